@@ -53,7 +53,8 @@ def network(arguments: argparse.Namespace) -> None:
     is_timed = not (arguments.positions or (arguments.out / "run.json").exists())
     options = {name: getattr(arguments, name) for name in ("positions", "threads")}
     options |= {"minutes": arguments.minutes if is_timed else None, "teacher": data(TEACHER)}
-    run = pf.imitate("go", parts(*range(1, 8)), arguments.out, seed=1, **options)
+    options |= {"blocks": 6, "channels": 48, "seed": 1}
+    run = pf.imitate("go", parts(*range(1, 8)), arguments.out, **options)
     for symmetries in (False, True):
         result = tested(f"zero:{run.model}", arguments.tests, symmetries)
         work = f"The network, {run.positions:,} positions in {run.seconds / 60:.0f} minutes"

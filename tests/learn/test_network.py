@@ -8,8 +8,10 @@ import plyforge as pf
 from plyforge.games.encodings import encoding_of
 from plyforge.learn.batches import Batch, Target
 from plyforge.learn.checkpoints import read_checkpoint, write_checkpoint
+from plyforge.learn.convolution import convolved
 from plyforge.learn.devices import choose_device, using_threads
 from plyforge.learn.export import from_model, to_model
+from plyforge.learn.gradients import Gradients
 from plyforge.learn.muon import orthogonal
 from plyforge.learn.resnet import HEADS, Shape, new_network, score_unit
 from plyforge.learn.runs import RunError
@@ -139,3 +141,38 @@ def test_a_damaged_checkpoint_is_refused_by_name(damage, tmp_path):
 def test_a_missing_device_is_refused():
     with pytest.raises(pf.OptionError, match=r"no device 'cuda:99' here; choose from auto, .*cpu"):
         choose_device("cuda:99")
+
+
+@pytest.mark.parametrize("shape", [(3, 48, 32, 19, 19), (40, 5, 20, 9, 9), (1, 16, 16, 8, 10)])
+def test_tiles_give_the_outputs_and_gradients_of_pytorchs_convolution(shape):
+    count, inputs, outputs, height, width = shape
+    torch.manual_seed(1)
+    layer = torch.nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
+    planes = torch.randn(count, inputs, height, width, requires_grad=True)
+    slopes = torch.randn(count, outputs, height, width)
+    ours, theirs = convolved(planes, layer), layer(planes)
+    assert type(ours.grad_fn) is not type(theirs.grad_fn)
+    found = [(y, *torch.autograd.grad(y, (planes, layer.weight), slopes)) for y in (ours, theirs)]
+    for got, wanted in zip(*found, strict=True):
+        assert (got - wanted).abs().max() < 1e-4 * wanted.abs().max()
+
+
+def test_threads_share_a_batch_and_find_the_same_gradient():
+    encoding = encoding_of(pf.game("go:size=9"))
+    network, sizes = new_network(Shape.of(encoding, 1, 32, heads=HEADS), seed=1), []
+
+    def losses(twin, batch):
+        sizes.append(len(batch.planes))
+        outputs = twin.eval()(torch.tensor(batch.planes), torch.tensor(batch.extras))
+        loss = (outputs["value"] * torch.tensor(batch.targets["value"].labels)).mean()
+        return loss, {"value": loss.item()}
+
+    found = []
+    for threads in (1, 3):
+        with using_threads(threads):
+            figures = Gradients(network, losses).take(random_batch(encoding, 64))
+        found.append((figures["value"], network.stem.conv.weight.grad))
+        assert network.policy.on_board.weight.grad is None
+    assert sorted(sizes) == [21, 21, 22, 64]
+    assert found[0][0] == pytest.approx(found[1][0], rel=1e-4)
+    assert torch.allclose(found[0][1], found[1][1], atol=1e-7)

@@ -1,6 +1,6 @@
 """Positions with what a network should say about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,10 @@ class Target:
     weights: Floats | None = None
     legal: NDArray[np.bool_] | None = None
 
+    def __getitem__(self, rows: slice) -> "Target":
+        weights = None if self.weights is None else self.weights[rows]
+        return Target(self.labels[rows], weights, None if self.legal is None else self.legal[rows])
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -36,6 +40,12 @@ class Batch:
     planes: Floats
     extras: Floats
     targets: Mapping[str, Target]
+
+    def parts(self, count: int) -> Iterator["Batch"]:
+        for first in range(count):
+            rows = slice(first, None, count)
+            targets = {head: target[rows] for head, target in self.targets.items()}
+            yield Batch(self.planes[rows], self.extras[rows], targets)
 
     def turned(self, symmetries: Sequence[Symmetry], chance: np.random.Generator) -> "Batch":
         """Each sample under a symmetry drawn at random."""

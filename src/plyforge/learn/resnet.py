@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from plyforge.core.encoding import Encoding
+from plyforge.learn.convolution import convolved
 
 HEADS = ("policy", "value", "reply", "ownership", "score")
 HEAD_CHANNELS = 32
@@ -69,7 +70,7 @@ class NormedConv(nn.Module):
         nn.init.constant_(self.norm.weight, gain)
 
     def forward(self, planes: Tensor) -> Tensor:
-        normed: Tensor = self.norm(self.conv(planes))
+        normed: Tensor = self.norm(convolved(planes, self.conv))
         return normed
 
 

@@ -14,7 +14,13 @@ from torch.nn import functional
 
 from plyforge.errors import PlyforgeError
 from plyforge.learn.batches import Batch, Target
-from plyforge.learn.devices import choose_device, is_quick_at_bfloat16, keep_freed_memory
+from plyforge.learn.devices import (
+    choose_device,
+    is_quick_at_bfloat16,
+    keep_freed_memory,
+    using_threads,
+)
+from plyforge.learn.gradients import Gradients
 from plyforge.learn.muon import Muon
 from plyforge.learn.resnet import NormedConv, ResNet, score_unit
 
@@ -51,13 +57,16 @@ class Trainer:
         self._loss_weights = loss_weights
         self._optimisers = _optimisers(network, optimiser, weight_decay)
         self._in_bfloat16 = is_quick_at_bfloat16(self.device)
+        self._gradients = Gradients(self.network, self._total_loss)
 
     def step(self, batch: Batch, rate: float) -> dict[str, float]:
         """Learn from one batch. Returns each head's loss, as a mean over all of the batch."""
-        losses = self._losses(self._outputs(self.network.train(), batch), batch)
-        total = torch.stack([self._loss_weights[head] * losses[head] for head in losses]).sum()
-        self.network.zero_grad()
-        total.backward()  # type: ignore[no-untyped-call]
+        losses = self._gradients.take(batch)
+        with using_threads(1):  # more would spin for a while afterwards, and hold the cores
+            self._descend(rate)
+        return losses
+
+    def _descend(self, rate: float) -> None:
         length = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LONGEST_GRADIENT)
         if not length.isfinite():
             raise PlyforgeError("training has diverged: try a lower learning rate")
@@ -68,7 +77,6 @@ class Trainer:
         self.steps += 1
         if self._averaging:
             self._average()
-        return {head: loss.item() for head, loss in losses.items()}
 
     @torch.no_grad()
     def assess(self, batch: Batch) -> tuple[dict[str, float], dict[str, NDArray[np.float32]]]:
@@ -107,6 +115,11 @@ class Trainer:
         with torch.autocast(kind, torch.bfloat16, enabled=self._in_bfloat16):
             outputs = network(planes, self._tensor(batch.extras))
         return {head: output.float() for head, output in outputs.items()}
+
+    def _total_loss(self, network: ResNet, batch: Batch) -> tuple[Tensor, dict[str, float]]:
+        losses = self._losses(self._outputs(network, batch), batch)
+        total = torch.stack([self._loss_weights[head] * losses[head] for head in losses]).sum()
+        return total, {head: loss.item() for head, loss in losses.items()}
 
     def _losses(self, outputs: Mapping[str, Tensor], batch: Batch) -> dict[str, Tensor]:
         cells, losses = math.prod(batch.planes.shape[2:]), {}

@@ -37,7 +37,7 @@ _EXAMINED_BATCHES, _FEWEST_TO_CHOOSE_BY = 32, 500
 
 _SIZES = ((2, 32), (3, 32), (4, 32), (6, 32), (6, 48), (6, 64), (8, 96), (10, 128))
 _CELLS_A_WEIGHT = 2600  # of all the positions seen
-_OPERATIONS_A_SECOND = {"core": 3.5e10, "bfloat16 core": 1.2e11, "card": 3e12}
+_OPERATIONS_A_SECOND = {"core": 6e10, "bfloat16 core": 1.2e11, "card": 3e12}
 
 
 def rate_at(steps: int, progress: float) -> float:

@@ -1,13 +1,11 @@
 """When our kernels are used. It goes by rule and not by timing, so that a seeded run repeats."""
 
-import math
-
 import onnx
 
 from plyforge.jit.vectors import processor_features
 from plyforge.nets.graph import attributes_of
 from plyforge.nets.native.operators import OPERATORS
-from plyforge.nets.native.winograd import SAMPLES, TILE
+from plyforge.nets.native.tiles import saving
 
 # Channels times the factor by which tiles cut the multiplications. Below this, sampling the tiles
 # costs what it saves: 64 channels on a 6x7 board, or 32 on 9x9.
@@ -20,8 +18,7 @@ def pays(model: onnx.ModelProto, height: int, width: int) -> bool:
     if not all(_is_known(node, shapes) for node in model.graph.node):
         return False
     channels = max((min(shape[:2]) for shape in shapes.values() if shape[2:] == [3, 3]), default=0)
-    tiles = math.ceil(height / TILE) * math.ceil(width / TILE)
-    return bool(channels * 9 * height * width / (SAMPLES * tiles) >= _BREAK_EVEN)
+    return bool(channels * saving(height, width) >= _BREAK_EVEN)
 
 
 def pays_in_integers() -> bool:

@@ -4,10 +4,11 @@ They take planes *packed*: [batch, row, column, channel], with zeros filling out
 whole vectors. Between steps, planes are views of such arrays with their axes in ONNX's order.
 """
 
+import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from plyforge.jit import kernel
 from plyforge.jit.vectors import (
@@ -56,11 +57,16 @@ def unpacked(planes: Values, channels: int) -> Values:
     return planes[..., :channels].transpose(0, 3, 1, 2)
 
 
-def aligned(array: Values) -> Values:
-    """A copy in which no vector straddles two of the cache's lines."""
-    memory = np.empty(array.nbytes + 64, np.uint8)
+def aligned_empty(shape: tuple[int, ...], kind: DTypeLike = np.float32) -> Values:
+    """An array in which no vector straddles two of the cache's lines."""
+    size = math.prod(shape) * np.dtype(kind).itemsize
+    memory = np.empty(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
-    copy = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    return memory[start : start + size].view(kind).reshape(shape)
+
+
+def aligned(array: Values) -> Values:
+    copy = aligned_empty(array.shape, array.dtype)
     copy[...] = array
     return copy
 

@@ -15,7 +15,8 @@ from plyforge.nets.graph import Tensor, attributes_of, batches_of, readers_in
 from plyforge.nets.native import layers, winograd
 from plyforge.nets.native.layers import Pointwise, Sparse, Values, packed, padded, unpacked
 from plyforge.nets.native.operators import OPERATORS
-from plyforge.nets.native.winograd import SAMPLES, Winograd, reach_of
+from plyforge.nets.native.tiles import SAMPLES
+from plyforge.nets.native.winograd import Winograd, reach_of
 
 _ACTIVATIONS = {"Relu": layers.RELU, "Mish": layers.MISH}
 _LARGEST_BATCH = 32  # beyond this, the planes only fall out of the processor's caches

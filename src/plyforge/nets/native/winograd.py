@@ -9,7 +9,8 @@ make 49 *samples* of a tile, so 49 multiplications do the work of 225:
     3. turn each tile's samples back into outputs
 
 Step 2 takes most of the time, and runs twice as fast on integers. They have 16 bits, because step 3
-magnifies their rounding errors too much for 8.
+magnifies their rounding errors too much for 8. Each step is linear, so training gets the gradient
+of the weights by taking steps 3 and 2 backwards.
 """
 
 import threading
@@ -18,17 +19,16 @@ from typing import Any
 import numpy as np
 
 from plyforge.jit import kernel
-from plyforge.jit.vectors import LANES, Vector, load, spread, store, zeros
-from plyforge.nets.native.layers import ROWS, Values, aligned, four_products, padded
-
-TILE, SPAN = 5, 7
-SAMPLES = SPAN * SPAN
-
-# The sample points are zero, and these with either sign. They are spread to keep errors small.
-A, B, C = 0.5, 1.1, 2.3
-_POINTS = np.array([0, A, -A, B, -B, C, -C])
-_SAMPLER = np.array(
-    [point ** np.arange(3) / np.prod(point - _POINTS[_POINTS != point]) for point in _POINTS]
+from plyforge.jit.vectors import LANES, load, multiply_add, spread, store, zeros
+from plyforge.nets.native.layers import ROWS, Values, aligned, aligned_empty, four_products, padded
+from plyforge.nets.native.tiles import (
+    SAMPLES,
+    TILE,
+    WEIGHT_SAMPLER,
+    count_tiles,
+    restore_tile,
+    sample_slopes,
+    sample_tiles,
 )
 
 _TILES_AT_ONCE = 32
@@ -47,13 +47,11 @@ class Winograd:
         self._outputs, self._inputs = whole.shape[:2]
         # As [block of outputs, sample, input, output in the block].
         kernels = whole.reshape(-1, LANES, self._inputs, 9).transpose(0, 3, 2, 1)
-        sampler = np.kron(_SAMPLER, _SAMPLER).astype(np.float32)
-        sampled = np.einsum("sk,bkn->bsn", sampler, kernels.reshape(len(kernels), 9, -1))
-        sampled = sampled.reshape(-1, SAMPLES, self._inputs, LANES)
+        sampled = _mixed(WEIGHT_SAMPLER, kernels)
         self._gains = np.ones(SAMPLES, np.float32)
         self._steps = np.ones((len(sampled), SAMPLES, 1, LANES), np.float32)
         self._sample_type: type = np.float32
-        self._weights = aligned(sampled if reach is None else self._rounded(sampled, reach))
+        self._weights = sampled if reach is None else aligned(self._rounded(sampled, reach))
 
     def _rounded(self, sampled: Values, reach: Values) -> Values:
         """The weights of each two inputs, as a pair of int16s in an int32."""
@@ -72,6 +70,16 @@ class Winograd:
         return out
 
 
+def weight_slopes(x: Values, slopes: Values) -> Values:
+    """The gradient of a layer's weights, given its packed inputs and its outputs' gradient."""
+    inputs, outputs = x.shape[3], slopes.shape[3]
+    samples, _, spare = _buffers(inputs, np.float32)
+    sampled = aligned_empty((outputs // LANES, SAMPLES, inputs, LANES))
+    sampled.fill(0)
+    _gather_slopes(x, slopes, np.ones(SAMPLES, np.float32), samples, spare, sampled)
+    return _mixed(WEIGHT_SAMPLER.T, sampled).transpose(0, 3, 2, 1).reshape(outputs, inputs, 3, 3)
+
+
 def prepare(in_integers: bool) -> None:
     """Compile these kernels now, and not on a clock."""
     layer = Winograd(np.zeros((1, 1, 3, 3)), np.ones(SAMPLES) if in_integers else None)
@@ -83,8 +91,15 @@ def reach_of(x: Values) -> Values:
     tiles = len(x) * -(-x.shape[1] // TILE) * -(-x.shape[2] // TILE)
     samples = np.empty((SAMPLES, tiles, x.shape[3]), np.float32)
     spare = np.empty(SAMPLES * LANES, np.float32)
-    _sample_tiles(x, 0, tiles, np.ones(SAMPLES, np.float32), samples, spare)
+    sample_tiles(x, 0, tiles, np.ones(SAMPLES, np.float32), samples, spare)
     return np.asarray(np.sqrt(np.einsum("stc,stc->st", samples, samples).max(axis=1)))
+
+
+def _mixed(matrix: Values, blocks: Values) -> Values:
+    """A matrix times the second axis. NumPy's product would start threads of its own."""
+    out = aligned_empty((len(blocks), len(matrix), *blocks.shape[2:]))
+    _mix(np.ascontiguousarray(matrix), np.ascontiguousarray(blocks), out)
+    return out
 
 
 def _buffers(inputs: int, sample_type: type) -> tuple[Values, Values, Values]:
@@ -103,99 +118,14 @@ def _buffers(inputs: int, sample_type: type) -> tuple[Values, Values, Values]:
 def _convolve(
     x: Any, gains: Any, samples: Any, rows: Any, weights: Any, steps: Any, spare: Any, out: Any
 ) -> None:
-    tiles = len(x) * _tiles_along(x.shape[1]) * _tiles_along(x.shape[2])
+    tiles = count_tiles(x)
     for first in range(0, tiles, _TILES_AT_ONCE):
         count = min(tiles - first, _TILES_AT_ONCE)
-        _sample_tiles(x, first, count, gains, samples, spare[_TILES_AT_ONCE])
+        sample_tiles(x, first, count, gains, samples, spare[_TILES_AT_ONCE])
         for block in range(len(weights)):
             _multiply(rows, count, weights[block], steps[block], spare)
             for tile in range(count):
-                _restore_tile(spare[tile], first + tile, block * LANES, out)
-
-
-@kernel(inline=True)
-def _tiles_along(side: int) -> int:
-    return (side + TILE - 1) // TILE
-
-
-@kernel(inline=True)
-def _corner(tile: int, height: int, width: int) -> tuple[int, int, int]:
-    """The position that a tile is in, and its top row and left column."""
-    down, across = _tiles_along(height), _tiles_along(width)
-    return tile // (down * across), tile // across % down * TILE, tile % across * TILE
-
-
-@kernel(inline=False)
-def _sample_tiles(x: Any, first: int, count: int, gains: Any, samples: Any, half: Any) -> None:
-    """Step 1: down the columns into `half`, and then along its rows into `samples`."""
-    _, height, width, channels = x.shape
-    for tile in range(count):
-        number, top, left = _corner(first + tile, height, width)
-        for channel in range(0, channels, LANES):
-            for column in range(SPAN):
-                found = _sample(_column(x[number], top - 1, left - 1 + column, channel))
-                for row in range(SPAN):
-                    store(half, (row * SPAN + column) * LANES, found[row])
-            for row in range(SPAN):
-                found = _sample(_seven(half, row * SPAN, 1))
-                for column in range(SPAN):
-                    sample = row * SPAN + column
-                    at = (sample * samples.shape[1] + tile) * channels + channel
-                    store(samples, at, found[column] * spread(gains, sample))
-
-
-@kernel(inline=True)
-def _column(board: Any, top: int, column: int, channel: int) -> tuple[Vector, ...]:
-    return (
-        _point(board, top, column, channel),
-        _point(board, top + 1, column, channel),
-        _point(board, top + 2, column, channel),
-        _point(board, top + 3, column, channel),
-        _point(board, top + 4, column, channel),
-        _point(board, top + 5, column, channel),
-        _point(board, top + 6, column, channel),
-    )
-
-
-@kernel(inline=True)
-def _point(board: Any, row: int, column: int, channel: int) -> Vector:
-    height, width, channels = board.shape
-    if 0 <= row < height and 0 <= column < width:
-        return load(board, (row * width + column) * channels + channel)
-    return zeros(board)
-
-
-@kernel(inline=True)
-def _seven(vectors: Any, first: int, gap: int) -> tuple[Vector, ...]:
-    at, step = first * LANES, gap * LANES
-    return (
-        load(vectors, at),
-        load(vectors, at + step),
-        load(vectors, at + 2 * step),
-        load(vectors, at + 3 * step),
-        load(vectors, at + 4 * step),
-        load(vectors, at + 5 * step),
-        load(vectors, at + 6 * step),
-    )
-
-
-@kernel(inline=True)
-def _sample(d: tuple[Vector, ...]) -> tuple[Vector, ...]:
-    """For each point, weigh seven inputs by the polynomial whose roots are the other points."""
-    a, b, c = A * A, B * B, C * C
-    at_zero = d[6] - d[4] * (a + b + c) + d[2] * (a * b + a * c + b * c) - d[0] * (a * b * c)
-    plus_a, minus_a = _sample_pair(d, A, b, c)
-    plus_b, minus_b = _sample_pair(d, B, a, c)
-    plus_c, minus_c = _sample_pair(d, C, a, b)
-    return at_zero, plus_a, minus_a, plus_b, minus_b, plus_c, minus_c
-
-
-@kernel(inline=True)
-def _sample_pair(d: tuple[Vector, ...], point: float, s: float, t: float) -> tuple[Vector, Vector]:
-    """The samples at a point and at its negative, given the squares of the other two."""
-    even = d[6] - d[4] * (s + t) + d[2] * (s * t)
-    odd = d[5] - d[3] * (s + t) + d[1] * (s * t)
-    return even + odd * point, even + odd * -point
+                restore_tile(spare[tile], first + tile, block * LANES, out)
 
 
 @kernel(inline=False)
@@ -212,32 +142,48 @@ def _multiply(rows: Any, count: int, weights: Any, steps: Any, products: Any) ->
                 store(products, ((tile + row) * SAMPLES + sample) * LANES, scaled)
 
 
+@kernel(release_gil=True)
+def _gather_slopes(x: Any, slopes: Any, ones: Any, samples: Any, spare: Any, totals: Any) -> None:
+    tiles = count_tiles(x)
+    for first in range(0, tiles, _TILES_AT_ONCE):
+        count = min(tiles - first, _TILES_AT_ONCE)
+        sample_tiles(x, first, count, ones, samples, spare[_TILES_AT_ONCE])
+        for block in range(len(totals)):
+            for tile in range(count):
+                sample_slopes(slopes, first + tile, block * LANES, spare[tile])
+            _add_slopes(samples, spare, count, totals[block])
+
+
 @kernel(inline=False)
-def _restore_tile(products: Any, tile: int, channel: int, out: Any) -> None:
-    """Step 3: down the columns in place, and then along the rows into `out`."""
-    _, height, width, channels = out.shape
-    number, top, left = _corner(tile, height, width)
-    for column in range(SPAN):
-        found = _restore(_seven(products, column, SPAN))
-        for row in range(TILE):
-            store(products, (row * SPAN + column) * LANES, found[row])
-    for row in range(min(TILE, height - top)):
-        found = _restore(_seven(products, row * SPAN, 1))
-        point = (number * height + top + row) * width + left
-        for column in range(TILE):
-            if left + column < width:
-                store(out, (point + column) * channels + channel, found[column])
+def _add_slopes(samples: Any, slopes: Any, count: int, totals: Any) -> None:
+    """Step 2 backwards: add up each input's samples times their products' gradient."""
+    _, height, depth = samples.shape
+    for sample in range(SAMPLES):
+        for channel in range(0, depth, ROWS):
+            at = (sample * depth + channel) * LANES
+            a, b = load(totals, at), load(totals, at + LANES)
+            c, d = load(totals, at + 2 * LANES), load(totals, at + 3 * LANES)
+            for tile in range(count):
+                slope = load(slopes, (tile * SAMPLES + sample) * LANES)
+                row = (sample * height + tile) * depth + channel
+                a = multiply_add(a, spread(samples, row), slope)
+                b = multiply_add(b, spread(samples, row + 1), slope)
+                c = multiply_add(c, spread(samples, row + 2), slope)
+                d = multiply_add(d, spread(samples, row + 3), slope)
+            store(totals, at, a)
+            store(totals, at + LANES, b)
+            store(totals, at + 2 * LANES, c)
+            store(totals, at + 3 * LANES, d)
 
 
-@kernel(inline=True)
-def _restore(m: tuple[Vector, ...]) -> tuple[Vector, ...]:
-    """Output n is the sum of each sample times the nth power of its point."""
-    even_a, even_b, even_c = m[1] + m[2], m[3] + m[4], m[5] + m[6]
-    odd_a, odd_b, odd_c = m[1] - m[2], m[3] - m[4], m[5] - m[6]
-    return (
-        m[0] + even_a + even_b + even_c,
-        odd_a * A + odd_b * B + odd_c * C,
-        even_a * A**2 + even_b * B**2 + even_c * C**2,
-        odd_a * A**3 + odd_b * B**3 + odd_c * C**3,
-        even_a * A**4 + even_b * B**4 + even_c * C**4,
-    )
+@kernel(release_gil=True)
+def _mix(matrix: Any, blocks: Any, out: Any) -> None:
+    (rows, columns), size = matrix.shape, blocks[0, 0].size
+    for block in range(len(blocks)):
+        for at in range(0, size, LANES):
+            for row in range(rows):
+                total = zeros(out)
+                for column in range(columns):
+                    term = load(blocks[block], column * size + at)
+                    total = multiply_add(total, spread(matrix, row * columns + column), term)
+                store(out[block], row * size + at, total)

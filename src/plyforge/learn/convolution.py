@@ -1,0 +1,45 @@
+"""Training a convolution on a processor, with the Winograd kernels that play uses.
+
+Most of a gradient step goes on the 3x3 convolutions, and PyTorch does them the direct way.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from plyforge.nets.native.layers import Values, packed, unpacked
+from plyforge.nets.native.tiles import saving
+from plyforge.nets.native.winograd import Winograd, weight_slopes
+
+_LEAST_SAVING = 2.0  # a 6x7 board falls just short of it, and is no faster in tiles
+
+
+def convolved(planes: Tensor, layer: nn.Conv2d) -> Tensor:
+    """`layer(planes)`, for a layer that keeps the board's size and has no bias."""
+    pays = layer.kernel_size == (3, 3) and saving(*planes.shape[2:]) >= _LEAST_SAVING
+    is_float = planes.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    apply: Any = _Convolution.apply
+    is_ours = pays and is_float and planes.is_cpu
+    found: Tensor = apply(planes, layer.weight) if is_ours else layer(planes)
+    return found
+
+
+class _Convolution(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, planes: Tensor, weights: Tensor) -> Tensor:
+        ctx.save_for_backward(planes, weights)
+        return _applied(weights.numpy(force=True), packed(planes.numpy(force=True)))
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor]:
+        planes, weights = (tensor.numpy(force=True) for tensor in ctx.saved_tensors)
+        slopes, (outputs, inputs) = packed(gradients[0].numpy(force=True)), weights.shape[:2]
+        of_weights = torch.from_numpy(weight_slopes(packed(planes), slopes)[:outputs, :inputs])
+        if not ctx.needs_input_grad[0]:
+            return None, of_weights
+        return _applied(weights.swapaxes(0, 1)[:, :, ::-1, ::-1], slopes), of_weights
+
+
+def _applied(weights: Values, x: Values) -> Tensor:
+    return torch.from_numpy(unpacked(Winograd(weights)(x), len(weights)))

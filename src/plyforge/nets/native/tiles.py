@@ -1,0 +1,178 @@
+"""The tiles of `winograd`: cutting planes into them, sampling them, and turning samples back."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from plyforge.jit import kernel
+from plyforge.jit.vectors import LANES, Vector, load, spread, store, zeros
+
+TILE, SPAN = 5, 7
+SAMPLES = SPAN * SPAN
+
+# The sample points are zero, and these with either sign. They are spread to keep errors small.
+A, B, C = 0.5, 1.1, 2.3
+_POINTS = np.array([0, A, -A, B, -B, C, -C])
+_ALONG_A_SIDE = np.array(
+    [point ** np.arange(3) / np.prod(point - _POINTS[_POINTS != point]) for point in _POINTS]
+)
+WEIGHT_SAMPLER = np.kron(_ALONG_A_SIDE, _ALONG_A_SIDE).astype(np.float32)
+"""Times a 3x3 kernel's nine weights, this gives its 49 samples."""
+
+
+def saving(height: int, width: int) -> float:
+    """How many times fewer multiplications tiles take on this board."""
+    return 9 * height * width / (SAMPLES * math.ceil(height / TILE) * math.ceil(width / TILE))
+
+
+@kernel(inline=True)
+def count_tiles(x: Any) -> int:
+    return len(x) * _tiles_along(x.shape[1]) * _tiles_along(x.shape[2])
+
+
+@kernel(inline=True)
+def _tiles_along(side: int) -> int:
+    return (side + TILE - 1) // TILE
+
+
+@kernel(inline=True)
+def _corner(tile: int, height: int, width: int) -> tuple[int, int, int]:
+    """The position that a tile is in, and its top row and left column."""
+    down, across = _tiles_along(height), _tiles_along(width)
+    return tile // (down * across), tile // across % down * TILE, tile % across * TILE
+
+
+@kernel(inline=False)
+def sample_tiles(x: Any, first: int, count: int, gains: Any, samples: Any, half: Any) -> None:
+    """Step 1: down the columns into `half`, and then along its rows into `samples`."""
+    _, height, width, channels = x.shape
+    for tile in range(count):
+        number, top, left = _corner(first + tile, height, width)
+        for channel in range(0, channels, LANES):
+            for column in range(SPAN):
+                found = _sample(_column(x[number], top - 1, left - 1 + column, channel))
+                for row in range(SPAN):
+                    store(half, (row * SPAN + column) * LANES, found[row])
+            for row in range(SPAN):
+                found = _sample(_seven(half, row * SPAN, 1))
+                for column in range(SPAN):
+                    sample = row * SPAN + column
+                    at = (sample * samples.shape[1] + tile) * channels + channel
+                    store(samples, at, found[column] * spread(gains, sample))
+
+
+@kernel(inline=True)
+def _column(board: Any, top: int, column: int, channel: int) -> tuple[Vector, ...]:
+    return (
+        _point(board, top, column, channel),
+        _point(board, top + 1, column, channel),
+        _point(board, top + 2, column, channel),
+        _point(board, top + 3, column, channel),
+        _point(board, top + 4, column, channel),
+        _point(board, top + 5, column, channel),
+        _point(board, top + 6, column, channel),
+    )
+
+
+@kernel(inline=True)
+def _point(board: Any, row: int, column: int, channel: int) -> Vector:
+    height, width, channels = board.shape
+    if 0 <= row < height and 0 <= column < width:
+        return load(board, (row * width + column) * channels + channel)
+    return zeros(board)
+
+
+@kernel(inline=True)
+def _seven(vectors: Any, first: int, gap: int) -> tuple[Vector, ...]:
+    at, step = first * LANES, gap * LANES
+    return (
+        load(vectors, at),
+        load(vectors, at + step),
+        load(vectors, at + 2 * step),
+        load(vectors, at + 3 * step),
+        load(vectors, at + 4 * step),
+        load(vectors, at + 5 * step),
+        load(vectors, at + 6 * step),
+    )
+
+
+@kernel(inline=True)
+def _sample(d: tuple[Vector, ...]) -> tuple[Vector, ...]:
+    """For each point, weigh seven inputs by the polynomial whose roots are the other points."""
+    a, b, c = A * A, B * B, C * C
+    at_zero = d[6] - d[4] * (a + b + c) + d[2] * (a * b + a * c + b * c) - d[0] * (a * b * c)
+    plus_a, minus_a = _sample_pair(d, A, b, c)
+    plus_b, minus_b = _sample_pair(d, B, a, c)
+    plus_c, minus_c = _sample_pair(d, C, a, b)
+    return at_zero, plus_a, minus_a, plus_b, minus_b, plus_c, minus_c
+
+
+@kernel(inline=True)
+def _sample_pair(d: tuple[Vector, ...], point: float, s: float, t: float) -> tuple[Vector, Vector]:
+    """The samples at a point and at its negative, given the squares of the other two."""
+    even = d[6] - d[4] * (s + t) + d[2] * (s * t)
+    odd = d[5] - d[3] * (s + t) + d[1] * (s * t)
+    return even + odd * point, even + odd * -point
+
+
+@kernel(inline=False)
+def restore_tile(products: Any, tile: int, channel: int, out: Any) -> None:
+    """Step 3: down the columns in place, and then along the rows into `out`."""
+    _, height, width, channels = out.shape
+    number, top, left = _corner(tile, height, width)
+    for column in range(SPAN):
+        found = _restore(_seven(products, column, SPAN))
+        for row in range(TILE):
+            store(products, (row * SPAN + column) * LANES, found[row])
+    for row in range(min(TILE, height - top)):
+        found = _restore(_seven(products, row * SPAN, 1))
+        point = (number * height + top + row) * width + left
+        for column in range(TILE):
+            if left + column < width:
+                store(out, (point + column) * channels + channel, found[column])
+
+
+@kernel(inline=True)
+def _restore(m: tuple[Vector, ...]) -> tuple[Vector, ...]:
+    """Output n is the sum of each sample times the nth power of its point."""
+    even_a, even_b, even_c = m[1] + m[2], m[3] + m[4], m[5] + m[6]
+    odd_a, odd_b, odd_c = m[1] - m[2], m[3] - m[4], m[5] - m[6]
+    return (
+        m[0] + even_a + even_b + even_c,
+        odd_a * A + odd_b * B + odd_c * C,
+        even_a * A**2 + even_b * B**2 + even_c * C**2,
+        odd_a * A**3 + odd_b * B**3 + odd_c * C**3,
+        even_a * A**4 + even_b * B**4 + even_c * C**4,
+    )
+
+
+@kernel(inline=False)
+def sample_slopes(slopes: Any, tile: int, channel: int, samples: Any) -> None:
+    """Step 3 backwards: from the gradient of a tile's outputs to that of its 49 products."""
+    number, top, left = _corner(tile, slopes.shape[1], slopes.shape[2])
+    for column in range(TILE):
+        found = _evaluate(_column(slopes[number], top, left + column, channel))
+        for row in range(SPAN):
+            store(samples, (row * SPAN + column) * LANES, found[row])
+    for row in range(SPAN):
+        found = _evaluate(_seven(samples, row * SPAN, 1))
+        for column in range(SPAN):
+            store(samples, (row * SPAN + column) * LANES, found[column])
+
+
+@kernel(inline=True)
+def _evaluate(d: tuple[Vector, ...]) -> tuple[Vector, ...]:
+    """At each point, the polynomial whose coefficients are the first five of `d`."""
+    plus_a, minus_a = _evaluate_pair(d, A)
+    plus_b, minus_b = _evaluate_pair(d, B)
+    plus_c, minus_c = _evaluate_pair(d, C)
+    return d[0], plus_a, minus_a, plus_b, minus_b, plus_c, minus_c
+
+
+@kernel(inline=True)
+def _evaluate_pair(d: tuple[Vector, ...], point: float) -> tuple[Vector, Vector]:
+    square = point * point
+    even = d[0] + d[2] * square + d[4] * (square * square)
+    odd = d[1] + d[3] * square
+    return even + odd * point, even + odd * -point
