@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import plyforge
-from plyforge import diagrams
+from plyforge.diagrams import scenes
 
 PROMOTING = "3r3k/4P3/8/8/8/8/8/K7 w - - 0 1"
 FORKED_JUMP = "B:W14,22,23:B9"
@@ -35,7 +35,7 @@ class Bench:
         game = plyforge.game(game)
         state = (game.position(position) if position else game.start()).play_all(moves)
         script = "([scene, mode]) => { heard.length = 0; board.show(JSON.parse(scene), mode); }"
-        self.page.evaluate(script, [json.dumps(diagrams.scene(state)), mode])
+        self.page.evaluate(script, [json.dumps(scenes.scene(state)), mode])
 
     def point(self, cell):
         return self.page.evaluate("(cell) => board.pointOf(cell)", cell)

@@ -8,6 +8,7 @@ from support import ROOT
 
 import plyforge
 from plyforge import diagrams
+from plyforge.diagrams import scenes
 
 # Marks in a list, by rows. A move puts one down, or with two numbers moves one.
 RULES = """
@@ -48,7 +49,7 @@ def own(tmp_path):
 
 def seen(state):
     """A scene's style, the art on each cell, and the cells of each move."""
-    scene = diagrams.scene(state)
+    scene = scenes.scene(state)
     pieces = {cell: piece["art"] for cell, piece in scene["pieces"].items()}
     return scene["board"]["style"], pieces, {g["move"]: g["cells"] for g in scene["moves"]}
 
@@ -76,13 +77,13 @@ def test_dots_and_boxes_is_played_on_the_gaps():
     style, pieces, moves = seen(state)
     assert (style, pieces) == ("dots", {"a1b1": "line-across", "c2c3": "line-down"})
     assert all(cells == [move] for move, cells in moves.items())
-    assert diagrams.scene(state)["notes"] == ["Boxes: A 0, B 0"]
+    assert scenes.scene(state)["notes"] == ["Boxes: A 0, B 0"]
 
 
 def test_nim_falls_back_on_its_text_and_buttons():
     state = example("nim", "c2 b1")
     style, _, moves = seen(state)
-    assert (style, diagrams.scene(state)["text"]) == ("text", state.draw())
+    assert (style, scenes.scene(state)["text"]) == ("text", state.draw())
     assert moves == {move: [] for move in state.legal_moves()}
 
 
@@ -160,5 +161,5 @@ def test_the_documented_hook_gives_nim_a_board(tmp_path):
 def test_a_faulty_grid_is_blamed_on_its_line(own, grid, problem):
     game = own(grid=grid)
     with pytest.raises(plyforge.RulesError, match=rf"own\.py:\d+: .*{problem}"):
-        diagrams.scene(game.start())
+        scenes.scene(game.start())
     assert not plyforge.check(game, positions=10).passed

@@ -9,6 +9,8 @@ from support import ROOT, random_game
 
 import plyforge
 from plyforge import diagrams
+from plyforge.diagrams import looks, scenes
+from plyforge.diagrams.pieces import art
 
 EXAMPLES = sorted(str(path) for path in (ROOT / "examples").glob("*.py"))
 GAMES = ["tictactoe", "connect4", "checkers", "chess", "shogi", "go:size=9", *EXAMPLES]
@@ -19,14 +21,14 @@ def after(spec, moves):
 
 
 def gestures(state):
-    return {gesture["move"]: gesture for gesture in diagrams.scene(state)["moves"]}
+    return {gesture["move"]: gesture for gesture in scenes.scene(state)["moves"]}
 
 
 @pytest.mark.parametrize("spec", GAMES, ids=lambda spec: spec.rpartition("/")[2])
 def test_every_move_has_a_gesture_of_its_own_and_every_piece_a_drawing(spec):
-    drawn = set(re.findall(r'id="pf-([a-z-]+)"', diagrams.art()))
+    drawn = set(re.findall(r'id="pf-([a-z-]+)"', art()))
     for state in random_game(plyforge.game(spec).start(), seed=1, plies=120):
-        scene = json.loads(json.dumps(diagrams.scene(state)))
+        scene = json.loads(json.dumps(scenes.scene(state)))
         cells, moves = scene["board"]["cells"].keys(), scene["moves"]
         assert [gesture["move"] for gesture in moves] == state.legal_moves()
         assert all(set(gesture["cells"]) <= cells for gesture in moves)
@@ -39,7 +41,7 @@ def test_every_move_has_a_gesture_of_its_own_and_every_piece_a_drawing(spec):
 
 def test_chess_pieces_and_check_agree_with_python_chess():
     for state in random_game(plyforge.game("chess").start(), seed=2, plies=150):
-        board, scene = chess.Board(state.position), diagrams.scene(state)
+        board, scene = chess.Board(state.position), scenes.scene(state)
         assert {cell: piece["words"] for cell, piece in scene["pieces"].items()} == {
             chess.square_name(at): f"{chess.COLOR_NAMES[p.color]} {chess.piece_name(p.piece_type)}"
             for at, p in board.piece_map().items()
@@ -62,34 +64,34 @@ def test_chess_pieces_and_check_agree_with_python_chess():
     ],
 )
 def test_the_last_move_is_put_in_words(spec, moves, words):
-    assert diagrams.scene(after(spec, moves))["announcement"] == words
+    assert scenes.scene(after(spec, moves))["announcement"] == words
 
 
 def test_a_shogi_drop_starts_from_the_hand():
     state = after("shogi", "7g7f 3c3d 8h2b+ 3a2b")
-    pieces = diagrams.scene(state)["pieces"]
+    pieces = scenes.scene(state)["pieces"]
     assert {cell for cell, piece in pieces.items() if piece.get("count")} == {"first:B", "second:B"}
     assert gestures(state)["B*5e"]["cells"] == ["first:B", "5e"]
 
 
 def test_a_winning_line_is_found():
-    assert diagrams.scene(after("connect4", "1 1 2 2 3 3"))["winning"] == []
+    assert scenes.scene(after("connect4", "1 1 2 2 3 3"))["winning"] == []
     won = after("connect4", "1 1 2 2 3 3 4")
-    assert diagrams.scene(won)["winning"] == ["1,1", "2,1", "3,1", "4,1"]
-    assert diagrams.scene(after("tictactoe", "a1 a2 b2 a3 c3"))["winning"] == ["c3", "b2", "a1"]
+    assert scenes.scene(won)["winning"] == ["1,1", "2,1", "3,1", "4,1"]
+    assert scenes.scene(after("tictactoe", "a1 a2 b2 a3 c3"))["winning"] == ["c3", "b2", "a1"]
 
 
 def test_dead_stones_toggle_by_chains_and_change_the_territory():
     walls = " ".join(f"D{row} E{row}" for row in range(1, 10))
     state = after("go:size=9", f"{walls} pass A1 pass A2 pass pass")
-    assert Counter(diagrams.scene(state)["territory"].values()) == {"second": 36}
-    marked = diagrams.toggle_dead(state, "A2")
-    scene = diagrams.scene(marked)
+    assert Counter(scenes.scene(state)["territory"].values()) == {"second": 36}
+    marked = looks.toggle_dead(state, "A2")
+    scene = scenes.scene(marked)
     assert scene["dead"] == ["A1", "A2"]
     assert Counter(scene["territory"].values()) == {"first": 27, "second": 36}
-    assert diagrams.scene(diagrams.toggle_dead(marked, "A1"))["dead"] == []
+    assert scenes.scene(looks.toggle_dead(marked, "A1"))["dead"] == []
     with pytest.raises(plyforge.PositionError, match="no stone on B5"):
-        diagrams.toggle_dead(state, "B5")
+        looks.toggle_dead(state, "B5")
 
 
 @pytest.mark.parametrize("spec", GAMES, ids=lambda spec: spec.rpartition("/")[2])

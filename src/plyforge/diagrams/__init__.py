@@ -6,9 +6,7 @@
 `backdrops` draws the empty boards and `pieces` what stands on them, for both.
 """
 
-from plyforge.diagrams.looks import toggle_dead
-from plyforge.diagrams.pieces import art, definitions
-from plyforge.diagrams.scenes import scene
+from plyforge.diagrams.pieces import definitions
 from plyforge.diagrams.static import svg
 
-__all__ = ["art", "definitions", "scene", "svg", "toggle_dead"]
+__all__ = ["definitions", "svg"]

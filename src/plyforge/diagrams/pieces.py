@@ -3,6 +3,7 @@
 Each is an SVG definition with the id `pf-NAME`. A piece is drawn around the origin.
 """
 
+import functools
 import math
 import re
 from collections.abc import Iterable
@@ -166,6 +167,7 @@ _DEFINITIONS = {
 }
 
 
+@functools.cache
 def art() -> str:
     """An SVG document that defines every piece and paint."""
     return _sheet("".join(_DEFINITIONS.values()))

@@ -1,6 +1,5 @@
 """The routes: the page, its files, and the WebSocket that carries everything else."""
 
-import functools
 import importlib
 import mimetypes
 import pkgutil
@@ -17,7 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp
 
-from plyforge import diagrams
+from plyforge.diagrams.pieces import art
 from plyforge.web import limits, operations
 from plyforge.web.connection import Connection
 from plyforge.web.guard import COOKIE_SECONDS, Guard, digest
@@ -39,7 +38,6 @@ def application(site: Site, names: Iterable[str] = (), token: str | None = None)
         await site.pool.drain()  # a kernel must not outlive the interpreter
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
-    art = functools.cache(diagrams.art)
 
     @app.api_route("/", methods=["GET", "HEAD"])
     def page(request: Request) -> Response:

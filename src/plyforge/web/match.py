@@ -7,10 +7,10 @@ from datetime import date
 from functools import cached_property
 from typing import Literal
 
-from plyforge import diagrams
 from plyforge.arena.clocks import Clocks, TimeControl
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, Outcome, Side, State
+from plyforge.diagrams.looks import toggle_dead
 from plyforge.errors import InputError
 from plyforge.records import GameRecord, numbering
 from plyforge.web import go, limits, views
@@ -107,7 +107,7 @@ class Match:
 
     def toggled(self, cell: str) -> Match:
         self._require("counting")
-        return replace(self, state=diagrams.toggle_dead(self.state, cell))
+        return replace(self, state=toggle_dead(self.state, cell))
 
     def accepted(self) -> Match:
         self._require("counting")

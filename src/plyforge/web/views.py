@@ -3,9 +3,9 @@
 import base64
 import re
 
-from plyforge import diagrams
 from plyforge.core.analysis import Analysis, Line
 from plyforge.core.game import SIDES, Game, Outcome, Side, State
+from plyforge.diagrams import scenes
 from plyforge.records import GameRecord, record_suffix
 from plyforge.records.results import UNSTATED
 from plyforge.records.writing import encoded
@@ -20,7 +20,7 @@ def side_name(game: Game, side: Side) -> str:
 
 
 def scene(state: State) -> Json:
-    drawn, sides = diagrams.scene(state), sides_of(state.game)
+    drawn, sides = scenes.scene(state), sides_of(state.game)
     if drawn["announcement"] and state.previous is not None:
         mover = side_name(state.game, state.previous.to_move)
         drawn["announcement"] = f"{mover}: {drawn['announcement'].partition(': ')[2]}"
