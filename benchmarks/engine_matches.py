@@ -59,7 +59,7 @@ def play(match: Match, games: int, out: Path | None) -> None:
     settings = {"games": games, "seed": 1, "jobs": 1, "out": out} | match.settings
     results = tournament(match.game, players, on_update=show_progress, **settings)
     played, is_full = results.games, len(results.games) >= match.games
-    work = f"{len(played)} games of {match.game} against {results.schedule.names[1]}"
+    work = f"{len(played)} games of {match.game} against {results.players[1]}"
     late = Counter(game.loser for game in played if game.reason == "time")
     faults = sum(game.forfeit is not None for game in played) - late.total()
     if results.game.name != "go":  # elsewhere our engine resigns only when its search has failed

@@ -74,7 +74,7 @@ def coverage(setting: tuple, ratings: int, chance: random.Random) -> None:
         for round in range(1, schedule.rounds + 1):
             fixtures = list(schedule.fixtures(round, results.games, Book(iter([Opening()])), seed))
             for played in simulated(fixtures, elos, draws, bias, chance):
-                results.add(played)
+                results._add(played)
         rated = [row for row in results.standings if row.name != "0"]
         covered += [row.elo_low <= elos[row.name] - zero <= row.elo_high for row in rated]
     share = sum(covered) / len(covered)

@@ -107,7 +107,7 @@ def summarise(match: Match, results: Results) -> float:
     measured = f"{share:.1%} ({low:.1%} to {high:.1%}), {lost_pairs} lost pairs; "
     measured += f"{elo_of(share):+.0f} Elo ({elo_of(low):+.0f} to {elo_of(high):+.0f})"
     control = f"{results.control}" + (f", with odds of {match.odds:g}" if match.odds != 1 else "")
-    work = f"{len(games)} games of {match.game} against {results.schedule.names[1]}, {control}"
+    work = f"{len(games)} games of {match.game} against {results.players[1]}, {control}"
     is_met = share >= (match.target or 0) and len(games) >= FULL_GAMES
     if match.game == "checkers" and match.target:
         is_met &= lost_pairs == 0

@@ -52,7 +52,7 @@ from .records import read_records as read_records
 from .records import record_text as record_text
 from .records import write_records as write_records
 from .review.judging import review_record as review_record
-from .review.summary import summarise_reviews as summarise_reviews
+from .review.summary import summarize_reviews as summarize_reviews
 from .review.verdicts import Review as Review
 from .search.bench import bench as bench
 from .solve.endgames import build_endgames as build_endgames

@@ -203,8 +203,8 @@ def test_sprt_stops_the_match_and_stays_decided(tmp_path, order, accepted):
 
 
 def test_repeated_games_are_counted():
-    assert tournament("connect4", ["first", "first"], opening_plies=0).repeats() == 8
-    assert tournament("connect4", ["first", "first"]).repeats() == 0
+    assert tournament("connect4", ["first", "first"], opening_plies=0).repeats == 8
+    assert tournament("connect4", ["first", "first"]).repeats == 0
 
 
 class Page(HTMLParser):

@@ -27,11 +27,11 @@ def scholar():
 def test_the_blunder_comes_first(scholar):
     worst = scholar.mistakes()[0]
     assert (worst.label, worst.verdict, worst.side) == ("3... Nf6", "blunder", "second")
-    assert (worst.score.result, worst.score.plies, worst.is_exact) == ("loss", 2, False)
+    assert (worst.score.result, worst.score.plies, worst.exact) == ("loss", 2, False)
     assert worst.best.move in ("g7g6", "d8e7", "d8f6")
     assert worst.reply == ["h5f7"]
     assert scholar.accuracy["first"] > scholar.accuracy["second"]
-    assert scholar.moves[-1].standing == 1
+    assert scholar.moves[-1].first_win_rate == 1
 
 
 def minimax(state):
@@ -45,7 +45,7 @@ def minimax(state):
 def test_costs_are_exact_where_a_game_is_solved(seed):
     *_, end = random_game(pf.game("tictactoe").start(), seed)
     for move in pf.review_record(pf.GameRecord.of(end), nodes=ENOUGH).moves[2:]:
-        assert move.is_exact
+        assert move.exact
         assert move.cost == abs(minimax(move.state) - minimax(move.state.play(move.move)))
 
 
@@ -54,7 +54,7 @@ def test_a_side_that_moves_twice_keeps_its_sign():
     *_, end = random_game(game.start(), 3)
     moves = pf.review_record(pf.GameRecord.of(end), nodes=ENOUGH).moves
     assert any(m.side == m.state.play(m.move).to_move for m in moves[:-1])
-    assert [m.standing for m in moves] == [minimax(m.state.play(m.move)) for m in moves]
+    assert [m.first_win_rate for m in moves] == [minimax(m.state.play(m.move)) for m in moves]
 
 
 def test_go_is_judged_in_points_and_may_resume_after_passes():
@@ -72,7 +72,7 @@ def test_a_small_board_gets_its_own_game_and_phases():
     review = pf.review_record(record, "mcts", nodes=5)
     assert review.record.game.options["size"] == 9
     assert pf.record_text(review.record) == pf.record_text(record)
-    assert [len(phase.moves) for phase in pf.summarise_reviews([review])[0].phases] == [6, 1, 0]
+    assert [len(phase.moves) for phase in pf.summarize_reviews([review])[0].phases] == [6, 1, 0]
 
 
 def test_the_annotated_record_keeps_what_it_had(scholar):
@@ -109,7 +109,7 @@ def test_stopping_keeps_the_moves_that_are_done():
         stop=stop,
         on_progress=lambda done, total: done == 3 and stop.set(),
     )
-    assert (len(review.moves), review.is_complete) == (3, False)
+    assert (len(review.moves), review.complete) == (3, False)
     assert review.annotated().moves == review.record.moves
 
 

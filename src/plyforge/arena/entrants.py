@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plyforge.arena.names import printable
 from plyforge.core.specs import Spec, parse_spec
+from plyforge.core.words import printable
 from plyforge.errors import InputError
 from plyforge.players.bots.player import bot_file
 from plyforge.players.catalog import KINDS

@@ -1,16 +1,9 @@
-"""Keeping a player's name, or a bot's last words, plain text wherever they are put."""
+"""Keeping a player's name harmless in a spreadsheet and as the name of a file."""
 
 import hashlib
 import re
-import unicodedata
 
 _LONGEST_STEM = 60
-
-
-def printable(text: str) -> str:
-    """One line, with nothing that a terminal would obey or UTF-8 cannot hold."""
-    unsafe = ("Cc", "Cs", "Zl", "Zp")
-    return "".join(" " if unicodedata.category(char) in unsafe else char for char in text)
 
 
 def spreadsheet_text(text: str) -> str:

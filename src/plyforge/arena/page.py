@@ -6,16 +6,10 @@ from html import escape
 
 from plyforge.arena import tables
 from plyforge.arena.results import Results, Standing
-from plyforge.arena.tables import Table
+from plyforge.diagrams.pages import page_html, table_html
 
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff;
-       max-width: 64em; margin: 2em auto; padding: 0 1em }
-h1 { font-size: 1.5em } h2 { font-size: 1.15em; margin-top: 2em }
-div { overflow-x: auto } svg { max-width: 100%; height: auto }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .2em .6em; text-align: right; border-bottom: 1px solid #ddd }
-.text { text-align: left } tr:hover td { background: #f2f6fb }
+svg { max-width: 100%; height: auto } tr:hover td { background: #f2f6fb }
 """
 # The plot, in pixels: names on the left, a row for each player, and the scale below.
 _WIDTH, _LEFT, _RIGHT, _ROW, _SCALE_HEIGHT = 800, 230, 770, 26, 46
@@ -25,36 +19,21 @@ _INK = "#1f5fa8"
 
 def page(results: Results) -> str:
     standings = results.standings
-    title = escape(tables.title(results))
     zero = f"{results.anchor.name} is fixed" if results.anchor else "The mean is zero"
     about = f"Logistic Elo with 95% intervals. {zero}. Seed {results.seed}."
     forfeits = tables.forfeits_table(results)
     parts = [
-        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>",
-        _table(tables.standings_table(standings)),
+        table_html(tables.standings_table(standings)),
         *(f"<p>{escape(note)}</p>" for note in tables.notes(results, standings)),
-        f"<h2>Ratings</h2><p>{escape(about)}</p>{plot(standings)}",
+        f"<h2>Ratings</h2><p>{escape(about)}</p>{_plot(standings)}",
         "<h2>Cross-table</h2><p>The points of each row's player against each column's.</p>",
-        _table(tables.cross_table(results, standings)),
-        f"<h2>Forfeits</h2>{_table(forfeits)}" if forfeits.rows else "",
-        "</body></html>\n",
+        table_html(tables.cross_table(results, standings)),
+        f"<h2>Forfeits</h2>{table_html(forfeits)}" if forfeits.rows else "",
     ]
-    return "\n".join(parts)
+    return page_html(tables.title(results), _STYLE, parts)
 
 
-def _table(table: Table) -> str:
-    def row(cells: Sequence[str], tag: str) -> str:
-        kinds = (' class="text"' if i in table.text_columns else "" for i in range(len(cells)))
-        written = (f"<{tag}{k}>{escape(c)}</{tag}>" for k, c in zip(kinds, cells, strict=True))
-        return f"<tr>{''.join(written)}</tr>\n"
-
-    body = "".join(row(cells, "td") for cells in table.rows)
-    return f"<div><table>\n{row(table.head, 'th')}{body}</table></div>"
-
-
-def plot(standings: Sequence[Standing]) -> str:
+def _plot(standings: Sequence[Standing]) -> str:
     """An SVG with a dot for each rating, and a bar for its interval."""
     rated = [row for row in standings if row.games] or standings
     ticks = _ticks(min(row.elo_low for row in rated), max(row.elo_high for row in rated))

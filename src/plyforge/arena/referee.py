@@ -7,9 +7,9 @@ from plyforge.arena.adjudication import Adjudication, Judge
 from plyforge.arena.clocks import Clocks, TimeControl
 from plyforge.arena.games import Fixture, PlayedGame
 from plyforge.arena.human import Human
-from plyforge.arena.names import printable
 from plyforge.core.game import SIDES, Game, Outcome, Side
 from plyforge.core.player import Player
+from plyforge.core.words import printable
 from plyforge.errors import MoveError
 from plyforge.protocols.faults import PlayerFault
 

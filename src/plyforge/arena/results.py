@@ -10,6 +10,7 @@ from plyforge.arena.ratings import Sample, rate
 from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
 from plyforge.core.game import Game, Outcome
+from plyforge.errors import InputError, MoveError, PositionError
 from plyforge.records import GameRecord
 from plyforge.records.openings import Opening
 
@@ -55,32 +56,34 @@ class Results:
         sprt: Sprt | None = None,
     ) -> None:
         self.game = game
-        self.schedule = schedule
-        self.control = control
+        self.players = list(schedule.names)
+        self.format = schedule.format
+        self.planned = schedule.total_games
+        self.control = str(control)
         self.seed = seed
         self.anchor = anchor
         self.sprt = sprt
         self.games: list[PlayedGame] = []
         self._pairs: dict[int, list[PlayedGame]] = defaultdict(list)
 
-    def add(self, game: PlayedGame) -> None:
+    def _add(self, game: PlayedGame) -> None:
         self.games.append(game)
         self._pairs[game.pair].append(game)
         # The test takes pairs in their planned order: those that end first are not a fair sample.
-        while self.sprt is not None and not self.is_decided:
+        while self.sprt is not None and not self._is_decided:
             pair = self._pairs.get(sum(self.sprt.pairs), [])
             if len(pair) < 2:
                 break
-            self.sprt.add(sum(game.points(self.schedule.names[0]) for game in pair))
+            self.sprt.add(sum(game.points(self.players[0]) for game in pair))
 
     @property
-    def is_decided(self) -> bool:
+    def _is_decided(self) -> bool:
         return self.sprt is not None and self.sprt.accepted is not None
 
     @property
     def standings(self) -> list[Standing]:
         """A row for each player, the highest rated first."""
-        names = self.schedule.names
+        names = self.players
         scores = Counter(
             (n, game.points(n)) for game in self.games for n in (game.first, game.second)
         )
@@ -98,7 +101,7 @@ class Results:
         return sorted(rows, key=lambda row: (-row.elo, -row.points))
 
     def _samples(self) -> Iterator[Sample]:
-        places = {name: place for place, name in enumerate(self.schedule.names)}
+        places = {name: place for place, name in enumerate(self.players)}
         for pair in self._pairs.values():
             name, opponent = pair[0].first, pair[0].second
             points = sum(game.points(name) for game in pair)
@@ -113,6 +116,7 @@ class Results:
                 table[meeting] = points + game.points(meeting[0]), games + 1
         return table
 
+    @property
     def repeats(self) -> int:
         """How many games copy an earlier one between the same players, move for move."""
         played = [game for game in self.games if not game.forfeit]
@@ -121,12 +125,15 @@ class Results:
     def records(self) -> Iterator[GameRecord]:
         """Each game, ready to be written in the game's own format."""
         for game in self.games:
-            state = Opening(game.position, tuple(game.moves)).state(self.game)
+            try:
+                state = Opening(game.position, tuple(game.moves)).state(self.game)
+            except (MoveError, PositionError) as error:
+                raise InputError(f"saved game {game.number} cannot be replayed: {error}") from None
             yield GameRecord.of(
                 state,
                 players=(game.first, game.second),
                 outcome=Outcome(game.winner, game.reason, game.margin),
-                tags={"Event": f"plyforge {self.schedule.format}", "Round": str(game.number)},
+                tags={"Event": f"plyforge {self.format}", "Round": str(game.number)},
                 comments=[None] * (len(state.moves) - 1) + [game.forfeit] if state.moves else [],
             )
 
@@ -140,7 +147,7 @@ class Results:
             "games": len(self.games),
             "standings": [asdict(row) for row in self.standings],
             "forfeits": forfeits,
-            "repeats": self.repeats(),
+            "repeats": self.repeats,
             "seed": self.seed,
             **({"sprt": self.sprt.to_json()} if self.sprt else {}),
         }

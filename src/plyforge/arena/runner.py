@@ -51,7 +51,7 @@ def tournament(
     out: str | Path | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
-    on_update: Callable[[Results], None] = lambda results: None,
+    on_update: Callable[[Results], None] | None = None,
 ) -> Results:
     """Play an event and rate its players, who are specs, bot files or folders of bots.
 
@@ -81,6 +81,7 @@ def tournament(
     if any(entrant.spec.kind == HUMAN for entrant in entrants) and (cluster or (jobs or 1) > 1):
         raise OptionError("a human plays one game at a time, so leave out jobs and cluster")
     folder = None if out is None else Path(out).expanduser()
+    on_update = on_update or (lambda results: None)
     return _hold(event, seed, folder, lambda given: _venue(given, jobs, cluster), on_update)
 
 
@@ -105,12 +106,12 @@ def _hold(
         logs = folder and folder.absolute() / "logs"
         with closing(open_venue(replace(conditions, seed=seed, logs=logs))) as venue:
             for saved in store.begin(event.settings(seed)):
-                results.add(saved)
+                results._add(saved)
             try:
                 on_update(results)
-                for played in _remaining_games(results, book, venue):
+                for played in _remaining_games(event.schedule, results, book, venue):
                     store.add(played)
-                    results.add(played)
+                    results._add(played)
                     on_update(results)
             finally:
                 results.games.sort(key=lambda played: played.number)
@@ -127,14 +128,16 @@ def _venue(conditions: Conditions, jobs: int | None, cluster: str | None) -> Ven
     return Workers(replace(conditions, programs=max(PROGRAMS_IN_ALL // jobs, 4)), jobs)
 
 
-def _remaining_games(results: Results, book: Book, venue: Venue) -> Iterator[PlayedGame]:
+def _remaining_games(
+    schedule: Schedule, results: Results, book: Book, venue: Venue
+) -> Iterator[PlayedGame]:
     """Play what `results` lacks. The caller adds each game to it before asking for the next."""
     saved = {played.number for played in results.games}
-    for round in range(1, results.schedule.rounds + 1):
-        if results.is_decided:
+    for round in range(1, schedule.rounds + 1):
+        if results._is_decided:
             return
-        planned = results.schedule.fixtures(round, results.games, book, results.seed)
+        planned = schedule.fixtures(round, results.games, book, results.seed)
         for played in venue.play_all(f for f in planned if f.number not in saved):
             yield played
-            if results.is_decided:
+            if results._is_decided:
                 return

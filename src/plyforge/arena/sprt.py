@@ -53,14 +53,17 @@ class Sprt:
         return cls(elo0, elo1, alpha, beta)
 
     @property
-    def bounds(self) -> tuple[float, float]:
-        """Wald's limits on the log-likelihood ratio."""
-        return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
+    def lower(self) -> float:
+        """Wald's limit on the log-likelihood ratio, at which H0 is accepted."""
+        return math.log(self.beta / (1 - self.alpha))
+
+    @property
+    def upper(self) -> float:
+        return math.log((1 - self.beta) / self.alpha)
 
     @property
     def accepted(self) -> Literal["H0", "H1"] | None:
-        lower, upper = self.bounds
-        return "H0" if self.llr <= lower else "H1" if self.llr >= upper else None
+        return "H0" if self.llr <= self.lower else "H1" if self.llr >= self.upper else None
 
     def add(self, points: float) -> None:
         """Count a pair in which the tested player scored so many points."""
@@ -69,16 +72,14 @@ class Sprt:
         self.llr = _log_likelihood(counts, self.elo1) - _log_likelihood(counts, self.elo0)
 
     def to_json(self) -> dict[str, object]:
-        lower, upper = self.bounds
-        verdict = {"lower": lower, "upper": upper, "accepted": self.accepted, "model": MODEL}
-        return vars(self) | verdict
+        verdict = {"lower": self.lower, "upper": self.upper, "accepted": self.accepted}
+        return vars(self) | verdict | {"model": MODEL}
 
     def __str__(self) -> str:
-        lower, upper = self.bounds
         verdict = f"{self.accepted} accepted" if self.accepted else "undecided"
         return (
             f"SPRT [{self.elo0:g}, {self.elo1:g}] in {MODEL} Elo: {verdict}, "
-            f"LLR {self.llr:.2f} ({lower:.2f}, {upper:.2f}), pairs {self.pairs}"
+            f"LLR {self.llr:.2f} ({self.lower:.2f}, {self.upper:.2f}), pairs {self.pairs}"
         )
 
 

@@ -2,24 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from plyforge.arena.results import Results, Standing
+from plyforge.core.words import counted
+from plyforge.diagrams.pages import Table
+
+_NAME_COLUMN = (1,)
 
 
-class Table(NamedTuple):
-    """The columns numbered in `text_columns` hold words, and the others numbers."""
-
-    head: list[str]
-    rows: list[list[str]]
-    text_columns: Sequence[int] = (1,)
+def kind(results: Results) -> str:
+    return "match" if len(results.players) == 2 else results.format
 
 
 def title(results: Results) -> str:
-    schedule = results.schedule
-    kind = "match" if len(schedule.names) == 2 else schedule.format
-    count = f"{len(results.games):,} {'game' if len(results.games) == 1 else 'games'}"
-    return f"{results.game.spec} {kind}, {results.control}: {count}"
+    count = counted(len(results.games), "game")
+    return f"{results.game.spec} {kind(results)}, {results.control}: {count}"
 
 
 def standings_table(standings: Sequence[Standing]) -> Table:
@@ -29,7 +26,7 @@ def standings_table(standings: Sequence[Standing]) -> Table:
         + [str(count) for count in (row.wins, row.draws, row.losses, row.forfeits)]
         for place, row in enumerate(standings, 1)
     ]
-    return Table(head, rows)
+    return Table(head, rows, _NAME_COLUMN)
 
 
 def _interval(row: Standing) -> str:
@@ -56,7 +53,7 @@ def cross_table(results: Results, standings: Sequence[Standing]) -> Table:
         [str(place), row.name, *(scores.get((row.name, other.name), "") for other in standings)]
         for place, row in enumerate(standings, 1)
     ]
-    return Table(["#", "Player", *(row[0] for row in rows)], rows)
+    return Table(["#", "Player", *(row[0] for row in rows)], rows, _NAME_COLUMN)
 
 
 def forfeits_table(results: Results) -> Table:
@@ -81,8 +78,8 @@ def notes(results: Results, standings: Sequence[Standing]) -> list[str]:
         span = f"above {round(least):+}" if bottom.points == 0 else span
         lines.append(f"{top.name} leads {bottom.name} by {lead:.0f} Elo (95%: {span}).")
     if results.sprt is not None:
-        lines.append(f"Testing {results.schedule.names[0]}. {results.sprt}.")
-    if repeats := results.repeats():
+        lines.append(f"Testing {results.players[0]}. {results.sprt}.")
+    if repeats := results.repeats:
         lines.append(
             f"Games that repeat another move for move: {repeats:,}. "
             "They tell nothing new, so the intervals may be too narrow."

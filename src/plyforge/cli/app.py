@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import importlib
 import inspect
-import logging
 import os
 import pkgutil
 import sys
@@ -15,7 +14,7 @@ import typer
 
 import plyforge
 from plyforge.cli import commands
-from plyforge.errors import InputError, PlyforgeError
+from plyforge.cli.output import FORESEEN, complain, show_log
 
 
 def main() -> None:
@@ -23,20 +22,20 @@ def main() -> None:
     prepare_streams()
     try:
         _application()(prog_name="plyforge")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
-    except (PlyforgeError, OSError, MemoryError) as error:
-        print(f"plyforge: {str(error) or 'out of memory'}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+    except FORESEEN as error:
+        try:
+            sys.stdout.flush()
+        except OSError:  # the interpreter would try again as it exits, and change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1 if isinstance(error, BrokenPipeError) else complain(error))
 
 
 def prepare_streams() -> None:
-    """Send progress to standard error, and survive a terminal that lacks some characters."""
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("plyforge").setLevel(logging.INFO)
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="replace")
+    """Show progress, and survive a terminal that lacks some characters or sends stray bytes."""
+    show_log()
+    for stream in (sys.stdin, sys.stdout):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace")
 
 
 def _application() -> typer.Typer:

@@ -1,11 +1,9 @@
 """`plyforge-uci`, `plyforge-usi` and `plyforge-gtp`, for GUIs that cannot pass arguments."""
 
-import logging
 import os
-import sys
 from typing import Any, NoReturn
 
-from plyforge.errors import InputError, PlyforgeError
+from plyforge.cli.output import FORESEEN, complain, show_log
 from plyforge.players.engine import run_engine
 
 
@@ -23,14 +21,12 @@ def gtp() -> NoReturn:
 
 def serve_and_exit(game: str, player: str = "best", **options: Any) -> NoReturn:
     """The exit is abrupt, because another thread may be in the middle of compiling."""
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("plyforge").setLevel(logging.INFO)
+    show_log()
     status = 0
     try:
         run_engine(game, player, **options)
     except KeyboardInterrupt:
         status = 1
-    except (PlyforgeError, OSError, MemoryError) as error:
-        print(f"plyforge: {error}", file=sys.stderr, flush=True)
-        status = 2 if isinstance(error, InputError) else 1
+    except FORESEEN as error:
+        status = complain(error)
     os._exit(status)

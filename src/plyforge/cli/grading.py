@@ -9,10 +9,10 @@ from pathlib import Path
 from plyforge.arena.entrants import folder_of
 from plyforge.arena.grading.findings import Grade
 from plyforge.arena.grading.grades import CSV_NAME, VERDICTS, grade
-from plyforge.arena.names import printable
-from plyforge.arena.tables import Table
+from plyforge.cli.columns import table_text
 from plyforge.cli.output import emit
-from plyforge.cli.standings import table_text
+from plyforge.core.words import printable
+from plyforge.diagrams.pages import Table
 
 _LOG_LINES_SHOWN = 15
 _LOG_WIDTH_SHOWN = 200
@@ -41,7 +41,9 @@ def grade_bots(
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         where = out or scratch
-        grades = grade(game, player, time=time, out=where, jobs=jobs, seed=seed or 0, on_grade=show)
+        grades = grade(
+            game, player, time=time, out=where, jobs=jobs, seed=seed or 0, on_update=show
+        )
     if folder is not None and not as_json:
         print(_in_brief(grades))
     if out is not None:

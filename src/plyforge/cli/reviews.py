@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.progress import Progress
 
 import plyforge as pf
-from plyforge.cli.output import emit
+from plyforge.cli.columns import table_text
+from plyforge.cli.output import emit, require_writable
+from plyforge.core.words import printable
+from plyforge.diagrams.pages import Table
 from plyforge.files import replacing
-from plyforge.records.problems import printable
 from plyforge.records.writing import encoded, format_of
 from plyforge.review import wording
 from plyforge.review.judging import on_own_board
@@ -52,9 +53,7 @@ def check_exports(
     for target in filter(None, (out, html)):
         if target.resolve() in sources:
             raise pf.InputError(f"{target} is being reviewed, so it is not replaced")
-        if target.is_dir() or not target.resolve().parent.is_dir():
-            cause = "it is a folder" if target.is_dir() else "its folder does not exist"
-            raise pf.InputError(f"cannot write {target}: {cause}")
+        require_writable(target)
     if out is not None and html is not None and out.resolve() == html.resolve():
         raise pf.InputError("--out and --html name the same file")
     if out is not None:
@@ -85,24 +84,21 @@ def progress(number: int, games: int) -> Iterator[Callable[[int, int], None]]:
 def print_review(review: pf.Review, name: str | None, top: int, as_json: bool) -> None:
     mistakes = mistakes_of(name, review)
     heading = f"{wording.source(review)}: {wording.title(review)}"
-    lines = [heading, *_table(wording.SIDE_COLUMNS, wording.side_rows(review))]
+    lines = [heading, *_indented(wording.sides_table(review))]
     for move in mistakes[:top]:
         mover = review.record.game.side_name(move.side)
         lines.append(f"{move.label} ({mover}'s {move.verdict}) {wording.cost(move)}.")
         lines.append(f"    Better: {wording.better_line(move)}")
     if len(mistakes) > top:
         lines.append(f"And {len(mistakes) - top} that cost less; --top lists more.")
-    if not review.is_complete:
+    if not review.complete:
         lines.append(f"Stopped after {len(review.moves)} of {len(review.record.moves)} plies.")
     emit(as_json, review.to_json(), _paragraph(lines))
 
 
 def print_summaries(summaries: list[Summary], as_json: bool) -> None:
     for summary in summaries:
-        lines = [
-            wording.finding(summary),
-            *_table(wording.PART_COLUMNS, wording.part_rows(summary)),
-        ]
+        lines = [wording.finding(summary), *_indented(wording.parts_table(summary))]
         for review, move in summary.worst:
             lines.append(f"{wording.source(review)}: {move.label} {wording.cost(move)}.")
         emit(as_json, summary.to_json(), _paragraph(lines))
@@ -126,11 +122,9 @@ def export(
         print(f"Wrote {out}.", file=sys.stderr)
 
 
-def _table(columns: Sequence[str], rows: list[list[str]]) -> Iterator[str]:
-    widths = [max(map(cell_len, cells)) for cells in zip(columns, *rows, strict=True)]
-    for first, *rest in (columns, *rows):
-        cells = map(str.rjust, rest, widths[1:])
-        yield "  " + "  ".join([set_cell_size(first, widths[0]), *cells])
+def _indented(table: Table) -> list[str]:
+    rows = [list(map(printable, row)) for row in table.rows]
+    return [f"  {line}" for line in table_text(table._replace(rows=rows)).splitlines()]
 
 
 def _paragraph(lines: list[str]) -> str:

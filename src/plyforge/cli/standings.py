@@ -9,7 +9,6 @@ from datetime import timedelta
 from pathlib import Path
 
 import rich.table
-from rich.cells import cell_len
 from rich.console import Console, Group
 from rich.live import Live
 from rich.progress_bar import ProgressBar
@@ -18,6 +17,7 @@ from rich.text import Text
 from plyforge.arena import tables
 from plyforge.arena.entrants import HUMAN, enter
 from plyforge.arena.results import Results
+from plyforge.cli.columns import table_text
 from plyforge.core.game import Outcome
 from plyforge.errors import PlyforgeError
 from plyforge.records.openings import Opening
@@ -25,18 +25,6 @@ from plyforge.records.openings import Opening
 _LIVE_SECONDS = 0.5
 _LINE_SECONDS = 10.0
 _WIDEST_CROSS_TABLE = 16
-
-
-def table_text(table: tables.Table) -> str:
-    """Aligned columns. Nothing is cut off or taken for markup."""
-    rows = [table.head, *table.rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def padded(column: int, cell: str) -> str:
-        room = " " * (widths[column] - cell_len(cell))
-        return cell + room if column in table.text_columns else room + cell
-
-    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
 
 
 def summary(results: Results, out: Path | None) -> str:
@@ -58,7 +46,7 @@ def following(players: Sequence[str], out: Path | None) -> Iterator[Callable[[Re
     try:
         with redirect_stdout(sys.stderr), closing(progress):  # Ray prints to stdout
             yield progress.update
-    except (KeyboardInterrupt, PlyforgeError):
+    except (KeyboardInterrupt, PlyforgeError, OSError):
         if progress.results is not None and progress.results.games:
             resume = " The same command resumes it." if out else ""
             _say(f"\n{summary(progress.results, out)}\nThe event was interrupted.{resume}")
@@ -96,7 +84,7 @@ class _Progress:
         self._live.stop()
 
     def _count(self, results: Results) -> str:
-        done, total = len(results.games), results.schedule.total_games
+        done, total = len(results.games), results.planned
         if results.sprt is not None:
             return f"{done:,} games"
         if done in (self._resumed, total):
@@ -111,9 +99,10 @@ class _Progress:
         return self._count(results) + (lead + test if results.games else "")
 
     def _picture(self, results: Results) -> Group:
-        share = len(results.games) / results.schedule.total_games
+        share = len(results.games) / results.planned
         if results.sprt is not None:
-            share = max(share, *(results.sprt.llr / bound for bound in results.sprt.bounds))
+            test = results.sprt
+            share = max(share, test.llr / test.lower, test.llr / test.upper)
         bar = rich.table.Table.grid(padding=(0, 2))
         bar.add_row(ProgressBar(1, share, width=30), Text(self._count(results)))
         room = max(self._live.console.height - 5, 1)

@@ -60,7 +60,3 @@ def label(node: Node, move: str) -> str:
 
 def mover(node: Node) -> str:
     return "the maximiser" if isinstance(node, Tree) else node.game.side_name(node.to_move)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,6 +1,7 @@
 """Showing the tree that UCT has grown."""
 
-from plyforge.explain.diagram import Box, Diagram, counted, label, mover
+from plyforge.core.words import counted
+from plyforge.explain.diagram import Box, Diagram, label, mover
 from plyforge.textbook.montecarlo import Branch
 from plyforge.textbook.nodes import sign
 

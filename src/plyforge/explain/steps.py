@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from plyforge.core.game import State
+from plyforge.core.words import counted
 from plyforge.errors import InputError
 from plyforge.explain.alphabeta import RecordedSearch, Visit, described, value_text
-from plyforge.explain.diagram import counted, mover
+from plyforge.explain.diagram import mover
 from plyforge.textbook import Meter, OutOfBudgetError
 from plyforge.textbook.montecarlo import Branch, simulate
 from plyforge.textbook.nodes import WIN, sign

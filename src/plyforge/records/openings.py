@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from plyforge.core.game import SIDES, Game, State
+from plyforge.core.words import printable
 from plyforge.errors import InputError, MoveError
 from plyforge.records.model import GameRecord
-from plyforge.records.problems import printable
 from plyforge.records.reading import read_records
 
 _log = logging.getLogger("plyforge")

@@ -46,8 +46,3 @@ def past_limit(what: str, limit: int, line: int = 0) -> RecordError:
 def excerpt(text: str) -> str:
     """Text from a file, quoted and short enough for a message."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
-def printable(text: str) -> str:
-    """Text from a file, with a space for each character that could steer a terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

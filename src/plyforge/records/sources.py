@@ -65,6 +65,15 @@ def sources(path: Path, on_error: OnError) -> Iterator[Source]:
         yield from _opened(path, False, on_error)
 
 
+def is_archive(head: bytes) -> bool:
+    """Whether a file that begins so is packed, in a way that can be read or not."""
+    return head.startswith((*_COMPRESSORS, *_UNSUPPORTED, *_ZIP_MARKS)) or _is_tar(head)
+
+
+def _is_tar(head: bytes) -> bool:
+    return head[_TAR_MARK] == b"ustar" and b"\0" in head
+
+
 def _files_under(folder: Path, on_error: OnError) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         on_error(RecordError(f"cannot be read: {error.strerror}", Place(error.filename)))
@@ -103,7 +112,7 @@ def _unwrapped(source: Source, depth: int, on_error: OnError) -> Iterator[Source
             is_on_disk = depth == 0 and source.stream.seekable()
             stream = source.stream if is_on_disk else _in_memory(source._replace(stream=whole))
             yield from _zip_members(source._replace(stream=stream), depth + 1, on_error)
-        elif head[_TAR_MARK] == b"ustar" and b"\0" in head:
+        elif _is_tar(head):
             yield from _tar_members(source._replace(stream=whole), depth + 1, on_error)
         else:
             yield source._replace(stream=whole)

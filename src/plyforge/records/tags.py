@@ -23,6 +23,12 @@ def informative(game: Game, tags: Mapping[str, str]) -> dict[str, str]:
     return {k: text for k, text in tags.items() if text not in UNKNOWN and k not in implied}
 
 
+def particulars(tags: Mapping[str, str]) -> list[str]:
+    """The result, event and date, where they are known: what tells a game from others in a list."""
+    stated = (tags.get(name, "").strip("?.*") for name in ("Result", "Event", "Date"))
+    return list(filter(None, stated))
+
+
 def outcome_of(game: Game, tags: Mapping[str, str]) -> Outcome | None:
     read = results.go_outcome if game.origin.source == "go" else results.score_outcome
     outcome = read(tags.get("Result", ""))

@@ -19,7 +19,8 @@ def annotated(review: Review) -> GameRecord:
     for (parent, node), move in zip(steps, review.moves, strict=False):
         if move.verdict is not None:
             _annotate(parent, node, move, move.verdict)
-    accuracies = "; ".join(f"{player} {share}" for player, share, *_ in wording.side_rows(review))
+    sides = wording.sides_table(review).rows
+    accuracies = "; ".join(f"{player} {share}" for player, share, *_ in sides)
     _remark(copied.root, f"Reviewed by plyforge's {review.judge}. Accuracy: {accuracies}.")
     return copied
 
@@ -41,6 +42,5 @@ def _remark(node: Node, text: str) -> None:
 def _add_line(node: Node, moves: list[str]) -> None:
     """Add a variation, following any that the record already has as far as they agree."""
     for move in moves:
-        node = next((child for child in node.children if child.move == move), None) or node.add(
-            move
-        )
+        known = (child for child in node.children if child.move == move)
+        node = next(known, None) or node.add(move)

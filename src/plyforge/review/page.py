@@ -1,9 +1,10 @@
 """The HTML report: one file with no script, which fetches nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from html import escape
 
 from plyforge import diagrams
+from plyforge.diagrams.pages import page_html, table_html
 from plyforge.review import wording
 from plyforge.review.summary import Summary, mistakes_of
 from plyforge.review.verdicts import MoveReview, Review
@@ -11,12 +12,7 @@ from plyforge.review.verdicts import MoveReview, Review
 _STYLE = """
 :root { color-scheme: light dark; --line: light-dark(#d9d6d0, #3d3b38);
         --blunder: #d1352b; --mistake: #dd7f12; --inaccuracy: #3d8fd1 }
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 66em; margin: 2em auto; padding: 0 1em }
-h1 { font-size: 1.6em } h2 { font-size: 1.25em; margin-top: 2.2em } h3 { font-size: 1em; margin: 0 }
-.wide { overflow-x: auto } .aside { opacity: .7; font-size: .9em }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .25em .8em; text-align: right; border-bottom: 1px solid var(--line) }
-th:first-child, td:first-child { text-align: left; padding-left: 0 }
+h3 { font-size: 1em; margin: 0 } .aside { opacity: .7; font-size: .9em }
 .graph { width: 100%; margin-top: 1.2em; border-radius: 6px; font-size: 12px }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(17em, 1fr)); gap: 1.2em }
 article { border: 1px solid var(--line); border-radius: 8px; padding: .9em; break-inside: avoid }
@@ -24,7 +20,6 @@ article p { margin: .4em 0 } article:target { outline: 3px solid var(--mistake) 
 .diagram { width: 100%; margin-top: .6em }
 .blunder { color: var(--blunder) } .mistake { color: var(--mistake) }
 .inaccuracy { color: var(--inaccuracy) }
-@media (width < 34em) { table { font-size: .72em } th, td { padding-inline: .35em } }
 """
 _WIDTH, _HEIGHT, _MARGIN = 900, 180, 8
 _MOST_DIAGRAMS = 12  # for a game alone; one among many gets a quarter as many
@@ -35,7 +30,7 @@ def page(
 ) -> str:
     """With a `name`, only that player's mistakes are shown."""
     is_alone = len(reviews) == 1
-    title = escape(wording.title(reviews[0]) if is_alone else f"A review of {len(reviews):,} games")
+    title = wording.title(reviews[0]) if is_alone else f"A review of {len(reviews):,} games"
     most = _MOST_DIAGRAMS if is_alone else _MOST_DIAGRAMS // 4
     anchors = {id(review): f"game-{number}" for number, review in enumerate(reviews, 1)}
     body = [_summary(summary, anchors) for summary in summaries]
@@ -43,17 +38,7 @@ def page(
         anchor = anchors[id(review)]
         heading = "" if is_alone else f'<h2 id="{anchor}">{escape(wording.title(review))}</h2>'
         body += [heading, _game(review, mistakes_of(name, review), anchor, most)]
-    return "\n".join(
-        [
-            '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>{title}</title><style>{_STYLE}</style></head><body>",
-            diagrams.definitions(body),
-            f"<h1>{title}</h1>",
-            *body,
-            "</body></html>\n",
-        ]
-    )
+    return page_html(title, _STYLE, [diagrams.definitions(body), *body])
 
 
 def _summary(summary: Summary, anchors: dict[int, str]) -> str:
@@ -62,7 +47,7 @@ def _summary(summary: Summary, anchors: dict[int, str]) -> str:
         f"{escape(move.label)} {wording.cost(move)}.</li>"
         for review, move in summary.worst
     )
-    table = _table(wording.PART_COLUMNS, wording.part_rows(summary))
+    table = table_html(wording.parts_table(summary))
     return f"<p>{escape(wording.finding(summary))}</p>{table}<ol>{slips}</ol>"
 
 
@@ -72,13 +57,11 @@ def _game(review: Review, mistakes: list[MoveReview], anchor: str, most: int) ->
         f'<li id="{anchor}-{move.ply}">{_name(move)} {_account(move)}</li>'
         for move in mistakes[most:]
     )
-    extent = (
-        "" if review.is_complete else f" Only the first {len(review.moves)} plies are reviewed."
-    )
+    extent = "" if review.complete else f" Only the first {len(review.moves)} plies are reviewed."
     key = "Red marks the move played, and green the better one." if cards else "No mistakes found."
     return "\n".join(
         [
-            _table(wording.SIDE_COLUMNS, wording.side_rows(review)),
+            table_html(wording.sides_table(review)),
             _graph(review, mistakes, anchor) if review.moves else "",
             f'<p class="aside">Judged by {escape(review.judge)}.{extent} {key}</p>',
             f'<div class="cards">{cards}</div><ol start="{most + 1}">{rest}</ol>',
@@ -100,20 +83,14 @@ def _card(move: MoveReview, anchor: str) -> str:
     return f'<article id="{anchor}-{move.ply}"><h3>{_name(move)}</h3>{board}{words}</article>'
 
 
-def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def row(cells: Sequence[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    body = "".join(row(cells, "td") for cells in rows)
-    return f'<div class="wide"><table>{row(columns, "th")}{body}</table></div>'
-
-
 def _graph(review: Review, mistakes: list[MoveReview], anchor: str) -> str:
     """The first side's winning chances, move by move, with a linked dot on each mistake."""
 
     def place(move: MoveReview) -> tuple[float, float]:
         across = _MARGIN + (_WIDTH - 2 * _MARGIN) * move.ply / len(review.moves)
-        return round(across, 1), round(_MARGIN + (_HEIGHT - 2 * _MARGIN) * (1 - move.standing), 1)
+        return round(across, 1), round(
+            _MARGIN + (_HEIGHT - 2 * _MARGIN) * (1 - move.first_win_rate), 1
+        )
 
     def dot(move: MoveReview) -> str:
         x, y = place(move)

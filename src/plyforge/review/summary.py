@@ -87,7 +87,7 @@ class Summary:
         }
 
 
-def summarise_reviews(reviews: Iterable[Review], name: str | None = None) -> list[Summary]:
+def summarize_reviews(reviews: Iterable[Review], name: str | None = None) -> list[Summary]:
     """Add up a player's moves, with a summary for each kind of game that they played.
 
     By default the player is the one who is named in the most games.

@@ -17,11 +17,6 @@ LEAST_COSTS: dict[Unit, dict[Verdict, float]] = {
 }
 
 
-def chances(score: Score) -> float:
-    """The share of the game's point that the side to move can expect."""
-    return (1 + score.value) / 2
-
-
 @dataclass(frozen=True)
 class MoveReview:
     """One move of a game. `score` is what it was worth to its mover, and `best` the better line.
@@ -48,7 +43,7 @@ class MoveReview:
         return f"{self.number} {self.state.label(self.move)}"
 
     @property
-    def is_exact(self) -> bool:
+    def exact(self) -> bool:
         """Whether the result before the move and the result after it are both proven."""
         return self.best.score.proven and self.score.proven
 
@@ -58,7 +53,7 @@ class MoveReview:
         if self.move == self.best.move:
             return 0.0
         if self.unit == "chances":
-            return max(chances(self.best.score) - chances(self.score), 0.0)
+            return max(self.best.score.win_rate - self.score.win_rate, 0.0)
         best, played = self.best.score.points, self.score.points
         return 0.0 if best is None or played is None else max(best - played, 0.0)
 
@@ -73,16 +68,16 @@ class MoveReview:
         return float(0.5 ** (self.cost / LEAST_COSTS[self.unit]["mistake"]))
 
     @property
-    def is_forced(self) -> bool:
+    def forced(self) -> bool:
         return len(self.state.legal_moves()) == 1
 
     @property
-    def standing(self) -> float:
+    def first_win_rate(self) -> float:
         """For a graph: the first side's winning chances after the move."""
-        return chances(self.score) if self.side == "first" else 1 - chances(self.score)
+        return self.score.win_rate if self.side == "first" else 1 - self.score.win_rate
 
     @property
-    def lead(self) -> float | None:
+    def first_lead(self) -> float | None:
         """For a graph: the first side's lead in points after the move, where there is one."""
         points = self.score.points
         return points if points is None or self.side == "first" else -points
@@ -97,14 +92,14 @@ class MoveReview:
             "reply": self.reply,
             "best": self.best.to_json(),
             "cost": round(self.cost, 4),
-            "exact": self.is_exact,
+            "exact": self.exact,
             "verdict": self.verdict,
         }
 
 
 def accuracy_of(moves: list[MoveReview]) -> float | None:
     """The mean accuracy of the moves in which there was a choice, if there are any."""
-    chosen = [move.accuracy for move in moves if not move.is_forced]
+    chosen = [move.accuracy for move in moves if not move.forced]
     return fmean(chosen) if chosen else None
 
 
@@ -123,7 +118,7 @@ class Review:
     moves: list[MoveReview]
 
     @property
-    def is_complete(self) -> bool:
+    def complete(self) -> bool:
         return len(self.moves) == len(self.record.moves)
 
     @property
@@ -158,7 +153,7 @@ class Review:
             "players": dict(zip(SIDES, self.record.players, strict=True)),
             "judge": self.judge,
             "unit": self.unit,
-            "complete": self.is_complete,
+            "complete": self.complete,
             "accuracy": {side: share and round(share, 4) for side, share in self.accuracy.items()},
             "mistakes": [move.to_json() for move in self.mistakes()],
             "moves": [move.to_json() for move in self.moves],

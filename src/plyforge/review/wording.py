@@ -1,22 +1,23 @@
 """A review in words, which the terminal, the annotated record and the page share."""
 
 from plyforge.core.game import SIDES
+from plyforge.core.words import counted
+from plyforge.diagrams.pages import Table
+from plyforge.records.tags import particulars
 from plyforge.review.summary import Part, Summary
-from plyforge.review.verdicts import LEAST_COSTS, MoveReview, Review, Unit, chances
+from plyforge.review.verdicts import LEAST_COSTS, MoveReview, Review, Unit
 
 _PLURALS = {"blunder": "blunders", "mistake": "mistakes", "inaccuracy": "inaccuracies"}
 _RESULTS = {"win": "won", "draw": "drawn", "loss": "lost"}
 
-SIDE_COLUMNS = ("Player", "Accuracy", *(plural.capitalize() for plural in _PLURALS.values()))
-PART_COLUMNS = ("Part", "Moves", "Accuracy", "Mistakes", "Average loss", "Share of the loss")
+_SIDE_COLUMNS = ("Player", "Accuracy", *(plural.capitalize() for plural in _PLURALS.values()))
+_PART_COLUMNS = ("Part", "Moves", "Accuracy", "Mistakes", "Average loss", "Share of the loss")
 
 
 def title(review: Review) -> str:
-    tags = review.record.tags
-    details = [tags.get(name, "").strip("?.*") for name in ("Result", "Event", "Date")]
     players = " - ".join(review.record.players)
     heading = f"A game of {review.record.game.name}" if players == "? - ?" else players
-    return ", ".join(filter(None, [heading, *details]))
+    return ", ".join([heading, *particulars(review.record.tags)])
 
 
 def source(review: Review) -> str:
@@ -34,10 +35,10 @@ def cost(move: MoveReview) -> str:
     if move.unit == "points":
         return f"costs about {move.cost:.1f} points"
     if after.result:
-        return f"leaves a {after}, from winning chances of about {chances(before):.0%}"
+        return f"leaves a {after}, from winning chances of about {before.win_rate:.0%}"
     if before.result:
-        return f"gives up a {before}, for winning chances of about {chances(after):.0%}"
-    return f"takes winning chances from about {chances(before):.0%} to {chances(after):.0%}"
+        return f"gives up a {before}, for winning chances of about {after.win_rate:.0%}"
+    return f"takes winning chances from about {before.win_rate:.0%} to {after.win_rate:.0%}"
 
 
 def better_line(move: MoveReview) -> str:
@@ -48,7 +49,7 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.0%}"
 
 
-def side_rows(review: Review) -> list[list[str]]:
+def sides_table(review: Review) -> Table:
     rows = []
     for side, name in zip(SIDES, review.record.players, strict=True):
         verdicts = [move.verdict for move in review.moves_of(side)]
@@ -56,11 +57,11 @@ def side_rows(review: Review) -> list[list[str]]:
         colour = review.record.game.side_name(side)
         player = colour if name in ("?", colour) else f"{colour}: {name}"
         rows.append([player, percent(review.accuracy[side]), *counts])
-    return rows
+    return Table([*_SIDE_COLUMNS], rows)
 
 
 def finding(summary: Summary) -> str:
-    games = f"{summary.games:,} {'game' if summary.games == 1 else 'games'} of {summary.game}"
+    games = f"{counted(summary.games, 'game')} of {summary.game}"
     start = f"In {games}, {summary.name}'s accuracy is {percent(summary.whole.accuracy)}"
     if not summary.whole.cost:
         return f"{start}, and no move gives anything away."
@@ -68,14 +69,15 @@ def finding(summary: Summary) -> str:
     return f"{start}. The {summary.weakest.name} costs most: {share:.0%} of all that is given away."
 
 
-def part_rows(summary: Summary) -> list[list[str]]:
+def parts_table(summary: Summary) -> Table:
     def row(part: Part) -> list[str]:
         share = part.cost / summary.whole.cost if summary.whole.cost else None
         mean = _amount(part.cost / len(part.moves), summary.unit)
         counts = [f"{len(part.moves):,}", percent(part.accuracy), f"{part.mistakes:,}"]
         return [part.name.capitalize(), *counts, mean, percent(share)]
 
-    return [row(part) for part in (*summary.phases, *summary.sides) if part.moves]
+    parts = (*summary.phases, *summary.sides)
+    return Table([*_PART_COLUMNS], [row(part) for part in parts if part.moves])
 
 
 def _amount(amount: float, unit: Unit) -> str:

@@ -11,6 +11,7 @@ from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError
 from plyforge.games.catalog import BUILT_IN
 from plyforge.records import GameRecord, formats, parse_records
+from plyforge.records.sources import is_archive
 from plyforge.records.text import Text
 from plyforge.review.judging import on_own_board
 from plyforge.web import limits
@@ -24,7 +25,6 @@ _POSITIONS = {
 }
 _VARIANT = re.compile(r'\[\s*Variant\s*"([^"]*)"', re.IGNORECASE)
 _MOST_VARIANTS = 4
-_ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"BZh", b"\xfd7zXZ")
 
 
 def require_size(size: int) -> None:
@@ -39,7 +39,7 @@ def text_of_file(in_base64: str) -> str:
     except ValueError:
         raise InputError("the file did not arrive whole") from None
     require_size(len(contents))
-    if contents.startswith(_ARCHIVES):
+    if is_archive(contents):
         raise InputError("that is an archive; unpack it, and open a record from it")
     text = "".join(Text.decoding(io.BytesIO(contents).read, None).blocks())
     if not text.strip():

@@ -34,11 +34,12 @@ def grade(
     out: str | Path | None = None,
     jobs: int = 1,
     seed: int = 0,
-    on_grade: Callable[[Grade], None] = lambda grade: None,
+    on_update: Callable[[Grade], None] | None = None,
 ) -> list[Grade]:
     """Grade players, bot files or folders of bots; for the game "tree", their `solve(tree)`.
 
     `time` limits a move. `out` gets `grades.csv`, and a log for each bot under `logs`.
+    `on_update` is called with each grade as it is ready.
     """
     entrants = enter(players)
     seconds = TimeControl.read(None, time, None).per_move
@@ -55,7 +56,8 @@ def grade(
     with ThreadPool(jobs) as threads:  # they only wait: the work is in the bots' processes
         for graded in threads.imap(grade_one, entrants):
             grades.append(graded)
-            on_grade(graded)
+            if on_update is not None:
+                on_update(graded)
     if folder is not None and grades:
         folder.mkdir(parents=True, exist_ok=True)
         write_csv(folder / CSV_NAME, _rows(grades))

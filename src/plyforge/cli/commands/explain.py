@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import plyforge as pf
 from plyforge.cli.arguments import Depth, Json, Nodes, Seconds, Seed
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, require_writable
 from plyforge.cli.positions import Setup
 from plyforge.files import replacing
 
@@ -44,8 +44,8 @@ def command(
     """
     from plyforge.explain import explanation
 
-    if svg is not None and (svg.is_dir() or not svg.parent.is_dir()):
-        raise pf.InputError(f"cannot write {svg}: it must be a file in a folder that exists")
+    if svg is not None:
+        require_writable(svg)
     root = _tree(game, setup) if game.lstrip().startswith("[") else setup.state(pf.game(game))
     switches = {"pruning": pruning, "ordering": ordering, "table": table, "deepening": deepening}
     explained = explanation(

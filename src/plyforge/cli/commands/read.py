@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 import plyforge as pf
 from plyforge.cli.arguments import Json
 from plyforge.cli.output import emit
+from plyforge.core.words import counted, printable
 
 if TYPE_CHECKING:
     from plyforge.records import GameRecord, RecordError
@@ -52,7 +53,7 @@ def command(
     records = run.records(files, None if game is None else pf.game(game), encoding)
     if out is not None:
         count = write_records(out, run.guarded(records, out, files), to)
-        print(f"Wrote {_counted(count, 'game')} to {out}.", file=sys.stderr)
+        print(f"Wrote {counted(count, 'game')} to {out}.", file=sys.stderr)
     elif to is not None:
         _print_converted(records, to)
     else:
@@ -73,10 +74,6 @@ def _print_converted(records: Iterator[GameRecord], format: str) -> None:
         format += "u"  # a terminal does not show Shift-JIS
     sys.stdout.buffer.writelines(encoded(records, format))
     sys.stdout.buffer.flush()
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 class _Run:
@@ -133,7 +130,7 @@ class _Run:
 
     def summary(self) -> str:
         refused = f"; {self.refused:,} could not be read" if self.refused else ""
-        return f"{_counted(self.games, 'game')}, {self.doubtful:,} with warnings{refused}."
+        return f"{counted(self.games, 'game')}, {self.doubtful:,} with warnings{refused}."
 
 
 def _as_data(record: GameRecord) -> dict[str, object]:
@@ -149,9 +146,7 @@ def _as_data(record: GameRecord) -> dict[str, object]:
 
 
 def _described(record: GameRecord) -> str:
-    from plyforge.records.problems import printable
+    from plyforge.records.tags import particulars
 
-    details = [record.tags.get(name, "").strip("?.*") for name in ("Result", "Event", "Date")]
-    parts = [" - ".join(record.players), *details, f"{len(record.moves)} plies"]
-    line = f"{record.place.file} #{record.place.game}: {', '.join(filter(None, parts))}"
-    return printable(line)
+    parts = [" - ".join(record.players), *particulars(record.tags), f"{len(record.moves)} plies"]
+    return printable(f"{record.place.file} #{record.place.game}: {', '.join(parts)}")

@@ -70,7 +70,7 @@ def command(
                     break
     finally:
         judged = [review.record for review in reviews if review.moves]
-        summaries = pf.summarise_reviews(reviews, name) if judged[1:] and names_in(judged) else []
+        summaries = pf.summarize_reviews(reviews, name) if judged[1:] and names_in(judged) else []
         summaries = [summary for summary in summaries if name or summary.games > 1]
         shown.print_summaries(summaries, as_json)
         shown.export(reviews, summaries, name, out, html)

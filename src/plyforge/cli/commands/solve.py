@@ -14,7 +14,7 @@ from typer import Option
 import plyforge as pf
 from plyforge.cli.arguments import Batch, GameSpec, Json, Nodes, Seconds, Threads
 from plyforge.cli.interrupts import stopping_on_interrupt
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, require_writable
 from plyforge.cli.positions import Setup
 
 if TYPE_CHECKING:
@@ -104,8 +104,7 @@ def _show_verified(found: Solution, as_json: bool) -> None:
 def _method_for_proof(method: str, file: Path, is_many: bool) -> str:
     if is_many or method not in ("auto", "proof", "checks"):
         raise pf.InputError("--proof saves the proof of one position, by --method proof or checks")
-    if file.is_dir() or not file.parent.is_dir():
-        raise pf.InputError(f"cannot write {file}: it must be a file in a folder that exists")
+    require_writable(file)
     return "proof" if method == "auto" else method
 
 

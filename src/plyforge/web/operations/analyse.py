@@ -15,6 +15,7 @@ from plyforge.core.options import Value
 from plyforge.errors import InputError
 from plyforge.players.books.library import opening_name
 from plyforge.records import GameRecord
+from plyforge.records.tags import particulars
 from plyforge.web import go, limits, uploads, views
 from plyforge.web.calls import Call, Long, operation
 from plyforge.web.library import chosen
@@ -68,8 +69,7 @@ async def open_text(
 
 
 def _listed(record: GameRecord) -> Json:
-    about = [record.tags.get(tag, "") for tag in ("Event", "Date", "Result")]
-    return {"names": record.players, "about": [text for text in about if text.strip("?.*")]}
+    return {"names": record.players, "about": particulars(record.tags)}
 
 
 @operation("study.of_game")

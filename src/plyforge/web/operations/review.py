@@ -103,8 +103,8 @@ def _document(review: Review, judge: Bot, seconds: float) -> Json:
 def _move(move: MoveReview) -> Json:
     return move.to_json() | {
         "best": views.line(move.state, move.best),
-        "standing": round(move.standing, 4),
-        "lead": move.lead,
+        "standing": round(move.first_win_rate, 4),
+        "lead": move.first_lead,
         "why": wording.cost(move),
     }
 

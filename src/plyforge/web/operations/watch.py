@@ -91,18 +91,18 @@ def _results(found: Watched, library: Library) -> Results:
     sprt = Sprt(*event["sprt"]) if event["sprt"] else None
     results = Results(game, schedule, TimeControl(**event["time"]), event["seed"], sprt=sprt)
     for played in games:
-        results.add(played)
+        results._add(played)
     return results
 
 
 def _tournament(found: Watched, library: Library) -> Json:
     results = _results(found, library)
-    standings, schedule = results.standings, results.schedule
+    standings = results.standings
     return {
         "game": views.rules(results.game),
-        "facts": ["match" if len(schedule.names) == 2 else schedule.format, str(results.control)],
+        "facts": [tables.kind(results), results.control],
         "played": len(results.games),
-        "planned": None if results.sprt else schedule.total_games,
+        "planned": None if results.sprt else results.planned,
         "standings": tables.standings_table(standings)._asdict(),
         "ratings": [asdict(row) for row in standings],
         "cross": tables.cross_table(results, standings)._asdict(),
