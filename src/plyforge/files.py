@@ -1,11 +1,25 @@
-"""Writing a file so that a reader, or a kill, finds the old contents or the new and never half."""
+"""Users' paths, and writing so that a reader or a kill finds the old contents or the new."""
 
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from plyforge.errors import InputError
+
+
+def user_path(given: str | os.PathLike[str]) -> Path:
+    """A path as a user wrote it, with `~` expanded. Raises InputError if no file could be there."""
+    try:
+        path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's raises for an unknown user)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"cannot use the path {os.fspath(given)[:200]!r}: {cause}") from None
+    return path
 
 
 @contextmanager

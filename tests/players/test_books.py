@@ -213,7 +213,7 @@ def test_polyglot_castling_promotion_and_nonsense(tmp_path):
 
 
 def test_the_chess_book_plays_at_least_fifteen_openings():
-    lines = [line for line in pf.open_book(CHESS).lines if line.weight]
+    lines = [line for line in pf.open_book(CHESS)._lines if line.weight]
     assert len({pf.opening_name(after(line.moves))[4:].split(":")[0] for line in lines}) >= 15
 
 

@@ -106,7 +106,7 @@ def test_a_verdicts_line_ends_in_its_result(tables):
 
 @pytest.mark.parametrize("depth", [1, 5])
 def test_alpha_beta_converts_wins_with_no_ply_to_spare(tables, depth):
-    player = AlphaBeta(GAME, megabytes=1, evaluator=tables.evaluator())
+    player = AlphaBeta(GAME, megabytes=1, evaluator=tables._evaluator())
     chance = random.Random(depth)
     wins = [state for state in sample(2000) if tables.result(state) == "win"]
     for number, won in enumerate(sorted(wins, key=tables.distance)[-12:]):
@@ -212,7 +212,7 @@ def test_a_stopped_build_goes_on_to_the_same_files(small, tmp_path):
         (lambda whole: whole[:32] + b"\xff" + whole[33:], "checksum"),
         (lambda whole: whole[:-8], "bytes instead of"),
         (lambda whole: b"", "not an endgame table"),
-        (lambda whole: whole[:16] + b"\x09" + whole[17:], "format 9"),
+        (lambda whole: whole[:16] + b"\x00" + whole[17:], "not an endgame table"),
         (lambda whole: whole[:24] + b"\x01" + whole[25:], "other pieces"),
     ],
 )
@@ -226,7 +226,7 @@ def test_a_damaged_file_is_refused_and_built_again(small, spoil, cause):
 
 
 @pytest.mark.parametrize(
-    ("limit", "cause"), [("capacity.free_disk", "disk"), ("build.free_memory", "memory")]
+    ("limit", "cause"), [("storage.free_disk", "disk"), ("build.free_memory", "memory")]
 )
 def test_what_cannot_fit_is_refused_before_starting(monkeypatch, tmp_path, limit, cause):
     monkeypatch.setattr(f"plyforge.solve.endgames.{limit}", lambda *_: 5_000_000)

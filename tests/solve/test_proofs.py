@@ -13,7 +13,6 @@ from plyforge.solve.proof import (
     ProofSearch,
     check_proof,
     read_proof,
-    write_proof,
 )
 from plyforge.solve.proof.checker import checked_states
 
@@ -79,7 +78,7 @@ def test_a_repetition_on_only_one_of_two_ways_to_a_node_is_found(replies):
 
 @pytest.mark.parametrize("state", [PROOF.state, REPEATED, REPEATED.play_on().play("c6c7")])
 def test_a_saved_proof_keeps_its_history(tmp_path, state):
-    write_proof(tmp_path / "proof.json", replace(PROOF, state=state))
+    replace(PROOF, state=state).save(tmp_path / "proof.json")
     assert read_proof(tmp_path / "proof.json", CHESS) == replace(PROOF, state=state)
 
 
@@ -101,7 +100,7 @@ def test_a_saved_proof_keeps_its_history(tmp_path, state):
 )
 def test_a_damaged_file_is_refused_with_the_cause(tmp_path, change, cause):
     path = tmp_path / "proof.json"
-    write_proof(path, PROOF)
+    PROOF.save(path)
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(ProofError, match=cause):
         read_proof(path, CHESS)
@@ -114,4 +113,4 @@ def test_files_that_cannot_be_used(tmp_path):
     with pytest.raises(ProofError, match="is not JSON"):
         read_proof(tmp_path / "cut.json", CHESS)
     with pytest.raises(InputError, match="cannot write"):
-        write_proof(tmp_path / "no" / "proof.json", PROOF)
+        PROOF.save(tmp_path / "no" / "proof.json")

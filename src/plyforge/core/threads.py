@@ -1,6 +1,7 @@
 """Running long kernels on worker threads, so that the calling thread still hears Ctrl-C."""
 
 import math
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +15,12 @@ _POLL_SECONDS = 0.005
 # Recursive kernels keep a position in each frame, and macOS gives a thread only 512 KB.
 _STACK_BYTES = 64 * 2**20
 _stack_size_lock = threading.Lock()
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def run_threads(

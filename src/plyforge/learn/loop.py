@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plyforge.core.game import Game
-from plyforge.core.threads import MAX_THREADS
+from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import OptionError, PlyforgeError
 from plyforge.games import catalog
 from plyforge.learn.cluster import Workers
@@ -27,7 +27,6 @@ from plyforge.learn.plots import plot
 from plyforge.learn.rating import Examiner
 from plyforge.learn.runs import Metrics, Run, claiming, is_run
 from plyforge.learn.stopwatch import Stopwatch
-from plyforge.solve.endgames.capacity import usable_cores
 
 if TYPE_CHECKING:
     from plyforge.learn.training import Training, Venue

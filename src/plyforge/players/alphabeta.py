@@ -61,7 +61,7 @@ class _WithEndgames(AlphaBeta):
         from plyforge.solve.endgames.recall import with_tables
 
         super().__init__(game, **settings)
-        self.evaluator = with_tables(self.evaluator, tables.evaluator())
+        self.evaluator = with_tables(self.evaluator, tables._evaluator())
         self.tables = tables
 
     def prepare(self) -> None:

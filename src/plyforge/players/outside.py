@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from plyforge.errors import OptionError
+from plyforge.files import user_path
 from plyforge.players.catalog import Setting
 from plyforge.protocols.client import Patience
 from plyforge.protocols.gtp.client import GtpPlayer
@@ -49,4 +50,4 @@ def _patience(setting: Setting) -> Patience:
 
 def _log(setting: Setting) -> Path | None:
     name = setting.options.take("log", "", "a file to add the conversation to")
-    return Path(name).expanduser() if name else None
+    return user_path(name) if name else None

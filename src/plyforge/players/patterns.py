@@ -10,6 +10,7 @@ from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import Game
 from plyforge.core.player import Player, Request
 from plyforge.errors import OptionError
+from plyforge.files import user_path
 from plyforge.games.go import states, status
 from plyforge.games.go.board import BLACK
 from plyforge.games.go.patterns.policy import move_chances, pattern_policy
@@ -46,7 +47,7 @@ def learnt_rollouts(game: Game, name: str) -> Record:
 def _model_for(game: Game, name: str) -> PatternModel:
     if game.origin.source != "go":
         raise OptionError(f"a pattern model plays go, not {game.name}")
-    return read_patterns(SHIPPED if name == "shipped" else Path(name).expanduser())
+    return read_patterns(SHIPPED if name == "shipped" else user_path(name))
 
 
 class PatternPlayer(Mcts):

@@ -13,6 +13,7 @@ from plyforge.core.game import Game, State
 from plyforge.core.options import Options
 from plyforge.core.player import Player, Request
 from plyforge.errors import OptionError
+from plyforge.files import user_path
 from plyforge.games.encodings import encoding_of, encodings_of
 from plyforge.games.go.patterns.storage import SUFFIX, is_pattern_file
 from plyforge.jit import Record, announcing
@@ -132,7 +133,7 @@ def model_path(value: str, game: Game) -> Path:
     """The file that a spec's value means: itself, a run's best model, or the one that ships."""
     if not value:
         return _shipped(game)
-    path = Path(value).expanduser()
+    path = user_path(value)
     if not path.is_dir():
         return path
     models = [

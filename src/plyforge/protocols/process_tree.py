@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from plyforge.errors import OptionError
+from plyforge.files import user_path
 
 # Debian puts engines in the first, and our own scripts are in the second.
 _ALSO_SEARCHED = os.pathsep.join(("/usr/games", sysconfig.get_path("scripts")))
@@ -22,11 +23,14 @@ Started = tuple["subprocess.Popen[bytes]", Callable[[], None]]
 
 def find_command(text: str) -> list[str]:
     """Split a command line and find its program. A bare path may contain spaces."""
+    if "\0" in text:
+        raise OptionError(f"cannot read the command {text!r}: it has a null character")
     try:
         words = [text] if os.path.isfile(text) else _split(text)  # noqa: PTH113
     except ValueError as error:
         raise OptionError(f"cannot read the command {text!r}: {error}") from None
-    name = os.path.expanduser(words[0]) if words else ""  # noqa: PTH111
+    name = words[0] if words else ""
+    name = str(user_path(name)) if name.startswith("~") else name
     found = shutil.which(name) or shutil.which(name, path=_ALSO_SEARCHED)
     if found is None and os.path.isfile(name):  # noqa: PTH113
         found = shutil.which(Path(name).absolute())

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from time import perf_counter
@@ -14,6 +14,7 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game, State
 from plyforge.core.memory import free_memory
 from plyforge.core.options import unknown
+from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import InputError, OptionError
 from plyforge.jit import offers
 from plyforge.solve.connect4.solver import Connect4Solver, is_connect4
@@ -68,6 +69,7 @@ class Solver:
     """
 
     game: Game
+    _: KW_ONLY
     method: str = "auto"
     threads: int = 1
     memory: int | None = None
@@ -77,8 +79,8 @@ class Solver:
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
-        if not 1 <= self.threads <= 256:
-            raise OptionError(f"threads must be from 1 to 256, not {self.threads}")
+        if not 1 <= self.threads <= MAX_THREADS:
+            raise OptionError(f"threads must be from 1 to {MAX_THREADS}, not {self.threads}")
         if self.memory is not None and not 2 <= self.memory <= 2**20:
             raise OptionError(f"memory must be from 2 to {2**20} megabytes, not {self.memory}")
         self._attempts = self._plan()
@@ -129,7 +131,7 @@ class Solver:
 
     def verify(self, path: Path | str) -> Solution:
         """What a saved proof shows of its position. Raises ProofError if it does not hold."""
-        return verified(read_proof(Path(path), self.game), self._tables, Budget())
+        return verified(read_proof(path, self.game), self._tables, Budget())
 
     def _plan(self) -> list[_Attempt]:
         """The methods to try, in order."""

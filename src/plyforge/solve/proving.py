@@ -46,7 +46,7 @@ def verified(
 class Prover:
     def __init__(self, game: CompiledGame, megabytes: int, tables: Endgames | None) -> None:
         self._tables = tables
-        evaluator = tables.evaluator() if tables else None
+        evaluator = tables._evaluator() if tables else None
         self._search = ProofSearch(game, memory=megabytes, evaluator=evaluator)
         self._search.prepare()
 

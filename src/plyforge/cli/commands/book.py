@@ -48,7 +48,7 @@ def command(
     if out is None:
         _show(book, state, as_json)
     else:
-        data = {"file": str(out), "lines": len(book.lines), "positions": book.position_count}
+        data = {"file": str(out), "lines": book.line_count, "positions": book.position_count}
         emit(as_json, data, "Wrote {file}: {lines:,} lines, {positions:,} positions".format(**data))
 
 

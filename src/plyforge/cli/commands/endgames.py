@@ -86,7 +86,7 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
 
 
 def _list(tables: Endgames, as_json: bool) -> None:
-    from plyforge.solve.endgames.capacity import in_units
+    from rich.filesize import decimal
 
     def line(pieces: object, *rest: object) -> str:
         return f"{pieces:>6}" + "".join(f"{cell:>15}" for cell in rest)
@@ -95,12 +95,14 @@ def _list(tables: Endgames, as_json: bool) -> None:
         print(f"Tables in {tables.folder}\n{line(*_HEADINGS)}")
     for summary in tables.summary():
         *counts, size = dataclasses.astuple(summary)
-        text = line(*(f"{count:,}" for count in counts), in_units(size))
+        text = line(*(f"{count:,}" for count in counts), decimal(size))
         emit(as_json, dataclasses.asdict(summary) | {"folder": str(tables.folder)}, text)
 
 
 def _look_up(tables: Endgames, state: pf.State, as_json: bool) -> None:
-    analysis = tables.require_verdict(state)
+    from plyforge.solve.endgames.tables import require_verdict
+
+    analysis = require_verdict(tables, state)
     distance = None if analysis.score.result == "draw" else tables.distance(state)
     lines = [f"{state.game.side_name(state.to_move)} to move: {analysis.score}"]
     lines.append(f"Best move: {analysis.move}")

@@ -65,7 +65,14 @@ def command(
     if proof is not None:
         method = _method_for_proof(method, proof, batch is not None or all_moves)
     rules = pf.game(game)
-    solver = Solver(rules, method, 1 if threads is None else threads, memory, book, endgames)
+    solver = Solver(
+        rules,
+        method=method,
+        threads=1 if threads is None else threads,
+        memory=memory,
+        book=book,
+        endgames=endgames,
+    )
     if verify is not None:
         if setup != Setup() or batch or proof or all_moves:
             raise pf.InputError(
@@ -109,12 +116,10 @@ def _method_for_proof(method: str, file: Path, is_many: bool) -> str:
 
 
 def _save_proof(found: Solution, file: Path) -> None:
-    from plyforge.solve.proof import write_proof
-
     if found.proof is None:
         print(f"There is no winning strategy to save, so {file} is not written.", file=sys.stderr)
     else:
-        write_proof(file, found.proof)
+        found.proof.save(file)
 
 
 @contextmanager

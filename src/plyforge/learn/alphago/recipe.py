@@ -20,6 +20,7 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
 from plyforge.core.options import Options
 from plyforge.core.specs import Spec
+from plyforge.core.threads import usable_cores
 from plyforge.errors import OptionError
 from plyforge.files import replacing
 from plyforge.games.catalog import game as open_game
@@ -35,7 +36,6 @@ from plyforge.learn.imitation.lessons import Paths, checked_paths, is_go
 from plyforge.learn.needs import require_pytorch
 from plyforge.learn.runs import BEST, BEST_PATTERNS, Metrics, Run, claiming, is_run
 from plyforge.nets.model_file import Model, read_model, write_model
-from plyforge.solve.endgames.capacity import usable_cores
 
 if TYPE_CHECKING:
     from plyforge.learn.imitation.course import Learner

@@ -14,7 +14,7 @@ from plyforge.arena.store import folder_lock
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game, require_game
 from plyforge.core.options import Options
-from plyforge.core.threads import MAX_THREADS
+from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
 from plyforge.jit import announcing
 from plyforge.learn.evaluation import training, tuning
@@ -32,7 +32,6 @@ from plyforge.nets.nnue.evaluation import (
     terms_of,
 )
 from plyforge.nets.nnue.evaluator import WIDEST
-from plyforge.solve.endgames.capacity import usable_cores
 
 Progress = Callable[[str], None]
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
 from plyforge.core.options import Options, unknown
-from plyforge.core.threads import MAX_THREADS
+from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import OptionError
 from plyforge.games.catalog import game as open_game
 from plyforge.games.encodings import encoding_of, encodings_of
@@ -22,7 +22,6 @@ from plyforge.learn.imitation.corpus import Corpus
 from plyforge.learn.imitation.lessons import Paths, checked_paths, is_go
 from plyforge.learn.needs import require_pytorch
 from plyforge.learn.runs import DESCRIPTION, MODELS, Run, RunError, claiming
-from plyforge.solve.endgames.capacity import usable_cores
 
 if TYPE_CHECKING:
     from plyforge.learn.imitation.course import Course

@@ -17,10 +17,6 @@ class Book(ABC):
         self.game = game
         self._names: dict[int, str] = {}
 
-    @property
-    def has_names(self) -> bool:
-        return bool(self._names)
-
     def moves(self, state: State) -> dict[str, int]:
         """The book's moves here with their weights, the heaviest first. Empty if it has none."""
         self._require_its_game(state)
@@ -56,7 +52,7 @@ class LineBook(Book):
 
     def __init__(self, game: Game, lines: Iterable[BookLine]) -> None:
         super().__init__(game)
-        self.lines = list(lines)
+        self._lines = list(lines)
         self._by_key: dict[int, Counter[str]] = defaultdict(Counter)
         for line, keys in self._replayed():
             for key, move in zip(keys, line.moves, strict=False):
@@ -65,10 +61,14 @@ class LineBook(Book):
                 self._names.setdefault(keys[-1], line.name)
 
     @property
+    def line_count(self) -> int:
+        return len(self._lines)
+
+    @property
     def position_count(self) -> int:
         return len(self._by_key)
 
-    def trimmed(self, least: int) -> "LineBook":
+    def _trimmed(self, least: int) -> "LineBook":
         """Each line cut before its first move that weighs less than `least`."""
         lines = []
         for line, keys in self._replayed():
@@ -81,7 +81,7 @@ class LineBook(Book):
         """Each line with the keys along it. What it shares with the last is not played again."""
         game, states, keys = self.game, list[State](), list[int]()
         last: BookLine | None = None
-        for line in self.lines:
+        for line in self._lines:
             if last is None or line.position != last.position:
                 root = game.position(line.position) if line.position else game.start()
                 states, keys = [root.play_on()], [_key(root)]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from plyforge.core.game import Game, State, require_game
 from plyforge.errors import InputError, OptionError
+from plyforge.files import user_path
 from plyforge.players.books import storage
 from plyforge.players.books.book import Book, BookLine, LineBook, merged
 from plyforge.records.openings import TABLE_SUFFIXES, Entry, Opening, entries_in, entries_of
@@ -41,17 +42,17 @@ def build_book(
     if out is not None and Path(out).suffix.lower() != storage.SUFFIX:
         raise OptionError(f"a book's name ends in {storage.SUFFIX}, and {out} does not")
     given = [sources] if isinstance(sources, str | os.PathLike) else sources
-    paths = [Path(source).expanduser() for source in given]
+    paths = [user_path(source) for source in given]
     listed = entries_of(lines.splitlines() if isinstance(lines, str) else lines, game)
     entries = itertools.chain(*(_entries(path, game) for path in paths), listed)
     book = LineBook(game, merged(_checked(entry, game, plies) for entry in entries))
-    book = book.trimmed(min_weight) if min_weight else book
+    book = book._trimmed(min_weight) if min_weight else book
     if not book.position_count:
         where = ", ".join(map(str, paths)) or "the lines given"
         often = f" that weigh {min_weight} or more" if min_weight else ""
         raise InputError(f"there are no moves of {game.name}{often} in {where}")
     if out is not None:
-        storage.save(book, Path(out).expanduser(), [path.name for path in paths])
+        storage.save(book, user_path(out), [path.name for path in paths])
     return book
 
 
@@ -60,7 +61,7 @@ def _entries(path: Path, game: Game) -> Iterator[Entry]:
     if suffix == _POLYGLOT_SUFFIX:
         raise InputError(f"{path} cannot go into another book: a Polyglot book keeps no lines")
     if suffix == storage.SUFFIX:
-        for position, moves, weight, name in storage.load(path, game).lines:
+        for position, moves, weight, name in storage.load(path, game)._lines:
             yield Entry(str(path), Opening(position or None, moves), name, weight)
     else:
         tables = [file for file in path.glob("*") if file.suffix.lower() in TABLE_SUFFIXES]
@@ -89,7 +90,7 @@ def open_book(game: Game, path: PathLike | None = None) -> Book:
         if game.origin.source not in _SHIPPED:
             raise OptionError(f"no book ships for {game.name}; build one, and name its file")
         return _opened(game, _SHIPPED[game.origin.source], ())
-    path = Path(path).expanduser()
+    path = user_path(path)
     try:
         files = [path.stat(), *(file.stat() for file in sorted(path.glob("*")))]
     except OSError as error:
@@ -118,6 +119,6 @@ def opening_name(state: State, table: PathLike | None = None) -> str | None:
     if table is None and state.game.origin.source not in _SHIPPED:
         return None
     book = open_book(state.game, table)
-    if not book.has_names:
+    if not book._names:
         raise InputError(f"{table} names no openings")
     return book.name(state)

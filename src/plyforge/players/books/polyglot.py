@@ -22,6 +22,7 @@ from plyforge.games.chess.board import KING, PAWN, Position
 from plyforge.games.chess.squares import PAWN_ATTACKS, WHITE
 from plyforge.players.books.book import Book
 
+_KEYS = Path(__file__).parent / "data" / "polyglot-keys.txt"
 _ENTRY = np.dtype([("key", ">u8"), ("move", ">u2"), ("weight", ">u2"), ("learn", ">u4")])
 _CASTLING, _EN_PASSANT, _TURN = 768, 772, 780  # where their numbers begin, after the pieces'
 _PROMOTIONS = ("", "n", "b", "r", "q", "?", "?", "?")
@@ -67,7 +68,7 @@ def _move_text(pos: Position, move: int) -> str:
 
 @functools.cache
 def _numbers() -> list[int]:
-    _, *rows = (Path(__file__).parent / "data" / "polyglot-keys.txt").read_text().splitlines()
+    _, *rows = _KEYS.read_text("utf-8").splitlines()
     return [int(word, 16) for row in rows for word in row.split()]
 
 

@@ -9,6 +9,7 @@ from plyforge.core.game import Game
 from plyforge.errors import InputError
 from plyforge.files import replacing
 from plyforge.players.books.book import BookLine, LineBook
+from plyforge.records.problems import printable
 
 SUFFIX = ".book"
 _FORMAT, _VERSION = "plyforge opening book", 1
@@ -20,7 +21,7 @@ def save(book: LineBook, path: Path, sources: Sequence[str]) -> None:
     """A line of the book takes a line of the file."""
     about = {"game": book.game.name, "options": _options(book.game), "sources": sources}
     head = json.dumps({"format": _FORMAT, "version": _VERSION} | about).removesuffix("}")
-    rows = (json.dumps([start, " ".join(moves), *rest]) for start, moves, *rest in book.lines)
+    rows = (json.dumps([start, " ".join(moves), *rest]) for start, moves, *rest in book._lines)
     try:
         with replacing(path) as stream:
             stream.write((head + ', "lines": [\n' + ",\n".join(rows) + "\n]}\n").encode())
@@ -65,5 +66,5 @@ def _content(path: Path) -> dict[str, Any]:
 def _line(row: object) -> BookLine:
     match row:
         case [str(position), str(moves), int(weight), str(name)] if 0 <= weight < 2**63:
-            return BookLine(position, tuple(moves.split()), weight, name)
+            return BookLine(position, tuple(moves.split()), weight, printable(name))
     raise InputError(f"{json.dumps(row)[:80]} is not a position, moves, a weight and a name")

@@ -9,6 +9,7 @@ from plyforge.core.game import State
 from plyforge.core.options import Options
 from plyforge.core.player import Player, Request
 from plyforge.errors import InputError, OptionError
+from plyforge.files import user_path
 from plyforge.players.bots.forms import Form, form_of
 from plyforge.players.bots.process import BotProcess
 from plyforge.players.catalog import Setting
@@ -27,7 +28,7 @@ class Bot(Player):
         self.path = bot_file(setting.value)
         self.megabytes = take_megabytes(setting.options)
         log = setting.options.take_if_given("log", str, "a file for what it prints")
-        self.log = Path(log) if log else None
+        self.log = user_path(log) if log else None
         self.seed = setting.seed
         """What the bot's `random` module is seeded with, at the start and by `new_game`."""
         self._running: tuple[BotProcess, Form] | None = None
@@ -70,7 +71,7 @@ def take_megabytes(options: Options) -> int:
 
 
 def bot_file(text: str) -> Path:
-    path = Path(text).expanduser()
+    path = user_path(text)
     if path.is_dir():
         raise InputError(f"{text} is a folder; only `tournament` and `check` take a folder of bots")
     if not path.is_file():

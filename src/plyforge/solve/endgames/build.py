@@ -8,21 +8,21 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from rich.filesize import decimal
 
 from plyforge.core.game import Game
 from plyforge.core.memory import free_memory
+from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
 from plyforge.games.checkers.board import PIECES_A_SIDE
 from plyforge.jit import ArrayOf, announcing
-from plyforge.solve.endgames import capacity, layout, storage
-from plyforge.solve.endgames.capacity import in_units
+from plyforge.solve.endgames import layout, storage
 from plyforge.solve.endgames.layout import DRAWN, MAX_PIECES, Shelf
 from plyforge.solve.endgames.material import Material, tabled_up_to
 from plyforge.solve.endgames.retrograde import WORK_BYTES, Block, solve_blocks
 from plyforge.solve.endgames.storage import Census, DamagedTableError, Folder, Table
 from plyforge.solve.endgames.tables import Endgames, require_checkers
 
-MAX_THREADS = 256
 _PLACEMENTS_A_JOB = 50_000
 _BYTES_A_COUNT = 2**20
 
@@ -41,7 +41,7 @@ def build_endgames(
     placements are done, and how many there are to do.
     """
     require_checkers(game)
-    threads = capacity.usable_cores() if threads is None else threads
+    threads = min(usable_cores(), MAX_THREADS) if threads is None else threads
     if not 1 <= threads <= MAX_THREADS:
         raise OptionError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
     if not 1 <= pieces <= 2 * PIECES_A_SIDE:
@@ -73,11 +73,11 @@ def _is_sound(folder: Path, material: Material) -> bool:
 def _refuse_what_cannot_fit(
     pieces: int, folder: Path, missing: list[Material], threads: int
 ) -> None:
-    disk, free = sum(map(storage.file_size, missing)), capacity.free_disk(folder)
+    disk, free = sum(map(storage.file_size, missing)), storage.free_disk(folder)
     if disk > free:
         raise InputError(
-            f"the tables for {pieces} pieces need {in_units(disk)} more of disk, "
-            f"and {folder} has {in_units(free)} free"
+            f"the tables for {pieces} pieces need {decimal(disk)} more of disk, "
+            f"and {folder} has {decimal(free)} free"
         )
     if pieces > MAX_PIECES:
         raise OptionError(f"pieces must be from 1 to {MAX_PIECES}, not {pieces}")
@@ -85,7 +85,7 @@ def _refuse_what_cannot_fit(
     if memory > (free := free_memory()):
         raise InputError(
             f"building the tables for {pieces} pieces with --threads {threads} needs "
-            f"{in_units(memory)} of memory, and {in_units(free)} is free"
+            f"{decimal(memory)} of memory, and {decimal(free)} is free"
         )
 
 

@@ -9,6 +9,7 @@ import contextlib
 import functools
 import mmap
 import os
+import shutil
 import struct
 import zlib
 from dataclasses import dataclass
@@ -19,8 +20,8 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
-from plyforge.errors import InputError
-from plyforge.files import replacing
+from plyforge.errors import InputError, PlyforgeError
+from plyforge.files import replacing, user_path
 from plyforge.solve.endgames.material import Material
 
 Folder = str | os.PathLike[str] | None
@@ -56,7 +57,13 @@ class Table:
 def chosen_folder(folder: Folder) -> Path:
     """The folder given, or else the one that the environment names, or else the user's own."""
     default = platformdirs.user_data_path("plyforge", appauthor=False) / "endgames"
-    return Path(folder or os.environ.get("PLYFORGE_ENDGAMES") or default).expanduser()
+    return user_path(folder or os.environ.get("PLYFORGE_ENDGAMES") or default)
+
+
+def free_disk(folder: Path) -> int:
+    """The bytes that could be written to a folder, which need not exist yet."""
+    folder = folder.absolute()
+    return shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
 
 
 def path_of(folder: Path, material: Material) -> Path:
@@ -78,9 +85,15 @@ def file_size(material: Material) -> int:
 def write(folder: Path, material: Material, table: Table) -> None:
     contents = _CONTENTS.pack(*material, *table.census)
     checksum = zlib.crc32(table.codes.data, zlib.crc32(contents))
-    with replacing(path_of(folder, material)) as stream:
-        stream.write(_PREAMBLE.pack(_MAGIC, VERSION, checksum) + contents)
-        stream.write(table.codes.data)
+    path = path_of(folder, material)
+    try:
+        with replacing(path) as stream:
+            stream.write(_PREAMBLE.pack(_MAGIC, VERSION, checksum) + contents)
+            stream.write(table.codes.data)
+    except OSError as error:
+        raise PlyforgeError(
+            f"cannot write {path}: {error.strerror}; the finished tables are kept"
+        ) from None
 
 
 def remove_drafts(folder: Path) -> None:
@@ -105,6 +118,7 @@ def _checked(path: Path, material: Material, stamp: tuple[int, ...]) -> Table:
     """`stamp` differs once the file has changed, so that it is checked again."""
     with path.open("rb") as stream:
         header = stream.read(_HEADER_BYTES)
+        _refuse_later_version(path, header)
         if fault := _fault_in(header, material, os.fstat(stream.fileno()).st_size):
             raise _damaged(path, fault)
         mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
@@ -115,11 +129,20 @@ def _checked(path: Path, material: Material, stamp: tuple[int, ...]) -> Table:
     return Table(census, np.frombuffer(mapped, np.uint8, offset=_HEADER_BYTES))
 
 
+def _refuse_later_version(path: Path, header: bytes) -> None:
+    """Such a file does not count as damaged, or a build would write over it."""
+    if len(header) >= _PREAMBLE.size:
+        magic, version, _ = _PREAMBLE.unpack_from(header)
+        if magic == _MAGIC and version > VERSION:
+            raise InputError(
+                f"{path} is a table of version {version}, and this plyforge reads version "
+                f"{VERSION}; upgrade plyforge, use another folder, or remove the file"
+            )
+
+
 def _fault_in(header: bytes, material: Material, size: int) -> str | None:
-    if len(header) < _HEADER_BYTES or not header.startswith(_MAGIC):
+    if len(header) < _HEADER_BYTES or _PREAMBLE.unpack_from(header)[:2] != (_MAGIC, VERSION):
         return "is not an endgame table"
-    if (version := _PREAMBLE.unpack_from(header)[1]) != VERSION:
-        return f"is in format {version}, and this plyforge reads format {VERSION}"
     if _CONTENTS.unpack_from(header, _PREAMBLE.size)[: len(material)] != material:
         return "holds the table for other pieces than its name says"
     if size != file_size(material):

@@ -50,7 +50,7 @@ class Endgames:
         for material, table in self._tables.items():
             self._shelf.addresses[material.slot] = table.codes.ctypes.data
 
-    def evaluator(self) -> Record:
+    def _evaluator(self) -> Record:
         """An evaluator whose `recall` reads these tables. Copies work as long as the process."""
         return TableEvaluator(bytearray(self._shelf._memory))
 
@@ -104,18 +104,6 @@ class Endgames:
             return None
         line = Line(pv, Score.proof(_RESULTS[sign]))
         return Analysis([line], len(pv), len(pv), time.perf_counter() - started)
-
-    def require_verdict(self, state: State) -> Analysis:
-        """The `verdict`, or a PositionError that says why there is none."""
-        require_checkers(state.game)
-        if not self._covers(state):
-            raise PositionError(
-                f"the position has {_pieces_in(state)} pieces, "
-                f"and the tables in {self.folder} are for up to {self.pieces}"
-            )
-        if (analysis := self.verdict(state)) is None:
-            raise PositionError("the tables cannot settle it: earlier repetitions are in the way")
-        return analysis
 
     def _covers(self, state: State) -> bool:
         self.prepare()
@@ -244,3 +232,16 @@ def require_endgames(game: Game, folder: Folder = None) -> Endgames:
             "`plyforge endgames checkers --pieces 4` builds some"
         )
     return tables
+
+
+def require_verdict(tables: Endgames, state: State) -> Analysis:
+    """The tables' `verdict`, or a PositionError that says why there is none."""
+    require_checkers(state.game)
+    if _pieces_in(state) > tables.pieces:
+        raise PositionError(
+            f"the position has {_pieces_in(state)} pieces, "
+            f"and the tables in {tables.folder} are for up to {tables.pieces}"
+        )
+    if (analysis := tables.verdict(state)) is None:
+        raise PositionError("the tables cannot settle it: earlier repetitions are in the way")
+    return analysis

@@ -5,9 +5,8 @@
 """
 
 from plyforge.solve.proof.checker import check_proof
-from plyforge.solve.proof.proofs import Proof, ProofError
+from plyforge.solve.proof.proofs import Proof, ProofError, read_proof
 from plyforge.solve.proof.search import Finding, ProofSearch
-from plyforge.solve.proof.storage import read_proof, write_proof
 
 __all__ = [
     "Finding",
@@ -16,5 +15,4 @@ __all__ = [
     "ProofSearch",
     "check_proof",
     "read_proof",
-    "write_proof",
 ]
