@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from plyforge.core.game import Game
+from plyforge.core.words import printable
 from plyforge.errors import InputError
 from plyforge.files import replacing
 from plyforge.players.books.book import BookLine, LineBook
-from plyforge.records.problems import printable
 
 SUFFIX = ".book"
 _FORMAT, _VERSION = "plyforge opening book", 1
