@@ -151,9 +151,9 @@ def train(game, minutes, given):
 
     if given.core_minutes:
         if so_far.get("cpu_seconds", 0) < 60 * given.core_minutes:
-            pf.train(game, given.run, seed=1, jobs=1, stop=stop, on_update=count_cpu)
+            pf.train(game, given.run, seed=1, threads=1, stop=stop, on_update=count_cpu)
     elif (left := minutes - so_far.get("seconds", 0) / 60) > 0:
-        pf.train(game, given.run, seed=1, jobs=2, minutes=left, on_update=progress.update)
+        pf.train(game, given.run, seed=1, threads=2, minutes=left, on_update=progress.update)
 
 
 def main():

@@ -83,7 +83,7 @@ def memory():
     quick = {"blocks": 1, "channels": 16, "simulations": 4, "reuse": 0.1, "rating_games": 0}
     with tempfile.TemporaryDirectory() as folder:
         config = quick | {"first_window": 20_000, "window": 20_000}
-        pf.train("connect4", folder, iterations=110, config=config, jobs=1, on_update=note)
+        pf.train("connect4", folder, iterations=110, config=config, threads=1, on_update=note)
     full = [peak for window, peak in peaks if window == 20_000]
     measured = f"{full[0]:.0f} MB when full, {full[-1]:.0f} MB {len(full) - 1} iterations later"
     report("Peak memory, a window of 10 iterations", measured, "flat", full[-1] < 1.05 * full[0])

@@ -23,7 +23,7 @@ from plyforge.learn.evaluation.selfplay import UNSEARCHED, Games
 from plyforge.nets.nnue.evaluation import Evaluation, find_evaluation, terms_of
 
 CHECKERS = pf.game("checkers")
-QUICK = {"nodes": 20, "start": "rules", "threads": 1}
+QUICK = {"nodes": 20, "start_from": "rules", "threads": 1}
 
 
 @pytest.fixture(scope="module")
@@ -125,13 +125,14 @@ def test_the_quantised_network_plays_as_it_was_trained(data):
     assert errors[2] == pytest.approx(errors[1], rel=0.02)
 
 
-def test_an_interrupted_run_on_two_threads_ends_with_the_same_file(folder, tmp_path):
+def test_an_interrupted_run_on_two_threads_ends_with_the_same_file(folder, tmp_path, caplog):
     def interrupt(news):
-        if news.startswith("Played") and int(news.split()[1].replace(",", "")) >= 750:
+        if news.msg.startswith("Played") and int(news.msg.split()[1].replace(",", "")) >= 750:
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        pf.train_nnue(CHECKERS, tmp_path, games=1000, on_progress=interrupt, **QUICK)
+    caplog.set_level("INFO", "plyforge")
+    with pytest.raises(KeyboardInterrupt), caplog.filtering(interrupt):
+        pf.train_nnue(CHECKERS, tmp_path, games=1000, **QUICK)
     learned = pf.train_nnue(CHECKERS, tmp_path, games=1000, **QUICK | {"threads": 2})
     assert learned.path.read_bytes() == (folder / "nnue.evaluation").read_bytes()
     sources = find_evaluation(CHECKERS, tmp_path).made["sources"]
@@ -139,9 +140,9 @@ def test_an_interrupted_run_on_two_threads_ends_with_the_same_file(folder, tmp_p
         ("rules", 500),
         ("nnue from 500 games", 500),
     ]
-    news = []
-    assert pf.train_nnue(CHECKERS, tmp_path, games=1000, on_progress=news.append) == learned
-    assert news == []
+    caplog.clear()
+    assert pf.train_nnue("checkers", tmp_path, games=1000) == learned
+    assert caplog.messages == []
 
 
 def test_minutes_cut_the_playing_short_and_keep_its_games(tmp_path):
@@ -184,7 +185,7 @@ def test_damaged_or_foreign_games_are_refused(folder, tmp_path):
         ("checkers", {"games": 0}, "games must be a whole number from 1"),
         ("checkers", {"width": 12}, "multiple of 8"),
         ("checkers", {"minutes": math.nan}, "minutes must be greater than zero"),
-        ("checkers", {"start": "nothing"}, "unknown checkers evaluation"),
+        ("checkers", {"start_from": "nothing"}, "unknown checkers evaluation"),
     ],
 )
 def test_bad_options_are_refused_before_anything_is_written(tmp_path, spec, options, problem):

@@ -160,7 +160,9 @@ def test_a_finished_run_goes_on_if_it_is_given_minutes(copycats, tmp_path):
 
 def test_its_model_starts_a_self_play_run(copycats, tmp_path):
     taught = pf.imitate(CONNECT4, copycats, tmp_path / "a", positions=320, **SMALL)
-    begun = pf.train(CONNECT4, tmp_path / "b", start_from=tmp_path / "a", stop=StopAfter(0), jobs=1)
+    begun = pf.train(
+        CONNECT4, tmp_path / "b", start_from=tmp_path / "a", stop=StopAfter(0), threads=1
+    )
     inputs = encode_states(encoding_of(CONNECT4), [CONNECT4.position("445")])
     old, new = (Network(read_model(it.model), CONNECT4).evaluate(*inputs) for it in (taught, begun))
     np.testing.assert_allclose(new.policy, old.policy, atol=1e-4)

@@ -37,7 +37,7 @@ def no_plots():
 
 
 def train(folder, iterations, game="tictactoe", config=None, **keywords):
-    keywords = {"seed": 1, "jobs": 1, "device": "cpu"} | keywords
+    keywords = {"seed": 1, "threads": 1, "device": "cpu"} | keywords
     return pf.train(game, folder, iterations=iterations, config=SMALL | (config or {}), **keywords)
 
 
@@ -80,7 +80,7 @@ def lost_lines(network, state, side):
 def test_tic_tac_toe_is_learned(tmp_path):
     game = pf.game("tictactoe")
     config = {"precision": "float", "opponents": ["random"], "reuse": 3}
-    done = pf.train(game, tmp_path, iterations=12, seed=1, jobs=1, config=config)
+    done = pf.train(game, tmp_path, iterations=12, seed=1, threads=1, config=config)
     before, after = (
         sum(
             lost_lines(Network(read_model(path), game), game.start(), s)
@@ -96,7 +96,7 @@ def test_tic_tac_toe_is_learned(tmp_path):
 
 def test_two_iterations_a_restart_and_two_more_are_the_same_as_four(folder, four):
     np.testing.assert_equal(
-        essence(pf.train("tictactoe", folder, iterations=2, jobs=1).folder), essence(four)
+        essence(pf.train("tictactoe", folder, iterations=2, threads=1).folder), essence(four)
     )
     assert pf.read_run(four).metrics[-1]["steps"] > 4
 
@@ -105,7 +105,7 @@ def test_go_resumes_exactly_on_two_threads_with_varied_komi(tmp_path):
     config = {"moves": 400, "simulations": 4, "reuse": 0.3}
     for name, parts in {"whole": [2], "split": [1, 1]}.items():
         for iterations in parts:
-            train(tmp_path / name, iterations, "go:size=5", config, jobs=2)
+            train(tmp_path / name, iterations, "go:size=5", config, threads=2)
     np.testing.assert_equal(essence(tmp_path / "split"), essence(tmp_path / "whole"))
     assert "ownership_loss" in pf.read_run(tmp_path / "whole").metrics[-1]
     pf.export_games(tmp_path / "whole", tmp_path / "games.sgf")
@@ -141,7 +141,7 @@ def test_a_kill_during_a_save_leaves_the_last_checkpoint_whole(folder, four):
         replace = pathlib.Path.replace
         pathlib.Path.replace = lambda draft, path: (
             os.kill(os.getpid(), 9) if path.stem == "checkpoint" else replace(draft, path))
-        plyforge.train("tictactoe", sys.argv[1], iterations=1, jobs=1)
+        plyforge.train("tictactoe", sys.argv[1], iterations=1, threads=1)
     """
     assert subprocess.run([sys.executable, "-c", script, folder]).returncode == -9
     assert len(pf.read_run(folder).metrics) == 4 and list(folder.glob(".checkpoint*"))
@@ -162,7 +162,7 @@ def test_a_stop_in_mid_iteration_leaves_no_trace(folder, four, monkeypatch):
 
 def test_settings_may_change_on_resuming_and_are_remembered(folder):
     train(folder, 1, config={"max_plies": 2, "width": 3})
-    assert pf.train("tictactoe", folder, iterations=1, jobs=1).settings["max_plies"] == 2
+    assert pf.train("tictactoe", folder, iterations=1, threads=1).settings["max_plies"] == 2
     assert pf.read_run(folder).metrics[-1]["game_length"] <= 2 + 4
 
 
@@ -218,7 +218,7 @@ def test_a_run_starts_from_a_model_of_another_size_with_fewer_heads(tmp_path):
         ({"config": {"blocks": 2}}, "has blocks = 1, which cannot be changed to 2"),
         ({"config": {"opponents": ["nobody"]}}, "unknown player 'nobody'"),
         ({"minutes": -1}, "minutes must be more than 0"),
-        ({"jobs": 0}, "jobs must be from 1"),
+        ({"threads": 0}, "threads must be from 1"),
     ],
 )
 def test_a_wish_that_does_not_fit_the_run_is_refused_and_changes_nothing(

@@ -1,4 +1,4 @@
-"""What `nnue` and `tune` share: their options, their progress and their result."""
+"""What `nnue` and `tune` share: their options and their result."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-import plyforge as pf
 from plyforge.cli.arguments import Json, Seed
 from plyforge.cli.output import emit
 
@@ -33,8 +32,9 @@ class Lessons:
     nodes: Annotated[
         int | None, Option(metavar="N", help="Search this many nodes a move; 120 by default.")
     ] = None
-    start: Annotated[
-        str | None, Option(metavar="EVALUATION", help="Plays the first round; best by default.")
+    start_from: Annotated[
+        str | None,
+        Option("--from", metavar="EVALUATION", help="Plays the first round; best by default."),
     ] = None
     minutes: Annotated[
         float | None, Option(metavar="M", help="Play for no longer than this, and then learn.")
@@ -49,9 +49,9 @@ class Lessons:
         given = {k: v for k, v in (dataclasses.asdict(self) | more).items() if v is not None}
         del given["as_json"]
         try:
-            learned = learn(pf.game(game), on_progress=_show, **given)
+            learned = learn(game, **given)
         except KeyboardInterrupt:
-            _show("\nThe saved games are kept: run the same command to go on.")
+            print("\nThe saved games are kept: run the same command to go on.", file=sys.stderr)
             raise
         lines = [f"Learned from {learned.games:,} games: {learned.path}"]
         if learned.error is not None:
@@ -60,7 +60,3 @@ class Lessons:
         lines.append(f"Play it as alphabeta:evaluation={learned.path}")
         data = dataclasses.asdict(learned) | {"path": str(learned.path)}
         emit(self.as_json, data, "\n".join(lines))
-
-
-def _show(news: str) -> None:
-    print(news, file=sys.stderr, flush=True)

@@ -64,6 +64,8 @@ def _records(run: Run, entries: Iterable[dict[str, Any]]) -> Iterator[GameRecord
 
 
 def _record(run: Run, game: Game, entry: dict[str, Any]) -> GameRecord:
+    if entry["winner"] not in (*SIDES, None):
+        raise InputError(f"its winner is {entry['winner']!r}")
     final = state_of(entry, game)
     outcome = final.outcome or Outcome(entry["winner"], _REASONS[entry["ending"]])
     tags = {"Event": f"Self-play of {run.name}", "Round": entry["iteration"]}

@@ -36,7 +36,7 @@ _RATING_SHARE = 0.05
 _RATING_SPACING = 1.1
 _PLOT_INTERVAL_SECONDS = 120
 _CLOSING_SECONDS = 3  # kept back for the last plot
-_MOST_USUAL_JOBS = 8
+_MOST_USUAL_THREADS = 8
 
 _log = logging.getLogger("plyforge")
 
@@ -51,7 +51,7 @@ def train(
     config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     start_from: str | os.PathLike[str] | None = None,
     seed: int | None = None,
-    jobs: int | None = None,
+    threads: int | None = None,
     device: str = "auto",
     cluster: str | None = None,
     stop: threading.Event | None = None,
@@ -63,7 +63,7 @@ def train(
     with neither, it goes on until `stop` is set. `on_update` gets each iteration's metrics.
     """
     stopwatch = Stopwatch()
-    _check_limits(minutes, iterations, seed, jobs)
+    _check_limits(minutes, iterations, seed, threads)
     seconds = 60 * (minutes or math.inf)
     seconds -= min(_CLOSING_SECONDS, seconds / 10)
     halt = Halt(time.perf_counter() + seconds, stop or threading.Event())
@@ -74,15 +74,15 @@ def train(
     from plyforge.learn.devices import using_threads
     from plyforge.learn.training import Training
 
-    folder, threads = Path(out).expanduser(), min(usable_cores(), _MOST_USUAL_JOBS)
+    folder, usual = Path(out).expanduser(), min(usable_cores(), _MOST_USUAL_THREADS)
     with ExitStack() as stack:
         if not is_run(folder):
             wishes.plan(None)  # a mistake should leave no folder behind
         plan = wishes.plan(stack.enter_context(claiming(folder)))
-        stack.enter_context(using_threads(threads if cluster else jobs or threads))
+        stack.enter_context(using_threads(usual if cluster else threads or usual))
         training = Training(plan, Run(folder, KIND, plan.game.spec, plan.settings()), device)
         examiner = Examiner(plan.game, plan.recipe, plan.seed, stack)
-        venue: Venue = Workers(cluster, jobs) if cluster else Threads(jobs or threads)
+        venue: Venue = Workers(cluster, threads) if cluster else Threads(threads or usual)
         stack.enter_context(closing(venue))
         try:
             _Loop(training, examiner, halt, stopwatch, on_update).run(venue, iterations or math.inf)
@@ -95,7 +95,7 @@ def train(
 
 
 def _check_limits(
-    minutes: float | None, iterations: int | None, seed: int | None, jobs: int | None
+    minutes: float | None, iterations: int | None, seed: int | None, threads: int | None
 ) -> None:
     if minutes is not None and not minutes > 0:
         raise OptionError(f"minutes must be more than 0, not {minutes}")
@@ -103,8 +103,8 @@ def _check_limits(
         raise OptionError(f"iterations must be at least 1, not {iterations}")
     if seed is not None and not 0 <= seed < 2**63:
         raise OptionError(f"seed must be from 0 to 2**63 - 1, not {seed}")
-    if jobs is not None and not 1 <= jobs <= MAX_THREADS:
-        raise OptionError(f"jobs must be from 1 to {MAX_THREADS}, not {jobs}")
+    if threads is not None and not 1 <= threads <= MAX_THREADS:
+        raise OptionError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
 
 
 class _Loop:

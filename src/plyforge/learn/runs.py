@@ -8,6 +8,7 @@ models/         earlier models, named by their iteration
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +25,10 @@ BEST_PATTERNS = "best.patterns"  # in place of BEST, in a run of Go's pattern mo
 
 Metrics = dict[str, Any]
 
+_FIGURE = re.compile(
+    r"iteration|games|positions|steps|game_length|elo.*|.*(seconds|_loss|_accuracy)"
+)
+
 
 class RunError(InputError):
     """A folder that holds no training run, a damaged one, or another than was asked for."""
@@ -31,7 +36,7 @@ class RunError(InputError):
 
 @dataclass(frozen=True)
 class Run:
-    """A training run. `kind` is "self-play" or "imitation", and `game` is a spec."""
+    """A training run. `kind` is such as "self-play" or "imitation", and `game` is a spec."""
 
     folder: Path
     kind: str
@@ -45,7 +50,14 @@ class Run:
     @property
     def metrics(self) -> list[Metrics]:
         """What each iteration so far has recorded."""
-        return list(read_lines(self.folder / METRICS))
+        lines = list(read_lines(self.folder / METRICS))
+        for number, line in enumerate(lines, 1):
+            figures = (value for key, value in line.items() if _FIGURE.fullmatch(key))
+            if not all(
+                isinstance(value, int | float) and not abs(value) > 1e18 for value in figures
+            ):
+                raise RunError(f"{self.folder / METRICS} is damaged at line {number}")
+        return lines
 
     @property
     def models(self) -> list[Path]:
@@ -86,7 +98,7 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
         raise RunError(f"{folder} is not a training run: it has no {DESCRIPTION}") from None
     except OSError as error:
         raise RunError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise RunError(f"{path} is damaged, or does not describe a training run") from None
     raise RunError(f"{path} has format {version}; this plyforge reads {FORMAT}")
 
@@ -116,7 +128,7 @@ def read_lines(path: Path) -> Iterator[dict[str, Any]]:
             if line.strip():
                 try:
                     yield {**json.loads(line)}
-                except (ValueError, TypeError):
+                except (ValueError, TypeError, RecursionError):
                     if line.endswith(b"\n"):
                         raise RunError(f"{path} is damaged at line {number}") from None
 

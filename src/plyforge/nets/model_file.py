@@ -8,7 +8,7 @@ ordinary ONNX, and holds no code.
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -98,13 +98,22 @@ class Model:
         if contents[len(body) :] != _seal(body):
             raise ModelError(f"{name} is damaged: its checksum does not match")
         graph = onnx.ModelProto.FromString(body)
-        fields = json.loads({entry.key: entry.value for entry in graph.metadata_props}[_CARD])
-        if (version := fields.pop("format")) != FORMAT:
-            raise ModelError(
-                f"{name} is a model of format {version}, and this plyforge reads format {FORMAT}; "
-                "upgrade plyforge"
-            )
-        return cls(graph, Card(**fields), name)
+        return cls(graph, _card_of(graph, name), name)
+
+
+def _card_of(graph: onnx.ModelProto, name: str) -> Card:
+    try:
+        fields = {**json.loads({entry.key: entry.value for entry in graph.metadata_props}[_CARD])}
+        if (version := fields.pop("format")) == FORMAT:
+            card = Card(**fields)
+            options, made = {**card.options}, {**card.made}
+            return replace(card, options=options, encoding=str(card.encoding), made=made)
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise ModelError(f"{name} is damaged: its card cannot be read") from None
+    raise ModelError(
+        f"{name} is a model of format {version}, and this plyforge reads format {FORMAT}; "
+        "upgrade plyforge"
+    )
 
 
 def _seal(body: bytes) -> bytes:

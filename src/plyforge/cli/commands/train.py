@@ -29,7 +29,7 @@ class Settings:
         Path | None, Option("--from", metavar="MODEL", help="Start from a model file or a run.")
     ] = None
     seed: Seed = None
-    jobs: Annotated[
+    threads: Annotated[
         int | None, Option(metavar="N", help="Cores to play with.  [default: all, up to 8]")
     ] = None
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto"

@@ -31,6 +31,7 @@ from plyforge.learn.imitation.imitation import (
     check_numbers,
     imitate,
     resumed,
+    seen_from,
 )
 from plyforge.learn.imitation.lessons import Paths, checked_paths, is_go
 from plyforge.learn.needs import require_pytorch
@@ -107,7 +108,7 @@ def alphago(
         Options("alphago", {"mix": mix}).take("mix", 0.0, low=0, high=1)
     paths, budget, threads = checked_paths(files), Budget(minutes), threads or usable_cores()
     asked: dict[str, Any] = {"nodes": nodes, "mix": mix, "seed": seed}
-    asked["files"] = [str(path.resolve()) for path in paths]
+    asked["files"] = [seen_from(out, path) for path in paths]
     with claiming(Path(out)) as earlier, using_threads(threads):
         # Later stages rest on earlier ones, so the minutes cannot change.
         asked["minutes"] = minutes or (None if earlier else USUAL_MINUTES)

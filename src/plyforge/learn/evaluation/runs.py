@@ -1,8 +1,9 @@
 """`plyforge nnue` and `plyforge tune`: rounds of playing games and learning from all of them."""
 
+import logging
 import math
+import os
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from plyforge.core.game import Game, require_game
 from plyforge.core.options import Options
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
+from plyforge.games import catalog
 from plyforge.jit import announcing
 from plyforge.learn.evaluation import training, tuning
 from plyforge.learn.evaluation.archive import Archive
@@ -33,7 +35,9 @@ from plyforge.nets.nnue.evaluation import (
 )
 from plyforge.nets.nnue.evaluator import WIDEST
 
-Progress = Callable[[str], None]
+Place = str | os.PathLike[str]
+
+_log = logging.getLogger("plyforge")
 
 _BOUNDS: dict[str, tuple[int, int | None]] = {
     "games": (1, 10**8),
@@ -62,60 +66,59 @@ class Learned:
 
 
 def train_nnue(
-    game: Game,
-    out: str | Path,
+    game: Game | str,
+    out: Place,
     *,
     games: int = 40_000,
     rounds: int = 2,
     nodes: int = 120,
-    start: str | Path = "best",
+    start_from: Place = "best",
     width: int = USUAL_WIDTH,
     epochs: int = 4,
     minutes: float | None = None,
     threads: int | None = None,
     seed: int = 0,
-    on_progress: Progress | None = None,
 ) -> Learned:
     """Play until the folder `out` has so many games, and train a network on them.
 
-    Each round's games are played with the last round's network, and the first's with `start`.
+    Each round's games are played with the last round's network, and the first's with `start_from`.
     """
     compiled = _compiled(game)
     if not feature_counts(compiled)[0]:
-        raise InputError(f"{game.name} lists no features: a network needs piece_features()")
+        raise InputError(f"{compiled.name} lists no features: a network needs piece_features()")
     lesson = _checked(width=width, epochs=epochs, seed=seed)
     if lesson["width"] % 8:
         raise OptionError(f"width must be a multiple of 8, not {width}")
-    run = _Run(compiled, Path(out), "nnue", lesson, on_progress)
+    run = _Run(compiled, Path(out), "nnue", lesson)
     return run.go(
-        start, minutes, games=games, rounds=rounds, nodes=nodes, threads=threads, seed=seed
+        start_from, minutes, games=games, rounds=rounds, nodes=nodes, threads=threads, seed=seed
     )
 
 
 def tune(
-    game: Game,
-    out: str | Path,
+    game: Game | str,
+    out: Place,
     *,
     games: int = 10_000,
     rounds: int = 2,
     nodes: int = 120,
-    start: str | Path = "best",
+    start_from: Place = "best",
     minutes: float | None = None,
     threads: int | None = None,
     seed: int = 0,
-    on_progress: Progress | None = None,
 ) -> Learned:
     """Fit the hand-written evaluation to the games in `out`, first playing any that it lacks."""
     compiled = _compiled(game)
     if not terms_of(compiled):
-        raise InputError(f"{game.name} has no weights to tune; chess, shogi and checkers have")
-    run = _Run(compiled, Path(out), "tuned", {}, on_progress)
+        raise InputError(f"{compiled.name} has no weights to tune; chess, shogi and checkers have")
+    run = _Run(compiled, Path(out), "tuned", {})
     return run.go(
-        start, minutes, games=games, rounds=rounds, nodes=nodes, threads=threads, seed=seed
+        start_from, minutes, games=games, rounds=rounds, nodes=nodes, threads=threads, seed=seed
     )
 
 
-def _compiled(game: Game) -> CompiledGame:
+def _compiled(game: Game | str) -> CompiledGame:
+    game = catalog.game(game) if isinstance(game, str) else game
     require_game(game)
     if not isinstance(game, CompiledGame):
         raise InputError(
@@ -137,16 +140,15 @@ class _Run:
     folder: Path
     kind: str  # a key of FILE_NAMES
     lesson: dict[str, int]  # how to train a network
-    on_progress: Progress | None
 
-    def go(self, start: str | Path, minutes: float | None, **given: int | None) -> Learned:
+    def go(self, start: Place, minutes: float | None, **given: int | None) -> Learned:
         if given["threads"] is None:
             given["threads"] = min(usable_cores(), MAX_THREADS)
         plan = _checked(**given)
         if minutes is not None and not minutes > 0:
             raise OptionError(f"minutes must be greater than zero, not {minutes}")
         seconds_left = 60 * (minutes or math.inf)
-        first = find_evaluation(self.game, start)
+        first = find_evaluation(self.game, os.fspath(start))
         path = self.folder / FILE_NAMES[self.kind]
         with folder_lock(self.folder, "run"), announcing(f"learning for {self.game.name}"):
             for pattern in ".*.evaluation.*.part", "games/.*.games.*.part":
@@ -166,10 +168,6 @@ class _Run:
                     latest.save(path)
         assert latest is not None
         return Learned(path, len(archive), latest.made["error_before"], latest.made["error"])
-
-    def _say(self, news: str) -> None:
-        if self.on_progress is not None:
-            self.on_progress(news)
 
     def _name(self, evaluation: Evaluation) -> str:
         return f"{self.kind} from {evaluation.made.get('games')} games"
@@ -194,7 +192,7 @@ class _Run:
         def report() -> None:
             nonlocal reported
             if reported != (reported := len(archive)):
-                self._say(f"Played {reported:,} of {plan['games']:,} games")
+                _log.info(f"Played {reported:,} of {plan['games']:,} games")
 
         card = {"player": name, "nodes": plan["nodes"], "seed": plan["seed"]}
         started = time.perf_counter()
@@ -214,7 +212,7 @@ class _Run:
         }
         weights = None
         if terms := terms_of(self.game):
-            self._say(f"Tuning {len(terms):,} weights on {len(archive):,} games")
+            _log.info(f"Tuning {len(terms):,} weights on {len(archive):,} games")
             weights = terms.table() if before.weights is None else before.weights
             weights = tuning.tuned(self.game, data, weights)
         if self.kind == "nnue":
@@ -229,7 +227,7 @@ class _Run:
             raise InputError("the games have no calm position after their random openings")
 
         def on_epoch(epoch: int) -> None:
-            self._say(f"Training on {len(taught.starts):,} positions: epoch {epoch}")
+            _log.info(f"Training on {len(taught.starts):,} positions: epoch {epoch}")
 
         inputs = feature_counts(self.game)[1]
         net = training.trained(taught, inputs, data.scale, on_epoch, **self.lesson)

@@ -13,7 +13,6 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +57,9 @@ class Shelf:
     def position(self, number: int) -> tuple[Lesson, int]:
         """The game that a position is in, and its ply there."""
         lesson, first = self._fetch("first <= ? ORDER BY first DESC LIMIT 1", number)
+        with self._corpus.refusing_damage():
+            if not 0 <= number - first < len(lesson.moves):
+                raise ValueError(f"no game has position {number}")
         return lesson, number - first
 
     def _fetch(self, where: str, number: int) -> tuple[Lesson, int]:
@@ -65,7 +67,9 @@ class Shelf:
         with self._corpus.refusing_damage():
             first, start, packed, result, lead = self._corpus.row(query, int(number))
             moves = np.frombuffer(zlib.decompress(packed), "<i8").astype(np.int64)
-            return Lesson(self._corpus.state_of(start), moves, result, lead), first
+            if result not in (1, 0, -1, None) or not isinstance(lead, int | float | None):
+                raise ValueError("a game has an impossible result")
+            return Lesson(self._corpus.state_of(str(start)), moves, result, lead), first
 
 
 class Corpus:
@@ -105,12 +109,14 @@ class Corpus:
         try:
             yield
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF not in _DISK_TROUBLE:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DISK_TROUBLE:
                 raise self._damage(error) from None
             raise PlyforgeError(
                 f"cannot use {self.path}: {error}; the same command resumes the run"
             ) from None
-        except (sqlite3.DatabaseError, zlib.error, TypeError, KeyError, JSONDecodeError) as error:
+        except PlyforgeError:
+            raise
+        except (sqlite3.DatabaseError, zlib.error, TypeError, KeyError, ValueError) as error:
             raise self._damage(error) from None
 
     def _damage(self, error: Exception) -> InputError:

@@ -91,9 +91,9 @@ def imitate(
     check_numbers("imitate", given)
     paths, budget = checked_paths(files), Budget(minutes, positions)
     asked = {
-        "files": [str(path.resolve()) for path in paths],
+        "files": [seen_from(out, path) for path in paths],
         "model": _checked_model(game, model),
-        "teacher": teacher and str(Path(teacher).resolve()),
+        "teacher": teacher and seen_from(out, teacher),
         **{"blocks": blocks, "channels": channels, "seed": seed},
     }
     assert isinstance(game, CompiledGame)  # or it would have no models
@@ -107,6 +107,14 @@ def imitate(
             course.renew()
         with contextlib.closing(Corpus(run.folder / CORPUS, game)) as corpus:
             return _Sitting(run, corpus, course, paths, threads or usable_cores(), device).finish()
+
+
+def seen_from(folder: str | os.PathLike[str], file: str | os.PathLike[str]) -> str:
+    """How a run names a file, so that it resumes after both have moved together."""
+    try:
+        return Path(os.path.relpath(Path(file).resolve(), Path(folder).resolve())).as_posix()
+    except ValueError:  # they are on two of Windows' drives
+        return Path(file).resolve().as_posix()
 
 
 def _minutes_of(run: Run) -> object:
@@ -209,7 +217,9 @@ class _Sitting:
 
         if (path := self.run.settings.get("teacher")) is None:
             return None
-        teacher = Network(read_model(Path(path)), self.game, self.threads, precision="auto")
+        teacher = Network(
+            read_model(self.run.folder / path), self.game, self.threads, precision="auto"
+        )
         if set(teacher.heads).isdisjoint(_TAUGHT_HEADS):
             raise OptionError(f"the teacher {path} has only a policy, which is learnt from people")
         return teacher

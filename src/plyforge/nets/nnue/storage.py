@@ -21,6 +21,8 @@ from plyforge.errors import InputError
 from plyforge.files import replacing
 
 VERSION = 1
+# `zipfile` raises a RuntimeError for a method or an encryption that it does not know.
+_UNREADABLE = ValueError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
 
 
 def write(path: Path, kind: str, card: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
@@ -52,7 +54,7 @@ def read(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Any]]:
     try:
         with np.load(io.BytesIO(body), allow_pickle=False) as arrays:
             return dict(json.loads(card)), dict(arrays)
-    except (ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except _UNREADABLE as error:
         raise damaged(path, str(error)) from None
 
 

@@ -1,0 +1,108 @@
+"""Training runs, models and evaluations of version 1 open whole, and mean what they meant."""
+
+import hashlib
+import random
+import shutil
+
+import numpy as np
+import pytest
+from support import ROOT
+
+import plyforge as pf
+from plyforge.core.inputs import encode_states, move_indices
+from plyforge.games.encodings import encodings_of
+from plyforge.learn import loop
+from plyforge.nets.model_file import read_model
+from plyforge.nets.network import Network
+from plyforge.nets.nnue.evaluation import find_evaluation
+
+GO = pf.game("go:size=5")
+
+
+@pytest.fixture
+def stored(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/formats/v1/learning.tar.xz", tmp_path, filter="data")
+    return tmp_path
+
+
+def test_a_self_play_run_is_read_and_resumed(stored, monkeypatch):
+    monkeypatch.setattr(loop, "plot", lambda *_: None)
+    folder = stored / "self-play"
+    before = pf.read_run(folder).metrics
+    assert pf.export_games(folder, stored / "played.sgf") == before[-1]["games"] > 0
+    *earlier, newest = pf.train(GO, folder, iterations=1, threads=1).metrics
+    assert (earlier, newest["iteration"]) == (before, 3)
+    assert newest["window"] > before[-1]["window"]
+
+
+def test_a_model_says_what_it_said(stored):
+    network = Network(read_model(stored / "self-play" / "best.onnx"), GO)
+    said = network.evaluate(*encode_states(network.encoding, [GO.start().play_all("C3 C2 B2")]))
+    np.testing.assert_allclose(said.value[0], [0.38681, 0.26261, 0.35058], atol=2e-5)
+    np.testing.assert_allclose(said.policy[0, :3], [0.00262, 0.00031, -0.00002], atol=2e-5)
+
+
+def test_the_alphago_recipe_is_read_and_its_imitations_go_on(stored):
+    records, folder = stored / "games.sgf", stored / "alphago"
+    done = pf.alphago(GO, records, folder, threads=1)
+    assert (done.stages["reinforcement"]["games"], done.stages["value"]["games"]) == (32, 64)
+    assert pf.player(done.player, GO).analyze(GO.start(), nodes=4).move in GO.start().legal_moves()
+    for stage in ("policy", "rollouts"):
+        more = done.stages[stage]["positions"] + 1
+        run = pf.imitate(GO, records, folder / stage, positions=more, minutes=1, threads=1)
+        assert (run.games, run.positions >= more) == (40, True)
+
+
+def test_evaluations_are_read_and_their_games_are_learnt_from_again(stored):
+    game, folder = pf.game("checkers"), stored / "nnue"
+    before = find_evaluation(game, folder)
+    assert (before.made["games"], before.layers.rows.shape[1]) == (40, 64)
+    assert find_evaluation(game, folder / "tuned.evaluation").weights is not None
+    assert pf.train_nnue(game, folder, games=50, rounds=1, nodes=20, threads=1).games == 50
+
+
+# Runs store moves by their codes, and models know them by their encodings. A change to either
+# needs a migration, or a new version of the encoding beside the old.
+DIGESTS = {
+    "tictactoe": {"moves": "7ed1c93c", "marks 1": "3eb490f8"},
+    "connect4": {"moves": "744bf191", "threats 1": "7267b470"},
+    "checkers": {"moves": "92c6a86f", "pieces 1": "7a841c64"},
+    "chess": {"moves": "8170d859", "pieces 1": "e2e086e3"},
+    "shogi": {"moves": "18696842", "pieces 1": "15fd2aea"},
+    "go:size=5": {
+        "moves": "e5558e78",
+        "chains 1": "d23385f8",
+        "history 1": "ae7107fd",
+        "katago 1": "dbf28c15",
+        "leela 1": "d9a25d55",
+        "3-planes 1": "487c927f",
+        "12-planes 1": "0538316e",
+        "48-planes 1": "d0f2cb16",
+    },
+}
+
+
+@pytest.mark.parametrize("spec", DIGESTS)
+def test_move_codes_and_encodings_are_as_they_were(spec):
+    game, chance = pf.game(spec), random.Random(1)
+    states = [game.start()]
+    while states[-1].outcome is None and len(states) < 60:
+        states.append(states[-1].play(chance.choice(sorted(states[-1].legal_moves()))))
+    states.pop()
+    codes = [state.code_of(move) for state in states for move in sorted(state.legal_moves())]
+    found = {"moves": digest(codes)}
+    for name, encoding in encodings_of(game).items():
+        indices = [
+            index
+            for state in states
+            for _, index in sorted(
+                zip(state.legal_moves(), move_indices(encoding, state), strict=True)
+            )
+        ]
+        found[f"{name} {encoding.version}"] = digest(*encode_states(encoding, states), indices)
+    assert found.items() >= DIGESTS[spec].items()
+
+
+def digest(*arrays):
+    rounded = (np.round(np.asarray(array, "<f8"), 3) + 0.0 for array in arrays)
+    return hashlib.sha256(b"".join(array.tobytes() for array in rounded)).hexdigest()[:8]
