@@ -16,6 +16,8 @@ from plyforge.learn.checkpoints import read_checkpoint
 from plyforge.learn.imitation import examples
 from plyforge.learn.imitation.corpus import Corpus, shuffled
 from plyforge.learn.imitation.lessons import Lesson
+from plyforge.learn.imitation.networks import Syllabus
+from plyforge.learn.imitation.straying import strayed
 from plyforge.learn.runs import read_run
 from plyforge.nets.model_file import read_model
 from plyforge.nets.network import Network
@@ -179,6 +181,22 @@ def test_a_teacher_labels_the_value_and_is_credited(copycats, tmp_path):
     assert targets.keys() == {"value"}
     np.testing.assert_allclose(targets["value"].labels[:2], expected)
     assert targets["value"].weights.tolist() == [2, 2, 0, 0]
+
+
+def test_a_strayed_game_is_legal_and_teaches_no_move(copycats, tmp_path):
+    chance, changed = np.random.default_rng(1), 0
+    lessons = [Lesson.of(copycat_game(seed)) for seed in range(40)]
+    for lesson in lessons:
+        other, ply = strayed((lesson, len(lesson.moves) - 1), chance)
+        CONNECT4.start().play_all(map(CONNECT4.move_text, other.moves.tolist()))
+        assert (other.result, ply) == (None, len(other.moves) - 1)
+        changed += other.moves[:ply].tolist() != lesson.moves[:ply].tolist()
+    assert 10 < changed < 40
+    model = pf.imitate(CONNECT4, copycats, tmp_path, positions=32, **SMALL).model
+    teacher = Network(read_model(model), CONNECT4)
+    batch = Syllabus(None, teacher.encoding, teacher).batch([(x, 5) for x in lessons[:8]], chance)
+    assert np.flatnonzero(batch.targets["policy"].weights).tolist() == [*range(1, 8)]
+    assert np.flatnonzero(batch.targets["value"].weights).tolist() == [0, 1]
 
 
 def test_the_pattern_model_learns_and_resumes_as_the_same_run(tmp_path):

@@ -28,6 +28,11 @@ class Target:
     weights: Floats | None = None
     legal: NDArray[np.bool_] | None = None
 
+    def only(self, kept: NDArray[np.bool_]) -> "Target":
+        """The others get no weight, and these more, to stand for them all."""
+        weights = kept / kept.mean() * (1 if self.weights is None else self.weights)
+        return Target(self.labels, weights.astype(np.float32), self.legal)
+
     def __getitem__(self, rows: slice) -> "Target":
         weights = None if self.weights is None else self.weights[rows]
         return Target(self.labels[rows], weights, None if self.legal is None else self.legal[rows])

@@ -22,6 +22,7 @@ from plyforge.learn.imitation.examples import (
     result_targets,
     teacher_targets,
 )
+from plyforge.learn.imitation.straying import strayed
 from plyforge.learn.resnet import Shape, new_network
 from plyforge.learn.runs import BEST, Metrics, Run
 from plyforge.learn.trainer import Trainer
@@ -29,7 +30,7 @@ from plyforge.nets.model_file import write_model
 from plyforge.nets.network import Network
 
 # The policy is the point, and a game's one result is soon learnt by heart.
-LOSS_WEIGHTS = {"policy": 1.0, "reply": 0.15, "value": 0.3, "ownership": 1.5, "score": 0.2}
+LOSS_WEIGHTS = {"policy": 1.0, "reply": 0.15, "value": 0.3, "ownership": 2.0, "score": 0.5}
 AVERAGED_STEPS = 200
 _RATE, _WARMING_STEPS, _FALLING_SHARE, _LAST_RATE = 0.004, 30, 0.7, 0.03
 _ONE_TAUGHT_IN = 4
@@ -78,13 +79,19 @@ class Syllabus:
         counted = ("score", "ownership") if self.encoding.cell_names else ()
         return {"policy", "reply", "value", *counted}
 
-    def batch(self, examples: Sequence[Example]) -> Batch:
-        batch, targets = move_batch(self.encoding, examples), {}
+    def batch(self, examples: Sequence[Example], chance: np.random.Generator) -> Batch:
+        """Half of the examples that a teacher labels have strayed, and teach no move."""
+        taught = 0 if self.teacher is None else -(-len(examples) // _ONE_TAUGHT_IN)
+        astray = taught // 2
+        examples = [*(strayed(each, chance) for each in examples[:astray]), *examples[astray:]]
+        batch = move_batch(self.encoding, examples)
+        is_recorded = np.arange(len(examples)) >= astray
+        targets = {head: target.only(is_recorded) for head, target in batch.targets.items()}
         if self.teacher is not None:
-            targets = teacher_targets(self.teacher, examples, -(-len(examples) // _ONE_TAUGHT_IN))
-        if self.heads - {*batch.targets, *targets}:
+            targets |= teacher_targets(self.teacher, examples, taught)
+        if self.heads - targets.keys():
             targets = result_targets(self.encoding, examples) | targets
-        return Batch(batch.planes, batch.extras, {**batch.targets, **targets})
+        return Batch(batch.planes, batch.extras, targets)
 
 
 class NetworkLearner:
@@ -107,8 +114,9 @@ class NetworkLearner:
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:
         shelf, steps, size = self._syllabus.corpus.learning, self._trainer.steps, self._batch_size
         numbers = shuffled(shelf.positions, self._seed, steps * size, size)
-        batch = self._syllabus.batch(list(map(shelf.position, numbers)))
-        batch = batch.turned(self._encoding.symmetries, np.random.default_rng([self._seed, steps]))
+        chance = np.random.default_rng([self._seed, steps])
+        batch = self._syllabus.batch(list(map(shelf.position, numbers)), chance)
+        batch = batch.turned(self._encoding.symmetries, chance)
         losses = self._trainer.step(batch, rate_at(steps, progress))
         return size, {f"{head}_loss": loss for head, loss in losses.items()}
 
