@@ -143,6 +143,8 @@ WITH_DEAD = "...XO.. .O.XO.O ...XOO. XXXXO.O ...XOO. .X.XO.O ...XO.."
 @pytest.mark.parametrize("rules", ["chinese", "japanese"])
 def test_best_passes_when_the_game_is_over(best, rules):
     assert best.analyze(diagram(SETTLED, rules=rules)).move == "pass"
+    moves = [line.move for line in best.analyze(diagram(SETTLED, rules=rules), multipv=3).lines]
+    assert (moves[0], len(set(moves))) == ("pass", 3)
 
 
 def test_best_ends_a_won_game_when_the_opponent_passes(best):

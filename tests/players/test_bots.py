@@ -39,6 +39,15 @@ def test_the_connect_four_form_sees_columns_from_the_bottom(bot, position):
     assert move(bot(code), position) == "7"
 
 
+def test_out_of_its_book_a_bot_still_has_its_own_default_time(bot, tmp_path, monkeypatch):
+    monkeypatch.setattr("plyforge.players.bots.player.DEFAULT_SECONDS", 0.05)
+    (tmp_path / "lines.txt").write_text("4")
+    player = bot("import time\ndef choose(board, me): time.sleep(60)", book=tmp_path / "lines.txt")
+    assert move(player) == "4"
+    with pytest.raises(PlayerFault, match=r"time of 0\.05 s"):
+        move(player, "44")
+
+
 def test_the_classroom_forms_do_not_wait_for_plyforge_to_load(bot):
     code = "import sys\ndef choose(board, me): return len({'numpy', 'plyforge'} & set(sys.modules))"
     assert move(bot(code)) == "1"

@@ -71,6 +71,26 @@ def test_a_count_may_be_written_with_an_exponent():
     assert pf.player("alphabeta", CONNECT4).analyze(start, nodes=1e3, depth=9e9).nodes == 1000
 
 
+@pytest.mark.parametrize("spec", ["mcts", "level:10"])
+def test_interim_answers_keep_to_the_interval_asked_for(spec):
+    player, updates = pf.player(spec, pf.game("go:size=5")), []
+    player.update_seconds = 1000
+    player.analyze(player.game.start(), time=0.15, on_update=updates.append)
+    assert len(updates) == 1
+
+
+def test_warmup_prepares_the_players_that_compile_something_of_their_own(monkeypatch):
+    specs = []
+
+    def noted(spec, game):
+        specs.append(spec)
+        return pf.player("random", game)
+
+    monkeypatch.setattr("plyforge.players.warmup.player", noted)
+    pf.warmup(pf.game("chess"))
+    assert {"amateur", "level:1"} < set(specs)
+
+
 def test_moves_to_choose_among_may_be_one_string():
     chess = pf.game("chess")
     assert pf.player("first", chess).analyze(chess.start(), moves="e4 d4").move == "e2e4"

@@ -115,6 +115,16 @@ def test_levels_vary_among_good_first_moves():
     assert len(choices(6, CHESS.start(), count=12)) > 1
 
 
+@pytest.mark.parametrize("level", [7, TOP])
+def test_the_top_levels_vary_in_the_opening_and_then_search_one_line(level):
+    start, its = CHESS.start(), rung(CHESS, level)
+    assert len(choices(f"{level},nodes=30000", start, count=8)) > 1
+    late = start.play_all("e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6")
+    set_up = CHESS.position(late.position)
+    assert [its.variety_in(state).choices for state in (late.previous, late, set_up)] == [3, 1, 1]
+    assert choices(f"{level},nodes=30000", start.play_all("e4 e5 Nf3 Qh4"), count=4) == {"Nxh4"}
+
+
 def test_the_choice_keeps_within_the_margin():
     def chosen(*scores):
         lines = [pf.Line([str(number)], score) for number, score in enumerate(scores)]

@@ -84,14 +84,13 @@ def player(spec: str, game: Game, /, **options: object) -> Player:
     book = _take_book(given, kind)
     made = make(Setting(game, wanted.value or "", given, seed, threads))
     given.refuse_rest()
+    made.name = name
+    made.caps = caps if made.caps == Limits() else made.caps.within(caps)
     if book:
         from plyforge.players.books.library import open_book
         from plyforge.players.books.player import WithBook
 
-        made.name = name
-        made = WithBook(made, open_book(game, None if book is True else book), seed)
-    made.name = name
-    made.caps = caps if made.caps == Limits() else made.caps.within(caps)
+        return WithBook(made, open_book(game, None if book is True else book), seed)
     return made
 
 

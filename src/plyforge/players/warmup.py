@@ -13,7 +13,9 @@ def warmup(game: Game) -> None:
     start = game.start()
     start.labels(start.legal_moves()[:1])
     perft(start, 1)
-    for spec in ("best", "alphabeta", "mcts"):
+    specs = ["best", "alphabeta", "mcts", "level:1"]  # low levels may not search as `best` does
+    specs += ["amateur"] if game.origin.source == "chess" else []
+    for spec in specs:
         with player(spec, game) as searcher:
             searcher.prepare()
     if game.name == "shogi" and isinstance(game, CompiledGame):

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.game import Game
+from plyforge.core.game import Game, State
 from plyforge.core.limits import Limits
 from plyforge.core.specs import parse_spec
 from plyforge.players.variety import Variety
 
 TOP = 10
+_OPENING_PLIES = 8
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,12 @@ class Rung:
     work: Limits
     options: dict[str, object] = field(default_factory=dict)
     variety: Variety = field(default_factory=Variety)
+    opening_variety: Variety | None = None  # if it differs in a game's first moves
+
+    def variety_in(self, state: State) -> Variety:
+        history = state.history()
+        is_opening = len(history) <= _OPENING_PLIES and history[0] == state.game.start()
+        return self.opening_variety if self.opening_variety and is_opening else self.variety
 
     @property
     def resigns(self) -> bool:
@@ -47,6 +54,8 @@ _SIGHTS = (
     _Sight(None, None, 380_000, 30_000, 1, 0.0),
     _Sight(None, None, 1_000_000, 60_000, 1, 0.0),
 )
+# Each further line costs depth, so the levels that search only one do that just in the opening.
+_IN_THE_OPENING = Variety(3, 0.03)
 _FIRST_TO_SEE_EXCHANGES = 3  # below it, nothing beyond the depth is seen, not even a recapture
 _FIRST_WITH_ENDGAMES = 9
 _SOLVER_NODES = 10_000_000
@@ -89,8 +98,9 @@ def _with_a_network(level: int) -> Rung:
 
 def _looking_ahead(spec: str, game: Game, level: int) -> Rung:
     depth, trading_depth, nodes, plain_nodes, choices, margin = _SIGHTS[level - 1]
+    varieties = Variety(choices, margin), _IN_THE_OPENING if choices == 1 else None
     if not isinstance(game, CompiledGame):
-        return Rung(spec, Limits(depth=depth, nodes=plain_nodes), {}, Variety(choices, margin))
+        return Rung(spec, Limits(depth=depth, nodes=plain_nodes), {}, *varieties)
     depth = trading_depth if hasattr(game.rules, "gains") else depth
     options: dict[str, object] = {"memory": 1 + nodes // _TABLE_NODES_PER_MEGABYTE}
     if level < _FIRST_TO_SEE_EXCHANGES:
@@ -98,7 +108,7 @@ def _looking_ahead(spec: str, game: Game, level: int) -> Rung:
         options |= {"selective": False, "evaluation": evaluation}
     if level < _FIRST_WITH_ENDGAMES and game.name == "checkers":
         options["endgames"] = "off"
-    return Rung(spec, Limits(depth=depth, nodes=nodes), options, Variety(choices, margin))
+    return Rung(spec, Limits(depth=depth, nodes=nodes), options, *varieties)
 
 
 def _rolling_out(spec: str, game: Game, level: int) -> Rung:

@@ -9,6 +9,7 @@ from plyforge.core.options import Options
 from plyforge.core.player import Player, Request
 from plyforge.players.catalog import Setting, player
 from plyforge.players.levels.ladders import TOP, Rung, rung
+from plyforge.players.wrapper import Wrapper
 
 _HOPELESS = -0.92
 _MOVES_TO_RESIGN, _NODES_TO_RESIGN = 5, 80
@@ -19,36 +20,26 @@ def make(setting: Setting) -> Player:
     return Level(setting, rung(setting.game, named.take("the level", 1, low=1, high=TOP)))
 
 
-class Level(Player):
+class Level(Wrapper):
     """Its errors are those of a short search: it never plays a move that it sees to be bad."""
 
     def __init__(self, setting: Setting, rung: Rung) -> None:
-        super().__init__(setting.game)
+        options = {"seed": setting.seed, "threads": setting.threads, **rung.options}
+        super().__init__(player(rung.spec, setting.game, **options))
         self.caps = rung.work
         self._rung, self._random = rung, random.Random(setting.seed)
-        self._searcher = player(
-            rung.spec, self.game, seed=setting.seed, threads=setting.threads, **rung.options
-        )
         self._despair: list[int] = []  # the nodes of each search since the last hopeful one
-
-    def prepare(self) -> None:
-        self._searcher.prepare()
 
     def new_game(self) -> None:
         """MCTS starts each game from its seed, and with the same one would play the same game."""
         if hasattr(self._searcher, "seed"):
             self._searcher.seed = self._random.getrandbits(62)
-        self._searcher.new_game()
+        super().new_game()
         self._despair = []
 
-    def settle(self, state: State) -> State:
-        return self._searcher.settle(state)
-
-    def close(self) -> None:
-        self._searcher.close()
-
     def search(self, request: Request) -> Analysis:
-        found = self._rung.variety.search(self._searcher.search, request, self._random)
+        variety = self._rung.variety_in(request.state)
+        found = variety.search(super().search, request, self._random)
         is_hopeless = found.score.value <= _HOPELESS
         self._despair = [*self._despair, found.nodes] if is_hopeless else []
         return replace(found, resign=True) if self._gives_up(request.state) else found

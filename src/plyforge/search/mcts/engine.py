@@ -89,11 +89,11 @@ class Mcts(Player):
     def search(self, request: Request) -> Analysis:
         assert self._resources is not None
         started = time.perf_counter()
-        if self._closing_move and request.multipv == 1:
-            line: Line | None = self._closing_move(request.state)
-            if line is not None and line.move in request.moves:
-                return Analysis([line], seconds=time.perf_counter() - started)
-        return _Search(self, self._resources, request, started).run()
+        closing: Line | None = self._closing_move(request.state) if self._closing_move else None
+        closing = closing if closing and closing.move in request.moves else None
+        if closing and request.multipv == 1:
+            return Analysis([closing], seconds=time.perf_counter() - started)
+        return _Search(self, self._resources, request, started, closing).run()
 
 
 @dataclass(frozen=True)
@@ -105,12 +105,18 @@ class _Resources:
 
 
 class _Search(Search):
-    """One request."""
+    """One request. A `closing` line comes first in its answers, whatever the tree says."""
 
     def __init__(
-        self, player: Mcts, resources: _Resources, request: Request, started: float
+        self,
+        player: Mcts,
+        resources: _Resources,
+        request: Request,
+        started: float,
+        closing: Line | None,
     ) -> None:
-        super().__init__(resources.tree, request, started)
+        super().__init__(resources.tree, request, started, player.update_seconds)
+        self.closing = closing
         self.player, self.resources, self.workers = player, resources, resources.workers
         self.pasts = [
             np.array([*self.state.past, *[0] * MAX_DEPTH], np.int64) for _ in self.workers
@@ -150,7 +156,10 @@ class _Search(Search):
         choices = self.tree.choices(ROOT, self.state)[: self.request.multipv]
         lines = [Line(self.tree.line(c, self.state), self._score(c)) for c in choices]
         depth = max(min(worker.deepest, worker.depth_limit) for worker in self.workers)
-        return Analysis(lines, depth, self.simulations(), self.seconds, self._resigns(choices[0]))
+        if self.closing:
+            lines = [self.closing, *(line for line in lines if line.move != self.closing.move)]
+        resigns = not self.closing and self._resigns(choices[0])
+        return Analysis(lines[: len(choices)], depth, self.simulations(), self.seconds, resigns)
 
     def _score(self, choice: Choice) -> Score:
         if choice.result is None:
