@@ -38,7 +38,7 @@ def named(text: str, present: str) -> str:
         return _ALIASES.get(name, name)
     try:
         wanted = json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         raise Refusal("syntax error") from None
     wanted.pop("friendlyPassOk", None)
     candidates = [(name, described(name)) for name in (present, *RULE_SETS)]

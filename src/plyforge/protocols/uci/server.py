@@ -7,11 +7,13 @@ worker, behind compiling and searching; `isready` joins them unless a search is 
 import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
+from typing import TYPE_CHECKING
 
 import plyforge
 from plyforge.core.game import State
 from plyforge.core.options import Option, unknown
 from plyforge.core.specs import parse_spec
+from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import InputError, PositionError
 from plyforge.protocols.console import Console, one_line
 from plyforge.protocols.seat import Seat
@@ -20,6 +22,9 @@ from plyforge.protocols.uci.dialect import Dialect
 from plyforge.protocols.uci.go import Go
 from plyforge.protocols.uci.options import Declaration
 from plyforge.protocols.uci.search import Search
+
+if TYPE_CHECKING:
+    from plyforge.solve.proof import ProofSearch
 
 _HEARTBEAT_SECONDS = 2.0
 _PLAYER_OPTIONS = {"hash": "memory", "threads": "threads", "seed": "seed"}
@@ -33,7 +38,7 @@ def _declarations(dialect: Dialect, seat: Seat) -> list[Declaration]:
     return [
         Declaration(f"{dialect.prefix}Hash", "spin", "64", 1, 2**20),
         Declaration(f"Clear{space}Hash", "button"),
-        Declaration("Threads", "spin", str(seat.options.get("threads") or 1), 1, 256),
+        Declaration("Threads", "spin", str(seat.options.get("threads") or 1), 1, MAX_THREADS),
         Declaration("MultiPV", "spin", "1", 1, 600),
         Declaration(f"{dialect.prefix}Ponder", "check", "false"),
         Declaration(f"Move{space}Overhead", "spin", str(round(1000 * OVERHEAD_SECONDS)), 0, 10_000),
@@ -60,6 +65,7 @@ class UciServer(Server):
         self._has_searched = False
         self._setup: Words = ()  # the words of the last position, and the state they led to
         self._state: State | None = None
+        self._solver: ProofSearch | None = None
         self._commands: dict[str, Callable[[Words], None]] = {
             dialect.name: self._greet,
             "debug": self._debug,
@@ -77,7 +83,8 @@ class UciServer(Server):
 
     def begin(self) -> None:
         self._position(["startpos"])
-        self._prepare_solver()
+        if self._dialect.is_usi:
+            self._solver_of(1).prepare()
 
     def obey(self, line: str) -> None:
         """Unknown words before a command are passed over, as the protocol asks."""
@@ -174,9 +181,7 @@ class UciServer(Server):
         elif option.key in _PLAYER_OPTIONS:
             self.seat.change(options={_PLAYER_OPTIONS[option.key]: value or None})
         self._values[option.key] = str(value)
-        if option.key == "hash":
-            self._prepare_solver()
-        elif option.key in ("ownbook", "bookfile"):
+        if option.key in ("ownbook", "bookfile"):
             self._change_book()
 
     def _change_book(self) -> None:
@@ -210,13 +215,13 @@ class UciServer(Server):
             return self.seat.game.start()
         raise PositionError(f"a position is startpos, or {self._dialect.fen} and its text")
 
-    def _prepare_solver(self) -> None:
-        """Its memory stays untouched until there is a `go mate`."""
-        if self._dialect.is_usi:
-            from plyforge.solve.proof import ProofSearch
+    def _solver_of(self, megabytes: int) -> "ProofSearch":
+        """Only a `go mate` asks for the full size, so a game never pays for a second table."""
+        from plyforge.solve.proof import ProofSearch
 
-            self._solver = ProofSearch(self.seat.game, int(self._values["hash"]))
-            self._solver.prepare()
+        if self._solver is None or self._solver.memory != megabytes:
+            self._solver = ProofSearch(self.seat.game, megabytes)
+        return self._solver
 
     def _run(self, search: Search) -> None:
         """Whatever goes wrong, a `go` gets its answer."""
@@ -226,7 +231,7 @@ class UciServer(Server):
             if self._state is None:
                 raise InputError("the last position could not be read, so there is none to search")
             if search.is_problem:
-                answer = search.checkmate(self._solver, self._state)
+                answer = search.checkmate(self._solver_of(int(self._values["hash"])), self._state)
             else:
                 multipv, overhead = (int(self._values[key]) for key in ("multipv", "moveoverhead"))
                 answer = search.best_move(self.seat.player, self._state, multipv, overhead / 1000)
