@@ -11,6 +11,7 @@ from plyforge.core.evaluator import RulesEvaluator
 from plyforge.core.options import unknown
 from plyforge.core.terms import Terms
 from plyforge.errors import InputError, OptionError
+from plyforge.files import user_path
 from plyforge.jit import Record
 from plyforge.nets.nnue import storage
 from plyforge.nets.nnue.evaluator import LARGEST_OUTPUT, NO_VIEW, WIDEST, evaluator_class
@@ -91,7 +92,7 @@ def find_evaluation(game: CompiledGame, name: str | Path) -> Evaluation:
         name = next(iter(files), "rules")
     if name == "rules":
         return Evaluation(game)
-    path = files.get(str(name)) or Path(name).expanduser()
+    path = files.get(str(name)) or user_path(name)
     if path.is_dir():
         found = [path / file for file in FILE_NAMES.values() if (path / file).exists()]
         if not found:
