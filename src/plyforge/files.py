@@ -1,13 +1,21 @@
 """Users' paths, and writing so that a reader or a kill finds the old contents or the new."""
 
+import errno
 import os
 import secrets
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from plyforge.errors import InputError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_LONGEST_STEM = 60  # so that a draft's name fits in 255 bytes, in any script
+# Windows refuses to replace a file for as long as anyone, such as a virus scanner, has it open.
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0) if sys.platform == "win32" else ()
 
 
 def user_path(given: str | os.PathLike[str]) -> Path:
@@ -24,16 +32,39 @@ def user_path(given: str | os.PathLike[str]) -> Path:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a draft beside `path`, which takes its place if the block ends without an error."""
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    """Open a draft beside `path`, which takes its place if the block ends without an error.
+
+    A pipe or a device is written to directly. A failure to write names `path`, never the draft.
+    """
+    if path.exists() and not path.is_file():
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{target.name[:_LONGEST_STEM]}.{secrets.token_hex(4)}.part")
     try:
         with draft.open("xb") as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        with suppress(OSError):  # it may be new, or on a disk that keeps no permissions
+            draft.chmod(target.stat().st_mode)
+        _move(draft, target)
+    except OSError as error:
+        if error.filename == str(draft) or (error.filename is None and error.errno in _NO_ROOM):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _move(draft: Path, target: Path) -> None:
+    for pause in _PAUSES:
+        try:
+            draft.replace(target)
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            return
+    draft.replace(target)
