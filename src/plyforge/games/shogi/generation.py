@@ -55,7 +55,7 @@ from plyforge.games.shogi.squares import (
 )
 from plyforge.rules import Array, clone, kernel, scratch
 
-MAX_MOVES = 600  # the record is 593
+MAX_MOVES = 600  # the record is 593, or 599 with no king to attack; `moves` writes one more
 
 
 @kernel
