@@ -34,3 +34,8 @@ def test_the_tighter_limit_wins():
 def test_limits_must_be_positive(limit):
     with pytest.raises(pf.OptionError, match="greater than zero"):
         Limits(**limit)
+
+
+def test_a_clock_that_is_no_number_is_refused():
+    with pytest.raises(pf.OptionError, match="must be numbers"):
+        pf.Clock(math.nan)

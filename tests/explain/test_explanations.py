@@ -87,3 +87,7 @@ def test_bad_input_is_refused(arguments, cause):
 def test_a_misspelt_switch_is_refused():
     with pytest.raises(pf.OptionError, match="did you mean 'pruning'"):
         pf.explanation([1, 2], prunning=False)
+
+
+def test_a_nested_list_shows_its_integers_exactly():
+    assert pf.explanation([10**17 + 1, 1]).stages[-1].value == "100000000000000001"

@@ -103,7 +103,8 @@ def test_a_file_reads_back(small_file):
         (lambda whole: whole[:-1], "damaged"),
         (lambda whole: whole[:900] + bytes([whole[900] ^ 1]) + whole[901:], "damaged"),
         (lambda whole: whole[:20] + zlib.compress(b'{"patterns": [9, 9]}\n'), "damaged"),
-        (lambda whole: whole.replace(b"patterns 1", b"patterns 2"), "format 2"),
+        (lambda whole: whole[:20] + zlib.compress(b'{"patterns": [%d]}\n' % 10**20), "damaged"),
+        (lambda whole: whole[:20] + zlib.compress(b"[" * 100_000), "damaged"),
     ],
 )
 def test_a_bad_file_is_refused_by_name(small_file, spoil, complaint):

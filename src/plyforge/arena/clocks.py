@@ -11,9 +11,9 @@ from plyforge.errors import OptionError
 
 # An engine told to think for a fixed time stops after it, not before.
 _FIXED_TIME_MARGIN = 1.0
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)"
+_NUMBER = r"(?:\d{1,9}(?:\.\d*)?|\.\d+)"
 _CONTROL = re.compile(
-    rf"(?:(?P<moves>[1-9]\d*)/)?(?:(?P<minutes>\d+):)?(?P<seconds>{_NUMBER})"
+    rf"(?:(?P<moves>[1-9]\d{{0,8}})/)?(?:(?P<minutes>\d{{1,9}}):)?(?P<seconds>{_NUMBER})"
     rf"(?:\+(?:(?P<increment>{_NUMBER})|(?P<byoyomi>{_NUMBER})b))?"
 )
 

@@ -29,6 +29,10 @@ class Clock:
     moves_to_go: int | None = None
     opponent: "Clock | None" = None
 
+    def __post_init__(self) -> None:
+        if math.isnan(self.remaining + self.increment + self.byoyomi):
+            raise OptionError(f"a clock's times must be numbers: {self}")
+
     def budget(self, moves_left: int = USUAL_MOVES_LEFT) -> tuple[float, float]:
         """The seconds that a typical move should take, and the most that this one may."""
         available = max(self.remaining, 0.0) + self.byoyomi

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from plyforge.errors import OptionError
 
-# One item between commas: an optional `key=`, then a quoted or a bare value.
-_ITEM = re.compile(r'\s*(?:([^",=]+?)\s*=\s*)?(?:"((?:[^"]|"")*)"\s*|([^,=]*))(,|\Z)')
+# One item between commas: an optional `key=`, then a quoted or a bare value. Runs are possessive,
+# or one of spaces would be shared out among them in every way.
+_ITEM = re.compile(r'\s*+(?:([^",=]++)=\s*+)?(?:"((?:[^"]|"")*)"\s*+|([^,=]*+))(,|\Z)')
 # A kind ends at a colon or a comma, except that a file's path runs up to its `.py`.
 _KIND = re.compile(r"(.*?\.py|[^:,]*)(?:[:,](.*))?", re.DOTALL | re.IGNORECASE)
 _PLAYER_KIND = re.compile(r"([^:,]*)(?:[:,](.*))?", re.DOTALL)
@@ -44,7 +45,7 @@ def parse_spec(text: str, *, kind_may_be_path: bool = False) -> Spec:
                 f"cannot read {rest[offset:]!r} in {text!r}: write key=value, "
                 "and put a value that contains ',' or '=' in double quotes"
             )
-        name = item[1]
+        name = item[1] and item[1].rstrip()
         given = item[3].strip() if item[2] is None else item[2].replace('""', '"')
         if name in options:
             raise OptionError(f"the option {name!r} is given twice in {text!r}")

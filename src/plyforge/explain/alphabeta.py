@@ -68,7 +68,7 @@ class RecordedSearch(Search):
 def value_text(root: Node, value: float, is_guess: bool) -> str:
     """A word for a proof and a signed number for a forecast; but a nested list has only numbers."""
     if isinstance(root, Tree):
-        return f"{value + 0:.0f}"
+        return str(int(value))
     if is_guess:
         return f"{value + 0:+.0f}"
     return "win" if value > 0 else "loss" if value < 0 else "draw"
@@ -115,7 +115,7 @@ def described(move: str, root: Node, node: Node, visit: Visit) -> Box:
     window = " ".join(
         f"{name} {value_text(root, end, abs(end) != WIN)}"
         for name, end in ends.items()
-        if math.isfinite(end)
+        if abs(end) != math.inf
     )
     return Box(move, text, kind, window, maximises)
 

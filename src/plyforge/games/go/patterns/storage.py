@@ -27,6 +27,7 @@ SUFFIX = ".patterns"
 SHIPPED = Path(__file__).parent / "data" / f"professional{SUFFIX}"
 
 _MARK = b"plyforge patterns "
+_MOST_BYTES = 1 << 26  # unpacked; several times what learning keeps
 _STEPS = 32  # in a weight of 1
 _KEYS, _WEIGHTS = np.dtype("<u4"), np.dtype("<i2")
 
@@ -73,7 +74,7 @@ def read_patterns(path: Path) -> PatternModel:
         raise InputError(f"cannot read the pattern model {path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{path} {error}") from None
-    except (zlib.error, ValueError, LookupError, TypeError):
+    except (zlib.error, ValueError, LookupError, TypeError, RecursionError):
         raise InputError(f"{path} is damaged, or has been cut short") from None
 
 
@@ -86,17 +87,24 @@ def _loaded(contents: bytes) -> PatternModel:
         raise InputError(
             f"is a pattern model of format {version}, and this plyforge reads format {FORMAT}"
         )
-    line, _, rest = zlib.decompress(packed).partition(b"\n")
+    unpacker = zlib.decompressobj()
+    line, _, rest = unpacker.decompress(packed, _MOST_BYTES).partition(b"\n")
+    if not unpacker.eof:
+        raise ValueError("the stream does not end")
     card, tables = json.loads(line), []
     for count in card["patterns"]:
         gaps, rest = _take(rest, _KEYS, count)
         weights, rest = _take(rest, _WEIGHTS, FACT_SLOTS + len(gaps))
         tables.append(table_of(np.cumsum(gaps, dtype=np.uint32), weights / _STEPS))
+    if rest:
+        raise ValueError("the counts do not account for all the data")
     full, quick = tables
     return PatternModel(full, quick, card["made"])
 
 
 def _take(contents: bytes, dtype: np.dtype[Any], count: int) -> tuple[Any, bytes]:
+    if not 0 <= count <= len(contents):
+        raise ValueError("an impossible count")
     size = count * dtype.itemsize
     planes = np.frombuffer(contents, np.uint8, size).reshape(dtype.itemsize, count)
     return planes.T.copy().view(dtype).ravel(), contents[size:]
