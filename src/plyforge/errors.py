@@ -1,6 +1,11 @@
 """Every error that plyforge raises on purpose. A message names its cause and is fit to show."""
 
 
+def brief(text: str) -> str:
+    """Text in quotes, cut to a length that a message can bear."""
+    return repr(text if len(text) <= 120 else text[:117] + "...")
+
+
 class PlyforgeError(Exception):
     """The base of all plyforge's errors."""
 

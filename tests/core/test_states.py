@@ -2,7 +2,7 @@ import copy
 import pickle
 
 import pytest
-from support import random_game
+from support import ROOT, random_game
 
 import plyforge as pf
 from plyforge.core.perft import plain_perft
@@ -44,6 +44,30 @@ def test_states_copy_and_pickle_with_their_history():
 def test_a_very_long_game_needs_no_recursion():
     state = CHESS.start().play_on().play_all(["Nf3", "Nf6", "Ng1", "Ng8"] * 500)
     assert len(pickle.loads(pickle.dumps(state)).moves) == 2000
+
+
+def test_a_long_game_shares_its_past_and_forgets_none():
+    shuffle = ["2h3h", "8b7b", "3h2h", "7b8b"]
+    state = pf.game("shogi").start().play_on().play_all(shuffle * 1500)
+    assert list(state.past) == [earlier.key for earlier in state.history()[:-1]]
+    assert len(pickle.dumps(state)) < 20e6  # a copy of the past for each state would take 144 MB
+
+
+def test_a_long_past_is_dropped_when_it_cannot_arise_again():
+    state = CHESS.start().play_on().play_all(["Nf3", "Nf6", "Ng1", "Ng8"] * 100)
+    assert [len(later.past) for later in (state, state.play("e4"))] == [400, 0]
+
+
+def test_lists_of_moves_and_points_may_be_one_string():
+    assert CHESS.start().labels("e2e4 g8f6") == ["e4", "Nf6"]
+    state = pf.game("go:size=5").start().play_all("C3 A1 E5")
+    assert state.agree("A1 E5") == state.agree(["A1", "E5"]) != state
+
+
+@pytest.mark.parametrize("spec", ["chess", ROOT / "examples" / "chomp.py"], ids=["chess", "plain"])
+def test_only_go_has_dead_stones(spec):
+    with pytest.raises(pf.InputError, match="no dead stones"):
+        pf.game(spec).start().agree([])
 
 
 def test_a_state_draws_itself_in_a_notebook():

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self, cast
 
 from plyforge.core import contract, referee
 from plyforge.core.binding import bound_position
-from plyforge.core.game import SIDES, Game, Origin, Outcome, Side, State
+from plyforge.core.game import SIDES, Game, Origin, Outcome, Side, State, as_words
 from plyforge.core.look import Grid, Look
 from plyforge.core.notation import Notation
 from plyforge.errors import (
@@ -22,10 +22,13 @@ from plyforge.errors import (
     MoveError,
     PositionError,
     UnreadableMoveError,
+    brief,
 )
 from plyforge.jit import Record, announcing, field
 
-_WINNERS: dict[int, Side] = {contract.FIRST_WINS: "first", contract.SECOND_WINS: "second"}
+WINNERS: dict[int, Side] = {contract.FIRST_WINS: "first", contract.SECOND_WINS: "second"}
+_MOST_RECENT = 256
+_NO_TRACES = array("q")
 
 
 class _Entries(NamedTuple):
@@ -51,14 +54,11 @@ class CompiledGame(Game):
     """A game whose states and searches call its module's kernels."""
 
     def __init__(self, origin: Origin, rules: ModuleType) -> None:
-        super().__init__(origin)
+        can_evaluate = hasattr(rules, "evaluate") or hasattr(rules, "evaluator")
+        super().__init__(origin, rules, can_evaluate)
         self.rules = rules
         self.notation = Notation(rules)
         self.max_moves: int = getattr(rules, "MAX_MOVES", contract.DEFAULT_MAX_MOVES)
-        self.about = (rules.__doc__ or "").strip().partition("\n")[0]
-        self.sides = getattr(rules, "SIDES", self.sides)
-        can_evaluate = hasattr(rules, "evaluate") or hasattr(rules, "evaluator")
-        self.best = getattr(rules, "BEST", "alphabeta" if can_evaluate else "mcts")
         self._texts = _MoveTexts(self.notation.move_text)
         self._MoveList = referee.MoveList._with_fields(moves=field(int, self.max_moves))
 
@@ -109,27 +109,27 @@ class CompiledGame(Game):
         try:
             return self.notation.read_state(self, text.strip())
         except (PositionError, MoveError) as error:
-            raise PositionError(f"bad {self.name} position {_brief(text)}: {error}") from None
+            raise PositionError(f"bad {self.name} position {brief(text)}: {error}") from None
 
     def state_at(self, pos: Record) -> CompiledState:
         """A state with no history. Kernels trust `pos`, so it must be a valid position."""
-        return CompiledState(self, bytearray(pos._memory), None, None, array("q"), False)
-
-
-def _brief(text: str) -> str:
-    return repr(text if len(text) <= 120 else text[:117] + "...")
+        return CompiledState(self, bytearray(pos._memory), None, None)
 
 
 class CompiledState(State):
-    """`past` holds the traces of the earlier positions that can arise again, oldest first."""
+    """Its `past` is kept in two parts, and many states share the older one.
+
+    With a whole copy in each, a long game's memory would grow as the square of its length.
+    """
 
     __slots__ = (
         "_codes",
         "_memory",
+        "_older",
         "_outcome",
+        "_recent",
         "game",
         "last_move",
-        "past",
         "plays_on",
         "previous",
     )
@@ -141,14 +141,16 @@ class CompiledState(State):
         memory: bytearray,
         previous: Self | None,
         last_move: str | None,
-        past: array[int],
-        plays_on: bool,
+        older: array[int] = _NO_TRACES,
+        recent: array[int] = _NO_TRACES,
+        plays_on: bool = False,
     ) -> None:
         self.game = game
         self._memory = memory
         self.previous = previous
         self.last_move = last_move
-        self.past = past
+        self._older = older
+        self._recent = recent
         self.plays_on = plays_on
         self._codes: list[int] | None = None
         self._outcome: Outcome | None = None
@@ -157,6 +159,11 @@ class CompiledState(State):
     def record(self) -> Any:
         """A copy of the position, as the record that the game's kernels take."""
         return self.game.Position(bytearray(self._memory))
+
+    @property
+    def past(self) -> array[int]:
+        """The traces of the earlier positions that can arise again, oldest first. Do not edit."""
+        return self._older + self._recent if self._older else self._recent
 
     @property
     def key(self) -> int:
@@ -178,16 +185,16 @@ class CompiledState(State):
     def legal_codes(self) -> list[int]:
         """The legal moves as kernels know them. The list is shared: do not change it."""
         if self._codes is None:
-            game = self.game
+            game, past = self.game, self.past
             out = bytearray(8 * game.max_moves)
-            address, length = self.past.buffer_info()
+            address, length = past.buffer_info()
             count, result, ending = game._entries.survey(
                 self._memory, address, length, out, self.plays_on
             )
             if result != contract.ONGOING:
                 pos = self.record
                 reason = game.notation.reason(pos, referee.ENDINGS[ending])
-                self._outcome = Outcome(_WINNERS.get(result), reason, game.notation.margin(pos))
+                self._outcome = Outcome(WINNERS.get(result), reason, game.notation.margin(pos))
             self._codes = memoryview(out).cast("q")[:count].tolist()
         return self._codes
 
@@ -221,14 +228,14 @@ class CompiledState(State):
             return legal[texts.index(move)]
         if self._outcome is not None:
             ending = self.game.describe(self._outcome)
-            raise GameOverError(f"cannot play {_brief(move)}: the game is over: {ending}")
+            raise GameOverError(f"cannot play {brief(move)}: the game is over: {ending}")
         try:
             code = self.game.notation.read_move(self.record, move.strip(), legal)
             if code not in legal:
                 raise IllegalMoveError("it is illegal")
         except MoveError as error:
-            where = f"in {_brief(self.position)}" if self.position else "at the start"
-            raise type(error)(f"cannot play {_brief(move)} {where}: {error}") from None
+            where = f"in {brief(self.position)}" if self.position else "at the start"
+            raise type(error)(f"cannot play {brief(move)} {where}: {error}") from None
         return code
 
     def read_move(self, text: str) -> str:
@@ -245,25 +252,31 @@ class CompiledState(State):
         game = self.game
         memory = self._memory[:]
         trace, lookback = game._entries.advance(memory, code)
-        past = self.past[max(len(self.past) + 1 - lookback, 0) :]
+        older, recent = self._older, self._recent
+        if older and len(older) + len(recent) >= lookback:
+            older, recent = _NO_TRACES, older + recent
+        recent = recent[max(len(recent) + 1 - lookback, 0) :]
         if lookback:
-            past.append(trace)
-        return type(self)(game, memory, self, game._texts[code], past, self.plays_on)
+            recent.append(trace)
+            if len(recent) > _MOST_RECENT:
+                older, recent = older + recent, _NO_TRACES
+        return type(self)(game, memory, self, game._texts[code], older, recent, self.plays_on)
 
     def play_on(self) -> Self:
-        return type(self)(self.game, self._memory, self.previous, self.last_move, self.past, True)
+        return self._with(self._memory, plays_on=True)
 
     def edited(self, pos: Record) -> Self:
         """This state's history with another position, which must be valid, in place of its own."""
-        memory = bytearray(pos._memory)
+        return self._with(bytearray(pos._memory), self.plays_on)
+
+    def _with(self, memory: bytearray, plays_on: bool) -> Self:
         return type(self)(
-            self.game, memory, self.previous, self.last_move, self.past, self.plays_on
+            self.game, memory, self.previous, self.last_move, self._older, self._recent, plays_on
         )
 
-    def agree(self, dead: Iterable[str]) -> Self:
-        """This state with the stones on these points agreed to be dead, in a game that has such."""
+    def agree(self, dead: str | Iterable[str]) -> Self:
         pos = self.record
-        self.game.notation.agree(pos, list(dead))
+        self.game.notation.agree(pos, list(as_words(dead)))
         return self.edited(pos)
 
     def settle(self) -> Self:
@@ -282,12 +295,12 @@ class CompiledState(State):
         return self.key, self.game.notation.counters(self.record), tuple(sorted(self.past))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        steps = [(s._memory, s.last_move, s.past, s.plays_on) for s in self.history()]
+        steps = [(s._memory, s.last_move, s._older, s._recent, s.plays_on) for s in self.history()]
         return _unpickle, (self.game, steps)
 
 
 def _unpickle(game: CompiledGame, steps: list[Any]) -> CompiledState | None:
     state = None
-    for memory, last_move, past, plays_on in steps:
-        state = CompiledState(game, memory, state, last_move, past, plays_on)
+    for memory, *rest in steps:
+        state = CompiledState(game, memory, state, *rest)
     return state

@@ -6,6 +6,7 @@ import html
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, Literal, Self
 
 from plyforge.core.limits import USUAL_MOVES_LEFT
@@ -43,14 +44,17 @@ class Origin:
 class Game(ABC):
     """A set of rules with its options settled. Get one from `plyforge.game`."""
 
-    about: str = ""
+    about: str
     """One line that says what the game is."""
-    sides: tuple[str, str] = ("First", "Second")
+    sides: tuple[str, str]
     """What people call the two sides."""
-    best: str = "mcts"
+    best: str
     """The spec of the strongest player that ships for this game."""
 
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: Origin, rules: ModuleType, can_evaluate: bool) -> None:
+        self.about = (rules.__doc__ or "").strip().partition("\n")[0]
+        self.sides = getattr(rules, "SIDES", ("First", "Second"))
+        self.best = getattr(rules, "BEST", "alphabeta" if can_evaluate else "mcts")
         self.origin = origin
         self.name = origin.name
         self.options = origin.options
@@ -96,6 +100,11 @@ class Game(ABC):
 
     def __repr__(self) -> str:
         return f"<Game {self.spec}>"
+
+
+def as_words(given: str | Iterable[str]) -> Iterable[str]:
+    """Moves or points, which may be given as a list or as one string with spaces between."""
+    return given.split() if isinstance(given, str) else given
 
 
 def require_game(game: object) -> None:
@@ -181,6 +190,10 @@ class State(ABC):
         """About how many more moves the side to move should save time for."""
         return USUAL_MOVES_LEFT
 
+    def agree(self, dead: str | Iterable[str]) -> Self:
+        """This state with the stones on these points agreed to be dead, in a game that has such."""
+        raise InputError("this game has no dead stones to agree on")
+
     def settle(self) -> Self:
         """This state with the stones that seem dead agreed to be so, in a game that has such."""
         return self
@@ -192,17 +205,17 @@ class State(ABC):
     def play_all(self, moves: str | Iterable[str]) -> Self:
         """The state after several moves, given as a list or separated by spaces."""
         state = self
-        for number, move in enumerate(moves.split() if isinstance(moves, str) else moves, 1):
+        for number, move in enumerate(as_words(moves), 1):
             try:
                 state = state.play(move)
             except MoveError as error:
                 raise type(error)(f"move {number}: {error}") from None
         return state
 
-    def labels(self, moves: Iterable[str]) -> list[str]:
+    def labels(self, moves: str | Iterable[str]) -> list[str]:
         """A line of moves from here, as people write them."""
         state, labels = self.play_on(), []
-        for move in moves:
+        for move in as_words(moves):
             labels.append(state.label(move))
             state = state.play(move)
         return labels

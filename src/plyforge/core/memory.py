@@ -34,9 +34,9 @@ def free_memory() -> int:
         return int(status[2])
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     with contextlib.suppress(OSError):
-        available = re.findall(r"MemAvailable:\s*(\d+) kB", Path("/proc/meminfo").read_text())
+        available = re.findall(rb"MemAvailable:\s*(\d+) kB", Path("/proc/meminfo").read_bytes())
         limits += [1024 * int(kilobytes) for kilobytes in available]
     for path in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
+            limits.append(int(Path(path).read_bytes()))
     return min(limits)

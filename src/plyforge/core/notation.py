@@ -26,6 +26,11 @@ _OVERRIDABLE = (
 _MOVES_SHOWN = 12
 
 
+def legal_in_words(moves: Sequence[str]) -> str:
+    more = " ..." if len(moves) > _MOVES_SHOWN else ""
+    return f"the legal moves are {' '.join(moves[:_MOVES_SHOWN])}{more}"
+
+
 class Notation:
     def __init__(self, rules: ModuleType) -> None:
         vars(self).update({k: getattr(rules, k) for k in _OVERRIDABLE if hasattr(rules, k)})
@@ -43,8 +48,7 @@ class Notation:
         for move, candidate in zip(legal, printed, strict=True):
             if candidate.lower() == text.lower():
                 return move
-        more = " ..." if len(printed) > _MOVES_SHOWN else ""
-        raise IllegalMoveError(f"the legal moves are {' '.join(printed[:_MOVES_SHOWN])}{more}")
+        raise IllegalMoveError(legal_in_words(printed))
 
     def move_label(self, pos: Any, move: int, legal: Sequence[int]) -> str:
         """A move as people write it. `read_move` must read it."""

@@ -26,8 +26,10 @@ import numpy as np
 
 from plyforge.core import contract
 from plyforge.core.blame import blaming, misdefined, place_of, takes
+from plyforge.core.compiled import WINNERS
 from plyforge.core.game import SIDES, Game, Origin, Outcome, Side, State
 from plyforge.core.look import Grid
+from plyforge.core.notation import legal_in_words
 from plyforge.core.vetting import check_constants, missing_parts
 from plyforge.errors import (
     GameOverError,
@@ -36,13 +38,12 @@ from plyforge.errors import (
     PositionError,
     RulesError,
     UnreadableMoveError,
+    brief,
 )
 from plyforge.jit import Record
 
 _REQUIRED = ("moves", "play", "to_move", "outcome")
-_WINNERS: dict[int, Side] = {contract.FIRST_WINS: "first", contract.SECOND_WINS: "second"}
-_RESULTS = (*_WINNERS, contract.DRAW)
-_MOVES_SHOWN = 12
+_RESULTS = (*WINNERS, contract.DRAW)
 
 
 class _Defaults:
@@ -127,17 +128,13 @@ class PlainGame(Game):
     """A game whose module is one for which `is_plain` holds."""
 
     def __init__(self, origin: Origin, rules: ModuleType) -> None:
-        super().__init__(origin)
+        super().__init__(origin, rules, can_evaluate=hasattr(rules.Position, "evaluate"))
         if missing := missing_parts(_REQUIRED, dir(rules.Position)):
             raise misdefined(rules, "Position", f"Position lacks a method: {missing}")
         if not takes(rules.Position, 0):
             raise misdefined(rules, "Position", "Position() must give the start, with no arguments")
         check_constants(rules)
         self.rules = rules
-        self.about = (rules.__doc__ or "").strip().partition("\n")[0]
-        self.sides = getattr(rules, "SIDES", self.sides)
-        can_evaluate = hasattr(rules.Position, "evaluate")
-        self.best = getattr(rules, "BEST", "alphabeta" if can_evaluate else "mcts")
         self.methods = {name: self._method(name) for name in _SIGNATURES}
         self.listed = blaming(lambda pos: list(self.methods["moves"](pos)), origin.source, "moves")
         self.described = blaming(
@@ -171,7 +168,7 @@ class PlainGame(Game):
         try:
             return self.start().play_all(text)
         except MoveError as error:
-            raise PositionError(f"bad {self.name} position {text!r}: {error}") from None
+            raise PositionError(f"bad {self.name} position {brief(text)}: {error}") from None
 
 
 class PlainState(State):
@@ -215,12 +212,12 @@ class PlainState(State):
     @cached_property
     def outcome(self) -> Outcome | None:
         if self._result != contract.ONGOING:
-            winner = _WINNERS.get(self._result)
+            winner = WINNERS.get(self._result)
             return Outcome(winner, "win" if winner else "draw")
         if self._moves:
             return None
         result = self.game.ask("no_moves", self._pos, _RESULTS, "FIRST_WINS, SECOND_WINS or DRAW")
-        return Outcome(_WINNERS.get(result), "no-moves")
+        return Outcome(WINNERS.get(result), "no-moves")
 
     @property
     def position(self) -> str:
@@ -236,13 +233,11 @@ class PlainState(State):
             return text
         if self.outcome is not None:
             ending = self.game.describe(self.outcome)
-            raise GameOverError(f"cannot play {text!r}: the game is over: {ending}")
+            raise GameOverError(f"cannot play {brief(text)}: the game is over: {ending}")
         for move in self._moves:
             if move.lower() == text.strip().lower():
                 return move
-        more = " ..." if len(self._moves) > _MOVES_SHOWN else ""
-        legal = " ".join(self.legal_moves()[:_MOVES_SHOWN])
-        raise IllegalMoveError(f"cannot play {text!r}: the legal moves are {legal}{more}")
+        raise IllegalMoveError(f"cannot play {brief(text)}: {legal_in_words(self.legal_moves())}")
 
     def play(self, move: str) -> Self:
         move = self.read_move(move)

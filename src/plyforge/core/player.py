@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from plyforge.core.analysis import Analysis
-from plyforge.core.game import Game, State
+from plyforge.core.game import Game, State, as_words
 from plyforge.core.limits import Clock, Limits
 from plyforge.errors import InputError, OptionError
 
@@ -65,7 +65,7 @@ class Player(ABC):
             raise OptionError(f"multipv must be at least 1, not {multipv}")
         limits = Limits(time, depth, nodes, clock, state._moves_left()).within(self.caps)
         state.require_ongoing()
-        wanted = moves.split() if isinstance(moves, str) else moves or ()
+        wanted = as_words(moves or ())
         chosen = list(dict.fromkeys(map(state.read_move, wanted))) or state.legal_moves()
         self.prepare()
         stop = stop or threading.Event()

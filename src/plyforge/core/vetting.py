@@ -62,6 +62,7 @@ _OF_BUILT_IN_GAMES = {
     "may_resign",
     "counsel",
     "encodings",
+    "BEST_BY_ROLLOUTS",
     "TERMS",
     "evaluate_with",
 }

@@ -10,7 +10,6 @@ from plyforge.core.game import Game, State
 from plyforge.core.look import Board, Gesture, Grid, Look, Piece, cell_name
 from plyforge.diagrams.drawings import EMPTY_MARKS, Drawing, read_drawing
 from plyforge.diagrams.marks import pieces_for
-from plyforge.errors import InputError
 
 
 def look_of(state: State) -> Look:
@@ -29,8 +28,6 @@ def look_of(state: State) -> Look:
 
 def toggle_dead(state: State, cell: str) -> State:
     """A finished Go game with the chain on `cell` dead if it was alive, and alive if dead."""
-    if not isinstance(state, CompiledState):
-        raise InputError("this game has no dead stones to agree on")
     chain = look_of(state.agree([cell])).dead
     return state.agree(set(look_of(state).dead) ^ set(chain))
 

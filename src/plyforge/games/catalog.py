@@ -31,7 +31,7 @@ _opening = threading.RLock()
 
 def game_names() -> list[str]:
     """The games that can be opened by name: those built in, then those of other packages."""
-    return [*(name for name in BUILT_IN if _built_in_file(name).exists()), *_installed()]
+    return [*BUILT_IN, *_installed()]
 
 
 def game(spec: str | os.PathLike[str], /, **options: object) -> Game:

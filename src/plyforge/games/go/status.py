@@ -84,10 +84,15 @@ def seki_stones(state: CompiledState) -> list[str]:
     return states.names_where((owners > IN_SEKI) & (pos.colour != EMPTY) & (pos.dead == 0))
 
 
+def has_agreement(pos: Position) -> bool:
+    """Whether the players agree on dead stones before the count."""
+    return Settings.of(pos).rules != "tromp-taylor"
+
+
 def settle(state: CompiledState) -> CompiledState:
-    """The state with the proposed dead stones agreed. Tromp-Taylor rules have no such step."""
+    """The state with the proposed dead stones agreed, if the rules have such a step."""
     pos = state.record
-    if pos.agreed or Settings.of(pos).rules == "tromp-taylor":
+    if pos.agreed or not has_agreement(pos):
         return state
     return state.agree(dead_stones(state))
 

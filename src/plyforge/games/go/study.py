@@ -15,7 +15,7 @@ from plyforge.core.specs import Spec
 from plyforge.games.go import manners, states, status
 from plyforge.games.go.board import BLACK, Position
 from plyforge.games.go.points import POINT_NAMED, POINTS
-from plyforge.games.go.settings import MAX_KOMI, Settings
+from plyforge.games.go.settings import MAX_KOMI
 
 _STONE = 14  # the points that a handicap stone is worth; moving first is worth half
 _FULL_BOARD = 0.5  # the share of the points with stones at which no virtual komi is left
@@ -50,7 +50,7 @@ class Study(Counsel):
     def settle(self, state: CompiledState, eye: Eye) -> CompiledState:
         """Each side is given the move in turn, so that a threat to come is not taken as made."""
         pos = state.record
-        if pos.agreed or not _has_agreement(pos):
+        if pos.agreed or not status.has_agreement(pos):
             return state
         ownership = np.zeros(POINTS)
         for side in states.COLOURS:
@@ -93,10 +93,6 @@ def _blacks_lead(state: CompiledState, komi: float, eye: Eye) -> float | None:
     return lead if lead is None or state.to_move == "first" else -lead
 
 
-def _has_agreement(pos: Position) -> bool:
-    return Settings.of(pos).rules != "tromp-taylor"
-
-
 def _imagined(state: CompiledState, komi: float) -> CompiledState:
     """A state with more komi, in which the search cannot count dead stones as alive.
 
@@ -106,7 +102,7 @@ def _imagined(state: CompiledState, komi: float) -> CompiledState:
     pos = state.record
     pos.komi += komi
     pos.resumes = pos.counts_territory
-    if _has_agreement(pos) and not pos.counts_territory:
+    if status.has_agreement(pos) and not pos.counts_territory:
         pos.passes = 0
     return state.edited(pos)
 
@@ -173,5 +169,5 @@ class _View(View):
         if analysis.ownership is None:
             return self._closing_move
         ownership, pos = _blacks(self._pos, analysis.ownership), self._pos
-        dead = status.doomed(pos, ownership) if _has_agreement(pos) else []
+        dead = status.doomed(pos, ownership) if status.has_agreement(pos) else []
         return manners.closing_pass(self._true, ownership, dead, analysis.score.points)

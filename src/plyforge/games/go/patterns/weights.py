@@ -27,10 +27,6 @@ def empty_weights(room: int) -> Words:
     return np.zeros(FACT_SLOTS + 2 * room + 1, np.int64)
 
 
-def room_in(words: Words) -> int:
-    return (len(words) - FACT_SLOTS) // 2
-
-
 def halves(words: Words) -> tuple[Any, Any]:
     """Copies of each slot's key and weight."""
     return (words >> 32).astype(np.uint32), words.astype(np.int32) / UNIT
