@@ -32,6 +32,7 @@ class View:
 
     def __init__(self, state: CompiledState) -> None:
         self.state = state
+        self.needless: list[str] = []  # moves to leave out, in a search for the one best move
 
     def reported(self, analysis: Analysis) -> Analysis:
         """An analysis of `state` as one of the true state."""
@@ -43,12 +44,17 @@ class View:
 
 
 class Counsel:
-    """It takes from a player's `options` those that it knows."""
+    """It takes from a player's `options` those that it knows.
+
+    An imitator is a network that was taught from people's games, and not by self-play.
+    """
 
     resign = 0.0
     """The winning chance below which a player resigns, unless it is told otherwise."""
+    mix = 0.0
+    """The same for a rollout's share of a leaf's value."""
 
-    def __init__(self, game: CompiledGame, options: Options) -> None:
+    def __init__(self, game: CompiledGame, options: Options, is_imitator: bool = False) -> None:
         self.game = game
 
     def prepare(self) -> None:

@@ -108,11 +108,12 @@ def make(setting: Setting) -> Player:
     model = read_model(path)
     model.encoding_for(game)
     heads = {output.name for output in model.graph.graph.output}
-    counsel: Counsel = getattr(game.rules, "counsel", Counsel)(game, options)
+    is_imitator = model.card.made.get("by") in ("imitate", "alphago")
+    counsel: Counsel = getattr(game.rules, "counsel", Counsel)(game, options, is_imitator)
     precision = options.take("precision", "auto", "of the network's sums", choices=PRECISIONS)
     usual = Equipment(batch=_BATCH_ON_A_GPU) if gpu_providers() else Equipment()
     equipment = Equipment(
-        _method(options, heads),
+        _method(options, heads, counsel.mix if "value" in heads else 1.0),
         options.take("batch", usual.batch, "the most leaves judged at once", low=1, high=1024),
         setting.threads,
         options.take("memory", usual.megabytes, "for the tree and cache, in MB", low=1, high=2**20),
@@ -161,10 +162,10 @@ def _shipped(game: Game) -> Path:
     return path
 
 
-def _method(options: Options, heads: set[str]) -> Puct:
+def _method(options: Options, heads: set[str], usual_mix: float) -> Puct:
     take, usual = options.take, _WITH_SCORE if "score" in heads else _USUAL
     share = {"low": 0, "high": 1}
-    mix = take("mix", float("value" not in heads), "a rollout's share of a leaf's value", **share)
+    mix = take("mix", usual_mix, "a rollout's share of a leaf's value", **share)
     if mix < 1 and "value" not in heads:
         raise OptionError("zero: this model has no value head, so mix must be 1")
     score = take("score", 1.0, "how much points count beside the win", low=0, high=3)

@@ -23,12 +23,32 @@ _FEWEST_MOVES_LEFT = 15
 
 def closing_move(state: CompiledState) -> Line | None:
     """A pass, if nothing is left to play for."""
+    prospects = late_prospects(state.record)
+    return None if prospects is None else pass_if_over(state, prospects)
+
+
+def late_prospects(pos: Position) -> status.Prospects | None:
+    """How rollouts end, if the game may be nearly over."""
+    is_open = pos.empty_count > 0.7 * pos.size**2
+    if not pos.passes and (is_open or _doubtful_points(pos) > 2 * pos.size):
+        return None
+    return status.prospects(pos, _LOOK)
+
+
+def needless_moves(pos: Position, prospects: status.Prospects) -> list[str]:
+    """The empty points that are clearly one side's, but for those beside stones to be captured.
+
+    A policy that has never seen a pass would fill its own eyes there.
+    """
+    colour, owned = np.asarray(pos.colour), prospects.ownership * (1 if pos.mover == BLACK else -1)
+    is_theirs = colour == (WHITE if pos.mover == BLACK else BLACK)
+    touches_theirs = np.any([np.roll(is_theirs, step) for step in SIDEWAYS], axis=0)
+    is_decided = ((owned >= _CLEAR) & ~touches_theirs) | (owned <= -_CLEAR)
+    return states.names_where((colour == EMPTY) & is_decided)
+
+
+def pass_if_over(state: CompiledState, prospects: status.Prospects) -> Line | None:
     pos = state.record
-    if not pos.passes and pos.empty_count > 0.7 * pos.size**2:
-        return None
-    if not pos.passes and _doubtful_points(pos) > 2 * pos.size:
-        return None
-    prospects = status.prospects(pos, _LOOK)
     agreed = state.agree(status.doomed(pos, prospects.ownership)).record
     lead, owners = states.count(agreed)
     sign = 1 if pos.mover == BLACK else -1

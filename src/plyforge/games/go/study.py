@@ -28,8 +28,10 @@ _HOPELESS_POINTS = 2.0  # a smaller deficit is within a network's error, and is 
 class Study(Counsel):
     resign = 0.02
 
-    def __init__(self, game: CompiledGame, options: Options) -> None:
+    def __init__(self, game: CompiledGame, options: Options, is_imitator: bool = False) -> None:
         super().__init__(game, options)
+        # People's games stop early and are seldom lopsided. Rollouts know what they leave out.
+        self.is_imitator, self.mix = is_imitator, 0.5 * is_imitator
         self.lends_komi = options.take(
             "virtual_komi", True, "search a handicap game as if it were nearly even"
         )
@@ -45,13 +47,15 @@ class Study(Counsel):
 
     def view(self, state: CompiledState, eye: Eye) -> View:
         komi = virtual_komi(state, eye) if self.lends_komi else 0
-        return _View(state, komi, eye)
+        return _View(state, komi, eye, self.is_imitator)
 
     def settle(self, state: CompiledState, eye: Eye) -> CompiledState:
         """Each side is given the move in turn, so that a threat to come is not taken as made."""
         pos = state.record
         if pos.agreed or not status.has_agreement(pos):
             return state
+        if self.is_imitator:
+            return state.settle()
         ownership = np.zeros(POINTS)
         for side in states.COLOURS:
             resumed = _imagined(states.with_turn(state, side), 0)
@@ -125,12 +129,16 @@ def _blacks(pos: Position, ownership: dict[str, float]) -> Any:
 
 
 class _View(View):
-    def __init__(self, state: CompiledState, komi: int, eye: Eye) -> None:
+    def __init__(self, state: CompiledState, komi: int, eye: Eye, is_imitator: bool) -> None:
         super().__init__(_with_forebears(state, komi))
         self._true, self._pos = state, state.record
         self._ladders = status.laddered_stones(self._pos)
         # Rollouts take time, which must be spent before the search uses up the rest.
-        self._closing_move = None if eye.sees_owners else manners.closing_move(state)
+        self._ends_by_rollouts = is_imitator or not eye.sees_owners
+        self._closing_move = None
+        if self._ends_by_rollouts and (prospects := manners.late_prospects(self._pos)):
+            self._closing_move = manners.pass_if_over(state, prospects)
+            self.needless = manners.needless_moves(self._pos, prospects) if is_imitator else []
         # What the mover must add to a lead, and to a value's inverse tanh, to get the true ones.
         self._points = komi if self._pos.mover == BLACK else -komi
         self._odds = 0.0
@@ -166,7 +174,7 @@ class _View(View):
         return math.tanh(math.atanh(Score(value).value) + self._odds)
 
     def closing_move(self, analysis: Analysis) -> Line | None:
-        if analysis.ownership is None:
+        if self._ends_by_rollouts or analysis.ownership is None:
             return self._closing_move
         ownership, pos = _blacks(self._pos, analysis.ownership), self._pos
         dead = status.doomed(pos, ownership) if status.has_agreement(pos) else []

@@ -131,16 +131,18 @@ def _accept(scout: Scout, nodes: Array[GuidedNode], verdict: Verdict) -> None:
     leaf, pos = nodes[scout.path[scout.depth]], scout.line[len(scout.line) - 1]
     _expand(scout, nodes, leaf, verdict)
     leaf.sign = sign_of(contract.to_move(pos))
-    value = float(verdict.value)
+    value, lead = float(verdict.value), float(verdict.lead)
     if scout.method.mix:
         reward = rollouts.roll_out(scout.policy, pos, scout.playout, scout.out.moves)
         value += scout.method.mix * (2 * reward - 1 - value)
-    bonus = bonus_for(scout, verdict.lead, verdict.spread)
+        if rollouts.COUNTS_POINTS(scout.policy):
+            lead += scout.method.mix * (scout.playout.lead - lead)
+    bonus = bonus_for(scout, lead, verdict.spread)
     leaf.own_value, leaf.own_bonus, leaf.spread = value, bonus, verdict.spread
     for cell in range(scout.owned_cells):
         scout.owned[cell] += verdict.owners[cell]
     scout.owned_count += 1
-    _credit(scout, nodes, value, verdict.lead, bonus)
+    _credit(scout, nodes, value, lead, bonus)
 
 
 @kernel

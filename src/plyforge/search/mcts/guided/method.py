@@ -39,4 +39,4 @@ class Puct:
     symmetries: bool = False
     """Whether the network sees each leaf under a random symmetry."""
     mix: float = 0.0
-    """The share of a leaf's value that comes from a rollout."""
+    """The share of a leaf's value and lead that comes from a rollout."""

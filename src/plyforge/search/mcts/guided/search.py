@@ -4,6 +4,7 @@ import functools
 import math
 import random
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -67,7 +68,9 @@ class GuidedSearch(Search):
             to_come = self.node_limit - int(self.tree.shared[STARTED])
             rig.open_root(to_come if self.request.limits.nodes else 0)
         if len(self.request.moves) < len(self.tree.family()):
-            self._keep_to_requested_moves()
+            self._keep_to(self.request.moves)
+        elif self.view.needless and self.tree.lines == 1:
+            self._keep_to(set(self.request.moves).difference(self.view.needless))
         elif searches and self.tree.lines == 1:
             self._bar_mirror_images()
         if searches:
@@ -77,9 +80,9 @@ class GuidedSearch(Search):
         self.request.on_update(analysis)
         return analysis
 
-    def _keep_to_requested_moves(self) -> None:
+    def _keep_to(self, moves: Iterable[str]) -> None:
         family = self.tree.family()
-        is_wanted = np.isin(family["move"], list(map(self.state.code_of, self.request.moves)))
+        is_wanted = np.isin(family["move"], list(map(self.state.code_of, moves)))
         family["is_barred"] = ~is_wanted
         family["prior"] *= is_wanted / family["prior"][is_wanted].sum()
 
