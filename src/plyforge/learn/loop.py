@@ -11,12 +11,12 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plyforge.core.game import Game
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import OptionError, PlyforgeError
+from plyforge.files import user_path
 from plyforge.games import catalog
 from plyforge.learn.cluster import Workers
 from plyforge.learn.halting import Halt, Halted
@@ -74,7 +74,7 @@ def train(
     from plyforge.learn.devices import using_threads
     from plyforge.learn.training import Training
 
-    folder, usual = Path(out).expanduser(), min(usable_cores(), _MOST_USUAL_THREADS)
+    folder, usual = user_path(out), min(usable_cores(), _MOST_USUAL_THREADS)
     with ExitStack() as stack:
         if not is_run(folder):
             wishes.plan(None)  # a mistake should leave no folder behind

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from plyforge.core.options import unknown
 from plyforge.errors import InputError, OptionError
-from plyforge.files import replacing
+from plyforge.files import replacing, user_path
 from plyforge.learn.runs import Metrics, read_run
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def plot(runs: Place | Iterable[Place], out: Place, x: str = "minutes") -> Path:
     """Draw the ratings, losses and accuracies of training runs in a .png, .svg or .pdf file."""
     from matplotlib.figure import Figure
 
-    path = Path(out).expanduser()
+    path = user_path(out)
     if (kind := path.suffix[1:].lower()) not in _FORMATS:
         raise OptionError(f"a plot's name ends in .png, .svg or .pdf, and {path} does not")
     if x not in AXES:

@@ -8,13 +8,13 @@ import os
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
-from pathlib import Path
 from typing import Any
 
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
 from plyforge.core.options import Options, unknown
 from plyforge.errors import OptionError
+from plyforge.files import user_path
 from plyforge.games.encodings import encoding_of, encodings_of
 
 Changes = Mapping[str, Any]
@@ -161,7 +161,7 @@ def read_changes(config: str | os.PathLike[str] | Changes | None) -> tuple[Chang
     if config is None or isinstance(config, Mapping):
         return config or {}, "config"
     try:
-        contents = Path(config).expanduser().read_bytes()
+        contents = user_path(config).read_bytes()
         is_wide = contents.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell writes
         return tomllib.loads(contents.decode("utf-16" if is_wide else "utf-8-sig")), str(config)
     except OSError as error:

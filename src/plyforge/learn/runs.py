@@ -17,7 +17,7 @@ from typing import Any
 
 from plyforge.arena.store import folder_lock
 from plyforge.errors import InputError
-from plyforge.files import replacing
+from plyforge.files import replacing, user_path
 
 FORMAT = 1
 DESCRIPTION, METRICS, BEST, MODELS = "run.json", "metrics.jsonl", "best.onnx", "models"
@@ -87,13 +87,12 @@ def is_run(folder: Path) -> bool:
 
 def read_run(folder: str | os.PathLike[str]) -> Run:
     """The run in a folder, which may still be training."""
-    path = Path(folder, DESCRIPTION)
+    folder = user_path(folder)
+    path = folder / DESCRIPTION
     try:
         fields = json.loads(path.read_bytes())
         if (version := fields["format"]) == FORMAT:
-            return Run(
-                Path(folder), str(fields["kind"]), str(fields["game"]), {**fields["settings"]}
-            )
+            return Run(folder, str(fields["kind"]), str(fields["game"]), {**fields["settings"]})
     except (FileNotFoundError, NotADirectoryError):
         raise RunError(f"{folder} is not a training run: it has no {DESCRIPTION}") from None
     except OSError as error:

@@ -22,7 +22,7 @@ from plyforge.core.options import Options
 from plyforge.core.specs import Spec
 from plyforge.core.threads import usable_cores
 from plyforge.errors import OptionError
-from plyforge.files import replacing
+from plyforge.files import replacing, user_path
 from plyforge.games.catalog import game as open_game
 from plyforge.learn.imitation.imitation import (
     CORPUS,
@@ -109,10 +109,10 @@ def alphago(
     paths, budget, threads = checked_paths(files), Budget(minutes), threads or usable_cores()
     asked: dict[str, Any] = {"nodes": nodes, "mix": mix, "seed": seed}
     asked["files"] = [seen_from(out, path) for path in paths]
-    with claiming(Path(out)) as earlier, using_threads(threads):
+    with claiming(user_path(out)) as earlier, using_threads(threads):
         # Later stages rest on earlier ones, so the minutes cannot change.
         asked["minutes"] = minutes or (None if earlier else USUAL_MINUTES)
-        run = resumed(Run(Path(out), "alphago", game.spec, asked), earlier, asdict(budget))
+        run = resumed(Run(user_path(out), "alphago", game.spec, asked), earlier, asdict(budget))
         return _Recipe(run, game, paths, threads, stop or threading.Event()).follow()
 
 

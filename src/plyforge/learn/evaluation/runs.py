@@ -17,6 +17,7 @@ from plyforge.core.game import Game, require_game
 from plyforge.core.options import Options
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
+from plyforge.files import user_path
 from plyforge.games import catalog
 from plyforge.jit import announcing
 from plyforge.learn.evaluation import training, tuning
@@ -89,7 +90,7 @@ def train_nnue(
     lesson = _checked(width=width, epochs=epochs, seed=seed)
     if lesson["width"] % 8:
         raise OptionError(f"width must be a multiple of 8, not {width}")
-    run = _Run(compiled, Path(out), "nnue", lesson)
+    run = _Run(compiled, user_path(out), "nnue", lesson)
     return run.go(
         start_from, minutes, games=games, rounds=rounds, nodes=nodes, threads=threads, seed=seed
     )
@@ -111,7 +112,7 @@ def tune(
     compiled = _compiled(game)
     if not terms_of(compiled):
         raise InputError(f"{compiled.name} has no weights to tune; chess, shogi and checkers have")
-    run = _Run(compiled, Path(out), "tuned", {})
+    run = _Run(compiled, user_path(out), "tuned", {})
     return run.go(
         start_from, minutes, games=games, rounds=rounds, nodes=nodes, threads=threads, seed=seed
     )

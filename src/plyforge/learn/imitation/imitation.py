@@ -16,6 +16,7 @@ from plyforge.core.game import Game
 from plyforge.core.options import Options, unknown
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import OptionError
+from plyforge.files import user_path
 from plyforge.games.catalog import game as open_game
 from plyforge.games.encodings import encoding_of, encodings_of
 from plyforge.learn.imitation.corpus import Corpus
@@ -99,8 +100,8 @@ def imitate(
     assert isinstance(game, CompiledGame)  # or it would have no models
     if model == PATTERNS and (teacher or blocks or channels):
         raise OptionError("the pattern model has no teacher, blocks or channels")
-    with claiming(Path(out)) as earlier:
-        run = resumed(Run(Path(out), _KIND, game.spec, asked), earlier, asdict(budget))
+    with claiming(user_path(out)) as earlier:
+        run = resumed(Run(user_path(out), _KIND, game.spec, asked), earlier, asdict(budget))
         run = replace(run, settings={"model": _usual_model(game), **run.settings})
         course = Course(run.folder, Budget(**run.settings["budget"]), stop)
         if earlier and minutes and (course.is_complete or minutes != _minutes_of(earlier)):
@@ -112,9 +113,11 @@ def imitate(
 def seen_from(folder: str | os.PathLike[str], file: str | os.PathLike[str]) -> str:
     """How a run names a file, so that it resumes after both have moved together."""
     try:
-        return Path(os.path.relpath(Path(file).resolve(), Path(folder).resolve())).as_posix()
+        return Path(
+            os.path.relpath(user_path(file).resolve(), user_path(folder).resolve())
+        ).as_posix()
     except ValueError:  # they are on two of Windows' drives
-        return Path(file).resolve().as_posix()
+        return user_path(file).resolve().as_posix()
 
 
 def _minutes_of(run: Run) -> object:

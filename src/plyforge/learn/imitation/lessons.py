@@ -15,6 +15,7 @@ from plyforge.core import contract
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Game
 from plyforge.errors import InputError
+from plyforge.files import user_path
 from plyforge.games.go.points import POINT_NAMED
 from plyforge.jit import announcing, kernel
 from plyforge.records import GameRecord, RecordError, read_records
@@ -95,7 +96,7 @@ def is_go(game: Game) -> bool:
 
 def checked_paths(files: Paths) -> list[Path]:
     """A missing file is refused at once, and not when its turn comes."""
-    paths = [Path(f) for f in ([files] if isinstance(files, str | os.PathLike) else files)]
+    paths = [user_path(f) for f in ([files] if isinstance(files, str | os.PathLike) else files)]
     if not paths:
         raise InputError("no file of game records was given")
     for path in paths:
