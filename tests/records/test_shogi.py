@@ -159,6 +159,12 @@ def test_doubts_are_stated(text, complaint):
     assert complaint in one(text).warnings[0]
 
 
+def test_a_move_after_the_summary_is_left_out():
+    (record,) = parse_records("▲７六歩\nまで1手で先手の勝ち\n△３四歩\n")
+    assert (record.moves, record.outcome.winner) == (["7g7f"], "first")
+    assert "follows the end of the game" in record.warnings[0]
+
+
 def test_headers_after_the_moves():
     assert one("1 ７六歩(77)\n2 投了\n勝者：先手").tags["勝者"] == "先手"
     games = parse_records("先手：A\n▲７六歩\n対局ID：2\n先手：B\n▲２六歩")

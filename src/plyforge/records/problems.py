@@ -43,6 +43,10 @@ def past_limit(what: str, limit: int, line: int = 0) -> RecordError:
     return RecordError(f"a game may have at most {limit:,} {what}", Place(line=line))
 
 
+def unknown_version(version: str) -> RecordError:
+    return RecordError(f"it is in version {excerpt(version)} of the format; update plyforge")
+
+
 def excerpt(text: str) -> str:
     """Text from a file, quoted and short enough for a message."""
     return repr(text if len(text) <= 40 else text[:37] + "...")

@@ -10,7 +10,7 @@ from plyforge.records import results
 from plyforge.records.draft import Draft, built_in
 from plyforge.records.model import Node
 from plyforge.records.pgn import jumps, quick, syntax
-from plyforge.records.problems import RecordError, excerpt
+from plyforge.records.problems import RecordError, excerpt, unknown_version
 from plyforge.records.replay import replay
 from plyforge.records.tags import UNKNOWN, player_tags
 
@@ -80,7 +80,7 @@ class PgnDraft(Draft):
     def _game(self, name: str, wanted: Game | None) -> Game:
         variant, version = self._take_tag("Variant"), self._take_tag(syntax.VERSION_TAG)
         if version not in ("", syntax.VERSION):
-            raise RecordError(f"it is in version {excerpt(version)} of the format; update plyforge")
+            raise unknown_version(version)
         if name == "checkers":
             kind = self._take_tag("GameType").partition(",")[0].strip()
             if kind not in ("", ENGLISH_DRAUGHTS):

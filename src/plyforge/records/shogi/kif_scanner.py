@@ -126,6 +126,11 @@ class _KifDraft(ShogiDraft):
     def _next_number(self) -> int:
         return (self._first_number or self._diagram.number) + len(self._path) - 1
 
+    @property
+    def _has_ended(self) -> bool:
+        """An ending that only a summary tells of has an empty word until it is settled."""
+        return endings.word_of(self.last) is not None
+
     def _take_numbered(self, parts: re.Match[str], line: int) -> None:
         number = int(parts["number"])
         if self._first_number is None and number in (1, self._diagram.number):
@@ -137,7 +142,7 @@ class _KifDraft(ShogiDraft):
         self.last.spent = seconds_in(parts["spent"] or "")
 
     def _take_entry(self, text: str, line: int) -> None:
-        if endings.word_of(self.last):
+        if self._has_ended:
             self.doubt(line, f"{excerpt(text)} is left out: it follows the end of the game")
             self.last = Node()
         if word := endings.SPELLINGS.get(text.lstrip(_MARKS)):
@@ -150,14 +155,14 @@ class _KifDraft(ShogiDraft):
         depth = number - (self._next_number - len(self._path))
         if 1 <= depth < len(self._path):
             del self._path[depth:]
-        elif depth != len(self._path) or endings.word_of(self.last) or self.last is self.root:
+        elif depth != len(self._path) or self._has_ended or self.last is self.root:
             self.doubt(line, f"a variation is left out: there is no move {number} to replace")
             self._path.append(Node())
         self.last = self._path[-1]
 
     def _take_summary(self, parts: re.Match[str], line: int) -> None:
         """`まで98手で後手の勝ち` is KI2's ending, and in KIF repeats the one before it."""
-        has_ending = endings.word_of(self.last) is not None
+        has_ending = self._has_ended
         plies = len(self._path) - 1 - has_ending
         if (
             abs(int(parts[1]) - plies) > has_ending

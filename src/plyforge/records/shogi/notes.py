@@ -7,11 +7,13 @@ import re
 from urllib.parse import quote, unquote
 
 from plyforge.records.model import Node
+from plyforge.records.problems import unknown_version
 from plyforge.records.shogi import endings
 from plyforge.records.times import decimal, seconds_in
 
 BOOKMARK = "bookmark"
-_HEADING = "plyforge/1 "
+_VERSION = "1"
+_HEADING = re.compile(r"plyforge/([0-9]+) ")
 
 
 def note_line(sign: str, node: Node, spent_told: float | None, **others: str) -> list[str]:
@@ -23,13 +25,15 @@ def note_line(sign: str, node: Node, spent_told: float | None, **others: str) ->
         "preface": node.preface,
     }
     told = [f"{name}={quote(text, ',')}" for name, text in (fields | others).items() if text]
-    return [sign + _HEADING + " ".join(told)] if told else []
+    return [f"{sign}plyforge/{_VERSION} {' '.join(told)}"] if told else []
 
 
 def take_note(node: Node, remark: str) -> bool:
     """Whether a remark, without its sign, is such a line. If so it is applied to the node."""
-    if not remark.startswith(_HEADING):
+    if not (heading := _HEADING.match(remark)):
         return False
+    if heading[1] != _VERSION:
+        raise unknown_version(heading[1])
     for name, quoted in re.findall(r"(\w+)=(\S+)", remark):
         text = unquote(quoted)
         if name in ("spent", "clock"):
