@@ -223,7 +223,7 @@ class Page(HTMLParser):
 
 @pytest.mark.parametrize("game", ["connect4", "chess", "checkers", "shogi", "go:size=9"])
 def test_names_stay_text_and_records_read_back(tmp_path, game):
-    names = ["<script>x</script>", '=HYPERLINK("x")', "[red]$a_é$\\ ']"]
+    names = ["<script>x</script>", '=HYPERLINK("x")', "[red]$a\u200c_é$\\ ']"]
     players = ['random,name="{}"'.format(name.replace('"', '""')) for name in names]
     results = tournament(game, players, games=2, max_plies=30, out=tmp_path)
     page = Page((tmp_path / "report.html").read_text("utf-8"))
@@ -262,6 +262,8 @@ def test_a_human_plays_resigns_and_may_leave():
         ({"players": ["random", "first:colour=red"]}, "colour"),
         ({"players": ["random", "missing.py"]}, "no bot file"),
         ({"players": ["random", "human"], "jobs": 2}, "one game at a time"),
+        ({"players": ["random", "x" * 300]}, "unknown player"),
+        ({"out": "x" * 300}, "cannot use the path"),
         ({"games": 0}, "at least 1"),
         ({"jobs": 0}, "at least 1"),
         ({"format": "knockout"}, "swiss"),

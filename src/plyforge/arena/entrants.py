@@ -1,6 +1,7 @@
 """From the players that a user lists to entrants with names of their own."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.words import printable
 from plyforge.errors import InputError
+from plyforge.files import user_path
 from plyforge.players.bots.player import bot_file
 from plyforge.players.catalog import KINDS
 
@@ -51,7 +53,7 @@ def file_digest(path: Path) -> str:
 def folder_of(given: str | Path) -> Path | None:
     """The folder of bots that is meant, if one is."""
     spec = _spec_of(given)
-    path = Path(spec.value).expanduser() if spec.kind == "py" and spec.value else None
+    path = user_path(spec.value) if spec.kind == "py" and spec.value else None
     return path if path and path.is_dir() else None
 
 
@@ -78,7 +80,8 @@ def _is_path(text: str | Path) -> bool:
     kind, colon, _ = text.partition(":")
     if kind.partition(",")[0].strip().lower() in (*KINDS, "best", HUMAN, ""):
         return False
-    return Path(text).exists() or (not colon and ("/" in text or text.endswith(".py")))
+    is_there = os.path.exists(text)  # noqa: PTH110 (Path's raises for a name that is too long)
+    return is_there or (not colon and ("/" in text or text.endswith(".py")))
 
 
 def _bots_in(folder: Path) -> list[Path]:

@@ -22,6 +22,7 @@ from plyforge.arena.store import open_store
 from plyforge.arena.workers import Workers
 from plyforge.core.game import Game
 from plyforge.errors import OptionError
+from plyforge.files import user_path
 from plyforge.games import catalog
 
 DEFAULT_GAMES = 10
@@ -65,7 +66,7 @@ def tournament(
     if games is None:
         games = DEFAULT_GAMES if sprt is None else MOST_SPRT_GAMES
     schedule = Schedule.of(format, names, games, rounds)
-    file = None if openings is None else Path(openings)
+    file = None if openings is None else user_path(openings)
     event = Event(
         game,
         entrants,
@@ -80,7 +81,7 @@ def tournament(
         raise OptionError(f"jobs must be at least 1, not {jobs}")
     if any(entrant.spec.kind == HUMAN for entrant in entrants) and (cluster or (jobs or 1) > 1):
         raise OptionError("a human plays one game at a time, so leave out jobs and cluster")
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else user_path(out)
     on_update = on_update or (lambda results: None)
     return _hold(event, seed, folder, lambda given: _venue(given, jobs, cluster), on_update)
 
@@ -105,7 +106,8 @@ def _hold(
         results = Results(event.game, event.schedule, event.control, seed, event.anchor, event.sprt)
         logs = folder and folder.absolute() / "logs"
         with closing(open_venue(replace(conditions, seed=seed, logs=logs))) as venue:
-            for saved in store.begin(event.settings(seed)):
+            store.begin(event.settings(seed))
+            for saved in store.saved:
                 results._add(saved)
             try:
                 on_update(results)

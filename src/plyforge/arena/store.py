@@ -13,6 +13,7 @@ from plyforge.errors import InputError, PlyforgeError
 
 FILE_NAME = "results.sqlite"
 VERSION = 1
+_LOCK_NAME = ".lock"
 _APPLICATION = int.from_bytes(b"PlyT")
 _SCHEMA = (
     "CREATE TABLE event (setting TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -27,16 +28,33 @@ _SCHEMA = (
 
 
 class Store:
-    """`settings` is what makes this event the one it is; it is empty until `begin`."""
+    """`settings` is what makes this event the one it is, and `saved` the games that were found.
+
+    A new event has no settings until `begin`.
+    """
 
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
         self._database = database
         self._path = path
         self.settings: dict[str, Any] = {}
-        if self._number("SELECT count(*) FROM sqlite_master"):
-            self._check_format()
-            rows = database.execute("SELECT setting, value FROM event")
-            self.settings = {setting: json.loads(value) for setting, value in rows}
+        self.saved: list[PlayedGame] = []
+        database.row_factory = sqlite3.Row
+        try:
+            if self._number("SELECT count(*) FROM sqlite_master"):
+                self._check_format()
+                self._read()
+        except InputError:
+            raise
+        except (ValueError, RecursionError):  # sqlite3's too, if its own message is garbled
+            raise InputError(f"{path} is damaged") from None
+
+    def _read(self) -> None:
+        from plyforge.arena.stored import games_in, settings_in
+
+        query = self._database.execute
+        self.settings = settings_in(query("SELECT setting, value FROM event"))
+        rows = map(dict, query("SELECT * FROM games ORDER BY number"))
+        self.saved = games_in(rows, self.settings["player"])
 
     def _number(self, query: str) -> int:
         return int(self._database.execute(query).fetchone()[0])
@@ -46,9 +64,11 @@ class Store:
             raise InputError(f"{self._path} is not a plyforge tournament")
         if (version := self._number("PRAGMA user_version")) != VERSION:
             raise InputError(f"{self._path} has format {version}; this plyforge reads {VERSION}")
+        if self._database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+            raise InputError(f"{self._path} is damaged")
 
-    def begin(self, settings: Mapping[str, object]) -> list[PlayedGame]:
-        """Start the event, or resume it. Returns the games played so far."""
+    def begin(self, settings: Mapping[str, object]) -> None:
+        """Start the event, or resume it."""
         wanted = json.loads(json.dumps(settings))
         if not self.settings:
             self._create(wanted)
@@ -58,11 +78,6 @@ class Store:
                 "Repeat its command to resume it, or choose another folder."
             )
         self._database.execute("PRAGMA synchronous = NORMAL")
-        return self.games()
-
-    def games(self) -> list[PlayedGame]:
-        rows = self._database.execute("SELECT * FROM games ORDER BY number")
-        return [_game(dict(row)) for row in rows]
 
     def _create(self, settings: dict[str, Any]) -> None:
         self._database.execute("PRAGMA journal_mode = WAL")  # so that readers never block a save
@@ -78,11 +93,6 @@ class Store:
         row = vars(game) | {"moves": " ".join(game.moves), "seconds": json.dumps(game.seconds)}
         places = ", ".join(f":{column}" for column in row)
         self._database.execute(f"INSERT INTO games ({', '.join(row)}) VALUES ({places})", row)
-
-
-def _game(row: dict[str, Any]) -> PlayedGame:
-    row.update(moves=row["moves"].split(), seconds=json.loads(row["seconds"]))
-    return PlayedGame(**row)
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any], within: str = "") -> Iterator[str]:
@@ -105,7 +115,6 @@ def open_store(folder: Path | None) -> Iterator[Store]:
                 stack.enter_context(folder_lock(folder, "tournament"))
             database = sqlite3.connect(path if folder else ":memory:", isolation_level=None)
             stack.enter_context(closing(database))
-            database.row_factory = sqlite3.Row
             yield Store(database, path)
     except sqlite3.Error as error:
         is_damaged = type(error) is sqlite3.DatabaseError
@@ -120,11 +129,10 @@ def read_store(folder: Path) -> tuple[dict[str, Any], list[PlayedGame]]:
     address = f"{path.as_uri()}?mode=ro&immutable={is_at_rest:d}"
     try:
         with closing(sqlite3.connect(address, uri=True)) as database:
-            database.row_factory = sqlite3.Row
             store = Store(database, path)
             if not store.settings:
                 raise InputError(f"the event in {folder} has not begun")
-            return store.settings, store.games()
+            return store.settings, store.saved
     except sqlite3.Error as error:
         raise InputError(f"cannot read {path}: {error}") from None
 
@@ -133,14 +141,16 @@ def folder_lock(folder: Path, holder: str) -> closing[sqlite3.Connection]:
     """An empty database held exclusively: a lock that is portable, and dies with its process."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock = sqlite3.connect(folder / ".lock", timeout=1, isolation_level=None)
+        lock = sqlite3.connect(folder / _LOCK_NAME, timeout=1, isolation_level=None)
     except (OSError, sqlite3.Error) as error:
         cause = getattr(error, "strerror", error)
         raise InputError(f"cannot use {folder} as the output folder: {cause}") from None
     try:
         lock.execute("PRAGMA journal_mode = OFF")
         lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError:
+    except sqlite3.Error as error:
         lock.close()
-        raise InputError(f"another {holder} is running in {folder}") from None
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise InputError(f"another {holder} is running in {folder}") from None
+        raise InputError(f"cannot use {folder / _LOCK_NAME} as a lock: {error}") from None
     return closing(lock)

@@ -14,6 +14,7 @@ from plyforge.arena.reports import Row, write_csv
 from plyforge.core.game import Game
 from plyforge.core.options import Options
 from plyforge.errors import InputError, OptionError
+from plyforge.files import user_path
 from plyforge.games import catalog
 from plyforge.players.bots.player import DEFAULT_SECONDS, Bot, bot_file, take_megabytes
 from plyforge.players.bots.process import BotProcess
@@ -46,7 +47,7 @@ def grade(
     if jobs < 1:
         raise OptionError(f"jobs must be at least 1, not {jobs}")
     examine = _of_trees(seconds, seed) if game == TREE else _of_play(game, seconds, seed)
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else user_path(out)
 
     def grade_one(entrant: Entrant) -> Grade:
         log = _empty_log(folder, entrant.name) if folder and entrant.is_bot else None

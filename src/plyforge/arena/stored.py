@@ -1,0 +1,55 @@
+"""Checking what is read back from an event's database, which has no checksums of its own.
+
+Each check raises ValueError. pydantic is slow to import, so only a reader loads this module.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from plyforge.arena.clocks import TimeControl
+from plyforge.arena.games import PlayedGame
+from plyforge.core.options import Value
+
+_Count = Annotated[int, Field(ge=1)]
+_GAME = TypeAdapter(PlayedGame)
+
+
+class _Settings(BaseModel, strict=True):
+    """Those of `Event.settings` that are used, and not only compared."""
+
+    game: str
+    options: dict[str, Value]
+    player: Annotated[dict[str, str], Field(min_length=2)]
+    format: str
+    games: _Count
+    rounds: _Count
+    time: TimeControl
+    sprt: tuple[float, float, float, float] | None
+    seed: int
+
+
+def settings_in(rows: Iterable[tuple[object, Any]]) -> dict[str, Any]:
+    settings = {str(setting): json.loads(str(value)) for setting, value in rows}
+    _Settings.model_validate_json(json.dumps(settings))
+    return settings
+
+
+def games_in(rows: Iterable[dict[str, Any]], players: Collection[str]) -> list[PlayedGame]:
+    games: list[PlayedGame] = []
+    pairs: dict[int, list[tuple[str, str]]] = defaultdict(list)
+    for row in rows:
+        lists = {
+            "moves": str(row.get("moves")).split(),
+            "seconds": json.loads(str(row.get("seconds"))),
+        }
+        game = _GAME.validate_python(row | lists)
+        sides, others = (game.first, game.second), pairs[game.pair]
+        if len(set(sides).intersection(players)) != 2 or others not in ([], [sides[::-1]]):
+            raise ValueError(f"game {game.number} is not one of the event's")
+        others.append(sides)
+        games.append(game)
+    return games
