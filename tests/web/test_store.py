@@ -1,9 +1,11 @@
 """The database: whose documents are whose, and files that it must refuse."""
 
+import gc
 import sqlite3
 from contextlib import closing
 
 import pytest
+from inner_site import inner_visitor
 
 from plyforge.errors import InputError
 from plyforge.web import limits
@@ -43,6 +45,34 @@ def test_a_file_that_cannot_be_used_is_named_and_left_alone(tmp_path, spoil, com
         Store(path)
     assert "games.sqlite" in str(refusal.value)
     assert path.read_bytes() == before
+
+
+def test_a_second_server_is_refused_until_the_first_has_gone(tmp_path):
+    path = tmp_path / "games.sqlite"
+    for _ in ("new", "reopened"):
+        with closing(Store(path)), pytest.raises(InputError, match="another server is using it"):
+            Store(path)
+
+
+def test_a_damaged_document_costs_no_other(tmp_path):
+    summary = {"game": {}, "names": ["Ann", "Bo"], "plies": 0, "outcome": None}
+    with closing(Store(tmp_path / "games.sqlite")) as store:
+        store.save("ann", "study", "good", summary, {"game": "go", "options": {}, "record": "(;)"})
+        store.save("ann", "study", "bad", {"names": 3}, {"game": "go"})
+        assert [row["id"] for row in store.summaries("ann", "study")] == ["good"]
+        assert store.load("ann", "study", "good")["record"] == "(;)"
+        with pytest.raises(InputError, match="this analysis is damaged"):
+            store.load("ann", "study", "bad")
+
+
+def test_a_game_that_nobody_follows_leaves_memory(tmp_path):
+    with inner_visitor(tmp_path / "games.sqlite") as ann:
+        id = ann.call("game.new", game="tictactoe", first=None, second=None, clock="600")
+        ann.call("game.move", id=id, ply=0, move="b2")
+        assert ann.call("game.follow", id=id)["clocks"]["running"]
+        assert len(ann.call("saved.list", kind="game")) == 1
+        gc.collect()
+        assert not ann.site._tables
 
 
 def test_the_limit_is_for_each_visitor_and_deleting_makes_room(tmp_path):

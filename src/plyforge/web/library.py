@@ -13,7 +13,7 @@ from plyforge.errors import InputError, OptionError
 from plyforge.games import catalog
 from plyforge.players.catalog import player
 from plyforge.web import limits
-from plyforge.web.store import Json
+from plyforge.web.documents import Json
 
 TITLES = {
     "chess": "Chess",

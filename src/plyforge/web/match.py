@@ -14,8 +14,8 @@ from plyforge.diagrams.looks import toggle_dead
 from plyforge.errors import InputError
 from plyforge.records import GameRecord, numbering
 from plyforge.web import go, limits, views
+from plyforge.web.documents import Json
 from plyforge.web.library import Library, key_of
-from plyforge.web.store import Json
 
 Phase = Literal["playing", "counting", "over"]
 

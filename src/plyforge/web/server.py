@@ -16,8 +16,9 @@ from urllib.parse import urlencode
 import platformdirs
 import uvicorn
 
-from plyforge.core.threads import MAX_THREADS
+from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
+from plyforge.files import user_path
 from plyforge.web import limits
 from plyforge.web.app import application
 from plyforge.web.calls import CompileNotices
@@ -61,10 +62,10 @@ def serve(
         raise OptionError(f"searches must be from 1 to {MAX_THREADS}, not {searches}")
     folders = _folders([watch] if isinstance(watch, str | os.PathLike) else watch)
     library = Library([os.fspath(game) for game in games], players or {})
-    path = Path(database or platformdirs.user_data_path("plyforge") / "web.sqlite").expanduser()
+    path = user_path(database or platformdirs.user_data_path("plyforge") / "web.sqlite")
     with (
         _listener(host, port) as listener,
-        closing(Site(library, Store(path), searches or _cores(), folders)) as site,
+        closing(Site(library, Store(path), searches or usable_cores(), folders)) as site,
         _compiles_announced(),
     ):
         if not all(map(is_loopback, [listener.getsockname()[0], *names])):
@@ -84,12 +85,8 @@ def serve(
             uvicorn.Server(config).run([listener])
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def _folders(given: Iterable[StrPath]) -> list[Path]:
-    folders = [Path(folder).expanduser() for folder in given]
+    folders = list(map(user_path, given))
     for folder in folders:
         if not folder.is_dir():
             raise InputError(f"cannot watch {folder}: it is not a folder")

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from plyforge.web import limits
+from plyforge.web.documents import Json
 from plyforge.web.library import Library
 from plyforge.web.match import Match
 from plyforge.web.pool import Pool, in_thread
 from plyforge.web.stable import Stable
-from plyforge.web.store import Json, Store
+from plyforge.web.store import Store
 from plyforge.web.study import Study
 from plyforge.web.table import Table
 from plyforge.web.watched import checkpoints_for

@@ -4,15 +4,13 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from plyforge.errors import InputError, PlyforgeError
 from plyforge.web import limits
-
-Kind = Literal["game", "study", "review"]
-Json = dict[str, Any]
+from plyforge.web.documents import Json, Kind, document_in
 
 VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"PlyF")
@@ -37,21 +35,31 @@ COMMIT;
 class Store:
     """Every write is a transaction, which a killed process leaves whole or not begun.
 
-    Only the event loop's thread uses it.
+    Only the event loop's thread uses it. No other process can meanwhile, since a second server
+    would save its own idea of a game over this one's.
     """
 
     def __init__(self, path: Path) -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-            self._adopt(path)
+            self._db = sqlite3.connect(path, 1, isolation_level=None, check_same_thread=False)
+            with ExitStack() as unless_adopted:
+                unless_adopted.enter_context(closing(self._db))
+                self._adopt(path)
+                unless_adopted.pop_all()
+        except UnicodeDecodeError:  # sqlite3 cannot decode its complaint about a garbled schema
+            raise InputError(f"{path} is damaged") from None
         except (OSError, sqlite3.Error) as error:
             cause = getattr(error, "strerror", None) or error
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                cause = "another server is using it; stop that, or give this one another --database"
             raise InputError(f"cannot keep games in {path}: {cause}") from None
 
     def _adopt(self, path: Path) -> None:
         """Look before writing, so that a file that is not ours is left as it was."""
-        if self._one("SELECT count(*) FROM sqlite_schema") == 0:
+        self._db.text_factory = lambda raw: raw.decode(errors="replace")
+        self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        if self._one("SELECT count(*) FROM sqlite_master") == 0:
             self._db.executescript(_SCHEMA)
         if self._one("PRAGMA application_id") != _APPLICATION_ID:
             raise InputError(f"{path} is another program's database")
@@ -69,17 +77,22 @@ class Store:
         return row and row[0]
 
     def summaries(self, visitor: str, kind: Kind) -> list[Json]:
-        """The latest first."""
+        """The latest first. One that is damaged does not hide the others."""
         query = "SELECT id, changed, summary FROM documents WHERE visitor = ? AND kind = ?"
         with _failing_clearly():
             rows = self._db.execute(f"{query} ORDER BY changed DESC", (visitor, kind)).fetchall()
-        return [json.loads(summary) | {"id": id, "changed": when} for id, when, summary in rows]
+        found = ((id, when, document_in(summary, "summary")) for id, when, summary in rows)
+        return [summary | {"id": id, "changed": when} for id, when, summary in found if summary]
 
     def find(self, visitor: str, kind: Kind, id: str) -> Json | None:
         query = "SELECT body FROM documents WHERE visitor = ? AND kind = ? AND id = ?"
         with _failing_clearly():
             body = self._one(query, visitor, kind, id)
-        return json.loads(body) if body else None
+        if body is None:
+            return None
+        if (document := document_in(body, kind)) is None:
+            raise InputError(f"this {_NOUNS[kind]} is damaged in the server's database")
+        return document
 
     def load(self, visitor: str, kind: Kind, id: str) -> Json:
         if (body := self.find(visitor, kind, id)) is None:
@@ -95,7 +108,9 @@ class Store:
 
     def require_room(self, visitor: str, kind: Kind) -> None:
         query = "SELECT count(*) FROM documents WHERE visitor = ? AND kind = ?"
-        if self._one(query, visitor, kind) >= limits.KEPT[kind]:
+        with _failing_clearly():
+            count = self._one(query, visitor, kind)
+        if count >= limits.KEPT[kind]:
             raise InputError(
                 f"there is no room for another {_NOUNS[kind]}: the limit is {limits.KEPT[kind]} "
                 "for each visitor, so delete one on the home page"

@@ -17,8 +17,8 @@ from plyforge.errors import InputError
 from plyforge.records import GameRecord, Node, numbering, parse_records, record_text
 from plyforge.records.steps import resumed, state_after
 from plyforge.web import go, limits, views
+from plyforge.web.documents import Json
 from plyforge.web.library import Library, key_of
-from plyforge.web.store import Json
 
 _GLYPHS = {1: "!", 2: "?", 3: "!!", 4: "??", 5: "!?", 6: "?!"}
 

@@ -19,10 +19,10 @@ from plyforge.errors import InputError
 from plyforge.players.books.library import opening_name
 from plyforge.web import go, limits, views
 from plyforge.web.calls import Call, compile_listener, complaint
+from plyforge.web.documents import Json
 from plyforge.web.library import chosen
 from plyforge.web.match import Match
 from plyforge.web.pool import Turn, in_thread
-from plyforge.web.store import Json
 
 if TYPE_CHECKING:
     from plyforge.web.site import Site

@@ -18,9 +18,9 @@ from plyforge.records import GameRecord
 from plyforge.records.tags import particulars
 from plyforge.web import go, limits, uploads, views
 from plyforge.web.calls import Call, Long, operation
+from plyforge.web.documents import Json
 from plyforge.web.library import chosen
 from plyforge.web.pool import Turn, in_thread
-from plyforge.web.store import Json
 from plyforge.web.study import Study
 
 _SLICE_SECONDS = 0.25  # an analysis makes way for others this often

@@ -10,8 +10,8 @@ from plyforge.explain.steps import Film, film_alphabeta, film_uct
 from plyforge.textbook import Meter
 from plyforge.web import limits
 from plyforge.web.calls import Call, operation
+from plyforge.web.documents import Json
 from plyforge.web.pool import Turn, in_thread
-from plyforge.web.store import Json
 
 
 @operation("explore.alphabeta")

@@ -5,8 +5,8 @@ from typing import Literal
 from plyforge.core.options import Value
 from plyforge.web import limits
 from plyforge.web.calls import Call, operation
+from plyforge.web.documents import Json
 from plyforge.web.pool import in_thread
-from plyforge.web.store import Json
 
 
 @operation("catalog")

@@ -11,10 +11,10 @@ from plyforge.core.options import Value
 from plyforge.errors import InputError, OptionError
 from plyforge.web import limits, views
 from plyforge.web.calls import Call, Long, operation
+from plyforge.web.documents import Json
 from plyforge.web.library import Library, chosen
 from plyforge.web.match import Match, Seat
 from plyforge.web.pool import Turn, in_thread, to_the_end
-from plyforge.web.store import Json
 
 _HINT_PATIENCE = 0.25  # a hint that has had this long makes way for others
 

@@ -13,9 +13,9 @@ from plyforge.review.judging import review_record
 from plyforge.review.verdicts import MoveReview, Review
 from plyforge.web import limits, views
 from plyforge.web.calls import Call, operation
+from plyforge.web.documents import Json
 from plyforge.web.library import Bot, chosen
 from plyforge.web.pool import Turn, in_thread
-from plyforge.web.store import Json
 from plyforge.web.study import Study
 
 
@@ -102,6 +102,7 @@ def _document(review: Review, judge: Bot, seconds: float) -> Json:
 
 def _move(move: MoveReview) -> Json:
     return move.to_json() | {
+        "label": f"{move.number} {views.label(move.state, move.move)}",
         "best": views.line(move.state, move.best),
         "standing": round(move.first_win_rate, 4),
         "lead": move.first_lead,

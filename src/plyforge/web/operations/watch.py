@@ -18,10 +18,10 @@ from plyforge.learn import plots, runs
 from plyforge.records import GameRecord
 from plyforge.web import limits, views, watched
 from plyforge.web.calls import Call, operation
+from plyforge.web.documents import Json
 from plyforge.web.library import Library
 from plyforge.web.operations.analyse import keep
 from plyforge.web.pool import in_thread
-from plyforge.web.store import Json
 from plyforge.web.watched import Watched
 
 _POLL_SECONDS = 1.0

@@ -1,0 +1,104 @@
+"""The shapes of the stored documents. A body is checked as it is read, so damage goes no further.
+
+Their writers are `Match.to_json`, `Study` and the operation `review.run`.
+"""
+
+import json
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from plyforge.arena.clocks import TimeControl
+from plyforge.core.game import Outcome, Side
+from plyforge.core.options import Value
+
+Kind = Literal["game", "study", "review"]
+Json = dict[str, Any]
+
+_Seconds = Annotated[float, Field(ge=0)]
+
+
+class _Shape(BaseModel, strict=True, extra="forbid"):
+    pass
+
+
+class _Summary(_Shape):
+    """A row of the home page."""
+
+    game: Json
+    names: tuple[str, str]
+    plies: int
+    outcome: Json | None
+
+
+class _Seat(_Shape):
+    name: str
+    bot: str | None
+
+
+class _Game(_Shape):
+    game: str
+    options: dict[str, Value]
+    position: str | None
+    seats: Annotated[dict[Side, _Seat], Field(min_length=2)]
+    control: TimeControl
+    day: str
+    moves: list[tuple[str, _Seconds]]
+    dead: list[str] | None
+    ending: Outcome | None
+    thought: _Seconds
+
+
+class _Study(_Shape):
+    game: str
+    options: dict[str, Value]
+    record: str
+
+
+class _Line(_Shape, extra="allow"):
+    move: str
+    score: Json
+
+
+class _ReviewedMove(_Line):
+    best: _Line
+
+
+class _View(_Shape, extra="allow"):
+    """What the page is sent. Only what the server itself reads again is named here."""
+
+    analyst: str
+    seconds: _Seconds
+    moves: list[_ReviewedMove]
+
+
+class _Review(_Shape):
+    line: list[str]
+    view: _View
+    files: Annotated[dict[Literal["record", "report"], Json], Field(min_length=2)]
+
+
+_SHAPES: dict[str, type[_Shape]] = {
+    "summary": _Summary,
+    "game": _Game,
+    "study": _Study,
+    "review": _Review,
+}
+
+
+def document_in(text: object, kind: Kind | Literal["summary"]) -> Json | None:
+    """A stored document, or None if it is damaged."""
+    try:
+        _SHAPES[kind].model_validate_json(str(text))
+        document: Json = json.loads(str(text), parse_float=_finite, parse_constant=_finite)
+    except ValueError:
+        return None
+    return document
+
+
+def _finite(text: str) -> float:
+    """No other number can be sent to the page."""
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number

@@ -1,0 +1,131 @@
+"""No message from a tab, and no damage to the database, makes the server itself fail."""
+
+import base64
+import json
+import lzma
+from contextlib import closing
+
+import pytest
+from fuzzing import fuzz, fuzz_file
+from inner_site import inner_visitor
+from support import ROOT
+
+from plyforge.web import limits, watched
+from plyforge.web.calls import OPERATIONS
+from plyforge.web.store import Store
+
+V1 = ROOT / "tests" / "formats" / "v1"
+ODD_VALUES = [None, True, -1, 0, 10**30, 0.5, 1e308, "", "\0", "\ud800", "²", [], [""], {"a": {}}]
+
+
+def unpacked(name, path):
+    path.write_bytes(lzma.decompress((V1 / name).read_bytes()))
+    return path
+
+
+@pytest.fixture
+def ann(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "KEPT", dict.fromkeys(limits.KEPT, 10**6))
+    unpacked("tournament.sqlite.xz", tmp_path / "results.sqlite")
+    with inner_visitor(unpacked("web.sqlite.xz", tmp_path / "web.sqlite"), [tmp_path]) as visitor:
+        visitor.go, visitor.game = (row["id"] for row in visitor.call("saved.list", kind="game"))
+        visitor.study = visitor.call("saved.list", kind="study")[0]["id"]
+        yield visitor
+
+
+def good_calls(ann):
+    game, study = {"id": ann.game}, {"id": ann.study}
+    node = {**study, "node": 4}
+    revision = ann.call("study.get", **study)["revision"]
+    key = watched.find_all(ann.site.folders)[0].key
+    seats = {"first": None, "second": "level-1", "names": {"first": "Ann"}}
+    return {
+        "catalog.game": {"game": "go", "options": {"komi": 6.5, "rules": "aga"}},
+        "saved.list": {"kind": "game"},
+        "game.new": {"game": "tictactoe", "clock": "60+1", "position": "X...O....", **seats},
+        "game.follow": game,
+        "game.hint": game,
+        "game.move": {**game, "ply": 4, "move": "a3"},
+        "game.scene": {**game, "ply": 2},
+        "game.pause": {**game, "paused": True},
+        "game.toggle": {"id": ann.go, "cell": "A3"},
+        "game.act": {**game, "action": "undo"},
+        "game.record": game,
+        "study.open": {"game": "chess", "text": "1. e4 e5 * 1. d4 *", "file": None, "number": 1},
+        "study.of_game": game,
+        "study.get": study,
+        "study.position": {**node, "moves": ["a3"], "revision": revision},
+        "study.record": study,
+        "study.analyse": {**node, "analyst": "alphabeta", "lines": 2},
+        "explore.alphabeta": {**node, "depth": 2, "pruning": True},
+        "explore.mcts": {**node, "simulations": 5},
+        "review.get": study,
+        "review.export": {**study, "kind": "record"},
+        "review.retry": {**study, "ply": 2, "move": "c1"},
+        "review.run": {**study, "analyst": "alphabeta", "seconds": 0.01},
+        "study.edit": {**node, "revision": revision, "action": "play", "moves": ["a3"]},
+        "watch.follow": {"key": key},
+        "watch.replay": {"key": key, "number": 1},
+        "saved.delete": {"id": "none"},
+    }
+
+
+def test_odd_values_for_every_argument(ann):
+    calls = good_calls(ann)
+    assert OPERATIONS.keys() - calls.keys() == {"catalog", "watch.list"}  # they take none
+    for op, args in calls.items():
+        for name, good in args.items():
+            inner = [{key: odd} for key in good for odd in ODD_VALUES] if type(good) is dict else []
+            for odd in ODD_VALUES + inner:
+                assert ann.ask(op, **args | {name: odd})
+        assert "error" not in ann.ask(op, **args) or op in ("game.toggle", "study.edit"), op
+        assert "error" in ann.ask(op, **args, call=1)
+
+
+def test_damaged_messages(ann):
+    calls = good_calls(ann).items()
+    messages = [json.dumps({"id": 1, "op": op, "args": args}) for op, args in calls]
+    fuzz(ann.send, messages, refusals=())
+
+
+def test_uploads(ann):
+    def upload(contents):
+        opened = ann.ask("study.open", game="chess", file=base64.b64encode(contents).decode())
+        if id := opened.get("result", {}).get("id"):
+            ann.site._studies.clear()
+            last = len(ann.call("study.get", id=id)["nodes"]) - 1
+            ann.call("study.position", id=id, node=last)
+
+    samples = [path.read_bytes() for path in sorted((V1 / "records").iterdir())]
+    samples += [b"4k3/8/8/8/8/8/4P3/4K3 w - - 0 1", b"B:W21,K22:B1,2", b"e4 e5 Nf3"]
+    fuzz(upload, samples, 150, refusals=())
+
+
+@pytest.mark.parametrize("kind", ["game", "study", "review"])
+def test_damaged_documents(ann, kind):
+    database = ann.site.store._db
+    rows = database.execute("SELECT body FROM documents WHERE kind = ?", [kind]).fetchall()
+    reads = {
+        "game": [("game.follow", {}), ("game.record", {}), ("game.act", {"action": "undo"})],
+        "study": [("study.get", {}), ("study.record", {})],
+        "review": [("review.get", {}), ("review.export", {"kind": "report"})],
+    }
+
+    def parse(body):
+        database.execute("UPDATE documents SET body = ? WHERE kind = ?", [body, kind])
+        ann.site._studies.clear()
+        ann.site._tables.clear()
+        for op, args in reads[kind]:
+            assert ann.ask(op, id=ann.game if kind == "game" else ann.study, **args)
+
+    fuzz(parse, [body for (body,) in rows], 200, refusals=())
+
+
+def test_a_damaged_database(tmp_path):
+    def read(path):
+        with closing(Store(path)) as store:
+            for kind in ("game", "study"):
+                for row in store.summaries("ann", kind):
+                    store.find("ann", kind, json.loads(json.dumps(row))["id"])
+
+    fuzz_file(read, unpacked("web.sqlite.xz", tmp_path / "web.sqlite"))

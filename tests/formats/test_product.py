@@ -1,0 +1,88 @@
+"""Records, a tournament and the web app's database, as version 1 of each was written."""
+
+import base64
+import lzma
+from pathlib import Path
+
+import pytest
+from inner_site import inner_visitor
+
+import plyforge as pf
+
+V1 = Path(__file__).parent / "v1"
+LINES = {
+    "chess": ("e2e4 e7e5 g1f3", "c7c5"),
+    "checkers": ("11-15 22-18 15x22", "23-19"),
+    "go": ("E5 C3 pass", "G7"),
+    "shogi": ("7g7f 3c3d 8h2b+", "8c8d"),
+    "connect4": ("4 4 3", "5"),
+}
+RECORDS = [
+    *("chess.pgn", "checkers.pdn", "go.sgf", "connect4.pgn"),
+    *(f"shogi.{format}" for format in ("kif", "kifu", "ki2", "ki2u", "csa")),
+]
+
+
+def unpacked(name, path):
+    path.write_bytes(lzma.decompress((V1 / name).read_bytes()))
+    return path
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_a_record(name):
+    (record,) = pf.read_records(V1 / "records" / name)
+    moves, other = LINES[name.partition(".")[0]]
+    assert (record.moves, record.players, record.warnings) == (moves.split(), ("Ann", "藤井"), [])
+    assert record.outcome == pf.Outcome("first", "resignation")
+    assert (record.tags["Event"], record.tags["Board"]) == ("Club night", "2")
+    assert [(n.comment, n.marks, n.clock, n.spent) for n in record.root.main_line()] == [
+        ("a {good} start", (), 59.5, 0.5),
+        ("", (2, 146), 58, 2),
+        ("", (), 57.25, 2.25),
+    ]
+    variations = [(node.move, node.preface) for node in record.root.children[0].children[1:]]
+    assert variations == ([] if name.endswith(".csa") else [(other, "or")])
+
+
+@pytest.mark.parametrize("name", ["connect4.pgn", "shogi.kifu", "shogi.ki2u", "shogi.csa"])
+def test_a_record_of_a_later_version_is_refused(name):
+    text = (V1 / "records" / name).read_text("utf-8")
+    later = text.replace("plyforge/1", "plyforge/2").replace('Record "1"', 'Record "2"')
+    with pytest.raises(pf.RecordError, match="version '2' of the format; update plyforge"):
+        list(pf.parse_records(later))
+
+
+def test_a_tournament_resumes(tmp_path):
+    unpacked("tournament.sqlite.xz", tmp_path / "results.sqlite")
+    counts = []
+    results = pf.tournament(
+        "tictactoe",
+        ["tactician", "random", "first"],
+        games=4,
+        tc="600+1",
+        out=tmp_path,
+        on_update=lambda so_far: counts.append(len(so_far.games)),
+    )
+    assert (counts, results.seed) == (list(range(7, 13)), 1)
+    opener, last_saved, its_pair = (results.games[index] for index in (0, 6, 7))
+    assert (opener.first, opener.second, opener.winner) == ("tactician", "random", "first")
+    assert opener.moves == ["b1", "c1", "b2", "a2", "b3"]
+    assert (its_pair.first, its_pair.moves[:2]) == (last_saved.second, last_saved.moves[:2])
+
+
+def test_the_web_apps_games_go_on_and_its_analyses_open(tmp_path):
+    with inner_visitor(unpacked("web.sqlite.xz", tmp_path / "web.sqlite")) as ann:
+        go, noughts = ann.call("saved.list", kind="game")
+        counted = ann.call("game.follow", id=go["id"])
+        assert (counted["phase"], counted["outcome"]["text"]) == ("over", "Black wins by 5")
+        ann.call("game.move", id=noughts["id"], ply=4, move="a3")
+        view = ann.call("game.follow", id=noughts["id"])
+        assert [row["move"] for row in view["moves"]] == ["b2", "b1", "a1", "c3", "a3"]
+        assert (view["seats"]["second"]["name"], view["control"]) == ("Bo", "600+1")
+
+        (study,) = ann.call("saved.list", kind="study")
+        nodes = ann.call("study.get", id=study["id"])["nodes"]
+        assert (len(nodes), nodes[-1]["parent"], nodes[-1]["move"]) == (6, 1, "a1")
+        assert ann.call("review.get", id=study["id"])["mistakes"] == [2]
+        report = ann.call("review.export", id=study["id"], kind="report")
+        assert b"blunder" in base64.b64decode(report["base64"])
