@@ -64,7 +64,7 @@ def test_a_users_game_is_read_only_when_given(tmp_path):
 
 def test_a_command_takes_its_position_from_a_record(games):
     (shown,) = run_json(
-        "show", "chess", "--record", games, "--game", 2, "--move", 1, "--moves", "e5"
+        "show", "chess", "--record", games, "--number", 2, "--move", 1, "--moves", "e5"
     )
     assert shown["position"] == pf.game("chess").start().play_all("d4 e5").position
 

@@ -25,7 +25,7 @@ def games_between(count, seating):
 def test_reinforcement_alone_teaches_a_policy_to_beat_random_play(tmp_path):
     blank = to_model(new_network(Shape.of(ENCODING, 1, 16), seed=0), GAME, ENCODING, {})
     run = Run(tmp_path, "reinforcement", GAME.spec, {"seed": 0})
-    run.describe()
+    run.write_description()
     learner = Reinforcement(run, GAME, blank, rate=0.01)
     for _ in range(21):
         learner.step(0.0)

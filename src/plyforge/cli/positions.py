@@ -27,8 +27,8 @@ class Setup:
     record: Annotated[
         Path | None, Option(metavar="FILE", help="Or start from a game in this record.")
     ] = None
-    record_game: Annotated[
-        int | None, Option("--game", metavar="N", help="Which game of the record. Default: 1.")
+    number: Annotated[
+        int | None, Option(metavar="N", help="Which game of the record. Default: 1.")
     ] = None
     record_move: Annotated[
         str | None,
@@ -48,7 +48,9 @@ class Setup:
         if self.record is not None:
             start = self._state_in_record(game, self.record)
         elif self != Setup(self.position, moves=self.moves):
-            raise InputError("--game, --move and --ply choose from a record, so add --record FILE")
+            raise InputError(
+                "--number, --move and --ply choose from a record, so add --record FILE"
+            )
         else:
             start = game.start() if self.position is None else game.position(self.position)
         return start.play_all(self.moves)
@@ -61,7 +63,7 @@ class Setup:
             raise InputError("give --position or --record, not both")
         if self.record_move is not None and self.record_ply is not None:
             raise InputError("give --move or --ply, not both")
-        number = 1 if self.record_game is None else self.record_game
+        number = 1 if self.number is None else self.record_game
         record = read_record(path, game, number=number)
         for warning in record.warnings:
             print(f"warning: {warning}", file=sys.stderr)

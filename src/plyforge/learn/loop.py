@@ -129,7 +129,7 @@ class _Loop:
         if training.plan.is_resumed:
             training.restore()
             _log.info("Resuming after iteration %d", training.tally.iteration)
-        training.run.describe()
+        training.run.write_description()
         if not training.plan.is_resumed:
             self._close_iteration({}, is_last=False)
         first = training.tally.iteration

@@ -73,7 +73,7 @@ class Run:
     def model_path(self, iteration: int) -> Path:
         return self.folder / MODELS / f"{iteration:06}.onnx"
 
-    def describe(self) -> None:
+    def write_description(self) -> None:
         """Write `run.json`, which makes the folder a run."""
         fields = {"format": FORMAT, "kind": self.kind, "game": self.game, "settings": self.settings}
         with replacing(self.folder / DESCRIPTION) as stream:

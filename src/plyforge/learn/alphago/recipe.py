@@ -158,7 +158,7 @@ class _Recipe:
             seed=self.settings["seed"] if is_new else None,
             stop=self.stop,
         )
-        self.run.describe()  # not sooner, so that files with no usable game leave no run behind
+        self.run.write_description()  # only now, so that useless files leave no run behind
         return done.to_json()
 
     def _learn_rollouts(self) -> Metrics:
@@ -175,7 +175,7 @@ class _Recipe:
 
         run = Run(self.folder / stage, stage, self.game.spec, {"seed": self.settings["seed"]})
         with claiming(run.folder):
-            run.describe()
+            run.write_description()
             course = Course(run.folder, Budget(self._minutes(stage)), self.stop)
             return course.take(learner(run), stage.capitalize())
 

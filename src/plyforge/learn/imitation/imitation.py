@@ -207,7 +207,7 @@ class _Sitting:
         size = networks.size_for(encoding, self.course.budget, positions, self.threads, self.device)
         usual = {"blocks": size[0], "channels": size[1]}
         run = self.run = replace(self.run, settings={**usual, **settings})
-        run.describe()
+        run.write_description()
         _log.info("The network has %(blocks)d blocks of %(channels)d channels.", run.settings)
         syllabus = networks.Syllabus(self.corpus, encoding, teacher)
         made = self._provenance(teacher)
@@ -243,7 +243,7 @@ class _Sitting:
                 line_due = course.seconds
             return course.seconds < deadline and not course.stop.is_set()
 
-        self.run.describe()
+        self.run.write_description()
         corpus.read(self.paths, any_size, goes_on)
         if corpus.games == 0:
             self._abandon()

@@ -1,0 +1,74 @@
+"""The promised interface, listed. Programs rely on each line of `public.txt`.
+
+A later release may add lines, or optional arguments at the end of one, and nothing else. Run this
+file to write the list again.
+"""
+
+import dataclasses
+import inspect
+import re
+from pathlib import Path
+
+import typer.main
+
+import plyforge as pf
+from plyforge import diagrams, rules, textbook
+from plyforge.cli.app import _application
+
+LIST = Path(__file__).with_name("public.txt")
+MANUAL = "".join(page.read_text("utf-8") for page in (LIST.parent.parent / "docs").glob("*.md"))
+DOCUMENTED = set(re.findall(r"[`.](\w+)[`(]", MANUAL))
+
+
+def signature(function):
+    """Without annotations, which are no part of the promise."""
+    parameters = [
+        each.replace(annotation=each.empty, default=_plain(each.default))
+        for each in inspect.signature(function).parameters.values()
+        if each.name not in ("self", "cls")
+    ]
+    return str(inspect.Signature(parameters)).replace("Ellipsis", "...")
+
+
+def _plain(default):
+    is_plain = isinstance(default, str | int | float | tuple | None)
+    return default if is_plain or default is inspect.Parameter.empty else ...
+
+
+def members(kind):
+    """Its fields, and whatever else of it the manual names."""
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("plyforge")]
+    fields = {name for base in ours for name in inspect.get_annotations(base)}
+    named = {name for base in ours for name in vars(base)} & DOCUMENTED
+    is_data = dataclasses.is_dataclass(kind)
+    found = named | (fields if is_data else fields & DOCUMENTED)
+    return sorted(name for name in found if not name.startswith("_"))
+
+
+def entries(prefix, value):
+    if inspect.isclass(value):
+        yield prefix
+        for name in members(value):
+            member = getattr(value, name, None)
+            yield f"{prefix}.{name}{signature(member) if inspect.isroutine(member) else ''}"
+    else:
+        yield prefix + (signature(value) if inspect.isfunction(value) else "")
+
+
+def interface():
+    for module in (pf, rules, diagrams, textbook):
+        for name in sorted(module.__all__):
+            yield from entries(f"{module.__name__}.{name}", getattr(module, name))
+    for name, command in sorted(typer.main.get_command(_application()).commands.items()):
+        words = [parameter for parameter in command.params if not parameter.opts[0].startswith("-")]
+        yield " ".join(["plyforge", name, *(word.name.upper() for word in words)])
+        flags = {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
+        yield from (f"plyforge {name} {flag}" for flag in sorted(flags) if flag.startswith("-"))
+
+
+def test_the_interface_is_the_one_that_is_listed():
+    assert list(interface()) == LIST.read_text(encoding="utf-8").splitlines()
+
+
+if __name__ == "__main__":
+    LIST.write_text("".join(f"{line}\n" for line in interface()), encoding="utf-8")
