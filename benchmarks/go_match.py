@@ -15,6 +15,7 @@ from plyforge.arena.runner import tournament
 TARGETS = {9: (0.6, 1), 19: (0.8, 0.5)}  # by size: the score, and our seconds a move
 # GNU Go lowers its level under a time limit unless the level is pinned.
 GNU_GO = "--mode gtp --level 10 --min-level 10 --max-level 10 --chinese-rules --capture-all-dead"
+GNU_GO += ",time=120"  # it needs far less, but a hard fight can take it over the usual limit
 
 
 def main() -> None:
