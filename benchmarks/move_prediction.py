@@ -53,7 +53,7 @@ def network(arguments: argparse.Namespace) -> None:
     is_timed = not (arguments.positions or (arguments.out / "run.json").exists())
     options = {name: getattr(arguments, name) for name in ("positions", "threads")}
     options |= {"minutes": arguments.minutes if is_timed else None, "teacher": data(TEACHER)}
-    options |= {"blocks": 6, "channels": 48, "seed": 1}
+    options |= {"blocks": 6, "channels": 48, "seed": arguments.seed, "start_from": arguments.start}
     run = pf.imitate("go", parts(*range(1, 8)), arguments.out, **options)
     for symmetries in (False, True):
         result = tested(f"zero:{run.model}", arguments.tests, symmetries)
@@ -72,6 +72,8 @@ def main() -> None:
     parser.add_argument("--positions", type=int, help="a budget that holds under any load")
     parser.add_argument("--minutes", type=float, default=120, help="the budget of network")
     parser.add_argument("--tests", type=int, default=4_000, help="positions to test a network on")
+    parser.add_argument("--from", dest="start", type=Path, help="a network to train further")
+    parser.add_argument("--seed", type=int, default=1, help="another shows it other positions")
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     if arguments.out is None and arguments.work != "patterns":

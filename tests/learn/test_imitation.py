@@ -170,6 +170,16 @@ def test_its_model_starts_a_self_play_run(copycats, tmp_path):
     np.testing.assert_allclose(new.policy, old.policy, atol=1e-4)
 
 
+def test_a_run_starts_from_what_another_has_learnt(copycats, tmp_path):
+    first = pf.imitate(CONNECT4, copycats, tmp_path / "a", positions=3000, **SMALL)
+    further = {"start_from": tmp_path / "a", "positions": 32, "threads": 1}
+    second = pf.imitate(CONNECT4, copycats, tmp_path / "b", **further)
+    assert second.top1 == pytest.approx(first.top1, abs=0.1) and first.top1 > 0.4
+    assert read_model(second.model).card.made["from"] == read_model(first.model).card.made
+    with pytest.raises(pf.OptionError, match="has blocks 1, not 2"):
+        pf.imitate(CONNECT4, copycats, tmp_path / "c", blocks=2, **further)
+
+
 def test_a_teacher_labels_the_value_and_is_credited(copycats, tmp_path):
     teacher = pf.imitate(CONNECT4, copycats, tmp_path / "t", positions=32, **SMALL).model
     pupil = pf.imitate(CONNECT4, copycats, tmp_path / "p", positions=32, teacher=teacher, **SMALL)

@@ -27,6 +27,9 @@ class Settings:
         Path | None,
         Option(metavar="FILE", help="A network to label value, score and ownership."),
     ] = None
+    start_from: Annotated[
+        Path | None, Option("--from", metavar="MODEL", help="Start from a model file or a run.")
+    ] = None
     blocks: Annotated[
         int | None, Option(metavar="N", help="Residual blocks.  [default: by the budget]")
     ] = None

@@ -22,7 +22,9 @@ from plyforge.games.encodings import encoding_of, encodings_of
 from plyforge.learn.imitation.corpus import Corpus
 from plyforge.learn.imitation.lessons import Paths, checked_paths, is_go
 from plyforge.learn.needs import require_pytorch
-from plyforge.learn.runs import DESCRIPTION, MODELS, Run, RunError, claiming
+from plyforge.learn.runs import DESCRIPTION, MODELS, Run, RunError, claiming, is_run
+from plyforge.nets.model_file import Model, read_model
+from plyforge.players.zero import model_path
 
 if TYPE_CHECKING:
     from plyforge.learn.imitation.course import Course
@@ -71,6 +73,7 @@ def imitate(
     positions: int | None = None,
     model: str | None = None,
     teacher: str | os.PathLike[str] | None = None,
+    start_from: str | os.PathLike[str] | None = None,
     blocks: int | None = None,
     channels: int | None = None,
     threads: int | None = None,
@@ -82,7 +85,8 @@ def imitate(
 
     An interrupted run that is given the same `minutes` uses what is left of them. `positions`
     counts from the run's start. `model` is one of the game's encodings, or in Go "patterns". A
-    `teacher` is a model whose estimates replace the games' results as labels.
+    `teacher` is a model whose estimates replace the games' results as labels. `start_from` is a
+    model or a run whose weights a new run begins with.
     """
     require_pytorch()
     from plyforge.learn.imitation.course import Budget, Course
@@ -91,15 +95,21 @@ def imitate(
     given = {"blocks": blocks, "channels": channels, "seed": seed, "threads": threads}
     check_numbers("imitate", given)
     paths, budget = checked_paths(files), Budget(minutes, positions)
-    asked = {
+    parent = None if start_from is None else model_path(os.fspath(start_from), game)
+    asked: dict[str, Any] = {
         "files": [seen_from(out, path) for path in paths],
         "model": _checked_model(game, model),
         "teacher": teacher and seen_from(out, teacher),
+        "from": parent and seen_from(out, parent),
         **{"blocks": blocks, "channels": channels, "seed": seed},
     }
     assert isinstance(game, CompiledGame)  # or it would have no models
-    if model == PATTERNS and (teacher or blocks or channels):
-        raise OptionError("the pattern model has no teacher, blocks or channels")
+    if model == PATTERNS and (teacher or blocks or channels or start_from):
+        raise OptionError(
+            "the pattern model has no teacher, blocks, channels or model to start from"
+        )
+    if parent and not is_run(user_path(out)):
+        asked |= _inherited(read_model(parent), game, asked)
     with claiming(user_path(out)) as earlier:
         run = resumed(Run(user_path(out), _KIND, game.spec, asked), earlier, asdict(budget))
         run = replace(run, settings={"model": _usual_model(game), **run.settings})
@@ -108,6 +118,20 @@ def imitate(
             course.renew()
         with contextlib.closing(Corpus(run.folder / CORPUS, game)) as corpus:
             return _Sitting(run, corpus, course, paths, threads or usable_cores(), device).finish()
+
+
+def _inherited(parent: Model, game: Game, asked: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a model to start from decides."""
+    from plyforge.learn.export import from_model
+
+    name, shape = parent.encoding_for(game).name, from_model(parent).shape
+    if not shape.pooling:
+        raise OptionError(f"{parent.name} has no global pooling, which imitate's networks have")
+    decided = {"model": name, "blocks": shape.blocks, "channels": shape.channels}
+    for setting, value in decided.items():
+        if asked[setting] not in (None, value):
+            raise OptionError(f"{parent.name} has {setting} {value}, not {asked[setting]}")
+    return decided | {"parent": parent.card.made}
 
 
 def seen_from(folder: str | os.PathLike[str], file: str | os.PathLike[str]) -> str:
@@ -215,7 +239,6 @@ class _Sitting:
             self.course.take(networks.NetworkLearner(run, self.game, syllabus, made, self.device))
 
     def _teacher(self) -> "Network | None":
-        from plyforge.nets.model_file import read_model
         from plyforge.nets.network import Network
 
         if (path := self.run.settings.get("teacher")) is None:
@@ -270,6 +293,8 @@ class _Sitting:
             "seed": settings["seed"],
             "policy_labels": "the recorded moves",
         }
+        if "parent" in settings:
+            made["from"] = settings["parent"]
         if teacher is not None:
             heads = [head for head in _TAUGHT_HEADS if head in teacher.heads]
             credit = {"file": Path(settings["teacher"]).name, "made": teacher.model.card.made}

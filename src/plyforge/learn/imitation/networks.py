@@ -12,7 +12,7 @@ from plyforge.core.game import Game
 from plyforge.learn.batches import Batch
 from plyforge.learn.checkpoints import Arrays
 from plyforge.learn.devices import choose_device, is_quick_at_bfloat16
-from plyforge.learn.export import to_model
+from plyforge.learn.export import from_model, to_model
 from plyforge.learn.imitation.corpus import Corpus, shuffled
 from plyforge.learn.imitation.course import Budget
 from plyforge.learn.imitation.examples import (
@@ -23,10 +23,11 @@ from plyforge.learn.imitation.examples import (
     teacher_targets,
 )
 from plyforge.learn.imitation.straying import strayed
+from plyforge.learn.plans import CHECKPOINT
 from plyforge.learn.resnet import Shape, new_network
 from plyforge.learn.runs import BEST, Metrics, Run
 from plyforge.learn.trainer import Trainer
-from plyforge.nets.model_file import write_model
+from plyforge.nets.model_file import read_model, write_model
 from plyforge.nets.network import Network
 
 # The policy is the point, and a game's one result is soon learnt by heart.
@@ -106,6 +107,8 @@ class NetworkLearner:
         self._seed = settings["seed"]
         self._batch_size = 32 if _weights_in(size) < 100_000 else 64
         network = new_network(Shape.of(self._encoding, *size, True, syllabus.heads), self._seed)
+        if "from" in settings and not (run.folder / CHECKPOINT).exists():
+            network.inherit(from_model(read_model(run.folder / settings["from"])))
         self._trainer = Trainer(
             network, averaging=AVERAGED_STEPS, device=device, loss_weights=LOSS_WEIGHTS
         )
