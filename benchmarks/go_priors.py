@@ -1,4 +1,4 @@
-"""Go's `best` on a large board, against the same search with hand-written priors.
+"""MCTS with the pattern model's priors, against the same search with hand-written ones.
 
 The pattern model makes a simulation about a third dearer, so the other side gets a third more.
 """
@@ -20,7 +20,7 @@ def main() -> None:
     arguments = parser.parse_args()
     nodes, size = arguments.nodes, arguments.size
     players = [
-        f"best:nodes={nodes},name=patterns",
+        f"mcts:patterns=shipped,resign=0.05,nodes={nodes},name=patterns",
         f"{BY_HAND},nodes={nodes * 4 // 3},name=by-hand",
     ]
     games = pf.tournament(f"go:size={size}", players, games=arguments.games, jobs=1, seed=1).games

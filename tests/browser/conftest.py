@@ -5,8 +5,9 @@ from browsing import App, chromium
 from serving import PATIENCE
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the whole session: Playwright keeps an event loop running, which others need."""
     with chromium() as browser:
         yield browser
 

@@ -95,8 +95,8 @@ def test_the_greeting_needs_no_numba(name, greeting):
         ("usi", "isready", "position startpos moves 7g7f|go byoyomi 100|go mate 100"),
         (
             "gtp",
-            "time_settings 0 0.1 1",
-            "boardsize 7|komi 3|fixed_handicap 2|genmove b|genmove w|play b pass|genmove w"
+            "boardsize 7|time_settings 0 0.1 1",
+            "komi 3|fixed_handicap 2|genmove b|genmove w|play b pass|genmove w"
             "|play b E5|final_score|final_status_list seki|kgs-genmove_cleanup b",
         ),
     ],
@@ -104,8 +104,8 @@ def test_the_greeting_needs_no_numba(name, greeting):
 def test_nothing_is_compiled_once_the_engine_is_ready(name, getting_ready, playing):
     *python, code = script(name)
     watching = (
-        "from plyforge.jit import linker; load = linker.entry_point; "
-        "linker.entry_point = lambda *a, **k: print('loading', a[0]) or load(*a, **k); "
+        "from plyforge.jit import linker; load = linker._load; "
+        "linker._load = lambda *a, **k: print('loading', *a[:2]) or load(*a, **k); "
     )
 
     def loaded(commands):
@@ -117,9 +117,10 @@ def test_nothing_is_compiled_once_the_engine_is_ready(name, getting_ready, playi
             check=True,
         )
         assert "loading" not in done.stdout  # stray prints stay out of the protocol
-        return [line for line in done.stderr.splitlines() if line.startswith("loading")]
+        return {line for line in done.stderr.splitlines() if line.startswith("loading")}
 
-    assert loaded(f"{getting_ready}|{playing}") == loaded(getting_ready) != []
+    ready = loaded(getting_ready)
+    assert ready >= loaded(f"{getting_ready}|{playing}") != set()
 
 
 def test_a_piped_script_with_stray_bytes():

@@ -87,14 +87,14 @@ def test_go_numbers_every_move_and_brings_its_own_board(tmp_path):
 @pytest.mark.parametrize(
     ("choice", "complaint"),
     [
-        ({"record_game": 3}, "the last is game 2"),
-        ({"record_game": 0}, "numbered from 1"),
+        ({"number": 3}, "the last is game 2"),
+        ({"number": 0}, "numbered from 1"),
         ({"record_move": "2..."}, "no move 2..."),
         ({"record_move": "x"}, "written like"),
         ({"record_ply": 4}, "the game has 3"),
         ({"record_ply": 1, "record_move": "1"}, "not both"),
         ({"position": "startpos"}, "not both"),
-        ({"record": None, "record_game": 1}, "add --record"),
+        ({"record": None, "number": 1}, "add --record"),
     ],
 )
 def test_bad_choices(games, choice, complaint):

@@ -10,6 +10,7 @@ import plyforge as pf
 from plyforge.cli.study import board_rows, candidate_rows
 from plyforge.games.go import states, study
 from plyforge.games.go.settings import RULE_SETS
+from plyforge.players.zero import SHIPPED
 
 GO = pf.game("go:size=9")
 # Black has the five columns on the left and White the rest. A stone on B5 or H5 would be dead.
@@ -139,3 +140,33 @@ def test_the_tree_is_kept_under_territory_rules_and_virtual_komi():
 def test_a_position_brings_its_own_board():
     analysis = zero().analyze(GO.position("(;SZ[11];B[dd])"), nodes=3)
     assert len(analysis.ownership) == len(analysis.policy) == 121
+
+
+def test_a_network_that_learnt_from_people_takes_dead_stones_and_then_passes():
+    imitator = pf.player(f"zero:{SHIPPED / 'go-19.onnx'}", GO, seed=1, memory=32)
+    state, played = position(WALLS + "AW[be]PL[W]", moves=";W[]"), []
+    while state.outcome is None:
+        played.append(imitator.analyze(state, nodes=16).move)
+        state = state.play(played[-1])
+        state = state if state.outcome else state.play("pass")
+    assert sorted(played) == ["A5", "B4", "B6", "C5", "pass"]
+    assert states.score(imitator.settle(state)) == 3.5
+
+
+def test_zero_takes_the_network_that_ships_for_the_positions_own_board():
+    game = pf.game("go")
+    player, small = pf.player("zero", game, seed=1, memory=32), game.position("(;SZ[9]KM[7.5])")
+    assert player.network_for(game.start()).model.name.endswith("go-19.onnx")
+    assert player.network_for(small).model.name.endswith("go-9.onnx")
+    wanted = pf.player("zero", GO, seed=1, memory=32).analyze(GO.start(), nodes=8)
+    assert player.analyze(small, nodes=8).policy == wanted.policy
+
+
+def test_the_shipped_19x19_network_credits_its_teacher_and_knows_a_large_lead():
+    game = pf.game("go")
+    best = pf.player("best", game, seed=1, memory=32, mix=0)
+    made = best.model.card.made
+    assert made["model_labelled"] == ["value", "score", "ownership"]
+    assert not [name for name in made["files"] if "8" in name]
+    state = game.start().play_all("Q16 A1 D4 T1 Q4 A19 D16 T19 K16 B1 K4 S1")
+    assert best.analyze(state, nodes=1).score.points > 15

@@ -36,7 +36,7 @@ def test_proof_search_proves_a_draw_with_a_move_that_holds():
 
 @pytest.mark.parametrize("method", ["auto", "checks", "whole"])
 def test_the_methods_share_the_memory(method):
-    assert 90 < sum(Solver(pf.game("chess"), method, memory=100)._megabytes.values()) <= 100
+    assert 90 < sum(Solver(pf.game("chess"), method=method, memory=100)._megabytes.values()) <= 100
 
 
 def test_checking_a_proof_keeps_to_the_limits():
@@ -53,7 +53,7 @@ def test_a_finished_game_is_solved_by_the_rules():
 def test_checkers_is_solved_in_and_into_the_tables(tmp_path):
     game = pf.game("checkers")
     build_endgames(game, 3, tmp_path)
-    solver = Solver(game, "proof", memory=16, endgames=tmp_path)
+    solver = Solver(game, method="proof", memory=16, endgames=tmp_path)
     found = solver.solve(game.position("B:WK32:BK1,K2"))
     assert (found.score.result, found.method) == ("win", "tables")
     found = solver.solve(game.position("B:WK32,14:BK1,9"), nodes=100_000)

@@ -38,7 +38,7 @@ def test_cycles_counters_and_history_agree_with_a_search_of_every_path():
     results = set()
     for seed in range(40):
         game = pf.game(Path(__file__).with_name("maze.py"), seed=seed)
-        solver = Solver(game, "whole", memory=4)
+        solver = Solver(game, method="whole", memory=4)
         for state in list(random_game(game.start(), seed))[:-1]:
             found = solver.solve(state)
             *_, answer = textbook.Search(table=False).deepen(state)

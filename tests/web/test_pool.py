@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 from plyforge.web.pool import Pool, in_thread, thread_quota
 
@@ -18,9 +17,7 @@ def endless(turn):
 
 
 def run(scenario):
-    """On a thread of its own, since a browser test may have left a loop running on this one."""
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(asyncio.run, asyncio.wait_for(scenario(), 300)).result()
+    asyncio.run(asyncio.wait_for(scenario(), 300))
 
 
 def test_no_more_run_than_there_are_places_and_a_newcomer_overtakes_a_backlog():

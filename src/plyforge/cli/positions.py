@@ -63,7 +63,7 @@ class Setup:
             raise InputError("give --position or --record, not both")
         if self.record_move is not None and self.record_ply is not None:
             raise InputError("give --move or --ply, not both")
-        number = 1 if self.number is None else self.record_game
+        number = 1 if self.number is None else self.number
         record = read_record(path, game, number=number)
         for warning in record.warnings:
             print(f"warning: {warning}", file=sys.stderr)

@@ -53,6 +53,8 @@ class Counsel:
     """The winning chance below which a player resigns, unless it is told otherwise."""
     mix = 0.0
     """The same for a rollout's share of a leaf's value."""
+    exploration: float | None = None
+    """The same for the weight of the priors, if the search's own would not suit."""
 
     def __init__(self, game: CompiledGame, options: Options, is_imitator: bool = False) -> None:
         self.game = game

@@ -1,7 +1,9 @@
 """The `zero` player: MCTS guided by a network."""
 
+import functools
 import random
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -12,6 +14,7 @@ from plyforge.core.counsel import Counsel
 from plyforge.core.game import Game, State
 from plyforge.core.options import Options
 from plyforge.core.player import Player, Request
+from plyforge.core.specs import parse_spec
 from plyforge.errors import OptionError
 from plyforge.files import user_path
 from plyforge.games.encodings import encoding_of, encodings_of
@@ -21,7 +24,7 @@ from plyforge.nets.model_file import Model, ModelError, read_model
 from plyforge.nets.network import PRECISIONS, Network
 from plyforge.nets.runtime import gpu_providers
 from plyforge.players import patterns
-from plyforge.players.catalog import Setting
+from plyforge.players.catalog import Setting, player
 from plyforge.search.mcts import Puct
 from plyforge.search.mcts.guided.rig import Equipment, Rig
 from plyforge.search.mcts.guided.search import GuidedSearch, Habits
@@ -36,6 +39,8 @@ _WITH_SCORE = replace(
 
 
 class Zero(Player):
+    """A position may be on another board than its game's. A `stand_in` may then take over."""
+
     game: CompiledGame
 
     def __init__(
@@ -53,6 +58,20 @@ class Zero(Player):
         self.habits, self.counsel, self.seed = habits, counsel, seed
         self._networks: dict[Game, Network] = {}
         self._rig: Rig | None = None
+        self.stand_in: Callable[[CompiledGame], Player | None] = lambda board: None
+        self._stand_ins: set[Player] = set()
+
+    def _stand_in_for(self, state: State) -> Player | None:
+        """It is ready to search."""
+        other = self.stand_in(self.counsel.game_of(cast(CompiledState, state)))
+        if other is not None:
+            other.update_seconds = self.update_seconds
+            if isinstance(other, Zero):
+                with announcing(f"network-guided search for {self.game.name}"):
+                    other._rig_for(cast(CompiledState, state))
+            other.prepare()
+            self._stand_ins.add(other)
+        return other
 
     @property
     def network(self) -> Network:
@@ -60,6 +79,8 @@ class Zero(Player):
 
     def network_for(self, state: State) -> Network:
         """The network on a state's own board. The first call for a board may take seconds."""
+        if isinstance(other := self._stand_in_for(state), Zero):
+            return other.network_for(state)
         return self._network(self.counsel.game_of(cast(CompiledState, state)))
 
     def _network(self, game: Game) -> Network:
@@ -84,28 +105,53 @@ class Zero(Player):
         self.habits.chance.seed(self.seed)
         if self._rig is not None:
             self._rig.forget(self.seed)
+        for other in self._stand_ins:
+            other.new_game()
 
     def close(self) -> None:
         self._rig = None
         self._networks.clear()
+        while self._stand_ins:
+            self._stand_ins.pop().close()
 
     def search(self, request: Request) -> Analysis:
         state = cast(CompiledState, request.state)
+        if other := self._stand_in_for(state):
+            return other.search(request)
         rig, started = self._rig_for(state), time.perf_counter()
         view = self.counsel.view(state, rig)
         return GuidedSearch(rig, request, view, self.habits, started, self.update_seconds).run()
 
     def settle(self, state: State) -> State:
+        if other := self._stand_in_for(state):
+            return other.settle(state)
         state = cast(CompiledState, state)
         return self.counsel.settle(state, self._rig_for(state))
 
 
 def make(setting: Setting) -> Player:
-    game, options = cast(CompiledGame, setting.game), setting.options
+    game = cast(CompiledGame, setting.game)
     encodings_of(game)  # refuses rules that are not compiled
     if is_pattern_file(path := model_path(setting.value, game)):
         return patterns.make(setting, path)
-    model = read_model(path)
+    zero = _of_model(setting, read_model(path))
+    smallest = setting.options.take("smallest", 0, "a narrower board is left to its best", low=0)
+
+    @functools.cache
+    def stand_in(board: CompiledGame) -> Player | None:
+        if encoding_of(board).width < smallest and parse_spec(board.best).kind != "zero":
+            memory = zero.equipment.megabytes
+            return player(board.best, game, seed=zero.seed, threads=setting.threads, memory=memory)
+        if not setting.value and _shipped(board) != path:
+            return _of_model(setting, read_model(_shipped(board)))
+        return None
+
+    zero.stand_in = stand_in
+    return zero
+
+
+def _of_model(setting: Setting, model: Model) -> Zero:
+    game, options = cast(CompiledGame, setting.game), setting.options
     model.encoding_for(game)
     heads = {output.name for output in model.graph.graph.output}
     is_imitator = model.card.made.get("by") in ("imitate", "alphago")
@@ -113,7 +159,7 @@ def make(setting: Setting) -> Player:
     precision = options.take("precision", "auto", "of the network's sums", choices=PRECISIONS)
     usual = Equipment(batch=_BATCH_ON_A_GPU) if gpu_providers() else Equipment()
     equipment = Equipment(
-        _method(options, heads, counsel.mix if "value" in heads else 1.0),
+        _method(options, heads, counsel),
         options.take("batch", usual.batch, "the most leaves judged at once", low=1, high=1024),
         setting.threads,
         options.take("memory", usual.megabytes, "for the tree and cache, in MB", low=1, high=2**20),
@@ -162,8 +208,10 @@ def _shipped(game: Game) -> Path:
     return path
 
 
-def _method(options: Options, heads: set[str], usual_mix: float) -> Puct:
+def _method(options: Options, heads: set[str], counsel: Counsel) -> Puct:
     take, usual = options.take, _WITH_SCORE if "score" in heads else _USUAL
+    usual = replace(usual, exploration=counsel.exploration or usual.exploration)
+    usual_mix = counsel.mix if "value" in heads else 1.0
     share = {"low": 0, "high": 1}
     mix = take("mix", usual_mix, "a rollout's share of a leaf's value", **share)
     if mix < 1 and "value" not in heads:

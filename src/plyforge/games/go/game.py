@@ -37,7 +37,7 @@ KOMI = option(
 SIDES = ("Black", "White")
 # What the low levels play with, even where `best` has learnt from games.
 BEST_BY_ROLLOUTS = "mcts:rollouts=game,rave=3000,priors=30,expand=4,exploration=0,resign=0.05"
-BEST = "mcts:rollouts=game,patterns=shipped,resign=0.05" if SIZE >= 13 else BEST_BY_ROLLOUTS
+BEST = "zero:smallest=13" if SIZE >= 13 else BEST_BY_ROLLOUTS
 EVALUATION_SCALE = 20 * POINT
 MAX_MOVES = MAX_SIZE**2 + 1
 

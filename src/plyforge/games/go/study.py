@@ -30,8 +30,9 @@ class Study(Counsel):
 
     def __init__(self, game: CompiledGame, options: Options, is_imitator: bool = False) -> None:
         super().__init__(game, options)
-        # People's games stop early and are seldom lopsided. Rollouts know what they leave out.
-        self.is_imitator, self.mix = is_imitator, 0.5 * is_imitator
+        self.is_imitator = is_imitator
+        if is_imitator:  # its policy is far better than its values, which rollouts keep in touch
+            self.mix, self.exploration = 0.2, 3.0
         self.lends_komi = options.take(
             "virtual_komi", True, "search a handicap game as if it were nearly even"
         )
