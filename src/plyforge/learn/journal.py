@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from plyforge.core import contract
+from plyforge.core.compiled import WINNERS
 from plyforge.core.game import SIDES, Game, Outcome, State
 from plyforge.errors import InputError, OptionError
 from plyforge.games import catalog
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from plyforge.search.mcts.selfplay import Episode
 
 GAMES = "games.jsonl"
-_WINNERS = {contract.FIRST_WINS: "first", contract.SECOND_WINS: "second"}
 _REASONS = {"resignation": "resignation", "length": "adjudication"}
 
 
@@ -34,7 +33,7 @@ def state_of(line: dict[str, Any], game: Game) -> State:
 
 def journal_entry(episode: "Episode") -> dict[str, Any]:
     """`would_resign` is the side that would have, in a game that was played out regardless."""
-    entry = {"winner": _WINNERS.get(episode.result), "ending": episode.ending}
+    entry = {"winner": WINNERS.get(episode.result), "ending": episode.ending}
     if episode.would_resign >= 0:
         entry["would_resign"] = SIDES[episode.would_resign]
     return entry | line_of(episode.final())

@@ -107,12 +107,13 @@ def alphago(
     if mix is not None:
         Options("alphago", {"mix": mix}).take("mix", 0.0, low=0, high=1)
     paths, budget, threads = checked_paths(files), Budget(minutes), threads or usable_cores()
+    folder = user_path(out)
     asked: dict[str, Any] = {"nodes": nodes, "mix": mix, "seed": seed}
-    asked["files"] = [seen_from(out, path) for path in paths]
-    with claiming(user_path(out)) as earlier, using_threads(threads):
+    asked["files"] = [seen_from(folder, path) for path in paths]
+    with claiming(folder) as earlier, using_threads(threads):
         # Later stages rest on earlier ones, so the minutes cannot change.
         asked["minutes"] = minutes or (None if earlier else USUAL_MINUTES)
-        run = resumed(Run(user_path(out), "alphago", game.spec, asked), earlier, asdict(budget))
+        run = resumed(Run(folder, "alphago", game.spec, asked), earlier, asdict(budget))
         return _Recipe(run, game, paths, threads, stop or threading.Event()).follow()
 
 

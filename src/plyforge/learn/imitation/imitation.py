@@ -95,12 +95,13 @@ def imitate(
     given = {"blocks": blocks, "channels": channels, "seed": seed, "threads": threads}
     check_numbers("imitate", given)
     paths, budget = checked_paths(files), Budget(minutes, positions)
+    folder = user_path(out)
     parent = None if start_from is None else model_path(os.fspath(start_from), game)
     asked: dict[str, Any] = {
-        "files": [seen_from(out, path) for path in paths],
+        "files": [seen_from(folder, path) for path in paths],
         "model": _checked_model(game, model),
-        "teacher": teacher and seen_from(out, teacher),
-        "from": parent and seen_from(out, parent),
+        "teacher": teacher and seen_from(folder, teacher),
+        "from": parent and seen_from(folder, parent),
         **{"blocks": blocks, "channels": channels, "seed": seed},
     }
     assert isinstance(game, CompiledGame)  # or it would have no models
@@ -108,10 +109,10 @@ def imitate(
         raise OptionError(
             "the pattern model has no teacher, blocks, channels or model to start from"
         )
-    if parent and not is_run(user_path(out)):
+    if parent and not is_run(folder):
         asked |= _inherited(read_model(parent), game, asked)
-    with claiming(user_path(out)) as earlier:
-        run = resumed(Run(user_path(out), _KIND, game.spec, asked), earlier, asdict(budget))
+    with claiming(folder) as earlier:
+        run = resumed(Run(folder, _KIND, game.spec, asked), earlier, asdict(budget))
         run = replace(run, settings={"model": _usual_model(game), **run.settings})
         course = Course(run.folder, Budget(**run.settings["budget"]), stop)
         if earlier and minutes and (course.is_complete or minutes != _minutes_of(earlier)):
@@ -134,14 +135,13 @@ def _inherited(parent: Model, game: Game, asked: Mapping[str, Any]) -> dict[str,
     return decided | {"parent": parent.card.made}
 
 
-def seen_from(folder: str | os.PathLike[str], file: str | os.PathLike[str]) -> str:
+def seen_from(folder: Path, file: str | os.PathLike[str]) -> str:
     """How a run names a file, so that it resumes after both have moved together."""
+    whole = user_path(file).resolve()
     try:
-        return Path(
-            os.path.relpath(user_path(file).resolve(), user_path(folder).resolve())
-        ).as_posix()
+        return Path(os.path.relpath(whole, folder.resolve())).as_posix()
     except ValueError:  # they are on two of Windows' drives
-        return user_path(file).resolve().as_posix()
+        return whole.as_posix()
 
 
 def _minutes_of(run: Run) -> object:
