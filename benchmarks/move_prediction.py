@@ -54,7 +54,7 @@ def network(arguments: argparse.Namespace) -> None:
     options = {name: getattr(arguments, name) for name in ("positions", "threads")}
     options |= {"minutes": arguments.minutes if is_timed else None, "teacher": data(TEACHER)}
     options |= {"blocks": 6, "channels": 48, "seed": arguments.seed, "start_from": arguments.start}
-    run = pf.imitate("go", parts(*range(1, 8)), arguments.out, **options)
+    run = pf.imitate("go", parts(*range(1, 8)), arguments.out, model=arguments.model, **options)
     for symmetries in (False, True):
         result = tested(f"zero:{run.model}", arguments.tests, symmetries)
         work = f"The network, {run.positions:,} positions in {run.seconds / 60:.0f} minutes"
@@ -73,6 +73,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=120, help="the budget of network")
     parser.add_argument("--tests", type=int, default=4_000, help="positions to test a network on")
     parser.add_argument("--from", dest="start", type=Path, help="a network to train further")
+    parser.add_argument("--model", default="pattern-planes", help="the inputs of network")
     parser.add_argument("--seed", type=int, default=1, help="another shows it other positions")
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()

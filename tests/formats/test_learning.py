@@ -11,6 +11,7 @@ from support import ROOT
 import plyforge as pf
 from plyforge.core.inputs import encode_states, move_indices
 from plyforge.games.encodings import encodings_of
+from plyforge.games.go.patterns.storage import SHIPPED
 from plyforge.learn import loop
 from plyforge.nets.model_file import read_model
 from plyforge.nets.network import Network
@@ -78,6 +79,7 @@ DIGESTS = {
         "3-planes 1": "487c927f",
         "12-planes 1": "0538316e",
         "48-planes 1": "d0f2cb16",
+        "pattern-planes 1": "44394eb7",
     },
 }
 
@@ -101,6 +103,10 @@ def test_move_codes_and_encodings_are_as_they_were(spec):
         ]
         found[f"{name} {encoding.version}"] = digest(*encode_states(encoding, states), indices)
     assert found.items() >= DIGESTS[spec].items()
+
+
+def test_the_pattern_model_that_pattern_planes_consult_is_as_it_was():
+    assert hashlib.sha256(SHIPPED.read_bytes()).hexdigest().startswith("9c1feccf")
 
 
 def digest(*arrays):

@@ -9,6 +9,8 @@ from plyforge.core.inputs import encode_states
 from plyforge.games.encodings import encoding_of
 from plyforge.games.go import states, status
 from plyforge.games.go.features import alphago
+from plyforge.games.go.patterns.policy import move_chances
+from plyforge.games.go.patterns.storage import SHIPPED, read_patterns
 from plyforge.games.go.points import COLUMNS
 
 SIZE = 7
@@ -101,7 +103,19 @@ def test_the_planes_are_those_of_the_plain_twin():
     assert used[alphago.ZEROS] == 0
 
 
-@pytest.mark.parametrize("name", ["3-planes", "12-planes", "48-planes"])
+def test_the_last_of_the_pattern_planes_ranks_moves_as_the_pattern_model_does():
+    model = read_patterns(SHIPPED)
+    for state in sample_states(6):
+        *usual, hints = planes_of("pattern-planes", state)
+        np.testing.assert_array_equal(usual, planes_of("48-planes", state)[:-1])
+        chances = move_chances(model, state)
+        del chances["pass"]
+        ranked = [hints[cell_of(move)] for move in sorted(chances, key=chances.get)]
+        assert ranked == sorted(ranked) and all(hint > 0 for hint in ranked)
+        assert not any(hints[cell] for cell in board_of(state))
+
+
+@pytest.mark.parametrize("name", ["3-planes", "12-planes", "48-planes", "pattern-planes"])
 def test_the_planes_of_a_turned_game_are_the_turned_planes(name):
     encoding = encoding_of(GAME, name)
     names = [*encoding.cell_names, "pass"]
@@ -110,7 +124,7 @@ def test_the_planes_of_a_turned_game_are_the_turned_planes(name):
             turned_name = dict(zip((names[index] for index in turn.moves), names, strict=True))
             turned = GAME.start().play_all([turned_name[move] for move in state.moves])
             expected = turn.turn_planes(planes_of(name, state))
-            np.testing.assert_array_equal(planes_of(name, turned), expected)
+            np.testing.assert_allclose(planes_of(name, turned), expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize(("breaker", "works"), [("", True), ("[fb]", False)])

@@ -180,6 +180,17 @@ def test_a_run_starts_from_what_another_has_learnt(copycats, tmp_path):
         pf.imitate(CONNECT4, copycats, tmp_path / "c", blocks=2, **further)
 
 
+def test_a_run_may_give_a_network_other_inputs_of_the_same_shape(tmp_path):
+    record = tmp_path / "game.sgf"
+    record.write_text(f"(;SZ[{GO.options['size']}];B[cc];W[cd];B[bd];W[dc])")
+    pf.imitate(GO, record, tmp_path / "a", positions=32, **SMALL)
+    further = {"start_from": tmp_path / "a", "positions": 32, "threads": 1}
+    hinted = pf.imitate(GO, record, tmp_path / "b", model="pattern-planes", **further)
+    assert read_model(hinted.model).card.encoding == "pattern-planes"
+    with pytest.raises(pf.OptionError, match="has model 48-planes, not 12-planes"):
+        pf.imitate(GO, record, tmp_path / "c", model="12-planes", **further)
+
+
 def test_a_teacher_labels_the_value_and_is_credited(copycats, tmp_path):
     teacher = pf.imitate(CONNECT4, copycats, tmp_path / "t", positions=32, **SMALL).model
     pupil = pf.imitate(CONNECT4, copycats, tmp_path / "p", positions=32, teacher=teacher, **SMALL)

@@ -21,7 +21,7 @@ class Settings:
     ] = None
     model: Annotated[
         str | None,
-        Option(metavar="NAME", help="An encoding. In Go: patterns, or 3-, 12- or 48-planes."),
+        Option(metavar="NAME", help="An encoding, such as 48-planes; or in Go, patterns."),
     ] = None
     teacher: Annotated[
         Path | None,

@@ -122,10 +122,12 @@ def imitate(
 
 
 def _inherited(parent: Model, game: Game, asked: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that a model to start from decides."""
+    """What a model to start from decides. Its inputs may give way to others of the same shape."""
     from plyforge.learn.export import from_model
 
-    name, shape = parent.encoding_for(game).name, from_model(parent).shape
+    theirs, shape = parent.encoding_for(game), from_model(parent).shape
+    ours = encoding_of(game, asked["model"] or theirs.name)
+    name = (ours if (ours.planes, ours.extras) == (theirs.planes, theirs.extras) else theirs).name
     if not shape.pooling:
         raise OptionError(f"{parent.name} has no global pooling, which imitate's networks have")
     decided = {"model": name, "blocks": shape.blocks, "channels": shape.channels}

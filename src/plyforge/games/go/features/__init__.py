@@ -4,7 +4,7 @@ from plyforge.core.encoding import Encoding
 
 
 def encodings_for(size: int) -> list[Encoding]:
-    from plyforge.games.go.features import alphago, chains, history, katago, leela
+    from plyforge.games.go.features import alphago, chains, hints, history, katago, leela
 
     return [
         chains.encoding(size),
@@ -12,4 +12,5 @@ def encodings_for(size: int) -> list[Encoding]:
         katago.encoding(size),
         leela.encoding(size),
         *alphago.encodings(size),
+        hints.encoding(size),
     ]

@@ -68,7 +68,7 @@ def _encode_12(
 
 
 @kernel
-def _encode_48(
+def encode_48(
     encoder: Any, line: Array[Position], legal: Array[int], planes: Planes, extras: Array[float]
 ) -> None:
     _encode_3(encoder, line, legal, planes, extras)
@@ -151,5 +151,5 @@ def encodings(size: int) -> list[Encoding]:
     return [
         go_encoding("3-planes", size, _encode_3, VACANT + 1),
         go_encoding("12-planes", size, _encode_12, LAST_MOVE + 1),
-        go_encoding("48-planes", size, _encode_48, ZEROS + 1, history=COUNTS - 1),
+        go_encoding("48-planes", size, encode_48, ZEROS + 1, history=COUNTS - 1),
     ]

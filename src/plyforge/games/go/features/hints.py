@@ -1,0 +1,58 @@
+"""`pattern-planes`: AlphaGo's 48 planes, with the pattern model's opinion in the plane of zeros.
+
+The pattern model learns from some seventy positions while a network learns from one, so it knows
+far more shapes by heart. The network is left to judge when they apply.
+
+The shipped pattern model is thus part of this encoding, and models of it need that very file.
+"""
+
+import functools
+import math
+from dataclasses import replace
+
+from plyforge.core import encoding as hooks
+from plyforge.core.encoding import Encoding, Planes
+from plyforge.games.go.board import Position
+from plyforge.games.go.features import alphago, layout
+from plyforge.games.go.patterns.ballot import Ballot, judge_all, use_weights
+from plyforge.games.go.patterns.storage import SHIPPED, read_patterns
+from plyforge.games.go.patterns.weights import Words
+from plyforge.games.go.points import PASS
+from plyforge.jit import Array, Record, bind, field, kernel
+
+# A hint is 0 for a move that is never played, and grows with the logarithm of its chance.
+_NEVER, _NATS_A_UNIT = 3e-4, 2.0
+
+
+class _Hinter(Record):
+    ballot: Ballot = field(Ballot)
+
+
+@kernel
+def _encode(
+    hinter: _Hinter, line: Array[Position], legal: Array[int], planes: Planes, extras: Array[float]
+) -> None:
+    alphago.encode_48(hinter, line, legal, planes, extras)
+    pos, ballot = line[len(line) - 1], hinter.ballot
+    judge_all(ballot, pos)
+    for index in range(ballot.count):
+        if ballot.moves[index] != PASS:
+            cell = layout.move_index(hinter, pos, ballot.moves[index])
+            hint = math.log(1.0 + ballot.chances[index] / _NEVER) / _NATS_A_UNIT
+            planes[alphago.ZEROS][cell // pos.size][cell % pos.size] = hint
+
+
+@functools.cache
+def _weights() -> Words:
+    return read_patterns(SHIPPED).full
+
+
+def _hinter() -> Record:
+    answers = {hooks.encode: _encode, hooks.move_index: layout.move_index}
+    hinter = bind(_Hinter, answers | {hooks.final_ownership: layout.final_ownership})()
+    use_weights(hinter.ballot, _weights())
+    return hinter
+
+
+def encoding(size: int) -> Encoding:
+    return replace(alphago.encodings(size)[-1], name="pattern-planes", encoder=_hinter)
