@@ -5,7 +5,9 @@ file to write the list again.
 """
 
 import dataclasses
+import dis
 import inspect
+import itertools
 import re
 from pathlib import Path
 
@@ -18,6 +20,11 @@ from plyforge.cli.app import _application
 LIST = Path(__file__).with_name("public.txt")
 MANUAL = "".join(page.read_text("utf-8") for page in (LIST.parent.parent / "docs").glob("*.md"))
 DOCUMENTED = set(re.findall(r"[`.](\w+)[`(]", MANUAL))
+EXPORTED = {
+    f"{module.__name__}.{name}": getattr(module, name)
+    for module in (pf, rules, diagrams, textbook)
+    for name in sorted(module.__all__)
+}
 
 
 def signature(function):
@@ -35,12 +42,20 @@ def _plain(default):
     return default if is_plain or default is inspect.Parameter.empty else ...
 
 
+def attributes_set_by(kind):
+    start = vars(kind).get("__init__")
+    if dataclasses.is_dataclass(kind) or not inspect.isfunction(start):
+        return []
+    return [step.argval for step in dis.get_instructions(start) if step.opname == "STORE_ATTR"]
+
+
 def members(kind):
     """Its fields, and whatever else of it the manual names."""
     ours = [base for base in kind.__mro__ if base.__module__.startswith("plyforge")]
     fields = {name for base in ours for name in inspect.get_annotations(base)}
-    named = {name for base in ours for name in vars(base)} & DOCUMENTED
-    is_data = dataclasses.is_dataclass(kind)
+    named = {name for base in ours for name in (*vars(base), *attributes_set_by(base))}
+    named &= DOCUMENTED
+    is_data = dataclasses.is_dataclass(kind) and kind in EXPORTED.values()
     found = named | (fields if is_data else fields & DOCUMENTED)
     return sorted(name for name in found if not name.startswith("_"))
 
@@ -55,10 +70,37 @@ def entries(prefix, value):
         yield prefix + (signature(value) if inspect.isfunction(value) else "")
 
 
+def classes_in(annotation, owner):
+    """By name, since an annotation may be a string."""
+    for word in re.findall(r"\w+", str(annotation)):
+        kind = getattr(inspect.getmodule(owner), word, None)
+        if inspect.isclass(kind) and kind.__module__.startswith("plyforge"):
+            yield kind
+
+
+def results_of(value):
+    """The classes of what a function returns, or of what a class's members hold or return."""
+    if inspect.isclass(value):
+        for base, name in itertools.product(value.__mro__, members(value)):
+            yield from classes_in(inspect.get_annotations(base).get(name), base)
+            member = vars(base).get(name)
+            yield from results_of(getattr(member, "fget", getattr(member, "func", member)))
+    elif inspect.isfunction(value):
+        yield from classes_in(value.__annotations__.get("return"), value)
+
+
+def python_interface():
+    """A class that can be met and not imported is in brackets: its name is no promise."""
+    met = list(EXPORTED.values())
+    for value in met:
+        met += [kind for kind in dict.fromkeys(results_of(value)) if kind not in met]
+    unnamed = sorted(filter(members, met[len(EXPORTED) :]), key=lambda kind: kind.__name__)
+    for name, value in [*EXPORTED.items(), *((f"<{kind.__name__}>", kind) for kind in unnamed)]:
+        yield from entries(name, value)
+
+
 def interface():
-    for module in (pf, rules, diagrams, textbook):
-        for name in sorted(module.__all__):
-            yield from entries(f"{module.__name__}.{name}", getattr(module, name))
+    yield from python_interface()
     for name, command in sorted(typer.main.get_command(_application()).commands.items()):
         words = [parameter for parameter in command.params if not parameter.opts[0].startswith("-")]
         yield " ".join(["plyforge", name, *(word.name.upper() for word in words)])
