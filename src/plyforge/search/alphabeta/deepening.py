@@ -10,6 +10,7 @@ from plyforge.search.alphabeta.worker import Worker
 
 MAX_DEPTH = MAX_PLY - 1
 _FIRST_ASPIRATION_DEPTH = 5
+_MOST_HASTE = 3
 
 
 class Variation(NamedTuple):
@@ -33,7 +34,8 @@ class Deepening:
     """`lines` holds the best answer so far at every moment, and `depth` its depth.
 
     `search_root_move` is the compiled entry of the kernel of that name, `moves` are the root's,
-    and `window` is half the width of the first aspiration window.
+    and `window` is half the width of the first aspiration window. With `may_reduce`, a move that
+    has beaten the window is searched again less deeply, as it will be played anyway.
     """
 
     worker: Worker
@@ -42,10 +44,12 @@ class Deepening:
     moves: list[int]
     line_count: int
     window: int
+    may_reduce: bool
 
     def __post_init__(self) -> None:
         self.lines: list[Variation] = []
         self.depth = 0
+        self._nodes_below = dict.fromkeys(self.moves, 0)
         self._frames, self._pv = self.worker.frames, self.worker.pv[0]
 
     def iterations(self, depths: Sequence[int]) -> Iterator[None]:
@@ -57,6 +61,11 @@ class Deepening:
             yield
             if all(line.is_proven and (line.plies_to_end or 0) <= depth for line in self.lines):
                 return
+
+    @property
+    def focus(self) -> float:
+        """The best move's share of all the nodes. It is high if the others were easily refuted."""
+        return self._nodes_below[self.lines[0].moves[0]] / max(self.worker.nodes, 1)
 
     def _iterate(self, depth: int) -> None:
         found: list[Variation] = []
@@ -83,17 +92,18 @@ class Deepening:
         alpha, beta, width = -INFINITY, INFINITY, self.window
         if self.worker.use.aspiration and depth >= _FIRST_ASPIRATION_DEPTH and before:
             alpha, beta = _widened(before.value, -width), _widened(before.value, width)
-        good = None
+        good, haste = None, 0
         while True:
-            line = self.search_window(depth, rank, alpha, beta)
+            line = self.search_window(depth - haste, rank, alpha, beta)
             if self.worker.stopped:
                 # One move's loss says nothing of the moves that were not reached.
                 return line._replace(certain=False) if line.value > max(alpha, -DECISIVE) else good
             width *= 2
             if line.value <= alpha:
-                alpha, good = _widened(line.value, -width), None
+                alpha, good, haste = _widened(line.value, -width), None, 0
             elif line.value >= beta:
                 beta = _widened(line.value, width)
+                haste = min(haste + 1, _MOST_HASTE) if self.may_reduce and beta < INFINITY else 0
                 good = line._replace(certain=False) if line.value > -DECISIVE else None
             else:
                 return line
@@ -103,9 +113,11 @@ class Deepening:
         worker, moves = self.worker, self.moves
         best, guesses = Variation([], -INFINITY), worker.guesses
         for index, move in enumerate(moves[rank:]):
+            nodes_before = worker.nodes
             value = self.search_root_move(
                 worker._memory, self.root._memory, move, index, depth, alpha, beta
             )
+            self._nodes_below[move] += worker.nodes - nodes_before
             if worker.stopped:
                 break
             if value > best.value:

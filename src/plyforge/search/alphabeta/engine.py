@@ -133,8 +133,9 @@ class _Search:
         frames["path"][0] = signed(sum(past))
         self._switch(worker, self.player.techniques)
         window = max(self.player.scale // 25, 1)
-        root, lines = self.state.record, self.request.multipv
-        return Deepening(worker, root, self.resources.entry, self.moves[:], lines, window)
+        root, entry, lines = self.state.record, self.resources.entry, self.request.multipv
+        reduces = worker.use.reductions and bool(getattr(self.player.game.rules, "REDUCTIONS", 0))
+        return Deepening(worker, root, entry, self.moves[:], lines, window, reduces)
 
     def _switch(self, worker: Worker, techniques: Techniques) -> None:
         """Set the techniques. Entries made under others, or in another danger, go unseen.
@@ -169,13 +170,13 @@ class _Search:
                 has_fallen = best.value < previous.value - self.main.window
                 doubt = 0.7 * doubt + 0.2 + 0.5 * has_changed + 0.3 * has_fallen
             previous = best
-            if self._should_move(doubt):
+            if self._should_move(doubt * (2.1 - 1.4 * self.main.focus)):
                 return
         if not self.main.worker.stopped and self.player.techniques != Techniques.exact():
             self._shorten_win()
 
     def _should_move(self, doubt: float) -> bool:
-        """On a clock, spend more time when the best move changes or its value falls."""
+        """On a clock, spend more time when the best move changes, falls in value or has rivals."""
         clock = self.request.limits.clock
         if clock is not None and len(self.moves) == 1:
             return True

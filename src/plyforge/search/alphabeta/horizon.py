@@ -9,7 +9,7 @@ from plyforge.search.alphabeta import correction, endings, ordering, pruning, ta
 from plyforge.search.alphabeta.endings import GOES_ON
 from plyforge.search.alphabeta.table import LOWER, MISS, NO_EVALUATION, UPPER
 from plyforge.search.alphabeta.values import DECISIVE, INFINITY, MAX_PLY, WIN, is_decisive, rebased
-from plyforge.search.alphabeta.worker import Worker, extend_pv, must_stop
+from plyforge.search.alphabeta.worker import NOT_QUIET, Worker, extend_pv, must_stop
 
 
 @kernel(inline=True)
@@ -23,6 +23,7 @@ def descend(worker: Worker, pos: Any, move: int, child: Any, ply: int) -> None:
     contract.play(child, move)
     frame, below = worker.frames[ply], worker.frames[ply + 1]
     below.reach, below.reply_row = frame.reach + 1, ordering.reply_row(pos, move)
+    below.quiet_slot = NOT_QUIET if contract.noise(pos, move) else contract.move_slot(pos, move)
     if endings.depends_on_path(pos):
         below.path = frame.path + worker.past[worker.known + ply]
     follow(worker.evaluator, pos, move, child, ply)

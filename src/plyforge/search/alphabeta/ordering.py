@@ -10,7 +10,7 @@ from plyforge.core import contract
 from plyforge.core.chance import mix
 from plyforge.jit import Array, kernel
 from plyforge.search.alphabeta.table import digest
-from plyforge.search.alphabeta.worker import REPLY_ROWS, Worker
+from plyforge.search.alphabeta.worker import NOT_QUIET, REPLY_ROWS, Worker
 
 WINNING = 1 << 26
 _KILLER = 1 << 25
@@ -100,7 +100,7 @@ def learn(worker: Worker, pos: Any, ply: int, depth: int, first: int, refutation
         frame.killer, frame.old_killer = move, frame.killer
     if not worker.use.history:
         return
-    credit = min(200 * depth - 100, 1800)
+    credit = _credit(depth)
     for index in range(first, refutation + 1):
         tried = worker.moves[index]
         if tried == contract.NO_MOVE:
@@ -112,6 +112,20 @@ def learn(worker: Worker, pos: Any, ply: int, depth: int, first: int, refutation
             _nudge(worker.history[contract.to_move(pos)], slot, change)
             _nudge(worker.replies, frame.reply_row + slot, change)
             _nudge(worker.replies, worker.frames[max(ply - 1, 0)].reply_row + slot, change)
+
+
+@kernel(inline=True)
+def credit_unrefuted(worker: Worker, ply: int, depth: int) -> None:
+    """Credit the quiet move that led to `ply`, for standing up when it was expected to fail."""
+    slot = worker.frames[ply].quiet_slot
+    if worker.use.history and ply > 1 and slot != NOT_QUIET:
+        _nudge(worker.replies, worker.frames[ply - 1].reply_row + slot, _credit(depth))
+        _nudge(worker.replies, worker.frames[ply - 2].reply_row + slot, _credit(depth))
+
+
+@kernel(inline=True)
+def _credit(depth: int) -> int:
+    return min(200 * depth - 100, 1800)
 
 
 @kernel(inline=True)

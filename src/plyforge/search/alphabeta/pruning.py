@@ -140,13 +140,17 @@ def reduction(
     worker: Worker, pos: Any, child: Any, index: int, depth: int, ply: int, is_pv: bool
 ) -> int:
     """How many plies less to give the move at `index`, for having been ranked late."""
-    tried = index - worker.frames[ply].first_move
+    frame = worker.frames[ply]
+    tried = index - frame.first_move
     if not reduces(worker, pos) or depth < 3 or tried <= is_pv + (ply == 0):
         return 0
-    if worker.ranks[index] >= WINNING or contract.threatened(pos):
+    if contract.threatened(pos):
         return 0
+    if worker.ranks[index] >= WINNING:
+        return int(frame.expects_cut and not is_pv)
     amount: int = _REDUCTIONS[min(depth, 47)][min(tried, 47)]
-    amount += _PLY * (worker.frames[ply].expects_cut - is_pv - contract.threatened(child))
+    amount += _PLY * (frame.expects_cut + frame.has_noisy_table_move)
+    amount -= _PLY * (is_pv + contract.threatened(child))
     amount += _PLY // 2 * (not is_improving(worker, ply))
     amount -= merit(worker, pos, ply, worker.moves[index]) // 160
     return max(0, min(amount // _PLY, depth - 2))

@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 
-def _switch(about: str, *, selective: bool = False, on: bool = True) -> Any:
-    return field(default=on, metadata={"about": about, "selective": selective})
+def _switch(about: str, *, selective: bool = False) -> Any:
+    return field(default=True, metadata={"about": about, "selective": selective})
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Techniques:
     history: bool = _switch("try early the moves that refuted most often")
     quiescence: bool = _switch("play out noisy moves at the horizon", selective=True)
     extensions: bool = _switch("look one ply further after a threat", selective=True)
-    singular: bool = _switch("look further after the only good move", selective=True, on=False)
-    correction: bool = _switch("learn where the evaluation errs", selective=True, on=False)
+    singular: bool = _switch("look further after the only good move", selective=True)
+    correction: bool = _switch("learn where the evaluation errs", selective=True)
     reductions: bool = _switch("look less far after late moves", selective=True)
     null_move: bool = _switch("give up where even passing holds", selective=True)
     futility: bool = _switch("skip what seems too far from the window", selective=True)

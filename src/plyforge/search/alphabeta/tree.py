@@ -30,7 +30,7 @@ from plyforge.search.alphabeta.values import (
     is_decisive,
     rebased,
 )
-from plyforge.search.alphabeta.worker import Worker, extend_pv
+from plyforge.search.alphabeta.worker import NOT_QUIET, Worker, extend_pv
 
 
 @kernel(inline=False)
@@ -80,7 +80,7 @@ def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int
         if rival >= bar >= beta:
             worker.guesses += 1
             return bar
-        extension = 1 if rival < bar else -(table.value_of(known) >= beta)
+        extension = 1 if rival < bar else -(table.value_of(known) >= beta or frame.expects_cut)
     frame.table_move_extension = extension
 
     # 7. Search the moves. Near a counter's draw the key stops telling counts apart: a guess.
@@ -94,6 +94,8 @@ def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int
     # 8. Remember the result.
     if is_partial or worker.stopped:
         return value
+    if bound == UPPER and frame.expects_cut:
+        ordering.credit_unrefuted(worker, ply, depth)
     correction.learn(worker, pos, ply, depth, value, bound, best_move)
     if worker.use.table:
         best_digest = best_digest if best_move == NO_MOVE else table.digest(best_move)
@@ -130,7 +132,8 @@ def _optimistic_value(
     below.first_move = frame.first_move
     if endings.depends_on_path(pos):
         below.path = frame.path + mix(worker.past[worker.known + ply])  # unlike any real move's
-    below.reach, below.reply_row, below.expects_cut = 0, ordering.NO_REPLY_ROW, False
+    below.reply_row, below.quiet_slot = ordering.NO_REPLY_ROW, NOT_QUIET
+    below.reach, below.expects_cut = 0, False
     guesses = worker.guesses
     worker.salt += worker.pass_salt
     value = -search(worker, child, null_depth, ply + 1, -beta, 1 - beta)
@@ -151,6 +154,8 @@ def _search_moves(
     worker.frames[ply + 1].killer = worker.frames[ply + 1].old_killer = NO_MOVE
     # The table's move is so often enough that the rest are ranked only after it fails.
     unranked = first + (table_digest and ordering.promote(worker, first, end, table_digest))
+    is_noisy = unranked > first and contract.noise(pos, worker.moves[first]) != 0
+    worker.frames[ply].has_noisy_table_move = is_noisy
     may_prune = pruning.prunes(worker, pos) and not contract.threatened(pos)
     best, best_move, guesses, futile = -INFINITY, NO_MOVE, worker.guesses, False
 

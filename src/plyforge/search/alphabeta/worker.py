@@ -15,6 +15,7 @@ from plyforge.search.alphabeta.values import MAX_PLY
 MAX_PAST = 2048
 REPLY_ROWS = 1 << 19
 CORRECTIONS = 1 << 14
+NOT_QUIET = -1
 
 Switches = Record._with_fields(**{switch.name: field(bool) for switch in fields(Techniques)})
 
@@ -25,6 +26,7 @@ class Frame(Record):
     first_move: int  # where this ply's moves begin in `Worker.moves`
     evaluation: int  # with its correction; or NO_EVALUATION, when threatened
     reply_row: int  # where the history of replies to the move that led here begins
+    quiet_slot: int  # of that move, or NOT_QUIET
     reach: int  # plies back to the last null move, beyond which nothing can repeat
     path: int  # the sum of the traces of all earlier positions, if `depends_on_path`
     killer: int
@@ -32,6 +34,7 @@ class Frame(Record):
     pv_length: int
     expects_cut: bool  # whether a first move is expected to refute
     skips_table_move: bool  # while asking whether that move is singular
+    has_noisy_table_move: bool  # then a quiet move is unlikely to be best
     table_move_extension: int
 
 
