@@ -11,6 +11,7 @@ score heads, follow KataGo (Wu, 2019).
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -114,6 +115,7 @@ class ResNet(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
+        self.keeps_statistics = False  # if set, training leaves the normalisations as they are
         channels, heads = shape.channels, shape.heads
         self.stem = NormedConv(shape.planes, channels, 3)
         self.stem_extras = nn.Linear(shape.extras, channels)
@@ -148,6 +150,9 @@ class ResNet(nn.Module):
             lead, spread = self.score(summary).unbind(1)
             outputs["score"] = torch.stack([lead, functional.softplus(spread)], 1)
         return outputs
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self.keeps_statistics)
 
     @torch.no_grad()
     def inherit(self, parent: "ResNet") -> None:

@@ -24,10 +24,13 @@ _STEPS_A_SELF = 10
 class Reinforcement:
     """The pool is the run's `models/`, and starts with the `supervised` policy."""
 
-    def __init__(self, run: Run, game: CompiledGame, supervised: Model, rate: float = 3e-4) -> None:
+    def __init__(self, run: Run, game: CompiledGame, supervised: Model, rate: float = 2e-4) -> None:
         self._rate = rate
         self._run, self._game, self._encoding = run, game, supervised.encoding_for(game)
-        self._trainer = Trainer(from_model(supervised), "adamw", weight_decay=0.0)
+        network = from_model(supervised)
+        # These games fill the board. Their statistics would upset what people's games have taught.
+        network.keeps_statistics = True
+        self._trainer = Trainer(network, "adamw", weight_decay=0.0)
         write_model(supervised, run.model_path(0))
 
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:
@@ -45,7 +48,8 @@ class Reinforcement:
         games = play_games(game, self._encoding, _GAMES_A_STEP, seating, chance)
         opener = 1 if game.start().to_move == "first" else -1
         rewards = opener * np.array([(-1) ** n * (it.result or 0) for n, it in enumerate(games)])
-        self._trainer.step(self._batch(games, rewards, chance), self._rate)
+        # A few results are mostly noise, which a rate that falls to nothing averages out.
+        self._trainer.step(self._batch(games, rewards, chance), self._rate * (1 - progress))
         return _MOVES_A_STEP, {"pool_win_share": float(rewards.mean() + 1) / 2}
 
     def _batch(self, games: list[Lesson], rewards: Any, chance: np.random.Generator) -> Batch:
