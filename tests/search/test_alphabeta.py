@@ -159,7 +159,9 @@ def test_a_level_forecast_is_no_proof():
 
 def test_quiescence_sees_a_recapture():
     state = CHESS.position("4k3/8/4p3/3p4/8/8/8/3QK3 w")
-    assert alphabeta(CHESS, "quiescence=off").analyze(state, depth=1).move == "d1d5"
+    assert (
+        alphabeta(CHESS, "quiescence=off,evaluation=rules").analyze(state, depth=1).move == "d1d5"
+    )
     assert alphabeta(CHESS).analyze(state, depth=1).move != "d1d5"
 
 
@@ -229,7 +231,7 @@ def test_it_mates_a_bare_king(position):
 
 def test_the_fingerprint():
     """A refactoring keeps this number. A change to the search or the evaluation records its own."""
-    assert pf.bench(CHESS, depth=8).nodes == 164_484
+    assert pf.bench(CHESS, depth=8).nodes == 209_144
 
 
 def test_a_table_too_large_for_the_free_memory_is_refused(monkeypatch):
