@@ -1,7 +1,7 @@
 """Top-1 on professional 19x19 games. Parts 1 to 7 are for learning, and part 8 only for testing.
 
 patterns   the shipped pattern model; with --out, one that is trained as it was
-planes     the same network and budget on 3, 12 and 48 planes
+planes     the same network and budget on 3, 12 and 48 planes, and on pattern-planes
 network    the best network for two hours, with the g170 network's labels for its other heads
 
 Training resumes from --out.
@@ -15,7 +15,7 @@ from harness import data, report
 
 import plyforge as pf
 
-PUBLISHED = {"3-planes": "44%", "12-planes": "53%", "48-planes": "55%"}
+PUBLISHED = {"3-planes": "44%", "12-planes": "53%", "pattern-planes": None, "48-planes": "55%"}
 TEACHER = "go/networks/g170-b6c96-s175395328-d26788732.bin.gz"
 
 
@@ -38,7 +38,7 @@ def patterns(arguments: argparse.Namespace) -> None:
 
 
 def planes(arguments: argparse.Namespace) -> None:
-    positions = arguments.positions or 16_000
+    positions = arguments.positions or 80_000
     options = {"positions": positions, "blocks": 3, "channels": 32, "seed": 1}
     options["threads"] = arguments.threads
     for model, published in PUBLISHED.items():
