@@ -1,6 +1,7 @@
 """Self-play's speed beside the bare network's, the trainer's speed, and memory in a long run.
 
     python benchmarks/self_play_speed.py rates DIR...   # with each run's model and settings
+    python benchmarks/self_play_speed.py rates          # with the models that ship
     python benchmarks/self_play_speed.py memory
 
 Rates are for one thread, by CPU time. Self-play includes making the training samples.
@@ -23,6 +24,7 @@ from plyforge.learn.plans import Wishes
 from plyforge.learn.samples import Sampler
 from plyforge.learn.trainer import Trainer
 from plyforge.nets.model_file import read_model
+from plyforge.players.zero import model_path
 
 ROUNDS = 3
 
@@ -73,6 +75,14 @@ def rates(folder):
     )
 
 
+def shipped_rates():
+    for game in map(pf.game, ("connect4", "go:size=9")):
+        with tempfile.TemporaryDirectory() as folder:
+            start = {"start_from": model_path("", game), "config": {"rating_games": 0}}
+            pf.train(game, folder, iterations=1, threads=1, seed=1, **start)
+            rates(folder)
+
+
 def memory():
     peaks = []
 
@@ -98,5 +108,7 @@ if __name__ == "__main__":
     given = parser.parse_args()
     if given.work == "memory":
         memory()
+    elif not given.runs:
+        shipped_rates()
     for folder in given.runs:
         rates(folder)
