@@ -9,6 +9,7 @@ The shipped pattern model is thus part of this encoding, and models of it need t
 import functools
 import math
 from dataclasses import replace
+from typing import Any
 
 from plyforge.core import encoding as hooks
 from plyforge.core.encoding import Encoding, Planes
@@ -18,7 +19,7 @@ from plyforge.games.go.patterns.ballot import Ballot, judge_all, use_weights
 from plyforge.games.go.patterns.storage import SHIPPED, read_patterns
 from plyforge.games.go.patterns.weights import Words
 from plyforge.games.go.points import PASS
-from plyforge.jit import Array, Record, bind, field, kernel
+from plyforge.jit import Array, Hook, Kernel, Record, bind, field, kernel
 
 # A hint is 0 for a move that is never played, and grows with the logarithm of its chance.
 _NEVER, _NATS_A_UNIT = 3e-4, 2.0
@@ -48,8 +49,12 @@ def _weights() -> Words:
 
 
 def _hinter() -> Record:
-    answers = {hooks.encode: _encode, hooks.move_index: layout.move_index}
-    hinter = bind(_Hinter, answers | {hooks.final_ownership: layout.final_ownership})()
+    answers: dict[Hook[Any, Any], Kernel[Any, Any]] = {
+        hooks.encode: _encode,
+        hooks.move_index: layout.move_index,
+        hooks.final_ownership: layout.final_ownership,
+    }
+    hinter = bind(_Hinter, answers)()
     use_weights(hinter.ballot, _weights())
     return hinter
 
