@@ -37,7 +37,8 @@ def run(name: str, arguments: str) -> tuple[bool, list[str]]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as script:
         for line in script.stdout:
             print(line, end="", flush=True)
-            misses += [line] * line.startswith("MISSED")
+            if line.startswith("MISSED"):
+                misses.append(line)
     return script.returncode == 0, misses
 
 

@@ -59,11 +59,14 @@ class _Stateless(Record):
 
 
 def encoder_of(
-    encodes: Kernel[Any, Any], indexes: Kernel[Any, Any], counts: Kernel[Any, Any] | None = None
+    encodes: Kernel[Any, Any],
+    indexes: Kernel[Any, Any],
+    counts: Kernel[Any, Any] | None = None,
+    keeps: type[Record] = _Stateless,
 ) -> type[Record]:
-    """The class of an encoder that keeps nothing of its own, from its answers to the hooks."""
+    """The class of an encoder, from its answers to the hooks and the record that it `keeps`."""
     answers: dict[Hook[Any, Any], Kernel[Any, Any]] = {encode: encodes, move_index: indexes}
-    return bind(_Stateless, answers | ({final_ownership: counts} if counts else {}))
+    return bind(keeps, answers | ({final_ownership: counts} if counts else {}))
 
 
 @dataclass(frozen=True, eq=False)

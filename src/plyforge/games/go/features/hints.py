@@ -9,17 +9,15 @@ The shipped pattern model is thus part of this encoding, and models of it need t
 import functools
 import math
 from dataclasses import replace
-from typing import Any
 
-from plyforge.core import encoding as hooks
-from plyforge.core.encoding import Encoding, Planes
+from plyforge.core.encoding import Encoding, Planes, encoder_of
 from plyforge.games.go.board import Position
 from plyforge.games.go.features import alphago, layout
 from plyforge.games.go.patterns.ballot import Ballot, judge_all, use_weights
 from plyforge.games.go.patterns.storage import SHIPPED, read_patterns
 from plyforge.games.go.patterns.weights import Words
 from plyforge.games.go.points import PASS
-from plyforge.jit import Array, Hook, Kernel, Record, bind, field, kernel
+from plyforge.jit import Array, Record, field, kernel
 
 # A hint is 0 for a move that is never played, and grows with the logarithm of its chance.
 _NEVER, _NATS_A_UNIT = 3e-4, 2.0
@@ -49,12 +47,8 @@ def _weights() -> Words:
 
 
 def _hinter() -> Record:
-    answers: dict[Hook[Any, Any], Kernel[Any, Any]] = {
-        hooks.encode: _encode,
-        hooks.move_index: layout.move_index,
-        hooks.final_ownership: layout.final_ownership,
-    }
-    hinter = bind(_Hinter, answers)()
+    hinter = encoder_of(_encode, layout.move_index, layout.final_ownership, _Hinter)()
+    assert isinstance(hinter, _Hinter)
     use_weights(hinter.ballot, _weights())
     return hinter
 
