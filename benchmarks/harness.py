@@ -34,7 +34,7 @@ def race(*works: Callable[[], object], rounds: int = 3) -> list[float]:
     return [min(column) for column in zip(*times, strict=True)]
 
 
-def wilson(points: float, games: int) -> tuple[float, float]:
+def wilson(points: float, games: float) -> tuple[float, float]:
     """The 95% Wilson interval of a match score, which draws make cautious."""
     share, z2 = points / games, 1.96**2
     centre = (share + z2 / (2 * games)) / (1 + z2 / games)

@@ -1,63 +1,71 @@
 """Each level against the one below, and the chess levels against Stockfish's `UCI_Elo`.
 
-Levels are limited by work, so a busy machine gives the same results. Each level costs about three
-times as much as the last, and so plays fewer games.
+Levels are limited by work, so a busy machine gives the same results. The top levels cost far more,
+and so play fewer games. With --out, a run resumes where it stopped.
 """
 
 import argparse
-import math
+import statistics
 import time
-from collections import Counter
+from pathlib import Path
 
-from harness import data, interval, program, report, wilson
+from harness import data, program, report
+from pairs import PairedScore, share_of
+from scipy.optimize import brentq
 
+from plyforge.arena.results import Results
 from plyforge.arena.runner import tournament
 
-GAMES = ("tictactoe", "connect4", "mnk", "checkers", "chess", "shogi", "go:size=9")
-# By level, the share of --games that it plays.
-SHARES = {1: 1, 2: 1, 3: 1, 4: 1, 5: 1, 6: 0.6, 7: 0.4, 8: 0.25, 9: 0.15, 10: 0.1}
-# By level, a `UCI_Elo` near enough for a match to measure the difference. 1350 is its least.
-OPPONENTS = {
-    1: 1350,
-    2: 1350,
-    3: 1350,
-    4: 1600,
-    5: 1800,
-    6: 2050,
-    7: 2300,
-    8: 2450,
-    9: 2600,
-    10: 2700,
+# The games that each level plays.
+GAMES = {
+    "tictactoe": (100, 100, 100, 100, 100, 100, 100, 100, 100, 100),
+    "connect4": (100, 100, 100, 100, 100, 100, 100, 60, 160, 20),
+    "mnk": (40, 60, 100, 100, 100, 60, 60, 40, 30, 20),
+    "checkers": (60, 60, 60, 60, 60, 60, 60, 30, 30, 16),
+    "chess": (60, 60, 60, 60, 60, 60, 60, 30, 12, 12),
+    "shogi": (40, 40, 40, 40, 40, 40, 40, 16, 10, 8),
+    "go:size=9": (40, 40, 40, 40, 40, 40, 30, 24, 16, 12),
+    "stockfish": (60, 60, 60, 60, 60, 60, 40, 24, 12, 8),
 }
+# By level, the settings of `UCI_Elo` that it meets. The scale starts at 1350, and rises in steps.
+OPPONENTS = {
+    1: (1350,),
+    2: (1350,),
+    3: (1350, 1500),
+    4: (1600, 1700, 1800),
+    5: (1700, 1800, 1850),
+    6: (1850, 1900),
+    7: (1950, 2000),
+    8: (2000, 2150),
+    9: (2400,),
+    10: (2550,),
+}
+LEVELS = range(1, 11)
 FIRST_ADJUDICATED = 7  # lower levels may fail to win a won game, and that is part of their strength
 ADJUDICATION = {"chess": "win=0.8,draw=0.03", "shogi": "win=0.8", "checkers": "win=0.95,draw=0.1"}
 
 
-def play(game: str, level: int, opponent: str, games: int, seed: int) -> list[float]:
-    """The level's points in each game. Each opening is played from both sides."""
-    settings: dict[str, object] = {"max_plies": 400, "seed": seed + level}
+def play(game: str, level: int, opponent: str, title: str, given: argparse.Namespace) -> Results:
+    settings: dict[str, object] = {"max_plies": 400, "seed": given.seed + level}
     if level >= FIRST_ADJUDICATED:
         settings["adjudicate"] = ADJUDICATION.get(game)
     if game == "checkers":
         settings |= {"openings": data("checkers/three-move-ballots.tsv"), "shuffle": True}
     if game == "chess":
         settings["openings"] = data("chess/openings/balanced-8moves.epd")
-    pairs = math.ceil(games * SHARES[level] / 2)
-    results = tournament(game, [f"level:{level}", opponent], games=2 * pairs, **settings)
+    games = given.games or GAMES.get(title.partition("-")[0], GAMES["chess"])[level - 1]
+    out = given.out and given.out / f"{title.replace(':', '-')}-{level}"
+    results = tournament(game, [f"level:{level}", opponent], games=games, out=out, **settings)
     assert not any(played.forfeit for played in results.games)
-    return [played.points(f"level:{level}") for played in results.games]
+    return results
 
 
-def tally(points: list[float]) -> str:
-    counts = Counter(points)
-    return f"+{counts[1]} ={counts[0.5]} -{counts[0]}, {interval(sum(points), len(points))}"
-
-
-def climb(game: str, level: int, games: int, seed: int) -> None:
+def climb(game: str, level: int, given: argparse.Namespace) -> None:
     below, started = f"level:{level - 1}" if level > 1 else "random", time.process_time()
-    points = play(game, level, below, games, seed)
+    score = PairedScore(f"level:{level}", play(game, level, below, game, given))
     work = f"{game}, level {level} against {below} ({time.process_time() - started:.0f} s)"
-    report(work, tally(points), "clearly over 50%", wilson(sum(points), len(points))[0] > 0.5)
+    is_met = score.low > 0.5 or (game == "tictactoe" and set(score.points) == {0.5})
+    report(work, str(score), "clearly over 50%, unless both are perfect", is_met)
 
 
 def stockfish(elo: int) -> str:
@@ -67,31 +75,38 @@ def stockfish(elo: int) -> str:
     return f"uci:{program('stockfish')},{options},name=Stockfish"
 
 
-def rate(level: int, games: int, seed: int) -> None:
-    def rating(share: float) -> str:
-        is_finite = 1e-9 < share < 1 - 1e-9
-        return f"{elo + 400 * math.log10(share / (1 - share)):.0f}" if is_finite else "unbounded"
+def rate(level: int, given: argparse.Namespace) -> None:
+    """A level's rating is the one that would be expected to score as it did."""
 
-    elo = OPPONENTS[level]
-    points = play("chess", level, stockfish(elo), games, seed)
-    low, high = map(rating, wilson(sum(points), len(points)))
-    found = f"{rating(sum(points) / len(points))} ({low} to {high})"
-    print(f"level {level} against UCI_Elo {elo} | {tally(points)} | {found}", flush=True)
+    def rating(share: float) -> str:
+        def excess(elo: float) -> float:
+            return statistics.mean(share_of(elo - each) for each in matches) - share
+
+        return f"{brentq(excess, 0, 5000):.0f}" if excess(0) < 0 < excess(5000) else "unbounded"
+
+    name, matches = f"level:{level}", {}
+    for elo in OPPONENTS[level]:
+        matches[elo] = play("chess", level, stockfish(elo), f"stockfish-{elo}", given)
+        print(f"  level {level} against UCI_Elo {elo} | {PairedScore(name, matches[elo])}")
+    score = PairedScore(name, *matches.values())
+    share, low, high = map(rating, (score.share, score.low, score.high))
+    print(f"level {level} | {share} ({low} to {high})", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", metavar="GAME", help="a game, or `stockfish`")
-    parser.add_argument("--games", type=int, default=100, help="at each of the low levels")
-    parser.add_argument("--levels", type=int, nargs="+", choices=SHARES, default=list(SHARES))
+    parser.add_argument("--games", type=int, help="at every level: an even number, from 4")
+    parser.add_argument("--levels", type=int, nargs="+", choices=LEVELS, default=LEVELS)
     parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--out", type=Path, help="a folder to keep the games in")
     given = parser.parse_args()
-    for game in given.only or (*GAMES, "stockfish"):
+    for game in given.only or GAMES:
         for level in given.levels:
             if game == "stockfish":
-                rate(level, given.games, given.seed)
+                rate(level, given)
             else:
-                climb(game, level, given.games, given.seed)
+                climb(game, level, given)
 
 
 if __name__ == "__main__":

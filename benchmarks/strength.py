@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness import data, program, report
+from pairs import PairedScore, elo_of, share_of
 
 import plyforge as pf
 from plyforge.arena.results import Results
@@ -29,7 +30,7 @@ class Match:
     opponent: str
     target: float | None  # our share of the points
     ours: str = "best:threads=1"
-    odds: float = 1  # we get this many times the opponent's time
+    odds: float | None = None  # we get this many times the opponent's time
 
 
 def engine(protocol: str, name: str, options: str = "") -> str:
@@ -39,14 +40,6 @@ def engine(protocol: str, name: str, options: str = "") -> str:
 def against(game: str, ours: str, theirs: str, target: float | None = None) -> Match:
     opponent = f"alphabeta:evaluation={theirs},name={theirs}"
     return Match(game, opponent, target, f"alphabeta:evaluation={ours}")
-
-
-def share_of(elo: float) -> float:
-    return 1 / (1 + 10 ** (-elo / 400))
-
-
-def elo_of(share: float) -> float:
-    return 400 * math.log10(share / (1 - share)) if 0 < share < 1 else (share - 0.5) * math.inf
 
 
 MATCHES: dict[str, Callable[[], Match]] = {
@@ -74,10 +67,12 @@ def openings(game: str) -> dict[str, object]:
 def play(name: str, match: Match, given: argparse.Namespace) -> Results:
     """With odds, each move has a fixed time, since a tournament has one clock for both sides."""
     ours, opponent = f"{match.ours},name={OURS}", match.opponent
-    on_clock = match.game == "chess" and match.odds == 1
+    on_clock = match.game == "chess" and match.odds is None
     control = {"tc": given.tc, "margin": given.margin} if on_clock else {"time": given.time}
-    if match.odds != 1:
-        opponent += f",time={given.time / match.odds}"
+    if match.odds is not None:
+        theirs = given.time / match.odds
+        ours, opponent = f"{ours},time={given.time}", f"{opponent},time={theirs}"
+        control["time"] = max(given.time, theirs)
         name += f"-odds-{match.odds:g}"
     return pf.tournament(
         match.game,
@@ -94,26 +89,20 @@ def play(name: str, match: Match, given: argparse.Namespace) -> Results:
 
 
 def summarise(match: Match, results: Results) -> float:
-    """Report a match, and return our lead in Elo. The interval is from the spread of the pairs."""
-    games = sorted(results.games, key=lambda game: game.number)
-    points = [game.points(OURS) for game in games]
-    pairs = [sum(pair) / 2 for pair in zip(points[::2], points[1::2], strict=False)]
-    share, half = statistics.mean(pairs), 1.96 * statistics.stdev(pairs) / math.sqrt(len(pairs))
-    half = half or 3 / len(pairs)  # all pairs alike: the rule of three
-    low, high, lost_pairs = max(share - half, 0), min(share + half, 1), sum(p < 0.5 for p in pairs)
-    record, forfeits = Counter(points), Counter(game.loser for game in games if game.forfeit)
-    print(f"  +{record[1]} ={record[0.5]} -{record[0]}; forfeits: {dict(forfeits)}")
-    print(f"  seconds a move: {seconds_a_move(results)}")
-    measured = f"{share:.1%} ({low:.1%} to {high:.1%}), {lost_pairs} lost pairs; "
-    measured += f"{elo_of(share):+.0f} Elo ({elo_of(low):+.0f} to {elo_of(high):+.0f})"
-    control = f"{results.control}" + (f", with odds of {match.odds:g}" if match.odds != 1 else "")
-    work = f"{len(games)} games of {match.game} against {results.players[1]}, {control}"
-    is_met = share >= (match.target or 0) and len(games) >= FULL_GAMES
+    """Report a match, and return our lead in Elo."""
+    score = PairedScore(OURS, results)
+    forfeits = Counter(game.loser for game in results.games if game.forfeit)
+    print(f"  forfeits: {dict(forfeits)}; seconds a move: {seconds_a_move(results)}")
+    games, lost_pairs = len(score.points), sum(pair < 0.5 for pair in score.pairs)
+    control = f"{results.control}" + (f", with odds of {match.odds:g}" if match.odds else "")
+    work = f"{games} games of {match.game} against {results.players[1]}, {control}"
+    is_met = score.share >= (match.target or 0) and games >= FULL_GAMES
     if match.game == "checkers" and match.target:
         is_met &= lost_pairs == 0
     wanted = f"{match.target:.0%}" if match.target else "record it"
+    measured = f"{score}, {lost_pairs} lost pairs; {score.elo}"
     report(work, measured, f"{wanted} in {FULL_GAMES} games", is_met)
-    return elo_of(share)
+    return elo_of(score.share)
 
 
 def seconds_a_move(results: Results) -> dict[str, float]:
@@ -134,7 +123,7 @@ def main() -> None:
         "--time", type=float, default=FULL_TIME, help="our seconds a move elsewhere"
     )
     parser.add_argument(
-        "--odds", type=float, nargs="+", default=[1], help="times the opponent's time that we get"
+        "--odds", type=float, nargs="+", default=[None], help="our time over the opponent's"
     )
     parser.add_argument("--out", type=Path, help="a folder to keep the games in")
     given = parser.parse_args()
@@ -145,7 +134,7 @@ def main() -> None:
         leads = [summarise(match, play(name, match, given)) for match in matches]
         if len(set(leads)) > 1 and all(map(math.isfinite, leads)):
             slope, start = statistics.linear_regression(list(map(math.log2, given.odds)), leads)
-            print(f"A line through these draws level at odds of {2 ** (-start / slope):.1f}")
+            print(f"A line through these draws level at odds of {2 ** (-start / slope):.2f}")
 
 
 if __name__ == "__main__":

@@ -110,12 +110,20 @@ def test_low_levels_miss_what_lies_deeper_and_nothing_else():
     assert "Rxa4" not in choices(4, poisoned)
 
 
+def test_level_3_plays_out_captures_but_overlooks_a_quiet_mate():
+    guarded_pawn = CHESS.position("4k3/8/4p3/3p4/8/8/3Q4/4K3 w - - 0 1")
+    assert "Qxd5" in choices(1, guarded_pawn)
+    assert "Qxd5" not in choices(3, guarded_pawn)
+    poisoned = CHESS.position("3r2k1/5ppp/8/8/n7/8/5PPP/R5K1 w - - 0 1")
+    assert choices(3, poisoned) == {"Rxa4"}
+
+
 def test_levels_vary_among_good_first_moves():
     assert len(choices(3, CHESS.start())) > 2
     assert len(choices(6, CHESS.start(), count=12)) > 1
 
 
-@pytest.mark.parametrize("level", [7, TOP])
+@pytest.mark.parametrize("level", [8, TOP])
 def test_the_top_levels_vary_in_the_opening_and_then_search_one_line(level):
     start, its = CHESS.start(), rung(CHESS, level)
     assert len(choices(f"{level},nodes=30000", start, count=8)) > 1

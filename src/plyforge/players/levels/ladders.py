@@ -35,25 +35,37 @@ class Rung:
 
 class _Sight(NamedTuple):
     depth: int | None
-    trading_depth: int | None  # in a game of exchanges, where playing them out sees further
     nodes: int
-    plain_nodes: int  # for rules that are not compiled
-    choices: int
-    margin: float
+    choices: int = 1
+    margin: float = 0.0
 
 
 _SIGHTS = (
-    _Sight(1, 1, 5_000, 300, 8, 0.45),
-    _Sight(2, 2, 6_000, 500, 6, 0.35),
-    _Sight(3, 2, 8_000, 800, 4, 0.18),
-    _Sight(4, 3, 12_000, 1_300, 4, 0.11),
-    _Sight(6, 4, 22_000, 2_200, 2, 0.06),
-    _Sight(8, 6, 48_000, 4_000, 2, 0.03),
-    _Sight(11, 9, 65_000, 8_000, 1, 0.0),
-    _Sight(16, 12, 150_000, 14_000, 1, 0.0),
-    _Sight(None, None, 380_000, 30_000, 1, 0.0),
-    _Sight(None, None, 1_000_000, 60_000, 1, 0.0),
+    _Sight(1, 5_000, 8, 0.45),
+    _Sight(2, 6_000, 6, 0.35),
+    _Sight(3, 8_000, 4, 0.18),
+    _Sight(4, 9_000, 4, 0.13),
+    _Sight(6, 13_000, 3, 0.08),
+    _Sight(8, 22_000, 2, 0.04),
+    _Sight(12, 36_000),
+    _Sight(17, 105_000),
+    _Sight(None, 320_000),
+    _Sight(None, 1_000_000),
 )
+# Playing out exchanges sees so much more that, at those depths, few levels would suit people.
+_SIGHTS_WITH_EXCHANGES = (
+    _Sight(1, 5_000, 8, 0.45),
+    _Sight(2, 6_000, 6, 0.35),
+    _Sight(1, 7_000, 5, 0.25),
+    _Sight(2, 8_000, 4, 0.18),
+    _Sight(3, 12_000, 3, 0.11),
+    _Sight(4, 16_000, 2, 0.06),
+    _Sight(6, 24_000, 2, 0.03),
+    _Sight(None, 30_000),
+    _Sight(None, 150_000),
+    _Sight(None, 1_000_000),
+)
+_PLAIN_NODES = (300, 500, 800, 1_300, 2_200, 4_000, 8_000, 14_000, 30_000, 60_000)
 # Each further line costs depth, so the levels that search only one do that just in the opening.
 _IN_THE_OPENING = Variety(3, 0.03)
 _FIRST_TO_SEE_EXCHANGES = 3  # below it, nothing beyond the depth is seen, not even a recapture
@@ -97,11 +109,12 @@ def _with_a_network(level: int) -> Rung:
 
 
 def _looking_ahead(spec: str, game: Game, level: int) -> Rung:
-    depth, trading_depth, nodes, plain_nodes, choices, margin = _SIGHTS[level - 1]
+    has_exchanges = isinstance(game, CompiledGame) and hasattr(game.rules, "gains")
+    sights = _SIGHTS_WITH_EXCHANGES if has_exchanges else _SIGHTS
+    depth, nodes, choices, margin = sights[level - 1]
     varieties = Variety(choices, margin), _IN_THE_OPENING if choices == 1 else None
     if not isinstance(game, CompiledGame):
-        return Rung(spec, Limits(depth=depth, nodes=plain_nodes), {}, *varieties)
-    depth = trading_depth if hasattr(game.rules, "gains") else depth
+        return Rung(spec, Limits(depth=depth, nodes=_PLAIN_NODES[level - 1]), {}, *varieties)
     options: dict[str, object] = {"memory": 1 + nodes // _TABLE_NODES_PER_MEGABYTE}
     if level < _FIRST_TO_SEE_EXCHANGES:
         evaluation = parse_spec(game.best).options.get("evaluation", "best")
