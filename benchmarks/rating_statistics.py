@@ -10,6 +10,7 @@ import random
 from collections.abc import Iterator
 
 from harness import report
+from pairs import share_of
 
 from plyforge.arena.clocks import TimeControl
 from plyforge.arena.games import Fixture, PlayedGame
@@ -36,7 +37,7 @@ TESTS = [(0, 20, 0.0, 0.0), (0, 10, 0.6, 0.5), (-10, 10, 0.3, 0.9)]
 
 def pair_points(lead: float, draws: float, bias: float, chance: random.Random) -> list[float]:
     """One player's points with each colour. Neither draws nor the bias change their mean."""
-    mean = 1 / (1 + 10 ** (-lead / 400))
+    mean = share_of(lead)
     shift = chance.uniform(-bias, bias) * min(mean, 1 - mean)
     points = []
     for expected in (mean + shift, mean - shift):
