@@ -20,6 +20,8 @@ from plyforge.cli.app import _application
 LIST = Path(__file__).with_name("public.txt")
 MANUAL = "".join(page.read_text("utf-8") for page in (LIST.parent.parent / "docs").glob("*.md"))
 DOCUMENTED = set(re.findall(r"[`.](\w+)[`(]", MANUAL))
+# The manual has these names, but for other objects.
+NAMESAKES = {"Sprt": {"add", "read", "to_json"}}
 EXPORTED = {
     f"{module.__name__}.{name}": getattr(module, name)
     for module in (pf, rules, diagrams, textbook)
@@ -54,7 +56,7 @@ def members(kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("plyforge")]
     fields = {name for base in ours for name in inspect.get_annotations(base)}
     named = {name for base in ours for name in (*vars(base), *attributes_set_by(base))}
-    named &= DOCUMENTED
+    named &= DOCUMENTED - NAMESAKES.get(kind.__name__, set())
     is_data = dataclasses.is_dataclass(kind) and kind in EXPORTED.values()
     found = named | (fields if is_data else fields & DOCUMENTED)
     return sorted(name for name in found if not name.startswith("_"))

@@ -46,6 +46,10 @@ class Anchor:
 class Results:
     """An event so far. `games` are in the order they ended, until the event does."""
 
+    games: list[PlayedGame]
+    anchor: Anchor | None
+    sprt: Sprt | None
+
     def __init__(
         self,
         game: Game,
@@ -63,7 +67,7 @@ class Results:
         self.seed = seed
         self.anchor = anchor
         self.sprt = sprt
-        self.games: list[PlayedGame] = []
+        self.games = []
         self._pairs: dict[int, list[PlayedGame]] = defaultdict(list)
 
     def _add(self, game: PlayedGame) -> None:

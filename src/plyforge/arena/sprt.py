@@ -8,11 +8,10 @@ This is the generalised SPRT of Li, Liu and Ying, as Michel Van den Bergh applie
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from plyforge.errors import OptionError
 
-MODEL = "logistic"
 _SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 # Added to each count, so that a hypothesis can be met when some scores have not been seen.
 _TRACE = 1e-3
@@ -33,6 +32,7 @@ class Sprt:
     beta: float = 0.05
     pairs: list[int] = field(default_factory=lambda: [0] * len(_SCORES))
     llr: float = 0.0
+    model: ClassVar[str] = "logistic"
 
     def __post_init__(self) -> None:
         if not -_MOST_ELO <= self.elo0 < self.elo1 <= _MOST_ELO:
@@ -73,12 +73,12 @@ class Sprt:
 
     def to_json(self) -> dict[str, object]:
         verdict = {"lower": self.lower, "upper": self.upper, "accepted": self.accepted}
-        return vars(self) | verdict | {"model": MODEL}
+        return vars(self) | verdict | {"model": self.model}
 
     def __str__(self) -> str:
         verdict = f"{self.accepted} accepted" if self.accepted else "undecided"
         return (
-            f"SPRT [{self.elo0:g}, {self.elo1:g}] in {MODEL} Elo: {verdict}, "
+            f"SPRT [{self.elo0:g}, {self.elo1:g}] in {self.model} Elo: {verdict}, "
             f"LLR {self.llr:.2f} ({self.lower:.2f}, {self.upper:.2f}), pairs {self.pairs}"
         )
 
