@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from random_models import katago_file, leela_file
 
+import plyforge as pf
 from plyforge.nets import katago, leela, native, runtime
 from plyforge.nets.graph import Graph
 
@@ -73,6 +74,21 @@ def test_only_wide_networks_of_plain_layers_are_taken_from_onnx_runtime():
     assert not native.pays(model(16), 9, 9)
     assert not native.pays(model(64, dilation=(2, 2)), 9, 9)
     assert not native.pays(model(64, last="Erf"), 9, 9)
+
+
+@pytest.mark.parametrize("precision", ["float", "int8"])
+def test_a_narrow_network_plays_alike_without_onnx_runtime(monkeypatch, precision):
+    game = pf.game("connect4")
+
+    def policy(precision):
+        player = pf.player("zero", game, precision=precision)
+        return player.analyze(game.position("4453"), nodes=2).policy
+
+    expected = policy("float")
+    monkeypatch.setattr(runtime, "IS_INSTALLED", False)
+    with pytest.raises(pf.InputError, match="pip install onnxruntime"):
+        runtime.start(Graph().model())
+    assert policy(precision) == pytest.approx(expected, abs=0.01)
 
 
 def test_within_bounds_on_a_processor_with_no_wide_vectors():

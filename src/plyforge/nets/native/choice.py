@@ -3,6 +3,7 @@
 import onnx
 
 from plyforge.jit.vectors import processor_features
+from plyforge.nets import runtime
 from plyforge.nets.graph import attributes_of
 from plyforge.nets.native.operators import OPERATORS
 from plyforge.nets.native.tiles import saving
@@ -13,12 +14,12 @@ _BREAK_EVEN = 130
 
 
 def pays(model: onnx.ModelProto, height: int, width: int) -> bool:
-    """Whether a Program can run a graph, and would beat ONNX Runtime on this board."""
+    """Whether a Program can run a graph, and would beat any ONNX Runtime on this board."""
     shapes = {constant.name: list(constant.dims) for constant in model.graph.initializer}
     if not all(_is_known(node, shapes) for node in model.graph.node):
         return False
     channels = max((min(shape[:2]) for shape in shapes.values() if shape[2:] == [3, 3]), default=0)
-    return bool(channels * saving(height, width) >= _BREAK_EVEN)
+    return not runtime.IS_INSTALLED or bool(channels * saving(height, width) >= _BREAK_EVEN)
 
 
 def pays_in_integers() -> bool:
@@ -28,7 +29,8 @@ def pays_in_integers() -> bool:
 
 def beats_bytes() -> bool:
     """Whether that also beats ONNX Runtime's int8, which VNNI makes twice as fast."""
-    return pays_in_integers() and not processor_features() & {"avx512vnni", "avxvnni"}
+    has_vnni = bool(processor_features() & {"avx512vnni", "avxvnni"})
+    return not runtime.IS_INSTALLED or (pays_in_integers() and not has_vnni)
 
 
 def _is_known(node: onnx.NodeProto, shapes: dict[str, list[int]]) -> bool:
