@@ -31,7 +31,7 @@ def way_of_waiting(request, monkeypatch):
 
 
 def child(code, **settings):
-    return Child([sys.executable, "-S", "-u", "-c", code], "mock", **settings)
+    return Child([sys.executable, "-S", "-u", "-X", "utf8", "-c", code], "mock", **settings)
 
 
 def soon(seconds=60):

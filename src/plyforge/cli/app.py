@@ -33,9 +33,12 @@ def main() -> None:
 def prepare_streams() -> None:
     """Show progress, and survive a terminal that lacks some characters or sends stray bytes."""
     show_log()
-    for stream in (sys.stdin, sys.stdout):
+    # Windows would give a pipe or a file its local code page, which has no pieces to draw a board.
+    is_utf8 = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="replace")
+            errors = "backslashreplace" if stream is sys.stderr else "replace"
+            reconfigure(encoding="utf-8" if is_utf8 else None, errors=errors)
 
 
 def _application() -> typer.Typer:
