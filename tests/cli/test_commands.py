@@ -51,7 +51,8 @@ def test_analyze_tells_a_proof_from_a_forecast():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_bad_line_in_a_batch_does_not_stop_the_rest(tmp_path, encoding):
     batch = tmp_path / "positions.epd"
-    batch.write_text(f"{MATE_IN_TWO}\r\n\r\nnonsense\r\n{MATE_IN_TWO[:-4]} bm Kc7;", encoding)
+    text = f"{MATE_IN_TWO}\r\n\r\nnonsense\r\n{MATE_IN_TWO[:-4]} bm Kc7;"
+    batch.write_bytes(text.encode(encoding))
     first, bad, last = run_json("analyze", "chess", "--batch", batch, "--depth", 4)
     assert first["score"]["proven"] and last["score"]["proven"]
     assert (bad["line"], "nonsense" in bad["error"]) == (3, True)

@@ -55,6 +55,7 @@ def test_an_endless_search_is_stopped_only_for_someone_who_waits():
     async def scenario():
         pool = Pool(2)
         first = asyncio.create_task(pool.run("a", endless, patience=0))
+        await until(lambda: pool.running)
         assert await pool.run("b", lambda turn: "beside") == "beside"
         assert not pool.running[0].stop.is_set()
         second = asyncio.create_task(pool.run("b", endless, patience=0))

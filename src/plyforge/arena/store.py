@@ -80,7 +80,8 @@ class Store:
         self._database.execute("PRAGMA synchronous = NORMAL")
 
     def _create(self, settings: dict[str, Any]) -> None:
-        self._database.execute("PRAGMA journal_mode = WAL")  # so that readers never block a save
+        # So that readers never block a save. A failure is raised only when the answer is read.
+        self._database.execute("PRAGMA journal_mode = WAL").fetchall()
         with self._database:
             self._database.execute("BEGIN")
             for statement in _SCHEMA:

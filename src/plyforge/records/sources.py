@@ -13,7 +13,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
@@ -32,10 +32,15 @@ _TAR_MARK = slice(257, 262)
 _HEAD_SIZE = 512
 # A zip's index is at its end, so one that arrives as a stream has to be held in memory.
 _MAX_STREAMED_ZIP = 256_000_000
-_DAMAGE = (
+_DAMAGE: tuple[type[Exception], ...] = (
     *(OSError, EOFError, zlib.error, lzma.LZMAError),
     *(tarfile.TarError, zipfile.BadZipFile),
 )
+if sys.version_info >= (3, 14):  # whose zipfile reads members in Zstandard, if it was built with it
+    with suppress(ImportError):
+        from compression.zstd import ZstdError
+
+        _DAMAGE += (ZstdError,)
 
 
 class Source(NamedTuple):

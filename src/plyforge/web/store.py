@@ -67,7 +67,7 @@ class Store:
             raise InputError(f"{path} has version {version}; this plyforge reads version {VERSION}")
         if self._one("PRAGMA quick_check") != "ok":
             raise InputError(f"{path} is damaged")
-        self._db.execute("PRAGMA journal_mode = WAL")
+        self._one("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
         pages = limits.DATABASE_BYTES // self._one("PRAGMA page_size")
         self._db.execute(f"PRAGMA max_page_count = {pages}")
