@@ -57,6 +57,10 @@ class Server:
         return self
 
     def __exit__(self, *_):
+        if sys.platform == "win32":  # which cannot send Ctrl-C to one process
+            self.kill()
+            assert "Traceback" not in self.log, self.log
+            return
         self.process.send_signal(signal.SIGINT)
         try:
             self.process.communicate(timeout=PATIENCE)

@@ -102,8 +102,10 @@ def _listener(host: str, port: int | None) -> socket.socket:
         try:
             listener = socket.create_server((host, candidate), family=family)
         except OSError as error:
-            if error.errno != errno.EADDRINUSE or candidate == ports[-1]:
-                cause = (error.strerror or str(error)).partition(" (")[0].lower()
+            is_taken = error.errno == errno.EADDRINUSE
+            if not is_taken or candidate == ports[-1]:
+                said = (error.strerror or str(error)).partition(" (")[0].lower()
+                cause = "it is already in use" if is_taken else said
                 raise InputError(f"cannot listen on {host}, port {candidate}: {cause}") from None
         else:
             break

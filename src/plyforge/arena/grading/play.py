@@ -13,6 +13,8 @@ from plyforge.protocols.faults import PlayerFault
 
 # How many of each kind of puzzle the classroom games have.
 _PUZZLES = {"tictactoe": 100, "connect4": 30}
+# A bot in a classroom form returns an index, which is not how its move is printed.
+_NUMBERING = {"tictactoe": " (a3 is cell 0)", "connect4": " (column 1 is index 0)"}
 _PLIES_WITH_RANDOM = 200
 # Luck decides single games against `tactician`. A four-ply search with no evaluation loses one in
 # twelve, and a bot that only wins and blocks loses four in nine: this match tells them apart.
@@ -70,7 +72,7 @@ class _Sitting:
             if (move := self._move(state)) not in answers:
                 side = self._game.side_name(state.to_move)
                 detail = f"as {side} {_after(state)} it played {move}, but {answers[0]} {merit}"
-                raise Failed(detail, state.draw())
+                raise Failed(detail + _NUMBERING.get(self._game.name, ""), state.draw())
 
     def _try_every_line(self, state: State, side: Side) -> None:
         if state.outcome is not None:
