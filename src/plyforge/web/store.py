@@ -42,7 +42,9 @@ class Store:
     def __init__(self, path: Path) -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path, timeout=1, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                path, timeout=1, isolation_level=None, check_same_thread=False
+            )
             with ExitStack() as unless_adopted:
                 unless_adopted.enter_context(closing(self._db))
                 self._adopt(path)

@@ -143,7 +143,7 @@ def _eye_space(pos: Position, point: int, space: Array[int]) -> int:
             beside = space[done] + step
             if is_stone(pos.colour[beside]):
                 borders |= pos.colour[beside]
-            elif pos.colour[beside] == EMPTY and not _is_among(space, size, beside):
+            elif pos.colour[beside] == EMPTY and beside not in space[:size]:
                 if size == len(space):
                     return 0
                 space[size] = beside
@@ -152,11 +152,3 @@ def _eye_space(pos: Position, point: int, space: Array[int]) -> int:
             return 0
         done += 1
     return size
-
-
-@kernel
-def _is_among(points: Array[int], count: int, point: int) -> bool:
-    for index in range(count):
-        if points[index] == point:
-            return True
-    return False

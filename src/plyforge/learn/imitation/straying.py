@@ -39,15 +39,7 @@ def _stray(
             count = contract.moves(pos, legal) if contract.outcome(pos) == contract.ONGOING else 0
             if count == 0:
                 return ply - 1
-            if slips[contract.to_move(pos), ply] or not _is_among(moves[ply], legal[:count]):
+            if slips[contract.to_move(pos), ply] or moves[ply] not in legal[:count]:
                 moves[ply] = legal[dice[ply] % count]
         contract.play(pos, moves[ply])
     return len(moves) - 1
-
-
-@kernel(inline=True)
-def _is_among(move: int, moves: Array[int]) -> bool:
-    for each in moves:
-        if each == move:
-            return True
-    return False

@@ -7,7 +7,7 @@ the tree. So the search keeps the average by which its results have differed, an
 from typing import Any
 
 from plyforge.core import contract
-from plyforge.jit import kernel, offers
+from plyforge.jit import kernel, offers, prefetch
 from plyforge.search.alphabeta.table import LOWER, NO_EVALUATION, UPPER
 from plyforge.search.alphabeta.worker import CORRECTIONS, Worker
 
@@ -26,6 +26,14 @@ def _places(worker: Worker, pos: Any, ply: int) -> tuple[int, int]:
     moves = worker.frames[ply].reply_row + 3 * worker.frames[max(ply - 1, 0)].reply_row
     by_skeleton = (2 * contract.skeleton(pos) + contract.to_move(pos)) & (CORRECTIONS - 1)
     return by_skeleton, CORRECTIONS + (moves & (CORRECTIONS - 1))
+
+
+@kernel(inline=True)
+def anticipate(worker: Worker, pos: Any, ply: int) -> None:
+    """Start fetching what `corrected` will read."""
+    if _corrects(worker, pos):
+        for place in _places(worker, pos, ply):
+            prefetch(worker.corrections, place)
 
 
 @kernel(inline=True)

@@ -18,6 +18,11 @@ def evaluation(worker: Worker, pos: Any, ply: int) -> int:
 
 
 @kernel(inline=True)
+def _has_noise(pos: Any) -> bool:
+    return offers(pos, contract.noisy_moves) or offers(pos, contract.threatened)
+
+
+@kernel(inline=True)
 def descend(worker: Worker, pos: Any, move: int, child: Any, ply: int) -> None:
     """Play a move on `child`, a copy of `pos`, and set up the next ply's frame."""
     contract.play(child, move)
@@ -26,6 +31,9 @@ def descend(worker: Worker, pos: Any, move: int, child: Any, ply: int) -> None:
     below.quiet_slot = NOT_QUIET if contract.noise(pos, move) else contract.move_slot(pos, move)
     if endings.depends_on_path(pos):
         below.path = frame.path + worker.past[worker.known + ply]
+    if _has_noise(pos) and offers(pos, contract.key):  # every node probes, and its key is cheap
+        table.anticipate(worker.table, endings.table_key(worker, child, ply + 1))
+        correction.anticipate(worker, child, ply + 1)
     follow(worker.evaluator, pos, move, child, ply)
 
 
@@ -64,14 +72,13 @@ def settles(
 @kernel(inline=False)
 def quiesce(worker: Worker, pos: Any, ply: int, alpha: int, beta: int) -> int:
     """Search the noisy moves alone, or stand on the evaluation. Returns as `tree.search` does."""
-    has_noise = offers(pos, contract.noisy_moves) or offers(pos, contract.threatened)
-    has_table = has_noise and worker.use.table
+    has_table = _has_noise(pos) and worker.use.table
     key = endings.table_key(worker, pos, ply) if has_table else 0
     table.anticipate(worker.table, key)
     value = settled_value(worker, pos, ply)
     if value != GOES_ON:
         return value
-    if not (has_noise and worker.use.quiescence):
+    if not (_has_noise(pos) and worker.use.quiescence):
         if endings.list_moves(worker, pos, ply) == 0:
             return endings.value_without_moves(pos, ply)
         worker.guesses += 1
