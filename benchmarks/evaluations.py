@@ -1,47 +1,15 @@
-"""What the learned evaluations are worth at equal nodes, and their speed by CPU time.
+"""What the learned evaluations are worth at equal nodes, whatever else the machine is doing.
 
-Neither figure depends much on what else the machine is doing. `strength.py` has the timed matches.
+`strength.py` has the timed matches, and `chess_speed.py` the speed.
 """
 
 import argparse
-import re
-import resource
-import subprocess
-import time
 from dataclasses import replace
 from pathlib import Path
 
-from chess_speed import GAME, TARGETS, stockfish_bench
-from harness import program, report
 from strength import ADJUDICATION, MATCHES, OURS, openings, summarise
 
 import plyforge as pf
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def stockfish_run(*arguments: str) -> tuple[str, float]:
-    started = children_seconds()
-    done = subprocess.run([program("stockfish"), *arguments], capture_output=True, text=True)
-    return done.stderr, children_seconds() - started
-
-
-def speed() -> None:
-    """Stockfish's time leaves out its start, as ours does."""
-    states, (log, seconds) = stockfish_bench()[1], stockfish_run("bench")
-    nodes = int(re.findall(r"Nodes searched\s*: (\d+)", log)[0])
-    theirs = nodes / (seconds - stockfish_run("isready")[1])
-    for evaluation, target in TARGETS.items():
-        player = pf.player("alphabeta", GAME, memory=16, evaluation=evaluation)
-        player.prepare()
-        started = time.process_time()
-        ours = sum(player.analyze(state, depth=13).nodes for state in states)
-        ours /= time.process_time() - started
-        measured = f"{ours / theirs:.2f}x ({ours / 1e6:.2f} against {theirs / 1e6:.2f} M nodes/s)"
-        report(f"chess, {evaluation}, by CPU time", measured, f"{target}x", ours / theirs >= target)
 
 
 def play(name: str, games: int, nodes: int, out: Path | None) -> None:
@@ -67,16 +35,13 @@ def play(name: str, games: int, nodes: int, out: Path | None) -> None:
 def main() -> None:
     names = ["chess-nnue", "chess-tuned", "shogi-nnue", "checkers-nnue", "depth-8"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["speed", *names], action="append")
+    parser.add_argument("--only", choices=names, action="append")
     parser.add_argument("--games", type=int, default=200)
     parser.add_argument("--nodes", type=int, default=3000)
     parser.add_argument("--out", type=Path, help="a folder to keep the games in")
     given = parser.parse_args()
-    for name in given.only or ["speed", *names]:
-        if name == "speed":
-            speed()
-        else:
-            play(name, given.games, given.nodes, given.out)
+    for name in given.only or names:
+        play(name, given.games, given.nodes, given.out)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import math
 import shlex
+import subprocess
 import sys
 import time
 from datetime import timedelta
@@ -54,9 +55,14 @@ def summary(run: Run) -> str:
         parts.append(f"Elo {ratings[0]:+.0f} to {ratings[-1]:+.0f}: {_curve(ratings)}")
     if run.settings["gate"] and not any(line.get("promoted") for line in lines):
         parts.append("No network has passed the gate yet, so the model is still the first one.")
-    game, player = shlex.quote(run.game), shlex.quote(f"zero:{run.folder}")
+    game, player = _quoted(run.game), _quoted(f"zero:{run.folder}")
     parts.append(f"Curves: {run.folder / 'progress.png'}. The same command trains it further.")
     return "\n".join([*parts, f"Play it: plyforge play {game} --vs {player}"])
+
+
+def _quoted(word: str) -> str:
+    """As it would be typed. Windows' command prompt does not know single quotes."""
+    return subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)
 
 
 def _curve(ratings: list[float]) -> str:
