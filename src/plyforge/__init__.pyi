@@ -36,6 +36,7 @@ from .learn.loop import train as train
 from .learn.plots import plot as plot
 from .learn.runs import Run as Run
 from .learn.runs import read_run as read_run
+from .players.bench import bench as bench
 from .players.books.book import Book as Book
 from .players.books.library import build_book as build_book
 from .players.books.library import open_book as open_book
@@ -54,7 +55,6 @@ from .records import write_records as write_records
 from .review.judging import review_record as review_record
 from .review.summary import summarize_reviews as summarize_reviews
 from .review.verdicts import Review as Review
-from .search.bench import bench as bench
 from .solve.endgames import build_endgames as build_endgames
 from .solve.endgames import open_endgames as open_endgames
 from .solve.methods import Solver as Solver

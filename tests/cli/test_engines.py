@@ -133,3 +133,10 @@ def test_a_piped_script_with_stray_bytes():
 @pytest.mark.parametrize("arguments", [["chequers"], ["chess", "--player", "nobody"]])
 def test_an_unknown_game_or_player(arguments, commands):
     assert "unknown" in run("engine", *arguments, status=2, input=commands).stderr
+
+
+def test_a_script_takes_the_options_of_engine_and_declares_the_players_own():
+    command = [*script("uci"), "--player", "best:memory=16", "--threads", "2"]
+    said = subprocess.run(command, input="uci\nquit\n", capture_output=True, text=True).stdout
+    assert "name Hash type spin default 16 " in said
+    assert "name Threads type spin default 2 " in said

@@ -50,6 +50,25 @@ def test_converting(tmp_path):
 
 def test_a_file_is_not_replaced_by_less_than_it_held(games):
     assert "not replaced" in run("read", games, "--out", games, status=2).stderr
+    with games.open() as piped:
+        assert "not replaced" in run("read", "-", "--out", games, stdin=piped, status=2).stderr
+    assert games.read_text() == GAMES
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a.kif", "its name says kif"), ("a", "variations")])
+def test_variations_are_not_lost_by_converting_in_place(tmp_path, name, cause):
+    record = GameRecord.of(pf.game("shogi").start().play("7g7f"))
+    record.root.add("2g2f")
+    write_records(file := tmp_path / name, record, "kif")
+    before = file.read_bytes()
+    assert cause in run("read", file, "--to", "csa", "--out", file, status=2).stderr
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize(("command", "option"), [("solve", "--proof"), ("explain", "--svg")])
+def test_a_record_is_not_replaced_by_what_is_made_from_it(games, command, option):
+    done = run(command, "chess", "--record", games, "--nodes", 10, option, games, status=2)
+    assert "also being read" in done.stderr
     assert games.read_text() == GAMES
 
 

@@ -91,13 +91,8 @@ def test_bad_games_are_counted_once_however_often_reading_stops(tmp_path):
         with read_corpus(tmp_path / "c", [path], GO, lambda s=stop: not s.is_set()) as corpus:
             counts, games = dict(corpus.skips.counts), corpus.games
     assert games == 5
-    assert counts == {
-        "a move is illegal or unreadable": 5,
-        "the game has no moves": 5,
-        "the board is 13x13, which needs go:size=13": 5,
-        "a side moves out of turn": 5,
-        "stones are set up in the middle of the game": 5,
-    }
+    reasons = "illegal-move", "no-moves", "other-size", "out-of-turn", "set-up"
+    assert counts == dict.fromkeys(reasons, 5)
 
 
 @pytest.mark.parametrize(("game", "name"), [(CONNECT4, None), (GO, "48-planes")])
@@ -152,6 +147,17 @@ def test_a_stopped_run_resumes_as_the_same_run(copycats, tmp_path):
         np.testing.assert_array_equal(got[name], expected[name])
     with pytest.raises(pf.InputError, match="blocks 1, not 2"):
         pf.imitate(CONNECT4, copycats, parts, blocks=2)
+
+
+def test_a_run_that_has_moved_resumes_but_not_on_other_files_of_the_same_name(copycats, tmp_path):
+    pf.imitate(CONNECT4, copycats, tmp_path / "run", positions=32, **SMALL)
+    (tmp_path / "deep").mkdir()
+    moved = (tmp_path / "run").rename(tmp_path / "deep" / "run")
+    assert pf.imitate(CONNECT4, copycats, moved, positions=64, threads=1).positions == 64
+    namesake = tmp_path / "deep" / copycats.name
+    namesake.write_bytes(copycats.read_bytes())
+    with pytest.raises(pf.InputError, match="holds a run with files"):
+        pf.imitate(CONNECT4, namesake, moved, positions=96)
 
 
 def test_a_finished_run_goes_on_if_it_is_given_minutes(copycats, tmp_path):

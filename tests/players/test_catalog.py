@@ -96,7 +96,24 @@ def test_moves_to_choose_among_may_be_one_string():
     assert pf.player("first", chess).analyze(chess.start(), moves="e4 d4").move == "e2e4"
 
 
-@pytest.mark.parametrize("use", [lambda g: pf.player("random", g), pf.check, pf.warmup, pf.bench])
-def test_a_name_is_not_a_game(use):
-    with pytest.raises(pf.InputError, match="'chess' is not a Game"):
-        use("chess")
+@pytest.mark.parametrize(
+    ("spec", "use"),
+    [
+        ("tictactoe", lambda game: pf.player("random", game).game),
+        ("tictactoe", lambda game: pf.check(game, positions=10)),
+        ("tictactoe", lambda game: pf.bench(game, depth=2).nodes),
+        ("tictactoe", lambda game: pf.Solver(game).game),
+        ("chess", lambda game: pf.open_book(game).game),
+        ("chess", lambda game: pf.build_book(game, lines=["e4"]).game),
+        ("go:komi=3", lambda game: next(pf.parse_records("(;SZ[9];B[ee])", game)).start),
+    ],
+)
+def test_a_spec_will_do_for_a_game(spec, use):
+    assert use(spec) == use(pf.game(spec))
+    with pytest.raises(pf.InputError, match="neither a game nor the spec"):
+        use(pf.game(spec).start())
+
+
+def test_tables_are_found_by_the_name_of_their_game(tmp_path):
+    pf.build_endgames("checkers", 2, tmp_path)
+    assert pf.open_endgames("checkers", tmp_path).pieces == 2

@@ -23,7 +23,7 @@ from plyforge.arena.workers import Workers
 from plyforge.core.game import Game
 from plyforge.errors import OptionError
 from plyforge.files import user_path
-from plyforge.games import catalog
+from plyforge.games.catalog import as_game
 
 DEFAULT_GAMES = 10
 MOST_SPRT_GAMES = 100_000
@@ -60,7 +60,7 @@ def tournament(
     ends, and the same call resumes the event. `on_update` is called before the first game and
     after each.
     """
-    game = catalog.game(game) if isinstance(game, str) else game
+    game = as_game(game)
     entrants = enter(players)
     names = [entrant.name for entrant in entrants]
     if games is None:

@@ -1,6 +1,7 @@
 """`plyforge-uci`, `plyforge-usi` and `plyforge-gtp`, for GUIs that cannot pass arguments."""
 
 import os
+import sys
 from typing import Any, NoReturn
 
 from plyforge.cli.output import FORESEEN, complain, show_log
@@ -8,15 +9,25 @@ from plyforge.players.engine import run_engine
 
 
 def uci() -> NoReturn:
-    serve_and_exit("chess")
+    _start("chess")
 
 
 def usi() -> NoReturn:
-    serve_and_exit("shogi")
+    _start("shogi")
 
 
 def gtp() -> NoReturn:
-    serve_and_exit("go")
+    _start("go")
+
+
+def _start(game: str) -> NoReturn:
+    """Any arguments are those of `plyforge engine GAME`, whose parser is slow to import."""
+    if sys.argv[1:]:
+        from plyforge.cli.app import main
+
+        sys.argv[1:1] = ["engine", game]
+        main()
+    serve_and_exit(game)
 
 
 def serve_and_exit(game: str, player: str = "best", **options: Any) -> NoReturn:

@@ -87,7 +87,8 @@ class Setup:
                 bad += 1
                 emit(as_json, {"error": str(error), "line": number}, f"line {number}: {error}")
         if bad:
-            print(f"{bad} of the lines of {batch} could not be answered.", file=sys.stderr)
+            source = "standard input" if str(batch) == "-" else batch
+            print(f"{bad} of the lines of {source} could not be answered.", file=sys.stderr)
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -107,12 +107,6 @@ def as_words(given: str | Iterable[str]) -> Iterable[str]:
     return given.split() if isinstance(given, str) else given
 
 
-def require_game(game: object) -> None:
-    """Refuse a game's name where the game itself is wanted, which is an easy slip."""
-    if not isinstance(game, Game):
-        raise InputError(f"{game!r} is not a Game; open it first with plyforge.game")
-
-
 class State(ABC):
     """A position and the moves that led to it. Immutable and hashable.
 

@@ -59,6 +59,13 @@ def game(spec: str | os.PathLike[str], /, **options: object) -> Game:
         return _opened[key].game
 
 
+def as_game(given: Game | str | os.PathLike[str]) -> Game:
+    """Every public function that wants a game also takes its spec."""
+    if not isinstance(given, Game | str | os.PathLike):
+        raise OptionError(f"{given!r} is neither a game nor the spec of one")
+    return given if isinstance(given, Game) else game(given)
+
+
 def _origin(source: str, given: Options, revision: str = "") -> Origin:
     declared = tuple(given.declared.values())
     return Origin(given.owner, source, declared, given.values, game, _picture, revision)

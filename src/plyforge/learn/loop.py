@@ -17,7 +17,7 @@ from plyforge.core.game import Game
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import OptionError, PlyforgeError
 from plyforge.files import user_path
-from plyforge.games import catalog
+from plyforge.games.catalog import as_game
 from plyforge.learn.cluster import Workers
 from plyforge.learn.halting import Halt, Halted
 from plyforge.learn.lanes import Threads
@@ -67,9 +67,7 @@ def train(
     seconds = 60 * (minutes or math.inf)
     seconds -= min(_CLOSING_SECONDS, seconds / 10)
     halt = Halt(time.perf_counter() + seconds, stop or threading.Event())
-    wishes = Wishes(
-        catalog.game(game) if isinstance(game, str) else game, recipe, config, start_from, seed
-    )
+    wishes = Wishes(as_game(game), recipe, config, start_from, seed)
     require_pytorch()
     from plyforge.learn.devices import using_threads
     from plyforge.learn.training import Training

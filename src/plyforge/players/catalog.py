@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.game import Game, require_game
+from plyforge.core.game import Game
 from plyforge.core.limits import Limits
 from plyforge.core.options import Option, Options, unknown
 from plyforge.core.player import Player
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import OptionError
+from plyforge.games.catalog import as_game
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,12 @@ KINDS = {
 }
 
 
-def player(spec: str, game: Game, /, **options: object) -> Player:
+def player(spec: str, game: Game | str, /, **options: object) -> Player:
     """Make a player: `player("alphabeta:depth=4", game)` or `player("mcts", game, nodes=1000)`.
 
     Keyword options override the spec's, and those that are None are left out.
     """
-    require_game(game)
+    game = as_game(game)
     wanted = _resolved(parse_spec(spec), game)
     kind = KINDS[wanted.kind]
     keywords = {name: value for name, value in options.items() if value is not None}
@@ -121,7 +122,8 @@ def _resolved(spec: Spec, game: Game) -> Spec:
     if name not in player_kinds(game):
         raise OptionError(f"the player {name} plays {KINDS[name].only_in}, not {game.name}")
     if (needs := KINDS[name].value) and not (spec.value or KINDS[name].may_omit):
-        raise OptionError(f"the player {name} is written {name}:{needs}")
+        hint = ", with double quotes round one that has `=` in it" if spec.options else ""
+        raise OptionError(f"the player {name} is written {name}:{needs}{hint}")
     if spec.value and not needs:
         raise OptionError(f"{name} takes options as key=value, not {spec.value!r}")
     return Spec(name, spec.value, spec.options)

@@ -1,6 +1,6 @@
 """Any player as an engine for a GUI or a match runner."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import plyforge
 from plyforge.core.specs import parse_spec
@@ -8,6 +8,9 @@ from plyforge.protocols.console import Console, standard_streams
 from plyforge.protocols.seat import Makers, Seat
 from plyforge.protocols.server import Server
 from plyforge.protocols.uci.dialect import UCI, USI
+
+if TYPE_CHECKING:
+    from plyforge.core.game import Game
 
 _DIALECTS = {dialect.game: dialect for dialect in (UCI, USI)}
 # Looking either name up imports it, so that is left until the call.
@@ -17,12 +20,13 @@ MAKERS = Makers(
 )
 
 
-def run_engine(game: str, player: str = "best", **options: Any) -> None:
+def run_engine(game: "Game | str", player: str = "best", **options: Any) -> None:
     """Speak UCI (chess), USI (shogi) or GTP (the rest) on standard streams until `quit`.
 
-    `game` and `player` are specs, so that they can be loaded after the greeting. Keyword options
-    are the player's, such as `threads`.
+    A game that is given by its spec is loaded after the greeting, as the player always is. Keyword
+    options are the player's, such as `threads`.
     """
+    game = game if isinstance(game, str) else game.spec
     seat = Seat(MAKERS, game, player, options)
     # A carriage return ends a line in UCI, and is dropped in GTP.
     with standard_streams(newline=None if _kind(game) in _DIALECTS else "\n") as console:

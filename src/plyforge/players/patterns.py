@@ -14,7 +14,7 @@ from plyforge.files import user_path
 from plyforge.games.go import states, status
 from plyforge.games.go.board import BLACK
 from plyforge.games.go.patterns.policy import move_chances, pattern_policy
-from plyforge.games.go.patterns.storage import SHIPPED, PatternModel, read_patterns
+from plyforge.games.go.patterns.storage import SHIPPED, SUFFIX, PatternModel, read_patterns
 from plyforge.games.go.points import board_points, name_of
 from plyforge.jit import Record, announcing
 from plyforge.players.catalog import Setting
@@ -47,7 +47,8 @@ def learnt_rollouts(game: Game, name: str) -> Record:
 def _model_for(game: Game, name: str) -> PatternModel:
     if game.origin.source != "go":
         raise OptionError(f"a pattern model plays go, not {game.name}")
-    return read_patterns(SHIPPED if name == "shipped" else user_path(name))
+    path = SHIPPED if name == "shipped" else user_path(name)
+    return read_patterns(path / f"best{SUFFIX}" if path.is_dir() else path)
 
 
 class PatternPlayer(Mcts):

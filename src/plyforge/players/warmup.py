@@ -1,15 +1,16 @@
 """Compiling ahead of use."""
 
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.game import Game, require_game
+from plyforge.core.game import Game
 from plyforge.core.perft import perft
+from plyforge.games.catalog import as_game
 from plyforge.players.catalog import player
 from plyforge.solve.proof import ProofSearch
 
 
-def warmup(game: Game) -> None:
+def warmup(game: Game | str) -> None:
     """Compile a game's rules and searches, so that later runs start at once."""
-    require_game(game)
+    game = as_game(game)
     start = game.start()
     start.labels(start.legal_moves()[:1])
     perft(start, 1)

@@ -235,7 +235,8 @@ def _rollout_policy(options: Options, game: CompiledGame) -> Record | None:
     usual = "game" if has_own else "uniform"
     if options.given.get("rollouts", "").endswith(SUFFIX.lstrip(".")):
         return patterns.learnt_rollouts(game, options.take("rollouts", "", "a pattern model"))
-    rollouts = options.take("rollouts", usual, "who plays them", choices=("uniform", "game"))
+    choices = ("uniform", "game", *(["patterns"] if game.origin.source == "go" else []))
+    rollouts = options.take("rollouts", usual, "who plays them", choices=choices)
     if rollouts == "game" and not has_own:
         raise OptionError(f"zero: {game.name} has no rollouts of its own, only uniform ones")
     is_used = rollouts == "game" and options.values["mix"]

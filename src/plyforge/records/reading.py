@@ -8,6 +8,7 @@ from pathlib import Path
 
 from plyforge.core.game import Game
 from plyforge.errors import InputError, OptionError, RulesError
+from plyforge.games.catalog import as_game
 from plyforge.records import charsets, formats, tags
 from plyforge.records.draft import Draft
 from plyforge.records.model import GameRecord
@@ -25,7 +26,7 @@ _Found = Callable[[], GameRecord]
 
 def read_records(
     path: str | os.PathLike[str],
-    game: Game | None = None,
+    game: Game | str | None = None,
     *,
     encoding: str | None = None,
     on_error: OnError | None = None,
@@ -39,20 +40,21 @@ def read_records(
     `on_error` or else logged, and the rest follow. RecordError is raised if `path` itself cannot be
     read, or if it yields no game and there is no `on_error`.
     """
-    return _settled(functools.partial(_found_in, Path(path), game, encoding), on_error)
+    return _settled(functools.partial(_found_in, Path(path), _opened(game), encoding), on_error)
 
 
 def parse_records(
-    text: str, game: Game | None = None, *, on_error: OnError | None = None
+    text: str, game: Game | str | None = None, *, on_error: OnError | None = None
 ) -> Iterator[GameRecord]:
     """The games in a string, as `read_records` would read them from a file."""
     blocks = (text[start : start + 65536] for start in range(0, len(text), 65536))
-    return _settled(lambda _: _found_in_text(Text(blocks), "", game, True), on_error)
+    wanted = _opened(game)
+    return _settled(lambda _: _found_in_text(Text(blocks), "", wanted, True), on_error)
 
 
 def read_record(
     path: str | os.PathLike[str],
-    game: Game | None = None,
+    game: Game | str | None = None,
     *,
     number: int = 1,
     encoding: str | None = None,
@@ -60,11 +62,15 @@ def read_record(
     """One game of a file, folder or archive, counting from 1. Raises RecordError."""
     if number < 1:
         raise OptionError(f"games are numbered from 1, so there is no game {number}")
-    count = 0
-    for count, found in enumerate(_found_in(Path(path), game, encoding, _log.warning), 1):
+    count, games = 0, _found_in(Path(path), _opened(game), encoding, _log.warning)
+    for count, found in enumerate(games, 1):
         if count == number:
             return found()
     raise RecordError(f"there is no game {number}: the last is game {count}", Place(str(path)))
+
+
+def _opened(game: Game | str | None) -> Game | None:
+    return None if game is None else as_game(game)
 
 
 def _settled(

@@ -43,13 +43,20 @@ def encoded(records: Iterable[GameRecord], format: str | None) -> Iterator[bytes
 def format_of(path: Path, format: str | None = None) -> str | None:
     """The format in which a file of this name is written; None leaves it to the game."""
     suffix = (path.with_suffix("") if path.suffix.lower() == ".gz" else path).suffix.lower()[1:]
-    if suffix in ("zip", "tar", "tgz", "xz", "bz2"):
+    if suffix in ("zip", "tar", "tgz", "xz", "bz2", "zst", "7z", "rar"):
         raise RecordError("of the archives, only .gz is written", Place(str(path)))
     format = None if format is None else formats.format_named(format)
+    if suffix not in formats.FORMATS:
+        return format
     # .kifu is KIF too, and the name of the file decides its encoding.
-    if suffix in formats.FORMATS and (format is None or format[:3] == suffix[:3]):
-        return suffix
-    return format
+    if format is not None and format[:3] != suffix[:3]:
+        raise RecordError(f"its name says {suffix}, so it cannot hold {format}", Place(str(path)))
+    return suffix
+
+
+def loses_variations(record: GameRecord, format: str | None) -> bool:
+    has_variations = any(len(node.children) > 1 for node in record.root.walk())
+    return has_variations and formats.format_for(record, format) == formats.FORMATS["csa"]
 
 
 def write_records(

@@ -16,6 +16,7 @@ from plyforge.core.memory import free_memory
 from plyforge.core.options import unknown
 from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import InputError, OptionError
+from plyforge.games.catalog import as_game
 from plyforge.jit import offers
 from plyforge.solve.connect4.solver import Connect4Solver, is_connect4
 from plyforge.solve.endgames import Endgames, open_endgames
@@ -77,6 +78,9 @@ class Solver:
     endgames: Path | str | None = None
 
     def __post_init__(self) -> None:
+        self.game = as_game(self.game)
+        if self.endgames and not self.book:
+            raise OptionError("with the book switched off, the endgame tables would not be used")
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
         if not 1 <= self.threads <= MAX_THREADS:

@@ -127,7 +127,8 @@ def best_of(lines: list[Solution]) -> Solution:
     """What the solutions of all the moves say about the position."""
     best = max(lines, key=merit)
     nodes, seconds = sum(line.nodes for line in lines), sum(line.seconds for line in lines)
-    best = replace(best, nodes=nodes, seconds=seconds)
+    method = max(lines, key=lambda line: line.nodes).method
+    best = replace(best, method=method, nodes=nodes, seconds=seconds)
     scores = [line.score for line in lines]
     if best.score.result != "win" and not all(score.proven for score in scores):
         known = "at least a draw" if best.score.proven else ""

@@ -15,7 +15,7 @@ from plyforge.core.game import Game
 from plyforge.core.options import Options
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
-from plyforge.games import catalog
+from plyforge.games.catalog import as_game
 from plyforge.players.bots.player import DEFAULT_SECONDS, Bot, bot_file, take_megabytes
 from plyforge.players.bots.process import BotProcess
 from plyforge.players.catalog import player
@@ -66,7 +66,7 @@ def grade(
 
 
 def _of_play(game: Game | str, seconds: float | None, seed: int) -> _Examiner:
-    exam = Exam(catalog.game(game) if isinstance(game, str) else game, seconds, seed)
+    exam = Exam(as_game(game), seconds, seed)
 
     def examine(entrant: Entrant, log: Path | None) -> list[Finding]:
         own_seed = entrant.spec.options.get("seed", seed)

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 import plyforge as pf
 from plyforge.cli.arguments import Json
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, is_among
 from plyforge.core.words import counted, printable
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def command(
     run = _Run(as_json, is_listing, check)
     records = run.records(files, None if game is None else pf.game(game), encoding)
     if out is not None:
-        count = write_records(out, run.guarded(records, out, files), to)
+        count = write_records(out, run.guarded(records, out, to, files), to)
         print(f"Wrote {counted(count, 'game')} to {out}.", file=sys.stderr)
     elif to is not None:
         _print_converted(records, to)
@@ -100,14 +100,19 @@ class _Run:
                 print(f"plyforge: {error}", file=sys.stderr)
 
     def guarded(
-        self, records: Iterator[GameRecord], out: Path, paths: list[Path]
+        self, records: Iterator[GameRecord], out: Path, to: str | None, paths: list[Path]
     ) -> Iterator[GameRecord]:
         """The same records, then an error if replacing `out` with them would lose something."""
-        yield from records
+        from plyforge.records.writing import format_of, loses_variations
+
+        is_input = is_among(out, paths)
+        for record in records:
+            if is_input and loses_variations(record, format_of(out, to)):
+                raise pf.InputError(f"CSA cannot hold the variations, so {out} is not replaced")
+            yield record
         if self.failed_files:
             print(f"{out} was not written.", file=sys.stderr)
             raise Exit(2)
-        is_input = out.exists() and any(out.resolve().is_relative_to(p.resolve()) for p in paths)
         if is_input and (self.doubtful or self.refused):
             raise pf.InputError(f"{out} was not read cleanly, so it is not replaced")
 

@@ -62,9 +62,10 @@ def command(
     from plyforge.solve.solution import Budget, best_of
 
     Budget.of(time, nodes)  # refuses bad limits before anything is printed
-    if proof is not None:
-        method = _method_for_proof(method, proof, batch is not None or all_moves)
     rules = pf.game(game)
+    if proof is not None:
+        method = _method_for_proof(method, batch is not None or all_moves)
+        require_writable(proof, setup.record, Path(rules.origin.source))
     solver = Solver(
         rules,
         method=method,
@@ -108,10 +109,9 @@ def _show_verified(found: Solution, as_json: bool) -> None:
     emit(as_json, data, f"{state}\n\n{_described(state, found, [])}")
 
 
-def _method_for_proof(method: str, file: Path, is_many: bool) -> str:
+def _method_for_proof(method: str, is_many: bool) -> str:
     if is_many or method not in ("auto", "proof", "checks"):
         raise pf.InputError("--proof saves the proof of one position, by --method proof or checks")
-    require_writable(file)
     return "proof" if method == "auto" else method
 
 

@@ -8,8 +8,9 @@ from collections.abc import Hashable
 from dataclasses import asdict, dataclass
 
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.game import Game, State, require_game
+from plyforge.core.game import Game, State
 from plyforge.errors import CompileError, OptionError, PlyforgeError
+from plyforge.games.catalog import as_game
 from plyforge.games.conformance.compiled_promises import CompiledPromises
 from plyforge.games.conformance.promises import (
     STATE_PROMISES,
@@ -64,12 +65,12 @@ class Report:
         return f"{self.game} fails.\n{textwrap.indent(str(self.failure), '  ')}"
 
 
-def check(game: Game, *, positions: int = DEFAULT_POSITIONS, seed: int = 0) -> Report:
+def check(game: Game | str, *, positions: int = DEFAULT_POSITIONS, seed: int = 0) -> Report:
     """Test a game's rules, with bounds checks on, in about this many positions.
 
     A fifth are those nearest the start, and the rest come from whole random games.
     """
-    require_game(game)
+    game = as_game(game)
     if positions < 1:
         raise OptionError(f"positions must be at least 1, not {positions}")
     with bounds_checked(), announcing(f"the checks of {game.name}"):

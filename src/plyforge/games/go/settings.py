@@ -97,7 +97,7 @@ def fixed_handicap(size: int, count: int) -> list[str]:
     most = most_fixed_handicap(size)
     if not 2 <= count <= most:
         allowed = f"is from 2 to {most} stones, not {count}" if most else "needs at least 7x7"
-        raise PositionError(f"on a {size}x{size} board a fixed handicap {allowed}")
+        raise PositionError(f"on {size}x{size} a fixed handicap {allowed}")
     near = 4 if size >= 13 else 3
     middle, far = (size + 1) // 2, size + 1 - near
     corners = [(near, near), (far, far), (far, near), (near, far)]

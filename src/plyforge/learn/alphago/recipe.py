@@ -23,7 +23,7 @@ from plyforge.core.specs import Spec
 from plyforge.core.threads import usable_cores
 from plyforge.errors import OptionError
 from plyforge.files import replacing, user_path
-from plyforge.games.catalog import game as open_game
+from plyforge.games.catalog import as_game
 from plyforge.learn.imitation.imitation import (
     CORPUS,
     PATTERNS,
@@ -99,7 +99,7 @@ def alphago(
     from plyforge.learn.devices import using_threads
     from plyforge.learn.imitation.course import Budget
 
-    game = open_game(game) if isinstance(game, str) else game
+    game = as_game(game)
     if not is_go(game) or game.options["rules"] == "japanese":
         raise OptionError(f"the AlphaGo recipe is for go with area scoring, not for {game.spec}")
     assert isinstance(game, CompiledGame)

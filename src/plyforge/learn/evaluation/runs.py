@@ -13,12 +13,12 @@ import numpy as np
 import plyforge
 from plyforge.arena.store import folder_lock
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.game import Game, require_game
+from plyforge.core.game import Game
 from plyforge.core.options import Options
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
-from plyforge.games import catalog
+from plyforge.games.catalog import as_game
 from plyforge.jit import announcing
 from plyforge.learn.evaluation import training, tuning
 from plyforge.learn.evaluation.archive import Archive
@@ -119,8 +119,7 @@ def tune(
 
 
 def _compiled(game: Game | str) -> CompiledGame:
-    game = catalog.game(game) if isinstance(game, str) else game
-    require_game(game)
+    game = as_game(game)
     if not isinstance(game, CompiledGame):
         raise InputError(
             f"only a compiled game can learn an evaluation; {game.name} is plain Python"

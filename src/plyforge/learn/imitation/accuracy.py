@@ -13,7 +13,7 @@ import numpy as np
 from plyforge.core.game import Game
 from plyforge.core.player import Player
 from plyforge.errors import InputError, OptionError
-from plyforge.games.catalog import game as open_game
+from plyforge.games.catalog import as_game
 from plyforge.games.go.patterns.policy import likeliest_moves
 from plyforge.learn.imitation.examples import chances_of, move_batch
 from plyforge.learn.imitation.imitation import check_numbers
@@ -62,7 +62,7 @@ def accuracy(
     A network or pattern model gives its likeliest legal move, and any other player looks one ply
     ahead. With `symmetries` a network's policy is averaged over the turns of the board.
     """
-    game = open_game(game) if isinstance(game, str) else game
+    game = as_game(game)
     check_numbers("accuracy", {"every": every, "positions": positions})
     paths = checked_paths(files)
     with contextlib.ExitStack() as stack:

@@ -15,9 +15,10 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
 from plyforge.core.options import Options, unknown
 from plyforge.core.threads import MAX_THREADS, usable_cores
+from plyforge.core.words import counted
 from plyforge.errors import OptionError
 from plyforge.files import user_path
-from plyforge.games.catalog import game as open_game
+from plyforge.games.catalog import as_game
 from plyforge.games.encodings import encoding_of, encodings_of
 from plyforge.learn.imitation.corpus import Corpus
 from plyforge.learn.imitation.lessons import Paths, checked_paths, is_go
@@ -39,6 +40,7 @@ _KIND = "imitation"
 _READING_SHARE, _LEAST_READING_SECONDS = 1 / 3, 2.0
 _SECONDS_A_LINE = 5.0
 _MOST = {"blocks": 100, "channels": 1024, "threads": MAX_THREADS}
+_FILES = ("files", "teacher", "from")  # the settings that name them
 _TAUGHT_HEADS = ("value", "score", "ownership")
 _PATTERN_PASSES = 2  # in a third, patterns that occur once would be taken for common
 
@@ -91,7 +93,7 @@ def imitate(
     require_pytorch()
     from plyforge.learn.imitation.course import Budget, Course
 
-    game = open_game(game) if isinstance(game, str) else game
+    game = as_game(game)
     given = {"blocks": blocks, "channels": channels, "seed": seed, "threads": threads}
     check_numbers("imitate", given)
     paths, budget = checked_paths(files), Budget(minutes, positions)
@@ -169,9 +171,10 @@ def resumed(asked: Run, earlier: Run | None, budget: Mapping[str, Any]) -> Run:
     if earlier is not None:
         had = {"kind": earlier.kind, "game": earlier.game, **earlier.settings}
         for name, value in ({"kind": asked.kind, "game": asked.game} | settings).items():
-            if had.get(name, value) != value:
+            old = had.get(name, value)
+            if old != value and not (name in _FILES and _have_moved(asked.folder, old, value)):
                 raise RunError(
-                    f"{asked.folder} holds a run with {name} {had[name]}, not {value}; "
+                    f"{asked.folder} holds a run with {name} {old}, not {value}; "
                     "ask for the same to resume it, or choose another folder"
                 )
         settings = {**earlier.settings, **settings}
@@ -179,6 +182,19 @@ def resumed(asked: Run, earlier: Run | None, budget: Mapping[str, Any]) -> Run:
         settings["budget"] = dict(budget)
     usual = {"seed": secrets.randbits(31), "budget": {"minutes": USUAL_MINUTES}}
     return replace(asked, settings=usual | settings)
+
+
+def _have_moved(folder: Path, old: Any, new: Any) -> bool:
+    """Whether the run or its files have moved: they keep their names, and left nothing behind."""
+    before, after = ([folder / str(file) for file in _listed(files)] for files in (old, new))
+    return len(before) == len(after) and all(
+        one == other or (one.name == other.name and not one.exists())
+        for one, other in zip(before, after, strict=True)
+    )
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
 
 
 class _Sitting:
@@ -234,7 +250,8 @@ class _Sitting:
         usual = {"blocks": size[0], "channels": size[1]}
         run = self.run = replace(self.run, settings={**usual, **settings})
         run.write_description()
-        _log.info("The network has %(blocks)d blocks of %(channels)d channels.", run.settings)
+        blocks = counted(run.settings["blocks"], "block")
+        _log.info("The network has %s of %d channels.", blocks, run.settings["channels"])
         syllabus = networks.Syllabus(self.corpus, encoding, teacher)
         made = self._provenance(teacher)
         with using_threads(self.threads):

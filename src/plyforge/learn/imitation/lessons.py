@@ -1,7 +1,6 @@
 """Game records as lessons: a start, the moves as kernels know them, and the result."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -22,9 +21,7 @@ from plyforge.records import GameRecord, RecordError, read_records
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_MOST_REASONS = 20
 _SET_UP = ("AB", "AW", "AE", "PL")
-_PARTICULARS = re.compile(r"'[^']*'|\[[^]]*]")
 
 
 @dataclass(frozen=True)
@@ -69,20 +66,18 @@ def _play_all(pos: Any, moves: Any) -> None:
 
 @dataclass
 class Skips:
-    """How many games were skipped for each reason, and where the first of them is."""
+    """How many games were skipped for each reason, and what is wrong with the first."""
 
     counts: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
 
     def note(self, reason: str, example: object) -> None:
-        if reason not in self.counts and len(self.counts) >= _MOST_REASONS:
-            reason = "for other reasons"
         self.counts[reason] += 1
         self.examples.setdefault(reason, str(example))
 
     def lines(self) -> list[str]:
         return [
-            f"Skipped {count:,}: {reason} (first: {self.examples[reason]})"
+            f"Skipped {count:,} ({reason}), such as {self.examples[reason]}"
             for reason, count in self.counts.most_common()
         ]
 
@@ -114,7 +109,7 @@ def sound_records(
     """
 
     def unreadable(error: RecordError) -> None:
-        on_skip(_PARTICULARS.sub("...", error.cause), error.place)
+        on_skip("unreadable", error)
 
     try:
         for record in read_records(path, game, on_error=unreadable):
@@ -126,21 +121,23 @@ def sound_records(
         unreadable(error)
 
 
-def _fault_in(record: GameRecord, game: Game, any_size: bool) -> tuple[str, object] | None:
+def _fault_in(record: GameRecord, game: Game, any_size: bool) -> tuple[str, str] | None:
+    """A reason from the documented list, and the same in words."""
+    say = record.place.say
     for warning in record.warnings:
         if "the game is cut here" in warning:
-            return "a move is illegal or unreadable", warning.rpartition("; the game")[0]
+            return "illegal-move", warning.rpartition("; the game")[0]
         if "moves out of turn" in warning:
-            return "a side moves out of turn", record.place
+            return "out-of-turn", say("a side moves out of turn")
     line = record.root.main_line()
     if not any(node.move for node in line):
-        return "the game has no moves", record.place
+        return "no-moves", say("the game has no moves")
     if record.game != game:
-        return f"it is a game of {record.game.spec}, not of {game.spec}", record.place
+        return "other-game", say(f"it is a game of {record.game.spec}, not of {game.spec}")
     if isinstance(record.start, CompiledState) and is_go(game):
         if any(name in node.extras for node in line if node.extras for name in _SET_UP):
-            return "stones are set up in the middle of the game", record.place
+            return "set-up", say("stones are set up in the middle of the game")
         size = record.start.record.size
         if not any_size and size != game.options["size"]:
-            return f"the board is {size}x{size}, which needs go:size={size}", record.place
+            return "other-size", say(f"the board is {size}x{size}, which needs go:size={size}")
     return None

@@ -6,9 +6,10 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from plyforge.core.game import Game, State, require_game
+from plyforge.core.game import Game, State
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
+from plyforge.games.catalog import as_game
 from plyforge.players.books import storage
 from plyforge.players.books.book import Book, BookLine, LineBook, merged
 from plyforge.records.openings import TABLE_SUFFIXES, Entry, Opening, entries_in, entries_of
@@ -21,7 +22,7 @@ _SHIPPED = {"chess": Path(__file__).parent / "data" / "chess.tsv"}
 
 
 def build_book(
-    game: Game,
+    game: Game | str,
     sources: PathLike | Iterable[PathLike] = (),
     *,
     lines: Iterable[str] = (),
@@ -34,7 +35,7 @@ def build_book(
     It keeps `plies` moves of each; by default 20 of a game and the whole of a line. Moves that
     weigh less than `min_weight` are left out. `out` names a `.book` file to write.
     """
-    require_game(game)
+    game = as_game(game)
     if plies is not None and plies < 1:
         raise OptionError(f"plies must be at least 1, not {plies}")
     if min_weight < 0:
@@ -83,9 +84,9 @@ def _checked(entry: Entry, game: Game, plies: int | None) -> BookLine:
     return BookLine("" if root == game.start() else root.position, kept, entry.weight, name)
 
 
-def open_book(game: Game, path: PathLike | None = None) -> Book:
+def open_book(game: Game | str, path: PathLike | None = None) -> Book:
     """The book that ships for a game, or a `.book` file, a Polyglot `.bin` or a book's source."""
-    require_game(game)
+    game = as_game(game)
     if path is None:
         if game.origin.source not in _SHIPPED:
             raise OptionError(f"no book ships for {game.name}; build one, and name its file")
@@ -110,15 +111,15 @@ def _opened(game: Game, path: Path, revision: object) -> Book:
     return build_book(game, path)
 
 
-def opening_name(state: State, table: PathLike | None = None) -> str | None:
+def opening_name(state: State, table: Book | PathLike | None = None) -> str | None:
     """The opening that is being played, such as "C60 Ruy Lopez", or None if it has no name.
 
     The names are those of the game's own book, or of `table`: an ECO table, a folder of them, or a
-    book that was built from one.
+    book that was built from one, open or not.
     """
     if table is None and state.game.origin.source not in _SHIPPED:
         return None
-    book = open_book(state.game, table)
+    book = table if isinstance(table, Book) else open_book(state.game, table)
     if not book._names:
         raise InputError(f"{table} names no openings")
     return book.name(state)

@@ -36,17 +36,23 @@ def _declarations(dialect: Dialect, seat: Seat) -> list[Declaration]:
     space = "" if dialect.is_usi else " "
     has_book = _own_book(seat) is not None
     return [
-        Declaration(f"{dialect.prefix}Hash", "spin", "64", 1, 2**20),
+        Declaration(f"{dialect.prefix}Hash", "spin", _asked(seat, "memory", 64), 1, 2**20),
         Declaration(f"Clear{space}Hash", "button"),
-        Declaration("Threads", "spin", str(seat.options.get("threads") or 1), 1, MAX_THREADS),
+        Declaration("Threads", "spin", _asked(seat, "threads", 1), 1, MAX_THREADS),
         Declaration("MultiPV", "spin", "1", 1, 600),
         Declaration(f"{dialect.prefix}Ponder", "check", "false"),
         Declaration(f"Move{space}Overhead", "spin", str(round(1000 * OVERHEAD_SECONDS)), 0, 10_000),
         Declaration("BookFile", "filename" if dialect.is_usi else "string"),
         Declaration(f"{dialect.prefix}OwnBook", "check", str(has_book).lower()),
         Declaration("Player", "string", seat.player_spec),
-        Declaration("Seed", "spin", str(seat.options.get("seed") or 0), 0, 2**31 - 1),
+        Declaration("Seed", "spin", _asked(seat, "seed", 0), 0, 2**31 - 1),
     ]
+
+
+def _asked(seat: Seat, option: str, usual: int) -> str:
+    """A number from the command line or the player's spec. A bad one is refused elsewhere."""
+    given = str(seat.options.get(option) or parse_spec(seat.player_spec).options.get(option))
+    return given if given.isdecimal() else str(usual)
 
 
 def _own_book(seat: Seat) -> str | None:

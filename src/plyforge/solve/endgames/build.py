@@ -14,6 +14,7 @@ from plyforge.core.game import Game
 from plyforge.core.memory import free_memory
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
+from plyforge.games.catalog import as_game
 from plyforge.games.checkers.board import PIECES_A_SIDE
 from plyforge.jit import ArrayOf, announcing
 from plyforge.solve.endgames import layout, storage
@@ -28,7 +29,7 @@ _BYTES_A_COUNT = 2**20
 
 
 def build_endgames(
-    game: Game,
+    game: Game | str,
     pieces: int,
     folder: Folder = None,
     *,
@@ -40,7 +41,7 @@ def build_endgames(
     It uses every core unless `threads` says otherwise. `on_progress` is told now and then how many
     placements are done, and how many there are to do.
     """
-    require_checkers(game)
+    require_checkers(as_game(game))
     threads = min(usable_cores(), MAX_THREADS) if threads is None else threads
     if not 1 <= threads <= MAX_THREADS:
         raise OptionError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")

@@ -152,5 +152,5 @@ def _fault_in(header: bytes, material: Material, size: int) -> str | None:
 
 def _damaged(path: Path, fault: str) -> DamagedTableError:
     return DamagedTableError(
-        f"{path} {fault}; `plyforge endgames checkers --pieces N` will build it again"
+        f"{path} {fault}; repeat the `plyforge endgames` command that built it, to build it again"
     )

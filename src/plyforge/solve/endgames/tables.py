@@ -9,6 +9,7 @@ from plyforge.core.analysis import Analysis, Line, Result, Score
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import SIDES, Game, Side, State
 from plyforge.errors import InputError, PositionError
+from plyforge.games.catalog import as_game
 from plyforge.games.checkers import board
 from plyforge.jit import Record, announcing
 from plyforge.solve.endgames import storage
@@ -210,12 +211,12 @@ def require_checkers(game: Game) -> None:
         raise InputError(f"there are endgame tables only for checkers, not for {game.name}")
 
 
-def open_endgames(game: Game, folder: Folder = None) -> Endgames | None:
+def open_endgames(game: Game | str, folder: Folder = None) -> Endgames | None:
     """The tables for as many pieces as the folder has them all for, or None if that is none.
 
     Without a folder it is the one that PLYFORGE_ENDGAMES names, or else the user's own.
     """
-    if not is_checkers(game):
+    if not is_checkers(as_game(game)):
         return None
     place, pieces = storage.chosen_folder(folder), 1
     while pieces < MAX_PIECES and all(storage.is_present(place, m) for m in tabled(pieces + 1)):
@@ -227,9 +228,10 @@ def require_endgames(game: Game, folder: Folder = None) -> Endgames:
     """Open the tables, or raise an InputError that says why there are none."""
     require_checkers(game)
     if (tables := open_endgames(game, folder)) is None:
+        where = f" --dir {folder}" if folder else ""
         raise InputError(
             f"there are no endgame tables in {storage.chosen_folder(folder)}; "
-            "`plyforge endgames checkers --pieces 4` builds some"
+            f"`plyforge endgames checkers --pieces 4{where}` builds some"
         )
     return tables
 

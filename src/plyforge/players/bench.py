@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.game import Game, State, require_game
+from plyforge.core.game import Game, State
 from plyforge.errors import InputError
+from plyforge.games.catalog import as_game
 from plyforge.nets.nnue.evaluation import find_evaluation
 from plyforge.search.alphabeta import AlphaBeta
 
@@ -30,9 +31,9 @@ class Bench:
         return self.nodes / self.seconds
 
 
-def bench(game: Game, *, depth: int = DEFAULT_DEPTH, threads: int = 1) -> Bench:
+def bench(game: Game | str, *, depth: int = DEFAULT_DEPTH, threads: int = 1) -> Bench:
     """Search positions from the engine's own quick games, each with an empty table."""
-    require_game(game)
+    game = as_game(game)
     if not isinstance(game, CompiledGame):
         raise InputError(f"bench measures the compiled search, and {game.name} is plain Python")
     states = list(itertools.islice(_positions(game), _POSITIONS))
