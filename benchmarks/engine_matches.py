@@ -60,10 +60,10 @@ def play(match: Match, games: int, out: Path | None) -> None:
     results = tournament(match.game, players, on_update=show_progress, **settings)
     played, is_full = results.games, len(results.games) >= match.games
     work = f"{len(played)} games of {match.game} against {results.players[1]}"
-    late = Counter(game.loser for game in played if game.reason == "time")
+    late = Counter(game.loser_name for game in played if game.reason == "time")
     faults = sum(game.forfeit is not None for game in played) - late.total()
     if results.game.name != "go":  # elsewhere our engine resigns only when its search has failed
-        faults += sum(game.reason == "resignation" and game.loser == OURS for game in played)
+        faults += sum(game.reason == "resignation" and game.loser_name == OURS for game in played)
     plies = sum(len(game.moves) for game in played)
     print(f"  {plies:,} plies; endings: {dict(Counter(game.reason for game in played))}")
     print(f"  our score: {interval(sum(game.points(OURS) for game in played), len(played))}")

@@ -53,7 +53,7 @@ def openings(count: int, seed: int) -> list[str]:
 
 def moves_by(games: list[PlayedGame], name: str) -> int:
     """A resignation counts as one."""
-    resigned = sum(game.reason == "resignation" and game.loser == name for game in games)
+    resigned = sum(game.reason == "resignation" and game.loser_name == name for game in games)
     sides = (game.moves[game.opening_plies :][game.second == name :: 2] for game in games)
     return resigned + sum(map(len, sides))
 

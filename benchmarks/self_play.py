@@ -38,7 +38,7 @@ def match(game, ours, theirs, games, given):
     results = pf.tournament(game, players, games=games, seed=1, jobs=given.jobs, max_plies=400)
     for played in results.games:
         if played.forfeit:
-            print(f"Left out, since {played.loser} forfeited it: {played.forfeit}", flush=True)
+            print(f"Left out, since {played.loser_name} forfeited it: {played.forfeit}", flush=True)
     points = [played.points("ours") for played in results.games if not played.forfeit]
     return sum(points) / len(points), interval(sum(points), len(points))
 

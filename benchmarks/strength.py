@@ -91,7 +91,7 @@ def play(name: str, match: Match, given: argparse.Namespace) -> Results:
 def summarise(match: Match, results: Results) -> float:
     """Report a match, and return our lead in Elo."""
     score = PairedScore(OURS, results)
-    forfeits = Counter(game.loser for game in results.games if game.forfeit)
+    forfeits = Counter(game.loser_name for game in results.games if game.forfeit)
     print(f"  forfeits: {dict(forfeits)}; seconds a move: {seconds_a_move(results)}")
     games, lost_pairs = len(score.points), sum(pair < 0.5 for pair in score.pairs)
     control = f"{results.control}" + (f", with odds of {match.odds:g}" if match.odds else "")

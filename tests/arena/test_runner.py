@@ -54,7 +54,7 @@ def test_faulty_bots_forfeit_and_the_event_goes_on(classroom, tmp_path):
     hangs = f"py:{classroom.add_player('_hang', 'while True: pass')},name=time,time=0.2"
     players = ["random", classroom.folder, hangs]
     results = tournament("connect4", players, format="gauntlet", games=4, out=tmp_path / "out")
-    forfeits = [(game.loser, game.reason) for game in results.games if game.forfeit]
+    forfeits = [(game.loser_name, game.reason) for game in results.games if game.forfeit]
     reasons = ("crash", "illegal-move", "protocol", "time")
     assert forfeits == [(reason, reason) for reason in reasons for _ in range(4)]
     assert len(results.games) == 20
@@ -87,7 +87,7 @@ def test_engines_that_exit_or_never_answer_forfeit_and_none_outlives_the_event(c
     files = {name: classroom.add(name, ENGINE.format(on_go=code)) for name, code in faults.items()}
     players = [f"uci:{sys.executable} {file},name={name}" for name, file in files.items()]
     results = tournament("chess", players, format="gauntlet", games=1, time=0.1, opening_plies=0)
-    assert [(game.loser, game.reason) for game in results.games] == [
+    assert [(game.loser_name, game.reason) for game in results.games] == [
         ("exits", "crash"),
         ("mute", "time"),
     ]

@@ -54,7 +54,7 @@ def test_swiss_has_no_rematch_and_no_second_bye(players):
 
 def test_swiss_pairs_winners_with_winners():
     games = played("swiss", 8, 1, 2, lambda f: "first" if f.first < f.second else "second")
-    losers = {game.loser for game in games if game.round == 1}
+    losers = {game.loser_name for game in games if game.round == 1}
     assert all((game.first in losers) == (game.second in losers) for game in games[4:])
 
 

@@ -68,8 +68,15 @@ def test_variations_are_not_lost_by_converting_in_place(tmp_path, name, cause):
 @pytest.mark.parametrize(("command", "option"), [("solve", "--proof"), ("explain", "--svg")])
 def test_a_record_is_not_replaced_by_what_is_made_from_it(games, command, option):
     done = run(command, "chess", "--record", games, "--nodes", 10, option, games, status=2)
-    assert "also being read" in done.stderr
+    assert "is replaced only if its name ends in" in done.stderr
     assert games.read_text() == GAMES
+
+
+@pytest.mark.parametrize("command", ["read --out", "review --out", "review --html"])
+def test_a_file_of_another_kind_is_not_replaced(games, tmp_path, command):
+    (model := tmp_path / "best.onnx").write_text("precious")
+    assert "is replaced only" in run(*command.split(), model, games, status=2).stderr
+    assert model.read_text() == "precious"
 
 
 def test_a_users_game_is_read_only_when_given(tmp_path):

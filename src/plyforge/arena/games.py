@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from plyforge.core.game import Side
+from plyforge.core.options import unknown
 from plyforge.records.openings import Opening
 
 
@@ -40,9 +41,11 @@ class PlayedGame:
     seconds: list[float]
 
     @property
-    def loser(self) -> str | None:
+    def loser_name(self) -> str | None:
         return {"first": self.second, "second": self.first, None: None}[self.winner]
 
     def points(self, name: str) -> float:
         """What one of the two players scored."""
-        return 0.5 if self.winner is None else float(name != self.loser)
+        if name not in (self.first, self.second):
+            raise unknown("player", name, (self.first, self.second))
+        return 0.5 if self.winner is None else float(name != self.loser_name)

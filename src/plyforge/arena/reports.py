@@ -19,7 +19,10 @@ _STANDING_COLUMNS = (
     *("name", "games", "points", "wins", "draws", "losses", "forfeits"),
     *("elo", "elo_low", "elo_high"),
 )
-_GAME_COLUMNS = ("number", "round", "first", "second", "winner", "reason", "margin", "forfeit")
+_GAME_COLUMNS = (
+    *("number", "round", "first", "second", "winner", "reason", "margin", "forfeit"),
+    *("position", "opening_plies"),
+)
 
 
 def _paths(folder: Path, game: Game) -> list[Path]:
@@ -64,8 +67,7 @@ def _cross_rows(results: Results) -> Iterator[Row]:
 
 
 def _game_rows(results: Results) -> Iterator[Row]:
-    yield [*_GAME_COLUMNS, "position", "opening", "moves", "first_seconds", "second_seconds"]
+    yield [*_GAME_COLUMNS, "moves", "first_seconds", "second_seconds"]
     for game in results.games:
-        opening, rest = game.moves[: game.opening_plies], game.moves[game.opening_plies :]
         facts = [getattr(game, name) for name in _GAME_COLUMNS]
-        yield [*facts, game.position, " ".join(opening), " ".join(rest), *game.seconds]
+        yield [*facts, " ".join(game.moves), *game.seconds]

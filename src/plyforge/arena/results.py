@@ -91,7 +91,7 @@ class Results:
         scores = Counter(
             (n, game.points(n)) for game in self.games for n in (game.first, game.second)
         )
-        forfeits = Counter(game.loser for game in self.games if game.forfeit)
+        forfeits = Counter(game.loser_name for game in self.games if game.forfeit)
         anchor = (names.index(self.anchor.name), self.anchor.elo) if self.anchor else (None, 0.0)
         ratings = rate(len(names), list(self._samples()), *anchor)
         rows = [
@@ -143,7 +143,12 @@ class Results:
 
     def to_json(self) -> dict[str, object]:
         forfeits = [
-            {"game": game.number, "name": game.loser, "reason": game.reason, "what": game.forfeit}
+            {
+                "number": game.number,
+                "name": game.loser_name,
+                "reason": game.reason,
+                "what": game.forfeit,
+            }
             for game in self.games
             if game.forfeit
         ]

@@ -59,8 +59,8 @@ def cross_table(results: Results, standings: Sequence[Standing]) -> Table:
 def forfeits_table(results: Results) -> Table:
     """A row for each player and reason, with the first such game as an example."""
     forfeited = [game for game in results.games if game.forfeit]
-    counts = Counter((game.loser, game.reason) for game in forfeited)
-    examples = {(game.loser, game.reason): game for game in reversed(forfeited)}
+    counts = Counter((game.loser_name, game.reason) for game in forfeited)
+    examples = {(game.loser_name, game.reason): game for game in reversed(forfeited)}
     rows = [
         [str(count), key[1], f"game {examples[key].number}: {examples[key].forfeit}"]
         for key, count in counts.most_common()

@@ -7,6 +7,7 @@ import sys
 import time
 from datetime import timedelta
 
+from plyforge.core.words import counted
 from plyforge.learn.runs import Metrics, Run
 
 _LINE_SECONDS = 10.0
@@ -50,7 +51,8 @@ def _time(line: Metrics) -> str:
 def summary(run: Run) -> str:
     lines = run.metrics
     last, ratings = lines[-1], [line["elo"] for line in lines if "elo" in line]
-    parts = [f"{last['iteration']:,} iterations and {last['games']:,} games in {_time(last)}."]
+    work = f"{counted(last['iteration'], 'iteration')} and {counted(last['games'], 'game')}"
+    parts = [f"{work} in {_time(last)}."]
     if len(ratings) > 1:
         parts.append(f"Elo {ratings[0]:+.0f} to {ratings[-1]:+.0f}: {_curve(ratings)}")
     if run.settings["gate"] and not any(line.get("promoted") for line in lines):

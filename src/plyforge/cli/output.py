@@ -2,12 +2,12 @@
 
 import json
 import logging
-import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from plyforge.errors import InputError, PlyforgeError
+from plyforge.files import spare_other_kinds
 
 FORESEEN = (PlyforgeError, OSError, MemoryError)
 """The errors that get a message and no traceback."""
@@ -32,21 +32,9 @@ def complain(error: Exception) -> int:
     return 2 if isinstance(error, InputError) else 1
 
 
-def is_among(file: Path, inputs: Iterable[Path | None]) -> bool:
-    """Whether a file exists and is one of these, is in one, or feeds standard input as `-`."""
-
-    def holds(given: Path) -> bool:
-        if str(given) == "-":
-            return os.path.samestat(file.stat(), os.fstat(0))
-        return file.resolve().is_relative_to(given.resolve())
-
-    return file.is_file() and any(map(holds, filter(None, inputs)))
-
-
-def require_writable(file: Path, *inputs: Path | None) -> None:
-    """Refuse, before long work, a place that cannot take its result, or that holds an input."""
-    if is_among(file, inputs):
-        raise InputError(f"cannot write {file}: it is also being read, and would be lost")
+def require_writable(file: Path, suffixes: Collection[str]) -> None:
+    """Refuse, before long work, a place that cannot take its result or holds something else."""
+    spare_other_kinds(file, suffixes)
     if file.is_dir() or not file.resolve().parent.is_dir():
         cause = "it is a folder" if file.is_dir() else "its folder does not exist"
         raise InputError(f"cannot write {file}: {cause}")

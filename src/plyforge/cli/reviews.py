@@ -15,7 +15,7 @@ from plyforge.cli.output import emit, require_writable
 from plyforge.core.words import printable
 from plyforge.diagrams.pages import Table
 from plyforge.files import replacing
-from plyforge.records.writing import encoded, format_of
+from plyforge.records.writing import SUFFIXES, encoded, format_of
 from plyforge.review import wording
 from plyforge.review.judging import on_own_board
 from plyforge.review.summary import Summary, mistakes_of
@@ -50,10 +50,11 @@ def check_exports(
 ) -> None:
     """Refuse, before the long work, what could not be written after it."""
     sources = {path.resolve() for path in (*inputs, *(Path(r.place.file) for r in records))}
-    for target in filter(None, (out, html)):
-        if target.resolve() in sources:
+    for target, suffixes in (out, SUFFIXES), (html, [".html", ".htm"]):
+        if target is not None and target.resolve() in sources:
             raise pf.InputError(f"{target} is being reviewed, so it is not replaced")
-        require_writable(target)
+        if target is not None:
+            require_writable(target, suffixes)
     if out is not None and html is not None and out.resolve() == html.resolve():
         raise pf.InputError("--out and --html name the same file")
     if out is not None:

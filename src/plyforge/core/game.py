@@ -107,6 +107,12 @@ def as_words(given: str | Iterable[str]) -> Iterable[str]:
     return given.split() if isinstance(given, str) else given
 
 
+def require_state(state: object) -> None:
+    """Refuse a game or a position's text where a state is wanted, which is an easy slip."""
+    if not isinstance(state, State):
+        raise InputError(f"{state!r} is not a State; game.start() and game.position(text) give one")
+
+
 class State(ABC):
     """A position and the moves that led to it. Immutable and hashable.
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledState
-from plyforge.core.game import State
+from plyforge.core.game import State, require_state
 from plyforge.core.threads import run_threads
 from plyforge.errors import OptionError
 from plyforge.jit import Array, ArrayOf, announcing, atomic_load, clone, kernel, offers
@@ -19,6 +19,7 @@ MAX_DEPTH = 250  # each ply keeps a position, of up to 128 KB, on the stack
 
 def perft(state: State, depth: int) -> int:
     """The number of ways to play exactly `depth` more moves."""
+    require_state(state)
     if not 0 <= depth <= MAX_DEPTH:
         raise OptionError(f"the depth must be from 0 to {MAX_DEPTH}, not {depth}")
     if depth == 0 or not isinstance(state, CompiledState):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from plyforge.core.analysis import Analysis
-from plyforge.core.game import Game, State, as_words
+from plyforge.core.game import Game, State, as_words, require_state
 from plyforge.core.limits import Clock, Limits
 from plyforge.errors import InputError, OptionError
 
@@ -59,6 +59,7 @@ class Player(ABC):
         from another thread ends the search at once with the best move so far. `on_update` is
         given each interim answer.
         """
+        require_state(state)
         if state.game != self.game:
             raise InputError(f"{self.name} plays {self.game.spec}, not {state.game.spec}")
         if multipv < 1:

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 from plyforge.core.compiled import WINNERS
 from plyforge.core.game import SIDES, Game, Outcome, State
 from plyforge.errors import InputError, OptionError
+from plyforge.files import spare_other_kinds, user_path
 from plyforge.games import catalog
 from plyforge.learn.runs import Run, RunError, read_lines, read_run
 from plyforge.records import GameRecord, write_records
+from plyforge.records.writing import SUFFIXES
 
 if TYPE_CHECKING:
     from plyforge.search.mcts.selfplay import Episode
@@ -46,6 +48,7 @@ def export_games(
     if last is not None and last < 1:
         raise OptionError(f"last must be at least 1, not {last}")
     found = read_run(run)
+    spare_other_kinds(user_path(path), SUFFIXES)
     entries: Iterable[dict[str, Any]] = read_lines(found.folder / GAMES)
     if next(read_lines(found.folder / GAMES), None) is None:
         raise RunError(f"{found.folder} has no self-play games")

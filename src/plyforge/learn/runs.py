@@ -1,6 +1,7 @@
 """A training run's folder. Reading one needs no PyTorch, and is safe while it trains.
 
-run.json        the format, the kind of run, the game and the settings
+run.json        the format, the kind of run, the game and the settings; for a game of a user's,
+                also `game_file`, its path from here
 metrics.jsonl   an object for each iteration
 best.onnx       the model to play with
 models/         earlier models, named by their iteration
@@ -11,13 +12,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from plyforge.arena.store import folder_lock
+from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError
-from plyforge.files import replacing, user_path
+from plyforge.files import replacing, seen_from, user_path
 
 FORMAT = 1
 DESCRIPTION, METRICS, BEST, MODELS = "run.json", "metrics.jsonl", "best.onnx", "models"
@@ -42,6 +44,10 @@ class Run:
     kind: str
     game: str
     settings: Mapping[str, Any]
+
+    def __fspath__(self) -> str:
+        """So a run will do wherever its folder is wanted."""
+        return str(self.folder)
 
     @property
     def name(self) -> str:
@@ -76,6 +82,9 @@ class Run:
     def write_description(self) -> None:
         """Write `run.json`, which makes the folder a run."""
         fields = {"format": FORMAT, "kind": self.kind, "game": self.game, "settings": self.settings}
+        if (source := parse_spec(self.game, kind_may_be_path=True).kind).lower().endswith(".py"):
+            file = Path(source)
+            fields["game_file"] = f"{seen_from(self.folder, file.parent)}/{file.name}"
         with replacing(self.folder / DESCRIPTION) as stream:
             stream.write(json.dumps(fields, indent=2).encode() + b"\n")
         (self.folder / MODELS).mkdir(exist_ok=True)
@@ -92,7 +101,8 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
     try:
         fields = json.loads(path.read_bytes())
         if (version := fields["format"]) == FORMAT:
-            return Run(folder, str(fields["kind"]), str(fields["game"]), {**fields["settings"]})
+            game = _followed(str(fields["game"]), folder, fields.get("game_file"))
+            return Run(folder, str(fields["kind"]), game, {**fields["settings"]})
     except (FileNotFoundError, NotADirectoryError):
         raise RunError(f"{folder} is not a training run: it has no {DESCRIPTION}") from None
     except OSError as error:
@@ -100,6 +110,14 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
     except (ValueError, KeyError, TypeError, RecursionError):
         raise RunError(f"{path} is damaged, or does not describe a training run") from None
     raise RunError(f"{path} has format {version}; this plyforge reads {FORMAT}")
+
+
+def _followed(spec: str, folder: Path, game_file: str | None) -> str:
+    """A game's spec, brought up to date if its file has moved together with the run."""
+    if game_file is None or not os.path.isfile(file := folder / game_file):  # noqa: PTH113
+        return spec
+    source = str(file.parent.resolve() / file.name)
+    return str(replace(parse_spec(spec, kind_may_be_path=True), kind=source))
 
 
 @contextmanager

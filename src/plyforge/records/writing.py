@@ -12,6 +12,8 @@ from plyforge.records import formats
 from plyforge.records.model import GameRecord
 from plyforge.records.problems import Place, RecordError, excerpt
 
+SUFFIXES = [f".{name}" for name in formats.FORMATS]
+
 
 def record_text(record: GameRecord, format: str | None = None) -> str:
     """A record in the named format, such as "ki2", or by default in its game's own."""

@@ -126,10 +126,12 @@ class Review:
         """Each side's, from 0 to 1; None for a side that never had a choice."""
         return {side: accuracy_of(self.moves_of(side)) for side in SIDES}
 
-    def moves_of(self, side: Side | None) -> list[MoveReview]:
+    def moves_of(self, side: str | None) -> list[MoveReview]:
+        """`side` is "first", "second" or the game's own word, such as "white"."""
+        side = side and self.record.game.side_named(side)
         return [move for move in self.moves if side in (None, move.side)]
 
-    def mistakes(self, side: Side | None = None) -> list[MoveReview]:
+    def mistakes(self, side: str | None = None) -> list[MoveReview]:
         """Blunders, mistakes and inaccuracies, the costliest first."""
         return ranked(self.moves_of(side))
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.game import Game, State
+from plyforge.core.game import Game, State, require_state
 from plyforge.core.memory import free_memory
 from plyforge.core.options import unknown
 from plyforge.core.threads import MAX_THREADS
@@ -58,6 +58,7 @@ def solution(
     It goes on until it has a proof, a limit is reached or `stop` is set. The other keywords are
     the settings of `Solver`.
     """
+    require_state(state)
     return Solver(state.game, **settings).solve(state, time=time, nodes=nodes, stop=stop)
 
 
@@ -100,6 +101,7 @@ class Solver:
         stop: threading.Event | None = None,
     ) -> Solution:
         """As `solution`. Compiling counts neither in `time` nor in the answer's `seconds`."""
+        require_state(state)
         if state.game != self.game:
             raise InputError(f"this solver is for {self.game.spec}, not {state.game.spec}")
         whole = Budget.of(time, nodes, stop)

@@ -45,7 +45,7 @@ def command(
     from plyforge.explain import explanation
 
     if svg is not None:
-        require_writable(svg, setup.record, Path(game) if game.endswith(".py") else None)
+        require_writable(svg, [".svg"])
     root = _tree(game, setup) if game.lstrip().startswith("[") else setup.state(pf.game(game))
     switches = {"pruning": pruning, "ordering": ordering, "table": table, "deepening": deepening}
     explained = explanation(

@@ -3,6 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from plyforge.core.words import counted
+
 
 def command(
     run: Annotated[Path, Argument(metavar="DIR", help="The folder of a self-play run.")],
@@ -12,4 +14,4 @@ def command(
     """Write a training run's games as records."""
     from plyforge.learn.journal import export_games
 
-    print(f"Wrote {export_games(run, file, last):,} games to {file}")
+    print(f"Wrote {counted(export_games(run, file, last), 'game')} to {file}")

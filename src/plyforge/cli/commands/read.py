@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,8 +10,9 @@ from typer import Argument, Exit, Option
 
 import plyforge as pf
 from plyforge.cli.arguments import Json
-from plyforge.cli.output import emit, is_among
+from plyforge.cli.output import emit
 from plyforge.core.words import counted, printable
+from plyforge.files import spare_other_kinds
 
 if TYPE_CHECKING:
     from plyforge.records import GameRecord, RecordError
@@ -65,6 +67,13 @@ def command(
         raise Exit(2)
 
 
+def _holds(given: Path, file: Path) -> bool:
+    """Whether an input is this file, has it inside, or is standard input that comes from it."""
+    if str(given) == "-":
+        return os.path.samestat(file.stat(), os.fstat(0))
+    return file.resolve().is_relative_to(given.resolve())
+
+
 def _print_converted(records: Iterator[GameRecord], format: str) -> None:
     from plyforge.records.formats import format_named
     from plyforge.records.writing import encoded
@@ -103,9 +112,11 @@ class _Run:
         self, records: Iterator[GameRecord], out: Path, to: str | None, paths: list[Path]
     ) -> Iterator[GameRecord]:
         """The same records, then an error if replacing `out` with them would lose something."""
-        from plyforge.records.writing import format_of, loses_variations
+        from plyforge.records.writing import SUFFIXES, format_of, loses_variations
 
-        is_input = is_among(out, paths)
+        is_input = out.is_file() and any(_holds(path, out) for path in paths)
+        if not is_input:
+            spare_other_kinds(out, SUFFIXES)
         for record in records:
             if is_input and loses_variations(record, format_of(out, to)):
                 raise pf.InputError(f"CSA cannot hold the variations, so {out} is not replaced")

@@ -62,10 +62,10 @@ def command(
     from plyforge.solve.solution import Budget, best_of
 
     Budget.of(time, nodes)  # refuses bad limits before anything is printed
-    rules = pf.game(game)
     if proof is not None:
         method = _method_for_proof(method, batch is not None or all_moves)
-        require_writable(proof, setup.record, Path(rules.origin.source))
+        require_writable(proof, [".json"])
+    rules = pf.game(game)
     solver = Solver(
         rules,
         method=method,

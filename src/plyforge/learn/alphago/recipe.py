@@ -22,7 +22,7 @@ from plyforge.core.options import Options
 from plyforge.core.specs import Spec
 from plyforge.core.threads import usable_cores
 from plyforge.errors import OptionError
-from plyforge.files import replacing, user_path
+from plyforge.files import replacing, seen_from, user_path
 from plyforge.games.catalog import as_game
 from plyforge.learn.imitation.imitation import (
     CORPUS,
@@ -31,7 +31,6 @@ from plyforge.learn.imitation.imitation import (
     check_numbers,
     imitate,
     resumed,
-    seen_from,
 )
 from plyforge.learn.imitation.lessons import Paths, checked_paths, is_go
 from plyforge.learn.needs import require_pytorch

@@ -156,6 +156,11 @@ class _Run:
                     draft.unlink()  # left by a kill
             archive = Archive(self.game, self.folder)
             latest = load_evaluation(self.game, path) if path.exists() else None
+            if latest and not len(archive):
+                raise InputError(
+                    f"{self.folder} lacks the games that {path.name} learned from, and it would be "
+                    f"replaced. Choose another folder; --from {path} starts from it."
+                )
             for number in range(1, plan["rounds"] + 1):
                 total = math.ceil(plan["games"] * number / plan["rounds"])
                 is_last = total == plan["games"]

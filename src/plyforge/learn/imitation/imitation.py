@@ -17,7 +17,7 @@ from plyforge.core.options import Options, unknown
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.core.words import counted
 from plyforge.errors import OptionError
-from plyforge.files import user_path
+from plyforge.files import seen_from, user_path
 from plyforge.games.catalog import as_game
 from plyforge.games.encodings import encoding_of, encodings_of
 from plyforge.learn.imitation.corpus import Corpus
@@ -137,15 +137,6 @@ def _inherited(parent: Model, game: Game, asked: Mapping[str, Any]) -> dict[str,
         if asked[setting] not in (None, value):
             raise OptionError(f"{parent.name} has {setting} {value}, not {asked[setting]}")
     return decided | {"parent": parent.card.made}
-
-
-def seen_from(folder: Path, file: str | os.PathLike[str]) -> str:
-    """How a run names a file, so that it resumes after both have moved together."""
-    whole = user_path(file).resolve()
-    try:
-        return Path(os.path.relpath(whole, folder.resolve())).as_posix()
-    except ValueError:  # they are on two of Windows' drives
-        return whole.as_posix()
 
 
 def _minutes_of(run: Run) -> object:
