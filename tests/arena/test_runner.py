@@ -58,6 +58,8 @@ def test_faulty_bots_forfeit_and_the_event_goes_on(classroom, tmp_path):
     reasons = ("crash", "illegal-move", "protocol", "time")
     assert forfeits == [(reason, reason) for reason in reasons for _ in range(4)]
     assert len(results.games) == 20
+    with pytest.raises(pf.InputError, match="unknown player 'nobody'"):
+        results.games[0].points("nobody")
     logs = tmp_path / "out" / "logs"
     assert set((logs / "sound.log").read_text().split()) == {"thinking"}
     assert "    1 / 0" in (logs / "crash.log").read_text()
@@ -125,6 +127,7 @@ def test_a_match_killed_in_game_six_resumes_as_planned(classroom, tmp_path):
     unbroken = tournament("connect4", [bot, "random"], time=600, seed=resumed.seed)
     assert untimed(resumed) == untimed(unbroken)
     assert [row["number"] for row in rows(out / "games.csv")] == [str(n) for n in range(1, 11)]
+    assert rows(out / "games.csv")[0]["moves"].split() == pf.read_record(out / "games.pgn").moves
 
 
 @on_linux

@@ -125,6 +125,14 @@ def test_the_quantised_network_plays_as_it_was_trained(data):
     assert errors[2] == pytest.approx(errors[1], rel=0.02)
 
 
+def test_an_evaluation_without_its_games_is_not_replaced(folder, tmp_path):
+    kept = (folder / "nnue.evaluation").read_bytes()
+    (tmp_path / "nnue.evaluation").write_bytes(kept)
+    with pytest.raises(pf.InputError, match="lacks the games"):
+        pf.train_nnue(CHECKERS, tmp_path, games=10, **QUICK)
+    assert (tmp_path / "nnue.evaluation").read_bytes() == kept
+
+
 def test_an_interrupted_run_on_two_threads_ends_with_the_same_file(folder, tmp_path, caplog):
     def interrupt(news):
         if news.msg.startswith("Played") and int(news.msg.split()[1].replace(",", "")) >= 750:

@@ -195,6 +195,18 @@ def test_other_recipes_and_a_game_without_features_train(game, recipe, tmp_path)
     assert pf.export_games(tmp_path, tmp_path / "games.pgn", last=5) == 5
 
 
+def test_a_run_moves_with_its_game_and_is_not_exported_over_itself(tmp_path):
+    (old := tmp_path / "old").mkdir()
+    shutil.copy(ROOT / "examples" / "nim.py", old)
+    train(old / "run", 1, str(old / "nim.py"))
+    new = old.rename(tmp_path / "new")
+    assert pf.export_games(new / "run", tmp_path / "games.pgn", last=2) == 2
+    done = train(new / "run", 1, str(new / "nim.py"))
+    assert done.metrics[-1]["iteration"] == 2
+    with pytest.raises(pf.InputError, match="is replaced only if"):
+        pf.export_games(done, done.folder / "games.jsonl")
+
+
 def test_a_run_starts_from_a_model_of_another_size_with_fewer_heads(tmp_path):
     small, game = pf.game("go:size=7"), pf.game("go:size=5")
     network = new_network(Shape.of(encoding_of(small), 1, 8, heads=["value"]), seed=5)

@@ -114,6 +114,13 @@ def test_a_spec_will_do_for_a_game(spec, use):
         use(pf.game(spec).start())
 
 
+def test_a_game_will_not_do_for_a_state():
+    game = pf.game("tictactoe")
+    for use in pf.player("random", game).analyze, pf.solution, lambda it: pf.perft(it, 1):
+        with pytest.raises(pf.InputError, match="is not a State"):
+            use(game)
+
+
 def test_tables_are_found_by_the_name_of_their_game(tmp_path):
     pf.build_endgames("checkers", 2, tmp_path)
     assert pf.open_endgames("checkers", tmp_path).pieces == 2

@@ -26,6 +26,9 @@ def scholar():
 
 def test_the_blunder_comes_first(scholar):
     worst = scholar.mistakes()[0]
+    assert scholar.mistakes("Black")[0] == scholar.mistakes("second")[0] == worst
+    with pytest.raises(pf.InputError, match="unknown side"):
+        scholar.mistakes("Bob")
     assert (worst.label, worst.verdict, worst.side) == ("3... Nf6", "blunder", "second")
     assert (worst.score.result, worst.score.plies, worst.exact) == ("loss", 2, False)
     assert worst.best.move in ("g7g6", "d8e7", "d8f6")
