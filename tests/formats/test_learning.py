@@ -26,6 +26,17 @@ def stored(tmp_path):
     return tmp_path
 
 
+def test_a_run_finds_a_users_game_from_its_folder(tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "run.json").write_text(
+        '{"format": 1, "kind": "self-play", "game": "/gone/mine.py:size=3", "settings": {},'
+        ' "game_file": "../mine.py"}'
+    )
+    assert pf.read_run(tmp_path / "run").game == "/gone/mine.py:size=3"
+    (tmp_path / "mine.py").touch()
+    assert pf.read_run(tmp_path / "run").game == f"{tmp_path.resolve() / 'mine.py'}:size=3"
+
+
 def test_a_self_play_run_is_read_and_resumed(stored, monkeypatch):
     monkeypatch.setattr(loop, "plot", lambda *_: None)
     folder = stored / "self-play"
