@@ -51,10 +51,11 @@ def check_exports(
     """Refuse, before the long work, what could not be written after it."""
     sources = {path.resolve() for path in (*inputs, *(Path(r.place.file) for r in records))}
     for target, suffixes in (out, SUFFIXES), (html, [".html", ".htm"]):
-        if target is not None and target.resolve() in sources:
+        if target is None:
+            continue
+        if target.resolve() in sources:
             raise pf.InputError(f"{target} is being reviewed, so it is not replaced")
-        if target is not None:
-            require_writable(target, suffixes)
+        require_writable(target, suffixes)
     if out is not None and html is not None and out.resolve() == html.resolve():
         raise pf.InputError("--out and --html name the same file")
     if out is not None:

@@ -11,6 +11,7 @@ from plyforge.files import replacing
 from plyforge.records import formats
 from plyforge.records.model import GameRecord
 from plyforge.records.problems import Place, RecordError, excerpt
+from plyforge.records.shogi import csa
 
 SUFFIXES = [f".{name}" for name in formats.FORMATS]
 
@@ -57,8 +58,9 @@ def format_of(path: Path, format: str | None = None) -> str | None:
 
 
 def loses_variations(record: GameRecord, format: str | None) -> bool:
-    has_variations = any(len(node.children) > 1 for node in record.root.walk())
-    return has_variations and formats.format_for(record, format) == formats.FORMATS["csa"]
+    return (
+        csa.has_variations(record) and formats.format_for(record, format) == formats.FORMATS["csa"]
+    )
 
 
 def write_records(

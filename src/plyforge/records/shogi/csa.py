@@ -170,8 +170,12 @@ def _sign(side: Side) -> str:
     return "+" if side == "first" else "-"
 
 
+def has_variations(record: GameRecord) -> bool:
+    return any(len(node.children) > 1 for node in record.root.walk())
+
+
 def write(record: GameRecord) -> str:
-    if any(len(node.children) > 1 for node in record.root.walk()):
+    if has_variations(record):
         _log.warning(record.place.say("CSA cannot hold variations, so they are left out"))
     ending, tags = ending_and_tags(record)
     state = record.start.play_on()
