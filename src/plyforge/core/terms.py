@@ -14,7 +14,7 @@ from plyforge.core.contract import evaluate
 from plyforge.jit import Hook, Kernel, hook, table
 
 if TYPE_CHECKING:
-    from plyforge.jit.compiler import Call
+    from plyforge.jit.compiler import ResolvedCall
 
 
 class Terms:
@@ -43,7 +43,7 @@ class Terms:
 
 
 class _OfTableOrRecord(Hook[[Any, int], int]):
-    def resolve(self, argument_types: tuple[Any, ...]) -> "Call":
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         is_record = hasattr(argument_types[0], "fields")
         return (Hook if is_record else Kernel).resolve(self, argument_types)
 

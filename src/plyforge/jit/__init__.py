@@ -5,13 +5,20 @@ kernel into LLVM IR; `linker` joins a kernel and all it calls into one object fi
 that file under a `fingerprint` of everything that went into it. Numba itself is imported only when
 a kernel is first called.
 
-Only a user's kernels need the rest: `adapting` and `idioms` widen the Python that they may use,
+Only a user's kernels need the rest: `adapting` and `desugaring` widen the Python that they may use,
 `safeguards` and `overflow` turn their mistakes into errors, and `diagnosis` explains why one does
 not compile.
 """
 
 from plyforge.jit.hooks import Hook, bind, hook, offers
-from plyforge.jit.kernels import ArrayOf, Kernel, announcing, bounds_checked, kernel
+from plyforge.jit.kernels import (
+    ArrayOf,
+    Kernel,
+    announcing,
+    bounds_checked,
+    compile_listener,
+    kernel,
+)
 from plyforge.jit.primitives import (
     RecordAt,
     atomic_add,
@@ -49,6 +56,7 @@ __all__ = [
     "bounds_checked",
     "clone",
     "compare_and_swap",
+    "compile_listener",
     "copy_record",
     "field",
     "flip_bytes",

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from plyforge.jit.desugaring import without_generators
 from plyforge.jit.fingerprint import is_library, names_in
-from plyforge.jit.idioms import without_generators
 from plyforge.jit.kernels import Kernel
 from plyforge.jit.primitives import signed
 
 if TYPE_CHECKING:
-    from plyforge.jit.compiler import Call
+    from plyforge.jit.compiler import ResolvedCall
 
 # A tuple this short stays one, so that loops over it unroll. A longer one is quicker as an array.
 _SHORT = 16
@@ -26,7 +26,7 @@ _SHORT = 16
 class WholeNumberKernel(Kernel[..., int]):
     """A kernel that must return an integer on every path, though it does not say so."""
 
-    def resolve(self, argument_types: tuple[Any, ...]) -> "Call":
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         from plyforge.jit import compiler
 
         return compiler.call_kernel(self, argument_types, compiler.RESULT_TYPES["int"])
@@ -35,7 +35,7 @@ class WholeNumberKernel(Kernel[..., int]):
 class WholeNumbersKernel(Kernel[..., Sequence[int]]):
     """A kernel that must return a list, range or array of integers."""
 
-    def resolve(self, argument_types: tuple[Any, ...]) -> "Call":
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         from plyforge.jit import compiler
 
         return compiler.call_for_integers(self, argument_types)

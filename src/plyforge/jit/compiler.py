@@ -42,7 +42,7 @@ types.boolean.bitwidth = 8  # Numba needs this for an array of bools in a record
 
 
 @dataclass(frozen=True)
-class Call:
+class ResolvedCall:
     """How to call something. `emit` takes Numba's context, an IR builder and the arguments."""
 
     result_type: Any
@@ -98,7 +98,7 @@ register_default(CalleeType)(models.OpaqueModel)
 lower_constant(CalleeType)(lambda context, *_: context.get_dummy_value())
 
 
-class Unit(JITCodeLibrary):
+class CompilationUnit(JITCodeLibrary):
     """The IR of one kernel for one set of argument types, and what it needs linked in."""
 
     def __init__(self, kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> None:
@@ -107,7 +107,7 @@ class Unit(JITCodeLibrary):
         self.argument_types = argument_types
         self.symbol: str = default_mangler(f"kernel.{kernel.name}", (), uid=next(_serial_numbers))
         self.result_type = annotated_result(kernel)
-        self.callees: list[Unit] = []
+        self.callees: list[CompilationUnit] = []
         self.python_wrapper_symbol = ""
         self.is_compiled = False
 
@@ -181,15 +181,15 @@ def _let_arithmetic_wrap(function: Any) -> None:
                 instruction.flags.remove("nsw")
 
 
-_units: dict[tuple[Kernel[Any, Any], tuple[Any, ...], bool], Unit] = {}
+_units: dict[tuple[Kernel[Any, Any], tuple[Any, ...], bool], CompilationUnit] = {}
 
 
-def _unit(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> Unit:
+def _unit(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> CompilationUnit:
     """The compiled unit; for a recursive call, the one that is still being compiled."""
     key = (kernel, argument_types, is_bounds_checked())
     if key not in _units:
         known = len(_units)
-        unit = _units[key] = Unit(kernel, argument_types)
+        unit = _units[key] = CompilationUnit(kernel, argument_types)
         try:
             unit.compile()
         except BaseException:
@@ -204,11 +204,11 @@ def _unit(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> Unit:
 
 def call_kernel(
     kernel: Kernel[Any, Any], argument_types: tuple[Any, ...], result_type: Any = None
-) -> Call:
+) -> ResolvedCall:
     """A call to a kernel, with its result converted to `result_type` if that is given."""
     unit = _unit(kernel, tuple(map(_widened, argument_types)))
     if result_type is None or result_type == unit.result_type:
-        return Call(unit.result_type, unit.argument_types, unit.emit_call)
+        return ResolvedCall(unit.result_type, unit.argument_types, unit.emit_call)
     accepted = types.Number if result_type == types.float64 else types.Integer
     if result_type != types.none and not isinstance(unit.result_type, accepted | types.Boolean):
         problem = f"No conversion from {unit.result_type} to {result_type} for its result"
@@ -220,10 +220,10 @@ def call_kernel(
             return context.get_dummy_value()
         return context.cast(builder, result, unit.result_type, result_type)
 
-    return Call(result_type, unit.argument_types, emit)
+    return ResolvedCall(result_type, unit.argument_types, emit)
 
 
-def call_for_integers(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> Call:
+def call_for_integers(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> ResolvedCall:
     """A call to a kernel whose result is a collection of integers."""
     call = call_kernel(kernel, argument_types)
     iterator = getattr(call.result_type, "iterator_type", None)
@@ -233,29 +233,31 @@ def call_for_integers(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...])
     return call
 
 
-def call_constant(value: int, argument_types: tuple[Any, ...]) -> Call:
+def call_constant(value: int, argument_types: tuple[Any, ...]) -> ResolvedCall:
     result_type = types.boolean if isinstance(value, bool) else types.int64
-    return Call(
+    return ResolvedCall(
         result_type, argument_types, lambda context, *_: context.get_constant(result_type, value)
     )
 
 
 class _Lower(lowering.Lower):
-    def __init__(self, context: Any, unit: Unit, fndesc: Any, func_ir: Any, metadata: Any) -> None:
+    def __init__(
+        self, context: Any, unit: CompilationUnit, fndesc: Any, func_ir: Any, metadata: Any
+    ) -> None:
         fndesc.mangled_name = unit.symbol
         fndesc.env_name = ENVIRONMENT_SYMBOL
         super().__init__(context, unit, fndesc, func_ir, metadata)
         self._counted_blocks: list[Any] = []
         self.is_storing = self.is_in_narrow_arithmetic = False
         if not unit.kernel.is_ours:
-            safeguards.blame_lines(self)
+            safeguards.track_error_lines(self)
             self._counted_blocks = safeguards.while_loop_heads(self.blocks)
 
     def pre_block(self, block: Any) -> None:
         super().pre_block(block)
         if block in self._counted_blocks:
             self.loc = block.loc
-            safeguards.count_turn(self.context, self.builder)
+            safeguards.count_iteration(self.context, self.builder)
 
     def pre_lower(self) -> None:
         super().pre_lower()

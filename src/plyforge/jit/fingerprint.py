@@ -25,7 +25,7 @@ _PRINTED_IN_FULL = (int, float, complex, str, bytes, range, enum.Enum, np.dtype,
 
 def fingerprint(value: object) -> str:
     """A hexadecimal digest of `value` and all it refers to, the same in every process."""
-    walk = _Walk()
+    walk = _Hasher()
     walk.add(value)
     return walk.hash.hexdigest()
 
@@ -49,7 +49,7 @@ def is_library(value: FunctionType | ModuleType) -> bool:
     return package in _VERSIONED_PACKAGES and (installed or package not in sys.stdlib_module_names)
 
 
-class _Walk:
+class _Hasher:
     def __init__(self) -> None:
         self.hash = hashlib.sha256()
         self._seen: dict[FunctionType, int] = {}

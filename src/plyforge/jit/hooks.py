@@ -12,7 +12,7 @@ from plyforge.jit.kernels import Callee, Kernel
 from plyforge.jit.records import Record, field
 
 if TYPE_CHECKING:
-    from plyforge.jit.compiler import Call
+    from plyforge.jit.compiler import ResolvedCall
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -27,7 +27,7 @@ _answers_by_tag: dict[str, Mapping["Hook[Any, Any]", Answer]] = {}
 class Hook(Kernel[P, R]):
     """A kernel whose body is only a default, used where the record binds nothing in its place."""
 
-    def resolve(self, argument_types: tuple[Any, ...]) -> "Call":
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         from plyforge.jit import compiler
 
         answer = _answers(argument_types[0].fields).get(self, self)
@@ -58,7 +58,7 @@ def _answers(field_names: Mapping[str, object]) -> dict[Hook[Any, Any], Answer]:
 
 
 class _Offers(Callee[[Record | type[Record], Hook[Any, Any]], bool]):
-    def resolve(self, argument_types: tuple[Any, ...]) -> "Call":
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         from plyforge.jit.compiler import call_constant
 
         record, asked = argument_types

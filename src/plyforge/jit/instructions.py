@@ -8,20 +8,22 @@ from numba.core import cgutils, errors, types
 from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import from_dtype
 
-from plyforge.jit.compiler import Call
+from plyforge.jit.compiler import ResolvedCall
 
 _I32, _I64, _I128 = ir.IntType(32), ir.IntType(64), ir.IntType(128)
 _WORDS = types.Array(types.int64, 1, "C")
 
 
-def _on_integers(operation: Callable[..., Any]) -> Callable[..., Call]:
+def _on_integers(operation: Callable[..., Any]) -> Callable[..., ResolvedCall]:
     """A primitive from integers to an integer, given `operation(builder, *values)`."""
 
-    def typed(*argument_types: Any) -> Call:
+    def typed(*argument_types: Any) -> ResolvedCall:
         if not all(isinstance(given, types.Integer) for given in argument_types):
             raise errors.TypingError(f"bit operations take integers, not {argument_types}")
         widened = (types.int64,) * len(argument_types)
-        return Call(types.int64, widened, lambda _, builder, values: operation(builder, *values))
+        return ResolvedCall(
+            types.int64, widened, lambda _, builder, values: operation(builder, *values)
+        )
 
     return typed
 
@@ -46,14 +48,14 @@ def _require_records(*given: Any) -> None:
         raise errors.TypingError("only a record can be copied, and only to one of its own class")
 
 
-def copy_record(source: Any, target: Any) -> Call:
+def copy_record(source: Any, target: Any) -> ResolvedCall:
     _require_records(source, target)
 
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
         cgutils.raw_memcpy(builder, values[1], values[0], _I64(source.size), 1)
         return context.get_dummy_value()
 
-    return Call(types.none, (source, target), emit)
+    return ResolvedCall(types.none, (source, target), emit)
 
 
 def _stack_words(builder: Any, count: int) -> Any:
@@ -61,7 +63,7 @@ def _stack_words(builder: Any, count: int) -> Any:
         return builder.alloca(ir.ArrayType(_I64, count))
 
 
-def clone(record: Any) -> Call:
+def clone(record: Any) -> ResolvedCall:
     _require_records(record)
 
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
@@ -69,7 +71,7 @@ def clone(record: Any) -> Call:
         cgutils.raw_memcpy(builder, copy, values[0], _I64(record.size), 1)
         return copy
 
-    return Call(record, (record,), emit)
+    return ResolvedCall(record, (record,), emit)
 
 
 def _words(context: Any, builder: Any, pointer: Any, count: Any) -> Any:
@@ -79,7 +81,7 @@ def _words(context: Any, builder: Any, pointer: Any, count: Any) -> Any:
     return array._getvalue()
 
 
-def scratch(size: Any) -> Call:
+def scratch(size: Any) -> ResolvedCall:
     if not isinstance(size, types.IntegerLiteral):
         raise errors.TypingError("the size of a scratch array must be a constant")
     count = size.literal_value
@@ -87,39 +89,41 @@ def scratch(size: Any) -> Call:
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
         return _words(context, builder, _stack_words(builder, count), _I64(count))
 
-    return Call(_WORDS, (size,), emit)
+    return ResolvedCall(_WORDS, (size,), emit)
 
 
-def words_of(record: Any) -> Call:
+def words_of(record: Any) -> ResolvedCall:
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
         return _words(context, builder, values[0], _I64(record.size // 8))
 
-    return Call(_WORDS, (record,), emit)
+    return ResolvedCall(_WORDS, (record,), emit)
 
 
-def words_at(address: Any, count: Any) -> Call:
+def words_at(address: Any, count: Any) -> ResolvedCall:
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
         return _words(context, builder, builder.inttoptr(values[0], _I64.as_pointer()), values[1])
 
-    return Call(_WORDS, (types.int64, types.int64), emit)
+    return ResolvedCall(_WORDS, (types.int64, types.int64), emit)
 
 
-def record_at(dtype: Any) -> Call:
+def record_at(dtype: Any) -> ResolvedCall:
     record = from_dtype(dtype)
 
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
         return builder.inttoptr(values[0], context.get_value_type(record))
 
-    return Call(record, (types.int64,), emit)
+    return ResolvedCall(record, (types.int64,), emit)
 
 
-def _on_element(operation: Callable[..., Any], result_type: Any = None) -> Callable[..., Call]:
+def _on_element(
+    operation: Callable[..., Any], result_type: Any = None
+) -> Callable[..., ResolvedCall]:
     """A primitive on `(array, index, *operands)`, given `operation(builder, pointer, *operands)`.
 
     Its result has the array's element type unless another is given.
     """
 
-    def typed(array: Any, index: Any, *operands: Any) -> Call:
+    def typed(array: Any, index: Any, *operands: Any) -> ResolvedCall:
         def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
             view = context.make_array(array)(context, builder, values[0])
             pointer = cgutils.get_item_pointer(
@@ -129,7 +133,7 @@ def _on_element(operation: Callable[..., Any], result_type: Any = None) -> Calla
             return context.get_dummy_value() if result_type == types.none else result
 
         arguments = (array, types.int64, *[array.dtype] * len(operands))
-        return Call(result_type or array.dtype, arguments, emit)
+        return ResolvedCall(result_type or array.dtype, arguments, emit)
 
     return typed
 

@@ -20,7 +20,7 @@ import numpy as np
 from plyforge.jit.records import Record
 
 if TYPE_CHECKING:
-    from plyforge.jit.compiler import Call
+    from plyforge.jit.compiler import ResolvedCall
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -28,6 +28,9 @@ R = TypeVar("R")
 _log = logging.getLogger("plyforge")
 _checked = ContextVar("checked", default=os.environ.get("PLYFORGE_BOUNDSCHECK") == "1")
 _unannounced: ContextVar[list[str] | None] = ContextVar("unannounced", default=None)
+
+compile_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+"""If set, it is called with the subject of each compile that is announced in this context."""
 
 
 @contextmanager
@@ -60,7 +63,10 @@ def announcing(subject: str) -> Iterator[None]:
 
 def _announce() -> None:
     if subjects := _unannounced.get():
-        _log.info("Compiling %s. This happens once and is cached.", subjects.pop())
+        subject = subjects.pop()
+        _log.info("Compiling %s. This happens once and is cached.", subject)
+        if listener := compile_listener.get():
+            listener(subject)
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ class Callee(Generic[P, R]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(*args, **kwargs)
 
-    def resolve(self, argument_types: tuple[Any, ...]) -> "Call":
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         """Say how a call with arguments of these Numba types is typed and emitted."""
         raise NotImplementedError
 
@@ -144,7 +150,7 @@ class Kernel(Callee[P, R]):
             self._entries[signature] = linker.entry_point(self, kinds, on_compile=_announce)
         return self._entries[signature]
 
-    def resolve(self, argument_types: tuple[Any, ...]) -> "Call":
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         from plyforge.jit.compiler import call_kernel
 
         return call_kernel(self, argument_types)

@@ -27,7 +27,7 @@ from numba.core.runtime.nrt import _nrt
 
 from plyforge.errors import CompileError
 from plyforge.jit import cache
-from plyforge.jit.compiler import ENVIRONMENT_SYMBOL, Unit
+from plyforge.jit.compiler import ENVIRONMENT_SYMBOL, CompilationUnit
 from plyforge.jit.fingerprint import fingerprint
 from plyforge.jit.kernels import ArrayOf, Kernel, Kind, is_bounds_checked
 from plyforge.jit.records import Record
@@ -92,7 +92,7 @@ def _is_plain_result(numba_type: Any) -> bool:
 
 def _build(kernel: Kernel[Any, Any], kinds: tuple[Kind, ...], key: str) -> bytes:
     """Compile, link and optimise. Returns a JSON line of the symbols needed, then the object."""
-    root = Unit(kernel, tuple(map(_numba_type, kinds)))
+    root = CompilationUnit(kernel, tuple(map(_numba_type, kinds)))
     root.compile(for_python=True)
     if not _is_plain_result(root.result_type):
         raise CompileError(f"{kernel.name}() is called from Python, so it must return numbers")
@@ -108,7 +108,7 @@ def _build(kernel: Kernel[Any, Any], kinds: tuple[Kind, ...], key: str) -> bytes
     return json.dumps(needed).encode() + b"\n" + machine_code
 
 
-def _link(root: Unit) -> Any:
+def _link(root: CompilationUnit) -> Any:
     """Link into the root's module all the units it reaches, and the Numba routines they use."""
     units = [root]
     for unit in units:

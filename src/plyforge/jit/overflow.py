@@ -72,9 +72,9 @@ class CheckingContext(CPUContext):  # type: ignore[misc]
             return
         with cgutils.if_unlikely(builder, self._overflows(builder, value, source, target)):
             file, line = self.lowerer.loc.filename, self.lowerer.loc.line
-            blame = f"{file}:{line}", source_line(file, line), OverflowError.__name__
+            location = f"{file}:{line}", source_line(file, line), OverflowError.__name__
             cause = does_not_fit(as_dtype(target))
-            self.call_conv.return_user_exc(builder, KernelError, (*blame, cause))
+            self.call_conv.return_user_exc(builder, KernelError, (*location, cause))
 
     def _overflows(self, builder: Any, value: Any, source: Any, target: Any) -> Any:
         cast = super().cast

@@ -11,7 +11,7 @@ from plyforge.jit.kernels import Callee
 from plyforge.jit.records import Array, Record
 
 if TYPE_CHECKING:
-    from plyforge.jit.compiler import Call
+    from plyforge.jit.compiler import ResolvedCall
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -21,10 +21,10 @@ _WORD = 2**64 - 1
 
 
 class _Primitive(Callee[P, R]):
-    def resolve(self, argument_types: tuple[Any, ...]) -> "Call":
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         from plyforge.jit import instructions
 
-        call: Call = getattr(instructions, self.name)(*argument_types)
+        call: ResolvedCall = getattr(instructions, self.name)(*argument_types)
         return call
 
 
@@ -109,7 +109,7 @@ class RecordAt(Callee[[int], RecordT]):
         self._dtype = record._dtype
         self.name = f"record_at{record._dtype.descr}"  # the name is what a cache key sees
 
-    def resolve(self, argument_types: tuple[Any, ...]) -> "Call":
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         from plyforge.jit import instructions
 
         return instructions.record_at(self._dtype)

@@ -1,8 +1,8 @@
 """What is added to a user's kernel so that a mistake raises an error, not a crash or a hang.
 
-Array bounds and the `overflow` of narrow types are always checked. So are the turns of `while`
-loops and the depth of recursion, since Ctrl-C cannot stop a kernel. Every exception becomes a
-`KernelError` that names the user's line.
+Array bounds and the `overflow` of narrow types are always checked. So are the iterations of
+`while` loops and the depth of recursion, since Ctrl-C cannot stop a kernel. Every exception becomes
+a `KernelError` that names the user's line.
 """
 
 from collections.abc import Iterator
@@ -19,27 +19,27 @@ from plyforge import errors
 from plyforge.jit.diagnosis import KernelError, source_line
 from plyforge.jit.overflow import CheckingContext
 
-MOST_TURNS = 100_000_000
-MOST_DEPTH = 10_000
+MAX_ITERATIONS = 100_000_000
+MAX_RECURSION_DEPTH = 10_000
 
 _I64 = ir.IntType(64)
 _DEPTH_SYMBOL = "plyforge_recursion_depth"
 
 
-class _BlamingContext(CheckingContext):
+class _LineTrackingContext(CheckingContext):
     @property
     def call_conv(self) -> Any:
-        return _BlamingConvention(self, self.lowerer)
+        return _LineTrackingConvention(self, self.lowerer)
 
 
-def blame_lines(lowerer: Any) -> None:
+def track_error_lines(lowerer: Any) -> None:
     """Make every exception in the function being lowered name its line."""
-    lowerer.context.__class__ = _BlamingContext  # the context is this lowerer's own copy
+    lowerer.context.__class__ = _LineTrackingContext  # the context is this lowerer's own copy
     lowerer.context.lowerer = lowerer
     lowerer.context.error_model = PythonErrorModel(lowerer.context.call_conv)
 
 
-class _BlamingConvention(CPUCallConv):  # type: ignore[misc]
+class _LineTrackingConvention(CPUCallConv):  # type: ignore[misc]
     """Numba's way to raise exceptions, adding the line that `lowerer` is working on.
 
     Numba's own routines get this object too while they are compiled, and are left alone.
@@ -49,7 +49,7 @@ class _BlamingConvention(CPUCallConv):  # type: ignore[misc]
         super().__init__(context)
         self._lowerer = lowerer
 
-    def _blame(self, builder: Any, exception: Any) -> tuple[str, ...]:
+    def _error_location(self, builder: Any, exception: Any) -> tuple[str, ...]:
         """The first arguments of the `KernelError` to raise instead; none to leave it as it is."""
         is_ours = exception in (None, KernelError) or exception.__module__ == errors.__name__
         if is_ours or builder is not self._lowerer.builder:
@@ -60,16 +60,16 @@ class _BlamingConvention(CPUCallConv):  # type: ignore[misc]
     def set_static_user_exc(
         self, builder: Any, exc: Any, exc_args: Any = None, loc: Any = None, func_name: Any = None
     ) -> None:
-        if blame := self._blame(builder, exc):
-            exc, exc_args = KernelError, (*blame, *(exc_args or ()))
+        if location := self._error_location(builder, exc):
+            exc, exc_args = KernelError, (*location, *(exc_args or ()))
         super().set_static_user_exc(builder, exc, exc_args, loc, func_name)
 
     def set_dynamic_user_exc(
         self, builder: Any, exc: Any, exc_args: Any, nb_types: Any, loc: Any = None, **named: Any
     ) -> None:
-        if blame := self._blame(builder, exc):
-            exc, exc_args = KernelError, (*blame, *exc_args)
-            nb_types = (*[None] * len(blame), *nb_types)
+        if location := self._error_location(builder, exc):
+            exc, exc_args = KernelError, (*location, *exc_args)
+            nb_types = (*[None] * len(location), *nb_types)
         super().set_dynamic_user_exc(builder, exc, exc_args, nb_types, loc, **named)
 
     def return_status_propagate(self, builder: Any, status: Any) -> None:
@@ -96,19 +96,19 @@ def check_assignment(field_type: Any, value_type: Any) -> None:
 
 
 def while_loop_heads(blocks: dict[int, Any]) -> list[Any]:
-    """The blocks of Numba's IR that begin a turn of a loop other than `for`."""
+    """The blocks of Numba's IR that begin an iteration of a loop other than `for`."""
     heads = [blocks[loop.header] for loop in compute_cfg_from_blocks(blocks).loops().values()]
     return [head for head in heads if not any(head.find_exprs("iternext"))]
 
 
-def count_turn(context: Any, builder: Any) -> None:
+def count_iteration(context: Any, builder: Any) -> None:
     with builder.goto_entry_block():
         counter = builder.alloca(_I64)
         builder.store(_I64(0), counter)
-    turns = builder.add(builder.load(counter), _I64(1))
-    builder.store(turns, counter)
-    with cgutils.if_unlikely(builder, builder.icmp_signed(">", turns, _I64(MOST_TURNS))):
-        cause = f"this loop has gone round {MOST_TURNS:,} times, and seems never to end"
+    iterations = builder.add(builder.load(counter), _I64(1))
+    builder.store(iterations, counter)
+    with cgutils.if_unlikely(builder, builder.icmp_signed(">", iterations, _I64(MAX_ITERATIONS))):
+        cause = f"this loop has gone round {MAX_ITERATIONS:,} times, and seems never to end"
         context.call_conv.return_user_exc(builder, RuntimeError, (cause,))
 
 
@@ -120,9 +120,9 @@ def counting_depth(context: Any, builder: Any) -> Iterator[None]:
         depth = ir.GlobalVariable(builder.module, _I64, _DEPTH_SYMBOL)
         depth.linkage, depth.initializer = "linkonce_odr", _I64(0)
     before = builder.atomic_rmw("add", depth, _I64(1), "monotonic")
-    with cgutils.if_unlikely(builder, builder.icmp_signed(">", before, _I64(MOST_DEPTH))):
+    with cgutils.if_unlikely(builder, builder.icmp_signed(">", before, _I64(MAX_RECURSION_DEPTH))):
         builder.atomic_rmw("sub", depth, _I64(1), "monotonic")
-        cause = f"this call is {MOST_DEPTH:,} deep, and seems never to end"
+        cause = f"this call is {MAX_RECURSION_DEPTH:,} deep, and seems never to end"
         context.call_conv.return_user_exc(builder, RecursionError, (cause,))
     yield
     builder.atomic_rmw("sub", depth, _I64(1), "monotonic")

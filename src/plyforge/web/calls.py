@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Awaitable, Callable
-from contextvars import ContextVar
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError, validate_call
@@ -26,7 +25,6 @@ Long = Annotated[str, Field(max_length=limits.MESSAGE_BYTES)]
 """Text that may be a position or a record. Any other is held to 200 characters."""
 
 OPERATIONS: dict[str, Callable[..., Awaitable[Any]]] = {}
-compile_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 
 _log = logging.getLogger("plyforge")
 _CHECKS = ConfigDict(
@@ -45,7 +43,7 @@ class Call:
         self._post("update", update)
 
     def tell_of_compile(self, subject: str) -> None:
-        self._post("compiling", subject)
+        self._post("compiling", f"Compiling {subject}")
 
 
 def operation(name: str) -> Callable[[F], F]:
@@ -68,12 +66,3 @@ def complaint(error: Exception) -> str:
         return str(error)
     _log.error("A request failed.", exc_info=error)
     return "the server failed; its log says why"
-
-
-class CompileNotices(logging.Handler):
-    """Passes the compiler's announcement to whoever is being kept waiting by it."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        listener = compile_listener.get()
-        if listener and str(record.msg).startswith("Compiling"):
-            listener(record.getMessage().partition(". ")[0])

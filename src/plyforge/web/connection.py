@@ -15,7 +15,8 @@ from fastapi import WebSocket, WebSocketDisconnect
 
 from plyforge.errors import InputError
 from plyforge.web import limits
-from plyforge.web.calls import OPERATIONS, Call, compile_listener, complaint
+from plyforge.jit import compile_listener
+from plyforge.web.calls import OPERATIONS, Call, complaint
 from plyforge.web.pool import thread_quota
 from plyforge.web.site import Site
 

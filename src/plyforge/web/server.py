@@ -1,15 +1,14 @@
 """Starting the web app."""
 
 import errno
-import logging
 import os
 import secrets
 import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -21,13 +20,11 @@ from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.web import limits
 from plyforge.web.app import application
-from plyforge.web.calls import CompileNotices
 from plyforge.web.guard import is_loopback
 from plyforge.web.library import Library
 from plyforge.web.site import Site
 from plyforge.web.store import Store
 
-_log = logging.getLogger("plyforge")
 _USUAL_PORTS = range(8000, 8020)
 _SHORTEST_TOKEN = 8
 _SIGNS_OF_A_SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
@@ -66,7 +63,6 @@ def serve(
     with (
         _listener(host, port) as listener,
         closing(Site(library, Store(path), searches or usable_cores(), folders)) as site,
-        _compiles_announced(),
     ):
         if not all(map(is_loopback, [listener.getsockname()[0], *names])):
             token = token or secrets.token_urlsafe(16)
@@ -111,18 +107,6 @@ def _listener(host: str, port: int | None) -> socket.socket:
             break
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # connections inherit it
     return listener
-
-
-@contextmanager
-def _compiles_announced() -> Iterator[None]:
-    notices, level = CompileNotices(), _log.level
-    _log.addHandler(notices)
-    _log.setLevel(min(_log.getEffectiveLevel(), logging.INFO))
-    try:
-        yield
-    finally:
-        _log.removeHandler(notices)
-        _log.setLevel(level)
 
 
 def _invite(listener: socket.socket, token: str | None, browser: bool) -> None:

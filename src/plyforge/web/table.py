@@ -18,7 +18,8 @@ from plyforge.core.limits import Limits
 from plyforge.errors import InputError
 from plyforge.players.books.library import opening_name
 from plyforge.web import go, limits, views
-from plyforge.web.calls import Call, compile_listener, complaint
+from plyforge.jit import compile_listener
+from plyforge.web.calls import Call, complaint
 from plyforge.web.documents import Json
 from plyforge.web.library import chosen
 from plyforge.web.match import Match

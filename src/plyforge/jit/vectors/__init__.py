@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar
 from plyforge.jit.kernels import Callee
 
 if TYPE_CHECKING:
-    from plyforge.jit.compiler import Call
+    from plyforge.jit.compiler import ResolvedCall
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -31,15 +31,15 @@ class Vector(Protocol):
     def __truediv__(self, other: "Vector | float", /) -> "Vector": ...
 
 
-class _Primitive(Callee[P, R]):
+class _VectorPrimitive(Callee[P, R]):
     def __init__(self, function: Callable[P, R]) -> None:
         super().__init__(function)
         self.name += f"_{_SOURCE[:8]}"  # a callee's name is in the cache key of those who call it
 
-    def resolve(self, argument_types: tuple[Any, ...]) -> "Call":
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         from plyforge.jit.vectors import instructions
 
-        call: Call = getattr(instructions, self.function.__name__)(*argument_types)
+        call: ResolvedCall = getattr(instructions, self.function.__name__)(*argument_types)
         return call
 
 
@@ -52,51 +52,51 @@ def processor_features() -> frozenset[str]:
     return frozenset(name[1:] for name in features.split(",") if name.startswith("+"))
 
 
-@_Primitive
+@_VectorPrimitive
 def zeros(array: Any) -> Vector:
     """Zeros, of the type that `load` would give."""
     raise NotImplementedError
 
 
-@_Primitive
+@_VectorPrimitive
 def load(array: Any, index: int) -> Vector:
     raise NotImplementedError
 
 
-@_Primitive
+@_VectorPrimitive
 def spread(array: Any, index: int) -> Vector:
     """One element, in every lane."""
     raise NotImplementedError
 
 
-@_Primitive
+@_VectorPrimitive
 def store(array: Any, index: int, floats: Vector) -> None:
     """Into float32, or rounded to the nearest int16."""
     raise NotImplementedError
 
 
-@_Primitive
+@_VectorPrimitive
 def fetch(array: Any, index: int) -> None:
     """Start bringing a vector into the processor's cache. It may lie past the array's end."""
     raise NotImplementedError
 
 
-@_Primitive
+@_VectorPrimitive
 def multiply_add(total: Vector, a: Vector, b: Vector) -> Vector:
     """`total + a * b`. An int32 of `a` or `b` is a pair of int16s, and both products are added."""
     raise NotImplementedError
 
 
-@_Primitive
+@_VectorPrimitive
 def as_floats(vector: Vector) -> Vector:
     raise NotImplementedError
 
 
-@_Primitive
+@_VectorPrimitive
 def larger(floats: Vector, other: Vector | float) -> Vector:
     raise NotImplementedError
 
 
-@_Primitive
+@_VectorPrimitive
 def smaller(floats: Vector, other: Vector | float) -> Vector:
     raise NotImplementedError

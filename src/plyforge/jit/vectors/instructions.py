@@ -10,7 +10,7 @@ from numba.core.datamodel import models, register_default
 from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, type_callable
 
-from plyforge.jit.compiler import Call
+from plyforge.jit.compiler import ResolvedCall
 from plyforge.jit.instructions import _prefetch
 from plyforge.jit.vectors import LANES, processor_features
 
@@ -58,7 +58,7 @@ def _intrinsic(builder: Any, name: str, result: Any, *values: Any) -> Any:
 
 def _at_element(
     array: Any, span: int, result: Any, operation: Callable[..., Any], *operands: Any
-) -> Call:
+) -> ResolvedCall:
     """A primitive on `span` elements, given `operation(builder, pointer, *operands)`."""
 
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
@@ -69,15 +69,15 @@ def _at_element(
         found = operation(builder, builder.gep(view.data, [index]), *values[2:])
         return context.get_dummy_value() if result == types.none else found
 
-    return Call(result, (array, types.int64, *operands), emit)
+    return ResolvedCall(result, (array, types.int64, *operands), emit)
 
 
-def zeros(array: Any) -> Call:
+def zeros(array: Any) -> ResolvedCall:
     vector = _VECTOR_OF[array.dtype]
-    return Call(vector, (array,), lambda *_: vector.ir(None))
+    return ResolvedCall(vector, (array,), lambda *_: vector.ir(None))
 
 
-def load(array: Any, index: Any) -> Call:
+def load(array: Any, index: Any) -> ResolvedCall:
     vector = _VECTOR_OF[array.dtype]
 
     def operation(builder: Any, pointer: Any) -> Any:
@@ -86,14 +86,14 @@ def load(array: Any, index: Any) -> Call:
     return _at_element(array, LANES, vector, operation)
 
 
-def spread(array: Any, index: Any) -> Call:
+def spread(array: Any, index: Any) -> ResolvedCall:
     def operation(builder: Any, pointer: Any) -> Any:
         return _in_every_lane(builder, builder.load(pointer))
 
     return _at_element(array, 1, _VECTOR_OF[array.dtype], operation)
 
 
-def store(array: Any, index: Any, floats: Any) -> Call:
+def store(array: Any, index: Any, floats: Any) -> ResolvedCall:
     def operation(builder: Any, pointer: Any, vector: Any) -> None:
         vector = _rounded(builder, vector) if array.dtype == types.int16 else vector
         builder.store(vector, builder.bitcast(pointer, vector.type.as_pointer()), align=2)
@@ -101,7 +101,7 @@ def store(array: Any, index: Any, floats: Any) -> Call:
     return _at_element(array, LANES, types.none, operation, _FLOATS)
 
 
-def fetch(array: Any, index: Any) -> Call:
+def fetch(array: Any, index: Any) -> ResolvedCall:
     return _at_element(array, 0, types.none, _prefetch)
 
 
@@ -114,7 +114,7 @@ def _rounded(builder: Any, floats: Any) -> Any:
     return builder.trunc(whole, ir.VectorType(_I16, LANES))
 
 
-def multiply_add(vector: Any, a: Any, b: Any) -> Call:
+def multiply_add(vector: Any, a: Any, b: Any) -> ResolvedCall:
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
         total, a, b = values
         if vector == _FLOATS:
@@ -123,7 +123,7 @@ def multiply_add(vector: Any, a: Any, b: Any) -> Call:
         pair_up = _paired_by_avx2 if "avx2" in processor_features() else _paired
         return builder.add(total, pair_up(builder, *(builder.bitcast(x, halves) for x in (a, b))))
 
-    return Call(vector, (vector,) * 3, emit)
+    return ResolvedCall(vector, (vector,) * 3, emit)
 
 
 def _paired(builder: Any, a: Any, b: Any) -> Any:
@@ -141,20 +141,20 @@ def _paired_by_avx2(builder: Any, a: Any, b: Any) -> Any:
     return _pick(builder, range(LANES), *sums)
 
 
-def as_floats(vector: Any) -> Call:
+def as_floats(vector: Any) -> ResolvedCall:
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
         return values[0] if vector == _FLOATS else builder.sitofp(values[0], _FLOATS.ir)
 
-    return Call(_FLOATS, (vector,), emit)
+    return ResolvedCall(_FLOATS, (vector,), emit)
 
 
-def _choosing(comparison: str) -> Callable[..., Call]:
-    def typed(floats: Any, other: Any) -> Call:
+def _choosing(comparison: str) -> Callable[..., ResolvedCall]:
+    def typed(floats: Any, other: Any) -> ResolvedCall:
         def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
             a, b = values[0], _floats(context, builder, values[1], other)
             return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
-        return Call(_FLOATS, (_FLOATS, other), emit)
+        return ResolvedCall(_FLOATS, (_FLOATS, other), emit)
 
     return typed
 

@@ -50,8 +50,8 @@ export function showNotices() {
   setInterval(count, 500);
   app.watch(["outage", "delay"], ({ outage, delay }) => {
     count();
-    const once = delay?.text.startsWith("Compiling") && h("small", {}, "This happens only once.");
-    const wait = delay && [h("span", {}, `${delay.text}… `, once), seconds, h("progress")];
+    const once = delay?.compiling && h("small", {}, "This happens only once.");
+    const wait = delay && [h("span", {}, `${delay.compiling ?? "Working"}… `, once), seconds, h("progress")];
     const notice = outage
       ? h("div", { class: "notice fault" }, outage)
       : wait && h("div", { class: "notice wait" }, wait);

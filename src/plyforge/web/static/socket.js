@@ -16,7 +16,7 @@ const LOST = "The connection to the server is lost. Trying again…";
 /**
  * @typedef {CallOptions & {
  *   text: string, resolve: (result: any) => void, reject: (error: unknown) => void,
- *   delay: { text: string, since: number } | null, timer: number,
+ *   delay: { compiling: string | null, since: number } | null, timer: number,
  * }} Pending
  */
 
@@ -47,7 +47,7 @@ export function call(op, args = {}, options = {}) {
     signal?.throwIfAborted();
     if (app.now.outage && !options.repeatable) throw new Refusal("The server cannot be reached.");
     const text = JSON.stringify({ id, op, args });
-    const timer = window.setTimeout(() => setDelay(id, "Working"), SLOW_MS);
+    const timer = window.setTimeout(() => setDelay(id, { compiling: null }), SLOW_MS);
     pending.set(id, { ...options, text, resolve, reject, timer, delay: null });
     signal?.addEventListener("abort", withdraw);
     send(text);
@@ -69,15 +69,14 @@ function send(text) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(text);
 }
 
-/** @param {number} id @param {string | null} text */
-function setDelay(id, text) {
+/** @param {number} id @param {{ compiling: string | null } | null} cause */
+function setDelay(id, cause) {
   const waiting = pending.get(id);
   if (!waiting) return;
   clearTimeout(waiting.timer);
-  waiting.delay = text ? { text, since: waiting.delay?.since ?? performance.now() } : null;
+  waiting.delay = cause && { ...cause, since: waiting.delay?.since ?? performance.now() };
   const delays = [...pending.values()].flatMap((each) => each.delay ?? []);
-  const telling = delays.find((delay) => delay.text !== "Working");
-  app.set({ delay: telling ?? delays[0] ?? null });
+  app.set({ delay: delays.find((delay) => delay.compiling) ?? delays[0] ?? null });
 }
 
 /** @param {number} id */
@@ -93,7 +92,7 @@ function receive(event) {
   const message = JSON.parse(event.data);
   if ("result" in message) finish(message.id)?.resolve(message.result);
   else if ("error" in message) finish(message.id)?.reject(new Refusal(message.error));
-  else if ("compiling" in message) setDelay(message.id, message.compiling);
+  else if ("compiling" in message) setDelay(message.id, { compiling: message.compiling });
   else {
     setDelay(message.id, null);
     pending.get(message.id)?.onUpdate?.(message.update);

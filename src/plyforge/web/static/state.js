@@ -43,7 +43,7 @@ export const app = new Store({
   /** Why the server cannot be reached, while it cannot. */
   outage: /** @type {string | null} */ (null),
   /** What the server is being slow about. */
-  delay: /** @type {{ text: string, since: number } | null} */ (null),
+  delay: /** @type {{ compiling: string | null, since: number } | null} */ (null),
 });
 
 const USUAL = {
