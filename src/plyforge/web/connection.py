@@ -14,8 +14,8 @@ from typing import Any
 from fastapi import WebSocket, WebSocketDisconnect
 
 from plyforge.errors import InputError
-from plyforge.web import limits
 from plyforge.jit import compile_listener
+from plyforge.web import limits
 from plyforge.web.calls import OPERATIONS, Call, complaint
 from plyforge.web.pool import thread_quota
 from plyforge.web.site import Site

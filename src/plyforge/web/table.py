@@ -16,9 +16,9 @@ from plyforge.core.analysis import Analysis
 from plyforge.core.game import SIDES
 from plyforge.core.limits import Limits
 from plyforge.errors import InputError
+from plyforge.jit import compile_listener
 from plyforge.players.books.library import opening_name
 from plyforge.web import go, limits, views
-from plyforge.jit import compile_listener
 from plyforge.web.calls import Call, complaint
 from plyforge.web.documents import Json
 from plyforge.web.library import chosen

@@ -51,7 +51,8 @@ export function showNotices() {
   app.watch(["outage", "delay"], ({ outage, delay }) => {
     count();
     const once = delay?.compiling && h("small", {}, "This happens only once.");
-    const wait = delay && [h("span", {}, `${delay.compiling ?? "Working"}… `, once), seconds, h("progress")];
+    const cause = delay?.compiling ?? "Working";
+    const wait = delay && [h("span", {}, `${cause}… `, once), seconds, h("progress")];
     const notice = outage
       ? h("div", { class: "notice fault" }, outage)
       : wait && h("div", { class: "notice wait" }, wait);
