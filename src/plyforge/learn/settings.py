@@ -1,0 +1,55 @@
+"""Checking what a training command is given: its options, and the libraries that it needs."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from plyforge.core.options import unknown
+from plyforge.errors import OptionError
+
+T = TypeVar("T")
+
+_TYPE_NAMES = {
+    "boolean": "on or off",
+    "integer": "a whole number",
+    "number": "a number",
+    "string": "text",
+}
+
+
+def validate(kind: type[T], values: Mapping[str, Any], source: str) -> T:
+    """Make a dataclass from `values`, which pydantic checks against its fields' annotations.
+
+    Raises OptionError, which begins with `source` and says what the setting accepts.
+    """
+    known = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
+    for name in values:
+        if name not in known:
+            raise OptionError(f"{source}: {unknown('setting', name, known)}")
+    adapter = TypeAdapter(kind)
+    try:
+        return adapter.validate_python(values)
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0])
+    accepted = _accepted(adapter.json_schema()["properties"][name])
+    raise OptionError(f"{source}: {name} must be {accepted}, not {values.get(name)!r}")
+
+
+def _accepted(schema: dict[str, Any]) -> str:
+    """Put a field's JSON schema into words. A field's own `description` comes first."""
+    schema = schema.get("anyOf", [{}])[0] | schema  # an optional field has its type there
+    if "description" in schema:
+        return str(schema["description"])
+    if "enum" in schema:
+        return f"one of {', '.join(schema['enum'])}"
+    kind = _TYPE_NAMES.get(schema["type"], f"of the type {schema['type']}")
+    match schema:
+        case {"minimum": low, "maximum": high}:
+            return f"{kind} from {low} to {high}"
+        case {"minimum": low}:
+            return f"{kind}, at least {low}"
+        case {"exclusiveMinimum": low}:
+            return f"{kind} above {low}"
+    return kind
