@@ -6,7 +6,7 @@ import pytest
 from support import ROOT
 
 import plyforge as pf
-from plyforge.players.levels.ladders import TOP, rung
+from plyforge.players.levels import TOP, rung
 from plyforge.players.variety import Variety
 
 CHESS = pf.game("chess")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.player import Player
 from plyforge.nets.nnue.evaluation import find_evaluation
-from plyforge.players.catalog import Setting
+from plyforge.players.wrapper import Setting
 from plyforge.search.alphabeta import AlphaBeta, Techniques
 from plyforge.search.alphabeta.engine import DEFAULT_MEGABYTES
 

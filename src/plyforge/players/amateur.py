@@ -15,8 +15,8 @@ from plyforge.games.chess import amateur
 from plyforge.games.chess.amateur import DRAW_PENALTY, MOST_DEPTH, OPENING_PLIES, TERMS
 from plyforge.games.chess.squares import BLACK, WHITE
 from plyforge.jit import ArrayOf, announcing, signed
-from plyforge.players.catalog import Setting
 from plyforge.players.variety import Variety
+from plyforge.players.wrapper import Setting
 from plyforge.search.alphabeta import AlphaBeta, Techniques
 
 _PAWN = 100

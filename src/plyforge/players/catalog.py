@@ -14,17 +14,7 @@ from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import OptionError
 from plyforge.games.catalog import as_game
-
-
-@dataclass(frozen=True)
-class Setting:
-    """What a kind of player is made from. It takes from `options` those that it knows."""
-
-    game: Game
-    value: str
-    options: Options
-    seed: int
-    threads: int
+from plyforge.players.wrapper import Setting
 
 
 @dataclass(frozen=True)
@@ -83,7 +73,7 @@ def player(spec: str, game: Game | str, /, **options: object) -> Player:
     maker = kind.maker if isinstance(game, CompiledGame) else kind.plain_maker or kind.maker
     make: Callable[[Setting], Player] = pkgutil.resolve_name(f"{__package__}.{maker}")
     book = _take_book(given, kind)
-    made = make(Setting(game, wanted.value or "", given, seed, threads))
+    made = make(Setting(game, wanted.value or "", given, seed, threads, player))
     given.refuse_rest()
     made.name = name
     made.caps = caps if made.caps == Limits() else made.caps.within(caps)

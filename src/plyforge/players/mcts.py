@@ -7,7 +7,7 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.core.player import Player
 from plyforge.errors import OptionError
 from plyforge.jit import offers
-from plyforge.players.catalog import Setting
+from plyforge.players.wrapper import Setting
 from plyforge.search.mcts import Mcts, Method
 from plyforge.search.mcts.engine import DEFAULT_MEGABYTES
 

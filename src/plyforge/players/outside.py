@@ -4,7 +4,7 @@ from pathlib import Path
 
 from plyforge.errors import OptionError
 from plyforge.files import user_path
-from plyforge.players.catalog import Setting
+from plyforge.players.wrapper import Setting
 from plyforge.protocols.client import Patience
 from plyforge.protocols.gtp.client import GtpPlayer
 from plyforge.protocols.process_tree import find_command

@@ -17,8 +17,8 @@ from plyforge.games.go.patterns.policy import move_chances, pattern_policy
 from plyforge.games.go.patterns.storage import SHIPPED, SUFFIX, PatternModel, read_patterns
 from plyforge.games.go.points import board_points, name_of
 from plyforge.jit import Record, announcing
-from plyforge.players.catalog import Setting
 from plyforge.players.mcts import search_options
+from plyforge.players.wrapper import Setting
 from plyforge.search.mcts import Mcts, Method
 
 METHOD = Method(exploration=0.0, rave=1000, priors=100, expand=4)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.player import Player, Request
-from plyforge.players.catalog import Setting
+from plyforge.players.wrapper import Setting
 from plyforge.textbook import Answer, Meter, Search, uct
 
 # Each simulation keeps a state, so an endless search stops here, at some hundreds of megabytes.

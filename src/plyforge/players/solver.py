@@ -9,7 +9,7 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player, Request
 from plyforge.errors import OptionError
-from plyforge.players.catalog import Setting
+from plyforge.players.wrapper import Setting
 from plyforge.search.alphabeta import AlphaBeta
 from plyforge.solve.connect4.solver import Connect4Solver, is_connect4
 from plyforge.solve.solution import Budget, Solution, best_of, merit, of_move

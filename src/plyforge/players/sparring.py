@@ -6,7 +6,7 @@ from collections import Counter
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import Side, State
 from plyforge.core.player import Player, Request
-from plyforge.players.catalog import Setting
+from plyforge.players.wrapper import Setting
 
 
 class RandomPlayer(Player):

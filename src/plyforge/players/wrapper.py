@@ -1,8 +1,26 @@
-"""The base of players that leave their searching to another."""
+"""What the kinds of player share: their config, and a base class for those that wrap another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from plyforge.core.analysis import Analysis
-from plyforge.core.game import State
+from plyforge.core.game import Game, State
+from plyforge.core.options import Options
 from plyforge.core.player import Player, Request
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a kind of player is made from. It takes from `options` those that it knows."""
+
+    game: Game
+    value: str
+    """What follows the colon in the spec, such as the 3 of `level:3`."""
+    options: Options
+    seed: int
+    threads: int
+    make_player: Callable[..., Player]
+    """`plyforge.player`, for a player that is built on another."""
 
 
 class Wrapper(Player):

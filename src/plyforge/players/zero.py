@@ -24,7 +24,7 @@ from plyforge.nets.model_file import Model, ModelError, read_model
 from plyforge.nets.network import PRECISIONS, Network
 from plyforge.nets.runtime import gpu_providers
 from plyforge.players import patterns
-from plyforge.players.catalog import Setting, player
+from plyforge.players.wrapper import Setting
 from plyforge.search.mcts import Puct
 from plyforge.search.mcts.guided.rig import Equipment, Rig
 from plyforge.search.mcts.guided.search import GuidedSearch, Habits
@@ -142,7 +142,7 @@ def make(setting: Setting) -> Player:
     @functools.cache
     def stand_in(board: CompiledGame) -> Player | None:
         if encoding_of(board).width < smallest and parse_spec(board.best).kind != "zero":
-            return player(
+            return setting.make_player(
                 board.best, game, seed=setting.seed, threads=setting.threads, memory=memory
             )
         if not setting.value and _shipped(board) != path:

@@ -11,8 +11,7 @@ from typer import Argument, Exit, Option
 import plyforge as pf
 from plyforge.cli.arguments import Encoding, Force, Json
 from plyforge.cli.output import emit
-from plyforge.core.progress import ProgressLog
-from plyforge.core.words import counted, printable
+from plyforge.core.words import ProgressLog, counted, printable
 from plyforge.outputs import check_output
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.players.bots.forms import Form, form_of
 from plyforge.players.bots.process import BotProcess
-from plyforge.players.catalog import Setting
+from plyforge.players.wrapper import Setting
 from plyforge.protocols.client import seconds_allowed
 
 # Others stop when their time is up, but a bot forfeits, so it gets longer than their second.
