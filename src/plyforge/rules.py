@@ -1,6 +1,6 @@
 """Everything a game's module needs to import. The built-in games use the same names."""
 
-from plyforge.core.chance import Chance, below, hash_keys, mix
+from plyforge.core.board_view import Grid
 from plyforge.core.contract import (
     DRAW,
     FIRST,
@@ -11,8 +11,8 @@ from plyforge.core.contract import (
     SECOND_WINS,
     win_for,
 )
-from plyforge.core.look import Grid
 from plyforge.core.options import option
+from plyforge.core.rng import Chance, below, hash_keys, mix
 from plyforge.errors import (
     AmbiguousMoveError,
     IllegalMoveError,

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from support import run
 
 import plyforge as pf
-from plyforge.core import words
+from plyforge.core import text
 from plyforge.outputs import check_output, check_reports, write_report, writing_reports
 
 
@@ -84,7 +84,7 @@ def test_a_new_run_refuses_a_folder_with_a_file_that_it_would_write_over(tmp_pat
 
 
 def test_book_and_accuracy_show_progress_and_list_each_game_skipped(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(words, "_SECONDS_A_LINE", 0)
+    monkeypatch.setattr(text, "_SECONDS_A_LINE", 0)
     game = pf.game("tictactoe")
     lines = ["b2 a1", "", "a1 b2", ""]
     records = [pf.GameRecord.of(game.start().play_all(line)) for line in lines]

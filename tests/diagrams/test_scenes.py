@@ -9,7 +9,7 @@ from support import ROOT, random_game
 
 import plyforge
 from plyforge import diagrams
-from plyforge.diagrams import looks, scenes
+from plyforge.diagrams import scenes, views
 from plyforge.diagrams.pieces import art
 
 EXAMPLES = sorted(str(path) for path in (ROOT / "examples").glob("*.py"))
@@ -85,13 +85,13 @@ def test_dead_stones_toggle_by_chains_and_change_the_territory():
     walls = " ".join(f"D{row} E{row}" for row in range(1, 10))
     state = after("go:size=9", f"{walls} pass A1 pass A2 pass pass")
     assert Counter(scenes.scene(state)["territory"].values()) == {"second": 36}
-    marked = looks.toggle_dead(state, "A2")
+    marked = views.toggle_dead(state, "A2")
     scene = scenes.scene(marked)
     assert scene["dead"] == ["A1", "A2"]
     assert Counter(scene["territory"].values()) == {"first": 27, "second": 36}
-    assert scenes.scene(looks.toggle_dead(marked, "A1"))["dead"] == []
+    assert scenes.scene(views.toggle_dead(marked, "A1"))["dead"] == []
     with pytest.raises(plyforge.PositionError, match="no stone on B5"):
-        looks.toggle_dead(state, "B5")
+        views.toggle_dead(state, "B5")
 
 
 @pytest.mark.parametrize("spec", GAMES, ids=lambda spec: spec.rpartition("/")[2])

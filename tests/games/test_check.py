@@ -85,7 +85,7 @@ def plain_game(tmp_path, **bodies):
 
 
 def test_a_fault_too_deep_to_search_for_is_still_pruned(tmp_path, monkeypatch):
-    monkeypatch.setattr("plyforge.games.conformance.shortening._SEARCH_BUDGET", 200)
+    monkeypatch.setattr("plyforge.games.conformance.shrinking._SEARCH_BUDGET", 200)
     game = plain_game(tmp_path, draw="return str(1 / (5 - self.path.count('t')))")
     failure = check(game, positions=2000).failure
     assert (failure.moves, failure.is_shortest) == (["t"] * 5, False)

@@ -7,7 +7,7 @@ import pytest
 import plyforge as pf
 from plyforge.core.options import Options
 from plyforge.errors import CompileError
-from plyforge.games.loader import UsersRules
+from plyforge.games.loader import UserGameLoader
 from plyforge.jit import kernel
 
 PREAMBLE = """\
@@ -35,7 +35,7 @@ def subject(pos, one):
 def module_with(body, tmp_path):
     path = tmp_path / "mine.py"
     path.write_text(PREAMBLE + textwrap.indent(body, "    "))
-    return UsersRules(path, Options("mine", {})).module
+    return UserGameLoader(path, Options("mine", {})).module
 
 
 @pytest.mark.parametrize(

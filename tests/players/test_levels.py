@@ -6,8 +6,8 @@ import pytest
 from support import ROOT
 
 import plyforge as pf
-from plyforge.players.levels import TOP, rung
-from plyforge.players.variety import Variety
+from plyforge.players.levels import TOP, level_config
+from plyforge.players.move_sampling import MoveSampler
 
 CHESS = pf.game("chess")
 OWN_GAMES = [str(ROOT / "examples" / name) for name in ("nim.py", "chomp.py")]
@@ -53,7 +53,7 @@ def test_each_level_of_each_game_can_be_made_and_works_harder_than_the_last(spec
     for level in range(1, TOP + 1):
         assert pf.player(f"level:{level}", game).caps.time is None
     for level in range(1, TOP):
-        lower, higher = rung(game, level), rung(game, level + 1)
+        lower, higher = level_config(game, level), level_config(game, level + 1)
         assert lower.spec != higher.spec or lower.work.nodes < higher.work.nodes
 
 
@@ -73,8 +73,8 @@ def test_a_seed_repeats_a_game_and_no_seed_varies_it(spec):
 def test_only_the_upper_levels_of_go_follow_best_to_a_network(size, monkeypatch):
     game = pf.game("go", size=size)
     monkeypatch.setattr(game, "best", "zero")
-    assert "rollouts=game" in rung(game, 5).spec
-    assert rung(game, 6).spec == "best"
+    assert "rollouts=game" in level_config(game, 5).spec
+    assert level_config(game, 6).spec == "best"
 
 
 def test_plain_rules_with_an_evaluation(tmp_path):
@@ -146,7 +146,7 @@ def test_levels_vary_among_good_first_moves():
 
 @pytest.mark.parametrize("level", [8, TOP])
 def test_the_top_levels_vary_in_the_opening_and_then_search_one_line(level):
-    start, its = CHESS.start(), rung(CHESS, level)
+    start, its = CHESS.start(), level_config(CHESS, level)
     assert len(choices(f"{level},nodes=30000", start, count=8)) > 1
     late = start.play_all("e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6")
     set_up = CHESS.position(late.position)
@@ -157,7 +157,7 @@ def test_the_top_levels_vary_in_the_opening_and_then_search_one_line(level):
 def test_the_choice_keeps_within_the_margin():
     def chosen(*scores):
         lines = [pf.Line([str(number)], score) for number, score in enumerate(scores)]
-        variety, chance = Variety(len(lines), 0.2), random.Random(1)
+        variety, chance = MoveSampler(len(lines), 0.2), random.Random(1)
         return {variety.choose(lines, chance).move for _ in range(200)}
 
     proof = pf.Score.proof

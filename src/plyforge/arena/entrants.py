@@ -10,7 +10,7 @@ from pathlib import Path
 
 from plyforge.arena.submissions import submissions_in
 from plyforge.core.specs import Spec, parse_spec
-from plyforge.core.words import printable
+from plyforge.core.text import printable
 from plyforge.errors import InputError
 from plyforge.files import user_path
 from plyforge.players.bots.player import bot_file

@@ -3,14 +3,14 @@
 import sys
 
 from plyforge.core.analysis import Analysis, Line, Score
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import MoveError, PlyforgeError
 
 
 class Human(Player):
     """Talks on standard error, since standard output is for the results."""
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         state, clock = request.state, request.limits.clock
         if state.previous is not None and state.last_move is not None:
             _say(f"\nLast move: {state.previous.label(state.last_move)}")

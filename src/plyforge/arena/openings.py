@@ -8,7 +8,7 @@ from pathlib import Path
 
 from plyforge.core.game import Game, State
 from plyforge.errors import InputError
-from plyforge.players.sparring import winner
+from plyforge.players.baselines import winner
 from plyforge.records.openings import Opening, entries_in
 
 _log = logging.getLogger("plyforge")

@@ -9,7 +9,7 @@ from plyforge.arena.games import DOUBLE_FORFEIT, Fixture, PlayedGame
 from plyforge.arena.human import Human
 from plyforge.core.game import SIDES, UNSURE_COUNT, Game, Outcome, Side
 from plyforge.core.player import Player
-from plyforge.core.words import printable
+from plyforge.core.text import printable
 from plyforge.errors import MoveError
 from plyforge.protocols.faults import PlayerFault
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from plyforge.arena.results import Results, Standing
-from plyforge.core.words import counted
-from plyforge.diagrams.pages import Table
+from plyforge.core.text import counted
+from plyforge.diagrams.pages import TextTable
 
 _NAME_COLUMN = (1,)
 _LARGEST_SPARSE_GRID = 32
@@ -20,14 +20,14 @@ def title(results: Results) -> str:
     return f"{results.game.spec} {kind(results)}, {results.control}: {count}"
 
 
-def standings_table(standings: Sequence[Standing]) -> Table:
+def standings_table(standings: Sequence[Standing]) -> TextTable:
     head = ["#", "Player", "Elo", "95% interval", "Score", "Won", "Drawn", "Lost", "Forfeited"]
     rows = [
         [str(place), row.name, _elo(row), _interval(row), _share(row)]
         + [str(count) for count in (row.wins, row.draws, row.losses, row.forfeits)]
         for place, row in enumerate(standings, 1)
     ]
-    return Table(head, rows, _NAME_COLUMN)
+    return TextTable(head, rows, _NAME_COLUMN)
 
 
 def _elo(row: Standing) -> str:
@@ -57,7 +57,7 @@ def has_grid(results: Results) -> bool:
     return results.format == "round-robin" or len(results.players) <= _LARGEST_SPARSE_GRID
 
 
-def cross_table(results: Results, standings: Sequence[Standing]) -> Table:
+def cross_table(results: Results, standings: Sequence[Standing]) -> TextTable:
     """What `cross_table_key` says."""
     scores = {meeting: f"{points:g}" for meeting, (points, _) in results.cross_table().items()}
     places = {row.name: str(place) for place, row in enumerate(standings, 1)}
@@ -68,7 +68,7 @@ def cross_table(results: Results, standings: Sequence[Standing]) -> Table:
     else:
         head, cells = _by_round(results, places)
     rows = [[place, name, *cells[name]] for name, place in places.items()]
-    return Table(["#", "Player", *head], rows, _NAME_COLUMN)
+    return TextTable(["#", "Player", *head], rows, _NAME_COLUMN)
 
 
 def _by_round(results: Results, places: dict[str, str]) -> tuple[list[str], dict[str, list[str]]]:
@@ -88,7 +88,7 @@ def cross_table_key(results: Results) -> str:
     return "For each round, the opponent's place and then the points scored against it."
 
 
-def forfeits_table(results: Results) -> Table:
+def forfeits_table(results: Results) -> TextTable:
     """A row for each player and reason, with the first such game as an example."""
     forfeits = [((name, g.reason), g) for g in results.games for name in g.forfeited_by]
     counts, examples = Counter(key for key, _ in forfeits), dict(reversed(forfeits))
@@ -96,7 +96,7 @@ def forfeits_table(results: Results) -> Table:
         (str(count), key[1], f"game {examples[key].number}: {examples[key].forfeit}")
         for key, count in counts.most_common()
     )
-    return Table(["Forfeits", "Reason", "For example"], list(map(list, rows)), (1, 2))
+    return TextTable(["Forfeits", "Reason", "For example"], list(map(list, rows)), (1, 2))
 
 
 def notes(results: Results, standings: Sequence[Standing]) -> list[str]:

@@ -2,10 +2,10 @@
 
 from rich.cells import cell_len
 
-from plyforge.diagrams.pages import Table
+from plyforge.diagrams.pages import TextTable
 
 
-def table_text(table: Table) -> str:
+def table_text(table: TextTable) -> str:
     """Aligned columns. Nothing is cut off or taken for markup."""
     rows = [table.head, *table.rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]

@@ -11,8 +11,8 @@ from plyforge.arena.grading.findings import Grade
 from plyforge.arena.grading.grades import CSV_NAME, VERDICTS, grade
 from plyforge.cli.columns import table_text
 from plyforge.cli.output import emit
-from plyforge.core.words import printable
-from plyforge.diagrams.pages import Table
+from plyforge.core.text import printable
+from plyforge.diagrams.pages import TextTable
 
 _LOG_LINES_SHOWN = 15
 _LOG_WIDTH_SHOWN = 200
@@ -87,5 +87,5 @@ def _in_brief(grades: list[Grade]) -> str:
     ]
     problems = [f"{g.name}, {p.check}: {p.detail}" for g in grades for p in g.problems]
     count = f"{sum(graded.passed for graded in grades)} of {len(grades)} pass."
-    parts = [table_text(Table(head, rows, range(len(head)))), "\n".join(problems), count]
+    parts = [table_text(TextTable(head, rows, range(len(head)))), "\n".join(problems), count]
     return "\n\n".join(filter(None, parts))

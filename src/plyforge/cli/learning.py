@@ -7,7 +7,7 @@ import sys
 import time
 from datetime import timedelta
 
-from plyforge.core.words import counted
+from plyforge.core.text import counted
 from plyforge.learn.runs import Metrics, Run
 
 _LINE_SECONDS = 10.0

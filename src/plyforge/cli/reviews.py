@@ -14,8 +14,8 @@ import plyforge as pf
 from plyforge.cli.columns import table_text
 from plyforge.cli.output import emit
 from plyforge.core.specs import parse_spec
-from plyforge.core.words import counted, printable
-from plyforge.diagrams.pages import Table
+from plyforge.core.text import counted, printable
+from plyforge.diagrams.pages import TextTable
 from plyforge.files import user_path
 from plyforge.outputs import check_output, write_report
 from plyforge.records.writing import SUFFIXES, encoded, format_of
@@ -194,7 +194,7 @@ def export(
         say(f"Wrote {file}.")
 
 
-def _indented(table: Table) -> list[str]:
+def _indented(table: TextTable) -> list[str]:
     rows = [list(map(printable, row)) for row in table.rows]
     return [f"  {line}" for line in table_text(table._replace(rows=rows)).splitlines()]
 

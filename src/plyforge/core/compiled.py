@@ -12,11 +12,11 @@ from random import Random
 from types import ModuleType
 from typing import Any, NamedTuple, Self, cast
 
-from plyforge.core import contract, referee
+from plyforge.core import contract, state_kernels
 from plyforge.core.analysis import Line
 from plyforge.core.binding import bound_position
+from plyforge.core.board_view import BoardView, Grid
 from plyforge.core.game import SIDES, Game, Origin, Outcome, Side, State, as_words
-from plyforge.core.look import Grid, Look
 from plyforge.core.notation import Notation
 from plyforge.errors import (
     GameOverError,
@@ -33,7 +33,7 @@ _MOST_RECENT = 256
 _NO_TRACES = array("q")
 
 
-class _Entries(NamedTuple):
+class _StateKernels(NamedTuple):
     advance: Callable[..., tuple[int, int]]
     survey: Callable[..., tuple[int, int, int]]
     identify: Callable[..., tuple[int, int]]
@@ -64,7 +64,7 @@ class CompiledGame(Game):
         # The printed form comes first, then the label, then other spellings.
         self.null_moves: tuple[str, ...] = getattr(rules, "NULL_MOVES", ())
         self._texts = _MoveTexts(self.notation.move_text)
-        self._MoveList = referee.MoveList._with_fields(moves=field(int, self.max_moves))
+        self._MoveList = state_kernels.MoveList._with_fields(moves=field(int, self.max_moves))
 
     @cached_property
     def _first_position(self) -> Record:
@@ -81,18 +81,18 @@ class CompiledGame(Game):
         return bound_position(self.rules)
 
     @cached_property
-    def _entries(self) -> _Entries:
+    def _entries(self) -> _StateKernels:
         with announcing(f"the rules of {self.name}"):
-            return _Entries(
-                referee.advance.entry(self.Position, int),
-                referee.survey.entry(self.Position, int, int, self._MoveList, bool),
-                referee.identify.entry(self.Position),
+            return _StateKernels(
+                state_kernels.make_move.entry(self.Position, int),
+                state_kernels.generate_moves.entry(self.Position, int, int, self._MoveList, bool),
+                state_kernels.key_and_side.entry(self.Position),
             )
 
     @cached_property
     def _appraise(self) -> Callable[..., tuple[int, bool, int]]:
         with announcing(f"the evaluation of {self.name}"):
-            return referee.appraise.entry(self.Position, self._MoveList)
+            return state_kernels.static_evaluation.entry(self.Position, self._MoveList)
 
     @cached_property
     def _start(self) -> CompiledState:
@@ -204,7 +204,7 @@ class CompiledState(State):
             )
             if result != contract.ONGOING:
                 pos = self.record
-                reason = game.notation.reason(pos, referee.ENDINGS[ending])
+                reason = game.notation.reason(pos, state_kernels.ENDINGS[ending])
                 self._outcome = Outcome(WINNERS.get(result), reason, game.notation.margin(pos))
             self._codes = memoryview(out).cast("q")[:count].tolist()
         return self._codes
@@ -335,8 +335,8 @@ class CompiledState(State):
     def draw(self) -> str:
         return self.game.notation.draw(self.record)
 
-    def _look(self) -> Look | Grid | None:
-        return self.game.notation.look(self.record)
+    def _board_view(self) -> BoardView | Grid | None:
+        return self.game.notation.board_view(self.record)
 
     def _moves_left(self) -> int:
         return self.game.notation.moves_left(self.record)

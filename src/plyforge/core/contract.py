@@ -10,7 +10,7 @@ is written to the front of `out`, which holds `MAX_MOVES`, and its length is ret
 
 from typing import Any
 
-from plyforge.core.chance import Chance, below, mix
+from plyforge.core.rng import Chance, below, mix
 from plyforge.jit import Array, Hook, clone, hook, kernel, offers, words_of
 
 FIRST, SECOND = 0, 1

@@ -11,8 +11,8 @@ from types import ModuleType
 from typing import Any, Literal, Self
 
 from plyforge.core.analysis import Line
+from plyforge.core.board_view import BoardView, Grid
 from plyforge.core.limits import USUAL_MOVES_LEFT
-from plyforge.core.look import Grid, Look
 from plyforge.core.options import Option, Value, unknown
 from plyforge.core.specs import Spec
 from plyforge.errors import GameOverError, InputError, MoveError
@@ -201,7 +201,7 @@ class State(ABC):
         """False if no moves at all would let a side win, as with a lone king in chess."""
         return True
 
-    def _look(self) -> Look | Grid | None:
+    def _board_view(self) -> BoardView | Grid | None:
         """The board as the game itself describes it, if it does."""
         return None
 

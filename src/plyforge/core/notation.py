@@ -12,8 +12,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from plyforge.core.analysis import Line
+from plyforge.core.board_view import BoardView, Grid
 from plyforge.core.limits import USUAL_MOVES_LEFT
-from plyforge.core.look import Grid, Look
 from plyforge.errors import IllegalMoveError, InputError
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _OVERRIDABLE = (
     *("move_text", "read_move", "move_label"),
     *("position_text", "path_text", "read_position", "read_state"),
     *("draw", "reason", "margin", "moves_left", "counters", "agree", "settle", "resume"),
-    *("board_grid", "look", "read_move_in", "move_label_in", "split_moves"),
+    *("board_grid", "board_view", "read_move_in", "move_label_in", "split_moves"),
     *(
         "read_line",
         "random_start",
@@ -120,7 +120,7 @@ class Notation:
         """The board for the web app and diagrams, if it is not to be worked out from `draw`."""
         return None
 
-    def look(self, pos: Any) -> Look | Grid | None:
+    def board_view(self, pos: Any) -> BoardView | Grid | None:
         """A built-in game's fuller answer to `board_grid`."""
         return self.board_grid(pos)
 

@@ -124,7 +124,7 @@ _of_loading_game: ContextVar[Options | None] = ContextVar("options", default=Non
 
 
 @contextmanager
-def offering(options: Options) -> Iterator[None]:
+def providing_options(options: Options) -> Iterator[None]:
     """Let `option` take from these options while a game's module runs."""
     token = _of_loading_game.set(options)
     try:

@@ -13,7 +13,7 @@ from plyforge.errors import InputError, OptionError
 
 
 @dataclass(frozen=True)
-class Request:
+class SearchRequest:
     """One checked call for a move: the game goes on, and `moves` are legal and not empty."""
 
     state: State
@@ -77,9 +77,9 @@ class Player(ABC):
         self.prepare()
         stop, on_update = stop or threading.Event(), on_update or _ignore
         playing = playing or clock is not None
-        return self._answer(Request(state, limits, chosen, multipv, stop, on_update, playing))
+        return self._answer(SearchRequest(state, limits, chosen, multipv, stop, on_update, playing))
 
-    def _answer(self, request: Request) -> Analysis:
+    def _answer(self, request: SearchRequest) -> Analysis:
         """Search, and let the game overrule a proof that rests on a count which could be disputed.
 
         A search ends at a proven win. If it was none, the other moves have yet to be searched.
@@ -96,7 +96,7 @@ class Player(ABC):
         return rest if rest.score.value > found.score.value else found
 
     @abstractmethod
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         """Answer a request. Callers use `analyze`."""
 
     def prepare(self) -> None:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from plyforge.core import contract
-from plyforge.core.chance import Chance
 from plyforge.core.contract import DRAW, FIRST_WINS, NO_MOVE, ONGOING
+from plyforge.core.rng import Chance
 from plyforge.jit import Array, Record, field, hook, kernel
 
 EVEN = 0.5

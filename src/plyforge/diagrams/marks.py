@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from plyforge.core.look import CHESSMEN, Grid, Piece
+from plyforge.core.board_view import CHESSMEN, Grid, Piece
 
 _STONES = ("black stone", "white stone")
 _CHESSMEN = [f"{colour} {kind}" for colour in ("white", "black") for kind in CHESSMEN]

@@ -15,7 +15,7 @@ th:first-child, td:first-child { padding-left: 0 }
 """
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """The columns numbered in `text_columns` hold words, and the others numbers."""
 
     head: list[str]
@@ -23,7 +23,7 @@ class Table(NamedTuple):
     text_columns: Sequence[int] = (0,)
 
 
-def table_html(table: Table) -> str:
+def table_html(table: TextTable) -> str:
     def row(cells: Sequence[str], tag: str) -> str:
         kinds = (' class="text"' if i in table.text_columns else "" for i in range(len(cells)))
         written = (f"<{tag}{k}>{escape(c)}</{tag}>" for k, c in zip(kinds, cells, strict=True))

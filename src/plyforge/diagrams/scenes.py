@@ -5,23 +5,23 @@
 
 from typing import Any
 
+from plyforge.core.board_view import BoardView, Gesture, Piece
 from plyforge.core.game import SIDES, State
-from plyforge.core.look import Gesture, Look, Piece
-from plyforge.diagrams.backdrops import Layout
-from plyforge.diagrams.looks import look_of
+from plyforge.diagrams.backgrounds import Layout
 from plyforge.diagrams.shapes import UNIT
+from plyforge.diagrams.views import board_view_of
 
 Json = dict[str, Any]
 
 
 def scene(state: State) -> Json:
     """The board, what is on it, and the gesture for each legal move."""
-    look = look_of(state)
+    look = board_view_of(state)
     moves = [gesture_json(move, look.gesture(move)) for move in state.legal_moves()]
     return still_scene(state, look) | {"moves": moves}
 
 
-def still_scene(state: State, look: Look) -> Json:
+def still_scene(state: State, look: BoardView) -> Json:
     """A scene without its moves."""
     last, announcement = _last_move(state, look)
     held = {cell: _piece(piece) | {"count": count} for cell, (piece, count) in look.hands.items()}
@@ -56,7 +56,7 @@ def _piece(piece: Piece) -> Json:
     return {"art": piece.art, "words": piece.words, **side, **letter}
 
 
-def _board(look: Look) -> Json:
+def _board(look: BoardView) -> Json:
     layout = Layout(look.board)
     cells = {cell: list(layout.point(*place)) for cell, place in look.board.cells.items()}
     for side in 0, 1:
@@ -79,12 +79,12 @@ def _board(look: Look) -> Json:
     }
 
 
-def _last_move(state: State, look: Look) -> tuple[Json | None, str]:
+def _last_move(state: State, look: BoardView) -> tuple[Json | None, str]:
     """The last move's gesture, and the move in words."""
     previous, move = state.previous, state.last_move
     if previous is None or move is None:
         return None, ""
-    before = look_of(previous)
+    before = board_view_of(previous)
     gesture = before.gesture(move)
     words = f"{state.game.side_name(previous.to_move)}: {gesture.words}"
     if captured := sum(look.prisoners or ()) - sum(before.prisoners or ()):

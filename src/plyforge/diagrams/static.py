@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from html import escape
 
 from plyforge.core.game import Side, State
-from plyforge.diagrams.looks import look_of
 from plyforge.diagrams.pieces import NAMESPACE, needed_by
 from plyforge.diagrams.scenes import Json, still_scene
-from plyforge.diagrams.shapes import SANS, Shape, label, markup, shape
+from plyforge.diagrams.shapes import SANS, SvgElement, label, markup, shape
+from plyforge.diagrams.views import board_view_of
 
 _PLAYED, _BETTER, _LAST = "#d63a2f", "#1a8f42", "#e8d531"
 _STONE_COLOURS = {"first": "#151517", "second": "#fbfaf6"}
@@ -33,11 +33,11 @@ def svg(
     `bottom` is the side nearest the reader, and `latin` asks for shogi pieces with letters.
     Unless it is `standalone`, it leaves out the pieces' drawings: see `definitions`.
     """
-    look = look_of(state)
+    look = board_view_of(state)
     scene = still_scene(state, look)
     board = scene["board"]
     nearest = board["home"] if bottom is None else state.game.side_named(bottom)
-    view = _View(scene, board["flips"] and nearest != board["home"], latin)
+    view = _Viewport(scene, board["flips"] and nearest != board["home"], latin)
     marked = [
         (look.gesture(state.read_move(move)).cells, colour)
         for move, colour in ((played, _PLAYED), (better, _BETTER))
@@ -66,7 +66,7 @@ def _text(drawing: str) -> tuple[Point, str]:
     lines = drawing.expandtabs().splitlines() or [""]
     width = max(max(map(len, lines)), 24) * _LETTER_WIDTH + _LINE_HEIGHT
     height = (len(lines) + 1) * _LINE_HEIGHT
-    rows: list[Shape] = [
+    rows: list[SvgElement] = [
         {**shape("text", x=13, y=(n + 1.25) * _LINE_HEIGHT), "text": line.replace(" ", "\xa0")}
         for n, line in enumerate(lines)
     ]
@@ -76,7 +76,7 @@ def _text(drawing: str) -> tuple[Point, str]:
 
 
 @dataclass(frozen=True)
-class _View:
+class _Viewport:
     scene: Json
     flipped: bool
     latin: bool
@@ -85,7 +85,7 @@ class _View:
         (x, y), (width, height) = self.scene["board"]["cells"][cell], self.scene["board"]["size"]
         return (width - x, height - y) if self.flipped else (x, y)
 
-    def position(self) -> Iterator[Shape]:
+    def position(self) -> Iterator[SvgElement]:
         scene, board = self.scene, self.scene["board"]
         last = scene["last"]["cells"] if scene["last"] else []
         yield from board["under"]
@@ -106,7 +106,7 @@ class _View:
         if line := scene["winning"]:
             yield self._line([self.point(line[0]), self.point(line[-1])], "#1d2430", 9)
 
-    def _piece(self, cell: str, piece: Json) -> Iterator[Shape]:
+    def _piece(self, cell: str, piece: Json) -> Iterator[SvgElement]:
         (x, y), board = self.point(cell), self.scene["board"]
         is_wedge = board["style"] == "shogi"
         drawn = shape(
@@ -123,7 +123,7 @@ class _View:
             yield shape("circle", cx=x + 38, cy=y + 30, r=19, fill="#2a2118")
             yield label(str(piece["count"]), x + 38, y + 30, 25, "#fff")
 
-    def move(self, cells: tuple[str, ...], colour: str) -> Iterator[Shape]:
+    def move(self, cells: tuple[str, ...], colour: str) -> Iterator[SvgElement]:
         """An arrow along a move's cells, or a spot on its only one."""
         if len(cells) == 1:
             spot = self._ring(cells[0], self.scene["board"]["cellSize"][0] * 0.38, "#fff")
@@ -137,19 +137,19 @@ class _View:
             place = f"translate({x:g} {y:g})rotate({math.degrees(angle):.1f})"
             yield shape("path", d="M0 0L-40 25V-25z", transform=place, fill=colour, opacity=0.8)
 
-    def _square(self, cell: str, size: Point, colour: str, opacity: float) -> Shape:
+    def _square(self, cell: str, size: Point, colour: str, opacity: float) -> SvgElement:
         (x, y), (width, height) = self.point(cell), size
         left, top = x - width / 2, y - height / 2
         return shape(
             "rect", x=left, y=top, width=width, height=height, fill=colour, opacity=opacity
         )
 
-    def _ring(self, cell: str, radius: float, colour: str) -> Shape:
+    def _ring(self, cell: str, radius: float, colour: str) -> SvgElement:
         x, y = self.point(cell)
         return shape("circle", cx=x, cy=y, r=radius, fill="none", stroke=colour, stroke_width=7)
 
     @staticmethod
-    def _line(points: list[Point], colour: str, width: float, cap: str = "round") -> Shape:
+    def _line(points: list[Point], colour: str, width: float, cap: str = "round") -> SvgElement:
         return shape(
             "polyline",
             points=" ".join(f"{x:.1f},{y:.1f}" for x, y in points),

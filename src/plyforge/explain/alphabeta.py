@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from plyforge.core.words import counted
+from plyforge.core.text import counted
 from plyforge.explain.diagram import Box, Diagram, Kind, label, mover
 from plyforge.textbook.nodes import WIN, Node, Tree, sign
 from plyforge.textbook.refined import Bound, Entry, Search, Valued, bound_of

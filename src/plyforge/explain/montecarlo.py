@@ -1,6 +1,6 @@
 """Showing the tree that UCT has grown."""
 
-from plyforge.core.words import counted
+from plyforge.core.text import counted
 from plyforge.explain.diagram import Box, Diagram, label, mover
 from plyforge.textbook.montecarlo import Branch
 from plyforge.textbook.nodes import sign

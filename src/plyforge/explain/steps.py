@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from plyforge.core.game import State
-from plyforge.core.words import counted
+from plyforge.core.text import counted
 from plyforge.errors import InputError
 from plyforge.explain.alphabeta import RecordedSearch, Visit, bound_for, described, value_text
 from plyforge.explain.diagram import mover

@@ -6,13 +6,13 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
-from plyforge.core.blame import blamed
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game, Origin, State
 from plyforge.core.options import Options, unknown
 from plyforge.core.specs import parse_spec
 from plyforge.errors import OptionError, RulesError
-from plyforge.games.loader import UsersRules, run_built_in
+from plyforge.games.loader import UserGameLoader, run_built_in
+from plyforge.games.user.error_location import located_error
 
 BUILT_IN = ("tictactoe", "mnk", "connect4", "checkers", "chess", "shogi", "go")
 ENTRY_POINT_GROUP = "plyforge.games"
@@ -20,7 +20,7 @@ ENTRY_POINT_GROUP = "plyforge.games"
 
 class _Opened(NamedTuple):
     game: Game
-    users_rules: UsersRules | None = None
+    users_rules: UserGameLoader | None = None
 
 
 _opened: dict[tuple[str, frozenset[tuple[str, str]]], _Opened] = {}
@@ -48,7 +48,7 @@ def game(spec: str | os.PathLike[str], /, **options: object) -> Game:
         known = _opened.get(key)
         if known is None or (known.users_rules and not known.users_rules.is_current):
             if is_file:
-                _opened[key] = _open_users(source, given, UsersRules(Path(source), given))
+                _opened[key] = _open_users(source, given, UserGameLoader(Path(source), given))
             elif source in BUILT_IN:
                 rules = run_built_in(_built_in_file(source), given)
                 _opened[key] = _Opened(CompiledGame(_origin(source, given), rules))
@@ -75,14 +75,17 @@ def _picture(state: State) -> str:
     return svg(state)
 
 
-def _open_users(source: str, given: Options, run: UsersRules) -> _Opened:
-    from plyforge.core.plain import PlainGame, is_plain  # a built-in game starts without these
-    from plyforge.core.repeatability import require_repeatable, try_replaying
-    from plyforge.core.vetting import vetted
+def _open_users(source: str, given: Options, run: UserGameLoader) -> _Opened:
+    from plyforge.games.user.determinism import require_deterministic, try_replaying
+    from plyforge.games.user.plain import (  # a built-in game starts without these
+        PlainGame,
+        is_plain,
+    )
+    from plyforge.games.user.validation import validated
 
     origin, rules = _origin(source, given, run.revision), run.module
-    opened = PlainGame(origin, rules) if is_plain(rules) else CompiledGame(origin, vetted(rules))
-    require_repeatable(rules, run.again)
+    opened = PlainGame(origin, rules) if is_plain(rules) else CompiledGame(origin, validated(rules))
+    require_deterministic(rules, run.again)
     if isinstance(opened, PlainGame):
         try_replaying(opened.start, rules)
     return _Opened(opened, run)
@@ -111,7 +114,7 @@ def _installed() -> dict[str, str]:
     return {name: found[name] for name in sorted(found) if name not in BUILT_IN}
 
 
-def _run_installed(name: str, given: Options) -> UsersRules:
+def _run_installed(name: str, given: Options) -> UserGameLoader:
     module = _installed().get(name.lower())
     if module is None:
         if os.path.isfile(f"{name}.py"):  # noqa: PTH113 - Path raises on a name that is too long
@@ -120,7 +123,7 @@ def _run_installed(name: str, given: Options) -> UsersRules:
     try:
         found = importlib.util.find_spec(module)
     except Exception as error:
-        raise blamed(error, f"the game {name}, installed as {module}") from error
+        raise located_error(error, f"the game {name}, installed as {module}") from error
     if found is None or not (found.origin or "").endswith(".py"):
         raise RulesError(f"the game {name} is installed as {module}, which has no Python source")
-    return UsersRules(Path(str(found.origin)), given, found.parent)
+    return UserGameLoader(Path(str(found.origin)), given, found.parent)

@@ -20,16 +20,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from plyforge.core.blame import USERS_PACKAGE, blamed
-from plyforge.core.options import Options, offering
+from plyforge.core.options import Options, providing_options
 from plyforge.errors import OptionError
+from plyforge.games.user.error_location import USERS_PACKAGE, located_error
 
 _serial_numbers = itertools.count()
 
 
 def run_built_in(path: Path, options: Options) -> ModuleType:
     package = _new_package("plyforge.games._loaded_", path.parent)
-    with offering(options):
+    with providing_options(options):
         rules = importlib.import_module(f"{package}.{path.stem}")
     options.refuse_rest()
     return rules
@@ -42,7 +42,7 @@ def _new_package(prefix: str, folder: Path) -> str:
     return package.__name__
 
 
-class UsersRules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+class UserGameLoader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """One run of a user's file: its module, and the importer of the files beside it.
 
     `installed_in` names the package of a game that is installed, and is "" at the top level. In a
@@ -59,19 +59,19 @@ class UsersRules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         self._sources: dict[Path, bytes] = {}
         sys.meta_path.insert(0, self)
         try:
-            with offering(options):
+            with providing_options(options):
                 self.module = importlib.import_module(self._main)
         except (Exception, SystemExit) as error:
             sys.meta_path.remove(self)
             if isinstance(error, OptionError):
                 raise
-            raise blamed(error, str(path)) from error
+            raise located_error(error, str(path)) from error
         options.refuse_rest()
 
     def again(self) -> ModuleType:
         """The module as another run with the same options leaves it."""
         options = Options(self._options.owner, self._options.given)
-        return UsersRules(self._path, options, self._installed_in).module
+        return UserGameLoader(self._path, options, self._installed_in).module
 
     @property
     def revision(self) -> str:

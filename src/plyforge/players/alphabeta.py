@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.player import Player
 from plyforge.nets.nnue.evaluation import find_evaluation
-from plyforge.players.wrapper import Setting
+from plyforge.players.base import PlayerConfig
 from plyforge.search.alphabeta import AlphaBeta, Techniques
 from plyforge.search.alphabeta.engine import DEFAULT_MEGABYTES
 
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from plyforge.solve.endgames import Endgames
 
 
-def make(setting: Setting) -> Player:
-    assert isinstance(setting.game, CompiledGame)
-    take = setting.options.take
+def make(config: PlayerConfig) -> Player:
+    assert isinstance(config.game, CompiledGame)
+    take = config.options.take
     megabytes = take("memory", DEFAULT_MEGABYTES, "the table's size in MB", low=1, high=2**20)
     is_selective = take("selective", True, "off: the value is that of plain minimax")
     usual = (Techniques() if is_selective else Techniques.exact()).switches()
@@ -29,21 +29,21 @@ def make(setting: Setting) -> Player:
     about = "best, nnue, tuned, rules, or a file or folder"
     evaluation = take("evaluation", "best" if is_selective else "rules", about)
     settings: dict[str, Any] = {
-        "evaluator": find_evaluation(setting.game, evaluation).evaluator(),
-        "threads": setting.threads,
+        "evaluator": find_evaluation(config.game, evaluation).evaluator(),
+        "threads": config.threads,
         "megabytes": megabytes,
         "techniques": Techniques(**switches),
     }
-    tables = _endgames(setting, is_selective)
+    tables = _endgames(config, is_selective)
     if tables is None:
-        return AlphaBeta(setting.game, **settings)
+        return AlphaBeta(config.game, **settings)
     from plyforge.solve.endgames.player import WithEndgames
 
-    return WithEndgames(setting.game, tables, **settings)
+    return WithEndgames(config.game, tables, **settings)
 
 
-def _endgames(setting: Setting, by_default: bool) -> Endgames | None:
-    game, take = setting.game, setting.options.take
+def _endgames(config: PlayerConfig, by_default: bool) -> Endgames | None:
+    game, take = config.game, config.options.take
     if not getattr(getattr(game, "rules", None), "HAS_ENDGAMES", False):
         return None
     from plyforge.solve.endgames.chess.tables import ChessEndgames, is_chess

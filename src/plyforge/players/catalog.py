@@ -14,11 +14,11 @@ from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import OptionError
 from plyforge.games.catalog import as_game
-from plyforge.players.wrapper import Setting
+from plyforge.players.base import PlayerConfig
 
 
 @dataclass(frozen=True)
-class Kind:
+class PlayerKind:
     maker: str  # `module:function` in this package, imported when needed
     about: str
     value: str = ""  # what must follow the colon, if anything
@@ -29,26 +29,30 @@ class Kind:
 
 
 KINDS = {
-    "alphabeta": Kind(
+    "alphabeta": PlayerKind(
         "alphabeta:make", "alpha-beta search", plain_maker="reference:make_alphabeta"
     ),
-    "mcts": Kind("mcts:make", "Monte Carlo tree search", plain_maker="reference:make_mcts"),
-    "zero": Kind("zero:make", "search guided by a network", "MODEL", may_omit=True),
-    "solver": Kind(
+    "mcts": PlayerKind("mcts:make", "Monte Carlo tree search", plain_maker="reference:make_mcts"),
+    "zero": PlayerKind("zero:make", "search guided by a network", "MODEL", may_omit=True),
+    "solver": PlayerKind(
         "solver:SolvingPlayer",
         "Connect Four's opening book and exact solver",
         only_in="connect4",
         has_book=True,
     ),
-    "level": Kind("levels:make", "a level from 1, for a beginner, to 10", "N", may_omit=True),
-    "amateur": Kind("amateur:make", "a club beginner, who says why it moved", only_in="chess"),
-    "random": Kind("sparring:RandomPlayer", "a random move"),
-    "first": Kind("sparring:FirstPlayer", "the first legal move"),
-    "tactician": Kind("sparring:Tactician", "takes a win, blocks a threat, else plays at random"),
-    "py": Kind("bots:make", "a Python bot", "FILE"),
-    "uci": Kind("outside:make_uci", "a UCI chess engine", "COMMAND", only_in="chess"),
-    "usi": Kind("outside:make_usi", "a USI shogi engine", "COMMAND", only_in="shogi"),
-    "gtp": Kind("outside:make_gtp", "a GTP engine", "COMMAND"),
+    "level": PlayerKind("levels:make", "a level from 1, for a beginner, to 10", "N", may_omit=True),
+    "amateur": PlayerKind(
+        "chess_amateur:make", "a club beginner, who says why it moved", only_in="chess"
+    ),
+    "random": PlayerKind("baselines:RandomPlayer", "a random move"),
+    "first": PlayerKind("baselines:FirstPlayer", "the first legal move"),
+    "tactician": PlayerKind(
+        "baselines:Tactician", "takes a win, blocks a threat, else plays at random"
+    ),
+    "py": PlayerKind("bots:make", "a Python bot", "FILE"),
+    "uci": PlayerKind("outside:make_uci", "a UCI chess engine", "COMMAND", only_in="chess"),
+    "usi": PlayerKind("outside:make_usi", "a USI shogi engine", "COMMAND", only_in="shogi"),
+    "gtp": PlayerKind("outside:make_gtp", "a GTP engine", "COMMAND"),
 }
 
 
@@ -71,9 +75,9 @@ def player(spec: str, game: Game | str, /, **options: object) -> Player:
     seed = given.take("seed", secrets.randbits(62), "repeats random choices")
     threads = given.take("threads", 1, "search threads", low=1, high=MAX_THREADS)
     maker = kind.maker if isinstance(game, CompiledGame) else kind.plain_maker or kind.maker
-    make: Callable[[Setting], Player] = pkgutil.resolve_name(f"{__package__}.{maker}")
+    make: Callable[[PlayerConfig], Player] = pkgutil.resolve_name(f"{__package__}.{maker}")
     book = _take_book(given, kind)
-    made = make(Setting(game, wanted.value or "", given, seed, threads, player))
+    made = make(PlayerConfig(game, wanted.value or "", given, seed, threads, player))
     given.refuse_rest()
     made.name = name
     made.caps = caps if made.caps == Limits() else made.caps.within(caps)
@@ -85,7 +89,7 @@ def player(spec: str, game: Game | str, /, **options: object) -> Player:
     return made
 
 
-def _take_book(given: Options, kind: Kind) -> bool | str:
+def _take_book(given: Options, kind: PlayerKind) -> bool | str:
     """A book's file, or whether to play from the one that ships for the game."""
     text = given.take("book", "off", "on, off, or the file of an opening book")
     is_on = Option("book", False).read(text)

@@ -11,27 +11,27 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game, State
 from plyforge.core.limits import Limits
 from plyforge.core.options import Options
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 from plyforge.core.specs import parse_spec
 from plyforge.errors import OptionError
-from plyforge.players.variety import Variety
-from plyforge.players.wrapper import Setting, Wrapper
+from plyforge.players.base import PlayerConfig, PlayerWrapper
+from plyforge.players.move_sampling import MoveSampler
 
 TOP = 10
 _OPENING_PLIES = 8
 
 
 @dataclass(frozen=True)
-class Rung:
+class LevelConfig:
     """One level of one game: a player's spec and options, its work, and its freedom of choice."""
 
     spec: str
     work: Limits
     options: dict[str, object] = field(default_factory=dict)
-    variety: Variety = field(default_factory=Variety)
-    opening_variety: Variety | None = None  # if it differs in a game's first moves
+    variety: MoveSampler = field(default_factory=MoveSampler)
+    opening_variety: MoveSampler | None = None  # if it differs in a game's first moves
 
-    def variety_in(self, state: State) -> Variety:
+    def variety_in(self, state: State) -> MoveSampler:
         history = state.history()
         is_opening = len(history) <= _OPENING_PLIES and history[0] == state.game.start()
         return self.opening_variety if self.opening_variety and is_opening else self.variety
@@ -75,7 +75,7 @@ _SIGHTS_WITH_EXCHANGES = (
 )
 _PLAIN_NODES = (300, 500, 800, 1_300, 2_200, 4_000, 8_000, 14_000, 30_000, 60_000)
 # Each further line costs depth, so the levels that search only one do that just in the opening.
-_IN_THE_OPENING = Variety(3, 0.03)
+_IN_THE_OPENING = MoveSampler(3, 0.03)
 _FIRST_TO_SEE_EXCHANGES = 3  # below it, nothing beyond the depth is seen, not even a recapture
 _FIRST_WITH_ENDGAMES = 9
 _SOLVER_NODES = 10_000_000
@@ -92,12 +92,12 @@ _SIMULATIONS_PER_MEGABYTE = 100
 _MOST_MEGABYTES = 256
 
 
-def rung(game: Game, level: int) -> Rung:
+def level_config(game: Game, level: int) -> LevelConfig:
     """A level from 1 to TOP. It searches as `best` does, with the same evaluation."""
     by_rollouts = getattr(getattr(game, "rules", None), "BEST_BY_ROLLOUTS", None)
     match parse_spec(game.best).kind.lower():
         case "solver" if level == TOP:
-            return Rung("best", Limits(nodes=_SOLVER_NODES))
+            return LevelConfig("best", Limits(nodes=_SOLVER_NODES))
         case "solver":
             return _looking_ahead("alphabeta", game, level)
         case "alphabeta":
@@ -121,64 +121,66 @@ def level_rated(game: Game, options: Options) -> float:
     return float(np.interp(elo, ratings, range(1, TOP + 1)))
 
 
-def _with_a_network(level: int) -> Rung:
+def _with_a_network(level: int) -> LevelConfig:
     visits = _VISITS[level - _FIRST_WITH_A_NETWORK]
     variety = {"temperature": 0.5, "temperature_plies": 10}
-    return Rung("best", Limits(nodes=visits), {"memory": 8 + visits // 20, **variety})
+    return LevelConfig("best", Limits(nodes=visits), {"memory": 8 + visits // 20, **variety})
 
 
-def _looking_ahead(spec: str, game: Game, level: int) -> Rung:
+def _looking_ahead(spec: str, game: Game, level: int) -> LevelConfig:
     has_exchanges = isinstance(game, CompiledGame) and hasattr(game.rules, "gains")
     sights = _SIGHTS_WITH_EXCHANGES if has_exchanges else _SIGHTS
     depth, nodes, choices, margin = sights[level - 1]
-    varieties = Variety(choices, margin), _IN_THE_OPENING if choices == 1 else None
+    varieties = MoveSampler(choices, margin), _IN_THE_OPENING if choices == 1 else None
     if not isinstance(game, CompiledGame):
-        return Rung(spec, Limits(depth=depth, nodes=_PLAIN_NODES[level - 1]), {}, *varieties)
+        return LevelConfig(spec, Limits(depth=depth, nodes=_PLAIN_NODES[level - 1]), {}, *varieties)
     options: dict[str, object] = {"memory": 1 + nodes // _TABLE_NODES_PER_MEGABYTE}
     if level < _FIRST_TO_SEE_EXCHANGES:
         evaluation = parse_spec(game.best).options.get("evaluation", "best")
         options |= {"selective": False, "evaluation": evaluation}
     if level < _FIRST_WITH_ENDGAMES and hasattr(game.rules, "HAS_ENDGAMES"):
         options["endgames"] = "off"
-    return Rung(spec, Limits(depth=depth, nodes=nodes), options, *varieties)
+    return LevelConfig(spec, Limits(depth=depth, nodes=nodes), options, *varieties)
 
 
-def _rolling_out(spec: str, game: Game, level: int) -> Rung:
+def _rolling_out(spec: str, game: Game, level: int) -> LevelConfig:
     """Chance in the rollouts is variety enough."""
     if not isinstance(game, CompiledGame):
-        return Rung(spec, Limits(nodes=_PLAIN_ROLLOUTS[level - 1]))
+        return LevelConfig(spec, Limits(nodes=_PLAIN_ROLLOUTS[level - 1]))
     is_guided = parse_spec(spec).options.get("rollouts") == "game"
     count = (_GUIDED_ROLLOUTS if is_guided else _UNIFORM_ROLLOUTS)[level - 1]
     megabytes = min(2 + count // _SIMULATIONS_PER_MEGABYTE, _MOST_MEGABYTES)
-    return Rung(spec, Limits(nodes=count), {"memory": megabytes})
+    return LevelConfig(spec, Limits(nodes=count), {"memory": megabytes})
 
 
 _HOPELESS = -0.92
 _MOVES_TO_RESIGN, _NODES_TO_RESIGN = 5, 80
 
 
-def make(setting: Setting) -> Player:
-    if bool(setting.value) == ("elo" in setting.options.given):
+def make(config: PlayerConfig) -> Player:
+    if bool(config.value) == ("elo" in config.options.given):
         raise OptionError("the player level is written level:N or level:elo=RATING")
-    if setting.value:
-        named = Options("level", {"the level": setting.value})
-        return Level(setting, rung(setting.game, named.take("the level", 1, low=1, high=TOP)))
-    setting = replace(setting, threads=1)  # as the ratings were measured
-    level, fraction = divmod(level_rated(setting.game, setting.options), 1)
-    lower = Level(setting, rung(setting.game, int(level)))
+    if config.value:
+        named = Options("level", {"the level": config.value})
+        return Level(config, level_config(config.game, named.take("the level", 1, low=1, high=TOP)))
+    config = replace(config, threads=1)  # as the ratings were measured
+    level, fraction = divmod(level_rated(config.game, config.options), 1)
+    lower = Level(config, level_config(config.game, int(level)))
     if not fraction:
         return lower
-    return Blend(lower, Level(setting, rung(setting.game, int(level) + 1)), fraction, setting.seed)
+    return Blend(
+        lower, Level(config, level_config(config.game, int(level) + 1)), fraction, config.seed
+    )
 
 
-class Level(Wrapper):
+class Level(PlayerWrapper):
     """Its errors are those of a short search: it never plays a move that it sees to be bad."""
 
-    def __init__(self, setting: Setting, rung: Rung) -> None:
-        options = {"seed": setting.seed, "threads": setting.threads, **rung.options}
-        super().__init__(setting.make_player(rung.spec, setting.game, **options))
+    def __init__(self, config: PlayerConfig, rung: LevelConfig) -> None:
+        options = {"seed": config.seed, "threads": config.threads, **rung.options}
+        super().__init__(config.make_player(rung.spec, config.game, **options))
         self.caps = rung.work
-        self._rung, self._random = rung, random.Random(setting.seed)
+        self._rung, self._random = rung, random.Random(config.seed)
         self._despair: list[int] = []  # the nodes of each search since the last hopeful one
 
     def new_game(self) -> None:
@@ -188,7 +190,7 @@ class Level(Wrapper):
         super().new_game()
         self._despair = []
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         variety = self._rung.variety_in(request.state)
         found = variety.search(super().search, request, self._random)
         is_hopeless = found.score.value <= _HOPELESS
@@ -203,7 +205,7 @@ class Level(Wrapper):
         return is_sure and self._rung.resigns and (may_resign is None or bool(may_resign(state)))
 
 
-class Blend(Wrapper):
+class Blend(PlayerWrapper):
     """A strength between two levels: the upper makes a `share` of the moves, drawn at random."""
 
     def __init__(self, lower: Level, upper: Level, share: float, seed: int) -> None:
@@ -224,6 +226,6 @@ class Blend(Wrapper):
         self._lower.close()
         super().close()
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         level = self._searcher if self._random.random() < self._share else self._lower
         return level.search(replace(request, limits=request.limits.within(level.caps)))

@@ -7,19 +7,19 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.core.player import Player
 from plyforge.errors import OptionError
 from plyforge.jit import offers
-from plyforge.players.wrapper import Setting
+from plyforge.players.base import PlayerConfig
 from plyforge.search.mcts import Mcts, Method
 from plyforge.search.mcts.engine import DEFAULT_MEGABYTES
 
 
-def make(setting: Setting) -> Player:
-    game, take = setting.game, setting.options.take
+def make(config: PlayerConfig) -> Player:
+    game, take = config.game, config.options.take
     assert isinstance(game, CompiledGame)
-    if "patterns" in setting.options.given:
+    if "patterns" in config.options.given:
         from plyforge.players import patterns
 
-        return patterns.make(setting)
-    options, policy = search_options(setting, Method()), None
+        return patterns.make(config)
+    options, policy = search_options(config, Method()), None
     if take("rollouts", "uniform", "who picks their moves", choices=("uniform", "game")) == "game":
         if not hasattr(game.rules, "rollout_policy"):
             raise OptionError(f"mcts: {game.name} has no rollouts of its own, only uniform ones")
@@ -29,9 +29,9 @@ def make(setting: Setting) -> Player:
     return Mcts(game, policy=policy, **options)
 
 
-def search_options(setting: Setting, usual: Method) -> dict[str, Any]:
+def search_options(config: PlayerConfig, usual: Method) -> dict[str, Any]:
     """The keywords of `Mcts`, but for its policy."""
-    take = setting.options.take
+    take = config.options.take
     megabytes = take("memory", DEFAULT_MEGABYTES, "the tree's size in MB", low=1, high=2**20)
     method = Method(
         take("exploration", usual.exploration, "the weight of UCT's bonus", low=0, high=1000),
@@ -42,9 +42,9 @@ def search_options(setting: Setting, usual: Method) -> dict[str, Any]:
         take("expand", usual.expand, "a leaf's rollouts before it has children", low=1),
     )
     return {
-        "threads": setting.threads,
+        "threads": config.threads,
         "megabytes": megabytes,
-        "seed": setting.seed,
+        "seed": config.seed,
         "method": method,
         "resign": take("resign", 0.0, "resign below this winning chance", low=0, high=1),
     }

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from plyforge.errors import OptionError
 from plyforge.files import user_path
-from plyforge.players.wrapper import Setting
+from plyforge.players.base import PlayerConfig
 from plyforge.protocols.client import Patience
 from plyforge.protocols.gtp.client import GtpPlayer
 from plyforge.protocols.process_tree import find_command
@@ -12,44 +12,44 @@ from plyforge.protocols.uci.client import UciPlayer
 from plyforge.protocols.uci.dialect import UCI, USI, Dialect
 
 
-def make_uci(setting: Setting) -> UciPlayer:
-    return _make(setting, UCI)
+def make_uci(config: PlayerConfig) -> UciPlayer:
+    return _make(config, UCI)
 
 
-def make_usi(setting: Setting) -> UciPlayer:
-    return _make(setting, USI)
+def make_usi(config: PlayerConfig) -> UciPlayer:
+    return _make(config, USI)
 
 
-def make_gtp(setting: Setting) -> GtpPlayer:
+def make_gtp(config: PlayerConfig) -> GtpPlayer:
     for dialect in (UCI, USI):
-        if setting.game.name == dialect.game:
+        if config.game.name == dialect.game:
             raise OptionError(f"a {dialect.game} engine is {dialect.name}:COMMAND, not gtp:")
     for limit in ("depth", "nodes"):
-        if limit in setting.options.given:
+        if limit in config.options.given:
             raise OptionError(f"GTP cannot limit {limit}; use the engine's own arguments")
-    made = GtpPlayer(setting.game, find_command(setting.value), _patience(setting))
-    made.log = _log(setting)
+    made = GtpPlayer(config.game, find_command(config.value), _patience(config))
+    made.log = _log(config)
     return made
 
 
-def _make(setting: Setting, dialect: Dialect) -> UciPlayer:
-    command, patience, log = find_command(setting.value), _patience(setting), _log(setting)
+def _make(config: PlayerConfig, dialect: Dialect) -> UciPlayer:
+    command, patience, log = find_command(config.value), _patience(config), _log(config)
     # A match is fair only if no engine brings a book, takes extra cores, or thinks out of turn.
-    wishes = {"Threads": str(setting.threads), "OwnBook": "false", "Ponder": "false"}
-    if memory := setting.options.take_if_given("memory", int, "the engine's Hash, in MB", low=1):
+    wishes = {"Threads": str(config.threads), "OwnBook": "false", "Ponder": "false"}
+    if memory := config.options.take_if_given("memory", int, "the engine's Hash, in MB", low=1):
         wishes["Hash"] = str(memory)
-    if syzygy := setting.options.take("syzygy", "", "the engine's SyzygyPath"):
+    if syzygy := config.options.take("syzygy", "", "the engine's SyzygyPath"):
         wishes["SyzygyPath"] = syzygy
-    made = UciPlayer(setting.game, command, patience, dialect, setting.options.take_rest(), wishes)
+    made = UciPlayer(config.game, command, patience, dialect, config.options.take_rest(), wishes)
     made.log = log
     return made
 
 
-def _patience(setting: Setting) -> Patience:
+def _patience(config: PlayerConfig) -> Patience:
     about = "seconds to wait for an answer that no clock governs"
-    return Patience.of(setting.options.take_if_given("timeout", float, about, low=0.001))
+    return Patience.of(config.options.take_if_given("timeout", float, about, low=0.001))
 
 
-def _log(setting: Setting) -> Path | None:
-    name = setting.options.take("log", "", "a file to add the conversation to")
+def _log(config: PlayerConfig) -> Path | None:
+    name = config.options.take("log", "", "a file to add the conversation to")
     return user_path(name) if name else None

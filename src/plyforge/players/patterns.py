@@ -8,7 +8,7 @@ from typing import Any
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import Game
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import OptionError
 from plyforge.files import user_path
 from plyforge.games.go import states, status
@@ -17,8 +17,8 @@ from plyforge.games.go.patterns.policy import move_chances, pattern_policy
 from plyforge.games.go.patterns.storage import SHIPPED, SUFFIX, PatternModel, read_patterns
 from plyforge.games.go.points import board_points, name_of
 from plyforge.jit import Record, announcing
+from plyforge.players.base import PlayerConfig
 from plyforge.players.mcts import search_options
-from plyforge.players.wrapper import Setting
 from plyforge.search.mcts import Mcts, Method
 
 METHOD = Method(exploration=0.0, rave=1000, priors=100, expand=4)
@@ -29,14 +29,14 @@ _NODES_A_SAMPLE, _SECONDS_A_SAMPLE = 50, 0.012
 _SURELY_DEAD = 0.7  # the opponent's ownership of a chain
 
 
-def make(setting: Setting, path: Path | None = None) -> Player:
+def make(config: PlayerConfig, path: Path | None = None) -> Player:
     """Without a `path`, the option `patterns` gives it."""
-    game, take = setting.game, setting.options.take
+    game, take = config.game, config.options.take
     model = _model_for(game, str(path or take("patterns", "", "a pattern model, or shipped")))
     assert isinstance(game, CompiledGame)
     rollouts = take("rollouts", "game", "who picks their moves", choices=("game", "patterns"))
     policy = pattern_policy(model, learnt_rollouts=rollouts == "patterns")
-    return PatternPlayer(game, model, policy=policy, **search_options(setting, METHOD))
+    return PatternPlayer(game, model, policy=policy, **search_options(config, METHOD))
 
 
 def learnt_rollouts(game: Game, name: str) -> Record:
@@ -66,7 +66,7 @@ class PatternPlayer(Mcts):
                 move_chances(self.patterns, state)
                 _insights(state, _FEWEST_SAMPLES)
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         assert isinstance(request.state, CompiledState)
         started, limits = time.perf_counter(), request.limits
         chances = move_chances(self.patterns, request.state)
@@ -85,7 +85,7 @@ class PatternPlayer(Mcts):
         return with_insights(super().search(rest))
 
 
-def _samples_for(request: Request) -> int:
+def _samples_for(request: SearchRequest) -> int:
     limits = request.limits
     by_nodes = limits.nodes / _NODES_A_SAMPLE if limits.nodes else _MOST_SAMPLES
     by_time = limits.time / _SECONDS_A_SAMPLE if limits.time else _MOST_SAMPLES

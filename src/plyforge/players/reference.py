@@ -7,8 +7,8 @@ import time
 from dataclasses import replace
 
 from plyforge.core.analysis import Analysis, Line, Score
-from plyforge.core.player import Player, Request
-from plyforge.players.wrapper import Setting
+from plyforge.core.player import Player, SearchRequest
+from plyforge.players.base import PlayerConfig
 from plyforge.textbook import Answer, Meter, Search, uct
 
 # Each simulation keeps a state, so an endless search stops here, at some hundreds of megabytes.
@@ -18,18 +18,18 @@ _SIMULATIONS_PER_PLY = 1000  # what a limit on depth, which UCT does not have, i
 _log = logging.getLogger("plyforge")
 
 
-def make_alphabeta(setting: Setting) -> Player:
-    return ReferenceAlphaBeta(setting, "alpha-beta")
+def make_alphabeta(config: PlayerConfig) -> Player:
+    return ReferenceAlphaBeta(config, "alpha-beta")
 
 
-def make_mcts(setting: Setting) -> Player:
-    return ReferenceMcts(setting, "MCTS")
+def make_mcts(config: PlayerConfig) -> Player:
+    return ReferenceMcts(config, "MCTS")
 
 
 class _Reference(Player):
-    def __init__(self, setting: Setting, algorithm: str) -> None:
-        super().__init__(setting.game)
-        self._random = random.Random(setting.seed)
+    def __init__(self, config: PlayerConfig, algorithm: str) -> None:
+        super().__init__(config.game)
+        self._random = random.Random(config.seed)
         self._notice = (
             f"{self.game.name} is plain Python, so it is searched by the reference {algorithm}, "
             "on one thread and far more slowly than compiled rules."
@@ -42,7 +42,7 @@ class _Reference(Player):
 
 
 class ReferenceAlphaBeta(_Reference):
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         started, limits = time.perf_counter(), request.limits
         meter = Meter(limits.nodes, limits.budget()[0], request.stop)
         scale = getattr(getattr(self.game, "rules", None), "EVALUATION_SCALE", 400)
@@ -80,7 +80,7 @@ def _merit(answer: Answer) -> tuple[int, float]:
 
 
 class ReferenceMcts(_Reference):
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         started, limits = time.perf_counter(), request.limits
         meter = Meter(limits.nodes, limits.budget()[0], request.stop)
         simulations = min((limits.depth or math.inf) * _SIMULATIONS_PER_PLY, _MOST_SIMULATIONS)

@@ -7,9 +7,9 @@ from dataclasses import replace
 from plyforge.core.analysis import Analysis, Line
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.limits import Limits
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import OptionError
-from plyforge.players.wrapper import Setting
+from plyforge.players.base import PlayerConfig
 from plyforge.search.alphabeta import AlphaBeta
 from plyforge.solve.connect4.solver import Connect4Solver, is_connect4
 from plyforge.solve.solution import Budget, Solution, best_of, merit, of_move
@@ -23,15 +23,15 @@ _MOST_FORECAST_SECONDS = 1.0
 class SolvingPlayer(Player):
     """Tries the solver briefly, then makes a forecast to fall back on, then solves in earnest."""
 
-    def __init__(self, setting: Setting) -> None:
-        if not (is_connect4(setting.game) and isinstance(setting.game, CompiledGame)):
+    def __init__(self, config: PlayerConfig) -> None:
+        if not (is_connect4(config.game) and isinstance(config.game, CompiledGame)):
             raise OptionError("the player solver plays only the built-in connect4")
-        super().__init__(setting.game)
-        take = setting.options.take
+        super().__init__(config.game)
+        take = config.options.take
         self._megabytes = take("memory", 64, "the table's size in MB", low=2, high=2**20)
         self._book = take("book", True, "use the opening book")
-        self._threads = setting.threads
-        self._forecaster = AlphaBeta(setting.game, threads=setting.threads, megabytes=16)
+        self._threads = config.threads
+        self._forecaster = AlphaBeta(config.game, threads=config.threads, megabytes=16)
         self._solver: Connect4Solver | None = None
 
     def prepare(self) -> None:
@@ -48,7 +48,7 @@ class SolvingPlayer(Player):
         self._forecaster.close()
         self._solver = None
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         assert self._solver is not None
         started, limits = time.perf_counter(), request.limits
         if (limits.depth or math.inf) < self._solver.board(request.state).empty:
@@ -67,7 +67,7 @@ class SolvingPlayer(Player):
         request.on_update(answer)
         return answer
 
-    def _forecast(self, request: Request, seconds: float) -> Analysis:
+    def _forecast(self, request: SearchRequest, seconds: float) -> Analysis:
         """With only a node limit it takes a share of that, so that the search repeats exactly."""
         nodes = request.limits.nodes and math.ceil(_FORECAST_SHARE * request.limits.nodes)
         is_timed = seconds < math.inf or not nodes
@@ -76,7 +76,7 @@ class SolvingPlayer(Player):
 
 
 def _solved(
-    solver: Connect4Solver, request: Request, budget: Budget
+    solver: Connect4Solver, request: SearchRequest, budget: Budget
 ) -> tuple[Analysis | None, int]:
     """The answer, if the budget is enough to prove it, and the nodes spent."""
     state, before = request.state, solver.engine.nodes

@@ -13,7 +13,7 @@ from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.counsel import Counsel
 from plyforge.core.game import Game, State
 from plyforge.core.options import Options
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 from plyforge.core.specs import parse_spec
 from plyforge.errors import OptionError
 from plyforge.files import user_path
@@ -24,7 +24,7 @@ from plyforge.nets.model_file import Model, ModelError, read_model
 from plyforge.nets.network import PRECISIONS, Network
 from plyforge.nets.runtime import gpu_providers
 from plyforge.players import patterns
-from plyforge.players.wrapper import Setting
+from plyforge.players.base import PlayerConfig
 from plyforge.search.mcts import Puct
 from plyforge.search.mcts.guided.rig import Equipment, Rig
 from plyforge.search.mcts.guided.search import GuidedSearch, Habits
@@ -114,7 +114,7 @@ class Zero(Player):
         while self._stand_ins:
             self._stand_ins.pop().close()
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         state = cast(CompiledState, request.state)
         if other := self._stand_in_for(state):
             return other.search(request)
@@ -129,32 +129,32 @@ class Zero(Player):
         return self.counsel.settle(state, self._rig_for(state))
 
 
-def make(setting: Setting) -> Player:
-    game = cast(CompiledGame, setting.game)
+def make(config: PlayerConfig) -> Player:
+    game = cast(CompiledGame, config.game)
     encodings_of(game)  # refuses rules that are not compiled
-    if is_pattern_file(path := model_path(setting.value, game)):
-        return patterns.make(setting, path)
-    zero = _of_model(setting, read_model(path))
-    smallest = setting.options.take("smallest", 0, "a narrower board is left to its best", low=0)
+    if is_pattern_file(path := model_path(config.value, game)):
+        return patterns.make(config, path)
+    zero = _of_model(config, read_model(path))
+    smallest = config.options.take("smallest", 0, "a narrower board is left to its best", low=0)
     memory = zero.equipment.megabytes
 
     # It must not refer to `zero`: in a cycle, a dropped player would hold on to its memory.
     @functools.cache
     def stand_in(board: CompiledGame) -> Player | None:
         if encoding_of(board).width < smallest and parse_spec(board.best).kind != "zero":
-            return setting.make_player(
-                board.best, game, seed=setting.seed, threads=setting.threads, memory=memory
+            return config.make_player(
+                board.best, game, seed=config.seed, threads=config.threads, memory=memory
             )
-        if not setting.value and _shipped(board) != path:
-            return _of_model(setting, read_model(_shipped(board)))
+        if not config.value and _shipped(board) != path:
+            return _of_model(config, read_model(_shipped(board)))
         return None
 
     zero.stand_in = stand_in
     return zero
 
 
-def _of_model(setting: Setting, model: Model) -> Zero:
-    game, options = cast(CompiledGame, setting.game), setting.options
+def _of_model(config: PlayerConfig, model: Model) -> Zero:
+    game, options = cast(CompiledGame, config.game), config.options
     model.encoding_for(game)
     heads = {output.name for output in model.graph.graph.output}
     is_imitator = model.card.made.get("by") in ("imitate", "alphago")
@@ -164,19 +164,19 @@ def _of_model(setting: Setting, model: Model) -> Zero:
     equipment = Equipment(
         _method(options, heads, counsel),
         options.take("batch", usual.batch, "the most leaves judged at once", low=1, high=1024),
-        setting.threads,
+        config.threads,
         options.take("memory", usual.megabytes, "for the tree and cache, in MB", low=1, high=2**20),
         _rollout_policy(options, game),
     )
     if equipment.threads * equipment.batch > _MOST_LEAVES:
         raise OptionError(f"zero: threads times batch must be at most {_MOST_LEAVES}")
     habits = Habits(
-        random.Random(setting.seed),
+        random.Random(config.seed),
         options.take("temperature", 0.0, "how much chance picks the move", low=0, high=100),
         options.take("temperature_plies", 10**6, "for how long it does", low=0),
         options.take("resign", counsel.resign, "resign below this winning chance", low=0, high=1),
     )
-    return Zero(game, model, precision, equipment, habits, counsel, setting.seed)
+    return Zero(game, model, precision, equipment, habits, counsel, config.seed)
 
 
 def model_path(value: str, game: Game) -> Path:

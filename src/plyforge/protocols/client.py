@@ -11,7 +11,7 @@ from pathlib import Path
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import Game, State
 from plyforge.core.limits import Limits
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import MoveError
 from plyforge.protocols.child import Child
 
@@ -50,7 +50,7 @@ class OutsideEngine(Player):
     def _begin_game(self) -> None: ...
 
     @abstractmethod
-    def _search(self, request: Request) -> Analysis: ...
+    def _search(self, request: SearchRequest) -> Analysis: ...
 
     def prepare(self) -> None:
         if self._child is None:
@@ -68,7 +68,7 @@ class OutsideEngine(Player):
             self.close()
             self.prepare()
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         with self._conversation():
             return self._search(request)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from plyforge.core.game import SIDES, Game, State
-from plyforge.core.words import printable
+from plyforge.core.text import printable
 from plyforge.errors import InputError, MoveError
 from plyforge.records.decoding import decoded
 from plyforge.records.model import GameRecord

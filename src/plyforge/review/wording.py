@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, Game
-from plyforge.core.words import counted
-from plyforge.diagrams.pages import Table
+from plyforge.core.text import counted
+from plyforge.diagrams.pages import TextTable
 from plyforge.records import GameRecord
 from plyforge.records.tags import particulars
 from plyforge.review.summary import Part, Summary
@@ -85,7 +85,7 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.0%}"
 
 
-def sides_table(review: Review) -> Table:
+def sides_table(review: Review) -> TextTable:
     rows = []
     for side, name in zip(SIDES, review.record.players, strict=True):
         verdicts = [move.verdict for move in review.moves_of(side)]
@@ -93,7 +93,7 @@ def sides_table(review: Review) -> Table:
         colour = review.record.game.side_name(side)
         player = colour if name in ("?", colour) else f"{colour}: {name}"
         rows.append([player, percent(review.accuracy[side]), *counts])
-    return Table([*_SIDE_COLUMNS], rows)
+    return TextTable([*_SIDE_COLUMNS], rows)
 
 
 def finding(summary: Summary) -> str:
@@ -105,7 +105,7 @@ def finding(summary: Summary) -> str:
     return f"{start}. The {summary.weakest.name} costs most: {share:.0%} of all that is given away."
 
 
-def parts_table(summary: Summary) -> Table:
+def parts_table(summary: Summary) -> TextTable:
     def row(part: Part) -> list[str]:
         share = part.cost / summary.whole.cost if summary.whole.cost else None
         mean = _amount(part.cost / len(part.moves), summary.unit)
@@ -113,7 +113,7 @@ def parts_table(summary: Summary) -> Table:
         return [part.name.capitalize(), *counts, mean, percent(share)]
 
     parts = (*summary.phases, *summary.sides)
-    return Table([*_PART_COLUMNS], [row(part) for part in parts if part.moves])
+    return TextTable([*_PART_COLUMNS], [row(part) for part in parts if part.moves])
 
 
 def _amount(amount: float, unit: Unit) -> str:

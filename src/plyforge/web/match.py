@@ -10,7 +10,7 @@ from typing import Literal
 from plyforge.arena.clocks import Clocks, TimeControl, fallen_flag
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, Outcome, Side, State
-from plyforge.diagrams.looks import toggle_dead
+from plyforge.diagrams.views import toggle_dead
 from plyforge.errors import InputError
 from plyforge.records import GameRecord, numbering
 from plyforge.web import go, limits, views

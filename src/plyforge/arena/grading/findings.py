@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from plyforge.core.words import printable
+from plyforge.core.text import printable
 from plyforge.protocols.faults import PlayerFault
 
 LOADS = "loads"

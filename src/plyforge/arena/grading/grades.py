@@ -14,7 +14,7 @@ from plyforge.arena.names import log_name
 from plyforge.arena.reports import Row, write_csv
 from plyforge.core.game import Game
 from plyforge.core.options import Options
-from plyforge.core.words import printable
+from plyforge.core.text import printable
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.games.catalog import as_game

@@ -7,8 +7,8 @@ from plyforge.arena.grading.findings import LOADS, Failed, Finding, run_checks
 from plyforge.arena.grading.puzzles import Puzzle, blocking_moves, puzzles, winning_moves
 from plyforge.core.game import SIDES, Game, Side, State
 from plyforge.core.player import Player
+from plyforge.players.baselines import winner
 from plyforge.players.catalog import player
-from plyforge.players.sparring import winner
 from plyforge.protocols.faults import PlayerFault
 
 # How many of each kind of puzzle the classroom games have.

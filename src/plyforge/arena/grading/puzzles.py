@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plyforge import textbook
 from plyforge.core.game import SIDES, Game, State
-from plyforge.players.sparring import winner
+from plyforge.players.baselines import winner
 
 # A search may fairly ignore a threat if it sees that blocking loses too, so those are not set.
 _PLIES_FORESEEN = 5

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from plyforge.cli.arguments import Force
-from plyforge.core.words import counted
+from plyforge.core.text import counted
 
 
 def command(

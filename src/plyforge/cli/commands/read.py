@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 import plyforge as pf
 from plyforge.cli.arguments import Encoding, Force, Json
 from plyforge.cli.output import emit
-from plyforge.core.words import ProgressLog, counted, printable
+from plyforge.core.text import ProgressLog, counted, printable
 from plyforge.outputs import check_output
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from plyforge.games.checkers.board import (
     start,
     to_move,
 )
+from plyforge.games.checkers.board_view import board_view
 from plyforge.games.checkers.evaluation import evaluate, evaluate_with
 from plyforge.games.checkers.features import encodings
-from plyforge.games.checkers.look import look
 from plyforge.games.checkers.movegen import MAX_MOVES, moves
 from plyforge.games.checkers.nnue import (
     FEATURE_INPUTS,

@@ -24,6 +24,7 @@ from plyforge.games.chess.board import (
     outcome,
     to_move,
 )
+from plyforge.games.chess.board_view import board_view
 from plyforge.games.chess.draws import discounted_lead, staleness
 from plyforge.games.chess.evaluation import evaluate, evaluate_with
 from plyforge.games.chess.features import encodings
@@ -35,7 +36,6 @@ from plyforge.games.chess.fen import (
 )
 from plyforge.games.chess.generation import moves, noisy_moves
 from plyforge.games.chess.languages import read_line
-from plyforge.games.chess.look import look
 from plyforge.games.chess.making import pass_turn, play, play_null_move
 from plyforge.games.chess.nnue import (
     FEATURE_INPUTS,

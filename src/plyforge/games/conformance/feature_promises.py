@@ -6,7 +6,7 @@ import numpy as np
 
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
-from plyforge.games.conformance.promises import require
+from plyforge.games.conformance.invariants import require
 from plyforge.jit import Array, kernel
 
 

@@ -11,8 +11,7 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game, State
 from plyforge.errors import CompileError, OptionError, PlyforgeError
 from plyforge.games.catalog import as_game
-from plyforge.games.conformance.compiled_promises import CompiledPromises
-from plyforge.games.conformance.promises import (
+from plyforge.games.conformance.invariants import (
     STATE_PROMISES,
     Keys,
     Promise,
@@ -20,7 +19,8 @@ from plyforge.games.conformance.promises import (
     moves_are_words,
     shown,
 )
-from plyforge.games.conformance.shortening import breadth_first, shorten
+from plyforge.games.conformance.kernel_invariants import CompiledPromises
+from plyforge.games.conformance.shrinking import breadth_first, shorten
 from plyforge.jit import announcing, bounds_checked
 
 DEFAULT_POSITIONS = 5000
@@ -76,7 +76,7 @@ def check(game: Game | str, *, positions: int = DEFAULT_POSITIONS, seed: int = 0
     with bounds_checked(), announcing(f"the checks of {game.name}"):
         if isinstance(game, CompiledGame):  # a new one, since a game keeps its compiled entries
             game = CompiledGame(game.origin, game.rules)
-        run = _Run(game)
+        run = _ConformanceRun(game)
         try:
             run.explore(positions, random.Random(seed))
         except _Breach as breach:
@@ -132,7 +132,7 @@ def _plain_meaning(state: State) -> Hashable:
     return state.to_move, frozenset(state.legal_moves())
 
 
-class _Run:
+class _ConformanceRun:
     def __init__(self, game: Game) -> None:
         self._game = game
         self.positions = self.games = 0

@@ -7,7 +7,7 @@ import numpy as np
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.encoding import Symmetry
 from plyforge.core.inputs import encode_states, move_indices
-from plyforge.games.conformance.promises import require, shown
+from plyforge.games.conformance.invariants import require, shown
 from plyforge.games.encodings import encoding_of
 
 

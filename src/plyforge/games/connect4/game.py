@@ -1,9 +1,9 @@
 """Connect Four: drop discs into columns, and make four in a row."""
 
 from .board import WIDTH, Position, key, moves, outcome, play, random_move, start, to_move
+from .board_view import board_view
 from .evaluation import evaluate, move_bias, move_slot, noise, noisy_moves, threatened
 from .features import encodings
-from .look import look
 from .text import draw, move_text, path_text, position_text, read_move, read_position, reason
 
 SIDES = ("X", "O")

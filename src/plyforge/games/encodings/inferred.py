@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.core import encoding
-from plyforge.core.chance import mix
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.contract import to_move
 from plyforge.core.encoding import Encoding, Planes
+from plyforge.core.rng import mix
 from plyforge.games.encodings.sampling import sample
 from plyforge.jit import Array, Record, bind, field, kernel, shift_right, words_of
 

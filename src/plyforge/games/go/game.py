@@ -2,9 +2,9 @@
 
 from plyforge.core.encoding import Encoding
 from plyforge.games.go.board import Position
+from plyforge.games.go.board_view import board_view
 from plyforge.games.go.counting import agree, resume, settle
 from plyforge.games.go.features import encodings_for
-from plyforge.games.go.look import look
 from plyforge.games.go.manners import closing_move, may_resign, moves_left, recount
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE
 from plyforge.games.go.policy import Policy as rollout_policy

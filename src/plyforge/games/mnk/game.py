@@ -1,9 +1,9 @@
 """m,n,k: make k in a row on any board, as in gomoku."""
 
 from .board import CELLS, Position, key, moves, outcome, play, start, to_move
+from .board_view import board_view
 from .evaluation import evaluate, move_bias, noise, noisy_moves, threatened, threatens
 from .features import encodings
-from .look import look
 from .text import draw, move_text, position_text, read_move, read_position, reason
 
 SIDES = ("X", "O")

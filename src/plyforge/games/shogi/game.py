@@ -13,10 +13,10 @@ from plyforge.games.shogi.advice import (
     threatens,
 )
 from plyforge.games.shogi.board import Position, key, outcome, pass_turn, play, repetition, to_move
+from plyforge.games.shogi.board_view import board_view
 from plyforge.games.shogi.evaluation import evaluate, evaluate_with
 from plyforge.games.shogi.features import encodings
 from plyforge.games.shogi.generation import MAX_MOVES, forcing_moves, moves
-from plyforge.games.shogi.look import look
 from plyforge.games.shogi.nnue import (
     FEATURE_INPUTS,
     PIECE_FEATURES,

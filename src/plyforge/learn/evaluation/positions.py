@@ -14,7 +14,7 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.contract import DRAW, FIRST, FIRST_WINS, ONGOING, SECOND_WINS
-from plyforge.core.referee import MoveList
+from plyforge.core.state_kernels import MoveList
 from plyforge.errors import InputError
 from plyforge.jit import Array, Record, clone, field, hook, kernel
 from plyforge.learn.evaluation.selfplay import UNSEARCHED, Games, scale_of

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plyforge.core import contract
-from plyforge.core.chance import Chance, below
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.contract import DRAW, FIRST, NO_MOVE, ONGOING, win_for
 from plyforge.core.evaluator import begin
+from plyforge.core.rng import Chance, below
 from plyforge.jit import Array, Record, clone, field, kernel
 from plyforge.search.alphabeta import Techniques, endings
 from plyforge.search.alphabeta.table import AGES, Table

@@ -11,7 +11,7 @@ import numpy as np
 
 from plyforge.core.game import Game
 from plyforge.core.player import Player
-from plyforge.core.words import ProgressLog
+from plyforge.core.text import ProgressLog
 from plyforge.errors import InputError, OptionError
 from plyforge.games.catalog import as_game
 from plyforge.games.go.patterns.policy import likeliest_moves

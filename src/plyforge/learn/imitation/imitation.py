@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
 from plyforge.core.options import Options, unknown
+from plyforge.core.text import counted
 from plyforge.core.threads import MAX_THREADS, usable_cores
-from plyforge.core.words import counted
 from plyforge.errors import OptionError
 from plyforge.files import seen_from, user_path
 from plyforge.games.catalog import as_game

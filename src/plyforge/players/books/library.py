@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from plyforge.core.game import Game, State
-from plyforge.core.words import ProgressLog
+from plyforge.core.text import ProgressLog
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.games.catalog import as_game

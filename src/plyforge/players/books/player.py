@@ -8,12 +8,12 @@ from typing import Any
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import State
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
+from plyforge.players.base import PlayerWrapper
 from plyforge.players.books.book import Book
-from plyforge.players.wrapper import Wrapper
 
 
-class WithBook(Wrapper):
+class WithBook(PlayerWrapper):
     """Plays from the book while it can. A request for analysis goes to the search all the same."""
 
     def __init__(self, searcher: Player, book: Book, seed: int) -> None:
@@ -28,7 +28,7 @@ class WithBook(Wrapper):
         self._searcher.update_seconds = self.update_seconds
         return self._searcher.analyze(state, **request)
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         started = time.perf_counter()
         known = self._book.moves(request.state)
         moves = [move for move in known if move in request.moves]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from plyforge.core.game import Game
-from plyforge.core.words import printable
+from plyforge.core.text import printable
 from plyforge.errors import InputError
 from plyforge.files import replacing
 from plyforge.games import catalog

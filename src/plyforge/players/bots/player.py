@@ -7,12 +7,12 @@ from typing import Any
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import State
 from plyforge.core.options import Options
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
+from plyforge.players.base import PlayerConfig
 from plyforge.players.bots.forms import Form, form_of
 from plyforge.players.bots.process import BotProcess
-from plyforge.players.wrapper import Setting
 from plyforge.protocols.client import seconds_allowed
 
 # Others stop when their time is up, but a bot forfeits, so it gets longer than their second.
@@ -23,13 +23,13 @@ DEFAULT_MEGABYTES = 1024
 class Bot(Player):
     """One process serves game after game; after a fault, `prepare` starts another."""
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting.game)
-        self.path = bot_file(setting.value)
-        self.megabytes = take_megabytes(setting.options)
-        log = setting.options.take_if_given("log", str, "a file for what it prints")
+    def __init__(self, config: PlayerConfig) -> None:
+        super().__init__(config.game)
+        self.path = bot_file(config.value)
+        self.megabytes = take_megabytes(config.options)
+        log = config.options.take_if_given("log", str, "a file for what it prints")
         self.log = user_path(log) if log else None
-        self.seed = setting.seed
+        self.seed = config.seed
         """What the bot's `random` module is seeded with, at the start and by `new_game`."""
         self._running: tuple[BotProcess, Form] | None = None
 
@@ -52,7 +52,7 @@ class Bot(Player):
             limits["time"] = self.caps.time or DEFAULT_SECONDS
         return super().analyze(state, **limits)
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         process, form = self._started()
         started = time.perf_counter()
         move = form(process, request.state, seconds_allowed(request.limits))
@@ -79,5 +79,5 @@ def bot_file(text: str) -> Path:
     return path.absolute()
 
 
-def make(setting: Setting) -> Player:
-    return Bot(setting)
+def make(config: PlayerConfig) -> Player:
+    return Bot(config)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import Game, Side, State
 from plyforge.core.limits import Limits
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError
 from plyforge.protocols.client import OutsideEngine, Patience, seconds_allowed, seconds_from_now
 from plyforge.protocols.gtp.clock import TimeControl
@@ -42,12 +42,12 @@ class GtpPlayer(OutsideEngine):
         self._told, self._overtime = [], None
         self._show(self.game.start())
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         if len(request.moves) < len(request.state.legal_moves()):
             raise InputError(f"{self.name} cannot be kept to some moves: GTP has no word for it")
         return super().search(request)
 
-    def _search(self, request: Request) -> Analysis:
+    def _search(self, request: SearchRequest) -> Analysis:
         state, limits = request.state, request.limits
         colour = _COLOURS[state.to_move]
         allowed = seconds_allowed(limits) + self.patience.overtime

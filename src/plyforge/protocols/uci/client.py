@@ -10,7 +10,7 @@ from plyforge.core.analysis import Analysis
 from plyforge.core.game import Game, State
 from plyforge.core.limits import Limits
 from plyforge.core.options import unknown
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError
 from plyforge.protocols.client import OutsideEngine, Patience, seconds_allowed, seconds_from_now
 from plyforge.protocols.uci.dialect import Dialect
@@ -97,12 +97,12 @@ class UciPlayer(OutsideEngine):
         while (line := " ".join(self._process.receive(deadline, answer).split())) != answer:
             yield line
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         if self._needs_chess960(request.state) and "ucichess960" not in self._declared:
             raise InputError(f"{self.name} cannot play Chess960: it has no option UCI_Chess960")
         return super().search(request)
 
-    def _search(self, request: Request) -> Analysis:
+    def _search(self, request: SearchRequest) -> Analysis:
         """If the engine turns out to pass over a word of `go`, it is asked in another way."""
         if _is_restricted(request) and "searchmoves" in self._ignored:
             return move_by_move(self._search, request)
@@ -152,7 +152,7 @@ class UciPlayer(OutsideEngine):
         setup = "startpos" if is_start else f"{self._dialect.fen} {root.position}"
         return f"position {setup} moves {' '.join(moves)}" if moves else f"position {setup}"
 
-    def _go_command(self, request: Request) -> Go:
+    def _go_command(self, request: SearchRequest) -> Go:
         limits, state = request.limits, request.state
         is_fairy = self._dialect.is_usi and self.identity.startswith("Fairy-Stockfish")
         if is_fairy and limits.clock is not None:
@@ -163,7 +163,7 @@ class UciPlayer(OutsideEngine):
             go.searchmoves = request.moves
         return go
 
-    def _await_move(self, request: Request, progress: Progress) -> str:
+    def _await_move(self, request: SearchRequest, progress: Progress) -> str:
         """Read until `bestmove`. A late engine is stopped, and a deaf one is dropped."""
         allowed = seconds_allowed(request.limits)
         most_nodes = 2 * (request.limits.nodes or math.inf)
@@ -189,11 +189,11 @@ class UciPlayer(OutsideEngine):
                 raise self._process.fault("time", "gave no move in time")
 
 
-def _is_restricted(request: Request) -> bool:
+def _is_restricted(request: SearchRequest) -> bool:
     return len(request.moves) < len(request.state.legal_moves())
 
 
-def _has_quit_early(analysis: Analysis, request: Request) -> bool:
+def _has_quit_early(analysis: Analysis, request: SearchRequest) -> bool:
     """An engine that does not know `nodes` may take itself to have no time, and move at once."""
     limits = request.limits
     if limits != Limits(nodes=limits.nodes) or request.stop.is_set() or analysis.score.proven:

@@ -3,7 +3,7 @@
 import time
 
 from plyforge.core.analysis import Analysis, Line, Score
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.errors import MoveError
 from plyforge.protocols.uci.dialect import Dialect
 from plyforge.protocols.uci.info import Info, read_info
@@ -12,7 +12,7 @@ _UPDATE_SECONDS = 0.05
 
 
 class Progress:
-    def __init__(self, request: Request, dialect: Dialect) -> None:
+    def __init__(self, request: SearchRequest, dialect: Dialect) -> None:
         self.counts: dict[str, int] = {}
         self.has_strayed = False
         """Whether it has searched a move that it was not to."""

@@ -8,16 +8,16 @@ from dataclasses import replace
 
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.limits import Limits
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.solve.solution import OPPOSITE
 
 _FIRST_ROUND_SECONDS = 0.1
 _DEEPEST = 100
 
-Search = Callable[[Request], Analysis]
+Search = Callable[[SearchRequest], Analysis]
 
 
-def depth_by_depth(search: Search, request: Request) -> Analysis:
+def depth_by_depth(search: Search, request: SearchRequest) -> Analysis:
     """In place of `nodes`: search ever deeper until half of them are spent.
 
     A search costs about as much as all the shallower ones, so the next would pass the limit.
@@ -32,7 +32,7 @@ def depth_by_depth(search: Search, request: Request) -> Analysis:
     return replace(found, nodes=nodes, seconds=time.perf_counter() - started)
 
 
-def move_by_move(search: Search, request: Request) -> Analysis:
+def move_by_move(search: Search, request: SearchRequest) -> Analysis:
     """In place of `searchmoves`: search the position after each move.
 
     With no limit, each round takes twice as long as the last, and the last whole one counts.
@@ -50,7 +50,7 @@ def move_by_move(search: Search, request: Request) -> Analysis:
     return answer or found
 
 
-def _round(search: Search, request: Request) -> Analysis:
+def _round(search: Search, request: SearchRequest) -> Analysis:
     """The moves share the time and the nodes equally."""
     limits, count, started = request.limits, len(request.moves), time.perf_counter()
     seconds = limits.budget()[0] / count
@@ -64,7 +64,7 @@ def _round(search: Search, request: Request) -> Analysis:
         after = request.state.play(move)
         if after.outcome is None:
             moves = after.legal_moves()
-            reply = search(Request(after, share, moves, 1, request.stop, lambda _: None))
+            reply = search(SearchRequest(after, share, moves, 1, request.stop, lambda _: None))
             replies.append(reply)
             lines.append(Line([move, *([] if reply.resign else reply.pv)], _backed_up(reply.score)))
         elif after.outcome.winner is None:

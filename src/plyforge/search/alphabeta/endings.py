@@ -3,9 +3,9 @@
 from typing import Any
 
 from plyforge.core import contract
-from plyforge.core.chance import mix
 from plyforge.core.contract import DRAW, ONGOING, win_for
-from plyforge.core.referee import repeated_span
+from plyforge.core.rng import mix
+from plyforge.core.state_kernels import repetition_distance
 from plyforge.jit import Array, kernel, offers
 from plyforge.search.alphabeta.correction import staleness
 from plyforge.search.alphabeta.values import LIKELY_WIN, WIN
@@ -63,9 +63,9 @@ def _repetition_value(worker: Worker, pos: Any, ply: int, past: Array[int]) -> i
 
     The result depends on the path, which the table cannot tell, so it is never a proof.
     """
-    span = repeated_span(pos, past, contract.REPETITIONS(pos) - 1)
+    span = repetition_distance(pos, past, contract.REPETITIONS(pos) - 1)
     if span == 0:
-        span = repeated_span(pos, past, 1)
+        span = repetition_distance(pos, past, 1)
         if span > ply or not worker.use.cycles:
             return GOES_ON
     worker.guesses += 1

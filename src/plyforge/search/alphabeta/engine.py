@@ -12,7 +12,7 @@ import numpy as np
 from plyforge.core.analysis import Analysis, Line, Result, Score
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.contract import NO_MOVE
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 from plyforge.core.threads import MAX_THREADS, run_threads
 from plyforge.errors import OptionError
 from plyforge.jit import Record, announcing
@@ -78,7 +78,7 @@ class AlphaBeta(Player):
     def close(self) -> None:
         self._resources = None
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         assert self._resources is not None
         return _Search(self, self._resources, request).run()
 
@@ -95,7 +95,7 @@ class _Resources:
 class _Search:
     """One request. The first thread decides when to stop, and its answer is the one given."""
 
-    def __init__(self, player: AlphaBeta, resources: _Resources, request: Request) -> None:
+    def __init__(self, player: AlphaBeta, resources: _Resources, request: SearchRequest) -> None:
         assert isinstance(request.state, CompiledState)
         self.started = time.perf_counter()
         self.player, self.resources, self.request = player, resources, request

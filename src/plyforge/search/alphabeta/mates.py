@@ -7,11 +7,11 @@ zugzwangs that a null move hides, and it alone can show that a win is the quicke
 from typing import Any
 
 from plyforge.core import contract
-from plyforge.core.chance import mix
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.contract import NO_MOVE, ONGOING, win_for
 from plyforge.core.evaluator import RulesEvaluator
 from plyforge.core.game import SIDES
+from plyforge.core.rng import mix
 from plyforge.jit import clone, kernel, offers
 from plyforge.search.alphabeta import endings, ordering, table
 from plyforge.search.alphabeta.endings import GOES_ON

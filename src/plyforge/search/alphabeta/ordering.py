@@ -7,7 +7,7 @@ their history, and last the noisy moves that lose.
 from typing import Any
 
 from plyforge.core import contract
-from plyforge.core.chance import mix
+from plyforge.core.rng import mix
 from plyforge.jit import Array, kernel
 from plyforge.search.alphabeta.table import digest
 from plyforge.search.alphabeta.worker import NOT_QUIET, REPLY_ROWS, Worker

@@ -7,9 +7,9 @@ lower bound, and otherwise exact. It leaves `worker.guesses` unchanged only if t
 from typing import Any
 
 from plyforge.core import contract
-from plyforge.core.chance import mix
 from plyforge.core.contract import NO_MOVE
 from plyforge.core.evaluator import begin, follow
+from plyforge.core.rng import mix
 from plyforge.jit import clone, kernel
 from plyforge.search.alphabeta import correction, endings, ordering, pruning, table
 from plyforge.search.alphabeta.endings import GOES_ON, NEAR_DRAW

@@ -8,7 +8,7 @@ from contextlib import suppress
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.core.threads import run_threads
 from plyforge.search.mcts.distances import winning_line
 from plyforge.search.mcts.nodes import ROOT
@@ -27,7 +27,11 @@ class Search(ABC):
     """Reports come every `update_seconds`, or without that less and less often."""
 
     def __init__(
-        self, tree: Tree, request: Request, started: float, update_seconds: float | None = None
+        self,
+        tree: Tree,
+        request: SearchRequest,
+        started: float,
+        update_seconds: float | None = None,
     ) -> None:
         assert isinstance(request.state, CompiledState)
         self.tree, self.request, self.state = tree, request, request.state

@@ -11,7 +11,7 @@ import numpy as np
 from plyforge.core import rollouts
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 from plyforge.jit import Record, announcing, signed
 from plyforge.search.mcts.driver import UNLIMITED, Search
 from plyforge.search.mcts.nodes import ROOT
@@ -86,7 +86,7 @@ class Mcts(Player):
     def close(self) -> None:
         self._resources = None
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         assert self._resources is not None
         started = time.perf_counter()
         closing: Line | None = self._closing_move(request.state) if self._closing_move else None
@@ -111,7 +111,7 @@ class _Search(Search):
         self,
         player: Mcts,
         resources: _Resources,
-        request: Request,
+        request: SearchRequest,
         started: float,
         closing: Line | None,
     ) -> None:

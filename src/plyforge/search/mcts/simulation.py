@@ -6,9 +6,9 @@ descend, have their leaves judged together by something other than a rollout, an
 
 from typing import Any
 
-from plyforge.core import contract, referee, rollouts
-from plyforge.core.chance import below
+from plyforge.core import contract, rollouts, state_kernels
 from plyforge.core.contract import FIRST, ONGOING
+from plyforge.core.rng import below
 from plyforge.jit import (
     Array,
     atomic_add,
@@ -103,7 +103,9 @@ def _visit(
 ) -> bool:
     """See whether the game ends at a leaf, and if not expand it when asked. Says whether it did."""
     known = worker.known + depth
-    count, result, _ = referee.survey(pos, worker.past_address, known, worker.out, False)
+    count, result, _ = state_kernels.generate_moves(
+        pos, worker.past_address, known, worker.out, False
+    )
     if result != ONGOING:
         leaf.proof = result
         return False

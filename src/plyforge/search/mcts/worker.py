@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from plyforge.core.contract import MOVE_SLOTS
-from plyforge.core.referee import MoveList
 from plyforge.core.rollouts import Playout
+from plyforge.core.state_kernels import MoveList
 from plyforge.jit import Array, Record, field
 
 MAX_DEPTH = 1000

@@ -11,7 +11,7 @@ Threads all search the same question through one table. Each puts off a move tha
 with, unless it is the first of its node (ABDADA: Weill, 1996).
 """
 
-from plyforge.core.chance import mix
+from plyforge.core.rng import mix
 from plyforge.jit import (
     Array,
     Record,

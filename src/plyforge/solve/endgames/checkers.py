@@ -6,7 +6,7 @@ from pathlib import Path
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import Game, State
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.games.checkers import board
 from plyforge.jit import Record, announcing
 from plyforge.solve.endgames import storage
@@ -71,7 +71,7 @@ class CheckersEndgames(Endgames):
     def _joined(self, evaluator: Record) -> Record:
         return with_tables(evaluator, self._evaluator())
 
-    def _guide(self, request: Request, search: Search) -> Analysis:
+    def _guide(self, request: SearchRequest, search: Search) -> Analysis:
         verdict = self.verdict(request.state) if request.multipv == 1 else None
         if verdict is not None and len(request.moves) == len(request.state.legal_moves()):
             return verdict

@@ -4,7 +4,7 @@ from typing import Any
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.jit import Record
 from plyforge.search.alphabeta import AlphaBeta
 from plyforge.solve.endgames.verdicts import Endgames
@@ -25,10 +25,10 @@ class WithEndgames(AlphaBeta):
             self.evaluator = self._joined = self.tables._joined(self._plain)
         super().prepare()
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         return self.tables._guide(request, self._search)
 
-    def _search(self, request: Request, consults: bool) -> Analysis:
+    def _search(self, request: SearchRequest, consults: bool) -> Analysis:
         assert self._joined is not None
         self.evaluator = self._joined if consults else self._plain
         return super().search(request)

@@ -10,14 +10,14 @@ from typing import Any
 from plyforge.core.analysis import Analysis, Line, Result, Score
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, Side, State
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.errors import PositionError
 from plyforge.jit import Record
 
 RESULTS: dict[int, Result] = {1: "win", 0: "draw", -1: "loss"}
 DETOUR_LIMIT = 2_000
 
-Search = Callable[[Request, bool], Analysis]
+Search = Callable[[SearchRequest, bool], Analysis]
 """Alpha-beta, which consults the tables in its tree if the second argument says so."""
 
 
@@ -114,7 +114,7 @@ class Endgames(ABC):
         """A copy of an evaluator, through which alpha-beta consults these tables too."""
 
     @abstractmethod
-    def _guide(self, request: Request, search: Search) -> Analysis:
+    def _guide(self, request: SearchRequest, search: Search) -> Analysis:
         """A player's answer, from the tables as far as they go and otherwise from `search`."""
 
     def _evaluator(self) -> Record | None:

@@ -10,7 +10,7 @@ from typing import Any
 from plyforge.core import contract
 from plyforge.core.contract import ONGOING, win_for
 from plyforge.core.evaluator import NOT_KNOWN, recall
-from plyforge.core.referee import repeated_span
+from plyforge.core.state_kernels import repetition_distance
 from plyforge.jit import Array, clone, kernel, offers, words_at
 from plyforge.solve.outlook import outlook
 from plyforge.solve.proof.nodes import (
@@ -147,7 +147,7 @@ def _judge_repetition(run: Run, pos: Any, node: Node, ply: int) -> None:
     span = _plies_since(pos, past, ply)
     if span == 0:
         return
-    ending = repeated_span(pos, past, contract.REPETITIONS(pos) - 1)
+    ending = repetition_distance(pos, past, contract.REPETITIONS(pos) - 1)
     if run.by_line and ending:
         _end(run, node, contract.repetition(pos, ending), UNTIED)
     elif (span <= ply or ending) and not (run.by_line and contract.lookback(pos)):

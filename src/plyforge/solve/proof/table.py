@@ -7,8 +7,8 @@ That keeps it from being taken for a fact about the position: the graph-history 
 
 import numpy as np
 
-from plyforge.core.chance import mix
 from plyforge.core.memory import require_memory
+from plyforge.core.rng import mix
 from plyforge.jit import Array, Record, field, kernel, multiply_high, prefetch
 from plyforge.solve.proof.nodes import (
     DISPROOF,

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from plyforge.core import contract
-from plyforge.core.chance import mix
 from plyforge.core.contract import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
+from plyforge.core.rng import mix
 from plyforge.jit import Array, Record, clone, copy_record, field, kernel, multiply_high
 
 NO_LINK = 0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plyforge.core.chance import mix
+from plyforge.core.rng import mix
 from plyforge.games.chess.board import KING, PAWN, Position
 from plyforge.games.chess.fen import PIECE_LETTERS
 from plyforge.jit import Array, Record, RecordAt, field, kernel, popcount

@@ -5,10 +5,10 @@ These kernels use no atomics. Threads that share a tree take turns, and overlap 
 
 from typing import Any
 
-from plyforge.core import contract, referee, rollouts
-from plyforge.core.chance import below, mix
+from plyforge.core import contract, rollouts, state_kernels
 from plyforge.core.contract import ONGOING
 from plyforge.core.encoding import final_ownership
+from plyforge.core.rng import below, mix
 from plyforge.jit import Array, clone, copy_record, kernel, multiply_high, words_at
 from plyforge.search.mcts.guided.scout import GuidedNode, Scout, Verdict
 from plyforge.search.mcts.guided.utility import bonus_for
@@ -73,7 +73,9 @@ def _is_open(scout: Scout, leaf: GuidedNode, pos: Any) -> bool:
     if leaf.proof != UNPROVEN:
         return False
     is_root, known = scout.depth == 0, scout.known + scout.depth
-    scout.count, leaf.proof, _ = referee.survey(pos, scout.past_address, known, scout.out, is_root)
+    scout.count, leaf.proof, _ = state_kernels.generate_moves(
+        pos, scout.past_address, known, scout.out, is_root
+    )
     if scout.glances and not is_root:
         for move in scout.out.moves[: scout.count]:
             if wins_at_once(pos, move):
@@ -102,7 +104,9 @@ def _end_at(scout: Scout, nodes: Array[GuidedNode], leaf: GuidedNode, pos: Any) 
 def _key(scout: Scout, pos: Any) -> int:
     """What a verdict is filed under. Transpositions share it if the rules see no difference."""
     past = words_at(scout.past_address, scout.known + scout.depth)
-    is_repeated = contract.REPETITIONS(pos) > 0 and referee.repeated_span(pos, past, 1) > 0
+    is_repeated = (
+        contract.REPETITIONS(pos) > 0 and state_kernels.repetition_distance(pos, past, 1) > 0
+    )
     key = mix(contract.key(pos) + 2 * min(contract.draw_distance(pos), _NEAR_A_DRAW) + is_repeated)
     for move in scout.out.moves[: scout.count]:
         key = key * 1_000_003 + move

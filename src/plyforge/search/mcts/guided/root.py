@@ -3,7 +3,7 @@
 import math
 
 from plyforge.core import contract
-from plyforge.core.chance import Chance, below
+from plyforge.core.rng import Chance, below
 from plyforge.jit import Array, kernel, words_at
 from plyforge.search.mcts.guided import gumbel
 from plyforge.search.mcts.guided.leaves import wins_at_once

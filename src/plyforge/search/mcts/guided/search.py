@@ -12,7 +12,7 @@ import numpy as np
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.counsel import View
 from plyforge.core.inputs import encode_states, move_indices
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.search.mcts.driver import UNLIMITED, Search
 from plyforge.search.mcts.guided.batches import Batch
 from plyforge.search.mcts.guided.rig import Rig
@@ -45,7 +45,7 @@ class GuidedSearch(Search):
     def __init__(
         self,
         rig: Rig,
-        request: Request,
+        request: SearchRequest,
         view: View,
         habits: Habits,
         started: float,

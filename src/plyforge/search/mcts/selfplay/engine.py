@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.core.chance import mix
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.contract import DRAW, FIRST_WINS, ONGOING
 from plyforge.core.encoding import Encoding
+from plyforge.core.rng import mix
 from plyforge.jit import ArrayOf, announcing, signed
 from plyforge.search.mcts.guided.batches import Batch, Oracle
 from plyforge.search.mcts.guided.scout import GuidedNode

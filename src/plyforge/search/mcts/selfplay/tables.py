@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.core import contract, referee
-from plyforge.core.chance import below, mix
+from plyforge.core import contract, state_kernels
 from plyforge.core.contract import ONGOING
 from plyforge.core.encoding import move_index
+from plyforge.core.rng import below, mix
 from plyforge.jit import Array, Record, copy_record, field, kernel, words_at
 from plyforge.search.mcts.guided import gumbel
 from plyforge.search.mcts.guided.leaves import WAITING, absorb, seek
@@ -123,7 +123,9 @@ def _begin_game(table: Table, scout: Scout, nodes: Array[GuidedNode]) -> None:
 @kernel(inline=False)
 def _begin_turn(table: Table, scout: Scout) -> None:
     pos, chance = scout.earlier[scout.earlier_count - 1], scout.playout.chance
-    _, result, _ = referee.survey(pos, scout.past_address, scout.known, scout.out, False)
+    _, result, _ = state_kernels.generate_moves(
+        pos, scout.past_address, scout.known, scout.out, False
+    )
     if result != ONGOING:
         _end(table, result, _BY_RULES)
     elif table.ply >= table.regime.max_plies:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.compiled import CompiledState
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.games.chess.tablebase.layout import DRAW
 from plyforge.games.chess.tablebase.probing import NO_DISTANCE
 from plyforge.solve.endgames.verdicts import DETOUR_LIMIT, RESULTS, Search, seen_twice
@@ -57,7 +57,7 @@ class _Option:
 
 
 class Root:
-    def __init__(self, tables: "ChessEndgames", request: Request) -> None:
+    def __init__(self, tables: "ChessEndgames", request: SearchRequest) -> None:
         assert isinstance(request.state, CompiledState)
         self._started, self._probes = time.perf_counter(), tables._probes
         self._tables, self._request, self._state = tables, request, request.state

@@ -11,7 +11,7 @@ from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.evaluator import NOT_KNOWN
 from plyforge.core.game import Game, State
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError
 from plyforge.files import user_path
 from plyforge.games.chess import board
@@ -197,7 +197,7 @@ class ChessEndgames(Endgames):
         joined.tables = address_of(self._tablebase.shelf)
         return cast(Record, joined)
 
-    def _guide(self, request: Request, search: Search) -> Analysis:
+    def _guide(self, request: SearchRequest, search: Search) -> Analysis:
         found = Root(self, request).answer(search) if self._covers(request.state) else None
         found = found or search(request, True)
         self._tablebase.check()

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from plyforge.core.look import CHESSMEN, Board, Gesture, Look, Piece
+from plyforge.core.board_view import CHESSMEN, BoardGeometry, BoardView, Gesture, Piece
 from plyforge.games.chess.board import ROOK, Position
 from plyforge.games.chess.fen import PIECE_LETTERS, SIDES, SQUARE_NAMES
 from plyforge.games.chess.san import NULL_MOVES
 
-_BOARD = Board.of("chess", "abcdefgh", "87654321")
+_BOARD = BoardGeometry.of("chess", "abcdefgh", "87654321")
 
 
-def look(pos: Position) -> Look:
+def board_view(pos: Position) -> BoardView:
     black = int(pos.sides[1])
     pieces = {
         SQUARE_NAMES[square]: _piece(int(kind), black >> square & 1)
@@ -19,7 +19,7 @@ def look(pos: Position) -> Look:
     }
     king = _piece(PIECE_LETTERS.index("K"), pos.side)
     check = next(cell for cell in pieces if pieces[cell] == king) if pos.checkers else None
-    return Look(_BOARD, pieces, partial(_gesture, pieces, pos.side), check=check)
+    return BoardView(_BOARD, pieces, partial(_gesture, pieces, pos.side), check=check)
 
 
 def _piece(kind: int, side: int) -> Piece:

@@ -7,8 +7,8 @@ out of range would otherwise crash the process.
 from typing import Any
 
 from plyforge.core import contract
-from plyforge.core.blame import place_of, takes
 from plyforge.errors import RulesError
+from plyforge.games.user.error_location import accepts_arguments, location_of
 from plyforge.jit import Array, Hook, Kernel, kernel, words_at
 from plyforge.jit.adapting import WholeNumberKernel, WholeNumbersKernel
 
@@ -34,10 +34,10 @@ _RANGES: dict[Hook[Any, Any], tuple[int, int, str]] = {
 
 def guarded(hook: Hook[Any, Any], answer: AnyKernel, max_moves: int) -> AnyKernel:
     """A user's answer to a hook, behind whatever guard that hook needs."""
-    subject = f"{place_of(answer)}: {hook.name}()"
+    subject = f"{location_of(answer)}: {hook.name}()"
     whole = WholeNumberKernel(answer.function, answer.inline)
     if hook in LISTING_HOOKS:
-        writer = whole if takes(answer, 2) else _writing_out(answer, max_moves, subject)
+        writer = whole if accepts_arguments(answer, 2) else _writing_out(answer, max_moves, subject)
         return _listing(writer, max_moves, subject)
     if hook is contract.play:
         return _playing(answer, f"{subject} is given a negative move, but moves count from zero")
@@ -45,7 +45,7 @@ def guarded(hook: Hook[Any, Any], answer: AnyKernel, max_moves: int) -> AnyKerne
         return _dropping(whole, f"{subject} must return a number from 0 to `count`")
     if hook in _RANGES:
         low, high, words = _RANGES[hook]
-        is_of_position = takes(hook.function, 1)
+        is_of_position = accepts_arguments(hook.function, 1)
         guard = _in_range_of_position if is_of_position else _in_range_of_move
         return guard(whole, low, high, f"{subject} must return {words}")
     return answer
@@ -53,14 +53,14 @@ def guarded(hook: Hook[Any, Any], answer: AnyKernel, max_moves: int) -> AnyKerne
 
 def guarded_index(answer: AnyKernel, indices: int) -> AnyKernel:
     """A user's `move_index`, kept within the policy."""
-    complaint = f"{place_of(answer)}: move_index() must return 0 to {indices - 1}"
+    complaint = f"{location_of(answer)}: move_index() must return 0 to {indices - 1}"
     whole = WholeNumberKernel(answer.function, answer.inline)
     return _in_range_of_move(whole, 0, indices - 1, complaint)
 
 
 def guarded_features(answer: AnyKernel, count: int) -> AnyKernel:
     """A user's `piece_features`, which either lists the features or sets their bits."""
-    complaint = f"{place_of(answer)}: piece_features() must give features from 0 to {count - 1}"
+    complaint = f"{location_of(answer)}: piece_features() must give features from 0 to {count - 1}"
     listed = WholeNumbersKernel(answer.function, answer.inline)
 
     @kernel
@@ -77,11 +77,11 @@ def guarded_features(answer: AnyKernel, count: int) -> AnyKernel:
             raise RulesError(complaint)
 
     from_list.is_ours = False  # only a user's kernel can hold a list, and free it
-    return from_bits if takes(answer, 2) else from_list
+    return from_bits if accepts_arguments(answer, 2) else from_list
 
 
 def guarded_input(answer: AnyKernel, inputs: int) -> AnyKernel:
-    complaint = f"{place_of(answer)}: feature_input() must return 0 to {inputs - 1}"
+    complaint = f"{location_of(answer)}: feature_input() must return 0 to {inputs - 1}"
     whole = WholeNumberKernel(answer.function, answer.inline)
 
     @kernel

@@ -20,7 +20,9 @@ _READERS: dict[str, type[InputError]] = {"read_position": PositionError, "read_m
 _REFUSALS = (ValueError, LookupError, AssertionError, OverflowError)
 
 
-def blamed(error: BaseException, file: str, kind: type[InputError] = RulesError) -> InputError:
+def located_error(
+    error: BaseException, file: str, kind: type[InputError] = RulesError
+) -> InputError:
     """The error to raise for an exception in a user's code, which is in or beside `file`."""
     lines = [
         (frame.f_code.co_filename, line)
@@ -37,7 +39,9 @@ def blamed(error: BaseException, file: str, kind: type[InputError] = RulesError)
     return kind(f"{file}:{line}: {cause.removesuffix(': ')}{source_line(file, line)}")
 
 
-def blaming(function: Callable[..., Any], file: str, name: str, returns: Any = object) -> Any:
+def locating_errors(
+    function: Callable[..., Any], file: str, name: str, returns: Any = object
+) -> Any:
     """A user's function, wrapped so that it raises only our errors and returns only `returns`."""
 
     @functools.wraps(function)
@@ -48,23 +52,27 @@ def blaming(function: Callable[..., Any], file: str, name: str, returns: Any = o
             raise
         except (Exception, SystemExit) as error:
             is_refusal = name in _READERS and isinstance(error, _REFUSALS)
-            raise blamed(error, file, _READERS[name] if is_refusal else RulesError) from error
+            raise located_error(
+                error, file, _READERS[name] if is_refusal else RulesError
+            ) from error
         if not isinstance(result, returns):
             wanted = getattr(returns, "__name__", str(returns)).replace("NoneType", "None")
             problem = f"{name}() must return {wanted}, not {type(result).__name__}"
-            raise RulesError(f"{place_of(function) or file}: {problem.replace('NoneType', 'None')}")
+            raise RulesError(
+                f"{location_of(function) or file}: {problem.replace('NoneType', 'None')}"
+            )
         return result
 
     return wrapper
 
 
-def place_of(function: Any) -> str | None:
+def location_of(function: Any) -> str | None:
     """The file and line where a Python function is defined."""
     code = getattr(inspect.unwrap(function), "__code__", None)
     return code and f"{code.co_filename}:{code.co_firstlineno}"
 
 
-def misdefined(rules: ModuleType, name: str, problem: str) -> RulesError:
+def definition_error(rules: ModuleType, name: str, problem: str) -> RulesError:
     """An error at the last line of a module that gives `name` a value."""
     file = str(rules.__file__)
     line = max(_lines_binding(ast.parse("".join(linecache.getlines(file))), name), default=None)
@@ -86,7 +94,7 @@ def _lines_binding(node: ast.AST, name: str) -> list[int]:
     return [line for child in ast.iter_child_nodes(node) for line in _lines_binding(child, name)]
 
 
-def takes(function: Any, count: int) -> bool:
+def accepts_arguments(function: Any, count: int) -> bool:
     """Whether a function can be called with that many arguments."""
     try:
         inspect.signature(function).bind(*range(count))

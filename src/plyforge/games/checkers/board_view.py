@@ -3,23 +3,23 @@
 import re
 from itertools import pairwise
 
-from plyforge.core.look import Board, Gesture, Look, Piece
+from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece
 from plyforge.games.checkers.board import Position, armies, squares
 from plyforge.games.checkers.text import SIDES
 
 _PLACES = {str(n + 1): (n % 4 * 2 + 1 - n // 4 % 2, n // 4) for n in range(32)}
 _SQUARES = {place: name for name, place in _PLACES.items()}
-_BOARD = Board("draughts", [""] * 8, [""] * 8, _PLACES, home=1)
+_BOARD = BoardGeometry("draughts", [""] * 8, [""] * 8, _PLACES, home=1)
 
 
-def look(pos: Position) -> Look:
+def board_view(pos: Position) -> BoardView:
     pieces = {
         name: _piece(side, bool(pos.kings & squares(int(name))))
         for side, army in enumerate(armies.function(pos))
         for name in _PLACES
         if army & squares(int(name))
     }
-    return Look(_BOARD, pieces, _gesture)
+    return BoardView(_BOARD, pieces, _gesture)
 
 
 def _piece(side: int, is_king: bool) -> Piece:

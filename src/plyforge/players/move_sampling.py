@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from plyforge.core.analysis import Analysis, Line, Score
-from plyforge.core.player import Request
+from plyforge.core.player import SearchRequest
 
 # A forecast's value stops growing here, so it no longer says how much a move gives away.
 _SATURATED = Score(1.0).value
 
 
 @dataclass(frozen=True)
-class Variety:
+class MoveSampler:
     """A choice among the `choices` best moves, of those within `margin` of the best.
 
     The margin is in units of the game's EVALUATION_SCALE, so 0.25 is a pawn in chess. A move's
@@ -24,7 +24,10 @@ class Variety:
     margin: float = 0.0
 
     def search(
-        self, search: Callable[[Request], Analysis], request: Request, chance: random.Random
+        self,
+        search: Callable[[SearchRequest], Analysis],
+        request: SearchRequest,
+        chance: random.Random,
     ) -> Analysis:
         """The answer of `search`, with the chosen move first."""
 

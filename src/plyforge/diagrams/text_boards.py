@@ -14,7 +14,7 @@ from itertools import pairwise
 from statistics import mode
 from string import ascii_lowercase
 
-from plyforge.core.look import Grid
+from plyforge.core.board_view import Grid
 
 EMPTY_MARKS = frozenset(("", " ", ".", "·", "-", "_", "+", "∙", "⋅", "□"))
 
@@ -24,7 +24,7 @@ _ALPHABETS = (ascii_lowercase, ascii_lowercase.replace("i", ""), [str(n) for n i
 
 
 @dataclass(frozen=True)
-class Drawing:
+class TextBoard:
     """`offsets` has where each column lies in a line, and `numbers` which line each row is."""
 
     grid: Grid
@@ -42,7 +42,7 @@ def _midway(places: Sequence[int], index: float) -> int:
     return (places[int(index)] + places[int(index + 0.5)]) // 2
 
 
-def read_drawing(text: str) -> Drawing | None:
+def parse_text_board(text: str) -> TextBoard | None:
     lines = text.expandtabs().splitlines()
     try:
         return _labelled(lines) or _bare(lines)
@@ -60,7 +60,7 @@ def _is_a_run(names: Sequence[str]) -> bool:
     )
 
 
-def _labelled(lines: list[str]) -> Drawing | None:
+def _labelled(lines: list[str]) -> TextBoard | None:
     headers = [n for n, line in enumerate(lines) if _is_a_run(line.split())]
     if not headers:
         return None
@@ -77,7 +77,7 @@ def _labelled(lines: list[str]) -> Drawing | None:
     notes = [line for n, line in body.items() if n < numbers[0] or n > numbers[-1]]
     style = "hex" if _is_slanted([lines[n] for n in numbers], len(columns)) else "grid"
     grid = Grid(rows, columns, list(names.values()), style, notes=_tidy(notes))
-    return Drawing(grid, lines, offsets, numbers)
+    return TextBoard(grid, lines, offsets, numbers)
 
 
 def _row(line: str, name: str, offsets: Sequence[int]) -> list[str]:
@@ -111,7 +111,7 @@ def _cells(line: str) -> list[str]:
     return marks if all(len(mark) <= 1 for mark in marks) else []
 
 
-def _bare(lines: list[str]) -> Drawing | None:
+def _bare(lines: list[str]) -> TextBoard | None:
     body = [line for line in lines if not _RULE.fullmatch(line)]
     width = mode([len(cells) for line in body if (cells := _cells(line))] or [0])
     rows = [line for line in body if len(_cells(line)) == width]
@@ -119,7 +119,7 @@ def _bare(lines: list[str]) -> Drawing | None:
         return None
     style = "hex" if _is_slanted(rows, width) else "grid"
     notes = _tidy([line for line in body if line not in rows])
-    return Drawing(Grid(list(map(_cells, rows)), style=style, notes=notes))
+    return TextBoard(Grid(list(map(_cells, rows)), style=style, notes=notes))
 
 
 def _tidy(notes: Sequence[str]) -> list[str]:

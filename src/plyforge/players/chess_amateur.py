@@ -9,25 +9,25 @@ import numpy as np
 from plyforge.core.analysis import Analysis, Reason, Score
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.limits import Limits
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import OptionError
 from plyforge.games.chess import amateur
 from plyforge.games.chess.amateur import DRAW_PENALTY, MOST_DEPTH, OPENING_PLIES, TERMS
 from plyforge.games.chess.squares import BLACK, WHITE
 from plyforge.jit import ArrayOf, announcing, signed
-from plyforge.players.variety import Variety
-from plyforge.players.wrapper import Setting
+from plyforge.players.base import PlayerConfig
+from plyforge.players.move_sampling import MoveSampler
 from plyforge.search.alphabeta import AlphaBeta, Techniques
 
 _PAWN = 100
-_EQUAL_MOVES = Variety(choices=6)
+_EQUAL_MOVES = MoveSampler(choices=6)
 
 
-def make(setting: Setting) -> Player:
-    if not (isinstance(setting.game, CompiledGame) and setting.game.origin.source == "chess"):
+def make(config: PlayerConfig) -> Player:
+    if not (isinstance(config.game, CompiledGame) and config.game.origin.source == "chess"):
         raise OptionError("the player amateur plays only the built-in chess")
-    depth = setting.options.take("depth", MOST_DEPTH, "plies ahead", low=1, high=MOST_DEPTH)
-    return Amateur(setting.game, depth, setting.seed)
+    depth = config.options.take("depth", MOST_DEPTH, "plies ahead", low=1, high=MOST_DEPTH)
+    return Amateur(config.game, depth, config.seed)
 
 
 class Amateur(Player):
@@ -54,7 +54,7 @@ class Amateur(Player):
     def close(self) -> None:
         self._searcher.close()
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         assert isinstance(request.state, CompiledState)
         self._begin(request.state)
         relayed = replace(request, on_update=lambda found: request.on_update(self._rescored(found)))

@@ -19,11 +19,16 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from plyforge.core.blame import blaming, place_of
-from plyforge.core.canonical import canonical
 from plyforge.core.game import State
-from plyforge.core.inspection import Draw, Inspection, Place, statements
 from plyforge.errors import PlyforgeError, RulesError
+from plyforge.games.user.canonical import canonical
+from plyforge.games.user.error_location import locating_errors, location_of
+from plyforge.games.user.source_analysis import (
+    Nondeterminism,
+    SourceAnalyzer,
+    SourceLocation,
+    statements,
+)
 from plyforge.jit import Record
 from plyforge.jit.diagnosis import source_line
 
@@ -36,7 +41,7 @@ _TRIAL_PLIES = 100
 _SAME_GAME = "The same moves must always give the same game"
 
 
-def require_repeatable(rules: ModuleType, load_again: Callable[[], ModuleType]) -> None:
+def require_deterministic(rules: ModuleType, load_again: Callable[[], ModuleType]) -> None:
     """Refuse rules that use random numbers or a clock, as they are played or as they load."""
     inspection = _inspected(rules)
     for draw in inspection.draws:
@@ -55,11 +60,11 @@ def require_repeatable(rules: ModuleType, load_again: Callable[[], ModuleType]) 
             raise _refusal(draw.place, cause, remedy)
 
 
-def _cause(draw: Draw) -> str:
+def _cause(draw: Nondeterminism) -> str:
     return f"{draw.name} {'reads the clock' if draw.is_clock else 'gives random numbers'}"
 
 
-def _refusal(place: Place, cause: str, remedy: str) -> RulesError:
+def _refusal(place: SourceLocation, cause: str, remedy: str) -> RulesError:
     problem = f"the rules are not repeatable: {cause}{source_line(*place)}"
     return RulesError(f"{place.file}:{place.line}: {problem}\n{remedy}")
 
@@ -68,8 +73,8 @@ def _is_compiled(rules: ModuleType) -> bool:
     return issubclass(rules.Position, Record)
 
 
-def _inspected(rules: ModuleType) -> Inspection:
-    inspection = Inspection(rules.Position)
+def _inspected(rules: ModuleType) -> SourceAnalyzer:
+    inspection = SourceAnalyzer(rules.Position)
     for name in _RULES:
         inspection.start_at(getattr(rules if _is_compiled(rules) else rules.Position, name, None))
     return inspection
@@ -82,18 +87,18 @@ def _modules(rules: ModuleType) -> list[ModuleType]:
     return [module for module in found if getattr(module, "__file__", None)]
 
 
-def _draws_at_loading(rules: ModuleType) -> Iterator[tuple[Draw, set[tuple[str, str]]]]:
+def _draws_at_loading(rules: ModuleType) -> Iterator[tuple[Nondeterminism, set[tuple[str, str]]]]:
     """Each, with the globals that its statement assigns to."""
     for module in _modules(rules):
         for statement in statements(module):
-            inspection = Inspection()
+            inspection = SourceAnalyzer()
             inspection.start_in(module, statement)
             is_direct = isinstance(statement, ast.Assign | ast.AnnAssign)
             for draw in inspection.draws:
                 is_here = is_direct and draw.place == (module.__file__, statement.lineno)
                 yield draw, {(module.__name__, name) for name in inspection.written if is_here}
     if _is_compiled(rules):
-        inspection = Inspection()
+        inspection = SourceAnalyzer()
         inspection.start_at(rules.start)
         yield from ((draw, set()) for draw in inspection.draws)
 
@@ -102,7 +107,7 @@ def _as_loaded(rules: ModuleType) -> dict[str, str]:
     """The first position, and each table or number that the rules read, as text."""
     found = {}
     if _is_compiled(rules):
-        blaming(rules.start, str(rules.__file__), "start")(pos := rules.Position())
+        locating_errors(rules.start, str(rules.__file__), "start")(pos := rules.Position())
         found["the first position"] = repr(pos)
     inspection = _inspected(rules)
     values = {name: getattr(sys.modules[owner], name, None) for owner, name in inspection.read}
@@ -111,7 +116,7 @@ def _as_loaded(rules: ModuleType) -> dict[str, str]:
     return {name: canonical(values[name]) for name in data} | found
 
 
-def _class_attributes(inspection: Inspection) -> dict[str, Any]:
+def _class_attributes(inspection: SourceAnalyzer) -> dict[str, Any]:
     attributes = (item for cls in inspection.classes for item in vars(cls).items())
     return {name: value for name, value in attributes if name[0] != "_" and _is_data(value)}
 
@@ -136,10 +141,10 @@ def try_replaying(start: Callable[[], State], rules: ModuleType) -> None:
                 break
             state = state.play(chance.choice(sorted(state.legal_moves())))
     if states:
-        require_same_again(states[-1], start, rules)
+        require_same_replay(states[-1], start, rules)
 
 
-def require_same_again(last: State, start: Callable[[], State], rules: ModuleType) -> None:
+def require_same_replay(last: State, start: Callable[[], State], rules: ModuleType) -> None:
     """Replay a game of plain rules from a new start, and then from the one that it had."""
     states = last.history()
     if not _replays(states, start):
@@ -177,8 +182,8 @@ def _not_replayed(rules: ModuleType, suspect: str) -> RulesError:
     for name, place in inspection.written.items():
         if name in shared and suspect != "copy":
             return _refusal(place, f"{name} is changed, and all positions share it", remedy)
-    file, _, line = (place_of(getattr(rules.Position, suspect)) or ":0").rpartition(":")
-    place = Place(file or str(rules.__file__), int(line))
+    file, _, line = (location_of(getattr(rules.Position, suspect)) or ":0").rpartition(":")
+    place = SourceLocation(file or str(rules.__file__), int(line))
     if suspect == "copy":
         cause = "playing on a copy changes the original"
         return _refusal(place, cause, "Copy each list and array too, or leave copy() out.")

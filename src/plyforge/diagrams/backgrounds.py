@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from plyforge.core.look import Board
-from plyforge.diagrams.shapes import UNIT, Shape, label, shape
+from plyforge.core.board_view import BoardGeometry
+from plyforge.diagrams.shapes import UNIT, SvgElement, label, shape
 
 _INK = "#3b2a12"
 _PAPER, _PENCIL = "#faf6ec", "#8a8372"
@@ -20,7 +20,7 @@ _HAND_HEIGHT = 116
 class Style(NamedTuple):
     """`marks` says whether a cell is highlighted as a "square" or as a "round" spot."""
 
-    under: Callable[["Layout"], Iterable[Shape]]
+    under: Callable[["Layout"], Iterable[SvgElement]]
     margin: tuple[float, float]
     marks: str = "round"
     ink: str = _INK
@@ -30,7 +30,7 @@ class Style(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    board: Board
+    board: BoardGeometry
 
     @property
     def style(self) -> Style:
@@ -62,25 +62,25 @@ class Layout:
         x, y = width / 2 + (slot - (slots - 1) / 2) * 1.2 * UNIT, height - _HAND_HEIGHT / 2
         return (x, y) if side == self.board.home else (width - x, height - y)
 
-    def under(self) -> list[Shape]:
+    def under(self) -> list[SvgElement]:
         return list(self.style.under(self))
 
-    def over(self) -> list[Shape]:
+    def over(self) -> list[SvgElement]:
         return list(_rack_face(self)) if self.board.style == "rack" else []
 
-    def labels(self, flipped: bool) -> list[Shape]:
+    def labels(self, flipped: bool) -> list[SvgElement]:
         if self.board.style not in _SQUARES:
             return list(_labels_around(self, flipped))
         has_names = any(self.board.columns)
         return list((_labels_inside if has_names else _square_numbers)(self, flipped))
 
 
-def _ground(layout: Layout, fill: str, inset: float = 0) -> Shape:
+def _ground(layout: Layout, fill: str, inset: float = 0) -> SvgElement:
     width, height = layout.size
     return shape("rect", y=inset, width=width, height=height - 2 * inset, rx=10, fill=fill)
 
 
-def _lines(layout: Layout, reach: float, colour: str, width: float) -> Iterator[Shape]:
+def _lines(layout: Layout, reach: float, colour: str, width: float) -> Iterator[SvgElement]:
     """Ruled lines in a frame: through the cells' centres, or with a reach of 0.5 around them."""
     left, top = layout.point(-reach, -reach)
     right, bottom = layout.point(layout.columns - 1 + reach, layout.rows - 1 + reach)
@@ -94,7 +94,7 @@ def _lines(layout: Layout, reach: float, colour: str, width: float) -> Iterator[
     yield shape("path", d=frame, fill="none", stroke=colour, stroke_width=2 * width)
 
 
-def _dots(points: Iterable[tuple[float, float]], colour: str, width: float) -> Shape:
+def _dots(points: Iterable[tuple[float, float]], colour: str, width: float) -> SvgElement:
     path = "".join(f"M{x:g} {y:g}h0" for x, y in points)
     return shape("path", d=path, stroke=colour, stroke_width=width, stroke_linecap="round")
 
@@ -104,7 +104,7 @@ def _is_dark(layout: Layout, column: float, row: float) -> bool:
     return (column + layout.rows - row) % 2 == 1
 
 
-def _chequered(layout: Layout) -> Iterator[Shape]:
+def _chequered(layout: Layout) -> Iterator[SvgElement]:
     light, dark = _SQUARES[layout.board.style]
     width, height = layout.size
     squares = "".join(
@@ -117,7 +117,7 @@ def _chequered(layout: Layout) -> Iterator[Shape]:
     yield shape("path", d=squares, fill=dark)
 
 
-def _wood(layout: Layout, inset: float = 0) -> Iterator[Shape]:
+def _wood(layout: Layout, inset: float = 0) -> Iterator[SvgElement]:
     yield _ground(layout, "url(#pf-wood)", inset)
     yield _ground(layout, "url(#pf-grain)", inset)
 
@@ -131,14 +131,14 @@ def _star_points(size: int) -> list[tuple[int, int]]:
     return [(x, y) for x in lines for y in lines] + centre
 
 
-def _goban(layout: Layout) -> Iterator[Shape]:
+def _goban(layout: Layout) -> Iterator[SvgElement]:
     yield from _wood(layout)
     yield from _lines(layout, 0, _INK, 1.4 + layout.columns / 12)
     stars = _star_points(layout.columns) if layout.columns == layout.rows else []
     yield _dots((layout.point(*star) for star in stars), _INK, 13 + layout.columns / 2.5)
 
 
-def _shogiban(layout: Layout) -> Iterator[Shape]:
+def _shogiban(layout: Layout) -> Iterator[SvgElement]:
     width, height = layout.size
     for y in 0, height - _HAND_HEIGHT:
         yield shape("rect", y=y, width=width, height=_HAND_HEIGHT, rx=10, fill="url(#pf-stand)")
@@ -147,12 +147,12 @@ def _shogiban(layout: Layout) -> Iterator[Shape]:
     yield _dots((layout.point(x, y) for x in (2.5, 5.5) for y in (2.5, 5.5)), _INK, 12)
 
 
-def _paper(layout: Layout) -> Iterator[Shape]:
+def _paper(layout: Layout) -> Iterator[SvgElement]:
     yield _ground(layout, _PAPER)
     yield from _lines(layout, 0.5, "#bdb5a0", 1 + max(layout.columns, layout.rows) / 8)
 
 
-def _felt(layout: Layout) -> Iterator[Shape]:
+def _felt(layout: Layout) -> Iterator[SvgElement]:
     yield _ground(layout, "#23302a")
     (left, top), (width, height) = layout.style.margin, layout.size
     yield shape(
@@ -161,25 +161,25 @@ def _felt(layout: Layout) -> Iterator[Shape]:
     yield from _lines(layout, 0.5, "#17452c", 2.5)
 
 
-def _hexagons(layout: Layout) -> Iterator[Shape]:
+def _hexagons(layout: Layout) -> Iterator[SvgElement]:
     yield from _wood(layout)
     corners = (layout.point(*place) for place in layout.board.cells.values())
     path = "".join(f"M{x:g} {y - 58:g}l50 29v58l-50 29l-50-29v-58z" for x, y in corners)
     yield shape("path", d=path, fill="#fff", fill_opacity=0.22, stroke=_INK, stroke_width=3)
 
 
-def _lattice(layout: Layout) -> Iterator[Shape]:
+def _lattice(layout: Layout) -> Iterator[SvgElement]:
     yield _ground(layout, _PAPER)
     places = ((x, y) for x in range(layout.columns) for y in range(layout.rows))
     yield _dots((layout.point(*place) for place in places), "#34373d", 17)
 
 
-def _rack_back(layout: Layout) -> Iterator[Shape]:
+def _rack_back(layout: Layout) -> Iterator[SvgElement]:
     width, height = layout.size
     yield shape("rect", width=width, height=height, rx=26, fill="#12264d")
 
 
-def _rack_face(layout: Layout) -> Iterator[Shape]:
+def _rack_face(layout: Layout) -> Iterator[SvgElement]:
     width, height = layout.size
     centres = (layout.point(*place) for place in layout.board.cells.values())
     holes = "".join(f"M{x - 41:g} {y:g}a41 41 0 1 0 82 0a41 41 0 1 0-82 0" for x, y in centres)
@@ -190,7 +190,7 @@ def _rack_face(layout: Layout) -> Iterator[Shape]:
     yield shape("path", d=holes, fill="none", stroke="#17418f", stroke_width=4)
 
 
-def _labels_around(layout: Layout, flipped: bool) -> Iterator[Shape]:
+def _labels_around(layout: Layout, flipped: bool) -> Iterator[SvgElement]:
     """Names in the margin. Shogi has them at the top and right, and Go on all four sides."""
     name, ink = layout.board.style, layout.style.ink
     order = slice(None, None, -1 if flipped else 1)
@@ -211,7 +211,7 @@ def _labels_around(layout: Layout, flipped: bool) -> Iterator[Shape]:
             yield label(text, *layout.point(edge, row), size, ink)
 
 
-def _labels_inside(layout: Layout, flipped: bool) -> Iterator[Shape]:
+def _labels_inside(layout: Layout, flipped: bool) -> Iterator[SvgElement]:
     """Names in the corners of the outer squares, each in the other squares' colour."""
     colours = _SQUARES[layout.board.style][::-1]
     order, last = slice(None, None, -1 if flipped else 1), layout.rows - 1
@@ -222,7 +222,7 @@ def _labels_inside(layout: Layout, flipped: bool) -> Iterator[Shape]:
         yield label(text, *layout.point(-0.4, row - 0.37), 18, colours[_is_dark(layout, 0, row)])
 
 
-def _square_numbers(layout: Layout, flipped: bool) -> Iterator[Shape]:
+def _square_numbers(layout: Layout, flipped: bool) -> Iterator[SvgElement]:
     for text, (column, row) in layout.board.cells.items():
         if flipped:
             column, row = layout.columns - 1 - column, layout.rows - 1 - row

@@ -1,6 +1,6 @@
 """How a position looks, as data: a board, what stands on it, and the gesture that makes each move.
 
-A built-in game gives its `Look` directly. A user's game may give a `Grid`, which is far simpler,
+A built-in game gives its `BoardView` directly. A user's game may give a `Grid`, which is far simpler,
 and otherwise `diagrams` works one out from its text drawing. Nothing here knows how to paint.
 """
 
@@ -48,7 +48,7 @@ class Gesture(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Board:
+class BoardGeometry:
     """`cells` gives each cell's column and row from the top left, with side `home` below."""
 
     style: str
@@ -65,10 +65,10 @@ class Board:
 
 
 @dataclass(frozen=True)
-class Look:
+class BoardView:
     """`gesture` takes a legal move. The cells of a hand are named by `hand_cell`."""
 
-    board: Board
+    board: BoardGeometry
     pieces: Mapping[str, Piece]
     gesture: Callable[[str], Gesture]
     hands: Mapping[str, tuple[Piece, int]] = field(default_factory=dict)
@@ -155,12 +155,12 @@ def hand_cell(side: int, kind: str) -> str:
     return f"{('first', 'second')[side]}:{kind}"
 
 
-def countdown(height: int) -> list[str]:
+def descending_rows(height: int) -> list[str]:
     """The names of rows that are numbered from the bottom, top first."""
     return [str(row) for row in range(height, 0, -1)]
 
 
-def line_of(board: Board, pieces: Mapping[str, Piece], length: int) -> list[str]:
+def winning_line(board: BoardGeometry, pieces: Mapping[str, Piece], length: int) -> list[str]:
     """The cells, in order, of a row of at least `length` like pieces; empty if there is none."""
     named = {place: cell for cell, place in board.cells.items() if cell in pieces}
     for (x, y), first in named.items():

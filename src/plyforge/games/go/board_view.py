@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plyforge.core.look import Board, Gesture, Look, Piece, countdown
+from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece, descending_rows
 from plyforge.games.go import states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position
 from plyforge.games.go.points import COLUMNS
@@ -12,14 +12,14 @@ _COLOURS = (BLACK, WHITE)
 _STONES = (Piece.named("black stone", 0), Piece.named("white stone", 1))
 
 
-def look(pos: Position) -> Look:
+def board_view(pos: Position) -> BoardView:
     stones = {
         point: stone
         for colour, stone in zip(_COLOURS, _STONES, strict=True)
         for point in states.names_where(np.asarray(pos.colour) == colour)
     }
-    return Look(
-        Board.of("go", COLUMNS[: pos.size], countdown(pos.size)),
+    return BoardView(
+        BoardGeometry.of("go", COLUMNS[: pos.size], descending_rows(pos.size)),
         stones,
         lambda move: Gesture(() if move == "pass" else (move,), move),
         placing=_STONES[_COLOURS.index(pos.mover)],

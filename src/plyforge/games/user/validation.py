@@ -8,20 +8,20 @@ from types import ModuleType
 from typing import Any, cast
 
 from plyforge.core import contract
-from plyforge.core.blame import blaming, misdefined, takes
+from plyforge.core.board_view import Grid
 from plyforge.core.encoding import TURN_COUNTS
 from plyforge.core.game import State
-from plyforge.core.guards import (
+from plyforge.core.notation import Notation
+from plyforge.errors import RulesError
+from plyforge.games.user.error_location import accepts_arguments, definition_error, locating_errors
+from plyforge.games.user.guards import (
     LISTING_HOOKS,
     guarded,
     guarded_features,
     guarded_index,
     guarded_input,
 )
-from plyforge.core.look import Grid
-from plyforge.core.narrow import checking_fields
-from plyforge.core.notation import Notation
-from plyforge.errors import RulesError
+from plyforge.games.user.overflow import checking_fields
 from plyforge.jit import Hook, Kernel, Record, kernel
 
 # A search keeps a position and a list of moves on the stack for each ply.
@@ -66,7 +66,7 @@ _OF_BUILT_IN_GAMES = {
     "read_move_in",
     "move_label_in",
     "split_moves",
-    "look",
+    "board_view",
     "prepare",
     "closing_move",
     "may_resign",
@@ -130,7 +130,7 @@ _CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
 }
 
 
-def vetted(rules: ModuleType) -> ModuleType:
+def validated(rules: ModuleType) -> ModuleType:
     """A stand-in for a user's module that is safe to make a `CompiledGame` of."""
     _require_parts(rules)
     check_constants(rules)
@@ -154,7 +154,7 @@ def check_constants(rules: ModuleType) -> None:
 
 def _misused(rules: ModuleType, name: str, wanted: str) -> RulesError:
     problem = f"{name} is a name in the rules contract, where it must be {wanted}"
-    return misdefined(rules, name, f"{problem}. If yours means something else, rename it.")
+    return definition_error(rules, name, f"{problem}. If yours means something else, rename it.")
 
 
 def missing_parts(required: Sequence[str], present: Sequence[str]) -> str:
@@ -174,7 +174,7 @@ def _require_parts(rules: ModuleType) -> None:
         needs = ", ".join(_REQUIRED)
         raise RulesError(f"{rules.__file__} does not define {missing}; a game needs {needs}")
     if problem := _fault_in_record(rules.Position):
-        raise misdefined(rules, "Position", problem)
+        raise definition_error(rules, "Position", problem)
     _require_pair(rules, ("position_text", "path_text"), ("read_position", "read_state"))
     _require_pair(rules, ("can_pass",), ("pass_turn",))
     _require_pair(rules, ("piece_features",), ("PIECE_FEATURES",))
@@ -205,7 +205,7 @@ def _require_pair(rules: ModuleType, one: Sequence[str], other: Sequence[str]) -
         name = next((name for name in group if hasattr(rules, name)), None)
         if name and not any(hasattr(rules, partner) for partner in partners):
             problem = f"{_written(name)} is of no use without {_written(partners[0])}"
-            raise misdefined(rules, name, problem)
+            raise definition_error(rules, name, problem)
 
 
 def _written(name: str) -> str:
@@ -214,7 +214,7 @@ def _written(name: str) -> str:
 
 def _require_function(rules: ModuleType, name: str, parameters: Sequence[str]) -> None:
     value = getattr(rules, name)
-    if not (callable(value) and takes(value, len(parameters))):
+    if not (callable(value) and accepts_arguments(value, len(parameters))):
         raise _misused(rules, name, f"a function {name}({', '.join(parameters)})")
 
 
@@ -223,7 +223,7 @@ def _guarded_kernel(rules: ModuleType, hook: Hook[Any, Any]) -> Kernel[Any, Any]
     parameters = list(inspect.signature(hook.function).parameters)
     if not (inspect.isfunction(answer) or isinstance(answer, Kernel)):
         raise _misused(rules, hook.name, f"a function {hook.name}({', '.join(parameters)})")
-    if not (hook in (*LISTING_HOOKS, contract.piece_features) and takes(answer, 1)):
+    if not (hook in (*LISTING_HOOKS, contract.piece_features) and accepts_arguments(answer, 1)):
         _require_function(rules, hook.name, parameters)
     answer = _as_kernel(answer)
     if hook is contract.piece_features:
@@ -242,7 +242,7 @@ def _guarded_function(rules: ModuleType, name: str) -> Any:
     function = getattr(rules, name)
     if name in _CHANGING_THE_POSITION:
         function = checking_fields(function, rules.Position)
-    return blaming(function, str(rules.__file__), name, _RESULTS[name])
+    return locating_errors(function, str(rules.__file__), name, _RESULTS[name])
 
 
 def _guarded_planes(rules: ModuleType) -> dict[str, Kernel[Any, Any]]:
@@ -252,7 +252,7 @@ def _guarded_planes(rules: ModuleType) -> dict[str, Kernel[Any, Any]]:
     _require_function(rules, "move_index", ["pos", "move"])
     _, rows, columns = rules.PLANE_SHAPE
     if getattr(rules, "SYMMETRY", None) == "square" and rows != columns:
-        raise misdefined(rules, "SYMMETRY", f"planes of {rows} by {columns} are not square")
+        raise definition_error(rules, "SYMMETRY", f"planes of {rows} by {columns} are not square")
     move_index = guarded_index(_as_kernel(rules.move_index), int(rules.MOVE_INDICES))
     return {"features": _as_kernel(rules.features), "move_index": move_index}
 

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from plyforge.core.look import Board, Gesture, Look, Piece, hand_cell
+from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece, hand_cell
 from plyforge.games.shogi.board import Position
 from plyforge.games.shogi.sfen import FILES, HAND_ORDER, RANKS, Move
 from plyforge.games.shogi.text import SIDES, name_of, setup_of
 
-_BOARD = Board.of("shogi", FILES[::-1], RANKS)
+_BOARD = BoardGeometry.of("shogi", FILES[::-1], RANKS)
 
 
-def look(pos: Position) -> Look:
+def board_view(pos: Position) -> BoardView:
     setup = setup_of(pos)
     pieces = {square: _piece(letter) for square, letter in setup.board.items()}
     hands = {
@@ -19,7 +19,7 @@ def look(pos: Position) -> Look:
     }
     kings = {letter: square for square, letter in setup.board.items()}
     check = kings.get("Kk"[pos.turn]) if any(pos.checkers) and not pos.declared else None
-    return Look(_BOARD, pieces, partial(_gesture, setup.board, pos.turn), hands, check)
+    return BoardView(_BOARD, pieces, partial(_gesture, setup.board, pos.turn), hands, check)
 
 
 def _piece(letter: str) -> Piece:

@@ -13,8 +13,8 @@ from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.contract import DRAW, FIRST, FIRST_WINS, NO_MOVE, ONGOING, SECOND, SECOND_WINS
 from plyforge.core.inputs import encode_states, move_indices
 from plyforge.games.conformance.feature_promises import FeaturePromises
-from plyforge.games.conformance.probe import UNWRITTEN, Probe
-from plyforge.games.conformance.promises import require, require_read_back
+from plyforge.games.conformance.hook_caller import UNWRITTEN, HookCaller
+from plyforge.games.conformance.invariants import require, require_read_back
 from plyforge.games.conformance.symmetry_promises import SymmetryPromises
 from plyforge.games.encodings import encoding_of
 from plyforge.jit import Hook, offers
@@ -35,7 +35,7 @@ class CompiledPromises:
 
     def __init__(self, game: CompiledGame) -> None:
         self._game = game
-        self._probe = Probe(game)
+        self._probe = HookCaller(game)
         self._ask = self._probe.ask
         self.essential: list[Any] = [
             self.sides_and_outcomes_are_known,

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import Game, State
 from plyforge.core.options import Options
-from plyforge.core.player import Player, Request
+from plyforge.core.player import Player, SearchRequest
 
 
 @dataclass(frozen=True)
-class Setting:
+class PlayerConfig:
     """What a kind of player is made from. It takes from `options` those that it knows."""
 
     game: Game
@@ -23,7 +23,7 @@ class Setting:
     """`plyforge.player`, for a player that is built on another."""
 
 
-class Wrapper(Player):
+class PlayerWrapper(Player):
     """Passes every call on. A subclass overrides those that it changes."""
 
     def __init__(self, searcher: Player) -> None:
@@ -34,7 +34,7 @@ class Wrapper(Player):
     def searcher(self) -> Player:
         return self._searcher
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         self._searcher.update_seconds = self.update_seconds
         return self._searcher.search(request)
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from plyforge.core import contract
-from plyforge.core.chance import Chance
 from plyforge.core.compiled import CompiledGame
-from plyforge.games.conformance.promises import require
+from plyforge.core.rng import Chance
+from plyforge.games.conformance.invariants import require
 from plyforge.jit import Array, ArrayOf, Hook, Record, kernel
 
 _QUESTIONS = (
@@ -29,7 +29,7 @@ UNWRITTEN = -0x0BAD
 """What a list of moves holds before the game writes to it."""
 
 
-class Probe:
+class HookCaller:
     """Make one inside `bounds_checked()`."""
 
     def __init__(self, game: CompiledGame) -> None:

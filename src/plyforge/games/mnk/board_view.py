@@ -2,21 +2,28 @@
 
 from string import ascii_lowercase
 
-from plyforge.core.look import Board, Gesture, Look, Piece, countdown, line_of
+from plyforge.core.board_view import (
+    BoardGeometry,
+    BoardView,
+    Gesture,
+    Piece,
+    descending_rows,
+    winning_line,
+)
 
 from .board import HEIGHT, WIDTH, K, Position
 from .text import move_text
 
-_BOARD = Board.of("grid", ascii_lowercase[:WIDTH], countdown(HEIGHT))
+_BOARD = BoardGeometry.of("grid", ascii_lowercase[:WIDTH], descending_rows(HEIGHT))
 _MARKS = (Piece("cross", "X", 0), Piece("nought", "O", 1))
 
 
-def look(pos: Position) -> Look:
+def board_view(pos: Position) -> BoardView:
     marks = {move_text(cell): _MARKS[mark - 1] for cell, mark in enumerate(pos.marks) if mark}
-    return Look(
+    return BoardView(
         _BOARD,
         marks,
         lambda move: Gesture((move,), move),
         placing=_MARKS[len(marks) % 2],
-        winning=line_of(_BOARD, marks, K),
+        winning=winning_line(_BOARD, marks, K),
     )

@@ -1,6 +1,6 @@
 """Reading a user's source for what could make its rules differ from one run to the next.
 
-An `Inspection` starts at a function and goes wherever its names lead. It only notes what it meets;
+An `SourceAnalyzer` starts at a function and goes wherever its names lead. It only notes what it meets;
 `repeatability` decides what to refuse.
 """
 
@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plyforge.core.blame import USERS_PACKAGE
+from plyforge.games.user.error_location import USERS_PACKAGE
 
 _GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator)
 _ENTROPY = (random.SystemRandom, os.urandom, os.getpid, uuid.uuid1, uuid.uuid4)
@@ -40,20 +40,20 @@ _OF_A_CONSTANT = (ast.Name, ast.Constant, ast.Compare, ast.UnaryOp, ast.BoolOp, 
 _UNKNOWN = object()
 
 
-class Place(NamedTuple):
+class SourceLocation(NamedTuple):
     file: str
     line: int
 
 
-class Draw(NamedTuple):
+class Nondeterminism(NamedTuple):
     """A use of a random number, or of a clock. `name` is as the source spells it."""
 
     name: str
     is_clock: bool
-    place: Place
+    place: SourceLocation
 
 
-class Inspection(ast.NodeVisitor):
+class SourceAnalyzer(ast.NodeVisitor):
     """`draws` leaves out those from a generator that the same function has just seeded.
 
     `read` has each global that is named, by its module. `written` has the first line that changes
@@ -61,9 +61,9 @@ class Inspection(ast.NodeVisitor):
     """
 
     def __init__(self, *classes: type) -> None:
-        self.draws: list[Draw] = []
+        self.draws: list[Nondeterminism] = []
         self.read: set[tuple[str, str]] = set()
-        self.written: dict[str, Place] = {}
+        self.written: dict[str, SourceLocation] = {}
         self.classes = list(classes)
         self._followed: set[FunctionType] = set()
         self._is_seeded = False
@@ -131,10 +131,12 @@ class Inspection(ast.NodeVisitor):
             self.classes.append(cls)
 
     def _note(self, node: ast.expr, is_clock: bool) -> None:
-        self.draws.append(Draw(ast.unparse(node), is_clock, Place(self._file, node.lineno)))
+        self.draws.append(
+            Nondeterminism(ast.unparse(node), is_clock, SourceLocation(self._file, node.lineno))
+        )
 
     def _write(self, target: ast.expr) -> None:
-        place = Place(self._file, target.lineno)
+        place = SourceLocation(self._file, target.lineno)
         while isinstance(target, ast.Attribute | ast.Subscript):
             if isinstance(target, ast.Attribute):
                 self.written.setdefault(target.attr, place)

@@ -89,7 +89,7 @@ def bad_text_is_refused(state: State) -> None:
 def states_are_described(state: State) -> None:
     """A board is drawn as text, and an ending has a reason and no negative margin."""
     require(isinstance(state.draw(), str), "draw() must return the text, not print it")
-    state._look()  # a `Grid` checks itself
+    state._board_view()  # a `Grid` checks itself
     if (outcome := state.outcome) is not None:
         is_text = isinstance(outcome.reason, str) and outcome.reason
         require(is_text, f"the reason is {outcome.reason!r}")

@@ -23,15 +23,10 @@ from types import ModuleType
 from typing import Any, Self
 
 from plyforge.core import contract
-from plyforge.core.blame import blaming, misdefined, place_of, takes
-from plyforge.core.canonical import canonical, defines
+from plyforge.core.board_view import Grid
 from plyforge.core.compiled import WINNERS
 from plyforge.core.game import SIDES, Game, Origin, Outcome, Side, State
-from plyforge.core.look import Grid
-from plyforge.core.narrow import checking_attributes
 from plyforge.core.notation import legal_in_words
-from plyforge.core.repeatability import require_same_again
-from plyforge.core.vetting import check_constants, missing_parts
 from plyforge.errors import (
     GameOverError,
     IllegalMoveError,
@@ -41,6 +36,16 @@ from plyforge.errors import (
     UnreadableMoveError,
     brief,
 )
+from plyforge.games.user.canonical import canonical, defines
+from plyforge.games.user.determinism import require_same_replay
+from plyforge.games.user.error_location import (
+    accepts_arguments,
+    definition_error,
+    locating_errors,
+    location_of,
+)
+from plyforge.games.user.overflow import checking_attributes
+from plyforge.games.user.validation import check_constants, missing_parts
 from plyforge.jit import Record
 
 _REQUIRED = ("moves", "play", "to_move", "outcome")
@@ -109,34 +114,38 @@ class PlainGame(Game):
     def __init__(self, origin: Origin, rules: ModuleType) -> None:
         super().__init__(origin, rules, can_evaluate=hasattr(rules.Position, "evaluate"))
         if missing := missing_parts(_REQUIRED, dir(rules.Position)):
-            raise misdefined(rules, "Position", f"Position lacks a method: {missing}")
-        if not takes(rules.Position, 0):
-            raise misdefined(rules, "Position", "Position() must give the start, with no arguments")
+            raise definition_error(rules, "Position", f"Position lacks a method: {missing}")
+        if not accepts_arguments(rules.Position, 0):
+            raise definition_error(
+                rules, "Position", "Position() must give the start, with no arguments"
+            )
         check_constants(rules)
         self.rules = rules
         self._plays = itertools.count(1)
         self.methods = {name: self._method(name) for name in _SIGNATURES}
-        self.listed = blaming(lambda pos: list(self.methods["moves"](pos)), origin.source, "moves")
-        self.described = blaming(
+        self.listed = locating_errors(
+            lambda pos: list(self.methods["moves"](pos)), origin.source, "moves"
+        )
+        self.described = locating_errors(
             lambda pos: canonical(self.methods["key"](pos)), origin.source, "key"
         )
 
     def _method(self, name: str) -> Any:
         method = getattr(self.rules.Position, name, getattr(_Defaults, name, None))
         parameters, returns = _SIGNATURES[name]
-        if not (callable(method) and takes(method, 1 + len(parameters))):
+        if not (callable(method) and accepts_arguments(method, 1 + len(parameters))):
             signature = f"{name}({', '.join(('self', *parameters))})"
-            raise misdefined(
+            raise definition_error(
                 self.rules, "Position", f"Position.{name} must be a method {signature}"
             )
         method = checking_attributes(method) if name == "play" else method
-        return blaming(method, str(self.rules.__file__), name, returns)
+        return locating_errors(method, str(self.rules.__file__), name, returns)
 
     def ask(self, name: str, pos: Any, allowed: tuple[int, ...], words: str) -> int:
         """The answer of a method that must give one of a few numbers."""
         answer = self.methods[name](pos)
         if answer not in allowed:
-            place = place_of(self.methods[name])
+            place = location_of(self.methods[name])
             raise RulesError(f"{place}: {name}() must return {words}, not {answer!r}")
         return int(answer)
 
@@ -144,10 +153,10 @@ class PlainGame(Game):
         """Replay the game that led to a state, each time the number of moves played has doubled."""
         plays = next(self._plays)
         if plays >= _FIRST_REPLAY and plays.bit_count() == 1:
-            require_same_again(state, self.start, self.rules)
+            require_same_replay(state, self.start, self.rules)
 
     def start(self) -> PlainState:
-        begin = blaming(self.rules.Position, str(self.rules.__file__), "Position")
+        begin = locating_errors(self.rules.Position, str(self.rules.__file__), "Position")
         return PlainState(self, begin(), None, None)
 
     def position(self, text: str) -> PlainState:
@@ -192,7 +201,7 @@ class PlainState(State):
         moves = self.game.listed(self._pos) if self._result == contract.ONGOING else []
         by_text = {self.game.methods["move_text"](self._pos, move): move for move in moves}
         if len(by_text) < len(moves):
-            place = place_of(self.game.methods["moves"])
+            place = location_of(self.game.methods["moves"])
             raise RulesError(f"{place}: two of the moves are printed alike: {moves}")
         return by_text
 
@@ -238,13 +247,13 @@ class PlainState(State):
     def evaluate(self) -> int:
         evaluate = self.game.methods["evaluate"]
         if not math.isfinite(value := evaluate(self._pos)):
-            raise RulesError(f"{place_of(evaluate)}: evaluate() must return a finite number")
+            raise RulesError(f"{location_of(evaluate)}: evaluate() must return a finite number")
         return round(float(value))
 
     def draw(self) -> str:
         return str(self.game.methods["draw"](self._pos))
 
-    def _look(self) -> Grid | None:
+    def _board_view(self) -> Grid | None:
         grid: Grid | None = self.game.methods["board_grid"](self._pos)
         return grid
 

@@ -5,38 +5,38 @@ from collections import Counter
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import Side, State
-from plyforge.core.player import Player, Request
-from plyforge.players.wrapper import Setting
+from plyforge.core.player import Player, SearchRequest
+from plyforge.players.base import PlayerConfig
 
 
 class RandomPlayer(Player):
     """Plays any legal move."""
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting.game)
-        self._random = random.Random(setting.seed)
+    def __init__(self, config: PlayerConfig) -> None:
+        super().__init__(config.game)
+        self._random = random.Random(config.seed)
 
     def prepare(self) -> None:
         self.game.start().legal_moves()
 
-    def search(self, request: Request) -> Analysis:
+    def search(self, request: SearchRequest) -> Analysis:
         return Analysis.of_move(self._random.choice(self.candidates(request)))
 
-    def candidates(self, request: Request) -> list[str]:
+    def candidates(self, request: SearchRequest) -> list[str]:
         return request.moves
 
 
 class FirstPlayer(RandomPlayer):
     """Plays the first legal move."""
 
-    def candidates(self, request: Request) -> list[str]:
+    def candidates(self, request: SearchRequest) -> list[str]:
         return request.moves[:1]
 
 
 class Tactician(RandomPlayer):
     """Takes a win, blocks a threat, and otherwise plays at random."""
 
-    def candidates(self, request: Request) -> list[str]:
+    def candidates(self, request: SearchRequest) -> list[str]:
         me = request.state.to_move
         after = {move: request.state.play(move) for move in request.moves}
         wins = [move for move, state in after.items() if winner(state) == me]

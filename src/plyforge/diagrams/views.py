@@ -5,22 +5,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 
+from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Grid, Piece, cell_name
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Game, State
-from plyforge.core.look import Board, Gesture, Grid, Look, Piece, cell_name
-from plyforge.diagrams.drawings import EMPTY_MARKS, Drawing, read_drawing
 from plyforge.diagrams.marks import pieces_for
+from plyforge.diagrams.text_boards import EMPTY_MARKS, TextBoard, parse_text_board
 
 
-def look_of(state: State) -> Look:
-    given = state._look()
-    if isinstance(given, Look):
+def board_view_of(state: State) -> BoardView:
+    given = state._board_view()
+    if isinstance(given, BoardView):
         return given
     if given is not None:
         return _grid_look(state, given)
     style, drawing = _usual_style(state.game), _drawing_of(state)
     if style is None or drawing is None or (style == "dots" and not drawing.lines):
-        return Look(Board("text", (), (), {}), {}, partial(_button, state), text=state.draw())
+        return BoardView(
+            BoardGeometry("text", (), (), {}), {}, partial(_button, state), text=state.draw()
+        )
     if style == "dots":
         return _dots_look(state, drawing)
     return _grid_look(state, replace(drawing.grid, style=style))
@@ -28,19 +30,19 @@ def look_of(state: State) -> Look:
 
 def toggle_dead(state: State, cell: str) -> State:
     """A finished Go game with the chain on `cell` dead if it was alive, and alive if dead."""
-    chain = look_of(state.agree([cell])).dead
-    return state.agree(set(look_of(state).dead) ^ set(chain))
+    chain = board_view_of(state.agree([cell])).dead
+    return state.agree(set(board_view_of(state).dead) ^ set(chain))
 
 
-def _drawing_of(state: State) -> Drawing | None:
+def _drawing_of(state: State) -> TextBoard | None:
     """Without a `draw`, a position's one table will do: 0 is empty, 1 is X, and 2 or -1 is O."""
     if not isinstance(state, CompiledState) or hasattr(state.game.rules, "draw"):
-        return read_drawing(state.draw())
+        return parse_text_board(state.draw())
     pos = state.record
     tables = [table for name in pos._fields if getattr(table := getattr(pos, name), "ndim", 0) == 2]
     if len(tables) != 1 or not set(tables[0].flat) <= {-1, 0, 1, 2}:
         return None
-    return read_drawing("\n".join("".join(".XO"[int(n)] for n in row) for row in tables[0]))
+    return parse_text_board("\n".join("".join(".XO"[int(n)] for n in row) for row in tables[0]))
 
 
 @lru_cache(maxsize=64)
@@ -76,7 +78,7 @@ def _button(state: State, move: str) -> Gesture:
     return Gesture((), state.label(move))
 
 
-def _grid_look(state: State, grid: Grid) -> Look:
+def _grid_look(state: State, grid: Grid) -> BoardView:
     marks = grid.marks
     blanks = EMPTY_MARKS - grid.pieces.keys()
     known = pieces_for(grid, {*marks.values(), *_marks_at_start(state.game)} - blanks)
@@ -85,8 +87,8 @@ def _grid_look(state: State, grid: Grid) -> Look:
     def gesture(move: str) -> Gesture:
         return Gesture(_cells_of(state, grid, marks, move), state.label(move))
 
-    board = Board.of(grid.style, grid.columns, grid.row_names)
-    return Look(board, pieces, gesture, notes=grid.notes)
+    board = BoardGeometry.of(grid.style, grid.columns, grid.row_names)
+    return BoardView(board, pieces, gesture, notes=grid.notes)
 
 
 @lru_cache(maxsize=64)
@@ -96,7 +98,7 @@ def _marks_at_start(game: Game) -> frozenset[str]:
 
 
 def _grid_of(state: State) -> Grid | None:
-    if isinstance(given := state._look(), Grid):
+    if isinstance(given := state._board_view(), Grid):
         return given
     drawing = _drawing_of(state)
     return drawing.grid if drawing else None
@@ -134,10 +136,10 @@ def _cells_changed(before: Mapping[str, str], after: Mapping[str, str]) -> tuple
     return (*left, *landed) if len(left) == 1 else tuple(landed)
 
 
-def _dots_look(state: State, drawing: Drawing) -> Look:
+def _dots_look(state: State, drawing: TextBoard) -> BoardView:
     """A lattice whose cells are the gaps between its dots, each named by the two that it joins."""
     grid = drawing.grid
-    dots = Board.of("dots", grid.columns, grid.row_names).cells
+    dots = BoardGeometry.of("dots", grid.columns, grid.row_names).cells
     named = {place: dot for dot, place in dots.items()}
     gaps: dict[str, tuple[float, float]] = {}
     pieces = {}
@@ -153,6 +155,6 @@ def _dots_look(state: State, drawing: Drawing) -> Look:
         cells = gaps.keys() & {"".join(ends), "".join(ends[::-1])}
         return Gesture(tuple(cells), state.label(move))
 
-    return Look(
-        Board("dots", grid.columns, grid.row_names, gaps), pieces, gesture, notes=grid.notes
+    return BoardView(
+        BoardGeometry("dots", grid.columns, grid.row_names, gaps), pieces, gesture, notes=grid.notes
     )

@@ -14,7 +14,7 @@ class MoveList(Record):
 
 
 @kernel
-def advance(pos: Any, move: int) -> tuple[int, int]:
+def make_move(pos: Any, move: int) -> tuple[int, int]:
     """Play a move. Returns the trace of the position left behind, and the new lookback."""
     left = contract.trace(pos)
     contract.play(pos, move)
@@ -22,7 +22,7 @@ def advance(pos: Any, move: int) -> tuple[int, int]:
 
 
 @kernel
-def survey(
+def generate_moves(
     pos: Any, past_address: int, past_length: int, out: MoveList, plays_on: bool
 ) -> tuple[int, int, int]:
     """List the legal moves. Returns their number, the result, and how it came about.
@@ -39,7 +39,7 @@ def survey(
     if not plays_on:
         if contract.claimable(pos):
             return 0, contract.DRAW, _BY_CLAIM
-        span = repeated_span(pos, past, contract.REPETITIONS(pos) - 1)
+        span = repetition_distance(pos, past, contract.REPETITIONS(pos) - 1)
         if span:
             result = contract.repetition(pos, span)
             return 0, result, _BY_REPETITION if result == contract.DRAW else _BY_FOUL_REPETITION
@@ -51,7 +51,7 @@ _BY_WIN, _BY_DRAW, _BY_NO_MOVES, _BY_CLAIM, _BY_REPETITION, _BY_FOUL_REPETITION 
 
 
 @kernel
-def repeated_span(pos: Any, past: Array[int], times: int) -> int:
+def repetition_distance(pos: Any, past: Array[int], times: int) -> int:
     """How many plies ago `pos` arose for the `times`-th time counting back, or 0 if it did not.
 
     `past` ends with the trace of the position just before `pos`.
@@ -68,13 +68,13 @@ def repeated_span(pos: Any, past: Array[int], times: int) -> int:
 
 
 @kernel
-def identify(pos: Any) -> tuple[int, int]:
+def key_and_side(pos: Any) -> tuple[int, int]:
     """The position's key, and the side to move."""
     return contract.key(pos), contract.to_move(pos)
 
 
 @kernel
-def appraise(pos: Any, out: MoveList) -> tuple[int, bool, int]:
+def static_evaluation(pos: Any, out: MoveList) -> tuple[int, bool, int]:
     """The evaluation, whether the mover is threatened, and how many noisy moves were listed."""
     threatened = contract.threatened(pos)
     is_over = contract.outcome(pos) != ONGOING
