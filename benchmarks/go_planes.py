@@ -9,7 +9,7 @@ import numpy as np
 from harness import data, report
 
 import plyforge as pf
-from plyforge.core import inputs
+from plyforge.core import inference
 from plyforge.games.encodings import encoding_of
 from plyforge.jit import ArrayOf
 from plyforge.learn.imitation.examples import move_batch
@@ -31,11 +31,11 @@ def speed_of(work: Callable[[], object]) -> float:
 
 
 def encoding_alone(states: list[pf.State]) -> float:
-    lines = [inputs.recent_positions(state, ENCODING.history) for state in states]
+    lines = [inference.recent_positions(state, ENCODING.history) for state in states]
     legal = [np.array(state.legal_codes()) for state in states]
-    [planes], [extras] = inputs.empty_inputs(ENCODING, 1)
+    [planes], [extras] = inference.empty_inputs(ENCODING, 1)
     encoder, outputs = ENCODING.encoder(), (ArrayOf(planes.dtype, 3), ArrayOf(extras.dtype))
-    encode = inputs._encode.entry(type(encoder), ArrayOf(lines[0].dtype), ArrayOf(), *outputs)
+    encode = inference._encode.entry(type(encoder), ArrayOf(lines[0].dtype), ArrayOf(), *outputs)
 
     def work() -> None:
         for line, moves in zip(lines, legal, strict=True):

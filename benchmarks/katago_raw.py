@@ -19,7 +19,7 @@ from harness import data, program, report
 import plyforge as pf
 from plyforge.games.go import ladders, states
 from plyforge.nets import native
-from plyforge.nets.model_file import read_model
+from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))

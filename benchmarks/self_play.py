@@ -21,7 +21,7 @@ from harness import data, interval, program, report
 
 import plyforge as pf
 from plyforge.cli.learning import Progress
-from plyforge.nets.model_file import read_model
+from plyforge.nets.loading import read_model
 
 OTHELLO = str(Path(__file__).parent.parent / "examples" / "othello.py")
 MOST_ERRORS = {"L1_R2": 0.021, "L2_R2": 0.028, "L1_R3": 0.063}

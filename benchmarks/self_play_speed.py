@@ -17,13 +17,13 @@ import numpy as np
 from harness import report
 
 import plyforge as pf
-from plyforge.learn.devices import using_threads
-from plyforge.learn.export import from_model
-from plyforge.learn.lanes import Lane, Orders, play_shift
+from plyforge.learn.network.devices import using_threads
+from plyforge.learn.network.export import from_model
+from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.plans import Wishes
-from plyforge.learn.samples import Sampler
-from plyforge.learn.trainer import Trainer
-from plyforge.nets.model_file import read_model
+from plyforge.learn.selfplay.actors import Actor, ActorJob, run_actor
+from plyforge.learn.selfplay.samples import SampleCodec
+from plyforge.nets.loading import read_model
 from plyforge.players.zero import model_path
 
 ROUNDS = 3
@@ -38,19 +38,19 @@ def rates(folder):
     run = pf.read_run(folder)
     plan = Wishes(pf.game(run.game), None, None, None, None).plan(run)
     recipe, chance = plan.recipe, np.random.default_rng(0)
-    orders = Orders(plan.game, recipe, 1, read_model(run.model))
+    orders = ActorJob(plan.game, recipe, 1, read_model(run.model))
     network = orders.network()
-    sampler, shift = Sampler(network.encoding, recipe), play_shift(orders, network, Lane(0), 1)
+    sampler, shift = SampleCodec(network.encoding, recipe), run_actor(orders, network, Actor(0), 1)
     while len(shift.samples) < recipe.batch:
-        shift = play_shift(orders, network, shift.lane, recipe.moves)
+        shift = run_actor(orders, network, shift.actor, recipe.moves)
     samples = [shift.samples[n] for n in chance.integers(len(shift.samples), size=recipe.batch)]
     batch = sampler.batch(samples)
-    network = replace(orders, typical=(batch.planes, batch.extras)).network()
+    network = replace(orders, calibration_inputs=(batch.planes, batch.extras)).network()
     inputs = batch.planes[: recipe.width], batch.extras[: recipe.width]
 
     playing = bare = evaluations = positions = 0
     for _ in range(ROUNDS):  # in turns, so that both meet the same machine
-        shift, seconds = timed(play_shift, orders, network, shift.lane, recipe.moves)
+        shift, seconds = timed(run_actor, orders, network, shift.actor, recipe.moves)
         playing, evaluations = playing + seconds, evaluations + shift.evaluations
         positions += len(shift.samples)
         bare += timed(lambda: [network.evaluate(*inputs) for _ in range(200)])[1]
@@ -64,7 +64,9 @@ def rates(folder):
 
     def learn(steps):
         for _ in range(steps):
-            trainer.step(sampler.batch(samples).turned(network.encoding.symmetries, chance), 1e-4)
+            trainer.step(
+                sampler.batch(samples).augmented(network.encoding.symmetries, chance), 1e-4
+            )
 
     with using_threads(1):
         learn(2)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import plyforge as pf
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.go import states
 from plyforge.games.go.settings import RULE_SETS
 

@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from plyforge.core.counsel import Counsel
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import NetworkOutput, encode_states, move_indices
 from plyforge.core.options import Options
+from plyforge.core.search_hooks import SearchHooks
 from plyforge.games.encodings import encoding_of
-from plyforge.nets.network import Forecasts
 from plyforge.players.zero import Zero
-from plyforge.search.mcts import Puct
-from plyforge.search.mcts.guided.rig import Equipment
-from plyforge.search.mcts.guided.search import Habits
+from plyforge.search.mcts import PuctConfig
+from plyforge.search.mcts.guided.context import GuidedParams
+from plyforge.search.mcts.guided.search import MoveSelection
 
 
 class Arbitrary:
@@ -31,11 +30,11 @@ class Arbitrary:
         outputs = self.batches[-1] @ self.weights
         win = (1 + 0.5 * np.tanh(outputs[:, -1])) / 2
         value = np.stack([win, 0 * win, 1 - win], axis=1)
-        return Forecasts(outputs[:, :-1].astype(np.float32), value.astype(np.float32))
+        return NetworkOutput(outputs[:, :-1].astype(np.float32), value.astype(np.float32))
 
 
 class Answering:
-    """A network that is a function from planes to Forecasts."""
+    """A network that is a function from planes to NetworkOutput."""
 
     def __init__(self, game, answer, encoding=None):
         self.encoding = encoding_of(game, encoding)
@@ -43,9 +42,9 @@ class Answering:
 
 
 def guided(game, network, batch=1, threads=1, megabytes=32, **method):
-    equipment = Equipment(Puct(**method), batch, threads, megabytes)
-    counsel = Counsel(game, Options("zero", {}))
-    player = Zero(game, None, "float", equipment, Habits(random.Random()), counsel, seed=1)
+    equipment = GuidedParams(PuctConfig(**method), batch, threads, megabytes)
+    hooks = SearchHooks(game, Options("zero", {}))
+    player = Zero(game, None, "float", equipment, MoveSelection(random.Random()), hooks, seed=1)
     player._networks[game] = network
     return player
 

@@ -33,11 +33,11 @@ def log(run, **metrics):
 
 
 def untrained_model(game):
-    from plyforge.learn.export import to_model
-    from plyforge.learn.resnet import Shape, new_network
+    from plyforge.learn.network.export import to_model
+    from plyforge.learn.network.resnet import NetworkShape, new_network
 
     encoding = encoding_of(game)
-    return to_model(new_network(Shape.of(encoding, 1, 8), seed=0), game, encoding, {})
+    return to_model(new_network(NetworkShape.of(encoding, 1, 8), seed=0), game, encoding, {})
 
 
 def test_a_tournament_is_followed_as_it_runs_and_a_game_replayed(app, watched):

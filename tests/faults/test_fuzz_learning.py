@@ -16,9 +16,10 @@ from plyforge.learn.imitation.corpus import Corpus
 from plyforge.learn.imitation.examples import move_batch
 from plyforge.learn.plans import Wishes
 from plyforge.learn.plots import curves
-from plyforge.learn.recipes import read_changes, recipe_for
-from plyforge.nets import foreign, model_file
-from plyforge.nets.model_file import Model, read_model
+from plyforge.learn.selfplay.recipes import read_changes, recipe_for
+from plyforge.nets import loading, model_file
+from plyforge.nets.loading import read_model
+from plyforge.nets.model_file import Model
 from plyforge.nets.nnue.evaluation import load_evaluation
 
 GO = pf.game("go:size=5")
@@ -70,8 +71,8 @@ def test_leela_zeros_networks():
 
 def convert(contents):
     """As `read_model` does, but without filling the cache."""
-    if foreign.is_foreign(contents):
-        foreign._convert(contents, "the file")
+    if loading.is_foreign(contents):
+        loading._convert(contents, "the file")
 
 
 def test_an_evaluation_behind_its_checksum(stored, tmp_path):

@@ -9,11 +9,11 @@ import pytest
 from support import ROOT
 
 import plyforge as pf
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.encodings import encodings_of
 from plyforge.games.go.patterns.storage import SHIPPED
 from plyforge.learn import loop
-from plyforge.nets.model_file import read_model
+from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 from plyforge.nets.nnue.evaluation import find_evaluation
 

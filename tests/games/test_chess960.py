@@ -5,7 +5,7 @@ import pytest
 from support import run
 
 import plyforge as pf
-from plyforge.core.inputs import move_indices
+from plyforge.core.inference import move_indices
 from plyforge.diagrams.scenes import scene
 from plyforge.games.chess.chess960 import is_chess960, read_fen
 from plyforge.games.chess.features import encodings

@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, random_game
 
 import plyforge as pf
-from plyforge.core.inputs import counted, encode_states, move_indices
+from plyforge.core.inference import encode_states, final_count, move_indices
 from plyforge.games.encodings import encoding_of
 
 EXAMPLES = ROOT / "examples"
@@ -60,13 +60,11 @@ def test_a_turned_game_has_turned_features(spec, name):
     assert len({symmetry.cells.tobytes() for symmetry in encoding.symmetries}) in (2, 8)
     start = planes_of(game.start(), name)
     for symmetry in encoding.symmetries:
-        if not np.array_equal(symmetry.turn_planes(start), start):
+        if not np.array_equal(symmetry.apply(start), start):
             continue  # Othello's start has only four of the eight
         turned = game.start()
         for state, after in itertools.pairwise(random_game(game.start(), 1, 40)):
-            assert np.array_equal(
-                symmetry.turn_planes(planes_of(state, name)), planes_of(turned, name)
-            )
+            assert np.array_equal(symmetry.apply(planes_of(state, name)), planes_of(turned, name))
             wanted = symmetry.inverse().moves[index_of(state, after.last_move)]
             indices = move_indices(encoding, turned).tolist()
             turned = turned.play(turned.legal_moves()[indices.index(wanted)])
@@ -135,7 +133,7 @@ def test_go_history_planes_go_back_eight_positions():
 
 def test_go_is_counted_for_the_first_side():
     state = pf.game("go:size=5,komi=0").position("(;SZ[5]KM[0]AB[ca:ce]AW[da:de])")
-    lead, owners = counted(encoding_of(state.game), state)
+    lead, owners = final_count(encoding_of(state.game), state)
     assert lead == 5
     assert owners.reshape(5, 5).tolist() == [[1, 1, 1, -1, -1]] * 5
 

@@ -5,7 +5,7 @@ import pytest
 from support import random_game
 
 import plyforge as pf
-from plyforge.core.inputs import encode_states
+from plyforge.core.inference import encode_states
 from plyforge.games.encodings import encoding_of
 from plyforge.games.go import states, status
 from plyforge.games.go.features import alphago
@@ -123,7 +123,7 @@ def test_the_planes_of_a_turned_game_are_the_turned_planes(name):
         for turn in encoding.symmetries:
             turned_name = dict(zip((names[index] for index in turn.moves), names, strict=True))
             turned = GAME.start().play_all([turned_name[move] for move in state.moves])
-            expected = turn.turn_planes(planes_of(name, state))
+            expected = turn.apply(planes_of(name, state))
             np.testing.assert_allclose(planes_of(name, turned), expected, rtol=1e-6)
 
 

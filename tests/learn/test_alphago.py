@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import plyforge as pf
-from plyforge.core.inputs import encode_states
+from plyforge.core.inference import encode_states
 from plyforge.games.encodings import encoding_of
 from plyforge.learn.alphago.reinforcement import Reinforcement
 from plyforge.learn.alphago.sparring import play_games
-from plyforge.learn.export import to_model
-from plyforge.learn.resnet import Shape, new_network
+from plyforge.learn.network.export import to_model
+from plyforge.learn.network.resnet import NetworkShape, new_network
 from plyforge.learn.runs import Run
-from plyforge.nets.model_file import read_model
+from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 
 GAME = pf.game("go", size=5, komi=0.5)
@@ -23,7 +23,7 @@ def games_between(count, seating):
 
 
 def test_reinforcement_alone_teaches_a_policy_to_beat_random_play(tmp_path):
-    blank = to_model(new_network(Shape.of(ENCODING, 1, 16), seed=0), GAME, ENCODING, {})
+    blank = to_model(new_network(NetworkShape.of(ENCODING, 1, 16), seed=0), GAME, ENCODING, {})
     run = Run(tmp_path, "reinforcement", GAME.spec, {"seed": 0})
     run.write_description()
     learner = Reinforcement(run, GAME, blank, rate=0.01)

@@ -2,7 +2,7 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from plyforge.learn.devices import memory_format  # noqa: E402
+from plyforge.learn.network.devices import memory_format  # noqa: E402
 
 
 def test_only_mps_keeps_the_contiguous_layout():

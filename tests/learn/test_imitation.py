@@ -9,7 +9,7 @@ import pytest
 from support import data, random_game, run, run_json
 
 import plyforge as pf
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.encodings import encoding_of
 from plyforge.games.go.patterns.storage import read_patterns
 from plyforge.learn.checkpoints import read_checkpoint
@@ -19,7 +19,7 @@ from plyforge.learn.imitation.lessons import Lesson
 from plyforge.learn.imitation.networks import Syllabus
 from plyforge.learn.imitation.straying import strayed
 from plyforge.learn.runs import read_run
-from plyforge.nets.model_file import read_model
+from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 
 CONNECT4, GO = pf.game("connect4"), pf.game("go", size=9)

@@ -6,16 +6,16 @@ import torch
 
 import plyforge as pf
 from plyforge.games.encodings import encoding_of
-from plyforge.learn.batches import Batch, Target
 from plyforge.learn.checkpoints import read_checkpoint, write_checkpoint
-from plyforge.learn.convolution import convolved
-from plyforge.learn.devices import choose_device, using_threads
-from plyforge.learn.export import from_model, to_model
-from plyforge.learn.gradients import Gradients
-from plyforge.learn.muon import orthogonal
-from plyforge.learn.resnet import HEADS, Shape, new_network, score_unit
+from plyforge.learn.network.batches import Batch, Target
+from plyforge.learn.network.convolution import convolved
+from plyforge.learn.network.devices import choose_device, using_threads
+from plyforge.learn.network.export import from_model, to_model
+from plyforge.learn.network.gradients import Gradients
+from plyforge.learn.network.muon import orthogonal
+from plyforge.learn.network.resnet import HEADS, NetworkShape, new_network, score_unit
+from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.runs import RunError
-from plyforge.learn.trainer import Trainer
 from plyforge.nets.model_file import Card, Model, ModelError
 from plyforge.nets.network import Network
 
@@ -42,7 +42,9 @@ def random_batch(encoding, count=16, seed=0):
 
 
 def trained(encoding, heads=HEADS, steps=5, **settings):
-    network = new_network(Shape.of(encoding, 2, 16, pooling=bool(heads), heads=heads), seed=1)
+    network = new_network(
+        NetworkShape.of(encoding, 2, 16, pooling=bool(heads), heads=heads), seed=1
+    )
     trainer = Trainer(network, device="cpu", **settings)
     trainer._in_bfloat16 = False
     for _ in range(steps):
@@ -64,7 +66,7 @@ def test_a_model_file_computes_what_the_network_does(spec, other, heads):
     model = Model.from_bytes(to_model(trainer.network, game, encoding_of(game), {}).to_bytes())
     batch = random_batch(encoding_of(other))
     forecasts = Network(model, other).evaluate(batch.planes, batch.extras)
-    _, outputs = trainer.assess(batch)
+    _, outputs = trainer.evaluate(batch)
     finish = {
         "policy": lambda logits: logits,
         "value": lambda logits: torch.tensor(logits).softmax(1),
@@ -117,7 +119,7 @@ def test_weights_scale_samples_and_illegal_moves_are_left_out():
 
     def loss(**extra):
         only_policy = Batch(batch.planes, batch.extras, {"policy": Target(moves, **extra)})
-        return trainer.assess(only_policy)[0]["policy"]
+        return trainer.evaluate(only_policy)[0]["policy"]
 
     assert loss(weights=np.full(16, -2.0)) == pytest.approx(-2 * loss())
     assert loss(weights=np.zeros(16)) == loss(legal=moves > 0) == 0 < loss()
@@ -159,7 +161,7 @@ def test_tiles_give_the_outputs_and_gradients_of_pytorchs_convolution(shape):
 
 def test_threads_share_a_batch_and_find_the_same_gradient():
     encoding = encoding_of(pf.game("go:size=9"))
-    network, sizes = new_network(Shape.of(encoding, 1, 32, heads=HEADS), seed=1), []
+    network, sizes = new_network(NetworkShape.of(encoding, 1, 32, heads=HEADS), seed=1), []
 
     def losses(twin, batch):
         sizes.append(len(batch.planes))

@@ -14,15 +14,16 @@ import pytest
 from support import ROOT, run
 
 import plyforge as pf
-from plyforge.core.inputs import encode_states
+from plyforge.core.inference import encode_states
 from plyforge.games.encodings import encoding_of
 from plyforge.learn import loop, needs, training
 from plyforge.learn.checkpoints import read_checkpoint
-from plyforge.learn.export import to_model
-from plyforge.learn.rating import favourite_moves
-from plyforge.learn.resnet import Shape, new_network
+from plyforge.learn.network.export import to_model
+from plyforge.learn.network.resnet import NetworkShape, new_network
 from plyforge.learn.runs import RunError, claiming, read_lines
-from plyforge.nets.model_file import read_model, write_model
+from plyforge.learn.selfplay.rating import greedy_moves
+from plyforge.nets.loading import read_model
+from plyforge.nets.model_file import write_model
 from plyforge.nets.network import Network
 
 SMALL = {"blocks": 1, "channels": 16, "simulations": 8, "width": 8, "moves": 150, "batch": 64}
@@ -73,7 +74,7 @@ def lost_lines(network, state, side):
     """How many ways there are to beat the bare network."""
     if state.outcome is not None:
         return state.outcome.winner not in (side, None)
-    moves = favourite_moves(network, [state]) if state.to_move == side else state.legal_moves()
+    moves = greedy_moves(network, [state]) if state.to_move == side else state.legal_moves()
     return sum(lost_lines(network, state.play(move), side) for move in moves)
 
 
@@ -210,7 +211,7 @@ def test_a_run_moves_with_its_game_and_is_not_exported_over_itself(tmp_path):
 
 def test_a_run_starts_from_a_model_of_another_size_with_fewer_heads(tmp_path):
     small, game = pf.game("go:size=7"), pf.game("go:size=5")
-    network = new_network(Shape.of(encoding_of(small), 1, 8, heads=["value"]), seed=5)
+    network = new_network(NetworkShape.of(encoding_of(small), 1, 8, heads=["value"]), seed=5)
     parent = to_model(network, small, encoding_of(small), {})
     write_model(parent, tmp_path / "parent.onnx")
     (stop := threading.Event()).set()

@@ -9,13 +9,13 @@ from support import ROOT, random_game
 
 import plyforge as pf
 from plyforge.core.contract import DRAW, FIRST_WINS, SECOND_WINS
-from plyforge.core.inputs import move_indices
+from plyforge.core.inference import move_indices
 from plyforge.games.encodings import encoding_of
-from plyforge.learn.lanes import Orders
-from plyforge.learn.recipes import RECIPES, Recipe, read_changes, recipe_for
-from plyforge.learn.resigning import Resigning
-from plyforge.learn.samples import Sampler, value_targets
-from plyforge.learn.window import Window, window_size
+from plyforge.learn.selfplay.actors import ActorJob
+from plyforge.learn.selfplay.recipes import RECIPES, Recipe, read_changes, recipe_for
+from plyforge.learn.selfplay.replay_buffer import ReplayBuffer, window_size
+from plyforge.learn.selfplay.resignation import ResignationCheck
+from plyforge.learn.selfplay.samples import SampleCodec, value_targets
 from plyforge.search.mcts.selfplay import Episode
 
 
@@ -35,7 +35,7 @@ def episode_of(final, encoding, result=FIRST_WINS):
 
 
 def batch_of(episode, encoding, recipe):
-    sampler = Sampler(encoding, recipe)
+    sampler = SampleCodec(encoding, recipe)
     return sampler.batch(sampler.samples(episode))
 
 
@@ -57,7 +57,7 @@ def test_the_samples_of_a_turned_game_are_the_turned_samples(spec, name):
                 state.legal_moves()[list(move_indices(encoding, state)).index(index)]
             )
         expected = batch_of(episode_of(state, encoding), encoding, recipe)
-        turned = batch.turned([symmetry], np.random.default_rng(0))
+        turned = batch.augmented([symmetry], np.random.default_rng(0))
         np.testing.assert_equal(turned.planes, expected.planes)
         for head, target in expected.targets.items():
             np.testing.assert_equal(vars(turned.targets[head]), vars(target))
@@ -101,25 +101,25 @@ def test_a_game_that_was_cut_short_is_worth_what_its_searches_thought():
 
 
 def test_the_window_grows_and_is_bounded_in_memory_and_on_disk(tmp_path):
-    window, sizes = Window(tmp_path, []), []
+    window, sizes = ReplayBuffer(tmp_path, []), []
     for iteration in range(1, 41):
         window.add(iteration, [bytes([iteration])] * 10, window_size(10 * iteration, 20, 55))
-        window.tidy()
+        window.delete_unused_files()
         sizes.append(window.size)
     assert (sizes[:4], sizes[-1], sorted(sizes)) == ([10, 20, 23, 27], 55, sizes)
     assert (len(window._samples), len(list(tmp_path.iterdir()))) == (60, 6)
-    drawn = Window(tmp_path, window.parts, 55).draw(999, np.random.default_rng(0))
+    drawn = ReplayBuffer(tmp_path, window.parts, 55).sample(999, np.random.default_rng(0))
     assert {sample[0] for sample in drawn} == set(range(35, 41))
 
 
 def test_false_resignations_lower_the_threshold_until_they_are_rare():
-    sound, resigning = {"would_resign": "first", "winner": "second"}, Resigning()
+    sound, resigning = {"would_resign": "first", "winner": "second"}, ResignationCheck()
     saved = [sound | {"winner": "first"}, sound | {"winner": None}]
-    assert resigning.review([{"winner": None}] * 99 + saved) == {}
-    assert resigning.review(saved + [sound] * 36) == {"false_resignations": 0.1}
+    assert resigning.update([{"winner": None}] * 99 + saved) == {}
+    assert resigning.update(saved + [sound] * 36) == {"false_resignations": 0.1}
     assert resigning.trust == 0.5
     for _ in range(2):
-        resigning.review([sound] * 40)
+        resigning.update([sound] * 40)
     assert resigning.trust == 1
 
 
@@ -132,7 +132,7 @@ def test_each_recipe_has_what_sets_it_apart():
     assert second.rate_at(50_000) < second.rate_at(100) / 10
     assert kata.full_share < 1 and kata.forced_playouts and kata.pooling
     assert set(kata.heads) == {"policy", "value", "reply", "ownership", "score"}
-    starts = [Orders(go, kata, 1, None).start(0, number) for number in range(30)]
+    starts = [ActorJob(go, kata, 1, None).start(0, number) for number in range(30)]
     assert len({start.record.komi for start in starts}) > 3
 
 

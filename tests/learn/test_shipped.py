@@ -1,9 +1,9 @@
 import pytest
 
 import plyforge as pf
-from plyforge.learn.export import from_model
-from plyforge.learn.rating import favourite_moves
-from plyforge.nets.model_file import read_model
+from plyforge.learn.network.export import from_model
+from plyforge.learn.selfplay.rating import greedy_moves
+from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 from plyforge.players.zero import model_path
 
@@ -19,6 +19,6 @@ def test_a_shipped_network_beats_chance_without_search_and_can_be_trained_furthe
         state = game.start()
         while state.outcome is None:
             is_ours = state.to_move == side
-            moves = favourite_moves(network, [state]) if is_ours else [chance.analyze(state).move]
+            moves = greedy_moves(network, [state]) if is_ours else [chance.analyze(state).move]
             state = state.play(moves[0])
         assert state.outcome.winner == side

@@ -10,15 +10,16 @@ from random_models import leela_file
 from support import data, program, random_game
 
 import plyforge as pf
-from plyforge.core.inputs import encode_states
-from plyforge.nets import store
-from plyforge.nets.model_file import ModelError, read_model
+from plyforge.core.inference import encode_states
+from plyforge.nets import disk_cache
+from plyforge.nets.loading import read_model
+from plyforge.nets.model_file import ModelError
 from plyforge.nets.network import Network
 
 
 @pytest.fixture(autouse=True)
 def own_store(tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "folder", lambda: tmp_path / "store")
+    monkeypatch.setattr(disk_cache, "folder", lambda: tmp_path / "store")
 
 
 def heatmaps(path, line):

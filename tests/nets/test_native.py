@@ -9,7 +9,8 @@ import pytest
 from random_models import katago_file, leela_file
 
 import plyforge as pf
-from plyforge.nets import katago, leela, native, runtime
+from plyforge.nets import native, runtime
+from plyforge.nets.go import katago, leela
 from plyforge.nets.graph import Graph
 
 

@@ -8,7 +8,7 @@ from katago_reference import G170, RULES, differences, katago, parse_raw
 from support import data, program
 
 import plyforge as pf
-from plyforge.nets.model_file import read_model
+from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 
 LEELAS = (

@@ -7,8 +7,7 @@ from oracles import Answering, Arbitrary, guided, plain_puct
 from support import random_game
 
 import plyforge as pf
-from plyforge.core.inputs import encode_states, move_indices
-from plyforge.nets.network import Forecasts
+from plyforge.core.inference import NetworkOutput, encode_states, move_indices
 from plyforge.search.mcts.guided.gumbel import visits_due
 from plyforge.search.mcts.guided.utility import _squashed
 
@@ -17,11 +16,11 @@ NO_CACHE = 7  # megabytes
 
 
 def root_moves(player):
-    return player._rig.tree.family()
+    return player._context.tree.family()
 
 
 def assert_tree_is_whole(player):
-    tree = player._rig.tree
+    tree = player._context.tree
     nodes = tree.nodes[: tree.used]
     assert not nodes["pending"].any()
     assert (nodes["children"] >= 0).all()
@@ -45,7 +44,7 @@ def test_it_is_plain_puct(game, encoding, moves):
     twin = plain_puct(state, network, 60, 2.0, 0.3)
     player = guided(game, network, megabytes=NO_CACHE, exploration=2.0, first_play=0.3)
     player.prepare()
-    player._rig.set("glances", False)
+    player._context.set("glances", False)
     analysis = player.analyze(state, nodes=60, multipv=2)
     assert root_moves(player)["visits"].tolist() == [c.visits for c in twin.children.values()]
     best = twin.children[analysis.move]
@@ -62,14 +61,14 @@ def test_the_cache_and_symmetries_change_nothing_but_the_work():
         extras = np.zeros((len(planes), plain.encoding.extras), np.float32)
         one, other = plain.evaluate(planes, extras), plain.evaluate(planes[..., ::-1], extras)
         mirror = plain.encoding.symmetries[1].moves
-        return Forecasts(one.policy + other.policy[:, mirror], (one.value + other.value) / 2)
+        return NetworkOutput(one.policy + other.policy[:, mirror], (one.value + other.value) / 2)
 
     visits, work = [], []
     for options in {"megabytes": NO_CACHE}, {}, {"symmetries": True}:
         player = guided(CONNECT4, Answering(CONNECT4, symmetrical), **options)
         player.analyze(CONNECT4.position("43"), nodes=1500)
         visits.append(root_moves(player)["visits"].tolist())
-        work.append(player._rig.batches[0].evaluations)
+        work.append(player._context.batches[0].evaluations)
     assert visits[0] == visits[1] == visits[2]
     assert work[1] < 0.9 * work[0]
 
@@ -80,7 +79,7 @@ def test_ownership_and_priors_are_turned_back():
         beside = np.roll(planes[:, 1], 1, -1) + np.roll(planes[:, 1], -1, -1)
         beside += np.roll(planes[:, 1], 1, -2) + np.roll(planes[:, 1], -1, -2)
         policy = np.pad(9 * beside.reshape(len(planes), -1), ((0, 0), (0, 1)))
-        return Forecasts(policy, None, None, mine - planes[:, 2].reshape(len(planes), -1))
+        return NetworkOutput(policy, None, None, mine - planes[:, 2].reshape(len(planes), -1))
 
     player = guided(GO, Answering(GO, own_stones, "katago"), symmetries=True)
     analysis = player.analyze(GO.start().play_all("B3 E6"), nodes=25, multipv=4)
@@ -132,7 +131,7 @@ def test_noise_leaves_a_full_column_out_differs_by_move_and_reaches_a_reused_roo
         assert priors.sum() == pytest.approx(1)
         assert set(analysis.policy.values()) == {round(1 / 6, 6)}
         state = state.play(analysis.move)
-    assert player._rig.tree.root["visits"] > 200
+    assert player._context.tree.root["visits"] > 200
 
 
 def test_noise_has_dirichlets_variance():
@@ -140,7 +139,7 @@ def test_noise_has_dirichlets_variance():
     player.analyze(CONNECT4.start(), nodes=1)
     draws = []
     for _ in range(3000):
-        player._rig.open_root(0)
+        player._context.open_root(0)
         draws.append(root_moves(player)["prior"].copy())
     assert np.mean(draws, axis=0) == pytest.approx(1 / 7, abs=0.015)
     assert np.var(draws) == pytest.approx(1 / 7 * 6 / 7 / 3.1, rel=0.05)
@@ -151,7 +150,7 @@ def test_a_network_with_all_its_weight_on_a_full_column(rest):
     def stubborn(planes):
         policy = np.full((len(planes), network.encoding.policy_size), rest, np.float32)
         policy[:, 3::7] = 1e30
-        return Forecasts(policy, np.full((len(planes), 3), math.nan, np.float32))
+        return NetworkOutput(policy, np.full((len(planes), 3), math.nan, np.float32))
 
     network, state = Answering(CONNECT4, stubborn), CONNECT4.position("444444")
     analysis = guided(CONNECT4, network).analyze(state, nodes=50)
@@ -165,7 +164,7 @@ def test_a_proven_draw_is_not_given_up_for_a_move_that_was_never_tried(moves):
     def hopeful(planes):
         policy = np.zeros((len(planes), 9), np.float32)
         policy[:, move_indices(network.encoding, state)[state.legal_moves().index("b3")]] = 20
-        return Forecasts(policy, np.tile(np.float32([0.9, 0, 0.1]), (len(planes), 1)))
+        return NetworkOutput(policy, np.tile(np.float32([0.9, 0, 0.1]), (len(planes), 1)))
 
     game = pf.game("tictactoe")
     network, state = Answering(game, hopeful), game.start().play_all(moves)
@@ -173,7 +172,9 @@ def test_a_proven_draw_is_not_given_up_for_a_move_that_was_never_tried(moves):
 
 
 def test_outputs_of_the_wrong_shape_are_refused():
-    network = Answering(CONNECT4, lambda planes: Forecasts(np.zeros((len(planes), 2), np.float32)))
+    network = Answering(
+        CONNECT4, lambda planes: NetworkOutput(np.zeros((len(planes), 2), np.float32))
+    )
     with pytest.raises(pf.InputError, match="does not fit"):
         guided(CONNECT4, network).analyze(CONNECT4.start(), nodes=5)
 
@@ -183,8 +184,8 @@ def test_a_batch_gets_different_leaves_and_leaves_no_virtual_loss(moves):
     network, state = Arbitrary(CONNECT4, scale=0), CONNECT4.position(moves)
     player = guided(CONNECT4, network, batch=7)
     player.analyze(state, nodes=1)
-    player._rig.set("node_limit", 100)
-    assert player._rig.simulate(player._rig.batches[0], 7) == (7, False)
+    player._context.set("node_limit", 100)
+    assert player._context.simulate(player._context.batches[0], 7) == (7, False)
     children = encode_states(network.encoding, [state.play(move) for move in "1234567"])[0]
     seen = network.batches[-1][:, : children[0].size]
     assert set(map(bytes, seen)) == set(map(bytes, children.reshape(7, -1)))
@@ -197,7 +198,7 @@ def test_a_batch_gets_different_leaves_and_leaves_no_virtual_loss(moves):
 def test_a_full_tree_is_pruned_and_the_search_goes_on(threads):
     player = guided(CONNECT4, Arbitrary(CONNECT4), batch=16, threads=threads, megabytes=1)
     analysis = player.analyze(CONNECT4.position("4"), nodes=6000)
-    assert analysis.nodes == player._rig.tree.root["visits"] == 6000
+    assert analysis.nodes == player._context.tree.root["visits"] == 6000
     assert_tree_is_whole(player)
 
 

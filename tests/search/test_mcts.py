@@ -12,7 +12,7 @@ import plyforge as pf
 from plyforge.games.go import states
 from plyforge.search.mcts.nodes import ROOT, WIN
 from plyforge.search.mcts.simulation import back_up, descend
-from plyforge.search.mcts.worker import MAX_DEPTH
+from plyforge.search.mcts.thread import MAX_DEPTH
 
 TICTACTOE, CONNECT4 = pf.game("tictactoe"), pf.game("connect4")
 

@@ -6,16 +6,17 @@ from oracles import Answering, Arbitrary, plain_puct
 
 import plyforge as pf
 from plyforge.core.contract import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import NetworkOutput, encode_states, move_indices
 from plyforge.games.go import states
-from plyforge.nets.network import Forecasts
-from plyforge.search.mcts import Puct
-from plyforge.search.mcts.selfplay import Regime, SelfPlay, duel, duel_score
+from plyforge.search.mcts import PuctConfig
+from plyforge.search.mcts.selfplay import SelfPlay, SelfPlayConfig, match_score, play_match
 
 CONNECT4, GO = pf.game("connect4"), pf.game("go:size=7")
 RESULTS = {"first": FIRST_WINS, "second": SECOND_WINS, None: DRAW}
-NOISY = Puct(noise=0.25, forced_playouts=2, root_softness=1.2, symmetries=True)
-MIXED = Regime(NOISY, 30, 6, full_share=0.5, opening_plies=4, resign=0.4, play_out_share=0.5)
+NOISY = PuctConfig(noise=0.25, forced_playouts=2, root_softness=1.2, symmetries=True)
+MIXED = SelfPlayConfig(
+    NOISY, 30, 6, full_share=0.5, opening_plies=4, resign=0.4, play_out_share=0.5
+)
 
 
 def played(regime, games, game=CONNECT4, network=None, width=8, **options):
@@ -33,7 +34,7 @@ def contents(episodes):
     return [[np.asarray(v).tolist() for v in vars(episode).values()] for episode in episodes]
 
 
-@pytest.mark.parametrize("regime", [MIXED, replace(MIXED, search=Puct(gumbel=4))])
+@pytest.mark.parametrize("regime", [MIXED, replace(MIXED, search=PuctConfig(gumbel=4))])
 def test_games_are_legal_and_targets_cover_the_legal_moves(regime):
     encoding, episodes = Arbitrary(CONNECT4).encoding, played(regime, 40)
     for episode in episodes:
@@ -75,7 +76,7 @@ def test_a_restart_changes_nothing():
 
 def test_the_first_target_is_plain_pucts_visits():
     network, start = Arbitrary(CONNECT4), CONNECT4.position("4")
-    regime = Regime(Puct(exploration=4.0, first_play=0.3), 40, max_plies=1)
+    regime = SelfPlayConfig(PuctConfig(exploration=4.0, first_play=0.3), 40, max_plies=1)
     [episode] = played(regime, 1, network=network, width=1, starts=lambda _: start)
     twin = plain_puct(start, network, 41, 4.0, 0.3)
     assert target(episode, 0)[1] * 40 == pytest.approx([c.visits for c in twin.children.values()])
@@ -84,7 +85,7 @@ def test_the_first_target_is_plain_pucts_visits():
 
 def test_gumbels_target_is_the_completed_q_policy():
     network, start = Arbitrary(CONNECT4), CONNECT4.position("17")
-    regime = Regime(Puct(gumbel=7, gumbel_sharpness=0.1), 7, max_plies=1)
+    regime = SelfPlayConfig(PuctConfig(gumbel=7, gumbel_sharpness=0.1), 7, max_plies=1)
     [episode] = played(regime, 1, network=network, width=1, starts=lambda _: start)
     children = plain_puct(start, network, 1, 1, 0).children.values()
     values = np.array([-plain_puct(child.state, network, 1, 1, 0).own for child in children])
@@ -97,11 +98,11 @@ def test_forced_playouts_are_pruned_from_the_target():
         """Values say that whoever has a stone at the foot of the middle column wins."""
         win = 0.5 + 0.4 * (planes[:, 0, :, 3].sum(1) > 0) - 0.4 * (planes[:, 1, :, 3].sum(1) > 0)
         value = np.stack([win, 0 * win, 1 - win], 1)
-        return Forecasts(np.zeros((len(planes), network.encoding.policy_size)), value)
+        return NetworkOutput(np.zeros((len(planes), network.encoding.policy_size)), value)
 
     network, shares = Answering(CONNECT4, likes_the_middle), {}
     for forced in 0, 2:
-        regime = Regime(Puct(forced_playouts=forced), 100, max_plies=1)
+        regime = SelfPlayConfig(PuctConfig(forced_playouts=forced), 100, max_plies=1)
         engine = SelfPlay(CONNECT4, network.encoding, regime, 1)
         shares[forced] = target(next(engine.play(network)), 0)[1][3]
         visits = engine._hall._trees[0]["visits"][0]  # of the move played, now the root
@@ -110,7 +111,9 @@ def test_forced_playouts_are_pruned_from_the_target():
 
 
 def test_a_proven_win_is_the_whole_target():
-    [episode] = played(Regime(NOISY, 30), 1, width=1, starts=lambda _: CONNECT4.position("121212"))
+    [episode] = played(
+        SelfPlayConfig(NOISY, 30), 1, width=1, starts=lambda _: CONNECT4.position("121212")
+    )
     assert target(episode, 0)[1].tolist() == [1, 0, 0, 0, 0, 0, 0]
     assert (episode.values.tolist(), episode.result) == ([1], FIRST_WINS)
 
@@ -120,20 +123,24 @@ def test_a_duel_swaps_sides_and_each_network_plays_its_own():
         def answer(planes):
             policy = np.zeros((len(planes), encoding.policy_size))
             policy[:, column::7] = 30
-            return Forecasts(policy)
+            return NetworkOutput(policy)
 
         return Answering(CONNECT4, answer)
 
     encoding = Arbitrary(CONNECT4).encoding
-    games = duel(CONNECT4, encoding, fond_of(0), fond_of(6), Regime(simulations=1), 5, width=2)
+    games = play_match(
+        CONNECT4, encoding, fond_of(0), fond_of(6), SelfPlayConfig(simulations=1), 5, width=2
+    )
     assert ["".join(game.final().moves[:2]) for game in games] == ["17", "71"] * 2 + ["17"]
     assert [game.result for game in games] == [FIRST_WINS] * 5
-    assert duel_score(games) == 3
+    assert match_score(games) == 3
 
 
 def test_go_keeps_history_komi_and_superko():
     network = Arbitrary(GO, "katago")
-    regime = Regime(Puct(gumbel=2, score_weight=0.1, score_swing=0.3), 2, max_plies=150)
+    regime = SelfPlayConfig(
+        PuctConfig(gumbel=2, score_weight=0.1, score_swing=0.3), 2, max_plies=150
+    )
     starts = [states.with_komi(GO.start(), komi).play("C3") for komi in (0.5, 3, 9)]
     engine = SelfPlay(GO, network.encoding, regime, 3, starts=lambda number: starts[number % 3])
     engine._hall.batch.scouts["uses_cache"] = False
@@ -151,9 +158,9 @@ def test_searches_are_fast_once_the_board_is_settled():
         owners = np.full((len(planes), 49), 0.95) * (planes[:, 1:3].sum((1, 2, 3)) >= 4)[:, None]
         is_black = planes[:, 1].sum((1, 2)) == planes[:, 2].sum((1, 2))
         policy = np.pad(np.zeros((len(planes), 49)), ((0, 0), (0, 1)), constant_values=-30)
-        return Forecasts(policy, ownership=owners * np.where(is_black, 1, -1)[:, None])
+        return NetworkOutput(policy, ownership=owners * np.where(is_black, 1, -1)[:, None])
 
-    regime = Regime(simulations=4, settled=0.9, play_out_share=0, max_plies=7)
+    regime = SelfPlayConfig(simulations=4, settled=0.9, play_out_share=0, max_plies=7)
     [episode] = played(regime, 1, GO, Answering(GO, sure, "katago"), width=1)
     assert episode.full[:3].all()
     assert not episode.full[5:].any()

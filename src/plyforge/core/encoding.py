@@ -23,11 +23,11 @@ from plyforge.jit import Array, Hook, Kernel, Record, bind, hook
 Planes = Array[Array[Array[float]]]
 """float32, indexed as `planes[plane][row][column]`."""
 
-Turns = Literal["none", "mirror", "rectangle", "square"]
+SymmetryGroup = Literal["none", "mirror", "rectangle", "square"]
 """What leaves the rules unchanged: nothing; swapping left and right; that and swapping top and
 bottom; or all eight turns and reflections."""
 
-TURN_COUNTS: dict[Turns, int] = {"none": 1, "mirror": 2, "rectangle": 4, "square": 8}
+SYMMETRY_COUNTS: dict[SymmetryGroup, int] = {"none": 1, "mirror": 2, "rectangle": 4, "square": 8}
 
 
 @hook
@@ -76,7 +76,7 @@ class Symmetry:
     cells: NDArray[np.intp]
     moves: NDArray[np.intp]
 
-    def turn_planes(self, planes: NDArray[Any]) -> NDArray[Any]:
+    def apply(self, planes: NDArray[Any]) -> NDArray[Any]:
         """Turn an array whose last two axes are the board."""
         flat = planes.reshape(*planes.shape[:-2], -1)
         return np.take(flat, self.cells, axis=-1).reshape(planes.shape)
@@ -100,7 +100,7 @@ class Encoding:
     """How many inputs belong to no cell. Never zero, since runtimes dislike empty arrays."""
     history: int = 1
     """How many positions `encode` wants, the current one included."""
-    turns: Turns = "none"
+    symmetry_group: SymmetryGroup = "none"
     free_options: tuple[str, ...] = ()
     """The game's options that may differ from those that a model was trained with."""
     cell_names: tuple[str, ...] = ()
@@ -120,7 +120,7 @@ class Encoding:
         """The identity first. Each plane of the inputs and of the policy turns with the board."""
         board = np.arange(self.cells).reshape(self.height, self.width)
         flips = [board, board[:, ::-1], board[::-1], board[::-1, ::-1]]
-        boards = (flips + [flip.T for flip in flips])[: TURN_COUNTS[self.turns]]
+        boards = (flips + [flip.T for flip in flips])[: SYMMETRY_COUNTS[self.symmetry_group]]
         return tuple(self._symmetry(turned.ravel()) for turned in boards)
 
     def _symmetry(self, cells: NDArray[np.intp]) -> Symmetry:

@@ -35,7 +35,7 @@ class Playout(Record):
 
 
 @kernel
-def note_move(playout: Playout, pos: Any, move: int) -> None:
+def record_move(playout: Playout, pos: Any, move: int) -> None:
     """Tell RAVE of a move that is about to be played."""
     if playout.wants_moves and playout.noted < MOST_NOTED:
         playout.moves[playout.noted] = 2 * contract.move_slot(pos, move) + contract.to_move(pos)
@@ -65,7 +65,7 @@ def roll_out(policy: Any, pos: Any, playout: Playout, out: Array[int]) -> float:
             return reward_of(contract.no_moves(pos))
         if contract.claimable(pos):
             return EVEN
-        note_move(playout, pos, move)
+        record_move(playout, pos, move)
         contract.play(pos, move)
     result = contract.outcome(pos)
     return reward_of(contract.unfinished(pos) if result == ONGOING else result)

@@ -18,14 +18,14 @@ from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import OptionError, PlyforgeError
 from plyforge.files import user_path
 from plyforge.games.catalog import as_game
-from plyforge.learn.cluster import Workers
 from plyforge.learn.halting import Halt, Halted
-from plyforge.learn.lanes import Threads
 from plyforge.learn.needs import require_pytorch
 from plyforge.learn.plans import KIND, Wishes
 from plyforge.learn.plots import plot
-from plyforge.learn.rating import Examiner
 from plyforge.learn.runs import Metrics, Run, claiming, is_run
+from plyforge.learn.selfplay.actors import ThreadBackend
+from plyforge.learn.selfplay.cluster import RayBackend
+from plyforge.learn.selfplay.rating import EloEvaluator
 from plyforge.learn.stopwatch import Stopwatch
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def train(
     halt = Halt(time.perf_counter() + seconds, stop or threading.Event())
     wishes = Wishes(as_game(game), recipe, config, start_from, seed)
     require_pytorch()
-    from plyforge.learn.devices import using_threads
+    from plyforge.learn.network.devices import using_threads
     from plyforge.learn.training import Training
 
     folder, usual = user_path(out), min(usable_cores(), _MOST_USUAL_THREADS)
@@ -79,8 +79,8 @@ def train(
         plan = wishes.plan(stack.enter_context(claiming(folder)))
         stack.enter_context(using_threads(usual if cluster else threads or usual))
         training = Training(plan, Run(folder, KIND, plan.game.spec, plan.settings()), device)
-        examiner = Examiner(plan.game, plan.recipe, plan.seed, stack)
-        venue: Venue = Workers(cluster, threads) if cluster else Threads(threads or usual)
+        examiner = EloEvaluator(plan.game, plan.recipe, plan.seed, stack)
+        venue: Venue = RayBackend(cluster, threads) if cluster else ThreadBackend(threads or usual)
         stack.enter_context(closing(venue))
         try:
             _Loop(training, examiner, halt, stopwatch, on_update).run(venue, iterations or math.inf)
@@ -111,7 +111,7 @@ class _Loop:
     def __init__(
         self,
         training: "Training",
-        examiner: Examiner,
+        examiner: EloEvaluator,
         halt: Halt,
         stopwatch: Stopwatch,
         on_update: Callable[[Metrics], None],

@@ -8,9 +8,16 @@ from typing import Any, cast
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
 from plyforge.errors import OptionError
-from plyforge.learn.recipes import NETWORK_SETTINGS, Changes, Recipe, read_changes, recipe_for
 from plyforge.learn.runs import Run, RunError
-from plyforge.nets.model_file import Model, read_model
+from plyforge.learn.selfplay.recipes import (
+    NETWORK_SETTINGS,
+    Changes,
+    Recipe,
+    read_changes,
+    recipe_for,
+)
+from plyforge.nets.loading import read_model
+from plyforge.nets.model_file import Model
 from plyforge.players.zero import model_path
 
 KIND = "self-play"
@@ -66,7 +73,7 @@ class Wishes:
         plan = Plan(cast("CompiledGame", self.game), name, recipe_for(self.game, name), seed)
         if self.start_from is None:
             return plan
-        from plyforge.learn.export import from_model
+        from plyforge.learn.network.export import from_model
 
         parent = read_model(model_path(os.fspath(self.start_from), self.game))
         encoding, shape = parent.encoding_for(self.game), from_model(parent).shape

@@ -16,19 +16,19 @@ import numpy as np
 from plyforge.games.encodings import encoding_of
 from plyforge.learn import runs
 from plyforge.learn.checkpoints import Arrays, read_checkpoint, write_checkpoint
-from plyforge.learn.export import from_model, to_model
 from plyforge.learn.halting import Halt
 from plyforge.learn.journal import GAMES
-from plyforge.learn.lanes import Lane, Orders, Shift
+from plyforge.learn.network.export import from_model, to_model
+from plyforge.learn.network.resnet import NetworkShape, ResNet, new_network
+from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.plans import CHECKPOINT, Plan
-from plyforge.learn.resigning import Resigning
-from plyforge.learn.resnet import ResNet, Shape, new_network
 from plyforge.learn.runs import Metrics, Run, append_lines
-from plyforge.learn.samples import Sampler
-from plyforge.learn.trainer import Trainer
-from plyforge.learn.window import Window, window_size
+from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult
+from plyforge.learn.selfplay.replay_buffer import ReplayBuffer, window_size
+from plyforge.learn.selfplay.resignation import ResignationCheck
+from plyforge.learn.selfplay.samples import SampleCodec
 from plyforge.nets.model_file import Model, write_model
-from plyforge.search.mcts.selfplay import duel, duel_score
+from plyforge.search.mcts.selfplay import match_score, play_match
 
 _PROBE_SAMPLES = 128
 _GATE_LANE, _GATE_PLIES = -1, 6
@@ -38,7 +38,7 @@ _CALIBRATING, _LEARNING = range(2)
 class Venue(Protocol):
     is_remote: bool
 
-    def play(self, orders: Orders, lanes: dict[int, Lane], halt: Halt) -> list[Shift]: ...
+    def play(self, orders: ActorJob, lanes: dict[int, Actor], halt: Halt) -> list[ActorResult]: ...
 
     def close(self) -> None: ...
 
@@ -72,25 +72,25 @@ class Training:
         self.plan, self.run = plan, run
         self._game, self._recipe = game, recipe = plan.game, plan.recipe
         self._encoding = encoding_of(game, recipe.encoding)
-        self._sampler = Sampler(self._encoding, recipe)
+        self._sampler = SampleCodec(self._encoding, recipe)
         self._trainer = Trainer(
             self._first_network(), recipe.optimiser, recipe.weight_decay, recipe.averaging, device
         )
-        self.tally, self._bookmarks, self._resigning = Tally(), Bookmarks(), Resigning()
-        self._window = Window(run.folder / "window", [])
-        self._lanes: dict[int, Lane] = {}
+        self.tally, self._bookmarks, self._resigning = Tally(), Bookmarks(), ResignationCheck()
+        self._window = ReplayBuffer(run.folder / "window", [])
+        self._lanes: dict[int, Actor] = {}
         self._steps_owed = 0.0
         self.best = self._export()
 
     def _first_network(self) -> ResNet:
         """A parent gives all the weights that it has. Heads that it lacks start new."""
         recipe = self._recipe
-        shape = Shape.of(
+        shape = NetworkShape.of(
             self._encoding, recipe.blocks, recipe.channels, recipe.pooling, recipe.heads
         )
         network = new_network(shape, self.plan.seed)
         if self.plan.parent is not None:
-            network.inherit(from_model(self.plan.parent))
+            network.load_parent(from_model(self.plan.parent))
         return network
 
     def iterate(self, venue: Venue, halt: Halt) -> Metrics:
@@ -105,28 +105,28 @@ class Training:
         found |= {"play_seconds": played - began, "learn_seconds": time.perf_counter() - played}
         return found | self._promote(halt)
 
-    def _orders(self) -> Orders:
+    def _orders(self) -> ActorJob:
         recipe = replace(self._recipe, resign=self._recipe.resign * self._resigning.trust)
-        orders = Orders(self._game, recipe, self.plan.seed, self.best)
+        orders = ActorJob(self._game, recipe, self.plan.seed, self.best)
         if self._window.size < _PROBE_SAMPLES:
             return orders
-        batch = self._sampler.batch(self._window.draw(_PROBE_SAMPLES, self._chance(_CALIBRATING)))
-        return replace(orders, typical=(batch.planes, batch.extras))
+        batch = self._sampler.batch(self._window.sample(_PROBE_SAMPLES, self._chance(_CALIBRATING)))
+        return replace(orders, calibration_inputs=(batch.planes, batch.extras))
 
-    def _take(self, shifts: list[Shift], samples: list[bytes], is_remote: bool) -> Metrics:
+    def _take(self, shifts: list[ActorResult], samples: list[bytes], is_remote: bool) -> Metrics:
         tally, recipe = self.tally, self._recipe
         games = [{"iteration": tally.iteration, **game} for s in shifts for game in s.games]
         self._bookmarks.unsaved_games += games
         if not is_remote:  # lanes from a time with more cores keep their count, but not their games
-            self._lanes = {n: Lane(n, lane.started) for n, lane in self._lanes.items()}
-        self._lanes |= {shift.lane.number: shift.lane for shift in shifts}
+            self._lanes = {n: Actor(n, lane.started) for n, lane in self._lanes.items()}
+        self._lanes |= {shift.actor.number: shift.actor for shift in shifts}
         tally.games += len(games)
         tally.positions += len(samples)
         tally.evaluations += sum(shift.evaluations for shift in shifts)
         tally.cpu_seconds += sum(shift.cpu_seconds for shift in shifts if is_remote)
         size = window_size(tally.positions, recipe.first_window, recipe.window)
         self._window.add(tally.iteration, samples, size)
-        return {"window": self._window.size, **_summary(games), **self._resigning.review(games)}
+        return {"window": self._window.size, **_summary(games), **self._resigning.update(games)}
 
     def _learn(self, fresh: list[bytes], halt: Halt) -> Metrics:
         """Train on `reuse` samples from the window for each that has just joined it."""
@@ -136,14 +136,16 @@ class Training:
         )
         if not steps:
             return {}
-        unseen, _ = trainer.assess(self._sampler.batch(fresh[:: len(fresh) // _PROBE_SAMPLES + 1]))
+        unseen, _ = trainer.evaluate(
+            self._sampler.batch(fresh[:: len(fresh) // _PROBE_SAMPLES + 1])
+        )
         found = {f"unseen_{head}_loss": unseen[head] for head in ("policy", "value")}
         losses: dict[str, float] = defaultdict(float)
         for _ in range(int(steps)):
             halt.check()
-            batch = self._sampler.batch(self._window.draw(recipe.batch, chance))
+            batch = self._sampler.batch(self._window.sample(recipe.batch, chance))
             if recipe.symmetries:
-                batch = batch.turned(self._encoding.symmetries, chance)
+                batch = batch.augmented(self._encoding.symmetries, chance)
             for head, loss in trainer.step(batch, recipe.rate_at(trainer.steps)).items():
                 losses[f"{head}_loss"] += loss / steps
         self.tally.steps = trainer.steps
@@ -172,17 +174,17 @@ class Training:
             random_plies=max(self._recipe.random_plies, _GATE_PLIES),
         )
         seed = self.plan.seed + self.tally.iteration
-        new, old = (Orders(self._game, calm, seed, m) for m in (challenger, self.best))
-        games = duel(
+        new, old = (ActorJob(self._game, calm, seed, m) for m in (challenger, self.best))
+        games = play_match(
             *(self._game, self._encoding, new.network(), old.network(), new.regime()),
             games=calm.gate_games,
             width=calm.width,
-            seed=new.lane_seed(_GATE_LANE),
+            seed=new.actor_seed(_GATE_LANE),
             starts=functools.partial(new.start, _GATE_LANE),
             stop=halt.is_due,
         )
         halt.check()
-        return duel_score(games) / len(games)
+        return match_score(games) / len(games)
 
     def _export(self) -> Model:
         counts = {k: v for k, v in asdict(self.tally).items() if not k.endswith("seconds")}
@@ -211,7 +213,7 @@ class Training:
 
     def _tidy(self) -> None:
         write_model(self.best, self.run.folder / runs.BEST)
-        self._window.tidy()
+        self._window.delete_unused_files()
 
     def _contents(self) -> tuple[Arrays, Any]:
         arrays = {f"trainer/{name}": array for name, array in self._trainer.state().items()}
@@ -221,7 +223,7 @@ class Training:
             "bookmarks": asdict(self._bookmarks),
             "resigning": asdict(self._resigning),
             "window": [self._window.parts, self._window.size],
-            "lanes": [lane.packed(arrays) for lane in self._lanes.values()],
+            "lanes": [lane.to_json(arrays) for lane in self._lanes.values()],
             "steps_owed": self._steps_owed,
             "rules": self._game.origin.revision,
         }
@@ -236,13 +238,13 @@ class Training:
         state = {n.partition("/")[2]: a for n, a in arrays.items() if n.startswith("trainer/")}
         self._trainer.restore(state)
         self.tally, self._bookmarks = Tally(**notes["tally"]), Bookmarks(**notes["bookmarks"])
-        self._resigning = Resigning(**notes["resigning"])
-        self._window = Window(folder / "window", *notes["window"])
+        self._resigning = ResignationCheck(**notes["resigning"])
+        self._window = ReplayBuffer(folder / "window", *notes["window"])
         self._steps_owed = notes["steps_owed"]
         for packed in notes["lanes"]:
             if notes["rules"] != self._game.origin.revision:  # its moves may no longer be legal
                 packed["unfinished"] = []
-            self._lanes[packed["number"]] = Lane.unpacked(packed, arrays, self._game)
+            self._lanes[packed["number"]] = Actor.from_json(packed, arrays, self._game)
         append_lines(folder / runs.METRICS, [], self._bookmarks.metrics)
         append_lines(folder / GAMES, [], self._bookmarks.games)
         for path in self.run.models:

@@ -8,7 +8,7 @@ import numpy as np
 from plyforge.core.compiled import CompiledState
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
-from plyforge.core.inputs import Floats, encode_states, move_indices
+from plyforge.core.inference import Floats, encode_states, move_indices
 
 _GAMES, _STEPS = 8, 16
 _CELLS_A_MOVE = 20

@@ -126,17 +126,3 @@ def _seal(body: bytes) -> bytes:
 def write_model(model: Model, path: Path) -> None:
     with replacing(path) as stream:
         stream.write(model.to_bytes())
-
-
-def read_model(path: Path) -> Model:
-    """One of our model files, or KataGo's or Leela Zero's. Raises ModelError."""
-    from plyforge.nets import foreign  # which makes Models
-
-    try:
-        if path.stat().st_size > MOST_BYTES or path.is_char_device():
-            raise ModelError(f"{path} is too large to be a model")
-        contents = path.read_bytes()
-    except OSError as error:
-        raise ModelError(f"cannot read the model {path}: {error.strerror}") from None
-    read = foreign.converted if foreign.is_foreign(contents) else Model.from_bytes
-    return read(contents, str(path))

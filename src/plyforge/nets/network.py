@@ -14,16 +14,15 @@ the mover's, and a graph may lack any but `policy`.
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import onnx
 
 from plyforge.core.game import Game
-from plyforge.core.inputs import Floats
+from plyforge.core.inference import Floats, NetworkOutput
 from plyforge.core.options import unknown
-from plyforge.nets import native, runtime, store
+from plyforge.nets import disk_cache, native, runtime
 from plyforge.nets.calibration import sample_inputs
 from plyforge.nets.model_file import Model
 from plyforge.nets.quantise import Inputs, int8_pays, quantise
@@ -35,17 +34,6 @@ _SLOW_BYTES = 3 * 2**20  # a smaller graph is calibrated before anyone wonders a
 _CALIBRATING = "Calibrating %s for %s. This happens once and is cached; precision=float skips it."
 
 _log = logging.getLogger("plyforge")
-
-
-@dataclass(frozen=True)
-class Forecasts:
-    """A network's outputs for a batch. Those that it lacks are None."""
-
-    policy: Floats
-    value: Floats | None = None
-    score: Floats | None = None
-    ownership: Floats | None = None
-    selfplay: Floats | None = None
 
 
 class Network:
@@ -91,9 +79,9 @@ class Network:
             reaches = self._calibrated("reaches", self._reaches, samples)
             self._session = native.Program(graph, threads, np.frombuffer(reaches, np.float32))
 
-    def evaluate(self, planes: Floats, extras: Floats) -> Forecasts:
+    def evaluate(self, planes: Floats, extras: Floats) -> NetworkOutput:
         outputs = self._session.run(self.heads, self._named(planes, extras))
-        return Forecasts(**dict(zip(self.heads, outputs, strict=True)))
+        return NetworkOutput(**dict(zip(self.heads, outputs, strict=True)))
 
     def _named(self, planes: Floats, extras: Floats) -> Inputs:
         return {"planes": planes, "extras": extras} if self._takes_extras else {"planes": planes}
@@ -118,7 +106,7 @@ class Network:
             return calibrate(self._own_samples())
 
         purpose = f"{kind} {self._game.spec} {self.encoding.name} {self.encoding.version}"
-        return store.remembered(purpose, graph, make)
+        return disk_cache.cached(purpose, graph, make)
 
     def _own_samples(self) -> Inputs:
         exact = Network(self.model, self._game)

@@ -8,7 +8,7 @@ from plyforge.core.player import Player
 from plyforge.errors import OptionError
 from plyforge.jit import offers
 from plyforge.players.base import PlayerConfig
-from plyforge.search.mcts import Mcts, Method
+from plyforge.search.mcts import Mcts, UctConfig
 from plyforge.search.mcts.engine import DEFAULT_MEGABYTES
 
 
@@ -16,10 +16,10 @@ def make(config: PlayerConfig) -> Player:
     game, take = config.game, config.options.take
     assert isinstance(game, CompiledGame)
     if "patterns" in config.options.given:
-        from plyforge.players import patterns
+        from plyforge.players import go_patterns
 
-        return patterns.make(config)
-    options, policy = search_options(config, Method()), None
+        return go_patterns.make(config)
+    options, policy = search_options(config, UctConfig()), None
     if take("rollouts", "uniform", "who picks their moves", choices=("uniform", "game")) == "game":
         if not hasattr(game.rules, "rollout_policy"):
             raise OptionError(f"mcts: {game.name} has no rollouts of its own, only uniform ones")
@@ -29,11 +29,11 @@ def make(config: PlayerConfig) -> Player:
     return Mcts(game, policy=policy, **options)
 
 
-def search_options(config: PlayerConfig, usual: Method) -> dict[str, Any]:
+def search_options(config: PlayerConfig, usual: UctConfig) -> dict[str, Any]:
     """The keywords of `Mcts`, but for its policy."""
     take = config.options.take
     megabytes = take("memory", DEFAULT_MEGABYTES, "the tree's size in MB", low=1, high=2**20)
-    method = Method(
+    method = UctConfig(
         take("exploration", usual.exploration, "the weight of UCT's bonus", low=0, high=1000),
         take("rave", usual.rave, "the visits at which RAVE counts half; 0 is off", low=0),
         take(

@@ -10,28 +10,29 @@ from typing import cast
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame, CompiledState
-from plyforge.core.counsel import Counsel
 from plyforge.core.game import Game, State
 from plyforge.core.options import Options
 from plyforge.core.player import Player, SearchRequest
+from plyforge.core.search_hooks import SearchHooks
 from plyforge.core.specs import parse_spec
 from plyforge.errors import OptionError
 from plyforge.files import user_path
 from plyforge.games.encodings import encoding_of, encodings_of
 from plyforge.games.go.patterns.storage import SUFFIX, is_pattern_file
 from plyforge.jit import Record, announcing
-from plyforge.nets.model_file import Model, ModelError, read_model
+from plyforge.nets.loading import read_model
+from plyforge.nets.model_file import Model, ModelError
 from plyforge.nets.network import PRECISIONS, Network
 from plyforge.nets.runtime import gpu_providers
-from plyforge.players import patterns
+from plyforge.players import go_patterns
 from plyforge.players.base import PlayerConfig
-from plyforge.search.mcts import Puct
-from plyforge.search.mcts.guided.rig import Equipment, Rig
-from plyforge.search.mcts.guided.search import GuidedSearch, Habits
+from plyforge.search.mcts import PuctConfig
+from plyforge.search.mcts.guided.context import GuidedContext, GuidedParams
+from plyforge.search.mcts.guided.search import GuidedSearch, MoveSelection
 
 SHIPPED = Path(__file__).parent.parent / "nets" / "data"
 _BATCH_ON_A_GPU, _MOST_LEAVES = 64, 4096
-_USUAL = Puct(exploration=1.5, exploration_growth=0.5, symmetries=True)
+_USUAL = PuctConfig(exploration=1.5, exploration_growth=0.5, symmetries=True)
 # A network that knows the score has steadier values, and its search can be narrower.
 _WITH_SCORE = replace(
     _USUAL, exploration=1.0, volatility=0.8, root_first_play=0.1, score_weight=0.1, score_swing=0.3
@@ -48,22 +49,22 @@ class Zero(Player):
         game: CompiledGame,
         model: Model,
         precision: str,
-        equipment: Equipment,
-        habits: Habits,
-        counsel: Counsel,
+        equipment: GuidedParams,
+        habits: MoveSelection,
+        hooks: SearchHooks,
         seed: int,
     ) -> None:
         super().__init__(game)
         self.model, self.precision, self.equipment = model, precision, equipment
-        self.habits, self.counsel, self.seed = habits, counsel, seed
+        self.habits, self.hooks, self.seed = habits, hooks, seed
         self._networks: dict[Game, Network] = {}
-        self._rig: Rig | None = None
+        self._context: GuidedContext | None = None
         self.stand_in: Callable[[CompiledGame], Player | None] = lambda board: None
         self._stand_ins: set[Player] = set()
 
     def _stand_in_for(self, state: State) -> Player | None:
         """It is ready to search."""
-        other = self.stand_in(self.counsel.game_of(cast(CompiledState, state)))
+        other = self.stand_in(self.hooks.game_of(cast(CompiledState, state)))
         if other is not None:
             other.update_seconds = self.update_seconds
             if isinstance(other, Zero):
@@ -81,35 +82,35 @@ class Zero(Player):
         """The network on a state's own board. The first call for a board may take seconds."""
         if isinstance(other := self._stand_in_for(state), Zero):
             return other.network_for(state)
-        return self._network(self.counsel.game_of(cast(CompiledState, state)))
+        return self._network(self.hooks.game_of(cast(CompiledState, state)))
 
     def _network(self, game: Game) -> Network:
         if game not in self._networks:
             self._networks[game] = Network(self.model, game, precision=self.precision)
         return self._networks[game]
 
-    def _rig_for(self, state: CompiledState) -> Rig:
-        game, network = self.counsel.game_of(state), self.network_for(state)
-        if self._rig is None or self._rig.network is not network:
-            self._rig = Rig(game, network.encoding, network, self.equipment)
+    def _rig_for(self, state: CompiledState) -> GuidedContext:
+        game, network = self.hooks.game_of(state), self.network_for(state)
+        if self._context is None or self._context.network is not network:
+            self._context = GuidedContext(game, network.encoding, network, self.equipment)
             self.new_game()
-        return self._rig
+        return self._context
 
     def prepare(self) -> None:
-        if self._rig is None:
+        if self._context is None:
             with announcing(f"network-guided search for {self.game.name}"):
                 self._rig_for(self.game.start())
-                self.counsel.prepare()
+                self.hooks.prepare()
 
     def new_game(self) -> None:
         self.habits.chance.seed(self.seed)
-        if self._rig is not None:
-            self._rig.forget(self.seed)
+        if self._context is not None:
+            self._context.forget(self.seed)
         for other in self._stand_ins:
             other.new_game()
 
     def close(self) -> None:
-        self._rig = None
+        self._context = None
         self._networks.clear()
         while self._stand_ins:
             self._stand_ins.pop().close()
@@ -119,21 +120,21 @@ class Zero(Player):
         if other := self._stand_in_for(state):
             return other.search(request)
         rig, started = self._rig_for(state), time.perf_counter()
-        view = self.counsel.view(state, rig, request.playing)
+        view = self.hooks.view(state, rig, request.playing)
         return GuidedSearch(rig, request, view, self.habits, started, self.update_seconds).run()
 
     def settle(self, state: State) -> State:
         if other := self._stand_in_for(state):
             return other.settle(state)
         state = cast(CompiledState, state)
-        return self.counsel.settle(state, self._rig_for(state))
+        return self.hooks.settle(state, self._rig_for(state))
 
 
 def make(config: PlayerConfig) -> Player:
     game = cast(CompiledGame, config.game)
     encodings_of(game)  # refuses rules that are not compiled
     if is_pattern_file(path := model_path(config.value, game)):
-        return patterns.make(config, path)
+        return go_patterns.make(config, path)
     zero = _of_model(config, read_model(path))
     smallest = config.options.take("smallest", 0, "a narrower board is left to its best", low=0)
     memory = zero.equipment.megabytes
@@ -158,11 +159,11 @@ def _of_model(config: PlayerConfig, model: Model) -> Zero:
     model.encoding_for(game)
     heads = {output.name for output in model.graph.graph.output}
     is_imitator = model.card.made.get("by") in ("imitate", "alphago")
-    counsel: Counsel = getattr(game.rules, "counsel", Counsel)(game, options, is_imitator)
+    hooks: SearchHooks = getattr(game.rules, "counsel", SearchHooks)(game, options, is_imitator)
     precision = options.take("precision", "auto", "of the network's sums", choices=PRECISIONS)
-    usual = Equipment(batch=_BATCH_ON_A_GPU) if gpu_providers() else Equipment()
-    equipment = Equipment(
-        _method(options, heads, counsel),
+    usual = GuidedParams(batch=_BATCH_ON_A_GPU) if gpu_providers() else GuidedParams()
+    equipment = GuidedParams(
+        _method(options, heads, hooks),
         options.take("batch", usual.batch, "the most leaves judged at once", low=1, high=1024),
         config.threads,
         options.take("memory", usual.megabytes, "for the tree and cache, in MB", low=1, high=2**20),
@@ -170,13 +171,13 @@ def _of_model(config: PlayerConfig, model: Model) -> Zero:
     )
     if equipment.threads * equipment.batch > _MOST_LEAVES:
         raise OptionError(f"zero: threads times batch must be at most {_MOST_LEAVES}")
-    habits = Habits(
+    habits = MoveSelection(
         random.Random(config.seed),
         options.take("temperature", 0.0, "how much chance picks the move", low=0, high=100),
         options.take("temperature_plies", 10**6, "for how long it does", low=0),
-        options.take("resign", counsel.resign, "resign below this winning chance", low=0, high=1),
+        options.take("resign", hooks.resign, "resign below this winning chance", low=0, high=1),
     )
-    return Zero(game, model, precision, equipment, habits, counsel, config.seed)
+    return Zero(game, model, precision, equipment, habits, hooks, config.seed)
 
 
 def model_path(value: str, game: Game) -> Path:
@@ -211,10 +212,10 @@ def _shipped(game: Game) -> Path:
     return path
 
 
-def _method(options: Options, heads: set[str], counsel: Counsel) -> Puct:
+def _method(options: Options, heads: set[str], hooks: SearchHooks) -> PuctConfig:
     take, usual = options.take, _WITH_SCORE if "score" in heads else _USUAL
-    usual = replace(usual, exploration=counsel.exploration or usual.exploration)
-    usual_mix = counsel.mix if "value" in heads else 1.0
+    usual = replace(usual, exploration=hooks.exploration or usual.exploration)
+    usual_mix = hooks.mix if "value" in heads else 1.0
     share = {"low": 0, "high": 1}
     mix = take("mix", usual_mix, "a rollout's share of a leaf's value", **share)
     if mix < 1 and "value" not in heads:
@@ -237,7 +238,7 @@ def _rollout_policy(options: Options, game: CompiledGame) -> Record | None:
     has_own = hasattr(game.rules, "rollout_policy")
     usual = "game" if has_own else "uniform"
     if options.given.get("rollouts", "").endswith(SUFFIX.lstrip(".")):
-        return patterns.learnt_rollouts(game, options.take("rollouts", "", "a pattern model"))
+        return go_patterns.learnt_rollouts(game, options.take("rollouts", "", "a pattern model"))
     choices = ("uniform", "game", *(["patterns"] if game.origin.source == "go" else []))
     rollouts = options.take("rollouts", usual, "who plays them", choices=choices)
     if rollouts == "game" and not has_own:

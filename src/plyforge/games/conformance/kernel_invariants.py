@@ -11,7 +11,7 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.contract import DRAW, FIRST, FIRST_WINS, NO_MOVE, ONGOING, SECOND, SECOND_WINS
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.conformance.feature_promises import FeaturePromises
 from plyforge.games.conformance.hook_caller import UNWRITTEN, HookCaller
 from plyforge.games.conformance.invariants import require, require_read_back

@@ -6,7 +6,7 @@ import numpy as np
 
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.encoding import Symmetry
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.conformance.invariants import require, shown
 from plyforge.games.encodings import encoding_of
 
@@ -27,7 +27,7 @@ class SymmetryPromises:
             legal[move_indices(encoding, state)] = True
             self._moves_by_features[hash((state.to_move, planes.tobytes()))] = hash(legal.tobytes())
             for symmetry in encoding.symmetries[1:]:
-                turned = hash((state.to_move, symmetry.turn_planes(planes).tobytes()))
+                turned = hash((state.to_move, symmetry.apply(planes).tobytes()))
                 expected = hash(legal[symmetry.moves].tobytes())
                 is_kept = self._moves_by_features.get(turned, expected) == expected
                 require(is_kept, "turned, it has the features of a position with other moves")
@@ -72,7 +72,7 @@ class SymmetryPromises:
         """Whether the one game is the other turned. It is not if the start is not symmetric."""
         encoding = encoding_of(self._game)
         ours, theirs = (encode_states(encoding, states)[0] for states in (line, turned))
-        return np.array_equal(symmetry.turn_planes(ours), theirs)
+        return np.array_equal(symmetry.apply(ours), theirs)
 
     def _result(self, state: CompiledState) -> str:
         if state.outcome is None:

@@ -46,4 +46,4 @@ def _move_index(encoder: Any, pos: Position, move: int) -> int:
 
 def encodings() -> list[Encoding]:
     encoder = encoder_of(_encode, _move_index)
-    return [Encoding("threats", encoder, PLANES, HEIGHT, WIDTH, turns="mirror")]
+    return [Encoding("threats", encoder, PLANES, HEIGHT, WIDTH, symmetry_group="mirror")]

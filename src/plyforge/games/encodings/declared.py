@@ -10,7 +10,7 @@ from plyforge.core import encoding
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.contract import to_move
 from plyforge.core.encoding import Encoding, Planes
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.encodings.sampling import sample
 from plyforge.jit import Array, Kernel, kernel
 
@@ -29,7 +29,7 @@ def declared_encoding(game: CompiledGame) -> Encoding:
         width,
         move_planes,
         other_moves,
-        turns=getattr(rules, "SYMMETRY", "none"),
+        symmetry_group=getattr(rules, "SYMMETRY", "none"),
     )
     return dataclasses.replace(declared, version=_fingerprint(game, declared))
 

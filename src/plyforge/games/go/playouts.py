@@ -5,7 +5,7 @@ liberties, then shapes. Failing all of those it is random, but never fills the m
 gives stones away for nothing. So a rollout ends with only living stones, eyes and seki.
 """
 
-from plyforge.core.rollouts import Playout, note_move
+from plyforge.core.rollouts import Playout, record_move
 from plyforge.games.go.board import (
     EMPTY,
     Position,
@@ -41,7 +41,7 @@ def play_out(pos: Position, playout: Playout) -> None:
     for _ in range(3 * pos.size * pos.size):  # several kos can be fought for ever
         move = sensible_move(pos, playout.chance)
         if move != PASS:
-            note_move(playout, pos, move)
+            record_move(playout, pos, move)
         play(pos, move)
         if pos.passes == 2:
             break

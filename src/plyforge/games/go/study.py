@@ -9,8 +9,8 @@ import numpy as np
 
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.compiled import CompiledGame, CompiledState
-from plyforge.core.counsel import Counsel, Eye, View
 from plyforge.core.options import Options
+from plyforge.core.search_hooks import Eye, SearchHooks, SearchView
 from plyforge.core.specs import Spec
 from plyforge.games.go import counting, manners, states, status
 from plyforge.games.go.board import BLACK, Position
@@ -25,7 +25,7 @@ _SURELY_DEAD = 0.5  # the opponent's ownership of a chain that is called dead in
 _HOPELESS_POINTS = 2.0  # a smaller deficit is within a network's error, and is played out
 
 
-class Study(Counsel):
+class Study(SearchHooks):
     resign = 0.02
 
     def __init__(self, game: CompiledGame, options: Options, is_imitator: bool = False) -> None:
@@ -46,7 +46,7 @@ class Study(Counsel):
         """Only the size is kept, so that one calibration serves any komi, handicap and rules."""
         return _on_board(self.game, state.record.size)
 
-    def view(self, state: CompiledState, eye: Eye, playing: bool) -> View:
+    def view(self, state: CompiledState, eye: Eye, playing: bool) -> SearchView:
         komi = virtual_komi(state, eye) if self.lends_komi and playing else 0
         return _View(state, komi, eye, self.is_imitator)
 
@@ -139,7 +139,7 @@ def _blacks(pos: Position, ownership: dict[str, float]) -> Any:
     return by_point if pos.mover == BLACK else -by_point
 
 
-class _View(View):
+class _View(SearchView):
     def __init__(self, state: CompiledState, komi: int, eye: Eye, is_imitator: bool) -> None:
         super().__init__(_with_forebears(state, komi))
         self._true, self._pos = state, state.record
@@ -149,7 +149,9 @@ class _View(View):
         self._closing_move = None
         if self._ends_by_rollouts and (prospects := manners.late_prospects(self._pos)):
             self._closing_move = manners.pass_if_over(state, prospects)
-            self.needless = manners.needless_moves(self._pos, prospects) if is_imitator else []
+            self.excluded_moves = (
+                manners.needless_moves(self._pos, prospects) if is_imitator else []
+            )
         # What the mover must add to a lead, and to a value's inverse tanh, to get the true ones.
         self._points = self._odds = 0.0
         if komi:
@@ -165,7 +167,7 @@ class _View(View):
             if true.points is not None and self._odds / least < 1:
                 self._odds = least
 
-    def reported(self, analysis: Analysis) -> Analysis:
+    def to_true_state(self, analysis: Analysis) -> Analysis:
         lines = [self._true_line(line) for line in analysis.lines]
         dead = None
         if analysis.ownership is not None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from plyforge.core.encoding import Encoding, Planes, Turns, encoder_of
+from plyforge.core.encoding import Encoding, Planes, SymmetryGroup, encoder_of
 from plyforge.rules import Array, kernel
 
 from .board import CELLS, HEIGHT, WIDTH, Position, to_move
@@ -28,5 +28,9 @@ def _move_index(encoder: Any, pos: Position, move: int) -> int:
 
 
 def encodings() -> list[Encoding]:
-    turns: Turns = "square" if WIDTH == HEIGHT else "rectangle"
-    return [Encoding("marks", encoder_of(_encode, _move_index), PLANES, HEIGHT, WIDTH, turns=turns)]
+    group: SymmetryGroup = "square" if WIDTH == HEIGHT else "rectangle"
+    return [
+        Encoding(
+            "marks", encoder_of(_encode, _move_index), PLANES, HEIGHT, WIDTH, symmetry_group=group
+        )
+    ]

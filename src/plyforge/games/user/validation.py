@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from plyforge.core import contract
 from plyforge.core.board_view import Grid
-from plyforge.core.encoding import TURN_COUNTS
+from plyforge.core.encoding import SYMMETRY_COUNTS
 from plyforge.core.game import State
 from plyforge.core.notation import Notation
 from plyforge.errors import RulesError
@@ -126,7 +126,7 @@ _CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "POINT": (_is_positive, "a number above zero"),
     "PLANE_SHAPE": (_are_three_sizes, "(planes, rows, columns), each from 1 to 256"),
     "MOVE_INDICES": (lambda value: _is_whole(value, 1, _MOST_MOVES), f"from 1 to {_MOST_MOVES:,}"),
-    "SYMMETRY": (lambda value: value in list(TURN_COUNTS), f"one of {list(TURN_COUNTS)}"),
+    "SYMMETRY": (lambda value: value in list(SYMMETRY_COUNTS), f"one of {list(SYMMETRY_COUNTS)}"),
 }
 
 

@@ -35,7 +35,8 @@ from plyforge.learn.imitation.imitation import (
 from plyforge.learn.imitation.lessons import Paths, checked_paths, is_go
 from plyforge.learn.needs import require_pytorch
 from plyforge.learn.runs import BEST, BEST_PATTERNS, Metrics, Run, claiming, is_run
-from plyforge.nets.model_file import Model, read_model, write_model
+from plyforge.nets.loading import read_model
+from plyforge.nets.model_file import Model, write_model
 
 if TYPE_CHECKING:
     from plyforge.learn.imitation.course import Learner
@@ -95,8 +96,8 @@ def alphago(
     rollouts' share of a leaf's worth.
     """
     require_pytorch()
-    from plyforge.learn.devices import using_threads
     from plyforge.learn.imitation.course import Budget
+    from plyforge.learn.network.devices import using_threads
 
     game = as_game(game)
     if not is_go(game) or game.options["rules"] == "japanese":

@@ -7,14 +7,15 @@ import numpy as np
 
 from plyforge.core.compiled import CompiledGame
 from plyforge.learn.alphago.sparring import play_games, sensible
-from plyforge.learn.batches import Batch, Target
 from plyforge.learn.checkpoints import Arrays
-from plyforge.learn.export import from_model, to_model
 from plyforge.learn.imitation.examples import move_batch
 from plyforge.learn.imitation.lessons import Lesson
+from plyforge.learn.network.batches import Batch, Target
+from plyforge.learn.network.export import from_model, to_model
+from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.runs import BEST, Metrics, Run
-from plyforge.learn.trainer import Trainer
-from plyforge.nets.model_file import Model, read_model, write_model
+from plyforge.nets.loading import read_model
+from plyforge.nets.model_file import Model, write_model
 from plyforge.nets.network import Network
 
 _GAMES_A_STEP, _MOVES_A_STEP = 16, 256
@@ -29,7 +30,7 @@ class Reinforcement:
         self._run, self._game, self._encoding = run, game, supervised.encoding_for(game)
         network = from_model(supervised)
         # These games fill the board. Their statistics would upset what people's games have taught.
-        network.keeps_statistics = True
+        network.freezes_batch_norm = True
         self._trainer = Trainer(network, "adamw", weight_decay=0.0)
         write_model(supervised, run.model_path(0))
 

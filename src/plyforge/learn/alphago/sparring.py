@@ -10,7 +10,7 @@ import numpy as np
 
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.encoding import Encoding
-from plyforge.core.inputs import counted, encode_states
+from plyforge.core.inference import encode_states, final_count
 from plyforge.games.go.features.alphago import SENSIBLE
 from plyforge.games.go.points import PASS, POINT_NAMED
 from plyforge.learn.imitation.examples import chances_of
@@ -64,4 +64,4 @@ def _drawn(
 
 def _lesson(encoding: Encoding, end: CompiledState) -> Lesson:
     moves = np.array([POINT_NAMED[move] for move in end.moves], np.int64)
-    return Lesson(end.game.start(), moves, int(np.sign(counted(encoding, end)[0])))
+    return Lesson(end.game.start(), moves, int(np.sign(final_count(encoding, end)[0])))

@@ -13,14 +13,14 @@ import onnx.compose
 
 from plyforge.core.compiled import CompiledGame
 from plyforge.learn.alphago.sparring import play_games
-from plyforge.learn.batches import Batch
 from plyforge.learn.checkpoints import Arrays
-from plyforge.learn.export import from_model, to_model
 from plyforge.learn.imitation.examples import move_batch, result_targets
 from plyforge.learn.imitation.lessons import Lesson
 from plyforge.learn.imitation.networks import AVERAGED_STEPS, rate_at
+from plyforge.learn.network.batches import Batch
+from plyforge.learn.network.export import from_model, to_model
+from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.runs import BEST, Metrics, Run
-from plyforge.learn.trainer import Trainer
 from plyforge.nets.model_file import Card, Model, write_model
 from plyforge.nets.network import Network
 
@@ -46,7 +46,7 @@ class Valuing:
         for _ in range(_BATCHES_A_STEP):
             batch = self._batch([self._lessons[n] for n in chance.choice(usable, _BATCH)])
             rate = _SLOWER * rate_at(self._trainer.steps, progress)
-            losses = self._trainer.step(batch.turned(self._encoding.symmetries, chance), rate)
+            losses = self._trainer.step(batch.augmented(self._encoding.symmetries, chance), rate)
         return len(fresh), {"value_loss": losses["value"]}
 
     def _play(self, chance: np.random.Generator) -> list[Lesson]:

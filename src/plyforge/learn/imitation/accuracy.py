@@ -19,7 +19,7 @@ from plyforge.learn.imitation.examples import chances_of, move_batch
 from plyforge.learn.imitation.imitation import check_numbers
 from plyforge.learn.imitation.lessons import Lesson, Paths, Skips, checked_paths, sound_records
 from plyforge.players.catalog import player as make_player
-from plyforge.players.patterns import PatternPlayer
+from plyforge.players.go_patterns import PatternPlayer
 from plyforge.players.zero import Zero
 from plyforge.records import GameRecord
 from plyforge.search.mcts import Mcts
@@ -144,7 +144,7 @@ def _network_hits(player: Zero, symmetries: bool, record: GameRecord, plies: Seq
         played = batch.targets["policy"]
         chances = np.zeros_like(played.labels)
         for turn in encoding.symmetries if symmetries else encoding.symmetries[:1]:
-            logits = network.evaluate(turn.turn_planes(batch.planes), batch.extras).policy
+            logits = network.evaluate(turn.apply(batch.planes), batch.extras).policy
             chances += chances_of(logits[:, turn.inverse().moves], played.legal)
         hits += int((chances.argmax(1) == played.labels.argmax(1)).sum())
     return hits

@@ -7,12 +7,12 @@ import numpy as np
 
 from plyforge.core import contract
 from plyforge.core.encoding import Encoding, Planes, encode, move_index
-from plyforge.core.inputs import counted, empty_inputs
+from plyforge.core.inference import empty_inputs, final_count
 from plyforge.games.go import status
 from plyforge.games.go.points import POINT_NAMED
 from plyforge.jit import Array, ArrayOf, announcing, copy_record, kernel
-from plyforge.learn.batches import Batch, Target
 from plyforge.learn.imitation.lessons import Lesson, is_go
+from plyforge.learn.network.batches import Batch, Target
 from plyforge.nets.network import Network
 
 Example = tuple[Lesson, int]
@@ -119,7 +119,7 @@ def result_targets(encoding: Encoding, examples: Sequence[Example]) -> dict[str,
 def _final_owners(encoding: Encoding, lesson: Lesson) -> Any:
     end = lesson.state_at(len(lesson.moves))
     if not is_go(end.game):
-        return counted(encoding, end)[1]
+        return final_count(encoding, end)[1]
     # Dead stones are still on the board, and rollouts take them off.
     by_point = status.prospects(end.record, _SETTLING_ROLLOUTS).ownership
     return by_point[list(map(POINT_NAMED.__getitem__, encoding.cell_names))]

@@ -24,7 +24,8 @@ from plyforge.learn.imitation.corpus import Corpus
 from plyforge.learn.imitation.lessons import Paths, checked_paths, is_go
 from plyforge.learn.needs import require_pytorch
 from plyforge.learn.runs import DESCRIPTION, MODELS, Run, RunError, claiming, is_run
-from plyforge.nets.model_file import Model, read_model
+from plyforge.nets.loading import read_model
+from plyforge.nets.model_file import Model
 from plyforge.players.zero import model_path
 
 if TYPE_CHECKING:
@@ -125,7 +126,7 @@ def imitate(
 
 def _inherited(parent: Model, game: Game, asked: Mapping[str, Any]) -> dict[str, Any]:
     """What a model to start from decides. Its inputs may give way to others of the same shape."""
-    from plyforge.learn.export import from_model
+    from plyforge.learn.network.export import from_model
 
     theirs, shape = parent.encoding_for(game), from_model(parent).shape
     ours = encoding_of(game, asked["model"] or theirs.name)
@@ -228,8 +229,8 @@ class _Sitting:
         self.course.take(PatternLearner(self.run, self.corpus, self._provenance()))
 
     def _teach_network(self) -> None:
-        from plyforge.learn.devices import choose_device, using_threads
         from plyforge.learn.imitation import networks
+        from plyforge.learn.network.devices import choose_device, using_threads
 
         choose_device(self.device)  # a mistake should not wait for the reading
         settings = self.run.settings

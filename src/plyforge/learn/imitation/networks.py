@@ -9,10 +9,7 @@ import numpy as np
 
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
-from plyforge.learn.batches import Batch
 from plyforge.learn.checkpoints import Arrays
-from plyforge.learn.devices import choose_device, is_quick_at_bfloat16
-from plyforge.learn.export import from_model, to_model
 from plyforge.learn.imitation.corpus import Corpus, shuffled
 from plyforge.learn.imitation.course import Budget
 from plyforge.learn.imitation.examples import (
@@ -23,11 +20,15 @@ from plyforge.learn.imitation.examples import (
     teacher_targets,
 )
 from plyforge.learn.imitation.straying import strayed
+from plyforge.learn.network.batches import Batch
+from plyforge.learn.network.devices import choose_device, is_quick_at_bfloat16
+from plyforge.learn.network.export import from_model, to_model
+from plyforge.learn.network.resnet import NetworkShape, new_network
+from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.plans import CHECKPOINT
-from plyforge.learn.resnet import Shape, new_network
 from plyforge.learn.runs import BEST, Metrics, Run
-from plyforge.learn.trainer import Trainer
-from plyforge.nets.model_file import read_model, write_model
+from plyforge.nets.loading import read_model
+from plyforge.nets.model_file import write_model
 from plyforge.nets.network import Network
 
 # The policy is the point, and a game's one result is soon learnt by heart.
@@ -87,7 +88,9 @@ class Syllabus:
         examples = [*(strayed(each, chance) for each in examples[:astray]), *examples[astray:]]
         batch = move_batch(self.encoding, examples)
         is_recorded = np.arange(len(examples)) >= astray
-        targets = {head: target.only(is_recorded) for head, target in batch.targets.items()}
+        targets = {
+            head: target.restricted_to(is_recorded) for head, target in batch.targets.items()
+        }
         if self.teacher is not None:
             targets |= teacher_targets(self.teacher, examples, taught)
         if self.heads - targets.keys():
@@ -106,9 +109,11 @@ class NetworkLearner:
         size = settings["blocks"], settings["channels"]
         self._seed = settings["seed"]
         self._batch_size = 32 if _weights_in(size) < 100_000 else 64
-        network = new_network(Shape.of(self._encoding, *size, True, syllabus.heads), self._seed)
+        network = new_network(
+            NetworkShape.of(self._encoding, *size, True, syllabus.heads), self._seed
+        )
         if "from" in settings and not (run.folder / CHECKPOINT).exists():
-            network.inherit(from_model(read_model(run.folder / settings["from"])))
+            network.load_parent(from_model(read_model(run.folder / settings["from"])))
         self._trainer = Trainer(
             network, averaging=AVERAGED_STEPS, device=device, loss_weights=LOSS_WEIGHTS
         )
@@ -119,7 +124,7 @@ class NetworkLearner:
         numbers = shuffled(shelf.positions, self._seed, steps * size, size)
         chance = np.random.default_rng([self._seed, steps])
         batch = self._syllabus.batch(list(map(shelf.position, numbers)), chance)
-        batch = batch.turned(self._encoding.symmetries, chance)
+        batch = batch.augmented(self._encoding.symmetries, chance)
         losses = self._trainer.step(batch, rate_at(steps, progress))
         return size, {f"{head}_loss": loss for head, loss in losses.items()}
 
@@ -142,7 +147,7 @@ class NetworkLearner:
         for first in range(0, len(numbers), size):
             examples = list(map(shelf.position, numbers[first : first + size]))
             batch = move_batch(self._encoding, examples)
-            losses, outputs = self._trainer.assess(batch)
+            losses, outputs = self._trainer.evaluate(batch)
             policy = batch.targets["policy"]
             choices = chances_of(outputs["policy"], policy.legal).argmax(1)
             hits += int((choices == policy.labels.argmax(1)).sum())

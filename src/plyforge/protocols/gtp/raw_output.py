@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.core.compiled import CompiledState
-from plyforge.core.inputs import Floats, encode_states, move_indices
-from plyforge.nets.network import Forecasts, Network
+from plyforge.core.inference import Floats, NetworkOutput, encode_states, move_indices
+from plyforge.nets.network import Network
 
 # KataGo's symmetries flip top and bottom (1), flip left and right (2) and transpose (4).
 _OUR_SYMMETRY = (0, 2, 1, 3, 4, 6, 5, 7)
@@ -17,7 +17,7 @@ def raw_output(network: Network, state: CompiledState, symmetry: int) -> Iterato
     encoding = network.encoding
     turn = encoding.symmetries[_OUR_SYMMETRY[symmetry]]
     planes, extras = encode_states(encoding, [state])
-    forecasts, back = network.evaluate(turn.turn_planes(planes), extras), turn.inverse()
+    forecasts, back = network.evaluate(turn.apply(planes), extras), turn.inverse()
     sign = 1 if state.to_move == "second" else -1
 
     yield f"symmetry {symmetry}"
@@ -31,7 +31,7 @@ def raw_output(network: Network, state: CompiledState, symmetry: int) -> Iterato
         yield from _rows(sign * forecasts.ownership[0, back.cells], encoding.width)
 
 
-def _standing(forecasts: Forecasts, sign: int) -> Iterator[str]:
+def _standing(forecasts: NetworkOutput, sign: int) -> Iterator[str]:
     if forecasts.value is not None:
         win, other, loss = forecasts.value[0, ::sign]
         if forecasts.selfplay is None:  # not KataGo's, so the third outcome is a draw

@@ -9,7 +9,7 @@ the player.
 """
 
 from plyforge.search.mcts.engine import Mcts
-from plyforge.search.mcts.guided.method import Puct
-from plyforge.search.mcts.worker import Method
+from plyforge.search.mcts.guided.method import PuctConfig
+from plyforge.search.mcts.thread import UctConfig
 
-__all__ = ["Mcts", "Method", "Puct"]
+__all__ = ["Mcts", "PuctConfig", "UctConfig"]

@@ -12,8 +12,8 @@ from plyforge.core.player import SearchRequest
 from plyforge.core.threads import run_threads
 from plyforge.search.mcts.distances import winning_line
 from plyforge.search.mcts.nodes import ROOT
-from plyforge.search.mcts.tree import Choice, Tree
-from plyforge.search.mcts.worker import HALT
+from plyforge.search.mcts.thread import HALT
+from plyforge.search.mcts.tree import MctsTree, MoveStats
 from plyforge.textbook.meter import Meter, OutOfBudgetError
 
 UNLIMITED = 1 << 62
@@ -23,12 +23,12 @@ _FIRST_UPDATE_SECONDS, _MOST_UPDATE_SECONDS = 0.05, 1.0
 _FEWEST_TO_SHORTEN, _MOST_TO_SHORTEN = 200, 50_000
 
 
-class Search(ABC):
+class MctsSearch(ABC):
     """Reports come every `update_seconds`, or without that less and less often."""
 
     def __init__(
         self,
-        tree: Tree,
+        tree: MctsTree,
         request: SearchRequest,
         started: float,
         update_seconds: float | None = None,
@@ -72,7 +72,7 @@ class Search(ABC):
         with suppress(OutOfBudgetError):
             self._shorten()
 
-    def proven_line(self, choice: Choice, choices: list[Choice]) -> Line | None:
+    def proven_line(self, choice: MoveStats, choices: list[MoveStats]) -> Line | None:
         """The line of one of the root's ranked `choices`, if its score is a proof.
 
         The first speaks for the position. Short of a win, that takes a proof of every move.

@@ -13,11 +13,11 @@ from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.player import Player, SearchRequest
 from plyforge.jit import Record, announcing, signed
-from plyforge.search.mcts.driver import UNLIMITED, Search
+from plyforge.search.mcts.driver import UNLIMITED, MctsSearch
 from plyforge.search.mcts.nodes import ROOT
 from plyforge.search.mcts.simulation import grow, plant
-from plyforge.search.mcts.tree import NODES, Choice, Tree
-from plyforge.search.mcts.worker import MAX_DEPTH, STARTED, Method, Worker, worker_class
+from plyforge.search.mcts.thread import MAX_DEPTH, STARTED, MctsThread, UctConfig, thread_class
+from plyforge.search.mcts.tree import NODES, MctsTree, MoveStats
 
 DEFAULT_MEGABYTES = 256
 _VISITS_TO_RESIGN = 500
@@ -41,13 +41,13 @@ class Mcts(Player):
         threads: int = 1,
         megabytes: int = DEFAULT_MEGABYTES,
         seed: int = 0,
-        method: Method | None = None,
+        method: UctConfig | None = None,
         policy: Record | None = None,
         resign: float = 0.0,
     ) -> None:
         super().__init__(game)
         self.threads, self.megabytes, self.seed, self.resign = threads, megabytes, seed, resign
-        self.method = method or Method()
+        self.method = method or UctConfig()
         self.policy = policy or rollouts.UniformPolicy()
         self._closing_move = getattr(game.rules, "closing_move", None) if policy else None
         self._resources: _Resources | None = None
@@ -56,13 +56,13 @@ class Mcts(Player):
         if self._resources is not None:
             return
         game = self.game
-        worker = worker_class(type(self.policy), game.max_moves, Worker)
+        worker = thread_class(type(self.policy), game.max_moves, MctsThread)
         with announcing(f"MCTS for {game.name}"):
             game.start().legal_moves()
             self._resources = _Resources(
                 grow.entry(worker, NODES, game.Position),
                 plant.entry(worker, NODES, game.Position, int),
-                Tree(self.megabytes, self.threads * game.max_moves),
+                MctsTree(self.megabytes, self.threads * game.max_moves),
                 [worker() for _ in range(self.threads)],
             )
             if self._closing_move and hasattr(game.rules, "prepare"):
@@ -100,11 +100,11 @@ class Mcts(Player):
 class _Resources:
     grow: Callable[..., bool]
     plant: Callable[..., None]
-    tree: Tree
-    workers: list[Worker]
+    tree: MctsTree
+    workers: list[MctsThread]
 
 
-class _Search(Search):
+class _Search(MctsSearch):
     """One request. A `closing` line comes first in its answers, whatever the tree says."""
 
     def __init__(
@@ -166,13 +166,13 @@ class _Search(Search):
         resigns = not closing and self._resigns(choices[0])
         return Analysis(lines, depth, self.simulations(), self.seconds, resigns)
 
-    def _line(self, choice: Choice, choices: list[Choice]) -> Line:
+    def _line(self, choice: MoveStats, choices: list[MoveStats]) -> Line:
         if proven := self.proven_line(choice, choices):
             return proven
         score = Score.forecast(choice.value, self._points(choice))
         return Line(self.tree.line(choice, self.state), score, choice.visits)
 
-    def _points(self, choice: Choice) -> float | None:
+    def _points(self, choice: MoveStats) -> float | None:
         """The mover's mean lead in this search's rollouts after a move, if the policy counts it."""
         offset = self.tree.children(ROOT).index(choice.node)
         counted = sum(worker.leads_counted[offset] for worker in self.workers)
@@ -180,7 +180,7 @@ class _Search(Search):
         sign = 1 if self.state.to_move == "first" else -1
         return round(float(sign * total / counted), 2) if counted else None
 
-    def _resigns(self, best: Choice) -> bool:
+    def _resigns(self, best: MoveStats) -> bool:
         is_searched = self.tree.nodes["visits"][ROOT] >= _VISITS_TO_RESIGN
         is_hopeless = best.result is None and is_searched and best.mean < self.player.resign
         if not (is_hopeless or (best.result == "loss" and self.player.resign > 0)):

@@ -26,7 +26,7 @@ LEAF, EXPANDING = 0, -1  # in place of the index of a node's first child
 WIN = 1 << 16  # a reward of 1, as the integer that threads can add atomically
 
 
-class Node(Record):
+class MctsNode(Record):
     """A position, and the move that led to it. Rewards are those of the side that made the move."""
 
     # A visit is counted on the way down and its reward on the way up. In between it looks like a
@@ -46,8 +46,8 @@ class Node(Record):
 
 
 def _word_of(name: str) -> int:
-    assert Node._dtype.fields is not None
-    return Node._dtype.fields[name][1] // 8
+    assert MctsNode._dtype.fields is not None
+    return MctsNode._dtype.fields[name][1] // 8
 
 
 # The fields that threads race for, as indices into `words_of(node)`.
@@ -55,7 +55,7 @@ VISITS, REWARD, CHILDREN = map(_word_of, ("visits", "reward", "children"))
 
 
 @kernel(inline=True)
-def add_to(node: Node, word: int, amount: int, is_shared: bool) -> int:
+def add_to(node: MctsNode, word: int, amount: int, is_shared: bool) -> int:
     """Add to one of a node's counters, and return its value from before."""
     words = words_of(node)
     if is_shared:
@@ -65,7 +65,7 @@ def add_to(node: Node, word: int, amount: int, is_shared: bool) -> int:
 
 
 @kernel(inline=True)
-def clear(node: Node) -> None:
+def clear(node: MctsNode) -> None:
     words = words_of(node)
     for index in range(len(words)):
         words[index] = 0

@@ -8,7 +8,7 @@ from typing import Any
 
 from plyforge.core.contract import DRAW, ONGOING, win_for
 from plyforge.jit import Array, kernel
-from plyforge.search.mcts.nodes import ROOT, Node
+from plyforge.search.mcts.nodes import ROOT, MctsNode
 
 UNPROVEN = ONGOING
 RESULT_BITS = 2
@@ -25,7 +25,7 @@ def result_in(proof: int) -> int:
 @kernel
 def prove(nodes: Array[Any], index: int, mover: int) -> bool:
     """Give a node the proof that follows from its children's, if one does."""
-    node: Node = nodes[index]
+    node: MctsNode = nodes[index]
     quickest_win, slowest_loss, draw, is_open = _NO_WIN, UNPROVEN, UNPROVEN, False
     for child in range(node.children, node.children + node.count):
         proof = nodes[child].proof
@@ -45,7 +45,7 @@ def prove(nodes: Array[Any], index: int, mover: int) -> bool:
 
 
 @kernel
-def is_settled(nodes: Array[Node], mover: int, lines: int) -> bool:
+def is_settled(nodes: Array[MctsNode], mover: int, lines: int) -> bool:
     """Whether the root's best `lines` moves are all proven."""
     root = nodes[ROOT]
     if root.proof == UNPROVEN:

@@ -9,9 +9,9 @@ from typing import Any
 from plyforge.core.contract import DRAW
 from plyforge.core.rollouts import EVEN
 from plyforge.jit import Array, hook, kernel
-from plyforge.search.mcts.nodes import WIN, Node
+from plyforge.search.mcts.nodes import WIN, MctsNode
 from plyforge.search.mcts.proofs import UNPROVEN, result_in
-from plyforge.search.mcts.worker import Worker
+from plyforge.search.mcts.thread import MctsThread
 
 NO_CHILD = 0
 
@@ -23,7 +23,7 @@ def select(worker: Any, nodes: Array[Any], index: int) -> tuple[int, bool]:
 
 
 @kernel(inline=True)
-def _most_urgent(worker: Worker, nodes: Array[Node], parent: Node) -> tuple[int, bool]:
+def _most_urgent(worker: MctsThread, nodes: Array[MctsNode], parent: MctsNode) -> tuple[int, bool]:
     doubt = worker.exploration**2 * math.log(parent.visits)
     is_plain = worker.rave == 0 and worker.priors == 0
     best, most, has_draw = NO_CHILD, -1.0, False
@@ -43,14 +43,14 @@ def _most_urgent(worker: Worker, nodes: Array[Node], parent: Node) -> tuple[int,
 
 
 @kernel(inline=True)
-def _ucb(child: Node, doubt: float) -> float:
+def _ucb(child: MctsNode, doubt: float) -> float:
     """The mean reward, and a bonus for having been tried little (Kocsis and Szepesvari, 2006)."""
     share = 1.0 / child.visits
     return child.reward * (1.0 / WIN) * share + math.sqrt(doubt * share)
 
 
 @kernel(inline=True)
-def _guided(worker: Worker, child: Node, doubt: float) -> float:
+def _guided(worker: MctsThread, child: MctsNode, doubt: float) -> float:
     """The same with the prior as imagined visits, and blended with RAVE (Gelly and Silver, 2011).
 
     RAVE's mean has the weight m / (m + n + m * n / rave), for its m visits and the move's own n.

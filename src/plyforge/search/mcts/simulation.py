@@ -29,20 +29,20 @@ from plyforge.search.mcts.nodes import (
     ROOT,
     VISITS,
     WIN,
-    Node,
+    MctsNode,
     add_to,
     clear,
 )
 from plyforge.search.mcts.proofs import UNPROVEN, is_settled, prove, result_in
 from plyforge.search.mcts.selection import NO_CHILD, select
-from plyforge.search.mcts.worker import HALT, MAX_DEPTH, SHARED_WORDS, STARTED, USED, Worker
+from plyforge.search.mcts.thread import HALT, MAX_DEPTH, SHARED_WORDS, STARTED, USED, MctsThread
 
 # Beyond this a 32-bit float can no longer count in ones.
 _MOST_RAVE_VISITS = 1 << 22
 
 
 @kernel(release_gil=True)
-def grow(worker: Worker, nodes: Array[Node], root: Any) -> bool:
+def grow(worker: MctsThread, nodes: Array[MctsNode], root: Any) -> bool:
     """Simulate until halted, out of room, or finished; say whether it was the last."""
     shared = words_at(worker.shared_address, SHARED_WORDS)
     while not atomic_load(shared, HALT) and atomic_load(shared, USED) <= worker.full:
@@ -57,7 +57,7 @@ def grow(worker: Worker, nodes: Array[Node], root: Any) -> bool:
 
 
 @kernel(inline=True)
-def _simulate(worker: Worker, nodes: Array[Node], pos: Any) -> None:
+def _simulate(worker: MctsThread, nodes: Array[MctsNode], pos: Any) -> None:
     result = descend(worker, nodes, pos)
     if result != ONGOING:
         back_up(worker, nodes, rollouts.reward_of(result))
@@ -70,7 +70,7 @@ def _simulate(worker: Worker, nodes: Array[Node], pos: Any) -> None:
 
 
 @kernel
-def descend(worker: Worker, nodes: Array[Any], pos: Any) -> int:
+def descend(worker: MctsThread, nodes: Array[Any], pos: Any) -> int:
     """Play `pos` from the root down to a leaf. Returns the leaf's result, if that is certain."""
     past = words_at(worker.past_address, worker.known + MAX_DEPTH)
     index, depth, may_expand = ROOT, 0, True
@@ -99,7 +99,7 @@ def descend(worker: Worker, nodes: Array[Any], pos: Any) -> int:
 
 @kernel
 def _visit(
-    worker: Worker, nodes: Array[Node], leaf: Node, pos: Any, depth: int, expands: bool
+    worker: MctsThread, nodes: Array[MctsNode], leaf: MctsNode, pos: Any, depth: int, expands: bool
 ) -> bool:
     """See whether the game ends at a leaf, and if not expand it when asked. Says whether it did."""
     known = worker.known + depth
@@ -116,7 +116,7 @@ def _visit(
 
 
 @kernel
-def plant(worker: Worker, nodes: Array[Node], root: Any, count: int) -> None:
+def plant(worker: MctsThread, nodes: Array[MctsNode], root: Any, count: int) -> None:
     """Start a tree whose root has the first `count` of `worker.out` for its moves."""
     clear(nodes[ROOT])
     words_at(worker.shared_address, SHARED_WORDS)[USED] = ROOT + 1
@@ -124,7 +124,9 @@ def plant(worker: Worker, nodes: Array[Node], root: Any, count: int) -> None:
 
 
 @kernel
-def _expand(worker: Worker, nodes: Array[Node], leaf: Node, pos: Any, count: int) -> None:
+def _expand(
+    worker: MctsThread, nodes: Array[MctsNode], leaf: MctsNode, pos: Any, count: int
+) -> None:
     """Give a leaf a child for each listed move, in random order."""
     first = atomic_add(words_at(worker.shared_address, SHARED_WORDS), USED, count)
     moves = worker.out.moves
@@ -142,7 +144,7 @@ def _expand(worker: Worker, nodes: Array[Node], leaf: Node, pos: Any, count: int
 
 
 @kernel
-def back_up(worker: Worker, nodes: Array[Any], reward: float) -> None:
+def back_up(worker: MctsThread, nodes: Array[Any], reward: float) -> None:
     """Credit the first side's reward to the path of the last descent, and pass any proof up it."""
     won = int(reward * WIN)
     is_proven = nodes[worker.path[worker.depth]].proof != UNPROVEN and not worker.by_margin
@@ -159,7 +161,7 @@ def back_up(worker: Worker, nodes: Array[Any], reward: float) -> None:
 
 
 @kernel
-def _share_credit(worker: Worker, nodes: Array[Node], reward: float) -> None:
+def _share_credit(worker: MctsThread, nodes: Array[MctsNode], reward: float) -> None:
     """RAVE: at each node of the path, credit every move that its side was the first to play later.
 
     Going backwards leaves the earliest player in `played`. Threads may lose each other's updates.

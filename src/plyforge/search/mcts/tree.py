@@ -13,11 +13,11 @@ from plyforge.core.game import SIDES, Side
 from plyforge.core.rollouts import EVEN
 from plyforge.errors import OptionError
 from plyforge.jit import ArrayOf
-from plyforge.search.mcts.nodes import LEAF, ROOT, WIN, Node, compact, prune
+from plyforge.search.mcts.nodes import LEAF, ROOT, WIN, MctsNode, compact, prune
 from plyforge.search.mcts.proofs import RESULT_BITS, RESULT_MASK
-from plyforge.search.mcts.worker import SHARED_WORDS, USED
+from plyforge.search.mcts.thread import SHARED_WORDS, USED
 
-NODES = ArrayOf(Node._dtype)
+NODES = ArrayOf(MctsNode._dtype)
 _MOST_NODES = 2**31 - 2
 _PLIES_TO_LOOK_BACK = 16
 _RESULTS: dict[Side, dict[int, Result]] = {
@@ -27,7 +27,7 @@ _RESULTS: dict[Side, dict[int, Result]] = {
 _by_visits, _by_plies = attrgetter("visits", "mean"), attrgetter("plies")
 
 
-class Choice(NamedTuple):
+class MoveStats(NamedTuple):
     """A move in the tree, as the side that makes it sees it. `plies` includes the move itself."""
 
     node: int
@@ -43,10 +43,10 @@ class Choice(NamedTuple):
         return 2 * self.mean - 1 if self.result is None else Score.proof(self.result).value
 
 
-class Tree:
+class MctsTree:
     """`state` is the position at the root. Memory is touched only as nodes come to need it."""
 
-    def __init__(self, megabytes: int, spare: int, node: type[Node] = Node) -> None:
+    def __init__(self, megabytes: int, spare: int, node: type[MctsNode] = MctsNode) -> None:
         """`spare` is the most nodes that all threads together can add in one simulation each."""
         capacity = min(max(megabytes * 2**20 // node._dtype.itemsize, 8 * spare), _MOST_NODES)
         try:
@@ -109,17 +109,17 @@ class Tree:
         codes = self.nodes["move"][children.start : children.stop].tolist()
         return list(zip(children, codes, strict=True))
 
-    def choices(self, index: int, state: CompiledState) -> list[Choice]:
+    def choices(self, index: int, state: CompiledState) -> list[MoveStats]:
         """The moves from a node whose position is `state`, the best first.
 
         Wins come first, the quickest of them leading, and losses last, the slowest leading. In
         between the most visited leads, unless its mean says that a proven draw is better.
         """
         results = _RESULTS[state.to_move]
-        groups: dict[Result | None, list[Choice]] = {"win": [], "draw": [], "loss": [], None: []}
+        groups: dict[Result | None, list[MoveStats]] = {"win": [], "draw": [], "loss": [], None: []}
         for child, code, visits, mean, proof in self._candidates(index):
             result, plies = results.get(proof & RESULT_MASK), (proof >> RESULT_BITS) + 1
-            groups[result].append(Choice(child, code, visits, mean, result, plies))
+            groups[result].append(MoveStats(child, code, visits, mean, result, plies))
         unproven, draws = sorted(groups[None], key=_by_visits, reverse=True), groups["draw"]
         is_hopeful = unproven and (unproven[0].mean, unproven[0].visits) > (EVEN, 0)
         middle = unproven + draws if is_hopeful else draws + unproven
@@ -141,7 +141,7 @@ class Tree:
         self.nodes["proof"][index] = (plies - 1) << RESULT_BITS | win_for(SIDES.index(winner))
         self._shortcuts[state, state.code_of(line[0])] = line
 
-    def line(self, choice: Choice, state: CompiledState) -> list[str]:
+    def line(self, choice: MoveStats, state: CompiledState) -> list[str]:
         """A move from `state`, and the play expected after it."""
         if shortcut := self._shortcuts.get((state, choice.code)):
             return shortcut

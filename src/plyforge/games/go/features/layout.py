@@ -74,7 +74,7 @@ def go_encoding(
         other_moves=1,
         extras=extras,
         history=history,
-        turns="square",
+        symmetry_group="square",
         free_options=("size", "rules", "handicap", "komi"),
         cell_names=tuple(names),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from plyforge.core import rollouts
 from plyforge.core.compiled import CompiledState
-from plyforge.core.rollouts import Playout, note_move
+from plyforge.core.rollouts import Playout, record_move
 from plyforge.games.go import policy as by_hand
 from plyforge.games.go.board import Position
 from plyforge.games.go.patterns import ballot as ballots
@@ -57,7 +57,7 @@ def _roll_out(policy: _Patterns, pos: Position, playout: Playout, out: Array[int
     for _ in range(3 * pos.size * pos.size):  # several kos can be fought for ever
         move = quick_move(policy.quick, pos, playout.chance)
         if move != PASS:
-            note_move(playout, pos, move)
+            record_move(playout, pos, move)
         play(pos, move)
         if pos.passes == 2:
             break

@@ -7,7 +7,7 @@ get equal visits, then the better half of them, and so on.
 import math
 
 from plyforge.jit import Array, highest_bit, kernel
-from plyforge.search.mcts.guided.scout import GuidedNode, Scout
+from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread
 from plyforge.search.mcts.guided.worth import is_decided, is_known, worth
 from plyforge.search.mcts.nodes import ROOT
 from plyforge.search.mcts.selection import NO_CHILD
@@ -30,7 +30,7 @@ def visits_due(done: int, budget: int, moves: int) -> int:
 
 
 @kernel(inline=False)
-def next_move(scout: Scout, nodes: Array[GuidedNode]) -> int:
+def next_move(scout: GuidedThread, nodes: Array[GuidedNode]) -> int:
     """The child that the simulation under way visits."""
     root, moves = nodes[ROOT], 0
     for child in nodes[root.children : root.children + root.count]:
@@ -42,7 +42,7 @@ def next_move(scout: Scout, nodes: Array[GuidedNode]) -> int:
 
 
 @kernel(inline=False)
-def best_move(scout: Scout, nodes: Array[GuidedNode], visits: int, noise: float) -> int:
+def best_move(scout: GuidedThread, nodes: Array[GuidedNode], visits: int, noise: float) -> int:
     """The undecided child of most merit, among those whose new visits are nearest to `visits`."""
     root = nodes[ROOT]
     scale, untried = _terms(scout, nodes)
@@ -59,7 +59,7 @@ def best_move(scout: Scout, nodes: Array[GuidedNode], visits: int, noise: float)
 
 
 @kernel
-def winner(scout: Scout, nodes: Array[GuidedNode], noise: float) -> int:
+def winner(scout: GuidedThread, nodes: Array[GuidedNode], noise: float) -> int:
     """The best of the moves that lasted to the end of the halving."""
     root, most = nodes[ROOT], 0
     for child in nodes[root.children : root.children + root.count]:
@@ -68,7 +68,7 @@ def winner(scout: Scout, nodes: Array[GuidedNode], noise: float) -> int:
 
 
 @kernel
-def improved_policy(scout: Scout, nodes: Array[GuidedNode], weights: Array[float]) -> None:
+def improved_policy(scout: GuidedThread, nodes: Array[GuidedNode], weights: Array[float]) -> None:
     """Weights in proportion to the softmax of the merits without their noise."""
     root, most = nodes[ROOT], -math.inf
     scale, untried = _terms(scout, nodes)
@@ -83,14 +83,16 @@ def improved_policy(scout: Scout, nodes: Array[GuidedNode], weights: Array[float
 
 
 @kernel
-def _merit(scout: Scout, child: GuidedNode, sign: int, scale: float, untried: float) -> float:
+def _merit(
+    scout: GuidedThread, child: GuidedNode, sign: int, scale: float, untried: float
+) -> float:
     return math.log(child.prior) + scale * (
         worth(scout, child, sign) if is_known(child) else untried
     )
 
 
 @kernel(inline=False)
-def _terms(scout: Scout, nodes: Array[GuidedNode]) -> tuple[float, float]:
+def _terms(scout: GuidedThread, nodes: Array[GuidedNode]) -> tuple[float, float]:
     """The multiple of a worth in a merit, and the worth that "completes" an untried move.
 
     That is the network's value, mixed with the mean under the policy of the moves tried.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Puct:
+class PuctConfig:
     """How the tree grows, for values from -1 to 1. The formulas are in `puct` and `gumbel`."""
 
     exploration: float = 1.25

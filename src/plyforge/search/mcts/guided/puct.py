@@ -9,7 +9,7 @@ import math
 
 from plyforge.jit import Array, kernel
 from plyforge.search.mcts.guided import gumbel
-from plyforge.search.mcts.guided.scout import GuidedNode, Scout
+from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread
 from plyforge.search.mcts.guided.worth import is_decided, is_known, worth
 from plyforge.search.mcts.nodes import ROOT
 from plyforge.search.mcts.selection import NO_CHILD
@@ -23,7 +23,7 @@ _FORCED = 1e6
 
 
 @kernel
-def select(scout: Scout, nodes: Array[GuidedNode], index: int) -> tuple[int, bool]:
+def select(scout: GuidedThread, nodes: Array[GuidedNode], index: int) -> tuple[int, bool]:
     is_root = index == ROOT
     if is_root and scout.budget:
         return gumbel.next_move(scout, nodes), False
@@ -50,7 +50,7 @@ def select(scout: Scout, nodes: Array[GuidedNode], index: int) -> tuple[int, boo
 
 
 @kernel(inline=True)
-def prior_weight(scout: Scout, parent: GuidedNode, total: int) -> float:
+def prior_weight(scout: GuidedThread, parent: GuidedNode, total: int) -> float:
     """What a whole prior adds to an untried child's urgency, when the children have `total`."""
     weight = scout.method.exploration
     if scout.method.exploration_growth:
@@ -63,7 +63,9 @@ def prior_weight(scout: Scout, parent: GuidedNode, total: int) -> float:
 
 
 @kernel(inline=True)
-def _first_play(scout: Scout, parent: GuidedNode, is_root: bool, tried_prior: float) -> float:
+def _first_play(
+    scout: GuidedThread, parent: GuidedNode, is_root: bool, tried_prior: float
+) -> float:
     """An untried move's worth: the parent's, less the more of the policy has been tried.
 
     The parent's mean counts only as far as its visits cover the policy, lest one bad move tried
@@ -84,7 +86,7 @@ def _discounted(child: GuidedNode, value: float) -> float:
 
 
 @kernel(inline=True)
-def _is_owed(scout: Scout, child: GuidedNode, total: int, wants_new_line: bool) -> bool:
+def _is_owed(scout: GuidedThread, child: GuidedNode, total: int, wants_new_line: bool) -> bool:
     """Whether a move at the root gets this visit whatever its urgency."""
     if child.visits == 0:
         return wants_new_line
@@ -92,6 +94,6 @@ def _is_owed(scout: Scout, child: GuidedNode, total: int, wants_new_line: bool) 
 
 
 @kernel(inline=True)
-def forced_visits(scout: Scout, child: GuidedNode, total: int) -> float:
+def forced_visits(scout: GuidedThread, child: GuidedNode, total: int) -> float:
     """Enough to show whether a move that the noise proposed is any good (Wu, 2019)."""
     return math.sqrt(scout.method.forced_playouts * child.prior * total)

@@ -6,34 +6,36 @@ from plyforge.core import contract
 from plyforge.core.rng import Chance, below
 from plyforge.jit import Array, kernel, words_at
 from plyforge.search.mcts.guided import gumbel
-from plyforge.search.mcts.guided.leaves import wins_at_once
 from plyforge.search.mcts.guided.puct import forced_visits, prior_weight
-from plyforge.search.mcts.guided.scout import GuidedNode, Scout
+from plyforge.search.mcts.guided.simulation import wins_at_once
+from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread
 from plyforge.search.mcts.guided.utility import recentre
 from plyforge.search.mcts.guided.worth import is_certain, is_decided, worth
 from plyforge.search.mcts.nodes import ROOT, clear
 from plyforge.search.mcts.proofs import prove
-from plyforge.search.mcts.worker import SHARED_WORDS, USED
+from plyforge.search.mcts.thread import SHARED_WORDS, USED
 
 _STEPS = 1 << 52
 
 
 @kernel
-def uproot(scout: Scout, nodes: Array[GuidedNode]) -> None:
+def uproot(scout: GuidedThread, nodes: Array[GuidedNode]) -> None:
     """Leave nothing but a root that the network has yet to see."""
     clear(nodes[ROOT])
     words_at(scout.shared_address, SHARED_WORDS)[USED] = ROOT + 1
 
 
 @kernel
-def forget_ownership(scout: Scout) -> None:
+def forget_ownership(scout: GuidedThread) -> None:
     scout.owned_count = 0
     for cell in range(scout.owned_cells):
         scout.owned[cell] = 0
 
 
 @kernel(inline=False)
-def open_root(scout: Scout, nodes: Array[GuidedNode], simulations: int, explores: bool) -> None:
+def open_root(
+    scout: GuidedThread, nodes: Array[GuidedNode], simulations: int, explores: bool
+) -> None:
     """Begin a search at a root that has children, be it new or kept from the last search.
 
     `simulations` is how many are to come, or 0 if that is not known.
@@ -64,7 +66,7 @@ def open_root(scout: Scout, nodes: Array[GuidedNode], simulations: int, explores
 
 
 @kernel
-def _mark_wins(scout: Scout, nodes: Array[GuidedNode]) -> None:
+def _mark_wins(scout: GuidedThread, nodes: Array[GuidedNode]) -> None:
     root, pos = nodes[ROOT], scout.earlier[scout.earlier_count - 1]
     for child in nodes[root.children : root.children + root.count]:
         if wins_at_once(pos, child.move):
@@ -83,7 +85,7 @@ def _soften(children: Array[GuidedNode], temperature: float) -> None:
 
 
 @kernel
-def _add_noise(scout: Scout, children: Array[GuidedNode]) -> None:
+def _add_noise(scout: GuidedThread, children: Array[GuidedNode]) -> None:
     """Dirichlet noise is independent gamma variates, each as a share of their sum."""
     draws, total = scout.weights, 1e-300
     for offset in range(len(children)):
@@ -115,7 +117,7 @@ def _gamma(chance: Chance, shape: float) -> float:
 
 
 @kernel(inline=False)
-def is_solved(scout: Scout, nodes: Array[GuidedNode]) -> bool:
+def is_solved(scout: GuidedThread, nodes: Array[GuidedNode]) -> bool:
     """Whether the best `scout.lines` of the moves that are not barred are all proven."""
     root, wins, unproven = nodes[ROOT], 0, 0
     if scout.by_margin:
@@ -128,7 +130,7 @@ def is_solved(scout: Scout, nodes: Array[GuidedNode]) -> bool:
 
 
 @kernel(inline=False)
-def find_target(scout: Scout, nodes: Array[GuidedNode], weights: Array[float]) -> None:
+def find_target(scout: GuidedThread, nodes: Array[GuidedNode], weights: Array[float]) -> None:
     """The policy that the search has arrived at: a weight for each move, and they sum to 1."""
     root = nodes[ROOT]
     children = nodes[root.children : root.children + root.count]
@@ -147,7 +149,7 @@ def find_target(scout: Scout, nodes: Array[GuidedNode], weights: Array[float]) -
 
 @kernel
 def _weigh_proofs(
-    scout: Scout, children: Array[GuidedNode], sign: int, weights: Array[float]
+    scout: GuidedThread, children: Array[GuidedNode], sign: int, weights: Array[float]
 ) -> None:
     """The quickest wins, or else the draws, or else the slowest losses, each by its prior."""
     best = -math.inf
@@ -162,7 +164,7 @@ def _weigh_proofs(
 
 @kernel
 def _weigh_visits(
-    scout: Scout, root: GuidedNode, children: Array[GuidedNode], weights: Array[float]
+    scout: GuidedThread, root: GuidedNode, children: Array[GuidedNode], weights: Array[float]
 ) -> None:
     """Visits, but none for a proven loss. If there are none at all, priors."""
     leader = 0
@@ -178,7 +180,11 @@ def _weigh_visits(
 
 @kernel
 def _prune_forced(
-    scout: Scout, root: GuidedNode, children: Array[GuidedNode], leader: int, weights: Array[float]
+    scout: GuidedThread,
+    root: GuidedNode,
+    children: Array[GuidedNode],
+    leader: int,
+    weights: Array[float],
 ) -> None:
     """Take back forced visits for as long as that leaves a move less urgent than the leader."""
     total, best = root.visits - 1, children[leader]

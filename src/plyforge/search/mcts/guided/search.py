@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from plyforge.core.analysis import Analysis, Line, Score
-from plyforge.core.counsel import View
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import encode_states, move_indices
 from plyforge.core.player import SearchRequest
-from plyforge.search.mcts.driver import UNLIMITED, Search
-from plyforge.search.mcts.guided.batches import Batch
-from plyforge.search.mcts.guided.rig import Rig
+from plyforge.core.search_hooks import SearchView
+from plyforge.search.mcts.driver import UNLIMITED, MctsSearch
+from plyforge.search.mcts.guided.batch import LeafBatch
+from plyforge.search.mcts.guided.context import GuidedContext
 from plyforge.search.mcts.guided.tree import GuidedTree
 from plyforge.search.mcts.nodes import ROOT
-from plyforge.search.mcts.tree import Choice
-from plyforge.search.mcts.worker import HALT, MAX_DEPTH, STARTED, USED
+from plyforge.search.mcts.thread import HALT, MAX_DEPTH, STARTED, USED
+from plyforge.search.mcts.tree import MoveStats
 
 # A batch is sent down blind, so it must be small beside the tree: these give its least size, and
 # the visits for each further leaf. Against the clock it pays to be bolder, as batches are quicker.
@@ -30,7 +30,7 @@ _VISITS_TO_RESIGN = 16
 
 
 @dataclass(frozen=True)
-class Habits:
+class MoveSelection:
     """What a player does with a search's findings."""
 
     chance: random.Random
@@ -39,15 +39,15 @@ class Habits:
     resign: float = 0.0
 
 
-class GuidedSearch(Search):
+class GuidedSearch(MctsSearch):
     tree: GuidedTree
 
     def __init__(
         self,
-        rig: Rig,
+        rig: GuidedContext,
         request: SearchRequest,
-        view: View,
-        habits: Habits,
+        view: SearchView,
+        habits: MoveSelection,
         started: float,
         update_seconds: float | None,
     ) -> None:
@@ -69,8 +69,8 @@ class GuidedSearch(Search):
             rig.open_root(to_come if self.request.limits.nodes else 0)
         if len(self.request.moves) < len(self.tree.family()):
             self._keep_to(self.request.moves)
-        elif self.view.needless and self.tree.lines == 1:
-            self._keep_to(set(self.request.moves).difference(self.view.needless))
+        elif self.view.excluded_moves and self.tree.lines == 1:
+            self._keep_to(set(self.request.moves).difference(self.view.excluded_moves))
             self.is_narrowed = True
         elif searches and self.tree.lines == 1:
             self._bar_mirror_images()
@@ -91,7 +91,7 @@ class GuidedSearch(Search):
         """In a symmetrical position, search one of each set of equal moves, with their priors."""
         encoding, family = self.rig.encoding, self.tree.family()
         planes = encode_states(encoding, [self.state])[0]
-        turns = [t for t in encoding.symmetries if np.array_equal(t.turn_planes(planes), planes)]
+        turns = [t for t in encoding.symmetries if np.array_equal(t.apply(planes), planes)]
         if len(turns) == 1:
             return
         indices = move_indices(encoding, self.state)
@@ -105,7 +105,7 @@ class GuidedSearch(Search):
         family["is_barred"], family["prior"] = True, 0
         family["is_barred"][kept], family["prior"][kept] = False, priors[sets[kept]]
 
-    def _simulate(self, batch: Batch) -> bool:
+    def _simulate(self, batch: LeafBatch) -> bool:
         """One thread's work."""
         rig, shared = self.rig, self.tree.shared
         while not shared[HALT] and shared[USED] <= self.tree.full:
@@ -139,7 +139,7 @@ class GuidedSearch(Search):
     def analysis(self) -> Analysis:
         return self._analysis(self._ranked())
 
-    def _ranked(self) -> list[Choice]:
+    def _ranked(self) -> list[MoveStats]:
         """The root's moves, the one to play first."""
         choices = self.tree.choices(ROOT, self.state)
         if choices[0].result is not None:
@@ -151,7 +151,7 @@ class GuidedSearch(Search):
         best = next((c for c in choices if c.node == winner), None) or self.tree.safest(choices)
         return _led_by(best, choices)
 
-    def _drawn(self, choices: list[Choice]) -> list[Choice]:
+    def _drawn(self, choices: list[MoveStats]) -> list[MoveStats]:
         """With a temperature, draw the move to play by its visits, or failing those its prior."""
         habits = self.habits
         if not habits.temperature or choices[0].result is not None:
@@ -167,7 +167,7 @@ class GuidedSearch(Search):
         weights = (weights / weights.max()) ** (1 / habits.temperature)
         return _led_by(habits.chance.choices(unproven, weights.tolist())[0], choices)
 
-    def _analysis(self, choices: list[Choice]) -> Analysis:
+    def _analysis(self, choices: list[MoveStats]) -> Analysis:
         tried = [choice for choice in choices if choice.visits or choice.result]
         shown = _led_by(choices[0], tried)[: self.request.multipv]
         family, best = self.tree.family(), shown[0]
@@ -183,9 +183,9 @@ class GuidedSearch(Search):
             policy=dict(zip(moves, family["policy"].astype(float).round(6).tolist(), strict=True)),
             ownership=self.rig.ownership(self.state),
         )
-        return replace(self.view.reported(analysis), seconds=self.seconds)
+        return replace(self.view.to_true_state(analysis), seconds=self.seconds)
 
-    def _line(self, choice: Choice, choices: list[Choice]) -> Line:
+    def _line(self, choice: MoveStats, choices: list[MoveStats]) -> Line:
         node, root = self.tree.nodes[choice.node], self.tree.root
         prior = round(float(node["policy"]), 6)
         if proven := self.proven_line(choice, choices):
@@ -218,7 +218,7 @@ class GuidedSearch(Search):
         return replace(analysis, lines=lines, resign=False, seconds=self.seconds)
 
 
-def _led_by(best: Choice, choices: list[Choice]) -> list[Choice]:
+def _led_by(best: MoveStats, choices: list[MoveStats]) -> list[MoveStats]:
     return [best, *(choice for choice in choices if choice is not best)]
 
 

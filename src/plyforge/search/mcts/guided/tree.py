@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.search.mcts.guided.scout import GuidedNode
+from plyforge.search.mcts.guided.structs import GuidedNode
 from plyforge.search.mcts.nodes import ROOT
 from plyforge.search.mcts.proofs import UNPROVEN
-from plyforge.search.mcts.tree import Choice, Tree
+from plyforge.search.mcts.tree import MctsTree, MoveStats
 
 _DEVIATIONS = 5.0  # a move's visits are not independent, so this is less certain than it sounds
 _WORST_SCATTER = 1.0  # imagined beside that of a move's first few visits
 _CONTENDER = 0.15  # the share of the leader's visits that another move needs in order to be chosen
 
 
-class GuidedTree(Tree):
+class GuidedTree(MctsTree):
     """Its `choices` leave out barred moves, and all untried ones but the few of highest prior."""
 
     def __init__(self, megabytes: int, spare: int, by_margin: bool) -> None:
@@ -46,19 +46,19 @@ class GuidedTree(Tree):
         numbers = (shown + parent["children"]).tolist()
         return zip(numbers, *(column[shown].tolist() for column in columns), strict=True)
 
-    def doubt(self, choice: Choice) -> float:
+    def doubt(self, choice: MoveStats) -> float:
         """How far a move's value may well be too high."""
         visits = max(choice.visits, 1)
         scatter = float(self.nodes["scatter"][choice.node]) + _WORST_SCATTER / visits**2
         return _DEVIATIONS * math.sqrt(scatter) / visits
 
-    def safest(self, choices: list[Choice]) -> Choice:
+    def safest(self, choices: list[MoveStats]) -> MoveStats:
         """Of the root's well-tried moves, the one whose utility has the best lower bound.
 
         Visits lag behind values, so this prefers a better move that was found late.
         """
 
-        def bound(choice: Choice) -> float:
+        def bound(choice: MoveStats) -> float:
             node = self.nodes[choice.node]
             return float(self.root["sign"] * (node["value"] + node["bonus"])) - self.doubt(choice)
 

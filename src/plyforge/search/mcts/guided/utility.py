@@ -8,7 +8,7 @@ bounded, so that no lead is worth risking the win for.
 import math
 
 from plyforge.jit import Array, kernel
-from plyforge.search.mcts.guided.scout import GuidedNode, Scout
+from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread
 from plyforge.search.mcts.nodes import ROOT
 
 # The leads that get half of each part, in lengths of the board's side
@@ -17,7 +17,7 @@ _LEAN_TO_EVEN = 0.2  # how far the expected lead is moved towards zero, for the 
 
 
 @kernel(inline=False)
-def bonus_for(scout: Scout, lead: float, spread: float) -> float:
+def bonus_for(scout: GuidedThread, lead: float, spread: float) -> float:
     if not scout.by_margin:
         return 0.0
     side = math.sqrt(scout.cells)
@@ -35,7 +35,7 @@ def _squashed(mean: float, spread: float, scale: float) -> float:
 
 
 @kernel
-def recentre(scout: Scout, nodes: Array[GuidedNode], used: int) -> None:
+def recentre(scout: GuidedThread, nodes: Array[GuidedNode], used: int) -> None:
     """Expect the root's lead, and work every bonus in the tree out again, children first."""
     lead, most = nodes[ROOT].lead, _NARROW * math.sqrt(scout.cells)
     scout.expected_lead = lead - max(-most, min(_LEAN_TO_EVEN * lead, most))

@@ -2,7 +2,7 @@
 
 from plyforge.core.contract import DRAW, FIRST, FIRST_WINS
 from plyforge.jit import kernel
-from plyforge.search.mcts.guided.scout import GuidedNode, Scout
+from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread
 from plyforge.search.mcts.proofs import UNPROVEN, result_in
 
 
@@ -17,7 +17,7 @@ def value_of(result: int) -> float:
 
 
 @kernel
-def is_certain(scout: Scout, child: GuidedNode) -> bool:
+def is_certain(scout: GuidedThread, child: GuidedNode) -> bool:
     return child.proof != UNPROVEN and not scout.by_margin
 
 
@@ -28,13 +28,13 @@ def is_known(child: GuidedNode) -> bool:
 
 
 @kernel
-def worth(scout: Scout, child: GuidedNode, sign: int) -> float:
+def worth(scout: GuidedThread, child: GuidedNode, sign: int) -> float:
     if is_certain(scout, child):
         return sign * value_of(result_in(child.proof))
     return sign * (child.value + child.bonus)
 
 
 @kernel
-def is_decided(scout: Scout, child: GuidedNode) -> bool:
+def is_decided(scout: GuidedThread, child: GuidedNode) -> bool:
     """Whether a move is a proven win or loss, which more visits can teach nothing about."""
     return is_certain(scout, child) and result_in(child.proof) != DRAW

@@ -4,7 +4,7 @@
 network between their turns.
 """
 
-from plyforge.search.mcts.selfplay.engine import SelfPlay, duel, duel_score
-from plyforge.search.mcts.selfplay.episodes import Episode, Regime
+from plyforge.search.mcts.selfplay.engine import SelfPlay, match_score, play_match
+from plyforge.search.mcts.selfplay.episodes import Episode, SelfPlayConfig
 
-__all__ = ["Episode", "Regime", "SelfPlay", "duel", "duel_score"]
+__all__ = ["Episode", "SelfPlay", "SelfPlayConfig", "match_score", "play_match"]

@@ -12,12 +12,12 @@ from plyforge.core.contract import DRAW, FIRST_WINS, ONGOING
 from plyforge.core.encoding import Encoding
 from plyforge.core.rng import mix
 from plyforge.jit import ArrayOf, announcing, signed
-from plyforge.search.mcts.guided.batches import Batch, Oracle
-from plyforge.search.mcts.guided.scout import GuidedNode
+from plyforge.search.mcts.guided.batch import LeafBatch, Oracle
+from plyforge.search.mcts.guided.structs import GuidedNode
 from plyforge.search.mcts.selfplay import tables
-from plyforge.search.mcts.selfplay.episodes import NOBODY, Episode, Regime
-from plyforge.search.mcts.selfplay.tables import OVER, SEATED, VACANT, Ply, Share, Table
-from plyforge.search.mcts.worker import MAX_DEPTH, SHARED_WORDS
+from plyforge.search.mcts.selfplay.episodes import NOBODY, Episode, SelfPlayConfig
+from plyforge.search.mcts.selfplay.tables import OVER, SEATED, VACANT, GameSlot, Ply, TargetEntry
+from plyforge.search.mcts.thread import MAX_DEPTH, SHARED_WORDS
 
 Starts = Callable[[int], CompiledState]
 
@@ -36,14 +36,14 @@ class SelfPlay:
         self,
         game: CompiledGame,
         encoding: Encoding,
-        regime: Regime,
+        regime: SelfPlayConfig,
         width: int = 128,
         seed: int = 0,
         starts: Starts | None = None,
     ) -> None:
         self.started = 0
         self._starts = starts or (lambda number: game.start())
-        self._hall = _Hall(game, encoding, regime, width, seed)
+        self._hall = _GameBatch(game, encoding, regime, width, seed)
         self._paused: list[Episode] = []
 
     @property
@@ -93,12 +93,12 @@ class SelfPlay:
             yield episode
 
 
-def duel(
+def play_match(
     game: CompiledGame,
     encoding: Encoding,
     first_network: Oracle,
     second_network: Oracle,
-    regime: Regime,
+    regime: SelfPlayConfig,
     games: int = 100,
     width: int = 64,
     seed: int = 0,
@@ -109,7 +109,7 @@ def duel(
 
     Each start is played twice. After `stop()` only the games that were over are returned.
     """
-    hall = _Hall(game, encoding, regime, max(min(width, games), 1), seed)
+    hall = _GameBatch(game, encoding, regime, max(min(width, games), 1), seed)
     queue = (_unplayed(n, starts(n // 2) if starts else game.start()) for n in range(games))
     hall.open([first_network, second_network], queue)
     played: list[Episode] = []
@@ -118,7 +118,7 @@ def duel(
     return sorted(played, key=lambda episode: episode.number)
 
 
-def duel_score(episodes: Sequence[Episode]) -> float:
+def match_score(episodes: Sequence[Episode]) -> float:
     """The points of a duel's first network: 1 for a win and a half for a draw."""
     return sum(
         0.5 if game.result == DRAW else float(game.result == FIRST_WINS + game.number % 2)
@@ -127,10 +127,14 @@ def duel_score(episodes: Sequence[Episode]) -> float:
 
 
 def _unplayed(number: int, start: CompiledState) -> Episode:
-    return _episode(number, start, np.zeros(0, Ply._dtype), np.zeros(0, Share._dtype), Table())
+    return _episode(
+        number, start, np.zeros(0, Ply._dtype), np.zeros(0, TargetEntry._dtype), GameSlot()
+    )
 
 
-def _episode(number: int, start: CompiledState, plies: Any, shares: Any, table: Table) -> Episode:
+def _episode(
+    number: int, start: CompiledState, plies: Any, shares: Any, table: GameSlot
+) -> Episode:
     offsets = np.zeros(len(plies) + 1, np.int32)
     offsets[1:] = plies["shares"]
     by_move = (plies[name].copy() for name in ("code", "mover", "value", "is_full"))
@@ -144,27 +148,27 @@ def _episode(number: int, start: CompiledState, plies: Any, shares: Any, table: 
     )
 
 
-class _Hall:
+class _GameBatch:
     """The tables, and all the memory that their kernels work on."""
 
     def __init__(
-        self, game: CompiledGame, encoding: Encoding, regime: Regime, width: int, seed: int
+        self, game: CompiledGame, encoding: Encoding, regime: SelfPlayConfig, width: int, seed: int
     ) -> None:
         self._seed, self._regime, self._max_moves = signed(seed), regime, game.max_moves
-        self.tables: Any = np.zeros(width, Table._dtype)
+        self.tables: Any = np.zeros(width, GameSlot._dtype)
         for number in tables.REGIME_NUMBERS:
             self.tables["regime"][number.name] = getattr(regime, number.name)
-        self._views = [Table(row.data) for row in self.tables.view(np.uint8).reshape(width, -1)]
+        self._views = [GameSlot(row.data) for row in self.tables.view(np.uint8).reshape(width, -1)]
         self._trees = np.empty((width, self._tree_size(width)), GuidedNode._dtype)
         self._plies = np.zeros((width, regime.max_plies), Ply._dtype)
-        self._shares = np.empty((width, regime.max_plies * game.max_moves), Share._dtype)
+        self._shares = np.empty((width, regime.max_plies * game.max_moves), TargetEntry._dtype)
         self._waiting = np.zeros(width, np.int64)
         self._shared = np.zeros((width, SHARED_WORDS), np.int64)
         self._pasts: list[Any] = [None] * width
         self._seated: list[Episode | None] = [None] * width
         self._era = 0
         with announcing(f"self-play for {game.name}"):
-            self.batch = Batch(game, encoding, regime.search, width)
+            self.batch = LeafBatch(game, encoding, regime.search, width)
             self._cache = self.batch.new_cache(_CACHE_MEGABYTES)
             self._memory: tuple[Any, ...] = (
                 self.tables,

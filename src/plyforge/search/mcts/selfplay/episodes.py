@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from plyforge.core.compiled import CompiledState
 from plyforge.core.contract import DRAW, FIRST_WINS
-from plyforge.search.mcts.guided.method import Puct
+from plyforge.search.mcts.guided.method import PuctConfig
 
 Ending = Literal["rules", "resignation", "length"]
 NOBODY = -1
 
 
 @dataclass(frozen=True)
-class Regime:
-    search: Puct = Puct()  # noqa: RUF009
+class SelfPlayConfig:
+    search: PuctConfig = PuctConfig()  # noqa: RUF009
     simulations: int = 100
     """The new simulations of a full search, on top of those kept from the move before."""
     fast_simulations: int = 0

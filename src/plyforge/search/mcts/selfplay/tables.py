@@ -16,7 +16,6 @@ from plyforge.core.encoding import move_index
 from plyforge.core.rng import below, mix
 from plyforge.jit import Array, Record, copy_record, field, kernel, words_at
 from plyforge.search.mcts.guided import gumbel
-from plyforge.search.mcts.guided.leaves import WAITING, absorb, seek
 from plyforge.search.mcts.guided.root import (
     find_target,
     forget_ownership,
@@ -25,11 +24,12 @@ from plyforge.search.mcts.guided.root import (
     uniform,
     uproot,
 )
-from plyforge.search.mcts.guided.scout import WHOLLY_OWNED, GuidedNode, Scout, Verdict
+from plyforge.search.mcts.guided.simulation import WAITING, absorb, seek
+from plyforge.search.mcts.guided.structs import WHOLLY_OWNED, CacheEntry, GuidedNode, GuidedThread
 from plyforge.search.mcts.guided.worth import is_certain, is_known, worth
 from plyforge.search.mcts.nodes import LEAF, ROOT, compact, prune
-from plyforge.search.mcts.selfplay.episodes import NOBODY, Ending, Regime
-from plyforge.search.mcts.worker import SHARED_WORDS, USED
+from plyforge.search.mcts.selfplay.episodes import NOBODY, Ending, SelfPlayConfig
+from plyforge.search.mcts.thread import SHARED_WORDS, USED
 
 # A table's stages
 VACANT, SEATED, AT_NEW_ROOT, SEARCHING, OVER = range(5)
@@ -37,12 +37,12 @@ ENDINGS: tuple[Ending, ...] = ("rules", "resignation", "length")
 _BY_RULES, _BY_RESIGNATION, _BY_LENGTH = range(3)
 _TIE_BREAK = 1e-9  # the least temperature
 
-REGIME_NUMBERS = [f for f in fields(Regime) if f.name != "search"]
+REGIME_NUMBERS = [f for f in fields(SelfPlayConfig) if f.name != "search"]
 _Regime = Record._with_fields(**{f.name: field(np.dtype(f.type)) for f in REGIME_NUMBERS})
 
 
-class Table(Record):
-    regime: Regime = field(_Regime)
+class GameSlot(Record):
+    regime: SelfPlayConfig = field(_Regime)
     seed: int
     eras: Array[int] = field(int, 2)  # of each side's network
     stage: int
@@ -71,7 +71,7 @@ class Ply(Record):
     is_full: bool
 
 
-class Share(Record):
+class TargetEntry(Record):
     """One move's part of a policy target."""
 
     index: int = field(np.int32)
@@ -80,12 +80,12 @@ class Share(Record):
 
 @kernel(release_gil=True)
 def advance(
-    tables: Array[Table],
-    scouts: Array[Scout],
+    tables: Array[GameSlot],
+    scouts: Array[GuidedThread],
     trees: Array[Array[GuidedNode]],
-    cache: Array[Verdict],
+    cache: Array[CacheEntry],
     plies: Array[Array[Ply]],
-    shares: Array[Array[Share]],
+    shares: Array[Array[TargetEntry]],
     waiting: Array[int],
 ) -> tuple[int, int]:
     """Take in the verdicts, and play each game on until it is over or needs another.
@@ -110,7 +110,7 @@ def advance(
 
 
 @kernel
-def _begin_game(table: Table, scout: Scout, nodes: Array[GuidedNode]) -> None:
+def _begin_game(table: GameSlot, scout: GuidedThread, nodes: Array[GuidedNode]) -> None:
     chance = scout.playout.chance
     chance.seed = table.seed
     table.opening_plies = below(chance, table.regime.opening_plies + 1)
@@ -121,7 +121,7 @@ def _begin_game(table: Table, scout: Scout, nodes: Array[GuidedNode]) -> None:
 
 
 @kernel(inline=False)
-def _begin_turn(table: Table, scout: Scout) -> None:
+def _begin_turn(table: GameSlot, scout: GuidedThread) -> None:
     pos, chance = scout.earlier[scout.earlier_count - 1], scout.playout.chance
     _, result, _ = state_kernels.generate_moves(
         pos, scout.past_address, scout.known, scout.out, False
@@ -139,12 +139,14 @@ def _begin_turn(table: Table, scout: Scout) -> None:
 
 
 @kernel
-def _end(table: Table, result: int, ending: int) -> None:
+def _end(table: GameSlot, result: int, ending: int) -> None:
     table.stage, table.result, table.ending = OVER, result, ending
 
 
 @kernel
-def _search(table: Table, scout: Scout, nodes: Array[GuidedNode], cache: Array[Verdict]) -> bool:
+def _search(
+    table: GameSlot, scout: GuidedThread, nodes: Array[GuidedNode], cache: Array[CacheEntry]
+) -> bool:
     """Simulate until the network is needed or it is time to move. Says whether it is time."""
     root, shared = nodes[ROOT], words_at(scout.shared_address, SHARED_WORDS)
     while not table.is_waiting:
@@ -161,7 +163,7 @@ def _search(table: Table, scout: Scout, nodes: Array[GuidedNode], cache: Array[V
 
 
 @kernel
-def _simulations_due(table: Table, root: GuidedNode) -> int:
+def _simulations_due(table: GameSlot, root: GuidedNode) -> int:
     if table.ply < table.opening_plies or root.count == 1:
         return 0
     if table.is_full:
@@ -171,7 +173,11 @@ def _simulations_due(table: Table, root: GuidedNode) -> int:
 
 @kernel
 def _move(
-    table: Table, scout: Scout, nodes: Array[GuidedNode], ply: Ply, shares: Array[Share]
+    table: GameSlot,
+    scout: GuidedThread,
+    nodes: Array[GuidedNode],
+    ply: Ply,
+    shares: Array[TargetEntry],
 ) -> None:
     """Resign, or note the search's findings and play a move."""
     root, pos = nodes[ROOT], scout.earlier[scout.earlier_count - 1]
@@ -201,7 +207,7 @@ def _move(
 
 
 @kernel
-def _value(scout: Scout, nodes: Array[GuidedNode]) -> float:
+def _value(scout: GuidedThread, nodes: Array[GuidedNode]) -> float:
     """The mover's mean value under the target, which leaves out what exploring has cost."""
     root, total, weights = nodes[ROOT], 0.0, 0.0
     for offset in range(root.count):
@@ -216,7 +222,7 @@ def _value(scout: Scout, nodes: Array[GuidedNode]) -> float:
 
 
 @kernel
-def _firmness(scout: Scout) -> float:
+def _firmness(scout: GuidedThread) -> float:
     """How surely the average cell was owned in this search, from 0 to 1."""
     total = 0
     for cell in range(scout.owned_cells):
@@ -225,7 +231,7 @@ def _firmness(scout: Scout) -> float:
 
 
 @kernel
-def _resigns(table: Table, scout: Scout, nodes: Array[GuidedNode], ply: Ply) -> bool:
+def _resigns(table: GameSlot, scout: GuidedThread, nodes: Array[GuidedNode], ply: Ply) -> bool:
     """A proven loss is played out: that costs next to nothing, and teaches how games end."""
     is_hopeless = (1 + ply.value) / 2 < table.regime.resign and table.ply >= table.opening_plies
     if not is_hopeless or is_solved(scout, nodes):
@@ -236,7 +242,7 @@ def _resigns(table: Table, scout: Scout, nodes: Array[GuidedNode], ply: Ply) -> 
 
 
 @kernel
-def _chosen(table: Table, scout: Scout, nodes: Array[GuidedNode]) -> int:
+def _chosen(table: GameSlot, scout: GuidedThread, nodes: Array[GuidedNode]) -> int:
     """The child to play. The target is in `scout.weights`, and is lost."""
     root, regime, weights = nodes[ROOT], table.regime, scout.weights
     is_early = table.ply < regime.temperature_plies
@@ -251,7 +257,7 @@ def _chosen(table: Table, scout: Scout, nodes: Array[GuidedNode]) -> int:
 
 
 @kernel
-def _drawn(scout: Scout, weights: Array[float], temperature: float) -> int:
+def _drawn(scout: GuidedThread, weights: Array[float], temperature: float) -> int:
     """An index, by its weight to the power 1 / temperature: the largest once noise is added."""
     best, most = 0, -math.inf
     for index in range(len(weights)):
@@ -263,7 +269,7 @@ def _drawn(scout: Scout, weights: Array[float], temperature: float) -> int:
 
 
 @kernel
-def _play(scout: Scout, move: int) -> None:
+def _play(scout: GuidedThread, move: int) -> None:
     earlier: Any = scout.earlier
     last = scout.earlier_count - 1
     words_at(scout.past_address, scout.known + 1)[scout.known] = contract.trace(earlier[last])

@@ -16,8 +16,8 @@ from onnx import ModelProto, numpy_helper
 from plyforge import __version__
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
-from plyforge.learn import resnet
-from plyforge.learn.resnet import NormedConv, ResNet, Shape, new_network
+from plyforge.learn.network import resnet
+from plyforge.learn.network.resnet import NetworkShape, NormedConv, ResNet, new_network
 from plyforge.nets.graph import Affine, Floats, Graph, Tensor
 from plyforge.nets.model_file import Card, Model, ModelError
 
@@ -36,7 +36,7 @@ def from_model(model: Model) -> ResNet:
     weights = {c.name: numpy_helper.to_array(c) for c in model.graph.graph.initializer}
     try:
         fields = model.card.made["network"]
-        network = new_network(Shape(**fields | {"heads": tuple(fields["heads"])}), seed=0)
+        network = new_network(NetworkShape(**fields | {"heads": tuple(fields["heads"])}), seed=0)
         network.load_state_dict(_unfolded(network, weights))
     except (KeyError, TypeError, RuntimeError):
         raise ModelError(
@@ -82,7 +82,7 @@ class _Builder:
         self._weights = weights
         self._graph = Graph()
 
-    def build(self, shape: Shape, encoding: Encoding) -> ModelProto:
+    def build(self, shape: NetworkShape, encoding: Encoding) -> ModelProto:
         graph = self._graph
         board = (encoding.height, encoding.width) if shape.cells else ("height", "width")
         planes, extras = (
@@ -110,7 +110,7 @@ class _Builder:
             total = graph.add_to_planes(total, told)
         return graph.relu(total)
 
-    def _heads(self, shape: Shape, trunk: Tensor, extras: Tensor) -> None:
+    def _heads(self, shape: NetworkShape, trunk: Tensor, extras: Tensor) -> None:
         graph = self._graph
         features = graph.relu(self._conv("summary_features", trunk))
         seen = [self._pooled(features), extras]
@@ -127,7 +127,7 @@ class _Builder:
         if "score" in shape.heads:
             graph.output("score", self._score(trunk, summary), 2)
 
-    def _policy(self, shape: Shape, trunk: Tensor, summary: Tensor) -> Tensor:
+    def _policy(self, shape: NetworkShape, trunk: Tensor, summary: Tensor) -> Tensor:
         graph, parts = self._graph, []
         if shape.move_planes:
             features = graph.relu(self._conv("policy_features", trunk))

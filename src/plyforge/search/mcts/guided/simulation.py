@@ -10,13 +10,13 @@ from plyforge.core.contract import ONGOING
 from plyforge.core.encoding import final_ownership
 from plyforge.core.rng import below, mix
 from plyforge.jit import Array, clone, copy_record, kernel, multiply_high, words_at
-from plyforge.search.mcts.guided.scout import GuidedNode, Scout, Verdict
+from plyforge.search.mcts.guided.structs import CacheEntry, GuidedNode, GuidedThread
 from plyforge.search.mcts.guided.utility import bonus_for
 from plyforge.search.mcts.guided.worth import sign_of, value_of
 from plyforge.search.mcts.nodes import EXPANDING, LEAF, ROOT, clear
 from plyforge.search.mcts.proofs import RESULT_BITS, UNPROVEN, result_in
 from plyforge.search.mcts.simulation import back_up, descend
-from plyforge.search.mcts.worker import MAX_DEPTH, SHARED_WORDS, USED
+from plyforge.search.mcts.thread import MAX_DEPTH, SHARED_WORDS, USED
 
 # How `seek` ends: the simulation is complete; it needs the network; its leaf is already waiting,
 # and the caller must take back a visit and a pending one from each node of the path.
@@ -25,7 +25,7 @@ _NEAR_A_DRAW = 16  # plies; positions farther from a claimable draw share their 
 
 
 @kernel(inline=False)
-def seek(scout: Scout, nodes: Array[GuidedNode], cache: Array[Verdict]) -> int:
+def seek(scout: GuidedThread, nodes: Array[GuidedNode], cache: Array[CacheEntry]) -> int:
     pos = scout.line[len(scout.line) - 1]
     copy_record(scout.earlier[scout.earlier_count - 1], pos)
     if nodes[ROOT].children == LEAF:
@@ -53,13 +53,13 @@ def seek(scout: Scout, nodes: Array[GuidedNode], cache: Array[Verdict]) -> int:
 
 
 @kernel
-def _hold(scout: Scout, nodes: Array[GuidedNode]) -> None:
+def _hold(scout: GuidedThread, nodes: Array[GuidedNode]) -> None:
     for index in scout.path[: scout.depth + 1]:
         nodes[index].pending += 1
 
 
 @kernel(inline=False)
-def absorb(scout: Scout, nodes: Array[GuidedNode], cache: Array[Verdict]) -> None:
+def absorb(scout: GuidedThread, nodes: Array[GuidedNode], cache: Array[CacheEntry]) -> None:
     """Finish a waiting simulation, whose scout now has the verdict."""
     for index in scout.path[: scout.depth + 1]:
         nodes[index].pending -= 1
@@ -68,7 +68,7 @@ def absorb(scout: Scout, nodes: Array[GuidedNode], cache: Array[Verdict]) -> Non
 
 
 @kernel
-def _is_open(scout: Scout, leaf: GuidedNode, pos: Any) -> bool:
+def _is_open(scout: GuidedThread, leaf: GuidedNode, pos: Any) -> bool:
     """Whether a leaf's result is in doubt. If so its moves are listed, and if not it is proven."""
     if leaf.proof != UNPROVEN:
         return False
@@ -91,7 +91,7 @@ def wins_at_once(pos: Any, move: int) -> bool:
 
 
 @kernel
-def _end_at(scout: Scout, nodes: Array[GuidedNode], leaf: GuidedNode, pos: Any) -> None:
+def _end_at(scout: GuidedThread, nodes: Array[GuidedNode], leaf: GuidedNode, pos: Any) -> None:
     result = result_in(leaf.proof)
     lead = leaf.lead
     if leaf.visits == 1 and leaf.proof <= contract.DRAW:
@@ -101,7 +101,7 @@ def _end_at(scout: Scout, nodes: Array[GuidedNode], leaf: GuidedNode, pos: Any) 
 
 
 @kernel
-def _key(scout: Scout, pos: Any) -> int:
+def _key(scout: GuidedThread, pos: Any) -> int:
     """What a verdict is filed under. Transpositions share it if the rules see no difference."""
     past = words_at(scout.past_address, scout.known + scout.depth)
     is_repeated = (
@@ -114,7 +114,7 @@ def _key(scout: Scout, pos: Any) -> int:
 
 
 @kernel
-def _recall_history(scout: Scout, nodes: Array[GuidedNode]) -> None:
+def _recall_history(scout: GuidedThread, nodes: Array[GuidedNode]) -> None:
     """Put the positions that led to the leaf before it in `line`: the game's, then the tree's."""
     length = len(scout.line)
     scout.line_length = min(scout.earlier_count + scout.depth, length)
@@ -131,7 +131,7 @@ def _recall_history(scout: Scout, nodes: Array[GuidedNode]) -> None:
 
 
 @kernel(inline=False)
-def _accept(scout: Scout, nodes: Array[GuidedNode], verdict: Verdict) -> None:
+def _accept(scout: GuidedThread, nodes: Array[GuidedNode], verdict: CacheEntry) -> None:
     leaf, pos = nodes[scout.path[scout.depth]], scout.line[len(scout.line) - 1]
     _expand(scout, nodes, leaf, verdict)
     leaf.sign = sign_of(contract.to_move(pos))
@@ -150,7 +150,9 @@ def _accept(scout: Scout, nodes: Array[GuidedNode], verdict: Verdict) -> None:
 
 
 @kernel
-def _expand(scout: Scout, nodes: Array[GuidedNode], leaf: GuidedNode, verdict: Verdict) -> None:
+def _expand(
+    scout: GuidedThread, nodes: Array[GuidedNode], leaf: GuidedNode, verdict: CacheEntry
+) -> None:
     shared = words_at(scout.shared_address, SHARED_WORDS)
     leaf.children, leaf.count = shared[USED], scout.count
     shared[USED] += scout.count
@@ -163,7 +165,7 @@ def _expand(scout: Scout, nodes: Array[GuidedNode], leaf: GuidedNode, verdict: V
 
 @kernel(inline=False)
 def _credit(
-    scout: Scout, nodes: Array[GuidedNode], value: float, lead: float, bonus: float
+    scout: GuidedThread, nodes: Array[GuidedNode], value: float, lead: float, bonus: float
 ) -> None:
     """Add one visit's findings to the means along its path (Welford, 1962)."""
     for index in scout.path[: scout.depth + 1]:

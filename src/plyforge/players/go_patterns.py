@@ -19,9 +19,9 @@ from plyforge.games.go.points import board_points, name_of
 from plyforge.jit import Record, announcing
 from plyforge.players.base import PlayerConfig
 from plyforge.players.mcts import search_options
-from plyforge.search.mcts import Mcts, Method
+from plyforge.search.mcts import Mcts, UctConfig
 
-METHOD = Method(exploration=0.0, rave=1000, priors=100, expand=4)
+METHOD = UctConfig(exploration=0.0, rave=1000, priors=100, expand=4)
 
 # Ownership has rollouts of its own: about a fiftieth as many as the search, within these bounds.
 _FEWEST_SAMPLES, _MOST_SAMPLES = 8, 200

@@ -20,7 +20,7 @@ def window_size(seen: int, first: int, most: int) -> int:
     return min(seen, int(grown), most)
 
 
-class Window:
+class ReplayBuffer:
     """`parts` lists each file's iteration and number of samples, oldest first."""
 
     def __init__(self, folder: Path, parts: list[list[int]], size: int = 0) -> None:
@@ -40,10 +40,10 @@ class Window:
             del self._samples[: self.parts.pop(0)[1]]
         self.size = min(size, len(self._samples))
 
-    def draw(self, count: int, chance: np.random.Generator) -> list[bytes]:
+    def sample(self, count: int, chance: np.random.Generator) -> list[bytes]:
         return [self._samples[-age] for age in chance.integers(1, self.size + 1, count)]
 
-    def tidy(self) -> None:
+    def delete_unused_files(self) -> None:
         """Delete the other files. Only safe once a checkpoint has recorded `parts`."""
         kept = {self._path(number) for number, _ in self.parts}
         for path in set(self._folder.glob("*.safetensors")) - kept:

@@ -10,9 +10,9 @@ import numpy as np
 
 from plyforge.games.go.features import leela as features
 from plyforge.games.go.points import MIN_SIZE
+from plyforge.nets.go.weights import Fault, Unsupported, blaming, parse_floats
 from plyforge.nets.graph import Affine, Floats, Graph, Tensor
 from plyforge.nets.model_file import Card, Model
-from plyforge.nets.weights import Fault, Unsupported, blaming, parse_floats
 
 _LINES_OUTSIDE_BLOCKS, _LINES_A_BLOCK = 18, 8
 _LINES_AFTER_POLICY = 8

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.core.encoding import Symmetry
-from plyforge.core.inputs import Floats
+from plyforge.core.inference import Floats
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Target:
     weights: Floats | None = None
     legal: NDArray[np.bool_] | None = None
 
-    def only(self, kept: NDArray[np.bool_]) -> "Target":
+    def restricted_to(self, kept: NDArray[np.bool_]) -> "Target":
         """The others get no weight, and these more, to stand for them all."""
         weights = kept / kept.mean() * (1 if self.weights is None else self.weights)
         return Target(self.labels, weights.astype(np.float32), self.legal)
@@ -52,7 +52,7 @@ class Batch:
             targets = {head: target[rows] for head, target in self.targets.items()}
             yield Batch(self.planes[rows], self.extras[rows], targets)
 
-    def turned(self, symmetries: Sequence[Symmetry], chance: np.random.Generator) -> "Batch":
+    def augmented(self, symmetries: Sequence[Symmetry], chance: np.random.Generator) -> "Batch":
         """Each sample under a symmetry drawn at random."""
         drawn = chance.integers(len(symmetries), size=len(self.planes))
         cells, moves = [s.cells for s in symmetries], [s.moves for s in symmetries]

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from plyforge.jit import Array, Record, field
-from plyforge.search.mcts.guided.method import Puct
-from plyforge.search.mcts.nodes import Node
-from plyforge.search.mcts.worker import Worker
+from plyforge.search.mcts.guided.method import PuctConfig
+from plyforge.search.mcts.nodes import MctsNode
+from plyforge.search.mcts.thread import MctsThread
 
 
-class GuidedNode(Node):
+class GuidedNode(MctsNode):
     """`prior` is what the search goes by, and at the root it may differ from `policy`."""
 
     # Means over the visits that have come back. A utility is a value and a bonus for the lead.
@@ -35,7 +35,7 @@ class GuidedNode(Node):
     sign: int = field(np.int8)  # 1 if the first side moves next, else -1
 
 
-class Verdict(Record):
+class CacheEntry(Record):
     """What the network makes of a position. The cache is an array of these."""
 
     key: int
@@ -48,13 +48,13 @@ class Verdict(Record):
 
 
 WHOLLY_OWNED = 127
-_Settings = Record._with_fields(**{f.name: field(np.dtype(f.type)) for f in fields(Puct)})
+_Settings = Record._with_fields(**{f.name: field(np.dtype(f.type)) for f in fields(PuctConfig)})
 
 
-class Scout(Worker):
+class GuidedThread(MctsThread):
     """A worker that carries one leaf to the network. `batches` gives the arrays their sizes."""
 
-    method: Puct = field(_Settings)
+    method: PuctConfig = field(_Settings)
     encoder: Any = field(Record)
     cells: int
     turn_count: int  # how many symmetries it draws from
@@ -78,5 +78,5 @@ class Scout(Worker):
     line_length: int
     count: int  # of its moves, which are in `out`
     turn: int
-    verdict: Verdict = field(Verdict)
+    verdict: CacheEntry = field(CacheEntry)
     counted: Array[float] = field(np.float32, 0)  # room for `final_ownership`

@@ -16,26 +16,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.core.compiled import CompiledGame, CompiledState
-from plyforge.core.inputs import Floats
+from plyforge.core.inference import Floats
 from plyforge.core.threads import run_threads
 from plyforge.learn.halting import Halt
 from plyforge.learn.journal import journal_entry, line_of, state_of
-from plyforge.learn.recipes import Recipe
 from plyforge.learn.runs import Metrics
-from plyforge.learn.samples import Sampler
+from plyforge.learn.selfplay.recipes import Recipe
+from plyforge.learn.selfplay.samples import SampleCodec
 from plyforge.nets.model_file import Model
 from plyforge.nets.network import Network
-from plyforge.search.mcts import Puct
-from plyforge.search.mcts.selfplay import Episode, Regime, SelfPlay
+from plyforge.search.mcts import PuctConfig
+from plyforge.search.mcts.selfplay import Episode, SelfPlay, SelfPlayConfig
 
 
 @dataclass(frozen=True)
-class Lane:
+class Actor:
     number: int
     started: int = 0
     unfinished: list[Episode] = field(default_factory=list)
 
-    def packed(self, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
+    def to_json(self, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
         """This lane as JSON. Its games' arrays are added to `arrays`."""
         games = []
         for index, episode in enumerate(self.unfinished):
@@ -46,9 +46,9 @@ class Lane:
         return {"number": self.number, "started": self.started, "unfinished": games}
 
     @classmethod
-    def unpacked(
+    def from_json(
         cls, packed: dict[str, Any], arrays: dict[str, NDArray[Any]], game: CompiledGame
-    ) -> "Lane":
+    ) -> "Actor":
         number, games = packed["number"], []
         for index, parts in enumerate(packed["unfinished"]):
             parts |= {name: arrays[f"lane/{number}/{index}/{name}"] for name in parts.pop("arrays")}
@@ -57,20 +57,20 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class Orders:
+class ActorJob:
     """What every lane is to play now. `typical` planes and extras calibrate int8."""
 
     game: CompiledGame
     recipe: Recipe
     seed: int
     model: Model
-    typical: tuple[Floats, Floats] | None = None
+    calibration_inputs: tuple[Floats, Floats] | None = None
 
     def network(self) -> Network:
-        precision = "float" if self.typical is None else self.recipe.precision
-        return Network(self.model, self.game, precision=precision, samples=self.typical)
+        precision = "float" if self.calibration_inputs is None else self.recipe.precision
+        return Network(self.model, self.game, precision=precision, samples=self.calibration_inputs)
 
-    def lane_seed(self, lane: int) -> int:
+    def actor_seed(self, lane: int) -> int:
         return random.Random(f"{self.seed} {lane}").getrandbits(62)
 
     def start(self, lane: int, number: int) -> CompiledState:
@@ -87,9 +87,9 @@ class Orders:
                 state = after
         return state
 
-    def regime(self) -> Regime:
+    def regime(self) -> SelfPlayConfig:
         recipe = self.recipe
-        search = Puct(
+        search = PuctConfig(
             exploration=recipe.exploration,
             noise=recipe.noise,
             concentration=recipe.concentration,
@@ -101,7 +101,7 @@ class Orders:
             score_weight=recipe.score_weight,
             score_swing=recipe.score_swing,
         )
-        return Regime(
+        return SelfPlayConfig(
             search,
             simulations=recipe.simulations,
             fast_simulations=recipe.fast_simulations,
@@ -116,39 +116,43 @@ class Orders:
 
 
 @dataclass(frozen=True)
-class Shift:
+class ActorResult:
     """What a shift gave. `games` are journal entries, and `lane` is as the shift left it."""
 
-    lane: Lane
+    actor: Actor
     games: list[Metrics]
     samples: list[bytes]
     evaluations: int
     cpu_seconds: float
 
 
-def play_shift(
-    orders: Orders, network: Network, lane: Lane, moves: int, stop: Callable[[], bool] | None = None
-) -> Shift:
+def run_actor(
+    orders: ActorJob,
+    network: Network,
+    lane: Actor,
+    moves: int,
+    stop: Callable[[], bool] | None = None,
+) -> ActorResult:
     began = time.thread_time()
     engine = SelfPlay(
         orders.game,
         network.encoding,
         orders.regime(),
         orders.recipe.width,
-        orders.lane_seed(lane.number),
+        orders.actor_seed(lane.number),
         functools.partial(orders.start, lane.number),
     )
     fitting = [game for game in lane.unfinished if len(game.codes) < orders.recipe.max_plies]
     engine.resume(fitting, lane.started)  # the limit may have been lowered since they began
-    sampler, games, samples = Sampler(network.encoding, orders.recipe), [], []
+    sampler, games, samples = SampleCodec(network.encoding, orders.recipe), [], []
     for episode in engine.play(network, moves=moves, stop=stop):
         games.append(journal_entry(episode))
         samples += sampler.samples(episode)
     after = replace(lane, started=engine.started, unfinished=engine.unfinished())
-    return Shift(after, games, samples, engine.evaluations, time.thread_time() - began)
+    return ActorResult(after, games, samples, engine.evaluations, time.thread_time() - began)
 
 
-class Threads:
+class ThreadBackend:
     """A lane for each thread of this process. The search and the network free the interpreter."""
 
     is_remote = False
@@ -156,18 +160,18 @@ class Threads:
     def __init__(self, count: int) -> None:
         self._count = count
 
-    def play(self, orders: Orders, lanes: dict[int, Lane], halt: Halt) -> list[Shift]:
+    def play(self, orders: ActorJob, lanes: dict[int, Actor], halt: Halt) -> list[ActorResult]:
         """An iteration's shifts. Raises Halted."""
         moves = max(orders.recipe.moves // self._count, orders.recipe.width)
         network, halted, all_done = orders.network(), [0], threading.Barrier(self._count)
 
-        def play(lane: Lane) -> Shift:
+        def play(lane: Actor) -> ActorResult:
             try:
-                return play_shift(orders, network, lane, moves, lambda: bool(halted[0]))
+                return run_actor(orders, network, lane, moves, lambda: bool(halted[0]))
             finally:
                 all_done.wait()  # since the first job to end would halt the others
 
-        jobs = [functools.partial(play, lanes.get(n, Lane(n))) for n in range(self._count)]
+        jobs = [functools.partial(play, lanes.get(n, Actor(n))) for n in range(self._count)]
         shifts = run_threads(jobs, halted, deadline=halt.deadline, stop=halt.stop)
         halt.check()
         return shifts

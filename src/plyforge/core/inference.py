@@ -1,6 +1,7 @@
 """Encoding states from Python. Searches encode in kernels."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,17 @@ from plyforge.core.encoding import Encoding, encode, final_ownership, move_index
 from plyforge.jit import announcing, kernel
 
 Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class NetworkOutput:
+    """The outputs of a network for a batch. Those that it lacks are None."""
+
+    policy: Floats
+    value: Floats | None = None
+    score: Floats | None = None
+    ownership: Floats | None = None
+    selfplay: Floats | None = None
 
 
 def empty_inputs(encoding: Encoding, count: int) -> tuple[Floats, Floats]:
@@ -47,7 +59,7 @@ def move_indices(encoding: Encoding, state: CompiledState) -> NDArray[np.int64]:
     return moves
 
 
-def counted(encoding: Encoding, state: CompiledState) -> tuple[float, Floats]:
+def final_count(encoding: Encoding, state: CompiledState) -> tuple[float, Floats]:
     """The first side's lead as the board stands, and who owns each cell (1 for the first side)."""
     owners = np.zeros(encoding.cells, np.float32)
     with announcing("a network's inputs"):

@@ -19,7 +19,7 @@ SHARED_WORDS = 24
 
 
 @dataclass(frozen=True)
-class Method:
+class UctConfig:
     """How the tree grows. The defaults are plain UCT; `selection` has the formulas."""
 
     exploration: float = 1.0
@@ -31,7 +31,7 @@ class Method:
     """How many rollouts a leaf gets before it has children."""
 
 
-class Worker(Record):
+class MctsThread(Record):
     # The method
     exploration: float
     rave: int
@@ -64,18 +64,18 @@ class Worker(Record):
     simulations: int
     deepest: int
 
-    # `worker_class` gives these their true types.
+    # `thread_class` gives these their true types.
     policy: Any = field(Record)
     out: MoveList = field(MoveList)
     leads: Array[float] = field(float, 0)  # by child of the root: the sum of `playout.lead`
     leads_counted: Array[int] = field(int, 0)
 
 
-W = TypeVar("W", bound=Worker)
+W = TypeVar("W", bound=MctsThread)
 
 
 @functools.cache
-def worker_class(policy: type[Record], max_moves: int, base: type[W]) -> type[W]:
+def thread_class(policy: type[Record], max_moves: int, base: type[W]) -> type[W]:
     return base._with_fields(
         policy=field(policy),
         out=field(MoveList._with_fields(moves=field(int, max_moves))),

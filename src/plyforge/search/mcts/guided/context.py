@@ -7,19 +7,19 @@ import numpy as np
 
 from plyforge.core.analysis import Score
 from plyforge.core.compiled import CompiledGame, CompiledState
-from plyforge.core.counsel import Impression
 from plyforge.core.encoding import Encoding
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import encode_states, move_indices
+from plyforge.core.search_hooks import Impression
 from plyforge.jit import Array, ArrayOf, Record, announcing, kernel, scratch, signed, words_at
 from plyforge.search.mcts.guided import gumbel
-from plyforge.search.mcts.guided.batches import Batch, Oracle
-from plyforge.search.mcts.guided.leaves import COLLIDED, WAITING, absorb, seek
-from plyforge.search.mcts.guided.method import Puct
+from plyforge.search.mcts.guided.batch import LeafBatch, Oracle
+from plyforge.search.mcts.guided.method import PuctConfig
 from plyforge.search.mcts.guided.root import is_solved, open_root
-from plyforge.search.mcts.guided.scout import WHOLLY_OWNED, GuidedNode, Scout, Verdict
+from plyforge.search.mcts.guided.simulation import COLLIDED, WAITING, absorb, seek
+from plyforge.search.mcts.guided.structs import WHOLLY_OWNED, CacheEntry, GuidedNode, GuidedThread
 from plyforge.search.mcts.guided.tree import GuidedTree
 from plyforge.search.mcts.nodes import LEAF, ROOT
-from plyforge.search.mcts.worker import MAX_DEPTH, SHARED_WORDS, STARTED, USED
+from plyforge.search.mcts.thread import MAX_DEPTH, SHARED_WORDS, STARTED, USED
 
 _CACHE_SHARE = 8  # the cache gets one part in this many of the memory
 _COLLISIONS_A_LEAF, _MOST_HELD = 2, 4096
@@ -28,8 +28,8 @@ _SEED_STEP = 0x2545F4914F6CDD1D
 
 
 @dataclass(frozen=True)
-class Equipment:
-    method: Puct = Puct()  # noqa: RUF009
+class GuidedParams:
+    method: PuctConfig = PuctConfig()  # noqa: RUF009
     batch: int = 16
     """The most leaves that a thread takes to the network at once."""
     threads: int = 1
@@ -38,14 +38,14 @@ class Equipment:
     """Who plays the rollouts, if `method.mix` wants any."""
 
 
-class Rig:
+class GuidedContext:
     def __init__(
-        self, game: CompiledGame, encoding: Encoding, network: Oracle, equipment: Equipment
+        self, game: CompiledGame, encoding: Encoding, network: Oracle, equipment: GuidedParams
     ) -> None:
         self.network, self.encoding, self.equipment = network, encoding, equipment
         with announcing(f"network-guided search for {game.name}"):
             self.batches = [
-                Batch(game, encoding, equipment.method, equipment.batch, equipment.policy)
+                LeafBatch(game, encoding, equipment.method, equipment.batch, equipment.policy)
                 for _ in range(equipment.threads)
             ]
             self._lead = self.batches[0].scouts
@@ -146,7 +146,7 @@ class Rig:
         for name in ("budget", "is_forcing", "expected_lead"):
             self.set(name, self._lead[name][0])
 
-    def simulate(self, batch: Batch, size: int) -> tuple[int, bool]:
+    def simulate(self, batch: LeafBatch, size: int) -> tuple[int, bool]:
         """Judge up to `size` leaves. Says how many, and whether the search is finished."""
         count, is_finished = self._gather(batch.scouts[:size], self.tree.nodes, self._cache)
         if count:
@@ -161,7 +161,7 @@ class Rig:
 
 @kernel
 def _gather(
-    scouts: Array[Scout], nodes: Array[GuidedNode], cache: Array[Verdict]
+    scouts: Array[GuidedThread], nodes: Array[GuidedNode], cache: Array[CacheEntry]
 ) -> tuple[int, bool]:
     """Send scouts down until all are waiting. Says how many are, and whether the search is over.
 
@@ -196,22 +196,24 @@ def _gather(
 
 
 @kernel
-def _is_finished(scout: Scout, nodes: Array[GuidedNode], started: int) -> bool:
+def _is_finished(scout: GuidedThread, nodes: Array[GuidedNode], started: int) -> bool:
     is_spent = started >= scout.node_limit or scout.deepest > scout.depth_limit
     return is_spent or is_solved(scout, nodes)
 
 
 @kernel
-def _absorb(scouts: Array[Scout], nodes: Array[GuidedNode], cache: Array[Verdict]) -> None:
+def _absorb(
+    scouts: Array[GuidedThread], nodes: Array[GuidedNode], cache: Array[CacheEntry]
+) -> None:
     for scout in scouts:
         absorb(scout, nodes, cache)
 
 
 @kernel
-def _begin(scouts: Array[Scout], nodes: Array[GuidedNode], simulations: int) -> None:
+def _begin(scouts: Array[GuidedThread], nodes: Array[GuidedNode], simulations: int) -> None:
     open_root(scouts[0], nodes, simulations, True)
 
 
 @kernel
-def _winner(scouts: Array[Scout], nodes: Array[GuidedNode]) -> int:
+def _winner(scouts: Array[GuidedThread], nodes: Array[GuidedNode]) -> int:
     return gumbel.winner(scouts[0], nodes, 1.0)

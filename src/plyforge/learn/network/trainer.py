@@ -13,17 +13,17 @@ from torch import Tensor
 from torch.nn import functional
 
 from plyforge.errors import PlyforgeError
-from plyforge.learn.batches import Batch, Target
-from plyforge.learn.devices import (
+from plyforge.learn.network.batches import Batch, Target
+from plyforge.learn.network.devices import (
     choose_device,
     is_quick_at_bfloat16,
     keep_freed_memory,
     memory_format,
     using_threads,
 )
-from plyforge.learn.gradients import Gradients
-from plyforge.learn.muon import Muon
-from plyforge.learn.resnet import NormedConv, ResNet, score_unit
+from plyforge.learn.network.gradients import Gradients
+from plyforge.learn.network.muon import Muon
+from plyforge.learn.network.resnet import NormedConv, ResNet, score_unit
 
 LOSS_WEIGHTS = {"policy": 1.0, "value": 1.0, "reply": 0.15, "ownership": 3.0, "score": 0.5}
 _ILLEGAL = -1e4
@@ -81,7 +81,7 @@ class Trainer:
             self._average()
 
     @torch.no_grad()
-    def assess(self, batch: Batch) -> tuple[dict[str, float], dict[str, NDArray[np.float32]]]:
+    def evaluate(self, batch: Batch) -> tuple[dict[str, float], dict[str, NDArray[np.float32]]]:
         """The averaged network's losses, and its outputs as `ResNet` gives them."""
         outputs = self._outputs(self.averaged.eval(), batch)
         losses = {head: loss.item() for head, loss in self._losses(outputs, batch).items()}

@@ -10,19 +10,19 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.encoding import Encoding, encode, final_ownership, move_index
-from plyforge.core.inputs import Floats, empty_inputs, recent_positions
+from plyforge.core.inference import Floats, empty_inputs, recent_positions
 from plyforge.core.rollouts import UniformPolicy
 from plyforge.errors import InputError
 from plyforge.jit import Array, ArrayOf, Record, bind, field, kernel, offers
 from plyforge.search.mcts import selection
 from plyforge.search.mcts.guided import puct
-from plyforge.search.mcts.guided.method import Puct
-from plyforge.search.mcts.guided.scout import WHOLLY_OWNED, Scout, Verdict
+from plyforge.search.mcts.guided.method import PuctConfig
+from plyforge.search.mcts.guided.structs import WHOLLY_OWNED, CacheEntry, GuidedThread
 from plyforge.search.mcts.guided.worth import sign_of
-from plyforge.search.mcts.worker import worker_class
+from plyforge.search.mcts.thread import thread_class
 
 if TYPE_CHECKING:
-    from plyforge.nets.network import Forecasts
+    from plyforge.core.inference import NetworkOutput
 
 _NEVER = 1 << 62
 _LEAST_PRIOR, _LARGEST_OUTPUT = 1e-9, 1e9
@@ -34,17 +34,17 @@ _ABSENT = np.zeros((0, 0), np.float32)
 class Oracle(Protocol):
     """A network, as far as a search needs one."""
 
-    def evaluate(self, planes: Floats, extras: Floats) -> "Forecasts": ...
+    def evaluate(self, planes: Floats, extras: Floats) -> "NetworkOutput": ...
 
 
-class Batch:
+class LeafBatch:
     """An array of scouts, and the network's inputs for as many leaves."""
 
     def __init__(
         self,
         game: CompiledGame,
         encoding: Encoding,
-        method: Puct,
+        method: PuctConfig,
         size: int,
         policy: Record | None = None,
     ) -> None:
@@ -73,7 +73,7 @@ class Batch:
     def _counts_points(self) -> bool:
         return offers(self._encoder, final_ownership)
 
-    def _equip(self, method: Puct, is_small: bool) -> None:
+    def _equip(self, method: PuctConfig, is_small: bool) -> None:
         scouts = self.scouts
         for name, value in asdict(method).items():
             scouts["method"][name] = value
@@ -135,11 +135,11 @@ def _scout_class(
     max_moves: int,
     history: int,
     cells: int,
-) -> type[Scout]:
-    verdict = Verdict._with_fields(
+) -> type[GuidedThread]:
+    verdict = CacheEntry._with_fields(
         priors=field(np.float32, max_moves), owners=field(np.int8, cells)
     )
-    sized = worker_class(policy, max_moves, Scout)._with_fields(
+    sized = thread_class(policy, max_moves, GuidedThread)._with_fields(
         encoder=field(encoder),
         earlier=field(position, history),
         line=field(position, history),
@@ -152,7 +152,7 @@ def _scout_class(
 
 
 @kernel(release_gil=True)
-def _describe(scouts: Array[Scout], rows: Array[int], planes: Any, extras: Any) -> None:
+def _describe(scouts: Array[GuidedThread], rows: Array[int], planes: Any, extras: Any) -> None:
     for row in range(len(rows)):
         scout = scouts[rows[row]]
         line = scout.line[len(scout.line) - scout.line_length :]
@@ -160,7 +160,9 @@ def _describe(scouts: Array[Scout], rows: Array[int], planes: Any, extras: Any) 
 
 
 @kernel
-def _turn(scouts: Array[Scout], rows: Array[int], planes: Any, cells: Any, spare: Any) -> None:
+def _turn(
+    scouts: Array[GuidedThread], rows: Array[int], planes: Any, cells: Any, spare: Any
+) -> None:
     for row in range(len(rows)):
         turn = scouts[rows[row]].turn
         for number in range(len(planes[row]) if turn else 0):
@@ -173,7 +175,7 @@ def _turn(scouts: Array[Scout], rows: Array[int], planes: Any, cells: Any, spare
 
 @kernel(release_gil=True)
 def _read(
-    scouts: Array[Scout],
+    scouts: Array[GuidedThread],
     rows: Array[int],
     policy: Any,
     value: Any,
@@ -197,7 +199,7 @@ def _read(
 
 
 @kernel
-def _read_priors(scout: Scout, pos: Any, logits: Array[float], turned: Array[int]) -> None:
+def _read_priors(scout: GuidedThread, pos: Any, logits: Array[float], turned: Array[int]) -> None:
     """The softmax over the legal moves alone."""
     priors, most, total = scout.verdict.priors, -math.inf, 0.0
     for offset in range(scout.count):

@@ -22,7 +22,7 @@ def folder() -> Path:
     return cache.folder().with_name("networks")
 
 
-def remembered(purpose: str, source: bytes, make: Callable[[], bytes]) -> bytes:
+def cached(purpose: str, source: bytes, make: Callable[[], bytes]) -> bytes:
     """What `make` returns, which must depend only on `purpose` and `source`."""
     key = _checksum(f"{_VERSION} {purpose}".encode(), source)
     path = folder() / key.hex()

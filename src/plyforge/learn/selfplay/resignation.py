@@ -15,14 +15,14 @@ _LEAST_TRUST = 1 / 64
 
 
 @dataclass
-class Resigning:
+class ResignationCheck:
     """`trust` is the share of the recipe's threshold that is in force."""
 
     trust: float = 1.0
     checked: int = 0
     wrong: int = 0
 
-    def review(self, games: Iterable[Metrics]) -> Metrics:
+    def update(self, games: Iterable[Metrics]) -> Metrics:
         """Take note of some journal entries. Gives `false_resignations` when it has a verdict."""
         for game in games:
             if "would_resign" in game:

@@ -14,15 +14,15 @@ from numpy.typing import NDArray
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledState
 from plyforge.core.encoding import Encoding
-from plyforge.core.inputs import Floats, counted, encode_states
-from plyforge.learn.batches import Batch, Target
-from plyforge.learn.recipes import Recipe
+from plyforge.core.inference import Floats, encode_states, final_count
+from plyforge.learn.network.batches import Batch, Target
+from plyforge.learn.selfplay.recipes import Recipe
 from plyforge.search.mcts.selfplay import Episode
 
 _FIRST_SIDES_RESULT = {contract.FIRST_WINS: 1.0, contract.DRAW: 0.0, contract.SECOND_WINS: -1.0}
 
 
-class Sampler:
+class SampleCodec:
     """Makes and reads the samples of one run."""
 
     def __init__(self, encoding: Encoding, recipe: Recipe) -> None:
@@ -63,7 +63,7 @@ class Sampler:
         return [zlib.compress(row.tobytes(), 1) for row in rows]
 
     def _count(self, rows: NDArray[Any], final: CompiledState, signs: Floats) -> None:
-        lead, owners = counted(self._encoding, final)
+        lead, owners = final_count(self._encoding, final)
         rows["ownership"], rows["score"] = np.outer(signs, owners), signs * lead
         rows["is_counted"] = True
 

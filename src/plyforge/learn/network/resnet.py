@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from plyforge.core.encoding import Encoding
-from plyforge.learn.convolution import convolved
+from plyforge.learn.network.convolution import convolved
 
 HEADS = ("policy", "value", "reply", "ownership", "score")
 HEAD_CHANNELS = 32
@@ -30,7 +30,7 @@ SCORE_UNITS_A_SIDE = 2.0
 
 
 @dataclass(frozen=True)
-class Shape:
+class NetworkShape:
     """All that decides a network's layers. `cells` is 0 if none depends on the board's size."""
 
     planes: int
@@ -51,7 +51,7 @@ class Shape:
         channels: int,
         pooling: bool = False,
         heads: Iterable[str] = ("policy", "value"),
-    ) -> "Shape":
+    ) -> "NetworkShape":
         # Seeing cell by cell lets the value head learn games by heart, so it is kept for networks
         # that do not pool, and for moves that only the summary can place.
         is_placed = not pooling or encoding.other_moves > 1
@@ -75,7 +75,7 @@ class NormedConv(nn.Module):
         return normed
 
 
-class Block(nn.Module):
+class ResidualBlock(nn.Module):
     """Two convolutions. With pooling, what holds on the whole board is also told to every cell."""
 
     def __init__(self, channels: int, pooling: bool) -> None:
@@ -94,7 +94,7 @@ class Block(nn.Module):
 class MoveHead(nn.Module):
     """Logits in the order of an encoding's policy."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
         planes, others = shape.move_planes, shape.other_moves
         self.on_board = _quiet(nn.Conv2d(policy_channels(shape), planes, 1)) if planes else None
@@ -112,15 +112,16 @@ class ResNet(nn.Module):
     lead and its standard deviation in units of `score_unit`.
     """
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
         self.shape = shape
-        self.keeps_statistics = False  # if set, training leaves the normalisations as they are
+        self.freezes_batch_norm = False  # if set, training leaves the normalisations as they are
         channels, heads = shape.channels, shape.heads
         self.stem = NormedConv(shape.planes, channels, 3)
         self.stem_extras = nn.Linear(shape.extras, channels)
         self.blocks = nn.ModuleList(
-            Block(channels, shape.pooling and index % 2 == 1) for index in range(shape.blocks)
+            ResidualBlock(channels, shape.pooling and index % 2 == 1)
+            for index in range(shape.blocks)
         )
         self.policy_features = (
             NormedConv(channels, policy_channels(shape), 1) if shape.move_planes else None
@@ -152,10 +153,10 @@ class ResNet(nn.Module):
         return outputs
 
     def train(self, mode: bool = True) -> Self:
-        return super().train(mode and not self.keeps_statistics)
+        return super().train(mode and not self.freezes_batch_norm)
 
     @torch.no_grad()
-    def inherit(self, parent: "ResNet") -> None:
+    def load_parent(self, parent: "ResNet") -> None:
         """Take the weights of a network that differs only in its heads."""
         ours, theirs = self.state_dict(), parent.state_dict()
         # The summary of a network with an ownership head has one more input, its last.
@@ -174,14 +175,14 @@ class ResNet(nn.Module):
         return summary
 
 
-def new_network(shape: Shape, seed: int) -> ResNet:
+def new_network(shape: NetworkShape, seed: int) -> ResNet:
     """An untrained network. PyTorch's own generator is left as it was."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         return ResNet(shape)
 
 
-def policy_channels(shape: Shape) -> int:
+def policy_channels(shape: NetworkShape) -> int:
     """A game with many kinds of move from a cell needs more features to tell them apart."""
     return HEAD_CHANNELS if shape.move_planes <= HEAD_CHANNELS else max(shape.channels, 64)
 

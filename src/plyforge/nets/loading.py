@@ -6,8 +6,10 @@ import io
 import logging
 import re
 import zlib
+from pathlib import Path
 
-from plyforge.nets import katago, leela, store
+from plyforge.nets import disk_cache, katago
+from plyforge.nets.go import leela
 from plyforge.nets.model_file import MOST_BYTES, Model, ModelError
 
 _GZIP = b"\x1f\x8b"
@@ -20,13 +22,25 @@ _KATAGO = re.compile(rb"\s*[!-~]{1,200}\s+([0-9]{1,9})\s+[0-9]")
 _log = logging.getLogger("plyforge")
 
 
+def read_model(path: Path) -> Model:
+    """One of our model files, or one from KataGo or Leela Zero. Raises ModelError."""
+    try:
+        if path.stat().st_size > MOST_BYTES or path.is_char_device():
+            raise ModelError(f"{path} is too large to be a model")
+        contents = path.read_bytes()
+    except OSError as error:
+        raise ModelError(f"cannot read the model {path}: {error.strerror}") from None
+    read = converted if is_foreign(contents) else Model.from_bytes
+    return read(contents, str(path))
+
+
 def is_foreign(contents: bytes) -> bool:
     return contents.startswith(_GZIP) or _kind_of(contents) is not None
 
 
 def converted(contents: bytes, name: str) -> Model:
     """Raises ModelError."""
-    ours = store.remembered("conversion", contents, lambda: _convert(contents, name).to_bytes())
+    ours = disk_cache.cached("conversion", contents, lambda: _convert(contents, name).to_bytes())
     return Model.from_bytes(ours, name)
 
 

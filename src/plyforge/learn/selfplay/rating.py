@@ -18,11 +18,12 @@ from plyforge.arena.openings import Book, random_openings
 from plyforge.arena.ratings import Sample, rate
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import SIDES
-from plyforge.core.inputs import encode_states, move_indices
+from plyforge.core.inference import encode_states, move_indices
 from plyforge.learn.halting import Halt
-from plyforge.learn.recipes import Recipe
 from plyforge.learn.runs import Metrics, Run
-from plyforge.nets.model_file import Model, read_model
+from plyforge.learn.selfplay.recipes import Recipe
+from plyforge.nets.loading import read_model
+from plyforge.nets.model_file import Model
 from plyforge.nets.network import Network
 from plyforge.players.catalog import player
 
@@ -31,7 +32,7 @@ Chooser = Callable[[Sequence[CompiledState]], list[str]]
 _MASTERED, _READY_FOR_THE_NEXT = 0.9, 0.7
 
 
-class Examiner:
+class EloEvaluator:
     """`seconds` is how long the last rating took, apart from compiling."""
 
     def __init__(self, game: CompiledGame, recipe: Recipe, seed: int, closing: ExitStack) -> None:
@@ -72,7 +73,7 @@ class Examiner:
         return is_mastered and spec != self._recipe.opponents[-1]
 
     def _bare(self, model: Model) -> Chooser:
-        return functools.partial(favourite_moves, Network(model, self._game))
+        return functools.partial(greedy_moves, Network(model, self._game))
 
     def _ask(self, spec: str, states: Sequence[CompiledState]) -> list[str]:
         return [self._opponents[spec].analyze(state).move for state in states]
@@ -98,7 +99,7 @@ class Examiner:
         return {"opponent": name, "games": len(states), "points": wins + draws / 2, "draws": draws}
 
 
-def favourite_moves(network: Network, states: Sequence[CompiledState]) -> list[str]:
+def greedy_moves(network: Network, states: Sequence[CompiledState]) -> list[str]:
     """The legal move that the policy likes most, in each state."""
     policies = network.evaluate(*encode_states(network.encoding, states)).policy
     return [

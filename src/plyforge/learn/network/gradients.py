@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 from torch import Tensor
 
-from plyforge.learn.batches import Batch
-from plyforge.learn.devices import using_threads
-from plyforge.learn.resnet import ResNet
+from plyforge.learn.network.batches import Batch
+from plyforge.learn.network.devices import using_threads
+from plyforge.learn.network.resnet import ResNet
 
 Losses = Callable[[ResNet, Batch], tuple[Tensor, dict[str, float]]]
 """Gives the loss to descend and the figures to report, all as means over the batch."""

@@ -12,14 +12,14 @@ from plyforge.arena.cluster import Connection
 from plyforge.arena.workers import ATTEMPTS
 from plyforge.errors import PlyforgeError
 from plyforge.learn.halting import Halt
-from plyforge.learn.lanes import Lane, Orders, Shift, play_shift
+from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult, run_actor
 from plyforge.players.bots.host import pickled, unpickled
 
 _POLL_SECONDS = 0.2
 _log = logging.getLogger("plyforge")
 
 
-class Workers:
+class RayBackend:
     """They play on while the trainer trains, and wait if it falls more than a shift behind."""
 
     is_remote = True
@@ -33,18 +33,18 @@ class Workers:
         self._cores = -1
         self._losses_in_a_row = 0
 
-    def play(self, orders: Orders, lanes: dict[int, Lane], halt: Halt) -> list[Shift]:
+    def play(self, orders: ActorJob, lanes: dict[int, Actor], halt: Halt) -> list[ActorResult]:
         """All the shifts that have ended, waiting for one if none has. Raises Halted."""
         shared = self._ray.put(pickled(orders))
-        shifts: list[Shift] = []
+        shifts: list[ActorResult] = []
         while not shifts:
             halt.check()
             self._staff(shared, lanes)
             shifts = self._collect()
-        self._staff(shared, lanes | {shift.lane.number: shift.lane for shift in shifts})
+        self._staff(shared, lanes | {shift.actor.number: shift.actor for shift in shifts})
         return shifts
 
-    def _staff(self, orders: Any, lanes: dict[int, Lane]) -> None:
+    def _staff(self, orders: Any, lanes: dict[int, Actor]) -> None:
         """Start a shift for each core that has none."""
         cores = min(self._connection.cores(), self._most or 10**9)
         if cores != self._cores:
@@ -52,10 +52,10 @@ class Workers:
             self._cores = cores
         idle = sorted(set(range(cores)) - set(self._running.values()))
         for number in idle[: max(cores - len(self._running), 0)]:
-            task = self._task.remote(orders, pickled(lanes.get(number, Lane(number))))
+            task = self._task.remote(orders, pickled(lanes.get(number, Actor(number))))
             self._running[task] = number
 
-    def _collect(self) -> list[Shift]:
+    def _collect(self) -> list[ActorResult]:
         tasks, errors = list(self._running), self._ray.exceptions
         if not tasks:
             time.sleep(_POLL_SECONDS)
@@ -87,5 +87,5 @@ class Workers:
 
 def _play(orders: str, lane: str) -> str:
     """Unpickling opens the game, so it is done here, where an error reaches the trainer."""
-    given: Orders = unpickled(orders)
-    return pickled(play_shift(given, given.network(), unpickled(lane), given.recipe.moves))
+    given: ActorJob = unpickled(orders)
+    return pickled(run_actor(given, given.network(), unpickled(lane), given.recipe.moves))

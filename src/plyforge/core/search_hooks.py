@@ -28,14 +28,14 @@ class Eye(Protocol):
     def look(self, state: CompiledState) -> Impression: ...
 
 
-class View:
+class SearchView:
     """One search. `state` is the one to search, which has the true state's moves."""
 
     def __init__(self, state: CompiledState) -> None:
         self.state = state
-        self.needless: list[str] = []  # moves to leave out, in a search for the one best move
+        self.excluded_moves: list[str] = []  # moves to leave out, in a search for the one best move
 
-    def reported(self, analysis: Analysis) -> Analysis:
+    def to_true_state(self, analysis: Analysis) -> Analysis:
         """An analysis of `state` as one of the true state."""
         return analysis
 
@@ -44,7 +44,7 @@ class View:
         return None
 
 
-class Counsel:
+class SearchHooks:
     """It takes from a player's `options` those that it knows.
 
     An imitator is a network that was taught from people's games, and not by self-play.
@@ -67,9 +67,9 @@ class Counsel:
         """The game whose encodings fit a state, which need not be on its own game's board."""
         return self.game
 
-    def view(self, state: CompiledState, eye: Eye, playing: bool) -> View:
+    def view(self, state: CompiledState, eye: Eye, playing: bool) -> SearchView:
         """`playing` says that the move is for a game, and not for study."""
-        return View(state)
+        return SearchView(state)
 
     def settle(self, state: CompiledState, eye: Eye) -> CompiledState:
         return state.settle()

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.games.go.features import katago as features
+from plyforge.nets.go.katago_reader import Conv, Reader
+from plyforge.nets.go.weights import Fault, Unsupported, blaming
 from plyforge.nets.graph import Affine, Floats, Graph, Tensor
-from plyforge.nets.katago.layers import Conv, Reader
 from plyforge.nets.model_file import Card, Model
-from plyforge.nets.weights import Fault, Unsupported, blaming
 
 OLDEST, NEWEST = 8, 17
 
