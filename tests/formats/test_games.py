@@ -16,9 +16,10 @@ MOVES = "C3 C4 D4 B3 B4 D3 C5 C2"
 CHANCES = {"A1": 0.0547, "B2": 0.0061, "A3": 0.2375, "C4": 0.1087, "B5": 0.0016, "pass": 0.0353}
 
 
-@pytest.fixture
-def stored(tmp_path):
-    return shutil.copy(ROOT / "tests/formats/v1/go.patterns", tmp_path / "go.patterns")
+@pytest.fixture(params=["v1", "v2"])
+def stored(tmp_path, request):
+    sample = ROOT / "tests/formats" / request.param / "go.patterns"
+    return shutil.copy(sample, tmp_path / "go.patterns")
 
 
 def test_a_pattern_model_gives_the_chances_that_it_gave(stored):
@@ -38,6 +39,6 @@ def test_a_pattern_model_is_written_again_without_loss(stored, tmp_path):
 
 
 def test_a_later_version_is_refused(stored):
-    stored.write_bytes(stored.read_bytes().replace(b"patterns 1", b"patterns 2", 1))
-    with pytest.raises(pf.InputError, match="format 2, and this plyforge reads format 1"):
+    stored.write_bytes(b"plyforge patterns 3\n" + stored.read_bytes().partition(b"\n")[2])
+    with pytest.raises(pf.InputError, match="format 3, and this plyforge reads up to 2"):
         pf.player(f"zero:{stored}", pf.game("go:size=5"))

@@ -96,15 +96,26 @@ def test_a_file_reads_back(small_file):
     assert storage.is_pattern_file(path)
 
 
+def test_a_file_whose_arrays_do_not_fit_is_refused(small_file):
+    path, _ = small_file
+    card, arrays = storage.FORMAT.read(path)
+    storage.FORMAT.write(path, card, arrays | {"quick_weights": arrays["quick_weights"][1:]})
+    with pytest.raises(pf.InputError, match="keys and weights do not fit"):
+        storage.read_patterns(path)
+
+
+VERSION_1 = b"plyforge patterns 1\n"
+
+
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
         (lambda whole: b"", "not a pattern model"),
         (lambda whole: whole[:-1], "damaged"),
         (lambda whole: whole[:900] + bytes([whole[900] ^ 1]) + whole[901:], "damaged"),
-        (lambda whole: whole[:20] + zlib.compress(b'{"patterns": [9, 9]}\n'), "damaged"),
-        (lambda whole: whole[:20] + zlib.compress(b'{"patterns": [%d]}\n' % 10**20), "damaged"),
-        (lambda whole: whole[:20] + zlib.compress(b"[" * 100_000), "damaged"),
+        (lambda whole: VERSION_1 + zlib.compress(b'{"patterns": [9, 9]}\n'), "damaged"),
+        (lambda whole: VERSION_1 + zlib.compress(b'{"patterns": [%d]}\n' % 10**20), "damaged"),
+        (lambda whole: VERSION_1 + zlib.compress(b"[" * 100_000), "damaged"),
     ],
 )
 def test_a_bad_file_is_refused_by_name(small_file, spoil, complaint):

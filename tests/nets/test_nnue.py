@@ -11,8 +11,8 @@ import plyforge as pf
 from plyforge.core import contract
 from plyforge.core.evaluator import assess
 from plyforge.jit import kernel
-from plyforge.nets.nnue import storage
 from plyforge.nets.nnue.evaluation import (
+    FORMAT,
     Evaluation,
     Layers,
     feature_counts,
@@ -162,8 +162,8 @@ def test_a_bad_file_is_refused_by_name(tmp_path, spoil, problem):
 def test_a_file_that_does_not_fit_is_refused(tmp_path, card, arrays, problem):
     path = tmp_path / "mine"
     random_network(CHECKERS).save(path)
-    own_card, own_arrays = storage.read(path, "evaluation")
-    storage.write(path, "evaluation", own_card | card, own_arrays | arrays)
+    own_card, own_arrays = FORMAT.read(path)
+    FORMAT.write(path, own_card | card, own_arrays | arrays)
     with pytest.raises(pf.InputError, match=problem):
         find_evaluation(CHECKERS, path)
 

@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from plyforge.arrays import ArrayFormat, damaged
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.contract import DRAW
 from plyforge.core.threads import run_threads
 from plyforge.errors import InputError
 from plyforge.jit import Record
 from plyforge.learn.evaluation.selfplay import LONGEST_GAME, Games, play_games
-from plyforge.nets.nnue import storage
 
+_FORMAT = ArrayFormat("games", version=1)
 _GAMES_A_FILE = 250
 _TYPES = Games(np.int32, np.int8, np.int64, np.int16)
 
@@ -85,7 +86,7 @@ class Archive:
     def add(self, number: int, card: dict[str, Any], games: Games) -> None:
         self._folder.mkdir(exist_ok=True)
         path = self._folder / f"{number:06}.games"
-        storage.write(path, "games", self._name | card, games._asdict())
+        _FORMAT.write(path, self._name | card, games._asdict())
         self._files[number] = card, games
 
     def _plan(self, total: int) -> Iterator[tuple[int, int]]:
@@ -96,7 +97,7 @@ class Archive:
 
     def _read(self, path: Path) -> tuple[dict[str, Any], Games]:
         try:
-            card, arrays = storage.read(path, "games")
+            card, arrays = _FORMAT.read(path)
         except InputError as error:
             raise InputError(f"{error}. Delete it to have its games played again") from None
         # An option that the card lacks was added later, and its default keeps the earlier rules.
@@ -110,7 +111,7 @@ class Archive:
             )
         games = Games(*(arrays.get(name, np.zeros(())) for name in Games._fields))
         if not _is_sound(games):
-            raise storage.damaged(path, "its games do not add up")
+            raise damaged(path, "its games do not add up")
         return card, games
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plyforge.arrays import ArrayFormat, damaged
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.evaluator import RulesEvaluator
 from plyforge.core.options import unknown
@@ -13,10 +14,10 @@ from plyforge.core.terms import Terms
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.jit import Record
-from plyforge.nets.nnue import storage
 from plyforge.nets.nnue.evaluator import LARGEST_OUTPUT, NO_VIEW, WIDEST, evaluator_class
 
 USUAL_WIDTH = 64
+FORMAT = ArrayFormat("evaluation", version=1)
 FILE_NAMES = {"nnue": "nnue.evaluation", "tuned": "tuned.evaluation"}
 """In a run's folder, and after the game's name among those that ship. The stronger comes first."""
 _SHIPPED = Path(__file__).parent / "data"
@@ -67,7 +68,7 @@ class Evaluation:
             named = terms_of(self.game).split(self.weights)
             arrays |= {_TERM + name: values for name, values in named.items()}
         card = {"game": self.game.name, "features": feature_counts(self.game)[0], "made": self.made}
-        storage.write(path, "evaluation", card, arrays)
+        FORMAT.write(path, card, arrays)
 
 
 def terms_of(game: CompiledGame) -> Terms:
@@ -105,11 +106,11 @@ def find_evaluation(game: CompiledGame, name: str | Path) -> Evaluation:
 
 
 def load_evaluation(game: CompiledGame, path: Path) -> Evaluation:
-    card, arrays = storage.read(path, "evaluation")
+    card, arrays = FORMAT.read(path)
     if card.get("game") != game.name:
         raise InputError(f"{path} is an evaluation for {card.get('game')}, not for {game.name}")
     if any(values.dtype.kind != "i" for values in arrays.values()):
-        raise storage.damaged(path, "its weights are not whole numbers")
+        raise damaged(path, "its weights are not whole numbers")
     named = {n.removeprefix(_TERM): v for n, v in arrays.items() if n.startswith(_TERM)}
     weights = _weights(game, path, named) if named else None
     layers = _layers(game, path, card, arrays) if len(arrays) > len(named) else None
@@ -126,14 +127,14 @@ def _weights(game: CompiledGame, path: Path, named: dict[str, Any]) -> Any:
 
 def _layers(game: CompiledGame, path: Path, card: dict[str, Any], arrays: dict[str, Any]) -> Layers:
     if missing := [name for name in Layers._fields if name not in arrays]:
-        raise storage.damaged(path, f"its network has no {missing[0]}")
+        raise damaged(path, f"its network has no {missing[0]}")
     layers = Layers(*(arrays[name] for name in Layers._fields))
     width, inputs = layers.bias.size, len(np.atleast_1d(layers.rows))
     shapes = [(inputs, width), (width,), (2, width), (), ()]
     if [values.shape for values in layers] != shapes or not 0 < width <= WIDEST:
-        raise storage.damaged(path, "its layers do not fit each other")
+        raise damaged(path, "its layers do not fit each other")
     if abs(layers.output).max() > LARGEST_OUTPUT:
-        raise storage.damaged(path, "its output weights are too large")
+        raise damaged(path, "its output weights are too large")
     if (card.get("features"), inputs) != (now := feature_counts(game)):
         raise InputError(
             f"{path} was trained on {card.get('features')} features and {inputs} inputs, "

@@ -1,10 +1,8 @@
 """A pattern model, and its file.
 
-plyforge patterns 1     the format's version, which also covers the features
-then, compressed by zlib, whose checksum finds damage:
-  one line of JSON      how the model was made, and how many patterns each table has
-  for each table        the gaps between its sorted keys (uint32), then the weights of the
-                        facts and of the patterns (int16); each array byte plane by byte plane
+The file is in the container of `plyforge.arrays`, and its version also covers the features. For
+each of the two tables it has the gaps between the sorted keys (uint32), and the weights of the
+features and then of the patterns (int16).
 """
 
 import functools
@@ -17,19 +15,20 @@ from typing import Any
 
 import numpy as np
 
+from plyforge.arrays import ArrayFormat, Arrays, damaged
 from plyforge.errors import InputError
-from plyforge.files import replacing
 from plyforge.games.go.patterns.weights import FACT_SLOTS, Words, empty_weights, fill, halves
 from plyforge.jit import announcing
 
-FORMAT = 1
+FORMAT = ArrayFormat("patterns", version=2)
 SUFFIX = ".patterns"
 SHIPPED = Path(__file__).parent / "data" / f"professional{SUFFIX}"
 
 _MARK = b"plyforge patterns "
 _MOST_BYTES = 1 << 26  # unpacked; several times what learning keeps
 _STEPS = 32  # in a weight of 1
-_KEYS, _WEIGHTS = np.dtype("<u4"), np.dtype("<i2")
+_TABLES = ("full", "quick")
+_GAPS, _WEIGHTS = np.dtype("<u4"), np.dtype("<i2")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +39,15 @@ class PatternModel:
 
 
 def write_patterns(model: PatternModel, path: Path) -> None:
-    counts, arrays = [], []
-    for words in (model.full, model.quick):
+    arrays = {}
+    for name, words in zip(_TABLES, (model.full, model.quick), strict=True):
         keys, weights = halves(words)
         slots = np.flatnonzero(keys)
         slots = slots[np.argsort(keys[slots])]
         weights = np.concatenate((weights[:FACT_SLOTS], weights[slots]))
-        counts.append(len(slots))
-        arrays.append(np.diff(keys[slots], prepend=0).astype(_KEYS))
-        arrays.append(np.rint(weights * _STEPS).astype(_WEIGHTS))
-    card = json.dumps({"made": model.made, "patterns": counts}).encode()
-    planes = (array.view(np.uint8).reshape(-1, array.itemsize).T.tobytes() for array in arrays)
-    with replacing(path) as stream:
-        stream.write(b"%s%d\n" % (_MARK, FORMAT) + zlib.compress(b"".join([card, b"\n", *planes])))
+        arrays[f"{name}_gaps"] = np.diff(keys[slots], prepend=0).astype(_GAPS)
+        arrays[f"{name}_weights"] = np.rint(weights * _STEPS).astype(_WEIGHTS)
+    FORMAT.write(path, {"made": model.made}, arrays)
 
 
 def is_pattern_file(path: Path) -> bool:
@@ -69,37 +64,42 @@ def is_pattern_file(path: Path) -> bool:
 def read_patterns(path: Path) -> PatternModel:
     """Kernels hold the addresses of a model's tables, so each stays loaded. Raises InputError."""
     try:
-        return _loaded(path.read_bytes())
+        return _loaded(path, path.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read the pattern model {path}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{path} {error}") from None
-    except (zlib.error, ValueError, LookupError, TypeError, RecursionError):
-        raise InputError(f"{path} is damaged, or has been cut short") from None
 
 
 @functools.cache
-def _loaded(contents: bytes) -> PatternModel:
-    heading, _, packed = contents.partition(b"\n")
+def _loaded(path: Path, contents: bytes) -> PatternModel:
+    heading, _, rest = contents.partition(b"\n")
     if not heading.startswith(_MARK):
-        raise InputError("is not a pattern model")
-    if (version := int(heading.removeprefix(_MARK))) != FORMAT:
-        raise InputError(
-            f"is a pattern model of format {version}, and this plyforge reads format {FORMAT}"
-        )
-    unpacker = zlib.decompressobj()
-    line, _, rest = unpacker.decompress(packed, _MOST_BYTES).partition(b"\n")
-    if not unpacker.eof:
-        raise ValueError("the stream does not end")
-    card, tables = json.loads(line), []
-    for count in card["patterns"]:
-        gaps, rest = _take(rest, _KEYS, count)
-        weights, rest = _take(rest, _WEIGHTS, FACT_SLOTS + len(gaps))
+        raise InputError(f"{path} is not a pattern model")
+    card, arrays = _from_version_1(path, rest) if heading == _MARK + b"1" else FORMAT.read(path)
+    tables = []
+    for name in _TABLES:
+        gaps, weights = (arrays.get(f"{name}_{part}", np.zeros(())) for part in ("gaps", "weights"))
+        layout = gaps.dtype, gaps.ndim, weights.dtype, weights.shape
+        if layout != (_GAPS, 1, _WEIGHTS, (FACT_SLOTS + gaps.size,)):
+            raise damaged(path, "its keys and weights do not fit each other")
         tables.append(table_of(np.cumsum(gaps, dtype=np.uint32), weights / _STEPS))
-    if rest:
-        raise ValueError("the counts do not account for all the data")
     full, quick = tables
-    return PatternModel(full, quick, card["made"])
+    return PatternModel(full, quick, card.get("made", {}))
+
+
+def _from_version_1(path: Path, packed: bytes) -> tuple[dict[str, Any], Arrays]:
+    """One zlib stream: the card as a line of JSON, then each array, byte plane by byte plane."""
+    unpacker, arrays = zlib.decompressobj(), {}
+    try:
+        line, _, rest = unpacker.decompress(packed, _MOST_BYTES).partition(b"\n")
+        card = json.loads(line)
+        for name, count in zip(_TABLES, card["patterns"], strict=True):
+            arrays[f"{name}_gaps"], rest = _take(rest, _GAPS, count)
+            arrays[f"{name}_weights"], rest = _take(rest, _WEIGHTS, FACT_SLOTS + count)
+        if unpacker.eof and not rest:
+            return card, arrays
+    except (zlib.error, ValueError, LookupError, TypeError, RecursionError):
+        pass
+    raise InputError(f"{path} is damaged, or has been cut short")
 
 
 def _take(contents: bytes, dtype: np.dtype[Any], count: int) -> tuple[Any, bytes]:
