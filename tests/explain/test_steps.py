@@ -4,7 +4,7 @@ from operator import eq, ge, le
 import pytest
 
 import plyforge as pf
-from plyforge.explain.steps import film_alphabeta, film_uct
+from plyforge.explain.animation import animate_alphabeta, animate_uct
 from plyforge.textbook import WIN, Meter, Search, uct
 from plyforge.textbook.nodes import sign
 
@@ -23,7 +23,7 @@ def at_the_end(film):
 def test_a_film_of_alphabeta_has_every_node_that_was_searched(pruning):
     state = pf.game("connect4").position("44")
     answer = Search(pruning=pruning).run(state, 3)
-    nodes = at_the_end(film_alphabeta(state, 3, Meter(), pruning=pruning))
+    nodes = at_the_end(animate_alphabeta(state, 3, Meter(), pruning=pruning))
     cuts = sum(node["kind"] == "cut" for node in nodes)
     assert (len(nodes) - cuts, cuts > 0) == (answer.nodes, pruning)
     assert nodes[0]["value"] == f"{answer.value:+}"
@@ -35,7 +35,7 @@ def minimax(state, depth, quiescence):
 
 
 def test_a_cut_is_worded_for_the_side_that_makes_it():
-    film = film_alphabeta(pf.game("tictactoe").start().play_all("b2 a1 c3 a3"), 4, Meter())
+    film = animate_alphabeta(pf.game("tictactoe").start().play_all("b2 a1 c3 a3"), 4, Meter())
     words = [step["words"] for step in film.steps]
     after_wins = [b for a, b in itertools.pairwise(words) if "O wins" in a and "cuts" in b]
     assert after_wins
@@ -52,7 +52,7 @@ def test_a_cut_is_worded_for_the_side_that_makes_it():
 )
 def test_every_bound_that_a_film_shows_is_true(game, position, depth, switches):
     root = pf.game(game).position(position)
-    film, truths = film_alphabeta(root, depth, Meter(), **switches), {}
+    film, truths = animate_alphabeta(root, depth, Meter(), **switches), {}
     states = {0: (root, depth)}
     for number, node in enumerate(film.nodes):
         if node["move"]:
@@ -71,14 +71,14 @@ def test_every_bound_that_a_film_shows_is_true(game, position, depth, switches):
 
 def test_a_film_stops_at_the_depth_that_the_limits_allow():
     start = pf.game("connect4").start()
-    assert "Depth 3 is beyond" in film_alphabeta(start, 9, Meter(50)).title
+    assert "Depth 3 is beyond" in animate_alphabeta(start, 9, Meter(50)).title
     with pytest.raises(pf.InputError, match="even one ply"):
-        film_alphabeta(start, 2, Meter(3))
+        animate_alphabeta(start, 2, Meter(3))
 
 
 def test_a_film_of_uct_ends_with_the_tree_that_uct_grows():
     state = pf.game("tictactoe").position("XO..X....")
-    film, top = film_uct(state, 200, Meter(), seed=1), uct(state, 200, seed=1)
+    film, top = animate_uct(state, 200, Meter(), seed=1), uct(state, 200, seed=1)
     shown = {n["move"]: (n["visits"], n["value"]) for n in at_the_end(film) if n["parent"] == 0}
     assert shown == {move: (b.visits, f"{b.win_rate:.0%}") for move, b in top.children.items()}
     assert len(film.steps) == 200 + 2

@@ -6,7 +6,7 @@ import pytest
 from support import data, random_game
 
 import plyforge as pf
-from plyforge.games.chess import advice
+from plyforge.games.chess import search_hooks
 from plyforge.games.chess.fen import epd_operations
 from plyforge.jit import kernel
 
@@ -95,7 +95,7 @@ def test_evaluation_knows(better, worse):
 @kernel
 def exchange(pos, move):
     threshold = -2000
-    while advice.gains(pos, move, threshold + 10):
+    while search_hooks.gains(pos, move, threshold + 10):
         threshold += 10
     return threshold
 

@@ -8,7 +8,7 @@ import plyforge as pf
 from plyforge.core.inference import move_indices
 from plyforge.diagrams.scenes import scene
 from plyforge.games.chess.chess960 import is_chess960, read_fen
-from plyforge.games.chess.features import encodings
+from plyforge.games.chess.encoding import encodings
 
 CHESS, CHESS960 = pf.game("chess"), pf.game("chess:chess960=on")
 SHUFFLED = "nrbbqkrn/pppppppp/8/8/8/8/PPPPPPPP/NRBBQKRN w KQkq - 0 1"

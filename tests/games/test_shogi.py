@@ -6,7 +6,7 @@ import pytest
 import plyforge as pf
 from plyforge.core.perft import perft
 from plyforge.errors import IllegalMoveError, PositionError, UnreadableMoveError
-from plyforge.games.shogi.sfen import HANDICAPS, START, Move, Setup
+from plyforge.games.shogi.sfen import HANDICAPS, START, ShogiMove, ShogiSetup
 from plyforge.games.shogi.text import setup_of
 
 SHOGI = pf.game("shogi")
@@ -46,7 +46,7 @@ def play_in_step(sfen, seed, plies):
         move = chance.choice(sorted(expected))
         state = state.play(move)
         board.push_usi(move)
-    assert setup_of(state.record) == Setup.from_sfen(board.sfen())
+    assert setup_of(state.record) == ShogiSetup.from_sfen(board.sfen())
     assert SHOGI.position(state.position).key == state.key
 
 
@@ -181,9 +181,9 @@ def test_a_handicap_takes_whites_pieces_and_gives_white_the_move():
 
 
 def test_plain_moves_and_setups_write_what_they_read():
-    assert Move.from_usi("8h2b+") == Move("8h", "2b", promotes=True)
-    assert Move.from_usi("P*5e") == Move(None, "5e", drop="P")
-    assert Move(None, "5e", drop="P").usi == "P*5e"
-    setup = Setup.from_sfen(MATSURI)
+    assert ShogiMove.from_usi("8h2b+") == ShogiMove("8h", "2b", promotes=True)
+    assert ShogiMove.from_usi("P*5e") == ShogiMove(None, "5e", drop="P")
+    assert ShogiMove(None, "5e", drop="P").usi == "P*5e"
+    setup = ShogiSetup.from_sfen(MATSURI)
     assert (setup.board["4b"], setup.hands["p"], setup.turn) == ("+P", 5, "w")
     assert setup.sfen == MATSURI

@@ -3,8 +3,8 @@ import pytest
 from support import random_game
 
 import plyforge as pf
-from plyforge.games.shogi import advice, generation
-from plyforge.games.shogi.sfen import FILES, RANKS, Setup
+from plyforge.games.shogi import movegen, search_hooks
+from plyforge.games.shogi.sfen import FILES, RANKS, ShogiSetup
 from plyforge.games.shogi.weights import IN_HAND, ON_BOARD
 
 SHOGI = pf.game("shogi")
@@ -19,11 +19,11 @@ STATES = [
 
 def turned(state):
     """The same position with the colours exchanged."""
-    setup = Setup.from_sfen(state.position)
+    setup = ShogiSetup.from_sfen(state.position)
     opposite = str.maketrans(FILES + RANKS, FILES[::-1] + RANKS[::-1])
     board = {square.translate(opposite): piece.swapcase() for square, piece in setup.board.items()}
     hands = {piece.swapcase(): count for piece, count in setup.hands.items()}
-    return SHOGI.position(Setup(board, hands, "w" if setup.turn == "b" else "b").sfen)
+    return SHOGI.position(ShogiSetup(board, hands, "w" if setup.turn == "b" else "b").sfen)
 
 
 def worth(sfen):
@@ -55,14 +55,14 @@ def test_a_piece_in_hand_is_worth_more_against_an_exposed_king():
 def test_the_checks_are_the_moves_that_give_check():
     out = np.zeros(SHOGI.max_moves, np.int64)
     for state in STATES:
-        listed = out[: generation.forcing_moves(state.record, out)].tolist()
+        listed = out[: movegen.forcing_moves(state.record, out)].tolist()
         checks = [move for move in state.legal_codes() if state.play_code(move).threatened]
         assert sorted(listed) == sorted(checks)
 
 
 def test_noisy_moves_are_the_captures_and_the_promotions_that_matter():
     for state in (state for state in STATES if not state.threatened):
-        board, legal = Setup.from_sfen(state.position).board, state.legal_moves()
+        board, legal = ShogiSetup.from_sfen(state.position).board, state.legal_moves()
 
         def is_noisy(move, board=board, legal=legal):
             if board.get(move[:2], "").upper() in ("P", "B", "R") and move[:4] + "+" in legal:
@@ -88,8 +88,8 @@ PAWN, SILVER, ROOK = (int(ON_BOARD[kind] + IN_HAND[kind]) for kind in (1, 4, 6))
 )
 def test_static_exchange(sfen, move, gain):
     state = SHOGI.position(sfen)
-    assert advice.gains(state.record, state.code_of(move), gain)
-    assert not advice.gains(state.record, state.code_of(move), gain + 1)
+    assert search_hooks.gains(state.record, state.code_of(move), gain)
+    assert not search_hooks.gains(state.record, state.code_of(move), gain + 1)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from support import ROOT, random_game
 
 import plyforge as pf
 from plyforge.core import contract
-from plyforge.core.evaluator import assess
+from plyforge.core.evaluator import evaluate
 from plyforge.jit import kernel
 from plyforge.nets.nnue.evaluation import (
     FORMAT,
@@ -27,7 +27,7 @@ CHECKERS = pf.game("checkers")
 
 @kernel
 def assessed(evaluator, pos):
-    return assess(evaluator, pos, 0)
+    return evaluate(evaluator, pos, 0)
 
 
 @kernel

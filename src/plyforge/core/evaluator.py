@@ -3,12 +3,25 @@
 Alpha-beta is compiled for a game and an evaluator together, so one game can have several
 evaluations. An evaluator is a record to which `bind` has attached answers to the hooks here. Each
 search thread has its own copy.
+
+A hand-written evaluation keeps its weights as data, so that they can be tuned and loaded. A game
+names them in `TERMS`, and its kernel `evaluate_with(weights, pos)` reads each through `weight`.
+Then `weights` may be the table of the game's own values, an evaluator that holds other values, or
+the tuner's record, which notes the weights that a position reads.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from plyforge.core.contract import evaluate
-from plyforge.jit import Record, hook
+import numpy as np
+from numpy.typing import ArrayLike
+
+from plyforge.core import contract
+from plyforge.jit import Hook, Kernel, Record, hook, table
+
+if TYPE_CHECKING:
+    from plyforge.jit.compiler import ResolvedCall
+
+NOT_KNOWN = -(1 << 30)
 
 
 class RulesEvaluator(Record):
@@ -16,26 +29,18 @@ class RulesEvaluator(Record):
 
 
 @hook
-def assess(evaluator: Any, pos: Any, ply: int) -> int:
+def evaluate(evaluator: Any, pos: Any, ply: int) -> int:
     """How well the side to move stands in `pos`, which lies `ply` moves below the root."""
-    return evaluate(pos)
+    return contract.evaluate(pos)
 
 
 @hook
-def begin(evaluator: Any, root: Any) -> None:
-    """A search starts from `root`, at ply 0."""
-
-
-@hook
-def follow(evaluator: Any, before: Any, move: int, after: Any, ply: int) -> None:
+def update(evaluator: Any, before: Any, move: int, after: Any, ply: int) -> None:
     """The search has played `move` (NO_MOVE for a null move) from `ply` to `ply + 1`."""
 
 
-NOT_KNOWN = -(1 << 30)
-
-
 @hook
-def recall(evaluator: Any, pos: Any) -> int:
+def tablebase_value(evaluator: Any, pos: Any) -> int:
     """An evaluation so sure that `pos` needs no search, as from an endgame table; or NOT_KNOWN.
 
     To convert a win, score it higher the nearer it is to being completed.
@@ -44,9 +49,55 @@ def recall(evaluator: Any, pos: Any) -> int:
 
 
 @hook
-def probe(evaluator: Any, pos: Any) -> int:
+def probe_tablebase(evaluator: Any, pos: Any) -> int:
     """1, 0 or -1 if tables prove that the side to move wins, draws or loses; or NOT_KNOWN.
 
     The proof must hold whatever came before, as it does just after a move that cannot be undone.
     """
     return NOT_KNOWN
+
+
+# Tunable weights
+
+
+class Terms:
+    """Named arrays of weights, laid end to end in one table."""
+
+    def __init__(self) -> None:
+        self.named: dict[str, Any] = {}
+
+    def add(self, name: str, values: ArrayLike) -> int:
+        """Add a term with the game's own values, and return the index of its first weight."""
+        first = len(self)
+        self.named[name] = np.rint(values).astype(np.int32)
+        return first
+
+    def __len__(self) -> int:
+        return sum(values.size for values in self.named.values())
+
+    def table(self) -> Any:
+        return table(np.concatenate([values.ravel() for values in self.named.values()]), np.int32)
+
+    def split(self, weights: Any) -> dict[str, Any]:
+        """A table of weights as arrays by name."""
+        ends = np.cumsum([values.size for values in self.named.values()])
+        parts = zip(self.named.items(), np.split(weights, ends[:-1]), strict=True)
+        return {name: part.reshape(values.shape) for (name, values), part in parts}
+
+
+class _OfTableOrRecord(Hook[[Any, int], int]):
+    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
+        is_record = hasattr(argument_types[0], "fields")
+        return (Hook if is_record else Kernel).resolve(self, argument_types)
+
+
+@_OfTableOrRecord
+def weight(weights: Any, index: int) -> int:
+    """One weight. This body serves a table; a record binds its own."""
+    return int(weights[index])
+
+
+@hook
+def evaluate_with(weights: Any, pos: Any) -> int:
+    """The hand-written evaluation. A record binds the game's kernel of this name, if it has one."""
+    return contract.evaluate(pos)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from plyforge.core.text import counted
-from plyforge.explain.diagram import Box, Diagram, Kind, label, mover
+from plyforge.explain.diagram import Box, Kind, TreeDiagram, label, mover
 from plyforge.textbook.nodes import WIN, Node, Tree, sign
-from plyforge.textbook.refined import Bound, Entry, Search, Valued, bound_of
+from plyforge.textbook.refined import Bound, Search, TextbookEntry, Valued, bound_of
 
 _CUT_MOVES_NAMED = 4
 _OPPOSITE: dict[Bound, Bound] = {"exact": "exact", "lower": "upper", "upper": "lower"}
@@ -67,7 +67,7 @@ class RecordedSearch(Search):
         self._path[-1].children[move] = self._finished
         return found
 
-    def recall(self, node: Node, depth: float, alpha: float, beta: float) -> Entry | None:
+    def recall(self, node: Node, depth: float, alpha: float, beta: float) -> TextbookEntry | None:
         entry = super().recall(node, depth, alpha, beta)
         self._path[-1].is_hit = entry is not None
         return entry
@@ -82,7 +82,7 @@ def value_text(root: Node, value: float, is_guess: bool) -> str:
     return "win" if value > 0 else "loss" if value < 0 else "draw"
 
 
-def diagram(root: Node, top: Visit, pv: list[str], depth: int, levels: int) -> Diagram:
+def diagram(root: Node, top: Visit, pv: list[str], depth: int, levels: int) -> TreeDiagram:
     """Show `levels` plies of the tree, and the whole of the best line."""
 
     def box(move: str, node: Node, visit: Visit, level: int, line: list[str] | None) -> Box:
@@ -102,7 +102,7 @@ def diagram(root: Node, top: Visit, pv: list[str], depth: int, levels: int) -> D
     legend = "▲ maximises, ▼ minimises, * the best line, ≥ ≤ a bound, α β the window."
     if not isinstance(root, Tree):
         legend += " A word is a proof, a number a forecast."
-    return Diagram(box("root", root, top, 0, pv), title, legend)
+    return TreeDiagram(box("root", root, top, 0, pv), title, legend)
 
 
 def bound_for(viewer: Node, node: Node, visit: Visit) -> Bound:

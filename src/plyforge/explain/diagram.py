@@ -37,7 +37,7 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Diagram:
+class TreeDiagram:
     root: Box
     title: str
     legend: str

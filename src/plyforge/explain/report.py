@@ -9,8 +9,8 @@ from typing import NamedTuple
 from plyforge.core.limits import Limits
 from plyforge.core.options import unknown
 from plyforge.errors import InputError, OptionError
-from plyforge.explain import alphabeta, montecarlo
-from plyforge.explain.diagram import Diagram, label
+from plyforge.explain import alphabeta, mcts
+from plyforge.explain.diagram import TreeDiagram, label
 from plyforge.explain.svg import as_svg
 from plyforge.textbook import Answer, Meter, OutOfBudgetError, Search, Tree, uct
 from plyforge.textbook.nodes import Nested, Node, as_node
@@ -51,7 +51,7 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Count:
+class NodeCount:
     """The nodes that one set of switches needs, or had used when a limit stopped it."""
 
     switches: Switches
@@ -64,9 +64,9 @@ class Explanation:
     """Print it, or save `svg()`. A notebook draws it."""
 
     root: Node
-    diagram: Diagram
+    diagram: TreeDiagram
     stages: list[Stage]
-    counts: list[Count]
+    counts: list[NodeCount]
 
     def svg(self) -> str:
         return as_svg(self.diagram)
@@ -179,7 +179,7 @@ class _AlphaBeta:
         value = alphabeta.value_text(self.root, answer.value, not answer.proven)
         return Stage(answer.depth, answer.pv[0], value, answer.proven, answer.nodes)
 
-    def _count(self, switches: Switches, depth: int) -> Count:
+    def _count(self, switches: Switches, depth: int) -> NodeCount:
         search = Search(*switches[:3], self.quiescence, meter=self.meter())
         try:
             if switches.deepening:
@@ -189,7 +189,7 @@ class _AlphaBeta:
                 finished = search.run(self.root, depth) is not None
         except OutOfBudgetError:
             finished = False
-        return Count(switches, search.meter.nodes, finished)
+        return NodeCount(switches, search.meter.nodes, finished)
 
 
 def _of_uct(
@@ -203,11 +203,11 @@ def _of_uct(
     for tree in (*sooner, top):
         move, branch = tree.ranked()[0]
         stages.append(Stage(None, move, f"{branch.win_rate:.0%}", False, tree.visits))
-    diagram = _readable(lambda plies: montecarlo.diagram(top, plies), levels)
+    diagram = _readable(lambda plies: mcts.diagram(top, plies), levels)
     return Explanation(root, diagram, stages, [])
 
 
-def _readable(draw: Callable[[int], Diagram], levels: int | None) -> Diagram:
+def _readable(draw: Callable[[int], TreeDiagram], levels: int | None) -> TreeDiagram:
     """The diagram with so many levels, or with as many as stay readable."""
     diagram = draw(levels or 1)
     for deeper in () if levels else map(draw, range(2, MAX_DEPTH)):

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from plyforge.explain.diagram import Box, Diagram, Kind
+from plyforge.explain.diagram import Box, Kind, TreeDiagram
 
 _MARGIN, _HEADER = 16, 86
 _BOX_HEIGHT, _ROW, _GAP = 34, 40, 36
@@ -16,7 +16,7 @@ _STYLES: dict[Kind, tuple[str, str]] = {
 }
 
 
-def as_svg(diagram: Diagram) -> str:
+def as_svg(diagram: TreeDiagram) -> str:
     drawing = _Drawing(diagram.root)
     drawing.place(diagram.root, 0)
     caption = max(len(diagram.title) * _LETTER, len(diagram.legend) * _SMALL_LETTER)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
 from plyforge.core.compiled import CompiledGame
@@ -22,7 +22,7 @@ def make(config: PlayerConfig) -> Player:
     take = config.options.take
     megabytes = take("memory", DEFAULT_MEGABYTES, "the table's size in MB", low=1, high=2**20)
     is_selective = take("selective", True, "off: the value is that of plain minimax")
-    usual = (Techniques() if is_selective else Techniques.exact()).switches()
+    usual = asdict(Techniques() if is_selective else Techniques.exact())
     switches = {
         f.name: take(f.name, usual[f.name], f.metadata["about"]) for f in fields(Techniques)
     }

@@ -12,8 +12,8 @@ from plyforge.core.limits import Limits
 from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import OptionError
 from plyforge.games.chess import amateur
-from plyforge.games.chess.amateur import DRAW_PENALTY, MOST_DEPTH, OPENING_PLIES, TERMS
-from plyforge.games.chess.squares import BLACK, WHITE
+from plyforge.games.chess.amateur import DRAW_PENALTY, MAX_DEPTH, OPENING_PLIES, TERMS
+from plyforge.games.chess.bitboards import BLACK, WHITE
 from plyforge.jit import ArrayOf, announcing, signed
 from plyforge.players.base import PlayerConfig
 from plyforge.players.move_sampling import MoveSampler
@@ -26,7 +26,7 @@ _EQUAL_MOVES = MoveSampler(choices=6)
 def make(config: PlayerConfig) -> Player:
     if not (isinstance(config.game, CompiledGame) and config.game.origin.source == "chess"):
         raise OptionError("the player amateur plays only the built-in chess")
-    depth = config.options.take("depth", MOST_DEPTH, "plies ahead", low=1, high=MOST_DEPTH)
+    depth = config.options.take("depth", MAX_DEPTH, "plies ahead", low=1, high=MAX_DEPTH)
     return Amateur(config.game, depth, config.seed)
 
 
@@ -39,17 +39,17 @@ class Amateur(Player):
         super().__init__(game)
         self.caps = Limits(depth=depth)
         self._random = random.Random(seed)
-        self._habits = amateur.Evaluator()
+        self._habits = amateur.AmateurEvaluator()
         self._searcher = AlphaBeta(
             game, megabytes=1, techniques=Techniques.exact(table=False), evaluator=self._habits
         )
 
     def prepare(self) -> None:
         self._searcher.prepare()
-        habits, position = amateur.Evaluator, self.game.Position
+        habits, position = amateur.AmateurEvaluator, self.game.Position
         with announcing("the amateur's reasons"):
-            self._follow = amateur.follow.entry(habits, position, int, position, int)
-            self._itemise = amateur.itemise.entry(habits, position, int, ArrayOf())
+            self._follow = amateur.update_move_terms.entry(habits, position, int, position, int)
+            self._itemise = amateur.list_terms.entry(habits, position, int, ArrayOf())
 
     def close(self) -> None:
         self._searcher.close()

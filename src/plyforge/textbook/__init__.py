@@ -7,8 +7,8 @@ Read in this order: `nodes` (what is searched), `basics` (minimax, negamax, alph
 
 from plyforge.textbook.basics import alphabeta, minimax, negamax
 from plyforge.textbook.connect4 import choose
+from plyforge.textbook.mcts import Branch, uct
 from plyforge.textbook.meter import Meter, OutOfBudgetError
-from plyforge.textbook.montecarlo import Branch, uct
 from plyforge.textbook.nodes import WIN, Tree
 from plyforge.textbook.refined import Answer, Search
 from plyforge.textbook.tictactoe import best_move

@@ -29,7 +29,7 @@ def bound_of(value: float, alpha: float, beta: float) -> Bound:
     return "upper" if value <= alpha else "lower" if value >= beta else "exact"
 
 
-class Entry(NamedTuple):
+class TextbookEntry(NamedTuple):
     """What the table remembers of a node. `guessed` says that an evaluation went into it."""
 
     value: float
@@ -70,7 +70,7 @@ class Search:
     meter: Meter = field(default_factory=Meter)
 
     def __post_init__(self) -> None:
-        self._entries: dict[Node, Entry] = {}
+        self._entries: dict[Node, TextbookEntry] = {}
         self.guesses = 0
         """How many evaluations the values so far rest on."""
 
@@ -127,7 +127,7 @@ class Search:
         value, line = self._best_of(node, only or self._in_order(node), depth, alpha, beta)
         if self.table and not only and len(self._entries) < MAX_ENTRIES:
             bound = bound_of(value, alpha, beta) if self.bound_types else "exact"
-            self._entries[node] = Entry(value, bound, depth, self.guesses > guesses, line)
+            self._entries[node] = TextbookEntry(value, bound, depth, self.guesses > guesses, line)
         return value, line
 
     def quiesce(self, node: Node, depth: float, alpha: float, beta: float) -> Valued:
@@ -143,7 +143,7 @@ class Search:
         value, line = self._best_of(node, moves, depth, max(alpha, standing), beta)
         return (value, line) if value > standing else (standing, [])
 
-    def recall(self, node: Node, depth: float, alpha: float, beta: float) -> Entry | None:
+    def recall(self, node: Node, depth: float, alpha: float, beta: float) -> TextbookEntry | None:
         """The node's entry, if it settles the question that is being asked now.
 
         Engines also accept an entry from a deeper search. That is better play, but no longer the

@@ -73,7 +73,7 @@ def origin_of(move: int) -> int:
 
 
 @kernel
-def landing_of(move: int) -> int:
+def target_of(move: int) -> int:
     return move >> 6 & 63
 
 
@@ -89,7 +89,7 @@ def captured_by(move: int) -> int:
 
 @kernel(inline=True)
 def play(pos: Position, move: int) -> None:
-    origin, landing = 1 << origin_of(move), 1 << landing_of(move)
+    origin, landing = 1 << origin_of(move), 1 << target_of(move)
     captured = captured_by(move)
     is_king = (pos.kings & origin) != 0
     # A man cannot move to its own back row, so either end of the board crowns it.
@@ -101,7 +101,7 @@ def play(pos: Position, move: int) -> None:
 
 
 @kernel
-def armies(pos: Position) -> tuple[int, int]:
+def pieces_by_colour(pos: Position) -> tuple[int, int]:
     """Black's pieces and White's."""
     return (pos.mine, pos.theirs) if pos.turn == FIRST else (pos.theirs, pos.mine)
 
@@ -119,7 +119,7 @@ def neighbours(area: int) -> int:
 
 
 @kernel
-def turned(area: int) -> int:
+def rotated(area: int) -> int:
     """A set of squares as it looks from the other side of the board."""
     area = (area & 0x55_5555_5555) << 1 | area >> 1 & 0x55_5555_5555
     area = (area & 0x33_3333_3333) << 2 | area >> 2 & 0x33_3333_3333

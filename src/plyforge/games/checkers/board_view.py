@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece
-from plyforge.games.checkers.board import Position, armies, squares
+from plyforge.games.checkers.board import Position, pieces_by_colour, squares
 from plyforge.games.checkers.text import SIDES
 
 _PLACES = {str(n + 1): (n % 4 * 2 + 1 - n // 4 % 2, n // 4) for n in range(32)}
@@ -15,7 +15,7 @@ _BOARD = BoardGeometry("draughts", [""] * 8, [""] * 8, _PLACES, home=1)
 def board_view(pos: Position) -> BoardView:
     pieces = {
         name: _piece(side, bool(pos.kings & squares(int(name))))
-        for side, army in enumerate(armies.function(pos))
+        for side, army in enumerate(pieces_by_colour.function(pos))
         for name in _PLACES
         if army & squares(int(name))
     }

@@ -8,7 +8,7 @@ each term counts.
 from collections import namedtuple
 from typing import Any
 
-from plyforge.core.terms import weight
+from plyforge.core.evaluator import weight
 from plyforge.games.checkers import weights as terms
 from plyforge.games.checkers.board import (
     BOARD,
@@ -16,10 +16,10 @@ from plyforge.games.checkers.board import (
     DOWN_RIGHT,
     PIECES_A_SIDE,
     Position,
-    armies,
     neighbours,
+    pieces_by_colour,
+    rotated,
     squares,
-    turned,
 )
 from plyforge.games.checkers.movegen import DOWN, jumpers, step_arrows
 from plyforge.rules import FIRST, Array, kernel, lowest_bit, popcount, scratch
@@ -71,9 +71,9 @@ def _finishing(kings: int, prey: int, lead: int, pieces: int) -> int:
 
 @kernel(inline=True)
 def _balance(weights: Any, pos: Position, kings: int) -> int:
-    black, white = armies(pos)
+    black, white = pieces_by_colour(pos)
     packed = _standing(weights, black, white, kings, pos.turn == FIRST)
-    packed -= _standing(weights, turned(white), turned(black), turned(kings), pos.turn != FIRST)
+    packed -= _standing(weights, rotated(white), rotated(black), rotated(kings), pos.turn != FIRST)
     return packed if pos.turn == FIRST else -packed
 
 

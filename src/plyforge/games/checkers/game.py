@@ -12,8 +12,8 @@ from plyforge.games.checkers.board import (
     to_move,
 )
 from plyforge.games.checkers.board_view import board_view
+from plyforge.games.checkers.encoding import encodings
 from plyforge.games.checkers.evaluation import evaluate, evaluate_with
-from plyforge.games.checkers.features import encodings
 from plyforge.games.checkers.movegen import MAX_MOVES, moves
 from plyforge.games.checkers.nnue import (
     FEATURE_INPUTS,
@@ -22,7 +22,7 @@ from plyforge.games.checkers.nnue import (
     needs_network,
     piece_features,
 )
-from plyforge.games.checkers.tactics import (
+from plyforge.games.checkers.search_hooks import (
     QUIET_MARGIN,
     gains,
     move_slot,

@@ -3,7 +3,7 @@
 White sees the board turned round, with the colours exchanged.
 """
 
-from plyforge.games.checkers.board import BITS, Position, armies
+from plyforge.games.checkers.board import BITS, Position, pieces_by_colour
 from plyforge.rules import Array, kernel, popcount
 
 PIECE_FEATURES = 4 * 64
@@ -13,7 +13,7 @@ _FEW_PIECES = 5
 
 @kernel(inline=True)
 def piece_features(pos: Position, out: Array[int]) -> None:
-    black, white = armies(pos)
+    black, white = pieces_by_colour(pos)
     out[0], out[1] = black & ~pos.kings, white & ~pos.kings
     out[2], out[3] = black & pos.kings, white & pos.kings
 

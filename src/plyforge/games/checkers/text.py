@@ -9,13 +9,13 @@ from plyforge.games.checkers.board import (
     PIECES_A_SIDE,
     TOP_ROW,
     Position,
-    armies,
     captured_by,
-    landing_of,
     origin_of,
+    pieces_by_colour,
     route_of,
     square_of,
     squares,
+    target_of,
 )
 from plyforge.rules import (
     AmbiguousMoveError,
@@ -36,7 +36,7 @@ _COUNTER = re.compile(r"[HF][0-9]{1,6}")
 
 def path_of(move: int) -> list[int]:
     """The squares that a move starts on, passes through and ends on."""
-    bits, route = [landing_of.function(move)], route_of.function(move)
+    bits, route = [target_of.function(move)], route_of.function(move)
     for hop in range(captured_by.function(move).bit_count() - 1):
         bits.append(bits[-1] - 2 * DIRECTIONS[route >> 2 * hop & 3])
     return [square_of(bit) for bit in [origin_of.function(move), *reversed(bits)]]
@@ -84,7 +84,7 @@ def _listed(area: int) -> list[int]:
 def position_text(pos: Position) -> str:
     black, white = (
         ",".join(f"K{n}" if pos.kings & squares(n) else str(n) for n in _listed(army))
-        for army in armies.function(pos)
+        for army in pieces_by_colour.function(pos)
     )
     return f"{_COLOURS[pos.turn]}:W{white}:B{black}"
 
@@ -126,7 +126,7 @@ def _read_pieces(listed: str) -> Iterator[tuple[int, bool]]:
 
 
 def _check_playable(pos: Position) -> None:
-    for name, army, row in zip(SIDES, armies.function(pos), _CROWNING_ROWS, strict=True):
+    for name, army, row in zip(SIDES, pieces_by_colour.function(pos), _CROWNING_ROWS, strict=True):
         if army.bit_count() > PIECES_A_SIDE:
             raise PositionError(
                 f"{name} has {army.bit_count()} pieces, and a side has at most {PIECES_A_SIDE}"
@@ -141,7 +141,7 @@ def _check_playable(pos: Position) -> None:
 
 def draw(pos: Position) -> str:
     """The board, and beside it the numbers of the squares. Capitals are kings."""
-    black, white = armies.function(pos)
+    black, white = pieces_by_colour.function(pos)
 
     def mark(square: int) -> str:
         here = squares(square)

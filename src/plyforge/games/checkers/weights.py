@@ -4,7 +4,7 @@ Each is a pair: its value with all 24 pieces on the board, and with none. The te
 weight says little by itself. Squares are Black's.
 """
 
-from plyforge.core.terms import Terms
+from plyforge.core.evaluator import Terms
 
 COUNTED = {
     "king": (135, 150),

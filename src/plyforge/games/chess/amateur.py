@@ -7,6 +7,15 @@ search that uses this must not share results between lines.
 from typing import Any
 
 from plyforge.core import evaluator
+from plyforge.games.chess.bitboards import (
+    DISTANCE,
+    KING_ATTACKS,
+    RANKS,
+    WHITE,
+    ahead,
+    east,
+    west,
+)
 from plyforge.games.chess.board import (
     KING,
     LONG,
@@ -22,15 +31,6 @@ from plyforge.games.chess.board import (
     origin_of,
     piece_of,
     target_of,
-)
-from plyforge.games.chess.squares import (
-    DISTANCE,
-    KING_ATTACKS,
-    RANKS,
-    WHITE,
-    ahead,
-    east,
-    west,
 )
 from plyforge.jit import bind
 from plyforge.rules import (
@@ -53,7 +53,7 @@ TERMS = (
 _MATERIAL, _CENTRE, _PRESSURE, _CASTLING, _RESTLESS_KING, _TOO_EARLY, _TWICE = range(len(TERMS))
 _TERM_COUNT = len(TERMS)
 
-MOST_DEPTH = 3
+MAX_DEPTH = 3
 DRAW_PENALTY = 50
 OPENING_PLIES = 20
 _EARLY_PLIES = 10
@@ -71,16 +71,16 @@ _AROUND = table(
 )
 
 
-class Habits(Record):
+class MoveTerms(Record):
     """What each side's moves have earned along the line being searched, by ply."""
 
     side: int  # the amateur's
-    moved: Array[int] = field(int, MOST_DEPTH + 1)  # the squares of pieces that have moved
-    earned: Array[Array[int]] = field(int, MOST_DEPTH + 1, _TERM_COUNT)  # the amateur's lead
+    moved: Array[int] = field(int, MAX_DEPTH + 1)  # the squares of pieces that have moved
+    earned: Array[Array[int]] = field(int, MAX_DEPTH + 1, _TERM_COUNT)  # the amateur's lead
 
 
 @kernel
-def follow(habits: Any, before: Position, move: int, after: Position, ply: int) -> None:
+def update_move_terms(habits: Any, before: Position, move: int, after: Position, ply: int) -> None:
     piece, origin, target = piece_of(move), origin_of(move), target_of(move)
     sign = 1 if before.side == habits.side else -1
     earned = habits.earned[ply + 1]
@@ -100,7 +100,7 @@ def follow(habits: Any, before: Position, move: int, after: Position, ply: int) 
 
 
 @kernel
-def itemise(habits: Any, pos: Position, ply: int, terms: Array[int]) -> None:
+def list_terms(habits: Any, pos: Position, ply: int, terms: Array[int]) -> None:
     """The amateur's lead in each of TERMS."""
     for term in range(_TERM_COUNT):
         terms[term] = habits.earned[ply][term]
@@ -145,11 +145,13 @@ def _count_moves(targets: int, king: int, sign: int, terms: Array[int]) -> None:
 def _assess(habits: Any, pos: Position, ply: int) -> int:
     """The search scores a draw as 0, so to dislike one is to like everything else the more."""
     terms = scratch(_TERM_COUNT)
-    itemise(habits, pos, ply, terms)
+    list_terms(habits, pos, ply, terms)
     lead = DRAW_PENALTY
     for term in range(_TERM_COUNT):
         lead += terms[term]
     return lead if pos.side == habits.side else -lead
 
 
-Evaluator = bind(Habits, {evaluator.assess: _assess, evaluator.follow: follow})
+AmateurEvaluator = bind(
+    MoveTerms, {evaluator.evaluate: _assess, evaluator.update: update_move_terms}
+)

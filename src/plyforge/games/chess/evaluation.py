@@ -5,9 +5,22 @@ Terms are summed as pairs of middlegame and endgame worth, then blended by the m
 
 from typing import Any, NamedTuple
 
-from plyforge.core.terms import weight
+from plyforge.core.evaluator import weight
 from plyforge.games.chess import pawns
 from plyforge.games.chess import weights as terms
+from plyforge.games.chess.bitboards import (
+    BLACK,
+    DISTANCE,
+    KING_ATTACKS,
+    KNIGHT_ATTACKS,
+    LIGHT_SQUARES,
+    WHITE,
+    ahead,
+    bishop_attacks,
+    has_several,
+    pawn_attacks,
+    rook_attacks,
+)
 from plyforge.games.chess.board import (
     BISHOP,
     KING,
@@ -21,20 +34,7 @@ from plyforge.games.chess.board import (
     occupied,
     straight_sliders,
 )
-from plyforge.games.chess.draws import discounted_lead
-from plyforge.games.chess.squares import (
-    BLACK,
-    DISTANCE,
-    KING_ATTACKS,
-    KNIGHT_ATTACKS,
-    LIGHT_SQUARES,
-    WHITE,
-    ahead,
-    bishop_attacks,
-    has_several,
-    pawn_attacks,
-    rook_attacks,
-)
+from plyforge.games.chess.scaling import discounted_lead
 from plyforge.games.chess.weights import FULL_PHASE, endgame_of, middlegame_of, pair, placed
 from plyforge.rules import kernel, lowest_bit, popcount
 

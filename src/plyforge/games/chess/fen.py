@@ -4,8 +4,7 @@ import re
 import shlex
 from itertools import groupby
 
-from plyforge.games.chess.board import Position, is_dead
-from plyforge.games.chess.making import furnish
+from plyforge.games.chess.board import Position, furnish, is_insufficient_material
 from plyforge.games.grid import draw_grid
 from plyforge.rules import PositionError, signed
 
@@ -178,7 +177,7 @@ def reason(pos: Position, ending: str) -> str:
     if ending == "no-moves":
         return "checkmate" if pos.checkers else "stalemate"
     if ending == "no-progress":
-        return "insufficient-material" if is_dead(pos) else "fifty-moves"
+        return "insufficient-material" if is_insufficient_material(pos) else "fifty-moves"
     return ending
 
 

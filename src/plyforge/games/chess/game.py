@@ -3,16 +3,6 @@
 from random import Random
 
 from plyforge.games.chess import chess960, fen
-from plyforge.games.chess.advice import (
-    can_pass,
-    gains,
-    move_bias,
-    move_slot,
-    noise,
-    skeleton,
-    threatened,
-    threatens,
-)
 from plyforge.games.chess.board import (
     Position,
     cannot_possibly_win,
@@ -22,21 +12,22 @@ from plyforge.games.chess.board import (
     lookback,
     no_moves,
     outcome,
+    pass_turn,
+    play,
+    play_null_move,
     to_move,
 )
 from plyforge.games.chess.board_view import board_view
-from plyforge.games.chess.draws import discounted_lead, staleness
+from plyforge.games.chess.encoding import encodings
 from plyforge.games.chess.evaluation import evaluate, evaluate_with
-from plyforge.games.chess.features import encodings
 from plyforge.games.chess.fen import (
     SIDES,
     counters,
     draw,
     reason,
 )
-from plyforge.games.chess.generation import moves, noisy_moves
 from plyforge.games.chess.languages import read_line
-from plyforge.games.chess.making import pass_turn, play, play_null_move
+from plyforge.games.chess.movegen import MAX_MOVES, moves, noisy_moves
 from plyforge.games.chess.nnue import (
     FEATURE_INPUTS,
     PIECE_FEATURES,
@@ -45,7 +36,18 @@ from plyforge.games.chess.nnue import (
     needs_network,
     piece_features,
 )
-from plyforge.games.chess.san import MAX_MOVES, NULL_MOVES, move_label, move_text, read_move
+from plyforge.games.chess.san import NULL_MOVES, move_label, move_text, read_move
+from plyforge.games.chess.scaling import discounted_lead, staleness
+from plyforge.games.chess.search_hooks import (
+    can_pass,
+    gains,
+    move_bias,
+    move_slot,
+    noise,
+    skeleton,
+    threatened,
+    threatens,
+)
 from plyforge.games.chess.tablebase.probing import probe_tables
 from plyforge.games.chess.weights import TERMS
 from plyforge.rules import OptionError, option

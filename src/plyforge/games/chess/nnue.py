@@ -7,8 +7,8 @@ A side sees the board from its own end, mirrored if need be so that its king is 
 view is the bits of a feature that this flips.
 """
 
+from plyforge.games.chess.bitboards import BLACK, WHITE, has_several
 from plyforge.games.chess.board import KING, PAWN, Position, king_square, occupied
-from plyforge.games.chess.squares import BLACK, WHITE, has_several
 from plyforge.rules import Array, kernel, popcount
 
 PIECE_FEATURES = FEATURE_INPUTS = 6 * 2 * 64

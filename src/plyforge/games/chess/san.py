@@ -15,10 +15,10 @@ from plyforge.games.chess.board import (
     TARGET_SHIFT,
     WING_SHIFT,
     Position,
+    play,
 )
 from plyforge.games.chess.fen import PIECE_LETTERS, SQUARE_NAMES
-from plyforge.games.chess.generation import moves
-from plyforge.games.chess.making import play
+from plyforge.games.chess.movegen import MAX_MOVES, moves
 from plyforge.rules import (
     AmbiguousMoveError,
     IllegalMoveError,
@@ -28,8 +28,6 @@ from plyforge.rules import (
     scratch,
 )
 
-# The most that any arrangement of pieces allows is under 300; in a real game it is 218.
-MAX_MOVES = 384
 NULL_MOVES = ("0000", "--", "Z0")
 
 # Figurines, typesetters' signs, and the Cyrillic letters that look like files, x and O.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.core.terms import Terms, weight
+from plyforge.core.evaluator import Terms, weight
 from plyforge.games.chess.board import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK
 from plyforge.rules import kernel, table
 

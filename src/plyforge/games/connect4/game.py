@@ -2,8 +2,9 @@
 
 from .board import WIDTH, Position, key, moves, outcome, play, random_move, start, to_move
 from .board_view import board_view
-from .evaluation import evaluate, move_bias, move_slot, noise, noisy_moves, threatened
-from .features import encodings
+from .encoding import encodings
+from .evaluation import evaluate
+from .search_hooks import move_bias, move_slot, noise, noisy_moves, threatened
 from .text import draw, move_text, path_text, position_text, read_move, read_position, reason
 
 SIDES = ("X", "O")

@@ -1,12 +1,12 @@
-"""The evaluation of an m,n,k game, and its advice to alpha-beta.
+"""The evaluation of an m,n,k game.
 
 A window is open to a side if the other has no mark in it. Each is worth more the fewer marks it
 lacks, and more to the side that is about to move.
 """
 
-from plyforge.rules import Array, kernel, table
+from plyforge.rules import kernel, table
 
-from .board import CELLS, THROUGH, THROUGH_START, K, Position, to_move
+from .board import K, Position, to_move
 
 # WORTH[n] is the worth of an open window with n marks: one short of a win, two short, and so on.
 WORTH = table([0, *[(120, 24, 5, 1)[min(K - 1 - marks, 3)] for marks in range(1, K)], 0])
@@ -21,61 +21,3 @@ def evaluate(pos: Position) -> int:
             3 * pos.open_lines[side][marks] - 2 * pos.open_lines[1 - side][marks]
         )
     return score
-
-
-@kernel
-def threatened(pos: Position) -> bool:
-    return pos.open_lines[1 - to_move(pos)][K - 1] > 0
-
-
-@kernel
-def _extends(pos: Position, cell: int, side: int, marks: int) -> bool:
-    """Whether a cell lies in a window that is open to `side` and has that many marks."""
-    if pos.open_lines[side][marks]:
-        for index in range(THROUGH_START[cell], THROUGH_START[cell + 1]):
-            counts = pos.counts[THROUGH[index]]
-            if counts[side] == marks and counts[1 - side] == 0:
-                return True
-    return False
-
-
-@kernel
-def _completes(pos: Position, cell: int, side: int) -> bool:
-    return _extends(pos, cell, side, K - 1)
-
-
-@kernel
-def threatens(pos: Position, move: int) -> bool:
-    return _extends(pos, move, to_move(pos), K - 2)
-
-
-@kernel
-def noisy_moves(pos: Position, out: Array[int]) -> int:
-    """A move that wins at once."""
-    side = to_move(pos)
-    if pos.open_lines[side][K - 1]:
-        for cell in range(CELLS):
-            if pos.marks[cell] == 0 and _completes(pos, cell, side):
-                out[0] = cell
-                return 1
-    return 0
-
-
-@kernel
-def noise(pos: Position, move: int) -> int:
-    """Winning comes first, and blocking next."""
-    if _completes(pos, move, to_move(pos)):
-        return 2
-    return 1 if _completes(pos, move, 1 - to_move(pos)) else 0
-
-
-@kernel
-def move_bias(pos: Position, move: int) -> int:
-    """What the move adds to the mover's open windows, and takes from the opponent's."""
-    side = to_move(pos)
-    worth = 0
-    for index in range(THROUGH_START[move], THROUGH_START[move + 1]):
-        counts = pos.counts[THROUGH[index]]
-        mine, theirs = counts[side], counts[1 - side]
-        worth += (theirs == 0) * WORTH[mine + 1] + (mine == 0) * WORTH[theirs + 1]
-    return 200 * worth

@@ -2,8 +2,9 @@
 
 from .board import CELLS, Position, key, moves, outcome, play, start, to_move
 from .board_view import board_view
-from .evaluation import evaluate, move_bias, noise, noisy_moves, threatened, threatens
-from .features import encodings
+from .encoding import encodings
+from .evaluation import evaluate
+from .search_hooks import move_bias, noise, noisy_moves, threatened, threatens
 from .text import draw, move_text, position_text, read_move, read_position, reason
 
 SIDES = ("X", "O")

@@ -2,6 +2,20 @@
 
 import numpy as np
 
+from plyforge.games.shogi.bitboards import (
+    NOTHING,
+    Squares,
+    between,
+    both,
+    either,
+    has,
+    load,
+    only,
+    pop,
+    size,
+    some,
+    zone,
+)
 from plyforge.games.shogi.pieces import (
     BISHOP,
     DECLARE,
@@ -27,20 +41,6 @@ from plyforge.games.shogi.pieces import (
     slides,
     steps,
     target_of,
-)
-from plyforge.games.shogi.squares import (
-    NOTHING,
-    Squares,
-    between,
-    both,
-    either,
-    has,
-    load,
-    only,
-    pop,
-    size,
-    some,
-    zone,
 )
 from plyforge.rules import DRAW, ONGOING, Array, Record, field, hash_keys, kernel, win_for
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece, hand_cell
 from plyforge.games.shogi.board import Position
-from plyforge.games.shogi.sfen import FILES, HAND_ORDER, RANKS, Move
+from plyforge.games.shogi.sfen import FILES, HAND_ORDER, RANKS, ShogiMove
 from plyforge.games.shogi.text import SIDES, name_of, setup_of
 
 _BOARD = BoardGeometry.of("shogi", FILES[::-1], RANKS)
@@ -32,7 +32,7 @@ def _piece(letter: str) -> Piece:
 def _gesture(board: dict[str, str], side: int, text: str) -> Gesture:
     if text == "win":
         return Gesture((), "declare a win")
-    origin, target, promotes, drop = Move.from_usi(text)
+    origin, target, promotes, drop = ShogiMove.from_usi(text)
     if origin is None:
         assert drop is not None
         return Gesture((hand_cell(side, drop), target), f"{name_of(drop)} dropped on {target}")

@@ -6,11 +6,9 @@ falls first, and an attack is worth more the more pieces there are in hand to fe
 
 from typing import Any
 
-from plyforge.core.terms import weight
+from plyforge.core.evaluator import weight
 from plyforge.games.shogi import weights as terms
-from plyforge.games.shogi.board import Position, entered, occupied, owned, with_gait
-from plyforge.games.shogi.pieces import KING, PAWN, attacks, kind_of, piece_of, side_of, steps
-from plyforge.games.shogi.squares import (
+from plyforge.games.shogi.bitboards import (
     NOTHING,
     NOWHERE,
     Squares,
@@ -27,6 +25,8 @@ from plyforge.games.shogi.squares import (
     without,
     zone,
 )
+from plyforge.games.shogi.board import Position, entered, occupied, owned, with_gait
+from plyforge.games.shogi.pieces import KING, PAWN, attacks, kind_of, piece_of, side_of, steps
 from plyforge.games.shogi.weights import BEARING, FOLDED, FOLDED_SQUARES, MOST_IN_HAND
 from plyforge.rules import kernel, table
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from plyforge.games.shogi.bitboards import BETWEEN, NOWHERE, ONLY, rank_for
 from plyforge.games.shogi.board import (
     PIECES_TO_DECLARE,
     POINTS_TO_DECLARE,
@@ -9,8 +10,7 @@ from plyforge.games.shogi.board import (
     entered,
 )
 from plyforge.games.shogi.pieces import GOLD, LETTERS, LIVES_AT, PROMOTES_AT, SLIDES, STEPS
-from plyforge.games.shogi.sfen import Move, Setup
-from plyforge.games.shogi.squares import BETWEEN, NOWHERE, ONLY, rank_for
+from plyforge.games.shogi.sfen import ShogiMove, ShogiSetup
 from plyforge.games.shogi.text import SIDES, SQUARE_NAMES, move_text, name_of, setup_of
 from plyforge.rules import IllegalMoveError
 
@@ -21,7 +21,7 @@ def read_move(pos: Position, text: str, legal: Sequence[int]) -> int:
         return by_text[text.lower()]
     if text.lower() == "win":
         raise IllegalMoveError(_why_no_declaration(pos))
-    move, setup = Move.from_usi(text), setup_of(pos)
+    move, setup = ShogiMove.from_usi(text), setup_of(pos)
     if move.origin is None:
         raise IllegalMoveError(_why_no_drop(pos, setup, move))
     raise IllegalMoveError(_why_no_move(pos, setup, move.origin, move))
@@ -40,7 +40,7 @@ def _why_no_declaration(pos: Position) -> str:
     )
 
 
-def _why_no_drop(pos: Position, setup: Setup, move: Move) -> str:
+def _why_no_drop(pos: Position, setup: ShogiSetup, move: ShogiMove) -> str:
     piece = str(move.drop).lower() if pos.turn else str(move.drop)
     if piece not in setup.hands:
         return f"{SIDES[pos.turn]} has no {name_of(piece)} in hand"
@@ -57,7 +57,7 @@ def _why_no_drop(pos: Position, setup: Setup, move: Move) -> str:
     return "it leaves the king in check" if checkers and not blocks else "a pawn drop may not mate"
 
 
-def _why_no_move(pos: Position, setup: Setup, origin_name: str, move: Move) -> str:
+def _why_no_move(pos: Position, setup: ShogiSetup, origin_name: str, move: ShogiMove) -> str:
     letter = setup.board.get(origin_name)
     if letter is None or letter.islower() != pos.turn:
         return f"{SIDES[pos.turn]} has no piece on {origin_name}"

@@ -1,7 +1,21 @@
 """Shogi: Japanese chess, in which captured pieces change sides and are dropped back in."""
 
 from plyforge.core.compiled import CompiledState
-from plyforge.games.shogi.advice import (
+from plyforge.games.shogi.board import Position, key, outcome, pass_turn, play, repetition, to_move
+from plyforge.games.shogi.board_view import board_view
+from plyforge.games.shogi.encoding import encodings
+from plyforge.games.shogi.evaluation import evaluate, evaluate_with
+from plyforge.games.shogi.movegen import MAX_MOVES, forcing_moves, moves
+from plyforge.games.shogi.nnue import (
+    FEATURE_INPUTS,
+    PIECE_FEATURES,
+    feature_input,
+    feature_view,
+    needs_network,
+    piece_features,
+)
+from plyforge.games.shogi.notations import NOTATIONS, label, read_move_in, split_moves
+from plyforge.games.shogi.search_hooks import (
     can_pass,
     gains,
     move_bias,
@@ -12,20 +26,6 @@ from plyforge.games.shogi.advice import (
     threatened,
     threatens,
 )
-from plyforge.games.shogi.board import Position, key, outcome, pass_turn, play, repetition, to_move
-from plyforge.games.shogi.board_view import board_view
-from plyforge.games.shogi.evaluation import evaluate, evaluate_with
-from plyforge.games.shogi.features import encodings
-from plyforge.games.shogi.generation import MAX_MOVES, forcing_moves, moves
-from plyforge.games.shogi.nnue import (
-    FEATURE_INPUTS,
-    PIECE_FEATURES,
-    feature_input,
-    feature_view,
-    needs_network,
-    piece_features,
-)
-from plyforge.games.shogi.notations import NOTATIONS, label, read_move_in, split_moves
 from plyforge.games.shogi.sfen import HANDICAPS
 from plyforge.games.shogi.text import (
     SIDES,

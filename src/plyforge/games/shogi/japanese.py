@@ -12,7 +12,7 @@ from typing import Literal
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import State
 from plyforge.errors import AmbiguousMoveError, IllegalMoveError, UnreadableMoveError
-from plyforge.games.shogi.sfen import FILES, RANKS, Move, Setup
+from plyforge.games.shogi.sfen import FILES, RANKS, ShogiMove, ShogiSetup
 from plyforge.games.shogi.text import setup_of
 
 NUMERALS = "一二三四五六七八九"
@@ -44,7 +44,7 @@ _STEPS = {
 _SLIDES = {"L": {(0, 1)}, "B": _DIAGONAL, "+B": _DIAGONAL, "R": _STRAIGHT, "+R": _STRAIGHT}
 
 
-def board_of(state: State) -> Setup:
+def board_of(state: State) -> ShogiSetup:
     assert isinstance(state, CompiledState)
     return setup_of(state.record)
 
@@ -74,16 +74,16 @@ def read(state: State, text: str) -> str:
     target = square_at(parts["file"], parts["rank"]) if parts["file"] else _last_target(state)
     if target is None:
         raise UnreadableMoveError("同 needs a move before it")
-    drop, promotes = Move(None, target, drop=piece).usi, parts["action"] == "成"
+    drop, promotes = ShogiMove(None, target, drop=piece).usi, parts["action"] == "成"
     if parts["action"] == "打" or parts["origin"] == "00":
         return drop
     if parts["origin"]:
         origin = square_at(*parts["origin"])
         if setup.board.get(origin) != owned(piece, setup.turn):
             raise IllegalMoveError(f"the mover has no {parts['piece']} on {parts['origin']}")
-        return Move(origin, target, promotes).usi
+        return ShogiMove(origin, target, promotes).usi
     origins = _narrowed(reaching(setup, piece, target), target, setup.turn, parts)
-    fitting = [Move(origin, target, promotes).usi for origin in origins]
+    fitting = [ShogiMove(origin, target, promotes).usi for origin in origins]
     if not (parts["side"] or parts["motion"] or parts["action"]):
         fitting.append(drop)
     legal = [move for move in fitting if move in state.legal_moves()]
@@ -95,7 +95,7 @@ def read(state: State, text: str) -> str:
     return next(iter(legal or fitting), drop)
 
 
-def may_be_played(text: str, setup: Setup, turn: Literal["b", "w"]) -> bool:
+def may_be_played(text: str, setup: ShogiSetup, turn: Literal["b", "w"]) -> bool:
     """Whether a side has the piece for a move, in a position that may not be its turn."""
     parts = MOVE.fullmatch(text)
     if parts is None or not parts["file"] or TURN_MARKS.get(parts["turn"], turn) != turn:
@@ -116,7 +116,7 @@ def _step(origin: str, target: str, turn: str) -> tuple[int, int]:
     return sign * (ord(origin[0]) - ord(target[0])), sign * (ord(origin[1]) - ord(target[1]))
 
 
-def reaching(setup: Setup, piece: str, target: str) -> list[str]:
+def reaching(setup: ShogiSetup, piece: str, target: str) -> list[str]:
     """The squares of the mover's pieces of one kind that attack `target`, even if pinned."""
     sign, found = 1 if setup.turn == "b" else -1, []
     slides = _SLIDES.get(piece, set())
@@ -147,7 +147,7 @@ def _narrowed(origins: list[str], target: str, turn: str, parts: re.Match[str]) 
     return list(steps)
 
 
-def _target_and_piece(state: State, move: Move, setup: Setup, is_padded: bool) -> str:
+def _target_and_piece(state: State, move: ShogiMove, setup: ShogiSetup, is_padded: bool) -> str:
     name = _IN_MOVES[move.drop or setup.board[str(move.origin)].upper()]
     if move.target == _last_target(state):
         return f"同{'　' * is_padded}{name}"
@@ -156,14 +156,14 @@ def _target_and_piece(state: State, move: Move, setup: Setup, is_padded: bool) -
 
 def with_origin(state: State, usi: str) -> str:
     """A legal move as KIF writes it."""
-    move = Move.from_usi(usi)
+    move = ShogiMove.from_usi(usi)
     text = _target_and_piece(state, move, board_of(state), True)
     return f"{text}{'成' * move.promotes}({digits_of(move.origin)})" if move.origin else f"{text}打"
 
 
 def without_origin(state: State, usi: str) -> str:
     """A legal move as KI2 writes it."""
-    move, setup = Move.from_usi(usi), board_of(state)
+    move, setup = ShogiMove.from_usi(usi), board_of(state)
     piece = move.drop or setup.board[str(move.origin)].upper()
     rivals = [origin for origin in reaching(setup, piece, move.target) if origin != move.origin]
     if move.origin is None:

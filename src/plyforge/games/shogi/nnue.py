@@ -6,9 +6,9 @@ of which the king's gait marks horses and dragons. Each hand is then a word, wit
 A side sees pieces by their bearing from its own king, so a view is the side and that king's square.
 """
 
+from plyforge.games.shogi.bitboards import NOWHERE, SPLIT, Squares, both, only, without
 from plyforge.games.shogi.board import Position, owned, with_gait
 from plyforge.games.shogi.pieces import KING, PAWN
-from plyforge.games.shogi.squares import NOWHERE, SPLIT, Squares, both, only, without
 from plyforge.games.shogi.weights import BEARING, BEARINGS, FOLDED, FOLDED_SQUARES
 from plyforge.rules import Array, kernel
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from plyforge.games.shogi.squares import (
+from plyforge.games.shogi.bitboards import (
     DIRECTIONS,
     DOWN,
     DOWN_LEFT,

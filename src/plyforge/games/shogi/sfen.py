@@ -19,7 +19,7 @@ _HELD = re.compile(f"([1-9][0-9]?)?([{HAND_ORDER}])")
 _MOVE = re.compile(r"(?:([1-9][a-i])|([plnsgbr])\*)([1-9][a-i])(\+?)")
 
 
-class Move(NamedTuple):
+class ShogiMove(NamedTuple):
     """A move from `origin`, or if that is None the drop of `drop`, a capital for either side."""
 
     origin: str | None
@@ -41,7 +41,7 @@ class Move(NamedTuple):
 
 
 @dataclass
-class Setup:
+class ShogiSetup:
     """What an SFEN says: the piece on each occupied square, and how many of each are in hand."""
 
     board: dict[str, str] = field(default_factory=dict)
@@ -102,7 +102,7 @@ def _read_hands(text: str) -> dict[str, int]:
 
 
 def _giving_up(squares: str) -> str:
-    setup = Setup.from_sfen(START)
+    setup = ShogiSetup.from_sfen(START)
     for square in squares.split():
         del setup.board[square]
     setup.turn = "w"

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from plyforge.games.grid import draw_grid
+from plyforge.games.shogi.bitboards import NOWHERE
 from plyforge.games.shogi.board import Position, complete
 from plyforge.games.shogi.pieces import (
     DECLARE,
@@ -14,8 +15,7 @@ from plyforge.games.shogi.pieces import (
     PROMOTION,
     WHITE_PIECE,
 )
-from plyforge.games.shogi.sfen import FILES, HAND_ORDER, RANKS, START, Move, Setup
-from plyforge.games.shogi.squares import NOWHERE
+from plyforge.games.shogi.sfen import FILES, HAND_ORDER, RANKS, START, ShogiMove, ShogiSetup
 from plyforge.jit import announcing
 from plyforge.rules import PositionError
 
@@ -34,11 +34,11 @@ def move_text(move: int) -> str:
         return "win"
     origin, target = divmod(move % PROMOTION, 128)
     if origin > NOWHERE:
-        return Move(None, SQUARE_NAMES[target], drop=LETTERS[origin - NOWHERE]).usi
-    return Move(SQUARE_NAMES[origin], SQUARE_NAMES[target], move >= PROMOTION).usi
+        return ShogiMove(None, SQUARE_NAMES[target], drop=LETTERS[origin - NOWHERE]).usi
+    return ShogiMove(SQUARE_NAMES[origin], SQUARE_NAMES[target], move >= PROMOTION).usi
 
 
-def setup_of(pos: Position) -> Setup:
+def setup_of(pos: Position) -> ShogiSetup:
     """The board and hands of a position. For a state, pass `state.record`."""
     board = {
         square: LETTERS[piece]
@@ -51,7 +51,7 @@ def setup_of(pos: Position) -> Setup:
         for kind, count in enumerate(hand)
         if count
     }
-    return Setup(board, hands, "w" if pos.turn else "b", pos.number)
+    return ShogiSetup(board, hands, "w" if pos.turn else "b", pos.number)
 
 
 def position_text(pos: Position) -> str:
@@ -68,14 +68,14 @@ def read_position(pos: Position, text: str) -> list[str]:
     words = text.split()
     end = words.index("moves") if "moves" in words else len(words)
     sfen = " ".join(words[:end]).removeprefix("position ").removeprefix("sfen ")
-    setup = Setup.from_sfen(START if sfen == "startpos" else sfen)
+    setup = ShogiSetup.from_sfen(START if sfen == "startpos" else sfen)
     _check_numbers(setup)
     _check_squares(setup)
     pos._memory[:] = _position_of(setup)._memory
     return words[end + 1 :]
 
 
-def _check_numbers(setup: Setup) -> None:
+def _check_numbers(setup: ShogiSetup) -> None:
     kings = [list(setup.board.values()).count(king) for king in "Kk"]
     if max(kings) > 1:
         raise PositionError(f"{SIDES[kings.index(max(kings))]} has {max(kings)} kings")
@@ -90,7 +90,7 @@ def _check_numbers(setup: Setup) -> None:
             )
 
 
-def _check_squares(setup: Setup) -> None:
+def _check_squares(setup: ShogiSetup) -> None:
     pawn_files = set()
     for square, piece in setup.board.items():
         owner = SIDES[piece.islower()]
@@ -101,7 +101,7 @@ def _check_squares(setup: Setup) -> None:
         pawn_files.add((piece, square[0]))
 
 
-def _position_of(setup: Setup) -> Position:
+def _position_of(setup: ShogiSetup) -> Position:
     pos = Position()
     pos.turn, pos.number = "bw".index(setup.turn), setup.number
     pieces = [LETTERS.index(setup.board.get(square, "")) for square in SQUARE_NAMES]
@@ -124,7 +124,7 @@ def draw(pos: Position) -> str:
     return f"{_draw_hand(setup, 1)}\n{grid}\n{_draw_hand(setup, 0)}"
 
 
-def _draw_hand(setup: Setup, side: int) -> str:
+def _draw_hand(setup: ShogiSetup, side: int) -> str:
     held = [(p, setup.hands[p]) for p in HAND_ORDER if p in setup.hands and p.islower() == side]
     pieces = " ".join(f"{count if count > 1 else ''}{piece}" for piece, count in held)
     return f"{SIDES[side]}'s hand: {pieces or 'empty'}"

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.core.terms import Terms
+from plyforge.core.evaluator import Terms
+from plyforge.games.shogi.bitboards import NOWHERE
 from plyforge.games.shogi.pieces import (
     BISHOP,
     DRAGON,
@@ -22,7 +23,6 @@ from plyforge.games.shogi.pieces import (
     ROOK,
     SILVER,
 )
-from plyforge.games.shogi.squares import NOWHERE
 from plyforge.rules import table
 
 

@@ -9,7 +9,7 @@ import re
 from plyforge.core.game import State
 from plyforge.errors import AmbiguousMoveError, IllegalMoveError
 from plyforge.games.shogi.japanese import board_of, owned, reaching, square_at
-from plyforge.games.shogi.sfen import Move
+from plyforge.games.shogi.sfen import ShogiMove
 from plyforge.games.shogi.text import name_of
 
 MOVE = re.compile(
@@ -24,7 +24,7 @@ def read(state: State, parts: re.Match[str]) -> str:
     """A move's USI, which may yet be illegal. Raises MoveError with just the cause."""
     setup, piece, target = board_of(state), parts["piece"].upper(), _square(parts["target"])
     if parts["drop"]:
-        return Move(None, target, drop=piece).usi
+        return ShogiMove(None, target, drop=piece).usi
     if parts["origin"]:
         origins = [_square(parts["origin"])]
         if setup.board.get(origins[0]) != owned(piece, setup.turn):
@@ -32,7 +32,7 @@ def read(state: State, parts: re.Match[str]) -> str:
     elif not (origins := reaching(setup, piece, target)):
         hint = f"; a drop is written {piece}*{target}" * (owned(piece, setup.turn) in setup.hands)
         raise IllegalMoveError(f"no {name_of(piece)} can move to {target}{hint}")
-    fitting = [Move(origin, target, bool(parts["promotes"])).usi for origin in origins]
+    fitting = [ShogiMove(origin, target, bool(parts["promotes"])).usi for origin in origins]
     legal = [move for move in fitting if move in state.legal_moves()]
     if len(legal) > 1:
         choices = " or ".join(label(state, move) for move in legal)
@@ -46,7 +46,7 @@ def _square(text: str) -> str:
 
 def label(state: State, usi: str) -> str:
     """A legal move, other than the declaration."""
-    move, legal = Move.from_usi(usi), state.legal_moves()
+    move, legal = ShogiMove.from_usi(usi), state.legal_moves()
     if move.origin is None:
         return usi
     board = board_of(state).board

@@ -26,15 +26,15 @@ from plyforge.learn.evaluation.positions import Labelled, labelled
 from plyforge.learn.evaluation.samples import samples_of
 from plyforge.learn.evaluation.selfplay import play_games
 from plyforge.nets.nnue.evaluation import (
+    DEFAULT_WIDTH,
     FILE_NAMES,
-    USUAL_WIDTH,
     Evaluation,
     feature_counts,
     find_evaluation,
     load_evaluation,
     terms_of,
 )
-from plyforge.nets.nnue.evaluator import WIDEST
+from plyforge.nets.nnue.evaluator import MAX_WIDTH
 
 Place = str | os.PathLike[str]
 
@@ -46,7 +46,7 @@ _BOUNDS: dict[str, tuple[int, int | None]] = {
     "nodes": (1, None),
     "threads": (1, MAX_THREADS),
     "seed": (0, None),
-    "width": (8, WIDEST),
+    "width": (8, MAX_WIDTH),
     "epochs": (1, None),
 }
 
@@ -74,7 +74,7 @@ def train_nnue(
     rounds: int = 2,
     nodes: int = 120,
     start_from: Place = "best",
-    width: int = USUAL_WIDTH,
+    width: int = DEFAULT_WIDTH,
     epochs: int = 4,
     minutes: float | None = None,
     threads: int | None = None,

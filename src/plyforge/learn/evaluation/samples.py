@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plyforge.core import contract
-from plyforge.core.evaluator import assess
+from plyforge.core.evaluator import evaluate
 from plyforge.jit import Array, Record, bind, field, kernel, lowest_bit
 from plyforge.learn.evaluation.positions import Labelled, collect, replay
 from plyforge.learn.evaluation.selfplay import LONGEST_GAME
@@ -61,7 +61,7 @@ def samples_of(base: Evaluation, data: Labelled, numbers: Any) -> Samples:
 def _write(writer: _Writer, pos: Any, label: float) -> None:
     if not contract.needs_network(pos):
         return
-    sample, features = writer.stream[writer.written :], writer.evaluator.wanted
+    sample, features = writer.stream[writer.written :], writer.evaluator.features
     list_features(pos, features)
     end, mover = FIRST_INPUT, contract.to_move(pos)
     for side in (mover, 1 - mover):
@@ -73,7 +73,7 @@ def _write(writer: _Writer, pos: Any, label: float) -> None:
                 bits &= bits - 1
                 end += 1
     sample[COUNT] = (end - FIRST_INPUT) // 2
-    sample[BASE] = contract.clamped(assess(writer.evaluator, pos, 0))
+    sample[BASE] = contract.clamped(evaluate(writer.evaluator, pos, 0))
     sample[LABEL] = int(label * LABEL_UNIT)
     writer.starts[writer.samples] = writer.written
     writer.samples += 1

@@ -10,12 +10,11 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.contract import DRAW, FIRST, NO_MOVE, ONGOING, win_for
-from plyforge.core.evaluator import begin
 from plyforge.core.rng import Chance, below
 from plyforge.jit import Array, Record, clone, field, kernel
-from plyforge.search.alphabeta import Techniques, endings
-from plyforge.search.alphabeta.table import AGES, Table
-from plyforge.search.alphabeta.tree import search
+from plyforge.search.alphabeta import Techniques, node
+from plyforge.search.alphabeta.search import search
+from plyforge.search.alphabeta.transposition import GENERATIONS, TranspositionTable
 from plyforge.search.alphabeta.values import INFINITY, LIKELY_WIN
 from plyforge.search.alphabeta.worker import Worker, worker_class
 
@@ -60,11 +59,10 @@ def play_games(
 
     A move's search goes one ply deeper until it has taken `nodes`.
     """
-    table, worker = Table(1), worker_class(type(evaluator), game.max_moves)()
-    worker.table, worker.evaluator = table.view, evaluator
+    table, worker = TranspositionTable(1), worker_class(type(evaluator), game.max_moves)()
+    worker.tt, worker.evaluator = table.view, evaluator
     worker.halt_address, worker.node_limit = halt.ctypes.data, 1 << 62
-    for name, is_on in Techniques().switches().items():
-        setattr(worker.use, name, is_on)
+    worker.use = Techniques().flags()
     scale = scale_of(game)
     sheet, start = _Sheet(), game.start().record
     sheet.chance.seed, sheet.nodes = seed, nodes
@@ -84,13 +82,13 @@ def play_games(
 @kernel(release_gil=True)
 def _play_game(worker: Worker, start: Any, sheet: _Sheet) -> int:
     """Fill in the sheet, and return the result."""
-    pos, root = clone(start), worker.frames[0]
+    pos, root = clone(start), worker.stack[0]
     choices = _MOST_RANDOM_PLIES - _FEWEST_RANDOM_PLIES + 1
     random_plies = _FEWEST_RANDOM_PLIES + below(sheet.chance, choices)
-    won_plies = root.path = last_leader = 0
+    won_plies = root.path_key = last_leader = 0
     level_plies = -LONGEST_GAME  # an evaluation that has never leant either way knows nothing
     for ply in range(LONGEST_GAME):
-        sheet.length = worker.known = root.reach = ply
+        sheet.length = worker.root_index = root.plies_from_null = ply
         if ply < random_plies:
             move, value = _random_move(worker, pos, sheet.chance)
         else:
@@ -108,7 +106,7 @@ def _play_game(worker: Worker, start: Any, sheet: _Sheet) -> int:
                 return win_for(leader)
             if level_plies >= _LEVEL_PLIES and ply >= _LEVEL_FROM_PLY:
                 return DRAW
-        root.path += contract.trace(pos)
+        root.path_key += contract.trace(pos)
         contract.play(pos, move)
     return ONGOING
 
@@ -116,25 +114,24 @@ def _play_game(worker: Worker, start: Any, sheet: _Sheet) -> int:
 @kernel
 def _random_move(worker: Worker, pos: Any, chance: Chance) -> tuple[int, int]:
     """A move and UNSEARCHED; or if the game is over, NO_MOVE and its value."""
-    value = endings.final_value(worker, pos, 0)
-    if value != endings.GOES_ON:
+    value = node.terminal_value(worker, pos, 0)
+    if value != node.NOT_TERMINAL:
         return NO_MOVE, value
-    count = endings.list_moves(worker, pos, 0)
+    count = node.generate_moves(worker, pos, 0)
     if count == 0:
-        return NO_MOVE, endings.value_without_moves(pos, 0)
+        return NO_MOVE, node.no_moves_value(pos, 0)
     return worker.moves[below(chance, count)], UNSEARCHED
 
 
 @kernel
 def _best_move(worker: Worker, pos: Any, nodes: int) -> tuple[int, int]:
     """The best move, or NO_MOVE if the game is over, and the value."""
-    begin(worker.evaluator, pos)
-    worker.table.age = (worker.table.age + 1) % AGES
+    worker.tt.generation = (worker.tt.generation + 1) % GENERATIONS
     enough, value = worker.nodes + nodes, 0
     for depth in range(1, _DEEPEST + 1):
         worker.root_depth = depth
         value = search(worker, pos, depth, 0, -INFINITY, INFINITY)
-        if worker.stopped or worker.frames[0].pv_length == 0:
+        if worker.stopped or worker.stack[0].pv_length == 0:
             return NO_MOVE, value
         if worker.nodes >= enough or abs(value) >= LIKELY_WIN:
             break

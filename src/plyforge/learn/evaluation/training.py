@@ -14,7 +14,7 @@ import numpy as np
 from plyforge.jit import Array, Record, field, kernel, prefetch
 from plyforge.learn.evaluation.samples import BASE, COUNT, FIRST_INPUT, LABEL, LABEL_UNIT, Samples
 from plyforge.nets.nnue.evaluation import Layers
-from plyforge.nets.nnue.evaluator import LARGEST_OUTPUT, ONE
+from plyforge.nets.nnue.evaluator import MAX_ACTIVATION, MAX_OUTPUT_WEIGHT
 
 _LARGEST_BATCH, _FEWEST_BATCHES = 4096, 100
 _RATE = 4e-3
@@ -82,13 +82,13 @@ def mean_error(net: Network, samples: Samples, scale: float) -> float | None:
 
 
 def quantised(net: Network, scale: float) -> Layers:
-    step = max(float(abs(net.output).max()), 1e-6) / LARGEST_OUTPUT
+    step = max(float(abs(net.output).max()), 1e-6) / MAX_OUTPUT_WEIGHT
     return Layers(
-        rows=np.rint(net.rows * ONE).astype(np.int16),
-        bias=np.rint(net.bias * ONE).astype(np.int16),
+        rows=np.rint(net.rows * MAX_ACTIVATION).astype(np.int16),
+        bias=np.rint(net.bias * MAX_ACTIVATION).astype(np.int16),
         output=np.rint(net.output / step).astype(np.int16),
         offset=np.int64(round(float(net.offset[0]) * scale)),
-        multiplier=np.int64(round(step * scale / ONE**2 * 2**32)),
+        multiplier=np.int64(round(step * scale / MAX_ACTIVATION**2 * 2**32)),
     )
 
 

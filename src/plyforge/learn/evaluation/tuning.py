@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.terms import evaluate_with, weight
+from plyforge.core.evaluator import evaluate_with, weight
 from plyforge.jit import Array, Record, bind, field, kernel
 from plyforge.learn.evaluation.positions import Labelled, collect, replay
 from plyforge.nets.nnue.evaluation import terms_of

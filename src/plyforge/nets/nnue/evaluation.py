@@ -8,15 +8,14 @@ import numpy as np
 
 from plyforge.arrays import ArrayFormat, damaged
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.evaluator import RulesEvaluator
+from plyforge.core.evaluator import RulesEvaluator, Terms
 from plyforge.core.options import unknown
-from plyforge.core.terms import Terms
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.jit import Record
-from plyforge.nets.nnue.evaluator import LARGEST_OUTPUT, NO_VIEW, WIDEST, evaluator_class
+from plyforge.nets.nnue.evaluator import MAX_OUTPUT_WEIGHT, MAX_WIDTH, NO_VIEW, evaluator_class
 
-USUAL_WIDTH = 64
+DEFAULT_WIDTH = 64
 FORMAT = ArrayFormat("evaluation", version=1)
 FILE_NAMES = {"nnue": "nnue.evaluation", "tuned": "tuned.evaluation"}
 """In a run's folder, and after the game's name among those that ship. The stronger comes first."""
@@ -50,7 +49,7 @@ class Evaluation:
         if not (features or terms):
             own: Record = getattr(rules, "evaluator", RulesEvaluator)()
             return own
-        width = len(self.layers.bias) if self.layers else USUAL_WIDTH
+        width = len(self.layers.bias) if self.layers else DEFAULT_WIDTH
         hand_written = getattr(rules, "evaluate_with", None)
         probe = getattr(rules, "probe_tables", None)
         evaluator = evaluator_class(hand_written, probe, len(terms), features, inputs, width)()
@@ -131,9 +130,9 @@ def _layers(game: CompiledGame, path: Path, card: dict[str, Any], arrays: dict[s
     layers = Layers(*(arrays[name] for name in Layers._fields))
     width, inputs = layers.bias.size, len(np.atleast_1d(layers.rows))
     shapes = [(inputs, width), (width,), (2, width), (), ()]
-    if [values.shape for values in layers] != shapes or not 0 < width <= WIDEST:
+    if [values.shape for values in layers] != shapes or not 0 < width <= MAX_WIDTH:
         raise damaged(path, "its layers do not fit each other")
-    if abs(layers.output).max() > LARGEST_OUTPUT:
+    if abs(layers.output).max() > MAX_OUTPUT_WEIGHT:
         raise damaged(path, "its output weights are too large")
     if (card.get("features"), inputs) != (now := feature_counts(game)):
         raise InputError(

@@ -18,20 +18,19 @@ from typing import Any
 import numpy as np
 
 from plyforge.core import contract
-from plyforge.core.evaluator import assess, probe
-from plyforge.core.terms import evaluate_with, weight
+from plyforge.core.evaluator import evaluate, evaluate_with, probe_tablebase, weight
 from plyforge.jit import Array, Kernel, Record, bind, field, kernel, lowest_bit
 
-ONE = 255
+MAX_ACTIVATION = 255
 """A hidden unit is clipped to 0..ONE."""
-LARGEST_OUTPUT = 127
+MAX_OUTPUT_WEIGHT = 127
 """So that an output weight times a hidden unit fits in 16 bits."""
-WIDEST = 256
+MAX_WIDTH = 256
 """So that one side's sum fits in 32 bits."""
 NO_VIEW = -1
 
 
-class Evaluator(Record):
+class NnueEvaluator(Record):
     """`evaluator_class` gives the arrays their sizes."""
 
     tables: int  # the address of the endgame tables that the game's `probe_tables` reads, or 0
@@ -40,7 +39,7 @@ class Evaluator(Record):
     multiplier: int  # turns the output layer's sum into evaluation units, times 2**32
     views: Array[int] = field(int, 2)  # [side]: that of `hidden`, or NO_VIEW
     summed: Array[int] = field(int, 0)  # the features that `hidden` sums, as bits
-    wanted: Array[int] = field(int, 0)  # the features of the position being evaluated
+    features: Array[int] = field(int, 0)  # the features of the position being evaluated
     weights: Array[int] = field(np.int32, 0)  # of the hand-written evaluation
     hidden: Array[Array[int]] = field(np.int16, 2, 0)
     bias: Array[int] = field(np.int16, 0)
@@ -60,28 +59,28 @@ def evaluator_class(
     features: int,
     inputs: int,
     width: int,
-) -> type[Evaluator]:
-    sized = Evaluator._with_fields(
+) -> type[NnueEvaluator]:
+    sized = NnueEvaluator._with_fields(
         summed=field(int, feature_words(features)),
-        wanted=field(int, feature_words(features)),
+        features=field(int, feature_words(features)),
         weights=field(np.int32, weights),
         hidden=field(np.int16, 2, width),
         bias=field(np.int16, width),
         output=field(np.int16, 2, width),
         rows=field(np.int16, inputs, width),
     )
-    answers: dict[Any, Any] = {assess: _assess, weight: _weight}
-    answers |= {evaluate_with: hand_written, probe: probe_tables}
+    answers: dict[Any, Any] = {evaluate: _assess, weight: _weight}
+    answers |= {evaluate_with: hand_written, probe_tablebase: probe_tables}
     return bind(sized, {asked: answer for asked, answer in answers.items() if answer})
 
 
 @kernel(inline=True)
-def _weight(evaluator: Evaluator, index: int) -> int:
+def _weight(evaluator: NnueEvaluator, index: int) -> int:
     return evaluator.weights[index]
 
 
 @kernel(inline=True)
-def _assess(evaluator: Evaluator, pos: Any, ply: int) -> int:
+def _assess(evaluator: NnueEvaluator, pos: Any, ply: int) -> int:
     value = evaluate_with(evaluator, pos)
     if evaluator.has_network and contract.needs_network(pos):
         value += _correction(evaluator, pos)
@@ -89,9 +88,9 @@ def _assess(evaluator: Evaluator, pos: Any, ply: int) -> int:
 
 
 @kernel(inline=False)
-def _correction(net: Evaluator, pos: Any) -> int:
-    list_features(pos, net.wanted)
-    for first_word in range(0, len(net.wanted), 64):
+def _correction(net: NnueEvaluator, pos: Any) -> int:
+    list_features(pos, net.features)
+    for first_word in range(0, len(net.features), 64):
         _update(net, pos, first_word)
     for side in range(2):
         view = contract.feature_view(pos, side)
@@ -110,21 +109,21 @@ def list_features(pos: Any, words: Array[int]) -> None:
 
 
 @kernel(inline=True)
-def _update(net: Evaluator, pos: Any, first_word: int) -> None:
+def _update(net: NnueEvaluator, pos: Any, first_word: int) -> None:
     """Bring up to date what 64 words of features add to `hidden`.
 
     One loop takes every change, whatever its word or sign, so only its end can be mispredicted.
     """
     stale = 0
-    for index in range(min(len(net.wanted) - first_word, 64)):
-        stale |= (net.wanted[first_word + index] != net.summed[first_word + index]) << index
+    for index in range(min(len(net.features) - first_word, 64)):
+        stale |= (net.features[first_word + index] != net.summed[first_word + index]) << index
     while stale:
         word = first_word + lowest_bit(stale)
-        changes = net.wanted[word] ^ net.summed[word]
+        changes = net.features[word] ^ net.summed[word]
         bit = lowest_bit(changes)
         net.summed[word] ^= 1 << bit
         stale &= stale - (changes & changes - 1 == 0)
-        sign = 2 * (net.wanted[word] >> bit & 1) - 1
+        sign = 2 * (net.features[word] >> bit & 1) - 1
         for side in range(2):
             if net.views[side] != NO_VIEW:
                 row = net.rows[contract.feature_input(pos, net.views[side], 64 * word + bit)]
@@ -132,7 +131,7 @@ def _update(net: Evaluator, pos: Any, first_word: int) -> None:
 
 
 @kernel(inline=True)
-def _rebuild(net: Evaluator, pos: Any, side: int, view: int) -> None:
+def _rebuild(net: NnueEvaluator, pos: Any, side: int, view: int) -> None:
     net.views[side], hidden = view, net.hidden[side]
     for unit in range(len(hidden)):
         hidden[unit] = 0
@@ -157,6 +156,6 @@ def _weigh(hidden: Array[int], output: Array[int]) -> int:
     """The casts tell the compiler that 16-bit products and a 32-bit sum will do."""
     total = np.int32(0)
     for unit in range(len(hidden)):
-        active = min(max(hidden[unit], 0), ONE)
+        active = min(max(hidden[unit], 0), MAX_ACTIVATION)
         total = np.int32(total + np.int16(active * output[unit]) * active)
     return int(total)

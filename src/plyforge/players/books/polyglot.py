@@ -18,8 +18,8 @@ import numpy as np
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Game, State
 from plyforge.errors import InputError
+from plyforge.games.chess.bitboards import PAWN_ATTACKS, WHITE
 from plyforge.games.chess.board import PAWN
-from plyforge.games.chess.squares import PAWN_ATTACKS, WHITE
 from plyforge.players.books.book import Book
 
 _KEYS = Path(__file__).parent / "data" / "polyglot-keys.txt"

@@ -11,10 +11,8 @@ import numpy as np
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, State
 from plyforge.games.chess import san
-from plyforge.games.chess.board import Position
-from plyforge.games.chess.generation import moves
-from plyforge.games.chess.making import play
-from plyforge.games.chess.san import MAX_MOVES
+from plyforge.games.chess.board import Position, play
+from plyforge.games.chess.movegen import MAX_MOVES, moves
 from plyforge.jit import Array, ArrayOf, announcing, kernel, scratch, words_of
 from plyforge.records.problems import MAX_DEPTH
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from plyforge.core.game import SIDES, Game, Outcome, Side, State
 from plyforge.errors import IllegalMoveError, PositionError, UnreadableMoveError
 from plyforge.games.shogi.japanese import board_of, digits_of, owned, square_at
-from plyforge.games.shogi.sfen import FILES, RANKS, START, Move, Setup
+from plyforge.games.shogi.sfen import FILES, RANKS, START, ShogiMove, ShogiSetup
 from plyforge.records import tags
 from plyforge.records.draft import built_in
 from plyforge.records.model import GameRecord, Node
@@ -136,8 +136,8 @@ class _CsaDraft(ShogiDraft):
             why = "follows the end of the game" if has_ended else "is not understood"
             self.doubt(line, f"{excerpt(text)} is left out: it {why}")
 
-    def setup(self) -> Setup:
-        setup = Setup() if self._placings else Setup.from_sfen(START)
+    def setup(self) -> ShogiSetup:
+        setup = ShogiSetup() if self._placings else ShogiSetup.from_sfen(START)
         rows = sorted(placing[1] for placing in self._placings if placing[1:2].isdigit())
         if rows and rows != list(FILES):
             raise PositionError(f"the board has ranks {', '.join(rows[:20])}, not 1 to 9")
@@ -156,11 +156,11 @@ class _CsaDraft(ShogiDraft):
         if _TURNS[parts[1]] != setup.turn:
             raise IllegalMoveError("it is the other side's turn")
         if parts[2] == "00":
-            return Move(None, target, drop=piece).usi
+            return ShogiMove(None, target, drop=piece).usi
         origin, after = square_at(*parts[2]), owned(piece, setup.turn)
         if setup.board.get(origin) not in (after, after.lstrip("+")):
             raise IllegalMoveError(f"the mover has no {parts[4]} on {parts[2]}")
-        return Move(origin, target, setup.board[origin] != after).usi
+        return ShogiMove(origin, target, setup.board[origin] != after).usi
 
     def settle(self, wanted: Game | None) -> State:
         if self._verdict is not None:
@@ -182,7 +182,7 @@ class _CsaDraft(ShogiDraft):
         self._verdict = Outcome(winner, _SERVER_REASONS.get(parts["kind"], parts["kind"]))
 
 
-def _place(setup: Setup, statement: str) -> None:
+def _place(setup: ShogiSetup, statement: str) -> None:
     kind, rest = statement[1:2], statement[2:]
     if kind and kind in FILES:
         cells = _CELL.findall(rest)
@@ -195,12 +195,12 @@ def _place(setup: Setup, statement: str) -> None:
     if kind not in ("I", "+", "-") or _PLACED.sub("", rest).strip():
         raise PositionError(f"{excerpt(statement)} is not a placing of pieces")
     if kind == "I":
-        setup.board |= Setup.from_sfen(START).board
+        setup.board |= ShogiSetup.from_sfen(START).board
     for digits, code in _PLACED.findall(rest):
         _place_piece(setup, kind, digits, code)
 
 
-def _place_piece(setup: Setup, kind: str, digits: str, code: str) -> None:
+def _place_piece(setup: ShogiSetup, kind: str, digits: str, code: str) -> None:
     if kind == "I":
         if digits == "00" or setup.board.pop(square_at(*digits), "").upper() != PIECES.get(code):
             raise PositionError(f"there is no {code} on {digits} to take off")
@@ -240,7 +240,7 @@ def write(record: GameRecord) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _header(stated: dict[str, str], setup: Setup) -> Iterator[str]:
+def _header(stated: dict[str, str], setup: ShogiSetup) -> Iterator[str]:
     heads = {tag: head for head, tag in _TAG_NAMES.items()}
     stated = {tag: stated[tag] for tag in ("Black", "White") if tag in stated} | stated
     stated |= {_FIRST_NUMBER: str(setup.number)} if setup.number > 1 else {}
@@ -260,7 +260,7 @@ def _statement(state: State, node: Node) -> str:
     if word := endings.word_of(node):
         code = endings.ENDINGS[word].csa
         return "%" + _sign(endings.opponent(state.to_move)) * (code == "ILLEGAL_ACTION") + code
-    move = Move.from_usi(state.read_move(node.move or ""))
+    move = ShogiMove.from_usi(state.read_move(node.move or ""))
     piece = move.drop or "+" * move.promotes + board_of(state).board[str(move.origin)].upper()
     origin = digits_of(move.origin) if move.origin else "00"
     return _sign(state.to_move) + origin + digits_of(move.target) + _CODES[piece]

@@ -5,7 +5,7 @@ import unicodedata
 
 from plyforge.errors import PositionError
 from plyforge.games.shogi.japanese import KANJI, NUMERALS, PIECE_NAMED, WIDE_DIGITS, owned
-from plyforge.games.shogi.sfen import FILES, HAND_ORDER, HANDICAPS, RANKS, Setup
+from plyforge.games.shogi.sfen import FILES, HAND_ORDER, HANDICAPS, RANKS, ShogiSetup
 from plyforge.records.problems import excerpt
 
 HANDICAP_NAMES = {
@@ -56,7 +56,7 @@ class Diagram:
     def is_turn_unstated(self) -> bool:
         return bool(self._rows) and self._turn is None
 
-    def setup(self) -> Setup:
+    def setup(self) -> ShogiSetup:
         setup = _read_rows(self._rows) if self._rows else _handicap_named(self.handicap)
         setup.number = self.number
         setup.turn = "w" if (self._turn or setup.turn) == "w" else "b"
@@ -66,7 +66,7 @@ class Diagram:
         return setup
 
 
-def unused_pieces(setup: Setup) -> dict[str, int]:
+def unused_pieces(setup: ShogiSetup) -> dict[str, int]:
     """What is left in the box, kings aside. A mating problem's defender holds all of it."""
     left = dict(FULL_SET, K=2)
     for piece, count in (*((piece, 1) for piece in setup.board.values()), *setup.hands.items()):
@@ -74,18 +74,18 @@ def unused_pieces(setup: Setup) -> dict[str, int]:
     return {piece: count for piece, count in left.items() if count > 0 and piece != "K"}
 
 
-def _handicap_named(text: str) -> Setup:
+def _handicap_named(text: str) -> ShogiSetup:
     name = re.sub("落$", "落ち", text).replace("飛落", "飛車落").replace("左香", "香") or "平手"
     name = re.sub("10|[2-8]", lambda digits: (NUMERALS + "十")[int(digits[0]) - 1], name)
     if name not in HANDICAP_NAMES:
         raise PositionError(f"the handicap {excerpt(text)} is unknown, and no board is drawn")
-    return Setup.from_sfen(HANDICAPS[HANDICAP_NAMES[name]])
+    return ShogiSetup.from_sfen(HANDICAPS[HANDICAP_NAMES[name]])
 
 
-def _read_rows(rows: list[str]) -> Setup:
+def _read_rows(rows: list[str]) -> ShogiSetup:
     if len(rows) != len(RANKS):
         raise PositionError(f"the drawn board has {len(rows)} ranks, not 9")
-    setup = Setup()
+    setup = ShogiSetup()
     for rank, row in zip(RANKS, rows, strict=True):
         cells = _CELL.findall(row)
         if len(cells) != len(FILES) or _CELL.sub("", row).strip():
@@ -108,12 +108,12 @@ def _read_hand(text: str) -> dict[str, int]:
     return held
 
 
-def handicap_of(setup: Setup) -> str | None:
+def handicap_of(setup: ShogiSetup) -> str | None:
     """The Japanese name of a position, if it has one."""
     return next((jp for jp, name in HANDICAP_NAMES.items() if HANDICAPS[name] == setup.sfen), None)
 
 
-def drawn(setup: Setup) -> list[str]:
+def drawn(setup: ShogiSetup) -> list[str]:
     def cell(square: str) -> str:
         piece = setup.board.get(square)
         return " ・" if piece is None else " v"[piece.islower()] + KANJI[piece.upper()]
@@ -133,7 +133,7 @@ def drawn(setup: Setup) -> list[str]:
     ]
 
 
-def _hand_text(setup: Setup, turn: str) -> str:
+def _hand_text(setup: ShogiSetup, turn: str) -> str:
     def counted(count: int) -> str:
         tens, units = divmod(count, 10)
         return "十" * tens + (NUMERALS[units - 1] if units and count > 1 else "")

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from plyforge.core.game import Game, Outcome, Side, State
 from plyforge.errors import MoveError
 from plyforge.games import catalog
-from plyforge.games.shogi.sfen import Setup
+from plyforge.games.shogi.sfen import ShogiSetup
 from plyforge.records import tags
 from plyforge.records.draft import Draft, built_in
 from plyforge.records.model import GameRecord, Node
@@ -25,7 +25,7 @@ class ShogiDraft(Draft):
         self.last = self.root
 
     @abstractmethod
-    def setup(self) -> Setup: ...
+    def setup(self) -> ShogiSetup: ...
 
     @abstractmethod
     def usi(self, state: State, text: str) -> str: ...

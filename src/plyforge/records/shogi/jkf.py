@@ -7,7 +7,7 @@ from typing import Any
 
 from plyforge.core.game import Game, Side, State
 from plyforge.games.shogi import japanese
-from plyforge.games.shogi.sfen import FILES, HANDICAPS, RANKS, Setup
+from plyforge.games.shogi.sfen import FILES, HANDICAPS, RANKS, ShogiSetup
 from plyforge.records.model import Node
 from plyforge.records.problems import Place, RecordError
 from plyforge.records.shogi import csa, endings
@@ -52,10 +52,10 @@ class _JkfDraft(ShogiDraft):
     def __init__(self, kifu: Any, line: int) -> None:
         super().__init__(line)
         self._kifu = kifu
-        self._setup = Setup()
+        self._setup = ShogiSetup()
         self._has_origins = False
 
-    def setup(self) -> Setup:
+    def setup(self) -> ShogiSetup:
         return self._setup
 
     def usi(self, state: State, text: str) -> str:
@@ -118,11 +118,11 @@ def _digits(place: Any) -> str:
     return f"{place['x']:g}{place['y']:g}"
 
 
-def _setup_of(initial: Any) -> Setup:
+def _setup_of(initial: Any) -> ShogiSetup:
     if initial["preset"] != "OTHER":
-        return Setup.from_sfen(HANDICAPS[_PRESETS[str(initial["preset"])]])
+        return ShogiSetup.from_sfen(HANDICAPS[_PRESETS[str(initial["preset"])]])
     data = initial["data"]
-    setup = Setup(turn="w" if data["color"] else "b")
+    setup = ShogiSetup(turn="w" if data["color"] else "b")
     for file, column in zip(FILES, data["board"], strict=True):
         for rank, cell in zip(RANKS, column, strict=True):
             if cell and cell.get("kind"):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from plyforge.core.game import Game, Side, State
 from plyforge.games.shogi import japanese
-from plyforge.games.shogi.sfen import Setup
+from plyforge.games.shogi.sfen import ShogiSetup
 from plyforge.records.model import Node
 from plyforge.records.problems import excerpt
 from plyforge.records.shogi import endings, notes
@@ -89,7 +89,7 @@ class _KifDraft(ShogiDraft):
         self._first_number: int | None = None
         self._summaries: dict[int, tuple[str, int]] = {}
 
-    def setup(self) -> Setup:
+    def setup(self) -> ShogiSetup:
         """A drawn board need not say whose turn it is: the first move then shows it."""
         setup = self._diagram.setup()
         if self._diagram.is_turn_unstated:

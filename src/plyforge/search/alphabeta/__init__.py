@@ -1,9 +1,18 @@
-"""Alpha-beta search.
+"""Alpha-beta search. Start reading at `search.search`.
 
-Start with `tree`, the recursive search. It leans on `worker` (one thread's state), `values`,
-`table`, `ordering`, `endings`, `pruning` and `correction`. Above it, in plain Python, `deepening`
-runs the root and `engine` runs the threads and the clock. Between iterations `mates` looks for
-quicker wins with nothing pruned, and `proofs` keeps what the two searches have shown.
+search          the recursive principal variation search (PVS), as numbered steps
+quiescence      the quiescence search at its leaves
+pruning         the conditions and margins of pruning, reductions and extensions
+node            making a move, terminal values, repetitions, TT keys and TT cutoffs
+transposition   the transposition table (TT)
+ordering        move ordering
+history         killers, the history heuristics and correction history
+worker, values  one thread's state, and the scale of values
+deepening       iterative deepening, aspiration windows and MultiPV
+mate_search     a second search, which prunes nothing and finds the quickest win
+proofs          what the two searches have proven of each root move
+engine          the player: Lazy SMP, time management and reports
+techniques      the switch for each technique
 """
 
 from plyforge.search.alphabeta.engine import AlphaBeta

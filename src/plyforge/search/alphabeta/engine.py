@@ -1,11 +1,11 @@
-"""Alpha-beta as a player: its memory, its threads, its clock, and what it reports."""
+"""Alpha-beta as a player: Lazy SMP, time management, the turns of the mate search, and reports."""
 
 import functools
 import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -17,26 +17,26 @@ from plyforge.core.threads import MAX_THREADS, run_threads
 from plyforge.errors import OptionError
 from plyforge.jit import Record, announcing
 from plyforge.nets.nnue.evaluation import Evaluation
-from plyforge.search.alphabeta.deepening import MAX_DEPTH, Deepening
-from plyforge.search.alphabeta.mates import MateSearch
-from plyforge.search.alphabeta.proofs import Question, Variation
-from plyforge.search.alphabeta.table import Table
+from plyforge.search.alphabeta.deepening import MAX_DEPTH, IterativeDeepening
+from plyforge.search.alphabeta.mate_search import MateSearch
+from plyforge.search.alphabeta.proofs import MateQuery, Variation
+from plyforge.search.alphabeta.search import search_root_move
 from plyforge.search.alphabeta.techniques import Techniques
-from plyforge.search.alphabeta.tree import search_root_move
-from plyforge.search.alphabeta.values import TABLE_WIN, WIN
-from plyforge.search.alphabeta.worker import MAX_PAST, Worker, set_history, worker_class
+from plyforge.search.alphabeta.transposition import TranspositionTable
+from plyforge.search.alphabeta.values import TABLEBASE_WIN, WIN
+from plyforge.search.alphabeta.worker import MAX_PAST, Worker, clear_history, set_root, worker_class
 
 DEFAULT_MEGABYTES = 64
 _UNLIMITED = 1 << 62
 _FIRST_DEPTH_NODES = 50_000
-# An analysis looks for every mate in three, but only once it has shown itself to be no quick one.
+# An analysis looks for every mate in three, once the main search has had this many nodes.
 _SHORT_MATE_PLIES, _NODES_BEFORE_MATES = 5, 50_000
-# The mate search's head start when an end is in sight, and what it may have after a last depth.
+# The mate search's extra nodes once a mate is proven, and its budget after the last depth.
 _FIRST_MATE_NODES, _LAST_MATE_NODES = 2_000, 1_000_000
 
 
 class AlphaBeta(Player):
-    """Threads search the same root and help each other only through the table (Lazy SMP)."""
+    """Lazy SMP: all threads search the same root, and share only the transposition table."""
 
     game: CompiledGame
 
@@ -56,155 +56,171 @@ class AlphaBeta(Player):
         self.techniques = techniques or Techniques()
         self.evaluator = evaluator or Evaluation(game).evaluator()
         self.scale: int = getattr(game.rules, "EVALUATION_SCALE", 400)
-        self._resources: _Resources | None = None
+        self._resources: _AlphaBetaResources | None = None
 
     def prepare(self) -> None:
         if self._resources is None:
             worker = worker_class(type(self.evaluator), self.game.max_moves)
             with announcing(f"alpha-beta for {self.game.name}"):
                 self.game.start()
-                entry = search_root_move.entry(worker, self.game.Position, *[int] * 5)
-                mates = MateSearch(self.game)
+                entry = search_root_move.entry(worker, self.game.Position, int, int, int, int, int)
+                mate_search = MateSearch(self.game)
             workers = [worker() for _ in range(self.threads)]
-            self._resources = _Resources(entry, Table(self.megabytes), workers, mates)
+            self._resources = _AlphaBetaResources(
+                entry, TranspositionTable(self.megabytes), workers, mate_search
+            )
 
     def new_game(self) -> None:
         if self._resources is not None:
-            self._resources.table.clear()
-            self._resources.won_in = 0
-            for worker in (*self._resources.workers, self._resources.mates.worker):
-                worker.history[:] = worker.replies[:] = worker.corrections[:] = 0
+            self._resources.tt.clear()
+            self._resources.proven_mate_plies = 0
+            for worker in (*self._resources.workers, self._resources.mate_search.worker):
+                clear_history(worker)
 
     def close(self) -> None:
         self._resources = None
 
     def search(self, request: SearchRequest) -> Analysis:
         assert self._resources is not None
-        return _Search(self, self._resources, request).run()
+        return _AlphaBetaSearch(self, self._resources, request).run()
 
 
 @dataclass
-class _Resources:
-    entry: Callable[..., int]
-    table: Table
+class _AlphaBetaResources:
+    search_root_move: Callable[..., int]
+    tt: TranspositionTable
     workers: list[Worker]
-    mates: MateSearch
-    won_in: int = 0  # the plies of the win that the last search proved, if it did
+    mate_search: MateSearch
+    proven_mate_plies: int = 0  # of the win that the last search proved, if it did
 
 
-class _Search:
-    """One request. The first thread decides when to stop, and its answer is the one given."""
+class _AlphaBetaSearch:
+    """One request. The main thread decides when to stop, and its answer is the one given."""
 
-    def __init__(self, player: AlphaBeta, resources: _Resources, request: SearchRequest) -> None:
+    def __init__(
+        self, player: AlphaBeta, resources: _AlphaBetaResources, request: SearchRequest
+    ) -> None:
         assert isinstance(request.state, CompiledState)
         self.started = time.perf_counter()
         self.player, self.resources, self.request = player, resources, request
         self.state, self.limits = request.state, request.limits
         self.moves = [self.state.code_of(move) for move in request.moves]
-        self.typical_seconds, self.most_seconds = (
+        self.optimum_seconds, self.maximum_seconds = (
             (math.inf, math.inf) if self.limits.is_mate_alone else self.limits.budget()
         )
-        self.deepest = min(self.limits.depth or MAX_DEPTH, MAX_DEPTH)
-        self.sought = self._plies_sought()
+        self.max_depth = min(self.limits.depth or MAX_DEPTH, MAX_DEPTH)
+        self.mate_plies = self._mate_plies()
         self.halt = np.zeros(1, np.int64)
         self.updates: deque[Analysis] = deque()
-        self.doubt = 1.0
-        resources.table.next_search()
-        self.main, *self.helpers = map(self._deepening, resources.workers)
-        self.mates = resources.mates
-        self._set_up(self.mates.worker, Techniques.exact(table=player.techniques.table))
-        self.mates.worker.salt += 1
+        self.instability = 1.0
+        resources.tt.new_search()
+        self.main, *self.helpers = map(self._new_deepening, resources.workers)
+        self.mate_search = resources.mate_search
+        self._set_up(self.mate_search.worker, Techniques.exact(table=player.techniques.table))
+        self.mate_search.worker.key_salt += 1
 
-    def _plies_sought(self) -> int:
-        """How far to look for a win that nothing hints at. In a game, only for one seen before."""
+    def _mate_plies(self) -> int:
+        """How far to look for a mate not yet found. In a game, only for the last one proven."""
         if self.limits.mate is not None:
             return 2 * self.limits.mate - 1
-        return max(self.resources.won_in - 2, 0) if self.request.playing else _SHORT_MATE_PLIES
+        return (
+            max(self.resources.proven_mate_plies - 2, 0)
+            if self.request.playing
+            else _SHORT_MATE_PLIES
+        )
 
     def run(self) -> Analysis:
-        jobs: list[Callable[[], None]] = [self._lead]
-        jobs += [functools.partial(self._help, *numbered) for numbered in enumerate(self.helpers)]
+        jobs: list[Callable[[], None]] = [self._run_main_thread]
+        jobs += [
+            functools.partial(self._run_helper_thread, *numbered)
+            for numbered in enumerate(self.helpers)
+        ]
         run_threads(
             jobs,
             self.halt,
-            deadline=self.started + self.most_seconds,
+            deadline=self.started + self.maximum_seconds,
             stop=self.request.stop,
             on_poll=self._report,
         )
         self._report()
         best = self.main.lines[0]
-        self.resources.won_in = WIN - best.value if best.value > TABLE_WIN else 0
+        self.resources.proven_mate_plies = WIN - best.value if best.value > TABLEBASE_WIN else 0
         return self._analysis()
 
-    def _deepening(self, worker: Worker) -> Deepening:
+    def _new_deepening(self, worker: Worker) -> IterativeDeepening:
         self._set_up(worker, self.player.techniques)
         worker.evaluator = self.player.evaluator
-        rules, window = self.player.game.rules, max(self.player.scale // 25, 1)
-        root, entry, lines = self.state.record, self.resources.entry, self.request.multipv
-        reduces = worker.use.reductions and bool(getattr(rules, "REDUCTIONS", 0))
-        mover_wins = getattr(rules, "MOVER_WINS", False)
-        return Deepening(worker, root, entry, self.moves[:], lines, window, reduces, mover_wins)
+        rules = self.player.game.rules
+        return IterativeDeepening(
+            worker=worker,
+            root=self.state.record,
+            search_root_move=self.resources.search_root_move,
+            moves=self.moves[:],
+            multipv=self.request.multipv,
+            aspiration_delta=max(self.player.scale // 25, 1),
+            reduces_on_fail_high=worker.use.reductions and bool(getattr(rules, "REDUCTIONS", 0)),
+            mover_wins=getattr(rules, "MOVER_WINS", False),
+        )
 
     def _set_up(self, worker: Worker, techniques: Techniques) -> None:
-        set_history(worker, self.state)
-        worker.table = self.resources.table.view
+        set_root(worker, self.state)
+        worker.tt = self.resources.tt.view
         worker.halt_address = self.halt.ctypes.data
-        worker.stopped, worker.nodes, worker.seldepth, worker.table_hits = False, 0, 0, 0
+        worker.stopped, worker.nodes, worker.seldepth, worker.tablebase_hits = False, 0, 0, 0
         worker.node_limit = min(self.limits.nodes or _UNLIMITED, _UNLIMITED) // self.player.threads
-        frames = np.asarray(worker.frames)
-        frames["killer"] = frames["old_killer"] = NO_MOVE
-        self._switch(worker, techniques)
+        stack = np.asarray(worker.stack)
+        stack["killer"] = stack["second_killer"] = NO_MOVE
+        self._set_techniques(worker, techniques)
 
-    def _switch(self, worker: Worker, techniques: Techniques) -> None:
-        """Set the techniques. Entries made under others, or in another danger, go unseen.
+    def _set_techniques(self, worker: Worker, techniques: Techniques) -> None:
+        """Set the techniques, and salt the TT keys so that no unsound entry is found.
 
-        A position is a danger if one more visit ends the game: a proof may have led through it.
-        So may one made below a null move, where the dangers are out of sight.
+        An entry is unsound if it was made with other techniques. It also is if its proof may lead
+        through a position that would now end the game by repetition. A search below a null move
+        cannot see those positions, so it gets a further salt.
         """
-        switches = techniques.switches()
-        for name, is_on in switches.items():
-            setattr(worker.use, name, is_on)
+        worker.use = techniques.flags()
         visits = Counter([*self.state.past, self.state.key])
         last_visit = getattr(self.player.game.rules, "REPETITIONS", math.inf) - 1
-        dangers = sorted(trace for trace, count in visits.items() if count >= last_visit)
-        worker.salt = hash((*switches.values(), *dangers))
-        worker.pass_salt = hash(tuple(dangers)) if dangers else 0
+        near_repeats = sorted(trace for trace, count in visits.items() if count >= last_visit)
+        worker.key_salt = hash((*astuple(techniques), *near_repeats))
+        worker.null_move_salt = hash(tuple(near_repeats)) if near_repeats else 0
 
     def _finish_first_depth(self) -> None:
-        """No limit stops depth 1. In a melee too large to play out, it goes without quiescence."""
+        """No limit stops depth 1. If its quiescence search explodes, it is done again without."""
         worker, techniques = self.main.worker, self.player.techniques
         limits, never = (worker.node_limit, worker.halt_address), np.zeros(1, np.int64)
         worker.node_limit, worker.halt_address = _FIRST_DEPTH_NODES, never.ctypes.data
         self.main.iterate(1)
         if worker.stopped:
             worker.stopped, worker.node_limit = False, _UNLIMITED
-            self._switch(worker, replace(techniques, quiescence=False, extensions=False))
+            self._set_techniques(worker, replace(techniques, quiescence=False, extensions=False))
             self.main.iterate(1)
-            self._switch(worker, techniques)
+            self._set_techniques(worker, techniques)
         worker.node_limit, worker.halt_address = limits
 
-    def _help(self, number: int, helper: Deepening) -> None:
-        """Every other helper skips the odd depths, so that the threads drift apart."""
-        for depth in range(2, self.deepest + 1, 2 - number % 2):
+    def _run_helper_thread(self, number: int, helper: IterativeDeepening) -> None:
+        """Every other helper skips the odd depths, so that the threads search different trees."""
+        for depth in range(2, self.max_depth + 1, 2 - number % 2):
             helper.iterate(depth)
             if helper.worker.stopped:
                 return
 
-    def _lead(self) -> None:
+    def _run_main_thread(self) -> None:
         main = self.main
         self._finish_first_depth()
         while not main.worker.stopped:
-            self._seek_mates(self._mates_share())
-            if main.depth == self.deepest:
-                self._finish_mates()
+            self._search_mates(self._mate_node_budget())
+            if main.depth == self.max_depth:
+                self._finish_mate_search()
             self.updates.append(self._analysis())
-            if main.depth == self.deepest or self._is_answered() or self._should_move():
+            if main.depth == self.max_depth or self._is_answered() or self._is_time_up():
                 return
             previous = main.lines[0]
             main.iterate(main.depth + 1)
             has_changed = main.lines[0].move != previous.move
-            has_fallen = main.lines[0].value < previous.value - main.window
-            self.doubt = 0.7 * self.doubt + 0.2 + 0.5 * has_changed + 0.3 * has_fallen
+            has_fallen = main.lines[0].value < previous.value - main.aspiration_delta
+            self.instability = 0.7 * self.instability + 0.2 + 0.5 * has_changed + 0.3 * has_fallen
 
     def _is_answered(self) -> bool:
         """Whether nothing is left to learn, or the mate asked for is found or ruled out."""
@@ -212,54 +228,55 @@ class _Search:
         is_proven = all(line.is_proven for line in main.lines)
         if self.limits.mate is None:
             return is_proven and all(map(main.proofs.is_exact, main.lines))
-        return (is_proven or main.depth > self.sought) and not self._questions()
+        return (is_proven or main.depth > self.mate_plies) and not self._mate_queries()
 
-    def _should_move(self) -> bool:
-        """On a clock, spend more time when the best move changes, falls in value or has rivals."""
+    def _is_time_up(self) -> bool:
+        """Time management: think longer if the best move changes, falls in value or has rivals."""
         if self.limits.clock is not None and len(self.moves) == 1:
             return True
-        due = 0.7 * self.doubt * (2.1 - 1.4 * self.main.focus) * self.typical_seconds
-        return self.typical_seconds < self.most_seconds and time.perf_counter() - self.started > due
+        factor = 0.7 * self.instability * (2.1 - 1.4 * self.main.best_move_effort)
+        is_flexible = self.optimum_seconds < self.maximum_seconds
+        return is_flexible and time.perf_counter() - self.started > factor * self.optimum_seconds
 
-    def _mates_share(self) -> int:
-        """The nodes that the mate search may have had by now, beside those of the main one."""
-        others = self.main.worker.nodes - self.mates.worker.nodes
+    def _mate_node_budget(self) -> int:
+        """How many nodes the mate search may have used by now, beside the main search's."""
+        main_nodes = self.main.worker.nodes - self.mate_search.worker.nodes
         if self.limits.mate is not None:
-            return 4 * others + _FIRST_MATE_NODES
+            return 4 * main_nodes + _FIRST_MATE_NODES
         if self.main.lines[0].plies_to_end is not None:
-            return others + _FIRST_MATE_NODES
-        return (others - _NODES_BEFORE_MATES) // 6
+            return main_nodes + _FIRST_MATE_NODES
+        return (main_nodes - _NODES_BEFORE_MATES) // 6
 
-    def _finish_mates(self) -> None:
-        """With the last depth done, a known end gets whatever is left of the other limits."""
+    def _finish_mate_search(self) -> None:
+        """After the last depth, spend what is left of the limits on making a mate exact."""
         worker = self.main.worker
         if self.limits.mate is None and not any(v.plies_to_end for v in self.main.lines):
             return
         if self.limits.depth is not None and self.limits.mate is None:
-            self._seek_mates(max(worker.nodes, _LAST_MATE_NODES))
+            self._search_mates(max(worker.nodes, _LAST_MATE_NODES))
             return
-        while self._questions() and not (worker.stopped or self._should_move()):
-            self._seek_mates(2 * self.mates.worker.nodes + _FIRST_MATE_NODES)
+        while self._mate_queries() and not (worker.stopped or self._is_time_up()):
+            self._search_mates(2 * self.mate_search.worker.nodes + _FIRST_MATE_NODES)
 
-    def _questions(self) -> list[Question]:
-        deepest = min(self.deepest, self.sought) if self.limits.mate else self.deepest
-        return self.main.proofs.questions(self.main.lines, self.sought, deepest)
+    def _mate_queries(self) -> list[MateQuery]:
+        max_depth = min(self.max_depth, self.mate_plies) if self.limits.mate else self.max_depth
+        return self.main.proofs.queries(self.main.lines, self.mate_plies, max_depth)
 
-    def _seek_mates(self, share: int) -> None:
-        """Run the mate search until it has had `share` nodes. They count as the first thread's."""
-        main, worker = self.main, self.mates.worker
+    def _search_mates(self, node_budget: int) -> None:
+        """Run the mate search up to `node_budget` nodes, which count as the main thread's."""
+        main, worker = self.main, self.mate_search.worker
         before = worker.nodes
-        worker.node_limit = min(share, before + main.worker.node_limit - main.worker.nodes)
+        worker.node_limit = min(node_budget, before + main.worker.node_limit - main.worker.nodes)
         worker.stopped = before >= worker.node_limit
-        while not worker.stopped and (questions := self._questions()):
-            for question in questions:
-                if (rest := self.mates.answer(self.state, question)) is not None:
-                    main.proofs.confirm(question, rest)
+        while not worker.stopped and (queries := self._mate_queries()):
+            for query in queries:
+                if (rest := self.mate_search.answer(self.state, query)) is not None:
+                    main.proofs.confirm(query, rest)
                     main.lines = main.proofs.ranked(main.lines)
                     break
                 if worker.stopped:
                     break
-                main.proofs.rule_out(question)
+                main.proofs.rule_out(query)
         main.worker.nodes += worker.nodes - before
         main.worker.stopped = bool(self.halt[0]) or main.worker.nodes >= main.worker.node_limit
 
@@ -275,15 +292,15 @@ class _Search:
             sum(worker.nodes for worker in workers),
             time.perf_counter() - self.started,
             seldepth=max(worker.seldepth for worker in workers),
-            hashfull=self.resources.table.fullness(),
-            table_hits=sum(worker.table_hits for worker in workers),
+            hashfull=self.resources.tt.hashfull(),
+            table_hits=sum(worker.tablebase_hits for worker in workers),
         )
 
     def _score(self, line: Variation) -> Score:
-        """Nothing is proven if some of the history is out of the workers' sight."""
+        """Nothing is proven if the game is too long for the workers to see all its repetitions."""
         if line.is_proven and len(self.state.past) <= MAX_PAST:
             result: Result = "win" if line.wins else "loss" if line.loses else "draw"
-            if abs(line.value) <= TABLE_WIN:
+            if abs(line.value) <= TABLEBASE_WIN:
                 return Score.proof(result)
             is_exact = self.main.proofs.is_exact(line)
             return Score.proof(result, line.plies_to_end, within=not is_exact)

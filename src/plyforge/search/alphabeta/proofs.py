@@ -30,7 +30,7 @@ class Variation(NamedTuple):
 
     @property
     def plies_to_end(self) -> int | None:
-        """A proof by endgame tables counts as longer than any mate."""
+        """A tablebase win counts as longer than any mate."""
         return WIN - abs(self.value) if self.wins or self.loses else None
 
     @property
@@ -38,7 +38,7 @@ class Variation(NamedTuple):
         return self.wins or self.loses or (self.certain and self.value == 0)
 
 
-class Question(NamedTuple):
+class MateQuery(NamedTuple):
     """Does `move` win within `plies`, itself included? Or, without `wins`, does it lose?"""
 
     plies: int
@@ -46,37 +46,37 @@ class Question(NamedTuple):
     wins: bool
 
 
-class Proofs:
+class RootProofs:
     """`moves` are the root's. With `mover_wins`, a win takes odd plies and a loss even ones."""
 
     def __init__(self, moves: list[int], mover_wins: bool) -> None:
         self._moves, self._step = moves, 2 if mover_wins else 1
         self._decided: dict[int, Variation] = {}
-        # By `Question.wins`, then by move: the fewest plies that have not been ruled out.
-        self._soonest = {True: dict.fromkeys(moves, 1), False: dict.fromkeys(moves, self._step)}
+        # By `MateQuery.wins`, then by move: the fewest plies that have not been ruled out.
+        self._min_plies = {True: dict.fromkeys(moves, 1), False: dict.fromkeys(moves, self._step)}
 
-    def note(self, line: Variation, alpha: int, beta: int) -> Variation:
-        """Learn from a move's search in a window. Returns its best proof, or else the line.
+    def record(self, line: Variation, alpha: int, beta: int) -> Variation:
+        """Record a move's search in a window. Returns the move's best proof, or else the line.
 
-        So a proof stays, even if a selective search then loses sight of it.
+        A proof is kept, even if a later selective search fails to find it again.
         """
         if (line.wins and line.value > alpha) or (line.loses and line.value < beta):
             known = self._decided.get(line.move, line)
             self._decided[line.move] = max(line, known, key=lambda v: (abs(v.value), len(v.moves)))
         return self._decided.get(line.move, line)
 
-    def rule_out(self, question: Question) -> None:
-        self._soonest[question.wins][question.move] = question.plies + self._step
+    def rule_out(self, query: MateQuery) -> None:
+        self._min_plies[query.wins][query.move] = query.plies + self._step
 
-    def confirm(self, question: Question, rest: list[int]) -> None:
-        value = (WIN - question.plies) * (1 if question.wins else -1)
-        self._decided[question.move] = Variation([question.move, *rest], value)
+    def confirm(self, query: MateQuery, rest: list[int]) -> None:
+        value = (WIN - query.plies) * (1 if query.wins else -1)
+        self._decided[query.move] = Variation([query.move, *rest], value)
 
     def ranked(self, lines: list[Variation]) -> list[Variation]:
         """As many lines, with the quickest wins first and the slowest losses last.
 
-        A loss would speak for all the moves below it. So while one of those is open, a move that
-        has just been found to lose keeps its forecast.
+        Reporting a loss would imply that every move ranked below it loses too. So while one of
+        those is undecided, a move that has just been found to lose keeps its earlier evaluation.
         """
         decided = sorted(self._decided.values(), key=lambda line: -line.value)
         wins, losses = [v for v in decided if v.wins], [v for v in decided if v.loses]
@@ -88,36 +88,36 @@ class Proofs:
 
     def is_exact(self, line: Variation) -> bool:
         """Whether the distance of a win or a loss is known to be the true one."""
-        return not self._doubts(line)
+        return not self._open_queries(line)
 
-    def questions(self, lines: list[Variation], sought: int, deepest: int) -> list[Question]:
-        """The cheapest of those that could shorten a line, or find an end within `sought` plies."""
-        doubts = {doubt for line in lines for doubt in self._doubts(line)}
+    def queries(self, lines: list[Variation], mate_plies: int, max_plies: int) -> list[MateQuery]:
+        """The cheapest queries that could shorten a line, or find a mate within `mate_plies`."""
+        pending = {each for line in lines for each in self._open_queries(line)}
         if forecasts := [line for line in lines if not line.is_proven]:
-            doubts.update(self._quicker_wins(sought + 1))
-            doubts.update(*(self._quicker_loss(line.move, sought + 1) for line in forecasts))
-        least = min((doubt.plies for doubt in doubts if doubt.plies <= deepest), default=0)
-        asked = (Question(least, move, wins) for move in self._moves for wins in (True, False))
-        return [question for question in asked if question in doubts]
+            pending.update(self._quicker_wins(mate_plies + 1))
+            pending.update(*(self._quicker_loss(line.move, mate_plies + 1) for line in forecasts))
+        fewest = min((each.plies for each in pending if each.plies <= max_plies), default=0)
+        in_order = (MateQuery(fewest, move, wins) for move in self._moves for wins in (True, False))
+        return [query for query in in_order if query in pending]
 
-    def _doubts(self, line: Variation) -> list[Question]:
+    def _open_queries(self, line: Variation) -> list[MateQuery]:
         if line.plies_to_end is None:
             return []
         if line.wins:
             return self._quicker_wins(line.plies_to_end)
         return self._quicker_loss(line.move, line.plies_to_end)
 
-    def _quicker_loss(self, move: int, plies: int) -> list[Question]:
-        """The move's next question, if it might yet prove to lose in fewer than `plies`."""
-        soonest, known = self._soonest[False][move], self._decided.get(move)
-        is_open = soonest < plies and (known is None or soonest - WIN < known.value < 0)
-        return [Question(soonest, move, False)] if is_open else []
+    def _quicker_loss(self, move: int, plies: int) -> list[MateQuery]:
+        """The move's next query, if it might yet prove to lose in fewer than `plies`."""
+        min_plies, known = self._min_plies[False][move], self._decided.get(move)
+        is_open = min_plies < plies and (known is None or min_plies - WIN < known.value < 0)
+        return [MateQuery(min_plies, move, False)] if is_open else []
 
-    def _quicker_wins(self, plies: int) -> list[Question]:
-        """The next question of each move that might yet prove to win in fewer than `plies`."""
-        questions = []
+    def _quicker_wins(self, plies: int) -> list[MateQuery]:
+        """The next query of each move that might yet prove to win in fewer than `plies`."""
+        queries = []
         for move in self._moves:
-            soonest, known = self._soonest[True][move], self._decided.get(move)
-            if soonest < plies and (known is None or WIN - soonest > known.value > 0):
-                questions.append(Question(soonest, move, True))
-        return questions
+            min_plies, known = self._min_plies[True][move], self._decided.get(move)
+            if min_plies < plies and (known is None or WIN - min_plies > known.value > 0):
+                queries.append(MateQuery(min_plies, move, True))
+        return queries

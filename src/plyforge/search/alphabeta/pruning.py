@@ -1,6 +1,7 @@
-"""When the search may cut corners. Margins are multiples of the game's QUIET_MARGIN.
+"""The conditions and margins of forward pruning, reductions and extensions.
 
-`improving` means that the side to move stands better than it did a move ago.
+Margins are multiples of the game's QUIET_MARGIN, so that one set of formulas suits every game.
+`tried` is the move count: how many of the node's moves came before this one.
 """
 
 import math
@@ -10,26 +11,20 @@ import numpy as np
 
 from plyforge.core import contract
 from plyforge.jit import kernel, offers, table
-from plyforge.search.alphabeta.ordering import WINNING, merit
-from plyforge.search.alphabeta.table import (
-    LOWER,
-    NO_EVALUATION,
-    bound_of,
-    depth_of,
-    digest_of,
-    value_of,
-)
+from plyforge.search.alphabeta import transposition as tt
+from plyforge.search.alphabeta.history import history_score
+from plyforge.search.alphabeta.ordering import GOOD_NOISY
 from plyforge.search.alphabeta.values import INFINITY, LIKELY_WIN
 from plyforge.search.alphabeta.worker import Worker
 
-_SHALLOW = 7
-_MELEE = 4
-_SINGULAR_DEPTH = 5
-_BAD_MERIT = -4000  # for each ply of depth
-NO_BAR = -INFINITY
-_PLY = 64  # reductions are reckoned in 64ths of a ply
+NO_SINGULAR_SEARCH = -INFINITY
+_MAX_PRUNING_DEPTH = 7
+_MIN_SINGULAR_DEPTH = 5
+_HISTORY_THRESHOLD = -4000  # for each ply of depth
+_QUIESCENCE_EXTRA_PLIES = 4
+_PLY = 64  # reductions are computed in 64ths of a ply
 # [depth][moves tried]
-_REDUCTIONS = table(
+_LMR_TABLE = table(
     [
         [_PLY * (0.7 + math.log(depth or 1) * math.log(tried + 1) / 2.3) for tried in range(48)]
         for depth in range(48)
@@ -39,123 +34,149 @@ _REDUCTIONS = table(
 
 
 @kernel(inline=True)
-def prunes(worker: Worker, pos: Any) -> bool:
+def uses_futility(worker: Worker, pos: Any) -> bool:
     return offers(pos, contract.QUIET_MARGIN) and worker.use.futility
 
 
 @kernel(inline=True)
-def reduces(worker: Worker, pos: Any) -> bool:
+def uses_reductions(worker: Worker, pos: Any) -> bool:
     return contract.REDUCTIONS(pos) != 0 and worker.use.reductions
 
 
 @kernel(inline=True)
-def is_improving(worker: Worker, ply: int) -> bool:
-    now = worker.frames[ply].evaluation
-    return now != NO_EVALUATION and (ply < 2 or now > worker.frames[ply - 2].evaluation)
+def _is_improving(worker: Worker, ply: int) -> bool:
+    """Whether the static evaluation is better for the side to move than it was two plies ago."""
+    now = worker.stack[ply].static_eval
+    return now != tt.NO_EVAL and (ply < 2 or now > worker.stack[ply - 2].static_eval)
+
+
+# Pruning a whole node
 
 
 @kernel(inline=True)
-def is_far_above(worker: Worker, pos: Any, depth: int, ply: int, beta: int, estimate: int) -> bool:
-    """Reverse futility: so far above beta that a shallow search would hardly come back down."""
-    margin = contract.QUIET_MARGIN(pos) * (2 * depth - is_improving(worker, ply)) // 2
-    lead = estimate - beta
-    return prunes(worker, pos) and depth <= _SHALLOW and lead >= margin and beta > -LIKELY_WIN
+def is_reverse_futile(
+    worker: Worker, pos: Any, depth: int, ply: int, beta: int, estimate: int
+) -> bool:
+    """Reverse futility pruning (RFP): the evaluation beats beta by a margin for each ply left."""
+    margin = contract.QUIET_MARGIN(pos) * (2 * depth - _is_improving(worker, ply)) // 2
+    is_shallow = uses_futility(worker, pos) and depth <= _MAX_PRUNING_DEPTH
+    return is_shallow and estimate - beta >= margin and beta > -LIKELY_WIN
 
 
 @kernel(inline=True)
 def null_move_depth(
     worker: Worker, pos: Any, depth: int, ply: int, beta: int, estimate: int
 ) -> int:
-    """How deep to search after passing, or -1 if passing is not worth a try."""
+    """Null-move pruning (NMP): how deep to search after passing, or -1 not to try it.
+
+    There are never two null moves in a row, and `can_pass` rules out likely zugzwangs.
+    """
     if not (worker.use.null_move and depth >= 2 and estimate >= beta > -LIKELY_WIN):
         return -1
-    if worker.frames[ply].reach == 0 or not contract.can_pass(pos):
+    if worker.stack[ply].plies_from_null == 0 or not contract.can_pass(pos):
         return -1
     lead = (estimate - beta) // max(3 * contract.QUIET_MARGIN(pos), 200)
     return max(depth - 4 - depth // 4 - min(lead, 2), 0)
 
 
-@kernel(inline=True)
-def _likely_depth(worker: Worker, pos: Any, depth: int, tried: int) -> int:
-    """The depth that is left for a quiet move once it has had its usual reduction."""
-    usual = _REDUCTIONS[min(depth, 47)][min(tried, 47)] // _PLY if reduces(worker, pos) else 0
-    return int(max(depth - usual, 1))
+# Pruning moves
 
 
 @kernel(inline=True)
-def are_quiet_moves_futile(
-    worker: Worker, pos: Any, depth: int, ply: int, alpha: int, tried: int
-) -> bool:
-    """Whether enough moves have failed already, or alpha is out of a quiet move's reach."""
-    enough = (4 + depth * depth) >> (not is_improving(worker, ply))
-    depth = _likely_depth(worker, pos, depth, tried)
-    if depth > _SHALLOW:
-        return False
-    reach = worker.frames[ply].evaluation + contract.QUIET_MARGIN(pos) * (depth + 1)
-    return tried > enough or reach <= alpha
+def _lmr_depth(worker: Worker, pos: Any, depth: int, tried: int) -> int:
+    """The depth that is left for a quiet move after its base reduction."""
+    base = _LMR_TABLE[min(depth, 47)][min(tried, 47)] // _PLY if uses_reductions(worker, pos) else 0
+    return int(max(depth - base, 1))
 
 
 @kernel(inline=True)
-def is_hopeless(worker: Worker, pos: Any, move: int, depth: int, ply: int, tried: int) -> bool:
-    """Whether a move has failed time and again, or loses more than this search could win back."""
-    stake = contract.QUIET_MARGIN(pos) * depth
-    if not contract.noise(pos, move):
-        depth = _likely_depth(worker, pos, depth, tried)
-        if depth <= _SHALLOW and merit(worker, pos, ply, move) < _BAD_MERIT * depth:
-            return True
-        stake = contract.QUIET_MARGIN(pos) * depth * depth // 3
-    return depth <= _SHALLOW and not contract.gains(pos, move, -stake)
+def skips_quiets(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, tried: int) -> bool:
+    """Whether the remaining quiet moves are pruned, apart from checks.
 
-
-@kernel(inline=True)
-def is_surplus(worker: Worker, pos: Any, index: int, ply: int) -> bool:
-    """Quiescence tries few quiet ways out of a threat, and in an endless melee one move a ply.
-
-    In a fortress it tries them all, since only one may stay inside.
+    Move-count pruning (late move pruning, LMP) does so once enough better moves have failed.
+    Futility pruning does so when no quiet move is likely to lift the evaluation to alpha.
     """
-    tried = index - worker.frames[ply].first_move
-    if ply > 2 * worker.root_depth + _MELEE:
+    max_move_count = (4 + depth * depth) >> (not _is_improving(worker, ply))
+    depth = _lmr_depth(worker, pos, depth, tried)
+    if depth > _MAX_PRUNING_DEPTH:
+        return False
+    futility_value = worker.stack[ply].static_eval + contract.QUIET_MARGIN(pos) * (depth + 1)
+    return tried > max_move_count or futility_value <= alpha
+
+
+@kernel(inline=True)
+def has_bad_history_or_see(
+    worker: Worker, pos: Any, move: int, depth: int, ply: int, tried: int
+) -> bool:
+    """History pruning drops a quiet move that keeps failing elsewhere in the tree.
+
+    SEE pruning drops any move whose static exchange loses more than the depth left could win back.
+    """
+    see_margin = contract.QUIET_MARGIN(pos) * depth
+    if not contract.noise(pos, move):
+        depth = _lmr_depth(worker, pos, depth, tried)
+        threshold = _HISTORY_THRESHOLD * depth
+        if depth <= _MAX_PRUNING_DEPTH and history_score(worker, pos, ply, move) < threshold:
+            return True
+        see_margin = contract.QUIET_MARGIN(pos) * depth * depth // 3
+    return depth <= _MAX_PRUNING_DEPTH and not contract.gains(pos, move, -see_margin)
+
+
+@kernel(inline=True)
+def is_late_in_quiescence(worker: Worker, pos: Any, index: int, ply: int) -> bool:
+    """Move-count pruning in quiescence: quiet evasions are skipped once two moves have been tried.
+
+    In a fortress they are all tried, since only one may hold it. Far beyond the root's depth only
+    one move a ply is tried, which stops a search explosion among endless captures.
+    """
+    tried = index - worker.stack[ply].moves_start
+    if ply > 2 * worker.root_depth + _QUIESCENCE_EXTRA_PLIES:
         return tried > 0
-    if tried <= 1 or worker.ranks[index] != 0:
+    if tried <= 1 or worker.move_scores[index] != 0:
         return False
     return contract.discounted_lead(pos, -LIKELY_WIN) == -LIKELY_WIN
 
 
+# Extensions and reductions
+
+
 @kernel(inline=True)
-def extension(worker: Worker, pos: Any, move: int, child: Any, ply: int) -> int:
-    """A threat that costs nothing is searched a ply further, but not without end."""
+def check_extension(worker: Worker, pos: Any, move: int, child: Any, ply: int) -> int:
+    """A check that loses no material gets one more ply, up to twice the root's depth."""
     wanted = worker.use.extensions and contract.threatened(child) and ply < 2 * worker.root_depth
     return 1 if wanted and contract.gains(pos, move, 0) else 0
 
 
 @kernel(inline=True)
-def singular_bar(worker: Worker, pos: Any, known: int, depth: int, ply: int) -> int:
-    """The table's move is singular if all others fall short of this value. Or NO_BAR: don't ask."""
+def singular_beta(worker: Worker, pos: Any, entry: int, depth: int, ply: int) -> int:
+    """The TT move is singular if all others fall short of this value. Or NO_SINGULAR_SEARCH."""
     is_wanted = offers(pos, contract.QUIET_MARGIN) and worker.use.singular
-    is_wanted = is_wanted and not worker.frames[ply].skips_table_move
-    if not (is_wanted and depth >= _SINGULAR_DEPTH and 0 < ply < 2 * worker.root_depth):
-        return NO_BAR
-    is_trusted = digest_of(known) != 0 and bound_of(known) & LOWER and depth_of(known) >= depth - 3
-    bar = value_of(known) - contract.QUIET_MARGIN(pos) * depth // 40
-    return bar if is_trusted and max(abs(bar), value_of(known)) < LIKELY_WIN else NO_BAR
+    is_wanted = is_wanted and not worker.stack[ply].excludes_tt_move
+    if not (is_wanted and depth >= _MIN_SINGULAR_DEPTH and 0 < ply < 2 * worker.root_depth):
+        return NO_SINGULAR_SEARCH
+    is_lower_bound = tt.move_of(entry) != tt.NO_TT_MOVE and tt.bound_of(entry) & tt.LOWER
+    is_trusted = is_lower_bound and tt.depth_of(entry) >= depth - 3
+    beta = tt.value_of(entry) - contract.QUIET_MARGIN(pos) * depth // 40
+    is_usable = is_trusted and max(abs(beta), tt.value_of(entry)) < LIKELY_WIN
+    return beta if is_usable else NO_SINGULAR_SEARCH
 
 
 @kernel(inline=True)
-def reduction(
+def late_move_reduction(
     worker: Worker, pos: Any, child: Any, index: int, depth: int, ply: int, is_pv: bool
 ) -> int:
-    """How many plies less to give the move at `index`, for having been ranked late."""
-    frame = worker.frames[ply]
-    tried = index - frame.first_move
-    if not reduces(worker, pos) or depth < 3 or tried <= is_pv + (ply == 0):
+    """Late move reductions (LMR): how many plies less to give the move at `index`."""
+    frame = worker.stack[ply]
+    tried = index - frame.moves_start
+    if not uses_reductions(worker, pos) or depth < 3 or tried <= is_pv + (ply == 0):
         return 0
     if contract.threatened(pos):
         return 0
-    if worker.ranks[index] >= WINNING:
-        return int(frame.expects_cut and not is_pv)
-    amount: int = _REDUCTIONS[min(depth, 47)][min(tried, 47)]
-    amount += _PLY * (frame.expects_cut + frame.has_noisy_table_move)
+    if worker.move_scores[index] >= GOOD_NOISY:
+        return int(frame.cut_node and not is_pv)
+    amount: int = _LMR_TABLE[min(depth, 47)][min(tried, 47)]
+    amount += _PLY * (frame.cut_node + frame.tt_move_is_noisy)
     amount -= _PLY * (is_pv + contract.threatened(child))
-    amount += _PLY // 2 * (not is_improving(worker, ply))
-    amount -= merit(worker, pos, ply, worker.moves[index]) // 160
+    amount += _PLY // 2 * (not _is_improving(worker, ply))
+    amount -= history_score(worker, pos, ply, worker.moves[index]) // 160
     return max(0, min(amount // _PLY, depth - 2))

@@ -1,7 +1,9 @@
-"""The switches of alpha-beta."""
+"""The switch for each technique of alpha-beta."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import astuple, dataclass, field, fields
 from typing import Any, Self
+
+from plyforge import jit
 
 
 def _switch(about: str, *, selective: bool = False) -> Any:
@@ -12,7 +14,9 @@ def _switch(about: str, *, selective: bool = False) -> Any:
 class Techniques:
     """Which techniques a search uses, where the game offers what they need.
 
-    Only the selective ones can change a value: with those off, it is that of plain minimax.
+    Only the selective ones can change a value: with those off, it is that of plain minimax. The
+    names are options of the player. `table` is the transposition table, `scout` is PVS,
+    `reductions` is LMR and IIR, and `futility` is all the pruning that needs a margin.
     """
 
     table: bool = _switch("remember results and best moves")
@@ -37,5 +41,9 @@ class Techniques:
         """All the selective techniques off, and then these switches."""
         return cls(**{f.name: not f.metadata["selective"] for f in fields(cls)} | switches)
 
-    def switches(self) -> dict[str, bool]:
-        return dict(vars(self))
+    def flags(self) -> jit.Record:
+        """The switches as kernels read them: a byte each, in the same order."""
+        return TechniqueFlags(bytearray(astuple(self)).ljust(TechniqueFlags._dtype.itemsize, b"\0"))
+
+
+TechniqueFlags = jit.Record._with_fields(**{f.name: jit.field(bool) for f in fields(Techniques)})

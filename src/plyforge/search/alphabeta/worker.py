@@ -1,7 +1,6 @@
-"""All that one search thread works on."""
+"""The state of one search thread: its stack, move lists, history tables and principal variation."""
 
 import functools
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -9,39 +8,37 @@ import numpy as np
 from plyforge.core.compiled import CompiledState
 from plyforge.core.contract import MOVE_SLOTS
 from plyforge.jit import Array, Record, atomic_load, field, kernel, signed, words_at
-from plyforge.search.alphabeta.table import TableView
-from plyforge.search.alphabeta.techniques import Techniques
+from plyforge.search.alphabeta.techniques import TechniqueFlags
+from plyforge.search.alphabeta.transposition import TTView
 from plyforge.search.alphabeta.values import MAX_PLY
 
 MAX_PAST = 2048
-REPLY_ROWS = 1 << 19
-CORRECTIONS = 1 << 14
+CONTINUATION_ROWS = 1 << 19
+CORRECTION_SIZE = 1 << 14
 NOT_QUIET = -1
-
-Switches = Record._with_fields(**{switch.name: field(bool) for switch in fields(Techniques)})
 
 
 class Frame(Record):
-    """What the search knows at one ply of the line that it is on."""
+    """One ply of the search stack."""
 
-    first_move: int  # where this ply's moves begin in `Worker.moves`
-    evaluation: int  # with its correction; or NO_EVALUATION, when threatened
-    reply_row: int  # where the history of replies to the move that led here begins
-    quiet_slot: int  # of that move, or NOT_QUIET
-    reach: int  # plies back to the last null move, beyond which nothing can repeat
-    path: int  # the sum of the traces of all earlier positions, if `depends_on_path`
+    moves_start: int  # where this ply's moves begin in `Worker.moves`
+    static_eval: int  # with its correction; or NO_EVAL, when in check
+    continuation_row: int  # in the continuation history, of the move that led here
+    quiet_slot: int  # the `move_slot` of that move, or NOT_QUIET
+    plies_from_null: int  # nothing from before the last null move can repeat
+    path_key: int  # the sum of the repetition keys of all earlier positions, if `depends_on_path`
     killer: int
-    old_killer: int
+    second_killer: int
     pv_length: int
-    expects_cut: bool  # whether a first move is expected to refute
-    skips_table_move: bool  # while asking whether that move is singular
-    has_noisy_table_move: bool  # then a quiet move is unlikely to be best
-    table_move_extension: int
+    cut_node: bool  # whether the node is expected to fail high
+    excludes_tt_move: bool  # during a singular search
+    tt_move_is_noisy: bool  # then a quiet move is unlikely to be best
+    tt_move_extension: int
 
 
 class Worker(Record):
-    use: Any = field(Switches)
-    table: TableView = field(TableView)
+    use: Any = field(TechniqueFlags)
+    tt: TTView = field(TTView)
     halt_address: int  # of a word that becomes 1 when all threads must stop
     stopped: bool
     nodes: int
@@ -51,38 +48,44 @@ class Worker(Record):
     guesses: int
     root_depth: int
     seldepth: int  # the greatest ply reached
-    table_hits: int  # positions found in the endgame tables
-    salt: int  # sets apart the table entries of searches that must not share them
-    pass_salt: int  # added to it below a null move, which hides the game's history
-    known: int  # how many of `past` come before the root; the line being searched follows
+    tablebase_hits: int
+    key_salt: int  # keeps apart the TT entries of searches that must not share them
+    null_move_salt: int  # added to it below a null move, which hides the game's history
+    root_index: int  # in `past`
 
-    frames: Array[Frame] = field(Frame, MAX_PLY + 2)
+    stack: Array[Frame] = field(Frame, MAX_PLY + 2)
+    # The repetition keys (`trace`) of the game so far, and then of the line being searched.
     past: Array[int] = field(int, MAX_PAST + MAX_PLY + 2)
-    pv: Array[Array[int]] = field(int, MAX_PLY + 2, MAX_PLY + 2)
-    history: Array[Array[int]] = field(np.int16, 2, MOVE_SLOTS)  # [side][move's slot]
-    replies: Array[int] = field(np.int16, REPLY_ROWS + MOVE_SLOTS)  # [reply row + move's slot]
-    corrections: Array[int] = field(np.int32, 2 * CORRECTIONS)
+    pv: Array[Array[int]] = field(int, MAX_PLY + 2, MAX_PLY + 2)  # a triangular PV table
+    butterfly_history: Array[Array[int]] = field(np.int16, 2, MOVE_SLOTS)  # [side][move's slot]
+    # [row + move's slot]. It also holds the capture history.
+    continuation_history: Array[int] = field(np.int16, CONTINUATION_ROWS + MOVE_SLOTS)
+    correction_history: Array[int] = field(np.int32, 2 * CORRECTION_SIZE)
 
     # `worker_class` gives these their true types.
     evaluator: Any = field(Record)
-    moves: Array[int] = field(int, 0)  # the move lists of the line, end to end
-    ranks: Array[int] = field(np.int32, 0)  # beside each move, how early to try it
+    moves: Array[int] = field(int, 0)  # the move lists of the line being searched, end to end
+    move_scores: Array[int] = field(np.int32, 0)  # a move with a higher score is tried earlier
 
 
 @functools.cache
 def worker_class(evaluator: type[Record], max_moves: int) -> type[Worker]:
-    room = (MAX_PLY + 2) * max_moves
+    size = (MAX_PLY + 2) * max_moves
     return Worker._with_fields(
-        evaluator=field(evaluator), moves=field(int, room), ranks=field(np.int32, room)
+        evaluator=field(evaluator), moves=field(int, size), move_scores=field(np.int32, size)
     )
 
 
-def set_history(worker: Worker, root: CompiledState) -> None:
+def set_root(worker: Worker, root: CompiledState) -> None:
     """Tell a worker what came before the position that it is to search."""
-    past, frame = root.past[-MAX_PAST:], np.asarray(worker.frames)[0]
+    past, frame = root.past[-MAX_PAST:], np.asarray(worker.stack)[0]
     worker.past[: len(past)] = past
-    worker.known = frame["reach"] = len(past)
-    frame["path"] = signed(sum(past))
+    worker.root_index = frame["plies_from_null"] = len(past)
+    frame["path_key"] = signed(sum(past))
+
+
+def clear_history(worker: Worker) -> None:
+    worker.butterfly_history[:] = worker.continuation_history[:] = worker.correction_history[:] = 0
 
 
 @kernel(inline=True)
@@ -96,11 +99,11 @@ def must_stop(worker: Worker) -> bool:
 
 
 @kernel
-def extend_pv(worker: Worker, ply: int, move: int) -> None:
-    """The best line from `ply` is now `move`, and then the best line just found after it."""
-    length = worker.frames[ply + 1].pv_length
-    line, rest = worker.pv[ply], worker.pv[ply + 1]
-    line[0] = move
+def update_pv(worker: Worker, ply: int, move: int) -> None:
+    """The PV from `ply` is now `move`, followed by the PV just found after it."""
+    length = worker.stack[ply + 1].pv_length
+    pv, child_pv = worker.pv[ply], worker.pv[ply + 1]
+    pv[0] = move
     for index in range(length):
-        line[index + 1] = rest[index]
-    worker.frames[ply].pv_length = length + 1
+        pv[index + 1] = child_pv[index]
+    worker.stack[ply].pv_length = length + 1

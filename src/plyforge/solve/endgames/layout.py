@@ -17,7 +17,7 @@ the side to move with the forty-move count at zero.
 from typing import Any
 
 from plyforge.core.combinations import CHOOSE, rank
-from plyforge.games.checkers.board import BOARD, BOTTOM_ROW, TOP_ROW, armies, turned
+from plyforge.games.checkers.board import BOARD, BOTTOM_ROW, TOP_ROW, pieces_by_colour, rotated
 from plyforge.jit import Array, Record, field, kernel, popcount, words_at
 
 MAX_PIECES = 8
@@ -92,9 +92,9 @@ def look_up(shelf: Shelf, pos: Any) -> int:
     if not pos.mine:
         return lost_in(0)
     kings, turn = pos.kings, pos.turn
-    black, white = armies(pos)
+    black, white = pieces_by_colour(pos)
     if _strength(black, kings) < _strength(white, kings):
-        black, white, kings, turn = turned(white), turned(black), turned(kings), turn ^ 1
+        black, white, kings, turn = rotated(white), rotated(black), rotated(kings), turn ^ 1
     black_kings, white_kings = popcount(black & kings), popcount(white & kings)
     address = shelf.addresses[slot_of(popcount(black), black_kings, popcount(white), white_kings)]
     free = BOARD ^ (black | white) ^ kings

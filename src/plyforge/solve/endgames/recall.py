@@ -85,13 +85,13 @@ def _after_captures(shelf: Shelf, pos: Any, alpha: int, beta: int) -> int:
     return alpha
 
 
-TableEvaluator = bind(Shelf, {evaluator.recall: recall, outlook: _outlook})
+TableEvaluator = bind(Shelf, {evaluator.tablebase_value: recall, outlook: _outlook})
 
 
 def with_tables(judge: Record, shelf: Record) -> Record:
     """A copy of the evaluator `judge` that also recalls what is in the tables."""
     joined = type(judge)._with_fields(shelf=field(type(shelf)))
-    both: Any = bind(joined, {evaluator.recall: _recall_from_shelf})()
+    both: Any = bind(joined, {evaluator.tablebase_value: _recall_from_shelf})()
     both._memory[: len(judge._memory)] = judge._memory
     both.shelf = shelf
     return cast("Record", both)

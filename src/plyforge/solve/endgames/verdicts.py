@@ -118,7 +118,7 @@ class Endgames(ABC):
         """A player's answer, from the tables as far as they go and otherwise from `search`."""
 
     def _evaluator(self) -> Record | None:
-        """An evaluator whose `recall` lets proof search end in these tables, if it can."""
+        """An evaluator whose `tablebase_value` lets proof search end in these tables, if it can."""
         return None
 
     def _drawing_choices(self, state: State) -> list[State]:

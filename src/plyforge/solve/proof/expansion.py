@@ -9,7 +9,7 @@ from typing import Any
 
 from plyforge.core import contract
 from plyforge.core.contract import ONGOING, win_for
-from plyforge.core.evaluator import NOT_KNOWN, recall
+from plyforge.core.evaluator import NOT_KNOWN, tablebase_value
 from plyforge.core.state_kernels import repetition_distance
 from plyforge.jit import Array, clone, kernel, offers, words_at
 from plyforge.solve.outlook import outlook
@@ -131,9 +131,9 @@ def _judge(run: Run, evaluator: Any, pos: Any, node: Node, ply: int) -> None:
     elif contract.claimable(pos):
         has_moves = _moves(run, pos, ply, 0) > 0
         _end(run, node, contract.DRAW if has_moves else contract.no_moves(pos), _WHOLE_LINE)
-    elif contract.lookback(pos) == 0 and offers(evaluator, recall):
+    elif contract.lookback(pos) == 0 and offers(evaluator, tablebase_value):
         # With no history to look back on, what the tables say is the whole truth.
-        value = recall(evaluator, pos)
+        value = tablebase_value(evaluator, pos)
         if value != NOT_KNOWN:
             winner = contract.to_move(pos) ^ (value < 0)
             _end(run, node, win_for(winner) if value else contract.DRAW, UNTIED)

@@ -49,7 +49,7 @@ class Finding:
 class ProofSearch:
     """Answers one question at a time about a game, within `memory` megabytes.
 
-    Lines may end in the endgame tables of an `evaluator` that answers the `recall` hook.
+    Lines may end in the endgame tables of an `evaluator` that answers the `tablebase_value` hook.
     """
 
     def __init__(self, game: Game, memory: float = 256, evaluator: Record | None = None) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from plyforge.core.game import State
-from plyforge.explain.steps import Film, film_alphabeta, film_uct
+from plyforge.explain.animation import Animation, animate_alphabeta, animate_uct
 from plyforge.textbook import Meter
 from plyforge.web import limits
 from plyforge.web.calls import Call, operation
@@ -27,7 +27,7 @@ async def alphabeta(
 ) -> Json:
     switches = {"pruning": pruning, "ordering": ordering, "table": table}
     return await _filmed(
-        call, id, node, lambda s, meter: film_alphabeta(s, depth, meter, **switches)
+        call, id, node, lambda s, meter: animate_alphabeta(s, depth, meter, **switches)
     )
 
 
@@ -39,10 +39,14 @@ async def mcts(
     node: int,
     simulations: Annotated[int, Field(ge=1, le=limits.TREE_SIMULATIONS)],
 ) -> Json:
-    return await _filmed(call, id, node, lambda state, meter: film_uct(state, simulations, meter))
+    return await _filmed(
+        call, id, node, lambda state, meter: animate_uct(state, simulations, meter)
+    )
 
 
-async def _filmed(call: Call, id: str, node: int, film: Callable[[State, Meter], Film]) -> Json:
+async def _filmed(
+    call: Call, id: str, node: int, film: Callable[[State, Meter], Animation]
+) -> Json:
     state = (await call.site.study(call.visitor, id)).state(node)
     await in_thread(state.require_ongoing)
     await in_thread(state.evaluate)  # compiles, before it takes a place in the pool

@@ -18,8 +18,8 @@ from math import comb
 import numpy as np
 
 from plyforge.core.combinations import rank
+from plyforge.games.chess.bitboards import BACK_RANKS, DISTANCE
 from plyforge.games.chess.board import KING, PAWN, Position
-from plyforge.games.chess.squares import BACK_RANKS, DISTANCE
 from plyforge.games.chess.tablebase.layout import BLACK_PIECE, MAX_PIECES, Material, Section, Table
 from plyforge.jit import Array, highest_bit, kernel, lowest_bit, popcount, table
 

@@ -13,15 +13,14 @@ from plyforge.games.chess.board import (
     FIFTY_MOVES,
     PAWN,
     Position,
-    is_dead,
     is_en_passant,
+    is_insufficient_material,
     occupied,
     piece_of,
+    play,
     target_of,
 )
-from plyforge.games.chess.generation import moves
-from plyforge.games.chess.making import play
-from plyforge.games.chess.san import MAX_MOVES
+from plyforge.games.chess.movegen import MAX_MOVES, moves
 from plyforge.games.chess.tablebase.decoding import DAMAGED, mapped, value_at
 from plyforge.games.chess.tablebase.indexing import file_of, index_of
 from plyforge.games.chess.tablebase.layout import (
@@ -94,7 +93,7 @@ def is_zeroing(pos: Position, move: int) -> bool:
 @kernel(inline=False)
 def _wdl(shelf: Shelf, pos: Position, alpha: int, beta: int) -> int:
     """Alpha-beta over the captures, in which the table's value stands for all the other moves."""
-    if is_dead(pos):
+    if is_insufficient_material(pos):
         return DRAW
     out, best, captures = scratch(MAX_MOVES), LOSS, 0
     count = moves(pos, out)

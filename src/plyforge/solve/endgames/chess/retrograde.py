@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plyforge.games.chess.bitboards import KING_ATTACKS
 from plyforge.games.chess.board import (
     KING,
     PAWN,
@@ -25,12 +26,10 @@ from plyforge.games.chess.board import (
     attacks,
     king_square,
     occupied,
+    play,
     promotion_of,
 )
-from plyforge.games.chess.generation import moves
-from plyforge.games.chess.making import play
-from plyforge.games.chess.san import MAX_MOVES
-from plyforge.games.chess.squares import KING_ATTACKS
+from plyforge.games.chess.movegen import MAX_MOVES, moves
 from plyforge.games.chess.tablebase.layout import BLACK_PIECE, WIN, Material, Shelf
 from plyforge.games.chess.tablebase.probing import is_capture, is_zeroing, probe_wdl
 from plyforge.jit import Array, Record, clone, field, kernel, lowest_bit, scratch, words_of

@@ -1,4 +1,4 @@
-// A search's tree as it stood at one step, growing from left to right. `explain/steps.py` films it.
+// A search's tree as it stood at one step, growing from left to right. `explain/animation.py` makes it.
 
 import { counted, fill, h } from "../dom.js";
 

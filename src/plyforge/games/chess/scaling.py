@@ -7,20 +7,7 @@ mistake must still break out of it, and the search sees that coming.
 Ranks count from the attacker's end, from 0.
 """
 
-from plyforge.games.chess.board import (
-    BISHOP,
-    FIFTY_MOVES,
-    KING,
-    KNIGHT,
-    PAWN,
-    QUEEN,
-    ROOK,
-    Position,
-    king_square,
-    occupied,
-)
-from plyforge.games.chess.pawns import files_of, in_front, passed_pawns
-from plyforge.games.chess.squares import (
+from plyforge.games.chess.bitboards import (
     BLACK,
     DISTANCE,
     FILE_A,
@@ -34,6 +21,19 @@ from plyforge.games.chess.squares import (
     pawn_attacks,
     west,
 )
+from plyforge.games.chess.board import (
+    BISHOP,
+    FIFTY_MOVES,
+    KING,
+    KNIGHT,
+    PAWN,
+    QUEEN,
+    ROOK,
+    Position,
+    king_square,
+    occupied,
+)
+from plyforge.games.chess.pawns import files_of, in_front, passed_pawns
 from plyforge.rules import highest_bit, kernel, lowest_bit, popcount
 
 _ALL, _HALF, _DRAWISH, _DRAWN, _FORTRESS = 32, 16, 9, 3, 1

@@ -1,5 +1,6 @@
 """What chess tells alpha-beta about its moves: which are noisy, which check, and what they win."""
 
+from plyforge.games.chess.bitboards import PAWN_ATTACKS, bishop_attacks, rook_attacks
 from plyforge.games.chess.board import (
     BISHOP,
     KING,
@@ -20,7 +21,6 @@ from plyforge.games.chess.board import (
     target_of,
     wing_of,
 )
-from plyforge.games.chess.squares import PAWN_ATTACKS, bishop_attacks, rook_attacks
 from plyforge.games.chess.weights import MIDDLEGAME_PLACEMENT
 from plyforge.rules import kernel, mix, table
 

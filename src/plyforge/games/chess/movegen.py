@@ -3,6 +3,20 @@
 Each `_add` step appends to `out[:count]` and returns the new count.
 """
 
+from plyforge.games.chess.bitboards import (
+    BACK_RANKS,
+    BETWEEN,
+    BISHOP_RAYS,
+    BLACK,
+    KING_ATTACKS,
+    RANKS,
+    ROOK_RAYS,
+    WHITE,
+    ahead,
+    east,
+    has_several,
+    west,
+)
 from plyforge.games.chess.board import (
     BISHOP,
     KING,
@@ -26,21 +40,10 @@ from plyforge.games.chess.board import (
     occupied,
     straight_sliders,
 )
-from plyforge.games.chess.squares import (
-    BACK_RANKS,
-    BETWEEN,
-    BISHOP_RAYS,
-    BLACK,
-    KING_ATTACKS,
-    RANKS,
-    ROOK_RAYS,
-    WHITE,
-    ahead,
-    east,
-    has_several,
-    west,
-)
 from plyforge.rules import Array, kernel, lowest_bit, table
+
+# The most that any arrangement of pieces allows is under 300; in a real game it is 218.
+MAX_MOVES = 384
 
 
 def _castling_room(king: int, rook: int) -> int:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.encoding import Encoding, Planes, encoder_of
+from plyforge.games.shogi.bitboards import DIRECTIONS, size
 from plyforge.games.shogi.board import Position, attackers, in_check, occupied
 from plyforge.games.shogi.pieces import (
     DECLARE,
@@ -26,7 +27,6 @@ from plyforge.games.shogi.pieces import (
     side_of,
     target_of,
 )
-from plyforge.games.shogi.squares import DIRECTIONS, size
 from plyforge.rules import Array, kernel, table
 
 MINE, THEIRS = 0, DRAGON  # a plane for each kind

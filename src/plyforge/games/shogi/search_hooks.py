@@ -1,5 +1,16 @@
 """What shogi tells alpha-beta about its moves: which are noisy, which check, and what they win."""
 
+from plyforge.games.shogi.bitboards import (
+    ALL,
+    Squares,
+    both,
+    either,
+    only,
+    pop,
+    some,
+    without,
+    zone,
+)
 from plyforge.games.shogi.board import (
     Position,
     arriving,
@@ -13,7 +24,7 @@ from plyforge.games.shogi.board import (
     with_gait,
 )
 from plyforge.games.shogi.evaluation import standing
-from plyforge.games.shogi.generation import board_moves
+from plyforge.games.shogi.movegen import board_moves
 from plyforge.games.shogi.pieces import (
     BISHOP,
     DECLARE,
@@ -28,7 +39,6 @@ from plyforge.games.shogi.pieces import (
     origin_of,
     target_of,
 )
-from plyforge.games.shogi.squares import ALL, Squares, both, either, only, pop, some, without, zone
 from plyforge.games.shogi.weights import IN_HAND, JUDGED, ON_BOARD
 from plyforge.rules import Array, kernel, mix, table
 

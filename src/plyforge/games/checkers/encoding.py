@@ -13,10 +13,10 @@ from plyforge.games.checkers.board import (
     QUIET_PLIES_TO_DRAW,
     Position,
     captured_by,
-    landing_of,
     origin_of,
     route_of,
     square_of,
+    target_of,
 )
 from plyforge.rules import FIRST, Array, kernel, lowest_bit, popcount, table
 
@@ -70,7 +70,7 @@ def _first_direction(move: int) -> int:
     if captured_by(move):
         return route_of(move) >> 2 * (popcount(captured_by(move)) - 1) & 3
     direction = 0
-    while _DIRECTIONS[direction] != landing_of(move) - origin_of(move):
+    while _DIRECTIONS[direction] != target_of(move) - origin_of(move):
         direction += 1
     return direction
 

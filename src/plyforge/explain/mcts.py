@@ -1,15 +1,15 @@
 """Showing the tree that UCT has grown."""
 
 from plyforge.core.text import counted
-from plyforge.explain.diagram import Box, Diagram, label, mover
-from plyforge.textbook.montecarlo import Branch
+from plyforge.explain.diagram import Box, TreeDiagram, label, mover
+from plyforge.textbook.mcts import Branch
 from plyforge.textbook.nodes import sign
 
 _REPLIES_SHOWN = 3
 _LINE_PLIES = 6
 
 
-def diagram(top: Branch, levels: int) -> Diagram:
+def diagram(top: Branch, levels: int) -> TreeDiagram:
     """Show every first move, the most visited replies to `levels` plies, and the best line."""
 
     def box(move: str, parent: Branch, branch: Branch, level: int, is_best: bool) -> Box:
@@ -33,4 +33,4 @@ def diagram(top: Branch, levels: int) -> Diagram:
 
     title = f"UCT after {counted(top.visits, 'simulation')}. Win rates are for {mover(top.node)}."
     legend = "▲ maximises, ▼ minimises, * the best line. A draw is half a win. All are forecasts."
-    return Diagram(box("root", top, top, 0, True), title, legend)
+    return TreeDiagram(box("root", top, top, 0, True), title, legend)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.encoding import Encoding, Planes, encoder_of
+from plyforge.games.chess.bitboards import WHITE
 from plyforge.games.chess.board import (
     FIFTY_MOVES,
     KING,
@@ -28,7 +29,6 @@ from plyforge.games.chess.board import (
     target_of,
     wing_of,
 )
-from plyforge.games.chess.squares import WHITE
 from plyforge.rules import Array, kernel, popcount, table
 
 # The mover's six kinds of piece come first, and then the opponent's.

@@ -7,6 +7,24 @@ A function here that takes `out` and `count` appends to `out[:count]` and return
 It may write one element beyond that.
 """
 
+from plyforge.games.shogi.bitboards import (
+    ALL,
+    NOTHING,
+    Squares,
+    advance,
+    between,
+    both,
+    either,
+    far_ranks,
+    has,
+    load,
+    only,
+    pop,
+    ray_through,
+    some,
+    whole_files,
+    without,
+)
 from plyforge.games.shogi.board import (
     Position,
     attackers,
@@ -34,24 +52,6 @@ from plyforge.games.shogi.pieces import (
     piece_of,
     steps,
     target_of,
-)
-from plyforge.games.shogi.squares import (
-    ALL,
-    NOTHING,
-    Squares,
-    advance,
-    between,
-    both,
-    either,
-    far_ranks,
-    has,
-    load,
-    only,
-    pop,
-    ray_through,
-    some,
-    whole_files,
-    without,
 )
 from plyforge.rules import Array, clone, kernel, scratch
 

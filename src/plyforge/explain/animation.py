@@ -14,7 +14,7 @@ from plyforge.errors import InputError
 from plyforge.explain.alphabeta import RecordedSearch, Visit, bound_for, described, value_text
 from plyforge.explain.diagram import mover
 from plyforge.textbook import Meter, OutOfBudgetError
-from plyforge.textbook.montecarlo import Branch, simulate
+from plyforge.textbook.mcts import Branch, simulate
 from plyforge.textbook.nodes import sign
 
 Json = dict[str, Any]
@@ -23,7 +23,7 @@ _CUT_MOVES_NAMED = 3
 
 
 @dataclass
-class Film:
+class Animation:
     """A node is numbered by its place in `nodes`, and is first seen when a step changes it."""
 
     root: State
@@ -49,7 +49,7 @@ class Film:
         return {"title": self.title, "nodes": self.nodes, "steps": self.steps}
 
 
-def film_alphabeta(root: State, depth: int, meter: Meter, **switches: Any) -> Film:
+def animate_alphabeta(root: State, depth: int, meter: Meter, **switches: Any) -> Animation:
     """One search to `depth`, or to the greatest depth that the meter allows."""
     deepest = None
     for reach in range(1, depth + 1):
@@ -63,13 +63,13 @@ def film_alphabeta(root: State, depth: int, meter: Meter, **switches: Any) -> Fi
     answer, top = deepest
     short = f" Depth {answer.depth + 1} is beyond the limits." if answer.depth < depth else ""
     counts = f"{counted(top.nodes, 'node')}, {counted(top.cuts, 'cut')}"
-    film = Film(root, f"Depth {answer.depth}: {counts}. Values are for {mover(root)}.{short}")
+    film = Animation(root, f"Depth {answer.depth}: {counts}. Values are for {mover(root)}.{short}")
     _replay(film, None, root, top)
     _conclude(film, answer.pv)
     return film
 
 
-def _replay(film: Film, parent: int | None, state: State, visit: Visit) -> None:
+def _replay(film: Animation, parent: int | None, state: State, visit: Visit) -> None:
     node = film.add_node(parent, state)
     label, box = film.nodes[node]["label"], described("", film.root, state, visit)
     if visit.children:
@@ -87,7 +87,7 @@ def _replay(film: Film, parent: int | None, state: State, visit: Visit) -> None:
     film.add_step(node, words, {node: {"kind": box.kind, "value": box.value, "note": box.note}})
 
 
-def _replay_moves(film: Film, node: int, state: State, visit: Visit) -> None:
+def _replay_moves(film: Animation, node: int, state: State, visit: Visit) -> None:
     """After each move, the node shows the least that its side is now sure of.
 
     A move that was cut short as no better than an earlier choice may be worse than its value.
@@ -123,9 +123,9 @@ def _assurance(root: State, state: State, value: float, is_guess: bool) -> str:
     return "is sure of a win" if value > 0 else "is sure of at least a draw"
 
 
-def film_uct(root: State, simulations: int, meter: Meter, seed: int | None = None) -> Film:
+def animate_uct(root: State, simulations: int, meter: Meter, seed: int | None = None) -> Animation:
     """So many simulations, or as many as the meter allows."""
-    film, chance, top = Film(root), random.Random(seed), Branch(root, root.legal_moves())
+    film, chance, top = Animation(root), random.Random(seed), Branch(root, root.legal_moves())
     numbers = {id(top): film.add_node(None, root)}
     film.add_step(0, "Each simulation adds one node to the tree.", {0: {"kind": "open"}})
     while top.visits == 0 or (top.visits < simulations and not meter.is_spent):
@@ -160,7 +160,7 @@ def _tally(root: State, parent: Branch, branch: Branch) -> Json:
     }
 
 
-def _conclude(film: Film, line: list[str]) -> None:
+def _conclude(film: Animation, line: list[str]) -> None:
     """Mark the best line, as far as the tree has it."""
     children = {(node["parent"], node["move"]): number for number, node in enumerate(film.nodes)}
     path = [0]

@@ -9,9 +9,9 @@ from plyforge.games.checkers.board import (
     Position,
     captured_by,
     empty_squares,
-    landing_of,
     origin_of,
     play,
+    target_of,
 )
 from plyforge.games.checkers.movegen import (
     MAX_MOVES,
@@ -40,7 +40,7 @@ def noisy_moves(pos: Position, out: Array[int]) -> int:
 def noise(pos: Position, move: int) -> int:
     """The material that a move wins at once."""
     captured = captured_by(move)
-    crowns = (TOP_ROW | BOTTOM_ROW) >> landing_of(move) & ~pos.kings >> origin_of(move) & 1
+    crowns = (TOP_ROW | BOTTOM_ROW) >> target_of(move) & ~pos.kings >> origin_of(move) & 1
     return _MAN * popcount(captured) + _CROWN * (popcount(captured & pos.kings) + crowns)
 
 
@@ -62,4 +62,4 @@ def gains(pos: Position, move: int, threshold: int) -> bool:
 
 @kernel
 def move_slot(pos: Position, move: int) -> int:
-    return origin_of(move) * 64 + landing_of(move)
+    return origin_of(move) * 64 + target_of(move)

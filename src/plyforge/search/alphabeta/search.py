@@ -1,0 +1,240 @@
+"""The main search: fail-soft negamax alpha-beta with principal variation search (PVS).
+
+`search` returns a value v for the side to move. If v <= alpha it is an upper bound, if v >= beta a
+lower bound, and otherwise exact. Every step that assumes a result without searching it adds to
+`worker.guesses`, so a search that leaves that counter unchanged has a certain result.
+"""
+
+from typing import Any
+
+from plyforge.core import contract, evaluator
+from plyforge.core.contract import NO_MOVE
+from plyforge.core.rng import mix
+from plyforge.jit import clone, kernel
+from plyforge.search.alphabeta import history, node, ordering, pruning
+from plyforge.search.alphabeta import transposition as tt
+from plyforge.search.alphabeta.quiescence import quiescence
+from plyforge.search.alphabeta.transposition import EXACT, LOWER, MISS, NO_EVAL, NO_TT_MOVE, UPPER
+from plyforge.search.alphabeta.values import DECISIVE, INFINITY, LIKELY_WIN, WIN, is_decisive
+from plyforge.search.alphabeta.worker import NOT_QUIET, Worker, update_pv
+
+
+@kernel(inline=False)
+def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int) -> int:
+    # 1. Quiescence at the horizon. A finished game or a tablebase hit needs no search.
+    if depth <= 0:
+        return quiescence(worker, pos, ply, alpha, beta)
+    key = node.tt_key(worker, pos, ply)
+    tt.prefetch(worker.tt, key)
+    value = node.enter(worker, pos, ply)
+    if value != node.NOT_TERMINAL:
+        return value
+
+    # 2. Mate distance pruning. No line from here can beat a quicker win that is already known.
+    if alpha >= WIN - ply or beta <= ply - WIN:
+        return WIN - ply if alpha > 0 else ply - WIN
+
+    # 3. TT cutoff. An earlier search of this position has already put it outside the window.
+    frame, is_partial = worker.stack[ply], worker.stack[ply].excludes_tt_move
+    entry = tt.probe(worker.tt, key) if worker.use.table else MISS
+    is_usable = entry != MISS and not is_partial
+    if is_usable and node.is_tt_cutoff(worker, pos, entry, depth, ply, alpha, beta):
+        worker.guesses += not tt.is_certain(entry)
+        return tt.value_from_tt(entry, ply)
+
+    # 4. Static evaluation, with correction history. In check there is none, and nothing is pruned.
+    raw_eval = frame.static_eval = NO_EVAL
+    if not contract.threatened(pos):
+        raw_eval = tt.eval_of(entry) if entry else node.static_eval(worker, pos, ply)
+        frame.static_eval = history.corrected_eval(worker, pos, ply, raw_eval)
+        if beta - alpha == 1 and not is_partial:
+            estimate = tt.refined_eval(entry, frame.static_eval)
+            # 5. Reverse futility pruning, off the PV. A shallow search seldom loses so big a lead.
+            if pruning.is_reverse_futile(worker, pos, depth, ply, beta, estimate):
+                value = (estimate + beta + 1) >> 1
+            # 6. Null-move pruning. Outside zugzwang, some move is at least as good as passing.
+            else:
+                value = _null_move_search(worker, pos, depth, ply, beta, estimate)
+            if value >= beta:
+                worker.guesses += 1
+                return value
+
+    # 7. Internal iterative reduction (IIR). A node with no TT move is ordered badly and seldom
+    # matters. If it does, the next iteration finds a TT move here and searches it in full.
+    tt_move = tt.move_of(entry)
+    if depth >= 4 and tt_move == NO_TT_MOVE and pruning.uses_reductions(worker, pos):
+        depth -= worker.use.table
+
+    # 8. Singular extension. If no other move comes near the TT move, the value rests on that one,
+    # so it gets a ply more. Multi-cut: if another move also reaches beta, one of the two will hold.
+    extension, singular_beta = 0, pruning.singular_beta(worker, pos, entry, depth, ply)
+    if singular_beta != pruning.NO_SINGULAR_SEARCH:
+        others = _singular_search(worker, pos, (depth - 1) >> 1, ply, singular_beta)
+        if others >= singular_beta >= beta:
+            worker.guesses += 1
+            return singular_beta
+        # A TT move that is not singular gets a negative extension where a cutoff is likely anyway.
+        extension = 1 if others < singular_beta else -(tt.value_of(entry) >= beta or frame.cut_node)
+    frame.tt_move_extension = extension
+
+    # 9. The move loop. It is a guess at the edge where TT keys start to include the draw counter.
+    guesses = worker.guesses
+    value, best_move = _move_loop(worker, pos, depth, ply, alpha, beta, tt_move)
+    worker.guesses += contract.draw_distance(pos) == node.NEAR_DRAW
+    bound = LOWER if value >= beta else EXACT if value > alpha else UPPER
+    if is_decisive(value) and bound & (LOWER if value > 0 else UPPER):
+        worker.guesses = guesses
+
+    # 10. History updates and the TT store. A search of only some of the moves records nothing.
+    if is_partial or worker.stopped:
+        return value
+    if bound == UPPER and frame.cut_node:
+        history.reward_previous_move(worker, ply, depth)
+    history.update_correction(worker, pos, ply, depth, value, bound, best_move)
+    if worker.use.table:
+        tt_move = tt_move if best_move == NO_MOVE else tt.move_hash(best_move)
+        certain, stored = worker.guesses == guesses, tt.value_to_tt(value, ply)
+        entry = tt.pack(stored, raw_eval, tt_move, min(depth, 255), bound, certain)
+        tt.store(worker.tt, key, entry)
+    return value
+
+
+@kernel(inline=True)
+def _null_move_search(
+    worker: Worker, pos: Any, depth: int, ply: int, beta: int, estimate: int
+) -> int:
+    """The value of passing, by a reduced null-window search, or -INFINITY if that is not tried."""
+    frame, next_frame = worker.stack[ply], worker.stack[ply + 1]
+    null_depth = pruning.null_move_depth(worker, pos, depth, ply, beta, estimate)
+    if null_depth < 0:
+        return -INFINITY
+    child = clone(pos)
+    contract.pass_turn(child)
+    evaluator.update(worker.evaluator, pos, NO_MOVE, child, ply)
+    next_frame.moves_start = frame.moves_start
+    if node.depends_on_path(pos):  # the key is mixed so that it differs from any real move's
+        next_frame.path_key = frame.path_key + mix(worker.past[worker.root_index + ply])
+    next_frame.continuation_row, next_frame.quiet_slot = history.NULL_MOVE_ROW, NOT_QUIET
+    next_frame.plies_from_null, next_frame.cut_node = 0, False
+    guesses = worker.guesses
+    worker.key_salt += worker.null_move_salt
+    value = -search(worker, child, null_depth, ply + 1, -beta, 1 - beta)
+    worker.key_salt -= worker.null_move_salt
+    worker.guesses = guesses
+    return beta if value >= LIKELY_WIN else value  # a win after passing proves nothing
+
+
+@kernel(inline=True)
+def _singular_search(worker: Worker, pos: Any, depth: int, ply: int, singular_beta: int) -> int:
+    """Search every move but the TT move. The result only steers the search, so it is no guess."""
+    frame, guesses = worker.stack[ply], worker.guesses
+    frame.excludes_tt_move = True
+    value = search(worker, pos, depth, ply, singular_beta - 1, singular_beta)
+    frame.excludes_tt_move, frame.pv_length, worker.guesses = False, 0, guesses
+    return value
+
+
+@kernel(inline=True)
+def _move_loop(
+    worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int, tt_move: int
+) -> tuple[int, int]:
+    """The node's value, and its best move or NO_MOVE if none beat alpha."""
+    # a. Move generation. The TT move so often cuts off that the rest are scored only if it fails.
+    first = worker.stack[ply].moves_start
+    end = worker.stack[ply + 1].moves_start = first + node.generate_moves(worker, pos, ply)
+    if first == end:
+        return node.no_moves_value(pos, ply), NO_MOVE
+    worker.stack[ply + 1].killer = worker.stack[ply + 1].second_killer = NO_MOVE
+    unscored = first + (tt_move and ordering.tt_move_to_front(worker, first, end, tt_move))
+    is_noisy = unscored > first and contract.noise(pos, worker.moves[first]) != 0
+    worker.stack[ply].tt_move_is_noisy = is_noisy
+    may_prune = pruning.uses_futility(worker, pos) and not contract.threatened(pos)
+    best, best_move, guesses, skip_quiets = -INFINITY, NO_MOVE, worker.guesses, False
+
+    excluded = unscored > first and worker.stack[ply].excludes_tt_move
+    if excluded:
+        worker.moves[first] = NO_MOVE
+    for index in range(first + excluded, end):
+        if index == unscored:
+            ordering.score_moves(worker, pos, ply, index, end)
+        if index >= unscored and not skip_quiets:
+            ordering.pick_best(worker, index, end)
+        move = worker.moves[index]
+
+        # b. Move-count and futility pruning of quiet moves, then history and SEE pruning. They wait
+        # until some move has avoided a loss, so a loss is always proven.
+        if may_prune and best > -LIKELY_WIN and worker.move_scores[index] < ordering.GOOD_NOISY:
+            tried = index - first
+            skip_quiets = skip_quiets or pruning.skips_quiets(worker, pos, depth, ply, alpha, tried)
+            skip = skip_quiets and not (contract.noise(pos, move) or contract.threatens(pos, move))
+            if skip or pruning.has_bad_history_or_see(worker, pos, move, depth, ply, tried):
+                worker.moves[index] = NO_MOVE
+                worker.guesses += 1
+                continue
+
+        guesses_before = worker.guesses
+        value = _search_move(worker, pos, index, depth, ply, alpha, beta)
+        if worker.stopped:
+            break
+        best = max(best, value)
+
+        # c. Beta cutoff. It rests on this move alone, so guesses about the others do not count.
+        if value >= beta:
+            worker.guesses = guesses + worker.guesses - guesses_before
+            history.update_on_cutoff(worker, pos, ply, depth, first, index)
+            return best, move
+        if value > alpha:
+            alpha, best_move = value, move
+            update_pv(worker, ply, move)
+    return best, best_move
+
+
+@kernel(inline=True)
+def _search_move(
+    worker: Worker, pos: Any, index: int, depth: int, ply: int, alpha: int, beta: int
+) -> int:
+    """The value of `worker.moves[index]`, by late move reductions (LMR) and PVS.
+
+    A late move is searched first at a reduced depth and with a null window. Both are safe, because
+    a move that beats alpha is searched again: at the full depth, and then with the full window.
+    """
+    move, child = worker.moves[index], clone(pos)
+    node.make_move(worker, pos, move, child, ply)
+    frame, next_frame = worker.stack[ply], worker.stack[ply + 1]
+    singular = frame.tt_move_extension if index == frame.moves_start else 0
+    full_depth = depth - 1 + (singular or pruning.check_extension(worker, pos, move, child, ply))
+    is_pv = beta - alpha > 1
+    reduction = pruning.late_move_reduction(worker, pos, child, index, depth, ply, is_pv)
+    null_window = is_pv and worker.use.scout and index > frame.moves_start
+    guesses = worker.guesses
+    while True:
+        trial_beta = alpha + 1 if null_window or reduction else beta
+        sign, low, high = node.child_window(pos, child, alpha, trial_beta)
+        worker.guesses = guesses
+        next_frame.cut_node = high - low == 1 and (reduction > 0 or not frame.cut_node)
+        value = sign * search(worker, child, full_depth - reduction, ply + 1, low, high)
+        if value <= alpha or worker.stopped:
+            return value
+        if reduction:
+            reduction = 0
+        elif null_window and (value < beta or ply == 0 or value >= DECISIVE):
+            null_window = False
+        else:
+            return value
+
+
+@kernel(release_gil=True)
+def search_root_move(
+    worker: Worker, root: Any, move: int, index: int, depth: int, alpha: int, beta: int
+) -> int:
+    """The value of the root's move that comes `index`-th. Its PV is left in `worker.pv[0]`."""
+    frame = worker.stack[0]
+    frame.static_eval = NO_EVAL if contract.threatened(root) else node.static_eval(worker, root, 0)
+    worker.stack[1].moves_start = index + 1
+    worker.past[worker.root_index] = contract.trace(root)
+    worker.root_depth = depth
+    worker.moves[index] = move
+    worker.move_scores[index] = ordering.GOOD_NOISY if contract.noise(root, move) else 0
+    value = _search_move(worker, root, index, depth, 0, alpha, beta)
+    update_pv(worker, 0, move)
+    return value
