@@ -8,8 +8,8 @@ import re
 import zlib
 from pathlib import Path
 
-from plyforge.nets import disk_cache, katago
-from plyforge.nets.go import leela
+from plyforge.nets import disk_cache
+from plyforge.nets.go import katago, leela
 from plyforge.nets.model_file import MOST_BYTES, Model, ModelError
 
 _GZIP = b"\x1f\x8b"
