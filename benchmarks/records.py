@@ -21,7 +21,7 @@ from harness import data, race, report, seconds_of
 from sgfmill import sgf, sgf_moves
 
 from plyforge.records import RecordError, read_records
-from plyforge.records.sources import zstd
+from plyforge.records.archives import zstd
 
 _PEAK_MEMORY = """
 import resource, sys

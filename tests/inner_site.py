@@ -5,10 +5,10 @@ import json
 from contextlib import closing, contextmanager
 
 from plyforge.web.app import application
-from plyforge.web.connection import Connection
+from plyforge.web.connection import TabConnection
 from plyforge.web.library import Library
 from plyforge.web.site import Site
-from plyforge.web.store import Store
+from plyforge.web.store import DocumentStore
 
 
 class _Tab:
@@ -45,8 +45,8 @@ class InnerVisitor:
         return tab.answer
 
     async def _serve(self, tab):
-        await Connection(self.site, "ann", tab).serve()
-        await self.site.pool.drain()
+        await TabConnection(self.site, "ann", tab).serve()
+        await self.site.scheduler.drain()
 
     def ask(self, op, /, **args):
         return self.send(json.dumps({"id": 1, "op": op, "args": args}))
@@ -61,7 +61,7 @@ class InnerVisitor:
 @contextmanager
 def inner_visitor(database, watch=()):
     with (
-        closing(Site(Library([], {}), Store(database), 1, watch)) as site,
+        closing(Site(Library([], {}), DocumentStore(database), 1, watch)) as site,
         asyncio.Runner() as runner,
     ):
         application(site)  # which loads the operations

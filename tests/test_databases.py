@@ -14,7 +14,7 @@ import plyforge as pf
 from plyforge import databases
 from plyforge.arena.store import read_store
 from plyforge.learn.imitation.corpus import Corpus
-from plyforge.web.store import Store
+from plyforge.web.store import DocumentStore
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="makes a table of mounts")
 
@@ -66,9 +66,9 @@ def test_an_event_that_was_killed_with_its_games_in_the_log_goes_on_there(drive,
 def test_the_web_apps_first_database_opens_there_for_one_server(drive):
     path = drive / "web.sqlite"
     path.write_bytes(lzma.decompress((ROOT / "tests/formats/v1/web.sqlite.xz").read_bytes()))
-    with closing(Store(path)) as store:
+    with closing(DocumentStore(path)) as store:
         with pytest.raises(pf.InputError, match="another server"):
-            Store(path)
+            DocumentStore(path)
         store.save("ann", "game", "new", {}, {})
     assert not has_log(path)
 
@@ -78,7 +78,7 @@ def test_another_programs_database_is_left_as_it_was(drive):
     with closing(sqlite3.connect(path)) as theirs:
         theirs.executescript("PRAGMA journal_mode = WAL; CREATE TABLE marks (mark)")
     before = path.read_bytes()
-    for opener in Store, lambda path: Corpus(path, pf.game("tictactoe")):
+    for opener in DocumentStore, lambda path: Corpus(path, pf.game("tictactoe")):
         with pytest.raises(pf.InputError, match="another program's database"):
             opener(path)
     assert path.read_bytes() == before

@@ -52,9 +52,9 @@ from .records import read_record as read_record
 from .records import read_records as read_records
 from .records import record_text as record_text
 from .records import write_records as write_records
-from .review.judging import review_record as review_record
+from .review.analysis import review_record as review_record
+from .review.model import Review as Review
 from .review.summary import summarize_reviews as summarize_reviews
-from .review.verdicts import Review as Review
 from .solve.endgames import build_endgames as build_endgames
 from .solve.endgames import open_endgames as open_endgames
 from .solve.methods import Solver as Solver

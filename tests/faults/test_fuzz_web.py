@@ -12,7 +12,7 @@ from support import ROOT
 
 from plyforge.web import limits, watched
 from plyforge.web.calls import OPERATIONS
-from plyforge.web.store import Store
+from plyforge.web.store import DocumentStore
 
 V1 = ROOT / "tests" / "formats" / "v1"
 ODD_VALUES = [None, True, -1, 0, 10**30, 0.5, 1e308, "", "\0", "\ud800", "²", [], [""], {"a": {}}]
@@ -123,7 +123,7 @@ def test_damaged_documents(ann, kind):
 
 def test_a_damaged_database(tmp_path):
     def read(path):
-        with closing(Store(path)) as store:
+        with closing(DocumentStore(path)) as store:
             for kind in ("game", "study"):
                 for row in store.summaries("ann", kind):
                     store.find("ann", kind, json.loads(json.dumps(row))["id"])

@@ -18,8 +18,8 @@ from plyforge.records import (
     record_text,
     write_records,
 )
-from plyforge.records.problems import MAX_CHARACTERS, MAX_DEPTH, MAX_NODES
-from plyforge.records.sources import zstd
+from plyforge.records.archives import zstd
+from plyforge.records.errors import MAX_CHARACTERS, MAX_DEPTH, MAX_NODES
 
 PGN = '[White "{0}"]\n[Black "{1}"]\n\n1. e4 {{one\ntwo}} e5 *\n'
 SGF = "(;{2}PB[{0}]PW[{1}]\n;B[aa]C[one\ntwo];W[bb])\n"

@@ -6,7 +6,7 @@ from support import data
 
 import plyforge as pf
 from plyforge.records import GameRecord, RecordError, parse_records, read_records, record_text
-from plyforge.records.pgn import quick
+from plyforge.records.pgn import chess_replay
 
 SAMPLES = [
     *("chessbase-empty-line", "kasparov-deep-blue-1997", "lichess-study-utf8", "linares_2002"),
@@ -54,7 +54,7 @@ def test_samples_read_as_in_python_chess_and_open_there_when_written(name):
 def test_the_compiled_replay_agrees_with_the_plain_one(monkeypatch):
     path = data("chess/pgn/linares_2002.pgn")
     compiled = list(read_records(path))
-    monkeypatch.setattr(quick, "printed", lambda *_: None)
+    monkeypatch.setattr(chess_replay, "printed", lambda *_: None)
     assert list(read_records(path)) == compiled
 
 

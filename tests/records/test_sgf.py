@@ -9,7 +9,7 @@ from support import data
 import plyforge as pf
 from plyforge.games.go import states
 from plyforge.records import RecordError, parse_records, read_records, record_text
-from plyforge.records.sgf.draft import SgfDraft
+from plyforge.records.go.parsed import ParsedSgf
 
 SAMPLES = [
     *("collection-several-games", "commented-variations", "ff1-long-property-names", "fox-even"),
@@ -61,7 +61,7 @@ def test_professional_games_agree_with_sgfmill():
 def test_the_compiled_replay_agrees_with_the_plain_one(monkeypatch):
     path = data("go/games/unusual-rules.tar.xz")
     compiled = list(read_records(path))
-    monkeypatch.setattr(SgfDraft, "_settle_quickly", lambda *_: False)
+    monkeypatch.setattr(ParsedSgf, "_settle_quickly", lambda *_: False)
     assert list(read_records(path)) == compiled
     assert len(compiled) == 89
     assert any("retakes the ko" in warning for record in compiled for warning in record.warnings)

@@ -8,8 +8,8 @@ from serving import RefusedError
 import plyforge as pf
 from plyforge.arena.clocks import TimeControl
 from plyforge.web import go
+from plyforge.web.casual_game import CasualGame, Participant
 from plyforge.web.library import Library
-from plyforge.web.match import Match, Seat
 
 WALLS = "(;SZ[5]KM[0]AB[ca:ce]AW[da:de][ac])"
 
@@ -91,8 +91,8 @@ def test_a_flag_falls_by_itself(visitor):
 @pytest.mark.parametrize(("late", "winner"), [("w", None), ("b", "first")])
 def test_a_flag_is_a_draw_against_a_side_that_cannot_mate(late, winner):
     start = pf.game("chess").position(f"4k3/8/8/8/8/8/4P3/4K3 {late} - - 0 1")
-    seats = {"first": Seat("Ann", None), "second": Seat("Bo", None)}
-    match = Match(start, start, seats, TimeControl.read("1", None, None))
+    seats = {"first": Participant("Ann", None), "second": Participant("Bo", None)}
+    match = CasualGame(start, start, seats, TimeControl.read("1", None, None))
     assert match.lost(start.to_move, "time").ending == pf.Outcome(winner, "time")
 
 
@@ -107,20 +107,20 @@ def test_a_pause_keeps_the_time_that_was_used(visitor):
 
 def test_clocks_and_dead_stones_come_back_from_storage():
     start = pf.game("go").position(WALLS)
-    seats = {"first": Seat("Ann", None), "second": Seat("Bo", None)}
-    match = Match(start, start, seats, TimeControl.read("10+5b", None, None))
+    seats = {"first": Participant("Ann", None), "second": Participant("Bo", None)}
+    match = CasualGame(start, start, seats, TimeControl.read("10+5b", None, None))
     match = match.played("B2", 99).played("pass", 12)
     assert match.played("B3", 15.5).ending == pf.Outcome("second", "time")
     match = match.played("pass", 4).toggled("D1")
-    again = Match.from_json(match.to_json(), Library([], {}))
+    again = CasualGame.from_json(match.to_json(), Library([], {}))
     assert (again.phase, again.state, again.rows) == ("counting", match.state, match.rows)
     assert [again.clocks.of(side).remaining for side in seats] == [6, 0]
 
 
 def test_playing_on_after_a_bots_pass_takes_back_no_stone():
     start = pf.game("go").position(WALLS)
-    seats = {"first": Seat("You", None), "second": Seat("Bot", "level-1")}
-    match = Match(start, start, seats, TimeControl()).played("B2", 0)
+    seats = {"first": Participant("You", None), "second": Participant("Bot", "level-1")}
+    match = CasualGame(start, start, seats, TimeControl()).played("B2", 0)
     resumed = match.played("pass", 0).played("pass", 0).resumed()
     assert [row["move"] for row in resumed.rows] == ["B2", "pass"]
 

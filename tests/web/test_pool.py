@@ -3,7 +3,7 @@
 import asyncio
 import threading
 
-from plyforge.web.pool import Pool, in_thread, thread_quota
+from plyforge.web.scheduler import Scheduler, in_thread, thread_quota
 
 
 async def until(is_so):
@@ -22,7 +22,7 @@ def run(scenario):
 
 def test_no_more_run_than_there_are_places_and_a_newcomer_overtakes_a_backlog():
     async def scenario():
-        pool, gate, order = Pool(1), threading.Event(), []
+        pool, gate, order = Scheduler(1), threading.Event(), []
 
         def job(turn):
             gate.wait()
@@ -39,7 +39,7 @@ def test_no_more_run_than_there_are_places_and_a_newcomer_overtakes_a_backlog():
 
 def test_cancelling_stops_a_search_and_withdraws_one_that_waits():
     async def scenario():
-        pool, started = Pool(1), []
+        pool, started = Scheduler(1), []
         running = asyncio.create_task(pool.run("a", endless))
         waiting = asyncio.create_task(pool.run("b", started.append))
         await until(lambda: pool.waiting)
@@ -53,7 +53,7 @@ def test_cancelling_stops_a_search_and_withdraws_one_that_waits():
 
 def test_an_endless_search_is_stopped_only_for_someone_who_waits():
     async def scenario():
-        pool = Pool(2)
+        pool = Scheduler(2)
         first = asyncio.create_task(pool.run("a", endless, patience=0))
         await until(lambda: pool.running)
         assert await pool.run("b", lambda turn: "beside") == "beside"
@@ -84,7 +84,7 @@ def test_a_cancelled_calls_thread_counts_until_it_ends():
 
 def test_slow_jobs_take_turns_and_leave_a_place_free():
     async def scenario():
-        pool, seen = Pool(2), set()
+        pool, seen = Scheduler(2), set()
 
         def review(turn):
             while not turn.stop.wait(0.001):

@@ -9,7 +9,7 @@ from inner_site import inner_visitor
 
 from plyforge.errors import InputError
 from plyforge.web import limits
-from plyforge.web.store import Store
+from plyforge.web.store import DocumentStore
 
 
 def altered(path, statement):
@@ -18,12 +18,12 @@ def altered(path, statement):
 
 
 def newer(path):
-    Store(path).close()
+    DocumentStore(path).close()
     altered(path, "PRAGMA user_version = 2")
 
 
 def damaged(path):
-    with closing(Store(path)) as store:
+    with closing(DocumentStore(path)) as store:
         store.save("ann", "game", "1", {}, {"moves": "x" * 50_000})
     path.write_bytes(path.read_bytes()[:20_000])
 
@@ -42,7 +42,7 @@ def test_a_file_that_cannot_be_used_is_named_and_left_alone(tmp_path, spoil, com
     spoil(path)
     before = path.read_bytes()
     with pytest.raises(InputError, match=complaint) as refusal:
-        Store(path)
+        DocumentStore(path)
     assert "games.sqlite" in str(refusal.value)
     assert path.read_bytes() == before
 
@@ -50,13 +50,16 @@ def test_a_file_that_cannot_be_used_is_named_and_left_alone(tmp_path, spoil, com
 def test_a_second_server_is_refused_until_the_first_has_gone(tmp_path):
     path = tmp_path / "games.sqlite"
     for _ in ("new", "reopened"):
-        with closing(Store(path)), pytest.raises(InputError, match="another server is using it"):
-            Store(path)
+        with (
+            closing(DocumentStore(path)),
+            pytest.raises(InputError, match="another server is using it"),
+        ):
+            DocumentStore(path)
 
 
 def test_a_damaged_document_costs_no_other(tmp_path):
     summary = {"game": {}, "names": ["Ann", "Bo"], "plies": 0, "outcome": None}
-    with closing(Store(tmp_path / "games.sqlite")) as store:
+    with closing(DocumentStore(tmp_path / "games.sqlite")) as store:
         store.save("ann", "study", "good", summary, {"game": "go", "options": {}, "record": "(;)"})
         store.save("ann", "study", "bad", {"names": 3}, {"game": "go"})
         assert [row["id"] for row in store.summaries("ann", "study")] == ["good"]
@@ -76,7 +79,7 @@ def test_a_game_that_nobody_follows_leaves_memory(tmp_path):
 
 
 def test_the_limit_is_for_each_visitor_and_deleting_makes_room(tmp_path):
-    with closing(Store(tmp_path / "games.sqlite")) as store:
+    with closing(DocumentStore(tmp_path / "games.sqlite")) as store:
         for number in range(limits.KEPT["game"]):
             store.save("ann", "game", str(number), {}, {"n": number})
         store.require_room("bo", "game")

@@ -9,7 +9,7 @@ from pathlib import Path
 from plyforge.core.game import Game, State
 from plyforge.errors import InputError
 from plyforge.players.baselines import winner
-from plyforge.records.openings import Opening, entries_in
+from plyforge.records.openings import Opening, read_opening_entries
 
 _log = logging.getLogger("plyforge")
 
@@ -103,7 +103,7 @@ def _values_if_small(start: State) -> dict[State, int]:
 def read_openings(path: Path, game: Game, plies: int | None = None) -> Iterator[Opening]:
     """A file's openings in order, at least one, each cut to `plies` moves if that is given."""
     usable = 0
-    for entry in entries_in(path, game):
+    for entry in read_opening_entries(path, game):
         position, moves = entry.opening
         try:
             state = Opening(position).state(game)

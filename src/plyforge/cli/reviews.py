@@ -20,9 +20,9 @@ from plyforge.files import user_path
 from plyforge.outputs import check_output, write_report
 from plyforge.records.writing import SUFFIXES, encoded, format_of
 from plyforge.review import wording
+from plyforge.review.analysis import on_own_board
 from plyforge.review.annotation import annotated_for
 from plyforge.review.journal import Journal
-from plyforge.review.judging import on_own_board
 from plyforge.review.summary import Summary, mistakes_of, player_among, sides_of
 
 _NOTE_WIDTH = 100

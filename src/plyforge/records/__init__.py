@@ -5,9 +5,9 @@ Start with `model`. Reading runs through `sources` (folders and archives), `deco
 `formats` lists the formats, each of which has a folder here.
 """
 
+from plyforge.records.errors import RecordError
 from plyforge.records.formats import record_suffix
 from plyforge.records.model import GameRecord, Node
-from plyforge.records.problems import RecordError
 from plyforge.records.reading import parse_records, read_record, read_records
 from plyforge.records.writing import record_text, write_records
 

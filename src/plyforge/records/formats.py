@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 from plyforge.core.game import Game
 from plyforge.core.options import unknown
-from plyforge.records.draft import Draft
-from plyforge.records.go_servers import gib, ngf
+from plyforge.records.errors import RecordError
+from plyforge.records.go import gib, ngf
+from plyforge.records.go import sgf_parser as sgf_scanner
+from plyforge.records.go import sgf_writer as sgf_writer
 from plyforge.records.model import GameRecord
-from plyforge.records.pgn import scanner as pgn_scanner
+from plyforge.records.parsed import ParsedGame
+from plyforge.records.pgn import parser as pgn_scanner
 from plyforge.records.pgn import writer as pgn_writer
-from plyforge.records.problems import RecordError
-from plyforge.records.sgf import scanner as sgf_scanner
-from plyforge.records.sgf import writer as sgf_writer
-from plyforge.records.shogi import csa, jkf, kif_scanner, kif_writer
-from plyforge.records.text import Text
+from plyforge.records.shogi import csa, jkf, kif_parser, kif_writer
+from plyforge.records.text import TextStream
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,13 @@ READ = (*FORMATS, "gib", "ngf", "jkf")
 NAMED = "the formats that are read are PGN, PDN, SGF, GIB, NGF, KIF, KI2, CSA and JKF"
 NOT_A_RECORD = f"not a game record; {NAMED}"
 
-Scanner = Callable[[Text, Game | None, str], Iterator[Draft]]
+Scanner = Callable[[TextStream, Game | None, str], Iterator[ParsedGame]]
 
 # Whichever of these comes first in a file says what it is.
 _SIGNS: list[tuple[re.Pattern[str], Scanner]] = [
     (sgf_scanner.SIGN, sgf_scanner.scan),
     (pgn_scanner.SIGN, pgn_scanner.scan),
-    (kif_scanner.SIGN, kif_scanner.scan),
+    (kif_parser.SIGN, kif_parser.scan),
     (csa.SIGN, csa.scan),
     (jkf.SIGN, jkf.scan),
     (gib.SIGN, gib.scan),

@@ -12,7 +12,7 @@ from plyforge.core.game import Game, Outcome, State
 from plyforge.errors import GameOverError
 from plyforge.games.chess.chess960 import is_chess960
 from plyforge.records import tags as spelling
-from plyforge.records.problems import Place, RecordError
+from plyforge.records.errors import Place, RecordError
 from plyforge.records.steps import state_after
 
 

@@ -5,8 +5,8 @@ import re
 
 from plyforge.core.game import Side, State
 from plyforge.errors import OptionError
+from plyforge.records.errors import RecordError, excerpt
 from plyforge.records.model import GameRecord
-from plyforge.records.problems import RecordError, excerpt
 
 
 def first_number(start: State) -> int:

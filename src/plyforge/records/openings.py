@@ -36,7 +36,7 @@ class Opening(NamedTuple):
         return start.play_all(self.moves)
 
 
-class Entry(NamedTuple):
+class OpeningEntry(NamedTuple):
     """An opening as its source has it: the moves are not yet checked. `place` is for errors."""
 
     place: str
@@ -46,23 +46,25 @@ class Entry(NamedTuple):
     is_game: bool = False  # it goes on beyond the opening
 
 
-def entries_in(path: Path, game: Game) -> Iterator[Entry]:
+def read_opening_entries(path: Path, game: Game) -> Iterator[OpeningEntry]:
     """The file's suffix says what kind of source it is. A folder holds records."""
     suffix = ".folder" if path.is_dir() else path.suffix.lower()
     if suffix in TABLE_SUFFIXES:
         return _from_table(path)
     if suffix in LIST_SUFFIXES:
-        return entries_of(_lines(path), game, f"{path}, ")
+        return parse_opening_entries(_lines(path), game, f"{path}, ")
     return _from_games(path, game)
 
 
-def entries_of(lines: Iterable[str], game: Game, source: str = "") -> Iterator[Entry]:
+def parse_opening_entries(
+    lines: Iterable[str], game: Game, source: str = ""
+) -> Iterator[OpeningEntry]:
     """Moves from the start, or a position, on each line."""
     for number, line in enumerate(map(str.strip, lines), 1):
         if line and not line.startswith("#"):
             moves = _moves_in(line)
             is_position = not _are_legal(moves, game) and _is_position(line, moves, game)
-            yield Entry(
+            yield OpeningEntry(
                 f"{source}line {number}", Opening(line) if is_position else Opening(None, moves)
             )
 
@@ -89,7 +91,7 @@ def _is_position(line: str, moves: tuple[str, ...], game: Game) -> bool:
     return True
 
 
-def _from_games(path: Path, game: Game) -> Iterator[Entry]:
+def _from_games(path: Path, game: Game) -> Iterator[OpeningEntry]:
     """The main lines of game records. One with a name and no result is a row of an ECO table."""
     for number, record in enumerate(read_records(path, game), 1):
         for warning in record.warnings:
@@ -102,7 +104,7 @@ def _from_games(path: Path, game: Game) -> Iterator[Entry]:
         moves = itertools.takewhile(lambda move: not game.is_null_move(move), record.moves)
         opening = Opening(None if start == game.start() else start.position, tuple(moves))
         name = _name_in(record) if record.outcome is None else ""
-        yield Entry(f"{path}, game {number}", opening, name, is_game=not name)
+        yield OpeningEntry(f"{path}, game {number}", opening, name, is_game=not name)
 
 
 def _name_in(record: GameRecord) -> str:
@@ -128,7 +130,7 @@ def _as_go_is_played_here(start: Any, game: Any) -> State | None:
     return states.with_turn(board, start.to_move)
 
 
-def _from_table(path: Path) -> Iterator[Entry]:
+def _from_table(path: Path) -> Iterator[OpeningEntry]:
     """Such as an ECO table, or the checkers ballots, of which the barred are left out."""
     for place, row in _rows(path):
         moves = _moves_in(row.get("moves", row.get("pgn", "")))
@@ -138,7 +140,7 @@ def _from_table(path: Path) -> Iterator[Entry]:
         if weight is None:
             raise InputError(f"{place}: a weight is a whole number, not {row['weight']!r}")
         name = _full_name(row.get("eco", ""), row.get("name", ""))
-        yield Entry(place, Opening(None, moves), name, int(weight[1]))
+        yield OpeningEntry(place, Opening(None, moves), name, int(weight[1]))
 
 
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:

@@ -10,11 +10,11 @@ from plyforge.core.game import Game
 from plyforge.errors import InputError, OptionError, RulesError
 from plyforge.games.catalog import as_game
 from plyforge.records import decoding, formats, tags
-from plyforge.records.draft import Draft
+from plyforge.records.archives import OnError, input_files
+from plyforge.records.errors import Place, RecordError
 from plyforge.records.model import GameRecord
-from plyforge.records.problems import Place, RecordError
-from plyforge.records.sources import OnError, sources
-from plyforge.records.text import Text
+from plyforge.records.parsed import ParsedGame
+from plyforge.records.text import TextStream
 
 _log = logging.getLogger("plyforge")
 _PACKED = (".gz", ".xz", ".bz2", ".zst")
@@ -49,7 +49,7 @@ def parse_records(
     """The games in a string, as `read_records` would read them from a file."""
     blocks = (text[start : start + 65536] for start in range(0, len(text), 65536))
     wanted = _opened(game)
-    return _settled(lambda _: _found_in_text(Text(blocks), "", wanted, True), on_error)
+    return _settled(lambda _: _found_in_text(TextStream(blocks), "", wanted, True), on_error)
 
 
 def read_record(
@@ -104,10 +104,10 @@ def _found_in(
     if encoding and not codec:
         raise OptionError(f"unknown encoding {encoding!r}; try utf-8, cp1252, shift_jis or gbk")
     is_empty = True
-    for source in sources(path, on_error):
+    for source in input_files(path, on_error):
         is_expected = not source.is_member or _suffix(source.name) in formats.READ
         try:
-            text = Text.decoding(source.read, codec, _COUNTRIES.get(_suffix(source.name)))
+            text = TextStream.decoding(source.read, codec, _COUNTRIES.get(_suffix(source.name)))
             for found in _found_in_text(text, source.name, game, is_expected):
                 is_empty = False
                 yield found
@@ -124,7 +124,9 @@ def _suffix(name: str) -> str:
     return stem.rpartition(".")[2] if f".{suffix}" in _PACKED else suffix
 
 
-def _found_in_text(text: Text, name: str, game: Game | None, is_expected: bool) -> Iterator[_Found]:
+def _found_in_text(
+    text: TextStream, name: str, game: Game | None, is_expected: bool
+) -> Iterator[_Found]:
     """A file that is not `is_expected` to be a record, such as a README, may hold none."""
     number = 0
     try:
@@ -152,7 +154,9 @@ def _why_no_record(head: str) -> str:
     return formats.NOT_A_RECORD if head.strip() else "the file is empty"
 
 
-def _record_of(draft: Draft, game: Game | None, place: Place, passed_over: list[str]) -> GameRecord:
+def _record_of(
+    draft: ParsedGame, game: Game | None, place: Place, passed_over: list[str]
+) -> GameRecord:
     try:
         start = draft.settle(game)
     except RulesError:

@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from plyforge.core.game import State
 from plyforge.errors import MoveError, PositionError
-from plyforge.records.draft import Draft
+from plyforge.records.errors import MAX_DEPTH, past_limit
 from plyforge.records.model import Node
-from plyforge.records.problems import MAX_DEPTH, past_limit
+from plyforge.records.parsed import ParsedGame
 from plyforge.records.steps import state_after
 
 Step = Callable[[State, Node], State]
 
 
-def replay(draft: Draft, start: State, step: Step = state_after) -> State:
+def replay(draft: ParsedGame, start: State, step: Step = state_after) -> State:
     """Respell each move as it prints, and cut each line before its first bad move.
 
     `step` plays a node whose move is as the file has it. Returns the end of the main line.
@@ -46,7 +46,7 @@ def replay(draft: Draft, start: State, step: Step = state_after) -> State:
     return end
 
 
-def _report(draft: Draft, node: Node, error: Exception, ends_game: bool, lost: int) -> None:
+def _report(draft: ParsedGame, node: Node, error: Exception, ends_game: bool, lost: int) -> None:
     what = "the game" if ends_game else "this variation"
     moves = "1 move is" if lost == 1 else f"{lost} moves are"
     draft.doubt(node.line, f"{error}; {what} is cut here, and {moves} left out")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from plyforge.core.game import Game, Outcome
 from plyforge.records import dates, results
-from plyforge.records.problems import excerpt
+from plyforge.records.errors import excerpt
 
 UNKNOWN = ("", "?", "*", "????.??.??")
 _BLACK_OPENS = ("checkers", "shogi", "go")
@@ -23,7 +23,7 @@ def informative(game: Game, tags: Mapping[str, str]) -> dict[str, str]:
     return {k: text for k, text in tags.items() if text not in UNKNOWN and k not in implied}
 
 
-def particulars(tags: Mapping[str, str]) -> list[str]:
+def identifying_tags(tags: Mapping[str, str]) -> list[str]:
     """The result, event and date, where they are known: what tells a game from others in a list."""
     stated = (tags.get(name, "").strip("?.*") for name in ("Result", "Event", "Date"))
     return list(filter(None, stated))

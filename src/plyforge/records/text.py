@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 from plyforge.records.decoding import decoded
-from plyforge.records.problems import MAX_CHARACTERS, excerpt, past_limit
+from plyforge.records.errors import MAX_CHARACTERS, excerpt, past_limit
 
 _PADDING = re.compile(r"^\0+|(?<!\0)\0++$", re.MULTILINE)
 _NOT_DECODED = (
@@ -14,7 +14,7 @@ _NOT_DECODED = (
 )
 
 
-class Text:
+class TextStream:
     """Read it through `blocks` or `lines`, once. `head` is its beginning."""
 
     def __init__(self, blocks: Iterable[str]) -> None:
@@ -30,7 +30,7 @@ class Text:
     @classmethod
     def decoding(
         cls, read: Callable[[int], bytes], encoding: str | None, country: bytes | None = None
-    ) -> "Text":
+    ) -> "TextStream":
         text = cls(())
         text._blocks = text._tidied(text._checked(decoded(read, encoding, country)))
         return text

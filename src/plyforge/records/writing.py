@@ -9,8 +9,8 @@ from pathlib import Path
 from plyforge.errors import MoveError, PositionError
 from plyforge.files import replacing
 from plyforge.records import formats
+from plyforge.records.errors import Place, RecordError, excerpt
 from plyforge.records.model import GameRecord
-from plyforge.records.problems import Place, RecordError, excerpt
 from plyforge.records.shogi import csa
 
 SUFFIXES = [f".{name}{packing}" for packing in ("", ".gz") for name in formats.FORMATS]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from plyforge.records import GameRecord, Node, parse_records, record_text
 from plyforge.review import wording
-from plyforge.review.verdicts import MoveReview, Review, Verdict
+from plyforge.review.model import MoveReview, Review, Verdict
 
 _MARKS: dict[Verdict, int] = {"inaccuracy": 6, "mistake": 2, "blunder": 4}
 _JUDGING_MARKS = range(1, 7)

@@ -19,8 +19,8 @@ from plyforge.core.analysis import Line, Score
 from plyforge.files import checksum
 from plyforge.jit import cache
 from plyforge.records import GameRecord
-from plyforge.review.judging import turns_of
-from plyforge.review.verdicts import MoveReview, Review
+from plyforge.review.analysis import turns_of
+from plyforge.review.model import MoveReview, Review
 
 VERSION = 1
 

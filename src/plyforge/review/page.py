@@ -6,8 +6,8 @@ from html import escape
 from plyforge import diagrams
 from plyforge.diagrams.pages import page_html, table_html
 from plyforge.review import wording
+from plyforge.review.model import MoveReview, Review
 from plyforge.review.summary import Summary, mistakes_of
-from plyforge.review.verdicts import MoveReview, Review
 
 _STYLE = """
 :root { color-scheme: light dark; --line: light-dark(#d9d6d0, #3d3b38);

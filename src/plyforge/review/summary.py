@@ -10,7 +10,7 @@ from plyforge.core.game import SIDES, Side
 from plyforge.core.options import unknown
 from plyforge.errors import InputError
 from plyforge.records import GameRecord
-from plyforge.review.verdicts import MoveReview, Review, Unit, accuracy_of, ranked
+from plyforge.review.model import MoveReview, Review, Unit, accuracy_of, ranked
 
 PHASES = ("opening", "middle game", "endgame")
 

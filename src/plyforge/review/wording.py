@@ -7,9 +7,9 @@ from plyforge.core.game import SIDES, Game
 from plyforge.core.text import counted
 from plyforge.diagrams.pages import TextTable
 from plyforge.records import GameRecord
-from plyforge.records.tags import particulars
+from plyforge.records.tags import identifying_tags
+from plyforge.review.model import LEAST_COSTS, MoveReview, Review, Unit
 from plyforge.review.summary import Part, Summary
-from plyforge.review.verdicts import LEAST_COSTS, MoveReview, Review, Unit
 
 _PLURALS = {"blunder": "blunders", "mistake": "mistakes", "inaccuracy": "inaccuracies"}
 _RESULTS = {"win": "won", "draw": "drawn", "loss": "lost"}
@@ -21,7 +21,7 @@ _PART_COLUMNS = ("Part", "Moves", "Accuracy", "Mistakes", "Average loss", "Share
 def title(review: Review) -> str:
     players = " - ".join(review.record.players)
     heading = f"A game of {review.record.game.name}" if players == "? - ?" else players
-    parts, start = [heading, *particulars(review.record.tags)], review.record.start
+    parts, start = [heading, *identifying_tags(review.record.tags)], review.record.start
     if isinstance(start, CompiledState):
         parts += start.game.notation.conditions(start.record)
     return ", ".join(parts)

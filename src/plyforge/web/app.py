@@ -18,7 +18,7 @@ from starlette.types import ASGIApp
 
 from plyforge.diagrams.pieces import art
 from plyforge.web import limits, operations
-from plyforge.web.connection import Connection
+from plyforge.web.connection import TabConnection
 from plyforge.web.guard import COOKIE_SECONDS, Guard, digest
 from plyforge.web.site import Site
 
@@ -35,7 +35,7 @@ def application(site: Site, names: Iterable[str] = (), token: str | None = None)
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        await site.pool.drain()  # a kernel must not outlive the interpreter
+        await site.scheduler.drain()  # a kernel must not outlive the interpreter
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
 
@@ -60,7 +60,7 @@ def application(site: Site, names: Iterable[str] = (), token: str | None = None)
             return
         site.tabs[visitor] += 1
         try:
-            await Connection(site, visitor, socket).serve()
+            await TabConnection(site, visitor, socket).serve()
         finally:
             site.tabs -= Counter([visitor])
 

@@ -1,6 +1,6 @@
 """What the page can ask for: operations, and one call of one.
 
-An operation is a coroutine that takes a `Call` and keyword arguments, which are checked against
+An operation is a coroutine that takes a `RpcCall` and keyword arguments, which are checked against
 its annotations. It may `send` updates before it returns, and is cancelled if the page withdraws
 the call or goes away.
 """
@@ -32,7 +32,7 @@ _CHECKS = ConfigDict(
 )
 
 
-class Call:
+class RpcCall:
     """`post` takes the kind of a message and its contents, on any thread."""
 
     def __init__(self, site: Site, visitor: str, post: Callable[[str, object], None]) -> None:
@@ -54,7 +54,7 @@ def operation(name: str) -> Callable[[F], F]:
     return register
 
 
-def complaint(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     """What to tell the visitor. What may quote a command or a traceback goes only to the log."""
     if isinstance(error, ValidationError):
         first = error.errors()[0]

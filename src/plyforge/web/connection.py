@@ -16,14 +16,14 @@ from fastapi import WebSocket, WebSocketDisconnect
 from plyforge.errors import InputError
 from plyforge.jit import compile_listener
 from plyforge.web import limits
-from plyforge.web.calls import OPERATIONS, Call, complaint
-from plyforge.web.pool import thread_quota
+from plyforge.web.calls import OPERATIONS, RpcCall, error_message
+from plyforge.web.scheduler import thread_quota
 from plyforge.web.site import Site
 
 _UNREADABLE = 1003  # a WebSocket's closing code
 
 
-class Connection:
+class TabConnection:
     def __init__(self, site: Site, visitor: str, socket: WebSocket) -> None:
         self._site, self._visitor, self._socket = site, visitor, socket
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
@@ -62,7 +62,7 @@ class Connection:
         return len(self._outbox) < 100 * limits.CALLS
 
     async def _answer(self, id: int, name: str, args: dict[str, Any], is_crowded: bool) -> None:
-        call = Call(self._site, self._visitor, functools.partial(self._post_from_anywhere, id))
+        call = RpcCall(self._site, self._visitor, functools.partial(self._post_from_anywhere, id))
         compile_listener.set(call.tell_of_compile)
         try:
             if is_crowded:
@@ -71,7 +71,7 @@ class Connection:
                 raise InputError(f"there is no operation {name[:40]!r}")
             self._post(id, "result", await OPERATIONS[name](call, **args))
         except Exception as error:
-            self._post(id, "error", complaint(error))
+            self._post(id, "error", error_message(error))
         self._calls.pop(id, None)
 
     def _post_from_anywhere(self, id: int, kind: str, contents: object) -> None:
@@ -100,4 +100,4 @@ def _text(id: int, kind: str, contents: object) -> str:
     try:
         return json.dumps({"id": id, kind: contents}, separators=(",", ":"), allow_nan=False)
     except (TypeError, ValueError) as error:
-        return json.dumps({"id": id, "error": complaint(error)})
+        return json.dumps({"id": id, "error": error_message(error)})

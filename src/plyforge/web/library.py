@@ -28,7 +28,7 @@ _GO_SIZES = (19, 13, 9)
 
 
 @dataclass(frozen=True)
-class Bot:
+class OfferedPlayer:
     """A player on offer. Its `spec` never leaves the server."""
 
     key: str
@@ -39,10 +39,13 @@ class Bot:
         return {"key": self.key, "name": self.name}
 
 
-LEVELS = [Bot(f"level-{n}", f"Level {n}", f"level:{n}") for n in range(1, 11)]
-BEST = Bot("best", "Strongest", "best")
-NETWORK = Bot("network", "Network", "zero")
-_SEARCHES = [Bot("alphabeta", "Alpha-beta", "alphabeta"), Bot("mcts", "Plain MCTS", "mcts")]
+LEVELS = [OfferedPlayer(f"level-{n}", f"Level {n}", f"level:{n}") for n in range(1, 11)]
+BEST = OfferedPlayer("best", "Strongest", "best")
+NETWORK = OfferedPlayer("network", "Network", "zero")
+_SEARCHES = [
+    OfferedPlayer("alphabeta", "Alpha-beta", "alphabeta"),
+    OfferedPlayer("mcts", "Plain MCTS", "mcts"),
+]
 
 
 class Library:
@@ -56,13 +59,13 @@ class Library:
         self.keys = list(dict.fromkeys([*self._given, *TITLES, *catalog.game_names()]))
         self._variants: set[tuple[str, frozenset[tuple[str, Value]]]] = set()
         self._counting = threading.Lock()
-        self._named: dict[str, list[Bot]] = {}
+        self._named: dict[str, list[OfferedPlayer]] = {}
         for name, specs in players.items():
             key = name if name in self.keys else f"{name}.py"
             self._require_key(key if key in self.keys else name)
             for spec in [specs] if isinstance(specs, str) else specs:
                 self._add_player(key, spec)
-        self.more_bots: Callable[[Game], list[Bot]] = lambda game: []
+        self.checkpoint_players: Callable[[Game], list[OfferedPlayer]] = lambda game: []
         """Further opponents, which come and go: the checkpoints of training runs."""
 
     def _require_key(self, key: str) -> None:
@@ -81,7 +84,7 @@ class Library:
         bots = self._named.setdefault(key, [])
         if any(bot.name == name for bot in bots):
             raise OptionError(f"two players of {key} are called {name}; give one another name=")
-        bots.append(Bot(f"named-{name}", name, spec))
+        bots.append(OfferedPlayer(f"named-{name}", name, spec))
 
     def game(self, key: str, options: Mapping[str, Value] | None = None) -> Game:
         """A game on offer. Only bounded numbers, switches and listed words may be changed."""
@@ -113,13 +116,13 @@ class Library:
         """Those from the command line."""
         return list(self._given.values())
 
-    def opponents(self, game: Game) -> list[Bot]:
-        return [*LEVELS, *self._named_for(game), *self.more_bots(game)]
+    def opponents(self, game: Game) -> list[OfferedPlayer]:
+        return [*LEVELS, *self._named_for(game), *self.checkpoint_players(game)]
 
-    def _named_for(self, game: Game) -> list[Bot]:
+    def _named_for(self, game: Game) -> list[OfferedPlayer]:
         return [bot for bot in self._named.get(key_of(game), []) if not _fault(bot.spec, game)]
 
-    def analysts(self, game: Game) -> list[Bot]:
+    def analysts(self, game: Game) -> list[OfferedPlayer]:
         """The first is the default: one from the command line, or else the strongest."""
         is_other = parse_spec(game.best).kind != NETWORK.spec and not _fault(NETWORK.spec, game)
         return [*self._named_for(game), BEST, *[NETWORK] * is_other, *_SEARCHES]
@@ -136,7 +139,7 @@ class Library:
         }
 
 
-def chosen(bots: list[Bot], key: str) -> Bot:
+def find_player(bots: list[OfferedPlayer], key: str) -> OfferedPlayer:
     by_key = {bot.key: bot for bot in bots}
     if key not in by_key:
         raise unknown("player", key[:40], by_key)

@@ -23,7 +23,7 @@ from plyforge.web.app import application
 from plyforge.web.guard import is_loopback
 from plyforge.web.library import Library
 from plyforge.web.site import Site
-from plyforge.web.store import Store
+from plyforge.web.store import DocumentStore
 
 _USUAL_PORTS = range(8000, 8020)
 _SHORTEST_TOKEN = 8
@@ -62,7 +62,7 @@ def serve(
     path = user_path(database or platformdirs.user_data_path("plyforge") / "web.sqlite")
     with (
         _listener(host, port) as listener,
-        closing(Site(library, Store(path), searches or usable_cores(), folders)) as site,
+        closing(Site(library, DocumentStore(path), searches or usable_cores(), folders)) as site,
     ):
         if not all(map(is_loopback, [listener.getsockname()[0], *names])):
             token = token or secrets.token_urlsafe(16)

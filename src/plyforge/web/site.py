@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from plyforge.web import limits
+from plyforge.web.casual_game import CasualGame
 from plyforge.web.documents import Json
 from plyforge.web.library import Library
-from plyforge.web.match import Match
-from plyforge.web.pool import Pool, in_thread
-from plyforge.web.stable import Stable
-from plyforge.web.store import Store
+from plyforge.web.players import PlayerPool
+from plyforge.web.scheduler import Scheduler, in_thread
+from plyforge.web.session import GameSession
+from plyforge.web.store import DocumentStore
 from plyforge.web.study import Study
-from plyforge.web.table import Table
 from plyforge.web.watched import checkpoints_for
 
 _STUDIES_IN_MEMORY = 64
@@ -26,22 +26,22 @@ class Site:
     """`folders` hold the tournaments and training runs that may be watched."""
 
     def __init__(
-        self, library: Library, store: Store, searches: int, folders: Sequence[Path] = ()
+        self, library: Library, store: DocumentStore, searches: int, folders: Sequence[Path] = ()
     ) -> None:
         self.library, self.store, self.folders = library, store, folders
-        library.more_bots = functools.partial(checkpoints_for, folders)
-        self.pool = Pool(searches)
-        self.stable = Stable(stalls=4 * searches + 4)
+        library.checkpoint_players = functools.partial(checkpoints_for, folders)
+        self.scheduler = Scheduler(searches)
+        self.stable = PlayerPool(stalls=4 * searches + 4)
         self.tabs: Counter[str] = Counter()
         self.reviews = asyncio.Semaphore(2 * searches)  # each holds a player of its own
         self.reviewers = weakref.WeakValueDictionary[str, asyncio.Lock]()  # one each at a time
         # A table lasts as long as a call holds it, so all of a visitor's tabs share one.
-        self._tables = weakref.WeakValueDictionary[tuple[str, str], Table]()
+        self._tables = weakref.WeakValueDictionary[tuple[str, str], GameSession]()
         self._studies: OrderedDict[tuple[str, str], Study] = OrderedDict()
 
-    async def table(self, visitor: str, id: str) -> Table:
-        def laid(saved: Json) -> Table:
-            return Table(self, visitor, id, Match.from_json(saved, self.library))
+    async def table(self, visitor: str, id: str) -> GameSession:
+        def laid(saved: Json) -> GameSession:
+            return GameSession(self, visitor, id, CasualGame.from_json(saved, self.library))
 
         while (table := self._tables.get((visitor, id))) is None:
             saved = self.store.load(visitor, "game", id)

@@ -33,7 +33,7 @@ COMMIT;
 """
 
 
-class Store:
+class DocumentStore:
     """Every write is a transaction, which a killed process leaves whole or not begun.
 
     Only the event loop's thread uses it. No other process can meanwhile, since a second server

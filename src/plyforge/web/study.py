@@ -46,7 +46,7 @@ class Study:
         self.saved = {"game": key_of(game), "options": dict(game.origin.options), "record": text}
         self.revision = zlib.crc32(text.encode(errors="replace"))
         self.summary = {
-            "game": views.rules(game),
+            "game": views.game_json(game),
             "names": [name[:80] for name in record.players],
             "plies": len(record.moves),
             "outcome": views.outcome(game, record.outcome),

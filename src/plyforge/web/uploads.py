@@ -11,9 +11,9 @@ from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError
 from plyforge.games.catalog import BUILT_IN
 from plyforge.records import GameRecord, formats, parse_records
-from plyforge.records.sources import is_archive
-from plyforge.records.text import Text
-from plyforge.review.judging import on_own_board
+from plyforge.records.archives import is_archive
+from plyforge.records.text import TextStream
+from plyforge.review.analysis import on_own_board
 from plyforge.web import limits
 from plyforge.web.library import Library, key_of
 
@@ -45,7 +45,7 @@ def text_of_file(in_base64: str) -> str:
     require_size(len(contents))
     if is_archive(contents):
         raise InputError("that is an archive; unpack it, and open a record from it")
-    text = "".join(Text.decoding(io.BytesIO(contents).read, None).blocks())
+    text = "".join(TextStream.decoding(io.BytesIO(contents).read, None).blocks())
     if not text.strip():
         raise InputError("the file is empty")
     if formats.is_binary(text):

@@ -27,7 +27,7 @@ def scene(state: State) -> Json:
     return drawn | {"sides": sides}
 
 
-def rules(game: Game) -> Json:
+def game_json(game: Game) -> Json:
     key = key_of(game)
     return {"key": key, "title": title_of(key), "sides": sides_of(game)}
 

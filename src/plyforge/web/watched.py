@@ -19,7 +19,7 @@ from plyforge.core.specs import Spec, parse_spec
 from plyforge.errors import InputError, PlyforgeError
 from plyforge.learn import runs
 from plyforge.web import limits
-from plyforge.web.library import Bot, Library, key_of
+from plyforge.web.library import Library, OfferedPlayer, key_of
 
 _CHANGING = (FILE_NAME, f"{FILE_NAME}-wal", runs.DESCRIPTION, runs.METRICS, runs.BEST, runs.MODELS)
 _FREE_OPTIONS = ("komi", "handicap", "rules")  # a network can play whatever these are
@@ -57,13 +57,15 @@ class Watched:
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             raise InputError(f"{self.name} is damaged, or cannot be read") from None
 
-    def checkpoints(self, run: runs.Run) -> list[Bot]:
+    def checkpoints(self, run: runs.Run) -> list[OfferedPlayer]:
         """The model to play with, and then the others from the newest."""
         labels = {path: f"iteration {path.stem.lstrip('0') or 0}" for path in reversed(run.models)}
         if run.model is not None and run.model not in labels:
             labels = {run.model: "best", **labels}
         return [
-            Bot(f"{self.key}-{path.stem}", f"{run.name}, {label}", str(Spec("zero", str(path), {})))
+            OfferedPlayer(
+                f"{self.key}-{path.stem}", f"{run.name}, {label}", str(Spec("zero", str(path), {}))
+            )
             for path, label in labels.items()
         ]
 
@@ -106,10 +108,10 @@ def rules_of(run: runs.Run) -> tuple[str, dict[str, str]]:
     return PurePath(spec.kind).name, spec.options
 
 
-def checkpoints_for(folders: Sequence[Path], game: Game) -> list[Bot]:
+def checkpoints_for(folders: Sequence[Path], game: Game) -> list[OfferedPlayer]:
     """The models of every run whose board is this game's."""
     usual = {o.name: str(o.default) for o in game.origin.declared if not o.display}
-    bots: list[Bot] = []
+    bots: list[OfferedPlayer] = []
     for watched in find_all(folders):
         with suppress(InputError):  # not a run, or a damaged one
             run = runs.read_run(watched.folder)

@@ -175,7 +175,11 @@ def _as_data(record: GameRecord) -> dict[str, object]:
 
 
 def _described(record: GameRecord) -> str:
-    from plyforge.records.tags import particulars
+    from plyforge.records.tags import identifying_tags
 
-    parts = [" - ".join(record.players), *particulars(record.tags), f"{len(record.moves)} plies"]
+    parts = [
+        " - ".join(record.players),
+        *identifying_tags(record.tags),
+        f"{len(record.moves)} plies",
+    ]
     return printable(f"{record.place.file} #{record.place.game}: {', '.join(parts)}")

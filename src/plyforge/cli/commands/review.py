@@ -48,8 +48,8 @@ def command(
     If it is stopped, the finished games are kept, and the same command goes on from there.
     """
     from plyforge.cli import reviews as shown
-    from plyforge.review.judges import Judge, seeded
-    from plyforge.review.judging import review_by
+    from plyforge.review.analysis import review_with
+    from plyforge.review.engine import ReviewEngine, seeded
     from plyforge.review.summary import names_in
 
     limits = Limits(time, depth, nodes)
@@ -69,9 +69,9 @@ def command(
             with stopping_on_interrupt() as stop:
                 for place, record in enumerate(records):
                     if place not in reviews:
-                        judge = Judge.of(next(players), limits)
+                        judge = ReviewEngine.of(next(players), limits)
                         with shown.progress(place + 1, len(records)) as on_progress:
-                            reviews[place] = review_by(judge, record, stop, on_progress)
+                            reviews[place] = review_with(judge, record, stop, on_progress)
                         if reviews[place].complete:
                             journal.keep(reviews[place])
                     shown.print_review(reviews[place], name, top, as_json)

@@ -14,7 +14,13 @@ from plyforge.games.catalog import as_game
 from plyforge.outputs import check_output
 from plyforge.players.books import storage
 from plyforge.players.books.book import Book, BookLine, LineBook, merged
-from plyforge.records.openings import TABLE_SUFFIXES, Entry, Opening, entries_in, entries_of
+from plyforge.records.openings import (
+    TABLE_SUFFIXES,
+    Opening,
+    OpeningEntry,
+    parse_opening_entries,
+    read_opening_entries,
+)
 
 PathLike = str | os.PathLike[str]
 
@@ -48,7 +54,7 @@ def build_book(
         check_output(user_path(out), [storage.SUFFIX], force=force)
     given = [sources] if isinstance(sources, str | os.PathLike) else sources
     paths = [user_path(source) for source in given]
-    listed = entries_of(lines.splitlines() if isinstance(lines, str) else lines, game)
+    listed = parse_opening_entries(lines.splitlines() if isinstance(lines, str) else lines, game)
     entries = itertools.chain(*(_entries(path, game) for path in paths), listed)
     book = LineBook(game, merged(_lines(entries, game, plies)))
     book = book._trimmed(min_weight) if min_weight else book
@@ -61,27 +67,27 @@ def build_book(
     return book
 
 
-def _entries(path: Path, game: Game) -> Iterator[Entry]:
+def _entries(path: Path, game: Game) -> Iterator[OpeningEntry]:
     suffix = path.suffix.lower()
     if suffix == _POLYGLOT_SUFFIX:
         raise InputError(f"{path} cannot go into another book: a Polyglot book keeps no lines")
     if suffix == storage.SUFFIX:
         for position, moves, weight, name in storage.load(path, game)._lines:
-            yield Entry(str(path), Opening(position or None, moves), name, weight)
+            yield OpeningEntry(str(path), Opening(position or None, moves), name, weight)
     else:
         tables = [file for file in path.glob("*") if file.suffix.lower() in TABLE_SUFFIXES]
         for file in sorted(tables) or [path]:
-            yield from entries_in(file, game)
+            yield from read_opening_entries(file, game)
 
 
-def _lines(entries: Iterable[Entry], game: Game, plies: int | None) -> Iterator[BookLine]:
+def _lines(entries: Iterable[OpeningEntry], game: Game, plies: int | None) -> Iterator[BookLine]:
     progress = ProgressLog()
     for count, entry in enumerate(entries, 1):
         yield _checked(entry, game, plies)
         progress.update("Read %s games and lines, up to %s", f"{count:,}", entry.place)
 
 
-def _checked(entry: Entry, game: Game, plies: int | None) -> BookLine:
+def _checked(entry: OpeningEntry, game: Game, plies: int | None) -> BookLine:
     """Text such as Connect Four's `4453` is a position that was reached by moves, which count."""
     position, moves = entry.opening
     plies = plies or (GAME_PLIES if entry.is_game else None)

@@ -4,13 +4,13 @@ import re
 
 from plyforge.core.game import State
 from plyforge.errors import AmbiguousMoveError, MoveError
-from plyforge.records.draft import Draft
 from plyforge.records.model import Node
+from plyforge.records.parsed import ParsedGame
 
 _PLIES_AHEAD = 100
 
 
-def step(draft: Draft, state: State, node: Node) -> State:
+def step(draft: ParsedGame, state: State, node: Node) -> State:
     """Such a jump is taken, with a warning, if the moves after it fit just one of its paths."""
     try:
         return _played(state, node)

@@ -8,9 +8,9 @@ from plyforge.core.game import State
 from plyforge.games.chess.chess960 import is_chess960
 from plyforge.records.model import GameRecord, Node
 from plyforge.records.numbering import first_number, next_number, opener_of
-from plyforge.records.pgn import draughts, syntax
-from plyforge.records.pgn.chess_moves import CHESS960
-from plyforge.records.pgn.draft import variant_of
+from plyforge.records.pgn import checkers, syntax
+from plyforge.records.pgn.chess import CHESS960
+from plyforge.records.pgn.parsed import variant_of
 from plyforge.records.results import SCORES
 
 _WIDTH = 79
@@ -32,7 +32,7 @@ def _tags(record: GameRecord) -> dict[str, str]:
     for name in ("Variant", "SetUp", "FEN"):
         tags.pop(name, None)
     if source == "checkers":
-        tags["GameType"] = draughts.ENGLISH
+        tags["GameType"] = checkers.ENGLISH
     elif is_chess960(start):
         tags["Variant"] = CHESS960
     elif source != "chess":

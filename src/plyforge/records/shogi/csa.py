@@ -9,13 +9,13 @@ from plyforge.errors import IllegalMoveError, PositionError, UnreadableMoveError
 from plyforge.games.shogi.japanese import board_of, digits_of, owned, square_at
 from plyforge.games.shogi.sfen import FILES, RANKS, START, ShogiMove, ShogiSetup
 from plyforge.records import tags
-from plyforge.records.draft import built_in
+from plyforge.records.errors import excerpt
 from plyforge.records.model import GameRecord, Node
-from plyforge.records.problems import excerpt
+from plyforge.records.parsed import built_in
 from plyforge.records.shogi import diagram, endings, notes
-from plyforge.records.shogi.draft import ShogiDraft, ending_and_tags, one_line
+from plyforge.records.shogi.parsed import ParsedShogiGame, ending_and_tags, one_line
 from plyforge.records.steps import state_after
-from plyforge.records.text import Text
+from plyforge.records.text import TextStream
 from plyforge.records.times import decimal, seconds_in
 
 _log = logging.getLogger("plyforge")
@@ -56,7 +56,7 @@ _SERVER_REASONS = {
 }
 
 
-def scan(text: Text, wanted: Game | None, suffix: str) -> Iterator[ShogiDraft]:
+def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedShogiGame]:
     """A draft is held until the next begins, since prose may follow its end."""
     draft: _CsaDraft | None = None
     is_open = False
@@ -87,8 +87,8 @@ def ending_meant(code: str, to_move: Side) -> str:
     return _WORDS.get(code.lstrip("+-"), code)
 
 
-class _CsaDraft(ShogiDraft):
-    def __init__(self, line: int, text: Text) -> None:
+class _CsaDraft(ParsedShogiGame):
+    def __init__(self, line: int, text: TextStream) -> None:
         super().__init__(line)
         self._pass_over = text.pass_over
         self.has_begun = False

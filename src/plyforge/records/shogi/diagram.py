@@ -6,7 +6,7 @@ import unicodedata
 from plyforge.errors import PositionError
 from plyforge.games.shogi.japanese import KANJI, NUMERALS, PIECE_NAMED, WIDE_DIGITS, owned
 from plyforge.games.shogi.sfen import FILES, HAND_ORDER, HANDICAPS, RANKS, ShogiSetup
-from plyforge.records.problems import excerpt
+from plyforge.records.errors import excerpt
 
 HANDICAP_NAMES = {
     **{"平手": "none", "香落ち": "lance", "右香落ち": "right-lance", "角落ち": "bishop"},

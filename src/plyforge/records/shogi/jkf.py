@@ -8,12 +8,12 @@ from typing import Any
 from plyforge.core.game import Game, Side, State
 from plyforge.games.shogi import japanese
 from plyforge.games.shogi.sfen import FILES, HANDICAPS, RANKS, ShogiSetup
+from plyforge.records.errors import Place, RecordError
 from plyforge.records.model import Node
-from plyforge.records.problems import Place, RecordError
 from plyforge.records.shogi import csa, endings
-from plyforge.records.shogi.draft import ShogiDraft
-from plyforge.records.shogi.kif_scanner import READ_NAMES
-from plyforge.records.text import Text
+from plyforge.records.shogi.kif_parser import READ_NAMES
+from plyforge.records.shogi.parsed import ParsedShogiGame
+from plyforge.records.text import TextStream
 
 SIGN = re.compile(r'\{\s*"(?:header|initial|moves)"\s*:\s*[{\[]')
 
@@ -27,7 +27,7 @@ _TURNS = {0: "b", 1: "w"}
 _MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
 
 
-def scan(text: Text, wanted: Game | None, suffix: str) -> Iterator[ShogiDraft]:
+def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedShogiGame]:
     whole = "".join(text.blocks())
     offset, line, found = 0, 1, SIGN.search(whole)
     text.pass_over(line, whole[: found.start()].strip("[ \n") if found else "")
@@ -44,7 +44,7 @@ def scan(text: Text, wanted: Game | None, suffix: str) -> Iterator[ShogiDraft]:
         yield _JkfDraft(kifu, line)
 
 
-class _JkfDraft(ShogiDraft):
+class _JkfDraft(ParsedShogiGame):
     """Its moves are put into Japanese, which can say all that a JKF move does."""
 
     is_japanese = True

@@ -9,8 +9,8 @@ from plyforge.core.game import Side, State
 from plyforge.games.shogi import japanese
 from plyforge.records.model import GameRecord, Node
 from plyforge.records.shogi import diagram, endings, notes
-from plyforge.records.shogi.draft import ending_and_tags, one_line
-from plyforge.records.shogi.kif_scanner import TAG_NAMES
+from plyforge.records.shogi.kif_parser import TAG_NAMES
+from plyforge.records.shogi.parsed import ending_and_tags, one_line
 from plyforge.records.steps import state_after
 
 _HEADER_NAMES = {tag: name for name, tag in TAG_NAMES.items()}

@@ -6,8 +6,8 @@ After the format's own sign for a remark, such a line reads `plyforge/1 clock=58
 import re
 from urllib.parse import quote, unquote
 
+from plyforge.records.errors import unknown_version
 from plyforge.records.model import Node
-from plyforge.records.problems import unknown_version
 from plyforge.records.shogi import endings
 from plyforge.records.times import decimal, seconds_in
 

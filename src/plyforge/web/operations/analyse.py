@@ -15,19 +15,19 @@ from plyforge.core.options import Value
 from plyforge.errors import InputError
 from plyforge.players.books.library import opening_name
 from plyforge.records import GameRecord
-from plyforge.records.tags import particulars
+from plyforge.records.tags import identifying_tags
 from plyforge.web import go, limits, uploads, views
-from plyforge.web.calls import Call, Long, operation
+from plyforge.web.calls import Long, RpcCall, operation
 from plyforge.web.documents import Json
-from plyforge.web.library import chosen
-from plyforge.web.pool import Turn, in_thread
+from plyforge.web.library import find_player
+from plyforge.web.scheduler import SearchTicket, in_thread
 from plyforge.web.study import Study
 
 _SLICE_SECONDS = 0.25  # an analysis makes way for others this often
 _UPDATE_SECONDS = 0.15
 
 
-async def keep(call: Call, make: Callable[[], GameRecord]) -> str:
+async def save_study(call: RpcCall, make: Callable[[], GameRecord]) -> str:
     """Put a record on the visitor's analysis board, unless it is there. Returns its id."""
     store = call.site.store
     study = await in_thread(lambda: Study(make()))
@@ -41,7 +41,7 @@ async def keep(call: Call, make: Callable[[], GameRecord]) -> str:
 
 @operation("study.open")
 async def open_text(
-    call: Call,
+    call: RpcCall,
     *,
     game: str,
     options: dict[str, Value] | None = None,
@@ -64,21 +64,21 @@ async def open_text(
     if not 0 <= (number or 0) < len(records):
         raise InputError("there is no such game in the file")
     record = records[number or 0]
-    id = await keep(call, lambda: uploads.fitted(record, library))
+    id = await save_study(call, lambda: uploads.fitted(record, library))
     return {"id": id, "warnings": record.warnings[:5]}
 
 
 def _listed(record: GameRecord) -> Json:
-    return {"names": record.players, "about": particulars(record.tags)}
+    return {"names": record.players, "about": identifying_tags(record.tags)}
 
 
 @operation("study.of_game")
-async def of_game(call: Call, *, id: str) -> str:
-    return await keep(call, (await call.site.table(call.visitor, id)).match.record)
+async def of_game(call: RpcCall, *, id: str) -> str:
+    return await save_study(call, (await call.site.table(call.visitor, id)).match.record)
 
 
 @operation("study.get")
-async def get(call: Call, *, id: str) -> Json:
+async def get(call: RpcCall, *, id: str) -> Json:
     study = await call.site.study(call.visitor, id)
     game = study.record.game
     analysts = await in_thread(lambda: call.site.library.analysts(game))
@@ -95,7 +95,12 @@ async def get(call: Call, *, id: str) -> Json:
 
 @operation("study.position")
 async def position(
-    call: Call, *, id: str, node: int, moves: list[str] | None = None, revision: int | None = None
+    call: RpcCall,
+    *,
+    id: str,
+    node: int,
+    moves: list[str] | None = None,
+    revision: int | None = None,
 ) -> Json | None:
     """The position at a node, or after some moves from it that are not kept.
 
@@ -121,7 +126,7 @@ async def position(
 
 @operation("study.edit")
 async def edit(
-    call: Call,
+    call: RpcCall,
     *,
     id: str,
     revision: int,
@@ -150,14 +155,14 @@ async def edit(
 
 
 @operation("study.record")
-async def record(call: Call, *, id: str) -> Json:
+async def record(call: RpcCall, *, id: str) -> Json:
     study = await call.site.study(call.visitor, id)
     return await in_thread(lambda: views.record_file(study.record))
 
 
 @operation("study.analyse")
 async def analyse(
-    call: Call,
+    call: RpcCall,
     *,
     id: str,
     node: int,
@@ -167,11 +172,11 @@ async def analyse(
     """Send ever better analysis, until it is complete or has had its time."""
     site = call.site
     state = (await site.study(call.visitor, id)).state(node)
-    spec = chosen(await in_thread(lambda: site.library.analysts(state.game)), analyst).spec
+    spec = find_player(await in_thread(lambda: site.library.analysts(state.game)), analyst).spec
     await site.stable.prepare(state.game, spec, call.visitor)
     feed = _Feed(call, state)
 
-    def search(turn: Turn) -> bool:
+    def search(turn: SearchTicket) -> bool:
         started, left = time.monotonic(), limits.ANALYSIS_SECONDS - feed.seconds
         with site.stable.borrowed(state.game, spec, call.visitor) as player:
             found = player.analyze(
@@ -180,14 +185,14 @@ async def analyse(
         feed.end_slice(found, time.monotonic() - started)
         return turn.stop.is_set() and feed.seconds < limits.ANALYSIS_SECONDS
 
-    while await site.pool.run(call.visitor, search, _SLICE_SECONDS):
+    while await site.scheduler.run(call.visitor, search, _SLICE_SECONDS):
         pass
 
 
 class _Feed:
     """Passes on a search's findings, but not too often, nor those of a restart catching up."""
 
-    def __init__(self, call: Call, state: State) -> None:
+    def __init__(self, call: RpcCall, state: State) -> None:
         self._call, self._state = call, state
         self.seconds = self._sent_at = 0.0
         self._nodes = self._depth = 0

@@ -9,14 +9,14 @@ from plyforge.core.game import State
 from plyforge.explain.animation import Animation, animate_alphabeta, animate_uct
 from plyforge.textbook import Meter
 from plyforge.web import limits
-from plyforge.web.calls import Call, operation
+from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
-from plyforge.web.pool import Turn, in_thread
+from plyforge.web.scheduler import SearchTicket, in_thread
 
 
 @operation("explore.alphabeta")
 async def alphabeta(
-    call: Call,
+    call: RpcCall,
     *,
     id: str,
     node: int,
@@ -33,7 +33,7 @@ async def alphabeta(
 
 @operation("explore.mcts")
 async def mcts(
-    call: Call,
+    call: RpcCall,
     *,
     id: str,
     node: int,
@@ -45,13 +45,13 @@ async def mcts(
 
 
 async def _filmed(
-    call: Call, id: str, node: int, film: Callable[[State, Meter], Animation]
+    call: RpcCall, id: str, node: int, film: Callable[[State, Meter], Animation]
 ) -> Json:
     state = (await call.site.study(call.visitor, id)).state(node)
     await in_thread(state.require_ongoing)
     await in_thread(state.evaluate)  # compiles, before it takes a place in the pool
 
-    def search(turn: Turn) -> Json:
+    def search(turn: SearchTicket) -> Json:
         return film(state, Meter(limits.TREE_NODES, limits.TREE_SECONDS, turn.stop)).to_json()
 
-    return await call.site.pool.run(call.visitor, search)
+    return await call.site.scheduler.run(call.visitor, search)

@@ -4,13 +4,13 @@ from typing import Literal
 
 from plyforge.core.options import Value
 from plyforge.web import limits
-from plyforge.web.calls import Call, operation
+from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
-from plyforge.web.pool import in_thread
+from plyforge.web.scheduler import in_thread
 
 
 @operation("catalog")
-async def catalog(call: Call) -> Json:
+async def catalog(call: RpcCall) -> Json:
     library = call.site.library
     return {
         "games": await in_thread(lambda: [library.describe(key) for key in library.keys]),
@@ -19,16 +19,16 @@ async def catalog(call: Call) -> Json:
 
 
 @operation("catalog.game")
-async def one_game(call: Call, *, game: str, options: dict[str, Value] | None = None) -> Json:
+async def one_game(call: RpcCall, *, game: str, options: dict[str, Value] | None = None) -> Json:
     """The opponents on offer may depend on the options."""
     return await in_thread(lambda: call.site.library.describe(game, options))
 
 
 @operation("saved.list")
-async def saved(call: Call, *, kind: Literal["game", "study"]) -> list[Json]:
+async def saved(call: RpcCall, *, kind: Literal["game", "study"]) -> list[Json]:
     return call.site.store.summaries(call.visitor, kind)
 
 
 @operation("saved.delete")
-async def delete(call: Call, *, id: str) -> None:
+async def delete(call: RpcCall, *, id: str) -> None:
     call.site.delete(call.visitor, id)

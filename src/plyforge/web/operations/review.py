@@ -13,32 +13,32 @@ from plyforge.players.catalog import player
 from plyforge.records import GameRecord, Node
 from plyforge.records.steps import resumed
 from plyforge.review import wording
-from plyforge.review.judges import USUAL_SECONDS, Judge, seeded
-from plyforge.review.judging import review_by
-from plyforge.review.verdicts import MoveReview, Review
+from plyforge.review.analysis import review_with
+from plyforge.review.engine import USUAL_SECONDS, ReviewEngine, seeded
+from plyforge.review.model import MoveReview, Review
 from plyforge.web import limits, views
-from plyforge.web.calls import Call, operation
+from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
-from plyforge.web.library import Bot, chosen
-from plyforge.web.pool import Turn, in_thread
+from plyforge.web.library import OfferedPlayer, find_player
+from plyforge.web.scheduler import SearchTicket, in_thread
 from plyforge.web.study import Study
 
 
-async def _analyst(call: Call, study: Study, key: str) -> Bot:
+async def _analyst(call: RpcCall, study: Study, key: str) -> OfferedPlayer:
     game = study.record.game
-    bot = chosen(await in_thread(lambda: call.site.library.analysts(game)), key)
+    bot = find_player(await in_thread(lambda: call.site.library.analysts(game)), key)
     bot = replace(bot, spec=seeded(bot.spec))
     await call.site.stable.prepare(game, bot.spec, call.visitor)
     return bot
 
 
-def _saved(call: Call, id: str, study: Study) -> Json | None:
+def _saved(call: RpcCall, id: str, study: Study) -> Json | None:
     """A study's review, unless its main line has changed since."""
     saved = call.site.store.find(call.visitor, "review", id)
     return saved if saved and saved["line"] == study.record.moves else None
 
 
-async def _required(call: Call, id: str) -> tuple[Study, Json]:
+async def _required(call: RpcCall, id: str) -> tuple[Study, Json]:
     study = await call.site.study(call.visitor, id)
     if (saved := _saved(call, id, study)) is None:
         raise InputError("this game has not been reviewed, or its moves have changed since")
@@ -46,14 +46,14 @@ async def _required(call: Call, id: str) -> tuple[Study, Json]:
 
 
 @operation("review.get")
-async def get(call: Call, *, id: str) -> Json | None:
+async def get(call: RpcCall, *, id: str) -> Json | None:
     saved = _saved(call, id, await call.site.study(call.visitor, id))
     return saved and saved["view"]
 
 
 @operation("review.run")
 async def run(
-    call: Call,
+    call: RpcCall,
     *,
     id: str,
     analyst: str,
@@ -72,7 +72,7 @@ async def run(
         raise InputError(f"a review takes from 1 to {most} moves, and this has {len(record.moves)}")
     bot = await _analyst(call, study, analyst)
 
-    def work(turn: Turn) -> Json:
+    def work(turn: SearchTicket) -> Json:
         shown = 0
 
         def on_progress(done: int, total: int) -> None:
@@ -83,21 +83,21 @@ async def run(
             turn.give_way()
 
         with player(bot.spec, record.game) as fresh:  # whose random numbers start again
-            judge = Judge.of(fresh, Limits(), seconds / USUAL_SECONDS)
+            judge = ReviewEngine.of(fresh, Limits(), seconds / USUAL_SECONDS)
             judge = replace(judge, name=bot.name)  # its spec may hold a path
-            review = review_by(judge, record, turn.stop, on_progress)
+            review = review_with(judge, record, turn.stop, on_progress)
         return {} if turn.stop.is_set() else _document(review, bot, seconds)
 
     call.send({"done": 0, "total": len(record.moves)})
     async with site.reviewers.setdefault(call.visitor, asyncio.Lock()), site.reviews:
-        document = await site.pool.run(call.visitor, work, is_slow=True)
+        document = await site.scheduler.run(call.visitor, work, is_slow=True)
     site.store.load(call.visitor, "study", id)  # refuses one that was deleted meanwhile
     site.store.save(call.visitor, "review", id, {}, document)
     view: Json = document["view"]
     return view
 
 
-def _document(review: Review, bot: Bot, seconds: float) -> Json:
+def _document(review: Review, bot: OfferedPlayer, seconds: float) -> Json:
     record = review.record
     view = {
         "analyst": bot.key,
@@ -127,14 +127,14 @@ def _move(move: MoveReview) -> Json:
 
 
 @operation("review.export")
-async def export(call: Call, *, id: str, kind: Literal["record", "report"]) -> Json:
+async def export(call: RpcCall, *, id: str, kind: Literal["record", "report"]) -> Json:
     _, saved = await _required(call, id)
     file: Json = saved["files"][kind]
     return file
 
 
 @operation("review.retry")
-async def retry(call: Call, *, id: str, ply: int, move: str) -> Json:
+async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
     """Judge another move in place of the game's `ply`-th, as the review would have."""
     study, saved = await _required(call, id)
     view = saved["view"]
@@ -148,13 +148,13 @@ async def retry(call: Call, *, id: str, ply: int, move: str) -> Json:
     bot = await _analyst(call, study, view["analyst"])
     effort = min(view["seconds"], limits.HINT_SECONDS) / USUAL_SECONDS
 
-    def work(turn: Turn) -> Json:
+    def work(turn: SearchTicket) -> Json:
         state = resumed(study.record.states()[ply - 1])
         record = GameRecord(state, root=Node(children=[Node(state.read_move(move))]))
         with call.site.stable.borrowed(state.game, bot.spec, call.visitor) as borrowed:
-            judge = Judge.of(borrowed, Limits(), effort)
-            review = review_by(judge, record, turn.stop, lambda *_: turn.give_way())
+            judge = ReviewEngine.of(borrowed, Limits(), effort)
+            review = review_with(judge, record, turn.stop, lambda *_: turn.give_way())
         noise = view.get("noise", review.noise)
         return _move(replace(review.moves[0], noise=noise)) if review.moves else {}
 
-    return await call.site.pool.run(call.visitor, work)
+    return await call.site.scheduler.run(call.visitor, work)

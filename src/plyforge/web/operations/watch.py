@@ -17,11 +17,11 @@ from plyforge.errors import InputError
 from plyforge.learn import plots, runs
 from plyforge.records import GameRecord
 from plyforge.web import limits, views, watched
-from plyforge.web.calls import Call, operation
+from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
 from plyforge.web.library import Library
-from plyforge.web.operations.analyse import keep
-from plyforge.web.pool import in_thread
+from plyforge.web.operations.analyse import save_study
+from plyforge.web.scheduler import in_thread
 from plyforge.web.watched import Watched
 
 _POLL_SECONDS = 1.0
@@ -30,7 +30,7 @@ _SCORES = {"first": "1–0", "second": "0–1", None: "½–½"}
 
 
 @operation("watch.list")
-async def listing(call: Call) -> None:
+async def listing(call: RpcCall) -> None:
     """Send what there is to watch, and again whenever that changes."""
     folders = call.site.folders
 
@@ -42,7 +42,7 @@ async def listing(call: Call) -> None:
 
 
 @operation("watch.follow")
-async def follow(call: Call, *, key: str) -> None:
+async def follow(call: RpcCall, *, key: str) -> None:
     """Send a tournament or a run, and again whenever it changes."""
     found = await in_thread(lambda: watched.find(call.site.folders, key))
 
@@ -55,7 +55,7 @@ async def follow(call: Call, *, key: str) -> None:
 
 
 @operation("watch.replay")
-async def replay(call: Call, *, key: str, number: int) -> str:
+async def replay(call: RpcCall, *, key: str, number: int) -> str:
     """Put one of a tournament's games on the analysis board."""
 
     def record() -> GameRecord:
@@ -67,10 +67,10 @@ async def replay(call: Call, *, key: str, number: int) -> str:
                 raise InputError(f"game {number} has not been played")
             return next(results.records())
 
-    return await keep(call, record)
+    return await save_study(call, record)
 
 
-async def _follow(call: Call, probe: Callable[[], object], view: Callable[[], Json]) -> None:
+async def _follow(call: RpcCall, probe: Callable[[], object], view: Callable[[], Json]) -> None:
     last = None
     while True:
         if (now := await in_thread(probe)) != last:
@@ -99,7 +99,7 @@ def _tournament(found: Watched, library: Library) -> Json:
     results = _results(found, library)
     standings = results.standings
     return {
-        "game": views.rules(results.game),
+        "game": views.game_json(results.game),
         "facts": [tables.kind(results), results.control],
         "played": len(results.games),
         "planned": None if results.sprt else results.planned,
@@ -130,7 +130,7 @@ def _run(found: Watched, library: Library) -> Json:
     latest = functools.reduce(dict.__or__, metrics, runs.Metrics())
     totals = ("iteration", "games", "positions", "seconds")
     return {
-        "game": views.rules(game),
+        "game": views.game_json(game),
         "options": dict(game.options),
         "facts": [run.kind],
         "totals": {key: latest[key] for key in totals if _is_number(latest.get(key))},

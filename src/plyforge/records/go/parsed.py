@@ -13,19 +13,19 @@ from plyforge.games.go.points import read_sgf_move, sgf_moves
 from plyforge.games.go.positions import SIDE_OF
 from plyforge.games.go.settings import Settings
 from plyforge.records import results
-from plyforge.records.draft import Draft, built_in
+from plyforge.records.errors import MAX_DEPTH
+from plyforge.records.go import properties
+from plyforge.records.go.properties import MARKS, SETUP, STONES, TAG_NAMES
 from plyforge.records.model import Node
-from plyforge.records.problems import MAX_DEPTH
+from plyforge.records.parsed import ParsedGame, built_in
 from plyforge.records.replay import replay
-from plyforge.records.sgf import properties
-from plyforge.records.sgf.properties import MARKS, SETUP, STONES, TAG_NAMES
 from plyforge.records.steps import state_after
 from plyforge.records.times import seconds_in
 
 _NODE_OPENING = re.compile(r"\[(?:[^\\\]]++|\\.)*+\]|(;|\((?=\s*[A-Za-z]))", re.DOTALL)
 
 
-class SgfDraft(Draft):
+class ParsedSgf(ParsedGame):
     """Until they are settled, moves are a colour and a point: `Bpd`."""
 
     def __init__(self, tree: sgf.Tree, text: str, line: int) -> None:

@@ -25,9 +25,9 @@ from plyforge.players import catalog
 from plyforge.records import GameRecord
 from plyforge.records.numbering import move_numbers
 from plyforge.records.steps import resumed
-from plyforge.review import judges
+from plyforge.review import engine
+from plyforge.review.model import LEAST_COSTS, MoveReview, Review, Unit
 from plyforge.review.summary import board_size
-from plyforge.review.verdicts import LEAST_COSTS, MoveReview, Review, Unit
 from plyforge.solve.solution import OPPOSITE, result_of
 
 _LONGEST_LINE = 10
@@ -57,16 +57,16 @@ def review_record(
     if isinstance(player, str) or player.game != record.game:
         record = on_own_board(record)
     with (
-        catalog.player(judges.seeded(player), record.game)
+        catalog.player(engine.seeded(player), record.game)
         if isinstance(player, str)
         else nullcontext(player)
     ) as thinker:
-        judge = judges.Judge.of(thinker, limits)
-        return review_by(judge, record, stop, on_progress)
+        judge = engine.ReviewEngine.of(thinker, limits)
+        return review_with(judge, record, stop, on_progress)
 
 
-def review_by(
-    judge: judges.Judge,
+def review_with(
+    judge: engine.ReviewEngine,
     record: GameRecord,
     stop: threading.Event | None = None,
     on_progress: Callable[[int, int], None] | None = None,
@@ -125,7 +125,7 @@ class _Inquiry:
 
     def __init__(
         self,
-        judge: judges.Judge,
+        judge: engine.ReviewEngine,
         turns: list[Turn],
         stop: threading.Event,
         report: Callable[[], None],

@@ -14,7 +14,7 @@ from plyforge.games.chess import san
 from plyforge.games.chess.board import Position, play
 from plyforge.games.chess.movegen import MAX_MOVES, moves
 from plyforge.jit import Array, ArrayOf, announcing, kernel, scratch, words_of
-from plyforge.records.problems import MAX_DEPTH
+from plyforge.records.errors import MAX_DEPTH
 
 _FITS_NOTHING = (0, 1)
 _IN_CHESS960 = 2

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from plyforge.core.game import Game, State
-from plyforge.records.go_servers.draft import ServerDraft
-from plyforge.records.problems import excerpt
-from plyforge.records.text import Text
+from plyforge.records.errors import excerpt
+from plyforge.records.go.servers import ParsedServerGame
+from plyforge.records.text import TextStream
 
 SIGN = re.compile(r"^[ \t]*\\(?:HS\s*$|\[[A-Z]+=)", re.MULTILINE)
 
@@ -21,7 +21,7 @@ _START = re.compile(r"INI\s+\d+\s+\d+\s+(\d{1,3})\b.*")
 _FRAME = re.compile(r"\\[HG][SE]|\d+\s+\d+\s+&?\d+")
 
 
-def scan(text: Text, wanted: Game | None, suffix: str) -> Iterator[ServerDraft]:
+def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedServerGame]:
     draft: _GibDraft | None = None
     for number, line in text.lines():
         line = line.strip()
@@ -35,7 +35,7 @@ def scan(text: Text, wanted: Game | None, suffix: str) -> Iterator[ServerDraft]:
     yield from [draft] if draft else []
 
 
-class _GibDraft(ServerDraft):
+class _GibDraft(ParsedServerGame):
     def __init__(self, line: int) -> None:
         super().__init__(line)
         self.has_begun = self.has_ended = False

@@ -9,9 +9,9 @@ from plyforge.errors import MoveError, PositionError
 from plyforge.games import catalog
 from plyforge.games.chess import chess960
 from plyforge.games.chess.languages import in_english
-from plyforge.records.draft import Draft, built_in
 from plyforge.records.model import Node
-from plyforge.records.pgn import quick
+from plyforge.records.parsed import ParsedGame, built_in
+from plyforge.records.pgn import chess_replay
 from plyforge.records.replay import replay
 
 CHESS960 = "Chess960"
@@ -25,7 +25,7 @@ def names_chess960(variant: str) -> bool:
     return bool(_CHESS960_NAMES.fullmatch(re.sub(r"[\W_]", "", variant.lower())))
 
 
-def settle(draft: Draft, wanted: Game | None, fen: str | None, is_chess960: bool) -> State:
+def settle(draft: ParsedGame, wanted: Game | None, fen: str | None, is_chess960: bool) -> State:
     """Settle a draft's moves, and return its start. `is_chess960` if a tag says so."""
     game = built_in("chess", wanted)
     nodes, depths = _in_order(draft.root)
@@ -39,7 +39,7 @@ def settle(draft: Draft, wanted: Game | None, fen: str | None, is_chess960: bool
     if wanted is None and chess960.is_chess960(start):
         start = catalog.game("chess", chess960=True).position(start.position)
     _, texts = in_english(texts, partial(_followed, start, depths))
-    printed = quick.printed(start, depths, texts)
+    printed = chess_replay.printed(start, depths, texts)
     for node, move in zip(nodes, printed or texts, strict=True):
         node.move = move
     if printed is None:
@@ -82,7 +82,7 @@ def _in_order(root: Node) -> tuple[list[Node], list[int]]:
 
 def _followed(start: State, depths: list[int], texts: list[str]) -> list[str]:
     """The printed form of each move that can be played. A bad one ends only its own line."""
-    if (printed := quick.printed(start, depths, texts)) is not None:
+    if (printed := chess_replay.printed(start, depths, texts)) is not None:
         return printed
     line, played = [start.play_on()], []
     for depth, text in zip(depths, texts, strict=True):

@@ -7,8 +7,8 @@ from plyforge.core.compiled import CompiledState
 from plyforge.games.go import conventions, sgf, states
 from plyforge.games.go.points import sgf_values
 from plyforge.games.go.positions import UNSTATED
+from plyforge.records.go import properties
 from plyforge.records.model import GameRecord, Node
-from plyforge.records.sgf import properties
 from plyforge.records.steps import state_after
 from plyforge.records.tags import UNKNOWN
 from plyforge.records.times import decimal

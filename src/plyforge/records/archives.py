@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from plyforge.records.problems import MAX_WRAPPINGS, Place, RecordError
+from plyforge.records.errors import MAX_WRAPPINGS, Place, RecordError
 
 OnError = Callable[[RecordError], object]
 
@@ -50,7 +50,7 @@ else:
     _DAMAGE += (zstd.ZstdError,)
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     """One file's bytes. `is_member` if it was found in a folder, zip or tar and not asked for."""
 
     name: str
@@ -62,13 +62,13 @@ class Source(NamedTuple):
             return self.stream.read(size)
 
 
-def sources(path: Path, on_error: OnError) -> Iterator[Source]:
+def input_files(path: Path, on_error: OnError) -> Iterator[InputFile]:
     """Each file in `path`, open until the next is taken. `-` is standard input.
 
     A member that cannot be opened goes to `on_error`. If `path` itself cannot, that is raised.
     """
     if str(path) == "-":
-        yield from _unwrapped(Source("standard input", sys.stdin.buffer, False), 0, on_error)
+        yield from _unwrapped(InputFile("standard input", sys.stdin.buffer, False), 0, on_error)
     elif os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
         for member in _files_under(path, on_error):
             with _reporting(on_error):
@@ -101,12 +101,12 @@ def _is_hidden(name: str) -> bool:
     return any(part == "__MACOSX" or (part.startswith(".") and part != "..") for part in parts)
 
 
-def _opened(path: Path, is_member: bool, on_error: OnError) -> Iterator[Source]:
+def _opened(path: Path, is_member: bool, on_error: OnError) -> Iterator[InputFile]:
     with _refusing_damage(str(path)), path.open("rb") as stream:
-        yield from _unwrapped(Source(str(path), stream, is_member), 0, on_error)
+        yield from _unwrapped(InputFile(str(path), stream, is_member), 0, on_error)
 
 
-def _unwrapped(source: Source, depth: int, on_error: OnError) -> Iterator[Source]:
+def _unwrapped(source: InputFile, depth: int, on_error: OnError) -> Iterator[InputFile]:
     if depth > MAX_WRAPPINGS:
         raise RecordError(
             f"archives may be nested at most {MAX_WRAPPINGS} deep", Place(source.name)
@@ -130,7 +130,7 @@ def _unwrapped(source: Source, depth: int, on_error: OnError) -> Iterator[Source
             yield source._replace(stream=whole)
 
 
-def _in_memory(source: Source) -> IO[bytes]:
+def _in_memory(source: InputFile) -> IO[bytes]:
     contents = source.read(_MAX_STREAMED_ZIP + 1)
     if len(contents) > _MAX_STREAMED_ZIP:
         cause = f"a zip inside a stream may have at most {_MAX_STREAMED_ZIP:,} bytes"
@@ -138,7 +138,7 @@ def _in_memory(source: Source) -> IO[bytes]:
     return io.BytesIO(contents)
 
 
-def _zip_members(source: Source, depth: int, on_error: OnError) -> Iterator[Source]:
+def _zip_members(source: InputFile, depth: int, on_error: OnError) -> Iterator[InputFile]:
     # zipfile has no error of its own for a password, an unknown method or a garbled name.
     quirks = RuntimeError, UnicodeError, OverflowError
     with _refusing_damage(source.name, *quirks, ValueError):
@@ -151,10 +151,10 @@ def _zip_members(source: Source, depth: int, on_error: OnError) -> Iterator[Sour
             with _refusing_damage(name, *quirks, ValueError):
                 stream = archive.open(member.filename if member.flag_bits & 1 else member)
             with stream:
-                yield from _unwrapped(Source(name, stream, True), depth, on_error)
+                yield from _unwrapped(InputFile(name, stream, True), depth, on_error)
 
 
-def _tar_members(source: Source, depth: int, on_error: OnError) -> Iterator[Source]:
+def _tar_members(source: InputFile, depth: int, on_error: OnError) -> Iterator[InputFile]:
     with tarfile.open(fileobj=source.stream, mode="r|", errors="replace") as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
@@ -162,7 +162,7 @@ def _tar_members(source: Source, depth: int, on_error: OnError) -> Iterator[Sour
                 stream: Any = archive.extractfile(member)
                 name = f"{source.name}/{member.name.removeprefix('./')}"
                 with _reporting(on_error):
-                    yield from _unwrapped(Source(name, stream, True), depth, on_error)
+                    yield from _unwrapped(InputFile(name, stream, True), depth, on_error)
         # tarfile takes a damaged header for the end, so look at what follows. Reading to the end
         # also makes a decompressor check its sum.
         if archive.fileobj.read(1 << 20).strip(b"\0"):

@@ -19,11 +19,11 @@ from plyforge.errors import InputError
 from plyforge.jit import compile_listener
 from plyforge.players.books.library import opening_name
 from plyforge.web import go, limits, views
-from plyforge.web.calls import Call, complaint
+from plyforge.web.calls import RpcCall, error_message
+from plyforge.web.casual_game import CasualGame
 from plyforge.web.documents import Json
-from plyforge.web.library import chosen
-from plyforge.web.match import Match
-from plyforge.web.pool import Turn, in_thread
+from plyforge.web.library import find_player
+from plyforge.web.scheduler import SearchTicket, in_thread
 
 if TYPE_CHECKING:
     from plyforge.web.site import Site
@@ -33,19 +33,19 @@ _USUAL_SECONDS = 2.0  # for a bot with no limit of its own
 _EXHIBITION_SECONDS = 0.7  # between two bots' moves, so that the eye can follow
 
 
-class Table:
-    def __init__(self, site: Site, visitor: str, id: str, match: Match) -> None:
+class GameSession:
+    def __init__(self, site: Site, visitor: str, id: str, match: CasualGame) -> None:
         """This draws the board, which may compile: call it off the event loop."""
         self.site, self.visitor, self.id = site, visitor, id
         self.match, self._picture = match, _picture(match)
         self.is_paused = self.is_deleted = False
-        self._followers: list[Call] = []
+        self._followers: list[RpcCall] = []
         self._changing = asyncio.Lock()
         self._driver: asyncio.Task[None] | None = None
         self._since: float | None = None  # when the mover's clock began to run
         self._fault: str | None = None
 
-    async def follow(self, call: Call) -> None:
+    async def follow(self, call: RpcCall) -> None:
         """Send the game now and after every change, until the call is cancelled."""
         self._followers.append(call)
         try:
@@ -67,12 +67,12 @@ class Table:
         self.is_deleted = True
         self._halt()
 
-    async def change(self, step: Callable[[Match], Match]) -> None:
+    async def change(self, step: Callable[[CasualGame], CasualGame]) -> None:
         """Apply a step, which may refuse. Nobody sees its result until that is saved."""
         async with self._changing:
             before = self.match
 
-            def work() -> tuple[Match, Json]:
+            def work() -> tuple[CasualGame, Json]:
                 after = step(before)
                 return after, _picture(after)
 
@@ -109,7 +109,7 @@ class Table:
             "running": self._since is not None,
         }
 
-    def _save(self, match: Match) -> None:
+    def _save(self, match: CasualGame) -> None:
         if self.is_deleted:
             raise InputError("this game has been deleted")
         self.site.store.save(self.visitor, "game", self.id, match.summary(), match.to_json())
@@ -150,21 +150,21 @@ class Table:
                 await asyncio.sleep(match.allowance - self.thought)
                 await self.change(lambda now: now.lost(now.state.to_move, "time"))
         except Exception as error:
-            self._fault, self._since = complaint(error), None
+            self._fault, self._since = error_message(error), None
             self._publish()
 
     def _tell_of_compile(self, subject: str) -> None:
         for follower in list(self._followers):
             follower.tell_of_compile(subject)
 
-    async def _let_move(self, match: Match, key: str) -> None:
+    async def _let_move(self, match: CasualGame, key: str) -> None:
         state, site, loop = match.state, self.site, asyncio.get_running_loop()
-        bot = chosen(await in_thread(lambda: site.library.opponents(state.game)), key)
+        bot = find_player(await in_thread(lambda: site.library.opponents(state.game)), key)
         await site.stable.prepare(state.game, bot.spec, self.id)
         clock = match.clocks.of(state.to_move) if match.is_timed else None
         driver = self._driver
 
-        def think(turn: Turn) -> tuple[Analysis, float]:
+        def think(turn: SearchTicket) -> tuple[Analysis, float]:
             with site.stable.borrowed(state.game, bot.spec, self.id) as player:
                 is_paced = clock is not None or player.caps != Limits()
                 seconds = limits.MOVE_SECONDS if is_paced else _USUAL_SECONDS
@@ -176,7 +176,7 @@ class Table:
                 )
                 return found, time.monotonic() - started
 
-        found, spent = await site.pool.run(self.visitor, think, _PATIENCE)
+        found, spent = await site.scheduler.run(self.visitor, think, _PATIENCE)
         self._since = None
         if not match.people:
             await asyncio.sleep(_EXHIBITION_SECONDS - spent)
@@ -192,11 +192,11 @@ class Table:
             self._publish()
 
 
-def _picture(match: Match) -> Json:
+def _picture(match: CasualGame) -> Json:
     """The part of the view that changes only with the match."""
     game = match.state.game
     return {
-        "game": views.rules(game),
+        "game": views.game_json(game),
         "terms": go.terms(match.start),
         "points": go.points(match.state),
         "question": go.question(match.state),

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from plyforge.core.game import Game
+from plyforge.records.errors import MAX_DEPTH, excerpt, past_limit
 from plyforge.records.model import Node
 from plyforge.records.pgn import syntax
-from plyforge.records.pgn.draft import PgnDraft
-from plyforge.records.problems import MAX_DEPTH, excerpt, past_limit
-from plyforge.records.text import Text
+from plyforge.records.pgn.parsed import ParsedPgn
+from plyforge.records.text import TextStream
 from plyforge.records.times import seconds_in
 
 SIGN = re.compile(r"""^[ \t]*\[[ \t]*\w+[ \t]*["“”']""", re.MULTILINE)
@@ -24,14 +24,14 @@ _COMMENT_AHEAD = re.compile(r"\s*\{|(?!^)\s*;")
 _TAG_LINE = re.compile(r'\s*\[\w+\s+".*"\]\s*$')
 
 
-def scan(text: Text, wanted: Game | None, suffix: str) -> Iterator[PgnDraft]:
+def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedPgn]:
     return _Scanner(text, wanted, suffix).drafts()
 
 
 class _Scanner:
     """A draft is held until the next begins, since a comment or stray text may follow its end."""
 
-    def __init__(self, text: Text, wanted: Game | None, suffix: str) -> None:
+    def __init__(self, text: TextStream, wanted: Game | None, suffix: str) -> None:
         self._lines, self._pass_over = text.lines(), text.pass_over
         self._put_back: list[tuple[int, str]] = []
         self._wanted, self._suffix = wanted, suffix
@@ -39,7 +39,7 @@ class _Scanner:
         self._tree: _Tree | None = None
         self._last_tag_line = 0
 
-    def drafts(self) -> Iterator[PgnDraft]:
+    def drafts(self) -> Iterator[ParsedPgn]:
         while self._next_line():
             while self._offset < len(self._line):
                 before = self._tree
@@ -56,7 +56,7 @@ class _Scanner:
         return numbered is not None
 
     def _begin(self) -> "_Tree":
-        self._tree = _Tree(PgnDraft(self._number, self._wanted, self._suffix))
+        self._tree = _Tree(ParsedPgn(self._number, self._wanted, self._suffix))
         return self._tree
 
     def _read_some(self) -> None:
@@ -165,7 +165,7 @@ class _Scanner:
 class _Tree:
     """Grows a draft's tree from its tokens."""
 
-    def __init__(self, draft: PgnDraft) -> None:
+    def __init__(self, draft: ParsedPgn) -> None:
         self.draft = draft
         self.has_begun = self.has_ended = False
         self.unsure: list[tuple[str, str, int]] = []
@@ -235,7 +235,7 @@ class _Tree:
         for text in remarks:
             self._remark(text)
 
-    def finished(self, last_line: int, at_end_of_file: bool = False) -> PgnDraft:
+    def finished(self, last_line: int, at_end_of_file: bool = False) -> ParsedPgn:
         draft = self.draft
         draft.last_line = last_line
         self.keep_unsure()

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from plyforge.core.game import Game
 from plyforge.core.player import Player
 from plyforge.players.catalog import player
-from plyforge.web.pool import in_thread
+from plyforge.web.scheduler import in_thread
 
 _Key = tuple[Game, str, str]
 
 
-class Stable:
+class PlayerPool:
     def __init__(self, stalls: int) -> None:
         self._stalls = stalls
         self._idle: list[tuple[_Key, Player]] = []  # the longest unused first

@@ -7,10 +7,10 @@ from plyforge.core.game import Game, State
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.games import catalog
 from plyforge.records import results
-from plyforge.records.draft import Draft, built_in
+from plyforge.records.errors import RecordError, excerpt, unknown_version
 from plyforge.records.model import Node
-from plyforge.records.pgn import chess_moves, draughts, jumps, syntax
-from plyforge.records.problems import RecordError, excerpt, unknown_version
+from plyforge.records.parsed import ParsedGame, built_in
+from plyforge.records.pgn import checkers, chess, jumps, syntax
 from plyforge.records.replay import replay
 from plyforge.records.tags import UNKNOWN, player_tags
 
@@ -23,7 +23,7 @@ _FIRST_MOVE = re.compile(
 _TOKENS = {"chess": syntax.CHESS, "checkers": syntax.CHECKERS}
 
 
-class PgnDraft(Draft):
+class ParsedPgn(ParsedGame):
     def __init__(self, line: int, wanted: Game | None, suffix: str) -> None:
         super().__init__(line)
         self._named: str | None = None
@@ -54,7 +54,7 @@ class PgnDraft(Draft):
             return variant
         if self.tags.get("GameType", "")[:1].isdigit() or variant.lower() in _CHECKERS_NAMES:
             return "checkers"
-        if chess_moves.names_chess960(variant):
+        if chess.names_chess960(variant):
             return "chess"
         if variant.lower() not in _ORDINARY_CHESS:
             return variant
@@ -73,9 +73,9 @@ class PgnDraft(Draft):
         if name in _TOKENS:
             first_move = next((node.move or "" for node in self.root.children), "")
             game_type = self._take_tag("GameType") if name == "checkers" else ""
-            draughts.refuse_others(game_type, fen, first_move)
+            checkers.refuse_others(game_type, fen, first_move)
         if name == "chess":
-            start = chess_moves.settle(self, wanted, fen, chess_moves.names_chess960(variant))
+            start = chess.settle(self, wanted, fen, chess.names_chess960(variant))
         else:
             game = _game_of(name, variant, version, wanted)
             start = game.start() if fen is None else game.position(fen)

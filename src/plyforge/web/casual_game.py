@@ -21,7 +21,7 @@ Phase = Literal["playing", "counting", "over"]
 
 
 @dataclass(frozen=True)
-class Seat:
+class Participant:
     """`bot` is a key of the library's, or None for a person."""
 
     name: str
@@ -29,12 +29,12 @@ class Seat:
 
 
 @dataclass(frozen=True)
-class Match:
+class CasualGame:
     """`rows` has an item for each move since `start`, with the seconds that it took."""
 
     start: State
     state: State
-    seats: dict[Side, Seat]
+    seats: dict[Side, Participant]
     control: TimeControl
     day: str = field(default_factory=lambda: f"{date.today():%Y.%m.%d}")
     rows: tuple[Json, ...] = ()
@@ -79,7 +79,7 @@ class Match:
             raise InputError(f"there is no move {ply}: the game has {len(self.rows)}")
         return self.state.history()[ply - len(self.rows) - 1]
 
-    def played(self, move: str, spent: float) -> Match:
+    def played(self, move: str, spent: float) -> CasualGame:
         self._require("playing")
         if spent > self.allowance:
             return self.lost(self.state.to_move, "time")
@@ -90,7 +90,7 @@ class Match:
             return replace(after, ending=Outcome(None, "move-limit"))
         return after
 
-    def _advanced(self, move: str, spent: float) -> Match:
+    def _advanced(self, move: str, spent: float) -> CasualGame:
         number = numbering.first_number(self.start)
         if self.rows:
             opener = numbering.opener_of(self.start)
@@ -99,28 +99,28 @@ class Match:
         rows = (*self.rows, row | {"spent": round(spent, 3)})
         return replace(self, state=self.state.play(move), rows=rows, thought=0.0)
 
-    def _counted(self) -> Match:
+    def _counted(self) -> CasualGame:
         """In Go, people have a say about the dead stones before the game is over."""
         settled = self.state.settle()
         is_open = settled is not self.state and bool(self.people)
         return replace(self, state=settled, ending=None if is_open else settled.outcome)
 
-    def toggled(self, cell: str) -> Match:
+    def toggled(self, cell: str) -> CasualGame:
         self._require("counting")
         return replace(self, state=toggle_dead(self.state, cell))
 
-    def accepted(self) -> Match:
+    def accepted(self) -> CasualGame:
         self._require("counting")
         state = self.state.agree(go.agreed_dead(self.state) or ())  # so no longer an estimate
         return replace(self, state=state, ending=state.outcome)
 
-    def resumed(self) -> Match:
+    def resumed(self) -> CasualGame:
         """Go back to before a person's pass, the first of two, to settle a doubt by play."""
         self._require("counting")
         passes = [ply for ply in self._turns_of_people() if ply >= len(self.rows) - 2]
         return self._back_to(min(passes, default=0))
 
-    def undone(self) -> Match:
+    def undone(self) -> CasualGame:
         """Go back to just before the last move that a person made."""
         if not (turns := self._turns_of_people()):
             raise InputError("there is no move to take back")
@@ -130,17 +130,17 @@ class Match:
         people = self.people
         return [ply for ply, row in enumerate(self.rows) if row["side"] in people]
 
-    def _back_to(self, ply: int) -> Match:
+    def _back_to(self, ply: int) -> CasualGame:
         state, rows = self.state_at(ply), self.rows[:ply]
         return replace(self, state=state, rows=rows, ending=None, thought=0.0)
 
-    def resigned(self) -> Match:
+    def resigned(self) -> CasualGame:
         if not self.people:
             raise InputError("only a player of this game can resign it")
         loser = self.people[0] if len(self.people) == 1 else self.state.to_move
         return self.lost(loser, "resignation")
 
-    def lost(self, side: Side, reason: str) -> Match:
+    def lost(self, side: Side, reason: str) -> CasualGame:
         if self.phase == "over":
             raise InputError("the game is over")
         if reason == "time":
@@ -164,7 +164,7 @@ class Match:
     def summary(self) -> Json:
         game = self.state.game
         return {
-            "game": views.rules(game),
+            "game": views.game_json(game),
             "names": [self.seats[side].name for side in SIDES],
             "plies": len(self.rows),
             "outcome": views.outcome(game, self.ending),
@@ -186,10 +186,10 @@ class Match:
         }
 
     @classmethod
-    def from_json(cls, saved: Json, library: Library) -> Match:
+    def from_json(cls, saved: Json, library: Library) -> CasualGame:
         game = library.game(saved["game"], saved["options"])
         start = game.start() if saved["position"] is None else game.position(saved["position"])
-        seats = {side: Seat(**saved["seats"][side]) for side in SIDES}
+        seats = {side: Participant(**saved["seats"][side]) for side in SIDES}
         match = cls(start, start, seats, TimeControl(**saved["control"]), saved["day"])
         for move, spent in saved["moves"]:
             match = match._advanced(move, spent)

@@ -7,14 +7,14 @@ from abc import ABC, abstractmethod
 
 from plyforge.core.game import Game, State
 from plyforge.games import catalog
+from plyforge.records.errors import MAX_NODES, RecordError, past_limit
 from plyforge.records.model import Node
-from plyforge.records.problems import MAX_NODES, RecordError, past_limit
 
 _MAX_DOUBTS = 100
 _usual_game = functools.cache(catalog.game)  # every game of a file asks
 
 
-class Draft(ABC):
+class ParsedGame(ABC):
     """Until `settle`, the moves in its tree are spelt as the file has them."""
 
     def __init__(self, line: int) -> None:

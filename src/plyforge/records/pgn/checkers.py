@@ -2,7 +2,7 @@
 
 import re
 
-from plyforge.records.problems import RecordError, excerpt
+from plyforge.records.errors import RecordError, excerpt
 
 ENGLISH = "21"
 _GAME_TYPES = {

@@ -7,15 +7,15 @@ from plyforge.core.game import Game, State
 from plyforge.games.go import sgf
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE, sgf_values
 from plyforge.games.go.settings import fixed_handicap
-from plyforge.records.problems import MAX_NODES, past_limit
-from plyforge.records.sgf.draft import SgfDraft
+from plyforge.records.errors import MAX_NODES, past_limit
+from plyforge.records.go.parsed import ParsedSgf
 
 _RANKED = re.compile(
     r"(.{1,200}?)\s*+\(([^()]{1,10})\)|(.{1,200}?)\s++(\d\d?[dkp]+\*?|\S\S?[段단级級급])", re.I
 )
 
 
-class ServerDraft(SgfDraft):
+class ParsedServerGame(ParsedSgf):
     def __init__(self, line: int) -> None:
         self.header: dict[str, list[str]] = {"FF": ["4"]}
         self.moves: list[dict[str, list[str]]] = []

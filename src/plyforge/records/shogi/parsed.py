@@ -7,14 +7,14 @@ from plyforge.errors import MoveError
 from plyforge.games import catalog
 from plyforge.games.shogi.sfen import ShogiSetup
 from plyforge.records import tags
-from plyforge.records.draft import Draft, built_in
+from plyforge.records.errors import excerpt
 from plyforge.records.model import GameRecord, Node
-from plyforge.records.problems import excerpt
+from plyforge.records.parsed import ParsedGame, built_in
 from plyforge.records.replay import replay
 from plyforge.records.shogi import endings
 
 
-class ShogiDraft(Draft):
+class ParsedShogiGame(ParsedGame):
     """A format supplies the starting position, and says what a move and an ending mean."""
 
     is_japanese = False

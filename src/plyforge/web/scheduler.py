@@ -53,10 +53,10 @@ def _started(work: Callable[[], T]) -> asyncio.Future[T]:
     return asyncio.wrap_future(future)
 
 
-class Turn:
+class SearchTicket:
     """One job's claim on the pool. Its search must end soon after `stop` is set."""
 
-    def __init__(self, pool: "Pool", visitor: str, patience: float, is_slow: bool) -> None:
+    def __init__(self, pool: "Scheduler", visitor: str, patience: float, is_slow: bool) -> None:
         self.visitor, self.patience, self.is_slow = visitor, patience, is_slow
         self.stop = threading.Event()
         self.started = 0.0
@@ -69,11 +69,11 @@ class Turn:
             asyncio.run_coroutine_threadsafe(self._pool.requeue(self), self._loop).result()
 
 
-class Pool:
+class Scheduler:
     def __init__(self, places: int) -> None:
         self.places = places
-        self.running: list[Turn] = []
-        self.waiting: list[Turn] = []
+        self.running: list[SearchTicket] = []
+        self.waiting: list[SearchTicket] = []
         # Seconds used, on a scale where nobody who asks now is behind `_floor`.
         self._used: dict[str, float] = {}
         self._floor = 0.0
@@ -81,7 +81,7 @@ class Pool:
     async def run(
         self,
         visitor: str,
-        work: Callable[[Turn], T],
+        work: Callable[[SearchTicket], T],
         patience: float = math.inf,
         *,
         is_slow: bool = False,
@@ -91,7 +91,7 @@ class Pool:
         So does another job's waiting, once this one has run for `patience` seconds. Jobs that
         are slow to give way never hold all of several places.
         """
-        turn = Turn(self, visitor, patience, is_slow)
+        turn = SearchTicket(self, visitor, patience, is_slow)
         job = None
         try:
             await self._enter(turn)
@@ -110,25 +110,25 @@ class Pool:
                 turn.stop.set()
             await asyncio.sleep(0.01)
 
-    async def requeue(self, turn: Turn) -> None:
+    async def requeue(self, turn: SearchTicket) -> None:
         if self.waiting and not turn.stop.is_set():
             self._charge(turn)
             await self._enter(turn)
 
-    async def _enter(self, turn: Turn) -> None:
+    async def _enter(self, turn: SearchTicket) -> None:
         turn.granted.clear()
         self.waiting.append(turn)
         self._share()
         await turn.granted.wait()
 
-    def _leave(self, turn: Turn) -> None:
+    def _leave(self, turn: SearchTicket) -> None:
         if turn in self.waiting:
             self.waiting.remove(turn)
             turn.granted.set()
         self._charge(turn)
         self._share()
 
-    def _charge(self, turn: Turn) -> None:
+    def _charge(self, turn: SearchTicket) -> None:
         if turn in self.running:
             self.running.remove(turn)
             used = self._used.get(turn.visitor, self._floor)
@@ -147,11 +147,11 @@ class Pool:
                 asyncio.get_running_loop().call_later(turn.patience + 0.01, self._hurry)
         self._hurry()
 
-    def _eligible(self) -> list[Turn]:
+    def _eligible(self) -> list[SearchTicket]:
         has_room = sum(turn.is_slow for turn in self.running) < max(self.places - 1, 1)
         return [turn for turn in self.waiting if has_room or not turn.is_slow]
 
-    def _priority(self, turn: Turn) -> tuple[int, float]:
+    def _priority(self, turn: SearchTicket) -> tuple[int, float]:
         held = sum(other.visitor == turn.visitor for other in self.running)
         return held, self._used.get(turn.visitor, self._floor)
 

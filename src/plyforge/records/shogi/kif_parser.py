@@ -7,12 +7,12 @@ from typing import Literal
 from plyforge.core.game import Game, Side, State
 from plyforge.games.shogi import japanese
 from plyforge.games.shogi.sfen import ShogiSetup
+from plyforge.records.errors import excerpt
 from plyforge.records.model import Node
-from plyforge.records.problems import excerpt
 from plyforge.records.shogi import endings, notes
 from plyforge.records.shogi.diagram import TURN_OF, Diagram, normalized
-from plyforge.records.shogi.draft import ShogiDraft
-from plyforge.records.text import Text
+from plyforge.records.shogi.parsed import ParsedShogiGame
+from plyforge.records.text import TextStream
 from plyforge.records.times import CLOCK, seconds_in
 
 TAG_NAMES = {
@@ -41,7 +41,7 @@ _REASONS = {"時間切れ": "time", "切れ負": "time", "反則": "illegal-move
 _REASONS |= {"入玉": "declaration", "宣言": "declaration"}
 
 
-def scan(text: Text, wanted: Game | None, suffix: str) -> Iterator[ShogiDraft]:
+def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedShogiGame]:
     """A header after moves starts another game, unless nothing but headers follows."""
     finished: _KifDraft | None = None
     draft: _KifDraft | None = None
@@ -73,12 +73,12 @@ def _is_header(line: str) -> bool:
     return not is_other and bool(_HEADER.match(line)) and not _NUMBERED.fullmatch(normalized(line))
 
 
-class _KifDraft(ShogiDraft):
+class _KifDraft(ParsedShogiGame):
     """`_path` leads from the root to the last node read. Variations branch from it by number."""
 
     is_japanese = True
 
-    def __init__(self, line: int, text: Text) -> None:
+    def __init__(self, line: int, text: TextStream) -> None:
         super().__init__(line)
         self._pass_over = text.pass_over
         self.has_begun = False

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from plyforge.core.game import Game
 from plyforge.games.go import sgf
-from plyforge.records.problems import MAX_DEPTH, MAX_NODES, excerpt, past_limit
-from plyforge.records.sgf.draft import SgfDraft
-from plyforge.records.text import Text
+from plyforge.records.errors import MAX_DEPTH, MAX_NODES, excerpt, past_limit
+from plyforge.records.go.parsed import ParsedSgf
+from plyforge.records.text import TextStream
 
 SIGN = re.compile(r"\(\s*+(?:;\s*+(?:[;()]|[A-Za-z]++\s*+\[)|[A-Z][A-Za-z]*+\[)")
 
@@ -30,7 +30,7 @@ class _Parsed(NamedTuple):
     fault: str | None
 
 
-def scan(text: Text, wanted: Game | None, suffix: str) -> Iterator[SgfDraft]:
+def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedSgf]:
     window = _Window(text)
     text.pass_over(1, window.skip_to_game(SIGN))
     while window.offset < len(window.text):
@@ -50,7 +50,7 @@ def scan(text: Text, wanted: Game | None, suffix: str) -> Iterator[SgfDraft]:
 class _Window:
     """The part of the stream that is in memory. `line` is the number of the line at `offset`."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: TextStream) -> None:
         self._blocks = text.blocks()
         self.text, self.offset, self.line = "", 0, 1
         self._has_unclosed_games = False
@@ -78,11 +78,11 @@ class _Window:
             pass
         return self._take(found.start() if found else len(self.text))
 
-    def read_game(self) -> tuple[SgfDraft, bool]:
+    def read_game(self) -> tuple[ParsedSgf, bool]:
         """The game that opens here, and whether it was read to its end."""
         tree, end, fault = self._parse_enough()
         line = self.line
-        draft = SgfDraft(tree, self._take(end), line)
+        draft = ParsedSgf(tree, self._take(end), line)
         draft.last_line = self.line
         for warning in dict.fromkeys(tree.warnings):
             if warning != _UNCLOSED:

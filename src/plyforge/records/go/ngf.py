@@ -10,9 +10,9 @@ from collections.abc import Iterator
 
 from plyforge.core.game import Game, State
 from plyforge.records import results
-from plyforge.records.go_servers.draft import ServerDraft
-from plyforge.records.problems import RecordError, excerpt
-from plyforge.records.text import Text
+from plyforge.records.errors import RecordError, excerpt
+from plyforge.records.go.servers import ParsedServerGame
+from plyforge.records.text import TextStream
 
 SIGN = re.compile(r"^[ \t]*PM[A-Z]{2}([BW])([A-Z])([A-Z])[A-Z]{2}\s*$", re.MULTILINE)
 
@@ -23,7 +23,7 @@ _LOSER = re.compile(r"(black|white)\s+los[est]+", re.IGNORECASE)
 _VERDICT = re.compile(r"(?:black|white|[黑黒白흑백]).*", re.IGNORECASE)
 
 
-def scan(text: Text, wanted: Game | None, suffix: str) -> Iterator[ServerDraft]:
+def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedServerGame]:
     """Whatever lies between two runs of moves may hold the header of another game."""
     draft: _NgfDraft | None = None
     others: list[tuple[int, str]] = []
@@ -55,7 +55,7 @@ def _header_in(lines: list[str]) -> tuple[int, list[str]]:
     return len(lines), []
 
 
-def _take_rest(draft: "_NgfDraft | None", lines: list[tuple[int, str]], text: Text) -> None:
+def _take_rest(draft: "_NgfDraft | None", lines: list[tuple[int, str]], text: TextStream) -> None:
     if not lines:
         return
     rest = "\n".join(line for _, line in lines if not re.fullmatch(r"GI\d*", line))
@@ -65,7 +65,7 @@ def _take_rest(draft: "_NgfDraft | None", lines: list[tuple[int, str]], text: Te
     text.pass_over(lines[0][0], rest)
 
 
-class _NgfDraft(ServerDraft):
+class _NgfDraft(ParsedServerGame):
     def __init__(self, header: dict[str, str], line: int) -> None:
         super().__init__(line)
         is_old = header.get("size", "").startswith("GI")

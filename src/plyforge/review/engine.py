@@ -16,7 +16,7 @@ from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.core.specs import parse_spec
 from plyforge.players.books.player import WithBook
-from plyforge.review.verdicts import LEAST_COSTS, Unit
+from plyforge.review.model import LEAST_COSTS, Unit
 
 USUAL_SECONDS = 0.25
 """About how long the usual work takes for each move, closer looks included."""
@@ -35,7 +35,7 @@ _PLAIN_BEST = re.compile(r"best([:,](seed|threads|memory|book)=[^,]*)*")
 
 
 @dataclass(frozen=True)
-class Judge:
+class ReviewEngine:
     """A player with its limits for a `glance` at every position, and a `closer` look at some."""
 
     name: str
