@@ -8,7 +8,7 @@ import time
 
 from harness import program, report
 
-from plyforge.protocols.process_tree import find_command
+from plyforge.protocols.process.spawn import find_command
 
 # What a GUI sends first, each with the line that ends its answer.
 UCI = [("uci", "uciok")]

@@ -12,7 +12,7 @@ from pathlib import Path
 from harness import data, interval, program, report
 
 from plyforge.arena.results import Results
-from plyforge.arena.runner import tournament
+from plyforge.arena.tournament import tournament
 
 OURS = "plyforge"
 

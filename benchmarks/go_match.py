@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import interval, program, report
 
-from plyforge.arena.runner import tournament
+from plyforge.arena.tournament import tournament
 
 TARGETS = {9: (0.6, 1), 19: (0.8, 0.5)}  # by size: the score, and our seconds a move
 # GNU Go lowers its level under a time limit unless the level is pinned.

@@ -10,7 +10,7 @@ from harness import data, report
 
 import plyforge as pf
 from plyforge.cli.go import problem_in
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 from plyforge.core.compiled import CompiledState
 from plyforge.games.go import states
 from plyforge.games.go.problems import solve_life
@@ -25,7 +25,9 @@ def main(nodes: int) -> None:
     right = other = wrong = 0
     game, paths = pf.game("go"), sorted(data("go/problems").glob("*.sgf"))
     for path in paths:
-        state, target = cast(tuple[CompiledState, str], problem_in(Setup(record=path), game, None))
+        state, target = cast(
+            tuple[CompiledState, str], problem_in(PositionOptions(record=path), game, None)
+        )
         answers = [node.move for node in read_record(path, game).root.children]
         life = solve_life(state, target, nodes=nodes)
         failure = "dead" if target in states.stones(state, state.to_move) else "alive"

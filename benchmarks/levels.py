@@ -15,7 +15,7 @@ from pairs import PairedScore, elo_of, share_of
 from scipy.optimize import brentq
 
 from plyforge.arena.results import Results
-from plyforge.arena.runner import tournament
+from plyforge.arena.tournament import tournament
 
 # The games that each level plays.
 GAMES = {

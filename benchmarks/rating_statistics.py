@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from harness import report
 from pairs import share_of
 
-from plyforge.arena.clocks import TimeControl
-from plyforge.arena.games import Fixture, PlayedGame
-from plyforge.arena.openings import Book
+from plyforge.arena.games import PlayedGame, ScheduledGame
+from plyforge.arena.openings import OpeningSuite
 from plyforge.arena.results import Anchor, Results
 from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
+from plyforge.arena.time_control import TimeControl
 from plyforge.games.catalog import game
 from plyforge.records.openings import Opening
 
@@ -47,7 +47,7 @@ def pair_points(lead: float, draws: float, bias: float, chance: random.Random) -
 
 
 def simulated(
-    fixtures: list[Fixture],
+    fixtures: list[ScheduledGame],
     elos: dict[str, float],
     draws: float,
     bias: float,
@@ -73,7 +73,9 @@ def coverage(setting: tuple, ratings: int, chance: random.Random) -> None:
         anchor = Anchor("0", 0) if anchored else None
         results = Results(game("tictactoe"), schedule, TimeControl(), seed, anchor)
         for round in range(1, schedule.rounds + 1):
-            fixtures = list(schedule.fixtures(round, results.games, Book(iter([Opening()])), seed))
+            fixtures = list(
+                schedule.fixtures(round, results.games, OpeningSuite(iter([Opening()])), seed)
+            )
             for played in simulated(fixtures, elos, draws, bias, chance):
                 results._add(played)
         rated = [row for row in results.standings if row.name != "0"]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import report
 
-from plyforge.arena.runner import tournament
+from plyforge.arena.tournament import tournament
 
 BOTS = {
     "classroom": "import random\n"

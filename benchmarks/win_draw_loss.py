@@ -13,7 +13,7 @@ from harness import data
 from scipy.optimize import minimize
 
 import plyforge as pf
-from plyforge.protocols.uci.wdl import MODEL, WdlModel, phase_of
+from plyforge.protocols.uci.chess import MODEL, WdlModel, phase_of
 
 GAMES = ("chess/pgn/european-club-cup-2018.pgn", "chess/pgn/linares_2002.pgn")
 LOWEST_RATING, WIDEST_GAP = 2100, 200

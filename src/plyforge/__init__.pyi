@@ -1,7 +1,7 @@
 from . import rules as rules
 from . import textbook as textbook
 from .arena.grading.grades import grade as grade
-from .arena.runner import tournament as tournament
+from .arena.tournament import tournament as tournament
 from .core.analysis import Analysis as Analysis
 from .core.analysis import Line as Line
 from .core.analysis import Score as Score

@@ -9,7 +9,7 @@ import pytest
 from local_ray import SETTINGS, head
 from support import ROOT, run
 
-from plyforge.arena.runner import tournament
+from plyforge.arena.tournament import tournament
 from plyforge.jit import cache
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")

@@ -2,9 +2,9 @@
 
 import plyforge as pf
 from plyforge.arena.adjudication import Adjudication
-from plyforge.arena.clocks import TimeControl
-from plyforge.arena.games import Fixture
+from plyforge.arena.games import ScheduledGame
 from plyforge.arena.referee import Referee
+from plyforge.arena.time_control import TimeControl
 from plyforge.records import GameRecord
 from plyforge.records.openings import Opening
 
@@ -24,7 +24,7 @@ class Scripted(pf.Player):
 
 
 def play(black, white):
-    fixture = Fixture(1, 1, 0, "a", "b", Opening(UNSETTLED))
+    fixture = ScheduledGame(1, 1, 0, "a", "b", Opening(UNSETTLED))
     players = {"a": Scripted(black), "b": Scripted(white)}
     return Referee(GO, fixture, TimeControl(), Adjudication()).play(players.get)
 

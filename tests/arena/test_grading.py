@@ -7,7 +7,7 @@ from support import run, run_json
 
 import plyforge as pf
 from plyforge.arena.grading.grades import grade
-from plyforge.arena.grading.play import Exam
+from plyforge.arena.grading.play import PlayGrader
 from plyforge.textbook import tictactoe
 
 PERFECT = inspect.getsource(tictactoe)
@@ -73,7 +73,7 @@ def test_the_connect_four_puzzles_have_lines_of_every_direction():
             if "1111" in near:
                 yield dx, dy
 
-    exam = Exam(pf.game("connect4"), None, seed=0)
+    exam = PlayGrader(pf.game("connect4"), None, seed=0)
     for puzzles, marks in ((exam.wins, "XO"), (exam.blocks, "OX")):
         lines = [set(directions(s, m[0], marks[s.to_move == "second"])) for s, m in puzzles]
         assert len({min(found) for found in lines if len(found) == 1}) == 4
@@ -188,7 +188,7 @@ def solve(tree):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_luck_does_not_decide_the_match_with_tactician(seed):
-    exam = Exam(pf.game("connect4"), None, seed)
+    exam = PlayGrader(pf.game("connect4"), None, seed)
     for spec, holds in (("mcts:nodes=1000", True), ("tactician", False)):
         assert exam.findings(pf.player(spec, exam.game, seed=seed))[-1].passed == holds
 

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from plyforge.arena.ratings import ELO_PER_LOGIT, Sample, rate
+from plyforge.arena.ratings import ELO_PER_LOGIT, PairResult, rate
 from plyforge.arena.sprt import Sprt
 from plyforge.errors import OptionError
 
 
 def match(*pair_points):
     """The first player's rating against the second."""
-    return rate(2, [Sample(0, 1, 2, points) for points in pair_points], anchor=1)[0]
+    return rate(2, [PairResult(0, 1, 2, points) for points in pair_points], anchor=1)[0]
 
 
 def sprt_after(*pair_points, elo0=0, elo1=5):
@@ -44,7 +44,8 @@ def test_twenty_wins_give_a_bound():
 def test_the_ratings_maximise_the_likelihood():
     chance = random.Random(1)
     samples = [
-        Sample(*chance.sample(range(5), 2), 2, chance.choice([0, 0.5, 1, 2, 2])) for _ in range(200)
+        PairResult(*chance.sample(range(5), 2), 2, chance.choice([0, 0.5, 1, 2, 2]))
+        for _ in range(200)
     ]
 
     def surprise(others):
@@ -60,7 +61,9 @@ def test_the_ratings_maximise_the_likelihood():
 
 def test_a_huge_fields_simulated_intervals_are_near_the_exact_ones(monkeypatch):
     chance = random.Random(1)
-    samples = [Sample(*chance.sample(range(50), 2), 1, chance.choice([0, 1])) for _ in range(300)]
+    samples = [
+        PairResult(*chance.sample(range(50), 2), 1, chance.choice([0, 1])) for _ in range(300)
+    ]
     exact = [rating.high - rating.elo for rating in rate(50, samples)]
     monkeypatch.setattr("plyforge.arena.ratings._MOST_EXACT", 10)
     simulated = [rating.high - rating.elo for rating in rate(50, samples)]
@@ -88,7 +91,7 @@ def test_intervals_cover_the_truth_when_openings_decide_many_games():
 
 @given(st.lists(st.tuples(st.permutations(range(5)), st.sampled_from([0, 0.5, 1, 2]))))
 def test_any_results_give_finite_ratings_with_mean_zero(results):
-    ratings = rate(5, [Sample(order[0], order[1], 2, points) for order, points in results])
+    ratings = rate(5, [PairResult(order[0], order[1], 2, points) for order, points in results])
     assert all(-10_000 < r.low < r.elo < r.high < 10_000 for r in ratings)
     played = {player for order, _ in results for player in order[:2]}
     assert sum(ratings[player].elo for player in played) == pytest.approx(0, abs=1e-6)

@@ -3,8 +3,8 @@ import pytest
 import plyforge as pf
 from plyforge.arena import referee
 from plyforge.arena.adjudication import Adjudication
-from plyforge.arena.clocks import Clocks, TimeControl
-from plyforge.arena.games import Fixture
+from plyforge.arena.games import ScheduledGame
+from plyforge.arena.time_control import Clocks, TimeControl
 from plyforge.records.openings import Opening
 
 
@@ -23,7 +23,7 @@ class Scripted(pf.Player):
 
 
 def play(first, second, control=None, rules=None, opening=None):
-    fixture = Fixture(1, 1, 0, "a", "b", opening or Opening())
+    fixture = ScheduledGame(1, 1, 0, "a", "b", opening or Opening())
     judge = referee.Referee(first.game, fixture, control or TimeControl(), rules or Adjudication())
     return judge.play({"a": first, "b": second}.get)
 

@@ -13,8 +13,8 @@ import pytest
 from support import run, run_json
 
 import plyforge as pf
-from plyforge.arena import bench
-from plyforge.arena.runner import tournament
+from plyforge.arena import game_runner
+from plyforge.arena.tournament import tournament
 from plyforge.records import read_records
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
@@ -105,8 +105,10 @@ def test_the_games_depend_on_the_seed_but_not_on_jobs_or_restarts(classroom, mon
     assert len(list(classroom.pids.iterdir())) == 3
     assert untimed(tournament("connect4", **event, seed=1, jobs=2)) == untimed(alone)
     assert untimed(tournament("connect4", **event, seed=2)) != untimed(alone)
-    init = bench.Bench.__init__
-    monkeypatch.setattr(bench.Bench, "__init__", lambda b, c: init(b, replace(c, programs=2)))
+    init = game_runner.GameRunner.__init__
+    monkeypatch.setattr(
+        game_runner.GameRunner, "__init__", lambda b, c: init(b, replace(c, programs=2))
+    )
     assert untimed(tournament("connect4", **event, seed=1)) == untimed(alone)
     classroom.assert_all_have_left()
 

@@ -8,14 +8,14 @@ from support import data
 import plyforge as pf
 from plyforge import textbook
 from plyforge.arena.games import PlayedGame
-from plyforge.arena.openings import Book, random_openings, read_openings
+from plyforge.arena.openings import OpeningSuite, random_openings, read_openings
 from plyforge.arena.schedule import Schedule
 from plyforge.records.openings import Opening
 
 
 def played(format, players, games, rounds=None, winner=lambda fixture: "first"):
     schedule = Schedule.of(format, [f"p{n:02}" for n in range(players)], games, rounds)
-    book = Book(Opening(None, (str(number),)) for number in itertools.count())
+    book = OpeningSuite(Opening(None, (str(number),)) for number in itertools.count())
     done = []
     for round in range(1, schedule.rounds + 1):
         for f in list(schedule.fixtures(round, done, book, seed=1)):

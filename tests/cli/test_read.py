@@ -2,7 +2,7 @@ import pytest
 from support import ROOT, run, run_json
 
 import plyforge as pf
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 from plyforge.records import GameRecord, read_record, write_records
 
 GAMES = '[White "Ann"]\n[Black "Bo"]\n1. e4 e5 2. Nf3 1-0\n\n[Event "b"]\n1. d4 d5 2. Kd3 *\n'
@@ -135,13 +135,13 @@ def test_a_command_takes_its_position_from_a_record(games):
     [({}, 3), ({"record_move": "1..."}, 2), ({"record_move": "0"}, 0), ({"record_ply": 1}, 1)],
 )
 def test_choosing_a_move(games, choice, plies):
-    state = Setup(record=games, **choice).state(pf.game("chess"))
+    state = PositionOptions(record=games, **choice).state(pf.game("chess"))
     assert state.moves == read_record(games).moves[:plies]
 
 
 def test_go_numbers_every_move_and_brings_its_own_board(tmp_path):
     (tmp_path / "a.sgf").write_text("(;SZ[5];B[aa];W[bb];B[cc])")
-    state = Setup(record=tmp_path / "a.sgf", record_move="2").state(pf.game("go"))
+    state = PositionOptions(record=tmp_path / "a.sgf", record_move="2").state(pf.game("go"))
     assert (state.moves, len(state.legal_moves())) == (["A5", "B4"], 24)
 
 
@@ -160,9 +160,9 @@ def test_go_numbers_every_move_and_brings_its_own_board(tmp_path):
 )
 def test_bad_choices(games, choice, complaint):
     with pytest.raises(pf.InputError, match=complaint):
-        Setup(**{"record": games} | choice).state(pf.game("chess"))
+        PositionOptions(**{"record": games} | choice).state(pf.game("chess"))
 
 
 def test_a_record_of_another_game_is_refused(games):
     with pytest.raises(pf.InputError, match="it is a game of chess, not go"):
-        Setup(record=games).state(pf.game("go"))
+        PositionOptions(record=games).state(pf.game("go"))

@@ -11,10 +11,10 @@ from support import ROOT
 
 import plyforge as pf
 from plyforge.arena.adjudication import Adjudication
-from plyforge.arena.clocks import Clocks, TimeControl
-from plyforge.arena.event import read_anchor
+from plyforge.arena.config import read_anchor
 from plyforge.arena.sprt import Sprt
 from plyforge.arena.store import read_store
+from plyforge.arena.time_control import Clocks, TimeControl
 
 SAVED = lzma.decompress((ROOT / "tests/formats/v1/tournament.sqlite.xz").read_bytes())
 EVENT = {"players": ["tactician", "random", "first"], "games": 4, "tc": "600+1"}

@@ -11,7 +11,7 @@ from fuzzing import fuzz, fuzz_file
 from support import ROOT, random_game
 
 import plyforge as pf
-from plyforge.arena.clocks import Clocks, TimeControl
+from plyforge.arena.time_control import Clocks, TimeControl
 from plyforge.core.specs import parse_spec
 from plyforge.diagrams.scenes import scene
 from plyforge.games.go.patterns.policy import move_chances

@@ -10,7 +10,7 @@ import plyforge as pf
 from plyforge.players.engine import server_for
 from plyforge.protocols import client
 from plyforge.protocols.console import Console
-from plyforge.protocols.seat import Makers, Seat
+from plyforge.protocols.session import EngineSession, Factories
 
 OPTIONS = """setoption name MultiPV value 3
 setoption name Move Overhead value 10
@@ -61,13 +61,13 @@ def bugs(monkeypatch):
     """A server answers any error with its message, so those that are not refusals are noted."""
     noted = []
 
-    def one_line(error):
+    def error_line(error):
         if not isinstance(error, pf.PlyforgeError):
             noted.append(error)
         return "refused"
 
     for protocol in ("uci", "gtp"):
-        monkeypatch.setattr(f"plyforge.protocols.{protocol}.server.one_line", one_line)
+        monkeypatch.setattr(f"plyforge.protocols.{protocol}.server.error_line", error_line)
     monkeypatch.setattr(gc, "freeze", lambda: None)  # or no server would ever be collected
     return noted
 
@@ -88,13 +88,13 @@ def test_our_engine_answers_whatever_came_before(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "game.sgf").write_text("(;SZ[5];B[cc];W[bb];B[dd])")
     game = pf.game(spec)
-    makers = Makers(lambda *_, **options: game, lambda _, game, **options: Brief(game))
+    factories = Factories(lambda *_, **options: game, lambda _, game, **options: Brief(game))
     last = ["stop", "go depth 1"] if farewell == "bestmove" else ["77 protocol_version"]
 
     def converse(script):
         answers = io.StringIO()
         console = Console([*script.split("\n"), *last], answers)
-        server_for(console, Seat(makers, spec, "brief", {})).serve()
+        server_for(console, EngineSession(factories, spec, "brief", {})).serve()
         if bugs:
             raise bugs[0]
         assert answers.getvalue().strip().split("\n")[-1].startswith(farewell)
@@ -155,8 +155,8 @@ GTP_ANSWERS = "= Mock\n\n= time_left\nplay\n\n" + "=\n\n" * 4 + "=12 D4\n\n"
     ids=["uci", "usi", "gtp"],
 )
 def test_an_outside_engine_gives_legal_lines_or_a_fault(monkeypatch, kind, spec, answers):
-    monkeypatch.setattr(client, "Child", Recital)
-    monkeypatch.setattr("plyforge.players.outside.find_command", str.split)
+    monkeypatch.setattr(client, "ChildProcess", Recital)
+    monkeypatch.setattr("plyforge.players.external.find_command", str.split)
     game = pf.game(spec)
 
     def listen(text):

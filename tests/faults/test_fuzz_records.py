@@ -13,7 +13,7 @@ from support import ROOT
 
 import plyforge as pf
 from plyforge.arena.openings import read_openings
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 from plyforge.records.formats import formats_of
 from plyforge.records.numbering import move_numbers
 
@@ -130,4 +130,4 @@ def test_openings(name, text, tmp_path):
 def test_a_batch_refuses_lines_but_never_the_file(encoding, tmp_path):
     game, path = pf.game("connect4"), tmp_path / "batch"
     path.write_text("# positions\n4453\n\n1212121\n", encoding)
-    fuzz_file(lambda p: Setup().answer(game, p, True, str), path, 60, refusals=())
+    fuzz_file(lambda p: PositionOptions().answer(game, p, True, str), path, 60, refusals=())

@@ -7,7 +7,7 @@ from katago_reference import G170
 from support import data
 
 import plyforge as pf
-from plyforge.cli.study import board_rows, candidate_rows
+from plyforge.cli.analysis import board_rows, candidate_rows
 from plyforge.games.go import states, study
 from plyforge.games.go.settings import RULE_SETS
 from plyforge.players.zero import SHIPPED

@@ -8,9 +8,9 @@ import pytest
 
 import plyforge as pf
 from plyforge.core.specs import Spec
-from plyforge.players.engine import MAKERS, server_for
+from plyforge.players.engine import FACTORIES, server_for
 from plyforge.protocols.console import Console
-from plyforge.protocols.seat import Makers, Seat
+from plyforge.protocols.session import EngineSession, Factories
 
 PATIENCE = 600  # long enough to compile
 
@@ -36,8 +36,10 @@ class Session:
 
     def __init__(self, game, player, make_player=None, lag=None):
         self._in, self._out = queue.SimpleQueue(), queue.SimpleQueue()
-        self.seat = Seat(Makers(MAKERS.game, make_player or self._player), game, player, {})
-        server = server_for(Console(iter(self._in.get, None), self), self.seat, lag)
+        self.session = EngineSession(
+            Factories(FACTORIES.game, make_player or self._player), game, player, {}
+        )
+        server = server_for(Console(iter(self._in.get, None), self), self.session, lag)
         self.thread = threading.Thread(target=server.serve, daemon=True)
         self.thread.start()
 
@@ -74,7 +76,7 @@ class Session:
 
     @property
     def last_request(self):
-        return self.seat.player.requests[-1]
+        return self.session.player.requests[-1]
 
 
 @pytest.fixture

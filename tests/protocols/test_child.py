@@ -7,10 +7,10 @@ import time
 import pytest
 
 from plyforge.errors import OptionError
-from plyforge.protocols import pipes
-from plyforge.protocols.child import Child
 from plyforge.protocols.faults import PlayerFault
-from plyforge.protocols.process_tree import find_command
+from plyforge.protocols.process import pipes
+from plyforge.protocols.process.child import ChildProcess
+from plyforge.protocols.process.spawn import find_command
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="follows processes through /proc")
 
@@ -31,7 +31,7 @@ def way_of_waiting(request, monkeypatch):
 
 
 def child(code, **settings):
-    return Child([sys.executable, "-S", "-u", "-X", "utf8", "-c", code], "mock", **settings)
+    return ChildProcess([sys.executable, "-S", "-u", "-X", "utf8", "-c", code], "mock", **settings)
 
 
 def soon(seconds=60):
@@ -106,7 +106,7 @@ def test_closing_kills_the_whole_tree():
 def test_nothing_outlives_a_parent_that_is_killed():
     code = f"""
 import sys, time
-from plyforge.protocols.child import Child
+from plyforge.protocols.process.child import Child
 process = Child([sys.executable, "-S", "-c", {STUBBORN!r}], "mock")
 print(process.poll(60), flush=True)
 time.sleep(100)
@@ -130,7 +130,7 @@ def test_finding_a_command(tmp_path):
     program.chmod(0o755)
     assert find_command(str(program)) == [str(program)]
     assert find_command(f"'{program}' -N 1") == [str(program), "-N", "1"]
-    assert "cannot run" in str(fault_of(Child([str(program)], "empty")))
+    assert "cannot run" in str(fault_of(ChildProcess([str(program)], "empty")))
     for bad in ("no-such-engine", "'unclosed", " "):
         with pytest.raises(OptionError):
             find_command(bad)

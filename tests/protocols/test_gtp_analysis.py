@@ -76,7 +76,7 @@ def test_a_new_board_or_player_is_made_ready_before_a_clock_starts(session, tmp_
     network = f"zero:{data(G170)},precision=float"
     engine.ask("boardsize 3", f"plyforge-player {network}")
     engine.ask(f"loadsgf {path}", "plyforge-position (;SZ[6])")
-    assert {game.options["size"] for game in engine.seat.player._networks} >= {3, 4, 6}
+    assert {game.options["size"] for game in engine.session.player._networks} >= {3, 4, 6}
 
 
 @pytest.mark.parametrize(
@@ -157,6 +157,8 @@ def test_the_network_finds_the_dead_stones(engine):
 def test_a_board_that_the_network_does_not_fit_is_refused(session):
     engine, model = session("go"), read_model(data("go/networks/leela-zero-0k.txt.gz"))
     engine.ask("clear_board")
-    engine.seat.player.network_for = lambda at: Network(model, pf.game("go", size=at.record.size))
+    engine.session.player.network_for = lambda at: Network(
+        model, pf.game("go", size=at.record.size)
+    )
     assert engine.ask("boardsize 9") == "? unacceptable size"
     assert len(parse_raw(engine.ask("kata-raw-nn 0")[1:])["policy"]) == 362

@@ -4,7 +4,7 @@ import pytest
 from support import program
 
 from plyforge import Clock
-from plyforge.protocols.gtp.clock import TimeControl, Timer
+from plyforge.protocols.gtp.clock import GtpClock, TimeSettings
 
 GO = "go:size=9"
 DEAD_STONE = "plyforge-position (;SZ[9]KM[0]AB[ba:bi][ea:ei][ce:de]AW[fa:fi][ha:hi][ae][af])"
@@ -62,7 +62,7 @@ def test_a_failed_command_changes_nothing(session, command, error):
 def test_a_resignation_is_not_a_move(session):
     engine = session(GO)
     engine.ask("play b C3")
-    engine.seat.player.resigns = True
+    engine.session.player.resigns = True
     assert engine.ask("genmove w") == "= resign"
     assert engine.ask("undo") == "="
     assert stones(engine) == ""
@@ -186,13 +186,13 @@ def test_every_move_of_a_canadian_period_may_lag(session):
 
 
 def test_an_increment_stops_at_the_cap():
-    timer = Timer(TimeControl.named("fischer-capped", [10, 5, 12, -1]))
+    timer = GtpClock(TimeSettings.named("fischer-capped", [10, 5, 12, -1]))
     timer.spend(1)
     assert timer.clock() == Clock(12, 5)
 
 
 def test_a_timer_runs_from_main_time_through_periods():
-    timer = Timer(TimeControl(10, period=6, stones=3))
+    timer = GtpClock(TimeSettings(10, period=6, stones=3))
     assert timer.clock() == Clock(10, byoyomi=2)
     timer.spend(11)
     assert timer.clock() == Clock(5, moves_to_go=2)

@@ -99,16 +99,16 @@ def test_strength_is_limited_and_restored(session):
     engine = session("chess", "best:seed=3")
     [declared] = [line for line in engine.until("uciok", "uci") if "UCI_Elo" in line]
     engine.until("readyok", *options(UCI_Elo=1135), "isready")
-    assert engine.seat.player.name == "best:seed=3"
+    assert engine.session.player.name == "best:seed=3"
     lines = engine.until("bestmove", *options(UCI_LimitStrength="true"), "go depth 9")
-    assert engine.seat.player.name == "level:elo=1135,seed=3"
+    assert engine.session.player.name == "level:elo=1135,seed=3"
     assert lines[-2].startswith("info depth 2 ")
-    ratings = engine.seat.game.rules.LEVEL_RATINGS
+    ratings = engine.session.game.rules.LEVEL_RATINGS
     assert declared.endswith(f"min {ratings[0]} max {ratings[-1]}")
     engine.until("readyok", *options(Player="first", UCI_Elo=2000), "isready")
-    assert engine.seat.player.name == "level:elo=2000"
+    assert engine.session.player.name == "level:elo=2000"
     engine.until("readyok", *options(UCI_LimitStrength="false"), "isready")
-    assert engine.seat.player.name == "first"
+    assert engine.session.player.name == "first"
 
 
 @pytest.mark.parametrize(
@@ -162,4 +162,4 @@ def test_the_lag_is_kept_back_from_the_clock(session):
 def test_a_path_keeps_its_spaces(session):
     engine = session("chess")
     engine.until("readyok", "setoption name SyzygyPath value C:\\my  value tables \r\n", "isready")
-    assert engine.seat.options["syzygy"] == "C:\\my  value tables"
+    assert engine.session.options["syzygy"] == "C:\\my  value tables"

@@ -4,10 +4,10 @@ import pytest
 
 from plyforge import Analysis, Clock, Line, Score
 from plyforge.core.limits import Limits
+from plyforge.protocols.uci.chess import per_mille
 from plyforge.protocols.uci.dialect import UCI, USI
-from plyforge.protocols.uci.go import Go
+from plyforge.protocols.uci.go_command import GoCommand
 from plyforge.protocols.uci.info import info_lines, read_info, score_text
-from plyforge.protocols.uci.wdl import per_mille
 
 
 def score(text, dialect):
@@ -95,13 +95,13 @@ def test_an_info_line_without_a_score(line):
     ],
 )
 def test_go_is_read_and_written(dialect, mover, text, limits):
-    assert Go.read(text.split()[1:]).limits(dialect, mover) == limits
-    assert str(Go.asking(limits, dialect, mover, not dialect.is_usi)) == text
+    assert GoCommand.read(text.split()[1:]).limits(dialect, mover) == limits
+    assert str(GoCommand.asking(limits, dialect, mover, not dialect.is_usi)) == text
 
 
 def test_go_makes_the_best_of_odd_numbers():
     def limits(text, dialect=UCI):
-        return Go.read(text.split()).limits(dialect, "first")
+        return GoCommand.read(text.split()).limits(dialect, "first")
 
     assert limits("depth 0 nodes x movetime -5 nonsense") == Limits(0.001, 1)
     assert limits("depth nan nodes 1e3") == Limits(nodes=1000)
@@ -111,7 +111,7 @@ def test_go_makes_the_best_of_odd_numbers():
 
 def test_time_that_a_dialect_has_no_word_for():
     def asking(limits, dialect):
-        return str(Go.asking(limits, dialect, "first", not dialect.is_usi))
+        return str(GoCommand.asking(limits, dialect, "first", not dialect.is_usi))
 
     assert asking(Limits(math.inf), UCI) == "go infinite"
     assert asking(Limits(mate=2), UCI) == "go movetime 1000 mate 2"

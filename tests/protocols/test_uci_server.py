@@ -42,7 +42,7 @@ def test_the_clock_starts_at_ponderhit(session):
     engine.until("readyok", "position startpos moves e2e4", "isready")
     engine.until("readyok", "go ponder wtime 1000 btime 90000 binc 500 movestogo 3", "isready")
     engine.until("bestmove", "ponderhit")
-    pondering, playing = (request.limits for request in engine.seat.player.requests)
+    pondering, playing = (request.limits for request in engine.session.player.requests)
     assert (pondering.time, pondering.clock) == (math.inf, None)
     assert 80 < playing.clock.remaining < 90
     assert (playing.time, playing.clock.increment, playing.clock.moves_to_go) == (None, 0.47, 3)
@@ -70,13 +70,13 @@ def test_go_mate(session):
 def test_options_reach_the_player(session):
     engine = session("chess", "best")
     engine.until("readyok", "setoption name Hash value 2", "setoption name Clear Hash", "isready")
-    assert engine.seat.player.megabytes == 2
+    assert engine.session.player.megabytes == 2
     lines = engine.until("bestmove", "setoption name Player value alphabeta:depth=2", "go depth 9")
     assert lines[-2].startswith("info depth 2 ")
-    assert engine.seat.player.megabytes == 2
+    assert engine.session.player.megabytes == 2
     assert engine.until("readyok", "setoption name Player value first", "isready") == ["readyok"]
     assert "unknown player" in engine.until("info", "setoption name Player value nobody")[0]
-    assert engine.seat.player.name == "first"
+    assert engine.session.player.name == "first"
 
 
 def test_a_position_plays_on_past_a_claimable_draw(session):
@@ -145,7 +145,7 @@ def test_usi_has_its_own_words(session):
     assert engine.until("readyok", *setup, "isready") == ["readyok"]
     engine.until("bestmove", "go btime 0 wtime 0 byoyomi 60000")
     assert 50 < engine.last_request.limits.clock.byoyomi < 60
-    engine.seat.player.resigns = True
+    engine.session.player.resigns = True
     assert engine.until("bestmove", "go ponder", "gameover lose")[-1] == "bestmove resign"
 
 

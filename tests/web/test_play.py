@@ -6,7 +6,7 @@ import pytest
 from serving import RefusedError
 
 import plyforge as pf
-from plyforge.arena.clocks import TimeControl
+from plyforge.arena.time_control import TimeControl
 from plyforge.web import go
 from plyforge.web.casual_game import CasualGame, Participant
 from plyforge.web.library import Library

@@ -40,7 +40,7 @@ class Adjudication:
         return cls(max_plies, win, draw, plies, after)
 
 
-class Judge:
+class Adjudicator:
     """Follows the players' opinions through one game."""
 
     def __init__(self, rules: Adjudication) -> None:

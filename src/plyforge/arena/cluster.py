@@ -11,9 +11,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from plyforge.arena.bench import Bench, Conditions
-from plyforge.arena.games import Fixture, PlayedGame
-from plyforge.arena.workers import ATTEMPTS, in_parallel
+from plyforge.arena.game_runner import GameRunner, RunnerConfig
+from plyforge.arena.games import PlayedGame, ScheduledGame
+from plyforge.arena.workers import MAX_ATTEMPTS, in_parallel
 from plyforge.errors import InputError, PlyforgeError
 from plyforge.players.bots.host import pickled, unpickled
 
@@ -21,7 +21,7 @@ _CONNECT_SECONDS = 10
 _PROGRAMS_A_WORKER = 8
 
 
-class Connection:
+class RayConnection:
     """To the cluster at an address, unless this process already has one. Raises InputError."""
 
     def __init__(self, address: str) -> None:
@@ -42,21 +42,21 @@ class Connection:
             self.ray.shutdown()
 
 
-class Cluster:
+class RayPool:
     """Each game is a task, which Ray runs again if its worker dies.
 
     Results come back only by way of the runner, so a game is saved once however often it is begun.
     """
 
-    def __init__(self, address: str, conditions: Conditions, jobs: int | None) -> None:
-        self._connection = Connection(address)
+    def __init__(self, address: str, conditions: RunnerConfig, jobs: int | None) -> None:
+        self._connection = RayConnection(address)
         self._ray = ray = self._connection.ray
         self._jobs = jobs or max(self._connection.cores(), 1)
         self._conditions = pickled(replace(conditions, programs=_PROGRAMS_A_WORKER))
-        self._task = ray.remote(num_cpus=1, max_retries=ATTEMPTS - 1)(_play)
+        self._task = ray.remote(num_cpus=1, max_retries=MAX_ATTEMPTS - 1)(_play)
         self._running: set[Any] = set()
 
-    def play_all(self, fixtures: Iterable[Fixture]) -> Iterator[PlayedGame]:
+    def play_all(self, fixtures: Iterable[ScheduledGame]) -> Iterator[PlayedGame]:
         try:
             yield from in_parallel(self._submit, self._jobs, fixtures)
         except self._ray.exceptions.RayError as error:
@@ -65,7 +65,7 @@ class Cluster:
                 raise cause from None
             raise PlyforgeError(f"the cluster could not play a game: {error}") from None
 
-    def _submit(self, fixture: Fixture) -> Future[PlayedGame]:
+    def _submit(self, fixture: ScheduledGame) -> Future[PlayedGame]:
         task = self._task.remote(self._conditions, fixture, self._connection.is_ours)
         self._running.add(task)
         future: Future[PlayedGame] = task.future()
@@ -103,7 +103,7 @@ def _reaching(address: str) -> Iterator[None]:
         raise InputError(f"cannot reach a Ray cluster at {address!r}: {error}") from None
 
 
-def _play(conditions: str, fixture: Fixture, keep_programs: bool) -> PlayedGame:
+def _play(conditions: str, fixture: ScheduledGame, keep_programs: bool) -> PlayedGame:
     """Programs may be left running only if our disconnecting is going to end this worker."""
     bench = _bench(conditions)
     try:
@@ -114,5 +114,5 @@ def _play(conditions: str, fixture: Fixture, keep_programs: bool) -> PlayedGame:
 
 
 @functools.lru_cache(maxsize=1)
-def _bench(conditions: str) -> Bench:
-    return Bench(unpickled(conditions))
+def _bench(conditions: str) -> GameRunner:
+    return GameRunner(unpickled(conditions))

@@ -38,7 +38,9 @@ def log_skip(path: Path, cause: str) -> None:
     logging.getLogger("plyforge").warning("%s", printable(f"Skipped {path}: {cause}"))
 
 
-def enter(players: Iterable[str | Path] | str | Path, on_skip: OnSkip = log_skip) -> list[Entrant]:
+def read_entrants(
+    players: Iterable[str | Path] | str | Path, on_skip: OnSkip = log_skip
+) -> list[Entrant]:
     """One entrant for each spec or bot file, and one for each bot in a folder.
 
     Whatever else a folder holds goes to `on_skip`, with the cause.

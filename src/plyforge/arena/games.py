@@ -13,7 +13,7 @@ _SCORES = {"first": (1.0, 0.0), "second": (0.0, 1.0), None: (0.5, 0.5)}
 
 
 @dataclass(frozen=True)
-class Fixture:
+class ScheduledGame:
     """`number` counts an event's games from 1. The two games of one opening share a `pair`."""
 
     number: int

@@ -22,7 +22,7 @@ _SMALL_GAME_PLIES = 12
 _PATIENCE = 100
 
 
-class Book:
+class OpeningSuite:
     """Openings by number, drawn from `source` as they are needed. After the last they recur."""
 
     def __init__(self, source: Iterator[Opening]) -> None:

@@ -32,7 +32,7 @@ _MOST_EXACT = 2000
 _SIMULATIONS = 256
 
 
-class Sample(NamedTuple):
+class PairResult(NamedTuple):
     """Games that are independent of all others: usually the two of one opening."""
 
     player: int
@@ -72,7 +72,7 @@ class _Pairings(NamedTuple):
 
 
 def rate(
-    players: int, samples: Sequence[Sample], anchor: int | None = None, anchor_elo: float = 0.0
+    players: int, samples: Sequence[PairResult], anchor: int | None = None, anchor_elo: float = 0.0
 ) -> list[Rating]:
     """Each player's rating, relative to the anchor's, or else to the mean of those who played."""
     player, opponent, sizes, scores = np.array(samples, dtype=float).reshape(-1, 4).T

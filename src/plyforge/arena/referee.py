@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from time import perf_counter
 
-from plyforge.arena.adjudication import Adjudication, Judge
-from plyforge.arena.clocks import Clocks, TimeControl, fallen_flag
-from plyforge.arena.games import DOUBLE_FORFEIT, Fixture, PlayedGame
+from plyforge.arena.adjudication import Adjudication, Adjudicator
+from plyforge.arena.games import DOUBLE_FORFEIT, PlayedGame, ScheduledGame
 from plyforge.arena.human import Human
+from plyforge.arena.time_control import Clocks, TimeControl, timeout_outcome
 from plyforge.core.game import SIDES, UNSURE_COUNT, Game, Outcome, Side
 from plyforge.core.player import Player
 from plyforge.core.text import printable
@@ -20,12 +20,12 @@ class Referee:
     """The referee of one game."""
 
     def __init__(
-        self, game: Game, fixture: Fixture, control: TimeControl, adjudication: Adjudication
+        self, game: Game, fixture: ScheduledGame, control: TimeControl, adjudication: Adjudication
     ) -> None:
         self._fixture = fixture
         self._per_move = control.per_move
         self._clocks = Clocks(control)
-        self._judge = Judge(adjudication)
+        self._judge = Adjudicator(adjudication)
         self._state = fixture.opening.state(game)
         self._moves = list(fixture.opening.moves)
         self._disputed: set[int] = set()  # the keys of the positions from which play resumed
@@ -54,7 +54,9 @@ class Referee:
                 outcome = self._turn(side, players[side])
             except PlayerFault as fault:
                 is_late = fault.reason == "time"
-                outcome = fallen_flag(self._state, side) if is_late else _loss(side, fault.reason)
+                outcome = (
+                    timeout_outcome(self._state, side) if is_late else _loss(side, fault.reason)
+                )
                 return self._result(outcome, printable(str(fault)) if outcome.winner else None)
         return self._result(outcome, None)
 

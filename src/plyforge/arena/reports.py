@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from plyforge.arena.html_report import page
 from plyforge.arena.names import spreadsheet_text
-from plyforge.arena.page import page
 from plyforge.arena.results import Results
 from plyforge.arena.tables import has_grid
 from plyforge.core.game import Game

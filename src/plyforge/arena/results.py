@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
-from plyforge.arena.clocks import TimeControl
 from plyforge.arena.games import DOUBLE_FORFEIT, PlayedGame
-from plyforge.arena.ratings import Sample, rate
+from plyforge.arena.ratings import PairResult, rate
 from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
+from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game, Outcome
 from plyforge.errors import InputError, MoveError, PositionError
 from plyforge.records import GameRecord
@@ -117,13 +117,13 @@ class Results:
             elo, low, high = (round(each, 1) + 0.0 for each in rating)  # -0.0 + 0.0 is 0.0
             yield Standing(name, wins, draws, losses, forfeits[name], elo, low, high, doubles[name])
 
-    def _samples(self) -> Iterator[Sample]:
+    def _samples(self) -> Iterator[PairResult]:
         places = {name: place for place, name in enumerate(self.players)}
         for pair in self._pairs.values():
             if rated := [game for game in pair if not game.is_double_forfeit]:
                 name, opponent = rated[0].first, rated[0].second
                 points = sum(game.points(name) for game in rated)
-                yield Sample(places[name], places[opponent], len(rated), points)
+                yield PairResult(places[name], places[opponent], len(rated), points)
 
     def cross_table(self) -> dict[tuple[str, str], tuple[float, int]]:
         """The points and games of each player against each opponent that it has met."""

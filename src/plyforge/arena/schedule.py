@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from plyforge.arena.games import Fixture, PlayedGame
-from plyforge.arena.openings import Book
+from plyforge.arena.games import PlayedGame, ScheduledGame
+from plyforge.arena.openings import OpeningSuite
 from plyforge.core.options import unknown
 from plyforge.errors import OptionError
 
@@ -63,8 +63,8 @@ class Schedule:
         return self.rounds * self._pairings_a_round * math.ceil(self.games / 2)
 
     def fixtures(
-        self, round: int, played: Collection[PlayedGame], book: Book, seed: int
-    ) -> Iterator[Fixture]:
+        self, round: int, played: Collection[PlayedGame], book: OpeningSuite, seed: int
+    ) -> Iterator[ScheduledGame]:
         """One round's games, given those of all earlier rounds. Each pair has its own opening."""
         pairings = self._pairings(round, played, seed)
         pairs = math.ceil(self.games / 2)
@@ -76,7 +76,7 @@ class Schedule:
                 ):
                     pair = place * pairs + game // 2
                     first, second = players[game % 2], players[1 - game % 2]
-                    yield Fixture(next(numbers), round, pair, first, second, book[pair])
+                    yield ScheduledGame(next(numbers), round, pair, first, second, book[pair])
 
     def _pairings(self, round: int, played: Collection[PlayedGame], seed: int) -> list[Pairing]:
         """The first of each pairing starts its odd game, so that turn is shared out."""

@@ -27,7 +27,7 @@ _SCHEMA = (
 )
 
 
-class Store:
+class TournamentStore:
     """`settings` is what makes this event the one it is, and `saved` the games that were found.
 
     A new event has no settings until `begin`.
@@ -49,7 +49,7 @@ class Store:
             raise InputError(f"{path} is damaged") from None
 
     def _read(self) -> None:
-        from plyforge.arena.stored import games_in, settings_in
+        from plyforge.arena.store_validation import games_in, settings_in
 
         query = self._database.execute
         self.settings = settings_in(query("SELECT setting, value FROM event"))
@@ -105,7 +105,7 @@ def _changes(old: dict[str, Any], new: dict[str, Any], within: str = "") -> Iter
 
 
 @contextmanager
-def open_store(folder: Path | None) -> Iterator[Store]:
+def open_store(folder: Path | None) -> Iterator[TournamentStore]:
     """The store in a folder, kept from other runs meanwhile; without a folder, one in memory."""
     path = Path(folder or "", FILE_NAME)
     try:
@@ -116,7 +116,7 @@ def open_store(folder: Path | None) -> Iterator[Store]:
                 stack.enter_context(folder_lock(folder, "tournament"))
                 database = databases.connect(path, isolation_level=None)
             stack.enter_context(closing(database))
-            yield Store(database, path)
+            yield TournamentStore(database, path)
     except sqlite3.Error as error:
         is_damaged = type(error) is sqlite3.DatabaseError
         raise (InputError if is_damaged else PlyforgeError)(f"cannot use {path}: {error}") from None
@@ -127,7 +127,7 @@ def read_store(folder: Path) -> tuple[dict[str, Any], list[PlayedGame]]:
     path = folder.absolute() / FILE_NAME
     try:
         with databases.reading(path) as database:
-            store = Store(database, path)
+            store = TournamentStore(database, path)
             if not store.settings:
                 raise InputError(f"the event in {folder} has not begun")
             return store.settings, store.saved

@@ -13,14 +13,14 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 
-from plyforge.arena.bench import Bench, Conditions
-from plyforge.arena.games import Fixture, PlayedGame
+from plyforge.arena.game_runner import GameRunner, RunnerConfig
+from plyforge.arena.games import PlayedGame, ScheduledGame
 from plyforge.errors import PlyforgeError
 from plyforge.players.bots.host import pickled, private_streams, unpickled
-from plyforge.protocols.child import Child
 from plyforge.protocols.faults import PlayerFault
+from plyforge.protocols.process.child import ChildProcess
 
-ATTEMPTS = 4
+MAX_ATTEMPTS = 4
 # Ctrl-C cannot break an endless wait on Windows.
 _WAKE_SECONDS = 0.5
 
@@ -28,7 +28,9 @@ _log = logging.getLogger("plyforge")
 
 
 def in_parallel(
-    submit: Callable[[Fixture], Future[PlayedGame]], jobs: int, fixtures: Iterable[Fixture]
+    submit: Callable[[ScheduledGame], Future[PlayedGame]],
+    jobs: int,
+    fixtures: Iterable[ScheduledGame],
 ) -> Iterator[PlayedGame]:
     """Keep `jobs` games going, and yield each as it ends."""
     running: set[Future[PlayedGame]] = set()
@@ -45,22 +47,22 @@ def in_parallel(
     yield from until_fewer_than(1)
 
 
-class Workers:
+class WorkerPool:
     """A worker that dies is replaced, and its game is played again from the start."""
 
-    def __init__(self, conditions: Conditions, jobs: int) -> None:
+    def __init__(self, conditions: RunnerConfig, jobs: int) -> None:
         self._conditions = conditions
         self._jobs = jobs
         self._threads = ThreadPoolExecutor(jobs, "plyforge-worker")
-        self._children: dict[int, Child] = {}  # by the thread that waits on each
+        self._children: dict[int, ChildProcess] = {}  # by the thread that waits on each
         self._hiring = threading.Lock()
         self._closed = False
 
-    def play_all(self, fixtures: Iterable[Fixture]) -> Iterator[PlayedGame]:
+    def play_all(self, fixtures: Iterable[ScheduledGame]) -> Iterator[PlayedGame]:
         return in_parallel(lambda f: self._threads.submit(self._play, f), self._jobs, fixtures)
 
-    def _play(self, fixture: Fixture) -> PlayedGame:
-        for _ in range(ATTEMPTS):
+    def _play(self, fixture: ScheduledGame) -> PlayedGame:
+        for _ in range(MAX_ATTEMPTS):
             child = self._child()
             child.send(pickled(fixture))
             try:
@@ -72,9 +74,9 @@ class Workers:
             if isinstance(answer, Exception):
                 raise answer
             return answer
-        raise PlyforgeError(f"game {fixture.number} ended {ATTEMPTS} workers in a row")
+        raise PlyforgeError(f"game {fixture.number} ended {MAX_ATTEMPTS} workers in a row")
 
-    def _child(self) -> Child:
+    def _child(self) -> ChildProcess:
         with self._hiring:
             if self._closed:
                 raise PlyforgeError("the event has stopped")
@@ -92,16 +94,16 @@ class Workers:
         self._threads.shutdown(cancel_futures=True)
 
 
-def _start_worker() -> Child:
+def _start_worker() -> ChildProcess:
     """The worker imports from where we do, wherever that was set."""
     start = f"import sys; sys.path[:] = {sys.path!r}; import {__name__} as worker; worker.serve()"
-    return Child([sys.executable, "-c", start], "a worker", output_limit=sys.maxsize)
+    return ChildProcess([sys.executable, "-c", start], "a worker", output_limit=sys.maxsize)
 
 
 def serve() -> None:
     """Be a worker."""
     requests, replies = private_streams()
-    with closing(Bench(unpickled(next(requests)))) as bench:
+    with closing(GameRunner(unpickled(next(requests)))) as bench:
         for line in requests:
             answer: PlayedGame | Exception
             try:

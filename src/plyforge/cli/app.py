@@ -14,7 +14,7 @@ import typer
 
 import plyforge
 from plyforge.cli import commands
-from plyforge.cli.output import FORESEEN, complain, show_log
+from plyforge.cli.output import EXPECTED_ERRORS, report_error, show_log
 
 
 def main() -> None:
@@ -22,12 +22,12 @@ def main() -> None:
     prepare_streams()
     try:
         _application()(prog_name="plyforge")
-    except FORESEEN as error:
+    except EXPECTED_ERRORS as error:
         try:
             sys.stdout.flush()
         except OSError:  # the interpreter would try again as it exits, and change the status
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1 if isinstance(error, BrokenPipeError) else complain(error))
+        sys.exit(1 if isinstance(error, BrokenPipeError) else report_error(error))
 
 
 def prepare_streams() -> None:

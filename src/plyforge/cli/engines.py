@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Any, NoReturn
 
-from plyforge.cli.output import FORESEEN, complain, show_log
+from plyforge.cli.output import EXPECTED_ERRORS, report_error, show_log
 from plyforge.players.engine import run_engine
 
 
@@ -38,6 +38,6 @@ def serve_and_exit(game: str, player: str = "best", **options: Any) -> NoReturn:
         run_engine(game, player, **options)
     except KeyboardInterrupt:
         status = 1
-    except FORESEEN as error:
-        status = complain(error)
+    except EXPECTED_ERRORS as error:
+        status = report_error(error)
     os._exit(status)

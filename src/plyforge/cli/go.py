@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 import plyforge as pf
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 
 if TYPE_CHECKING:
     from plyforge.core.compiled import CompiledState
@@ -59,7 +59,9 @@ def asked(state: CompiledState, count: Count) -> Count:
     return counting.count(state.agree(dead))
 
 
-def problem_in(setup: Setup, game: pf.Game, target: str | None) -> tuple[CompiledState, str] | None:
+def problem_in(
+    setup: PositionOptions, game: pf.Game, target: str | None
+) -> tuple[CompiledState, str] | None:
     """A position and its target, if one is named or marked.
 
     A problem's moves are its answer, so unless told where, it starts at the mark.
@@ -78,7 +80,7 @@ def problem_in(setup: Setup, game: pf.Game, target: str | None) -> tuple[Compile
     return cast("CompiledState", state), target
 
 
-def _record_of(setup: Setup, game: pf.Game) -> GameRecord | None:
+def _record_of(setup: PositionOptions, game: pf.Game) -> GameRecord | None:
     from plyforge.records import parse_records, read_record
 
     if setup.record is not None and setup.position is None:

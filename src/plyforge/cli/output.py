@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from plyforge.errors import InputError, PlyforgeError
 
-FORESEEN = (PlyforgeError, OSError, MemoryError)
+EXPECTED_ERRORS = (PlyforgeError, OSError, MemoryError)
 """The errors that get a message and no traceback."""
 
 
@@ -21,7 +21,7 @@ def show_log() -> None:
     logging.getLogger("plyforge").setLevel(logging.INFO)
 
 
-def complain(error: Exception) -> int:
+def report_error(error: Exception) -> int:
     """Say what went wrong, and return the exit status."""
     cause = str(error) or "out of memory"
     if isinstance(error, OSError) and error.strerror:

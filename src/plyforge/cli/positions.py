@@ -19,7 +19,7 @@ from plyforge.errors import InputError
 
 
 @dataclass(frozen=True)
-class Setup:
+class PositionOptions:
     """As the type of a command's parameter, this gives the command all these options."""
 
     position: Annotated[
@@ -49,7 +49,7 @@ class Setup:
     def state(self, game: pf.Game) -> pf.State:
         if self.record is not None:
             start = self._state_in_record(game, self.record)
-        elif self != Setup(self.position, moves=self.moves):
+        elif self != PositionOptions(self.position, moves=self.moves):
             raise InputError(
                 "--number, --move, --ply and --encoding are for a record, so add --record FILE"
             )
@@ -79,7 +79,7 @@ class Setup:
         if batch is None:
             respond(self.state(game))
             return
-        if self != Setup(moves=self.moves):
+        if self != PositionOptions(moves=self.moves):
             raise InputError("--batch gives the positions, so it cannot go with another position")
         bad = 0
         for number, line in _lines(batch):

@@ -15,7 +15,7 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from plyforge.arena import tables
-from plyforge.arena.entrants import HUMAN, enter
+from plyforge.arena.entrants import HUMAN, read_entrants
 from plyforge.arena.results import Results
 from plyforge.cli.columns import table_text
 from plyforge.core.game import Outcome
@@ -43,7 +43,7 @@ def summary(results: Results, out: Path | None) -> str:
 @contextmanager
 def following(players: Sequence[str], out: Path | None) -> Iterator[Callable[[Results], None]]:
     """Show an event's progress on standard error, and its standings if it is interrupted."""
-    entrants = enter(players, on_skip=lambda path, cause: None)  # the event lists them
+    entrants = read_entrants(players, on_skip=lambda path, cause: None)  # the event lists them
     progress = _Progress(any(entrant.spec.kind == HUMAN for entrant in entrants))
     try:
         with redirect_stdout(sys.stderr), closing(progress):  # Ray prints to stdout

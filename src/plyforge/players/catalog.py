@@ -50,9 +50,9 @@ KINDS = {
         "baselines:Tactician", "takes a win, blocks a threat, else plays at random"
     ),
     "py": PlayerKind("bots:make", "a Python bot", "FILE"),
-    "uci": PlayerKind("outside:make_uci", "a UCI chess engine", "COMMAND", only_in="chess"),
-    "usi": PlayerKind("outside:make_usi", "a USI shogi engine", "COMMAND", only_in="shogi"),
-    "gtp": PlayerKind("outside:make_gtp", "a GTP engine", "COMMAND"),
+    "uci": PlayerKind("external:make_uci", "a UCI chess engine", "COMMAND", only_in="chess"),
+    "usi": PlayerKind("external:make_usi", "a USI shogi engine", "COMMAND", only_in="shogi"),
+    "gtp": PlayerKind("external:make_gtp", "a GTP engine", "COMMAND"),
 }
 
 
@@ -83,9 +83,9 @@ def player(spec: str, game: Game | str, /, **options: object) -> Player:
     made.caps = caps if made.caps == Limits() else made.caps.within(caps)
     if book:
         from plyforge.players.books.library import open_book
-        from plyforge.players.books.player import WithBook
+        from plyforge.players.books.player import BookPlayer
 
-        return WithBook(made, open_book(game, None if book is True else book), seed)
+        return BookPlayer(made, open_book(game, None if book is True else book), seed)
     return made
 
 

@@ -6,8 +6,8 @@ import plyforge
 from plyforge.core.specs import parse_spec
 from plyforge.errors import OptionError
 from plyforge.protocols.console import Console, standard_streams
-from plyforge.protocols.seat import Makers, Seat
-from plyforge.protocols.server import MAX_LAG_SECONDS, Server
+from plyforge.protocols.server import MAX_LAG_SECONDS, EngineServer
+from plyforge.protocols.session import EngineSession, Factories
 from plyforge.protocols.uci.dialect import UCI, USI
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _DIALECTS = {dialect.game: dialect for dialect in (UCI, USI)}
 # Looking either name up imports it, so that is left until the call.
-MAKERS = Makers(
+FACTORIES = Factories(
     lambda *given, **options: plyforge.game(*given, **options),
     lambda *given, **options: plyforge.player(*given, **options),
 )
@@ -32,22 +32,22 @@ def run_engine(
     if lag is not None and not 0 <= lag <= MAX_LAG_SECONDS:
         raise OptionError(f"lag must be from 0 to {MAX_LAG_SECONDS} seconds, not {lag:g}")
     game = game if isinstance(game, str) else game.spec
-    seat = Seat(MAKERS, game, player, options)
+    session = EngineSession(FACTORIES, game, player, options)
     # A carriage return ends a line in UCI, and is dropped in GTP.
     with standard_streams(newline=None if _kind(game) in _DIALECTS else "\n") as console:
-        server_for(console, seat, lag).serve()
+        server_for(console, session, lag).serve()
 
 
-def server_for(console: Console, seat: Seat, lag: float | None = None) -> Server:
+def server_for(console: Console, session: EngineSession, lag: float | None = None) -> EngineServer:
     """Only the one that is needed is imported, since a greeting is waiting."""
-    kind = _kind(seat.game_spec)
+    kind = _kind(session.game_spec)
     if kind in _DIALECTS:
         from plyforge.protocols.uci.server import UciServer
 
-        return UciServer(console, seat, _DIALECTS[kind], lag)
+        return UciServer(console, session, _DIALECTS[kind], lag)
     from plyforge.protocols.gtp.server import GtpServer
 
-    return GtpServer(console, seat, is_go=kind == "go", lag=lag)
+    return GtpServer(console, session, is_go=kind == "go", lag=lag)
 
 
 def _kind(game: str) -> str:

@@ -13,11 +13,11 @@ from plyforge.core.game import Game, State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import MoveError
-from plyforge.protocols.child import Child
+from plyforge.protocols.process.child import ChildProcess
 
 
 @dataclass(frozen=True)
-class Patience:
+class EngineTimeouts:
     """The seconds after which an engine counts as hung."""
 
     greeting: float = 30.0
@@ -25,22 +25,22 @@ class Patience:
     overtime: float = 5.0  # after its time has run out
 
     @classmethod
-    def of(cls, timeout: float | None) -> "Patience":
+    def of(cls, timeout: float | None) -> "EngineTimeouts":
         return cls() if timeout is None else cls(timeout, timeout, min(timeout, cls.overtime))
 
 
-class OutsideEngine(Player):
+class ExternalEngine(Player):
     """A program that plays. It starts in `prepare`, and starts afresh after a `PlayerFault`."""
 
-    def __init__(self, game: Game, command: Sequence[str], patience: Patience) -> None:
+    def __init__(self, game: Game, command: Sequence[str], timeouts: EngineTimeouts) -> None:
         super().__init__(game)
         self.command = command
-        self.patience = patience
+        self.timeouts = timeouts
         self.log: Path | None = None
         """The file that the conversation and the engine's standard error are added to."""
         self.identity = ""
         """What the engine calls itself."""
-        self._child: Child | None = None
+        self._child: ChildProcess | None = None
 
     @abstractmethod
     def _greet(self) -> None:
@@ -55,7 +55,7 @@ class OutsideEngine(Player):
     def prepare(self) -> None:
         if self._child is None:
             self.game.start().legal_moves()
-            self._child = Child(self.command, self.name, log=self.log, transcript=True)
+            self._child = ChildProcess(self.command, self.name, log=self.log, transcript=True)
             with self._conversation():
                 self._greet()
                 self._begin_game()

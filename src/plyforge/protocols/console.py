@@ -74,7 +74,7 @@ def standard_streams(newline: str | None) -> Iterator[Console]:
             os.close(saved)
 
 
-class Worker:
+class JobQueue:
     """Runs jobs in order on a thread that, unlike an executor's, does not hold up an exit."""
 
     def __init__(self) -> None:
@@ -99,6 +99,6 @@ class Worker:
                 future.set_exception(error)
 
 
-def one_line(error: Exception) -> str:
+def error_line(error: Exception) -> str:
     """An error's message, fit to pass on inside a protocol."""
     return " ".join(str(error).split())[:400] or type(error).__name__

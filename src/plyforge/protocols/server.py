@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from plyforge.core.analysis import Analysis, Score
 from plyforge.core.limits import USUAL_MOVES_LEFT, Clock
-from plyforge.protocols.console import Console, Worker
-from plyforge.protocols.seat import Seat
+from plyforge.protocols.console import Console, JobQueue
+from plyforge.protocols.session import EngineSession
 
 # Kept back from a clock, for a move's way to a GUI on the same machine.
 LOCAL_LAG_SECONDS = 0.03
@@ -19,13 +19,13 @@ _HEAD_START_SECONDS = 0.02
 _LEAVING_SECONDS = 2.0
 
 
-class Server(ABC):
-    """The calling thread reads commands. Only the worker touches the seat, in the order asked."""
+class EngineServer(ABC):
+    """The calling thread reads commands. Only the worker touches the session, in the order asked."""
 
-    def __init__(self, console: Console, seat: Seat) -> None:
+    def __init__(self, console: Console, session: EngineSession) -> None:
         self.console = console
-        self.seat = seat
-        self.worker = Worker()
+        self.session = session
+        self.worker = JobQueue()
         self.has_quit = False
         self.opened = self.worker.submit(self._open)
         self._warmed = self.worker.submit(self._warm_up)
@@ -52,7 +52,7 @@ class Server(ABC):
                 self.end(is_patient=True)
         finally:
             self.end(is_patient=False)
-            closed = self.worker.submit(self.seat.close)
+            closed = self.worker.submit(self.session.close)
             self.worker.retire()
             wait([closed if self._warmed.done() else self.opened], _LEAVING_SECONDS)
         for start in (self.opened, self._warmed):
@@ -64,12 +64,12 @@ class Server(ABC):
 
     def _open(self) -> None:
         time.sleep(_HEAD_START_SECONDS)
-        self.seat.open()
+        self.session.open()
 
     def _warm_up(self) -> None:
         try:
             self.opened.result()
-            self.seat.player.prepare()
+            self.session.player.prepare()
             self.begin()
         except Exception as error:
             self.console.break_off(error)

@@ -15,7 +15,7 @@ from typing import Self
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.core.specs import parse_spec
-from plyforge.players.books.player import WithBook
+from plyforge.players.books.player import BookPlayer
 from plyforge.review.model import LEAST_COSTS, Unit
 
 USUAL_SECONDS = 0.25
@@ -49,7 +49,9 @@ class ReviewEngine:
     def of(cls, player: Player, limits: Limits, effort: float = 1.0) -> Self:
         """Without `limits`, or any of the player's own, it does `effort` times the usual work."""
         name, caps = player.name, player.caps
-        player = player.searcher if isinstance(player, WithBook) else player  # books give no scores
+        player = (
+            player.searcher if isinstance(player, BookPlayer) else player
+        )  # books give no scores
         player.prepare()
         nodes = _usual_nodes(player)
         if limits != Limits() or caps != Limits():

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 from typing import Literal
 
-from plyforge.arena.clocks import Clocks, TimeControl, fallen_flag
+from plyforge.arena.time_control import Clocks, TimeControl, timeout_outcome
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, Outcome, Side, State
 from plyforge.diagrams.views import toggle_dead
@@ -144,7 +144,7 @@ class CasualGame:
         if self.phase == "over":
             raise InputError("the game is over")
         if reason == "time":
-            return replace(self, ending=fallen_flag(self.state, side), thought=self.allowance)
+            return replace(self, ending=timeout_outcome(self.state, side), thought=self.allowance)
         return replace(self, ending=Outcome(SIDES[side == "first"], reason))
 
     def _require(self, phase: Phase) -> None:

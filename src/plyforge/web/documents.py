@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from plyforge.arena.clocks import TimeControl
+from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Outcome, Side
 from plyforge.core.options import Value
 

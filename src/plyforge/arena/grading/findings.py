@@ -10,7 +10,7 @@ from plyforge.protocols.faults import PlayerFault
 LOADS = "loads"
 
 
-class Failed(Exception):
+class CheckFailed(Exception):
     """A check's complaint, in a line, and perhaps a board that shows it."""
 
     def __init__(self, detail: str, board: str = "") -> None:
@@ -52,7 +52,7 @@ def run_checks(checks: Mapping[str, Callable[[], None]]) -> list[Finding]:
             continue
         try:
             check()
-        except (Failed, PlayerFault) as error:
+        except (CheckFailed, PlayerFault) as error:
             fault = error if isinstance(error, PlayerFault) else error.__cause__
             is_hopeless = name == LOADS or getattr(fault, "reason", None) in ("time", "flood")
             findings.append(

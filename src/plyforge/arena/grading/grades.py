@@ -5,13 +5,13 @@ from contextlib import AbstractContextManager, nullcontext
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from plyforge.arena.clocks import TimeControl
-from plyforge.arena.entrants import Entrant, enter, log_skip
+from plyforge.arena.entrants import Entrant, log_skip, read_entrants
 from plyforge.arena.grading.findings import Finding, Grade
-from plyforge.arena.grading.play import Exam
-from plyforge.arena.grading.trees import TreeExam
+from plyforge.arena.grading.play import PlayGrader
+from plyforge.arena.grading.trees import TreeGrader
 from plyforge.arena.names import log_name
 from plyforge.arena.reports import Row, write_csv
+from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game
 from plyforge.core.options import Options
 from plyforge.core.text import printable
@@ -19,7 +19,7 @@ from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.games.catalog import as_game
 from plyforge.outputs import check_reports, has_checksums, writing_reports
-from plyforge.players.bots.player import DEFAULT_SECONDS, Bot, bot_file, take_megabytes
+from plyforge.players.bots.player import DEFAULT_SECONDS, BotPlayer, bot_file, take_megabytes
 from plyforge.players.bots.process import BotProcess
 from plyforge.players.catalog import player
 
@@ -48,7 +48,7 @@ def grade(
     with each grade as it is ready.
     """
     skipped: list[tuple[Path, str]] = []
-    entrants = enter(players, lambda path, cause: skipped.append((path, cause)))
+    entrants = read_entrants(players, lambda path, cause: skipped.append((path, cause)))
     seconds = TimeControl.read(None, time, None).per_move
     if jobs < 1:
         raise OptionError(f"jobs must be at least 1, not {jobs}")
@@ -92,12 +92,12 @@ def _unwritable(folder: Path, error: OSError) -> InputError:
 
 
 def _of_play(game: Game | str, seconds: float | None, seed: int) -> _Examiner:
-    exam = Exam(as_game(game), seconds, seed)
+    exam = PlayGrader(as_game(game), seconds, seed)
 
     def examine(entrant: Entrant, log: Path | None) -> list[Finding]:
         own_seed = entrant.spec.options.get("seed", seed)
         with player(str(entrant.spec), exam.game, name=entrant.name, seed=own_seed) as bot:
-            if isinstance(bot, Bot):
+            if isinstance(bot, BotPlayer):
                 bot.log = bot.log or log
             return exam.findings(bot)
 
@@ -105,7 +105,7 @@ def _of_play(game: Game | str, seconds: float | None, seed: int) -> _Examiner:
 
 
 def _of_trees(seconds: float | None, seed: int) -> _Examiner:
-    exam = TreeExam(seconds or DEFAULT_SECONDS, seed)
+    exam = TreeGrader(seconds or DEFAULT_SECONDS, seed)
 
     def examine(entrant: Entrant, log: Path | None) -> list[Finding]:
         if not (entrant.is_bot and entrant.spec.value):

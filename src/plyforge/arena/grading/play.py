@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from plyforge.arena.grading.findings import LOADS, Failed, Finding, run_checks
+from plyforge.arena.grading.findings import LOADS, CheckFailed, Finding, run_checks
 from plyforge.arena.grading.puzzles import Puzzle, blocking_moves, puzzles, winning_moves
 from plyforge.core.game import SIDES, Game, Side, State
 from plyforge.core.player import Player
@@ -22,7 +22,7 @@ _GAMES_WITH_TACTICIAN = 20
 _LOSSES_FORGIVEN = 4
 
 
-class Exam:
+class PlayGrader:
     """The same positions and opponents for every bot. `seconds` is the limit on a move."""
 
     def __init__(self, game: Game, seconds: float | None, seed: int) -> None:
@@ -38,9 +38,9 @@ class Exam:
 
 
 class _Sitting:
-    """One bot's exam. Each check raises `Failed` with the game or position that shows it."""
+    """One bot's exam. Each check raises `CheckFailed` with the game or position that shows it."""
 
-    def __init__(self, exam: Exam, bot: Player) -> None:
+    def __init__(self, exam: PlayGrader, bot: Player) -> None:
         self._exam = exam
         self._game = exam.game
         self._bot = bot
@@ -64,7 +64,7 @@ class _Sitting:
         try:
             return self._bot.analyze(state, time=self._exam.seconds).move
         except PlayerFault as fault:
-            raise Failed(f"{fault}, {_after(state)}", state.draw()) from fault
+            raise CheckFailed(f"{fault}, {_after(state)}", state.draw()) from fault
 
     def _solve(self, puzzles: list[Puzzle], merit: str) -> None:
         for state, answers in puzzles:
@@ -72,7 +72,7 @@ class _Sitting:
             if (move := self._move(state)) not in answers:
                 side = self._game.side_name(state.to_move)
                 detail = f"as {side} {_after(state)} it played {move}, but {answers[0]} {merit}"
-                raise Failed(detail + _NUMBERING.get(self._game.name, ""), state.draw())
+                raise CheckFailed(detail + _NUMBERING.get(self._game.name, ""), state.draw())
 
     def _try_every_line(self, state: State, side: Side) -> None:
         if state.outcome is not None:
@@ -116,9 +116,9 @@ class _Sitting:
             state, plies = state.play(move), plies + 1
         return state, side
 
-    def _failure(self, end: State, side: Side, against: str) -> Failed:
+    def _failure(self, end: State, side: Side, against: str) -> CheckFailed:
         result = f"{'lost' if winner(end) else 'only drew'} as {self._game.side_name(side)}"
-        return Failed(f"{result}{against}: {_line(end)}", end.draw())
+        return CheckFailed(f"{result}{against}: {_line(end)}", end.draw())
 
 
 def _is_lost(end: State, side: Side) -> bool:

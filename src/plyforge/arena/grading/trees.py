@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from plyforge import textbook
-from plyforge.arena.grading.findings import LOADS, Failed, Finding, run_checks
+from plyforge.arena.grading.findings import LOADS, CheckFailed, Finding, run_checks
 from plyforge.players.bots.process import BotProcess
 from plyforge.protocols.faults import PlayerFault
 
@@ -31,7 +31,7 @@ class _Case(NamedTuple):
         return f"solve({text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + '...'})"
 
 
-class TreeExam:
+class TreeGrader:
     """The same trees for every student, smallest first so that the simplest failure is shown."""
 
     def __init__(self, seconds: float, seed: int) -> None:
@@ -47,13 +47,13 @@ class TreeExam:
         def load() -> None:
             with start() as process:
                 if "solve" not in process.functions:
-                    raise Failed("defines no function solve(tree)")
+                    raise CheckFailed("defines no function solve(tree)")
 
         def check_values() -> None:
             with start() as process:
                 for case, value, _ in self._answers(process):
                     if value != case.value:
-                        raise Failed(f"{case} gave the value {value}, not {case.value}")
+                        raise CheckFailed(f"{case} gave the value {value}, not {case.value}")
 
         def check_leaves() -> None:
             with start() as process:
@@ -68,7 +68,7 @@ class TreeExam:
         with _blaming(case):
             used = process.leaves_used(self._seconds, _with_cut_leaves_as_text(case.tree))
         if used:
-            raise Failed(
+            raise CheckFailed(
                 f"{case} counted {leaves} leaves, but used {used} that alpha-beta cuts off"
             )
 
@@ -80,7 +80,7 @@ class TreeExam:
                 case [int() | float() as value, int() as leaves]:
                     yield case, value, leaves
                 case _:
-                    raise Failed(f"{case} returned {returned.shown}, not (value, leaves)")
+                    raise CheckFailed(f"{case} returned {returned.shown}, not (value, leaves)")
 
 
 @contextmanager
@@ -88,16 +88,18 @@ def _blaming(case: _Case) -> Iterator[None]:
     try:
         yield
     except PlayerFault as fault:
-        raise Failed(f"{fault}, in {case}") from fault
+        raise CheckFailed(f"{fault}, in {case}") from fault
 
 
 def _judge_count(case: _Case, leaves: float) -> None:
     if leaves > case.leaves:
-        raise Failed(f"{case} read {leaves} leaves, where alpha-beta reads {case.leaves}")
+        raise CheckFailed(f"{case} read {leaves} leaves, where alpha-beta reads {case.leaves}")
     # The proofs of "at least" and of "at most" the value share exactly one leaf.
     fewest = sum(_proof_size(case.tree, case.value, sign, sign > 0) for sign in (1, -1)) - 1
     if leaves < fewest:
-        raise Failed(f"{case} counted {leaves} leaves, but no search can do with under {fewest:g}")
+        raise CheckFailed(
+            f"{case} counted {leaves} leaves, but no search can do with under {fewest:g}"
+        )
 
 
 def _proof_size(tree: Tree, value: int, sign: int, provers_turn: bool) -> float:

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Option
 
 import plyforge as pf
+from plyforge.cli.analysis import board_rows, candidate_rows
 from plyforge.cli.arguments import (
     Batch,
     Depth,
@@ -22,9 +23,8 @@ from plyforge.cli.arguments import (
 )
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 from plyforge.cli.remarks import opening_of, opening_rows, reason_rows
-from plyforge.cli.study import board_rows, candidate_rows
 from plyforge.core.limits import Limits
 
 _QUIET_SECONDS = 0.02  # iterations that end sooner scroll by too fast to be worth showing
@@ -32,7 +32,7 @@ _QUIET_SECONDS = 0.02  # iterations that end sooner scroll by too fast to be wor
 
 def command(
     game: GameSpec,
-    setup: Setup,
+    setup: PositionOptions,
     player: PlayerSpec = "best",
     time: Seconds = None,
     depth: Depth = None,

@@ -8,12 +8,12 @@ from typer import Argument, Option
 import plyforge as pf
 from plyforge.cli.arguments import Force, GameSpec, Json
 from plyforge.cli.output import emit
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 
 
 def command(
     game: GameSpec,
-    setup: Setup,
+    setup: PositionOptions,
     files: Annotated[
         list[Path] | None,
         Argument(
@@ -39,7 +39,7 @@ def command(
     is_changed = out is not None or plies is not None or min_weight != 0
     if is_changed and not files:
         raise pf.OptionError("name the files to build the book from")
-    if out is not None and setup != Setup():
+    if out is not None and setup != PositionOptions():
         raise pf.OptionError("--out builds the whole book, so it cannot go with a position")
     state = setup.state(rules)
     if not is_changed and len(files) < 2:

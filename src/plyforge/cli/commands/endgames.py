@@ -13,7 +13,7 @@ from typer import Option
 import plyforge as pf
 from plyforge.cli.arguments import Batch, GameSpec, Json
 from plyforge.cli.output import emit
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 
 if TYPE_CHECKING:
     from plyforge.solve.endgames import Endgames
@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_REDRAWS, _SECONDS_BETWEEN_LINES = 0.1, 5.0
 
 def command(
     game: GameSpec,
-    setup: Setup,
+    setup: PositionOptions,
     pieces: Annotated[
         int | None, Option(metavar="N", help="Build the tables for up to this many pieces.")
     ] = None,
@@ -55,7 +55,7 @@ def command(
     else:
         with _progress() as show:
             tables = build_endgames(rules, pieces, folder, threads=threads, on_progress=show)
-    if batch is None and setup == Setup():
+    if batch is None and setup == PositionOptions():
         _list(tables, as_json)
     else:
         setup.answer(rules, batch, as_json, lambda state: _look_up(tables, state, as_json))

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import plyforge as pf
 from plyforge.cli.arguments import Depth, Force, Json, Nodes, Seconds, Seed
 from plyforge.cli.output import emit
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 from plyforge.outputs import check_output, write_report
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def command(
     game: Annotated[
         str, Argument(metavar="GAME", help='A game, or a nested list such as "[[3,5],[2,9]]".')
     ],
-    setup: Setup,
+    setup: PositionOptions,
     search: Annotated[
         str, Option("--search", "--player", metavar="NAME", help="alphabeta or mcts.")
     ] = "alphabeta",
@@ -66,8 +66,8 @@ def command(
     emit(as_json, explained.to_json(), f"{board}{explained}")
 
 
-def _tree(text: str, setup: Setup) -> Nested:
-    if setup != Setup():
+def _tree(text: str, setup: PositionOptions) -> Nested:
+    if setup != PositionOptions():
         raise pf.InputError("a nested list is searched from its root; it takes no position")
     try:
         tree: Nested = json.loads(text)

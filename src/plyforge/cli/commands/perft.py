@@ -8,13 +8,13 @@ from typer import Argument, Option
 import plyforge as pf
 from plyforge.cli.arguments import Batch, GameSpec, Json
 from plyforge.cli.output import emit
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 
 
 def command(
     game: GameSpec,
     depth: Annotated[int, Argument(metavar="DEPTH", help="The length of the paths, in plies.")],
-    setup: Setup,
+    setup: PositionOptions,
     divide: Annotated[bool, Option("--divide", help="Also count by first move.")] = False,
     batch: Batch = None,
     as_json: Json = False,

@@ -8,13 +8,13 @@ from typer import Option
 
 import plyforge as pf
 from plyforge.cli.arguments import Depth, Eco, Force, GameSpec, Nodes, Seconds, Seed, Threads
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 from plyforge.outputs import check_output
 
 
 def command(
     game: GameSpec,
-    setup: Setup,
+    setup: PositionOptions,
     vs: Annotated[
         str, Option(metavar="PLAYER", help="Such as level:3, or `human` for a friend.")
     ] = "best",
@@ -36,14 +36,14 @@ def command(
     force: Force = False,
 ) -> None:
     """Play a game in the terminal."""
-    from plyforge.cli.table import Table
+    from plyforge.cli.terminal_game import TerminalGame
     from plyforge.core.limits import Limits
     from plyforge.records.writing import SUFFIXES
 
     if save is not None:
         check_output(save, SUFFIXES, force=force)
     rules = pf.game(game)
-    state = rules.random_start(Random(seed)) if setup == Setup() else setup.state(rules)
+    state = rules.random_start(Random(seed)) if setup == PositionOptions() else setup.state(rules)
     mine = state.to_move if side is None else rules.side_named(side)
     opponent = None if vs == "human" else pf.player(vs, rules, threads=threads, seed=seed)
-    Table(state, mine, opponent, Limits(time, depth, nodes), save, eco).run()
+    TerminalGame(state, mine, opponent, Limits(time, depth, nodes), save, eco).run()

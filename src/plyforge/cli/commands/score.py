@@ -9,7 +9,7 @@ import plyforge as pf
 from plyforge.cli.arguments import Batch, GameSpec, Json
 from plyforge.cli.go import asked, described, require_go
 from plyforge.cli.output import emit
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 
 if TYPE_CHECKING:
     from plyforge.core.compiled import CompiledState
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def command(
     game: GameSpec,
-    setup: Setup,
+    setup: PositionOptions,
     dead: Annotated[
         str | None,
         Option(metavar='"A B"', help="A stone of every dead chain, if you would rather say."),
@@ -37,7 +37,7 @@ def command(
 
     rules = pf.game(game)
     require_go(rules, "score")
-    if setup == Setup() and batch is None:
+    if setup == PositionOptions() and batch is None:
         raise pf.InputError("give the game to count, with --record FILE or --position TEXT")
     may_ask = batch is None and not as_json and sys.stdin.isatty() and sys.stdout.isatty()
 

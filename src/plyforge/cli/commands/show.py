@@ -6,12 +6,16 @@ import textwrap
 import plyforge as pf
 from plyforge.cli.arguments import Batch, Eco, GameSpec, Json
 from plyforge.cli.output import emit
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 from plyforge.cli.remarks import opening_of, opening_rows
 
 
 def command(
-    game: GameSpec, setup: Setup, eco: Eco = None, batch: Batch = None, as_json: Json = False
+    game: GameSpec,
+    setup: PositionOptions,
+    eco: Eco = None,
+    batch: Batch = None,
+    as_json: Json = False,
 ) -> None:
     """Draw a position, with its legal moves and outcome."""
 

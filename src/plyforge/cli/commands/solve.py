@@ -15,7 +15,7 @@ import plyforge as pf
 from plyforge.cli.arguments import Batch, Force, GameSpec, Json, Nodes, Seconds, Threads
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
-from plyforge.cli.positions import Setup
+from plyforge.cli.positions import PositionOptions
 from plyforge.outputs import check_output
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _METHODS = (
 
 def command(
     game: GameSpec,
-    setup: Setup,
+    setup: PositionOptions,
     method: Annotated[str, Option(metavar="NAME", help=_METHODS)] = "auto",
     target: Annotated[
         str | None,
@@ -90,7 +90,7 @@ def command(
         endgames=endgames,
     )
     if verify is not None:
-        if setup != Setup() or batch or proof or all_moves:
+        if setup != PositionOptions() or batch or proof or all_moves:
             raise pf.InputError(
                 "--verify checks a proof of its own position, and does nothing else"
             )

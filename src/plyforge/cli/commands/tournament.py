@@ -12,7 +12,7 @@ from plyforge.cli.output import emit
 
 
 @dataclass(frozen=True)
-class Settings:
+class TournamentOptions:
     """The keywords of `tournament`."""
 
     games: Annotated[
@@ -70,11 +70,11 @@ def command(
         list[str],
         Argument(metavar="PLAYER...", help="Players, bot files, folders of bots, or human."),
     ],
-    settings: Settings,
+    settings: TournamentOptions,
     as_json: Json = False,
 ) -> None:
     """Play a match or a tournament, and rate the players."""
-    from plyforge.arena.runner import tournament
+    from plyforge.arena.tournament import tournament
     from plyforge.cli.standings import following, summary
 
     with following(players, settings.out) as on_update:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plyforge.arena.adjudication import Adjudication
-from plyforge.arena.clocks import TimeControl
-from plyforge.arena.games import Fixture
-from plyforge.arena.openings import Book, random_openings
+from plyforge.arena.games import ScheduledGame
+from plyforge.arena.openings import OpeningSuite, random_openings
 from plyforge.arena.referee import Referee
+from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game
 from plyforge.core.player import Player
 from plyforge.learn.checkpoints import Arrays
@@ -35,7 +35,7 @@ class Matches(ExitStack):
     def __init__(self, game: Game, matches: Sequence[Match], seed: int) -> None:
         super().__init__()
         self._game, self._matches, self._seed = game, matches, seed
-        self._book = Book(random_openings(game, seed))
+        self._book = OpeningSuite(random_openings(game, seed))
         self._tallies = np.zeros((len(matches), 3))
         self._players: dict[str, Player] = {}
 
@@ -46,7 +46,7 @@ class Matches(ExitStack):
         index = int(self._tallies[:, _SECONDS].argmin())
         match, number = self._matches[index], int(self._tallies[index, _GAMES])
         sides = (match.old, match.new) if number % 2 else (match.new, match.old)
-        fixture = Fixture(number + 1, 1, number // 2, *sides, self._book[number // 2])
+        fixture = ScheduledGame(number + 1, 1, number // 2, *sides, self._book[number // 2])
         played = Referee(self._game, fixture, TimeControl(), Adjudication()).play(self._seat)
         self._tallies[index] += 1, played.points(match.new), sum(played.seconds)
         return len(played.moves), {}

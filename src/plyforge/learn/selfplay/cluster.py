@@ -8,8 +8,8 @@ import logging
 import time
 from typing import Any
 
-from plyforge.arena.cluster import Connection
-from plyforge.arena.workers import ATTEMPTS
+from plyforge.arena.cluster import RayConnection
+from plyforge.arena.workers import MAX_ATTEMPTS
 from plyforge.errors import PlyforgeError
 from plyforge.learn.halting import Halt
 from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult, run_actor
@@ -25,7 +25,7 @@ class RayBackend:
     is_remote = True
 
     def __init__(self, address: str, most: int | None) -> None:
-        self._connection = Connection(address)
+        self._connection = RayConnection(address)
         self._ray = self._connection.ray
         self._task = self._ray.remote(num_cpus=1, max_retries=0)(_play)
         self._most = most
@@ -77,7 +77,7 @@ class RayBackend:
 
     def _note_loss(self, error: Exception) -> None:
         self._losses_in_a_row += 1
-        if self._losses_in_a_row > ATTEMPTS * max(self._cores, len(self._running), 1):
+        if self._losses_in_a_row > MAX_ATTEMPTS * max(self._cores, len(self._running), 1):
             raise PlyforgeError(f"the cluster's workers keep dying: {error}")
         _log.warning("A worker was lost; another will play its games")
 

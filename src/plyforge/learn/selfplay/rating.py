@@ -14,8 +14,8 @@ from typing import cast
 
 import numpy as np
 
-from plyforge.arena.openings import Book, random_openings
-from plyforge.arena.ratings import Sample, rate
+from plyforge.arena.openings import OpeningSuite, random_openings
+from plyforge.arena.ratings import PairResult, rate
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import SIDES
 from plyforge.core.inference import encode_states, move_indices
@@ -44,7 +44,7 @@ class EloEvaluator:
 
     @functools.cached_property
     def _openings(self) -> list[CompiledState]:
-        book = Book(random_openings(self._game, self._seed))
+        book = OpeningSuite(random_openings(self._game, self._seed))
         states = [book[n // 2].state(self._game) for n in range(self._recipe.rating_games)]
         return cast("list[CompiledState]", states)
 
@@ -122,6 +122,6 @@ def _fitted(lines: list[Metrics], anchor: str) -> Metrics:
             wins = round(match["points"] - match["draws"] / 2)
             counts = {1: wins, 0.5: match["draws"], 0: match["games"] - wins - match["draws"]}
             for points, count in counts.items():
-                samples += [Sample(ours, theirs, 1, points)] * count
+                samples += [PairResult(ours, theirs, 1, points)] * count
     elo, low, high = rate(len(numbers), samples, anchor=0)[ours]
     return {"elo": round(elo, 1), "elo_low": round(low, 1), "elo_high": round(high, 1)}

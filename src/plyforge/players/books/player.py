@@ -13,7 +13,7 @@ from plyforge.players.base import PlayerWrapper
 from plyforge.players.books.book import Book
 
 
-class WithBook(PlayerWrapper):
+class BookPlayer(PlayerWrapper):
     """Plays from the book while it can. A request for analysis goes to the search all the same."""
 
     def __init__(self, searcher: Player, book: Book, seed: int) -> None:

@@ -4,6 +4,6 @@
 to `host`, the script that runs the bot's code. This contains mistakes. It is no sandbox.
 """
 
-from plyforge.players.bots.player import Bot, make
+from plyforge.players.bots.player import BotPlayer, make
 
-__all__ = ["Bot", "make"]
+__all__ = ["BotPlayer", "make"]

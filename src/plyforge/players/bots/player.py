@@ -20,7 +20,7 @@ DEFAULT_SECONDS = 5.0
 DEFAULT_MEGABYTES = 1024
 
 
-class Bot(Player):
+class BotPlayer(Player):
     """One process serves game after game; after a fault, `prepare` starts another."""
 
     def __init__(self, config: PlayerConfig) -> None:
@@ -80,4 +80,4 @@ def bot_file(text: str) -> Path:
 
 
 def make(config: PlayerConfig) -> Player:
-    return Bot(config)
+    return BotPlayer(config)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 import plyforge
 from plyforge.core.game import Game, State
 from plyforge.players.bots import host
-from plyforge.protocols.child import Child
 from plyforge.protocols.faults import PlayerFault
+from plyforge.protocols.process.child import ChildProcess
 
 GRACE_SECONDS = 0.1
 LOAD_SECONDS = 20.0
@@ -39,7 +39,7 @@ class BotProcess:
     def __init__(self, path: Path, name: str, megabytes: int, log: Path | None, seed: int) -> None:
         home = Path(plyforge.__file__).parent.parent
         command = [sys.executable, "-P", "-B", host.__file__, str(path), str(megabytes), str(home)]
-        self.child = Child(command, name, log=log, env=os.environ | _ENVIRONMENT)
+        self.child = ChildProcess(command, name, log=log, env=os.environ | _ENVIRONMENT)
         self._known: State | None = None
         self._id: int | None = None
         self._id = self._ask(LOAD_SECONDS, "process_id")

@@ -4,27 +4,27 @@ import re
 
 from plyforge.core.game import SIDES, Side, State
 from plyforge.errors import IllegalMoveError, InputError, OptionError
-from plyforge.protocols.seat import Seat
+from plyforge.protocols.session import EngineSession
 
 _FIXED_SIZES = {"tictactoe": 3, "checkers": 8}
 
 
-class Refusal(InputError):
+class GtpError(InputError):
     """A failed command. The specification gives most of these messages word for word."""
 
 
 def whole(word: str) -> int:
     if not re.fullmatch(r"[0-9]{1,10}", word):
-        raise Refusal("syntax error")
+        raise GtpError("syntax error")
     return int(word)
 
 
-class Board:
+class GtpBoard:
     """A command that fails changes nothing."""
 
-    def __init__(self, seat: Seat) -> None:
-        self.seat = seat
-        self.set_up(seat.game.start())
+    def __init__(self, session: EngineSession) -> None:
+        self.session = session
+        self.set_up(session.game.start())
 
     def set_up(self, state: State) -> None:
         """Begin again from `state`. Its moves can be undone."""
@@ -39,11 +39,11 @@ class Board:
         return self.states[-1]
 
     def clear(self) -> None:
-        self.set_up(self.seat.game.start())
+        self.set_up(self.session.game.start())
 
     def resize(self, width: int, height: int | None) -> None:
         """One number is the side of a square, unless it is the present width."""
-        game = self.seat.game
+        game = self.session.game
         wanted: dict[str, int] = {}
         if {"width", "height"} <= game.options.keys():
             if height or width != game.options["width"]:
@@ -52,7 +52,7 @@ class Board:
             raise OptionError("the board has one size")
         elif "size" in game.options:
             wanted = {"size": width}
-        self.seat.change(game=self.seat.makers.game(game.spec, **wanted))
+        self.session.change(game=self.session.factories.game(game.spec, **wanted))
         self.clear()
 
     def set_komi(self, komi: float) -> None:
@@ -63,15 +63,15 @@ class Board:
             if name.lower() in (colour, colour[0]):
                 return side
         for side in SIDES:
-            if name.lower() == self.seat.game.side_name(side).lower():
+            if name.lower() == self.session.game.side_name(side).lower():
                 return side
-        raise Refusal("syntax error")
+        raise GtpError("syntax error")
 
     def facing(self, side: Side) -> State:
         """The present state, with `side` to move. A claimable draw is the controller's to claim."""
         state = self.state if self.state.outcome is None else self.state.play_on()
         if state.to_move != side and state.outcome is None:
-            raise IllegalMoveError(f"it is {self.seat.game.side_name(state.to_move)}'s turn")
+            raise IllegalMoveError(f"it is {self.session.game.side_name(state.to_move)}'s turn")
         return state
 
     def play(self, side: Side, move: str) -> None:
@@ -82,13 +82,13 @@ class Board:
 
     def undo(self) -> None:
         if len(self.states) == 1:
-            raise Refusal("cannot undo")
+            raise GtpError("cannot undo")
         self.states.pop()
 
     def lead(self) -> float:
         """The first side's winning margin."""
         outcome = self.state.outcome
         if outcome is None:
-            raise Refusal("cannot score")
+            raise GtpError("cannot score")
         sign = {"first": 1, "second": -1, None: 0}[outcome.winner]
         return sign * (outcome.margin or 1)

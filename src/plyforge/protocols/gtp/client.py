@@ -13,8 +13,13 @@ from plyforge.core.game import Game, Side, State
 from plyforge.core.limits import Limits
 from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError
-from plyforge.protocols.client import OutsideEngine, Patience, seconds_allowed, seconds_from_now
-from plyforge.protocols.gtp.clock import TimeControl
+from plyforge.protocols.client import (
+    EngineTimeouts,
+    ExternalEngine,
+    seconds_allowed,
+    seconds_from_now,
+)
+from plyforge.protocols.gtp.clock import TimeSettings
 
 _COLOURS: dict[Side, str] = {"first": "b", "second": "w"}
 _RESPONSE = re.compile(r"([=?])\d*(?:\s+(.*))?")
@@ -24,18 +29,18 @@ _FINE_CLOCK = "kata-time_settings"
 _log = logging.getLogger(__name__)
 
 
-class GtpPlayer(OutsideEngine):
+class GtpPlayer(ExternalEngine):
     """The engine keeps a board of its own, and is told only what it has not yet heard."""
 
-    def __init__(self, game: Game, command: Sequence[str], patience: Patience) -> None:
-        super().__init__(game, command, patience)
+    def __init__(self, game: Game, command: Sequence[str], timeouts: EngineTimeouts) -> None:
+        super().__init__(game, command, timeouts)
         self._known: set[str] = set()
         self._told: list[str] = []  # the commands that have built its board
-        self._overtime: TimeControl | None = None  # what it was told, apart from the main time
+        self._overtime: TimeSettings | None = None  # what it was told, apart from the main time
         self._is_untimed = False
 
     def _greet(self) -> None:
-        self.identity = self._ask("name", self.patience.greeting)[1]
+        self.identity = self._ask("name", self.timeouts.greeting)[1]
         self._known = set(self._ask("list_commands")[1].split())
 
     def _begin_game(self) -> None:
@@ -50,11 +55,11 @@ class GtpPlayer(OutsideEngine):
     def _search(self, request: SearchRequest) -> Analysis:
         state, limits = request.state, request.limits
         colour = _COLOURS[state.to_move]
-        allowed = seconds_allowed(limits) + self.patience.overtime
+        allowed = seconds_allowed(limits) + self.timeouts.overtime
         started = time.perf_counter()
-        self._show(state, min(allowed, self.patience.untimed))
+        self._show(state, min(allowed, self.timeouts.untimed))
         self._set_clock(limits, colour)
-        seconds = self.patience.untimed if allowed == math.inf else allowed
+        seconds = self.timeouts.untimed if allowed == math.inf else allowed
         answer = self._require(f"genmove {colour}", seconds)
         spent = time.perf_counter() - started
         if answer.lower() == "resign":
@@ -75,10 +80,10 @@ class GtpPlayer(OutsideEngine):
         """All that it takes to bring any board to `state`."""
         history = state.history()
         if self.game.name == "go":
-            from plyforge.protocols.gtp import go_setup
+            from plyforge.protocols.gtp.go import client
 
-            history = go_setup.since_last_edit(history)
-            setup = go_setup.setup_commands(history, self._known)
+            history = client.since_last_edit(history)
+            setup = client.setup_commands(history, self._known)
         elif history[0] == self.game.start():
             setup = ["clear_board"]
         elif "plyforge-position" in self._known:
@@ -116,7 +121,7 @@ class GtpPlayer(OutsideEngine):
 
     def _ask(self, command: str, seconds: float | None = None) -> tuple[bool, str]:
         """Whether a command succeeded, and its answer. Chatter before that is passed over."""
-        deadline = seconds_from_now(seconds or self.patience.untimed)
+        deadline = seconds_from_now(seconds or self.timeouts.untimed)
         self._process.send(command)
 
         def next_line() -> str:
@@ -127,17 +132,17 @@ class GtpPlayer(OutsideEngine):
         return head[1] == "=", "\n".join([head[2] or "", *iter(next_line, "")]).strip()
 
 
-def _time_control(limits: Limits) -> TimeControl:
+def _time_control(limits: Limits) -> TimeSettings:
     """The tighter of the clock and the time for a move. An endless period is no limit."""
     clock, fixed = limits.clock, limits.time or math.inf
     if clock is None or clock.budget()[1] > fixed:
-        return TimeControl(0, fixed, 1)
+        return TimeSettings(0, fixed, 1)
     if clock.moves_to_go:  # a Canadian period is so many moves in so much time
-        return TimeControl(0, max(clock.remaining, 0.001), clock.moves_to_go)
-    return TimeControl(max(clock.remaining, 0.0), clock.byoyomi, 1, clock.increment)
+        return TimeSettings(0, max(clock.remaining, 0.001), clock.moves_to_go)
+    return TimeSettings(max(clock.remaining, 0.0), clock.byoyomi, 1, clock.increment)
 
 
-def _time_settings(control: TimeControl, is_fine: bool) -> str:
+def _time_settings(control: TimeSettings, is_fine: bool) -> str:
     main, period, stones = control.main, control.period, control.stones
     if period == math.inf:
         return "time_settings 0 1 0"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from plyforge.core.limits import Clock
-from plyforge.protocols.gtp.board import Refusal
+from plyforge.protocols.gtp.board import GtpError
 from plyforge.protocols.server import LOCAL_LAG_SECONDS
 
 SYSTEMS = ("none", "absolute", "byoyomi", "canadian", "fischer", "fischer-capped")
@@ -14,7 +14,7 @@ _NETWORK_LAG_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class TimeControl:
+class TimeSettings:
     """After `main` seconds, each `period` must see `stones` moves (Canadian byoyomi).
 
     Japanese byoyomi is a period of one stone. Its spare periods are never spent. An `increment`
@@ -35,7 +35,7 @@ class TimeControl:
         if system == "fischer-capped":
             numbers = [*numbers[:2], *(math.inf if n < 0 else n for n in numbers[2:])]
         if any(number < 0 for number in numbers):
-            raise Refusal("syntax error")
+            raise GtpError("syntax error")
         match system, numbers:
             case "none", []:
                 return cls(0, period=1)
@@ -49,7 +49,7 @@ class TimeControl:
                 return cls(main, increment=increment)
             case "fischer-capped", [main, increment, cap, longest] if cap >= main and longest:
                 return cls(main, increment=increment, cap=cap, longest_move=longest)
-        raise Refusal("syntax error")
+        raise GtpError("syntax error")
 
     @property
     def usual_lag(self) -> float:
@@ -62,10 +62,10 @@ class TimeControl:
         return self.stones == 0 if self.period else not (self.main or self.increment)
 
 
-class Timer:
+class GtpClock:
     """One side's time: `left` seconds of main time, or else of a period with `stones` to play."""
 
-    def __init__(self, control: TimeControl) -> None:
+    def __init__(self, control: TimeSettings) -> None:
         self._control = control
         self._is_running = not control.is_unlimited
         self._left, self._stones = control.main or control.increment, 0

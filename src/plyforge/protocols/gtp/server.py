@@ -23,15 +23,15 @@ import plyforge
 from plyforge.core.game import SIDES, Side
 from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError, MoveError, UnreadableMoveError
-from plyforge.protocols.console import Console, one_line
-from plyforge.protocols.gtp.analysis import Query, commentary
-from plyforge.protocols.gtp.board import Board, Refusal, whole
-from plyforge.protocols.gtp.clock import SYSTEMS, TimeControl, Timer
-from plyforge.protocols.seat import Seat
-from plyforge.protocols.server import Server, usable
+from plyforge.protocols.console import Console, error_line
+from plyforge.protocols.gtp.board import GtpBoard, GtpError, whole
+from plyforge.protocols.gtp.clock import SYSTEMS, GtpClock, TimeSettings
+from plyforge.protocols.gtp.go.analysis import Query, commentary
+from plyforge.protocols.server import EngineServer, usable
+from plyforge.protocols.session import EngineSession
 
 if TYPE_CHECKING:
-    from plyforge.protocols.gtp.go_board import GoBoard
+    from plyforge.protocols.gtp.go.board import GoBoard
 
 _IGNORED = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]|#.*", re.DOTALL)
 
@@ -50,17 +50,19 @@ class Stream:
 Command = Callable[..., str | Stream | None]
 
 
-class GtpServer(Server):
-    _board: Board
+class GtpServer(EngineServer):
+    _board: GtpBoard
 
-    def __init__(self, console: Console, seat: Seat, is_go: bool, lag: float | None) -> None:
+    def __init__(
+        self, console: Console, session: EngineSession, is_go: bool, lag: float | None
+    ) -> None:
         """With no `lag`, it suits the time control."""
         self._is_go, self._lag = is_go, lag
         self._streaming: tuple[threading.Event, Future[None]] | None = None
-        self._set_time_control(TimeControl(0))
+        self._set_time_control(TimeSettings(0))
         self._greetings: dict[str, Command] = {
             "protocol_version": lambda: "2",
-            "name": lambda: str(parse_spec(seat.player_spec).options.get("name", "plyforge")),
+            "name": lambda: str(parse_spec(session.player_spec).options.get("name", "plyforge")),
             "version": lambda: plyforge.__version__,
             "known_command": lambda name: str(name in self._commands).lower(),
             "list_commands": lambda: "\n".join(self._commands),
@@ -68,7 +70,7 @@ class GtpServer(Server):
         }
         self._commands = self._greetings | self._game_commands()
         self._commands |= self._go_commands() if is_go else {}
-        super().__init__(console, seat)
+        super().__init__(console, session)
 
     def _game_commands(self) -> dict[str, Command]:
         return {
@@ -111,16 +113,16 @@ class GtpServer(Server):
             "kata-set-rule": lambda key, value: self._go_board.set_rules(json.dumps({key: value})),
             "get_komi": lambda: f"{self._go_board.komi:g}",
             "rectangular_boardsize": self._boardsize,
-            "clear_cache": lambda: self.seat.player.new_game(),
+            "clear_cache": lambda: self.session.player.new_game(),
         }
 
     def begin(self) -> None:
         if self._is_go:
-            from plyforge.protocols.gtp.go_board import GoBoard
+            from plyforge.protocols.gtp.go.board import GoBoard
 
-            self._board = GoBoard(self.seat)
+            self._board = GoBoard(self.session)
         else:
-            self._board = Board(self.seat)
+            self._board = GtpBoard(self.session)
 
     def end(self, is_patient: bool) -> None:
         self._end_stream()
@@ -151,7 +153,7 @@ class GtpServer(Server):
             try:
                 stream.speak()
             except Exception as error:  # too late to answer with `?`
-                _log.error(one_line(error))
+                _log.error(error_line(error))
 
         self.console.say(f"={number}")
         self._streaming = stream.stop or threading.Event(), self.worker.submit(speak)
@@ -169,7 +171,7 @@ class GtpServer(Server):
         try:
             return "=", _called(self._commands[name], arguments) or ""
         except Exception as error:
-            return "?", one_line(error)
+            return "?", error_line(error)
 
     @property
     def _go_board(self) -> "GoBoard":
@@ -185,11 +187,11 @@ class GtpServer(Server):
         try:
             self._board.resize(*size)
         except InputError:
-            raise Refusal("unacceptable size") from None
+            raise GtpError("unacceptable size") from None
 
     def _clear_board(self) -> None:
         self._board.clear()
-        self.seat.player.new_game()
+        self.session.player.new_game()
         self._set_time_control(self._time_control)
 
     def _choose_handicap(self, is_fixed: bool, count: str) -> str:
@@ -197,7 +199,7 @@ class GtpServer(Server):
 
     def _set_position(self, *words: str) -> None:
         if len(words) % 2:
-            raise Refusal("syntax error")
+            raise GtpError("syntax error")
         stones: dict[Side, list[str]] = {side: [] for side in SIDES}
         for colour, point in zip(words[::2], words[1::2], strict=True):
             stones[self._board.side_named(colour)].append(point)
@@ -207,13 +209,13 @@ class GtpServer(Server):
         self._go_board.load(Path(name), None if move_number is None else whole(move_number))
 
     def _position(self, *words: str) -> None:
-        self._board.set_up(self.seat.game.position(" ".join(words)))
+        self._board.set_up(self.session.game.position(" ".join(words)))
 
     def _player(self, *words: str) -> str:
-        self.seat.change(spec=" ".join(words))
+        self.session.change(spec=" ".join(words))
         with suppress(InputError):  # a `boardsize` that suits the new player may follow
             self._board.prepare_for(self._board.state)
-        return self.seat.player_spec
+        return self.session.player_spec
 
     # Playing
 
@@ -222,9 +224,9 @@ class GtpServer(Server):
         try:
             self._board.play(side, move)
         except UnreadableMoveError:
-            raise Refusal("syntax error") from None
+            raise GtpError("syntax error") from None
         except MoveError:
-            raise Refusal("illegal move") from None
+            raise GtpError("illegal move") from None
 
     def _genmove(self, colour: str) -> str:
         return self._move(self._board.side_named(colour))
@@ -246,7 +248,9 @@ class GtpServer(Server):
         state = self._board.facing(side)
         if state.outcome is not None:
             return "pass"
-        analysis = self.seat.player.analyze(state, playing=True, **self._time_for(side), **request)
+        analysis = self.session.player.analyze(
+            state, playing=True, **self._time_for(side), **request
+        )
         if "on_update" in request:
             request["on_update"](analysis)
         return "resign" if analysis.resign else analysis.move
@@ -257,8 +261,8 @@ class GtpServer(Server):
         query, stop = Query.read(self._board, is_katas, words), threading.Event()
 
         def speak() -> None:
-            search = partial(self.seat.player.analyze, moves=query.moves, multipv=query.most)
-            with commentary(query, self.seat.player, self.console.say) as tell:
+            search = partial(self.session.player.analyze, moves=query.moves, multipv=query.most)
+            with commentary(query, self.session.player, self.console.say) as tell:
                 tell(search(query.state, time=math.inf, stop=stop, on_update=tell))
 
         return Stream(speak, stop)
@@ -269,7 +273,7 @@ class GtpServer(Server):
         lines = query.most if self._go_board.has_network else max(query.fewest, 1)
 
         def speak() -> None:
-            with commentary(query, self.seat.player, self.console.say) as tell:
+            with commentary(query, self.session.player, self.console.say) as tell:
                 move = self._move(query.side, moves=query.moves, multipv=lines, on_update=tell)
             self.console.say(f"play {move}")
 
@@ -277,17 +281,17 @@ class GtpServer(Server):
 
     def _raw_output(self, symmetry: str) -> str:
         if symmetry != "all" and whole(symmetry) > 7:
-            raise Refusal("syntax error")
+            raise GtpError("syntax error")
         return self._go_board.raw_output(range(8) if symmetry == "all" else [whole(symmetry)])
 
     # Time
 
-    def _set_time_control(self, control: TimeControl) -> None:
+    def _set_time_control(self, control: TimeSettings) -> None:
         self._time_control = control
-        self._timers = {side: Timer(control) for side in SIDES}
+        self._timers = {side: GtpClock(control) for side in SIDES}
 
     def _named_time_settings(self, system: str, *words: str) -> None:
-        self._set_time_control(TimeControl.named(system.lower(), list(map(_number, words))))
+        self._set_time_control(TimeSettings.named(system.lower(), list(map(_number, words))))
 
     def _time_for(self, side: Side) -> dict[str, Any]:
         """The keywords of `Player.analyze` that keep a move in time."""
@@ -308,7 +312,7 @@ class GtpServer(Server):
 
     def _final_status_list(self, status: str) -> str:
         if status not in ("alive", "seki", "dead"):
-            raise Refusal("syntax error")
+            raise GtpError("syntax error")
         return "\n".join(map(" ".join, self._go_board.chains(status)))
 
 
@@ -316,7 +320,7 @@ def _called(command: Command, arguments: list[str]) -> str | Stream | None:
     try:
         inspect.signature(command).bind(*arguments)
     except TypeError:
-        raise Refusal("syntax error") from None
+        raise GtpError("syntax error") from None
     return command(*arguments)
 
 
@@ -326,5 +330,5 @@ def _number(word: str) -> float:
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise Refusal("syntax error")
+        raise GtpError("syntax error")
     return number

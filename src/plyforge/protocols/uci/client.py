@@ -12,34 +12,39 @@ from plyforge.core.limits import Limits
 from plyforge.core.options import unknown
 from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError
-from plyforge.protocols.client import OutsideEngine, Patience, seconds_allowed, seconds_from_now
+from plyforge.protocols.client import (
+    EngineTimeouts,
+    ExternalEngine,
+    seconds_allowed,
+    seconds_from_now,
+)
 from plyforge.protocols.uci.dialect import Dialect
-from plyforge.protocols.uci.go import Go
-from plyforge.protocols.uci.options import Declaration
-from plyforge.protocols.uci.progress import Progress
+from plyforge.protocols.uci.go_command import GoCommand
+from plyforge.protocols.uci.options import UciOption
+from plyforge.protocols.uci.progress import InfoCollector
 from plyforge.protocols.uci.workarounds import depth_by_depth, move_by_move
 
 _POLL_SECONDS = 0.02
 _LATE_SECONDS = 0.1  # after its time, an engine is told to stop
 
 
-class UciPlayer(OutsideEngine):
+class UciPlayer(ExternalEngine):
     """The engine must have the `options`. The `wishes` are set only if it has them."""
 
     def __init__(
         self,
         game: Game,
         command: Sequence[str],
-        patience: Patience,
+        timeouts: EngineTimeouts,
         dialect: Dialect,
         options: Mapping[str, str],
         wishes: Mapping[str, str],
     ) -> None:
-        super().__init__(game, command, patience)
+        super().__init__(game, command, timeouts)
         self._dialect = dialect
         self._options = options
         self._wishes = wishes
-        self._declared: dict[str, Declaration] = {}
+        self._declared: dict[str, UciOption] = {}
         self._multipv = 1
         self._is_chess960: bool | None = False  # None if the user's own option has set it
         self._is_in_game = False
@@ -48,23 +53,23 @@ class UciPlayer(OutsideEngine):
     def _greet(self) -> None:
         name = self._dialect.name
         self._declared, self._multipv, self._is_in_game = {}, 1, False
-        for line in self._exchange(name, f"{name}ok", self.patience.greeting):
+        for line in self._exchange(name, f"{name}ok", self.timeouts.greeting):
             if line.startswith("id name "):
                 self.identity = line.removeprefix("id name ")
-            elif declaration := Declaration.read(line):
+            elif declaration := UciOption.read(line):
                 self._declared[declaration.key] = declaration
         if self._dialect.is_usi:  # every USI engine has these two, whether it says so or not
-            for standard in (Declaration("USI_Hash", "spin"), Declaration("USI_Ponder", "check")):
+            for standard in (UciOption("USI_Hash", "spin"), UciOption("USI_Ponder", "check")):
                 self._declared.setdefault(standard.key, standard)
         self._set_options()
 
     def _set_options(self) -> None:
-        wanted = {Declaration.key_of(name): value for name, value in self._wishes.items()}
+        wanted = {UciOption.key_of(name): value for name, value in self._wishes.items()}
         for name, value in self._options.items():
-            if Declaration.key_of(name) not in self._declared:
+            if UciOption.key_of(name) not in self._declared:
                 names = [declaration.name for declaration in self._declared.values()]
                 raise unknown(f"{self.identity or self.name} option", name, names)
-            wanted[Declaration.key_of(name)] = value
+            wanted[UciOption.key_of(name)] = value
         known = [key for key in wanted if key in self._declared]
         self._process.send(*(self._declared[key].command(wanted[key]) for key in known))
         self._is_chess960 = None if "ucichess960" in wanted else False
@@ -84,7 +89,7 @@ class UciPlayer(OutsideEngine):
         self._is_in_game = True
 
     def _await_readiness(self) -> None:
-        for line in self._exchange("isready", "readyok", self.patience.untimed):
+        for line in self._exchange("isready", "readyok", self.timeouts.untimed):
             if line == "registration error":
                 self._process.send("register later")
             elif line == "copyprotection error":
@@ -111,7 +116,7 @@ class UciPlayer(OutsideEngine):
         self._ask_for_lines(request.multipv)
         self._set_variant(request.state)
         self._process.send(self._position_command(request.state), str(self._go_command(request)))
-        progress = Progress(request, self._dialect)
+        progress = InfoCollector(request, self._dialect)
         move = self._await_move(request, progress)
         if self._dialect.is_usi and move == "resign":
             return replace(progress.analysis(request.moves[0]), resign=True)
@@ -152,23 +157,25 @@ class UciPlayer(OutsideEngine):
         setup = "startpos" if is_start else f"{self._dialect.fen} {root.position}"
         return f"position {setup} moves {' '.join(moves)}" if moves else f"position {setup}"
 
-    def _go_command(self, request: SearchRequest) -> Go:
+    def _go_command(self, request: SearchRequest) -> GoCommand:
         limits, state = request.limits, request.state
         is_fairy = self._dialect.is_usi and self.identity.startswith("Fairy-Stockfish")
         if is_fairy and limits.clock is not None:
             # Some versions swap btime and wtime, so both are its own.
             limits = replace(limits, clock=replace(limits.clock, opponent=None))
-        go = Go.asking(limits, self._dialect, state.to_move, is_fairy or not self._dialect.is_usi)
+        go = GoCommand.asking(
+            limits, self._dialect, state.to_move, is_fairy or not self._dialect.is_usi
+        )
         if _is_restricted(request):
             go.searchmoves = request.moves
         return go
 
-    def _await_move(self, request: SearchRequest, progress: Progress) -> str:
+    def _await_move(self, request: SearchRequest, progress: InfoCollector) -> str:
         """Read until `bestmove`. A late engine is stopped, and a deaf one is dropped."""
         allowed = seconds_allowed(request.limits)
         most_nodes = 2 * (request.limits.nodes or math.inf)
         stop_at = seconds_from_now(allowed + _LATE_SECONDS)
-        most_silence = self.patience.untimed if allowed == math.inf else math.inf
+        most_silence = self.timeouts.untimed if allowed == math.inf else math.inf
         if request.limits.time == math.inf:
             most_silence = math.inf
         heard, give_up_at = time.perf_counter(), math.inf
@@ -184,7 +191,7 @@ class UciPlayer(OutsideEngine):
             is_astray = progress.has_strayed or progress.counts.get("nodes", 0) > most_nodes
             if give_up_at == math.inf and (now > stop_at or is_astray or request.stop.is_set()):
                 self._process.send("stop")
-                give_up_at = now + self.patience.overtime
+                give_up_at = now + self.timeouts.overtime
             if now > min(give_up_at, heard + most_silence):
                 raise self._process.fault("time", "gave no move in time")
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from plyforge.core.analysis import Analysis, Result, Score
 from plyforge.protocols.server import has_opinion
+from plyforge.protocols.uci.chess import per_mille
 from plyforge.protocols.uci.dialect import Dialect
-from plyforge.protocols.uci.wdl import per_mille
 
 # A lead of this many centipawns is worth tanh(1), where only one of the two is known.
 _CENTIPAWN_SCALE = 400

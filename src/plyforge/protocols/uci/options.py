@@ -11,7 +11,7 @@ _EMPTY = "<empty>"
 
 
 @dataclass(frozen=True)
-class Declaration:
+class UciOption:
     name: str
     kind: str  # check, spin, combo, button, string or filename
     default: str = ""
@@ -29,7 +29,7 @@ class Declaration:
         return self.key_of(self.name)
 
     @classmethod
-    def read(cls, line: str) -> "Declaration | None":
+    def read(cls, line: str) -> "UciOption | None":
         found = _DECLARATION.fullmatch(line)
         if found is None:
             return None

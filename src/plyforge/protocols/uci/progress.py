@@ -11,7 +11,7 @@ from plyforge.protocols.uci.info import Info, read_info
 _UPDATE_SECONDS = 0.05
 
 
-class Progress:
+class InfoCollector:
     def __init__(self, request: SearchRequest, dialect: Dialect) -> None:
         self.counts: dict[str, int] = {}
         self.has_strayed = False

@@ -12,20 +12,20 @@ from plyforge.core.game import State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.protocols.server import usable
+from plyforge.protocols.uci.chess import phase_of
 from plyforge.protocols.uci.dialect import Dialect
 from plyforge.protocols.uci.engine_options import EngineOptions
-from plyforge.protocols.uci.go import Go
+from plyforge.protocols.uci.go_command import GoCommand
 from plyforge.protocols.uci.info import info_lines, score_text
-from plyforge.protocols.uci.wdl import phase_of
 
 if TYPE_CHECKING:
     from plyforge.solve.proof import ProofSearch
 
 
-class Search:
+class SearchJob:
     """The reading thread calls `ponderhit` and `halt`, at any time. The worker calls the rest."""
 
-    def __init__(self, go: Go, dialect: Dialect, say: Callable[..., None]) -> None:
+    def __init__(self, go: GoCommand, dialect: Dialect, say: Callable[..., None]) -> None:
         self.is_problem = dialect.is_usi and "mate" in go.flags
         """USI's `go mate` takes milliseconds or `infinite`, and is answered once it is solved."""
         self.go = replace(go, flags=set()) if self.is_problem else go
@@ -42,7 +42,7 @@ class Search:
         is_pondering = "ponder" in self.go.flags and not self._pondering_over.is_set()
         return is_pondering or "infinite" in self.go.flags
 
-    def ponderhit(self, news: Go) -> None:
+    def ponderhit(self, news: GoCommand) -> None:
         """Some USI GUIs give the clocks only now."""
         if not self._pondering_over.is_set():
             self.go.numbers |= news.numbers

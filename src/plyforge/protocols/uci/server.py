@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 import plyforge
 from plyforge.core.game import State
 from plyforge.errors import InputError, PositionError
-from plyforge.protocols.console import Console, one_line
-from plyforge.protocols.seat import Seat
-from plyforge.protocols.server import LOCAL_LAG_SECONDS, Server
+from plyforge.protocols.console import Console, error_line
+from plyforge.protocols.server import LOCAL_LAG_SECONDS, EngineServer
+from plyforge.protocols.session import EngineSession
 from plyforge.protocols.uci.dialect import Dialect
 from plyforge.protocols.uci.engine_options import EngineOptions
-from plyforge.protocols.uci.go import Go
-from plyforge.protocols.uci.search import Search
+from plyforge.protocols.uci.go_command import GoCommand
+from plyforge.protocols.uci.search import SearchJob
 
 if TYPE_CHECKING:
     from plyforge.solve.proof import ProofSearch
@@ -30,11 +30,13 @@ _SETOPTION = re.compile(r"setoption\s*(?:name\b)?(.*?)(?:\svalue\b(.*))?$", re.D
 Words = Sequence[str]
 
 
-class UciServer(Server):
-    def __init__(self, console: Console, seat: Seat, dialect: Dialect, lag: float | None) -> None:
+class UciServer(EngineServer):
+    def __init__(
+        self, console: Console, session: EngineSession, dialect: Dialect, lag: float | None
+    ) -> None:
         self._dialect = dialect
-        self._options = EngineOptions(seat, dialect, LOCAL_LAG_SECONDS if lag is None else lag)
-        self._searches: list[Search] = []
+        self._options = EngineOptions(session, dialect, LOCAL_LAG_SECONDS if lag is None else lag)
+        self._searches: list[SearchJob] = []
         self._is_debugging = False
         self._has_searched = False
         self._setup: Words = ()  # the words of the last position, and the state they led to
@@ -53,7 +55,7 @@ class UciServer(Server):
             "ponderhit": self._ponderhit,
             "quit": self._quit,
         } | ({"gameover": self._gameover} if dialect.is_usi else {})
-        super().__init__(console, seat)
+        super().__init__(console, session)
 
     def begin(self) -> None:
         self._position(["startpos"])
@@ -92,7 +94,7 @@ class UciServer(Server):
             try:
                 job(words)
             except Exception as error:
-                self._tell(f"error: {one_line(error)}")
+                self._tell(f"error: {error_line(error)}")
 
         def submit(words: Words) -> None:
             self.worker.submit(functools.partial(guarded, words))
@@ -120,7 +122,9 @@ class UciServer(Server):
         for search in self._searches:
             if search.awaits_the_gui:
                 search.halt()
-        self._searches.append(search := Search(Go.read(words), self._dialect, self.console.say))
+        self._searches.append(
+            search := SearchJob(GoCommand.read(words), self._dialect, self.console.say)
+        )
         self._queued(lambda words: self._run(search))(words)
 
     def _stop(self, words: Words) -> None:
@@ -130,7 +134,7 @@ class UciServer(Server):
     def _ponderhit(self, words: Words) -> None:
         for search in self._searches:
             if "ponder" in search.go.flags:
-                search.ponderhit(Go.read(words))
+                search.ponderhit(GoCommand.read(words))
 
     def _gameover(self, words: Words) -> None:
         """Tables are cleared now, because a clock starts straight after `usinewgame`."""
@@ -146,13 +150,13 @@ class UciServer(Server):
         found = _SETOPTION.search(lines[0])
         assert found is not None
         self._options.set(found[1].strip(), (found[2] or "").strip())
-        if self._state is not None and self._state.game != self.seat.game:
+        if self._state is not None and self._state.game != self.session.game:
             self._state = None
             self._position(self._setup)
 
     def _new_game(self, words: Words) -> None:
         if self._has_searched:
-            self.seat.player.new_game()
+            self.session.player.new_game()
         self._has_searched = False
 
     def _position(self, words: Words) -> None:
@@ -168,9 +172,9 @@ class UciServer(Server):
 
     def _root(self, words: Words) -> State:
         if self._dialect.fen in words:
-            return self.seat.game.position(" ".join(words[words.index(self._dialect.fen) + 1 :]))
+            return self.session.game.position(" ".join(words[words.index(self._dialect.fen) + 1 :]))
         if "startpos" in words:
-            return self.seat.game.start()
+            return self.session.game.start()
         raise PositionError(f"a position is startpos, or {self._dialect.fen} and its text")
 
     def _solver_of(self, megabytes: int) -> "ProofSearch":
@@ -178,10 +182,10 @@ class UciServer(Server):
         from plyforge.solve.proof import ProofSearch
 
         if self._solver is None or self._solver.memory != megabytes:
-            self._solver = ProofSearch(self.seat.game, megabytes)
+            self._solver = ProofSearch(self.session.game, megabytes)
         return self._solver
 
-    def _run(self, search: Search) -> None:
+    def _run(self, search: SearchJob) -> None:
         """Whatever goes wrong, a `go` gets its answer."""
         answer = "checkmate timeout" if search.is_problem else f"bestmove {self._dialect.no_move}"
         self._has_searched = True
@@ -191,7 +195,7 @@ class UciServer(Server):
             if search.is_problem:
                 answer = search.checkmate(self._solver_of(int(self._options["hash"])), self._state)
             else:
-                answer = search.best_move(self.seat.player, self._state, self._options)
+                answer = search.best_move(self.session.player, self._state, self._options)
         except Exception as error:
-            self._tell(f"error: {one_line(error)}")
+            self._tell(f"error: {error_line(error)}")
         search.answer(answer)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from plyforge.arena.clocks import TimeControl
+from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import SIDES, Game, Side
 from plyforge.core.options import Value
 from plyforge.errors import InputError, OptionError

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from plyforge.arena import tables
-from plyforge.arena.clocks import TimeControl
 from plyforge.arena.games import PlayedGame
 from plyforge.arena.results import Results
 from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
 from plyforge.arena.store import read_store
+from plyforge.arena.time_control import TimeControl
 from plyforge.errors import InputError
 from plyforge.learn import plots, runs
 from plyforge.records import GameRecord

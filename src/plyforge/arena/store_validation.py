@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from plyforge.arena.clocks import TimeControl
 from plyforge.arena.games import PlayedGame
+from plyforge.arena.time_control import TimeControl
 from plyforge.core.options import Value
 
 _Count = Annotated[int, Field(ge=1)]

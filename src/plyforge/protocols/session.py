@@ -13,23 +13,23 @@ _DISPENSABLE = ("memory", "syzygy")
 
 
 @dataclass(frozen=True)
-class Makers:
+class Factories:
     """`plyforge.game` and `plyforge.player`. Nothing heavy is imported until they are called."""
 
     game: Callable[..., Game]
     player: Callable[..., Player]
 
 
-class Seat:
+class EngineSession:
     """Use it from one thread. `options` go to every player, except those that are None."""
 
     game: Game
     player: Player
 
     def __init__(
-        self, makers: Makers, game_spec: str, player_spec: str, options: Mapping[str, Any]
+        self, factories: Factories, game_spec: str, player_spec: str, options: Mapping[str, Any]
     ) -> None:
-        self.makers = makers
+        self.factories = factories
         self.game_spec = game_spec
         self.player_spec = player_spec
         self.options = dict(options)
@@ -38,7 +38,7 @@ class Seat:
 
     def open(self) -> None:
         """Load the game and make the player, which finds any mistake in them. Nothing compiles."""
-        self.game = self.makers.game(self.game_spec)
+        self.game = self.factories.game(self.game_spec)
         self.player, self.unused = self._made(self.game, self.player_spec, self.options)
 
     def change(
@@ -61,11 +61,11 @@ class Seat:
         self, game: Game, spec: str, options: dict[str, Any]
     ) -> tuple[Player, dict[str, str]]:
         taken = {name: value for name, value in options.items() if name not in _DISPENSABLE}
-        player, unused = self.makers.player(spec, game, **taken), {}
+        player, unused = self.factories.player(spec, game, **taken), {}
         for name in _DISPENSABLE:
             if options.get(name) is not None:
                 try:
-                    player = self.makers.player(spec, game, **taken, **{name: options[name]})
+                    player = self.factories.player(spec, game, **taken, **{name: options[name]})
                     taken[name] = options[name]
                 except InputError as error:
                     unused[name] = str(error)

@@ -16,8 +16,8 @@ from typing import Self
 
 from plyforge.errors import InputError
 from plyforge.protocols.faults import PlayerFault, Reason
-from plyforge.protocols.pipes import Pipes
-from plyforge.protocols.process_tree import start_tree
+from plyforge.protocols.process.pipes import Pipes
+from plyforge.protocols.process.spawn import start_tree
 
 _MEGABYTE = 2**20
 _LOG_BYTES = 4 * _MEGABYTE
@@ -26,7 +26,7 @@ _DYING_SECONDS = 2.0
 _SIGNAL_NAMES = {128 + number: number.name for number in signal.Signals}
 
 
-class Child:
+class ChildProcess:
     """A running program. `command[0]` is a path, as `find_command` gives it.
 
     Its standard error is appended to `log`, and with `transcript` so is the conversation. It

@@ -5,9 +5,9 @@ from pathlib import Path
 from plyforge.errors import OptionError
 from plyforge.files import user_path
 from plyforge.players.base import PlayerConfig
-from plyforge.protocols.client import Patience
+from plyforge.protocols.client import EngineTimeouts
 from plyforge.protocols.gtp.client import GtpPlayer
-from plyforge.protocols.process_tree import find_command
+from plyforge.protocols.process.spawn import find_command
 from plyforge.protocols.uci.client import UciPlayer
 from plyforge.protocols.uci.dialect import UCI, USI, Dialect
 
@@ -33,21 +33,21 @@ def make_gtp(config: PlayerConfig) -> GtpPlayer:
 
 
 def _make(config: PlayerConfig, dialect: Dialect) -> UciPlayer:
-    command, patience, log = find_command(config.value), _patience(config), _log(config)
+    command, timeouts, log = find_command(config.value), _patience(config), _log(config)
     # A match is fair only if no engine brings a book, takes extra cores, or thinks out of turn.
     wishes = {"Threads": str(config.threads), "OwnBook": "false", "Ponder": "false"}
     if memory := config.options.take_if_given("memory", int, "the engine's Hash, in MB", low=1):
         wishes["Hash"] = str(memory)
     if syzygy := config.options.take("syzygy", "", "the engine's SyzygyPath"):
         wishes["SyzygyPath"] = syzygy
-    made = UciPlayer(config.game, command, patience, dialect, config.options.take_rest(), wishes)
+    made = UciPlayer(config.game, command, timeouts, dialect, config.options.take_rest(), wishes)
     made.log = log
     return made
 
 
-def _patience(config: PlayerConfig) -> Patience:
+def _patience(config: PlayerConfig) -> EngineTimeouts:
     about = "seconds to wait for an answer that no clock governs"
-    return Patience.of(config.options.take_if_given("timeout", float, about, low=0.001))
+    return EngineTimeouts.of(config.options.take_if_given("timeout", float, about, low=0.001))
 
 
 def _log(config: PlayerConfig) -> Path | None:

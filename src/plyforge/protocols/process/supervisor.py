@@ -1,6 +1,6 @@
 """A script that runs a command, and sees that none of the command's processes outlives it.
 
-    python warden.py LIFELINE COMMAND...
+    python supervisor.py LIFELINE COMMAND...
 
 LIFELINE is the descriptor of a pipe whose other end our parent holds. However the parent dies,
 the pipe closes. Then, or when the command ends, its whole tree is killed, and this script exits

@@ -4,7 +4,7 @@ import json
 
 from plyforge.games.go.settings import RULE_SETS
 from plyforge.games.go.turns import POSITIONAL_SUPERKO, SIMPLE_KO, SITUATIONAL_SUPERKO
-from plyforge.protocols.gtp.board import Refusal
+from plyforge.protocols.gtp.board import GtpError
 
 _KO = {SIMPLE_KO: "SIMPLE", POSITIONAL_SUPERKO: "POSITIONAL", SITUATIONAL_SUPERKO: "SITUATIONAL"}
 _BONUSES = {0: "N", 1: "N-1"}
@@ -43,7 +43,7 @@ def read(text: str, present: str, compensates: bool) -> tuple[str, bool]:
     try:
         wanted = json.loads(text)
     except (ValueError, RecursionError):
-        raise Refusal("syntax error") from None
+        raise GtpError("syntax error") from None
     wanted.pop("friendlyPassOk", None)
     if "whiteHandicapBonus" in wanted:
         compensates = str(wanted["whiteHandicapBonus"]) != "0"
@@ -54,4 +54,4 @@ def read(text: str, present: str, compensates: bool) -> tuple[str, bool]:
     for name, fields in candidates:
         if all(str(fields.get(key)).lower() == str(v).lower() for key, v in wanted.items()):
             return name, compensates
-    raise Refusal(f"these rules are none of {', '.join(RULE_SETS)}")
+    raise GtpError(f"these rules are none of {', '.join(RULE_SETS)}")

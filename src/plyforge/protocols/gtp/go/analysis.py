@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from plyforge.core.analysis import Analysis, Line
 from plyforge.core.game import Side, State
 from plyforge.core.player import Player
-from plyforge.protocols.gtp.board import Board, Refusal, whole
+from plyforge.protocols.gtp.board import GtpBoard, GtpError, whole
 from plyforge.protocols.server import has_opinion
 
 _SHORTEST_INTERVAL = 0.01
@@ -45,7 +45,7 @@ class Query:
     switches: set[str] = field(default_factory=set)
 
     @classmethod
-    def read(cls, board: Board, is_katas: bool, given: Sequence[str]) -> "Query":
+    def read(cls, board: GtpBoard, is_katas: bool, given: Sequence[str]) -> "Query":
         words = list(given)
         has_colour = bool(words) and words[0].lower() in ("b", "w", "black", "white")
         side = board.side_named(words.pop(0)) if has_colour else board.state.to_move
@@ -56,10 +56,10 @@ class Query:
         while words:
             words = query._take(board, words)
         if not query.moves:
-            raise Refusal("no move is allowed")
+            raise GtpError("no move is allowed")
         return query
 
-    def _take(self, board: Board, words: list[str]) -> list[str]:
+    def _take(self, board: GtpBoard, words: list[str]) -> list[str]:
         """Obey the first key, and return the words after its values."""
         match words:
             case ["interval", count, *rest]:
@@ -77,7 +77,7 @@ class Query:
             case [key, "true" | "false" as value, *rest] if self.is_katas and key in _SWITCHES:
                 self.switches |= {key} if value == "true" else set()
             case _:
-                raise Refusal("syntax error")
+                raise GtpError("syntax error")
         return rest
 
     def describe(self, analysis: Analysis) -> str:
@@ -103,7 +103,7 @@ class Query:
 def _moves_named(text: str) -> set[str]:
     moves = set(filter(None, text.lower().split(",")))
     if not all(re.fullmatch("[a-z][0-9]{1,2}|pass|resign", move) for move in moves):
-        raise Refusal("syntax error")
+        raise GtpError("syntax error")
     return moves
 
 

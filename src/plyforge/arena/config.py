@@ -9,12 +9,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from plyforge.arena.adjudication import Adjudication
-from plyforge.arena.clocks import TimeControl
 from plyforge.arena.entrants import Entrant, file_digest
-from plyforge.arena.openings import Book, random_openings, read_openings
+from plyforge.arena.openings import OpeningSuite, random_openings, read_openings
 from plyforge.arena.results import Anchor
 from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
+from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game
 from plyforge.core.options import unknown
 from plyforge.errors import OptionError
@@ -24,7 +24,7 @@ _MOST_ANCHOR_ELO = 100_000
 
 
 @dataclass(frozen=True)
-class Openings:
+class OpeningConfig:
     """A file's openings, or if there are none `listed`, random ones of `plies` moves."""
 
     listed: list[Opening]
@@ -34,7 +34,7 @@ class Openings:
     @classmethod
     def read(
         cls, path: Path | None, game: Game, plies: int | None, shuffle: bool, needed: int
-    ) -> "Openings":
+    ) -> "OpeningConfig":
         if plies is not None and plies < 0:
             raise OptionError(f"opening-plies must be zero or more, not {plies}")
         if path is None:
@@ -44,11 +44,11 @@ class Openings:
         found = read_openings(path, game, plies)
         return cls(list(itertools.islice(found, None if shuffle else needed)), plies, shuffle)
 
-    def book(self, game: Game, seed: int) -> Book:
+    def book(self, game: Game, seed: int) -> OpeningSuite:
         if not self.listed:
-            return Book(random_openings(game, seed, self.plies))
+            return OpeningSuite(random_openings(game, seed, self.plies))
         shuffled = random.Random(seed).sample(self.listed, len(self.listed))
-        return Book(iter(shuffled if self.shuffle else self.listed))
+        return OpeningSuite(iter(shuffled if self.shuffle else self.listed))
 
     def __str__(self) -> str:
         if not self.listed:
@@ -59,13 +59,13 @@ class Openings:
 
 
 @dataclass(frozen=True)
-class Event:
+class TournamentConfig:
     game: Game
     entrants: list[Entrant]
     schedule: Schedule
     control: TimeControl
     adjudication: Adjudication
-    openings: Openings
+    openings: OpeningConfig
     sprt: Sprt | None
     anchor: Anchor | None
 

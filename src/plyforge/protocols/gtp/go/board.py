@@ -15,24 +15,24 @@ from plyforge.core.game import SIDES, Side, State
 from plyforge.errors import InputError, MoveError, PositionError
 from plyforge.games.go import counting, settings, states, status
 from plyforge.games.go.points import POINT_NAMED
-from plyforge.protocols.gtp import kata_rules
-from plyforge.protocols.gtp.board import Board, Refusal
-from plyforge.protocols.gtp.handicap import presumed_handicap
-from plyforge.protocols.seat import Seat
+from plyforge.protocols.gtp.board import GtpBoard, GtpError
+from plyforge.protocols.gtp.go import rules
+from plyforge.protocols.gtp.go.handicap import presumed_handicap
+from plyforge.protocols.session import EngineSession
 from plyforge.records import read_record
 
 _log = logging.getLogger(__name__)
 
 
-class GoBoard(Board):
+class GoBoard(GtpBoard):
     """Either side may move at any time, and play may go on after two passes."""
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
+    def __init__(self, session: EngineSession) -> None:
+        super().__init__(session)
         self._compensates = True  # unless the controller has set whiteHandicapBonus to 0
         self._is_handicap_stated = False
         # Scoring, placing stones, moving out of turn and refusing a move must all compile now.
-        counting.prepare(cast(CompiledGame, seat.game))
+        counting.prepare(cast(CompiledGame, session.game))
         states.with_stones(states.empty_board(self.state.game, self._settings), ["A1"], [])
         for side in SIDES:
             with suppress(MoveError):
@@ -50,10 +50,10 @@ class GoBoard(Board):
 
     @property
     def has_network(self) -> bool:
-        return hasattr(self.seat.player, "network_for")
+        return hasattr(self.session.player, "network_for")
 
     def _network_for(self, state: State) -> Any:
-        return cast(Any, self.seat.player).network_for(state)
+        return cast(Any, self.session.player).network_for(state)
 
     @property
     def state(self) -> CompiledState:
@@ -71,7 +71,7 @@ class GoBoard(Board):
         """Begin again from these stones, with Black to move. Raises PositionError."""
         if len({point.upper() for point in (*black, *white)}) < len(black) + len(white):
             raise PositionError("a point is given twice")
-        root = states.empty_board(cast(CompiledGame, self.seat.game), self._settings)
+        root = states.empty_board(cast(CompiledGame, self.session.game), self._settings)
         self.states = [states.with_stones(root, black, white) if black or white else root]
         self._is_handicap_stated = False
 
@@ -90,10 +90,10 @@ class GoBoard(Board):
 
     @property
     def rules(self) -> dict[str, str | bool]:
-        return kata_rules.described(self._settings.rules, self._compensates)
+        return rules.described(self._settings.rules, self._compensates)
 
     def set_rules(self, text: str) -> None:
-        name, self._compensates = kata_rules.read(text, self._settings.rules, self._compensates)
+        name, self._compensates = rules.read(text, self._settings.rules, self._compensates)
         self._settings = replace(self._settings, rules=name)
 
     def load(self, path: Path, move_number: int | None) -> None:
@@ -102,16 +102,16 @@ class GoBoard(Board):
         Komi and rules that the file does not give stay as they are.
         """
         try:
-            record = read_record(path, self.seat.game) if path.is_file() else None
+            record = read_record(path, self.session.game) if path.is_file() else None
         except (InputError, OSError):
             record = None
         if record is None:
-            raise Refusal("cannot load file")
+            raise GtpError("cannot load file")
         plies = math.inf if move_number is None else max(move_number - 1, 0)
         for warning in record.warnings:
             _log.warning(warning)
             if "the game is cut here" in warning and plies > len(record.moves):
-                raise Refusal("cannot load file")
+                raise GtpError("cannot load file")
         komi, rules = self.komi, self._settings.rules
         self.set_up(record.state_at(int(min(plies, len(record.moves)))))
         if record.tags.get("Komi", "?") == "?":
@@ -128,18 +128,18 @@ class GoBoard(Board):
         try:
             points = choose(self._settings.size, count)
         except PositionError:
-            raise Refusal("invalid number of stones") from None
+            raise GtpError("invalid number of stones") from None
         self.place_handicap(points)
         return points
 
     def place_handicap(self, points: Sequence[str]) -> None:
         self._require_empty()
         if len(points) < 2:
-            raise Refusal("bad vertex list")
+            raise GtpError("bad vertex list")
         try:
             self.states = [states.with_handicap(self.state, points)]
         except InputError:
-            raise Refusal("bad vertex list") from None
+            raise GtpError("bad vertex list") from None
         self._is_handicap_stated = False
 
     def lead(self) -> float:
@@ -168,8 +168,8 @@ class GoBoard(Board):
 
     def raw_output(self, symmetries: Iterable[int]) -> str:
         if not self.has_network:
-            raise Refusal(f"the player {self.seat.player.name} has no network")
-        from plyforge.protocols.gtp.raw_output import raw_output
+            raise GtpError(f"the player {self.session.player.name} has no network")
+        from plyforge.protocols.gtp.go.raw_nn import raw_output
 
         state = cast(CompiledState, self.facing(self.state.to_move))
         outputs = (raw_output(self._network_for(state), state, turn) for turn in symmetries)
@@ -177,8 +177,8 @@ class GoBoard(Board):
 
     def _settled(self, state: CompiledState) -> CompiledState:
         """With the dead stones agreed as the player sees them: by its network, if it has one."""
-        return cast(CompiledState, self.seat.player.settle(state))
+        return cast(CompiledState, self.session.player.settle(state))
 
     def _require_empty(self) -> None:
         if any(states.stones(self.state, side) for side in SIDES):
-            raise Refusal("board not empty")
+            raise GtpError("board not empty")

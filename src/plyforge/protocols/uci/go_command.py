@@ -17,13 +17,13 @@ _LARGEST = 2**62
 
 
 @dataclass
-class Go:
+class GoCommand:
     numbers: dict[str, int] = field(default_factory=dict)
     flags: set[str] = field(default_factory=set)
     searchmoves: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, words: Sequence[str]) -> "Go":
+    def read(cls, words: Sequence[str]) -> "GoCommand":
         """Words that make no sense are passed over, as the protocol asks."""
         go, keyword = cls(), ""
         for word in words:
@@ -56,7 +56,9 @@ class Go:
         return Clock(remaining, increment, byoyomi, self.numbers.get("movestogo") or None)
 
     @classmethod
-    def asking(cls, limits: Limits, dialect: Dialect, mover: Side, has_movetime: bool) -> "Go":
+    def asking(
+        cls, limits: Limits, dialect: Dialect, mover: Side, has_movetime: bool
+    ) -> "GoCommand":
         """The command that asks an engine to keep to `limits`.
 
         USI's `mate` is another search altogether, and UCI's may never end if there is no mate.

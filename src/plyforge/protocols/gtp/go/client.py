@@ -5,7 +5,7 @@ from typing import Any
 
 from plyforge.core.game import State
 from plyforge.games.go import states
-from plyforge.protocols.gtp.handicap import presumed_handicap
+from plyforge.protocols.gtp.go.handicap import presumed_handicap
 
 # KataGo's plain `chinese` has no superko, and KGS's nearest to Tromp-Taylor is New Zealand's.
 _RULE_NAMES = {

@@ -101,7 +101,7 @@ class Clocks:
         return over if over > control.margin else 0.0
 
 
-def fallen_flag(state: State, side: Side) -> Outcome:
+def timeout_outcome(state: State, side: Side) -> Outcome:
     """The result when a side's time runs out: a draw if the other could not possibly win."""
     other = SIDES[side == "first"]
     return Outcome(other if state.can_win(other) else None, "time")

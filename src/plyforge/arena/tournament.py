@@ -7,19 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from plyforge.arena.adjudication import DEFAULT_MAX_PLIES, Adjudication
-from plyforge.arena.bench import PROGRAMS_IN_ALL, Bench, Conditions
-from plyforge.arena.clocks import TimeControl
-from plyforge.arena.cluster import Cluster
-from plyforge.arena.entrants import HUMAN, enter
-from plyforge.arena.event import Event, Openings, read_anchor
+from plyforge.arena.cluster import RayPool
+from plyforge.arena.config import OpeningConfig, TournamentConfig, read_anchor
+from plyforge.arena.entrants import HUMAN, read_entrants
+from plyforge.arena.game_runner import MAX_PROCESSES, GameRunner, RunnerConfig
 from plyforge.arena.games import PlayedGame
-from plyforge.arena.openings import Book
+from plyforge.arena.openings import OpeningSuite
 from plyforge.arena.reports import check_folder, write_reports
 from plyforge.arena.results import Results
 from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
 from plyforge.arena.store import open_store
-from plyforge.arena.workers import Workers
+from plyforge.arena.time_control import TimeControl
+from plyforge.arena.workers import WorkerPool
 from plyforge.core.game import Game
 from plyforge.errors import OptionError
 from plyforge.files import user_path
@@ -29,7 +29,7 @@ DEFAULT_GAMES = 10
 MOST_SPRT_GAMES = 100_000
 _MOST_DOUBLE_FORFEITS = 4  # in a row, after which an SPRT is not going to be decided
 
-Venue = Bench | Workers | Cluster
+Venue = GameRunner | WorkerPool | RayPool
 
 
 def tournament(
@@ -63,19 +63,19 @@ def tournament(
     after each.
     """
     game = as_game(game)
-    entrants = enter(players)
+    entrants = read_entrants(players)
     names = [entrant.name for entrant in entrants]
     if games is None:
         games = DEFAULT_GAMES if sprt is None else MOST_SPRT_GAMES
     schedule = Schedule.of(format, names, games, rounds)
     file = None if openings is None else user_path(openings)
-    event = Event(
+    event = TournamentConfig(
         game,
         entrants,
         schedule,
         TimeControl.read(tc, time, margin),
         Adjudication.read(adjudicate, max_plies),
-        Openings.read(file, game, opening_plies, shuffle, schedule.total_pairs),
+        OpeningConfig.read(file, game, opening_plies, shuffle, schedule.total_pairs),
         None if sprt is None else Sprt.read(sprt),
         None if anchor is None else read_anchor(anchor, names),
     )
@@ -89,17 +89,17 @@ def tournament(
 
 
 def _hold(
-    event: Event,
+    event: TournamentConfig,
     seed: int | None,
     folder: Path | None,
     force: bool,
-    open_venue: Callable[[Conditions], Venue],
+    open_venue: Callable[[RunnerConfig], Venue],
     on_update: Callable[[Results], None],
 ) -> Results:
     """Everything that can be refused is tried before the folder is claimed for this event."""
     entrants = {entrant.name: entrant for entrant in event.entrants}
-    conditions = Conditions(event.game, entrants, event.control, event.adjudication, 0, None)
-    Bench(conditions).vet()
+    conditions = RunnerConfig(event.game, entrants, event.control, event.adjudication, 0, None)
+    GameRunner(conditions).vet()
     with open_store(folder) as store:
         if folder is not None:
             check_folder(folder, event.game, is_resumed=bool(store.settings), force=force)
@@ -125,16 +125,16 @@ def _hold(
     return results
 
 
-def _venue(conditions: Conditions, jobs: int | None, cluster: str | None) -> Venue:
+def _venue(conditions: RunnerConfig, jobs: int | None, cluster: str | None) -> Venue:
     if cluster is not None:
-        return Cluster(cluster, conditions, jobs)
+        return RayPool(cluster, conditions, jobs)
     if jobs is None or jobs == 1:
-        return Bench(conditions)
-    return Workers(replace(conditions, programs=max(PROGRAMS_IN_ALL // jobs, 4)), jobs)
+        return GameRunner(conditions)
+    return WorkerPool(replace(conditions, programs=max(MAX_PROCESSES // jobs, 4)), jobs)
 
 
 def _remaining_games(
-    schedule: Schedule, results: Results, book: Book, venue: Venue
+    schedule: Schedule, results: Results, book: OpeningSuite, venue: Venue
 ) -> Iterator[PlayedGame]:
     """Play what `results` lacks. The caller adds each game to it before asking for the next."""
     saved = {played.number for played in results.games}

@@ -77,7 +77,7 @@ else:
     def start_tree(command: Sequence[str], **settings: Any) -> Started:
         """Start a process on three pipes. Also returns a function, to call once, that kills it."""
         theirs, ours = os.pipe()
-        warden = [sys.executable, "-I", "-S", str(Path(__file__).with_name("warden.py"))]
+        warden = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
         try:
             process = subprocess.Popen(
                 [*warden, str(theirs), *command],

@@ -14,7 +14,7 @@ from plyforge.core.limits import Limits
 _HELP = "Type a move, or: moves, hint, undo, resign, help, quit. Ctrl-C hurries your opponent."
 
 
-class Table:
+class TerminalGame:
     """`side` is the person's. The game is kept in `file`, if there is one, after every move."""
 
     def __init__(
