@@ -13,7 +13,7 @@ from plyforge.core import inference
 from plyforge.games.encodings import encoding_of
 from plyforge.jit import ArrayOf
 from plyforge.learn.imitation.examples import move_batch
-from plyforge.learn.imitation.lessons import Lesson
+from plyforge.learn.imitation.games import TrainingGame
 
 TARGET, GAMES, POSITIONS, BATCH, ROUNDS = 20_000, 30, 2_000, 32, 5
 GAME = pf.game("go")
@@ -45,7 +45,7 @@ def encoding_alone(states: list[pf.State]) -> float:
     return speed_of(work)
 
 
-def in_batches(examples: list[tuple[Lesson, int]]) -> float:
+def in_batches(examples: list[tuple[TrainingGame, int]]) -> float:
     def work() -> None:
         for first in range(0, len(examples), BATCH):
             move_batch(ENCODING, examples[first : first + BATCH])
@@ -55,7 +55,7 @@ def in_batches(examples: list[tuple[Lesson, int]]) -> float:
 
 def main() -> None:
     records = pf.read_records(data("go/games/pro-19x19/part-8.tar.xz"), GAME)
-    games = [(Lesson.of(it), it.states()) for it in itertools.islice(records, GAMES)]
+    games = [(TrainingGame.of(it), it.states()) for it in itertools.islice(records, GAMES)]
     places = [(*game, ply) for game in games for ply in range(len(game[0].moves))]
     places = random.Random(0).sample(places, POSITIONS)
     alone = encoding_alone([states[ply] for _, states, ply in places])

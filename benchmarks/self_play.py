@@ -20,7 +20,7 @@ from go_match import GNU_GO
 from harness import data, interval, program, report
 
 import plyforge as pf
-from plyforge.cli.learning import Progress
+from plyforge.cli.training import Progress
 from plyforge.nets.loading import read_model
 
 OTHELLO = str(Path(__file__).parent.parent / "examples" / "othello.py")

@@ -20,8 +20,8 @@ import plyforge as pf
 from plyforge.learn.network.devices import using_threads
 from plyforge.learn.network.export import from_model
 from plyforge.learn.network.trainer import Trainer
-from plyforge.learn.plans import Wishes
 from plyforge.learn.selfplay.actors import Actor, ActorJob, run_actor
+from plyforge.learn.selfplay.plan import SelfPlayOptions
 from plyforge.learn.selfplay.samples import SampleCodec
 from plyforge.nets.loading import read_model
 from plyforge.players.zero import model_path
@@ -36,7 +36,7 @@ def timed(work, *arguments):
 
 def rates(folder):
     run = pf.read_run(folder)
-    plan = Wishes(pf.game(run.game), None, None, None, None).plan(run)
+    plan = SelfPlayOptions(pf.game(run.game), None, None, None, None).plan(run)
     recipe, chance = plan.recipe, np.random.default_rng(0)
     orders = ActorJob(plan.game, recipe, 1, read_model(run.model))
     network = orders.network()

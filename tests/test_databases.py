@@ -13,7 +13,7 @@ from support import ROOT
 import plyforge as pf
 from plyforge import databases
 from plyforge.arena.store import read_store
-from plyforge.learn.imitation.corpus import Corpus
+from plyforge.learn.imitation.dataset import GameDataset
 from plyforge.web.store import DocumentStore
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="makes a table of mounts")
@@ -78,7 +78,7 @@ def test_another_programs_database_is_left_as_it_was(drive):
     with closing(sqlite3.connect(path)) as theirs:
         theirs.executescript("PRAGMA journal_mode = WAL; CREATE TABLE marks (mark)")
     before = path.read_bytes()
-    for opener in DocumentStore, lambda path: Corpus(path, pf.game("tictactoe")):
+    for opener in DocumentStore, lambda path: GameDataset(path, pf.game("tictactoe")):
         with pytest.raises(pf.InputError, match="another program's database"):
             opener(path)
     assert path.read_bytes() == before

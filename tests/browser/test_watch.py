@@ -62,7 +62,7 @@ def test_a_tournament_is_followed_as_it_runs_and_a_game_replayed(app, watched):
 def test_a_run_shows_its_curves_and_a_checkpoint_is_played(app, watched):
     (watched / "little, one").mkdir()
     run = Run(watched / "little, one", "self-play", "tictactoe", {})
-    run.write_description()
+    run.save_settings()
     write_model(untrained_model(pf.game("tictactoe")), run.model_path(1))
     log(run, iteration=1, policy_loss=2.0, value_loss=float("nan"))
     app.go("watch")
@@ -86,7 +86,7 @@ def test_faulty_folders_are_refused_and_their_games_never_run(server, watched):
     (watched / "trap.py").write_text(f"open({str(watched / 'ran')!r}, 'w')")
     for name in ("foreign", "torn"):
         (watched / name).mkdir()
-        Run(watched / name, "self-play", str(watched / "trap.py"), {}).write_description()
+        Run(watched / name, "self-play", str(watched / "trap.py"), {}).save_settings()
     (watched / "torn" / "run.json").write_text("{")
     refusals = {
         "cut": "cannot read watched/these/cut/results.sqlite",

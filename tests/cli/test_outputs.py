@@ -76,10 +76,10 @@ def test_a_command_keeps_a_file_unless_forced_and_needs_a_fitting_name(tmp_path,
 
 @pytest.mark.parametrize("name", ["games.jsonl", "progress.png", "checkpoint.safetensors"])
 def test_a_new_run_refuses_a_folder_with_a_file_that_it_would_write_over(tmp_path, name):
-    from plyforge.learn.runs import claiming
+    from plyforge.learn.runs import lock_run
 
     (tmp_path / name).write_text("mine")
-    with pytest.raises(pf.InputError, match=name), claiming(tmp_path):
+    with pytest.raises(pf.InputError, match=name), lock_run(tmp_path):
         pass
 
 

@@ -12,10 +12,10 @@ from support import ROOT
 import plyforge as pf
 from plyforge.games.encodings import encoding_of
 from plyforge.learn.checkpoints import read_checkpoint
-from plyforge.learn.imitation.corpus import Corpus
+from plyforge.learn.imitation.dataset import GameDataset
 from plyforge.learn.imitation.examples import move_batch
-from plyforge.learn.plans import Wishes
 from plyforge.learn.plots import curves
+from plyforge.learn.selfplay.plan import SelfPlayOptions
 from plyforge.learn.selfplay.recipes import read_changes, recipe_for
 from plyforge.nets import loading, model_file
 from plyforge.nets.loading import read_model
@@ -94,7 +94,7 @@ def numbers_to_plot(lines):
 
 def test_the_files_of_a_run(stored, tmp_path):
     folder = stored / "self-play"
-    wishes = Wishes(GO, None, None, None, None)
+    wishes = SelfPlayOptions(GO, None, None, None, None)
     fuzz_file(lambda _: wishes.plan(pf.read_run(folder)), folder / "run.json")
     fuzz_file(lambda _: numbers_to_plot(pf.read_run(folder).metrics), folder / "metrics.jsonl")
     fuzz_file(
@@ -107,7 +107,7 @@ def test_the_files_of_a_run(stored, tmp_path):
 
 def test_the_games_that_an_imitation_has_read(stored):
     def learn_from(path):
-        corpus = Corpus(path, GO)
+        corpus = GameDataset(path, GO)
         try:
             shelf = corpus.learning
             if numbers := range(0, shelf.positions, shelf.positions // 20 + 1):

@@ -12,7 +12,6 @@ import plyforge as pf
 from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.encodings import encodings_of
 from plyforge.games.go.patterns.storage import SHIPPED
-from plyforge.learn import loop
 from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 from plyforge.nets.nnue.evaluation import find_evaluation
@@ -38,7 +37,7 @@ def test_a_run_finds_a_users_game_from_its_folder(tmp_path):
 
 
 def test_a_self_play_run_is_read_and_resumed(stored, monkeypatch):
-    monkeypatch.setattr(loop, "plot", lambda *_, **__: None)
+    monkeypatch.setattr("plyforge.learn.selfplay.train.plot", lambda *_, **__: None)
     folder = stored / "self-play"
     before = pf.read_run(folder).metrics
     assert pf.export_games(folder, stored / "played.sgf") == before[-1]["games"] > 0

@@ -6,8 +6,8 @@ import pytest
 import plyforge as pf
 from plyforge.core.inference import encode_states
 from plyforge.games.encodings import encoding_of
-from plyforge.learn.alphago.reinforcement import Reinforcement
-from plyforge.learn.alphago.sparring import play_games
+from plyforge.learn.alphago.policy_games import play_games
+from plyforge.learn.alphago.reinforcement import ReinforceLearner
 from plyforge.learn.network.export import to_model
 from plyforge.learn.network.resnet import NetworkShape, new_network
 from plyforge.learn.runs import Run
@@ -25,8 +25,8 @@ def games_between(count, seating):
 def test_reinforcement_alone_teaches_a_policy_to_beat_random_play(tmp_path):
     blank = to_model(new_network(NetworkShape.of(ENCODING, 1, 16), seed=0), GAME, ENCODING, {})
     run = Run(tmp_path, "reinforcement", GAME.spec, {"seed": 0})
-    run.write_description()
-    learner = Reinforcement(run, GAME, blank, rate=0.01)
+    run.save_settings()
+    learner = ReinforceLearner(run, GAME, blank, rate=0.01)
     for _ in range(21):
         learner.step(0.0)
     learner.conclude({})

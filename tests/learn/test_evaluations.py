@@ -9,8 +9,9 @@ from support import ROOT, run, run_json
 
 import plyforge as pf
 from plyforge.core.contract import DRAW, FIRST_WINS, ONGOING
-from plyforge.learn.evaluation import positions, training, tuning
-from plyforge.learn.evaluation.archive import Archive
+from plyforge.learn.evaluation import labels, nnue, tuning
+from plyforge.learn.evaluation.datagen import UNSEARCHED, PackedGames
+from plyforge.learn.evaluation.game_store import GameStore
 from plyforge.learn.evaluation.samples import (
     BASE,
     COUNT,
@@ -19,7 +20,6 @@ from plyforge.learn.evaluation.samples import (
     LABEL_UNIT,
     samples_of,
 )
-from plyforge.learn.evaluation.selfplay import UNSEARCHED, Games
 from plyforge.nets.nnue.evaluation import Evaluation, find_evaluation, terms_of
 
 CHECKERS = pf.game("checkers")
@@ -35,7 +35,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def data(folder):
-    return positions.labelled(CHECKERS, Archive(CHECKERS, folder).games())
+    return labels.labelled(CHECKERS, GameStore(CHECKERS, folder).games())
 
 
 def states_before_each_ply(games, count):
@@ -56,8 +56,10 @@ def test_the_games_are_legal_varied_and_valued_for_the_first_side(data):
 def test_a_label_looks_ahead_to_the_result():
     values = np.array([UNSEARCHED, 3, 8, 0, 4, 6, 5], np.int16)
     results = np.array([FIRST_WINS, DRAW, ONGOING], np.int8)
-    data = positions.labelled(CHECKERS, Games(np.array([4, 2, 1], np.int32), results, None, values))
-    forecasts, decay = np.tanh(values / data.scale), positions.DECAY
+    data = labels.labelled(
+        CHECKERS, PackedGames(np.array([4, 2, 1], np.int32), results, None, values)
+    )
+    forecasts, decay = np.tanh(values / data.scale), labels.DECAY
     third = (1 - decay) * forecasts[2] + decay
     sixth = (1 - decay) * forecasts[5]
     expected = [math.nan, (1 - decay) * forecasts[1] + decay * third, third, 1]
@@ -68,10 +70,10 @@ def test_a_label_looks_ahead_to_the_result():
 def test_tuning_recovers_a_weight_from_labels_that_it_made(data):
     states = list(states_before_each_ply(data.games, 200))
     values = np.array([s.evaluate() * (1 if s.to_move == "first" else -1) for s in states])
-    games = Games(
+    games = PackedGames(
         *(part[:n] for part, n in zip(data.games, [200] * 2 + [len(states)] * 2, strict=True))
     )
-    exact = positions.Labelled(games, np.tanh(values / 200).astype(np.float32), 200.0)
+    exact = labels.Labelled(games, np.tanh(values / 200).astype(np.float32), 200.0)
     own = terms_of(CHECKERS).table()
     weights = own.copy()
     terms_of(CHECKERS).split(weights)["king"][:] -= 40
@@ -95,12 +97,12 @@ def plain_error(net, samples, scale):
 
 def test_the_gradient_is_the_slope_of_a_plain_networks_error(data):
     samples = samples_of(Evaluation(CHECKERS), data, np.arange(2))
-    net, gradient = (training.network_class(140, 64)() for _ in range(2))
+    net, gradient = (nnue.network_class(140, 64)() for _ in range(2))
     weights, slopes = (np.frombuffer(each._memory, np.float32) for each in (net, gradient))
     chance = np.random.default_rng(0)
     weights[:] = chance.normal(0, 0.1, len(weights))
     work = np.zeros((3, 64), np.float32)
-    error = training._backpropagate(net, gradient, *samples, data.scale, work)
+    error = nnue._backpropagate(net, gradient, *samples, data.scale, work)
     assert error == pytest.approx(plain_error(net, samples, data.scale), rel=1e-4)
     step, errors = chance.normal(0, 1e-4, len(weights)), []
     for sign in (1, -2):
@@ -111,10 +113,10 @@ def test_the_gradient_is_the_slope_of_a_plain_networks_error(data):
 
 def test_the_quantised_network_plays_as_it_was_trained(data):
     taught, held_out = (samples_of(Evaluation(CHECKERS), data, part) for part in data.split())
-    net = training.trained(taught, 140, data.scale, lambda _: None, width=64, epochs=4, seed=0)
-    played = Evaluation(CHECKERS, None, training.quantised(net, data.scale))
+    net = nnue.trained(taught, 140, data.scale, lambda _: None, width=64, epochs=4, seed=0)
+    played = Evaluation(CHECKERS, None, nnue.quantised(net, data.scale))
     errors = [
-        training.mean_error(network, samples, data.scale)
+        nnue.mean_error(network, samples, data.scale)
         for network, samples in (
             (type(net)(), held_out),
             (net, held_out),
@@ -155,7 +157,7 @@ def test_an_interrupted_run_on_two_threads_ends_with_the_same_file(folder, tmp_p
 
 def test_minutes_cut_the_playing_short_and_keep_its_games(tmp_path):
     learned = pf.train_nnue(CHECKERS, tmp_path, games=10**7, rounds=1, minutes=0.01, **QUICK)
-    assert 0 < learned.games == len(Archive(CHECKERS, tmp_path)) < 10**7
+    assert 0 < learned.games == len(GameStore(CHECKERS, tmp_path)) < 10**7
 
 
 def test_the_command_tunes_on_the_same_games(folder):
@@ -175,7 +177,7 @@ def test_damaged_or_foreign_games_are_refused(folder, tmp_path):
     shutil.copytree(folder / "games", tmp_path / "games")
     with pytest.raises(pf.InputError, match="holds games of checkers"):
         pf.tune(pf.game("chess"), tmp_path)
-    archive = Archive(CHECKERS, tmp_path)
+    archive = GameStore(CHECKERS, tmp_path)
     games = archive.games()
     archive.add(0, {}, games._replace(moves=games.moves[::-1].copy()))
     with pytest.raises(pf.InputError, match="break the rules of checkers"):

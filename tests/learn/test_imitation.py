@@ -14,10 +14,10 @@ from plyforge.games.encodings import encoding_of
 from plyforge.games.go.patterns.storage import read_patterns
 from plyforge.learn.checkpoints import read_checkpoint
 from plyforge.learn.imitation import examples
-from plyforge.learn.imitation.corpus import Corpus, shuffled
-from plyforge.learn.imitation.lessons import Lesson
-from plyforge.learn.imitation.networks import Syllabus
-from plyforge.learn.imitation.straying import strayed
+from plyforge.learn.imitation.augmentation import with_random_moves
+from plyforge.learn.imitation.dataset import GameDataset, shuffled
+from plyforge.learn.imitation.games import TrainingGame
+from plyforge.learn.imitation.network import Syllabus
 from plyforge.learn.runs import read_run
 from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
@@ -53,7 +53,7 @@ class StopAfter(threading.Event):
 
 
 def read_corpus(path, files, game=CONNECT4, goes_on=lambda: True):
-    corpus = Corpus(path, game)
+    corpus = GameDataset(path, game)
     corpus.read(files, False, goes_on)
     return contextlib.closing(corpus)
 
@@ -98,7 +98,7 @@ def test_bad_games_are_counted_once_however_often_reading_stops(tmp_path):
 @pytest.mark.parametrize(("game", "name"), [(CONNECT4, None), (GO, "48-planes")])
 def test_examples_are_what_the_states_give(game, name):
     states, encoding = list(random_game(game.start(), 4, 120)), encoding_of(game, name)
-    lesson = Lesson.of(pf.GameRecord.of(states[-1]))
+    lesson = TrainingGame.of(pf.GameRecord.of(states[-1]))
     batch = examples.move_batch(encoding, [(lesson, ply) for ply in range(len(states) - 1)])
     np.testing.assert_array_equal(batch.planes, encode_states(encoding, states[:-1])[0])
     policy, reply = batch.targets["policy"], batch.targets["reply"]
@@ -113,7 +113,8 @@ def test_examples_are_what_the_states_give(game, name):
 def test_results_are_labelled_from_the_movers_side():
     text = "(;SZ[9]RE[{}]AB[fa:fi][ba:bi]AW[ga:gi][hc:ic][hg:ig]PL[B];B[dc];W[he])"
     counted, resigned, unknown = (
-        Lesson.of(next(pf.parse_records(text.format(result)))) for result in ("B+19.5", "W+R", "?")
+        TrainingGame.of(next(pf.parse_records(text.format(result))))
+        for result in ("B+19.5", "W+R", "?")
     )
     asked = [(counted, 0), (counted, 1), (resigned, 0), (unknown, 0)]
     targets = examples.result_targets(encoding_of(GO, "48-planes"), asked)
@@ -203,7 +204,7 @@ def test_a_teacher_labels_the_value_and_is_credited(copycats, tmp_path):
     made = read_model(pupil.model).card.made
     assert (made["model_labelled"], made["teacher"]["file"]) == (["value"], "best.onnx")
     network, record = Network(read_model(teacher), CONNECT4), copycat_game(0)
-    targets = examples.teacher_targets(network, [(Lesson.of(record), p) for p in range(4)], 2)
+    targets = examples.teacher_targets(network, [(TrainingGame.of(record), p) for p in range(4)], 2)
     expected = network.evaluate(*encode_states(network.encoding, record.states()[:2])).value
     assert targets.keys() == {"value"}
     np.testing.assert_allclose(targets["value"].labels[:2], expected)
@@ -212,9 +213,9 @@ def test_a_teacher_labels_the_value_and_is_credited(copycats, tmp_path):
 
 def test_a_strayed_game_is_legal_and_teaches_no_move(copycats, tmp_path):
     chance, changed = np.random.default_rng(1), 0
-    lessons = [Lesson.of(copycat_game(seed)) for seed in range(40)]
+    lessons = [TrainingGame.of(copycat_game(seed)) for seed in range(40)]
     for lesson in lessons:
-        other, ply = strayed((lesson, len(lesson.moves) - 1), chance)
+        other, ply = with_random_moves((lesson, len(lesson.moves) - 1), chance)
         CONNECT4.start().play_all(map(CONNECT4.move_text, other.moves.tolist()))
         assert (other.result, ply) == (None, len(other.moves) - 1)
         changed += other.moves[:ply].tolist() != lesson.moves[:ply].tolist()
@@ -254,7 +255,7 @@ def test_a_damaged_run_is_refused_by_name(copycats, tmp_path, name):
 
 
 def test_a_full_disk_is_not_called_damage(copycats, tmp_path):
-    with contextlib.closing(Corpus(tmp_path / "c", CONNECT4)) as corpus:
+    with contextlib.closing(GameDataset(tmp_path / "c", CONNECT4)) as corpus:
         corpus.row("PRAGMA max_page_count = 1")
         with pytest.raises(pf.PlyforgeError, match="is full; the same command resumes"):
             corpus.read([copycats], False, lambda: True)

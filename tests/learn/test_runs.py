@@ -16,11 +16,12 @@ from support import ROOT, run
 import plyforge as pf
 from plyforge.core.inference import encode_states
 from plyforge.games.encodings import encoding_of
-from plyforge.learn import loop, needs, training
+from plyforge.learn import needs
 from plyforge.learn.checkpoints import read_checkpoint
 from plyforge.learn.network.export import to_model
 from plyforge.learn.network.resnet import NetworkShape, new_network
-from plyforge.learn.runs import RunError, claiming, read_lines
+from plyforge.learn.runs import RunError, lock_run, read_lines
+from plyforge.learn.selfplay import loop
 from plyforge.learn.selfplay.rating import greedy_moves
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import write_model
@@ -33,7 +34,7 @@ SMALL |= {"reuse": 1, "rating_games": 0, "precision": "int8", "first_window": 10
 @pytest.fixture(autouse=True, scope="module")
 def no_plots():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(loop, "plot", lambda *_, **__: None)
+        patch.setattr("plyforge.learn.selfplay.train.plot", lambda *_, **__: None)
         yield
 
 
@@ -79,7 +80,9 @@ def lost_lines(network, state, side):
 
 
 def test_tic_tac_toe_is_learned(tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "_RATING_SHARE", np.inf)  # or the clock would choose what is rated
+    monkeypatch.setattr(
+        "plyforge.learn.selfplay.train._RATING_SHARE", np.inf
+    )  # or the clock would choose what is rated
     game = pf.game("tictactoe")
     config = {"precision": "float", "opponents": ["random"], "reuse": 3}
     done = pf.train(game, tmp_path, iterations=12, seed=1, threads=1, config=config)
@@ -155,9 +158,9 @@ def test_a_kill_during_a_save_leaves_the_last_checkpoint_whole(folder, four):
 
 
 def test_a_stop_in_mid_iteration_leaves_no_trace(folder, four, monkeypatch):
-    stop, step = threading.Event(), training.Trainer.step
+    stop, step = threading.Event(), loop.Trainer.step
     with monkeypatch.context() as patch:
-        patch.setattr(training.Trainer, "step", lambda *given: stop.set() or step(*given))
+        patch.setattr(loop.Trainer, "step", lambda *given: stop.set() or step(*given))
         assert train(folder, None, stop=stop).metrics[-1]["iteration"] == 2
     np.testing.assert_equal(essence(train(folder, 2).folder), essence(four))
 
@@ -178,7 +181,7 @@ def test_minutes_end_even_an_endless_iteration(tmp_path, caplog):
 def test_only_a_network_that_wins_over_55_percent_passes_the_gate(
     score, is_promoted, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(training, "duel_score", lambda games: score * len(games))
+    monkeypatch.setattr(loop, "duel_score", lambda games: score * len(games))
     config = {"gate_interval": 2, "gate_games": 20, "simulations": 12}
     done = train(tmp_path, 3, config=config, recipe="alphago-zero")
     assert [line.get("promoted") for line in done.metrics] == [None, None, is_promoted, None]
@@ -275,7 +278,7 @@ def test_a_lost_checkpoint_or_a_newer_format_does_not_start_the_run_afresh(folde
 
 
 def test_a_second_trainer_is_kept_out(folder):
-    with claiming(folder), pytest.raises(pf.InputError, match="another trainer is running"):
+    with lock_run(folder), pytest.raises(pf.InputError, match="another trainer is running"):
         train(folder, 1)
 
 

@@ -15,7 +15,7 @@ from plyforge.cli.arguments import Json, Seed
 from plyforge.cli.output import emit
 
 if TYPE_CHECKING:
-    from plyforge.learn.evaluation.runs import Learned
+    from plyforge.learn.evaluation.rounds import Learned
 
 
 @dataclass(frozen=True)

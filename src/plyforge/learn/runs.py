@@ -22,7 +22,7 @@ from plyforge.errors import InputError
 from plyforge.files import replacing, seen_from, user_path
 
 FORMAT = 1
-DESCRIPTION, METRICS, BEST, MODELS = "run.json", "metrics.jsonl", "best.onnx", "models"
+RUN_FILE, METRICS, BEST, MODELS = "run.json", "metrics.jsonl", "best.onnx", "models"
 BEST_PATTERNS = "best.patterns"  # in place of BEST, in a run of Go's pattern model
 
 # What a run of some kind would write over.
@@ -85,32 +85,32 @@ class Run:
     def model_path(self, iteration: int) -> Path:
         return self.folder / MODELS / f"{iteration:06}.onnx"
 
-    def write_description(self) -> None:
+    def save_settings(self) -> None:
         """Write `run.json`, which makes the folder a run."""
         fields = {"format": FORMAT, "kind": self.kind, "game": self.game, "settings": self.settings}
         if (source := parse_spec(self.game, kind_may_be_path=True).kind).lower().endswith(".py"):
             file = Path(source)
             fields["game_file"] = f"{seen_from(self.folder, file.parent)}/{file.name}"
-        with replacing(self.folder / DESCRIPTION) as stream:
+        with replacing(self.folder / RUN_FILE) as stream:
             stream.write(json.dumps(fields, indent=2).encode() + b"\n")
         (self.folder / MODELS).mkdir(exist_ok=True)
 
 
 def is_run(folder: Path) -> bool:
-    return (folder / DESCRIPTION).exists()
+    return (folder / RUN_FILE).exists()
 
 
 def read_run(folder: str | os.PathLike[str]) -> Run:
     """The run in a folder, which may still be training."""
     folder = user_path(folder)
-    path = folder / DESCRIPTION
+    path = folder / RUN_FILE
     try:
         fields = json.loads(path.read_bytes())
         if (version := fields["format"]) == FORMAT:
             game = _followed(str(fields["game"]), folder, fields.get("game_file"))
             return Run(folder, str(fields["kind"]), game, {**fields["settings"]})
     except (FileNotFoundError, NotADirectoryError):
-        raise RunError(f"{folder} is not a training run: it has no {DESCRIPTION}") from None
+        raise RunError(f"{folder} is not a training run: it has no {RUN_FILE}") from None
     except OSError as error:
         raise RunError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError, RecursionError):
@@ -127,14 +127,12 @@ def _followed(spec: str, folder: Path, game_file: str | None) -> str:
 
 
 @contextmanager
-def claiming(folder: Path) -> Iterator[Run | None]:
+def lock_run(folder: Path) -> Iterator[Run | None]:
     """Keep other trainers out of a folder, and give the run that is already in it, if any."""
     if folder.is_dir() and not is_run(folder):
         held = sorted(p.name for p in folder.iterdir() if not p.name.startswith("."))
         if clashes := [name for name in held if name in _CONTENTS]:
-            raise RunError(
-                f"{folder} has no {DESCRIPTION}, and training would overwrite {clashes[0]}"
-            )
+            raise RunError(f"{folder} has no {RUN_FILE}, and training would overwrite {clashes[0]}")
     with folder_lock(folder, "trainer"):
         run = read_run(folder) if is_run(folder) else None
         for draft in [*folder.glob(".*.part"), *folder.glob("*/.*.part")] if run else []:

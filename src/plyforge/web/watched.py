@@ -21,7 +21,7 @@ from plyforge.learn import runs
 from plyforge.web import limits
 from plyforge.web.library import Library, OfferedPlayer, key_of
 
-_CHANGING = (FILE_NAME, f"{FILE_NAME}-wal", runs.DESCRIPTION, runs.METRICS, runs.BEST, runs.MODELS)
+_CHANGING = (FILE_NAME, f"{FILE_NAME}-wal", runs.RUN_FILE, runs.METRICS, runs.BEST, runs.MODELS)
 _FREE_OPTIONS = ("komi", "handicap", "rules")  # a network can play whatever these are
 
 

@@ -27,7 +27,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Follow the first AlphaGo's recipe on records of Go, and report what each stage adds."""
-    from plyforge.learn.alphago.recipe import alphago
+    from plyforge.learn.alphago.pipeline import alphago
 
     with stopping_on_interrupt() as stop:
         result = alphago(

@@ -14,6 +14,6 @@ def command(
     force: Force = False,
 ) -> None:
     """Write a training run's games as records."""
-    from plyforge.learn.journal import export_games
+    from plyforge.learn.selfplay.game_log import export_games
 
     print(f"Wrote {counted(export_games(run, file, last, force=force), 'game')} to {file}")

@@ -49,7 +49,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Learn from game records to play as their players did."""
-    from plyforge.learn.imitation.imitation import imitate
+    from plyforge.learn.imitation.imitate import imitate
 
     with stopping_on_interrupt() as stop:
         run = imitate(game, files, out, **vars(settings), stop=stop)

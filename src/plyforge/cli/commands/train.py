@@ -48,8 +48,8 @@ def command(
     import sys
     from contextlib import redirect_stdout
 
-    from plyforge.cli.learning import Progress, summary
-    from plyforge.learn.loop import train
+    from plyforge.cli.training import Progress, summary
+    from plyforge.learn.selfplay.train import train
 
     with stopping_on_interrupt() as stop, redirect_stdout(sys.stderr):  # Ray prints to stdout
         run = train(game, out, **vars(settings), stop=stop, on_update=Progress().update)

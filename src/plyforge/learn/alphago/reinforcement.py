@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.compiled import CompiledGame
-from plyforge.learn.alphago.sparring import play_games, sensible
+from plyforge.learn.alphago.policy_games import play_games, sensible
 from plyforge.learn.checkpoints import Arrays
 from plyforge.learn.imitation.examples import move_batch
-from plyforge.learn.imitation.lessons import Lesson
+from plyforge.learn.imitation.games import TrainingGame
 from plyforge.learn.network.batches import Batch, Target
 from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.trainer import Trainer
@@ -22,7 +22,7 @@ _GAMES_A_STEP, _MOVES_A_STEP = 16, 256
 _STEPS_A_SELF = 10
 
 
-class Reinforcement:
+class ReinforceLearner:
     """The pool is the run's `models/`, and starts with the `supervised` policy."""
 
     def __init__(self, run: Run, game: CompiledGame, supervised: Model, rate: float = 2e-4) -> None:
@@ -53,7 +53,7 @@ class Reinforcement:
         self._trainer.step(self._batch(games, rewards, chance), self._rate * (1 - progress))
         return _MOVES_A_STEP, {"pool_win_share": float(rewards.mean() + 1) / 2}
 
-    def _batch(self, games: list[Lesson], rewards: Any, chance: np.random.Generator) -> Batch:
+    def _batch(self, games: list[TrainingGame], rewards: Any, chance: np.random.Generator) -> Batch:
         """A sample of the pupil's moves. The baseline is its mean reward with the same colour."""
         advantages = (rewards.reshape(-1, 2) - rewards.reshape(-1, 2).mean(0)).ravel()
         numbers = chance.integers(len(games), size=_MOVES_A_STEP).tolist()

@@ -12,8 +12,8 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.core.evaluator import evaluate
 from plyforge.jit import Array, Record, bind, field, kernel, lowest_bit
-from plyforge.learn.evaluation.positions import Labelled, collect, replay
-from plyforge.learn.evaluation.selfplay import LONGEST_GAME
+from plyforge.learn.evaluation.datagen import LONGEST_GAME
+from plyforge.learn.evaluation.labels import Labelled, collect, replay
 from plyforge.nets.nnue.evaluation import Evaluation, feature_counts
 from plyforge.nets.nnue.evaluator import list_features
 

@@ -13,7 +13,7 @@ import numpy as np
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.evaluator import evaluate_with, weight
 from plyforge.jit import Array, Record, bind, field, kernel
-from plyforge.learn.evaluation.positions import Labelled, collect, replay
+from plyforge.learn.evaluation.labels import Labelled, collect, replay
 from plyforge.nets.nnue.evaluation import terms_of
 
 _NUDGE = 12

@@ -15,9 +15,15 @@ from plyforge.core.text import ProgressLog
 from plyforge.errors import InputError, OptionError
 from plyforge.games.catalog import as_game
 from plyforge.games.go.patterns.policy import likeliest_moves
-from plyforge.learn.imitation.examples import chances_of, move_batch
-from plyforge.learn.imitation.imitation import check_numbers
-from plyforge.learn.imitation.lessons import Lesson, Paths, Skips, checked_paths, sound_records
+from plyforge.learn.imitation.examples import legal_softmax, move_batch
+from plyforge.learn.imitation.games import (
+    Paths,
+    SkippedGames,
+    TrainingGame,
+    checked_paths,
+    usable_records,
+)
+from plyforge.learn.imitation.imitate import check_numbers
 from plyforge.players.catalog import player as make_player
 from plyforge.players.go_patterns import PatternPlayer
 from plyforge.players.zero import Zero
@@ -71,7 +77,7 @@ def accuracy(
             raise InputError(f"{player.name} plays {player.game.spec}, not {game.spec}")
         tally = _Tally(_guesser(player, symmetries), every, positions or math.inf)
         for path in paths:
-            for record in sound_records(path, game, True, tally.skip):
+            for record in usable_records(path, game, True, tally.skip):
                 if not tally.add(record):
                     return tally.result()
         return tally.result()
@@ -79,7 +85,7 @@ def accuracy(
 
 class _Tally:
     def __init__(self, guess: _Guesser, every: int, most: float) -> None:
-        self.guess, self.every, self.most, self.skips = guess, every, most, Skips()
+        self.guess, self.every, self.most, self.skips = guess, every, most, SkippedGames()
         self.games = self.plies = self.positions = self.hits = 0
         self.progress = ProgressLog()
 
@@ -131,20 +137,20 @@ def _player_hits(player: Player, record: GameRecord, plies: Sequence[int]) -> in
 
 
 def _pattern_hits(player: PatternPlayer, record: GameRecord, plies: Sequence[int]) -> int:
-    lesson, tested = Lesson.of(record), np.array(plies, np.int64)
+    lesson, tested = TrainingGame.of(record), np.array(plies, np.int64)
     choices = likeliest_moves(player.patterns.full, lesson.start, lesson.moves, tested)
     return int((choices == lesson.moves[tested]).sum())
 
 
 def _network_hits(player: Zero, symmetries: bool, record: GameRecord, plies: Sequence[int]) -> int:
     network = player.network_for(record.start)
-    lesson, encoding, hits = Lesson.of(record), network.encoding, 0
+    lesson, encoding, hits = TrainingGame.of(record), network.encoding, 0
     for first in range(0, len(plies), _BATCH):
         batch = move_batch(encoding, [(lesson, ply) for ply in plies[first : first + _BATCH]])
         played = batch.targets["policy"]
         chances = np.zeros_like(played.labels)
         for turn in encoding.symmetries if symmetries else encoding.symmetries[:1]:
             logits = network.evaluate(turn.apply(batch.planes), batch.extras).policy
-            chances += chances_of(logits[:, turn.inverse().moves], played.legal)
+            chances += legal_softmax(logits[:, turn.inverse().moves], played.legal)
         hits += int((chances.argmax(1) == played.labels.argmax(1)).sum())
     return hits

@@ -12,8 +12,8 @@ from typing import Any, Protocol
 
 from plyforge.errors import OptionError
 from plyforge.learn.checkpoints import Arrays, read_checkpoint, write_checkpoint
-from plyforge.learn.plans import CHECKPOINT
 from plyforge.learn.runs import METRICS, Metrics, append_lines
+from plyforge.learn.selfplay.plan import CHECKPOINT
 from plyforge.learn.stopwatch import Stopwatch
 
 _log = logging.getLogger("plyforge")

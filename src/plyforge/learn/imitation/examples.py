@@ -11,11 +11,11 @@ from plyforge.core.inference import empty_inputs, final_count
 from plyforge.games.go import status
 from plyforge.games.go.points import POINT_NAMED
 from plyforge.jit import Array, ArrayOf, announcing, copy_record, kernel
-from plyforge.learn.imitation.lessons import Lesson, is_go
+from plyforge.learn.imitation.games import TrainingGame, is_go
 from plyforge.learn.network.batches import Batch, Target
 from plyforge.nets.network import Network
 
-Example = tuple[Lesson, int]
+Example = tuple[TrainingGame, int]
 """A game, and how many of its moves have been played."""
 
 _NO_REPLY = -1
@@ -43,7 +43,7 @@ def move_batch(encoding: Encoding, examples: Sequence[Example]) -> Batch:
     return Batch(planes, extras, targets)
 
 
-def chances_of(logits: Any, legal: Any) -> Any:
+def legal_softmax(logits: Any, legal: Any) -> Any:
     """A batch of policies, as the chances of their legal moves."""
     logits = np.where(legal, logits, -np.inf)
     odds = np.exp(logits - logits.max(1, keepdims=True))
@@ -116,7 +116,7 @@ def result_targets(encoding: Encoding, examples: Sequence[Example]) -> dict[str,
     }
 
 
-def _final_owners(encoding: Encoding, lesson: Lesson) -> Any:
+def _final_owners(encoding: Encoding, lesson: TrainingGame) -> Any:
     end = lesson.state_at(len(lesson.moves))
     if not is_go(end.game):
         return final_count(encoding, end)[1]

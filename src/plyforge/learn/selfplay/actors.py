@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.inference import Floats
 from plyforge.core.threads import run_threads
-from plyforge.learn.halting import Halt
-from plyforge.learn.journal import journal_entry, line_of, state_of
+from plyforge.learn.budget import TimeBudget
 from plyforge.learn.runs import Metrics
+from plyforge.learn.selfplay.game_log import line_of, log_entry, state_of
 from plyforge.learn.selfplay.recipes import Recipe
 from plyforge.learn.selfplay.samples import SampleCodec
 from plyforge.nets.model_file import Model
@@ -146,7 +146,7 @@ def run_actor(
     engine.resume(fitting, lane.started)  # the limit may have been lowered since they began
     sampler, games, samples = SampleCodec(network.encoding, orders.recipe), [], []
     for episode in engine.play(network, moves=moves, stop=stop):
-        games.append(journal_entry(episode))
+        games.append(log_entry(episode))
         samples += sampler.samples(episode)
     after = replace(lane, started=engine.started, unfinished=engine.unfinished())
     return ActorResult(after, games, samples, engine.evaluations, time.thread_time() - began)
@@ -160,8 +160,10 @@ class ThreadBackend:
     def __init__(self, count: int) -> None:
         self._count = count
 
-    def play(self, orders: ActorJob, lanes: dict[int, Actor], halt: Halt) -> list[ActorResult]:
-        """An iteration's shifts. Raises Halted."""
+    def play(
+        self, orders: ActorJob, lanes: dict[int, Actor], budget: TimeBudget
+    ) -> list[ActorResult]:
+        """An iteration's shifts. Raises Stopped."""
         moves = max(orders.recipe.moves // self._count, orders.recipe.width)
         network, halted, all_done = orders.network(), [0], threading.Barrier(self._count)
 
@@ -172,8 +174,8 @@ class ThreadBackend:
                 all_done.wait()  # since the first job to end would halt the others
 
         jobs = [functools.partial(play, lanes.get(n, Actor(n))) for n in range(self._count)]
-        shifts = run_threads(jobs, halted, deadline=halt.deadline, stop=halt.stop)
-        halt.check()
+        shifts = run_threads(jobs, halted, deadline=budget.deadline, stop=budget.stop)
+        budget.check()
         return shifts
 
     def close(self) -> None:

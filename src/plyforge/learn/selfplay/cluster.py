@@ -11,7 +11,7 @@ from typing import Any
 from plyforge.arena.cluster import RayConnection
 from plyforge.arena.workers import MAX_ATTEMPTS
 from plyforge.errors import PlyforgeError
-from plyforge.learn.halting import Halt
+from plyforge.learn.budget import TimeBudget
 from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult, run_actor
 from plyforge.players.bots.host import pickled, unpickled
 
@@ -33,12 +33,14 @@ class RayBackend:
         self._cores = -1
         self._losses_in_a_row = 0
 
-    def play(self, orders: ActorJob, lanes: dict[int, Actor], halt: Halt) -> list[ActorResult]:
-        """All the shifts that have ended, waiting for one if none has. Raises Halted."""
+    def play(
+        self, orders: ActorJob, lanes: dict[int, Actor], budget: TimeBudget
+    ) -> list[ActorResult]:
+        """All the shifts that have ended, waiting for one if none has. Raises Stopped."""
         shared = self._ray.put(pickled(orders))
         shifts: list[ActorResult] = []
         while not shifts:
-            halt.check()
+            budget.check()
             self._staff(shared, lanes)
             shifts = self._collect()
         self._staff(shared, lanes | {shift.actor.number: shift.actor for shift in shifts})

@@ -19,7 +19,7 @@ from plyforge.arena.ratings import PairResult, rate
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import SIDES
 from plyforge.core.inference import encode_states, move_indices
-from plyforge.learn.halting import Halt
+from plyforge.learn.budget import TimeBudget
 from plyforge.learn.runs import Metrics, Run
 from plyforge.learn.selfplay.recipes import Recipe
 from plyforge.nets.loading import read_model
@@ -48,8 +48,8 @@ class EloEvaluator:
         states = [book[n // 2].state(self._game) for n in range(self._recipe.rating_games)]
         return cast("list[CompiledState]", states)
 
-    def rate(self, model: Model, iteration: int, run: Run, halt: Halt) -> Metrics:
-        """A model's matches and its rating. Raises Halted."""
+    def rate(self, model: Model, iteration: int, run: Run, budget: TimeBudget) -> Metrics:
+        """A model's matches and its rating. Raises Stopped."""
         rated = [
             line for line in run.metrics if "matches" in line and line["iteration"] < iteration
         ]
@@ -57,12 +57,12 @@ class EloEvaluator:
         self.seconds = 0.0
         for spec in itertools.dropwhile(lambda s: self._is_outgrown(s, rated), self._opponents):
             self._opponents[spec].prepare()
-            matches.append(self._match(ours, spec, functools.partial(self._ask, spec), halt))
+            matches.append(self._match(ours, spec, functools.partial(self._ask, spec), budget))
             if matches[-1]["points"] < _READY_FOR_THE_NEXT * matches[-1]["games"]:
                 break
         if rated and (path := run.model_path(rated[-1]["iteration"])).exists():
             name = _name(rated[-1]["iteration"])
-            matches.append(self._match(ours, name, self._bare(read_model(path)), halt))
+            matches.append(self._match(ours, name, self._bare(read_model(path)), budget))
         line = {"iteration": iteration, "matches": matches}
         return {"matches": matches, **_fitted([*rated, line], self._recipe.opponents[0])}
 
@@ -78,12 +78,12 @@ class EloEvaluator:
     def _ask(self, spec: str, states: Sequence[CompiledState]) -> list[str]:
         return [self._opponents[spec].analyze(state).move for state in states]
 
-    def _match(self, ours: Chooser, name: str, theirs: Chooser, halt: Halt) -> Metrics:
+    def _match(self, ours: Chooser, name: str, theirs: Chooser, budget: TimeBudget) -> Metrics:
         """All its games go in step, to batch the network. We are first in the even-numbered."""
         states = list(self._openings)
         began = time.perf_counter()
         for _, turn in itertools.product(range(self._recipe.max_plies), (0, 1)):
-            halt.check()
+            budget.check()
             due = [
                 number
                 for number, state in enumerate(states)

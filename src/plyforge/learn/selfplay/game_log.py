@@ -34,7 +34,7 @@ def state_of(line: dict[str, Any], game: Game) -> State:
     return start.play_all(line["moves"])
 
 
-def journal_entry(episode: "Episode") -> dict[str, Any]:
+def log_entry(episode: "Episode") -> dict[str, Any]:
     """`would_resign` is the side that would have, in a game that was played out regardless."""
     entry = {"winner": WINNERS.get(episode.result), "ending": episode.ending}
     if episode.would_resign >= 0:

@@ -21,7 +21,7 @@ import numpy as np
 from plyforge import databases
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.errors import InputError, PlyforgeError
-from plyforge.learn.imitation.lessons import Lesson, Skips, sound_records
+from plyforge.learn.imitation.games import SkippedGames, TrainingGame, usable_records
 
 FORMAT = 1
 ONE_HELD_OUT_IN = 32
@@ -35,16 +35,16 @@ _DISK_TROUBLE = (
 _COLUMNS = "number INTEGER PRIMARY KEY, first INTEGER UNIQUE, start, moves, result, lead"
 
 
-class Shelf:
+class DatasetSplit:
     """One side of the split. Its games are numbered from 0, and so are all their positions."""
 
-    def __init__(self, corpus: "Corpus", table: str) -> None:
+    def __init__(self, corpus: "GameDataset", table: str) -> None:
         self._corpus, self._table = corpus, table
         self.games = self.positions = 0
         if last := corpus.row(f"SELECT number, first FROM {table} ORDER BY number DESC LIMIT 1"):
             self.games, self.positions = last[0] + 1, last[1] + len(self.lesson(last[0]).moves)
 
-    def add(self, lesson: Lesson) -> None:
+    def add(self, lesson: TrainingGame) -> None:
         start, moves = self._corpus.text_of(bytes(lesson.start._memory), lesson.start), lesson.moves
         packed = zlib.compress(moves.astype("<i8").tobytes(), 1)
         row = self.games, self.positions, start, packed, lesson.result, lesson.lead
@@ -52,10 +52,10 @@ class Shelf:
             self._corpus.row(f"INSERT INTO {self._table} VALUES (?, ?, ?, ?, ?, ?)", *row)
         self.games, self.positions = self.games + 1, self.positions + len(moves)
 
-    def lesson(self, number: int) -> Lesson:
+    def lesson(self, number: int) -> TrainingGame:
         return self._fetch("number = ?", number)[0]
 
-    def position(self, number: int) -> tuple[Lesson, int]:
+    def position(self, number: int) -> tuple[TrainingGame, int]:
         """The game that a position is in, and its ply there."""
         lesson, first = self._fetch("first <= ? ORDER BY first DESC LIMIT 1", number)
         with self._corpus.refusing_damage():
@@ -63,17 +63,17 @@ class Shelf:
                 raise ValueError(f"no game has position {number}")
         return lesson, number - first
 
-    def _fetch(self, where: str, number: int) -> tuple[Lesson, int]:
+    def _fetch(self, where: str, number: int) -> tuple[TrainingGame, int]:
         query = f"SELECT first, start, moves, result, lead FROM {self._table} WHERE {where}"
         with self._corpus.refusing_damage():
             first, start, packed, result, lead = self._corpus.row(query, int(number))
             moves = np.frombuffer(zlib.decompress(packed), "<i8").astype(np.int64)
             if result not in (1, 0, -1, None) or not isinstance(lead, int | float | None):
                 raise ValueError("a game has an impossible result")
-            return Lesson(self._corpus.state_of(str(start)), moves, result, lead), first
+            return TrainingGame(self._corpus.state_of(str(start)), moves, result, lead), first
 
 
-class Corpus:
+class GameDataset:
     """Reading may stop at any time, or be killed, and goes on from there."""
 
     def __init__(self, path: Path, game: CompiledGame) -> None:
@@ -84,8 +84,8 @@ class Corpus:
             self._database = databases.connect(path)
             self._lay_out()
             self._place = json.loads(self.row("SELECT json FROM reading")[0])
-            self.skips = Skips(Counter(self._place["skipped"]), self._place["examples"])
-            self._shelves = Shelf(self, "learning"), Shelf(self, "held_out")
+            self.skips = SkippedGames(Counter(self._place["skipped"]), self._place["examples"])
+            self._shelves = DatasetSplit(self, "learning"), DatasetSplit(self, "held_out")
 
     def _lay_out(self) -> None:
         version = self.row("PRAGMA user_version")[0]
@@ -132,12 +132,12 @@ class Corpus:
         return self._last_start[1]
 
     @property
-    def learning(self) -> Shelf:
+    def learning(self) -> DatasetSplit:
         """If all the games are ones to hold out, as a lone one may be, they are learnt from."""
         return self._shelves[self._shelves[0].games == 0]
 
     @property
-    def held_out(self) -> Shelf:
+    def held_out(self) -> DatasetSplit:
         return self._shelves[self._shelves[0].games > 0]
 
     @property
@@ -162,9 +162,11 @@ class Corpus:
             if seen >= known:
                 self.skips.note(reason, example)
 
-        for seen, record in zip(itertools.count(1), sound_records(path, self.game, any_size, skip)):
+        for seen, record in zip(
+            itertools.count(1), usable_records(path, self.game, any_size, skip)
+        ):
             if seen > known:
-                self._add(Lesson.of(record))
+                self._add(TrainingGame.of(record))
                 self._place["games"] = seen
                 if self.games % _GAMES_A_COMMIT == 0:
                     self._commit()
@@ -172,7 +174,7 @@ class Corpus:
                 return False
         return True
 
-    def _add(self, lesson: Lesson) -> None:
+    def _add(self, lesson: TrainingGame) -> None:
         is_held_out = zlib.crc32(lesson.moves.astype("<i8").tobytes()) % ONE_HELD_OUT_IN == 0
         self._shelves[is_held_out].add(lesson)
 

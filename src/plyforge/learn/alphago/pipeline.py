@@ -24,7 +24,8 @@ from plyforge.core.threads import usable_cores
 from plyforge.errors import OptionError
 from plyforge.files import replacing, seen_from, user_path
 from plyforge.games.catalog import as_game
-from plyforge.learn.imitation.imitation import (
+from plyforge.learn.imitation.games import Paths, checked_paths, is_go
+from plyforge.learn.imitation.imitate import (
     CORPUS,
     PATTERNS,
     USUAL_MINUTES,
@@ -32,9 +33,8 @@ from plyforge.learn.imitation.imitation import (
     imitate,
     resumed,
 )
-from plyforge.learn.imitation.lessons import Paths, checked_paths, is_go
 from plyforge.learn.needs import require_pytorch
-from plyforge.learn.runs import BEST, BEST_PATTERNS, Metrics, Run, claiming, is_run
+from plyforge.learn.runs import BEST, BEST_PATTERNS, Metrics, Run, is_run, lock_run
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, write_model
 
@@ -110,7 +110,7 @@ def alphago(
     folder = user_path(out)
     asked: dict[str, Any] = {"nodes": nodes, "mix": mix, "seed": seed}
     asked["files"] = [seen_from(folder, path) for path in paths]
-    with claiming(folder) as earlier, using_threads(threads):
+    with lock_run(folder) as earlier, using_threads(threads):
         # Later stages rest on earlier ones, so the minutes cannot change.
         asked["minutes"] = minutes or (None if earlier else USUAL_MINUTES)
         run = resumed(Run(folder, "alphago", game.spec, asked), earlier, asdict(budget))
@@ -159,7 +159,7 @@ class _Recipe:
             seed=self.settings["seed"] if is_new else None,
             stop=self.stop,
         )
-        self.run.write_description()  # only now, so that useless files leave no run behind
+        self.run.save_settings()  # only now, so that useless files leave no run behind
         return done.to_json()
 
     def _learn_rollouts(self) -> Metrics:
@@ -175,19 +175,19 @@ class _Recipe:
         from plyforge.learn.imitation.course import Budget, Course
 
         run = Run(self.folder / stage, stage, self.game.spec, {"seed": self.settings["seed"]})
-        with claiming(run.folder):
-            run.write_description()
+        with lock_run(run.folder):
+            run.save_settings()
             course = Course(run.folder, Budget(self._minutes(stage)), self.stop)
             return course.take(learner(run), stage.capitalize())
 
     def _reinforce(self) -> Metrics:
-        from plyforge.learn.alphago.reinforcement import Reinforcement
+        from plyforge.learn.alphago.reinforcement import ReinforceLearner
 
         supervised = self._model("policy")
-        return self._take("reinforcement", lambda run: Reinforcement(run, self.game, supervised))
+        return self._take("reinforcement", lambda run: ReinforceLearner(run, self.game, supervised))
 
     def _learn_value(self) -> Metrics:
-        from plyforge.learn.alphago.valuing import Valuing, joined
+        from plyforge.learn.alphago.value_network import Valuing, joined
 
         supervised, improved = self._model("policy"), self._model("reinforcement")
         figures = self._take("value", lambda run: Valuing(run, self.game, supervised, improved))

@@ -6,12 +6,12 @@ import time
 from dataclasses import dataclass, field
 
 
-class Halted(Exception):
+class Stopped(Exception):
     """Work was abandoned part-way."""
 
 
 @dataclass(frozen=True)
-class Halt:
+class TimeBudget:
     """`deadline` is a time of `time.perf_counter`."""
 
     deadline: float = math.inf
@@ -21,9 +21,9 @@ class Halt:
     def seconds_left(self) -> float:
         return self.deadline - time.perf_counter()
 
-    def is_due(self) -> bool:
+    def should_stop(self) -> bool:
         return self.stop.is_set() or self.seconds_left <= 0
 
     def check(self) -> None:
-        if self.is_due():
-            raise Halted
+        if self.should_stop():
+            raise Stopped

@@ -13,8 +13,8 @@ from plyforge.games.go.patterns.storage import PatternModel, table_of, write_pat
 from plyforge.games.go.patterns.weights import FACT_SLOTS, Words, empty_weights, halves
 from plyforge.jit import announcing, signed
 from plyforge.learn.checkpoints import Arrays
-from plyforge.learn.imitation.corpus import Corpus, shuffled
-from plyforge.learn.imitation.lessons import Lesson
+from plyforge.learn.imitation.dataset import GameDataset, shuffled
+from plyforge.learn.imitation.games import TrainingGame
 from plyforge.learn.runs import BEST_PATTERNS, Metrics, Run
 
 _FIRST_RATE, _LAST_RATE = 0.18, 0.06
@@ -35,7 +35,7 @@ class _Table:
         self.pupil = Pupil()
         self.pupil.is_quick, self.pupil.room = is_quick, room
 
-    def study(self, visits: list[tuple[Lesson, Any]], rate: float, seed: int) -> None:
+    def study(self, visits: list[tuple[TrainingGame, Any]], rate: float, seed: int) -> None:
         pupil = self.pupil
         use_weights(pupil.ballot, self.words)
         pupil.rate, pupil.chance.seed = rate, signed(seed)
@@ -63,7 +63,7 @@ class _Table:
 
 
 class PatternLearner:
-    def __init__(self, run: Run, corpus: Corpus, made: Mapping[str, Any]) -> None:
+    def __init__(self, run: Run, corpus: GameDataset, made: Mapping[str, Any]) -> None:
         self._run, self._corpus, self._made = run, corpus, made
         self._seed, self._visits = run.settings["seed"], 0
         positions = corpus.learning.positions + 200_000  # more may be read later

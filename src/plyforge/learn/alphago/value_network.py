@@ -12,11 +12,11 @@ import onnx
 import onnx.compose
 
 from plyforge.core.compiled import CompiledGame
-from plyforge.learn.alphago.sparring import play_games
+from plyforge.learn.alphago.policy_games import play_games
 from plyforge.learn.checkpoints import Arrays
 from plyforge.learn.imitation.examples import move_batch, result_targets
-from plyforge.learn.imitation.lessons import Lesson
-from plyforge.learn.imitation.networks import AVERAGED_STEPS, rate_at
+from plyforge.learn.imitation.games import TrainingGame
+from plyforge.learn.imitation.network import AVERAGED_STEPS, rate_at
 from plyforge.learn.network.batches import Batch
 from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.trainer import Trainer
@@ -36,7 +36,7 @@ class Valuing:
         self._run, self._game, self._encoding = run, game, supervised.encoding_for(game)
         self._opener, self._finisher = Network(supervised, game), Network(improved, game)
         self._trainer = Trainer(from_model(supervised), averaging=AVERAGED_STEPS)
-        self._lessons: list[Lesson] = []
+        self._lessons: list[TrainingGame] = []
 
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:
         chance = np.random.default_rng([self._run.settings["seed"], self._trainer.steps])
@@ -49,7 +49,7 @@ class Valuing:
             losses = self._trainer.step(batch.augmented(self._encoding.symmetries, chance), rate)
         return len(fresh), {"value_loss": losses["value"]}
 
-    def _play(self, chance: np.random.Generator) -> list[Lesson]:
+    def _play(self, chance: np.random.Generator) -> list[TrainingGame]:
         turns = chance.integers(self._encoding.cells, size=_GAMES_A_STEP).tolist()
 
         def seating(number: int, ply: int) -> Network | None:
@@ -59,9 +59,11 @@ class Valuing:
 
         games = play_games(self._game, self._encoding, len(turns), seating, chance)
         pairs = zip(games, turns, strict=True)
-        return [Lesson(game.start, game.moves[: turn + 2], game.result) for game, turn in pairs]
+        return [
+            TrainingGame(game.start, game.moves[: turn + 2], game.result) for game, turn in pairs
+        ]
 
-    def _batch(self, lessons: list[Lesson]) -> Batch:
+    def _batch(self, lessons: list[TrainingGame]) -> Batch:
         examples = [(lesson, len(lesson.moves) - 1) for lesson in lessons]
         inputs, value = (
             move_batch(self._encoding, examples),
@@ -91,7 +93,7 @@ class Valuing:
         lengths, results = state["games/facts"].T
         lines = np.split(state["games/moves"].astype(np.int64), np.cumsum(lengths)[:-1])
         pairs = zip(lines, results.tolist(), strict=True)
-        self._lessons = [Lesson(self._game.start(), moves, result) for moves, result in pairs]
+        self._lessons = [TrainingGame(self._game.start(), moves, result) for moves, result in pairs]
         self._trainer.restore(state)
 
 

@@ -20,10 +20,10 @@ from plyforge.errors import OptionError
 from plyforge.files import seen_from, user_path
 from plyforge.games.catalog import as_game
 from plyforge.games.encodings import encoding_of, encodings_of
-from plyforge.learn.imitation.corpus import Corpus
-from plyforge.learn.imitation.lessons import Paths, checked_paths, is_go
+from plyforge.learn.imitation.dataset import GameDataset
+from plyforge.learn.imitation.games import Paths, checked_paths, is_go
 from plyforge.learn.needs import require_pytorch
-from plyforge.learn.runs import DESCRIPTION, MODELS, Run, RunError, claiming, is_run
+from plyforge.learn.runs import MODELS, RUN_FILE, Run, RunError, is_run, lock_run
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model
 from plyforge.players.zero import model_path
@@ -114,13 +114,13 @@ def imitate(
         )
     if parent and not is_run(folder):
         asked |= _inherited(read_model(parent), game, asked)
-    with claiming(folder) as earlier:
+    with lock_run(folder) as earlier:
         run = resumed(Run(folder, _KIND, game.spec, asked), earlier, asdict(budget))
         run = replace(run, settings={"model": _usual_model(game), **run.settings})
         course = Course(run.folder, Budget(**run.settings["budget"]), stop)
         if earlier and minutes and (course.is_complete or minutes != _minutes_of(earlier)):
             course.renew()
-        with contextlib.closing(Corpus(run.folder / CORPUS, game)) as corpus:
+        with contextlib.closing(GameDataset(run.folder / CORPUS, game)) as corpus:
             return _Sitting(run, corpus, course, paths, threads or usable_cores(), device).finish()
 
 
@@ -195,7 +195,7 @@ class _Sitting:
     def __init__(
         self,
         run: Run,
-        corpus: Corpus,
+        corpus: GameDataset,
         course: "Course",
         paths: Sequence[Path],
         threads: int,
@@ -220,7 +220,7 @@ class _Sitting:
         return Imitation(model, *counts, top1, spent.seconds, is_complete)
 
     def _teach_patterns(self) -> None:
-        from plyforge.learn.imitation.patterns import PatternLearner
+        from plyforge.learn.imitation.go_patterns import PatternLearner
 
         self._read(any_size=True)
         if (budget := self.course.budget).positions is None:
@@ -229,7 +229,7 @@ class _Sitting:
         self.course.take(PatternLearner(self.run, self.corpus, self._provenance()))
 
     def _teach_network(self) -> None:
-        from plyforge.learn.imitation import networks
+        from plyforge.learn.imitation import network
         from plyforge.learn.network.devices import choose_device, using_threads
 
         choose_device(self.device)  # a mistake should not wait for the reading
@@ -238,16 +238,16 @@ class _Sitting:
         teacher = self._teacher()
         self._read(any_size=False)
         positions = self.corpus.learning.positions if self.corpus.has_read(self.paths) else math.inf
-        size = networks.size_for(encoding, self.course.budget, positions, self.threads, self.device)
+        size = network.size_for(encoding, self.course.budget, positions, self.threads, self.device)
         usual = {"blocks": size[0], "channels": size[1]}
         run = self.run = replace(self.run, settings={**usual, **settings})
-        run.write_description()
+        run.save_settings()
         blocks = counted(run.settings["blocks"], "block")
         _log.info("The network has %s of %d channels.", blocks, run.settings["channels"])
-        syllabus = networks.Syllabus(self.corpus, encoding, teacher)
+        syllabus = network.Syllabus(self.corpus, encoding, teacher)
         made = self._provenance(teacher)
         with using_threads(self.threads):
-            self.course.take(networks.NetworkLearner(run, self.game, syllabus, made, self.device))
+            self.course.take(network.NetworkLearner(run, self.game, syllabus, made, self.device))
 
     def _teacher(self) -> "Network | None":
         from plyforge.nets.network import Network
@@ -277,7 +277,7 @@ class _Sitting:
                 line_due = course.seconds
             return course.seconds < deadline and not course.stop.is_set()
 
-        self.run.write_description()
+        self.run.save_settings()
         corpus.read(self.paths, any_size, goes_on)
         if corpus.games == 0:
             self._abandon()
@@ -291,7 +291,7 @@ class _Sitting:
     def _abandon(self) -> None:
         """Leave the folder free for a run on other files."""
         self.corpus.close()
-        for name in (CORPUS, DESCRIPTION):
+        for name in (CORPUS, RUN_FILE):
             (self.run.folder / name).unlink()
         (self.run.folder / MODELS).rmdir()
 

@@ -10,13 +10,13 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.jit import Array, announcing, kernel
 from plyforge.learn.imitation.examples import Example
-from plyforge.learn.imitation.lessons import Lesson
+from plyforge.learn.imitation.games import TrainingGame
 
 _PLIES = 40  # how far back the mistakes go
 _MOST_CARELESS = 0.4  # the share of a side's moves
 
 
-def strayed(example: Example, chance: np.random.Generator) -> Example:
+def with_random_moves(example: Example, chance: np.random.Generator) -> Example:
     """The position as it would be had some of the last moves been random. It has no result."""
     lesson, ply = example
     moves, first = lesson.moves[: ply + 1].copy(), max(ply - _PLIES, 0)
@@ -26,7 +26,7 @@ def strayed(example: Example, chance: np.random.Generator) -> Example:
     legal = np.zeros(lesson.start.game.max_moves, np.int64)
     with announcing("a network's inputs"):
         last = _stray(lesson.start.record, moves, first, slips, dice, legal)
-    return (Lesson(lesson.start, moves[: last + 1]), last) if last >= first else example
+    return (TrainingGame(lesson.start, moves[: last + 1]), last) if last >= first else example
 
 
 @kernel

@@ -25,7 +25,7 @@ _SET_UP = ("AB", "AW", "AE", "PL")
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingGame:
     """`result` is 1 if the first side won, -1 if it lost and 0 in a draw; `lead` is its margin."""
 
     start: CompiledState
@@ -34,7 +34,7 @@ class Lesson:
     lead: float | None = None
 
     @classmethod
-    def of(cls, record: GameRecord) -> "Lesson":
+    def of(cls, record: GameRecord) -> "TrainingGame":
         start, moves = record.start, record.moves
         assert isinstance(start, CompiledState)
         if is_go(record.game):  # reading has checked the moves, and a move is just its point
@@ -65,7 +65,7 @@ def _play_all(pos: Any, moves: Any) -> None:
 
 
 @dataclass
-class Skips:
+class SkippedGames:
     """How many games were skipped for each reason, and what is wrong with the first."""
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -100,7 +100,7 @@ def checked_paths(files: Paths) -> list[Path]:
     return paths
 
 
-def sound_records(
+def usable_records(
     path: Path, game: Game, any_size: bool, on_skip: Callable[[str, object], None]
 ) -> Iterator[GameRecord]:
     """The games of a file that can be learnt from. Each of the others goes to `on_skip`.

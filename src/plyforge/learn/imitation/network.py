@@ -10,23 +10,23 @@ import numpy as np
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
 from plyforge.learn.checkpoints import Arrays
-from plyforge.learn.imitation.corpus import Corpus, shuffled
+from plyforge.learn.imitation.augmentation import with_random_moves
 from plyforge.learn.imitation.course import Budget
+from plyforge.learn.imitation.dataset import GameDataset, shuffled
 from plyforge.learn.imitation.examples import (
     Example,
-    chances_of,
+    legal_softmax,
     move_batch,
     result_targets,
     teacher_targets,
 )
-from plyforge.learn.imitation.straying import strayed
 from plyforge.learn.network.batches import Batch
 from plyforge.learn.network.devices import choose_device, is_quick_at_bfloat16
 from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.resnet import NetworkShape, new_network
 from plyforge.learn.network.trainer import Trainer
-from plyforge.learn.plans import CHECKPOINT
 from plyforge.learn.runs import BEST, Metrics, Run
+from plyforge.learn.selfplay.plan import CHECKPOINT
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import write_model
 from plyforge.nets.network import Network
@@ -72,7 +72,7 @@ def size_for(
 class Syllabus:
     """What a network learns from. A `teacher` labels the heads that it has, but for the policy."""
 
-    corpus: Corpus
+    corpus: GameDataset
     encoding: Encoding
     teacher: Network | None = None
 
@@ -85,7 +85,10 @@ class Syllabus:
         """Half of the examples that a teacher labels have strayed, and teach no move."""
         taught = 0 if self.teacher is None else -(-len(examples) // _ONE_TAUGHT_IN)
         astray = taught // 2
-        examples = [*(strayed(each, chance) for each in examples[:astray]), *examples[astray:]]
+        examples = [
+            *(with_random_moves(each, chance) for each in examples[:astray]),
+            *examples[astray:],
+        ]
         batch = move_batch(self.encoding, examples)
         is_recorded = np.arange(len(examples)) >= astray
         targets = {
@@ -149,7 +152,7 @@ class NetworkLearner:
             batch = move_batch(self._encoding, examples)
             losses, outputs = self._trainer.evaluate(batch)
             policy = batch.targets["policy"]
-            choices = chances_of(outputs["policy"], policy.legal).argmax(1)
+            choices = legal_softmax(outputs["policy"], policy.legal).argmax(1)
             hits += int((choices == policy.labels.argmax(1)).sum())
             loss += losses["policy"] * len(examples)
         totals = {"held_out_policy_loss": loss, "held_out_accuracy": hits}

@@ -16,14 +16,14 @@ from plyforge.core.contract import DRAW
 from plyforge.core.threads import run_threads
 from plyforge.errors import InputError
 from plyforge.jit import Record
-from plyforge.learn.evaluation.selfplay import LONGEST_GAME, Games, play_games
+from plyforge.learn.evaluation.datagen import LONGEST_GAME, PackedGames, play_games
 
 _FORMAT = ArrayFormat("games", version=1)
 _GAMES_A_FILE = 250
-_TYPES = Games(np.int32, np.int8, np.int64, np.int16)
+_TYPES = PackedGames(np.int32, np.int8, np.int64, np.int16)
 
 
-class Archive:
+class GameStore:
     """The files `games/NUMBER.games`. Each one's card says who played its games, and how."""
 
     def __init__(self, game: CompiledGame, folder: Path) -> None:
@@ -35,9 +35,9 @@ class Archive:
     def __len__(self) -> int:
         return sum(len(games.lengths) for _, games in list(self._files.values()))
 
-    def games(self) -> Games:
+    def games(self) -> PackedGames:
         parts = [self._files[number][1] for number in sorted(self._files)]
-        return Games(*map(np.concatenate, zip(*parts, strict=True)))
+        return PackedGames(*map(np.concatenate, zip(*parts, strict=True)))
 
     def sources(self) -> list[dict[str, Any]]:
         """How many games each evaluation played, with how many nodes a move and what seed."""
@@ -83,7 +83,7 @@ class Archive:
 
         run_threads([wait_for_all, *[work] * threads], halt, deadline=deadline, on_poll=on_poll)
 
-    def add(self, number: int, card: dict[str, Any], games: Games) -> None:
+    def add(self, number: int, card: dict[str, Any], games: PackedGames) -> None:
         self._folder.mkdir(exist_ok=True)
         path = self._folder / f"{number:06}.games"
         _FORMAT.write(path, self._name | card, games._asdict())
@@ -95,7 +95,7 @@ class Archive:
         for missing in range(total - len(self), 0, -_GAMES_A_FILE):
             yield next(free), min(missing, _GAMES_A_FILE)
 
-    def _read(self, path: Path) -> tuple[dict[str, Any], Games]:
+    def _read(self, path: Path) -> tuple[dict[str, Any], PackedGames]:
         try:
             card, arrays = _FORMAT.read(path)
         except InputError as error:
@@ -109,13 +109,13 @@ class Archive:
                 f"{path} holds games of {card.get('game')} with the options {card.get('options')}, "
                 f"not of {self._game.spec}; use another folder"
             )
-        games = Games(*(arrays.get(name, np.zeros(())) for name in Games._fields))
+        games = PackedGames(*(arrays.get(name, np.zeros(())) for name in PackedGames._fields))
         if not _is_sound(games):
             raise damaged(path, "its games do not add up")
         return card, games
 
 
-def _is_sound(games: Games) -> bool:
+def _is_sound(games: PackedGames) -> bool:
     if [(part.dtype, part.ndim) for part in games] != [(kind, 1) for kind in _TYPES]:
         return False
     in_range = np.isin(games.lengths, range(LONGEST_GAME + 1)).all()

@@ -15,15 +15,15 @@ import numpy as np
 
 from plyforge.games.encodings import encoding_of
 from plyforge.learn import runs
+from plyforge.learn.budget import TimeBudget
 from plyforge.learn.checkpoints import Arrays, read_checkpoint, write_checkpoint
-from plyforge.learn.halting import Halt
-from plyforge.learn.journal import GAMES
 from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.resnet import NetworkShape, ResNet, new_network
 from plyforge.learn.network.trainer import Trainer
-from plyforge.learn.plans import CHECKPOINT, Plan
 from plyforge.learn.runs import Metrics, Run, append_lines
 from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult
+from plyforge.learn.selfplay.game_log import GAMES
+from plyforge.learn.selfplay.plan import CHECKPOINT, SelfPlayPlan
 from plyforge.learn.selfplay.replay_buffer import ReplayBuffer, window_size
 from plyforge.learn.selfplay.resignation import ResignationCheck
 from plyforge.learn.selfplay.samples import SampleCodec
@@ -35,10 +35,12 @@ _GATE_LANE, _GATE_PLIES = -1, 6
 _CALIBRATING, _LEARNING = range(2)
 
 
-class Venue(Protocol):
+class SelfPlayBackend(Protocol):
     is_remote: bool
 
-    def play(self, orders: ActorJob, lanes: dict[int, Actor], halt: Halt) -> list[ActorResult]: ...
+    def play(
+        self, orders: ActorJob, lanes: dict[int, Actor], budget: TimeBudget
+    ) -> list[ActorResult]: ...
 
     def close(self) -> None: ...
 
@@ -68,7 +70,7 @@ class Bookmarks:
 class Training:
     """`best` is the model that plays: the newest, or with a gate the last to get through it."""
 
-    def __init__(self, plan: Plan, run: Run, device: str) -> None:
+    def __init__(self, plan: SelfPlayPlan, run: Run, device: str) -> None:
         self.plan, self.run = plan, run
         self._game, self._recipe = game, recipe = plan.game, plan.recipe
         self._encoding = encoding_of(game, recipe.encoding)
@@ -93,17 +95,17 @@ class Training:
             network.load_parent(from_model(self.plan.parent))
         return network
 
-    def iterate(self, venue: Venue, halt: Halt) -> Metrics:
+    def iterate(self, venue: SelfPlayBackend, budget: TimeBudget) -> Metrics:
         """Play, learn, and let the new network play. After Halted this object is of no more use."""
         began = time.perf_counter()
-        shifts = venue.play(self._orders(), self._lanes, halt)
+        shifts = venue.play(self._orders(), self._lanes, budget)
         self.tally.iteration += 1
         samples = [sample for shift in shifts for sample in shift.samples]
         found = self._take(shifts, samples, venue.is_remote)
         played = time.perf_counter()
-        found |= self._learn(samples, halt)
+        found |= self._learn(samples, budget)
         found |= {"play_seconds": played - began, "learn_seconds": time.perf_counter() - played}
-        return found | self._promote(halt)
+        return found | self._promote(budget)
 
     def _orders(self) -> ActorJob:
         recipe = replace(self._recipe, resign=self._recipe.resign * self._resigning.trust)
@@ -128,7 +130,7 @@ class Training:
         self._window.add(tally.iteration, samples, size)
         return {"window": self._window.size, **_summary(games), **self._resigning.update(games)}
 
-    def _learn(self, fresh: list[bytes], halt: Halt) -> Metrics:
+    def _learn(self, fresh: list[bytes], budget: TimeBudget) -> Metrics:
         """Train on `reuse` samples from the window for each that has just joined it."""
         recipe, trainer, chance = self._recipe, self._trainer, self._chance(_LEARNING)
         steps, self._steps_owed = divmod(
@@ -142,7 +144,7 @@ class Training:
         found = {f"unseen_{head}_loss": unseen[head] for head in ("policy", "value")}
         losses: dict[str, float] = defaultdict(float)
         for _ in range(int(steps)):
-            halt.check()
+            budget.check()
             batch = self._sampler.batch(self._window.sample(recipe.batch, chance))
             if recipe.symmetries:
                 batch = batch.augmented(self._encoding.symmetries, chance)
@@ -151,19 +153,19 @@ class Training:
         self.tally.steps = trainer.steps
         return {**losses, **found, "rate": recipe.rate_at(trainer.steps)}
 
-    def _promote(self, halt: Halt) -> Metrics:
+    def _promote(self, budget: TimeBudget) -> Metrics:
         recipe = self._recipe
         if not recipe.gate:
             self.best = self._export()
         if not recipe.gate or self.tally.iteration % recipe.gate_interval:
             return {}
         challenger = self._export()
-        score = self._gate_score(challenger, halt)
+        score = self._gate_score(challenger, budget)
         if score > recipe.gate:
             self.best = challenger
         return {"gate_score": score, "promoted": score > recipe.gate}
 
-    def _gate_score(self, challenger: Model, halt: Halt) -> float:
+    def _gate_score(self, challenger: Model, budget: TimeBudget) -> float:
         """Its share of a match against the best, from paired random openings and without noise."""
         calm = replace(
             self._recipe,
@@ -181,9 +183,9 @@ class Training:
             width=calm.width,
             seed=new.actor_seed(_GATE_LANE),
             starts=functools.partial(new.start, _GATE_LANE),
-            stop=halt.is_due,
+            stop=budget.should_stop,
         )
-        halt.check()
+        budget.check()
         return match_score(games) / len(games)
 
     def _export(self) -> Model:

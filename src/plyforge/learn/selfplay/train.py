@@ -18,18 +18,18 @@ from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import OptionError, PlyforgeError
 from plyforge.files import user_path
 from plyforge.games.catalog import as_game
-from plyforge.learn.halting import Halt, Halted
+from plyforge.learn.budget import Stopped, TimeBudget
 from plyforge.learn.needs import require_pytorch
-from plyforge.learn.plans import KIND, Wishes
 from plyforge.learn.plots import plot
-from plyforge.learn.runs import Metrics, Run, claiming, is_run
+from plyforge.learn.runs import Metrics, Run, is_run, lock_run
 from plyforge.learn.selfplay.actors import ThreadBackend
 from plyforge.learn.selfplay.cluster import RayBackend
+from plyforge.learn.selfplay.plan import KIND, SelfPlayOptions
 from plyforge.learn.selfplay.rating import EloEvaluator
 from plyforge.learn.stopwatch import Stopwatch
 
 if TYPE_CHECKING:
-    from plyforge.learn.training import Training, Venue
+    from plyforge.learn.selfplay.loop import SelfPlayBackend, Training
 
 PLOT = "progress.png"
 _RATING_SHARE = 0.05
@@ -66,24 +66,28 @@ def train(
     _check_limits(minutes, iterations, seed, threads)
     seconds = 60 * (minutes or math.inf)
     seconds -= min(_CLOSING_SECONDS, seconds / 10)
-    halt = Halt(time.perf_counter() + seconds, stop or threading.Event())
-    wishes = Wishes(as_game(game), recipe, config, start_from, seed)
+    budget = TimeBudget(time.perf_counter() + seconds, stop or threading.Event())
+    wishes = SelfPlayOptions(as_game(game), recipe, config, start_from, seed)
     require_pytorch()
     from plyforge.learn.network.devices import using_threads
-    from plyforge.learn.training import Training
+    from plyforge.learn.selfplay.loop import Training
 
     folder, usual = user_path(out), min(usable_cores(), _MOST_USUAL_THREADS)
     with ExitStack() as stack:
         if not is_run(folder):
             wishes.plan(None)  # a mistake should leave no folder behind
-        plan = wishes.plan(stack.enter_context(claiming(folder)))
+        plan = wishes.plan(stack.enter_context(lock_run(folder)))
         stack.enter_context(using_threads(usual if cluster else threads or usual))
         training = Training(plan, Run(folder, KIND, plan.game.spec, plan.settings()), device)
         examiner = EloEvaluator(plan.game, plan.recipe, plan.seed, stack)
-        venue: Venue = RayBackend(cluster, threads) if cluster else ThreadBackend(threads or usual)
+        venue: SelfPlayBackend = (
+            RayBackend(cluster, threads) if cluster else ThreadBackend(threads or usual)
+        )
         stack.enter_context(closing(venue))
         try:
-            _Loop(training, examiner, halt, stopwatch, on_update).run(venue, iterations or math.inf)
+            _Loop(training, examiner, budget, stopwatch, on_update).run(
+                venue, iterations or math.inf
+            )
         except OSError as error:
             raise PlyforgeError(
                 f"cannot write to {folder}: {error.strerror or error}. The last checkpoint is "
@@ -112,33 +116,33 @@ class _Loop:
         self,
         training: "Training",
         examiner: EloEvaluator,
-        halt: Halt,
+        budget: TimeBudget,
         stopwatch: Stopwatch,
         on_update: Callable[[Metrics], None],
     ) -> None:
-        self._training, self._examiner, self._halt = training, examiner, halt
+        self._training, self._examiner, self._halt = training, examiner, budget
         self._stopwatch, self._on_update = stopwatch, on_update
         self._next_rating = (0.0, 0.0)  # an iteration and a time, which must both have come
         self._next_plot = time.perf_counter() + _PLOT_INTERVAL_SECONDS
         self._is_warm = False
 
-    def run(self, venue: "Venue", iterations: float) -> None:
+    def run(self, venue: "SelfPlayBackend", iterations: float) -> None:
         training = self._training
         if training.plan.is_resumed:
             training.restore()
             _log.info("Resuming after iteration %d", training.tally.iteration)
-        training.run.write_description()
+        training.run.save_settings()
         if not training.plan.is_resumed:
             self._close_iteration({}, is_last=False)
         first = training.tally.iteration
-        with suppress(Halted):
+        with suppress(Stopped):
             while self._iterate(venue, first + iterations):
                 pass
         if training.run.metrics[-1]["iteration"] == first and self._halt.seconds_left <= 0:
             _log.warning("The time ran out before an iteration was done; give it more minutes")
         self._plot()
 
-    def _iterate(self, venue: "Venue", last: float) -> bool:
+    def _iterate(self, venue: "SelfPlayBackend", last: float) -> bool:
         """Returns whether to go on."""
         self._halt.check()
         began = time.perf_counter()
@@ -157,7 +161,7 @@ class _Loop:
         iteration, seconds = self._next_rating
         is_milestone = is_last or (tally.iteration >= iteration and tally.seconds >= seconds)
         if is_milestone and training.plan.recipe.rating_games:
-            with suppress(Halted):
+            with suppress(Stopped):
                 found |= self._examiner.rate(
                     training.best, tally.iteration, training.run, self._halt
                 )

@@ -27,7 +27,7 @@ _WON_PLIES, _WON_SCALES = 4, 2.0
 _LEVEL_PLIES, _LEVEL_SCALES, _LEVEL_FROM_PLY = 16, 0.08, 70
 
 
-class Games(NamedTuple):
+class PackedGames(NamedTuple):
     """Games from the first position, end to end."""
 
     lengths: Any  # int32, a game
@@ -54,7 +54,7 @@ def scale_of(game: CompiledGame) -> float:
 
 def play_games(
     game: CompiledGame, evaluator: Record, count: int, nodes: int, seed: int, halt: Any
-) -> Games:
+) -> PackedGames:
     """Play `count` games, or fewer if `halt[0]` becomes 1. The same seed gives the same games.
 
     A move's search goes one ply deeper until it has taken `nodes`.
@@ -76,7 +76,9 @@ def play_games(
         moves.append(np.array(sheet.moves[: sheet.length]))
         values.append(np.array(sheet.values[: sheet.length]))
     lengths = np.array([len(line) for line in moves[1:]], np.int32)
-    return Games(lengths, np.array(results, np.int8), np.concatenate(moves), np.concatenate(values))
+    return PackedGames(
+        lengths, np.array(results, np.int8), np.concatenate(moves), np.concatenate(values)
+    )
 
 
 @kernel(release_gil=True)

@@ -27,7 +27,7 @@ Place = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
-class Plan:
+class SelfPlayPlan:
     """`origin` names the model that the run began from. `parent` is that model, in a new run."""
 
     game: CompiledGame
@@ -44,7 +44,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SelfPlayOptions:
     """None leaves a choice to the folder's run, or else to the defaults."""
 
     game: Game
@@ -53,7 +53,7 @@ class Wishes:
     start_from: Place | None
     seed: int | None
 
-    def plan(self, existing: Run | None) -> Plan:
+    def plan(self, existing: Run | None) -> SelfPlayPlan:
         changes, source = read_changes(self.config)
         if existing is not None and _has_begun(existing):
             plan = self._resumed(existing)
@@ -67,10 +67,12 @@ class Wishes:
         recipe.check(self.game)
         return replace(plan, recipe=recipe)
 
-    def _new(self) -> Plan:
+    def _new(self) -> SelfPlayPlan:
         name = self.recipe or "default"
         seed = secrets.randbits(32) if self.seed is None else self.seed
-        plan = Plan(cast("CompiledGame", self.game), name, recipe_for(self.game, name), seed)
+        plan = SelfPlayPlan(
+            cast("CompiledGame", self.game), name, recipe_for(self.game, name), seed
+        )
         if self.start_from is None:
             return plan
         from plyforge.learn.network.export import from_model
@@ -81,7 +83,7 @@ class Wishes:
         recipe = replace(plan.recipe, encoding=encoding.name, **size)
         return replace(plan, recipe=recipe, origin=str(self.start_from), parent=parent)
 
-    def _resumed(self, run: Run) -> Plan:
+    def _resumed(self, run: Run) -> SelfPlayPlan:
         stored = dict(run.settings)
         name, seed, origin = (stored.pop(key, None) for key in ("recipe", "seed", "from"))
         wanted = {
@@ -100,7 +102,9 @@ class Wishes:
         if not isinstance(seed, int):
             raise RunError(f"{run.folder / 'run.json'} is damaged: it has no seed")
         recipe = Recipe().changed(stored, str(run.folder / "run.json"))
-        return Plan(cast("CompiledGame", self.game), name, recipe, seed, origin, is_resumed=True)
+        return SelfPlayPlan(
+            cast("CompiledGame", self.game), name, recipe, seed, origin, is_resumed=True
+        )
 
 
 def _has_begun(run: Run) -> bool:

@@ -20,11 +20,11 @@ from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.games.catalog import as_game
 from plyforge.jit import announcing
-from plyforge.learn.evaluation import training, tuning
-from plyforge.learn.evaluation.archive import Archive
-from plyforge.learn.evaluation.positions import Labelled, labelled
+from plyforge.learn.evaluation import nnue, tuning
+from plyforge.learn.evaluation.datagen import play_games
+from plyforge.learn.evaluation.game_store import GameStore
+from plyforge.learn.evaluation.labels import Labelled, labelled
 from plyforge.learn.evaluation.samples import samples_of
-from plyforge.learn.evaluation.selfplay import play_games
 from plyforge.nets.nnue.evaluation import (
     DEFAULT_WIDTH,
     FILE_NAMES,
@@ -154,7 +154,7 @@ class _Run:
             for pattern in ".*.evaluation.*.part", "games/.*.games.*.part":
                 for draft in self.folder.glob(pattern):
                     draft.unlink()  # left by a kill
-            archive = Archive(self.game, self.folder)
+            archive = GameStore(self.game, self.folder)
             latest = load_evaluation(self.game, path) if path.exists() else None
             if latest and not len(archive):
                 raise InputError(
@@ -177,13 +177,13 @@ class _Run:
     def _name(self, evaluation: Evaluation) -> str:
         return f"{self.kind} from {evaluation.made.get('games')} games"
 
-    def _is_fresh(self, evaluation: Evaluation | None, archive: Archive) -> bool:
+    def _is_fresh(self, evaluation: Evaluation | None, archive: GameStore) -> bool:
         wanted = {"games": len(archive), "sources": archive.sources(), **self.lesson}
         return evaluation is not None and wanted.items() <= evaluation.made.items()
 
     def _play(
         self,
-        archive: Archive,
+        archive: GameStore,
         total: int,
         player: Evaluation,
         name: str,
@@ -207,7 +207,7 @@ class _Run:
             raise OptionError("no game was finished in the time; allow more minutes or fewer nodes")
         return min(time.perf_counter() - started, seconds)
 
-    def _learn(self, archive: Archive, before: Evaluation) -> Evaluation:
+    def _learn(self, archive: GameStore, before: Evaluation) -> Evaluation:
         data = labelled(self.game, archive.games())
         made: dict[str, Any] = {"by": f"plyforge {plyforge.__version__}", "games": len(archive)}
         made |= {
@@ -235,8 +235,8 @@ class _Run:
             _log.info(f"Training on {len(taught.starts):,} positions: epoch {epoch}")
 
         inputs = feature_counts(self.game)[1]
-        net = training.trained(taught, inputs, data.scale, on_epoch, **self.lesson)
+        net = nnue.trained(taught, inputs, data.scale, on_epoch, **self.lesson)
         made = base.made | self.lesson | {"positions": len(taught.starts)}
-        made["error_before"] = training.mean_error(type(net)(), held_out, data.scale)
-        made["error"] = training.mean_error(net, held_out, data.scale)
-        return Evaluation(self.game, base.weights, training.quantised(net, data.scale), made)
+        made["error_before"] = nnue.mean_error(type(net)(), held_out, data.scale)
+        made["error"] = nnue.mean_error(net, held_out, data.scale)
+        return Evaluation(self.game, base.weights, nnue.quantised(net, data.scale), made)

@@ -13,8 +13,8 @@ from plyforge.core.encoding import Encoding
 from plyforge.core.inference import encode_states, final_count
 from plyforge.games.go.features.alphago import SENSIBLE
 from plyforge.games.go.points import PASS, POINT_NAMED
-from plyforge.learn.imitation.examples import chances_of
-from plyforge.learn.imitation.lessons import Lesson
+from plyforge.learn.imitation.examples import legal_softmax
+from plyforge.learn.imitation.games import TrainingGame
 from plyforge.nets.network import Network
 
 Seating = Callable[[int, int], Network | None]
@@ -29,7 +29,7 @@ def play_games(
     count: int,
     seating: Seating,
     chance: np.random.Generator,
-) -> list[Lesson]:
+) -> list[TrainingGame]:
     states = [game.start()] * count
     for ply in range(_MOST_PLIES_A_CELL * encoding.cells):
         tables: dict[Network | None, list[int]] = {}
@@ -58,10 +58,10 @@ def _drawn(
     planes, extras = encode_states(encoding, states)
     mask = sensible(planes)
     logits = np.zeros(mask.shape) if network is None else network.evaluate(planes, extras).policy
-    indices = chances_of(logits + chance.gumbel(size=mask.shape), mask).argmax(1)
+    indices = legal_softmax(logits + chance.gumbel(size=mask.shape), mask).argmax(1)
     return [POINT_NAMED[encoding.cell_names[i]] if i < encoding.cells else PASS for i in indices]
 
 
-def _lesson(encoding: Encoding, end: CompiledState) -> Lesson:
+def _lesson(encoding: Encoding, end: CompiledState) -> TrainingGame:
     moves = np.array([POINT_NAMED[move] for move in end.moves], np.int64)
-    return Lesson(end.game.start(), moves, int(np.sign(final_count(encoding, end)[0])))
+    return TrainingGame(end.game.start(), moves, int(np.sign(final_count(encoding, end)[0])))

@@ -17,7 +17,7 @@ from plyforge.core.contract import DRAW, FIRST, FIRST_WINS, ONGOING, SECOND_WINS
 from plyforge.core.state_kernels import MoveList
 from plyforge.errors import InputError
 from plyforge.jit import Array, Record, clone, field, hook, kernel
-from plyforge.learn.evaluation.selfplay import UNSEARCHED, Games, scale_of
+from plyforge.learn.evaluation.datagen import UNSEARCHED, PackedGames, scale_of
 
 DECAY = 0.8
 _HELD_OUT_EVERY = 20
@@ -28,7 +28,7 @@ _PLIES_TO_FIT_SCALE = 100_000
 class Labelled(NamedTuple):
     """A value v stands for the forecast tanh(v / scale). Labels are the first side's, one a ply."""
 
-    games: Games
+    games: PackedGames
     labels: Any
     scale: float
 
@@ -44,7 +44,7 @@ def collect(collector: Any, pos: Any, label: float) -> None:
     """Take in a calm position, with its label for the side to move."""
 
 
-def labelled(game: CompiledGame, games: Games) -> Labelled:
+def labelled(game: CompiledGame, games: PackedGames) -> Labelled:
     outcomes = np.zeros(DRAW + 1, np.float32)
     outcomes[[ONGOING, FIRST_WINS, SECOND_WINS]] = math.nan, 1, -1
     results = outcomes[games.results]
