@@ -14,7 +14,7 @@ from harness import report, seconds_of
 
 import plyforge as pf
 from plyforge.search.alphabeta import AlphaBeta, Techniques
-from plyforge.solve.endgames import Endgames, build_endgames
+from plyforge.solve.tablebase import Endgames, build_endgames
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from checkers_references import fen_of, random_board

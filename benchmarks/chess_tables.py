@@ -15,7 +15,7 @@ import chess.syzygy
 from harness import data, report
 
 import plyforge as pf
-from plyforge.solve.endgames.chess.tables import ChessEndgames
+from plyforge.solve.tablebase.chess.tables import ChessEndgames
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from chess_endings import (

@@ -20,7 +20,7 @@ from typing import NamedTuple, cast
 from harness import data, interval, program, report
 
 from plyforge.core.compiled import CompiledState
-from plyforge.games.go import counting
+from plyforge.games.go.counting import final_score
 from plyforge.records import parse_records
 
 _LEAST_AREA_KOMI = 7  # a game with so much and no RU may have been counted either way
@@ -74,9 +74,9 @@ def main(part: int, number: int, cache: Path | None) -> None:
             if cache:
                 cache.write_text(json.dumps(theirs))
         state = cast(CompiledState, next(parse_records(game.text)).state_at())
-        counting.prepare(state.game)
+        final_score.prepare(state.game)
         started = time.process_time()
-        count = counting.count(state)
+        count = final_score.count(state)
         seconds += time.process_time() - started
         is_wrong = winner(count.lead) != winner(game.lead)
         exact, sure, wrong = exact + (count.lead == game.lead), sure + count.sure, wrong + is_wrong

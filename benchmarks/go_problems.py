@@ -13,7 +13,7 @@ from plyforge.cli.go import problem_in
 from plyforge.cli.positions import PositionOptions
 from plyforge.core.compiled import CompiledState
 from plyforge.games.go import states
-from plyforge.games.go.problems import solve_life
+from plyforge.games.go.life.problems import solve_life
 from plyforge.records import read_record
 
 

@@ -2,7 +2,7 @@
 
 import chess
 
-from plyforge.solve.endgames.chess.build import materials
+from plyforge.solve.tablebase.chess.build import materials
 
 MATERIALS = [str(material) for pieces in (3, 4) for material in materials(pieces)]
 PLAYABLE = [material for material in MATERIALS if material not in ("KBvK", "KNvK")]

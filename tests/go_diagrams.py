@@ -3,7 +3,7 @@
 import plyforge as pf
 from plyforge.games.go import states
 from plyforge.games.go.points import name_of, point_at
-from plyforge.games.go.settings import Settings
+from plyforge.games.go.settings import GoSettings
 
 GO = pf.game("go")
 
@@ -15,6 +15,6 @@ def diagram(text, to_move="first", rules="chinese", komi=0.5):
         for row, line in enumerate(rows)
         for column, mark in enumerate(line)
     }
-    state = states.empty_board(GO, Settings(len(rows), rules, 0, komi))
+    state = states.empty_board(GO, GoSettings(len(rows), rules, 0, komi))
     black, white = ([point for point, mark in marks.items() if mark == own] for own in "XO")
     return states.with_turn(states.with_stones(state, black, white), to_move)

@@ -128,7 +128,7 @@ def _replayed(record, rules):
     if states.stones(start, "second") or len(black) == 1:
         raise pf.InputError("not a game from the start")
     komi = round(2 * settings.komi) / 2
-    state = states.empty_board(start.game, states.Settings(settings.size, rules, 0, komi))
+    state = states.empty_board(start.game, states.GoSettings(settings.size, rules, 0, komi))
     state = states.with_handicap(state, black) if black else state
     for move in record.moves:
         state = state.play(move)

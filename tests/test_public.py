@@ -16,8 +16,8 @@ import typer.main
 import plyforge as pf
 from plyforge import diagrams, rules, textbook
 from plyforge.cli.app import _application
-from plyforge.solve.endgames.checkers import CheckersEndgames
-from plyforge.solve.endgames.chess.tables import ChessEndgames
+from plyforge.solve.tablebase.checkers.tables import CheckersEndgames
+from plyforge.solve.tablebase.chess.tables import ChessEndgames
 
 LIST = Path(__file__).with_name("public.txt")
 MANUAL = "".join(page.read_text("utf-8") for page in (LIST.parent.parent / "docs").glob("*.md"))

@@ -55,11 +55,11 @@ from .records import write_records as write_records
 from .review.analysis import review_record as review_record
 from .review.model import Review as Review
 from .review.summary import summarize_reviews as summarize_reviews
-from .solve.endgames import build_endgames as build_endgames
-from .solve.endgames import open_endgames as open_endgames
 from .solve.methods import Solver as Solver
 from .solve.methods import solution as solution
 from .solve.solution import Solution as Solution
+from .solve.tablebase import build_endgames as build_endgames
+from .solve.tablebase import open_endgames as open_endgames
 from .web.server import serve as serve
 
 __version__: str

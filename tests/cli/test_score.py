@@ -6,7 +6,7 @@ from support import ROOT, run, run_json
 
 import plyforge as pf
 from plyforge.cli.go import asked
-from plyforge.games.go.counting import count
+from plyforge.games.go.counting.final_score import count
 
 CASES = ROOT / "tests/cases/verdicts"
 UNSETTLED = "(;SZ[7]KM[0.5]RU[Japanese]AB[ab:gb][af:df][dg]AW[ac:gc][ae:ge][ef][eg][bd][dd])"

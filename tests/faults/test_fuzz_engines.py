@@ -12,7 +12,7 @@ from support import ROOT
 import plyforge as pf
 from plyforge.players.books.polyglot import polyglot_key
 from plyforge.solve.connect4 import book as solver_book
-from plyforge.solve.endgames import storage
+from plyforge.solve.tablebase.checkers import storage
 
 SAMPLES = ROOT / "tests" / "formats" / "v1"
 CHESS, CHECKERS = pf.game("chess"), pf.game("checkers")

@@ -14,7 +14,7 @@ import plyforge as pf
 from plyforge.arena.time_control import Clocks, TimeControl
 from plyforge.core.specs import parse_spec
 from plyforge.diagrams.scenes import scene
-from plyforge.games.go.patterns.policy import move_chances
+from plyforge.games.go.patterns.policy import move_probabilities
 from plyforge.games.go.patterns.storage import read_patterns
 
 CHOMP = str(ROOT / "examples" / "chomp.py")
@@ -126,7 +126,7 @@ def patterns(tmp_path):
 
 def predict(path):
     state = pf.game("go:size=5").start().play_all("C3 C4")
-    assert sum(move_chances(read_patterns(path), state).values()) == pytest.approx(1)
+    assert sum(move_probabilities(read_patterns(path), state).values()) == pytest.approx(1)
 
 
 def test_pattern_files(patterns):

@@ -7,9 +7,9 @@ import pytest
 from support import ROOT
 
 import plyforge as pf
-from plyforge.games.go.patterns.policy import move_chances
+from plyforge.games.go.patterns.policy import move_probabilities
 from plyforge.games.go.patterns.storage import read_patterns, write_patterns
-from plyforge.games.go.patterns.weights import FACT_SLOTS
+from plyforge.games.go.patterns.weights import FEATURE_SLOTS
 
 # The sample has made-up weights for every fact, and for the smaller patterns of this position.
 MOVES = "C3 C4 D4 B3 B4 D3 C5 C2"
@@ -25,9 +25,9 @@ def stored(tmp_path, request):
 def test_a_pattern_model_gives_the_chances_that_it_gave(stored):
     model = read_patterns(stored)
     assert model.made == {"by": "formula, as a sample of the format"}
-    patterns = [np.count_nonzero(words[FACT_SLOTS:]) for words in (model.full, model.quick)]
+    patterns = [np.count_nonzero(words[FEATURE_SLOTS:]) for words in (model.full, model.quick)]
     assert patterns == [116, 29]
-    chances = move_chances(model, pf.game("go:size=5").start().play_all(MOVES))
+    chances = move_probabilities(model, pf.game("go:size=5").start().play_all(MOVES))
     assert {move: round(chances[move], 4) for move in CHANCES} == CHANCES
 
 

@@ -9,7 +9,7 @@ from support import ROOT, data
 
 import plyforge as pf
 from plyforge.games.go import states
-from plyforge.games.go.counting import count
+from plyforge.games.go.counting.final_score import count
 from plyforge.games.go.points import name_of, point_at
 from plyforge.records import parse_records
 

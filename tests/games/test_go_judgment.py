@@ -6,10 +6,11 @@ from support import random_game
 
 import plyforge as pf
 from plyforge.core.rollouts import Playout
-from plyforge.games.go import states, status
+from plyforge.games.go import states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE
-from plyforge.games.go.life import pass_alive_area
-from plyforge.games.go.playouts import sensible_move
+from plyforge.games.go.life import status
+from plyforge.games.go.life.benson import pass_alive_area
+from plyforge.games.go.playouts.heuristics import sensible_move
 from plyforge.games.go.points import POINT_NAMED, SIDEWAYS, name_of
 
 

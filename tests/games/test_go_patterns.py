@@ -9,10 +9,10 @@ from support import data, random_game
 
 import plyforge as pf
 from plyforge.games.encodings import encoding_of
-from plyforge.games.go.patterns import ballot as ballots
-from plyforge.games.go.patterns import storage, surroundings
-from plyforge.games.go.patterns.policy import move_chances
-from plyforge.games.go.patterns.weights import FACT_SLOTS, halves
+from plyforge.games.go.patterns import hashing, storage
+from plyforge.games.go.patterns import scorer as scoring
+from plyforge.games.go.patterns.policy import move_probabilities
+from plyforge.games.go.patterns.weights import FEATURE_SLOTS, keys_and_weights
 from plyforge.games.go.points import STRIDE, board_points
 from plyforge.jit import kernel
 
@@ -27,11 +27,11 @@ def model():
 
 @kernel
 def list_keys(pos, view, point, keys):
-    surroundings.draw_view(pos, view)
+    hashing.draw_view(pos, view)
     lanes = (0, 0, 0, 0)
     for ring in range(len(keys)):
-        lanes = surroundings.with_ring(lanes, pos, view, point, ring)
-        keys[ring] = surroundings.key_of(lanes)
+        lanes = hashing.with_ring(lanes, pos, view, point, ring)
+        keys[ring] = hashing.key_of(lanes)
 
 
 def plain_patterns(pos, point):
@@ -39,7 +39,7 @@ def plain_patterns(pos, point):
     picture, distances = np.full((15, 15), 3), np.zeros((15, 15), int)
     for row, column in np.ndindex(15, 15):
         up, along = point // STRIDE + row - 7, point % STRIDE + column - 7
-        distances[row, column] = surroundings.distance.function(row - 7, column - 7)
+        distances[row, column] = hashing.distance.function(row - 7, column - 7)
         if 1 <= up <= pos.size and 1 <= along <= pos.size:
             at = up * STRIDE + along
             kind = 0 if pos.colour[at] == 0 else 1 if pos.colour[at] == pos.mover else 2
@@ -54,18 +54,18 @@ def test_two_keys_are_equal_exactly_if_their_patterns_are():
     for state in list(random_game(GAME.start(), 1, 70))[::7]:
         pos = state.record
         for point in (point for point in board_points(9) if pos.colour[point] == 0):
-            list_keys(pos, np.zeros(surroundings.VIEW_SIZE, np.int8), point, keys)
+            list_keys(pos, np.zeros(hashing.VIEW_SIZE, np.int8), point, keys)
             pairs |= set(zip(keys.tolist(), plain_patterns(pos, point), strict=True))
     assert len(pairs) == len(dict(pairs)) == len({pattern for _, pattern in pairs}) > 2000
 
 
 def test_chances_are_the_softmax_of_the_features_weights(model):
-    ballot, weights = ballots.Ballot(), halves(model.full)[1]
-    ballots.use_weights(ballot, model.full)
-    ballots.judge_all(ballot, list(random_game(GAME.start(), 2, 40))[-1].record)
-    slots = np.split(ballot.slots, ballot.starts[1 : ballot.count + 1])[:-1]
+    scorer, weights = scoring.MoveScorer(), keys_and_weights(model.full)[1]
+    scoring.use_weights(scorer, model.full)
+    scoring.judge_all(scorer, list(random_game(GAME.start(), 2, 40))[-1].record)
+    slots = np.split(scorer.slots, scorer.starts[1 : scorer.count + 1])[:-1]
     odds = [math.exp(weights[features].sum()) for features in slots]
-    np.testing.assert_allclose(ballot.chances[: ballot.count], np.divide(odds, sum(odds)))
+    np.testing.assert_allclose(scorer.chances[: scorer.count], np.divide(odds, sum(odds)))
 
 
 def test_chances_turn_with_the_board(model):
@@ -75,15 +75,17 @@ def test_chances_turn_with_the_board(model):
         for turn in encoding.symmetries:
             turned_name = dict(zip((names[index] for index in turn.moves), names, strict=True))
             turned = GAME.start().play_all([turned_name[move] for move in state.moves])
-            expected = {turned_name[move]: p for move, p in move_chances(model, state).items()}
-            assert move_chances(model, turned) == pytest.approx(expected)
+            expected = {
+                turned_name[move]: p for move, p in move_probabilities(model, state).items()
+            }
+            assert move_probabilities(model, turned) == pytest.approx(expected)
 
 
 @pytest.fixture
 def small_file(tmp_path):
     chance = np.random.default_rng(0)
     keys = np.unique(chance.integers(1 << 31, size=500) * 2 + 1).astype(np.uint32)
-    words = storage.table_of(keys, chance.integers(-99, 99, FACT_SLOTS + len(keys)) / 32)
+    words = storage.build_table(keys, chance.integers(-99, 99, FEATURE_SLOTS + len(keys)) / 32)
     storage.write_patterns(storage.PatternModel(words, words, {"by": "a test"}), tmp_path / "m")
     return tmp_path / "m", words
 

@@ -7,9 +7,10 @@ from support import random_game
 import plyforge as pf
 from plyforge.core.inference import encode_states
 from plyforge.games.encodings import encoding_of
-from plyforge.games.go import states, status
+from plyforge.games.go import states
 from plyforge.games.go.features import alphago
-from plyforge.games.go.patterns.policy import move_chances
+from plyforge.games.go.life import status
+from plyforge.games.go.patterns.policy import move_probabilities
 from plyforge.games.go.patterns.storage import SHIPPED, read_patterns
 from plyforge.games.go.points import COLUMNS
 
@@ -108,7 +109,7 @@ def test_the_last_of_the_pattern_planes_ranks_moves_as_the_pattern_model_does():
     for state in sample_states(6):
         *usual, hints = planes_of("pattern-planes", state)
         np.testing.assert_array_equal(usual, planes_of("48-planes", state)[:-1])
-        chances = move_chances(model, state)
+        chances = move_probabilities(model, state)
         del chances["pass"]
         ranked = [hints[cell_of(move)] for move in sorted(chances, key=chances.get)]
         assert ranked == sorted(ranked) and all(hint > 0 for hint in ranked)

@@ -225,7 +225,9 @@ def test_edited_games_read_back_equal(seed):
 def test_faults_finds_what_play_refuses():
     state = GO.position(f"(;{KO})")
     sides, moves = ["first", "second", "second", "first", "first"], ["C4", "B4", "A1", "A1", "E1"]
-    found = [(f.index, f.reason, f.is_playable) for f in states.faults(state, sides, moves)]
+    found = [
+        (f.index, f.reason, f.is_playable) for f in states.find_violations(state, sides, moves)
+    ]
     assert found == [(1, "it retakes the ko at once", True), (3, "the point is occupied", False)]
     assert "B4" in states.stones(states.forced(state.play("C4"), "B4"), "second")
 

@@ -9,15 +9,16 @@ from sgfmill import sgf_grammar
 from support import data
 
 import plyforge as pf
-from plyforge.games.go import sgf, states
-from plyforge.games.go.positions import read_settings
-from plyforge.games.go.settings import Settings
+from plyforge.games.go import states
+from plyforge.games.go.settings import GoSettings
+from plyforge.games.go.sgf import syntax
+from plyforge.games.go.sgf.positions import read_settings
 
 GO = pf.game("go")
 
 
 def only_game(text):
-    [tree] = sgf.read_trees(text)
+    [tree] = syntax.read_trees(text)
     return tree
 
 
@@ -32,7 +33,7 @@ def flattened(tree, nodes_of, branches_of):
 def test_samples_parse_as_in_sgfmill():
     def theirs(tree):
         def text(value):
-            return sgf.unescape(value.decode("latin-1"))
+            return syntax.unescape(value.decode("latin-1"))
 
         return [{k: list(map(text, values)) for k, values in n.items()} for n in tree.sequence]
 
@@ -44,7 +45,7 @@ def test_samples_parse_as_in_sgfmill():
     for path in paths:
         games = sgf_grammar.parse_sgf_collection(path.read_bytes())
         for tree, game in zip(
-            sgf.read_trees(path.read_bytes().decode("latin-1")), games, strict=True
+            syntax.read_trees(path.read_bytes().decode("latin-1")), games, strict=True
         ):
             expected = flattened(game, theirs, lambda t: t.children)
             assert flattened(tree, ours, lambda t: t.branches) == expected, path.name
@@ -59,20 +60,20 @@ def test_a_move_keeps_the_properties_that_follow_it():
 
 @given(st.lists(st.text(), min_size=1, max_size=3))
 def test_any_text_survives_escaping(values):
-    assert only_game(f"({sgf.node_text({'C': values})})").nodes == [{"C": values}]
+    assert only_game(f"({syntax.node_text({'C': values})})").nodes == [{"C": values}]
 
 
 def test_deep_nesting_needs_no_stack_and_has_a_limit():
     assert len(only_game("(;B[aa]" * 50_000 + ")" * 50_000).main_line()) == 50_000
-    with pytest.raises(sgf.SgfError, match="nested"):
-        only_game("(;" * (sgf.MAX_NESTING + 1))
+    with pytest.raises(syntax.SgfError, match="nested"):
+        only_game("(;" * (syntax.MAX_NESTING + 1))
 
 
 def test_faults_that_can_be_passed_are_warnings():
     tree = only_game("(SZ[9]KM[]MYOWNLONGTAG[1];B[ee]")
     assert len(tree.warnings) == len(tree.nodes) == 2
-    settings, [warning] = read_settings(tree.nodes[0], Settings())
-    assert settings == Settings(size=9)
+    settings, [warning] = read_settings(tree.nodes[0], GoSettings())
+    assert settings == GoSettings(size=9)
     assert "komi is unknown" in warning
 
 
@@ -84,11 +85,11 @@ def test_fox_komi(written, komi):
 @pytest.mark.parametrize(
     ("options", "properties", "expected"),
     [
-        ("size=9,komi=7", "", Settings(9, "chinese", 0, 7)),
-        ("size=9,komi=7", "SZ[13]RU[Japanese]", Settings(13, "japanese", 0, 7)),
-        ("size=9", "RU[Korean]", Settings(9, "japanese", 0, 6.5)),
-        ("handicap=4", "KM[-3]", Settings(19, "chinese", 0, -3)),
-        ("rules=aga", "HA[3]", Settings(19, "aga", 3, 0.5)),
+        ("size=9,komi=7", "", GoSettings(9, "chinese", 0, 7)),
+        ("size=9,komi=7", "SZ[13]RU[Japanese]", GoSettings(13, "japanese", 0, 7)),
+        ("size=9", "RU[Korean]", GoSettings(9, "japanese", 0, 6.5)),
+        ("handicap=4", "KM[-3]", GoSettings(19, "chinese", 0, -3)),
+        ("rules=aga", "HA[3]", GoSettings(19, "aga", 3, 0.5)),
     ],
 )
 def test_sgf_overrides_the_options(options, properties, expected):

@@ -6,12 +6,13 @@ import pytest
 from go_diagrams import GO, diagram
 from support import data
 
-from plyforge.games.go import states, tsumego
-from plyforge.games.go.chains import Chains
+from plyforge.games.go import states
+from plyforge.games.go.life import tsumego
+from plyforge.games.go.life.chains import Chains
+from plyforge.games.go.life.dfpn import NO_BIT, Question, read
+from plyforge.games.go.life.problems import solve_life
+from plyforge.games.go.life.zones import ATTACKER, DEFENDER
 from plyforge.games.go.points import POINT_NAMED, sgf_moves
-from plyforge.games.go.problems import solve_life
-from plyforge.games.go.reading import NO_BIT, Question, read
-from plyforge.games.go.zones import ATTACKER, DEFENDER
 from plyforge.records import read_record
 
 OPEN = "......... " * 5

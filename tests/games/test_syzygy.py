@@ -13,11 +13,11 @@ from support import data
 
 import plyforge as pf
 from plyforge.games.chess.board import Position
-from plyforge.games.chess.tablebase import layout
-from plyforge.games.chess.tablebase.files import SHIPPED, TableFile
-from plyforge.games.chess.tablebase.indexing import file_of, groups_of, index_of
-from plyforge.games.chess.tablebase.layout import DTZ, WDL, Material, section_of
-from plyforge.solve.endgames.chess.tables import ChessEndgames
+from plyforge.games.chess.syzygy import layout
+from plyforge.games.chess.syzygy.files import SHIPPED, TableFile
+from plyforge.games.chess.syzygy.indexing import file_of, groups_of, index_of
+from plyforge.games.chess.syzygy.layout import DTZ, WDL, Material, section_of
+from plyforge.solve.tablebase.chess.tables import ChessEndgames
 
 CHESS = pf.game("chess")
 BISHOPS = "8/8/8/3k4/8/8/n7/3BBK2 {} - - {} 1"  # against a knight, with nothing to take

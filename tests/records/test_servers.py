@@ -7,7 +7,7 @@ from support import ROOT
 
 import plyforge as pf
 from plyforge.games.go import states
-from plyforge.games.go.settings import Settings
+from plyforge.games.go.settings import GoSettings
 from plyforge.games.shogi.sfen import HANDICAPS
 from plyforge.records import RecordError, parse_records, read_record, read_records, record_text
 
@@ -30,20 +30,20 @@ def clean(text, game=None):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (text_of("fox-komi0.sgf"), Settings(19, "japanese", 0, 6.5)),
-        ("(;AP[foxwq]KM[0]HA[0]RU[Chinese])", Settings(19, "chinese", 0, 7.5)),
-        ("(;AP[foxwq]KM[0]HA[1]RU[Chinese])", Settings(19, "chinese", 0, 0.5)),
-        ("(;AP[foxwq]KM[0]HA[2]AB[pd][dp])", Settings(19, "japanese", 2, 0.5)),
-        ("(;AP[foxwq]KM[0]HA[0];B[pd];B[dp];W[dd])", Settings(19, "japanese", 2, 0.5)),
-        (text_of("katago-rules.sgf"), Settings(5, "tromp-taylor", 0, 0.5)),
-        ("(;KM[7]RU[koSIMPLEscoreAREAtaxNONEsui0whbN])", Settings(19, "chinese", 0, 7)),
-        ("(;KM[7]RU[koSITUATIONALscoreAREAtaxNONEsui0whbN-1])", Settings(19, "aga", 0, 7)),
-        ("(;KM[6]RU[koSIMPLEscoreTERRITORYtaxSEKIsui0])", Settings(19, "japanese", 0, 6)),
-        ('(;KM[7]RU[{"scoring":"AREA","suicide":true}])', Settings(19, "tromp-taylor", 0, 7)),
-        ("(;KM[6目半]RU[日本])", Settings(19, "japanese", 0, 6.5)),
-        ("(;GM[1]SZ[9];B[ee])", Settings(9, "japanese", 0, 0)),
-        ("(;PB[Ann]KM[5.5];B[ee])", Settings(19, "japanese", 0, 5.5)),
-        ("(;SZ[9];B[ee])", Settings(9, "chinese", 0, 7.5)),
+        (text_of("fox-komi0.sgf"), GoSettings(19, "japanese", 0, 6.5)),
+        ("(;AP[foxwq]KM[0]HA[0]RU[Chinese])", GoSettings(19, "chinese", 0, 7.5)),
+        ("(;AP[foxwq]KM[0]HA[1]RU[Chinese])", GoSettings(19, "chinese", 0, 0.5)),
+        ("(;AP[foxwq]KM[0]HA[2]AB[pd][dp])", GoSettings(19, "japanese", 2, 0.5)),
+        ("(;AP[foxwq]KM[0]HA[0];B[pd];B[dp];W[dd])", GoSettings(19, "japanese", 2, 0.5)),
+        (text_of("katago-rules.sgf"), GoSettings(5, "tromp-taylor", 0, 0.5)),
+        ("(;KM[7]RU[koSIMPLEscoreAREAtaxNONEsui0whbN])", GoSettings(19, "chinese", 0, 7)),
+        ("(;KM[7]RU[koSITUATIONALscoreAREAtaxNONEsui0whbN-1])", GoSettings(19, "aga", 0, 7)),
+        ("(;KM[6]RU[koSIMPLEscoreTERRITORYtaxSEKIsui0])", GoSettings(19, "japanese", 0, 6)),
+        ('(;KM[7]RU[{"scoring":"AREA","suicide":true}])', GoSettings(19, "tromp-taylor", 0, 7)),
+        ("(;KM[6目半]RU[日本])", GoSettings(19, "japanese", 0, 6.5)),
+        ("(;GM[1]SZ[9];B[ee])", GoSettings(9, "japanese", 0, 0)),
+        ("(;PB[Ann]KM[5.5];B[ee])", GoSettings(19, "japanese", 0, 5.5)),
+        ("(;SZ[9];B[ee])", GoSettings(9, "chinese", 0, 7.5)),
     ],
 )
 def test_a_record_and_a_position_have_one_reading(text, expected):
@@ -54,7 +54,7 @@ def test_a_record_and_a_position_have_one_reading(text, expected):
 def test_a_default_that_is_asked_for_fills_in_a_silent_record():
     game, text = pf.game("go:rules=chinese,komi=7.5"), "(;GM[1];B[ee])"
     starts = clean(text, game).start, game.position(text)
-    assert {states.settings_of(start) for start in starts} == {Settings(19, "chinese", 0, 7.5)}
+    assert {states.settings_of(start) for start in starts} == {GoSettings(19, "chinese", 0, 7.5)}
 
 
 def test_rules_that_are_not_counted_are_stated():

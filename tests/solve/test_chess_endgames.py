@@ -9,7 +9,7 @@ from chess_endings import PLAYABLE, en_passant_board, ongoing_board, true_result
 from support import data, run, run_json
 
 import plyforge as pf
-from plyforge.games.chess.tablebase.files import SHIPPED
+from plyforge.games.chess.syzygy.files import SHIPPED
 
 CHESS = pf.game("chess")
 TABLES = pf.open_endgames(CHESS)

@@ -13,11 +13,11 @@ from support import run, run_json
 
 import plyforge as pf
 from plyforge.search.alphabeta import AlphaBeta, Techniques
-from plyforge.solve.endgames import (
+from plyforge.solve.tablebase import (
     build_endgames,
     open_endgames,
 )
-from plyforge.solve.endgames.material import materials
+from plyforge.solve.tablebase.checkers.material import materials
 
 GAME = pf.game("checkers")
 PLACEMENTS = [120, 6_972, 261_224, 7_092_774, 148_688_232]
@@ -229,7 +229,7 @@ def test_a_damaged_file_is_refused_and_built_again(small, spoil, cause):
     ("limit", "cause"), [("storage.free_disk", "disk"), ("build.free_memory", "memory")]
 )
 def test_what_cannot_fit_is_refused_before_starting(monkeypatch, tmp_path, limit, cause):
-    monkeypatch.setattr(f"plyforge.solve.endgames.{limit}", lambda *_: 5_000_000)
+    monkeypatch.setattr(f"plyforge.solve.tablebase.checkers.{limit}", lambda *_: 5_000_000)
     with pytest.raises(pf.InputError, match=f"MB (more )?of {cause}.*5.0 MB"):
         build_endgames(GAME, 5, tmp_path / "new")
     assert not (tmp_path / "new").exists()

@@ -5,10 +5,10 @@ from support import ROOT, run, run_json
 
 import plyforge as pf
 from plyforge.core.analysis import Score
-from plyforge.solve.endgames import build_endgames
 from plyforge.solve.methods import Solver, solution
-from plyforge.solve.proving import verified
+from plyforge.solve.prover import verified
 from plyforge.solve.solution import Budget, Solution, best_of
+from plyforge.solve.tablebase import build_endgames
 
 MATE_IN_TWO = "k7/8/2K5/8/8/8/8/7R w - - 0 1"
 

@@ -8,9 +8,9 @@ from support import data, random_game
 import plyforge as pf
 from plyforge.errors import GameOverError, InputError, OptionError
 from plyforge.records import read_records
-from plyforge.solve.endgames import build_endgames
-from plyforge.solve.endgames.recall import TableEvaluator
 from plyforge.solve.proof import ProofError, ProofSearch, check_proof
+from plyforge.solve.tablebase import build_endgames
+from plyforge.solve.tablebase.checkers.probing import TableEvaluator
 
 CHESS, SHOGI, CHECKERS = map(pf.game, ("chess", "shogi", "checkers"))
 MATSURI = "l6nl/5+P1gk/2np1S3/p1p4Pp/3P2Sp1/1PPb2P1P/P5GS1/R8/LN4bKL w RGgsn5p 1"

@@ -14,7 +14,7 @@ from plyforge.cli.positions import PositionOptions
 
 if TYPE_CHECKING:
     from plyforge.core.compiled import CompiledState
-    from plyforge.games.go.counting import Count
+    from plyforge.games.go.counting.final_score import FinalScore
     from plyforge.records import GameRecord
 
 
@@ -23,7 +23,7 @@ def require_go(game: pf.Game, what: str) -> None:
         raise pf.InputError(f"{what} is for go, and not for {game.name}")
 
 
-def described(count: Count) -> str:
+def described(count: FinalScore) -> str:
     """The board with its dead stones in lower case, the result, and what it rests on."""
     facts, game = count.to_json(), count.state.game
     filled = (
@@ -42,9 +42,9 @@ def described(count: Count) -> str:
     return "\n".join([count.state.draw(), "", *(textwrap.fill(row, 100) for row in rows)])
 
 
-def asked(state: CompiledState, count: Count) -> Count:
+def asked(state: CompiledState, count: FinalScore) -> FinalScore:
     """The count again, once the person at the terminal has ruled on each unclear chain."""
-    from plyforge.games.go import counting
+    from plyforge.games.go.counting import final_score
 
     print(f"{count.state.draw()}\n")
     dead = set(count.dead)
@@ -56,7 +56,7 @@ def asked(state: CompiledState, count: Count) -> Count:
                 return count
             answer = line.strip().lower()[:1] or guess
         dead = dead | set(stones) if answer == "y" else dead - set(stones)
-    return counting.count(state.agree(dead))
+    return final_score.count(state.agree(dead))
 
 
 def problem_in(
@@ -116,7 +116,7 @@ def answer_problem(
     memory: int | None,
     as_json: bool,
 ) -> None:
-    from plyforge.games.go.problems import solve_life
+    from plyforge.games.go.life.problems import solve_life
 
     with stopping_on_interrupt() as stop:
         life = solve_life(state, target, time=time, nodes=nodes, memory=memory, stop=stop)

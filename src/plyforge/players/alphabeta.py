@@ -14,7 +14,7 @@ from plyforge.search.alphabeta import AlphaBeta, Techniques
 from plyforge.search.alphabeta.engine import DEFAULT_MEGABYTES
 
 if TYPE_CHECKING:
-    from plyforge.solve.endgames import Endgames
+    from plyforge.solve.tablebase import Endgames
 
 
 def make(config: PlayerConfig) -> Player:
@@ -37,17 +37,17 @@ def make(config: PlayerConfig) -> Player:
     tables = _endgames(config, is_selective)
     if tables is None:
         return AlphaBeta(config.game, **settings)
-    from plyforge.solve.endgames.player import WithEndgames
+    from plyforge.solve.tablebase.player import TablebaseAlphaBeta
 
-    return WithEndgames(config.game, tables, **settings)
+    return TablebaseAlphaBeta(config.game, tables, **settings)
 
 
 def _endgames(config: PlayerConfig, by_default: bool) -> Endgames | None:
     game, take = config.game, config.options.take
     if not getattr(getattr(game, "rules", None), "HAS_ENDGAMES", False):
         return None
-    from plyforge.solve.endgames.chess.tables import ChessEndgames, is_chess
-    from plyforge.solve.endgames.tables import open_endgames, require_endgames
+    from plyforge.solve.tablebase.catalog import open_endgames, require_endgames
+    from plyforge.solve.tablebase.chess.tables import ChessEndgames, is_chess
 
     choice = take("endgames", "auto" if by_default else "off", "a folder of tables, auto or off")
     about = f"folders of Syzygy tables, joined by {os.pathsep}"

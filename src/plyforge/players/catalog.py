@@ -35,7 +35,7 @@ KINDS = {
     "mcts": PlayerKind("mcts:make", "Monte Carlo tree search", plain_maker="reference:make_mcts"),
     "zero": PlayerKind("zero:make", "search guided by a network", "MODEL", may_omit=True),
     "solver": PlayerKind(
-        "solver:SolvingPlayer",
+        "connect4:SolvingPlayer",
         "Connect Four's opening book and exact solver",
         only_in="connect4",
         has_book=True,

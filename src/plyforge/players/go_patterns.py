@@ -11,9 +11,10 @@ from plyforge.core.game import Game
 from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import OptionError
 from plyforge.files import user_path
-from plyforge.games.go import states, status
+from plyforge.games.go import states
 from plyforge.games.go.board import BLACK
-from plyforge.games.go.patterns.policy import move_chances, pattern_policy
+from plyforge.games.go.life import status
+from plyforge.games.go.patterns.policy import move_probabilities, pattern_policy
 from plyforge.games.go.patterns.storage import SHIPPED, SUFFIX, PatternModel, read_patterns
 from plyforge.games.go.points import board_points, name_of
 from plyforge.jit import Record, announcing
@@ -63,13 +64,13 @@ class PatternPlayer(Mcts):
             super().prepare()
             state = states.with_stones(self.game.start(), ["A1"])
             with announcing("the patterns of go"):
-                move_chances(self.patterns, state)
+                move_probabilities(self.patterns, state)
                 _insights(state, _FEWEST_SAMPLES)
 
     def search(self, request: SearchRequest) -> Analysis:
         assert isinstance(request.state, CompiledState)
         started, limits = time.perf_counter(), request.limits
-        chances = move_chances(self.patterns, request.state)
+        chances = move_probabilities(self.patterns, request.state)
         insights = _insights(request.state, _samples_for(request))
         spent = time.perf_counter() - started
 
@@ -96,10 +97,10 @@ def _insights(state: CompiledState, samples: int) -> dict[str, Any]:
     if samples < _FEWEST_SAMPLES:
         return {}
     pos = state.record
-    blacks = status.prospects(pos, samples).ownership
+    blacks = status.estimate_ownership(pos, samples).ownership
     movers = blacks if pos.mover == BLACK else -blacks
     return {
         "ownership": {name_of(p): round(float(movers[p]), 3) for p in board_points(pos.size)},
-        "dead": status.doomed(pos, blacks, _SURELY_DEAD),
+        "dead": status.dead_by_ownership(pos, blacks, _SURELY_DEAD),
         "ladders": status.laddered_stones(pos),
     }

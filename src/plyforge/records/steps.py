@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import State
-from plyforge.games.go import positions, states
+from plyforge.games.go import states
+from plyforge.games.go.sgf import positions
 
 if TYPE_CHECKING:
     from plyforge.records.model import Node

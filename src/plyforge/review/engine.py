@@ -90,9 +90,9 @@ def seeded(spec: str) -> str:
 
 def _usual_nodes(player: Player) -> int | None:
     """Those of a glance, or None for a player that may not count any."""
+    from plyforge.players.connect4 import SolvingPlayer
     from plyforge.players.go_patterns import PatternPlayer
     from plyforge.players.reference import ReferenceAlphaBeta, ReferenceMcts
-    from plyforge.players.solver import SolvingPlayer
     from plyforge.players.zero import Zero
     from plyforge.protocols.uci.client import UciPlayer
     from plyforge.search.alphabeta import AlphaBeta

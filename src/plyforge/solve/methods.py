@@ -18,13 +18,13 @@ from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import InputError, OptionError
 from plyforge.games.catalog import as_game
 from plyforge.jit import offers
+from plyforge.solve.alphabeta import FullWidth, solve_plainly
 from plyforge.solve.connect4.solver import Connect4Solver, is_connect4
-from plyforge.solve.endgames import Endgames, open_endgames
-from plyforge.solve.endgames.tables import require_endgames
 from plyforge.solve.proof import read_proof
-from plyforge.solve.proving import Prover, look_up, look_up_with_distance, verified
-from plyforge.solve.searching import FullWidth, solve_plainly
-from plyforge.solve.solution import Budget, Solution, by_the_rules, merit, of_move
+from plyforge.solve.prover import Prover, look_up, look_up_with_distance, verified
+from plyforge.solve.solution import Budget, Solution, solution_of_move, sort_key, terminal_solution
+from plyforge.solve.tablebase import Endgames, open_endgames
+from plyforge.solve.tablebase.catalog import require_endgames
 from plyforge.solve.whole.compiled import Whole, has_graph
 from plyforge.solve.whole.plain import solve_whole
 
@@ -106,7 +106,7 @@ class Solver:
             raise InputError(f"this solver is for {self.game.spec}, not {state.game.spec}")
         whole = Budget.of(time, nodes, stop)
         if state.outcome is not None:
-            return by_the_rules(state)
+            return terminal_solution(state)
         best, spent, seconds = Solution(), 0, 0.0
         for name, share, most_nodes in self._attempts:
             method, started = self._ready(name), perf_counter()
@@ -130,10 +130,12 @@ class Solver:
         """What each legal move is worth to the mover, best first. Each move gets the limits."""
         state.require_ongoing()
         solved = [
-            of_move(state, move, self.solve(state.play(move), time=time, nodes=nodes, stop=stop))
+            solution_of_move(
+                state, move, self.solve(state.play(move), time=time, nodes=nodes, stop=stop)
+            )
             for move in state.legal_moves()
         ]
-        return sorted(solved, key=merit, reverse=True)
+        return sorted(solved, key=sort_key, reverse=True)
 
     def verify(self, path: Path | str) -> Solution:
         """What a saved proof shows of its position. Raises ProofError if it does not hold."""

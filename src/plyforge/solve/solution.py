@@ -95,7 +95,7 @@ class Solution:
         return f"{verdict}: {self.known}" if self.known else verdict
 
 
-def by_the_rules(state: State) -> Solution:
+def terminal_solution(state: State) -> Solution:
     """The solution of a finished game."""
     assert state.outcome is not None
     winner = state.outcome.winner
@@ -103,7 +103,7 @@ def by_the_rules(state: State) -> Solution:
     return Solution(Score.proof(result, 0), method="rules")
 
 
-def of_move(state: State, move: str, after: Solution) -> Solution:
+def solution_of_move(state: State, move: str, after: Solution) -> Solution:
     """The solution of the position after a move, as the side that made the move sees it."""
     result, plies = after.score.result, after.score.plies
     if result is None:
@@ -115,7 +115,7 @@ def of_move(state: State, move: str, after: Solution) -> Solution:
     return Solution(score, pv, after.method, "", after.depth + 1, after.nodes, after.seconds)
 
 
-def merit(solution: Solution) -> tuple[float, float]:
+def sort_key(solution: Solution) -> tuple[float, float]:
     """A key that sorts the best last: quick wins, then draws and what is open, then slow losses."""
     score = solution.score
     if score.result in ("win", "loss"):
@@ -125,7 +125,7 @@ def merit(solution: Solution) -> tuple[float, float]:
 
 def best_of(lines: list[Solution]) -> Solution:
     """What the solutions of all the moves say about the position."""
-    best = max(lines, key=merit)
+    best = max(lines, key=sort_key)
     nodes, seconds = sum(line.nodes for line in lines), sum(line.seconds for line in lines)
     method = max(lines, key=lambda line: line.nodes).method
     best = replace(best, method=method, nodes=nodes, seconds=seconds)

@@ -6,8 +6,10 @@ import numpy as np
 
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Side, State
-from plyforge.games.go import counting, states, status
+from plyforge.games.go import states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE
+from plyforge.games.go.counting import final_score
+from plyforge.games.go.life import status
 from plyforge.games.go.points import board_points, name_of
 from plyforge.games.go.scoring import IN_SEKI
 
@@ -33,7 +35,7 @@ def question(state: State) -> str | None:
         return None
     pos = state.record
     states.forget_agreement(pos)
-    return counting.count(state.edited(pos)).question
+    return final_score.count(state.edited(pos)).question
 
 
 def points(state: State) -> dict[Side, float] | None:
@@ -56,5 +58,5 @@ def territory(state: State) -> dict[str, float] | None:
     if not is_go(state):
         return None
     pos, sign = state.record, 1 if state.to_move == "first" else -1
-    owned = status.prospects(pos, _ROLLOUTS).ownership
+    owned = status.estimate_ownership(pos, _ROLLOUTS).ownership
     return {name_of(point): sign * float(owned[point]) for point in board_points(pos.size)}

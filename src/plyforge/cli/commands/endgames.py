@@ -16,7 +16,7 @@ from plyforge.cli.output import emit
 from plyforge.cli.positions import PositionOptions
 
 if TYPE_CHECKING:
-    from plyforge.solve.endgames import Endgames
+    from plyforge.solve.tablebase import Endgames
 
 _SECONDS_BETWEEN_REDRAWS, _SECONDS_BETWEEN_LINES = 0.1, 5.0
 
@@ -44,8 +44,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Build endgame tables, list them, or look a position up in them."""
-    from plyforge.solve.endgames.build import build_endgames
-    from plyforge.solve.endgames.tables import require_endgames
+    from plyforge.solve.tablebase.catalog import require_endgames
+    from plyforge.solve.tablebase.checkers.build import build_endgames
 
     rules = pf.game(game)
     if batch is None:

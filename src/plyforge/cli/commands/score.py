@@ -33,7 +33,7 @@ def command(
     It takes off the dead stones, fills the dame, and makes the connections that this forces. Where
     a status is unclear it says so, and at a terminal it asks.
     """
-    from plyforge.games.go import counting
+    from plyforge.games.go.counting import final_score
 
     rules = pf.game(game)
     require_go(rules, "score")
@@ -45,7 +45,7 @@ def command(
         state = cast(
             "CompiledState", given if dead is None else given.agree(dead.replace(",", " "))
         )
-        count = counting.count(state)
+        count = final_score.count(state)
         if may_ask and count.is_finished and count.unclear:
             count = asked(state, count)
         text = described(count)

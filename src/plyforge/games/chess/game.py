@@ -48,7 +48,7 @@ from plyforge.games.chess.search_hooks import (
     threatened,
     threatens,
 )
-from plyforge.games.chess.tablebase.probing import probe_tables
+from plyforge.games.chess.syzygy.probing import probe_tables
 from plyforge.games.chess.weights import TERMS
 from plyforge.rules import OptionError, option
 

@@ -3,19 +3,13 @@
 from plyforge.core.encoding import Encoding
 from plyforge.games.go.board import Position
 from plyforge.games.go.board_view import board_view
-from plyforge.games.go.counting import agree, resume, settle
+from plyforge.games.go.counting.final_score import agree, resume, settle
 from plyforge.games.go.features import encodings_for
-from plyforge.games.go.manners import closing_move, may_resign, moves_left, recount
+from plyforge.games.go.life.status import prepare
+from plyforge.games.go.pass_resign import closing_move, may_resign, moves_left, recount
+from plyforge.games.go.playouts.policy import Policy as rollout_policy
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE
-from plyforge.games.go.policy import Policy as rollout_policy
-from plyforge.games.go.positions import path_text, read_state
-from plyforge.games.go.scoring import POINT, evaluate, outcome, unfinished
-from plyforge.games.go.settings import MAX_KOMI, RULE_SETS, Settings, fixed_handicap, usual_komi
-from plyforge.games.go.states import place_handicap
-from plyforge.games.go.status import prepare
-from plyforge.games.go.study import Study as counsel
-from plyforge.games.go.text import conditions, counters, draw, margin, move_text, read_move, reason
-from plyforge.games.go.turns import (
+from plyforge.games.go.rules import (
     drop_repeats,
     key,
     lookback,
@@ -26,6 +20,12 @@ from plyforge.games.go.turns import (
     to_move,
     trace,
 )
+from plyforge.games.go.scoring import POINT, evaluate, outcome, unfinished
+from plyforge.games.go.search_hooks import GoSearchHooks as counsel
+from plyforge.games.go.settings import MAX_KOMI, RULE_SETS, GoSettings, fixed_handicap, usual_komi
+from plyforge.games.go.sgf.positions import path_text, read_state
+from plyforge.games.go.states import place_handicap
+from plyforge.games.go.text import conditions, counters, draw, margin, move_text, read_move, reason
 from plyforge.rules import OptionError, PositionError, option
 
 SIZE = option("size", MAX_SIZE, "lines each way", low=MIN_SIZE, high=MAX_SIZE)
@@ -51,7 +51,7 @@ except PositionError as error:
 
 
 def start(pos: Position) -> None:
-    Settings(SIZE, RULES, 0, KOMI).begin(pos)
+    GoSettings(SIZE, RULES, 0, KOMI).begin(pos)
     if _HANDICAP_POINTS:
         place_handicap(pos, _HANDICAP_POINTS)
 

@@ -8,8 +8,8 @@ The private kernels play on the position that they are given, and copy it only a
 
 from plyforge.games.go.board import EMPTY, Position, count_beside, liberties_at, other
 from plyforge.games.go.points import NOWHERE, SIDEWAYS, STRIDE
+from plyforge.games.go.rules import is_playable, play
 from plyforge.games.go.tactics import one_liberty
-from plyforge.games.go.turns import is_playable, play
 from plyforge.rules import Array, clone, kernel, scratch
 
 _MOST_MOVES = 400

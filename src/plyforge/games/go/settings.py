@@ -8,7 +8,7 @@ import numpy as np
 from plyforge.errors import PositionError
 from plyforge.games.go.board import BLACK, EDGE, EMPTY, Position, arrange
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE, POINTS, board_points, name_of, point_at
-from plyforge.games.go.turns import POSITIONAL_SUPERKO, SIMPLE_KO, SITUATIONAL_SUPERKO
+from plyforge.games.go.rules import POSITIONAL_SUPERKO, SIMPLE_KO, SITUATIONAL_SUPERKO
 from plyforge.jit import announcing
 
 MAX_KOMI = 1000
@@ -39,7 +39,7 @@ def usual_komi(rules: str, handicap: int) -> float:
 
 
 @dataclass(frozen=True)
-class Settings:
+class GoSettings:
     """`handicap` counts Black's handicap stones; it does not place them. Raises PositionError."""
 
     size: int = MAX_SIZE
@@ -58,7 +58,7 @@ class Settings:
             raise PositionError(f"komi must be from -{MAX_KOMI} to {MAX_KOMI}, not {self.komi}")
 
     @classmethod
-    def of(cls, pos: Position) -> "Settings":
+    def of(cls, pos: Position) -> "GoSettings":
         return cls(pos.size, list(RULE_SETS)[pos.rule_set], pos.handicap, pos.komi)
 
     @property

@@ -12,28 +12,28 @@ import numpy as np
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import Side
 from plyforge.errors import MoveError, PositionError
-from plyforge.games.go import turns
+from plyforge.games.go import rules
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position
 from plyforge.games.go.points import NOWHERE, PASS, POINT_NAMED, POINTS, name_of, read_point
 from plyforge.games.go.scoring import DAME, black_lead
-from plyforge.games.go.settings import Settings, set_board
+from plyforge.games.go.settings import GoSettings, set_board
 from plyforge.jit import Array, announcing, kernel
 
 COLOURS: dict[Side, int] = {"first": BLACK, "second": WHITE}
 VIOLATIONS = {
-    turns.OFF_BOARD: "the point is off the board",
-    turns.OCCUPIED: "the point is occupied",
-    turns.KO: "it retakes the ko at once",
-    turns.SUICIDE: "it is suicide",
-    turns.SUPERKO: "it repeats an earlier position (superko)",
+    rules.OFF_BOARD: "the point is off the board",
+    rules.OCCUPIED: "the point is occupied",
+    rules.KO: "it retakes the ko at once",
+    rules.SUICIDE: "it is suicide",
+    rules.SUPERKO: "it repeats an earlier position (superko)",
 }
 
 
-def settings_of(state: CompiledState) -> Settings:
-    return Settings.of(state.record)
+def settings_of(state: CompiledState) -> GoSettings:
+    return GoSettings.of(state.record)
 
 
-def empty_board(game: CompiledGame, settings: Settings) -> CompiledState:
+def empty_board(game: CompiledGame, settings: GoSettings) -> CompiledState:
     """Black moves first. The settings need not be the game's own."""
     pos: Any = game.Position()
     settings.begin(pos)
@@ -52,7 +52,7 @@ def place_handicap(pos: Position, points: Sequence[str]) -> None:
         raise PositionError("handicap stones go on an empty board")
     if len(set(read_points(points, pos.size))) != len(points):
         raise PositionError("a handicap stone is given twice")
-    replace(Settings.of(pos), handicap=len(points)).apply(pos)
+    replace(GoSettings.of(pos), handicap=len(points)).apply(pos)
     _set_up(pos, {BLACK: points})
     pos.mover, pos.passes = WHITE, 0
 
@@ -60,7 +60,7 @@ def place_handicap(pos: Position, points: Sequence[str]) -> None:
 def with_komi(state: CompiledState, komi: float) -> CompiledState:
     """Earlier states keep the komi that they had."""
     pos = state.record
-    replace(Settings.of(pos), komi=komi).apply(pos)
+    replace(GoSettings.of(pos), komi=komi).apply(pos)
     return state.edited(pos)
 
 
@@ -152,7 +152,7 @@ def forced(state: CompiledState, move: str) -> CompiledState:
 
 
 @dataclass(frozen=True)
-class Fault:
+class RuleViolation:
     """An illegal move in a line. It `is_playable` if `forced` can play it."""
 
     index: int
@@ -160,7 +160,9 @@ class Fault:
     is_playable: bool
 
 
-def faults(state: CompiledState, sides: Sequence[Side], moves: Sequence[str]) -> list[Fault]:
+def find_violations(
+    state: CompiledState, sides: Sequence[Side], moves: Sequence[str]
+) -> list[RuleViolation]:
     """Check a whole line at once, far faster than playing it. The moves are in printed form.
 
     Sides may move out of turn and after two passes. The check ends at a move that is not playable.
@@ -172,7 +174,7 @@ def faults(state: CompiledState, sides: Sequence[Side], moves: Sequence[str]) ->
     with announcing("the rules of go"):
         _replay(state.record, past, colours, points, found)
     return [
-        Fault(index, VIOLATIONS[found[index]], bool(found[index] > turns.OCCUPIED))
+        RuleViolation(index, VIOLATIONS[found[index]], bool(found[index] > rules.OCCUPIED))
         for index in np.flatnonzero(found).tolist()
     ]
 
@@ -185,11 +187,11 @@ def _replay(
     known = len(past) - len(points)
     for index in range(len(points)):
         _give_turn(pos, colours[index])
-        found[index] = turns.violation(pos, past[: known + index], points[index])
-        if turns.LEGAL < found[index] <= turns.OCCUPIED:
+        found[index] = rules.violation(pos, past[: known + index], points[index])
+        if rules.LEGAL < found[index] <= rules.OCCUPIED:
             return
-        past[known + index] = turns.trace(pos)
-        turns.play(pos, points[index])
+        past[known + index] = rules.trace(pos)
+        rules.play(pos, points[index])
 
 
 def stones(state: CompiledState, side: Side) -> list[str]:

@@ -6,10 +6,10 @@ import numpy as np
 
 from plyforge.core.game import UNSURE_COUNT
 from plyforge.errors import IllegalMoveError
-from plyforge.games.go import states, turns
+from plyforge.games.go import rules, states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position
 from plyforge.games.go.points import COLUMNS, name_of, point_at, read_point
-from plyforge.games.go.settings import RULE_SETS, Settings
+from plyforge.games.go.settings import RULE_SETS, GoSettings
 from plyforge.games.grid import draw_grid
 
 _MARKS = {(EMPTY, 0): "·", (BLACK, 0): "X", (WHITE, 0): "O", (BLACK, 1): "x", (WHITE, 1): "o"}
@@ -22,8 +22,8 @@ def read_move(pos: Position, text: str, legal: Sequence[int]) -> int:
     if move in legal:
         return move
     no_history = np.zeros(0, np.int64)
-    broken = turns.violation(pos, no_history, move)
-    raise IllegalMoveError(states.VIOLATIONS[broken or turns.SUPERKO])
+    broken = rules.violation(pos, no_history, move)
+    raise IllegalMoveError(states.VIOLATIONS[broken or rules.SUPERKO])
 
 
 def draw(pos: Position) -> str:
@@ -31,7 +31,7 @@ def draw(pos: Position) -> str:
     lines = range(1, pos.size + 1)
     marks = list(zip(pos.colour, pos.dead, strict=True))
     rows = [[_MARKS[marks[point_at(row, column)]] for column in lines] for row in reversed(lines)]
-    settings = Settings.of(pos)
+    settings = GoSettings.of(pos)
     handicap = f", handicap {settings.handicap}" if settings.handicap else ""
     return (
         f"{draw_grid(rows, COLUMNS[: pos.size], [str(row) for row in reversed(lines)])}\n"
@@ -47,7 +47,7 @@ def reason(pos: Position, ending: str) -> str:
 
 
 def conditions(pos: Position) -> list[str]:
-    settings = Settings.of(pos)
+    settings = GoSettings.of(pos)
     return [f"{RULE_SETS[settings.rules].sgf_name} rules", f"komi {settings.komi:g}"]
 
 

@@ -14,7 +14,7 @@ from plyforge.core.player import Player
 from plyforge.core.text import ProgressLog
 from plyforge.errors import InputError, OptionError
 from plyforge.games.catalog import as_game
-from plyforge.games.go.patterns.policy import likeliest_moves
+from plyforge.games.go.patterns.policy import predict_moves
 from plyforge.learn.imitation.examples import legal_softmax, move_batch
 from plyforge.learn.imitation.games import (
     Paths,
@@ -138,7 +138,7 @@ def _player_hits(player: Player, record: GameRecord, plies: Sequence[int]) -> in
 
 def _pattern_hits(player: PatternPlayer, record: GameRecord, plies: Sequence[int]) -> int:
     lesson, tested = TrainingGame.of(record), np.array(plies, np.int64)
-    choices = likeliest_moves(player.patterns.full, lesson.start, lesson.moves, tested)
+    choices = predict_moves(player.patterns.full, lesson.start, lesson.moves, tested)
     return int((choices == lesson.moves[tested]).sum())
 
 

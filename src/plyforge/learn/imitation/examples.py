@@ -8,7 +8,7 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.core.encoding import Encoding, Planes, encode, move_index
 from plyforge.core.inference import empty_inputs, final_count
-from plyforge.games.go import status
+from plyforge.games.go.life import status
 from plyforge.games.go.points import POINT_NAMED
 from plyforge.jit import Array, ArrayOf, announcing, copy_record, kernel
 from plyforge.learn.imitation.games import TrainingGame, is_go
@@ -121,7 +121,7 @@ def _final_owners(encoding: Encoding, lesson: TrainingGame) -> Any:
     if not is_go(end.game):
         return final_count(encoding, end)[1]
     # Dead stones are still on the board, and rollouts take them off.
-    by_point = status.prospects(end.record, _SETTLING_ROLLOUTS).ownership
+    by_point = status.estimate_ownership(end.record, _SETTLING_ROLLOUTS).ownership
     return by_point[list(map(POINT_NAMED.__getitem__, encoding.cell_names))]
 
 

@@ -6,11 +6,16 @@ from typing import Any
 import numpy as np
 
 from plyforge import __version__
-from plyforge.games.go.patterns.ballot import use_weights
-from plyforge.games.go.patterns.learning import Pupil, blank_notes, study_game
-from plyforge.games.go.patterns.policy import likeliest_moves
-from plyforge.games.go.patterns.storage import PatternModel, table_of, write_patterns
-from plyforge.games.go.patterns.weights import FACT_SLOTS, Words, empty_weights, halves
+from plyforge.games.go.patterns.policy import predict_moves
+from plyforge.games.go.patterns.scorer import use_weights
+from plyforge.games.go.patterns.storage import PatternModel, build_table, write_patterns
+from plyforge.games.go.patterns.trainer import WeightTrainer, new_training_arrays, train_on_game
+from plyforge.games.go.patterns.weights import (
+    FEATURE_SLOTS,
+    WeightTable,
+    empty_weights,
+    keys_and_weights,
+)
 from plyforge.jit import announcing, signed
 from plyforge.learn.checkpoints import Arrays
 from plyforge.learn.imitation.dataset import GameDataset, shuffled
@@ -31,35 +36,35 @@ class _Table:
 
     def __init__(self, room: int, positions: int, is_quick: bool) -> None:
         self.words = empty_weights(room)
-        self.evidence, self.sightings = blank_notes(self.words, positions)
-        self.pupil = Pupil()
-        self.pupil.is_quick, self.pupil.room = is_quick, room
+        self.evidence, self.sightings = new_training_arrays(self.words, positions)
+        self.trainer = WeightTrainer()
+        self.trainer.is_quick, self.trainer.free_slots = is_quick, room
 
     def study(self, visits: list[tuple[TrainingGame, Any]], rate: float, seed: int) -> None:
-        pupil = self.pupil
-        use_weights(pupil.ballot, self.words)
-        pupil.rate, pupil.chance.seed = rate, signed(seed)
+        trainer = self.trainer
+        use_weights(trainer.scorer, self.words)
+        trainer.rate, trainer.chance.seed = rate, signed(seed)
         for lesson, plies in visits:
-            study_game(
-                pupil, self.evidence, self.sightings, lesson.start.record, lesson.moves, plies
+            train_on_game(
+                trainer, self.evidence, self.sightings, lesson.start.record, lesson.moves, plies
             )
 
-    def pruned(self) -> Words:
+    def pruned(self) -> WeightTable:
         """Without the patterns of least evidence. None has more than the patterns inside it."""
-        keys, weights = halves(self.words)
+        keys, weights = keys_and_weights(self.words)
         slots = np.flatnonzero(keys)
         slots = np.sort(slots[np.argsort(-self.evidence[slots])[:_MOST_KEPT]])
-        return table_of(keys[slots], np.concatenate((weights[:FACT_SLOTS], weights[slots])))
+        return build_table(keys[slots], np.concatenate((weights[:FEATURE_SLOTS], weights[slots])))
 
     def state(self, name: str) -> Arrays:
-        parts = self.words, self.evidence, self.sightings, np.array(self.pupil.room)
+        parts = self.words, self.evidence, self.sightings, np.array(self.trainer.free_slots)
         return {f"{name}/{number}": part for number, part in enumerate(parts)}
 
     def restore(self, name: str, state: Arrays) -> None:
         self.words, self.evidence, self.sightings, room = (
             state[f"{name}/{number}"].copy() for number in range(4)
         )
-        self.pupil.room = room.item()
+        self.trainer.free_slots = room.item()
 
 
 class PatternLearner:
@@ -87,19 +92,19 @@ class PatternLearner:
 
     def conclude(self, made: Mapping[str, Any]) -> Metrics:
         full, quick = (table.pruned() for table in self._tables.values())
-        figures: Metrics = {"patterns": int(np.count_nonzero(full[FACT_SLOTS:]))}
+        figures: Metrics = {"patterns": int(np.count_nonzero(full[FEATURE_SLOTS:]))}
         if self._corpus.held_out.games:
             figures["held_out_accuracy"] = figures["top1"] = self._accuracy(full)
         notes = {"plyforge": __version__, **self._made, **made, **figures}
         write_patterns(PatternModel(full, quick, notes), self._run.folder / BEST_PATTERNS)
         return figures
 
-    def _accuracy(self, words: Words) -> float:
+    def _accuracy(self, words: WeightTable) -> float:
         shelf, hits = self._corpus.held_out, []
         for number in shuffled(shelf.games, 0, 0, min(shelf.games, _EXAMINED_GAMES)):
             lesson = shelf.lesson(number)
             plies = np.arange(number % min(_PHASES, len(lesson.moves)), len(lesson.moves), _PHASES)
-            choices = likeliest_moves(words, lesson.start, lesson.moves, plies)
+            choices = predict_moves(words, lesson.start, lesson.moves, plies)
             hits.append(choices == lesson.moves[plies])
         return round(float(np.concatenate(hits).mean()), 4)
 

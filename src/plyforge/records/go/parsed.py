@@ -8,10 +8,11 @@ from dataclasses import replace
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import Game, State
 from plyforge.errors import MoveError
-from plyforge.games.go import conventions, positions, sgf, states
+from plyforge.games.go import states
 from plyforge.games.go.points import read_sgf_move, sgf_moves
-from plyforge.games.go.positions import SIDE_OF
-from plyforge.games.go.settings import Settings
+from plyforge.games.go.settings import GoSettings
+from plyforge.games.go.sgf import conventions, positions, syntax
+from plyforge.games.go.sgf.positions import SIDE_OF
 from plyforge.records import results
 from plyforge.records.errors import MAX_DEPTH
 from plyforge.records.go import properties
@@ -28,7 +29,7 @@ _NODE_OPENING = re.compile(r"\[(?:[^\\\]]++|\\.)*+\]|(;|\((?=\s*[A-Za-z]))", re.
 class ParsedSgf(ParsedGame):
     """Until they are settled, moves are a colour and a point: `Bpd`."""
 
-    def __init__(self, tree: sgf.Tree, text: str, line: int) -> None:
+    def __init__(self, tree: syntax.SgfTree, text: str, line: int) -> None:
         super().__init__(line)
         self._tree = tree
         self._text = text
@@ -49,7 +50,7 @@ class ParsedSgf(ParsedGame):
     # The tree
 
     def _grow_tree(self) -> None:
-        waiting: list[tuple[sgf.Tree, Node | None, bool]] = [(self._tree, None, True)]
+        waiting: list[tuple[syntax.SgfTree, Node | None, bool]] = [(self._tree, None, True)]
         while waiting:
             tree, node, is_main = waiting.pop()
             for written in tree.nodes:
@@ -61,7 +62,7 @@ class ParsedSgf(ParsedGame):
             branches = [(b, node, is_main and b is tree.branches[0]) for b in tree.branches]
             waiting += reversed(branches)
 
-    def _read_node(self, written: sgf.Node, parent: Node | None, is_main: bool) -> Node:
+    def _read_node(self, written: syntax.Node, parent: Node | None, is_main: bool) -> Node:
         """A first node that has a move becomes two, since a record's root has none."""
         move = _move_in(written)
         node = self.root if parent is None else self.grow(parent, move, 0)
@@ -97,7 +98,7 @@ class ParsedSgf(ParsedGame):
 
     # The start
 
-    def _settings(self, game: CompiledGame) -> Settings:
+    def _settings(self, game: CompiledGame) -> GoSettings:
         """Tags may come from any node of the main line, so they stand in for the root's."""
         root, *rest = self._tree.main_line() or [{}]
         told = {
@@ -114,9 +115,9 @@ class ParsedSgf(ParsedGame):
             self.tags["Result"] = results.from_stones(self.tags["Result"])
         return settings
 
-    def _start(self, game: CompiledGame, settings: Settings) -> CompiledState:
+    def _start(self, game: CompiledGame, settings: GoSettings) -> CompiledState:
         """Take into the start all that is set up before the first move or the first fork."""
-        setups: list[sgf.Node] = [_take_setup(self.root)]
+        setups: list[syntax.Node] = [_take_setup(self.root)]
         node = self.root
         while len(node.children) == 1 and node.children[0].move is None:
             setups.append(_take_setup(node.children[0]))
@@ -125,7 +126,7 @@ class ParsedSgf(ParsedGame):
             setups.append({"AB": _take_handicap_moves(node, settings.handicap)})
         first = next((later.move for later in node.main_line() if later.move), None)
         first_move = [{first[0]: [first[1:]]}] if first else []
-        return positions.opening(game, settings, [*setups, *first_move])
+        return positions.initial_state(game, settings, [*setups, *first_move])
 
     # The moves
 
@@ -144,7 +145,7 @@ class ParsedSgf(ParsedGame):
         names = sgf_moves(size)
         moves = [names.get(move[1:], "") for move in written]
         sides = [SIDE_OF[letter] for letter in turns] * len(line)
-        if "" in moves or states.faults(start, sides[: len(line)], moves):
+        if "" in moves or states.find_violations(start, sides[: len(line)], moves):
             return False
         for node, move in zip(line, moves, strict=True):
             node.move = move
@@ -177,7 +178,7 @@ class ParsedSgf(ParsedGame):
             raise type(error)(f"move {number}, {name} {node.move}, is illegal: {cause}") from None
 
 
-def _move_in(written: sgf.Node) -> str | None:
+def _move_in(written: syntax.Node) -> str | None:
     if "B" in written:
         return "B" + written["B"][0]
     return "W" + written["W"][0] if "W" in written else None
@@ -212,7 +213,7 @@ def _sets_up(node: Node) -> bool:
     return any(name in (node.extras or ()) for name in SETUP)
 
 
-def _take_setup(node: Node) -> sgf.Node:
+def _take_setup(node: Node) -> syntax.Node:
     extras = node.extras or {}
     setup = {name: extras.pop(name) for name in SETUP if name in extras}
     node.extras = extras or None

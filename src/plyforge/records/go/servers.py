@@ -4,9 +4,9 @@ import re
 import string
 
 from plyforge.core.game import Game, State
-from plyforge.games.go import sgf
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE, sgf_values
 from plyforge.games.go.settings import fixed_handicap
+from plyforge.games.go.sgf import syntax
 from plyforge.records.errors import MAX_NODES, past_limit
 from plyforge.records.go.parsed import ParsedSgf
 
@@ -21,7 +21,7 @@ class ParsedServerGame(ParsedSgf):
         self.moves: list[dict[str, list[str]]] = []
         self.size, self.handicap = MAX_SIZE, 0
         self._lines = [line]
-        super().__init__(sgf.Tree(), "", line)
+        super().__init__(syntax.SgfTree(), "", line)
 
     def state(self, name: str, value: str) -> None:
         """Give the header a property, unless the value is empty."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from plyforge.core.game import Game
-from plyforge.games.go import sgf
+from plyforge.games.go.sgf import syntax
 from plyforge.records.errors import MAX_DEPTH, MAX_NODES, excerpt, past_limit
 from plyforge.records.go.parsed import ParsedSgf
 from plyforge.records.text import TextStream
@@ -25,7 +25,7 @@ _UNCLOSED = "the game ends without its closing parenthesis"
 class _Parsed(NamedTuple):
     """As much of a tree as can be read, where that ends, and what stopped it if anything did."""
 
-    tree: sgf.Tree
+    tree: syntax.SgfTree
     end: int
     fault: str | None
 
@@ -118,17 +118,17 @@ class _Window:
 
 def _parse(text: str, start: int) -> _Parsed:
     try:
-        return _Parsed(*sgf.read_tree(text, start), None)
-    except sgf.SgfError as error:
+        return _Parsed(*syntax.read_tree(text, start), None)
+    except syntax.SgfError as error:
         end, fault = error.offset, re.sub(r", on line \d+$", "", str(error))
     # Read again up to the fault. Where that is past a whole token, stop at the bracket before it.
     for stop in (end, max(text.rfind(")", start, end) + 1, text.rfind("(", start, end))):
-        with contextlib.suppress(sgf.SgfError):
-            return _Parsed(sgf.read_tree(text[start:stop], 0)[0], stop, fault)
-    return _Parsed(sgf.Tree(), end, fault)
+        with contextlib.suppress(syntax.SgfError):
+            return _Parsed(syntax.read_tree(text[start:stop], 0)[0], stop, fault)
+    return _Parsed(syntax.SgfTree(), end, fault)
 
 
-def _check_limits(game: sgf.Tree, line: int) -> None:
+def _check_limits(game: syntax.SgfTree, line: int) -> None:
     level, nodes = [game], 0
     for _ in range(MAX_DEPTH + 1):
         nodes += sum(len(tree.nodes) or 1 for tree in level)

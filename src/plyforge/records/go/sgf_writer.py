@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from plyforge.core.compiled import CompiledState
-from plyforge.games.go import conventions, sgf, states
+from plyforge.games.go import states
 from plyforge.games.go.points import sgf_values
-from plyforge.games.go.positions import UNSTATED
+from plyforge.games.go.sgf import conventions, syntax
+from plyforge.games.go.sgf.positions import RECORD_DEFAULTS
 from plyforge.records.go import properties
 from plyforge.records.model import GameRecord, Node
 from plyforge.records.steps import state_after
@@ -26,7 +27,7 @@ def write(record: GameRecord) -> str:
     start = record.start.game.state_at(record.start.record)
     root = {"FF": ["4"], "GM": ["1"], "CA": ["UTF-8"], **_opening(start, record.tags)}
     root |= _tags(record.tags) | _notes(record.root, "")
-    lines = ["(" + sgf.node_text(root), ""]
+    lines = ["(" + syntax.node_text(root), ""]
     for token in _tokens(record.root, start):
         if len(lines[-1]) >= _WIDTH or (token == "(" and lines[-1]):
             lines.append("")
@@ -36,12 +37,17 @@ def write(record: GameRecord) -> str:
 
 def _opening(start: CompiledState, tags: dict[str, str]) -> _Properties:
     """The size, rules and stones. What the record's source left unstated stays so."""
-    written = {name: list(v) for name, v in next(sgf.read_trees(start.position)).nodes[0].items()}
+    written = {
+        name: list(v) for name, v in next(syntax.read_trees(start.position)).nodes[0].items()
+    }
     settings = states.settings_of(start)
-    if tags.get("Komi") in UNKNOWN and settings.komi == UNSTATED.komi:
+    if tags.get("Komi") in UNKNOWN and settings.komi == RECORD_DEFAULTS.komi:
         del written["KM"]
     rules = tags.get("Rules")
-    if rules is not None and (conventions.rules_named(rules) or UNSTATED.rules) == settings.rules:
+    if (
+        rules is not None
+        and (conventions.rules_named(rules) or RECORD_DEFAULTS.rules) == settings.rules
+    ):
         written["RU"] = [] if rules in UNKNOWN else [rules]
     if "Handicap" in tags and not settings.handicap and tags["Handicap"] in ("0", "1"):
         written["HA"] = [tags["Handicap"]]
@@ -87,7 +93,7 @@ def _tokens(root: Node, start: CompiledState) -> Iterator[str]:
         after = state_after(state, node)
         colour = "" if node.move is None else "W" if after.to_move == "first" else "B"
         move = {colour: [values[str(after.last_move)]]} if colour else {}
-        yield sgf.node_text(move | _notes(node, colour))
+        yield syntax.node_text(move | _notes(node, colour))
         waiting += _continuations(node, after)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from plyforge.core.threads import run_threads
 from plyforge.jit import ArrayOf, announcing, bind, signed
-from plyforge.solve.connect4 import search, shape, table
+from plyforge.solve.connect4 import bitboards, search, transposition
 from plyforge.solve.connect4.ordering import CENTRAL
 from plyforge.solve.solution import Budget
 
@@ -28,11 +28,11 @@ class Engine:
     """`megabytes` is the most that the table takes, but it takes at least 2."""
 
     def __init__(self, width: int, height: int, threads: int, megabytes: int) -> None:
-        worker_class = bind(search.Worker, shape.constants(width, height))
+        worker_class = bind(search.Worker, bitboards.constants(width, height))
         with announcing("the Connect Four solver"):
             self._probe = search.probe.entry(worker_class, int, int, int, int)
             self._learn = search.learn.entry(worker_class, ArrayOf(dimensions=2))
-        self._table = table.allocate(megabytes)
+        self._table = transposition.allocate(megabytes)
         self._halt = np.zeros(1, np.int64)
         self._busy = np.zeros(search.BUSY_SLOTS, np.int64)
         self._workers = [worker_class() for _ in range(threads)]

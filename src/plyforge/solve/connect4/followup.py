@@ -21,7 +21,7 @@ Connect-Four" (1988).
 from typing import Any
 
 from plyforge.jit import kernel, popcount, shift_right
-from plyforge.solve.connect4.shape import BOTTOM, HEIGHT, beneath, board, holds_four, playable
+from plyforge.solve.connect4.bitboards import BOTTOM, HEIGHT, beneath, board, holds_four, playable
 
 
 @kernel(inline=True)

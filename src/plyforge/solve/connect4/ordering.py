@@ -3,7 +3,7 @@
 from typing import Any
 
 from plyforge.jit import kernel, popcount
-from plyforge.solve.connect4.shape import (
+from plyforge.solve.connect4.bitboards import (
     board,
     lines_touching,
     lines_within,

@@ -23,10 +23,10 @@ from plyforge.jit import (
     scratch,
     words_at,
 )
-from plyforge.solve.connect4 import table
+from plyforge.solve.connect4 import transposition
+from plyforge.solve.connect4.bitboards import WIDTH, playable, safe_moves, stride, threats_of
 from plyforge.solve.connect4.followup import cannot_lose, sure_score
 from plyforge.solve.connect4.ordering import promise
-from plyforge.solve.connect4.shape import WIDTH, playable, safe_moves, stride, threats_of
 
 LANES = 12  # the widest board, rounded up to whole vectors
 STOPPED = 99
@@ -71,8 +71,8 @@ def learn(worker: Worker, facts: Array[Array[int]]) -> None:
     """Put exact scores in the table. A fact is `mine`, `filled`, `empty` and the score."""
     for index in range(len(facts)):
         fact = facts[index]
-        key = table.key_of(worker, fact[0], fact[1], fact[2])
-        table.remember(worker, key, fact[3], fact[3], table.MOST_WORK)
+        key = transposition.key_of(worker, fact[0], fact[1], fact[2])
+        transposition.remember(worker, key, fact[3], fact[3], transposition.MOST_WORK)
 
 
 @kernel(inline=False)
@@ -91,15 +91,15 @@ def _search(worker: Worker, mine: int, filled: int, danger: int, empty: int, tar
         return _forced(worker, mine, filled, moves, empty, target)
 
     # 3. The table. The children's entries are on their way while the moves are weighed.
-    key = table.key_of(worker, mine, filled, empty)
-    lower, upper = table.bounds(worker, key)
+    key = transposition.key_of(worker, mine, filled, empty)
+    lower, upper = transposition.bounds(worker, key)
     if lower >= target:
         return lower
     if upper < target:
         return upper
     cells = moves
     while cells:
-        table.fetch_soon(worker, _key_after(worker, mine, filled, cells & -cells, empty))
+        transposition.fetch_soon(worker, _key_after(worker, mine, filled, cells & -cells, empty))
         cells &= cells - 1
 
     # 4. A move may reach the target without search. If none wins with the next disc, the soonest
@@ -120,20 +120,20 @@ def _search(worker: Worker, mine: int, filled: int, danger: int, empty: int, tar
     bound = _try_moves(worker, mine, filled, moves, empty, target, made, ranks)
     if not worker.stopped:
         lower, upper = (bound, upper) if bound >= target else (max(lower, sure), bound)
-        table.remember(worker, key, lower, upper, worker.nodes - before)
+        transposition.remember(worker, key, lower, upper, worker.nodes - before)
     return bound
 
 
 @kernel(inline=True)
 def _key_after(worker: Worker, mine: int, filled: int, cell: int, empty: int) -> int:
-    return table.key_of(worker, mine ^ filled, filled | cell, empty - 1)
+    return transposition.key_of(worker, mine ^ filled, filled | cell, empty - 1)
 
 
 @kernel(inline=True)
 def _forced(worker: Worker, mine: int, filled: int, cell: int, empty: int, target: int) -> int:
     """Steps 4 and 5 for a single move."""
     theirs, after, is_odd = mine ^ filled, filled | cell, empty & 1 == 0
-    table.fetch_soon(worker, _key_after(worker, mine, filled, cell, empty))
+    transposition.fetch_soon(worker, _key_after(worker, mine, filled, cell, empty))
     made = threats_of(worker, mine | cell, after)
     if safe_moves(worker, after, made) == 0:
         return (empty - 1) >> 1
@@ -216,7 +216,9 @@ def _try_moves(
         best, is_first = max(best, score), False
         if is_shared:
             _release(worker, _key_after(worker, mine, filled, cell, empty))
-            lower = table.bounds(worker, table.key_of(worker, mine, filled, empty))[0]
+            lower = transposition.bounds(worker, transposition.key_of(worker, mine, filled, empty))[
+                0
+            ]
             best = lower if lower >= max(target, best) else best  # another thread got there
     return best
 
@@ -230,7 +232,7 @@ def _look_up_moves(
     for column in range(WIDTH(worker)):
         key = _key_after(worker, mine, filled, moves & worker.columns[column], empty)
         if ranks[column]:
-            lower, upper = table.bounds(worker, key)
+            lower, upper = transposition.bounds(worker, key)
             if -upper >= target:
                 return -upper
             if -lower < target:

@@ -14,7 +14,7 @@ from plyforge.core.game import Game, State
 from plyforge.jit import signed
 from plyforge.solve.connect4.book import shipped
 from plyforge.solve.connect4.engine import Board, Engine
-from plyforge.solve.solution import Budget, Solution, by_the_rules, result_of
+from plyforge.solve.solution import Budget, Solution, result_of, terminal_solution
 
 # The line after the best move is a courtesy: it ends where the table no longer has it nearly free.
 _LINE_NODES = 100_000
@@ -65,7 +65,7 @@ class Connect4Solver:
     def solve(self, state: State, budget: Budget, distance: bool = True) -> Solution:
         """All that can be proven within the budget; without `distance`, just the result."""
         if state.outcome is not None:
-            return by_the_rules(state)
+            return terminal_solution(state)
         started, nodes = time.perf_counter(), self.engine.nodes
         self._begin(budget)
         board = self.board(state)

@@ -6,12 +6,12 @@
 
 from plyforge.solve.proof.checker import check_proof
 from plyforge.solve.proof.proofs import Proof, ProofError, read_proof
-from plyforge.solve.proof.search import Finding, ProofSearch
+from plyforge.solve.proof.search import ProofResult, ProofSearch
 
 __all__ = [
-    "Finding",
     "Proof",
     "ProofError",
+    "ProofResult",
     "ProofSearch",
     "check_proof",
     "read_proof",

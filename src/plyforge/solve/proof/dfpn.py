@@ -22,7 +22,7 @@ from plyforge.solve.proof.nodes import (
     set_held,
     set_won,
 )
-from plyforge.solve.proof.table import Entry, remember
+from plyforge.solve.proof.transposition import Entry, remember
 
 
 @kernel(release_gil=True)

@@ -24,7 +24,7 @@ from plyforge.solve.proof.nodes import (
     set_numbers,
     set_won,
 )
-from plyforge.solve.proof.table import Entry, anticipate, line_key, look_up, remember
+from plyforge.solve.proof.transposition import Entry, anticipate, line_key, look_up, remember
 
 _WHOLE_LINE = 0  # as a tie
 # With an outlook, a level position's proof number is so many times larger, and it halves with

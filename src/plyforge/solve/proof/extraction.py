@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Side
 from plyforge.solve.proof.proofs import Proof
-from plyforge.solve.proof.runs import Branch, Runner, Unfinished
+from plyforge.solve.proof.runner import Branch, Runner, Unfinished
 
 _END = 0  # the node in which every line ends
 

@@ -19,7 +19,7 @@ from plyforge.solve.proof.checker import checked_states
 from plyforge.solve.proof.extraction import Extraction, Misled
 from plyforge.solve.proof.nodes import FOREVER, MAX_PLIES
 from plyforge.solve.proof.proofs import Proof, ProofError
-from plyforge.solve.proof.runs import Runner, Unfinished
+from plyforge.solve.proof.runner import Runner, Unfinished
 
 Status = Literal["proved", "disproved", "unknown"]
 
@@ -32,7 +32,7 @@ _BYTES_A_PROOF_NODE = 600
 
 
 @dataclass(frozen=True)
-class Finding:
+class ProofResult:
     """The answer to `ProofSearch.prove`. `shortest` says that there is no quicker such win."""
 
     status: Status
@@ -76,7 +76,7 @@ class ProofSearch:
         time: float | None = None,
         nodes: int | None = None,
         stop: threading.Event | None = None,
-    ) -> Finding:
+    ) -> ProofResult:
         """Find out whether `attacker`, by default the side to move, can force a win.
 
         The win must come within `plies`, if given. With `forcing`, the attacker's every move must
@@ -96,7 +96,7 @@ class ProofSearch:
         deadline = started + (time or math.inf)
         run_threads([lambda: inquiry.pursue(plies)], run.halt, deadline=deadline, stop=stop)
         seconds = perf_counter() - started
-        return Finding(inquiry.status, inquiry.proof, inquiry.shortest, run.nodes, seconds)
+        return ProofResult(inquiry.status, inquiry.proof, inquiry.shortest, run.nodes, seconds)
 
     def _check_question(
         self, state: State, attacker: str | None, forcing: bool, plies: int | None

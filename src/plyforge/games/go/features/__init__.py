@@ -4,13 +4,20 @@ from plyforge.core.encoding import Encoding
 
 
 def encodings_for(size: int) -> list[Encoding]:
-    from plyforge.games.go.features import alphago, chains, hints, history, katago, leela
+    from plyforge.games.go.features import (
+        alphago,
+        alphago_zero,
+        chains,
+        katago,
+        leela,
+        pattern_planes,
+    )
 
     return [
         chains.encoding(size),
-        history.encoding(size),
+        alphago_zero.encoding(size),
         katago.encoding(size),
         leela.encoding(size),
         *alphago.encodings(size),
-        hints.encoding(size),
+        pattern_planes.encoding(size),
     ]

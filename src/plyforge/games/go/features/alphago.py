@@ -22,8 +22,8 @@ from plyforge.games.go.board import (
 from plyforge.games.go.features.layout import go_encoding, mark, point_of
 from plyforge.games.go.ladders import is_caught_after
 from plyforge.games.go.points import NOWHERE, PASS, POINTS, SIDEWAYS
+from plyforge.games.go.rules import play
 from plyforge.games.go.tactics import is_eye, room_after
-from plyforge.games.go.turns import play
 from plyforge.rules import Array, clone, kernel, scratch
 
 MINE, THEIRS, VACANT = range(3)

@@ -11,12 +11,12 @@ from plyforge.core.encoding import Encoding, Planes
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, is_stone, liberties_at, other
 from plyforge.games.go.features.katago_ladders import dies_in_atari
 from plyforge.games.go.features.layout import go_encoding, mark, mark_chain, movers_komi, point_of
-from plyforge.games.go.life import mark_pass_alive
+from plyforge.games.go.life.benson import mark_pass_alive
 from plyforge.games.go.points import NOWHERE, PASS, POINTS
+from plyforge.games.go.rules import POSITIONAL_SUPERKO, SIMPLE_KO, is_playable
 from plyforge.games.go.scoring import find_owners
 from plyforge.games.go.settings import RULE_SETS
 from plyforge.games.go.tactics import one_liberty
-from plyforge.games.go.turns import POSITIONAL_SUPERKO, SIMPLE_KO, is_playable
 from plyforge.rules import Array, kernel, scratch
 
 NAME = "katago"

@@ -15,8 +15,8 @@ from plyforge.games.go.board import (
     other,
 )
 from plyforge.games.go.points import NOWHERE, POINTS, SIDEWAYS, STRIDE
+from plyforge.games.go.rules import play
 from plyforge.games.go.tactics import one_liberty
-from plyforge.games.go.turns import play
 from plyforge.rules import Array, clone, kernel, scratch
 
 _MOST_MOVES = 25_000  # a ladder that takes more reading counts as an escape

@@ -8,16 +8,16 @@ import numpy as np
 from plyforge.core import rollouts
 from plyforge.core.compiled import CompiledState
 from plyforge.core.rollouts import Playout, record_move
-from plyforge.games.go import policy as by_hand
 from plyforge.games.go.board import Position
-from plyforge.games.go.patterns import ballot as ballots
-from plyforge.games.go.patterns.ballot import Ballot, use_weights
+from plyforge.games.go.patterns import scorer as scoring
+from plyforge.games.go.patterns.scorer import MoveScorer, use_weights
 from plyforge.games.go.patterns.storage import PatternModel
-from plyforge.games.go.patterns.weights import Words
-from plyforge.games.go.playouts import any_move
+from plyforge.games.go.patterns.weights import WeightTable
+from plyforge.games.go.playouts import policy as by_hand
+from plyforge.games.go.playouts.heuristics import any_move
 from plyforge.games.go.points import PASS, POINTS, name_of
+from plyforge.games.go.rules import key, play
 from plyforge.games.go.tactics import is_eye
-from plyforge.games.go.turns import key, play
 from plyforge.jit import Array, Record, announcing, bind, field, kernel, scratch
 from plyforge.rules import Chance, below
 
@@ -28,8 +28,8 @@ _WORST_PRIOR = -0.9  # selection needs every urgency to be above -1
 
 
 class _Patterns(Record):
-    full: Ballot = field(Ballot)
-    quick: Ballot = field(Ballot)
+    full: MoveScorer = field(MoveScorer)
+    quick: MoveScorer = field(MoveScorer)
     judged: int  # a hash of the position that `chances` are for
     chances: Array[float] = field(float, POINTS)  # by move
 
@@ -42,7 +42,7 @@ def _prior(policy: _Patterns, pos: Position, move: int) -> float:
     judged = key(pos) + (pos.last << 16 | pos.before_last)
     if policy.judged != judged:
         policy.judged = judged
-        ballots.judge_all(policy.full, pos)
+        scoring.judge_all(policy.full, pos)
         for index in range(policy.full.count):
             policy.chances[policy.full.moves[index]] = policy.full.chances[index]
     if is_eye(pos, move, pos.mover):
@@ -66,19 +66,19 @@ def _roll_out(policy: _Patterns, pos: Position, playout: Playout, out: Array[int
 
 
 @kernel
-def quick_move(ballot: Ballot, pos: Position, chance: Chance) -> int:
+def quick_move(scorer: MoveScorer, pos: Position, chance: Chance) -> int:
     """Draw a move from the quick table's chances. It passes only if no move is reasonable."""
-    ballots.consider_answers(ballot, pos)
-    ballots.consider_elsewhere(ballot, pos, _DRAWS, chance)
-    if ballot.count == 0:
+    scoring.consider_answers(scorer, pos)
+    scoring.consider_elsewhere(scorer, pos, _DRAWS, chance)
+    if scorer.count == 0:
         return any_move(pos, chance)
-    ballots.normalise(ballot)
+    scoring.normalise(scorer)
     left = below(chance, _FINE) / _FINE
-    for index in range(ballot.count - 1):
-        left -= ballot.chances[index]
+    for index in range(scorer.count - 1):
+        left -= scorer.chances[index]
         if left < 0:
-            return ballot.moves[index]
-    return ballot.moves[ballot.count - 1]
+            return scorer.moves[index]
+    return scorer.moves[scorer.count - 1]
 
 
 def pattern_policy(model: PatternModel, learnt_rollouts: bool = True) -> Record:
@@ -91,38 +91,38 @@ def pattern_policy(model: PatternModel, learnt_rollouts: bool = True) -> Record:
     return policy
 
 
-def move_chances(model: PatternModel, state: CompiledState) -> dict[str, float]:
+def move_probabilities(model: PatternModel, state: CompiledState) -> dict[str, float]:
     """The chance that a person plays each legal move."""
-    ballot: Any = Ballot()
-    use_weights(ballot, model.full)
+    scorer: Any = MoveScorer()
+    use_weights(scorer, model.full)
     with announcing("the patterns of go"):
-        ballots.judge_all(ballot, state.record)
+        scoring.judge_all(scorer, state.record)
     chances = np.zeros(POINTS)
-    chances[ballot.moves[: ballot.count]] = ballot.chances[: ballot.count]
+    chances[scorer.moves[: scorer.count]] = scorer.chances[: scorer.count]
     legal = state.legal_codes()
     return dict(
         zip(map(name_of, legal), (chances[legal] / chances[legal].sum()).tolist(), strict=True)
     )
 
 
-def likeliest_moves(words: Words, state: CompiledState, moves: Any, plies: Any) -> Any:
+def predict_moves(words: WeightTable, state: CompiledState, moves: Any, plies: Any) -> Any:
     """A full table's first choice at each of `plies`, which ascend, as `moves` are played."""
-    ballot, choices = Ballot(), np.zeros(len(plies), np.int64)
-    use_weights(ballot, words)
+    scorer, choices = MoveScorer(), np.zeros(len(plies), np.int64)
+    use_weights(scorer, words)
     with announcing("the patterns of go"):
-        _choose_along(ballot, state.record, moves, plies, choices)
+        _choose_along(scorer, state.record, moves, plies, choices)
     return choices
 
 
 @kernel
 def _choose_along(
-    ballot: Ballot, pos: Position, moves: Array[int], plies: Array[int], choices: Any
+    scorer: MoveScorer, pos: Position, moves: Array[int], plies: Array[int], choices: Any
 ) -> None:
     for number in range(len(plies)):
         for move in moves[plies[number - 1] if number else 0 : plies[number]]:
             play(pos, move)
-        ballots.judge_all(ballot, pos)
+        scoring.judge_all(scorer, pos)
         best = 0
-        for index in range(ballot.count):
-            best = index if ballot.chances[index] > ballot.chances[best] else best
-        choices[number] = ballot.moves[best]
+        for index in range(scorer.count):
+            best = index if scorer.chances[index] > scorer.chances[best] else best
+        choices[number] = scorer.moves[best]

@@ -17,7 +17,13 @@ import numpy as np
 
 from plyforge.arrays import ArrayFormat, Arrays, damaged
 from plyforge.errors import InputError
-from plyforge.games.go.patterns.weights import FACT_SLOTS, Words, empty_weights, fill, halves
+from plyforge.games.go.patterns.weights import (
+    FEATURE_SLOTS,
+    WeightTable,
+    empty_weights,
+    fill,
+    keys_and_weights,
+)
 from plyforge.jit import announcing
 
 FORMAT = ArrayFormat("patterns", version=2)
@@ -33,18 +39,18 @@ _GAPS, _WEIGHTS = np.dtype("<u4"), np.dtype("<i2")
 
 @dataclass(frozen=True, eq=False)
 class PatternModel:
-    full: Words
-    quick: Words
+    full: WeightTable
+    quick: WeightTable
     made: Mapping[str, Any]
 
 
 def write_patterns(model: PatternModel, path: Path) -> None:
     arrays = {}
     for name, words in zip(_TABLES, (model.full, model.quick), strict=True):
-        keys, weights = halves(words)
+        keys, weights = keys_and_weights(words)
         slots = np.flatnonzero(keys)
         slots = slots[np.argsort(keys[slots])]
-        weights = np.concatenate((weights[:FACT_SLOTS], weights[slots]))
+        weights = np.concatenate((weights[:FEATURE_SLOTS], weights[slots]))
         arrays[f"{name}_gaps"] = np.diff(keys[slots], prepend=0).astype(_GAPS)
         arrays[f"{name}_weights"] = np.rint(weights * _STEPS).astype(_WEIGHTS)
     FORMAT.write(path, {"made": model.made}, arrays)
@@ -79,9 +85,9 @@ def _loaded(path: Path, contents: bytes) -> PatternModel:
     for name in _TABLES:
         gaps, weights = (arrays.get(f"{name}_{part}", np.zeros(())) for part in ("gaps", "weights"))
         layout = gaps.dtype, gaps.ndim, weights.dtype, weights.shape
-        if layout != (_GAPS, 1, _WEIGHTS, (FACT_SLOTS + gaps.size,)):
+        if layout != (_GAPS, 1, _WEIGHTS, (FEATURE_SLOTS + gaps.size,)):
             raise damaged(path, "its keys and weights do not fit each other")
-        tables.append(table_of(np.cumsum(gaps, dtype=np.uint32), weights / _STEPS))
+        tables.append(build_table(np.cumsum(gaps, dtype=np.uint32), weights / _STEPS))
     full, quick = tables
     return PatternModel(full, quick, card.get("made", {}))
 
@@ -94,7 +100,7 @@ def _from_version_1(path: Path, packed: bytes) -> tuple[dict[str, Any], Arrays]:
         card = json.loads(line)
         for name, count in zip(_TABLES, card["patterns"], strict=True):
             arrays[f"{name}_gaps"], rest = _take(rest, _GAPS, count)
-            arrays[f"{name}_weights"], rest = _take(rest, _WEIGHTS, FACT_SLOTS + count)
+            arrays[f"{name}_weights"], rest = _take(rest, _WEIGHTS, FEATURE_SLOTS + count)
         if unpacker.eof and not rest:
             return card, arrays
     except (zlib.error, ValueError, LookupError, TypeError, RecursionError):
@@ -110,7 +116,7 @@ def _take(contents: bytes, dtype: np.dtype[Any], count: int) -> tuple[Any, bytes
     return planes.T.copy().view(dtype).ravel(), contents[size:]
 
 
-def table_of(keys: Any, weights: Any) -> Words:
+def build_table(keys: Any, weights: Any) -> WeightTable:
     """`weights` has those of the facts, and then one for each key."""
     words: Any = empty_weights(len(keys))
     with announcing("the patterns of go"):

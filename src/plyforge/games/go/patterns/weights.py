@@ -14,20 +14,20 @@ from numpy.typing import NDArray
 
 from plyforge.jit import Array, kernel, shift_right
 
-FACT_SLOTS = 1 << 13
+FEATURE_SLOTS = 1 << 13
 UNIT = 1 << 20
 NO_SLOT = 0
 _WEIGHT_BITS = (1 << 32) - 1
 
-Words = NDArray[np.int64]
+WeightTable = NDArray[np.int64]
 
 
-def empty_weights(room: int) -> Words:
+def empty_weights(room: int) -> WeightTable:
     """A table that is at most half full with this many patterns."""
-    return np.zeros(FACT_SLOTS + 2 * room + 1, np.int64)
+    return np.zeros(FEATURE_SLOTS + 2 * room + 1, np.int64)
 
 
-def halves(words: Words) -> tuple[Any, Any]:
+def keys_and_weights(words: WeightTable) -> tuple[Any, Any]:
     """Copies of each slot's key and weight."""
     return (words >> 32).astype(np.uint32), words.astype(np.int32) / UNIT
 
@@ -41,9 +41,9 @@ def key_from(bits: int) -> int:
 @kernel(inline=True)
 def _probe(words: Array[int], key: int) -> int:
     """The slot that holds a key, or else the free one where it belongs."""
-    slot = FACT_SLOTS + (key * (len(words) - FACT_SLOTS) >> 32)
+    slot = FEATURE_SLOTS + (key * (len(words) - FEATURE_SLOTS) >> 32)
     while words[slot] != 0 and shift_right(words[slot], 32) != key:
-        slot = slot + 1 if slot + 1 < len(words) else FACT_SLOTS
+        slot = slot + 1 if slot + 1 < len(words) else FEATURE_SLOTS
     return slot
 
 
@@ -76,5 +76,5 @@ def nudge(words: Array[int], slot: int, change: float) -> None:
 def fill(words: Array[int], keys: Array[int], weights: Array[float]) -> None:
     """Load an empty table. `weights` has those of the facts, and then one for each key."""
     for index in range(len(weights)):
-        slot = index if index < FACT_SLOTS else insert(words, keys[index - FACT_SLOTS])
+        slot = index if index < FEATURE_SLOTS else insert(words, keys[index - FEATURE_SLOTS])
         nudge(words, slot, weights[index])

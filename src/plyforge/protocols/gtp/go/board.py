@@ -13,7 +13,9 @@ from typing import Any, cast
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import SIDES, Side, State
 from plyforge.errors import InputError, MoveError, PositionError
-from plyforge.games.go import counting, settings, states, status
+from plyforge.games.go import settings, states
+from plyforge.games.go.counting import final_score
+from plyforge.games.go.life import status
 from plyforge.games.go.points import POINT_NAMED
 from plyforge.protocols.gtp.board import GtpBoard, GtpError
 from plyforge.protocols.gtp.go import rules
@@ -32,7 +34,7 @@ class GoBoard(GtpBoard):
         self._compensates = True  # unless the controller has set whiteHandicapBonus to 0
         self._is_handicap_stated = False
         # Scoring, placing stones, moving out of turn and refusing a move must all compile now.
-        counting.prepare(cast(CompiledGame, session.game))
+        final_score.prepare(cast(CompiledGame, session.game))
         states.with_stones(states.empty_board(self.state.game, self._settings), ["A1"], [])
         for side in SIDES:
             with suppress(MoveError):

@@ -2,8 +2,8 @@
 
 import json
 
+from plyforge.games.go.rules import POSITIONAL_SUPERKO, SIMPLE_KO, SITUATIONAL_SUPERKO
 from plyforge.games.go.settings import RULE_SETS
-from plyforge.games.go.turns import POSITIONAL_SUPERKO, SIMPLE_KO, SITUATIONAL_SUPERKO
 from plyforge.protocols.gtp.board import GtpError
 
 _KO = {SIMPLE_KO: "SIMPLE", POSITIONAL_SUPERKO: "POSITIONAL", SITUATIONAL_SUPERKO: "SITUATIONAL"}

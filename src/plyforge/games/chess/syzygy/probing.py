@@ -1,0 +1,212 @@
+"""A position's result and distance, from tables that leave out what a short search can tell.
+
+To compress better, WDL may hold any lower result where a capture is best, and DTZ anything where
+the game is drawn or a zeroing move wins. DTZ holds only one side to move. Neither knows of en
+passant. Results are for the side to move, with the fifty-move counter at zero and no castling.
+"""
+
+from typing import Any
+
+from plyforge.core.evaluator import NOT_KNOWN
+from plyforge.games.chess.board import (
+    EMPTY,
+    FIFTY_MOVES,
+    PAWN,
+    Position,
+    is_en_passant,
+    is_insufficient_material,
+    occupied,
+    piece_of,
+    play,
+    target_of,
+)
+from plyforge.games.chess.movegen import MAX_MOVES, moves
+from plyforge.games.chess.syzygy.decoding import DAMAGED, mapped, value_at
+from plyforge.games.chess.syzygy.indexing import file_of, index_of
+from plyforge.games.chess.syzygy.layout import (
+    BLACK_TO_MOVE,
+    DRAW,
+    DTZ,
+    LOSS,
+    LOSS_IN_PLIES,
+    WDL,
+    WIN,
+    WIN_IN_PLIES,
+    Shelf,
+    Table,
+    material_key,
+    shelf_at,
+    slot_of,
+    table_at,
+)
+from plyforge.jit import clone, kernel, popcount, scratch
+
+NO_DISTANCE = -1
+_OTHER_SIDE = -2  # in place of a distance: DTZ has the other side to move
+
+
+@kernel(inline=True)
+def probe_tables(evaluator: Any, pos: Position) -> int:
+    """An evaluator's `probe`. Its `tables` is the address of a shelf, or 0."""
+    if pos.clock or pos.castling or not evaluator.tables:
+        return NOT_KNOWN
+    result = probe_wdl(shelf_at(evaluator.tables), pos)
+    return result if result == NOT_KNOWN else (result == WIN) - (result == LOSS)
+
+
+@kernel(inline=True)
+def probe_wdl(shelf: Shelf, pos: Position) -> int:
+    """From LOSS to WIN, or NOT_KNOWN if a table is missing."""
+    if popcount(occupied(pos)) > shelf.pieces:
+        return NOT_KNOWN
+    return _wdl(shelf, pos, LOSS, WIN)
+
+
+@kernel
+def probe_dtz(shelf: Shelf, position: Position) -> tuple[int, int, bool]:
+    """The result, its distance, and whether that is rounded, and so may be one more.
+
+    The distance is 0 in checkmate, over 100 if the result is cursed or blessed, and NO_DISTANCE in
+    a draw or without the table.
+    """
+    pos = clone(position)
+    pos.castling = 0
+    result = probe_wdl(shelf, pos)
+    if result in (NOT_KNOWN, DRAW):
+        return result, NO_DISTANCE, False
+    distance, is_rounded = _distance(shelf, pos, result)
+    if distance == _OTHER_SIDE:
+        distance, is_rounded = _distance_one_ply_on(shelf, pos, result)
+    return result, distance, is_rounded
+
+
+@kernel(inline=True)
+def is_capture(pos: Position, move: int) -> bool:
+    return pos.board[target_of(move)] != EMPTY or is_en_passant(pos, move)
+
+
+@kernel(inline=True)
+def is_zeroing(pos: Position, move: int) -> bool:
+    return pos.board[target_of(move)] != EMPTY or piece_of(move) == PAWN
+
+
+@kernel(inline=False)
+def _wdl(shelf: Shelf, pos: Position, alpha: int, beta: int) -> int:
+    """Alpha-beta over the captures, in which the table's value stands for all the other moves."""
+    if is_insufficient_material(pos):
+        return DRAW
+    out, best, captures = scratch(MAX_MOVES), LOSS, 0
+    count = moves(pos, out)
+    for index in range(count):
+        if is_capture(pos, out[index]):
+            after = clone(pos)
+            play(after, out[index])
+            reply = _wdl(shelf, after, -beta, -max(alpha, best))
+            if reply == NOT_KNOWN:
+                return NOT_KNOWN
+            best, captures = max(best, -reply), captures + 1
+            if best >= beta:
+                return best
+    if captures and captures == count:  # but for en passant, it might have been stalemate
+        return best
+    stored = _stored_result(shelf, pos)
+    return stored if stored == NOT_KNOWN else max(best, stored)
+
+
+@kernel(inline=True)
+def _flip(table: Table, pos: Position) -> int:
+    """1 if the table's White is the position's Black."""
+    return pos.side if table.is_symmetric else int(table.material != material_key(pos))
+
+
+@kernel(inline=True)
+def _stored_result(shelf: Shelf, pos: Position) -> int:
+    address = shelf.tables[slot_of(shelf, material_key(pos))][WDL]
+    if not address:
+        return NOT_KNOWN
+    table = table_at(address)
+    flip = _flip(table, pos)
+    section = table.sections[file_of(table, pos, flip)][pos.side ^ flip]
+    value = value_at(section, index_of(section, pos, flip))
+    if value == DAMAGED or value > WIN - LOSS:
+        shelf.damaged = address
+        return NOT_KNOWN
+    return LOSS + value
+
+
+@kernel(inline=True)
+def _least_distance(result: int) -> int:
+    """That of a position in which a zeroing move is best."""
+    return 1 if abs(result) == WIN else FIFTY_MOVES + 1
+
+
+@kernel(inline=False)
+def _distance(shelf: Shelf, pos: Position, result: int) -> tuple[int, bool]:
+    """As `probe_dtz` for a position that is not drawn, but it may answer _OTHER_SIDE."""
+    out, zeroing = scratch(MAX_MOVES), 0
+    count = moves(pos, out)
+    for index in range(count):
+        if is_zeroing(pos, out[index]):
+            zeroing += 1
+            if result > DRAW:
+                after = clone(pos)
+                play(after, out[index])
+                reply = _wdl(shelf, after, LOSS, WIN)
+                if reply == NOT_KNOWN:
+                    return NO_DISTANCE, False
+                if -reply == result:
+                    return _least_distance(result), False
+    if zeroing == count:
+        return _least_distance(result) if count else 0, False
+    if pos.en_passant:
+        without = clone(pos)
+        without.en_passant = 0
+        if _wdl(shelf, without, LOSS, WIN) != result:  # only that capture gives a blessed loss
+            return _least_distance(result), False
+    return _stored_distance(shelf, pos, result)
+
+
+@kernel(inline=True)
+def _stored_distance(shelf: Shelf, pos: Position, result: int) -> tuple[int, bool]:
+    address = shelf.tables[slot_of(shelf, material_key(pos))][DTZ]
+    if not address:
+        return NO_DISTANCE, False
+    table = table_at(address)
+    flip = _flip(table, pos)
+    section = table.sections[file_of(table, pos, flip)][0]
+    if section.flags & BLACK_TO_MOVE != pos.side ^ flip and not table.is_symmetric:
+        return _OTHER_SIDE, False
+    which = (result < DRAW) + 2 * (abs(result) != WIN)
+    value = mapped(section, which, value_at(section, index_of(section, pos, flip)))
+    if value == DAMAGED:
+        shelf.damaged = address
+        return NO_DISTANCE, False
+    in_plies = WIN_IN_PLIES if result == WIN else LOSS_IN_PLIES if result == LOSS else 0
+    is_rounded = section.flags & in_plies == 0
+    return _least_distance(result) + (2 * value if is_rounded else value), is_rounded
+
+
+@kernel(inline=True)
+def _distance_one_ply_on(shelf: Shelf, pos: Position, result: int) -> tuple[int, bool]:
+    """The winner's quickest way or the loser's slowest. No zeroing move wins here."""
+    out, is_rounded = scratch(MAX_MOVES), False
+    best = _least_distance(result) if result < DRAW else NO_DISTANCE
+    for index in range(moves(pos, out)):
+        if is_zeroing(pos, out[index]):
+            continue
+        after = clone(pos)
+        play(after, out[index])
+        reply = _wdl(shelf, after, LOSS, WIN)
+        if reply == NOT_KNOWN:
+            return NO_DISTANCE, False
+        if reply * result >= 0:
+            continue
+        distance, is_reply_rounded = _distance(shelf, after, reply)
+        if distance < 0:
+            return NO_DISTANCE, False
+        if distance == 0:
+            return 1, False
+        is_rounded |= is_reply_rounded
+        is_better = best == NO_DISTANCE or distance < best if result > DRAW else distance >= best
+        best = distance + 1 if is_better else best
+    return best, is_rounded

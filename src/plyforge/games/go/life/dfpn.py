@@ -1,0 +1,275 @@
+"""Reading a fight in a zone to its end, by depth-first proof-number search (Nagai, 2002).
+
+One side is the *prover*, and must bring something about: the attacker the capture of a target, or
+the defender the safety of them all. So the prover loses a fight that goes on for ever, and a seki
+is a fight that neither can win as prover. The other side may pass at will. One side may have ko
+threats, each of which lets it retake a ko at once.
+
+A position that repeats on the path is taken as lost for the prover. What follows from that is kept
+in the table, where other paths find it, so in the end each such assumption is itself searched.
+
+A node's proof number is the least of its children's disproof numbers. Its disproof number is the
+greatest of their proof numbers, plus one for each other unsolved child: unlike a sum, that does
+not count transpositions twice (the weak proof numbers of Ueda et al., 2008).
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plyforge.games.go.life.zones import (
+    ATTACKER,
+    DEFENDER,
+    MOST_BITS,
+    Zone,
+    around,
+    is_safe,
+    may_become_safe,
+    smothered,
+)
+from plyforge.jit import Array, Record, announcing, field, kernel, lowest_bit, popcount, scratch
+from plyforge.rules import mix
+
+NO_BIT = MOST_BITS  # as a move, a pass
+_MOST_MOVES = MOST_BITS + 1
+_INFINITE = 1 << 30
+_DEEPEST = 300
+_SMALLEST_TABLE, _GROWTH = 1 << 10, 8
+
+
+class Node(Record):
+    """A position. The proof number is the mover's: 0 if it wins, and _INFINITE if it loses."""
+
+    defenders: int
+    attackers: int
+    proof: int = field(np.int32)
+    disproof: int = field(np.int32)
+    mover: int = field(np.int8)
+    ko: int = field(np.int8)  # the bit that the mover may not retake, or NO_BIT
+    threats: int = field(np.int8)  # how many the ko master has left
+    is_used: bool
+    is_final: bool  # decided without a search
+    is_on_path: bool
+    is_assumed: bool  # was met again while on the path
+
+
+BYTES_A_NODE = 3 * Node._dtype.itemsize  # at most, as a table is a power of two and never full
+
+
+class Fight(Record):
+    zone: Zone = field(Zone)
+    prover: int
+    ko_master: int
+    steps_left: int  # each new node and each visit takes one
+    move: int
+
+
+class Question(NamedTuple):
+    """The first three are each DEFENDER or ATTACKER. `ko` is a bit that may not be retaken."""
+
+    mover: int
+    prover: int
+    ko_master: int = DEFENDER
+    threats: int = 0
+    ko: int = NO_BIT
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Who wins, DEFENDER or ATTACKER, and with which bit or NO_BIT if that is the mover."""
+
+    winner: int
+    move: int
+
+
+def read(zone: Zone, question: Question, nodes: int) -> Reading | None:
+    """None if `nodes` are too few. Most fights are short, so the table starts small."""
+    fight = Fight()
+    fight.zone, fight.prover, fight.ko_master = zone, question.prover, question.ko_master
+    size = _SMALLEST_TABLE
+    while True:
+        table: Any = np.zeros(size, Node._dtype)
+        steps = fight.steps_left = min(size - size // 4, nodes)
+        with announcing("life and death in go"):
+            winner = _solve(fight, table, question.mover, question.ko, question.threats)
+        if winner >= 0:
+            return Reading(winner, fight.move)
+        if steps == nodes:
+            return None
+        size = min(size * _GROWTH, max(1 << (nodes * 4 // 3).bit_length(), 2 * size))
+
+
+@kernel(release_gil=True)
+def _solve(fight: Fight, table: Array[Node], mover: int, ko: int, threats: int) -> int:
+    """The winner, or -1."""
+    root = _find(fight, table, fight.zone.defenders, fight.zone.attackers, mover, ko, threats)
+    while True:
+        _search(fight, table, root, _INFINITE, _INFINITE, 0)
+        if _winner(table[root]) == fight.prover:
+            break
+        is_sound = _are_assumptions_true(fight, table)
+        if fight.steps_left <= 0:
+            return -1
+        if is_sound:
+            break
+        _forget_failures(fight, table)
+
+    children, moves = scratch(_MOST_MOVES), scratch(_MOST_MOVES)
+    fight.move = NO_BIT
+    for index in range(_expand(fight, table, table[root], children, moves)):
+        if _winner(table[children[index]]) == mover and fight.move == NO_BIT:
+            fight.move = moves[index]
+    return _winner(table[root])
+
+
+@kernel
+def _winner(node: Node) -> int:
+    return node.mover if node.proof == 0 else 1 - node.mover if node.disproof == 0 else -1
+
+
+@kernel
+def _are_assumptions_true(fight: Fight, table: Array[Node]) -> bool:
+    """Search each repeated position. Doing so may assume more, so go on until it does not."""
+    steps_before = -1
+    while fight.steps_left > 0 and fight.steps_left != steps_before:
+        steps_before = fight.steps_left
+        for slot in range(len(table)):
+            if table[slot].is_assumed:
+                _search(fight, table, slot, _INFINITE, _INFINITE, 0)
+                if _winner(table[slot]) == fight.prover:
+                    return False
+    return True
+
+
+@kernel
+def _forget_failures(fight: Fight, table: Array[Node]) -> None:
+    """The prover's wins rest on no assumption, and stay."""
+    for slot in range(len(table)):
+        node = table[slot]
+        node.is_assumed = False
+        if node.is_used and not node.is_final and _winner(node) != fight.prover:
+            node.proof = node.disproof = 1
+
+
+@kernel(inline=False)
+def _search(
+    fight: Fight, table: Array[Node], slot: int, most_proof: int, most_disproof: int, depth: int
+) -> None:
+    """Search below a node until one of its numbers reaches its threshold."""
+    node = table[slot]
+    if depth == _DEEPEST:
+        fight.steps_left = 0
+    if _winner(node) >= 0 or fight.steps_left <= 0:
+        return
+    fight.steps_left -= 1
+    children, moves = scratch(_MOST_MOVES), scratch(_MOST_MOVES)
+    count = _expand(fight, table, node, children, moves)
+    node.is_on_path = True
+    while True:
+        best, least, second, greatest, unsolved = 0, _INFINITE, _INFINITE, 0, 0
+        for child_slot in children[:count]:
+            child = table[child_slot]
+            proof, disproof = child.proof, child.disproof
+            if child.is_on_path:
+                child.is_assumed = True
+                proof, disproof = (_INFINITE, 0) if child.mover == fight.prover else (0, _INFINITE)
+            if disproof < least:
+                best, least, second = child_slot, disproof, least
+            else:
+                second = min(second, disproof)
+            greatest, unsolved = max(greatest, proof), unsolved + (proof > 0)
+        others = max(unsolved - 1, 0)
+        node.proof, node.disproof = least, min(greatest + others, _INFINITE)
+        if node.proof >= most_proof or node.disproof >= most_disproof or fight.steps_left <= 0:
+            break
+        # A quarter beyond the second best saves switching back and forth (the 1 + epsilon trick).
+        patience = min(most_proof, second + second // 4 + 1)
+        _search(fight, table, best, most_disproof - others, patience, depth + 1)
+    node.is_on_path = False
+
+
+@kernel(inline=False)
+def _expand(
+    fight: Fight, table: Array[Node], node: Node, children: Array[int], moves: Array[int]
+) -> int:
+    """List the slots of a node's children and the moves to them, and return how many."""
+    zone, mover, count = fight.zone, node.mover, 0
+    own, theirs = node.defenders, node.attackers
+    if mover == ATTACKER:
+        own, theirs = theirs, own
+    empty = zone.points & ~own & ~theirs
+    lost = zone.targets & ~node.defenders  # a lone stone is saved by a snapback or by retaking a ko
+    untried = lost if lost else empty
+    while untried:
+        bit = untried & -untried
+        untried ^= bit
+        threats = node.threats - (lowest_bit(bit) == node.ko)
+        if threats < node.threats and (threats < 0 or mover != fight.ko_master):
+            continue
+        beside = around(zone, bit)
+        taken = smothered(zone, beside, theirs, empty ^ bit, 1 - mover)
+        suicide = 0 if taken else smothered(zone, bit, own | bit, empty ^ bit, mover)
+        if suicide and (suicide == bit or not zone.allows_suicide):
+            continue
+        is_alone = not beside & (own | empty) and not bit & zone.anchors[mover]
+        ko = lowest_bit(taken) if is_alone and popcount(taken) == 1 else NO_BIT
+        defenders, attackers = (own | bit) & ~suicide, theirs & ~taken
+        if mover == ATTACKER:
+            defenders, attackers = attackers, defenders
+        children[count] = _find(fight, table, defenders, attackers, 1 - mover, ko, threats)
+        moves[count] = lowest_bit(bit)
+        count += 1
+    if not lost and (mover != fight.prover or node.ko != NO_BIT):
+        children[count] = _find(
+            fight, table, node.defenders, node.attackers, 1 - mover, NO_BIT, node.threats
+        )
+        moves[count] = NO_BIT
+        count += 1
+    return count
+
+
+@kernel(inline=False)
+def _find(
+    fight: Fight,
+    table: Array[Node],
+    defenders: int,
+    attackers: int,
+    mover: int,
+    ko: int,
+    threats: int,
+) -> int:
+    """The slot of a position, which is added if it is new. The table is never full."""
+    slot = mix(mix(mix(defenders) + attackers) + (mover | ko << 1 | threats << 8))
+    while True:
+        slot = (slot + 1) & (len(table) - 1)
+        node = table[slot]
+        if not node.is_used:
+            break
+        is_same_turn = node.mover == mover and node.ko == ko and node.threats == threats
+        if node.defenders == defenders and node.attackers == attackers and is_same_turn:
+            return slot
+    fight.steps_left -= 1
+    node.defenders, node.attackers, node.is_used = defenders, attackers, True
+    node.mover, node.ko, node.threats = mover, ko, threats
+    node.proof = node.disproof = 1
+    winner = _plain_winner(fight, node)
+    if winner >= 0:
+        node.is_final = True
+        node.proof, node.disproof = (0, _INFINITE) if winner == mover else (_INFINITE, 0)
+    return slot
+
+
+@kernel
+def _plain_winner(fight: Fight, node: Node) -> int:
+    """Who has won already, or -1."""
+    zone = fight.zone
+    lost = zone.targets & ~node.defenders
+    if lost:
+        may_retake = node.mover == DEFENDER and popcount(lost) == 1 and not lost & zone.merged
+        return -1 if may_retake else ATTACKER
+    if zone.prizes & ~node.attackers or is_safe(zone, node.defenders, node.attackers):
+        return DEFENDER
+    if fight.prover == DEFENDER and not may_become_safe(zone, node.attackers):
+        return ATTACKER
+    return -1

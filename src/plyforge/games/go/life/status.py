@@ -1,0 +1,117 @@
+"""Which stones look dead, in seki or caught in a ladder: the quick view that players go by.
+
+Pass-alive areas are certain. Elsewhere the status is a judgment, from who ends up owning each point
+in rollouts; it is the same each time it is asked. `counting` takes a closer look.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from plyforge.core.compiled import CompiledGame, CompiledState
+from plyforge.core.rollouts import Playout
+from plyforge.errors import PositionError
+from plyforge.games.go import ladders, states
+from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, other
+from plyforge.games.go.life.benson import pass_alive_area
+from plyforge.games.go.playouts.policy import played_out_lead
+from plyforge.games.go.points import NOWHERE, POINTS, name_of
+from plyforge.games.go.scoring import IN_SEKI
+from plyforge.games.go.settings import GoSettings
+from plyforge.jit import Array, announcing, clone, kernel, scratch
+
+ROLLOUTS = 400
+
+
+@dataclass(frozen=True)
+class OwnershipEstimate:
+    """How rollouts from a position end, with each side starting half of them."""
+
+    ownership: Any  # by point, from -1 (always White's) to 1 (always Black's)
+    black_wins: float
+
+
+@kernel
+def _sample(pos: Position, playout: Playout, rollouts: int, ownership: Array[int]) -> int:
+    owners, black_wins = scratch(POINTS), 0
+    for number in range(rollouts):
+        board = clone(pos)
+        board.last = board.before_last = NOWHERE
+        if number & 1:
+            board.mover, board.ko = other(board.mover), NOWHERE
+        black_wins += played_out_lead(board, playout, owners) > 0
+        for point in range(POINTS):
+            ownership[point] += int(owners[point] == BLACK) - int(owners[point] == WHITE)
+    return black_wins
+
+
+def prepare(game: CompiledGame) -> None:
+    """Compile now what judging a position needs."""
+    pos = game.start().record
+    estimate_ownership(pos, 1)
+    pass_alive_area(pos, BLACK)
+    states.count(pos)
+
+
+def estimate_ownership(pos: Position, rollouts: int = ROLLOUTS) -> OwnershipEstimate:
+    ownership: Any = np.zeros(POINTS, np.int64)
+    with announcing("life and death in go"):
+        black_wins = _sample(pos, Playout(), rollouts, ownership)
+    return OwnershipEstimate(ownership / rollouts, black_wins / rollouts)
+
+
+def with_pass_alive(pos: Position, ownership: Any) -> Any:
+    """A forecast of ownership, overruled where it is certain."""
+    ownership = ownership.copy()
+    ownership[list(pass_alive_area(pos, BLACK))] = 1
+    ownership[list(pass_alive_area(pos, WHITE))] = -1
+    return ownership
+
+
+def dead_by_ownership(pos: Position, ownership: Any, firmness: float = 0.0) -> list[str]:
+    """The stones of the chains of which the opponent's mean ownership is above `firmness`."""
+    colours, heads = np.asarray(pos.colour), np.asarray(pos.head)
+    ownership = with_pass_alive(pos, ownership)
+    safety = np.bincount(heads, np.where(colours == BLACK, 1, -1) * ownership + firmness, POINTS)
+    return states.names_where((safety[heads] < 0) & (heads != NOWHERE))
+
+
+def dead_stones(state: CompiledState) -> list[str]:
+    """The stones that seem dead in rollouts."""
+    pos = state.record
+    return dead_by_ownership(pos, estimate_ownership(pos).ownership)
+
+
+def seki_stones(state: CompiledState) -> list[str]:
+    """The stones that live in seki, once those agreed to be dead are gone."""
+    pos = state.record
+    owners = states.count(pos)[1]
+    return states.names_where((owners > IN_SEKI) & (pos.colour != EMPTY) & (pos.dead == 0))
+
+
+def has_agreement(pos: Position) -> bool:
+    """Whether the players agree on dead stones before the count."""
+    return GoSettings.of(pos).rules != "tromp-taylor"
+
+
+def is_laddered(state: CompiledState, point: str) -> bool:
+    """Whether a chain dies in a ladder: with one liberty if it moves next, with two if not."""
+    pos = state.record
+    [stone] = states.read_points([point], pos.size)
+    if pos.colour[stone] == EMPTY:
+        raise PositionError(f"there is no stone on {name_of(stone)}")
+    with announcing("the ladder reader"):
+        return ladders.is_caught(pos, stone)
+
+
+def laddered_stones(pos: Position) -> list[str]:
+    """The stones of every chain that `is_laddered`."""
+    heads = np.asarray(pos.head)
+    with announcing("the ladder reader"):
+        caught = [
+            head
+            for head in set(heads.tolist()) - {NOWHERE}
+            if pos.liberties[head] <= 2 and ladders.is_caught(pos, head)
+        ]
+    return states.names_where(np.isin(heads, caught))

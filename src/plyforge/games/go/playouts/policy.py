@@ -1,0 +1,75 @@
+"""Go's rollout policy, as MCTS takes it."""
+
+from typing import Any
+
+from plyforge.core import rollouts
+from plyforge.core.rollouts import EVEN, Playout
+from plyforge.games.go.board import BLACK, WHITE, Position
+from plyforge.games.go.playouts.heuristics import play_out
+from plyforge.games.go.playouts.priors import winning_chance
+from plyforge.games.go.points import POINTS
+from plyforge.games.go.scoring import find_owners, result_of
+from plyforge.jit import Array, Record, bind, kernel, scratch
+
+# The share of a reward that goes by the margin. It keeps play sensible when the result is clear.
+_MARGIN_SHARE = 0.04
+
+
+@kernel
+def roll_out(policy: Any, pos: Position, playout: Playout, out: Array[int]) -> float:
+    playout.lead = played_out_lead(pos, playout, scratch(POINTS))
+    return reward_for(pos, playout.lead)
+
+
+@kernel
+def reward_for(pos: Position, lead: float) -> float:
+    won = rollouts.reward_of(result_of(lead))
+    margin = EVEN + EVEN * lead / (abs(lead) + 2 * pos.size)
+    return won + _MARGIN_SHARE * (margin - won)
+
+
+@kernel
+def played_out_lead(pos: Position, playout: Playout, owners: Array[int]) -> float:
+    """Play a rollout, and return Black's lead. It counts area, which its moves do not cost."""
+    lead = head_start(pos)
+    play_out(pos, playout)
+    return lead + area_lead(pos, owners)
+
+
+@kernel
+def head_start(pos: Position) -> float:
+    """What to add to Black's lead in area at the end of a rollout from here.
+
+    Territory is area less the stones played, so there it is corrected for those played so far,
+    and for the half a stone that whoever moves next will on average add.
+    """
+    lead = -pos.komi - pos.compensation
+    if pos.counts_territory:
+        lead += pos.prisoners[BLACK] - pos.prisoners[WHITE] + (-0.5 if pos.mover == BLACK else 0.5)
+        lead -= _surplus(pos.colour)
+    return lead
+
+
+@kernel
+def area_lead(pos: Position, owners: Array[int]) -> int:
+    find_owners(pos, owners)
+    return _surplus(owners)
+
+
+@kernel
+def _surplus(colours: Array[int]) -> int:
+    """How many more points are BLACK than WHITE."""
+    surplus = 0
+    for point in range(POINTS):
+        surplus += int(colours[point] == BLACK) - int(colours[point] == WHITE)
+    return surplus
+
+
+@kernel
+def _prior(policy: Any, pos: Position, move: int) -> float:
+    return winning_chance(pos, move)
+
+
+Policy = bind(
+    Record, {rollouts.roll_out: roll_out, rollouts.prior: _prior, rollouts.COUNTS_POINTS: 1}
+)

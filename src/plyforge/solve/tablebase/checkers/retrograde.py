@@ -1,0 +1,184 @@
+"""Retrograde analysis of one block: every placement of the kings around fixed men.
+
+A capture or a man's move leaves the block for one that is finished, so its result is looked up.
+Only kings' steps stay inside, and along them results spread backwards, a ply at a time (Thompson,
+"Retrograde Analysis of Certain Endgames", 1986). What has no result after eighty plies is a draw,
+by the forty-move rule if not by right.
+"""
+
+from plyforge.core.combinations import CHOOSE
+from plyforge.games.checkers.board import (
+    BOARD,
+    QUIET_PLIES_TO_DRAW,
+    Position,
+    captured_by,
+    neighbours,
+    origin_of,
+    play,
+)
+from plyforge.games.checkers.movegen import MAX_MOVES, moves
+from plyforge.jit import Array, Record, atomic_load, clone, field, kernel, popcount, scratch
+from plyforge.rules import FIRST
+from plyforge.solve.tablebase.checkers.indexing import (
+    DRAWN,
+    Shelf,
+    distance_of,
+    kings_rank,
+    look_up,
+    lost_in,
+    men_rank,
+    sign_of,
+    won_in,
+)
+
+WORK_BYTES = 18
+"""The working memory for each placement of the kings: two words and two counts."""
+
+
+class Block(Record):
+    black_kings: int  # how many
+    white_kings: int
+    black_men: int  # where
+    white_men: int
+    free: int  # the squares without men
+    pos: Position = field(Position)  # the position being looked at
+
+
+@kernel(release_gil=True)
+def solve_blocks(
+    shelf: Shelf,
+    block: Block,
+    men: Array[int],
+    table: Array[int],
+    kings: Array[int],
+    hopes: Array[int],
+    halt: Array[int],
+) -> None:
+    """Fill in the blocks of `table` for `men`, which lists pairs of Black's and White's.
+
+    `kings` and `hopes` are working space of a block's length. The first holds each placement's
+    black and white kings. The second counts each position's moves that are not known to lose, and
+    is zero once the position is settled.
+    """
+    size = len(kings)
+    for pair in range(0, len(men), 2):
+        block.black_men, block.white_men = men[pair], men[pair + 1]
+        block.free = BOARD ^ block.black_men ^ block.white_men
+        start = size * men_rank(block.black_men, block.white_men)
+        codes = table[start : start + size]
+        _list_kings(block, kings)
+        _settle_exits(shelf, block, kings, codes, hopes)
+        for distance in range(QUIET_PLIES_TO_DRAW):
+            if atomic_load(halt, 0):
+                return
+            if not _spread(block, distance, kings, codes, hopes) and distance > 0:
+                break
+
+
+@kernel
+def _list_kings(block: Block, kings: Array[int]) -> None:
+    """Write out the placements of the kings in the order of `kings_rank`."""
+    free, at = popcount(block.free), 0
+    black = _lowest(block.black_kings, block.free)
+    for _ in range(CHOOSE[block.black_kings][free]):
+        white = _lowest(block.white_kings, block.free ^ black)
+        for _ in range(CHOOSE[block.white_kings][free - block.black_kings]):
+            kings[at], kings[at + 1] = black, white
+            at += 2
+            white = _next_set(white, block.free ^ black)
+        black = _next_set(black, block.free)
+
+
+@kernel
+def _lowest(count: int, area: int) -> int:
+    rest = area
+    for _ in range(count):
+        rest &= rest - 1
+    return area ^ rest
+
+
+@kernel
+def _next_set(pieces: int, area: int) -> int:
+    """The next larger set of the same size in `area`: Gosper's carry, made to skip other bits."""
+    carried = (pieces | ~area) + (pieces & -pieces) & area
+    return carried | _lowest(popcount(pieces) - popcount(carried), area)
+
+
+@kernel
+def _settle_exits(
+    shelf: Shelf, block: Block, kings: Array[int], codes: Array[int], hopes: Array[int]
+) -> None:
+    """Settle the positions that the moves out of the block decide, and count the others' hopes."""
+    out, pos = scratch(MAX_MOVES), block.pos
+    for at in range(0, len(codes), 2):
+        pos.kings = kings[at] | kings[at + 1]
+        pos.mine, pos.theirs = block.black_men | kings[at], block.white_men | kings[at + 1]
+        for turn in range(2):
+            pos.turn = turn
+            codes[at + turn], hopes[at + turn] = _first_look(shelf, pos, out)
+            pos.mine, pos.theirs = pos.theirs, pos.mine
+
+
+@kernel(inline=True)
+def _first_look(shelf: Shelf, pos: Position, out: Array[int]) -> tuple[int, int]:
+    """A position's byte for now, and its hopes."""
+    count = moves(pos, out)
+    steps, can_draw = 0, False
+    for index in range(count):
+        move = out[index]
+        if pos.kings >> origin_of(move) & 1 and not captured_by(move):
+            steps += 1
+            continue
+        after = clone(pos)
+        play(after, move)
+        reply = sign_of(look_up(shelf, after))
+        if reply < 0:
+            return won_in(1), 0
+        can_draw |= reply == 0
+    if steps:
+        return DRAWN, steps + can_draw
+    return DRAWN if can_draw else lost_in(min(count, 1)), 0
+
+
+@kernel
+def _spread(
+    block: Block, distance: int, kings: Array[int], codes: Array[int], hopes: Array[int]
+) -> bool:
+    """Pass the results at one distance back to the positions before. Say if there were any."""
+    found = False
+    for at in range(len(codes)):
+        if distance_of(codes[at]) == distance:
+            found = True
+            _step_back(block, kings[at & ~1], kings[at | 1], at & 1, codes[at], codes, hopes)
+    return found
+
+
+@kernel(inline=True)
+def _step_back(
+    block: Block, black: int, white: int, turn: int, code: int, codes: Array[int], hopes: Array[int]
+) -> None:
+    """Tell each position that a king's step leads from, to this one, of this one's result.
+
+    A position with a forced capture has no such step, but it is settled and so is passed over.
+    """
+    mover = turn ^ 1
+    stepped = black if mover == FIRST else white
+    while stepped:
+        king = stepped & -stepped
+        stepped ^= king
+        origins = neighbours(king) & (block.free ^ black ^ white)
+        while origins:
+            step = king | origins & -origins
+            origins &= origins - 1
+            if mover == FIRST:
+                before = 2 * kings_rank(black ^ step, white, block.free) + mover
+            else:
+                before = 2 * kings_rank(black, white ^ step, block.free) + mover
+            if not hopes[before]:
+                continue
+            if sign_of(code) < 0:
+                codes[before], hopes[before] = won_in(distance_of(code) + 1), 0
+            else:
+                hopes[before] -= 1
+                if not hopes[before]:
+                    codes[before] = lost_in(distance_of(code) + 1)

@@ -1,0 +1,156 @@
+"""Tables on disk: one file a material, which appears whole or not at all.
+
+A file is a 64-byte header and then the table, padded with zeros to a whole number of words. The
+header is `_MAGIC`, the format's version, the CRC-32 of all that follows it, the material, and the
+table's `Census`. Its numbers are little-endian.
+"""
+
+import contextlib
+import functools
+import mmap
+import os
+import shutil
+import struct
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+from plyforge.errors import InputError, PlyforgeError
+from plyforge.files import replacing, user_path
+from plyforge.solve.tablebase.checkers.material import Material
+
+Folder = str | os.PathLike[str] | None
+
+VERSION = 1
+_MAGIC = b"plyforge endgame"
+_PREAMBLE = struct.Struct("<16sII")
+_CONTENTS = struct.Struct("<4B4x4Q")
+_HEADER_BYTES = _PREAMBLE.size + _CONTENTS.size
+
+
+class DamagedTableError(InputError):
+    """A table's file is not what this version would have written."""
+
+
+class Census(NamedTuple):
+    """How the placements with Black to move turn out, and the longest distance among them."""
+
+    wins: int
+    draws: int
+    losses: int
+    longest: int
+
+
+@dataclass(frozen=True)
+class Table:
+    """A checked file, mapped into memory. Its census covers the material and its mirror."""
+
+    census: Census
+    codes: NDArray[np.uint8]
+
+
+def chosen_folder(folder: Folder) -> Path:
+    """The folder given, or else the one that the environment names, or else the user's own."""
+    default = platformdirs.user_data_path("plyforge", appauthor=False) / "endgames"
+    return user_path(folder or os.environ.get("PLYFORGE_ENDGAMES") or default)
+
+
+def free_disk(folder: Path) -> int:
+    """The bytes that could be written to a folder, which need not exist yet."""
+    folder = folder.absolute()
+    return shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
+
+
+def path_of(folder: Path, material: Material) -> Path:
+    return folder / "checkers-{}m{}k-{}m{}k.table".format(*material)
+
+
+def is_present(folder: Path, material: Material) -> bool:
+    return os.access(path_of(folder, material), os.F_OK)
+
+
+def padded_size(material: Material) -> int:
+    return -(-material.size // 8) * 8
+
+
+def file_size(material: Material) -> int:
+    return _HEADER_BYTES + padded_size(material)
+
+
+def write(folder: Path, material: Material, table: Table) -> None:
+    contents = _CONTENTS.pack(*material, *table.census)
+    checksum = zlib.crc32(table.codes.data, zlib.crc32(contents))
+    path = path_of(folder, material)
+    try:
+        with replacing(path) as stream:
+            stream.write(_PREAMBLE.pack(_MAGIC, VERSION, checksum) + contents)
+            stream.write(table.codes.data)
+    except OSError as error:
+        raise PlyforgeError(
+            f"cannot write {path}: {error.strerror}; the finished tables are kept"
+        ) from None
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete what a build left half written when it was killed."""
+    for draft in [*folder.glob(".checkers-*.table.*.part"), *folder.glob(".K*.rtb?.*.part")]:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def read(folder: Path, material: Material) -> Table:
+    """Map a table. It stays mapped until the process ends, since kernels hold only its address."""
+    path = path_of(folder, material).absolute()
+    try:
+        status = path.stat()
+        return _checked(path, material, (status.st_ino, status.st_size, status.st_mtime_ns))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+@functools.cache
+def _checked(path: Path, material: Material, stamp: tuple[int, ...]) -> Table:
+    """`stamp` differs once the file has changed, so that it is checked again."""
+    with path.open("rb") as stream:
+        header = stream.read(_HEADER_BYTES)
+        _refuse_later_version(path, header)
+        if fault := _fault_in(header, material, os.fstat(stream.fileno()).st_size):
+            raise _damaged(path, fault)
+        mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    if zlib.crc32(memoryview(mapped)[_PREAMBLE.size :]) != _PREAMBLE.unpack_from(header)[2]:
+        mapped.close()
+        raise _damaged(path, "fails its checksum")
+    census = Census(*_CONTENTS.unpack_from(header, _PREAMBLE.size)[len(material) :])
+    return Table(census, np.frombuffer(mapped, np.uint8, offset=_HEADER_BYTES))
+
+
+def _refuse_later_version(path: Path, header: bytes) -> None:
+    """Such a file does not count as damaged, or a build would write over it."""
+    if len(header) >= _PREAMBLE.size:
+        magic, version, _ = _PREAMBLE.unpack_from(header)
+        if magic == _MAGIC and version > VERSION:
+            raise InputError(
+                f"{path} is a table of version {version}, and this plyforge reads version "
+                f"{VERSION}; upgrade plyforge, use another folder, or remove the file"
+            )
+
+
+def _fault_in(header: bytes, material: Material, size: int) -> str | None:
+    if len(header) < _HEADER_BYTES or _PREAMBLE.unpack_from(header)[:2] != (_MAGIC, VERSION):
+        return "is not an endgame table"
+    if _CONTENTS.unpack_from(header, _PREAMBLE.size)[: len(material)] != material:
+        return "holds the table for other pieces than its name says"
+    if size != file_size(material):
+        return f"has {size:,} bytes instead of {file_size(material):,}"
+    return None
+
+
+def _damaged(path: Path, fault: str) -> DamagedTableError:
+    return DamagedTableError(
+        f"{path} {fault}; repeat the `plyforge endgames` command that built it, to build it again"
+    )
