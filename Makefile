@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint
+.PHONY: run test lint docs serve-docs
 
 run: .venv/.installed
 	$(BIN)/plyforge serve
@@ -18,6 +18,12 @@ lint: .venv/.installed-dev node_modules/.package-lock.json
 	$(BIN)/lint-imports
 	npm run --silent check
 
+docs: .venv/.installed-docs
+	$(BIN)/mkdocs build --strict
+
+serve-docs: .venv/.installed-docs
+	$(BIN)/mkdocs serve
+
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund
 	touch $@
@@ -28,6 +34,10 @@ $(BIN)/python:
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable .
 	$(BIN)/python -m compileall -q src
+	touch $@
+
+.venv/.installed-docs: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable ".[docs]"
 	touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python

@@ -1,19 +1,21 @@
 """What the benchmarks share: finding data and peers, timing, and printing a result."""
 
 import math
+import os
 import shutil
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-DATA = Path(__file__).parent.parent.parent / "shared" / "data"
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("PLYFORGE_TEST_DATA") or ROOT.parent / "shared" / "data").absolute()
 G170 = "go/networks/g170-b6c96-s175395328-d26788732.bin.gz"
 
 
 def data(relative: str) -> Path:
     if not (DATA / relative).exists():
-        sys.exit(f"This benchmark needs the public data at ../shared/data/{relative}")
+        sys.exit(f"This benchmark needs {DATA / relative}; see docs/test-data.md")
     return DATA / relative
 
 

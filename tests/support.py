@@ -11,18 +11,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-DATA = ROOT.parent / "shared" / "data"
+DATA = Path(os.environ.get("PLYFORGE_TEST_DATA") or ROOT.parent / "shared" / "data").absolute()
 
 
 def _missing(what):
-    """Skip for a user; in CI, where everything is installed, fail."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    """Skip for a user; under `.ci/run`, which has everything, fail."""
+    (pytest.fail if os.environ.get("PLYFORGE_TEST_ALL") else pytest.skip)(f"needs {what}")
 
 
 def data(relative):
     """The path of a file or folder of public test data."""
     if not (DATA / relative).exists():
-        _missing(f"the public test data at ../shared/data/{relative}")
+        _missing(f"{relative} in the folder PLYFORGE_TEST_DATA names; see docs/test-data.md")
     return DATA / relative
 
 

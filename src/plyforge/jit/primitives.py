@@ -35,6 +35,7 @@ def signed(bits: int) -> int:
 
 @_Primitive
 def popcount(bits: int) -> int:
+    """The number of set bits."""
     return (int(bits) & _WORD).bit_count()
 
 
