@@ -114,7 +114,7 @@ def go(run, given):
 
 def go_rollouts(run, given):
     limit = f"time={given.seconds}"
-    players = zero(given.model, limit), f"{pf.game(run.game).rules.BEST_BY_ROLLOUTS},{limit}"
+    players = zero(given.model, limit), f"{pf.game(run.game).description.best_by_rollouts},{limit}"
     share, ours = match(run.game, *players, given.games or 100, given)
     report(f"Go 9x9, against rollouts at {given.seconds} s a move", ours, "over 50%", share > 0.5)
 

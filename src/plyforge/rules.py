@@ -11,6 +11,7 @@ from plyforge.core.contract import (
     SECOND_WINS,
     win_for,
 )
+from plyforge.core.description import GameDescription
 from plyforge.core.options import option
 from plyforge.core.rng import Chance, below, hash_keys, mix
 from plyforge.errors import (
@@ -46,6 +47,7 @@ __all__ = [
     "AmbiguousMoveError",
     "Array",
     "Chance",
+    "GameDescription",
     "Grid",
     "IllegalMoveError",
     "OptionError",

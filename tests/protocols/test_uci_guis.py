@@ -103,7 +103,7 @@ def test_strength_is_limited_and_restored(session):
     lines = engine.until("bestmove", *options(UCI_LimitStrength="true"), "go depth 9")
     assert engine.session.player.name == "level:elo=1135,seed=3"
     assert lines[-2].startswith("info depth 2 ")
-    ratings = engine.session.game.rules.LEVEL_RATINGS
+    ratings = engine.session.game.description.level_ratings
     assert declared.endswith(f"min {ratings[0]} max {ratings[-1]}")
     engine.until("readyok", *options(Player="first", UCI_Elo=2000), "isready")
     assert engine.session.player.name == "level:elo=2000"

@@ -1,7 +1,7 @@
 """How a position looks, as data: a board, what stands on it, and the gesture that makes each move.
 
-A built-in game gives its `BoardView` directly. A user's game may give a `Grid`, which is far simpler,
-and otherwise `diagrams` works one out from its text drawing. Nothing here knows how to paint.
+A built-in game gives its `BoardView` directly. A user's game may give a `Grid`, which is far
+simpler, and otherwise `diagrams` works one out from its text drawing. Nothing here paints.
 """
 
 from collections.abc import Callable, Mapping, Sequence

@@ -5,16 +5,15 @@
 
 from __future__ import annotations
 
+import inspect
 from array import array
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from random import Random
 from types import ModuleType
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self
 
 from plyforge.core import contract, state_kernels
-from plyforge.core.analysis import Line
-from plyforge.core.binding import bound_position
 from plyforge.core.board_view import BoardView, Grid
 from plyforge.core.game import SIDES, Game, Origin, Outcome, Side, State, as_words
 from plyforge.core.notation import Notation
@@ -26,7 +25,7 @@ from plyforge.errors import (
     UnreadableMoveError,
     brief,
 )
-from plyforge.jit import Record, announcing, field
+from plyforge.jit import Hook, Kernel, Record, announcing, bind, field, kernel
 
 WINNERS: dict[int, Side] = {contract.FIRST_WINS: "first", contract.SECOND_WINS: "second"}
 _MOST_RECENT = 256
@@ -52,17 +51,50 @@ class _MoveTexts(dict[int, str]):
         return text
 
 
+class DeclaredPlanes(NamedTuple):
+    """What a network sees of a game that defines the contract's `features`."""
+
+    features: Kernel[Any, Any]
+    shape: tuple[int, int, int]
+    move_index: Kernel[Any, Any]
+    move_indices: int
+    symmetry: Any
+
+    @classmethod
+    def of(cls, rules: ModuleType) -> DeclaredPlanes:
+        planes, rows, columns = map(int, rules.PLANE_SHAPE)
+        return cls(
+            features=rules.features,
+            shape=(planes, rows, columns),
+            move_index=rules.move_index,
+            move_indices=int(rules.MOVE_INDICES),
+            symmetry=vars(rules).get("SYMMETRY", "none"),
+        )
+
+
 class CompiledGame(Game):
-    """A game whose states and searches call its module's kernels."""
+    """A game whose states and searches call its module's kernels.
+
+    Whatever the contract lets a module leave out is looked up here, once.
+    """
+
+    hooks: dict[Hook[Any, Any], Any]
+    """The hooks of `contract` that the game defines, each with its function or number."""
+    evaluator: Callable[[], Record] | None
+    """Makes the game's own evaluator for alpha-beta."""
+    rollout_policy: Callable[[], Record] | None
+    """Makes the game's own rollout policy for MCTS."""
 
     def __init__(self, origin: Origin, rules: ModuleType) -> None:
-        can_evaluate = hasattr(rules, "evaluate") or hasattr(rules, "evaluator")
-        super().__init__(origin, rules, can_evaluate)
+        defined = vars(rules)
+        super().__init__(origin, rules, "evaluate" in defined or "evaluator" in defined)
         self.rules = rules
+        self.hooks = {hook: defined[hook.name] for hook in contract.HOOKS if hook.name in defined}
+        self.evaluator = defined.get("evaluator")
+        self.rollout_policy = defined.get("rollout_policy")
+        self.planes = DeclaredPlanes.of(rules) if "features" in defined else None
         self.notation = Notation(rules)
-        self.max_moves: int = getattr(rules, "MAX_MOVES", contract.DEFAULT_MAX_MOVES)
-        # The printed form comes first, then the label, then other spellings.
-        self.null_moves: tuple[str, ...] = getattr(rules, "NULL_MOVES", ())
+        self.max_moves = self.constants.max_moves
         self._texts = _MoveTexts(self.notation.move_text)
         self._MoveList = state_kernels.MoveList._with_fields(moves=field(int, self.max_moves))
 
@@ -78,7 +110,8 @@ class CompiledGame(Game):
         """The game's record with its kernels bound to it. Generic kernels take this."""
         # Binding fixes the cache key, so it must wait for any global table that start() fills in.
         _ = self._first_position
-        return bound_position(self.rules)
+        position: type[Record] = self.rules.Position
+        return bind(position, {hook: _bindable(value) for hook, value in self.hooks.items()})
 
     @cached_property
     def _entries(self) -> _StateKernels:
@@ -109,22 +142,34 @@ class CompiledGame(Game):
         return self._start
 
     def random_start(self, chance: Random) -> CompiledState:
-        text = self.notation.random_start(chance)
+        choose = self.description.random_start
+        text = choose(chance) if choose else None
         return self.start() if text is None else self.position(text)
-
-    def is_null_move(self, text: str | None) -> bool:
-        return text in self.null_moves
 
     def position(self, text: str) -> CompiledState:
         self.start()
         try:
-            return self.notation.read_state(self, text.strip())
+            return self._read_state(text.strip())
         except (PositionError, MoveError) as error:
             raise PositionError(f"bad {self.name} position {brief(text)}: {error}") from None
+
+    def _read_state(self, text: str) -> CompiledState:
+        if self.notation.read_state:
+            return self.notation.read_state(self, text)  # type: ignore[return-value]
+        pos = self.start().record
+        moves = self.notation.read_position(pos, text)
+        return self.state_at(pos).play_all(moves or ())
 
     def state_at(self, pos: Record) -> CompiledState:
         """A state with no history. Kernels trust `pos`, so it must be a valid position."""
         return CompiledState(self, bytearray(pos._memory), None, None)
+
+
+def _bindable(value: Any) -> Kernel[Any, Any] | int:
+    """A function as a kernel, or a number as a plain integer."""
+    if isinstance(value, Kernel):
+        return value
+    return kernel(value) if inspect.isfunction(value) else int(value)
 
 
 class CompiledState(State):
@@ -191,7 +236,11 @@ class CompiledState(State):
 
     @property
     def position(self) -> str:
-        return self.game.notation.text_of(self)
+        notation = self.game.notation
+        text = notation.path_text(self.history()) if notation.path_text else None
+        if text is None:
+            text = notation.position_text(self.record)
+        return " ".join(self.moves) if text is None else text
 
     def legal_codes(self) -> list[int]:
         """The legal moves as kernels know them. The list is shared: do not change it."""
@@ -242,15 +291,20 @@ class CompiledState(State):
             return legal[texts.index(move)]
         self._require_turn(move)
         try:
-            if move in self.game.null_moves:
+            if self.game.is_null_move(move):
                 raise IllegalMoveError("a player may not pass")
-            code = self.game.notation.read_move_in(self, move.strip())
+            code = self._read_spelling(move.strip())
             if code not in legal:
                 raise IllegalMoveError("it is illegal")
         except MoveError as error:
             where = f"in {brief(self.position)}" if self.position else "at the start"
             raise type(error)(f"cannot play {brief(move)} {where}: {error}") from None
         return code
+
+    def _read_spelling(self, text: str) -> int:
+        if read_move_in := self.game.description.read_move_in:
+            return read_move_in(self, text)
+        return self.game.notation.read_move(self.record, text, self.legal_codes())
 
     def _require_turn(self, move: str) -> None:
         if self.outcome is not None:
@@ -261,15 +315,24 @@ class CompiledState(State):
         return self.game._texts[self.code_of(text)]
 
     def label(self, move: str) -> str:
-        if move in self.game.null_moves:
+        description = self.game.description
+        if description.null_move and move in description.null_move.spellings:
             self._require_null_move(move)
-            return self.game.null_moves[1]
-        return self.game.notation.move_label_in(self, self.code_of(move))
+            return description.null_move.spellings[1]
+        code = self.code_of(move)
+        if description.move_label_in:
+            return description.move_label_in(self, code)
+        return self.game.notation.move_label(self.record, code, self.legal_codes())
 
     def play(self, move: str) -> Self:
-        if move in self.game.null_moves:
-            return self._after_null_move(move)
-        return self.play_code(self.code_of(move))
+        null_move = self.game.description.null_move
+        if null_move is None or move not in null_move.spellings:
+            return self.play_code(self.code_of(move))
+        self._require_null_move(move)
+        null_move.play(pos := self.record)
+        # It has no `past`: a return by way of a move that nobody can play is no repetition.
+        memory = bytearray(pos._memory)
+        return type(self)(self.game, memory, self, null_move.spellings[0], plays_on=self.plays_on)
 
     def _require_null_move(self, move: str) -> None:
         self._require_turn(move)
@@ -277,19 +340,13 @@ class CompiledState(State):
             cause = "a side that is in check may not pass"
             raise IllegalMoveError(f"cannot play {brief(move)} in {brief(self.position)}: {cause}")
 
-    def _after_null_move(self, move: str) -> Self:
-        """It has no `past`: a return by way of a move that nobody can play is no repetition."""
-        self._require_null_move(move)
-        game, pos = self.game, self.record
-        game.notation.play_null_move(pos)
-        memory = bytearray(pos._memory)
-        return type(self)(game, memory, self, game.null_moves[0], plays_on=self.plays_on)
-
     def play_all(self, moves: str | Iterable[str]) -> Self:
-        notation = self.game.notation
-        typed = notation.split_moves(moves) if isinstance(moves, str) else list(moves)
-        are_texts = all(isinstance(move, str) for move in typed)  # if not, `play` says which
-        return super().play_all(notation.read_line(self, typed) if are_texts else typed)
+        description = self.game.description
+        typed = description.split_moves(moves) if isinstance(moves, str) else list(moves)
+        # If some move is not text, `play` says which.
+        if description.read_line and all(isinstance(move, str) for move in typed):
+            typed = description.read_line(self, typed)
+        return super().play_all(typed)
 
     def play_code(self, code: int) -> Self:
         """The state after one of `legal_codes`. Nothing is checked."""
@@ -323,20 +380,11 @@ class CompiledState(State):
         self.game.notation.agree(pos, list(as_words(dead)))
         return self.edited(pos)
 
-    def settle(self) -> Self:
-        return cast("Self", self.game.notation.settle(self))
-
-    def resume(self) -> Self:
-        return cast("Self", self.game.notation.resume(self))
-
-    def _recount(self, line: Line) -> Line:
-        return self.game.notation.recount(self, line)
-
     def draw(self) -> str:
         return self.game.notation.draw(self.record)
 
     def _board_view(self) -> BoardView | Grid | None:
-        return self.game.notation.board_view(self.record)
+        return (self.game.description.board_view or self.game.notation.board_grid)(self.record)
 
     def _moves_left(self) -> int:
         return self.game.notation.moves_left(self.record)

@@ -10,6 +10,7 @@ is written to the front of `out`, which holds `MAX_MOVES`, and its length is ret
 
 from typing import Any
 
+from plyforge.core.description import DEFAULT_MAX_MOVES
 from plyforge.core.rng import Chance, below, mix
 from plyforge.jit import Array, Hook, clone, hook, kernel, offers, words_of
 
@@ -65,9 +66,6 @@ def outcome(pos: Any) -> int:
 def MAX_MOVES(pos: Any) -> int:
     """No position has more legal moves than this."""
     return DEFAULT_MAX_MOVES
-
-
-DEFAULT_MAX_MOVES = 512
 
 
 @hook

@@ -10,8 +10,8 @@ from random import Random
 from types import ModuleType
 from typing import Any, Literal, Self
 
-from plyforge.core.analysis import Line
 from plyforge.core.board_view import BoardView, Grid
+from plyforge.core.description import Constants, FullDescription
 from plyforge.core.limits import USUAL_MOVES_LEFT
 from plyforge.core.options import Option, Value, unknown
 from plyforge.core.specs import Spec
@@ -40,6 +40,7 @@ class Origin:
     source: str
     declared: tuple[Option, ...]
     options: Mapping[str, Value]
+    description: FullDescription
     reopen: Callable[[str], Game]
     picture: Callable[[State], str]  # as SVG
     revision: str = ""  # changes with the source of a game that is not built in
@@ -54,13 +55,18 @@ class Game(ABC):
     """What people call the two sides."""
     best: str
     """The spec of the strongest player that ships for this game."""
+    description: FullDescription
+    """What the game says of itself: its title, how its moves are numbered, and so on."""
+    constants: Constants
     display: dict[str, str]
     """The choices of how it is shown, such as a notation. `options` and `spec` leave them out."""
 
     def __init__(self, origin: Origin, rules: ModuleType, can_evaluate: bool) -> None:
         self.about = (rules.__doc__ or "").strip().partition("\n")[0]
-        self.sides = getattr(rules, "SIDES", ("First", "Second"))
-        self.best = getattr(rules, "BEST", "alphabeta" if can_evaluate else "mcts")
+        self.sides = vars(rules).get("SIDES", ("First", "Second"))
+        self.best = vars(rules).get("BEST", "alphabeta" if can_evaluate else "mcts")
+        self.description = origin.description
+        self.constants = Constants.of(rules)
         self.origin = origin
         self.name = origin.name
         declared = {option.name: option for option in origin.declared}
@@ -78,12 +84,13 @@ class Game(ABC):
         """Read a position in the game's own notation. Raises PositionError."""
 
     def random_start(self, chance: Random) -> State:
-        """The state to begin a new game from: `start`, unless the rules have one drawn by lot."""
+        """The state to begin a new game from: `start`, unless the rules choose one at random."""
         return self.start()
 
     def is_null_move(self, text: str | None) -> bool:
         """Whether this is a pass that records may hold. `play` takes it, but it is never legal."""
-        return False
+        null_move = self.description.null_move
+        return null_move is not None and text in null_move.spellings
 
     def side_name(self, side: Side) -> str:
         return self.sides[SIDES.index(side)]
@@ -215,15 +222,13 @@ class State(ABC):
 
     def settle(self) -> Self:
         """This state with the stones that seem dead agreed to be so, in a game that has such."""
-        return self
+        settle = self.game.description.settle
+        return settle(self) if settle else self
 
     def resume(self) -> Self:
         """This state with play open again, if the game ended in a count that can be disputed."""
-        return self
-
-    def _recount(self, line: Line) -> Line:
-        """A proven line, as a forecast if the players' own count could overrule its ending."""
-        return line
+        resume = self.game.description.resume
+        return resume(self) if resume else self
 
     def play_on(self) -> Self:
         """This state, but it and all that follow ignore claimable draws and repetition."""

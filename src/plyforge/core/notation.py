@@ -4,35 +4,15 @@ A game module overrides a method of `Notation` by defining a function of the sam
 `self`. All are optional. `pos` is a copy of a position, and a move is the kernels' integer.
 """
 
-from __future__ import annotations
-
-from collections.abc import Hashable, Sequence
-from random import Random
+from collections.abc import Callable, Hashable, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from plyforge.core.analysis import Line
-from plyforge.core.board_view import BoardView, Grid
+from plyforge.core.board_view import Grid
+from plyforge.core.game import Game, State
 from plyforge.core.limits import USUAL_MOVES_LEFT
 from plyforge.errors import IllegalMoveError, InputError
 
-if TYPE_CHECKING:
-    from plyforge.core.compiled import CompiledGame, CompiledState
-
-_OVERRIDABLE = (
-    *("move_text", "read_move", "move_label"),
-    *("position_text", "path_text", "read_position", "read_state"),
-    *("draw", "reason", "margin", "moves_left", "counters", "agree", "settle", "resume"),
-    *("board_grid", "board_view", "read_move_in", "move_label_in", "split_moves"),
-    *(
-        "read_line",
-        "random_start",
-        "cannot_possibly_win",
-        "play_null_move",
-        "recount",
-        "conditions",
-    ),
-)
 _MOVES_SHOWN = 12
 
 
@@ -42,8 +22,18 @@ def legal_in_words(moves: Sequence[str]) -> str:
 
 
 class Notation:
+    path_text: Callable[[Sequence[State]], str | None] | None = None
+    """Text that describes the last of some states by how it was reached, as SGF does.
+
+    It is preferred to `position_text`, unless it gives None.
+    """
+    read_state: Callable[[Game, str], State] | None = None
+    """Replaces `read_position`, for text that says more than a position and moves."""
+
     def __init__(self, rules: ModuleType) -> None:
-        vars(self).update({k: getattr(rules, k) for k in _OVERRIDABLE if hasattr(rules, k)})
+        overridable = (name for name in vars(Notation) if not name.startswith("_"))
+        vars(self).update({name: vars(rules)[name] for name in overridable if name in vars(rules)})
+        self.has_drawing = "draw" in vars(rules)
 
     def move_text(self, move: int) -> str:
         """A move's printed form: one word that no other move legal beside it shares."""
@@ -64,38 +54,8 @@ class Notation:
         """A move as people write it. `read_move` must read it."""
         return str(self.move_text(move))
 
-    def read_move_in(self, state: CompiledState, text: str) -> int:
-        """For a notation that refers to the move before; it replaces `read_move`."""
-        return self.read_move(state.record, text, state.legal_codes())
-
-    def move_label_in(self, state: CompiledState, move: int) -> str:
-        """For such a notation, this replaces `move_label`."""
-        return self.move_label(state.record, move, state.legal_codes())
-
-    def split_moves(self, text: str) -> list[str]:
-        """The moves in a line of them."""
-        return text.split()
-
-    def read_line(self, state: CompiledState, moves: list[str]) -> list[str]:
-        """Typed moves, respelt so that each can be read alone. A line shows its language."""
-        return moves
-
-    def play_null_move(self, pos: Any) -> None:
-        """Pass the turn, in a game that has NULL_MOVES. The mover is not `threatened`."""
-
-    def random_start(self, chance: Random) -> str | None:
-        """The text of a position to begin from, if the rules have one drawn by lot."""
-        return None
-
     def position_text(self, pos: Any) -> str | None:
         """Text that describes the position itself, as FEN does."""
-        return None
-
-    def path_text(self, states: Sequence[CompiledState]) -> str | None:
-        """Text that describes the last of `states` by how it was reached, as SGF does.
-
-        It is preferred to `position_text`, unless it is None.
-        """
         return None
 
     def read_position(self, pos: Any, text: str) -> Sequence[str] | None:
@@ -106,12 +66,6 @@ class Notation:
         """
         return text.split()
 
-    def read_state(self, game: CompiledGame, text: str) -> CompiledState:
-        """For text that says more than a position and moves; it replaces `read_position`."""
-        pos = game.start().record
-        moves = self.read_position(pos, text)
-        return game.state_at(pos).play_all(moves or ())
-
     def draw(self, pos: Any) -> str:
         """The board as lines of text."""
         return repr(pos)
@@ -120,12 +74,8 @@ class Notation:
         """The board for the web app and diagrams, if it is not to be worked out from `draw`."""
         return None
 
-    def board_view(self, pos: Any) -> BoardView | Grid | None:
-        """A built-in game's fuller answer to `board_grid`."""
-        return self.board_grid(pos)
-
     def reason(self, pos: Any, ending: str) -> str:
-        """The game's own word for one of `referee.ENDINGS`, such as "checkmate" for "no-moves"."""
+        """The game's word for one of `state_kernels.ENDINGS`, as "checkmate" for "no-moves"."""
         return ending
 
     def margin(self, pos: Any) -> float | None:
@@ -147,26 +97,3 @@ class Notation:
     def agree(self, pos: Any, dead: Sequence[str]) -> None:
         """Mark in `pos` the stones that the players agree are dead."""
         raise InputError("this game has no dead stones to agree on")
-
-    def settle(self, state: CompiledState) -> CompiledState:
-        """A finished game with the dead stones that a referee would propose agreed."""
-        return state
-
-    def resume(self, state: CompiledState) -> CompiledState:
-        """A state in which play may go on, if the game has ended in a count."""
-        return state
-
-    def recount(self, state: CompiledState, line: Line) -> Line:
-        """A proven line, as a forecast if the players' own count could overrule its ending."""
-        return line
-
-    def conditions(self, pos: Any) -> list[str]:
-        """What a score depends on besides the board, such as a rule set and a komi."""
-        return []
-
-    def text_of(self, state: CompiledState) -> str:
-        """The game's own text for a state, or failing that the moves from the start."""
-        text = self.path_text(state.history()) if "path_text" in vars(self) else None
-        if text is None:
-            text = self.position_text(state.record)
-        return " ".join(state.moves) if text is None else text

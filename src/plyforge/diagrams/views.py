@@ -36,7 +36,7 @@ def toggle_dead(state: State, cell: str) -> State:
 
 def _drawing_of(state: State) -> TextBoard | None:
     """Without a `draw`, a position's one table will do: 0 is empty, 1 is X, and 2 or -1 is O."""
-    if not isinstance(state, CompiledState) or hasattr(state.game.rules, "draw"):
+    if not isinstance(state, CompiledState) or state.game.notation.has_drawing:
         return parse_text_board(state.draw())
     pos = state.record
     tables = [table for name in pos._fields if getattr(table := getattr(pos, name), "ndim", 0) == 2]

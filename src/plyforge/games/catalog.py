@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from plyforge.core.compiled import CompiledGame
+from plyforge.core.description import FullDescription
 from plyforge.core.game import Game, Origin, State
 from plyforge.core.options import Options, unknown
 from plyforge.core.specs import parse_spec
@@ -51,7 +52,9 @@ def game(spec: str | os.PathLike[str], /, **options: object) -> Game:
                 _opened[key] = _open_users(source, given, UserGameLoader(Path(source), given))
             elif source in BUILT_IN:
                 rules = run_built_in(_built_in_file(source), given)
-                _opened[key] = _Opened(CompiledGame(_origin(source, given), rules))
+                _opened[key] = _Opened(
+                    CompiledGame(_origin(source, given, rules.DESCRIPTION), rules)
+                )
             else:
                 _opened[key] = _open_users(source, given, _run_installed(parsed.kind, given))
         return _opened[key].game
@@ -64,9 +67,13 @@ def as_game(given: Game | str | os.PathLike[str]) -> Game:
     return given if isinstance(given, Game) else game(given)
 
 
-def _origin(source: str, given: Options, revision: str = "") -> Origin:
+def _origin(
+    source: str, given: Options, description: FullDescription, revision: str = ""
+) -> Origin:
     declared = tuple(given.declared.values())
-    return Origin(given.owner, source, declared, given.values, game, _picture, revision)
+    return Origin(
+        given.owner, source, declared, given.values, description, game, _picture, revision
+    )
 
 
 def _picture(state: State) -> str:
@@ -81,9 +88,10 @@ def _open_users(source: str, given: Options, run: UserGameLoader) -> _Opened:
         PlainGame,
         is_plain,
     )
-    from plyforge.games.user.validation import validated
+    from plyforge.games.user.validation import validated, validated_description
 
-    origin, rules = _origin(source, given, run.revision), run.module
+    rules = run.module
+    origin = _origin(source, given, validated_description(rules, given.owner), run.revision)
     opened = PlainGame(origin, rules) if is_plain(rules) else CompiledGame(origin, validated(rules))
     require_deterministic(rules, run.again)
     if isinstance(opened, PlainGame):

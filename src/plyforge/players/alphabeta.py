@@ -44,7 +44,7 @@ def make(config: PlayerConfig) -> Player:
 
 def _endgames(config: PlayerConfig, by_default: bool) -> Endgames | None:
     game, take = config.game, config.options.take
-    if not getattr(getattr(game, "rules", None), "HAS_ENDGAMES", False):
+    if game.description.tablebase is None:
         return None
     from plyforge.solve.tablebase.catalog import open_endgames, require_endgames
     from plyforge.solve.tablebase.chess.tables import ChessEndgames, is_chess

@@ -13,46 +13,45 @@ from plyforge.core.player import Player
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import OptionError
-from plyforge.games.catalog import as_game
+from plyforge.games.catalog import BUILT_IN, as_game
 from plyforge.players.base import PlayerConfig
 
 
 @dataclass(frozen=True)
 class PlayerKind:
-    maker: str  # `module:function` in this package, imported when needed
     about: str
-    value: str = ""  # what must follow the colon, if anything
-    may_omit: bool = False  # whether that has a default
-    only_in: str = ""  # the one game that it plays, if not all
-    plain_maker: str = ""  # replaces `maker` in a game whose rules are not compiled
-    has_book: bool = False  # of its own, which `book=on` and `book=off` then mean
+    factory: str = ""
+    """`module:function` in this package, imported when needed. It is empty for a kind that plays
+    only one game, whose description names the factory."""
+    plain_factory: str = ""
+    """Replaces `factory` in a game whose rules are not compiled."""
+    value: str = ""
+    """What follows the colon in a spec, if anything does."""
+    is_value_optional: bool = False
+    has_book: bool = False
+    """Whether it has an opening book of its own, which `book=on` and `book=off` then mean."""
 
 
 KINDS = {
-    "alphabeta": PlayerKind(
-        "alphabeta:make", "alpha-beta search", plain_maker="reference:make_alphabeta"
+    "alphabeta": PlayerKind("alpha-beta search", "alphabeta:make", "reference:make_alphabeta"),
+    "mcts": PlayerKind("Monte Carlo tree search", "mcts:make", "reference:make_mcts"),
+    "zero": PlayerKind(
+        "search guided by a network", "zero:make", value="MODEL", is_value_optional=True
     ),
-    "mcts": PlayerKind("mcts:make", "Monte Carlo tree search", plain_maker="reference:make_mcts"),
-    "zero": PlayerKind("zero:make", "search guided by a network", "MODEL", may_omit=True),
-    "solver": PlayerKind(
-        "connect4:SolvingPlayer",
-        "Connect Four's opening book and exact solver",
-        only_in="connect4",
-        has_book=True,
+    "solver": PlayerKind("Connect Four's opening book and exact solver", has_book=True),
+    "level": PlayerKind(
+        "a level from 1, for a beginner, to 10", "levels:make", value="N", is_value_optional=True
     ),
-    "level": PlayerKind("levels:make", "a level from 1, for a beginner, to 10", "N", may_omit=True),
-    "amateur": PlayerKind(
-        "chess_amateur:make", "a club beginner, who says why it moved", only_in="chess"
-    ),
-    "random": PlayerKind("baselines:RandomPlayer", "a random move"),
-    "first": PlayerKind("baselines:FirstPlayer", "the first legal move"),
+    "amateur": PlayerKind("a club beginner, who says why it moved"),
+    "random": PlayerKind("a random move", "baselines:RandomPlayer"),
+    "first": PlayerKind("the first legal move", "baselines:FirstPlayer"),
     "tactician": PlayerKind(
-        "baselines:Tactician", "takes a win, blocks a threat, else plays at random"
+        "takes a win, blocks a threat, else plays at random", "baselines:Tactician"
     ),
-    "py": PlayerKind("bots:make", "a Python bot", "FILE"),
-    "uci": PlayerKind("external:make_uci", "a UCI chess engine", "COMMAND", only_in="chess"),
-    "usi": PlayerKind("external:make_usi", "a USI shogi engine", "COMMAND", only_in="shogi"),
-    "gtp": PlayerKind("external:make_gtp", "a GTP engine", "COMMAND"),
+    "py": PlayerKind("a Python bot", "bots:make", value="FILE"),
+    "uci": PlayerKind("a UCI chess engine", value="COMMAND"),
+    "usi": PlayerKind("a USI shogi engine", value="COMMAND"),
+    "gtp": PlayerKind("a GTP engine", "external:make_gtp", value="COMMAND"),
 }
 
 
@@ -74,8 +73,7 @@ def player(spec: str, game: Game | str, /, **options: object) -> Player:
     )
     seed = given.take("seed", secrets.randbits(62), "repeats random choices")
     threads = given.take("threads", 1, "search threads", low=1, high=MAX_THREADS)
-    maker = kind.maker if isinstance(game, CompiledGame) else kind.plain_maker or kind.maker
-    make: Callable[[PlayerConfig], Player] = pkgutil.resolve_name(f"{__package__}.{maker}")
+    make: Callable[[PlayerConfig], Player] = pkgutil.resolve_name(_factory(wanted.kind, game))
     book = _take_book(given, kind)
     made = make(PlayerConfig(game, wanted.value or "", given, seed, threads, player))
     given.refuse_rest()
@@ -101,7 +99,16 @@ def _take_book(given: Options, kind: PlayerKind) -> bool | str:
 
 def player_kinds(game: Game) -> list[str]:
     """The kinds of player that can play a game."""
-    return ["best", *(name for name, kind in KINDS.items() if kind.only_in in ("", game.name))]
+    return ["best", *(name for name in KINDS if _factory(name, game))]
+
+
+def _factory(name: str, game: Game) -> str:
+    """The `module:function` that makes a kind of player for a game, or "" if it cannot play it."""
+    kind = KINDS[name]
+    if not kind.factory:
+        return game.description.players.get(name, "")
+    is_plain = kind.plain_factory and not isinstance(game, CompiledGame)
+    return f"{__package__}.{kind.plain_factory if is_plain else kind.factory}"
 
 
 def _resolved(spec: Spec, game: Game) -> Spec:
@@ -114,8 +121,9 @@ def _resolved(spec: Spec, game: Game) -> Spec:
     if name not in KINDS:
         raise unknown("player", spec.kind, player_kinds(game))
     if name not in player_kinds(game):
-        raise OptionError(f"the player {name} plays {KINDS[name].only_in}, not {game.name}")
-    if (needs := KINDS[name].value) and not (spec.value or KINDS[name].may_omit):
+        its_game = next(other for other in BUILT_IN if _factory(name, as_game(other)))
+        raise OptionError(f"the player {name} plays {its_game}, not {game.name}")
+    if (needs := KINDS[name].value) and not (spec.value or KINDS[name].is_value_optional):
         hint = ", with double quotes round one that has `=` in it" if spec.options else ""
         raise OptionError(f"the player {name} is written {name}:{needs}{hint}")
     if spec.value and not needs:

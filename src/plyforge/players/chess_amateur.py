@@ -10,7 +10,6 @@ from plyforge.core.analysis import Analysis, Reason, Score
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player, SearchRequest
-from plyforge.errors import OptionError
 from plyforge.games.chess import amateur
 from plyforge.games.chess.amateur import DRAW_PENALTY, MAX_DEPTH, OPENING_PLIES, TERMS
 from plyforge.games.chess.bitboards import BLACK, WHITE
@@ -24,8 +23,7 @@ _EQUAL_MOVES = MoveSampler(choices=6)
 
 
 def make(config: PlayerConfig) -> Player:
-    if not (isinstance(config.game, CompiledGame) and config.game.origin.source == "chess"):
-        raise OptionError("the player amateur plays only the built-in chess")
+    assert isinstance(config.game, CompiledGame)
     depth = config.options.take("depth", MAX_DEPTH, "plies ahead", low=1, high=MAX_DEPTH)
     return Amateur(config.game, depth, config.seed)
 

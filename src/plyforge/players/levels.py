@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plyforge.core import contract
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game, State
@@ -94,7 +95,7 @@ _MOST_MEGABYTES = 256
 
 def level_config(game: Game, level: int) -> LevelConfig:
     """A level from 1 to TOP. It searches as `best` does, with the same evaluation."""
-    by_rollouts = getattr(getattr(game, "rules", None), "BEST_BY_ROLLOUTS", None)
+    by_rollouts = game.description.best_by_rollouts
     match parse_spec(game.best).kind.lower():
         case "solver" if level == TOP:
             return LevelConfig("best", Limits(nodes=_SOLVER_NODES))
@@ -112,8 +113,8 @@ def level_config(game: Game, level: int) -> LevelConfig:
 
 def level_rated(game: Game, options: Options) -> float:
     """The level, which may lie between two, that has the rating given as `elo`."""
-    ratings = getattr(getattr(game, "rules", None), "LEVEL_RATINGS", None)
-    if ratings is None:
+    ratings = game.description.level_ratings
+    if not ratings:
         raise OptionError(
             f"the levels of {game.name} have no ratings; choose level:1 to level:{TOP}"
         )
@@ -128,7 +129,7 @@ def _with_a_network(level: int) -> LevelConfig:
 
 
 def _looking_ahead(spec: str, game: Game, level: int) -> LevelConfig:
-    has_exchanges = isinstance(game, CompiledGame) and hasattr(game.rules, "gains")
+    has_exchanges = isinstance(game, CompiledGame) and contract.gains in game.hooks
     sights = _SIGHTS_WITH_EXCHANGES if has_exchanges else _SIGHTS
     depth, nodes, choices, margin = sights[level - 1]
     varieties = MoveSampler(choices, margin), _IN_THE_OPENING if choices == 1 else None
@@ -138,7 +139,7 @@ def _looking_ahead(spec: str, game: Game, level: int) -> LevelConfig:
     if level < _FIRST_TO_SEE_EXCHANGES:
         evaluation = parse_spec(game.best).options.get("evaluation", "best")
         options |= {"selective": False, "evaluation": evaluation}
-    if level < _FIRST_WITH_ENDGAMES and hasattr(game.rules, "HAS_ENDGAMES"):
+    if level < _FIRST_WITH_ENDGAMES and game.description.tablebase:
         options["endgames"] = "off"
     return LevelConfig(spec, Limits(depth=depth, nodes=nodes), options, *varieties)
 
@@ -201,7 +202,7 @@ class Level(PlayerWrapper):
         """One short search is too unsure to resign on, but several running are not."""
         despair = self._despair
         is_sure = len(despair) >= _MOVES_TO_RESIGN and sum(despair) >= _NODES_TO_RESIGN
-        may_resign = getattr(getattr(self.game, "rules", None), "may_resign", None)
+        may_resign = self.game.description.may_resign
         return is_sure and self._rung.resigns and (may_resign is None or bool(may_resign(state)))
 
 

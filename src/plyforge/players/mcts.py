@@ -21,9 +21,9 @@ def make(config: PlayerConfig) -> Player:
         return go_patterns.make(config)
     options, policy = search_options(config, UctConfig()), None
     if take("rollouts", "uniform", "who picks their moves", choices=("uniform", "game")) == "game":
-        if not hasattr(game.rules, "rollout_policy"):
+        if game.rollout_policy is None:
             raise OptionError(f"mcts: {game.name} has no rollouts of its own, only uniform ones")
-        policy = game.rules.rollout_policy()
+        policy = game.rollout_policy()
     if options["method"].priors and not (policy and offers(policy, rollouts.prior)):
         raise OptionError("mcts: priors need rollouts=game, and a game whose policy has priors")
     return Mcts(game, policy=policy, **options)

@@ -45,7 +45,7 @@ class ReferenceAlphaBeta(_Reference):
     def search(self, request: SearchRequest) -> Analysis:
         started, limits = time.perf_counter(), request.limits
         meter = Meter(limits.nodes, limits.budget()[0], request.stop)
-        scale = getattr(getattr(self.game, "rules", None), "EVALUATION_SCALE", 400)
+        scale = self.game.constants.evaluation_scale
         search = Search()  # no limit stops depth 1
         # One deepening of all the moves finds the best. To rank them takes one for each.
         groups = [[move] for move in request.moves] if request.multipv > 1 else [request.moves]

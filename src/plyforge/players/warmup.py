@@ -15,9 +15,9 @@ def warmup(game: Game | str) -> None:
     start.labels(start.legal_moves()[:1])
     perft(start, 1)
     specs = ["best", "alphabeta", "mcts", "level:1"]  # low levels may not search as `best` does
-    specs += ["amateur"] if game.origin.source == "chess" else []
+    specs += ["amateur"] if "amateur" in game.description.players else []
     for spec in specs:
         with player(spec, game) as searcher:
             searcher.prepare()
-    if game.name == "shogi" and isinstance(game, CompiledGame):
+    if "usi" in game.description.players and isinstance(game, CompiledGame):
         ProofSearch(game, 1).prepare()  # for USI's `go mate`

@@ -159,7 +159,7 @@ def _of_model(config: PlayerConfig, model: Model) -> Zero:
     model.encoding_for(game)
     heads = {output.name for output in model.graph.graph.output}
     is_imitator = model.card.made.get("by") in ("imitate", "alphago")
-    hooks: SearchHooks = getattr(game.rules, "counsel", SearchHooks)(game, options, is_imitator)
+    hooks: SearchHooks = (game.description.search_hooks or SearchHooks)(game, options, is_imitator)
     precision = options.take("precision", "auto", "of the network's sums", choices=PRECISIONS)
     usual = GuidedParams(batch=_BATCH_ON_A_GPU) if gpu_providers() else GuidedParams()
     equipment = GuidedParams(
@@ -235,13 +235,13 @@ def _method(options: Options, heads: set[str], hooks: SearchHooks) -> PuctConfig
 
 
 def _rollout_policy(options: Options, game: CompiledGame) -> Record | None:
-    has_own = hasattr(game.rules, "rollout_policy")
+    has_own = game.rollout_policy is not None
     usual = "game" if has_own else "uniform"
     if options.given.get("rollouts", "").endswith(SUFFIX.lstrip(".")):
         return go_patterns.learnt_rollouts(game, options.take("rollouts", "", "a pattern model"))
-    choices = ("uniform", "game", *(["patterns"] if game.origin.source == "go" else []))
+    choices = ("uniform", "game", *(["patterns"] if game.description.has_patterns else []))
     rollouts = options.take("rollouts", usual, "who plays them", choices=choices)
     if rollouts == "game" and not has_own:
         raise OptionError(f"zero: {game.name} has no rollouts of its own, only uniform ones")
     is_used = rollouts == "game" and options.values["mix"]
-    return cast(Record, game.rules.rollout_policy()) if is_used else None
+    return game.rollout_policy() if game.rollout_policy and is_used else None

@@ -121,7 +121,7 @@ def _pedigree(player: Player) -> tuple[dict[Unit, float], bool]:
     if made.get("program") == "KataGo":
         is_measured = str(made.get("network")).startswith(_MEASURED_NETWORK)
         return _LEAST_NOISE | {"points": _KATAGO_NOISE}, is_measured
-    measured = getattr(getattr(player.game, "rules", None), "BEST_NOISE", None)
+    measured = player.game.constants.best_noise
     if measured and _PLAIN_BEST.fullmatch(player.name):
         return dict.fromkeys(_LEAST_NOISE, measured), True
     if isinstance(player, Mcts):

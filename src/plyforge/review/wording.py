@@ -22,8 +22,8 @@ def title(review: Review) -> str:
     players = " - ".join(review.record.players)
     heading = f"A game of {review.record.game.name}" if players == "? - ?" else players
     parts, start = [heading, *identifying_tags(review.record.tags)], review.record.start
-    if isinstance(start, CompiledState):
-        parts += start.game.notation.conditions(start.record)
+    if isinstance(start, CompiledState) and start.game.description.conditions:
+        parts += start.game.description.conditions(start.record)
     return ", ".join(parts)
 
 

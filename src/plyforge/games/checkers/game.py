@@ -1,5 +1,6 @@
 """English checkers: captures are compulsory, and kings move one square."""
 
+from plyforge.core.description import FullDescription
 from plyforge.games.checkers.board import (
     Position,
     claimable,
@@ -45,6 +46,18 @@ from plyforge.games.checkers.weights import TERMS
 REPETITIONS = 3
 REDUCTIONS = 1
 POINT = 100
-HAS_ENDGAMES = True
 MOVER_WINS = True
 EVALUATION_SCALE = 95
+
+DESCRIPTION = FullDescription(
+    title="Checkers",
+    numbering="pairs-from-start",
+    phases=(16, 44),
+    board_view=board_view,
+    fixed_board_size=8,
+    record_format="pdn",
+    terms=TERMS,
+    evaluate_with=evaluate_with,
+    tablebase="plyforge.solve.tablebase.checkers.tables:CheckersEndgames",
+    encodings=encodings,
+)

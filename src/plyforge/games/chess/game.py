@@ -2,6 +2,7 @@
 
 from random import Random
 
+from plyforge.core.description import FullDescription, NullMove
 from plyforge.games.chess import chess960, fen
 from plyforge.games.chess.board import (
     Position,
@@ -68,11 +69,8 @@ REDUCTIONS = 1
 QUIET_MARGIN = 80
 POINT = 100
 MOVER_WINS = True
-HAS_ENDGAMES = True
 EVALUATION_SCALE = 400
 BEST_NOISE = 0.03  # in a review, as benchmarks/reviews.py measures it
-# What levels 1 to 10 are rated on Stockfish's UCI_Elo, as benchmarks/levels.py measures them.
-LEVEL_RATINGS = (914, 1135, 1465, 1776, 1832, 1922, 2028, 2218, 2311, 2461)
 
 
 def start(pos: Position) -> None:
@@ -91,3 +89,36 @@ def read_position(pos: Position, text: str) -> None:
 
 def position_text(pos: Position) -> str:
     return fen.position_text(pos, CHESS960)
+
+
+DESCRIPTION = FullDescription(
+    title="Chess",
+    phases=(20, 60),
+    # On the scale of Stockfish's UCI_Elo, as benchmarks/levels.py measures them.
+    level_ratings=(914, 1135, 1465, 1776, 1832, 1922, 2028, 2218, 2311, 2461),
+    training={
+        "simulations": 16,
+        "random_plies": 40,
+        "max_plies": 160,
+        "resign": 0.03,
+        "sharpness": 0.4,
+        "result_share": 0.5,
+        "horizon": 16.0,
+        "rating_games": 20,
+    },
+    board_view=board_view,
+    random_start=random_start,
+    null_move=NullMove(NULL_MOVES, play_null_move),
+    read_line=read_line,
+    record_format="pgn",
+    position_has_move_number=True,
+    terms=TERMS,
+    evaluate_with=evaluate_with,
+    probe_tables=probe_tables,
+    tablebase="plyforge.solve.tablebase.chess.tables:ChessEndgames",
+    encodings=encodings,
+    players={
+        "amateur": "plyforge.players.chess_amateur:make",
+        "uci": "plyforge.players.external:make_uci",
+    },
+)

@@ -15,8 +15,8 @@ class FeaturePromises:
 
     def __init__(self, game: CompiledGame) -> None:
         self._game = game
-        self._count: int = game.rules.PIECE_FEATURES
-        self._inputs: int = getattr(game.rules, "FEATURE_INPUTS", 2 * self._count)
+        self._count = game.constants.piece_features
+        self._inputs = game.constants.feature_inputs
 
     def _features(self, pos: Any) -> Any:
         words = np.zeros(-(-self._count // 64), "<i8")

@@ -54,9 +54,9 @@ class CompiledPromises:
             self.passing_changes_the_turn,
             self.random_moves_are_uniform,
         ]
-        if getattr(game.rules, "MOVER_WINS", False):
+        if game.constants.mover_wins:
             self.further.append(self.only_the_mover_wins)
-        if hasattr(game.rules, "features"):
+        if game.planes:
             turns = SymmetryPromises(game)
             self.further.append(self.features_are_numbers)
             self.further += [turns.symmetries_keep_the_moves, turns.symmetries_keep_the_results]
@@ -116,8 +116,7 @@ class CompiledPromises:
         require(self._ask(contract.key, pos) == state.key, "key() changes when asked again")
         lookback = self._ask(contract.lookback, pos)
         require(lookback >= 0, f"lookback() returns {lookback}")
-        repetitions: int = getattr(self._game.rules, "REPETITIONS", 0)
-        if repetitions and self._offers(contract.lookback):
+        if self._game.constants.repetitions and self._offers(contract.lookback):
             trace = self._ask(contract.trace, pos)
             forgotten = state.history()[-len(state.past) - 2 :: -1] if state.previous else []
             for span, earlier in enumerate(forgotten[:_LONGEST_CYCLE], len(state.past) + 1):

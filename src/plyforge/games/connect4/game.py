@@ -1,5 +1,7 @@
 """Connect Four: drop discs into columns, and make four in a row."""
 
+from plyforge.core.description import FullDescription
+
 from .board import WIDTH, Position, key, moves, outcome, play, random_move, start, to_move
 from .board_view import board_view
 from .encoding import encodings
@@ -13,3 +15,16 @@ BEST = "solver"
 REDUCTIONS = 1
 MOVER_WINS = True
 EVALUATION_SCALE = 300
+
+DESCRIPTION = FullDescription(
+    title="Connect Four",
+    training={
+        "random_plies": 14,
+        "horizon": 6.0,
+        "opponents": ("random", "mcts:nodes=100", "mcts:nodes=1000"),
+    },
+    board_view=board_view,
+    solver="plyforge.solve.connect4.solver:Connect4Solver",
+    encodings=encodings,
+    players={"solver": "plyforge.players.connect4:SolvingPlayer"},
+)

@@ -19,10 +19,9 @@ def encodings_of(game: Game) -> dict[str, Encoding]:
             f"{game.name} has plain Python rules, and networks need compiled ones: "
             "derive its Position from plyforge.rules.Record"
         )
-    if hasattr(game.rules, "encodings"):
-        return {encoding.name: encoding for encoding in game.rules.encodings()}
-    make = declared_encoding if hasattr(game.rules, "features") else inferred_encoding
-    encoding = make(game)
+    if game.description.encodings:
+        return {encoding.name: encoding for encoding in game.description.encodings()}
+    encoding = declared_encoding(game, game.planes) if game.planes else inferred_encoding(game)
     return {encoding.name: encoding}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from plyforge.core import encoding
-from plyforge.core.compiled import CompiledGame
+from plyforge.core.compiled import CompiledGame, DeclaredPlanes
 from plyforge.core.contract import to_move
 from plyforge.core.encoding import Encoding, Planes
 from plyforge.core.inference import encode_states, move_indices
@@ -17,19 +17,18 @@ from plyforge.jit import Array, Kernel, kernel
 _POSITIONS = 200
 
 
-def declared_encoding(game: CompiledGame) -> Encoding:
-    rules = game.rules
-    planes, height, width = map(int, rules.PLANE_SHAPE)
-    move_planes, other_moves = divmod(int(rules.MOVE_INDICES), height * width)
+def declared_encoding(game: CompiledGame, given: DeclaredPlanes) -> Encoding:
+    planes, height, width = given.shape
+    move_planes, other_moves = divmod(given.move_indices, height * width)
     declared = Encoding(
         "features",
-        encoding.encoder_of(_encoding(rules.features), _indexing(rules.move_index)),
+        encoding.encoder_of(_encoding(given.features), _indexing(given.move_index)),
         planes,
         height,
         width,
         move_planes,
         other_moves,
-        symmetry_group=getattr(rules, "SYMMETRY", "none"),
+        symmetry_group=given.symmetry,
     )
     return dataclasses.replace(declared, version=_fingerprint(game, declared))
 

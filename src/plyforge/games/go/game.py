@@ -1,6 +1,6 @@
 """Go: surround more of the board than your opponent."""
 
-from plyforge.core.encoding import Encoding
+from plyforge.core.description import FullDescription
 from plyforge.games.go.board import Position
 from plyforge.games.go.board_view import board_view
 from plyforge.games.go.counting.final_score import agree, resume, settle
@@ -21,7 +21,7 @@ from plyforge.games.go.rules import (
     trace,
 )
 from plyforge.games.go.scoring import POINT, evaluate, outcome, unfinished
-from plyforge.games.go.search_hooks import GoSearchHooks as counsel
+from plyforge.games.go.search_hooks import GoSearchHooks
 from plyforge.games.go.settings import MAX_KOMI, RULE_SETS, GoSettings, fixed_handicap, usual_komi
 from plyforge.games.go.sgf.positions import path_text, read_state
 from plyforge.games.go.states import place_handicap
@@ -36,9 +36,8 @@ KOMI = option(
 )
 
 SIDES = ("Black", "White")
-# What the low levels play with, even where `best` has learnt from games.
-BEST_BY_ROLLOUTS = "mcts:rollouts=game,rave=3000,priors=30,expand=4,exploration=0,resign=0.05"
-BEST = "zero:smallest=13" if SIZE >= 13 else BEST_BY_ROLLOUTS
+_BY_ROLLOUTS = "mcts:rollouts=game,rave=3000,priors=30,expand=4,exploration=0,resign=0.05"
+BEST = "zero:smallest=13" if SIZE >= 13 else _BY_ROLLOUTS
 BEST_NOISE = {9: 30.0, 19: 7.0}.get(SIZE)  # in a review, as benchmarks/reviews.py measures it
 EVALUATION_SCALE = 20 * POINT
 MAX_MOVES = MAX_SIZE**2 + 1
@@ -56,5 +55,42 @@ def start(pos: Position) -> None:
         place_handicap(pos, _HANDICAP_POINTS)
 
 
-def encodings() -> list[Encoding]:
-    return encodings_for(SIZE)
+DESCRIPTION = FullDescription(
+    title="Go",
+    numbering="plies",
+    phases=(0.14 * SIZE**2, 0.45 * SIZE**2),
+    score_unit="points",
+    training={
+        "reply": True,
+        "ownership": True,
+        "simulations": 16,
+        "fast_simulations": 2,
+        "gumbel": 8,
+        "sharpness": 0.3,
+        "score_weight": 0.25,
+        "score_swing": 0.5,
+        "temperature_plies": 16,
+        "width": min(max(32 * 81 // SIZE**2, 8), 32),  # so that long games end sooner
+        "random_plies": 4,
+        "komi_spread": 2.0,
+        "max_plies": 2 * SIZE**2 + 20,
+        "settled": 0.85,
+        "play_out_share": 0.25,
+        "horizon": 12.0,
+        "reuse": 3.0,
+    },
+    may_resign=may_resign,
+    board_view=board_view,
+    record_format="sgf",
+    settle=settle,
+    resume=resume,
+    recount=recount,
+    conditions=conditions,
+    encodings=lambda: encodings_for(SIZE),
+    imitation_encoding="48-planes",
+    search_hooks=GoSearchHooks,
+    closing_move=closing_move,
+    prepare_closing=prepare,
+    has_patterns=True,
+    best_by_rollouts=_BY_ROLLOUTS,
+)

@@ -1,5 +1,7 @@
 """m,n,k: make k in a row on any board, as in gomoku."""
 
+from plyforge.core.description import FullDescription
+
 from .board import CELLS, Position, key, moves, outcome, play, start, to_move
 from .board_view import board_view
 from .encoding import encodings
@@ -15,3 +17,5 @@ EVALUATION_SCALE = 600
 if CELLS > 25:  # smaller boards are searched to the end
     REDUCTIONS = 1
     QUIET_MARGIN = 250
+
+DESCRIPTION = FullDescription(title="Gomoku", board_view=board_view, encodings=encodings)

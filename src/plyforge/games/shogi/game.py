@@ -1,6 +1,7 @@
 """Shogi: Japanese chess, in which captured pieces change sides and are dropped back in."""
 
 from plyforge.core.compiled import CompiledState
+from plyforge.core.description import FullDescription
 from plyforge.games.shogi.board import Position, key, outcome, pass_turn, play, repetition, to_move
 from plyforge.games.shogi.board_view import board_view
 from plyforge.games.shogi.encoding import encodings
@@ -54,3 +55,30 @@ def start(pos: Position) -> None:
 
 def move_label_in(state: CompiledState, move: int) -> str:
     return label(state, move, NOTATION)
+
+
+DESCRIPTION = FullDescription(
+    title="Shogi",
+    numbering="plies",
+    phases=(40, 90),
+    training={
+        "simulations": 16,
+        "random_plies": 40,
+        "max_plies": 160,
+        "resign": 0.03,
+        "sharpness": 0.4,
+        "result_share": 0.5,
+        "horizon": 16.0,
+        "rating_games": 20,
+    },
+    board_view=board_view,
+    read_move_in=read_move_in,
+    move_label_in=move_label_in,
+    split_moves=split_moves,
+    record_format="csa",
+    position_has_move_number=True,
+    terms=TERMS,
+    evaluate_with=evaluate_with,
+    encodings=encodings,
+    players={"usi": "plyforge.players.external:make_usi"},
+)

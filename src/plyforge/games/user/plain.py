@@ -112,7 +112,6 @@ class PlainGame(Game):
     """A game whose module is one for which `is_plain` holds."""
 
     def __init__(self, origin: Origin, rules: ModuleType) -> None:
-        super().__init__(origin, rules, can_evaluate=hasattr(rules.Position, "evaluate"))
         if missing := missing_parts(_REQUIRED, dir(rules.Position)):
             raise definition_error(rules, "Position", f"Position lacks a method: {missing}")
         if not accepts_arguments(rules.Position, 0):
@@ -120,6 +119,7 @@ class PlainGame(Game):
                 rules, "Position", "Position() must give the start, with no arguments"
             )
         check_constants(rules)
+        super().__init__(origin, rules, can_evaluate=hasattr(rules.Position, "evaluate"))
         self.rules = rules
         self._plays = itertools.count(1)
         self.methods = {name: self._method(name) for name in _SIGNATURES}

@@ -1,7 +1,7 @@
 """Reading a user's source for what could make its rules differ from one run to the next.
 
-An `SourceAnalyzer` starts at a function and goes wherever its names lead. It only notes what it meets;
-`repeatability` decides what to refuse.
+A `SourceAnalyzer` starts at a function and follows the names that it uses. It only notes what it
+finds, and `determinism` decides what to refuse.
 """
 
 import ast

@@ -3,12 +3,14 @@
 import difflib
 import inspect
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from types import ModuleType
 from typing import Any, cast
 
 from plyforge.core import contract
 from plyforge.core.board_view import Grid
+from plyforge.core.description import DEFAULT_MAX_MOVES, FullDescription, GameDescription
 from plyforge.core.encoding import SYMMETRY_COUNTS
 from plyforge.core.game import State
 from plyforge.core.notation import Notation
@@ -56,33 +58,16 @@ _RESULTS: dict[str, Any] = {
 }
 """The functions that run as Python, and what each must return."""
 
-_CHANGING_THE_POSITION = ("start", "read_position", "agree")
-
-_OF_BUILT_IN_GAMES = {
-    "settle",
-    "resume",
-    "recount",
-    "conditions",
-    "read_move_in",
-    "move_label_in",
-    "split_moves",
-    "board_view",
-    "prepare",
-    "closing_move",
-    "may_resign",
-    "counsel",
-    "encodings",
-    "BEST_BY_ROLLOUTS",
-    "TERMS",
-    "evaluate_with",
-    "probe_tables",
-    "HAS_ENDGAMES",
-    "read_line",
-    "random_start",
-    "NULL_MOVES",
-    "play_null_move",
+_PARAMETERS = {
+    "start": ["pos"],
+    "path_text": ["states"],
+    "read_state": ["game", "text"],
+    "evaluator": [],
+    "rollout_policy": [],
 }
-"""Only a built-in game answers to these names, so a user is free to give them to helpers."""
+"""Those of the functions for which `Notation` has no default to show them."""
+
+_CHANGING_THE_POSITION = ("start", "read_position", "agree")
 
 
 def _is_whole(value: object, low: int, high: int) -> bool:
@@ -135,7 +120,7 @@ def validated(rules: ModuleType) -> ModuleType:
     _require_parts(rules)
     check_constants(rules)
     stand_in = ModuleType(rules.__name__)
-    vars(stand_in).update({k: v for k, v in vars(rules).items() if k not in _OF_BUILT_IN_GAMES})
+    vars(stand_in).update(vars(rules))
     for hook in contract.HOOKS:
         if hasattr(rules, hook.name) and not hook.name.isupper():
             setattr(stand_in, hook.name, _guarded_kernel(rules, hook))
@@ -144,6 +129,25 @@ def validated(rules: ModuleType) -> ModuleType:
     if hasattr(rules, "features"):
         vars(stand_in).update(_guarded_planes(rules))
     return stand_in
+
+
+def validated_description(rules: ModuleType, file_name: str) -> FullDescription:
+    """A user's `DESCRIPTION`, if it is a `GameDescription`; the name may also be theirs.
+
+    A variant that imports everything from a built-in game does not take on its description.
+    """
+    found = {name: value for name, value in vars(rules).items() if type(value) is GameDescription}
+    if found and "DESCRIPTION" not in found:
+        raise definition_error(rules, min(found), "a GameDescription must be named DESCRIPTION")
+    given = found.get("DESCRIPTION", GameDescription())
+    title = given.title or file_name.removesuffix(".py").replace("_", " ").capitalize()
+    may_resign = given.may_resign
+    if may_resign is not None:
+        if not accepts_arguments(may_resign, 1):
+            problem = "the description's may_resign must be a function may_resign(state)"
+            raise definition_error(rules, "DESCRIPTION", problem)
+        may_resign = locating_errors(may_resign, str(rules.__file__), "may_resign")
+    return replace(FullDescription(**vars(given)), title=title, may_resign=may_resign)
 
 
 def check_constants(rules: ModuleType) -> None:
@@ -230,14 +234,13 @@ def _guarded_kernel(rules: ModuleType, hook: Hook[Any, Any]) -> Kernel[Any, Any]
         return guarded_features(answer, int(rules.PIECE_FEATURES))
     if hook is contract.feature_input:
         return guarded_input(answer, int(rules.FEATURE_INPUTS))
-    return guarded(hook, answer, int(getattr(rules, "MAX_MOVES", contract.DEFAULT_MAX_MOVES)))
+    return guarded(hook, answer, int(getattr(rules, "MAX_MOVES", DEFAULT_MAX_MOVES)))
 
 
 def _guarded_function(rules: ModuleType, name: str) -> Any:
-    if hasattr(Notation, name):
-        parameters = list(inspect.signature(getattr(Notation, name)).parameters)[1:]
-    else:
-        parameters = ["pos"] if name == "start" else []
+    parameters = _PARAMETERS.get(name)
+    if parameters is None:
+        parameters = list(inspect.signature(vars(Notation)[name]).parameters)[1:]
     _require_function(rules, name, parameters)
     function = getattr(rules, name)
     if name in _CHANGING_THE_POSITION:

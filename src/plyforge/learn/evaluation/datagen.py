@@ -49,7 +49,7 @@ class _Sheet(Record):
 
 
 def scale_of(game: CompiledGame) -> float:
-    return float(getattr(game.rules, "EVALUATION_SCALE", 400))
+    return float(game.constants.evaluation_scale)
 
 
 def play_games(

@@ -74,7 +74,11 @@ def _tuner(game: CompiledGame, data: Labelled, weights: Any) -> _Tuner:
         **dict.fromkeys(("slopes", "pull"), field(float, size)),
         curvature=field(float, size, size),
     )
-    answers: Any = {weight: _weight, evaluate_with: game.rules.evaluate_with, collect: _collect}
+    answers: Any = {
+        weight: _weight,
+        evaluate_with: game.description.evaluate_with,
+        collect: _collect,
+    }
     tuner = bind(sized, answers)()
     tuner.weights[:], tuner.scale, tuner.stride = weights, data.scale, 1
     return tuner

@@ -44,14 +44,12 @@ class Evaluation:
 
     def evaluator(self) -> Record:
         """All of a game's evaluators have one class, so that its search is compiled just once."""
-        rules, terms = self.game.rules, terms_of(self.game)
+        description, terms = self.game.description, terms_of(self.game)
         features, inputs = feature_counts(self.game)
         if not (features or terms):
-            own: Record = getattr(rules, "evaluator", RulesEvaluator)()
-            return own
+            return (self.game.evaluator or RulesEvaluator)()
         width = len(self.layers.bias) if self.layers else DEFAULT_WIDTH
-        hand_written = getattr(rules, "evaluate_with", None)
-        probe = getattr(rules, "probe_tables", None)
+        hand_written, probe = description.evaluate_with, description.probe_tables
         evaluator = evaluator_class(hand_written, probe, len(terms), features, inputs, width)()
         if terms:
             evaluator.weights[:] = terms.table() if self.weights is None else self.weights
@@ -71,13 +69,12 @@ class Evaluation:
 
 
 def terms_of(game: CompiledGame) -> Terms:
-    return getattr(game.rules, "TERMS", Terms())
+    return game.description.terms or Terms()
 
 
 def feature_counts(game: CompiledGame) -> tuple[int, int]:
     """How many features a game has, and how many inputs they feed."""
-    features = int(getattr(game.rules, "PIECE_FEATURES", 0))
-    return features, int(getattr(game.rules, "FEATURE_INPUTS", 2 * features))
+    return game.constants.piece_features, game.constants.feature_inputs
 
 
 def shipped(game: CompiledGame) -> dict[str, Path]:

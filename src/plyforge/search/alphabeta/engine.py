@@ -55,7 +55,7 @@ class AlphaBeta(Player):
         self.threads, self.megabytes = threads, megabytes
         self.techniques = techniques or Techniques()
         self.evaluator = evaluator or Evaluation(game).evaluator()
-        self.scale: int = getattr(game.rules, "EVALUATION_SCALE", 400)
+        self.scale = game.constants.evaluation_scale
         self._resources: _AlphaBetaResources | None = None
 
     def prepare(self) -> None:
@@ -150,7 +150,7 @@ class _AlphaBetaSearch:
     def _new_deepening(self, worker: Worker) -> IterativeDeepening:
         self._set_up(worker, self.player.techniques)
         worker.evaluator = self.player.evaluator
-        rules = self.player.game.rules
+        constants = self.player.game.constants
         return IterativeDeepening(
             worker=worker,
             root=self.state.record,
@@ -158,8 +158,8 @@ class _AlphaBetaSearch:
             moves=self.moves[:],
             multipv=self.request.multipv,
             aspiration_delta=max(self.player.scale // 25, 1),
-            reduces_on_fail_high=worker.use.reductions and bool(getattr(rules, "REDUCTIONS", 0)),
-            mover_wins=getattr(rules, "MOVER_WINS", False),
+            reduces_on_fail_high=worker.use.reductions and constants.reductions,
+            mover_wins=constants.mover_wins,
         )
 
     def _set_up(self, worker: Worker, techniques: Techniques) -> None:
@@ -181,7 +181,7 @@ class _AlphaBetaSearch:
         """
         worker.use = techniques.flags()
         visits = Counter([*self.state.past, self.state.key])
-        last_visit = getattr(self.player.game.rules, "REPETITIONS", math.inf) - 1
+        last_visit = (self.player.game.constants.repetitions or math.inf) - 1
         near_repeats = sorted(trace for trace, count in visits.items() if count >= last_visit)
         worker.key_salt = hash((*astuple(techniques), *near_repeats))
         worker.null_move_salt = hash(tuple(near_repeats)) if near_repeats else 0
@@ -304,7 +304,7 @@ class _AlphaBetaSearch:
                 return Score.proof(result)
             is_exact = self.main.proofs.is_exact(line)
             return Score.proof(result, line.plies_to_end, within=not is_exact)
-        point = getattr(self.player.game.rules, "POINT", None)
+        point = self.player.game.constants.point
         return Score(
             math.tanh(line.value / self.player.scale), line.value / point if point else None
         )

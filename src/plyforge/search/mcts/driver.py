@@ -95,7 +95,7 @@ class MctsSearch(ABC):
         left = 0 if request.playing else (request.limits.nodes or UNLIMITED) - self.simulations()
         positions = min(max(left, _FEWEST_TO_SHORTEN), _MOST_TO_SHORTEN)
         meter = Meter(positions, self.typical_seconds - self.seconds, request.stop)
-        mover_wins = getattr(self.state.game.rules, "MOVER_WINS", False)
+        mover_wins = self.state.game.constants.mover_wins
         while not self.is_narrowed:
             plies, choices = self._exact_plies, self.tree.choices(ROOT, self.state)
             doubted = {c.result for c in choices[: request.multipv] if c.plies > plies}

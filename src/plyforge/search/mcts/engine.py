@@ -49,7 +49,7 @@ class Mcts(Player):
         self.threads, self.megabytes, self.seed, self.resign = threads, megabytes, seed, resign
         self.method = method or UctConfig()
         self.policy = policy or rollouts.UniformPolicy()
-        self._closing_move = getattr(game.rules, "closing_move", None) if policy else None
+        self._closing_move = game.description.closing_move if policy else None
         self._resources: _Resources | None = None
 
     def prepare(self) -> None:
@@ -65,8 +65,8 @@ class Mcts(Player):
                 MctsTree(self.megabytes, self.threads * game.max_moves),
                 [worker() for _ in range(self.threads)],
             )
-            if self._closing_move and hasattr(game.rules, "prepare"):
-                game.rules.prepare(game)
+            if self._closing_move and game.description.prepare_closing:
+                game.description.prepare_closing(game)
         self.new_game()
 
     def new_game(self) -> None:
@@ -185,5 +185,5 @@ class _Search(MctsSearch):
         is_hopeless = best.result is None and is_searched and best.mean < self.player.resign
         if not (is_hopeless or (best.result == "loss" and self.player.resign > 0)):
             return False
-        may_resign = getattr(self.player.game.rules, "may_resign", None)
+        may_resign = self.player.game.description.may_resign
         return may_resign is None or bool(may_resign(self.state))

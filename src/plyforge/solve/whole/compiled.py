@@ -29,7 +29,7 @@ _SLOTS_A_NODE = 2  # at the least
 
 def has_graph(game: CompiledGame) -> bool:
     """False where the moves, or what counts as a repetition, depend on more than the position."""
-    repeats_loosely = offers(game.Position, contract.trace) and hasattr(game.rules, "REPETITIONS")
+    repeats_loosely = offers(game.Position, contract.trace) and game.constants.repetitions > 0
     return not (repeats_loosely or offers(game.Position, contract.drop_repeats))
 
 
@@ -115,6 +115,6 @@ class Whole:
         return True
 
     def _last_visits(self, root: CompiledState) -> Any:
-        limit = 0 if root.plays_on else getattr(self.game.rules, "REPETITIONS", 0)
+        limit = 0 if root.plays_on else self.game.constants.repetitions
         visits = Counter(root.past) if limit else {}
         return np.array([trace for trace in visits if visits[trace] + 1 >= limit], np.int64)

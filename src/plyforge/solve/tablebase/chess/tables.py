@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from plyforge.core.analysis import Analysis
-from plyforge.core.compiled import CompiledGame, CompiledState
+from plyforge.core.compiled import CompiledState
 from plyforge.core.evaluator import NOT_KNOWN
 from plyforge.core.game import Game, State
 from plyforge.core.player import SearchRequest
@@ -239,4 +239,4 @@ def _position(state: State) -> board.Position:
 
 
 def is_chess(game: Game) -> bool:
-    return isinstance(game, CompiledGame) and hasattr(game.rules, "probe_tables")
+    return game.description.probe_tables is not None

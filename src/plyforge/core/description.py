@@ -1,0 +1,201 @@
+"""What a game tells the generic layers about itself, so that none of them needs to know its name.
+
+A game's module may set `DESCRIPTION`, and it may set the constants of the rules contract. Both are
+read once, when the game is loaded, and become `game.description` and `game.constants`.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from types import MappingProxyType, ModuleType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
+
+from plyforge.errors import RulesError
+
+if TYPE_CHECKING:
+    from random import Random
+
+    from plyforge.core.analysis import Line
+    from plyforge.core.board_view import BoardView
+    from plyforge.core.encoding import Encoding
+    from plyforge.core.evaluator import Terms
+    from plyforge.jit import Kernel
+
+Numbering = Literal["pairs", "pairs-from-start", "plies"]
+ScoreUnit = Literal["material", "points"]
+LEVELS = 10
+DEFAULT_MAX_MOVES = 512
+
+# A game holds its description, so the description cannot import the classes that its hooks take.
+AnyGame: TypeAlias = Any
+AnyState: TypeAlias = Any
+AnyPosition: TypeAlias = Any
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GameDescription:
+    """How to present, review and train a game. Assign one to `DESCRIPTION` in the game's module."""
+
+    title: str = ""
+    """The name that people see. By default it is made from the name of the file."""
+    numbering: Numbering = "pairs"
+    """How moves are numbered. With "pairs" a move of the first side and the reply share a number.
+    With "pairs-from-start" each pair opens with whichever side moves first in the record. With
+    "plies" every move has a number of its own."""
+    phases: tuple[float, float] | None = None
+    """The plies at which the opening and the middle game end. By default, a game's thirds."""
+    score_unit: ScoreUnit = "material"
+    """What a score's `points` measure: "material", as pawns do in chess, or "points" of the final
+    margin, as in Go. A review counts the cost of a move in points only if they are the margin."""
+    level_ratings: Sequence[float] = ()
+    """The Elo ratings of levels 1 to 10, if they have been measured, for `level:elo=N`."""
+    training: Mapping[str, object] = field(default_factory=dict)
+    """The settings of the `default` training recipe that differ for this game."""
+    may_resign: Callable[[AnyState], bool] | None = None
+    """Whether a player that expects to lose may resign in a state. By default it always may."""
+
+    def __post_init__(self) -> None:
+        self._require("title", isinstance(self.title, str), "text")
+        for name, choices in ("numbering", Numbering), ("score_unit", ScoreUnit):
+            words = get_args(choices)
+            self._require(name, getattr(self, name) in words, f"one of {', '.join(words)}")
+        are_phases = self.phases is None or _are_rising(self.phases, 2)
+        self._require("phases", are_phases, "two rising numbers of plies, such as (20, 60)")
+        are_ratings = self.level_ratings in ((), []) or _are_rising(self.level_ratings, LEVELS)
+        self._require("level_ratings", are_ratings, f"{LEVELS} rising numbers")
+        is_table = isinstance(self.training, Mapping)
+        are_settings = is_table and all(isinstance(name, str) for name in self.training)
+        self._require("training", are_settings, 'settings by name, such as {"simulations": 64}')
+        is_function = self.may_resign is None or callable(self.may_resign)
+        self._require("may_resign", is_function, "a function may_resign(state)")
+        object.__setattr__(self, "training", MappingProxyType(dict(self.training)))
+
+    def _require(self, name: str, is_valid: bool, wanted: str) -> None:
+        if not is_valid:
+            given = getattr(self, name)
+            raise RulesError(f"the description's {name} must be {wanted}, not {given!r}")
+
+
+def _are_rising(values: object, count: int) -> bool:
+    if not (isinstance(values, tuple | list) and len(values) == count):
+        return False
+    are_numbers = all(isinstance(value, Real) and math.isfinite(value) for value in values)
+    return are_numbers and all(low < high for low, high in itertools.pairwise(values))
+
+
+class NullMove(NamedTuple):
+    """A pass that game records may hold, though it is never a legal move."""
+
+    spellings: tuple[str, ...]
+    """The printed form comes first, then the label, then any other spellings."""
+    play: Callable[[AnyPosition], None]
+    """Passes the turn. The side to move is not in check."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FullDescription(GameDescription):
+    """The public fields, and those that only a built-in game fills in, which may change.
+
+    What lives in a layer above `games` is named as `module:attribute`. The layer that needs it
+    imports it with `pkgutil.resolve_name`, so it costs nothing until then.
+    """
+
+    # Positions and moves
+    board_view: Callable[[AnyPosition], BoardView] | None = None
+    """A fuller answer than the contract's `board_grid`."""
+    random_start: Callable[[Random], str | None] | None = None
+    """The text of a position to begin from, if the rules choose one at random, as Chess960's do."""
+    null_move: NullMove | None = None
+    read_move_in: Callable[[AnyState, str], int] | None = None
+    """Replaces the contract's `read_move`, for a notation that refers to the move before."""
+    move_label_in: Callable[[AnyState, int], str] | None = None
+    """Replaces the contract's `move_label` in the same way."""
+    split_moves: Callable[[str], list[str]] = str.split
+    """The moves in a line of them."""
+    read_line: Callable[[AnyState, list[str]], list[str]] | None = None
+    """Typed moves, respelt so that each can be read alone. Only a whole line shows its language."""
+    fixed_board_size: int | None = None
+    """The side of a square board that no option changes, for GTP's `boardsize`."""
+
+    # Game records
+    record_format: str | None = None
+    """The format that was made for this game. Other games are written as variants in PGN."""
+    position_has_move_number: bool = False
+    """Whether a position's text ends with the number of the next move, as FEN and SFEN do."""
+
+    # Scoring, in a game that ends with a count
+    settle: Callable[[AnyState], AnyState] | None = None
+    """A finished game with the stones that seem dead agreed to be so."""
+    resume: Callable[[AnyState], AnyState] | None = None
+    """A state in which play may go on, if the game has ended in a count."""
+    recount: Callable[[AnyState, Line], Line] | None = None
+    """A proven line, as a forecast if the players' own count could overrule its ending."""
+    conditions: Callable[[AnyPosition], list[str]] | None = None
+    """What a score depends on besides the board, such as a rule set and a komi."""
+
+    # Evaluation and endgame tables
+    terms: Terms | None = None
+    """The named weights of the hand-written evaluation, which can be tuned."""
+    evaluate_with: Kernel[Any, Any] | None = None
+    """That evaluation, as a kernel of the weights and a position."""
+    probe_tables: Kernel[Any, Any] | None = None
+    """The kernel through which alpha-beta probes the tablebases."""
+    tablebase: str | None = None
+    """The class of the game's endgame tables, as `module:attribute`."""
+    solver: str | None = None
+    """The class of an exact solver that was written for this game, as `module:attribute`."""
+
+    # MCTS and networks
+    encodings: Callable[[], list[Encoding]] | None = None
+    """The ways in which a network can see the game, the default first."""
+    imitation_encoding: str | None = None
+    """The encoding to use when learning from game records, if it is not the default."""
+    search_hooks: Callable[..., Any] | None = None
+    """A subclass of `SearchHooks`, with what the game adds to a network's search."""
+    closing_move: Callable[[AnyState], Line | None] | None = None
+    """A move that ends a game with nothing left to play for, where MCTS has the game's rollouts."""
+    prepare_closing: Callable[[AnyGame], None] | None = None
+    """Compiles what `closing_move` needs, before any clock runs."""
+    has_patterns: bool = False
+    """Whether pattern models can play the game and be trained for it."""
+
+    # Players
+    players: Mapping[str, str] = field(default_factory=dict)
+    """The kinds of player that play only this game, each with its factory as `module:attribute`."""
+    best_by_rollouts: str | None = None
+    """The spec of the player that the low levels use, where `best` is too strong for them."""
+
+
+@dataclass(frozen=True)
+class Constants:
+    """The rules contract's constants, with the default for each that a module leaves out."""
+
+    max_moves: int
+    repetitions: int
+    reductions: bool
+    mover_wins: bool
+    evaluation_scale: int
+    point: float | None
+    best_noise: float | None
+    piece_features: int
+    feature_inputs: int
+
+    @classmethod
+    def of(cls, rules: ModuleType) -> Constants:
+        defined = vars(rules)
+        features = int(defined.get("PIECE_FEATURES", 0))
+        return cls(
+            max_moves=defined.get("MAX_MOVES", DEFAULT_MAX_MOVES),
+            repetitions=defined.get("REPETITIONS", 0),
+            reductions=bool(defined.get("REDUCTIONS", 0)),
+            mover_wins=defined.get("MOVER_WINS", False),
+            evaluation_scale=defined.get("EVALUATION_SCALE", 400),
+            point=defined.get("POINT"),
+            best_noise=defined.get("BEST_NOISE"),
+            piece_features=features,
+            feature_inputs=int(defined.get("FEATURE_INPUTS", 2 * features)),
+        )
