@@ -1,8 +1,8 @@
-"""Opening SQLite files, on a local disk or a network drive.
+"""plyforge's SQLite files: opening them, checking their format, and reporting their errors.
 
-A write-ahead log makes saving quick and lets others read meanwhile. But it needs memory that is
-shared through a file, which a network drive cannot give. So it is used only on a disk that is known
-to be local, and elsewhere the slower rollback journal is.
+A write-ahead log (WAL) makes commits quick and lets other processes read meanwhile. It needs memory
+that is shared through a file, which a network drive cannot give. So it is used only on a disk that
+is known to be local, and the slower rollback journal is used elsewhere.
 """
 
 import ctypes
@@ -12,56 +12,162 @@ import shutil
 import sqlite3
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, Self
 from urllib.parse import quote
 
-_LOCAL_FILE_SYSTEMS = {
-    *("bcachefs", "btrfs", "ecryptfs", "exfat", "ext2", "ext3", "ext4", "f2fs", "fuseblk"),
-    *("jfs", "ntfs3", "overlay", "tmpfs", "vfat", "xfs", "zfs"),
-}
+from plyforge.errors import InputError, PlyforgeError
+
+_LOCAL_FILE_SYSTEMS = re.compile(
+    "bcachefs|btrfs|ecryptfs|exfat|ext[234]|f2fs|fuseblk|jfs|ntfs3|overlay|tmpfs|vfat|xfs|zfs"
+)
 _LOCAL_DRIVES = (2, 3, 6)  # removable, fixed and in memory, as Windows numbers them
 _MOUNTS = Path("/proc/self/mounts")
-_OUR_APPLICATIONS = int.from_bytes(b"Ply")  # how each of our application ids begins
-_PATIENCE = 60.0  # seconds; without the log, a reader and a writer wait for each other
+_APPLICATION_ID_PREFIX = int.from_bytes(b"Ply")
+_BUSY_SECONDS = 60.0  # without a WAL, a reader and a writer wait for each other
+# The result codes that blame the disk or another process, and not the file's contents.
+_NOT_DAMAGE = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+)
 
 
-def connect(path: Path, timeout: float = _PATIENCE, **settings: Any) -> sqlite3.Connection:
-    """Open a database to write, or make it. One of ours on a network drive gives up its log."""
-    if not is_local(path):
-        with closing(sqlite3.connect(path, timeout)) as alone:
-            alone.execute("PRAGMA locking_mode = EXCLUSIVE")  # which needs no shared memory
-            if alone.execute("PRAGMA application_id").fetchone()[0] >> 8 == _OUR_APPLICATIONS:
-                alone.execute("PRAGMA journal_mode = DELETE").fetchall()
-    database: sqlite3.Connection = sqlite3.connect(path, timeout, **settings)
-    return database
+@dataclass(frozen=True)
+class Schema:
+    """One kind of database: its identity, its tables, and the wording of its errors."""
+
+    application_id: int
+    version: int
+    tables: Sequence[str]
+    if_damaged: str = "{path} is damaged ({cause})"
+    if_unusable: str = "cannot use {path}: {cause}"
 
 
-def save_quickly(database: sqlite3.Connection, path: Path) -> None:
-    """Switch to the write-ahead log where it works. Call it once the file is known to be ours."""
-    if is_local(path):
-        database.execute("PRAGMA journal_mode = WAL").fetchall()  # a failure shows on fetching
-    database.execute("PRAGMA synchronous = NORMAL")
+class Database:
+    """A connection to a file that is either empty or has the schema's identity and version.
+
+    Any other file is refused before anything is written to it. Damage is raised as an InputError
+    and trouble with the disk as a PlyforgeError, each with SQLite's own error as its `__cause__`.
+    """
+
+    def __init__(self, connection: sqlite3.Connection, path: Path, schema: Schema) -> None:
+        self.connection, self.path, self._schema = connection, path, schema
+        self.is_empty = not self.value("SELECT count(*) FROM sqlite_master")
+        if self.is_empty:
+            return
+        version = self.value("PRAGMA user_version")
+        if self.value("PRAGMA application_id") != schema.application_id or version == 0:
+            raise InputError(f"{path} is another program's database")
+        if version != schema.version:
+            raise InputError(f"{path} has format {version}; this plyforge reads {schema.version}")
+
+    @classmethod
+    def open(cls, path: Path, schema: Schema, *, exclusive: bool = False) -> Self:
+        """Open a file for writing. Each statement commits at once unless a BEGIN precedes it.
+
+        An `exclusive` connection keeps every lock that it takes, and waits only a second for one.
+        """
+        timeout = 1 if exclusive else _BUSY_SECONDS
+        with _translating_errors(path, schema), ExitStack() as on_failure:
+            if not is_local(path):
+                _leave_wal_mode(path, timeout)
+            connection = sqlite3.connect(
+                path, timeout, isolation_level=None, check_same_thread=False
+            )
+            on_failure.callback(connection.close)
+            if exclusive:
+                connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            database = cls(connection, path, schema)
+            on_failure.pop_all()
+        return database
+
+    @classmethod
+    @contextmanager
+    def open_read_only(cls, path: Path, schema: Schema) -> Iterator[Self]:
+        """Open a file that another process may be writing, and change nothing.
+
+        The reader of a WAL makes files beside it. Where that cannot work, a copy is read.
+        """
+        with _translating_errors(path, schema), ExitStack() as stack:
+            source = path.absolute()
+            if not (is_local(path) and os.access(source.parent, os.W_OK)) and _is_in_wal_mode(path):
+                source = Path(stack.enter_context(tempfile.TemporaryDirectory()), path.name)
+                shutil.copyfile(path, source)
+                with suppress(FileNotFoundError):
+                    shutil.copyfile(f"{path}-wal", f"{source}-wal")
+            connection = sqlite3.connect(f"{uri(source)}?mode=ro", _BUSY_SECONDS, uri=True)
+            yield cls(stack.enter_context(closing(connection)), path, schema)
+
+    def execute(self, statement: str, *values: object) -> list[Any]:
+        """Run one statement, and return all its rows."""
+        with _translating_errors(self.path, self._schema):
+            return self.connection.execute(statement, values).fetchall()
+
+    def value(self, query: str, *values: object) -> Any:
+        """The first column of a query's first row, or None if it has no rows."""
+        rows = self.execute(query, *values)
+        return rows[0][0] if rows else None
+
+    def create_tables(self, *inserts: Sequence[Any]) -> None:
+        """Lay out an empty file in one transaction. Each insert is a statement and its values."""
+        with _translating_errors(self.path, self._schema), self.connection:
+            self.execute("BEGIN IMMEDIATE")
+            for table in self._schema.tables:
+                self.execute(f"CREATE TABLE {table}")
+            for insert in inserts:
+                self.execute(*insert)
+            self.execute(f"PRAGMA application_id = {self._schema.application_id}")
+            self.execute(f"PRAGMA user_version = {self._schema.version}")
+        self.is_empty = False
+
+    def check_integrity(self) -> None:
+        """Read every page, and refuse the file if one is damaged."""
+        if self.value("PRAGMA quick_check") != "ok":
+            raise InputError(f"{self.path} is damaged")
+
+    def use_wal(self) -> None:
+        """Make commits quick, by switching to a write-ahead log if the disk is local."""
+        if is_local(self.path):
+            self.execute("PRAGMA journal_mode = WAL")
+        self.execute("PRAGMA synchronous = NORMAL")
+
+    def damage(self, cause: object) -> InputError:
+        """The error for stored values that make no sense."""
+        return InputError(self._schema.if_damaged.format(path=self.path, cause=cause))
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+def result_code(error: BaseException | None) -> int:
+    """SQLite's primary result code for an error, or 0 if it has none."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """Open a database that another process may be writing, and change nothing.
+def _translating_errors(path: Path, schema: Schema) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite may quote a garbled schema
+        if result_code(error) in _NOT_DAMAGE:
+            raise PlyforgeError(schema.if_unusable.format(path=path, cause=error)) from error
+        raise InputError(schema.if_damaged.format(path=path, cause=error)) from error
 
-    A reader of a log makes files beside it. Where that cannot work, a copy is read.
-    """
-    with ExitStack() as stack:
-        can_share = is_local(path) and os.access(path.parent, os.W_OK)
-        if not can_share and _has_log(path):
-            copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), path.name)
-            shutil.copyfile(path, copy)
-            with suppress(FileNotFoundError):
-                shutil.copyfile(f"{path}-wal", f"{copy}-wal")
-            path = copy
-        address = f"{uri(path.absolute())}?mode=ro"
-        yield stack.enter_context(closing(sqlite3.connect(address, _PATIENCE, uri=True)))
+
+def _leave_wal_mode(path: Path, timeout: float) -> None:
+    """Switch a file of ours that was moved to a network drive to the rollback journal."""
+    with closing(sqlite3.connect(path, timeout)) as alone:
+        alone.execute("PRAGMA locking_mode = EXCLUSIVE")  # which needs no shared memory
+        if alone.execute("PRAGMA application_id").fetchone()[0] >> 8 == _APPLICATION_ID_PREFIX:
+            alone.execute("PRAGMA journal_mode = DELETE").fetchall()
 
 
 def uri(path: PurePath) -> str:
@@ -76,8 +182,8 @@ def is_local(path: Path) -> bool:
     if sys.platform == "win32":
         return ctypes.windll.kernel32.GetDriveTypeW(path.anchor) in _LOCAL_DRIVES
     kinds = _mounted()
-    nearest = next((kinds[place] for place in (path, *path.parents) if place in kinds), None)
-    return nearest in _LOCAL_FILE_SYSTEMS
+    nearest = next((kinds[place] for place in (path, *path.parents) if place in kinds), "")
+    return _LOCAL_FILE_SYSTEMS.fullmatch(nearest) is not None
 
 
 def _mounted() -> dict[Path, str]:
@@ -91,7 +197,7 @@ def _mounted() -> dict[Path, str]:
     return kinds
 
 
-def _has_log(path: Path) -> bool:
-    """Bytes 18 and 19 of the file say so."""
+def _is_in_wal_mode(path: Path) -> bool:
+    """Bytes 18 and 19 of the header are both 2 in WAL mode."""
     with path.open("rb") as stream:
         return stream.read(20)[18:] == b"\2\2"

@@ -1,4 +1,4 @@
-"""Users' paths, and writing so that a reader or a kill finds the old contents or the new."""
+"""File helpers: users' paths, checksums, atomic writes and folder locks."""
 
 import errno
 import hashlib
@@ -7,16 +7,17 @@ import secrets
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from plyforge.errors import InputError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_LONGEST_STEM = 60  # so that a draft's name fits in 255 bytes, in any script
+_LOCK_NAME = ".lock"
+_LONGEST_STEM = 60  # so that a temporary file's name fits in 255 bytes, in any script
 # Windows refuses to replace a file for as long as anyone, such as a virus scanner, has it open.
-_PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0) if sys.platform == "win32" else ()
+_RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0) if sys.platform == "win32" else ()
 
 
 def user_path(given: str | os.PathLike[str]) -> Path:
@@ -48,39 +49,66 @@ def checksum(path: Path) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a draft beside `path`, which takes its place if the block ends without an error.
+    """Write a file atomically, so that a reader or a kill finds the old contents or the new.
 
-    A pipe or a device is written to directly. A failure to write names `path`, never the draft.
+    The block writes a temporary file beside `path`, which replaces it unless the block raises. A
+    pipe or a device is written to directly. An error names `path`, never the temporary file.
     """
     if path.exists() and not path.is_file():
         with path.open("wb") as stream:
             yield stream
         return
     target = path.resolve()
-    draft = target.with_name(f".{target.name[:_LONGEST_STEM]}.{secrets.token_hex(4)}.part")
+    temporary = target.with_name(f".{target.name[:_LONGEST_STEM]}.{secrets.token_hex(4)}.part")
     try:
-        with draft.open("xb") as stream:
+        with temporary.open("xb") as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
         with suppress(OSError):  # it may be new, or on a disk that keeps no permissions
-            draft.chmod(target.stat().st_mode)
-        _move(draft, target)
+            temporary.chmod(target.stat().st_mode)
+        _replace_with_retries(temporary, target)
     except OSError as error:
-        if error.filename == str(draft) or (error.filename is None and error.errno in _NO_ROOM):
+        if error.filename == str(temporary) or (error.filename is None and error.errno in _NO_ROOM):
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
 
 
-def _move(draft: Path, target: Path) -> None:
-    for pause in _PAUSES:
+def _replace_with_retries(temporary: Path, target: Path) -> None:
+    for pause in _RETRY_PAUSES:
         try:
-            draft.replace(target)
+            temporary.replace(target)
         except PermissionError:
             time.sleep(pause)
         else:
             return
-    draft.replace(target)
+    temporary.replace(target)
+
+
+@contextmanager
+def folder_lock(folder: Path, holder: str) -> Iterator[None]:
+    """Make an output folder and keep other runs out of it. `holder` names them in the error.
+
+    The lock is an exclusive transaction on an empty SQLite file, because that is portable and is
+    released when its process dies.
+    """
+    import sqlite3  # not at the top, since an engine imports this module before its greeting
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = sqlite3.connect(folder / _LOCK_NAME, timeout=1, isolation_level=None)
+    except (OSError, sqlite3.Error) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"cannot use {folder} as the output folder: {cause}") from None
+    with closing(lock):
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise InputError(f"another {holder} is running in {folder}") from None
+            raise InputError(f"cannot use {folder / _LOCK_NAME} as a lock: {error}") from None
+        yield

@@ -103,7 +103,7 @@ def test_uploads(ann):
 
 @pytest.mark.parametrize("kind", ["game", "study", "review"])
 def test_damaged_documents(ann, kind):
-    database = ann.site.store._db
+    database = ann.site.store._db.connection
     rows = database.execute("SELECT body FROM documents WHERE kind = ?", [kind]).fetchall()
     reads = {
         "game": [("game.follow", {}), ("game.record", {}), ("game.act", {"action": "undo"})],

@@ -31,7 +31,7 @@ def damaged(path):
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
-        (newer, "has version 2"),
+        (newer, "has format 2"),
         (damaged, "malformed|damaged"),
         (lambda path: altered(path, "CREATE TABLE accounts (name)"), "another program's"),
         (lambda path: path.write_text("Dear diary. " * 100), "not a database"),

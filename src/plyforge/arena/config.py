@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from plyforge.arena.adjudication import Adjudication
-from plyforge.arena.entrants import Entrant, file_digest
+from plyforge.arena.entrants import Entrant, short_checksum
 from plyforge.arena.openings import OpeningSuite, random_openings, read_openings
 from plyforge.arena.results import Anchor
 from plyforge.arena.schedule import Schedule
@@ -79,7 +79,7 @@ class TournamentConfig:
         return {
             "game": self.game.name,
             "options": dict(self.game.options),
-            "rules": file_digest(source) if source.suffix == ".py" else None,
+            "rules": short_checksum(source) if source.suffix == ".py" else None,
             "player": {entrant.name: entrant.identity for entrant in self.entrants},
             "order of players": ", ".join(self.schedule.names),
             "format": self.schedule.format,

@@ -1,6 +1,5 @@
 """From the players that a user lists to entrants with names of their own."""
 
-import hashlib
 import logging
 import os
 from collections import Counter
@@ -12,7 +11,7 @@ from plyforge.arena.submissions import submissions_in
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.text import printable
 from plyforge.errors import InputError
-from plyforge.files import user_path
+from plyforge.files import checksum, user_path
 from plyforge.players.bots.player import bot_file
 from plyforge.players.catalog import KINDS
 
@@ -57,9 +56,10 @@ def read_entrants(
     return list(entrants.values())
 
 
-def file_digest(path: Path) -> str:
+def short_checksum(path: Path) -> str:
+    """What identifies a bot's or a game's source in a tournament's stored settings."""
     try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+        return checksum(path)[:16]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
@@ -105,5 +105,5 @@ def _entrant(name: str, spec: Spec) -> Entrant:
     if spec.kind != "py" or not spec.value:
         return Entrant(name, spec, str(spec))
     path = bot_file(spec.value)
-    identity = str(replace(spec, value=file_digest(path)))
+    identity = str(replace(spec, value=short_checksum(path)))
     return Entrant(name, replace(spec, value=str(path)), identity)

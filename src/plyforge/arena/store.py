@@ -1,97 +1,74 @@
-"""An event's results in SQLite, each saved as its game ends."""
+"""A tournament's settings and games in SQLite. Each game is saved as it ends."""
 
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from plyforge import databases
 from plyforge.arena.games import PlayedGame
+from plyforge.databases import Database, Schema
 from plyforge.errors import InputError, PlyforgeError
+from plyforge.files import folder_lock
 
 FILE_NAME = "results.sqlite"
-VERSION = 1
-_LOCK_NAME = ".lock"
-_APPLICATION = int.from_bytes(b"PlyT")
-_SCHEMA = (
-    "CREATE TABLE event (setting TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    """CREATE TABLE games (
+_SCHEMA = Schema(
+    application_id=int.from_bytes(b"PlyT"),
+    version=1,
+    tables=[
+        "event (setting TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        """games (
         number INTEGER PRIMARY KEY, round INTEGER NOT NULL, pair INTEGER NOT NULL,
         first TEXT NOT NULL, second TEXT NOT NULL, winner TEXT, reason TEXT NOT NULL,
         margin REAL, forfeit TEXT, position TEXT, moves TEXT NOT NULL,
         opening_plies INTEGER NOT NULL, seconds TEXT NOT NULL)""",
-    f"PRAGMA application_id = {_APPLICATION}",
-    f"PRAGMA user_version = {VERSION}",
+    ],
 )
 
 
 class TournamentStore:
-    """`settings` is what makes this event the one it is, and `saved` the games that were found.
+    """`settings` and `saved` are what the file held when it was opened. A new one has neither."""
 
-    A new event has no settings until `begin`.
-    """
-
-    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._path = path
         self.settings: dict[str, Any] = {}
         self.saved: list[PlayedGame] = []
-        database.row_factory = sqlite3.Row
-        try:
-            if self._number("SELECT count(*) FROM sqlite_master"):
-                self._check_format()
-                self._read()
-        except InputError:
-            raise
-        except (ValueError, RecursionError):  # sqlite3's too, if its own message is garbled
-            raise InputError(f"{path} is damaged") from None
+        if not database.is_empty:
+            self._read()
 
     def _read(self) -> None:
-        from plyforge.arena.store_validation import games_in, settings_in
+        from plyforge.arena.store_validation import read_games, read_settings
 
-        query = self._database.execute
-        self.settings = settings_in(query("SELECT setting, value FROM event"))
-        rows = map(dict, query("SELECT * FROM games ORDER BY number"))
-        self.saved = games_in(rows, self.settings["player"])
-
-    def _number(self, query: str) -> int:
-        return int(self._database.execute(query).fetchone()[0])
-
-    def _check_format(self) -> None:
-        if self._number("PRAGMA application_id") != _APPLICATION:
-            raise InputError(f"{self._path} is not a plyforge tournament")
-        if (version := self._number("PRAGMA user_version")) != VERSION:
-            raise InputError(f"{self._path} has format {version}; this plyforge reads {VERSION}")
-        if self._database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
-            raise InputError(f"{self._path} is damaged")
+        database = self._database
+        database.check_integrity()
+        database.connection.row_factory = sqlite3.Row
+        settings = database.execute("SELECT setting, value FROM event")
+        games = database.execute("SELECT * FROM games ORDER BY number")
+        try:
+            self.settings = read_settings(settings)
+            self.saved = read_games(map(dict, games), self.settings["player"])
+        except (ValueError, RecursionError):
+            raise InputError(f"{database.path} is damaged") from None
 
     def begin(self, settings: Mapping[str, object]) -> None:
-        """Start the event, or resume it."""
+        """Start the tournament, or resume it if the stored settings are the same."""
         wanted = json.loads(json.dumps(settings))
         if self.settings and (changes := list(_changes(self.settings, wanted))):
             raise InputError(
-                f"{self._path.parent} holds a different event ({'; '.join(changes[:3])}). "
+                f"{self._database.path.parent} holds a different event ({'; '.join(changes[:3])}). "
                 "Repeat its command to resume it, or choose another folder."
             )
-        databases.save_quickly(self._database, self._path)
-        if not self.settings:
-            self._create(wanted)
-
-    def _create(self, settings: dict[str, Any]) -> None:
-        with self._database:
-            self._database.execute("BEGIN")
-            for statement in _SCHEMA:
-                self._database.execute(statement)
-            rows = [(setting, json.dumps(value)) for setting, value in settings.items()]
-            self._database.executemany("INSERT INTO event VALUES (?, ?)", rows)
-        self.settings = settings
+        self._database.use_wal()
+        if self._database.is_empty:
+            insert = "INSERT INTO event VALUES (?, ?)"
+            rows = [(insert, setting, json.dumps(value)) for setting, value in wanted.items()]
+            self._database.create_tables(*rows)
 
     def add(self, game: PlayedGame) -> None:
         row = vars(game) | {"moves": " ".join(game.moves), "seconds": json.dumps(game.seconds)}
-        places = ", ".join(f":{column}" for column in row)
-        self._database.execute(f"INSERT INTO games ({', '.join(row)}) VALUES ({places})", row)
+        columns, places = ", ".join(row), ", ".join("?" * len(row))
+        self._database.execute(f"INSERT INTO games ({columns}) VALUES ({places})", *row.values())
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any], within: str = "") -> Iterator[str]:
@@ -106,49 +83,24 @@ def _changes(old: dict[str, Any], new: dict[str, Any], within: str = "") -> Iter
 
 @contextmanager
 def open_store(folder: Path | None) -> Iterator[TournamentStore]:
-    """The store in a folder, kept from other runs meanwhile; without a folder, one in memory."""
-    path = Path(folder or "", FILE_NAME)
-    try:
-        with ExitStack() as stack:
-            if folder is None:
-                database = sqlite3.connect(":memory:", isolation_level=None)
-            else:
-                stack.enter_context(folder_lock(folder, "tournament"))
-                database = databases.connect(path, isolation_level=None)
-            stack.enter_context(closing(database))
-            yield TournamentStore(database, path)
-    except sqlite3.Error as error:
-        is_damaged = type(error) is sqlite3.DatabaseError
-        raise (InputError if is_damaged else PlyforgeError)(f"cannot use {path}: {error}") from None
+    """Lock a folder and open its store. With no folder, the store is in memory."""
+    with nullcontext() if folder is None else folder_lock(folder, "tournament"):
+        path = Path(":memory:") if folder is None else folder / FILE_NAME
+        with closing(Database.open(path, _SCHEMA)) as database:
+            yield TournamentStore(database)
 
 
 def read_store(folder: Path) -> tuple[dict[str, Any], list[PlayedGame]]:
-    """The settings and the games so far of an event, which may be running. It changes nothing."""
+    """The settings and the games so far of a tournament that may be running. It writes nothing."""
     path = folder.absolute() / FILE_NAME
     try:
-        with databases.reading(path) as database:
-            store = TournamentStore(database, path)
-            if not store.settings:
-                raise InputError(f"the event in {folder} has not begun")
-            return store.settings, store.saved
-    except (OSError, sqlite3.Error) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-
-
-def folder_lock(folder: Path, holder: str) -> closing[sqlite3.Connection]:
-    """An empty database held exclusively: a lock that is portable, and dies with its process."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = sqlite3.connect(folder / _LOCK_NAME, timeout=1, isolation_level=None)
-    except (OSError, sqlite3.Error) as error:
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"cannot use {folder} as the output folder: {cause}") from None
-    try:
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.Error as error:
-        lock.close()
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise InputError(f"another {holder} is running in {folder}") from None
-        raise InputError(f"cannot use {folder / _LOCK_NAME} as a lock: {error}") from None
-    return closing(lock)
+        with Database.open_read_only(path, _SCHEMA) as database:
+            store = TournamentStore(database)
+    except InputError:
+        raise
+    except (OSError, PlyforgeError) as error:
+        cause = getattr(error, "strerror", error.__cause__)
+        raise InputError(f"cannot read {path}: {cause}") from None
+    if not store.settings:
+        raise InputError(f"the event in {folder} has not begun")
+    return store.settings, store.saved

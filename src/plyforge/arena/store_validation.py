@@ -1,6 +1,7 @@
-"""Checking what is read back from an event's database, which has no checksums of its own.
+"""Validation of what is read from a tournament's database, which has no checksums of its own.
 
-Each check raises ValueError. pydantic is slow to import, so only a reader loads this module.
+Bad values raise ValueError. This is apart from `store` because pydantic is slow to import, and a
+new tournament does not need it.
 """
 
 import json
@@ -18,8 +19,8 @@ _Count = Annotated[int, Field(ge=1)]
 _GAME = TypeAdapter(PlayedGame)
 
 
-class _Settings(BaseModel, strict=True):
-    """Those of `Event.settings` that are used, and not only compared."""
+class _StoredSettings(BaseModel, strict=True):
+    """The settings that a reader uses. The others are only compared when a tournament resumes."""
 
     game: str
     options: dict[str, Value]
@@ -32,13 +33,13 @@ class _Settings(BaseModel, strict=True):
     seed: int
 
 
-def settings_in(rows: Iterable[tuple[object, Any]]) -> dict[str, Any]:
+def read_settings(rows: Iterable[tuple[object, Any]]) -> dict[str, Any]:
     settings = {str(setting): json.loads(str(value)) for setting, value in rows}
-    _Settings.model_validate_json(json.dumps(settings))
+    _StoredSettings.model_validate_json(json.dumps(settings))
     return settings
 
 
-def games_in(rows: Iterable[dict[str, Any]], players: Collection[str]) -> list[PlayedGame]:
+def read_games(rows: Iterable[dict[str, Any]], players: Collection[str]) -> list[PlayedGame]:
     games: list[PlayedGame] = []
     pairs: dict[int, list[tuple[str, str]]] = defaultdict(list)
     for row in rows:

@@ -16,10 +16,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from plyforge.arena.store import folder_lock
 from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError
-from plyforge.files import replacing, seen_from, user_path
+from plyforge.files import folder_lock, replacing, seen_from, user_path
 
 FORMAT = 1
 RUN_FILE, METRICS, BEST, MODELS = "run.json", "metrics.jsonl", "best.onnx", "models"

@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 import plyforge
-from plyforge.arena.store import folder_lock
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
 from plyforge.core.options import Options
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
-from plyforge.files import user_path
+from plyforge.files import folder_lock, user_path
 from plyforge.games.catalog import as_game
 from plyforge.jit import announcing
 from plyforge.learn.evaluation import nnue, tuning

@@ -8,7 +8,6 @@ import functools
 import itertools
 import json
 import math
-import sqlite3
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -18,21 +17,21 @@ from typing import Any
 
 import numpy as np
 
-from plyforge import databases
 from plyforge.core.compiled import CompiledGame, CompiledState
-from plyforge.errors import InputError, PlyforgeError
+from plyforge.databases import Database, Schema
+from plyforge.errors import PlyforgeError
 from plyforge.learn.imitation.games import SkippedGames, TrainingGame, usable_records
 
-FORMAT = 1
 ONE_HELD_OUT_IN = 32
 _GAMES_A_COMMIT = 500
-_DISK_TROUBLE = (
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_IOERR,
-    sqlite3.SQLITE_CANTOPEN,
-    sqlite3.SQLITE_READONLY,
-)
 _COLUMNS = "number INTEGER PRIMARY KEY, first INTEGER UNIQUE, start, moves, result, lead"
+_SCHEMA = Schema(
+    application_id=0,
+    version=1,
+    tables=[f"learning ({_COLUMNS})", f"held_out ({_COLUMNS})", "reading (json)"],
+    if_damaged="{path} is damaged ({cause}); delete it to read the records again",
+    if_unusable="cannot use {path}: {cause}; the same command resumes the run",
+)
 
 
 class DatasetSplit:
@@ -48,8 +47,7 @@ class DatasetSplit:
         start, moves = self._corpus.text_of(bytes(lesson.start._memory), lesson.start), lesson.moves
         packed = zlib.compress(moves.astype("<i8").tobytes(), 1)
         row = self.games, self.positions, start, packed, lesson.result, lesson.lead
-        with self._corpus.refusing_damage():
-            self._corpus.row(f"INSERT INTO {self._table} VALUES (?, ?, ?, ?, ?, ?)", *row)
+        self._corpus.row(f"INSERT INTO {self._table} VALUES (?, ?, ?, ?, ?, ?)", *row)
         self.games, self.positions = self.games + 1, self.positions + len(moves)
 
     def lesson(self, number: int) -> TrainingGame:
@@ -80,51 +78,30 @@ class GameDataset:
         self.path, self.game = path, game
         self.state_of: Callable[[str], CompiledState] = functools.lru_cache(1024)(game.position)
         self._last_start = b"", ""
+        self._database = Database.open(path, _SCHEMA)
+        if self._database.is_empty:
+            place = json.dumps({"files": 0, "games": 0, "skipped": {}, "examples": {}})
+            self._database.create_tables(("INSERT INTO reading VALUES (?)", place))
         with self.refusing_damage():
-            self._database = databases.connect(path)
-            self._lay_out()
             self._place = json.loads(self.row("SELECT json FROM reading")[0])
             self.skips = SkippedGames(Counter(self._place["skipped"]), self._place["examples"])
             self._shelves = DatasetSplit(self, "learning"), DatasetSplit(self, "held_out")
-
-    def _lay_out(self) -> None:
-        version = self.row("PRAGMA user_version")[0]
-        if version == 0 and self.row("SELECT count(*) FROM sqlite_master")[0]:
-            self.close()
-            raise InputError(f"{self.path} is another program's database; choose another folder")
-        if version == 0:
-            place = json.dumps({"files": 0, "games": 0, "skipped": {}, "examples": {}})
-            self._database.executescript(
-                f"BEGIN; CREATE TABLE learning ({_COLUMNS}); CREATE TABLE held_out ({_COLUMNS});"
-                f"CREATE TABLE reading (json); INSERT INTO reading VALUES ('{place}');"
-                f"PRAGMA user_version = {FORMAT}; COMMIT;"
-            )
-        elif version != FORMAT:
-            raise InputError(f"{self.path} has format {version}, and this plyforge reads {FORMAT}")
 
     def close(self) -> None:
         self._database.close()
 
     def row(self, query: str, *values: object) -> Any:
-        return self._database.execute(query, values).fetchone()
+        return next(iter(self._database.execute(query, *values)), None)
 
     @contextmanager
     def refusing_damage(self) -> Iterator[None]:
+        """Report stored values that cannot be decoded as damage to the file."""
         try:
             yield
-        except sqlite3.OperationalError as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DISK_TROUBLE:
-                raise self._damage(error) from None
-            raise PlyforgeError(
-                f"cannot use {self.path}: {error}; the same command resumes the run"
-            ) from None
         except PlyforgeError:
             raise
-        except (sqlite3.DatabaseError, zlib.error, TypeError, KeyError, ValueError) as error:
-            raise self._damage(error) from None
-
-    def _damage(self, error: Exception) -> InputError:
-        return InputError(f"{self.path} is damaged ({error}); delete it to read the records again")
+        except (zlib.error, TypeError, KeyError, ValueError) as error:
+            raise self._database.damage(error) from None
 
     def text_of(self, memory: bytes, start: CompiledState) -> str:
         if memory != self._last_start[0]:
@@ -149,6 +126,7 @@ class GameDataset:
 
     def read(self, paths: Sequence[Path], any_size: bool, goes_on: Callable[[], bool]) -> None:
         """Add the games of `paths` that are not yet in. `goes_on` is asked after each."""
+        self.row("BEGIN")
         for path in paths[self._place["files"] :]:
             if not self._read_file(path, any_size, goes_on):
                 break
@@ -170,6 +148,7 @@ class GameDataset:
                 self._place["games"] = seen
                 if self.games % _GAMES_A_COMMIT == 0:
                     self._commit()
+                    self.row("BEGIN")
             if not goes_on() and self.games > 0:
                 return False
         return True
@@ -180,9 +159,8 @@ class GameDataset:
 
     def _commit(self) -> None:
         self._place |= {"skipped": self.skips.counts, "examples": self.skips.examples}
-        with self.refusing_damage():
-            self.row("UPDATE reading SET json = ?", json.dumps(self._place))
-            self._database.commit()
+        self.row("UPDATE reading SET json = ?", json.dumps(self._place))
+        self.row("COMMIT")
 
 
 def shuffled(size: int, seed: int, first: int, count: int) -> list[int]:
