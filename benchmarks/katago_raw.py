@@ -34,7 +34,7 @@ TARGETS = {"policy": 0.002, "whiteWin": 0.002, "whiteOwnership": 0.01, "whiteLea
 def has_ladder(state):
     pos = state.record
     heads = [head for head in set(pos.head.tolist()) if head and pos.stones[head] >= 3]
-    return any(pos.liberties[head] <= 2 and ladders.is_caught(pos, head) for head in heads)
+    return any(pos.liberties[head] <= 2 and ladders.is_ladder_captured(pos, head) for head in heads)
 
 
 KINDS = {

@@ -10,7 +10,7 @@ from plyforge.games.go import states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE
 from plyforge.games.go.life import status
 from plyforge.games.go.life.benson import pass_alive_area
-from plyforge.games.go.playouts.heuristics import sensible_move
+from plyforge.games.go.playouts.heuristics import playout_move
 from plyforge.games.go.points import POINT_NAMED, SIDEWAYS, name_of
 
 
@@ -96,7 +96,7 @@ def test_dead_stones_and_seki_are_proposed():
 
 def rollout_moves(state, count=200):
     pos, chance = state.record, Playout().chance
-    return [name_of(sensible_move(pos, chance)) for _ in range(count)]
+    return [name_of(playout_move(pos, chance)) for _ in range(count)]
 
 
 def test_rollouts_answer_atari():
@@ -114,7 +114,7 @@ def test_rollouts_play_legal_moves():
         state, chance = GO.position("(;SZ[7]RU[Japanese])"), Playout().chance
         chance.seed = seed
         while state.outcome is None and len(state.moves) < 200:
-            state = state.play(name_of(sensible_move(state.record, chance)))
+            state = state.play(name_of(playout_move(state.record, chance)))
         assert len(states.stones(state, "first") + states.stones(state, "second")) > 30
 
 

@@ -10,8 +10,8 @@ from support import data, random_game
 import plyforge as pf
 from plyforge.games.encodings import encoding_of
 from plyforge.games.go.patterns import hashing, storage
-from plyforge.games.go.patterns import scorer as scoring
 from plyforge.games.go.patterns.policy import move_probabilities
+from plyforge.games.go.patterns.scorer import MoveScorer, score_all_moves, use_weights
 from plyforge.games.go.patterns.weights import FEATURE_SLOTS, keys_and_weights
 from plyforge.games.go.points import STRIDE, board_points
 from plyforge.jit import kernel
@@ -60,12 +60,12 @@ def test_two_keys_are_equal_exactly_if_their_patterns_are():
 
 
 def test_chances_are_the_softmax_of_the_features_weights(model):
-    scorer, weights = scoring.MoveScorer(), keys_and_weights(model.full)[1]
-    scoring.use_weights(scorer, model.full)
-    scoring.judge_all(scorer, list(random_game(GAME.start(), 2, 40))[-1].record)
+    scorer, weights = MoveScorer(), keys_and_weights(model.full)[1]
+    use_weights(scorer, model.full)
+    score_all_moves(scorer, list(random_game(GAME.start(), 2, 40))[-1].record)
     slots = np.split(scorer.slots, scorer.starts[1 : scorer.count + 1])[:-1]
     odds = [math.exp(weights[features].sum()) for features in slots]
-    np.testing.assert_allclose(scorer.chances[: scorer.count], np.divide(odds, sum(odds)))
+    np.testing.assert_allclose(scorer.probabilities[: scorer.count], np.divide(odds, sum(odds)))
 
 
 def test_chances_turn_with_the_board(model):

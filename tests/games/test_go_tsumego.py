@@ -9,7 +9,7 @@ from support import data
 from plyforge.games.go import states
 from plyforge.games.go.life import tsumego
 from plyforge.games.go.life.chains import Chains
-from plyforge.games.go.life.dfpn import NO_BIT, Question, read
+from plyforge.games.go.life.dfpn import NO_BIT, ReadingQuery, read
 from plyforge.games.go.life.problems import solve_life
 from plyforge.games.go.life.zones import ATTACKER, DEFENDER
 from plyforge.games.go.points import POINT_NAMED, sgf_moves
@@ -86,7 +86,7 @@ def test_reading_agrees_with_a_plain_fixed_point():
         enclosure = tsumego.enclose(chains, POINT_NAMED["A3"], 20)
         mover = ATTACKER if position[1] == "first" else DEFENDER
         ko = enclosure.points.index(position[2]) if position[2] else NO_BIT
-        reading = read(enclosure.strict, Question(mover, ATTACKER, ko=ko), 100_000)
+        reading = read(enclosure.pessimistic, ReadingQuery(mover, ATTACKER, ko=ko), 100_000)
         assert (reading.winner == ATTACKER) == (position in captured), found[position]
 
 

@@ -1,6 +1,13 @@
-"""Go. Size, komi and rule set are data in the position, so one compile serves every game.
+"""Go. Size, komi and rule set are data in the position, so one compilation serves every game.
 
-`points` numbers the board, `board` keeps its chains, `turns` and `scoring` are the rules, and
-`states` is what other layers call. `sgf` is the syntax of SGF, and `positions` its meaning.
-`counting` counts a finished game as players would, and `tsumego` solves life and death.
+Board and rules    `points` numbers the board, `board` keeps its chains and liberties, `rules`
+                   has legality, ko and superko, and `scoring` has area and territory scoring.
+Setup              `settings` has the rule sets, komi and handicap. `states` edits a state for
+                   records and protocols, and `sgf/` reads and writes SGF.
+Tactics            `tactics` recognises eyes, self-atari and nakade, and `ladders` reads ladders.
+Life and death     `life/` has Benson's algorithm, playout ownership and the tsumego solver.
+End of the game    `counting/` finds dead stones and fills dame. `pass_resign` decides when a
+                   player passes or resigns.
+Playing            `playouts/` and `patterns/` serve MCTS, `features/` has the input planes of
+                   networks, and `search_hooks` adapts a network's search to Go.
 """

@@ -1,7 +1,8 @@
-"""Stones, and the chains that they form, kept up to date as stones come and go.
+"""The board: stones, chains and exact liberty counts, all updated incrementally.
 
-One stone of each chain is its head, and the facts about a chain are stored at that point. Points
-without a stone have the head NOWHERE, whose facts are written freely and mean nothing.
+A chain (or string) is a connected set of stones of one colour. One stone of each chain is its head,
+and the chain's size and liberties are stored at that point. Points without a stone have the head
+NOWHERE, whose entries may be overwritten freely and mean nothing.
 """
 
 import numpy as np
@@ -11,11 +12,11 @@ from plyforge.rules import Array, Record, field, hash_keys, kernel
 
 EMPTY, BLACK, WHITE, EDGE = range(4)
 
-_STONE_KEYS = hash_keys(19, 3, POINTS)
+_ZOBRIST = hash_keys(19, 3, POINTS)
 
 
 class Position(Record):
-    # Settled before the game
+    # Fixed before the game starts
     size: int
     rule_set: int  # an index into settings.RULE_SETS, which gives the next three
     ko_rule: int
@@ -26,31 +27,31 @@ class Position(Record):
     compensation: int  # the points that White gets for the handicap stones
 
     mover: int  # BLACK or WHITE
-    passes: int  # how many were just played in a row
-    ko: int  # where the mover may not retake at once, or NOWHERE
+    passes: int  # the number of consecutive passes just played
+    ko: int  # the point banned by the simple ko rule, or NOWHERE
     last: int  # the last move
     before_last: int
     prisoners: Array[int] = field(int, 3)  # by the colour that took them
     edits: int  # how often stones were set up
     agreed: bool  # whether the players have said which stones are `dead`
-    is_unsure: bool  # whether it was a referee who said so, and could not be sure of the count
-    resumes: bool  # only in a search: two passes end nothing, as if the count were disputed
-    stones_key: int
+    is_unsure: bool  # whether they were marked automatically, and the count is uncertain
+    resumes: bool  # only in a search: two passes do not end the game
+    stones_key: int  # the Zobrist hash of the stones alone
     empty_count: int
 
     # By point
     colour: Array[int] = field(np.int8, POINTS)
-    held: Array[int] = field(np.int8, POINTS)  # BLACK | WHITE, for each that was ever here
+    held: Array[int] = field(np.int8, POINTS)  # a bit for each colour that has ever been here
     dead: Array[int] = field(np.int8, POINTS)
-    filled: Array[int] = field(np.int8, POINTS)  # who plays here before the count: see `dame`
+    filled: Array[int] = field(np.int8, POINTS)  # the colour that fills this dame or teire
     head: Array[int] = field(np.int16, POINTS)
-    next_stone: Array[int] = field(np.int16, POINTS)  # a ring through the chain
+    next_stone: Array[int] = field(np.int16, POINTS)  # a circular list of the chain's stones
     empty_index: Array[int] = field(np.int16, POINTS)  # where in `empties`
 
     # By head
     stones: Array[int] = field(np.int16, POINTS)
     liberties: Array[int] = field(np.int16, POINTS)
-    liberty_xor: Array[int] = field(np.int16, POINTS)  # in atari, the one liberty itself
+    liberty_xor: Array[int] = field(np.int16, POINTS)  # in atari, this is the last liberty
 
     empties: Array[int] = field(np.int16, MAX_SIZE * MAX_SIZE)  # the first `empty_count`
 
@@ -95,9 +96,9 @@ def add_stone(pos: Position, point: int, colour: int) -> None:
     """Put a stone on an empty point. Chains left with no liberty stay on the board."""
     pos.colour[point] = colour
     pos.held[point] |= colour
-    pos.stones_key ^= _STONE_KEYS[colour][point]
+    pos.stones_key ^= _ZOBRIST[colour][point]
     _unlist_empty(pos, point)
-    _tell_neighbours(pos, point, -1)
+    _update_neighbours(pos, point, -1)
 
     head, most = point, 0
     for step in SIDEWAYS:
@@ -114,7 +115,7 @@ def add_stone(pos: Position, point: int, colour: int) -> None:
 
 @kernel
 def _merge(pos: Position, first: int, head: int) -> None:
-    """Add the ring of stones through `first` to a chain, with the liberties that they bring."""
+    """Add the circular list of stones through `first`, and their liberties, to a chain."""
     stone = first
     count = liberties = liberty_xor = 0
     while True:
@@ -140,18 +141,18 @@ def remove_chain(pos: Position, head: int) -> int:
     """Take a chain off the board, and return how many stones it had."""
     count, stone = pos.stones[head], head
     for _ in range(count):
-        pos.stones_key ^= _STONE_KEYS[pos.colour[stone]][stone]
+        pos.stones_key ^= _ZOBRIST[pos.colour[stone]][stone]
         pos.colour[stone] = EMPTY
         pos.head[stone] = NOWHERE
         _list_empty(pos, stone)
-        _tell_neighbours(pos, stone, 1)
+        _update_neighbours(pos, stone, 1)
         stone = pos.next_stone[stone]
     return count
 
 
 @kernel(inline=True)
-def _tell_neighbours(pos: Position, point: int, change: int) -> None:
-    """Each chain beside `point` gains it as a liberty (1) or loses it (-1), once."""
+def _update_neighbours(pos: Position, point: int, change: int) -> None:
+    """Give `point` to each adjacent chain as a liberty (1) or take it away (-1), once a chain."""
     east, west = pos.head[point + 1], pos.head[point - 1]
     north, south = pos.head[point + STRIDE], pos.head[point - STRIDE]
     for head, is_new in (
@@ -180,7 +181,7 @@ def _unlist_empty(pos: Position, point: int) -> None:
 
 
 @kernel
-def arrange(pos: Position, colours: Array[int]) -> int:
+def replace_board(pos: Position, colours: Array[int]) -> int:
     """Replace the whole board. Returns a stone that has no liberty, or NOWHERE."""
     pos.stones_key = pos.empty_count = 0
     for point in range(POINTS):
@@ -198,7 +199,7 @@ def arrange(pos: Position, colours: Array[int]) -> int:
 
 
 @kernel
-def can_breathe(pos: Position, point: int, colour: int) -> bool:
+def has_liberty_after(pos: Position, point: int, colour: int) -> bool:
     """Whether a stone on an empty point would have a liberty, once it had made its captures."""
     for step in SIDEWAYS:
         beside = pos.colour[point + step]
@@ -220,7 +221,7 @@ def captures(pos: Position, point: int, colour: int) -> bool:
 
 @kernel
 def keeps_two_liberties(pos: Position, point: int, colour: int) -> bool:
-    """Whether a stone on an empty point would have two liberties without capturing for them."""
+    """Whether a stone on an empty point would have at least two liberties, ignoring captures."""
     found = NOWHERE
     for step in SIDEWAYS:
         beside, liberty = point + step, NOWHERE

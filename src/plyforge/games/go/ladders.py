@@ -1,28 +1,28 @@
-"""Reading ladders: chases in which every move of the hunter is atari.
+"""Ladder reading. A ladder (shicho) is a chase in which every move of the attacker is atari.
 
-The prey may extend, or capture a stone that touches it. It is free once it has three liberties.
-A ladder too tangled to read within a fixed number of moves counts as an escape.
+The defender may extend, or capture an adjacent chain, and has escaped once it has three liberties.
+A ladder that cannot be read within a fixed number of moves counts as an escape.
 
-The private kernels play on the position that they are given, and copy it only at a real choice.
+The private kernels play on the position that they are given, and copy it only where they branch.
 """
 
 from plyforge.games.go.board import EMPTY, Position, count_beside, liberties_at, other
 from plyforge.games.go.points import NOWHERE, SIDEWAYS, STRIDE
 from plyforge.games.go.rules import is_playable, play
-from plyforge.games.go.tactics import one_liberty
+from plyforge.games.go.tactics import any_liberty
 from plyforge.rules import Array, clone, kernel, scratch
 
 _MOST_MOVES = 400
 
 
 @kernel
-def is_caught(pos: Position, stone: int) -> bool:
-    """Whether a chain with one liberty, to move, or with two, not to move, dies in a ladder."""
+def is_ladder_captured(pos: Position, stone: int) -> bool:
+    """Whether a chain dies in a ladder. It moves first if it has one liberty, and second if two."""
     return _read(clone(pos), stone)
 
 
 @kernel(inline=False)
-def is_caught_after(pos: Position, move: int, stone: int) -> bool:
+def is_ladder_captured_after(pos: Position, move: int, stone: int) -> bool:
     """Whether a chain dies in a ladder after a legal move: its own extension, or an atari on it."""
     after = clone(pos)
     play(after, move)
@@ -34,60 +34,66 @@ def _read(pos: Position, stone: int) -> bool:
     moves_left = scratch(1)
     moves_left[0] = _MOST_MOVES
     if liberties_at(pos, stone) == 1:
-        return not _gets_away(pos, stone, moves_left)
-    return _can_be_hunted(pos, stone, moves_left)
+        return not _defender_escapes(pos, stone, moves_left)
+    return _attacker_captures(pos, stone, moves_left)
 
 
 @kernel(inline=False)
-def _can_be_hunted(pos: Position, stone: int, moves_left: Array[int]) -> bool:
+def _attacker_captures(pos: Position, stone: int, moves_left: Array[int]) -> bool:
     head = pos.head[stone]
     if pos.liberties[head] != 2:
         return pos.liberties[head] < 2
-    first = one_liberty(pos, head)
+    first = any_liberty(pos, head)
     second = pos.liberty_xor[head] ^ first
-    if _leads_out(pos, first, second):
-        return not _leads_out(pos, second, first) and _is_caught_by(pos, stone, first, moves_left)
-    if not _leads_out(pos, second, first) and _is_caught_by(clone(pos), stone, first, moves_left):
+    if _extension_gains_three(pos, first, second):
+        return not _extension_gains_three(pos, second, first) and _atari_captures(
+            pos, stone, first, moves_left
+        )
+    if not _extension_gains_three(pos, second, first) and _atari_captures(
+        clone(pos), stone, first, moves_left
+    ):
         return True
-    return _is_caught_by(pos, stone, second, moves_left)
+    return _atari_captures(pos, stone, second, moves_left)
 
 
 @kernel
-def _leads_out(pos: Position, liberty: int, atari: int) -> bool:
+def _extension_gains_three(pos: Position, liberty: int, atari: int) -> bool:
     """Whether extending to one liberty, after an atari on the other, plainly gives three."""
     is_beside = abs(liberty - atari) == 1 or abs(liberty - atari) == STRIDE
     return count_beside(pos, liberty, EMPTY) - is_beside >= 3
 
 
 @kernel
-def _is_caught_by(pos: Position, stone: int, atari: int, moves_left: Array[int]) -> bool:
-    is_played = _try(pos, atari, other(pos.colour[stone]), moves_left)
-    return is_played and not _gets_away(pos, stone, moves_left)
+def _atari_captures(pos: Position, stone: int, atari: int, moves_left: Array[int]) -> bool:
+    is_played = _try_move(pos, atari, other(pos.colour[stone]), moves_left)
+    return is_played and not _defender_escapes(pos, stone, moves_left)
 
 
 @kernel(inline=False)
-def _gets_away(pos: Position, stone: int, moves_left: Array[int]) -> bool:
+def _defender_escapes(pos: Position, stone: int, moves_left: Array[int]) -> bool:
     member = head = pos.head[stone]
     if pos.liberties[head] > 1 or count_beside(pos, pos.liberty_xor[head], EMPTY) >= 3:
         return True
     for _ in range(pos.stones[head]):
         for step in SIDEWAYS:
-            hunter = pos.head[member + step]
-            is_weak = hunter != NOWHERE and hunter != head and pos.liberties[hunter] == 1
-            if is_weak and _is_saved_by(clone(pos), stone, pos.liberty_xor[hunter], moves_left):
+            attacker = pos.head[member + step]
+            is_weak = attacker != NOWHERE and attacker != head and pos.liberties[attacker] == 1
+            if is_weak and _move_escapes(clone(pos), stone, pos.liberty_xor[attacker], moves_left):
                 return True
         member = pos.next_stone[member]
-    return _is_saved_by(pos, stone, pos.liberty_xor[head], moves_left) or moves_left[0] < 0
+    return _move_escapes(pos, stone, pos.liberty_xor[head], moves_left) or moves_left[0] < 0
 
 
 @kernel
-def _is_saved_by(pos: Position, stone: int, move: int, moves_left: Array[int]) -> bool:
-    is_played = _try(pos, move, pos.colour[stone], moves_left)
-    return is_played and pos.colour[stone] != EMPTY and not _can_be_hunted(pos, stone, moves_left)
+def _move_escapes(pos: Position, stone: int, move: int, moves_left: Array[int]) -> bool:
+    is_played = _try_move(pos, move, pos.colour[stone], moves_left)
+    return (
+        is_played and pos.colour[stone] != EMPTY and not _attacker_captures(pos, stone, moves_left)
+    )
 
 
 @kernel(inline=False)
-def _try(pos: Position, move: int, colour: int, moves_left: Array[int]) -> bool:
+def _try_move(pos: Position, move: int, colour: int, moves_left: Array[int]) -> bool:
     """Play for a colour, if the move is legal and the reading may go on."""
     if pos.mover != colour:
         pos.mover, pos.ko = colour, NOWHERE

@@ -1,4 +1,8 @@
-"""Taking turns: which moves are legal, and what they do."""
+"""The rules of play: legal moves, captures, suicide, ko and superko.
+
+Most kernels here are the hooks of the rules contract. `moves` applies the simple ko rule, and
+`drop_repeats` then removes the moves that break positional or situational superko.
+"""
 
 from plyforge.games.go.board import (
     BLACK,
@@ -6,8 +10,8 @@ from plyforge.games.go.board import (
     EMPTY,
     Position,
     add_stone,
-    can_breathe,
     count_beside,
+    has_liberty_after,
     liberties_at,
     other,
     remove_chain,
@@ -26,6 +30,7 @@ def to_move(pos: Position) -> int:
 
 @kernel
 def key(pos: Position) -> int:
+    """The hash of everything that affects the result: stones, turn, ko, settings and prisoners."""
     lead = pos.prisoners[BLACK] - pos.prisoners[other(BLACK)] if pos.counts_territory else 0
     terms = pos.size | pos.rule_set << 8 | int((pos.komi + pos.compensation) * 256) << 16
     turn = pos.mover | pos.passes << 2 | pos.ko << 4 | lead << 16
@@ -40,7 +45,7 @@ def is_playable(pos: Position, point: int) -> bool:
     """
     if point == pos.ko:
         return False
-    if can_breathe(pos, point, pos.mover):
+    if has_liberty_after(pos, point, pos.mover):
         return True
     return pos.allows_suicide and count_beside(pos, point, pos.mover) > 0
 
@@ -107,6 +112,7 @@ def _place(pos: Position, point: int) -> None:
 
 @kernel
 def trace(pos: Position) -> int:
+    """The repetition key: the stones, and under situational superko the side to move too."""
     return pos.stones_key + (pos.mover if pos.ko_rule == SITUATIONAL_SUPERKO else 0)
 
 
@@ -120,23 +126,23 @@ def drop_repeats(pos: Position, past: Array[int], out: Array[int], count: int) -
     kept = 0
     for index in range(count):
         out[kept] = out[index]
-        kept += not _repeats(pos, past, out[index])
+        kept += not _breaks_superko(pos, past, out[index])
     return kept
 
 
 @kernel(inline=True)
-def _repeats(pos: Position, past: Array[int], move: int) -> bool:
+def _breaks_superko(pos: Position, past: Array[int], move: int) -> bool:
     if move == PASS or pos.ko_rule == SIMPLE_KO:
         return False
-    # A stone that stays where its colour has never been makes a new position.
+    # A stone that survives on a point where its colour has never been must make a new position.
     is_fresh = not pos.held[move] & pos.mover
-    if is_fresh and (not pos.allows_suicide or can_breathe(pos, move, pos.mover)):
+    if is_fresh and (not pos.allows_suicide or has_liberty_after(pos, move, pos.mover)):
         return False
-    return _leads_into(pos, move, past)
+    return _recreates_position(pos, move, past)
 
 
 @kernel(inline=False)
-def _leads_into(pos: Position, move: int, past: Array[int]) -> bool:
+def _recreates_position(pos: Position, move: int, past: Array[int]) -> bool:
     after = clone(pos)
     play(after, move)
     reached, matches = trace(after), 0
@@ -154,4 +160,4 @@ def violation(pos: Position, past: Array[int], move: int) -> int:
         return OFF_BOARD if pos.colour[move] == EDGE else OCCUPIED
     if not is_playable(pos, move):
         return KO if move == pos.ko else SUICIDE
-    return SUPERKO if _repeats(pos, past, move) else LEGAL
+    return SUPERKO if _breaks_superko(pos, past, move) else LEGAL

@@ -1,8 +1,8 @@
-"""Counting a finished game, by area or by territory.
+"""Area scoring and territory scoring.
 
-Stones are alive unless they were agreed to be dead, and then the stones that `pos.filled` lists are
-added. An empty region belongs to a colour if it borders only that colour, and is otherwise dame.
-Territory scoring gives nothing for eyes in seki.
+Stones are alive unless they were agreed to be dead. After such an agreement, the dame and teire in
+`pos.filled` are played too. An empty region belongs to a colour if it borders only that colour, and
+is otherwise dame (neutral). Territory scoring gives nothing for eyes in seki.
 """
 
 from plyforge.games.go.board import (
@@ -12,8 +12,8 @@ from plyforge.games.go.board import (
     WHITE,
     Position,
     add_stone,
-    can_breathe,
     captures,
+    has_liberty_after,
     is_stone,
     keeps_two_liberties,
     other,
@@ -46,6 +46,7 @@ def outcome(pos: Position) -> int:
 
 @kernel(inline=False)
 def unfinished(pos: Position) -> int:
+    """The result of scoring the board as it stands."""
     return result_of(black_lead(pos, scratch(POINTS), False))
 
 
@@ -64,9 +65,10 @@ def result_of(lead: float) -> int:
 
 @kernel
 def black_lead(pos: Position, owners: Array[int], wants_seki: bool) -> float:
-    """Black's points less White's. `owners` is left with BLACK, WHITE or DAME for each point.
+    """Black's points minus White's, komi included.
 
-    IN_SEKI is marked there if the rules need it or the caller `wants_seki`.
+    `owners` receives BLACK, WHITE or DAME for each point. IN_SEKI is added there if the rules need
+    it or the caller `wants_seki`.
     """
     board = clone(pos)
     if pos.agreed:
@@ -116,7 +118,7 @@ def find_owners(board: Position, owners: Array[int]) -> None:
 
 @kernel
 def flood(labels: Array[int], first: int, label: int, region: Array[int]) -> int:
-    """Relabel the connected points labelled as `first` is. Lists them and returns their number."""
+    """Flood-fill from `first` with `label`. List the points in `region` and return their number."""
     old = labels[first]
     labels[first], region[0] = label, first
     done, size = 0, 1
@@ -154,7 +156,7 @@ def _shrink_eyes(board: Position, owners: Array[int]) -> None:
     for point in range(POINTS):
         if labels[point] == EMPTY and owners[point] != DAME:
             is_pair = flood(labels, point, EDGE, region) == 2
-            if is_pair and can_breathe(board, point, owners[point]):
+            if is_pair and has_liberty_after(board, point, owners[point]):
                 add_stone(board, point, owners[point])
 
 

@@ -55,7 +55,7 @@ class GoSearchHooks(SearchHooks):
     def settle(self, state: CompiledState, eye: Eye) -> CompiledState:
         """Each side is given the move in turn, so that a threat to come is not taken as made."""
         pos = state.record
-        if pos.agreed or not status.has_agreement(pos):
+        if pos.agreed or not status.removes_dead_stones(pos):
             return state
         if self.is_imitator:
             return state.settle()
@@ -119,7 +119,7 @@ def _imagined(state: CompiledState, komi: float) -> CompiledState:
     pos = state.record
     pos.komi += komi
     pos.resumes = pos.counts_territory
-    if status.has_agreement(pos) and not pos.counts_territory:
+    if status.removes_dead_stones(pos) and not pos.counts_territory:
         pos.passes = 0
     return state.edited(pos)
 
@@ -200,5 +200,5 @@ class _View(SearchView):
         if self._ends_by_rollouts or analysis.ownership is None:
             return self._closing_move
         ownership, pos = _blacks(self._pos, analysis.ownership), self._pos
-        dead = status.dead_by_ownership(pos, ownership) if status.has_agreement(pos) else []
+        dead = status.dead_by_ownership(pos, ownership) if status.removes_dead_stones(pos) else []
         return pass_resign.closing_pass(self._true, ownership, dead, analysis.score.points)

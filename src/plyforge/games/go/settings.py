@@ -1,4 +1,4 @@
-"""What is settled before a game: the size, the rule set, the handicap and komi."""
+"""The settings that are fixed before a game: board size, rule set, handicap and komi."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from plyforge.errors import PositionError
-from plyforge.games.go.board import BLACK, EDGE, EMPTY, Position, arrange
+from plyforge.games.go.board import BLACK, EDGE, EMPTY, Position, replace_board
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE, POINTS, board_points, name_of, point_at
 from plyforge.games.go.rules import POSITIONAL_SUPERKO, SIMPLE_KO, SITUATIONAL_SUPERKO
 from plyforge.jit import announcing
@@ -63,7 +63,7 @@ class GoSettings:
 
     @property
     def terms(self) -> str:
-        """What a score rests on, in words."""
+        """The rules, komi and handicap compensation, in words."""
         terms = f"{RULE_SETS[self.rules].sgf_name} rules, komi {self.komi:g}"
         return f"{terms} and {self.compensation} for the handicap" if self.compensation else terms
 
@@ -72,7 +72,7 @@ class GoSettings:
         return max(self.handicap - RULE_SETS[self.rules].free_stones, 0)
 
     def apply(self, pos: Position) -> None:
-        """Put all but the size into a position."""
+        """Write every setting but the size into a position."""
         rule_set = RULE_SETS[self.rules]
         pos.rule_set = list(RULE_SETS).index(self.rules)
         pos.ko_rule = rule_set.ko_rule
@@ -82,7 +82,7 @@ class GoSettings:
         pos.compensation = self.compensation
 
     def begin(self, pos: Position) -> None:
-        """Make a new record the empty board, with Black to move."""
+        """Initialise a new position as the empty board, with Black to move."""
         self.apply(pos)
         pos.size, pos.mover = self.size, BLACK
         colours = np.full(POINTS, EDGE, np.int8)
@@ -93,9 +93,9 @@ class GoSettings:
 def set_board(pos: Position, colours: Any) -> None:
     """Replace the board with a colour for each point."""
     with announcing("the rules of go"):
-        smothered = arrange(pos, colours)
-    if smothered:
-        raise PositionError(f"the chain at {name_of(smothered)} has no liberty")
+        without_liberty = replace_board(pos, colours)
+    if without_liberty:
+        raise PositionError(f"the chain at {name_of(without_liberty)} has no liberty")
 
 
 def most_fixed_handicap(size: int) -> int:
@@ -118,7 +118,7 @@ def fixed_handicap(size: int, count: int) -> list[str]:
 
 
 def free_handicap(size: int, count: int) -> list[str]:
-    """Points for any handicap: the fixed ones, then each as far as can be from the others."""
+    """Points for a free handicap: the fixed ones, then each as far as can be from the rest."""
     if not 2 <= count < size * size:
         raise PositionError(f"a handicap is from 2 to {size * size - 1} stones, not {count}")
     fixed = min(count, most_fixed_handicap(size))
@@ -126,10 +126,10 @@ def free_handicap(size: int, count: int) -> list[str]:
     names = [name_of(point) for point in board_points(size)]
     rows, columns = np.divmod(np.arange(size * size), size)
     height = np.minimum.reduce([rows, columns, size - 1 - rows, size - 1 - columns])
-    room = np.where(height >= 2, size**2, height + 1) ** 2
+    clearance = np.where(height >= 2, size**2, height + 1) ** 2
     for number in range(count):
         if number == len(chosen):
-            chosen.append(names[room.argmax()])
+            chosen.append(names[clearance.argmax()])
         row, column = divmod(names.index(chosen[number]), size)
-        room = np.minimum(room, (rows - row) ** 2 + (columns - column) ** 2)
+        clearance = np.minimum(clearance, (rows - row) ** 2 + (columns - column) ** 2)
     return chosen

@@ -1,6 +1,7 @@
-"""What records, protocols and players do with a Go state besides playing legal moves in turn.
+"""Operations on a Go state besides legal moves in turn: setup, illegal moves and scoring.
 
-Points are named as moves are, such as `D4`. Each function returns a new state.
+Records, protocols and players use these. Points are named as moves are, such as `D4`. A function
+that takes a state never changes it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -70,7 +71,7 @@ def with_stones(
     white: Iterable[str] = (),
     empty: Iterable[str] = (),
 ) -> CompiledState:
-    """Set up or clear points, capturing nothing. Raises PositionError if a chain cannot breathe."""
+    """Set up or clear points, capturing nothing. Raises PositionError if a chain has no liberty."""
     pos = state.record
     _set_up(pos, {EMPTY: empty, BLACK: black, WHITE: white})
     return state.edited(pos)
@@ -153,7 +154,7 @@ def forced(state: CompiledState, move: str) -> CompiledState:
 
 @dataclass(frozen=True)
 class RuleViolation:
-    """An illegal move in a line. It `is_playable` if `forced` can play it."""
+    """An illegal move in a sequence. It `is_playable` if `forced` can play it anyway."""
 
     index: int
     reason: str
@@ -183,7 +184,7 @@ def find_violations(
 def _replay(
     pos: Position, past: Array[int], colours: Array[int], points: Array[int], found: Array[int]
 ) -> None:
-    """`past` ends with room for one trace a move."""
+    """`past` has room at its end for one repetition key for each move."""
     known = len(past) - len(points)
     for index in range(len(points)):
         _give_turn(pos, colours[index])
@@ -205,7 +206,7 @@ def names_where(chosen: Any) -> list[str]:
 
 
 def count(pos: Position) -> tuple[float, Any]:
-    """Black's lead, and each point's owner as `scoring.black_lead` gives them.
+    """Black's lead, and each point's owner as `scoring.black_lead` gives it.
 
     Under territory scoring a point that is filled before the count is DAME, as it scores nothing.
     """

@@ -1,4 +1,4 @@
-"""Local facts that a Go player sees at a glance: eyes, ataris, escapes and vital points."""
+"""Local tactics that need no search: eyes, self-atari, escapes from atari and nakade."""
 
 from plyforge.games.go.board import (
     EDGE,
@@ -20,7 +20,7 @@ _LARGEST_NAKADE = 6
 
 @kernel
 def is_eye(pos: Position, point: int, colour: int) -> bool:
-    """Whether an empty point is surrounded by a colour, and no false eye by its diagonals."""
+    """Whether an empty point is surrounded by a colour, and its diagonals make no false eye."""
     for step in SIDEWAYS:
         if (pos.colour[point + step] != colour) & (pos.colour[point + step] != EDGE):
             return False
@@ -41,7 +41,7 @@ def is_self_atari(pos: Position, point: int, colour: int) -> bool:
 
 @kernel
 def is_first_of_chain(pos: Position, point: int, side: int) -> bool:
-    """Of the neighbours of a point, whether SIDEWAYS[side] is the first in its chain."""
+    """Whether no earlier neighbour of `point` is in the same chain as neighbour number `side`."""
     head = pos.head[point + SIDEWAYS[side]]
     for earlier in range(side):
         if pos.head[point + SIDEWAYS[earlier]] == head:
@@ -51,9 +51,10 @@ def is_first_of_chain(pos: Position, point: int, side: int) -> bool:
 
 @kernel
 def is_sacrifice(pos: Position, point: int, colour: int) -> bool:
-    """Whether a self-atari may have a purpose: a throw-in, or filling an eye with a dead shape.
+    """Whether a self-atari may have a purpose, as a throw-in or as nakade.
 
-    The dead shapes are the compact ones, whose stones are all beside one hub or in a square.
+    Nakade fills an eye space with a dead shape. The dead shapes are the compact ones, whose stones
+    are all adjacent to one hub or form a square.
     """
     size = 1
     hub = links = count_beside(pos, point, colour)
@@ -78,7 +79,7 @@ def is_sacrifice(pos: Position, point: int, colour: int) -> bool:
 
 
 @kernel
-def one_liberty(pos: Position, head: int) -> int:
+def any_liberty(pos: Position, head: int) -> int:
     """Any liberty of a chain. If it has two, `liberty_xor` then gives the other."""
     stone = head
     for _ in range(pos.stones[head]):
@@ -91,35 +92,35 @@ def one_liberty(pos: Position, head: int) -> int:
 
 @kernel
 def counter_capture(pos: Position, head: int) -> int:
-    """Where a chain's owner can capture something that touches it, the most stones first."""
+    """The move that captures the largest enemy chain adjacent to a chain, or NOWHERE."""
     enemy, stone = other(pos.colour[head]), head
     found, most = NOWHERE, 0
     for _ in range(pos.stones[head]):
         for step in SIDEWAYS:
             beside = pos.head[stone + step]
-            is_prey = (pos.colour[stone + step] == enemy) & (pos.liberties[beside] == 1)
-            if is_prey and pos.stones[beside] > most and pos.liberty_xor[beside] != pos.ko:
+            is_in_atari = (pos.colour[stone + step] == enemy) & (pos.liberties[beside] == 1)
+            if is_in_atari and pos.stones[beside] > most and pos.liberty_xor[beside] != pos.ko:
                 found, most = pos.liberty_xor[beside], pos.stones[beside]
         stone = pos.next_stone[stone]
     return found
 
 
 @kernel
-def room_after(pos: Position, point: int, head: int) -> int:
+def liberties_after_extension(pos: Position, point: int, head: int) -> int:
     """About how many liberties a chain would have if it extended to one of them."""
-    colour, room = pos.colour[head], pos.liberties[head] - 1
+    colour, liberties = pos.colour[head], pos.liberties[head] - 1
     for step in SIDEWAYS:
         beside = point + step
         if pos.colour[beside] == EMPTY:
-            room += not touches(pos, beside, head)
+            liberties += not touches(pos, beside, head)
         elif pos.colour[beside] == colour and pos.head[beside] != head:
-            room += liberties_at(pos, beside) - 1
-    return room
+            liberties += liberties_at(pos, beside) - 1
+    return liberties
 
 
 @kernel
 def vital_point(pos: Position, point: int) -> int:
-    """The move that lives or kills in the eye space at whose rim an empty point lies, if any."""
+    """The vital point of the nakade shape on whose rim an empty point lies, or NOWHERE."""
     if not 1 <= count_beside(pos, point, EMPTY) <= 2:  # saves exploring open areas
         return NOWHERE
     space = scratch(_LARGEST_NAKADE)

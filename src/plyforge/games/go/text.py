@@ -1,4 +1,4 @@
-"""Go for people: moves and why they are refused, the board as a picture, and how a game ended."""
+"""Go as text: moves, the reasons for refusing one, the board diagram and the game's ending."""
 
 from collections.abc import Hashable, Sequence
 

@@ -1,11 +1,11 @@
-"""Filling the dame of a finished game, and making the connections that this forces (teire).
+"""Filling the dame of a finished game, and making the reinforcements that this forces (teire).
 
 The sides fill in turn. After each stone, any chain that could now be captured, or be left in seki,
 is defended at once. No living stone is captured and no dead one is revived.
 
-The players stopped because they saw nothing more to gain. So a forcing move that a side has from
-the start is its privilege, and any other chance of a point, which only a careless order of filling
-can give, is denied it. Nor does a side get both of two connections that are miai.
+The players stopped because they saw nothing more to gain. So a side keeps a forcing move that it
+has from the start (its sente privilege), but it is denied any other point, which only a careless
+order of filling could give it. Nor does a side get both of two connections that are miai.
 """
 
 import itertools
@@ -20,9 +20,14 @@ from plyforge.games.go.board import (
     Position,
     other,
 )
-from plyforge.games.go.counting.territory import Aftermath, Move
-from plyforge.games.go.life.capturing import MOST_LIBERTIES, is_expendable, vicinity, zone_around
-from plyforge.games.go.life.dfpn import Question, read
+from plyforge.games.go.counting.territory import Stone, TerritoryBoard
+from plyforge.games.go.life.capturing import (
+    MAX_LIBERTIES,
+    is_expendable,
+    nearby_points,
+    zone_around,
+)
+from plyforge.games.go.life.dfpn import ReadingQuery, read
 from plyforge.games.go.life.zones import ATTACKER, DEFENDER
 from plyforge.games.go.points import NOWHERE
 from plyforge.jit import announcing
@@ -30,88 +35,88 @@ from plyforge.jit import announcing
 T = TypeVar("T")
 
 _NODES = 20_000
-_SHORT = 2  # liberties
+_FEW_LIBERTIES = 2
 _SMALL_GAIN = 2  # points; a move that encloses more is closing a border
-_MOST_DAME_A_LINE, _MOST_DAME_ON_ANY_BOARD = 2, 14
+_MAX_DAME_PER_LINE, _MAX_DAME_ON_SMALL_BOARD = 2, 14
 
 
-class _Gain(NamedTuple):
-    """What filling a dame is worth: the points that it encloses, and that the answer costs."""
+class _DameValue(NamedTuple):
+    """The points that filling a dame encloses, and the points that the forced reply costs."""
 
     enclosed: int
     forced: int
 
 
 @dataclass(frozen=True)
-class Filling:
-    """`helpless` stones were said to live, but can be captured even if their side moves first."""
+class DameFilling:
+    """`capturable` stones were taken to be alive, but can be captured even if they move first."""
 
-    moves: Sequence[Move]
-    helpless: frozenset[int]
-    dame_left: int  # those of a seki aside
+    moves: Sequence[Stone]
+    capturable: frozenset[int]
+    dame_left: int  # not counting those of a seki
 
 
-def fill(pos: Position) -> Filling | None:
+def fill(pos: Position) -> DameFilling | None:
     """Play out the dame around the stones that `pos.dead` leaves alive.
 
     None if so much is open that the game cannot be called finished.
     """
-    most = max(_MOST_DAME_A_LINE * pos.size, _MOST_DAME_ON_ANY_BOARD)
+    most = max(_MAX_DAME_PER_LINE * pos.size, _MAX_DAME_ON_SMALL_BOARD)
     with announcing("life and death in go"):
-        board = Aftermath(pos)
-        filling = _Filler(board).run() if len(board.frontier()) <= most else None
+        board = TerritoryBoard(pos)
+        filling = _DameFiller(board).run() if len(board.frontier()) <= most else None
     return filling if filling and filling.dame_left <= most else None
 
 
-class _Filler:
-    def __init__(self, board: Aftermath) -> None:
+class _DameFiller:
+    def __init__(self, board: TerritoryBoard) -> None:
         self._start = self._board = board
         self._disputed = board.disputed()
-        self._moves: list[Move] = []
-        self._teire: list[Move] = []  # those of the moves that cost a point
-        self._privileges: set[Move] = set()
-        self._in_seki: set[int] = set()  # stones that need only keep from being captured
-        self._helpless: set[int] = set()
-        self._overlooked: set[int] = set()  # weak, but not for any dame: no teire is owed
+        self._moves: list[Stone] = []
+        self._teire: list[Stone] = []  # those of the moves that cost a point
+        self._privileges: set[Stone] = set()
+        self._in_seki: set[int] = set()  # stones that need only avoid capture
+        self._capturable: set[int] = set()
+        self._exempt: set[int] = set()  # weak for reasons other than dame, so they get no teire
         self._winners: dict[tuple[bytes, int, int], int] = {}
-        self._answers: dict[tuple[object, ...], tuple[Any, set[int]]] = {}
-        self._consulted: set[int] = set()
+        self._cache: dict[tuple[object, ...], tuple[Any, set[int]]] = {}
+        self._dependencies: set[int] = set()
 
-    def run(self) -> Filling:
+    def run(self) -> DameFilling:
         start, colour, passes = self._start, self._start.pos.mover, 0
-        self._note_weaknesses()
+        self._classify_weak_chains()
         self._defend(other.function(colour))
         for side in (BLACK, WHITE):
-            self._note_privileges(side)
+            self._record_privileges(side)
         gains_before = {side: self._gains(side) for side in (BLACK, WHITE)}
         while passes < 2:
             enemy = other.function(colour)
             if point := self._best_dame(colour, gains_before[enemy]):
                 passes, gains_before[colour] = 0, self._gains(colour)
-                self._play(Move(point, colour))
+                self._play(Stone(point, colour))
                 if self._defend(enemy):
-                    self._note_privileges(colour)
+                    self._record_privileges(colour)
                     continue
             else:
                 passes = 0 if passes and self._fill_awkward_dame() else passes + 1
             colour = enemy
-        self._spare_teire()
+        self._remove_needless_teire()
 
         # Stones that can be taken still live in seki if taking them would kill the taker.
-        partners = start.on(start.beside(self._in_seki - self._helpless))
-        helpless = frozenset(self._helpless).difference(*map(start.stones, partners))
+        partners = start.on(start.beside(self._in_seki - self._capturable))
+        capturable = frozenset(self._capturable).difference(*map(start.stones, partners))
         left = [p for p in self._board.dame if not start.neighbours[p] & self._in_seki]
-        return Filling(self._moves, helpless, len(left))
+        return DameFilling(self._moves, capturable, len(left))
 
-    def _play(self, move: Move) -> None:
+    def _play(self, move: Stone) -> None:
         before, after = self._board, self._board.after(move)
         assert after is not None
         gain = after.lead(move.colour) - before.lead(move.colour)
         is_local = gain <= 0 and after.dead == before.dead
-        self._answers = {
-            question: (answer, consulted)
-            for question, (answer, consulted) in self._answers.items()
-            if is_local and move.point not in consulted
+        self._cache = {
+            key: (answer, dependencies)
+            for key, (answer, dependencies) in self._cache.items()
+            if is_local and move.point not in dependencies
         }
         self._board = after
         self._moves.append(move)
@@ -119,61 +124,62 @@ class _Filler:
 
     # Reading
 
-    def _recall(self, ask: Callable[..., T], *details: int) -> T:
-        """An answer stands until a stone is played on a point that was consulted to give it."""
-        if (question := (ask, *details)) not in self._answers:
-            self._consulted = set()
-            self._answers[question] = ask(*details), set(self._consulted)
-        answer: T = self._answers[question][0]
+    def _cached(self, compute: Callable[..., T], *arguments: int) -> T:
+        """A result stays valid until a stone is played on one of the points that it depended on."""
+        if (key := (compute, *arguments)) not in self._cache:
+            self._dependencies = set()
+            self._cache[key] = compute(*arguments), set(self._dependencies)
+        answer: T = self._cache[key][0]
         return answer
 
     def _is_safe(self, head: int) -> bool:
-        return self._holds(self._board, head)
+        return self._survives(self._board, head)
 
-    def _all_hold(self, board: Aftermath, points: Iterable[int], colour: int) -> bool:
-        return all(self._holds(board, head) for head in board.living(points, colour))
+    def _all_survive(self, board: TerritoryBoard, points: Iterable[int], colour: int) -> bool:
+        return all(self._survives(board, head) for head in board.living(points, colour))
 
-    def _holds(self, board: Aftermath, head: int, mover: int = ATTACKER) -> bool:
-        """Whether a living chain can be kept safe. A fight too long to read is taken as won.
+    def _survives(self, board: TerritoryBoard, head: int, mover: int = ATTACKER) -> bool:
+        """Whether a living chain can be kept safe. A fight too long to read counts as safe.
 
-        With the attacker to move, so must its neighbours be: a double atari is a threat too.
+        With the attacker to move, its neighbours must be safe too, since a double atari is also a
+        threat.
         """
         stones = board.stones(head)
-        self._consulted |= board.liberties(head)
-        if board.liberty_counts[head] > MOST_LIBERTIES or stones & self._helpless:
+        self._dependencies |= board.liberties(head)
+        if board.liberty_counts[head] > MAX_LIBERTIES or stones & self._capturable:
             return True
-        if stones & self._overlooked or is_expendable(board, board.owners, head):
+        if stones & self._exempt or is_expendable(board, board.owners, head):
             return True
-        empty = vicinity(board, head)
-        self._consulted |= empty
+        empty = nearby_points(board, head)
+        self._dependencies |= empty
         for chain in board.on(board.beside(empty | stones)):
-            if board.liberty_counts[chain] < MOST_LIBERTIES:
-                self._consulted |= board.liberties(chain)
+            if board.liberty_counts[chain] < MAX_LIBERTIES:
+                self._dependencies |= board.liberties(chain)
         prover = ATTACKER if stones & self._in_seki else DEFENDER
         is_alone = prover == ATTACKER or mover == DEFENDER
-        spared = board.neighbours.keys() if is_alone else self._in_seki | self._overlooked
+        spared = board.neighbours.keys() if is_alone else self._in_seki | self._exempt
         if (zone := zone_around(board, board.owners, head, empty, spared)) is None:
             return True
         if (fight := (bytes(zone), mover, prover)) not in self._winners:
-            reading = read(zone, Question(mover, prover), _NODES)
+            reading = read(zone, ReadingQuery(mover, prover), _NODES)
             self._winners[fight] = DEFENDER if reading is None else reading.winner
         return self._winners[fight] == DEFENDER
 
-    def _note_weaknesses(self) -> None:
-        """Sort out the chains that are unsafe from the start, but not for want of a connection."""
+    def _classify_weak_chains(self) -> None:
+        """Find the chains that are unsafe from the start for a reason that no teire would mend."""
         board = self._board
         for head in board.all():
-            if head in board.dead or self._recall(self._is_safe, head):
+            if head in board.dead or self._cached(self._is_safe, head):
                 continue
-            stones, is_short = board.stones(head), board.liberty_counts[head] <= _SHORT
-            if not self._holds(board, head, DEFENDER):
+            stones, is_short = board.stones(head), board.liberty_counts[head] <= _FEW_LIBERTIES
+            if not self._survives(board, head, DEFENDER):
                 self._in_seki |= stones
-                if not self._holds(board, head, DEFENDER):
-                    self._helpless |= stones
-            elif not is_short and vicinity(board, head).isdisjoint(self._frontier()):
-                self._overlooked |= stones
-        if self._in_seki or self._overlooked:
-            self._answers.clear()
+                if not self._survives(board, head, DEFENDER):
+                    self._capturable |= stones
+            elif not is_short and nearby_points(board, head).isdisjoint(self._frontier()):
+                self._exempt |= stones
+        if self._in_seki or self._exempt:
+            self._cache.clear()
 
     # Defending
 
@@ -182,7 +188,7 @@ class _Filler:
         played = len(self._moves)
         for colour in (first, other.function(first)):
             while point := self._best_defence(colour):
-                self._play(Move(point, colour))
+                self._play(Stone(point, colour))
         return any(move.colour == first for move in self._moves[played:])
 
     def _best_defence(self, colour: int) -> int:
@@ -192,35 +198,39 @@ class _Filler:
         """
         board, enemy = self._board, other.function(colour)
         heads = board.living(board.neighbours, colour)
-        threatened = {h: vicinity(board, h) for h in heads if not self._recall(self._is_safe, h)}
-        merits, boards = {}, {}
+        threatened = {
+            h: nearby_points(board, h) for h in heads if not self._cached(self._is_safe, h)
+        }
+        scores, boards = {}, {}
         for point in sorted(set().union(*threatened.values())):
-            if board.owners[point] == enemy or (after := board.after(Move(point, colour))) is None:
+            if board.owners[point] == enemy or (after := board.after(Stone(point, colour))) is None:
                 continue
             near = [head for head, points in threatened.items() if point in points]
-            saved = [head for head in near if self._holds(after, after.heads[head])]
-            if saved and self._holds(after, after.heads[point]):
-                merits[point] = sum(len(board.stones(head)) for head in saved), after.lead(colour)
+            saved = [head for head in near if self._survives(after, after.heads[head])]
+            if saved and self._survives(after, after.heads[point]):
+                scores[point] = sum(len(board.stones(head)) for head in saved), after.lead(colour)
                 boards[point] = after, saved
 
         def solidity(point: int) -> tuple[bool, int]:
             after, saved = boards[point]
-            lasts = self._all_hold(self._squeezed(after, point), [*saved, point], colour)
+            lasts = self._all_survive(
+                self._with_dame_filled_near(after, point), [*saved, point], colour
+            )
             return lasts, after.liberty_counts[after.heads[point]]
 
-        tied = [point for point in merits if merits[point] == max(merits.values())]
+        tied = [point for point in scores if scores[point] == max(scores.values())]
         return max(tied, key=solidity) if len(tied) > 1 else next(iter(tied), NOWHERE)
 
-    def _squeezed(self, board: Aftermath, stone: int) -> Aftermath:
-        """With the opponent's stones on the dame near a stone."""
+    def _with_dame_filled_near(self, board: TerritoryBoard, stone: int) -> TerritoryBoard:
+        """The board with the opponent's stones on the dame near a stone."""
         enemy = other.function(board.colours[stone])
-        for point in sorted(vicinity(board, board.heads[stone]).intersection(board.dame)):
-            after = board.after(Move(point, enemy))
+        for point in sorted(nearby_points(board, board.heads[stone]).intersection(board.dame)):
+            after = board.after(Stone(point, enemy))
             if after is not None and after.liberty_counts[after.heads[point]] > 1:
                 board = after
         return board
 
-    def _spare_teire(self) -> None:
+    def _remove_needless_teire(self) -> None:
         """With every dame filled, a defence may prove needless, or one may do the work of two."""
         for move in list(self._teire):
             self._replace([move], [])
@@ -234,11 +244,11 @@ class _Filler:
             )
             for point in sorted(near_first & near_second):
                 is_own = board.colours[point] == EMPTY and board.owners[point] == first.colour
-                if is_own and self._replace([first, second], [Move(point, first.colour)]):
+                if is_own and self._replace([first, second], [Stone(point, first.colour)]):
                     break
 
-    def _replace(self, old: list[Move], new: list[Move]) -> bool:
-        """Play the game again with other defences, and keep that if it is safe and cheaper."""
+    def _replace(self, old: list[Stone], new: list[Stone]) -> bool:
+        """Replay the filling with other teire, and keep it if it is safe and costs fewer points."""
         colour, points = old[0].colour, [move.point for move in old]
         moves = new + [move for move in self._moves if move not in old]
         board = self._start.after(*moves)
@@ -246,7 +256,7 @@ class _Filler:
             return False
         near = board.beside(board.empty(board.beside(points)) | set(points))
         # The nearest chains come first only because they are the likeliest to fail.
-        if not all(self._all_hold(board, part, colour) for part in (near, board.neighbours)):
+        if not all(self._all_survive(board, part, colour) for part in (near, board.neighbours)):
             return False
         self._board, self._moves = board, moves
         self._teire = new + [move for move in self._teire if move not in old]
@@ -260,56 +270,58 @@ class _Filler:
         for point in self._frontier():
             if board.neighbours[point] & self._in_seki:
                 continue
-            near = {p for head in board.on(board.neighbours[point]) for p in vicinity(board, head)}
-            approaches = [[Move(p, board.owners[p])] for p in sorted(near.difference(board.dame))]
+            near = {
+                p for head in board.on(board.neighbours[point]) for p in nearby_points(board, head)
+            }
+            approaches = [[Stone(p, board.owners[p])] for p in sorted(near.difference(board.dame))]
             for approach, colour in itertools.product([[], *approaches], (BLACK, WHITE)):
-                if self._try([*approach, Move(point, colour)]):
+                if self._try([*approach, Stone(point, colour)]):
                     return True
         return False
 
-    def _try(self, moves: list[Move]) -> bool:
+    def _try(self, moves: list[Stone]) -> bool:
         """Play some moves and the defences that they need, unless a chain is then left unsafe."""
-        before, last = (self._board, list(self._moves), list(self._teire), self._answers), moves[-1]
+        before, last = (self._board, list(self._moves), list(self._teire), self._cache), moves[-1]
         if self._board.after(*moves) is None:
             return False
         for move in moves:
             self._play(move)
         self._defend(last.colour)
         near = self._board.neighbours[last.point] | {last.point}
-        if all(self._all_hold(self._board, near, side) for side in (BLACK, WHITE)):
+        if all(self._all_survive(self._board, near, side) for side in (BLACK, WHITE)):
             return True
-        self._board, self._moves, self._teire, self._answers = before
+        self._board, self._moves, self._teire, self._cache = before
         return False
 
-    def _note_privileges(self, colour: int) -> None:
+    def _record_privileges(self, colour: int) -> None:
         gains = self._gains(colour)
-        self._privileges |= {Move(point, colour) for point in gains if gains[point].forced}
+        self._privileges |= {Stone(point, colour) for point in gains if gains[point].forced}
 
-    def _best_dame(self, colour: int, their_gains_before: dict[int, _Gain]) -> int:
-        """Answer the last stone's threat, else go by points, then miai; connect before cutting."""
-        board, enemy, nothing = self._board, other.function(colour), _Gain(0, 0)
+    def _best_dame(self, colour: int, their_gains_before: dict[int, _DameValue]) -> int:
+        """Prefer a reply to the last stone's threat, then points, then miai, then connections."""
+        board, enemy, nothing = self._board, other.function(colour), _DameValue(0, 0)
         own, theirs, miai = self._gains(colour), self._gains(enemy), self._miai(enemy)
 
-        def merit(point: int) -> tuple[bool, int, bool, int, int, bool]:
+        def priority(point: int) -> tuple[bool, int, bool, int, int, bool]:
             gain, threat = own[point], theirs.get(point, nothing)
-            is_urgent = threat.enclosed > their_gains_before.get(point, nothing).enclosed
-            worth = threat.enclosed + gain.enclosed * (1 if gain.enclosed > _SMALL_GAIN else -1)
+            matches_3x3 = threat.enclosed > their_gains_before.get(point, nothing).enclosed
+            value = threat.enclosed + gain.enclosed * (1 if gain.enclosed > _SMALL_GAIN else -1)
             if threat.forced:
-                is_denied = Move(point, enemy) not in self._privileges
-                is_urgent, worth = is_urgent or is_denied, worth + (1 if is_denied else -1)
+                is_denied = Stone(point, enemy) not in self._privileges
+                matches_3x3, value = matches_3x3 or is_denied, value + (1 if is_denied else -1)
             if gain.forced:
-                worth += 1 if Move(point, colour) in self._privileges else -1
+                value += 1 if Stone(point, colour) in self._privileges else -1
             friends, enemies = (board.living(board.neighbours[point], c) for c in (colour, enemy))
             joins = (len(friends) > 1) - (len(enemies) > 1)
             sides = bool(friends) + bool(enemies)
-            return is_urgent, worth, point in miai, sides, joins, bool(friends)
+            return matches_3x3, value, point in miai, sides, joins, bool(friends)
 
-        return max(own, key=merit, default=NOWHERE)
+        return max(own, key=priority, default=NOWHERE)
 
     def _miai(self, enemy: int) -> set[int]:
         """The other cutting points of the chains that the opponent's last stone joined or touched.
 
-        A side that takes two of them in a row may save a teire, or force one, which is not its due.
+        A side that takes two of them in a row may save a teire, or force one, unfairly.
         """
         board = self._board
         if not self._moves or (last := self._moves[-1]).colour != enemy:
@@ -324,31 +336,31 @@ class _Filler:
     def _frontier(self) -> list[int]:
         return [point for point in self._board.frontier() if point not in self._disputed]
 
-    def _gains(self, colour: int) -> dict[int, _Gain]:
+    def _gains(self, colour: int) -> dict[int, _DameValue]:
         """The dame that a side can fill safely and without loss."""
-        gains = {point: self._recall(self._gain, point, colour) for point in self._frontier()}
+        gains = {point: self._cached(self._gain, point, colour) for point in self._frontier()}
         return {point: gain for point, gain in gains.items() if gain and sum(gain) >= 0}
 
-    def _gain(self, point: int, colour: int) -> _Gain | None:
+    def _gain(self, point: int, colour: int) -> _DameValue | None:
         board, enemy = self._board, other.function(colour)
-        self._consulted |= board.space(point)
+        self._dependencies |= board.space(point)
         for chain in board.on(board.neighbours[point]):
-            self._consulted |= board.liberties(chain)
-        after = board.after(Move(point, colour))
-        if after is None or after.stones(after.heads[point]) & self._helpless:
+            self._dependencies |= board.liberties(chain)
+        after = board.after(Stone(point, colour))
+        if after is None or after.stones(after.heads[point]) & self._capturable:
             return None
-        if not self._holds(after, after.heads[point]):
+        if not self._survives(after, after.heads[point]):
             return None
         enclosed = after.lead(colour) - board.lead(colour)
         threatened = [
             head
             for head in after.living(board.neighbours[point], enemy)
-            if not self._holds(after, head)
+            if not self._survives(after, head)
         ]
         if not threatened:
-            return _Gain(enclosed, 0)
-        for answer in sorted(vicinity(after, threatened[0]).intersection(after.dame)):
-            answered = after.after(Move(answer, enemy))
-            if answered and self._all_hold(answered, [*threatened, answer], enemy):
-                return _Gain(enclosed, answered.lead(colour) - after.lead(colour))
-        return _Gain(enclosed, 1)
+            return _DameValue(enclosed, 0)
+        for answer in sorted(nearby_points(after, threatened[0]).intersection(after.dame)):
+            answered = after.after(Stone(answer, enemy))
+            if answered and self._all_survive(answered, [*threatened, answer], enemy):
+                return _DameValue(enclosed, answered.lead(colour) - after.lead(colour))
+        return _DameValue(enclosed, 1)

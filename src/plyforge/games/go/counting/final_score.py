@@ -1,7 +1,6 @@
-"""The count of a finished game as players would make it, and how sure that is.
+"""The final score as players would count it, and whether it is certain.
 
-Start at `count`. `judging` says which stones are dead, `dame` plays out what is left, and
-`scoring` adds up. Every part is seeded or exact, so a position always gets the same count.
+Start at `count`. Every step is seeded or exact, so a position always gets the same count.
 """
 
 import functools
@@ -17,14 +16,14 @@ from plyforge.core.game import Side
 from plyforge.games.go import states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position
 from plyforge.games.go.counting import dame
-from plyforge.games.go.counting.final_status import Judgment, judge
+from plyforge.games.go.counting.final_status import FinalStatus, final_status
 from plyforge.games.go.life import status
 from plyforge.games.go.life.chains import Chains
 from plyforge.games.go.points import name_of
 from plyforge.games.go.settings import GoSettings
 
-_HELD = 0.1  # the least ownership, in rollouts, of territory that is not in doubt
-_DAME_A_POINT_OF_DOUBT = 15
+_MIN_TERRITORY_OWNERSHIP = 0.1  # territory with less ownership in playouts is in doubt
+_DAME_PER_POINT_OF_DOUBT = 15
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,9 @@ class FinalScore:
 
     state: CompiledState
     unclear: list[list[str]]
-    """The chains whose status cannot be told, each as its stones."""
+    """The chains whose status is unclear, each as its stones."""
     doubt: int = 0
-    """By how many points the lead may be out, if every status is right."""
+    """The possible error of the lead in points, if every status is right."""
     is_finished: bool = True
 
     @property
@@ -49,7 +48,7 @@ class FinalScore:
 
     @property
     def sure(self) -> bool:
-        """Whether every status is clear, and the lead is beyond the doubt."""
+        """Whether every status is clear, and the lead is greater than its possible error."""
         is_close = self.doubt > 0 and abs(self.lead) <= self.doubt
         return self.is_finished and not self.unclear and not is_close
 
@@ -98,40 +97,40 @@ class FinalScore:
 def count(state: CompiledState, ownership: Any = None) -> FinalScore:
     """Count a position as if both sides had just passed. Stones already agreed dead stay so.
 
-    `ownership` is a forecast of Black's by point, such as a network's, to use in place of rollouts.
+    `ownership` is Black's ownership by point, such as a network's, to use in place of playouts.
     """
     pos = state.record
-    if not pos.agreed and not status.has_agreement(pos):
+    if not pos.agreed and not status.removes_dead_stones(pos):
         return FinalScore(state, [])
     if pos.agreed:
-        judgment = Judgment(Chains(pos).dead)
+        statuses = FinalStatus(Chains(pos).dead)
     else:
         ownership = status.estimate_ownership(pos).ownership if ownership is None else ownership
-        judgment = judge(pos, status.with_pass_alive(pos, ownership))
-    filling = _agree(pos, judgment.dead)
-    chains, unclear, doubt = Chains(pos), judgment.unclear, judgment.doubt
+        statuses = final_status(pos, status.with_pass_alive(pos, ownership))
+    filling = _agree(pos, statuses.dead)
+    chains, unclear, doubt = Chains(pos), statuses.unclear, statuses.doubt
     if filling is not None:
-        unclear |= set() if state.record.agreed else filling.helpless
-        doubt += _doubt_of_filling(filling) + _shaky_territory(pos, ownership)
+        unclear |= set() if state.record.agreed else filling.capturable
+        doubt += _doubt_of_filling(filling) + _insecure_territory(pos, ownership)
     names = [[name_of(stone) for stone in sorted(chains.stones(h))] for h in chains.on(unclear)]
     counted = FinalScore(state.edited(pos), names, doubt, is_finished=filling is not None)
     pos.is_unsure = not state.record.agreed and not counted.sure
     return replace(counted, state=state.edited(pos))
 
 
-def _doubt_of_filling(filling: dame.Filling) -> int:
+def _doubt_of_filling(filling: dame.DameFilling) -> int:
     """Players may read a teire differently, and the more dame are open the likelier that is."""
     dame_open = len(filling.moves) + filling.dame_left
-    return math.ceil(dame_open / _DAME_A_POINT_OF_DOUBT) + filling.dame_left
+    return math.ceil(dame_open / _DAME_PER_POINT_OF_DOUBT) + filling.dame_left
 
 
-def _shaky_territory(pos: Position, ownership: Any) -> int:
-    """The points counted for a side that the forecast does not expect it to keep."""
+def _insecure_territory(pos: Position, ownership: Any) -> int:
+    """The number of points counted for a side that `ownership` does not expect it to keep."""
     if ownership is None:
         return 0
     owners, is_open = states.count(pos)[1], np.asarray(pos.colour) + pos.filled == EMPTY
-    held = np.select([owners == BLACK, owners == WHITE], [ownership, -ownership], 1)
-    return int((is_open & (held < _HELD)).sum())
+    own_share = np.select([owners == BLACK, owners == WHITE], [ownership, -ownership], 1)
+    return int((is_open & (own_share < _MIN_TERRITORY_OWNERSHIP)).sum())
 
 
 def settle(state: CompiledState, ownership: Any = None) -> CompiledState:
@@ -140,11 +139,11 @@ def settle(state: CompiledState, ownership: Any = None) -> CompiledState:
 
 
 def agree(pos: Position, dead: Sequence[str]) -> None:
-    """One stone stands for its whole chain. Any earlier agreement is forgotten."""
+    """Mark the chains on these points dead and fill the dame, replacing any earlier agreement."""
     _agree(pos, states.chains_at(pos, dead))
 
 
-def _agree(pos: Position, dead: Iterable[int]) -> dame.Filling | None:
+def _agree(pos: Position, dead: Iterable[int]) -> dame.DameFilling | None:
     states.mark_dead(pos, dead)
     filling = _filling(bytes(pos))
     for point, colour in filling.moves if filling else ():
@@ -153,13 +152,17 @@ def _agree(pos: Position, dead: Iterable[int]) -> dame.Filling | None:
 
 
 @functools.lru_cache(maxsize=32)
-def _filling(memory: bytes) -> dame.Filling | None:
+def _filling(memory: bytes) -> dame.DameFilling | None:
     """One position is often counted again: for its score, its statuses and its picture."""
     return dame.fill(Position(bytearray(memory)))
 
 
 def resume(state: CompiledState) -> CompiledState:
-    return states.with_turn(state, state.to_move) if status.has_agreement(state.record) else state
+    return (
+        states.with_turn(state, state.to_move)
+        if status.removes_dead_stones(state.record)
+        else state
+    )
 
 
 def prepare(game: CompiledGame) -> None:

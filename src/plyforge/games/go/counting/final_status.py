@@ -1,9 +1,9 @@
-"""Which stones are dead at the end of a game, and which cannot be told.
+"""The final status of stones: which are dead at the end of a game, and which are unclear.
 
-Rollouts give a first opinion of every chain. Reading overrules it wherever a group is enclosed
-tightly enough to be solved, which is where rollouts go wrong: in seki, dead shapes and bent four.
-A chain that rollouts leave in doubt is read as far as its vicinity. What is still in doubt, or
-depends on who moves first, is unclear.
+Playout ownership gives a first estimate for every chain. The tsumego solver overrules it wherever a
+group is enclosed tightly enough to be solved, which is where playouts go wrong: in seki, nakade and
+bent four in the corner. A chain that is still in doubt gets tactical reading of the points near it.
+If that does not decide it, or the status depends on who moves first, the chain is unclear.
 """
 
 from collections.abc import Iterable
@@ -14,71 +14,73 @@ import numpy as np
 
 from plyforge.games.go.board import BLACK, Position, other
 from plyforge.games.go.life import tsumego
-from plyforge.games.go.life.capturing import MOST_LIBERTIES, vicinity, zone_around
+from plyforge.games.go.life.capturing import MAX_LIBERTIES, nearby_points, zone_around
 from plyforge.games.go.life.chains import Chains
-from plyforge.games.go.life.dfpn import Question, read
+from plyforge.games.go.life.dfpn import ReadingQuery, read
 from plyforge.games.go.life.zones import ATTACKER, DEFENDER, Zone
 
-_FIRM = 0.6  # the ownership beyond which rollouts are believed
-_LEANING = 0.3  # short of this, a chain that its side can still connect is taken to live
-_FEW_STONES = 2  # whether so few are connected is a matter of points, and not of status
-_MOST_EMPTY = 11  # in an enclosure
+_CLEAR_OWNERSHIP = 0.6  # playouts are trusted beyond this
+_WEAK_OWNERSHIP = 0.3  # a chain that can connect lives, unless the opponent's is higher
+_FEW_STONES = 2  # the fate of this few is a matter of points, and not of status
+_MAX_EMPTY = 11  # in an enclosure
 _NODES = 40_000
-_NODES_IN_DOUBT = 700_000  # to show that a group survives, where rollouts could not tell
+_NODES_IN_DOUBT = 700_000  # to show that a group survives, where playouts could not tell
 
-_ATTACKED = Question(mover=ATTACKER, prover=ATTACKER)
-_DEFENDED = Question(mover=DEFENDER, prover=ATTACKER)
+_ATTACKED = ReadingQuery(mover=ATTACKER, prover=ATTACKER)
+_DEFENDED = ReadingQuery(mover=DEFENDER, prover=ATTACKER)
 _DEFENDED_WITH_THREATS = _DEFENDED._replace(ko_master=DEFENDER, threats=tsumego.KO_THREATS)
-_LIVING = Question(mover=DEFENDER, prover=DEFENDER)
+_LIVING = ReadingQuery(mover=DEFENDER, prover=DEFENDER)
 
 
 @dataclass(frozen=True)
-class Judgment:
-    """Sets of stones. Each unclear one is also taken to be dead or not, as seems likelier."""
+class FinalStatus:
+    """Sets of stones. An unclear stone is also counted as dead or alive, whichever is likelier."""
 
     dead: frozenset[int]
     unclear: frozenset[int] = frozenset()
     doubt: int = 0  # the points at stake in kos and other loose stones
 
 
-def judge(pos: Position, ownership: Any) -> Judgment:
+def final_status(pos: Position, ownership: Any) -> FinalStatus:
     """`ownership` is Black's, by point, and is exactly 1 or -1 in pass-alive areas."""
-    return _Judge(pos, ownership).run()
+    return _StatusReader(pos, ownership).run()
 
 
-def _winner(zone: Zone, question: Question, nodes: int = _NODES) -> int | None:
-    reading = read(zone, question, nodes)
+def _winner(zone: Zone, query: ReadingQuery, nodes: int = _NODES) -> int | None:
+    reading = read(zone, query, nodes)
     return None if reading is None else reading.winner
 
 
-class _Judge:
+class _StatusReader:
     def __init__(self, pos: Position, ownership: Any) -> None:
         chains = self._chains = Chains(pos)
         self._ownership, self._doubt = ownership, 0
         self._safety = {
-            head: self._held_by(chains.colours[head])[list(chains.stones(head))].mean()
+            head: self._ownership_of(chains.colours[head])[list(chains.stones(head))].mean()
             for head in chains.all()
         }
-        self._unclear = {head for head, safety in self._safety.items() if abs(safety) < _FIRM}
-        self._read = set(chains.pass_alive)  # the chains of which nothing more is to be learnt
+        self._unclear = {
+            head for head, safety in self._safety.items() if abs(safety) < _CLEAR_OWNERSHIP
+        }
+        self._decided = set(chains.pass_alive)  # the chains that need no more reading
         chains.dead = self._stones(head for head, safety in self._safety.items() if safety < 0)
 
-    def run(self) -> Judgment:
+    def run(self) -> FinalStatus:
         chains = self._chains
         # Outer groups come first. The stones in a dead group's eye live, though it can take them.
-        for room in sorted(tsumego.rooms(chains, _MOST_EMPTY), key=len, reverse=True):
-            main, *others = sorted(chains.on(room), key=lambda head: -len(chains.stones(head)))
+        for region in sorted(tsumego.small_regions(chains, _MAX_EMPTY), key=len, reverse=True):
+            main, *others = sorted(chains.on(region), key=lambda head: -len(chains.stones(head)))
             was_dead = main in chains.dead
             self._read_enclosure(main, is_group=len(chains.stones(main)) > _FEW_STONES)
             is_overruled = was_dead != (main in chains.dead)
             for head in others:
                 if is_overruled or head in self._unclear:
                     self._read_enclosure(head, is_group=is_overruled)
-        for head in sorted(self._unclear - self._read):
-            self._read_vicinity(head)
-        return Judgment(chains.dead, self._stones(self._unclear), self._doubt)
+        for head in sorted(self._unclear - self._decided):
+            self._read_tactically(head)
+        return FinalStatus(chains.dead, self._stones(self._unclear), self._doubt)
 
-    def _held_by(self, colour: int) -> Any:
+    def _ownership_of(self, colour: int) -> Any:
         return self._ownership if colour == BLACK else -self._ownership
 
     def _stones(self, heads: Iterable[int]) -> frozenset[int]:
@@ -88,7 +90,7 @@ class _Judge:
         chains, stones = self._chains, self._chains.stones(head)
         chains.dead = chains.dead | stones if is_dead else chains.dead - stones
         self._unclear = self._unclear - {head} if is_clear else self._unclear | {head}
-        self._read.add(head)
+        self._decided.add(head)
 
     def _read_enclosure(self, head: int, is_group: bool) -> None:
         """Neither side has ko threats, as in the hypothetical play of the Japanese rules.
@@ -97,37 +99,37 @@ class _Judge:
         """
         chains, stones = self._chains, self._chains.stones(head)
         enemies = chains.on(chains.beside(stones) - stones)
-        if head in self._read or chains.dead.issuperset(enemies):
+        if head in self._decided or chains.dead.issuperset(enemies):
             return
-        if (enclosure := tsumego.enclose(chains, head, _MOST_EMPTY)) is None:
+        if (enclosure := tsumego.enclose(chains, head, _MAX_EMPTY)) is None:
             return
         nodes = _NODES_IN_DOUBT if is_group and head in self._unclear else _NODES
-        if _winner(enclosure.strict, _ATTACKED, nodes) == DEFENDER:
+        if _winner(enclosure.pessimistic, _ATTACKED, nodes) == DEFENDER:
             self._decide(head, is_dead=False)
             for partner in self._seki_partners(enclosure, enemies):
                 self._decide(partner, is_dead=False)
-        elif _winner(enclosure.hopeful, _DEFENDED) == ATTACKER:
+        elif _winner(enclosure.optimistic, _DEFENDED) == ATTACKER:
             for enemy in enemies if head not in chains.dead else ():
                 self._decide(enemy, is_dead=False)
             # Under area rules bent four is played out: a ko threat that cannot be removed saves it.
             is_ko = (
                 not chains.pos.counts_territory
                 and is_group
-                and _winner(enclosure.hopeful, _DEFENDED_WITH_THREATS) == DEFENDER
+                and _winner(enclosure.optimistic, _DEFENDED_WITH_THREATS) == DEFENDER
             )
             self._decide(head, is_dead=True, is_clear=not is_ko)
         elif (
             is_group
-            and _winner(enclosure.strict, _DEFENDED) == DEFENDER
-            and _winner(enclosure.hopeful, _ATTACKED) == ATTACKER
+            and _winner(enclosure.pessimistic, _DEFENDED) == DEFENDER
+            and _winner(enclosure.optimistic, _ATTACKED) == ATTACKER
         ):
             self._decide(head, is_dead=False, is_clear=False)
 
     def _seki_partners(self, enclosure: tsumego.Enclosure, enemies: list[int]) -> list[int]:
         """The chains that alone keep a surviving group from two eyes. Taking them would kill it."""
-        zone = enclosure.hopeful
+        zone = enclosure.optimistic
         inner = [
-            enemy for enemy in enemies if enemy in enclosure.points and enemy not in self._read
+            enemy for enemy in enemies if enemy in enclosure.points and enemy not in self._decided
         ]
         if not inner or _winner(zone, _LIVING) != ATTACKER:
             return []
@@ -138,21 +140,27 @@ class _Judge:
             partners += [enemy] if _winner(without, _LIVING) == DEFENDER else []
         return partners
 
-    def _read_vicinity(self, head: int) -> None:
-        """A chain is safe if it can reach ground that is firmly its side's."""
+    def _read_tactically(self, head: int) -> None:
+        """A chain is safe if it can connect to an area that its side clearly owns."""
         chains, colour, safety = self._chains, self._chains.colours[head], self._safety[head]
-        if chains.liberty_counts[head] > MOST_LIBERTIES:
+        if chains.liberty_counts[head] > MAX_LIBERTIES:
             return
-        owners = np.where(self._held_by(colour) >= _FIRM, colour, other.function(colour)).tolist()
-        zone = zone_around(chains, owners, head, vicinity(chains, head), chains.neighbours.keys())
+        owners = np.where(
+            self._ownership_of(colour) >= _CLEAR_OWNERSHIP, colour, other.function(colour)
+        ).tolist()
+        zone = zone_around(
+            chains, owners, head, nearby_points(chains, head), chains.neighbours.keys()
+        )
         if zone is None:
             return
-        attacked, defended = (_winner(zone, Question(m, DEFENDER)) for m in (ATTACKER, DEFENDER))
+        attacked, defended = (
+            _winner(zone, ReadingQuery(m, DEFENDER)) for m in (ATTACKER, DEFENDER)
+        )
         if attacked == DEFENDER:
             self._decide(head, is_dead=False)
         elif defended == ATTACKER and safety < 0:
             self._decide(head, is_dead=True)
-        elif defended == DEFENDER and safety > -_LEANING:
+        elif defended == DEFENDER and safety > -_WEAK_OWNERSHIP:
             is_few = len(chains.stones(head)) <= _FEW_STONES
             self._decide(head, is_dead=False, is_clear=is_few)
             self._doubt += len(chains.stones(head))

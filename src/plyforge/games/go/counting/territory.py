@@ -1,4 +1,4 @@
-"""The board between a game's last move and its count, when the statuses are settled."""
+"""The board between a game's last move and its count, once the dead stones are known."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from plyforge.games.go.board import (
     EMPTY,
     Position,
-    can_breathe,
+    has_liberty_after,
     liberties_at,
     other,
 )
@@ -22,7 +22,7 @@ from plyforge.jit import Array, clone, kernel
 _WIDEST_SEKI = 4  # shared liberties
 
 
-class Move(NamedTuple):
+class Stone(NamedTuple):
     point: int
     colour: int
 
@@ -37,7 +37,7 @@ def _find_owners(pos: Position, owners: Array[int]) -> None:
 @kernel
 def _place(pos: Position, point: int, colour: int) -> bool:
     """Play a stone, unless it is illegal or would change a status."""
-    if pos.colour[point] != EMPTY or not can_breathe(pos, point, colour):
+    if pos.colour[point] != EMPTY or not has_liberty_after(pos, point, colour):
         return False
     for step in SIDEWAYS:
         beside = point + step
@@ -51,7 +51,7 @@ def _place(pos: Position, point: int, colour: int) -> bool:
     return True
 
 
-class Aftermath(Chains):
+class TerritoryBoard(Chains):
     """`owners` has a colour or NEUTRAL for each point, as if the dead stones were gone."""
 
     def __init__(self, pos: Position) -> None:
@@ -63,12 +63,13 @@ class Aftermath(Chains):
         self.dame: list[int] = np.flatnonzero(is_empty & (owners == DAME)).tolist()
         self._territory = np.bincount(owners[is_empty | np.asarray(pos.dead, bool)], minlength=DAME)
 
-    def after(self, *moves: Move) -> "Aftermath | None":
+    def after(self, *moves: Stone) -> "TerritoryBoard | None":
+        """The board after these stones, or None if one is illegal or would change a status."""
         pos = Position(bytearray(self.pos._memory))
-        return Aftermath(pos) if all(_place(pos, *move) for move in moves) else None
+        return TerritoryBoard(pos) if all(_place(pos, *move) for move in moves) else None
 
     def lead(self, colour: int) -> int:
-        """In territory alone: capturing dead stones makes no more prisoners than the count."""
+        """A side's lead in territory. Prisoners are left out: dead stones count as such anyway."""
         return int(self._territory[colour] - self._territory[other.function(colour)])
 
     def living(self, points: Iterable[int], colour: int) -> list[int]:
@@ -85,15 +86,15 @@ class Aftermath(Chains):
         return found
 
     def space(self, point: int) -> set[int]:
-        """The dame that are joined to one."""
+        """The connected dame region of a point."""
         return self.flood([point], lambda near: self.owners[near] == NEUTRAL)
 
     def _is_stranded(self, head: int) -> bool:
-        """Whether a chain is one of a few stones with no territory, and no group with a gap."""
+        """Whether a chain is a few loose stones with no territory, and not a group with a gap."""
         colour = self.colours[head]
-        room = self.flood([head], lambda near: self.owners[near] in (colour, NEUTRAL))
-        own = [point for point in room if self.owners[point] == colour]
-        return 2 * len(own) < len(room) and all(self.colours[point] == colour for point in own)
+        reach = self.flood([head], lambda near: self.owners[near] in (colour, NEUTRAL))
+        own = [point for point in reach if self.owners[point] == colour]
+        return 2 * len(own) < len(reach) and all(self.colours[point] == colour for point in own)
 
     def sides_beside(self, points: Iterable[int]) -> set[int]:
         """The colours of the living stones beside some points."""

@@ -1,4 +1,4 @@
-"""Go as networks see it. Each module has the planes of one family of networks."""
+"""Input features for networks. Each module has the planes of one family of networks."""
 
 from plyforge.core.encoding import Encoding
 

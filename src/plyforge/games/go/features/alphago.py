@@ -20,10 +20,10 @@ from plyforge.games.go.board import (
     other,
 )
 from plyforge.games.go.features.layout import go_encoding, mark, point_of
-from plyforge.games.go.ladders import is_caught_after
+from plyforge.games.go.ladders import is_ladder_captured_after
 from plyforge.games.go.points import NOWHERE, PASS, POINTS, SIDEWAYS
 from plyforge.games.go.rules import play
-from plyforge.games.go.tactics import is_eye, room_after
+from plyforge.games.go.tactics import is_eye, liberties_after_extension
 from plyforge.rules import Array, clone, kernel, scratch
 
 MINE, THEIRS, VACANT = range(3)
@@ -118,11 +118,11 @@ def _mark_move(pos: Position, move: int, planes: Planes) -> None:
         mark(planes[SENSIBLE], pos, move)
     for step in SIDEWAYS:
         stone = move + step
-        runs = pos.colour[stone] == pos.mover and liberties_at(pos, stone) == 1 and liberties > 1
-        if runs and not is_caught_after(pos, move, stone):
+        extends = pos.colour[stone] == pos.mover and liberties_at(pos, stone) == 1 and liberties > 1
+        if extends and not is_ladder_captured_after(pos, move, stone):
             mark(planes[LADDER_ESCAPE], pos, move)
-        hunts = pos.colour[stone] == other(pos.mover) and liberties_at(pos, stone) == 2
-        if hunts and is_caught_after(pos, move, stone):
+        is_atari = pos.colour[stone] == other(pos.mover) and liberties_at(pos, stone) == 2
+        if is_atari and is_ladder_captured_after(pos, move, stone):
             mark(planes[LADDER_CAPTURE], pos, move)
 
 
@@ -140,7 +140,7 @@ def _effect(pos: Position, move: int) -> tuple[int, int, int]:
     if is_simple and joined == NOWHERE:
         return count_beside(pos, move, EMPTY), 1, 0
     if is_simple:
-        return room_after(pos, move, joined), pos.stones[joined] + 1, 0
+        return liberties_after_extension(pos, move, joined), pos.stones[joined] + 1, 0
     after = clone(pos)
     play(after, move)
     head, taken = after.head[move], after.prisoners[pos.mover] - pos.prisoners[pos.mover]

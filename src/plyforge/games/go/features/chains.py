@@ -8,7 +8,7 @@ from typing import Any
 from plyforge.core.encoding import Encoding, Planes
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, liberties_at
 from plyforge.games.go.features.layout import go_encoding, mark, mark_chain, movers_komi, point_of
-from plyforge.games.go.ladders import is_caught
+from plyforge.games.go.ladders import is_ladder_captured
 from plyforge.games.go.points import PASS, POINTS
 from plyforge.games.go.scoring import find_owners
 from plyforge.games.go.tactics import is_self_atari
@@ -50,7 +50,7 @@ def _mark_stones(pos: Position, planes: Planes) -> None:
             if liberties <= 3:
                 first = MY_LIBERTIES if is_mine else THEIR_LIBERTIES
                 planes[first + liberties - 1][row][column] = 1
-            if liberties <= 2 and pos.head[point] == point and is_caught(pos, point):
+            if liberties <= 2 and pos.head[point] == point and is_ladder_captured(pos, point):
                 mark_chain(planes[IN_LADDER], pos, point)
 
 

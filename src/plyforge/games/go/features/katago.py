@@ -9,14 +9,14 @@ from typing import Any
 
 from plyforge.core.encoding import Encoding, Planes
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, is_stone, liberties_at, other
-from plyforge.games.go.features.katago_ladders import dies_in_atari
+from plyforge.games.go.features.katago_ladders import is_ladder_captured
 from plyforge.games.go.features.layout import go_encoding, mark, mark_chain, movers_komi, point_of
 from plyforge.games.go.life.benson import mark_pass_alive
 from plyforge.games.go.points import NOWHERE, PASS, POINTS
 from plyforge.games.go.rules import POSITIONAL_SUPERKO, SIMPLE_KO, is_playable
 from plyforge.games.go.scoring import find_owners
 from plyforge.games.go.settings import RULE_SETS
-from plyforge.games.go.tactics import one_liberty
+from plyforge.games.go.tactics import any_liberty
 from plyforge.rules import Array, kernel, scratch
 
 NAME = "katago"
@@ -102,12 +102,12 @@ def _mark_ladders(pos: Position, age: int, planes: Planes) -> None:
         if pos.head[head] != head or not is_stone(pos.colour[head]) or pos.liberties[head] > 2:
             continue
         if pos.liberties[head] == 1:
-            if dies_in_atari(pos, head, NOWHERE):
+            if is_ladder_captured(pos, head, NOWHERE):
                 mark_chain(planes[LADDERS + age], pos, head)
             continue
-        first = one_liberty(pos, head)
+        first = any_liberty(pos, head)
         for atari in (first, pos.liberty_xor[head] ^ first):
-            if dies_in_atari(pos, head, atari):
+            if is_ladder_captured(pos, head, atari):
                 mark_chain(planes[LADDERS + age], pos, head)
                 if age == 0 and pos.colour[head] != pos.mover:
                     mark(planes[LADDER_ATARIS], pos, atari)

@@ -1,7 +1,7 @@
-"""Ladders by the conventions under which KataGo's networks were trained.
+"""Ladder reading by the conventions under which KataGo's networks were trained.
 
-They differ from `go.ladders` where kos come in: the prey is let off whenever it would be banned
-from retaking one, except at its first move, and it is doomed if both its liberties are kos.
+It differs from `go.ladders` where there are kos. The defender escapes whenever the ko rule would
+ban it from retaking, except at its first move, and it is captured if both its liberties are kos.
 Suicide is never tried.
 """
 
@@ -9,21 +9,21 @@ from plyforge.games.go.board import (
     EDGE,
     EMPTY,
     Position,
-    can_breathe,
     count_beside,
+    has_liberty_after,
     liberties_at,
     other,
 )
 from plyforge.games.go.points import NOWHERE, POINTS, SIDEWAYS, STRIDE
 from plyforge.games.go.rules import play
-from plyforge.games.go.tactics import one_liberty
+from plyforge.games.go.tactics import any_liberty
 from plyforge.rules import Array, clone, kernel, scratch
 
 _MOST_MOVES = 25_000  # a ladder that takes more reading counts as an escape
 
 
 @kernel(inline=False)
-def dies_in_atari(pos: Position, stone: int, atari: int) -> bool:
+def is_ladder_captured(pos: Position, stone: int, atari: int) -> bool:
     """Whether a chain is caught after an `atari` on it, or if that is NOWHERE, as it stands."""
     board = clone(pos)
     if atari != NOWHERE:
@@ -34,69 +34,67 @@ def dies_in_atari(pos: Position, stone: int, atari: int) -> bool:
     board.mover, board.ko = pos.colour[stone], NOWHERE
     moves_left = scratch(1)
     moves_left[0] = _MOST_MOVES
-    return _is_caught(board, stone, pos.size * pos.size * 3 // 2, moves_left) and moves_left[0] > 0
+    return _read(board, stone, pos.size * pos.size * 3 // 2, moves_left) and moves_left[0] > 0
 
 
 @kernel(inline=False)
-def _is_caught(pos: Position, stone: int, depth: int, moves_left: Array[int]) -> bool:
+def _read(pos: Position, stone: int, depth: int, moves_left: Array[int]) -> bool:
     """Read on from either side's turn. The last choice is played on `pos` itself, not on a copy."""
     moves = scratch(POINTS)
     for plies_left in range(depth, 0, -1):
-        is_hunting, liberties = pos.mover != pos.colour[stone], liberties_at(pos, stone)
-        if moves_left[0] <= 0 or liberties > 1 + is_hunting:
+        is_attacking, liberties = pos.mover != pos.colour[stone], liberties_at(pos, stone)
+        if moves_left[0] <= 0 or liberties > 1 + is_attacking:
             return False
-        if is_hunting and (liberties == 1 or _is_double_ko(pos, stone)):
+        if is_attacking and (liberties == 1 or _is_double_ko(pos, stone)):
             return True
-        if not is_hunting and pos.ko != NOWHERE:
+        if not is_attacking and pos.ko != NOWHERE:
             return False
 
-        count = _ataris(pos, stone, moves) if is_hunting else _escapes(pos, stone, moves)
+        count = _ataris(pos, stone, moves) if is_attacking else _escapes(pos, stone, moves)
         moves_left[0] -= count
         for index in range(count - 1):
-            if _is_caught_after(pos, moves[index], stone, plies_left - 1, moves_left) == is_hunting:
-                return is_hunting
+            if _read_after(pos, moves[index], stone, plies_left - 1, moves_left) == is_attacking:
+                return is_attacking
         if count == 0:
-            return not is_hunting
+            return not is_attacking
         play(pos, moves[count - 1])
     return True
 
 
 @kernel(inline=False)
-def _is_caught_after(
-    pos: Position, move: int, stone: int, depth: int, moves_left: Array[int]
-) -> bool:
+def _read_after(pos: Position, move: int, stone: int, depth: int, moves_left: Array[int]) -> bool:
     after = clone(pos)
     play(after, move)
-    return _is_caught(after, stone, depth, moves_left)
+    return _read(after, stone, depth, moves_left)
 
 
 @kernel
 def _ataris(pos: Position, stone: int, moves: Array[int]) -> int:
-    """List the hunter's moves, less any that plainly leaves the prey three liberties."""
-    first = one_liberty(pos, pos.head[stone])
+    """List the attacker's moves, but for any that plainly leaves the defender three liberties."""
+    first = any_liberty(pos, pos.head[stone])
     second = pos.liberty_xor[pos.head[stone]] ^ first
     are_apart = abs(first - second) != 1 and abs(first - second) != STRIDE
     count = 0
     for atari, way_out in ((first, second), (second, first)):
         if not (are_apart and count_beside(pos, way_out, EMPTY) >= 3):
-            count = _offer(pos, atari, moves, count)
+            count = _add_move(pos, atari, moves, count)
     return count
 
 
 @kernel
 def _escapes(pos: Position, stone: int, moves: Array[int]) -> int:
-    """List the prey's moves: its captures, and then its last liberty."""
-    head, hunter, count = pos.head[stone], other(pos.mover), 0
+    """List the defender's moves: its captures, and then its last liberty."""
+    head, attacker, count = pos.head[stone], other(pos.mover), 0
     for _ in range(pos.stones[head]):
         for step in SIDEWAYS:
-            if pos.colour[stone + step] == hunter and liberties_at(pos, stone + step) == 1:
-                count = _offer(pos, pos.liberty_xor[pos.head[stone + step]], moves, count)
+            if pos.colour[stone + step] == attacker and liberties_at(pos, stone + step) == 1:
+                count = _add_move(pos, pos.liberty_xor[pos.head[stone + step]], moves, count)
         stone = pos.next_stone[stone]
-    return _offer(pos, pos.liberty_xor[head], moves, count)
+    return _add_move(pos, pos.liberty_xor[head], moves, count)
 
 
 @kernel
-def _offer(pos: Position, move: int, moves: Array[int], count: int) -> int:
+def _add_move(pos: Position, move: int, moves: Array[int], count: int) -> int:
     """Add a move to a list if it is legal and new, and return the list's length."""
     for index in range(count):
         if moves[index] == move:
@@ -107,15 +105,17 @@ def _offer(pos: Position, move: int, moves: Array[int], count: int) -> int:
 
 @kernel
 def _is_allowed(pos: Position, move: int) -> bool:
-    return move != pos.ko and can_breathe(pos, move, pos.mover)
+    return move != pos.ko and has_liberty_after(pos, move, pos.mover)
 
 
 @kernel
 def _is_double_ko(pos: Position, stone: int) -> bool:
     """Whether both liberties are kos that it does not help to fill, with nothing to capture."""
-    first = one_liberty(pos, pos.head[stone])
+    first = any_liberty(pos, pos.head[stone])
     for liberty in (first, pos.liberty_xor[pos.head[stone]] ^ first):
-        if not _is_ko_mouth(pos, liberty, pos.colour[stone]) or _fills_well(pos, liberty, stone):
+        if not _is_ko_mouth(pos, liberty, pos.colour[stone]) or _filling_gains_liberties(
+            pos, liberty, stone
+        ):
             return False
     for _ in range(pos.stones[pos.head[stone]]):
         for step in SIDEWAYS:
@@ -138,7 +138,7 @@ def _is_ko_mouth(pos: Position, point: int, colour: int) -> bool:
 
 
 @kernel(inline=False)
-def _fills_well(pos: Position, liberty: int, stone: int) -> bool:
+def _filling_gains_liberties(pos: Position, liberty: int, stone: int) -> bool:
     after = clone(pos)
     after.mover = pos.colour[stone]
     play(after, liberty)

@@ -1,8 +1,9 @@
-"""Pass-alive stones, which cannot be captured even if their owner never answers (Benson, 1976).
+"""Benson's algorithm (1976): pass-alive stones, which live even if their owner always passes.
 
-A *region* is a connected set of points without one colour's stones. It *serves* a chain if each of
-its empty points is a liberty of that chain. Chains that two regions do not serve are struck out,
-and with them the regions that they border, until nothing changes.
+A region is a maximal connected set of points without one colour's stones. It is vital to a chain if
+each of its empty points is a liberty of that chain. Chains with fewer than two vital regions are
+removed, and with them the regions that they border, until nothing changes. The chains that remain
+are unconditionally alive.
 """
 
 from typing import Any
@@ -38,10 +39,10 @@ def mark_pass_alive(pos: Position, colour: int, owners: Array[int]) -> None:
         if pos.colour[point] == colour and is_alive[pos.head[point]]:
             owners[point] = colour
     for number in range(regions):
-        region, inland = points[starts[number] : starts[number + 1]], 0
+        region, interior = points[starts[number] : starts[number + 1]], 0
         for point in region:
-            inland += count_beside(pos, point, colour) == 0
-        if inland < 2 and _has_living_border(pos, colour, region, is_alive):
+            interior += count_beside(pos, point, colour) == 0
+        if interior < 2 and _has_living_border(pos, colour, region, is_alive):
             for point in region:
                 owners[point] = colour
 
@@ -65,19 +66,19 @@ def _find_living(
     pos: Position, colour: int, points: Array[int], starts: Array[int], is_alive: Array[int]
 ) -> bool:
     """Fill `is_alive` by head, and say whether any chain is."""
-    eyes, living = scratch(POINTS), POINTS
+    vital_regions, living = scratch(POINTS), POINTS
     for head in range(POINTS):
         is_alive[head] = True
     while True:
         for head in range(POINTS):
-            eyes[head] = 0
+            vital_regions[head] = 0
         for number in range(len(starts) - 1):
             region = points[starts[number] : starts[number + 1]]
             if _has_living_border(pos, colour, region, is_alive):
-                _count_as_eye(pos, colour, region, eyes)
+                _count_vital_region(pos, colour, region, vital_regions)
         before, living = living, 0
         for head in range(POINTS):
-            is_alive[head] = eyes[head] >= 2
+            is_alive[head] = vital_regions[head] >= 2
             living += is_alive[head]
         if living in (0, before):
             return living > 0
@@ -95,16 +96,18 @@ def _has_living_border(
 
 
 @kernel
-def _count_as_eye(pos: Position, colour: int, region: Array[int], eyes: Array[int]) -> None:
-    """Credit each chain that a region serves, all of which touch its first point."""
+def _count_vital_region(
+    pos: Position, colour: int, region: Array[int], vital_regions: Array[int]
+) -> None:
+    """Credit each chain to which a region is vital. All such chains touch its first point."""
     for side in range(4):
         stone = region[0] + SIDEWAYS[side]
         if pos.colour[stone] == colour and is_first_of_chain(pos, region[0], side):
-            eyes[pos.head[stone]] += _serves(pos, region, pos.head[stone])
+            vital_regions[pos.head[stone]] += _is_vital(pos, region, pos.head[stone])
 
 
 @kernel
-def _serves(pos: Position, region: Array[int], head: int) -> bool:
+def _is_vital(pos: Position, region: Array[int], head: int) -> bool:
     for point in region:
         # Where suicide is allowed, the opponent's stones can become empty points again.
         if (pos.colour[point] == EMPTY or pos.allows_suicide) and not touches(pos, point, head):

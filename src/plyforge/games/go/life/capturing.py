@@ -1,4 +1,4 @@
-"""Whether a chain that is short of liberties can be kept safe, by reading the points around it."""
+"""The zone for tactical reading: whether a chain that is short of liberties can be captured."""
 
 import heapq
 from collections.abc import Sequence, Set
@@ -7,16 +7,16 @@ from plyforge.games.go.board import EMPTY
 from plyforge.games.go.life.chains import Chains
 from plyforge.games.go.life.zones import Zone, cut_out
 
-MOST_LIBERTIES = 6  # a chain with more is not read
-_POINTS = 12
-_REACH = 6
+MAX_LIBERTIES = 6  # a chain with more is not read
+_POINTS = 12  # the most empty points in such a zone
+_REACH = 6  # their greatest distance from the chain, at 2 for a step
 _WEAK_FRIEND, _WEAK_ENEMY = 3, 2  # liberties
-_SACRIFICE = 2  # so many stones inside their own territory are no loss: the captors die anyway
-_PRIZE = 4  # stones
+_SACRIFICE = 2  # this many stones inside their own territory are no loss: the captors die anyway
+_PRIZE = 4  # capturing an attacking chain of this many stones saves the targets
 
 
-def vicinity(chains: Chains, head: int) -> set[int]:
-    """The empty points nearest to a chain. A weak chain brings all of its liberties near."""
+def nearby_points(chains: Chains, head: int) -> set[int]:
+    """The empty points nearest to a chain. All liberties of a nearby weak chain count as near."""
     colours, heads = chains.colours, chains.heads
     chosen: set[int] = set()
     seen, queue = set(), [(0, head)]
@@ -33,7 +33,7 @@ def vicinity(chains: Chains, head: int) -> set[int]:
             elif heads[near] not in seen:
                 weak = _WEAK_FRIEND if colours[near] == colours[head] else _WEAK_ENEMY
                 count = chains.liberty_counts[heads[near]]
-                if count <= (MOST_LIBERTIES if near in chains.dead else weak):
+                if count <= (MAX_LIBERTIES if near in chains.dead else weak):
                     heapq.heappush(queue, (distance + min(count, 3), heads[near]))
     return chosen
 
@@ -46,7 +46,10 @@ def is_expendable(chains: Chains, owners: Sequence[int], head: int) -> bool:
 def zone_around(
     chains: Chains, owners: Sequence[int], head: int, empty: Set[int], spared: Set[int]
 ) -> Zone | None:
-    """A chain's vicinity. Its living friends there are targets too, but for the `spared` stones."""
+    """The zone of a chain and the `empty` points near it, or None if it is too large.
+
+    Living chains of its colour in the zone are targets too, unless they have `spared` stones.
+    """
     inside, targets, prizes = empty | chains.stones(head), {head}, []
     for chain in chains.on(chains.beside(inside)):
         if chains.liberty_counts[chain] > len(empty) and chain not in chains.dead:

@@ -1,4 +1,4 @@
-"""A position's chains as plain Python sets, for the code that decides what to read."""
+"""A position's chains as plain Python sets, for the code that chooses which fights to read."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -11,9 +11,9 @@ from plyforge.games.go.points import NOWHERE, SIDEWAYS, board_points
 
 
 class Chains:
-    """A chain is named by its head. The position must not change afterwards.
+    """A chain is identified by its head. The position must not change afterwards.
 
-    `dead` holds the stones that are taken to be so, at first those that the position marks.
+    `dead` holds the stones that are assumed dead. At first they are those that the position marks.
     """
 
     def __init__(self, pos: Position) -> None:

@@ -1,4 +1,4 @@
-"""Life-and-death problems as users pose them: a state, a target and limits."""
+"""Life-and-death problems as `solve --target` poses them: a state, a target chain and limits."""
 
 import threading
 import time as clock
@@ -9,24 +9,24 @@ from plyforge.core.compiled import CompiledState
 from plyforge.core.limits import Limits
 from plyforge.errors import OptionError
 from plyforge.games.go import states
-from plyforge.games.go.counting import final_score
 from plyforge.games.go.life import status, tsumego
 from plyforge.games.go.life.chains import Chains
-from plyforge.games.go.life.dfpn import BYTES_A_NODE
+from plyforge.games.go.life.dfpn import BYTES_PER_NODE, ReadingQuery, read
+from plyforge.games.go.life.zones import DEFENDER, Zone
 from plyforge.games.go.points import name_of
 
 MEGABYTES = 512
-_MOST_EMPTY = 24  # points in an enclosure; no more could be read in any case
-_FIRST_EFFORT, _GROWTH = 1 << 13, 4
+_MAX_EMPTY = 24  # points in an enclosure; no more could be read in any case
+_FIRST_NODE_LIMIT, _GROWTH = 1 << 13, 4
 _ROLLOUTS = 100
 _SURELY_DEAD = 0.5  # the opponent's ownership of a chain that is no wall
 
 
 @dataclass(frozen=True)
 class LifeResult:
-    """`status` is None if nothing was proven, and `why` then says what stood in the way.
+    """`status` is None if nothing was proven, and `why` then gives the reason.
 
-    `move` brings the status about, and is None if the side to move has none that does.
+    `move` achieves the status, and is None if the side to move has no move that does.
     """
 
     target: str
@@ -56,13 +56,14 @@ def solve_life(
     state = states.with_turn(state, state.to_move)
     [stone] = states.read_points([target], state.record.size)
     states.chains_at(state.record, [target])  # refuses an empty point
-    final_score.prepare(state.game)
+    status.prepare(state.game)
+    read(Zone(), ReadingQuery(DEFENDER, DEFENDER), nodes=1)  # compile before the clock starts
     deadline = clock.perf_counter() + Limits(time=time, nodes=nodes).budget()[1]
-    room = (memory or MEGABYTES) * 2**20 // BYTES_A_NODE
-    most, stopped = min(nodes or room, room), stop or threading.Event()
+    capacity = (memory or MEGABYTES) * 2**20 // BYTES_PER_NODE
+    most, stopped = min(nodes or capacity, capacity), stop or threading.Event()
 
     def solved(state: CompiledState, stone: int) -> tuple[LifeResult, int | None]:
-        return _solve(state, stone, _efforts(most, deadline, stopped))
+        return _solve(state, stone, _node_limits(most, deadline, stopped))
 
     life, outer = solved(state, stone)
     if life.status != "dead" or outer is None:
@@ -78,25 +79,25 @@ def solve_life(
 
 
 def _solve(
-    state: CompiledState, stone: int, efforts: Iterator[int]
+    state: CompiledState, stone: int, node_limits: Iterator[int]
 ) -> tuple[LifeResult, int | None]:
     """Whether a chain can be captured or live, and the group in whose eye it may lie."""
     pos, target = state.record, name_of(stone)
     chains = Chains(pos)
     if stone in chains.pass_alive:
         return LifeResult(target, "alive"), None
-    # The defender can count on no stone that is in doubt, and the attacker on all but the hopeless.
+    # The defender may rely on no doubtful stone. The attacker may rely on any not surely dead.
     ownership = status.estimate_ownership(pos, _ROLLOUTS).ownership
-    doubtful, hopeless = (
-        states.read_points(status.dead_by_ownership(pos, ownership, firmness), pos.size)
-        for firmness in (-_SURELY_DEAD, _SURELY_DEAD)
+    doubtful, surely_dead = (
+        states.read_points(status.dead_by_ownership(pos, ownership, threshold), pos.size)
+        for threshold in (-_SURELY_DEAD, _SURELY_DEAD)
     )
     own = {point for point in doubtful if chains.colours[point] == chains.colours[stone]}
-    chains.dead = frozenset(own.union(hopeless))
-    enclosure = tsumego.enclose(chains, chains.heads[stone], _MOST_EMPTY)
+    chains.dead = frozenset(own.union(surely_dead))
+    enclosure = tsumego.enclose(chains, chains.heads[stone], _MAX_EMPTY)
     if enclosure is None:
         return LifeResult(target, None, why="the chain is not enclosed in a small space"), None
-    verdict = tsumego.solve(chains, stone, enclosure, efforts)
+    verdict = tsumego.solve(chains, stone, enclosure, node_limits)
     if verdict is None:
         return LifeResult(
             target, None, why="a limit was reached, or a gap in the wall matters"
@@ -110,16 +111,16 @@ def _solve(
 
 
 def _is_largest_beside(state: CompiledState, stone: int, outer: int) -> bool:
-    """Of the chains that a group in seki touches inside its room, the largest is its partner."""
+    """Whether a chain is the partner of a group in seki: the largest inside the group's region."""
     chains = Chains(state.record)
-    room = tsumego.room_of(chains, outer)
-    inner = [h for h in chains.on(chains.beside(room) - room) if chains.liberties(h) <= room]
+    region = tsumego.region_of(chains, outer)
+    inner = [h for h in chains.on(chains.beside(region) - region) if chains.liberties(h) <= region]
     return chains.heads[stone] == max(inner, key=lambda h: len(chains.stones(h)), default=None)
 
 
-def _efforts(most: int, deadline: float, stop: threading.Event) -> Iterator[int]:
-    """Ever more nodes. A search cannot be interrupted, so the last is cut to the time left."""
-    before, nodes = 0, min(_FIRST_EFFORT, most)
+def _node_limits(most: int, deadline: float, stop: threading.Event) -> Iterator[int]:
+    """Growing node limits. A search cannot be interrupted, so the last is cut to the time left."""
+    before, nodes = 0, min(_FIRST_NODE_LIMIT, most)
     while nodes > before and not stop.is_set():
         started = clock.perf_counter()
         yield nodes

@@ -1,7 +1,8 @@
-"""Which stones look dead, in seki or caught in a ladder: the quick view that players go by.
+"""Quick estimates of the status of stones: ownership, dead stones, seki and ladders.
 
-Pass-alive areas are certain. Elsewhere the status is a judgment, from who ends up owning each point
-in rollouts; it is the same each time it is asked. `counting` takes a closer look.
+Pass-alive areas are certain. Elsewhere the status is estimated from who owns each point at the end
+of playouts, which are seeded so that the estimate is repeatable. `counting.final_status` refines it
+by reading.
 """
 
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from plyforge.errors import PositionError
 from plyforge.games.go import ladders, states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, other
 from plyforge.games.go.life.benson import pass_alive_area
-from plyforge.games.go.playouts.policy import played_out_lead
+from plyforge.games.go.playouts.policy import playout_lead
 from plyforge.games.go.points import NOWHERE, POINTS, name_of
 from plyforge.games.go.scoring import IN_SEKI
 from plyforge.games.go.settings import GoSettings
@@ -26,7 +27,7 @@ ROLLOUTS = 400
 
 @dataclass(frozen=True)
 class OwnershipEstimate:
-    """How rollouts from a position end, with each side starting half of them."""
+    """The mean outcome of playouts from a position, with each side starting half of them."""
 
     ownership: Any  # by point, from -1 (always White's) to 1 (always Black's)
     black_wins: float
@@ -40,14 +41,14 @@ def _sample(pos: Position, playout: Playout, rollouts: int, ownership: Array[int
         board.last = board.before_last = NOWHERE
         if number & 1:
             board.mover, board.ko = other(board.mover), NOWHERE
-        black_wins += played_out_lead(board, playout, owners) > 0
+        black_wins += playout_lead(board, playout, owners) > 0
         for point in range(POINTS):
             ownership[point] += int(owners[point] == BLACK) - int(owners[point] == WHITE)
     return black_wins
 
 
 def prepare(game: CompiledGame) -> None:
-    """Compile now what judging a position needs."""
+    """Compile now what the estimates need."""
     pos = game.start().record
     estimate_ownership(pos, 1)
     pass_alive_area(pos, BLACK)
@@ -62,19 +63,21 @@ def estimate_ownership(pos: Position, rollouts: int = ROLLOUTS) -> OwnershipEsti
 
 
 def with_pass_alive(pos: Position, ownership: Any) -> Any:
-    """A forecast of ownership, overruled where it is certain."""
+    """An estimate of ownership, made exact in the pass-alive areas."""
     ownership = ownership.copy()
     ownership[list(pass_alive_area(pos, BLACK))] = 1
     ownership[list(pass_alive_area(pos, WHITE))] = -1
     return ownership
 
 
-def dead_by_ownership(pos: Position, ownership: Any, firmness: float = 0.0) -> list[str]:
-    """The stones of the chains of which the opponent's mean ownership is above `firmness`."""
+def dead_by_ownership(pos: Position, ownership: Any, threshold: float = 0.0) -> list[str]:
+    """The stones of the chains whose mean ownership by the opponent is above `threshold`."""
     colours, heads = np.asarray(pos.colour), np.asarray(pos.head)
     ownership = with_pass_alive(pos, ownership)
-    safety = np.bincount(heads, np.where(colours == BLACK, 1, -1) * ownership + firmness, POINTS)
-    return states.names_where((safety[heads] < 0) & (heads != NOWHERE))
+    own_share = np.bincount(
+        heads, np.where(colours == BLACK, 1, -1) * ownership + threshold, POINTS
+    )
+    return states.names_where((own_share[heads] < 0) & (heads != NOWHERE))
 
 
 def dead_stones(state: CompiledState) -> list[str]:
@@ -90,8 +93,8 @@ def seki_stones(state: CompiledState) -> list[str]:
     return states.names_where((owners > IN_SEKI) & (pos.colour != EMPTY) & (pos.dead == 0))
 
 
-def has_agreement(pos: Position) -> bool:
-    """Whether the players agree on dead stones before the count."""
+def removes_dead_stones(pos: Position) -> bool:
+    """Whether the rules let the players agree on dead stones before the count."""
     return GoSettings.of(pos).rules != "tromp-taylor"
 
 
@@ -102,7 +105,7 @@ def is_laddered(state: CompiledState, point: str) -> bool:
     if pos.colour[stone] == EMPTY:
         raise PositionError(f"there is no stone on {name_of(stone)}")
     with announcing("the ladder reader"):
-        return ladders.is_caught(pos, stone)
+        return ladders.is_ladder_captured(pos, stone)
 
 
 def laddered_stones(pos: Position) -> list[str]:
@@ -112,6 +115,6 @@ def laddered_stones(pos: Position) -> list[str]:
         caught = [
             head
             for head in set(heads.tolist()) - {NOWHERE}
-            if pos.liberties[head] <= 2 and ladders.is_caught(pos, head)
+            if pos.liberties[head] <= 2 and ladders.is_ladder_captured(pos, head)
         ]
     return states.names_where(np.isin(heads, caught))

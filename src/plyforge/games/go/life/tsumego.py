@@ -1,8 +1,8 @@
-"""Life and death of an enclosed chain, by reading its enclosure to the end.
+"""Tsumego: the life or death of an enclosed chain, by reading its enclosure to the end.
 
-The enclosure is all that the chain can reach without crossing the opponent's stones. Those stones
-are its wall, and are taken to be safe if they have room to live elsewhere. Any other, and a piece
-of the wall that is short of liberties, is part of the fight.
+A chain's *region* is everything that it can reach without crossing the opponent's stones. Those
+stones are its wall, and are assumed safe if they have space to live elsewhere. The *enclosure* is
+the region, together with the parts of the wall that lack such space or are short of liberties.
 """
 
 from collections.abc import Iterable, Set
@@ -11,20 +11,20 @@ from typing import Literal
 
 from plyforge.games.go.board import EMPTY, Position, other
 from plyforge.games.go.life.chains import Chains
-from plyforge.games.go.life.dfpn import NO_BIT, Question, Reading, read
+from plyforge.games.go.life.dfpn import NO_BIT, ReadingQuery, ReadingResult, read
 from plyforge.games.go.life.zones import ATTACKER, DEFENDER, NEUTRAL, Zone, cut_out
 from plyforge.games.go.points import PASS
 
 Status = Literal["alive", "dead", "ko", "seki"]
 
-_ROOM_TO_LIVE = 8  # points; a smaller space may be a dead shape, or half of a seki
-_FIRM_WALL = 3  # liberties outside the enclosure
+_SPACE_TO_LIVE = 8  # points; a smaller space may be a dead shape, or half of a seki
+_SAFE_WALL_LIBERTIES = 3  # liberties outside the enclosure
 KO_THREATS = 5  # enough for an approach ko, while a double ko uses up any number
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """`move` brings the status about. It is None where the mover loses whatever it plays."""
+class TsumegoResult:
+    """`move` achieves the status. It is None if the mover loses whatever it plays."""
 
     status: Status
     move: int | None
@@ -32,13 +32,14 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Enclosure:
-    """A zone twice over, since what lies past a gap in the wall is not read.
+    """Two zones for the same points, since what lies beyond a gap in the wall is not read.
 
-    In `hopeful` a stone that gets there has escaped, and in `strict` it has met the wall.
+    A defending stone that reaches a gap has escaped in `optimistic`, and has met the wall in
+    `pessimistic`.
     """
 
-    hopeful: Zone
-    strict: Zone
+    optimistic: Zone
+    pessimistic: Zone
     points: list[int]  # by bit
     outer: int | None  # if there is no wall, the group in whose eye the target may lie
 
@@ -47,39 +48,39 @@ class Enclosure:
 
 
 def solve(
-    chains: Chains, target: int, enclosure: Enclosure, efforts: Iterable[int]
-) -> Verdict | None:
+    chains: Chains, target: int, enclosure: Enclosure, node_limits: Iterable[int]
+) -> TsumegoResult | None:
     """The status of a chain with the position's mover to play, or None if it is not proven.
 
-    `efforts` are the nodes for each question, in ever longer attempts.
+    `node_limits` gives the limit of each search, for one attempt after another.
     """
-    solver = _Solver(chains.pos, enclosure, chains.pos.mover != chains.colours[target])
-    for nodes in efforts:
-        solver.nodes, solver.is_short = nodes, False
-        if (verdict := solver.verdict()) is not None or not solver.is_short:
+    solver = _TsumegoSolver(chains.pos, enclosure, chains.pos.mover != chains.colours[target])
+    for nodes in node_limits:
+        solver.nodes, solver.ran_out = nodes, False
+        if (verdict := solver.verdict()) is not None or not solver.ran_out:
             return verdict
     return None
 
 
-class _Solver:
+class _TsumegoSolver:
     def __init__(self, pos: Position, enclosure: Enclosure, is_attacker_to_move: bool) -> None:
-        self.nodes, self.is_short = 0, False
+        self.nodes, self.ran_out = 0, False
         self._enclosure, self._counts_territory = enclosure, pos.counts_territory
         self._mover = ATTACKER if is_attacker_to_move else DEFENDER
         self._ko = enclosure.points.index(pos.ko) if pos.ko in enclosure.points else NO_BIT
-        self._readings: dict[tuple[bytes, Question], Reading] = {}
+        self._readings: dict[tuple[bytes, ReadingQuery], ReadingResult] = {}
 
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> TsumegoResult | None:
         """A status stands only if it does not depend on what lies past a gap."""
-        hopeful = self._status(self._enclosure.hopeful)
-        if hopeful is None or hopeful.status == "dead":
-            return hopeful
-        strict = self._status(self._enclosure.strict)
-        if strict is None or strict.status != hopeful.status:
+        optimistic = self._status(self._enclosure.optimistic)
+        if optimistic is None or optimistic.status == "dead":
+            return optimistic
+        pessimistic = self._status(self._enclosure.pessimistic)
+        if pessimistic is None or pessimistic.status != optimistic.status:
             return None
-        return strict if self._mover == DEFENDER else hopeful
+        return pessimistic if self._mover == DEFENDER else optimistic
 
-    def _status(self, zone: Zone) -> Verdict | None:
+    def _status(self, zone: Zone) -> TsumegoResult | None:
         """Dead and alive must hold even if the other side has all the ko threats."""
         kill = self._read(zone, ATTACKER, DEFENDER)
         if kill and kill.winner == ATTACKER:
@@ -93,11 +94,13 @@ class _Solver:
             return self._verdict("seki", kill_in_ko if self._mover == DEFENDER else life)
         return self._ko_status(zone, kill)
 
-    def _ko_status(self, zone: Zone, kill: Reading) -> Verdict | None:
+    def _ko_status(self, zone: Zone, kill: ReadingResult) -> TsumegoResult | None:
         if self._counts_territory:
             # Bent four: the attacker can start the ko at leisure, and the defender never can.
-            at_leisure = self._ask(zone, Question(DEFENDER, ATTACKER))
-            life_in_ko = self._ask(zone, Question(DEFENDER, DEFENDER, DEFENDER, KO_THREATS))
+            at_leisure = self._cached_read(zone, ReadingQuery(DEFENDER, ATTACKER))
+            life_in_ko = self._cached_read(
+                zone, ReadingQuery(DEFENDER, DEFENDER, DEFENDER, KO_THREATS)
+            )
             if not (at_leisure and life_in_ko):
                 return None
             if at_leisure.winner == life_in_ko.winner == ATTACKER:
@@ -113,84 +116,89 @@ class _Solver:
 
     def _read(
         self, zone: Zone, prover: int, ko_master: int, threats: int = KO_THREATS
-    ) -> Reading | None:
-        return self._ask(zone, Question(self._mover, prover, ko_master, threats, self._ko))
+    ) -> ReadingResult | None:
+        return self._cached_read(
+            zone, ReadingQuery(self._mover, prover, ko_master, threats, self._ko)
+        )
 
-    def _ask(self, zone: Zone, question: Question) -> Reading | None:
-        if (key := (bytes(zone), question)) not in self._readings:
-            if (reading := read(zone, question, self.nodes)) is None:
-                self.is_short = True
+    def _cached_read(self, zone: Zone, query: ReadingQuery) -> ReadingResult | None:
+        if (key := (bytes(zone), query)) not in self._readings:
+            if (reading := read(zone, query, self.nodes)) is None:
+                self.ran_out = True
                 return None
             self._readings[key] = reading
         return self._readings[key]
 
-    def _verdict(self, status: Status, reading: Reading) -> Verdict:
+    def _verdict(self, status: Status, reading: ReadingResult) -> TsumegoResult:
         if reading.winner != self._mover:
-            return Verdict(status, None)
-        return Verdict(
+            return TsumegoResult(status, None)
+        return TsumegoResult(
             status, PASS if reading.move == NO_BIT else self._enclosure.points[reading.move]
         )
 
 
-def rooms(chains: Chains, most_empty: int) -> list[set[int]]:
-    """The room of each group that has at most so many empty points in it."""
+def small_regions(chains: Chains, max_empty: int) -> list[set[int]]:
+    """The region of each group, if it has at most `max_empty` empty points."""
     found, seen = [], set[int]()
     for head in chains.all():
         if head not in seen:
-            found.append(room_of(chains, head))
+            found.append(region_of(chains, head))
             seen |= found[-1]
-    return [room for room in found if len(chains.empty(room)) <= most_empty]
+    return [region for region in found if len(chains.empty(region)) <= max_empty]
 
 
-def room_of(chains: Chains, stone: int) -> set[int]:
+def region_of(chains: Chains, stone: int) -> set[int]:
     """All that a stone reaches without crossing the opponent's."""
     enemy = other.function(chains.colours[stone])
     return chains.flood([stone], lambda point: chains.colours[point] != enemy)
 
 
-def enclose(chains: Chains, target: int, most_empty: int) -> Enclosure | None:
-    """The enclosure of a chain, or None if it is open or has over `most_empty` empty points.
+def enclose(chains: Chains, target: int, max_empty: int) -> Enclosure | None:
+    """The enclosure of a chain, or None if it is open or has over `max_empty` empty points.
 
     Dead stones make no wall, and nothing lives by reaching them.
     """
     colours, dead, defender = chains.colours, chains.dead, chains.colours[target]
     attacker = other.function(defender)
-    room = room_of(chains, target)
-    if len(chains.empty(room)) > most_empty:
+    region = region_of(chains, target)
+    if len(chains.empty(region)) > max_empty:
         return None
 
-    inside, border, cramped = set(room), chains.on(chains.beside(room) - room), []
+    inside, border, cramped = set(region), chains.on(chains.beside(region) - region), []
 
-    def is_home(point: int) -> bool:
-        return point not in room and (colours[point] != defender or point in dead)
+    def is_outer_space(point: int) -> bool:
+        return point not in region and (colours[point] != defender or point in dead)
 
     for head in sorted(set(border) - chains.pass_alive):
-        home = chains.flood([head], is_home)
-        if head in dead or sum(colours[point] != attacker for point in home) < _ROOM_TO_LIVE:
-            inside |= home
+        outer_space = chains.flood([head], is_outer_space)
+        if (
+            head in dead
+            or sum(colours[point] != attacker for point in outer_space) < _SPACE_TO_LIVE
+        ):
+            inside |= outer_space
             cramped.append(head)
-        elif len(outside := chains.liberties(head) - room) < _FIRM_WALL:
+        elif len(outside := chains.liberties(head) - region) < _SAFE_WALL_LIBERTIES:
             inside |= chains.stones(head) | outside
     gaps: set[int] = set()
-    if len(chains.empty(inside)) > most_empty:  # then the weak parts of the wall are left unread
-        inner = [chains.stones(head) for head in border if chains.liberties(head) <= room]
-        gaps = inside.difference(room, *inner)
+    if len(chains.empty(inside)) > max_empty:  # then the weak parts of the wall are left unread
+        inner = [chains.stones(head) for head in border if chains.liberties(head) <= region]
+        gaps = inside.difference(region, *inner)
         inside -= gaps
 
     prizes = [
         head
         for head in chains.on(inside)
-        if colours[head] == attacker and len(chains.stones(head)) > _ROOM_TO_LIVE
+        if colours[head] == attacker and len(chains.stones(head)) > _SPACE_TO_LIVE
     ]
     living = [
         EMPTY if point in dead or point in gaps else colour for point, colour in enumerate(colours)
     ]
-    hopeful, strict = (
+    optimistic, pessimistic = (
         cut_out(chains, [beyond if c == EMPTY else c for c in living], inside, [target], prizes)
         for beyond in (NEUTRAL, attacker)
     )
-    if hopeful is None or strict is None:
+    if optimistic is None or pessimistic is None:
         return None
     has_wall = len(cramped) < len(border)
     outer = max(border, key=lambda head: len(chains.stones(head)), default=None)
-    return Enclosure(hopeful[0], strict[0], hopeful[1], None if has_wall else outer)
+    return Enclosure(optimistic[0], pessimistic[0], optimistic[1], None if has_wall else outer)

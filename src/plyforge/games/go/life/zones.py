@@ -1,11 +1,12 @@
-"""A zone: a small part of the board, cut out so that a fight in it can be read to the end.
+"""A zone is a small part of the board, cut out so that a fight in it can be read to the end.
 
-The defender has *targets*, which the attacker wants to capture. All outside the zone is frozen: a
-point there is a stone of its owner's that cannot be captured or, if it has no owner, a liberty
-that cannot be filled. So a chain that touches its own side's outside, or a neutral one, is safe.
+The defender has *targets*, which the attacker wants to capture. Everything outside the zone is
+frozen. A point there is either a stone that cannot be captured or, if it has no owner, a liberty
+that cannot be filled. A point of the zone that touches a side's outside stones, or a neutral point,
+is an *anchor* for that side: a chain on it is safe.
 
-Each point of a zone is one bit of an integer, and a position is two such integers. A chain whose
-capture would end the fight takes just one bit, however large it is.
+Each point of a zone is one bit of an integer, so a position is two bitboards. A chain whose capture
+would end the fight takes just one bit, however large it is.
 """
 
 from collections.abc import Collection, Sequence
@@ -17,22 +18,22 @@ from plyforge.games.go.life.chains import Chains
 from plyforge.games.go.points import SIDEWAYS
 from plyforge.jit import Array, Record, field, kernel, lowest_bit, popcount, scratch
 
-MOST_BITS = 63
+MAX_BITS = 63
 DEFENDER, ATTACKER = range(2)
 NEUTRAL = -1
 
 
 class Zone(Record):
-    """Each integer is a set of bits."""
+    """Each integer is a bitboard."""
 
     points: int
     defenders: int
     attackers: int
     targets: int
     prizes: int  # the attacker's chains whose capture saves the targets
-    merged: int  # those that stand for several stones
+    merged: int  # the bits that stand for several stones
     anchors: Array[int] = field(int, 2)  # by side: where its stone is safe, by touching the outside
-    neighbours: Array[int] = field(int, MOST_BITS)  # by bit
+    neighbours: Array[int] = field(int, MAX_BITS)  # by bit
     allows_suicide: bool
 
 
@@ -49,18 +50,20 @@ def cut_out(
     NEUTRAL for each point outside.
     """
     colours, heads = chains.colours, chains.heads
-    stand_in = {p: heads[p] if heads[p] in targets or heads[p] in prizes else p for p in inside}
-    points = sorted(set(stand_in.values()))
-    if len(points) > MOST_BITS:
+    representative = {
+        p: heads[p] if heads[p] in targets or heads[p] in prizes else p for p in inside
+    }
+    points = sorted(set(representative.values()))
+    if len(points) > MAX_BITS:
         return None
     index_of = {point: index for index, point in enumerate(points)}
     defender = colours[min(targets)]
-    neighbours, anchors = [0] * MOST_BITS, [0, 0]
+    neighbours, anchors = [0] * MAX_BITS, [0, 0]
     for point in inside:
-        index = index_of[stand_in[point]]
+        index = index_of[representative[point]]
         for step in SIDEWAYS:
-            if (beside := point + step) in stand_in:
-                neighbours[index] |= 1 << index_of[stand_in[beside]]
+            if (beside := point + step) in representative:
+                neighbours[index] |= 1 << index_of[representative[beside]]
             elif colours[beside] != EDGE:
                 anchors[DEFENDER] |= (owners[beside] != other.function(defender)) << index
                 anchors[ATTACKER] |= (owners[beside] != defender) << index
@@ -72,7 +75,7 @@ def cut_out(
     zone.points, zone.targets, zone.prizes = bits(points), bits(targets), bits(prizes)
     zone.defenders = bits([p for p in points if colours[p] == defender])
     zone.attackers = bits([p for p in points if colours[p] not in (EMPTY, defender)])
-    zone.merged = bits({head for point, head in stand_in.items() if head != point})
+    zone.merged = bits({head for point, head in representative.items() if head != point})
     zone.anchors, zone.neighbours = np.array(anchors), np.array(neighbours)
     zone.allows_suicide = chains.pos.allows_suicide
     return zone, points
@@ -89,7 +92,7 @@ def around(zone: Zone, bits: int) -> int:
 
 
 @kernel
-def spread(zone: Zone, seeds: int, within: int) -> int:
+def flood_bits(zone: Zone, seeds: int, within: int) -> int:
     """The points of `within` that are connected, through it, to one of the `seeds` in it."""
     reached = fresh = seeds & within
     while fresh:
@@ -99,7 +102,7 @@ def spread(zone: Zone, seeds: int, within: int) -> int:
 
 
 @kernel
-def smothered(zone: Zone, seeds: int, stones: int, empty: int, side: int) -> int:
+def without_liberties(zone: Zone, seeds: int, stones: int, empty: int, side: int) -> int:
     """Those of a side's chains through `seeds` that have no liberty."""
     found, seeds = 0, seeds & stones
     while seeds:
@@ -117,16 +120,16 @@ def smothered(zone: Zone, seeds: int, stones: int, empty: int, side: int) -> int
 
 @kernel
 def is_safe(zone: Zone, defenders: int, attackers: int) -> bool:
-    """Whether each target is anchored or pass-alive. This is Benson's algorithm, as in `life`."""
-    anchored = spread(zone, zone.anchors[DEFENDER], defenders)
+    """Whether each target is anchored or pass-alive. This is Benson's algorithm, as in `benson`."""
+    anchored = flood_bits(zone, zone.anchors[DEFENDER], defenders)
     if not zone.targets & ~anchored:
         return True
     rest = zone.points & ~defenders
-    rest &= ~spread(zone, zone.anchors[ATTACKER], rest)
+    rest &= ~flood_bits(zone, zone.anchors[ATTACKER], rest)
     needs_touch = rest if zone.allows_suicide else rest & ~attackers
-    eyes, count = scratch(MOST_BITS), 0
+    eyes, count = scratch(MAX_BITS), 0
     while rest:
-        eyes[count] = spread(zone, rest & -rest, rest)
+        eyes[count] = flood_bits(zone, rest & -rest, rest)
         rest &= ~eyes[count]
         count += 1
 
@@ -134,13 +137,13 @@ def is_safe(zone: Zone, defenders: int, attackers: int) -> bool:
     while count >= 2 and not zone.targets & ~alive:
         before, untried = alive, alive & ~anchored
         while untried:
-            chain = spread(zone, untried & -untried, defenders)
+            chain = flood_bits(zone, untried & -untried, defenders)
             untried &= ~chain
-            touched, served = around(zone, chain), 0
+            touched, vital_regions = around(zone, chain), 0
             for eye in eyes[:count]:
                 if eye & touched and not eye & needs_touch & ~touched:
-                    served += not around(zone, eye) & defenders & ~alive
-            alive &= ~chain if served < 2 else alive
+                    vital_regions += not around(zone, eye) & defenders & ~alive
+            alive &= ~chain if vital_regions < 2 else alive
         if alive == before:
             return True
     return False
@@ -149,8 +152,8 @@ def is_safe(zone: Zone, defenders: int, attackers: int) -> bool:
 @kernel
 def may_become_safe(zone: Zone, attackers: int) -> bool:
     """False if the targets can reach no anchor and no prize, and have no room for two eyes."""
-    wall = spread(zone, zone.anchors[ATTACKER], attackers)
-    room = spread(zone, zone.targets, zone.points & ~wall)
+    wall = flood_bits(zone, zone.anchors[ATTACKER], attackers)
+    room = flood_bits(zone, zone.targets, zone.points & ~wall)
     if room & (zone.anchors[DEFENDER] | zone.prizes):
         return True
     eyes = room & ~zone.targets & ~zone.anchors[ATTACKER] & ~around(zone, wall)

@@ -1,15 +1,20 @@
-"""The features of a move that its pattern does not show: tactics, and where the move lies.
+"""The features of a move that its patterns do not show: tactics, distances and board position.
 
-Each kind of fact has _VALUES slots. A move has at most one value of each kind, which packs the few
-things that matter about it.
+Each feature has _VALUES weight slots. A move has at most one value of each feature, and that value
+packs a few small attributes, such as the size of the chain that it captures.
 """
 
 from plyforge.games.go.board import EMPTY, Position, is_stone, liberties_at, touches
-from plyforge.games.go.ladders import is_caught_after
+from plyforge.games.go.ladders import is_ladder_captured_after
 from plyforge.games.go.patterns.hashing import distance
-from plyforge.games.go.playouts.heuristics import can_run
+from plyforge.games.go.playouts.heuristics import can_escape_atari
 from plyforge.games.go.points import NOWHERE, SIDEWAYS, STRIDE
-from plyforge.games.go.tactics import is_eye, is_first_of_chain, is_self_atari, room_after
+from plyforge.games.go.tactics import (
+    is_eye,
+    is_first_of_chain,
+    is_self_atari,
+    liberties_after_extension,
+)
 from plyforge.jit import Array, kernel
 
 _VALUES = 512
@@ -27,10 +32,10 @@ _VALUES = 512
     _LAST_MOVE,
     _LAST_TWO_MOVES,
     _LINES,
-    _ELSEWHERE,
+    _TENUKI,
 ) = range(_VALUES, 15 * _VALUES, _VALUES)
 
-MOST_FACTS = 12
+MAX_FEATURES = 12
 FAR = 20  # all greater distances count as this, and so does the distance to a pass
 
 
@@ -47,9 +52,9 @@ def passing(pos: Position) -> int:
 
 
 @kernel
-def elsewhere(pos: Position) -> int:
-    """The fact of a rollout's move that is not an answer to the last."""
-    return _ELSEWHERE + _phase(pos)
+def tenuki(pos: Position) -> int:
+    """The feature of a playout move that is not a reply to the last move."""
+    return _TENUKI + _phase(pos)
 
 
 @kernel
@@ -60,8 +65,8 @@ def _phase(pos: Position) -> int:
 
 
 @kernel(inline=True)
-def _note(slots: Array[int], count: int, slot: int) -> int:
-    """List a fact, unless its slot is 0."""
+def _append(slots: Array[int], count: int, slot: int) -> int:
+    """List a feature, unless its slot is 0."""
     slots[count] = slot
     return count + (slot != 0)
 
@@ -81,45 +86,50 @@ def tactics(pos: Position, point: int, reads_ataris: bool, slots: Array[int], co
             else:
                 atari = max(atari, _atari(pos, point, head, reads_ataris))
         elif pos.liberties[head] == 1:
-            rescue = max(rescue, _RESCUE + 8 * can_run(pos, head) + _size_and_news(pos, head))
+            rescue = max(
+                rescue, _RESCUE + 8 * can_escape_atari(pos, head) + _size_and_recency(pos, head)
+            )
         else:
-            room = min(room_after(pos, point, head), 5)
-            extension = max(extension, _EXTENSION + 8 * room + _size_and_news(pos, head))
+            liberties = min(liberties_after_extension(pos, point, head), 5)
+            extension = max(extension, _EXTENSION + 8 * liberties + _size_and_recency(pos, head))
     for slot in (capture, rescue, atari, extension):
-        count = _note(slots, count, slot)
+        count = _append(slots, count, slot)
     return count
 
 
 @kernel
-def _size_and_news(pos: Position, head: int) -> int:
+def _size_and_recency(pos: Position, head: int) -> int:
     """From 0 to 7: how large a chain is, and whether the last move joined or touched it."""
     stones = pos.stones[head]
-    is_news = pos.last != NOWHERE and (pos.head[pos.last] == head or touches(pos, pos.last, head))
-    return 2 * ((stones > 1) + (stones > 2) + (stones > 5)) + is_news
+    is_recent = pos.last != NOWHERE and (pos.head[pos.last] == head or touches(pos, pos.last, head))
+    return 2 * ((stones > 1) + (stones > 2) + (stones > 5)) + is_recent
 
 
 @kernel(inline=False)
 def _capture(pos: Position, point: int, head: int) -> int:
-    """It matters whether the prey holds a chain of the mover's in atari, and if it could run."""
+    """The value says if the capture saves a chain in atari, and if the victim could escape."""
     saves, stone = False, head
     for _ in range(pos.stones[head]):
         for step in SIDEWAYS:
             saves |= pos.colour[stone + step] == pos.mover and liberties_at(pos, stone + step) == 1
         stone = pos.next_stone[stone]
     return (
-        _CAPTURE + 32 * saves + 8 * min(room_after(pos, point, head), 3) + _size_and_news(pos, head)
+        _CAPTURE
+        + 32 * saves
+        + 8 * min(liberties_after_extension(pos, point, head), 3)
+        + _size_and_recency(pos, head)
     )
 
 
 @kernel
 def _atari(pos: Position, point: int, head: int, reads: bool) -> int:
-    is_ladder = reads and is_caught_after(pos, point, head)
-    return _ATARI + 16 * is_ladder + 8 * (pos.ko != NOWHERE) + _size_and_news(pos, head)
+    is_ladder = reads and is_ladder_captured_after(pos, point, head)
+    return _ATARI + 16 * is_ladder + 8 * (pos.ko != NOWHERE) + _size_and_recency(pos, head)
 
 
 @kernel
 def shape(pos: Position, point: int, slots: Array[int], count: int) -> int:
-    """List whether a move connects, cuts, puts itself in atari, fills an eye or hugs the last."""
+    """List whether a move connects, cuts, is self-atari, fills an eye or touches the last move."""
     own = others = 0
     own_liberties = other_liberties = 7
     stones = 1
@@ -135,15 +145,15 @@ def shape(pos: Position, point: int, slots: Array[int], count: int) -> int:
     if own + others == 0:
         return count
     liberties = 8 * own_liberties + other_liberties
-    count = _note(slots, count, (_CONNECTION + 64 * own + liberties) * (own > 0))
-    count = _note(slots, count, (_CUT + 64 * others + liberties) * (others > 0))
-    count = _note(
+    count = _append(slots, count, (_CONNECTION + 64 * own + liberties) * (own > 0))
+    count = _append(slots, count, (_CUT + 64 * others + liberties) * (others > 0))
+    count = _append(
         slots, count, (_SELF_ATARI + min(stones, 7)) * is_self_atari(pos, point, pos.mover)
     )
-    count = _note(slots, count, _EYE * is_eye(pos, point, pos.mover))
+    count = _append(slots, count, _EYE * is_eye(pos, point, pos.mover))
     if pos.last != NOWHERE and pos.colour[pos.last] != EMPTY:
         last_chain = _LAST_CHAIN + min(liberties_at(pos, pos.last), 7)
-        count = _note(slots, count, last_chain * touches(pos, point, pos.head[pos.last]))
+        count = _append(slots, count, last_chain * touches(pos, point, pos.head[pos.last]))
     return count
 
 

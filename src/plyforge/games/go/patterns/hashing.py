@@ -1,6 +1,6 @@
-"""Hashing the stones around a point, in rings of growing size.
+"""Zobrist hashing of the stones around a point, in nested rings of growing size.
 
-Distance is |dx| + |dy| + max(|dx|, |dy|), which makes the rings nearly round:
+The "gridcular" distance, |dx| + |dy| + max(|dx|, |dy|), makes the rings nearly round:
 
     6 5 4 5 6
     5 3 2 3 5
@@ -8,9 +8,9 @@ Distance is |dx| + |dy| + max(|dx|, |dy|), which makes the rings nearly round:
     5 3 2 3 5
     6 5 4 5 6
 
-A hash is the exclusive or of a random number for each place and what is on it. It is kept for all
-eight turns of the board at once, in the eight 32-bit lanes of four words. Turning the board only
-shuffles the lanes, and a key treats them all alike, so it is the same in every turn.
+A hash is the exclusive or of a random number for each place and its contents. It is computed for
+all eight symmetries of the board at once, in the eight 32-bit lanes of four words. A symmetry only
+permutes the lanes, and a key is a symmetric function of them, so the key is invariant.
 """
 
 import itertools
@@ -52,8 +52,8 @@ def _lanes(places: list[tuple[int, int]]) -> Any:
     lanes = np.zeros((len(places), _KINDS, 8), "<u4")
     for index, (row, column) in enumerate(places):
         flips = [(row, column), (row, -column), (-row, column), (-row, -column)]
-        for lane, turned in enumerate(flips + [flip[::-1] for flip in flips]):
-            lanes[index, :, lane] = numbers[places.index(turned)]
+        for lane, image in enumerate(flips + [flip[::-1] for flip in flips]):
+            lanes[index, :, lane] = numbers[places.index(image)]
     return table(lanes.view("<i8"))
 
 

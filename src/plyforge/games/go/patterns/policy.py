@@ -1,4 +1,4 @@
-"""A pattern model as MCTS takes it: priors from the full table, and rollouts from the quick one."""
+"""The pattern model in MCTS: priors from the full table, and playouts from the quick one."""
 
 import math
 from typing import Any
@@ -9,12 +9,18 @@ from plyforge.core import rollouts
 from plyforge.core.compiled import CompiledState
 from plyforge.core.rollouts import Playout, record_move
 from plyforge.games.go.board import Position
-from plyforge.games.go.patterns import scorer as scoring
-from plyforge.games.go.patterns.scorer import MoveScorer, use_weights
+from plyforge.games.go.patterns.scorer import (
+    MoveScorer,
+    add_tenuki_sample,
+    score_all_moves,
+    softmax,
+    start_quick,
+    use_weights,
+)
 from plyforge.games.go.patterns.storage import PatternModel
 from plyforge.games.go.patterns.weights import WeightTable
-from plyforge.games.go.playouts import policy as by_hand
-from plyforge.games.go.playouts.heuristics import any_move
+from plyforge.games.go.playouts import policy as heuristic
+from plyforge.games.go.playouts.heuristics import random_reasonable_move
 from plyforge.games.go.points import PASS, POINTS, name_of
 from plyforge.games.go.rules import key, play
 from plyforge.games.go.tactics import is_eye
@@ -22,37 +28,37 @@ from plyforge.jit import Array, Record, announcing, bind, field, kernel, scratch
 from plyforge.rules import Chance, below
 
 _DRAWS = 4  # of points away from the last move, for each move of a rollout
-_FINE = 1 << 30
-_PRIOR_SLOPE = 0.15  # so a move that is played 3.6% of the time starts as an even chance
-_WORST_PRIOR = -0.9  # selection needs every urgency to be above -1
+_RESOLUTION = 1 << 30
+_PRIOR_SLOPE = 0.15  # so a move that is played 3.6% of the time starts at a win rate of 0.5
+_WORST_PRIOR = -0.9  # the tree search needs every move's score to be above -1
 
 
-class _Patterns(Record):
+class _PatternPolicy(Record):
     full: MoveScorer = field(MoveScorer)
     quick: MoveScorer = field(MoveScorer)
-    judged: int  # a hash of the position that `chances` are for
-    chances: Array[float] = field(float, POINTS)  # by move
+    scored_key: int  # a hash of the position that `probabilities` are for
+    probabilities: Array[float] = field(float, POINTS)  # by move
 
 
 @kernel
-def _prior(policy: _Patterns, pos: Position, move: int) -> float:
-    """A move's chance of being played, on the scale of its chance of winning."""
+def _prior(policy: _PatternPolicy, pos: Position, move: int) -> float:
+    """A move's probability of being played, mapped to the scale of a win rate."""
     if move == PASS:
         return 1.0 if pos.passes else 0.0  # see at once whether ending the game wins it
-    judged = key(pos) + (pos.last << 16 | pos.before_last)
-    if policy.judged != judged:
-        policy.judged = judged
-        scoring.judge_all(policy.full, pos)
+    scored_key = key(pos) + (pos.last << 16 | pos.before_last)
+    if policy.scored_key != scored_key:
+        policy.scored_key = scored_key
+        score_all_moves(policy.full, pos)
         for index in range(policy.full.count):
-            policy.chances[policy.full.moves[index]] = policy.full.chances[index]
+            policy.probabilities[policy.full.moves[index]] = policy.full.probabilities[index]
     if is_eye(pos, move, pos.mover):
         return _WORST_PRIOR
-    return max(1.0 + _PRIOR_SLOPE * math.log(policy.chances[move] + 1e-9), _WORST_PRIOR)
+    return max(1.0 + _PRIOR_SLOPE * math.log(policy.probabilities[move] + 1e-9), _WORST_PRIOR)
 
 
 @kernel
-def _roll_out(policy: _Patterns, pos: Position, playout: Playout, out: Array[int]) -> float:
-    lead = by_hand.head_start(pos)
+def _roll_out(policy: _PatternPolicy, pos: Position, playout: Playout, out: Array[int]) -> float:
+    lead = heuristic.area_offset(pos)
     pos.passes = 0
     for _ in range(3 * pos.size * pos.size):  # several kos can be fought for ever
         move = quick_move(policy.quick, pos, playout.chance)
@@ -61,21 +67,21 @@ def _roll_out(policy: _Patterns, pos: Position, playout: Playout, out: Array[int
         play(pos, move)
         if pos.passes == 2:
             break
-    playout.lead = lead + by_hand.area_lead(pos, scratch(POINTS))
-    return by_hand.reward_for(pos, playout.lead)
+    playout.lead = lead + heuristic.area_lead(pos, scratch(POINTS))
+    return heuristic.reward_for(pos, playout.lead)
 
 
 @kernel
 def quick_move(scorer: MoveScorer, pos: Position, chance: Chance) -> int:
-    """Draw a move from the quick table's chances. It passes only if no move is reasonable."""
-    scoring.consider_answers(scorer, pos)
-    scoring.consider_elsewhere(scorer, pos, _DRAWS, chance)
+    """Sample a move from the quick table. It passes only if no move is reasonable."""
+    start_quick(scorer, pos)
+    add_tenuki_sample(scorer, pos, _DRAWS, chance)
     if scorer.count == 0:
-        return any_move(pos, chance)
-    scoring.normalise(scorer)
-    left = below(chance, _FINE) / _FINE
+        return random_reasonable_move(pos, chance)
+    softmax(scorer)
+    left = below(chance, _RESOLUTION) / _RESOLUTION
     for index in range(scorer.count - 1):
-        left -= scorer.chances[index]
+        left -= scorer.probabilities[index]
         if left < 0:
             return scorer.moves[index]
     return scorer.moves[scorer.count - 1]
@@ -83,26 +89,25 @@ def quick_move(scorer: MoveScorer, pos: Position, chance: Chance) -> int:
 
 def pattern_policy(model: PatternModel, learnt_rollouts: bool = True) -> Record:
     """Without `learnt_rollouts`, they are Go's hand-written ones."""
-    roll_out = _roll_out if learnt_rollouts else by_hand.roll_out
-    answers = {rollouts.roll_out: roll_out, rollouts.prior: _prior, rollouts.COUNTS_POINTS: 1}
-    policy = bind(_Patterns, answers)()  # type: ignore[arg-type]
+    roll_out = _roll_out if learnt_rollouts else heuristic.roll_out
+    hooks = {rollouts.roll_out: roll_out, rollouts.prior: _prior, rollouts.COUNTS_POINTS: 1}
+    policy = bind(_PatternPolicy, hooks)()  # type: ignore[arg-type]
     use_weights(policy.full, model.full)
     use_weights(policy.quick, model.quick)
     return policy
 
 
 def move_probabilities(model: PatternModel, state: CompiledState) -> dict[str, float]:
-    """The chance that a person plays each legal move."""
+    """The probability that a person plays each legal move."""
     scorer: Any = MoveScorer()
     use_weights(scorer, model.full)
     with announcing("the patterns of go"):
-        scoring.judge_all(scorer, state.record)
-    chances = np.zeros(POINTS)
-    chances[scorer.moves[: scorer.count]] = scorer.chances[: scorer.count]
+        score_all_moves(scorer, state.record)
+    probabilities = np.zeros(POINTS)
+    probabilities[scorer.moves[: scorer.count]] = scorer.probabilities[: scorer.count]
     legal = state.legal_codes()
-    return dict(
-        zip(map(name_of, legal), (chances[legal] / chances[legal].sum()).tolist(), strict=True)
-    )
+    normalised = probabilities[legal] / probabilities[legal].sum()
+    return dict(zip(map(name_of, legal), normalised.tolist(), strict=True))
 
 
 def predict_moves(words: WeightTable, state: CompiledState, moves: Any, plies: Any) -> Any:
@@ -121,8 +126,8 @@ def _choose_along(
     for number in range(len(plies)):
         for move in moves[plies[number - 1] if number else 0 : plies[number]]:
             play(pos, move)
-        scoring.judge_all(scorer, pos)
+        score_all_moves(scorer, pos)
         best = 0
         for index in range(scorer.count):
-            best = index if scorer.chances[index] > scorer.chances[best] else best
+            best = index if scorer.probabilities[index] > scorer.probabilities[best] else best
         choices[number] = scorer.moves[best]

@@ -117,7 +117,7 @@ def _take(contents: bytes, dtype: np.dtype[Any], count: int) -> tuple[Any, bytes
 
 
 def build_table(keys: Any, weights: Any) -> WeightTable:
-    """`weights` has those of the facts, and then one for each key."""
+    """`weights` has those of the features, and then one for each key."""
     words: Any = empty_weights(len(keys))
     with announcing("the patterns of go"):
         fill(words, keys, weights)

@@ -3,8 +3,8 @@
     word    63 ........ 32 | 31 ............... 0
             pattern's key  | weight * UNIT, signed
 
-The first FACT_SLOTS words belong to `facts` and have no key. The rest are a hash table with linear
-probing, in which 0 is a free slot.
+The first FACT_SLOTS words belong to `features` and have no key. The rest are a hash table with
+linear probing, in which 0 is a free slot.
 """
 
 from typing import Any
@@ -22,9 +22,9 @@ _WEIGHT_BITS = (1 << 32) - 1
 WeightTable = NDArray[np.int64]
 
 
-def empty_weights(room: int) -> WeightTable:
+def empty_weights(capacity: int) -> WeightTable:
     """A table that is at most half full with this many patterns."""
-    return np.zeros(FEATURE_SLOTS + 2 * room + 1, np.int64)
+    return np.zeros(FEATURE_SLOTS + 2 * capacity + 1, np.int64)
 
 
 def keys_and_weights(words: WeightTable) -> tuple[Any, Any]:
@@ -55,26 +55,26 @@ def find(words: Array[int], key: int) -> int:
 
 @kernel
 def insert(words: Array[int], key: int) -> int:
-    """Give a key a slot, which it may already have. The caller keeps within the table's room."""
+    """Give a key a slot, which it may already have. The caller keeps within the capacity."""
     slot = _probe(words, key)
     words[slot] |= key << 32
     return slot
 
 
 @kernel(inline=True)
-def units_at(words: Array[int], slot: int) -> int:
+def fixed_weight_at(words: Array[int], slot: int) -> int:
     return words[slot] << 32 >> 32
 
 
 @kernel(inline=True)
-def nudge(words: Array[int], slot: int, change: float) -> None:
-    units = units_at(words, slot) + int(change * UNIT)
+def add_to_weight(words: Array[int], slot: int, change: float) -> None:
+    units = fixed_weight_at(words, slot) + int(change * UNIT)
     words[slot] = words[slot] & ~_WEIGHT_BITS | units & _WEIGHT_BITS
 
 
 @kernel
 def fill(words: Array[int], keys: Array[int], weights: Array[float]) -> None:
-    """Load an empty table. `weights` has those of the facts, and then one for each key."""
+    """Load an empty table. `weights` has those of the features, and then one for each key."""
     for index in range(len(weights)):
         slot = index if index < FEATURE_SLOTS else insert(words, keys[index - FEATURE_SLOTS])
-        nudge(words, slot, weights[index])
+        add_to_weight(words, slot, weights[index])

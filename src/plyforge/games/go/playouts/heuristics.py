@@ -1,36 +1,37 @@
-"""Rollouts that look enough like Go for their results to mean something.
+"""Heavy playouts, whose moves follow local heuristics (after MoGo: Gelly et al., 2006).
 
-Each move answers the last one if it can: first ataris, then eye space, then chains short of
-liberties, then shapes. Failing all of those it is random, but never fills the mover's own eye or
-gives stones away for nothing. So a rollout ends with only living stones, eyes and seki.
+Each move is a local reply to the last one if there is any. The heuristics are tried in order:
+captures and escapes from atari, nakade, fights at two liberties, and 3x3 patterns. If none applies
+the move is random, but it never fills the mover's own eye and is never a pointless self-atari. So a
+playout ends with only living stones, eyes and seki.
 """
 
 from plyforge.core.rollouts import Playout, record_move
 from plyforge.games.go.board import (
     EMPTY,
     Position,
-    can_breathe,
+    has_liberty_after,
     is_stone,
     liberties_at,
     other,
 )
-from plyforge.games.go.ladders import is_caught_after
-from plyforge.games.go.playouts.patterns3x3 import is_urgent
+from plyforge.games.go.ladders import is_ladder_captured_after
+from plyforge.games.go.playouts.patterns3x3 import matches_3x3
 from plyforge.games.go.points import DIAGONALS, NOWHERE, PASS, SIDEWAYS
 from plyforge.games.go.rules import play
 from plyforge.games.go.tactics import (
+    any_liberty,
     counter_capture,
     is_eye,
     is_first_of_chain,
     is_sacrifice,
     is_self_atari,
-    one_liberty,
-    room_after,
+    liberties_after_extension,
     vital_point,
 )
 from plyforge.rules import Array, Chance, below, kernel, scratch
 
-_MOST_ANSWERS = 16
+_MAX_REPLIES = 16
 _AROUND = SIDEWAYS + DIAGONALS
 
 
@@ -39,7 +40,7 @@ def play_out(pos: Position, playout: Playout) -> None:
     """Play until both sides pass, whatever passes came before."""
     pos.passes = 0
     for _ in range(3 * pos.size * pos.size):  # several kos can be fought for ever
-        move = sensible_move(pos, playout.chance)
+        move = playout_move(pos, playout.chance)
         if move != PASS:
             record_move(playout, pos, move)
         play(pos, move)
@@ -48,35 +49,35 @@ def play_out(pos: Position, playout: Playout) -> None:
 
 
 @kernel
-def sensible_move(pos: Position, chance: Chance) -> int:
-    """Each kind of answer is sometimes skipped, or rollouts would all make the same mistakes."""
-    answers, count = scratch(_MOST_ANSWERS), 0
+def playout_move(pos: Position, chance: Chance) -> int:
+    """Each heuristic is skipped at random, or all playouts would make the same mistakes."""
+    replies, count = scratch(_MAX_REPLIES), 0
     if is_stone(pos.colour[pos.last]):
         dice = below(chance, 1 << 16)
         if dice & 15:
-            count = _answer_ataris(pos, answers)
+            count = _atari_replies(pos, replies)
         if count == 0 and dice >> 4 & 3:
-            count = _take_vital_points(pos, answers)
+            count = _nakade_replies(pos, replies)
         if count == 0 and dice >> 8 & 3:
-            count = _fight_for_liberties(pos, answers)
+            count = _two_liberty_replies(pos, replies)
         if count == 0 and dice >> 12 & 15:
-            count = _make_shape(pos, answers)
-    return answers[below(chance, count)] if count else any_move(pos, chance)
+            count = _pattern_replies(pos, replies)
+    return replies[below(chance, count)] if count else random_reasonable_move(pos, chance)
 
 
 @kernel
-def _offer(pos: Position, point: int, answers: Array[int], count: int) -> int:
-    """Add an empty point to the answers, unless it is a ko or a self-atari."""
-    answers[count] = point
+def _add_reply(pos: Position, point: int, replies: Array[int], count: int) -> int:
+    """Add an empty point to the replies, unless it is a ko or a self-atari."""
+    replies[count] = point
     return count + (point != pos.ko and not is_self_atari(pos, point, pos.mover))
 
 
 @kernel
-def _answer_ataris(pos: Position, answers: Array[int]) -> int:
+def _atari_replies(pos: Position, replies: Array[int]) -> int:
     """Capture the last stone if it is in atari, and save the chains that it has put in atari."""
     count = 0
     if liberties_at(pos, pos.last) == 1:
-        count = _offer(pos, pos.liberty_xor[pos.head[pos.last]], answers, count)
+        count = _add_reply(pos, pos.liberty_xor[pos.head[pos.last]], replies, count)
     for side in range(4):
         stone = pos.last + SIDEWAYS[side]
         is_in_atari = (pos.colour[stone] == pos.mover) & (liberties_at(pos, stone) == 1)
@@ -84,84 +85,86 @@ def _answer_ataris(pos: Position, answers: Array[int]) -> int:
             head = pos.head[stone]
             capture = counter_capture(pos, head)
             if capture != NOWHERE:
-                count = _offer(pos, capture, answers, count)
-            if can_run(pos, head):
-                count = _offer(pos, pos.liberty_xor[head], answers, count)
+                count = _add_reply(pos, capture, replies, count)
+            if can_escape_atari(pos, head):
+                count = _add_reply(pos, pos.liberty_xor[head], replies, count)
     if count == 0:
-        count = _capture_abandoned(pos, answers)
+        count = _ignored_atari_captures(pos, replies)
     return count
 
 
 @kernel
-def _capture_abandoned(pos: Position, answers: Array[int]) -> int:
+def _ignored_atari_captures(pos: Position, replies: Array[int]) -> int:
     """Capture what the mover's previous stone put in atari, if the opponent has left it there."""
     count = 0
     if pos.colour[pos.before_last] == pos.mover:
         for step in SIDEWAYS:
             stone = pos.before_last + step
             if (pos.colour[stone] == other(pos.mover)) & (liberties_at(pos, stone) == 1):
-                count = _offer(pos, pos.liberty_xor[pos.head[stone]], answers, count)
+                count = _add_reply(pos, pos.liberty_xor[pos.head[stone]], replies, count)
     return count
 
 
 @kernel
-def can_run(pos: Position, head: int) -> bool:
-    """Whether the mover's chain in atari gets away by extending."""
+def can_escape_atari(pos: Position, head: int) -> bool:
+    """Whether the mover's chain in atari escapes by extending, ladders included."""
     liberty = pos.liberty_xor[head]
-    room = room_after(pos, liberty, head)
+    room = liberties_after_extension(pos, liberty, head)
     if room != 2 or liberty == pos.ko:
         return room > 2
-    return not is_caught_after(pos, liberty, head)
+    return not is_ladder_captured_after(pos, liberty, head)
 
 
 @kernel
-def _take_vital_points(pos: Position, answers: Array[int]) -> int:
+def _nakade_replies(pos: Position, replies: Array[int]) -> int:
     """Kill an eye space that the last stone has just closed off."""
     count = 0
     for step in SIDEWAYS:
         if pos.colour[pos.last + step] == EMPTY:
             point = vital_point(pos, pos.last + step)
             if point != NOWHERE:
-                count = _offer(pos, point, answers, count)
+                count = _add_reply(pos, point, replies, count)
     return count
 
 
 @kernel
-def _fight_for_liberties(pos: Position, answers: Array[int]) -> int:
-    """If the last stone's chain or one beside it has two liberties, take one that leads out."""
+def _two_liberty_replies(pos: Position, replies: Array[int]) -> int:
+    """If the last stone's chain or an adjacent one has two liberties, play where it gains more."""
     count = 0
     if liberties_at(pos, pos.last) == 2:
-        count = _offer_ways_out(pos, pos.head[pos.last], answers, count)
+        count = _add_key_liberties(pos, pos.head[pos.last], replies, count)
     for side in range(4):
         stone = pos.last + SIDEWAYS[side]
         is_short = (pos.colour[stone] == pos.mover) & (liberties_at(pos, stone) == 2)
         if is_short and is_first_of_chain(pos, pos.last, side):
-            count = _offer_ways_out(pos, pos.head[stone], answers, count)
+            count = _add_key_liberties(pos, pos.head[stone], replies, count)
     return count
 
 
 @kernel
-def _offer_ways_out(pos: Position, head: int, answers: Array[int], count: int) -> int:
-    first = one_liberty(pos, head)
+def _add_key_liberties(pos: Position, head: int, replies: Array[int], count: int) -> int:
+    first = any_liberty(pos, head)
     for liberty in (first, first ^ pos.liberty_xor[head]):
-        if room_after(pos, liberty, head) > 2 and not is_eye(pos, liberty, pos.mover):
-            count = _offer(pos, liberty, answers, count)
+        if liberties_after_extension(pos, liberty, head) > 2 and not is_eye(
+            pos, liberty, pos.mover
+        ):
+            count = _add_reply(pos, liberty, replies, count)
     return count
 
 
 @kernel
-def _make_shape(pos: Position, answers: Array[int]) -> int:
+def _pattern_replies(pos: Position, replies: Array[int]) -> int:
     count = 0
     for step in _AROUND:
         point = pos.last + step
-        if pos.colour[point] == EMPTY and is_urgent(pos, point):
-            count = _offer(pos, point, answers, count)
+        if pos.colour[point] == EMPTY and matches_3x3(pos, point):
+            count = _add_reply(pos, point, replies, count)
     return count
 
 
 @kernel
-def any_move(pos: Position, chance: Chance) -> int:
-    """A few random points, and then each in turn, until one is reasonable."""
+def random_reasonable_move(pos: Position, chance: Chance) -> int:
+    """Try a few random points, and then every point in turn, until one is reasonable."""
     if pos.empty_count == 0:
         return PASS
     index = 0
@@ -180,4 +183,4 @@ def is_reasonable(pos: Position, point: int) -> bool:
         return False
     if not is_self_atari(pos, point, pos.mover):
         return True
-    return can_breathe(pos, point, pos.mover) and is_sacrifice(pos, point, pos.mover)
+    return has_liberty_after(pos, point, pos.mover) and is_sacrifice(pos, point, pos.mover)

@@ -1,4 +1,4 @@
-"""The 3x3 shapes that make a move urgent in a close fight (after the idea of Gelly et al., 2006).
+"""The 3x3 patterns that make a move urgent in a close fight (after Gelly et al., 2006).
 
 In a picture `*` is the move, X the mover's stone and O the opponent's. `.` is empty, `#` is off the
 board and `?` is anything. `x` is X or empty, and `o` is O or empty. Every picture also stands for
@@ -48,14 +48,16 @@ def _pictures(sheet: str) -> list[Any]:
 
 
 def _urgent_for() -> Any:
-    """By the colours around a point, two bits each: BLACK | WHITE, for each that should play it."""
+    """A table indexed by the eight neighbours, two bits each, of the colours that should play."""
     urgent = np.zeros((4,) * 8, np.uint8)
     for sheet, is_mutual in ((_KEY_POINTS, True), (_FOR_THE_MOVER, False)):
-        for picture, own, turns in itertools.product(_pictures(sheet), (BLACK, WHITE), range(4)):
+        for picture, own, rotations in itertools.product(
+            _pictures(sheet), (BLACK, WHITE), range(4)
+        ):
             enemy = other.function(own)
             meanings = {"X": [own], "O": [enemy], ".": [EMPTY], "#": [EDGE], "?": [0, 1, 2, 3]}
             meanings |= {"x": [own, EMPTY], "o": [enemy, EMPTY]}
-            for view in (np.rot90(picture, turns), np.rot90(picture.T, turns)):
+            for view in (np.rot90(picture, rotations), np.rot90(picture.T, rotations)):
                 around = [meanings[mark] for mark in view.flat if mark != "*"]
                 urgent[np.ix_(*around)] |= BLACK | WHITE if is_mutual else own
     return table(urgent.ravel(), np.uint8)
@@ -65,8 +67,8 @@ _URGENT_FOR = _urgent_for()
 
 
 @kernel
-def is_urgent(pos: Position, point: int) -> bool:
-    """Whether the mover's stone on an empty point would make one of the shapes."""
+def matches_3x3(pos: Position, point: int) -> bool:
+    """Whether the mover's stone on an empty point would match one of the patterns."""
     index = 0
     for step in _AROUND:
         index = index << 2 | pos.colour[point + step]

@@ -1,4 +1,4 @@
-"""Go's rollout policy, as MCTS takes it."""
+"""The playouts and priors, bound to the rollout hooks of MCTS."""
 
 from typing import Any
 
@@ -6,18 +6,18 @@ from plyforge.core import rollouts
 from plyforge.core.rollouts import EVEN, Playout
 from plyforge.games.go.board import BLACK, WHITE, Position
 from plyforge.games.go.playouts.heuristics import play_out
-from plyforge.games.go.playouts.priors import winning_chance
+from plyforge.games.go.playouts.priors import prior_win_rate
 from plyforge.games.go.points import POINTS
 from plyforge.games.go.scoring import find_owners, result_of
 from plyforge.jit import Array, Record, bind, kernel, scratch
 
-# The share of a reward that goes by the margin. It keeps play sensible when the result is clear.
+# The weight of the score margin in a reward. It keeps play sensible when the result is clear.
 _MARGIN_SHARE = 0.04
 
 
 @kernel
 def roll_out(policy: Any, pos: Position, playout: Playout, out: Array[int]) -> float:
-    playout.lead = played_out_lead(pos, playout, scratch(POINTS))
+    playout.lead = playout_lead(pos, playout, scratch(POINTS))
     return reward_for(pos, playout.lead)
 
 
@@ -29,35 +29,35 @@ def reward_for(pos: Position, lead: float) -> float:
 
 
 @kernel
-def played_out_lead(pos: Position, playout: Playout, owners: Array[int]) -> float:
-    """Play a rollout, and return Black's lead. It counts area, which its moves do not cost."""
-    lead = head_start(pos)
+def playout_lead(pos: Position, playout: Playout, owners: Array[int]) -> float:
+    """Run a playout and return Black's lead. It counts area, so its extra moves cost nothing."""
+    lead = area_offset(pos)
     play_out(pos, playout)
     return lead + area_lead(pos, owners)
 
 
 @kernel
-def head_start(pos: Position) -> float:
-    """What to add to Black's lead in area at the end of a rollout from here.
+def area_offset(pos: Position) -> float:
+    """What to add to Black's lead in area at the end of a playout from here, to get the score.
 
-    Territory is area less the stones played, so there it is corrected for those played so far,
-    and for the half a stone that whoever moves next will on average add.
+    Territory is area minus the stones played. So under territory scoring the offset corrects for
+    the stones played so far, and for the half stone that the side to move will add on average.
     """
     lead = -pos.komi - pos.compensation
     if pos.counts_territory:
         lead += pos.prisoners[BLACK] - pos.prisoners[WHITE] + (-0.5 if pos.mover == BLACK else 0.5)
-        lead -= _surplus(pos.colour)
+        lead -= _black_minus_white(pos.colour)
     return lead
 
 
 @kernel
 def area_lead(pos: Position, owners: Array[int]) -> int:
     find_owners(pos, owners)
-    return _surplus(owners)
+    return _black_minus_white(owners)
 
 
 @kernel
-def _surplus(colours: Array[int]) -> int:
+def _black_minus_white(colours: Array[int]) -> int:
     """How many more points are BLACK than WHITE."""
     surplus = 0
     for point in range(POINTS):
@@ -67,7 +67,7 @@ def _surplus(colours: Array[int]) -> int:
 
 @kernel
 def _prior(policy: Any, pos: Position, move: int) -> float:
-    return winning_chance(pos, move)
+    return prior_win_rate(pos, move)
 
 
 Policy = bind(

@@ -1,15 +1,15 @@
-"""A first guess at each move's chance of winning, from what it does where it stands."""
+"""Heuristic priors: a first estimate of each move's win rate, from its local features."""
 
 from plyforge.core.rollouts import EVEN
-from plyforge.games.go.board import EMPTY, Position, can_breathe, is_stone, other
-from plyforge.games.go.ladders import is_caught_after
-from plyforge.games.go.playouts.heuristics import can_run
-from plyforge.games.go.playouts.patterns3x3 import is_urgent
+from plyforge.games.go.board import EMPTY, Position, has_liberty_after, is_stone, other
+from plyforge.games.go.ladders import is_ladder_captured_after
+from plyforge.games.go.playouts.heuristics import can_escape_atari
+from plyforge.games.go.playouts.patterns3x3 import matches_3x3
 from plyforge.games.go.points import PASS, SIDEWAYS, STRIDE
 from plyforge.games.go.tactics import is_eye, is_first_of_chain, is_sacrifice, is_self_atari
 from plyforge.rules import kernel
 
-# What each feature adds to an even chance.
+# What each feature adds to a win rate of one half.
 _CAPTURE, _BIG_CAPTURE, _RESCUE, _HOPELESS_RUN = 0.2, 0.35, 0.3, -0.3
 _LADDER, _ATARI, _SHAPE, _NEARBY = 0.2, 0.08, 0.15, 0.18
 _SACRIFICE, _SELF_ATARI = -0.15, -0.45
@@ -18,17 +18,17 @@ _CLEANING_UP = 0.15
 
 
 @kernel
-def winning_chance(pos: Position, move: int) -> float:
+def prior_win_rate(pos: Position, move: int) -> float:
     if move == PASS:
         return 1.0 if pos.passes else 0.1  # see at once whether ending the game wins it
-    if is_eye(pos, move, pos.mover) or not can_breathe(pos, move, pos.mover):
+    if is_eye(pos, move, pos.mover) or not has_liberty_after(pos, move, pos.mover):
         return 0.0
-    chance = EVEN + _fighting_value(pos, move) + _placement_value(pos, move)
+    win_rate = EVEN + _fighting_value(pos, move) + _placement_value(pos, move)
     if is_self_atari(pos, move, pos.mover):
-        chance += _SACRIFICE if is_sacrifice(pos, move, pos.mover) else _SELF_ATARI
-    elif is_urgent(pos, move):
-        chance += _SHAPE
-    return min(max(chance, 0.0), 1.0)
+        win_rate += _SACRIFICE if is_sacrifice(pos, move, pos.mover) else _SELF_ATARI
+    elif matches_3x3(pos, move):
+        win_rate += _SHAPE
+    return min(max(win_rate, 0.0), 1.0)
 
 
 @kernel
@@ -43,7 +43,7 @@ def _fighting_value(pos: Position, move: int) -> float:
         if pos.colour[stone] == other(pos.mover):
             value += _attack_value(pos, move, head)
         elif pos.liberties[head] == 1:
-            value += _RESCUE if can_run(pos, head) else _HOPELESS_RUN
+            value += _RESCUE if can_escape_atari(pos, head) else _HOPELESS_RUN
     return value
 
 
@@ -52,13 +52,13 @@ def _attack_value(pos: Position, move: int, head: int) -> float:
     if pos.liberties[head] == 1:
         return _BIG_CAPTURE if pos.stones[head] > 1 else _CAPTURE
     if pos.liberties[head] == 2:
-        return _LADDER if is_caught_after(pos, move, head) else _ATARI
+        return _LADDER if is_ladder_captured_after(pos, move, head) else _ATARI
     return _CLEANING_UP if pos.passes else 0.0
 
 
 @kernel
 def _placement_value(pos: Position, move: int) -> float:
-    """Stay near the last move; and far from all stones, keep off the first two lines."""
+    """Favour moves near the last one, and avoid the first two lines in empty areas."""
     row, column = move // STRIDE, move % STRIDE
     value = 0.0
     if pos.last != PASS:
