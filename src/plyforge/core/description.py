@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
 from plyforge.errors import RulesError
 
 if TYPE_CHECKING:
+    from pathlib import Path
     from random import Random
 
     from plyforge.core.analysis import Line
@@ -96,6 +97,22 @@ class NullMove(NamedTuple):
     """Passes the turn. The side to move is not in check."""
 
 
+class Classroom(NamedTuple):
+    """A form of bot for a first course, which is given the board as lists and returns an index."""
+
+    function: str
+    parameters: str
+    board: Callable[[AnyState], list[Any]]
+    moves: Sequence[str]
+    """The move that each index stands for."""
+    index_hint: str
+    """An example of that, for messages about a bot's moves."""
+    puzzles: int
+    """How many positions with a win to take, and with a threat to block, a bot is graded on."""
+    is_tiny: bool = False
+    """Whether a bot can be graded against every line of play."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FullDescription(GameDescription):
     """The public fields, and those that only a built-in game fills in, which may change.
@@ -126,6 +143,14 @@ class FullDescription(GameDescription):
     """The format that was made for this game. Other games are written as variants in PGN."""
     position_has_move_number: bool = False
     """Whether a position's text ends with the number of the next move, as FEN and SFEN do."""
+
+    # Opening books
+    book: Path | None = None
+    """The table of opening lines that ships with the game."""
+    book_key: Callable[[AnyState], int] | None = None
+    """Replaces a state's `key` in a book, if that key tells apart what a book should not."""
+    start_options: tuple[str, ...] = ()
+    """The options that choose the start position. One book serves the game whatever they are."""
 
     # Scoring, in a game that ends with a count
     settle: Callable[[AnyState], AnyState] | None = None
@@ -166,6 +191,9 @@ class FullDescription(GameDescription):
     # Players
     players: Mapping[str, str] = field(default_factory=dict)
     """The kinds of player that play only this game, each with its factory as `module:attribute`."""
+    gtp_client: str | None = None
+    """The subclass of `GtpPlayer` that sets up the game's positions, as `module:attribute`."""
+    classroom: Classroom | None = None
     best_by_rollouts: str | None = None
     """The spec of the player that the low levels use, where `best` is too strong for them."""
 

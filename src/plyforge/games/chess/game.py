@@ -1,5 +1,6 @@
 """Chess, by the FIDE laws. Threefold repetition and fifty moves end the game at once."""
 
+from pathlib import Path
 from random import Random
 
 from plyforge.core.description import FullDescription, NullMove
@@ -112,6 +113,8 @@ DESCRIPTION = FullDescription(
     read_line=read_line,
     record_format="pgn",
     position_has_move_number=True,
+    book=Path(__file__).with_name("data") / "openings.tsv",
+    start_options=("chess960", "start"),
     terms=TERMS,
     evaluate_with=evaluate_with,
     probe_tables=probe_tables,

@@ -1,6 +1,7 @@
 """Connect Four: drop discs into columns, and make four in a row."""
 
-from plyforge.core.description import FullDescription
+from plyforge.core.compiled import CompiledState
+from plyforge.core.description import Classroom, FullDescription
 
 from .board import WIDTH, Position, key, moves, outcome, play, random_move, start, to_move
 from .board_view import board_view
@@ -16,6 +17,13 @@ REDUCTIONS = 1
 MOVER_WINS = True
 EVALUATION_SCALE = 300
 
+
+def _columns(state: CompiledState) -> list[list[str]]:
+    """Each column's discs from the bottom."""
+    rows = position_text(state.record).split("/")[::-1]
+    return [[disc for disc in column if disc != "."] for column in zip(*rows, strict=True)]
+
+
 DESCRIPTION = FullDescription(
     title="Connect Four",
     training={
@@ -27,4 +35,12 @@ DESCRIPTION = FullDescription(
     solver="plyforge.solve.connect4.solver:Connect4Solver",
     encodings=encodings,
     players={"solver": "plyforge.players.connect4:SolvingPlayer"},
+    classroom=Classroom(
+        function="choose",
+        parameters="board, me",
+        board=_columns,
+        moves=[move_text(column) for column in range(WIDTH)],
+        index_hint="column 1 is index 0",
+        puzzles=30,
+    ),
 )

@@ -1,5 +1,7 @@
 """Go: surround more of the board than your opponent."""
 
+from operator import attrgetter
+
 from plyforge.core.description import FullDescription
 from plyforge.games.go.board import Position
 from plyforge.games.go.board_view import board_view
@@ -82,6 +84,8 @@ DESCRIPTION = FullDescription(
     may_resign=may_resign,
     board_view=board_view,
     record_format="sgf",
+    # A position's own key includes the komi and the rules, and a book should serve them all.
+    book_key=lambda state: hash(attrgetter("stones_key", "mover", "size")(state.record)),
     settle=settle,
     resume=resume,
     recount=recount,
@@ -92,5 +96,6 @@ DESCRIPTION = FullDescription(
     closing_move=closing_move,
     prepare_closing=prepare,
     has_patterns=True,
+    gtp_client="plyforge.protocols.gtp.go.client:GoGtpPlayer",
     best_by_rollouts=_BY_ROLLOUTS,
 )

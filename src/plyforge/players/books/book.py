@@ -1,4 +1,4 @@
-"""A book: moves with weights for the positions that it knows, and names for some of them."""
+"""An opening book in memory: weighted moves for the positions that it knows, and some names."""
 
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Game, State
 from plyforge.errors import InputError, MoveError
 
@@ -51,7 +50,10 @@ class BookLine(NamedTuple):
 
 
 class LineBook(Book):
-    """A move weighs as much as all the lines that play it. A position keeps its first name."""
+    """A book of lines. A move's weight is the sum over the lines that play it.
+
+    A position that several lines name keeps the first name.
+    """
 
     def __init__(self, game: Game, lines: Iterable[BookLine]) -> None:
         super().__init__(game)
@@ -81,7 +83,7 @@ class LineBook(Book):
         return LineBook(self.game, merged(lines))
 
     def _replayed(self) -> Iterator[tuple[BookLine, list[int]]]:
-        """Each line with the keys along it. What it shares with the last is not played again."""
+        """Each line with its positions' keys. A prefix shared with the last is not replayed."""
         game, states, keys = self.game, list[State](), list[int]()
         last: BookLine | None = None
         for line in self._lines:
@@ -100,15 +102,12 @@ class LineBook(Book):
 
 
 def _key(state: State) -> int:
-    """Go's own key tells komis and rule sets apart, and a book should serve them all."""
-    if state.game.origin.source == "go" and isinstance(state, CompiledState):
-        pos = state.record
-        return hash((pos.stones_key, pos.mover, pos.size))
-    return state.key
+    book_key = state.game.description.book_key
+    return state.key if book_key is None else book_key(state)
 
 
 def merged(lines: Iterable[BookLine]) -> list[BookLine]:
-    """The lines in order, with equal ones joined and those that say nothing dropped."""
+    """The lines sorted, with duplicates joined and with those that have no move or name dropped."""
     found: dict[tuple[str, tuple[str, ...]], BookLine] = {}
     for line in lines:
         if known := found.get(line[:2]):

@@ -26,7 +26,6 @@ PathLike = str | os.PathLike[str]
 
 GAME_PLIES = 20
 _POLYGLOT_SUFFIX = ".bin"
-_SHIPPED = {"chess": Path(__file__).parent / "data" / "chess.tsv"}
 
 
 def build_book(
@@ -83,12 +82,12 @@ def _entries(path: Path, game: Game) -> Iterator[OpeningEntry]:
 def _lines(entries: Iterable[OpeningEntry], game: Game, plies: int | None) -> Iterator[BookLine]:
     progress = ProgressLog()
     for count, entry in enumerate(entries, 1):
-        yield _checked(entry, game, plies)
+        yield _book_line(entry, game, plies)
         progress.update("Read %s games and lines, up to %s", f"{count:,}", entry.place)
 
 
-def _checked(entry: OpeningEntry, game: Game, plies: int | None) -> BookLine:
-    """Text such as Connect Four's `4453` is a position that was reached by moves, which count."""
+def _book_line(entry: OpeningEntry, game: Game, plies: int | None) -> BookLine:
+    """An entry as a legal line. The moves in a position such as Connect Four's `4453` count."""
     position, moves = entry.opening
     plies = plies or (GAME_PLIES if entry.is_game else None)
     try:
@@ -106,9 +105,9 @@ def open_book(game: Game | str, path: PathLike | None = None) -> Book:
     """The book that ships for a game, or a `.book` file, a Polyglot `.bin` or a book's source."""
     game = as_game(game)
     if path is None:
-        if game.origin.source not in _SHIPPED:
+        if game.description.book is None:
             raise OptionError(f"no book ships for {game.name}; build one, and name its file")
-        return _opened(as_game(game.origin.source), _SHIPPED[game.origin.source], ())
+        return _opened(as_game(game.origin.source), game.description.book, ())
     path = user_path(path)
     try:
         files = [path.stat(), *(file.stat() for file in sorted(path.glob("*")))]
@@ -135,10 +134,11 @@ def opening_name(state: State, table: Book | PathLike | None = None) -> str | No
     The names are those of the game's own book, or of `table`: an ECO table, a folder of them, or a
     book that was built from one, open or not.
     """
-    if table is None and state.game.origin.source not in _SHIPPED:
+    description = state.game.description
+    if table is None and description.book is None:
         return None
-    # A table's lines begin at the usual start, which a game of Chess960 may not.
-    game = state.game.origin.source if "chess960" in state.game.options else state.game
+    # A table's lines begin at the usual start, whatever start this game's options choose.
+    game = state.game.origin.source if description.start_options else state.game
     book = table if isinstance(table, Book) else open_book(game, table)
     if not book._names:
         raise InputError(f"{table} names no openings")

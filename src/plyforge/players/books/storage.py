@@ -14,10 +14,8 @@ from plyforge.players.books.book import BookLine, LineBook
 
 SUFFIX = ".book"
 _FORMAT, _VERSION = "plyforge opening book", 1
-# An opening is the same opening whatever these are.
-_FREE_OPTIONS = ("komi", "rules", "handicap")
-# These say where a chess book's lines begin. It is read with its own, whatever game it serves.
-_START_OPTIONS = ("chess960", "start")
+# In any game, options with these names are not stored: an opening is the same whatever they are.
+_IGNORED_OPTIONS = ("komi", "rules", "handicap")
 
 
 def save(book: LineBook, path: Path, sources: Sequence[str]) -> None:
@@ -34,11 +32,11 @@ def save(book: LineBook, path: Path, sources: Sequence[str]) -> None:
 
 def load(path: Path, game: Game) -> LineBook:
     content = _content(path)
-    stored = content.get("options")
-    if "chess960" in game.options and content.get("game") == game.name and isinstance(stored, dict):
-        game = catalog.game(
-            game.origin.source, **{k: stored[k] for k in _START_OPTIONS if k in stored}
-        )
+    stored, start_options = content.get("options"), game.description.start_options
+    if start_options and content.get("game") == game.name and isinstance(stored, dict):
+        # The lines are replayed from the book's own start, whichever start the game has.
+        own_start = {name: stored[name] for name in start_options if name in stored}
+        game = catalog.game(game.origin.source, **own_start)
         stored = _options(game) | stored
     if (content.get("game"), stored) != (game.name, _options(game)):
         its = f"{content.get('game')} {json.dumps(content.get('options'))}".removesuffix(" {}")
@@ -52,7 +50,7 @@ def load(path: Path, game: Game) -> LineBook:
 
 
 def _options(game: Game) -> dict[str, object]:
-    return {name: value for name, value in game.options.items() if name not in _FREE_OPTIONS}
+    return {name: value for name, value in game.options.items() if name not in _IGNORED_OPTIONS}
 
 
 def _content(path: Path) -> dict[str, Any]:
