@@ -74,7 +74,7 @@ def coverage(setting: tuple, ratings: int, chance: random.Random) -> None:
         results = Results(game("tictactoe"), schedule, TimeControl(), seed, anchor)
         for round in range(1, schedule.rounds + 1):
             fixtures = list(
-                schedule.fixtures(round, results.games, OpeningSuite(iter([Opening()])), seed)
+                schedule.round_games(round, results.games, OpeningSuite(iter([Opening()])), seed)
             )
             for played in simulated(fixtures, elos, draws, bias, chance):
                 results._add(played)

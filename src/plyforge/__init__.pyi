@@ -17,6 +17,7 @@ from .errors import IllegalMoveError as IllegalMoveError
 from .errors import InputError as InputError
 from .errors import MoveError as MoveError
 from .errors import OptionError as OptionError
+from .errors import PlayerFault as PlayerFault
 from .errors import PlyforgeError as PlyforgeError
 from .errors import PositionError as PositionError
 from .errors import RulesError as RulesError
@@ -44,7 +45,6 @@ from .players.books.library import opening_name as opening_name
 from .players.catalog import player as player
 from .players.engine import run_engine as run_engine
 from .players.warmup import warmup as warmup
-from .protocols.faults import PlayerFault as PlayerFault
 from .records import GameRecord as GameRecord
 from .records import RecordError as RecordError
 from .records import parse_records as parse_records

@@ -1,5 +1,9 @@
 """Every error that plyforge raises on purpose. A message names its cause and is fit to show."""
 
+from typing import Any, Literal
+
+FaultReason = Literal["crash", "time", "flood", "memory", "illegal-move", "protocol"]
+
 
 def brief(text: str) -> str:
     """Text in quotes, cut to a length that a message can bear."""
@@ -48,3 +52,14 @@ class RulesError(InputError):
 
 class CompileError(RulesError):
     """A kernel that cannot be compiled."""
+
+
+class PlayerFault(PlyforgeError):
+    """A player failed to give a move, and so forfeits. The message says who did what."""
+
+    def __init__(self, reason: FaultReason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.reason, str(self))

@@ -1,8 +1,8 @@
 """The one rule for what commands write: a file that exists is replaced only when forced.
 
-The exception is a report that plyforge wrote and can make again. It is known by a checksum, so that
-one which someone has edited since is theirs. A page or a picture carries its checksum in a comment.
-A table has no place for one, so a folder of reports lists them in a hidden file.
+The exception is a report that plyforge wrote and can make again. It is recognised by its checksum,
+so a report that someone has edited since is protected. A page or a picture carries its checksum in
+a comment. A CSV file has no place for one, so a folder of reports lists them in a hidden file.
 """
 
 import hashlib
@@ -16,8 +16,8 @@ from pathlib import Path
 from plyforge.errors import InputError
 from plyforge.files import checksum, replacing
 
-_SEAL = b"plyforge report 1 sha256 "
-_LONGEST_SEAL = 128  # with what surrounds it, up to the end of the file
+_CHECKSUM_PREFIX = b"plyforge report 1 sha256 "
+_MAX_TRAILER_BYTES = 128  # from the start of the checksum's comment to the end of the file
 _PNG_END = 12  # the length of the chunk IEND, which must stay last
 _CHECKSUMS, _CHECKSUMS_VERSION = ".plyforge-reports.json", 1
 
@@ -37,14 +37,14 @@ def check_output(path: Path, suffixes: Collection[str], *, force: bool) -> None:
         *others, last = [suffix for suffix in suffixes if not suffix.endswith(".gz")]
         endings = f"{', '.join(others)} or {last}" if others else last
         raise InputError(f"cannot write {path}: its name must end in {endings}, as its format does")
-    if not force and _has_contents(path) and not _is_sealed(path):
-        raise _refusal(path)
+    if not force and _has_contents(path) and not _is_unedited_report(path):
+        raise _exists_error(path)
 
 
 def write_report(path: Path, contents: bytes) -> None:
     """Write an HTML, SVG, PNG or PDF report that `check_output` will let a later one replace."""
     with replacing(path) as stream:
-        stream.write(_sealed(contents, path.suffix.lower()))
+        stream.write(_with_checksum(contents, path.suffix.lower()))
 
 
 def check_reports(folder: Path, names: Iterable[str], *, force: bool) -> None:
@@ -53,7 +53,7 @@ def check_reports(folder: Path, names: Iterable[str], *, force: bool) -> None:
     for name in names:
         path = folder / name
         if not force and _has_contents(path) and checksum(path) != checksums.get(name):
-            raise _refusal(path)
+            raise _exists_error(path)
 
 
 def has_checksums(folder: Path) -> bool:
@@ -74,7 +74,7 @@ def writing_reports(folder: Path, names: Iterable[str]) -> Iterator[None]:
         _write_checksums(folder, checksums | {name: checksum(folder / name) for name in written})
 
 
-def _refusal(path: Path) -> InputError:
+def _exists_error(path: Path) -> InputError:
     return InputError(f"{path} exists; choose another name, or replace it with --force")
 
 
@@ -90,7 +90,7 @@ def _revision(path: Path) -> tuple[int, int, int] | None:
 
 
 def _read_checksums(folder: Path) -> dict[str, str]:
-    """A list that is missing or damaged vouches for nothing."""
+    """The listed checksums. If the list is missing or damaged, no file counts as ours."""
     with suppress(OSError, ValueError, TypeError, KeyError):
         return dict(json.loads((folder / _CHECKSUMS).read_bytes())["sha256"])
     return {}
@@ -102,23 +102,23 @@ def _write_checksums(folder: Path, checksums: dict[str, str]) -> None:
         stream.write(json.dumps(listing, indent=1).encode() + b"\n")
 
 
-def _sealed(contents: bytes, suffix: str) -> bytes:
-    seal = _SEAL + hashlib.sha256(contents).hexdigest().encode()
+def _with_checksum(contents: bytes, suffix: str) -> bytes:
+    comment = _CHECKSUM_PREFIX + hashlib.sha256(contents).hexdigest().encode()
     if suffix == ".png":
-        text = b"Comment\0" + seal
+        text = b"Comment\0" + comment
         chunk = struct.pack(">I", len(text)) + b"tEXt" + text
         chunk += struct.pack(">I", zlib.crc32(b"tEXt" + text))
         return contents[:-_PNG_END] + chunk + contents[-_PNG_END:]
-    return contents + (b"%% %s\n" if suffix == ".pdf" else b"<!-- %s -->\n") % seal
+    return contents + (b"%% %s\n" if suffix == ".pdf" else b"<!-- %s -->\n") % comment
 
 
-def _is_sealed(path: Path) -> bool:
-    """Whether taking the seal off and sealing again gives the same file."""
+def _is_unedited_report(path: Path) -> bool:
+    """Whether the file has an embedded checksum that is still that of the rest of it."""
     with path.open("rb") as stream:
-        stream.seek(max(path.stat().st_size - _LONGEST_SEAL, 0))
-        if _SEAL not in stream.read():
+        stream.seek(max(path.stat().st_size - _MAX_TRAILER_BYTES, 0))
+        if _CHECKSUM_PREFIX not in stream.read():
             return False
     whole, suffix = path.read_bytes(), path.suffix.lower()
     end = len(whole) - (_PNG_END if suffix == ".png" else 0)
-    bare = whole[: end - len(_sealed(b"", suffix))] + whole[end:]
-    return _sealed(bare, suffix) == whole
+    bare = whole[: end - len(_with_checksum(b"", suffix))] + whole[end:]
+    return _with_checksum(bare, suffix) == whole

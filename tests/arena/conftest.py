@@ -46,7 +46,7 @@ class Classroom:
         return self.add(name, code)
 
     def await_stall(self):
-        """The id of the process whose game has stalled: the parent of the bot's warden."""
+        """The id of the process whose game has stalled: the parent of the bot's supervisor."""
         self.eventually(self.stalled.exists)
         status = Path("/proc", self.stalled.read_text(), "stat").read_text()
         return int(status.rpartition(")")[2].split()[1])

@@ -65,7 +65,7 @@ def test_a_huge_fields_simulated_intervals_are_near_the_exact_ones(monkeypatch):
         PairResult(*chance.sample(range(50), 2), 1, chance.choice([0, 1])) for _ in range(300)
     ]
     exact = [rating.high - rating.elo for rating in rate(50, samples)]
-    monkeypatch.setattr("plyforge.arena.ratings._MOST_EXACT", 10)
+    monkeypatch.setattr("plyforge.arena.ratings._MAX_EXACT_PLAYERS", 10)
     simulated = [rating.high - rating.elo for rating in rate(50, samples)]
     assert simulated == pytest.approx(exact, rel=0.15)
     assert sum(simulated) == pytest.approx(sum(exact), rel=0.02)

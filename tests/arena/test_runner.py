@@ -107,7 +107,7 @@ def test_the_games_depend_on_the_seed_but_not_on_jobs_or_restarts(classroom, mon
     assert untimed(tournament("connect4", **event, seed=2)) != untimed(alone)
     init = game_runner.GameRunner.__init__
     monkeypatch.setattr(
-        game_runner.GameRunner, "__init__", lambda b, c: init(b, replace(c, programs=2))
+        game_runner.GameRunner, "__init__", lambda b, c: init(b, replace(c, max_processes=2))
     )
     assert untimed(tournament("connect4", **event, seed=1)) == untimed(alone)
     classroom.assert_all_have_left()

@@ -18,7 +18,7 @@ def played(format, players, games, rounds=None, winner=lambda fixture: "first"):
     book = OpeningSuite(Opening(None, (str(number),)) for number in itertools.count())
     done = []
     for round in range(1, schedule.rounds + 1):
-        for f in list(schedule.fixtures(round, done, book, seed=1)):
+        for f in list(schedule.round_games(round, done, book, seed=1)):
             who = (f.number, f.round, f.pair, f.first, f.second)
             done.append(PlayedGame(*who, winner(f), "", None, None, None, f.opening.moves, 1, []))
     assert [game.number for game in done] == list(range(1, schedule.total_games + 1))

@@ -7,7 +7,7 @@ import pytest
 from fuzzing import fuzz
 
 import plyforge as pf
-from plyforge.players.engine import server_for
+from plyforge.players.engine import server_class
 from plyforge.protocols import client
 from plyforge.protocols.console import Console
 from plyforge.protocols.session import EngineSession, Factories
@@ -94,7 +94,7 @@ def test_our_engine_answers_whatever_came_before(
     def converse(script):
         answers = io.StringIO()
         console = Console([*script.split("\n"), *last], answers)
-        server_for(console, EngineSession(factories, spec, "brief", {})).serve()
+        server_class(spec)(console, EngineSession(factories, spec, "brief", {}), None).serve()
         if bugs:
             raise bugs[0]
         assert answers.getvalue().strip().split("\n")[-1].startswith(farewell)

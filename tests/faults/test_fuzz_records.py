@@ -130,4 +130,4 @@ def test_openings(name, text, tmp_path):
 def test_a_batch_refuses_lines_but_never_the_file(encoding, tmp_path):
     game, path = pf.game("connect4"), tmp_path / "batch"
     path.write_text("# positions\n4453\n\n1212121\n", encoding)
-    fuzz_file(lambda p: PositionOptions().answer(game, p, True, str), path, 60, refusals=())
+    fuzz_file(lambda p: PositionOptions().for_each_state(game, p, True, str), path, 60, refusals=())

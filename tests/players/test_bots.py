@@ -4,7 +4,7 @@ import pytest
 from support import random_game
 
 import plyforge as pf
-from plyforge.protocols.faults import PlayerFault
+from plyforge.errors import PlayerFault
 
 
 @pytest.fixture

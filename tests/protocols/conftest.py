@@ -8,7 +8,7 @@ import pytest
 
 import plyforge as pf
 from plyforge.core.specs import Spec
-from plyforge.players.engine import FACTORIES, server_for
+from plyforge.players.engine import FACTORIES, server_class
 from plyforge.protocols.console import Console
 from plyforge.protocols.session import EngineSession, Factories
 
@@ -39,7 +39,7 @@ class Session:
         self.session = EngineSession(
             Factories(FACTORIES.game, make_player or self._player), game, player, {}
         )
-        server = server_for(Console(iter(self._in.get, None), self), self.session, lag)
+        server = server_class(game)(Console(iter(self._in.get, None), self), self.session, lag)
         self.thread = threading.Thread(target=server.serve, daemon=True)
         self.thread.start()
 

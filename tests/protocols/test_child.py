@@ -6,8 +6,7 @@ import time
 
 import pytest
 
-from plyforge.errors import OptionError
-from plyforge.protocols.faults import PlayerFault
+from plyforge.errors import OptionError, PlayerFault
 from plyforge.protocols.process import pipes
 from plyforge.protocols.process.child import ChildProcess
 from plyforge.protocols.process.spawn import find_command

@@ -6,7 +6,7 @@ from support import data, program
 
 import plyforge as pf
 from plyforge.core.specs import Spec
-from plyforge.protocols.faults import PlayerFault
+from plyforge.errors import PlayerFault
 
 GO = "go:size=9"
 

@@ -5,7 +5,7 @@ import pytest
 from support import program
 
 import plyforge as pf
-from plyforge.protocols.faults import PlayerFault
+from plyforge.errors import PlayerFault
 
 MATE_IN_TWO = "k7/8/2K5/8/8/8/8/7R w - - 0 1"
 

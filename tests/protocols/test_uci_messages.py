@@ -5,9 +5,7 @@ import pytest
 from plyforge import Analysis, Clock, Line, Score
 from plyforge.core.limits import Limits
 from plyforge.protocols.uci.chess import per_mille
-from plyforge.protocols.uci.dialect import UCI, USI
-from plyforge.protocols.uci.go_command import GoCommand
-from plyforge.protocols.uci.info import info_lines, read_info, score_text
+from plyforge.protocols.uci.messages import UCI, USI, GoCommand, info_lines, read_info, score_text
 
 
 def score(text, dialect):
@@ -96,7 +94,7 @@ def test_an_info_line_without_a_score(line):
 )
 def test_go_is_read_and_written(dialect, mover, text, limits):
     assert GoCommand.read(text.split()[1:]).limits(dialect, mover) == limits
-    assert str(GoCommand.asking(limits, dialect, mover, not dialect.is_usi)) == text
+    assert str(GoCommand.for_limits(limits, dialect, mover, not dialect.is_usi)) == text
 
 
 def test_go_makes_the_best_of_odd_numbers():
@@ -110,12 +108,12 @@ def test_go_makes_the_best_of_odd_numbers():
 
 
 def test_time_that_a_dialect_has_no_word_for():
-    def asking(limits, dialect):
-        return str(GoCommand.asking(limits, dialect, "first", not dialect.is_usi))
+    def for_limits(limits, dialect):
+        return str(GoCommand.for_limits(limits, dialect, "first", not dialect.is_usi))
 
-    assert asking(Limits(math.inf), UCI) == "go infinite"
-    assert asking(Limits(mate=2), UCI) == "go movetime 1000 mate 2"
-    assert asking(Limits(0.5), USI) == "go btime 0 wtime 0 byoyomi 500"
-    assert asking(Limits(0.5, clock=Clock(600)), UCI) == "go movetime 500"
-    assert asking(Limits(0.5, clock=Clock(0.2)), UCI) == "go wtime 200 btime 200"
-    assert asking(Limits(clock=Clock(0, byoyomi=1)), UCI) == "go movetime 920"
+    assert for_limits(Limits(math.inf), UCI) == "go infinite"
+    assert for_limits(Limits(mate=2), UCI) == "go movetime 1000 mate 2"
+    assert for_limits(Limits(0.5), USI) == "go btime 0 wtime 0 byoyomi 500"
+    assert for_limits(Limits(0.5, clock=Clock(600)), UCI) == "go movetime 500"
+    assert for_limits(Limits(0.5, clock=Clock(0.2)), UCI) == "go wtime 200 btime 200"
+    assert for_limits(Limits(clock=Clock(0, byoyomi=1)), UCI) == "go movetime 920"

@@ -1,4 +1,4 @@
-"""Ending a game early, when it is too long or both players agree how it stands."""
+"""Adjudication: ending a game at the move limit, or when both players' scores agree."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,7 +14,10 @@ DEFAULT_MAX_PLIES = 2000
 
 @dataclass(frozen=True)
 class Adjudication:
-    """Thresholds on `Score.value`, which both players must meet for `plies` moves running."""
+    """Thresholds on `Score.value`, which both players must meet for `plies` plies in a row.
+
+    No draw is adjudicated in the first `after` plies.
+    """
 
     max_plies: int = DEFAULT_MAX_PLIES
     win: float | None = None
@@ -41,34 +44,34 @@ class Adjudication:
 
 
 class Adjudicator:
-    """Follows the players' opinions through one game."""
+    """Follows the players' scores through one game."""
 
     def __init__(self, rules: Adjudication) -> None:
         self._rules = rules
         self._plies = 0
-        self._opinion: Outcome | None = None
-        self._holders: list[Side] = []
+        self._indicated: Outcome | None = None
+        self._streak: list[Side] = []  # who made each of the moves in a row that indicated it
 
-    def verdict(self, mover: Side, analysis: Analysis) -> Outcome | None:
-        """The result, if the game should end after this move."""
+    def update(self, mover: Side, analysis: Analysis) -> Outcome | None:
+        """Count a move. Returns the result if the game should end after it."""
         self._plies += 1
-        opinion = self._opinion_in(mover, analysis)
-        if opinion != self._opinion:
-            self._opinion, self._holders = opinion, []
-        if opinion is not None:
-            self._holders.append(mover)
-            if len(self._holders) >= self._rules.plies and len(set(self._holders)) == 2:
-                return opinion
+        indicated = self._indicated_by(mover, analysis)
+        if indicated != self._indicated:
+            self._indicated, self._streak = indicated, []
+        if indicated is not None:
+            self._streak.append(mover)
+            if len(self._streak) >= self._rules.plies and len(set(self._streak)) == 2:
+                return indicated
         return Outcome(None, "move-limit") if self._plies >= self._rules.max_plies else None
 
-    def _opinion_in(self, mover: Side, analysis: Analysis) -> Outcome | None:
+    def _indicated_by(self, mover: Side, analysis: Analysis) -> Outcome | None:
         rules, value = self._rules, analysis.score.value
         if rules.win is not None and abs(value) >= rules.win:
             first_leads = (value > 0) == (mover == "first")
             return Outcome("first" if first_leads else "second", "adjudication")
-        # A bot's score of zero is no opinion, and comes with no search.
-        has_opinion = analysis.depth or analysis.nodes or analysis.score.proven
+        # A player that does not search always reports zero, which must not count towards a draw.
+        has_searched = analysis.depth or analysis.nodes or analysis.score.proven
         is_level = rules.draw is not None and abs(value) <= rules.draw
-        if has_opinion and is_level and self._plies > rules.after:
+        if has_searched and is_level and self._plies > rules.after:
             return Outcome(None, "adjudication")
         return None

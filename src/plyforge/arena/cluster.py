@@ -1,4 +1,4 @@
-"""Games in parallel on a Ray cluster. Nothing else imports Ray, and this only when it is used."""
+"""Games in parallel on a Ray cluster. Ray is imported only here, and only when it is used."""
 
 import functools
 import logging
@@ -18,18 +18,18 @@ from plyforge.errors import InputError, PlyforgeError
 from plyforge.players.bots.host import pickled, unpickled
 
 _CONNECT_SECONDS = 10
-_PROGRAMS_A_WORKER = 8
+_PROCESSES_PER_WORKER = 8
 
 
 class RayConnection:
-    """To the cluster at an address, unless this process already has one. Raises InputError."""
+    """Connects to the cluster at an address, unless this process already has. Raises InputError."""
 
     def __init__(self, address: str) -> None:
-        _knock(address)
+        _check_reachable(address)
         self.ray = _import_ray()
         self.is_ours = not self.ray.is_initialized()
         if self.is_ours:
-            with _reaching(address):
+            with _reporting_unreachable(address):
                 self.ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
 
     def cores(self) -> int:
@@ -43,30 +43,30 @@ class RayConnection:
 
 
 class RayPool:
-    """Each game is a task, which Ray runs again if its worker dies.
+    """Each game is a Ray task, which is retried if its worker dies.
 
-    Results come back only by way of the runner, so a game is saved once however often it is begun.
+    Only the driver saves results, so a game is saved once however often it is started.
     """
 
-    def __init__(self, address: str, conditions: RunnerConfig, jobs: int | None) -> None:
+    def __init__(self, address: str, config: RunnerConfig, jobs: int | None) -> None:
         self._connection = RayConnection(address)
         self._ray = ray = self._connection.ray
         self._jobs = jobs or max(self._connection.cores(), 1)
-        self._conditions = pickled(replace(conditions, programs=_PROGRAMS_A_WORKER))
+        self._config = pickled(replace(config, max_processes=_PROCESSES_PER_WORKER))
         self._task = ray.remote(num_cpus=1, max_retries=MAX_ATTEMPTS - 1)(_play)
         self._running: set[Any] = set()
 
-    def play_all(self, fixtures: Iterable[ScheduledGame]) -> Iterator[PlayedGame]:
+    def play_all(self, games: Iterable[ScheduledGame]) -> Iterator[PlayedGame]:
         try:
-            yield from in_parallel(self._submit, self._jobs, fixtures)
+            yield from in_parallel(self._submit, self._jobs, games)
         except self._ray.exceptions.RayError as error:
             cause = getattr(error, "cause", None)
             if isinstance(cause, PlyforgeError):
                 raise cause from None
             raise PlyforgeError(f"the cluster could not play a game: {error}") from None
 
-    def _submit(self, fixture: ScheduledGame) -> Future[PlayedGame]:
-        task = self._task.remote(self._conditions, fixture, self._connection.is_ours)
+    def _submit(self, scheduled: ScheduledGame) -> Future[PlayedGame]:
+        task = self._task.remote(self._config, scheduled, self._connection.is_ours)
         self._running.add(task)
         future: Future[PlayedGame] = task.future()
         future.add_done_callback(lambda _: self._running.discard(task))
@@ -85,34 +85,34 @@ def _import_ray() -> Any:
     return ray
 
 
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     """Ray would try a dead address for minutes, and start a cluster of its own for "local"."""
     if address != "auto":
-        with _reaching(address):
-            place = urlsplit(address if "://" in address else f"//{address}")
-            if not (place.hostname and place.port):
+        with _reporting_unreachable(address):
+            url = urlsplit(address if "://" in address else f"//{address}")
+            if not (url.hostname and url.port):
                 raise ValueError("an address is HOST:PORT, ray://HOST:PORT or auto")
-            socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS).close()
+            socket.create_connection((url.hostname, url.port), _CONNECT_SECONDS).close()
 
 
 @contextmanager
-def _reaching(address: str) -> Iterator[None]:
+def _reporting_unreachable(address: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Ray cluster at {address!r}: {error}") from None
 
 
-def _play(conditions: str, fixture: ScheduledGame, keep_programs: bool) -> PlayedGame:
-    """Programs may be left running only if our disconnecting is going to end this worker."""
-    bench = _bench(conditions)
+def _play(config: str, scheduled: ScheduledGame, keep_processes: bool) -> PlayedGame:
+    """Engine processes may be left running only if our disconnecting will end this worker."""
+    runner = _cached_runner(config)
     try:
-        return bench.play(fixture)
+        return runner.play(scheduled)
     finally:
-        if not keep_programs:
-            bench.close()
+        if not keep_processes:
+            runner.close()
 
 
 @functools.lru_cache(maxsize=1)
-def _bench(conditions: str) -> GameRunner:
-    return GameRunner(unpickled(conditions))
+def _cached_runner(config: str) -> GameRunner:
+    return GameRunner(unpickled(config))

@@ -1,4 +1,4 @@
-"""An event: its settings, checked, and what makes it the same event when it is run again."""
+"""A tournament's checked settings, and which of them must be the same when it is resumed."""
 
 import hashlib
 import itertools
@@ -20,12 +20,12 @@ from plyforge.core.options import unknown
 from plyforge.errors import OptionError
 from plyforge.records.openings import Opening
 
-_MOST_ANCHOR_ELO = 100_000
+_MAX_ANCHOR_ELO = 100_000
 
 
 @dataclass(frozen=True)
 class OpeningConfig:
-    """A file's openings, or if there are none `listed`, random ones of `plies` moves."""
+    """The openings `listed` in a file or, if there are none, random ones of `plies` plies."""
 
     listed: list[Opening]
     plies: int | None
@@ -44,7 +44,7 @@ class OpeningConfig:
         found = read_openings(path, game, plies)
         return cls(list(itertools.islice(found, None if shuffle else needed)), plies, shuffle)
 
-    def book(self, game: Game, seed: int) -> OpeningSuite:
+    def suite(self, game: Game, seed: int) -> OpeningSuite:
         if not self.listed:
             return OpeningSuite(random_openings(game, seed, self.plies))
         shuffled = random.Random(seed).sample(self.listed, len(self.listed))
@@ -74,7 +74,7 @@ class TournamentConfig:
             raise OptionError("SPRT needs exactly two players, and an even number of games")
 
     def settings(self, seed: int) -> dict[str, object]:
-        """All that decides which games are played, and how. The anchor does not."""
+        """The stored settings: all that decides which games are played, and how."""
         source, sprt = Path(self.game.origin.source), self.sprt
         return {
             "game": self.game.name,
@@ -104,6 +104,6 @@ def read_anchor(text: str, names: Sequence[str]) -> Anchor:
         elo = float(number)
     except ValueError:
         elo = math.nan
-    if not abs(elo) <= _MOST_ANCHOR_ELO:
+    if not abs(elo) <= _MAX_ANCHOR_ELO:
         raise OptionError(f"an anchor is written NAME or NAME=ELO, not {text!r}")
     return Anchor(name, elo)

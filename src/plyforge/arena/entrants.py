@@ -1,7 +1,9 @@
-"""From the players that a user lists to entrants with names of their own."""
+"""The entrants of a tournament: the players that a user lists, each with a unique name."""
 
+import hashlib
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -16,13 +18,14 @@ from plyforge.players.bots.player import bot_file
 from plyforge.players.catalog import KINDS
 
 HUMAN = "human"
+_MAX_LOG_STEM = 60
 
 OnSkip = Callable[[Path, str], None]
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """`identity` is the spec, with a bot's path replaced by a digest of its code."""
+    """`identity` is the spec, with a bot's path replaced by a checksum of its code."""
 
     name: str
     spec: Spec
@@ -31,6 +34,14 @@ class Entrant:
     @property
     def is_bot(self) -> bool:
         return self.spec.kind == "py"
+
+    @property
+    def log_name(self) -> str:
+        """A safe file name for its log, which no other entrant's name maps to."""
+        stem = re.sub(r"[^\w-]+", "_", self.name)[-_MAX_LOG_STEM:]
+        if stem != self.name:
+            stem += "-" + hashlib.sha256(self.name.encode()).hexdigest()[:6]
+        return f"{stem}.log"
 
 
 def log_skip(path: Path, cause: str) -> None:
@@ -49,7 +60,7 @@ def read_entrants(
     for given in [players] if isinstance(players, str | Path) else players:
         for name, spec in _named_specs(given, on_skip):
             unique = base = printable(name).strip() or "unnamed"
-            while unique.casefold() in entrants:  # as the names of their logs might be compared
+            while unique.casefold() in entrants:  # file systems may ignore the case of log names
                 uses[base] += 1
                 unique = f"{base} #{uses[base] + 1}"
             entrants[unique.casefold()] = _entrant(unique, spec)
@@ -65,7 +76,7 @@ def short_checksum(path: Path) -> str:
 
 
 def folder_of(given: str | Path) -> Path | None:
-    """The folder of bots that is meant, if one is."""
+    """The folder of bots that a player argument names, or None if it names something else."""
     spec = _spec_of(given)
     path = user_path(spec.value) if spec.kind == "py" and spec.value else None
     return path if path and path.is_dir() else None

@@ -1,4 +1,4 @@
-"""The players of one process, and the playing of games in it."""
+"""The game runner: it starts the players of each game and has the referee play it."""
 
 import random
 from collections.abc import Iterable, Iterator
@@ -10,102 +10,103 @@ from plyforge.arena.adjudication import Adjudication
 from plyforge.arena.entrants import HUMAN, Entrant
 from plyforge.arena.games import PlayedGame, ScheduledGame
 from plyforge.arena.human import Human
-from plyforge.arena.names import log_name
 from plyforge.arena.referee import Referee
 from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game
 from plyforge.core.options import Options
 from plyforge.core.player import Player
-from plyforge.players.bots import BotPlayer
+from plyforge.errors import PlayerFault
+from plyforge.players.bots.player import BotPlayer
 from plyforge.players.catalog import player
-from plyforge.protocols.faults import PlayerFault
 
 MAX_PROCESSES = 64
-_PROGRAM_KINDS = ("py", "uci", "usi", "gtp")
-_MOST_FAILED_STARTS = 2
+_PROCESS_KINDS = ("py", "uci", "usi", "gtp")
+_MAX_FAILED_STARTS = 2
 
 
 @dataclass(frozen=True)
 class RunnerConfig:
-    """All that is needed to play any game of an event, in any process.
+    """All that is needed to play any game of a tournament, in any process.
 
-    A bench keeps at most `programs` bots and outside engines running.
+    A runner keeps at most `max_processes` bots and external engines running.
     """
 
     game: Game
     entrants: dict[str, Entrant]
     control: TimeControl
     adjudication: Adjudication
-    seed: int
-    logs: Path | None
-    programs: int = MAX_PROCESSES
+    seed: int = 0
+    logs: Path | None = None
+    max_processes: int = MAX_PROCESSES
 
 
 class GameRunner:
-    """Keeps programs running between games, since they are slow to start.
+    """Plays games one at a time in this process.
 
-    Our own players are made anew for each game, with that game's seed, so that a game does not
-    depend on which process plays it or on what went before.
+    Bots and external engines are slow to start, so their processes are kept between games. Built-in
+    players are made anew for each game, with that game's seed, so that a game does not depend on
+    which runner plays it or on what went before.
     """
 
-    def __init__(self, conditions: RunnerConfig) -> None:
-        self._conditions = conditions
-        self._programs: dict[str, Player] = {}  # the most recently used is last
+    def __init__(self, config: RunnerConfig) -> None:
+        self._config = config
+        self._running: dict[str, Player] = {}  # the most recently used is last
         self._failed_starts: dict[str, list[PlayerFault]] = {}
 
-    def vet(self) -> None:
+    def check_entrants(self) -> None:
         """Refuse bad specs and options before any game, and compile once for all workers."""
-        for entrant in self._conditions.entrants.values():
+        for entrant in self._config.entrants.values():
             with self._make(entrant, 0) as made, suppress(PlayerFault):
                 if not entrant.is_bot:
                     made.prepare()
 
-    def play_all(self, fixtures: Iterable[ScheduledGame]) -> Iterator[PlayedGame]:
-        return map(self.play, fixtures)
+    def play_all(self, games: Iterable[ScheduledGame]) -> Iterator[PlayedGame]:
+        return map(self.play, games)
 
-    def play(self, fixture: ScheduledGame) -> PlayedGame:
-        given = self._conditions
-        with ExitStack() as for_this_game:
-            referee = Referee(given.game, fixture, given.control, given.adjudication)
-            return referee.play(lambda name: self._seat(name, fixture, for_this_game))
+    def play(self, scheduled: ScheduledGame) -> PlayedGame:
+        config = self._config
+        with ExitStack() as cleanup:
+            referee = Referee(config.game, scheduled, config.control, config.adjudication)
+            return referee.play(lambda name: self._ready_player(name, scheduled, cleanup))
 
-    def _seat(self, name: str, fixture: ScheduledGame, for_this_game: ExitStack) -> Player:
-        entrant = self._conditions.entrants[name]
-        sources = (self._conditions.seed, entrant.spec.options.get("seed"), fixture.number, name)
+    def _ready_player(self, name: str, scheduled: ScheduledGame, cleanup: ExitStack) -> Player:
+        entrant = self._config.entrants[name]
+        sources = (self._config.seed, entrant.spec.options.get("seed"), scheduled.number, name)
         seed = random.Random(repr(sources)).getrandbits(62)
-        if entrant.spec.kind in _PROGRAM_KINDS:
-            seated = self._program(entrant, seed, fixture)
+        if entrant.spec.kind in _PROCESS_KINDS:
+            made = self._cached_player(entrant, seed, scheduled)
         else:
-            seated = for_this_game.enter_context(self._make(entrant, seed))
-        self._start(seated)
-        return seated
+            made = cleanup.enter_context(self._make(entrant, seed))
+        self._start(made)
+        return made
 
-    def _program(self, entrant: Entrant, seed: int, fixture: ScheduledGame) -> Player:
-        program = self._programs.pop(entrant.name, None) or self._make(entrant, seed)
-        self._programs[entrant.name] = program
-        if len(self._programs) > self._conditions.programs:
-            # Opponents come round in turn, so the one just finished with is needed last.
-            idle = [name for name in self._programs if name not in (fixture.first, fixture.second)]
-            self._programs.pop(idle[-1]).close()
-        if isinstance(program, BotPlayer):
-            program.seed = seed
-        return program
+    def _cached_player(self, entrant: Entrant, seed: int, scheduled: ScheduledGame) -> Player:
+        made = self._running.pop(entrant.name, None) or self._make(entrant, seed)
+        self._running[entrant.name] = made
+        if len(self._running) > self._config.max_processes:
+            # Opponents come round in turn, so the most recently used one is needed last.
+            playing = (scheduled.first, scheduled.second)
+            idle = [name for name in self._running if name not in playing]
+            self._running.pop(idle[-1]).close()
+        if isinstance(made, BotPlayer):
+            made.seed = seed
+        return made
 
-    def _start(self, seated: Player) -> None:
-        """A program that keeps failing to start forfeits the rest without our waiting for it."""
-        faults = self._failed_starts.setdefault(seated.name, [])
-        if len(faults) >= _MOST_FAILED_STARTS:
+    def _start(self, made: Player) -> None:
+        """A player that keeps failing to start forfeits its other games without being tried."""
+        faults = self._failed_starts.setdefault(made.name, [])
+        if len(faults) >= _MAX_FAILED_STARTS:
             raise PlayerFault(faults[-1].reason, str(faults[-1]))
         try:
-            seated.prepare()
-            seated.new_game()
+            made.prepare()
+            made.new_game()
         except PlayerFault as fault:
             faults.append(fault)
             raise
         faults.clear()
 
     def _make(self, entrant: Entrant, seed: int) -> Player:
-        game, logs = self._conditions.game, self._conditions.logs
+        game, logs = self._config.game, self._config.logs
         if entrant.spec.kind == HUMAN:
             given = {entrant.spec.value: ""} if entrant.spec.value else entrant.spec.options
             Options(HUMAN, given).refuse_rest()
@@ -115,9 +116,9 @@ class GameRunner:
         made.name = entrant.name
         if isinstance(made, BotPlayer) and made.log is None and logs is not None:
             logs.mkdir(parents=True, exist_ok=True)
-            made.log = logs / log_name(entrant.name)
+            made.log = logs / entrant.log_name
         return made
 
     def close(self) -> None:
-        while self._programs:
-            self._programs.popitem()[1].close()
+        while self._running:
+            self._running.popitem()[1].close()

@@ -1,4 +1,4 @@
-"""One game of an event: as planned, and as played."""
+"""One game of a tournament, as it is scheduled and as it was played."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ _SCORES = {"first": (1.0, 0.0), "second": (0.0, 1.0), None: (0.5, 0.5)}
 
 @dataclass(frozen=True)
 class ScheduledGame:
-    """`number` counts an event's games from 1. The two games of one opening share a `pair`."""
+    """`number` counts games from 1. The two games of one opening share a `pair` number."""
 
     number: int
     round: int
@@ -65,7 +65,7 @@ class PlayedGame:
         return (0.0, 0.0) if self.is_double_forfeit else _SCORES[self.winner]
 
     def replayed(self, game: Game) -> State:
-        """The last state. Play may have resumed on the way, after a count that was not sure."""
+        """The final state. Play may have resumed on the way, after a disputed count."""
         state = Opening(self.position).state(game)
         for move in self.moves:
             state = (state.resume() if state.outcome else state).play(move)

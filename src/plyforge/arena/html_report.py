@@ -13,11 +13,11 @@ svg { max-width: 100%; height: auto } tr:hover td { background: #f2f6fb }
 """
 # The plot, in pixels: names on the left, a row for each player, and the scale below.
 _WIDTH, _LEFT, _RIGHT, _ROW, _SCALE_HEIGHT = 800, 230, 770, 26, 46
-_LONGEST_LABEL = 28
-_INK = "#1f5fa8"
+_MAX_LABEL_LENGTH = 28
+_COLOUR = "#1f5fa8"
 
 
-def page(results: Results) -> str:
+def html_report(results: Results) -> str:
     standings = results.standings
     zero = f"{results.anchor.name} is fixed" if results.anchor else "The mean is zero"
     about = f"Logistic Elo with 95% intervals. {zero}. Seed {results.seed}."
@@ -68,8 +68,10 @@ def _scale(ticks: range, bottom: int) -> Iterator[str]:
 def _bars(standings: Sequence[Standing], ticks: range) -> Iterator[str]:
     for place, row in enumerate(standings):
         y = _ROW * place + _ROW // 2
-        label = row.name if len(row.name) <= _LONGEST_LABEL else f"{row.name[:13]}…{row.name[-14:]}"
+        label = (
+            row.name if len(row.name) <= _MAX_LABEL_LENGTH else f"{row.name[:13]}…{row.name[-14:]}"
+        )
         yield f'<text x="{_LEFT - 12}" y="{y + 4}" text-anchor="end">{escape(label)}</text>'
         ends = f'x1="{_x(row.elo_low, ticks)}" x2="{_x(row.elo_high, ticks)}" y1="{y}" y2="{y}"'
-        yield f'<line {ends} stroke="{_INK}" stroke-width="2"/>'
-        yield f'<circle cx="{_x(row.elo, ticks)}" cy="{y}" r="4.5" fill="{_INK}"/>'
+        yield f'<line {ends} stroke="{_COLOUR}" stroke-width="2"/>'
+        yield f'<circle cx="{_x(row.elo, ticks)}" cy="{y}" r="4.5" fill="{_COLOUR}"/>'

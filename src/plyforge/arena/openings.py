@@ -1,4 +1,4 @@
-"""Where games start: lines read from a file, or short random ones."""
+"""A tournament's opening suite: lines read from a file, or short random ones."""
 
 import itertools
 import logging
@@ -13,13 +13,13 @@ from plyforge.records.openings import Opening, read_opening_entries
 
 _log = logging.getLogger("plyforge")
 
-_FEWEST_PLIES = 2
-_MOST_PLIES = 12
-_MOST_PLIES_IN_A_SMALL_GAME = 4
+_MIN_PLIES = 2
+_MAX_PLIES = 12
+_MAX_PLIES_IN_A_SMALL_GAME = 4
 _SMALL_GAME_STATES = 10_000
 _SMALL_GAME_PLIES = 12
 # After so many tries without a new opening, those of this length count as used up.
-_PATIENCE = 100
+_MAX_TRIES = 100
 
 
 class OpeningSuite:
@@ -37,35 +37,35 @@ class OpeningSuite:
 def random_openings(game: Game, seed: int, plies: int | None = None) -> Iterator[Opening]:
     """Distinct random openings, at least one. Unless `plies` is given, the shortest come first.
 
-    None hands a side a win in one. In a game as small as tic-tac-toe, none changes the result of
-    best play, so a perfect player never loses. Where the rules draw the start by lot, as in
-    Chess960, the starts alone are the first openings.
+    None leaves a win in one. In a game as small as tic-tac-toe, none changes the result of perfect
+    play, so a perfect player never loses. In a game with random start positions, such as Chess960,
+    the first openings are start positions with no moves.
     """
-    chance, start = random.Random(seed), game.start()
-    values = _values_if_small(start)
-    longest = _MOST_PLIES_IN_A_SMALL_GAME if values else _MOST_PLIES
+    rng, start = random.Random(seed), game.start()
+    values = _solve_if_small(start)
+    longest = _MAX_PLIES_IN_A_SMALL_GAME if values else _MAX_PLIES
     seen: set[int] = set()
-    is_drawn = game.random_start(random.Random(0)) != start
-    lengths = [*[0] * is_drawn, *range(_FEWEST_PLIES, longest + 1)]
+    has_random_start = game.random_start(random.Random(0)) != start
+    lengths = [*[0] * has_random_start, *range(_MIN_PLIES, longest + 1)]
     for length in lengths if plies is None else [plies]:
         tries = 0
-        while tries < _PATIENCE:
+        while tries < _MAX_TRIES:
             tries += 1
-            root = game.random_start(chance)
-            state = _random_line(root, length, chance)
+            root = game.random_start(rng)
+            state = _random_line(root, length, rng)
             if state.key not in seen and _is_fair(state, start, values):
                 tries = 0
                 seen.add(state.key)
-                yield Opening(root.position if is_drawn else None, tuple(state.moves))
+                yield Opening(root.position if has_random_start else None, tuple(state.moves))
     if not seen:
         if plies is not None:
             raise InputError(f"{game.name} has no fair random opening of {plies} plies")
         yield Opening()
 
 
-def _random_line(state: State, plies: int, chance: random.Random) -> State:
+def _random_line(state: State, plies: int, rng: random.Random) -> State:
     while plies and (legal := state.legal_moves()):
-        state = state.play(chance.choice([move for move in legal if move != "pass"] or legal))
+        state = state.play(rng.choice([move for move in legal if move != "pass"] or legal))
         plies -= 1
     return state
 
@@ -78,8 +78,8 @@ def _is_fair(state: State, start: State, values: dict[State, int]) -> bool:
     return all(winner(state.play(move)) != state.to_move for move in state.legal_moves())
 
 
-def _values_if_small(start: State) -> dict[State, int]:
-    """Every state's value for the first side, or nothing unless the whole game is tiny."""
+def _solve_if_small(start: State) -> dict[State, int]:
+    """Every state's minimax value for the first side, or nothing if the game is too large."""
     values: dict[State, int] = {}
 
     def value(state: State, plies: int) -> int:

@@ -1,12 +1,12 @@
-"""Elo ratings by maximum likelihood, with intervals that allow for draws and paired games.
+"""Elo ratings by maximum likelihood, with confidence intervals that allow for draws and pairs.
 
-The model is Bradley and Terry's: a lead of d Elo expects 1 / (1 + 10^(-d/400)) points a game, a
-draw being half a point. It fixes only the mean of a result. Draws, and openings that favour one
-side of both games of a pair, make results vary less than coin tosses, so the variance is measured
-from the pairs themselves (Huber's sandwich estimator), not taken from the model.
+The model is Bradley-Terry: a lead of d Elo expects 1 / (1 + 10^(-d/400)) points a game, a draw
+being half a point. That fixes only the mean of a result. Draws, and openings that favour one side
+in both games of a pair, make results vary less than coin tosses. So the variance is measured from
+the game pairs themselves (Huber's sandwich estimator) and not taken from the model.
 
 Inside this module a strength is in logits. In a large field few of the players meet, so the work is
-done on the list of pairings that were played, and not on a matrix of them all.
+done on the sparse list of pairings that were played.
 """
 
 import math
@@ -23,17 +23,18 @@ ELO_PER_LOGIT = 400 / math.log(10)
 _Z_95 = 1.959964
 # A prior too wide to move a measured rating. It keeps a player without games finite.
 _PRIOR_PRECISION = (ELO_PER_LOGIT / 2000) ** 2
-# The variance of four even games: what a measured variance is blended with, while it is young.
+# A variance that is measured from few games is shrunk towards the model's, with the weight of
+# four even games, whose variance this is.
 _PRIOR_VARIANCE = 1.0
-# What that blending is worth, as a number of samples.
+# The degrees of freedom that this shrinkage is credited with.
 _PRIOR_SAMPLES = 10
-# Exact intervals cost the cube of the field. Beyond this size they are simulated, to about 4%.
-_MOST_EXACT = 2000
+# Exact intervals take O(players³) time. Beyond this many players they are simulated, to about 4%.
+_MAX_EXACT_PLAYERS = 2000
 _SIMULATIONS = 256
 
 
 class PairResult(NamedTuple):
-    """Games that are independent of all others: usually the two of one opening."""
+    """One independent sample: the two games of a pair, or a lone game. `points` are `player`'s."""
 
     player: int
     opponent: int
@@ -83,7 +84,7 @@ def rate(
     games, points = _sums(pairing, sizes), _sums(pairing, scores)
 
     if not _has_maximum(pairings, games, points):
-        draws = _imagined_draws(pairings)
+        draws = _virtual_draws(pairings)
         games, points = games + draws, points + draws / 2
     strengths = _fit(pairings, games, points)
     expected = pairings.expected(strengths)
@@ -91,11 +92,13 @@ def rate(
 
     has_played = pairings.totals(games, games) > 0
     modelled = games * expected * (1 - expected)
-    measured = _measured(modelled, squares, int(has_played.sum()), len(samples))
+    measured = _empirical_variances(modelled, squares, int(has_played.sum()), len(samples))
     in_zero = has_played | (not samples) if anchor is None else np.arange(players) == anchor
     zero = in_zero / in_zero.sum()
-    find_errors = _exact_errors if players <= _MOST_EXACT else _simulated_errors
-    errors = find_errors(_Curvature(pairings, modelled), _Curvature(pairings, measured), zero)
+    find_errors = _exact_errors if players <= _MAX_EXACT_PLAYERS else _simulated_errors
+    errors = find_errors(
+        _InformationMatrix(pairings, modelled), _InformationMatrix(pairings, measured), zero
+    )
 
     elos = (strengths - zero @ strengths) * ELO_PER_LOGIT + anchor_elo
     margins = errors * ELO_PER_LOGIT * _student_95(2 * len(samples) / players + _PRIOR_SAMPLES)
@@ -103,39 +106,42 @@ def rate(
 
 
 def _student_95(samples: float) -> float:
-    """Student's quantile, to first order: a variance measured from few samples is itself unsure."""
+    """Student's t quantile to first order, since the variance is itself an estimate."""
     return _Z_95 * (1 + (_Z_95**2 + 1) / (4 * samples))
 
 
 def _has_maximum(pairings: _Pairings, games: Floats, points: Floats) -> bool:
-    """Whether everyone has taken points from everyone, if only by way of others (Ford, 1957)."""
+    """Whether the likelihood has a finite maximum.
+
+    It has if the graph of who took points from whom is strongly connected (Ford, 1957).
+    """
     takers = np.append(pairings.one[points > 0], pairings.other[points < games]).tolist()
     givers = np.append(pairings.other[points > 0], pairings.one[points < games]).tolist()
-    return _reached(takers, givers) == _reached(givers, takers) == pairings.players
+    return _count_reachable(takers, givers) == _count_reachable(givers, takers) == pairings.players
 
 
-def _reached(tails: list[int], heads: list[int]) -> int:
-    """How many players these arrows lead to from the first, itself included."""
-    arrows = defaultdict(list)
+def _count_reachable(tails: list[int], heads: list[int]) -> int:
+    """How many players the directed edges lead to from player 0, itself included."""
+    edges = defaultdict(list)
     for tail, head in zip(tails, heads, strict=True):
-        arrows[tail].append(head)
+        edges[tail].append(head)
     seen, waiting = {0}, [0]
     while waiting:
-        fresh = set(arrows[waiting.pop()]) - seen
+        fresh = set(edges[waiting.pop()]) - seen
         seen |= fresh
         waiting += fresh
     return len(seen)
 
 
-def _imagined_draws(pairings: _Pairings) -> Floats:
-    """One drawn game for each player, shared among its opponents, to keep 100% finite."""
+def _virtual_draws(pairings: _Pairings) -> Floats:
+    """One virtual draw for each player, shared among its opponents, to keep a 100% score finite."""
     each = np.ones(len(pairings.one))
     opponents = pairings.totals(each, each)
     return (1 / opponents[pairings.one] + 1 / opponents[pairings.other]) / 2
 
 
-class _Curvature:
-    """The information matrix of the strengths, given the variance of each pairing's points."""
+class _InformationMatrix:
+    """The Fisher information matrix of the strengths, given each pairing's variance."""
 
     def __init__(self, pairings: _Pairings, variances: Floats) -> None:
         self.pairings, self.variances = pairings, variances
@@ -147,8 +153,8 @@ class _Curvature:
         return whole
 
     def times(self, vector: Floats) -> Floats:
-        pulls = self.variances * self.pairings.leads(vector)
-        return self.pairings.totals(pulls, -pulls) + _PRIOR_PRECISION * vector
+        weighted = self.variances * self.pairings.leads(vector)
+        return self.pairings.totals(weighted, -weighted) + _PRIOR_PRECISION * vector
 
     def solve(self, wanted: Floats, tolerance: float = 1e-8) -> Floats:
         """Conjugate gradients, with the diagonal as the preconditioner."""
@@ -157,9 +163,9 @@ class _Curvature:
         error = residual @ direction
         small_enough = error * tolerance**2
         while error > small_enough:
-            bent = self.times(direction)
-            stride = error / (direction @ bent)
-            found, residual = found + stride * direction, residual - stride * bent
+            product = self.times(direction)
+            step_size = error / (direction @ product)
+            found, residual = found + step_size * direction, residual - step_size * product
             scaled = residual / self._diagonal
             error, before = residual @ scaled, error
             direction = scaled + error / before * direction
@@ -171,9 +177,9 @@ def _fit(pairings: _Pairings, games: Floats, points: Floats) -> Floats:
     strengths = np.zeros(pairings.players)
     for _ in range(200):
         expected = pairings.expected(strengths)
-        surplus = points - games * expected
-        slope = pairings.totals(surplus, -surplus) - _PRIOR_PRECISION * strengths
-        step = _Curvature(pairings, games * expected * (1 - expected)).solve(slope)
+        residuals = points - games * expected
+        gradient = pairings.totals(residuals, -residuals) - _PRIOR_PRECISION * strengths
+        step = _InformationMatrix(pairings, games * expected * (1 - expected)).solve(gradient)
         length = np.abs(step).max()
         strengths += step / max(length, 1.0)
         if length < 1e-8:
@@ -181,34 +187,38 @@ def _fit(pairings: _Pairings, games: Floats, points: Floats) -> Floats:
     return strengths
 
 
-def _measured(modelled: Floats, squares: Floats, players: int, samples: int) -> Floats:
-    """Each pairing's variance, from its squared residuals.
+def _empirical_variances(modelled: Floats, squares: Floats, players: int, samples: int) -> Floats:
+    """Each pairing's empirical variance, from its squared residuals.
 
-    Few results can agree by luck, so a pairing's spread is drawn towards the whole event's, and
-    that towards the model's. Each fitted rating has used up one sample's worth of the residuals.
+    Few results can agree by luck, so a pairing's dispersion is shrunk towards the whole
+    tournament's, and that towards the model's. Each fitted rating uses up one degree of freedom.
     """
     unused = max(1 - max(players - 1, 0) / max(samples, 1), 0.0)
     left = modelled * unused
     overall = (squares.sum() + _PRIOR_VARIANCE / 2) / (left.sum() + _PRIOR_VARIANCE / 2)
-    spread: Floats = (squares + overall * _PRIOR_VARIANCE) / (left + _PRIOR_VARIANCE)
-    return modelled * spread
+    dispersion: Floats = (squares + overall * _PRIOR_VARIANCE) / (left + _PRIOR_VARIANCE)
+    return modelled * dispersion
 
 
-def _exact_errors(modelled: _Curvature, measured: _Curvature, zero: Floats) -> Floats:
-    """The standard error of each strength less their mean, which `zero` weights."""
+def _exact_errors(
+    modelled: _InformationMatrix, measured: _InformationMatrix, zero: Floats
+) -> Floats:
+    """The sandwich standard error of each strength minus the mean that `zero` weights."""
     inverse = np.linalg.inv(modelled.matrix())
     contrasts = inverse - zero @ inverse
     errors: Floats = np.sqrt(np.abs(((contrasts @ measured.matrix()) * contrasts).sum(axis=1)))
     return errors
 
 
-def _simulated_errors(modelled: _Curvature, measured: _Curvature, zero: Floats) -> Floats:
-    """The same, from how far the strengths move when each pairing's points are jolted at random."""
-    chance, pairings = np.random.default_rng(0), measured.pairings
+def _simulated_errors(
+    modelled: _InformationMatrix, measured: _InformationMatrix, zero: Floats
+) -> Floats:
+    """The same by Monte Carlo: how far the strengths move when noise is added to the points."""
+    rng, pairings = np.random.default_rng(0), measured.pairings
     squares = np.zeros(pairings.players)
     for _ in range(_SIMULATIONS):
-        jolts = chance.normal(0, np.sqrt(measured.variances))
-        of_prior = chance.normal(0, math.sqrt(_PRIOR_PRECISION), pairings.players)
-        moved = modelled.solve(pairings.totals(jolts, -jolts) + of_prior, tolerance=1e-3)
+        noise = rng.normal(0, np.sqrt(measured.variances))
+        prior_noise = rng.normal(0, math.sqrt(_PRIOR_PRECISION), pairings.players)
+        moved = modelled.solve(pairings.totals(noise, -noise) + prior_noise, tolerance=1e-3)
         squares += (moved - zero @ moved) ** 2
     return np.sqrt(squares / _SIMULATIONS)

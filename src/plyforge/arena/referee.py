@@ -1,4 +1,4 @@
-"""Playing one game: asking for moves, running the clocks, and saying how it ended."""
+"""Playing one game: asking for moves, running the clocks, and deciding the result."""
 
 from collections.abc import Callable
 from time import perf_counter
@@ -10,34 +10,33 @@ from plyforge.arena.time_control import Clocks, TimeControl, timeout_outcome
 from plyforge.core.game import SIDES, UNSURE_COUNT, Game, Outcome, Side
 from plyforge.core.player import Player
 from plyforge.core.text import printable
-from plyforge.errors import MoveError
-from plyforge.protocols.faults import PlayerFault
+from plyforge.errors import MoveError, PlayerFault
 
 _RESUMPTIONS = 3
 
 
 class Referee:
-    """The referee of one game."""
+    """Plays one scheduled game to its end. A player's fault forfeits the game and is not raised."""
 
     def __init__(
-        self, game: Game, fixture: ScheduledGame, control: TimeControl, adjudication: Adjudication
+        self, game: Game, scheduled: ScheduledGame, control: TimeControl, adjudication: Adjudication
     ) -> None:
-        self._fixture = fixture
+        self._scheduled = scheduled
         self._per_move = control.per_move
         self._clocks = Clocks(control)
-        self._judge = Adjudicator(adjudication)
-        self._state = fixture.opening.state(game)
-        self._moves = list(fixture.opening.moves)
+        self._adjudicator = Adjudicator(adjudication)
+        self._state = scheduled.opening.state(game)
+        self._moves = list(scheduled.opening.moves)
         self._disputed: set[int] = set()  # the keys of the positions from which play resumed
         self._seconds = dict.fromkeys(SIDES, 0.0)
 
-    def play(self, seat: Callable[[str], Player]) -> PlayedGame:
-        """`seat` gives the player of a name, ready for a new game, or raises its fault."""
+    def play(self, get_player: Callable[[str], Player]) -> PlayedGame:
+        """`get_player` gives the player of a name, ready for a new game, or raises its fault."""
         players: dict[Side, Player] = {}
         faults: dict[Side, PlayerFault] = {}
-        for side, name in zip(SIDES, (self._fixture.first, self._fixture.second), strict=True):
+        for side, name in zip(SIDES, (self._scheduled.first, self._scheduled.second), strict=True):
             try:
-                players[side] = seat(name)
+                players[side] = get_player(name)
             except PlayerFault as fault:
                 faults[side] = fault
         if not faults:
@@ -51,7 +50,7 @@ class Referee:
         while outcome is None:
             side = self._state.to_move
             try:
-                outcome = self._turn(side, players[side])
+                outcome = self._play_move(side, players[side])
             except PlayerFault as fault:
                 is_late = fault.reason == "time"
                 outcome = (
@@ -60,7 +59,7 @@ class Referee:
                 return self._result(outcome, printable(str(fault)) if outcome.winner else None)
         return self._result(outcome, None)
 
-    def _turn(self, side: Side, player: Player) -> Outcome | None:
+    def _play_move(self, side: Side, player: Player) -> Outcome | None:
         clock = self._clocks.of(side)
         started = perf_counter()
         analysis = player.analyze(self._state, time=self._per_move, clock=clock, playing=True)
@@ -78,31 +77,35 @@ class Referee:
         self._state = self._state.play(move)
         self._moves.append(move)
         if self._state.outcome is not None:
-            return self._count()
-        return self._judge.verdict(side, analysis)
+            return self._final_score()
+        return self._adjudicator.update(side, analysis)
 
-    def _count(self) -> Outcome | None:
-        """After a count that is not sure the players play on, until they add nothing to it."""
+    def _final_score(self) -> Outcome | None:
+        """Score a finished game. After an unsure count play resumes, until the position repeats."""
         outcome = self._state.settle().outcome
         is_unsure = outcome is not None and outcome.reason == UNSURE_COUNT
-        if (
-            not is_unsure
-            or self._state.key in self._disputed
-            or len(self._disputed) == _RESUMPTIONS
-        ):
+        may_resume = self._state.key not in self._disputed and len(self._disputed) < _RESUMPTIONS
+        if not (is_unsure and may_resume):
             return outcome
         self._disputed.add(self._state.key)
         self._state = self._state.resume()
         return None
 
     def _result(self, outcome: Outcome, forfeit: str | None) -> PlayedGame:
-        fixture = self._fixture
+        scheduled = self._scheduled
         return PlayedGame(
-            *(fixture.number, fixture.round, fixture.pair, fixture.first, fixture.second),
-            *(outcome.winner, outcome.reason, outcome.margin, forfeit),
-            position=fixture.opening.position,
+            number=scheduled.number,
+            round=scheduled.round,
+            pair=scheduled.pair,
+            first=scheduled.first,
+            second=scheduled.second,
+            winner=outcome.winner,
+            reason=outcome.reason,
+            margin=outcome.margin,
+            forfeit=forfeit,
+            position=scheduled.opening.position,
             moves=self._moves,
-            opening_plies=len(fixture.opening.moves),
+            opening_plies=len(scheduled.opening.moves),
             seconds=[round(self._seconds[side], 6) for side in SIDES],
         )
 

@@ -1,4 +1,4 @@
-"""What an event's games add up to."""
+"""A tournament's results: the standings, the cross-table and the games' records."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -16,9 +16,10 @@ from plyforge.records import GameRecord
 
 @dataclass(frozen=True)
 class Standing:
-    """One player's row. The interval is a 95% one.
+    """One player's row, with the 95% confidence interval of its Elo.
 
-    `forfeits` counts among the losses, and `double_forfeits` among both. They are not rated.
+    `forfeits` are counted in `losses` too. `double_forfeits` are counted in both, and are not
+    rated.
     """
 
     name: str
@@ -51,7 +52,7 @@ class Anchor:
 
 
 class Results:
-    """An event so far. `games` are in the order they ended, until the event does."""
+    """A tournament so far. Until it ends, `games` are in the order in which they finished."""
 
     games: list[PlayedGame]
     anchor: Anchor | None
@@ -83,7 +84,7 @@ class Results:
         self.games.append(game)
         self._pairs[game.pair].append(game)
         self._standings = None
-        # The test takes pairs in their planned order: those that end first are not a fair sample.
+        # SPRT takes pairs in their scheduled order, since those that end first are a biased sample.
         while self.sprt is not None and not self._is_decided:
             pair = self._pairs.get(self._tested_pairs, [])
             if len(pair) < 2:
@@ -111,13 +112,13 @@ class Results:
         forfeits = Counter(name for game in self.games for name in game.forfeited_by)
         doubles = Counter(n for g in self.games if g.is_double_forfeit for n in g.forfeited_by)
         anchor = (names.index(self.anchor.name), self.anchor.elo) if self.anchor else (None, 0.0)
-        ratings = rate(len(names), list(self._samples()), *anchor)
+        ratings = rate(len(names), list(self._pair_results()), *anchor)
         for name, rating in zip(names, ratings, strict=True):
             wins, draws, losses = (scores[name, points] for points in (1.0, 0.5, 0.0))
             elo, low, high = (round(each, 1) + 0.0 for each in rating)  # -0.0 + 0.0 is 0.0
             yield Standing(name, wins, draws, losses, forfeits[name], elo, low, high, doubles[name])
 
-    def _samples(self) -> Iterator[PairResult]:
+    def _pair_results(self) -> Iterator[PairResult]:
         places = {name: place for place, name in enumerate(self.players)}
         for pair in self._pairs.values():
             if rated := [game for game in pair if not game.is_double_forfeit]:
@@ -129,9 +130,9 @@ class Results:
         """The points and games of each player against each opponent that it has met."""
         table: dict[tuple[str, str], tuple[float, int]] = {}
         for game in self.games:
-            for meeting in ((game.first, game.second), (game.second, game.first)):
-                points, games = table.get(meeting, (0.0, 0))
-                table[meeting] = points + game.points(meeting[0]), games + 1
+            for pairing in ((game.first, game.second), (game.second, game.first)):
+                points, games = table.get(pairing, (0.0, 0))
+                table[pairing] = points + game.points(pairing[0]), games + 1
         return table
 
     @property
@@ -173,12 +174,12 @@ class Results:
 
 
 def _rank(row: Standing) -> tuple[bool, float, float]:
-    """A player with nothing but double forfeits has the mean's rating, but comes last."""
+    """The sort key. A player with only double forfeits has the mean rating, but comes last."""
     return row.games > 0 and row.rated_games == 0, -row.elo, -row.points
 
 
 def _comments(game: PlayedGame, plies: int) -> list[str | None]:
-    """For each move of a record: "book" if it was given, and after the last one any forfeit."""
+    """A comment for each move: "book" for those of the opening, and any forfeit on the last."""
     given = plies - len(game.moves) + game.opening_plies
     comments = ["book" if ply < given else None for ply in range(plies)]
     if comments and game.forfeit:

@@ -1,4 +1,7 @@
-"""Who plays whom, with which colour and opening. The same event always has the same plan."""
+"""Pairings for round-robin, gauntlet and Swiss tournaments, with each game's colours and opening.
+
+The same settings and seed always give the same schedule.
+"""
 
 import itertools
 import math
@@ -15,10 +18,10 @@ from plyforge.errors import OptionError
 FORMATS = ("round-robin", "gauntlet", "swiss")
 Pairing = tuple[str, str]
 
-# Two players meet for this many pairs at a stretch: long enough that their processes seldom need
-# restarting, short enough that an event stopped early has all its pairings under way.
-_PAIRS_AT_A_STRETCH = 5
-_MOST_SWISS_STEPS = 100_000
+# Two players play this many pairs in a row. That is enough that their processes seldom restart,
+# and few enough that a tournament which is stopped early has begun all its pairings.
+_PAIRS_PER_BLOCK = 5
+_MAX_SWISS_STEPS = 100_000
 
 
 @dataclass(frozen=True)
@@ -50,47 +53,45 @@ class Schedule:
         return cls(format, names, games, rounds)
 
     @property
-    def _pairings_a_round(self) -> int:
+    def _pairings_per_round(self) -> int:
         count = len(self.names)
         return {"gauntlet": count - 1, "swiss": count // 2}.get(self.format, math.comb(count, 2))
 
     @property
     def total_games(self) -> int:
-        return self.rounds * self._pairings_a_round * self.games
+        return self.rounds * self._pairings_per_round * self.games
 
     @property
     def total_pairs(self) -> int:
-        return self.rounds * self._pairings_a_round * math.ceil(self.games / 2)
+        return self.rounds * self._pairings_per_round * math.ceil(self.games / 2)
 
-    def fixtures(
-        self, round: int, played: Collection[PlayedGame], book: OpeningSuite, seed: int
+    def round_games(
+        self, round: int, played: Collection[PlayedGame], openings: OpeningSuite, seed: int
     ) -> Iterator[ScheduledGame]:
         """One round's games, given those of all earlier rounds. Each pair has its own opening."""
         pairings = self._pairings(round, played, seed)
         pairs = math.ceil(self.games / 2)
         numbers = itertools.count((round - 1) * len(pairings) * self.games + 1)
-        for stretch in range(0, pairs, _PAIRS_AT_A_STRETCH):
+        for block in range(0, pairs, _PAIRS_PER_BLOCK):
             for place, players in enumerate(pairings, (round - 1) * len(pairings)):
-                for game in range(
-                    2 * stretch, min(2 * (stretch + _PAIRS_AT_A_STRETCH), self.games)
-                ):
+                for game in range(2 * block, min(2 * (block + _PAIRS_PER_BLOCK), self.games)):
                     pair = place * pairs + game // 2
                     first, second = players[game % 2], players[1 - game % 2]
-                    yield ScheduledGame(next(numbers), round, pair, first, second, book[pair])
+                    yield ScheduledGame(next(numbers), round, pair, first, second, openings[pair])
 
     def _pairings(self, round: int, played: Collection[PlayedGame], seed: int) -> list[Pairing]:
-        """The first of each pairing starts its odd game, so that turn is shared out."""
+        """The first player of a pairing moves first in a lone last game, so that is shared out."""
         if self.format == "swiss":
             seeding = random.Random(seed).sample(self.names, len(self.names))
             earlier = [game for game in played if game.round < round]
             return _swiss_round(seeding, earlier)
-        meetings = itertools.combinations(enumerate(self.names), 2)
-        pairings = [(a, b) if (i + j) % 2 else (b, a) for (i, a), (j, b) in meetings]
-        return pairings[: self._pairings_a_round]  # a gauntlet's are the first player's
+        combinations = itertools.combinations(enumerate(self.names), 2)
+        pairings = [(a, b) if (i + j) % 2 else (b, a) for (i, a), (j, b) in combinations]
+        return pairings[: self._pairings_per_round]  # a gauntlet's are the first player's
 
 
 def _swiss_round(names: list[str], played: list[PlayedGame]) -> list[Pairing]:
-    """Pair neighbours in points who have not met. The lowest without a bye so far sits out."""
+    """Pair neighbours in points who have not met. The lowest with no bye so far gets the bye."""
     firsts = Counter(game.first for game in played)
     counts = firsts + Counter(game.second for game in played)
     most = max(counts.values(), default=0)
@@ -104,9 +105,9 @@ def _swiss_round(names: list[str], played: list[PlayedGame]) -> list[Pairing]:
         met[game.second].add(game.first)
     ranked = sorted(names, key=lambda name: -points[name])
 
-    resting = [name for name in reversed(ranked) if counts[name] == most]
-    byes: Sequence[str | None] = resting if len(ranked) % 2 else [None]
-    steps = iter(range(_MOST_SWISS_STEPS))
+    without_bye = [name for name in reversed(ranked) if counts[name] == most]
+    byes: Sequence[str | None] = without_bye if len(ranked) % 2 else [None]
+    steps = iter(range(_MAX_SWISS_STEPS))
     found = (_without_rematches([n for n in ranked if n != bye], met, steps) for bye in byes)
     field = [name for name in ranked if name != byes[0]]
     pairings = next(filter(None, found), None) or zip(field[::2], field[1::2], strict=True)
@@ -116,7 +117,10 @@ def _swiss_round(names: list[str], played: list[PlayedGame]) -> list[Pairing]:
 def _without_rematches(
     ranked: list[str], met: dict[str, set[str]], steps: Iterator[int]
 ) -> list[Pairing] | None:
-    """Give the leader the best new opponent that lets the rest be paired, while `steps` last."""
+    """Backtracking search, while `steps` last, for pairings without a rematch.
+
+    Each leader in turn gets the highest new opponent that lets the rest be paired.
+    """
     waiting = ranked[::-1]  # the leader is last, so that taking players out is quick
     chosen: list[tuple[str, str, int]] = []  # with the place in `waiting` that the opponent had
     place = len(waiting) - 2

@@ -1,8 +1,9 @@
-"""The sequential probability ratio test, on pairs of games.
+"""The sequential probability ratio test (SPRT), with the pentanomial model of game pairs.
 
-A pair scores 0, ½, 1, 1½ or 2. Under each hypothesis the five chances are those that fit the
-results best while having that hypothesis's mean, so nothing is assumed about draws or openings.
-This is the generalised SPRT of Li, Liu and Ying, as Michel Van den Bergh applied it to chess.
+A pair scores 0, ½, 1, 1½ or 2. Under each hypothesis the five probabilities are the maximum
+likelihood estimates that have that hypothesis's mean, so nothing is assumed about draws or
+openings. The test ends when the log-likelihood ratio (LLR) leaves Wald's bounds. This is the
+generalised SPRT (GSPRT) of Li, Liu and Ying, as Michel Van den Bergh applied it to chess.
 """
 
 import math
@@ -14,16 +15,16 @@ from plyforge.errors import OptionError
 
 _SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 # Added to each count, so that a hypothesis can be met when some scores have not been seen.
-_TRACE = 1e-3
-_MOST_ELO = 1000
+_PSEUDOCOUNT = 1e-3
+_MAX_ELO = 1000
 
 
 @dataclass
 class Sprt:
-    """Tests H0, a lead of `elo0`, against H1, a lead of `elo1`.
+    """Tests H0, a lead of `elo0`, against H1, a lead of `elo1`, in logistic Elo.
 
-    H1 is wrongly accepted with chance `alpha`, and H0 with chance `beta`. `pairs` counts the pairs
-    by their score, lowest first.
+    H1 is wrongly accepted with probability `alpha`, and H0 with probability `beta`. `pairs` holds
+    the pentanomial counts, lowest score first.
     """
 
     elo0: float
@@ -35,8 +36,8 @@ class Sprt:
     model: ClassVar[str] = "logistic"
 
     def __post_init__(self) -> None:
-        if not -_MOST_ELO <= self.elo0 < self.elo1 <= _MOST_ELO:
-            raise OptionError(f"SPRT needs ELO0 below ELO1, both within ±{_MOST_ELO}")
+        if not -_MAX_ELO <= self.elo0 < self.elo1 <= _MAX_ELO:
+            raise OptionError(f"SPRT needs ELO0 below ELO1, both within ±{_MAX_ELO}")
         if not (0 < self.alpha < 0.5 and 0 < self.beta < 0.5):
             raise OptionError("SPRT's error rates must lie between 0 and 0.5")
 
@@ -54,11 +55,12 @@ class Sprt:
 
     @property
     def lower(self) -> float:
-        """Wald's limit on the log-likelihood ratio, at which H0 is accepted."""
+        """The bound on the LLR at which H0 is accepted."""
         return math.log(self.beta / (1 - self.alpha))
 
     @property
     def upper(self) -> float:
+        """The bound on the LLR at which H1 is accepted."""
         return math.log((1 - self.beta) / self.alpha)
 
     @property
@@ -68,7 +70,7 @@ class Sprt:
     def add(self, points: float) -> None:
         """Count a pair in which the tested player scored so many points."""
         self.pairs[round(2 * points)] += 1
-        counts = [count + _TRACE for count in self.pairs]
+        counts = [count + _PSEUDOCOUNT for count in self.pairs]
         self.llr = _log_likelihood(counts, self.elo1) - _log_likelihood(counts, self.elo0)
 
     def to_json(self) -> dict[str, object]:
@@ -84,20 +86,21 @@ class Sprt:
 
 
 def _log_likelihood(counts: Sequence[float], elo: float) -> float:
-    """The most that a lead of `elo` can have, less a term that all hypotheses share.
+    """The maximum log-likelihood of a lead of `elo`, less a term that all hypotheses share.
 
-    The best chances are the observed ones divided by 1 + tilt * (score - mean), for the one tilt
-    that gives them that mean. Newton's method finds it, kept inside a shrinking bracket.
+    The best probabilities are the observed frequencies divided by 1 + theta * (score - mean), where
+    the Lagrange multiplier theta gives them that mean. Newton's method finds it, falling back on
+    bisection.
     """
     mean = 1 / (1 + 10 ** (-elo / 400))
     gaps = [score - mean for score in _SCORES]
-    low, tilt, high = -1 / (1 - mean), 0.0, 1 / mean
+    low, theta, high = -1 / (1 - mean), 0.0, 1 / mean
     for _ in range(100):
-        pulls = [gap / (1 + tilt * gap) for gap in gaps]
-        slope = sum(count * pull for count, pull in zip(counts, pulls, strict=True))
-        step = slope / sum(count * pull**2 for count, pull in zip(counts, pulls, strict=True))
+        terms = [gap / (1 + theta * gap) for gap in gaps]
+        slope = sum(count * term for count, term in zip(counts, terms, strict=True))
+        step = slope / sum(count * term**2 for count, term in zip(counts, terms, strict=True))
         if step * slope < 1e-12:
             break
-        low, high = (tilt, high) if slope > 0 else (low, tilt)
-        tilt = tilt + step if low < tilt + step < high else (low + high) / 2
-    return -sum(count * math.log1p(tilt * gap) for count, gap in zip(counts, gaps, strict=True))
+        low, high = (theta, high) if slope > 0 else (low, theta)
+        theta = theta + step if low < theta + step < high else (low + high) / 2
+    return -sum(count * math.log1p(theta * gap) for count, gap in zip(counts, gaps, strict=True))

@@ -1,4 +1,4 @@
-"""A class's folder: which files in it are the students' bots, and why the others are not."""
+"""A folder of students' submissions: which files in it are bots, and why the others are not."""
 
 import re
 from pathlib import Path
@@ -28,7 +28,8 @@ def submissions_in(folder: Path) -> Submissions:
         try:
             found.bots.append((path.name if path.is_dir() else path.stem, _bot_at(path)))
         except InputError as cause:
-            if not has_checksums(path) or any(map(_is_code, path.rglob("*"))):  # or it is ours
+            is_our_output = has_checksums(path) and not any(map(_is_code, path.rglob("*")))
+            if not is_our_output:
                 found.skipped.append((path, str(cause)))
     if not found.bots:
         skipped = "".join(f"\n{path.name}: {cause}" for path, cause in found.skipped)

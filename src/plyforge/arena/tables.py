@@ -1,4 +1,4 @@
-"""An event's results as rows of text, which the terminal and the HTML report both show."""
+"""A tournament's results as rows of text, for the terminal, the HTML report and the web app."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def title(results: Results) -> str:
 def standings_table(standings: Sequence[Standing]) -> TextTable:
     head = ["#", "Player", "Elo", "95% interval", "Score", "Won", "Drawn", "Lost", "Forfeited"]
     rows = [
-        [str(place), row.name, _elo(row), _interval(row), _share(row)]
+        [str(place), row.name, _elo(row), _interval(row), _score_percentage(row)]
         + [str(count) for count in (row.wins, row.draws, row.losses, row.forfeits)]
         for place, row in enumerate(standings, 1)
     ]
@@ -36,7 +36,7 @@ def _elo(row: Standing) -> str:
 
 
 def _interval(row: Standing) -> str:
-    """A perfect score shows only one end: the other says nothing that the games have shown."""
+    """For a score of 100% or 0%, only one end of the interval means anything and is shown."""
     if row.elo_low == row.elo_high:
         return "anchor"
     if row.rated_games == 0:
@@ -48,18 +48,18 @@ def _interval(row: Standing) -> str:
     return f"{round(row.elo_low):+} to {round(row.elo_high):+}"
 
 
-def _share(row: Standing) -> str:
+def _score_percentage(row: Standing) -> str:
     return f"{row.points / row.games:.1%}" if row.games else ""
 
 
 def has_grid(results: Results) -> bool:
-    """Whether the cross-table has a column for everyone. In a large field it would be empty."""
+    """Whether the cross-table has a column for each player. In a large field it has not."""
     return results.format == "round-robin" or len(results.players) <= _LARGEST_SPARSE_GRID
 
 
 def cross_table(results: Results, standings: Sequence[Standing]) -> TextTable:
-    """What `cross_table_key` says."""
-    scores = {meeting: f"{points:g}" for meeting, (points, _) in results.cross_table().items()}
+    """The cross-table, in the layout that `cross_table_key` describes."""
+    scores = {pairing: f"{points:g}" for pairing, (points, _) in results.cross_table().items()}
     places = {row.name: str(place) for place, row in enumerate(standings, 1)}
     if has_grid(results) or results.format == "gauntlet":
         others = list(places) if has_grid(results) else results.players[:1]
@@ -100,7 +100,7 @@ def forfeits_table(results: Results) -> TextTable:
 
 
 def notes(results: Results, standings: Sequence[Standing]) -> list[str]:
-    """What a reader needs beside the numbers."""
+    """Sentences to show under the standings: the lead in a match, the SPRT and any caveats."""
     lines = []
     if len(standings) == 2 and standings[0].rated_games:
         top, bottom = standings

@@ -12,7 +12,7 @@ from plyforge.errors import OptionError
 # An engine told to think for a fixed time stops after it, not before.
 _FIXED_TIME_MARGIN = 1.0
 _NUMBER = r"(?:\d{1,9}(?:\.\d*)?|\.\d+)"
-_CONTROL = re.compile(
+_TIME_CONTROL = re.compile(
     rf"(?:(?P<moves>[1-9]\d{{0,8}})/)?(?:(?P<minutes>\d{{1,9}}):)?(?P<seconds>{_NUMBER})"
     rf"(?:\+(?:(?P<increment>{_NUMBER})|(?P<byoyomi>{_NUMBER})b))?"
 )
@@ -20,10 +20,10 @@ _CONTROL = re.compile(
 
 @dataclass(frozen=True)
 class TimeControl:
-    """A clock of `base` seconds, or `per_move` seconds, or neither: then players set their pace.
+    """A clock of `base` seconds, or `per_move` seconds a move. With neither, players are untimed.
 
-    `base` is added again after each `moves` moves. A player loses on time by overstepping by more
-    than `margin`.
+    `base` is added again after each `moves` moves. A player loses on time if it oversteps by more
+    than `margin` seconds.
     """
 
     base: float | None = None
@@ -47,7 +47,7 @@ class TimeControl:
 
     @classmethod
     def _read_clock(cls, text: str, margin: float) -> Self:
-        match = _CONTROL.fullmatch(text.strip())
+        match = _TIME_CONTROL.fullmatch(text.strip())
         if match is None:
             raise OptionError(
                 f"cannot read the time control {text!r}: write seconds, such as 60, 10+0.1, "
@@ -77,7 +77,7 @@ class Clocks:
         self._moves = dict.fromkeys(SIDES, 0)
 
     def of(self, side: Side) -> Clock | None:
-        """What the mover is told."""
+        """The clock that is sent to the side to move, with its opponent's inside."""
         if self._control.base is None:
             return None
         return self._clock(side, self._clock(SIDES[side == "first"], None))
@@ -88,7 +88,7 @@ class Clocks:
         return Clock(self._remaining[side], control.increment, control.byoyomi, to_go, opponent)
 
     def charge(self, side: Side, seconds: float) -> float:
-        """Take a move's time. Returns by how much it lost on time, or zero if it did not."""
+        """Deduct a move's time. Returns the overrun if that loses on time, and otherwise 0."""
         control = self._control
         if control.base is None:
             over = seconds - (control.per_move or math.inf)

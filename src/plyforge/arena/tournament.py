@@ -1,9 +1,10 @@
-"""Holding a tournament from start to finish."""
+"""Running a tournament from start to finish."""
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from plyforge.arena.adjudication import DEFAULT_MAX_PLIES, Adjudication
@@ -26,10 +27,10 @@ from plyforge.files import user_path
 from plyforge.games.catalog import as_game
 
 DEFAULT_GAMES = 10
-MOST_SPRT_GAMES = 100_000
-_MOST_DOUBLE_FORFEITS = 4  # in a row, after which an SPRT is not going to be decided
+MAX_SPRT_GAMES = 100_000
+_MAX_DOUBLE_FORFEITS = 4  # in a row, after which an SPRT is not going to be decided
 
-Venue = GameRunner | WorkerPool | RayPool
+Backend = GameRunner | WorkerPool | RayPool
 
 
 def tournament(
@@ -56,65 +57,65 @@ def tournament(
     cluster: str | None = None,
     on_update: Callable[[Results], None] | None = None,
 ) -> Results:
-    """Play an event and rate its players, who are specs, bot files or folders of bots.
+    """Play a tournament and rate its players, who are specs, bot files or folders of bots.
 
     The keywords are the options of `plyforge tournament`. With `out`, each game is saved as it
-    ends, and the same call resumes the event. `on_update` is called before the first game and
+    ends, and the same call resumes the tournament. `on_update` is called before the first game and
     after each.
     """
     game = as_game(game)
     entrants = read_entrants(players)
     names = [entrant.name for entrant in entrants]
     if games is None:
-        games = DEFAULT_GAMES if sprt is None else MOST_SPRT_GAMES
+        games = DEFAULT_GAMES if sprt is None else MAX_SPRT_GAMES
     schedule = Schedule.of(format, names, games, rounds)
     file = None if openings is None else user_path(openings)
-    event = TournamentConfig(
-        game,
-        entrants,
-        schedule,
-        TimeControl.read(tc, time, margin),
-        Adjudication.read(adjudicate, max_plies),
-        OpeningConfig.read(file, game, opening_plies, shuffle, schedule.total_pairs),
-        None if sprt is None else Sprt.read(sprt),
-        None if anchor is None else read_anchor(anchor, names),
+    config = TournamentConfig(
+        game=game,
+        entrants=entrants,
+        schedule=schedule,
+        control=TimeControl.read(tc, time, margin),
+        adjudication=Adjudication.read(adjudicate, max_plies),
+        openings=OpeningConfig.read(file, game, opening_plies, shuffle, schedule.total_pairs),
+        sprt=None if sprt is None else Sprt.read(sprt),
+        anchor=None if anchor is None else read_anchor(anchor, names),
     )
     if jobs is not None and jobs < 1:
         raise OptionError(f"jobs must be at least 1, not {jobs}")
     if any(entrant.spec.kind == HUMAN for entrant in entrants) and (cluster or (jobs or 1) > 1):
         raise OptionError("a human plays one game at a time, so leave out jobs and cluster")
     folder = None if out is None else user_path(out)
-    on_update = on_update or (lambda results: None)
-    return _hold(event, seed, folder, force, lambda given: _venue(given, jobs, cluster), on_update)
+    open_backend = partial(_open_backend, jobs=jobs, cluster=cluster)
+    return _run(config, seed, folder, force, open_backend, on_update or (lambda results: None))
 
 
-def _hold(
-    event: TournamentConfig,
+def _run(
+    config: TournamentConfig,
     seed: int | None,
     folder: Path | None,
     force: bool,
-    open_venue: Callable[[RunnerConfig], Venue],
+    open_backend: Callable[[RunnerConfig], Backend],
     on_update: Callable[[Results], None],
 ) -> Results:
-    """Everything that can be refused is tried before the folder is claimed for this event."""
-    entrants = {entrant.name: entrant for entrant in event.entrants}
-    conditions = RunnerConfig(event.game, entrants, event.control, event.adjudication, 0, None)
-    GameRunner(conditions).vet()
+    """Everything that can be refused is checked before the settings are stored in the folder."""
+    game, entrants = config.game, {entrant.name: entrant for entrant in config.entrants}
+    runner_config = RunnerConfig(game, entrants, config.control, config.adjudication)
+    GameRunner(runner_config).check_entrants()
     with open_store(folder) as store:
         if folder is not None:
-            check_folder(folder, event.game, is_resumed=bool(store.settings), force=force)
+            check_folder(folder, game, is_resumed=bool(store.settings), force=force)
         if seed is None:
             seed = store.settings.get("seed", secrets.randbelow(10**9))
-        book = event.openings.book(event.game, seed)
-        results = Results(event.game, event.schedule, event.control, seed, event.anchor, event.sprt)
+        openings = config.openings.suite(game, seed)
+        results = Results(game, config.schedule, config.control, seed, config.anchor, config.sprt)
         logs = folder and folder.absolute() / "logs"
-        with closing(open_venue(replace(conditions, seed=seed, logs=logs))) as venue:
-            store.begin(event.settings(seed))
+        with closing(open_backend(replace(runner_config, seed=seed, logs=logs))) as backend:
+            store.begin(config.settings(seed))
             for saved in store.saved:
                 results._add(saved)
             try:
                 on_update(results)
-                for played in _remaining_games(event.schedule, results, book, venue):
+                for played in _play_remaining(config.schedule, results, openings, backend):
                     store.add(played)
                     results._add(played)
                     on_update(results)
@@ -125,26 +126,26 @@ def _hold(
     return results
 
 
-def _venue(conditions: RunnerConfig, jobs: int | None, cluster: str | None) -> Venue:
+def _open_backend(config: RunnerConfig, jobs: int | None, cluster: str | None) -> Backend:
     if cluster is not None:
-        return RayPool(cluster, conditions, jobs)
+        return RayPool(cluster, config, jobs)
     if jobs is None or jobs == 1:
-        return GameRunner(conditions)
-    return WorkerPool(replace(conditions, programs=max(MAX_PROCESSES // jobs, 4)), jobs)
+        return GameRunner(config)
+    return WorkerPool(replace(config, max_processes=max(MAX_PROCESSES // jobs, 4)), jobs)
 
 
-def _remaining_games(
-    schedule: Schedule, results: Results, book: OpeningSuite, venue: Venue
+def _play_remaining(
+    schedule: Schedule, results: Results, openings: OpeningSuite, backend: Backend
 ) -> Iterator[PlayedGame]:
     """Play what `results` lacks. The caller adds each game to it before asking for the next."""
     saved = {played.number for played in results.games}
-    unstarted = 0
+    double_forfeits = 0
     for round in range(1, schedule.rounds + 1):
         if results._is_decided:
             return
-        planned = schedule.fixtures(round, results.games, book, results.seed)
-        for played in venue.play_all(f for f in planned if f.number not in saved):
+        planned = schedule.round_games(round, results.games, openings, results.seed)
+        for played in backend.play_all(game for game in planned if game.number not in saved):
             yield played
-            unstarted = unstarted + 1 if played.is_double_forfeit else 0
-            if results._is_decided or (results.sprt and unstarted == _MOST_DOUBLE_FORFEITS):
+            double_forfeits = double_forfeits + 1 if played.is_double_forfeit else 0
+            if results._is_decided or (results.sprt and double_forfeits == _MAX_DOUBLE_FORFEITS):
                 return

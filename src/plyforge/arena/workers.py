@@ -1,7 +1,7 @@
-"""Games in parallel on this machine, each worker being a process with a bench of its own.
+"""Games in parallel on this machine, in worker processes that each have a game runner.
 
-Threads would not do: a player written in Python would hold up the others' clocks. Workers and the
-runner exchange pickles, one to a line.
+With threads, a player written in Python would hold the GIL while the others' clocks ran. The pool
+and its workers exchange pickles, one to a line.
 """
 
 import logging
@@ -15,9 +15,8 @@ from contextlib import closing
 
 from plyforge.arena.game_runner import GameRunner, RunnerConfig
 from plyforge.arena.games import PlayedGame, ScheduledGame
-from plyforge.errors import PlyforgeError
+from plyforge.errors import PlayerFault, PlyforgeError
 from plyforge.players.bots.host import pickled, private_streams, unpickled
-from plyforge.protocols.faults import PlayerFault
 from plyforge.protocols.process.child import ChildProcess
 
 MAX_ATTEMPTS = 4
@@ -30,7 +29,7 @@ _log = logging.getLogger("plyforge")
 def in_parallel(
     submit: Callable[[ScheduledGame], Future[PlayedGame]],
     jobs: int,
-    fixtures: Iterable[ScheduledGame],
+    games: Iterable[ScheduledGame],
 ) -> Iterator[PlayedGame]:
     """Keep `jobs` games going, and yield each as it ends."""
     running: set[Future[PlayedGame]] = set()
@@ -41,8 +40,8 @@ def in_parallel(
                 running.remove(ended)
                 yield ended.result()
 
-    for fixture in fixtures:
-        running.add(submit(fixture))
+    for scheduled in games:
+        running.add(submit(scheduled))
         yield from until_fewer_than(jobs)
     yield from until_fewer_than(1)
 
@@ -50,44 +49,44 @@ def in_parallel(
 class WorkerPool:
     """A worker that dies is replaced, and its game is played again from the start."""
 
-    def __init__(self, conditions: RunnerConfig, jobs: int) -> None:
-        self._conditions = conditions
+    def __init__(self, config: RunnerConfig, jobs: int) -> None:
+        self._config = config
         self._jobs = jobs
         self._threads = ThreadPoolExecutor(jobs, "plyforge-worker")
         self._children: dict[int, ChildProcess] = {}  # by the thread that waits on each
-        self._hiring = threading.Lock()
+        self._lock = threading.Lock()
         self._closed = False
 
-    def play_all(self, fixtures: Iterable[ScheduledGame]) -> Iterator[PlayedGame]:
-        return in_parallel(lambda f: self._threads.submit(self._play, f), self._jobs, fixtures)
+    def play_all(self, games: Iterable[ScheduledGame]) -> Iterator[PlayedGame]:
+        return in_parallel(lambda game: self._threads.submit(self._play, game), self._jobs, games)
 
-    def _play(self, fixture: ScheduledGame) -> PlayedGame:
+    def _play(self, scheduled: ScheduledGame) -> PlayedGame:
         for _ in range(MAX_ATTEMPTS):
             child = self._child()
-            child.send(pickled(fixture))
+            child.send(pickled(scheduled))
             try:
                 answer: PlayedGame | Exception = unpickled(child.receive(math.inf))
             except PlayerFault as fault:
                 if not self._closed:
-                    _log.warning("Game %d was lost: %s", fixture.number, fault)
+                    _log.warning("Game %d was lost: %s", scheduled.number, fault)
                 continue
             if isinstance(answer, Exception):
                 raise answer
             return answer
-        raise PlyforgeError(f"game {fixture.number} ended {MAX_ATTEMPTS} workers in a row")
+        raise PlyforgeError(f"game {scheduled.number} ended {MAX_ATTEMPTS} workers in a row")
 
     def _child(self) -> ChildProcess:
-        with self._hiring:
+        with self._lock:
             if self._closed:
                 raise PlyforgeError("the event has stopped")
             child = self._children.get(threading.get_ident())
             if child is None or not child.alive:
                 child = self._children[threading.get_ident()] = _start_worker()
-                child.send(pickled(self._conditions))
+                child.send(pickled(self._config))
             return child
 
     def close(self) -> None:
-        with self._hiring:
+        with self._lock:
             self._closed = True
         for child in self._children.values():
             child.close()
@@ -95,19 +94,19 @@ class WorkerPool:
 
 
 def _start_worker() -> ChildProcess:
-    """The worker imports from where we do, wherever that was set."""
+    """Start a worker with this process's `sys.path`, so that it imports the same code."""
     start = f"import sys; sys.path[:] = {sys.path!r}; import {__name__} as worker; worker.serve()"
     return ChildProcess([sys.executable, "-c", start], "a worker", output_limit=sys.maxsize)
 
 
 def serve() -> None:
-    """Be a worker."""
+    """A worker's main loop. It reads its `RunnerConfig`, and then one game to play on each line."""
     requests, replies = private_streams()
-    with closing(GameRunner(unpickled(next(requests)))) as bench:
+    with closing(GameRunner(unpickled(next(requests)))) as runner:
         for line in requests:
             answer: PlayedGame | Exception
             try:
-                answer = bench.play(unpickled(line))
+                answer = runner.play(unpickled(line))
             except (PlyforgeError, OSError) as error:
                 answer = error
             except Exception:

@@ -1,13 +1,31 @@
-"""What a network's search adds to an analysis, as rows of text."""
+"""An analysis as rows of text: its opening, candidate moves, ownership and evaluation terms."""
 
 from __future__ import annotations
 
 import textwrap
+from pathlib import Path
 
 import plyforge as pf
 
-_FIRM, _LEANING = 0.7, 0.3
+_STRONG_OWNERSHIP, _WEAK_OWNERSHIP = 0.7, 0.3
 _WIDTH = 100
+
+
+def opening_of(state: pf.State, eco: Path | None) -> dict[str, str]:
+    """The opening as a JSON key, which is left out if it has no name."""
+    name = pf.opening_name(state, eco)
+    return {"opening": name} if name else {}
+
+
+def opening_rows(opening: dict[str, str]) -> list[str]:
+    return [f"Opening: {name}" for name in opening.values()]
+
+
+def reason_rows(analysis: pf.Analysis) -> list[str]:
+    """The evaluation's non-zero terms as a table, or nothing if the player gives no reasons."""
+    reasons = [reason for reason in analysis.reasons or () if reason.points or reason.change]
+    rows = [f"  {r.term:<30}{r.points:>+7.2f}{r.change:>+8.2f}" for r in reasons]
+    return rows and [f"{'Why, at the end of that line:':<32}{'lead':>7}{'change':>8}", *rows]
 
 
 def candidate_rows(state: pf.State, analysis: pf.Analysis) -> list[str]:
@@ -50,7 +68,7 @@ def _ownership_rows(state: pf.State, ownership: dict[str, float]) -> list[str]:
 
 
 def _mark(owner: float) -> str:
-    if abs(owner) < _LEANING:
+    if abs(owner) < _WEAK_OWNERSHIP:
         return "·"
     mark = "x" if owner > 0 else "o"
-    return mark.upper() if abs(owner) >= _FIRM else mark
+    return mark.upper() if abs(owner) >= _STRONG_OWNERSHIP else mark

@@ -49,11 +49,11 @@ def _application() -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    app.callback()(_top)
+    app.callback()(_root)
     names = [found.name for found in pkgutil.iter_modules(commands.__path__)]
     for name in set(sys.argv[1:2]).intersection(names) or names:  # only the one named, if any
         module = importlib.import_module(f"{commands.__name__}.{name}")
-        app.command(name)(_with_groups_spelt_out(module.command))
+        app.command(name)(_flatten_option_groups(module.command))
     return app
 
 
@@ -63,7 +63,7 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _top(
+def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
@@ -71,7 +71,7 @@ def _top(
     """Board-game AI: search, solve, play and compare. Start with `plyforge games`."""
 
 
-def _with_groups_spelt_out(command: Callable[..., None]) -> Callable[..., None]:
+def _flatten_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Let commands share options: a parameter that is a dataclass stands for all its fields."""
     groups: dict[str, Any] = {}
     flat: list[inspect.Parameter] = []
@@ -83,12 +83,12 @@ def _with_groups_spelt_out(command: Callable[..., None]) -> Callable[..., None]:
             flat.append(parameter)
 
     @functools.wraps(command)
-    def spelt_out(**given: Any) -> None:
+    def flattened(**given: Any) -> None:
         for name, group in groups.items():
             given[name] = group(**{f.name: given.pop(f.name) for f in dataclasses.fields(group)})
         command(**given)
 
     flat = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
-    spelt_out.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    spelt_out.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return spelt_out
+    flattened.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return flattened

@@ -31,7 +31,7 @@ def _start(game: str) -> NoReturn:
 
 
 def serve_and_exit(game: str, player: str = "best", **options: Any) -> NoReturn:
-    """The exit is abrupt, because another thread may be in the middle of compiling."""
+    """Run the engine, then exit without cleaning up, since a thread may still be compiling."""
     show_log()
     status = 0
     try:

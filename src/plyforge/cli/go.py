@@ -1,4 +1,4 @@
-"""Go's count and its life-and-death problems, for people at a terminal."""
+"""Go's scoring and its life-and-death problems, for `score` and `solve`."""
 
 from __future__ import annotations
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from plyforge.arena.entrants import folder_of
 from plyforge.arena.grading.findings import Grade
 from plyforge.arena.grading.grades import CSV_NAME, VERDICTS, grade
-from plyforge.cli.columns import table_text
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, table_text
 from plyforge.core.text import printable
 from plyforge.diagrams.pages import TextTable
 
@@ -36,7 +35,7 @@ def grade_bots(
 
     def show(graded: Grade) -> None:
         if as_json or folder is None:
-            emit(as_json, _as_json(graded, is_log_kept=out is not None), _in_full(graded))
+            emit(as_json, _as_json(graded, is_log_kept=out is not None), _detailed_text(graded))
         else:
             print(f"{graded.name}: {VERDICTS[graded.passed]}", file=sys.stderr)
 
@@ -53,7 +52,7 @@ def grade_bots(
             on_update=show,
         )
     if folder is not None and not as_json:
-        print(_in_brief(grades))
+        print(_summary_text(grades))
     if out is not None:
         print(f"Wrote {out / CSV_NAME}, and logs in {out / 'logs'}.", file=sys.stderr)
     return all(graded.passed for graded in grades)
@@ -65,7 +64,7 @@ def _as_json(graded: Grade, is_log_kept: bool) -> dict[str, object]:
     return {"name": graded.name, "passed": graded.passed, "checks": checks, "log": log}
 
 
-def _in_full(graded: Grade) -> str:
+def _detailed_text(graded: Grade) -> str:
     lines = []
     for finding in graded.findings:
         detail = f": {finding.detail}" if finding.detail else ""
@@ -79,7 +78,7 @@ def _in_full(graded: Grade) -> str:
     return "\n".join([*lines, f"\n{graded.name} {'passes' if graded.passed else 'fails'}."])
 
 
-def _in_brief(grades: list[Grade]) -> str:
+def _summary_text(grades: list[Grade]) -> str:
     head = ["Bot", "Result", *(finding.check for finding in grades[0].findings)]
     rows = [
         [graded.name, VERDICTS[graded.passed], *(VERDICTS[f.passed] for f in graded.findings)]

@@ -1,4 +1,4 @@
-"""The options that choose a position, and answering one position or a batch of them."""
+"""The options that choose a position, and running a command on one position or on a batch."""
 
 from __future__ import annotations
 
@@ -72,10 +72,10 @@ class PositionOptions:
         move = self.record_move
         return record.state_at(self.record_ply if move is None else ply_of(record, move))
 
-    def answer(
+    def for_each_state(
         self, game: pf.Game, batch: Path | None, as_json: bool, respond: Callable[[pf.State], None]
     ) -> None:
-        """Respond to the chosen position or to each of a batch, where a bad line is passed over."""
+        """Respond to the chosen position, or to each of a batch, where a bad line is skipped."""
         if batch is None:
             respond(self.state(game))
             return

@@ -11,8 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 import plyforge as pf
-from plyforge.cli.columns import table_text
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, table_text
 from plyforge.core.specs import parse_spec
 from plyforge.core.text import counted, printable
 from plyforge.diagrams.pages import TextTable

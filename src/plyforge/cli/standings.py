@@ -17,13 +17,14 @@ from rich.text import Text
 from plyforge.arena import tables
 from plyforge.arena.entrants import HUMAN, read_entrants
 from plyforge.arena.results import Results
-from plyforge.cli.columns import table_text
+from plyforge.cli.output import table_text
 from plyforge.core.game import Outcome
 from plyforge.errors import PlyforgeError
 
 _LIVE_SECONDS = 0.5
 _LINE_SECONDS = 10.0
-_PLAY_PER_DRAWING = 20  # rating a large field takes a while, so it is then shown less often
+# Rating a large field is slow, so the pause between redraws is at least this many times their cost.
+_PAUSE_PER_REDRAW = 20
 _WIDEST_CROSS_TABLE = 16
 
 
@@ -41,21 +42,21 @@ def summary(results: Results, out: Path | None) -> str:
 
 
 @contextmanager
-def following(players: Sequence[str], out: Path | None) -> Iterator[Callable[[Results], None]]:
-    """Show an event's progress on standard error, and its standings if it is interrupted."""
-    entrants = read_entrants(players, on_skip=lambda path, cause: None)  # the event lists them
-    progress = _Progress(any(entrant.spec.kind == HUMAN for entrant in entrants))
+def live_standings(players: Sequence[str], out: Path | None) -> Iterator[Callable[[Results], None]]:
+    """Show a tournament's progress on standard error, and its standings if it is interrupted."""
+    entrants = read_entrants(players, on_skip=lambda path, cause: None)  # the tournament logs them
+    progress = _LiveStandings(any(entrant.spec.kind == HUMAN for entrant in entrants))
     try:
         with redirect_stdout(sys.stderr), closing(progress):  # Ray prints to stdout
             yield progress.update
     except (KeyboardInterrupt, PlyforgeError, OSError):
         if progress.results is not None and progress.results.games:
             resume = " The same command resumes it." if out else ""
-            _say(f"\n{summary(progress.results, out)}\nThe event was interrupted.{resume}")
+            _print_status(f"\n{summary(progress.results, out)}\nThe event was interrupted.{resume}")
         raise
 
 
-class _Progress:
+class _LiveStandings:
     """It draws only between games, so that it takes no time from a clock in this process."""
 
     def __init__(self, has_human: bool) -> None:
@@ -71,17 +72,17 @@ class _Progress:
         if self.results is None:
             self.results, self._started, self._resumed = results, now, len(results.games)
             if self._resumed:
-                _say(f"Resuming after {self._resumed:,} games.")
+                _print_status(f"Resuming after {self._resumed:,} games.")
         elif self._has_human:
-            _say(_last_game(results))
+            _print_status(_last_game(results))
         if now >= self._due or self._has_human:
             if is_live:
                 self._live.start()
-                self._live.update(self._picture(results), refresh=True)
+                self._live.update(self._display(results), refresh=True)
             else:
-                _say(self._line(results))
+                _print_status(self._line(results))
             usual = _LIVE_SECONDS if is_live else _LINE_SECONDS
-            self._due = now + max(usual, _PLAY_PER_DRAWING * (time.monotonic() - now))
+            self._due = now + max(usual, _PAUSE_PER_REDRAW * (time.monotonic() - now))
 
     def close(self) -> None:
         self._live.stop()
@@ -101,7 +102,7 @@ class _Progress:
         test = f"; {results.sprt}" if results.sprt else ""
         return self._count(results) + (lead + test if results.games else "")
 
-    def _picture(self, results: Results) -> Group:
+    def _display(self, results: Results) -> Group:
         share = len(results.games) / results.planned
         if results.sprt is not None:
             test = results.sprt
@@ -121,5 +122,5 @@ def _last_game(results: Results) -> str:
     return f"\n{state.draw()}\n{played.first} v {played.second}: {ending}"
 
 
-def _say(text: str) -> None:
+def _print_status(text: str) -> None:
     print(text, file=sys.stderr, flush=True)

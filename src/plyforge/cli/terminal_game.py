@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 import plyforge as pf
+from plyforge.cli.analysis import opening_of, opening_rows, reason_rows
 from plyforge.cli.interrupts import stopping_on_interrupt
-from plyforge.cli.remarks import opening_of, opening_rows, reason_rows
 from plyforge.core.game import SIDES, Side
 from plyforge.core.limits import Limits
 
@@ -30,7 +30,7 @@ class TerminalGame:
         self.side, self.opponent, self.limits = side, opponent, limits
         self.game, self.file = state.game, file
         self.eco, self.opening = eco, opening_of(state, eco)
-        self.is_open = True
+        self.is_running = True
         self.resignation: pf.Outcome | None = None
         self._closing = ExitStack()
 
@@ -42,7 +42,7 @@ class TerminalGame:
             self._save()
             print(_HELP, *opening_rows(self.opening), sep="\n")
             try:
-                while self.is_open and self.state.outcome is None:
+                while self.is_running and self.state.outcome is None:
                     self._take_turn()
                 if self.state.outcome is not None:
                     print(f"\n{self.state}")
@@ -51,9 +51,9 @@ class TerminalGame:
 
     def _take_turn(self) -> None:
         if self.opponent is not None and self.state.to_move != self.side:
-            self._let_move(self.opponent)
+            self._opponent_moves(self.opponent)
         else:
-            self._ask()
+            self._person_moves()
         if self.state.outcome is not None:
             self.state = self.state.settle()
         self._save()
@@ -67,8 +67,8 @@ class TerminalGame:
     def _save(self) -> None:
         if self.file is None:
             return
-        rival = "human" if self.opponent is None else self.opponent.name
-        first, second = ("human" if side == self.side else rival for side in SIDES)
+        opponent_name = "human" if self.opponent is None else self.opponent.name
+        first, second = ("human" if side == self.side else opponent_name for side in SIDES)
         tags = {"Date": f"{date.today():%Y.%m.%d}"}
         record = pf.GameRecord.of(
             self.state, players=(first, second), outcome=self.resignation, tags=tags
@@ -94,7 +94,7 @@ class TerminalGame:
                 playing=True,
             )
 
-    def _let_move(self, opponent: pf.Player) -> None:
+    def _opponent_moves(self, opponent: pf.Player) -> None:
         analysis = self._think(opponent)
         if analysis.resign:
             self._resign()
@@ -106,39 +106,39 @@ class TerminalGame:
             print(line, *reason_rows(analysis), sep="\n")
         self.state = self.state.play(analysis.move)
 
-    def _ask(self) -> None:
+    def _person_moves(self) -> None:
         """Show the board, and take lines until one changes it."""
         shown = self.state
         print(f"\n{shown}")
-        while self.is_open and self.state is shown:
+        while self.is_running and self.state is shown:
             try:
-                self._obey(input("> ").strip())
+                self._handle(input("> ").strip())
             except pf.MoveError as error:
                 print(f"{error}. Type `moves` for the legal moves.")
             except (EOFError, KeyboardInterrupt):
                 print()
-                self.is_open = False
+                self.is_running = False
 
-    def _obey(self, line: str) -> None:
+    def _handle(self, line: str) -> None:
         match line.lower():
             case "" | "help" | "?":
                 print(_HELP)
             case "moves":
                 print(" ".join(map(self.state.label, self.state.legal_moves())))
             case "hint":
-                analysis = self._think(self._adviser)
+                analysis = self._think(self._hint_player)
                 print(f"Hint: {self.state.label(analysis.move)} ({analysis.score})")
             case "undo":
                 self._undo()
             case "resign":
                 self._resign()
             case "quit" | "exit":
-                self.is_open = False
+                self.is_running = False
             case _:
                 self.state = self.state.play(line)
 
     @cached_property
-    def _adviser(self) -> pf.Player:
+    def _hint_player(self) -> pf.Player:
         return self._closing.enter_context(pf.player("best", self.game))
 
     def _undo(self) -> None:
@@ -154,4 +154,4 @@ class TerminalGame:
         winner: Side = "second" if self.state.to_move == "first" else "first"
         self.resignation = pf.Outcome(winner, "resignation")
         print(self.game.describe(self.resignation))
-        self.is_open = False
+        self.is_running = False

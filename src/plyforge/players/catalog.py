@@ -48,7 +48,7 @@ KINDS = {
     "tactician": PlayerKind(
         "takes a win, blocks a threat, else plays at random", "baselines:Tactician"
     ),
-    "py": PlayerKind("a Python bot", "bots:make", value="FILE"),
+    "py": PlayerKind("a Python bot", "bots.player:BotPlayer", value="FILE"),
     "uci": PlayerKind("a UCI chess engine", value="COMMAND"),
     "usi": PlayerKind("a USI shogi engine", value="COMMAND"),
     "gtp": PlayerKind("a GTP engine", "external:make_gtp", value="COMMAND"),

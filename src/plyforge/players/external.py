@@ -1,5 +1,6 @@
-"""Other people's engines as players: `uci:COMMAND`, `usi:COMMAND` and `gtp:COMMAND`."""
+"""External engines as players: `uci:COMMAND`, `usi:COMMAND` and `gtp:COMMAND`."""
 
+import pkgutil
 from pathlib import Path
 
 from plyforge.errors import OptionError
@@ -9,7 +10,7 @@ from plyforge.protocols.client import EngineTimeouts
 from plyforge.protocols.gtp.client import GtpPlayer
 from plyforge.protocols.process.spawn import find_command
 from plyforge.protocols.uci.client import UciPlayer
-from plyforge.protocols.uci.dialect import UCI, USI, Dialect
+from plyforge.protocols.uci.messages import UCI, USI, Dialect
 
 
 def make_uci(config: PlayerConfig) -> UciPlayer:
@@ -21,35 +22,37 @@ def make_usi(config: PlayerConfig) -> UciPlayer:
 
 
 def make_gtp(config: PlayerConfig) -> GtpPlayer:
+    description = config.game.description
     for dialect in (UCI, USI):
-        if config.game.name == dialect.game:
+        if dialect.name in description.players:
             raise OptionError(f"a {dialect.game} engine is {dialect.name}:COMMAND, not gtp:")
     for limit in ("depth", "nodes"):
         if limit in config.options.given:
             raise OptionError(f"GTP cannot limit {limit}; use the engine's own arguments")
-    made = GtpPlayer(config.game, find_command(config.value), _patience(config))
-    made.log = _log(config)
+    client = pkgutil.resolve_name(description.gtp_client) if description.gtp_client else GtpPlayer
+    made: GtpPlayer = client(config.game, find_command(config.value), _take_timeouts(config))
+    made.log = _take_log(config)
     return made
 
 
 def _make(config: PlayerConfig, dialect: Dialect) -> UciPlayer:
-    command, timeouts, log = find_command(config.value), _patience(config), _log(config)
-    # A match is fair only if no engine brings a book, takes extra cores, or thinks out of turn.
-    wishes = {"Threads": str(config.threads), "OwnBook": "false", "Ponder": "false"}
+    command, timeouts, log = find_command(config.value), _take_timeouts(config), _take_log(config)
+    # A match is fair only if no engine uses its own book, takes extra cores, or ponders.
+    defaults = {"Threads": str(config.threads), "OwnBook": "false", "Ponder": "false"}
     if memory := config.options.take_if_given("memory", int, "the engine's Hash, in MB", low=1):
-        wishes["Hash"] = str(memory)
+        defaults["Hash"] = str(memory)
     if syzygy := config.options.take("syzygy", "", "the engine's SyzygyPath"):
-        wishes["SyzygyPath"] = syzygy
-    made = UciPlayer(config.game, command, timeouts, dialect, config.options.take_rest(), wishes)
+        defaults["SyzygyPath"] = syzygy
+    made = UciPlayer(config.game, command, timeouts, dialect, config.options.take_rest(), defaults)
     made.log = log
     return made
 
 
-def _patience(config: PlayerConfig) -> EngineTimeouts:
+def _take_timeouts(config: PlayerConfig) -> EngineTimeouts:
     about = "seconds to wait for an answer that no clock governs"
     return EngineTimeouts.of(config.options.take_if_given("timeout", float, about, low=0.001))
 
 
-def _log(config: PlayerConfig) -> Path | None:
+def _take_log(config: PlayerConfig) -> Path | None:
     name = config.options.take("log", "", "a file to add the conversation to")
     return user_path(name) if name else None

@@ -1,4 +1,4 @@
-"""What the clients of all three protocols share: the life of the engine's process."""
+"""What the UCI, USI and GTP clients share: starting, restarting and stopping the engine process."""
 
 import math
 import time
@@ -20,17 +20,17 @@ from plyforge.protocols.process.child import ChildProcess
 class EngineTimeouts:
     """The seconds after which an engine counts as hung."""
 
-    greeting: float = 30.0
+    handshake: float = 30.0
     untimed: float = 300.0  # for getting ready, and for silence in a search that has no clock
-    overtime: float = 5.0  # after its time has run out
+    grace: float = 5.0  # after its time has run out
 
     @classmethod
     def of(cls, timeout: float | None) -> "EngineTimeouts":
-        return cls() if timeout is None else cls(timeout, timeout, min(timeout, cls.overtime))
+        return cls() if timeout is None else cls(timeout, timeout, min(timeout, cls.grace))
 
 
 class ExternalEngine(Player):
-    """A program that plays. It starts in `prepare`, and starts afresh after a `PlayerFault`."""
+    """An engine process as a player. It starts in `prepare`, and restarts after a `PlayerFault`."""
 
     def __init__(self, game: Game, command: Sequence[str], timeouts: EngineTimeouts) -> None:
         super().__init__(game)
@@ -43,7 +43,7 @@ class ExternalEngine(Player):
         self._child: ChildProcess | None = None
 
     @abstractmethod
-    def _greet(self) -> None:
+    def _handshake(self) -> None:
         """Bring a new process to where it is ready to search."""
 
     @abstractmethod
@@ -56,20 +56,20 @@ class ExternalEngine(Player):
         if self._child is None:
             self.game.start().legal_moves()
             self._child = ChildProcess(self.command, self.name, log=self.log, transcript=True)
-            with self._conversation():
-                self._greet()
+            with self._killing_on_error():
+                self._handshake()
                 self._begin_game()
 
     def new_game(self) -> None:
         if self._child is not None and self._child.alive:
-            with self._conversation():
+            with self._killing_on_error():
                 self._begin_game()
         else:
             self.close()
             self.prepare()
 
     def search(self, request: SearchRequest) -> Analysis:
-        with self._conversation():
+        with self._killing_on_error():
             return self._search(request)
 
     def close(self) -> None:
@@ -78,8 +78,8 @@ class ExternalEngine(Player):
             child.close("quit")
 
     @contextmanager
-    def _conversation(self) -> Iterator[None]:
-        """An exchange that is broken off leaves the engine out of step, so that ends it."""
+    def _killing_on_error(self) -> Iterator[None]:
+        """Kill the engine if the block raises, since its answers would then be out of step."""
         assert self._child is not None
         self._process = self._child
         try:
@@ -89,7 +89,7 @@ class ExternalEngine(Player):
             self._child = None
             raise
 
-    def _legal(self, state: State, move: str) -> str:
+    def _read_move(self, state: State, move: str) -> str:
         try:
             return state.read_move(move)
         except MoveError:

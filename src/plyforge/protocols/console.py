@@ -1,4 +1,4 @@
-"""A server's two streams, and the thread that does its slow work while it listens."""
+"""A server's standard streams, and the job queue that does its slow work while it keeps reading."""
 
 import contextlib
 import io
@@ -14,10 +14,10 @@ T = TypeVar("T")
 
 
 class Console:
-    """Lines in and lines out. Any thread may write, or break off the input."""
+    """Lines in and lines out. Any thread may send lines, or make the reading thread raise."""
 
     def __init__(self, commands: Iterable[str], answers: TextIO) -> None:
-        self.is_deserted = False
+        self.is_disconnected = False
         """Whether the other end has stopped listening."""
         self._answers = answers
         self._writing = threading.Lock()
@@ -30,16 +30,16 @@ class Console:
                 raise item
             yield item
 
-    def say(self, *lines: str) -> None:
+    def send(self, *lines: str) -> None:
         try:
             with self._writing:
                 self._answers.write("".join(f"{line}\n" for line in lines))
                 self._answers.flush()
         except (OSError, ValueError):
-            self.is_deserted = True
+            self.is_disconnected = True
             self._inbox.put(None)
 
-    def break_off(self, error: Exception) -> None:
+    def raise_in_reader(self, error: Exception) -> None:
         """Raise `error` in the thread that reads."""
         self._inbox.put(error)
 
@@ -75,7 +75,7 @@ def standard_streams(newline: str | None) -> Iterator[Console]:
 
 
 class JobQueue:
-    """Runs jobs in order on a thread that, unlike an executor's, does not hold up an exit."""
+    """Runs jobs in order on a daemon thread, which unlike an executor's does not delay an exit."""
 
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
@@ -87,7 +87,7 @@ class JobQueue:
         self._jobs.put((job, future))
         return future
 
-    def retire(self) -> None:
+    def shut_down(self) -> None:
         """End the thread once it has done the jobs that it has."""
         self._jobs.put(None)
 
@@ -100,5 +100,5 @@ class JobQueue:
 
 
 def error_line(error: Exception) -> str:
-    """An error's message, fit to pass on inside a protocol."""
+    """An error's message as one short line, which a protocol can carry."""
     return " ".join(str(error).split())[:400] or type(error).__name__

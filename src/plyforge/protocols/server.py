@@ -1,29 +1,35 @@
-"""What our engine does in all three protocols: greet at once, and load in the background."""
+"""What the UCI, USI and GTP servers share: answer the handshake at once, and load meanwhile."""
 
 import gc
 import time
 from abc import ABC, abstractmethod
 from concurrent.futures import wait
 from dataclasses import replace
+from typing import ClassVar
 
 from plyforge.core.analysis import Analysis, Score
 from plyforge.core.limits import USUAL_MOVES_LEFT, Clock
 from plyforge.protocols.console import Console, JobQueue
 from plyforge.protocols.session import EngineSession
 
-# Kept back from a clock, for a move's way to a GUI on the same machine.
+# The move overhead for a GUI on the same machine: the time that a move takes to reach its clock.
 LOCAL_LAG_SECONDS = 0.03
 MAX_LAG_SECONDS = 10
-# Importing Numba holds the interpreter for a while, so a greeting that is waiting goes first.
+# Importing Numba holds the GIL for a while, so a handshake that is waiting goes first.
 _HEAD_START_SECONDS = 0.02
-_LEAVING_SECONDS = 2.0
+_EXIT_SECONDS = 2.0
 
 
 class EngineServer(ABC):
-    """The calling thread reads commands. Only the worker touches the session, in the order asked."""
+    """The calling thread reads commands. Only the worker uses the session, in the order asked."""
 
-    def __init__(self, console: Console, session: EngineSession) -> None:
+    newline: ClassVar[str | None] = None
+    """What ends a line of input, as in `open`."""
+
+    def __init__(self, console: Console, session: EngineSession, lag: float | None) -> None:
+        """`lag` is the move overhead in seconds, or None for the protocol's default."""
         self.console = console
+        self.lag = lag
         self.session = session
         self.worker = JobQueue()
         self.has_quit = False
@@ -31,30 +37,30 @@ class EngineServer(ABC):
         self._warmed = self.worker.submit(self._warm_up)
 
     @abstractmethod
-    def obey(self, line: str) -> None:
+    def handle(self, line: str) -> None:
         """Act on one line, whatever is in it."""
 
-    def begin(self) -> None:
+    def on_loaded(self) -> None:
         """On the worker, once the game is open: compile whatever else commands will need."""
 
-    def end(self, is_patient: bool) -> None:
-        """No more commands will come. Work in hand may be finished if `is_patient`."""
+    def on_end(self, may_finish: bool) -> None:
+        """No more commands will come. If `may_finish`, work in progress is completed."""
 
     def serve(self) -> None:
         """Return at `quit` or the end of input. Raises if the game or the player is unusable."""
         try:
             for line in self.console:
-                self.obey(line)
+                self.handle(line)
                 if self.has_quit:
                     break
             else:
                 wait([self.opened])
-                self.end(is_patient=True)
+                self.on_end(may_finish=True)
         finally:
-            self.end(is_patient=False)
+            self.on_end(may_finish=False)
             closed = self.worker.submit(self.session.close)
-            self.worker.retire()
-            wait([closed if self._warmed.done() else self.opened], _LEAVING_SECONDS)
+            self.worker.shut_down()
+            wait([closed if self._warmed.done() else self.opened], _EXIT_SECONDS)
         for start in (self.opened, self._warmed):
             if start.done():
                 start.result()
@@ -70,19 +76,19 @@ class EngineServer(ABC):
         try:
             self.opened.result()
             self.session.player.prepare()
-            self.begin()
+            self.on_loaded()
         except Exception as error:
-            self.console.break_off(error)
+            self.console.raise_in_reader(error)
             raise
         # A full collection of all that was just loaded would take longer than a fast move.
         gc.freeze()
 
 
-def usable(clock: Clock, lag: float, elapsed: float = 0.0) -> Clock:
-    """What a search may count on, when `elapsed` seconds are gone and each move loses `lag`.
+def clock_after_lag(clock: Clock, lag: float, elapsed: float = 0.0) -> Clock:
+    """The clock that a search may count on, after `elapsed` seconds and a `lag` for each move.
 
     The lag is a cautious guess, so it never takes all of an increment or of byoyomi, and the
-    moves still to come never take more than half of the time.
+    reserve for the moves to come is never more than half of the time.
     """
     moves = clock.moves_to_go or (1 if clock.increment or clock.byoyomi else USUAL_MOVES_LEFT)
     left = clock.remaining - elapsed - max(lag, min(moves * lag, clock.remaining / 2))
@@ -94,6 +100,6 @@ def usable(clock: Clock, lag: float, elapsed: float = 0.0) -> Clock:
     )
 
 
-def has_opinion(analysis: Analysis) -> bool:
-    """Whether its scores say anything. Those of a book's move or a random one do not."""
+def has_score(analysis: Analysis) -> bool:
+    """Whether its scores mean anything. Those of a book move or a random move do not."""
     return analysis.nodes > 0 or analysis.depth > 0 or analysis.score != Score(0.0)

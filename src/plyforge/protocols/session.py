@@ -1,4 +1,4 @@
-"""The game and the player behind a server, which are loaded late and can be changed."""
+"""The game and the player behind a server. They are loaded late, and commands can change them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from plyforge.core.player import Player
 from plyforge.errors import InputError
 
 # GUIs set these whatever the player, so one that cannot use them plays without.
-_DISPENSABLE = ("memory", "syzygy")
+_OPTIONAL = ("memory", "syzygy")
 
 
 @dataclass(frozen=True)
@@ -33,40 +33,40 @@ class EngineSession:
         self.game_spec = game_spec
         self.player_spec = player_spec
         self.options = dict(options)
-        self.unused: dict[str, str] = {}
+        self.ignored: dict[str, str] = {}
         """The options that the player goes without, and why."""
 
     def open(self) -> None:
         """Load the game and make the player, which finds any mistake in them. Nothing compiles."""
         self.game = self.factories.game(self.game_spec)
-        self.player, self.unused = self._made(self.game, self.player_spec, self.options)
+        self.player, self.ignored = self._make_player(self.game, self.player_spec, self.options)
 
     def change(
         self, *, game: Game | None = None, spec: str = "", options: dict[str, Any] | None = None
     ) -> None:
-        """Seat another player, compiled and ready. If that fails, nothing has changed."""
+        """Switch to a new player, compiled and ready. If that fails, nothing has changed."""
         wanted = game or self.game, spec or self.player_spec, self.options | (options or {})
         if wanted == (self.game, self.player_spec, self.options):
             return
-        player, unused = self._made(*wanted)
+        player, ignored = self._make_player(*wanted)
         player.prepare()
         self.player.close()
         self.player, (self.game, self.player_spec, self.options) = player, wanted
-        self.unused = unused
+        self.ignored = ignored
 
     def close(self) -> None:
         self.player.close()
 
-    def _made(
+    def _make_player(
         self, game: Game, spec: str, options: dict[str, Any]
     ) -> tuple[Player, dict[str, str]]:
-        taken = {name: value for name, value in options.items() if name not in _DISPENSABLE}
-        player, unused = self.factories.player(spec, game, **taken), {}
-        for name in _DISPENSABLE:
+        taken = {name: value for name, value in options.items() if name not in _OPTIONAL}
+        player, ignored = self.factories.player(spec, game, **taken), {}
+        for name in _OPTIONAL:
             if options.get(name) is not None:
                 try:
                     player = self.factories.player(spec, game, **taken, **{name: options[name]})
                     taken[name] = options[name]
                 except InputError as error:
-                    unused[name] = str(error)
-        return player, unused
+                    ignored[name] = str(error)
+        return player, ignored

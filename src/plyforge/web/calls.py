@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError, validate_call
 
-from plyforge.errors import PlyforgeError
-from plyforge.protocols.faults import PlayerFault
+from plyforge.errors import PlayerFault, PlyforgeError
 from plyforge.web import limits
 
 if TYPE_CHECKING:

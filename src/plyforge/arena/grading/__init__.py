@@ -1,4 +1,4 @@
-"""Grading students' work: a bot by its `play`, or a `solve(tree)` by its answers on `trees`.
+"""Grading students' work. Start with `grades`, which runs a grader over a class.
 
-`grades` runs either over a class.
+`play` grades a bot by its moves, and `trees` grades a function `solve(tree)`.
 """

@@ -1,17 +1,17 @@
-"""What grading finds."""
+"""The results of grading, and running a bot's checks in order."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from plyforge.core.text import printable
-from plyforge.protocols.faults import PlayerFault
+from plyforge.errors import PlayerFault
 
 LOADS = "loads"
 
 
 class CheckFailed(Exception):
-    """A check's complaint, in a line, and perhaps a board that shows it."""
+    """A check's failure: a one-line message, and perhaps a drawing of the board that shows it."""
 
     def __init__(self, detail: str, board: str = "") -> None:
         super().__init__(detail)
@@ -44,17 +44,17 @@ class Grade:
 
 
 def run_checks(checks: Mapping[str, Callable[[], None]]) -> list[Finding]:
-    """Run each in turn, but spare the wait once the bot has failed to load or been too slow."""
-    findings, is_hopeless = [], False
+    """Run each check in turn. The rest are skipped once the bot fails to load or is too slow."""
+    findings, skip_rest = [], False
     for name, check in checks.items():
-        if is_hopeless:
+        if skip_rest:
             findings.append(Finding(name, None))
             continue
         try:
             check()
         except (CheckFailed, PlayerFault) as error:
             fault = error if isinstance(error, PlayerFault) else error.__cause__
-            is_hopeless = name == LOADS or getattr(fault, "reason", None) in ("time", "flood")
+            skip_rest = name == LOADS or getattr(fault, "reason", None) in ("time", "flood")
             findings.append(
                 Finding(name, False, printable(str(error)), getattr(error, "board", ""))
             )

@@ -9,7 +9,6 @@ from plyforge.arena.entrants import Entrant, log_skip, read_entrants
 from plyforge.arena.grading.findings import Finding, Grade
 from plyforge.arena.grading.play import PlayGrader
 from plyforge.arena.grading.trees import TreeGrader
-from plyforge.arena.names import log_name
 from plyforge.arena.reports import Row, write_csv
 from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game
@@ -27,7 +26,7 @@ TREE = "tree"
 CSV_NAME = "grades.csv"
 VERDICTS = {True: "pass", False: "FAIL", None: "not run"}
 
-_Examiner = Callable[[Entrant, Path | None], list[Finding]]
+_RunChecks = Callable[[Entrant, Path | None], list[Finding]]
 
 
 def grade(
@@ -52,18 +51,18 @@ def grade(
     seconds = TimeControl.read(None, time, None).per_move
     if jobs < 1:
         raise OptionError(f"jobs must be at least 1, not {jobs}")
-    examine = _of_trees(seconds, seed) if game == TREE else _of_play(game, seconds, seed)
+    check = _tree_checks(seconds, seed) if game == TREE else _play_checks(game, seconds, seed)
     folder = None if out is None else user_path(out)
     if folder is not None:
-        logs = [f"logs/{log_name(entrant.name)}" for entrant in entrants]
+        logs = [f"logs/{entrant.log_name}" for entrant in entrants]
         check_reports(folder, [CSV_NAME, *([] if has_checksums(folder) else logs)], force=force)
         skipped = [(path, cause) for path, cause in skipped if path.resolve() != folder.resolve()]
     for path, cause in skipped:
         log_skip(path, cause)
 
     def grade_one(entrant: Entrant) -> Grade:
-        log = _empty_log(folder, entrant.name) if folder and entrant.is_bot else None
-        return Grade(entrant.name, examine(entrant, log), log)
+        log = _empty_log(folder, entrant) if folder and entrant.is_bot else None
+        return Grade(entrant.name, check(entrant, log), log)
 
     grades = []
     # The threads only wait: the work is in the bots' processes.
@@ -91,35 +90,35 @@ def _unwritable(folder: Path, error: OSError) -> InputError:
     return InputError(f"cannot write in {folder}: {error.strerror}; choose another")
 
 
-def _of_play(game: Game | str, seconds: float | None, seed: int) -> _Examiner:
-    exam = PlayGrader(as_game(game), seconds, seed)
+def _play_checks(game: Game | str, seconds: float | None, seed: int) -> _RunChecks:
+    grader = PlayGrader(as_game(game), seconds, seed)
 
-    def examine(entrant: Entrant, log: Path | None) -> list[Finding]:
+    def check(entrant: Entrant, log: Path | None) -> list[Finding]:
         own_seed = entrant.spec.options.get("seed", seed)
-        with player(str(entrant.spec), exam.game, name=entrant.name, seed=own_seed) as bot:
+        with player(str(entrant.spec), grader.game, name=entrant.name, seed=own_seed) as bot:
             if isinstance(bot, BotPlayer):
                 bot.log = bot.log or log
-            return exam.findings(bot)
+            return grader.findings(bot)
 
-    return examine
+    return check
 
 
-def _of_trees(seconds: float | None, seed: int) -> _Examiner:
-    exam = TreeGrader(seconds or DEFAULT_SECONDS, seed)
+def _tree_checks(seconds: float | None, seed: int) -> _RunChecks:
+    grader = TreeGrader(seconds or DEFAULT_SECONDS, seed)
 
-    def examine(entrant: Entrant, log: Path | None) -> list[Finding]:
+    def check(entrant: Entrant, log: Path | None) -> list[Finding]:
         if not (entrant.is_bot and entrant.spec.value):
             raise OptionError(f"solve(tree) is graded from py:FILE, not from {entrant.spec}")
         path, options = bot_file(entrant.spec.value), Options("py", entrant.spec.options)
         megabytes = take_megabytes(options)
         options.refuse_rest()
-        return exam.findings(lambda: BotProcess(path, entrant.name, megabytes, log, seed))
+        return grader.findings(lambda: BotProcess(path, entrant.name, megabytes, log, seed))
 
-    return examine
+    return check
 
 
-def _empty_log(folder: Path, name: str) -> Path:
-    log = folder / "logs" / log_name(name)
+def _empty_log(folder: Path, entrant: Entrant) -> Path:
+    log = folder / "logs" / entrant.log_name
     try:
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_bytes(b"")

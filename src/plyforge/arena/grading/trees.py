@@ -8,37 +8,37 @@ from typing import Any, NamedTuple
 
 from plyforge import textbook
 from plyforge.arena.grading.findings import LOADS, CheckFailed, Finding, run_checks
+from plyforge.errors import PlayerFault
 from plyforge.players.bots.process import BotProcess
-from plyforge.protocols.faults import PlayerFault
 
 Tree = Any  # an integer, or a list of trees
 
-# Depth, fewest and most branches, and the largest leaf. Small leaves tie often, which tests
-# cutting on equality; large ones test that a student's "infinity" is large enough.
+# Depth, fewest and most branches, and the largest leaf. Small leaves tie often, which tests the
+# cutoff on equality. Large ones test that a student's "infinity" is large enough.
 _SHAPES = [(1, 1, 4, 9), (2, 2, 3, 3), (3, 2, 3, 9), (4, 2, 3, 2), (4, 1, 4, 10**6), (6, 2, 4, 99)]
-_TREES_A_SHAPE = 12
+_TREES_PER_SHAPE = 12
 _EARLY_LEAF_CHANCE = 0.1
-_LONGEST_SHOWN = 300
+_MAX_SHOWN = 300
 
 
-class _Case(NamedTuple):
+class _TreeCase(NamedTuple):
     tree: Tree
     value: int
     leaves: int
 
     def __str__(self) -> str:
         text = str(self.tree)
-        return f"solve({text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + '...'})"
+        return f"solve({text if len(text) <= _MAX_SHOWN else text[:_MAX_SHOWN] + '...'})"
 
 
 class TreeGrader:
     """The same trees for every student, smallest first so that the simplest failure is shown."""
 
     def __init__(self, seconds: float, seed: int) -> None:
-        chance = random.Random(seed)
-        trees = [_tree(chance, *shape) for shape in _SHAPES for _ in range(_TREES_A_SHAPE)]
+        rng = random.Random(seed)
+        trees = [_tree(rng, *shape) for shape in _SHAPES for _ in range(_TREES_PER_SHAPE)]
         trees.sort(key=lambda tree: len(str(tree)))
-        self._cases = [_Case(tree, *textbook.solve(tree)) for tree in trees]
+        self._cases = [_TreeCase(tree, *textbook.solve(tree)) for tree in trees]
         self._seconds = seconds
 
     def findings(self, start: Callable[[], BotProcess]) -> list[Finding]:
@@ -58,23 +58,23 @@ class TreeGrader:
         def check_leaves() -> None:
             with start() as process:
                 for case, _, leaves in self._answers(process):
-                    _judge_count(case, leaves)
-                    self._judge_cuts(process, case, leaves)
+                    _check_count(case, leaves)
+                    self._check_cutoffs(process, case, leaves)
 
         return run_checks({LOADS: load, "right value": check_values, "few leaves": check_leaves})
 
-    def _judge_cuts(self, process: BotProcess, case: _Case, leaves: float) -> None:
-        """The count is the student's own, so watch the leaves that should have been cut off."""
-        with _blaming(case):
+    def _check_cutoffs(self, process: BotProcess, case: _TreeCase, leaves: float) -> None:
+        """A student reports their own count, so also watch the leaves that should be cut off."""
+        with _failing_on_fault(case):
             used = process.leaves_used(self._seconds, _with_cut_leaves_as_text(case.tree))
         if used:
             raise CheckFailed(
                 f"{case} counted {leaves} leaves, but used {used} that alpha-beta cuts off"
             )
 
-    def _answers(self, process: BotProcess) -> Iterator[tuple[_Case, float, float]]:
+    def _answers(self, process: BotProcess) -> Iterator[tuple[_TreeCase, float, float]]:
         for case in self._cases:
-            with _blaming(case):
+            with _failing_on_fault(case):
                 returned = process.call(self._seconds, "solve", case.tree)
             match returned.value:
                 case [int() | float() as value, int() as leaves]:
@@ -84,14 +84,14 @@ class TreeGrader:
 
 
 @contextmanager
-def _blaming(case: _Case) -> Iterator[None]:
+def _failing_on_fault(case: _TreeCase) -> Iterator[None]:
     try:
         yield
     except PlayerFault as fault:
         raise CheckFailed(f"{fault}, in {case}") from fault
 
 
-def _judge_count(case: _Case, leaves: float) -> None:
+def _check_count(case: _TreeCase, leaves: float) -> None:
     if leaves > case.leaves:
         raise CheckFailed(f"{case} read {leaves} leaves, where alpha-beta reads {case.leaves}")
     # The proofs of "at least" and of "at most" the value share exactly one leaf.
@@ -111,6 +111,8 @@ def _proof_size(tree: Tree, value: int, sign: int, provers_turn: bool) -> float:
 
 
 def _with_cut_leaves_as_text(tree: Tree) -> Tree:
+    """The tree with the leaves that alpha-beta never reads as strings, which the host watches."""
+
     def search(node: Tree, alpha: float, beta: float, sign: int) -> tuple[float, Tree]:
         if isinstance(node, int):
             return sign * node, node
@@ -131,10 +133,10 @@ def _as_text(tree: Tree) -> Tree:
     return str(tree) if isinstance(tree, int) else [_as_text(branch) for branch in tree]
 
 
-def _tree(chance: random.Random, depth: int, fewest: int, most: int, largest: int) -> Tree:
+def _tree(rng: random.Random, depth: int, fewest: int, most: int, largest: int) -> Tree:
     def branch() -> Tree:
-        if depth == 1 or chance.random() < _EARLY_LEAF_CHANCE:
-            return chance.randint(-largest, largest)
-        return _tree(chance, depth - 1, fewest, most, largest)
+        if depth == 1 or rng.random() < _EARLY_LEAF_CHANCE:
+            return rng.randint(-largest, largest)
+        return _tree(rng, depth - 1, fewest, most, largest)
 
-    return [branch() for _ in range(chance.randint(fewest, most))]
+    return [branch() for _ in range(rng.randint(fewest, most))]

@@ -26,8 +26,8 @@ def command(
     import plyforge as pf
 
     rules = pf.game(game)
-    with pf.player(player, rules, seed=seed) as guesser:
+    with pf.player(player, rules, seed=seed) as predictor:
         result = pf.accuracy(
-            rules, files, guesser, positions=positions, every=every, symmetries=symmetries
+            rules, files, predictor, positions=positions, every=every, symmetries=symmetries
         )
     emit(as_json, result.to_json(), str(result))

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 import plyforge as pf
-from plyforge.cli.analysis import board_rows, candidate_rows
+from plyforge.cli.analysis import board_rows, candidate_rows, opening_of, opening_rows, reason_rows
 from plyforge.cli.arguments import (
     Batch,
     Depth,
@@ -24,7 +24,6 @@ from plyforge.cli.arguments import (
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
 from plyforge.cli.positions import PositionOptions
-from plyforge.cli.remarks import opening_of, opening_rows, reason_rows
 from plyforge.core.limits import Limits
 
 _QUIET_SECONDS = 0.02  # iterations that end sooner scroll by too fast to be worth showing
@@ -58,12 +57,12 @@ def command(
         state.require_ongoing()
         opening = opening_of(state, eco)
         is_live = not as_json and batch is None
-        thinker.prepare()
-        thinker.new_game()
+        searcher.prepare()
+        searcher.new_game()
         if is_live:
             print(state, *opening_rows(opening), "", sep="\n", flush=True)
         with stopping_on_interrupt() as stop:
-            analysis = thinker.analyze(
+            analysis = searcher.analyze(
                 state,
                 time=math.inf if infinite and time is None else time,
                 depth=depth,
@@ -74,12 +73,12 @@ def command(
             )
         lines = {"lines": [line.to_json() for line in analysis.lines]} if multipv else {}
         data = analysis.to_json() | lines | opening
-        emit(as_json, data, "" if as_json else _described(state, analysis))
+        emit(as_json, data, "" if as_json else _result_text(state, analysis))
         if stop.is_set() and batch is not None:
             raise KeyboardInterrupt
 
-    with pf.player(player, rules, threads=threads, seed=seed) as thinker:
-        setup.answer(rules, batch, as_json, respond)
+    with pf.player(player, rules, threads=threads, seed=seed) as searcher:
+        setup.for_each_state(rules, batch, as_json, respond)
 
 
 def _show_progress(state: pf.State, update: pf.Analysis) -> None:
@@ -89,7 +88,7 @@ def _show_progress(state: pf.State, update: pf.Analysis) -> None:
         print(f"{effort}  {update.score!s:>7}  {line}", file=sys.stderr, flush=True)
 
 
-def _described(state: pf.State, analysis: pf.Analysis) -> str:
+def _result_text(state: pf.State, analysis: pf.Analysis) -> str:
     if analysis.from_book:
         return f"Book move: {state.label(analysis.move)}"
     kind = "" if analysis.score.proven else "forecast "

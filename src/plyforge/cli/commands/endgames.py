@@ -58,7 +58,7 @@ def command(
     if batch is None and setup == PositionOptions():
         _list(tables, as_json)
     else:
-        setup.answer(rules, batch, as_json, lambda state: _look_up(tables, state, as_json))
+        setup.for_each_state(rules, batch, as_json, lambda state: _look_up(tables, state, as_json))
 
 
 @contextlib.contextmanager

@@ -34,4 +34,4 @@ def command(
         data = {"nodes": nodes, "seconds": seconds} | ({"moves": by_move} if divide else {})
         emit(as_json, data, "\n".join(lines))
 
-    setup.answer(pf.game(game), batch, as_json, respond)
+    setup.for_each_state(pf.game(game), batch, as_json, respond)

@@ -57,19 +57,19 @@ def command(
                 f"{out} is in a folder that is being read, so its games might be written twice; "
                 "delete it first, or write outside the folder"
             )
-    run = _Run(as_json, to is not None or out is not None, check)
-    records = run.records(files, None if game is None else pf.game(game), encoding)
+    reader = _RecordReader(as_json, to is not None or out is not None, check)
+    records = reader.records(files, None if game is None else pf.game(game), encoding)
     if out is not None:
-        count = write_records(out, run.guarded(records, out, to, files), to)
+        count = write_records(out, reader.guarded(records, out, to, files), to)
         print(f"Wrote {counted(count, 'game')} to {out}.", file=sys.stderr)
     elif to is not None:
         _print_converted(records, to)
     else:
         for _ in records:
             pass
-    if run.games > 1 and not as_json:
-        print(run.summary(), file=sys.stderr)
-    if run.failed_files or (check and (run.doubtful or run.refused)):
+    if reader.games > 1 and not as_json:
+        print(reader.summary(), file=sys.stderr)
+    if reader.failed_files or (check and (reader.with_warnings or reader.refused)):
         raise Exit(2)
 
 
@@ -91,13 +91,13 @@ def _print_converted(records: Iterator[GameRecord], format: str) -> None:
     sys.stdout.buffer.flush()
 
 
-class _Run:
+class _RecordReader:
     """Reads the files, reporting each game and each fault as it passes."""
 
     def __init__(self, as_json: bool, is_converting: bool, only_faults: bool) -> None:
         self._as_json, self._is_converting, self._only_faults = as_json, is_converting, only_faults
         self._progress = ProgressLog()
-        self.games = self.doubtful = self.refused = self.failed_files = 0
+        self.games = self.with_warnings = self.refused = self.failed_files = 0
 
     def records(
         self, paths: list[Path], game: pf.Game | None, encoding: str | None
@@ -131,12 +131,12 @@ class _Run:
         if self.failed_files:
             print(f"{out} was not written.", file=sys.stderr)
             raise Exit(2)
-        if is_input and (self.doubtful or self.refused):
+        if is_input and (self.with_warnings or self.refused):
             raise pf.InputError(f"{out} was not read cleanly, so it is not replaced")
 
     def _report(self, record: GameRecord) -> None:
         self.games += 1
-        self.doubtful += bool(record.warnings)
+        self.with_warnings += bool(record.warnings)
         is_listing = self._as_json or not self._is_converting
         if is_listing and (record.warnings or not self._only_faults):
             emit(self._as_json, _as_data(record) if self._as_json else {}, _described(record))
@@ -159,7 +159,7 @@ class _Run:
 
     def summary(self) -> str:
         refused = f"; {self.refused:,} could not be read" if self.refused else ""
-        return f"{counted(self.games, 'game')}, {self.doubtful:,} with warnings{refused}."
+        return f"{counted(self.games, 'game')}, {self.with_warnings:,} with warnings{refused}."
 
 
 def _as_data(record: GameRecord) -> dict[str, object]:

@@ -53,4 +53,4 @@ def command(
             text += '\nPlay on, or name every dead chain with --dead "A B".'
         emit(as_json, count.to_json(), text)
 
-    setup.answer(rules, batch, as_json, respond)
+    setup.for_each_state(rules, batch, as_json, respond)

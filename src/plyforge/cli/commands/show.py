@@ -4,10 +4,10 @@ import dataclasses
 import textwrap
 
 import plyforge as pf
+from plyforge.cli.analysis import opening_of, opening_rows
 from plyforge.cli.arguments import Batch, Eco, GameSpec, Json
 from plyforge.cli.output import emit
 from plyforge.cli.positions import PositionOptions
-from plyforge.cli.remarks import opening_of, opening_rows
 
 
 def command(
@@ -29,7 +29,7 @@ def command(
         }
         emit(as_json, data | opening, "" if as_json else _described(state, opening))
 
-    setup.answer(pf.game(game), batch, as_json, respond)
+    setup.for_each_state(pf.game(game), batch, as_json, respond)
 
 
 def _described(state: pf.State, opening: dict[str, str]) -> str:

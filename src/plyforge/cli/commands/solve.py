@@ -100,28 +100,30 @@ def command(
     def respond(state: pf.State) -> None:
         if batch is None and not as_json:
             print(f"{state}\n", flush=True)
-        with stopping_on_interrupt() as stop, _saying_if_slow(time is None and nodes is None):
+        with stopping_on_interrupt() as stop, _reminding_if_slow(time is None and nodes is None):
             if all_moves:
                 lines = solver.solve_moves(state, time=time, nodes=nodes, stop=stop)
                 found = best_of(lines)
             else:
                 lines, found = [], solver.solve(state, time=time, nodes=nodes, stop=stop)
         data = found.to_json() | ({"lines": [line.to_json() for line in lines]} if lines else {})
-        text = _described(state, found, lines) if batch is None else _in_brief(state, found, lines)
+        text = (
+            _result_text(state, found, lines) if batch is None else _one_line(state, found, lines)
+        )
         emit(as_json, data, text)
         if proof is not None:
             _save_proof(found, proof)
         if stop.is_set() and batch is not None:
             raise KeyboardInterrupt
 
-    setup.answer(rules, batch, as_json, respond)
+    setup.for_each_state(rules, batch, as_json, respond)
 
 
 def _show_verified(found: Solution, as_json: bool) -> None:
     assert found.proof is not None
     state = found.proof.state
     data = found.to_json() | {"position": state.position}
-    emit(as_json, data, f"{state}\n\n{_described(state, found, [])}")
+    emit(as_json, data, f"{state}\n\n{_result_text(state, found, [])}")
 
 
 def _method_for_proof(method: str, is_many: bool) -> str:
@@ -138,7 +140,7 @@ def _save_proof(found: Solution, file: Path) -> None:
 
 
 @contextmanager
-def _saying_if_slow(is_unlimited: bool) -> Iterator[None]:
+def _reminding_if_slow(is_unlimited: bool) -> Iterator[None]:
     reminder = Timer(20, logging.getLogger("plyforge").info, ["No proof yet. Ctrl-C gives up."])
     if is_unlimited:
         reminder.start()
@@ -148,12 +150,12 @@ def _saying_if_slow(is_unlimited: bool) -> Iterator[None]:
         reminder.cancel()
 
 
-def _in_brief(state: pf.State, found: Solution, lines: list[Solution]) -> str:
+def _one_line(state: pf.State, found: Solution, lines: list[Solution]) -> str:
     shown = [f"{state.label(s.move)} {s}" if s.move else str(s) for s in lines or [found]]
     return f"{state.position}: {'; '.join(shown)}"
 
 
-def _described(state: pf.State, found: Solution, lines: list[Solution]) -> str:
+def _result_text(state: pf.State, found: Solution, lines: list[Solution]) -> str:
     game = state.game
     rows = [f"Result for {game.side_name(state.to_move)}: {found}"]
     if found.move:

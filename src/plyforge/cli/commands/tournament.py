@@ -75,8 +75,8 @@ def command(
 ) -> None:
     """Play a match or a tournament, and rate the players."""
     from plyforge.arena.tournament import tournament
-    from plyforge.cli.standings import following, summary
+    from plyforge.cli.standings import live_standings, summary
 
-    with following(players, settings.out) as on_update:
+    with live_standings(players, settings.out) as on_update:
         results = tournament(game, players, **vars(settings), on_update=on_update)
     emit(as_json, results.to_json(), "" if as_json else summary(results, settings.out))

@@ -22,7 +22,7 @@ class BookPlayer(PlayerWrapper):
         self.name, self.caps = searcher.name, searcher.caps
 
     def analyze(self, state: State, **request: Any) -> Analysis:
-        """Out of the book the searcher is asked as if alone: a bot has its own default time."""
+        """Out of book the request is passed on unchanged, since a bot has its own default time."""
         if self._book.moves(state):
             return super().analyze(state, **request)
         self._searcher.update_seconds = self.update_seconds

@@ -1,9 +1,5 @@
 """Python bots: a file with one function, run in a process of its own.
 
-`player` is the `Player`, `forms` says how each kind of function is called, and `process` talks
-to `host`, the script that runs the bot's code. This contains mistakes. It is no sandbox.
+`player` is the `Player`, which calls the bot's function. `process` talks to `host`, the script that
+runs the bot's code. This limits the harm of mistakes, but it is not a sandbox.
 """
-
-from plyforge.players.bots.player import BotPlayer, make
-
-__all__ = ["BotPlayer", "make"]

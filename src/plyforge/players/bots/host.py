@@ -1,6 +1,6 @@
 """The script that runs a bot's code: `python host.py BOT_FILE MEGABYTES PLYFORGE_HOME`.
 
-Each line read is a JSON list: a `Host` method and its arguments. Each line written is
+Each line read is a JSON list: a `BotHost` method and its arguments. Each line written is
 `{"answer": ...}`, or `{"reason": ..., "what": ...}` if the bot failed. The bot's own output goes
 to standard error. plyforge is imported only for a bot that takes a state, so that the classroom
 forms start in a few hundredths of a second.
@@ -25,14 +25,16 @@ import traceback
 from pathlib import Path
 from typing import Any, TextIO
 
-_LONGEST_TEXT = 200
-_MAGIC = re.compile(r"^([ \t]*)(?:%%?[a-zA-Z]|![^=\n]).*", re.MULTILINE)
-_USES_OF_A_LEAF = [f"__{use}__" for use in ("lt", "le", "gt", "ge", "neg", "mul", "rmul")]
-# Makes the host print where it is. A timer would do on Windows too, but costs a thread a move.
-WHERE_SIGNAL = getattr(signal, "SIGUSR1", None)
+_MAX_TEXT_LENGTH = 200
+_IPYTHON_MAGIC = re.compile(r"^([ \t]*)(?:%%?[a-zA-Z]|![^=\n]).*", re.MULTILINE)
+_LEAF_OPERATORS = [f"__{use}__" for use in ("lt", "le", "gt", "ge", "neg", "mul", "rmul")]
+# Makes the host print its traceback. A timer would work on Windows too, but costs a thread a move.
+TRACEBACK_SIGNAL = getattr(signal, "SIGUSR1", None)
 
 
-class Host:
+class BotHost:
+    """Holds the loaded bot. Its methods are the requests that the parent may make."""
+
     def __init__(self, path: Path, megabytes: int, plyforge_home: str) -> None:
         self._path = path
         self._megabytes = megabytes
@@ -49,7 +51,7 @@ class Host:
         spec = importlib.util.spec_from_file_location("__bot__", self._path, loader=loader)
         assert spec is not None
         module = sys.modules["__bot__"] = importlib.util.module_from_spec(spec)
-        _allow_memory(self._megabytes)
+        _limit_memory(self._megabytes)
         exec(compile(_source(self._path), self._path, "exec"), vars(module))
         self._names = vars(module)
         defined = [name for name in functions if callable(self._names.get(name))]
@@ -57,9 +59,9 @@ class Host:
 
     def open_game(self, start: str) -> None:
         """Load the rules, on neither the bot's clock nor its memory."""
-        _allow_memory(None)
+        _limit_memory(None)
         unpickled(start).legal_moves()
-        _allow_memory(self._megabytes)
+        _limit_memory(self._megabytes)
 
     def process_id(self) -> int:
         return os.getpid()
@@ -88,7 +90,7 @@ class Host:
     def failure(self, error: BaseException) -> dict[str, str]:
         """Print the bot's part of a traceback, and sum it up in a line."""
         traceback.clear_frames(error.__traceback__)
-        _allow_memory(None)
+        _limit_memory(None)
         report = traceback.TracebackException.from_exception(error)
         report.stack[:] = [frame for frame in report.stack if frame.filename != __file__]
         print(*report.format(), sep="", file=sys.__stderr__)
@@ -96,7 +98,7 @@ class Host:
             return {"reason": "memory", "what": f"used more than {self._megabytes} MB of memory"}
         lines = [frame.lineno for frame in report.stack if frame.filename == str(self._path)]
         where = f" at line {lines[-1]}" if lines else ""
-        message = f": {report}"[:_LONGEST_TEXT] if str(report) else ""
+        message = f": {report}"[:_MAX_TEXT_LENGTH] if str(report) else ""
         return {"reason": "crash", "what": f"crashed{where} with {type(error).__name__}{message}"}
 
 
@@ -106,11 +108,11 @@ def _source(path: Path) -> bytes | str:
         return path.read_bytes()
     cells = json.loads(path.read_bytes())["cells"]
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    return _MAGIC.sub(r"\1pass", code)
+    return _IPYTHON_MAGIC.sub(r"\1pass", code)
 
 
 def _watched(tree: Any, used: set[int]) -> Any:
-    """Text becomes an integer that joins `used` when it is compared, negated or multiplied."""
+    """Replace each string leaf by an integer that adds itself to `used` when it is operated on."""
 
     def noting(method: Any) -> Any:
         def noted(leaf: int, *others: object) -> Any:
@@ -119,7 +121,7 @@ def _watched(tree: Any, used: set[int]) -> Any:
 
         return noted
 
-    leaf = type("int", (int,), {name: noting(getattr(int, name)) for name in _USES_OF_A_LEAF})
+    leaf = type("int", (int,), {name: noting(getattr(int, name)) for name in _LEAF_OPERATORS})
 
     def built(node: Any) -> Any:
         if isinstance(node, list):
@@ -145,7 +147,7 @@ def unpickled(text: str) -> Any:
 def _plain(value: object, is_nested: bool = False) -> Any:
     """A move, a number or a pair of numbers as itself, and anything else as None."""
     if isinstance(value, str):
-        return value[:_LONGEST_TEXT]
+        return value[:_MAX_TEXT_LENGTH]
     if isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < 2**63:  # type: ignore[operator]
         return int(value) if isinstance(value, numbers.Integral) else float(value)
     if isinstance(value, tuple | list) and len(value) == 2 and not is_nested:
@@ -153,7 +155,7 @@ def _plain(value: object, is_nested: bool = False) -> Any:
     return None
 
 
-def _allow_memory(megabytes: int | None) -> None:
+def _limit_memory(megabytes: int | None) -> None:
     """Let this process grow by so much from here. Only Linux enforces such a limit."""
     if sys.platform == "linux":
         import resource
@@ -168,7 +170,7 @@ def _allow_memory(megabytes: int | None) -> None:
 
 
 def private_streams() -> tuple[TextIO, TextIO]:
-    """Take standard input and output for a dialogue that no `print` or `input` can disturb."""
+    """Take over standard input and output, so that no `print` or `input` disturbs the protocol."""
     requests = os.fdopen(os.dup(0), encoding="ascii")
     replies = os.fdopen(os.dup(1), "w", encoding="ascii")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -181,9 +183,9 @@ def main() -> None:
     requests, replies = private_streams()
     printed = sys.stderr
     faulthandler.enable(2)
-    if WHERE_SIGNAL:
-        faulthandler.register(WHERE_SIGNAL, 2)
-    host = Host(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+    if TRACEBACK_SIGNAL:
+        faulthandler.register(TRACEBACK_SIGNAL, 2)
+    host = BotHost(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
     for line in requests:
         method, *arguments = json.loads(line)
         try:

@@ -1,4 +1,5 @@
-"""The Go Text Protocol, version 2. It also serves every game that is not chess or shogi.
+"""The Go Text Protocol (GTP), version 2, which serves every game that is not chess or shogi.
 
-Whatever the game, `black` is the first side and `white` the second.
+`server`, `board`, `clock` and `client` work for any game, in which `black` is the first side and
+`white` the second. The package `go` adds what only Go has.
 """

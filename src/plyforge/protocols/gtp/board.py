@@ -1,26 +1,35 @@
-"""The board that a GTP controller plays on, for any game. `go_board` adds what Go has."""
+"""The board that a GTP controller plays on, for any game, and the parsing of arguments."""
 
+import math
 import re
 
 from plyforge.core.game import SIDES, Side, State
 from plyforge.errors import IllegalMoveError, InputError, OptionError
 from plyforge.protocols.session import EngineSession
 
-_FIXED_SIZES = {"tictactoe": 3, "checkers": 8}
-
 
 class GtpError(InputError):
     """A failed command. The specification gives most of these messages word for word."""
 
 
-def whole(word: str) -> int:
+def parse_int(word: str) -> int:
     if not re.fullmatch(r"[0-9]{1,10}", word):
         raise GtpError("syntax error")
     return int(word)
 
 
+def parse_float(word: str) -> float:
+    try:
+        number = float(word)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise GtpError("syntax error")
+    return number
+
+
 class GtpBoard:
-    """A command that fails changes nothing."""
+    """The states since the last setup, for `undo`. A command that fails changes nothing."""
 
     def __init__(self, session: EngineSession) -> None:
         self.session = session
@@ -42,13 +51,13 @@ class GtpBoard:
         self.set_up(self.session.game.start())
 
     def resize(self, width: int, height: int | None) -> None:
-        """One number is the side of a square, unless it is the present width."""
+        """A width alone asks for a square board, unless it is the present width."""
         game = self.session.game
         wanted: dict[str, int] = {}
         if {"width", "height"} <= game.options.keys():
             if height or width != game.options["width"]:
                 wanted = {"width": width, "height": height or width}
-        elif height not in (None, width) or _FIXED_SIZES.get(game.name, width) != width:
+        elif height not in (None, width) or game.description.fixed_board_size not in (None, width):
             raise OptionError("the board has one size")
         elif "size" in game.options:
             wanted = {"size": width}
@@ -56,7 +65,7 @@ class GtpBoard:
         self.clear()
 
     def set_komi(self, komi: float) -> None:
-        """Controllers send it whatever the game."""
+        """Controllers send `komi` whatever the game, so by default it is ignored."""
 
     def side_named(self, name: str) -> Side:
         for side, colour in zip(SIDES, ("black", "white"), strict=True):
@@ -67,7 +76,7 @@ class GtpBoard:
                 return side
         raise GtpError("syntax error")
 
-    def facing(self, side: Side) -> State:
+    def with_turn(self, side: Side) -> State:
         """The present state, with `side` to move. A claimable draw is the controller's to claim."""
         state = self.state if self.state.outcome is None else self.state.play_on()
         if state.to_move != side and state.outcome is None:
@@ -76,7 +85,7 @@ class GtpBoard:
 
     def play(self, side: Side, move: str) -> None:
         """Once the game is over both sides pass, which is how a controller finds that out."""
-        state = self.facing(side)
+        state = self.with_turn(side)
         is_idle = state.outcome is not None and move.lower() == "pass"
         self.states.append(self.state if is_idle else state.play(move))
 

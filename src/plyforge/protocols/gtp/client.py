@@ -23,29 +23,29 @@ from plyforge.protocols.gtp.clock import TimeSettings
 
 _COLOURS: dict[Side, str] = {"first": "b", "second": "w"}
 _RESPONSE = re.compile(r"([=?])\d*(?:\s+(.*))?")
-# KataGo's extension, which ours shares: increments, and fractions of a second.
-_FINE_CLOCK = "kata-time_settings"
+# KataGo's extension, which plyforge's server has too. It allows increments and fractional seconds.
+_KATA_TIME = "kata-time_settings"
 
 _log = logging.getLogger(__name__)
 
 
 class GtpPlayer(ExternalEngine):
-    """The engine keeps a board of its own, and is told only what it has not yet heard."""
+    """The engine keeps a board of its own, so it is sent only the moves that it lacks."""
 
     def __init__(self, game: Game, command: Sequence[str], timeouts: EngineTimeouts) -> None:
         super().__init__(game, command, timeouts)
         self._known: set[str] = set()
-        self._told: list[str] = []  # the commands that have built its board
+        self._sent: list[str] = []  # the commands that have built its board
         self._overtime: TimeSettings | None = None  # what it was told, apart from the main time
         self._is_untimed = False
 
-    def _greet(self) -> None:
-        self.identity = self._ask("name", self.timeouts.greeting)[1]
+    def _handshake(self) -> None:
+        self.identity = self._ask("name", self.timeouts.handshake)[1]
         self._known = set(self._ask("list_commands")[1].split())
 
     def _begin_game(self) -> None:
-        self._told, self._overtime = [], None
-        self._show(self.game.start())
+        self._sent, self._overtime = [], None
+        self._sync_board(self.game.start())
 
     def search(self, request: SearchRequest) -> Analysis:
         if len(request.moves) < len(request.state.legal_moves()):
@@ -55,57 +55,49 @@ class GtpPlayer(ExternalEngine):
     def _search(self, request: SearchRequest) -> Analysis:
         state, limits = request.state, request.limits
         colour = _COLOURS[state.to_move]
-        allowed = seconds_allowed(limits) + self.timeouts.overtime
+        allowed = seconds_allowed(limits) + self.timeouts.grace
         started = time.perf_counter()
-        self._show(state, min(allowed, self.timeouts.untimed))
+        self._sync_board(state, min(allowed, self.timeouts.untimed))
         self._set_clock(limits, colour)
         seconds = self.timeouts.untimed if allowed == math.inf else allowed
         answer = self._require(f"genmove {colour}", seconds)
         spent = time.perf_counter() - started
         if answer.lower() == "resign":
             return replace(Analysis.of_move(request.moves[-1], spent), resign=True)
-        move = self._legal(state, answer)
-        self._told.append(f"play {colour} {move}")
+        move = self._read_move(state, answer)
+        self._sent.append(f"play {colour} {move}")
         return Analysis.of_move(move, spent)
 
-    def _show(self, state: State, seconds: float | None = None) -> None:
+    def _sync_board(self, state: State, seconds: float | None = None) -> None:
         """Bring the engine's board to `state`."""
         wanted = self._commands_for(state)
-        heard = len(self._told) if wanted[: len(self._told)] == self._told else 0
-        for command in wanted[heard:]:
+        shared = len(self._sent) if wanted[: len(self._sent)] == self._sent else 0
+        for command in wanted[shared:]:
             self._require(command, seconds)
-        self._told = wanted
+        self._sent = wanted
 
     def _commands_for(self, state: State) -> list[str]:
-        """All that it takes to bring any board to `state`."""
+        """The commands that bring the engine's board from any position to `state`."""
         history = state.history()
-        if self.game.name == "go":
-            from plyforge.protocols.gtp.go import client
-
-            history = client.since_last_edit(history)
-            setup = client.setup_commands(history, self._known)
-        elif history[0] == self.game.start():
+        if history[0] == self.game.start():
             setup = ["clear_board"]
         elif "plyforge-position" in self._known:
             setup = [f"plyforge-position {history[0].position}"]
         else:
             raise InputError(f"{self.name} can only play {self.game.name} from the start")
-        return setup + [
-            f"play {_COLOURS[before.to_move]} {after.last_move}"
-            for before, after in itertools.pairwise(history)
-        ]
+        return setup + play_commands(history)
 
     def _set_clock(self, limits: Limits, colour: str) -> None:
-        control, is_fine = _time_control(limits), _FINE_CLOCK in self._known
-        if self._overtime != replace(control, main=0):
-            self._overtime = replace(control, main=0)
-            self._tell_time(_time_settings(control, is_fine))
-        if control.period < math.inf and "time_left" in self._known:
-            is_overtime = control.period and not control.main
-            left, stones = (control.period, control.stones) if is_overtime else (control.main, 0)
-            self._require(f"time_left {colour} {_seconds(left, is_fine)} {stones}")
+        settings, has_kata_time = _time_settings(limits), _KATA_TIME in self._known
+        if self._overtime != replace(settings, main=0):
+            self._overtime = replace(settings, main=0)
+            self._send_time(_time_command(settings, has_kata_time))
+        if settings.period < math.inf and "time_left" in self._known:
+            is_overtime = settings.period and not settings.main
+            left, stones = (settings.period, settings.stones) if is_overtime else (settings.main, 0)
+            self._require(f"time_left {colour} {_seconds(left, has_kata_time)} {stones}")
 
-    def _tell_time(self, command: str) -> None:
+    def _send_time(self, command: str) -> None:
         """Time is optional in GTP, so an engine that does not list the command may refuse it."""
         if command.split()[0] in self._known:
             self._require(command)
@@ -120,7 +112,7 @@ class GtpPlayer(ExternalEngine):
         return answer
 
     def _ask(self, command: str, seconds: float | None = None) -> tuple[bool, str]:
-        """Whether a command succeeded, and its answer. Chatter before that is passed over."""
+        """Whether a command succeeded, and its response. Other output before that is skipped."""
         deadline = seconds_from_now(seconds or self.timeouts.untimed)
         self._process.send(command)
 
@@ -132,7 +124,14 @@ class GtpPlayer(ExternalEngine):
         return head[1] == "=", "\n".join([head[2] or "", *iter(next_line, "")]).strip()
 
 
-def _time_control(limits: Limits) -> TimeSettings:
+def play_commands(history: list[State]) -> list[str]:
+    return [
+        f"play {_COLOURS[before.to_move]} {after.last_move}"
+        for before, after in itertools.pairwise(history)
+    ]
+
+
+def _time_settings(limits: Limits) -> TimeSettings:
     """The tighter of the clock and the time for a move. An endless period is no limit."""
     clock, fixed = limits.clock, limits.time or math.inf
     if clock is None or clock.budget()[1] > fixed:
@@ -142,18 +141,18 @@ def _time_control(limits: Limits) -> TimeSettings:
     return TimeSettings(max(clock.remaining, 0.0), clock.byoyomi, 1, clock.increment)
 
 
-def _time_settings(control: TimeSettings, is_fine: bool) -> str:
-    main, period, stones = control.main, control.period, control.stones
+def _time_command(settings: TimeSettings, has_kata_time: bool) -> str:
+    main, period, stones = settings.main, settings.period, settings.stones
     if period == math.inf:
         return "time_settings 0 1 0"
-    if is_fine and control.increment and not period:
-        return f"{_FINE_CLOCK} fischer {main:.3f} {control.increment:.3f}"
-    if is_fine and period:
-        return f"{_FINE_CLOCK} canadian {main:.3f} {period:.3f} {stones}"
+    if has_kata_time and settings.increment and not period:
+        return f"{_KATA_TIME} fischer {main:.3f} {settings.increment:.3f}"
+    if has_kata_time and period:
+        return f"{_KATA_TIME} canadian {main:.3f} {period:.3f} {stones}"
     overtime = f"{_seconds(period, False)} {stones}" if period else "0 0"
     return f"time_settings {math.ceil(main)} {overtime}"
 
 
-def _seconds(seconds: float, is_fine: bool) -> str:
+def _seconds(seconds: float, has_kata_time: bool) -> str:
     """Plain GTP has whole seconds, and to many engines none means no limit."""
-    return f"{seconds:.3f}" if is_fine else str(max(int(seconds), 1))
+    return f"{seconds:.3f}" if has_kata_time else str(max(int(seconds), 1))

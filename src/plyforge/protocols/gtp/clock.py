@@ -1,4 +1,4 @@
-"""The clocks of GTP and its usual extensions. We keep time ourselves between `time_left`s."""
+"""The time systems of GTP and of its KGS and KataGo extensions, and a clock for each side."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from plyforge.core.limits import Clock
 from plyforge.protocols.gtp.board import GtpError
 from plyforge.protocols.server import LOCAL_LAG_SECONDS
 
-SYSTEMS = ("none", "absolute", "byoyomi", "canadian", "fischer", "fischer-capped")
+TIME_SYSTEMS = ("none", "absolute", "byoyomi", "canadian", "fischer", "fischer-capped")
 _NETWORK_LAG_SECONDS = 1.0
 
 
@@ -31,7 +31,7 @@ class TimeSettings:
 
     @classmethod
     def named(cls, system: str, numbers: Sequence[float]) -> Self:
-        """One of SYSTEMS. Only a limit of `fischer-capped` may be negative, which means none."""
+        """One of TIME_SYSTEMS. Only the limits of `fischer-capped` may be negative, for none."""
         if system == "fischer-capped":
             numbers = [*numbers[:2], *(math.inf if n < 0 else n for n in numbers[2:])]
         if any(number < 0 for number in numbers):
@@ -52,7 +52,7 @@ class TimeSettings:
         raise GtpError("syntax error")
 
     @property
-    def usual_lag(self) -> float:
+    def default_lag(self) -> float:
         """Enough for a server across the world, unless the game is too fast to be played on one."""
         fifth = (self.main + self.period + self.increment) / 5 or math.inf
         return max(min(fifth, _NETWORK_LAG_SECONDS), LOCAL_LAG_SECONDS)
@@ -63,43 +63,46 @@ class TimeSettings:
 
 
 class GtpClock:
-    """One side's time: `left` seconds of main time, or else of a period with `stones` to play."""
+    """One side's time, which the server counts down itself between `time_left` commands.
 
-    def __init__(self, control: TimeSettings) -> None:
-        self._control = control
-        self._is_running = not control.is_unlimited
-        self._left, self._stones = control.main or control.increment, 0
+    `_left` is the main time, or else what remains of a period in which `_stones` must be played.
+    """
+
+    def __init__(self, settings: TimeSettings) -> None:
+        self._settings = settings
+        self._is_running = not settings.is_unlimited
+        self._left, self._stones = settings.main or settings.increment, 0
         self._enter_overtime_if_due()
 
     def set(self, seconds: float, stones: int) -> None:
-        """Take the controller's word. In Japanese byoyomi its `stones` count periods."""
-        if not (self._control.is_unlimited and self._control.period):
+        """Obey `time_left`. In Japanese byoyomi its `stones` count periods."""
+        if not (self._settings.is_unlimited and self._settings.period):
             self._is_running = True
             self._left = seconds
-            self._stones = min(stones, 1) if self._control.is_japanese else stones
+            self._stones = min(stones, 1) if self._settings.is_japanese else stones
             self._enter_overtime_if_due()
 
     def clock(self) -> Clock | None:
-        control = self._control
+        settings = self._settings
         if not self._is_running:
             return None
         if self._stones == 1:
             return Clock(0.0, byoyomi=self._left)
         if self._stones:
             return Clock(self._left, moves_to_go=self._stones)
-        return Clock(self._left, control.increment, control.period / max(control.stones, 1))
+        return Clock(self._left, settings.increment, settings.period / max(settings.stones, 1))
 
     def spend(self, seconds: float) -> None:
         """Count one move."""
         self._left -= seconds
         self._enter_overtime_if_due()
-        self._left = min(self._left + self._control.increment, self._control.cap)
-        if self._stones == 1 and self._control.stones:
-            self._left, self._stones = self._control.period, self._control.stones
+        self._left = min(self._left + self._settings.increment, self._settings.cap)
+        if self._stones == 1 and self._settings.stones:
+            self._left, self._stones = self._settings.period, self._settings.stones
         elif self._stones > 1:
             self._stones -= 1
 
     def _enter_overtime_if_due(self) -> None:
-        if self._left <= 0 and not self._stones and self._control.period:
-            self._left += self._control.period
-            self._stones = self._control.stones
+        if self._left <= 0 and not self._stones and self._settings.period:
+            self._left += self._settings.period
+            self._stones = self._settings.stones

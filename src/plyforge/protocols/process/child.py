@@ -1,8 +1,8 @@
 """A supervised child process that talks in lines.
 
-It may hang, crash, or print without end. No call here waits past its deadline, memory and the
-log stay bounded, and each failure is a `PlayerFault`, raised after the child has been killed.
-This contains mistakes. It is no sandbox.
+It may hang, crash, or print without end. No call here waits past its deadline, memory and the log
+stay bounded, and each failure is a `PlayerFault`, raised after the child has been killed. This
+limits the harm of mistakes, but it is not a sandbox.
 """
 
 import contextlib
@@ -14,23 +14,23 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from plyforge.errors import InputError
-from plyforge.protocols.faults import PlayerFault, Reason
+from plyforge.errors import FaultReason, InputError, PlayerFault
 from plyforge.protocols.process.pipes import Pipes
-from plyforge.protocols.process.spawn import start_tree
+from plyforge.protocols.process.spawn import spawn
 
 _MEGABYTE = 2**20
 _LOG_BYTES = 4 * _MEGABYTE
 _TRANSCRIPT_BYTES = 64 * _MEGABYTE
-_DYING_SECONDS = 2.0
+_EXIT_SECONDS = 2.0
 _SIGNAL_NAMES = {128 + number: number.name for number in signal.Signals}
 
 
 class ChildProcess:
     """A running program. `command[0]` is a path, as `find_command` gives it.
 
-    Its standard error is appended to `log`, and with `transcript` so is the conversation. It
-    floods if it prints over `output_limit` bytes, on both streams together, after one `send`.
+    Its standard error is appended to `log`, and with `transcript` so is every line sent and
+    received. Printing more than `output_limit` bytes after one `send`, on both streams together, is
+    a `flood`.
     """
 
     def __init__(
@@ -46,18 +46,20 @@ class ChildProcess:
     ) -> None:
         self.name = name
         self._transcript = transcript
-        self._log = _Log(log, _TRANSCRIPT_BYTES if transcript else _LOG_BYTES)
+        self._log = _BoundedLog(log, _TRANSCRIPT_BYTES if transcript else _LOG_BYTES)
         try:
-            self._process, kill = start_tree(command, cwd=cwd, env=env, bufsize=0)
+            self._process, kill = spawn(command, cwd=cwd, env=env, bufsize=0)
         except OSError as error:
             self._log.close()
             raise PlayerFault("crash", f"{name} could not be started: {error}") from None
         self._pipes = Pipes(self._process, self._log.write, output_limit)
-        self._end = weakref.finalize(self, _end, self._process, kill, self._pipes, self._log)
+        self._finalizer = weakref.finalize(
+            self, _clean_up, self._process, kill, self._pipes, self._log
+        )
 
     @property
     def alive(self) -> bool:
-        return self._end.alive and self._process.poll() is None
+        return self._finalizer.alive and self._process.poll() is None
 
     def send(self, *lines: str) -> None:
         """Never blocks or fails: what goes wrong is found when the answer is awaited."""
@@ -71,8 +73,8 @@ class ChildProcess:
         if self._pipes.flooded:
             raise self.fault("flood", f"printed more than {self._pipes.limit:,} bytes at once")
         if line is None:
-            if self._pipes.exhausted:
-                raise self.fault("crash", self._cause_of_death())
+            if self._pipes.at_eof:
+                raise self.fault("crash", self._describe_exit())
             return None
         if self._transcript:
             self._log.write(b"< " + line + b"\n")
@@ -81,32 +83,33 @@ class ChildProcess:
     def receive(self, deadline: float, awaited: str = "answer") -> str:
         """The next line, due before `time.perf_counter()` reaches `deadline`."""
         left = deadline - time.perf_counter()
-        # The second test catches a child that keeps printing lines which its reader passes over.
-        line = self.poll(left) if left > -_DYING_SECONDS else None
+        # Lines that came in time may be read a little late. But a child that keeps printing lines
+        # which the caller skips must still time out.
+        line = self.poll(left) if left > -_EXIT_SECONDS else None
         if line is None:
             raise self.fault("time", f"gave no {awaited} in time")
         return line
 
-    def fault(self, reason: Reason, what: str) -> PlayerFault:
+    def fault(self, reason: FaultReason, what: str) -> PlayerFault:
         """Kill the child and note why in its log. Returns the error to raise."""
         self.close()
         self._log.append_note(f"{self.name} {what}")
         return PlayerFault(reason, f"{self.name} {what}")
 
-    def close(self, farewell: str | None = None, seconds: float = 1.0) -> None:
-        """Kill the child and all that it started, after a chance to obey a `farewell`."""
-        if farewell is not None and self.alive:
-            self.send(farewell)
+    def close(self, quit_command: str | None = None, seconds: float = 1.0) -> None:
+        """Kill the child's process tree, after `seconds` in which to obey any `quit_command`."""
+        if quit_command is not None and self.alive:
+            self.send(quit_command)
             self._await_exit(seconds)
-        self._end()
+        self._finalizer()
 
     def _await_exit(self, seconds: float) -> int | None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(seconds)
         return self._process.returncode
 
-    def _cause_of_death(self) -> str:
-        status = self._await_exit(_DYING_SECONDS)
+    def _describe_exit(self) -> str:
+        status = self._await_exit(_EXIT_SECONDS)
         self.close()
         if status is None:
             cause = "closed its output"
@@ -114,8 +117,8 @@ class ChildProcess:
             cause = f"was ended by {_SIGNAL_NAMES[status]}"
         else:
             cause = f"exited with status {status}"
-        last_words = self._pipes.last_words.decode(errors="replace").strip().splitlines()
-        return f"{cause}: {last_words[-1]}" if last_words else cause
+        stderr_tail = self._pipes.stderr_tail.decode(errors="replace").strip().splitlines()
+        return f"{cause}: {stderr_tail[-1]}" if stderr_tail else cause
 
     def __enter__(self) -> Self:
         return self
@@ -124,17 +127,17 @@ class ChildProcess:
         self.close()
 
 
-def _end(
-    process: "subprocess.Popen[bytes]", kill: Callable[[], None], pipes: Pipes, log: "_Log"
+def _clean_up(
+    process: "subprocess.Popen[bytes]", kill: Callable[[], None], pipes: Pipes, log: "_BoundedLog"
 ) -> None:
     kill()
     with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(5 * _DYING_SECONDS)
+        process.wait(5 * _EXIT_SECONDS)
     pipes.close()
     log.close()
 
 
-class _Log:
+class _BoundedLog:
     """A file that is added to until it holds `limit` bytes. A full disk loses only the log."""
 
     def __init__(self, path: Path | None, limit: int) -> None:

@@ -1,7 +1,7 @@
-"""A child's three pipes, used so that nothing the child does can block us.
+"""Non-blocking I/O on a child's three pipes, so that nothing the child does can block its parent.
 
-Windows cannot wait on a pipe, so there each has a thread. Elsewhere the caller writes and reads for
-itself, because on a busy machine waking another thread takes longer than a fast move.
+Windows cannot poll a pipe, so there each pipe has a thread. Elsewhere the caller writes and reads
+for itself, because on a busy machine waking another thread takes longer than a fast move.
 """
 
 import contextlib
@@ -15,10 +15,10 @@ from typing import IO
 
 _CAN_POLL = hasattr(select, "poll")
 _CHUNK_BYTES = 2**16
-_LAST_WORDS_BYTES = 300
+_STDERR_TAIL_BYTES = 300
 _JOIN_SECONDS = 2.0
-# A reader looks up this often, to notice a flood of standard error or a `close`.
-_GLANCE_SECONDS = 0.25
+# A reader wakes this often, to notice a flood of standard error or a `close`.
+_WAKE_SECONDS = 0.25
 
 
 class Pipes:
@@ -30,21 +30,21 @@ class Pipes:
         assert process.stdin and process.stdout and process.stderr
         self.limit = limit
         self.flooded = False
-        self.last_words = b""
+        self.stderr_tail = b""
         self._log = log
         self._output, self._errors = process.stdout, process.stderr
-        self._input = _Input(process.stdin)
+        self._input = _PipeWriter(process.stdin)
         self._printed = 0
         self._unread = bytearray()
         self._ended = False
         self._changed = threading.Condition()
         self._reading = threading.Lock()
-        self._threads = [_started(self._input.feed), _started(self._drain_errors)]
+        self._threads = [_start_thread(self._input.feed), _start_thread(self._drain_errors)]
         if not _CAN_POLL:
-            self._threads.append(_started(self._drain_output))
+            self._threads.append(_start_thread(self._drain_output))
 
     @property
-    def exhausted(self) -> bool:
+    def at_eof(self) -> bool:
         return self._ended and b"\n" not in self._unread
 
     def write(self, data: bytes) -> None:
@@ -54,9 +54,9 @@ class Pipes:
 
     def read_line(self, seconds: float) -> bytes | None:
         deadline = time.perf_counter() + seconds
-        while not self._has_news():
+        while not self._should_return():
             left = max(deadline - time.perf_counter(), 0.0)
-            self._await_output(min(left, _GLANCE_SECONDS))
+            self._await_output(min(left, _WAKE_SECONDS))
             if not left:
                 break
         with self._changed:
@@ -78,7 +78,7 @@ class Pipes:
             with self._reading:
                 self._output.close()
 
-    def _has_news(self) -> bool:
+    def _should_return(self) -> bool:
         return self._ended or self.flooded or b"\n" in self._unread
 
     def _await_output(self, seconds: float) -> None:
@@ -88,7 +88,7 @@ class Pipes:
                     self._read_output()
         else:
             with self._changed:
-                self._changed.wait_for(self._has_news, seconds)
+                self._changed.wait_for(self._should_return, seconds)
 
     def _drain_output(self) -> None:
         with self._output:
@@ -96,7 +96,7 @@ class Pipes:
                 self._read_output()
 
     def _read_output(self) -> None:
-        chunk = _chunk_of(self._output)
+        chunk = _read_chunk(self._output)
         with self._changed:
             self._unread += chunk
             self._ended |= not chunk
@@ -104,8 +104,8 @@ class Pipes:
 
     def _drain_errors(self) -> None:
         with self._errors:
-            while not self.flooded and (chunk := _chunk_of(self._errors)):
-                self.last_words = (self.last_words + chunk)[-_LAST_WORDS_BYTES:]
+            while not self.flooded and (chunk := _read_chunk(self._errors)):
+                self.stderr_tail = (self.stderr_tail + chunk)[-_STDERR_TAIL_BYTES:]
                 self._log(chunk)
                 with self._changed:
                     self._count(chunk)
@@ -116,8 +116,8 @@ class Pipes:
         self._changed.notify_all()
 
 
-class _Input:
-    """What fits in the pipe is written at once. The rest waits for the thread that runs `feed`."""
+class _PipeWriter:
+    """What fits in the pipe is written at once, and the rest is queued for `feed`."""
 
     def __init__(self, pipe: IO[bytes]) -> None:
         self._pipe = pipe
@@ -136,7 +136,7 @@ class _Input:
             self._backlog.put(None)
 
     def feed(self) -> None:
-        """The task at which it stops is never marked done, so a closed pipe has no room."""
+        """Write the backlog. The last task is never marked done, so a closed pipe has no room."""
         with contextlib.suppress(OSError), self._pipe:
             for data in iter(self._backlog.get, None):
                 while data:
@@ -155,14 +155,14 @@ def _is_ready(pipe: IO[bytes], event: int, seconds: float) -> bool:
     return bool(poller.poll(1000 * seconds))
 
 
-def _chunk_of(pipe: IO[bytes]) -> bytes:
+def _read_chunk(pipe: IO[bytes]) -> bytes:
     try:
         return pipe.read(_CHUNK_BYTES)
     except OSError:
         return b""
 
 
-def _started(work: Callable[[], None]) -> threading.Thread:
+def _start_thread(work: Callable[[], None]) -> threading.Thread:
     thread = threading.Thread(target=work, name="plyforge-pipe", daemon=True)
     thread.start()
     return thread

@@ -1,4 +1,4 @@
-"""Starting a program so that it, and all that it starts, dies with us even if we are killed."""
+"""Finding a program, and starting it so that its process tree dies even if plyforge is killed."""
 
 import contextlib
 import os
@@ -14,11 +14,11 @@ from typing import Any
 from plyforge.errors import OptionError
 from plyforge.files import user_path
 
-# Debian puts engines in the first, and our own scripts are in the second.
-_ALSO_SEARCHED = os.pathsep.join(("/usr/games", sysconfig.get_path("scripts")))
+# Debian installs engines in the first, and plyforge's own scripts are in the second.
+_EXTRA_PATH = os.pathsep.join(("/usr/games", sysconfig.get_path("scripts")))
 _PIPES: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 
-Started = tuple["subprocess.Popen[bytes]", Callable[[], None]]
+Spawned = tuple["subprocess.Popen[bytes]", Callable[[], None]]
 
 
 def find_command(text: str) -> list[str]:
@@ -31,7 +31,7 @@ def find_command(text: str) -> list[str]:
         raise OptionError(f"cannot read the command {text!r}: {error}") from None
     name = words[0] if words else ""
     name = str(user_path(name)) if name.startswith("~") else name
-    found = shutil.which(name) or shutil.which(name, path=_ALSO_SEARCHED)
+    found = shutil.which(name) or shutil.which(name, path=_EXTRA_PATH)
     if found is None and os.path.isfile(name):  # noqa: PTH113
         found = shutil.which(Path(name).absolute())
         if found is None:
@@ -51,7 +51,7 @@ if sys.platform == "win32":
     _EXTENDED_LIMIT_INFORMATION = 9
     _KILL_ON_JOB_CLOSE = 0x2000
 
-    def start_tree(command: Sequence[str], **settings: Any) -> Started:
+    def spawn(command: Sequence[str], **settings: Any) -> Spawned:
         """Start a process on three pipes. Also returns a function, to call once, that kills it."""
         kernel32 = ctypes.WinDLL("kernel32")
         kernel32.CreateJobObjectW.restype = ctypes.c_void_p
@@ -74,27 +74,27 @@ if sys.platform == "win32":
 
 else:
 
-    def start_tree(command: Sequence[str], **settings: Any) -> Started:
+    def spawn(command: Sequence[str], **settings: Any) -> Spawned:
         """Start a process on three pipes. Also returns a function, to call once, that kills it."""
-        theirs, ours = os.pipe()
-        warden = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
+        read_end, write_end = os.pipe()
+        supervisor = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
         try:
             process = subprocess.Popen(
-                [*warden, str(theirs), *command],
-                pass_fds=[theirs],
+                [*supervisor, str(read_end), *command],
+                pass_fds=[read_end],
                 start_new_session=True,
                 **_PIPES,
                 **settings,
             )
         except BaseException:
-            os.close(ours)
+            os.close(write_end)
             raise
         finally:
-            os.close(theirs)
+            os.close(read_end)
 
         def kill() -> None:
-            os.close(ours)
+            os.close(write_end)
             with contextlib.suppress(OSError):
-                process.terminate()  # in case a fork of ours holds the lifeline too
+                process.terminate()  # in case a fork of this process holds the pipe open too
 
         return process, kill

@@ -1,10 +1,10 @@
-"""A script that runs a command, and sees that none of the command's processes outlives it.
+"""A script that runs a command, and makes sure that none of the command's processes outlives it.
 
-    python supervisor.py LIFELINE COMMAND...
+    python supervisor.py PARENT_PIPE COMMAND...
 
-LIFELINE is the descriptor of a pipe whose other end our parent holds. However the parent dies,
-the pipe closes. Then, or when the command ends, its whole tree is killed, and this script exits
-with the command's status, or 128 plus the signal that ended it.
+PARENT_PIPE is the descriptor of a pipe whose other end plyforge holds, so it closes however
+plyforge dies. Then, or when the command ends, the command's whole process tree is killed. This
+script exits with the command's status, or with 128 plus the signal that ended it.
 
 It runs once for every child, so it imports as little as it can. It is not used on Windows.
 """
@@ -19,8 +19,8 @@ _CANNOT_RUN = 127
 _IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
-def main(lifeline: int, command: list[str]) -> int:
-    os.set_inheritable(lifeline, False)
+def main(parent_pipe: int, command: list[str]) -> int:
+    os.set_inheritable(parent_pipe, False)
     _adopt_orphans()
     signals = _signal_pipe()
     try:
@@ -31,7 +31,7 @@ def main(lifeline: int, command: list[str]) -> int:
         print(f"cannot run {command[0]}: {error.strerror}", file=sys.stderr)
         return _CANNOT_RUN
     os.closerange(0, 3)  # the standard streams are the command's alone
-    status = _watch(leader, lifeline, signals)
+    status = _watch(leader, parent_pipe, signals)
     _kill(-leader)
     if status is None:
         _kill(leader)
@@ -42,7 +42,7 @@ def main(lifeline: int, command: list[str]) -> int:
 
 
 def _adopt_orphans() -> None:
-    """On Linux, inherit the descendants that leave the command's process group."""
+    """On Linux, become a subreaper, to inherit descendants that leave the process group."""
     if sys.platform == "linux":
         import ctypes
 
@@ -59,9 +59,9 @@ def _signal_pipe() -> int:
     return reading
 
 
-def _watch(leader: int, lifeline: int, signals: int) -> int | None:
+def _watch(leader: int, parent_pipe: int, signals: int) -> int | None:
     """The command's wait status once it ends, or None as soon as we are told to end it."""
-    while lifeline not in _readable(lifeline, signals):
+    while parent_pipe not in _readable(parent_pipe, signals):
         if set(os.read(signals, 256)) != {signal.SIGCHLD}:
             break
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
@@ -85,7 +85,7 @@ def _kill(target: int) -> None:
 
 
 def _kill_adopted() -> None:
-    """Each death hands us that process's children, so go on until there are none."""
+    """Each kill reparents that process's children to this one, so repeat until there are none."""
     try:
         while True:
             os.waitpid(-1, os.WNOHANG)

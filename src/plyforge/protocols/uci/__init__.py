@@ -1,4 +1,6 @@
-"""UCI, and USI, which is UCI with a few other words. `dialect` lists the differences.
+"""UCI for chess, and USI for shogi, which differs from it in a few words.
 
-`go` and `info` are the two messages with a grammar; both `client` and `server` use them.
+`messages` reads and writes the lines that `client` and `server` exchange. The server declares its
+`engine_options` and runs each `go` as a `search`. The client has `workarounds` for engines that
+ignore a limit. `chess` holds what needs to know that game.
 """

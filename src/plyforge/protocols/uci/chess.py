@@ -1,14 +1,18 @@
-"""`wdl`: the chances of a win, a draw and a loss in chess, given a score.
+"""The parts of UCI that know about chess: `UCI_Elo`'s range, Chess960, and the WDL model.
 
-The model is an ordered logistic one. A win is as likely as not at a lead of `margin` pawns, and
-`spread` pawns more multiply its odds by e. Both depend on the material that is left.
+The WDL model gives the chances of a win, a draw and a loss from a score, by ordered logistic
+regression. A win has probability one half at a lead of `margin` pawns, and `spread` pawns more
+multiply its odds by e. Both depend on the material that is left.
 """
 
 import math
 from typing import NamedTuple
 
 from plyforge.core.analysis import Score
+from plyforge.core.game import State
 
+# The ratings of the lowest level and the highest. The handshake cannot wait for chess to load.
+LOWEST_ELO, HIGHEST_ELO = 914, 2461
 _PIECE_VALUES = {"p": 1, "n": 3, "b": 3, "r": 5, "q": 9}
 _FULL_MATERIAL = 78
 
@@ -39,10 +43,17 @@ def phase_of(fen: str) -> float:
 
 
 def per_mille(score: Score, phase: float) -> tuple[int, int, int]:
-    """Only a proof is certain."""
+    """The chances of a win, a draw and a loss in thousandths. Only a proof is given 1000."""
     if score.result is not None:
         win, loss = 1000 * (score.result == "win"), 1000 * (score.result == "loss")
     else:
         chances = MODEL.chances(score.points or 0.0, phase)
         win, loss = (min(round(1000 * chance), 999) for chance in chances[::2])
     return win, 1000 - win - loss, loss
+
+
+def is_chess960(state: State) -> bool:
+    """Whether an engine needs `UCI_Chess960` to play from this state."""
+    from plyforge.games.chess import chess960
+
+    return chess960.is_chess960(state)

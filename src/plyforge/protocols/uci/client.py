@@ -6,30 +6,29 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from plyforge.core.analysis import Analysis
+from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.game import Game, State
 from plyforge.core.limits import Limits
 from plyforge.core.options import unknown
 from plyforge.core.player import SearchRequest
-from plyforge.errors import InputError
+from plyforge.errors import InputError, MoveError
 from plyforge.protocols.client import (
     EngineTimeouts,
     ExternalEngine,
     seconds_allowed,
     seconds_from_now,
 )
-from plyforge.protocols.uci.dialect import Dialect
-from plyforge.protocols.uci.go_command import GoCommand
-from plyforge.protocols.uci.options import UciOption
-from plyforge.protocols.uci.progress import InfoCollector
+from plyforge.protocols.uci.chess import is_chess960
+from plyforge.protocols.uci.messages import Dialect, GoCommand, Info, UciOption, read_info
 from plyforge.protocols.uci.workarounds import depth_by_depth, move_by_move
 
+_UPDATE_SECONDS = 0.05
 _POLL_SECONDS = 0.02
 _LATE_SECONDS = 0.1  # after its time, an engine is told to stop
 
 
 class UciPlayer(ExternalEngine):
-    """The engine must have the `options`. The `wishes` are set only if it has them."""
+    """It is an error if the engine lacks one of `options`. `defaults` are set if it has them."""
 
     def __init__(
         self,
@@ -38,36 +37,36 @@ class UciPlayer(ExternalEngine):
         timeouts: EngineTimeouts,
         dialect: Dialect,
         options: Mapping[str, str],
-        wishes: Mapping[str, str],
+        defaults: Mapping[str, str],
     ) -> None:
         super().__init__(game, command, timeouts)
         self._dialect = dialect
         self._options = options
-        self._wishes = wishes
+        self._defaults = defaults
         self._declared: dict[str, UciOption] = {}
         self._multipv = 1
         self._is_chess960: bool | None = False  # None if the user's own option has set it
         self._is_in_game = False
-        self._ignored: set[str] = set()  # the words of `go` that it has been seen to pass over
+        self._ignored: set[str] = set()  # the words of `go` that it has been seen to ignore
 
-    def _greet(self) -> None:
+    def _handshake(self) -> None:
         name = self._dialect.name
         self._declared, self._multipv, self._is_in_game = {}, 1, False
-        for line in self._exchange(name, f"{name}ok", self.timeouts.greeting):
+        for line in self._exchange(name, f"{name}ok", self.timeouts.handshake):
             if line.startswith("id name "):
                 self.identity = line.removeprefix("id name ")
-            elif declaration := UciOption.read(line):
-                self._declared[declaration.key] = declaration
+            elif option := UciOption.read(line):
+                self._declared[option.key] = option
         if self._dialect.is_usi:  # every USI engine has these two, whether it says so or not
             for standard in (UciOption("USI_Hash", "spin"), UciOption("USI_Ponder", "check")):
                 self._declared.setdefault(standard.key, standard)
         self._set_options()
 
     def _set_options(self) -> None:
-        wanted = {UciOption.key_of(name): value for name, value in self._wishes.items()}
+        wanted = {UciOption.key_of(name): value for name, value in self._defaults.items()}
         for name, value in self._options.items():
             if UciOption.key_of(name) not in self._declared:
-                names = [declaration.name for declaration in self._declared.values()]
+                names = [option.name for option in self._declared.values()]
                 raise unknown(f"{self.identity or self.name} option", name, names)
             wanted[UciOption.key_of(name)] = value
         known = [key for key in wanted if key in self._declared]
@@ -108,7 +107,7 @@ class UciPlayer(ExternalEngine):
         return super().search(request)
 
     def _search(self, request: SearchRequest) -> Analysis:
-        """If the engine turns out to pass over a word of `go`, it is asked in another way."""
+        """If the engine turns out to ignore `searchmoves` or `nodes`, a workaround takes over."""
         if _is_restricted(request) and "searchmoves" in self._ignored:
             return move_by_move(self._search, request)
         if request.limits.nodes and "nodes" in self._ignored:
@@ -116,12 +115,12 @@ class UciPlayer(ExternalEngine):
         self._ask_for_lines(request.multipv)
         self._set_variant(request.state)
         self._process.send(self._position_command(request.state), str(self._go_command(request)))
-        progress = InfoCollector(request, self._dialect)
-        move = self._await_move(request, progress)
+        infos = _InfoCollector(request, self._dialect)
+        move = self._await_move(request, infos)
         if self._dialect.is_usi and move == "resign":
-            return replace(progress.analysis(request.moves[0]), resign=True)
-        analysis = progress.analysis(self._legal(request.state, move))
-        if progress.has_strayed or analysis.move not in request.moves:
+            return replace(infos.analysis(request.moves[0]), resign=True)
+        analysis = infos.analysis(self._read_move(request.state, move))
+        if infos.ignores_searchmoves or analysis.move not in request.moves:
             self._ignored.add("searchmoves")
         elif _has_quit_early(analysis, request):
             self._ignored.add("nodes")
@@ -136,11 +135,7 @@ class UciPlayer(ExternalEngine):
             self._multipv = count
 
     def _needs_chess960(self, state: State) -> bool:
-        if self._dialect.is_usi:
-            return False
-        from plyforge.games.chess.chess960 import is_chess960
-
-        return is_chess960(state)
+        return not self._dialect.is_usi and is_chess960(state)
 
     def _set_variant(self, state: State) -> None:
         wanted = self._needs_chess960(state)
@@ -163,21 +158,21 @@ class UciPlayer(ExternalEngine):
         if is_fairy and limits.clock is not None:
             # Some versions swap btime and wtime, so both are its own.
             limits = replace(limits, clock=replace(limits.clock, opponent=None))
-        go = GoCommand.asking(
+        go = GoCommand.for_limits(
             limits, self._dialect, state.to_move, is_fairy or not self._dialect.is_usi
         )
         if _is_restricted(request):
             go.searchmoves = request.moves
         return go
 
-    def _await_move(self, request: SearchRequest, progress: InfoCollector) -> str:
-        """Read until `bestmove`. A late engine is stopped, and a deaf one is dropped."""
+    def _await_move(self, request: SearchRequest, infos: "_InfoCollector") -> str:
+        """Read until `bestmove`. A late engine is sent `stop`, and is killed if it ignores that."""
         allowed = seconds_allowed(request.limits)
-        most_nodes = 2 * (request.limits.nodes or math.inf)
+        max_nodes = 2 * (request.limits.nodes or math.inf)
         stop_at = seconds_from_now(allowed + _LATE_SECONDS)
-        most_silence = self.timeouts.untimed if allowed == math.inf else math.inf
+        max_silence = self.timeouts.untimed if allowed == math.inf else math.inf
         if request.limits.time == math.inf:
-            most_silence = math.inf
+            max_silence = math.inf
         heard, give_up_at = time.perf_counter(), math.inf
         while True:
             line = self._process.poll(_POLL_SECONDS)
@@ -186,13 +181,15 @@ class UciPlayer(ExternalEngine):
                 if found := re.match(r"\s*bestmove\b\s*(\S*)", line):
                     return found[1]
                 heard = now
-                progress.note(line)
-            progress.report()
-            is_astray = progress.has_strayed or progress.counts.get("nodes", 0) > most_nodes
-            if give_up_at == math.inf and (now > stop_at or is_astray or request.stop.is_set()):
+                infos.add(line)
+            infos.report()
+            ignores_limits = infos.ignores_searchmoves or infos.counts.get("nodes", 0) > max_nodes
+            if give_up_at == math.inf and (
+                now > stop_at or ignores_limits or request.stop.is_set()
+            ):
                 self._process.send("stop")
-                give_up_at = now + self.timeouts.overtime
-            if now > min(give_up_at, heard + most_silence):
+                give_up_at = now + self.timeouts.grace
+            if now > min(give_up_at, heard + max_silence):
                 raise self._process.fault("time", "gave no move in time")
 
 
@@ -207,3 +204,73 @@ def _has_quit_early(analysis: Analysis, request: SearchRequest) -> bool:
         return False
     has_choice = len(request.state.legal_moves()) > 1
     return has_choice and analysis.depth == 1 and 0 < 10 * analysis.nodes < (limits.nodes or 0)
+
+
+class _InfoCollector:
+    """The `info` lines that an engine has sent in one search, and the analysis that they make."""
+
+    def __init__(self, request: SearchRequest, dialect: Dialect) -> None:
+        self.counts: dict[str, int] = {}
+        self.ignores_searchmoves = False
+        """Whether it has searched a move that `searchmoves` left out."""
+        self._request = request
+        self._dialect = dialect
+        self._excluded = set(request.state.legal_moves()) - set(request.moves)
+        self._started = self._reported = time.perf_counter()
+        self._has_update = False
+        self._by_rank: dict[int, Info] = {}
+        self._by_move: dict[str, Info] = {}
+
+    def add(self, line: str) -> None:
+        if not line.lstrip().startswith("info"):
+            return
+        info = read_info(line, self._dialect)
+        self.counts |= info.counts
+        if self._excluded and self._excluded.intersection(self._legal_prefix(info.pv[:1])):
+            self.ignores_searchmoves = True
+        elif info.score is not None and (info.pv or not self._by_move):
+            self._by_rank[info.counts.get("multipv", 1)] = info
+            self._by_move |= dict.fromkeys(info.pv[:1], info)
+            self._has_update = True
+
+    def report(self) -> None:
+        """Pass on any new lines, but seldom enough that checking their moves costs nothing."""
+        if self._has_update and time.perf_counter() > self._reported + _UPDATE_SECONDS:
+            self._has_update, self._reported = False, time.perf_counter()
+            if lines := self._lines():
+                self._request.on_update(self._analysis_of(lines))
+
+    def analysis(self, move: str) -> Analysis:
+        """The engine's lines, with that of `move` first."""
+        own = self._by_move.get(move) or self._by_rank.get(1) or Info({}, None, [])
+        pv = self._legal_prefix(own.pv) if move in self._by_move else [move]
+        others = self._lines() if self._request.multipv > 1 else []
+        best = Line(pv, own.score or Score(0.0))
+        return self._analysis_of([best, *(line for line in others if line.move != move)])
+
+    def _lines(self) -> list[Line]:
+        lines: dict[str, Line] = {}
+        for _, info in sorted(self._by_rank.items()):
+            if info.score is not None and (pv := self._legal_prefix(info.pv)):
+                lines.setdefault(pv[0], Line(pv, info.score))
+        return list(lines.values())
+
+    def _legal_prefix(self, pv: list[str]) -> list[str]:
+        state, legal = self._request.state.play_on(), []
+        for move in pv:
+            try:
+                state = state.play(state.read_move(move))
+            except MoveError:
+                break
+            legal.append(state.last_move or move)
+        return legal
+
+    def _analysis_of(self, lines: list[Line]) -> Analysis:
+        return Analysis(
+            lines[: self._request.multipv],
+            self.counts.get("depth", 0),
+            self.counts.get("nodes", 0),
+            time.perf_counter() - self._started,
+            seldepth=self.counts.get("seldepth"),
+            hashfull=self.counts.get("hashfull"),
+        )

@@ -1,4 +1,4 @@
-"""The options that our engine declares, and what setting each one does to its player."""
+"""The UCI options that plyforge declares as an engine, and what setting each does to its player."""
 
 from plyforge.core.options import Option, Value, unknown
 from plyforge.core.specs import Spec, parse_spec
@@ -6,22 +6,20 @@ from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import OptionError
 from plyforge.protocols.server import MAX_LAG_SECONDS
 from plyforge.protocols.session import EngineSession
-from plyforge.protocols.uci.dialect import Dialect
-from plyforge.protocols.uci.options import UciOption
+from plyforge.protocols.uci.chess import HIGHEST_ELO, LOWEST_ELO
+from plyforge.protocols.uci.messages import Dialect, UciOption
 
-# The ratings of the lowest level and the highest. The greeting cannot wait for chess to load.
-LOWEST_ELO, HIGHEST_ELO = 914, 2461
 _PLAYER_OPTIONS = {"hash": "memory", "threads": "threads", "seed": "seed", "syzygypath": "syzygy"}
 _KEPT_AT_ANY_STRENGTH = ("book", "seed", "threads")
 
 
 class EngineOptions:
-    """Their values, by `Declaration.key`. One that is refused keeps the value that it had."""
+    """The options' values, by `UciOption.key`. A value that is refused changes nothing."""
 
     def __init__(self, session: EngineSession, dialect: Dialect, lag: float) -> None:
         self._session, self._dialect = session, dialect
-        declarations = _common(session, dialect, lag) + (
-            [] if dialect.is_usi else _of_chess(session)
+        declarations = _shared_options(session, dialect, lag) + (
+            [] if dialect.is_usi else _uci_only_options(session)
         )
         self.declared = {option.key: option for option in declarations}
         self._values: dict[str, Value] = {
@@ -53,7 +51,7 @@ class EngineOptions:
             self._session.player.new_game()
         else:
             self._change(option.key, option.value(text))
-        if self._values.get(option.key) and (cause := self._why_idle(option.key)):
+        if self._values.get(option.key) and (cause := self._why_ignored(option.key)):
             raise OptionError(f"{option.name} has no effect: {cause}")
 
     def _change(self, key: str, value: Value) -> None:
@@ -85,36 +83,38 @@ class EngineOptions:
         elif own or self._session.options.get("book"):
             self._session.change(options={"book": "off"})
 
-    def _why_idle(self, key: str) -> str | None:
-        """Why an option does nothing for the present player, if so."""
+    def _why_ignored(self, key: str) -> str | None:
+        """Why an option has no effect on the present player, or None if it has one."""
         if key == "ucishowwdl" and not self._has_usual_evaluation:
             return "chances are measured only for alpha-beta's usual evaluation"
-        return self._session.unused.get(_PLAYER_OPTIONS.get(key, ""))
+        return self._session.ignored.get(_PLAYER_OPTIONS.get(key, ""))
 
 
-def _common(session: EngineSession, dialect: Dialect, lag: float) -> list[UciOption]:
+def _shared_options(session: EngineSession, dialect: Dialect, lag: float) -> list[UciOption]:
     space = "" if dialect.is_usi else " "
     has_book = _own_book(session) is not None
     overhead = str(round(1000 * lag))
     return [
-        UciOption(f"{dialect.prefix}Hash", "spin", _number(session, "memory", 64), 1, 2**20),
+        UciOption(
+            f"{dialect.prefix}Hash", "spin", _initial_number(session, "memory", 64), 1, 2**20
+        ),
         UciOption(f"Clear{space}Hash", "button"),
-        UciOption("Threads", "spin", _number(session, "threads", 1), 1, MAX_THREADS),
+        UciOption("Threads", "spin", _initial_number(session, "threads", 1), 1, MAX_THREADS),
         UciOption("MultiPV", "spin", "1", 1, 600),
         UciOption(f"{dialect.prefix}Ponder", "check", "false"),
         UciOption(f"Move{space}Overhead", "spin", overhead, 0, 1000 * MAX_LAG_SECONDS),
         UciOption("BookFile", "filename" if dialect.is_usi else "string"),
         UciOption(f"{dialect.prefix}OwnBook", "check", str(has_book).lower()),
         UciOption("Player", "string", session.player_spec),
-        UciOption("Seed", "spin", _number(session, "seed", 0), 0, 2**31 - 1),
+        UciOption("Seed", "spin", _initial_number(session, "seed", 0), 0, 2**31 - 1),
     ]
 
 
-def _of_chess(session: EngineSession) -> list[UciOption]:
+def _uci_only_options(session: EngineSession) -> list[UciOption]:
     asked = parse_spec(session.game_spec).options
     is_chess960 = "start" in asked or Option("chess960", False).read(asked.get("chess960", "off"))
     return [
-        UciOption("SyzygyPath", "string", _asked(session, "syzygy")),
+        UciOption("SyzygyPath", "string", _initial_value(session, "syzygy")),
         UciOption("UCI_Chess960", "check", str(bool(is_chess960)).lower()),
         UciOption("UCI_LimitStrength", "check", "false"),
         UciOption("UCI_Elo", "spin", "1500", LOWEST_ELO, HIGHEST_ELO),
@@ -122,15 +122,15 @@ def _of_chess(session: EngineSession) -> list[UciOption]:
     ]
 
 
-def _asked(session: EngineSession, option: str) -> str:
+def _initial_value(session: EngineSession, option: str) -> str:
     """A value from the command line or the player's spec. A bad one is refused elsewhere."""
     return str(
         session.options.get(option) or parse_spec(session.player_spec).options.get(option, "")
     )
 
 
-def _number(session: EngineSession, option: str, usual: int) -> str:
-    return given if (given := _asked(session, option)).isdecimal() else str(usual)
+def _initial_number(session: EngineSession, option: str, default: int) -> str:
+    return given if (given := _initial_value(session, option)).isdecimal() else str(default)
 
 
 def _own_book(session: EngineSession) -> str | None:

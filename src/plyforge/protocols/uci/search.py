@@ -1,22 +1,21 @@
-"""One `go`, from its arrival to its `bestmove`."""
+"""The server's handling of one `go`, from its arrival to its `bestmove`, with pondering."""
 
 import math
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from plyforge.core.analysis import Analysis, Score
 from plyforge.core.game import State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
-from plyforge.protocols.server import usable
-from plyforge.protocols.uci.chess import phase_of
-from plyforge.protocols.uci.dialect import Dialect
+from plyforge.protocols.server import clock_after_lag
+from plyforge.protocols.uci.chess import per_mille, phase_of
 from plyforge.protocols.uci.engine_options import EngineOptions
-from plyforge.protocols.uci.go_command import GoCommand
-from plyforge.protocols.uci.info import info_lines, score_text
+from plyforge.protocols.uci.messages import Dialect, GoCommand, info_lines, score_text
 
 if TYPE_CHECKING:
     from plyforge.solve.proof import ProofSearch
@@ -25,27 +24,27 @@ if TYPE_CHECKING:
 class SearchJob:
     """The reading thread calls `ponderhit` and `halt`, at any time. The worker calls the rest."""
 
-    def __init__(self, go: GoCommand, dialect: Dialect, say: Callable[..., None]) -> None:
-        self.is_problem = dialect.is_usi and "mate" in go.flags
+    def __init__(self, go: GoCommand, dialect: Dialect, send: Callable[..., None]) -> None:
+        self.is_mate_search = dialect.is_usi and "mate" in go.flags
         """USI's `go mate` takes milliseconds or `infinite`, and is answered once it is solved."""
-        self.go = replace(go, flags=set()) if self.is_problem else go
+        self.go = replace(go, flags=set()) if self.is_mate_search else go
         self.stop = threading.Event()
         self.is_answered = False
         self._dialect = dialect
-        self._say = say
+        self._send = send
         self._clock_started = time.perf_counter()
         self._pondering_over = threading.Event()
 
     @property
-    def awaits_the_gui(self) -> bool:
-        """Whether it goes on until it is told something."""
+    def is_open_ended(self) -> bool:
+        """Whether it goes on until `stop` or `ponderhit` comes."""
         is_pondering = "ponder" in self.go.flags and not self._pondering_over.is_set()
         return is_pondering or "infinite" in self.go.flags
 
-    def ponderhit(self, news: GoCommand) -> None:
+    def ponderhit(self, clocks: GoCommand) -> None:
         """Some USI GUIs give the clocks only now."""
         if not self._pondering_over.is_set():
-            self.go.numbers |= news.numbers
+            self.go.numbers |= clocks.numbers
             self._clock_started = time.perf_counter()
             self._pondering_over.set()
 
@@ -54,23 +53,23 @@ class SearchJob:
         self._pondering_over.set()
 
     def answer(self, line: str) -> None:
-        """Give the one answer, though not before the GUI allows it."""
+        """Send the final line, but not while pondering or before an infinite search is stopped."""
         if "ponder" in self.go.flags:
             self._pondering_over.wait()
         if "infinite" in self.go.flags:
             self.stop.wait()
         self.is_answered = True
-        self._say(line)
+        self._send(line)
 
     def best_move(self, player: Player, state: State, options: EngineOptions) -> str:
         """Search, reporting on the way, and return the `bestmove` line."""
         if state.outcome is not None:
             return self._no_move(state)
         moves = self._candidates(state)
-        phase = phase_of(state.position) if options.shows_wdl else None
+        wdl = partial(per_mille, phase=phase_of(state.position)) if options.shows_wdl else None
 
         def report(analysis: Analysis) -> None:
-            self._say(*info_lines(analysis, self._dialect, phase))
+            self._send(*info_lines(analysis, self._dialect, wdl))
 
         def think(limits: Limits, stop: threading.Event) -> Analysis:
             return player.analyze(
@@ -96,14 +95,14 @@ class SearchJob:
             return "checkmate nomate"
         seconds = max(self.go.numbers.get("mate", math.inf), 1) / 1000
         finding = solver.prove(state, forcing=True, time=seconds, stop=self.stop)
-        self._say(f"info nodes {finding.nodes} time {round(1000 * finding.seconds)}")
+        self._send(f"info nodes {finding.nodes} time {round(1000 * finding.seconds)}")
         failure = "nomate" if finding.status == "disproved" else "timeout"
         return f"checkmate {' '.join(finding.line) or failure}"
 
     def _think(
         self, think: Callable[[Limits, threading.Event], Analysis], state: State, overhead: float
     ) -> Analysis:
-        """After a ponderhit the search starts again on the clock, and finds its work in memory."""
+        """After `ponderhit` the search restarts on the clock, and reuses its table or its tree."""
         if "ponder" not in self.go.flags:
             return think(self._limits(state, overhead), self.stop)
         untimed = replace(self._limits(state, overhead), time=math.inf, clock=None)
@@ -120,19 +119,19 @@ class SearchJob:
         if limits.clock is None:
             return limits
         elapsed = time.perf_counter() - self._clock_started
-        return replace(limits, clock=usable(limits.clock, overhead, elapsed))
+        return replace(limits, clock=clock_after_lag(limits.clock, overhead, elapsed))
 
     def _candidates(self, state: State) -> list[str]:
         legal = state.legal_moves() if self.go.searchmoves else []
         if illegal := [move for move in self.go.searchmoves if move not in legal]:
-            self._say(f"info string searchmoves: passing over {' '.join(illegal)[:200]!a}")
+            self._send(f"info string searchmoves: passing over {' '.join(illegal)[:200]!a}")
         return [move for move in self.go.searchmoves if move in legal]
 
     def _no_move(self, state: State) -> str:
         assert state.outcome is not None
         winner = state.outcome.winner
         result = Score.proof("loss" if winner not in (None, state.to_move) else "draw", 0)
-        self._say(f"info depth 0 score {score_text(result, self._dialect)}")
+        self._send(f"info depth 0 score {score_text(result, self._dialect)}")
         return f"bestmove {self._dialect.no_move}"
 
     def _bestmove_line(self, analysis: Analysis) -> str:

@@ -1,7 +1,7 @@
-"""Our engine, speaking UCI or USI.
+"""plyforge as a UCI or USI engine.
 
-`uci`, `stop`, `ponderhit` and `quit` are obeyed as they are read. The rest wait their turn on the
-worker, behind compiling and searching; `isready` joins them unless a search is running.
+`uci`, `stop`, `ponderhit` and `quit` are handled as they are read. The other commands are queued
+for the worker, behind compiling and searching. So is `isready`, unless a search is running.
 """
 
 import functools
@@ -16,9 +16,8 @@ from plyforge.errors import InputError, PositionError
 from plyforge.protocols.console import Console, error_line
 from plyforge.protocols.server import LOCAL_LAG_SECONDS, EngineServer
 from plyforge.protocols.session import EngineSession
-from plyforge.protocols.uci.dialect import Dialect
 from plyforge.protocols.uci.engine_options import EngineOptions
-from plyforge.protocols.uci.go_command import GoCommand
+from plyforge.protocols.uci.messages import UCI, USI, GoCommand
 from plyforge.protocols.uci.search import SearchJob
 
 if TYPE_CHECKING:
@@ -31,10 +30,10 @@ Words = Sequence[str]
 
 
 class UciServer(EngineServer):
-    def __init__(
-        self, console: Console, session: EngineSession, dialect: Dialect, lag: float | None
-    ) -> None:
-        self._dialect = dialect
+    _dialect = UCI
+
+    def __init__(self, console: Console, session: EngineSession, lag: float | None) -> None:
+        dialect = self._dialect
         self._options = EngineOptions(session, dialect, LOCAL_LAG_SECONDS if lag is None else lag)
         self._searches: list[SearchJob] = []
         self._is_debugging = False
@@ -43,7 +42,7 @@ class UciServer(EngineServer):
         self._state: State | None = None
         self._solver: ProofSearch | None = None
         self._commands: dict[str, Callable[[Words], None]] = {
-            dialect.name: self._greet,
+            dialect.name: self._handshake,
             "debug": self._debug,
             "isready": self._isready,
             "setoption": self._queued(self._setoption),
@@ -54,39 +53,37 @@ class UciServer(EngineServer):
             "stop": self._stop,
             "ponderhit": self._ponderhit,
             "quit": self._quit,
-        } | ({"gameover": self._gameover} if dialect.is_usi else {})
-        super().__init__(console, session)
+        }
+        super().__init__(console, session, lag)
 
-    def begin(self) -> None:
+    def on_loaded(self) -> None:
         self._position(["startpos"])
-        if self._dialect.is_usi:
-            self._solver_of(1).prepare()
 
-    def obey(self, line: str) -> None:
-        """Unknown words before a command are passed over, as the protocol asks."""
+    def handle(self, line: str) -> None:
+        """Unknown words before a command are ignored, as the protocol asks."""
         words = line.split()
         self._searches = [search for search in self._searches if not search.is_answered]
         if self._is_debugging and words:
-            self._tell(f"received {' '.join(words)}")
+            self._info_string(f"received {' '.join(words)}")
         for index, word in enumerate(words):
             if word in self._commands:
                 # The spaces in an option's value may be part of a path.
                 return self._commands[word]([line] if word == "setoption" else words[index + 1 :])
-        return self._tell(f"unknown command {words[0][:40]!r}") if words else None
+        return self._info_string(f"unknown command {words[0][:40]!r}") if words else None
 
-    def end(self, is_patient: bool) -> None:
+    def on_end(self, may_finish: bool) -> None:
         """Searches with a limit are finished, so that a script may be piped in."""
         for search in self._searches:
-            if search.awaits_the_gui or not is_patient:
+            if search.is_open_ended or not may_finish:
                 search.halt()
         finished = self.worker.submit(lambda: None)
-        while is_patient and not self.console.is_deserted:
+        while may_finish and not self.console.is_disconnected:
             if wait([finished], _HEARTBEAT_SECONDS).done:
                 return
-            self._tell("still working")  # writing is how we find out that the GUI has died
+            self._info_string("still working")  # writing is how we find out that the GUI has died
 
-    def _tell(self, text: str) -> None:
-        self.console.say(f"info string {text.encode('ascii', 'backslashreplace').decode()}")
+    def _info_string(self, text: str) -> None:
+        self.console.send(f"info string {text.encode('ascii', 'backslashreplace').decode()}")
 
     def _queued(self, job: Callable[[Words], None]) -> Callable[[Words], None]:
         def guarded(words: Words) -> None:
@@ -94,18 +91,18 @@ class UciServer(EngineServer):
             try:
                 job(words)
             except Exception as error:
-                self._tell(f"error: {error_line(error)}")
+                self._info_string(f"error: {error_line(error)}")
 
         def submit(words: Words) -> None:
             self.worker.submit(functools.partial(guarded, words))
 
         return submit
 
-    # Obeyed at once
+    # Handled at once
 
-    def _greet(self, words: Words) -> None:
+    def _handshake(self, words: Words) -> None:
         names = f"id name plyforge {plyforge.__version__}", "id author the plyforge project"
-        self.console.say(
+        self.console.send(
             *names, *map(str, self._options.declared.values()), f"{self._dialect.name}ok"
         )
 
@@ -114,16 +111,16 @@ class UciServer(EngineServer):
 
     def _isready(self, words: Words) -> None:
         if any(not search.stop.is_set() for search in self._searches):
-            self.console.say("readyok")
+            self.console.send("readyok")
         else:
-            self._queued(lambda words: self.console.say("readyok"))(words)
+            self._queued(lambda words: self.console.send("readyok"))(words)
 
     def _go(self, words: Words) -> None:
         for search in self._searches:
-            if search.awaits_the_gui:
+            if search.is_open_ended:
                 search.halt()
         self._searches.append(
-            search := SearchJob(GoCommand.read(words), self._dialect, self.console.say)
+            search := SearchJob(GoCommand.read(words), self._dialect, self.console.send)
         )
         self._queued(lambda words: self._run(search))(words)
 
@@ -136,15 +133,10 @@ class UciServer(EngineServer):
             if "ponder" in search.go.flags:
                 search.ponderhit(GoCommand.read(words))
 
-    def _gameover(self, words: Words) -> None:
-        """Tables are cleared now, because a clock starts straight after `usinewgame`."""
-        self._stop(words)
-        self._queued(self._new_game)(words)
-
     def _quit(self, words: Words) -> None:
         self.has_quit = True
 
-    # Obeyed on the worker
+    # Handled on the worker
 
     def _setoption(self, lines: Words) -> None:
         found = _SETOPTION.search(lines[0])
@@ -177,7 +169,7 @@ class UciServer(EngineServer):
             return self.session.game.start()
         raise PositionError(f"a position is startpos, or {self._dialect.fen} and its text")
 
-    def _solver_of(self, megabytes: int) -> "ProofSearch":
+    def _mate_solver(self, megabytes: int) -> "ProofSearch":
         """Only a `go mate` asks for the full size, so a game never pays for a second table."""
         from plyforge.solve.proof import ProofSearch
 
@@ -187,15 +179,36 @@ class UciServer(EngineServer):
 
     def _run(self, search: SearchJob) -> None:
         """Whatever goes wrong, a `go` gets its answer."""
-        answer = "checkmate timeout" if search.is_problem else f"bestmove {self._dialect.no_move}"
+        answer = (
+            "checkmate timeout" if search.is_mate_search else f"bestmove {self._dialect.no_move}"
+        )
         self._has_searched = True
         try:
             if self._state is None:
                 raise InputError("the last position could not be read, so there is none to search")
-            if search.is_problem:
-                answer = search.checkmate(self._solver_of(int(self._options["hash"])), self._state)
+            if search.is_mate_search:
+                answer = search.checkmate(
+                    self._mate_solver(int(self._options["hash"])), self._state
+                )
             else:
                 answer = search.best_move(self.session.player, self._state, self._options)
         except Exception as error:
-            self._tell(f"error: {error_line(error)}")
+            self._info_string(f"error: {error_line(error)}")
         search.answer(answer)
+
+
+class UsiServer(UciServer):
+    _dialect = USI
+
+    def __init__(self, console: Console, session: EngineSession, lag: float | None) -> None:
+        super().__init__(console, session, lag)
+        self._commands["gameover"] = self._gameover
+
+    def on_loaded(self) -> None:
+        super().on_loaded()
+        self._mate_solver(1).prepare()
+
+    def _gameover(self, words: Words) -> None:
+        """Tables are cleared now, because a clock starts straight after `usinewgame`."""
+        self._stop(words)
+        self._queued(self._new_game)(words)

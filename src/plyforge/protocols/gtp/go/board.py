@@ -18,8 +18,7 @@ from plyforge.games.go.counting import final_score
 from plyforge.games.go.life import status
 from plyforge.games.go.points import POINT_NAMED
 from plyforge.protocols.gtp.board import GtpBoard, GtpError
-from plyforge.protocols.gtp.go import rules
-from plyforge.protocols.gtp.go.handicap import presumed_handicap
+from plyforge.protocols.gtp.go.rules import kata_rules, presumed_handicap, read_kata_rules
 from plyforge.protocols.session import EngineSession
 from plyforge.records import read_record
 
@@ -38,12 +37,12 @@ class GoBoard(GtpBoard):
         states.with_stones(states.empty_board(self.state.game, self._settings), ["A1"], [])
         for side in SIDES:
             with suppress(MoveError):
-                self.facing(side).play_all("A1 A1")
+                self.with_turn(side).play_all("A1 A1")
 
     def set_up(self, state: State) -> None:
         super().set_up(state)
         self._settings = replace(states.settings_of(cast(CompiledState, state)), handicap=0)
-        self.komi = self._settings.komi  # which may be more than a position can hold
+        self.komi = self._settings.komi  # it may exceed what a position can store
         self._is_handicap_stated = True  # by SGF's HA, or by its absence
 
     def prepare_for(self, state: State) -> None:
@@ -59,7 +58,7 @@ class GoBoard(GtpBoard):
 
     @property
     def state(self) -> CompiledState:
-        """Komi and the rules are no part of what `undo` takes back, so they are put in here."""
+        """The last state with the present komi and rules, which `undo` does not take back."""
         last = cast(CompiledState, self.states[-1])
         pos = last.record
         handicap = pos.handicap if self._is_handicap_stated else presumed_handicap(self.states)
@@ -87,15 +86,15 @@ class GoBoard(GtpBoard):
 
     def set_komi(self, komi: float) -> None:
         self.komi = komi
-        held = max(min(komi, settings.MAX_KOMI), -settings.MAX_KOMI)
-        self._settings = replace(self._settings, komi=held)
+        clamped = max(min(komi, settings.MAX_KOMI), -settings.MAX_KOMI)
+        self._settings = replace(self._settings, komi=clamped)
 
     @property
     def rules(self) -> dict[str, str | bool]:
-        return rules.described(self._settings.rules, self._compensates)
+        return kata_rules(self._settings.rules, self._compensates)
 
     def set_rules(self, text: str) -> None:
-        name, self._compensates = rules.read(text, self._settings.rules, self._compensates)
+        name, self._compensates = read_kata_rules(text, self._settings.rules, self._compensates)
         self._settings = replace(self._settings, rules=name)
 
     def load(self, path: Path, move_number: int | None) -> None:
@@ -121,7 +120,7 @@ class GoBoard(GtpBoard):
         if record.tags.get("Rules", "?") == "?":
             self._settings = replace(self._settings, rules=rules)
 
-    def facing(self, side: Side) -> State:
+    def with_turn(self, side: Side) -> State:
         return states.with_turn(self.state, side)
 
     def choose_handicap(self, count: int, is_fixed: bool) -> list[str]:
@@ -145,8 +144,8 @@ class GoBoard(GtpBoard):
         self._is_handicap_stated = False
 
     def lead(self) -> float:
-        unheld_komi = self.komi - self._settings.komi
-        return states.score(self._settled(self.state)) - unheld_komi
+        excess_komi = self.komi - self._settings.komi
+        return states.score(self._settled(self.state)) - excess_komi
 
     def chains(self, wanted: str) -> list[list[str]]:
         """The stones that are `alive`, `dead` or in `seki`, chain by chain."""
@@ -162,19 +161,19 @@ class GoBoard(GtpBoard):
 
     def cleanup_moves(self, side: Side) -> list[str]:
         """The legal moves, less the pass while the opponent has dead stones to capture."""
-        state = cast(CompiledState, self.facing(side))
+        state = cast(CompiledState, self.with_turn(side))
         settled = self._settled(state).record
         dead = states.names_where(settled.dead) if settled.agreed else status.dead_stones(state)
         theirs = set(dead) - set(states.stones(state, side))
         return [move for move in state.legal_moves() if move != "pass" or not theirs]
 
-    def raw_output(self, symmetries: Iterable[int]) -> str:
+    def raw_nn(self, symmetries: Iterable[int]) -> str:
         if not self.has_network:
             raise GtpError(f"the player {self.session.player.name} has no network")
-        from plyforge.protocols.gtp.go.raw_nn import raw_output
+        from plyforge.protocols.gtp.go.raw_nn import raw_nn
 
-        state = cast(CompiledState, self.facing(self.state.to_move))
-        outputs = (raw_output(self._network_for(state), state, turn) for turn in symmetries)
+        state = cast(CompiledState, self.with_turn(self.state.to_move))
+        outputs = (raw_nn(self._network_for(state), state, each) for each in symmetries)
         return "\n".join(itertools.chain.from_iterable(outputs))
 
     def _settled(self, state: CompiledState) -> CompiledState:

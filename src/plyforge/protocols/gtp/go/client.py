@@ -1,11 +1,12 @@
-"""Telling a GTP engine about a Go position: its rules, and any stones that were set up."""
+"""An external Go engine as a player. It is told the rules, and any stones that were set up."""
 
 from collections.abc import Container
 from typing import Any
 
 from plyforge.core.game import State
 from plyforge.games.go import states
-from plyforge.protocols.gtp.go.handicap import presumed_handicap
+from plyforge.protocols.gtp.client import GtpPlayer, play_commands
+from plyforge.protocols.gtp.go.rules import presumed_handicap
 
 # KataGo's plain `chinese` has no superko, and KGS's nearest to Tromp-Taylor is New Zealand's.
 _RULE_NAMES = {
@@ -14,7 +15,13 @@ _RULE_NAMES = {
 }
 
 
-def since_last_edit(history: list[State]) -> list[State]:
+class GoGtpPlayer(GtpPlayer):
+    def _commands_for(self, state: State) -> list[str]:
+        history = _since_last_edit(state.history())
+        return _setup_commands(history, self._known) + play_commands(history)
+
+
+def _since_last_edit(history: list[State]) -> list[State]:
     """The end of a history, in which stones came and went only by moves."""
 
     def edits(state: Any) -> int:
@@ -24,25 +31,25 @@ def since_last_edit(history: list[State]) -> list[State]:
     return history[next(n for n, state in enumerate(history) if edits(state) == last) :]
 
 
-def setup_commands(history: list[Any], known: Container[str]) -> list[str]:
+def _setup_commands(history: list[Any], known: Container[str]) -> list[str]:
     """What comes before the moves of a history, for an engine that has the `known` commands."""
     settings = states.settings_of(history[-1])
-    commands, komi = _rules(settings.rules, known), settings.komi
+    commands, komi = _rules_commands(settings.rules, known), settings.komi
     if "kata-set-rule" in known and presumed_handicap(history) != settings.handicap:
         commands.append("kata-set-rule whiteHandicapBonus 0")
         komi += history[-1].record.compensation
     commands += [f"boardsize {settings.size}", "clear_board", f"komi {komi}"]
-    return commands + _stones(history[0], settings.handicap, known)
+    return commands + _stone_commands(history[0], settings.handicap, known)
 
 
-def _rules(name: str, known: Container[str]) -> list[str]:
+def _rules_commands(name: str, known: Container[str]) -> list[str]:
     for command, names in _RULE_NAMES.items():
         if command in known:
             return [f"{command} {names.get(name, name)}"]
     return []
 
 
-def _stones(root: Any, handicap: int, known: Container[str]) -> list[str]:
+def _stone_commands(root: Any, handicap: int, known: Container[str]) -> list[str]:
     """Stones that all have liberties can be played in any order without a capture."""
     black, white = states.stones(root, "first"), states.stones(root, "second")
     if 2 <= handicap == len(black) and not white and "set_free_handicap" in known:

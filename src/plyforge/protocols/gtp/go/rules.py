@@ -1,7 +1,13 @@
-"""Our four rule sets in KataGo's terms, for `kata-get-rules` and `kata-set-rules`."""
+"""KataGo's conventions for rule sets and handicaps, which GTP controllers are written for."""
 
+import itertools
 import json
+from collections.abc import Sequence
+from typing import cast
 
+from plyforge.core.compiled import CompiledState
+from plyforge.core.game import State
+from plyforge.games.go import states
 from plyforge.games.go.rules import POSITIONAL_SUPERKO, SIMPLE_KO, SITUATIONAL_SUPERKO
 from plyforge.games.go.settings import RULE_SETS
 from plyforge.protocols.gtp.board import GtpError
@@ -19,7 +25,8 @@ _ALIASES = {
 }
 
 
-def described(name: str, compensates: bool = True) -> dict[str, str | bool]:
+def kata_rules(name: str, compensates: bool = True) -> dict[str, str | bool]:
+    """A rule set as the JSON of `kata-get-rules`."""
     rules = RULE_SETS[name]
     return {
         "friendlyPassOk": name in ("chinese", "aga"),
@@ -32,10 +39,10 @@ def described(name: str, compensates: bool = True) -> dict[str, str | bool]:
     }
 
 
-def read(text: str, present: str, compensates: bool) -> tuple[str, bool]:
-    """The rule set with a name or with the fields in some JSON, and whether it is to compensate.
+def read_kata_rules(text: str, present: str, compensates: bool) -> tuple[str, bool]:
+    """The rule set that a name or some JSON asks for, and whether White gets the handicap bonus.
 
-    The `present` one is preferred. Any may go without its compensation for a handicap.
+    The `present` rule set is preferred if it fits. Any rule set may go without its bonus.
     """
     if not text.startswith("{"):
         name = text.lower().replace("_", "-")
@@ -49,9 +56,33 @@ def read(text: str, present: str, compensates: bool) -> tuple[str, bool]:
         compensates = str(wanted["whiteHandicapBonus"]) != "0"
     if not compensates:
         wanted.pop("whiteHandicapBonus", None)
-    candidates = [(name, described(name)) for name in (present, *RULE_SETS)]
-    candidates.append(("chinese", described("chinese") | {"ko": "SIMPLE"}))  # as KataGo has it
+    candidates = [(name, kata_rules(name)) for name in (present, *RULE_SETS)]
+    candidates.append(("chinese", kata_rules("chinese") | {"ko": "SIMPLE"}))  # as KataGo has it
     for name, fields in candidates:
         if all(str(fields.get(key)).lower() == str(v).lower() for key, v in wanted.items()):
             return name, compensates
     raise GtpError(f"these rules are none of {', '.join(RULE_SETS)}")
+
+
+def presumed_handicap(history: Sequence[State]) -> int:
+    """Count Black's stones before White's first, unless White then also moves twice in a row.
+
+    GTP does not say which stones are a handicap: gtp2ogs sends one as several `play b`, and Sabaki
+    sends a problem's black stones as `set_free_handicap`. So this makes the same guess as KataGo.
+    """
+    root = cast(CompiledState, history[0])
+    if states.stones(root, "second"):
+        return 0
+    count = len(states.stones(root, "first"))
+    for state, following in itertools.zip_longest(history[1:], history[2:]):
+        if not _white_moved(state):
+            count += state.last_move != "pass"
+        elif following is not None and _white_moved(following):
+            return 0
+        elif state.last_move != "pass":
+            break
+    return min(count, root.record.size**2 - 1) if count > 1 else 0
+
+
+def _white_moved(state: State) -> bool:
+    return state.to_move == "first"
