@@ -1,4 +1,4 @@
-"""A position in English checkers, and how a move changes it. `movegen` lists the moves.
+"""The position in English checkers: its bitboards, make move, key and draw rule.
 
 Black opens, from the top of the diagram. A spare bit after every eighth square makes each diagonal
 step a shift by 4 or 5 places, and stops it from wrapping round an edge:
@@ -18,7 +18,7 @@ A move's bits:
     0-5    the bit of the square it starts on
     6-11   the bit of the square it ends on
     12-29  a jump's route: two bits a hop that index DIRECTIONS, the last hop lowest
-    30-    the set of pieces that it captures
+    30-    the bitboard of the pieces that it captures
 """
 
 from plyforge.jit import flip_bytes
@@ -42,7 +42,7 @@ def square_of(bit: int) -> int:
 
 
 def squares(*numbers: int) -> int:
-    """The set of these squares."""
+    """The bitboard of these squares."""
     return sum(1 << bit_of(number) for number in numbers)
 
 
@@ -63,8 +63,8 @@ def start(pos: Position) -> None:
 
 
 @kernel
-def pack_move(origin: int, landing: int, route: int, captured: int) -> int:
-    return origin | landing << 6 | route << 12 | captured << 30
+def pack_move(origin: int, target: int, route: int, captured: int) -> int:
+    return origin | target << 6 | route << 12 | captured << 30
 
 
 @kernel
@@ -89,13 +89,13 @@ def captured_by(move: int) -> int:
 
 @kernel(inline=True)
 def play(pos: Position, move: int) -> None:
-    origin, landing = 1 << origin_of(move), 1 << target_of(move)
+    origin, target = 1 << origin_of(move), 1 << target_of(move)
     captured = captured_by(move)
     is_king = (pos.kings & origin) != 0
     # A man cannot move to its own back row, so either end of the board crowns it.
-    crown = landing if is_king else landing & (TOP_ROW | BOTTOM_ROW)
+    crown = target if is_king else target & (TOP_ROW | BOTTOM_ROW)
     pos.kings = pos.kings & ~(origin | captured) | crown
-    pos.mine, pos.theirs = pos.theirs ^ captured, pos.mine ^ origin ^ landing
+    pos.mine, pos.theirs = pos.theirs ^ captured, pos.mine ^ origin ^ target
     pos.turn ^= 1
     pos.quiet = (pos.quiet + 1) * (is_king & (captured == 0))
 
@@ -112,19 +112,19 @@ def empty_squares(pos: Position) -> int:
 
 
 @kernel
-def neighbours(area: int) -> int:
-    """The squares one step from any in `area`."""
-    below = area << DOWN_LEFT | area << DOWN_RIGHT
-    return (below | area >> DOWN_LEFT | area >> DOWN_RIGHT) & BOARD
+def neighbours(bitboard: int) -> int:
+    """The squares one step from any in `bitboard`."""
+    below = bitboard << DOWN_LEFT | bitboard << DOWN_RIGHT
+    return (below | bitboard >> DOWN_LEFT | bitboard >> DOWN_RIGHT) & BOARD
 
 
 @kernel
-def rotated(area: int) -> int:
-    """A set of squares as it looks from the other side of the board."""
-    area = (area & 0x55_5555_5555) << 1 | area >> 1 & 0x55_5555_5555
-    area = (area & 0x33_3333_3333) << 2 | area >> 2 & 0x33_3333_3333
-    area = (area & 0x0F_0F0F_0F0F) << 4 | area >> 4 & 0x0F_0F0F_0F0F
-    return shift_right(flip_bytes(area), 64 - BITS)
+def rotated(bitboard: int) -> int:
+    """A bitboard as it looks from the other side of the board."""
+    bitboard = (bitboard & 0x55_5555_5555) << 1 | bitboard >> 1 & 0x55_5555_5555
+    bitboard = (bitboard & 0x33_3333_3333) << 2 | bitboard >> 2 & 0x33_3333_3333
+    bitboard = (bitboard & 0x0F_0F0F_0F0F) << 4 | bitboard >> 4 & 0x0F_0F0F_0F0F
+    return shift_right(flip_bytes(bitboard), 64 - BITS)
 
 
 @kernel

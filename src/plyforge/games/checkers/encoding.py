@@ -1,4 +1,4 @@
-"""Checkers as a network sees it, with the mover's men always going down the board.
+"""Checkers' input planes and policy encoding, with the mover's men always going down the board.
 
 A move is in the cell that it starts from, on the plane of its first step's direction. Jumps that
 part only later share an index, and the search tells them apart.
@@ -41,7 +41,7 @@ def _cell_of(pos: Position, bit: int) -> int:
 
 
 @kernel
-def _paint(plane: Array[Array[float]], pos: Position, pieces: int) -> None:
+def _fill_plane(plane: Array[Array[float]], pos: Position, pieces: int) -> None:
     while pieces:
         row, column = divmod(_cell_of(pos, lowest_bit(pieces)), 8)
         plane[row][column] = 1
@@ -53,12 +53,12 @@ def _encode(
     encoder: Any, line: Array[Position], legal: Array[int], planes: Planes, extras: Array[float]
 ) -> None:
     pos = line[len(line) - 1]
-    _paint(planes[MY_MEN], pos, pos.mine & ~pos.kings)
-    _paint(planes[MY_KINGS], pos, pos.mine & pos.kings)
-    _paint(planes[THEIR_MEN], pos, pos.theirs & ~pos.kings)
-    _paint(planes[THEIR_KINGS], pos, pos.theirs & pos.kings)
+    _fill_plane(planes[MY_MEN], pos, pos.mine & ~pos.kings)
+    _fill_plane(planes[MY_KINGS], pos, pos.mine & pos.kings)
+    _fill_plane(planes[THEIR_MEN], pos, pos.theirs & ~pos.kings)
+    _fill_plane(planes[THEIR_KINGS], pos, pos.theirs & pos.kings)
     for move in legal:
-        _paint(planes[MOVABLE], pos, 1 << origin_of(move))
+        _fill_plane(planes[MOVABLE], pos, 1 << origin_of(move))
         extras[MUST_JUMP] = captured_by(move) != 0
     extras[QUIET] = min(pos.quiet / QUIET_PLIES_TO_DRAW, 1.0)
     extras[LEAD] = (popcount(pos.mine) - popcount(pos.theirs)) / 2

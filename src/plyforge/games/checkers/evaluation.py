@@ -1,8 +1,8 @@
-"""Checkers' evaluation, in hundredths of a man.
+"""The hand-written checkers evaluation, in hundredths of a man.
 
-Each side is scored as if it were Black, moving down the board. Every weight has a value for the
-full board and one for the empty board, and the number of pieces sets the blend. `weights` says what
-each term counts.
+Each side is scored as if it were Black, moving down the board. It is a tapered evaluation: every
+weight has a value for the full board and one for the empty board, and the number of pieces sets the
+blend. `weights` says what each term counts.
 """
 
 from collections import namedtuple
@@ -21,7 +21,7 @@ from plyforge.games.checkers.board import (
     rotated,
     squares,
 )
-from plyforge.games.checkers.movegen import DOWN, jumpers, step_arrows
+from plyforge.games.checkers.movegen import DOWN, jumpers, step_origins
 from plyforge.rules import FIRST, Array, kernel, lowest_bit, popcount, scratch
 
 _ALL_PIECES = 2 * PIECES_A_SIDE
@@ -36,66 +36,67 @@ _FAR_HALF = squares(*range(17, 33))
 _EVEN_ROWS = squares(*(square for square in range(1, 33) if (square - 1) // 4 % 2 == 0))
 _EXCHANGE, _EXCHANGE_FROM_PIECES = 4, 14
 _CHASE_STEP, _CHASE_FROM_PIECES = 2, 8
-_AT: Any = namedtuple("_AT", terms.COUNTED)(*range(_TERM_COUNT))
+_TERM: Any = namedtuple("_TERM", terms.COUNTED)(*range(_TERM_COUNT))
 
 
 @kernel
 def evaluate(pos: Position) -> int:
-    return evaluate_with(terms.FITTED, pos)
+    return evaluate_with(terms.DEFAULT_WEIGHTS, pos)
 
 
 @kernel(inline=False)
 def evaluate_with(weights: Any, pos: Position) -> int:
     # With a constant for the kings, the compiler drops all their terms from that copy.
-    packed = _balance(weights, pos, pos.kings) if pos.kings else _balance(weights, pos, 0)
+    packed = _packed_score(weights, pos, pos.kings) if pos.kings else _packed_score(weights, pos, 0)
     full = packed + (1 << 31) >> 32
     bare, pieces = packed - (full << 32), popcount(pos.mine | pos.theirs)
     score = (full * pieces + bare * (_ALL_PIECES - pieces)) // _ALL_PIECES
     lead = popcount(pos.mine) - popcount(pos.theirs)
     if lead > 0:
-        return score + _finishing(pos.mine & pos.kings, pos.theirs, lead, pieces)
+        return score + _mop_up(pos.mine & pos.kings, pos.theirs, lead, pieces)
     if lead < 0:
-        return score - _finishing(pos.theirs & pos.kings, pos.mine, -lead, pieces)
+        return score - _mop_up(pos.theirs & pos.kings, pos.mine, -lead, pieces)
     return score
 
 
 @kernel
-def _finishing(kings: int, prey: int, lead: int, pieces: int) -> int:
-    """A lead is won by exchanges, and then by closing in. These weights are not fitted."""
+def _mop_up(kings: int, enemies: int, lead: int, pieces: int) -> int:
+    """Mop-up: the side that leads should exchange, and then close in. These are not tuned."""
     score = _EXCHANGE * lead * max(_EXCHANGE_FROM_PIECES - pieces, 0)
-    while pieces <= _CHASE_FROM_PIECES and prey and kings & ~prey:
-        score -= _CHASE_STEP * popcount(kings & ~prey)
-        prey |= neighbours(prey)
+    while pieces <= _CHASE_FROM_PIECES and enemies and kings & ~enemies:
+        score -= _CHASE_STEP * popcount(kings & ~enemies)
+        enemies |= neighbours(enemies)
     return score
 
 
 @kernel(inline=True)
-def _balance(weights: Any, pos: Position, kings: int) -> int:
+def _packed_score(weights: Any, pos: Position, kings: int) -> int:
     black, white = pieces_by_colour(pos)
-    packed = _standing(weights, black, white, kings, pos.turn == FIRST)
-    packed -= _standing(weights, rotated(white), rotated(black), rotated(kings), pos.turn != FIRST)
+    packed = _side_score(weights, black, white, kings, pos.turn == FIRST)
+    black, white, kings = rotated(black), rotated(white), rotated(kings)
+    packed -= _side_score(weights, white, black, kings, pos.turn != FIRST)
     return packed if pos.turn == FIRST else -packed
 
 
 @kernel(inline=True)
-def _standing(weights: Any, own: int, others: int, kings: int, has_move: bool) -> int:
+def _side_score(weights: Any, own: int, others: int, kings: int, has_move: bool) -> int:
     counts = scratch(_TERM_COUNT)
     _count_terms(own, others, kings, has_move, counts)
     men = own & ~kings
-    packed = _packed(weights, terms.BACK_ROW, men & 15)
+    packed = _pair(weights, terms.BACK_ROW, men & 15)
     for term in range(_TERM_COUNT):
-        packed += counts[term] * _packed(weights, terms.FIRST_COUNTED, term)
+        packed += counts[term] * _pair(weights, terms.FIRST_COUNTED, term)
     men &= ~15
     while men:
         bit = lowest_bit(men)
-        packed += _packed(weights, terms.MEN, bit - bit // 9 - 4)
+        packed += _pair(weights, terms.MEN, bit - bit // 9 - 4)
         men &= men - 1
     return packed
 
 
 @kernel(inline=True)
-def _packed(weights: Any, term: int, index: int) -> int:
-    """Both of a weight's values in one word, so that one sum adds up both."""
+def _pair(weights: Any, term: int, index: int) -> int:
+    """A packed score: both of a weight's values in one word, so that one sum adds up both."""
     return (weight(weights, term + 2 * index) << 32) + weight(weights, term + 2 * index + 1)
 
 
@@ -106,38 +107,38 @@ def _count_terms(own: int, others: int, kings: int, has_move: bool, counts: Arra
     enemy_men, enemy_kings = others & ~kings, others & kings
 
     lead = popcount(own) - popcount(others)
-    counts[_AT.king] = popcount(crowned)
-    counts[_AT.first_king] = crowned != 0
-    counts[_AT.lead] = lead > 0
+    counts[_TERM.king] = popcount(crowned)
+    counts[_TERM.first_king] = crowned != 0
+    counts[_TERM.lead] = lead > 0
 
     man_steps, king_steps, free_kings = _safe_steps(men, crowned, others, enemy_kings, empty)
-    counts[_AT.safe_man_step] = man_steps
-    counts[_AT.safe_king_step] = king_steps
-    counts[_AT.no_safe_step] = man_steps + king_steps == 0
-    counts[_AT.few_safe_steps] = man_steps + king_steps <= 2
+    counts[_TERM.safe_man_step] = man_steps
+    counts[_TERM.safe_king_step] = king_steps
+    counts[_TERM.no_safe_step] = man_steps + king_steps == 0
+    counts[_TERM.few_safe_steps] = man_steps + king_steps <= 2
 
-    counts[_AT.central_king] = popcount(crowned & _CENTRE)
-    counts[_AT.edge_king] = popcount(crowned & _EDGE)
-    counts[_AT.sheltered_king] = popcount(crowned & _DOUBLE_CORNERS) * (lead < 0)
-    counts[_AT.trapped_king] = popcount(crowned ^ free_kings)
-    counts[_AT.king_beside_man] = popcount(neighbours(crowned) & enemy_men)
+    counts[_TERM.central_king] = popcount(crowned & _CENTRE)
+    counts[_TERM.edge_king] = popcount(crowned & _EDGE)
+    counts[_TERM.sheltered_king] = popcount(crowned & _DOUBLE_CORNERS) * (lead < 0)
+    counts[_TERM.trapped_king] = popcount(crowned ^ free_kings)
+    counts[_TERM.king_beside_man] = popcount(neighbours(crowned) & enemy_men)
 
-    runaways = men & ~_within_reach(enemy_men)
-    counts[_AT.runaway] = popcount(runaways)
-    counts[_AT.runaway_for_first_king] = popcount(runaways & _FAR_HALF) * (crowned == 0)
-    counts[_AT.advanced_against_kings] = popcount(men & _FAR_HALF) * (enemy_kings != 0)
-    counts[_AT.supported_man] = popcount(men & men << DOWN_LEFT & men << DOWN_RIGHT)
-    counts[_AT.linked_men] = popcount(step_arrows(men, men, DOWN))
-    counts[_AT.lone_man] = popcount(men & ~neighbours(own))
-    counts[_AT.lopsidedness] = abs(popcount(men & _LEFT_WING) - popcount(men & _RIGHT_WING))
-    counts[_AT.stuck_on_edge] = popcount(men & _FAR_HALF & _EDGE & neighbours(enemy_men))
+    runaways = men & ~_reachable(enemy_men)
+    counts[_TERM.runaway] = popcount(runaways)
+    counts[_TERM.runaway_for_first_king] = popcount(runaways & _FAR_HALF) * (crowned == 0)
+    counts[_TERM.advanced_against_kings] = popcount(men & _FAR_HALF) * (enemy_kings != 0)
+    counts[_TERM.supported_man] = popcount(men & men << DOWN_LEFT & men << DOWN_RIGHT)
+    counts[_TERM.linked_men] = popcount(step_origins(men, men, DOWN))
+    counts[_TERM.lone_man] = popcount(men & ~neighbours(own))
+    counts[_TERM.lopsidedness] = abs(popcount(men & _LEFT_WING) - popcount(men & _RIGHT_WING))
+    counts[_TERM.stuck_on_edge] = popcount(men & _FAR_HALF & _EDGE & neighbours(enemy_men))
 
     attackers = popcount(jumpers(own, crowned, others, empty))
     parity = popcount(~empty & _EVEN_ROWS) & 1
-    counts[_AT.has_move] = has_move
-    counts[_AT.opposition] = (2 * parity - 1) * (has_move & (lead == 0))
-    counts[_AT.threat] = attackers > 0
-    counts[_AT.double_threat] = attackers > 1
+    counts[_TERM.has_move] = has_move
+    counts[_TERM.opposition] = (2 * parity - 1) * (has_move & (lead == 0))
+    counts[_TERM.threat] = attackers > 0
+    counts[_TERM.double_threat] = attackers > 1
 
 
 @kernel(inline=True)
@@ -147,13 +148,13 @@ def _safe_steps(men: int, kings: int, up: int, down: int, empty: int) -> tuple[i
     `up` and `down` are the enemies that can move each way. Also returns the kings with such a step.
     """
     left, right = DOWN_LEFT, DOWN_RIGHT
-    calm_left = empty & ~(up >> left & empty << left | down << left & empty >> left)
-    calm_right = empty & ~(up >> right & empty << right | down << right & empty >> right)
+    safe_left = empty & ~(up >> left & empty << left | down << left & empty >> left)
+    safe_right = empty & ~(up >> right & empty << right | down << right & empty >> right)
     # On the diagonal of the step itself, an attacker would land on the square just left.
-    down_left = (empty & calm_right & ~(up >> left)) >> left
-    down_right = (empty & calm_left & ~(up >> right)) >> right
-    up_left = (empty & calm_right & ~(down << left)) << left
-    up_right = (empty & calm_left & ~(down << right)) << right
+    down_left = (empty & safe_right & ~(up >> left)) >> left
+    down_right = (empty & safe_left & ~(up >> right)) >> right
+    up_left = (empty & safe_right & ~(down << left)) << left
+    up_right = (empty & safe_left & ~(down << right)) << right
     man_steps = popcount(men & down_left) + popcount(men & down_right)
     king_steps = popcount(kings & down_left) + popcount(kings & down_right)
     king_steps += popcount(kings & up_left) + popcount(kings & up_right)
@@ -161,7 +162,7 @@ def _safe_steps(men: int, kings: int, up: int, down: int, empty: int) -> tuple[i
 
 
 @kernel
-def _within_reach(men: int) -> int:
+def _reachable(men: int) -> int:
     """The squares that men moving up the board could come to, were it empty."""
     for _ in range(7):
         men |= (men >> DOWN_LEFT | men >> DOWN_RIGHT) & BOARD

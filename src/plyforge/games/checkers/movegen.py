@@ -1,4 +1,4 @@
-"""Listing the legal moves in checkers.
+"""Legal move generation in checkers. A hop is one capture of a jump.
 
 Mispredicted branches are the main cost, so the usual cases have next to none: steps, and men's
 jumps of one hop, are found for all pieces at once and read from a table. Longer jumps, and kings',
@@ -24,7 +24,7 @@ _DIRECTIONS = table(DIRECTIONS)
 
 
 @kernel(inline=True)
-def _arrows(first: int, second: int, way: int) -> int:
+def _pack_origins(first: int, second: int, way: int) -> int:
     """One word for the pieces that leave along the first diagonal and along the second.
 
     Each fits in 32 bits, since no piece leaves the last row downwards or the first row upwards.
@@ -32,19 +32,19 @@ def _arrows(first: int, second: int, way: int) -> int:
     return first >> 4 * way | second >> 4 * way << 32
 
 
-def _short_move(is_hop: int, way: int, arrow: int) -> int:
-    origin, direction = arrow % 32 + 4 * way, 2 * way + (arrow >= 32)
+def _short_move(is_hop: int, way: int, index: int) -> int:
+    origin, direction = index % 32 + 4 * way, 2 * way + (index >= 32)
     step = DIRECTIONS[direction]
-    landing = origin + step * (1 + is_hop)
-    if not 0 <= landing < BITS:
+    target = origin + step * (1 + is_hop)
+    if not 0 <= target < BITS:
         return 0
-    return pack_move.function(origin, landing, direction * is_hop, is_hop << origin + step)
+    return pack_move.function(origin, target, direction * is_hop, is_hop << origin + step)
 
 
-# [is a hop][way][arrow]. Arrow 64 is what `lowest_bit` finds in an empty set.
+# [is a hop][way][bit of `_pack_origins`]. 64 is what `lowest_bit` finds in an empty word.
 _SHORT_MOVES = table(
     [
-        [[_short_move(is_hop, way, arrow) for arrow in range(65)] for way in (DOWN, UP)]
+        [[_short_move(is_hop, way, index) for index in range(65)] for way in (DOWN, UP)]
         for is_hop in range(2)
     ]
 )
@@ -58,51 +58,51 @@ def moves(pos: Position, out: Array[int]) -> int:
 @kernel(inline=True)
 def _moves(pos: Position, way: int, out: Array[int]) -> int:
     empty, kings = empty_squares(pos), pos.mine & pos.kings
-    first = _launch_pads(pos.theirs, empty, DOWN_LEFT, way)
-    second = _launch_pads(pos.theirs, empty, DOWN_RIGHT, way)
-    twice = first & _before(first | second, 2 * DOWN_LEFT, way)
-    twice |= second & _before(first | second, 2 * DOWN_RIGHT, way)
+    first = _hop_origins(pos.theirs, empty, DOWN_LEFT, way)
+    second = _hop_origins(pos.theirs, empty, DOWN_RIGHT, way)
+    twice = first & _sources(first | second, 2 * DOWN_LEFT, way)
+    twice |= second & _sources(first | second, 2 * DOWN_RIGHT, way)
     if pos.mine & twice or (kings and jumpers(kings, kings, pos.theirs, empty)):
         return _list_jumps(pos, out)
-    hops = _arrows(pos.mine & first, pos.mine & second, way)
-    ahead = hops | step_arrows(pos.mine, empty, way) * (hops == 0)
+    hops = _pack_origins(pos.mine & first, pos.mine & second, way)
+    ahead = hops | step_origins(pos.mine, empty, way) * (hops == 0)
     count = list_short_moves(ahead, int(hops != 0), way, out, 0)
     if kings and not hops:
-        count = list_short_moves(step_arrows(kings, empty, 1 - way), 0, 1 - way, out, count)
+        count = list_short_moves(step_origins(kings, empty, 1 - way), 0, 1 - way, out, count)
     return count
 
 
 @kernel(inline=True)
-def _before(area: int, step: int, way: int) -> int:
-    """The bits from which a move of `step` bits leads into `area`."""
-    return area >> step if way == DOWN else area << step
+def _sources(bitboard: int, step: int, way: int) -> int:
+    """The bits from which a move of `step` bits leads into `bitboard`."""
+    return bitboard >> step if way == DOWN else bitboard << step
 
 
 @kernel(inline=True)
-def _launch_pads(victims: int, empty: int, step: int, way: int) -> int:
+def _hop_origins(victims: int, empty: int, step: int, way: int) -> int:
     """The bits from which a piece could hop along one diagonal."""
-    return _before(_before(empty, step, way) & victims, step, way)
+    return _sources(_sources(empty, step, way) & victims, step, way)
 
 
 @kernel(inline=True)
-def step_arrows(pieces: int, targets: int, way: int) -> int:
+def step_origins(pieces: int, targets: int, way: int) -> int:
     """The steps one way from `pieces` to `targets`, for `list_short_moves`."""
-    first, second = _before(targets, DOWN_LEFT, way), _before(targets, DOWN_RIGHT, way)
-    return _arrows(pieces & first, pieces & second, way)
+    first, second = _sources(targets, DOWN_LEFT, way), _sources(targets, DOWN_RIGHT, way)
+    return _pack_origins(pieces & first, pieces & second, way)
 
 
 @kernel(inline=True)
-def list_short_moves(arrows: int, is_hop: int, way: int, out: Array[int], count: int) -> int:
+def list_short_moves(origins: int, is_hop: int, way: int, out: Array[int], count: int) -> int:
     """Add steps or single hops to `out[:count]`, and return the new count.
 
-    Writing a whole batch, some of it past the end, is quicker than a loop whose end is a surprise.
+    Writing a whole batch, some of it past the end, is quicker than a mispredicted loop exit.
     """
-    end, codes = count + popcount(arrows), _SHORT_MOVES[is_hop][way]
+    end, codes = count + popcount(origins), _SHORT_MOVES[is_hop][way]
     while True:
         for slot in range(_BATCH):
-            out[count + slot] = codes[lowest_bit(arrows)]
-            arrows &= arrows - 1
-        if not arrows:
+            out[count + slot] = codes[lowest_bit(origins)]
+            origins &= origins - 1
+        if not origins:
             return end
         count += _BATCH
 
@@ -112,8 +112,8 @@ def jumpers(down: int, up: int, victims: int, empty: int) -> int:
     """The pieces that can capture, of those that move down the board and those that move up."""
     found = 0
     for step in (DOWN_LEFT, DOWN_RIGHT):
-        found |= down & _launch_pads(victims, empty, step, DOWN)
-        found |= up & _launch_pads(victims, empty, step, UP)
+        found |= down & _hop_origins(victims, empty, step, DOWN)
+        found |= up & _hop_origins(victims, empty, step, UP)
     return found
 
 
@@ -169,7 +169,7 @@ def _follow_jumps(pos: Position, origin: int, out: Array[int], count: int) -> in
 @kernel(inline=True)
 def _open_hops(bit: int, victims: int, empty: int) -> int:
     """The DIRECTIONS in which a king on `bit` could hop, one bit each."""
-    found = _launch_pads(victims, empty, DOWN_LEFT, DOWN) >> bit & 1
-    found |= (_launch_pads(victims, empty, DOWN_RIGHT, DOWN) >> bit & 1) << 1
-    found |= (_launch_pads(victims, empty, DOWN_LEFT, UP) >> bit & 1) << 2
-    return found | (_launch_pads(victims, empty, DOWN_RIGHT, UP) >> bit & 1) << 3
+    found = _hop_origins(victims, empty, DOWN_LEFT, DOWN) >> bit & 1
+    found |= (_hop_origins(victims, empty, DOWN_RIGHT, DOWN) >> bit & 1) << 1
+    found |= (_hop_origins(victims, empty, DOWN_LEFT, UP) >> bit & 1) << 2
+    return found | (_hop_origins(victims, empty, DOWN_RIGHT, UP) >> bit & 1) << 3

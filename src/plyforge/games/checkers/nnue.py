@@ -1,6 +1,6 @@
 """Checkers' features for NNUE: a word each for Black's men, White's men, and their kings.
 
-White sees the board turned round, with the colours exchanged.
+In White's perspective the board is rotated, with the colours exchanged.
 """
 
 from plyforge.games.checkers.board import BITS, Position, pieces_by_colour

@@ -1,6 +1,6 @@
-"""Checkers' advice to alpha-beta: what quiescence plays out, and which moves to try first.
+"""Checkers' search hooks: the moves of quiescence, the score of a capture, and SEE.
 
-A forced capture is the game's check. There is no null move, since zugzwang is everywhere.
+A forced capture is treated as chess treats check. Zugzwang is too common for null-move pruning.
 """
 
 from plyforge.games.checkers.board import (
@@ -18,7 +18,7 @@ from plyforge.games.checkers.movegen import (
     list_short_moves,
     moves,
     must_capture,
-    step_arrows,
+    step_origins,
 )
 from plyforge.rules import Array, clone, kernel, popcount, scratch
 
@@ -32,7 +32,7 @@ _MAN, _CROWN = 100, 35
 def noisy_moves(pos: Position, out: Array[int]) -> int:
     """The steps that crown a man."""
     crowning = empty_squares(pos) & (TOP_ROW | BOTTOM_ROW)
-    steps = step_arrows(pos.mine & ~pos.kings, crowning, pos.turn)
+    steps = step_origins(pos.mine & ~pos.kings, crowning, pos.turn)
     return list_short_moves(steps, 0, pos.turn, out, 0) if steps else 0
 
 
@@ -46,16 +46,16 @@ def noise(pos: Position, move: int) -> int:
 
 @kernel
 def gains(pos: Position, move: int, threshold: int) -> bool:
-    """Play out the captures that a move forces, each side taking the most that it can."""
+    """Static exchange evaluation (SEE): play out the forced captures, the largest each time."""
     after, out = clone(pos), scratch(MAX_MOVES)
     balance, sign = noise(pos, move), -1
     play(after, move)
     while must_capture(after):
-        most = 0
+        best_gain = 0
         for index in range(moves(after, out)):
-            if noise(after, out[index]) > most:
-                most, move = noise(after, out[index]), out[index]
-        balance, sign = balance + sign * most, -sign
+            if noise(after, out[index]) > best_gain:
+                best_gain, move = noise(after, out[index]), out[index]
+        balance, sign = balance + sign * best_gain, -sign
         play(after, move)
     return balance >= threshold
 

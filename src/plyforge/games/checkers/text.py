@@ -1,4 +1,4 @@
-"""Checkers in writing: moves such as `9-14` and `9x18x27`, and PDN's FEN, `B:W21-32:B1-12`."""
+"""Checkers as text: moves such as `9-14` and `9x18x27`, and PDN's FEN, `B:W21-32:B1-12`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -53,23 +53,23 @@ def read_move(pos: Position, text: str, legal: Sequence[int]) -> int:
     named = [int(number) for number in re.findall("[0-9]+", text)]
     if stray := [square for square in named if square not in _SQUARES]:
         raise UnreadableMoveError(f"the squares are numbered 1 to 32, so there is no {stray[0]}")
-    fitting = [move for move in legal if path_of(move) == named]
-    fitting = fitting or [move for move in legal if _abridges(named, path_of(move))]
-    if len(fitting) > 1:
-        raise AmbiguousMoveError(f"it could be {' or '.join(map(move_text, fitting))}")
-    if not fitting:
+    matches = [move for move in legal if path_of(move) == named]
+    matches = matches or [move for move in legal if _is_abbreviation(named, path_of(move))]
+    if len(matches) > 1:
+        raise AmbiguousMoveError(f"it could be {' or '.join(map(move_text, matches))}")
+    if not matches:
         choice = " ".join(map(move_text, legal))
-        raise IllegalMoveError(f"{_fault(pos, named, legal)}the legal moves are {choice}")
-    return fitting[0]
+        raise IllegalMoveError(f"{_why_illegal(pos, named, legal)}the legal moves are {choice}")
+    return matches[0]
 
 
-def _abridges(named: list[int], path: list[int]) -> bool:
+def _is_abbreviation(named: list[int], path: list[int]) -> bool:
     passed = iter(path[1:-1])
     same_ends = (named[0], named[-1]) == (path[0], path[-1])
     return same_ends and all(square in passed for square in named[1:-1])
 
 
-def _fault(pos: Position, named: list[int], legal: Sequence[int]) -> str:
+def _why_illegal(pos: Position, named: list[int], legal: Sequence[int]) -> str:
     if not pos.mine & squares(named[0]):
         return f"{SIDES[pos.turn]} has no piece on {named[0]}; "
     if any(path_of(move)[: len(named)] == named for move in legal):
@@ -77,14 +77,14 @@ def _fault(pos: Position, named: list[int], legal: Sequence[int]) -> str:
     return "capturing is compulsory; " if captured_by.function(legal[0]) else ""
 
 
-def _listed(area: int) -> list[int]:
-    return [square for square in _SQUARES if area & squares(square)]
+def _squares_in(bitboard: int) -> list[int]:
+    return [square for square in _SQUARES if bitboard & squares(square)]
 
 
 def position_text(pos: Position) -> str:
     black, white = (
-        ",".join(f"K{n}" if pos.kings & squares(n) else str(n) for n in _listed(army))
-        for army in pieces_by_colour.function(pos)
+        ",".join(f"K{n}" if pos.kings & squares(n) else str(n) for n in _squares_in(pieces))
+        for pieces in pieces_by_colour.function(pos)
     )
     return f"{_COLOURS[pos.turn]}:W{white}:B{black}"
 
@@ -126,12 +126,13 @@ def _read_pieces(listed: str) -> Iterator[tuple[int, bool]]:
 
 
 def _check_playable(pos: Position) -> None:
-    for name, army, row in zip(SIDES, pieces_by_colour.function(pos), _CROWNING_ROWS, strict=True):
-        if army.bit_count() > PIECES_A_SIDE:
+    sides = pieces_by_colour.function(pos)
+    for name, pieces, row in zip(SIDES, sides, _CROWNING_ROWS, strict=True):
+        if pieces.bit_count() > PIECES_A_SIDE:
             raise PositionError(
-                f"{name} has {army.bit_count()} pieces, and a side has at most {PIECES_A_SIDE}"
+                f"{name} has {pieces.bit_count()} pieces, and a side has at most {PIECES_A_SIDE}"
             )
-        if uncrowned := _listed(army & row & ~pos.kings):
+        if uncrowned := _squares_in(pieces & row & ~pos.kings):
             raise PositionError(
                 f"{name}'s man on {uncrowned[0]} would have been crowned: write K{uncrowned[0]}"
             )

@@ -41,7 +41,7 @@ _BACK_ROW = [
     (234, 220), (350, 372), (363, 356), (483, 461),
 ]  # fmt: skip
 
-# A man on each of squares 5 to 28.
+# The piece-square table of a man, for squares 5 to 28.
 _MEN = [
     [(108, 116), (123, 105), (125, 107), (115, 96)],
     [(111, 99), (119, 101), (111, 101), (108, 118)],
@@ -55,4 +55,4 @@ TERMS = Terms()
 FIRST_COUNTED = min(TERMS.add(name, weight) for name, weight in COUNTED.items())
 BACK_ROW = TERMS.add("back_row", _BACK_ROW)
 MEN = TERMS.add("men", _MEN)
-FITTED = TERMS.table()
+DEFAULT_WEIGHTS = TERMS.table()

@@ -1,7 +1,7 @@
 """The evaluation that a club beginner is taught. A pawn is worth 100.
 
-Three terms look at the board. The rest are habits, which look at the moves that led there, so a
-search that uses this must not share results between lines.
+Three terms look at the board. The rest look at the moves that led there, so a search that uses
+this evaluation must not use the transposition table.
 """
 
 from typing import Any
@@ -46,24 +46,28 @@ from plyforge.rules import (
 )
 
 TERMS = (
-    *("material", "centre control", "king pressure"),
-    *("castling", "king moved before castling", "king, queen or rook out early"),
+    "material",
+    "centre control",
+    "king pressure",
+    "castling",
+    "king moved before castling",
+    "king, queen or rook out early",
     "piece moved twice",
 )
-_MATERIAL, _CENTRE, _PRESSURE, _CASTLING, _RESTLESS_KING, _TOO_EARLY, _TWICE = range(len(TERMS))
+_MATERIAL, _CENTRE, _PRESSURE, _CASTLING, _KING_MOVED, _TOO_EARLY, _TWICE = range(len(TERMS))
 _TERM_COUNT = len(TERMS)
 
 MAX_DEPTH = 3
 DRAW_PENALTY = 50
 OPENING_PLIES = 20
 _EARLY_PLIES = 10
-_WORTH = table([0, 100, 300, 300, 500, 900])
-_CASTLING_BONUS, _RESTLESS_KING_PENALTY, _TOO_EARLY_PENALTY, _TWICE_PENALTY = 40, 30, 20, 15
+_PIECE_VALUES = table([0, 100, 300, 300, 500, 900])
+_CASTLING_BONUS, _KING_MOVED_PENALTY, _TOO_EARLY_PENALTY, _TWICE_PENALTY = 40, 30, 20, 15
 
 _MIDDLE_FOUR = 0x0000001818000000
 _MIDDLE_SIXTEEN = 0x00003C3C3C3C0000
 # [square][n]: the squares within n king's steps of it.
-_AROUND = table(
+_KING_ZONES = table(
     [
         [signed(sum(1 << s for s in range(64) if DISTANCE[square][s] <= n)) for n in range(3)]
         for square in range(64)
@@ -72,40 +76,40 @@ _AROUND = table(
 
 
 class MoveTerms(Record):
-    """What each side's moves have earned along the line being searched, by ply."""
+    """The terms that depend on the moves played, at each ply of the line being searched."""
 
     side: int  # the amateur's
     moved: Array[int] = field(int, MAX_DEPTH + 1)  # the squares of pieces that have moved
-    earned: Array[Array[int]] = field(int, MAX_DEPTH + 1, _TERM_COUNT)  # the amateur's lead
+    scores: Array[Array[int]] = field(int, MAX_DEPTH + 1, _TERM_COUNT)  # the amateur's lead
 
 
 @kernel
-def update_move_terms(habits: Any, before: Position, move: int, after: Position, ply: int) -> None:
+def update_move_terms(line: Any, before: Position, move: int, after: Position, ply: int) -> None:
     piece, origin, target = piece_of(move), origin_of(move), target_of(move)
-    sign = 1 if before.side == habits.side else -1
-    earned = habits.earned[ply + 1]
+    sign = 1 if before.side == line.side else -1
+    scores = line.scores[ply + 1]
     for term in range(_TERM_COUNT):
-        earned[term] = habits.earned[ply][term]
-    habits.moved[ply + 1] = (habits.moved[ply] | ~occupied(before) | 1 << target) & occupied(after)
+        scores[term] = line.scores[ply][term]
+    line.moved[ply + 1] = (line.moved[ply] | ~occupied(before) | 1 << target) & occupied(after)
 
     if is_castling(move):
-        earned[_CASTLING] += sign * _CASTLING_BONUS
+        scores[_CASTLING] += sign * _CASTLING_BONUS
         return
     if piece == KING and before.castling >> 2 * before.side & (SHORT | LONG):
-        earned[_RESTLESS_KING] -= sign * _RESTLESS_KING_PENALTY
+        scores[_KING_MOVED] -= sign * _KING_MOVED_PENALTY
     if piece in (KING, QUEEN, ROOK) and before.ply < _EARLY_PLIES:
-        earned[_TOO_EARLY] -= sign * _TOO_EARLY_PENALTY
-    if piece != PAWN and habits.moved[ply] >> origin & 1 and before.ply < OPENING_PLIES:
-        earned[_TWICE] -= sign * _TWICE_PENALTY
+        scores[_TOO_EARLY] -= sign * _TOO_EARLY_PENALTY
+    if piece != PAWN and line.moved[ply] >> origin & 1 and before.ply < OPENING_PLIES:
+        scores[_TWICE] -= sign * _TWICE_PENALTY
 
 
 @kernel
-def list_terms(habits: Any, pos: Position, ply: int, terms: Array[int]) -> None:
+def list_terms(line: Any, pos: Position, ply: int, terms: Array[int]) -> None:
     """The amateur's lead in each of TERMS."""
     for term in range(_TERM_COUNT):
-        terms[term] = habits.earned[ply][term]
-    _count_side(pos, habits.side, 1, terms)
-    _count_side(pos, 1 - habits.side, -1, terms)
+        terms[term] = line.scores[ply][term]
+    _count_side(pos, line.side, 1, terms)
+    _count_side(pos, 1 - line.side, -1, terms)
 
 
 @kernel
@@ -113,22 +117,23 @@ def _count_side(pos: Position, side: int, sign: int, terms: Array[int]) -> None:
     """A side's material and moves, as if it were its turn and no king needed guarding."""
     own, king = pos.sides[side], king_square(pos, 1 - side)
     for piece in range(PAWN, KING):
-        terms[_MATERIAL] += sign * _WORTH[piece] * popcount(pos.pieces[piece] & own)
+        terms[_MATERIAL] += sign * _PIECE_VALUES[piece] * popcount(pos.pieces[piece] & own)
 
     pieces = own & ~pos.pieces[PAWN]
     while pieces:
         square = lowest_bit(pieces)
         pieces &= pieces - 1
         piece = pos.board[square]
-        reach = KING_ATTACKS[square] if piece == KING else attacks(piece, square, occupied(pos))
-        _count_moves(reach & ~own, king, sign, terms)
+        attacked = KING_ATTACKS[square] if piece == KING else attacks(piece, square, occupied(pos))
+        _count_moves(attacked & ~own, king, sign, terms)
 
     advanced, empty = ahead(pos.pieces[PAWN] & own, side), ~occupied(pos)
     doubled = ahead(advanced & empty & RANKS[2 if side == WHITE else 5], side)
-    prey = pos.sides[1 - side] | (1 << pos.en_passant if pos.en_passant and pos.side == side else 0)
+    en_passant = 1 << pos.en_passant if pos.en_passant and pos.side == side else 0
+    victims = pos.sides[1 - side] | en_passant
     _count_moves((advanced | doubled) & empty, king, sign, terms)
-    _count_moves(west(advanced) & prey, king, sign, terms)
-    _count_moves(east(advanced) & prey, king, sign, terms)
+    _count_moves(west(advanced) & victims, king, sign, terms)
+    _count_moves(east(advanced) & victims, king, sign, terms)
 
 
 @kernel
@@ -138,20 +143,20 @@ def _count_moves(targets: int, king: int, sign: int, terms: Array[int]) -> None:
         popcount(targets & _MIDDLE_FOUR) + popcount(targets & _MIDDLE_SIXTEEN)
     )
     for steps in range(3):
-        terms[_PRESSURE] += sign * popcount(targets & _AROUND[king][steps])
+        terms[_PRESSURE] += sign * popcount(targets & _KING_ZONES[king][steps])
 
 
 @kernel
-def _assess(habits: Any, pos: Position, ply: int) -> int:
-    """The search scores a draw as 0, so to dislike one is to like everything else the more."""
+def _evaluate(line: Any, pos: Position, ply: int) -> int:
+    """Contempt: the search scores a draw as 0, so every other position gets a bonus."""
     terms = scratch(_TERM_COUNT)
-    list_terms(habits, pos, ply, terms)
+    list_terms(line, pos, ply, terms)
     lead = DRAW_PENALTY
     for term in range(_TERM_COUNT):
         lead += terms[term]
-    return lead if pos.side == habits.side else -lead
+    return lead if pos.side == line.side else -lead
 
 
 AmateurEvaluator = bind(
-    MoveTerms, {evaluator.evaluate: _assess, evaluator.update: update_move_terms}
+    MoveTerms, {evaluator.evaluate: _evaluate, evaluator.update: update_move_terms}
 )

@@ -1,4 +1,4 @@
-"""The chess position, the encoding of a move, and who attacks what.
+"""The chess position: its bitboards, attacks, draw rules, make move and Zobrist key.
 
 A move packs five numbers. Castling is the king's move, and en passant the pawn's.
 
@@ -23,7 +23,7 @@ from plyforge.games.chess.bitboards import (
     ROOK_RAYS,
     WHITE,
     bishop_attacks,
-    has_several,
+    more_than_one,
     rook_attacks,
 )
 from plyforge.rules import (
@@ -49,26 +49,26 @@ FIFTY_MOVES = 100  # plies
 _PIECE_KEYS = hash_keys(0xC0, 2, 7, 64)
 _CASTLING_KEYS = hash_keys(0xC1, 16)
 _EN_PASSANT_KEYS = hash_keys(0xC2, 64)
-_BLACK_KEY = int(hash_keys(0xC3, 1)[0])
+_SIDE_KEY = int(hash_keys(0xC3, 1)[0])
 
 
 class Position(Record):
-    sides: Array[int] = field(int, 2)  # the squares of each side
-    pieces: Array[int] = field(int, 7)  # the squares of each kind of piece; [EMPTY] is unused
-    board: Array[int] = field(np.int8, 64)  # the kind of piece on each square
+    sides: Array[int] = field(int, 2)  # a bitboard for each side
+    pieces: Array[int] = field(int, 7)  # a bitboard for each kind of piece; [EMPTY] is unused
+    board: Array[int] = field(np.int8, 64)  # a mailbox: the kind of piece on each square
     side: int = field(np.int8)
     castling: int = field(np.int8)  # White's rights, SHORT and LONG, and two bits higher Black's
     en_passant: int = field(np.int8)  # the target square if a capture there is legal, else 0
     chess960: bool
-    clock: int = field(np.int32)  # plies since a capture or a pawn move
+    clock: int = field(np.int32)  # the halfmove clock: plies since a capture or a pawn move
     ply: int
     castling_rooks: int  # the squares of the rooks that those rights belong to
     checkers: int
-    key: int
+    key: int  # the Zobrist key
 
 
 @kernel(inline=True)
-def encode(piece: int, origin: int, target: int) -> int:
+def pack_move(piece: int, origin: int, target: int) -> int:
     return piece << PIECE_SHIFT | target << TARGET_SHIFT | origin
 
 
@@ -99,8 +99,8 @@ def wing_of(move: int) -> int:
 
 @kernel(inline=True)
 def is_castling(move: int) -> bool:
-    is_leap = abs(target_of(move) - origin_of(move)) == 2
-    return piece_of(move) == KING and (is_leap or wing_of(move) != 0)
+    is_two_steps = abs(target_of(move) - origin_of(move)) == 2
+    return piece_of(move) == KING and (is_two_steps or wing_of(move) != 0)
 
 
 @kernel(inline=True)
@@ -153,7 +153,7 @@ def attacks(piece: int, square: int, blockers: int) -> int:
 
 @kernel(inline=True)
 def attackers(pos: Position, square: int, side: int, blockers: int) -> int:
-    """The pieces of `side` that attack a square, if just `blockers` stand in their way."""
+    """The pieces of `side` that attack a square, if `blockers` are the occupied squares."""
     theirs = pos.sides[side]
     found: int = PAWN_ATTACKS[1 - side][square] & pos.pieces[PAWN]
     found |= KNIGHT_ATTACKS[square] & pos.pieces[KNIGHT] | KING_ATTACKS[square] & pos.pieces[KING]
@@ -206,20 +206,20 @@ def is_insufficient_material(pos: Position) -> bool:
         return False
     bishops = pos.pieces[BISHOP]
     if pos.pieces[KNIGHT]:
-        return not has_several(pos.pieces[KNIGHT] | bishops)
+        return not more_than_one(pos.pieces[KNIGHT] | bishops)
     return bishops & LIGHT_SQUARES == 0 or bishops & ~LIGHT_SQUARES == 0
 
 
 def cannot_possibly_win(pos: Position, side: int) -> bool:
     """Whether a side has too little to mate with, even if the other helps by blocking its king."""
     pawns, knights, bishops, rooks, queens, kings = map(int, pos.pieces[PAWN:])
-    men = int(pos.sides[side]) & ~kings
-    if men & (pawns | rooks | queens):
+    own = int(pos.sides[side]) & ~kings
+    if own & (pawns | rooks | queens):
         return False
-    if men & knights:  # a queen that blocks its king could always take a lone knight
-        return men.bit_count() == 1 and not (pawns | knights | bishops | rooks) & ~men
+    if own & knights:  # a queen that blocks its king could always take a lone knight
+        return own.bit_count() == 1 and not (pawns | knights | bishops | rooks) & ~own
     are_one_colour = not bishops & LIGHT_SQUARES or not bishops & ~LIGHT_SQUARES
-    return not men or (are_one_colour and not pawns | knights)
+    return not own or (are_one_colour and not pawns | knights)
 
 
 @kernel
@@ -241,7 +241,7 @@ def lookback(pos: Position) -> int:
 
 
 @kernel(inline=True)
-def _put(pos: Position, side: int, piece: int, square: int) -> None:
+def _put_piece(pos: Position, side: int, piece: int, square: int) -> None:
     pos.sides[side] ^= 1 << square
     pos.pieces[piece] ^= 1 << square
     pos.board[square] = piece
@@ -249,7 +249,7 @@ def _put(pos: Position, side: int, piece: int, square: int) -> None:
 
 
 @kernel(inline=True)
-def _take(pos: Position, side: int, piece: int, square: int) -> None:
+def _remove_piece(pos: Position, side: int, piece: int, square: int) -> None:
     pos.sides[side] ^= 1 << square
     pos.pieces[piece] ^= 1 << square
     pos.board[square] = EMPTY
@@ -258,6 +258,7 @@ def _take(pos: Position, side: int, piece: int, square: int) -> None:
 
 @kernel
 def play(pos: Position, move: int) -> None:
+    """Make a move, updating the Zobrist key and the checkers. There is no unmake: callers copy."""
     side, piece = pos.side, piece_of(move)
     origin, target = origin_of(move), target_of(move)
     if is_castling(move):
@@ -266,34 +267,34 @@ def play(pos: Position, move: int) -> None:
         victim = pos.board[target]
         pos.clock = 0 if victim != EMPTY or piece == PAWN else pos.clock + 1
         if victim != EMPTY:
-            _take(pos, 1 - side, victim, target)
+            _remove_piece(pos, 1 - side, victim, target)
         elif is_en_passant(pos, move):
-            _take(pos, 1 - side, PAWN, target ^ 8)
-        _take(pos, side, piece, origin)
-        _put(pos, side, promotion_of(move) or piece, target)
+            _remove_piece(pos, 1 - side, PAWN, target ^ 8)
+        _remove_piece(pos, side, piece, origin)
+        _put_piece(pos, side, promotion_of(move) or piece, target)
 
-    disturbed = 1 << origin | 1 << target | (HOME_RANKS[side] if piece == KING else 0)
-    if pos.castling_rooks & disturbed:
-        _forfeit_castling(pos, disturbed)
+    touched = 1 << origin | 1 << target | (HOME_RANKS[side] if piece == KING else 0)
+    if pos.castling_rooks & touched:
+        _remove_castling_rights(pos, touched)
     pass_turn(pos)
     pos.checkers = attackers(pos, king_square(pos, 1 - side), side, occupied(pos))
     if piece == PAWN and origin ^ target == 16:
-        _offer_en_passant(pos, target ^ 8)
+        _set_en_passant(pos, target ^ 8)
 
 
 @kernel(inline=True)
 def _castle(pos: Position, king: int, wing: int) -> None:
-    """Both are lifted first, since in Chess960 either may land where the other stood."""
+    """Both are removed first, since in Chess960 either may land where the other stood."""
     king_target, rook_target = castled_squares(king, wing)
-    _take(pos, pos.side, KING, king)
-    _take(pos, pos.side, ROOK, castling_rook(pos, wing))
-    _put(pos, pos.side, KING, king_target)
-    _put(pos, pos.side, ROOK, rook_target)
+    _remove_piece(pos, pos.side, KING, king)
+    _remove_piece(pos, pos.side, ROOK, castling_rook(pos, wing))
+    _put_piece(pos, pos.side, KING, king_target)
+    _put_piece(pos, pos.side, ROOK, rook_target)
     pos.clock += 1
 
 
 @kernel(inline=True)
-def _forfeit_castling(pos: Position, squares: int) -> None:
+def _remove_castling_rights(pos: Position, squares: int) -> None:
     pos.key ^= _castling_key(pos)
     pos.castling_rooks &= ~squares
     pos.castling = _castling_rights(pos)
@@ -320,7 +321,7 @@ def _castling_key(pos: Position) -> int:
 
 @kernel
 def play_null_move(pos: Position) -> None:
-    """Pass as a record may, which counts towards the fifty moves. The mover is not in check."""
+    """A null move in a game record. Unlike the search's, it counts towards the fifty moves."""
     pos.clock += 1
     pass_turn(pos)
 
@@ -331,13 +332,13 @@ def pass_turn(pos: Position) -> None:
         pos.key ^= _EN_PASSANT_KEYS[pos.en_passant]
         pos.en_passant = 0
     pos.side ^= 1
-    pos.key ^= _BLACK_KEY
+    pos.key ^= _SIDE_KEY
     pos.ply += 1
 
 
 @kernel(inline=True)
-def _offer_en_passant(pos: Position, target: int) -> None:
-    """Note the square only if a capture is legal, or positions that repeat would seem to differ."""
+def _set_en_passant(pos: Position, target: int) -> None:
+    """Set the square only if a capture is legal, or repeated positions would get different keys."""
     beside = PAWN_ATTACKS[1 - pos.side][target] & pos.pieces[PAWN] & pos.sides[pos.side]
     if beside and en_passant_capturers(pos, target):
         pos.en_passant = target
@@ -345,18 +346,18 @@ def _offer_en_passant(pos: Position, target: int) -> None:
 
 
 @kernel
-def furnish(pos: Position, black: int, en_passant: int) -> bool:
+def finish_setup(pos: Position, black: int, en_passant: int) -> bool:
     """Work out the rest of a blank position from its board, side to move and castling rooks.
 
     `black` is the set of Black's squares. Returns whether the waiting side is safe from check.
     """
     for square in range(64):
         if pos.board[square] != EMPTY:
-            _put(pos, black >> square & 1, pos.board[square], square)
+            _put_piece(pos, black >> square & 1, pos.board[square], square)
     pos.castling = _castling_rights(pos)
-    pos.key ^= _castling_key(pos) ^ (_BLACK_KEY if pos.side == BLACK else 0)
+    pos.key ^= _castling_key(pos) ^ (_SIDE_KEY if pos.side == BLACK else 0)
     waiting = 1 - pos.side
     pos.checkers = attackers(pos, king_square(pos, pos.side), waiting, occupied(pos))
     if en_passant:
-        _offer_en_passant(pos, en_passant)
+        _set_en_passant(pos, en_passant)
     return attackers(pos, king_square(pos, waiting), pos.side, occupied(pos)) == 0

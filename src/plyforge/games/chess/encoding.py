@@ -1,4 +1,4 @@
-"""Chess as a network sees it, with the mover always playing up the board.
+"""Chess's input planes and policy encoding, with the mover always playing up the board.
 
 The policy is AlphaZero's 8x8x73 (Silver et al., 2018). A move is in the cell that it starts from:
 
@@ -99,8 +99,8 @@ def encodings() -> list[Encoding]:
             "pieces",
             encoder,
             PLANES,
-            8,
-            8,
+            height=8,
+            width=8,
             move_planes=MOVE_PLANES,
             extras=EXTRAS,
             free_options=("chess960", "start"),

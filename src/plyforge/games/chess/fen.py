@@ -1,10 +1,10 @@
-"""Chess positions in writing: FEN, with X-FEN and Shredder-FEN for Chess960, EPD and diagrams."""
+"""Chess positions as text: FEN, with X-FEN and Shredder-FEN for Chess960, EPD and diagrams."""
 
 import re
 import shlex
 from itertools import groupby
 
-from plyforge.games.chess.board import Position, furnish, is_insufficient_material
+from plyforge.games.chess.board import Position, finish_setup, is_insufficient_material
 from plyforge.games.grid import draw_grid
 from plyforge.rules import PositionError, signed
 
@@ -13,9 +13,9 @@ SIDES = ("White", "Black")
 PIECE_LETTERS = ".PNBRQK"
 SQUARE_NAMES = [file + rank for rank in "12345678" for file in "abcdefgh"]
 
-_ORTHODOX_ROOKS = {"K": 7, "Q": 0, "k": 63, "q": 56}
+_STANDARD_ROOKS = {"K": 7, "Q": 0, "k": 63, "q": 56}
 _FIGURINES = str.maketrans(".PNBRQKpnbrqk", "·♙♘♗♖♕♔♟♞♝♜♛♚")
-_LARGEST_COUNTER = 10**6
+_MAX_COUNTER = 10**6
 _FIELDS = re.compile(r"(\S+)\s*([^\s;]*)\s*([^\s;]*)\s*([^\s;]*)((?:\s+\d+\b){0,2})(.*)", re.DOTALL)
 
 
@@ -42,7 +42,7 @@ def read_position(pos: Position, text: str, chess960: bool = False) -> None:
     pos.castling_rooks = signed(sum(1 << rook for rook in rooks))
     pos.clock, pos.ply = clock, 2 * (max(number, 1) - 1) + pos.side
     black = sum(1 << square for square, letter in enumerate(letters) if letter.islower())
-    if not furnish(pos, signed(black), _read_en_passant(en_passant, letters, pos.side)):
+    if not finish_setup(pos, signed(black), _read_en_passant(en_passant, letters, pos.side)):
         raise PositionError(f"{SIDES[1 - pos.side]} is in check, but {SIDES[pos.side]} is to move")
 
 
@@ -73,21 +73,21 @@ def _read_castling(field: str, letters: str, chess960: bool) -> tuple[set[int], 
         )
     named = {right: _named_rook(right, letters) for right in field.strip("-")}
     for right, rook in named.items():
-        if rook is None and right not in _ORTHODOX_ROOKS:
+        if rook is None and right not in _STANDARD_ROOKS:
             raise PositionError(f"the castling right {right} needs a king and that rook at home")
     rooks = {rook for rook in named.values() if rook is not None}
     kings = {rook: letters.index("K" if rook < 8 else "k") for rook in rooks}
     if len({(king, rook > king) for rook, king in kings.items()}) < len(rooks):
         raise PositionError(f"the castling rights {field} name two rooks on one side of a king")
 
-    orthodox = {r for r, king in kings.items() if king % 8 == 4 and r in _ORTHODOX_ROOKS.values()}
+    standard = {r for r, king in kings.items() if king % 8 == 4 and r in _STANDARD_ROOKS.values()}
     # KQkq is often left standing after a king or rook has moved. That seldom mirrors both sides.
     files = {square % 8 for square in (*rooks, *kings.values())}
     is_mirrored = len(named) == len(rooks) >= 3 and len(files) == 3
-    names_files = not named.keys() <= _ORTHODOX_ROOKS.keys()
-    if chess960 or (rooks != orthodox and (names_files or is_mirrored)):
+    names_files = not named.keys() <= _STANDARD_ROOKS.keys()
+    if chess960 or (rooks != standard and (names_files or is_mirrored)):
         return rooks, True
-    return orthodox, False
+    return standard, False
 
 
 def _named_rook(right: str, letters: str) -> int | None:
@@ -113,8 +113,8 @@ def _read_en_passant(field: str, letters: str, side: int) -> int:
 
 
 def _read_counter(field: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,7}", field) or int(field) > _LARGEST_COUNTER:
-        raise PositionError(f"a move counter must be from 0 to {_LARGEST_COUNTER}, not {field!r}")
+    if not re.fullmatch(r"[0-9]{1,7}", field) or int(field) > _MAX_COUNTER:
+        raise PositionError(f"a move counter must be from 0 to {_MAX_COUNTER}, not {field!r}")
     return int(field)
 
 

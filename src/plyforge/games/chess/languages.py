@@ -50,27 +50,27 @@ _ENGLISH_LETTER = re.compile("[KQBN]")
 _NO_MOVE = re.compile(rf"[0-9]+[.…]+|…|(?:{MARK}){{1,4}}")
 _MOVE_NUMBER = re.compile(r"^[0-9]+[.…]+")
 
-Follow = Callable[[list[str]], Sequence[str]]
+Replay = Callable[[list[str]], Sequence[str]]
 
 
-def in_english(texts: Sequence[str], follow: Follow) -> tuple[str, list[str]]:
+def in_english(texts: Sequence[str], replay: Replay) -> tuple[str, list[str]]:
     """The language of a game's moves, and the moves with English letters.
 
-    `follow` tries such a list, and returns the printed forms of the moves that could be played.
+    `replay` tries such a list, and returns the printed forms of the moves that could be played.
     Raises AmbiguousMoveError if two languages make different games, and neither is better.
     """
     readings: dict[tuple[str, ...], str] = {}
     for language in _candidates(texts):
         readings.setdefault(tuple(_translated(texts, language)), language)
     if len(readings) > 1:
-        played = {reading: list(follow(list(reading))) for reading in readings}
-        most = max(map(len, played.values()))
-        readings = {r: language for r, language in readings.items() if len(played[r]) == most}
-        (best, language), *rivals = readings.items()
-        for rival, other in rivals:
-            if played[rival] != played[best] and (language, other) != (ENGLISH, _FRENCH):
+        played = {reading: list(replay(list(reading))) for reading in readings}
+        longest = max(map(len, played.values()))
+        readings = {r: language for r, language in readings.items() if len(played[r]) == longest}
+        (best, language), *alternatives = readings.items()
+        for alternative, other in alternatives:
+            if played[alternative] != played[best] and (language, other) != (ENGLISH, _FRENCH):
                 text, one, two = next(
-                    t for t in zip(texts, best, rival, strict=True) if t[1] != t[2]
+                    t for t in zip(texts, best, alternative, strict=True) if t[1] != t[2]
                 )
                 raise AmbiguousMoveError(
                     f"the moves do not show their language: {brief(text)} is {one} in {language} "
@@ -88,7 +88,7 @@ def _candidates(texts: Sequence[str]) -> list[str]:
         may_be_kings = whole.count("R") > 1 and not _ENGLISH_LETTER.search(whole)
         return [ENGLISH, _FRENCH] if may_be_kings else [ENGLISH]
     used = [letter for text in texts for letter in _PIECE.findall(text)]
-    known = {name: sum(letter in its for letter in used) for name, its in _LETTERS.items()}
+    known = {name: sum(letter in letters for letter in used) for name, letters in _LETTERS.items()}
     known[ENGLISH] += used.count("P")  # a pawn, if not a Dutch knight
     return [name for name, count in known.items() if count == max(known.values())]
 
@@ -103,10 +103,10 @@ def _translated(texts: Sequence[str], language: str) -> Sequence[str]:
 def read_line(state: State, typed: list[str]) -> list[str]:
     """A typed line's moves in English, without move numbers or marks that stand alone."""
     texts = [_MOVE_NUMBER.sub("", text) for text in typed if not _NO_MOVE.fullmatch(text)]
-    return in_english(texts, partial(_followed, state))[1]
+    return in_english(texts, partial(_replay, state))[1]
 
 
-def _followed(state: State, texts: list[str]) -> list[str]:
+def _replay(state: State, texts: list[str]) -> list[str]:
     played = []
     with suppress(MoveError):
         for text in texts:

@@ -1,4 +1,4 @@
-"""Legal chess moves, listed directly: checks and pins narrow each piece's targets beforehand.
+"""Legal move generation. A check mask and pin masks limit the targets, so no move is tried.
 
 Each `_add` step appends to `out[:count]` and returns the new count.
 """
@@ -14,7 +14,7 @@ from plyforge.games.chess.bitboards import (
     WHITE,
     ahead,
     east,
-    has_several,
+    more_than_one,
     west,
 )
 from plyforge.games.chess.board import (
@@ -35,9 +35,9 @@ from plyforge.games.chess.board import (
     castling_rook,
     diagonal_sliders,
     en_passant_capturers,
-    encode,
     king_square,
     occupied,
+    pack_move,
     straight_sliders,
 )
 from plyforge.rules import Array, kernel, lowest_bit, table
@@ -46,13 +46,13 @@ from plyforge.rules import Array, kernel, lowest_bit, table
 MAX_MOVES = 384
 
 
-def _castling_room(king: int, rook: int) -> int:
+def _castling_path(king: int, rook: int) -> int:
     files = (king, rook, 5, 6) if rook > king else (king, rook, 2, 3)
     return sum(1 << file for file in range(min(files), max(files) + 1) if file not in (king, rook))
 
 
 # [king's file][rook's file]: the squares of the first rank that must be empty.
-_CASTLING_ROOM = table([[_castling_room(king, rook) for rook in range(8)] for king in range(8)])
+_CASTLING_PATH = table([[_castling_path(king, rook) for rook in range(8)] for king in range(8)])
 
 
 @kernel(inline=False)
@@ -70,48 +70,48 @@ def noisy_moves(pos: Position, out: Array[int]) -> int:
 
 
 @kernel(inline=True)
-def _generate(pos: Position, out: Array[int], side: int, quiet_too: bool) -> int:
+def _generate(pos: Position, out: Array[int], side: int, quiets: bool) -> int:
     king = king_square(pos, side)
-    wanted = ~pos.sides[side] if quiet_too else pos.sides[1 - side]
-    count = _add_king_moves(pos, out, side, king, wanted)
-    if has_several(pos.checkers):
+    king_targets = ~pos.sides[side] if quiets else pos.sides[1 - side]
+    count = _add_king_moves(pos, out, side, king, king_targets)
+    if more_than_one(pos.checkers):
         return count
-    allowed = pos.checkers | BETWEEN[king][lowest_bit(pos.checkers)] if pos.checkers else -1
+    check_mask = pos.checkers | BETWEEN[king][lowest_bit(pos.checkers)] if pos.checkers else -1
 
-    free = pos.sides[side]
+    unpinned = pos.sides[side]
     snipers = BISHOP_RAYS[king] & diagonal_sliders(pos) | ROOK_RAYS[king] & straight_sliders(pos)
     snipers &= pos.sides[1 - side]
     while snipers:
         sniper = lowest_bit(snipers)
         snipers &= snipers - 1
-        shield = BETWEEN[king][sniper] & occupied(pos)
-        if shield & free and not has_several(shield):
-            free ^= shield
-            line = (BETWEEN[king][sniper] | 1 << sniper) & allowed
-            count = _add_pinned_moves(pos, out, count, shield, line, quiet_too)
+        blockers = BETWEEN[king][sniper] & occupied(pos)
+        if blockers & unpinned and not more_than_one(blockers):
+            unpinned ^= blockers
+            pin_mask = (BETWEEN[king][sniper] | 1 << sniper) & check_mask
+            count = _add_pinned_moves(pos, out, count, blockers, pin_mask, quiets)
 
-    count = _add_moves(pos, out, count, side, free, allowed, quiet_too)
+    count = _add_moves(pos, out, count, side, unpinned, check_mask, quiets)
     if pos.en_passant:
         count = _add_en_passant(pos, out, count)
-    if quiet_too and pos.castling and not pos.checkers:
+    if quiets and pos.castling and not pos.checkers:
         count = _add_castling(pos, out, count, side, king)
     return count
 
 
 @kernel(inline=False)
 def _add_pinned_moves(
-    pos: Position, out: Array[int], count: int, pinned: int, line: int, quiet_too: bool
+    pos: Position, out: Array[int], count: int, pinned: int, pin_mask: int, quiets: bool
 ) -> int:
-    return _add_moves(pos, out, count, pos.side, pinned, line, quiet_too)
+    return _add_moves(pos, out, count, pos.side, pinned, pin_mask, quiets)
 
 
 @kernel(inline=True)
 def _add_moves(
-    pos: Position, out: Array[int], count: int, side: int, movers: int, allowed: int, quiet: bool
+    pos: Position, out: Array[int], count: int, side: int, movers: int, allowed: int, quiets: bool
 ) -> int:
     """The moves of `movers` to `allowed` squares, the king's and en passant aside."""
-    count = _add_pawn_moves(pos, out, count, side, movers & pos.pieces[PAWN], allowed, quiet)
-    allowed &= ~pos.sides[side] if quiet else pos.sides[1 - side]
+    count = _add_pawn_moves(pos, out, count, side, movers & pos.pieces[PAWN], allowed, quiets)
+    allowed &= ~pos.sides[side] if quiets else pos.sides[1 - side]
     count = _add_piece_moves(pos, out, count, KNIGHT, movers, allowed)
     count = _add_piece_moves(pos, out, count, BISHOP, movers, allowed)
     count = _add_piece_moves(pos, out, count, ROOK, movers, allowed)
@@ -129,7 +129,7 @@ def _add_piece_moves(
         movers &= movers - 1
         targets = attacks(piece, origin, blockers) & allowed
         while targets:
-            out[count] = encode(piece, origin, lowest_bit(targets))
+            out[count] = pack_move(piece, origin, lowest_bit(targets))
             count += 1
             targets &= targets - 1
     return count
@@ -137,42 +137,42 @@ def _add_piece_moves(
 
 @kernel(inline=True)
 def _add_pawn_moves(
-    pos: Position, out: Array[int], count: int, side: int, pawns: int, allowed: int, quiet: bool
+    pos: Position, out: Array[int], count: int, side: int, pawns: int, allowed: int, quiets: bool
 ) -> int:
     empty = ~occupied(pos)
     forward = 8 if side == WHITE else -8
     advanced = ahead(pawns, side)
     victims = pos.sides[1 - side] & allowed
-    count = _add_pawn_steps(out, count, west(advanced) & victims, forward - 1, quiet)
-    count = _add_pawn_steps(out, count, east(advanced) & victims, forward + 1, quiet)
+    count = _add_pawn_steps(out, count, west(advanced) & victims, forward - 1, quiets)
+    count = _add_pawn_steps(out, count, east(advanced) & victims, forward + 1, quiets)
     single = advanced & empty
-    if not quiet:
-        return _add_pawn_steps(out, count, single & allowed & BACK_RANKS, forward, quiet)
+    if not quiets:
+        return _add_pawn_steps(out, count, single & allowed & BACK_RANKS, forward, quiets)
     double = ahead(single & RANKS[2 if side == WHITE else 5], side) & empty
-    count = _add_pawn_steps(out, count, single & allowed, forward, quiet)
-    return _add_pawn_steps(out, count, double & allowed, 2 * forward, quiet)
+    count = _add_pawn_steps(out, count, single & allowed, forward, quiets)
+    return _add_pawn_steps(out, count, double & allowed, 2 * forward, quiets)
 
 
 @kernel(inline=True)
-def _add_pawn_steps(out: Array[int], count: int, targets: int, step: int, quiet: bool) -> int:
+def _add_pawn_steps(out: Array[int], count: int, targets: int, step: int, quiets: bool) -> int:
     if targets & BACK_RANKS:
-        count = _add_promotions(out, count, targets & BACK_RANKS, step, KNIGHT if quiet else QUEEN)
+        count = _add_promotions(out, count, targets & BACK_RANKS, step, KNIGHT if quiets else QUEEN)
         targets &= ~BACK_RANKS
     while targets:
         target = lowest_bit(targets)
         targets &= targets - 1
-        out[count] = encode(PAWN, target - step, target)
+        out[count] = pack_move(PAWN, target - step, target)
         count += 1
     return count
 
 
 @kernel(inline=False)
-def _add_promotions(out: Array[int], count: int, targets: int, step: int, least: int) -> int:
+def _add_promotions(out: Array[int], count: int, targets: int, step: int, min_piece: int) -> int:
     while targets:
         target = lowest_bit(targets)
         targets &= targets - 1
-        for piece in range(QUEEN, least - 1, -1):
-            out[count] = encode(PAWN, target - step, target) | piece << PROMOTION_SHIFT
+        for piece in range(QUEEN, min_piece - 1, -1):
+            out[count] = pack_move(PAWN, target - step, target) | piece << PROMOTION_SHIFT
             count += 1
     return count
 
@@ -181,21 +181,21 @@ def _add_promotions(out: Array[int], count: int, targets: int, step: int, least:
 def _add_en_passant(pos: Position, out: Array[int], count: int) -> int:
     pawns = en_passant_capturers(pos, pos.en_passant)
     while pawns:
-        out[count] = encode(PAWN, lowest_bit(pawns), pos.en_passant)
+        out[count] = pack_move(PAWN, lowest_bit(pawns), pos.en_passant)
         count += 1
         pawns &= pawns - 1
     return count
 
 
 @kernel(inline=True)
-def _add_king_moves(pos: Position, out: Array[int], side: int, king: int, wanted: int) -> int:
-    blockers = occupied(pos) ^ 1 << king  # the king cannot hide behind itself
-    targets = KING_ATTACKS[king] & wanted
+def _add_king_moves(pos: Position, out: Array[int], side: int, king: int, allowed: int) -> int:
+    blockers = occupied(pos) ^ 1 << king  # a slider attacks through the square that it leaves
+    targets = KING_ATTACKS[king] & allowed
     count = 0
     while targets:
         target = lowest_bit(targets)
         targets &= targets - 1
-        out[count] = encode(KING, king, target)
+        out[count] = pack_move(KING, king, target)
         count += attackers(pos, target, 1 - side, blockers) == 0
     return count
 
@@ -205,36 +205,37 @@ def _add_castling(pos: Position, out: Array[int], count: int, side: int, king: i
     if pos.chess960:
         return _add_chess960_castling(pos, out, count, king)
     rights, home = pos.castling >> 2 * side, 56 * side + 4
-    if rights & SHORT and _has_room(pos, home, home + 3):
-        out[count] = encode(KING, home, home + 2)
-        count += _can_cross(pos, home, 1)
-    if rights & LONG and _has_room(pos, home, home - 4):
-        out[count] = encode(KING, home, home - 2)
-        count += _can_cross(pos, home, -1)
+    if rights & SHORT and _is_path_empty(pos, home, home + 3):
+        out[count] = pack_move(KING, home, home + 2)
+        count += _is_path_safe(pos, home, 1)
+    if rights & LONG and _is_path_empty(pos, home, home - 4):
+        out[count] = pack_move(KING, home, home - 2)
+        count += _is_path_safe(pos, home, -1)
     return count
 
 
 @kernel(inline=False)
 def _add_chess960_castling(pos: Position, out: Array[int], count: int, king: int) -> int:
-    """The rook is lifted, since it may be all that shields the king's new square."""
+    """The rook is removed first, since it may be all that shields the king's new square."""
     for wing in (SHORT, LONG):
-        if pos.castling >> 2 * pos.side & wing and _has_room(pos, king, castling_rook(pos, wing)):
+        has_right = pos.castling >> 2 * pos.side & wing
+        if has_right and _is_path_empty(pos, king, castling_rook(pos, wing)):
             rook, target = castling_rook(pos, wing), castled_squares(king, wing)[0]
             path, blockers = BETWEEN[king][target] | 1 << target, occupied(pos) ^ 1 << rook
             while path and not attackers(pos, lowest_bit(path), 1 - pos.side, blockers):
                 path &= path - 1
-            out[count] = encode(KING, king, rook) | wing << WING_SHIFT
+            out[count] = pack_move(KING, king, rook) | wing << WING_SHIFT
             count += path == 0
     return count
 
 
 @kernel(inline=True)
-def _has_room(pos: Position, king: int, rook: int) -> bool:
-    return bool(_CASTLING_ROOM[king & 7][rook & 7] << (king & 56) & occupied(pos) == 0)
+def _is_path_empty(pos: Position, king: int, rook: int) -> bool:
+    return bool(_CASTLING_PATH[king & 7][rook & 7] << (king & 56) & occupied(pos) == 0)
 
 
 @kernel(inline=False)
-def _can_cross(pos: Position, king: int, step: int) -> bool:
+def _is_path_safe(pos: Position, king: int, step: int) -> bool:
     for square in (king + step, king + 2 * step):
         if attackers(pos, square, 1 - pos.side, occupied(pos)):
             return False

@@ -3,16 +3,17 @@
     bit  9     7    6    5    3 2    0
         | piece | side | rank | file |
 
-A side sees the board from its own end, mirrored if need be so that its king is on files a to d. A
-view is the bits of a feature that this flips.
+These are the usual 768 piece-square features, with horizontal mirroring and no king buckets. Each
+side's perspective has its own end at the bottom and its king on files a to d. A perspective
+(`feature_view`) is the mask of the bits that it flips in a feature.
 """
 
-from plyforge.games.chess.bitboards import BLACK, WHITE, has_several
+from plyforge.games.chess.bitboards import BLACK, WHITE, more_than_one
 from plyforge.games.chess.board import KING, PAWN, Position, king_square, occupied
 from plyforge.rules import Array, kernel, popcount
 
 PIECE_FEATURES = FEATURE_INPUTS = 6 * 2 * 64
-_FROM_BLACKS_END, _MIRRORED = 0b1_111_000, 0b111
+_BLACK_PERSPECTIVE, _MIRRORED = 0b1_111_000, 0b111
 _FEW_PIECES = 5
 
 
@@ -25,7 +26,7 @@ def piece_features(pos: Position, out: Array[int]) -> None:
 
 @kernel(inline=True)
 def feature_view(pos: Position, side: int) -> int:
-    return _FROM_BLACKS_END * side | _MIRRORED * (king_square(pos, side) >> 2 & 1)
+    return _BLACK_PERSPECTIVE * side | _MIRRORED * (king_square(pos, side) >> 2 & 1)
 
 
 @kernel(inline=True)
@@ -36,7 +37,7 @@ def feature_input(pos: Position, view: int, feature: int) -> int:
 @kernel(inline=True)
 def needs_network(pos: Position) -> bool:
     """The hand-written evaluation knows how to mate a bare king, and which few pieces cannot."""
-    has_men = has_several(pos.sides[WHITE]) and has_several(pos.sides[BLACK])
+    no_bare_king = more_than_one(pos.sides[WHITE]) and more_than_one(pos.sides[BLACK])
     if pos.pieces[PAWN]:
-        return has_men or occupied(pos) == pos.pieces[PAWN] | pos.pieces[KING]
-    return has_men and popcount(occupied(pos)) > _FEW_PIECES
+        return no_bare_king or occupied(pos) == pos.pieces[PAWN] | pos.pieces[KING]
+    return no_bare_king and popcount(occupied(pos)) > _FEW_PIECES

@@ -1,16 +1,16 @@
-"""The pawn terms of the chess evaluation. Each returns a `weights.pair` for `side`."""
+"""Pawn structure, passed pawns and the pawn shelter. Each gives a packed score for `side`."""
 
 from typing import Any
 
 from plyforge.games.chess import weights as terms
 from plyforge.games.chess.bitboards import DISTANCE, WHITE, ahead, east, pawn_attacks, west
 from plyforge.games.chess.board import PAWN, Position, king_square, occupied
-from plyforge.games.chess.weights import pair, placed
+from plyforge.games.chess.weights import pair, piece_square
 from plyforge.rules import kernel, lowest_bit, popcount, shift_right
 
 
 @kernel(inline=True)
-def in_front(squares: int, side: int) -> int:
+def front_span(squares: int, side: int) -> int:
     """All the squares ahead of these on their files."""
     squares = ahead(squares, side)
     for distance in (8, 16, 32):
@@ -19,21 +19,21 @@ def in_front(squares: int, side: int) -> int:
 
 
 @kernel(inline=True)
-def files_of(squares: int) -> int:
-    return squares | in_front(squares, 0) | in_front(squares, 1)
+def file_fill(squares: int) -> int:
+    return squares | front_span(squares, 0) | front_span(squares, 1)
 
 
 @kernel(inline=True)
 def structure(weights: Any, pos: Position, side: int) -> int:
     pawns = pos.pieces[PAWN] & pos.sides[side]
-    files = files_of(pawns)
+    files = file_fill(pawns)
     score = pair(weights, terms.MATERIAL, PAWN) * popcount(pawns)
-    score += pair(weights, terms.DOUBLED_PAWN) * popcount(pawns & in_front(pawns, side))
+    score += pair(weights, terms.DOUBLED_PAWN) * popcount(pawns & front_span(pawns, side))
     score += pair(weights, terms.ISOLATED_PAWN) * popcount(pawns & ~(west(files) | east(files)))
     score += pair(weights, terms.DEFENDED_PAWN) * popcount(pawns & pawn_attacks(pawns, side))
-    score += pair(weights, terms.PAWN_ABREAST) * popcount(pawns & (west(pawns) | east(pawns)))
+    score += pair(weights, terms.PHALANX_PAWN) * popcount(pawns & (west(pawns) | east(pawns)))
     while pawns:
-        score += placed(weights, side, PAWN, lowest_bit(pawns))
+        score += piece_square(weights, side, PAWN, lowest_bit(pawns))
         pawns &= pawns - 1
     return score
 
@@ -41,12 +41,12 @@ def structure(weights: Any, pos: Position, side: int) -> int:
 @kernel(inline=True)
 def passed_pawns(pos: Position, side: int) -> int:
     pawns = pos.pieces[PAWN] & pos.sides[side]
-    barred = in_front(pos.pieces[PAWN] & pos.sides[1 - side], 1 - side)
-    return pawns & ~(barred | west(barred) | east(barred) | in_front(pawns, 1 - side))
+    stopped = front_span(pos.pieces[PAWN] & pos.sides[1 - side], 1 - side)
+    return pawns & ~(stopped | west(stopped) | east(stopped) | front_span(pawns, 1 - side))
 
 
 @kernel(inline=True)
-def passers(weights: Any, pos: Position, side: int, guarded: int) -> int:
+def passed_pawn_score(weights: Any, pos: Position, side: int, enemy_attacks: int) -> int:
     """Passed pawns: more if free to step on, or near their own king and far from the other."""
     passed = passed_pawns(pos, side)
     own_king, other_king = king_square(pos, side), king_square(pos, 1 - side)
@@ -55,10 +55,10 @@ def passers(weights: Any, pos: Position, side: int, guarded: int) -> int:
         square = lowest_bit(passed)
         passed &= passed - 1
         rank, stop = (square >> 3, square + 8) if side == WHITE else (7 - (square >> 3), square - 8)
-        is_blocked, is_guarded = occupied(pos) >> stop & 1, guarded >> stop & 1
+        is_blocked, is_attacked = occupied(pos) >> stop & 1, enemy_attacks >> stop & 1
         score += pair(weights, terms.PASSED_PAWN, rank)
         score += pair(weights, terms.PASSED_PAWN_UNBLOCKED, rank) * (1 - is_blocked)
-        score += pair(weights, terms.PASSED_PAWN_FREE, rank) * (1 - (is_blocked | is_guarded))
+        score += pair(weights, terms.PASSED_PAWN_FREE, rank) * (1 - (is_blocked | is_attacked))
         score += pair(weights, terms.OWN_KING_STEP, rank) * (min(DISTANCE[own_king][stop], 5) - 3)
         steps = min(DISTANCE[other_king][stop], 5) - 3
         score += pair(weights, terms.OTHER_KING_STEP, rank) * steps
@@ -73,4 +73,4 @@ def shelter(weights: Any, pos: Position, side: int) -> int:
     near = ahead(flank, side)
     score = pair(weights, terms.SHELTER_PAWN) * popcount(pawns & (flank | near))
     score += pair(weights, terms.FAR_SHELTER_PAWN) * popcount(pawns & ahead(near, side))
-    return score + pair(weights, terms.OPEN_FILE_BY_KING) * popcount(flank & ~files_of(pawns))
+    return score + pair(weights, terms.OPEN_FILE_BY_KING) * popcount(flank & ~file_fill(pawns))

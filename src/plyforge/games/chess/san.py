@@ -1,4 +1,4 @@
-"""Chess moves in writing: UCI's `e2e4`, and standard algebraic notation with its loose forms."""
+"""Chess moves as text: UCI's `e2e4`, and standard algebraic notation (SAN), loosely read."""
 
 import functools
 import re
@@ -43,20 +43,20 @@ _FILES = "abcdefgh"
 _FILE_BITS, _RANK_BITS = 0o07, 0o70
 
 
-class _Parts(NamedTuple):
+class _MoveFields(NamedTuple):
     piece: int
     origin: int
     target: int
     promotion: int
 
     @classmethod
-    def of(cls, move: int) -> "_Parts":
+    def of(cls, move: int) -> "_MoveFields":
         piece, promotion = move >> PIECE_SHIFT & 7, move >> PROMOTION_SHIFT & 7
         return cls(piece, move & 63, move >> TARGET_SHIFT & 63, promotion)
 
 
 def move_text(move: int) -> str:
-    _, origin, target, promotion = _Parts.of(move)
+    _, origin, target, promotion = _MoveFields.of(move)
     letter = PIECE_LETTERS[promotion].lower() if promotion else ""
     return SQUARE_NAMES[origin] + SQUARE_NAMES[target] + letter
 
@@ -65,12 +65,12 @@ def read_move(pos: Position, text: str, legal: Sequence[int]) -> int:
     if not patterns(text):
         raise UnreadableMoveError("write a move like e4, Nf3, O-O, e8=Q or g1f3")
     for mask, bits in patterns(text):
-        fitting = [move for move in legal if move & mask == bits]
-        if len(fitting) > 1:
-            choices = " or ".join(move_label(pos, move, legal) for move in fitting)
+        matches = [move for move in legal if move & mask == bits]
+        if len(matches) > 1:
+            choices = " or ".join(move_label(pos, move, legal) for move in matches)
             raise AmbiguousMoveError(f"it is ambiguous, and could be {choices}")
-        if fitting:
-            return fitting[0]
+        if matches:
+            return matches[0]
     raise IllegalMoveError("it is illegal" + (", and the king is in check" if pos.checkers else ""))
 
 
@@ -83,13 +83,13 @@ def patterns(text: str) -> list[tuple[int, int]]:
     text = _MARKS.sub("", text[:40].translate(_SYMBOLS))
     if castling := _CASTLING.fullmatch(text):
         wing, file = (LONG, "c") if castling[1] else (SHORT, "g")
-        leaps = [_pattern(f"Ke{rank}{file}{rank}") for rank in "18"]
-        return [*leaps, (3 << WING_SHIFT, wing << WING_SHIFT)]
+        king_moves = [_pattern(f"Ke{rank}{file}{rank}") for rank in "18"]
+        return [*king_moves, (3 << WING_SHIFT, wing << WING_SHIFT)]
     if capture := _FILE_TAKES_FILE.fullmatch(text):
         origin, target = _FILES.index(capture[1]), _FILES.index(capture[2])
         mask = 7 << PIECE_SHIFT | _FILE_BITS << TARGET_SHIFT | _FILE_BITS
         bits = PAWN << PIECE_SHIFT | target << TARGET_SHIFT | origin
-        return [_promoting(mask, bits, capture[3])] if abs(target - origin) == 1 else []
+        return [_with_promotion(mask, bits, capture[3])] if abs(target - origin) == 1 else []
     readings = [text]
     if text.startswith("b"):
         readings.append("B" + text[1:])
@@ -113,10 +113,10 @@ def _pattern(text: str) -> tuple[int, int]:
         mask, bits = mask | _FILE_BITS, bits | _FILES.index(file)
     if rank:
         mask, bits = mask | _RANK_BITS, bits | 8 * (int(rank) - 1)
-    return _promoting(mask, bits, promotion)
+    return _with_promotion(mask, bits, promotion)
 
 
-def _promoting(mask: int, bits: int, letter: str | None) -> tuple[int, int]:
+def _with_promotion(mask: int, bits: int, letter: str | None) -> tuple[int, int]:
     if letter is None:
         return mask, bits
     piece = PIECE_LETTERS.index(letter.upper())
@@ -124,7 +124,7 @@ def _promoting(mask: int, bits: int, letter: str | None) -> tuple[int, int]:
 
 
 def _as_castling(text: str) -> list[tuple[int, int]]:
-    """Castling as the other game spells it: e1h1 in standard chess, and e1g1 in Chess960."""
+    """Castling as the other variant spells it: e1h1 in standard chess, and e1g1 in Chess960."""
     if onto_rook := re.fullmatch(r"(?:K?e([18])[-x:]?|K[x:])([ah])((?(1)\1|[18]))", text):
         _, file, rank = onto_rook.groups()
         mask, bits = _pattern(f"Ke{rank}{'g' if file == 'h' else 'c'}{rank}")
@@ -136,7 +136,7 @@ def _as_castling(text: str) -> list[tuple[int, int]]:
 
 
 def move_label(pos: Position, move: int, legal: Sequence[int]) -> str:
-    piece, origin, target, promotion = _Parts.of(move)
+    piece, origin, target, promotion = _MoveFields.of(move)
     mark = ("", "+", "#")[_check_or_mate(pos, move)]
     if piece == KING and (abs(target - origin) == 2 or move >> WING_SHIFT):
         return ("O-O" if target > origin else "O-O-O") + mark
@@ -145,11 +145,12 @@ def move_label(pos: Position, move: int, legal: Sequence[int]) -> str:
         promoted = "=" + PIECE_LETTERS[promotion] if promotion else ""
         return capture + SQUARE_NAMES[target] + promoted + mark
     capture = "x" if pos.board[target] else ""
-    return PIECE_LETTERS[piece] + _origin_hint(move, legal) + capture + SQUARE_NAMES[target] + mark
+    mover = PIECE_LETTERS[piece] + _disambiguator(move, legal)
+    return mover + capture + SQUARE_NAMES[target] + mark
 
 
-def _origin_hint(move: int, legal: Sequence[int]) -> str:
-    """As much of the origin as tells the move from like pieces' moves to the same square."""
+def _disambiguator(move: int, legal: Sequence[int]) -> str:
+    """The origin's file, rank or both, as needed when a like piece can reach the same square."""
     differences = [move ^ other for other in legal if 0 < move ^ other < 64]
     name = SQUARE_NAMES[move & 63]
     if not differences:

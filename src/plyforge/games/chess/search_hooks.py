@@ -1,4 +1,4 @@
-"""What chess tells alpha-beta about its moves: which are noisy, which check, and what they win."""
+"""Chess's search hooks: in check, gives check, MVV-LVA, SEE, history slots and the pawn key."""
 
 from plyforge.games.chess.bitboards import PAWN_ATTACKS, bishop_attacks, rook_attacks
 from plyforge.games.chess.board import (
@@ -21,20 +21,21 @@ from plyforge.games.chess.board import (
     target_of,
     wing_of,
 )
-from plyforge.games.chess.weights import MIDDLEGAME_PLACEMENT
+from plyforge.games.chess.weights import MIDDLEGAME_PSQT
 from plyforge.rules import kernel, mix, table
 
-_EXCHANGE_VALUES = table([0, 100, 330, 330, 520, 1000, 0])
+_SEE_VALUES = table([0, 100, 330, 330, 520, 1000, 0])
 
 
 @kernel
 def threatened(pos: Position) -> bool:
+    """Whether the side to move is in check."""
     return pos.checkers != 0
 
 
 @kernel
 def threatens(pos: Position, move: int) -> bool:
-    """Whether the moving piece itself gives check."""
+    """Whether the move gives direct check. Discovered checks are ignored."""
     piece, king = piece_of(move), king_square(pos, 1 - pos.side)
     if piece == PAWN:
         return bool(PAWN_ATTACKS[pos.side][target_of(move)] >> king & 1)
@@ -42,76 +43,81 @@ def threatens(pos: Position, move: int) -> bool:
 
 
 @kernel(inline=True)
-def _booty(pos: Position, move: int) -> int:
+def _material_gain(pos: Position, move: int) -> int:
     """The material that a move gains before any reply."""
     if wing_of(move):
         return 0
     victim = PAWN if is_en_passant(pos, move) else pos.board[target_of(move)]
-    promoted = (
-        _EXCHANGE_VALUES[QUEEN] - _EXCHANGE_VALUES[PAWN] if promotion_of(move) == QUEEN else 0
-    )
-    return int(_EXCHANGE_VALUES[victim] + promoted)
+    promoted = _SEE_VALUES[QUEEN] - _SEE_VALUES[PAWN] if promotion_of(move) == QUEEN else 0
+    return int(_SEE_VALUES[victim] + promoted)
 
 
 @kernel
 def noise(pos: Position, move: int) -> int:
-    """The most valuable victim first, by the least valuable attacker."""
-    booty = _booty(pos, move)
-    return 8 * booty - piece_of(move) if booty else 0
+    """MVV-LVA: the most valuable victim first, then the least valuable attacker. 0 if quiet."""
+    gain = _material_gain(pos, move)
+    return 8 * gain - piece_of(move) if gain else 0
 
 
 @kernel(inline=False)
 def gains(pos: Position, move: int, threshold: int) -> bool:
-    """Static exchange: each side in turn recaptures with its cheapest piece, or stops."""
-    surplus = _booty(pos, move) - threshold
-    at_stake = _EXCHANGE_VALUES[promotion_of(move) or piece_of(move)]
-    if surplus < 0 or surplus >= at_stake:
-        return surplus >= 0
+    """Static exchange evaluation (SEE): whether the exchange gains at least `threshold`.
+
+    Each side in turn recaptures with its least valuable attacker, or stops. Removing an attacker
+    uncovers any X-ray attacker behind it. Pins are ignored.
+    """
+    balance = _material_gain(pos, move) - threshold
+    next_victim = _SEE_VALUES[promotion_of(move) or piece_of(move)]
+    if balance < 0 or balance >= next_victim:
+        return balance >= 0
     square = target_of(move)
     blockers = occupied(pos) ^ 1 << origin_of(move)
     if is_en_passant(pos, move):
         blockers ^= 1 << (square ^ 8)
-    everyone = attackers(pos, square, 0, blockers) | attackers(pos, square, 1, blockers)
+    all_attackers = attackers(pos, square, 0, blockers) | attackers(pos, square, 1, blockers)
 
-    # The side to capture is behind by `surplus` + 1, and loses the exchange if it cannot go on.
+    # The side to capture is behind by `balance` + 1, and loses the exchange if it cannot go on.
     side = 1 - pos.side
-    while everyone & blockers & pos.sides[side]:
-        ready = everyone & blockers & pos.sides[side]
+    while all_attackers & blockers & pos.sides[side]:
+        own_attackers = all_attackers & blockers & pos.sides[side]
         piece = PAWN
-        while not ready & pos.pieces[piece]:
+        while not own_attackers & pos.pieces[piece]:
             piece += 1
-        if piece == KING and everyone & blockers & pos.sides[1 - side]:
+        if piece == KING and all_attackers & blockers & pos.sides[1 - side]:
             break
-        surplus, at_stake = at_stake - surplus - 1, _EXCHANGE_VALUES[piece]
+        balance, next_victim = next_victim - balance - 1, _SEE_VALUES[piece]
         side = 1 - side
-        if surplus >= at_stake:
+        if balance >= next_victim:
             break
-        ready &= pos.pieces[piece]
-        blockers ^= ready & -ready
+        own_attackers &= pos.pieces[piece]
+        blockers ^= own_attackers & -own_attackers
         if piece != ROOK:
-            everyone |= bishop_attacks(square, blockers) & diagonal_sliders(pos)
+            all_attackers |= bishop_attacks(square, blockers) & diagonal_sliders(pos)
         if piece > BISHOP:
-            everyone |= rook_attacks(square, blockers) & straight_sliders(pos)
+            all_attackers |= rook_attacks(square, blockers) & straight_sliders(pos)
     return side != pos.side
 
 
 @kernel
 def move_slot(pos: Position, move: int) -> int:
+    """History is indexed by piece and target square."""
     return piece_of(move) * 64 + target_of(move)
 
 
 @kernel
 def move_bias(pos: Position, move: int) -> int:
-    placement, flip = MIDDLEGAME_PLACEMENT[piece_of(move)], 56 * pos.side
-    return int(32 * (placement[target_of(move) ^ flip] - placement[origin_of(move) ^ flip]))
+    """What a quiet move gains in the piece-square table."""
+    psqt, flip = MIDDLEGAME_PSQT[piece_of(move)], 56 * pos.side
+    return int(32 * (psqt[target_of(move) ^ flip] - psqt[origin_of(move) ^ flip]))
 
 
 @kernel
 def skeleton(pos: Position) -> int:
+    """The pawn key, which indexes correction history."""
     return mix(mix(pos.pieces[PAWN]) + (pos.pieces[PAWN] & pos.sides[0]))
 
 
 @kernel
 def can_pass(pos: Position) -> bool:
-    """With only pawns left, zugzwang is too common."""
+    """Null-move pruning is off when only pawns are left, since zugzwang is then too common."""
     return pos.sides[pos.side] & ~(pos.pieces[PAWN] | pos.pieces[KING]) != 0

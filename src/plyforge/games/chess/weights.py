@@ -1,7 +1,7 @@
-"""The weights of the chess evaluation, in hundredths of a pawn.
+"""The weights of the chess evaluation, in centipawns.
 
-The numbers here are set by judgement, and `plyforge tune` starts from them. Most come in pairs: a
-worth in the middlegame, and one in the endgame.
+The numbers here are set by judgement, and `plyforge tune` starts from them. Most come in pairs, one
+for the middlegame and one for the endgame. The quoted names are keys in evaluation files.
 """
 
 from typing import Any
@@ -12,48 +12,48 @@ from plyforge.core.evaluator import Terms, weight
 from plyforge.games.chess.board import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK
 from plyforge.rules import kernel, table
 
-FULL_PHASE = 24
-MOST_SQUARES = 28  # one more than a queen can reach
+MAX_PHASE = 24
+MOBILITY_SIZE = 28  # one more than a queen can reach
 
-# [side][square]: the square as that side sees it, with the king's wing folded onto the queen's.
-_FOLDED = table(
+# [side][square]: the square as that side sees it, with the kingside mirrored onto the queenside.
+_MIRRORED = table(
     [[4 * ((s ^ flip) // 8) + min(s % 8, 7 - s % 8) for s in range(64)] for flip in (0, 56)],
     np.int8,
 )
 
 
-def _placement(piece: int, rank: int, from_side: int) -> tuple[float, float]:
-    """What a white piece gains by standing on a square."""
-    from_end = min(rank, 7 - rank)
-    central = from_side + from_end
+def _square_bonus(piece: int, rank: int, edge_file: int) -> tuple[float, float]:
+    """The piece-square table (PSQT) for White. `edge_file` counts files from the nearer edge."""
+    edge_rank = min(rank, 7 - rank)
+    central = edge_file + edge_rank
     if piece == PAWN:
-        holds_centre = (0, 0, 6, 14)[from_side] * (0, -0.7, 0.5, 1.5, 1.8, 1.8, 1, 0)[rank]
+        holds_centre = (0, 0, 6, 14)[edge_file] * (0, -0.7, 0.5, 1.5, 1.8, 1.8, 1, 0)[rank]
         return holds_centre + (0, 0, 0, 0, 5, 18, 35, 0)[rank], (0, 0, 0, 3, 9, 20, 30, 0)[rank]
     if piece == KNIGHT:
         advanced = (-14, -4, 0, 5, 11, 15, 4, -22)[rank]
-        return (-22, -4, 5, 10)[from_side] + advanced + 3 * from_end, 8 * central - 26
+        return (-22, -4, 5, 10)[edge_file] + advanced + 3 * edge_rank, 8 * central - 26
     if piece == BISHOP:
-        on_long_diagonal = 8 * (from_side == from_end)
+        on_long_diagonal = 8 * (edge_file == edge_rank)
         return 2 * central + on_long_diagonal - 14 * (rank == 0) - 4, 4 * central - 12
     if piece == ROOK:
-        return 4 * from_side - 6 + 16 * (rank == 6), 4 * (rank >= 4) + 10 * (rank == 6)
+        return 4 * edge_file - 6 + 16 * (rank == 6), 4 * (rank >= 4) + 10 * (rank == 6)
     if piece == QUEEN:
-        return from_side * 2 - 3, 7 * central - 20
-    sheltered = (22, 35, 1, -12)[from_side] - (0, 16, 42, 62, 76, 84, 90, 90)[rank]
+        return edge_file * 2 - 3, 7 * central - 20
+    sheltered = (22, 35, 1, -12)[edge_file] - (0, 16, 42, 62, 76, 84, 90, 90)[rank]
     return sheltered, 13 * central + 3 * min(rank, 5) - 48
 
 
 def _mobility(typical: int, middlegame: float, endgame: float) -> Any:
     """By the number of safe squares: zero at the typical number, and flattening above it."""
-    curve = np.sqrt(np.arange(MOST_SQUARES) + 1) - (typical + 1) ** 0.5
+    curve = np.sqrt(np.arange(MOBILITY_SIZE) + 1) - (typical + 1) ** 0.5
     return np.outer(curve, (middlegame, endgame))
 
 
-_PLACEMENT = np.array(
-    [[_placement(piece, *divmod(n, 4)) for n in range(32)] for piece in range(PAWN, KING + 1)]
+_PSQT = np.array(
+    [[_square_bonus(piece, *divmod(n, 4)) for n in range(32)] for piece in range(PAWN, KING + 1)]
 )
 # [piece][square], for White.
-MIDDLEGAME_PLACEMENT = table([np.zeros(64), *_PLACEMENT[:, _FOLDED[0], 0]], np.int16)
+MIDDLEGAME_PSQT = table([np.zeros(64), *_PSQT[:, _MIRRORED[0], 0]], np.int16)
 
 TERMS = Terms()
 TEMPO = TERMS.add("tempo", (14, 14))
@@ -61,7 +61,7 @@ TEMPO = TERMS.add("tempo", (14, 14))
 MATERIAL = TERMS.add(
     "material", [(0, 0), (82, 105), (330, 325), (345, 345), (470, 575), (1010, 1060)]
 )
-PLACEMENT = TERMS.add("placement", _PLACEMENT)
+PIECE_SQUARE = TERMS.add("placement", _PSQT)
 # [piece, from the knight][safe squares]
 MOBILITY = TERMS.add(
     "mobility",
@@ -76,7 +76,7 @@ ROOK_ON_HALF_OPEN_FILE = TERMS.add("rook_on_half_open_file", (13, 8))
 DOUBLED_PAWN = TERMS.add("doubled_pawn", (-9, -20))
 ISOLATED_PAWN = TERMS.add("isolated_pawn", (-9, -11))
 DEFENDED_PAWN = TERMS.add("defended_pawn", (9, 8))
-PAWN_ABREAST = TERMS.add("pawn_abreast", (5, 4))
+PHALANX_PAWN = TERMS.add("pawn_abreast", (5, 4))
 # By the rank of a passed pawn, counted from its own side. A step is one away from the pawn.
 _KING_STEP = np.outer((0, 0, 1, 2, 4, 7, 9), (0, 1))
 PASSED_PAWN = TERMS.add("passed_pawn", [(m, 1.5 * m + 8) for m in (0, 0, 2, 8, 24, 52, 84)])
@@ -89,7 +89,7 @@ OTHER_KING_STEP = TERMS.add("other_king_step", 2 * _KING_STEP)
 ATTACKED_BY_PAWN = TERMS.add("attacked_by_pawn", [(48, 38)] * 2)
 ATTACKED_BY_LESSER = TERMS.add("attacked_by_lesser", [(34, 28)] * 2)
 ATTACKED_BY_PUSH = TERMS.add("attacked_by_push", [(0, 0)] * 2)
-PRESSED = TERMS.add("pressed", [(0, 0)] * 2)  # attacked by a piece, and guarded by no pawn
+WEAK_PIECE = TERMS.add("pressed", [(0, 0)] * 2)  # attacked by a piece, and guarded by no pawn
 HANGING = TERMS.add("hanging", [(18, 16)] * 2)
 
 SHELTER_PAWN = TERMS.add("shelter_pawn", (15, 0))
@@ -102,25 +102,25 @@ DANGER_PER_CHECK = TERMS.add("danger_per_check", [0, 0, 192, 112, 208, 144])
 DANGER_PER_WEAK_SQUARE = TERMS.add("danger_per_weak_square", 64)
 DANGER_BY_QUEENS = TERMS.add("danger_by_queens", [-320, 0])
 
-JUDGED = TERMS.table()
+DEFAULT_WEIGHTS = TERMS.table()
 
 
 @kernel(inline=True)
 def pair(weights: Any, term: int, index: int = 0) -> int:
-    """A term's `index`-th pair, packed so that one addition sums both halves."""
+    """A term's `index`-th pair as a packed score, so that one addition sums both phases."""
     return weight(weights, term + 2 * index) + (weight(weights, term + 2 * index + 1) << 32)
 
 
 @kernel(inline=True)
-def middlegame_of(both: int) -> int:
-    return both << 32 >> 32
+def middlegame_of(score: int) -> int:
+    return score << 32 >> 32
 
 
 @kernel(inline=True)
-def endgame_of(both: int) -> int:
-    return (both + (1 << 31)) >> 32
+def endgame_of(score: int) -> int:
+    return (score + (1 << 31)) >> 32
 
 
 @kernel(inline=True)
-def placed(weights: Any, side: int, piece: int, square: int) -> int:
-    return pair(weights, PLACEMENT, 32 * (piece - PAWN) + _FOLDED[side][square])
+def piece_square(weights: Any, side: int, piece: int, square: int) -> int:
+    return pair(weights, PIECE_SQUARE, 32 * (piece - PAWN) + _MIRRORED[side][square])

@@ -122,16 +122,16 @@ def playable(filled: int) -> int:
 def threats(discs: int, filled: int) -> int:
     """The empty cells that would give `discs` four in a row."""
     cells = discs << 1 & discs << 2 & discs << 3
-    cells |= _gaps(discs, STRIDE) | _gaps(discs, STRIDE - 1) | _gaps(discs, STRIDE + 1)
+    cells |= _completions(discs, STRIDE) | _completions(discs, STRIDE - 1)
+    cells |= _completions(discs, STRIDE + 1)
     return cells & BOARD & ~filled
 
 
 @kernel
-def _gaps(discs: int, step: int) -> int:
+def _completions(discs: int, step: int) -> int:
     """The cells that complete four in one direction."""
     behind, ahead = discs << step, shift_right(discs, step)
     two_behind = behind & discs << 2 * step
     two_ahead = ahead & shift_right(discs, 2 * step)
-    return two_behind & (discs << 3 * step | ahead) | two_ahead & (
-        shift_right(discs, 3 * step) | behind
-    )
+    cells = two_behind & (discs << 3 * step | ahead)
+    return cells | two_ahead & (shift_right(discs, 3 * step) | behind)

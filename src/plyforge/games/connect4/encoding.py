@@ -1,4 +1,4 @@
-"""Connect Four as a network sees it. A move is the cell in which its disc lands."""
+"""Connect Four's input planes and policy encoding. A move is the cell in which its disc lands."""
 
 from typing import Any
 
@@ -20,18 +20,18 @@ def _encode(
 ) -> None:
     pos = line[len(line) - 1]
     theirs, is_second = pos.mine ^ pos.filled, to_move(pos)
-    _paint(planes[MINE], pos.mine)
-    _paint(planes[THEIRS], theirs)
-    _paint(planes[PLAYABLE], playable(pos.filled))
-    _paint(planes[MY_THREATS], threats(pos.mine, pos.filled))
-    _paint(planes[THEIR_THREATS], threats(theirs, pos.filled))
-    _paint(planes[MY_ROWS], _EVEN_ROWS if is_second else _ODD_ROWS)
-    _paint(planes[THEIR_ROWS], _ODD_ROWS if is_second else _EVEN_ROWS)
+    _fill_plane(planes[MINE], pos.mine)
+    _fill_plane(planes[THEIRS], theirs)
+    _fill_plane(planes[PLAYABLE], playable(pos.filled))
+    _fill_plane(planes[MY_THREATS], threats(pos.mine, pos.filled))
+    _fill_plane(planes[THEIR_THREATS], threats(theirs, pos.filled))
+    _fill_plane(planes[MY_ROWS], _EVEN_ROWS if is_second else _ODD_ROWS)
+    _fill_plane(planes[THEIR_ROWS], _ODD_ROWS if is_second else _EVEN_ROWS)
     extras[0] = is_second
 
 
 @kernel
-def _paint(plane: Array[Array[float]], cells: int) -> None:
+def _fill_plane(plane: Array[Array[float]], cells: int) -> None:
     while cells:
         bit = lowest_bit(cells)
         plane[HEIGHT - 1 - bit % STRIDE][bit // STRIDE] = 1

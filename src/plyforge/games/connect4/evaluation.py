@@ -31,15 +31,15 @@ CENTRE = COLUMN << WIDTH // 2 * STRIDE | COLUMN << (WIDTH - 1) // 2 * STRIDE
 def evaluate(pos: Position) -> int:
     side = to_move(pos)
     theirs = pos.mine ^ pos.filled
-    return _prospects(pos.mine, theirs, side) - _prospects(theirs, pos.mine, 1 - side)
+    return _side_score(pos.mine, theirs, side) - _side_score(theirs, pos.mine, 1 - side)
 
 
 @kernel
-def _prospects(discs: int, others: int, side: int) -> int:
-    room = BOARD & ~others
+def _side_score(discs: int, others: int, side: int) -> int:
+    unblocked = BOARD & ~others
     score = CENTRE_DISC * popcount(discs & CENTRE)
-    score += _open_lines(discs, room, 1) + _open_lines(discs, room, STRIDE)
-    score += _open_lines(discs, room, STRIDE - 1) + _open_lines(discs, room, STRIDE + 1)
+    score += _open_lines(discs, unblocked, 1) + _open_lines(discs, unblocked, STRIDE)
+    score += _open_lines(discs, unblocked, STRIDE - 1) + _open_lines(discs, unblocked, STRIDE + 1)
     cells = threats(discs, discs | others)
     own_rows = ODD_ROWS if side == FIRST else ~ODD_ROWS
     score += THREAT * popcount(cells) + WELL_PLACED_THREAT * popcount(cells & own_rows)
@@ -47,9 +47,9 @@ def _prospects(discs: int, others: int, side: int) -> int:
 
 
 @kernel
-def _open_lines(discs: int, room: int, step: int) -> int:
+def _open_lines(discs: int, unblocked: int, step: int) -> int:
     """Score the lines of four in one direction that the opponent has not blocked."""
-    pairs = room & shift_right(room, step)
+    pairs = unblocked & shift_right(unblocked, step)
     lines = pairs & shift_right(pairs, 2 * step)
     a, b = discs, shift_right(discs, step)
     c, d = shift_right(discs, 2 * step), shift_right(discs, 3 * step)

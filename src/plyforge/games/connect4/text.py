@@ -1,4 +1,4 @@
-"""Connect Four in writing: column digits such as `4453`, or a diagram of rows from the top."""
+"""Connect Four as text: column digits such as `4453`, or a diagram of rows from the top."""
 
 from collections.abc import Sequence
 

@@ -42,7 +42,7 @@ WINDOWS = table(
 # The windows through a cell are THROUGH[THROUGH_START[cell] : THROUGH_START[cell + 1]].
 THROUGH = table(np.argsort(WINDOWS.ravel(), kind="stable") // K, np.int16)
 THROUGH_START = table(np.searchsorted(np.sort(WINDOWS.ravel()), np.arange(CELLS + 1)))
-_KEYS = hash_keys(0x6D6E6B, 2, CELLS)
+_ZOBRIST_KEYS = hash_keys(0x6D6E6B, 2, CELLS)
 
 
 class Position(Record):
@@ -85,7 +85,7 @@ def play(pos: Position, move: int) -> None:
 @kernel
 def place(pos: Position, cell: int, side: int) -> None:
     pos.marks[cell] = 1 + side
-    pos.key ^= _KEYS[side][cell]
+    pos.key ^= _ZOBRIST_KEYS[side][cell]
     pos.ply += 1
     for index in range(THROUGH_START[cell], THROUGH_START[cell + 1]):
         counts = pos.counts[THROUGH[index]]

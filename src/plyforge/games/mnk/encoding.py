@@ -1,4 +1,4 @@
-"""An m,n,k game as a network sees it: each side's marks, and the empty cells."""
+"""An m,n,k game's input planes: each side's marks, and the empty cells."""
 
 from typing import Any
 

@@ -8,8 +8,8 @@ from plyforge.rules import kernel, table
 
 from .board import K, Position, to_move
 
-# WORTH[n] is the worth of an open window with n marks: one short of a win, two short, and so on.
-WORTH = table([0, *[(120, 24, 5, 1)[min(K - 1 - marks, 3)] for marks in range(1, K)], 0])
+# By the marks in an open window. The values are for one short of a win, two short, and so on.
+WINDOW_VALUES = table([0, *[(120, 24, 5, 1)[min(K - 1 - marks, 3)] for marks in range(1, K)], 0])
 
 
 @kernel
@@ -17,7 +17,6 @@ def evaluate(pos: Position) -> int:
     side = to_move(pos)
     score = 0
     for marks in range(1, K):
-        score += WORTH[marks] * (
-            3 * pos.open_lines[side][marks] - 2 * pos.open_lines[1 - side][marks]
-        )
+        lead = 3 * pos.open_lines[side][marks] - 2 * pos.open_lines[1 - side][marks]
+        score += WINDOW_VALUES[marks] * lead
     return score

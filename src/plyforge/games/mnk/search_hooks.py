@@ -3,7 +3,7 @@
 from plyforge.rules import Array, kernel
 
 from .board import CELLS, THROUGH, THROUGH_START, K, Position, to_move
-from .evaluation import WORTH
+from .evaluation import WINDOW_VALUES
 
 
 @kernel
@@ -56,9 +56,9 @@ def noise(pos: Position, move: int) -> int:
 def move_bias(pos: Position, move: int) -> int:
     """What the move adds to the mover's open windows, and takes from the opponent's."""
     side = to_move(pos)
-    worth = 0
+    score = 0
     for index in range(THROUGH_START[move], THROUGH_START[move + 1]):
         counts = pos.counts[THROUGH[index]]
         mine, theirs = counts[side], counts[1 - side]
-        worth += (theirs == 0) * WORTH[mine + 1] + (mine == 0) * WORTH[theirs + 1]
-    return 200 * worth
+        score += (theirs == 0) * WINDOW_VALUES[mine + 1] + (mine == 0) * WINDOW_VALUES[theirs + 1]
+    return 200 * score

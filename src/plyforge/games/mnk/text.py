@@ -1,4 +1,4 @@
-"""An m,n,k game in writing: rows of X, O and '.' from the top, and moves from `a1`, bottom left."""
+"""An m,n,k game as text: rows of X, O and '.' from the top, and moves from `a1`, bottom left."""
 
 import re
 from collections.abc import Sequence

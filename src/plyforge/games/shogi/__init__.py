@@ -1,4 +1,5 @@
-"""Shogi. Read `squares` and `pieces` first, then `board` and `generation` for the rules.
+"""Shogi. Read `bitboards` and `pieces` first, then `board` and `movegen` for the rules.
 
-Code that only reads or writes positions and moves needs just `sfen`, which is plain Python.
+`evaluation` is the hand-written evaluation, and `search_hooks` has SEE and MVV-LVA. Code that only
+reads or writes positions and moves needs just `sfen`, which is plain Python.
 """

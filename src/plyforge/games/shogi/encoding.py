@@ -1,4 +1,4 @@
-"""Shogi as a network sees it, with the mover always playing up the board.
+"""Shogi's input planes and policy encoding, with the mover always playing up the board.
 
 A move is in the cell that it ends on. Only one piece can arrive from each direction, so 27 planes
 tell all moves apart. The declaration follows them.
@@ -21,7 +21,7 @@ from plyforge.games.shogi.pieces import (
     GOLD,
     PAWN,
     PROMOTION,
-    dropped,
+    dropped_kind,
     kind_of,
     origin_of,
     side_of,
@@ -34,18 +34,18 @@ MY_ATTACKS, THEIR_ATTACKS, PLANES = range(2 * DRAGON, 2 * DRAGON + 3)
 MY_HAND, THEIR_HAND, IN_CHECK = 0, GOLD, 2 * GOLD  # an extra for each kind
 EXTRAS = IN_CHECK + 1
 
-_WAYS = (*DIRECTIONS, (-1, -2), (1, -2))
-_PROMOTIONS, _DROPS = len(_WAYS), 2 * len(_WAYS)
+_STEPS = (*DIRECTIONS, (-1, -2), (1, -2))
+_PROMOTIONS, _DROPS = len(_STEPS), 2 * len(_STEPS)
 MOVE_PLANES = _DROPS + GOLD
 
 
-def _way_of(columns: int, rows: int) -> int:
-    way = (columns, rows) if (columns, rows) in _WAYS else (np.sign(columns), np.sign(rows))
-    return _WAYS.index(way) if way in _WAYS else 0
+def _plane_of(columns: int, rows: int) -> int:
+    step = (columns, rows) if (columns, rows) in _STEPS else (np.sign(columns), np.sign(rows))
+    return _STEPS.index(step) if step in _STEPS else 0
 
 
 # [columns + 8][rows + 8]
-_PLANE_OF_STEP = table([[_way_of(c, r) for r in range(-8, 9)] for c in range(-8, 9)], np.int8)
+_PLANE_OF_STEP = table([[_plane_of(c, r) for r in range(-8, 9)] for c in range(-8, 9)], np.int8)
 
 
 @kernel
@@ -69,9 +69,9 @@ def _encode(
         planes[MY_ATTACKS][row][column] = size(attackers(pos, me, square, pieces)) / 2
         planes[THEIR_ATTACKS][row][column] = size(attackers(pos, you, square, pieces)) / 2
     for kind in range(PAWN, GOLD + 1):
-        usual = 6 if kind == PAWN else 2
-        extras[MY_HAND + kind - PAWN] = pos.hands[me][kind] / usual
-        extras[THEIR_HAND + kind - PAWN] = pos.hands[you][kind] / usual
+        typical = 6 if kind == PAWN else 2
+        extras[MY_HAND + kind - PAWN] = pos.hands[me][kind] / typical
+        extras[THEIR_HAND + kind - PAWN] = pos.hands[you][kind] / typical
     extras[IN_CHECK] = in_check(pos)
 
 
@@ -80,8 +80,8 @@ def _move_index(encoder: Any, pos: Position, move: int) -> int:
     if move & DECLARE:
         return MOVE_PLANES * 81
     row, column = _place_of(pos, target_of(move))
-    if dropped(move):
-        plane = _DROPS + dropped(move) - PAWN
+    if dropped_kind(move):
+        plane = _DROPS + dropped_kind(move) - PAWN
     else:
         from_row, from_column = _place_of(pos, origin_of(move))
         plane = _PLANE_OF_STEP[column - from_column + 8][row - from_row + 8]

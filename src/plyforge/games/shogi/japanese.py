@@ -37,7 +37,9 @@ _DIAGONAL = {(1, 1), (-1, 1), (1, -1), (-1, -1)}
 _STRAIGHT = {(0, 1), (0, -1), (1, 0), (-1, 0)}
 _GOLD = _STRAIGHT | {(1, 1), (-1, 1)}
 _STEPS = {
-    **{"P": {(0, 1)}, "N": {(1, 2), (-1, 2)}, "S": _DIAGONAL | {(0, 1)}},
+    "P": {(0, 1)},
+    "N": {(1, 2), (-1, 2)},
+    "S": _DIAGONAL | {(0, 1)},
     **dict.fromkeys(("G", "+P", "+L", "+N", "+S"), _GOLD),
     **dict.fromkeys(("K", "+B", "+R"), _DIAGONAL | _STRAIGHT),
 }
@@ -82,17 +84,17 @@ def read(state: State, text: str) -> str:
         if setup.board.get(origin) != owned(piece, setup.turn):
             raise IllegalMoveError(f"the mover has no {parts['piece']} on {parts['origin']}")
         return ShogiMove(origin, target, promotes).usi
-    origins = _narrowed(reaching(setup, piece, target), target, setup.turn, parts)
-    fitting = [ShogiMove(origin, target, promotes).usi for origin in origins]
+    origins = _disambiguated(reaching(setup, piece, target), target, setup.turn, parts)
+    matches = [ShogiMove(origin, target, promotes).usi for origin in origins]
     if not (parts["side"] or parts["motion"] or parts["action"]):
-        fitting.append(drop)
-    legal = [move for move in fitting if move in state.legal_moves()]
+        matches.append(drop)
+    legal = [move for move in matches if move in state.legal_moves()]
     if len(set(legal) - {drop}) > 1:
         choices = " or ".join(f"{without_origin(state, m)} ({m})" for m in legal if m != drop)
         raise AmbiguousMoveError(f"it could be {choices}")
     if not legal and not origins and owned(piece, setup.turn) not in setup.hands:
         raise IllegalMoveError(f"no {parts['piece']} can move there")
-    return next(iter(legal or fitting), drop)
+    return next(iter(legal or matches), drop)
 
 
 def may_be_played(text: str, setup: ShogiSetup, turn: Literal["b", "w"]) -> bool:
@@ -133,7 +135,7 @@ def _motion(step: tuple[int, int]) -> str:
     return "上" if step[1] > 0 else "引" if step[1] < 0 else "寄"
 
 
-def _narrowed(origins: list[str], target: str, turn: str, parts: re.Match[str]) -> list[str]:
+def _disambiguated(origins: list[str], target: str, turn: str, parts: re.Match[str]) -> list[str]:
     steps = {origin: _step(origin, target, turn) for origin in origins}
     if motion := parts["motion"]:
         motion = "上" if motion in "行入" else motion
@@ -165,23 +167,23 @@ def without_origin(state: State, usi: str) -> str:
     """A legal move as KI2 writes it."""
     move, setup = ShogiMove.from_usi(usi), board_of(state)
     piece = move.drop or setup.board[str(move.origin)].upper()
-    rivals = [origin for origin in reaching(setup, piece, move.target) if origin != move.origin]
+    others = [origin for origin in reaching(setup, piece, move.target) if origin != move.origin]
     if move.origin is None:
-        ending = "打" if rivals else ""
+        ending = "打" if others else ""
     else:
         action = "成" if move.promotes else "不成" if f"{usi}+" in state.legal_moves() else ""
-        steps = [_step(origin, move.target, setup.turn) for origin in (move.origin, *rivals)]
-        ending = (_told_apart(piece, steps[0], steps[1:]) if rivals else "") + action
+        steps = [_step(origin, move.target, setup.turn) for origin in (move.origin, *others)]
+        ending = (_disambiguation(piece, steps[0], steps[1:]) if others else "") + action
     is_short = not ending and len(_IN_MOVES[piece]) == 1
     return "▲△"[setup.turn == "w"] + _target_and_piece(state, move, setup, is_short) + ending
 
 
-def _told_apart(piece: str, step: tuple[int, int], rivals: list[tuple[int, int]]) -> str:
-    if _motion(step) not in map(_motion, rivals):
+def _disambiguation(piece: str, step: tuple[int, int], others: list[tuple[int, int]]) -> str:
+    if _motion(step) not in map(_motion, others):
         return _motion(step)
     if piece in _SLIDES:
-        return "左" if step[0] > rivals[0][0] else "右"
+        return "左" if step[0] > others[0][0] else "右"
     if step[0] == 0:
         return "直"
-    shares_side = any(right == step[0] for right, _ in rivals)
+    shares_side = any(right == step[0] for right, _ in others)
     return ("左" if step[0] > 0 else "右") + (_motion(step) if shares_side else "")

@@ -1,4 +1,4 @@
-"""Listing legal moves: all of them, the checks, or those that end on certain squares.
+"""Legal move generation: all of them, the checks, or those that end on certain squares.
 
 No move is tried and taken back, bar the one pawn drop that might mate. Pinned pieces are kept to
 their line, and in check only the squares that take or block the checker are targets.
@@ -9,8 +9,8 @@ It may write one element beyond that.
 
 from plyforge.games.shogi.bitboards import (
     ALL,
-    NOTHING,
-    Squares,
+    EMPTY_BOARD,
+    Bitboard,
     advance,
     between,
     both,
@@ -18,10 +18,10 @@ from plyforge.games.shogi.bitboards import (
     far_ranks,
     has,
     load,
-    only,
-    pop,
+    pop_lsb,
     ray_through,
     some,
+    square_bb,
     whole_files,
     without,
 )
@@ -29,21 +29,21 @@ from plyforge.games.shogi.board import (
     Position,
     attackers,
     can_declare,
-    checks_directly,
+    gives_direct_check,
     in_check,
+    king_blockers,
+    moving_like,
     occupied,
-    owned,
+    pieces_of,
     play,
-    shields,
-    with_gait,
 )
 from plyforge.games.shogi.pieces import (
+    CAN_PROMOTE_AT,
+    CAN_STAY_AT,
     DEAD_RANKS,
     DECLARE,
     KING,
-    LIVES_AT,
     PAWN,
-    PROMOTES_AT,
     PROMOTION,
     attacks,
     board_move,
@@ -60,19 +60,19 @@ MAX_MOVES = 600  # the record is 593, or 599 with no king to attack; `moves` wri
 
 @kernel
 def moves(pos: Position, out: Array[int]) -> int:
-    gaps = without(_open_targets(pos), occupied(pos))
+    drop_targets = without(_check_mask(pos), occupied(pos))
     count = board_moves(pos, ALL, out)
     for kind in range(PAWN, KING):
         if pos.hands[pos.turn][kind]:
-            count = _drops(pos, kind, gaps, out, count)
+            count = _drops(pos, kind, drop_targets, out, count)
     out[count] = DECLARE
     return count + can_declare(pos)
 
 
 @kernel
-def board_moves(pos: Position, targets: Squares, out: Array[int]) -> int:
+def board_moves(pos: Position, targets: Bitboard, out: Array[int]) -> int:
     """The legal moves to `targets` that are not drops."""
-    count = _piece_moves(pos, both(_open_targets(pos), targets), out, 0)
+    count = _piece_moves(pos, both(_check_mask(pos), targets), out, 0)
     return _king_moves(pos, targets, out, count)
 
 
@@ -80,87 +80,87 @@ def board_moves(pos: Position, targets: Squares, out: Array[int]) -> int:
 def forcing_moves(pos: Position, out: Array[int]) -> int:
     """The legal moves that give check."""
     side, king = pos.turn, pos.kings[1 - pos.turn]
-    unmasking = shields(pos, 1 - side)
+    discoverers = king_blockers(pos, 1 - side)
     count = 0
     for index in range(board_moves(pos, ALL, out)):
         move = out[count] = out[index]
         origin = origin_of(move)
-        discovers = has(unmasking, origin) and not has(ray_through(king, origin), target_of(move))
-        count += discovers or checks_directly(pos, move)
-    gaps = without(_open_targets(pos), occupied(pos))
+        discovers = has(discoverers, origin) and not has(ray_through(king, origin), target_of(move))
+        count += discovers or gives_direct_check(pos, move)
+    drop_targets = without(_check_mask(pos), occupied(pos))
     for kind in range(PAWN, KING):
         if pos.hands[side][kind]:
             checking = attacks(piece_of(1 - side, kind), king, occupied(pos))
-            count = _drops(pos, kind, both(gaps, checking), out, count)
+            count = _drops(pos, kind, both(drop_targets, checking), out, count)
     return count
 
 
 @kernel(inline=True)
-def _open_targets(pos: Position) -> Squares:
+def _check_mask(pos: Position) -> Bitboard:
     """Where a piece other than the king may land, if it is not pinned."""
     if not in_check(pos):
-        return without(ALL, owned(pos, pos.turn))
-    checker, others = pop(load(pos.checkers))
+        return without(ALL, pieces_of(pos, pos.turn))
+    checker, others = pop_lsb(load(pos.checkers))
     if some(others):
-        return NOTHING
-    return either(only(checker), between(pos.kings[pos.turn], checker))
+        return EMPTY_BOARD
+    return either(square_bb(checker), between(pos.kings[pos.turn], checker))
 
 
 @kernel(inline=True)
 def _add_move(piece: int, origin: int, target: int, out: Array[int], count: int) -> int:
     """Add a move with promotion, without it or both, as the rules allow."""
     out[count] = board_move(origin, target) | PROMOTION
-    count += PROMOTES_AT[piece][origin] | PROMOTES_AT[piece][target]
+    count += CAN_PROMOTE_AT[piece][origin] | CAN_PROMOTE_AT[piece][target]
     out[count] = board_move(origin, target)
-    return int(count + LIVES_AT[piece][target])
+    return int(count + CAN_STAY_AT[piece][target])
 
 
 @kernel
-def _piece_moves(pos: Position, targets: Squares, out: Array[int], count: int) -> int:
+def _piece_moves(pos: Position, targets: Bitboard, out: Array[int], count: int) -> int:
     """The moves to `targets` of all the pieces on the board but the king."""
-    side, king, obstacles = pos.turn, pos.kings[pos.turn], occupied(pos)
-    pinned = shields(pos, side)
-    pawns = without(both(owned(pos, side), with_gait(pos, PAWN)), pinned)
-    reach = both(advance(pawns, side), targets)
-    while some(reach):
-        target, reach = pop(reach)
+    side, king, occupancy = pos.turn, pos.kings[pos.turn], occupied(pos)
+    pinned = king_blockers(pos, side)
+    pawns = without(both(pieces_of(pos, side), moving_like(pos, PAWN)), pinned)
+    attacked = both(advance(pawns, side), targets)
+    while some(attacked):
+        target, attacked = pop_lsb(attacked)
         count = _add_move(piece_of(side, PAWN), target + 1 - 2 * side, target, out, count)
-    movers = without(owned(pos, side), either(pawns, only(king)))
+    movers = without(pieces_of(pos, side), either(pawns, square_bb(king)))
     while some(movers):
-        origin, movers = pop(movers)
+        origin, movers = pop_lsb(movers)
         piece = pos.board[origin]
-        reach = both(attacks(piece, origin, obstacles), targets)
+        attacked = both(attacks(piece, origin, occupancy), targets)
         if has(pinned, origin):
-            reach = both(reach, ray_through(king, origin))
-        while some(reach):
-            target, reach = pop(reach)
+            attacked = both(attacked, ray_through(king, origin))
+        while some(attacked):
+            target, attacked = pop_lsb(attacked)
             count = _add_move(piece, origin, target, out, count)
     return count
 
 
 @kernel
-def _king_moves(pos: Position, targets: Squares, out: Array[int], count: int) -> int:
+def _king_moves(pos: Position, targets: Bitboard, out: Array[int], count: int) -> int:
     side, king = pos.turn, pos.kings[pos.turn]
-    obstacles = without(occupied(pos), only(king))  # it cannot hide behind itself
-    reach = without(both(steps(KING, king), targets), owned(pos, side))
-    while some(reach):
-        target, reach = pop(reach)
+    occupancy = without(occupied(pos), square_bb(king))  # a slider attacks through its square
+    attacked = without(both(steps(KING, king), targets), pieces_of(pos, side))
+    while some(attacked):
+        target, attacked = pop_lsb(attacked)
         out[count] = board_move(king, target)
-        count += not some(attackers(pos, 1 - side, target, obstacles))
+        count += not some(attackers(pos, 1 - side, target, occupancy))
     return count
 
 
 @kernel
-def _drops(pos: Position, kind: int, targets: Squares, out: Array[int], count: int) -> int:
+def _drops(pos: Position, kind: int, targets: Bitboard, out: Array[int], count: int) -> int:
     side = pos.turn
     targets = without(targets, far_ranks(side, DEAD_RANKS[kind]))
-    if kind == PAWN:
-        targets = without(targets, whole_files(both(owned(pos, side), with_gait(pos, PAWN))))
+    if kind == PAWN:  # neither two pawns on a file (nifu) nor mate by a pawn drop (uchifuzume)
+        targets = without(targets, whole_files(both(pieces_of(pos, side), moving_like(pos, PAWN))))
         checking = both(targets, steps(piece_of(1 - side, PAWN), pos.kings[1 - side]))
-        if some(checking) and _pawn_drop_mates(pos, pop(checking)[0]):
+        if some(checking) and _pawn_drop_mates(pos, pop_lsb(checking)[0]):
             targets = without(targets, checking)
     while some(targets):
-        target, targets = pop(targets)
+        target, targets = pop_lsb(targets)
         out[count] = drop(kind, target)
         count += 1
     return count
@@ -172,4 +172,4 @@ def _pawn_drop_mates(pos: Position, square: int) -> bool:
     play(after, drop(PAWN, square))
     if _king_moves(after, ALL, replies, 0):
         return False
-    return _piece_moves(after, only(square), replies, 0) == 0
+    return _piece_moves(after, square_bb(square), replies, 0) == 0

@@ -4,8 +4,8 @@ A piece is its kind, plus 16 if it is White's; zero is an empty square. Promotio
 
 A move has these bits:
 
-    15        14          13 ... 7                               6 ... 0
-    DECLARE   PROMOTION   origin, or NOWHERE + the kind dropped  target
+    15        14          13 ... 7                                  6 ... 0
+    DECLARE   PROMOTION   origin, or NO_SQUARE + the kind dropped   target
 """
 
 from collections.abc import Iterable
@@ -17,17 +17,17 @@ from plyforge.games.shogi.bitboards import (
     DOWN,
     DOWN_LEFT,
     LEFT,
-    NOWHERE,
+    NO_SQUARE,
     UP,
     UP_LEFT,
-    Squares,
+    Bitboard,
+    bitboard_of,
     either,
     load,
     rank_for,
     slide_both_ways,
     slide_to_higher,
     slide_to_lower,
-    squares_of,
     walk,
 )
 from plyforge.rules import kernel, table
@@ -43,8 +43,8 @@ NAMES = ("", "pawn", "lance", "knight", "silver", "bishop", "rook", "gold", "kin
 
 PROMOTION, DECLARE = 1 << 14, 1 << 15
 
-# A kind's gait is the unpromoted kind that moves like it. Horses and dragons also step like kings.
-GAITS = table([*range(KING + 1), GOLD, GOLD, GOLD, GOLD, BISHOP, ROOK, EMPTY], np.int8)
+# By kind: the unpromoted kind that moves like it. Horses and dragons also step like kings.
+MOVEMENT = table([*range(KING + 1), GOLD, GOLD, GOLD, GOLD, BISHOP, ROOK, EMPTY], np.int8)
 # By kind: on how many of the farthest ranks it could never move again.
 DEAD_RANKS = table([{PAWN: 1, LANCE: 1, KNIGHT: 2}.get(kind, 0) for kind in range(16)], np.int8)
 
@@ -61,22 +61,23 @@ _STEPS = {
 _SLIDES = {LANCE: {(0, -1)}, BISHOP: {*_DIAGONAL}, ROOK: {*_STRAIGHT}}
 
 
-def _reach(side: int, moves: Iterable[tuple[int, int]], steps: int) -> list[Squares]:
+def _attack_table(side: int, moves: Iterable[tuple[int, int]], steps: int) -> list[Bitboard]:
     turned = [(files, -ranks if side else ranks) for files, ranks in moves]
     return [
-        squares_of(target for move in turned for target in walk(square, *move, steps))
-        for square in range(NOWHERE + 1)
+        bitboard_of(target for move in turned for target in walk(square, *move, steps))
+        for square in range(NO_SQUARE + 1)
     ]
 
 
-def _by_piece(moves: dict[int, set[tuple[int, int]]], steps: int) -> list[list[Squares]]:
-    by_gait = [
-        [_reach(side, moves.get(gait, ()), steps) for gait in range(KING + 1)] for side in (0, 1)
+def _by_piece(moves: dict[int, set[tuple[int, int]]], steps: int) -> list[list[Bitboard]]:
+    by_movement = [
+        [_attack_table(side, moves.get(movement, ()), steps) for movement in range(KING + 1)]
+        for side in (0, 1)
     ]
-    return [by_gait[side][gait] for side in (0, 1) for gait in GAITS]
+    return [by_movement[side][movement] for side in (0, 1) for movement in MOVEMENT]
 
 
-def _steps_by_piece() -> list[list[Squares]]:
+def _steps_by_piece() -> list[list[Bitboard]]:
     steps = _by_piece(_STEPS, 1)
     for piece in (HORSE, DRAGON, HORSE + WHITE_PIECE, DRAGON + WHITE_PIECE):
         steps[piece] = steps[KING]
@@ -87,10 +88,10 @@ def _steps_by_piece() -> list[list[Squares]]:
 STEPS = table(_steps_by_piece())
 SLIDES = table(_by_piece(_SLIDES, 8))
 # [piece][square]: whether it may promote on coming or going, and whether it may stay as it is.
-PROMOTES_AT = table(
+CAN_PROMOTE_AT = table(
     [[p % 16 < GOLD and rank_for(p // 16, s) < 3 for s in range(81)] for p in range(32)], np.int8
 )
-LIVES_AT = table(
+CAN_STAY_AT = table(
     [[rank_for(p // 16, s) >= DEAD_RANKS[p % 16] for s in range(81)] for p in range(32)], np.int8
 )
 
@@ -111,35 +112,35 @@ def side_of(piece: int) -> int:
 
 
 @kernel
-def in_hand(piece: int) -> int:
+def hand_kind(piece: int) -> int:
     """The kind that a piece other than the king becomes when it is captured."""
     return piece & PROMOTED - 1
 
 
 @kernel
-def steps(piece: int, square: int) -> Squares:
+def steps(piece: int, square: int) -> Bitboard:
     return load(STEPS[piece][square])
 
 
 @kernel
-def slides(piece: int, square: int) -> Squares:
+def slides(piece: int, square: int) -> Bitboard:
     return load(SLIDES[piece][square])
 
 
 @kernel(inline=True)
-def attacks(piece: int, square: int, occupied: Squares) -> Squares:
+def attacks(piece: int, square: int, occupied: Bitboard) -> Bitboard:
     """The squares that a piece attacks or defends."""
-    gait = GAITS[kind_of(piece)]
-    if gait == LANCE:
+    movement = MOVEMENT[kind_of(piece)]
+    if movement == LANCE:
         if side_of(piece):
             return slide_to_higher(square, DOWN, occupied)
         return slide_to_lower(square, UP, occupied)
-    reach = steps(piece, square)
-    if gait in (BISHOP, ROOK):
-        one, other = (DOWN, LEFT) if gait == ROOK else (DOWN_LEFT, UP_LEFT)
-        reach = either(reach, slide_both_ways(square, one, occupied))
-        reach = either(reach, slide_both_ways(square, other, occupied))
-    return reach
+    attacked = steps(piece, square)
+    if movement in (BISHOP, ROOK):
+        one, other = (DOWN, LEFT) if movement == ROOK else (DOWN_LEFT, UP_LEFT)
+        attacked = either(attacked, slide_both_ways(square, one, occupied))
+        attacked = either(attacked, slide_both_ways(square, other, occupied))
+    return attacked
 
 
 @kernel
@@ -149,7 +150,7 @@ def board_move(origin: int, target: int) -> int:
 
 @kernel
 def drop(kind: int, target: int) -> int:
-    return board_move(NOWHERE + kind, target)
+    return board_move(NO_SQUARE + kind, target)
 
 
 @kernel
@@ -163,6 +164,6 @@ def target_of(move: int) -> int:
 
 
 @kernel
-def dropped(move: int) -> int:
+def dropped_kind(move: int) -> int:
     """The kind that a move drops, or EMPTY."""
-    return max(origin_of(move) - NOWHERE, EMPTY)
+    return max(origin_of(move) - NO_SQUARE, EMPTY)

@@ -101,7 +101,7 @@ def _read_hands(text: str) -> dict[str, int]:
     return hands
 
 
-def _giving_up(squares: str) -> str:
+def _start_without(squares: str) -> str:
     setup = ShogiSetup.from_sfen(START)
     for square in squares.split():
         del setup.board[square]
@@ -111,20 +111,20 @@ def _giving_up(squares: str) -> str:
 
 HANDICAPS = {
     "none": START,
-    "lance": _giving_up("1a"),
-    "right-lance": _giving_up("9a"),
-    "bishop": _giving_up("2b"),
-    "rook": _giving_up("8b"),
-    "rook-lance": _giving_up("8b 1a"),
-    "2-piece": _giving_up("8b 2b"),
-    "3-piece": _giving_up("8b 2b 1a"),
-    "4-piece": _giving_up("8b 2b 1a 9a"),
-    "5-piece": _giving_up("8b 2b 1a 9a 8a"),
-    "left-5-piece": _giving_up("8b 2b 1a 9a 2a"),
-    "6-piece": _giving_up("8b 2b 1a 9a 2a 8a"),
-    "left-7-piece": _giving_up("8b 2b 1a 9a 2a 8a 3a"),
-    "right-7-piece": _giving_up("8b 2b 1a 9a 2a 8a 7a"),
-    "8-piece": _giving_up("8b 2b 1a 9a 2a 8a 3a 7a"),
-    "10-piece": _giving_up("8b 2b 1a 9a 2a 8a 3a 7a 4a 6a"),
+    "lance": _start_without("1a"),
+    "right-lance": _start_without("9a"),
+    "bishop": _start_without("2b"),
+    "rook": _start_without("8b"),
+    "rook-lance": _start_without("8b 1a"),
+    "2-piece": _start_without("8b 2b"),
+    "3-piece": _start_without("8b 2b 1a"),
+    "4-piece": _start_without("8b 2b 1a 9a"),
+    "5-piece": _start_without("8b 2b 1a 9a 8a"),
+    "left-5-piece": _start_without("8b 2b 1a 9a 2a"),
+    "6-piece": _start_without("8b 2b 1a 9a 2a 8a"),
+    "left-7-piece": _start_without("8b 2b 1a 9a 2a 8a 3a"),
+    "right-7-piece": _start_without("8b 2b 1a 9a 2a 8a 7a"),
+    "8-piece": _start_without("8b 2b 1a 9a 2a 8a 3a 7a"),
+    "10-piece": _start_without("8b 2b 1a 9a 2a 8a 3a 7a 4a 6a"),
 }
 """The starting SFEN of each handicap. White gives up the pieces, and moves first."""

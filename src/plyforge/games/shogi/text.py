@@ -1,16 +1,16 @@
-"""Between the kernels' positions and moves and what people read and write."""
+"""Converting the kernels' positions and moves to and from SFEN, USI and diagrams."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from plyforge.games.grid import draw_grid
-from plyforge.games.shogi.bitboards import NOWHERE
-from plyforge.games.shogi.board import Position, complete
+from plyforge.games.shogi.bitboards import NO_SQUARE
+from plyforge.games.shogi.board import Position, finish_setup
 from plyforge.games.shogi.pieces import (
+    CAN_STAY_AT,
     DECLARE,
     KING,
     LETTERS,
-    LIVES_AT,
     NAMES,
     PROMOTION,
     WHITE_PIECE,
@@ -33,8 +33,8 @@ def move_text(move: int) -> str:
     if move == DECLARE:
         return "win"
     origin, target = divmod(move % PROMOTION, 128)
-    if origin > NOWHERE:
-        return ShogiMove(None, SQUARE_NAMES[target], drop=LETTERS[origin - NOWHERE]).usi
+    if origin > NO_SQUARE:
+        return ShogiMove(None, SQUARE_NAMES[target], drop=LETTERS[origin - NO_SQUARE]).usi
     return ShogiMove(SQUARE_NAMES[origin], SQUARE_NAMES[target], move >= PROMOTION).usi
 
 
@@ -94,7 +94,7 @@ def _check_squares(setup: ShogiSetup) -> None:
     pawn_files = set()
     for square, piece in setup.board.items():
         owner = SIDES[piece.islower()]
-        if not LIVES_AT[LETTERS.index(piece)][SQUARE_NAMES.index(square)]:
+        if not CAN_STAY_AT[LETTERS.index(piece)][SQUARE_NAMES.index(square)]:
             raise PositionError(f"{owner}'s {name_of(piece)} on {square} could never move")
         if piece in "Pp" and (piece, square[0]) in pawn_files:
             raise PositionError(f"{owner} has two pawns on file {square[0]}")
@@ -106,12 +106,13 @@ def _position_of(setup: ShogiSetup) -> Position:
     pos.turn, pos.number = "bw".index(setup.turn), setup.number
     pieces = [LETTERS.index(setup.board.get(square, "")) for square in SQUARE_NAMES]
     pos.board[:] = pieces
-    pos.kings[:] = [pieces.index(k) if k in pieces else NOWHERE for k in (KING, KING + WHITE_PIECE)]
+    kings = (KING, KING + WHITE_PIECE)
+    pos.kings[:] = [pieces.index(king) if king in pieces else NO_SQUARE for king in kings]
     for piece, count in setup.hands.items():
         side, kind = divmod(LETTERS.index(piece), WHITE_PIECE)
         pos.hands[side][kind] = count
     with announcing("the rules of shogi"):
-        if complete(pos):
+        if finish_setup(pos):
             mover, other = SIDES[pos.turn], SIDES[1 - pos.turn]
             raise PositionError(f"it is {mover}'s turn, but {other} is in check")
     return pos

@@ -32,12 +32,12 @@ def read(state: State, parts: re.Match[str]) -> str:
     elif not (origins := reaching(setup, piece, target)):
         hint = f"; a drop is written {piece}*{target}" * (owned(piece, setup.turn) in setup.hands)
         raise IllegalMoveError(f"no {name_of(piece)} can move to {target}{hint}")
-    fitting = [ShogiMove(origin, target, bool(parts["promotes"])).usi for origin in origins]
-    legal = [move for move in fitting if move in state.legal_moves()]
+    matches = [ShogiMove(origin, target, bool(parts["promotes"])).usi for origin in origins]
+    legal = [move for move in matches if move in state.legal_moves()]
     if len(legal) > 1:
         choices = " or ".join(label(state, move) for move in legal)
         raise AmbiguousMoveError(f"it is ambiguous, and could be {choices}")
-    return (legal or fitting)[0]
+    return (legal or matches)[0]
 
 
 def _square(text: str) -> str:
