@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from plyforge.core.text import counted
 from plyforge.explain.diagram import Box, Kind, TreeDiagram, label, mover
 from plyforge.textbook.nodes import WIN, Node, Tree, sign
-from plyforge.textbook.refined import Bound, Search, TextbookEntry, Valued, bound_of
+from plyforge.textbook.refined import Bound, Search, TextbookEntry, ValueAndPV, bound_of
 
 _CUT_MOVES_NAMED = 4
 _OPPOSITE: dict[Bound, Bound] = {"exact": "exact", "lower": "upper", "upper": "lower"}
@@ -40,7 +40,7 @@ class RecordedSearch(Search):
 
     def value(
         self, node: Node, depth: float, alpha: float, beta: float, only: Sequence[str] = ()
-    ) -> Valued:
+    ) -> ValueAndPV:
         visit, guesses = Visit(alpha, beta), self.guesses
         self._path.append(visit)
         visit.value, line = super().value(node, depth, alpha, beta, only)
@@ -62,13 +62,13 @@ class RecordedSearch(Search):
             self.last = visit
         return visit.value, line
 
-    def after(self, node: Node, move: str, depth: float, alpha: float, beta: float) -> Valued:
+    def after(self, node: Node, move: str, depth: float, alpha: float, beta: float) -> ValueAndPV:
         found = super().after(node, move, depth, alpha, beta)
         self._path[-1].children[move] = self._finished
         return found
 
-    def recall(self, node: Node, depth: float, alpha: float, beta: float) -> TextbookEntry | None:
-        entry = super().recall(node, depth, alpha, beta)
+    def probe(self, node: Node, depth: float, alpha: float, beta: float) -> TextbookEntry | None:
+        entry = super().probe(node, depth, alpha, beta)
         self._path[-1].is_hit = entry is not None
         return entry
 
@@ -86,17 +86,17 @@ def diagram(root: Node, top: Visit, pv: list[str], depth: int, levels: int) -> T
     """Show `levels` plies of the tree, and the whole of the best line."""
 
     def box(move: str, node: Node, visit: Visit, level: int, line: list[str] | None) -> Box:
-        made = described(move, root, node, visit)
-        made.is_best = line is not None
+        new = box_for(move, root, node, visit)
+        new.is_best = line is not None
         if visit.children and level >= levels and not line:
-            made.note = "; ".join(filter(None, (made.note, _summary(visit))))
-            return made
+            new.note = "; ".join(filter(None, (new.note, _summary(visit))))
+            return new
         for reply, child in visit.children.items():
             rest = line[1:] if line and line[0] == reply else None
-            made.children.append(box(label(node, reply), node.play(reply), child, level + 1, rest))
+            new.children.append(box(label(node, reply), node.play(reply), child, level + 1, rest))
         if visit.is_cut:
-            made.children.append(_cut(node, visit))
-        return made
+            new.children.append(_cut(node, visit))
+        return new
 
     title = f"Alpha-beta to depth {depth}: {_summary(top)}. Values are for {mover(root)}."
     legend = "▲ maximises, ▼ minimises, * the best line, ≥ ≤ a bound, α β the window."
@@ -110,7 +110,7 @@ def bound_for(viewer: Node, node: Node, visit: Visit) -> Bound:
     return visit.bound if sign(viewer, node) > 0 else _OPPOSITE[visit.bound]
 
 
-def described(move: str, root: Node, node: Node, visit: Visit) -> Box:
+def box_for(move: str, root: Node, node: Node, visit: Visit) -> Box:
     side = sign(root, node)
     value = side * visit.value
     alpha, beta = sorted((side * visit.alpha, side * visit.beta))

@@ -17,19 +17,17 @@ def diagram(top: Branch, levels: int) -> TreeDiagram:
         rate = branch.win_rate if is_ours else 1 - branch.win_rate
         maximises = sign(top.node, branch.node) > 0 if branch.children else None
         visits = counted(branch.visits, "visit")
-        made = Box(move, f"{rate:.0%}", "forecast", visits, maximises, is_best)
+        new = Box(move, f"{rate:.0%}", "forecast", visits, maximises, is_best)
         if level < levels or (is_best and level < _LINE_PLIES):
             ranked = branch.ranked()
             shown = ranked[:_REPLIES_SHOWN] if level else ranked
             for reply, child in shown:
                 leads = is_best and child is shown[0][1]
-                made.children.append(
-                    box(label(branch.node, reply), branch, child, level + 1, leads)
-                )
+                new.children.append(box(label(branch.node, reply), branch, child, level + 1, leads))
             if rest := [child.visits for _, child in ranked[len(shown) :]]:
                 others = counted(len(rest), "other")
-                made.children.append(Box(others, "", "cut", counted(sum(rest), "visit")))
-        return made
+                new.children.append(Box(others, "", "cut", counted(sum(rest), "visit")))
+        return new
 
     title = f"UCT after {counted(top.visits, 'simulation')}. Win rates are for {mover(top.node)}."
     legend = "▲ maximises, ▼ minimises, * the best line. A draw is half a win. All are forecasts."

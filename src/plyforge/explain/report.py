@@ -4,7 +4,7 @@ import math
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from plyforge.core.limits import Limits
 from plyforge.core.options import unknown
@@ -20,6 +20,7 @@ SEARCHES = ("alphabeta", "mcts")
 DEFAULT_DEPTH, WIDE_GAME_DEPTH, WIDE_GAME_MOVES = 4, 2, 16
 DEFAULT_NODES, DEFAULT_SIMULATIONS, DEFAULT_SECONDS = 1_000_000, 1000, 20.0
 _READABLE_BOXES = 70
+_SearchT = TypeVar("_SearchT", bound=Search)
 
 
 class Switches(NamedTuple):
@@ -137,16 +138,16 @@ def explanation(
         if depth or quiescence or not all(switches.values()):
             raise OptionError("the depth and the switches are alpha-beta's; mcts has none")
         simulations = nodes or (DEFAULT_NODES if time else DEFAULT_SIMULATIONS)
-        return _of_uct(node, simulations, meter, levels, seed)
+        return _explain_uct(node, simulations, meter, levels, seed)
     drawn = _COMPARED[-1]._replace(**switches)
     compared = _COMPARED
     if isinstance(node, Tree):  # to order a list's leaves would be to read them
         drawn, compared = Switches(pruning=drawn.pruning), [Switches(), Switches(pruning=True)]
-    return _AlphaBeta(node, quiescence, meter).explain(depth, drawn, compared, levels)
+    return _AlphaBetaExplainer(node, quiescence, meter).explain(depth, drawn, compared, levels)
 
 
 @dataclass(frozen=True)
-class _AlphaBeta:
+class _AlphaBetaExplainer:
     root: Node
     quiescence: bool
     meter: Callable[[], Meter]
@@ -155,13 +156,13 @@ class _AlphaBeta:
         self, depth: int | None, drawn: Switches, compared: list[Switches], levels: int | None
     ) -> Explanation:
         """The depth is lowered to that of a proof, or to the last that the limits allow."""
-        search = alphabeta.RecordedSearch(*drawn[:3], self.quiescence, meter=self.meter())
-        answers = list(search.deepen(self.root, depth or self._usual_depth()))
+        search = self._new_search(alphabeta.RecordedSearch, drawn, self.meter())
+        answers = list(search.deepen(self.root, depth or self._default_depth()))
         if not answers:
             raise OptionError("the limits are too small to search even one ply")
         last = answers[-1]
         if not drawn.deepening:
-            search = alphabeta.RecordedSearch(*drawn[:3], self.quiescence)
+            search = self._new_search(alphabeta.RecordedSearch, drawn, Meter())
             last = search.run(self.root, last.depth)
         diagram = _readable(
             lambda plies: alphabeta.diagram(self.root, search.last, last.pv, last.depth, plies),
@@ -170,7 +171,16 @@ class _AlphaBeta:
         counts = [self._count(switches, last.depth) for switches in compared]
         return Explanation(self.root, diagram, list(map(self._stage, answers)), counts)
 
-    def _usual_depth(self) -> int:
+    def _new_search(self, kind: type[_SearchT], switches: Switches, meter: Meter) -> _SearchT:
+        return kind(
+            pruning=switches.pruning,
+            ordering=switches.ordering,
+            table=switches.table,
+            quiescence=self.quiescence,
+            meter=meter,
+        )
+
+    def _default_depth(self) -> int:
         if isinstance(self.root, Tree):
             return MAX_DEPTH
         return WIDE_GAME_DEPTH if len(self.root.legal_moves()) > WIDE_GAME_MOVES else DEFAULT_DEPTH
@@ -180,7 +190,7 @@ class _AlphaBeta:
         return Stage(answer.depth, answer.pv[0], value, answer.proven, answer.nodes)
 
     def _count(self, switches: Switches, depth: int) -> NodeCount:
-        search = Search(*switches[:3], self.quiescence, meter=self.meter())
+        search = self._new_search(Search, switches, self.meter())
         try:
             if switches.deepening:
                 answers = search.deepen(self.root, depth)
@@ -192,15 +202,15 @@ class _AlphaBeta:
         return NodeCount(switches, search.meter.nodes, finished)
 
 
-def _of_uct(
+def _explain_uct(
     root: Node, simulations: int, meter: Callable[[], Meter], levels: int | None, seed: int | None
 ) -> Explanation:
     """The earlier stages are the same search again, with the same seed, stopped sooner."""
     seed = secrets.randbits(62) if seed is None else seed
     top = uct(root, simulations, seed, meter())
-    sooner = [uct(root, 10**power, seed) for power in range(1, math.ceil(math.log10(top.visits)))]
+    earlier = [uct(root, 10**power, seed) for power in range(1, math.ceil(math.log10(top.visits)))]
     stages = []
-    for tree in (*sooner, top):
+    for tree in (*earlier, top):
         move, branch = tree.ranked()[0]
         stages.append(Stage(None, move, f"{branch.win_rate:.0%}", False, tree.visits))
     diagram = _readable(lambda plies: mcts.diagram(top, plies), levels)

@@ -1,18 +1,17 @@
 """The searches in short plain Python, for reading. They take any game's state, or a nested list.
 
 Read in this order: `nodes` (what is searched), `basics` (minimax, negamax, alpha-beta), `refined`
-(ordering, the table, quiescence, deepening) and `montecarlo` (UCT). `trees`, `tictactoe` and
-`connect4` answer three classroom exercises in their usual forms.
+(move ordering, the transposition table, quiescence, iterative deepening) and `mcts` (UCT).
+`tictactoe` and `connect4` answer two classroom exercises in their usual forms.
 """
 
-from plyforge.textbook.basics import alphabeta, minimax, negamax
+from plyforge.textbook.basics import alphabeta, minimax, negamax, solve
 from plyforge.textbook.connect4 import choose
 from plyforge.textbook.mcts import Branch, uct
 from plyforge.textbook.meter import Meter, OutOfBudgetError
 from plyforge.textbook.nodes import WIN, Tree
 from plyforge.textbook.refined import Answer, Search
 from plyforge.textbook.tictactoe import best_move
-from plyforge.textbook.trees import solve
 
 __all__ = [
     "WIN",

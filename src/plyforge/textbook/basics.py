@@ -1,4 +1,4 @@
-"""Three ways to compute one number: the value of the root to the side that moves there.
+"""Minimax, negamax and alpha-beta: three ways to compute the value of the root to its mover.
 
 Each looks `depth` plies ahead, or to the end of the game, and counts its work on `meter`.
 """
@@ -42,7 +42,7 @@ def alphabeta(
     alpha: float = -math.inf,
     beta: float = math.inf,
 ) -> float:
-    """Negamax, less the moves that cannot matter (Knuth and Moore, 1975).
+    """Fail-soft alpha-beta: negamax, less the moves that cannot matter (Knuth and Moore, 1975).
 
     The side to move can already get `alpha` elsewhere, and its opponent can already hold it to
     `beta`. A result between the two is exact. One at or below `alpha` is only an upper bound, and
@@ -62,5 +62,17 @@ def alphabeta(
             best = max(best, -alphabeta(child, depth - 1, meter, -beta, -alpha))
         alpha = max(alpha, best)
         if alpha >= beta:
-            break  # the opponent will not let the game come here, however good the rest are
+            break  # a beta cutoff: the opponent will avoid this node, however good the rest are
     return best
+
+
+def solve(tree: Nested) -> tuple[int, int]:
+    """The value of a tree whose root maximises, and how many leaves alpha-beta read to find it.
+
+    It goes from left to right and cuts on equality.
+
+    >>> solve([[3, 12, 8], [2, 4, 6], [14, 5, 2]])
+    (3, 7)
+    """
+    meter = Meter()
+    return int(alphabeta(tree, meter=meter)), meter.leaves

@@ -37,17 +37,17 @@ def _search(
 ) -> tuple[float, int]:
     """The value to the owner of `mine`, who is to move, and the column that achieves it."""
     if depth == 0:
-        return _prospects(mine) - _prospects(theirs), -1
+        return _evaluate(mine) - _evaluate(theirs), -1
     cells = [(column, heights[column]) for column in CENTRE_FIRST if heights[column] < HEIGHT]
     if not cells:
         return 0, -1
     best, best_column = -math.inf, -1
     for cell in cells:
-        column, more = cell[0], mine | {cell}
-        if any(map(more.issuperset, LINES_THROUGH[cell])):
+        column, with_disc = cell[0], mine | {cell}
+        if any(map(with_disc.issuperset, LINES_THROUGH[cell])):
             return WIN + depth, column  # a sooner win is a better one
         heights[column] += 1
-        value = -_search(theirs, more, heights, depth - 1, -beta, -max(alpha, best))[0]
+        value = -_search(theirs, with_disc, heights, depth - 1, -beta, -max(alpha, best))[0]
         heights[column] -= 1
         if value > best:
             best, best_column = value, column
@@ -56,6 +56,6 @@ def _search(
     return best, best_column
 
 
-def _prospects(discs: Discs) -> int:
+def _evaluate(discs: Discs) -> int:
     """A disc is worth the number of lines of four that pass through it."""
     return sum(len(LINES_THROUGH[cell]) for cell in discs)

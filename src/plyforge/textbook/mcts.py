@@ -51,30 +51,30 @@ def uct(
     It stops early when the meter, which counts simulations, is spent, but always makes one. If
     `moves` are given, only those are tried at the root.
     """
-    node, meter, chance = as_node(root), meter or Meter(), random.Random(seed)
+    node, meter, rng = as_node(root), meter or Meter(), random.Random(seed)
     top = Branch(node, list(moves or node.legal_moves()))
     while top.visits == 0 or (top.visits < simulations and not meter.is_spent):
-        simulate(top, chance)
+        simulate(top, rng)
         meter.nodes += 1
     return top
 
 
-def simulate(top: Branch, chance: random.Random) -> list[Branch]:
+def simulate(top: Branch, rng: random.Random) -> list[Branch]:
     """Make one simulation, and return the path that it took through the tree."""
     # 1. Select: go down while every move has been tried.
     path = [top]
     while path[-1].children and not path[-1].untried:
-        path.append(_most_urgent(path[-1]))
+        path.append(_select_child(path[-1]))
 
     # 2. Expand: add one untried move.
     if untried := path[-1].untried:
-        move = untried.pop(chance.randrange(len(untried)))
+        move = untried.pop(rng.randrange(len(untried)))
         node = path[-1].node.play(move)
         path[-1].children[move] = Branch(node, node.legal_moves())
         path.append(path[-1].children[move])
 
     # 3. Roll out: finish the game at random.
-    end = _rollout(path[-1].node, chance)
+    end = _rollout(path[-1].node, rng)
     value = 0 if end.legal_moves() else static_value(end)
 
     # 4. Back up: credit each move on the path to the side that made it.
@@ -85,18 +85,18 @@ def simulate(top: Branch, chance: random.Random) -> list[Branch]:
     return path
 
 
-def _most_urgent(parent: Branch) -> Branch:
-    """UCB1: a move's win rate, and a bonus for having been tried little."""
+def _select_child(parent: Branch) -> Branch:
+    """UCB1: a move's win rate, plus an exploration term that is large if it has few visits."""
 
-    def urgency(child: Branch) -> float:
+    def ucb1(child: Branch) -> float:
         return child.win_rate + EXPLORATION * math.sqrt(math.log(parent.visits) / child.visits)
 
-    return max(parent.children.values(), key=urgency)
+    return max(parent.children.values(), key=ucb1)
 
 
-def _rollout(node: Node, chance: random.Random) -> Node:
+def _rollout(node: Node, rng: random.Random) -> Node:
     for _ in range(ROLLOUT_PLIES):
         if not (moves := node.legal_moves()):
             break
-        node = node.play(chance.choice(moves))
+        node = node.play(rng.choice(moves))
     return node

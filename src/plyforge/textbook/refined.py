@@ -1,7 +1,7 @@
 """Alpha-beta with the refinements that every engine has, each behind a switch.
 
-Start at `Search.value`. Pruning, ordering and the table change only the work done: the value is
-still that of minimax at the same depth. Quiescence changes the value, for the better.
+Start at `Search.value`. Pruning, move ordering and the transposition table (TT) change only the
+work done: the value is still that of minimax at the same depth. Quiescence improves the value.
 """
 
 import math
@@ -20,8 +20,8 @@ QUIESCENCE_PLIES = 16
 MAX_ENTRIES = 300_000
 
 Bound = Literal["exact", "lower", "upper"]
-Valued = tuple[float, list[str]]
-"""A value, and the line of play that leads to it."""
+ValueAndPV = tuple[float, list[str]]
+"""A value, and the principal variation: the line of play that leads to it."""
 
 
 def bound_of(value: float, alpha: float, beta: float) -> Bound:
@@ -30,7 +30,7 @@ def bound_of(value: float, alpha: float, beta: float) -> Bound:
 
 
 class TextbookEntry(NamedTuple):
-    """What the table remembers of a node. `guessed` says that an evaluation went into it."""
+    """A transposition table entry. `guessed` says that an evaluation went into it."""
 
     value: float
     bound: Bound
@@ -85,20 +85,20 @@ class Search:
     def deepen(
         self, root: "Node | Nested", depth: int | None = None, moves: Sequence[str] = ()
     ) -> Iterator[Answer]:
-        """Yield the answer at depth 1, 2, ... until it is proven or the meter is spent.
+        """Iterative deepening: yield answers at depth 1, 2, ... until proven or out of budget.
 
-        Each round starts with the best move of the last. So the first win found is the quickest,
+        Each iteration starts with the last best move. So the first win found is the quickest,
         and when all moves lose, the one that held out longest stays in front.
         """
         node = as_node(root)
-        moves = list(moves or self._in_order(node))
-        for reach in range(1, min(depth or MAX_DEPTH, MAX_DEPTH) + 1):
+        moves = list(moves or self._ordered_moves(node))
+        for iteration in range(1, min(depth or MAX_DEPTH, MAX_DEPTH) + 1):
             try:
-                answer = self.run(node, reach, moves)
+                answer = self.run(node, iteration, moves)
             except OutOfBudgetError:
                 return
             if moves and abs(answer.value) == WIN and not self.quiescence:
-                answer = replace(answer, plies=reach)
+                answer = replace(answer, plies=iteration)
             yield answer
             if answer.proven:
                 return
@@ -106,7 +106,7 @@ class Search:
 
     def value(
         self, node: Node, depth: float, alpha: float, beta: float, only: Sequence[str] = ()
-    ) -> Valued:
+    ) -> ValueAndPV:
         """A node's value, or a bound on it as in `basics.alphabeta`."""
         # 1. A finished game, or the horizon.
         is_over = not node.legal_moves()
@@ -117,34 +117,35 @@ class Search:
             self.guesses += 1
             return self.quiesce(node, depth, alpha, beta)
 
-        # 2. The same position may have been reached by other moves.
-        if not only and (entry := self.recall(node, depth, alpha, beta)):
+        # 2. TT cutoff. The same position may have been reached by other moves.
+        if not only and (entry := self.probe(node, depth, alpha, beta)):
             self.guesses += entry.guessed
             return entry.value, entry.line
 
-        # 3. Try the moves, and remember the result together with what kind of result it is.
+        # 3. Search the moves, and store the result in the TT together with its bound type.
         guesses = self.guesses
-        value, line = self._best_of(node, only or self._in_order(node), depth, alpha, beta)
+        moves = only or self._ordered_moves(node)
+        value, line = self._search_moves(node, moves, depth, alpha, beta)
         if self.table and not only and len(self._entries) < MAX_ENTRIES:
             bound = bound_of(value, alpha, beta) if self.bound_types else "exact"
             self._entries[node] = TextbookEntry(value, bound, depth, self.guesses > guesses, line)
         return value, line
 
-    def quiesce(self, node: Node, depth: float, alpha: float, beta: float) -> Valued:
-        """At the horizon, play out the captures and threats before trusting the evaluation."""
+    def quiesce(self, node: Node, depth: float, alpha: float, beta: float) -> ValueAndPV:
+        """Quiescence search: play out the captures and checks before trusting the evaluation."""
         if not self.quiescence or depth <= -QUIESCENCE_PLIES:
             return static_value(node), []
         if node.threatened:
-            return self._best_of(node, self._in_order(node), depth, alpha, beta)
-        standing = static_value(node)  # nobody is made to capture
-        if standing >= beta:
-            return standing, []
-        moves = self._in_order(node, node.noisy_moves())
-        value, line = self._best_of(node, moves, depth, max(alpha, standing), beta)
-        return (value, line) if value > standing else (standing, [])
+            return self._search_moves(node, self._ordered_moves(node), depth, alpha, beta)
+        stand_pat = static_value(node)  # a side that is not in check may decline to capture
+        if stand_pat >= beta:
+            return stand_pat, []
+        moves = self._ordered_moves(node, node.noisy_moves())
+        value, line = self._search_moves(node, moves, depth, max(alpha, stand_pat), beta)
+        return (value, line) if value > stand_pat else (stand_pat, [])
 
-    def recall(self, node: Node, depth: float, alpha: float, beta: float) -> TextbookEntry | None:
-        """The node's entry, if it settles the question that is being asked now.
+    def probe(self, node: Node, depth: float, alpha: float, beta: float) -> TextbookEntry | None:
+        """The node's TT entry, if its depth and its bound allow a cutoff in this window.
 
         Engines also accept an entry from a deeper search. That is better play, but no longer the
         value of minimax at this depth.
@@ -154,10 +155,10 @@ class Search:
             return None
         return entry if entry.bound in ("exact", bound_of(entry.value, alpha, beta)) else None
 
-    def _best_of(
+    def _search_moves(
         self, node: Node, moves: Sequence[str], depth: float, alpha: float, beta: float
-    ) -> Valued:
-        best: Valued = (-math.inf, [])
+    ) -> ValueAndPV:
+        best: ValueAndPV = (-math.inf, [])
         for move in moves:
             value, line = self.after(node, move, depth, alpha, beta)
             if value > best[0]:
@@ -168,7 +169,7 @@ class Search:
                     break
         return best
 
-    def after(self, node: Node, move: str, depth: float, alpha: float, beta: float) -> Valued:
+    def after(self, node: Node, move: str, depth: float, alpha: float, beta: float) -> ValueAndPV:
         """The value of a move to the side that makes it."""
         child = node.play(move)
         if not self.pruning:
@@ -178,17 +179,17 @@ class Search:
         value, line = self.value(child, depth - 1, -beta, -alpha)
         return -value, line
 
-    def _in_order(self, node: Node, moves: list[str] | None = None) -> list[str]:
-        """The table's best move first, then the others by how good they look at once."""
+    def _ordered_moves(self, node: Node, moves: list[str] | None = None) -> list[str]:
+        """Move ordering: the TT move first, then the others by their static evaluation."""
         moves = node.legal_moves() if moves is None else moves
         if not self.ordering:
             return moves
         entry = self._entries.get(node)
 
-        def promise(move: str) -> float:
+        def order_key(move: str) -> float:
             if entry and move == entry.line[0]:
                 return math.inf
             child = node.play(move)
             return sign(node, child) * static_value(child)
 
-        return sorted(moves, key=promise, reverse=True)
+        return sorted(moves, key=order_key, reverse=True)

@@ -13,17 +13,17 @@ def best_move(board: Sequence[str], player: str) -> int:
         raise ValueError(f"need nine of X, O and '.', and then X or O; got {board!r}, {player!r}")
     if "." not in cells or _has_line(cells):
         raise ValueError(f"the game is over in {cells}")
-    return max(_empty(cells), key=lambda cell: _worth(cells, cell, player))
+    return max(_empty(cells), key=lambda cell: _negamax(cells, cell, player))
 
 
 @cache
-def _worth(cells: str, cell: int, player: str) -> int:
+def _negamax(cells: str, cell: int, player: str) -> int:
     """The negamax value of a move. A win counts for more the sooner it comes."""
     after = cells[:cell] + player + cells[cell + 1 :]
     if _has_line(after):
         return 1 + after.count(".")
     opponent = "O" if player == "X" else "X"
-    return -max((_worth(after, reply, opponent) for reply in _empty(after)), default=0)
+    return -max((_negamax(after, reply, opponent) for reply in _empty(after)), default=0)
 
 
 def _empty(cells: str) -> list[int]:

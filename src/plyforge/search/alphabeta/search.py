@@ -42,7 +42,7 @@ def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int
         worker.guesses += not tt.is_certain(entry)
         return tt.value_from_tt(entry, ply)
 
-    # 4. Static evaluation, with correction history. In check there is none, and nothing is pruned.
+    # 4. Static evaluation, with correction history. In check, steps 4 to 6 are skipped.
     raw_eval = frame.static_eval = NO_EVAL
     if not contract.threatened(pos):
         raw_eval = tt.eval_of(entry) if entry else node.static_eval(worker, pos, ply)
