@@ -14,11 +14,11 @@ from plyforge.jit import kernel
 from plyforge.nets.nnue.evaluation import (
     FORMAT,
     Evaluation,
-    Layers,
     feature_counts,
     find_evaluation,
     terms_of,
 )
+from plyforge.nets.nnue.evaluator import Layers
 
 BUILT_IN = ["chess", "shogi", "checkers"]
 OTHELLO = str(ROOT / "examples" / "othello.py")
@@ -26,7 +26,7 @@ CHECKERS = pf.game("checkers")
 
 
 @kernel
-def assessed(evaluator, pos):
+def evaluated(evaluator, pos):
     return evaluate(evaluator, pos, 0)
 
 
@@ -34,11 +34,11 @@ def assessed(evaluator, pos):
 def count_inputs(pos, words, counts):
     """How many features feed each input: in the mover's view, and in the other's."""
     contract.piece_features(pos, words)
-    for seat in range(2):
-        view = contract.feature_view(pos, contract.to_move(pos) ^ seat)
+    for side in range(2):
+        view = contract.feature_view(pos, contract.to_move(pos) ^ side)
         for feature in range(64 * len(words)):
             if words[feature // 64] >> feature % 64 & 1:
-                counts[seat, contract.feature_input(pos, view, feature)] += 1
+                counts[side, contract.feature_input(pos, view, feature)] += 1
     return contract.needs_network(pos)
 
 
@@ -51,14 +51,15 @@ def inputs_of(state):
 def random_network(game):
     draw = functools.partial(np.random.default_rng(1).integers, dtype=np.int16)
     rows = draw(-60, 60, (feature_counts(game)[1], 64))
-    layers = Layers(rows, draw(200, size=64), draw(-127, 128, (2, 64)), *np.array([7, 40_000]))
+    bias, output = draw(200, size=64), draw(-127, 128, (2, 64))
+    layers = Layers(rows, bias, output, offset=np.int64(7), multiplier=np.int64(40_000))
     return Evaluation(game, None, layers)
 
 
-def plain_correction(layers, state):
+def plain_forward(layers, state):
     inputs = inputs_of(state)
-    hidden = np.clip(layers.bias + inputs @ layers.rows.astype(np.int64), 0, 255)
-    return layers.offset + ((hidden**2 * layers.output).sum() * layers.multiplier >> 32)
+    accumulators = np.clip(layers.bias + inputs @ layers.rows.astype(np.int64), 0, 255)
+    return layers.offset + ((accumulators**2 * layers.output).sum() * layers.multiplier >> 32)
 
 
 def states_of(game):
@@ -72,8 +73,8 @@ def test_updates_in_any_order_agree_with_a_plain_network(name):
     evaluator, states = network.evaluator(), states_of(network.game)
     corrections = set()
     for state in states + random.Random(0).sample(states, 50):
-        correction = plain_correction(network.layers, state)
-        assert assessed(evaluator, state.record) == state.evaluate() + correction, state.position
+        correction = plain_forward(network.layers, state)
+        assert evaluated(evaluator, state.record) == state.evaluate() + correction, state.position
         corrections.add(correction)
     assert len(corrections) > 50
 
@@ -96,7 +97,7 @@ def test_a_turned_position_has_the_same_inputs(name, one, other):
 def test_the_network_leaves_a_bare_king_to_the_hand_written_evaluation():
     network = random_network(pf.game("chess"))
     state = network.game.position("8/8/8/4k3/8/8/8/R3K3 w")
-    assert assessed(network.evaluator(), state.record) == state.evaluate()
+    assert evaluated(network.evaluator(), state.record) == state.evaluate()
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -108,7 +109,7 @@ def test_what_ships_is_best_says_how_it_was_made_and_fits_the_game(name):
     assert np.abs(best.weights - tuned.weights).mean() < 2
     assert sum(source["games"] for source in best.made["sources"]) == best.made["games"]
     evaluator = best.evaluator()
-    values = [(assessed(evaluator, s.record), s.evaluate()) for s in states_of(game)]
+    values = [(evaluated(evaluator, s.record), s.evaluate()) for s in states_of(game)]
     assert 0.8 < np.corrcoef(np.transpose(values))[0, 1] < 1
 
 
@@ -117,7 +118,7 @@ def test_loaded_weights_take_the_place_of_the_games_own(tmp_path):
     terms_of(CHECKERS).split(weights)["king"][:] += 50
     Evaluation(CHECKERS, weights, made={"games": 3}).save(tmp_path / "tuned.evaluation")
     loaded, state = find_evaluation(CHECKERS, tmp_path), CHECKERS.position("B:W21,22:B1,K9")
-    assert assessed(loaded.evaluator(), state.record) == state.evaluate() + 50
+    assert evaluated(loaded.evaluator(), state.record) == state.evaluate() + 50
     assert loaded.made == {"games": 3}
 
 
@@ -125,7 +126,7 @@ def test_a_player_searches_with_the_file_that_it_is_given(tmp_path):
     network = random_network(CHECKERS)
     network.save(tmp_path / "mine")
     evaluator, start = network.evaluator(), CHECKERS.start()
-    best = max(-assessed(evaluator, start.play(move).record) for move in start.legal_moves())
+    best = max(-evaluated(evaluator, start.play(move).record) for move in start.legal_moves())
     player = pf.player("alphabeta:selective=off", CHECKERS, evaluation=tmp_path / "mine", memory=1)
     assert player.analyze(start, depth=1).score.points == best / 100
 

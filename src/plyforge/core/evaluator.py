@@ -41,18 +41,19 @@ def update(evaluator: Any, before: Any, move: int, after: Any, ply: int) -> None
 
 @hook
 def tablebase_value(evaluator: Any, pos: Any) -> int:
-    """An evaluation so sure that `pos` needs no search, as from an endgame table; or NOT_KNOWN.
+    """An evaluation from a tablebase, so sure that `pos` needs no search; or NOT_KNOWN.
 
-    To convert a win, score it higher the nearer it is to being completed.
+    It is not a proof, since a draw counter may run out first. So that a win is converted, it should
+    be higher the nearer the end is.
     """
     return NOT_KNOWN
 
 
 @hook
 def probe_tablebase(evaluator: Any, pos: Any) -> int:
-    """1, 0 or -1 if tables prove that the side to move wins, draws or loses; or NOT_KNOWN.
+    """A WDL probe: 1, 0 or -1 if the side to move is proven to win, draw or lose; or NOT_KNOWN.
 
-    The proof must hold whatever came before, as it does just after a move that cannot be undone.
+    The proof must hold whatever came before, as it does just after an irreversible move.
     """
     return NOT_KNOWN
 
@@ -85,15 +86,15 @@ class Terms:
         return {name: part.reshape(values.shape) for (name, values), part in parts}
 
 
-class _OfTableOrRecord(Hook[[Any, int], int]):
+class _ArrayOrRecordHook(Hook[[Any, int], int]):
     def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
         is_record = hasattr(argument_types[0], "fields")
         return (Hook if is_record else Kernel).resolve(self, argument_types)
 
 
-@_OfTableOrRecord
+@_ArrayOrRecordHook
 def weight(weights: Any, index: int) -> int:
-    """One weight. This body serves a table; a record binds its own."""
+    """One weight. This body serves an array; a record binds its own."""
     return int(weights[index])
 
 

@@ -13,8 +13,7 @@ import numpy as np
 
 from plyforge.jit import Array, Record, field, kernel, prefetch
 from plyforge.learn.evaluation.samples import BASE, COUNT, FIRST_INPUT, LABEL, LABEL_UNIT, Samples
-from plyforge.nets.nnue.evaluation import Layers
-from plyforge.nets.nnue.evaluator import MAX_ACTIVATION, MAX_OUTPUT_WEIGHT
+from plyforge.nets.nnue.evaluator import MAX_ACTIVATION, MAX_OUTPUT_WEIGHT, Layers
 
 _LARGEST_BATCH, _FEWEST_BATCHES = 4096, 100
 _RATE = 4e-3

@@ -1,4 +1,4 @@
-"""Alpha-beta's learned evaluations: tuned weights, and an efficiently updated network (NNUE).
+"""Alpha-beta's learned evaluations: tuned weights, and an efficiently updatable network (NNUE).
 
-`evaluation` is one as data, `storage` its file, and `evaluator` the kernels that a search runs.
+`evaluation` loads and saves them. `evaluator` has the accumulators and the forward pass.
 """

@@ -1,8 +1,8 @@
-"""An evaluation as data: hand-written weights, perhaps a network over them, and their history."""
+"""An evaluation and its file: tuned weights, perhaps an NNUE on top, and how they were made."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,24 +13,14 @@ from plyforge.core.options import unknown
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.jit import Record
-from plyforge.nets.nnue.evaluator import MAX_OUTPUT_WEIGHT, MAX_WIDTH, NO_VIEW, evaluator_class
+from plyforge.nets.nnue.evaluator import MAX_OUTPUT_WEIGHT, MAX_WIDTH, Layers, evaluator_class
 
 DEFAULT_WIDTH = 64
 FORMAT = ArrayFormat("evaluation", version=1)
 FILE_NAMES = {"nnue": "nnue.evaluation", "tuned": "tuned.evaluation"}
-"""In a run's folder, and after the game's name among those that ship. The stronger comes first."""
+"""The files in a run's folder, the stronger first. Those that ship start with the game's name."""
 _SHIPPED = Path(__file__).parent / "data"
-_TERM = "term."
-
-
-class Layers(NamedTuple):
-    """A quantised network. The fields are those of `Evaluator`."""
-
-    rows: Any
-    bias: Any
-    output: Any
-    offset: Any
-    multiplier: Any
+_TERM = "term."  # starts the key of each array of tuned weights
 
 
 @dataclass(frozen=True)
@@ -54,9 +44,7 @@ class Evaluation:
         if terms:
             evaluator.weights[:] = terms.table() if self.weights is None else self.weights
         if self.layers:
-            evaluator.has_network, evaluator.views[:] = True, NO_VIEW
-            for name, values in self.layers._asdict().items():
-                setattr(evaluator, name, values)
+            evaluator.load(self.layers)
         return evaluator
 
     def save(self, path: Path) -> None:

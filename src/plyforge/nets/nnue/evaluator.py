@@ -1,19 +1,22 @@
-"""The evaluator that alpha-beta runs: the hand-written evaluation, plus a network's correction.
+"""The evaluator that alpha-beta runs: the hand-written evaluation, plus the output of an NNUE.
 
-The network has one hidden layer, which is worked out once from each side's view:
+The network has one hidden layer, with an accumulator for each side's perspective:
 
-    hidden[side] = bias + the row of each input that is on
-    correction   = output[0] . clip(hidden[mover])^2 + output[1] . clip(hidden[waiter])^2
+    accumulator[side] = feature bias + the feature transformer's row for each active input
+    SCReLU(x)         = clamp(x, 0, MAX_ACTIVATION) ** 2
+    output            = w[0] . SCReLU(accumulator[us]) + w[1] . SCReLU(accumulator[them])
 
-`hidden` is kept from one evaluation to the next, beside the features that it sums. A search visits
-neighbours in turn, so few features differ, and a position that is never evaluated costs nothing.
+There is no accumulator stack. One pair is kept from one evaluation to the next, beside the features
+that it sums, and is updated by the difference. A search visits neighbouring positions in turn, so
+few features differ, and a position that is never evaluated costs nothing. When a perspective
+changes, as when a king crosses the board, that accumulator gets a full refresh.
 
 The loops over a layer are plain, on 16-bit integers and of a length that is known when compiling,
-so the compiler turns them into whatever vector instructions the processor has.
+so the compiler turns them into whatever SIMD instructions the processor has.
 """
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,12 +25,22 @@ from plyforge.core.evaluator import evaluate, evaluate_with, probe_tablebase, we
 from plyforge.jit import Array, Kernel, Record, bind, field, kernel, lowest_bit
 
 MAX_ACTIVATION = 255
-"""A hidden unit is clipped to 0..ONE."""
+"""The quantised 1.0 of the accumulators (QA), at which SCReLU clips."""
 MAX_OUTPUT_WEIGHT = 127
 """So that an output weight times a hidden unit fits in 16 bits."""
 MAX_WIDTH = 256
 """So that one side's sum fits in 32 bits."""
-NO_VIEW = -1
+_NEEDS_REFRESH = -1
+
+
+class Layers(NamedTuple):
+    """A quantised NNUE. The names of the fields are keys in evaluation files."""
+
+    rows: Any  # the feature transformer, int16 [input][width]
+    bias: Any  # its bias, int16 [width]
+    output: Any  # the output layer's weights, int16 [us, them][width]
+    offset: Any  # its bias, in evaluation units
+    multiplier: Any  # turns its sum into evaluation units, times 2**32
 
 
 class NnueEvaluator(Record):
@@ -35,16 +48,22 @@ class NnueEvaluator(Record):
 
     tables: int  # the address of the endgame tables that the game's `probe_tables` reads, or 0
     has_network: bool
-    offset: int
-    multiplier: int  # turns the output layer's sum into evaluation units, times 2**32
-    views: Array[int] = field(int, 2)  # [side]: that of `hidden`, or NO_VIEW
-    summed: Array[int] = field(int, 0)  # the features that `hidden` sums, as bits
+    output_bias: int
+    output_scale: int
+    perspectives: Array[int] = field(int, 2)  # of each accumulator, or _NEEDS_REFRESH
+    accumulated: Array[int] = field(int, 0)  # the features that the accumulators sum, as bits
     features: Array[int] = field(int, 0)  # the features of the position being evaluated
     weights: Array[int] = field(np.int32, 0)  # of the hand-written evaluation
-    hidden: Array[Array[int]] = field(np.int16, 2, 0)
-    bias: Array[int] = field(np.int16, 0)
-    output: Array[Array[int]] = field(np.int16, 2, 0)
-    rows: Array[Array[int]] = field(np.int16, 0, 0)  # [input]
+    accumulators: Array[Array[int]] = field(np.int16, 2, 0)
+    feature_bias: Array[int] = field(np.int16, 0)
+    output_weights: Array[Array[int]] = field(np.int16, 2, 0)
+    feature_transformer: Array[Array[int]] = field(np.int16, 0, 0)  # [input]
+
+    def load(self, layers: Layers) -> None:
+        self.feature_transformer, self.feature_bias = layers.rows, layers.bias
+        self.output_weights, self.output_bias = layers.output, layers.offset
+        self.output_scale = layers.multiplier
+        self.has_network, self.perspectives[:] = True, _NEEDS_REFRESH
 
 
 def feature_words(features: int) -> int:
@@ -61,15 +80,15 @@ def evaluator_class(
     width: int,
 ) -> type[NnueEvaluator]:
     sized = NnueEvaluator._with_fields(
-        summed=field(int, feature_words(features)),
+        accumulated=field(int, feature_words(features)),
         features=field(int, feature_words(features)),
         weights=field(np.int32, weights),
-        hidden=field(np.int16, 2, width),
-        bias=field(np.int16, width),
-        output=field(np.int16, 2, width),
-        rows=field(np.int16, inputs, width),
+        accumulators=field(np.int16, 2, width),
+        feature_bias=field(np.int16, width),
+        output_weights=field(np.int16, 2, width),
+        feature_transformer=field(np.int16, inputs, width),
     )
-    answers: dict[Any, Any] = {evaluate: _assess, weight: _weight}
+    answers: dict[Any, Any] = {evaluate: _evaluate, weight: _weight}
     answers |= {evaluate_with: hand_written, probe_tablebase: probe_tables}
     return bind(sized, {asked: answer for asked, answer in answers.items() if answer})
 
@@ -80,25 +99,26 @@ def _weight(evaluator: NnueEvaluator, index: int) -> int:
 
 
 @kernel(inline=True)
-def _assess(evaluator: NnueEvaluator, pos: Any, ply: int) -> int:
+def _evaluate(evaluator: NnueEvaluator, pos: Any, ply: int) -> int:
     value = evaluate_with(evaluator, pos)
     if evaluator.has_network and contract.needs_network(pos):
-        value += _correction(evaluator, pos)
+        value += _forward(evaluator, pos)
     return contract.discounted_lead(pos, value)
 
 
 @kernel(inline=False)
-def _correction(net: NnueEvaluator, pos: Any) -> int:
+def _forward(net: NnueEvaluator, pos: Any) -> int:
     list_features(pos, net.features)
     for first_word in range(0, len(net.features), 64):
-        _update(net, pos, first_word)
+        _update_accumulators(net, pos, first_word)
     for side in range(2):
-        view = contract.feature_view(pos, side)
-        if view != net.views[side]:
-            _rebuild(net, pos, side, view)
+        perspective = contract.feature_view(pos, side)
+        if perspective != net.perspectives[side]:
+            _refresh(net, pos, side, perspective)
     mover = contract.to_move(pos)
-    total = _weigh(net.hidden[mover], net.output[0]) + _weigh(net.hidden[1 - mover], net.output[1])
-    return net.offset + (total * net.multiplier >> 32)
+    total = _screlu_dot(net.accumulators[mover], net.output_weights[0])
+    total += _screlu_dot(net.accumulators[1 - mover], net.output_weights[1])
+    return net.output_bias + (total * net.output_scale >> 32)
 
 
 @kernel(inline=True)
@@ -109,53 +129,53 @@ def list_features(pos: Any, words: Array[int]) -> None:
 
 
 @kernel(inline=True)
-def _update(net: NnueEvaluator, pos: Any, first_word: int) -> None:
-    """Bring up to date what 64 words of features add to `hidden`.
+def _update_accumulators(net: NnueEvaluator, pos: Any, first_word: int) -> None:
+    """The incremental update: add or subtract the row of each feature that changed in 64 words.
 
     One loop takes every change, whatever its word or sign, so only its end can be mispredicted.
     """
-    stale = 0
+    dirty = 0
     for index in range(min(len(net.features) - first_word, 64)):
-        stale |= (net.features[first_word + index] != net.summed[first_word + index]) << index
-    while stale:
-        word = first_word + lowest_bit(stale)
-        changes = net.features[word] ^ net.summed[word]
+        dirty |= (net.features[first_word + index] != net.accumulated[first_word + index]) << index
+    while dirty:
+        word = first_word + lowest_bit(dirty)
+        changes = net.features[word] ^ net.accumulated[word]
         bit = lowest_bit(changes)
-        net.summed[word] ^= 1 << bit
-        stale &= stale - (changes & changes - 1 == 0)
+        net.accumulated[word] ^= 1 << bit
+        dirty &= dirty - (changes & changes - 1 == 0)
         sign = 2 * (net.features[word] >> bit & 1) - 1
         for side in range(2):
-            if net.views[side] != NO_VIEW:
-                row = net.rows[contract.feature_input(pos, net.views[side], 64 * word + bit)]
-                _add(net.hidden[side], row, sign)
+            if net.perspectives[side] != _NEEDS_REFRESH:
+                index = contract.feature_input(pos, net.perspectives[side], 64 * word + bit)
+                _add_row(net.accumulators[side], net.feature_transformer[index], sign)
 
 
 @kernel(inline=True)
-def _rebuild(net: NnueEvaluator, pos: Any, side: int, view: int) -> None:
-    net.views[side], hidden = view, net.hidden[side]
-    for unit in range(len(hidden)):
-        hidden[unit] = 0
-    _add(hidden, net.bias, 1)
-    for word in range(len(net.summed)):
-        bits = net.summed[word]
+def _refresh(net: NnueEvaluator, pos: Any, side: int, perspective: int) -> None:
+    """Compute one accumulator from scratch, for a new perspective."""
+    net.perspectives[side], accumulator = perspective, net.accumulators[side]
+    for unit in range(len(accumulator)):
+        accumulator[unit] = 0
+    _add_row(accumulator, net.feature_bias, 1)
+    for word in range(len(net.accumulated)):
+        bits = net.accumulated[word]
         while bits:
-            _add(
-                hidden, net.rows[contract.feature_input(pos, view, 64 * word + lowest_bit(bits))], 1
-            )
+            index = contract.feature_input(pos, perspective, 64 * word + lowest_bit(bits))
+            _add_row(accumulator, net.feature_transformer[index], 1)
             bits &= bits - 1
 
 
 @kernel(inline=True)
-def _add(hidden: Array[int], row: Array[int], sign: int) -> None:
-    for unit in range(len(hidden)):
-        hidden[unit] += sign * row[unit]
+def _add_row(accumulator: Array[int], row: Array[int], sign: int) -> None:
+    for unit in range(len(accumulator)):
+        accumulator[unit] += sign * row[unit]
 
 
 @kernel(inline=True)
-def _weigh(hidden: Array[int], output: Array[int]) -> int:
+def _screlu_dot(accumulator: Array[int], weights: Array[int]) -> int:
     """The casts tell the compiler that 16-bit products and a 32-bit sum will do."""
     total = np.int32(0)
-    for unit in range(len(hidden)):
-        active = min(max(hidden[unit], 0), MAX_ACTIVATION)
-        total = np.int32(total + np.int16(active * output[unit]) * active)
+    for unit in range(len(accumulator)):
+        clipped = min(max(accumulator[unit], 0), MAX_ACTIVATION)
+        total = np.int32(total + np.int16(clipped * weights[unit]) * clipped)
     return int(total)

@@ -1,11 +1,11 @@
 """Alpha-beta as a player: Lazy SMP, time management, the turns of the mate search, and reports."""
 
-import functools
 import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -60,15 +60,7 @@ class AlphaBeta(Player):
 
     def prepare(self) -> None:
         if self._resources is None:
-            worker = worker_class(type(self.evaluator), self.game.max_moves)
-            with announcing(f"alpha-beta for {self.game.name}"):
-                self.game.start()
-                entry = search_root_move.entry(worker, self.game.Position, int, int, int, int, int)
-                mate_search = MateSearch(self.game)
-            workers = [worker() for _ in range(self.threads)]
-            self._resources = _AlphaBetaResources(
-                entry, TranspositionTable(self.megabytes), workers, mate_search
-            )
+            self._resources = _AlphaBetaResources(self)
 
     def new_game(self) -> None:
         if self._resources is not None:
@@ -85,13 +77,19 @@ class AlphaBeta(Player):
         return _AlphaBetaSearch(self, self._resources, request).run()
 
 
-@dataclass
 class _AlphaBetaResources:
-    search_root_move: Callable[..., int]
-    tt: TranspositionTable
-    workers: list[Worker]
-    mate_search: MateSearch
-    proven_mate_plies: int = 0  # of the win that the last search proved, if it did
+    """The compiled code and the memory that are kept from one search to the next."""
+
+    def __init__(self, player: AlphaBeta) -> None:
+        game = player.game
+        worker = worker_class(type(player.evaluator), game.max_moves)
+        with announcing(f"alpha-beta for {game.name}"):
+            game.start()
+            self.entry = search_root_move.entry(worker, game.Position, int, int, int, int, int)
+            self.mate_search = MateSearch(game)
+        self.workers = [worker() for _ in range(player.threads)]
+        self.tt = TranspositionTable(player.megabytes)
+        self.proven_mate_plies = 0  # of the win that the last search proved, if it did
 
 
 class _AlphaBetaSearch:
@@ -123,18 +121,13 @@ class _AlphaBetaSearch:
         """How far to look for a mate not yet found. In a game, only for the last one proven."""
         if self.limits.mate is not None:
             return 2 * self.limits.mate - 1
-        return (
-            max(self.resources.proven_mate_plies - 2, 0)
-            if self.request.playing
-            else _SHORT_MATE_PLIES
-        )
+        if self.request.playing:
+            return max(self.resources.proven_mate_plies - 2, 0)
+        return _SHORT_MATE_PLIES
 
     def run(self) -> Analysis:
         jobs: list[Callable[[], None]] = [self._run_main_thread]
-        jobs += [
-            functools.partial(self._run_helper_thread, *numbered)
-            for numbered in enumerate(self.helpers)
-        ]
+        jobs += [partial(self._run_helper_thread, number) for number in range(len(self.helpers))]
         run_threads(
             jobs,
             self.halt,
@@ -154,7 +147,7 @@ class _AlphaBetaSearch:
         return IterativeDeepening(
             worker=worker,
             root=self.state.record,
-            search_root_move=self.resources.search_root_move,
+            search_root_move=self.resources.entry,
             moves=self.moves[:],
             multipv=self.request.multipv,
             aspiration_delta=max(self.player.scale // 25, 1),
@@ -183,7 +176,7 @@ class _AlphaBetaSearch:
         visits = Counter([*self.state.past, self.state.key])
         last_visit = (self.player.game.constants.repetitions or math.inf) - 1
         near_repeats = sorted(trace for trace, count in visits.items() if count >= last_visit)
-        worker.key_salt = hash((*astuple(techniques), *near_repeats))
+        worker.key_salt = hash((*vars(techniques).values(), *near_repeats))
         worker.null_move_salt = hash(tuple(near_repeats)) if near_repeats else 0
 
     def _finish_first_depth(self) -> None:
@@ -199,8 +192,9 @@ class _AlphaBetaSearch:
             self._set_techniques(worker, techniques)
         worker.node_limit, worker.halt_address = limits
 
-    def _run_helper_thread(self, number: int, helper: IterativeDeepening) -> None:
+    def _run_helper_thread(self, number: int) -> None:
         """Every other helper skips the odd depths, so that the threads search different trees."""
+        helper = self.helpers[number]
         for depth in range(2, self.max_depth + 1, 2 - number % 2):
             helper.iterate(depth)
             if helper.worker.stopped:
@@ -305,6 +299,5 @@ class _AlphaBetaSearch:
             is_exact = self.main.proofs.is_exact(line)
             return Score.proof(result, line.plies_to_end, within=not is_exact)
         point = self.player.game.constants.point
-        return Score(
-            math.tanh(line.value / self.player.scale), line.value / point if point else None
-        )
+        points = line.value / point if point else None
+        return Score(math.tanh(line.value / self.player.scale), points)

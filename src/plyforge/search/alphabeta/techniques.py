@@ -1,6 +1,6 @@
 """The switch for each technique of alpha-beta."""
 
-from dataclasses import astuple, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from plyforge import jit
@@ -43,7 +43,8 @@ class Techniques:
 
     def flags(self) -> jit.Record:
         """The switches as kernels read them: a byte each, in the same order."""
-        return TechniqueFlags(bytearray(astuple(self)).ljust(TechniqueFlags._dtype.itemsize, b"\0"))
+        switches = bytearray(vars(self).values())
+        return TechniqueFlags(switches.ljust(TechniqueFlags._dtype.itemsize, b"\0"))
 
 
 TechniqueFlags = jit.Record._with_fields(**{f.name: jit.field(bool) for f in fields(Techniques)})

@@ -9,14 +9,14 @@ from plyforge.textbook import WIN, Meter, Search, uct
 from plyforge.textbook.nodes import sign
 
 
-def at_the_end(film):
+def at_the_end(animation):
     found = {}
-    for step in film.steps:
+    for step in animation.steps:
         for node, change in step["changes"].items():
-            assert film.nodes[node]["parent"] in (None, *found)
+            assert animation.nodes[node]["parent"] in (None, *found)
             found[node] = found.get(node, {}) | change
         assert step["at"] in found
-    return [node | found[number] for number, node in enumerate(film.nodes)]
+    return [node | found[number] for number, node in enumerate(animation.nodes)]
 
 
 @pytest.mark.parametrize("pruning", [True, False])
@@ -35,8 +35,8 @@ def minimax(state, depth, quiescence):
 
 
 def test_a_cut_is_worded_for_the_side_that_makes_it():
-    film = animate_alphabeta(pf.game("tictactoe").start().play_all("b2 a1 c3 a3"), 4, Meter())
-    words = [step["words"] for step in film.steps]
+    animation = animate_alphabeta(pf.game("tictactoe").start().play_all("b2 a1 c3 a3"), 4, Meter())
+    words = [step["words"] for step in animation.steps]
     after_wins = [b for a, b in itertools.pairwise(words) if "O wins" in a and "cuts" in b]
     assert after_wins
     assert all(cut.startswith("O is sure of a win") for cut in after_wins)
@@ -52,15 +52,15 @@ def test_a_cut_is_worded_for_the_side_that_makes_it():
 )
 def test_every_bound_that_a_film_shows_is_true(game, position, depth, switches):
     root = pf.game(game).position(position)
-    film, truths = animate_alphabeta(root, depth, Meter(), **switches), {}
+    animation, truths = animate_alphabeta(root, depth, Meter(), **switches), {}
     states = {0: (root, depth)}
-    for number, node in enumerate(film.nodes):
+    for number, node in enumerate(animation.nodes):
         if node["move"]:
             parent, left = states[node["parent"]]
             states[number] = parent.play(node["move"]), left - 1
     for number, (state, left) in states.items():
         truths[number] = sign(root, state) * minimax(state, left, "quiescence" in switches)
-    changes = [change for step in film.steps for change in step["changes"].items()]
+    changes = [change for step in animation.steps for change in step["changes"].items()]
     shown = [(n, change["value"]) for n, change in changes if change.get("value", "…") != "…"]
     assert any(text[0] in "≥≤" for _, text in shown)
     for number, text in shown:
@@ -78,7 +78,9 @@ def test_a_film_stops_at_the_depth_that_the_limits_allow():
 
 def test_a_film_of_uct_ends_with_the_tree_that_uct_grows():
     state = pf.game("tictactoe").position("XO..X....")
-    film, top = animate_uct(state, 200, Meter(), seed=1), uct(state, 200, seed=1)
-    shown = {n["move"]: (n["visits"], n["value"]) for n in at_the_end(film) if n["parent"] == 0}
+    animation, top = animate_uct(state, 200, Meter(), seed=1), uct(state, 200, seed=1)
+    shown = {
+        n["move"]: (n["visits"], n["value"]) for n in at_the_end(animation) if n["parent"] == 0
+    }
     assert shown == {move: (b.visits, f"{b.win_rate:.0%}") for move, b in top.children.items()}
-    assert len(film.steps) == 200 + 2
+    assert len(animation.steps) == 200 + 2
