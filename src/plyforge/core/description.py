@@ -14,6 +14,7 @@ from numbers import Real
 from types import MappingProxyType, ModuleType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
 
+from plyforge.core.appearance import Appearance
 from plyforge.errors import RulesError
 
 if TYPE_CHECKING:
@@ -113,6 +114,54 @@ class Classroom(NamedTuple):
     """Whether a bot can be graded against every line of play."""
 
 
+class RecordHooks:
+    """What a game's records can say beyond a start and moves. By default they say no more."""
+
+    def set_up(self, state: AnyState, extras: Mapping[str, list[str]]) -> AnyState:
+        """The state after any change that a node's `extras` make to the position."""
+        return state
+
+    def resume(self, state: AnyState) -> AnyState:
+        """The state, ready for a record's next move, which may come even after two passes."""
+        return state
+
+    def board_options(self, start: AnyState) -> dict[str, int]:
+        """The options of the game whose board a record is on, if one format holds several."""
+        return {}
+
+    def adopt_start(self, game: AnyGame, start: AnyState) -> AnyState | None:
+        """A record's start under the options of `game`, or None if it is on another board."""
+        return start
+
+    def is_variant(self, start: AnyState) -> bool:
+        """Whether a start has other rules than its text shows, as one of Chess960 may."""
+        return False
+
+
+class Counting:
+    """What the web app shows of a game that ends with a count. Any other game answers None."""
+
+    def terms(self, state: AnyState) -> str | None:
+        """The rules of scoring in words. A position may have others than its game."""
+        return None
+
+    def agreed_dead(self, state: AnyState) -> list[str] | None:
+        """The points of the dead stones, once they have been agreed."""
+        return None
+
+    def question(self, state: AnyState) -> str | None:
+        """What keeps the proposed count from being sure, in a sentence."""
+        return None
+
+    def points(self, state: AnyState) -> dict[str, float] | None:
+        """The totals of "first" and "second" in a finished game."""
+        return None
+
+    def ownership(self, state: AnyState) -> dict[str, float] | None:
+        """An estimate of each point's owner, up to 1 for the mover, for engines that give none."""
+        return None
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FullDescription(GameDescription):
     """The public fields, and those that only a built-in game fills in, which may change.
@@ -143,6 +192,12 @@ class FullDescription(GameDescription):
     """The format that was made for this game. Other games are written as variants in PGN."""
     position_has_move_number: bool = False
     """Whether a position's text ends with the number of the next move, as FEN and SFEN do."""
+    record_hooks: RecordHooks = field(default_factory=RecordHooks)
+
+    # Reviews and the web app
+    review_advice: str = ""
+    """A sentence that recommends a better judge, for a review whose judge is very noisy."""
+    appearance: Appearance = field(default_factory=Appearance)
 
     # Opening books
     book: Path | None = None
@@ -161,6 +216,7 @@ class FullDescription(GameDescription):
     """A proven line, as a forecast if the players' own count could overrule its ending."""
     conditions: Callable[[AnyPosition], list[str]] | None = None
     """What a score depends on besides the board, such as a rule set and a komi."""
+    counting: Counting = field(default_factory=Counting)
 
     # Evaluation and endgame tables
     terms: Terms | None = None

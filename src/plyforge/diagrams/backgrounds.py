@@ -26,6 +26,10 @@ class Style(NamedTuple):
     ink: str = _INK
     row_height: float = UNIT
     flips: bool = True
+    has_ends: bool = False
+    """Whether each side has an end of the board, which faces its player."""
+    has_wedges: bool = False
+    """Whether the pieces bear writing, and point away from their owner."""
 
 
 @dataclass(frozen=True)
@@ -230,9 +234,11 @@ def _square_numbers(layout: Layout, flipped: bool) -> Iterator[SvgElement]:
 
 
 _STYLES = {
-    "chess": Style(_chequered, (0, 0), "square"),
-    "draughts": Style(_chequered, (0, 0), "square"),
-    "shogi": Style(_shogiban, (34, _HAND_HEIGHT + 44), "square", row_height=108),
+    "chess": Style(_chequered, (0, 0), "square", has_ends=True),
+    "draughts": Style(_chequered, (0, 0), "square", has_ends=True),
+    "shogi": Style(
+        _shogiban, (34, _HAND_HEIGHT + 44), "square", row_height=108, has_ends=True, has_wedges=True
+    ),
     "go": Style(_goban, (66, 66)),
     "grid": Style(_paper, (42, 42), "square", _PENCIL),
     "felt": Style(_felt, (36, 36), ink="#cfdcd3"),

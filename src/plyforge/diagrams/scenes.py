@@ -68,6 +68,8 @@ def _board(look: BoardView) -> Json:
         "style": look.board.style,
         "home": SIDES[look.board.home],
         "flips": layout.style.flips,
+        "hasEnds": layout.style.has_ends,
+        "hasWedges": layout.style.has_wedges,
         "marks": layout.style.marks,
         "size": list(layout.size),
         "cellSize": room,

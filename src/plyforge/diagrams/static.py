@@ -108,7 +108,7 @@ class _Viewport:
 
     def _piece(self, cell: str, piece: Json) -> Iterator[SvgElement]:
         (x, y), board = self.point(cell), self.scene["board"]
-        is_wedge = board["style"] == "shogi"
+        is_wedge = board["hasWedges"]
         drawn = shape(
             "use", href=f"#pf-{piece['art']}{'-latin' * (is_wedge and self.latin)}", x=x, y=y
         )

@@ -16,6 +16,8 @@ from plyforge.games.loader import UserGameLoader, run_built_in
 from plyforge.games.user.error_location import located_error
 
 BUILT_IN = ("tictactoe", "mnk", "connect4", "checkers", "chess", "shogi", "go")
+BY_POPULARITY = ("chess", "go", "shogi", "checkers", "connect4", "tictactoe", "mnk")
+"""The same games, in the order in which the web app offers them."""
 ENTRY_POINT_GROUP = "plyforge.games"
 
 

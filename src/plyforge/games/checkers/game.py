@@ -1,5 +1,7 @@
 """English checkers: captures are compulsory, and kings move one square."""
 
+from plyforge.core import appearance
+from plyforge.core.appearance import Appearance, Cover
 from plyforge.core.description import FullDescription
 from plyforge.games.checkers.board import (
     Position,
@@ -56,6 +58,17 @@ DESCRIPTION = FullDescription(
     board_view=board_view,
     fixed_board_size=8,
     record_format="pdn",
+    appearance=Appearance(
+        side_colours=(appearance.BLACK, appearance.WHITE),
+        cover=Cover(
+            rows=[".w.w", "..w.", ".B..", "b.b."],
+            pieces={"w": "white-man", "b": "black-man", "B": "black-crown"},
+            pattern="squares",
+            ground="#efe6cb",
+            ink="#5f8a62",
+        ),
+        position_pattern=r"([BW]:[BW].*)",
+    ),
     terms=TERMS,
     evaluate_with=evaluate_with,
     tablebase="plyforge.solve.tablebase.checkers.tables:CheckersEndgames",

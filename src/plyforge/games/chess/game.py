@@ -3,7 +3,10 @@
 from pathlib import Path
 from random import Random
 
-from plyforge.core.description import FullDescription, NullMove
+from plyforge.core import appearance
+from plyforge.core.appearance import Appearance, Cover, OptionalField
+from plyforge.core.description import FullDescription, NullMove, RecordHooks
+from plyforge.core.game import State
 from plyforge.games.chess import chess960, fen
 from plyforge.games.chess.board import (
     Position,
@@ -92,6 +95,11 @@ def position_text(pos: Position) -> str:
     return fen.position_text(pos, CHESS960)
 
 
+class _ChessRecordHooks(RecordHooks):
+    def is_variant(self, start: State) -> bool:
+        return chess960.is_chess960(start)
+
+
 DESCRIPTION = FullDescription(
     title="Chess",
     phases=(20, 60),
@@ -113,6 +121,20 @@ DESCRIPTION = FullDescription(
     read_line=read_line,
     record_format="pgn",
     position_has_move_number=True,
+    record_hooks=_ChessRecordHooks(),
+    appearance=Appearance(
+        side_colours=(appearance.WHITE, appearance.BLACK),
+        cover=Cover(
+            rows=[".k.", "..p", "NQ."],
+            pieces={"k": "black-king", "p": "black-pawn", "N": "white-knight", "Q": "white-queen"},
+            pattern="squares",
+            ground="#efdcb9",
+            ink="#b38660",
+        ),
+        piece_values={"pawn": 1, "knight": 3, "bishop": 3, "rook": 5, "queen": 9},
+        optional_fields={"start": OptionalField("Any", low=0, requires="chess960")},
+        position_pattern=r"(?i)(?:fen )?((?:\w+/){7}\w+(?: .*)?)",
+    ),
     book=Path(__file__).with_name("data") / "openings.tsv",
     start_options=("chess960", "start"),
     terms=TERMS,

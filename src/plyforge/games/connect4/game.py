@@ -1,5 +1,7 @@
 """Connect Four: drop discs into columns, and make four in a row."""
 
+from plyforge.core import appearance
+from plyforge.core.appearance import Appearance, Cover
 from plyforge.core.compiled import CompiledState
 from plyforge.core.description import Classroom, FullDescription
 
@@ -32,6 +34,17 @@ DESCRIPTION = FullDescription(
         "opponents": ("random", "mcts:nodes=100", "mcts:nodes=1000"),
     },
     board_view=board_view,
+    appearance=Appearance(
+        side_colours=(appearance.RED, appearance.YELLOW),
+        side_names=("Red", "Yellow"),
+        cover=Cover(
+            rows=["...R", "..RY", ".RYY", "RYRY"],
+            pieces={"R": "red-disc", "Y": "yellow-disc"},
+            pattern="holes",
+            ground="url(#pf-rack)",
+            ink="#12316e",
+        ),
+    ),
     solver="plyforge.solve.connect4.solver:Connect4Solver",
     encodings=encodings,
     players={"solver": "plyforge.players.connect4:SolvingPlayer"},

@@ -11,6 +11,7 @@ from plyforge.games.go.life.status import prepare
 from plyforge.games.go.pass_resign import closing_move, may_resign, moves_left, recount
 from plyforge.games.go.playouts.policy import Policy as rollout_policy
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE
+from plyforge.games.go.presentation import APPEARANCE, GoCounting, GoRecordHooks
 from plyforge.games.go.rules import (
     drop_repeats,
     key,
@@ -84,6 +85,10 @@ DESCRIPTION = FullDescription(
     may_resign=may_resign,
     board_view=board_view,
     record_format="sgf",
+    record_hooks=GoRecordHooks(),
+    review_advice="A KataGo network sees far more.",
+    appearance=APPEARANCE,
+    counting=GoCounting(),
     # A position's own key includes the komi and the rules, and a book should serve them all.
     book_key=lambda state: hash(attrgetter("stones_key", "mover", "size")(state.record)),
     settle=settle,

@@ -1,5 +1,6 @@
 """m,n,k: make k in a row on any board, as in gomoku."""
 
+from plyforge.core.appearance import Appearance, Cover
 from plyforge.core.description import FullDescription
 
 from .board import CELLS, Position, key, moves, outcome, play, start, to_move
@@ -18,4 +19,13 @@ if CELLS > 25:  # smaller boards are searched to the end
     REDUCTIONS = 1
     QUIET_MARGIN = 250
 
-DESCRIPTION = FullDescription(title="Gomoku", board_view=board_view, encodings=encodings)
+COVER = Cover(
+    rows=["....X", ".O.X.", ".OXO.", ".XO..", "X...."],
+    pieces={"X": "cross", "O": "nought"},
+    pattern="borders",
+    ground="#faf6ec",
+    ink="#8a8372",
+)
+DESCRIPTION = FullDescription(
+    title="Gomoku", board_view=board_view, appearance=Appearance(cover=COVER), encodings=encodings
+)

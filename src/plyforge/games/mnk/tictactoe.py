@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from plyforge.core.appearance import Appearance
 from plyforge.core.description import Classroom
 from plyforge.core.options import Options, providing_options
 
 with providing_options(Options("tictactoe", {"width": 3, "height": 3, "k": 3})):
     from .game import *  # noqa: F403
+    from .game import COVER
     from .game import DESCRIPTION as _MNK
 
 _CLASSROOM = Classroom(
@@ -18,4 +20,10 @@ _CLASSROOM = Classroom(
     puzzles=100,
     is_tiny=True,
 )
-DESCRIPTION = replace(_MNK, title="Tic-tac-toe", fixed_board_size=3, classroom=_CLASSROOM)
+DESCRIPTION = replace(
+    _MNK,
+    title="Tic-tac-toe",
+    fixed_board_size=3,
+    appearance=Appearance(cover=COVER._replace(rows=["X.O", ".XO", "..X"])),
+    classroom=_CLASSROOM,
+)

@@ -1,5 +1,7 @@
 """Shogi: Japanese chess, in which captured pieces change sides and are dropped back in."""
 
+from plyforge.core import appearance
+from plyforge.core.appearance import Appearance, Cover
 from plyforge.core.compiled import CompiledState
 from plyforge.core.description import FullDescription
 from plyforge.games.shogi.board import Position, key, outcome, pass_turn, play, repetition, to_move
@@ -77,6 +79,17 @@ DESCRIPTION = FullDescription(
     split_moves=split_moves,
     record_format="csa",
     position_has_move_number=True,
+    appearance=Appearance(
+        side_colours=(appearance.BLACK, appearance.WHITE),
+        cover=Cover(
+            rows=["p.p", ".r.", "gks"],
+            pieces={
+                kind[0]: f"shogi-{kind}" for kind in ("pawn", "rook", "gold", "king", "silver")
+            },
+            pattern="borders",
+        ),
+        position_pattern=r"(?i)(?:sfen )?((?:[\w+]+/){8}[\w+]+ .*)",
+    ),
     terms=TERMS,
     evaluate_with=evaluate_with,
     encodings=encodings,
