@@ -235,6 +235,8 @@ class FullDescription(GameDescription):
     """The ways in which a network can see the game, the default first."""
     imitation_encoding: str | None = None
     """The encoding to use when learning from game records, if it is not the default."""
+    imitation_hooks: str | None = None
+    """A subclass of `ImitationHooks`, as `module:attribute`, for learning from its records."""
     search_hooks: Callable[..., Any] | None = None
     """A subclass of `SearchHooks`, with what the game adds to a network's search."""
     closing_move: Callable[[AnyState], Line | None] | None = None

@@ -97,6 +97,7 @@ DESCRIPTION = FullDescription(
     conditions=conditions,
     encodings=lambda: encodings_for(SIZE),
     imitation_encoding="48-planes",
+    imitation_hooks="plyforge.learn.imitation.go:GoImitationHooks",
     search_hooks=GoSearchHooks,
     closing_move=closing_move,
     prepare_closing=prepare,
