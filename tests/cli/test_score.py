@@ -5,7 +5,7 @@ import io
 from support import ROOT, run, run_json
 
 import plyforge as pf
-from plyforge.cli.go import asked
+from plyforge.cli.go import ask_about_unclear
 from plyforge.games.go.counting.final_score import count
 
 CASES = ROOT / "tests/cases/verdicts"
@@ -29,7 +29,7 @@ def test_an_unclear_status_is_said_and_can_be_ruled():
 def test_a_person_is_asked(monkeypatch):
     state = pf.game("go").position(UNSETTLED)
     monkeypatch.setattr("sys.stdin", io.StringIO("what?\nYes\n"))
-    ruled = asked(state, count(state))
+    ruled = ask_about_unclear(state, count(state))
     assert (ruled.sure, len(ruled.dead)) == (True, 5)
 
 

@@ -105,8 +105,8 @@ def test_closing_kills_the_whole_tree():
 def test_nothing_outlives_a_parent_that_is_killed():
     code = f"""
 import sys, time
-from plyforge.protocols.process.child import Child
-process = Child([sys.executable, "-S", "-c", {STUBBORN!r}], "mock")
+from plyforge.protocols.process.child import ChildProcess
+process = ChildProcess([sys.executable, "-S", "-c", {STUBBORN!r}], "mock")
 print(process.poll(60), flush=True)
 time.sleep(100)
 """

@@ -9,7 +9,7 @@ from pathlib import Path
 from plyforge.arena.adjudication import Adjudication
 from plyforge.arena.entrants import HUMAN, Entrant
 from plyforge.arena.games import PlayedGame, ScheduledGame
-from plyforge.arena.human import Human
+from plyforge.arena.human import HumanPlayer
 from plyforge.arena.referee import Referee
 from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game
@@ -110,7 +110,7 @@ class GameRunner:
         if entrant.spec.kind == HUMAN:
             given = {entrant.spec.value: ""} if entrant.spec.value else entrant.spec.options
             Options(HUMAN, given).refuse_rest()
-            made: Player = Human(game)
+            made: Player = HumanPlayer(game)
         else:
             made = player(str(entrant.spec), game, seed=seed)
         made.name = entrant.name

@@ -7,14 +7,14 @@ from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import MoveError, PlyforgeError
 
 
-class Human(Player):
+class HumanPlayer(Player):
     """Talks on standard error, since standard output is for the results."""
 
     def search(self, request: SearchRequest) -> Analysis:
         state, clock = request.state, request.limits.clock
         if state.previous is not None and state.last_move is not None:
-            _say(f"\nLast move: {state.previous.label(state.last_move)}")
-        _say(str(state))
+            _print(f"\nLast move: {state.previous.label(state.last_move)}")
+        _print(str(state))
         left = f", {clock.remaining:.0f} s left" if clock else ""
         while True:
             text = _ask(f"{self.name} ({self.game.side_name(state.to_move)}{left})> ")
@@ -24,17 +24,17 @@ class Human(Player):
                 return Analysis.of_move(state.read_move(text))
             except MoveError as error:
                 moves = " ".join(map(state.label, request.moves))
-                _say(f"{error}\nType resign, quit, or one of: {moves}")
+                _print(f"{error}\nType resign, quit, or one of: {moves}")
 
 
-def _say(text: str, end: str = "\n") -> None:
+def _print(text: str, end: str = "\n") -> None:
     print(text, end=end, file=sys.stderr, flush=True)
 
 
 def _ask(prompt: str) -> str:
-    _say(prompt, end="")
+    _print(prompt, end="")
     line = sys.stdin.readline()
     if not line or line.strip().lower() == "quit":
-        _say("")
+        _print("")
         raise PlyforgeError("the human player left, so the event stops before this game")
     return line.strip()

@@ -76,6 +76,7 @@ def rate(
     players: int, samples: Sequence[PairResult], anchor: int | None = None, anchor_elo: float = 0.0
 ) -> list[Rating]:
     """Each player's rating, relative to the anchor's, or else to the mean of those who played."""
+    # Sum the samples by pairing.
     player, opponent, sizes, scores = np.array(samples, dtype=float).reshape(-1, 4).T
     scores = np.where(player < opponent, scores, sizes - scores)  # as the lower number sees it
     codes = np.minimum(player, opponent) * players + np.maximum(player, opponent)
@@ -83,6 +84,7 @@ def rate(
     pairings = _Pairings(players, met // players, met % players)
     games, points = _sums(pairing, sizes), _sums(pairing, scores)
 
+    # Fit the strengths by maximum likelihood.
     if not _has_maximum(pairings, games, points):
         draws = _virtual_draws(pairings)
         games, points = games + draws, points + draws / 2
@@ -90,17 +92,17 @@ def rate(
     expected = pairings.expected(strengths)
     squares = _sums(pairing, (scores - sizes * expected[pairing]) ** 2)
 
+    # Estimate their standard errors from the residuals.
     has_played = pairings.totals(games, games) > 0
     modelled = games * expected * (1 - expected)
     measured = _empirical_variances(modelled, squares, int(has_played.sum()), len(samples))
-    in_zero = has_played | (not samples) if anchor is None else np.arange(players) == anchor
-    zero = in_zero / in_zero.sum()
+    in_baseline = has_played | (not samples) if anchor is None else np.arange(players) == anchor
+    baseline = in_baseline / in_baseline.sum()
     find_errors = _exact_errors if players <= _MAX_EXACT_PLAYERS else _simulated_errors
-    errors = find_errors(
-        _InformationMatrix(pairings, modelled), _InformationMatrix(pairings, measured), zero
-    )
+    information = _InformationMatrix(pairings, modelled)
+    errors = find_errors(information, _InformationMatrix(pairings, measured), baseline)
 
-    elos = (strengths - zero @ strengths) * ELO_PER_LOGIT + anchor_elo
+    elos = (strengths - baseline @ strengths) * ELO_PER_LOGIT + anchor_elo
     margins = errors * ELO_PER_LOGIT * _student_95(2 * len(samples) / players + _PRIOR_SAMPLES)
     return [Rating(*row) for row in np.stack([elos, elos - margins, elos + margins], 1).tolist()]
 
@@ -161,8 +163,8 @@ class _InformationMatrix:
         found, residual = np.zeros(len(wanted)), wanted
         direction = residual / self._diagonal
         error = residual @ direction
-        small_enough = error * tolerance**2
-        while error > small_enough:
+        threshold = error * tolerance**2
+        while error > threshold:
             product = self.times(direction)
             step_size = error / (direction @ product)
             found, residual = found + step_size * direction, residual - step_size * product
@@ -193,25 +195,25 @@ def _empirical_variances(modelled: Floats, squares: Floats, players: int, sample
     Few results can agree by luck, so a pairing's dispersion is shrunk towards the whole
     tournament's, and that towards the model's. Each fitted rating uses up one degree of freedom.
     """
-    unused = max(1 - max(players - 1, 0) / max(samples, 1), 0.0)
-    left = modelled * unused
+    free_share = max(1 - max(players - 1, 0) / max(samples, 1), 0.0)
+    left = modelled * free_share
     overall = (squares.sum() + _PRIOR_VARIANCE / 2) / (left.sum() + _PRIOR_VARIANCE / 2)
     dispersion: Floats = (squares + overall * _PRIOR_VARIANCE) / (left + _PRIOR_VARIANCE)
     return modelled * dispersion
 
 
 def _exact_errors(
-    modelled: _InformationMatrix, measured: _InformationMatrix, zero: Floats
+    modelled: _InformationMatrix, measured: _InformationMatrix, baseline: Floats
 ) -> Floats:
-    """The sandwich standard error of each strength minus the mean that `zero` weights."""
+    """The sandwich standard error of each strength minus the mean that `baseline` weights."""
     inverse = np.linalg.inv(modelled.matrix())
-    contrasts = inverse - zero @ inverse
+    contrasts = inverse - baseline @ inverse
     errors: Floats = np.sqrt(np.abs(((contrasts @ measured.matrix()) * contrasts).sum(axis=1)))
     return errors
 
 
 def _simulated_errors(
-    modelled: _InformationMatrix, measured: _InformationMatrix, zero: Floats
+    modelled: _InformationMatrix, measured: _InformationMatrix, baseline: Floats
 ) -> Floats:
     """The same by Monte Carlo: how far the strengths move when noise is added to the points."""
     rng, pairings = np.random.default_rng(0), measured.pairings
@@ -220,5 +222,5 @@ def _simulated_errors(
         noise = rng.normal(0, np.sqrt(measured.variances))
         prior_noise = rng.normal(0, math.sqrt(_PRIOR_PRECISION), pairings.players)
         moved = modelled.solve(pairings.totals(noise, -noise) + prior_noise, tolerance=1e-3)
-        squares += (moved - zero @ moved) ** 2
+        squares += (moved - baseline @ moved) ** 2
     return np.sqrt(squares / _SIMULATIONS)

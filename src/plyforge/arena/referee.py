@@ -5,7 +5,7 @@ from time import perf_counter
 
 from plyforge.arena.adjudication import Adjudication, Adjudicator
 from plyforge.arena.games import DOUBLE_FORFEIT, PlayedGame, ScheduledGame
-from plyforge.arena.human import Human
+from plyforge.arena.human import HumanPlayer
 from plyforge.arena.time_control import Clocks, TimeControl, timeout_outcome
 from plyforge.core.game import SIDES, UNSURE_COUNT, Game, Outcome, Side
 from plyforge.core.player import Player
@@ -65,7 +65,7 @@ class Referee:
         analysis = player.analyze(self._state, time=self._per_move, clock=clock, playing=True)
         seconds = perf_counter() - started
         self._seconds[side] += seconds
-        is_timed = clock is not None or not isinstance(player, Human)
+        is_timed = clock is not None or not isinstance(player, HumanPlayer)
         if is_timed and (over := self._clocks.charge(side, seconds)):
             raise PlayerFault("time", f"{player.name} overstepped the time by {over:.3f} s")
         if analysis.resign:

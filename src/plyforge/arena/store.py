@@ -2,12 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from plyforge.arena.games import PlayedGame
+from plyforge.arena.results import Results
+from plyforge.arena.schedule import Schedule
+from plyforge.arena.sprt import Sprt
+from plyforge.arena.time_control import TimeControl
+from plyforge.core.game import Game
 from plyforge.databases import Database, Schema
 from plyforge.errors import InputError, PlyforgeError
 from plyforge.files import folder_lock
@@ -104,3 +109,19 @@ def read_store(folder: Path) -> tuple[dict[str, Any], list[PlayedGame]]:
     if not store.settings:
         raise InputError(f"the event in {folder} has not begun")
     return store.settings, store.saved
+
+
+def read_results(folder: Path, open_game: Callable[[str, dict[str, Any]], Game]) -> Results:
+    """The results so far of a stored tournament. `open_game` is given a name and its options."""
+    settings, games = read_store(folder)
+    names, sprt = list(settings["player"]), settings["sprt"]
+    results = Results(
+        game=open_game(settings["game"], settings["options"]),
+        schedule=Schedule(settings["format"], names, settings["games"], settings["rounds"]),
+        control=TimeControl(**settings["time"]),
+        seed=settings["seed"],
+        sprt=Sprt(*sprt) if sprt else None,
+    )
+    for played in games:
+        results._add(played)
+    return results

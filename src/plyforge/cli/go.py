@@ -23,7 +23,21 @@ def require_go(game: pf.Game, what: str) -> None:
         raise pf.InputError(f"{what} is for go, and not for {game.name}")
 
 
-def described(count: FinalScore) -> str:
+def print_score(given: pf.State, *, dead: str | None, may_ask: bool, as_json: bool) -> None:
+    """Count a game, with these `dead` chains if they are given. It may ask about unclear ones."""
+    from plyforge.games.go.counting import final_score
+
+    state = cast("CompiledState", given if dead is None else given.agree(dead.replace(",", " ")))
+    count = final_score.count(state)
+    if may_ask and count.is_finished and count.unclear:
+        count = ask_about_unclear(state, count)
+    text = _score_text(count)
+    if count.is_finished and count.unclear:
+        text += '\nPlay on, or name every dead chain with --dead "A B".'
+    emit(as_json, count.to_json(), text)
+
+
+def _score_text(count: FinalScore) -> str:
     """The board with its dead stones in lower case, the result, and what it rests on."""
     facts, game = count.to_json(), count.state.game
     filled = (
@@ -42,7 +56,7 @@ def described(count: FinalScore) -> str:
     return "\n".join([count.state.draw(), "", *(textwrap.fill(row, 100) for row in rows)])
 
 
-def asked(state: CompiledState, count: FinalScore) -> FinalScore:
+def ask_about_unclear(state: CompiledState, count: FinalScore) -> FinalScore:
     """The count again, once the person at the terminal has ruled on each unclear chain."""
     from plyforge.games.go.counting import final_score
 
@@ -107,7 +121,7 @@ def _mark_in(record: GameRecord) -> tuple[int, str | None]:
     return 0, None
 
 
-def answer_problem(
+def solve_problem(
     state: CompiledState,
     target: str,
     *,

@@ -27,12 +27,12 @@ from plyforge.review.summary import Summary, mistakes_of, player_among, sides_of
 _NOTE_WIDTH = 100
 
 
-def say(text: str) -> None:
+def print_status(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def journal_for(paths: Sequence[Path], spec: str, *settings: object) -> Journal:
-    """A judge's file, such as a network that is still being trained, must be as it was."""
+def open_journal(paths: Sequence[Path], spec: str, *settings: object) -> Journal:
+    """The journal from which a review resumes. It is a new one if the engine's file has changed."""
     revision = None
     if value := parse_spec(spec).value:
         with suppress(OSError, pf.InputError):
@@ -40,7 +40,7 @@ def journal_for(paths: Sequence[Path], spec: str, *settings: object) -> Journal:
     return Journal([path.resolve() for path in paths], spec, revision, *settings)
 
 
-def gather(
+def read_games(
     paths: Sequence[Path],
     game: pf.Game | None,
     number: int | None,
@@ -67,12 +67,12 @@ def gather(
     played = [on_own_board(record) for record in records if record.moves]
     fatal = failures.pop() if failures and not played else None
     for message in [*(warning for record in records for warning in record.warnings), *failures]:
-        say(f"warning: {message}")
+        print_status(f"warning: {message}")
     if not played:
         raise fatal or pf.InputError("these games have no moves to review")
     for record in records:
         if not record.moves:
-            say(f"{wording.source(record)} is skipped: it has no moves.")
+            print_status(f"{wording.source(record)} is skipped: it has no moves.")
     return played, len(failures)
 
 
@@ -85,7 +85,7 @@ def games_of(name: str, records: list[pf.GameRecord]) -> tuple[str, list[pf.Game
     name = player_among(records, name)
     played = [record for record in records if sides_of(name, record)]
     if others := len(records) - len(played):
-        say(f"Skipping {counted(others, 'game')} that {name} did not play.")
+        print_status(f"Skipping {counted(others, 'game')} that {name} did not play.")
     return name, played
 
 
@@ -113,15 +113,15 @@ def check_exports(
             pass
 
 
-def recalled(journal: Journal, records: list[pf.GameRecord]) -> dict[int, pf.Review]:
-    """The reviews that an earlier try finished, by their places among the records."""
+def resumed_reviews(journal: Journal, records: list[pf.GameRecord]) -> dict[int, pf.Review]:
+    """The reviews that an earlier run finished, by their indices among the records."""
     kept = {place: review for place, review in enumerate(map(journal.recall, records)) if review}
     if kept:
-        say(f"Resuming: {len(kept):,} of {counted(len(records), 'game')} done.")
+        print_status(f"Resuming: {len(kept):,} of {counted(len(records), 'game')} done.")
     return kept
 
 
-def players(
+def players_for(
     records: list[pf.GameRecord], spec: str, options: Mapping[str, object]
 ) -> Generator[pf.Player]:
     """A player for each record in turn. Records in a row share one if they can."""
@@ -133,11 +133,11 @@ def players(
 
 
 @contextmanager
-def progress(number: int, games: int) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(number: int, games: int) -> Iterator[Callable[[int, int], None]]:
     """A bar at a terminal, and elsewhere a line for each game."""
     console, title = Console(stderr=True), f"Game {number:,} of {games:,}"
     if not console.is_terminal:
-        say(title)
+        print_status(title)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, moves: bar.update(task, completed=done, total=moves)
@@ -190,7 +190,7 @@ def export(
         pf.write_records(out, [annotated_for(review, format_of(out)) for review in reviews])
         journal.note_written(out)
     for file in filter(None, (html, out)):
-        say(f"Wrote {file}.")
+        print_status(f"Wrote {file}.")
 
 
 def _indented(table: TextTable) -> list[str]:

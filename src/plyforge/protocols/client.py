@@ -54,7 +54,7 @@ class ExternalEngine(Player):
 
     def prepare(self) -> None:
         if self._child is None:
-            self.game.start().legal_moves()
+            self.game.start().legal_moves()  # compiles the rules before a clock runs
             self._child = ChildProcess(self.command, self.name, log=self.log, transcript=True)
             with self._killing_on_error():
                 self._handshake()

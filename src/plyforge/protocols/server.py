@@ -80,7 +80,7 @@ class EngineServer(ABC):
         except Exception as error:
             self.console.raise_in_reader(error)
             raise
-        # A full collection of all that was just loaded would take longer than a fast move.
+        # A full garbage collection of all that was just loaded would take longer than a fast move.
         gc.freeze()
 
 

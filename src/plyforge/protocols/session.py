@@ -51,8 +51,8 @@ class EngineSession:
         player, ignored = self._make_player(*wanted)
         player.prepare()
         self.player.close()
-        self.player, (self.game, self.player_spec, self.options) = player, wanted
-        self.ignored = ignored
+        self.player, self.ignored = player, ignored
+        self.game, self.player_spec, self.options = wanted
 
     def close(self) -> None:
         self.player.close()

@@ -47,45 +47,47 @@ def command(
 
     If it is stopped, the finished games are kept, and the same command goes on from there.
     """
-    from plyforge.cli import reviews as shown
+    from plyforge.cli import reviews as steps
     from plyforge.review.analysis import review_with
     from plyforge.review.engine import ReviewEngine, seeded
     from plyforge.review.summary import names_in
 
     limits = Limits(time, depth, nodes)
     spec, options = seeded(player), {"threads": threads, "seed": seed}
-    journal = shown.journal_for(files, spec, options, limits, name, number, game)
+    journal = steps.open_journal(files, spec, options, limits, name, number, game)
     own = out if out is not None and journal.has_written(out) else None
     wanted = None if game is None else pf.game(game)
-    records, failures = shown.gather(files, wanted, number, own, encoding)
+    records, failures = steps.read_games(files, wanted, number, own, encoding)
     if name is not None:
-        name, records = shown.games_of(name, records)
-    shown.check_exports(records, files, out, html, force=force, own=own)
+        name, records = steps.games_of(name, records)
+    steps.check_exports(records, files, out, html, force=force, own=own)
 
-    reviews = shown.recalled(journal, records)
-    waiting = [record for place, record in enumerate(records) if place not in reviews]
-    with exiting_on_termination(), closing(shown.players(waiting, spec, options)) as players:
+    reviews = steps.resumed_reviews(journal, records)
+    waiting = [record for index, record in enumerate(records) if index not in reviews]
+    with exiting_on_termination(), closing(steps.players_for(waiting, spec, options)) as players:
         try:
             with stopping_on_interrupt() as stop:
-                for place, record in enumerate(records):
-                    if place not in reviews:
-                        judge = ReviewEngine.of(next(players), limits)
-                        with shown.progress(place + 1, len(records)) as on_progress:
-                            reviews[place] = review_with(judge, record, stop, on_progress)
-                        if reviews[place].complete:
-                            journal.keep(reviews[place])
-                    shown.print_review(reviews[place], name, top, as_json)
+                for index, record in enumerate(records):
+                    if index not in reviews:
+                        engine = ReviewEngine.of(next(players), limits)
+                        with steps.progress_bar(index + 1, len(records)) as on_progress:
+                            reviews[index] = review_with(engine, record, stop, on_progress)
+                        if reviews[index].complete:
+                            journal.keep(reviews[index])
+                    steps.print_review(reviews[index], name, top, as_json)
                     if stop.is_set():
                         break
         finally:
-            done = [reviews[place] for place in sorted(reviews)]
+            done = [reviews[index] for index in sorted(reviews)]
             judged = [review.record for review in done if review.moves]
             summaries = pf.summarize_reviews(done, name) if judged[1:] and names_in(judged) else []
             summaries = [summary for summary in summaries if name or summary.games > 1]
-            shown.export(done, summaries, name, out, html, journal)
-    shown.print_conclusions(done, summaries, as_json)
+            steps.export(done, summaries, name, out, html, journal)
+    steps.print_conclusions(done, summaries, as_json)
     if (finished := sum(review.complete for review in done)) < len(records):
-        shown.say(f"{finished:,} of {len(records):,} games are done. The same command goes on.")
+        steps.print_status(
+            f"{finished:,} of {len(records):,} games are done. The same command goes on."
+        )
     else:
         journal.discard()
     if failures:

@@ -64,7 +64,7 @@ def command(
     With no limit it goes on until it has a proof. Out of time, or on Ctrl-C, it says "not proven"
     and what it knows. In Go, --target or a record's MA asks for life and death instead.
     """
-    from plyforge.cli.go import answer_problem, problem_in
+    from plyforge.cli.go import problem_in, solve_problem
     from plyforge.solve.methods import Solver
     from plyforge.solve.solution import Budget, best_of
 
@@ -79,7 +79,7 @@ def command(
             "--target goes with none of --method, --all-moves, --proof, --verify and --batch"
         )
     if is_plain and (problem := problem_in(setup, rules, target)):
-        answer_problem(*problem, time=time, nodes=nodes, memory=memory, as_json=as_json)
+        solve_problem(*problem, time=time, nodes=nodes, memory=memory, as_json=as_json)
         return
     solver = Solver(
         rules,

@@ -154,5 +154,5 @@ def _time_command(settings: TimeSettings, has_kata_time: bool) -> str:
 
 
 def _seconds(seconds: float, has_kata_time: bool) -> str:
-    """Plain GTP has whole seconds, and to many engines none means no limit."""
+    """Plain GTP has whole seconds, and many engines take 0 to mean no limit."""
     return f"{seconds:.3f}" if has_kata_time else str(max(int(seconds), 1))

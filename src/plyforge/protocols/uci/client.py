@@ -75,7 +75,7 @@ class UciPlayer(ExternalEngine):
 
     def _begin_game(self) -> None:
         if self._dialect.is_usi:
-            # Some engines hear `isready` only between games. We are not told who won.
+            # Some engines answer `isready` only between games. A player is not told who won.
             if self._is_in_game:
                 self._process.send("gameover draw")
             self._await_readiness()
@@ -112,7 +112,7 @@ class UciPlayer(ExternalEngine):
             return move_by_move(self._search, request)
         if request.limits.nodes and "nodes" in self._ignored:
             return depth_by_depth(self._search, request)
-        self._ask_for_lines(request.multipv)
+        self._set_multipv(request.multipv)
         self._set_variant(request.state)
         self._process.send(self._position_command(request.state), str(self._go_command(request)))
         infos = _InfoCollector(request, self._dialect)
@@ -128,7 +128,7 @@ class UciPlayer(ExternalEngine):
             return analysis
         return self._search(request)
 
-    def _ask_for_lines(self, count: int) -> None:
+    def _set_multipv(self, count: int) -> None:
         option = self._declared.get("multipv")
         if option is not None and count != self._multipv:
             self._process.send(option.command(str(min(count, option.high or count))))
@@ -156,11 +156,10 @@ class UciPlayer(ExternalEngine):
         limits, state = request.limits, request.state
         is_fairy = self._dialect.is_usi and self.identity.startswith("Fairy-Stockfish")
         if is_fairy and limits.clock is not None:
-            # Some versions swap btime and wtime, so both are its own.
+            # Some versions swap btime and wtime, so its own time is sent as both.
             limits = replace(limits, clock=replace(limits.clock, opponent=None))
-        go = GoCommand.for_limits(
-            limits, self._dialect, state.to_move, is_fairy or not self._dialect.is_usi
-        )
+        has_movetime = is_fairy or not self._dialect.is_usi
+        go = GoCommand.for_limits(limits, self._dialect, state.to_move, has_movetime)
         if _is_restricted(request):
             go.searchmoves = request.moves
         return go
@@ -173,23 +172,22 @@ class UciPlayer(ExternalEngine):
         max_silence = self.timeouts.untimed if allowed == math.inf else math.inf
         if request.limits.time == math.inf:
             max_silence = math.inf
-        heard, give_up_at = time.perf_counter(), math.inf
+        last_line_at, give_up_at = time.perf_counter(), math.inf
         while True:
             line = self._process.poll(_POLL_SECONDS)
             now = time.perf_counter()
             if line is not None:
                 if found := re.match(r"\s*bestmove\b\s*(\S*)", line):
                     return found[1]
-                heard = now
+                last_line_at = now
                 infos.add(line)
             infos.report()
             ignores_limits = infos.ignores_searchmoves or infos.counts.get("nodes", 0) > max_nodes
-            if give_up_at == math.inf and (
-                now > stop_at or ignores_limits or request.stop.is_set()
-            ):
+            must_stop = now > stop_at or ignores_limits or request.stop.is_set()
+            if must_stop and give_up_at == math.inf:
                 self._process.send("stop")
                 give_up_at = now + self.timeouts.grace
-            if now > min(give_up_at, heard + max_silence):
+            if now > min(give_up_at, last_line_at + max_silence):
                 raise self._process.fault("time", "gave no move in time")
 
 

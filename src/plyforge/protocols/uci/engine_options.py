@@ -18,9 +18,8 @@ class EngineOptions:
 
     def __init__(self, session: EngineSession, dialect: Dialect, lag: float) -> None:
         self._session, self._dialect = session, dialect
-        declarations = _shared_options(session, dialect, lag) + (
-            [] if dialect.is_usi else _uci_only_options(session)
-        )
+        declarations = _shared_options(session, dialect, lag)
+        declarations += [] if dialect.is_usi else _uci_only_options(session)
         self.declared = {option.key: option for option in declarations}
         self._values: dict[str, Value] = {
             key: int(option.default) if option.kind == "spin" else option.value(option.default)
@@ -33,14 +32,14 @@ class EngineOptions:
 
     @property
     def shows_wdl(self) -> bool:
-        return bool(self._values.get("ucishowwdl")) and self._has_usual_evaluation
+        return bool(self._values.get("ucishowwdl")) and self._has_default_evaluation
 
     @property
-    def _has_usual_evaluation(self) -> bool:
+    def _has_default_evaluation(self) -> bool:
         """Whether the player's centipawns are those that the model of `wdl` was fitted to."""
         spec = parse_spec(self._session.player_spec)
-        is_ours = spec.kind.lower() in ("best", "alphabeta", "level")
-        return is_ours and not spec.options.keys() & {"evaluation", "selective"}
+        is_alphabeta = spec.kind.lower() in ("best", "alphabeta", "level")
+        return is_alphabeta and not spec.options.keys() & {"evaluation", "selective"}
 
     def set(self, name: str, text: str) -> None:
         """Obey `setoption`. Raises InputError, also if the value is kept but has no effect."""
@@ -85,7 +84,7 @@ class EngineOptions:
 
     def _why_ignored(self, key: str) -> str | None:
         """Why an option has no effect on the present player, or None if it has one."""
-        if key == "ucishowwdl" and not self._has_usual_evaluation:
+        if key == "ucishowwdl" and not self._has_default_evaluation:
             return "chances are measured only for alpha-beta's usual evaluation"
         return self._session.ignored.get(_PLAYER_OPTIONS.get(key, ""))
 

@@ -9,10 +9,7 @@ from dataclasses import asdict
 from plyforge.arena import tables
 from plyforge.arena.games import PlayedGame
 from plyforge.arena.results import Results
-from plyforge.arena.schedule import Schedule
-from plyforge.arena.sprt import Sprt
-from plyforge.arena.store import read_store
-from plyforge.arena.time_control import TimeControl
+from plyforge.arena.store import read_results
 from plyforge.errors import InputError
 from plyforge.learn import plots, runs
 from plyforge.records import GameRecord
@@ -85,14 +82,7 @@ def _heading(found: Watched) -> Json:
 
 
 def _results(found: Watched, library: Library) -> Results:
-    event, games = read_store(found.folder)
-    game = watched.offered_game(library, event["game"], event["options"])
-    schedule = Schedule(event["format"], list(event["player"]), event["games"], event["rounds"])
-    sprt = Sprt(*event["sprt"]) if event["sprt"] else None
-    results = Results(game, schedule, TimeControl(**event["time"]), event["seed"], sprt=sprt)
-    for played in games:
-        results._add(played)
-    return results
+    return read_results(found.folder, functools.partial(watched.offered_game, library))
 
 
 def _tournament(found: Watched, library: Library) -> Json:
