@@ -44,7 +44,7 @@ class MoveScorer(Record):
     slots: Array[int] = field(np.int32, _MAX_MOVES * _MAX_SLOTS_PER_MOVE)
     # The keys at which the two pattern series of the latest move stopped, or 0.
     unknown_keys: Array[int] = field(int, 2)
-    view: Array[int] = field(np.int8, VIEW_SIZE)  # the view of the board
+    padded_board: Array[int] = field(np.int8, VIEW_SIZE)  # from `hashing.draw_view`
 
 
 def use_weights(scorer: MoveScorer, words: WeightTable) -> None:
@@ -60,7 +60,7 @@ def _list_patterns(
     scorer.unknown_keys[0] = scorer.unknown_keys[1] = 0
     is_known, is_known_reply = True, is_reply
     for ring in range(rings):
-        lanes = hashing.with_ring(lanes, pos, scorer.view, point, ring)
+        lanes = hashing.with_ring(lanes, pos, scorer.padded_board, point, ring)
         if is_known:
             key = hashing.key_of(lanes)
             scorer.slots[count] = find(words, key)
@@ -107,7 +107,7 @@ def softmax(scorer: MoveScorer) -> None:
 @kernel
 def start_full(scorer: MoveScorer, pos: Position) -> None:
     scorer.count = 0
-    hashing.draw_view(pos, scorer.view)
+    hashing.draw_view(pos, scorer.padded_board)
 
 
 @kernel(inline=False)
