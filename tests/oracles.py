@@ -1,12 +1,13 @@
 """Stand-ins for networks, and PUCT in plain Python as the twin of the compiled search."""
 
+import functools
 import math
 import random
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from plyforge.core.inference import NetworkOutput, encode_states, move_indices
+from plyforge.core.inference import NetworkOutput, empty_inputs, encode_states, move_indices
 from plyforge.core.options import Options
 from plyforge.core.search_hooks import SearchHooks
 from plyforge.games.encodings import encoding_of
@@ -18,6 +19,8 @@ from plyforge.search.mcts.guided.search import MoveSelection
 
 class Arbitrary:
     """A fixed random function of every input. With a `scale` of 0 it has no opinions."""
+
+    heads = ("policy", "value")
 
     def __init__(self, game, encoding=None, seed=0, scale=1.0):
         self.encoding = e = encoding_of(game, encoding)
@@ -40,11 +43,16 @@ class Answering:
         self.encoding = encoding_of(game, encoding)
         self.evaluate = lambda planes, extras: answer(planes)
 
+    @functools.cached_property
+    def heads(self):
+        output = self.evaluate(*empty_inputs(self.encoding, 1))
+        return [head for head, values in vars(output).items() if values is not None]
 
-def guided(game, network, batch=1, threads=1, megabytes=32, **method):
-    equipment = GuidedParams(PuctConfig(**method), batch, threads, megabytes)
+
+def guided(game, network, batch=1, threads=1, megabytes=32, **puct):
+    params = GuidedParams(PuctConfig(**puct), batch, threads, megabytes)
     hooks = SearchHooks(game, Options("zero", {}))
-    player = Zero(game, None, "float", equipment, MoveSelection(random.Random()), hooks, seed=1)
+    player = Zero(game, None, "float", params, MoveSelection(random.Random()), hooks, seed=1)
     player._networks[game] = network
     return player
 

@@ -8,25 +8,25 @@ from support import random_game
 
 import plyforge as pf
 from plyforge.core.inference import NetworkOutput, encode_states, move_indices
-from plyforge.search.mcts.guided.gumbel import visits_due
-from plyforge.search.mcts.guided.utility import _squashed
+from plyforge.search.mcts.guided.gumbel import scheduled_visits
+from plyforge.search.mcts.guided.puct import _expected_arctan
 
 CONNECT4, GO = pf.game("connect4"), pf.game("go:size=7")
 NO_CACHE = 7  # megabytes
 
 
 def root_moves(player):
-    return player._context.tree.family()
+    return player._context.tree.child_nodes()
 
 
 def assert_tree_is_whole(player):
     tree = player._context.tree
     nodes = tree.nodes[: tree.used]
-    assert not nodes["pending"].any()
-    assert (nodes["children"] >= 0).all()
+    assert not nodes["in_flight"].any()
+    assert (nodes["first_child"] >= 0).all()
     assert (abs(nodes["value"]) <= 1 + 1e-9).all()
-    for index in np.flatnonzero(nodes["count"]):
-        assert tree.family(index)["visits"].sum() < nodes["visits"][index]
+    for index in np.flatnonzero(nodes["child_count"]):
+        assert tree.child_nodes(index)["visits"].sum() < nodes["visits"][index]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_it_is_plain_puct(game, encoding, moves):
     twin = plain_puct(state, network, 60, 2.0, 0.3)
     player = guided(game, network, megabytes=NO_CACHE, exploration=2.0, first_play=0.3)
     player.prepare()
-    player._context.set("glances", False)
+    player._context.threads[0].checks_wins = False
     analysis = player.analyze(state, nodes=60, multipv=2)
     assert root_moves(player)["visits"].tolist() == [c.visits for c in twin.children.values()]
     best = twin.children[analysis.move]
@@ -139,7 +139,7 @@ def test_noise_has_dirichlets_variance():
     player.analyze(CONNECT4.start(), nodes=1)
     draws = []
     for _ in range(3000):
-        player._context.open_root(0)
+        player._context.prepare_root(0)
         draws.append(root_moves(player)["prior"].copy())
     assert np.mean(draws, axis=0) == pytest.approx(1 / 7, abs=0.015)
     assert np.var(draws) == pytest.approx(1 / 7 * 6 / 7 / 3.1, rel=0.05)
@@ -184,8 +184,9 @@ def test_a_batch_gets_different_leaves_and_leaves_no_virtual_loss(moves):
     network, state = Arbitrary(CONNECT4, scale=0), CONNECT4.position(moves)
     player = guided(CONNECT4, network, batch=7)
     player.analyze(state, nodes=1)
-    player._context.set("node_limit", 100)
-    assert player._context.simulate(player._context.batches[0], 7) == (7, False)
+    for thread in player._context.threads:
+        thread.node_limit = 100
+    assert player._context.run_batch(player._context.batches[0], 7) == (7, False)
     children = encode_states(network.encoding, [state.play(move) for move in "1234567"])[0]
     seen = network.batches[-1][:, : children[0].size]
     assert set(map(bytes, seen)) == set(map(bytes, children.reshape(7, -1)))
@@ -250,7 +251,7 @@ def test_sequential_halving():
     """The paper's first figure: 200 simulations for 16 moves."""
     visits = [0] * 16
     for done in range(3 * 16 + 6 * 8 + 12 * 4 + 25 * 2):
-        visits[visits.index(visits_due(done, 200, 16))] += 1
+        visits[visits.index(scheduled_visits(done, 200, 16))] += 1
     assert visits == [46] * 2 + [21] * 2 + [9] * 4 + [3] * 8
 
 
@@ -265,4 +266,4 @@ def test_gumbel_search_halves_its_moves_and_plays_a_survivor():
 def test_the_expected_score_utility(lead, spread):
     leads = np.random.default_rng(0).normal(lead, spread, 400_000)
     wanted = np.mean(2 / np.pi * np.arctan(leads / 7))
-    assert _squashed(float(lead), float(spread), 7.0) == pytest.approx(wanted, abs=0.005)
+    assert _expected_arctan(float(lead), float(spread), 7.0) == pytest.approx(wanted, abs=0.005)

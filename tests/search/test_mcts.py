@@ -10,7 +10,7 @@ from support import random_game
 
 import plyforge as pf
 from plyforge.games.go import states
-from plyforge.search.mcts.nodes import ROOT, WIN
+from plyforge.search.mcts.nodes import REWARD_SCALE, ROOT
 from plyforge.search.mcts.simulation import back_up, descend
 from plyforge.search.mcts.thread import MAX_DEPTH
 
@@ -38,14 +38,14 @@ def assert_proof_is_true(state, line):
 
 def assert_tree_is_whole(player):
     """Each node but the root has one parent, which has been visited at least as often."""
-    tree = player._resources.tree
+    tree = player._context.tree
     nodes, parents = tree.nodes[: tree.used], np.zeros(tree.used, int)
-    for node in nodes[nodes["count"] > 0]:
-        family = slice(node["children"], node["children"] + node["count"])
+    for node in nodes[nodes["child_count"] > 0]:
+        family = slice(node["first_child"], node["first_child"] + node["child_count"])
         parents[family] += 1
         assert nodes["visits"][family].sum() <= node["visits"]
     assert (parents[1:] == 1).all()
-    assert (nodes["reward"] <= nodes["visits"] * WIN).all()
+    assert (nodes["reward"] <= nodes["visits"] * REWARD_SCALE).all()
 
 
 @pytest.mark.parametrize("options", [{}, {"threads": 3}, {"rave": 100, "expand": 3}])
@@ -124,10 +124,10 @@ def test_the_tree_is_kept_between_moves():
     player, state = mcts(CONNECT4), CONNECT4.start()
     state = state.play_all(player.analyze(state, nodes=20_000).pv[:2])
     assert player.analyze(state, nodes=10).nodes == 10
-    assert player._resources.tree.nodes["visits"][ROOT] > 1000
+    assert player._context.tree.nodes["visits"][ROOT] > 1000
     assert_tree_is_whole(player)
     player.analyze(CONNECT4.position("12"), nodes=10)
-    assert player._resources.tree.nodes["visits"][ROOT] == 10
+    assert player._context.tree.nodes["visits"][ROOT] == 10
 
 
 def test_the_tree_is_dropped_if_the_position_was_edited():
@@ -135,7 +135,7 @@ def test_the_tree_is_dropped_if_the_position_was_edited():
     player, state = mcts(go), go.position("(;SZ[3])")
     state = state.play(player.analyze(state, nodes=2000).move)
     player.analyze(states.with_komi(state, -20), nodes=10)
-    assert player._resources.tree.nodes["visits"][ROOT] == 10
+    assert player._context.tree.nodes["visits"][ROOT] == 10
 
 
 @pytest.mark.parametrize("threads", [1, 4])
@@ -143,8 +143,8 @@ def test_a_search_goes_on_within_its_memory(threads):
     player = mcts(CONNECT4, memory=1, threads=threads)
     analysis = player.analyze(CONNECT4.start(), nodes=200_000)
     assert (analysis.move, analysis.nodes) == ("4", 200_000)
-    assert player._resources.tree.nodes.nbytes <= 2**20
-    assert player._resources.tree.nodes["visits"][ROOT] == 200_000
+    assert player._context.tree.nodes.nbytes <= 2**20
+    assert player._context.tree.nodes["visits"][ROOT] == 200_000
     assert_tree_is_whole(player)
 
 
@@ -198,19 +198,19 @@ def test_depth_ends_the_search():
 def test_a_batch_gets_different_leaves_and_leaves_no_virtual_loss(moves):
     player, state = mcts(CONNECT4, threads=7), CONNECT4.position(moves)
     player.analyze(state, nodes=1)
-    resources, past = player._resources, np.zeros(MAX_DEPTH, np.int64)
-    nodes, workers = resources.tree.nodes, resources.workers
-    workers[0].out.moves[:] = state.legal_codes()
-    resources.plant(workers[0]._memory, nodes, state.record._memory, 7)
-    leaves = [state.record for _ in workers]
-    for worker, leaf in zip(workers, leaves, strict=True):
-        worker.past_address = past.ctypes.data
-        descend(worker, nodes, leaf)
+    context, past = player._context, np.zeros(MAX_DEPTH, np.int64)
+    nodes, threads = context.tree.nodes, context.threads
+    threads[0].move_list.moves[:] = state.legal_codes()
+    context.init_root(threads[0]._memory, nodes, state.record._memory, 7)
+    leaves = [state.record for _ in threads]
+    for thread, leaf in zip(threads, leaves, strict=True):
+        thread.past_address = past.ctypes.data
+        descend(thread, nodes, leaf)
     assert len(set(map(bytes, leaves))) == 7
-    for worker in workers:
-        back_up(worker, nodes, 1.0)
+    for thread in threads:
+        back_up(thread, nodes, 1.0)
     assert nodes["visits"][1:8].tolist() == [1] * 7
-    assert nodes["reward"][1:8].tolist() == [WIN if state.to_move == "first" else 0] * 7
+    assert nodes["reward"][1:8].tolist() == [REWARD_SCALE if state.to_move == "first" else 0] * 7
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -19,10 +20,10 @@ MIXED = SelfPlayConfig(
 )
 
 
-def played(regime, games, game=CONNECT4, network=None, width=8, **options):
+def played(config, games, game=CONNECT4, network=None, width=8, **options):
     network = network or Arbitrary(game)
-    engine = SelfPlay(game, network.encoding, regime, width, **options)
-    return list(engine.play(network, games=games))
+    engine = SelfPlay(game, network.encoding, config, width, **options)
+    return list(islice(engine.play(network), games))
 
 
 def target(episode, ply):
@@ -34,9 +35,9 @@ def contents(episodes):
     return [[np.asarray(v).tolist() for v in vars(episode).values()] for episode in episodes]
 
 
-@pytest.mark.parametrize("regime", [MIXED, replace(MIXED, search=PuctConfig(gumbel=4))])
-def test_games_are_legal_and_targets_cover_the_legal_moves(regime):
-    encoding, episodes = Arbitrary(CONNECT4).encoding, played(regime, 40)
+@pytest.mark.parametrize("config", [MIXED, replace(MIXED, search=PuctConfig(gumbel=4))])
+def test_games_are_legal_and_targets_cover_the_legal_moves(config):
+    encoding, episodes = Arbitrary(CONNECT4).encoding, played(config, 40)
     for episode in episodes:
         state = episode.start
         for ply, code in enumerate(episode.codes.tolist()):
@@ -53,7 +54,8 @@ def test_games_are_legal_and_targets_cover_the_legal_moves(regime):
         assert (abs(episode.values) <= 1).all()
     assert 0.35 < np.concatenate([episode.full[4:] for episode in episodes]).mean() < 0.65
     assert {episode.ending for episode in episodes} == {"rules", "resignation"}
-    assert {e.false_resignation for e in episodes if e.would_resign >= 0} == {True, False}
+    played_out = [e for e in episodes if e.would_resign >= 0]
+    assert {e.result in (DRAW, FIRST_WINS + e.would_resign) for e in played_out} == {True, False}
 
 
 def test_a_restart_changes_nothing():
@@ -76,8 +78,8 @@ def test_a_restart_changes_nothing():
 
 def test_the_first_target_is_plain_pucts_visits():
     network, start = Arbitrary(CONNECT4), CONNECT4.position("4")
-    regime = SelfPlayConfig(PuctConfig(exploration=4.0, first_play=0.3), 40, max_plies=1)
-    [episode] = played(regime, 1, network=network, width=1, starts=lambda _: start)
+    config = SelfPlayConfig(PuctConfig(exploration=4.0, first_play=0.3), 40, max_plies=1)
+    [episode] = played(config, 1, network=network, width=1, starts=lambda _: start)
     twin = plain_puct(start, network, 41, 4.0, 0.3)
     assert target(episode, 0)[1] * 40 == pytest.approx([c.visits for c in twin.children.values()])
     assert (episode.ending, episode.result) == ("length", DRAW)
@@ -85,8 +87,8 @@ def test_the_first_target_is_plain_pucts_visits():
 
 def test_gumbels_target_is_the_completed_q_policy():
     network, start = Arbitrary(CONNECT4), CONNECT4.position("17")
-    regime = SelfPlayConfig(PuctConfig(gumbel=7, gumbel_sharpness=0.1), 7, max_plies=1)
-    [episode] = played(regime, 1, network=network, width=1, starts=lambda _: start)
+    config = SelfPlayConfig(PuctConfig(gumbel=7, sharpness=0.1), 7, max_plies=1)
+    [episode] = played(config, 1, network=network, width=1, starts=lambda _: start)
     children = plain_puct(start, network, 1, 1, 0).children.values()
     values = np.array([-plain_puct(child.state, network, 1, 1, 0).own for child in children])
     weights = np.array([child.prior for child in children]) * np.exp(51 * 0.1 * values)
@@ -102,10 +104,10 @@ def test_forced_playouts_are_pruned_from_the_target():
 
     network, shares = Answering(CONNECT4, likes_the_middle), {}
     for forced in 0, 2:
-        regime = SelfPlayConfig(PuctConfig(forced_playouts=forced), 100, max_plies=1)
-        engine = SelfPlay(CONNECT4, network.encoding, regime, 1)
+        config = SelfPlayConfig(PuctConfig(forced_playouts=forced), 100, max_plies=1)
+        engine = SelfPlay(CONNECT4, network.encoding, config, 1)
         shares[forced] = target(next(engine.play(network)), 0)[1][3]
-        visits = engine._hall._trees[0]["visits"][0]  # of the move played, now the root
+        visits = engine._games._trees[0]["visits"][0]  # of the move played, now the root
     assert shares[2] > visits / 100 + 0.1
     assert shares[2] >= shares[0]
 
@@ -118,7 +120,7 @@ def test_a_proven_win_is_the_whole_target():
     assert (episode.values.tolist(), episode.result) == ([1], FIRST_WINS)
 
 
-def test_a_duel_swaps_sides_and_each_network_plays_its_own():
+def test_a_match_swaps_sides_and_each_network_plays_its_own():
     def fond_of(column):
         def answer(planes):
             policy = np.zeros((len(planes), encoding.policy_size))
@@ -138,13 +140,13 @@ def test_a_duel_swaps_sides_and_each_network_plays_its_own():
 
 def test_go_keeps_history_komi_and_superko():
     network = Arbitrary(GO, "katago")
-    regime = SelfPlayConfig(
+    config = SelfPlayConfig(
         PuctConfig(gumbel=2, score_weight=0.1, score_swing=0.3), 2, max_plies=150
     )
     starts = [states.with_komi(GO.start(), komi).play("C3") for komi in (0.5, 3, 9)]
-    engine = SelfPlay(GO, network.encoding, regime, 3, starts=lambda number: starts[number % 3])
-    engine._hall.batch.scouts["uses_cache"] = False
-    episodes = list(engine.play(network, games=3))
+    engine = SelfPlay(GO, network.encoding, config, 3, starts=lambda number: starts[number % 3])
+    engine._games.leaves.array["uses_cache"] = False
+    episodes = list(islice(engine.play(network), 3))
     seen = {bytes(row) for batch in network.batches for row in batch}
     for episode in episodes:
         line = starts[episode.number % 3].play_all(map(GO.move_text, episode.codes.tolist()))
@@ -160,7 +162,7 @@ def test_searches_are_fast_once_the_board_is_settled():
         policy = np.pad(np.zeros((len(planes), 49)), ((0, 0), (0, 1)), constant_values=-30)
         return NetworkOutput(policy, ownership=owners * np.where(is_black, 1, -1)[:, None])
 
-    regime = SelfPlayConfig(simulations=4, settled=0.9, play_out_share=0, max_plies=7)
-    [episode] = played(regime, 1, GO, Answering(GO, sure, "katago"), width=1)
+    config = SelfPlayConfig(simulations=4, settled=0.9, play_out_share=0, max_plies=7)
+    [episode] = played(config, 1, GO, Answering(GO, sure, "katago"), width=1)
     assert episode.full[:3].all()
     assert not episode.full[5:].any()

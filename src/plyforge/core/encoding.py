@@ -7,7 +7,7 @@ A network's board has `height * width` cells, numbered by rows from the top left
 
 An encoding's *encoder* is a record to which `bind` has attached answers to the hooks here. Searches
 are compiled for a game and an encoder together, and each thread has its own copy. A built-in game's
-module offers `encodings()`, the first of which is its default.
+description lists its `encodings`, the first of which is its default.
 """
 
 from collections.abc import Callable
@@ -25,7 +25,7 @@ Planes = Array[Array[Array[float]]]
 
 SymmetryGroup = Literal["none", "mirror", "rectangle", "square"]
 """What leaves the rules unchanged: nothing; swapping left and right; that and swapping top and
-bottom; or all eight turns and reflections."""
+bottom; or all eight rotations and reflections."""
 
 SYMMETRY_COUNTS: dict[SymmetryGroup, int] = {"none": 1, "mirror": 2, "rectangle": 4, "square": 8}
 
@@ -62,22 +62,25 @@ def encoder_of(
     encodes: Kernel[Any, Any],
     indexes: Kernel[Any, Any],
     counts: Kernel[Any, Any] | None = None,
-    keeps: type[Record] = _Stateless,
+    record: type[Record] = _Stateless,
 ) -> type[Record]:
-    """The class of an encoder, from its answers to the hooks and the record that it `keeps`."""
-    answers: dict[Hook[Any, Any], Kernel[Any, Any]] = {encode: encodes, move_index: indexes}
-    return bind(keeps, answers | ({final_ownership: counts} if counts else {}))
+    """An encoder's class: a `record` with `encode`, `move_index` and `final_ownership` bound."""
+    kernels: dict[Hook[Any, Any], Kernel[Any, Any]] = {encode: encodes, move_index: indexes}
+    return bind(record, kernels | ({final_ownership: counts} if counts else {}))
 
 
 @dataclass(frozen=True, eq=False)
 class Symmetry:
-    """A turn of the board, as two shuffles: `turned = original[..., cells]`, and so for `moves`."""
+    """A rotation or reflection of the board, as a permutation of the cells and one of the policy.
+
+    For either, `transformed = original[..., permutation]`.
+    """
 
     cells: NDArray[np.intp]
     moves: NDArray[np.intp]
 
     def apply(self, planes: NDArray[Any]) -> NDArray[Any]:
-        """Turn an array whose last two axes are the board."""
+        """Transform an array whose last two axes are the board."""
         flat = planes.reshape(*planes.shape[:-2], -1)
         return np.take(flat, self.cells, axis=-1).reshape(planes.shape)
 
@@ -115,13 +118,17 @@ class Encoding:
     def policy_size(self) -> int:
         return self.move_planes * self.cells + self.other_moves
 
+    def by_cell_name(self, values: NDArray[Any]) -> dict[str, float]:
+        """A number for each cell, rounded for people to read."""
+        return dict(zip(self.cell_names, values.astype(float).round(3).tolist(), strict=True))
+
     @cached_property
     def symmetries(self) -> tuple[Symmetry, ...]:
-        """The identity first. Each plane of the inputs and of the policy turns with the board."""
+        """The identity first. Each plane of the inputs and of the policy moves with the board."""
         board = np.arange(self.cells).reshape(self.height, self.width)
         flips = [board, board[:, ::-1], board[::-1], board[::-1, ::-1]]
         boards = (flips + [flip.T for flip in flips])[: SYMMETRY_COUNTS[self.symmetry_group]]
-        return tuple(self._symmetry(turned.ravel()) for turned in boards)
+        return tuple(self._symmetry(each.ravel()) for each in boards)
 
     def _symmetry(self, cells: NDArray[np.intp]) -> Symmetry:
         moves = np.arange(self.policy_size)

@@ -1,12 +1,16 @@
-"""Encoding states from Python. Searches encode in kernels."""
+"""Calling a network from Python: its inputs, its output, and what a search needs of it.
+
+Searches encode their leaves in kernels of their own.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from plyforge.core.analysis import Score
 from plyforge.core.compiled import CompiledState
 from plyforge.core.encoding import Encoding, encode, final_ownership, move_index
 from plyforge.jit import announcing, kernel
@@ -16,13 +20,44 @@ Floats = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class NetworkOutput:
-    """The outputs of a network for a batch. Those that it lacks are None."""
+    """A network's heads for a batch, from the mover's side. A head that it lacks is None."""
 
     policy: Floats
+    """[batch, policy size]: logits, those of illegal moves included."""
     value: Floats | None = None
+    """[batch, 3]: the probabilities of a win, a draw and a loss."""
     score: Floats | None = None
+    """[batch, 2]: the lead in points, and its standard deviation."""
     ownership: Floats | None = None
+    """[batch, cells]: from -1 to 1."""
     selfplay: Floats | None = None
+    """[batch, 2]: the mean and the mean square of the final score. Only KataGo's have this."""
+
+
+class NetworkEvaluator(Protocol):
+    """A network that is ready to run. `nets.network.Network` is the one that runs model files."""
+
+    @property
+    def encoding(self) -> Encoding: ...
+
+    @property
+    def heads(self) -> Sequence[str]:
+        """The fields of NetworkOutput that it fills."""
+
+    def evaluate(self, planes: Floats, extras: Floats) -> NetworkOutput: ...
+
+
+def raw_score(network: NetworkEvaluator, state: CompiledState) -> Score:
+    """The network's value and lead for the side to move, without any search."""
+    output = network.evaluate(*encode_states(network.encoding, [state]))
+    value = 0.0 if output.value is None else float(output.value[0, 0] - output.value[0, 2])
+    return Score(value, None if output.score is None else float(output.score[0, 0]))
+
+
+def raw_ownership(network: NetworkEvaluator, state: CompiledState) -> dict[str, float] | None:
+    """The network's ownership of each cell for the side to move, if it has that head."""
+    ownership = network.evaluate(*encode_states(network.encoding, [state])).ownership
+    return None if ownership is None else network.encoding.by_cell_name(ownership[0])
 
 
 def empty_inputs(encoding: Encoding, count: int) -> tuple[Floats, Floats]:
@@ -46,8 +81,8 @@ def encode_states(encoding: Encoding, states: Sequence[CompiledState]) -> tuple[
     encoder = encoding.encoder()
     with announcing("a network's inputs"):
         for index, state in enumerate(states):
-            line, legal = recent_positions(state, encoding.history), _legal(state)
-            _encode(encoder, line, legal, planes[index], extras[index])
+            history, legal = recent_positions(state, encoding.history), _legal(state)
+            _encode(encoder, history, legal, planes[index], extras[index])
     return planes, extras
 
 
@@ -71,8 +106,8 @@ def _legal(state: CompiledState) -> NDArray[np.int64]:
 
 
 @kernel
-def _encode(encoder: Any, line: Any, legal: Any, planes: Any, extras: Any) -> None:
-    encode(encoder, line, legal, planes, extras)
+def _encode(encoder: Any, history: Any, legal: Any, planes: Any, extras: Any) -> None:
+    encode(encoder, history, legal, planes, extras)
 
 
 @kernel

@@ -17,7 +17,7 @@ from plyforge.core.rng import Chance
 from plyforge.jit import Array, Record, field, hook, kernel
 
 EVEN = 0.5
-MOST_NOTED = 2048
+MAX_RECORDED_MOVES = 2048
 
 
 class UniformPolicy(Record):
@@ -28,18 +28,19 @@ class Playout(Record):
     """One rollout's random numbers, and the moves that it played if RAVE wants them."""
 
     chance: Chance = field(Chance)
-    wants_moves: bool
-    noted: int
-    moves: Array[int] = field(np.int16, MOST_NOTED)  # twice the move's slot, plus the side
+    records_moves: bool
+    move_count: int
+    moves: Array[int] = field(np.int16, MAX_RECORDED_MOVES)  # 2 * the move's slot + its side
     lead: float  # by how many points the first side won, if the policy COUNTS_POINTS
 
 
 @kernel
 def record_move(playout: Playout, pos: Any, move: int) -> None:
-    """Tell RAVE of a move that is about to be played."""
-    if playout.wants_moves and playout.noted < MOST_NOTED:
-        playout.moves[playout.noted] = 2 * contract.move_slot(pos, move) + contract.to_move(pos)
-        playout.noted += 1
+    """Record a move that is about to be played, for RAVE's all-moves-as-first statistics."""
+    if playout.records_moves and playout.move_count < MAX_RECORDED_MOVES:
+        slot = contract.move_slot(pos, move)
+        playout.moves[playout.move_count] = 2 * slot + contract.to_move(pos)
+        playout.move_count += 1
 
 
 @kernel

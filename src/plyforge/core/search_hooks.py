@@ -1,61 +1,42 @@
-"""What a game adds to a network's search: a built-in game's module may define `counsel`.
+"""What a game adds to a network-guided search, through `search_hooks` in its description.
 
-The classes here add nothing. Go's know about komi, dead stones and passing.
+The classes here add nothing. Go's subclasses know about komi, dead stones and passing.
 """
 
-from dataclasses import dataclass
-from typing import Protocol
-
-from plyforge.core.analysis import Analysis, Line, Score
+from plyforge.core.analysis import Analysis, Line
 from plyforge.core.compiled import CompiledGame, CompiledState
+from plyforge.core.inference import NetworkEvaluator
 from plyforge.core.options import Options
 
 
-@dataclass(frozen=True)
-class Impression:
-    """What a network says of a position without any search, for the side to move."""
-
-    score: Score
-    ownership: dict[str, float] | None
-
-
-class Eye(Protocol):
-    """A network, as a game may consult it."""
-
-    sees_owners: bool
-    mix: float  # the share of a search's values and leads that comes from rollouts instead
-
-    def look(self, state: CompiledState) -> Impression: ...
-
-
 class SearchView:
-    """One search. `state` is the one to search, which has the true state's moves."""
+    """How one search sees the game. It searches `state`, which has the true state's legal moves."""
 
     def __init__(self, state: CompiledState) -> None:
         self.state = state
-        self.excluded_moves: list[str] = []  # moves to leave out, in a search for the one best move
+        self.excluded_moves: list[str] = []  # left out when only the best move is wanted
 
     def to_true_state(self, analysis: Analysis) -> Analysis:
-        """An analysis of `state` as one of the true state."""
+        """Convert an analysis of `state` into one of the true state."""
         return analysis
 
     def closing_move(self, analysis: Analysis) -> Line | None:
-        """A move to play in place of the one that a reported analysis has chosen."""
+        """A move that ends the game, to play in place of the one that the analysis has chosen."""
         return None
 
 
 class SearchHooks:
-    """It takes from a player's `options` those that it knows.
+    """It takes those of a player's `options` that it knows.
 
-    An imitator is a network that was taught from people's games, and not by self-play.
+    An imitator is a network that was trained on people's games, and not by self-play.
     """
 
     resign = 0.0
-    """The winning chance below which a player resigns, unless it is told otherwise."""
+    """The default of the option `resign`: the winning chance below which the player resigns."""
     mix = 0.0
-    """The same for a rollout's share of a leaf's value."""
+    """The default of the option `mix`: a rollout's share of a leaf's value."""
     exploration: float | None = None
-    """The same for the weight of the priors, if the search's own would not suit."""
+    """The default cpuct, if the search's own would not suit."""
 
     def __init__(self, game: CompiledGame, options: Options, is_imitator: bool = False) -> None:
         self.game = game
@@ -67,9 +48,11 @@ class SearchHooks:
         """The game whose encodings fit a state, which need not be on its own game's board."""
         return self.game
 
-    def view(self, state: CompiledState, eye: Eye, playing: bool) -> SearchView:
-        """`playing` says that the move is for a game, and not for study."""
+    def view(
+        self, state: CompiledState, network: NetworkEvaluator, *, playing: bool, mix: float
+    ) -> SearchView:
+        """`playing` says that the move is for a game and not for study. `mix` is the search's."""
         return SearchView(state)
 
-    def settle(self, state: CompiledState, eye: Eye) -> CompiledState:
+    def settle(self, state: CompiledState, network: NetworkEvaluator) -> CompiledState:
         return state.settle()

@@ -1,15 +1,8 @@
-"""Running a model.
+"""Running a model, with ONNX Runtime or with our own kernels, in float or in integers.
 
-Every graph has the same inputs and outputs, all float32, for a batch of any size. The outputs are
-the mover's, and a graph may lack any but `policy`.
-
-    planes      [batch, planes, height, width]
-    extras      [batch, extras]       a graph may leave this input out
-    policy      [batch, policy size]  logits, illegal moves included
-    value       [batch, 3]            the chances of a win, a draw and a loss
-    score       [batch, 2]            the lead in points, and its standard deviation
-    ownership   [batch, cells]        from -1 to 1
-    selfplay    [batch, 2]            KataGo's only: the mean and mean square of the final score
+Every graph takes `planes` [batch, planes, height, width], and may take `extras` [batch, extras].
+Its outputs are the fields of NetworkOutput, of which only `policy` is required. All are float32,
+for a batch of any size.
 """
 
 import logging

@@ -8,99 +8,105 @@ from typing import Any
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import Game
-from plyforge.core.player import Player, SearchRequest
+from plyforge.core.options import Options
+from plyforge.core.player import SearchRequest
 from plyforge.errors import OptionError
 from plyforge.files import user_path
 from plyforge.games.go import states
 from plyforge.games.go.board import BLACK
 from plyforge.games.go.life import status
+from plyforge.games.go.patterns import storage
 from plyforge.games.go.patterns.policy import move_probabilities, pattern_policy
-from plyforge.games.go.patterns.storage import SHIPPED, SUFFIX, PatternModel, read_patterns
 from plyforge.games.go.points import board_points, name_of
 from plyforge.jit import Record, announcing
-from plyforge.players.base import PlayerConfig
-from plyforge.players.mcts import search_options
 from plyforge.search.mcts import Mcts, UctConfig
 
-METHOD = UctConfig(exploration=0.0, rave=1000, priors=100, expand=4)
+DEFAULT_UCT = UctConfig(exploration=0.0, rave=1000, priors=100, expand=4)
 
 # Ownership has rollouts of its own: about a fiftieth as many as the search, within these bounds.
-_FEWEST_SAMPLES, _MOST_SAMPLES = 8, 200
-_NODES_A_SAMPLE, _SECONDS_A_SAMPLE = 50, 0.012
-_SURELY_DEAD = 0.7  # the opponent's ownership of a chain
+_MIN_ROLLOUTS, _MAX_ROLLOUTS = 8, 200
+_NODES_PER_ROLLOUT, _SECONDS_PER_ROLLOUT = 50, 0.012
+_DEAD_OWNERSHIP = 0.7  # a chain is reported dead when the opponent's ownership of it reaches this
 
 
-def make(config: PlayerConfig, path: Path | None = None) -> Player:
-    """Without a `path`, the option `patterns` gives it."""
-    game, take = config.game, config.options.take
-    model = _model_for(game, str(path or take("patterns", "", "a pattern model, or shipped")))
-    assert isinstance(game, CompiledGame)
-    rollouts = take("rollouts", "game", "who picks their moves", choices=("game", "patterns"))
-    policy = pattern_policy(model, learnt_rollouts=rollouts == "patterns")
-    return PatternPlayer(game, model, policy=policy, **search_options(config, METHOD))
+def is_model_file(path: Path) -> bool:
+    return storage.is_pattern_file(path)
 
 
-def learnt_rollouts(game: Game, name: str) -> Record:
-    """The rollout policy of a pattern model's file. The bare word patterns is the shipped one's."""
-    return pattern_policy(_model_for(game, "shipped" if name == "patterns" else name))
-
-
-def _model_for(game: Game, name: str) -> PatternModel:
-    if game.origin.source != "go":
+def load_model(game: Game, name: str) -> storage.PatternModel:
+    """`name` is a file, a run's folder, or the word `shipped`."""
+    if not game.description.has_patterns:
         raise OptionError(f"a pattern model plays go, not {game.name}")
-    path = SHIPPED if name == "shipped" else user_path(name)
-    return read_patterns(path / f"best{SUFFIX}" if path.is_dir() else path)
+    path = storage.SHIPPED if name == "shipped" else user_path(name)
+    return storage.read_patterns(path / f"best{storage.SUFFIX}" if path.is_dir() else path)
+
+
+def take_rollout_policy(game: Game, options: Options) -> Record | None:
+    """The policy that the option `rollouts` names, if that is `patterns` or a pattern file."""
+    if not options.given.get("rollouts", "").endswith(storage.SUFFIX.lstrip(".")):
+        return None
+    name = options.take("rollouts", "", "a pattern model")
+    return pattern_policy(load_model(game, "shipped" if name == "patterns" else name))
 
 
 class PatternPlayer(Mcts):
     """It also reports the model's policy and, when not on a clock, who owns each point."""
 
-    def __init__(self, game: CompiledGame, patterns: PatternModel, **options: Any) -> None:
-        super().__init__(game, **options)
+    def __init__(
+        self,
+        game: CompiledGame,
+        patterns: storage.PatternModel,
+        *,
+        learnt_rollouts: bool,
+        **options: Any,
+    ) -> None:
+        policy = pattern_policy(patterns, learnt_rollouts=learnt_rollouts)
+        super().__init__(game, rollout_policy=policy, **options)
         self.patterns = patterns
 
     def prepare(self) -> None:
-        if self._resources is None:
+        if self._context is None:
             super().prepare()
             state = states.with_stones(self.game.start(), ["A1"])
             with announcing("the patterns of go"):
                 move_probabilities(self.patterns, state)
-                _insights(state, _FEWEST_SAMPLES)
+                _stone_status(state, _MIN_ROLLOUTS)
 
     def search(self, request: SearchRequest) -> Analysis:
         assert isinstance(request.state, CompiledState)
         started, limits = time.perf_counter(), request.limits
-        chances = move_probabilities(self.patterns, request.state)
-        insights = _insights(request.state, _samples_for(request))
+        policy = move_probabilities(self.patterns, request.state)
+        stones = _stone_status(request.state, _ownership_rollouts(request))
         spent = time.perf_counter() - started
 
-        def with_insights(analysis: Analysis) -> Analysis:
-            lines = [replace(line, prior=chances[line.move]) for line in analysis.lines]
+        def annotated(analysis: Analysis) -> Analysis:
+            lines = [replace(line, prior=policy[line.move]) for line in analysis.lines]
             seconds = analysis.seconds + spent
-            return replace(analysis, lines=lines, seconds=seconds, policy=chances, **insights)
+            return replace(analysis, lines=lines, seconds=seconds, policy=policy, **stones)
 
         if limits.time is not None:
             limits = replace(limits, time=max(limits.time - spent, limits.time / 2))
         update = request.on_update
-        rest = replace(request, limits=limits, on_update=lambda it: update(with_insights(it)))
-        return with_insights(super().search(rest))
+        rest = replace(request, limits=limits, on_update=lambda it: update(annotated(it)))
+        return annotated(super().search(rest))
 
 
-def _samples_for(request: SearchRequest) -> int:
+def _ownership_rollouts(request: SearchRequest) -> int:
     limits = request.limits
-    by_nodes = limits.nodes / _NODES_A_SAMPLE if limits.nodes else _MOST_SAMPLES
-    by_time = limits.time / _SECONDS_A_SAMPLE if limits.time else _MOST_SAMPLES
-    return 0 if limits.clock or limits.depth else int(min(by_nodes, by_time, _MOST_SAMPLES))
+    by_nodes = limits.nodes / _NODES_PER_ROLLOUT if limits.nodes else _MAX_ROLLOUTS
+    by_time = limits.time / _SECONDS_PER_ROLLOUT if limits.time else _MAX_ROLLOUTS
+    return 0 if limits.clock or limits.depth else int(min(by_nodes, by_time, _MAX_ROLLOUTS))
 
 
-def _insights(state: CompiledState, samples: int) -> dict[str, Any]:
-    if samples < _FEWEST_SAMPLES:
+def _stone_status(state: CompiledState, rollouts: int) -> dict[str, Any]:
+    """The fields `ownership`, `dead` and `ladders` of an Analysis."""
+    if rollouts < _MIN_ROLLOUTS:
         return {}
     pos = state.record
-    blacks = status.estimate_ownership(pos, samples).ownership
+    blacks = status.estimate_ownership(pos, rollouts).ownership
     movers = blacks if pos.mover == BLACK else -blacks
     return {
         "ownership": {name_of(p): round(float(movers[p]), 3) for p in board_points(pos.size)},
-        "dead": status.dead_by_ownership(pos, blacks, _SURELY_DEAD),
+        "dead": status.dead_by_ownership(pos, blacks, _DEAD_OWNERSHIP),
         "ladders": status.laddered_stones(pos),
     }

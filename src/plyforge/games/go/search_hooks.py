@@ -9,8 +9,9 @@ import numpy as np
 
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.compiled import CompiledGame, CompiledState
+from plyforge.core.inference import NetworkEvaluator, raw_ownership, raw_score
 from plyforge.core.options import Options
-from plyforge.core.search_hooks import Eye, SearchHooks, SearchView
+from plyforge.core.search_hooks import SearchHooks, SearchView
 from plyforge.core.specs import Spec
 from plyforge.games.go import pass_resign, states
 from plyforge.games.go.board import BLACK, Position
@@ -48,11 +49,13 @@ class GoSearchHooks(SearchHooks):
         """Only the size is kept, so that one calibration serves any komi, handicap and rules."""
         return _on_board(self.game, state.record.size)
 
-    def view(self, state: CompiledState, eye: Eye, playing: bool) -> SearchView:
-        komi = virtual_komi(state, eye) if self.lends_komi and playing else 0
-        return _View(state, komi, eye, self.is_imitator)
+    def view(
+        self, state: CompiledState, network: NetworkEvaluator, *, playing: bool, mix: float
+    ) -> SearchView:
+        komi = virtual_komi(state, network) if self.lends_komi and playing else 0
+        return _View(state, komi, network, mix, self.is_imitator)
 
-    def settle(self, state: CompiledState, eye: Eye) -> CompiledState:
+    def settle(self, state: CompiledState, network: NetworkEvaluator) -> CompiledState:
         """Each side is given the move in turn, so that a threat to come is not taken as made."""
         pos = state.record
         if pos.agreed or not status.removes_dead_stones(pos):
@@ -62,7 +65,7 @@ class GoSearchHooks(SearchHooks):
         ownership = np.zeros(POINTS)
         for side in states.COLOURS:
             resumed = _imagined(states.with_turn(state, side), 0)
-            if (owners := eye.look(resumed).ownership) is None:
+            if (owners := raw_ownership(network, resumed)) is None:
                 return state.settle()
             ownership += _blacks(resumed.record, owners) / 2
         return final_score.settle(state, ownership)
@@ -74,7 +77,7 @@ def _on_board(game: CompiledGame, size: int) -> CompiledGame:
     return cast(CompiledGame, game.origin.reopen(str(spec)))
 
 
-def virtual_komi(state: CompiledState, eye: Eye) -> int:
+def virtual_komi(state: CompiledState, network: NetworkEvaluator) -> int:
     """The points that White is lent in a handicap game.
 
     Where every move seems to lose, or to win, values tell a search little. So White gets what the
@@ -87,26 +90,26 @@ def virtual_komi(state: CompiledState, eye: Eye) -> int:
     if pos.handicap < 2 or filled >= _FULL_BOARD or lent < 1:
         return 0
     lent = min(round(lent), MAX_KOMI - pos.komi)
-    if (behind := _blacks_lead(state, 0, eye)) is not None:
+    if (behind := _blacks_lead(state, 0, network)) is not None:
         # A network reads a lead best in a game that is nearly even, and not at all at a wild komi.
         lent = min(lent, max(round(2 * behind) + pos.size, 0))
-        lent += min(_blacks_lead(state, lent, eye) or 0, 0)
+        lent += min(_blacks_lead(state, lent, network) or 0, 0)
     step = 2 * math.ceil(worth / (2 * _STEPS))  # even, like the differences between area counts
     return int(max(lent, 0) // step * step)
 
 
-def _blacks_lead(state: CompiledState, komi: float, eye: Eye) -> float | None:
-    lead = eye.look(_imagined(state, komi)).score.points
+def _blacks_lead(state: CompiledState, komi: float, network: NetworkEvaluator) -> float | None:
+    lead = raw_score(network, _imagined(state, komi)).points
     return lead if lead is None or state.to_move == "first" else -lead
 
 
-def _komis_effect(state: CompiledState, komi: int, eye: Eye) -> float:
+def _komis_effect(state: CompiledState, komi: int, network: NetworkEvaluator) -> float:
     """How far the komi lowers Black's lead, in the eyes of a network that knows the score.
 
     In a lopsided game it favours the side to move, so each side is given the move in turn.
     """
     turns = [states.with_turn(state, side) for side in states.COLOURS]
-    true, virtual = (sum(_blacks_lead(s, k, eye) or 0 for s in turns) for k in (0, komi))
+    true, virtual = (sum(_blacks_lead(s, k, network) or 0 for s in turns) for k in (0, komi))
     return (true - virtual) / len(turns)
 
 
@@ -142,12 +145,19 @@ def _blacks(pos: Position, ownership: dict[str, float]) -> Any:
 
 
 class _View(SearchView):
-    def __init__(self, state: CompiledState, komi: int, eye: Eye, is_imitator: bool) -> None:
+    def __init__(
+        self,
+        state: CompiledState,
+        komi: int,
+        network: NetworkEvaluator,
+        mix: float,
+        is_imitator: bool,
+    ) -> None:
         super().__init__(_with_forebears(state, komi))
         self._true, self._pos = state, state.record
         self._ladders = status.laddered_stones(self._pos)
         # Rollouts take time, which must be spent before the search uses up the rest.
-        self._ends_by_rollouts = is_imitator or not eye.sees_owners
+        self._ends_by_rollouts = is_imitator or "ownership" not in network.heads
         self._closing_move = None
         if self._ends_by_rollouts and (prospects := pass_resign.late_prospects(self._pos)):
             self._closing_move = pass_resign.pass_if_over(state, prospects)
@@ -158,11 +168,11 @@ class _View(SearchView):
         self._points = self._odds = 0.0
         if komi:
             lent = komi if self._pos.mover == BLACK else -komi
-            true, virtual = eye.look(_imagined(state, 0)).score, eye.look(self.state).score
+            true, virtual = raw_score(network, _imagined(state, 0)), raw_score(network, self.state)
             # A rollout's lead moves with the komi point for point, but a network's does not.
             if true.points is not None:
-                seen = _komis_effect(state, komi, eye) * lent / komi
-                self._points = eye.mix * lent + (1 - eye.mix) * seen
+                seen = _komis_effect(state, komi, network) * lent / komi
+                self._points = mix * lent + (1 - mix) * seen
             self._odds = math.atanh(true.value) - math.atanh(virtual.value)
             # Forecasts of a lopsided game can be so poor as to make komi seem a burden.
             least = lent / (_SIDES_TO_SWAY * self._pos.size)

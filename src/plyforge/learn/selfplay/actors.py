@@ -97,7 +97,7 @@ class ActorJob:
             forced_playouts=recipe.forced_playouts,
             gumbel=recipe.gumbel,
             symmetries=recipe.symmetries,
-            gumbel_sharpness=recipe.sharpness,
+            sharpness=recipe.sharpness,
             score_weight=recipe.score_weight,
             score_swing=recipe.score_swing,
         )

@@ -1,15 +1,19 @@
-"""Monte Carlo tree search.
+"""Monte Carlo tree search (MCTS).
 
-Start with `simulation`, which has the four steps. It leans on `nodes` (the tree in memory),
-`worker` (one thread's state), `selection` and `proofs`. Above it, in plain Python, `tree` keeps the
-tree between moves and within its memory, `driver` runs the threads and the clock, and `engine` is
-the player.
+    simulation   the four steps: selection by UCT and RAVE, expansion, rollout and backup
+    nodes        the tree in memory, and its compaction
+    proofs       MCTS-Solver: wins, losses and draws that are backed up exactly
+    thread       the state of one search thread
+    tree         the tree as Python reads it, and tree reuse between moves
+    driver       one request: the threads, time management and interim reports
+    engine       the `mcts` player
 
-`guided` puts a network in the place of rollouts, and `selfplay` plays many games with it at once.
+Start with `simulation`. The package `guided` replaces the rollouts with a network, as AlphaZero
+does, and `selfplay` plays many games at once with that search.
 """
 
 from plyforge.search.mcts.engine import Mcts
-from plyforge.search.mcts.guided.method import PuctConfig
+from plyforge.search.mcts.guided.structs import PuctConfig
 from plyforge.search.mcts.thread import UctConfig
 
 __all__ = ["Mcts", "PuctConfig", "UctConfig"]

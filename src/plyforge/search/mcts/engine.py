@@ -1,10 +1,9 @@
-"""MCTS as a player: its workers, and what it reports."""
+"""Plain MCTS as a player: its threads, and the analysis that it reports."""
 
 import functools
 import math
 import time
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,24 +11,30 @@ from plyforge.core import rollouts
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.player import Player, SearchRequest
-from plyforge.jit import Record, announcing, signed
-from plyforge.search.mcts.driver import UNLIMITED, MctsSearch
-from plyforge.search.mcts.nodes import ROOT
-from plyforge.search.mcts.simulation import grow, plant
-from plyforge.search.mcts.thread import MAX_DEPTH, STARTED, MctsThread, UctConfig, thread_class
-from plyforge.search.mcts.tree import NODES, MctsTree, MoveStats
+from plyforge.jit import ArrayOf, Record, announcing
+from plyforge.search.mcts.driver import MctsSearch
+from plyforge.search.mcts.nodes import ROOT, MctsNode
+from plyforge.search.mcts.simulation import init_root, run_simulations
+from plyforge.search.mcts.thread import (
+    MAX_DEPTH,
+    SIMULATIONS_STARTED,
+    MctsThread,
+    UctConfig,
+    as_record,
+    seed_threads,
+    thread_class,
+)
+from plyforge.search.mcts.tree import MctsTree, MoveStats
 
 DEFAULT_MEGABYTES = 256
-_VISITS_TO_RESIGN = 500
-_THREAD_SEED_STEP = 0x2545F4914F6CDD1D
+_MIN_VISITS_TO_RESIGN = 500
 
 
 class Mcts(Player):
-    """All threads grow one tree.
+    """Tree-parallel MCTS: all threads grow one tree.
 
-    With a `policy`, the game's module may also define `closing_move(state)`, a `Line` to play
-    without searching or None; `prepare(game)`, which compiles what that needs; and
-    `may_resign(state)`. The player resigns when it expects to score less than `resign`, of 1.
+    With the game's own `rollout_policy`, the player also uses the game's `closing_move`. It resigns
+    when its expected result, from 0 to 1, is below `resign`.
     """
 
     game: CompiledGame
@@ -41,149 +46,135 @@ class Mcts(Player):
         threads: int = 1,
         megabytes: int = DEFAULT_MEGABYTES,
         seed: int = 0,
-        method: UctConfig | None = None,
-        policy: Record | None = None,
+        config: UctConfig | None = None,
+        rollout_policy: Record | None = None,
         resign: float = 0.0,
     ) -> None:
         super().__init__(game)
         self.threads, self.megabytes, self.seed, self.resign = threads, megabytes, seed, resign
-        self.method = method or UctConfig()
-        self.policy = policy or rollouts.UniformPolicy()
-        self._closing_move = game.description.closing_move if policy else None
-        self._resources: _Resources | None = None
+        self.config = config or UctConfig()
+        self.rollout_policy = rollout_policy or rollouts.UniformPolicy()
+        self._closing_move = game.description.closing_move if rollout_policy else None
+        self._context: _UctContext | None = None
 
     def prepare(self) -> None:
-        if self._resources is not None:
+        if self._context is not None:
             return
-        game = self.game
-        worker = thread_class(type(self.policy), game.max_moves, MctsThread)
-        with announcing(f"MCTS for {game.name}"):
-            game.start().legal_moves()
-            self._resources = _Resources(
-                grow.entry(worker, NODES, game.Position),
-                plant.entry(worker, NODES, game.Position, int),
-                MctsTree(self.megabytes, self.threads * game.max_moves),
-                [worker() for _ in range(self.threads)],
-            )
-            if self._closing_move and game.description.prepare_closing:
-                game.description.prepare_closing(game)
+        with announcing(f"MCTS for {self.game.name}"):
+            self.game.start().legal_moves()
+            self._context = _UctContext(self)
+            if self._closing_move and self.game.description.prepare_closing:
+                self.game.description.prepare_closing(self.game)
         self.new_game()
 
     def new_game(self) -> None:
-        if self._resources is None:
-            return
-        tree = self._resources.tree
-        tree.state = None
-        for number, worker in enumerate(self._resources.workers):
-            for name, value in asdict(self.method).items():
-                setattr(worker, name, value)
-            worker.policy = self.policy
-            worker.playout.chance.seed = signed(self.seed + number * _THREAD_SEED_STEP)
-            worker.playout.wants_moves = self.method.rave > 0
-            worker.shared_address, worker.full = tree.shared.ctypes.data, tree.full
-            worker.is_shared = self.threads > 1
+        if self._context is not None:
+            self._context.tree.state = None
+            seed_threads(self._context.threads, self.seed)
+            for thread in self._context.threads:
+                thread.rollout_policy = self.rollout_policy  # a policy may keep state as it plays
 
     def close(self) -> None:
-        self._resources = None
+        self._context = None
 
     def search(self, request: SearchRequest) -> Analysis:
-        assert self._resources is not None
+        assert self._context is not None
         started = time.perf_counter()
-        closing: Line | None = self._closing_move(request.state) if self._closing_move else None
+        closing = self._closing_move(request.state) if self._closing_move else None
         closing = closing if closing and closing.move in request.moves else None
         if closing and request.multipv == 1:
             return Analysis([replace(closing, visits=0)], seconds=time.perf_counter() - started)
-        return _Search(self, self._resources, request, started, closing).run()
+        return _UctSearch(self, self._context, request, started, closing).run()
 
 
-@dataclass(frozen=True)
-class _Resources:
-    grow: Callable[..., bool]
-    plant: Callable[..., None]
-    tree: MctsTree
-    workers: list[MctsThread]
+class _UctContext:
+    """The compiled code and the memory that last from one search to the next."""
+
+    def __init__(self, player: Mcts) -> None:
+        game, nodes = player.game, ArrayOf(MctsNode._dtype)
+        cls = thread_class(type(player.rollout_policy), game.max_moves, MctsThread)
+        self.run_simulations = run_simulations.entry(cls, nodes, game.Position)
+        self.init_root = init_root.entry(cls, nodes, game.Position, int)
+        self.tree = MctsTree(player.megabytes, player.threads * game.max_moves)
+        self.threads = [cls() for _ in range(player.threads)]
+        for thread in self.threads:
+            thread.uct, thread.is_shared = as_record(player.config), player.threads > 1
+            thread.playout.records_moves = player.config.rave > 0
+            thread.shared_address, thread.tree_limit = self.tree.shared.ctypes.data, self.tree.limit
 
 
-class _Search(MctsSearch):
-    """One request. A `closing` line comes first in its answers, whatever the tree says."""
+class _UctSearch(MctsSearch):
+    """One request. A `closing` line comes first in its analyses, whatever the tree says."""
 
     def __init__(
         self,
         player: Mcts,
-        resources: _Resources,
+        context: _UctContext,
         request: SearchRequest,
         started: float,
         closing: Line | None,
     ) -> None:
-        super().__init__(resources.tree, request, started, player.update_seconds)
-        self.closing = closing
-        self.player, self.resources, self.workers = player, resources, resources.workers
+        super().__init__(context.tree, request, started, player.update_seconds)
+        self.player, self.context, self.closing = player, context, closing
+        self.threads = context.threads
         self.pasts = [
-            np.array([*self.state.past, *[0] * MAX_DEPTH], np.int64) for _ in self.workers
+            np.array([*self.state.past, *[0] * MAX_DEPTH], np.int64) for _ in self.threads
         ]
-        for worker, past in zip(self.workers, self.pasts, strict=True):
-            worker.past_address, worker.known = past.ctypes.data, len(self.state.past)
-            worker.node_limit = min(request.limits.nodes or UNLIMITED, UNLIMITED)
-            worker.depth_limit = min(request.limits.depth or MAX_DEPTH, MAX_DEPTH)
-            worker.lines = min(request.multipv, len(request.moves))
-            worker.simulations = worker.deepest = worker.leads[:] = worker.leads_counted[:] = 0
+        for thread, past in zip(self.threads, self.pasts, strict=True):
+            thread.past_address, thread.past_length = past.ctypes.data, len(self.state.past)
+            thread.node_limit, thread.depth_limit = self.node_limit, self.depth_limit
+            thread.multipv = self.multipv
+            thread.simulations = thread.max_depth = thread.lead_sums[:] = thread.lead_counts[:] = 0
 
     def run(self) -> Analysis:
-        tree, root = self.tree, self.state.record._memory
-        self._find_root()
-        tree.shared[STARTED] = 0
-        grow = self.resources.grow
-        jobs = [functools.partial(grow, w._memory, tree.nodes, root) for w in self.workers]
-        self.grow(list(jobs))
+        nodes, root = self.tree.nodes, self.state.record._memory
+        self._set_root()
+        self.tree.shared[SIMULATIONS_STARTED] = 0
+        run = self.context.run_simulations
+        self.run_jobs([functools.partial(run, each._memory, nodes, root) for each in self.threads])
         analysis = self.analysis()
         self.request.on_update(analysis)
         return analysis
 
-    def _find_root(self) -> None:
-        state, first = self.state, self.workers[0]
+    def _set_root(self) -> None:
+        state, first = self.state, self.threads[0]
         codes = state.legal_codes()
         if len(self.request.moves) < len(codes):
             codes = list(map(state.code_of, self.request.moves))
         if not self.tree.move_root(state, codes):
-            first.out.moves[: len(codes)] = codes
-            self.resources.plant(first._memory, self.tree.nodes, state.record._memory, len(codes))
+            first.move_list.moves[: len(codes)] = codes
+            self.context.init_root(first._memory, self.tree.nodes, state.record._memory, len(codes))
             self.tree.state = state
 
     def simulations(self) -> int:
-        return sum(worker.simulations for worker in self.workers)
+        return sum(thread.simulations for thread in self.threads)
 
     def analysis(self) -> Analysis:
-        choices = self.tree.choices(ROOT, self.state)
-        searched = choices[:1] + [
-            choice for choice in choices[1:] if choice.visits or choice.result
-        ]
-        lines = [self._line(choice, choices) for choice in searched[: self.request.multipv]]
-        depth = max(min(worker.deepest, worker.depth_limit) for worker in self.workers)
+        moves = self.tree.ranked_moves(ROOT, self.state)
+        lines = [self._line(move, moves) for move in self.reported_moves(moves)]
+        depth = min(max(thread.max_depth for thread in self.threads), self.depth_limit)
         if closing := self.closing:
-            visits = next(c.visits for c in choices if c.code == self.state.code_of(closing.move))
-            others = [line for line in lines if line.move != closing.move and line.visits]
-            lines = [replace(closing, visits=visits), *others][: self.request.multipv]
-        resigns = not closing and self._resigns(choices[0])
+            visits = next(m.visits for m in moves if m.code == self.state.code_of(closing.move))
+            lines = self.led_by(replace(closing, visits=visits), lines)
+        resigns = not closing and self._resigns(moves[0])
         return Analysis(lines, depth, self.simulations(), self.seconds, resigns)
 
-    def _line(self, choice: MoveStats, choices: list[MoveStats]) -> Line:
-        if proven := self.proven_line(choice, choices):
+    def _line(self, move: MoveStats, moves: list[MoveStats]) -> Line:
+        if proven := self.proven_line(move, moves):
             return proven
-        score = Score.forecast(choice.value, self._points(choice))
-        return Line(self.tree.line(choice, self.state), score, choice.visits)
+        score = Score.forecast(move.value, self._mean_lead(move))
+        return Line(self.tree.pv(move, self.state), score, move.visits)
 
-    def _points(self, choice: MoveStats) -> float | None:
-        """The mover's mean lead in this search's rollouts after a move, if the policy counts it."""
-        offset = self.tree.children(ROOT).index(choice.node)
-        counted = sum(worker.leads_counted[offset] for worker in self.workers)
-        total = math.fsum(worker.leads[offset] for worker in self.workers)
+    def _mean_lead(self, move: MoveStats) -> float | None:
+        """The mover's mean lead in this search's rollouts after a move, if they count points."""
+        offset = self.tree.children(ROOT).index(move.node)
+        count = sum(thread.lead_counts[offset] for thread in self.threads)
+        total = math.fsum(thread.lead_sums[offset] for thread in self.threads)
         sign = 1 if self.state.to_move == "first" else -1
-        return round(float(sign * total / counted), 2) if counted else None
+        return round(float(sign * total / count), 2) if count else None
 
     def _resigns(self, best: MoveStats) -> bool:
-        is_searched = self.tree.nodes["visits"][ROOT] >= _VISITS_TO_RESIGN
-        is_hopeless = best.result is None and is_searched and best.mean < self.player.resign
-        if not (is_hopeless or (best.result == "loss" and self.player.resign > 0)):
+        if not self.is_hopeless(best, self.player.resign, _MIN_VISITS_TO_RESIGN):
             return False
         may_resign = self.player.game.description.may_resign
         return may_resign is None or bool(may_resign(self.state))

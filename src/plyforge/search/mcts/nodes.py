@@ -1,7 +1,7 @@
 """The tree in memory: one array of nodes, which all threads share without a lock.
 
 The root is node 0. A node's children lie side by side, always later in the array than it does.
-No two lines of play share a node, so a node's history is known and its proof holds under any
+Transpositions do not share a node, so a node's history is known and its proof holds under any
 repetition rule.
 """
 
@@ -21,25 +21,26 @@ from plyforge.jit import (
     words_of,
 )
 
-ROOT = 0
-LEAF, EXPANDING = 0, -1  # in place of the index of a node's first child
-WIN = 1 << 16  # a reward of 1, as the integer that threads can add atomically
+ROOT = NO_CHILD = 0  # the root is nobody's child
+LEAF, EXPANDING = 0, -1  # values of `first_child` in a node that has no children yet
+REWARD_SCALE = 1 << 16  # rewards are fixed-point integers, so that threads can add them atomically
 
 
 class MctsNode(Record):
     """A position, and the move that led to it. Rewards are those of the side that made the move."""
 
-    # A visit is counted on the way down and its reward on the way up. In between it looks like a
-    # loss (a "virtual loss"), which steers other threads, or the rest of a batch, elsewhere.
+    # Virtual loss: a visit is counted on the way down and its reward on the way up. In between it
+    # looks like a loss, which steers other threads elsewhere.
     visits: int
     reward: int
-    children: int
+    first_child: int
     move: int
-    count: int = field(np.int32)  # of the children
+    child_count: int = field(np.int32)
     proof: int = field(np.int16)  # see `proofs`
     slot: int = field(np.int16)  # the move's `contract.move_slot`
     prior: float = field(np.float32)
-    # Simulations through the parent in which this side played the move at any later time.
+    # All moves as first (AMAF): the simulations through the parent in which this side played the
+    # move at any later time.
     rave_visits: float = field(np.float32)
     rave_wins: float = field(np.float32)
     new_parent: int = field(np.int32)  # only while compacting: 1 + where its parent has moved to
@@ -51,12 +52,12 @@ def _word_of(name: str) -> int:
 
 
 # The fields that threads race for, as indices into `words_of(node)`.
-VISITS, REWARD, CHILDREN = map(_word_of, ("visits", "reward", "children"))
+VISITS, REWARD, FIRST_CHILD = map(_word_of, ("visits", "reward", "first_child"))
 
 
 @kernel(inline=True)
 def add_to(node: MctsNode, word: int, amount: int, is_shared: bool) -> int:
-    """Add to one of a node's counters, and return its value from before."""
+    """Add to one of a node's counters, and return its previous value."""
     words = words_of(node)
     if is_shared:
         return atomic_add(words, word, amount)
@@ -72,10 +73,11 @@ def clear(node: MctsNode) -> None:
 
 
 @kernel
-def compact(nodes: Array[Any], used: int, root: int, least_visits: int) -> int:
-    """Slide the subtree of `root` to the front, and return how many nodes it has.
+def compact(nodes: Array[Any], used: int, root: int, min_visits: int) -> int:
+    """Move the subtree of `root` to the front of the array, and return how many nodes it has.
 
-    Below the root, a node with fewer than `least_visits` keeps its counts but loses its children.
+    Below the root, a node with fewer than `min_visits` keeps its counts but loses its children.
+    One pass is enough, because every node comes after its parent.
     """
     kept = 0
     for index in range(root, used):
@@ -86,11 +88,11 @@ def compact(nodes: Array[Any], used: int, root: int, least_visits: int) -> int:
         if kept != index:
             copy_record(nodes[index], node)
         node.new_parent = 0
-        if parent >= 0 and nodes[parent].children == index:
-            nodes[parent].children = kept
-        if node.visits < least_visits and index != root:
-            node.children, node.count = LEAF, 0
-        for child in range(node.children, node.children + node.count):
+        if parent >= 0 and nodes[parent].first_child == index:
+            nodes[parent].first_child = kept
+        if node.visits < min_visits and index != root:
+            node.first_child, node.child_count = LEAF, 0
+        for child in range(node.first_child, node.first_child + node.child_count):
             nodes[child].new_parent = kept + 1
         kept += 1
     return kept
@@ -103,7 +105,7 @@ def prune(nodes: Array[Any], used: int, room: int) -> int:
     for power in range(64):
         sizes[power] = 0
     for index in range(used):
-        sizes[highest_bit(nodes[index].visits | 1)] += nodes[index].count
+        sizes[highest_bit(nodes[index].visits | 1)] += nodes[index].child_count
     power, left = 0, used
     while left > room and power < 62:
         left -= sizes[power]

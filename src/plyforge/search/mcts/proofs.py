@@ -1,4 +1,4 @@
-"""Certain results, backed up by minimax (Winands, Bjornsson and Saito, 2008).
+"""MCTS-Solver (Winands, Bjornsson and Saito, 2008): certain results, backed up by minimax.
 
 A node's proof is `plies << 2 | result`, or UNPROVEN. The result is the contract's, so it does not
 depend on whose turn it is. The winner needs no more than `plies`, but may have a quicker way.
@@ -13,7 +13,7 @@ from plyforge.search.mcts.nodes import ROOT, MctsNode
 UNPROVEN = ONGOING
 RESULT_BITS = 2
 RESULT_MASK = (1 << RESULT_BITS) - 1
-_PLY = 1 << RESULT_BITS
+ONE_PLY = 1 << RESULT_BITS
 _NO_WIN = 1 << 15
 
 
@@ -24,10 +24,10 @@ def result_in(proof: int) -> int:
 
 @kernel
 def prove(nodes: Array[Any], index: int, mover: int) -> bool:
-    """Give a node the proof that follows from its children's, if one does."""
+    """Prove a node from its children: one winning move is enough, and else all must be proven."""
     node: MctsNode = nodes[index]
     quickest_win, slowest_loss, draw, is_open = _NO_WIN, UNPROVEN, UNPROVEN, False
-    for child in range(node.children, node.children + node.count):
+    for child in range(node.first_child, node.first_child + node.child_count):
         proof = nodes[child].proof
         if proof == UNPROVEN:
             is_open = True
@@ -38,20 +38,20 @@ def prove(nodes: Array[Any], index: int, mover: int) -> bool:
         else:
             slowest_loss = max(slowest_loss, proof)
     if quickest_win != _NO_WIN:
-        node.proof = quickest_win + _PLY
+        node.proof = quickest_win + ONE_PLY
     elif not is_open:
-        node.proof = (slowest_loss if draw == UNPROVEN else draw) + _PLY
+        node.proof = (slowest_loss if draw == UNPROVEN else draw) + ONE_PLY
     return node.proof != UNPROVEN
 
 
 @kernel
-def is_settled(nodes: Array[MctsNode], mover: int, lines: int) -> bool:
-    """Whether the root's best `lines` moves are all proven."""
+def are_lines_proven(nodes: Array[MctsNode], mover: int, multipv: int) -> bool:
+    """Whether the root's best `multipv` moves are all proven."""
     root = nodes[ROOT]
     if root.proof == UNPROVEN:
         return False
     wins = unproven = 0
-    for child in range(root.children, root.children + root.count):
+    for child in range(root.first_child, root.first_child + root.child_count):
         wins += result_in(nodes[child].proof) == win_for(mover)
         unproven += nodes[child].proof == UNPROVEN
-    return wins >= lines or unproven == 0
+    return wins >= multipv or unproven == 0

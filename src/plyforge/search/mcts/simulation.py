@@ -1,14 +1,16 @@
-"""Growing the tree, one simulation at a time: select, expand, roll out, back up.
+"""One simulation of MCTS: selection, expansion, rollout and backup.
 
-`descend` and `back_up` keep all that they need in the worker. So a batch of workers can each
-descend, have their leaves judged together by something other than a rollout, and then back up.
+`descend` and `back_up` keep all their state in the thread's record. The guided search relies on
+that: it descends with many records, evaluates their leaves in one batch, and then backs each up.
 """
 
+import math
 from typing import Any
 
 from plyforge.core import contract, rollouts, state_kernels
-from plyforge.core.contract import FIRST, ONGOING
+from plyforge.core.contract import DRAW, FIRST, ONGOING
 from plyforge.core.rng import below
+from plyforge.core.rollouts import EVEN
 from plyforge.jit import (
     Array,
     atomic_add,
@@ -16,167 +18,238 @@ from plyforge.jit import (
     atomic_store,
     clone,
     compare_and_swap,
+    hook,
     kernel,
     offers,
     words_at,
     words_of,
 )
 from plyforge.search.mcts.nodes import (
-    CHILDREN,
     EXPANDING,
+    FIRST_CHILD,
     LEAF,
+    NO_CHILD,
     REWARD,
+    REWARD_SCALE,
     ROOT,
     VISITS,
-    WIN,
     MctsNode,
     add_to,
     clear,
 )
-from plyforge.search.mcts.proofs import UNPROVEN, is_settled, prove, result_in
-from plyforge.search.mcts.selection import NO_CHILD, select
-from plyforge.search.mcts.thread import HALT, MAX_DEPTH, SHARED_WORDS, STARTED, USED, MctsThread
+from plyforge.search.mcts.proofs import UNPROVEN, are_lines_proven, prove, result_in
+from plyforge.search.mcts.thread import (
+    MAX_DEPTH,
+    NODES_USED,
+    SHARED_WORDS,
+    SIMULATIONS_STARTED,
+    STOP,
+    MctsThread,
+)
 
-# Beyond this a 32-bit float can no longer count in ones.
-_MOST_RAVE_VISITS = 1 << 22
+_MAX_RAVE_VISITS = 1 << 22  # the counts are 32-bit floats, which lose precision beyond this
 
 
 @kernel(release_gil=True)
-def grow(worker: MctsThread, nodes: Array[MctsNode], root: Any) -> bool:
-    """Simulate until halted, out of room, or finished; say whether it was the last."""
-    shared = words_at(worker.shared_address, SHARED_WORDS)
-    while not atomic_load(shared, HALT) and atomic_load(shared, USED) <= worker.full:
-        if worker.deepest > worker.depth_limit:
+def run_simulations(thread: MctsThread, nodes: Array[MctsNode], root: Any) -> bool:
+    """Returns True when the search is finished, and False if it is stopped or the tree is full."""
+    shared = words_at(thread.shared_address, SHARED_WORDS)
+    while not atomic_load(shared, STOP) and atomic_load(shared, NODES_USED) <= thread.tree_limit:
+        if thread.max_depth > thread.depth_limit:
             return True
-        if is_settled(nodes, contract.to_move(root), worker.lines):
+        if are_lines_proven(nodes, contract.to_move(root), thread.multipv):
             return True
-        if atomic_add(shared, STARTED, 1) >= worker.node_limit:
+        if atomic_add(shared, SIMULATIONS_STARTED, 1) >= thread.node_limit:
             return True
-        _simulate(worker, nodes, clone(root))
+        _simulate(thread, nodes, clone(root))
     return False
 
 
 @kernel(inline=True)
-def _simulate(worker: MctsThread, nodes: Array[MctsNode], pos: Any) -> None:
-    result = descend(worker, nodes, pos)
+def _simulate(thread: MctsThread, nodes: Array[MctsNode], pos: Any) -> None:
+    # Steps 1 and 2: selection and expansion. A leaf whose result is proven needs no rollout.
+    result = descend(thread, nodes, pos)
     if result != ONGOING:
-        back_up(worker, nodes, rollouts.reward_of(result))
+        back_up(thread, nodes, rollouts.reward_of(result))
         return
-    back_up(worker, nodes, rollouts.roll_out(worker.policy, pos, worker.playout, worker.out.moves))
-    if rollouts.COUNTS_POINTS(worker.policy):
-        first_move = worker.path[1] - nodes[ROOT].children
-        worker.leads[first_move] += worker.playout.lead
-        worker.leads_counted[first_move] += 1
+
+    # Step 3: rollout. Step 4: backup.
+    reward = rollouts.roll_out(thread.rollout_policy, pos, thread.playout, thread.move_list.moves)
+    back_up(thread, nodes, reward)
+    if rollouts.COUNTS_POINTS(thread.rollout_policy):
+        first_move = thread.path[1] - nodes[ROOT].first_child
+        thread.lead_sums[first_move] += thread.playout.lead
+        thread.lead_counts[first_move] += 1
 
 
 @kernel
-def descend(worker: MctsThread, nodes: Array[Any], pos: Any) -> int:
-    """Play `pos` from the root down to a leaf. Returns the leaf's result, if that is certain."""
-    past = words_at(worker.past_address, worker.known + MAX_DEPTH)
+def descend(thread: MctsThread, nodes: Array[Any], pos: Any) -> int:
+    """Play `pos` from the root down to a leaf, expanding at most one node on the way.
+
+    Returns the leaf's result if that is proven, and else ONGOING.
+    """
+    past = words_at(thread.past_address, thread.past_length + MAX_DEPTH)
     index, depth, may_expand = ROOT, 0, True
     while True:
         node = nodes[index]
-        worker.path[depth], worker.movers[depth] = index, contract.to_move(pos)
-        visits = add_to(node, VISITS, 1, worker.is_shared)
+        thread.path[depth], thread.movers[depth] = index, contract.to_move(pos)
+        visits = add_to(node, VISITS, 1, thread.is_shared)  # a virtual loss until the backup
         if (node.proof != UNPROVEN and index != ROOT) or depth == MAX_DEPTH:
             break
-        if atomic_load(words_of(node), CHILDREN) <= LEAF:
-            is_due = may_expand and visits >= worker.expand
-            if (visits > 0 and not is_due) or not _visit(worker, nodes, node, pos, depth, is_due):
+        if atomic_load(words_of(node), FIRST_CHILD) <= LEAF:
+            # The first visit finds out whether the game is over, and a later one expands.
+            is_due = may_expand and visits >= thread.uct.expand
+            if (visits > 0 and not is_due) or not _visit(thread, nodes, node, pos, depth, is_due):
                 break
             may_expand = False
-        child, worker.takes_draw[depth] = select(worker, nodes, index)
-        if child == NO_CHILD:  # another thread has just proven the last of them
-            prove(nodes, index, worker.movers[depth])
+        child, thread.takes_draw[depth] = select_child(thread, nodes, index)
+        if child == NO_CHILD:  # another thread has just proven the last of the children
+            prove(nodes, index, thread.movers[depth])
             break
         if contract.REPETITIONS(pos) > 0 or offers(pos, contract.drop_repeats):
-            past[worker.known + depth] = contract.trace(pos)
+            past[thread.past_length + depth] = contract.trace(pos)
         contract.play(pos, nodes[child].move)
         index, depth = child, depth + 1
-    worker.depth, worker.playout.noted = depth, 0
+    thread.depth, thread.playout.move_count = depth, 0
     return result_in(nodes[index].proof)
+
+
+@hook
+def select_child(thread: Any, nodes: Array[Any], index: int) -> tuple[int, bool]:
+    """The tree policy: the child to visit, and whether a proven draw beside it promises more.
+
+    The default is UCT, and the guided search binds PUCT in its place.
+    """
+    return _select_by_uct(thread, nodes, nodes[index])
+
+
+@kernel(inline=True)
+def _select_by_uct(
+    thread: MctsThread, nodes: Array[MctsNode], parent: MctsNode
+) -> tuple[int, bool]:
+    """A proven child is never chosen, because more visits cannot change its value."""
+    exploration = thread.uct.exploration**2 * math.log(parent.visits)  # c^2 * ln N
+    is_plain = thread.uct.rave == 0 and thread.uct.priors == 0
+    best, best_score, has_draw = NO_CHILD, -1.0, False
+    for index in range(parent.first_child, parent.first_child + parent.child_count):
+        child = nodes[index]
+        if child.proof != UNPROVEN:
+            has_draw |= result_in(child.proof) == DRAW
+            continue
+        if not is_plain:
+            score = _ucb_with_rave(thread, child, exploration)
+        elif child.visits == 0:
+            return index, False  # children are in random order, so this favours no move
+        else:
+            score = _ucb1(child, exploration)
+        best, best_score = (index, score) if score > best_score else (best, best_score)
+    return best, has_draw and best_score < EVEN
+
+
+@kernel(inline=True)
+def _ucb1(child: MctsNode, exploration: float) -> float:
+    """Q + c * sqrt(ln N / n), as in UCT (Kocsis and Szepesvari, 2006)."""
+    per_visit = 1.0 / child.visits
+    return child.reward * (1.0 / REWARD_SCALE) * per_visit + math.sqrt(exploration * per_visit)
+
+
+@kernel(inline=True)
+def _ucb_with_rave(thread: MctsThread, child: MctsNode, exploration: float) -> float:
+    """UCB1 with the prior as virtual visits, and Q blended with RAVE (Gelly and Silver, 2011).
+
+    RAVE's mean has the weight m / (m + n + m * n / rave), for its m visits and the move's own n.
+    That weight goes to zero as n grows, so RAVE's bias does too.
+    """
+    prior_visits = max(thread.uct.priors, 1)
+    visits = float(child.visits + prior_visits)
+    per_visit = 1.0 / visits
+    q = (child.reward * (1.0 / REWARD_SCALE) + child.prior * prior_visits) * per_visit
+    rave_visits = float(child.rave_visits)
+    blend = rave_visits + visits + rave_visits * visits * (1.0 / max(thread.uct.rave, 1))
+    return q + (child.rave_wins - rave_visits * q) / blend + math.sqrt(exploration * per_visit)
 
 
 @kernel
 def _visit(
-    worker: MctsThread, nodes: Array[MctsNode], leaf: MctsNode, pos: Any, depth: int, expands: bool
+    thread: MctsThread, nodes: Array[MctsNode], leaf: MctsNode, pos: Any, depth: int, expands: bool
 ) -> bool:
-    """See whether the game ends at a leaf, and if not expand it when asked. Says whether it did."""
-    known = worker.known + depth
+    """Prove a leaf at which the game ends, or else expand it if asked. Says whether it expanded."""
     count, result, _ = state_kernels.generate_moves(
-        pos, worker.past_address, known, worker.out, False
+        pos, thread.past_address, thread.past_length + depth, thread.move_list, False
     )
     if result != ONGOING:
         leaf.proof = result
         return False
-    if not (expands and compare_and_swap(words_of(leaf), CHILDREN, LEAF, EXPANDING)):
+    # Only the thread that wins this race expands the leaf. The others roll out from it.
+    if not (expands and compare_and_swap(words_of(leaf), FIRST_CHILD, LEAF, EXPANDING)):
         return False
-    _expand(worker, nodes, leaf, pos, count)
+    _expand(thread, nodes, leaf, pos, count)
     return True
 
 
 @kernel
-def plant(worker: MctsThread, nodes: Array[MctsNode], root: Any, count: int) -> None:
-    """Start a tree whose root has the first `count` of `worker.out` for its moves."""
+def init_root(thread: MctsThread, nodes: Array[MctsNode], root: Any, count: int) -> None:
+    """Start a new tree, whose root has the first `count` moves of `thread.move_list`."""
     clear(nodes[ROOT])
-    words_at(worker.shared_address, SHARED_WORDS)[USED] = ROOT + 1
-    _expand(worker, nodes, nodes[ROOT], root, count)
+    words_at(thread.shared_address, SHARED_WORDS)[NODES_USED] = ROOT + 1
+    _expand(thread, nodes, nodes[ROOT], root, count)
 
 
 @kernel
 def _expand(
-    worker: MctsThread, nodes: Array[MctsNode], leaf: MctsNode, pos: Any, count: int
+    thread: MctsThread, nodes: Array[MctsNode], leaf: MctsNode, pos: Any, count: int
 ) -> None:
     """Give a leaf a child for each listed move, in random order."""
-    first = atomic_add(words_at(worker.shared_address, SHARED_WORDS), USED, count)
-    moves = worker.out.moves
+    first = atomic_add(words_at(thread.shared_address, SHARED_WORDS), NODES_USED, count)
+    moves, uct = thread.move_list.moves, thread.uct
     for left in range(count, 0, -1):
-        drawn = below(worker.playout.chance, left)
+        drawn = below(thread.playout.chance, left)
         move, moves[drawn] = moves[drawn], moves[left - 1]
         child = nodes[first + count - left]
         clear(child)
         child.move = move
-        child.prior = rollouts.prior(worker.policy, pos, move) if worker.priors else rollouts.EVEN
-        if worker.rave:
+        child.prior = rollouts.prior(thread.rollout_policy, pos, move) if uct.priors else EVEN
+        if uct.rave:
             child.slot = contract.move_slot(pos, move)
-    leaf.count = count
-    atomic_store(words_of(leaf), CHILDREN, first)
+    leaf.child_count = count
+    atomic_store(words_of(leaf), FIRST_CHILD, first)  # last, so other threads see whole children
 
 
 @kernel
-def back_up(worker: MctsThread, nodes: Array[Any], reward: float) -> None:
-    """Credit the first side's reward to the path of the last descent, and pass any proof up it."""
-    won = int(reward * WIN)
-    is_proven = nodes[worker.path[worker.depth]].proof != UNPROVEN and not worker.by_margin
-    for depth in range(worker.depth - 1, -1, -1):
-        mover = worker.movers[depth]
-        gain = won if mover == FIRST else WIN - won
-        add_to(nodes[worker.path[depth + 1]], REWARD, gain, worker.is_shared)
-        won = WIN // 2 if worker.takes_draw[depth] else won
-        is_proven = is_proven and prove(nodes, worker.path[depth], mover)
-    if worker.rave:
-        _share_credit(worker, nodes, reward)
-    worker.simulations += 1
-    worker.deepest = max(worker.deepest, worker.depth)
+def back_up(thread: MctsThread, nodes: Array[Any], reward: float) -> None:
+    """Add the first side's reward to the path of the last descent, and pass any proof up it."""
+    scaled = int(reward * REWARD_SCALE)
+    is_proven = nodes[thread.path[thread.depth]].proof != UNPROVEN and not thread.uses_score
+    for depth in range(thread.depth - 1, -1, -1):
+        mover = thread.movers[depth]
+        gain = scaled if mover == FIRST else REWARD_SCALE - scaled
+        add_to(nodes[thread.path[depth + 1]], REWARD, gain, thread.is_shared)
+        scaled = REWARD_SCALE // 2 if thread.takes_draw[depth] else scaled
+        is_proven = is_proven and prove(nodes, thread.path[depth], mover)
+    if thread.uct.rave:
+        _update_amaf(thread, nodes, reward)
+    thread.simulations += 1
+    thread.max_depth = max(thread.max_depth, thread.depth)
 
 
 @kernel
-def _share_credit(worker: MctsThread, nodes: Array[MctsNode], reward: float) -> None:
+def _update_amaf(thread: MctsThread, nodes: Array[MctsNode], reward: float) -> None:
     """RAVE: at each node of the path, credit every move that its side was the first to play later.
 
-    Going backwards leaves the earliest player in `played`. Threads may lose each other's updates.
+    Going backwards leaves the earliest player of each move in `amaf_moves`. The updates are not
+    atomic: threads may lose a few of each other's, which only adds a little noise to an estimate.
     """
-    worker.serial += 2
-    playout, serial = worker.playout, worker.serial
-    for index in range(playout.noted - 1, -1, -1):
-        worker.played[playout.moves[index] >> 1] = serial + (playout.moves[index] & 1)
-    for depth in range(worker.depth - 1, -1, -1):
-        parent, mover = nodes[worker.path[depth]], worker.movers[depth]
-        worker.played[nodes[worker.path[depth + 1]].slot] = serial + mover
+    thread.amaf_stamp += 2
+    playout, stamp = thread.playout, thread.amaf_stamp
+    for index in range(playout.move_count - 1, -1, -1):
+        thread.amaf_moves[playout.moves[index] >> 1] = stamp + (playout.moves[index] & 1)
+    for depth in range(thread.depth - 1, -1, -1):
+        parent, mover = nodes[thread.path[depth]], thread.movers[depth]
+        thread.amaf_moves[nodes[thread.path[depth + 1]].slot] = stamp + mover
         gain = reward if mover == FIRST else 1.0 - reward
-        for index in range(parent.children, parent.children + parent.count):
+        for index in range(parent.first_child, parent.first_child + parent.child_count):
             child = nodes[index]
-            is_played = worker.played[child.slot] == serial + mover
-            counts = is_played & (child.rave_visits < _MOST_RAVE_VISITS)
+            is_played = thread.amaf_moves[child.slot] == stamp + mover
+            counts = is_played & (child.rave_visits < _MAX_RAVE_VISITS)
             child.rave_visits += counts
             child.rave_wins += gain * counts

@@ -1,7 +1,8 @@
-"""All that one search thread works on."""
+"""The state of one search thread, and the settings of UCT."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,76 +10,98 @@ import numpy as np
 from plyforge.core.contract import MOVE_SLOTS
 from plyforge.core.rollouts import Playout
 from plyforge.core.state_kernels import MoveList
-from plyforge.jit import Array, Record, field
+from plyforge.jit import Array, Record, field, signed
 
 MAX_DEPTH = 1000
+UNLIMITED = 1 << 62
 
-# The words of the array through which threads cooperate, each in a cache line of its own.
-HALT, USED, STARTED = 0, 8, 16
+# Indices into the array through which threads cooperate. Each has a cache line of its own.
+STOP, NODES_USED, SIMULATIONS_STARTED = 0, 8, 16
 SHARED_WORDS = 24
+
+R = TypeVar("R", bound=Record)
 
 
 @dataclass(frozen=True)
 class UctConfig:
-    """How the tree grows. The defaults are plain UCT; `selection` has the formulas."""
+    """The defaults are plain UCT. `simulation` has the formulas."""
 
     exploration: float = 1.0
+    """The constant c of UCB1."""
     rave: int = 0
-    """The visits at which a move's own results count as much as RAVE's. Zero is no RAVE."""
+    """The visits at which a move's own results count as much as RAVE's. Zero turns RAVE off."""
     priors: int = 0
-    """How many visits a policy's prior is worth. Zero is no priors."""
+    """How many virtual visits the rollout policy's prior is worth. Zero turns priors off."""
     expand: int = 1
-    """How many rollouts a leaf gets before it has children."""
-
-
-class MctsThread(Record):
-    # The method
-    exploration: float
-    rave: int
-    priors: int
-    expand: int
-    by_margin: bool  # whether the margin matters too, so that a proven result settles nothing
-
-    # The task
-    shared_address: int
-    is_shared: bool  # whether other threads are in the tree
-    node_limit: int  # of `STARTED`
-    depth_limit: int
-    full: int  # stop when `USED` passes this, which leaves room for each thread's last expansion
-    lines: int  # how many of the root's moves are wanted
-    past_address: int  # of the traces before the root, with room for MAX_DEPTH more
-    known: int  # how many come before the root
-
-    # The simulation under way
-    depth: int
-    path: Array[int] = field(int, MAX_DEPTH + 1)  # nodes, from the root to the leaf
-    movers: Array[int] = field(np.int8, MAX_DEPTH + 1)  # the side to move at each
-    # Whether that side would rather take a proven draw. If so, that is what the nodes above hear.
-    takes_draw: Array[int] = field(np.int8, MAX_DEPTH + 1)
-    playout: Playout = field(Playout)
-    # By slot: twice the number of the last simulation with such a move, plus who played it first.
-    played: Array[int] = field(int, MOVE_SLOTS)
-    serial: int
-
-    # The totals of this search
-    simulations: int
-    deepest: int
-
-    # `thread_class` gives these their true types.
-    policy: Any = field(Record)
-    out: MoveList = field(MoveList)
-    leads: Array[float] = field(float, 0)  # by child of the root: the sum of `playout.lead`
-    leads_counted: Array[int] = field(int, 0)
-
-
-W = TypeVar("W", bound=MctsThread)
+    """The expansion threshold: how many rollouts a leaf gets before it has children."""
 
 
 @functools.cache
-def thread_class(policy: type[Record], max_moves: int, base: type[W]) -> type[W]:
+def record_class(config: type) -> type[Record]:
+    """A record with the numeric fields of a dataclass, through which kernels read it."""
+    numbers = [number for number in fields(config) if number.type in (int, float, bool)]
+    return Record._with_fields(**{number.name: field(np.dtype(number.type)) for number in numbers})
+
+
+def as_record(config: Any) -> Any:
+    """A dataclass as an instance of its `record_class`."""
+    cls = record_class(config.__class__)
+    values = [vars(config).get(name, ()) for name in cls._dtype.names or ()]  # () is the padding
+    return cls(bytearray(np.array(tuple(values), cls._dtype).tobytes()))
+
+
+def views_of(array: Any, cls: type[R]) -> list[R]:
+    """A record for each item of an array, sharing its memory."""
+    return [cls(row.data) for row in array.view(np.uint8).reshape(len(array), -1)]
+
+
+class MctsThread(Record):
+    uct: UctConfig = field(record_class(UctConfig))
+    uses_score: bool  # whether the final score counts too, so that a proven result settles nothing
+
+    # The search
+    shared_address: int
+    is_shared: bool  # whether other threads are in the tree
+    node_limit: int  # of SIMULATIONS_STARTED
+    depth_limit: int
+    tree_limit: int  # of NODES_USED; it leaves room for each thread's last expansion
+    multipv: int
+    past_address: int  # of the repetition keys before the root, with room for MAX_DEPTH more
+    past_length: int  # how many of those keys come before the root
+
+    # The current simulation
+    depth: int
+    path: Array[int] = field(int, MAX_DEPTH + 1)  # nodes, from the root to the leaf
+    movers: Array[int] = field(np.int8, MAX_DEPTH + 1)  # the side to move at each
+    # Whether that side prefers a proven draw. If so, a draw is backed up to the nodes above.
+    takes_draw: Array[int] = field(np.int8, MAX_DEPTH + 1)
+    playout: Playout = field(Playout)
+    # By move slot: the `amaf_stamp` of the last simulation with such a move, plus its first player.
+    amaf_moves: Array[int] = field(int, MOVE_SLOTS)
+    amaf_stamp: int
+
+    # The statistics of this search
+    simulations: int
+    max_depth: int
+
+    # `thread_class` gives these their true types.
+    rollout_policy: Any = field(Record)
+    move_list: MoveList = field(MoveList)
+    lead_sums: Array[float] = field(float, 0)  # by child of the root: the sum of `playout.lead`
+    lead_counts: Array[int] = field(int, 0)
+
+
+@functools.cache
+def thread_class(rollout_policy: type[Record], max_moves: int, base: type[R]) -> type[R]:
     return base._with_fields(
-        policy=field(policy),
-        out=field(MoveList._with_fields(moves=field(int, max_moves))),
-        leads=field(float, max_moves),
-        leads_counted=field(int, max_moves),
+        rollout_policy=field(rollout_policy),
+        move_list=field(MoveList._with_fields(moves=field(int, max_moves))),
+        lead_sums=field(float, max_moves),
+        lead_counts=field(int, max_moves),
     )
+
+
+def seed_threads(threads: Iterable[MctsThread], seed: int) -> None:
+    """Give each thread its own stream of random numbers."""
+    for number, thread in enumerate(threads):
+        thread.playout.chance.seed = signed(seed + number * 0x2545F4914F6CDD1D)

@@ -1,10 +1,14 @@
-"""MCTS guided by a network, which gives each leaf its value and its children their priors.
+"""MCTS guided by a network, as in AlphaZero: it gives each leaf a value and each move a prior.
 
-Start with `leaves`, which takes a simulation down to a leaf and, once the network has spoken, back
-up. `batches` carries leaves to the network and back. `puct` chooses the way down, and `gumbel` may
-choose its first step. `root` opens a search and reads its answer, `utility` says what a lead is
-worth, and `scout` has the records. For play, `rig` holds the memory, `tree` reads it, and `search`
-answers one request.
+    simulation   selecting a leaf, and then expanding it and backing up the network's value
+    puct         Q values, score utility, and the PUCT formula that selects a child
+    gumbel       sequential halving with Gumbel noise, which can replace PUCT at the root
+    root         noise before a search, and the policy target after it
+    batch        encoding leaves for the network and decoding its output
+    structs      the settings, nodes, cache entries and thread records that all of these share
+    context      the memory of a playing search, and gathering a batch under virtual loss
+    search       one request: batch sizes, the choice of a move by LCB, and the analysis
 
-A value runs from -1 to 1 and, like a lead, is the first side's unless it is called the mover's.
+Start with `simulation`. A value runs from -1 to 1. Values and leads are the first side's, unless
+they are called the mover's.
 """

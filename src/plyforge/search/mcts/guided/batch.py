@@ -1,126 +1,136 @@
-"""Carrying leaves to a network and its verdicts back, many at a time."""
+"""A batch of leaves: encoding them for the network, and decoding its output into cache entries."""
 
 import functools
 import math
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.encoding import Encoding, encode, final_ownership, move_index
-from plyforge.core.inference import Floats, empty_inputs, recent_positions
+from plyforge.core.inference import Floats, NetworkEvaluator, empty_inputs, recent_positions
 from plyforge.core.rollouts import UniformPolicy
 from plyforge.errors import InputError
 from plyforge.jit import Array, ArrayOf, Record, bind, field, kernel, offers
-from plyforge.search.mcts import selection
-from plyforge.search.mcts.guided import puct
-from plyforge.search.mcts.guided.method import PuctConfig
-from plyforge.search.mcts.guided.structs import WHOLLY_OWNED, CacheEntry, GuidedThread
-from plyforge.search.mcts.guided.worth import sign_of
-from plyforge.search.mcts.thread import thread_class
+from plyforge.search.mcts import simulation
+from plyforge.search.mcts.guided.puct import sign_of
+from plyforge.search.mcts.guided.simulation import select_child
+from plyforge.search.mcts.guided.structs import (
+    OWNERSHIP_SCALE,
+    CacheEntry,
+    GuidedThread,
+    PuctConfig,
+    leaf_position,
+)
+from plyforge.search.mcts.thread import UNLIMITED, UctConfig, as_record, thread_class, views_of
 
-if TYPE_CHECKING:
-    from plyforge.core.inference import NetworkOutput
-
-_NEVER = 1 << 62
-_LEAST_PRIOR, _LARGEST_OUTPUT = 1e-9, 1e9
-_MOST_VERDICTS = 1 << 18
-_MOST_BYTES_TO_GLANCE = 256  # in a position; trying every move must cost far less than a network
-_ABSENT = np.zeros((0, 0), np.float32)
-
-
-class Oracle(Protocol):
-    """A network, as far as a search needs one."""
-
-    def evaluate(self, planes: Floats, extras: Floats) -> "NetworkOutput": ...
+_MIN_PRIOR, _MAX_OUTPUT = 1e-9, 1e9
+_MAX_CACHE_ENTRIES = 1 << 18
+# The largest position, in bytes, in which trying every move costs far less than the network
+_MAX_BYTES_TO_CHECK_WINS = 256
+_NO_HEAD = np.zeros((0, 0), np.float32)
 
 
 class LeafBatch:
-    """An array of scouts, and the network's inputs for as many leaves."""
+    """A search thread for each leaf of a batch, and the network's inputs for as many leaves.
+
+    `array` holds the threads for kernels, and `threads` is a view of each for Python.
+    """
 
     def __init__(
         self,
         game: CompiledGame,
         encoding: Encoding,
-        method: PuctConfig,
+        config: PuctConfig,
         size: int,
-        policy: Record | None = None,
+        *,
+        rollout_policy: Record | None = None,
+        tracks_ownership: bool = True,
     ) -> None:
         self.encoding, self.evaluations = encoding, 0
-        self._encoder, self._policy = encoding.encoder(), policy or UniformPolicy()
+        encoder, rollout_policy = encoding.encoder(), rollout_policy or UniformPolicy()
+        has_score = offers(encoder, final_ownership)
         # The same size on every board of a game, so that one compile serves them all.
-        cells = max(game.max_moves, encoding.cells) if self._counts_points else 0
-        parts = (game.Position, type(self._encoder), type(self._policy))
-        self.Scout = _scout_class(*parts, game.max_moves, encoding.history, cells)
-        self.scouts: Any = np.zeros(size, self.Scout._dtype)
-        self._equip(method, game.Position._dtype.itemsize <= _MOST_BYTES_TO_GLANCE)
+        cells = max(game.max_moves, encoding.cells) if has_score else 0
+        cls = _thread_class(
+            game.Position,
+            type(encoder),
+            type(rollout_policy),
+            game.max_moves,
+            encoding.history,
+            cells,
+        )
+        self.array: Any = np.zeros(size, cls._dtype)
+        self.threads = views_of(self.array, cls)
+        # `descend` must never expand a leaf, since that has to wait for the network.
+        uct, puct = as_record(UctConfig(expand=UNLIMITED)), as_record(config)
+        is_small = game.Position._dtype.itemsize <= _MAX_BYTES_TO_CHECK_WINS
+        for thread in self.threads:
+            thread.uct, thread.puct, thread.multipv = uct, puct, 1
+            thread.encoder, thread.rollout_policy = encoder, rollout_policy
+            thread.uses_score = has_score and config.score_weight + config.score_swing > 0
+            thread.checks_wins = is_small and not thread.uses_score
+            thread.symmetry_count = len(encoding.symmetries) if config.symmetries else 1
+            thread.cells = encoding.cells
+            thread.ownership_cells = encoding.cells if has_score and tracks_ownership else 0
+
         self._planes, self._extras = empty_inputs(encoding, size)
         self._flat_planes = self._planes.reshape(size, encoding.planes, -1)
         self._spare_plane = np.zeros(encoding.cells, np.float32)
-        turns = encoding.symmetries
-        self._cells = np.array([turn.cells for turn in turns], np.int64)
-        self._moves = np.array([turn.inverse().moves for turn in turns], np.int64)
+        self._cell_maps = np.array([each.cells for each in encoding.symmetries], np.int64)
+        self._move_maps = np.array([each.inverse().moves for each in encoding.symmetries], np.int64)
 
-        scouts, rows, table = ArrayOf(self.scouts.dtype), ArrayOf(), ArrayOf(dimensions=2)
+        threads, rows, maps = ArrayOf(cls._dtype), ArrayOf(), ArrayOf(dimensions=2)
         floats = [ArrayOf(np.dtype(np.float32), dimensions) for dimensions in range(5)]
-        self._describe = _describe.entry(scouts, rows, floats[4], floats[2])
-        self._turn = _turn.entry(scouts, rows, floats[3], table, floats[1])
-        self._read = _read.entry(scouts, rows, *[floats[2]] * 4, table, table)
-
-    @property
-    def _counts_points(self) -> bool:
-        return offers(self._encoder, final_ownership)
-
-    def _equip(self, method: PuctConfig, is_small: bool) -> None:
-        scouts = self.scouts
-        for name, value in asdict(method).items():
-            scouts["method"][name] = value
-        scouts["encoder"] = np.frombuffer(self._encoder._memory, self._encoder._dtype)
-        scouts["policy"] = np.frombuffer(self._policy._memory, self._policy._dtype)
-        by_margin = self._counts_points and method.score_weight + method.score_swing > 0
-        scouts["by_margin"], scouts["glances"] = by_margin, is_small and not by_margin
-        scouts["turn_count"] = len(self.encoding.symmetries) if method.symmetries else 1
-        scouts["cells"], scouts["expand"], scouts["lines"] = self.encoding.cells, _NEVER, 1
-
-    def track_ownership(self) -> None:
-        self.scouts["owned_cells"] = self.encoding.cells if self._counts_points else 0
+        self._encode = _encode_leaves.entry(threads, rows, floats[4], floats[2])
+        self._apply_symmetries = _apply_symmetries.entry(threads, rows, floats[3], maps, floats[1])
+        self._decode = _decode_outputs.entry(threads, rows, *[floats[2]] * 4, maps, maps)
 
     def new_cache(self, megabytes: int) -> Any:
-        """A cache for these scouts' verdicts. With no memory it is never read."""
-        verdict = self.scouts.dtype["verdict"]
-        self.scouts["uses_cache"] = megabytes > 0
-        return np.zeros(min(megabytes * 2**20 // verdict.itemsize + 1, _MOST_VERDICTS), verdict)
+        """A network cache for these threads. With no memory, it is written but never read."""
+        for thread in self.threads:
+            thread.uses_cache = megabytes > 0
+        entry = self.array.dtype["entry"]
+        return np.zeros(min(megabytes * 2**20 // entry.itemsize + 1, _MAX_CACHE_ENTRIES), entry)
 
-    def place(self, which: slice, state: CompiledState) -> None:
-        """Make `state` the root of some scouts. Their `past` is the caller's to fill."""
-        recent, scouts = recent_positions(state, self.encoding.history), self.scouts[which]
+    def set_root(self, which: slice, state: CompiledState, room: int) -> Any:
+        """Make `state` the root of some threads, each with `room` for more repetition keys.
+
+        Returns the array of those keys, which the caller must keep alive.
+        """
+        recent, threads = recent_positions(state, self.encoding.history), self.array[which]
         as_bytes = np.dtype((np.void, recent.itemsize))  # far quicker than field by field
-        scouts["earlier"].view(as_bytes)[:, : len(recent)] = recent.view(as_bytes)
-        scouts["earlier_count"], scouts["known"] = len(recent), len(state.past)
+        threads["root_history"].view(as_bytes)[:, : len(recent)] = recent.view(as_bytes)
+        threads["root_history_length"], threads["past_length"] = len(recent), len(state.past)
+        pasts = np.empty((len(threads), len(state.past) + room), np.int64)
+        pasts[:, : len(state.past)] = state.past
+        threads["past_address"] = pasts.ctypes.data + np.arange(len(pasts)) * pasts.strides[0]
+        return pasts
 
-    def judge(self, network: Oracle, rows: Any) -> None:
-        """Give the waiting scouts with these numbers their verdicts."""
+    def evaluate(self, network: NetworkEvaluator, rows: Any) -> None:
+        """Evaluate the leaves of the threads with these numbers, and fill in each one's `entry`."""
         planes, extras = self._planes[: len(rows)], self._extras[: len(rows)]
         planes.fill(0)
         extras.fill(0)
-        self._describe(self.scouts, rows, planes, extras)
-        self._turn(self.scouts, rows, self._flat_planes, self._cells, self._spare_plane)
-        said = network.evaluate(planes, extras)
+        self._encode(self.array, rows, planes, extras)
+        self._apply_symmetries(
+            self.array, rows, self._flat_planes, self._cell_maps, self._spare_plane
+        )
+        output = network.evaluate(planes, extras)
         heads = [
-            _ABSENT if head is None else np.ascontiguousarray(head, np.float32)
-            for head in (said.policy, said.value, said.score, said.ownership)
+            _NO_HEAD if head is None else np.ascontiguousarray(head, np.float32)
+            for head in (output.policy, output.value, output.score, output.ownership)
         ]
-        self._check(heads, len(rows))
-        self._read(self.scouts, rows, *heads, self._moves, self._cells)
+        self._check_shapes(heads, len(rows))
+        self._decode(self.array, rows, *heads, self._move_maps, self._cell_maps)
         self.evaluations += len(rows)
 
-    def _check(self, heads: list[Floats], count: int) -> None:
-        """Kernels check no bounds."""
+    def _check_shapes(self, heads: list[Floats], count: int) -> None:
+        """The kernel that reads the heads checks no bounds."""
         widths = (self.encoding.policy_size, 3, 2, self.encoding.cells)
         for head, width in zip(heads, widths, strict=True):
-            if head is not _ABSENT and head.shape != (count, width):
+            if head is not _NO_HEAD and head.shape != (count, width):
                 raise InputError(
                     f"the network does not fit the encoding {self.encoding.name!r}: "
                     f"one of its outputs has the shape {head.shape}, not {(count, width)}"
@@ -128,45 +138,48 @@ class LeafBatch:
 
 
 @functools.cache
-def _scout_class(
+def _thread_class(
     position: type[Record],
     encoder: type[Record],
-    policy: type[Record],
+    rollout_policy: type[Record],
     max_moves: int,
     history: int,
     cells: int,
 ) -> type[GuidedThread]:
-    verdict = CacheEntry._with_fields(
-        priors=field(np.float32, max_moves), owners=field(np.int8, cells)
+    entry = CacheEntry._with_fields(
+        priors=field(np.float32, max_moves), ownership=field(np.int8, cells)
     )
-    sized = thread_class(policy, max_moves, GuidedThread)._with_fields(
+    sized = thread_class(rollout_policy, max_moves, GuidedThread)._with_fields(
         encoder=field(encoder),
-        earlier=field(position, history),
-        line=field(position, history),
-        verdict=field(verdict),
-        weights=field(float, max_moves),
-        owned=field(int, cells),
-        counted=field(np.float32, cells),
+        root_history=field(position, history),
+        leaf_history=field(position, history),
+        entry=field(entry),
+        move_weights=field(float, max_moves),
+        ownership_sum=field(int, cells),
+        final_owners=field(np.float32, cells),
     )
-    return bind(sized, {selection.select: puct.select})
+    return bind(sized, {simulation.select_child: select_child})
 
 
 @kernel(release_gil=True)
-def _describe(scouts: Array[GuidedThread], rows: Array[int], planes: Any, extras: Any) -> None:
+def _encode_leaves(
+    threads: Array[GuidedThread], rows: Array[int], planes: Any, extras: Any
+) -> None:
     for row in range(len(rows)):
-        scout = scouts[rows[row]]
-        line = scout.line[len(scout.line) - scout.line_length :]
-        encode(scout.encoder, line, scout.out.moves[: scout.count], planes[row], extras[row])
+        thread = threads[rows[row]]
+        history = thread.leaf_history[len(thread.leaf_history) - thread.leaf_history_length :]
+        legal = thread.move_list.moves[: thread.move_count]
+        encode(thread.encoder, history, legal, planes[row], extras[row])
 
 
 @kernel
-def _turn(
-    scouts: Array[GuidedThread], rows: Array[int], planes: Any, cells: Any, spare: Any
+def _apply_symmetries(
+    threads: Array[GuidedThread], rows: Array[int], planes: Any, cell_maps: Any, spare: Any
 ) -> None:
     for row in range(len(rows)):
-        turn = scouts[rows[row]].turn
-        for number in range(len(planes[row]) if turn else 0):
-            plane, sources = planes[row][number], cells[turn]
+        symmetry = threads[rows[row]].symmetry
+        for number in range(len(planes[row]) if symmetry else 0):
+            plane, sources = planes[row][number], cell_maps[symmetry]
             for cell in range(len(spare)):
                 spare[cell] = plane[cell]
             for cell in range(len(spare)):
@@ -174,45 +187,47 @@ def _turn(
 
 
 @kernel(release_gil=True)
-def _read(
-    scouts: Array[GuidedThread],
+def _decode_outputs(
+    threads: Array[GuidedThread],
     rows: Array[int],
     policy: Any,
     value: Any,
     score: Any,
     ownership: Any,
-    moves: Any,
-    cells: Any,
+    move_maps: Any,
+    cell_maps: Any,
 ) -> None:
-    """Make verdicts of a network's outputs: turned back, the first side's, and always finite."""
+    """Undo each leaf's symmetry, take the first side's point of view, and make all finite."""
     for row in range(len(rows)):
-        scout = scouts[rows[row]]
-        verdict, pos = scout.verdict, scout.line[len(scout.line) - 1]
+        thread = threads[rows[row]]
+        entry, pos = thread.entry, leaf_position(thread)
         sign = sign_of(contract.to_move(pos))
-        _read_priors(scout, pos, policy[row], moves[scout.turn])
-        verdict.value = sign * _bounded(value[row][0] - value[row][2], 1.0) if len(value) else 0.0
-        verdict.lead = sign * _bounded(score[row][0], _LARGEST_OUTPUT) if len(score) else 0.0
-        verdict.spread = _bounded(score[row][1], _LARGEST_OUTPUT) if len(score) else 0.0
-        for cell in range(scout.owned_cells if len(ownership) else 0):
-            owner = sign * WHOLLY_OWNED * _bounded(ownership[row][cell], 1.0)
-            verdict.owners[cells[scout.turn][cell]] = math.floor(owner + 0.5)
+        _decode_policy(thread, pos, policy[row], move_maps[thread.symmetry])
+        entry.value = sign * _clamp(value[row][0] - value[row][2], 1.0) if len(value) else 0.0
+        entry.lead = sign * _clamp(score[row][0], _MAX_OUTPUT) if len(score) else 0.0
+        entry.lead_stdev = _clamp(score[row][1], _MAX_OUTPUT) if len(score) else 0.0
+        for cell in range(thread.ownership_cells if len(ownership) else 0):
+            owner = sign * OWNERSHIP_SCALE * _clamp(ownership[row][cell], 1.0)
+            entry.ownership[cell_maps[thread.symmetry][cell]] = math.floor(owner + 0.5)
 
 
 @kernel
-def _read_priors(scout: GuidedThread, pos: Any, logits: Array[float], turned: Array[int]) -> None:
+def _decode_policy(
+    thread: GuidedThread, pos: Any, logits: Array[float], move_map: Array[int]
+) -> None:
     """The softmax over the legal moves alone."""
-    priors, most, total = scout.verdict.priors, -math.inf, 0.0
-    for offset in range(scout.count):
-        index = turned[move_index(scout.encoder, pos, scout.out.moves[offset])]
-        priors[offset] = _bounded(logits[index], _LARGEST_OUTPUT)
-        most = max(most, priors[offset])
-    for offset in range(scout.count):
-        priors[offset] = math.exp(priors[offset] - most)
+    priors, max_logit, total = thread.entry.priors, -math.inf, 0.0
+    for offset in range(thread.move_count):
+        index = move_map[move_index(thread.encoder, pos, thread.move_list.moves[offset])]
+        priors[offset] = _clamp(logits[index], _MAX_OUTPUT)
+        max_logit = max(max_logit, priors[offset])
+    for offset in range(thread.move_count):
+        priors[offset] = math.exp(priors[offset] - max_logit)
         total += priors[offset]
-    for offset in range(scout.count):
-        priors[offset] = max(priors[offset] / total, _LEAST_PRIOR)
+    for offset in range(thread.move_count):
+        priors[offset] = max(priors[offset] / total, _MIN_PRIOR)
 
 
 @kernel
-def _bounded(number: float, limit: float) -> float:
+def _clamp(number: float, limit: float) -> float:
     return 0.0 if math.isnan(number) else max(-limit, min(number, limit))

@@ -1,219 +1,281 @@
-"""All that searching one board takes: a network, a tree, a cache, and a batch for each thread."""
+"""The memory of a guided search in play: its tree, its network cache and its batches of leaves."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from plyforge.core.analysis import Score
 from plyforge.core.compiled import CompiledGame, CompiledState
-from plyforge.core.encoding import Encoding
-from plyforge.core.inference import encode_states, move_indices
-from plyforge.core.search_hooks import Impression
-from plyforge.jit import Array, ArrayOf, Record, announcing, kernel, scratch, signed, words_at
+from plyforge.core.inference import NetworkEvaluator, move_indices, raw_ownership
+from plyforge.jit import Array, ArrayOf, Record, announcing, kernel, scratch, words_at
 from plyforge.search.mcts.guided import gumbel
-from plyforge.search.mcts.guided.batch import LeafBatch, Oracle
-from plyforge.search.mcts.guided.method import PuctConfig
-from plyforge.search.mcts.guided.root import is_solved, open_root
-from plyforge.search.mcts.guided.simulation import COLLIDED, WAITING, absorb, seek
-from plyforge.search.mcts.guided.structs import WHOLLY_OWNED, CacheEntry, GuidedNode, GuidedThread
-from plyforge.search.mcts.guided.tree import GuidedTree
+from plyforge.search.mcts.guided.batch import LeafBatch
+from plyforge.search.mcts.guided.root import clear_ownership, is_solved, prepare_root
+from plyforge.search.mcts.guided.simulation import (
+    COLLISION,
+    NEEDS_NETWORK,
+    expand_and_back_up,
+    select_leaf,
+)
+from plyforge.search.mcts.guided.structs import (
+    OWNERSHIP_SCALE,
+    CacheEntry,
+    GuidedNode,
+    GuidedThread,
+    PuctConfig,
+)
 from plyforge.search.mcts.nodes import LEAF, ROOT
-from plyforge.search.mcts.thread import MAX_DEPTH, SHARED_WORDS, STARTED, USED
+from plyforge.search.mcts.proofs import UNPROVEN
+from plyforge.search.mcts.thread import (
+    MAX_DEPTH,
+    NODES_USED,
+    SHARED_WORDS,
+    SIMULATIONS_STARTED,
+    seed_threads,
+)
+from plyforge.search.mcts.tree import MctsTree, MoveStats
 
-_CACHE_SHARE = 8  # the cache gets one part in this many of the memory
-_COLLISIONS_A_LEAF, _MOST_HELD = 2, 4096
-_MOST_TRIES = 2048  # simulations in one call of `_gather`, most of which may need no network
-_SEED_STEP = 0x2545F4914F6CDD1D
+_CACHE_FRACTION = 8  # the cache gets one part in this many of the memory
+_COLLISIONS_PER_LEAF, _MAX_COLLIDED_NODES = 2, 4096
+_MAX_DESCENTS = 2048  # in one call of `_gather_batch`; most of them may need no network
+
+_LCB_STDEVS = 5.0  # a move's visits are not independent, so this is less certain than it sounds
+_LCB_PRIOR_VARIANCE = 1.0  # assumed beside the variance of a move's first few visits
+_LCB_MIN_VISIT_SHARE = 0.15  # of the most visited move's, for another move to be chosen
 
 
 @dataclass(frozen=True)
 class GuidedParams:
-    method: PuctConfig = PuctConfig()  # noqa: RUF009
+    puct: PuctConfig = PuctConfig()  # noqa: RUF009
     batch: int = 16
-    """The most leaves that a thread takes to the network at once."""
+    """The most leaves that one thread of the operating system sends to the network at once."""
     threads: int = 1
     megabytes: int = 1024
-    policy: Record | None = None
-    """Who plays the rollouts, if `method.mix` wants any."""
+    rollout_policy: Record | None = None
+    """It plays the rollouts, if `puct.mix` asks for any."""
+
+
+class GuidedTree(MctsTree):
+    """`ranked_moves` leaves out excluded moves, and all unvisited ones but the likeliest few."""
+
+    def __init__(self, megabytes: int, spare: int, uses_score: bool) -> None:
+        super().__init__(megabytes, spare, GuidedNode)
+        self.uses_score, self.multipv = uses_score, 1
+
+    def _move_rows(self, index: int) -> Iterator[tuple[int, int, int, float, int]]:
+        children, parent = self.child_nodes(index), self.nodes[index]
+        visits = children["visits"] - children["in_flight"]
+        proofs = np.full(len(children), UNPROVEN) if self.uses_score else children["proof"]
+        is_allowed, is_visited = ~children["is_excluded"], (visits > 0) | (proofs != UNPROVEN)
+        unvisited = np.flatnonzero(is_allowed & ~is_visited)
+        likeliest = unvisited[np.argsort(-children["prior"][unvisited], kind="stable")]
+        wanted = max(self.multipv, 2) if index == ROOT else 1
+        shown = np.concatenate((np.flatnonzero(is_allowed & is_visited), likeliest[:wanted]))
+        values = np.where(visits > 0, children["value"], parent["value"])
+        columns = (children["move"], visits, (1 + parent["sign"] * values) / 2, proofs)
+        numbers = (shown + parent["first_child"]).tolist()
+        return zip(numbers, *(column[shown].tolist() for column in columns), strict=True)
+
+    def lcb_radius(self, move: MoveStats) -> float:
+        """How far the lower confidence bound (LCB) of a move's value lies below the value."""
+        visits = max(move.visits, 1)
+        variance_sum = float(self.nodes["variance_sum"][move.node])
+        return _LCB_STDEVS * math.sqrt(variance_sum + _LCB_PRIOR_VARIANCE / visits**2) / visits
+
+    def best_by_lcb(self, moves: list[MoveStats]) -> MoveStats:
+        """Of the root's well visited moves, the one whose utility has the highest LCB.
+
+        Visit counts lag behind values, so this prefers a better move that was found late.
+        """
+
+        def lcb(move: MoveStats) -> float:
+            node = self.nodes[move.node]
+            utility = float(self.root["sign"] * (node["value"] + node["score_utility"]))
+            return utility - self.lcb_radius(move)
+
+        min_visits = max(_LCB_MIN_VISIT_SHARE * moves[0].visits, 2)
+        candidates = [move for move in moves if move.result is None and move.visits >= min_visits]
+        return max(candidates, key=lcb, default=moves[0])
 
 
 class GuidedContext:
-    def __init__(
-        self, game: CompiledGame, encoding: Encoding, network: Oracle, equipment: GuidedParams
-    ) -> None:
-        self.network, self.encoding, self.equipment = network, encoding, equipment
+    """All that lasts from one search to the next. Each of `batches` is run by one real thread."""
+
+    def __init__(self, game: CompiledGame, network: NetworkEvaluator, params: GuidedParams) -> None:
+        self.network, self.params = network, params
         with announcing(f"network-guided search for {game.name}"):
             self.batches = [
-                LeafBatch(game, encoding, equipment.method, equipment.batch, equipment.policy)
-                for _ in range(equipment.threads)
+                LeafBatch(
+                    game,
+                    network.encoding,
+                    params.puct,
+                    params.batch,
+                    rollout_policy=params.rollout_policy,
+                )
+                for _ in range(params.threads)
             ]
-            self._lead = self.batches[0].scouts
-            spare = (equipment.threads * equipment.batch + 1) * game.max_moves
-            cache_megabytes = equipment.megabytes // _CACHE_SHARE
-            by_margin = bool(self._lead["by_margin"][0])
-            self.tree = GuidedTree(equipment.megabytes - cache_megabytes, spare, by_margin)
+            self.threads = [thread for batch in self.batches for thread in batch.threads]
+            spare = (len(self.threads) + 1) * game.max_moves
+            cache_megabytes = params.megabytes // _CACHE_FRACTION
+            uses_score = self.threads[0].uses_score
+            self.tree = GuidedTree(params.megabytes - cache_megabytes, spare, uses_score)
             for batch in self.batches:
-                self._cache = batch.new_cache(cache_megabytes)
-                batch.track_ownership()
-            self._compile()
-            first = self.look(game.start())
-            move_indices(encoding, game.start())
-        self.sees_points = first.score.points is not None
-        self.mix = equipment.method.mix
-        self.sees_owners = first.ownership is not None
-        self._rows = np.arange(equipment.batch)
-        self._pasts: Any = None
-        self._era = 0
-        self.leaf_seconds = 0.0  # what a leaf has lately taken, if that is known
-        self.set("shared_address", self.tree.shared.ctypes.data)
-        self.set("full", self.tree.full)
+                self._cache = batch.new_cache(cache_megabytes)  # all share the last one
 
-    def _compile(self) -> None:
-        kinds = [ArrayOf(array.dtype) for array in (self._lead, self.tree.nodes, self._cache)]
-        self._gather = _gather.entry(*kinds)
-        self._absorb = _absorb.entry(*kinds)
-        self._begin = _begin.entry(*kinds[:2], int)
-        self._winner = _winner.entry(*kinds[:2])
+            arrays = (self.batches[0].array, self.tree.nodes, self._cache)
+            threads, nodes, cache = (ArrayOf(array.dtype) for array in arrays)
+            self._reset = _reset_threads.entry(threads, int, int, int)
+            self._prepare_root = _prepare_root.entry(threads, nodes, int)
+            self._gather = _gather_batch.entry(threads, nodes, cache)
+            self._finish = _finish_batch.entry(threads, nodes, cache)
+            self._gumbel_winner = _gumbel_winner.entry(threads, nodes)
+            # These two compile the kernels that encode a state from Python.
+            raw_ownership(network, game.start())
+            move_indices(network.encoding, game.start())
+        self._rows = np.arange(params.batch)
+        self._pasts: list[Any] = []
+        self.seconds_per_leaf = 0.0  # a recent measurement, or 0 before the first
+        shared_address = self.tree.shared.ctypes.data
+        for thread in self.threads:
+            thread.shared_address, thread.tree_limit = shared_address, self.tree.limit
 
-    def set(self, name: str, value: Any) -> None:
-        """Set a field of every scout."""
-        for batch in self.batches:
-            batch.scouts[name] = value
-
-    def total(self, name: str) -> Any:
-        return sum(batch.scouts[name].sum(axis=0) for batch in self.batches)
-
-    def forget(self, seed: int) -> None:
-        """Empty the tree and the cache, and start the random numbers again."""
+    def clear(self, seed: int) -> None:
+        """Empty the tree, invalidate the cache, and restart the random numbers."""
         self.tree.state = None
-        self._era += 1
-        self.set("era", self._era)
-        for number, batch in enumerate(self.batches):
-            first = number * len(batch.scouts)
-            seeds = [signed(seed + (first + row) * _SEED_STEP) for row in range(len(batch.scouts))]
-            batch.scouts["playout"]["chance"]["seed"] = seeds
+        seed_threads(self.threads, seed)
+        for thread in self.threads:
+            thread.generation += 1
 
-    def look(self, state: CompiledState) -> Impression:
-        said = self.network.evaluate(*encode_states(self.encoding, [state]))
-        value = 0.0 if said.value is None else float(said.value[0, 0] - said.value[0, 2])
-        points = None if said.score is None else float(said.score[0, 0])
-        ownership = None if said.ownership is None else self._named(said.ownership[0])
-        return Impression(Score(value, points), ownership)
-
-    def _named(self, ownership: Any) -> dict[str, float]:
-        rounded = ownership.astype(float).round(3).tolist()
-        return dict(zip(self.encoding.cell_names, rounded, strict=True))
+    def total(self, statistic: str) -> Any:
+        """The sum of one field over all the threads."""
+        return sum(batch.array[statistic].sum(axis=0) for batch in self.batches)
 
     def ownership(self, state: CompiledState) -> dict[str, float] | None:
-        """The mover's, as the mean over this search's leaves."""
-        if not self.sees_owners:
+        """The mover's ownership of each cell, as the mean over this search's leaves."""
+        if "ownership" not in self.network.heads:
             return None
-        if not (count := self.total("owned_count")):
-            return self.look(state).ownership
-        owned = self.total("owned")[: self.encoding.cells]
-        return self._named(owned * (self.tree.root["sign"] / (WHOLLY_OWNED * count)))
+        if not (count := self.total("ownership_count")):
+            return raw_ownership(self.network, state)
+        encoding, scale = self.network.encoding, self.tree.root["sign"] / (OWNERSHIP_SCALE * count)
+        return encoding.by_cell_name(self.total("ownership_sum")[: encoding.cells] * scale)
 
-    def move_root(self, state: CompiledState, keeps: bool) -> None:
-        """Make `state` the root, with all that is known of it if the tree `keeps` that."""
-        shape = (len(self.batches), self.equipment.batch, len(state.past) + MAX_DEPTH)
-        self._pasts = np.empty(shape, np.int64)
-        self._pasts[:, :, : len(state.past)] = state.past
-        for batch, pasts in zip(self.batches, self._pasts, strict=True):
-            batch.place(slice(None), state)
-            batch.scouts["past_address"] = pasts.ctypes.data + self._rows * pasts.strides[0]
-        for name in ("simulations", "deepest", "owned", "owned_count"):
-            self.set(name, 0)
-        self.tree.shared[STARTED] = 0
-        if not (keeps and self.tree.move_root(state, state.legal_codes())):
-            self._plant()
-        self.tree.state = None  # until the search has ended with no leaf left waiting
+    def start_search(
+        self, state: CompiledState, *, node_limit: int, depth_limit: int, multipv: int
+    ) -> None:
+        """Make `state` the root. Its subtree is reused unless only the raw policy is wanted."""
+        self._pasts = [batch.set_root(slice(None), state, MAX_DEPTH) for batch in self.batches]
+        for batch in self.batches:
+            self._reset(batch.array, node_limit, depth_limit, multipv)
+        self.tree.multipv, self.tree.shared[SIMULATIONS_STARTED] = multipv, 0
+        if not (node_limit > 1 and self.tree.move_root(state, state.legal_codes())):
+            self._evaluate_new_root()
+        self.tree.state = None  # it cannot be reused until the search ends with no leaf in flight
 
-    def _plant(self) -> None:
-        """A new root is seen as it is, so that its policy is the network's own."""
+    def _evaluate_new_root(self) -> None:
+        """With no symmetry and no cache, so that the reported policy is the network's own."""
         self.tree.nodes[ROOT] = np.zeros((), GuidedNode._dtype)
-        self.tree.shared[USED] = ROOT + 1
-        scout = self._lead[0]
-        usual = scout["turn_count"], scout["uses_cache"]
-        scout["turn_count"], scout["uses_cache"] = 1, False
+        self.tree.shared[NODES_USED] = ROOT + 1
+        thread = self.threads[0]
+        saved = thread.symmetry_count, thread.uses_cache
+        thread.symmetry_count, thread.uses_cache = 1, False
         try:
-            self.simulate(self.batches[0], 1)
+            self.run_batch(self.batches[0], 1)
         finally:
-            scout["turn_count"], scout["uses_cache"] = usual
+            thread.symmetry_count, thread.uses_cache = saved
 
-    def open_root(self, simulations: int) -> None:
-        self._begin(self._lead, self.tree.nodes, simulations)
-        for name in ("budget", "is_forcing", "expected_lead"):
-            self.set(name, self._lead[name][0])
+    def prepare_root(self, simulations: int) -> None:
+        first, *others = self.threads
+        self._prepare_root(self.batches[0].array, self.tree.nodes, simulations)
+        decided = first.gumbel_budget, first.forces_playouts, first.expected_lead
+        for thread in others:
+            thread.gumbel_budget, thread.forces_playouts, thread.expected_lead = decided
 
-    def simulate(self, batch: LeafBatch, size: int) -> tuple[int, bool]:
-        """Judge up to `size` leaves. Says how many, and whether the search is finished."""
-        count, is_finished = self._gather(batch.scouts[:size], self.tree.nodes, self._cache)
+    def run_batch(self, batch: LeafBatch, size: int) -> tuple[int, bool]:
+        """Evaluate up to `size` leaves. Returns how many, and whether the search is finished."""
+        count, is_finished = self._gather(batch.array[:size], self.tree.nodes, self._cache)
         if count:
-            batch.judge(self.network, self._rows[:count])
-            self._absorb(batch.scouts[:count], self.tree.nodes, self._cache)
+            batch.evaluate(self.network, self._rows[:count])
+            self._finish(batch.array[:count], self.tree.nodes, self._cache)
         return count, is_finished
 
-    def halving_winner(self) -> int:
-        """The node that sequential halving has chosen, or ROOT if there was none."""
-        return self._winner(self._lead, self.tree.nodes) if self._lead["budget"][0] else ROOT
+    def gumbel_winner(self) -> int:
+        """The node that sequential halving has chosen, or ROOT if this search did no halving."""
+        if not self.threads[0].gumbel_budget:
+            return ROOT
+        return self._gumbel_winner(self.batches[0].array, self.tree.nodes)
 
 
 @kernel
-def _gather(
-    scouts: Array[GuidedThread], nodes: Array[GuidedNode], cache: Array[CacheEntry]
+def _gather_batch(
+    threads: Array[GuidedThread], nodes: Array[GuidedNode], cache: Array[CacheEntry]
 ) -> tuple[int, bool]:
-    """Send scouts down until all are waiting. Says how many are, and whether the search is over.
+    """Select leaves until each thread has one. Returns their number and whether the search is over.
 
-    A descent that meets a waiting leaf is left in place meanwhile, to steer the next elsewhere.
+    A descent that ends in a collision keeps its virtual loss until the batch is gathered, which
+    steers the next descent elsewhere. Then it is taken back, so it never counts as a visit.
     """
-    shared, held = words_at(scouts[0].shared_address, SHARED_WORDS), scratch(_MOST_HELD)
-    count = collisions = held_count = 0
+    shared = words_at(threads[0].shared_address, SHARED_WORDS)
+    collided = scratch(_MAX_COLLIDED_NODES)
+    count = collisions = collided_count = 0
     is_finished = False
-    for _ in range(_MOST_TRIES):
-        is_crowded = collisions > _COLLISIONS_A_LEAF * count or held_count + MAX_DEPTH >= _MOST_HELD
-        if count == len(scouts) or is_crowded or shared[USED] > scouts[0].full:
+    for _ in range(_MAX_DESCENTS):
+        if count == len(threads) or shared[NODES_USED] > threads[0].tree_limit:
             break
-        scout = scouts[count]
-        is_finished = nodes[ROOT].children > LEAF and _is_finished(scout, nodes, shared[STARTED])
+        has_room = collided_count + MAX_DEPTH < _MAX_COLLIDED_NODES
+        if collisions > _COLLISIONS_PER_LEAF * count or not has_room:
+            break
+        thread = threads[count]
+        is_finished = _is_finished(thread, nodes, shared[SIMULATIONS_STARTED])
         if is_finished:
             break
-        ending = seek(scout, nodes, cache)
-        count += ending == WAITING
-        if ending != COLLIDED:
-            shared[STARTED] += 1
+        status = select_leaf(thread, nodes, cache)
+        count += status == NEEDS_NETWORK
+        if status != COLLISION:
+            shared[SIMULATIONS_STARTED] += 1
             continue
-        for depth in range(scout.depth + 1):
-            held[held_count + depth] = scout.path[depth]
-        held_count += scout.depth + 1
+        for depth in range(thread.depth + 1):
+            collided[collided_count + depth] = thread.path[depth]
+        collided_count += thread.depth + 1
         collisions += 1
-        if scout.budget:  # sequential halving allows no detour
+        if thread.gumbel_budget:  # sequential halving must visit the moves in its own order
             break
-    for index in held[:held_count]:
+    for index in collided[:collided_count]:
         nodes[index].visits -= 1
-        nodes[index].pending -= 1
+        nodes[index].in_flight -= 1
     return count, is_finished
 
 
 @kernel
-def _is_finished(scout: GuidedThread, nodes: Array[GuidedNode], started: int) -> bool:
-    is_spent = started >= scout.node_limit or scout.deepest > scout.depth_limit
-    return is_spent or is_solved(scout, nodes)
+def _is_finished(thread: GuidedThread, nodes: Array[GuidedNode], started: int) -> bool:
+    is_at_limit = started >= thread.node_limit or thread.max_depth > thread.depth_limit
+    return nodes[ROOT].first_child > LEAF and (is_at_limit or is_solved(thread, nodes))
 
 
 @kernel
-def _absorb(
-    scouts: Array[GuidedThread], nodes: Array[GuidedNode], cache: Array[CacheEntry]
+def _finish_batch(
+    threads: Array[GuidedThread], nodes: Array[GuidedNode], cache: Array[CacheEntry]
 ) -> None:
-    for scout in scouts:
-        absorb(scout, nodes, cache)
+    for thread in threads:
+        expand_and_back_up(thread, nodes, cache)
 
 
 @kernel
-def _begin(scouts: Array[GuidedThread], nodes: Array[GuidedNode], simulations: int) -> None:
-    open_root(scouts[0], nodes, simulations, True)
+def _reset_threads(
+    threads: Array[GuidedThread], node_limit: int, depth_limit: int, multipv: int
+) -> None:
+    for thread in threads:
+        thread.node_limit, thread.depth_limit, thread.multipv = node_limit, depth_limit, multipv
+        thread.simulations = thread.max_depth = 0
+        clear_ownership(thread)
 
 
 @kernel
-def _winner(scouts: Array[GuidedThread], nodes: Array[GuidedNode]) -> int:
-    return gumbel.winner(scouts[0], nodes, 1.0)
+def _prepare_root(threads: Array[GuidedThread], nodes: Array[GuidedNode], simulations: int) -> None:
+    prepare_root(threads[0], nodes, simulations, True)
+
+
+@kernel
+def _gumbel_winner(threads: Array[GuidedThread], nodes: Array[GuidedNode]) -> int:
+    return gumbel.winner(threads[0], nodes, 1.0)

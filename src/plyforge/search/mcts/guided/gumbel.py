@@ -1,24 +1,28 @@
-"""A root search that improves on the policy even with few simulations (Danihelka et al., 2022).
+"""Gumbel AlphaZero's root search (Danihelka et al., 2022), which needs few simulations.
 
-A move's merit is log(prior) + its Gumbel noise + a multiple of its worth. The moves of most merit
-get equal visits, then the better half of them, and so on.
+A move's score is g + log(prior) + sigma(Q), where g is Gumbel noise and
+
+    sigma(Q) = (c_visit + the most visits of any move) * c_scale * Q
+
+Taking the best scores samples moves from the policy without replacement (the Gumbel top-k trick).
+Sequential halving gives those moves equal visits, keeps the better half, and repeats. The same
+noise is used throughout, so with correct Q values the winner is no worse than the policy's choice.
 """
 
 import math
 
 from plyforge.jit import Array, highest_bit, kernel
+from plyforge.search.mcts.guided.puct import has_q_value, is_won_or_lost, q_value
 from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread
-from plyforge.search.mcts.guided.worth import is_decided, is_known, worth
-from plyforge.search.mcts.nodes import ROOT
-from plyforge.search.mcts.selection import NO_CHILD
+from plyforge.search.mcts.nodes import NO_CHILD, ROOT
 
-_BASE_VISITS = 50
-_PER_ROUND = 1e6  # more than any difference in merit
+_C_VISIT = 50
+_PER_VISIT = 1e6  # more than any difference in score
 
 
 @kernel
-def visits_due(done: int, budget: int, moves: int) -> int:
-    """How many visits the move that gets the next one has had, in a halving from `moves` moves."""
+def scheduled_visits(done: int, budget: int, moves: int) -> int:
+    """Sequential halving from `moves` moves: how many visits the next move to be visited has."""
     if moves <= 1:
         return done
     phases, visits = highest_bit(moves - 1) + 1, 0
@@ -30,80 +34,81 @@ def visits_due(done: int, budget: int, moves: int) -> int:
 
 
 @kernel(inline=False)
-def next_move(scout: GuidedThread, nodes: Array[GuidedNode]) -> int:
-    """The child that the simulation under way visits."""
+def select_child(thread: GuidedThread, nodes: Array[GuidedNode]) -> int:
+    """The child of the root that the current simulation visits."""
     root, moves = nodes[ROOT], 0
-    for child in nodes[root.children : root.children + root.count]:
-        moves += not child.is_barred
-    done = root.visits - root.kept - 1
-    return best_move(
-        scout, nodes, visits_due(done, scout.budget, min(moves, scout.method.gumbel)), 1
-    )
+    for child in nodes[root.first_child : root.first_child + root.child_count]:
+        moves += not child.is_excluded
+    done = root.visits - root.reused_visits - 1
+    visits = scheduled_visits(done, thread.gumbel_budget, min(moves, thread.puct.gumbel))
+    return _best_child(thread, nodes, visits, 1)
+
+
+@kernel
+def winner(thread: GuidedThread, nodes: Array[GuidedNode], noise_scale: float) -> int:
+    """The best of the children that lasted to the end of the halving."""
+    root, max_visits = nodes[ROOT], 0
+    for child in nodes[root.first_child : root.first_child + root.child_count]:
+        max_visits = max(max_visits, child.visits - child.reused_visits)
+    return _best_child(thread, nodes, max_visits, noise_scale)
 
 
 @kernel(inline=False)
-def best_move(scout: GuidedThread, nodes: Array[GuidedNode], visits: int, noise: float) -> int:
-    """The undecided child of most merit, among those whose new visits are nearest to `visits`."""
+def _best_child(
+    thread: GuidedThread, nodes: Array[GuidedNode], visits: int, noise_scale: float
+) -> int:
+    """The child with the best score, among those whose new visits are nearest to `visits`."""
     root = nodes[ROOT]
-    scale, untried = _terms(scout, nodes)
-    best, most = NO_CHILD, -math.inf
-    for index in range(root.children, root.children + root.count):
+    scale, mixed_value = _scale_and_mixed_value(thread, nodes)
+    best, best_score = NO_CHILD, -math.inf
+    for index in range(root.first_child, root.first_child + root.child_count):
         child = nodes[index]
-        if child.is_barred or is_decided(scout, child):
+        if child.is_excluded or is_won_or_lost(thread, child):
             continue
-        merit = _merit(scout, child, root.sign, scale, untried) + noise * child.gumbel
-        merit -= _PER_ROUND * abs(child.visits - child.kept - visits)
-        if merit > most:
-            best, most = index, merit
+        score = _logit(thread, child, root.sign, scale, mixed_value)
+        score += noise_scale * child.gumbel_noise
+        score -= _PER_VISIT * abs(child.visits - child.reused_visits - visits)
+        if score > best_score:
+            best, best_score = index, score
     return best
 
 
 @kernel
-def winner(scout: GuidedThread, nodes: Array[GuidedNode], noise: float) -> int:
-    """The best of the moves that lasted to the end of the halving."""
-    root, most = nodes[ROOT], 0
-    for child in nodes[root.children : root.children + root.count]:
-        most = max(most, child.visits - child.kept)
-    return best_move(scout, nodes, most, noise)
-
-
-@kernel
-def improved_policy(scout: GuidedThread, nodes: Array[GuidedNode], weights: Array[float]) -> None:
-    """Weights in proportion to the softmax of the merits without their noise."""
-    root, most = nodes[ROOT], -math.inf
-    scale, untried = _terms(scout, nodes)
-    for offset in range(root.count):
-        child = nodes[root.children + offset]
-        weights[offset] = _merit(scout, child, root.sign, scale, untried)
-        if is_decided(scout, child):
+def improved_policy(thread: GuidedThread, nodes: Array[GuidedNode], weights: Array[float]) -> None:
+    """The policy target, before it is normalised: exp(log(prior) + sigma(completed Q))."""
+    root, max_logit = nodes[ROOT], -math.inf
+    scale, mixed_value = _scale_and_mixed_value(thread, nodes)
+    for offset in range(root.child_count):
+        child = nodes[root.first_child + offset]
+        weights[offset] = _logit(thread, child, root.sign, scale, mixed_value)
+        if is_won_or_lost(thread, child):
             weights[offset] = -math.inf
-        most = max(most, weights[offset])
-    for offset in range(root.count):
-        weights[offset] = math.exp(weights[offset] - most)
+        max_logit = max(max_logit, weights[offset])
+    for offset in range(root.child_count):
+        weights[offset] = math.exp(weights[offset] - max_logit)
 
 
 @kernel
-def _merit(
-    scout: GuidedThread, child: GuidedNode, sign: int, scale: float, untried: float
+def _logit(
+    thread: GuidedThread, child: GuidedNode, sign: int, scale: float, mixed_value: float
 ) -> float:
-    return math.log(child.prior) + scale * (
-        worth(scout, child, sign) if is_known(child) else untried
-    )
+    completed_q = q_value(thread, child, sign) if has_q_value(child) else mixed_value
+    return math.log(child.prior) + scale * completed_q
 
 
 @kernel(inline=False)
-def _terms(scout: GuidedThread, nodes: Array[GuidedNode]) -> tuple[float, float]:
-    """The multiple of a worth in a merit, and the worth that "completes" an untried move.
+def _scale_and_mixed_value(thread: GuidedThread, nodes: Array[GuidedNode]) -> tuple[float, float]:
+    """The factor in sigma, and the value that completes the Q of an unvisited move.
 
-    That is the network's value, mixed with the mean under the policy of the moves tried.
+    That value mixes the network's own with the mean Q of the visited moves, weighted by prior.
     """
     root = nodes[ROOT]
-    total, most, priors, worths = 0, 0, 0.0, 0.0
-    for child in nodes[root.children : root.children + root.count]:
-        if is_known(child):
-            total, most = total + child.visits, max(most, child.visits)
-            priors += child.prior
-            worths += child.prior * worth(scout, child, root.sign)
-    own = root.sign * (root.own_value + root.own_bonus)
-    untried = (own + total * worths / priors) / (1 + total) if total else own
-    return (_BASE_VISITS + most) * scout.method.gumbel_sharpness, untried
+    total, max_visits, prior_sum, q_sum = 0, 0, 0.0, 0.0
+    for child in nodes[root.first_child : root.first_child + root.child_count]:
+        if has_q_value(child):
+            total, max_visits = total + child.visits, max(max_visits, child.visits)
+            prior_sum += child.prior
+            q_sum += child.prior * q_value(thread, child, root.sign)
+    own = root.sign * (root.own_value + root.own_score_utility)
+    mixed_value = (own + total * q_sum / prior_sum) / (1 + total) if total else own
+    return (_C_VISIT + max_visits) * thread.puct.sharpness, mixed_value

@@ -1,4 +1,4 @@
-"""The root of a guided search: what is stirred into it first, and what is read from it after."""
+"""The root of a guided search: exploration noise before the search, and the policy target after."""
 
 import math
 
@@ -6,76 +6,100 @@ from plyforge.core import contract
 from plyforge.core.rng import Chance, below
 from plyforge.jit import Array, kernel, words_at
 from plyforge.search.mcts.guided import gumbel
-from plyforge.search.mcts.guided.puct import forced_visits, prior_weight
+from plyforge.search.mcts.guided.puct import (
+    DYNAMIC_SCALE,
+    exploration_factor,
+    forced_playouts,
+    is_exact,
+    is_won_or_lost,
+    q_value,
+    score_utility,
+)
 from plyforge.search.mcts.guided.simulation import wins_at_once
-from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread
-from plyforge.search.mcts.guided.utility import recentre
-from plyforge.search.mcts.guided.worth import is_certain, is_decided, worth
+from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread, root_position
 from plyforge.search.mcts.nodes import ROOT, clear
 from plyforge.search.mcts.proofs import prove
-from plyforge.search.mcts.thread import SHARED_WORDS, USED
+from plyforge.search.mcts.thread import NODES_USED, SHARED_WORDS
 
-_STEPS = 1 << 52
+_UNIFORM_STEPS = 1 << 52
+_CENTRE_SHRINKAGE = 0.2  # how far the expected lead is moved towards zero, to favour the win itself
 
 
 @kernel
-def uproot(scout: GuidedThread, nodes: Array[GuidedNode]) -> None:
-    """Leave nothing but a root that the network has yet to see."""
+def clear_tree(thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
+    """Leave only a root that the network has yet to evaluate."""
     clear(nodes[ROOT])
-    words_at(scout.shared_address, SHARED_WORDS)[USED] = ROOT + 1
+    words_at(thread.shared_address, SHARED_WORDS)[NODES_USED] = ROOT + 1
 
 
 @kernel
-def forget_ownership(scout: GuidedThread) -> None:
-    scout.owned_count = 0
-    for cell in range(scout.owned_cells):
-        scout.owned[cell] = 0
+def clear_ownership(thread: GuidedThread) -> None:
+    thread.ownership_count = 0
+    for cell in range(thread.ownership_cells):
+        thread.ownership_sum[cell] = 0
 
 
 @kernel(inline=False)
-def open_root(
-    scout: GuidedThread, nodes: Array[GuidedNode], simulations: int, explores: bool
+def prepare_root(
+    thread: GuidedThread, nodes: Array[GuidedNode], simulations: int, explores: bool
 ) -> None:
-    """Begin a search at a root that has children, be it new or kept from the last search.
+    """Begin a search at an expanded root, which may be new or reused from the last search.
 
-    `simulations` is how many are to come, or 0 if that is not known.
+    `simulations` is how many are to come, or 0 if that is not known. The priors start again from
+    the network's policy, so noise never builds up in a reused root.
     """
-    root, method = nodes[ROOT], scout.method
-    children = nodes[root.children : root.children + root.count]
-    root.kept = root.visits
-    scout.budget = simulations if method.gumbel else 0
-    scout.is_forcing = explores and method.forced_playouts > 0 and not scout.budget
+    root, config = nodes[ROOT], thread.puct
+    children = nodes[root.first_child : root.first_child + root.child_count]
+    root.reused_visits = root.visits
+    thread.gumbel_budget = simulations if config.gumbel else 0
+    thread.forces_playouts = explores and config.forced_playouts > 0 and not thread.gumbel_budget
     for child in children:
-        child.prior, child.kept, child.is_barred, child.gumbel = (
-            child.policy,
-            child.visits,
-            False,
-            0,
-        )
-    if scout.by_margin:
-        recentre(scout, nodes, words_at(scout.shared_address, SHARED_WORDS)[USED])
-    if scout.glances:
-        _mark_wins(scout, nodes)
-    if explores and method.root_softness != 1:
-        _soften(children, method.root_softness)
-    if explores and scout.budget:
+        child.prior, child.reused_visits = child.policy, child.visits
+        child.is_excluded, child.gumbel_noise = False, 0
+    if thread.uses_score:
+        _recentre_score_utility(thread, nodes)
+    if thread.checks_wins:
+        _prove_wins_in_one(thread, nodes)
+    if explores and config.root_softness != 1:
+        _apply_policy_temperature(children, config.root_softness)
+    if explores and thread.gumbel_budget:
         for child in children:
-            child.gumbel = -math.log(-math.log(uniform(scout.playout.chance)))
-    elif explores and method.noise:
-        _add_noise(scout, children)
+            child.gumbel_noise = gumbel_variate(thread.playout.chance)
+    elif explores and config.noise:
+        _add_dirichlet_noise(thread, children)
 
 
 @kernel
-def _mark_wins(scout: GuidedThread, nodes: Array[GuidedNode]) -> None:
-    root, pos = nodes[ROOT], scout.earlier[scout.earlier_count - 1]
-    for child in nodes[root.children : root.children + root.count]:
+def _recentre_score_utility(thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
+    """Centre the dynamic score utility on the root's lead.
+
+    The utilities in a reused tree are for the old centre, so all are recomputed, children first.
+    """
+    lead, max_shift = nodes[ROOT].lead, DYNAMIC_SCALE * math.sqrt(thread.cells)
+    thread.expected_lead = lead - max(-max_shift, min(_CENTRE_SHRINKAGE * lead, max_shift))
+    for index in range(words_at(thread.shared_address, SHARED_WORDS)[NODES_USED] - 1, -1, -1):
+        node = nodes[index]
+        own_visits, own_leads, utilities = node.visits, node.lead * node.visits, 0.0
+        for child in nodes[node.first_child : node.first_child + node.child_count]:
+            own_visits -= child.visits
+            own_leads -= child.lead * child.visits
+            utilities += child.score_utility * child.visits
+        if own_visits > 0:
+            node.own_score_utility = score_utility(thread, own_leads / own_visits, node.lead_stdev)
+            node.score_utility = (utilities + node.own_score_utility * own_visits) / node.visits
+
+
+@kernel
+def _prove_wins_in_one(thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
+    root, pos = nodes[ROOT], root_position(thread)
+    for child in nodes[root.first_child : root.first_child + root.child_count]:
         if wins_at_once(pos, child.move):
             child.proof = contract.win_for(contract.to_move(pos))
     prove(nodes, ROOT, contract.to_move(pos))
 
 
 @kernel
-def _soften(children: Array[GuidedNode], temperature: float) -> None:
+def _apply_policy_temperature(children: Array[GuidedNode], temperature: float) -> None:
     total = 0.0
     for child in children:
         child.prior = child.prior ** (1 / temperature)
@@ -85,115 +109,126 @@ def _soften(children: Array[GuidedNode], temperature: float) -> None:
 
 
 @kernel
-def _add_noise(scout: GuidedThread, children: Array[GuidedNode]) -> None:
-    """Dirichlet noise is independent gamma variates, each as a share of their sum."""
-    draws, total = scout.weights, 1e-300
+def _add_dirichlet_noise(thread: GuidedThread, children: Array[GuidedNode]) -> None:
+    """A Dirichlet variate is a vector of independent gamma variates, divided by their sum."""
+    draws, total = thread.move_weights, 1e-300
+    alpha = thread.puct.concentration / len(children)
     for offset in range(len(children)):
-        draws[offset] = _gamma(scout.playout.chance, scout.method.concentration / len(children))
+        draws[offset] = _gamma_variate(thread.playout.chance, alpha)
         total += draws[offset]
     for offset in range(len(children)):
         child = children[offset]
-        child.prior += scout.method.noise * (draws[offset] / total - child.prior)
+        child.prior += thread.puct.noise * (draws[offset] / total - child.prior)
 
 
 @kernel(inline=False)
 def uniform(chance: Chance) -> float:
-    """A random number between 0 and 1, and never either."""
-    return (below(chance, _STEPS) + 0.5) / _STEPS
+    """A random number strictly between 0 and 1."""
+    return (below(chance, _UNIFORM_STEPS) + 0.5) / _UNIFORM_STEPS
 
 
 @kernel
-def _gamma(chance: Chance, shape: float) -> float:
+def gumbel_variate(chance: Chance) -> float:
+    return -math.log(-math.log(uniform(chance)))
+
+
+@kernel
+def _gamma_variate(chance: Chance, shape: float) -> float:
     """Marsaglia and Tsang's method (2000) for `shape + 1`, scaled down to `shape`."""
-    mode = shape + 2 / 3
+    d = shape + 2 / 3
     while True:
         radius, angle = math.sqrt(-2 * math.log(uniform(chance))), 2 * math.pi * uniform(chance)
         normal = radius * math.cos(angle)
-        cube = (1 + normal / math.sqrt(9 * mode)) ** 3
-        if cube > 0 and math.log(uniform(chance)) < normal**2 / 2 + mode * (
-            1 - cube + math.log(cube)
-        ):
-            return float(mode * cube * uniform(chance) ** (1 / shape))
+        v = (1 + normal / math.sqrt(9 * d)) ** 3
+        if v > 0 and math.log(uniform(chance)) < normal**2 / 2 + d * (1 - v + math.log(v)):
+            return float(d * v * uniform(chance) ** (1 / shape))
 
 
 @kernel(inline=False)
-def is_solved(scout: GuidedThread, nodes: Array[GuidedNode]) -> bool:
-    """Whether the best `scout.lines` of the moves that are not barred are all proven."""
+def is_solved(thread: GuidedThread, nodes: Array[GuidedNode]) -> bool:
+    """Whether the best `thread.multipv` of the moves that are not excluded are all proven."""
     root, wins, unproven = nodes[ROOT], 0, 0
-    if scout.by_margin:
+    if thread.uses_score:
         return False
-    for child in nodes[root.children : root.children + root.count]:
-        if not child.is_barred:
-            unproven += not is_certain(scout, child)
-            wins += is_decided(scout, child) and worth(scout, child, root.sign) > 0
-    return wins >= scout.lines or unproven == 0
+    for child in nodes[root.first_child : root.first_child + root.child_count]:
+        if not child.is_excluded:
+            unproven += not is_exact(thread, child)
+            wins += is_won_or_lost(thread, child) and q_value(thread, child, root.sign) > 0
+    return wins >= thread.multipv or unproven == 0
 
 
 @kernel(inline=False)
-def find_target(scout: GuidedThread, nodes: Array[GuidedNode], weights: Array[float]) -> None:
-    """The policy that the search has arrived at: a weight for each move, and they sum to 1."""
+def policy_target(thread: GuidedThread, nodes: Array[GuidedNode], weights: Array[float]) -> None:
+    """Fill `weights` with the policy that the search has arrived at. They sum to 1."""
     root = nodes[ROOT]
-    children = nodes[root.children : root.children + root.count]
-    if is_solved(scout, nodes):
-        _weigh_proofs(scout, children, root.sign, weights)
-    elif scout.budget:
-        gumbel.improved_policy(scout, nodes, weights)
+    children = nodes[root.first_child : root.first_child + root.child_count]
+    if is_solved(thread, nodes):
+        _target_from_proofs(thread, children, root.sign, weights)
+    elif thread.gumbel_budget:
+        gumbel.improved_policy(thread, nodes, weights)
     else:
-        _weigh_visits(scout, root, children, weights)
+        _target_from_visits(thread, root, children, weights)
     total = 0.0
-    for offset in range(root.count):
+    for offset in range(root.child_count):
         total += weights[offset]
-    for offset in range(root.count):
+    for offset in range(root.child_count):
         weights[offset] /= total
 
 
 @kernel
-def _weigh_proofs(
-    scout: GuidedThread, children: Array[GuidedNode], sign: int, weights: Array[float]
+def _target_from_proofs(
+    thread: GuidedThread, children: Array[GuidedNode], sign: int, weights: Array[float]
 ) -> None:
-    """The quickest wins, or else the draws, or else the slowest losses, each by its prior."""
+    """The quickest wins, or else the draws, or else the slowest losses, weighted by the policy."""
     best = -math.inf
     for offset in range(len(children)):
         child = children[offset]
-        is_proven = is_certain(scout, child)
-        weights[offset] = worth(scout, child, sign) / child.proof if is_proven else -math.inf
+        is_proven = is_exact(thread, child)
+        weights[offset] = q_value(thread, child, sign) / child.proof if is_proven else -math.inf
         best = max(best, weights[offset])
     for offset in range(len(children)):
         weights[offset] = children[offset].policy if weights[offset] == best else 0.0
 
 
 @kernel
-def _weigh_visits(
-    scout: GuidedThread, root: GuidedNode, children: Array[GuidedNode], weights: Array[float]
+def _target_from_visits(
+    thread: GuidedThread, root: GuidedNode, children: Array[GuidedNode], weights: Array[float]
 ) -> None:
-    """Visits, but none for a proven loss. If there are none at all, priors."""
-    leader = 0
+    """The visit counts, with none for a proven loss. If no move has a visit, the policy."""
+    best = 0
     for offset in range(len(children)):
-        weights[offset] = 0 if is_decided(scout, children[offset]) else children[offset].visits
-        leader = offset if weights[offset] > weights[leader] else leader
-    if weights[leader] == 0:
+        child = children[offset]
+        weights[offset] = 0 if is_won_or_lost(thread, child) else child.visits
+        best = offset if weights[offset] > weights[best] else best
+    if weights[best] == 0:
         for offset in range(len(children)):
-            weights[offset] = 0 if is_decided(scout, children[offset]) else children[offset].policy
-    elif scout.is_forcing:
-        _prune_forced(scout, root, children, leader, weights)
+            child = children[offset]
+            weights[offset] = 0 if is_won_or_lost(thread, child) else child.policy
+    elif thread.forces_playouts:
+        _prune_target(thread, root, children, best, weights)
 
 
 @kernel
-def _prune_forced(
-    scout: GuidedThread,
+def _prune_target(
+    thread: GuidedThread,
     root: GuidedNode,
     children: Array[GuidedNode],
-    leader: int,
+    best: int,
     weights: Array[float],
 ) -> None:
-    """Take back forced visits for as long as that leaves a move less urgent than the leader."""
-    total, best = root.visits - 1, children[leader]
-    appeal = prior_weight(scout, root, total)
-    bar = worth(scout, best, root.sign) + appeal * best.prior / (1 + best.visits)
+    """Policy target pruning (Wu, 2019): subtract the forced playouts that a move did not earn.
+
+    A move keeps the visits that PUCT would have given it anyway: those at which its score falls to
+    the score of the most visited move.
+    """
+    total, leader = root.visits - 1, children[best]
+    exploration = exploration_factor(thread, root, total)
+    score = q_value(thread, leader, root.sign) + exploration * leader.prior / (1 + leader.visits)
     for offset in range(len(children)):
         child = children[offset]
-        gap = bar - worth(scout, child, root.sign)
-        if offset != leader and weights[offset] > 0 and gap > 0:
-            earned = appeal * child.prior / gap - 1
-            left = min(max(earned, child.visits - forced_visits(scout, child, total)), child.visits)
+        gap = score - q_value(thread, child, root.sign)
+        if offset != best and weights[offset] > 0 and gap > 0:
+            earned = exploration * child.prior / gap - 1
+            unforced = child.visits - forced_playouts(thread, child, total)
+            left = min(max(earned, unforced), child.visits)
             weights[offset] = left if left > 1 else 0.0

@@ -1,4 +1,4 @@
-"""One request to a network-guided search: narrowing the root, batching, and choosing the move."""
+"""One request to a guided search: the root's moves, the batch sizes, and the move to play."""
 
 import functools
 import math
@@ -13,27 +13,27 @@ from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.inference import encode_states, move_indices
 from plyforge.core.player import SearchRequest
 from plyforge.core.search_hooks import SearchView
-from plyforge.search.mcts.driver import UNLIMITED, MctsSearch
+from plyforge.search.mcts.driver import MctsSearch
 from plyforge.search.mcts.guided.batch import LeafBatch
-from plyforge.search.mcts.guided.context import GuidedContext
-from plyforge.search.mcts.guided.tree import GuidedTree
+from plyforge.search.mcts.guided.context import GuidedContext, GuidedTree
 from plyforge.search.mcts.nodes import ROOT
-from plyforge.search.mcts.thread import HALT, MAX_DEPTH, STARTED, USED
+from plyforge.search.mcts.thread import SIMULATIONS_STARTED, STOP, UNLIMITED
 from plyforge.search.mcts.tree import MoveStats
 
-# A batch is sent down blind, so it must be small beside the tree: these give its least size, and
-# the visits for each further leaf. Against the clock it pays to be bolder, as batches are quicker.
-_CAREFUL, _HURRIED = (1, 12), (4, 8)
-_LONGEST_BATCH_SECONDS = 0.05
-_WAIT_SECONDS = 1e-4
-_VISITS_TO_RESIGN = 16
+# A batch's leaves are selected without each other's values, so it must be small beside the tree.
+# Each pair is the smallest size, and the root's visits for each further leaf. Against the clock,
+# larger batches are worth that loss, because the network runs them faster.
+_BATCH_GROWTH_BY_NODES, _BATCH_GROWTH_BY_TIME = (1, 12), (4, 8)
+_MAX_BATCH_SECONDS = 0.05
+_COLLISION_SLEEP_SECONDS = 1e-4
+_MIN_VISITS_TO_RESIGN = 16
 
 
 @dataclass(frozen=True)
 class MoveSelection:
-    """What a player does with a search's findings."""
+    """How a player gets from a finished search to a move, or to resigning."""
 
-    chance: random.Random
+    rng: random.Random
     temperature: float = 0.0
     temperature_plies: int = UNLIMITED
     resign: float = 0.0
@@ -44,185 +44,181 @@ class GuidedSearch(MctsSearch):
 
     def __init__(
         self,
-        rig: GuidedContext,
+        context: GuidedContext,
         request: SearchRequest,
         view: SearchView,
-        habits: MoveSelection,
+        selection: MoveSelection,
         started: float,
         update_seconds: float | None,
     ) -> None:
-        super().__init__(rig.tree, replace(request, state=view.state), started, update_seconds)
-        self.rig, self.view, self.habits = rig, view, habits
-        self.node_limit = min(request.limits.nodes or UNLIMITED, UNLIMITED)
-        self.depth_limit = min(request.limits.depth or MAX_DEPTH, MAX_DEPTH)
-        self.tree.lines = min(request.multipv, len(request.moves))
-        rig.leaf_seconds /= 2  # or one slow batch could forbid all that would show it was a fluke
-        rig.set("node_limit", self.node_limit)
-        rig.set("depth_limit", self.depth_limit)
-        rig.set("lines", self.tree.lines)
+        super().__init__(context.tree, replace(request, state=view.state), started, update_seconds)
+        self.context, self.view, self.selection = context, view, selection
 
     def run(self) -> Analysis:
-        rig, searches = self.rig, self.node_limit > 1
-        rig.move_root(self.state, keeps=searches)
+        context, request = self.context, self.request
+        # Otherwise one slow batch could prevent all those that would show it was a fluke.
+        context.seconds_per_leaf /= 2
+        context.start_search(
+            self.state,
+            node_limit=self.node_limit,
+            depth_limit=self.depth_limit,
+            multipv=self.multipv,
+        )
+        searches = self.node_limit > 1
         if searches:
-            to_come = self.node_limit - int(self.tree.shared[STARTED])
-            rig.open_root(to_come if self.request.limits.nodes else 0)
-        if len(self.request.moves) < len(self.tree.family()):
-            self._keep_to(self.request.moves)
-        elif self.view.excluded_moves and self.tree.lines == 1:
-            self._keep_to(set(self.request.moves).difference(self.view.excluded_moves))
-            self.is_narrowed = True
-        elif searches and self.tree.lines == 1:
-            self._bar_mirror_images()
+            remaining = self.node_limit - int(self.tree.shared[SIMULATIONS_STARTED])
+            context.prepare_root(remaining if request.limits.nodes else 0)
+        if len(request.moves) < len(self.tree.children(ROOT)):
+            self._restrict_root(request.moves)
+        elif self.view.excluded_moves and self.multipv == 1:
+            self._restrict_root(set(request.moves).difference(self.view.excluded_moves))
+            self.is_root_pruned = True
+        elif searches and self.multipv == 1:
+            self._prune_symmetric_moves()
         if searches:
-            self.grow([functools.partial(self._simulate, batch) for batch in rig.batches])
+            self.run_jobs([functools.partial(self._run_batches, each) for each in context.batches])
         self.tree.state = self.state
-        analysis = self._closed(self._analysis(self._drawn(self._ranked())))
-        self.request.on_update(analysis)
+        analysis = self._with_closing_move(self._analysis(self._sample_move(self._ranked_moves())))
+        request.on_update(analysis)
         return analysis
 
-    def _keep_to(self, moves: Iterable[str]) -> None:
-        family = self.tree.family()
-        is_wanted = np.isin(family["move"], list(map(self.state.code_of, moves)))
-        family["is_barred"] = ~is_wanted
-        family["prior"] *= is_wanted / family["prior"][is_wanted].sum()
+    def _restrict_root(self, moves: Iterable[str]) -> None:
+        children = self.tree.child_nodes()
+        is_wanted = np.isin(children["move"], list(map(self.state.code_of, moves)))
+        children["is_excluded"] = ~is_wanted
+        children["prior"] *= is_wanted / children["prior"][is_wanted].sum()
 
-    def _bar_mirror_images(self) -> None:
-        """In a symmetrical position, search one of each set of equal moves, with their priors."""
-        encoding, family = self.rig.encoding, self.tree.family()
+    def _prune_symmetric_moves(self) -> None:
+        """Root symmetry pruning: of equivalent moves, search one, with all their priors."""
+        encoding, children = self.context.network.encoding, self.tree.child_nodes()
         planes = encode_states(encoding, [self.state])[0]
-        turns = [t for t in encoding.symmetries if np.array_equal(t.apply(planes), planes)]
-        if len(turns) == 1:
+        symmetries = [s for s in encoding.symmetries if np.array_equal(s.apply(planes), planes)]
+        if len(symmetries) == 1:
             return
         indices = move_indices(encoding, self.state)
         if len(set(indices.tolist())) < len(indices):
             return
-        self.is_narrowed = len(self.state.past) > 0  # the history need not be symmetrical
-        sets = np.min([turn.moves[indices] for turn in turns], axis=0)
-        order = np.argsort(-family["visits"], kind="stable")
-        kept = order[np.unique(sets[order], return_index=True)[1]]
-        priors = np.bincount(sets, family["prior"])
-        family["is_barred"], family["prior"] = True, 0
-        family["is_barred"][kept], family["prior"][kept] = False, priors[sets[kept]]
+        self.is_root_pruned = len(self.state.past) > 0  # the history need not be symmetrical
+        orbits = np.min([symmetry.moves[indices] for symmetry in symmetries], axis=0)
+        order = np.argsort(-children["visits"], kind="stable")
+        kept = order[np.unique(orbits[order], return_index=True)[1]]
+        priors = np.bincount(orbits, children["prior"])
+        children["is_excluded"], children["prior"] = True, 0
+        children["is_excluded"][kept], children["prior"][kept] = False, priors[orbits[kept]]
 
-    def _simulate(self, batch: LeafBatch) -> bool:
-        """One thread's work."""
-        rig, shared = self.rig, self.tree.shared
-        while not shared[HALT] and shared[USED] <= self.tree.full:
+    def _run_batches(self, batch: LeafBatch) -> bool:
+        """The job of one real thread."""
+        context = self.context
+        while not self.tree.shared[STOP] and self.tree.used <= self.tree.limit:
             began = self.seconds
-            if not (size := self._batch_size(self.most_seconds - began, rig.leaf_seconds)):
+            if not (size := self._batch_size(self.max_seconds - began, context.seconds_per_leaf)):
                 return True
-            count, is_finished = rig.simulate(batch, size)
+            count, is_finished = context.run_batch(batch, size)
             if is_finished:
                 return True
             if count:
                 taken = (self.seconds - began) / count
-                rig.leaf_seconds = min(taken, 2 * rig.leaf_seconds or math.inf)
-            else:  # let the thread whose leaf is in the way finish, or the clock be read
-                time.sleep(_WAIT_SECONDS if len(rig.batches) > 1 else 0)
+                context.seconds_per_leaf = min(taken, 2 * context.seconds_per_leaf or math.inf)
+            else:  # yield to the thread whose leaf is in the way, or to the one that keeps time
+                time.sleep(_COLLISION_SLEEP_SECONDS if len(context.batches) > 1 else 0)
         return False
 
-    def _batch_size(self, seconds_left: float, leaf_seconds: float) -> int:
-        """As many leaves as the tree and the time allow. A node limit alone keeps it repeatable."""
-        equipment = self.rig.equipment
-        visits = int(self.tree.root["visits"]) // equipment.threads
-        least, visits_a_leaf = _CAREFUL if self.node_limit < UNLIMITED else _HURRIED
-        size = min(least + visits // visits_a_leaf, equipment.batch)
-        if not leaf_seconds or (self.node_limit < UNLIMITED and seconds_left == math.inf):
+    def _batch_size(self, seconds_left: float, seconds_per_leaf: float) -> int:
+        """Under a node limit alone the size ignores timing, so that the search is repeatable."""
+        params, has_node_limit = self.context.params, self.node_limit < UNLIMITED
+        visits = int(self.tree.root["visits"]) // params.threads
+        min_size, per_leaf = _BATCH_GROWTH_BY_NODES if has_node_limit else _BATCH_GROWTH_BY_TIME
+        size = min(min_size + visits // per_leaf, params.batch)
+        if not seconds_per_leaf or (has_node_limit and seconds_left == math.inf):
             return size
-        longest = max(_LONGEST_BATCH_SECONDS, leaf_seconds)
-        return max(min(size, int(min(seconds_left, longest) / leaf_seconds)), 0)
+        longest = max(_MAX_BATCH_SECONDS, seconds_per_leaf)
+        return max(min(size, int(min(seconds_left, longest) / seconds_per_leaf)), 0)
 
     def simulations(self) -> int:
-        return int(self.rig.total("simulations"))
+        return int(self.context.total("simulations"))
 
     def analysis(self) -> Analysis:
-        return self._analysis(self._ranked())
+        return self._analysis(self._ranked_moves())
 
-    def _ranked(self) -> list[MoveStats]:
-        """The root's moves, the one to play first."""
-        choices = self.tree.choices(ROOT, self.state)
-        if choices[0].result is not None:
-            return choices
-        # A proven draw is visited like any move, so one that was tried less is no better a bet.
-        if (busiest := max(choices, key=lambda choice: choice.visits)).result == "draw":
-            return _led_by(busiest, choices)
-        winner = self.rig.halving_winner()
-        best = next((c for c in choices if c.node == winner), None) or self.tree.safest(choices)
-        return _led_by(best, choices)
+    def _ranked_moves(self) -> list[MoveStats]:
+        """The root's moves. The first is a proven one, the Gumbel winner, or the best by LCB."""
+        moves = self.tree.ranked_moves(ROOT, self.state)
+        if moves[0].result is not None:
+            return moves
+        # A proven draw competes for visits like any move, so no less visited move is better.
+        if (most_visited := max(moves, key=lambda move: move.visits)).result == "draw":
+            return _to_front(most_visited, moves)
+        winner = self.context.gumbel_winner()
+        best = next((move for move in moves if move.node == winner), None)
+        return _to_front(best or self.tree.best_by_lcb(moves), moves)
 
-    def _drawn(self, choices: list[MoveStats]) -> list[MoveStats]:
-        """With a temperature, draw the move to play by its visits, or failing those its prior."""
-        habits = self.habits
-        if not habits.temperature or choices[0].result is not None:
-            return choices
-        if len(self.state.moves) >= habits.temperature_plies:
-            return choices
-        self.tree.lines = len(self.request.moves)
-        choices = self.tree.choices(ROOT, self.state)
-        unproven = [choice for choice in choices if choice.result is None]
-        weights = np.array([choice.visits for choice in unproven], float)
+    def _sample_move(self, moves: list[MoveStats]) -> list[MoveStats]:
+        """With a temperature T, draw the move by visits^(1/T), or by priors if none has visits."""
+        selection = self.selection
+        if not selection.temperature or moves[0].result is not None:
+            return moves
+        if len(self.state.moves) >= selection.temperature_plies:
+            return moves
+        self.tree.multipv = len(self.request.moves)
+        moves = self.tree.ranked_moves(ROOT, self.state)
+        unproven = [move for move in moves if move.result is None]
+        weights = np.array([move.visits for move in unproven], float)
         if not weights.any():
-            weights = self.tree.nodes["prior"][[choice.node for choice in unproven]].astype(float)
-        weights = (weights / weights.max()) ** (1 / habits.temperature)
-        return _led_by(habits.chance.choices(unproven, weights.tolist())[0], choices)
+            weights = self.tree.nodes["prior"][[move.node for move in unproven]].astype(float)
+        weights = (weights / weights.max()) ** (1 / selection.temperature)
+        return _to_front(selection.rng.choices(unproven, weights.tolist())[0], moves)
 
-    def _analysis(self, choices: list[MoveStats]) -> Analysis:
-        tried = [choice for choice in choices if choice.visits or choice.result]
-        shown = _led_by(choices[0], tried)[: self.request.multipv]
-        family, best = self.tree.family(), shown[0]
-        moves = map(self.state.game.move_text, family["move"].tolist())
-        is_searched = self.tree.root["visits"] >= _VISITS_TO_RESIGN
-        is_hopeless = best.result is None and is_searched and best.mean < self.habits.resign
-        deepest = max(int(batch.scouts["deepest"].max()) for batch in self.rig.batches)
+    def _analysis(self, moves: list[MoveStats]) -> Analysis:
+        children = self.tree.child_nodes()
+        names = map(self.state.game.move_text, children["move"].tolist())
+        max_depth = max(int(batch.array["max_depth"].max()) for batch in self.context.batches)
         analysis = Analysis(
-            _with_losses([self._line(choice, choices) for choice in shown]),
-            min(deepest, self.depth_limit),
+            _with_losses([self._line(move, moves) for move in self.reported_moves(moves)]),
+            min(max_depth, self.depth_limit),
             self.simulations(),
-            resign=bool(is_hopeless or (best.result == "loss" and self.habits.resign > 0)),
-            policy=dict(zip(moves, family["policy"].astype(float).round(6).tolist(), strict=True)),
-            ownership=self.rig.ownership(self.state),
+            resign=self.is_hopeless(moves[0], self.selection.resign, _MIN_VISITS_TO_RESIGN),
+            policy=dict(
+                zip(names, children["policy"].astype(float).round(6).tolist(), strict=True)
+            ),
+            ownership=self.context.ownership(self.state),
         )
         return replace(self.view.to_true_state(analysis), seconds=self.seconds)
 
-    def _line(self, choice: MoveStats, choices: list[MoveStats]) -> Line:
-        node, root = self.tree.nodes[choice.node], self.tree.root
+    def _line(self, move: MoveStats, moves: list[MoveStats]) -> Line:
+        node, root = self.tree.nodes[move.node], self.tree.root
         prior = round(float(node["policy"]), 6)
-        if proven := self.proven_line(choice, choices):
+        if proven := self.proven_line(move, moves):
             return replace(proven, prior=prior)
-        points = spread = None
-        if self.rig.sees_points:
-            judged = node if choice.visits else root
-            points = round(float(root["sign"] * judged["lead"]), 2)
-            spread = round(float(judged["spread"]), 2)
-        score = Score.forecast(choice.value, points)
-        floor = round(max(score.value - self.tree.doubt(choice), -1.0), 4)
-        pv = self.tree.line(choice, self.state)
-        return Line(pv, score, choice.visits, prior, floor, spread=spread)
+        points = stdev = None
+        if "score" in self.context.network.heads:
+            evaluated = node if move.visits else root
+            points = round(float(root["sign"] * evaluated["lead"]), 2)
+            stdev = round(float(evaluated["lead_stdev"]), 2)
+        score = Score.forecast(move.value, points)
+        lcb = round(max(score.value - self.tree.lcb_radius(move), -1.0), 4)
+        pv = self.tree.pv(move, self.state)
+        return Line(pv, score, move.visits, prior, floor=lcb, spread=stdev)
 
-    def _closed(self, analysis: Analysis) -> Analysis:
-        """The answer, with any move by which the game would rather be ended put first."""
+    def _with_closing_move(self, analysis: Analysis) -> Analysis:
+        """If the search hooks would rather end the game, as by a pass in Go, that move leads."""
         closing = self.view.closing_move(analysis)
         if closing is None or closing.move not in self.request.moves:
             return analysis
         assert analysis.policy is not None
         offset = list(analysis.policy).index(closing.move)
-        visits = int(self.tree.family()["visits"][offset])
+        visits = int(self.tree.child_nodes()["visits"][offset])
         prior, spread = analysis.policy[closing.move], analysis.lines[0].spread
         closing = replace(closing, visits=visits, prior=prior, spread=spread)
-        lines = [
-            closing,
-            *(line for line in analysis.lines if line.move != closing.move and line.visits),
-        ]
-        lines = _with_losses(lines[: self.request.multipv])
+        lines = _with_losses(self.led_by(closing, analysis.lines))
         return replace(analysis, lines=lines, resign=False, seconds=self.seconds)
 
 
-def _led_by(best: MoveStats, choices: list[MoveStats]) -> list[MoveStats]:
-    return [best, *(choice for choice in choices if choice is not best)]
+def _to_front(best: MoveStats, moves: list[MoveStats]) -> list[MoveStats]:
+    return [best, *(move for move in moves if move is not best)]
 
 
 def _with_losses(lines: list[Line]) -> list[Line]:
+    """Give each searched line the points that it loses against the first."""
     best = lines[0].score.points
     return [
         line

@@ -1,6 +1,7 @@
-"""One guided simulation: `seek` takes it down to a leaf, and `absorb` brings the verdict back up.
+"""One guided simulation: `select_leaf`, then the network, then `expand_and_back_up`.
 
-These kernels use no atomics. Threads that share a tree take turns, and overlap only in the network.
+These kernels use no atomics. They hold the interpreter lock, so threads that share a tree take
+turns in it, and overlap only while the network runs.
 """
 
 from typing import Any
@@ -10,77 +11,104 @@ from plyforge.core.contract import ONGOING
 from plyforge.core.encoding import final_ownership
 from plyforge.core.rng import below, mix
 from plyforge.jit import Array, clone, copy_record, kernel, multiply_high, words_at
-from plyforge.search.mcts.guided.structs import CacheEntry, GuidedNode, GuidedThread
-from plyforge.search.mcts.guided.utility import bonus_for
-from plyforge.search.mcts.guided.worth import sign_of, value_of
+from plyforge.search.mcts.guided import gumbel, puct
+from plyforge.search.mcts.guided.puct import score_utility, sign_of, value_of
+from plyforge.search.mcts.guided.structs import (
+    CacheEntry,
+    GuidedNode,
+    GuidedThread,
+    leaf_position,
+    root_position,
+)
 from plyforge.search.mcts.nodes import EXPANDING, LEAF, ROOT, clear
-from plyforge.search.mcts.proofs import RESULT_BITS, UNPROVEN, result_in
+from plyforge.search.mcts.proofs import ONE_PLY, UNPROVEN, result_in
 from plyforge.search.mcts.simulation import back_up, descend
-from plyforge.search.mcts.thread import MAX_DEPTH, SHARED_WORDS, USED
+from plyforge.search.mcts.thread import MAX_DEPTH, NODES_USED, SHARED_WORDS
 
-# How `seek` ends: the simulation is complete; it needs the network; its leaf is already waiting,
-# and the caller must take back a visit and a pending one from each node of the path.
-DONE, WAITING, COLLIDED = range(3)
-_NEAR_A_DRAW = 16  # plies; positions farther from a claimable draw share their verdicts
+DONE, NEEDS_NETWORK, COLLISION = range(3)
+_DRAW_HORIZON = 16  # plies; positions farther than this from a claimable draw share a cache entry
 
 
 @kernel(inline=False)
-def seek(scout: GuidedThread, nodes: Array[GuidedNode], cache: Array[CacheEntry]) -> int:
-    pos = scout.line[len(scout.line) - 1]
-    copy_record(scout.earlier[scout.earlier_count - 1], pos)
-    if nodes[ROOT].children == LEAF:
-        scout.depth, scout.path[0] = 0, ROOT
+def select_leaf(thread: GuidedThread, nodes: Array[GuidedNode], cache: Array[CacheEntry]) -> int:
+    """Start a simulation, and finish it too (DONE) unless its leaf NEEDS_NETWORK.
+
+    After a COLLISION, the caller must take 1 from `visits` and `in_flight` all along the path.
+    """
+    # Step 1: selection, from the root down to a leaf.
+    pos = leaf_position(thread)
+    copy_record(root_position(thread), pos)
+    if nodes[ROOT].first_child == LEAF:
+        thread.depth, thread.path[0] = 0, ROOT
         nodes[ROOT].visits += 1
     else:
-        descend(scout, nodes, pos)
-    leaf = nodes[scout.path[scout.depth]]
-    if leaf.children == EXPANDING:
-        _hold(scout, nodes)
-        return COLLIDED
-    if scout.depth == MAX_DEPTH or not _is_open(scout, leaf, pos):
-        _end_at(scout, nodes, leaf, pos)
-        return DONE
-    scout.verdict.key, scout.verdict.era = _key(scout, pos), scout.era
-    cached = cache[multiply_high(scout.verdict.key, len(cache))]
-    if scout.uses_cache and cached.key == scout.verdict.key and cached.era == scout.era:
-        _accept(scout, nodes, cached)
-        return DONE
-    leaf.children = EXPANDING
-    _hold(scout, nodes)
-    _recall_history(scout, nodes)
-    scout.turn = below(scout.playout.chance, scout.turn_count)
-    return WAITING
+        descend(thread, nodes, pos)
+    leaf = nodes[thread.path[thread.depth]]
 
+    # Step 2: collision. The leaf is in flight already, and a second evaluation would add nothing.
+    if leaf.first_child == EXPANDING:
+        _add_in_flight(thread, nodes, 1)
+        return COLLISION
 
-@kernel
-def _hold(scout: GuidedThread, nodes: Array[GuidedNode]) -> None:
-    for index in scout.path[: scout.depth + 1]:
-        nodes[index].pending += 1
+    # Step 3: terminal node. The rules give its value exactly.
+    if thread.depth == MAX_DEPTH or _is_terminal(thread, leaf, pos):
+        _back_up_terminal(thread, nodes, leaf, pos)
+        return DONE
+
+    # Step 4: network cache. The key covers the legal moves, so cached priors fit this leaf.
+    thread.entry.key, thread.entry.generation = _cache_key(thread, pos), thread.generation
+    cached = cache[multiply_high(thread.entry.key, len(cache))]
+    is_hit = cached.key == thread.entry.key and cached.generation == thread.generation
+    if thread.uses_cache and is_hit:
+        _apply_evaluation(thread, nodes, cached)
+        return DONE
+
+    # Step 5: virtual loss while the leaf waits for the network, which sees a random symmetry of it.
+    leaf.first_child = EXPANDING
+    _add_in_flight(thread, nodes, 1)
+    _fill_leaf_history(thread, nodes)
+    thread.symmetry = below(thread.playout.chance, thread.symmetry_count)
+    return NEEDS_NETWORK
 
 
 @kernel(inline=False)
-def absorb(scout: GuidedThread, nodes: Array[GuidedNode], cache: Array[CacheEntry]) -> None:
-    """Finish a waiting simulation, whose scout now has the verdict."""
-    for index in scout.path[: scout.depth + 1]:
-        nodes[index].pending -= 1
-    copy_record(scout.verdict, cache[multiply_high(scout.verdict.key, len(cache))])
-    _accept(scout, nodes, scout.verdict)
+def expand_and_back_up(
+    thread: GuidedThread, nodes: Array[GuidedNode], cache: Array[CacheEntry]
+) -> None:
+    """Finish a simulation once the network's output for its leaf is in `thread.entry`."""
+    _add_in_flight(thread, nodes, -1)
+    copy_record(thread.entry, cache[multiply_high(thread.entry.key, len(cache))])
+    _apply_evaluation(thread, nodes, thread.entry)
 
 
 @kernel
-def _is_open(scout: GuidedThread, leaf: GuidedNode, pos: Any) -> bool:
-    """Whether a leaf's result is in doubt. If so its moves are listed, and if not it is proven."""
+def select_child(thread: GuidedThread, nodes: Array[GuidedNode], index: int) -> tuple[int, bool]:
+    """The tree policy that `descend` calls in place of UCT."""
+    if index == ROOT and thread.gumbel_budget:
+        return gumbel.select_child(thread, nodes), False
+    return puct.select_child(thread, nodes, index), False
+
+
+@kernel
+def _add_in_flight(thread: GuidedThread, nodes: Array[GuidedNode], change: int) -> None:
+    for index in thread.path[: thread.depth + 1]:
+        nodes[index].in_flight += change
+
+
+@kernel
+def _is_terminal(thread: GuidedThread, leaf: GuidedNode, pos: Any) -> bool:
+    """Whether a leaf's result is proven, or can be now. If not, its moves have been listed."""
     if leaf.proof != UNPROVEN:
-        return False
-    is_root, known = scout.depth == 0, scout.known + scout.depth
-    scout.count, leaf.proof, _ = state_kernels.generate_moves(
-        pos, scout.past_address, known, scout.out, is_root
+        return True
+    is_root = thread.depth == 0
+    thread.move_count, leaf.proof, _ = state_kernels.generate_moves(
+        pos, thread.past_address, thread.past_length + thread.depth, thread.move_list, is_root
     )
-    if scout.glances and not is_root:
-        for move in scout.out.moves[: scout.count]:
+    if thread.checks_wins and not is_root:
+        for move in thread.move_list.moves[: thread.move_count]:
             if wins_at_once(pos, move):
-                leaf.proof = 1 << RESULT_BITS | contract.win_for(contract.to_move(pos))
-    return leaf.proof == UNPROVEN
+                leaf.proof = ONE_PLY | contract.win_for(contract.to_move(pos))
+    return leaf.proof != UNPROVEN
 
 
 @kernel(inline=False)
@@ -91,89 +119,99 @@ def wins_at_once(pos: Any, move: int) -> bool:
 
 
 @kernel
-def _end_at(scout: GuidedThread, nodes: Array[GuidedNode], leaf: GuidedNode, pos: Any) -> None:
-    result = result_in(leaf.proof)
-    lead = leaf.lead
-    if leaf.visits == 1 and leaf.proof <= contract.DRAW:
-        lead = final_ownership(scout.encoder, pos, scout.counted)
+def _back_up_terminal(
+    thread: GuidedThread, nodes: Array[GuidedNode], leaf: GuidedNode, pos: Any
+) -> None:
+    result, lead = result_in(leaf.proof), leaf.lead
+    if leaf.visits == 1 and leaf.proof < ONE_PLY:  # the game ends here, so count the board once
+        lead = final_ownership(thread.encoder, pos, thread.final_owners)
     value = value_of(contract.unfinished(pos) if result == ONGOING else result)
-    _credit(scout, nodes, value, lead, bonus_for(scout, lead, 0.0))
+    _back_up(thread, nodes, value, lead, score_utility(thread, lead, 0.0))
 
 
 @kernel
-def _key(scout: GuidedThread, pos: Any) -> int:
-    """What a verdict is filed under. Transpositions share it if the rules see no difference."""
-    past = words_at(scout.past_address, scout.known + scout.depth)
+def _cache_key(thread: GuidedThread, pos: Any) -> int:
+    """Transpositions share a key if the rules see no difference between them."""
+    past = words_at(thread.past_address, thread.past_length + thread.depth)
     is_repeated = (
         contract.REPETITIONS(pos) > 0 and state_kernels.repetition_distance(pos, past, 1) > 0
     )
-    key = mix(contract.key(pos) + 2 * min(contract.draw_distance(pos), _NEAR_A_DRAW) + is_repeated)
-    for move in scout.out.moves[: scout.count]:
+    key = mix(contract.key(pos) + 2 * min(contract.draw_distance(pos), _DRAW_HORIZON) + is_repeated)
+    for move in thread.move_list.moves[: thread.move_count]:
         key = key * 1_000_003 + move
     return mix(key)
 
 
 @kernel
-def _recall_history(scout: GuidedThread, nodes: Array[GuidedNode]) -> None:
-    """Put the positions that led to the leaf before it in `line`: the game's, then the tree's."""
-    length = len(scout.line)
-    scout.line_length = min(scout.earlier_count + scout.depth, length)
-    if length == 1:
+def _fill_leaf_history(thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
+    """Gather the positions for the history planes: first the game's, and then the tree's."""
+    history, before = thread.leaf_history, thread.root_history_length
+    thread.leaf_history_length = min(before + thread.depth, len(history))
+    if len(history) == 1:
         return
-    root_slot = length - 1 - scout.depth
-    for age in range(min(scout.earlier_count, root_slot + 1)):
-        copy_record(scout.earlier[scout.earlier_count - 1 - age], scout.line[root_slot - age])
-    pos = clone(scout.earlier[scout.earlier_count - 1])
-    for depth in range(1, scout.depth):
-        contract.play(pos, nodes[scout.path[depth]].move)
-        if root_slot + depth >= 0:
-            copy_record(pos, scout.line[root_slot + depth])
+    root_index = len(history) - 1 - thread.depth
+    for age in range(min(before, root_index + 1)):
+        copy_record(thread.root_history[before - 1 - age], history[root_index - age])
+    pos = clone(root_position(thread))
+    for depth in range(1, thread.depth):
+        contract.play(pos, nodes[thread.path[depth]].move)
+        if root_index + depth >= 0:
+            copy_record(pos, history[root_index + depth])
 
 
 @kernel(inline=False)
-def _accept(scout: GuidedThread, nodes: Array[GuidedNode], verdict: CacheEntry) -> None:
-    leaf, pos = nodes[scout.path[scout.depth]], scout.line[len(scout.line) - 1]
-    _expand(scout, nodes, leaf, verdict)
+def _apply_evaluation(thread: GuidedThread, nodes: Array[GuidedNode], entry: CacheEntry) -> None:
+    # Step 6: expansion, with the network's policy for the children's priors.
+    leaf, pos = nodes[thread.path[thread.depth]], leaf_position(thread)
+    _expand(thread, nodes, leaf, entry)
     leaf.sign = sign_of(contract.to_move(pos))
-    value, lead = float(verdict.value), float(verdict.lead)
-    if scout.method.mix:
-        reward = rollouts.roll_out(scout.policy, pos, scout.playout, scout.out.moves)
-        value += scout.method.mix * (2 * reward - 1 - value)
-        if rollouts.COUNTS_POINTS(scout.policy):
-            lead += scout.method.mix * (scout.playout.lead - lead)
-    bonus = bonus_for(scout, lead, verdict.spread)
-    leaf.own_value, leaf.own_bonus, leaf.spread = value, bonus, verdict.spread
-    for cell in range(scout.owned_cells):
-        scout.owned[cell] += verdict.owners[cell]
-    scout.owned_count += 1
-    _credit(scout, nodes, value, lead, bonus)
+
+    # Step 7: leaf evaluation. As in AlphaGo, the network's value may be mixed with a rollout's.
+    value, lead = float(entry.value), float(entry.lead)
+    if thread.puct.mix:
+        policy = thread.rollout_policy
+        reward = rollouts.roll_out(policy, pos, thread.playout, thread.move_list.moves)
+        value += thread.puct.mix * (2 * reward - 1 - value)
+        if rollouts.COUNTS_POINTS(policy):
+            lead += thread.puct.mix * (thread.playout.lead - lead)
+    utility = score_utility(thread, lead, entry.lead_stdev)
+    leaf.own_value, leaf.own_score_utility, leaf.lead_stdev = value, utility, entry.lead_stdev
+    for cell in range(thread.ownership_cells):
+        thread.ownership_sum[cell] += entry.ownership[cell]
+    thread.ownership_count += 1
+
+    # Step 8: backup.
+    _back_up(thread, nodes, value, lead, utility)
 
 
 @kernel
 def _expand(
-    scout: GuidedThread, nodes: Array[GuidedNode], leaf: GuidedNode, verdict: CacheEntry
+    thread: GuidedThread, nodes: Array[GuidedNode], leaf: GuidedNode, entry: CacheEntry
 ) -> None:
-    shared = words_at(scout.shared_address, SHARED_WORDS)
-    leaf.children, leaf.count = shared[USED], scout.count
-    shared[USED] += scout.count
-    for offset in range(scout.count):
-        child = nodes[leaf.children + offset]
+    shared = words_at(thread.shared_address, SHARED_WORDS)
+    leaf.first_child, leaf.child_count = shared[NODES_USED], thread.move_count
+    shared[NODES_USED] += thread.move_count
+    for offset in range(thread.move_count):
+        child = nodes[leaf.first_child + offset]
         clear(child)
-        child.move = scout.out.moves[offset]
-        child.prior = child.policy = verdict.priors[offset]
+        child.move = thread.move_list.moves[offset]
+        child.prior = child.policy = entry.priors[offset]
 
 
 @kernel(inline=False)
-def _credit(
-    scout: GuidedThread, nodes: Array[GuidedNode], value: float, lead: float, bonus: float
+def _back_up(
+    thread: GuidedThread, nodes: Array[GuidedNode], value: float, lead: float, utility: float
 ) -> None:
-    """Add one visit's findings to the means along its path (Welford, 1962)."""
-    for index in scout.path[: scout.depth + 1]:
+    """Update the running means and variances on the path (Welford, 1962), and then its proofs.
+
+    `utility` is the score utility. Visits that are still in flight are left out of the means.
+    """
+    for index in thread.path[: thread.depth + 1]:
         node = nodes[index]
-        share = 1.0 / (node.visits - node.pending)
-        surprise = value + bonus - node.value - node.bonus
-        node.scatter += surprise * surprise * (1 - share)
-        node.value += share * (value - node.value)
-        node.bonus += share * (bonus - node.bonus)
-        node.lead += share * (lead - node.lead)
-    back_up(scout, nodes, (1 + value) / 2)
+        weight = 1.0 / (node.visits - node.in_flight)
+        deviation = value + utility - node.value - node.score_utility
+        node.variance_sum += deviation * deviation * (1 - weight)
+        node.value += weight * (value - node.value)
+        node.score_utility += weight * (utility - node.score_utility)
+        node.lead += weight * (lead - node.lead)
+    back_up(thread, nodes, (1 + value) / 2)

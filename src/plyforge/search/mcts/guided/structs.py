@@ -1,82 +1,132 @@
-"""The records of a guided search: its nodes, the network's verdicts, and its workers."""
+"""The data of a guided search: its settings, its nodes, its cache entries and its threads."""
 
-from dataclasses import fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from plyforge.jit import Array, Record, field
-from plyforge.search.mcts.guided.method import PuctConfig
+from plyforge.jit import Array, Record, field, kernel
 from plyforge.search.mcts.nodes import MctsNode
-from plyforge.search.mcts.thread import MctsThread
+from plyforge.search.mcts.thread import MctsThread, record_class
+
+OWNERSHIP_SCALE = 127  # an ownership of 1, as a signed byte
+
+
+@dataclass(frozen=True)
+class PuctConfig:
+    """For values from -1 to 1. A field that is also a user's option has that option's name."""
+
+    exploration: float = 1.25
+    """cpuct, the weight of a move's prior against its Q value."""
+    exploration_growth: float = 0.0
+    """What cpuct gains each time that the visits of a much visited node grow by a factor of e."""
+    variance_scaling: float = 0.0
+    """From 0 to 1, how far cpuct follows the standard deviation of a node's utilities."""
+    first_play: float = 0.2
+    """The FPU reduction: how much worse than its parent an unvisited move is taken to be."""
+    root_first_play: float = 0.0
+
+    noise: float = 0.0
+    """The weight of Dirichlet noise in the root's priors."""
+    concentration: float = 10.83
+    """The sum of the noise's alphas. The smaller it is, the fewer moves get all the noise."""
+    root_softness: float = 1.0
+    """The root policy temperature."""
+    forced_playouts: float = 0.0
+    """k: each visited move at the root gets at least sqrt(k * prior * N) visits."""
+
+    gumbel: int = 0
+    """How many moves sequential halving starts with. With zero, the root uses PUCT too."""
+    sharpness: float = 0.15
+    """The Gumbel paper's c_scale, which weighs Q values against the logarithms of priors."""
+
+    score_weight: float = 0.0
+    """The weight of the static score utility."""
+    score_swing: float = 0.0
+    """The weight of the dynamic score utility."""
+
+    symmetries: bool = False
+    """Whether the network sees each leaf under a random symmetry."""
+    mix: float = 0.0
+    """AlphaGo's lambda: the share of a leaf's value and lead that comes from a rollout."""
 
 
 class GuidedNode(MctsNode):
-    """`prior` is what the search goes by, and at the root it may differ from `policy`."""
+    """The search goes by `prior`. At the root, noise can make that differ from `policy`."""
 
-    # Means over the visits that have come back. A utility is a value and a bonus for the lead.
+    # Means over the completed visits. A utility is a value plus a score utility.
     value: float
-    bonus: float
+    score_utility: float
     lead: float
-    scatter: float  # the sum of the utilities' squared distances from their mean
-    pending: int = field(np.int32)  # the visits that wait for the network
+    variance_sum: float  # the sum of the utilities' squared distances from their mean
+    in_flight: int = field(np.int32)  # the visits that are waiting for the network
 
-    # What the network said
+    # The evaluation of this node itself
     policy: float = field(np.float32)
     own_value: float = field(np.float32)
-    own_bonus: float = field(np.float32)
-    spread: float = field(np.float32)  # the lead's standard deviation
+    own_score_utility: float = field(np.float32)
+    lead_stdev: float = field(np.float32)
 
-    # Only in the root and its children, for the present search
-    kept: int = field(np.int32)  # the visits from before it
-    gumbel: float = field(np.float32)
-    is_barred: bool
+    # Only in the root and its children, for the current search
+    reused_visits: int = field(np.int32)  # those from earlier searches
+    gumbel_noise: float = field(np.float32)
+    is_excluded: bool
 
     sign: int = field(np.int8)  # 1 if the first side moves next, else -1
 
 
 class CacheEntry(Record):
-    """What the network makes of a position. The cache is an array of these."""
+    """A row of a NetworkOutput, decoded for kernels. The network cache is an array of these."""
 
     key: int
-    era: int  # which network gave it; none has the era 0
+    generation: int  # which network it came from; an empty entry has 0
     value: float = field(np.float32)
     lead: float = field(np.float32)
-    spread: float = field(np.float32)
+    lead_stdev: float = field(np.float32)
     priors: Array[float] = field(np.float32, 0)  # in the order of the legal moves
-    owners: Array[int] = field(np.int8, 0)  # by cell, from -WHOLLY_OWNED to WHOLLY_OWNED
-
-
-WHOLLY_OWNED = 127
-_Settings = Record._with_fields(**{f.name: field(np.dtype(f.type)) for f in fields(PuctConfig)})
+    ownership: Array[int] = field(np.int8, 0)  # by cell, times OWNERSHIP_SCALE
 
 
 class GuidedThread(MctsThread):
-    """A worker that carries one leaf to the network. `batches` gives the arrays their sizes."""
+    """A logical search thread, which has one leaf in flight at a time.
 
-    method: PuctConfig = field(_Settings)
+    It pauses while its leaf waits for the network, so one thread of the operating system runs a
+    whole batch of them. `batch` gives the arrays their sizes.
+    """
+
+    puct: PuctConfig = field(record_class(PuctConfig))
     encoder: Any = field(Record)
     cells: int
-    turn_count: int  # how many symmetries it draws from
-    era: int
+    symmetry_count: int  # how many symmetries it draws from
+    generation: int
     uses_cache: bool
-    glances: bool  # whether it looks for a win in one move before it asks the network
+    checks_wins: bool  # whether it looks for a win in one move before it asks the network
 
     # The search
-    earlier: Array[Any] = field(Record, 0)  # the game's last positions, the root last
-    earlier_count: int
-    budget: int  # the simulations to come, if they are for sequential halving; else 0
-    is_forcing: bool
-    expected_lead: float
-    weights: Array[float] = field(float, 0)  # room for a number for each move
-    owned_cells: int  # `cells` if ownership is wanted, else 0
-    owned: Array[int] = field(int, 0)  # the sum of the verdicts' `owners`
-    owned_count: int
+    root_history: Array[Any] = field(Record, 0)  # the game's last positions, the root last
+    root_history_length: int
+    gumbel_budget: int  # the simulations that sequential halving shares out, or 0 for PUCT
+    forces_playouts: bool
+    expected_lead: float  # the centre of the dynamic score utility
+    move_weights: Array[float] = field(float, 0)  # scratch space, and the policy target
+    ownership_cells: int  # `cells` if ownership is wanted, else 0
+    ownership_sum: Array[int] = field(int, 0)  # over the evaluated leaves
+    ownership_count: int
 
     # The leaf
-    line: Array[Any] = field(Record, 0)  # ends with the leaf, and `line_length` are in use
-    line_length: int
-    count: int  # of its moves, which are in `out`
-    turn: int
-    verdict: CacheEntry = field(CacheEntry)
-    counted: Array[float] = field(np.float32, 0)  # room for `final_ownership`
+    leaf_history: Array[Any] = field(Record, 0)  # filled from its end, which is the leaf
+    leaf_history_length: int
+    move_count: int  # the moves themselves are in `move_list`
+    symmetry: int
+    entry: CacheEntry = field(CacheEntry)
+    final_owners: Array[float] = field(np.float32, 0)  # scratch space for `final_ownership`
+
+
+@kernel(inline=True)
+def root_position(thread: GuidedThread) -> Any:
+    return thread.root_history[thread.root_history_length - 1]
+
+
+@kernel(inline=True)
+def leaf_position(thread: GuidedThread) -> Any:
+    return thread.leaf_history[len(thread.leaf_history) - 1]

@@ -1,10 +1,10 @@
-"""Many games at once, so that a network judges one leaf from each in a single call.
+"""Self-play of many games at once, so that the network evaluates one leaf of each in one batch.
 
-`episodes` says what goes in and what comes out. `tables` plays, in kernels, and `engine` calls the
-network between their turns.
+`slots` plays the games, in kernels. `engine` calls the network between their steps, and collects
+the finished games as `Episode`s.
 """
 
-from plyforge.search.mcts.selfplay.engine import SelfPlay, match_score, play_match
-from plyforge.search.mcts.selfplay.episodes import Episode, SelfPlayConfig
+from plyforge.search.mcts.selfplay.engine import Episode, SelfPlay, match_score, play_match
+from plyforge.search.mcts.selfplay.slots import SelfPlayConfig
 
 __all__ = ["Episode", "SelfPlay", "SelfPlayConfig", "match_score", "play_match"]
