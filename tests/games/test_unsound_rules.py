@@ -203,7 +203,7 @@ def test_a_byte_that_overflows_stops_compiled_code_and_fails_the_check():
 
 def test_a_symmetry_must_keep_results_too(monkeypatch):
     monkeypatch.setattr("plyforge.games.conformance.shrinking._SEARCH_BUDGET", 200)
-    monkeypatch.setattr("plyforge.games.conformance.shrinking._PRUNING_BUDGET", 200)
+    monkeypatch.setattr("plyforge.games.conformance.shrinking._SHRINKING_BUDGET", 200)
     failure = pf.check(pf.game(CASES / "hex_wrong_symmetry.py", size=5), positions=200).failure
     assert "SYMMETRY has the same result" in failure.promise
 

@@ -52,14 +52,14 @@ DRIVER = """\
 import json, logging, sys
 from pathlib import Path
 from plyforge.core.options import Options
-from plyforge.games.loader import UsersRules
+from plyforge.games.loader import UserGameLoader
 from plyforge.jit import linker
 
 builds, real_build = [], linker._build
 linker._build = lambda *arguments: builds.append(1) or real_build(*arguments)
 
 def load(folder, **options):
-    return UsersRules(Path(folder, "rules.py").absolute(), Options("rules", options)).module
+    return UserGameLoader(Path(folder, "rules.py").absolute(), Options("rules", options)).module
 
 exec(sys.argv[1])
 print(json.dumps([eval(sys.argv[2]), len(builds)]))

@@ -6,7 +6,8 @@ import pytest
 from support import ROOT
 
 import plyforge as pf
-from plyforge.players.levels import TOP, level_config
+from plyforge.core.description import LEVELS
+from plyforge.players.levels import level_config
 from plyforge.players.move_sampling import MoveSampler
 
 CHESS = pf.game("chess")
@@ -50,11 +51,11 @@ def choices(level, state, count=30):
 @pytest.mark.parametrize("spec", [*pf.game_names(), "go:size=9", "go:size=7", *OWN_GAMES])
 def test_each_level_of_each_game_can_be_made_and_works_harder_than_the_last(spec):
     game = pf.game(spec)
-    for level in range(1, TOP + 1):
+    for level in range(1, LEVELS + 1):
         assert pf.player(f"level:{level}", game).caps.time is None
-    for level in range(1, TOP):
+    for level in range(1, LEVELS):
         lower, higher = level_config(game, level), level_config(game, level + 1)
-        assert lower.spec != higher.spec or lower.work.nodes < higher.work.nodes
+        assert lower.spec != higher.spec or lower.limits.nodes < higher.limits.nodes
 
 
 @pytest.mark.parametrize("spec", ["chess", "connect4", "go:size=7", *OWN_GAMES])
@@ -144,13 +145,13 @@ def test_levels_vary_among_good_first_moves():
     assert len(choices(6, CHESS.start(), count=12)) > 1
 
 
-@pytest.mark.parametrize("level", [8, TOP])
+@pytest.mark.parametrize("level", [8, LEVELS])
 def test_the_top_levels_vary_in_the_opening_and_then_search_one_line(level):
     start, its = CHESS.start(), level_config(CHESS, level)
     assert len(choices(f"{level},nodes=30000", start, count=8)) > 1
     late = start.play_all("e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6")
     set_up = CHESS.position(late.position)
-    assert [its.variety_in(state).choices for state in (late.previous, late, set_up)] == [3, 1, 1]
+    assert [its.sampler_in(state).choices for state in (late.previous, late, set_up)] == [3, 1, 1]
     assert choices(f"{level},nodes=30000", start.play_all("e4 e5 Nf3 Qh4"), count=4) == {"Nxh4"}
 
 

@@ -1,4 +1,6 @@
 """What every other layer agrees on: the rules contract, games, states, limits and players.
 
-Start with `contract` (what a game's kernels promise), then `game` (what Python sees).
+A game's module gives three things. `contract` lists its compiled functions, `notation` its Python
+ones, and `description` the facts about it that other layers need. `compiled` makes such a module
+into the `Game` and `State` of `game`, which are what Python code sees.
 """

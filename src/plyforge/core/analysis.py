@@ -1,4 +1,4 @@
-"""What a player says about a position."""
+"""The results of a search: scores, principal variations and the whole analysis."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -7,13 +7,13 @@ from typing import Literal
 Result = Literal["win", "draw", "loss"]
 
 _VALUES: dict[Result, float] = {"win": 1.0, "draw": 0.0, "loss": -1.0}
-_MOST_FORECAST = 0.99
-_POINTS_A_VALUE = 10  # near an even game, a point of lead is worth about 5% of the win rate
+_MAX_FORECAST = 0.99
+_POINTS_PER_VALUE = 10  # near an even game, a point of lead is worth about 5% of the win rate
 
 
 @dataclass(frozen=True)
 class Score:
-    """How the side to move stands: a proof if it has a `result`, otherwise a forecast.
+    """How the side to move stands: a proof if it has a `result`, otherwise an estimate.
 
     `value` runs from -1 to 1, and only a proof reaches either end. `points` is the lead in pawns
     or Go points, where the game has them. `plies` counts the moves to the end of a proven
@@ -27,8 +27,8 @@ class Score:
     within: bool = False
 
     def __post_init__(self) -> None:
-        if self.result is None and abs(self.value) > _MOST_FORECAST:
-            object.__setattr__(self, "value", math.copysign(_MOST_FORECAST, self.value))
+        if self.result is None and abs(self.value) > _MAX_FORECAST:
+            object.__setattr__(self, "value", math.copysign(_MAX_FORECAST, self.value))
 
     @classmethod
     def proof(cls, result: Result, plies: int | None = None, *, within: bool = False) -> "Score":
@@ -37,16 +37,16 @@ class Score:
 
     @classmethod
     def forecast(cls, value: float, points: float | None) -> "Score":
-        """A value and a lead that were estimated apart, made to name the same leader.
+        """A value and a lead that were estimated separately, made to agree on who is ahead.
 
-        Where they differ, the weaker claim is set off against the stronger, so neither jumps.
+        Where they disagree, the weaker is subtracted from the stronger, so both stay continuous.
         """
         if points is None or value * points >= 0:
             return cls(value, points)
-        balance = value + points / _POINTS_A_VALUE
+        balance = value + points / _POINTS_PER_VALUE
         if balance * value > 0:
             return cls(balance, 0.0)
-        return cls(0.0, round(balance * _POINTS_A_VALUE, 2))
+        return cls(0.0, round(balance * _POINTS_PER_VALUE, 2))
 
     @property
     def proven(self) -> bool:
@@ -58,7 +58,7 @@ class Score:
         return (1 + self.value) / 2
 
     def to_json(self) -> dict[str, object]:
-        details = _known(points=self.points, result=self.result, plies=self.plies)
+        details = _without_none(points=self.points, result=self.result, plies=self.plies)
         details |= {"within": True} if self.within else {}
         return {"value": round(self.value, 4), "proven": self.proven, **details}
 
@@ -73,11 +73,11 @@ class Score:
 
 @dataclass(frozen=True)
 class Line:
-    """A move, the play expected after it, and its score for the side that makes it.
+    """A move, its principal variation `pv`, and its score for the side that makes it.
 
-    MCTS adds the move's `visits`. A network's search also adds its `prior` from 0 to 1, a `floor`
-    that its value is very likely above, and where scores have points, its `loss` in them against
-    the best move and the `spread` (the standard deviation) of the final score.
+    MCTS adds the move's `visits`. A network's search also adds its policy `prior` from 0 to 1, and
+    `floor`, the lower confidence bound (LCB) of its value. Where scores have points, `loss` is what
+    the move loses against the best one, and `spread` is the standard deviation of the final score.
     """
 
     pv: list[str]
@@ -93,8 +93,10 @@ class Line:
         return self.pv[0]
 
     def to_json(self) -> dict[str, object]:
-        known = _known(visits=self.visits, prior=self.prior, floor=self.floor, loss=self.loss)
-        known |= _known(spread=self.spread)
+        known = _without_none(
+            visits=self.visits, prior=self.prior, floor=self.floor, loss=self.loss
+        )
+        known |= _without_none(spread=self.spread)
         if self.prior is not None:
             known["win_rate"] = round(self.score.win_rate, 4)
         return {"move": self.move, "score": self.score.to_json(), "pv": self.pv, **known}
@@ -111,7 +113,7 @@ class Reason:
 
 @dataclass(frozen=True)
 class Analysis:
-    """A search's answer. `lines` has the best first; `seconds` leaves out compiling.
+    """A search's result. `lines` has the best first; `seconds` leaves out compiling.
 
     `resign` says that the player would rather give up than play `move`. A network adds its
     `policy`, the chance that it gives each move before any search. In Go it may add `ownership`,
@@ -120,7 +122,7 @@ class Analysis:
 
     A move `from_book` was not searched, and its score says nothing. `reasons` itemise a forecast.
     Alpha-beta adds `seldepth`, the plies of the longest line that it looked at, and `hashfull`,
-    the thousandths of its table that this search has written.
+    the thousandths of its transposition table that this search has written.
     """
 
     lines: list[Line]
@@ -137,11 +139,11 @@ class Analysis:
     seldepth: int | None = None
     hashfull: int | None = None
     table_hits: int = 0
-    """How many positions were looked up in endgame tables that prove their result."""
+    """Tablebase hits: how many positions were found in endgame tables."""
 
     @classmethod
     def of_move(cls, move: str, seconds: float = 0.0) -> "Analysis":
-        """The answer of a player that has no opinion of the position."""
+        """The result of a player that does not evaluate the position."""
         return cls([Line([move], Score(0.0))], seconds=seconds)
 
     @property
@@ -158,7 +160,7 @@ class Analysis:
         return self.lines[0].pv
 
     def to_json(self) -> dict[str, object]:
-        study = _known(
+        study = _without_none(
             policy=self.policy, ownership=self.ownership, dead=self.dead, ladders=self.ladders
         )
         effort = {"depth": self.depth, "nodes": self.nodes, "seconds": round(self.seconds, 6)}
@@ -167,12 +169,12 @@ class Analysis:
         return (
             self.lines[0].to_json()
             | effort
-            | _known(seldepth=self.seldepth, hashfull=self.hashfull)
-            | _known(table_hits=self.table_hits or None)
+            | _without_none(seldepth=self.seldepth, hashfull=self.hashfull)
+            | _without_none(table_hits=self.table_hits or None)
             | study
             | {key: note for key, note in notes.items() if note}
         )
 
 
-def _known(**details: object) -> dict[str, object]:
+def _without_none(**details: object) -> dict[str, object]:
     return {name: value for name, value in details.items() if value is not None}

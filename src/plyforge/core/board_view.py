@@ -17,7 +17,7 @@ PIECE_NAMES = (
     *("red disc", "yellow disc", "cross", "nought", "block"),
 )
 """The pieces that a `Grid` can ask for."""
-_LONGEST_SIDE = len(ascii_lowercase)
+_MAX_SIDE = len(ascii_lowercase)
 
 
 class Piece(NamedTuple):
@@ -66,7 +66,10 @@ class BoardGeometry:
 
 @dataclass(frozen=True)
 class BoardView:
-    """`gesture` takes a legal move. The cells of a hand are named by `hand_cell`."""
+    """All that is shown of one position.
+
+    `gesture` takes a legal move. The cells of the pieces in hand are named by `hand_cell`.
+    """
 
     board: BoardGeometry
     pieces: Mapping[str, Piece]
@@ -105,9 +108,9 @@ class Grid:
             raise ValueError("a grid's rows and its notes are lists, not one string")
         rows = [[str(mark) for mark in row] for row in self.rows]
         width, height = max(map(len, rows), default=0), len(rows)
-        if not (width > 0 and max(width, height) <= _LONGEST_SIDE):
-            raise ValueError(f"a grid has from 1 to {_LONGEST_SIDE} rows and columns")
-        settled = {
+        if not (width > 0 and max(width, height) <= _MAX_SIDE):
+            raise ValueError(f"a grid has from 1 to {_MAX_SIDE} rows and columns")
+        normalised = {
             "rows": [row + ["."] * (width - len(row)) for row in rows],
             "columns": _names(self.columns, ascii_lowercase[:width], "columns"),
             "row_names": _names(self.row_names, range(height, 0, -1), "rows"),
@@ -115,14 +118,14 @@ class Grid:
             "moves": {str(move): cells for move, cells in self.moves.items()},
             "notes": [str(note) for note in self.notes],
         }
-        vars(self).update(settled)
+        vars(self).update(normalised)
         self._check_names()
 
     def _check_names(self) -> None:
         if self.style not in GRID_STYLES:
             raise ValueError(f"the style is one of {', '.join(GRID_STYLES)}, not {self.style!r}")
-        if strays := [name for name in self.pieces.values() if name not in PIECE_NAMES]:
-            raise ValueError(f"{strays[0]!r} is none of the pieces: {', '.join(PIECE_NAMES)}")
+        if unknown := [name for name in self.pieces.values() if name not in PIECE_NAMES]:
+            raise ValueError(f"{unknown[0]!r} is none of the pieces: {', '.join(PIECE_NAMES)}")
         cells = self.marks
         if len(cells) < len(self.columns) * len(self.rows):
             raise ValueError("two of the grid's cells have the same name")

@@ -1,6 +1,6 @@
-"""Games whose rules are kernels: a module that keeps the contract, made into a `Game`.
+"""Games whose rules are kernels: a module that follows the rules contract, made into a `Game`.
 
-`contract` lists what the module's kernels answer, and `notation` what its plain Python does.
+`contract` lists the module's kernels, and `notation` its plain Python functions.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from random import Random
 from types import ModuleType
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 from plyforge.core import contract, state_kernels
 from plyforge.core.board_view import BoardView, Grid
@@ -28,14 +28,14 @@ from plyforge.errors import (
 from plyforge.jit import Hook, Kernel, Record, announcing, bind, field, kernel
 
 WINNERS: dict[int, Side] = {contract.FIRST_WINS: "first", contract.SECOND_WINS: "second"}
-_MOST_RECENT = 256
-_NO_TRACES = array("q")
+_MAX_RECENT = 256
+_NO_KEYS = array("q")
 
 
 class _StateKernels(NamedTuple):
-    advance: Callable[..., tuple[int, int]]
-    survey: Callable[..., tuple[int, int, int]]
-    identify: Callable[..., tuple[int, int]]
+    make_move: Callable[..., tuple[int, int]]
+    generate_moves: Callable[..., tuple[int, int, int]]
+    key_and_side: Callable[..., tuple[int, int]]
 
 
 class _MoveTexts(dict[int, str]):
@@ -114,7 +114,7 @@ class CompiledGame(Game):
         return bind(position, {hook: _bindable(value) for hook, value in self.hooks.items()})
 
     @cached_property
-    def _entries(self) -> _StateKernels:
+    def _kernels(self) -> _StateKernels:
         with announcing(f"the rules of {self.name}"):
             return _StateKernels(
                 state_kernels.make_move.entry(self.Position, int),
@@ -123,7 +123,7 @@ class CompiledGame(Game):
             )
 
     @cached_property
-    def _appraise(self) -> Callable[..., tuple[int, bool, int]]:
+    def _static_evaluation(self) -> Callable[..., tuple[int, bool, int]]:
         with announcing(f"the evaluation of {self.name}"):
             return state_kernels.static_evaluation.entry(self.Position, self._MoveList)
 
@@ -155,7 +155,7 @@ class CompiledGame(Game):
 
     def _read_state(self, text: str) -> CompiledState:
         if self.notation.read_state:
-            return self.notation.read_state(self, text)  # type: ignore[return-value]
+            return cast("CompiledState", self.notation.read_state(self, text))
         pos = self.start().record
         moves = self.notation.read_position(pos, text)
         return self.state_at(pos).play_all(moves or ())
@@ -173,9 +173,10 @@ def _bindable(value: Any) -> Kernel[Any, Any] | int:
 
 
 class CompiledState(State):
-    """Its `past` is kept in two parts, and many states share the older one.
+    """A position's bytes, with the repetition keys of the positions before it.
 
-    With a whole copy in each, a long game's memory would grow as the square of its length.
+    Those keys are kept in two parts, and many states share the older part. If each state had a
+    whole copy, a long game's memory would grow as the square of its length.
     """
 
     __slots__ = (
@@ -197,8 +198,8 @@ class CompiledState(State):
         memory: bytearray,
         previous: Self | None,
         last_move: str | None,
-        older: array[int] = _NO_TRACES,
-        recent: array[int] = _NO_TRACES,
+        older: array[int] = _NO_KEYS,
+        recent: array[int] = _NO_KEYS,
         plays_on: bool = False,
     ) -> None:
         self.game = game
@@ -218,16 +219,16 @@ class CompiledState(State):
 
     @property
     def past(self) -> array[int]:
-        """The traces of the earlier positions that can arise again, oldest first. Do not edit."""
+        """The repetition keys of the positions that can arise again, oldest first. Do not edit."""
         return self._older + self._recent if self._older else self._recent
 
     @property
     def key(self) -> int:
-        return self.game._entries.identify(self._memory)[0]
+        return self.game._kernels.key_and_side(self._memory)[0]
 
     @property
     def to_move(self) -> Side:
-        return SIDES[self.game._entries.identify(self._memory)[1]]
+        return SIDES[self.game._kernels.key_and_side(self._memory)[1]]
 
     @property
     def outcome(self) -> Outcome | None:
@@ -248,7 +249,7 @@ class CompiledState(State):
             game, past = self.game, self.past
             out = bytearray(8 * game.max_moves)
             address, length = past.buffer_info()
-            count, result, ending = game._entries.survey(
+            count, result, ending = game._kernels.generate_moves(
                 self._memory, address, length, out, self.plays_on
             )
             if result != contract.ONGOING:
@@ -262,18 +263,18 @@ class CompiledState(State):
         return list(map(self.game._texts.__getitem__, self.legal_codes()))
 
     def evaluate(self) -> int:
-        return self.game._appraise(self._memory, bytearray(8 * self.game.max_moves))[0]
+        return self.game._static_evaluation(self._memory, bytearray(8 * self.game.max_moves))[0]
 
     @property
     def threatened(self) -> bool:
-        return self.game._appraise(self._memory, bytearray(8 * self.game.max_moves))[1]
+        return self.game._static_evaluation(self._memory, bytearray(8 * self.game.max_moves))[1]
 
     def can_win(self, side: Side) -> bool:
         return not self.game.notation.cannot_possibly_win(self.record, SIDES.index(side))
 
     def noisy_moves(self) -> list[str]:
         out = bytearray(8 * self.game.max_moves)
-        _, threatened, count = self.game._appraise(self._memory, out)
+        _, threatened, count = self.game._static_evaluation(self._memory, out)
         if threatened or self.outcome is not None:
             return self.legal_moves()
         return [self.game._texts[code] for code in memoryview(out).cast("q")[:count]]
@@ -352,15 +353,15 @@ class CompiledState(State):
         """The state after one of `legal_codes`. Nothing is checked."""
         game = self.game
         memory = self._memory[:]
-        trace, lookback = game._entries.advance(memory, code)
+        repetition_key, lookback = game._kernels.make_move(memory, code)
         older, recent = self._older, self._recent
         if older and len(older) + len(recent) >= lookback:
-            older, recent = _NO_TRACES, older + recent
+            older, recent = _NO_KEYS, older + recent
         recent = recent[max(len(recent) + 1 - lookback, 0) :]
         if lookback:
-            recent.append(trace)
-            if len(recent) > _MOST_RECENT:
-                older, recent = older + recent, _NO_TRACES
+            recent.append(repetition_key)
+            if len(recent) > _MAX_RECENT:
+                older, recent = older + recent, _NO_KEYS
         return type(self)(game, memory, self, game._texts[code], older, recent, self.plays_on)
 
     def play_on(self) -> Self:
@@ -384,7 +385,8 @@ class CompiledState(State):
         return self.game.notation.draw(self.record)
 
     def _board_view(self) -> BoardView | Grid | None:
-        return (self.game.description.board_view or self.game.notation.board_grid)(self.record)
+        view = self.game.description.board_view or self.game.notation.board_grid
+        return view(self.record)
 
     def _moves_left(self) -> int:
         return self.game.notation.moves_left(self.record)

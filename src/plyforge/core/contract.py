@@ -1,8 +1,8 @@
 """The compiled half of the rules contract: all that generic kernels may ask of a game.
 
-A game module answers a hook by defining a function, or for a capitalised hook a number, of the
-same name. Four are required. For each of the others the body here is the default, and a search
-technique that needs an answer stays off without one.
+A game's module implements a hook by defining a function, or for a capitalised hook a number, of
+the same name. Four are required. For each of the others the body here is the default, and a search
+technique that needs a hook stays off in a game that does not define it.
 
 `pos` is the game's `Position` record. A move is any integer from 0 to 2**63 - 1. A list of moves
 is written to the front of `out`, which holds `MAX_MOVES`, and its length is returned.
@@ -37,7 +37,7 @@ def clamped(evaluation: int) -> int:
 
 @hook
 def moves(pos: Any, out: Array[int]) -> int:
-    """List the legal moves. Asked only while `outcome` is ONGOING."""
+    """List the legal moves. It is called only while `outcome` is ONGOING."""
     raise NotImplementedError
 
 
@@ -72,7 +72,7 @@ def MAX_MOVES(pos: Any) -> int:
 def no_moves(pos: Any) -> int:
     """The result when there is no legal move. By default the side to move loses.
 
-    The mate search also asks it before listing the moves, to see whether that is worth while.
+    The mate search also calls it before listing the moves, to see whether that is worth while.
     """
     return win_for(1 - to_move(pos))
 
@@ -91,7 +91,7 @@ def draw_distance(pos: Any) -> int:
 
 @hook
 def key(pos: Any) -> int:
-    """A well-mixed 64-bit hash of the position and the side to move."""
+    """A well-mixed 64-bit hash of the position and the side to move, such as a Zobrist key."""
     hashed = 0
     for word in words_of(pos):
         hashed = mix(hashed + word)
@@ -100,7 +100,7 @@ def key(pos: Any) -> int:
 
 @hook
 def trace(pos: Any) -> int:
-    """What the history keeps of a position: two positions repeat if their traces are equal."""
+    """The repetition key, which the history keeps: positions repeat if their traces are equal."""
     return key(pos)
 
 
@@ -120,38 +120,38 @@ def repetition(pos: Any, span: int) -> int:
 def drop_repeats(pos: Any, past: Array[int], out: Array[int], count: int) -> int:
     """Remove from `out[:count]` the moves that history forbids, as superko does.
 
-    `past` holds the traces of the positions before this one, oldest first.
+    `past` holds the repetition keys of the positions before this one, oldest first.
     """
     return count
 
 
 @hook
 def lookback(pos: Any) -> int:
-    """At most this many of the positions before this one can arise again."""
+    """How many of the earlier positions can arise again: the plies since an irreversible move."""
     return 1 << 30 if REPETITIONS(pos) > 0 or offers(pos, drop_repeats) else 0
 
 
-# Advice to alpha-beta
+# Alpha-beta
 
 
 @hook
 def evaluate(pos: Any) -> int:
-    """How well the side to move stands. Searches clamp it to +-EVALUATION_LIMIT."""
+    """The static evaluation, for the side to move. Searches clamp it to +-EVALUATION_LIMIT."""
     return 0
 
 
 @hook
 def threatened(pos: Any) -> bool:
-    """Whether the side to move must answer something, such as a check or a forced capture.
+    """Whether the side to move is in check, or must answer something else such as a capture.
 
-    Such a position is never evaluated or pruned, and quiescence tries all its moves.
+    Such a position is never evaluated or pruned, and quiescence search tries all its moves.
     """
     return False
 
 
 @hook
 def threatens(pos: Any, move: int) -> bool:
-    """Whether a quiet move leaves the opponent `threatened`. A quick guess will do."""
+    """Whether a quiet move gives check: leaves the opponent `threatened`. A guess will do."""
     if not offers(pos, threatened):
         return False
     after = clone(pos)
@@ -161,70 +161,73 @@ def threatens(pos: Any, move: int) -> bool:
 
 @hook
 def noisy_moves(pos: Any, out: Array[int]) -> int:
-    """List the legal moves that quiescence tries when not threatened. They must run out."""
+    """List the legal captures and promotions, or the like, for quiescence search.
+
+    It is called only when the side to move is not threatened. Every line of them must end.
+    """
     return 0
 
 
 @hook
 def noise(pos: Any, move: int) -> int:
-    """Zero for a quiet move; up to 30,000 for a noisy one, and the noisiest is tried first."""
+    """The MVV-LVA score, or the like: up to 30,000 for a noisy move, and zero for a quiet one."""
     return 0
 
 
 @hook
 def gains(pos: Any, move: int, threshold: int) -> bool:
-    """Whether a move, and the exchange it starts, gains `threshold` evaluation units or more."""
+    """Static exchange evaluation (SEE): whether the exchange gains `threshold` units or more."""
     return True
 
 
 @hook
 def move_bias(pos: Any, move: int) -> int:
-    """How promising a quiet move looks. It is added to a history score of up to +-16,000."""
+    """A move-ordering bonus for a quiet move. It is added to a history score of +-16,000."""
     return 0
 
 
 @hook
 def move_slot(pos: Any, move: int) -> int:
-    """A number below MOVE_SLOTS that is the same for "the same move" in other positions."""
+    """A move's index in the history tables: below MOVE_SLOTS, and alike in other positions."""
     return move if 0 <= move < MOVE_SLOTS else mix(move) & (MOVE_SLOTS - 1)
 
 
 @hook
 def can_pass(pos: Any) -> bool:
-    """Whether skipping a turn would almost surely be worse than the best move."""
+    """Whether a null move is safe to try, because zugzwang is very unlikely."""
     return False
 
 
 @hook
 def pass_turn(pos: Any) -> None:
-    """Give the opponent the move. With `can_pass` it switches null-move pruning on."""
+    """Make a null move. Together with `can_pass` it switches null-move pruning on."""
 
 
 @hook
 def QUIET_MARGIN(pos: Any) -> int:
-    """How far one quiet move can plausibly raise the evaluation. Switches futility pruning on."""
+    """The futility margin: how far one quiet move can plausibly raise the evaluation."""
     return 0
 
 
 @hook
 def REDUCTIONS(pos: Any) -> int:
-    """1 if moves are ordered well enough that late ones may be searched less deeply."""
+    """1 if moves are ordered well enough for late move reductions (LMR)."""
     return 0
 
 
 @hook
 def skeleton(pos: Any) -> int:
-    """A hash of what changes slowly, such as pawns. Switches correction of the evaluation on."""
+    """The pawn key, or another hash of what changes slowly. It switches correction history on."""
     return 0
 
 
 @hook
 def staleness(pos: Any) -> int:
-    """How many 256ths of the evaluation have faded, because nothing has changed for so long."""
+    """Fifty-move damping: the 256ths of the evaluation that are lost for lack of progress."""
     return 0
 
 
-# Features for NNUE
+# NNUE
 
 
 @hook
@@ -246,7 +249,7 @@ def FEATURE_INPUTS(pos: Any) -> int:
 
 @hook
 def feature_view(pos: Any, side: int) -> int:
-    """A number, zero or more, for the way in which `side` sees the features just now."""
+    """The perspective of `side`, with its king bucket if it has one, as a number from zero."""
     return side
 
 
@@ -264,11 +267,11 @@ def needs_network(pos: Any) -> bool:
 
 @hook
 def discounted_lead(pos: Any, evaluation: int) -> int:
-    """The sum of `evaluate` and the network, cut down where the game knows that no lead wins."""
+    """Endgame scaling: the sum of `evaluate` and the network, reduced in a drawish ending."""
     return evaluation
 
 
-# Advice to MCTS
+# MCTS
 
 
 @hook
@@ -290,12 +293,12 @@ def unfinished(pos: Any) -> int:
     return DRAW
 
 
-# Advice to proof search
+# Proof-number search
 
 
 @hook
 def forcing_moves(pos: Any, out: Array[int]) -> int:
-    """List the legal moves that leave the opponent `threatened`, sooner than by trying them all."""
+    """List the legal checks: the moves that leave the opponent `threatened`."""
     return 0
 
 

@@ -1,4 +1,4 @@
-"""Games and their states, as Python sees them. `compiled` has the usual kind."""
+"""Games and their states, as Python sees them. `compiled` implements both for most games."""
 
 from __future__ import annotations
 
@@ -34,16 +34,20 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a game came from: its name or file, its options, how to reopen and picture it."""
+    """What the loader knows of a game, including the two functions that it needs from above."""
 
     name: str
     source: str
+    """The name of a built-in or installed game, or the absolute path of a user's file."""
     declared: tuple[Option, ...]
     options: Mapping[str, Value]
     description: FullDescription
     reopen: Callable[[str], Game]
-    picture: Callable[[State], str]  # as SVG
-    revision: str = ""  # changes with the source of a game that is not built in
+    """Opens a spec, as unpickling must."""
+    svg: Callable[[State], str]
+    """Draws a state, for notebooks."""
+    revision: str = ""
+    """A hash of the source code of a game that is not built in."""
 
 
 class Game(ABC):
@@ -58,6 +62,7 @@ class Game(ABC):
     description: FullDescription
     """What the game says of itself: its title, how its moves are numbered, and so on."""
     constants: Constants
+    """The constants of the rules contract, such as `max_moves`."""
     display: dict[str, str]
     """The choices of how it is shown, such as a notation. `options` and `spec` leave them out."""
 
@@ -130,7 +135,7 @@ def as_words(given: str | Iterable[str]) -> Iterable[str]:
 
 
 def require_state(state: object) -> None:
-    """Refuse a game or a position's text where a state is wanted, which is an easy slip."""
+    """Refuse a game or a position's text where a state is wanted, which is an easy mistake."""
     if not isinstance(state, State):
         raise InputError(f"{state!r} is not a State; game.start() and game.position(text) give one")
 
@@ -151,7 +156,7 @@ class State(ABC):
     @property
     @abstractmethod
     def key(self) -> int:
-        """A 64-bit hash of the position alone."""
+        """A 64-bit hash of the position alone, such as a Zobrist key."""
 
     @property
     @abstractmethod
@@ -192,16 +197,16 @@ class State(ABC):
         return self.read_move(move)
 
     def evaluate(self) -> int:
-        """How well the side to move stands, in the game's own units; 0 if it has no opinion."""
+        """The static evaluation for the side to move, in the game's own units, or 0 without one."""
         return 0
 
     @property
     def threatened(self) -> bool:
-        """Whether the side to move must answer something, such as a check."""
+        """Whether the side to move is in check, or must answer some other threat."""
         return False
 
     def noisy_moves(self) -> list[str]:
-        """The moves to play out before trusting `evaluate`: all of them when threatened."""
+        """The moves of quiescence search, such as captures, or every move when threatened."""
         return []
 
     def can_win(self, side: Side) -> bool:
@@ -292,4 +297,4 @@ class State(ABC):
 
     def _repr_html_(self) -> str:
         caption = html.escape(str(self).rpartition("\n")[2])
-        return f"<div>{self.game.origin.picture(self)}<p>{caption}</p></div>"
+        return f"<div>{self.game.origin.svg(self)}<p>{caption}</p></div>"

@@ -1,4 +1,4 @@
-"""How much a player may think about one move."""
+"""Search limits and time management: how long a player may think about one move."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -9,10 +9,10 @@ from plyforge.errors import OptionError
 N = TypeVar("N", int, float)
 
 DEFAULT_SECONDS = 1.0
-# Kept back from a clock for passing the move on, and for the operating system's delays.
-_RESERVE_SECONDS = 0.03
+# Move overhead: the time kept back for sending the move, and for the operating system's delays.
+_MOVE_OVERHEAD = 0.03
 USUAL_MOVES_LEFT = 24
-_ENDLESS = 1 << 62
+_MAX_COUNT = 1 << 62
 
 
 @dataclass(frozen=True)
@@ -34,15 +34,15 @@ class Clock:
             raise OptionError(f"a clock's times must be numbers: {self}")
 
     def budget(self, moves_left: int = USUAL_MOVES_LEFT) -> tuple[float, float]:
-        """The seconds that a typical move should take, and the most that this one may."""
+        """The soft limit, which a typical move should take, and the hard limit, in seconds."""
         available = max(self.remaining, 0.0) + self.byoyomi
-        least = 0.1 * max(self.remaining, 0.0) + 0.5 * self.byoyomi
-        safe = max(available * 0.95 - _RESERVE_SECONDS, least)
+        minimum = 0.1 * max(self.remaining, 0.0) + 0.5 * self.byoyomi
+        safe = max(available * 0.95 - _MOVE_OVERHEAD, minimum)
         moves = max(min(self.moves_to_go or moves_left, moves_left), 1)
-        spare = max(self.remaining - 3 * _RESERVE_SECONDS, 0.0)
-        typical = spare / moves + 0.75 * self.increment + self.byoyomi
-        most = min(4 * typical, max(typical, 0.6 * spare + self.byoyomi), safe)
-        return min(typical, most), most
+        spare = max(self.remaining - 3 * _MOVE_OVERHEAD, 0.0)
+        soft = spare / moves + 0.75 * self.increment + self.byoyomi
+        hard = min(4 * soft, max(soft, 0.6 * spare + self.byoyomi), safe)
+        return min(soft, hard), hard
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Limits:
     """A search ends at the first limit it reaches. `time=math.inf` searches until stopped.
 
     `mate` asks for a win in at most so many moves. It is reached once the quickest is found, or
-    shown not to exist. A player that cannot tell takes a second, if there is no other limit.
+    shown not to exist. A player with no mate search takes a second, if there is no other limit.
     """
 
     time: float | None = None
@@ -67,10 +67,10 @@ class Limits:
                 raise OptionError(f"{name} must be greater than zero, not {value}")
         for name in "depth", "nodes", "mate":  # 1e6 is a natural way to write a million
             if isinstance(count := getattr(self, name), float):
-                object.__setattr__(self, name, math.ceil(min(count, _ENDLESS)))
+                object.__setattr__(self, name, math.ceil(min(count, _MAX_COUNT)))
 
     def within(self, caps: "Limits") -> "Limits":
-        """The tighter of each limit; if neither sets any, a second."""
+        """The tighter of each pair of limits, or one second if neither sets any limit."""
         limits = replace(
             self,
             time=_tighter(self.time, caps.time),
@@ -84,10 +84,10 @@ class Limits:
         return self.mate is not None and self == Limits(mate=self.mate)
 
     def budget(self) -> tuple[float, float]:
-        """The seconds to aim for and the seconds never to pass. Either may be infinite."""
-        typical, most = self.clock.budget(self.moves_left) if self.clock else (math.inf, math.inf)
+        """The soft and the hard time limit, in seconds. Either may be infinite."""
+        soft, hard = self.clock.budget(self.moves_left) if self.clock else (math.inf, math.inf)
         fixed = self.time or (DEFAULT_SECONDS if self.is_mate_alone else math.inf)
-        return min(typical, fixed), min(most, fixed)
+        return min(soft, fixed), min(hard, fixed)
 
 
 def _tighter(one: N | None, other: N | None) -> N | None:

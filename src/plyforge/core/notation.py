@@ -1,6 +1,6 @@
 """The plain Python half of the rules contract: how a game is written down and drawn.
 
-A game module overrides a method of `Notation` by defining a function of the same name, without
+A game's module overrides a member of `Notation` by defining a function of the same name, without
 `self`. All are optional. `pos` is a copy of a position, and a move is the kernels' integer.
 """
 
@@ -83,7 +83,7 @@ class Notation:
         return None
 
     def cannot_possibly_win(self, pos: Any, side: int) -> bool:
-        """Whether no moves at all would let a side win. Then the other's fallen flag is a draw."""
+        """Whether no moves at all would let a side win. The other then cannot lose on time."""
         return False
 
     def moves_left(self, pos: Any) -> int:

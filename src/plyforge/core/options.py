@@ -17,7 +17,7 @@ _SWITCH_WORDS = {
     **dict.fromkeys(("true", "on", "yes", "1"), True),
     **dict.fromkeys(("false", "off", "no", "0"), False),
 }
-_KIND_NAMES = {bool: "on or off", int: "a whole number", float: "a number", str: "text"}
+_TYPE_NAMES = {bool: "on or off", int: "a whole number", float: "a number", str: "text"}
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> OptionError:
@@ -49,7 +49,7 @@ class Option:
         """The values it takes, in words."""
         if self.choices:
             return f"one of {', '.join(self.choices)}"
-        kind = _KIND_NAMES[type(self.default)]
+        kind = _TYPE_NAMES[type(self.default)]
         if self.low is not None and self.high is not None:
             return f"{kind} from {self.low} to {self.high}"
         if self.low is not None:
@@ -82,7 +82,10 @@ def _whole_number(text: str) -> int:
 
 
 class Options:
-    """The options given to one game or player, which takes each that it knows."""
+    """The options given to one game or player.
+
+    Its code calls `take` for each option that it knows, and then `refuse_rest` for the others.
+    """
 
     def __init__(self, owner: str, given: Mapping[str, object]) -> None:
         self.owner = owner
@@ -115,22 +118,23 @@ class Options:
         return rest
 
     def refuse_rest(self) -> None:
+        """Raise an OptionError if any option was given and not taken."""
         for name in self.given:
             if name not in self.declared:
                 raise unknown(f"{self.owner} option", name, self.declared)
 
 
-_of_loading_game: ContextVar[Options | None] = ContextVar("options", default=None)
+_loading_options: ContextVar[Options | None] = ContextVar("options", default=None)
 
 
 @contextmanager
 def providing_options(options: Options) -> Iterator[None]:
     """Let `option` take from these options while a game's module runs."""
-    token = _of_loading_game.set(options)
+    token = _loading_options.set(options)
     try:
         yield
     finally:
-        _of_loading_game.reset(token)
+        _loading_options.reset(token)
 
 
 def option(name: str, default: V, about: str = "", **bounds: Any) -> V:
@@ -138,5 +142,5 @@ def option(name: str, default: V, about: str = "", **bounds: Any) -> V:
 
     `low` and `high` bound a number, and `choices` lists the words that a text option takes.
     """
-    options = _of_loading_game.get()
+    options = _loading_options.get()
     return default if options is None else options.take(name, default, about, **bounds)

@@ -1,4 +1,4 @@
-"""Counting move paths, the standard test of a move generator.
+"""Perft: counting move paths, the standard test of a move generator.
 
 As in published counts, claimable draws and repetition do not end a path.
 """
@@ -27,14 +27,14 @@ def perft(state: State, depth: int) -> int:
     game = state.game
     with announcing(f"perft for {game.name}"):
         entry = _count.entry(game.Position, int, ArrayOf(), ArrayOf(), int, ArrayOf())
-    room = np.zeros(depth * game.max_moves, np.int64)
+    move_lists = np.zeros(depth * game.max_moves, np.int64)
     past = np.array([*state.past, *[0] * depth], np.int64)
-    halt = np.zeros(1, np.int64)
+    stop = np.zeros(1, np.int64)
 
     def count() -> int:
-        return entry(state.record._memory, depth, room, past, len(state.past), halt)
+        return entry(state.record._memory, depth, move_lists, past, len(state.past), stop)
 
-    return run_threads([count], halt)[0]
+    return run_threads([count], stop)[0]
 
 
 def plain_perft(state: State, depth: int) -> int:
@@ -46,29 +46,29 @@ def plain_perft(state: State, depth: int) -> int:
 
 @kernel(release_gil=True)
 def _count(
-    pos: Any, depth: int, room: Array[int], past: Array[int], known: int, halt: Array[int]
+    pos: Any, depth: int, move_lists: Array[int], past: Array[int], plies: int, stop: Array[int]
 ) -> int:
-    """`room` has space for `depth` move lists, and `past[:known]` is the history."""
-    count = _list_moves(pos, room, past, known)
+    """`move_lists` has room for `depth` lists, and `past[:plies]` is the history."""
+    count = _list_moves(pos, move_lists, past, plies)
     if depth == 1:
         return count
-    if atomic_load(halt, 0):
+    if atomic_load(stop, 0):
         return 0
     if offers(pos, contract.drop_repeats):
-        past[known] = contract.trace(pos)
+        past[plies] = contract.trace(pos)
     paths = 0
     for index in range(count):
         child = clone(pos)
-        contract.play(child, room[index])
+        contract.play(child, move_lists[index])
         if depth == 2:
-            paths += _list_moves(child, room[count:], past, known + 1)
+            paths += _list_moves(child, move_lists[count:], past, plies + 1)
         else:
-            paths += _count(child, depth - 1, room[count:], past, known + 1, halt)
+            paths += _count(child, depth - 1, move_lists[count:], past, plies + 1, stop)
     return paths
 
 
 @kernel(inline=True)
-def _list_moves(pos: Any, out: Array[int], past: Array[int], known: int) -> int:
+def _list_moves(pos: Any, out: Array[int], past: Array[int], plies: int) -> int:
     if contract.outcome(pos) != contract.ONGOING:
         return 0
-    return contract.drop_repeats(pos, past[:known], out, contract.moves(pos, out))
+    return contract.drop_repeats(pos, past[:plies], out, contract.moves(pos, out))

@@ -14,7 +14,7 @@ from plyforge.errors import InputError, OptionError
 
 @dataclass(frozen=True)
 class SearchRequest:
-    """One checked call for a move: the game goes on, and `moves` are legal and not empty."""
+    """The validated arguments of `analyze`. The game is not over, and `moves` are all legal."""
 
     state: State
     limits: Limits
@@ -26,7 +26,7 @@ class SearchRequest:
 
     @property
     def is_watched(self) -> bool:
-        """Whether anyone will see interim answers."""
+        """Whether the caller wants interim results."""
         return self.on_update is not _ignore
 
 
@@ -39,7 +39,7 @@ class Player(ABC):
         self.caps = Limits()
         """Limits of the player's own, which hold within any that a caller gives."""
         self.update_seconds: float | None = None
-        """The time between interim answers, for a player that can make them regular."""
+        """The time between calls of `on_update`, for a player that can make them regular."""
 
     def analyze(
         self,
@@ -60,7 +60,7 @@ class Player(ABC):
 
         `multipv` asks for that many best lines, and `moves` restricts the choice. Setting `stop`
         from another thread ends the search at once with the best move so far. `on_update` is
-        given each interim answer. `mate` looks for a win in at most so many moves.
+        given each interim result. `mate` looks for a win in at most so many moves.
 
         `playing` says that the move is wanted for a game and not for study, as a `clock` does.
         The player may then search for what wins in practice, as with Go's virtual komi.
@@ -70,19 +70,34 @@ class Player(ABC):
             raise InputError(f"{self.name} plays {self.game.spec}, not {state.game.spec}")
         if multipv < 1:
             raise OptionError(f"multipv must be at least 1, not {multipv}")
-        limits = Limits(time, depth, nodes, clock, state._moves_left(), mate).within(self.caps)
+        limits = Limits(
+            time=time,
+            depth=depth,
+            nodes=nodes,
+            clock=clock,
+            moves_left=state._moves_left(),
+            mate=mate,
+        )
         state.require_ongoing()
         wanted = as_words(moves or ())
         chosen = list(dict.fromkeys(map(state.read_move, wanted))) or state.legal_moves()
         self.prepare()
-        stop, on_update = stop or threading.Event(), on_update or _ignore
-        playing = playing or clock is not None
-        return self._answer(SearchRequest(state, limits, chosen, multipv, stop, on_update, playing))
+        request = SearchRequest(
+            state=state,
+            limits=limits.within(self.caps),
+            moves=chosen,
+            multipv=multipv,
+            stop=stop or threading.Event(),
+            on_update=on_update or _ignore,
+            playing=playing or clock is not None,
+        )
+        return self._search_and_recount(request)
 
-    def _answer(self, request: SearchRequest) -> Analysis:
+    def _search_and_recount(self, request: SearchRequest) -> Analysis:
         """Search, and let the game overrule a proof that rests on a count which could be disputed.
 
-        A search ends at a proven win. If it was none, the other moves have yet to be searched.
+        A search stops as soon as it proves a win. So if the game overrules that proof, the other
+        moves have not been searched yet, and are searched now.
         """
         state, on_update = request.state, request.on_update
         if request.is_watched:
@@ -92,12 +107,12 @@ class Player(ABC):
         others = [move for move in request.moves if move != found.move]
         if len(found.lines) > 1 or not others or found.score.value >= min(claimed.score.value, 0):
             return found
-        rest = self._answer(replace(request, moves=others, on_update=on_update))
+        rest = self._search_and_recount(replace(request, moves=others, on_update=on_update))
         return rest if rest.score.value > found.score.value else found
 
     @abstractmethod
     def search(self, request: SearchRequest) -> Analysis:
-        """Answer a request. Callers use `analyze`."""
+        """Search one position. Subclasses implement this, and callers use `analyze`."""
 
     def prepare(self) -> None:
         """Do now whatever should not run on a clock: compile, allocate, start a process.

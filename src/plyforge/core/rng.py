@@ -1,4 +1,7 @@
-"""Seeded random numbers and hash keys for kernels, by SplitMix64 (Steele, Lea and Flood, 2014)."""
+"""The random number generator of kernels, and Zobrist keys.
+
+The generator is SplitMix64 (Steele, Lea and Flood, 2014).
+"""
 
 import math
 from typing import Any
@@ -13,7 +16,7 @@ _SECOND_FACTOR = signed(0x94D049BB133111EB)
 
 
 class Chance(Record):
-    """A stream of random numbers. Any value of `seed` starts one."""
+    """The state of a random number generator. Any value of `seed` is a valid one."""
 
     seed: int
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from plyforge.errors import OptionError
 
-# One item between commas: an optional `key=`, then a quoted or a bare value. Runs are possessive,
-# or one of spaces would be shared out among them in every way.
+# One item between commas: an optional `key=`, then a quoted or a bare value. The quantifiers are
+# possessive, since otherwise a long run of spaces would cause catastrophic backtracking.
 _ITEM = re.compile(r'\s*+(?:([^",=]++)=\s*+)?(?:"((?:[^"]|"")*)"\s*+|([^,=]*+))(,|\Z)')
 # A kind ends at a colon or a comma, except that a file's path runs up to its `.py`.
 _KIND = re.compile(r"(.*?\.py|[^:,]*)(?:[:,](.*))?", re.DOTALL | re.IGNORECASE)
@@ -15,6 +15,8 @@ _PLAYER_KIND = re.compile(r"([^:,]*)(?:[:,](.*))?", re.DOTALL)
 
 @dataclass(frozen=True)
 class Spec:
+    """A parsed spec. `str` writes it again."""
+
     kind: str
     value: str | None
     options: dict[str, str]

@@ -1,4 +1,8 @@
-"""The kernels through which Python states play: each does all that one call needs."""
+"""The kernels behind `CompiledState`.
+
+A call from Python is costly, so each kernel does all that one method needs. The searches share
+`generate_moves` and `repetition_distance`, so that they end a game exactly as a state does.
+"""
 
 from typing import Any
 
@@ -15,10 +19,10 @@ class MoveList(Record):
 
 @kernel
 def make_move(pos: Any, move: int) -> tuple[int, int]:
-    """Play a move. Returns the trace of the position left behind, and the new lookback."""
-    left = contract.trace(pos)
+    """Play a move. Returns the repetition key of the position before, and the new lookback."""
+    before = contract.trace(pos)
     contract.play(pos, move)
-    return left, contract.lookback(pos)
+    return before, contract.lookback(pos)
 
 
 @kernel
@@ -42,19 +46,19 @@ def generate_moves(
         span = repetition_distance(pos, past, contract.REPETITIONS(pos) - 1)
         if span:
             result = contract.repetition(pos, span)
-            return 0, result, _BY_REPETITION if result == contract.DRAW else _BY_FOUL_REPETITION
+            return 0, result, _BY_REPETITION if result == contract.DRAW else _BY_ILLEGAL_REPEAT
     return count, ONGOING, 0
 
 
 ENDINGS = ("win", "draw", "no-moves", "no-progress", "repetition", "illegal-repetition")
-_BY_WIN, _BY_DRAW, _BY_NO_MOVES, _BY_CLAIM, _BY_REPETITION, _BY_FOUL_REPETITION = range(6)
+_BY_WIN, _BY_DRAW, _BY_NO_MOVES, _BY_CLAIM, _BY_REPETITION, _BY_ILLEGAL_REPEAT = range(6)
 
 
 @kernel
 def repetition_distance(pos: Any, past: Array[int], times: int) -> int:
     """How many plies ago `pos` arose for the `times`-th time counting back, or 0 if it did not.
 
-    `past` ends with the trace of the position just before `pos`.
+    `past` ends with the repetition key of the position just before `pos`.
     """
     if times <= 0:
         return 0

@@ -44,8 +44,8 @@ def run_threads(
         futures.extend(_start(job, all_started) for job in jobs)
         all_started.set()
         while not (stop is not None and stop.is_set()):
-            patience = min(deadline - time.perf_counter(), _POLL_SECONDS)
-            if patience <= 0 or wait(futures[:1], patience).done:
+            timeout = min(deadline - time.perf_counter(), _POLL_SECONDS)
+            if timeout <= 0 or wait(futures[:1], timeout).done:
                 break
             on_poll()
     finally:

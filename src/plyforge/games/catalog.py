@@ -12,7 +12,7 @@ from plyforge.core.game import Game, Origin, State
 from plyforge.core.options import Options, unknown
 from plyforge.core.specs import parse_spec
 from plyforge.errors import OptionError, RulesError
-from plyforge.games.loader import UserGameLoader, run_built_in
+from plyforge.games.loader import UserGameLoader, load_built_in
 from plyforge.games.user.error_location import located_error
 
 BUILT_IN = ("tictactoe", "mnk", "connect4", "checkers", "chess", "shogi", "go")
@@ -21,13 +21,13 @@ BY_POPULARITY = ("chess", "go", "shogi", "checkers", "connect4", "tictactoe", "m
 ENTRY_POINT_GROUP = "plyforge.games"
 
 
-class _Opened(NamedTuple):
+class _CacheEntry(NamedTuple):
     game: Game
-    users_rules: UserGameLoader | None = None
+    loader: UserGameLoader | None = None
 
 
-_opened: dict[tuple[str, frozenset[tuple[str, str]]], _Opened] = {}
-_opening = threading.RLock()
+_cache: dict[tuple[str, frozenset[tuple[str, str]]], _CacheEntry] = {}
+_cache_lock = threading.RLock()
 
 
 def game_names() -> list[str]:
@@ -47,19 +47,19 @@ def game(spec: str | os.PathLike[str], /, **options: object) -> Game:
     source = str(_users_file(parsed.kind)) if is_file else parsed.kind.lower()
     given = Options(Path(source).name, parsed.options | options)
     key = (source, frozenset(given.given.items()))
-    with _opening:
-        known = _opened.get(key)
-        if known is None or (known.users_rules and not known.users_rules.is_current):
+    with _cache_lock:
+        known = _cache.get(key)
+        if known is None or (known.loader and not known.loader.is_current):
             if is_file:
-                _opened[key] = _open_users(source, given, UserGameLoader(Path(source), given))
+                _cache[key] = _open_users(source, given, UserGameLoader(Path(source), given))
             elif source in BUILT_IN:
-                rules = run_built_in(_built_in_file(source), given)
-                _opened[key] = _Opened(
+                rules = load_built_in(_built_in_file(source), given)
+                _cache[key] = _CacheEntry(
                     CompiledGame(_origin(source, given, rules.DESCRIPTION), rules)
                 )
             else:
-                _opened[key] = _open_users(source, given, _run_installed(parsed.kind, given))
-        return _opened[key].game
+                _cache[key] = _open_users(source, given, _load_installed(parsed.kind, given))
+        return _cache[key].game
 
 
 def as_game(given: Game | str | os.PathLike[str]) -> Game:
@@ -72,33 +72,39 @@ def as_game(given: Game | str | os.PathLike[str]) -> Game:
 def _origin(
     source: str, given: Options, description: FullDescription, revision: str = ""
 ) -> Origin:
-    declared = tuple(given.declared.values())
     return Origin(
-        given.owner, source, declared, given.values, description, game, _picture, revision
+        name=given.owner,
+        source=source,
+        declared=tuple(given.declared.values()),
+        options=given.values,
+        description=description,
+        reopen=game,
+        svg=_svg,
+        revision=revision,
     )
 
 
-def _picture(state: State) -> str:
-    from plyforge.diagrams import svg  # only a notebook asks
+def _svg(state: State) -> str:
+    from plyforge.diagrams import svg  # only a notebook needs it
 
     return svg(state)
 
 
-def _open_users(source: str, given: Options, run: UserGameLoader) -> _Opened:
-    from plyforge.games.user.determinism import require_deterministic, try_replaying
-    from plyforge.games.user.plain import (  # a built-in game starts without these
-        PlainGame,
-        is_plain,
-    )
-    from plyforge.games.user.validation import validated, validated_description
+def _open_users(source: str, given: Options, loader: UserGameLoader) -> _CacheEntry:
+    from plyforge.games.user import determinism, plain, validation  # a built-in game needs none
 
-    rules = run.module
-    origin = _origin(source, given, validated_description(rules, given.owner), run.revision)
-    opened = PlainGame(origin, rules) if is_plain(rules) else CompiledGame(origin, validated(rules))
-    require_deterministic(rules, run.again)
-    if isinstance(opened, PlainGame):
-        try_replaying(opened.start, rules)
-    return _Opened(opened, run)
+    rules = loader.module
+    description = validation.validated_description(rules, given.owner)
+    origin = _origin(source, given, description, loader.revision)
+    opened: Game
+    if plain.is_plain(rules):
+        opened = plain.PlainGame(origin, rules)
+    else:
+        opened = CompiledGame(origin, validation.validated(rules))
+    determinism.require_deterministic(rules, loader.load_again)
+    if isinstance(opened, plain.PlainGame):
+        determinism.try_replaying(opened.start, rules)
+    return _CacheEntry(opened, loader)
 
 
 def _built_in_file(name: str) -> Path:
@@ -124,7 +130,7 @@ def _installed() -> dict[str, str]:
     return {name: found[name] for name in sorted(found) if name not in BUILT_IN}
 
 
-def _run_installed(name: str, given: Options) -> UserGameLoader:
+def _load_installed(name: str, given: Options) -> UserGameLoader:
     module = _installed().get(name.lower())
     if module is None:
         if os.path.isfile(f"{name}.py"):  # noqa: PTH113 - Path raises on a name that is too long

@@ -1,4 +1,4 @@
-"""Running a game's module with one set of options.
+"""Loading a game's module with one set of options.
 
 Each run takes place inside a new package whose folder is the file's own. So the file and its
 neighbours run afresh, and two games may each have a `board.py`. A user's files are always read from
@@ -27,7 +27,7 @@ from plyforge.games.user.error_location import USERS_PACKAGE, located_error
 _serial_numbers = itertools.count()
 
 
-def run_built_in(path: Path, options: Options) -> ModuleType:
+def load_built_in(path: Path, options: Options) -> ModuleType:
     package = _new_package("plyforge.games._loaded_", path.parent)
     with providing_options(options):
         rules = importlib.import_module(f"{package}.{path.stem}")
@@ -68,7 +68,7 @@ class UserGameLoader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             raise located_error(error, str(path)) from error
         options.refuse_rest()
 
-    def again(self) -> ModuleType:
+    def load_again(self) -> ModuleType:
         """The module as another run with the same options leaves it."""
         options = Options(self._options.owner, self._options.given)
         return UserGameLoader(self._path, options, self._installed_in).module

@@ -1,4 +1,4 @@
-"""Simple opponents for any game, to measure a first bot against."""
+"""Baseline opponents for any game, to measure a first bot against."""
 
 import random
 from collections import Counter

@@ -1,4 +1,7 @@
-"""A fixed piece of work for alpha-beta, to tell a change of speed from a change of behaviour."""
+"""`bench`: a fixed piece of work for alpha-beta.
+
+Its node count is the search's signature, which tells a change of behaviour from one of speed.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -15,7 +18,7 @@ DEFAULT_DEPTH = 12
 _POSITIONS = 24
 _PLIES_APART = 9
 _LONGEST_GAME = 120
-_MOST_NODES = 1_000_000
+_MAX_NODES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Bench:
 
 
 def bench(game: Game | str, *, depth: int = DEFAULT_DEPTH, threads: int = 1) -> Bench:
-    """Search positions from the engine's own quick games, each with an empty table."""
+    """Search positions from the engine's own quick games, each with an empty hash table."""
     game = as_game(game)
     if not isinstance(game, CompiledGame):
         raise InputError(f"bench measures the compiled search, and {game.name} is plain Python")
@@ -42,7 +45,7 @@ def bench(game: Game | str, *, depth: int = DEFAULT_DEPTH, threads: int = 1) -> 
     nodes, seconds = 0, 0.0
     for state in states:
         searcher.new_game()
-        analysis = searcher.analyze(state, depth=depth, nodes=_MOST_NODES)
+        analysis = searcher.analyze(state, depth=depth, nodes=_MAX_NODES)
         nodes, seconds = nodes + analysis.nodes, seconds + analysis.seconds
     return Bench(len(states), nodes, seconds)
 

@@ -1,4 +1,4 @@
-"""`amateur`: the one alpha-beta with a beginner's evaluation, which it explains term by term."""
+"""The chess player `amateur`: alpha-beta with a beginner's evaluation, explained term by term."""
 
 import math
 import random
@@ -29,7 +29,7 @@ def make(config: PlayerConfig) -> Player:
 
 
 class Amateur(Player):
-    """Looks at every line to its depth and no further, so it can overlook a recapture."""
+    """It searches full width with no quiescence search, so it can overlook a recapture."""
 
     game: CompiledGame
 
@@ -37,17 +37,17 @@ class Amateur(Player):
         super().__init__(game)
         self.caps = Limits(depth=depth)
         self._random = random.Random(seed)
-        self._habits = amateur.AmateurEvaluator()
+        self._evaluator = amateur.AmateurEvaluator()
         self._searcher = AlphaBeta(
-            game, megabytes=1, techniques=Techniques.exact(table=False), evaluator=self._habits
+            game, megabytes=1, techniques=Techniques.exact(table=False), evaluator=self._evaluator
         )
 
     def prepare(self) -> None:
         self._searcher.prepare()
-        habits, position = amateur.AmateurEvaluator, self.game.Position
+        kind, position = amateur.AmateurEvaluator, self.game.Position
         with announcing("the amateur's reasons"):
-            self._follow = amateur.update_move_terms.entry(habits, position, int, position, int)
-            self._itemise = amateur.list_terms.entry(habits, position, int, ArrayOf())
+            self._update = amateur.update_move_terms.entry(kind, position, int, position, int)
+            self._list_terms = amateur.list_terms.entry(kind, position, int, ArrayOf())
 
     def close(self) -> None:
         self._searcher.close()
@@ -60,24 +60,26 @@ class Amateur(Player):
         return replace(found, reasons=self._reasons(request.state, found.pv))
 
     def _begin(self, state: CompiledState) -> None:
-        """Work out which pieces have moved. Before the game's first state, only guessing can."""
-        habits, history = self._habits, state.history()
-        habits.side = WHITE if state.to_move == "first" else BLACK
-        habits.moved[0] = _displaced(history[0])
+        """Work out which pieces have moved. In the first state it is guessed from the board."""
+        evaluator, history = self._evaluator, state.history()
+        evaluator.side = WHITE if state.to_move == "first" else BLACK
+        evaluator.moved[0] = _displaced(history[0])
         for after in history[1 : OPENING_PLIES + 1]:
             if not state.game.is_null_move(after.last_move):
                 self._step(after, 0)
-                habits.moved[0] = habits.moved[1]
+                evaluator.moved[0] = evaluator.moved[1]
 
     def _step(self, after: CompiledState, ply: int) -> None:
         before, move = after.previous, after.last_move
         assert before is not None and move is not None
         code = before.code_of(move)
-        self._follow(self._habits._memory, before.record._memory, code, after.record._memory, ply)
+        self._update(
+            self._evaluator._memory, before.record._memory, code, after.record._memory, ply
+        )
 
     def _terms(self, state: CompiledState, ply: int) -> list[int]:
         terms = np.zeros(len(TERMS), np.int64)
-        self._itemise(self._habits._memory, state.record._memory, ply, terms)
+        self._list_terms(self._evaluator._memory, state.record._memory, ply, terms)
         return [int(term) for term in terms]
 
     def _reasons(self, state: CompiledState, line: list[str]) -> list[Reason]:

@@ -1,6 +1,10 @@
-"""`level:1` to `level:10`: the game's best search, held to a fixed amount of work."""
+"""Skill levels, `level:1` to `level:10`: the game's best search, held to a fixed amount of work.
+
+`level_config` says how much work each level does, and `LevelPlayer` samples among its best moves.
+"""
 
 import random
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -9,6 +13,7 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame
+from plyforge.core.description import LEVELS
 from plyforge.core.game import Game, State
 from plyforge.core.limits import Limits
 from plyforge.core.options import Options
@@ -18,144 +23,149 @@ from plyforge.errors import OptionError
 from plyforge.players.base import PlayerConfig, PlayerWrapper
 from plyforge.players.move_sampling import MoveSampler
 
-TOP = 10
 _OPENING_PLIES = 8
 
 
 @dataclass(frozen=True)
 class LevelConfig:
-    """One level of one game: a player's spec and options, its work, and its freedom of choice."""
+    """One level of one game: a player's spec and options, its limits, and how it picks a move."""
 
     spec: str
-    work: Limits
-    options: dict[str, object] = field(default_factory=dict)
-    variety: MoveSampler = field(default_factory=MoveSampler)
-    opening_variety: MoveSampler | None = None  # if it differs in a game's first moves
+    limits: Limits
+    options: Mapping[str, object] = field(default_factory=dict)
+    sampler: MoveSampler = field(default_factory=MoveSampler)
+    opening_sampler: MoveSampler | None = None  # if it differs in a game's first moves
 
-    def variety_in(self, state: State) -> MoveSampler:
+    def sampler_in(self, state: State) -> MoveSampler:
         history = state.history()
         is_opening = len(history) <= _OPENING_PLIES and history[0] == state.game.start()
-        return self.opening_variety if self.opening_variety and is_opening else self.variety
+        return self.opening_sampler if self.opening_sampler and is_opening else self.sampler
 
     @property
     def resigns(self) -> bool:
         return "resign" in parse_spec(self.spec).options
 
 
-class _Sight(NamedTuple):
+class _LevelLimits(NamedTuple):
+    """The limits of an alpha-beta level, and the arguments of its `MoveSampler`."""
+
     depth: int | None
     nodes: int
     choices: int = 1
     margin: float = 0.0
 
 
-_SIGHTS = (
-    _Sight(1, 5_000, 8, 0.45),
-    _Sight(2, 6_000, 6, 0.35),
-    _Sight(3, 8_000, 4, 0.18),
-    _Sight(4, 9_000, 4, 0.13),
-    _Sight(6, 13_000, 3, 0.08),
-    _Sight(8, 22_000, 2, 0.04),
-    _Sight(12, 36_000),
-    _Sight(17, 105_000),
-    _Sight(None, 320_000),
-    _Sight(None, 1_000_000),
+_ALPHA_BETA = (
+    _LevelLimits(1, 5_000, 8, 0.45),
+    _LevelLimits(2, 6_000, 6, 0.35),
+    _LevelLimits(3, 8_000, 4, 0.18),
+    _LevelLimits(4, 9_000, 4, 0.13),
+    _LevelLimits(6, 13_000, 3, 0.08),
+    _LevelLimits(8, 22_000, 2, 0.04),
+    _LevelLimits(12, 36_000),
+    _LevelLimits(17, 105_000),
+    _LevelLimits(None, 320_000),
+    _LevelLimits(None, 1_000_000),
 )
-# Playing out exchanges sees so much more that, at those depths, few levels would suit people.
-_SIGHTS_WITH_EXCHANGES = (
-    _Sight(1, 5_000, 8, 0.45),
-    _Sight(2, 6_000, 6, 0.35),
-    _Sight(1, 7_000, 5, 0.25),
-    _Sight(2, 8_000, 4, 0.18),
-    _Sight(3, 12_000, 3, 0.11),
-    _Sight(4, 16_000, 2, 0.06),
-    _Sight(6, 24_000, 2, 0.03),
-    _Sight(None, 30_000),
-    _Sight(None, 150_000),
-    _Sight(None, 1_000_000),
+# A game with SEE has a quiescence search that sees so much that those depths would be too strong.
+_ALPHA_BETA_WITH_SEE = (
+    _LevelLimits(1, 5_000, 8, 0.45),
+    _LevelLimits(2, 6_000, 6, 0.35),
+    _LevelLimits(1, 7_000, 5, 0.25),
+    _LevelLimits(2, 8_000, 4, 0.18),
+    _LevelLimits(3, 12_000, 3, 0.11),
+    _LevelLimits(4, 16_000, 2, 0.06),
+    _LevelLimits(6, 24_000, 2, 0.03),
+    _LevelLimits(None, 30_000),
+    _LevelLimits(None, 150_000),
+    _LevelLimits(None, 1_000_000),
 )
 _PLAIN_NODES = (300, 500, 800, 1_300, 2_200, 4_000, 8_000, 14_000, 30_000, 60_000)
-# Each further line costs depth, so the levels that search only one do that just in the opening.
-_IN_THE_OPENING = MoveSampler(3, 0.03)
-_FIRST_TO_SEE_EXCHANGES = 3  # below it, nothing beyond the depth is seen, not even a recapture
+# MultiPV costs depth, so the top levels vary their moves only in the opening.
+_OPENING_SAMPLER = MoveSampler(3, 0.03)
+_FIRST_WITH_QUIESCENCE = 3  # a lower level does not see even a recapture beyond its depth
 _FIRST_WITH_ENDGAMES = 9
 _SOLVER_NODES = 10_000_000
 
 _UNIFORM_ROLLOUTS = (10, 30, 90, 250, 700, 2_000, 6_000, 18_000, 60_000, 200_000)
 _PLAIN_ROLLOUTS = (5, 12, 30, 70, 150, 300, 700, 1_500, 3_500, 8_000)
 _GUIDED_ROLLOUTS = (4, 16, 50, 130, 320, 800, 2_000, 5_000, 12_000, 30_000)
-# A network's first thought is already too good for a beginner, and takes more memory.
+# A network's raw policy is already too strong for a beginner, and a network takes more memory.
 _FIRST_WITH_A_NETWORK = 6
 _VISITS = (12, 40, 120, 400, 1_200)
 
 _TABLE_NODES_PER_MEGABYTE = 30_000
 _SIMULATIONS_PER_MEGABYTE = 100
-_MOST_MEGABYTES = 256
+_MAX_MEGABYTES = 256
+
+_RESIGN_VALUE = -0.92
+_MOVES_TO_RESIGN, _NODES_TO_RESIGN = 5, 80
 
 
 def level_config(game: Game, level: int) -> LevelConfig:
-    """A level from 1 to TOP. It searches as `best` does, with the same evaluation."""
+    """A level from 1 to LEVELS. It searches as `best` does, with the same evaluation."""
     by_rollouts = game.description.best_by_rollouts
     match parse_spec(game.best).kind.lower():
-        case "solver" if level == TOP:
+        case "solver" if level == LEVELS:
             return LevelConfig("best", Limits(nodes=_SOLVER_NODES))
         case "solver":
-            return _looking_ahead("alphabeta", game, level)
+            return _alpha_beta_level("alphabeta", game, level)
         case "alphabeta":
-            return _looking_ahead("best", game, level)
+            return _alpha_beta_level("best", game, level)
         case "mcts" if level >= _FIRST_WITH_A_NETWORK or not by_rollouts:
-            return _rolling_out(game.best, game, level)
+            return _mcts_level(game.best, game, level)
         case "zero" if level >= _FIRST_WITH_A_NETWORK:
-            return _with_a_network(level)
+            return _network_level(level)
         case _:
-            return _rolling_out(by_rollouts or "mcts", game, level)
+            return _mcts_level(by_rollouts or "mcts", game, level)
 
 
-def level_rated(game: Game, options: Options) -> float:
+def level_for_elo(game: Game, options: Options) -> float:
     """The level, which may lie between two, that has the rating given as `elo`."""
     ratings = game.description.level_ratings
     if not ratings:
         raise OptionError(
-            f"the levels of {game.name} have no ratings; choose level:1 to level:{TOP}"
+            f"the levels of {game.name} have no ratings; choose level:1 to level:{LEVELS}"
         )
     elo = options.take("elo", ratings[0], "a rating", low=ratings[0], high=ratings[-1])
-    return float(np.interp(elo, ratings, range(1, TOP + 1)))
+    return float(np.interp(elo, ratings, range(1, LEVELS + 1)))
 
 
-def _with_a_network(level: int) -> LevelConfig:
+def _network_level(level: int) -> LevelConfig:
     visits = _VISITS[level - _FIRST_WITH_A_NETWORK]
-    variety = {"temperature": 0.5, "temperature_plies": 10}
-    return LevelConfig("best", Limits(nodes=visits), {"memory": 8 + visits // 20, **variety})
+    options = {"memory": 8 + visits // 20, "temperature": 0.5, "temperature_plies": 10}
+    return LevelConfig("best", Limits(nodes=visits), options)
 
 
-def _looking_ahead(spec: str, game: Game, level: int) -> LevelConfig:
-    has_exchanges = isinstance(game, CompiledGame) and contract.gains in game.hooks
-    sights = _SIGHTS_WITH_EXCHANGES if has_exchanges else _SIGHTS
-    depth, nodes, choices, margin = sights[level - 1]
-    varieties = MoveSampler(choices, margin), _IN_THE_OPENING if choices == 1 else None
+def _alpha_beta_level(spec: str, game: Game, level: int) -> LevelConfig:
+    has_see = isinstance(game, CompiledGame) and contract.gains in game.hooks
+    table = _ALPHA_BETA_WITH_SEE if has_see else _ALPHA_BETA
+    depth, nodes, choices, margin = table[level - 1]
+    config = LevelConfig(
+        spec,
+        Limits(depth=depth, nodes=nodes),
+        sampler=MoveSampler(choices, margin),
+        opening_sampler=_OPENING_SAMPLER if choices == 1 else None,
+    )
     if not isinstance(game, CompiledGame):
-        return LevelConfig(spec, Limits(depth=depth, nodes=_PLAIN_NODES[level - 1]), {}, *varieties)
+        return replace(config, limits=Limits(depth=depth, nodes=_PLAIN_NODES[level - 1]))
     options: dict[str, object] = {"memory": 1 + nodes // _TABLE_NODES_PER_MEGABYTE}
-    if level < _FIRST_TO_SEE_EXCHANGES:
+    if level < _FIRST_WITH_QUIESCENCE:
         evaluation = parse_spec(game.best).options.get("evaluation", "best")
         options |= {"selective": False, "evaluation": evaluation}
     if level < _FIRST_WITH_ENDGAMES and game.description.tablebase:
         options["endgames"] = "off"
-    return LevelConfig(spec, Limits(depth=depth, nodes=nodes), options, *varieties)
+    return replace(config, options=options)
 
 
-def _rolling_out(spec: str, game: Game, level: int) -> LevelConfig:
-    """Chance in the rollouts is variety enough."""
+def _mcts_level(spec: str, game: Game, level: int) -> LevelConfig:
+    """The rollouts are random, so its moves vary with no sampling."""
     if not isinstance(game, CompiledGame):
         return LevelConfig(spec, Limits(nodes=_PLAIN_ROLLOUTS[level - 1]))
     is_guided = parse_spec(spec).options.get("rollouts") == "game"
     count = (_GUIDED_ROLLOUTS if is_guided else _UNIFORM_ROLLOUTS)[level - 1]
-    megabytes = min(2 + count // _SIMULATIONS_PER_MEGABYTE, _MOST_MEGABYTES)
+    megabytes = min(2 + count // _SIMULATIONS_PER_MEGABYTE, _MAX_MEGABYTES)
     return LevelConfig(spec, Limits(nodes=count), {"memory": megabytes})
-
-
-_HOPELESS = -0.92
-_MOVES_TO_RESIGN, _NODES_TO_RESIGN = 5, 80
 
 
 def make(config: PlayerConfig) -> Player:
@@ -163,53 +173,55 @@ def make(config: PlayerConfig) -> Player:
         raise OptionError("the player level is written level:N or level:elo=RATING")
     if config.value:
         named = Options("level", {"the level": config.value})
-        return Level(config, level_config(config.game, named.take("the level", 1, low=1, high=TOP)))
+        return LevelPlayer(
+            config, level_config(config.game, named.take("the level", 1, low=1, high=LEVELS))
+        )
     config = replace(config, threads=1)  # as the ratings were measured
-    level, fraction = divmod(level_rated(config.game, config.options), 1)
-    lower = Level(config, level_config(config.game, int(level)))
+    level, fraction = divmod(level_for_elo(config.game, config.options), 1)
+    lower = LevelPlayer(config, level_config(config.game, int(level)))
     if not fraction:
         return lower
-    return Blend(
-        lower, Level(config, level_config(config.game, int(level) + 1)), fraction, config.seed
+    return BlendedLevels(
+        lower, LevelPlayer(config, level_config(config.game, int(level) + 1)), fraction, config.seed
     )
 
 
-class Level(PlayerWrapper):
+class LevelPlayer(PlayerWrapper):
     """Its errors are those of a short search: it never plays a move that it sees to be bad."""
 
-    def __init__(self, config: PlayerConfig, rung: LevelConfig) -> None:
-        options = {"seed": config.seed, "threads": config.threads, **rung.options}
-        super().__init__(config.make_player(rung.spec, config.game, **options))
-        self.caps = rung.work
-        self._rung, self._random = rung, random.Random(config.seed)
-        self._despair: list[int] = []  # the nodes of each search since the last hopeful one
+    def __init__(self, config: PlayerConfig, level: LevelConfig) -> None:
+        options = {"seed": config.seed, "threads": config.threads, **level.options}
+        super().__init__(config.make_player(level.spec, config.game, **options))
+        self.caps = level.limits
+        self._level, self._random = level, random.Random(config.seed)
+        self._losing_searches: list[int] = []  # the nodes of each, since the last that was not
 
     def new_game(self) -> None:
         """MCTS starts each game from its seed, and with the same one would play the same game."""
         if hasattr(self._searcher, "seed"):
             self._searcher.seed = self._random.getrandbits(62)
         super().new_game()
-        self._despair = []
+        self._losing_searches = []
 
     def search(self, request: SearchRequest) -> Analysis:
-        variety = self._rung.variety_in(request.state)
-        found = variety.search(super().search, request, self._random)
-        is_hopeless = found.score.value <= _HOPELESS
-        self._despair = [*self._despair, found.nodes] if is_hopeless else []
-        return replace(found, resign=True) if self._gives_up(request.state) else found
+        sampler = self._level.sampler_in(request.state)
+        found = sampler.search(super().search, request, self._random)
+        is_hopeless = found.score.value <= _RESIGN_VALUE
+        self._losing_searches = [*self._losing_searches, found.nodes] if is_hopeless else []
+        return replace(found, resign=True) if self._should_resign(request.state) else found
 
-    def _gives_up(self, state: State) -> bool:
-        """One short search is too unsure to resign on, but several running are not."""
-        despair = self._despair
-        is_sure = len(despair) >= _MOVES_TO_RESIGN and sum(despair) >= _NODES_TO_RESIGN
+    def _should_resign(self, state: State) -> bool:
+        """One short search is too unsure to resign on, but several in a row are not."""
+        nodes = self._losing_searches
+        is_sure = len(nodes) >= _MOVES_TO_RESIGN and sum(nodes) >= _NODES_TO_RESIGN
         may_resign = self.game.description.may_resign
-        return is_sure and self._rung.resigns and (may_resign is None or bool(may_resign(state)))
+        return is_sure and self._level.resigns and (may_resign is None or bool(may_resign(state)))
 
 
-class Blend(PlayerWrapper):
+class BlendedLevels(PlayerWrapper):
     """A strength between two levels: the upper makes a `share` of the moves, drawn at random."""
 
-    def __init__(self, lower: Level, upper: Level, share: float, seed: int) -> None:
+    def __init__(self, lower: LevelPlayer, upper: LevelPlayer, share: float, seed: int) -> None:
         super().__init__(upper)
         self.caps = Limits(nodes=upper.caps.nodes)
         self._lower, self._share = lower, share

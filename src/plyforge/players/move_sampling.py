@@ -17,7 +17,7 @@ class MoveSampler:
     """A choice among the `choices` best moves, of those within `margin` of the best.
 
     The margin is in units of the game's EVALUATION_SCALE, so 0.25 is a pawn in chess. A move's
-    chance falls evenly to nothing across it.
+    chance falls linearly from that of the best move to zero at the margin.
     """
 
     choices: int = 1
@@ -29,27 +29,28 @@ class MoveSampler:
         request: SearchRequest,
         chance: random.Random,
     ) -> Analysis:
-        """The answer of `search`, with the chosen move first."""
+        """The result of `search`, with the chosen move first."""
 
-        def cut(analysis: Analysis) -> Analysis:
+        def truncated(analysis: Analysis) -> Analysis:
             return replace(analysis, lines=analysis.lines[: request.multipv])
 
         wider = replace(
             request,
             moves=chance.sample(request.moves, len(request.moves)),  # a tie goes to the first
             multipv=max(request.multipv, self.choices),
-            on_update=lambda update: request.on_update(cut(update)),
+            on_update=lambda update: request.on_update(truncated(update)),
         )
         found = search(wider)
         chosen = self.choose(found.lines[: self.choices], chance)
         others = [line for line in found.lines if line is not chosen]
-        # The first line speaks for the position, and a move may draw where another would not.
-        is_modest = chosen.score.proven and chosen.score.result != found.score.result
-        first = replace(chosen, score=Score(chosen.score.value)) if is_modest else chosen
-        answer = cut(replace(found, lines=[first, *others]))
+        # The first line's score is taken for the position's, so it must not claim a proven draw
+        # while another move might win.
+        understates = chosen.score.proven and chosen.score.result != found.score.result
+        first = replace(chosen, score=Score(chosen.score.value)) if understates else chosen
+        result = truncated(replace(found, lines=[first, *others]))
         if chosen is not found.lines[0]:
-            request.on_update(answer)
-        return answer
+            request.on_update(result)
+        return result
 
     def choose(self, lines: list[Line], chance: random.Random) -> Line:
         best, *others = lines

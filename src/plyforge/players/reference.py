@@ -1,4 +1,7 @@
-"""The `alphabeta` and `mcts` players of a game whose rules are not compiled: the textbook's."""
+"""The `alphabeta` and `mcts` players of a game whose rules are not compiled.
+
+They run the reference searches of `textbook`.
+"""
 
 import logging
 import math
@@ -12,7 +15,7 @@ from plyforge.players.base import PlayerConfig
 from plyforge.textbook import Answer, Meter, Search, uct
 
 # Each simulation keeps a state, so an endless search stops here, at some hundreds of megabytes.
-_MOST_SIMULATIONS = 200_000
+_MAX_SIMULATIONS = 200_000
 _SIMULATIONS_PER_PLY = 1000  # what a limit on depth, which UCT does not have, is taken to mean
 
 _log = logging.getLogger("plyforge")
@@ -26,7 +29,7 @@ def make_mcts(config: PlayerConfig) -> Player:
     return ReferenceMcts(config, "MCTS")
 
 
-class _Reference(Player):
+class _ReferencePlayer(Player):
     def __init__(self, config: PlayerConfig, algorithm: str) -> None:
         super().__init__(config.game)
         self._random = random.Random(config.seed)
@@ -41,7 +44,7 @@ class _Reference(Player):
             self._notice = ""
 
 
-class ReferenceAlphaBeta(_Reference):
+class ReferenceAlphaBeta(_ReferencePlayer):
     def search(self, request: SearchRequest) -> Analysis:
         started, limits = time.perf_counter(), request.limits
         meter = Meter(limits.nodes, limits.budget()[0], request.stop)
@@ -67,23 +70,23 @@ class ReferenceAlphaBeta(_Reference):
 
 
 def _ranked(answers: list[Answer], scale: float) -> list[Line]:
-    """The first line speaks for the position, which is not drawn while another move might win."""
-    best, *others = sorted(answers, key=_merit, reverse=True)
+    """The best line first. It is not called a proven draw while another move might win."""
+    best, *others = sorted(answers, key=_rank, reverse=True)
     if best.value == 0 and not all(answer.proven for answer in others):
         best = replace(best, proven=False)
     return [Line(answer.pv, answer.score(scale)) for answer in (best, *others)]
 
 
-def _merit(answer: Answer) -> tuple[int, float]:
+def _rank(answer: Answer) -> tuple[int, float]:
     """Among wins the quickest is best, and among losses the slowest."""
     return answer.value, -math.copysign(answer.plies or 0, answer.value)
 
 
-class ReferenceMcts(_Reference):
+class ReferenceMcts(_ReferencePlayer):
     def search(self, request: SearchRequest) -> Analysis:
         started, limits = time.perf_counter(), request.limits
         meter = Meter(limits.nodes, limits.budget()[0], request.stop)
-        simulations = min((limits.depth or math.inf) * _SIMULATIONS_PER_PLY, _MOST_SIMULATIONS)
+        simulations = min((limits.depth or math.inf) * _SIMULATIONS_PER_PLY, _MAX_SIMULATIONS)
         top = uct(request.state, simulations, self._random.getrandbits(62), meter, request.moves)
         lines = [
             Line([move, *branch.line()], Score(2 * branch.win_rate - 1), branch.visits)

@@ -1,7 +1,8 @@
-"""What every game promises, as far as it can be seen through `State`.
+"""The invariants of every game, as far as they can be seen through `State`.
 
-A promise is a function of one state that raises if it is broken there. Its docstring is shown to
-the game's author. One about a move looks at the move that led to the state.
+An invariant is a function of one state that raises if it does not hold there. Its docstring is
+shown to the game's author as the promise that was broken. An invariant about a move looks at the
+move that led to the state.
 """
 
 import contextlib
@@ -10,7 +11,7 @@ from collections.abc import Callable, Hashable
 from plyforge.core.game import State
 from plyforge.errors import MoveError, PositionError, RulesError
 
-Promise = Callable[[State], None]
+Invariant = Callable[[State], None]
 
 _NONSENSE = ("", "?", "zz99", "-1", "9" * 30, "é ♞")
 # Reading a position may replay its game, so late in a long one only some are read.
@@ -22,7 +23,7 @@ def require(condition: object, problem: str) -> None:
         raise RulesError(problem)
 
 
-def shown(moves: list[str]) -> str:
+def after_moves(moves: list[str]) -> str:
     return f'after "{" ".join(moves)}"' if moves else "at the start"
 
 
@@ -101,35 +102,35 @@ def games_end(state: State) -> None:
     earlier = next((before for before in state.history()[:-1] if before.key == state.key), None)
     if earlier is not None:
         raise RulesError(
-            f"this is the position {shown(earlier.moves)} again, and random play goes on for "
+            f"this is the position {after_moves(earlier.moves)} again, and random play goes on for "
             "ever; count moves towards a draw, or set REPETITIONS"
         )
 
 
-class Keys:
+class KeyInvariants:
     """The keys met so far, each with what it stands for and the shortest way to it."""
 
-    _ENOUGH_TO_JUDGE = 500
+    _MIN_SAMPLE = 500
 
-    def __init__(self, meaning: Callable[[State], Hashable]) -> None:
-        self._meaning = meaning
+    def __init__(self, signature: Callable[[State], Hashable]) -> None:
+        self._signature = signature
         self._known: dict[int, tuple[Hashable, list[str]]] = {}
 
     def tell_positions_apart(self, state: State) -> None:
         """Positions that play differently have different keys."""
-        meaning, moves = self._meaning(state), state.moves
-        known_meaning, known_moves = self._known.setdefault(state.key, (meaning, moves))
-        if meaning != known_meaning:
+        signature, moves = self._signature(state), state.moves
+        known_signature, known_moves = self._known.setdefault(state.key, (signature, moves))
+        if signature != known_signature:
             raise RulesError(
-                f"the position {shown(known_moves)} has the same key, "
+                f"the position {after_moves(known_moves)} has the same key, "
                 "but another side to move, other moves or another outcome"
             )
         if len(moves) < len(known_moves):
-            self._known[state.key] = meaning, moves
+            self._known[state.key] = signature, moves
 
     def are_well_mixed(self, state: State) -> None:
         """Keys vary in all their 64 bits."""
-        if len(self._known) >= self._ENOUGH_TO_JUDGE:
+        if len(self._known) >= self._MIN_SAMPLE:
             for shift in range(0, 64, 8):
                 values = len({key >> shift & 255 for key in self._known})
                 require(
@@ -139,7 +140,7 @@ class Keys:
                 )
 
 
-STATE_PROMISES: list[Promise] = [
+STATE_INVARIANTS: list[Invariant] = [
     states_are_described,
     play_repeats,
     labels_read_back,

@@ -1,4 +1,4 @@
-"""What the kernels of a compiled game promise. `core.contract` states each in a line."""
+"""The invariants of a compiled game's kernels, which `core.contract` specifies."""
 
 import math
 import random
@@ -12,31 +12,30 @@ from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.contract import DRAW, FIRST, FIRST_WINS, NO_MOVE, ONGOING, SECOND, SECOND_WINS
 from plyforge.core.inference import encode_states, move_indices
-from plyforge.games.conformance.feature_promises import FeaturePromises
 from plyforge.games.conformance.hook_caller import UNWRITTEN, HookCaller
 from plyforge.games.conformance.invariants import require, require_read_back
-from plyforge.games.conformance.symmetry_promises import SymmetryPromises
+from plyforge.games.conformance.network_invariants import FeatureInvariants, SymmetryInvariants
 from plyforge.games.encodings import encoding_of
 from plyforge.jit import Hook, offers
 
 _RESULTS = (FIRST_WINS, SECOND_WINS, DRAW)
-_MOST_NOISE = 30_000
+_MAX_NOISE = 30_000
 _LONGEST_NOISY_LINE = 200
 _LONGEST_CYCLE = 40
 _THRESHOLDS = (-1000, -100, 0, 1, 100, 1000)
 _DRAWS_PER_MOVE = 30
 
 
-class CompiledPromises:
-    """Each public method but `meaning` is a promise, as `promises` describes them.
+class KernelInvariants:
+    """Each public method but `signature` is an invariant, as `invariants` describes them.
 
     A state cannot be used at all unless the `essential` ones hold.
     """
 
     def __init__(self, game: CompiledGame) -> None:
         self._game = game
-        self._probe = HookCaller(game)
-        self._ask = self._probe.ask
+        self._hooks = HookCaller(game)
+        self._call = self._hooks.call
         self.essential: list[Any] = [
             self.sides_and_outcomes_are_known,
             self.moves_are_listed,
@@ -57,29 +56,32 @@ class CompiledPromises:
         if game.constants.mover_wins:
             self.further.append(self.only_the_mover_wins)
         if game.planes:
-            turns = SymmetryPromises(game)
+            symmetry = SymmetryInvariants(game)
             self.further.append(self.features_are_numbers)
-            self.further += [turns.symmetries_keep_the_moves, turns.symmetries_keep_the_results]
+            self.further += [
+                symmetry.symmetries_keep_the_moves,
+                symmetry.symmetries_keep_the_results,
+            ]
         if self._offers(contract.piece_features):
-            self.further.append(FeaturePromises(game).features_feed_inputs)
+            self.further.append(FeatureInvariants(game).features_feed_inputs)
 
     def _offers(self, hook: Hook[Any, Any]) -> bool:
         return offers(self._game.Position, hook)
 
     def _moves(self, pos: Any) -> list[int]:
         """The moves of a position, whatever its history."""
-        is_over = self._ask(contract.outcome, pos) != ONGOING
-        return [] if is_over else self._probe.listed(contract.moves, pos)
+        is_over = self._call(contract.outcome, pos) != ONGOING
+        return [] if is_over else self._hooks.move_list(contract.moves, pos)
 
-    def meaning(self, state: Any) -> Hashable:
+    def signature(self, state: Any) -> Hashable:
         """What must be the same in two positions that have one key."""
         pos = state.record
-        is_ongoing = self._ask(contract.outcome, pos) == ONGOING
+        is_ongoing = self._call(contract.outcome, pos) == ONGOING
         return state.to_move, is_ongoing, hash(frozenset(self._moves(pos)))
 
-    def _require_one_of(self, answers: tuple[int, ...], hook: Hook[Any, Any], pos: Any) -> None:
-        answer = self._ask(hook, pos)
-        require(answer in answers, f"{hook.name}() returns {answer}")
+    def _require_one_of(self, allowed: tuple[int, ...], hook: Hook[Any, Any], pos: Any) -> None:
+        result = self._call(hook, pos)
+        require(result in allowed, f"{hook.name}() returns {result}")
 
     def sides_and_outcomes_are_known(self, state: CompiledState) -> None:
         """to_move() gives FIRST or SECOND, and outcome() a result or ONGOING."""
@@ -89,7 +91,7 @@ class CompiledPromises:
     def endings_have_results(self, state: CompiledState) -> None:
         """no_moves() and unfinished() give FIRST_WINS, SECOND_WINS or DRAW."""
         pos = state.record
-        if self._ask(contract.outcome, pos) == ONGOING:
+        if self._call(contract.outcome, pos) == ONGOING:
             hook = contract.unfinished if self._moves(pos) else contract.no_moves
             self._require_one_of(_RESULTS, hook, pos)
 
@@ -113,14 +115,14 @@ class CompiledPromises:
     def history_is_kept(self, state: CompiledState) -> None:
         """A position has one key, and lookback() reaches every position that can arise again."""
         pos = state.record
-        require(self._ask(contract.key, pos) == state.key, "key() changes when asked again")
-        lookback = self._ask(contract.lookback, pos)
+        require(self._call(contract.key, pos) == state.key, "key() changes when asked again")
+        lookback = self._call(contract.lookback, pos)
         require(lookback >= 0, f"lookback() returns {lookback}")
         if self._game.constants.repetitions and self._offers(contract.lookback):
-            trace = self._ask(contract.trace, pos)
+            trace = self._call(contract.trace, pos)
             forgotten = state.history()[-len(state.past) - 2 :: -1] if state.previous else []
             for span, earlier in enumerate(forgotten[:_LONGEST_CYCLE], len(state.past) + 1):
-                is_repeat = self._probe.act(contract.trace, earlier.record) == trace
+                is_repeat = self._hooks.call_mutating(contract.trace, earlier.record) == trace
                 require(not is_repeat, f"it arose {span} plies ago, beyond what lookback() kept")
 
     def position_texts_read_back(self, state: CompiledState) -> None:
@@ -135,24 +137,24 @@ class CompiledPromises:
         """draw_distance() falls by at most one a move, and at zero a draw is claimable."""
         pos = state.record
         hash(self._game.notation.counters(pos))
-        if self._ask(contract.outcome, pos) != ONGOING:
+        if self._call(contract.outcome, pos) != ONGOING:
             return
-        distance = self._ask(contract.draw_distance, pos)
-        is_claimable = self._ask(contract.claimable, pos)
+        distance = self._call(contract.draw_distance, pos)
+        is_claimable = self._call(contract.claimable, pos)
         require(distance > 0 or is_claimable, f"it is {distance}, but claimable() is false")
         if state.previous is not None:
-            before = self._ask(contract.draw_distance, state.previous.record)
+            before = self._call(contract.draw_distance, state.previous.record)
             require(distance >= before - 1, f"it fell from {before} to {distance}")
 
     def evaluation_is_in_range(self, state: CompiledState) -> None:
         """evaluate() stays within +-20,000, and rollout_limit() is not negative."""
         if state.outcome is None:
             pos = state.record
-            self._ask(contract.threatened, pos)
-            self._ask(contract.skeleton, pos)
-            value = self._ask(contract.evaluate, pos)
+            self._call(contract.threatened, pos)
+            self._call(contract.skeleton, pos)
+            value = self._call(contract.evaluate, pos)
             require(abs(value) <= contract.EVALUATION_LIMIT, f"evaluate() returns {value}")
-            limit = self._ask(contract.rollout_limit, pos)
+            limit = self._call(contract.rollout_limit, pos)
             require(limit >= 0, f"rollout_limit() returns {limit}")
 
     def moves_are_rated(self, state: CompiledState) -> None:
@@ -161,22 +163,22 @@ class CompiledPromises:
             return
         pos, move = state.previous.record, state.previous.code_of(state.last_move)
         for hook, most in (
-            (contract.noise, _MOST_NOISE),
+            (contract.noise, _MAX_NOISE),
             (contract.move_slot, contract.MOVE_SLOTS - 1),
         ):
-            answer = self._ask(hook, pos, move)
+            result = self._call(hook, pos, move)
             require(
-                0 <= answer <= most, f"{hook.name}() of the last move is {answer}, not 0 to {most}"
+                0 <= result <= most, f"{hook.name}() of the last move is {result}, not 0 to {most}"
             )
-        self._ask(contract.move_bias, pos, move)
-        self._ask(contract.threatens, pos, move)
-        gains = [self._ask(contract.gains, pos, move, threshold) for threshold in _THRESHOLDS]
+        self._call(contract.move_bias, pos, move)
+        self._call(contract.threatens, pos, move)
+        gains = [self._call(contract.gains, pos, move, threshold) for threshold in _THRESHOLDS]
         require(gains == sorted(gains, reverse=True), "the last move gains much but not a little")
 
     def _noisy_moves(self, state: CompiledState) -> list[int]:
         pos = state.record
-        is_asked = state.outcome is None and not self._ask(contract.threatened, pos)
-        return self._probe.listed(contract.noisy_moves, pos) if is_asked else []
+        is_asked = state.outcome is None and not self._call(contract.threatened, pos)
+        return self._hooks.move_list(contract.noisy_moves, pos) if is_asked else []
 
     def noisy_moves_are_legal(self, state: CompiledState) -> None:
         """noisy_moves() lists only legal moves, each once."""
@@ -199,18 +201,18 @@ class CompiledPromises:
     def forcing_moves_are_listed(self, state: CompiledState) -> None:
         """forcing_moves() lists just the legal moves that leave the opponent threatened."""
         if self._offers(contract.forcing_moves) and state.outcome is None:
-            listed = self._probe.listed(contract.forcing_moves, state.record)
+            listed = self._hooks.move_list(contract.forcing_moves, state.record)
             moves = self._moves(state.record)
             after = {move: state.play_code(move).record for move in moves}
-            forcing = [move for move in moves if self._ask(contract.threatened, after[move])]
+            forcing = [move for move in moves if self._call(contract.threatened, after[move])]
             require(sorted(listed) == sorted(forcing), f"it lists {listed}, and not {forcing}")
 
     def passing_changes_the_turn(self, state: CompiledState) -> None:
         """Where can_pass() is true, pass_turn() changes the side to move and the key."""
         pos = state.record
-        is_calm = state.outcome is None and not self._ask(contract.threatened, pos)
-        if is_calm and self._ask(contract.can_pass, pos):
-            self._probe.act(contract.pass_turn, pos)
+        is_calm = state.outcome is None and not self._call(contract.threatened, pos)
+        if is_calm and self._call(contract.can_pass, pos):
+            self._hooks.call_mutating(contract.pass_turn, pos)
             passed = self._game.state_at(pos)
             require(passed.to_move != state.to_move, "the same side is to move after pass_turn()")
             require(passed.key != state.key, "the key is the same after pass_turn()")
@@ -219,13 +221,13 @@ class CompiledPromises:
     def random_moves_are_uniform(self, state: CompiledState) -> None:
         """random_move() gives each legal move equally often, and NO_MOVE if there is none."""
         pos = state.record
-        if not self._offers(contract.random_move) or self._ask(contract.outcome, pos) != ONGOING:
+        if not self._offers(contract.random_move) or self._call(contract.outcome, pos) != ONGOING:
             return
         moves = self._moves(pos) or [NO_MOVE]
         is_thorough = state.previous is None or state.key % (4 * len(moves)) == 0
-        self._probe.chance.seed = state.key
+        self._hooks.chance.seed = state.key
         draws = _DRAWS_PER_MOVE * len(moves) if is_thorough else 4
-        counts = Counter(self._probe.act(contract.random_move, pos) for _ in range(draws))
+        counts = Counter(self._hooks.call_mutating(contract.random_move, pos) for _ in range(draws))
         stray = sorted(set(counts) - set(moves))
         require(not stray, f"it gives {stray}, which moves() does not list")
         require(self._game.state_at(pos).key == state.key, "it changes the position")

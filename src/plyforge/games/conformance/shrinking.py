@@ -1,4 +1,4 @@
-"""Finding a short line of moves that shows a fault, given a long one."""
+"""Shrinking a counterexample: finding a short line of moves that shows a long one's fault."""
 
 import itertools
 from collections import deque
@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 
 from plyforge.core.game import State
 
-Line = list[str]
+Moves = list[str]
 Trial = Callable[[State, str], bool]
 """Whether playing a move in a state shows the fault."""
 
 _SEARCH_BUDGET = 30_000
-_PRUNING_BUDGET = 150_000
+_SHRINKING_BUDGET = 150_000
 
 
-def shorten(start: State, line: Line, trial: Trial) -> tuple[Line, bool]:
+def shrink(start: State, line: Moves, trial: Trial) -> tuple[Moves, bool]:
     """A line no longer than `line` that shows the fault, and whether none is shorter."""
-    line = _Pruner(start, trial).pruned(line)
+    line = _Shrinker(start, trial).shrunk(line)
     for tried, (state, move) in enumerate(breadth_first(start)):
         moves = [*state.moves, move]
         if len(moves) >= len(line):
@@ -36,7 +36,7 @@ def breadth_first(start: State) -> Iterator[tuple[State, str]]:
         state, last_move = waiting.popleft()
         try:
             state = state if last_move is None else state.play(last_move)
-            # A faulty key could make different states equal, so they are also told apart by sight.
+            # A faulty key could make different states equal, so their drawings are compared too.
             identity, moves = (state, state.draw()), state.legal_moves()
             if identity in seen:
                 continue
@@ -48,20 +48,20 @@ def breadth_first(start: State) -> Iterator[tuple[State, str]]:
             waiting.append((state, move))
 
 
-class _Pruner:
+class _Shrinker:
     """Leaves moves out of a line for as long as it stays legal and shows the fault."""
 
     def __init__(self, start: State, trial: Trial) -> None:
         self._start = start
         self._trial = trial
-        self._moves_left = _PRUNING_BUDGET
+        self._moves_left = _SHRINKING_BUDGET
 
-    def pruned(self, line: Line) -> Line:
+    def shrunk(self, line: Moves) -> Moves:
         while shorter := next(filter(self._shows_fault, self._omissions(line)), None):
             line = shorter
         return line
 
-    def _omissions(self, line: Line) -> Iterator[Line]:
+    def _omissions(self, line: Moves) -> Iterator[Moves]:
         """The line without a stretch, the longest first; then without a move of each side."""
         sizes = [2**power for power in reversed(range(len(line).bit_length()))]
         stretches = (
@@ -77,7 +77,7 @@ class _Pruner:
             lambda _: self._moves_left > 0, itertools.chain(stretches, pairs)
         )
 
-    def _shows_fault(self, line: Line) -> bool:
+    def _shows_fault(self, line: Moves) -> bool:
         state = self._start
         try:
             for ply, move in enumerate(line, 1):

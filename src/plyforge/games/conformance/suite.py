@@ -1,4 +1,4 @@
-"""Playing a game many ways, and holding every position to its promises."""
+"""The conformance suite: playing a game in many ways, and checking invariants at every state."""
 
 import inspect
 import itertools
@@ -12,15 +12,15 @@ from plyforge.core.game import Game, State
 from plyforge.errors import CompileError, OptionError, PlyforgeError
 from plyforge.games.catalog import as_game
 from plyforge.games.conformance.invariants import (
-    STATE_PROMISES,
-    Keys,
-    Promise,
+    STATE_INVARIANTS,
+    Invariant,
+    KeyInvariants,
+    after_moves,
     games_end,
     moves_are_words,
-    shown,
 )
-from plyforge.games.conformance.kernel_invariants import CompiledPromises
-from plyforge.games.conformance.shrinking import breadth_first, shorten
+from plyforge.games.conformance.kernel_invariants import KernelInvariants
+from plyforge.games.conformance.shrinking import breadth_first, shrink
 from plyforge.jit import announcing, bounds_checked
 
 DEFAULT_POSITIONS = 5000
@@ -30,7 +30,10 @@ _CHECKED_PLIES = 1000
 
 @dataclass(frozen=True)
 class Failure:
-    """A broken promise. `moves` lead to it from the start; if `is_shortest`, no fewer do."""
+    """An invariant that failed, stated as a `promise`.
+
+    `moves` lead to it from the start; if `is_shortest`, no fewer do.
+    """
 
     promise: str
     problem: str
@@ -39,7 +42,7 @@ class Failure:
 
     def __str__(self) -> str:
         extent = "No shorter line does this." if self.is_shortest else "A shorter line may exist."
-        lines = [f"Promise: {self.promise}", f"Broken {shown(self.moves)}: {self.problem}"]
+        lines = [f"Promise: {self.promise}", f"Broken {after_moves(self.moves)}: {self.problem}"]
         return "\n".join([*lines, extent] if self.moves else lines)
 
 
@@ -79,8 +82,8 @@ def check(game: Game | str, *, positions: int = DEFAULT_POSITIONS, seed: int = 0
         run = _ConformanceRun(game)
         try:
             run.explore(positions, random.Random(seed))
-        except _Breach as breach:
-            return Report(game.spec, run.positions, run.games, breach.failure(game))
+        except _Violation as violation:
+            return Report(game.spec, run.positions, run.games, violation.failure(game))
         return Report(game.spec, run.positions, run.games, None)
 
 
@@ -88,25 +91,25 @@ def _can_be_played(state: State) -> None:
     """The game starts, and every legal move can be played."""
 
 
-class _Breach(Exception):
-    def __init__(self, promise: Promise, moves: list[str], cause: Exception) -> None:
-        self.promise, self.moves, self.cause = promise, moves, cause
+class _Violation(Exception):
+    def __init__(self, invariant: Invariant, moves: list[str], cause: Exception) -> None:
+        self.invariant, self.moves, self.cause = invariant, moves, cause
 
     def failure(self, game: Game) -> Failure:
         causes = {tuple(self.moves): self.cause}
 
         def recurs(state: State, move: str) -> bool:
             try:
-                _hold(_step(state, move), [self.promise])
-            except _Breach as breach:
-                causes[tuple(breach.moves)] = breach.cause
-                return breach.promise == self.promise
+                _check_all(_step(state, move), [self.invariant])
+            except _Violation as violation:
+                causes[tuple(violation.moves)] = violation.cause
+                return violation.invariant == self.invariant
             return False
 
-        moves, is_shortest = shorten(game.start(), self.moves, recurs) if self.moves else ([], True)
+        moves, is_shortest = shrink(game.start(), self.moves, recurs) if self.moves else ([], True)
         cause = causes[tuple(moves)]
         kind = "" if isinstance(cause, PlyforgeError) else f"{type(cause).__name__}: "
-        return Failure(inspect.getdoc(self.promise) or "", f"{kind}{cause}", moves, is_shortest)
+        return Failure(inspect.getdoc(self.invariant) or "", f"{kind}{cause}", moves, is_shortest)
 
 
 def _step(state: State, move: str) -> State:
@@ -115,20 +118,20 @@ def _step(state: State, move: str) -> State:
     except CompileError:
         raise
     except Exception as error:
-        raise _Breach(_can_be_played, [*state.moves, move], error) from error
+        raise _Violation(_can_be_played, [*state.moves, move], error) from error
 
 
-def _hold(state: State, promises: list[Promise]) -> None:
-    for promise in promises:
+def _check_all(state: State, invariants: list[Invariant]) -> None:
+    for invariant in invariants:
         try:
-            promise(state)
+            invariant(state)
         except CompileError:
             raise
         except Exception as error:
-            raise _Breach(promise, state.moves, error) from error
+            raise _Violation(invariant, state.moves, error) from error
 
 
-def _plain_meaning(state: State) -> Hashable:
+def _plain_signature(state: State) -> Hashable:
     return state.to_move, frozenset(state.legal_moves())
 
 
@@ -136,11 +139,11 @@ class _ConformanceRun:
     def __init__(self, game: Game) -> None:
         self._game = game
         self.positions = self.games = 0
-        compiled = CompiledPromises(game) if isinstance(game, CompiledGame) else None
-        self._keys = Keys(compiled.meaning if compiled else _plain_meaning)
+        compiled = KernelInvariants(game) if isinstance(game, CompiledGame) else None
+        self._keys = KeyInvariants(compiled.signature if compiled else _plain_signature)
         self._essential = [*(compiled.essential if compiled else []), moves_are_words]
-        further = [*(compiled.further if compiled else []), *STATE_PROMISES]
-        self._promises = [*self._essential, self._keys.tell_positions_apart, *further]
+        further = [*(compiled.further if compiled else []), *STATE_INVARIANTS]
+        self._invariants = [*self._essential, self._keys.tell_positions_apart, *further]
 
     def explore(self, positions: int, chance: random.Random) -> None:
         try:
@@ -148,17 +151,17 @@ class _ConformanceRun:
         except CompileError:
             raise
         except Exception as error:
-            raise _Breach(_can_be_played, [], error) from error
+            raise _Violation(_can_be_played, [], error) from error
         self._examine(start)
         for state, move in itertools.islice(breadth_first(start), positions // 5):
             self._examine(_step(state, move))
         while self.games == 0 or (self.positions < positions and start.outcome is None):
             self._play_out(start, positions, chance)
-        _hold(start, [self._keys.are_well_mixed])
+        _check_all(start, [self._keys.are_well_mixed])
 
     def _examine(self, state: State) -> None:
         self.positions += 1
-        _hold(state, self._promises)
+        _check_all(state, self._invariants)
 
     def _play_out(self, state: State, positions: int, chance: random.Random) -> None:
         """Play a random game to its end, though all of a very long one is not examined."""
@@ -171,7 +174,7 @@ class _ConformanceRun:
             if ply < _CHECKED_PLIES and self.positions < positions:
                 self._examine(state)
             else:
-                _hold(state, self._essential)
+                _check_all(state, self._essential)
         for earlier in state.history()[:_CHECKED_PLIES]:
-            _hold(earlier, [games_end])
-        raise _Breach(games_end, [], PlyforgeError(f"a game lasted {LONGEST_GAME:,} plies"))
+            _check_all(earlier, [games_end])
+        raise _Violation(games_end, [], PlyforgeError(f"a game lasted {LONGEST_GAME:,} plies"))

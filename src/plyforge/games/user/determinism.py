@@ -1,4 +1,4 @@
-"""Refusing a user's rules if the same moves need not give the same game.
+"""Refusing a user's rules unless they are deterministic: the same moves give the same game.
 
 Proofs, tables and saved games all rest on that. There are three ways to break it:
 
@@ -7,21 +7,23 @@ Proofs, tables and saved games all rest on that. There are three ways to break i
 - Plain rules keep something outside the position. Some of their games are played twice, to compare.
   Compiled code cannot change a global.
 
-Advice to a search, such as `evaluate`, is not held to this, since no result depends on it.
+A heuristic, such as `evaluate`, is not held to this, since no result depends on it.
 """
 
 import ast
 import inspect
 import random
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
+from dataclasses import is_dataclass
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from plyforge.core.game import State
 from plyforge.errors import PlyforgeError, RulesError
-from plyforge.games.user.canonical import canonical
 from plyforge.games.user.error_location import locating_errors, location_of
 from plyforge.games.user.source_analysis import (
     Nondeterminism,
@@ -32,52 +34,59 @@ from plyforge.games.user.source_analysis import (
 from plyforge.jit import Record
 from plyforge.jit.diagnosis import source_line
 
-_RULES = (
-    *("__init__", "__post_init__", "copy", "moves", "play", "to_move", "outcome", "no_moves"),
-    *("claimable", "draw_distance", "repetition", "drop_repeats", "lookback"),
-    *("threatened", "forcing_moves", "pass_turn", "cannot_possibly_win"),
-)
+_RULE_FUNCTIONS = [
+    "__init__", "__post_init__", "copy", "moves", "play", "to_move", "outcome", "no_moves",
+    "claimable", "draw_distance", "repetition", "drop_repeats", "lookback",
+    "threatened", "forcing_moves", "pass_turn", "cannot_possibly_win",
+]  # fmt: skip
 _TRIAL_PLIES = 100
 _SAME_GAME = "The same moves must always give the same game"
 
 
 def require_deterministic(rules: ModuleType, load_again: Callable[[], ModuleType]) -> None:
     """Refuse rules that use random numbers or a clock, as they are played or as they load."""
-    inspection = _inspected(rules)
-    for draw in inspection.draws:
-        raise _refusal(draw.place, _cause(draw), f"{_SAME_GAME}, so dice cannot be rolled here.")
-    at_loading = list(_draws_at_loading(rules))
-    for draw, assigned in at_loading:
-        if draw.is_clock and assigned & inspection.read:  # two loads may see the same time
-            raise _refusal(draw.place, _cause(draw), f"{_SAME_GAME}. Use an option instead.")
+    analyzer = _analyzed(rules)
+    for finding in analyzer.findings:
+        raise _error_at(
+            finding.location, _cause(finding), f"{_SAME_GAME}, so dice cannot be rolled here."
+        )
+    at_loading = list(_findings_at_loading(rules))
+    for finding, assigned in at_loading:
+        if finding.is_clock and assigned & analyzer.read:  # two loads may see the same time
+            raise _error_at(
+                finding.location, _cause(finding), f"{_SAME_GAME}. Use an option instead."
+            )
     if at_loading:
         one, other = (_as_loaded(load_again()) for _ in range(2))
         for name in (name for name in one if one[name] != other.get(name)):
-            draws = [draw for draw, _ in at_loading]
-            draw = next((draw for draw in draws if name in source_line(*draw.place)), draws[0])
-            cause = f"{name} differs from run to run, since {_cause(draw)}"
+            findings = [finding for finding, _ in at_loading]
+            finding = next(
+                (finding for finding in findings if name in source_line(*finding.location)),
+                findings[0],
+            )
+            cause = f"{name} differs from run to run, since {_cause(finding)}"
             remedy = "Use a fixed seed, as in random.Random(1), or hash_keys() for Zobrist keys."
-            raise _refusal(draw.place, cause, remedy)
+            raise _error_at(finding.location, cause, remedy)
 
 
-def _cause(draw: Nondeterminism) -> str:
-    return f"{draw.name} {'reads the clock' if draw.is_clock else 'gives random numbers'}"
+def _cause(finding: Nondeterminism) -> str:
+    return f"{finding.name} {'reads the clock' if finding.is_clock else 'gives random numbers'}"
 
 
-def _refusal(place: SourceLocation, cause: str, remedy: str) -> RulesError:
-    problem = f"the rules are not repeatable: {cause}{source_line(*place)}"
-    return RulesError(f"{place.file}:{place.line}: {problem}\n{remedy}")
+def _error_at(location: SourceLocation, cause: str, remedy: str) -> RulesError:
+    problem = f"the rules are not repeatable: {cause}{source_line(*location)}"
+    return RulesError(f"{location.file}:{location.line}: {problem}\n{remedy}")
 
 
 def _is_compiled(rules: ModuleType) -> bool:
     return issubclass(rules.Position, Record)
 
 
-def _inspected(rules: ModuleType) -> SourceAnalyzer:
-    inspection = SourceAnalyzer(rules.Position)
-    for name in _RULES:
-        inspection.start_at(getattr(rules if _is_compiled(rules) else rules.Position, name, None))
-    return inspection
+def _analyzed(rules: ModuleType) -> SourceAnalyzer:
+    analyzer = SourceAnalyzer(rules.Position)
+    for name in _RULE_FUNCTIONS:
+        analyzer.start_at(getattr(rules if _is_compiled(rules) else rules.Position, name, None))
+    return analyzer
 
 
 def _modules(rules: ModuleType) -> list[ModuleType]:
@@ -87,20 +96,22 @@ def _modules(rules: ModuleType) -> list[ModuleType]:
     return [module for module in found if getattr(module, "__file__", None)]
 
 
-def _draws_at_loading(rules: ModuleType) -> Iterator[tuple[Nondeterminism, set[tuple[str, str]]]]:
-    """Each, with the globals that its statement assigns to."""
+def _findings_at_loading(
+    rules: ModuleType,
+) -> Iterator[tuple[Nondeterminism, set[tuple[str, str]]]]:
+    """Each use of chance or a clock as the game loads, with the globals that it assigns to."""
     for module in _modules(rules):
         for statement in statements(module):
-            inspection = SourceAnalyzer()
-            inspection.start_in(module, statement)
+            analyzer = SourceAnalyzer()
+            analyzer.start_in(module, statement)
             is_direct = isinstance(statement, ast.Assign | ast.AnnAssign)
-            for draw in inspection.draws:
-                is_here = is_direct and draw.place == (module.__file__, statement.lineno)
-                yield draw, {(module.__name__, name) for name in inspection.written if is_here}
+            for finding in analyzer.findings:
+                is_here = is_direct and finding.location == (module.__file__, statement.lineno)
+                yield finding, {(module.__name__, name) for name in analyzer.written if is_here}
     if _is_compiled(rules):
-        inspection = SourceAnalyzer()
-        inspection.start_at(rules.start)
-        yield from ((draw, set()) for draw in inspection.draws)
+        analyzer = SourceAnalyzer()
+        analyzer.start_at(rules.start)
+        yield from ((finding, set()) for finding in analyzer.findings)
 
 
 def _as_loaded(rules: ModuleType) -> dict[str, str]:
@@ -109,15 +120,15 @@ def _as_loaded(rules: ModuleType) -> dict[str, str]:
     if _is_compiled(rules):
         locating_errors(rules.start, str(rules.__file__), "start")(pos := rules.Position())
         found["the first position"] = repr(pos)
-    inspection = _inspected(rules)
-    values = {name: getattr(sys.modules[owner], name, None) for owner, name in inspection.read}
-    values |= _class_attributes(inspection)
+    analyzer = _analyzed(rules)
+    values = {name: getattr(sys.modules[owner], name, None) for owner, name in analyzer.read}
+    values |= _class_attributes(analyzer)
     data = (name for name in sorted(values) if _is_data(values[name]))
     return {name: canonical(values[name]) for name in data} | found
 
 
-def _class_attributes(inspection: SourceAnalyzer) -> dict[str, Any]:
-    attributes = (item for cls in inspection.classes for item in vars(cls).items())
+def _class_attributes(analyzer: SourceAnalyzer) -> dict[str, Any]:
+    attributes = (item for cls in analyzer.classes for item in vars(cls).items())
     return {name: value for name, value in attributes if name[0] != "_" and _is_data(value)}
 
 
@@ -135,7 +146,7 @@ def try_replaying(start: Callable[[], State], rules: ModuleType) -> None:
     with suppress(PlyforgeError):
         state = start()
         for _ in range(_TRIAL_PLIES):
-            _facts(state)
+            _observable(state)
             states.append(state)
             if state.outcome is not None:
                 break
@@ -153,18 +164,18 @@ def require_same_replay(last: State, start: Callable[[], State], rules: ModuleTy
         raise _not_replayed(rules, "copy" if hasattr(rules.Position, "copy") else "play")
 
 
-def _facts(state: State) -> Hashable:
+def _observable(state: State) -> Hashable:
     """What a search can see. A position's other attributes, such as a cache, may differ."""
     return state.outcome or (state.to_move, frozenset(state.legal_moves()))
 
 
 def _replays(states: list[State], start: Callable[[], State]) -> bool:
-    expected = [_facts(state) for state in states]
+    expected = [_observable(state) for state in states]
     try:
         again = start()
-        for state, facts in zip(states, expected, strict=True):
+        for state, observed in zip(states, expected, strict=True):
             again = again if state.last_move is None else again.play(state.last_move)
-            if _facts(again) != facts:
+            if _observable(again) != observed:
                 return False
     except PlyforgeError:
         return False
@@ -172,19 +183,46 @@ def _replays(states: list[State], start: Callable[[], State]) -> bool:
 
 
 def _not_replayed(rules: ModuleType, suspect: str) -> RulesError:
-    """Blame the first line that changes something which all positions share, or else a method."""
-    inspection = _inspected(rules)
-    shared = {name for _, name in inspection.read} | _class_attributes(inspection).keys()
+    """An error at the first line that changes something which all positions share.
+
+    If there is no such line, it is at the method that is the `suspect`.
+    """
+    analyzer = _analyzed(rules)
+    shared = {name for _, name in analyzer.read} | _class_attributes(analyzer).keys()
     for method in filter(inspect.isfunction, vars(rules.Position).values()):
         parameters = inspect.signature(method).parameters.values()
         shared |= {each.name for each in parameters if isinstance(each.default, list | dict | set)}
     remedy = f"{_SAME_GAME}. Keep all that changes in attributes that __init__ sets."
-    for name, place in inspection.written.items():
+    for name, location in analyzer.written.items():
         if name in shared and suspect != "copy":
-            return _refusal(place, f"{name} is changed, and all positions share it", remedy)
+            return _error_at(location, f"{name} is changed, and all positions share it", remedy)
     file, _, line = (location_of(getattr(rules.Position, suspect)) or ":0").rpartition(":")
-    place = SourceLocation(file or str(rules.__file__), int(line))
+    location = SourceLocation(file or str(rules.__file__), int(line))
     if suspect == "copy":
         cause = "playing on a copy changes the original"
-        return _refusal(place, cause, "Copy each list and array too, or leave copy() out.")
-    return _refusal(place, "a second try of the same moves gave another game", remedy)
+        return _error_at(location, cause, "Copy each list and array too, or leave copy() out.")
+    return _error_at(location, "a second try of the same moves gave another game", remedy)
+
+
+def overrides(value: object, method: str) -> bool:
+    """Whether a value's class replaces one of the methods of `object`."""
+    return getattr(type(value), method) is not getattr(object, method)
+
+
+def canonical(value: Any) -> str:
+    """Text that is the same for equal data in every process, as `repr` and `hash` are not."""
+    if isinstance(value, str | bytes | int | float | None):
+        return repr(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return canonical(value.tolist())
+    if isinstance(value, Mapping):
+        items = (f"{canonical(name)}: {canonical(item)}" for name, item in value.items())
+        return "{" + ", ".join(sorted(items)) + "}"
+    if isinstance(value, Set):
+        return "{" + ", ".join(sorted(map(canonical, value))) + "}"
+    if isinstance(value, Iterable) and not hasattr(value, "__dict__"):
+        return "[" + ", ".join(map(canonical, value)) + "]"
+    is_position = hasattr(value, "to_move")
+    if is_position or is_dataclass(value) or not overrides(value, "__repr__"):
+        return canonical(object.__getstate__(value))
+    return repr(value)

@@ -1,4 +1,4 @@
-"""Kernels that stand between the searches and a user's, and check each answer.
+"""Kernels that wrap a user's, and check each value that those return.
 
 The searches use sides, results, counts and moves as indices without checking them, so one that is
 out of range would otherwise crash the process.
@@ -15,7 +15,7 @@ from plyforge.jit.adapting import WholeNumberKernel, WholeNumbersKernel
 AnyKernel = Kernel[Any, Any]
 
 LISTING_HOOKS = (contract.moves, contract.noisy_moves, contract.forcing_moves)
-"""A user may answer these with a function of `pos` alone that returns a list."""
+"""A user may implement these as a function of `pos` alone that returns a list."""
 
 _RESULT = (contract.FIRST_WINS, contract.DRAW, "FIRST_WINS, SECOND_WINS or DRAW")
 _RANGES: dict[Hook[Any, Any], tuple[int, int, str]] = {
@@ -32,121 +32,129 @@ _RANGES: dict[Hook[Any, Any], tuple[int, int, str]] = {
 }
 
 
-def guarded(hook: Hook[Any, Any], answer: AnyKernel, max_moves: int) -> AnyKernel:
-    """A user's answer to a hook, behind whatever guard that hook needs."""
-    subject = f"{location_of(answer)}: {hook.name}()"
-    whole = WholeNumberKernel(answer.function, answer.inline)
+def guarded(hook: Hook[Any, Any], inner: AnyKernel, max_moves: int) -> AnyKernel:
+    """A user's function for a hook, behind whatever guard that hook needs."""
+    subject = f"{location_of(inner)}: {hook.name}()"
+    as_integer = WholeNumberKernel(inner.function, inner.inline)
     if hook in LISTING_HOOKS:
-        writer = whole if accepts_arguments(answer, 2) else _writing_out(answer, max_moves, subject)
-        return _listing(writer, max_moves, subject)
+        writer = (
+            as_integer
+            if accepts_arguments(inner, 2)
+            else _copying_to_out(inner, max_moves, subject)
+        )
+        return _guarded_move_list(writer, max_moves, subject)
     if hook is contract.play:
-        return _playing(answer, f"{subject} is given a negative move, but moves count from zero")
+        return _guarded_play(
+            inner, f"{subject} is given a negative move, but moves count from zero"
+        )
     if hook is contract.drop_repeats:
-        return _dropping(whole, f"{subject} must return a number from 0 to `count`")
+        return _guarded_drop_repeats(
+            as_integer, f"{subject} must return a number from 0 to `count`"
+        )
     if hook in _RANGES:
         low, high, words = _RANGES[hook]
         is_of_position = accepts_arguments(hook.function, 1)
         guard = _in_range_of_position if is_of_position else _in_range_of_move
-        return guard(whole, low, high, f"{subject} must return {words}")
-    return answer
+        return guard(as_integer, low, high, f"{subject} must return {words}")
+    return inner
 
 
-def guarded_index(answer: AnyKernel, indices: int) -> AnyKernel:
+def guarded_index(inner: AnyKernel, indices: int) -> AnyKernel:
     """A user's `move_index`, kept within the policy."""
-    complaint = f"{location_of(answer)}: move_index() must return 0 to {indices - 1}"
-    whole = WholeNumberKernel(answer.function, answer.inline)
-    return _in_range_of_move(whole, 0, indices - 1, complaint)
+    message = f"{location_of(inner)}: move_index() must return 0 to {indices - 1}"
+    as_integer = WholeNumberKernel(inner.function, inner.inline)
+    return _in_range_of_move(as_integer, 0, indices - 1, message)
 
 
-def guarded_features(answer: AnyKernel, count: int) -> AnyKernel:
+def guarded_features(inner: AnyKernel, count: int) -> AnyKernel:
     """A user's `piece_features`, which either lists the features or sets their bits."""
-    complaint = f"{location_of(answer)}: piece_features() must give features from 0 to {count - 1}"
-    listed = WholeNumbersKernel(answer.function, answer.inline)
+    message = f"{location_of(inner)}: piece_features() must give features from 0 to {count - 1}"
+    listed = WholeNumbersKernel(inner.function, inner.inline)
 
     @kernel
     def from_list(pos: Any, out: Array[int]) -> None:
         for feature in listed(pos):
             if feature < 0 or feature >= count:
-                raise RulesError(complaint)
+                raise RulesError(message)
             out[feature >> 6] |= 1 << (feature & 63)
 
     @kernel
     def from_bits(pos: Any, out: Array[int]) -> None:
-        answer(pos, out)
+        inner(pos, out)
         if count & 63 and out[count >> 6] >> (count & 63):
-            raise RulesError(complaint)
+            raise RulesError(message)
 
     from_list.is_ours = False  # only a user's kernel can hold a list, and free it
-    return from_bits if accepts_arguments(answer, 2) else from_list
+    return from_bits if accepts_arguments(inner, 2) else from_list
 
 
-def guarded_input(answer: AnyKernel, inputs: int) -> AnyKernel:
-    complaint = f"{location_of(answer)}: feature_input() must return 0 to {inputs - 1}"
-    whole = WholeNumberKernel(answer.function, answer.inline)
+def guarded_input(inner: AnyKernel, inputs: int) -> AnyKernel:
+    message = f"{location_of(inner)}: feature_input() must return 0 to {inputs - 1}"
+    as_integer = WholeNumberKernel(inner.function, inner.inline)
 
     @kernel
     def feature_input(pos: Any, view: int, feature: int) -> int:
-        index: int = whole(pos, view, feature)
+        index: int = as_integer(pos, view, feature)
         if index < 0 or index >= inputs:
-            raise RulesError(complaint)
+            raise RulesError(message)
         return index
 
     return feature_input
 
 
-def _in_range_of_position(answer: AnyKernel, low: int, high: int, complaint: str) -> AnyKernel:
+def _in_range_of_position(inner: AnyKernel, low: int, high: int, message: str) -> AnyKernel:
     @kernel
     def in_range(pos: Any) -> int:
-        value: int = answer(pos)
+        value: int = inner(pos)
         if value < low or value > high:
-            raise RulesError(complaint)
+            raise RulesError(message)
         return value
 
     return in_range
 
 
-def _in_range_of_move(answer: AnyKernel, low: int, high: int, complaint: str) -> AnyKernel:
+def _in_range_of_move(inner: AnyKernel, low: int, high: int, message: str) -> AnyKernel:
     @kernel
     def in_range(pos: Any, move: int) -> int:
-        value: int = answer(pos, move)
+        value: int = inner(pos, move)
         if value < low or value > high:
-            raise RulesError(complaint)
+            raise RulesError(message)
         return value
 
     return in_range
 
 
-def _playing(answer: AnyKernel, complaint: str) -> AnyKernel:
+def _guarded_play(inner: AnyKernel, message: str) -> AnyKernel:
     """Moves are checked here, since checking whole lists would double the cost of making them."""
 
     @kernel
     def play(pos: Any, move: int) -> None:
         if move < 0:
-            raise RulesError(complaint)
-        answer(pos, move)
+            raise RulesError(message)
+        inner(pos, move)
 
     return play
 
 
-def _dropping(answer: AnyKernel, complaint: str) -> AnyKernel:
+def _guarded_drop_repeats(inner: AnyKernel, message: str) -> AnyKernel:
     @kernel
     def drop_repeats(pos: Any, past: Array[int], out: Array[int], count: int) -> int:
-        left: int = answer(pos, past, out[:count], count)
+        left: int = inner(pos, past, out[:count], count)
         if left < 0 or left > count:
-            raise RulesError(complaint)
+            raise RulesError(message)
         return left
 
     return drop_repeats
 
 
-def _listing(answer: AnyKernel, max_moves: int, subject: str) -> AnyKernel:
+def _guarded_move_list(inner: AnyKernel, max_moves: int, subject: str) -> AnyKernel:
     bad_count = f"{subject} must return how many moves it wrote, at most MAX_MOVES = {max_moves}"
 
     @kernel
     def listing(pos: Any, out: Array[int]) -> int:
         # Unlike a slice, this is known to have no owner, so a user's kernel counts no references.
         room = words_at(out.ctypes.data, min(len(out), max_moves))  # type: ignore[attr-defined]
-        count: int = answer(pos, room)
+        count: int = inner(pos, room)
         if count < 0 or count > max_moves:
             raise RulesError(bad_count)
         return count
@@ -154,9 +162,9 @@ def _listing(answer: AnyKernel, max_moves: int, subject: str) -> AnyKernel:
     return listing
 
 
-def _writing_out(answer: AnyKernel, max_moves: int, subject: str) -> AnyKernel:
+def _copying_to_out(inner: AnyKernel, max_moves: int, subject: str) -> AnyKernel:
     too_many = f"{subject} lists more than MAX_MOVES = {max_moves} moves; set MAX_MOVES higher"
-    listed = WholeNumbersKernel(answer.function, answer.inline)
+    listed = WholeNumbersKernel(inner.function, inner.inline)
 
     @kernel
     def write_out(pos: Any, out: Array[int]) -> int:

@@ -1,6 +1,6 @@
 """Refusing a number that does not fit a narrow type, where a user's rules run as Python.
 
-NumPy lets arrays of small integers wrap round without a word. So while the user's code may change
+NumPy lets arrays of small integers wrap round silently. So while the user's code may change
 one, it is given a view that checks. `jit/overflow.py` does the same in compiled code.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 from plyforge.jit import Record
 from plyforge.jit.diagnosis import does_not_fit
 
-_NUMPYS = (np.ndarray, np.generic)
+_NUMPY_TYPES = (np.ndarray, np.generic)
 
 
 def _is_narrow(dtype: np.dtype[Any]) -> bool:
@@ -48,7 +48,7 @@ def _checking(operation: Callable[[Any, Any], Any], unchecked: Callable[[Any, An
     return operator
 
 
-class _Checked(np.ndarray[Any, Any]):
+class _CheckedArray(np.ndarray[Any, Any]):
     def __setitem__(self, index: Any, values: Any) -> None:
         if _is_narrow(self.dtype):
             _require_fit(values, self.dtype)
@@ -85,7 +85,7 @@ def checking_fields(function: Callable[..., Any], record: type[Record]) -> Calla
 
     @functools.wraps(function)
     def wrapper(pos: Record, *arguments: Any) -> Any:
-        with np.errstate(over="call", call=_refuse):
+        with np.errstate(over="call", call=_raise_overflow):
             return function(checked(type(pos))(pos._memory), *arguments)
 
     return wrapper
@@ -97,7 +97,7 @@ def _checked_field(field: Any, dtype: np.dtype[Any]) -> property:
         field.fset(record, values)
 
     def read(record: Record) -> Any:
-        return field.fget(record).view(_Checked) if dtype.shape else field.fget(record)
+        return field.fget(record).view(_CheckedArray) if dtype.shape else field.fget(record)
 
     return property(read, write)
 
@@ -111,22 +111,22 @@ def checking_attributes(method: Callable[..., Any]) -> Callable[..., Any]:
         narrow = {
             name: value
             for name, value in attributes.items()
-            if isinstance(value, _NUMPYS) and _is_narrow(value.dtype)
+            if isinstance(value, _NUMPY_TYPES) and _is_narrow(value.dtype)
         }
         if not narrow:
             return method(pos, *arguments)
         arrays = {name: value for name, value in narrow.items() if type(value) is np.ndarray}
-        attributes.update({name: array.view(_Checked) for name, array in arrays.items()})
-        with np.errstate(over="call", call=_refuse):
+        attributes.update({name: array.view(_CheckedArray) for name, array in arrays.items()})
+        with np.errstate(over="call", call=_raise_overflow):
             result = method(pos, *arguments)
         for changed in attributes, getattr(result, "__dict__", {}):
-            views = {name: value for name, value in changed.items() if type(value) is _Checked}
+            views = {name: value for name, value in changed.items() if type(value) is _CheckedArray}
             changed.update({name: view.view(np.ndarray) for name, view in views.items()})
         return result
 
     return wrapper
 
 
-def _refuse(kind: str, flags: int) -> None:
+def _raise_overflow(kind: str, flags: int) -> None:
     """NumPy calls this when arithmetic on one of its numbers, such as an item, overflows."""
     raise OverflowError("the number does not fit in its type; declare a wider type")

@@ -36,8 +36,7 @@ from plyforge.errors import (
     UnreadableMoveError,
     brief,
 )
-from plyforge.games.user.canonical import canonical, defines
-from plyforge.games.user.determinism import require_same_replay
+from plyforge.games.user.determinism import canonical, overrides, require_same_replay
 from plyforge.games.user.error_location import (
     accepts_arguments,
     definition_error,
@@ -45,16 +44,16 @@ from plyforge.games.user.error_location import (
     location_of,
 )
 from plyforge.games.user.overflow import checking_attributes
-from plyforge.games.user.validation import check_constants, missing_parts
+from plyforge.games.user.validation import missing_parts, validate_constants
 from plyforge.jit import Record
 
 _REQUIRED = ("moves", "play", "to_move", "outcome")
 _RESULTS = (*WINNERS, contract.DRAW)
-_FIRST_REPLAY = 512
+_FIRST_REPLAY = 512  # moves played before determinism is first checked again
 
 
 class _Defaults:
-    """What stands in for each optional method of a user's `Position`."""
+    """The default for each optional method of a user's `Position`."""
 
     def copy(self: Any) -> Any:
         """A position that `play` can change without changing this one."""
@@ -78,7 +77,7 @@ class _Defaults:
 
     def draw(self: Any) -> str:
         """The board as lines of text."""
-        return str(self) if defines(self, "__str__") else f"Position({canonical(self)})"
+        return str(self) if overrides(self, "__str__") else f"Position({canonical(self)})"
 
     def board_grid(self: Any) -> Grid | None:
         """The board for the web app and diagrams, if it is not to be worked out from `draw`."""
@@ -118,15 +117,15 @@ class PlainGame(Game):
             raise definition_error(
                 rules, "Position", "Position() must give the start, with no arguments"
             )
-        check_constants(rules)
+        validate_constants(rules)
         super().__init__(origin, rules, can_evaluate=hasattr(rules.Position, "evaluate"))
         self.rules = rules
-        self._plays = itertools.count(1)
+        self._moves_played = itertools.count(1)
         self.methods = {name: self._method(name) for name in _SIGNATURES}
-        self.listed = locating_errors(
+        self.list_moves = locating_errors(
             lambda pos: list(self.methods["moves"](pos)), origin.source, "moves"
         )
-        self.described = locating_errors(
+        self.key_text = locating_errors(
             lambda pos: canonical(self.methods["key"](pos)), origin.source, "key"
         )
 
@@ -141,17 +140,17 @@ class PlainGame(Game):
         method = checking_attributes(method) if name == "play" else method
         return locating_errors(method, str(self.rules.__file__), name, returns)
 
-    def ask(self, name: str, pos: Any, allowed: tuple[int, ...], words: str) -> int:
-        """The answer of a method that must give one of a few numbers."""
-        answer = self.methods[name](pos)
-        if answer not in allowed:
-            place = location_of(self.methods[name])
-            raise RulesError(f"{place}: {name}() must return {words}, not {answer!r}")
-        return int(answer)
+    def checked_call(self, name: str, pos: Any, allowed: tuple[int, ...], words: str) -> int:
+        """Call a method that must return one of a few numbers."""
+        result = self.methods[name](pos)
+        if result not in allowed:
+            location = location_of(self.methods[name])
+            raise RulesError(f"{location}: {name}() must return {words}, not {result!r}")
+        return int(result)
 
-    def note_play(self, state: PlainState) -> None:
+    def count_move(self, state: PlainState) -> None:
         """Replay the game that led to a state, each time the number of moves played has doubled."""
-        plays = next(self._plays)
+        plays = next(self._moves_played)
         if plays >= _FIRST_REPLAY and plays.bit_count() == 1:
             require_same_replay(state, self.start, self.rules)
 
@@ -179,30 +178,32 @@ class PlainState(State):
         self.last_move = last_move
 
     @cached_property
-    def _digest(self) -> bytes:
-        return hashlib.blake2b(self.game.described(self._pos).encode(), digest_size=16).digest()
+    def _hash(self) -> bytes:
+        return hashlib.blake2b(self.game.key_text(self._pos).encode(), digest_size=16).digest()
 
     @property
     def key(self) -> int:
-        return int.from_bytes(self._digest[:8], "little", signed=True)
+        return int.from_bytes(self._hash[:8], "little", signed=True)
 
     @cached_property
     def to_move(self) -> Side:
-        return SIDES[self.game.ask("to_move", self._pos, (0, 1), "FIRST (0) or SECOND (1)")]
+        return SIDES[
+            self.game.checked_call("to_move", self._pos, (0, 1), "FIRST (0) or SECOND (1)")
+        ]
 
     @cached_property
     def _result(self) -> int:
         words = "ONGOING, FIRST_WINS, SECOND_WINS or DRAW"
-        return self.game.ask("outcome", self._pos, (contract.ONGOING, *_RESULTS), words)
+        return self.game.checked_call("outcome", self._pos, (contract.ONGOING, *_RESULTS), words)
 
     @cached_property
     def _moves(self) -> dict[str, Any]:
         """The legal moves by their printed forms."""
-        moves = self.game.listed(self._pos) if self._result == contract.ONGOING else []
+        moves = self.game.list_moves(self._pos) if self._result == contract.ONGOING else []
         by_text = {self.game.methods["move_text"](self._pos, move): move for move in moves}
         if len(by_text) < len(moves):
-            place = location_of(self.game.methods["moves"])
-            raise RulesError(f"{place}: two of the moves are printed alike: {moves}")
+            location = location_of(self.game.methods["moves"])
+            raise RulesError(f"{location}: two of the moves are printed alike: {moves}")
         return by_text
 
     @cached_property
@@ -212,7 +213,9 @@ class PlainState(State):
             return Outcome(winner, "win" if winner else "draw")
         if self._moves:
             return None
-        result = self.game.ask("no_moves", self._pos, _RESULTS, "FIRST_WINS, SECOND_WINS or DRAW")
+        result = self.game.checked_call(
+            "no_moves", self._pos, _RESULTS, "FIRST_WINS, SECOND_WINS or DRAW"
+        )
         return Outcome(WINNERS.get(result), "no-moves")
 
     @property
@@ -241,7 +244,7 @@ class PlainState(State):
         returned = self.game.methods["play"](pos, self._moves[move])
         after = returned if isinstance(returned, self.game.rules.Position) else pos
         state = type(self)(self.game, after, self, move)
-        self.game.note_play(state)
+        self.game.count_move(state)
         return state
 
     def evaluate(self) -> int:
@@ -258,7 +261,7 @@ class PlainState(State):
         return grid
 
     def _identity(self) -> Hashable:
-        return self._digest
+        return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _replayed, (self.game, self.moves)

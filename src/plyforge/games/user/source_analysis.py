@@ -1,4 +1,4 @@
-"""Reading a user's source for what could make its rules differ from one run to the next.
+"""Static analysis of a user's source, for what could make its rules nondeterministic.
 
 A `SourceAnalyzer` starts at a function and follows the names that it uses. It only notes what it
 finds, and `determinism` decides what to refuse.
@@ -25,18 +25,17 @@ from plyforge.games.user.error_location import USERS_PACKAGE
 
 _GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator)
 _ENTROPY = (random.SystemRandom, os.urandom, os.getpid, uuid.uuid1, uuid.uuid4)
-_CLOCKS = (
-    *(time.time, time.time_ns, time.monotonic, time.monotonic_ns),
-    *(time.perf_counter, time.perf_counter_ns, time.process_time, time.process_time_ns),
-    *(datetime.datetime.now, datetime.datetime.utcnow, datetime.datetime.today),
-    datetime.date.today,
-)
-_CLOCKS_BY_DEFAULT = (time.localtime, time.gmtime, time.ctime)
+_CLOCKS = [
+    time.time, time.time_ns, time.monotonic, time.monotonic_ns,
+    time.perf_counter, time.perf_counter_ns, time.process_time, time.process_time_ns,
+    datetime.datetime.now, datetime.datetime.utcnow, datetime.datetime.today, datetime.date.today,
+]  # fmt: skip
+_CLOCKS_BY_DEFAULT = (time.localtime, time.gmtime, time.ctime)  # when called with no argument
 _MUTATORS = {
-    *("add", "append", "appendleft", "clear", "discard", "extend", "fill", "insert", "pop"),
-    *("popleft", "remove", "reverse", "rotate", "setdefault", "sort", "update"),
-}
-_OF_A_CONSTANT = (ast.Name, ast.Constant, ast.Compare, ast.UnaryOp, ast.BoolOp, ast.Tuple)
+    "add", "append", "appendleft", "clear", "discard", "extend", "fill", "insert", "pop",
+    "popleft", "remove", "reverse", "rotate", "setdefault", "sort", "update",
+}  # fmt: skip
+_CONSTANT_NODES = (ast.Name, ast.Constant, ast.Compare, ast.UnaryOp, ast.BoolOp, ast.Tuple)
 _UNKNOWN = object()
 
 
@@ -50,18 +49,18 @@ class Nondeterminism(NamedTuple):
 
     name: str
     is_clock: bool
-    place: SourceLocation
+    location: SourceLocation
 
 
 class SourceAnalyzer(ast.NodeVisitor):
-    """`draws` leaves out those from a generator that the same function has just seeded.
+    """`findings` leaves out numbers from a generator that the same function has just seeded.
 
     `read` has each global that is named, by its module. `written` has the first line that changes
     a variable or an attribute of each name, or something in it.
     """
 
     def __init__(self, *classes: type) -> None:
-        self.draws: list[Nondeterminism] = []
+        self.findings: list[Nondeterminism] = []
         self.read: set[tuple[str, str]] = set()
         self.written: dict[str, SourceLocation] = {}
         self.classes = list(classes)
@@ -110,63 +109,63 @@ class SourceAnalyzer(ast.NodeVisitor):
                 return getattr(owner, node.attr, _UNKNOWN)
         return _UNKNOWN
 
-    def _meet(self, node: ast.expr) -> None:
+    def _examine(self, node: ast.expr) -> None:
         value = self._value(node)
         if isinstance(value, type) and _is_users(value):
-            self._meet_class(value)
+            self._add_class(value)
             for name in "__init__", "__post_init__":
                 self._follow(getattr(value, name, None))
         elif _is_users(type(value)):
-            self._meet_class(type(value))
+            self._add_class(type(value))
         elif callable(value):
             owner = getattr(value, "__self__", None)
-            is_drawn = isinstance(owner, _GENERATORS) and "seed" not in value.__name__
+            is_random = isinstance(owner, _GENERATORS) and "seed" not in value.__name__
             is_entropy = value in _ENTROPY or getattr(value, "__module__", "") == "secrets"
-            if is_entropy or value in _CLOCKS or (is_drawn and not self._is_seeded):
-                self._note(node, is_clock=value in _CLOCKS)
+            if is_entropy or value in _CLOCKS or (is_random and not self._is_seeded):
+                self._add_finding(node, is_clock=value in _CLOCKS)
             self._follow(value)
 
-    def _meet_class(self, cls: type) -> None:
+    def _add_class(self, cls: type) -> None:
         if cls not in self.classes:
             self.classes.append(cls)
 
-    def _note(self, node: ast.expr, is_clock: bool) -> None:
-        self.draws.append(
+    def _add_finding(self, node: ast.expr, is_clock: bool) -> None:
+        self.findings.append(
             Nondeterminism(ast.unparse(node), is_clock, SourceLocation(self._file, node.lineno))
         )
 
-    def _write(self, target: ast.expr) -> None:
-        place = SourceLocation(self._file, target.lineno)
+    def _note_write(self, target: ast.expr) -> None:
+        location = SourceLocation(self._file, target.lineno)
         while isinstance(target, ast.Attribute | ast.Subscript):
             if isinstance(target, ast.Attribute):
-                self.written.setdefault(target.attr, place)
+                self.written.setdefault(target.attr, location)
             target = target.value
         if isinstance(target, ast.Name):
-            self.written.setdefault(target.id, place)
+            self.written.setdefault(target.id, location)
 
     def visit_Name(self, node: ast.Name) -> None:
         if node.id not in self._locals and node.id in self._globals:
             self.read.add((self._globals["__name__"], node.id))
             if isinstance(node.ctx, ast.Store):
-                self._write(node)
-        self._meet(node)
+                self._note_write(node)
+        self._examine(node)
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
         self.visit(node.value)
         if isinstance(node.ctx, ast.Store):
-            self._write(node)
+            self._note_write(node)
         owner = self._value(node.value)
         if isinstance(owner, ModuleType) and USERS_PACKAGE in owner.__name__:
             self.read.add((owner.__name__, node.attr))
         if self._value(node) is not _UNKNOWN:
-            self._meet(node)
-        else:  # it may be a method, of any class that has been met
+            self._examine(node)
+        else:  # it may be a method, of any class that has been seen
             for cls in list(self.classes):
                 self._follow(inspect.getattr_static(cls, node.attr, None))
 
     def visit_Subscript(self, node: ast.Subscript) -> None:
         if not isinstance(node.ctx, ast.Load):
-            self._write(node)
+            self._note_write(node)
         self.generic_visit(node)
 
     def visit_Call(self, node: ast.Call) -> None:
@@ -179,13 +178,13 @@ class SourceAnalyzer(ast.NodeVisitor):
         )
         is_clock = callable(function) and function in _CLOCKS_BY_DEFAULT
         if is_bare and (is_seeding or makes_generator or is_clock):
-            self._note(node.func, is_clock)
+            self._add_finding(node.func, is_clock)
         self._is_seeded |= is_seeding
         match node:
             case ast.Call(ast.Attribute(owner, method)) if method in _MUTATORS:
-                self._write(owner)
+                self._note_write(owner)
             case ast.Call(ast.Name("next"), [iterator, *_]):
-                self._write(iterator)
+                self._note_write(iterator)
 
     def visit_Import(self, node: ast.Import) -> None:
         for alias in node.names:
@@ -202,7 +201,7 @@ class SourceAnalyzer(ast.NodeVisitor):
     def visit_If(self, node: ast.If | ast.IfExp) -> None:
         """A branch that an option switches off is not part of these rules."""
         self.visit(node.test)
-        truth = self._truth(node.test)
+        truth = self._constant_value(node.test)
         for branch, skipped_if in (node.body, False), (node.orelse, True):
             if truth is not skipped_if:
                 for part in branch if isinstance(branch, list) else [branch]:
@@ -213,19 +212,19 @@ class SourceAnalyzer(ast.NodeVisitor):
     def visit_BoolOp(self, node: ast.BoolOp) -> None:
         for value in node.values:
             self.visit(value)
-            if self._truth(value) is isinstance(node.op, ast.Or):
+            if self._constant_value(value) is isinstance(node.op, ast.Or):
                 break
 
-    def _truth(self, test: ast.expr) -> bool | None:
+    def _constant_value(self, test: ast.expr) -> bool | None:
         """Whether a test holds, if it compares only constants."""
         if isinstance(test, ast.BoolOp):
             decisive = isinstance(test.op, ast.Or)
-            if any(self._truth(value) is decisive for value in test.values):
+            if any(self._constant_value(value) is decisive for value in test.values):
                 return decisive
         parts = [node for node in ast.walk(test) if isinstance(node, ast.expr)]
         values = {node.id: self._value(node) for node in parts if isinstance(node, ast.Name)}
         if (
-            all(isinstance(node, _OF_A_CONSTANT) for node in parts)
+            all(isinstance(node, _CONSTANT_NODES) for node in parts)
             and all(isinstance(value, int | float | str | None) for value in values.values())
             and not values.keys() & _rebound(_tree(self._file))
         ):

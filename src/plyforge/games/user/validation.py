@@ -27,16 +27,16 @@ from plyforge.games.user.overflow import checking_fields
 from plyforge.jit import Hook, Kernel, Record, kernel
 
 # A search keeps a position and a list of moves on the stack for each ply.
-_LARGEST_POSITION = 128 * 1024
-_MOST_MOVES = 30_000
-_MOST_FEATURES, _MOST_INPUTS = 16_000, 32_000
+_MAX_POSITION_BYTES = 128 * 1024
+_MAX_MOVES = 30_000
+_MAX_FEATURES, _MAX_INPUTS = 16_000, 32_000
 
 # Not uint64, which Numba turns into a float when it meets an ordinary integer.
 _FIELD_TYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 float32 float64".split()  # noqa: SIM905
 
 _REQUIRED = ("Position", "start", *(hook.name for hook in contract.REQUIRED))
 
-_RESULTS: dict[str, Any] = {
+_RETURN_TYPES: dict[str, Any] = {
     "start": type(None),
     "move_text": str | Integral,
     "read_move": Integral,
@@ -65,7 +65,7 @@ _PARAMETERS = {
     "evaluator": [],
     "rollout_policy": [],
 }
-"""Those of the functions for which `Notation` has no default to show them."""
+"""The parameters of those functions that have no default method in `Notation`."""
 
 _CHANGING_THE_POSITION = ("start", "read_position", "agree")
 
@@ -93,15 +93,15 @@ _CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
         for hook in contract.HOOKS
         if hook.name.isupper()
     },
-    "MAX_MOVES": (lambda value: _is_whole(value, 1, _MOST_MOVES), f"from 1 to {_MOST_MOVES:,}"),
+    "MAX_MOVES": (lambda value: _is_whole(value, 1, _MAX_MOVES), f"from 1 to {_MAX_MOVES:,}"),
     "REPETITIONS": (lambda value: _is_whole(value, 0, 100) and value != 1, "0, or from 2 to 100"),
     "PIECE_FEATURES": (
-        lambda value: _is_whole(value, 1, _MOST_FEATURES),
-        f"from 1 to {_MOST_FEATURES:,}",
+        lambda value: _is_whole(value, 1, _MAX_FEATURES),
+        f"from 1 to {_MAX_FEATURES:,}",
     ),
     "FEATURE_INPUTS": (
-        lambda value: _is_whole(value, 1, _MOST_INPUTS),
-        f"from 1 to {_MOST_INPUTS:,}",
+        lambda value: _is_whole(value, 1, _MAX_INPUTS),
+        f"from 1 to {_MAX_INPUTS:,}",
     ),
     "SIDES": (_are_two_names, 'two names, such as ("Black", "White")'),
     "BEST": (lambda value: isinstance(value, str), 'a player, such as "mcts"'),
@@ -110,25 +110,23 @@ _CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "MOVER_WINS": (lambda value: isinstance(value, bool), "True or False"),
     "POINT": (_is_positive, "a number above zero"),
     "PLANE_SHAPE": (_are_three_sizes, "(planes, rows, columns), each from 1 to 256"),
-    "MOVE_INDICES": (lambda value: _is_whole(value, 1, _MOST_MOVES), f"from 1 to {_MOST_MOVES:,}"),
+    "MOVE_INDICES": (lambda value: _is_whole(value, 1, _MAX_MOVES), f"from 1 to {_MAX_MOVES:,}"),
     "SYMMETRY": (lambda value: value in list(SYMMETRY_COUNTS), f"one of {list(SYMMETRY_COUNTS)}"),
 }
 
 
 def validated(rules: ModuleType) -> ModuleType:
-    """A stand-in for a user's module that is safe to make a `CompiledGame` of."""
+    """A copy of a user's module with guards around its functions, for making a `CompiledGame`."""
     _require_parts(rules)
-    check_constants(rules)
-    stand_in = ModuleType(rules.__name__)
-    vars(stand_in).update(vars(rules))
-    for hook in contract.HOOKS:
-        if hasattr(rules, hook.name) and not hook.name.isupper():
-            setattr(stand_in, hook.name, _guarded_kernel(rules, hook))
-    for name in _RESULTS.keys() & vars(rules).keys():
-        setattr(stand_in, name, _guarded_function(rules, name))
-    if hasattr(rules, "features"):
-        vars(stand_in).update(_guarded_planes(rules))
-    return stand_in
+    validate_constants(rules)
+    defined = vars(rules)
+    hooks = [hook for hook in contract.HOOKS if hook.name in defined and not hook.name.isupper()]
+    kernels = {hook.name: _guarded_kernel(rules, hook) for hook in hooks}
+    functions = {name: _guarded_function(rules, name) for name in _RETURN_TYPES if name in defined}
+    planes = _guarded_planes(rules) if "features" in defined else {}
+    copy = ModuleType(rules.__name__)
+    vars(copy).update(defined | kernels | functions | planes)
+    return copy
 
 
 def validated_description(rules: ModuleType, file_name: str) -> FullDescription:
@@ -150,7 +148,7 @@ def validated_description(rules: ModuleType, file_name: str) -> FullDescription:
     return replace(FullDescription(**vars(given)), title=title, may_resign=may_resign)
 
 
-def check_constants(rules: ModuleType) -> None:
+def validate_constants(rules: ModuleType) -> None:
     for name, (is_valid, wanted) in _CONSTANTS.items():
         if hasattr(rules, name) and not is_valid(getattr(rules, name)):
             raise _misused(rules, name, wanted)
@@ -177,7 +175,7 @@ def _require_parts(rules: ModuleType) -> None:
     if missing := missing_parts(_REQUIRED, own):
         needs = ", ".join(_REQUIRED)
         raise RulesError(f"{rules.__file__} does not define {missing}; a game needs {needs}")
-    if problem := _fault_in_record(rules.Position):
+    if problem := _problem_with_record(rules.Position):
         raise definition_error(rules, "Position", problem)
     _require_pair(rules, ("position_text", "path_text"), ("read_position", "read_state"))
     _require_pair(rules, ("can_pass",), ("pass_turn",))
@@ -185,11 +183,11 @@ def _require_parts(rules: ModuleType) -> None:
     _require_pair(rules, ("feature_input",), ("FEATURE_INPUTS",))
 
 
-def _fault_in_record(record: Any) -> str | None:
+def _problem_with_record(record: Any) -> str | None:
     if not (isinstance(record, type) and issubclass(record, Record)):
         return "Position must be a class derived from plyforge.rules.Record"
-    if (size := record._dtype.itemsize) > _LARGEST_POSITION:
-        return f"Position takes {size:,} bytes, and may take at most {_LARGEST_POSITION:,}"
+    if (size := record._dtype.itemsize) > _MAX_POSITION_BYTES:
+        return f"Position takes {size:,} bytes, and may take at most {_MAX_POSITION_BYTES:,}"
     for name, declared in record._fields.items():
         if not declared.is_record and declared.dtype.base.name not in _FIELD_TYPES:
             return f"the field {name} must hold int, float, bool, or a narrower type like np.int8"
@@ -223,18 +221,18 @@ def _require_function(rules: ModuleType, name: str, parameters: Sequence[str]) -
 
 
 def _guarded_kernel(rules: ModuleType, hook: Hook[Any, Any]) -> Kernel[Any, Any]:
-    answer = getattr(rules, hook.name)
+    function = getattr(rules, hook.name)
     parameters = list(inspect.signature(hook.function).parameters)
-    if not (inspect.isfunction(answer) or isinstance(answer, Kernel)):
+    if not (inspect.isfunction(function) or isinstance(function, Kernel)):
         raise _misused(rules, hook.name, f"a function {hook.name}({', '.join(parameters)})")
-    if not (hook in (*LISTING_HOOKS, contract.piece_features) and accepts_arguments(answer, 1)):
+    if not (hook in (*LISTING_HOOKS, contract.piece_features) and accepts_arguments(function, 1)):
         _require_function(rules, hook.name, parameters)
-    answer = _as_kernel(answer)
+    function = _as_kernel(function)
     if hook is contract.piece_features:
-        return guarded_features(answer, int(rules.PIECE_FEATURES))
+        return guarded_features(function, int(rules.PIECE_FEATURES))
     if hook is contract.feature_input:
-        return guarded_input(answer, int(rules.FEATURE_INPUTS))
-    return guarded(hook, answer, int(getattr(rules, "MAX_MOVES", DEFAULT_MAX_MOVES)))
+        return guarded_input(function, int(rules.FEATURE_INPUTS))
+    return guarded(hook, function, int(getattr(rules, "MAX_MOVES", DEFAULT_MAX_MOVES)))
 
 
 def _guarded_function(rules: ModuleType, name: str) -> Any:
@@ -245,7 +243,7 @@ def _guarded_function(rules: ModuleType, name: str) -> Any:
     function = getattr(rules, name)
     if name in _CHANGING_THE_POSITION:
         function = checking_fields(function, rules.Position)
-    return locating_errors(function, str(rules.__file__), name, _RESULTS[name])
+    return locating_errors(function, str(rules.__file__), name, _RETURN_TYPES[name])
 
 
 def _guarded_planes(rules: ModuleType) -> dict[str, Kernel[Any, Any]]:
@@ -260,5 +258,5 @@ def _guarded_planes(rules: ModuleType) -> dict[str, Kernel[Any, Any]]:
     return {"features": _as_kernel(rules.features), "move_index": move_index}
 
 
-def _as_kernel(answer: Any) -> Kernel[Any, Any]:
-    return answer if isinstance(answer, Kernel) else kernel(answer)
+def _as_kernel(function: Any) -> Kernel[Any, Any]:
+    return function if isinstance(function, Kernel) else kernel(function)

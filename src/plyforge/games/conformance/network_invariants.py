@@ -1,17 +1,69 @@
-"""What a game promises by its SYMMETRY."""
+"""The invariants of what networks see: a game's NNUE features, and the SYMMETRY of its planes."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.encoding import Symmetry
 from plyforge.core.inference import encode_states, move_indices
-from plyforge.games.conformance.invariants import require, shown
+from plyforge.games.conformance.invariants import after_moves, require
 from plyforge.games.encodings import encoding_of
+from plyforge.jit import Array, kernel
 
 
-class SymmetryPromises:
+class FeatureInvariants:
+    """Make one inside `bounds_checked()`, for a game that has `piece_features`."""
+
+    def __init__(self, game: CompiledGame) -> None:
+        self._game = game
+        self._count = game.constants.piece_features
+        self._inputs = game.constants.feature_inputs
+
+    def _features(self, pos: Any) -> Any:
+        words = np.zeros(-(-self._count // 64), "<i8")
+        _list_features(pos, words)
+        return np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little"))
+
+    def features_feed_inputs(self, state: CompiledState) -> None:
+        """Features and inputs stay in range, and an input depends only on its view and feature."""
+        pos = state.record
+        if state.outcome is not None or not _needs_network(pos):
+            return
+        features = self._features(pos)
+        require(features.max(initial=0) < self._count, f"there is a feature {features[-1:]}")
+        require(np.array_equal(features, self._features(pos)), "they change when asked again")
+        inputs, elsewhere = np.zeros((2, 2, len(features)), np.int64)
+        _list_inputs(pos, pos, features, inputs)
+        _list_inputs(pos, self._game.start().record, features, elsewhere)
+        stray = inputs[(inputs < 0) | (inputs >= self._inputs)].tolist()
+        require(not stray, f"feature_input() gives {stray}, and FEATURE_INPUTS is {self._inputs}")
+        require(np.array_equal(inputs, elsewhere), "feature_input() depends on the position")
+        require(bytes(pos) == bytes(state.record), "asking changes the position; only play() may")
+
+
+@kernel
+def _needs_network(pos: Any) -> bool:
+    return contract.needs_network(pos)
+
+
+@kernel
+def _list_features(pos: Any, words: Array[int]) -> None:
+    contract.piece_features(pos, words)
+
+
+@kernel
+def _list_inputs(pos: Any, asked: Any, features: Array[int], out: Array[Array[int]]) -> None:
+    """For each side's view of `pos`, the inputs of these features according to `asked`."""
+    for side in range(2):
+        view = contract.feature_view(pos, side)
+        for index in range(len(features)):
+            out[side][index] = contract.feature_input(asked, view, features[index])
+
+
+class SymmetryInvariants:
     """Make one for a game that has `features`."""
 
     def __init__(self, game: CompiledGame) -> None:
@@ -44,8 +96,8 @@ class SymmetryPromises:
             if self._result(ours) != self._result(theirs):
                 require(
                     not self._look_alike(line[: len(turned) - 1], turned[:-1], symmetry),
-                    f"the game is {self._result(ours)} {shown(ours.moves)}, "
-                    f"but {self._result(theirs)} {shown(theirs.moves)}",
+                    f"the game is {self._result(ours)} {after_moves(ours.moves)}, "
+                    f"but {self._result(theirs)} {after_moves(theirs.moves)}",
                 )
 
     def _place_of_last_move(self, state: CompiledState) -> int:
