@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from plyforge.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS, Record, field
+from plyforge.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS, GameDescription, Record, field
 
+DESCRIPTION = GameDescription(title="Othello", numbering="plies", phases=(20, 44))
 SIDES = ("Black", "White")
 MAX_MOVES = 64
 PIECE_FEATURES = FEATURE_INPUTS = 200

@@ -16,6 +16,7 @@ import typer.main
 import plyforge as pf
 from plyforge import diagrams, rules, textbook
 from plyforge.cli.app import _application
+from plyforge.core.description import FullDescription
 from plyforge.solve.tablebase.checkers.tables import CheckersEndgames
 from plyforge.solve.tablebase.chess.tables import ChessEndgames
 
@@ -97,7 +98,9 @@ def python_interface():
     """A class that can be met and not imported is in brackets: its name is no promise."""
     met = [*EXPORTED.values(), CheckersEndgames, ChessEndgames]  # `open_endgames` gives either
     for value in met:
-        met += [kind for kind in dict.fromkeys(results_of(value)) if kind not in met]
+        # Of a game's description, only the fields of its public base class are promised.
+        results = dict.fromkeys(kind for kind in results_of(value) if kind is not FullDescription)
+        met += [kind for kind in results if kind not in met]
     unnamed = sorted(filter(members, met[len(EXPORTED) :]), key=lambda kind: kind.__name__)
     for name, value in [*EXPORTED.items(), *((f"<{kind.__name__}>", kind) for kind in unnamed)]:
         yield from entries(name, value)
