@@ -7,15 +7,8 @@ this evaluation must not use the transposition table.
 from typing import Any
 
 from plyforge.core import evaluator
-from plyforge.games.chess.bitboards import (
-    DISTANCE,
-    KING_ATTACKS,
-    RANKS,
-    WHITE,
-    ahead,
-    east,
-    west,
-)
+from plyforge.games.chess import bitboards as bb
+from plyforge.games.chess.bitboards import WHITE
 from plyforge.games.chess.board import (
     KING,
     LONG,
@@ -69,7 +62,7 @@ _MIDDLE_SIXTEEN = 0x00003C3C3C3C0000
 # [square][n]: the squares within n king's steps of it.
 _KING_ZONES = table(
     [
-        [signed(sum(1 << s for s in range(64) if DISTANCE[square][s] <= n)) for n in range(3)]
+        [signed(sum(1 << s for s in range(64) if bb.DISTANCE[square][s] <= n)) for n in range(3)]
         for square in range(64)
     ]
 )
@@ -123,17 +116,17 @@ def _count_side(pos: Position, side: int, sign: int, terms: Array[int]) -> None:
     while pieces:
         square = lowest_bit(pieces)
         pieces &= pieces - 1
-        piece = pos.board[square]
-        attacked = KING_ATTACKS[square] if piece == KING else attacks(piece, square, occupied(pos))
+        piece, blockers = pos.board[square], occupied(pos)
+        attacked = bb.KING_ATTACKS[square] if piece == KING else attacks(piece, square, blockers)
         _count_moves(attacked & ~own, king, sign, terms)
 
-    advanced, empty = ahead(pos.pieces[PAWN] & own, side), ~occupied(pos)
-    doubled = ahead(advanced & empty & RANKS[2 if side == WHITE else 5], side)
+    advanced, empty = bb.ahead(pos.pieces[PAWN] & own, side), ~occupied(pos)
+    doubled = bb.ahead(advanced & empty & bb.RANKS[2 if side == WHITE else 5], side)
     en_passant = 1 << pos.en_passant if pos.en_passant and pos.side == side else 0
     victims = pos.sides[1 - side] | en_passant
     _count_moves((advanced | doubled) & empty, king, sign, terms)
-    _count_moves(west(advanced) & victims, king, sign, terms)
-    _count_moves(east(advanced) & victims, king, sign, terms)
+    _count_moves(bb.west(advanced) & victims, king, sign, terms)
+    _count_moves(bb.east(advanced) & victims, king, sign, terms)
 
 
 @kernel

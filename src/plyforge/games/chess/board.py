@@ -11,21 +11,8 @@ In Chess960 a king may castle by one step or none. So there the target is its ow
 
 import numpy as np
 
-from plyforge.games.chess.bitboards import (
-    BISHOP_RAYS,
-    BLACK,
-    CORNERS,
-    HOME_RANKS,
-    KING_ATTACKS,
-    KNIGHT_ATTACKS,
-    LIGHT_SQUARES,
-    PAWN_ATTACKS,
-    ROOK_RAYS,
-    WHITE,
-    bishop_attacks,
-    more_than_one,
-    rook_attacks,
-)
+from plyforge.games.chess import bitboards as bb
+from plyforge.games.chess.bitboards import BLACK, WHITE
 from plyforge.rules import (
     DRAW,
     ONGOING,
@@ -106,7 +93,7 @@ def is_castling(move: int) -> bool:
 @kernel(inline=True)
 def castling_rook(pos: Position, wing: int) -> int:
     """The square of the rook with which the mover has the right to castle on a wing."""
-    rooks = pos.castling_rooks & HOME_RANKS[pos.side]
+    rooks = pos.castling_rooks & bb.HOME_RANKS[pos.side]
     return highest_bit(rooks) if wing == SHORT else lowest_bit(rooks)
 
 
@@ -146,21 +133,22 @@ def straight_sliders(pos: Position) -> int:
 def attacks(piece: int, square: int, blockers: int) -> int:
     """What a knight, bishop, rook or queen attacks."""
     if piece == KNIGHT:
-        return int(KNIGHT_ATTACKS[square])
-    diagonal = bishop_attacks(square, blockers) if piece != ROOK else 0
-    return diagonal | (rook_attacks(square, blockers) if piece != BISHOP else 0)
+        return int(bb.KNIGHT_ATTACKS[square])
+    diagonal = bb.bishop_attacks(square, blockers) if piece != ROOK else 0
+    return diagonal | (bb.rook_attacks(square, blockers) if piece != BISHOP else 0)
 
 
 @kernel(inline=True)
 def attackers(pos: Position, square: int, side: int, blockers: int) -> int:
     """The pieces of `side` that attack a square, if `blockers` are the occupied squares."""
     theirs = pos.sides[side]
-    found: int = PAWN_ATTACKS[1 - side][square] & pos.pieces[PAWN]
-    found |= KNIGHT_ATTACKS[square] & pos.pieces[KNIGHT] | KING_ATTACKS[square] & pos.pieces[KING]
-    if BISHOP_RAYS[square] & diagonal_sliders(pos) & theirs:
-        found |= bishop_attacks(square, blockers) & diagonal_sliders(pos)
-    if ROOK_RAYS[square] & straight_sliders(pos) & theirs:
-        found |= rook_attacks(square, blockers) & straight_sliders(pos)
+    found: int = bb.PAWN_ATTACKS[1 - side][square] & pos.pieces[PAWN]
+    found |= bb.KNIGHT_ATTACKS[square] & pos.pieces[KNIGHT]
+    found |= bb.KING_ATTACKS[square] & pos.pieces[KING]
+    if bb.BISHOP_RAYS[square] & diagonal_sliders(pos) & theirs:
+        found |= bb.bishop_attacks(square, blockers) & diagonal_sliders(pos)
+    if bb.ROOK_RAYS[square] & straight_sliders(pos) & theirs:
+        found |= bb.rook_attacks(square, blockers) & straight_sliders(pos)
     return int(found & theirs)
 
 
@@ -168,7 +156,7 @@ def attackers(pos: Position, square: int, side: int, blockers: int) -> int:
 def en_passant_capturers(pos: Position, target: int) -> int:
     """The mover's pawns that may legally take en passant on `target`."""
     side, victim = pos.side, 1 << (target ^ 8)
-    candidates = PAWN_ATTACKS[1 - side][target] & pos.pieces[PAWN] & pos.sides[side]
+    candidates = bb.PAWN_ATTACKS[1 - side][target] & pos.pieces[PAWN] & pos.sides[side]
     capturers = 0
     while candidates:
         pawn = candidates & -candidates
@@ -206,8 +194,8 @@ def is_insufficient_material(pos: Position) -> bool:
         return False
     bishops = pos.pieces[BISHOP]
     if pos.pieces[KNIGHT]:
-        return not more_than_one(pos.pieces[KNIGHT] | bishops)
-    return bishops & LIGHT_SQUARES == 0 or bishops & ~LIGHT_SQUARES == 0
+        return not bb.more_than_one(pos.pieces[KNIGHT] | bishops)
+    return bishops & bb.LIGHT_SQUARES == 0 or bishops & ~bb.LIGHT_SQUARES == 0
 
 
 def cannot_possibly_win(pos: Position, side: int) -> bool:
@@ -218,7 +206,7 @@ def cannot_possibly_win(pos: Position, side: int) -> bool:
         return False
     if own & knights:  # a queen that blocks its king could always take a lone knight
         return own.bit_count() == 1 and not (pawns | knights | bishops | rooks) & ~own
-    are_one_colour = not bishops & LIGHT_SQUARES or not bishops & ~LIGHT_SQUARES
+    are_one_colour = not bishops & bb.LIGHT_SQUARES or not bishops & ~bb.LIGHT_SQUARES
     return not own or (are_one_colour and not pawns | knights)
 
 
@@ -273,7 +261,7 @@ def play(pos: Position, move: int) -> None:
         _remove_piece(pos, side, piece, origin)
         _put_piece(pos, side, promotion_of(move) or piece, target)
 
-    touched = 1 << origin | 1 << target | (HOME_RANKS[side] if piece == KING else 0)
+    touched = 1 << origin | 1 << target | (bb.HOME_RANKS[side] if piece == KING else 0)
     if pos.castling_rooks & touched:
         _remove_castling_rights(pos, touched)
     pass_turn(pos)
@@ -305,7 +293,7 @@ def _remove_castling_rights(pos: Position, squares: int) -> None:
 def _castling_rights(pos: Position) -> int:
     rights = 0
     for side in range(2):
-        rooks = pos.castling_rooks & HOME_RANKS[side]
+        rooks = pos.castling_rooks & bb.HOME_RANKS[side]
         below_king = (pos.pieces[KING] & pos.sides[side]) - 1
         wings = SHORT * (rooks & ~below_king != 0) | LONG * (rooks & below_king != 0)
         rights |= wings << 2 * side
@@ -315,7 +303,7 @@ def _castling_rights(pos: Position) -> int:
 @kernel(inline=True)
 def _castling_key(pos: Position) -> int:
     """Away from the corners, it matters which of a wing's rooks has the right."""
-    inner = pos.castling_rooks & ~CORNERS
+    inner = pos.castling_rooks & ~bb.CORNERS
     return int(_CASTLING_KEYS[pos.castling]) ^ (mix(inner) if inner else 0)
 
 
@@ -339,7 +327,7 @@ def pass_turn(pos: Position) -> None:
 @kernel(inline=True)
 def _set_en_passant(pos: Position, target: int) -> None:
     """Set the square only if a capture is legal, or repeated positions would get different keys."""
-    beside = PAWN_ATTACKS[1 - pos.side][target] & pos.pieces[PAWN] & pos.sides[pos.side]
+    beside = bb.PAWN_ATTACKS[1 - pos.side][target] & pos.pieces[PAWN] & pos.sides[pos.side]
     if beside and en_passant_capturers(pos, target):
         pos.en_passant = target
         pos.key ^= _EN_PASSANT_KEYS[target]

@@ -7,21 +7,10 @@ blended by the game phase, which is the material left.
 from typing import Any, NamedTuple
 
 from plyforge.core.evaluator import weight
+from plyforge.games.chess import bitboards as bb
 from plyforge.games.chess import pawns
 from plyforge.games.chess import weights as terms
-from plyforge.games.chess.bitboards import (
-    BLACK,
-    DISTANCE,
-    KING_ATTACKS,
-    KNIGHT_ATTACKS,
-    LIGHT_SQUARES,
-    WHITE,
-    ahead,
-    bishop_attacks,
-    more_than_one,
-    pawn_attacks,
-    rook_attacks,
-)
+from plyforge.games.chess.bitboards import BLACK, WHITE
 from plyforge.games.chess.board import (
     BISHOP,
     KING,
@@ -73,9 +62,9 @@ def evaluate_with(weights: Any, pos: Position) -> int:
     blended = middlegame_of(score) * phase + endgame_of(score) * (MAX_PHASE - phase)
     leader = WHITE if blended > 0 else BLACK
     lead = abs(blended) // MAX_PHASE
-    if not more_than_one(pos.sides[1 - leader]):
+    if not bb.more_than_one(pos.sides[1 - leader]):
         lead += _mop_up(pos, leader)
-    lead = lead * _scale_factor(pos, leader) // _SCALE_NORMAL
+    lead = lead * _material_scale(pos, leader) // _SCALE_NORMAL
     return lead if leader == pos.side else -lead
 
 
@@ -88,23 +77,23 @@ def _phase(pos: Position, squares: int) -> int:
 
 @kernel(inline=True)
 def _king_zone(pos: Position, side: int) -> int:
-    ring: int = KING_ATTACKS[king_square(pos, side)]
-    return ring | ahead(ring, side)
+    ring: int = bb.KING_ATTACKS[king_square(pos, side)]
+    return ring | bb.ahead(ring, side)
 
 
 @kernel(inline=True)
 def _attack_info(weights: Any, pos: Position, side: int) -> AttackInfo:
     own_pawns = pos.pieces[PAWN] & pos.sides[side]
-    blocked = own_pawns & ahead(occupied(pos), 1 - side) | pos.pieces[KING] & pos.sides[side]
-    area = ~(blocked | pawn_attacks(pos.pieces[PAWN] & pos.sides[1 - side], 1 - side))
+    blocked = own_pawns & bb.ahead(occupied(pos), 1 - side) | pos.pieces[KING] & pos.sides[side]
+    area = ~(blocked | bb.pawn_attacks(pos.pieces[PAWN] & pos.sides[1 - side], 1 - side))
     zone = _king_zone(pos, 1 - side)
     knights, knight_score, knight_danger = _piece_attacks(weights, pos, side, KNIGHT, area, zone)
     bishops, bishop_score, bishop_danger = _piece_attacks(weights, pos, side, BISHOP, area, zone)
     rooks, rook_score, rook_danger = _piece_attacks(weights, pos, side, ROOK, area, zone)
     queens, queen_score, queen_danger = _piece_attacks(weights, pos, side, QUEEN, area, zone)
-    by_pawns = pawn_attacks(own_pawns, side)
+    by_pawns = bb.pawn_attacks(own_pawns, side)
     without_king = by_pawns | knights | bishops | rooks | queens
-    total = without_king | KING_ATTACKS[king_square(pos, side)]
+    total = without_king | bb.KING_ATTACKS[king_square(pos, side)]
     score = knight_score + bishop_score + rook_score + queen_score
     score += piece_square(weights, side, KING, king_square(pos, side))
     danger = knight_danger + bishop_danger + rook_danger + queen_danger
@@ -145,9 +134,9 @@ def _piece_terms(weights: Any, pos: Position, side: int, own: AttackInfo, other:
     """Bishops and their colours, knights on outposts, and rooks on open files."""
     mine = pos.sides[side]
     bishops, own_pawns = pos.pieces[BISHOP] & mine, pos.pieces[PAWN] & mine
-    score = pair(weights, terms.BISHOP_PAIR) * more_than_one(bishops)
-    colours = LIGHT_SQUARES * (bishops & LIGHT_SQUARES != 0)
-    colours |= ~LIGHT_SQUARES * (bishops & ~LIGHT_SQUARES != 0)
+    score = pair(weights, terms.BISHOP_PAIR) * bb.more_than_one(bishops)
+    colours = bb.LIGHT_SQUARES * (bishops & bb.LIGHT_SQUARES != 0)
+    colours |= ~bb.LIGHT_SQUARES * (bishops & ~bb.LIGHT_SQUARES != 0)
     score += pair(weights, terms.PAWN_ON_BISHOPS_COLOUR) * popcount(own_pawns & colours)
     contested = other.pawns | pawns.front_span(other.pawns, 1 - side)
     outposts = _OUTPOST_SQUARES[side] & own.pawns & ~contested
@@ -163,8 +152,8 @@ def _threats(weights: Any, pos: Position, side: int, own: AttackInfo, other: Att
     enemies = pos.sides[1 - side] & ~pos.pieces[KING]
     non_pawns = enemies & ~pos.pieces[PAWN]
     by_lesser = straight_sliders(pos) & (own.knights | own.bishops) | pos.pieces[QUEEN] & own.rooks
-    pushed = ahead(pos.pieces[PAWN] & pos.sides[side], side) & ~(occupied(pos) | other.pawns)
-    by_push = pawn_attacks(pushed & (own.total | ~other.total), side)
+    pushed = bb.ahead(pos.pieces[PAWN] & pos.sides[side], side) & ~(occupied(pos) | other.pawns)
+    by_push = bb.pawn_attacks(pushed & (own.total | ~other.total), side)
     weak = enemies & ~other.pawns & (own.knights | own.bishops | own.rooks)
     is_to_move = side == pos.side
     score = pair(weights, terms.ATTACKED_BY_PAWN, is_to_move) * popcount(non_pawns & own.pawns)
@@ -180,11 +169,11 @@ def _king_safety(weights: Any, pos: Position, side: int, own: AttackInfo, other:
     """In the middlegame the cost grows as the square of the danger."""
     king = king_square(pos, side)
     safe = ~(own.total | pos.sides[1 - side])
-    diagonal = bishop_attacks(king, occupied(pos)) & safe
-    straight = rook_attacks(king, occupied(pos)) & safe
-    weak = KING_ATTACKS[king] & other.total & ~own.without_king
+    diagonal = bb.bishop_attacks(king, occupied(pos)) & safe
+    straight = bb.rook_attacks(king, occupied(pos)) & safe
+    weak = bb.KING_ATTACKS[king] & other.total & ~own.without_king
     danger = other.danger + weight(weights, terms.DANGER_PER_WEAK_SQUARE) * popcount(weak)
-    danger += _safe_check_danger(weights, KNIGHT, KNIGHT_ATTACKS[king] & safe & other.knights)
+    danger += _safe_check_danger(weights, KNIGHT, bb.KNIGHT_ATTACKS[king] & safe & other.knights)
     danger += _safe_check_danger(weights, BISHOP, diagonal & other.bishops)
     danger += _safe_check_danger(weights, ROOK, straight & other.rooks)
     danger += _safe_check_danger(weights, QUEEN, (diagonal | straight) & other.queens)
@@ -205,23 +194,23 @@ def _mop_up(pos: Position, side: int) -> int:
     file, rank = king & 7, king >> 3
     outward = abs(2 * file - 7) + abs(2 * rank - 7)
     bishops = pos.pieces[BISHOP]
-    if bishops and not (more_than_one(bishops) or straight_sliders(pos) or pos.pieces[PAWN]):
-        outward += 4 * (abs(file - rank) if bishops & LIGHT_SQUARES else abs(7 - file - rank))
-    return 6 * outward + 16 * (7 - int(DISTANCE[king][king_square(pos, side)]))
+    if bishops and not (bb.more_than_one(bishops) or straight_sliders(pos) or pos.pieces[PAWN]):
+        outward += 4 * (abs(file - rank) if bishops & bb.LIGHT_SQUARES else abs(7 - file - rank))
+    return 6 * outward + 16 * (7 - int(bb.DISTANCE[king][king_square(pos, side)]))
 
 
 @kernel
-def _scale_factor(pos: Position, side: int) -> int:
-    """How much of its lead a side can hope to turn into a win, out of _SCALE_NORMAL."""
+def _material_scale(pos: Position, side: int) -> int:
+    """A scale factor for drawish material, out of _SCALE_NORMAL. `scaling` applies finer ones."""
     own, other = pos.sides[side], pos.sides[1 - side]
     own_phase, other_phase = _phase(pos, own), _phase(pos, other)
     if not pos.pieces[PAWN] & own:
-        if own_phase <= 1 or (own_phase == 2 and more_than_one(pos.pieces[KNIGHT] & own)):
+        if own_phase <= 1 or (own_phase == 2 and bb.more_than_one(pos.pieces[KNIGHT] & own)):
             return 1
         faces_knight = other_phase == 1 and pos.pieces[KNIGHT] & other != 0
-        is_pair_against_knight = faces_knight and more_than_one(pos.pieces[BISHOP] & own)
+        is_pair_against_knight = faces_knight and bb.more_than_one(pos.pieces[BISHOP] & own)
         if own_phase - other_phase <= 1 and other_phase > 0 and not is_pair_against_knight:
             return 4
     bishops = pos.pieces[BISHOP]
-    are_opposite = bishops & LIGHT_SQUARES != 0 and bishops & ~LIGHT_SQUARES != 0
+    are_opposite = bishops & bb.LIGHT_SQUARES != 0 and bishops & ~bb.LIGHT_SQUARES != 0
     return 8 if own_phase == 1 and other_phase == 1 and are_opposite else _SCALE_NORMAL

@@ -3,20 +3,8 @@
 Each `_add` step appends to `out[:count]` and returns the new count.
 """
 
-from plyforge.games.chess.bitboards import (
-    BACK_RANKS,
-    BETWEEN,
-    BISHOP_RAYS,
-    BLACK,
-    KING_ATTACKS,
-    RANKS,
-    ROOK_RAYS,
-    WHITE,
-    ahead,
-    east,
-    more_than_one,
-    west,
-)
+from plyforge.games.chess import bitboards as bb
+from plyforge.games.chess.bitboards import BLACK, WHITE
 from plyforge.games.chess.board import (
     BISHOP,
     KING,
@@ -74,20 +62,21 @@ def _generate(pos: Position, out: Array[int], side: int, quiets: bool) -> int:
     king = king_square(pos, side)
     king_targets = ~pos.sides[side] if quiets else pos.sides[1 - side]
     count = _add_king_moves(pos, out, side, king, king_targets)
-    if more_than_one(pos.checkers):
+    if bb.more_than_one(pos.checkers):
         return count
-    check_mask = pos.checkers | BETWEEN[king][lowest_bit(pos.checkers)] if pos.checkers else -1
+    check_mask = pos.checkers | bb.BETWEEN[king][lowest_bit(pos.checkers)] if pos.checkers else -1
 
     unpinned = pos.sides[side]
-    snipers = BISHOP_RAYS[king] & diagonal_sliders(pos) | ROOK_RAYS[king] & straight_sliders(pos)
+    snipers = bb.BISHOP_RAYS[king] & diagonal_sliders(pos)
+    snipers |= bb.ROOK_RAYS[king] & straight_sliders(pos)
     snipers &= pos.sides[1 - side]
     while snipers:
         sniper = lowest_bit(snipers)
         snipers &= snipers - 1
-        blockers = BETWEEN[king][sniper] & occupied(pos)
-        if blockers & unpinned and not more_than_one(blockers):
+        blockers = bb.BETWEEN[king][sniper] & occupied(pos)
+        if blockers & unpinned and not bb.more_than_one(blockers):
             unpinned ^= blockers
-            pin_mask = (BETWEEN[king][sniper] | 1 << sniper) & check_mask
+            pin_mask = (bb.BETWEEN[king][sniper] | 1 << sniper) & check_mask
             count = _add_pinned_moves(pos, out, count, blockers, pin_mask, quiets)
 
     count = _add_moves(pos, out, count, side, unpinned, check_mask, quiets)
@@ -141,23 +130,24 @@ def _add_pawn_moves(
 ) -> int:
     empty = ~occupied(pos)
     forward = 8 if side == WHITE else -8
-    advanced = ahead(pawns, side)
+    advanced = bb.ahead(pawns, side)
     victims = pos.sides[1 - side] & allowed
-    count = _add_pawn_steps(out, count, west(advanced) & victims, forward - 1, quiets)
-    count = _add_pawn_steps(out, count, east(advanced) & victims, forward + 1, quiets)
+    count = _add_pawn_steps(out, count, bb.west(advanced) & victims, forward - 1, quiets)
+    count = _add_pawn_steps(out, count, bb.east(advanced) & victims, forward + 1, quiets)
     single = advanced & empty
     if not quiets:
-        return _add_pawn_steps(out, count, single & allowed & BACK_RANKS, forward, quiets)
-    double = ahead(single & RANKS[2 if side == WHITE else 5], side) & empty
+        return _add_pawn_steps(out, count, single & allowed & bb.BACK_RANKS, forward, quiets)
+    double = bb.ahead(single & bb.RANKS[2 if side == WHITE else 5], side) & empty
     count = _add_pawn_steps(out, count, single & allowed, forward, quiets)
     return _add_pawn_steps(out, count, double & allowed, 2 * forward, quiets)
 
 
 @kernel(inline=True)
 def _add_pawn_steps(out: Array[int], count: int, targets: int, step: int, quiets: bool) -> int:
-    if targets & BACK_RANKS:
-        count = _add_promotions(out, count, targets & BACK_RANKS, step, KNIGHT if quiets else QUEEN)
-        targets &= ~BACK_RANKS
+    if targets & bb.BACK_RANKS:
+        min_piece = KNIGHT if quiets else QUEEN
+        count = _add_promotions(out, count, targets & bb.BACK_RANKS, step, min_piece)
+        targets &= ~bb.BACK_RANKS
     while targets:
         target = lowest_bit(targets)
         targets &= targets - 1
@@ -190,7 +180,7 @@ def _add_en_passant(pos: Position, out: Array[int], count: int) -> int:
 @kernel(inline=True)
 def _add_king_moves(pos: Position, out: Array[int], side: int, king: int, allowed: int) -> int:
     blockers = occupied(pos) ^ 1 << king  # a slider attacks through the square that it leaves
-    targets = KING_ATTACKS[king] & allowed
+    targets = bb.KING_ATTACKS[king] & allowed
     count = 0
     while targets:
         target = lowest_bit(targets)
@@ -221,7 +211,7 @@ def _add_chess960_castling(pos: Position, out: Array[int], count: int, king: int
         has_right = pos.castling >> 2 * pos.side & wing
         if has_right and _is_path_empty(pos, king, castling_rook(pos, wing)):
             rook, target = castling_rook(pos, wing), castled_squares(king, wing)[0]
-            path, blockers = BETWEEN[king][target] | 1 << target, occupied(pos) ^ 1 << rook
+            path, blockers = bb.BETWEEN[king][target] | 1 << target, occupied(pos) ^ 1 << rook
             while path and not attackers(pos, lowest_bit(path), 1 - pos.side, blockers):
                 path &= path - 1
             out[count] = pack_move(KING, king, rook) | wing << WING_SHIFT

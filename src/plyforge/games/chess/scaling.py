@@ -7,20 +7,8 @@ inside a rule for ever. If a rule covers a win by mistake, the search sees the b
 Ranks count from the stronger side's end, from 0.
 """
 
-from plyforge.games.chess.bitboards import (
-    BLACK,
-    DISTANCE,
-    FILE_A,
-    FILE_H,
-    KING_ATTACKS,
-    LIGHT_SQUARES,
-    WHITE,
-    ahead,
-    east,
-    more_than_one,
-    pawn_attacks,
-    west,
-)
+from plyforge.games.chess import bitboards as bb
+from plyforge.games.chess.bitboards import BLACK, WHITE
 from plyforge.games.chess.board import (
     BISHOP,
     FIFTY_MOVES,
@@ -58,7 +46,7 @@ def staleness(pos: Position) -> int:
     """Fifty-move damping: a lead fades to nothing as the clock runs, unless a king is bare."""
     if pos.clock <= _DAMPING_START:
         return 0
-    no_bare_king = more_than_one(pos.sides[WHITE]) and more_than_one(pos.sides[BLACK])
+    no_bare_king = bb.more_than_one(pos.sides[WHITE]) and bb.more_than_one(pos.sides[BLACK])
     if not (pos.pieces[PAWN] or no_bare_king):
         return 0
     return 256 * (min(pos.clock, FIFTY_MOVES) - _DAMPING_START) // (FIFTY_MOVES - _DAMPING_START)
@@ -74,7 +62,7 @@ def _scale_factor(pos: Position, side: int) -> int:
         return _FORTRESS
     if own == other == _B and _has_both_colours(pos.pieces[BISHOP]):
         return _opposite_bishops(pos, side)
-    if own == _R and not more_than_one(pawns):
+    if own == _R and not bb.more_than_one(pawns):
         if other == _R and _rook_holds_pawn(pos, side):
             return _DRAWN
         if other == _B and _bishop_holds_rook(pos, side):
@@ -121,7 +109,7 @@ def _against_queen(pos: Position, side: int, other: int) -> int:
     if other == _R:
         return _DRAWN if _is_rook_fortress(pos, side) else _NORMAL
     if other == 2 * _N:
-        near_king = _king_fill(KING_ATTACKS[king]) & pos.pieces[KNIGHT]
+        near_king = _king_fill(bb.KING_ATTACKS[king]) & pos.pieces[KNIGHT]
         return _DRAWN if near_king == pos.pieces[KNIGHT] else _NORMAL
     if other == _N + _B:
         return _DRAWN if _is_karstedt_fortress(pos, king) else _NORMAL
@@ -137,7 +125,7 @@ def _is_rook_fortress(pos: Position, side: int) -> bool:
     rook_rank = _rank(lowest_bit(pos.pieces[ROOK]), side)
     if _rank(king_square(pos, side), side) > rook_rank:
         return False
-    guarded = pos.pieces[PAWN] & _king_fill(KING_ATTACKS[king_square(pos, 1 - side)])
+    guarded = pos.pieces[PAWN] & _king_fill(bb.KING_ATTACKS[king_square(pos, 1 - side)])
     while guarded:
         pawn = lowest_bit(guarded)
         guarded &= guarded - 1
@@ -151,10 +139,10 @@ def _is_rook_fortress(pos: Position, side: int) -> bool:
 @kernel
 def _is_karstedt_fortress(pos: Position, king: int) -> bool:
     """A knight in the centre, and a bishop of its colour, fence off the corner that it faces."""
-    knight = lowest_bit(pos.pieces[KNIGHT])
+    knight, bishop = lowest_bit(pos.pieces[KNIGHT]), lowest_bit(pos.pieces[BISHOP])
     corner = 7 * (knight >> 2 & 1) + 56 * (knight >> 5)
     is_central = _from_edge(knight) == _from_edge(knight >> 3) == 3
-    is_gathered = max(DISTANCE[king][corner], DISTANCE[lowest_bit(pos.pieces[BISHOP])][corner]) <= 2
+    is_gathered = max(bb.DISTANCE[king][corner], bb.DISTANCE[bishop][corner]) <= 2
     return is_central and is_gathered and not _has_both_colours(pos.pieces[BISHOP] | 1 << corner)
 
 
@@ -169,10 +157,10 @@ def _is_corner_fortress(pos: Position, side: int) -> bool:
     if _from_edge(pawn) > 1 or pawns & ~file_fill(1 << pawn):
         return False
     corner = _queening_square(7 * (pawn >> 2 & 1), side)
-    steps = DISTANCE[king_square(pos, 1 - side)][corner]
-    if front_span(west(pawns) | east(pawns), side) & blockers:
+    steps = bb.DISTANCE[king_square(pos, 1 - side)][corner]
+    if front_span(bb.west(pawns) | bb.east(pawns), side) & blockers:
         return False  # stalemating the king could force that pawn to give itself up
-    if _rank(pawn, side) == 5 and ahead(1 << pawn, side) & blockers:
+    if _rank(pawn, side) == 5 and bb.ahead(1 << pawn, side) & blockers:
         return bool(steps <= 2)
     bishop = _pieces(pos, BISHOP, side)
     is_wrong_bishop = not bishop or _has_both_colours(bishop | 1 << corner)
@@ -183,12 +171,12 @@ def _is_corner_fortress(pos: Position, side: int) -> bool:
 def _is_pawn_blockade(pos: Position, side: int) -> bool:
     """Whether no pawn can move, and neither king nor bishop can ever get at one of the others."""
     pawns, blockers = _pieces(pos, PAWN, side), _pieces(pos, PAWN, 1 - side)
-    if ahead(pawns, side) != blockers or pawn_attacks(pawns, side) & blockers:
+    if bb.ahead(pawns, side) != blockers or bb.pawn_attacks(pawns, side) & blockers:
         return False
     bishop = _pieces(pos, BISHOP, side)
-    if bishop and blockers & (LIGHT_SQUARES if bishop & LIGHT_SQUARES else ~LIGHT_SQUARES):
+    if bishop and blockers & (bb.LIGHT_SQUARES if bishop & bb.LIGHT_SQUARES else ~bb.LIGHT_SQUARES):
         return False
-    free = ~(pawns | pawn_attacks(blockers, 1 - side))
+    free = ~(pawns | bb.pawn_attacks(blockers, 1 - side))
     reached = _pieces(pos, KING, side)
     while _king_fill(reached) & free & ~reached:
         reached |= _king_fill(reached) & free
@@ -200,9 +188,9 @@ def _opposite_bishops(pos: Position, side: int) -> int:
     """It takes two passed pawns to win: far apart, or else both far advanced."""
     pawns, passers = _pieces(pos, PAWN, side), passed_pawns(pos, side)
     extra = popcount(pawns) - popcount(_pieces(pos, PAWN, 1 - side))
-    if not more_than_one(pawns):
+    if not bb.more_than_one(pawns):
         return _DRAWN
-    if not more_than_one(passers):
+    if not bb.more_than_one(passers):
         return _DRAWISH if extra <= 2 else _HALF
     king = _pieces(pos, KING, 1 - side)
     faces_them = front_span(_king_fill(passers), side) & king != 0
@@ -218,7 +206,7 @@ def _bishop_holds_rook(pos: Position, side: int) -> bool:
     pawn = lowest_bit(_pieces(pos, PAWN, side))
     queening, rank = _queening_square(pawn, side), _rank(pawn, side)
     is_too_far = (_from_edge(pawn) == 0 and rank >= 4) or (_from_edge(pawn) == 2 and rank >= 5)
-    is_home = DISTANCE[king_square(pos, 1 - side)][queening] <= 2
+    is_home = bb.DISTANCE[king_square(pos, 1 - side)][queening] <= 2
     return is_too_far and is_home and _has_both_colours(pos.pieces[BISHOP] | 1 << queening)
 
 
@@ -251,7 +239,7 @@ def _rook_holds_rook_pawn(pos: Position, side: int, pawn: int, king: int, rook: 
     own_rook, behind = _pieces(pos, ROOK, side), front_span(1 << pawn, 1 - side)
     if own_rook & behind:
         return files <= 2 and king_rank >= rank
-    if rank == 6 and own_rook & ahead(1 << pawn, side):
+    if rank == 6 and own_rook & bb.ahead(1 << pawn, side):
         # The king must keep clear of the skewer, on the two far squares of the seventh rank.
         return files >= 6 and king_rank == 6 and behind >> rook & 1 != 0
     if files <= (3 if rank == 6 else 4):
@@ -265,8 +253,8 @@ def _king_holds_two_pawns(pos: Position, side: int) -> bool:
     """In a rook ending: doubled pawns, or the rook and bishop pawns of one wing."""
     pawns = _pieces(pos, PAWN, side)
     span = _file_span(pawns)
-    is_weak_pair = span == 1 or (span == 3 and pawns & (FILE_A | FILE_H) != 0)
-    before = front_span(west(pawns) | pawns | east(pawns), side)
+    is_weak_pair = span == 1 or (span == 3 and pawns & (bb.FILE_A | bb.FILE_H) != 0)
+    before = front_span(bb.west(pawns) | pawns | bb.east(pawns), side)
     return popcount(pawns) == 2 and is_weak_pair and before & _pieces(pos, KING, 1 - side) != 0
 
 
@@ -277,10 +265,10 @@ def _on_one_wing(pos: Position, side: int) -> int:
     extra = popcount(pawns) - popcount(_pieces(pos, PAWN, 1 - side))
     if extra > 1 or _file_span(pos.pieces[PAWN]) > 4:
         return _NORMAL
-    faced = front_span(west(king) | king | east(king), 1 - side)
+    faced = front_span(bb.west(king) | king | bb.east(king), 1 - side)
     if passed_pawns(pos, side) & ~faced or not pawns & faced:
         return _NORMAL
-    if not more_than_one(pawns):
+    if not bb.more_than_one(pawns):
         return _DRAWN
     return _NORMAL if pos.pieces[KNIGHT] and popcount(pawns) > 2 else _DRAWISH
 
@@ -336,11 +324,11 @@ def _file_span(squares: int) -> int:
 @kernel
 def _king_fill(squares: int) -> int:
     """These squares, and all within a king's step of them."""
-    squares |= west(squares) | east(squares)
-    return squares | ahead(squares, WHITE) | ahead(squares, BLACK)
+    squares |= bb.west(squares) | bb.east(squares)
+    return squares | bb.ahead(squares, WHITE) | bb.ahead(squares, BLACK)
 
 
 @kernel(inline=True)
 def _has_both_colours(squares: int) -> bool:
     """Whether both colours are among these squares."""
-    return squares & LIGHT_SQUARES != 0 and squares & ~LIGHT_SQUARES != 0
+    return squares & bb.LIGHT_SQUARES != 0 and squares & ~bb.LIGHT_SQUARES != 0

@@ -2,20 +2,8 @@
 
 import numpy as np
 
-from plyforge.games.shogi.bitboards import (
-    EMPTY_BOARD,
-    Bitboard,
-    between,
-    both,
-    either,
-    has,
-    load,
-    pop_lsb,
-    size,
-    some,
-    square_bb,
-    zone,
-)
+from plyforge.games.shogi import bitboards as bb
+from plyforge.games.shogi.bitboards import Bitboard
 from plyforge.games.shogi.pieces import (
     BISHOP,
     DECLARE,
@@ -80,66 +68,66 @@ def key(pos: Position) -> int:
 
 @kernel
 def pieces_of(pos: Position, side: int) -> Bitboard:
-    return load(pos.sides[side])
+    return bb.load(pos.sides[side])
 
 
 @kernel
 def occupied(pos: Position) -> Bitboard:
-    return either(pieces_of(pos, 0), pieces_of(pos, 1))
+    return bb.either(pieces_of(pos, 0), pieces_of(pos, 1))
 
 
 @kernel
 def moving_like(pos: Position, movement: int) -> Bitboard:
-    return load(pos.movements[movement])
+    return bb.load(pos.movements[movement])
 
 
 @kernel
 def majors(pos: Position) -> Bitboard:
     """The rooks and bishops, promoted or not."""
-    return either(moving_like(pos, BISHOP), moving_like(pos, ROOK))
+    return bb.either(moving_like(pos, BISHOP), moving_like(pos, ROOK))
 
 
 @kernel
 def in_check(pos: Position) -> bool:
-    return some(load(pos.checkers))
+    return bb.some(bb.load(pos.checkers))
 
 
 @kernel(inline=True)
 def snipers(pos: Position, side: int, square: int) -> Bitboard:
     """The sliding pieces of `side` that would attack `square` if nothing were in the way."""
-    found = both(slides(piece_of(1 - side, LANCE), square), moving_like(pos, LANCE))
-    found = either(found, both(slides(BISHOP, square), moving_like(pos, BISHOP)))
-    found = either(found, both(slides(ROOK, square), moving_like(pos, ROOK)))
-    return both(found, pieces_of(pos, side))
+    found = bb.both(slides(piece_of(1 - side, LANCE), square), moving_like(pos, LANCE))
+    found = bb.either(found, bb.both(slides(BISHOP, square), moving_like(pos, BISHOP)))
+    found = bb.either(found, bb.both(slides(ROOK, square), moving_like(pos, ROOK)))
+    return bb.both(found, pieces_of(pos, side))
 
 
 @kernel(inline=True)
 def attackers(pos: Position, side: int, square: int, occupancy: Bitboard) -> Bitboard:
     """The pieces of `side` that attack `square`, given the occupied squares."""
-    found = EMPTY_BOARD
+    found = bb.EMPTY_BOARD
     for movement in (PAWN, KNIGHT, SILVER, GOLD, KING):
         # A piece attacks the square if the opponent's like piece there would attack it back.
         origins = steps(piece_of(1 - side, movement), square)
-        found = either(found, both(origins, moving_like(pos, movement)))
-    found = both(found, pieces_of(pos, side))
+        found = bb.either(found, bb.both(origins, moving_like(pos, movement)))
+    found = bb.both(found, pieces_of(pos, side))
     sliders = snipers(pos, side, square)
-    while some(sliders):
-        sniper, sliders = pop_lsb(sliders)
-        if not some(both(between(square, sniper), occupancy)):
-            found = either(found, square_bb(sniper))
+    while bb.some(sliders):
+        sniper, sliders = bb.pop_lsb(sliders)
+        if not bb.some(bb.both(bb.between(square, sniper), occupancy)):
+            found = bb.either(found, bb.square_bb(sniper))
     return found
 
 
 @kernel(inline=True)
 def king_blockers(pos: Position, side: int) -> Bitboard:
     """The pieces of either side that stand alone between the king of `side` and a sniper."""
-    king, found = pos.kings[side], EMPTY_BOARD
+    king, found = pos.kings[side], bb.EMPTY_BOARD
     sliders = snipers(pos, 1 - side, king)
-    while some(sliders):
-        sniper, sliders = pop_lsb(sliders)
-        blockers = both(between(king, sniper), occupied(pos))
-        if size(blockers) == 1:
-            found = either(found, blockers)
+    while bb.some(sliders):
+        sniper, sliders = bb.pop_lsb(sliders)
+        blockers = bb.both(bb.between(king, sniper), occupied(pos))
+        if bb.size(blockers) == 1:
+            found = bb.either(found, blockers)
     return found
 
 
@@ -156,14 +144,14 @@ def gives_direct_check(pos: Position, move: int) -> bool:
     """Whether the piece that moves will itself attack the king."""
     king, target = pos.kings[1 - pos.turn], target_of(move)
     mirrored = piece_after(pos, move) ^ WHITE_PIECE
-    if has(slides(mirrored, king), target):
-        return not some(both(between(king, target), occupied(pos)))
-    return has(steps(mirrored, king), target)
+    if bb.has(slides(mirrored, king), target):
+        return not bb.some(bb.both(bb.between(king, target), occupied(pos)))
+    return bb.has(steps(mirrored, king), target)
 
 
 @kernel
 def _flip(words: Array[int], square: int) -> None:
-    low, high = square_bb(square)
+    low, high = bb.square_bb(square)
     words[0] ^= low
     words[1] ^= high
 
@@ -250,7 +238,7 @@ def finish_setup(pos: Position) -> bool:
             for held in range(pos.hands[side][kind]):
                 pos.key ^= _HAND_KEYS[side][kind][held]
     _update_checkers(pos)
-    return some(attackers(pos, pos.turn, pos.kings[1 - pos.turn], occupied(pos)))
+    return bb.some(attackers(pos, pos.turn, pos.kings[1 - pos.turn], occupied(pos)))
 
 
 @kernel
@@ -272,10 +260,10 @@ def declaration_counts(pos: Position, side: int) -> tuple[int, int]:
 
     Points are for those pieces and the hand: five for a rook or a bishop, one for any other.
     """
-    inside = both(pieces_of(pos, side), zone(side))
-    pieces = size(inside) - has(inside, pos.kings[side])
+    inside = bb.both(pieces_of(pos, side), bb.zone(side))
+    pieces = bb.size(inside) - bb.has(inside, pos.kings[side])
     hand = pos.hands[side]
-    major_pieces = size(both(inside, majors(pos))) + hand[BISHOP] + hand[ROOK]
+    major_pieces = bb.size(bb.both(inside, majors(pos))) + hand[BISHOP] + hand[ROOK]
     points = pieces + (MAJOR_PIECE_POINTS - 1) * major_pieces
     for kind in range(PAWN, KING):
         points += hand[kind]
@@ -286,7 +274,7 @@ def declaration_counts(pos: Position, side: int) -> tuple[int, int]:
 def can_declare(pos: Position) -> bool:
     """Whether the side to move can claim the game under the 27-point entering-king rule."""
     side = pos.turn
-    if not has(zone(side), pos.kings[side]) or in_check(pos):
+    if not bb.has(bb.zone(side), pos.kings[side]) or in_check(pos):
         return False
     pieces, points = declaration_counts(pos, side)
     return pieces >= PIECES_TO_DECLARE and points >= POINTS_TO_DECLARE[side]

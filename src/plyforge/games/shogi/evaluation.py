@@ -7,24 +7,9 @@ falls first, and an attack is worth more the more pieces there are in hand to fe
 from typing import Any
 
 from plyforge.core.evaluator import weight
+from plyforge.games.shogi import bitboards as bb
 from plyforge.games.shogi import weights as terms
-from plyforge.games.shogi.bitboards import (
-    EMPTY_BOARD,
-    NO_SQUARE,
-    Bitboard,
-    advance,
-    bitboard_of,
-    both,
-    either,
-    has,
-    load,
-    pop_lsb,
-    size,
-    some,
-    square_bb,
-    without,
-    zone,
-)
+from plyforge.games.shogi.bitboards import NO_SQUARE, Bitboard
 from plyforge.games.shogi.board import (
     Position,
     declaration_counts,
@@ -46,7 +31,7 @@ _BASE_POTENTIAL, _MAX_POTENTIAL = 320, 1280
 
 _OUTER_RING = table(
     [
-        bitboard_of(s for s in range(81) if max(abs(s // 9 - k // 9), abs(s % 9 - k % 9)) == 2)
+        bb.bitboard_of(s for s in range(81) if max(abs(s // 9 - k // 9), abs(s % 9 - k % 9)) == 2)
         for k in range(81)
     ]
 )
@@ -92,21 +77,21 @@ def _board_score(weights: Any, pos: Position, side: int) -> tuple[int, AttackMap
     """What a side's pieces on the board are worth, and what they attack."""
     king, occupancy = pos.kings[side], occupied(pos)
     score = 0 if king == NO_SQUARE else _piece_square(weights, side, KING, king)
-    pawns = both(pieces_of(pos, side), moving_like(pos, PAWN))
-    others = without(pieces_of(pos, side), either(pawns, square_bb(king)))
-    once, twice = advance(pawns, side), EMPTY_BOARD
-    while some(pawns):
-        square, pawns = pop_lsb(pawns)
+    pawns = bb.both(pieces_of(pos, side), moving_like(pos, PAWN))
+    others = bb.without(pieces_of(pos, side), bb.either(pawns, bb.square_bb(king)))
+    once, twice = bb.advance(pawns, side), bb.EMPTY_BOARD
+    while bb.some(pawns):
+        square, pawns = bb.pop_lsb(pawns)
         score += piece_value(weights, pos, piece_of(side, PAWN), square)
-    while some(others):
-        square, others = pop_lsb(others)
+    while bb.some(others):
+        square, others = bb.pop_lsb(others)
         piece = pos.board[square]
         attacked = attacks(piece, square, occupancy)
-        once, twice = either(once, attacked), either(twice, both(once, attacked))
+        once, twice = bb.either(once, attacked), bb.either(twice, bb.both(once, attacked))
         score += piece_value(weights, pos, piece, square)
-        mobility = size(without(attacked, pieces_of(pos, side)))
+        mobility = bb.size(bb.without(attacked, pieces_of(pos, side)))
         score += weight(weights, terms.MOBILITY + kind_of(piece)) * mobility
-    if has(zone(side), king):
+    if bb.has(bb.zone(side), king):
         pieces, points = declaration_counts(pos, side)
         score += _ENTERED_PIECE * pieces + _ENTERED_POINT * points
     return score, (once, twice)
@@ -127,13 +112,13 @@ def _hand_score(weights: Any, pos: Position, side: int) -> int:
 def _threats(weights: Any, pos: Position, side: int, own: AttackMaps, enemy: AttackMaps) -> int:
     """What a side stands to lose: its king, and pieces that are attacked or that nothing guards."""
     king = pos.kings[side]
-    pieces = without(pieces_of(pos, side), either(square_bb(king), moving_like(pos, PAWN)))
-    loose = without(pieces, either(own[0], steps(KING, king)))
-    by_pawns = advance(both(pieces_of(pos, 1 - side), moving_like(pos, PAWN)), 1 - side)
-    hanging = either(both(loose, enemy[0]), both(pieces, by_pawns))
-    penalty = weight(weights, terms.LOOSE_PIECE) * size(loose)
-    while some(hanging):
-        square, hanging = pop_lsb(hanging)
+    pieces = bb.without(pieces_of(pos, side), bb.either(bb.square_bb(king), moving_like(pos, PAWN)))
+    loose = bb.without(pieces, bb.either(own[0], steps(KING, king)))
+    by_pawns = bb.advance(bb.both(pieces_of(pos, 1 - side), moving_like(pos, PAWN)), 1 - side)
+    hanging = bb.either(bb.both(loose, enemy[0]), bb.both(pieces, by_pawns))
+    penalty = weight(weights, terms.LOOSE_PIECE) * bb.size(loose)
+    while bb.some(hanging):
+        square, hanging = bb.pop_lsb(hanging)
         index = 2 * kind_of(pos.board[square]) + (side == pos.turn)
         penalty += weight(weights, terms.HANGING + index)
     return penalty if king == NO_SQUARE else penalty + _king_danger(weights, pos, side, own, enemy)
@@ -144,19 +129,19 @@ def _king_danger(weights: Any, pos: Position, side: int, own: AttackMaps, enemy:
     """Pressure on the squares round the king, times the attacker's potential to add to it."""
     king = pos.kings[side]
     ring = steps(KING, king)
-    attacked = both(ring, enemy[0])
-    unguarded = without(ring, own[0])
-    outnumbered = without(both(ring, enemy[1]), own[1])
-    flights = without(ring, either(pieces_of(pos, side), attacked))
-    outer_ring = both(load(_OUTER_RING[king]), enemy[0])
+    attacked = bb.both(ring, enemy[0])
+    unguarded = bb.without(ring, own[0])
+    outnumbered = bb.without(bb.both(ring, enemy[1]), own[1])
+    flights = bb.without(ring, bb.either(pieces_of(pos, side), attacked))
+    outer = bb.both(bb.load(_OUTER_RING[king]), enemy[0])
 
-    pressure = weight(weights, terms.RING_ATTACKED) * size(attacked)
-    pressure += weight(weights, terms.RING_UNGUARDED) * size(both(attacked, unguarded))
-    pressure += weight(weights, terms.RING_OUTNUMBERED) * size(outnumbered)
-    pressure += weight(weights, terms.RING_OPEN) * size(without(unguarded, occupied(pos)))
-    pressure += weight(weights, terms.OUTER_RING_ATTACKED) * size(outer_ring)
-    pressure += weight(weights, terms.OUTER_RING_UNGUARDED) * size(without(outer_ring, own[0]))
-    pressure += weight(weights, terms.FLIGHTS + min(size(flights), 3)) * some(attacked)
+    pressure = weight(weights, terms.RING_ATTACKED) * bb.size(attacked)
+    pressure += weight(weights, terms.RING_UNGUARDED) * bb.size(bb.both(attacked, unguarded))
+    pressure += weight(weights, terms.RING_OUTNUMBERED) * bb.size(outnumbered)
+    pressure += weight(weights, terms.RING_OPEN) * bb.size(bb.without(unguarded, occupied(pos)))
+    pressure += weight(weights, terms.OUTER_RING_ATTACKED) * bb.size(outer)
+    pressure += weight(weights, terms.OUTER_RING_UNGUARDED) * bb.size(bb.without(outer, own[0]))
+    pressure += weight(weights, terms.FLIGHTS + min(bb.size(flights), 3)) * bb.some(attacked)
     pressure = max(pressure, 0)
 
     potential = _BASE_POTENTIAL + weight(weights, terms.POTENTIAL_TO_MOVE) * (side != pos.turn)

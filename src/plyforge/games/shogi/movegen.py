@@ -7,24 +7,8 @@ A function here that takes `out` and `count` appends to `out[:count]` and return
 It may write one element beyond that.
 """
 
-from plyforge.games.shogi.bitboards import (
-    ALL,
-    EMPTY_BOARD,
-    Bitboard,
-    advance,
-    between,
-    both,
-    either,
-    far_ranks,
-    has,
-    load,
-    pop_lsb,
-    ray_through,
-    some,
-    square_bb,
-    whole_files,
-    without,
-)
+from plyforge.games.shogi import bitboards as bb
+from plyforge.games.shogi.bitboards import Bitboard
 from plyforge.games.shogi.board import (
     Position,
     attackers,
@@ -60,8 +44,8 @@ MAX_MOVES = 600  # the record is 593, or 599 with no king to attack; `moves` wri
 
 @kernel
 def moves(pos: Position, out: Array[int]) -> int:
-    drop_targets = without(_check_mask(pos), occupied(pos))
-    count = board_moves(pos, ALL, out)
+    drop_targets = bb.without(_check_mask(pos), occupied(pos))
+    count = board_moves(pos, bb.ALL, out)
     for kind in range(PAWN, KING):
         if pos.hands[pos.turn][kind]:
             count = _drops(pos, kind, drop_targets, out, count)
@@ -72,7 +56,7 @@ def moves(pos: Position, out: Array[int]) -> int:
 @kernel
 def board_moves(pos: Position, targets: Bitboard, out: Array[int]) -> int:
     """The legal moves to `targets` that are not drops."""
-    count = _piece_moves(pos, both(_check_mask(pos), targets), out, 0)
+    count = _piece_moves(pos, bb.both(_check_mask(pos), targets), out, 0)
     return _king_moves(pos, targets, out, count)
 
 
@@ -82,16 +66,16 @@ def forcing_moves(pos: Position, out: Array[int]) -> int:
     side, king = pos.turn, pos.kings[1 - pos.turn]
     discoverers = king_blockers(pos, 1 - side)
     count = 0
-    for index in range(board_moves(pos, ALL, out)):
+    for index in range(board_moves(pos, bb.ALL, out)):
         move = out[count] = out[index]
-        origin = origin_of(move)
-        discovers = has(discoverers, origin) and not has(ray_through(king, origin), target_of(move))
+        origin, target = origin_of(move), target_of(move)
+        discovers = bb.has(discoverers, origin) and not bb.has(bb.ray_through(king, origin), target)
         count += discovers or gives_direct_check(pos, move)
-    drop_targets = without(_check_mask(pos), occupied(pos))
+    drop_targets = bb.without(_check_mask(pos), occupied(pos))
     for kind in range(PAWN, KING):
         if pos.hands[side][kind]:
             checking = attacks(piece_of(1 - side, kind), king, occupied(pos))
-            count = _drops(pos, kind, both(drop_targets, checking), out, count)
+            count = _drops(pos, kind, bb.both(drop_targets, checking), out, count)
     return count
 
 
@@ -99,11 +83,11 @@ def forcing_moves(pos: Position, out: Array[int]) -> int:
 def _check_mask(pos: Position) -> Bitboard:
     """Where a piece other than the king may land, if it is not pinned."""
     if not in_check(pos):
-        return without(ALL, pieces_of(pos, pos.turn))
-    checker, others = pop_lsb(load(pos.checkers))
-    if some(others):
-        return EMPTY_BOARD
-    return either(square_bb(checker), between(pos.kings[pos.turn], checker))
+        return bb.without(bb.ALL, pieces_of(pos, pos.turn))
+    checker, others = bb.pop_lsb(bb.load(pos.checkers))
+    if bb.some(others):
+        return bb.EMPTY_BOARD
+    return bb.either(bb.square_bb(checker), bb.between(pos.kings[pos.turn], checker))
 
 
 @kernel(inline=True)
@@ -120,20 +104,20 @@ def _piece_moves(pos: Position, targets: Bitboard, out: Array[int], count: int) 
     """The moves to `targets` of all the pieces on the board but the king."""
     side, king, occupancy = pos.turn, pos.kings[pos.turn], occupied(pos)
     pinned = king_blockers(pos, side)
-    pawns = without(both(pieces_of(pos, side), moving_like(pos, PAWN)), pinned)
-    attacked = both(advance(pawns, side), targets)
-    while some(attacked):
-        target, attacked = pop_lsb(attacked)
+    pawns = bb.without(bb.both(pieces_of(pos, side), moving_like(pos, PAWN)), pinned)
+    attacked = bb.both(bb.advance(pawns, side), targets)
+    while bb.some(attacked):
+        target, attacked = bb.pop_lsb(attacked)
         count = _add_move(piece_of(side, PAWN), target + 1 - 2 * side, target, out, count)
-    movers = without(pieces_of(pos, side), either(pawns, square_bb(king)))
-    while some(movers):
-        origin, movers = pop_lsb(movers)
+    movers = bb.without(pieces_of(pos, side), bb.either(pawns, bb.square_bb(king)))
+    while bb.some(movers):
+        origin, movers = bb.pop_lsb(movers)
         piece = pos.board[origin]
-        attacked = both(attacks(piece, origin, occupancy), targets)
-        if has(pinned, origin):
-            attacked = both(attacked, ray_through(king, origin))
-        while some(attacked):
-            target, attacked = pop_lsb(attacked)
+        attacked = bb.both(attacks(piece, origin, occupancy), targets)
+        if bb.has(pinned, origin):
+            attacked = bb.both(attacked, bb.ray_through(king, origin))
+        while bb.some(attacked):
+            target, attacked = bb.pop_lsb(attacked)
             count = _add_move(piece, origin, target, out, count)
     return count
 
@@ -141,26 +125,27 @@ def _piece_moves(pos: Position, targets: Bitboard, out: Array[int], count: int) 
 @kernel
 def _king_moves(pos: Position, targets: Bitboard, out: Array[int], count: int) -> int:
     side, king = pos.turn, pos.kings[pos.turn]
-    occupancy = without(occupied(pos), square_bb(king))  # a slider attacks through its square
-    attacked = without(both(steps(KING, king), targets), pieces_of(pos, side))
-    while some(attacked):
-        target, attacked = pop_lsb(attacked)
+    occupancy = bb.without(occupied(pos), bb.square_bb(king))  # a slider attacks through its square
+    attacked = bb.without(bb.both(steps(KING, king), targets), pieces_of(pos, side))
+    while bb.some(attacked):
+        target, attacked = bb.pop_lsb(attacked)
         out[count] = board_move(king, target)
-        count += not some(attackers(pos, 1 - side, target, occupancy))
+        count += not bb.some(attackers(pos, 1 - side, target, occupancy))
     return count
 
 
 @kernel
 def _drops(pos: Position, kind: int, targets: Bitboard, out: Array[int], count: int) -> int:
     side = pos.turn
-    targets = without(targets, far_ranks(side, DEAD_RANKS[kind]))
+    targets = bb.without(targets, bb.far_ranks(side, DEAD_RANKS[kind]))
     if kind == PAWN:  # neither two pawns on a file (nifu) nor mate by a pawn drop (uchifuzume)
-        targets = without(targets, whole_files(both(pieces_of(pos, side), moving_like(pos, PAWN))))
-        checking = both(targets, steps(piece_of(1 - side, PAWN), pos.kings[1 - side]))
-        if some(checking) and _pawn_drop_mates(pos, pop_lsb(checking)[0]):
-            targets = without(targets, checking)
-    while some(targets):
-        target, targets = pop_lsb(targets)
+        pawns = bb.both(pieces_of(pos, side), moving_like(pos, PAWN))
+        targets = bb.without(targets, bb.whole_files(pawns))
+        checking = bb.both(targets, steps(piece_of(1 - side, PAWN), pos.kings[1 - side]))
+        if bb.some(checking) and _pawn_drop_mates(pos, bb.pop_lsb(checking)[0]):
+            targets = bb.without(targets, checking)
+    while bb.some(targets):
+        target, targets = bb.pop_lsb(targets)
         out[count] = drop(kind, target)
         count += 1
     return count
@@ -170,6 +155,6 @@ def _drops(pos: Position, kind: int, targets: Bitboard, out: Array[int], count: 
 def _pawn_drop_mates(pos: Position, square: int) -> bool:
     after, replies = clone(pos), scratch(32)
     play(after, drop(PAWN, square))
-    if _king_moves(after, ALL, replies, 0):
+    if _king_moves(after, bb.ALL, replies, 0):
         return False
-    return _piece_moves(after, square_bb(square), replies, 0) == 0
+    return _piece_moves(after, bb.square_bb(square), replies, 0) == 0

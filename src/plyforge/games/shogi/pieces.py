@@ -12,24 +12,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from plyforge.games.shogi.bitboards import (
-    DIRECTIONS,
-    DOWN,
-    DOWN_LEFT,
-    LEFT,
-    NO_SQUARE,
-    UP,
-    UP_LEFT,
-    Bitboard,
-    bitboard_of,
-    either,
-    load,
-    rank_for,
-    slide_both_ways,
-    slide_to_higher,
-    slide_to_lower,
-    walk,
-)
+from plyforge.games.shogi import bitboards as bb
+from plyforge.games.shogi.bitboards import NO_SQUARE, Bitboard
 from plyforge.rules import kernel, table
 
 EMPTY, PAWN, LANCE, KNIGHT, SILVER, BISHOP, ROOK, GOLD, KING = range(9)
@@ -49,14 +33,14 @@ MOVEMENT = table([*range(KING + 1), GOLD, GOLD, GOLD, GOLD, BISHOP, ROOK, EMPTY]
 DEAD_RANKS = table([{PAWN: 1, LANCE: 1, KNIGHT: 2}.get(kind, 0) for kind in range(16)], np.int8)
 
 # Black's moves, as (files, ranks).
-_STRAIGHT, _DIAGONAL = DIRECTIONS[:4], DIRECTIONS[4:]
+_STRAIGHT, _DIAGONAL = bb.DIRECTIONS[:4], bb.DIRECTIONS[4:]
 _FORWARD = ((-1, -1), (0, -1), (1, -1))
 _STEPS = {
     PAWN: {(0, -1)},
     KNIGHT: {(-1, -2), (1, -2)},
     SILVER: {*_FORWARD, *_DIAGONAL},
     GOLD: {*_FORWARD, *_STRAIGHT},
-    KING: {*DIRECTIONS},
+    KING: {*bb.DIRECTIONS},
 }
 _SLIDES = {LANCE: {(0, -1)}, BISHOP: {*_DIAGONAL}, ROOK: {*_STRAIGHT}}
 
@@ -64,7 +48,7 @@ _SLIDES = {LANCE: {(0, -1)}, BISHOP: {*_DIAGONAL}, ROOK: {*_STRAIGHT}}
 def _attack_table(side: int, moves: Iterable[tuple[int, int]], steps: int) -> list[Bitboard]:
     turned = [(files, -ranks if side else ranks) for files, ranks in moves]
     return [
-        bitboard_of(target for move in turned for target in walk(square, *move, steps))
+        bb.bitboard_of(target for move in turned for target in bb.walk(square, *move, steps))
         for square in range(NO_SQUARE + 1)
     ]
 
@@ -89,10 +73,10 @@ STEPS = table(_steps_by_piece())
 SLIDES = table(_by_piece(_SLIDES, 8))
 # [piece][square]: whether it may promote on coming or going, and whether it may stay as it is.
 CAN_PROMOTE_AT = table(
-    [[p % 16 < GOLD and rank_for(p // 16, s) < 3 for s in range(81)] for p in range(32)], np.int8
+    [[p % 16 < GOLD and bb.rank_for(p // 16, s) < 3 for s in range(81)] for p in range(32)], np.int8
 )
 CAN_STAY_AT = table(
-    [[rank_for(p // 16, s) >= DEAD_RANKS[p % 16] for s in range(81)] for p in range(32)], np.int8
+    [[bb.rank_for(p // 16, s) >= DEAD_RANKS[p % 16] for s in range(81)] for p in range(32)], np.int8
 )
 
 
@@ -119,12 +103,12 @@ def hand_kind(piece: int) -> int:
 
 @kernel
 def steps(piece: int, square: int) -> Bitboard:
-    return load(STEPS[piece][square])
+    return bb.load(STEPS[piece][square])
 
 
 @kernel
 def slides(piece: int, square: int) -> Bitboard:
-    return load(SLIDES[piece][square])
+    return bb.load(SLIDES[piece][square])
 
 
 @kernel(inline=True)
@@ -133,13 +117,13 @@ def attacks(piece: int, square: int, occupied: Bitboard) -> Bitboard:
     movement = MOVEMENT[kind_of(piece)]
     if movement == LANCE:
         if side_of(piece):
-            return slide_to_higher(square, DOWN, occupied)
-        return slide_to_lower(square, UP, occupied)
+            return bb.slide_to_higher(square, bb.DOWN, occupied)
+        return bb.slide_to_lower(square, bb.UP, occupied)
     attacked = steps(piece, square)
     if movement in (BISHOP, ROOK):
-        one, other = (DOWN, LEFT) if movement == ROOK else (DOWN_LEFT, UP_LEFT)
-        attacked = either(attacked, slide_both_ways(square, one, occupied))
-        attacked = either(attacked, slide_both_ways(square, other, occupied))
+        one, other = (bb.DOWN, bb.LEFT) if movement == ROOK else (bb.DOWN_LEFT, bb.UP_LEFT)
+        attacked = bb.either(attacked, bb.slide_both_ways(square, one, occupied))
+        attacked = bb.either(attacked, bb.slide_both_ways(square, other, occupied))
     return attacked
 
 

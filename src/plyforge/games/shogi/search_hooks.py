@@ -1,16 +1,7 @@
 """Shogi's search hooks: in check, gives check, MVV-LVA, SEE, history slots and the pawn key."""
 
-from plyforge.games.shogi.bitboards import (
-    ALL,
-    Bitboard,
-    both,
-    either,
-    pop_lsb,
-    some,
-    square_bb,
-    without,
-    zone,
-)
+from plyforge.games.shogi import bitboards as bb
+from plyforge.games.shogi.bitboards import Bitboard
 from plyforge.games.shogi.board import (
     Position,
     attackers,
@@ -104,9 +95,10 @@ def noise(pos: Position, move: int) -> int:
 
 @kernel
 def noisy_moves(pos: Position, out: Array[int]) -> int:
-    inside = both(pieces_of(pos, pos.turn), zone(pos.turn))
-    may_promote_anywhere = some(both(inside, majors(pos)))
-    targets = ALL if may_promote_anywhere else either(pieces_of(pos, 1 - pos.turn), zone(pos.turn))
+    zone = bb.zone(pos.turn)
+    inside = bb.both(pieces_of(pos, pos.turn), zone)
+    may_promote_anywhere = bb.some(bb.both(inside, majors(pos)))
+    targets = bb.ALL if may_promote_anywhere else bb.either(pieces_of(pos, 1 - pos.turn), zone)
     count = 0
     for index in range(board_moves(pos, targets, out)):
         move = out[count] = out[index]
@@ -123,18 +115,18 @@ def gains(pos: Position, move: int, threshold: int) -> bool:
     square, side = target_of(move), pos.turn
     occupancy = occupied(pos)
     if not dropped_kind(move):
-        occupancy = without(occupancy, square_bb(origin_of(move)))
+        occupancy = bb.without(occupancy, bb.square_bb(origin_of(move)))
     # `side` has just captured and is `balance` above its goal, with `next_victim` on the square.
     balance = _material_gain(pos, move) - threshold
     next_victim = _CAPTURE_VALUES[kind_of(piece_after(pos, move))]
     if balance < 0:
         return False
     while balance < next_victim:
-        own_attackers = both(attackers(pos, 1 - side, square, occupancy), occupancy)
-        if not some(own_attackers):
+        own_attackers = bb.both(attackers(pos, 1 - side, square, occupancy), occupancy)
+        if not bb.some(own_attackers):
             break
         origin = _least_valuable(pos, own_attackers)
-        occupancy = without(occupancy, square_bb(origin))
+        occupancy = bb.without(occupancy, bb.square_bb(origin))
         side, balance = 1 - side, next_victim - balance - 1
         next_victim = _CAPTURE_VALUES[kind_of(pos.board[origin])]
     return side == pos.turn
@@ -142,9 +134,9 @@ def gains(pos: Position, move: int, threshold: int) -> bool:
 
 @kernel(inline=True)
 def _least_valuable(pos: Position, squares: Bitboard) -> int:
-    cheapest, squares = pop_lsb(squares)
-    while some(squares):
-        square, squares = pop_lsb(squares)
+    cheapest, squares = bb.pop_lsb(squares)
+    while bb.some(squares):
+        square, squares = bb.pop_lsb(squares)
         value = _CAPTURE_VALUES[kind_of(pos.board[square])]
         if value < _CAPTURE_VALUES[kind_of(pos.board[cheapest])]:
             cheapest = square

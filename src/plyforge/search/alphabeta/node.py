@@ -56,9 +56,8 @@ def make_move(worker: Worker, pos: Any, move: int, child: Any, ply: int) -> None
     frame, next_frame = worker.stack[ply], worker.stack[ply + 1]
     next_frame.plies_from_null = frame.plies_from_null + 1
     next_frame.continuation_row = history.continuation_row(pos, move)
-    next_frame.quiet_slot = (
-        NOT_QUIET if contract.noise(pos, move) else contract.move_slot(pos, move)
-    )
+    is_noisy = contract.noise(pos, move)
+    next_frame.quiet_slot = NOT_QUIET if is_noisy else contract.move_slot(pos, move)
     if depends_on_path(pos):
         next_frame.path_key = frame.path_key + worker.past[worker.root_index + ply]
     # Prefetching pays if every node probes the TT, and the game keeps its key incrementally.

@@ -73,7 +73,7 @@ class RootProofs:
         self._decided[query.move] = Variation([query.move, *rest], value)
 
     def ranked(self, lines: list[Variation]) -> list[Variation]:
-        """As many lines, with the quickest wins first and the slowest losses last.
+        """The same number of lines, with the quickest wins first and the slowest losses last.
 
         Reporting a loss would imply that every move ranked below it loses too. So while one of
         those is undecided, a move that has just been found to lose keeps its earlier evaluation.
@@ -92,11 +92,11 @@ class RootProofs:
 
     def queries(self, lines: list[Variation], mate_plies: int, max_plies: int) -> list[MateQuery]:
         """The cheapest queries that could shorten a line, or find a mate within `mate_plies`."""
-        pending = {each for line in lines for each in self._open_queries(line)}
+        pending = {query for line in lines for query in self._open_queries(line)}
         if forecasts := [line for line in lines if not line.is_proven]:
             pending.update(self._quicker_wins(mate_plies + 1))
             pending.update(*(self._quicker_loss(line.move, mate_plies + 1) for line in forecasts))
-        fewest = min((each.plies for each in pending if each.plies <= max_plies), default=0)
+        fewest = min((query.plies for query in pending if query.plies <= max_plies), default=0)
         in_order = (MateQuery(fewest, move, wins) for move in self._moves for wins in (True, False))
         return [query for query in in_order if query in pending]
 

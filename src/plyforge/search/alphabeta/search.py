@@ -73,7 +73,7 @@ def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int
         if others >= singular_beta >= beta:
             worker.guesses += 1
             return singular_beta
-        # A TT move that is not singular gets a negative extension where a cutoff is likely anyway.
+        # Otherwise it gets a negative extension if it reached beta, or if this is a cut node.
         extension = 1 if others < singular_beta else -(tt.value_of(entry) >= beta or frame.cut_node)
     frame.tt_move_extension = extension
 

@@ -30,7 +30,7 @@ class Frame(Record):
     killer: int
     second_killer: int
     pv_length: int
-    cut_node: bool  # whether the node is expected to fail high
+    cut_node: bool  # a cut node is one that is expected to fail high
     excludes_tt_move: bool  # during a singular search
     tt_move_is_noisy: bool  # then a quiet move is unlikely to be best
     tt_move_extension: int
