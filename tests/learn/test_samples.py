@@ -1,4 +1,4 @@
-"""Targets, the window, the check on resignation and the recipes."""
+"""Targets, the replay buffer, the check on resignation and the recipes."""
 
 import re
 from dataclasses import fields, replace
@@ -25,12 +25,16 @@ def episode_of(final, encoding, result=FIRST_WINS):
     codes = [state.code_of(move) for state, move in zip(states, final.moves, strict=True)]
     chosen = [np.equal(s.legal_codes(), code) for s, code in zip(states, codes, strict=True)]
     return Episode(
-        *(0, states[0], np.array(codes), np.array([s.to_move == "second" for s in states], "i1")),
-        *(np.zeros(len(codes), "f4"), np.ones(len(codes), bool)),
-        np.cumsum([0, *map(len, chosen)]),
-        np.concatenate([move_indices(encoding, state) for state in states]),
-        np.concatenate(chosen).astype("f4"),
-        result,
+        number=0,
+        start=states[0],
+        codes=np.array(codes),
+        movers=np.array([state.to_move == "second" for state in states], "i1"),
+        values=np.zeros(len(codes), "f4"),
+        full=np.ones(len(codes), bool),
+        offsets=np.cumsum([0, *map(len, chosen)]),
+        indices=np.concatenate([move_indices(encoding, state) for state in states]),
+        weights=np.concatenate(chosen).astype("f4"),
+        result=result,
     )
 
 
@@ -150,6 +154,9 @@ def test_every_recipe_suits_every_game_and_survives_json(name, spec):
         ("simulation = 9", "mine.toml: unknown setting 'simulation' (did you mean 'simulations'?)"),
         ("[search]\nsimulations = 9", "settings stand under no [table]"),
         ("blocks = 2.5", "mine.toml: blocks must be a whole number from 1 to 80, not '2.5'"),
+        ("blocks = true", "blocks must be a whole number"),
+        ("resign = 0.6", "resign must be a number from 0 to 0.5, not '0.6'"),
+        ("opponents = []", "opponents must be a list"),
         ("rate = nan", "rate must be a number"),
         ("optimiser = 'adam'", "one of muon, adamw, sgd"),
         ("opponents = 'random'", "opponents must be a list"),
@@ -171,6 +178,23 @@ def test_a_bad_setting_is_named_and_leaves_no_folder(text, complaint, tmp_path):
 def test_settings_are_read_as_windows_saves_them(charset, tmp_path):
     (tmp_path / "mine.toml").write_bytes("rate = 1\r\nwindow = 1e6\r\n".encode(charset))
     assert Recipe().changed(*read_changes(tmp_path / "mine.toml")) == Recipe(rate=1, window=10**6)
+
+
+def test_the_search_gets_every_setting_of_the_recipe_that_is_its_own():
+    changes = {"sharpness": 0.7, "symmetries": "off", "settled": 0.5, "optimiser": "SGD"}
+    recipe = Recipe().changed(changes, "config")
+    config = recipe.selfplay_config()
+    assert (config.search.sharpness, config.search.symmetries, config.settled) == (0.7, False, 0.5)
+    assert recipe.optimiser == "sgd"
+    assert vars(config).keys() - vars(recipe).keys() == {"search"}
+    left_at_their_defaults = vars(config.search).keys() - vars(recipe).keys()
+    assert left_at_their_defaults == {
+        "exploration_growth",
+        "variance_scaling",
+        "first_play",
+        "root_first_play",
+        "mix",
+    }
 
 
 def test_the_manual_explains_every_setting():

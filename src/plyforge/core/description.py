@@ -243,6 +243,8 @@ class FullDescription(GameDescription):
     """A move that ends a game with nothing left to play for, where MCTS has the game's rollouts."""
     prepare_closing: Callable[[AnyGame], None] | None = None
     """Compiles what `closing_move` needs, before any clock runs."""
+    add_komi: Callable[[AnyState, float], AnyState] | None = None
+    """A state with this many more points of komi, in a game that has a komi."""
     has_patterns: bool = False
     """Whether pattern models can play the game and be trained for it."""
 

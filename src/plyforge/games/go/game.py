@@ -27,7 +27,7 @@ from plyforge.games.go.scoring import POINT, evaluate, outcome, unfinished
 from plyforge.games.go.search_hooks import GoSearchHooks
 from plyforge.games.go.settings import MAX_KOMI, RULE_SETS, GoSettings, fixed_handicap, usual_komi
 from plyforge.games.go.sgf.positions import path_text, read_state
-from plyforge.games.go.states import place_handicap
+from plyforge.games.go.states import add_komi, place_handicap
 from plyforge.games.go.text import conditions, counters, draw, margin, move_text, read_move, reason
 from plyforge.rules import OptionError, PositionError, option
 
@@ -101,6 +101,7 @@ DESCRIPTION = FullDescription(
     search_hooks=GoSearchHooks,
     closing_move=closing_move,
     prepare_closing=prepare,
+    add_komi=add_komi,
     has_patterns=True,
     gtp_client="plyforge.protocols.gtp.go.client:GoGtpPlayer",
     best_by_rollouts=_BY_ROLLOUTS,

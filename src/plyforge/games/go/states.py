@@ -65,6 +65,13 @@ def with_komi(state: CompiledState, komi: float) -> CompiledState:
     return state.edited(pos)
 
 
+def add_komi(state: CompiledState, points: float) -> CompiledState:
+    """Unlike `with_komi`, this does not check the result against the range of the option."""
+    pos = state.record
+    pos.komi += points
+    return state.edited(pos)
+
+
 def with_stones(
     state: CompiledState,
     black: Iterable[str] = (),

@@ -1,7 +1,7 @@
-"""Self-play, in pieces that a thread or another machine can do.
+"""Self-play actors, which a thread or another machine can run.
 
-A *lane* is a stream of games, `width` of them under way at once. A *shift* plays some moves in one
-lane with one network. It depends on nothing but its arguments, so it can be done again anywhere.
+An actor is a stream of games, of which `width` are under way at once. `run_actor` plays some moves
+of those games with one network. It depends only on its arguments, so it can be repeated anywhere.
 """
 
 import functools
@@ -9,7 +9,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,21 +25,22 @@ from plyforge.learn.selfplay.recipes import Recipe
 from plyforge.learn.selfplay.samples import SampleCodec
 from plyforge.nets.model_file import Model
 from plyforge.nets.network import Network
-from plyforge.search.mcts import PuctConfig
 from plyforge.search.mcts.selfplay import Episode, SelfPlay, SelfPlayConfig
 
 
 @dataclass(frozen=True)
 class Actor:
+    """All of an actor's state: how many games it has started, and those that are not over."""
+
     number: int
     started: int = 0
     unfinished: list[Episode] = field(default_factory=list)
 
     def to_json(self, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
-        """This lane as JSON. Its games' arrays are added to `arrays`."""
+        """This actor for a checkpoint, which calls it a lane. Its arrays are added to `arrays`."""
         games = []
         for index, episode in enumerate(self.unfinished):
-            parts = {part.name: getattr(episode, part.name) for part in fields(episode)}
+            parts = dict(vars(episode))
             names = [name for name, part in parts.items() if isinstance(part, np.ndarray)]
             arrays |= {f"lane/{self.number}/{index}/{name}": parts.pop(name) for name in names}
             games.append(parts | {"start": line_of(episode.start), "arrays": names})
@@ -47,18 +48,18 @@ class Actor:
 
     @classmethod
     def from_json(
-        cls, packed: dict[str, Any], arrays: dict[str, NDArray[Any]], game: CompiledGame
+        cls, stored: dict[str, Any], arrays: dict[str, NDArray[Any]], game: CompiledGame
     ) -> "Actor":
-        number, games = packed["number"], []
-        for index, parts in enumerate(packed["unfinished"]):
+        number, games = stored["number"], []
+        for index, parts in enumerate(stored["unfinished"]):
             parts |= {name: arrays[f"lane/{number}/{index}/{name}"] for name in parts.pop("arrays")}
             games.append(Episode(**parts | {"start": state_of(parts["start"], game)}))
-        return cls(number, packed["started"], games)
+        return cls(number, stored["started"], games)
 
 
 @dataclass(frozen=True)
 class ActorJob:
-    """What every lane is to play now. `typical` planes and extras calibrate int8."""
+    """What every actor is to play now. Without `calibration_inputs` the network runs in float."""
 
     game: CompiledGame
     recipe: Recipe
@@ -70,54 +71,28 @@ class ActorJob:
         precision = "float" if self.calibration_inputs is None else self.recipe.precision
         return Network(self.model, self.game, precision=precision, samples=self.calibration_inputs)
 
-    def actor_seed(self, lane: int) -> int:
-        return random.Random(f"{self.seed} {lane}").getrandbits(62)
+    def actor_seed(self, actor: int) -> int:
+        return random.Random(f"{self.seed} {actor}").getrandbits(62)
 
-    def start(self, lane: int, number: int) -> CompiledState:
-        """Where a lane's game begins: after a few random moves, and in Go with its own komi."""
-        chance = random.Random(f"{self.seed} {lane} {number}")
-        state = self.game.random_start(chance)
-        if self.recipe.komi_spread:
-            pos = state.record
-            pos.komi += round(2 * chance.gauss(0, self.recipe.komi_spread)) / 2
-            state = state.edited(pos)
-        for _ in range(chance.randint(0, self.recipe.random_plies)):
-            after = state.play_code(chance.choice(state.legal_codes()))
+    def start(self, actor: int, number: int) -> CompiledState:
+        """Where one of an actor's games begins: with a random komi, after a few random moves."""
+        rng = random.Random(f"{self.seed} {actor} {number}")
+        state = self.game.random_start(rng)
+        if self.recipe.komi_spread and (add_komi := self.game.description.add_komi):
+            state = add_komi(state, round(2 * rng.gauss(0, self.recipe.komi_spread)) / 2)
+        for _ in range(rng.randint(0, self.recipe.random_plies)):
+            after = state.play_code(rng.choice(state.legal_codes()))
             if after.outcome is None and after.last_move != "pass":
                 state = after
         return state
 
     def regime(self) -> SelfPlayConfig:
-        recipe = self.recipe
-        search = PuctConfig(
-            exploration=recipe.exploration,
-            noise=recipe.noise,
-            concentration=recipe.concentration,
-            root_softness=recipe.root_softness,
-            forced_playouts=recipe.forced_playouts,
-            gumbel=recipe.gumbel,
-            symmetries=recipe.symmetries,
-            sharpness=recipe.sharpness,
-            score_weight=recipe.score_weight,
-            score_swing=recipe.score_swing,
-        )
-        return SelfPlayConfig(
-            search,
-            simulations=recipe.simulations,
-            fast_simulations=recipe.fast_simulations,
-            full_share=recipe.full_share,
-            temperature_plies=recipe.temperature_plies,
-            opening_plies=recipe.opening_plies,
-            resign=recipe.resign,
-            settled=recipe.settled,
-            play_out_share=recipe.play_out_share,
-            max_plies=recipe.max_plies,
-        )
+        return self.recipe.selfplay_config()
 
 
 @dataclass(frozen=True)
 class ActorResult:
-    """What a shift gave. `games` are journal entries, and `lane` is as the shift left it."""
+    """The `actor` as it now stands, and its finished `games` as entries of the game log."""
 
     actor: Actor
     games: list[Metrics]
@@ -127,56 +102,57 @@ class ActorResult:
 
 
 def run_actor(
-    orders: ActorJob,
+    job: ActorJob,
     network: Network,
-    lane: Actor,
+    actor: Actor,
     moves: int,
     stop: Callable[[], bool] | None = None,
 ) -> ActorResult:
-    began = time.thread_time()
+    began, recipe = time.thread_time(), job.recipe
     engine = SelfPlay(
-        orders.game,
+        job.game,
         network.encoding,
-        orders.regime(),
-        orders.recipe.width,
-        orders.actor_seed(lane.number),
-        functools.partial(orders.start, lane.number),
+        recipe.selfplay_config(),
+        width=recipe.width,
+        seed=job.actor_seed(actor.number),
+        starts=functools.partial(job.start, actor.number),
     )
-    fitting = [game for game in lane.unfinished if len(game.codes) < orders.recipe.max_plies]
-    engine.resume(fitting, lane.started)  # the limit may have been lowered since they began
-    sampler, games, samples = SampleCodec(network.encoding, orders.recipe), [], []
+    # The limit on a game's length may have been lowered since these games began.
+    resumed = [game for game in actor.unfinished if len(game.codes) < recipe.max_plies]
+    engine.resume(resumed, actor.started)
+    codec, games, samples = SampleCodec(network.encoding, recipe), [], []
     for episode in engine.play(network, moves=moves, stop=stop):
         games.append(log_entry(episode))
-        samples += sampler.samples(episode)
-    after = replace(lane, started=engine.started, unfinished=engine.unfinished())
+        samples += codec.samples(episode)
+    after = replace(actor, started=engine.started, unfinished=engine.unfinished())
     return ActorResult(after, games, samples, engine.evaluations, time.thread_time() - began)
 
 
 class ThreadBackend:
-    """A lane for each thread of this process. The search and the network free the interpreter."""
+    """Runs an actor on each of some threads. The search and the network release the GIL."""
 
     is_remote = False
 
-    def __init__(self, count: int) -> None:
-        self._count = count
+    def __init__(self, threads: int) -> None:
+        self._threads = threads
 
     def play(
-        self, orders: ActorJob, lanes: dict[int, Actor], budget: TimeBudget
+        self, job: ActorJob, actors: dict[int, Actor], budget: TimeBudget
     ) -> list[ActorResult]:
-        """An iteration's shifts. Raises Stopped."""
-        moves = max(orders.recipe.moves // self._count, orders.recipe.width)
-        network, halted, all_done = orders.network(), [0], threading.Barrier(self._count)
+        """Play the moves of one iteration. Raises Stopped."""
+        moves = max(job.recipe.moves // self._threads, job.recipe.width)
+        network, stop_flag, barrier = job.network(), [0], threading.Barrier(self._threads)
 
-        def play(lane: Actor) -> ActorResult:
+        def run(actor: Actor) -> ActorResult:
             try:
-                return run_actor(orders, network, lane, moves, lambda: bool(halted[0]))
+                return run_actor(job, network, actor, moves, lambda: bool(stop_flag[0]))
             finally:
-                all_done.wait()  # since the first job to end would halt the others
+                barrier.wait()  # `run_threads` stops the others as soon as one returns
 
-        jobs = [functools.partial(play, lanes.get(n, Actor(n))) for n in range(self._count)]
-        shifts = run_threads(jobs, halted, deadline=budget.deadline, stop=budget.stop)
+        tasks = [functools.partial(run, actors.get(n, Actor(n))) for n in range(self._threads)]
+        results = run_threads(tasks, stop_flag, deadline=budget.deadline, stop=budget.stop)
         budget.check()
-        return shifts
+        return results
 
     def close(self) -> None:
         pass

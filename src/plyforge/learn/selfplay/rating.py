@@ -1,8 +1,8 @@
-"""The rating curve: the bare network, with no search, against opponents that never change.
+"""A run's Elo curve: the raw policy, with no search, against opponents that never change.
 
-The recipe's opponents are a ladder, of which a model meets only the rungs near its level. It also
-meets the last model that was rated, so the curve goes on above the ladder. One fit to all of a
-run's matches gives the rating, with the first opponent at 0.
+The recipe lists its opponents from weak to strong, and a model plays only those near its level. It
+also plays the last model that was rated, so the curve goes on beyond the strongest opponent. One
+fit to all of a run's matches gives the rating, with the first opponent at 0.
 """
 
 import functools
@@ -27,9 +27,10 @@ from plyforge.nets.model_file import Model
 from plyforge.nets.network import Network
 from plyforge.players.catalog import player
 
-Chooser = Callable[[Sequence[CompiledState]], list[str]]
+BatchPlayer = Callable[[Sequence[CompiledState]], list[str]]
 
-_MASTERED, _READY_FOR_THE_NEXT = 0.9, 0.7
+# The scores at which an opponent is no longer played, and at which the next one is played too
+_SCORE_TO_SKIP, _SCORE_TO_ADVANCE = 0.9, 0.7
 
 
 class EloEvaluator:
@@ -53,44 +54,48 @@ class EloEvaluator:
         rated = [
             line for line in run.metrics if "matches" in line and line["iteration"] < iteration
         ]
-        ours, matches = self._bare(model), []
+        ours, matches = self._raw_policy(model), []
         self.seconds = 0.0
-        for spec in itertools.dropwhile(lambda s: self._is_outgrown(s, rated), self._opponents):
+        for spec in itertools.dropwhile(lambda s: self._is_skipped(s, rated), self._opponents):
             self._opponents[spec].prepare()
-            matches.append(self._match(ours, spec, functools.partial(self._ask, spec), budget))
-            if matches[-1]["points"] < _READY_FOR_THE_NEXT * matches[-1]["games"]:
+            matches.append(
+                self._match(ours, spec, functools.partial(self._opponent_moves, spec), budget)
+            )
+            if matches[-1]["points"] < _SCORE_TO_ADVANCE * matches[-1]["games"]:
                 break
         if rated and (path := run.model_path(rated[-1]["iteration"])).exists():
             name = _name(rated[-1]["iteration"])
-            matches.append(self._match(ours, name, self._bare(read_model(path)), budget))
+            matches.append(self._match(ours, name, self._raw_policy(read_model(path)), budget))
         line = {"iteration": iteration, "matches": matches}
-        return {"matches": matches, **_fitted([*rated, line], self._recipe.opponents[0])}
+        return {"matches": matches, **_fit_elo([*rated, line], self._recipe.opponents[0])}
 
-    def _is_outgrown(self, spec: str, rated: list[Metrics]) -> bool:
-        """The top rung is never left, so that every rating has a match against a fixed player."""
-        met = [match for line in rated for match in line["matches"] if match["opponent"] == spec]
-        is_mastered = bool(met) and met[-1]["points"] >= _MASTERED * met[-1]["games"]
-        return is_mastered and spec != self._recipe.opponents[-1]
+    def _is_skipped(self, spec: str, rated: list[Metrics]) -> bool:
+        """The strongest opponent is never skipped, so every rating has a fixed reference."""
+        played = [match for line in rated for match in line["matches"] if match["opponent"] == spec]
+        is_beaten = bool(played) and played[-1]["points"] >= _SCORE_TO_SKIP * played[-1]["games"]
+        return is_beaten and spec != self._recipe.opponents[-1]
 
-    def _bare(self, model: Model) -> Chooser:
+    def _raw_policy(self, model: Model) -> BatchPlayer:
         return functools.partial(greedy_moves, Network(model, self._game))
 
-    def _ask(self, spec: str, states: Sequence[CompiledState]) -> list[str]:
+    def _opponent_moves(self, spec: str, states: Sequence[CompiledState]) -> list[str]:
         return [self._opponents[spec].analyze(state).move for state in states]
 
-    def _match(self, ours: Chooser, name: str, theirs: Chooser, budget: TimeBudget) -> Metrics:
-        """All its games go in step, to batch the network. We are first in the even-numbered."""
+    def _match(
+        self, ours: BatchPlayer, name: str, theirs: BatchPlayer, budget: TimeBudget
+    ) -> Metrics:
+        """The games advance together, to batch the network. We are first in the even ones."""
         states = list(self._openings)
         began = time.perf_counter()
         for _, turn in itertools.product(range(self._recipe.max_plies), (0, 1)):
             budget.check()
-            due = [
+            to_move = [
                 number
                 for number, state in enumerate(states)
                 if state.outcome is None and state.to_move == SIDES[(number + turn) % 2]
             ]
-            moves = (ours, theirs)[turn]([states[number] for number in due]) if due else []
-            for number, move in zip(due, moves, strict=True):
+            moves = (ours, theirs)[turn]([states[number] for number in to_move]) if to_move else []
+            for number, move in zip(to_move, moves, strict=True):
                 states[number] = states[number].play(move)
         self.seconds += time.perf_counter() - began
         winners = [state.outcome and state.outcome.winner for state in states]
@@ -100,7 +105,7 @@ class EloEvaluator:
 
 
 def greedy_moves(network: Network, states: Sequence[CompiledState]) -> list[str]:
-    """The legal move that the policy likes most, in each state."""
+    """The legal move with the highest policy, in each state."""
     policies = network.evaluate(*encode_states(network.encoding, states)).policy
     return [
         state.legal_moves()[int(np.argmax(policy[move_indices(network.encoding, state)]))]
@@ -112,7 +117,7 @@ def _name(iteration: int) -> str:
     return f"iteration {iteration}"
 
 
-def _fitted(lines: list[Metrics], anchor: str) -> Metrics:
+def _fit_elo(lines: list[Metrics], anchor: str) -> Metrics:
     """The rating of the last line's model."""
     numbers, samples = {anchor: 0}, []
     for line in lines:

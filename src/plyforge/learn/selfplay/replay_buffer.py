@@ -1,4 +1,4 @@
-"""The replay window: the newest samples, kept in memory and as a file for each iteration."""
+"""The replay buffer: a window of the newest samples, in memory and as a file per iteration."""
 
 import itertools
 from pathlib import Path
@@ -7,17 +7,17 @@ import numpy as np
 
 from plyforge.learn.checkpoints import read_checkpoint, write_checkpoint
 
-_GROWTH_POWER, _FIRST_SLOPE = 0.75, 0.4
+_EXPONENT, _FIRST_SLOPE = 0.75, 0.4
 
 
-def window_size(seen: int, first: int, most: int) -> int:
+def window_size(seen: int, first: int, limit: int) -> int:
     """How many of all the samples `seen` to keep.
 
-    Early games are soon outgrown and later ones keep their worth, so beyond `first` the window
-    grows ever more slowly (Wu, 2019).
+    Early games soon become stale, and later ones stay useful for longer. So beyond `first` the
+    window keeps growing, but sublinearly (Wu, 2019).
     """
-    grown = first * (1 + _FIRST_SLOPE * ((seen / first) ** _GROWTH_POWER - 1) / _GROWTH_POWER)
-    return min(seen, int(grown), most)
+    grown = first * (1 + _FIRST_SLOPE * ((seen / first) ** _EXPONENT - 1) / _EXPONENT)
+    return min(seen, int(grown), limit)
 
 
 class ReplayBuffer:
@@ -30,7 +30,7 @@ class ReplayBuffer:
         self.size = size
 
     def add(self, iteration: int, samples: list[bytes], size: int) -> None:
-        """Take an iteration's samples, and from now on draw from the newest `size`."""
+        """Take an iteration's samples, and from now on sample from the newest `size`."""
         if samples:
             self._folder.mkdir(exist_ok=True)
             _write(self._path(iteration), samples)
@@ -40,8 +40,9 @@ class ReplayBuffer:
             del self._samples[: self.parts.pop(0)[1]]
         self.size = min(size, len(self._samples))
 
-    def sample(self, count: int, chance: np.random.Generator) -> list[bytes]:
-        return [self._samples[-age] for age in chance.integers(1, self.size + 1, count)]
+    def sample(self, count: int, rng: np.random.Generator) -> list[bytes]:
+        """Draw uniformly from the window, with replacement."""
+        return [self._samples[-age] for age in rng.integers(1, self.size + 1, count)]
 
     def delete_unused_files(self) -> None:
         """Delete the other files. Only safe once a checkpoint has recorded `parts`."""

@@ -23,7 +23,7 @@ _FIRST_SIDES_RESULT = {contract.FIRST_WINS: 1.0, contract.DRAW: 0.0, contract.SE
 
 
 class SampleCodec:
-    """Makes and reads the samples of one run."""
+    """Encodes games as the samples of one run, and decodes samples into batches."""
 
     def __init__(self, encoding: Encoding, recipe: Recipe) -> None:
         self._encoding, self._recipe = encoding, recipe
@@ -43,32 +43,32 @@ class SampleCodec:
                 ("score", "<f4"),
                 ("is_counted", "?"),
             ]
-        self._layout = np.dtype(layout)
+        self._dtype = np.dtype(layout)
 
     def samples(self, game: Episode) -> list[bytes]:
-        """One for each move that had a full search."""
+        """A sample for each move that had a full search."""
         states = [game.start]
         for code in game.codes.tolist():
             states.append(states[-1].play_code(code))
         plies = np.flatnonzero(game.full)
-        rows = np.zeros(len(plies), self._layout)
+        rows = np.zeros(len(plies), self._dtype)
         rows["planes"], rows["extras"] = encode_states(self._encoding, [states[p] for p in plies])
-        policies, legal = _policies(game, self._encoding.policy_size)
+        policies, legal = _policy_targets(game, self._encoding.policy_size)
         rows["policy"], rows["legal"] = policies[plies], legal[plies]
         rows["value"] = value_targets(game, self._recipe.result_share, self._recipe.horizon)[plies]
         if self._recipe.reply:
             rows["reply"], rows["has_reply"] = policies[plies + 1], legal[plies + 1].any(axis=1)
         if self._recipe.ownership and game.ending != "resignation":
-            self._count(rows, states[-1], _signs(game)[plies])
+            self._add_final_count(rows, states[-1], _signs(game)[plies])
         return [zlib.compress(row.tobytes(), 1) for row in rows]
 
-    def _count(self, rows: NDArray[Any], final: CompiledState, signs: Floats) -> None:
+    def _add_final_count(self, rows: NDArray[Any], final: CompiledState, signs: Floats) -> None:
         lead, owners = final_count(self._encoding, final)
         rows["ownership"], rows["score"] = np.outer(signs, owners), signs * lead
         rows["is_counted"] = True
 
     def batch(self, samples: Sequence[bytes]) -> Batch:
-        rows = np.frombuffer(b"".join(map(zlib.decompress, samples)), self._layout)
+        rows = np.frombuffer(b"".join(map(zlib.decompress, samples)), self._dtype)
 
         def floats(name: str) -> Floats:
             return rows[name].astype(np.float32)
@@ -86,19 +86,19 @@ class SampleCodec:
 
 
 def value_targets(game: Episode, result_share: float, horizon: float) -> Floats:
-    """Each mover's chances of a win, a draw and a loss.
+    """Each mover's probabilities of a win, a draw and a loss.
 
-    A game's result is unbiased, but it is one coin toss shared by all its positions. So it is mixed
-    with what the searches of about the next `horizon` plies thought, as in Sutton's TD(lambda).
+    A game's result is unbiased but noisy, and all its positions share that noise. So it is mixed
+    with a TD(lambda) return over the searches' values, where lambda = 1 - 1 / horizon.
     """
     signs, result = _signs(game), _FIRST_SIDES_RESULT[game.result]
-    outlook = signs * game.values
+    returns = signs * game.values
     if game.ending == "length" and not result:  # being cut short says nothing of who stood better
-        result, result_share = float(outlook[-1]), 0.0
-    ahead = result
-    for ply in reversed(range(len(outlook))):
-        outlook[ply] = ahead = ahead + (outlook[ply] - ahead) / horizon
-    value = signs * (result_share * result + (1 - result_share) * outlook.clip(-1, 1))
+        result, result_share = float(returns[-1]), 0.0
+    later = result
+    for ply in reversed(range(len(returns))):
+        returns[ply] = later = later + (returns[ply] - later) / horizon
+    value = signs * (result_share * result + (1 - result_share) * returns.clip(-1, 1))
     draw = (1 - np.abs(value)) * (game.result == contract.DRAW)
     return np.stack([(1 - draw + value) / 2, draw, (1 - draw - value) / 2], axis=1)
 
@@ -108,8 +108,8 @@ def _signs(game: Episode) -> Floats:
     return np.where(game.movers == contract.FIRST, 1, -1).astype(np.float32)
 
 
-def _policies(game: Episode, size: int) -> tuple[Floats, NDArray[np.bool_]]:
-    """Each ply's target and legal moves, and then an empty row for the final position."""
+def _policy_targets(game: Episode, size: int) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each ply's policy target and legal moves, and then an empty row for the final position."""
     policies = np.zeros((len(game.codes) + 1, size), np.float32)
     legal = np.zeros(policies.shape, np.bool_)
     places = np.repeat(np.arange(len(game.codes)), np.diff(game.offsets)), game.indices
