@@ -19,7 +19,7 @@ import review_references as references
 from harness import G170, data, report, wilson
 
 import plyforge as pf
-from plyforge.review.model import LEAST_COSTS
+from plyforge.review.moves import LEAST_COSTS
 
 CONFIRMED = {"chances": 0.10, "points": 2.0}
 GRAVE = {"chances": LEAST_COSTS["chances"]["blunder"], "points": 6.0}

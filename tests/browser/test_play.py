@@ -17,7 +17,9 @@ def test_a_game_against_a_level_from_the_form_to_the_record(app):
     page.get_by_label("Minutes").fill("120")
     app.press("Start the game")
     expect(app.moves).to_have_count(1)
-    expect(page.locator(".seat.bottom")).to_contain_text(re.compile(r"You.*Black.*[12]:\d\d:\d\d"))
+    expect(page.locator(".player-bar.bottom")).to_contain_text(
+        re.compile(r"You.*Black.*[12]:\d\d:\d\d")
+    )
     app.play("g8", "f6")
     expect(app.moves).to_have_count(3)
     expect(page.get_by_role("log")).to_contain_text("Black: knight g8 to f6")
@@ -28,7 +30,7 @@ def test_a_game_against_a_level_from_the_form_to_the_record(app):
     app.press("Hint")
     expect(page.locator(".pf-hint .pf-arrow")).to_be_attached()
     app.press("Flip the board")
-    expect(page.locator(".seat.bottom")).to_contain_text("Level 2")
+    expect(page.locator(".player-bar.bottom")).to_contain_text("Level 2")
     app.press("Undo")
     expect(app.moves).to_have_count(1)
     app.press("Resign")
@@ -65,7 +67,7 @@ def test_go_takes_its_options_from_the_form_and_a_refusal_keeps_them(app):
     expect(page.locator(".facts")).to_contain_text("komi -3.5")
     expect(page.locator("[data-piece]")).to_have_count(2)
     expect(app.status).to_contain_text("White to move")
-    expect(page.locator(".seat.active")).to_contain_text("<i>Bo")
+    expect(page.locator(".player-bar.active")).to_contain_text("<i>Bo")
 
 
 def test_a_game_is_played_and_looked_through_by_keyboard_alone(app):
@@ -89,7 +91,7 @@ def test_quick_steps_back_add_up_and_the_way_to_the_game_is_shown(app):
     app.start("chess", position="4k3/8/8/3r4/8/8/3Q4/4K3 w - - 0 1")
     app.play("d2", "d5")
     app.play("e8", "e7")
-    expect(app.page.locator(".seat.bottom")).to_contain_text("+9")
+    expect(app.page.locator(".player-bar.bottom")).to_contain_text("+9")
     app.page.get_by_label("Previous move").evaluate("(back) => { back.click(); back.click(); }")
     expect(app.page.locator('[data-piece="d2"]')).to_be_attached()
     app.press("Back to the game")

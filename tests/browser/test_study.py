@@ -15,7 +15,7 @@ def test_a_record_is_walked_and_added_to_and_its_markup_stays_text(app):
     current = page.locator(".moves [aria-current]")
     expect(page.locator(".comment")).to_have_text(MARKUP)
     expect(page.locator(".facts")).to_contain_text(MARKUP)
-    expect(page.locator(".verdict .forecast")).to_be_visible()
+    expect(page.locator(".evaluation .forecast")).to_be_visible()
     expect(page.locator(".pf-candidates .pf-arrow")).to_have_count(3)
     page.get_by_role("switch", name="Analysis").uncheck()
     expect(page.locator(".pf-candidates .pf-arrow")).to_have_count(0)
@@ -42,7 +42,7 @@ def test_a_record_is_walked_and_added_to_and_its_markup_stays_text(app):
 
 def test_a_proof_is_marked_and_its_line_can_be_seen_and_played(app):
     app.open("k7/8/2K5/8/8/8/8/7R w - - 0 1")
-    expect(app.page.locator(".verdict .proof")).to_contain_text("White wins in 2")
+    expect(app.page.locator(".evaluation .proof")).to_contain_text("White wins in 2")
     expect(app.page.get_by_role("meter")).to_have_attribute("aria-valuenow", "100")
     mate = app.page.locator(".line").first.locator("[data-length='3']")
     mate.hover()
@@ -50,7 +50,7 @@ def test_a_proof_is_marked_and_its_line_can_be_seen_and_played(app):
     app.page.get_by_role("meter").hover()
     expect(app.page.locator(".pf-check")).to_have_count(0)
     mate.click()
-    expect(app.page.locator(".verdict")).to_contain_text("checkmate")
+    expect(app.page.locator(".evaluation")).to_contain_text("checkmate")
 
 
 def test_a_file_is_opened_and_bad_input_is_explained(app):

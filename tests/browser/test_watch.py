@@ -75,7 +75,7 @@ def test_a_run_shows_its_curves_and_a_checkpoint_is_played(app, watched):
     app.press("Start the game")
     app.click("b2")
     expect(app.moves).to_have_count(2)
-    expect(app.page.locator(".seat.top")).to_contain_text("little, one, iteration 1")
+    expect(app.page.locator(".player-bar.top")).to_contain_text("little, one, iteration 1")
 
 
 def test_faulty_folders_are_refused_and_their_games_never_run(server, watched):

@@ -61,7 +61,7 @@ def test_professional_games_agree_with_sgfmill():
 def test_the_compiled_replay_agrees_with_the_plain_one(monkeypatch):
     path = data("go/games/unusual-rules.tar.xz")
     compiled = list(read_records(path))
-    monkeypatch.setattr(ParsedSgf, "_settle_quickly", lambda *_: False)
+    monkeypatch.setattr(ParsedSgf, "_resolve_quickly", lambda *_: False)
     assert list(read_records(path)) == compiled
     assert len(compiled) == 89
     assert any("retakes the ko" in warning for record in compiled for warning in record.warnings)

@@ -1,7 +1,7 @@
 import pytest
 
-from plyforge.records.dates import AmbiguousDateError, respelt
-from plyforge.records.results import standard_go_result
+from plyforge.records.results import standard_sgf_result
+from plyforge.records.times import AmbiguousDateError, standard_date
 
 
 @pytest.mark.parametrize(
@@ -13,7 +13,7 @@ from plyforge.records.results import standard_go_result
     ],
 )
 def test_dates(text):
-    assert respelt(text, ".") == "2024.03.19"
+    assert standard_date(text, ".") == "2024.03.19"
 
 
 @pytest.mark.parametrize(
@@ -29,12 +29,12 @@ def test_dates(text):
     ],
 )
 def test_partial_dates_and_what_is_no_date(text, separator, meant):
-    assert respelt(text, separator) == meant
+    assert standard_date(text, separator) == meant
 
 
 def test_an_ambiguous_date_is_not_guessed():
     with pytest.raises(AmbiguousDateError):
-        respelt("01/02/2024", ".")
+        standard_date("01/02/2024", ".")
 
 
 @pytest.mark.parametrize(
@@ -62,4 +62,4 @@ def test_an_ambiguous_date_is_not_guessed():
     ],
 )
 def test_go_results(meant, spellings):
-    assert [standard_go_result(text) for text in spellings] == [meant] * len(spellings)
+    assert [standard_sgf_result(text) for text in spellings] == [meant] * len(spellings)

@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, data, program, random_game
 
 import plyforge as pf
-from plyforge.review.annotation import annotated_for
+from plyforge.review.model import annotated_for
 
 SCHOLAR = "e4 e5 Bc4 Nc6 Qh5 Nf6 Qxf7#"
 GLANCE = 10  # nodes

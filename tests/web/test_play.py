@@ -7,7 +7,6 @@ from serving import RefusedError
 
 import plyforge as pf
 from plyforge.arena.time_control import TimeControl
-from plyforge.web import go
 from plyforge.web.casual_game import CasualGame, Participant
 from plyforge.web.library import Library
 
@@ -128,8 +127,15 @@ def test_playing_on_after_a_bots_pass_takes_back_no_stone():
 @pytest.mark.parametrize(("rules", "points"), [("Chinese", [15, 10.5]), ("Japanese", [11, 5.5])])
 def test_each_sides_points_are_added_up(rules, points):
     start = pf.game("go").position(WALLS.replace("KM[0]", f"KM[0.5]RU[{rules}]"))
-    assert go.points(start) is None
-    assert list(go.points(start.play_all("pass pass").agree(["A3"])).values()) == points
+    assert start.game.description.counting.points(start) is None
+    assert (
+        list(
+            start.game.description.counting.points(
+                start.play_all("pass pass").agree(["A3"])
+            ).values()
+        )
+        == points
+    )
 
 
 def test_friends_may_give_their_names(visitor):

@@ -17,12 +17,20 @@ from plyforge.core.text import counted, printable
 from plyforge.diagrams.pages import TextTable
 from plyforge.files import user_path
 from plyforge.outputs import check_output, write_report
+from plyforge.records.reading import on_own_board
 from plyforge.records.writing import SUFFIXES, encoded, format_of
-from plyforge.review import wording
-from plyforge.review.analysis import on_own_board
-from plyforge.review.annotation import annotated_for
 from plyforge.review.journal import Journal
-from plyforge.review.summary import Summary, mistakes_of, player_among, sides_of
+from plyforge.review.model import annotated_for, judge_notes, sides_table, title
+from plyforge.review.moves import better_line, cost_text
+from plyforge.review.summary import (
+    Summary,
+    finding,
+    mistakes_of,
+    parts_table,
+    player_among,
+    report,
+    sides_of,
+)
 
 _NOTE_WIDTH = 100
 
@@ -72,8 +80,12 @@ def read_games(
         raise fatal or pf.InputError("these games have no moves to review")
     for record in records:
         if not record.moves:
-            print_status(f"{wording.source(record)} is skipped: it has no moves.")
+            print_status(f"{_source(record)} is skipped: it has no moves.")
     return played, len(failures)
+
+
+def _source(record: pf.GameRecord) -> str:
+    return f"{record.place.file} #{record.place.game}"
 
 
 def _file_of(record: pf.GameRecord) -> Path:
@@ -135,22 +147,22 @@ def players_for(
 @contextmanager
 def progress_bar(number: int, games: int) -> Iterator[Callable[[int, int], None]]:
     """A bar at a terminal, and elsewhere a line for each game."""
-    console, title = Console(stderr=True), f"Game {number:,} of {games:,}"
+    console, label = Console(stderr=True), f"Game {number:,} of {games:,}"
     if not console.is_terminal:
-        print_status(title)
+        print_status(label)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(title, total=None)
+        task = bar.add_task(label, total=None)
         yield lambda done, moves: bar.update(task, completed=done, total=moves)
 
 
 def print_review(review: pf.Review, name: str | None, top: int, as_json: bool) -> None:
     mistakes = mistakes_of(name, review)
-    heading = f"{wording.source(review.record)}: {wording.title(review)}"
-    lines = [heading, *_indented(wording.sides_table(review))]
+    heading = f"{_source(review.record)}: {title(review)}"
+    lines = [heading, *_indented(sides_table(review))]
     for move in mistakes[:top]:
         mover = review.record.game.side_name(move.side)
-        lines.append(f"{move.label} ({mover}'s {move.verdict}) {wording.cost(move)}.")
-        lines.append(f"    Better: {wording.better_line(move)}")
+        lines.append(f"{move.label} ({mover}'s {move.verdict}) {cost_text(move)}.")
+        lines.append(f"    Better: {better_line(move)}")
     if len(mistakes) > top:
         lines.append(f"And {len(mistakes) - top} that cost less; --top lists more.")
     if given := sum(move.given for move in review.moves):
@@ -162,11 +174,11 @@ def print_review(review: pf.Review, name: str | None, top: int, as_json: bool) -
 
 def print_conclusions(reviews: list[pf.Review], summaries: list[Summary], as_json: bool) -> None:
     for summary in summaries:
-        lines = [wording.finding(summary), *_indented(wording.parts_table(summary))]
+        lines = [finding(summary), *_indented(parts_table(summary))]
         for review, move in summary.worst:
-            lines.append(f"{wording.source(review.record)}: {move.label} {wording.cost(move)}.")
+            lines.append(f"{_source(review.record)}: {move.label} {cost_text(move)}.")
         emit(as_json, summary.to_json(), _paragraph(lines))
-    for note in wording.judges(reviews):
+    for note in judge_notes(reviews):
         text = textwrap.fill(printable(note), _NOTE_WIDTH, break_long_words=False)
         print(text, file=sys.stderr if as_json else sys.stdout, flush=True)
 
@@ -180,12 +192,10 @@ def export(
     journal: Journal,
 ) -> None:
     """Nothing is said until both files are safe, since the terminal may have gone."""
-    from plyforge.review.page import page
-
     if not reviews:
         return
     if html is not None:
-        write_report(html, page(reviews, summaries, name).encode(errors="replace"))
+        write_report(html, report(reviews, summaries, name).encode(errors="replace"))
     if out is not None:
         pf.write_records(out, [annotated_for(review, format_of(out)) for review in reviews])
         journal.note_written(out)

@@ -1,8 +1,8 @@
 """Game records: each format is read into one model, and written from it.
 
-Start with `model`. Reading runs through `sources` (folders and archives), `decoding` and `text`
-(bytes to lines), a format's scanner (lines to a `draft`), and `replay` (the rules check it).
-`formats` lists the formats, each of which has a folder here.
+Start with `model`. Reading runs through `archives` (folders and archives), `decoding` and `text`
+(bytes to lines), a format's parser, and `parsed`, where the rules check the moves. `formats` lists
+the formats, which are in `pgn/`, `go/` and `shogi/`.
 """
 
 from plyforge.records.errors import RecordError

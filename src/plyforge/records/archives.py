@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from plyforge.records.errors import MAX_WRAPPINGS, Place, RecordError
+from plyforge.records.errors import MAX_ARCHIVE_DEPTH, Place, RecordError
 
 OnError = Callable[[RecordError], object]
 
@@ -35,8 +35,12 @@ _HEAD_SIZE = 512
 # A zip's index is at its end, so one that arrives as a stream has to be held in memory.
 _MAX_STREAMED_ZIP = 256_000_000
 _DAMAGE: tuple[type[Exception], ...] = (
-    *(OSError, EOFError, zlib.error, lzma.LZMAError),
-    *(tarfile.TarError, zipfile.BadZipFile),
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
 )
 try:
     if sys.version_info >= (3, 14):
@@ -107,12 +111,12 @@ def _opened(path: Path, is_member: bool, on_error: OnError) -> Iterator[InputFil
 
 
 def _unwrapped(source: InputFile, depth: int, on_error: OnError) -> Iterator[InputFile]:
-    if depth > MAX_WRAPPINGS:
+    if depth > MAX_ARCHIVE_DEPTH:
         raise RecordError(
-            f"archives may be nested at most {MAX_WRAPPINGS} deep", Place(source.name)
+            f"archives may be nested at most {MAX_ARCHIVE_DEPTH} deep", Place(source.name)
         )
     head = source.read(_HEAD_SIZE)
-    whole: Any = _Rejoined(head, source.stream)
+    whole: Any = _PeekedStream(head, source.stream)
     for mark, kind in _UNSUPPORTED.items():
         if head.startswith(mark):
             raise RecordError(f"{kind} archives are not read; unpack it first", Place(source.name))
@@ -169,7 +173,7 @@ def _tar_members(source: InputFile, depth: int, on_error: OnError) -> Iterator[I
             raise tarfile.ReadError("a header in it is garbled")
 
 
-class _Rejoined:
+class _PeekedStream:
     """A stream whose first bytes have been taken out to be looked at."""
 
     def __init__(self, head: bytes, rest: IO[bytes]) -> None:

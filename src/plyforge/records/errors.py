@@ -8,7 +8,7 @@ MAX_CHARACTERS = 16_000_000
 MAX_NODES = 500_000
 MAX_DEPTH = 10_000
 """The most plies in one line, and the deepest nesting of variations."""
-MAX_WRAPPINGS = 4
+MAX_ARCHIVE_DEPTH = 4
 """Archives within archives: a .tar.xz is two."""
 
 
@@ -39,7 +39,7 @@ class RecordError(InputError):
         return self.place.say(self.cause)
 
 
-def past_limit(what: str, limit: int, line: int = 0) -> RecordError:
+def limit_error(what: str, limit: int, line: int = 0) -> RecordError:
     return RecordError(f"a game may have at most {limit:,} {what}", Place(line=line))
 
 

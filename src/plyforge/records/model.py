@@ -6,14 +6,20 @@ import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from plyforge.core.game import Game, Outcome, State
 from plyforge.errors import GameOverError
-from plyforge.games.chess.chess960 import is_chess960
 from plyforge.records import tags as spelling
 from plyforge.records.errors import Place, RecordError
-from plyforge.records.steps import state_after
+
+StateT = TypeVar("StateT", bound=State)
+
+# Keys of `Node.extras` that generic code must know of.
+SETUP_PROPERTIES = frozenset({"AB", "AW", "AE", "PL"})
+"""SGF's properties that change the position without a move."""
+ENDING = "ending"
+"""Marks a node that only says how its line ended, such as by resignation."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -125,7 +131,7 @@ class GameRecord:
             record.tags.update(zip(spelling.player_tags(game), players, strict=True))
         if ending := outcome or state.outcome:
             record.tags.update(spelling.outcome_tags(game, ending))
-        spelling.tidy(game, record.tags)
+        spelling.standardize(game, record.tags)
         if max(len(comments), len(clocks), len(spent)) > len(moves):
             raise RecordError(f"there are more comments or times than the {len(moves)} moves")
         node = record.root
@@ -176,20 +182,38 @@ class GameRecord:
                 return state
         return self.states()[ply]
 
-    def _statement(self) -> tuple[object, ...]:
+    def _identity(self) -> tuple[object, ...]:
         tags = spelling.informative(self.game, self.tags)
-        # The options of these games only choose the start.
-        by_start = self.game.origin.source in ("chess", "go", "shogi")
-        rules = self.game.name if by_start else self.game.spec
-        return rules, is_chess960(self.start), self.start.position, tags, self.root
+        description = self.game.description
+        # A format that was made for a game states the game's options through the starting state.
+        rules = self.game.name if description.record_format else self.game.spec
+        is_variant = description.record_hooks.is_variant(self.start)
+        return rules, is_variant, self.start.position, tags, self.root
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, GameRecord):
             return NotImplemented
-        return self._statement() == other._statement()
+        return self._identity() == other._identity()
 
     def __repr__(self) -> str:
         return f"<GameRecord {self.game.spec} {' - '.join(self.players)}, {len(self.moves)} plies>"
+
+
+def has_variations(record: GameRecord) -> bool:
+    return any(len(node.children) > 1 for node in record.root.walk())
+
+
+def state_after(state: StateT, node: Node) -> StateT:
+    """The state that `node` leads to. Raises MoveError or PositionError."""
+    if node.extras:
+        state = state.game.description.record_hooks.set_up(state, node.extras)
+    return state if node.move is None else resumed(state).play(node.move)
+
+
+def resumed(state: StateT) -> StateT:
+    """A state that is ready for a record's next move, which may come even after two passes."""
+    ready: StateT = state.game.description.record_hooks.resume(state)
+    return ready
 
 
 def _states(state: State, line: Iterable[Node]) -> Iterator[State]:

@@ -1,7 +1,7 @@
-"""Move numbers. Go and shogi number every move, and the other games every pair of turns."""
+"""Move numbers for records, reviews and the web app. A game's description says how they run."""
 
-import itertools
 import re
+from typing import NamedTuple, Self
 
 from plyforge.core.game import Side, State
 from plyforge.errors import OptionError
@@ -9,34 +9,41 @@ from plyforge.records.errors import RecordError, excerpt
 from plyforge.records.model import GameRecord
 
 
-def first_number(start: State) -> int:
-    """FEN and SFEN end with the number of the next move."""
-    has_number = start.game.origin.source in ("chess", "shogi")
-    return int(re.findall(r" ([0-9]+)\b", start.position)[-1]) if has_number else 1
+class MoveNumber(NamedTuple):
+    """The number of a move by `side`. It prints as `12.`, or as `12...` for a reply."""
+
+    number: int
+    side: Side
+    opener: Side
+    """The side whose move begins each pair."""
+    is_paired: bool
+
+    @classmethod
+    def first(cls, start: State) -> Self:
+        description, number = start.game.description, 1
+        if description.position_has_move_number:
+            number = int(re.findall(r" ([0-9]+)\b", start.position)[-1])
+        opener = start.to_move if description.numbering == "pairs-from-start" else "first"
+        return cls(number, start.to_move, opener, is_paired=description.numbering != "plies")
+
+    def next(self, side: Side) -> Self:
+        """The number of the move after this one, which `side` makes."""
+        goes_up = not self.is_paired or side == self.opener
+        return self._replace(number=self.number + goes_up, side=side)
+
+    @property
+    def is_reply(self) -> bool:
+        return self.is_paired and self.side != self.opener
+
+    def __str__(self) -> str:
+        return f"{self.number}..." if self.is_reply else f"{self.number}."
 
 
-def opener_of(start: State) -> Side:
-    """The side whose move begins each pair. In PDN it is whichever moves first."""
-    return start.to_move if start.game.origin.source == "checkers" else "first"
-
-
-def next_number(number: int, after: State, opener: Side) -> int:
-    """The number of the move to be played in `after`, given that of the one before."""
-    return number + (_numbers_all(after) or after.to_move == opener)
-
-
-def _numbers_all(state: State) -> bool:
-    return state.game.origin.source in ("go", "shogi")
-
-
-def move_numbers(record: GameRecord) -> list[str]:
-    """The number of each move of the main line, as `12.`, or as `12...` for a reply."""
-    states, opener = record.states(), opener_of(record.start)
-    number, numbers = first_number(record.start), []
-    for state, after in itertools.pairwise(states):
-        is_reply = state.to_move != opener and not _numbers_all(state)
-        numbers.append(f"{number}..." if is_reply else f"{number}.")
-        number = next_number(number, after, opener)
+def move_numbers(record: GameRecord) -> list[MoveNumber]:
+    """The number of each move of the main line."""
+    numbers: list[MoveNumber] = []
+    for state in record.states()[:-1]:
+        numbers.append(numbers[-1].next(state.to_move) if numbers else MoveNumber.first(state))
     return numbers
 
 
@@ -47,13 +54,11 @@ def ply_of(record: GameRecord, move: str) -> int:
         raise OptionError(f"a move number is written like 12 or 12..., not {excerpt(move)}")
     if int(wanted[1]) == 0:
         return 0
-    states = record.states()
-    opener = opener_of(record.start)
-    first = last = number = first_number(record.start)
-    for ply in range(1, len(states)):
-        last = number
-        if number == int(wanted[1]) and (not wanted[2] or states[ply - 1].to_move != opener):
+    numbers = move_numbers(record)
+    for ply, found in enumerate(numbers, 1):
+        if found.number == int(wanted[1]) and (not wanted[2] or found.side != found.opener):
             return ply
-        number = next_number(number, states[ply], opener)
-    span = f"its moves are {first} to {last}" if len(states) > 1 else "it has no moves"
+    span = "it has no moves"
+    if numbers:
+        span = f"its moves are {numbers[0].number} to {numbers[-1].number}"
     raise RecordError(f"there is no move {move}: {span}", record.place)

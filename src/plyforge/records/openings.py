@@ -5,11 +5,10 @@ import itertools
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from plyforge.core.game import SIDES, Game, State
+from plyforge.core.game import Game, State
 from plyforge.core.text import printable
 from plyforge.errors import InputError, MoveError
 from plyforge.records.decoding import decoded
@@ -96,9 +95,7 @@ def _from_games(path: Path, game: Game) -> Iterator[OpeningEntry]:
     for number, record in enumerate(read_records(path, game), 1):
         for warning in record.warnings:
             _log.warning("%s", warning)
-        start: State | None = record.start
-        if game.origin.source == "go":
-            start = _as_go_is_played_here(record.start, game)
+        start = game.description.record_hooks.adopt_start(game, record.start)
         if start is None:
             raise InputError(f"{path}, game {number} is not on the board of {game.spec}")
         moves = itertools.takewhile(lambda move: not game.is_null_move(move), record.moves)
@@ -115,19 +112,6 @@ def _name_in(record: GameRecord) -> str:
 def _full_name(code: str, name: str) -> str:
     shown = printable(f"{code} {name}")
     return " ".join(shown.split()) if name else ""
-
-
-def _as_go_is_played_here(start: Any, game: Any) -> State | None:
-    """A record's stones under this game's komi and rules, or None if its board is another size."""
-    from plyforge.games.go import states
-
-    theirs, ours = states.settings_of(start), states.settings_of(game.start())
-    if theirs.size != ours.size:
-        return None
-    board = states.empty_board(game, replace(ours, handicap=theirs.handicap))
-    black, white = (states.stones(start, side) for side in SIDES)
-    board = states.with_stones(board, black, white) if black or white else board
-    return states.with_turn(board, start.to_move)
 
 
 def _from_table(path: Path) -> Iterator[OpeningEntry]:

@@ -1,53 +1,53 @@
-"""A game as its format's scanner found it, before the rules have seen it."""
-
-from __future__ import annotations
+"""A game as its format's parser found it, and the replay in which the rules check its moves."""
 
 import functools
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 from plyforge.core.game import Game, State
+from plyforge.errors import MoveError, PositionError
 from plyforge.games import catalog
-from plyforge.records.errors import MAX_NODES, RecordError, past_limit
-from plyforge.records.model import Node
+from plyforge.records.errors import MAX_DEPTH, MAX_NODES, RecordError, limit_error
+from plyforge.records.model import Node, state_after
 
-_MAX_DOUBTS = 100
-_usual_game = functools.cache(catalog.game)  # every game of a file asks
+_MAX_WARNINGS = 100
+_default_game = functools.cache(catalog.game)  # every game of a file asks
 
 
 class ParsedGame(ABC):
-    """Until `settle`, the moves in its tree are spelt as the file has them."""
+    """Until `resolve`, the moves in its tree are spelt as the file has them."""
 
     def __init__(self, line: int) -> None:
         self.line = self.last_line = line
         self.tags: dict[str, str] = {}
         self.root = Node(line=line)
-        self.doubts: list[tuple[int, str]] = []
+        self.warnings: list[tuple[int, str]] = []
         self._nodes = 0
         self._comments: dict[int, tuple[Node, list[str]]] = {}
 
     @abstractmethod
-    def settle(self, wanted: Game | None) -> State:
+    def resolve(self, wanted: Game | None) -> State:
         """Find the starting state, and leave only legal moves in their printed form.
 
         Raises InputError if there is nothing to start from, or the game is not the one wanted.
         """
 
-    def doubt(self, line: int, message: str) -> None:
-        if len(self.doubts) < _MAX_DOUBTS:
-            self.doubts.append((line, message))
-        elif len(self.doubts) == _MAX_DOUBTS:
-            self.doubts.append((line, "further warnings about this game are left out"))
+    def warn(self, line: int, message: str) -> None:
+        if len(self.warnings) < _MAX_WARNINGS:
+            self.warnings.append((line, message))
+        elif len(self.warnings) == _MAX_WARNINGS:
+            self.warnings.append((line, "further warnings about this game are left out"))
 
-    def tag(self, name: str, value: str, line: int) -> None:
+    def set_tag(self, name: str, value: str, line: int) -> None:
         if self.tags.get(name, value) not in (value, ""):
-            self.doubt(line, f"{name} is given twice, and {self.tags[name][:40]!r} is replaced")
+            self.warn(line, f"{name} is given twice, and {self.tags[name][:40]!r} is replaced")
         self.tags[name] = value
 
     @property
-    def is_hopeless(self) -> bool:
-        return len(self.doubts) > _MAX_DOUBTS
+    def has_too_many_warnings(self) -> bool:
+        return len(self.warnings) > _MAX_WARNINGS
 
-    def remark(self, node: Node, text: str) -> None:
+    def add_comment(self, node: Node, text: str) -> None:
         """Add a line to what `join_comments` will make the node's comment."""
         self._comments.setdefault(id(node), (node, []))[1].append(text)
 
@@ -55,17 +55,59 @@ class ParsedGame(ABC):
         for node, lines in self._comments.values():
             node.comment = "\n".join(lines).strip()
 
-    def grow(self, parent: Node, move: str | None, line: int) -> Node:
+    def add_node(self, parent: Node, move: str | None, line: int) -> Node:
         self._nodes += 1
         if self._nodes > MAX_NODES:
-            raise past_limit("moves", MAX_NODES, line)
+            raise limit_error("moves", MAX_NODES, line)
         node = Node(move, line, [])
         parent.children.append(node)
         return node
 
 
-def built_in(name: str, wanted: Game | None) -> Game:
+def expected_game(name: str, wanted: Game | None) -> Game:
     """The built-in game that a format is for, unless the caller wants another."""
     if wanted is not None and wanted.origin.source != name:
         raise RecordError(f"it is a game of {name}, not {wanted.name}")
-    return wanted or _usual_game(name)
+    return wanted or _default_game(name)
+
+
+def replay(
+    parsed: ParsedGame, start: State, step: Callable[[State, Node], State] = state_after
+) -> State:
+    """Respell each move as it prints, and cut each line before its first bad move.
+
+    `step` plays a node whose move is as the file has it. Returns the end of the main line.
+    """
+    end = start.play_on()
+    waiting = [(end, parsed.root, 0, True)]
+    while waiting:
+        state, parent, depth, is_main = waiting.pop()
+        if depth > MAX_DEPTH:
+            raise limit_error("plies in a line", MAX_DEPTH, parent.line)
+        if is_main:
+            end = state
+        kept: list[tuple[State, Node, int, bool]] = []
+        for node in parent.children:
+            try:
+                after = step(state, node)
+            except (MoveError, PositionError) as error:
+                # An alternative must not pass for the move that was played.
+                ends_game = is_main and not kept
+                lost = (parent if ends_game else node).walk()
+                _report(parsed, node, error, ends_game, sum(1 for _ in lost) - ends_game)
+                if ends_game:
+                    break
+                continue
+            if node.move is not None:
+                node.move = after.last_move
+            kept.append((after, node, depth + 1, is_main and not kept))
+        if len(kept) < len(parent.children):
+            parent.children = [node for _, node, _, _ in kept]
+        waiting += reversed(kept)
+    return end
+
+
+def _report(parsed: ParsedGame, node: Node, error: Exception, ends_game: bool, lost: int) -> None:
+    what = "the game" if ends_game else "this variation"
+    moves = "1 move is" if lost == 1 else f"{lost} moves are"
+    parsed.warn(node.line, f"{error}; {what} is cut here, and {moves} left out")

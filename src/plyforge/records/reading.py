@@ -4,11 +4,12 @@ import functools
 import logging
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from plyforge.core.game import Game
 from plyforge.errors import InputError, OptionError, RulesError
-from plyforge.games.catalog import as_game
+from plyforge.games import catalog
 from plyforge.records import decoding, formats, tags
 from plyforge.records.archives import OnError, input_files
 from plyforge.records.errors import Place, RecordError
@@ -18,6 +19,7 @@ from plyforge.records.text import TextStream
 
 _log = logging.getLogger("plyforge")
 _PACKED = (".gz", ".xz", ".bz2", ".zst")
+# A hint for the guess at an encoding.
 _COUNTRIES = {"kif": b"jp", "ki2": b"jp"}
 
 # A game that has been found. Calling it does the slower work of checking its moves.
@@ -40,7 +42,7 @@ def read_records(
     `on_error` or else logged, and the rest follow. RecordError is raised if `path` itself cannot be
     read, or if it yields no game and there is no `on_error`.
     """
-    return _settled(functools.partial(_found_in, Path(path), _opened(game), encoding), on_error)
+    return _resolved(functools.partial(_found_in, Path(path), _opened(game), encoding), on_error)
 
 
 def parse_records(
@@ -49,7 +51,7 @@ def parse_records(
     """The games in a string, as `read_records` would read them from a file."""
     blocks = (text[start : start + 65536] for start in range(0, len(text), 65536))
     wanted = _opened(game)
-    return _settled(lambda _: _found_in_text(TextStream(blocks), "", wanted, True), on_error)
+    return _resolved(lambda _: _found_in_text(TextStream(blocks), "", wanted, True), on_error)
 
 
 def read_record(
@@ -69,11 +71,24 @@ def read_record(
     raise RecordError(f"there is no game {number}: the last is game {count}", Place(str(path)))
 
 
+def on_own_board(record: GameRecord) -> GameRecord:
+    """The record, with the options of its game changed to those of the board that it is on.
+
+    SGF is read as one game whatever its size, but a player or a network is made for one size.
+    """
+    game = record.game
+    options = game.description.record_hooks.board_options(record.start)
+    if options.items() <= game.options.items():
+        return record
+    own_game = catalog.game(game.origin.source, **options)
+    return replace(record, start=own_game.position(record.start.position))
+
+
 def _opened(game: Game | str | None) -> Game | None:
-    return None if game is None else as_game(game)
+    return None if game is None else catalog.as_game(game)
 
 
-def _settled(
+def _resolved(
     find: Callable[[OnError], Iterator[_Found]], on_error: OnError | None
 ) -> Iterator[GameRecord]:
     # Without a handler, the first error is held back: if no game follows, it is the one to raise.
@@ -130,15 +145,15 @@ def _found_in_text(
     """A file that is not `is_expected` to be a record, such as a README, may hold none."""
     number = 0
     try:
-        scan = formats.scanner_for(text.head)
-        for number, draft in enumerate(scan(text, game, _suffix(name)) if scan else (), 1):
-            while text.doubts and text.doubts[0][0] <= draft.last_line:
-                draft.doubt(*text.doubts.popleft())
+        parse = formats.parser_for(text.head)
+        for number, parsed in enumerate(parse(text, game, _suffix(name)) if parse else (), 1):
+            while text.warnings and text.warnings[0][0] <= parsed.last_line:
+                parsed.warn(*text.warnings.popleft())
             remarks = [Place(name, 0, line).say(words) for line, words in text.passed_over]
             text.passed_over.clear()
             text.next_game()
             yield functools.partial(
-                _record_of, draft, game, Place(name, number, draft.line), remarks
+                _record_of, parsed, game, Place(name, number, parsed.line), remarks
             )
     except RecordError as error:
         raise RecordError(error.cause, Place(name, number + 1, error.place.line)) from None
@@ -155,10 +170,10 @@ def _why_no_record(head: str) -> str:
 
 
 def _record_of(
-    draft: ParsedGame, game: Game | None, place: Place, passed_over: list[str]
+    parsed: ParsedGame, game: Game | None, place: Place, passed_over: list[str]
 ) -> GameRecord:
     try:
-        start = draft.settle(game)
+        start = parsed.resolve(game)
     except RulesError:
         raise
     except RecordError as error:
@@ -167,8 +182,8 @@ def _record_of(
         ) from None
     except InputError as error:
         raise RecordError(str(error), place) from None
-    for message in tags.tidy(start.game, draft.tags):
-        draft.doubt(draft.line, message)
-    doubts = sorted(draft.doubts, key=lambda doubt: doubt[0])
-    warnings = [place._replace(line=line).say(message) for line, message in doubts]
-    return GameRecord(start, draft.tags, draft.root, warnings, place, passed_over)
+    for message in tags.standardize(start.game, parsed.tags):
+        parsed.warn(parsed.line, message)
+    by_line = sorted(parsed.warnings, key=lambda warning: warning[0])
+    warnings = [place._replace(line=line).say(message) for line, message in by_line]
+    return GameRecord(start, parsed.tags, parsed.root, warnings, place, passed_over)

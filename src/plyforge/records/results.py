@@ -1,4 +1,4 @@
-"""Results in their standard spellings, `1-0` and Go's `B+3.5`, and in the loose ones."""
+"""Results in their standard spellings, PGN's `1-0` and SGF's `B+3.5`, and in loose ones."""
 
 import functools
 import re
@@ -19,24 +19,23 @@ _LOOSE_SCORES = {
 }
 _PLAIN_SIGNS = str.maketrans("–—−‐‑:,⁄o", "------./0", " ")
 
-_GO_REASONS = {"R": "resignation", "T": "time", "F": "forfeit"}
-_GO_WINNER = re.compile(r"(?:(b(?:lack)?|黑|黒|흑)|w(?:hite)?|白|백)(?![a-z])\s*(.*)", re.DOTALL)
-_GO_VICTORY = re.compile(r"^\+|^w[io]n|[胜勝승]")
-_GO_WAYS = {
+_SGF_REASONS = {"R": "resignation", "T": "time", "F": "forfeit"}
+_SGF_WINNER = re.compile(r"(?:(b(?:lack)?|黑|黒|흑)|w(?:hite)?|白|백)(?![a-z])\s*(.*)", re.DOTALL)
+_SGF_VICTORY = re.compile(r"^\+|^w[io]n|[胜勝승]")
+_SGF_WAYS = {
     "R": re.compile(r"^\+ ?r$|res|中[盘盤押]|불계"),
     "T": re.compile(r"^\+ ?t$|time|超[时時]|時間|시간"),
     "F": re.compile(r"^\+ ?f$|forfeit|default|不[战戰戦]|反則|기권|반칙"),
 }
-_GO_MARGIN = re.compile(r"(\d{0,4}(?:[.,]\d{1,6})?) ?(目|집|子|p(?:oin)?ts?|moku)? ?(半|반|1⁄2)?")
-_GO_FILLER = re.compile(r"^\+|\b(?:wins?|won|by)\b|[方棋番胜勝ち승?]")
-_GO_WORDS = {
+_SGF_MARGIN = re.compile(r"(\d{0,4}(?:[.,]\d{1,6})?) ?(目|집|子|p(?:oin)?ts?|moku)? ?(半|반|1⁄2)?")
+_SGF_FILLER = re.compile(r"^\+|\b(?:wins?|won|by)\b|[方棋番胜勝ち승?]")
+_SGF_WORDS = {
     **dict.fromkeys(("0", "draw", "d", "jigo", "tie", "持碁", "ジゴ", "和棋", "和", "무승부"), "0"),
     **dict.fromkeys(("void", "no result", "無勝負", "无胜负"), "Void"),
     **dict.fromkeys(("?", "", "*", "unknown"), "?"),
-    **{
-        word.lower(): word
-        for word in ("Unfinished", "Left unfinished", "Game suspended", "Both lost")
-    },
+}
+_SGF_WORDS |= {
+    word.lower(): word for word in ("Unfinished", "Left unfinished", "Game suspended", "Both lost")
 }
 
 
@@ -50,21 +49,21 @@ def standard_score(text: str, sides: tuple[str, str]) -> str | None:
     return _LOOSE_SCORES.get(plain) or _LOOSE_SCORES.get(plain.translate(_PLAIN_SIGNS))
 
 
-def standard_go_result(text: str) -> str | None:
+def standard_sgf_result(text: str) -> str | None:
     """SGF's spelling of a result, or None if it is unreadable."""
     plain = unicodedata.normalize("NFKC", text.replace("½", " ½")).lower().strip()
-    if plain in _GO_WORDS:
-        return _GO_WORDS[plain]
+    if plain in _SGF_WORDS:
+        return _SGF_WORDS[plain]
     if plain.startswith("?"):
         return text
-    won = _GO_WINNER.fullmatch(plain)
-    if won is None or not _GO_VICTORY.search(won[2]):
+    won = _SGF_WINNER.fullmatch(plain)
+    if won is None or not _SGF_VICTORY.search(won[2]):
         return None
     winner = "B+" if won[1] else "W+"
-    for letter, way in _GO_WAYS.items():
+    for letter, way in _SGF_WAYS.items():
         if way.search(won[2]):
             return winner + letter
-    margin = _GO_MARGIN.fullmatch(_GO_FILLER.sub("", won[2]).strip())
+    margin = _SGF_MARGIN.fullmatch(_SGF_FILLER.sub("", won[2]).strip())
     if margin is None:
         return None
     points = float((margin[1] or "0").replace(",", ".")) + 0.5 * bool(margin[3])
@@ -72,21 +71,15 @@ def standard_go_result(text: str) -> str | None:
     return f"{winner}{points:g}" if points else winner
 
 
-def from_stones(result: str) -> str:
-    """A margin that ends in a quarter was counted in stones, as in China. Each is two points."""
-    won = re.fullmatch(r"([BW]\+)([0-9]{1,3}\.[27]5)", result)
-    return f"{won[1]}{2 * float(won[2]):g}" if won else result
-
-
-def go_result(outcome: Outcome) -> str:
+def sgf_result(outcome: Outcome) -> str:
     if outcome.winner is None:
         return "0"
-    letters = {reason: letter for letter, reason in _GO_REASONS.items()} | {"illegal-move": "F"}
+    letters = {reason: letter for letter, reason in _SGF_REASONS.items()} | {"illegal-move": "F"}
     how = f"{outcome.margin:g}" if outcome.margin else letters.get(outcome.reason, "")
     return f"{'BW'[SIDES.index(outcome.winner)]}+{how}"
 
 
-def go_outcome(result: str) -> Outcome | None:
+def sgf_outcome(result: str) -> Outcome | None:
     """The outcome in a result. Of one that is not in SGF's spelling, only the winner is taken."""
     if result == "0":
         return Outcome(None, "score")
@@ -95,7 +88,7 @@ def go_outcome(result: str) -> Outcome | None:
     winner = SIDES["BW".index(result[0])]
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", result[2:]):
         return Outcome(winner, "score", float(result[2:]))
-    return Outcome(winner, _GO_REASONS.get(result[2:], UNSTATED))
+    return Outcome(winner, _SGF_REASONS.get(result[2:], UNSTATED))
 
 
 def score_outcome(result: str) -> Outcome | None:

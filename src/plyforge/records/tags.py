@@ -1,25 +1,47 @@
-"""The tags that mean the same in every format, and how each game spells their values."""
+"""The tags that mean the same in every format, and how each format spells their values."""
 
 import dataclasses
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from plyforge.core.game import Game, Outcome
-from plyforge.records import dates, results
+from plyforge.records import results, times
 from plyforge.records.errors import excerpt
 
 UNKNOWN = ("", "?", "*", "????.??.??")
-_BLACK_OPENS = ("checkers", "shogi", "go")
-_DATE_SEPARATORS = {"go": "-", "shogi": "/"}
+
+
+class _TagStyle(NamedTuple):
+    """`implied` are the tags that repeat what the starting state says."""
+
+    players: tuple[str, str] = ("Black", "White")
+    date_separator: str = "."
+    has_sgf_results: bool = False
+    implied: tuple[str, ...] = ()
+
+
+_STYLES = {
+    "pgn": _TagStyle(players=("White", "Black")),
+    "pdn": _TagStyle(),
+    "sgf": _TagStyle(
+        date_separator="-", has_sgf_results=True, implied=("Komi", "Rules", "Handicap")
+    ),
+    "csa": _TagStyle(date_separator="/"),
+}
+
+
+def _style(game: Game) -> _TagStyle:
+    return _STYLES[game.description.record_format or "pgn"]
 
 
 def player_tags(game: Game) -> tuple[str, str]:
     """The tags that name the first side's player and the second's."""
-    return ("Black", "White") if game.origin.source in _BLACK_OPENS else ("White", "Black")
+    return _style(game).players
 
 
 def informative(game: Game, tags: Mapping[str, str]) -> dict[str, str]:
     """The tags that say something which the starting state does not."""
-    implied = ("Komi", "Rules", "Handicap") if game.origin.source == "go" else ()
+    implied = _style(game).implied
     return {k: text for k, text in tags.items() if text not in UNKNOWN and k not in implied}
 
 
@@ -30,7 +52,7 @@ def identifying_tags(tags: Mapping[str, str]) -> list[str]:
 
 
 def outcome_of(game: Game, tags: Mapping[str, str]) -> Outcome | None:
-    read = results.go_outcome if game.origin.source == "go" else results.score_outcome
+    read = results.sgf_outcome if _style(game).has_sgf_results else results.score_outcome
     outcome = read(tags.get("Result", ""))
     if outcome is None or tags.get("Termination", "") in UNKNOWN:
         return outcome
@@ -38,30 +60,29 @@ def outcome_of(game: Game, tags: Mapping[str, str]) -> Outcome | None:
 
 
 def outcome_tags(game: Game, outcome: Outcome) -> dict[str, str]:
-    is_go = game.origin.source == "go"
-    tags = {"Result": results.go_result(outcome) if is_go else results.SCORES[outcome.winner]}
+    is_sgf = _style(game).has_sgf_results
+    tags = {"Result": results.sgf_result(outcome) if is_sgf else results.SCORES[outcome.winner]}
     implied = outcome_of(game, tags)
     if implied is None or implied.reason != outcome.reason:
         tags["Termination"] = outcome.reason
     return tags
 
 
-def tidy(game: Game, tags: dict[str, str]) -> list[str]:
-    """Put the result and the dates in the game's standard spelling. Returns what is in doubt."""
-    doubts = []
+def standardize(game: Game, tags: dict[str, str]) -> list[str]:
+    """Put the result and the dates in the game's standard spelling. Returns any warnings."""
+    style, warnings = _style(game), []
     if (result := tags.get("Result")) is not None:
-        if game.origin.source == "go":
-            standard = results.standard_go_result(result)
+        if style.has_sgf_results:
+            standard = results.standard_sgf_result(result)
         else:
-            standard = results.standard_score(result, player_tags(game))
+            standard = results.standard_score(result, style.players)
         if standard is None:
-            doubts.append(f"the result {excerpt(result)} is not understood, and is kept as it is")
+            warnings.append(f"the result {excerpt(result)} is not understood, and is kept as it is")
         tags["Result"] = standard or result
     for name in ("Date", "EndDate", "EventDate", "UTCDate"):
         try:
             if name in tags:
-                separator = _DATE_SEPARATORS.get(game.origin.source, ".")
-                tags[name] = dates.respelt(tags[name], separator)
-        except dates.AmbiguousDateError:
-            doubts.append(f"{name} {excerpt(tags[name])} could be day first or month first")
-    return doubts
+                tags[name] = times.standard_date(tags[name], style.date_separator)
+        except times.AmbiguousDateError:
+            warnings.append(f"{name} {excerpt(tags[name])} could be day first or month first")
+    return warnings

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 from plyforge.records.decoding import decoded
-from plyforge.records.errors import MAX_CHARACTERS, excerpt, past_limit
+from plyforge.records.errors import MAX_CHARACTERS, excerpt, limit_error
 
 _PADDING = re.compile(r"^\0+|(?<!\0)\0++$", re.MULTILINE)
 _NOT_DECODED = (
@@ -18,13 +18,13 @@ class TextStream:
     """Read it through `blocks` or `lines`, once. `head` is its beginning."""
 
     def __init__(self, blocks: Iterable[str]) -> None:
-        self.doubts: deque[tuple[int, str]] = deque(maxlen=1000)
+        self.warnings: deque[tuple[int, str]] = deque(maxlen=1000)
         """Numbered lines whose characters may be wrong, for the reader to collect."""
         self.passed_over: deque[tuple[int, str]] = deque(maxlen=100)
         """The beginnings of prose and remarks that no record holds, with their lines."""
         self._line = 1
         self._size_of_game = 0
-        self._blocks = self._tidied(blocks)
+        self._blocks = self._normalized(blocks)
         self._ahead: list[str] = []
 
     @classmethod
@@ -32,7 +32,7 @@ class TextStream:
         cls, read: Callable[[int], bytes], encoding: str | None, country: bytes | None = None
     ) -> "TextStream":
         text = cls(())
-        text._blocks = text._tidied(text._checked(decoded(read, encoding, country)))
+        text._blocks = text._normalized(text._checked(decoded(read, encoding, country)))
         return text
 
     @property
@@ -42,7 +42,7 @@ class TextStream:
         return "".join(self._ahead)
 
     def pass_over(self, line: int, words: str) -> None:
-        """For a scanner: these words start on this line, and are no part of a game."""
+        """For a parser: these words start on this line, and are no part of a game."""
         if start := words.lstrip():
             line += words.count("\n", 0, len(words) - len(start))
             self.passed_over.append((line, excerpt(start.rstrip())))
@@ -72,15 +72,15 @@ class TextStream:
         for block in blocks:
             if "\ufffd" in block:
                 lines = enumerate(_plain_line_ends(block).split("\n"), self._line)
-                self.doubts.extend((n, _NOT_DECODED) for n, line in lines if "\ufffd" in line)
+                self.warnings.extend((n, _NOT_DECODED) for n, line in lines if "\ufffd" in line)
             yield block
 
-    def _tidied(self, blocks: Iterable[str]) -> Iterator[str]:
+    def _normalized(self, blocks: Iterable[str]) -> Iterator[str]:
         held = ""
         for block in blocks:
             self._size_of_game += len(block)
             if self._size_of_game > MAX_CHARACTERS:
-                raise past_limit("characters", MAX_CHARACTERS, self._line)
+                raise limit_error("characters", MAX_CHARACTERS, self._line)
             block, held = held + block, ""
             if "\r" in block:
                 held = "\r" * block.endswith("\r")  # the rest of this line end may come next

@@ -10,8 +10,7 @@ from plyforge.errors import MoveError, PositionError
 from plyforge.files import replacing
 from plyforge.records import formats
 from plyforge.records.errors import Place, RecordError, excerpt
-from plyforge.records.model import GameRecord
-from plyforge.records.shogi import csa
+from plyforge.records.model import GameRecord, has_variations
 
 SUFFIXES = [f".{name}{packing}" for packing in ("", ".gz") for name in formats.FORMATS]
 
@@ -60,9 +59,7 @@ def format_of(path: Path, format: str | None = None) -> str | None:
 
 
 def loses_variations(record: GameRecord, format: str | None) -> bool:
-    return (
-        csa.has_variations(record) and formats.format_for(record, format) == formats.FORMATS["csa"]
-    )
+    return has_variations(record) and not formats.format_for(record, format).holds_variations
 
 
 def write_records(

@@ -1,6 +1,7 @@
-"""Finding a game's mistakes.
+"""Game review: finding a game's mistakes, and what each of them cost.
 
-`judging` searches the positions, with the effort that `judges` allots, and `verdicts` holds what it
-found. `summary` adds up one player's games, and `journal` keeps those of an unfinished review.
-`annotation`, `page` and `wording` show a review as a record, as HTML and as text.
+Start with `analysis`, which searches the positions within the limits that `engine` sets. Its result
+is a `Review` (`model`) with a `MoveReview` for each move (`moves`). `summary` adds up one player's
+games, and `journal` saves the finished games of a long review. `annotation` writes the findings
+into a record, and `page` lays them out in HTML.
 """

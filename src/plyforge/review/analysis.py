@@ -1,9 +1,11 @@
 """Searching a game's positions to see what each move cost.
 
-Every position gets a glance, and a move is worth what the next position is. Where the two scores
-are far apart, the judge looks closer: at both positions, and at the one after its own choice. A
-search tends to flatter the side to move, and that cancels out between two replies. A move that
-still looks bad has its refutation played, and searched again, in case that was a mirage.
+1. Every position gets a shallow search, and a move's score is that of the position after it.
+2. Where the scores before and after a move are far apart, both positions get a deep search.
+3. So does the position after the engine's own choice. A search tends to flatter the side to move,
+   and that bias cancels out when the two replies are compared.
+4. If the move still looks bad, its refutation is played and searched too, in case it was only a
+   horizon effect.
 
 Each search starts from nothing, so a position's score does not depend on what was searched before.
 """
@@ -20,19 +22,19 @@ from plyforge.core.game import State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.errors import InputError, OptionError
-from plyforge.games import catalog as games
 from plyforge.players import catalog
 from plyforge.records import GameRecord
+from plyforge.records.model import resumed
 from plyforge.records.numbering import move_numbers
-from plyforge.records.steps import resumed
-from plyforge.review import engine
-from plyforge.review.model import LEAST_COSTS, MoveReview, Review, Unit
-from plyforge.review.summary import board_size
+from plyforge.records.reading import on_own_board
+from plyforge.review.engine import ReviewEngine, seeded
+from plyforge.review.model import Review
+from plyforge.review.moves import LEAST_COSTS, MoveReview, Unit
 from plyforge.solve.solution import OPPOSITE, result_of
 
-_LONGEST_LINE = 10
+_MAX_PV_LENGTH = 10
 # The comment by which plyforge's tournaments, Cute Chess and fastchess mark an opening's moves
-_FROM_A_BOOK = re.compile(r"book\s*($|[,;])", re.IGNORECASE)
+_BOOK_COMMENT = re.compile(r"book\s*($|[,;])", re.IGNORECASE)
 
 
 def review_record(
@@ -53,51 +55,43 @@ def review_record(
     """
     if not isinstance(record, GameRecord):
         raise InputError(f"{record!r} is not a GameRecord; read it first with plyforge.read_record")
-    limits = Limits(time, depth, nodes)
+    limits = Limits(time=time, depth=depth, nodes=nodes)
     if isinstance(player, str) or player.game != record.game:
         record = on_own_board(record)
     with (
-        catalog.player(engine.seeded(player), record.game)
+        catalog.player(seeded(player), record.game)
         if isinstance(player, str)
         else nullcontext(player)
-    ) as thinker:
-        judge = engine.ReviewEngine.of(thinker, limits)
-        return review_with(judge, record, stop, on_progress)
+    ) as opened:
+        return review_with(ReviewEngine.of(opened, limits), record, stop, on_progress)
 
 
 def review_with(
-    judge: engine.ReviewEngine,
+    engine: ReviewEngine,
     record: GameRecord,
     stop: threading.Event | None = None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Review:
-    turns = turns_of(record)
+    """Like `review_record`, with an engine whose limits are settled."""
+    played = recorded_moves(record)
 
     def report() -> None:
         if on_progress is not None:
-            on_progress(len(inquiry.moves), len(turns))
+            on_progress(len(analysis.moves), len(played))
 
-    inquiry = _Inquiry(judge, turns, stop or threading.Event(), report)
+    analysis = _GameAnalysis(engine, played, stop or threading.Event(), report)
     with suppress(_Stopped):
-        inquiry.run()
-    moves, unit = inquiry.moves, inquiry.unit
+        analysis.run()
+    moves, unit = analysis.moves, analysis.unit
     if len(moves) > 2 and all(move.best.score == Score(0.0) for move in moves):
-        raise OptionError(f"{judge.name} gives no scores, so it cannot review a game")
-    noise = judge.noise(unit, [*inquiry.revisions.values()])
+        raise OptionError(f"{engine.name} gives no scores, so it cannot review a game")
+    noise = engine.noise(unit, list(analysis.revisions.values()))
     moves = [replace(move, noise=noise) for move in moves]
-    return Review(record, judge.name, unit, moves, judge.is_measured)
+    return Review(record, engine.name, unit, moves, engine.is_measured)
 
 
-def on_own_board(record: GameRecord) -> GameRecord:
-    """SGF is read as 19x19 Go whatever its size, but a player or a network is made for one size."""
-    size = board_size(record)
-    if size is None or size == record.game.options["size"]:
-        return record
-    return replace(record, start=games.game("go", size=size).position(record.start.position))
-
-
-class Turn(NamedTuple):
-    """A move of a record, before it is judged."""
+class RecordedMove(NamedTuple):
+    """A move of a record before it is reviewed. Its fields are those of `MoveReview`."""
 
     ply: int
     number: str
@@ -106,91 +100,97 @@ class Turn(NamedTuple):
     given: bool
 
 
-def turns_of(record: GameRecord) -> list[Turn]:
+def recorded_moves(record: GameRecord) -> list[RecordedMove]:
     nodes = (node for node in record.root.main_line() if node.move is not None)
     steps = zip(move_numbers(record), record.states(), record.moves, nodes, strict=False)
-    turns = []
+    played = []
     for ply, (number, state, move, node) in enumerate(steps, 1):
-        is_given = record.game.is_null_move(move) or bool(_FROM_A_BOOK.match(node.comment))
-        turns.append(Turn(ply, number, resumed(state), move, is_given))
-    return turns
+        is_given = record.game.is_null_move(move) or bool(_BOOK_COMMENT.match(node.comment))
+        played.append(RecordedMove(ply, str(number), resumed(state), move, is_given))
+    return played
 
 
 class _Stopped(Exception):
     pass
 
 
-class _Inquiry:
-    """One game's searches. `moves` holds only findings that have had all the looks they need."""
+class _GameAnalysis:
+    """One game's searches. `moves` holds only the moves that need no further search."""
 
     def __init__(
         self,
-        judge: engine.ReviewEngine,
-        turns: list[Turn],
+        engine: ReviewEngine,
+        played: list[RecordedMove],
         stop: threading.Event,
         report: Callable[[], None],
     ) -> None:
-        self.judge, self.turns, self.stop, self.report = judge, turns, stop, report
+        self.engine, self.played, self.stop, self.report = engine, played, stop, report
         self.moves: list[MoveReview] = []
         self.unit: Unit = "chances"
         self.revisions: dict[tuple[Score, Score], float] = {}
-        """By how much the judge changed a score, each time that it looked deeper."""
-        self._glances: dict[State, Line] = {}
-        self._closer: dict[State, Line] = {}
+        """By how much the engine changed a score, each time that it searched deeper."""
+        self._shallow_results: dict[State, Line] = {}
+        self._deep_results: dict[State, Line] = {}
 
     def run(self) -> None:
-        for index, turn in enumerate(self.turns):
+        for index, recorded in enumerate(self.played):
             if index == 0:
-                self.unit = _unit_of(turn.state, self._glance(turn.state))
-            self.moves.append(self._judged(turn))
-            self._reconsider_before(index)
+                self.unit = _unit_of(recorded.state, self._search_shallow(recorded.state))
+            self.moves.append(self._review_move(recorded))
+            self._revisit_before(index)
             self.report()
 
-    def _reconsider_before(self, index: int) -> None:
-        """A closer look may show that the game had turned already, so the blame moves back."""
-        while index and self.turns[index].state in self._closer:
+    def _revisit_before(self, index: int) -> None:
+        """A deep search may show that the game had turned already, so review earlier moves too."""
+        while index and self.played[index].state in self._deep_results:
             index -= 1
-            was_studied = self.turns[index].state in self._closer
-            self.moves[index] = self._judged(self.turns[index])
-            if was_studied:
+            was_searched_deep = self.played[index].state in self._deep_results
+            self.moves[index] = self._review_move(self.played[index])
+            if was_searched_deep:
                 return
 
-    def _judged(self, turn: Turn) -> MoveReview:
-        first = self._compared(turn, self._known)
-        least = self.judge.least_suspect(self.unit)
-        if turn.given or first.exact or abs(self._gap(first.best.score, first.score)) < least:
+    def _review_move(self, recorded: RecordedMove) -> MoveReview:
+        first = self._compare(recorded, self._deepest_result)
+        threshold = self.engine.suspect_cost(self.unit)
+        if (
+            recorded.given
+            or first.exact
+            or abs(self._gap(first.best.score, first.score)) < threshold
+        ):
             return first
-        if first.cost and (second := self._verified(first, self._known)).cost < least:
+        if (
+            first.cost
+            and (second := self._verify_best(first, self._deepest_result)).cost < threshold
+        ):
             return second
-        closer = self._compared(turn, self._look_closer)
-        verified = self._verified(closer, self._look_closer)
-        if verified.cost < least or verified.score.proven or not verified.reply:
+        deep = self._compare(recorded, self._search_deep)
+        verified = self._verify_best(deep, self._search_deep)
+        if verified.cost < threshold or verified.score.proven or not verified.reply:
             return verified
-        return min(verified, self._refuted(closer), key=lambda move: move.cost)
+        return min(verified, self._verify_refutation(deep), key=lambda move: move.cost)
 
-    def _compared(self, turn: Turn, look: Callable[[State], Line]) -> MoveReview:
-        best = look(turn.state)
-        score, reply = _worth(turn.state, turn.move, look)
-        facts = turn.ply, turn.number, turn.state, turn.move
-        return MoveReview(*facts, score, reply, best, self.unit, given=turn.given)
+    def _compare(self, recorded: RecordedMove, search: Callable[[State], Line]) -> MoveReview:
+        best = search(recorded.state)
+        score, reply = _score_move(recorded.state, recorded.move, search)
+        return MoveReview(**recorded._asdict(), score=score, reply=reply, best=best, unit=self.unit)
 
-    def _verified(self, move: MoveReview, look: Callable[[State], Line]) -> MoveReview:
-        """The judge's own choice is searched as the move was, and keeps the lower of its scores."""
+    def _verify_best(self, move: MoveReview, search: Callable[[State], Line]) -> MoveReview:
+        """Search the engine's choice as the played move was, and keep the lower of its scores."""
         best = move.best
         if best.score.proven or move.cost < LEAST_COSTS[self.unit]["inaccuracy"]:
             return move
-        score, reply = _worth(move.state, best.move, look)
+        score, reply = _score_move(move.state, best.move, search)
         self._note_revision(best.score, score)
         if not score.proven and self._gap(best.score, score) <= 0:
             return move
-        return replace(move, best=Line([best.move, *reply][:_LONGEST_LINE], score))
+        return replace(move, best=Line([best.move, *reply][:_MAX_PV_LENGTH], score))
 
-    def _refuted(self, move: MoveReview) -> MoveReview:
+    def _verify_refutation(self, move: MoveReview) -> MoveReview:
         """The move, with the score that it has once the expected reply has been played."""
         after = move.state.play(move.move)
-        score, _ = _worth(after, move.reply[0], self._look_closer)
+        score, _ = _score_move(after, move.reply[0], self._search_deep)
         forecast = Score(score.value, score.points)  # one reply proves nothing of the others
-        return replace(move, score=_backed_up(forecast, after.to_move == move.side))
+        return replace(move, score=_back_up(forecast, after.to_move == move.side))
 
     def _gap(self, higher: Score, lower: Score) -> float:
         if self.unit == "chances":
@@ -202,26 +202,26 @@ class _Inquiry:
     def _note_revision(self, old: Score, new: Score) -> None:
         self.revisions[old, new] = abs(self._gap(old, new))
 
-    def _known(self, state: State) -> Line:
-        return self._closer.get(state) or self._glance(state)
+    def _deepest_result(self, state: State) -> Line:
+        return self._deep_results.get(state) or self._search_shallow(state)
 
-    def _glance(self, state: State) -> Line:
-        if state not in self._glances:
-            self._glances[state] = self._search(state, self.judge.glance)
-        return self._glances[state]
+    def _search_shallow(self, state: State) -> Line:
+        if state not in self._shallow_results:
+            self._shallow_results[state] = self._search(state, self.engine.shallow)
+        return self._shallow_results[state]
 
-    def _look_closer(self, state: State) -> Line:
-        if state not in self._closer:
-            first = self._glances.get(state)
-            if first and (first.score.proven or self.judge.closer == self.judge.glance):
+    def _search_deep(self, state: State) -> Line:
+        if state not in self._deep_results:
+            first = self._shallow_results.get(state)
+            if first and (first.score.proven or self.engine.deep == self.engine.shallow):
                 return first
-            self._closer[state] = self._search(state, self.judge.closer)
+            self._deep_results[state] = self._search(state, self.engine.deep)
             if first:
-                self._note_revision(first.score, self._closer[state].score)
-        return self._closer[state]
+                self._note_revision(first.score, self._deep_results[state].score)
+        return self._deep_results[state]
 
     def _search(self, state: State, limits: Limits) -> Line:
-        player = self.judge.player
+        player = self.engine.player
         player.new_game()
         found = player.analyze(
             state, time=limits.time, depth=limits.depth, nodes=limits.nodes, stop=self.stop
@@ -231,24 +231,28 @@ class _Inquiry:
         self.report()
         score = found.score
         score = score if score.proven else Score.forecast(score.value, score.points)
-        return Line(found.pv[:_LONGEST_LINE], score)
+        return Line(found.pv[:_MAX_PV_LENGTH], score)
 
 
 def _unit_of(state: State, best: Line) -> Unit:
-    return "points" if state.game.name == "go" and best.score.points is not None else "chances"
+    """Costs are in points if the game is won by a margin of them and the engine estimates it."""
+    has_margin = state.game.description.score_unit == "points" and best.score.points is not None
+    return "points" if has_margin else "chances"
 
 
-def _worth(state: State, move: str, look: Callable[[State], Line]) -> tuple[Score, list[str]]:
-    """What a move is worth to its mover, and the best line after it."""
+def _score_move(
+    state: State, move: str, search: Callable[[State], Line]
+) -> tuple[Score, list[str]]:
+    """A move's score for its mover, and the best line after it."""
     after = state.play(move)
     if after.outcome is not None:
         return _final_score(state, after), []
-    reply = look(after)
-    return _backed_up(reply.score, after.to_move == state.to_move), reply.pv
+    reply = search(after)
+    return _back_up(reply.score, after.to_move == state.to_move), reply.pv
 
 
-def _backed_up(score: Score, moves_again: bool) -> Score:
-    """A position's score, as that of the move which led to it."""
+def _back_up(score: Score, moves_again: bool) -> Score:
+    """Negamax: a position's score, from the point of view of the side that moved into it."""
     sign = 1 if moves_again else -1
     if score.result is None:
         points = None if score.points is None else sign * score.points

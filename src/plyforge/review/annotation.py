@@ -1,55 +1,42 @@
 """Writing a review into a copy of its record. All that the record held is kept."""
 
 import copy
+import itertools
 from dataclasses import replace
 
-from plyforge.records import GameRecord, Node, parse_records, record_text
-from plyforge.review import wording
-from plyforge.review.model import MoveReview, Review, Verdict
+from plyforge.records import GameRecord, Node
+from plyforge.records.model import SETUP_PROPERTIES
+from plyforge.review.moves import MoveReview, Verdict, cost_text
 
+# PGN's numeric annotation glyphs (NAGs) for ?!, ? and ??, and all those that rate a move.
 _MARKS: dict[Verdict, int] = {"inaccuracy": 6, "mistake": 2, "blunder": 4}
-_JUDGING_MARKS = range(1, 7)
+_RATING_MARKS = range(1, 7)
 
 
-def annotated(review: Review) -> GameRecord:
-    record = review.record
+def annotate(record: GameRecord, moves: list[MoveReview], introduction: str) -> GameRecord:
+    """A copy of the record, with a mark, a comment and the better line at each mistake."""
     copied = replace(record, tags=dict(record.tags), root=copy.deepcopy(record.root))
     line = [copied.root, *copied.root.main_line()]
-    steps = [(line[index], node) for index, node in enumerate(line[1:]) if node.move is not None]
-    for (parent, node), move in zip(steps, review.moves, strict=False):
+    edges = [(parent, node) for parent, node in itertools.pairwise(line) if node.move is not None]
+    for (parent, node), move in zip(edges, moves, strict=False):
         if move.verdict is not None:
-            _annotate(parent, node, move, move.verdict)
-    sides = wording.sides_table(review).rows
-    accuracies = "; ".join(f"{player} {share}" for player, share, *_ in sides)
-    account = f"Reviewed by plyforge's {review.judge}. Accuracy: {accuracies}."
-    _remark(copied.root, f"{account} {wording.sight(review)}")
+            _mark_mistake(parent, node, move, move.verdict)
+    _add_comment(copied.root, introduction)
     return copied
 
 
-def annotated_for(review: Review, format: str | None) -> GameRecord:
-    """With its notes in the notation of the format that it goes into, unless one was chosen."""
-    record = review.record
-    start = next(parse_records(record_text(record, format), record.game)).start
-    if start.game.display == record.game.display:
-        return annotated(review)
-    record = replace(record, start=start)
-    steps = zip(review.moves, record.states(), strict=False)
-    moves = [replace(move, state=state) for move, state in steps]
-    return annotated(replace(review, record=record, moves=moves))
-
-
-def _annotate(parent: Node, node: Node, move: MoveReview, verdict: Verdict) -> None:
-    if not any(mark in _JUDGING_MARKS for mark in node.marks):
+def _mark_mistake(parent: Node, node: Node, move: MoveReview, verdict: Verdict) -> None:
+    if not any(mark in _RATING_MARKS for mark in node.marks):
         node.marks = (*node.marks, _MARKS[verdict])
     better = move.state.label(move.best.move)
-    _remark(node, f"{verdict.capitalize()}: {wording.cost(move)}. {better} is better.")
+    _add_comment(node, f"{verdict.capitalize()}: {cost_text(move)}. {better} is better.")
     # Stones that are set up with a move would be missing from a line that branches before it.
-    if not (node.extras or {}).keys() & {"AB", "AW", "AE", "PL"}:
+    if not (node.extras or {}).keys() & SETUP_PROPERTIES:
         _add_line(parent, move.best.pv)
 
 
-def _remark(node: Node, text: str) -> None:
-    """A record that has been reviewed before may have it already, broken over several lines."""
+def _add_comment(node: Node, text: str) -> None:
+    """Add the text, unless an earlier review did. It may have been broken over lines since."""
     if text not in " ".join(node.comment.split()):
         node.comment = f"{node.comment} {text}".strip()
 

@@ -1,9 +1,9 @@
-"""How hard each kind of judge is made to look, and how far its costs can be trusted.
+"""The engine that reviews a game, which users call the judge: its search limits, and its noise.
 
-A judge's noise is how far it may overstate what a move cost. `benchmarks/reviews.py` measures it
-against a stronger reference, and a game gives the figure for its `best` as `BEST_NOISE`.
-Any other judge is measured against itself as it works, by how much deeper searches change its
-scores, and is never trusted more than the measured judges of its kind.
+An engine's noise is how far it may overstate what a move cost. `benchmarks/reviews.py` measures it
+against a stronger reference, and a game gives the figure for its `best` player as `BEST_NOISE`.
+The noise of any other engine is estimated during the review, from how much deeper searches change
+its scores, and is never taken to be less than that of the measured engines of its kind.
 """
 
 import math
@@ -16,32 +16,33 @@ from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.core.specs import parse_spec
 from plyforge.players.books.player import BookPlayer
-from plyforge.review.model import LEAST_COSTS, Unit
+from plyforge.review.moves import LEAST_COSTS, Unit
 
 USUAL_SECONDS = 0.25
-"""About how long the usual work takes for each move, closer looks included."""
+"""About how long the usual work takes for each move, deep searches included."""
 
-_MORE_NODES, _MORE_TIME, _MORE_PLIES = 8, 4, 2  # for a closer look
-_SUSPECT_SHARE = 0.8  # of the least cost that is marked, since a glance may understate it
+_MORE_NODES, _MORE_TIME, _MORE_PLIES = 8, 4, 2  # for a deep search
+_SUSPECT_SHARE = 0.8  # of the least cost that is marked, since a shallow search may understate it
 
 _LEAST_NOISE: dict[Unit, float] = {"chances": 0.03, "points": 7.0}
 _KATAGO_NOISE, _MEASURED_NETWORK = 1.0, "g170-b6c96"
 # Rollouts take living groups for dead, at every depth. On a small board the groups are smaller.
 _ROLLOUT_NOISE, _ROLLOUT_NOISE_A_MOVE = 30.0, 0.37
-_NOISE_PER_REVISION = 1.5  # for the root of their mean square, since a few errors are huge
+# A revision is the change in a score that a deeper search makes.
+_NOISE_PER_REVISION = 1.5  # times their root mean square, since a few errors are huge
 _FEWEST_REVISIONS = 6
-_FORGIVEN_REVISIONS = 2  # the largest, since one deep trap surprises even a good judge twice
+_IGNORED_REVISIONS = 2  # the largest, since one deep trap surprises even a good engine twice
 _PLAIN_BEST = re.compile(r"best([:,](seed|threads|memory|book)=[^,]*)*")
 
 
 @dataclass(frozen=True)
 class ReviewEngine:
-    """A player with its limits for a `glance` at every position, and a `closer` look at some."""
+    """A player, with limits for a `shallow` search of each position and a `deep` one of some."""
 
     name: str
     player: Player
-    glance: Limits
-    closer: Limits
+    shallow: Limits
+    deep: Limits
     least_noise: dict[Unit, float]
     is_measured: bool
 
@@ -55,30 +56,30 @@ class ReviewEngine:
         player.prepare()
         nodes = _usual_nodes(player)
         if limits != Limits() or caps != Limits():
-            glance = limits.within(caps)
+            shallow = limits.within(caps)
         elif nodes:
-            glance = Limits(nodes=max(round(effort * nodes), 1))
+            shallow = Limits(nodes=max(round(effort * nodes), 1))
         else:
-            glance = Limits(effort * USUAL_SECONDS / 2)
-        closer = Limits(
-            glance.time and glance.time * _MORE_TIME,
-            glance.depth and glance.depth + _MORE_PLIES,
-            glance.nodes and glance.nodes * _MORE_NODES,
+            shallow = Limits(time=effort * USUAL_SECONDS / 2)
+        deep = Limits(
+            time=shallow.time and shallow.time * _MORE_TIME,
+            depth=shallow.depth and shallow.depth + _MORE_PLIES,
+            nodes=shallow.nodes and shallow.nodes * _MORE_NODES,
         ).within(caps)
-        noise, is_measured = _pedigree(player)
-        is_hurried = closer.time or closer.depth or (closer.nodes or 0) < _MORE_NODES * (nodes or 0)
-        return cls(name, player, glance, closer, noise, is_measured and not is_hurried)
+        noise, is_measured = _known_noise(player)
+        is_weakened = deep.time or deep.depth or (deep.nodes or 0) < _MORE_NODES * (nodes or 0)
+        return cls(name, player, shallow, deep, noise, is_measured and not is_weakened)
 
     def noise(self, unit: Unit, revisions: list[float]) -> float:
-        """`revisions` are the changes that deeper searches have made to its scores in one game."""
-        revisions = sorted(revisions)[:-_FORGIVEN_REVISIONS]
+        """Its noise in one game, given the changes that deeper searches made to its scores."""
+        revisions = sorted(revisions)[:-_IGNORED_REVISIONS]
         if self.is_measured or len(revisions) < _FEWEST_REVISIONS:
             return self.least_noise[unit]
         deviation = math.sqrt(fmean(revision**2 for revision in revisions))
         return max(self.least_noise[unit], _NOISE_PER_REVISION * deviation)
 
-    def least_suspect(self, unit: Unit) -> float:
-        """The cost at a glance that calls for a closer look."""
+    def suspect_cost(self, unit: Unit) -> float:
+        """The least cost, by shallow searches, that calls for deep ones."""
         return _SUSPECT_SHARE * (LEAST_COSTS[unit]["inaccuracy"] + self.least_noise[unit])
 
 
@@ -89,7 +90,7 @@ def seeded(spec: str) -> str:
 
 
 def _usual_nodes(player: Player) -> int | None:
-    """Those of a glance, or None for a player that may not count any."""
+    """The nodes of a shallow search, or None for a player that may not count nodes."""
     from plyforge.players.connect4 import SolvingPlayer
     from plyforge.players.go_patterns import PatternPlayer
     from plyforge.players.reference import ReferenceAlphaBeta, ReferenceMcts
@@ -99,7 +100,7 @@ def _usual_nodes(player: Player) -> int | None:
     from plyforge.search.mcts import Mcts
 
     if isinstance(player, UciPlayer):
-        return 20 if player.identity.startswith("Lc0") else 50_000  # each of Lc0's is a network's
+        return 20 if player.identity.startswith("Lc0") else 50_000  # Lc0 runs a network for each
     by_kind = {
         Zero: 20,
         PatternPlayer: 200,
@@ -112,7 +113,7 @@ def _usual_nodes(player: Player) -> int | None:
     return next((nodes for kind, nodes in by_kind.items() if isinstance(player, kind)), None)
 
 
-def _pedigree(player: Player) -> tuple[dict[Unit, float], bool]:
+def _known_noise(player: Player) -> tuple[dict[Unit, float], bool]:
     """The least noise that a player can be granted, and whether that was measured for it."""
     from plyforge.players.zero import Zero
     from plyforge.search.mcts import Mcts
@@ -125,6 +126,6 @@ def _pedigree(player: Player) -> tuple[dict[Unit, float], bool]:
     if measured and _PLAIN_BEST.fullmatch(player.name):
         return dict.fromkeys(_LEAST_NOISE, measured), True
     if isinstance(player, Mcts):
-        room = _ROLLOUT_NOISE_A_MOVE * len(player.game.start().legal_moves())
-        return _LEAST_NOISE | {"points": min(room, _ROLLOUT_NOISE)}, False
+        noise = _ROLLOUT_NOISE_A_MOVE * len(player.game.start().legal_moves())
+        return _LEAST_NOISE | {"points": min(noise, _ROLLOUT_NOISE)}, False
     return _LEAST_NOISE, False

@@ -1,6 +1,6 @@
 """Keeping the finished games of a long review, so that it can go on after it has been killed.
 
-A journal is a file in the user's cache folder with a JSON object a line: a game's findings, or the
+A journal is a file in the user's cache folder with a JSON object a line: a game's results, or the
 checksum of a file that the review has written. A line that is torn, or of another version, only
 costs the time to review that game again.
 """
@@ -19,8 +19,9 @@ from plyforge.core.analysis import Line, Score
 from plyforge.files import checksum
 from plyforge.jit import cache
 from plyforge.records import GameRecord
-from plyforge.review.analysis import turns_of
-from plyforge.review.model import MoveReview, Review
+from plyforge.review.analysis import recorded_moves
+from plyforge.review.model import Review
+from plyforge.review.moves import MoveReview
 
 VERSION = 1
 
@@ -28,7 +29,7 @@ _log = logging.getLogger("plyforge")
 
 
 class Journal:
-    """That of the review with these `settings`, which must name all that its findings rest on."""
+    """The journal of one review. `settings` must include all that its results depend on."""
 
     def __init__(self, *settings: object) -> None:
         name = _digest(plyforge.__version__, *settings)
@@ -49,15 +50,14 @@ class Journal:
             entry = self._entries[_key_of(record)]
             moves = [
                 MoveReview(
-                    *(turn.ply, turn.number, turn.state, turn.move),
+                    **recorded._asdict(),
                     score=Score(**found["score"]),
                     reply=found["reply"],
                     best=Line(found["pv"], Score(**found["best"])),
                     unit=entry["unit"],
                     noise=entry["noise"],
-                    given=turn.given,
                 )
-                for turn, found in zip(turns_of(record), entry["moves"], strict=True)
+                for recorded, found in zip(recorded_moves(record), entry["moves"], strict=True)
             ]
             return Review(record, entry["judge"], entry["unit"], moves, entry["measured"])
         return None
@@ -101,8 +101,10 @@ class Journal:
 
 def _key_of(record: GameRecord) -> str:
     game = record.game
-    turns = [(turn.state.key, turn.move, turn.given) for turn in turns_of(record)]
-    return _digest(game.spec, game.origin.revision, record.start.position, turns)
+    played = [
+        (recorded.state.key, recorded.move, recorded.given) for recorded in recorded_moves(record)
+    ]
+    return _digest(game.spec, game.origin.revision, record.start.position, played)
 
 
 def _digest(*facts: object) -> str:

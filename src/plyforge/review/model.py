@@ -1,124 +1,18 @@
-"""What a review found: the cost of each move, and each side's accuracy."""
+"""The review of one game, and the text that the terminal, the record and the report share."""
 
-from dataclasses import dataclass
-from statistics import fmean
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from plyforge.core.analysis import Line, Score
-from plyforge.core.game import SIDES, Side, State
-from plyforge.records import GameRecord
+from plyforge.core.compiled import CompiledState
+from plyforge.core.game import SIDES, Game, Side
+from plyforge.diagrams.pages import TextTable
+from plyforge.records import GameRecord, parse_records, record_text
+from plyforge.records.tags import identifying_tags
+from plyforge.review.annotation import annotate
+from plyforge.review.moves import LEAST_COSTS, MoveReview, Unit, accuracy_of, percent, ranked
+from plyforge.review.page import GameSection, report_html
 
-Unit = Literal["chances", "points"]
-Verdict = Literal["inaccuracy", "mistake", "blunder"]
-
-LEAST_COSTS: dict[Unit, dict[Verdict, float]] = {
-    "chances": {"blunder": 0.25, "mistake": 0.12, "inaccuracy": 0.06},
-    "points": {"blunder": 10.0, "mistake": 5.0, "inaccuracy": 2.0},
-}
-
-
-@dataclass(frozen=True)
-class MoveReview:
-    """One move of a game. `score` is what it was worth to its mover, and `best` the better line.
-
-    `ply` counts from 1, and `number` is the record's own, such as `12.` or `12...`. `reply` is the
-    play expected after the move. `noise` is how far the judge may overstate a `cost` in an even
-    game. A move that was `given`, such as a tournament's book move or a null move, is not judged.
-    """
-
-    ply: int
-    number: str
-    state: State
-    move: str
-    score: Score
-    reply: list[str]
-    best: Line
-    unit: Unit
-    noise: float = 0.0
-    given: bool = False
-
-    @property
-    def side(self) -> Side:
-        return self.state.to_move
-
-    @property
-    def label(self) -> str:
-        return f"{self.number} {self.state.label(self.move)}"
-
-    @property
-    def exact(self) -> bool:
-        """Whether the result before the move and the result after it are both proven."""
-        return self.best.score.proven and self.score.proven
-
-    @property
-    def cost(self) -> float:
-        """What the move gave away, in `unit`: winning chances from 0 to 1, or points."""
-        if self.given or self.move == self.best.move:
-            return 0.0
-        if self.unit == "chances":
-            return max(self.best.score.win_rate - self.score.win_rate, 0.0)
-        best, played = self.best.score.points, self.score.points
-        return 0.0 if best is None or played is None else max(best - played, 0.0)
-
-    @property
-    def verdict(self) -> Verdict | None:
-        """The gravest that the cost deserves when the judge's doubt is taken off it."""
-        sure, least = self.cost - self._doubt, LEAST_COSTS[self.unit]
-        return next((verdict for verdict in least if sure >= least[verdict]), None)
-
-    @property
-    def _doubt(self) -> float:
-        """Judges agree least on the size of a large advantage, so there the noise is tripled."""
-        if self.exact:
-            return 0.0
-        advantage = abs(self.best.score.value + self.score.value)
-        return self.noise * (1 + advantage) if self.unit == "chances" else self.noise
-
-    @property
-    def accuracy(self) -> float:
-        """1 for the best move, and half as much for each mistake's worth of cost."""
-        return float(0.5 ** (self.cost / LEAST_COSTS[self.unit]["mistake"]))
-
-    @property
-    def forced(self) -> bool:
-        return len(self.state.legal_moves()) == 1
-
-    @property
-    def first_win_rate(self) -> float:
-        """For a graph: the first side's winning chances after the move."""
-        return self.score.win_rate if self.side == "first" else 1 - self.score.win_rate
-
-    @property
-    def first_lead(self) -> float | None:
-        """For a graph: the first side's lead in points after the move, where there is one."""
-        points = self.score.points
-        return points if points is None or self.side == "first" else -points
-
-    def to_json(self) -> dict[str, object]:
-        return {
-            "ply": self.ply,
-            "side": self.side,
-            "move": self.move,
-            "label": self.label,
-            "score": self.score.to_json(),
-            "reply": self.reply,
-            "best": self.best.to_json(),
-            "cost": round(self.cost, 4),
-            "exact": self.exact,
-            "given": self.given,
-            "verdict": self.verdict,
-        }
-
-
-def accuracy_of(moves: list[MoveReview]) -> float | None:
-    """The mean accuracy of the moves in which there was a choice, if there are any."""
-    chosen = [move.accuracy for move in moves if not (move.forced or move.given)]
-    return fmean(chosen) if chosen else None
-
-
-def ranked(moves: list[MoveReview]) -> list[MoveReview]:
-    """The moves that earned a verdict, the costliest first."""
-    return sorted((move for move in moves if move.verdict), key=lambda move: -move.cost)
+_SIDE_COLUMNS = ["Player", "Accuracy", "Blunders", "Mistakes", "Inaccuracies"]
 
 
 @dataclass(frozen=True)
@@ -154,7 +48,7 @@ class Review:
 
     @property
     def accuracy(self) -> dict[Side, float | None]:
-        """Each side's, from 0 to 1; None for a side that never had a choice."""
+        """Each side's accuracy, from 0 to 1; None for a side that never had a choice."""
         return {side: accuracy_of(self.moves_of(side)) for side in SIDES}
 
     def moves_of(self, side: str | None) -> list[MoveReview]:
@@ -168,15 +62,13 @@ class Review:
 
     def annotated(self) -> GameRecord:
         """A copy of the record, with a mark, a comment and the better line at each mistake."""
-        from plyforge.review.annotation import annotated
-
-        return annotated(self)
+        accuracies = "; ".join(f"{player} {share}" for player, share, *_ in sides_table(self).rows)
+        credit = f"Reviewed by plyforge's {self.judge}. Accuracy: {accuracies}."
+        return annotate(self.record, self.moves, f"{credit} {caveat(self)}")
 
     def html(self) -> str:
         """A report in one page, which has no script and fetches nothing."""
-        from plyforge.review.page import page
-
-        return page([self])
+        return report_html([game_section(self, self.mistakes())], judge_notes([self]))
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -193,3 +85,73 @@ class Review:
             "mistakes": [move.to_json() for move in self.mistakes()],
             "moves": [move.to_json() for move in self.moves],
         }
+
+
+def annotated_for(review: Review, format: str | None) -> GameRecord:
+    """The annotated record, with its comments in the notation that `format` uses for moves.
+
+    A notation that the user chose for the game is kept.
+    """
+    record = review.record
+    start = next(parse_records(record_text(record, format), record.game)).start
+    if start.game.display == record.game.display:
+        return review.annotated()
+    record = replace(record, start=start)
+    pairs = zip(review.moves, record.states(), strict=False)
+    moves = [replace(move, state=state) for move, state in pairs]
+    return replace(review, record=record, moves=moves).annotated()
+
+
+def title(review: Review) -> str:
+    players = " - ".join(review.record.players)
+    heading = f"A game of {review.record.game.name}" if players == "? - ?" else players
+    parts, start = [heading, *identifying_tags(review.record.tags)], review.record.start
+    if isinstance(start, CompiledState) and (conditions := start.game.description.conditions):
+        parts += conditions(start.record)
+    return ", ".join(parts)
+
+
+def caveat(review: Review) -> str:
+    """What the judge can and cannot see."""
+    if review.exact:
+        return "Every cost is proven."
+    least, unit = review.least_marked, review.unit
+    amount = f"{least:.0f} points" if unit == "points" else f"{least:.0%} of the winning chances"
+    sentences = [
+        f"A loss of less than {amount} may be the judge's own error, so it is marked only if it "
+        "is proven. A move without a mark need not be good."
+    ]
+    if not review.measured:
+        sentences += ["Its errors are estimated from its own deeper searches, and may be larger."]
+    advice = review.record.game.description.review_advice
+    if advice and unit == "points" and review.noise > LEAST_COSTS[unit]["mistake"]:
+        sentences += [advice]
+    return " ".join(sentences)
+
+
+def judge_notes(reviews: Iterable[Review]) -> list[str]:
+    """For each judge and kind of game, the caveat of the review in which it was noisiest."""
+    noisiest: dict[tuple[str, Game, Unit], Review] = {}
+    for review in sorted(reviews, key=lambda review: (not review.exact, review.noise)):
+        if review.moves:
+            noisiest[review.judge, review.record.game, review.unit] = review
+    notes = []
+    for (judge, game, _), review in noisiest.items():
+        subject = f"{game.spec} is judged" if len(noisiest) > 1 else "Judged"
+        notes.append(f"{subject} by {judge}. {caveat(review)}")
+    return notes
+
+
+def sides_table(review: Review) -> TextTable:
+    rows = []
+    for side, name in zip(SIDES, review.record.players, strict=True):
+        verdicts = [move.verdict for move in review.moves_of(side)]
+        counts = [str(verdicts.count(verdict)) for verdict in LEAST_COSTS[review.unit]]
+        colour = review.record.game.side_name(side)
+        player = colour if name in ("?", colour) else f"{colour}: {name}"
+        rows.append([player, percent(review.accuracy[side]), *counts])
+    return TextTable(_SIDE_COLUMNS, rows)
+
+
+def game_section(review: Review, mistakes: list[MoveReview]) -> GameSection:
+    return GameSection(title(review), sides_table(review), review.moves, mistakes, review.complete)

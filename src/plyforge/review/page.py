@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from html import escape
+from typing import NamedTuple
 
 from plyforge import diagrams
-from plyforge.diagrams.pages import page_html, table_html
-from plyforge.review import wording
-from plyforge.review.model import MoveReview, Review
-from plyforge.review.summary import Summary, mistakes_of
+from plyforge.diagrams.pages import TextTable, page_html, table_html
+from plyforge.review.moves import MoveReview, better_line, cost_text
 
 _STYLE = """
 :root { color-scheme: light dark; --line: light-dark(#d9d6d0, #3d3b38);
@@ -25,47 +24,65 @@ _WIDTH, _HEIGHT, _MARGIN = 900, 180, 8
 _MOST_DIAGRAMS = 12  # for a game alone; one among many gets a quarter as many
 
 
-def page(
-    reviews: Sequence[Review], summaries: Sequence[Summary] = (), name: str | None = None
+class GameSection(NamedTuple):
+    """One game of a report. `mistakes` are those of its `moves` that are to be shown."""
+
+    title: str
+    sides: TextTable
+    moves: list[MoveReview]
+    mistakes: list[MoveReview]
+    is_complete: bool
+
+
+class SummarySection(NamedTuple):
+    """One player's totals. `worst` has their worst moves, each with the index of its game."""
+
+    finding: str
+    parts: TextTable
+    worst: list[tuple[int, MoveReview]]
+
+
+def report_html(
+    games: Sequence[GameSection], notes: Sequence[str], summaries: Sequence[SummarySection] = ()
 ) -> str:
-    """With a `name`, only that player's mistakes are shown."""
-    is_alone = len(reviews) == 1
-    title = wording.title(reviews[0]) if is_alone else f"A review of {len(reviews):,} games"
-    most = _MOST_DIAGRAMS if is_alone else _MOST_DIAGRAMS // 4
-    anchors = {id(review): f"game-{number}" for number, review in enumerate(reviews, 1)}
-    body = [f'<p class="aside">{escape(note)}</p>' for note in wording.judges(reviews)]
-    body += [_summary(summary, anchors) for summary in summaries]
-    for review in reviews:
-        anchor = anchors[id(review)]
-        heading = "" if is_alone else f'<h2 id="{anchor}">{escape(wording.title(review))}</h2>'
-        body += [heading, _game(review, mistakes_of(name, review), anchor, most)]
+    is_alone = len(games) == 1
+    title = games[0].title if is_alone else f"A review of {len(games):,} games"
+    most_diagrams = _MOST_DIAGRAMS if is_alone else _MOST_DIAGRAMS // 4
+    body = [f'<p class="aside">{escape(note)}</p>' for note in notes]
+    body += [_summary(summary, games) for summary in summaries]
+    for index, game in enumerate(games):
+        heading = "" if is_alone else f'<h2 id="{_anchor(index)}">{escape(game.title)}</h2>'
+        body += [heading, _game(game, _anchor(index), most_diagrams)]
     return page_html(title, _STYLE, [diagrams.definitions(body), *body])
 
 
-def _summary(summary: Summary, anchors: dict[int, str]) -> str:
-    slips = "".join(
-        f'<li><a href="#{anchors[id(review)]}">{escape(wording.title(review))}</a>: '
-        f"{escape(move.label)} {wording.cost(move)}.</li>"
-        for review, move in summary.worst
+def _anchor(index: int) -> str:
+    return f"game-{index + 1}"
+
+
+def _summary(summary: SummarySection, games: Sequence[GameSection]) -> str:
+    worst = "".join(
+        f'<li><a href="#{_anchor(index)}">{escape(games[index].title)}</a>: '
+        f"{escape(move.label)} {cost_text(move)}.</li>"
+        for index, move in summary.worst
     )
-    table = table_html(wording.parts_table(summary))
-    return f"<p>{escape(wording.finding(summary))}</p>{table}<ol>{slips}</ol>"
+    return f"<p>{escape(summary.finding)}</p>{table_html(summary.parts)}<ol>{worst}</ol>"
 
 
-def _game(review: Review, mistakes: list[MoveReview], anchor: str, most: int) -> str:
-    cards = "".join(_card(move, anchor) for move in mistakes[:most])
+def _game(game: GameSection, anchor: str, most_diagrams: int) -> str:
+    cards = "".join(_card(move, anchor) for move in game.mistakes[:most_diagrams])
     rest = "".join(
-        f'<li id="{anchor}-{move.ply}">{_name(move)} {_account(move)}</li>'
-        for move in mistakes[most:]
+        f'<li id="{anchor}-{move.ply}">{_name(move)} {_explanation(move)}</li>'
+        for move in game.mistakes[most_diagrams:]
     )
-    extent = "" if review.complete else f"Only the first {len(review.moves)} plies are reviewed. "
+    extent = "" if game.is_complete else f"Only the first {len(game.moves)} plies are reviewed. "
     key = "Red marks the move played, and green the better one." if cards else "No move is marked."
     return "\n".join(
         [
-            table_html(wording.sides_table(review)),
-            _graph(review, mistakes, anchor) if review.moves else "",
+            table_html(game.sides),
+            _graph(game, anchor) if game.moves else "",
             f'<p class="aside">{extent}{key}</p>',
-            f'<div class="cards">{cards}</div><ol start="{most + 1}">{rest}</ol>',
+            f'<div class="cards">{cards}</div><ol start="{most_diagrams + 1}">{rest}</ol>',
         ]
     )
 
@@ -74,33 +91,32 @@ def _name(move: MoveReview) -> str:
     return f'<b>{escape(move.label)}</b> <b class="{move.verdict}">{move.verdict}</b>.'
 
 
-def _account(move: MoveReview) -> str:
-    return f"It {wording.cost(move)}. Better: {escape(wording.better_line(move))}"
+def _explanation(move: MoveReview) -> str:
+    return f"It {cost_text(move)}. Better: {escape(better_line(move))}"
 
 
 def _card(move: MoveReview, anchor: str) -> str:
     board = diagrams.svg(move.state, played=move.move, better=move.best.move, standalone=False)
-    words = f"<p>{_account(move)}</p>"
+    words = f"<p>{_explanation(move)}</p>"
     return f'<article id="{anchor}-{move.ply}"><h3>{_name(move)}</h3>{board}{words}</article>'
 
 
-def _graph(review: Review, mistakes: list[MoveReview], anchor: str) -> str:
+def _graph(game: GameSection, anchor: str) -> str:
     """The first side's winning chances, move by move, with a linked dot on each mistake."""
 
     def place(move: MoveReview) -> tuple[float, float]:
-        across = _MARGIN + (_WIDTH - 2 * _MARGIN) * move.ply / len(review.moves)
-        return round(across, 1), round(
-            _MARGIN + (_HEIGHT - 2 * _MARGIN) * (1 - move.first_win_rate), 1
-        )
+        x = _MARGIN + (_WIDTH - 2 * _MARGIN) * move.ply / len(game.moves)
+        y = _MARGIN + (_HEIGHT - 2 * _MARGIN) * (1 - move.first_win_rate)
+        return round(x, 1), round(y, 1)
 
     def dot(move: MoveReview) -> str:
         x, y = place(move)
         circle = f'<circle cx="{x}" cy="{y}" r="5" class="{move.verdict}" fill="currentColor"/>'
         return f'<a href="#{anchor}-{move.ply}"><title>{escape(move.label)}</title>{circle}</a>'
 
-    places = [place(move) for move in review.moves]
+    places = [place(move) for move in game.moves]
     corners = [(0, _HEIGHT), (0, places[0][1]), *places, (_WIDTH, places[-1][1]), (_WIDTH, _HEIGHT)]
-    first, second = map(escape, review.record.game.sides)
+    first, second = map(escape, game.moves[0].state.game.sides)
     return (
         f'<svg class="graph" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" '
         f'aria-label="The winning chances of {first}, move by move">'
@@ -109,5 +125,5 @@ def _graph(review: Review, mistakes: list[MoveReview], anchor: str) -> str:
         f'<path d="M0 {_HEIGHT / 2}H{_WIDTH}" stroke="#8892a0" stroke-dasharray="4"/>'
         f'<text x="8" y="16" fill="#fff">{second}\'s chances</text>'
         f'<text x="8" y="{_HEIGHT - 8}" fill="#222">{first}\'s chances</text>'
-        f"{''.join(map(dot, mistakes))}</svg>"
+        f"{''.join(map(dot, game.mistakes))}</svg>"
     )

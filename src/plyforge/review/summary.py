@@ -5,18 +5,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, Side
 from plyforge.core.options import unknown
+from plyforge.core.text import counted
+from plyforge.diagrams.pages import TextTable
 from plyforge.errors import InputError
 from plyforge.records import GameRecord
-from plyforge.review.model import MoveReview, Review, Unit, accuracy_of, ranked
+from plyforge.records.reading import on_own_board
+from plyforge.review.model import Review, game_section, judge_notes
+from plyforge.review.moves import MoveReview, Unit, accuracy_of, percent, ranked
+from plyforge.review.page import SummarySection, report_html
 
-PHASES = ("opening", "middle game", "endgame")
-
-# The plies at which the opening and the middle game end; in Go, as shares of the board's points.
-_PHASE_ENDS = {"chess": (20, 60), "shogi": (40, 90), "checkers": (16, 44)}
-_GO_PHASE_ENDS = (0.14, 0.45)
+_PHASES = ("opening", "middle game", "endgame")
+_PART_COLUMNS = ["Part", "Moves", "Accuracy", "Mistakes", "Average loss", "Share of the loss"]
 _UNKNOWN_NAME = "?"
 _MOST_LISTED = 10
 
@@ -47,6 +48,8 @@ class Part:
 
 
 class Slip(NamedTuple):
+    """A move, with the review of the game in which it was played."""
+
     review: Review
     move: MoveReview
 
@@ -129,41 +132,70 @@ def sides_of(name: str, record: GameRecord) -> list[Side]:
 
 
 def mistakes_of(name: str | None, review: Review) -> list[MoveReview]:
-    """One player's, or everybody's."""
+    """The mistakes of the player with this name, or of both players."""
     sides = SIDES if name is None else sides_of(name, review.record)
     return [move for move in review.mistakes() if move.side in sides]
 
 
 def _summary(name: str, reviews: list[Review]) -> Summary:
     game = reviews[0].record.game
-    slips = [
-        Slip(review, move)
-        for review in reviews
-        for side in sides_of(name, review.record)
-        for move in review.moves_of(side)
-        if not move.given
-    ]
-    moves = [slip.move for slip in slips]
-    phases = [Part(phase, [s.move for s in slips if _phase_of(s) == phase]) for phase in PHASES]
-    sides = [Part(game.side_name(side), [m for m in moves if m.side == side]) for side in SIDES]
-    review_of = {id(slip.move): slip.review for slip in slips}
-    worst = [Slip(review_of[id(move)], move) for move in ranked(moves)[:_MOST_LISTED]]
-    whole = Part("all", moves)
-    return Summary(name, game.name, len(reviews), reviews[0].unit, whole, phases, sides, worst)
+    moves, review_of = [], {}
+    phases = [Part(phase, []) for phase in _PHASES]
+    for review in reviews:
+        phase_ends = _phase_ends(review)
+        for side in sides_of(name, review.record):
+            for move in review.moves_of(side):
+                if not move.given:
+                    moves.append(move)
+                    review_of[id(move)] = review
+                    phases[sum(move.ply > end for end in phase_ends)].moves.append(move)
+    return Summary(
+        name=name,
+        game=game.name,
+        games=len(reviews),
+        unit=reviews[0].unit,
+        whole=Part("all", moves),
+        phases=phases,
+        sides=[Part(game.side_name(side), [m for m in moves if m.side == side]) for side in SIDES],
+        worst=[Slip(review_of[id(move)], move) for move in ranked(moves)[:_MOST_LISTED]],
+    )
 
 
-def board_size(record: GameRecord) -> int | None:
-    """That of a game of Go."""
-    start = record.start
-    if isinstance(start, CompiledState) and start.game.origin.source == "go":
-        return int(start.record.size)
-    return None
+def _phase_ends(review: Review) -> tuple[float, float]:
+    """The last plies of the opening and the middle game: the game's own, or else thirds."""
+    length = len(review.moves)
+    return on_own_board(review.record).game.description.phases or (length / 3, 2 * length / 3)
 
 
-def _phase_of(slip: Slip) -> str:
-    """Games without usual lengths are cut into thirds."""
-    game, length = slip.review.record.game, len(slip.review.moves)
-    ends: Sequence[float] = _PHASE_ENDS.get(game.name, (length / 3, 2 * length / 3))
-    if size := board_size(slip.review.record):
-        ends = [share * size**2 for share in _GO_PHASE_ENDS]
-    return PHASES[sum(slip.move.ply > end for end in ends)]
+def finding(summary: Summary) -> str:
+    """The player's accuracy and weakest phase, in words."""
+    games = f"{counted(summary.games, 'game')} of {summary.game}"
+    start = f"In {games}, {summary.name}'s accuracy is {percent(summary.whole.accuracy)}"
+    if not summary.whole.cost:
+        return f"{start}, and no move gives anything away."
+    share = summary.weakest.cost / summary.whole.cost
+    return f"{start}. The {summary.weakest.name} costs most: {share:.0%} of all that is given away."
+
+
+def parts_table(summary: Summary) -> TextTable:
+    def row(part: Part) -> list[str]:
+        share = part.cost / summary.whole.cost if summary.whole.cost else None
+        mean = part.cost / len(part.moves)
+        mean_text = f"{mean:.2f} points" if summary.unit == "points" else f"{mean:.1%}"
+        counts = [f"{len(part.moves):,}", percent(part.accuracy), f"{part.mistakes:,}"]
+        return [part.name.capitalize(), *counts, mean_text, percent(share)]
+
+    parts = summary.phases + summary.sides
+    return TextTable(_PART_COLUMNS, [row(part) for part in parts if part.moves])
+
+
+def report(reviews: Sequence[Review], summaries: Sequence[Summary], name: str | None) -> str:
+    """The HTML report of several games. With a `name`, it shows only that player's mistakes."""
+    index_of = {id(review): index for index, review in enumerate(reviews)}
+
+    def section(summary: Summary) -> SummarySection:
+        worst = [(index_of[id(review)], move) for review, move in summary.worst]
+        return SummarySection(finding(summary), parts_table(summary), worst)
+
+    games = [game_section(review, mistakes_of(name, review)) for review in reviews]
+    return report_html(games, judge_notes(reviews), [section(summary) for summary in summaries])

@@ -24,7 +24,7 @@ from plyforge.web.site import Site
 
 STATIC = Path(__file__).parent / "static"
 VISITOR_COOKIE = "plyforge-visitor"
-_REFUSED = 1008  # a WebSocket's closing code
+_POLICY_VIOLATION = 1008  # a WebSocket's closing code
 
 
 def application(site: Site, names: Iterable[str] = (), token: str | None = None) -> ASGIApp:
@@ -56,7 +56,7 @@ def application(site: Site, names: Iterable[str] = (), token: str | None = None)
         secret = _secret(socket)
         visitor = digest(secret)  # so that the database holds no one's key
         if refusal := _refusal(site, visitor) if secret else "This app needs its cookie.":
-            await socket.close(_REFUSED, refusal)
+            await socket.close(_POLICY_VIOLATION, refusal)
             return
         site.tabs[visitor] += 1
         try:

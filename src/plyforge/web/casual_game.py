@@ -1,4 +1,4 @@
-"""One game in the browser, as a value: each change makes a new one, or is refused."""
+"""One game in the browser, as an immutable value: each change makes a new one or is refused."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, Outcome, Side, State
 from plyforge.diagrams.views import toggle_dead
 from plyforge.errors import InputError
-from plyforge.records import GameRecord, numbering
-from plyforge.web import go, limits, views
+from plyforge.records import GameRecord
+from plyforge.records.numbering import MoveNumber
+from plyforge.web import limits, views
 from plyforge.web.documents import Json
-from plyforge.web.library import Library, key_of
+from plyforge.web.library import Library
 
 Phase = Literal["playing", "counting", "over"]
 
@@ -34,12 +35,12 @@ class CasualGame:
 
     start: State
     state: State
-    seats: dict[Side, Participant]
+    players: dict[Side, Participant]
     control: TimeControl
     day: str = field(default_factory=lambda: f"{date.today():%Y.%m.%d}")
     rows: tuple[Json, ...] = ()
     ending: Outcome | None = None
-    thought: float = 0.0
+    elapsed: float = 0.0
     """Seconds that the mover had used when the game was last left."""
 
     @property
@@ -49,12 +50,12 @@ class CasualGame:
         return "playing" if self.state.outcome is None else "counting"
 
     @property
-    def people(self) -> list[Side]:
-        return [side for side in SIDES if self.seats[side].bot is None]
+    def human_sides(self) -> list[Side]:
+        return [side for side in SIDES if self.players[side].bot is None]
 
     @property
     def bot_to_move(self) -> str | None:
-        return self.seats[self.state.to_move].bot if self.phase == "playing" else None
+        return self.players[self.state.to_move].bot if self.phase == "playing" else None
 
     @property
     def is_timed(self) -> bool:
@@ -69,7 +70,7 @@ class CasualGame:
         return clocks
 
     @property
-    def allowance(self) -> float:
+    def time_left(self) -> float:
         """The most seconds that this move may take."""
         clock = self.clocks.of(self.state.to_move)
         return clock.remaining + clock.byoyomi if clock and self.is_timed else float("inf")
@@ -81,28 +82,30 @@ class CasualGame:
 
     def played(self, move: str, spent: float) -> CasualGame:
         self._require("playing")
-        if spent > self.allowance:
+        if spent > self.time_left:
             return self.lost(self.state.to_move, "time")
-        after = self._advanced(move, spent)
+        after = self._with_move(move, spent)
         if after.state.outcome is not None:
-            return after._counted()
+            return after._finished()
         if len(after.rows) >= limits.GAME_PLIES:
             return replace(after, ending=Outcome(None, "move-limit"))
         return after
 
-    def _advanced(self, move: str, spent: float) -> CasualGame:
-        number = numbering.first_number(self.start)
-        if self.rows:
-            opener = numbering.opener_of(self.start)
-            number = numbering.next_number(self.rows[-1]["number"], self.state, opener)
-        row = views.move_row(self.state, self.state.read_move(move), number)
+    def _with_move(self, move: str, spent: float) -> CasualGame:
+        row = views.move_row(self.state, self.state.read_move(move), self._next_number())
         rows = (*self.rows, row | {"spent": round(spent, 3)})
-        return replace(self, state=self.state.play(move), rows=rows, thought=0.0)
+        return replace(self, state=self.state.play(move), rows=rows, elapsed=0.0)
 
-    def _counted(self) -> CasualGame:
-        """In Go, people have a say about the dead stones before the game is over."""
+    def _next_number(self) -> MoveNumber:
+        number = MoveNumber.first(self.start)
+        if self.rows:
+            number = number._replace(number=self.rows[-1]["number"]).next(self.state.to_move)
+        return number
+
+    def _finished(self) -> CasualGame:
+        """If the game ends in a count, people may dispute its dead stones before it is over."""
         settled = self.state.settle()
-        is_open = settled is not self.state and bool(self.people)
+        is_open = settled is not self.state and bool(self.human_sides)
         return replace(self, state=settled, ending=None if is_open else settled.outcome)
 
     def toggled(self, cell: str) -> CasualGame:
@@ -111,40 +114,41 @@ class CasualGame:
 
     def accepted(self) -> CasualGame:
         self._require("counting")
-        state = self.state.agree(go.agreed_dead(self.state) or ())  # so no longer an estimate
+        dead = self.state.game.description.counting.agreed_dead(self.state)
+        state = self.state.agree(dead or ())  # so that the count is no longer an estimate
         return replace(self, state=state, ending=state.outcome)
 
     def resumed(self) -> CasualGame:
         """Go back to before a person's pass, the first of two, to settle a doubt by play."""
         self._require("counting")
-        passes = [ply for ply in self._turns_of_people() if ply >= len(self.rows) - 2]
+        passes = [ply for ply in self._human_plies() if ply >= len(self.rows) - 2]
         return self._back_to(min(passes, default=0))
 
     def undone(self) -> CasualGame:
         """Go back to just before the last move that a person made."""
-        if not (turns := self._turns_of_people()):
+        if not (turns := self._human_plies()):
             raise InputError("there is no move to take back")
         return self._back_to(turns[-1])
 
-    def _turns_of_people(self) -> list[int]:
-        people = self.people
-        return [ply for ply, row in enumerate(self.rows) if row["side"] in people]
+    def _human_plies(self) -> list[int]:
+        humans = self.human_sides
+        return [ply for ply, row in enumerate(self.rows) if row["side"] in humans]
 
     def _back_to(self, ply: int) -> CasualGame:
         state, rows = self.state_at(ply), self.rows[:ply]
-        return replace(self, state=state, rows=rows, ending=None, thought=0.0)
+        return replace(self, state=state, rows=rows, ending=None, elapsed=0.0)
 
     def resigned(self) -> CasualGame:
-        if not self.people:
+        if not self.human_sides:
             raise InputError("only a player of this game can resign it")
-        loser = self.people[0] if len(self.people) == 1 else self.state.to_move
+        loser = self.human_sides[0] if len(self.human_sides) == 1 else self.state.to_move
         return self.lost(loser, "resignation")
 
     def lost(self, side: Side, reason: str) -> CasualGame:
         if self.phase == "over":
             raise InputError("the game is over")
         if reason == "time":
-            return replace(self, ending=timeout_outcome(self.state, side), thought=self.allowance)
+            return replace(self, ending=timeout_outcome(self.state, side), elapsed=self.time_left)
         return replace(self, ending=Outcome(SIDES[side == "first"], reason))
 
     def _require(self, phase: Phase) -> None:
@@ -153,7 +157,7 @@ class CasualGame:
             raise InputError(f"the game is {now[self.phase]}")
 
     def record(self) -> GameRecord:
-        first, second = (self.seats[side].name for side in SIDES)
+        first, second = (self.players[side].name for side in SIDES)
         earlier: list[float | None] = [None] * len(self.start.moves)
         spent = earlier + [row["spent"] for row in self.rows] if self.control.base else []
         tags = {"Event": "Casual game", "Date": self.day}
@@ -162,39 +166,34 @@ class CasualGame:
         )
 
     def summary(self) -> Json:
-        game = self.state.game
-        return {
-            "game": views.game_json(game),
-            "names": [self.seats[side].name for side in SIDES],
-            "plies": len(self.rows),
-            "outcome": views.outcome(game, self.ending),
-        }
+        names = [self.players[side].name for side in SIDES]
+        return views.summary(self.state.game, names, len(self.rows), self.ending)
 
     def to_json(self) -> Json:
         game = self.state.game
         return {
-            "game": key_of(game),
+            "game": game.name,
             "options": dict(game.origin.options),
             "position": None if self.start is game.start() else self.start.position,
-            "seats": {side: asdict(seat) for side, seat in self.seats.items()},
+            "seats": {side: asdict(player) for side, player in self.players.items()},
             "control": asdict(self.control),
             "day": self.day,
             "moves": [[row["move"], row["spent"]] for row in self.rows],
-            "dead": go.agreed_dead(self.state),
+            "dead": game.description.counting.agreed_dead(self.state),
             "ending": self.ending and asdict(self.ending),
-            "thought": self.thought,
+            "thought": self.elapsed,
         }
 
     @classmethod
     def from_json(cls, saved: Json, library: Library) -> CasualGame:
         game = library.game(saved["game"], saved["options"])
         start = game.start() if saved["position"] is None else game.position(saved["position"])
-        seats = {side: Participant(**saved["seats"][side]) for side in SIDES}
-        match = cls(start, start, seats, TimeControl(**saved["control"]), saved["day"])
+        players = {side: Participant(**saved["seats"][side]) for side in SIDES}
+        loaded = cls(start, start, players, TimeControl(**saved["control"]), saved["day"])
         for move, spent in saved["moves"]:
-            match = match._advanced(move, spent)
-        state = match.state
+            loaded = loaded._with_move(move, spent)
+        state = loaded.state
         if saved["dead"] is not None and isinstance(state, CompiledState):
             state = state.agree(saved["dead"])
         ending = Outcome(**saved["ending"]) if saved["ending"] else None
-        return replace(match, state=state, ending=ending, thought=saved["thought"])
+        return replace(loaded, state=state, ending=ending, elapsed=saved["thought"])

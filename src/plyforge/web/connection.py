@@ -16,11 +16,12 @@ from fastapi import WebSocket, WebSocketDisconnect
 from plyforge.errors import InputError
 from plyforge.jit import compile_listener
 from plyforge.web import limits
-from plyforge.web.calls import OPERATIONS, RpcCall, error_message
+from plyforge.web.calls import OPERATIONS, RpcCall
 from plyforge.web.scheduler import thread_quota
 from plyforge.web.site import Site
+from plyforge.web.views import error_message
 
-_UNREADABLE = 1003  # a WebSocket's closing code
+_UNSUPPORTED_DATA = 1003  # a WebSocket's closing code
 
 
 class TabConnection:
@@ -29,7 +30,7 @@ class TabConnection:
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._calls: dict[int, asyncio.Task[None]] = {}
         self._outbox: dict[tuple[int, str], object] = {}
-        self._has_mail = asyncio.Event()
+        self._has_output = asyncio.Event()
 
     async def serve(self) -> None:
         """Answer calls until the tab goes away, then cancel all that it had asked for."""
@@ -37,14 +38,14 @@ class TabConnection:
         writer = asyncio.create_task(self._write())
         try:
             while (message := await self._socket.receive())["type"] == "websocket.receive":
-                if not self._take(message.get("text")):
-                    await self._socket.close(_UNREADABLE, "That was not a call.")
+                if not self._handle(message.get("text")):
+                    await self._socket.close(_UNSUPPORTED_DATA, "That was not a call.")
                     return
         finally:
             for task in (writer, *self._calls.values()):
                 task.cancel()
 
-    def _take(self, text: str | None) -> bool:
+    def _handle(self, text: str | None) -> bool:
         """Act on a message. Returns False if it is not ours, or the page has stopped reading."""
         try:
             message = json.loads(text or "")
@@ -62,8 +63,8 @@ class TabConnection:
         return len(self._outbox) < 100 * limits.CALLS
 
     async def _answer(self, id: int, name: str, args: dict[str, Any], is_crowded: bool) -> None:
-        call = RpcCall(self._site, self._visitor, functools.partial(self._post_from_anywhere, id))
-        compile_listener.set(call.tell_of_compile)
+        call = RpcCall(self._site, self._visitor, functools.partial(self._post_threadsafe, id))
+        compile_listener.set(call.send_compiling)
         try:
             if is_crowded:
                 raise InputError(f"a tab may have {limits.CALLS} requests open at once")
@@ -74,7 +75,7 @@ class TabConnection:
             self._post(id, "error", error_message(error))
         self._calls.pop(id, None)
 
-    def _post_from_anywhere(self, id: int, kind: str, contents: object) -> None:
+    def _post_threadsafe(self, id: int, kind: str, contents: object) -> None:
         if threading.get_ident() == self._thread:
             self._post(id, kind, contents)
         else:
@@ -85,12 +86,12 @@ class TabConnection:
         if id in self._calls:
             self._outbox.pop((id, kind), None)
             self._outbox[id, kind] = contents
-            self._has_mail.set()
+            self._has_output.set()
 
     async def _write(self) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):  # `serve` hears of it too
-            while await self._has_mail.wait():
-                self._has_mail.clear()
+            while await self._has_output.wait():
+                self._has_output.clear()
                 while self._outbox:
                     id, kind = key = next(iter(self._outbox))
                     await self._socket.send_text(_text(id, kind, self._outbox.pop(key)))

@@ -1,6 +1,6 @@
-"""The shapes of the stored documents. A body is checked as it is read, so damage goes no further.
+"""The schemas of the stored documents. Each is checked as it is read, so damage goes no further.
 
-Their writers are `Match.to_json`, `Study` and the operation `review.run`.
+Their writers are `CasualGame.to_json`, `Study` and the operation `review.run`.
 """
 
 import json
@@ -19,11 +19,11 @@ Json = dict[str, Any]
 _Seconds = Annotated[float, Field(ge=0)]
 
 
-class _Shape(BaseModel, strict=True, extra="forbid"):
+class _Document(BaseModel, strict=True, extra="forbid"):
     pass
 
 
-class _Summary(_Shape):
+class _SummaryDocument(_Document):
     """A row of the home page."""
 
     game: Json
@@ -32,16 +32,16 @@ class _Summary(_Shape):
     outcome: Json | None
 
 
-class _Seat(_Shape):
+class _ParticipantDocument(_Document):
     name: str
     bot: str | None
 
 
-class _Game(_Shape):
+class _GameDocument(_Document):
     game: str
     options: dict[str, Value]
     position: str | None
-    seats: Annotated[dict[Side, _Seat], Field(min_length=2)]
+    seats: Annotated[dict[Side, _ParticipantDocument], Field(min_length=2)]
     control: TimeControl
     day: str
     moves: list[tuple[str, _Seconds]]
@@ -50,47 +50,47 @@ class _Game(_Shape):
     thought: _Seconds
 
 
-class _Study(_Shape):
+class _StudyDocument(_Document):
     game: str
     options: dict[str, Value]
     record: str
 
 
-class _Line(_Shape, extra="allow"):
+class _LineDocument(_Document, extra="allow"):
     move: str
     score: Json
 
 
-class _ReviewedMove(_Line):
-    best: _Line
+class _MoveDocument(_LineDocument):
+    best: _LineDocument
 
 
-class _View(_Shape, extra="allow"):
+class _ViewDocument(_Document, extra="allow"):
     """What the page is sent. Only what the server itself reads again is named here."""
 
     analyst: str
     seconds: _Seconds
-    moves: list[_ReviewedMove]
+    moves: list[_MoveDocument]
 
 
-class _Review(_Shape):
+class _ReviewDocument(_Document):
     line: list[str]
-    view: _View
+    view: _ViewDocument
     files: Annotated[dict[Literal["record", "report"], Json], Field(min_length=2)]
 
 
-_SHAPES: dict[str, type[_Shape]] = {
-    "summary": _Summary,
-    "game": _Game,
-    "study": _Study,
-    "review": _Review,
+_SCHEMAS: dict[str, type[_Document]] = {
+    "summary": _SummaryDocument,
+    "game": _GameDocument,
+    "study": _StudyDocument,
+    "review": _ReviewDocument,
 }
 
 
 def document_in(text: object, kind: Kind | Literal["summary"]) -> Json | None:
     """A stored document, or None if it is damaged."""
     try:
-        _SHAPES[kind].model_validate_json(str(text))
+        _SCHEMAS[kind].model_validate_json(str(text))
         document: Json = json.loads(str(text), parse_float=_finite, parse_constant=_finite)
     except ValueError:
         return None

@@ -1,4 +1,4 @@
-"""Who may come in.
+"""Access control, as ASGI middleware.
 
 The Host check defeats DNS rebinding, and the Origin check keeps other sites' scripts off the
 WebSocket. A token, if there is one, comes once in the address and from then on in a cookie.
@@ -18,18 +18,18 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
 _TOKEN_COOKIE = "plyforge-token"
 _OPEN_PATHS = ("/static/css/base.css", "/static/icon.svg")
-_POLICY = (
+_CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 _HEADERS = {
-    "Content-Security-Policy": _POLICY,
+    "Content-Security-Policy": _CONTENT_POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
-_GATE = """<!doctype html>
+_LOGIN_PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>plyforge</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="stylesheet" href="/static/css/base.css"><link rel="icon" href="/static/icon.svg">
@@ -55,12 +55,12 @@ def digest(secret: str) -> str:
 
 
 class Guard:
-    """Besides loopback it answers to `names`, and with a token to any numeric address."""
+    """Allows the hosts of loopback and `names`, and with a token any numeric address."""
 
     def __init__(self, app: ASGIApp, names: Iterable[str], token: str | None) -> None:
         self._app = app
         self._names = {name.lower() for name in names}
-        self._pass = token and digest(token)
+        self._token_digest = token and digest(token)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -77,31 +77,33 @@ class Guard:
     def _answer(self, request: HTTPConnection) -> Response | None:
         """The reply to a request that goes no further."""
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
-        if not self._is_ours(host):
+        if not self._is_allowed_host(host):
             return PlainTextResponse("This server does not answer to that name; see --name.", 400)
         if origin is not None and origin.partition("://")[2].lower() != host.lower():
             return PlainTextResponse("Requests from other sites are refused.", 403)
-        if self._pass is None or request.scope["path"] in _OPEN_PATHS:
+        if self._token_digest is None or request.scope["path"] in _OPEN_PATHS:
             return None
         if (token := request.query_params.get("token")) is not None:
             return self._admit(token)
-        if self._is_pass(request.cookies.get(_TOKEN_COOKIE, "")):
+        if self._is_token_digest(request.cookies.get(_TOKEN_COOKIE, "")):
             return None
-        return HTMLResponse(_GATE.format("Enter the token that the server printed"), 401)
+        return HTMLResponse(_LOGIN_PAGE.format("Enter the token that the server printed"), 401)
 
-    def _is_ours(self, host: str) -> bool:
+    def _is_allowed_host(self, host: str) -> bool:
         try:
             name = urlsplit(f"//{host}").hostname or ""
         except ValueError:
             return False
-        return is_loopback(name) or name in self._names or bool(self._pass and _address(name))
+        return (
+            is_loopback(name) or name in self._names or bool(self._token_digest and _address(name))
+        )
 
-    def _is_pass(self, given: str) -> bool:
-        return secrets.compare_digest(digest(given), digest(self._pass or ""))
+    def _is_token_digest(self, given: str) -> bool:
+        return secrets.compare_digest(digest(given), digest(self._token_digest or ""))
 
     def _admit(self, token: str) -> Response:
-        if not self._is_pass(digest(token)):
-            return HTMLResponse(_GATE.format("That token is wrong. Try again"), 401)
+        if not self._is_token_digest(digest(token)):
+            return HTMLResponse(_LOGIN_PAGE.format("That token is wrong. Try again"), 401)
         response = RedirectResponse("/", 303)
         response.set_cookie(_TOKEN_COOKIE, digest(token), COOKIE_SECONDS, httponly=True)
         return response

@@ -12,19 +12,8 @@ from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError, OptionError
 from plyforge.games import catalog
 from plyforge.players.catalog import player
-from plyforge.web import limits
+from plyforge.web import limits, views
 from plyforge.web.documents import Json
-
-TITLES = {
-    "chess": "Chess",
-    "go": "Go",
-    "shogi": "Shogi",
-    "checkers": "Checkers",
-    "connect4": "Connect Four",
-    "tictactoe": "Tic-tac-toe",
-    "mnk": "Gomoku",
-}
-_GO_SIZES = (19, 13, 9)
 
 
 @dataclass(frozen=True)
@@ -49,16 +38,21 @@ _SEARCHES = [
 
 
 class Library:
-    """`games` and `players` are specs from the command line; `players` is keyed by game."""
+    """`games` and `players` are specs from the command line; `players` is keyed by game.
+
+    A game's key is its name, which for a user's game is that of its file, without the folder.
+    """
 
     def __init__(self, games: Iterable[str], players: Mapping[str, Iterable[str]]) -> None:
         self._given: dict[str, Game] = {}
         for game in map(catalog.game, games):
-            if self._given.setdefault(key_of(game), game) != game:
+            if self._given.setdefault(game.name, game) != game:
                 raise OptionError(f"two games are called {game.name}; rename or leave out one")
-        self.keys = list(dict.fromkeys([*self._given, *TITLES, *catalog.game_names()]))
+        self.keys = list(
+            dict.fromkeys([*self._given, *catalog.BY_POPULARITY, *catalog.game_names()])
+        )
         self._variants: set[tuple[str, frozenset[tuple[str, Value]]]] = set()
-        self._counting = threading.Lock()
+        self._variants_lock = threading.Lock()
         self._named: dict[str, list[OfferedPlayer]] = {}
         for name, specs in players.items():
             key = name if name in self.keys else f"{name}.py"
@@ -73,11 +67,11 @@ class Library:
             raise unknown("game", key[:40], self.keys)
 
     def _add_player(self, key: str, spec: str) -> None:
-        """A network may fit only one size of board."""
-        sizes: list[Json] = [{"size": size} for size in _GO_SIZES] if key == "go" else []
-        faults = [_fault(spec, self.game(key, options)) for options in ({}, *sizes)]
-        if all(faults):
-            raise OptionError(faults[0])
+        """It is enough that the player fits one common board, since a network may fit only one."""
+        boards = self.game(key).description.appearance.common_options
+        refusals = [_why_unplayable(spec, self.game(key, options)) for options in (None, *boards)]
+        if all(refusals):
+            raise OptionError(refusals[0])
         parsed = parse_spec(spec)
         value = PurePath((parsed.value or "").partition(" -")[0]).name
         name = parsed.options.get("name") or f"{parsed.kind} {value}".strip()
@@ -94,17 +88,17 @@ class Library:
         changed = {}
         for name, given in (options or {}).items():
             if name in offered:
-                changed[name] = _checked(offered[name], given)
+                changed[name] = _checked(offered[name], given, usual)
             elif given != usual.options.get(name):
                 raise unknown(f"{key} option", name[:40], offered)
         if all(usual.origin.options[name] == value for name, value in changed.items()):
             return usual
-        self._admit(key, changed)
+        self._admit_variant(key, changed)
         return catalog.game(usual.spec, **usual.display | changed)
 
-    def _admit(self, key: str, options: Mapping[str, Value]) -> None:
+    def _admit_variant(self, key: str, options: Mapping[str, Value]) -> None:
         variant = (key, frozenset(options.items()))
-        with self._counting:
+        with self._variants_lock:
             if variant not in self._variants and len(self._variants) >= limits.VARIANTS:
                 raise InputError(
                     f"this server has loaded its limit of {limits.VARIANTS} sets of rules; "
@@ -113,27 +107,30 @@ class Library:
             self._variants.add(variant)
 
     def own_games(self) -> list[Game]:
-        """Those from the command line."""
+        """The games that the command line named."""
         return list(self._given.values())
 
     def opponents(self, game: Game) -> list[OfferedPlayer]:
         return [*LEVELS, *self._named_for(game), *self.checkpoint_players(game)]
 
     def _named_for(self, game: Game) -> list[OfferedPlayer]:
-        return [bot for bot in self._named.get(key_of(game), []) if not _fault(bot.spec, game)]
+        return [
+            bot for bot in self._named.get(game.name, []) if not _why_unplayable(bot.spec, game)
+        ]
 
     def analysts(self, game: Game) -> list[OfferedPlayer]:
         """The first is the default: one from the command line, or else the strongest."""
-        is_other = parse_spec(game.best).kind != NETWORK.spec and not _fault(NETWORK.spec, game)
+        is_other = parse_spec(game.best).kind != NETWORK.spec and not _why_unplayable(
+            NETWORK.spec, game
+        )
         return [*self._named_for(game), BEST, *[NETWORK] * is_other, *_SEARCHES]
 
     def describe(self, key: str, options: Mapping[str, Value] | None = None) -> Json:
         game = self.game(key, options)
-        return {
-            "key": key,
-            "title": title_of(key),
+        cover = game.description.appearance.cover
+        return views.game_json(game) | {
             "about": game.about,
-            "sides": sides_of(game),
+            "cover": cover and cover._asdict(),
             "options": [_option_json(option, game) for option in _offered(game)],
             "opponents": [bot.to_json() for bot in self.opponents(game)],
         }
@@ -146,22 +143,8 @@ def find_player(bots: list[OfferedPlayer], key: str) -> OfferedPlayer:
     return by_key[key]
 
 
-def key_of(game: Game) -> str:
-    """A user's game is known by its file's name, without the folder."""
-    return game.name
-
-
-def sides_of(game: Game) -> tuple[str, str]:
-    """Connect Four's X and O are discs here."""
-    return ("Red", "Yellow") if game.origin.source == "connect4" else game.sides
-
-
-def title_of(key: str) -> str:
-    return TITLES.get(key) or key.removesuffix(".py").replace("_", " ").capitalize()
-
-
 @functools.lru_cache(maxsize=1024)
-def _fault(spec: str, game: Game) -> str:
+def _why_unplayable(spec: str, game: Game) -> str:
     """Why a player cannot play a game, or "" if it can."""
     try:
         player(spec, game).close()
@@ -181,21 +164,28 @@ def _offered(game: Game) -> list[Option]:
     ]
 
 
-def _checked(option: Option, given: Value) -> Value:
+def _checked(option: Option, given: Value, game: Game) -> Value:
     value = option.read(str(given))
     if value is None:
         raise OptionError(f"{option.name} must be {option.accepts}, not {str(given)[:40]!r}")
-    if option.name == "komi" and (abs(float(value)) > limits.KOMI or 2 * float(value) % 1):
-        raise OptionError(f"komi must be a multiple of 0.5 from -{limits.KOMI} to {limits.KOMI}")
+    field = game.description.appearance.optional_fields.get(option.name)
+    if field and (step := field.step) and (limit := field.limit):
+        is_allowed = abs(float(value)) <= limit and not float(value) % step
+        if not is_allowed:
+            raise OptionError(
+                f"{option.name} must be a multiple of {step} from -{limit} to {limit}"
+            )
     return value
 
 
 def _option_json(option: Option, game: Game) -> Json:
+    optional = game.description.appearance.optional_fields.get(option.name)
     return {
         "name": option.name,
         "about": option.about,
         "value": game.origin.options[option.name],
         "whole": isinstance(option.default, int),
+        "optional": optional and optional._asdict(),
         "low": option.low,
         "high": option.high,
         "choices": list(option.choices),

@@ -27,4 +27,3 @@ TREE_SECONDS = 3.0
 WATCHED_DEPTH = 2  # folders below one that is watched
 WATCHED_GAMES = 200  # listed of a tournament
 CLOCK_SECONDS = 6 * 3600
-KOMI = 150

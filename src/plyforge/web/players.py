@@ -1,4 +1,4 @@
-"""Players at rest. A search borrows one, so memory grows with the pool and not with visitors."""
+"""A pool of idle players. A search borrows one, so memory does not grow with the visitors."""
 
 import asyncio
 import threading
@@ -14,18 +14,20 @@ _Key = tuple[Game, str, str]
 
 
 class PlayerPool:
-    def __init__(self, stalls: int) -> None:
-        self._stalls = stalls
+    """Keeps up to `capacity` idle players, and closes the least recently used beyond that."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
         self._idle: list[tuple[_Key, Player]] = []  # the longest unused first
         self._lock = threading.Lock()
         self._compiled: set[tuple[Game, str]] = set()
         self._compiling: dict[tuple[Game, str], asyncio.Lock] = {}
 
-    async def prepare(self, game: Game, spec: str, keeper: str = "") -> None:
-        """Compile a player if need be. That should take no place in the pool, nor run a clock."""
+    async def prepare(self, game: Game, spec: str, owner: str = "") -> None:
+        """Compile a player if need be. That should neither hold a slot nor run a clock."""
 
         def make_one() -> None:
-            with self.borrowed(game, spec, keeper):
+            with self.borrow(game, spec, owner):
                 self._compiled.add((game, spec))
 
         async with self._compiling.setdefault((game, spec), asyncio.Lock()):
@@ -33,9 +35,9 @@ class PlayerPool:
                 await in_thread(make_one)
 
     @contextmanager
-    def borrowed(self, game: Game, spec: str, keeper: str = "") -> Iterator[Player]:
-        """A player that is ready. One with a `keeper` keeps its tree or table for that keeper."""
-        key = (game, spec, keeper)
+    def borrow(self, game: Game, spec: str, owner: str = "") -> Iterator[Player]:
+        """A player that is ready. It keeps its tree or transposition table for its `owner`."""
+        key = (game, spec, owner)
         found = self._take(key) or player(spec, game)
         try:
             found.prepare()
@@ -45,18 +47,18 @@ class PlayerPool:
             raise
         with self._lock:
             self._idle.append((key, found))
-        self._keep(self._stalls)
+        self._trim(self._capacity)
 
     def _take(self, key: _Key) -> Player | None:
         with self._lock:
-            stalls = [number for number, (held, _) in enumerate(self._idle) if held == key]
-            return self._idle.pop(stalls[-1])[1] if stalls else None
+            matches = [number for number, (held, _) in enumerate(self._idle) if held == key]
+            return self._idle.pop(matches[-1])[1] if matches else None
 
-    def _keep(self, count: int) -> None:
+    def _trim(self, count: int) -> None:
         with self._lock:
             surplus = [self._idle.pop(0) for _ in range(len(self._idle) - count)]
         for _, idle in surplus:
             idle.close()
 
     def close(self) -> None:
-        self._keep(0)
+        self._trim(0)

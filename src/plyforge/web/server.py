@@ -27,7 +27,7 @@ from plyforge.web.store import DocumentStore
 
 _USUAL_PORTS = range(8000, 8020)
 _SHORTEST_TOKEN = 8
-_SIGNS_OF_A_SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+_DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
 
 StrPath = str | os.PathLike[str]
 
@@ -76,7 +76,7 @@ def serve(
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=2,
         )
-        _invite(listener, token, browser)
+        _announce(listener, token, browser)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 
@@ -109,7 +109,7 @@ def _listener(host: str, port: int | None) -> socket.socket:
     return listener
 
 
-def _invite(listener: socket.socket, token: str | None, browser: bool) -> None:
+def _announce(listener: socket.socket, token: str | None, browser: bool) -> None:
     host, port = listener.getsockname()[:2]
     rest = f":{port}/?{urlencode({'token': token})}" if token else f":{port}/"
     local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
@@ -118,5 +118,5 @@ def _invite(listener: socket.socket, token: str | None, browser: bool) -> None:
     if local != host:
         print(f"From other machines: http://{socket.gethostname()}{rest}", flush=True)
     # With no screen, `webbrowser` would start a text browser in this terminal.
-    if browser and (sys.platform != "linux" or any(map(os.getenv, _SIGNS_OF_A_SCREEN))):
+    if browser and (sys.platform != "linux" or any(map(os.getenv, _DISPLAY_VARIABLES))):
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

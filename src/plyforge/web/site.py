@@ -1,4 +1,4 @@
-"""All that the operations share."""
+"""The state of a running server, which all the operations share."""
 
 import asyncio
 import functools
@@ -31,24 +31,32 @@ class Site:
         self.library, self.store, self.folders = library, store, folders
         library.checkpoint_players = functools.partial(checkpoints_for, folders)
         self.scheduler = Scheduler(searches)
-        self.stable = PlayerPool(stalls=4 * searches + 4)
+        self.players = PlayerPool(capacity=4 * searches + 4)
         self.tabs: Counter[str] = Counter()
-        self.reviews = asyncio.Semaphore(2 * searches)  # each holds a player of its own
-        self.reviewers = weakref.WeakValueDictionary[str, asyncio.Lock]()  # one each at a time
-        # A table lasts as long as a call holds it, so all of a visitor's tabs share one.
-        self._tables = weakref.WeakValueDictionary[tuple[str, str], GameSession]()
+        self.review_slots = asyncio.Semaphore(2 * searches)  # each holds a player of its own
+        self.review_locks = weakref.WeakValueDictionary[str, asyncio.Lock]()  # by visitor
+        # A session lasts as long as a call holds it, so all of a visitor's tabs share one.
+        self._sessions = weakref.WeakValueDictionary[tuple[str, str], GameSession]()
         self._studies: OrderedDict[tuple[str, str], Study] = OrderedDict()
 
-    async def table(self, visitor: str, id: str) -> GameSession:
-        def laid(saved: Json) -> GameSession:
-            return GameSession(self, visitor, id, CasualGame.from_json(saved, self.library))
+    async def session(self, visitor: str, id: str) -> GameSession:
+        def open_session(saved: Json) -> GameSession:
+            return GameSession(
+                visitor,
+                id,
+                CasualGame.from_json(saved, self.library),
+                library=self.library,
+                store=self.store,
+                scheduler=self.scheduler,
+                players=self.players,
+            )
 
-        while (table := self._tables.get((visitor, id))) is None:
+        while (session := self._sessions.get((visitor, id))) is None:
             saved = self.store.load(visitor, "game", id)
-            loaded = await in_thread(functools.partial(laid, saved))
+            loaded = await in_thread(functools.partial(open_session, saved))
             if self.store.load(visitor, "game", id) == saved:  # no other call has moved meanwhile
-                return self._tables.setdefault((visitor, id), loaded)
-        return table
+                return self._sessions.setdefault((visitor, id), loaded)
+        return session
 
     async def study(self, visitor: str, id: str) -> Study:
         while (visitor, id) not in self._studies:
@@ -64,17 +72,17 @@ class Site:
     def _nodes_held(self) -> int:
         return sum(len(study.nodes) for study in self._studies.values())
 
-    def keep_study(self, visitor: str, id: str, study: Study) -> None:
+    def save_study(self, visitor: str, id: str, study: Study) -> None:
         self.store.save(visitor, "study", id, study.summary, study.saved)
         if (visitor, id) in self._studies:
             self._studies[visitor, id] = study
 
     def delete(self, visitor: str, id: str) -> None:
-        if table := self._tables.pop((visitor, id), None):
-            table.delete()
+        if session := self._sessions.pop((visitor, id), None):
+            session.delete()
         self._studies.pop((visitor, id), None)
         self.store.delete(visitor, id)
 
     def close(self) -> None:
-        self.stable.close()
+        self.players.close()
         self.store.close()

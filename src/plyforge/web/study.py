@@ -1,4 +1,4 @@
-"""A record on the analysis board, as a value: an edit makes a new one.
+"""A study is a record on the analysis board. It is immutable: an edit makes a new one.
 
 A node is known by its place in a walk of the tree. The root is 0 and the main line comes next, so
 its nodes keep their numbers whatever variations are added. The others' numbers hold only for one
@@ -15,21 +15,23 @@ from dataclasses import dataclass, replace
 from plyforge.core.game import State
 from plyforge.errors import InputError
 from plyforge.games import catalog
-from plyforge.records import GameRecord, Node, numbering, parse_records, record_text
-from plyforge.records.steps import resumed, state_after
-from plyforge.web import go, limits, views
+from plyforge.records import GameRecord, Node, parse_records, record_text
+from plyforge.records.formats import lossless_format
+from plyforge.records.model import ENDING, resumed, state_after
+from plyforge.records.numbering import MoveNumber
+from plyforge.web import limits, views
 from plyforge.web.documents import Json
-from plyforge.web.library import Library, key_of
+from plyforge.web.library import Library
 
 _GLYPHS = {1: "!", 2: "?", 3: "!!", 4: "??", 5: "!?", 6: "?!"}
 
 
 @dataclass(frozen=True)
-class _Spot:
+class _NodeInfo:
     node: Node
     parent: int | None
     state: State
-    number: int  # that of the next move
+    number: MoveNumber  # that of the next move
 
 
 class Study:
@@ -40,17 +42,12 @@ class Study:
                 f"an analysis can hold {limits.STUDY_MOVES:,} moves, variations included"
             )
         self.record, game = record, record.game
-        self._spots = _spots(record)
-        self.nodes = [self._row(spot) for spot in self._spots]
-        text = record_text(record, views.lossless_format(game))
-        self.saved = {"game": key_of(game), "options": dict(game.origin.options), "record": text}
+        self._infos = _flatten(record)
+        self.nodes = [self._row(info) for info in self._infos]
+        text = record_text(record, lossless_format(game))
+        self.saved = {"game": game.name, "options": dict(game.origin.options), "record": text}
         self.revision = zlib.crc32(text.encode(errors="replace"))
-        self.summary = {
-            "game": views.game_json(game),
-            "names": [name[:80] for name in record.players],
-            "plies": len(record.moves),
-            "outcome": views.outcome(game, record.outcome),
-        }
+        self.summary = views.summary(game, record.players, len(record.moves), record.outcome)
 
     @classmethod
     def from_json(cls, saved: Json, library: Library) -> Study:
@@ -61,26 +58,26 @@ class Study:
             record.start = game.position(record.start.position)
         return cls(record)
 
-    def _row(self, spot: _Spot) -> Json:
-        node = spot.node
+    def _row(self, info: _NodeInfo) -> Json:
+        node = info.node
         row = {
-            "parent": spot.parent,
+            "parent": info.parent,
             "comment": "\n".join(filter(None, (node.preface, node.comment))),
             "glyph": "".join(_GLYPHS.get(mark, "") for mark in node.marks),
         }
-        if node.move is None or spot.parent is None:
+        if node.move is None or info.parent is None:
             return row
-        before = self._spots[spot.parent]
+        before = self._infos[info.parent]
         ready = resumed(state_after(before.state, replace(node, move=None)))
         return row | views.move_row(ready, node.move, before.number)
 
-    def _spot(self, node: int) -> _Spot:
-        if not 0 <= node < len(self._spots):
+    def _info(self, node: int) -> _NodeInfo:
+        if not 0 <= node < len(self._infos):
             raise InputError("that move is no longer in the analysis")
-        return self._spots[node]
+        return self._infos[node]
 
     def state(self, node: int) -> State:
-        return self._spot(node).state
+        return self._info(node).state
 
     def with_moves(self, node: int, moves: Sequence[str]) -> tuple[Study, int]:
         """The study with a line played from a node, and the node where that ends."""
@@ -94,7 +91,7 @@ class Study:
 
     def without(self, node: int) -> tuple[Study, int]:
         """The study with a move and all that follows it cut off."""
-        parent = self._spot(node).parent
+        parent = self._info(node).parent
         if parent is None:
             raise InputError("the starting position cannot be deleted")
         record, tip = self._copy_at(parent)
@@ -111,10 +108,10 @@ class Study:
 
     def _path(self, node: int) -> list[int]:
         """Which child to take at each step from the root."""
-        path, spot = [], self._spot(node)
-        while spot.parent is not None:
-            child, spot = spot.node, self._spots[spot.parent]
-            path.append([other is child for other in spot.node.children].index(True))
+        path, info = [], self._info(node)
+        while info.parent is not None:
+            child, info = info.node, self._infos[info.parent]
+            path.append([other is child for other in info.node.children].index(True))
         return path[::-1]
 
     def _copy_at(self, node: int) -> tuple[GameRecord, Node]:
@@ -127,20 +124,20 @@ class Study:
 
 def _with_number_of(tip: Node, record: GameRecord) -> tuple[Study, int]:
     study = Study(record)
-    return study, [spot.node is tip for spot in study._spots].index(True)
+    return study, [info.node is tip for info in study._infos].index(True)
 
 
-def _spots(record: GameRecord) -> list[_Spot]:
-    start, opener = record.start.play_on(), numbering.opener_of(record.start)
-    spots = [_Spot(record.root, None, start, numbering.first_number(start))]
+def _flatten(record: GameRecord) -> list[_NodeInfo]:
+    start = record.start.play_on()
+    infos = [_NodeInfo(record.root, None, start, MoveNumber.first(start))]
     waiting = [(child, 0) for child in reversed(record.root.children)]
     while waiting:
         node, parent = waiting.pop()
-        if node.move is None and not node.children and not go.is_go(start):
-            continue  # the entry that ends a line of shogi
-        state, number = state_after(spots[parent].state, node), spots[parent].number
+        if node.move is None and not node.children and ENDING in (node.extras or ()):
+            continue
+        state, number = state_after(infos[parent].state, node), infos[parent].number
         if node.move is not None:
-            number = numbering.next_number(number, state, opener)
-        waiting += [(child, len(spots)) for child in reversed(node.children)]
-        spots.append(_Spot(node, parent, state, number))
-    return spots
+            number = number.next(state.to_move)
+        waiting += [(child, len(infos)) for child in reversed(node.children)]
+        infos.append(_NodeInfo(node, parent, state, number))
+    return infos

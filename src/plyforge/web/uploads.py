@@ -9,20 +9,14 @@ from contextlib import suppress
 from plyforge.core.game import Game
 from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError
-from plyforge.games.catalog import BUILT_IN
+from plyforge.games.catalog import BUILT_IN, BY_POPULARITY
 from plyforge.records import GameRecord, formats, parse_records
 from plyforge.records.archives import is_archive
+from plyforge.records.reading import on_own_board
 from plyforge.records.text import TextStream
-from plyforge.review.analysis import on_own_board
 from plyforge.web import limits
-from plyforge.web.library import Library, key_of
+from plyforge.web.library import Library
 
-# Positions that say which game they are of.
-_POSITIONS = {
-    "chess": re.compile(r"(?:fen )?((?:\w+/){7}\w+(?: .*)?)", re.IGNORECASE),
-    "shogi": re.compile(r"(?:sfen )?((?:[\w+]+/){8}[\w+]+ .*)", re.IGNORECASE),
-    "checkers": re.compile(r"([BW]:[BW].*)"),
-}
 _VARIANT = re.compile(r'\[\s*Variant\s*"([^"]*)"', re.IGNORECASE)
 _MOST_VARIANTS = 4
 # Two words running, a phrase in a script with no spaces, or bytes that are no text.
@@ -56,13 +50,14 @@ def text_of_file(in_base64: str) -> str:
 def records_in(text: str, likely: Game, library: Library) -> list[GameRecord]:
     """The first games in a text. They are of the `likely` game unless it says otherwise."""
     text = text.strip().removeprefix("\ufeff")
-    for key, pattern in _POSITIONS.items():
-        if found := pattern.fullmatch(text):
-            game = library.game(key, likely.display if key == key_of(likely) else None)
+    for key in BY_POPULARITY:
+        pattern = library.game(key).description.appearance.position_pattern
+        if pattern and (found := re.fullmatch(pattern, text)):
+            game = library.game(key, likely.display if key == likely.name else None)
             return [GameRecord.of(game.position(found[1]))]
     if not text:
         return [GameRecord(likely.start())]
-    if formats.scanner_for(text[:65536]) is None:
+    if formats.parser_for(text[:65536]) is None:
         return [_position_or_moves(text, likely)]
     _admit_variants(text, library)
     games = [likely, None] if likely.display else [None, likely]
@@ -87,7 +82,7 @@ def _best_reading(text: str, games: list[Game | None]) -> list[GameRecord]:
 def fitted(record: GameRecord, library: Library) -> GameRecord:
     """The record, of a game that is on offer."""
     record = on_own_board(record)
-    library.game(key_of(record.game), record.game.origin.options)
+    library.game(record.game.name, record.game.origin.options)
     return record
 
 

@@ -19,7 +19,7 @@ from plyforge.core.specs import Spec, parse_spec
 from plyforge.errors import InputError, PlyforgeError
 from plyforge.learn import runs
 from plyforge.web import limits
-from plyforge.web.library import Library, OfferedPlayer, key_of
+from plyforge.web.library import Library, OfferedPlayer
 
 _CHANGING = (FILE_NAME, f"{FILE_NAME}-wal", runs.RUN_FILE, runs.METRICS, runs.BEST, runs.MODELS)
 _FREE_OPTIONS = ("komi", "handicap", "rules")  # a network can play whatever these are
@@ -117,6 +117,6 @@ def checkpoints_for(folders: Sequence[Path], game: Game) -> list[OfferedPlayer]:
             run = runs.read_run(watched.folder)
             key, changed = rules_of(run)
             differing = {k for k, v in (usual | changed).items() if v != str(game.options.get(k))}
-            if key == key_of(game) and differing.issubset(_FREE_OPTIONS):
+            if key == game.name and differing.issubset(_FREE_OPTIONS):
                 bots += watched.checkpoints(run)
     return bots

@@ -8,7 +8,7 @@ from plyforge.records.errors import excerpt
 from plyforge.records.go.servers import ParsedServerGame
 from plyforge.records.text import TextStream
 
-SIGN = re.compile(r"^[ \t]*\\(?:HS\s*$|\[[A-Z]+=)", re.MULTILINE)
+SIGNATURE = re.compile(r"^[ \t]*\\(?:HS\s*$|\[[A-Z]+=)", re.MULTILINE)
 
 _FIELD = re.compile(r"\\\[([A-Z]+)=(.*?)(\\\])?", re.DOTALL)
 _PROPERTIES = {"GAMENAME": "GN", "GAMEPLACE": "PC", "GAMECOMMENT": "GC", "GAMETIME": "OT"}
@@ -21,21 +21,21 @@ _START = re.compile(r"INI\s+\d+\s+\d+\s+(\d{1,3})\b.*")
 _FRAME = re.compile(r"\\[HG][SE]|\d+\s+\d+\s+&?\d+")
 
 
-def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedServerGame]:
-    draft: _GibDraft | None = None
+def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedServerGame]:
+    parsed: _ParsedGib | None = None
     for number, line in text.lines():
         line = line.strip()
-        if SIGN.match(line) and (draft is None or draft.has_begun):
-            yield from [draft] if draft else []
-            draft = _GibDraft(number)
-        if draft is None or draft.has_ended:
+        if SIGNATURE.match(line) and (parsed is None or parsed.has_begun):
+            yield from [parsed] if parsed else []
+            parsed = _ParsedGib(number)
+        if parsed is None or parsed.has_ended:
             text.pass_over(number, line)
         elif line:
-            draft.take(line, number)
-    yield from [draft] if draft else []
+            parsed.take(line, number)
+    yield from [parsed] if parsed else []
 
 
-class _GibDraft(ParsedServerGame):
+class _ParsedGib(ParsedServerGame):
     def __init__(self, line: int) -> None:
         super().__init__(line)
         self.has_begun = self.has_ended = False
@@ -61,7 +61,7 @@ class _GibDraft(ParsedServerGame):
         elif start := _START.fullmatch(line):
             self.handicap = int(start[1])
         else:
-            self.doubt(number, f"{excerpt(line)} is not understood, and is left out")
+            self.warn(number, f"{excerpt(line)} is not understood, and is left out")
 
     def _field(self, name: str) -> str:
         return " ".join(self._fields.get(name, ()))
@@ -72,22 +72,22 @@ class _GibDraft(ParsedServerGame):
             found = re.search(rf",{_LETTERS[name]}(-?\d{{1,6}}),", self._field("GAMETAG"))
         return int(found[1]) if found else None
 
-    def settle(self, wanted: Game | None) -> State:
+    def resolve(self, wanted: Game | None) -> State:
         """Komi and margins are in tenths of a point."""
         self.name_player("B", self._field("GAMEBLACKNAME"))
         self.name_player("W", self._field("GAMEWHITENAME"))
         for field, name in _PROPERTIES.items():
-            self.state(name, self._field(field))
+            self.set_property(name, self._field(field))
         if date := _DATE.search(f"{self._field('GAMEDATE')} {self._field('GAMETAG')}"):
-            self.state("DT", "-".join(date.groups()))
+            self.set_property("DT", "-".join(date.groups()))
         if (komi := self._number("GONGJE")) is not None:
-            self.state("KM", str(komi / 10))
+            self.set_property("KM", str(komi / 10))
         if reverse := self._number("DUM"):
-            self.doubt(self.line, f"White gives Black a DUM of {reverse}, which is not counted")
+            self.warn(self.line, f"White gives Black a DUM of {reverse}, which is not counted")
         kind, margin = self._number("GRLT"), self._number("ZIPSU") or 0
-        told = _RESULTS[kind].format(margin / 10) if kind in _RESULTS else None
-        self.state("RE", told or self._field("GAMERESULT"))
+        stated = _RESULTS[kind].format(margin / 10) if kind in _RESULTS else None
+        self.set_property("RE", stated or self._field("GAMERESULT"))
         self.size = self._number("LINE") or self.size
         if not self.has_ended:
-            self.doubt(self.last_line, "the game ends without its \\GE, so it may be cut short")
-        return super().settle(wanted)
+            self.warn(self.last_line, "the game ends without its \\GE, so it may be cut short")
+        return super().resolve(wanted)

@@ -14,35 +14,35 @@ from plyforge.records.errors import RecordError, excerpt
 from plyforge.records.go.servers import ParsedServerGame
 from plyforge.records.text import TextStream
 
-SIGN = re.compile(r"^[ \t]*PM[A-Z]{2}([BW])([A-Z])([A-Z])[A-Z]{2}\s*$", re.MULTILINE)
+SIGNATURE = re.compile(r"^[ \t]*PM[A-Z]{2}([BW])([A-Z])([A-Z])[A-Z]{2}\s*$", re.MULTILINE)
 
 _HEADER = "title size white black site handicap - komi date - result length".split()  # noqa: SIM905
 _OLD_HEADER = "title white black - - date size handicap - komi length".split()  # noqa: SIM905
 _COMMENT = re.compile(r"IDB\[(\d{1,6})\]((?:(?!IDB\[).)*?)\[EndTxt\]", re.DOTALL)
 _LOSER = re.compile(r"(black|white)\s+los[est]+", re.IGNORECASE)
-_VERDICT = re.compile(r"(?:black|white|[黑黒白흑백]).*", re.IGNORECASE)
+_WINNER = re.compile(r"(?:black|white|[黑黒白흑백]).*", re.IGNORECASE)
 
 
-def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedServerGame]:
+def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedServerGame]:
     """Whatever lies between two runs of moves may hold the header of another game."""
-    draft: _NgfDraft | None = None
+    parsed: _ParsedNgf | None = None
     others: list[tuple[int, str]] = []
     for number, line in text.lines():
-        if not (move := SIGN.match(line)):
+        if not (move := SIGNATURE.match(line)):
             others.append((number, line.strip()))
             continue
-        if draft is None or (others and line.strip().startswith("PMAB")):
+        if parsed is None or (others and line.strip().startswith("PMAB")):
             start, names = _header_in([line for _, line in others])
-            _take_rest(draft, others[:start], text)
-            yield from [draft] if draft else []
+            _take_rest(parsed, others[:start], text)
+            yield from [parsed] if parsed else []
             header = dict(zip(names, (line for _, line in others[start:]), strict=False))
-            draft = _NgfDraft(header, others[start][0] if header else number)
+            parsed = _ParsedNgf(header, others[start][0] if header else number)
             others = others[start + len(header) :]
-        _take_rest(draft, others, text)
+        _take_rest(parsed, others, text)
         others = []
-        draft.take(move, number)
-    _take_rest(draft, others, text)
-    yield from [draft] if draft else []
+        parsed.take(move, number)
+    _take_rest(parsed, others, text)
+    yield from [parsed] if parsed else []
 
 
 def _header_in(lines: list[str]) -> tuple[int, list[str]]:
@@ -55,17 +55,17 @@ def _header_in(lines: list[str]) -> tuple[int, list[str]]:
     return len(lines), []
 
 
-def _take_rest(draft: "_NgfDraft | None", lines: list[tuple[int, str]], text: TextStream) -> None:
+def _take_rest(parsed: "_ParsedNgf | None", lines: list[tuple[int, str]], text: TextStream) -> None:
     if not lines:
         return
     rest = "\n".join(line for _, line in lines if not re.fullmatch(r"GI\d*", line))
-    if draft is not None:
-        draft.comments |= {int(found[1]): found[2].strip() for found in _COMMENT.finditer(rest)}
+    if parsed is not None:
+        parsed.comments |= {int(found[1]): found[2].strip() for found in _COMMENT.finditer(rest)}
         rest = _COMMENT.sub("", rest)
     text.pass_over(lines[0][0], rest)
 
 
-class _NgfDraft(ParsedServerGame):
+class _ParsedNgf(ParsedServerGame):
     def __init__(self, header: dict[str, str], line: int) -> None:
         super().__init__(line)
         is_old = header.get("size", "").startswith("GI")
@@ -84,7 +84,7 @@ class _NgfDraft(ParsedServerGame):
         is_on_board = min(column, row) >= 0 and max(column, row) < self.size
         self.add_move(move[1], (column, row) if is_on_board else None, line)
 
-    def settle(self, wanted: Game | None) -> State:
+    def resolve(self, wanted: Game | None) -> State:
         fields, handicap, komi = self._fields, self._number("handicap"), self._number("komi")
         if handicap is None:
             found = excerpt(fields.get("handicap", ""))
@@ -92,23 +92,25 @@ class _NgfDraft(ParsedServerGame):
         self.handicap = handicap
         self.name_player("B", fields["black"])
         self.name_player("W", fields["white"])
-        self.state("GN", fields["title"])
-        self.state("PC", fields.get("site", ""))
-        self.state("DT", re.sub(r"[\[\]]", "", fields.get("date", "")))
+        self.set_property("GN", fields["title"])
+        self.set_property("PC", fields.get("site", ""))
+        self.set_property("DT", re.sub(r"[\[\]]", "", fields.get("date", "")))
         # An even game's komi is written without its half point.
-        self.state("KM", fields.get("komi", "") if komi is None or handicap else str(komi + 0.5))
+        self.set_property(
+            "KM", fields.get("komi", "") if komi is None or handicap else str(komi + 0.5)
+        )
         for number, comment in self.comments.items():
             [self.header, *self.moves][min(number, len(self.moves))]["C"] = [comment]
         last_words = self.comments.get(len(self.moves), "")
-        told = fields.get("result", "")
-        self.state("RE", _result_in(told) or told or _result_in(last_words) or "")
+        stated = fields.get("result", "")
+        self.set_property("RE", _result_in(stated) or stated or _result_in(last_words) or "")
         if (length := self._number("length")) and length > len(self.moves):
-            self.doubt(self.last_line, f"it has {len(self.moves)} of its {length} moves")
-        return super().settle(wanted)
+            self.warn(self.last_line, f"it has {len(self.moves)} of its {length} moves")
+        return super().resolve(wanted)
 
 
 def _result_in(text: str) -> str | None:
     """Such as `White wins by  resign!` or `Black loses on time`."""
     won = _LOSER.sub(lambda lost: "white wins" if lost[1][0] in "Bb" else "black wins", text)
-    verdict = _VERDICT.search(won.rstrip("!"))
-    return verdict and results.standard_go_result(verdict[0])
+    winner = _WINNER.search(won.rstrip("!"))
+    return winner and results.standard_sgf_result(winner[0])

@@ -1,4 +1,4 @@
-"""What an SGF game tree means as a record."""
+"""What an SGF game tree means as a record: its tags, its start, its moves and their notes."""
 
 import itertools
 import re
@@ -13,21 +13,41 @@ from plyforge.games.go.points import read_sgf_move, sgf_moves
 from plyforge.games.go.settings import GoSettings
 from plyforge.games.go.sgf import conventions, positions, syntax
 from plyforge.games.go.sgf.positions import SIDE_OF
-from plyforge.records import results
 from plyforge.records.errors import MAX_DEPTH
-from plyforge.records.go import properties
-from plyforge.records.go.properties import MARKS, SETUP, STONES, TAG_NAMES
-from plyforge.records.model import Node
-from plyforge.records.parsed import ParsedGame, built_in
-from plyforge.records.replay import replay
-from plyforge.records.steps import state_after
+from plyforge.records.model import Node, state_after
+from plyforge.records.parsed import ParsedGame, expected_game, replay
 from plyforge.records.times import seconds_in
+
+TAG_NAMES = {
+    "PB": "Black", "PW": "White", "BR": "BlackRank", "WR": "WhiteRank",
+    "BT": "BlackTeam", "WT": "WhiteTeam", "EV": "Event", "RO": "Round", "PC": "Site",
+    "DT": "Date", "RE": "Result", "KM": "Komi", "RU": "Rules", "HA": "Handicap",
+    "TM": "TimeControl", "OT": "Overtime", "ON": "Opening", "GN": "Title", "GC": "About",
+    "AN": "Annotator", "SO": "Source", "US": "EnteredBy", "CP": "Copyright",
+    "AP": "Application",
+}  # fmt: skip
+MARKS = {
+    ("TE", "1"): 1, ("BM", "1"): 2, ("TE", "2"): 3, ("BM", "2"): 4,
+    ("IT", ""): 5, ("DO", ""): 6, ("DM", "1"): 10, ("UC", "1"): 13,
+    ("GW", "1"): 14, ("GB", "1"): 15, ("GW", "2"): 18, ("GB", "2"): 19,
+}  # fmt: skip
+# SGF lets a program have properties of its own. Ours hold what the standard ones cannot.
+OTHER_TAG, OTHER_MARK, SPENT, PREFACE = "PFTAG", "PFNAG", "PFSPENT", "PFPRE"
+
+STONES = ("AB", "AW", "AE")
+SETUP = (*STONES, "PL")
+ABOUT_THE_FILE = ("FF", "GM", "CA", "SZ")
+ABOUT_A_NODE = {
+    "B", "W", "BL", "WL", "OB", "OW", "KO", "MN", "C", "N", "V", "HO", "FG", "PM", "VW",
+    "AR", "CR", "DD", "LB", "LN", "MA", "SL", "SQ", "TR", "TB", "TW", "L", "M",
+    OTHER_MARK, SPENT, PREFACE, *SETUP, *(name for name, _ in MARKS),
+}  # fmt: skip
 
 _NODE_OPENING = re.compile(r"\[(?:[^\\\]]++|\\.)*+\]|(;|\((?=\s*[A-Za-z]))", re.DOTALL)
 
 
 class ParsedSgf(ParsedGame):
-    """Until they are settled, moves are a colour and a point: `Bpd`."""
+    """Until they are resolved, moves are a colour and a point: `Bpd`."""
 
     def __init__(self, tree: syntax.SgfTree, text: str, line: int) -> None:
         super().__init__(line)
@@ -35,13 +55,13 @@ class ParsedSgf(ParsedGame):
         self._text = text
         self._nodes_read: list[Node] = []
 
-    def settle(self, wanted: Game | None) -> State:
-        game = built_in("go", wanted)
+    def resolve(self, wanted: Game | None) -> State:
+        game = expected_game("go", wanted)
         assert isinstance(game, CompiledGame)
         self._grow_tree()
         settings = self._settings(game)
         start = self._start(game, settings)
-        if not self._settle_quickly(start, settings.size):
+        if not self._resolve_quickly(start, settings.size):
             self._number_lines()
             self._note_stones_in_main_line()
             replay(self, start, self._step)
@@ -55,7 +75,7 @@ class ParsedSgf(ParsedGame):
             tree, node, is_main = waiting.pop()
             for written in tree.nodes:
                 if node is not None and len(written) == 1 and (move := _move_in(written)):
-                    node = self.grow(node, move, 0)
+                    node = self.add_node(node, move, 0)
                 else:
                     node = self._read_node(written, node, is_main)
                 self._nodes_read.append(node)
@@ -65,24 +85,24 @@ class ParsedSgf(ParsedGame):
     def _read_node(self, written: syntax.Node, parent: Node | None, is_main: bool) -> Node:
         """A first node that has a move becomes two, since a record's root has none."""
         move = _move_in(written)
-        node = self.root if parent is None else self.grow(parent, move, 0)
+        node = self.root if parent is None else self.add_node(parent, move, 0)
         for name, values in written.items():
-            if parent is None and name in properties.ABOUT_THE_FILE:
+            if parent is None and name in ABOUT_THE_FILE:
                 continue
-            is_tag = name not in properties.ABOUT_A_NODE if parent is None else name in TAG_NAMES
+            is_tag = name not in ABOUT_A_NODE if parent is None else name in TAG_NAMES
             if is_tag and is_main and TAG_NAMES.get(name) not in self.tags:
                 self._read_tag(name, values)
             elif move is None or name != move[0]:
                 _read_property(node, name, values)
         if move is not None and (len(written[move[0]]) > 1 or {"B", "W"} <= written.keys()):
-            self.doubt(
+            self.warn(
                 self.line, f"a node has several moves, and only {move[0]}[{move[1:]}] is kept"
             )
             (node.extras or {}).pop("W", None)
-        return self.grow(node, move, 0) if parent is None and move is not None else node
+        return self.add_node(node, move, 0) if parent is None and move is not None else node
 
     def _read_tag(self, name: str, values: Sequence[str]) -> None:
-        if name == properties.OTHER_TAG:
+        if name == OTHER_TAG:
             self.tags.update(value.partition(":")[::2] for value in values)
         else:
             distinct = dict.fromkeys(filter(None, map(str.strip, values)))
@@ -101,18 +121,20 @@ class ParsedSgf(ParsedGame):
     def _settings(self, game: CompiledGame) -> GoSettings:
         """Tags may come from any node of the main line, so they stand in for the root's."""
         root, *rest = self._tree.main_line() or [{}]
-        told = {
+        stated = {
             n: [self.tags[TAG_NAMES[n]]] for n in ("RU", "HA", "KM") if TAG_NAMES[n] in self.tags
         }
-        root = {k: v for k, v in {**root, **told}.items() if k not in ("RU", "HA") or v[0].strip()}
+        root = {
+            k: v for k, v in {**root, **stated}.items() if k not in ("RU", "HA") or v[0].strip()
+        }
         settings, warnings = positions.settings_in(game, [root, *rest])
         for warning in warnings:
-            self.doubt(self.line, warning)
+            self.warn(self.line, warning)
         is_known = conventions.komi_in(self.tags.get("Komi", "")) is not None
         self.tags["Komi"] = f"{settings.komi:g}" if is_known else "?"
         self.tags.setdefault("Rules", "?")
         if conventions.is_from_fox(root) and "Result" in self.tags:
-            self.tags["Result"] = results.from_stones(self.tags["Result"])
+            self.tags["Result"] = _margin_in_points(self.tags["Result"])
         return settings
 
     def _start(self, game: CompiledGame, settings: GoSettings) -> CompiledState:
@@ -130,8 +152,8 @@ class ParsedSgf(ParsedGame):
 
     # The moves
 
-    def _settle_quickly(self, start: CompiledState, size: int) -> bool:
-        """Settle a game that has no variations, no setup and no faults, in one compiled call."""
+    def _resolve_quickly(self, start: CompiledState, size: int) -> bool:
+        """Resolve a game that has no variations, no setup and no faults, in one compiled call."""
         line = self.root.main_line()
         if len(line) > MAX_DEPTH or len(self.root.children) > 1:
             return False
@@ -154,7 +176,7 @@ class ParsedSgf(ParsedGame):
     def _note_stones_in_main_line(self) -> None:
         for node in self.root.main_line():
             if node.extras and any(name in node.extras for name in STONES):
-                self.doubt(node.line, "stones are set up here, so the moves alone are not the game")
+                self.warn(node.line, "stones are set up here, so the moves alone are not the game")
                 return
 
     def _step(self, state: State, node: Node) -> State:
@@ -167,7 +189,7 @@ class ParsedSgf(ParsedGame):
         (node.extras or {}).pop("PL", None)
         node.extras = node.extras or None
         if side != state.to_move:
-            self.doubt(node.line, f"{name} moves out of turn, so a pass is put in before it")
+            self.warn(node.line, f"{name} moves out of turn, so a pass is put in before it")
             _put_pass_before(node)
         else:
             node.move = read_sgf_move(node.move[1:].replace("pass", ""), state.record.size)
@@ -186,13 +208,13 @@ def _move_in(written: syntax.Node) -> str | None:
 
 def _read_property(node: Node, name: str, values: Sequence[str]) -> None:
     value = values[0].strip()
-    seconds = seconds_in(value) if name in ("BL", "WL", properties.SPENT) else None
+    seconds = seconds_in(value) if name in ("BL", "WL", SPENT) else None
     marks = [_mark(name, text.strip()) for text in values]
     if name == "C":
         node.comment = "\n".join(values).strip()
-    elif name == properties.PREFACE:
+    elif name == PREFACE:
         node.preface = value
-    elif seconds is not None and name == properties.SPENT:
+    elif seconds is not None and name == SPENT:
         node.spent = seconds
     elif seconds is not None and node.move is not None and name[0] == node.move[0]:
         node.clock = seconds
@@ -204,7 +226,7 @@ def _read_property(node: Node, name: str, values: Sequence[str]) -> None:
 
 def _mark(name: str, value: str) -> int:
     """The mark that a property stands for, or 0."""
-    if name == properties.OTHER_MARK and re.fullmatch("[0-9]{1,3}", value):
+    if name == OTHER_MARK and re.fullmatch("[0-9]{1,3}", value):
         return int(value)
     return MARKS.get((name, value)) or MARKS.get((name, "" if value else "1"), 0)
 
@@ -260,3 +282,9 @@ def _put_pass_before(node: Node) -> None:
     node.move, node.children = "pass", [moved]
     node.comment = node.preface = ""
     node.marks, node.clock, node.spent, node.extras = (), None, None, None
+
+
+def _margin_in_points(result: str) -> str:
+    """A margin that ends in a quarter was counted in stones, as in China. Each is two points."""
+    won = re.fullmatch(r"([BW]\+)([0-9]{1,3}\.[27]5)", result)
+    return f"{won[1]}{2 * float(won[2]):g}" if won else result

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from plyforge.core.game import Game
 from plyforge.games.go.sgf import syntax
-from plyforge.records.errors import MAX_DEPTH, MAX_NODES, excerpt, past_limit
+from plyforge.records.errors import MAX_DEPTH, MAX_NODES, excerpt, limit_error
 from plyforge.records.go.parsed import ParsedSgf
 from plyforge.records.text import TextStream
 
-SIGN = re.compile(r"\(\s*+(?:;\s*+(?:[;()]|[A-Za-z]++\s*+\[)|[A-Z][A-Za-z]*+\[)")
+SIGNATURE = re.compile(r"\(\s*+(?:;\s*+(?:[;()]|[A-Za-z]++\s*+\[)|[A-Z][A-Za-z]*+\[)")
 
 _VALUE_SO_FAR = r"\[(?:[^\\\]]++|\\.)*+"
 _RUNS_TO_THE_END = re.compile(rf"\s*+\w*+\s*+(?:{_VALUE_SO_FAR}\\?)?\Z", re.DOTALL)
@@ -22,7 +22,7 @@ _LIKELY_ROOT = re.compile(r"\(\s*+;\s*+(?![BWC]\[)[A-Z]")
 _UNCLOSED = "the game ends without its closing parenthesis"
 
 
-class _Parsed(NamedTuple):
+class _PartialTree(NamedTuple):
     """As much of a tree as can be read, where that ends, and what stopped it if anything did."""
 
     tree: syntax.SgfTree
@@ -30,24 +30,24 @@ class _Parsed(NamedTuple):
     fault: str | None
 
 
-def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedSgf]:
-    window = _Window(text)
-    text.pass_over(1, window.skip_to_game(SIGN))
-    while window.offset < len(window.text):
-        draft, is_whole = window.read_game()
-        line = window.line
-        between = window.skip_to_game(SIGN if is_whole else _LIKELY_ROOT)
+def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedSgf]:
+    buffer = _SgfBuffer(text)
+    text.pass_over(1, buffer.skip_to_game(SIGNATURE))
+    while buffer.offset < len(buffer.text):
+        parsed, is_whole = buffer.read_game()
+        line = buffer.line
+        between = buffer.skip_to_game(SIGNATURE if is_whole else _LIKELY_ROOT)
         if is_whole and (stray := _PROPERTY.search(between)):
             line += between.count("\n", 0, stray.start())
-            draft.doubt(
+            parsed.warn(
                 line, f"{excerpt(between[stray.start() :])} is left out: the game has ended"
             )
         elif is_whole:
             text.pass_over(line, between)
-        yield draft
+        yield parsed
 
 
-class _Window:
+class _SgfBuffer:
     """The part of the stream that is in memory. `line` is the number of the line at `offset`."""
 
     def __init__(self, text: TextStream) -> None:
@@ -55,7 +55,7 @@ class _Window:
         self.text, self.offset, self.line = "", 0, 1
         self._has_unclosed_games = False
 
-    def _widen(self) -> bool:
+    def _read_more(self) -> bool:
         """Double what lies ahead, so that parsing a long game again costs little in all."""
         ahead = self.text[self.offset :]
         more: list[str] = []
@@ -74,7 +74,7 @@ class _Window:
 
     def skip_to_game(self, opening: re.Pattern[str]) -> str:
         """Returns the text passed over."""
-        while (found := opening.search(self.text, self.offset)) is None and self._widen():
+        while (found := opening.search(self.text, self.offset)) is None and self._read_more():
             pass
         return self._take(found.start() if found else len(self.text))
 
@@ -82,18 +82,18 @@ class _Window:
         """The game that opens here, and whether it was read to its end."""
         tree, end, fault = self._parse_enough()
         line = self.line
-        draft = ParsedSgf(tree, self._take(end), line)
-        draft.last_line = self.line
+        parsed = ParsedSgf(tree, self._take(end), line)
+        parsed.last_line = self.line
         for warning in dict.fromkeys(tree.warnings):
             if warning != _UNCLOSED:
-                draft.doubt(line, warning)
+                parsed.warn(line, warning)
             elif fault is None:
-                draft.doubt(self.line, f"{warning}, so it may be cut short")
+                parsed.warn(self.line, f"{warning}, so it may be cut short")
         if fault is not None:
-            draft.doubt(self.line, f"{fault}; the rest of the game is left out")
-        return draft, fault is None
+            parsed.warn(self.line, f"{fault}; the rest of the game is left out")
+        return parsed, fault is None
 
-    def _parse_enough(self) -> _Parsed:
+    def _parse_enough(self) -> _PartialTree:
         while not (self._has_unclosed_games and (parsed := self._before_next_root())):
             parsed = _parse(self.text, self.offset)
             _check_limits(parsed.tree, self.line)
@@ -102,30 +102,30 @@ class _Window:
                 break
             if not self._has_unclosed_games and self._before_next_root():
                 self._has_unclosed_games = True
-            elif not self._widen():
+            elif not self._read_more():
                 break
         return parsed
 
-    def _before_next_root(self) -> _Parsed | None:
+    def _before_next_root(self) -> _PartialTree | None:
         """A game that lacks its closing parenthesis must not swallow the next."""
         root = _SURE_ROOT.search(self.text, self.offset + 1)
         if root is None:
             return None
         tree, end, fault = _parse(self.text[self.offset : root.start()], 0)
         _check_limits(tree, self.line)
-        return None if fault else _Parsed(tree, self.offset + end, None)
+        return None if fault else _PartialTree(tree, self.offset + end, None)
 
 
-def _parse(text: str, start: int) -> _Parsed:
+def _parse(text: str, start: int) -> _PartialTree:
     try:
-        return _Parsed(*syntax.read_tree(text, start), None)
+        return _PartialTree(*syntax.read_tree(text, start), None)
     except syntax.SgfError as error:
         end, fault = error.offset, re.sub(r", on line \d+$", "", str(error))
     # Read again up to the fault. Where that is past a whole token, stop at the bracket before it.
     for stop in (end, max(text.rfind(")", start, end) + 1, text.rfind("(", start, end))):
         with contextlib.suppress(syntax.SgfError):
-            return _Parsed(syntax.read_tree(text[start:stop], 0)[0], stop, fault)
-    return _Parsed(syntax.SgfTree(), end, fault)
+            return _PartialTree(syntax.read_tree(text[start:stop], 0)[0], stop, fault)
+    return _PartialTree(syntax.SgfTree(), end, fault)
 
 
 def _check_limits(game: syntax.SgfTree, line: int) -> None:
@@ -133,8 +133,8 @@ def _check_limits(game: syntax.SgfTree, line: int) -> None:
     for _ in range(MAX_DEPTH + 1):
         nodes += sum(len(tree.nodes) or 1 for tree in level)
         if nodes > MAX_NODES:
-            raise past_limit("moves", MAX_NODES, line)
+            raise limit_error("moves", MAX_NODES, line)
         level = [branch for tree in level for branch in tree.branches]
         if not level:
             return
-    raise past_limit("variations inside each other", MAX_DEPTH, line)
+    raise limit_error("variations inside each other", MAX_DEPTH, line)

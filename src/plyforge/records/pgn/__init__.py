@@ -1,1 +1,5 @@
-"""PGN for chess, PDN for checkers, and the same shape for games with no format of their own."""
+"""PGN and its dialects: chess's own, PDN for checkers, and one for games with no format.
+
+`syntax`, `parser` and `writer` serve all three. What differs is a `Dialect` (`dialect`, `chess` and
+`checkers`), and `parsed` works out which of them a game is written in.
+"""

@@ -1,4 +1,4 @@
-"""What only a whole game of chess shows: its language, and whether it is Chess960."""
+"""PGN for chess. Only a whole game shows the language of its moves, and whether it is Chess960."""
 
 import re
 from contextlib import suppress
@@ -10,11 +10,17 @@ from plyforge.games import catalog
 from plyforge.games.chess import chess960
 from plyforge.games.chess.languages import in_english
 from plyforge.records.model import Node
-from plyforge.records.parsed import ParsedGame, built_in
-from plyforge.records.pgn import chess_replay
-from plyforge.records.replay import replay
+from plyforge.records.parsed import ParsedGame, expected_game, replay
+from plyforge.records.pgn import chess_replay, syntax
+from plyforge.records.pgn.dialect import Dialect, SetupTags
 
-CHESS960 = "Chess960"
+_WORDS = r"\(e\.? ?p\.?\)|(?:e\.? ?p|dbl|dis|ch(?:eck)?|(?:check)?mate)\b\.?"
+_TOKENS = syntax.token_pattern(
+    skipped=rf"|[#,†‡≠\u200b]|\+(?!/?[-−=])|\(=\)|{_WORDS}|[1-9][0-9]*+(?! ?[-–—−‐‑:/])",
+    result=syntax.RESULTS,
+    glyph=syntax.SYMBOLS + r"|T?N(?!\S)",
+    move=rf"{syntax.SAN_LETTER}++(?:=[^\W\d_]|\([A-ZА-Я]\))?",
+)
 _CHESS960_NAMES = re.compile(
     r"(chess|schach)?960|fischer+andom(chess)?|frc|wildfr|freestyle(chess)?"
 )
@@ -25,26 +31,37 @@ def names_chess960(variant: str) -> bool:
     return bool(_CHESS960_NAMES.fullmatch(re.sub(r"[\W_]", "", variant.lower())))
 
 
-def settle(draft: ParsedGame, wanted: Game | None, fen: str | None, is_chess960: bool) -> State:
-    """Settle a draft's moves, and return its start. `is_chess960` if a tag says so."""
-    game = built_in("chess", wanted)
-    nodes, depths = _in_order(draft.root)
-    texts = [node.move or "" for node in nodes]
-    if is_chess960:
-        start = chess960.read_fen(game, fen or "startpos")
-    elif fen is None:
-        start = game.start()
-    else:
-        start = _better_start(game, fen, depths, texts)
-    if wanted is None and chess960.is_chess960(start):
-        start = catalog.game("chess", chess960=True).position(start.position)
-    _, texts = in_english(texts, partial(_followed, start, depths))
-    printed = chess_replay.printed(start, depths, texts)
-    for node, move in zip(nodes, printed or texts, strict=True):
-        node.move = move
-    if printed is None:
-        replay(draft, start)
-    return start
+class ChessDialect(Dialect):
+    tokens = _TOKENS
+    required_tags = syntax.SEVEN_TAG_ROSTER
+
+    def resolve(self, parsed: ParsedGame, wanted: Game | None, setup: SetupTags) -> State:
+        game = expected_game("chess", wanted)
+        nodes, depths = _in_order(parsed.root)
+        texts = [node.move or "" for node in nodes]
+        if names_chess960(setup.variant):
+            start = chess960.read_fen(game, setup.fen or "startpos")
+        elif setup.fen is None:
+            start = game.start()
+        else:
+            start = _better_start(game, setup.fen, depths, texts)
+        if wanted is None and chess960.is_chess960(start):
+            start = catalog.game("chess", chess960=True).position(start.position)
+        _, texts = in_english(texts, partial(_playable_moves, start, depths))
+        printed = chess_replay.printed(start, depths, texts)
+        for node, move in zip(nodes, printed or texts, strict=True):
+            node.move = move
+        if printed is None:
+            replay(parsed, start)
+        return start
+
+    def game_tags(self, start: State) -> dict[str, str]:
+        if not chess960.is_chess960(start):
+            return {}
+        return {"Variant": "Chess960", "SetUp": "1", "FEN": start.position}
+
+    def move_token(self, label: str) -> str:
+        return label
 
 
 def _better_start(game: Game, fen: str, depths: list[int], texts: list[str]) -> State:
@@ -57,7 +74,7 @@ def _better_start(game: Game, fen: str, depths: list[int], texts: list[str]) -> 
         starts.append(chess960.read_fen(game, fen))
 
     def reach(candidate: State) -> int:
-        follow = partial(_followed, candidate, depths)
+        follow = partial(_playable_moves, candidate, depths)
         return len(follow(in_english(texts, follow)[1]))
 
     return max(starts, key=reach)
@@ -80,7 +97,7 @@ def _in_order(root: Node) -> tuple[list[Node], list[int]]:
     return nodes, depths
 
 
-def _followed(start: State, depths: list[int], texts: list[str]) -> list[str]:
+def _playable_moves(start: State, depths: list[int], texts: list[str]) -> list[str]:
     """The printed form of each move that can be played. A bad one ends only its own line."""
     if (printed := chess_replay.printed(start, depths, texts)) is not None:
         return printed

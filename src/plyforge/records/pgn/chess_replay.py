@@ -1,4 +1,4 @@
-"""Settling a game of chess in one compiled call. `replay` is the slow twin of this.
+"""Replaying a game of chess in one compiled call. `parsed.replay` does the same, slowly.
 
 A move in SAN is a pattern: the move meant is the one legal move with `move & mask == bits`.
 """

@@ -1,35 +1,32 @@
-"""Which game a PGN-shaped record is of, and where it starts."""
+"""Which dialect a game of PGN is written in, and what its tags say of its start and its result."""
 
 import re
-from functools import partial
 
 from plyforge.core.game import Game, State
-from plyforge.core.specs import Spec, parse_spec
-from plyforge.games import catalog
 from plyforge.records import results
-from plyforge.records.errors import RecordError, excerpt, unknown_version
-from plyforge.records.model import Node
-from plyforge.records.parsed import ParsedGame, built_in
-from plyforge.records.pgn import checkers, chess, jumps, syntax
-from plyforge.records.replay import replay
+from plyforge.records.errors import unknown_version
+from plyforge.records.parsed import ParsedGame
+from plyforge.records.pgn import checkers, chess, syntax
+from plyforge.records.pgn.dialect import ORDINARY_VARIANTS, Dialect, SetupTags
 from plyforge.records.tags import UNKNOWN, player_tags
 
-_ORDINARY_CHESS = ("", "?", "standard", "chess", "normal", "classical", "from position", "orthodox")
-_CHECKERS_NAMES = ("checkers", "english", "american", "english draughts")
+_PGN, _PDN, _PLAIN = chess.ChessDialect(), checkers.CheckersDialect(), Dialect()
+DIALECTS = {"pgn": _PGN, "pdn": _PDN, None: _PLAIN}
+"""By the `record_format` of a game's description."""
+
 _FIRST_MOVE = re.compile(
     r"(?:\s|\d+ ?\.+|\.)*+"
-    r"(?:(?P<checkers>(?!0-|1-[01]\b|2-0)\d+ ?[-–xX×:] ?[1-9]|0[1-9])|[^\W\d]|0-0)"
+    r"(?:(?P<numeric>(?!0-|1-[01]\b|2-0)\d+ ?[-–xX×:] ?[1-9]|0[1-9])|[^\W\d]|0-0)"
 )
-_TOKENS = {"chess": syntax.CHESS, "checkers": syntax.CHECKERS}
 
 
 class ParsedPgn(ParsedGame):
     def __init__(self, line: int, wanted: Game | None, suffix: str) -> None:
         super().__init__(line)
-        self._named: str | None = None
-        self._likely = "checkers" if suffix == "pdn" else "chess"
-        if wanted is not None and wanted.origin.source not in ("go", "shogi"):
-            self._likely = wanted.origin.source
+        self._dialect: Dialect | None = None
+        self._likely: Dialect = _PDN if suffix == "pdn" else _PGN
+        if wanted is not None:
+            self._likely = DIALECTS.get(wanted.description.record_format, self._likely)
         self._ending: tuple[str, int] | None = None
 
     @property
@@ -40,56 +37,49 @@ class ParsedPgn(ParsedGame):
         self._ending = result, line
 
     def tokens(self, line: str, offset: int) -> re.Pattern[str]:
-        """The dialect to read on in. Unless the tags settle it, the first move does."""
-        if self._named is None:
-            self._named = self._named_by_tags()
-        first_move = None if self._named else _FIRST_MOVE.match(line, offset)
-        if first_move and self._likely in _TOKENS:
-            self._named = "checkers" if first_move["checkers"] else "chess"
-        return _TOKENS.get(self._named or self._likely, syntax.PLAIN)
+        """The tokens to read on with. Unless the tags tell the dialect, the first move does."""
+        self._dialect = self._dialect or self._dialect_by_tags()
+        is_open = self._dialect is None and self._likely is not _PLAIN
+        if is_open and (first_move := _FIRST_MOVE.match(line, offset)):
+            self._dialect = _PDN if first_move["numeric"] else _PGN
+        return (self._dialect or self._likely).tokens
 
-    def _named_by_tags(self) -> str | None:
+    def _dialect_by_tags(self) -> Dialect | None:
         variant = self.tags.get("Variant", "")
         if syntax.VERSION_TAG in self.tags:
-            return variant
-        if self.tags.get("GameType", "")[:1].isdigit() or variant.lower() in _CHECKERS_NAMES:
-            return "checkers"
+            return _PLAIN if variant else None
+        if self.tags.get("GameType", "")[:1].isdigit() or variant.lower() in checkers.NAMES:
+            return _PDN
         if chess.names_chess960(variant):
-            return "chess"
-        if variant.lower() not in _ORDINARY_CHESS:
-            return variant
-        if self._likely in _TOKENS and (fen := self.tags.get("FEN", "").strip("?")):
-            return "checkers" if ":" in fen else "chess"
+            return _PGN
+        if variant.lower() not in ORDINARY_VARIANTS:
+            return _PLAIN
+        if self._likely is not _PLAIN and (fen := self.tags.get("FEN", "").strip("?")):
+            return _PDN if ":" in fen else _PGN
         return None
 
-    def settle(self, wanted: Game | None) -> State:
-        name = self._named or self._named_by_tags() or self._likely
+    def resolve(self, wanted: Game | None) -> State:
+        dialect = self._dialect or self._dialect_by_tags() or self._likely
         variant, version = self._take_tag("Variant"), self._take_tag(syntax.VERSION_TAG)
         if version not in ("", syntax.VERSION):
             raise unknown_version(version)
         position = self._take_tag("FEN", "Fen", "fen")
         fen = None if position in UNKNOWN else position
         self._take_tag("SetUp", "Setup", "setup")
-        if name in _TOKENS:
+        if dialect is not _PLAIN:  # draughts in algebraic notation looks like chess
             first_move = next((node.move or "" for node in self.root.children), "")
-            game_type = self._take_tag("GameType") if name == "checkers" else ""
-            checkers.refuse_others(game_type, fen, first_move)
-        if name == "chess":
-            start = chess.settle(self, wanted, fen, chess.names_chess960(variant))
-        else:
-            game = _game_of(name, variant, version, wanted)
-            start = game.start() if fen is None else game.position(fen)
-            replay(self, start, partial(jumps.step, self) if name == "checkers" else _step)
-        self._settle_result(start.game)
-        if name == "chess":
-            self.tags |= {k: unknown for k, unknown in syntax.ROSTER.items() if k not in self.tags}
+            game_type = self._take_tag("GameType") if dialect is _PDN else ""
+            checkers.refuse_other_draughts(game_type, fen, first_move)
+        start = dialect.resolve(self, wanted, SetupTags(variant, version, fen))
+        self._resolve_result(start.game)
+        self.tags |= {k: text for k, text in dialect.required_tags.items() if k not in self.tags}
         return start
 
     def _take_tag(self, *spellings: str) -> str:
         """Remove a tag that the record says in another way."""
         return max([self.tags.pop(name, "") for name in spellings])
 
-    def _settle_result(self, game: Game) -> None:
+    def _resolve_result(self, game: Game) -> None:
         text, line = self._ending or ("*", 0)
         ending = results.standard_score(text, player_tags(game)) or "*"
         tagged = results.standard_score(self.tags.get("Result", "*"), player_tags(game))
@@ -97,39 +87,4 @@ class ParsedPgn(ParsedGame):
             self.tags["Result"] = ending
         elif ending not in ("*", tagged):
             message = f"the moves end in {text}, but the Result tag, which is kept, says otherwise"
-            self.doubt(line, message)
-
-
-def variant_of(game: Game) -> str:
-    """The game's spec with its name in place of any path."""
-    options = parse_spec(game.spec, kind_may_be_path=True).options
-    return str(Spec(game.name, None, options))
-
-
-def _game_of(name: str, variant: str, version: str, wanted: Game | None) -> Game:
-    if name == "checkers" and not version:
-        return built_in(name, wanted)
-    if wanted is not None and variant.lower() in _ORDINARY_CHESS and not version:
-        return wanted
-    return _game_of_variant(variant, wanted)
-
-
-def _game_of_variant(variant: str, wanted: Game | None) -> Game:
-    """Only a built-in game is ever opened by the name in a record: that could be a path to code."""
-    if wanted is not None and variant == variant_of(wanted):
-        return wanted
-    spec = parse_spec(variant)
-    if spec.kind.lower() in catalog.BUILT_IN and spec.value is None:
-        game = catalog.game(spec.kind, **spec.options)
-        if wanted in (None, game):
-            return game
-    if wanted is not None:
-        raise RecordError(f"it is a game of {excerpt(variant)}, not {variant_of(wanted)}")
-    raise RecordError(
-        f"the variant {excerpt(variant)} is not built in; if the game is yours, give its file"
-    )
-
-
-def _step(state: State, node: Node) -> State:
-    move = node.move or ""
-    return state.play(syntax.unescaped(move[1:-1]) if move[0] == move[-1] == '"' else move)
+            self.warn(line, message)

@@ -1,4 +1,4 @@
-"""The tokens of the three dialects, and how text is kept from being taken for them."""
+"""PGN's tokens, and the quoting that keeps other text from being taken for them."""
 
 import re
 
@@ -7,17 +7,17 @@ from plyforge.records.times import CLOCK, clock_face, seconds_in
 
 VERSION_TAG, VERSION = "PlyforgeRecord", "1"
 """In the record of a game that has no format of its own."""
-ROSTER = {
-    **{"Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?"},
-    **{"White": "?", "Black": "?", "Result": "*"},
-}
+SEVEN_TAG_ROSTER = {
+    "Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?",
+    "White": "?", "Black": "?", "Result": "*",
+}  # fmt: skip
 
 GLYPHS = {
-    **{"!": 1, "?": 2, "!!": 3, "??": 4, "!?": 5, "?!": 6, "‼": 3, "⁇": 4, "⁉": 5, "⁈": 6},
-    **{"(!)": 5, "(?)": 6, "□": 7, "*": 7, "=": 10, "∞": 13, "N": 146, "TN": 146},
-    **{"+=": 14, "+/=": 14, "⩲": 14, "=+": 15, "=/+": 15, "⩱": 15},
-    **{"+/-": 16, "±": 16, "-/+": 17, "∓": 17, "+-": 18, "+−": 18, "-+": 19, "−+": 19},
-}
+    "!": 1, "?": 2, "!!": 3, "??": 4, "!?": 5, "?!": 6, "‼": 3, "⁇": 4, "⁉": 5, "⁈": 6,
+    "(!)": 5, "(?)": 6, "□": 7, "*": 7, "=": 10, "∞": 13, "N": 146, "TN": 146,
+    "+=": 14, "+/=": 14, "⩲": 14, "=+": 15, "=/+": 15, "⩱": 15,
+    "+/-": 16, "±": 16, "-/+": 17, "∓": 17, "+-": 18, "+−": 18, "-+": 19, "−+": 19,
+}  # fmt: skip
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _NAME = r"\s*\[\s*([^\s\"\[\]%“”][^\s\"\[\]“”]{0,99})"
@@ -40,7 +40,7 @@ def match_tag(line: str, offset: int) -> re.Match[str] | None:
     return None
 
 
-def _tokens(
+def token_pattern(
     skipped: str, result: str, glyph: str, move: str, prose: str = "(?!)"
 ) -> re.Pattern[str]:
     """Move numbers and whatever else is `skipped`, then one token in a group named for its kind."""
@@ -54,26 +54,11 @@ def _tokens(
 
 
 _TO = r" ?[-–—−‐‑:] ?"
-_RESULTS = rf"1{_TO}[0O]|[0O]{_TO}1|1/2(?:{_TO}1/2)?|½(?:{_TO}½)?|0[.,]5{_TO}0[.,]5|\*"
-_SIGNS = r"|\([!?]\)|[‼⁇⁉⁈□∞⩲⩱±∓]|\+/?[-−=]|[-−=]/?\+|=(?![A-Za-z])"
-_SAN_LETTER = r"[^\s{}()\[\];$!?+#=,\u200b‼⁇⁉⁈□∞⩲⩱±∓]"
-_WORDS = r"\(e\.? ?p\.?\)|(?:e\.? ?p|dbl|dis|ch(?:eck)?|(?:check)?mate)\b\.?"
+RESULTS = rf"1{_TO}[0O]|[0O]{_TO}1|1/2(?:{_TO}1/2)?|½(?:{_TO}½)?|0[.,]5{_TO}0[.,]5|\*"
+SYMBOLS = r"|\([!?]\)|[‼⁇⁉⁈□∞⩲⩱±∓]|\+/?[-−=]|[-−=]/?\+|=(?![A-Za-z])"
+SAN_LETTER = r"[^\s{}()\[\];$!?+#=,\u200b‼⁇⁉⁈□∞⩲⩱±∓]"
 
-CHESS = _tokens(
-    skipped=rf"|[#,†‡≠\u200b]|\+(?!/?[-−=])|\(=\)|{_WORDS}|[1-9][0-9]*+(?! ?[-–—−‐‑:/])",
-    result=_RESULTS,
-    glyph=_SIGNS + r"|T?N(?!\S)",
-    move=rf"{_SAN_LETTER}++(?:=[^\W\d_]|\([A-ZА-Я]\))?",
-)
-CHECKERS = _tokens(
-    skipped="|,",
-    result=rf"(?<![0-9])(?:{_RESULTS}|2-0|0-2|1-1|0-0)",
-    glyph=_SIGNS + r"|\*",
-    move=rf"[0-9]++(?: ?[-–xX×:] ?[0-9]++)++|(?![A-Za-z]{{3}}){_SAN_LETTER}++",
-    # Archives have remarks with no braces. No move of checkers could be taken for one.
-    prose=r"[A-Za-z]{3}[^0-9{}()\[\];$*]*+",
-)
-PLAIN = _tokens(
+PLAIN = token_pattern(
     skipped="",
     result=r"1-0|0-1|1/2-1/2|\*",
     glyph="",
@@ -108,7 +93,10 @@ def take_times(node: Node, comment: str) -> str:
     """Give a node the clock times in a comment, and return the rest."""
     parts = _TIME_COMMAND.split(comment)
     for name, time in zip(parts[1::3], parts[2::3], strict=True):
-        setattr(node, "spent" if name == "emt" else "clock", seconds_in(time))
+        if name == "emt":
+            node.spent = seconds_in(time)
+        else:
+            node.clock = seconds_in(time)
     return "".join(parts[::3])
 
 

@@ -1,1 +1,1 @@
-"""KIF, KI2 and CSA for shogi."""
+"""Shogi's formats: KIF, KI2, CSA and JKF."""

@@ -10,17 +10,16 @@ from plyforge.games.shogi.japanese import board_of, digits_of, owned, square_at
 from plyforge.games.shogi.sfen import FILES, RANKS, START, ShogiMove, ShogiSetup
 from plyforge.records import tags
 from plyforge.records.errors import excerpt
-from plyforge.records.model import GameRecord, Node
-from plyforge.records.parsed import built_in
+from plyforge.records.model import ENDING, GameRecord, Node, has_variations, state_after
+from plyforge.records.parsed import expected_game
 from plyforge.records.shogi import diagram, endings, notes
 from plyforge.records.shogi.parsed import ParsedShogiGame, ending_and_tags, one_line
-from plyforge.records.steps import state_after
 from plyforge.records.text import TextStream
 from plyforge.records.times import decimal, seconds_in
 
 _log = logging.getLogger("plyforge")
 
-SIGN = re.compile(
+SIGNATURE = re.compile(
     r"^[ \t]*(?:V[23](?:\.\d)?\s*$|N[+-]|\$[A-Z_]+:|PI(?:\d\d[A-Z]{2})*\s*(?:,|$)|P1[ +-][ *A-Z]"
     r"|P[+-]\d\d[A-Z]{2}|[+-]\d{4}[A-Z]{2})",
     re.MULTILINE,
@@ -30,9 +29,9 @@ _CODES |= {"+P": "TO", "+L": "NY", "+N": "NK", "+S": "NG", "+B": "UM", "+R": "RY
 PIECES = {code: piece for piece, code in _CODES.items()}
 _TURNS = {"+": "b", "-": "w"}
 _TAG_NAMES = {
-    **{"N+": "Black", "N-": "White", "$EVENT:": "Event", "$SITE:": "Site", "$OPENING:": "Opening"},
-    **{"$START_TIME:": "Date", "$END_TIME:": "EndDate", "$TIME_LIMIT:": "TimeLimit"},
-}
+    "N+": "Black", "N-": "White", "$EVENT:": "Event", "$SITE:": "Site", "$OPENING:": "Opening",
+    "$START_TIME:": "Date", "$END_TIME:": "EndDate", "$TIME_LIMIT:": "TimeLimit",
+}  # fmt: skip
 _FIRST_NUMBER = "MOVE_NUMBER"
 _WORDS = {ending.csa: word for word, ending in reversed(endings.ENDINGS.items())}
 
@@ -48,32 +47,32 @@ _OF_VERSION_3 = {"TIME", "TIME+", "TIME-", "TIMET+", "TIMET-", "MAX_MOVES", "JIS
 # shogi-server, which runs floodgate, ends a game with `'summary:toryo:ann win:bo lose`.
 _SUMMARY = re.compile(r"summary:(?P<kind>[^:]+):(?P<one>.*?) (?P<fate>win|lose|draw):")
 _SERVER_REASONS = {
-    **{"toryo": "resignation", "time up": "time", "abnormal": "forfeit", "kachi": "declaration"},
-    **{"sennichite": "repetition", "oute_sennichite": "perpetual-check", "max_moves": "move-limit"},
+    "toryo": "resignation", "time up": "time", "abnormal": "forfeit", "kachi": "declaration",
+    "sennichite": "repetition", "oute_sennichite": "perpetual-check", "max_moves": "move-limit",
     **dict.fromkeys(
         ("illegal move", "illegal kachi", "uchifuzume", "oute_kaihimore", "outori"), "illegal-move"
     ),
-}
+}  # fmt: skip
 
 
-def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedShogiGame]:
-    """A draft is held until the next begins, since prose may follow its end."""
-    draft: _CsaDraft | None = None
+def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedShogiGame]:
+    """A game is held until the next begins, since prose may follow its end."""
+    parsed: _ParsedCsa | None = None
     is_open = False
     for number, line in text.lines():
         line = line.lstrip()
-        may_begin = draft is None or not is_open or (draft.has_begun and line[:1] in "VNP")
-        if may_begin and SIGN.match(line):
-            yield from [draft] if draft else []
-            draft, is_open = _CsaDraft(number, text), True
+        may_begin = parsed is None or not is_open or (parsed.has_begun and line[:1] in "VNP")
+        if may_begin and SIGNATURE.match(line):
+            yield from [parsed] if parsed else []
+            parsed, is_open = _ParsedCsa(number, text), True
         if line.rstrip() == "/":
             is_open = False
-        elif draft is not None and is_open and line:
-            draft.last_line = number
-            draft.take(line, number)
+        elif parsed is not None and is_open and line:
+            parsed.last_line = number
+            parsed.take(line, number)
         elif not _DECLARATION.match(line, 1):
             text.pass_over(number, line)
-    yield from [draft] if draft else []
+    yield from [parsed] if parsed else []
 
 
 def is_ending(code: str) -> bool:
@@ -87,19 +86,19 @@ def ending_meant(code: str, to_move: Side) -> str:
     return _WORDS.get(code.lstrip("+-"), code)
 
 
-class _CsaDraft(ParsedShogiGame):
+class _ParsedCsa(ParsedShogiGame):
     def __init__(self, line: int, text: TextStream) -> None:
         super().__init__(line)
         self._pass_over = text.pass_over
         self.has_begun = False
         self._placings: list[str] = []
         self._turn: str | None = None
-        self._verdict: Outcome | None = None
+        self._summary_outcome: Outcome | None = None
 
     def take(self, line: str, number: int) -> None:
         """Commas separate statements, but not in a name or a comment."""
         if tag := _TAG.match(line):
-            self.tag(_TAG_NAMES.get(tag[1], tag[1][1:-1]), tag[2].strip(), number)
+            self.set_tag(_TAG_NAMES.get(tag[1], tag[1][1:-1]), tag[2].strip(), number)
             return
         statements, is_remarked, remark = line.partition("'")
         for statement in filter(None, map(str.strip, statements.split(","))):
@@ -134,7 +133,7 @@ class _CsaDraft(ParsedShogiGame):
             self.add_ending(text[1:], line)
         elif not _VERSION.fullmatch(text):
             why = "follows the end of the game" if has_ended else "is not understood"
-            self.doubt(line, f"{excerpt(text)} is left out: it {why}")
+            self.warn(line, f"{excerpt(text)} is left out: it {why}")
 
     def setup(self) -> ShogiSetup:
         setup = ShogiSetup() if self._placings else ShogiSetup.from_sfen(START)
@@ -162,24 +161,24 @@ class _CsaDraft(ParsedShogiGame):
             raise IllegalMoveError(f"the mover has no {parts[4]} on {parts[2]}")
         return ShogiMove(origin, target, setup.board[origin] != after).usi
 
-    def settle(self, wanted: Game | None) -> State:
-        if self._verdict is not None:
-            self.tags |= tags.outcome_tags(built_in("shogi", wanted), self._verdict)
+    def resolve(self, wanted: Game | None) -> State:
+        if self._summary_outcome is not None:
+            self.tags |= tags.outcome_tags(expected_game("shogi", wanted), self._summary_outcome)
             if endings.word_of(self.last) is None:
                 self.add_ending("", self.last_line)
-        return super().settle(wanted)
+        return super().resolve(wanted)
 
-    def settle_ending(self, node: Node, to_move: Side) -> str:
+    def resolve_ending(self, node: Node, to_move: Side) -> str:
         """The server writes %TORYO whoever's connection broke, so its summary decides."""
-        if self._verdict is not None:
-            return endings.word_for(self._verdict, to_move)
+        if self._summary_outcome is not None:
+            return endings.word_for(self._summary_outcome, to_move)
         return ending_meant(str(endings.word_of(node)), to_move)
 
     def _take_summary(self, parts: re.Match[str]) -> None:
         names = self.tags.get("Black"), self.tags.get("White")
         is_swapped = parts["one"] != names[0] and parts["one"] == names[1]
         winner = None if parts["fate"] == "draw" else SIDES[(parts["fate"] == "lose") != is_swapped]
-        self._verdict = Outcome(winner, _SERVER_REASONS.get(parts["kind"], parts["kind"]))
+        self._summary_outcome = Outcome(winner, _SERVER_REASONS.get(parts["kind"], parts["kind"]))
 
 
 def _place(setup: ShogiSetup, statement: str) -> None:
@@ -217,10 +216,6 @@ def _place_piece(setup: ShogiSetup, kind: str, digits: str, code: str) -> None:
 
 def _sign(side: Side) -> str:
     return "+" if side == "first" else "-"
-
-
-def has_variations(record: GameRecord) -> bool:
-    return any(len(node.children) > 1 for node in record.root.walk())
 
 
 def write(record: GameRecord) -> str:
@@ -266,12 +261,12 @@ def _statement(state: State, node: Node) -> str:
     return _sign(state.to_move) + origin + digits_of(move.target) + _CODES[piece]
 
 
-def _remarks(node: Node, spent_told: float | None) -> list[str]:
+def _remarks(node: Node, spent_stated: float | None) -> list[str]:
     word = endings.word_of(node)
     others = {
         notes.BOOKMARK: "\n".join((node.extras or {}).get(notes.BOOKMARK, ())),
-        endings.EXTRA: word if word and _WORDS[endings.ENDINGS[word].csa] != word else "",
+        ENDING: word if word and _WORDS[endings.ENDINGS[word].csa] != word else "",
     }
     comment = node.comment.replace("\r\n", "\n").replace("\r", "\n")
     lines = [f"'*{line}" for line in comment.split("\n") if comment]
-    return notes.note_line("'", node, spent_told, **others) + lines
+    return notes.note_line("'", node, spent_stated, **others) + lines

@@ -9,12 +9,12 @@ from plyforge.games.shogi.sfen import FILES, HAND_ORDER, HANDICAPS, RANKS, Shogi
 from plyforge.records.errors import excerpt
 
 HANDICAP_NAMES = {
-    **{"平手": "none", "香落ち": "lance", "右香落ち": "right-lance", "角落ち": "bishop"},
-    **{"飛車落ち": "rook", "飛香落ち": "rook-lance", "二枚落ち": "2-piece", "三枚落ち": "3-piece"},
-    **{"四枚落ち": "4-piece", "五枚落ち": "5-piece", "左五枚落ち": "left-5-piece"},
-    **{"六枚落ち": "6-piece", "左七枚落ち": "left-7-piece", "右七枚落ち": "right-7-piece"},
-    **{"八枚落ち": "8-piece", "十枚落ち": "10-piece"},
-}
+    "平手": "none", "香落ち": "lance", "右香落ち": "right-lance", "角落ち": "bishop",
+    "飛車落ち": "rook", "飛香落ち": "rook-lance", "二枚落ち": "2-piece", "三枚落ち": "3-piece",
+    "四枚落ち": "4-piece", "五枚落ち": "5-piece", "左五枚落ち": "left-5-piece",
+    "六枚落ち": "6-piece", "左七枚落ち": "left-7-piece", "右七枚落ち": "right-7-piece",
+    "八枚落ち": "8-piece", "十枚落ち": "10-piece",
+}  # fmt: skip
 TURN_OF = {"先": "b", "下": "b", "後": "w", "上": "w"}
 FULL_SET = {"R": 2, "B": 2, "G": 4, "S": 4, "N": 4, "L": 4, "P": 18}
 
@@ -26,7 +26,7 @@ _TURN = re.compile(r"([先後下上])手番")
 _MOVES_BEFORE = re.compile(r"手数 ?= ?([0-9]{1,6})")
 
 
-class Diagram:
+class StartDiagram:
     """Gathers the lines that say where a game starts."""
 
     def __init__(self) -> None:
@@ -126,7 +126,9 @@ def drawn(setup: ShogiSetup) -> list[str]:
     return [
         f"後手の持駒：{_hand_text(setup, 'w')}",
         "  " + " ".join(reversed(WIDE_DIGITS)),
-        *(frame, *rows, frame),
+        frame,
+        *rows,
+        frame,
         f"先手の持駒：{_hand_text(setup, 'b')}",
         *[f"手数＝{setup.number - 1}"] * (setup.number > 1),
         *["後手番"] * (setup.turn == "w"),

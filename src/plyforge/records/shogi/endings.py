@@ -3,13 +3,12 @@
 from typing import Literal, NamedTuple
 
 from plyforge.core.game import SIDES, Outcome, Side
-from plyforge.records.model import Node
+from plyforge.records.model import ENDING, Node
 
-EXTRA = "ending"
 DECLARATION, RESIGNATION, BREAK = "入玉勝ち", "投了", "中断"
 
 
-class Ending(NamedTuple):
+class EndingKind(NamedTuple):
     """`mover` is how it leaves the side to move. `summary` has `{won}` or `{lost}` for a side."""
 
     csa: str
@@ -20,28 +19,28 @@ class Ending(NamedTuple):
 
 # The first of each kind stands in for a reason that has no word of its own.
 ENDINGS = {
-    RESIGNATION: Ending("TORYO", "{won}の勝ち", "loses", "resignation"),
-    "詰み": Ending("TSUMI", "詰み", "loses", "checkmate"),
-    "切れ負け": Ending("TIME_UP", "時間切れにより{won}の勝ち", "loses", "time"),
-    "反則負け": Ending("ILLEGAL_MOVE", "{lost}の反則負け", "loses", "illegal-move"),
-    "不戦敗": Ending("ILLEGAL_MOVE", "{lost}の不戦敗", "loses", "forfeit"),
-    "反則勝ち": Ending("ILLEGAL_ACTION", "{won}の反則勝ち", "wins", "illegal-move"),
-    "不戦勝": Ending("ILLEGAL_ACTION", "{won}の不戦勝", "wins", "forfeit"),
-    DECLARATION: Ending("KACHI", "{won}の入玉勝ち", "wins", "declaration"),
-    "持将棋": Ending("JISHOGI", "持将棋", "draws", "impasse"),
-    "千日手": Ending("SENNICHITE", "千日手", "draws", "repetition"),
-    "引き分け": Ending("HIKIWAKE", "引き分け", "draws", "draw"),
-    "最大手数": Ending("MAX_MOVES", "最大手数", "draws", "move-limit"),
-    BREAK: Ending("CHUDAN", "中断"),
-    "封じ手": Ending("CHUDAN", "封じ手"),
-    "不詰": Ending("FUZUMI", "不詰"),
-    "待った": Ending("MATTA", "待った"),
-    "エラー": Ending("ERROR", "エラー"),
+    RESIGNATION: EndingKind("TORYO", "{won}の勝ち", "loses", "resignation"),
+    "詰み": EndingKind("TSUMI", "詰み", "loses", "checkmate"),
+    "切れ負け": EndingKind("TIME_UP", "時間切れにより{won}の勝ち", "loses", "time"),
+    "反則負け": EndingKind("ILLEGAL_MOVE", "{lost}の反則負け", "loses", "illegal-move"),
+    "不戦敗": EndingKind("ILLEGAL_MOVE", "{lost}の不戦敗", "loses", "forfeit"),
+    "反則勝ち": EndingKind("ILLEGAL_ACTION", "{won}の反則勝ち", "wins", "illegal-move"),
+    "不戦勝": EndingKind("ILLEGAL_ACTION", "{won}の不戦勝", "wins", "forfeit"),
+    DECLARATION: EndingKind("KACHI", "{won}の入玉勝ち", "wins", "declaration"),
+    "持将棋": EndingKind("JISHOGI", "持将棋", "draws", "impasse"),
+    "千日手": EndingKind("SENNICHITE", "千日手", "draws", "repetition"),
+    "引き分け": EndingKind("HIKIWAKE", "引き分け", "draws", "draw"),
+    "最大手数": EndingKind("MAX_MOVES", "最大手数", "draws", "move-limit"),
+    BREAK: EndingKind("CHUDAN", "中断"),
+    "封じ手": EndingKind("CHUDAN", "封じ手"),
+    "不詰": EndingKind("FUZUMI", "不詰"),
+    "待った": EndingKind("MATTA", "待った"),
+    "エラー": EndingKind("ERROR", "エラー"),
 }
 SPELLINGS = {word: word for word in ENDINGS} | {
-    **{"詰": "詰み", "時間切れ": "切れ負け", "Time-up": "切れ負け", "切れ負": "切れ負け"},
-    **{"宣言勝ち": DECLARATION, "入玉宣言": DECLARATION, "不詰み": "不詰", "引分": "引き分け"},
-}
+    "詰": "詰み", "時間切れ": "切れ負け", "Time-up": "切れ負け", "切れ負": "切れ負け",
+    "宣言勝ち": DECLARATION, "入玉宣言": DECLARATION, "不詰み": "不詰", "引分": "引き分け",
+}  # fmt: skip
 
 
 def opponent(side: Side) -> Side:
@@ -50,7 +49,7 @@ def opponent(side: Side) -> Side:
 
 def word_of(node: Node) -> str | None:
     """The ending that a node stands for. A declaration that the rules allow is also a move."""
-    return DECLARATION if node.move == "win" else (node.extras or {}).get(EXTRA, [None])[0]
+    return DECLARATION if node.move == "win" else (node.extras or {}).get(ENDING, [None])[0]
 
 
 def outcome_of(word: str, to_move: Side) -> Outcome | None:
@@ -64,6 +63,6 @@ def word_for(outcome: Outcome | None, to_move: Side) -> str:
     if outcome is None:
         return BREAK
     meant = {word: outcome_of(word, to_move) for word in ENDINGS}
-    fitting = [word for word, told in meant.items() if told and told.winner == outcome.winner]
+    fitting = [word for word, stated in meant.items() if stated and stated.winner == outcome.winner]
     reason = "illegal-move" if outcome.reason in ("perpetual-check", "forfeit") else outcome.reason
     return next((word for word in fitting if ENDINGS[word].reason == reason), fitting[0])

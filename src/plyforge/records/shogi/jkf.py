@@ -15,21 +15,21 @@ from plyforge.records.shogi.kif_parser import READ_NAMES
 from plyforge.records.shogi.parsed import ParsedShogiGame
 from plyforge.records.text import TextStream
 
-SIGN = re.compile(r'\{\s*"(?:header|initial|moves)"\s*:\s*[{\[]')
+SIGNATURE = re.compile(r'\{\s*"(?:header|initial|moves)"\s*:\s*[{\[]')
 
 _PRESETS = {
-    **{"HIRATE": "none", "KY": "lance", "KY_R": "right-lance", "KA": "bishop", "HI": "rook"},
-    **{"HIKY": "rook-lance", "5_L": "left-5-piece", "7_L": "left-7-piece", "7_R": "right-7-piece"},
-    **{count: f"{count}-piece" for count in ("2", "3", "4", "5", "6", "8", "10")},
-}
+    "HIRATE": "none", "KY": "lance", "KY_R": "right-lance", "KA": "bishop", "HI": "rook",
+    "HIKY": "rook-lance", "5_L": "left-5-piece", "7_L": "left-7-piece", "7_R": "right-7-piece",
+}  # fmt: skip
+_PRESETS |= {count: f"{count}-piece" for count in ("2", "3", "4", "5", "6", "8", "10")}
 _RELATIVE = str.maketrans("LCRUMDH", "左直右上寄引打")
 _TURNS = {0: "b", 1: "w"}
 _MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
 
 
-def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedShogiGame]:
+def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedShogiGame]:
     whole = "".join(text.blocks())
-    offset, line, found = 0, 1, SIGN.search(whole)
+    offset, line, found = 0, 1, SIGNATURE.search(whole)
     text.pass_over(line, whole[: found.start()].strip("[ \n") if found else "")
     while found:
         line += whole.count("\n", offset, found.start())
@@ -39,12 +39,12 @@ def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedS
         except (ValueError, RecursionError) as error:
             place = Place(line=getattr(error, "lineno", line))
             raise RecordError(f"it is not valid JSON: {error}", place) from None
-        found = SIGN.search(whole, end)
+        found = SIGNATURE.search(whole, end)
         text.pass_over(line, whole[end : found.start() if found else None].strip("], \n"))
-        yield _JkfDraft(kifu, line)
+        yield _ParsedJkf(kifu, line)
 
 
-class _JkfDraft(ParsedShogiGame):
+class _ParsedJkf(ParsedShogiGame):
     """Its moves are put into Japanese, which can say all that a JKF move does."""
 
     is_japanese = True
@@ -61,14 +61,14 @@ class _JkfDraft(ParsedShogiGame):
     def usi(self, state: State, text: str) -> str:
         return japanese.read(state, text)
 
-    def settle_ending(self, node: Node, to_move: Side) -> str:
+    def resolve_ending(self, node: Node, to_move: Side) -> str:
         return csa.ending_meant(str(endings.word_of(node)), to_move)
 
-    def settle(self, wanted: Game | None) -> State:
+    def resolve(self, wanted: Game | None) -> State:
         try:
             for name, value in self._kifu.get("header", {}).items():
                 if name != "手合割":  # `initial` says it again
-                    self.tag(READ_NAMES.get(name, name), value.strip(), self.line)
+                    self.set_tag(READ_NAMES.get(name, name), value.strip(), self.line)
             self._setup = _setup_of(self._kifu.get("initial") or {"preset": "HIRATE"})
             self._has_origins = any("from" in (e.get("move") or ()) for e in self._kifu["moves"])
             self._grow_tree(self._kifu["moves"])
@@ -77,7 +77,7 @@ class _JkfDraft(ParsedShogiGame):
         except _MISSHAPEN as error:
             cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
             raise RecordError(f"it does not keep to JKF: {cause}") from None
-        return super().settle(wanted)
+        return super().resolve(wanted)
 
     def _grow_tree(self, entries: list[Any]) -> None:
         """An entry's forks are lines that could be played in its place."""

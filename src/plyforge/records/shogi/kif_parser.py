@@ -1,4 +1,4 @@
-"""Lines of KIF or KI2 to drafts. The two differ only in their moves, so one scanner reads both."""
+"""The parser of KIF and KI2, which differ only in how they write moves."""
 
 import re
 from collections.abc import Iterator
@@ -10,22 +10,22 @@ from plyforge.games.shogi.sfen import ShogiSetup
 from plyforge.records.errors import excerpt
 from plyforge.records.model import Node
 from plyforge.records.shogi import endings, notes
-from plyforge.records.shogi.diagram import TURN_OF, Diagram, normalized
+from plyforge.records.shogi.diagram import TURN_OF, StartDiagram, normalized
 from plyforge.records.shogi.parsed import ParsedShogiGame
 from plyforge.records.text import TextStream
 from plyforge.records.times import CLOCK, seconds_in
 
 TAG_NAMES = {
-    **{"開始日時": "Date", "終了日時": "EndDate", "棋戦": "Event", "表題": "Title"},
-    **{"戦型": "Opening", "持ち時間": "TimeControl", "場所": "Site"},
-    **{"先手": "Black", "後手": "White"},
-}
+    "開始日時": "Date", "終了日時": "EndDate", "棋戦": "Event", "表題": "Title",
+    "戦型": "Opening", "持ち時間": "TimeControl", "場所": "Site",
+    "先手": "Black", "後手": "White",
+}  # fmt: skip
 READ_NAMES = TAG_NAMES | {"対局日": "Date", "下手": "Black", "上手": "White"}
 
 _MARKS = "".join(japanese.TURN_MARKS)
 _KNOWN_HEADER = rf"(?:{'|'.join(READ_NAMES)}|手合割|[先後下上]手の持駒)[：:]"
 _FIRST_MOVE = rf"(?:\d+[ \t　]+[{_MARKS}]?|[{_MARKS}])\d[{japanese.NUMERALS}\d][^\x00-\x7f]"
-SIGN = re.compile(rf"^[ \t　]*+(?:{_KNOWN_HEADER}|手数[-―=＝]|{_FIRST_MOVE})", re.MULTILINE)
+SIGNATURE = re.compile(rf"^[ \t　]*+(?:{_KNOWN_HEADER}|手数[-―=＝]|{_FIRST_MOVE})", re.MULTILINE)
 _HEADER = re.compile(r"([^：]{1,100})：(.*)|([^\x00-\x7f]{1,20}):(.*)")
 _VERSION = re.compile(r"#KI[F2] version=")
 _OF_THE_START = re.compile("手合|.手の持")
@@ -36,35 +36,35 @@ _NUMBERED = re.compile(
 _MARKED = re.compile(rf"[{_MARKS}][^{_MARKS}]*")
 _VARIATION = re.compile(r"変化\s*:\s*([0-9]{1,6})\s*手?")
 _SUMMARY = re.compile(r"まで[、,\s]*([0-9]{1,6})\s*手で?(.*)")
-_VERDICT = re.compile(r"([先後下上])手[^勝負敗]{0,40}(勝|負|敗)")
+_WINNER = re.compile(r"([先後下上])手[^勝負敗]{0,40}(勝|負|敗)")
 _REASONS = {"時間切れ": "time", "切れ負": "time", "反則": "illegal-move", "不戦": "forfeit"}
 _REASONS |= {"入玉": "declaration", "宣言": "declaration"}
 
 
-def scan(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedShogiGame]:
+def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedShogiGame]:
     """A header after moves starts another game, unless nothing but headers follows."""
-    finished: _KifDraft | None = None
-    draft: _KifDraft | None = None
+    finished: _ParsedKif | None = None
+    parsed: _ParsedKif | None = None
     for number, line in text.lines():
         line = line.lstrip()
         if not line:
             continue
-        if draft is None:
-            is_record = line[0] == "*" or _is_header(line) or SIGN.match(line)
-            draft = _KifDraft(number, text) if is_record else None
+        if parsed is None:
+            is_record = line[0] == "*" or _is_header(line) or SIGNATURE.match(line)
+            parsed = _ParsedKif(number, text) if is_record else None
             if not is_record and not _VERSION.match(line):
                 text.pass_over(number, line)
-        elif draft.has_begun and _is_header(line):
-            finished, draft = draft, _KifDraft(number, text)
-        if draft is not None:
-            draft.take(line, number)
-            if finished is not None and not draft.has_only_tags:
+        elif parsed.has_begun and _is_header(line):
+            finished, parsed = parsed, _ParsedKif(number, text)
+        if parsed is not None:
+            parsed.take(line, number)
+            if finished is not None and not parsed.has_only_tags:
                 yield finished
                 finished = None
-    if finished is not None and draft is not None:
-        for name, value in draft.tags.items():
-            finished.tag(name, value, draft.line)
-    if last := finished or draft:
+    if finished is not None and parsed is not None:
+        for name, value in parsed.tags.items():
+            finished.set_tag(name, value, parsed.line)
+    if last := finished or parsed:
         yield last
 
 
@@ -73,7 +73,7 @@ def _is_header(line: str) -> bool:
     return not is_other and bool(_HEADER.match(line)) and not _NUMBERED.fullmatch(normalized(line))
 
 
-class _KifDraft(ParsedShogiGame):
+class _ParsedKif(ParsedShogiGame):
     """`_path` leads from the root to the last node read. Variations branch from it by number."""
 
     is_japanese = True
@@ -83,7 +83,7 @@ class _KifDraft(ParsedShogiGame):
         self._pass_over = text.pass_over
         self.has_begun = False
         self.has_only_tags = True
-        self._diagram = Diagram()
+        self._diagram = StartDiagram()
         self._is_handicap_game = False
         self._path = [self.root]
         self._first_number: int | None = None
@@ -120,9 +120,9 @@ class _KifDraft(ParsedShogiGame):
             self.has_begun = True
         elif header := _HEADER.match(line):
             name, value = (part.strip() for part in header.groups() if part is not None)
-            self.tag(READ_NAMES.get(name, name), value, number)
+            self.set_tag(READ_NAMES.get(name, name), value, number)
         else:
-            self.doubt(number, f"{excerpt(line)} is not understood, and is left out")
+            self.warn(number, f"{excerpt(line)} is not understood, and is left out")
 
     def _take_play(self, line: str, number: int) -> bool:
         if numbered := _NUMBERED.fullmatch(line):
@@ -146,7 +146,7 @@ class _KifDraft(ParsedShogiGame):
 
     @property
     def _has_ended(self) -> bool:
-        """An ending that only a summary tells of has an empty word until it is settled."""
+        """An ending that only a summary tells of has an empty word until it is resolved."""
         return endings.word_of(self.last) is not None
 
     def _take_numbered(self, parts: re.Match[str], line: int) -> None:
@@ -154,7 +154,7 @@ class _KifDraft(ParsedShogiGame):
         if self._first_number is None and number in (1, self._diagram.number):
             self._first_number = number
         if number != self._next_number:
-            self.doubt(line, f"move {self._next_number} is numbered {number}")
+            self.warn(line, f"move {self._next_number} is numbered {number}")
             self._first_number = number - len(self._path) + 1
         self._take_entry(parts["text"], line)
         self._pass_over(line, parts["remark"] or "")
@@ -162,7 +162,7 @@ class _KifDraft(ParsedShogiGame):
 
     def _take_entry(self, text: str, line: int) -> None:
         if self._has_ended:
-            self.doubt(line, f"{excerpt(text)} is left out: it follows the end of the game")
+            self.warn(line, f"{excerpt(text)} is left out: it follows the end of the game")
             self.last = Node()
         if word := endings.SPELLINGS.get(text.lstrip(_MARKS)):
             self.add_ending(word, line)
@@ -175,7 +175,7 @@ class _KifDraft(ParsedShogiGame):
         if 1 <= depth < len(self._path):
             del self._path[depth:]
         elif depth != len(self._path) or self._has_ended or self.last is self.root:
-            self.doubt(line, f"a variation is left out: there is no move {number} to replace")
+            self.warn(line, f"a variation is left out: there is no move {number} to replace")
             self._path.append(Node())
         self.last = self._path[-1]
 
@@ -187,34 +187,34 @@ class _KifDraft(ParsedShogiGame):
             abs(int(parts[1]) - plies) > has_ending
             and int(parts[1]) != self._next_number - 1 - has_ending
         ):
-            self.doubt(line, f"the summary counts {parts[1]} moves, but there are {plies}")
+            self.warn(line, f"the summary counts {parts[1]} moves, but there are {plies}")
         if not has_ending:
             self.add_ending("", line)
             self._path.append(self.last)
         self._summaries[id(self.last)] = parts[2].strip(), line
 
-    def settle_ending(self, node: Node, to_move: Side) -> str:
+    def resolve_ending(self, node: Node, to_move: Side) -> str:
         word = endings.word_of(node)
         if id(node) not in self._summaries:
             return word or endings.BREAK
         text, line = self._summaries[id(node)]
         summed_up = _ending_in(text, to_move)
         if not word and summed_up is None:
-            self.doubt(line, f"the result {excerpt(text)} is not understood")
+            self.warn(line, f"the result {excerpt(text)} is not understood")
         elif word and summed_up:
-            verdicts = {endings.ENDINGS[told].mover for told in (word, summed_up)}
-            if len(verdicts) > 1:
-                self.doubt(line, f"the summary {excerpt(text)} does not agree with {word}")
+            results = {endings.ENDINGS[stated].mover for stated in (word, summed_up)}
+            if len(results) > 1:
+                self.warn(line, f"the summary {excerpt(text)} does not agree with {word}")
         return word or summed_up or endings.BREAK
 
 
 def _ending_in(summary: str, to_move: Side) -> str | None:
-    verdict = _VERDICT.search(summary)
-    if verdict is None:
+    winner = _WINNER.search(summary)
+    if winner is None:
         words = sorted(endings.SPELLINGS, key=len, reverse=True)
         return next((endings.SPELLINGS[word] for word in words if word in summary), None)
-    names_mover = (TURN_OF[verdict[1]] == "b") == (to_move == "first")
-    mover = "wins" if names_mover == (verdict[2] == "勝") else "loses"
+    names_mover = (TURN_OF[winner[1]] == "b") == (to_move == "first")
+    mover = "wins" if names_mover == (winner[2] == "勝") else "loses"
     reason = next((reason for word, reason in _REASONS.items() if word in summary), None)
     fitting = [word for word, ending in endings.ENDINGS.items() if ending.mover == mover]
     return next((word for word in fitting if endings.ENDINGS[word].reason == reason), fitting[0])

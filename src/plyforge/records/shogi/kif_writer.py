@@ -7,17 +7,16 @@ from typing import NamedTuple
 
 from plyforge.core.game import Side, State
 from plyforge.games.shogi import japanese
-from plyforge.records.model import GameRecord, Node
+from plyforge.records.model import GameRecord, Node, state_after
 from plyforge.records.shogi import diagram, endings, notes
 from plyforge.records.shogi.kif_parser import TAG_NAMES
 from plyforge.records.shogi.parsed import ending_and_tags, one_line
-from plyforge.records.steps import state_after
 
 _HEADER_NAMES = {tag: name for name, tag in TAG_NAMES.items()}
 _MOVE_COLUMNS = 13
 
 
-class _Entry(NamedTuple):
+class _KifRow(NamedTuple):
     """A node with the state before it, and the seconds that each side had used by then."""
 
     node: Node
@@ -28,14 +27,14 @@ class _Entry(NamedTuple):
 
 
 def write_kif(record: GameRecord) -> str:
-    return _Writer(record, is_numbered=True).text()
+    return _KifWriter(record, is_numbered=True).text()
 
 
 def write_ki2(record: GameRecord) -> str:
-    return _Writer(record, is_numbered=False).text()
+    return _KifWriter(record, is_numbered=False).text()
 
 
-class _Writer:
+class _KifWriter:
     def __init__(self, record: GameRecord, is_numbered: bool) -> None:
         self._record = record
         self._is_numbered = is_numbered
@@ -62,9 +61,9 @@ class _Writer:
         yield from (f"{names[tag]}：{one_line(text)}" for tag, text in players.items())
         yield "手数----指手---------消費時間--" if self._is_numbered else ""
 
-    def _lines(self, ending: list[Node]) -> Iterator[list[_Entry]]:
+    def _lines(self, ending: list[Node]) -> Iterator[list[_KifRow]]:
         start = self._record.start.play_on()
-        first = _Entry(self._record.root, start, self._setup.number, {"first": 0, "second": 0})
+        first = _KifRow(self._record.root, start, self._setup.number, {"first": 0, "second": 0})
         forks = [(first, self._record.root.children or ending)]
         while forks:
             at, choices = forks.pop()
@@ -76,12 +75,12 @@ class _Writer:
                 used = at.used | {
                     at.state.to_move: at.used[at.state.to_move] + int(node.spent or 0)
                 }
-                at = _Entry(node, state_after(at.state, node), at.number + 1, used)
+                at = _KifRow(node, state_after(at.state, node), at.number + 1, used)
                 choices = node.children or ([] if endings.word_of(node) else ending)
             ending = []
             yield line
 
-    def _numbered(self, line: list[_Entry]) -> Iterator[str]:
+    def _numbered(self, line: list[_KifRow]) -> Iterator[str]:
         for entry in line:
             node, word = entry.node, endings.word_of(entry.node)
             text = word or japanese.with_origin(entry.state, entry.state.read_move(node.move or ""))
@@ -92,7 +91,7 @@ class _Writer:
             yield from _remarks(node, spent)
             yield from [self._summary(entry, word)] if word else []
 
-    def _marked(self, line: list[_Entry]) -> Iterator[str]:
+    def _marked(self, line: list[_KifRow]) -> Iterator[str]:
         """One move a line, because cshogi can read no more."""
         for entry in line:
             if word := endings.word_of(entry.node):
@@ -102,7 +101,7 @@ class _Writer:
                 yield japanese.without_origin(entry.state, move)
             yield from _remarks(entry.node, None)
 
-    def _summary(self, entry: _Entry, word: str) -> str:
+    def _summary(self, entry: _KifRow, word: str) -> str:
         outcome = endings.outcome_of(word, entry.state.to_move)
         winner = (outcome and outcome.winner) or "first"
         won, lost = self._sides[winner], self._sides[endings.opponent(winner)]
@@ -116,10 +115,10 @@ def _header_name(tag: str) -> str:
     return re.sub(r"[：:\s]|^[*#&|▲△]", "_", tag) or "_"
 
 
-def _remarks(node: Node, spent_told: int | None) -> list[str]:
+def _remarks(node: Node, spent_stated: int | None) -> list[str]:
     comment = node.comment.replace("\r\n", "\n").replace("\r", "\n")
     return [
-        *notes.note_line("#", node, spent_told),
+        *notes.note_line("#", node, spent_stated),
         *(f"*{line}" for line in comment.split("\n") if comment),
         *(f"&{one_line(name)}" for name in (node.extras or {}).get(notes.BOOKMARK, ())),
     ]

@@ -8,9 +8,8 @@ from plyforge.games import catalog
 from plyforge.games.shogi.sfen import ShogiSetup
 from plyforge.records import tags
 from plyforge.records.errors import excerpt
-from plyforge.records.model import GameRecord, Node
-from plyforge.records.parsed import ParsedGame, built_in
-from plyforge.records.replay import replay
+from plyforge.records.model import ENDING, GameRecord, Node
+from plyforge.records.parsed import ParsedGame, expected_game, replay
 from plyforge.records.shogi import endings
 
 
@@ -31,34 +30,34 @@ class ParsedShogiGame(ParsedGame):
     def usi(self, state: State, text: str) -> str: ...
 
     @abstractmethod
-    def settle_ending(self, node: Node, to_move: Side) -> str:
+    def resolve_ending(self, node: Node, to_move: Side) -> str:
         """The word in `endings.ENDINGS` for an ending as the file has it."""
 
     def add_move(self, text: str, line: int) -> None:
-        self.last = self.grow(self.last, text, line)
+        self.last = self.add_node(self.last, text, line)
 
     def add_ending(self, text: str, line: int) -> None:
-        self.last = self.grow(self.last, None, line)
-        self.last.extras = {endings.EXTRA: [text]}
+        self.last = self.add_node(self.last, None, line)
+        self.last.extras = {ENDING: [text]}
 
     def add_comment_line(self, text: str) -> None:
-        self.remark(self.last, text.rstrip())
+        self.add_comment(self.last, text.rstrip())
 
-    def settle(self, wanted: Game | None) -> State:
-        game = built_in("shogi", wanted)
+    def resolve(self, wanted: Game | None) -> State:
+        game = expected_game("shogi", wanted)
         if self.is_japanese and not game.display:
             game = catalog.game(game.spec, notation="japanese")
         start = game.position(self.setup().sfen)
         self.join_comments()
-        # The result is settled first, since a game may end in an illegal move that is cut off.
+        # The result is resolved first, since a game may end in an illegal move that is cut off.
         waiting = [(self.root, start.to_move)]
         while waiting:
             node, to_move = waiting.pop()
-            if node.move is None and node.extras and endings.EXTRA in node.extras:
-                node.extras[endings.EXTRA] = [self.settle_ending(node, to_move)]
+            if node.move is None and node.extras and ENDING in node.extras:
+                node.extras[ENDING] = [self.resolve_ending(node, to_move)]
             after = to_move if node.move is None else endings.opponent(to_move)
             waiting += [(child, after) for child in node.children]
-        if (outcome := _told_outcome(self.root, start)) is not None:
+        if (outcome := _stated_outcome(self.root, start)) is not None:
             self.tags = self.tags | tags.outcome_tags(start.game, outcome) | self.tags
         end = replay(self, start, self._step)
         self._drop_implied_ending(end)
@@ -66,7 +65,7 @@ class ParsedShogiGame(ParsedGame):
 
     def _step(self, state: State, node: Node) -> State:
         if endings.word_of(node) == endings.DECLARATION and "win" in state.legal_moves():
-            extras = {k: v for k, v in (node.extras or {}).items() if k != endings.EXTRA}
+            extras = {k: v for k, v in (node.extras or {}).items() if k != ENDING}
             node.move, node.extras = "win", extras or None
             return state.play("win")
         if node.move is None:
@@ -81,11 +80,11 @@ class ParsedShogiGame(ParsedGame):
         """An ending that says no more than the tags is left to them."""
         *_, parent, last = self.root, self.root, *self.root.main_line()
         word = endings.word_for(tags.outcome_of(end.game, self.tags), end.to_move)
-        if parent.children == [last] == [Node(extras={endings.EXTRA: [word]})]:
+        if parent.children == [last] == [Node(extras={ENDING: [word]})]:
             parent.children = []
 
 
-def _told_outcome(root: Node, start: State) -> Outcome | None:
+def _stated_outcome(root: Node, start: State) -> Outcome | None:
     to_move = start.to_move
     for node in root.main_line():
         if word := endings.word_of(node):
@@ -101,11 +100,11 @@ def ending_and_tags(record: GameRecord) -> tuple[list[Node], dict[str, str]]:
     to_move = endings.opponent(record.start.to_move) if plies % 2 else record.start.to_move
     present = endings.word_of(line[-1]) if line else None
     word = present or endings.word_for(record.outcome, to_move)
-    told = endings.outcome_of(word, to_move)
-    implied = tags.outcome_tags(record.game, told) if told else {}
+    outcome = endings.outcome_of(word, to_move)
+    implied = tags.outcome_tags(record.game, outcome) if outcome else {}
     stated = dict.fromkeys(implied, "?") | record.tags
     left = {name: text for name, text in stated.items() if implied.get(name) != text}
-    return [] if present else [Node(extras={endings.EXTRA: [word]})], left
+    return [] if present else [Node(extras={ENDING: [word]})], left
 
 
 def one_line(text: str) -> str:

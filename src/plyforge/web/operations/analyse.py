@@ -16,8 +16,8 @@ from plyforge.errors import InputError
 from plyforge.players.books.library import opening_name
 from plyforge.records import GameRecord
 from plyforge.records.tags import identifying_tags
-from plyforge.web import go, limits, uploads, views
-from plyforge.web.calls import Long, RpcCall, operation
+from plyforge.web import limits, uploads, views
+from plyforge.web.calls import LongText, RpcCall, operation
 from plyforge.web.documents import Json
 from plyforge.web.library import find_player
 from plyforge.web.scheduler import SearchTicket, in_thread
@@ -35,7 +35,7 @@ async def save_study(call: RpcCall, make: Callable[[], GameRecord]) -> str:
     if id is None:
         store.require_room(call.visitor, "study")
         id = secrets.token_hex(6)
-    call.site.keep_study(call.visitor, id, study)
+    call.site.save_study(call.visitor, id, study)
     return id
 
 
@@ -45,8 +45,8 @@ async def open_text(
     *,
     game: str,
     options: dict[str, Value] | None = None,
-    text: Long = "",
-    file: Long | None = None,
+    text: LongText = "",
+    file: LongText | None = None,
     number: int | None = None,
 ) -> Json:
     """Returns the new study's `id`, or if a `number` must be chosen first, the `games` found."""
@@ -74,7 +74,7 @@ def _listed(record: GameRecord) -> Json:
 
 @operation("study.of_game")
 async def of_game(call: RpcCall, *, id: str) -> str:
-    return await save_study(call, (await call.site.table(call.visitor, id)).match.record)
+    return await save_study(call, (await call.site.session(call.visitor, id)).game.record)
 
 
 @operation("study.get")
@@ -84,9 +84,10 @@ async def get(call: RpcCall, *, id: str) -> Json:
     analysts = await in_thread(lambda: call.site.library.analysts(game))
     return study.summary | {
         "id": id,
+        "game": views.game_json(game),
         "options": dict(game.origin.options),
         "event": study.record.tags.get("Event"),
-        "terms": go.terms(study.record.start),
+        "terms": game.description.counting.terms(study.record.start),
         "nodes": study.nodes,
         "revision": study.revision,
         "analysts": [bot.to_json() for bot in analysts],
@@ -150,7 +151,7 @@ async def edit(
     }
     after, tip = await in_thread(edits[action])
     await unchanged()
-    call.site.keep_study(call.visitor, id, after)
+    call.site.save_study(call.visitor, id, after)
     return {"nodes": after.nodes, "revision": after.revision, "node": tip}
 
 
@@ -173,24 +174,24 @@ async def analyse(
     site = call.site
     state = (await site.study(call.visitor, id)).state(node)
     spec = find_player(await in_thread(lambda: site.library.analysts(state.game)), analyst).spec
-    await site.stable.prepare(state.game, spec, call.visitor)
-    feed = _Feed(call, state)
+    await site.players.prepare(state.game, spec, call.visitor)
+    updates = _UpdateSender(call, state)
 
-    def search(turn: SearchTicket) -> bool:
-        started, left = time.monotonic(), limits.ANALYSIS_SECONDS - feed.seconds
-        with site.stable.borrowed(state.game, spec, call.visitor) as player:
+    def search(ticket: SearchTicket) -> bool:
+        started, left = time.monotonic(), limits.ANALYSIS_SECONDS - updates.seconds
+        with site.players.borrow(state.game, spec, call.visitor) as player:
             found = player.analyze(
-                state, time=left, multipv=lines, stop=turn.stop, on_update=feed.offer
+                state, time=left, multipv=lines, stop=ticket.stop, on_update=updates.offer
             )
-        feed.end_slice(found, time.monotonic() - started)
-        return turn.stop.is_set() and feed.seconds < limits.ANALYSIS_SECONDS
+        updates.end_slice(found, time.monotonic() - started)
+        return ticket.stop.is_set() and updates.seconds < limits.ANALYSIS_SECONDS
 
     while await site.scheduler.run(call.visitor, search, _SLICE_SECONDS):
         pass
 
 
-class _Feed:
-    """Passes on a search's findings, but not too often, nor those of a restart catching up."""
+class _UpdateSender:
+    """Sends a search's results, but not too often, nor while a restarted search catches up."""
 
     def __init__(self, call: RpcCall, state: State) -> None:
         self._call, self._state = call, state
@@ -198,8 +199,8 @@ class _Feed:
         self._nodes = self._depth = 0
 
     @cached_property
-    def _territory(self) -> dict[str, float] | None:
-        return go.territory(self._state)
+    def _ownership(self) -> dict[str, float] | None:
+        return self._state.game.description.counting.ownership(self._state)
 
     def offer(self, found: Analysis) -> None:
         if time.monotonic() - self._sent_at >= _UPDATE_SECONDS:
@@ -214,6 +215,6 @@ class _Feed:
         keeps_tree = found.lines[0].visits is not None
         if keeps_tree or found.score.proven or found.depth >= self._depth:
             self._depth, self._sent_at = found.depth, time.monotonic()
-            found = replace(found, ownership=found.ownership or self._territory)
+            found = replace(found, ownership=found.ownership or self._ownership)
             view = views.analysis(self._state, found)
             self._call.send(view | {"nodes": self._nodes + found.nodes})

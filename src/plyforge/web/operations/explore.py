@@ -26,7 +26,7 @@ async def alphabeta(
     table: bool = True,
 ) -> Json:
     switches = {"pruning": pruning, "ordering": ordering, "table": table}
-    return await _filmed(
+    return await _animate(
         call, id, node, lambda s, meter: animate_alphabeta(s, depth, meter, **switches)
     )
 
@@ -39,19 +39,19 @@ async def mcts(
     node: int,
     simulations: Annotated[int, Field(ge=1, le=limits.TREE_SIMULATIONS)],
 ) -> Json:
-    return await _filmed(
+    return await _animate(
         call, id, node, lambda state, meter: animate_uct(state, simulations, meter)
     )
 
 
-async def _filmed(
-    call: RpcCall, id: str, node: int, film: Callable[[State, Meter], Animation]
+async def _animate(
+    call: RpcCall, id: str, node: int, animate: Callable[[State, Meter], Animation]
 ) -> Json:
     state = (await call.site.study(call.visitor, id)).state(node)
     await in_thread(state.require_ongoing)
-    await in_thread(state.evaluate)  # compiles, before it takes a place in the pool
+    await in_thread(state.evaluate)  # compiles, before it takes a slot
 
-    def search(turn: SearchTicket) -> Json:
-        return film(state, Meter(limits.TREE_NODES, limits.TREE_SECONDS, turn.stop)).to_json()
+    def search(ticket: SearchTicket) -> Json:
+        return animate(state, Meter(limits.TREE_NODES, limits.TREE_SECONDS, ticket.stop)).to_json()
 
     return await call.site.scheduler.run(call.visitor, search)

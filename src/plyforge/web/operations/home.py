@@ -3,6 +3,7 @@
 from typing import Literal
 
 from plyforge.core.options import Value
+from plyforge.games.catalog import BY_POPULARITY
 from plyforge.web import limits
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
@@ -14,6 +15,7 @@ async def catalog(call: RpcCall) -> Json:
     library = call.site.library
     return {
         "games": await in_thread(lambda: [library.describe(key) for key in library.keys]),
+        "defaultGame": BY_POPULARITY[0],
         "uploadBytes": limits.UPLOAD_BYTES,
     }
 

@@ -11,11 +11,11 @@ from plyforge.core.limits import Limits
 from plyforge.errors import InputError
 from plyforge.players.catalog import player
 from plyforge.records import GameRecord, Node
-from plyforge.records.steps import resumed
-from plyforge.review import wording
+from plyforge.records.model import resumed
 from plyforge.review.analysis import review_with
 from plyforge.review.engine import USUAL_SECONDS, ReviewEngine, seeded
-from plyforge.review.model import MoveReview, Review
+from plyforge.review.model import Review, caveat
+from plyforge.review.moves import MoveReview, cost_text
 from plyforge.web import limits, views
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
@@ -28,7 +28,7 @@ async def _analyst(call: RpcCall, study: Study, key: str) -> OfferedPlayer:
     game = study.record.game
     bot = find_player(await in_thread(lambda: call.site.library.analysts(game)), key)
     bot = replace(bot, spec=seeded(bot.spec))
-    await call.site.stable.prepare(game, bot.spec, call.visitor)
+    await call.site.players.prepare(game, bot.spec, call.visitor)
     return bot
 
 
@@ -72,7 +72,7 @@ async def run(
         raise InputError(f"a review takes from 1 to {most} moves, and this has {len(record.moves)}")
     bot = await _analyst(call, study, analyst)
 
-    def work(turn: SearchTicket) -> Json:
+    def work(ticket: SearchTicket) -> Json:
         shown = 0
 
         def on_progress(done: int, total: int) -> None:
@@ -80,16 +80,16 @@ async def run(
             if done > shown:
                 shown = done
                 call.send({"done": done, "total": total})
-            turn.give_way()
+            ticket.yield_slot()
 
         with player(bot.spec, record.game) as fresh:  # whose random numbers start again
-            judge = ReviewEngine.of(fresh, Limits(), seconds / USUAL_SECONDS)
-            judge = replace(judge, name=bot.name)  # its spec may hold a path
-            review = review_with(judge, record, turn.stop, on_progress)
-        return {} if turn.stop.is_set() else _document(review, bot, seconds)
+            engine = ReviewEngine.of(fresh, Limits(), seconds / USUAL_SECONDS)
+            engine = replace(engine, name=bot.name)  # its spec may hold a path
+            review = review_with(engine, record, ticket.stop, on_progress)
+        return {} if ticket.stop.is_set() else _document(review, bot, seconds)
 
     call.send({"done": 0, "total": len(record.moves)})
-    async with site.reviewers.setdefault(call.visitor, asyncio.Lock()), site.reviews:
+    async with site.review_locks.setdefault(call.visitor, asyncio.Lock()), site.review_slots:
         document = await site.scheduler.run(call.visitor, work, is_slow=True)
     site.store.load(call.visitor, "study", id)  # refuses one that was deleted meanwhile
     site.store.save(call.visitor, "review", id, {}, document)
@@ -104,7 +104,7 @@ def _document(review: Review, bot: OfferedPlayer, seconds: float) -> Json:
         "seconds": seconds,
         "unit": review.unit,
         "noise": review.noise,
-        "sight": wording.sight(review),
+        "sight": caveat(review),
         "accuracy": [review.accuracy[side] for side in SIDES],
         "moves": [_move(move) for move in review.moves],
         "mistakes": [move.ply for move in review.mistakes()],
@@ -118,11 +118,10 @@ def _document(review: Review, bot: OfferedPlayer, seconds: float) -> Json:
 
 def _move(move: MoveReview) -> Json:
     return move.to_json() | {
-        "label": f"{move.number} {move.state.label(move.move)}",
         "best": views.line(move.state, move.best),
         "standing": round(move.first_win_rate, 4),
         "lead": move.first_lead,
-        "why": wording.cost(move),
+        "why": cost_text(move),
     }
 
 
@@ -135,7 +134,7 @@ async def export(call: RpcCall, *, id: str, kind: Literal["record", "report"]) -
 
 @operation("review.retry")
 async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
-    """Judge another move in place of the game's `ply`-th, as the review would have."""
+    """Review another move in place of the game's `ply`-th, as the review would have."""
     study, saved = await _required(call, id)
     view = saved["view"]
     if not 1 <= ply <= len(view["moves"]):
@@ -148,12 +147,12 @@ async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
     bot = await _analyst(call, study, view["analyst"])
     effort = min(view["seconds"], limits.HINT_SECONDS) / USUAL_SECONDS
 
-    def work(turn: SearchTicket) -> Json:
+    def work(ticket: SearchTicket) -> Json:
         state = resumed(study.record.states()[ply - 1])
         record = GameRecord(state, root=Node(children=[Node(state.read_move(move))]))
-        with call.site.stable.borrowed(state.game, bot.spec, call.visitor) as borrowed:
-            judge = ReviewEngine.of(borrowed, Limits(), effort)
-            review = review_with(judge, record, turn.stop, lambda *_: turn.give_way())
+        with call.site.players.borrow(state.game, bot.spec, call.visitor) as borrowed:
+            engine = ReviewEngine.of(borrowed, Limits(), effort)
+            review = review_with(engine, record, ticket.stop, lambda *_: ticket.yield_slot())
         noise = view.get("noise", review.noise)
         return _move(replace(review.moves[0], noise=noise)) if review.moves else {}
 

@@ -1,7 +1,7 @@
 // Scores for people. They are shown for the first side, and a proof never looks like a forecast.
 
 /** @import { Side } from "./board/types.js" */
-/** @import { Rules, Score } from "./types.js" */
+/** @import { Description, Score } from "./types.js" */
 
 import { h, icon } from "./dom.js";
 
@@ -14,7 +14,7 @@ export const VISITOR = "You";
 /** @param {Side} side @returns {Side} */
 export const other = (side) => (side === "first" ? "second" : "first");
 
-/** @param {Rules} game @param {Side} side */
+/** @param {Description} game @param {Side} side */
 export const sideName = (game, side) => game.sides[SIDES.indexOf(side)];
 
 /** @param {number} share from 0 to 1 */
@@ -37,7 +37,7 @@ export function firstsChance(score, mover) {
   return (1 + (mover === "first" ? score.value : -score.value)) / 2;
 }
 
-/** @param {Score} score @param {Side} mover @param {Rules} game */
+/** @param {Score} score @param {Side} mover @param {Description} game */
 export function scoreText(score, mover, game) {
   const chance = firstsChance(score, mover);
   const lead = score.points === undefined ? null : score.points * (mover === "first" ? 1 : -1);
@@ -48,7 +48,7 @@ export function scoreText(score, mover, game) {
     const distance = ` ${score.within ? "within" : "in"} ${movesLeft(score.plies ?? 0)}`;
     return `${leader} wins${score.plies ? distance : ""}`;
   }
-  if (game.key === "go") {
+  if (game.scoreUnit === "points") {
     const margin = lead === null ? "" : ` · ${leader[0]}+${Math.abs(lead).toFixed(1)}`;
     return `${leader[0]} ${percent(Math.max(chance, 1 - chance))}${margin}`;
   }
@@ -58,7 +58,7 @@ export function scoreText(score, mover, game) {
 /** The winner's moves, as in "mate in 2". @param {number} plies */
 const movesLeft = (plies) => Math.ceil(plies / 2);
 
-/** @param {Score} score @param {Side} mover @param {Rules} game */
+/** @param {Score} score @param {Side} mover @param {Description} game */
 export function scoreChip(score, mover, game) {
   const kind = score.proven ? "proof" : "forecast";
   const label = h("span", { class: "unseen" }, score.proven ? "Proven: " : "Forecast: ");

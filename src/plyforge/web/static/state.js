@@ -39,7 +39,7 @@ export class Store {
 }
 
 export const app = new Store({
-  catalog: /** @type {Catalog} */ ({ games: [], uploadBytes: 0 }),
+  catalog: /** @type {Catalog} */ ({ games: [], defaultGame: "", uploadBytes: 0 }),
   /** Why the server cannot be reached, while it cannot. */
   outage: /** @type {string | null} */ (null),
   /** What the server is being slow about. */
@@ -54,7 +54,7 @@ const USUAL = {
   layers: ["candidates", "ownership"],
   /** A first review's work, as about so many seconds for each move. */
   effort: "0.25",
-  lastGame: "chess",
+  lastGame: /** @type {string | null} */ (null),
   /** The new-game form of each game, as it was last sent. */
   setups: /** @type {Record<string, Record<string, string>>} */ ({}),
 };

@@ -4,9 +4,25 @@
 
 /** @typedef {string | number | boolean} Value */
 /** @typedef {{ key: string, name: string }} Bot */
-/** @typedef {{ key: string, title: string, sides: string[] }} Rules */
 /** @typedef {{ winner: Side | null, text: string, reason: string }} Outcome */
 /** @typedef {{ name: string, base64: string }} Download */
+
+/**
+ * All that the page knows of a game.
+ * @typedef {object} Description
+ * @property {string} key
+ * @property {string} title
+ * @property {string[]} sides
+ * @property {string[]} colours those of the sides
+ * @property {"material" | "points"} scoreUnit what a score's `points` measure
+ * @property {Record<string, number>} pieceValues by a piece's kind
+ */
+
+/**
+ * A game's picture and an option that may be left empty, as `core/appearance.py` describes them.
+ * @typedef {{ rows: string[], pieces: Record<string, string>, ground: string, pattern: string, ink: string }} Cover
+ * @typedef {{ placeholder: string, is_derived: boolean, step: number | null, low: number | null, requires: string | null }} OptionalField
+ */
 
 /**
  * @typedef {object} GameOption
@@ -14,19 +30,20 @@
  * @property {string} about
  * @property {Value} value
  * @property {boolean} whole
+ * @property {OptionalField | null} optional
  * @property {number | null} low
  * @property {number | null} high
  * @property {string[]} choices
  */
 
-/** @typedef {Rules & { about: string, options: GameOption[], opponents: Bot[] }} Offer */
-/** @typedef {{ games: Offer[], uploadBytes: number }} Catalog */
+/** @typedef {Description & { about: string, cover: Cover | null, options: GameOption[], opponents: Bot[] }} Offer */
+/** @typedef {{ games: Offer[], defaultGame: string, uploadBytes: number }} Catalog */
 
 /**
  * A saved game or analysis.
  * @typedef {object} Summary
  * @property {string} id
- * @property {Rules} game
+ * @property {Pick<Description, "key" | "title">} game
  * @property {string[]} names
  * @property {number} plies
  * @property {Outcome | null} outcome
@@ -41,6 +58,7 @@
  * @property {string} [label]
  * @property {Side} [side]
  * @property {number} [number]
+ * @property {boolean} [isReply] whether it shares its number with the move before
  * @property {string} [comment]
  * @property {string} [glyph]
  */
@@ -56,13 +74,13 @@
 /**
  * @typedef {object} GameView
  * @property {string} id
- * @property {Rules} game
- * @property {string | null} terms Go's rules and komi
- * @property {Record<Side, number> | null} points those of a finished game of Go
- * @property {string | null} question what keeps Go's proposed count from being sure
+ * @property {Description} game
+ * @property {string | null} terms what the score depends on, such as a komi
+ * @property {Record<Side, number> | null} points each side's total, in a game that ended in a count
+ * @property {string | null} question what keeps the proposed count from being sure
  * @property {number} earlier the moves that led to the position where the game began
  * @property {Record<Side, { name: string, bot: string | null }>} seats
- * @property {{ move: string, label: string, side: Side, number: number }[]} moves
+ * @property {{ move: string, label: string, side: Side, number: number, isReply: boolean }[]} moves
  * @property {Scene} scene
  * @property {string | null} opening
  * @property {"playing" | "counting" | "over"} phase
@@ -75,8 +93,8 @@
  */
 
 /**
- * @typedef {Omit<Summary, "changed"> & {
- *   options: Record<string, Value>, event: string | null, terms: string | null,
+ * @typedef {Omit<Summary, "changed" | "game"> & {
+ *   game: Description, options: Record<string, Value>, event: string | null, terms: string | null,
  *   nodes: MoveNode[], revision: number, analysts: Bot[]
  * }} Study
  */

@@ -31,6 +31,8 @@
  * @property {string} style "text" has no cells, and shows the scene's `text`.
  * @property {Side} home The side at the bottom unless the board is flipped.
  * @property {boolean} flips
+ * @property {boolean} hasEnds Whether each side has an end of the board, which faces its player.
+ * @property {boolean} hasWedges Whether pieces bear writing, and point away from their owner.
  * @property {"square" | "round"} marks How a cell is highlighted.
  * @property {Point} size
  * @property {Point} cellSize

@@ -8,7 +8,7 @@ export class View {
   /**
    * @param {Scene} scene
    * @param {Side | null} bottom
-   * @param {boolean} latin Whether shogi pieces bear letters.
+   * @param {boolean} latin Whether wedges bear Latin letters in place of kanji.
    */
   constructor(scene, bottom, latin) {
     this.scene = scene;
@@ -76,7 +76,7 @@ export class View {
    * @param {Piece} piece
    */
   draw({ art, side, letter, count = 1 }) {
-    const isWedge = this.board.style === "shogi";
+    const isWedge = this.board.hasWedges;
     const drawing = svg("use", { href: `#pf-${art}${isWedge && this.latin ? "-latin" : ""}` });
     if (isWedge && side !== this.bottom) drawing.setAttribute("transform", "rotate(180)");
     const group = svg("g", { class: "pf-piece", "data-art": art }, drawing);

@@ -1,13 +1,10 @@
 // A small picture of each game, made of the board's own pieces. It needs no rules to be compiled.
 
-/** @import { Rules } from "../types.js" */
-
 import { loadArt } from "../board/svg.js";
 import { svg } from "../dom.js";
+import { app } from "../state.js";
 
 const SIDE = 300;
-const PAPER = "#faf6ec";
-const WOOD = "url(#pf-wood)";
 
 /** @param {number} cells @param {string} fill */
 function squares(cells, fill) {
@@ -23,53 +20,6 @@ function lines(cells, first, stroke) {
   const d = places.filter((at) => at < 100 * cells).map((at) => `M${at} 0v999M0 ${at}h999`);
   return svg("path", { d: d.join(""), stroke, "stroke-width": 3 });
 }
-
-const MARKS = { X: "cross", O: "nought" };
-
-/** @type {Record<string, { rows: string[], ground: string, under?: () => Element, art: Record<string, string> }>} */
-const PICTURES = {
-  chess: {
-    rows: [".k.", "..p", "NQ."],
-    ground: "#efdcb9",
-    under: () => squares(3, "#b38660"),
-    art: { k: "black-king", p: "black-pawn", N: "white-knight", Q: "white-queen" },
-  },
-  go: {
-    rows: [".XO.", "XO.O", ".XO.", "..X."],
-    ground: WOOD,
-    under: () => lines(4, 50, "#3b2a12"),
-    art: { X: "black-stone", O: "white-stone" },
-  },
-  shogi: {
-    rows: ["P.P", ".R.", "GKS"],
-    ground: WOOD,
-    under: () => lines(3, 100, "#3b2a12"),
-    art: { P: "shogi-pawn", R: "shogi-rook", G: "shogi-gold", K: "shogi-king", S: "shogi-silver" },
-  },
-  checkers: {
-    rows: [".w.w", "..w.", ".B..", "b.b."],
-    ground: "#efe6cb",
-    under: () => squares(4, "#5f8a62"),
-    art: { w: "white-man", b: "black-man", B: "black-crown" },
-  },
-  connect4: {
-    rows: ["...R", "..RY", ".RYY", "RYRY"],
-    ground: "url(#pf-rack)",
-    art: { R: "red-disc", Y: "yellow-disc" },
-  },
-  tictactoe: {
-    rows: ["X.O", ".XO", "..X"],
-    ground: PAPER,
-    under: () => lines(3, 100, "#8a8372"),
-    art: MARKS,
-  },
-  mnk: {
-    rows: ["....X", ".O.X.", ".OXO.", ".XO..", "X...."],
-    ground: PAPER,
-    under: () => lines(5, 100, "#8a8372"),
-    art: MARKS,
-  },
-};
 
 /** @param {string} title */
 function monogram(title) {
@@ -87,27 +37,31 @@ function monogram(title) {
   return [svg("rect", { width: SIDE, height: SIDE, fill: "#1f7a68" }), squares(3, "#fff2"), letter];
 }
 
-/** @param {Rules} game */
+/** @param {{ key: string, title: string }} game */
 export function cover({ key, title }) {
-  const side = 100 * (PICTURES[key]?.rows.length ?? 3);
+  const given = app.now.catalog.games.find((game) => game.key === key)?.cover;
+  const side = given ? 100 * given.rows.length : SIDE;
   const picture = svg("svg", {
     class: "cover",
     viewBox: `0 0 ${side} ${side}`,
     "aria-hidden": "true",
   });
-  if (!(key in PICTURES)) {
+  if (!given) {
     picture.append(...monogram(title));
     return picture;
   }
-  const { rows, ground, under, art } = PICTURES[key];
-  const pieces = rows.flatMap((row, down) =>
-    [...row].flatMap((mark, across) => {
+  const { rows, pieces, ground, pattern, ink } = given;
+  /** @type {Element[]} */
+  const parts = [svg("rect", { width: side, height: side, fill: ground })];
+  if (pattern === "squares") parts.push(squares(rows.length, ink));
+  else if (pattern !== "holes") parts.push(lines(rows.length, pattern === "lines" ? 50 : 100, ink));
+  for (const [down, row] of rows.entries()) {
+    for (const [across, mark] of [...row].entries()) {
       const [x, y] = [50 + 100 * across, 50 + 100 * down];
-      if (mark in art) return svg("use", { href: `#pf-${art[mark]}`, x, y });
-      return under ? [] : svg("circle", { cx: x, cy: y, r: 40, fill: "#12316e" });
-    }),
-  );
-  const backdrop = svg("rect", { width: side, height: side, fill: ground });
-  loadArt().then(() => picture.append(backdrop, under?.() ?? "", ...pieces));
+      if (mark in pieces) parts.push(svg("use", { href: `#pf-${pieces[mark]}`, x, y }));
+      else if (pattern === "holes") parts.push(svg("circle", { cx: x, cy: y, r: 40, fill: ink }));
+    }
+  }
+  loadArt().then(() => picture.append(...parts));
   return picture;
 }

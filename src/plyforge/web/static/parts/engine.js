@@ -1,7 +1,7 @@
 // Live analysis of the position on the board: its score, its best lines and the overlays.
 
 /** @import { Overlays, Side } from "../board/types.js" */
-/** @import { Analysis, Line, Position, Study } from "../types.js" */
+/** @import { Analysis, Description, Line, Position, Study } from "../types.js" */
 /** @import { Stage } from "./stage.js" */
 
 import { fill, h, iconButton, select, shortcuts, succession } from "../dom.js";
@@ -15,22 +15,22 @@ import { EvalBar } from "./evalbar.js";
 const LAYERS = { candidates: "Best moves", ownership: "Territory", policy: "Policy" };
 
 /**
- * How a line is labelled on the board. Pawns are the first side's, as everywhere; the rest is the
- * mover's.
+ * How a line is labelled on the board. Material is from the first side's point of view, as
+ * everywhere, and the rest is from the mover's.
  * @param {Line} line
  * @param {Side} mover
- * @param {string} game
+ * @param {Description} game
  */
 function candidate({ move, score, visits }, mover, game) {
-  const inPoints = score.points !== undefined && game !== "go";
-  const pawns = (score.points ?? 0) * (mover === "first" ? 1 : -1);
-  const forecast = inPoints ? signed(pawns, 1) : percent((1 + score.value) / 2);
-  const lead = game === "go" && score.points !== undefined && signed(score.points, 1);
+  const unit = score.points === undefined ? null : game.scoreUnit;
+  const material = (score.points ?? 0) * (mover === "first" ? 1 : -1);
+  const forecast = unit === "material" ? signed(material, 1) : percent((1 + score.value) / 2);
+  const lead = unit === "points" && signed(score.points ?? 0, 1);
   const note = lead || (visits ? compact(visits) : undefined);
   return { move, label: score.result ?? forecast, note, proven: score.proven };
 }
 
-/** @param {Analysis} analysis @param {Side} mover @param {string} game @returns {Overlays} */
+/** @param {Analysis} analysis @param {Side} mover @param {Description} game @returns {Overlays} */
 function overlaysOf({ lines, policy, ownership, dead, ladders }, mover, game) {
   const isOn = (/** @type {string} */ layer) => preferences.now.layers.includes(layer);
   return {
@@ -152,7 +152,7 @@ export class EnginePanel {
     const [score, outcome] = [analysis?.lines[0].score, at?.position.outcome];
     const mover = at?.position.scene.toMove ?? "first";
     const { board, game } = this.stage;
-    board.overlays = analysis && !preview ? overlaysOf(analysis, mover, game.key) : {};
+    board.overlays = analysis && !preview ? overlaysOf(analysis, mover, game) : {};
     if (outcome) bar.show(outcome.winner ? Number(outcome.winner === "first") : 0.5, true);
     else if (score) bar.show(firstsChance(score, mover), score.proven);
     else if (!preferences.now.engineOn) bar.show(null);
@@ -172,14 +172,14 @@ export class EnginePanel {
       (now) => Object.assign(power, { checked: now.engineOn }),
       this.signal,
     );
-    const verdict = h("div", { class: "verdict" });
+    const evaluation = h("div", { class: "evaluation" });
     const deeper = iconButton("plus", "Search deeper", () => this.search());
     this.state.watch(["analysis", "at", "isSearching"], ({ analysis, at, isSearching }) => {
       const outcome = at?.position.outcome;
       const score = analysis?.lines[0].score;
       deeper.hidden = isSearching || !score || (score.proven && !score.within);
-      verdict.classList.toggle("searching", isSearching);
-      if (outcome) fill(verdict, h("strong", {}, outcome.text), h("small", {}, outcome.reason));
+      evaluation.classList.toggle("searching", isSearching);
+      if (outcome) fill(evaluation, h("strong", {}, outcome.text), h("small", {}, outcome.reason));
       else if (at && analysis && score) {
         const effort = [
           score.proven ? "Proven" : "Forecast",
@@ -187,10 +187,10 @@ export class EnginePanel {
           `${compact(analysis.nodes)} nodes`,
         ];
         const chip = scoreChip(score, at.position.scene.toMove, this.study.game);
-        fill(verdict, chip, h("small", {}, effort.filter(Boolean).join(" · ")));
-      } else fill(verdict, h("small", {}, isSearching ? "Searching…" : "Analysis is off"));
+        fill(evaluation, chip, h("small", {}, effort.filter(Boolean).join(" · ")));
+      } else fill(evaluation, h("small", {}, isSearching ? "Searching…" : "Analysis is off"));
     });
-    return h("div", { class: "engine-head" }, power, verdict, deeper);
+    return h("div", { class: "engine-head" }, power, evaluation, deeper);
   }
 
   /** The mouse shows a line as far as the move under it, and a click plays that much. */

@@ -10,7 +10,7 @@ export class EvalBar {
   constructor(stage) {
     const label = `${sideName(stage.game, "first")}'s winning chances`;
     this.element = h("div", { class: "evalbar", role: "meter", "aria-label": label }, h("div"));
-    stage.element.classList.add("gauged");
+    stage.element.classList.add("with-evalbar");
     stage.element.prepend(this.element);
     stage.facing.watch(["bottom"], ({ bottom }) => {
       this.element.classList.toggle("flipped", bottom === "second");

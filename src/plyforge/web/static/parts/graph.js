@@ -1,6 +1,6 @@
 // The course of a game: the first side's share is filled in its colour, and mistakes are dots.
 
-/** @import { Review, Rules } from "../types.js" */
+/** @import { Review, Description } from "../types.js" */
 
 import { h, svg } from "../dom.js";
 import { firstsChance, sideName } from "../score.js";
@@ -18,7 +18,7 @@ function sharesOf({ moves, unit }) {
 }
 
 export class Graph {
-  /** @param {Review} review @param {Rules} game @param {(ply: number) => unknown} onChoose */
+  /** @param {Review} review @param {Description} game @param {(ply: number) => unknown} onChoose */
   constructor(review, game, onChoose) {
     const shares = sharesOf(review);
     this.length = review.moves.length;

@@ -16,11 +16,8 @@ export function childrenOf(nodes) {
   return children;
 }
 
-/** A move with its number, as in "12… Nf6". @param {Omit<MoveNode, "parent">} node @param {string} game */
-export function numbered({ number, side, label }, game) {
-  const isReply = side === "second" && game !== "go" && game !== "shogi";
-  return `${number}${isReply ? "…" : "."} ${label}`;
-}
+/** A move with its number, as in "12… Nf6". @param {MoveNode} node */
+const numbered = ({ number, isReply, label }) => `${number}${isReply ? "…" : "."} ${label}`;
 
 export class MoveList {
   element = h("div", { class: "moves", role: "group", "aria-label": "Moves" });
@@ -31,9 +28,8 @@ export class MoveList {
   /** @type {Map<number, HTMLElement>} */
   #buttons = new Map();
 
-  /** @param {string} game @param {(node: number) => unknown} onChoose */
-  constructor(game, onChoose) {
-    this.game = game;
+  /** @param {(node: number) => unknown} onChoose */
+  constructor(onChoose) {
     this.onChoose = onChoose;
   }
 
@@ -97,7 +93,7 @@ export class MoveList {
       const node = this.#nodes[at];
       const hasNumber = node.label && (needsNumber || node.side === "first");
       const aside = this.#aside(at, others);
-      parts.push(this.#button(at, hasNumber ? numbered(node, this.game) : node.label), ...aside);
+      parts.push(this.#button(at, hasNumber ? numbered(node) : node.label), ...aside);
       needsNumber = aside.length > 0;
       [at, ...others] = this.#children[at];
     }

@@ -40,7 +40,7 @@ function chooseGame({ games, isCut }, onChoose) {
  * @param {Node[]} settings more fields, for the screen that follows
  */
 export function opener(screen, signal, ...settings) {
-  const { games } = app.now.catalog;
+  const { games, defaultGame } = app.now.catalog;
   const isReview = screen === "review";
   const placeholder = isReview
     ? `Paste a game in ${FORMATS}.`
@@ -49,7 +49,8 @@ export function opener(screen, signal, ...settings) {
   const fault = h("p", { class: "fault-text", role: "alert" });
   const fields = h("div", { class: "fields" });
   const choices = games.map(({ key, title }) => /** @type {[string, string]} */ ([key, title]));
-  const choice = select({ name: "game", change: showOptions }, choices, preferences.now.lastGame);
+  const chosen = preferences.now.lastGame ?? defaultGame;
+  const choice = select({ name: "game", change: showOptions }, choices, chosen);
   /** @type {HTMLInputElement} */
   const picker = h("input", { type: "file", hidden: true, change: () => openFile(picker.files) });
   text.required = isReview;
@@ -68,7 +69,7 @@ export function opener(screen, signal, ...settings) {
     try {
       const given = await source();
       const found = await call("study.open", { ...args, ...given }, { signal });
-      if (found.games) return chooseGame(found, (chosen) => open(async () => given, chosen));
+      if (found.games) return chooseGame(found, (index) => open(async () => given, index));
       for (const warning of found.warnings) toast(warning);
       location.hash = `#/${screen}/${found.id}`;
     } catch (error) {

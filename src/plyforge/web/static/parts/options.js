@@ -31,13 +31,19 @@ function control(option, given) {
       given ?? usual,
     );
   }
-  const range = { type: "number", min: option.low, max: option.high };
-  // Left empty, komi follows the rules and the handicap.
-  const start =
-    option.name === "komi"
-      ? { step: 0.5, placeholder: "Usual", value: given }
-      : { step: option.whole ? 1 : "any", value: given ?? `${option.value}`, required: true };
-  return h("input", { ...attributes, ...range, ...start });
+  const { optional, whole, value } = option;
+  const min = optional?.low ?? option.low;
+  const isEmpty = optional?.is_derived || (min !== null && Number(value) < min);
+  return h("input", {
+    ...attributes,
+    type: "number",
+    min,
+    max: option.high,
+    step: optional?.step ?? (whole ? 1 : "any"),
+    value: given ?? (isEmpty ? "" : `${value}`),
+    placeholder: optional?.placeholder,
+    required: !optional,
+  });
 }
 
 /** @param {Offer} game @param {Record<string, string>} [given] */
@@ -45,21 +51,14 @@ export function optionFields(game, given = {}) {
   const controls = Object.fromEntries(
     game.options.map((option) => [option.name, control(option, given[`option.${option.name}`])]),
   );
-  if (controls.chess960 && controls.start) linkStart(controls.chess960, controls.start);
+  for (const { name, optional } of game.options) {
+    if (!optional?.requires) continue;
+    const toggle = controls[optional.requires];
+    const follow = () => controls[name].toggleAttribute("disabled", toggle.value === "off");
+    toggle.addEventListener("change", follow);
+    follow();
+  }
   return Object.entries(controls).map(([name, element]) => field(labelOf(name), element));
-}
-
-/**
- * A start's number is asked for only in Chess960, and may be left to chance.
- * @param {HTMLInputElement | HTMLSelectElement} chess960
- * @param {HTMLInputElement | HTMLSelectElement} start
- */
-function linkStart(chess960, start) {
-  Object.assign(start, { min: 0, required: false, placeholder: "Any" });
-  if (Number(start.value) < 0) start.value = "";
-  const follow = () => start.toggleAttribute("disabled", chess960.value === "off");
-  chess960.addEventListener("change", follow);
-  follow();
 }
 
 /** @param {HTMLFormElement} form */

@@ -1,6 +1,6 @@
 // A training run's totals and curves, and a way to play its checkpoints.
 
-/** @import { Bot, Rules, Value } from "../types.js" */
+/** @import { Bot, Description, Value } from "../types.js" */
 /** @import { Curve } from "./curve.js" */
 
 import { button, field, fill, h } from "../dom.js";
@@ -9,7 +9,7 @@ import { setUpGame } from "./setup.js";
 
 /**
  * @typedef {object} Run
- * @property {Rules} game
+ * @property {Description} game
  * @property {Record<string, Value>} options
  * @property {Record<string, number>} totals
  * @property {Curve[]} curves

@@ -1,15 +1,12 @@
 // A board with its panel beside it, or on a phone below it.
 
 /** @import { Scene, Side } from "../board/types.js" */
-/** @import { Rules } from "../types.js" */
+/** @import { Description } from "../types.js" */
 
 import { Board } from "../board/board.js";
 import { h, iconButton, shortcuts } from "../dom.js";
 import { other, SIDES, VISITOR } from "../score.js";
 import { preferences, Store } from "../state.js";
-
-/** On other boards no side has an end of its own, so only Flip turns them round. */
-const STYLES_WITH_ENDS = ["chess", "draughts", "shogi"];
 
 export class Stage {
   /** Which side is nearer to the viewer. */
@@ -21,16 +18,23 @@ export class Stage {
   /** @type {Scene | null} */
   #scene = null;
   #flipper = iconButton("flip", "Flip the board", () => this.flip());
+  #letters = iconButton("letters", "Kanji or Latin letters", () =>
+    preferences.set({ pieceSet: preferences.now.pieceSet === "kanji" ? "latin" : "kanji" }),
+  );
 
   /**
-   * @param {Rules} game
+   * @param {Description} game
    * @param {{ onMove?: (move: string) => unknown, onToggle?: (cell: string) => unknown, actions?: HTMLElement }} handlers
    * @param {AbortSignal} signal
    */
   constructor(game, handlers, signal) {
     const frame = h("div", { class: "frame" });
     this.game = game;
-    this.element = h("div", { class: "stage", "data-game": game.key }, frame, this.panel);
+    this.#letters.hidden = true;
+    this.element = h("div", { class: "stage" }, frame, this.panel);
+    for (const [index, side] of SIDES.entries()) {
+      this.element.style.setProperty(`--${side}`, game.colours[index]);
+    }
     this.board = new Board(frame, handlers);
     const usePieces = () => {
       this.board.pieceSet = preferences.now.pieceSet;
@@ -44,6 +48,7 @@ export class Stage {
     this.#scene = scene;
     this.face(this.#chosen ?? scene.board.home);
     this.#flipper.hidden = !scene.board.flips;
+    this.#letters.hidden = !scene.board.hasWedges;
     this.board.show(scene, mode);
   }
 
@@ -52,9 +57,9 @@ export class Stage {
     this.#chosen = bottom;
     this.facing.set({ bottom });
     if (!this.#scene) return;
-    const { style, home } = this.#scene.board;
+    const { hasEnds, home } = this.#scene.board;
     const usual = this.#isFlipped ? other(home) : home;
-    const wanted = STYLES_WITH_ENDS.includes(style) ? bottom : usual;
+    const wanted = hasEnds ? bottom : usual;
     if (this.board.bottom !== wanted) this.board.bottom = wanted;
   }
 
@@ -75,8 +80,6 @@ export class Stage {
    */
   stepper(go, signal) {
     shortcuts({ Home: go.start, ArrowLeft: go.back, ArrowRight: go.forward, End: go.end }, signal);
-    const switchPieces = () =>
-      preferences.set({ pieceSet: preferences.now.pieceSet === "kanji" ? "latin" : "kanji" });
     return h(
       "div",
       { class: "stepper", role: "group", "aria-label": "Step through the game" },
@@ -85,7 +88,7 @@ export class Stage {
       iconButton("back", "Previous move", go.back),
       iconButton("forward", "Next move", go.forward),
       iconButton("end", "Last move", go.end),
-      this.game.key === "shogi" && iconButton("letters", "Kanji or Latin letters", switchPieces),
+      this.#letters,
     );
   }
 }

@@ -144,7 +144,7 @@ class AnalyseScreen {
   }
 
   makeList() {
-    const list = new MoveList(this.study.game.key, (node) => this.go(node));
+    const list = new MoveList((node) => this.go(node));
     this.state.watch(["nodes"], ({ nodes }) => list.show(nodes));
     this.state.watch(["nodes", "node", "position"], ({ node }) => list.mark(node));
     return list.element;

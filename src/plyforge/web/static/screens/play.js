@@ -7,7 +7,7 @@ import { button, capitalised, fill, h, shortcuts, succession } from "../dom.js";
 import { download } from "../files.js";
 import { announce, confirm } from "../notices.js";
 import { MoveList } from "../parts/moves.js";
-import { Seat } from "../parts/seat.js";
+import { PlayerBar } from "../parts/playerbar.js";
 import { setUpGame } from "../parts/setup.js";
 import { Stage } from "../parts/stage.js";
 import { other, SIDES, sideName } from "../score.js";
@@ -46,10 +46,10 @@ function statusOf(view) {
     return [`${outcome?.text}`, advice.join(" ").trim()];
   }
   if (outcome) return [outcome.text, capitalised(outcome.reason)];
-  const seat = view.seats[scene.toMove];
+  const mover = view.seats[scene.toMove];
   const turn =
     peopleOf(view).length === 1 ? "Your move" : `${sideName(game, scene.toMove)} to move`;
-  const headline = view.paused ? "Paused" : seat.bot ? `${seat.name} is thinking` : turn;
+  const headline = view.paused ? "Paused" : mover.bot ? `${mover.name} is thinking` : turn;
   return [headline, scene.last?.move === "pass" ? `${scene.announcement}.` : ""];
 }
 
@@ -75,11 +75,11 @@ class PlayScreen {
     const onMove = (/** @type {string} */ move) => this.send("game.move", { ply: this.ply, move });
     const onToggle = (/** @type {string} */ cell) => this.send("game.toggle", { cell });
     this.stage = new Stage(view.game, { onMove, onToggle, actions }, signal);
-    this.stage.element.classList.add("seated");
+    this.stage.element.classList.add("with-players");
     if (peopleOf(view).length === 1) this.stage.face(peopleOf(view)[0]);
     const [facts, list, stepper] = this.makeRecord();
     fill(this.stage.panel, facts, list, stepper, this.makeStatus(), actions, this.makeTools());
-    this.stage.element.append(...this.makeSeats());
+    this.stage.element.append(...this.makePlayerBars());
     fill(root, h("h1", { class: "unseen" }, view.game.title), this.stage.element);
     this.state.watch(["view", "past"], () => this.showBoard());
     this.state.watch(["view", "past", "hint"], ({ hint, past }) => {
@@ -159,8 +159,8 @@ class PlayScreen {
     location.hash = screen === "analyse" ? `#/analyse/${id}/${node}` : `#/review/${id}`;
   }
 
-  makeSeats() {
-    const [top, bottom] = [new Seat("top", this.signal), new Seat("bottom", this.signal)];
+  makePlayerBars() {
+    const [top, bottom] = [new PlayerBar("top", this.signal), new PlayerBar("bottom", this.signal)];
     const show = () => {
       const { view, arrived } = this.state.now;
       top.show(view, other(this.stage.facing.now.bottom), arrived);
@@ -173,7 +173,7 @@ class PlayScreen {
 
   makeRecord() {
     const facts = h("p", { class: "facts" });
-    const list = new MoveList(this.stage.game.key, (ply) => this.lookAt(ply));
+    const list = new MoveList((ply) => this.lookAt(ply));
     this.state.watch(["view"], ({ view }) => {
       fill(facts, factsOf(view));
       list.show([{ parent: null }, ...view.moves.map((move, parent) => ({ ...move, parent }))]);

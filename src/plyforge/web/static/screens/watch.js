@@ -2,7 +2,7 @@
 
 /** @import { Run } from "../parts/run.js" */
 /** @import { Tournament } from "../parts/tournament.js" */
-/** @import { Mount, Rules } from "../types.js" */
+/** @import { Mount, Description } from "../types.js" */
 
 import { capitalised, fill, h, icon } from "../dom.js";
 import { runView } from "../parts/run.js";
@@ -10,7 +10,7 @@ import { tournamentView } from "../parts/tournament.js";
 import { call } from "../socket.js";
 
 /** @typedef {{ key: string, kind: "tournament" | "run", name: string, changed: number }} Heading */
-/** @typedef {Heading & { game: Rules, facts: string[] } & Tournament & Run} Followed one of the two, by `kind` */
+/** @typedef {Heading & { game: Description, facts: string[] } & Tournament & Run} Followed one of the two, by `kind` */
 
 /** @type {Mount} */
 export async function mount(root, [key], signal) {

@@ -1,4 +1,4 @@
-// One player's strip: name, gains and clock.
+// One player's bar: their name, captures or material, and clock.
 
 /** @import { Side } from "../board/types.js" */
 /** @import { GameView } from "../types.js" */
@@ -7,8 +7,6 @@ import { counted, fill, h } from "../dom.js";
 import { sideMark, sideName } from "../score.js";
 
 const LOW_SECONDS = 10;
-/** @type {Record<string, number>} */
-const WORTH = { pawn: 1, knight: 3, bishop: 3, rook: 5, queen: 9 };
 
 /** @param {number} seconds */
 function clockText(seconds) {
@@ -19,25 +17,25 @@ function clockText(seconds) {
   return `${Math.floor(minutes / 60)}:${two(minutes % 60)}:${two(seconds % 60)}`;
 }
 
-/** A chess player's lead in material; or a Go player's prisoners, and in the end points. @param {GameView} view @param {Side} side */
-function gainsOf({ game, scene, points }, side) {
+/** A side's final points, or else its prisoners, or else its lead in material. @param {GameView} view @param {Side} side */
+function standingOf({ game, scene, points }, side) {
   if (points) return counted(points[side], "point");
   if (scene.prisoners) return `${scene.prisoners[side]} captured`;
-  if (game.key !== "chess") return null;
   const lead = Object.values(scene.pieces).reduce(
-    (sum, piece) => sum + (piece.side === side ? 1 : -1) * (WORTH[piece.art.split("-")[1]] ?? 0),
+    (sum, piece) =>
+      sum + (piece.side === side ? 1 : -1) * (game.pieceValues[piece.art.split("-")[1]] ?? 0),
     0,
   );
   return lead > 0 && `+${lead}`;
 }
 
-export class Seat {
+export class PlayerBar {
   #clock = h("span", { class: "clock", role: "timer" });
   #tick = () => {};
 
   /** @param {"top" | "bottom"} place @param {AbortSignal} signal */
   constructor(place, signal) {
-    this.element = h("div", { class: `seat card ${place}` });
+    this.element = h("div", { class: `player-bar card ${place}` });
     const timer = setInterval(() => this.#tick(), 100);
     signal.addEventListener("abort", () => clearInterval(timer));
   }
@@ -51,7 +49,7 @@ export class Seat {
     const { name } = view.seats[side];
     const colour = sideName(view.game, side);
     const isMover = view.scene.toMove === side;
-    const facts = [name !== colour && colour, gainsOf(view, side)];
+    const facts = [name !== colour && colour, standingOf(view, side)];
     const isThinking = isMover && view.thinking;
     this.element.classList.toggle("active", isMover && view.phase === "playing");
     fill(

@@ -1,0 +1,146 @@
+"""What one move cost, the verdict that it earns, and how that is put in words."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+from plyforge.core.analysis import Line, Score
+from plyforge.core.game import Side, State
+
+Unit = Literal["chances", "points"]
+Verdict = Literal["inaccuracy", "mistake", "blunder"]
+
+LEAST_COSTS: dict[Unit, dict[Verdict, float]] = {
+    "chances": {"blunder": 0.25, "mistake": 0.12, "inaccuracy": 0.06},
+    "points": {"blunder": 10.0, "mistake": 5.0, "inaccuracy": 2.0},
+}
+"""The least cost that earns each verdict, the gravest first."""
+
+_RESULT_WORDS = {"win": "won", "draw": "drawn", "loss": "lost"}
+
+
+@dataclass(frozen=True)
+class MoveReview:
+    """One move of a game. `score` is what it was worth to its mover, and `best` the better line.
+
+    `ply` counts from 1, and `number` is the record's own, such as `12.` or `12...`. `reply` is the
+    play expected after the move. `noise` is how far the judge may overstate a `cost` in an even
+    game. A move that was `given`, such as a tournament's book move or a null move, is not judged.
+    """
+
+    ply: int
+    number: str
+    state: State
+    move: str
+    score: Score
+    reply: list[str]
+    best: Line
+    unit: Unit
+    noise: float = 0.0
+    given: bool = False
+
+    @property
+    def side(self) -> Side:
+        return self.state.to_move
+
+    @property
+    def label(self) -> str:
+        return f"{self.number} {self.state.label(self.move)}"
+
+    @property
+    def exact(self) -> bool:
+        """Whether the result before the move and the result after it are both proven."""
+        return self.best.score.proven and self.score.proven
+
+    @property
+    def cost(self) -> float:
+        """What the move gave away, in `unit`: winning chances from 0 to 1, or points."""
+        if self.given or self.move == self.best.move:
+            return 0.0
+        if self.unit == "chances":
+            return max(self.best.score.win_rate - self.score.win_rate, 0.0)
+        best, played = self.best.score.points, self.score.points
+        return 0.0 if best is None or played is None else max(best - played, 0.0)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The gravest verdict that the cost earns once the judge's margin of error is taken off."""
+        cost, thresholds = self.cost - self._margin_of_error, LEAST_COSTS[self.unit]
+        return next((verdict for verdict, least in thresholds.items() if cost >= least), None)
+
+    @property
+    def _margin_of_error(self) -> float:
+        """Engines agree least on the size of a large advantage, so there the noise is tripled."""
+        if self.exact:
+            return 0.0
+        advantage = abs(self.best.score.value + self.score.value)
+        return self.noise * (1 + advantage) if self.unit == "chances" else self.noise
+
+    @property
+    def accuracy(self) -> float:
+        """2^(-cost / m), where m is the least cost of a mistake. The best move scores 1."""
+        return float(0.5 ** (self.cost / LEAST_COSTS[self.unit]["mistake"]))
+
+    @property
+    def forced(self) -> bool:
+        return len(self.state.legal_moves()) == 1
+
+    @property
+    def first_win_rate(self) -> float:
+        """For a graph: the first side's winning chances after the move."""
+        return self.score.win_rate if self.side == "first" else 1 - self.score.win_rate
+
+    @property
+    def first_lead(self) -> float | None:
+        """For a graph: the first side's lead in points after the move, where there is one."""
+        points = self.score.points
+        return points if points is None or self.side == "first" else -points
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "ply": self.ply,
+            "side": self.side,
+            "move": self.move,
+            "label": self.label,
+            "score": self.score.to_json(),
+            "reply": self.reply,
+            "best": self.best.to_json(),
+            "cost": round(self.cost, 4),
+            "exact": self.exact,
+            "given": self.given,
+            "verdict": self.verdict,
+        }
+
+
+def accuracy_of(moves: list[MoveReview]) -> float | None:
+    """The mean accuracy of the moves in which there was a choice, if there are any."""
+    accuracies = [move.accuracy for move in moves if not (move.forced or move.given)]
+    return fmean(accuracies) if accuracies else None
+
+
+def ranked(moves: list[MoveReview]) -> list[MoveReview]:
+    """The moves that earned a verdict, the costliest first."""
+    return sorted((move for move in moves if move.verdict), key=lambda move: -move.cost)
+
+
+def cost_text(move: MoveReview) -> str:
+    """What a move gave away, as a predicate. It speaks of the result only where that is proven."""
+    before, after = move.best.score, move.score
+    if before.result and after.result:
+        old, new = _RESULT_WORDS[before.result], _RESULT_WORDS[after.result]
+        return f"turns a {old} game into a {new} one (proven)"
+    if move.unit == "points":
+        return f"costs about {move.cost:.0f} points"
+    if after.result:
+        return f"leaves a {after}, from winning chances of about {before.win_rate:.0%}"
+    if before.result:
+        return f"gives up a {before}, for winning chances of about {after.win_rate:.0%}"
+    return f"takes winning chances from about {before.win_rate:.0%} to {after.win_rate:.0%}"
+
+
+def better_line(move: MoveReview) -> str:
+    return " ".join(move.state.labels(move.best.pv))
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.0%}"
