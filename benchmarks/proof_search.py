@@ -92,7 +92,7 @@ def checkers_shots(wanted, seconds, pieces):
     game = pf.game("checkers")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         tables = build_endgames(game, pieces, Path(folder))
-        search = ProofSearch(game, evaluator=tables._evaluator())
+        search = ProofSearch(game, evaluator=tables._proof_evaluator())
         for file in ("tricks-traps-and-shots.pdn", "borderclassics.pdn"):
             records = read_records(data(f"checkers/pdn/{file}"))
             findings = []

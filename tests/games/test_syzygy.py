@@ -14,9 +14,9 @@ from support import data
 import plyforge as pf
 from plyforge.games.chess.board import Position
 from plyforge.games.chess.syzygy import layout
-from plyforge.games.chess.syzygy.files import SHIPPED, TableFile
+from plyforge.games.chess.syzygy.files import SHIPPED, SyzygyFile
 from plyforge.games.chess.syzygy.indexing import file_of, groups_of, index_of
-from plyforge.games.chess.syzygy.layout import DTZ, WDL, Material, section_of
+from plyforge.games.chess.syzygy.layout import DTZ, WDL, ChessMaterial, section_of
 from plyforge.solve.tablebase.chess.tables import ChessEndgames
 
 CHESS = pf.game("chess")
@@ -25,7 +25,7 @@ BISHOPS = "8/8/8/3k4/8/8/n7/3BBK2 {} - - {} 1"  # against a knight, with nothing
 
 def write_constant(folder, name, kind, sections, chance=None, maps=b""):
     """A file whose sections have one value each: `sections` is their headers, White's first."""
-    material, chance = Material(*name.split("v")), chance or random.Random(0)
+    material, chance = ChessMaterial(*name.split("v")), chance or random.Random(0)
     sides = 1 if kind == DTZ or material == material.mirror else 2
     leader = min((p for p in material.pieces if p % 8 == 1), key=material.pieces.count, default=0)
 
@@ -95,7 +95,7 @@ def test_wdl_and_dtz_are_those_of_python_chess(whose):
 def test_the_indices_of_more_pieces_are_those_of_python_chess(tmp_path, monkeypatch, name):
     chance, asked = random.Random(name), []
     path = write_constant(tmp_path, name, WDL, [bytes([128, 2])] * 2, chance)
-    table, reference = TableFile(path).table, chess.syzygy._WdlTable(str(path))
+    table, reference = SyzygyFile(path).table, chess.syzygy._WdlTable(str(path))
     monkeypatch.setattr(reference, "decompress_pairs", lambda _, index: asked.append(index) or 0)
     for _ in range(100):
         board = random_board(name, chance)

@@ -10,7 +10,7 @@ from plyforge.solve.connect4 import book, bookmaker
 from plyforge.solve.connect4.solver import Connect4Solver, score_of
 from plyforge.solve.solution import Budget
 from plyforge.solve.whole import plain
-from plyforge.solve.whole.compiled import Whole
+from plyforge.solve.whole.compiled import WholeGameSolver
 
 GAME = pf.game("connect4")
 SAMPLES = {"L3_R1": 100, "L2_R1": 100, "L2_R2": 60, "L1_R1": 60, "L1_R2": 15, "L1_R3": 3}
@@ -31,7 +31,7 @@ def test_published_scores_match_in_result_and_distance(name, count):
 
 def test_a_small_board_agrees_with_the_whole_game():
     game = pf.game("connect4:width=4,height=5")
-    solver, whole = Connect4Solver(game, megabytes=2), Whole(game, 1024)
+    solver, whole = Connect4Solver(game, megabytes=2), WholeGameSolver(game, 1024)
     whole.solve(game.start(), Budget())
     for seed in range(100):
         for state in list(random_game(game.start(), seed))[:-1]:
@@ -110,7 +110,7 @@ def test_the_book_is_right_and_ends_only_where_winning_is_easy():
 def test_a_stopped_book_goes_on_where_it_was(tmp_path, monkeypatch):
     game = pf.game("connect4:width=4,height=5")
     bookmaker.make_book(game, tmp_path / "straight", easy_nodes=300, megabytes=2)
-    judge, judged = bookmaker._Maker._judge, []
+    judge, judged = bookmaker._SolverBookBuilder._solve_entry, []
 
     def judge_until_killed(maker, moves):
         judged.append(moves)
@@ -118,7 +118,7 @@ def test_a_stopped_book_goes_on_where_it_was(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return judge(maker, moves)
 
-    monkeypatch.setattr(bookmaker._Maker, "_judge", judge_until_killed)
+    monkeypatch.setattr(bookmaker._SolverBookBuilder, "_solve_entry", judge_until_killed)
     with pytest.raises(KeyboardInterrupt):
         bookmaker.make_book(game, tmp_path / "book", easy_nodes=300, megabytes=2)
     with (tmp_path / "book.progress").open("a") as progress:

@@ -106,7 +106,7 @@ def test_a_verdicts_line_ends_in_its_result(tables):
 
 @pytest.mark.parametrize("depth", [1, 5])
 def test_alpha_beta_converts_wins_with_no_ply_to_spare(tables, depth):
-    player = AlphaBeta(GAME, megabytes=1, evaluator=tables._evaluator())
+    player = AlphaBeta(GAME, megabytes=1, evaluator=tables._proof_evaluator())
     chance = random.Random(depth)
     wins = [state for state in sample(2000) if tables.result(state) == "win"]
     for number, won in enumerate(sorted(wins, key=tables.distance)[-12:]):

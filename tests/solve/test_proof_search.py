@@ -157,7 +157,7 @@ def test_superko():
 def test_a_shot_that_ends_in_the_tables(tmp_path):
     tables = build_endgames(CHECKERS, 3, tmp_path)
     state = CHECKERS.position("W:W32,28,23,19:B20,11,9,5")
-    proof = ProofSearch(CHECKERS, 8, tables._evaluator()).prove(state, nodes=20_000).proof
+    proof = ProofSearch(CHECKERS, 8, tables._proof_evaluator()).prove(state, nodes=20_000).proof
     assert (proof.line[0], proof.uses_tables) == ("28-24", True)
     check_proof(proof, tables.winner)
     with pytest.raises(ProofError, match="nor known from tables"):
@@ -166,7 +166,7 @@ def test_a_shot_that_ends_in_the_tables(tmp_path):
 
 def test_the_evaluation_leads_the_way_to_the_tables(tmp_path):
     """By counting replies alone, this proof takes some 12,000 nodes."""
-    search = ProofSearch(CHECKERS, 8, build_endgames(CHECKERS, 3, tmp_path)._evaluator())
+    search = ProofSearch(CHECKERS, 8, build_endgames(CHECKERS, 3, tmp_path)._proof_evaluator())
     assert search.prove(CHECKERS.position("B:W12,19:B6,8,10,25"), nodes=4000).status == "proved"
 
 

@@ -7,7 +7,7 @@ import plyforge as pf
 from plyforge import textbook
 from plyforge.solve.methods import Solver, solution
 from plyforge.solve.solution import Budget
-from plyforge.solve.whole.compiled import Whole
+from plyforge.solve.whole.compiled import WholeGameSolver
 from plyforge.solve.whole.plain import score_of, solve_whole
 
 
@@ -26,7 +26,7 @@ def test_small_games_have_their_known_counts(spec, positions):
 
 def test_the_graph_agrees_with_its_plain_twin_and_with_minimax():
     game = pf.game("tictactoe")
-    whole = Whole(game, 16)
+    whole = WholeGameSolver(game, 16)
     assert whole.solve(game.start(), Budget()) == solve_whole(game.start(), Budget(), 64)
     for seed in range(20):
         for state in list(random_game(game.start(), seed))[2:-1]:

@@ -1,10 +1,7 @@
 """The `alphabeta` player: its options, and its use of endgame tables."""
 
-from __future__ import annotations
-
-import os
 from dataclasses import asdict, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.player import Player
@@ -12,9 +9,6 @@ from plyforge.nets.nnue.evaluation import find_evaluation
 from plyforge.players.base import PlayerConfig
 from plyforge.search.alphabeta import AlphaBeta, Techniques
 from plyforge.search.alphabeta.engine import DEFAULT_MEGABYTES
-
-if TYPE_CHECKING:
-    from plyforge.solve.tablebase import Endgames
 
 
 def make(config: PlayerConfig) -> Player:
@@ -34,26 +28,10 @@ def make(config: PlayerConfig) -> Player:
         "megabytes": megabytes,
         "techniques": Techniques(**switches),
     }
-    tables = _endgames(config, is_selective)
-    if tables is None:
-        return AlphaBeta(config.game, **settings)
-    from plyforge.solve.tablebase.player import TablebaseAlphaBeta
+    if config.game.description.tablebase:
+        from plyforge.solve.tablebase.catalog import endgames_for_player
+        from plyforge.solve.tablebase.player import TablebaseAlphaBeta
 
-    return TablebaseAlphaBeta(config.game, tables, **settings)
-
-
-def _endgames(config: PlayerConfig, by_default: bool) -> Endgames | None:
-    game, take = config.game, config.options.take
-    if game.description.tablebase is None:
-        return None
-    from plyforge.solve.tablebase.catalog import open_endgames, require_endgames
-    from plyforge.solve.tablebase.chess.tables import ChessEndgames, is_chess
-
-    choice = take("endgames", "auto" if by_default else "off", "a folder of tables, auto or off")
-    about = f"folders of Syzygy tables, joined by {os.pathsep}"
-    if is_chess(game) and (syzygy := take("syzygy", "", about)):
-        folders = syzygy if choice in ("auto", "off") else choice + os.pathsep + syzygy
-        return ChessEndgames(folders, with_shipped=choice != "off")
-    if choice == "off":
-        return None
-    return open_endgames(game) if choice == "auto" else require_endgames(game, choice)
+        if tables := endgames_for_player(config.game, config.options, by_default=is_selective):
+            return TablebaseAlphaBeta(config.game, tables, **settings)
+    return AlphaBeta(config.game, **settings)

@@ -11,53 +11,53 @@ from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import OptionError
 from plyforge.players.base import PlayerConfig
 from plyforge.search.alphabeta import AlphaBeta
-from plyforge.solve.connect4.solver import Connect4Solver, is_connect4
+from plyforge.solve.connect4.solver import Connect4Solver
 from plyforge.solve.solution import Budget, Solution, best_of, solution_of_move, sort_key
 
 # With the book, the first player finds each win in fewer nodes than this.
 _QUICK_NODES = 200_000
-_FORECAST_SHARE = 0.15
-_MOST_FORECAST_SECONDS = 1.0
+_FALLBACK_SHARE = 0.15
+_MAX_FALLBACK_SECONDS = 1.0
 
 
 class SolvingPlayer(Player):
-    """Tries the solver briefly, then makes a forecast to fall back on, then solves in earnest."""
+    """Tries the solver briefly, runs alpha-beta for a fallback, then solves with the time left."""
 
     def __init__(self, config: PlayerConfig) -> None:
-        if not (is_connect4(config.game) and isinstance(config.game, CompiledGame)):
+        if config.game.origin.source != "connect4" or not isinstance(config.game, CompiledGame):
             raise OptionError("the player solver plays only the built-in connect4")
         super().__init__(config.game)
         take = config.options.take
         self._megabytes = take("memory", 64, "the table's size in MB", low=2, high=2**20)
         self._book = take("book", True, "use the opening book")
         self._threads = config.threads
-        self._forecaster = AlphaBeta(config.game, threads=config.threads, megabytes=16)
+        self._fallback = AlphaBeta(config.game, threads=config.threads, megabytes=16)
         self._solver: Connect4Solver | None = None
 
     def prepare(self) -> None:
         if self._solver is None:
-            self._forecaster.prepare()
+            self._fallback.prepare()
             self._solver = Connect4Solver(self.game, self._threads, self._megabytes, self._book)
 
     def new_game(self) -> None:
-        self._forecaster.new_game()
+        self._fallback.new_game()
         if self._solver is not None:
             self._solver.engine.clear()
 
     def close(self) -> None:
-        self._forecaster.close()
+        self._fallback.close()
         self._solver = None
 
     def search(self, request: SearchRequest) -> Analysis:
         assert self._solver is not None
         started, limits = time.perf_counter(), request.limits
         if (limits.depth or math.inf) < self._solver.board(request.state).empty:
-            return self._forecaster.search(request)  # the solver can only look all the way
+            return self._fallback.search(request)  # the solver can only look all the way
         seconds, nodes = limits.budget()[0], min(limits.nodes or Budget.nodes, Budget.nodes)
         brief = Budget(started + 0.7 * seconds, min(nodes // 2, _QUICK_NODES), request.stop)
         answer, spent = _solved(self._solver, request, brief)
         if answer is None:
-            answer = self._forecast(request, _FORECAST_SHARE * seconds)
+            answer = self._fallback_search(request, _FALLBACK_SHARE * seconds)
             spent += answer.nodes
         if any(line.score.plies is None or line.score.within for line in answer.lines):
             rest = Budget(started + seconds, nodes - spent, request.stop)
@@ -67,12 +67,12 @@ class SolvingPlayer(Player):
         request.on_update(answer)
         return answer
 
-    def _forecast(self, request: SearchRequest, seconds: float) -> Analysis:
+    def _fallback_search(self, request: SearchRequest, seconds: float) -> Analysis:
         """With only a node limit it takes a share of that, so that the search repeats exactly."""
-        nodes = request.limits.nodes and math.ceil(_FORECAST_SHARE * request.limits.nodes)
+        nodes = request.limits.nodes and math.ceil(_FALLBACK_SHARE * request.limits.nodes)
         is_timed = seconds < math.inf or not nodes
-        limits = Limits(min(seconds, _MOST_FORECAST_SECONDS) if is_timed else None, nodes=nodes)
-        return self._forecaster.search(replace(request, limits=limits))
+        limits = Limits(min(seconds, _MAX_FALLBACK_SECONDS) if is_timed else None, nodes=nodes)
+        return self._fallback.search(replace(request, limits=limits))
 
 
 def _solved(
@@ -87,7 +87,7 @@ def _solved(
         for move in request.moves:
             left = replace(budget, nodes=budget.nodes - (solver.engine.nodes - before))
             found.append(solution_of_move(state, move, solver.solve(state.play(move), left)))
-        # The first line speaks for the position, so it has no distance while a rival's is unknown.
+        # The first line speaks for the position, so it has no distance while another's is unknown.
         others = sorted(found, key=sort_key, reverse=True)[1:] if request.multipv > 1 else []
         found = [best_of(found), *others]
     return _analysis(found, request.multipv), solver.engine.nodes - before

@@ -1,4 +1,4 @@
-"""Solving with the general searches, of whose answers only the proofs are kept."""
+"""Solving with alpha-beta. Only its proven results are kept."""
 
 from functools import partial
 
@@ -12,8 +12,8 @@ from plyforge.solve.tablebase import Endgames
 from plyforge.solve.tablebase.player import TablebaseAlphaBeta
 
 
-class FullWidth:
-    """Alpha-beta with nothing pruned on a guess, so that no result within its depth is missed."""
+class AlphaBetaSolver:
+    """Full-width alpha-beta, with no forward pruning, so it misses no result within its depth."""
 
     def __init__(
         self, game: CompiledGame, threads: int, megabytes: int, tables: Endgames | None = None
@@ -31,7 +31,7 @@ class FullWidth:
 
 
 def solve_plainly(state: State, budget: Budget) -> Solution:
-    """The same through `State` alone."""
+    """The same for rules in plain Python, through `State` alone."""
     meter = textbook.Meter(budget.nodes, budget.seconds_left, budget.stop)
     answers = list(textbook.Search(meter=meter).deepen(state))
     if not answers:

@@ -1,6 +1,7 @@
 """Choosing how to solve a position. `solution` is the one call; a `Solver` serves many."""
 
 import math
+import pkgutil
 import threading
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
@@ -18,24 +19,24 @@ from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import InputError, OptionError
 from plyforge.games.catalog import as_game
 from plyforge.jit import offers
-from plyforge.solve.alphabeta import FullWidth, solve_plainly
-from plyforge.solve.connect4.solver import Connect4Solver, is_connect4
+from plyforge.solve.alphabeta import AlphaBetaSolver, solve_plainly
 from plyforge.solve.proof import read_proof
-from plyforge.solve.prover import Prover, look_up, look_up_with_distance, verified
+from plyforge.solve.prover import Prover, verified
 from plyforge.solve.solution import Budget, Solution, solution_of_move, sort_key, terminal_solution
 from plyforge.solve.tablebase import Endgames, open_endgames
 from plyforge.solve.tablebase.catalog import require_endgames
-from plyforge.solve.whole.compiled import Whole, has_graph
+from plyforge.solve.whole.compiled import WholeGameSolver, has_graph
 from plyforge.solve.whole.plain import solve_whole
 
 METHODS = ("auto", "alphabeta", "whole", "proof", "checks")
-_USUAL_MEGABYTES = {"connect4": 256, "alphabeta": 256, "proof": 256, "whole": 1024}
+_USUAL_MEGABYTES = {"special": 256, "alphabeta": 256, "proof": 256, "whole": 1024}
+_NODES_FOR_A_DISTANCE = 200_000
 
 Method = Callable[[State, Budget], Solution]
 
 
 class _Attempt(NamedTuple):
-    """A method, which gets a share of the time and nodes that are left, and at most `nodes`."""
+    """A method to try, with a share of the time and nodes that are left, and at most `nodes`."""
 
     method: str
     share: float = 1.0
@@ -67,7 +68,7 @@ class Solver:
     """Solves positions of one game, and keeps its tables from one to the next.
 
     `method` is one of METHODS. `memory` is the megabytes for all its tables together.
-    `book` allows Connect Four's opening book, and the endgame tables, with any in `endgames`.
+    `book` allows a special solver's opening book, and the endgame tables, with any in `endgames`.
     """
 
     game: Game
@@ -154,8 +155,8 @@ class Solver:
         if self.method != "auto":
             uses_tables = self.method == "proof" and self._proofs_end_in_tables
             return [*tables, proof] if uses_tables else [_Attempt(self.method)]
-        if is_connect4(self.game):
-            return [_Attempt("connect4")]
+        if self.game.description.solver:
+            return [_Attempt("special")]
         if not has_graph(self.game):
             return [search]
         if self._proofs_end_in_tables:
@@ -163,9 +164,9 @@ class Solver:
         # Alpha-beta gives distances, proof search reaches long forced wins, and only the graph
         # proves a draw where play can go round in circles.
         forced = [checks.briefly()] if offers(self.game.Position, contract.threatened) else []
-        first_look = _Attempt("whole", share=0.05, nodes=100_000)
-        earnest = [graph._replace(share=0.3), search]
-        return [*tables, first_look, search.briefly(), *forced, proof.briefly(), *earnest]
+        small_graph = _Attempt("whole", share=0.05, nodes=100_000)
+        full = [graph._replace(share=0.3), search]
+        return [*tables, small_graph, search.briefly(), *forced, proof.briefly(), *full]
 
     def _plan_for_plain_rules(self) -> list[_Attempt]:
         if self.method in ("proof", "checks"):
@@ -193,20 +194,21 @@ class Solver:
         if not isinstance(game, CompiledGame):
             return partial(solve_whole, megabytes=megabytes) if name == "whole" else solve_plainly
         match name:
-            case "connect4":
-                return Connect4Solver(game, self.threads, megabytes, self.book).solve
+            case "special":
+                solver_class = pkgutil.resolve_name(cast(str, game.description.solver))
+                return cast(Method, solver_class(game, self.threads, megabytes, self.book).solve)
             case "alphabeta":
-                consults = self.method == "auto" and not self._proofs_end_in_tables
-                probed = self._tables if consults else None
-                return FullWidth(game, self.threads, megabytes, probed).solve
+                probes = self.method == "auto" and not self._proofs_end_in_tables
+                probed = self._tables if probes else None
+                return AlphaBetaSolver(game, self.threads, megabytes, probed).solve
             case "whole":
-                return Whole(game, megabytes).solve
+                return WholeGameSolver(game, megabytes).solve
             case "tables":
                 tables = cast(Endgames, self._tables)
                 tables.prepare()
                 if self._proofs_end_in_tables:
-                    return lambda state, _: look_up(tables, state)
-                return partial(look_up_with_distance, tables, self._ready("alphabeta"))
+                    return lambda state, _: _probe_tables(tables, state)
+                return partial(_probe_tables_with_distance, tables, self._ready("alphabeta"))
         return self._prover.solve_by_checks if name == "checks" else self._prover.solve
 
     @cached_property
@@ -221,9 +223,27 @@ class Solver:
 
     @property
     def _proofs_end_in_tables(self) -> bool:
-        """Otherwise it is alpha-beta that consults them."""
-        return self._tables is not None and self._tables._evaluator() is not None
+        """Whether proof search probes the tables. Otherwise it is alpha-beta that does."""
+        return self._tables is not None and self._tables._proof_evaluator() is not None
 
     @cached_property
     def _prover(self) -> Prover:
         return Prover(cast(CompiledGame, self.game), self._megabytes["proof"], self._tables)
+
+
+def _probe_tables(tables: Endgames, state: State) -> Solution:
+    verdict = tables.verdict(state)
+    if verdict is None:
+        return Solution(method="tables")
+    return Solution(verdict.score, verdict.pv, "tables", depth=verdict.depth, nodes=verdict.nodes)
+
+
+def _probe_tables_with_distance(
+    tables: Endgames, search: Method, state: State, budget: Budget
+) -> Solution:
+    """Where the tables know who wins but not how soon, a brief search may tell."""
+    found = _probe_tables(tables, state)
+    if found.score.result in (None, "draw") or found.score.plies is not None:
+        return found
+    searched = search(state, replace(budget, nodes=min(budget.nodes, _NODES_FOR_A_DISTANCE)))
+    return searched if searched.score.plies else replace(found, nodes=searched.nodes)

@@ -1,4 +1,4 @@
-"""What a solver may spend, and what it says."""
+"""`Budget`, which limits a solver, and `Solution`, which it returns."""
 
 import math
 import threading
@@ -91,8 +91,8 @@ class Solution:
         }
 
     def __str__(self) -> str:
-        verdict = str(self.score) if self.score.proven else "not proven"
-        return f"{verdict}: {self.known}" if self.known else verdict
+        text = str(self.score) if self.score.proven else "not proven"
+        return f"{text}: {self.known}" if self.known else text
 
 
 def terminal_solution(state: State) -> Solution:
@@ -133,7 +133,7 @@ def best_of(lines: list[Solution]) -> Solution:
     if best.score.result != "win" and not all(score.proven for score in scores):
         known = "at least a draw" if best.score.proven else ""
         return replace(best, score=NOT_PROVEN, pv=best.pv[:1] if known else [], known=known)
-    rivals = [score for score in scores if score.result in (None, best.score.result)]
-    if best.score.plies != 1 and any(score.plies is None for score in rivals):
+    contenders = [score for score in scores if score.result in (None, best.score.result)]
+    if best.score.plies != 1 and any(score.plies is None for score in contenders):
         return replace(best, score=replace(best.score, plies=None))
     return best

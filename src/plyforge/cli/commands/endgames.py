@@ -44,8 +44,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Build endgame tables, list them, or look a position up in them."""
-    from plyforge.solve.tablebase.catalog import require_endgames
-    from plyforge.solve.tablebase.checkers.build import build_endgames
+    from plyforge.solve.tablebase.catalog import build_endgames, require_endgames
 
     rules = pf.game(game)
     if batch is None:

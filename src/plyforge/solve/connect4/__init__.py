@@ -1,9 +1,10 @@
-"""A solver tuned to Connect Four, on any board that the game takes.
+"""A solver for Connect Four, on any board that the game accepts.
 
-Begin with `search`, which answers one question: is the score at least so much? `solver` asks such
-questions until the score is known. `followup` proves results without searching, `ordering` picks
-the move to try first, `table` remembers, and `book` saves the opening's work.
+Start with `search`, a null-window alpha-beta that tests whether the score reaches a target.
+`solver` repeats that test until the score is known. `followup` proves results without search by
+Allis's rules, `ordering` orders the moves, `transposition` is the table, and `book` is the opening
+book, which `bookmaker` builds.
 
 The score is for the side to move: 0 for a draw, 1 for a win with the last disc that it could have
-played, 2 for a win one disc sooner, and so on; a loss is the negative of the opponent's win.
+played, 2 for a win one disc sooner, and so on. A loss is the negative of the opponent's win.
 """

@@ -14,13 +14,13 @@ from plyforge.errors import InputError
 FORMAT = "plyforge connect4 book 1"
 
 
-class Entry(NamedTuple):
+class SolverBookEntry(NamedTuple):
     moves: str
     column: str
     score: int
 
     @classmethod
-    def read(cls, line: str) -> "Entry":
+    def read(cls, line: str) -> "SolverBookEntry":
         try:
             moves, column, score = line.split()
             return cls(moves.strip("-"), column, int(score))
@@ -35,17 +35,20 @@ def mirrored(moves: str, width: int) -> str:
     return "".join(str(width + 1 - int(column)) for column in moves)
 
 
-def read(text: str) -> list[Entry]:
+def read(text: str) -> list[SolverBookEntry]:
     heading, *lines = text.splitlines() or [""]
     if heading != FORMAT:
         raise InputError(f"a book begins with {FORMAT!r}, not {heading[:40]!r}")
-    return [Entry.read(line) for line in lines if line and not line.startswith("#")]
+    return [SolverBookEntry.read(line) for line in lines if line and not line.startswith("#")]
 
 
 @functools.cache
-def shipped(width: int, height: int) -> list[Entry]:
+def shipped(width: int, height: int) -> list[SolverBookEntry]:
     """The package's book, with mirror images. It is empty for all but the usual board."""
     file = resources.files(__package__) / "data" / f"{width}x{height}.book"
     entries = read(file.read_text("utf-8")) if file.is_file() else []
-    images = [Entry(mirrored(e.moves, width), mirrored(e.column, width), e.score) for e in entries]
+    images = [
+        SolverBookEntry(mirrored(e.moves, width), mirrored(e.column, width), e.score)
+        for e in entries
+    ]
     return images + entries

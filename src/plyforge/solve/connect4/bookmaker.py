@@ -2,7 +2,7 @@
 
 From the start it follows the first player's quickest win and every reply to it. A position goes
 into the book if a solver with an empty table cannot find a win there within so many nodes; if it
-can, the line ends. Each verdict is added to FILE.progress, from which a stopped run goes on.
+can, the line ends. Each result is added to FILE.progress, from which a stopped run goes on.
 """
 
 import argparse
@@ -32,21 +32,21 @@ def make_book(game: Game, path: Path, easy_nodes: int = EASY_NODES, megabytes: i
         f"for {game.spec} with --easy-nodes {easy_nodes}\n"
     )
     progress = path.with_name(f"{path.name}.progress")
-    entries = list(_Maker(game, easy_nodes, megabytes).walk(progress, heading))
+    entries = list(_SolverBookBuilder(game, easy_nodes, megabytes).walk(progress, heading))
     with replacing(path) as stream:
         stream.write((heading + "".join(f"{entry}\n" for entry in entries)).encode())
     progress.unlink()
     return len(entries)
 
 
-class _Maker:
+class _SolverBookBuilder:
     def __init__(self, game: Game, easy_nodes: int, megabytes: int) -> None:
         self.game, self.easy_nodes = game, easy_nodes
-        self.novice = Connect4Solver(game, megabytes=8, book=False)
-        self.expert = Connect4Solver(game, megabytes=megabytes, book=False)
+        self.quick_solver = Connect4Solver(game, megabytes=8, book=False)
+        self.full_solver = Connect4Solver(game, megabytes=megabytes, book=False)
 
-    def walk(self, progress: Path, heading: str) -> Iterator[book.Entry]:
-        verdicts = _resume(progress, heading)
+    def walk(self, progress: Path, heading: str) -> Iterator[book.SolverBookEntry]:
+        decided = _resume(progress, heading)
         waiting, seen = deque([""]), set()
         with progress.open("a", encoding="utf-8", buffering=1) as record:
             while waiting:
@@ -54,30 +54,37 @@ class _Maker:
                 state = self.game.position(moves)
                 if state.outcome is not None or state.key in seen:
                     continue
-                seen |= {state.key, self.game.position(book.mirrored(moves, self.expert.width)).key}
-                if moves not in verdicts:
-                    verdicts[moves] = self._judge(moves)
-                    print(verdicts[moves], file=record)
-                entry = verdicts[moves]
+                seen |= {
+                    state.key,
+                    self.game.position(book.mirrored(moves, self.full_solver.width)).key,
+                }
+                if moves not in decided:
+                    decided[moves] = self._solve_entry(moves)
+                    print(decided[moves], file=record)
+                entry = decided[moves]
                 if entry.column != _NEEDS_NO_BOOK:
                     replies = state.play(entry.column).legal_moves()
                     waiting += [moves + entry.column + reply for reply in replies]
                     _log.info("%s (%d waiting)", entry, len(waiting))
                     yield entry
 
-    def _judge(self, moves: str) -> book.Entry:
+    def _solve_entry(self, moves: str) -> book.SolverBookEntry:
         state = self.game.position(moves)
-        self.novice.engine.clear()
-        if self.novice.solve(state, Budget(nodes=self.easy_nodes), distance=False).score.proven:
-            return book.Entry(moves, _NEEDS_NO_BOOK, 0)
+        self.quick_solver.engine.clear()
+        if self.quick_solver.solve(
+            state, Budget(nodes=self.easy_nodes), distance=False
+        ).score.proven:
+            return book.SolverBookEntry(moves, _NEEDS_NO_BOOK, 0)
         # The choice among equal moves depends on the table, and must not on where a run resumed.
-        self.expert.engine.clear()
-        best = self.expert.solve(state, Budget())
-        return book.Entry(moves, best.pv[0], score_of(best.score, self.expert.board(state).empty))
+        self.full_solver.engine.clear()
+        best = self.full_solver.solve(state, Budget())
+        return book.SolverBookEntry(
+            moves, best.pv[0], score_of(best.score, self.full_solver.board(state).empty)
+        )
 
 
-def _resume(progress: Path, heading: str) -> dict[str, book.Entry]:
-    """The verdicts so far, less a last line that a kill cut short."""
+def _resume(progress: Path, heading: str) -> dict[str, book.SolverBookEntry]:
+    """The results so far, less a last line that a kill cut short."""
     text = progress.read_text("utf-8") if progress.exists() else heading
     if not text.startswith(heading):
         raise InputError(f"{progress} was made with other settings; use those, or remove it")

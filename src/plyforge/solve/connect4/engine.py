@@ -16,7 +16,7 @@ from plyforge.solve.solution import Budget
 _NODES_BEFORE_THREADS = 40_000
 
 
-class Board(NamedTuple):
+class Connect4Board(NamedTuple):
     """A position as the search takes it: the mover's discs, all discs, and the cells left."""
 
     mine: int
@@ -24,14 +24,16 @@ class Board(NamedTuple):
     empty: int
 
 
-class Engine:
+class Connect4Engine:
     """`megabytes` is the most that the table takes, but it takes at least 2."""
 
     def __init__(self, width: int, height: int, threads: int, megabytes: int) -> None:
-        worker_class = bind(search.Worker, bitboards.constants(width, height))
+        worker_class = bind(search.Connect4Thread, bitboards.constants(width, height))
         with announcing("the Connect Four solver"):
-            self._probe = search.probe.entry(worker_class, int, int, int, int)
-            self._learn = search.learn.entry(worker_class, ArrayOf(dimensions=2))
+            self._null_window_search = search.null_window_search.entry(
+                worker_class, int, int, int, int
+            )
+            self._store_scores = search.store_scores.entry(worker_class, ArrayOf(dimensions=2))
         self._table = transposition.allocate(megabytes)
         self._halt = np.zeros(1, np.int64)
         self._busy = np.zeros(search.BUSY_SLOTS, np.int64)
@@ -49,12 +51,12 @@ class Engine:
     def clear(self) -> None:
         self._table.fill(0)
 
-    def learn(self, facts: NDArray[np.int64]) -> None:
-        """Take as proven some rows of a `Board` and its score."""
-        self._learn(self._workers[0]._memory, facts)
+    def store_scores(self, scores: NDArray[np.int64]) -> None:
+        """Put exact scores in the table. Each row is a `Connect4Board` and its score."""
+        self._store_scores(self._workers[0]._memory, scores)
 
-    def bound(self, board: Board, target: int, budget: Budget, nodes: int) -> int | None:
-        """What `search` says of `target` within the budget's time and so many nodes, or None."""
+    def bound(self, board: Connect4Board, target: int, budget: Budget, nodes: int) -> int | None:
+        """The search's bound for `target`, or None if the budget's time or `nodes` ran out."""
         if nodes <= 0 or budget.is_over:
             return None
         self._halt[0] = 0
@@ -69,11 +71,15 @@ class Engine:
         answer = min(answers)
         return None if answer == search.STOPPED else answer
 
-    def _run(self, worker: search.Worker, board: Board, target: int, nodes: int) -> int:
+    def _run(
+        self, worker: search.Connect4Thread, board: Connect4Board, target: int, nodes: int
+    ) -> int:
         worker.nodes, worker.node_limit = 0, nodes
-        return self._probe(worker._memory, *board, target)
+        return self._null_window_search(worker._memory, *board, target)
 
-    def _race(self, worker: search.Worker, board: Board, target: int, nodes: int) -> int:
+    def _race(
+        self, worker: search.Connect4Thread, board: Connect4Board, target: int, nodes: int
+    ) -> int:
         answer = self._run(worker, board, target, nodes)
         self._halt[0] = 1
         return answer

@@ -1,4 +1,4 @@
-"""Which move to try first. The weights were fitted to node counts on positions from random play."""
+"""Move ordering. The weights were fitted to node counts on positions from random play."""
 
 from typing import Any
 
@@ -20,7 +20,9 @@ CENTRAL = 5  # for each column away from the edge
 
 
 @kernel(inline=True)
-def promise(shape: Any, mine: int, filled: int, cell: int, made: int, danger: int, had: int) -> int:
+def move_score(
+    shape: Any, mine: int, filled: int, cell: int, made: int, danger: int, had: int
+) -> int:
     """How good a move to `cell` looks. The mover `had` some threats, and `made` is all it has now.
 
     `danger` is the opponent's threats; one just above those will hardly come into play.

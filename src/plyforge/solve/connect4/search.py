@@ -1,14 +1,14 @@
-"""The null-window search: is the score at least `target`?
+"""Null-window alpha-beta: is the score at least `target`?
 
-The answer is a bound. One at or above the target is a score that the mover gets at least; one
-below it, a score that the mover gets at most.
+The answer is a fail-soft bound: a lower bound if it is at or above the target, and otherwise an
+upper bound.
 
 Only moves that do not lose at once are made, so in every position searched the mover has such a
-move and no win on the spot. `mine` is the mover's discs, `danger` the opponent's threats, and
-`empty` the number of empty cells.
+move and no immediate win. `mine` is the mover's discs, `danger` the opponent's threats (the empty
+cells that would complete a four), and `empty` the number of empty cells.
 
-Threads all search the same question through one table. Each puts off a move that another is busy
-with, unless it is the first of its node (ABDADA: Weill, 1996).
+All threads search the same root through one transposition table. Each defers a move that another is
+searching, unless it is the first of its node (ABDADA: Weill, 1996).
 """
 
 from plyforge.core.rng import mix
@@ -26,21 +26,21 @@ from plyforge.jit import (
 from plyforge.solve.connect4 import transposition
 from plyforge.solve.connect4.bitboards import WIDTH, playable, safe_moves, stride, threats_of
 from plyforge.solve.connect4.followup import cannot_lose, sure_score
-from plyforge.solve.connect4.ordering import promise
+from plyforge.solve.connect4.ordering import move_score
 
 LANES = 12  # the widest board, rounded up to whole vectors
 STOPPED = 99
 BUSY_SLOTS = 4096
 _UNBOUNDED = 32
 # With fewer plies than these left to search, the saving does not pay for the trouble.
-_LOOKAHEAD_PLIES = 8
+_ETC_PLIES = 8
 _SHARING_PLIES = 16
-# A move's rank is `_FRESH + 16 * merit + column`. One put off lacks _FRESH; one done with is 0.
+# A move's rank is `_FRESH + 16 * score + column`, without _FRESH if deferred, and 0 once searched.
 _FRESH = 1 << 20
 
 
-class Worker(Record):
-    """One thread's search. `shape.constants` are bound to it; the first three are addresses."""
+class Connect4Thread(Record):
+    """One thread's search. `bitboards.constants` are bound to it; the first three are addresses."""
 
     table: int
     halt: int  # a word that becomes 1 when all are to stop
@@ -54,7 +54,9 @@ class Worker(Record):
 
 
 @kernel(release_gil=True)
-def probe(worker: Worker, mine: int, filled: int, empty: int, target: int) -> int:
+def null_window_search(
+    worker: Connect4Thread, mine: int, filled: int, empty: int, target: int
+) -> int:
     """The bound for any position in which nobody has four, or STOPPED."""
     danger = threats_of(worker, mine ^ filled, filled)
     if threats_of(worker, mine, filled) & playable(worker, filled):
@@ -67,17 +69,19 @@ def probe(worker: Worker, mine: int, filled: int, empty: int, target: int) -> in
 
 
 @kernel
-def learn(worker: Worker, facts: Array[Array[int]]) -> None:
-    """Put exact scores in the table. A fact is `mine`, `filled`, `empty` and the score."""
-    for index in range(len(facts)):
-        fact = facts[index]
-        key = transposition.key_of(worker, fact[0], fact[1], fact[2])
-        transposition.remember(worker, key, fact[3], fact[3], transposition.MOST_WORK)
+def store_scores(worker: Connect4Thread, scores: Array[Array[int]]) -> None:
+    """Put exact scores in the table. A row is `mine`, `filled`, `empty` and the score."""
+    for index in range(len(scores)):
+        row = scores[index]
+        key = transposition.key_of(worker, row[0], row[1], row[2])
+        transposition.store(worker, key, row[3], row[3], transposition.MAX_WORK)
 
 
 @kernel(inline=False)
-def _search(worker: Worker, mine: int, filled: int, danger: int, empty: int, target: int) -> int:
-    # 1. The soonest that the opponent can win is with its second disc from now.
+def _search(
+    worker: Connect4Thread, mine: int, filled: int, danger: int, empty: int, target: int
+) -> int:
+    # 1. Mate distance pruning. The opponent cannot win before its second disc from now.
     worker.nodes += 1
     if empty <= 2:
         return 0
@@ -90,22 +94,24 @@ def _search(worker: Worker, mine: int, filled: int, danger: int, empty: int, tar
     if moves & (moves - 1) == 0:
         return _forced(worker, mine, filled, moves, empty, target)
 
-    # 3. The table. The children's entries are on their way while the moves are weighed.
+    # 3. Transposition table cutoff. The children's entries are prefetched for step 5.
     key = transposition.key_of(worker, mine, filled, empty)
-    lower, upper = transposition.bounds(worker, key)
+    lower, upper = transposition.probe(worker, key)
     if lower >= target:
         return lower
     if upper < target:
         return upper
     cells = moves
     while cells:
-        transposition.fetch_soon(worker, _key_after(worker, mine, filled, cells & -cells, empty))
+        transposition.prefetch_entry(
+            worker, _key_after(worker, mine, filled, cells & -cells, empty)
+        )
         cells &= cells - 1
 
-    # 4. A move may reach the target without search. If none wins with the next disc, the soonest
-    #    that the mover can win is with its third.
+    # 4. Static bounds. A move may reach the target by a double threat or by Allis's rules. If none
+    #    wins with the next disc, the soonest that the mover can win is with its third.
     made, ranks = scratch(LANES), scratch(LANES)
-    sure = _weigh(worker, mine, filled, danger, moves, empty, made, ranks)
+    sure = _score_moves(worker, mine, filled, danger, moves, empty, made, ranks)
     if sure >= target:
         return sure
     ceiling = (empty - 3) >> 1
@@ -120,20 +126,22 @@ def _search(worker: Worker, mine: int, filled: int, danger: int, empty: int, tar
     bound = _try_moves(worker, mine, filled, moves, empty, target, made, ranks)
     if not worker.stopped:
         lower, upper = (bound, upper) if bound >= target else (max(lower, sure), bound)
-        transposition.remember(worker, key, lower, upper, worker.nodes - before)
+        transposition.store(worker, key, lower, upper, worker.nodes - before)
     return bound
 
 
 @kernel(inline=True)
-def _key_after(worker: Worker, mine: int, filled: int, cell: int, empty: int) -> int:
+def _key_after(worker: Connect4Thread, mine: int, filled: int, cell: int, empty: int) -> int:
     return transposition.key_of(worker, mine ^ filled, filled | cell, empty - 1)
 
 
 @kernel(inline=True)
-def _forced(worker: Worker, mine: int, filled: int, cell: int, empty: int, target: int) -> int:
+def _forced(
+    worker: Connect4Thread, mine: int, filled: int, cell: int, empty: int, target: int
+) -> int:
     """Steps 4 and 5 for a single move."""
     theirs, after, is_odd = mine ^ filled, filled | cell, empty & 1 == 0
-    transposition.fetch_soon(worker, _key_after(worker, mine, filled, cell, empty))
+    transposition.prefetch_entry(worker, _key_after(worker, mine, filled, cell, empty))
     made = threats_of(worker, mine | cell, after)
     if safe_moves(worker, after, made) == 0:
         return (empty - 1) >> 1
@@ -147,8 +155,8 @@ def _forced(worker: Worker, mine: int, filled: int, cell: int, empty: int, targe
 
 
 @kernel(inline=True)
-def _weigh(
-    worker: Worker,
+def _score_moves(
+    worker: Connect4Thread,
     mine: int,
     filled: int,
     danger: int,
@@ -167,8 +175,8 @@ def _weigh(
         threats = made[column] = threats_of(worker, mine | cell, after)
         winning |= cell if safe_moves(worker, after, threats) == 0 else 0
         holding |= cell if cannot_lose(worker, theirs, after, threats, is_odd) else 0
-        merit = promise(worker, mine, filled, cell, threats, danger, had)
-        rank = _FRESH + 16 * (merit + worker.centrality[column]) + column
+        score = move_score(worker, mine, filled, cell, threats, danger, had)
+        rank = _FRESH + 16 * (score + worker.centrality[column]) + column
         ranks[column] = rank & (cell | -cell) >> 63
     if winning:
         return (empty - 1) >> 1
@@ -183,7 +191,7 @@ def _weigh(
 
 @kernel(inline=True)
 def _try_moves(
-    worker: Worker,
+    worker: Connect4Thread,
     mine: int,
     filled: int,
     moves: int,
@@ -194,8 +202,8 @@ def _try_moves(
 ) -> int:
     plies = empty - 2 * max(target - 1, -target)  # after these the target is met or missed
     best = -_UNBOUNDED
-    if plies >= _LOOKAHEAD_PLIES:
-        best = _look_up_moves(worker, mine, filled, moves, empty, target, ranks)
+    if plies >= _ETC_PLIES:
+        best = _probe_children(worker, mine, filled, moves, empty, target, ranks)
     is_shared = plies >= _SHARING_PLIES and worker.busy != 0
     is_first = True
     while best < target and not worker.stopped:
@@ -216,7 +224,7 @@ def _try_moves(
         best, is_first = max(best, score), False
         if is_shared:
             _release(worker, _key_after(worker, mine, filled, cell, empty))
-            lower = transposition.bounds(worker, transposition.key_of(worker, mine, filled, empty))[
+            lower = transposition.probe(worker, transposition.key_of(worker, mine, filled, empty))[
                 0
             ]
             best = lower if lower >= max(target, best) else best  # another thread got there
@@ -224,15 +232,21 @@ def _try_moves(
 
 
 @kernel(inline=True)
-def _look_up_moves(
-    worker: Worker, mine: int, filled: int, moves: int, empty: int, target: int, ranks: Array[int]
+def _probe_children(
+    worker: Connect4Thread,
+    mine: int,
+    filled: int,
+    moves: int,
+    empty: int,
+    target: int,
+    ranks: Array[int],
 ) -> int:
-    """Settle the moves that the table knows enough about, and return the best of their bounds."""
+    """Enhanced transposition cutoffs: drop moves that the table decides; return their best."""
     best = -_UNBOUNDED
     for column in range(WIDTH(worker)):
         key = _key_after(worker, mine, filled, moves & worker.columns[column], empty)
         if ranks[column]:
-            lower, upper = transposition.bounds(worker, key)
+            lower, upper = transposition.probe(worker, key)
             if -upper >= target:
                 return -upper
             if -lower < target:
@@ -242,7 +256,7 @@ def _look_up_moves(
 
 
 @kernel(inline=True)
-def _claim(worker: Worker, key: int) -> bool:
+def _claim(worker: Connect4Thread, key: int) -> bool:
     """Mark a position as being searched; False if it was already. A race only repeats work."""
     busy, slot = words_at(worker.busy, BUSY_SLOTS), mix(key) & (BUSY_SLOTS - 1)
     was_free = atomic_load(busy, slot) != key
@@ -251,5 +265,5 @@ def _claim(worker: Worker, key: int) -> bool:
 
 
 @kernel(inline=True)
-def _release(worker: Worker, key: int) -> None:
+def _release(worker: Connect4Thread, key: int) -> None:
     atomic_store(words_at(worker.busy, BUSY_SLOTS), mix(key) & (BUSY_SLOTS - 1), 0)

@@ -13,28 +13,23 @@ from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Game, State
 from plyforge.jit import signed
 from plyforge.solve.connect4.book import shipped
-from plyforge.solve.connect4.engine import Board, Engine
+from plyforge.solve.connect4.engine import Connect4Board, Connect4Engine
 from plyforge.solve.solution import Budget, Solution, result_of, terminal_solution
 
-# The line after the best move is a courtesy: it ends where the table no longer has it nearly free.
+# The principal variation after the best move is cut off when it has cost this many nodes.
 _LINE_NODES = 100_000
 
 
-def is_connect4(game: Game) -> bool:
-    """Whether this is the built-in game, and not a user's file of the same name."""
-    return game.origin.source == "connect4"
-
-
 @dataclass(frozen=True)
-class Range:
-    """What is proven of a score."""
+class ScoreBounds:
+    """The proven bounds on a score."""
 
-    least: int
-    most: int
+    lower: int
+    upper: int
 
     @property
     def is_decided(self) -> bool:
-        return result_of(self.least) == result_of(self.most)
+        return result_of(self.lower) == result_of(self.upper)
 
 
 class Connect4Solver:
@@ -44,23 +39,23 @@ class Connect4Solver:
         self, game: Game, threads: int = 1, megabytes: int = 64, book: bool = True
     ) -> None:
         self.width, self.height = int(game.options["width"]), int(game.options["height"])
-        self.engine = Engine(self.width, self.height, threads, megabytes)
+        self.engine = Connect4Engine(self.width, self.height, threads, megabytes)
         entries = shipped(self.width, self.height) if book else []
         start = self.board(game.start())
         self._book = {reduce(self._after, entry.moves, start): entry for entry in entries}
-        self._facts = np.array(list(self._book_facts()), np.int64).reshape(-1, 4)
+        self._book_scores = np.array(list(self._list_book_scores()), np.int64).reshape(-1, 4)
         self._budget = Budget()
         self._node_limit = 0
 
-    def board(self, state: State) -> Board:
+    def board(self, state: State) -> Connect4Board:
         pos = cast(CompiledState, state).record
-        return Board(pos.mine, pos.filled, self.width * self.height - pos.ply)
+        return Connect4Board(pos.mine, pos.filled, self.width * self.height - pos.ply)
 
     def score(self, state: State) -> int:
         """The score alone of a game that goes on, however long that takes."""
         self._begin(Budget())
         *_, known = self._narrow(self.board(state))
-        return known.least
+        return known.lower
 
     def solve(self, state: State, budget: Budget, distance: bool = True) -> Solution:
         """All that can be proven within the budget; without `distance`, just the result."""
@@ -69,59 +64,63 @@ class Connect4Solver:
         started, nodes = time.perf_counter(), self.engine.nodes
         self._begin(budget)
         board = self.board(state)
-        known, move = self._widest(board), None
+        known, move = self._initial_bounds(board), None
         for narrower in self._narrow(board):
             # A lower bound is only of use together with the move that achieves it.
-            if narrower.least > known.least or (move is None and narrower.most == known.least):
-                found = self._move_to(state, narrower.least)
+            if narrower.lower > known.lower or (move is None and narrower.upper == known.lower):
+                found = self._move_to(state, narrower.lower)
                 if found is None:
                     break
                 move = found
             known = narrower
             if known.is_decided and not distance:
                 break
-        is_open = known.least < 0 <= known.most
+        is_open = known.lower < 0 <= known.upper
         pv = [] if is_open else [move or min(state.legal_moves(), key=self._off_centre)]
-        if pv and known.least == known.most and distance:
-            pv += self._line(state.play(pv[0]), -known.least)
+        if pv and known.lower == known.upper and distance:
+            pv += self._line(state.play(pv[0]), -known.lower)
         nodes, seconds = self.engine.nodes - nodes, time.perf_counter() - started
         return replace(_solution(known, board.empty), pv=pv, nodes=nodes, seconds=seconds)
 
     def _begin(self, budget: Budget) -> None:
         self._budget, self._node_limit = budget, self.engine.nodes + budget.nodes
-        self.engine.learn(self._facts)
+        self.engine.store_scores(self._book_scores)
 
-    def _bound(self, board: Board, target: int, nodes: int = Budget.nodes) -> int | None:
+    def _bound(self, board: Connect4Board, target: int, nodes: int = Budget.nodes) -> int | None:
         left = self._node_limit - self.engine.nodes
         return self.engine.bound(board, target, self._budget, min(nodes, left))
 
     @staticmethod
-    def _widest(board: Board) -> Range:
-        return Range(-(board.empty // 2), (board.empty + 1) // 2)
+    def _initial_bounds(board: Connect4Board) -> ScoreBounds:
+        return ScoreBounds(-(board.empty // 2), (board.empty + 1) // 2)
 
-    def _narrow(self, board: Board) -> Iterator[Range]:
-        """Yield ever more about the score, until it is exact or the budget is spent.
+    def _narrow(self, board: Connect4Board) -> Iterator[ScoreBounds]:
+        """Yield ever tighter bounds, until the score is exact or the budget is spent.
 
-        A quick win or loss is cheap to look for. After that the result comes first, and then the
-        distance, outwards from a draw.
+        It first looks for a quick win or loss, which is cheap. Then it decides the result, and then
+        the distance, outwards from a draw.
         """
-        known = self._widest(board)
-        quick = known.most - board.empty // 6
+        known = self._initial_bounds(board)
+        quick = known.upper - board.empty // 6
         targets = [quick, 1 - quick]
-        while known.least < known.most:
+        while known.lower < known.upper:
             target = targets.pop(0) if targets else 1
-            target = min(max(target, known.least + 1), known.most)
+            target = min(max(target, known.lower + 1), known.upper)
             bound = self._bound(board, target)
             if bound is None:
                 return
-            known = Range(bound, known.most) if bound >= target else Range(known.least, bound)
+            known = (
+                ScoreBounds(bound, known.upper)
+                if bound >= target
+                else ScoreBounds(known.lower, bound)
+            )
             yield known
 
     def _move_to(self, state: State, score: int) -> str | None:
-        """A move that gets `score`, which one is known to.
+        """A move that achieves `score`, given that one does.
 
-        The table nearly has its proof, while refuting another may take far longer, so all get a
-        few nodes, then a few more.
+        The table nearly has the proof of that move, while refuting another may take far longer. So
+        all moves are searched in turn, under a node limit that grows.
         """
         if entry := self._book.get(self.board(state)):
             return entry.column
@@ -155,15 +154,15 @@ class Connect4Solver:
             state, score = state.play(move), -score
         return line
 
-    def _book_facts(self) -> Iterator[tuple[int, int, int, int]]:
+    def _list_book_scores(self) -> Iterator[tuple[int, int, int, int]]:
         """Each position in the book with its score, and the position after its move."""
         for board, entry in self._book.items():
             yield (*board, entry.score)
             yield (*self._after(board, entry.column), -entry.score)
 
-    def _after(self, board: Board, column: str) -> Board:
+    def _after(self, board: Connect4Board, column: str) -> Connect4Board:
         filled = board.filled | board.filled + (1 << (int(column) - 1) * (self.height + 1))
-        return Board(board.mine ^ board.filled, signed(filled), board.empty - 1)
+        return Connect4Board(board.mine ^ board.filled, signed(filled), board.empty - 1)
 
 
 def plies_of(score: int, empty: int) -> int:
@@ -179,16 +178,16 @@ def score_of(proof: Score, empty: int) -> int:
     return int(proof.value) * ((empty - proof.plies) // 2 + 1)
 
 
-def _solution(known: Range, empty: int) -> Solution:
-    if known.least == known.most:
-        plies = plies_of(known.least, empty)
-        return Solution(Score.proof(result_of(known.least), plies), method="connect4", depth=plies)
+def _solution(known: ScoreBounds, empty: int) -> Solution:
+    if known.lower == known.upper:
+        plies = plies_of(known.lower, empty)
+        return Solution(Score.proof(result_of(known.lower), plies), method="connect4", depth=plies)
     if known.is_decided:
-        soonest, latest = sorted(plies_of(end, empty) for end in (known.least, known.most))
+        soonest, latest = sorted(plies_of(end, empty) for end in (known.lower, known.upper))
         span = f"in {soonest} to {latest} plies"
-        return Solution(Score.proof(result_of(known.least)), [], "connect4", span, latest)
-    if 0 in (known.least, known.most):
-        return Solution(method="connect4", known=f"at {'most' if known.least else 'least'} a draw")
-    safe = min(plies_of(known.least, empty), plies_of(known.most, empty)) - 1
+        return Solution(Score.proof(result_of(known.lower)), [], "connect4", span, latest)
+    if 0 in (known.lower, known.upper):
+        return Solution(method="connect4", known=f"at {'upper' if known.lower else 'lower'} a draw")
+    safe = min(plies_of(known.lower, empty), plies_of(known.upper, empty)) - 1
     words = f"neither side can force a win within {safe} plies" if safe > 1 else ""
     return Solution(method="connect4", known=words, depth=safe)

@@ -32,7 +32,7 @@ _KEY_SHIFT = 17
 _ODD = signed(0x9E3779B97F4A7C15)
 # Mirror images are merged only this early in the game; later they hardly ever both arise.
 _MIRRORED_PLIES = 14
-MOST_WORK = 2**31
+MAX_WORK = 2**31
 
 
 def allocate(megabytes: int) -> NDArray[np.int64]:
@@ -63,24 +63,24 @@ def _is_for(entry: int, key: int) -> bool:
 
 
 @kernel(inline=True)
-def fetch_soon(worker: Any, key: int) -> None:
+def prefetch_entry(worker: Any, key: int) -> None:
     prefetch(words_at(_address(worker, key), 2), 0)
 
 
 @kernel(inline=True)
-def bounds(worker: Any, key: int) -> tuple[int, int]:
+def probe(worker: Any, key: int) -> tuple[int, int]:
     """The least and the most that the position's score can be."""
     bucket = words_at(_address(worker, key), 2)
-    dearest, latest = atomic_load(bucket, 0), atomic_load(bucket, 1)
+    costliest, latest = atomic_load(bucket, 0), atomic_load(bucket, 1)
     entry = latest if _is_for(latest, key) else 0
-    entry = dearest if _is_for(dearest, key) else entry
+    entry = costliest if _is_for(costliest, key) else entry
     return (entry & 63) - 32, 32 - (entry >> 6 & 63)
 
 
 @kernel(inline=True)
-def remember(worker: Any, key: int, lower: int, upper: int, nodes: int) -> None:
+def store(worker: Any, key: int, lower: int, upper: int, nodes: int) -> None:
     bucket = words_at(_address(worker, key), 2)
-    dearest, work = atomic_load(bucket, 0), min(highest_bit(nodes | 1), 31)
+    costliest, work = atomic_load(bucket, 0), min(highest_bit(nodes | 1), 31)
     entry = key << _KEY_SHIFT | work << 12 | (32 - upper) << 6 | (32 + lower)
-    goes_first = _is_for(dearest, key) | (work >= dearest >> 12 & 31)
+    goes_first = _is_for(costliest, key) | (work >= costliest >> 12 & 31)
     atomic_store(bucket, 0 if goes_first else 1, entry)

@@ -1,7 +1,8 @@
-"""Proof-number search: can one side force a win, and what is the proof?
+"""Proof-number search: whether one side can force a win, and the proof of it.
 
-`dfpn` is the algorithm, on the tree that `expansion` grows and with the memory in `table`.
-`search` runs it and `extraction` reads a `Proof` out of it. `checker` trusts none of those.
+Start with `dfpn`, the algorithm. It expands the `nodes` with `expansion` and keeps its results in a
+`transposition` table. `search` is the Python interface, which calls the kernels through `runner`
+and reads out a `Proof` with `extraction`. `checker` verifies a proof and trusts none of those.
 """
 
 from plyforge.solve.proof.checker import check_proof

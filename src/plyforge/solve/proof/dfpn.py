@@ -1,137 +1,151 @@
-"""Depth-first proof-number search (Nagai, 2002).
+"""Depth-first proof-number search (df-pn: Nagai, 2002).
 
-The attacker needs one child that is won, and the defender one that is held. So each side has a
-number of its own, the least among its children, and the other number adds up over them all. The
-search follows the least until a threshold says that some other line has become easier.
+    OR node (attacker to move):    pn = min of the children's pn,   dn = sum of their dn
+    AND node (defender to move):   pn = sum of the children's pn,   dn = min of their dn
+
+Below, a node's `own` number is the one that takes the minimum. The search descends into the child
+with the least such number, and returns when a threshold shows that the most-proving node now lies
+elsewhere.
 """
 
 from typing import Any
 
 from plyforge.core import contract
 from plyforge.jit import Array, atomic_load, clone, kernel
-from plyforge.solve.proof.expansion import end_without_children, enter, expand, identify
+from plyforge.solve.proof.expansion import end_without_children, expand, init_node, push_path
 from plyforge.solve.proof.nodes import (
+    ANY_PATH,
     DISPROOF,
     FOREVER,
     INFINITE,
     PROOF,
-    UNTIED,
-    Node,
-    Run,
-    is_open,
-    set_held,
-    set_won,
+    DfpnContext,
+    DfpnNode,
+    is_unsolved,
+    set_disproven,
+    set_proven,
 )
-from plyforge.solve.proof.transposition import Entry, remember
+from plyforge.solve.proof.transposition import DfpnEntry, store_entry
 
 
 @kernel(release_gil=True)
-def settle(
-    run: Run, table: Array[Entry], evaluator: Any, pos: Any, room: Array[Node], ply: int
+def solve_node(
+    ctx: DfpnContext,
+    table: Array[DfpnEntry],
+    evaluator: Any,
+    pos: Any,
+    stack: Array[DfpnNode],
+    ply: int,
 ) -> int:
-    """Search `pos`, at `ply` of the current line, until it is won or held or the run must stop.
+    """Search `pos`, at `ply` of the current path, until it is solved or a limit is reached.
 
-    Its node is left in `room[0]` and its children after that. Returns how many those are.
+    Its node is left in `stack[0]`, followed by its children, whose number is returned.
     """
     if ply == 0:
-        run.draw_distance = contract.draw_distance(pos)
-    identify(run, pos, room[0], ply)
-    return _visit(run, table, evaluator, pos, room[0], room[1:], ply, (INFINITE, INFINITE))
+        ctx.draw_distance = contract.draw_distance(pos)
+    init_node(ctx, pos, stack[0], ply)
+    return _search(ctx, table, evaluator, pos, stack[0], stack[1:], ply, (INFINITE, INFINITE))
 
 
 @kernel(inline=False)
-def _visit(
-    run: Run,
-    table: Array[Entry],
+def _search(
+    ctx: DfpnContext,
+    table: Array[DfpnEntry],
     evaluator: Any,
     pos: Any,
-    node: Node,
-    room: Array[Node],
+    node: DfpnNode,
+    stack: Array[DfpnNode],
     ply: int,
     thresholds: tuple[int, int],
 ) -> int:
-    """Search until one of the node's numbers reaches its threshold, and count its children."""
-    enter(run, pos, node, ply)
-    count = expand(run, table, evaluator, pos, room, ply)
-    children, nodes_before = room[:count], run.nodes
-    own = PROOF if node.attacks else DISPROOF
+    """Search until one of the node's numbers reaches its threshold, and count its children.
+
+    This is Nagai's procedure MID, for multiple iterative deepening.
+    """
+    push_path(ctx, pos, node, ply)
+    count = expand(ctx, table, evaluator, pos, stack, ply)
+    children, nodes_before = stack[:count], ctx.nodes
+    own = PROOF if node.is_or_node else DISPROOF
     if count == 0:
-        end_without_children(run, pos, node, ply)
+        end_without_children(ctx, pos, node, ply)
     else:
-        best, runner_up = _combine(node, children, own, ply)
+        best, second_best = _update_numbers(node, children, own, ply)
         if node.expanded:
             # In a graph with cycles, numbers can feed each other and grow for ever with nothing
-            # new being searched (Kishimoto, 2010). So no visit ends before it has reached a leaf.
+            # new being searched. So the thresholds are raised until the search reaches a leaf
+            # (the threshold controlling algorithm: Kishimoto, 2010).
             thresholds = (
                 max(thresholds[PROOF], node.numbers[PROOF] + 1),
                 max(thresholds[DISPROOF], node.numbers[DISPROOF] + 1),
             )
-        while _is_within(node, thresholds) and not _must_stop(run):
+        while _is_within(node, thresholds) and not _must_stop(ctx):
             child, after = children[best], clone(pos)
             contract.play(after, child.move)
-            run.nodes += 1
-            allowed = _thresholds_for(child, node, own, runner_up, thresholds)
-            _visit(run, table, evaluator, after, child, room[count:], ply + 1, allowed)
-            best, runner_up = _combine(node, children, own, ply)
+            ctx.nodes += 1
+            allowed = _thresholds_for(child, node, own, second_best, thresholds)
+            _search(ctx, table, evaluator, after, child, stack[count:], ply + 1, allowed)
+            best, second_best = _update_numbers(node, children, own, ply)
     node.expanded = True
-    remember(run, table, node, ply, run.nodes - nodes_before + 1)
+    store_entry(ctx, table, node, ply, ctx.nodes - nodes_before + 1)
     return count
 
 
 @kernel(inline=True)
-def _is_within(node: Node, thresholds: tuple[int, int]) -> bool:
+def _is_within(node: DfpnNode, thresholds: tuple[int, int]) -> bool:
     below = node.numbers[PROOF] < thresholds[PROOF]
-    return is_open(node) and below and node.numbers[DISPROOF] < thresholds[DISPROOF]
+    return is_unsolved(node) and below and node.numbers[DISPROOF] < thresholds[DISPROOF]
 
 
 @kernel(inline=True)
-def _must_stop(run: Run) -> bool:
-    return run.nodes >= run.node_limit or atomic_load(run.halt, 0) != 0
+def _must_stop(ctx: DfpnContext) -> bool:
+    return ctx.nodes >= ctx.node_limit or atomic_load(ctx.halt, 0) != 0
 
 
 @kernel(inline=True)
 def _thresholds_for(
-    child: Node, node: Node, own: int, runner_up: int, thresholds: tuple[int, int]
+    child: DfpnNode, node: DfpnNode, own: int, second_best: int, thresholds: tuple[int, int]
 ) -> tuple[int, int]:
-    """Let the child go somewhat past the runner-up, so that the two do not take turns too often.
+    """The child's thresholds, with the 1 + epsilon trick (Pawlewicz and Lew, 2006).
 
-    This is the 1 + epsilon trick (Pawlewicz and Lew, 2006).
+    The child may go a quarter past the second best, so that the search switches less often.
     """
-    mine = min(thresholds[own], runner_up + 1 + (runner_up >> 2))
+    mine = min(thresholds[own], second_best + 1 + (second_best >> 2))
     theirs = thresholds[1 - own] - node.numbers[1 - own] + child.numbers[1 - own]
     return (mine, theirs) if own == PROOF else (theirs, mine)
 
 
 @kernel
-def _combine(node: Node, children: Array[Node], own: int, ply: int) -> tuple[int, int]:
-    """Set a node from its children. Returns the best child's index, and the next best's number."""
-    best, least, runner_up, total = 0, INFINITE, INFINITE, 0
+def _update_numbers(
+    node: DfpnNode, children: Array[DfpnNode], own: int, ply: int
+) -> tuple[int, int]:
+    """Set a node's numbers. Returns the best child's index, and the second best's own number."""
+    best, least, second_best, total = 0, INFINITE, INFINITE, 0
     for index in range(len(children)):
         number = children[index].numbers[own]
         total += children[index].numbers[1 - own]
         if number < least:
-            best, least, runner_up = index, number, least
+            best, least, second_best = index, number, least
         else:
-            runner_up = min(runner_up, number)
+            second_best = min(second_best, number)
     node.numbers[own], node.numbers[1 - own] = least, min(total, INFINITE - 1)
     if least == 0 or total == 0:
-        _conclude(node, children, ply)
-    return best, runner_up
+        _mark_solved(node, children, ply)
+    return best, second_best
 
 
 @kernel(inline=False)
-def _conclude(node: Node, children: Array[Node], ply: int) -> None:
-    """Work out how long a win takes, or how long a defence holds and to which ply it is tied."""
+def _mark_solved(node: DfpnNode, children: Array[DfpnNode], ply: int) -> None:
+    """Set the length of a proof, or how long a disproof holds and on which path."""
     solved = PROOF if node.numbers[PROOF] == 0 else DISPROOF
-    shortest, longest, tie = FOREVER, 0, UNTIED
+    shortest, longest, repetition_ply = FOREVER, 0, ANY_PATH
     for index in range(len(children)):
         child = children[index]
         if child.numbers[solved] == 0:
             shortest, longest = min(shortest, child.plies), max(longest, child.plies)
-            tie = min(tie, child.tie)
-    plies = 1 + (shortest if node.attacks else longest)
+            repetition_ply = min(repetition_ply, child.repetition_ply)
+    plies = 1 + (shortest if node.is_or_node else longest)
     if solved == PROOF:
-        set_won(node, plies)
+        set_proven(node, plies)
     else:
-        # A return to this very position can be made however the position was reached.
-        set_held(node, plies, tie if tie < ply else UNTIED)
+        # A repetition of this very position is possible on whichever path it was reached.
+        set_disproven(node, plies, repetition_ply if repetition_ply < ply else ANY_PATH)

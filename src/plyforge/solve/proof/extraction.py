@@ -1,4 +1,4 @@
-"""Reading a proof out of the search. What its table has lost is searched for again."""
+"""Extracting a proof from the transposition table. Entries that were lost are searched again."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,30 +6,30 @@ from dataclasses import dataclass, field
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Side
 from plyforge.solve.proof.proofs import Proof
-from plyforge.solve.proof.runner import Branch, Runner, Unfinished
+from plyforge.solve.proof.runner import DfpnRunner, ProofLimitReached, ProvenMove
 
 _END = 0  # the node in which every line ends
 
 
-class Misled(Exception):
-    """A position that was won on one line is not won on another."""
+class PathDependence(Exception):
+    """A position that was proven on one path is not won on another."""
 
 
 @dataclass
-class _Draft:
-    """A node whose branches are being followed."""
+class _PendingNode:
+    """A node of the proof whose children are still being extracted."""
 
     state: CompiledState
     key: int
-    waiting: list[Branch]
+    waiting: list[ProvenMove]
     done: dict[str, int] = field(default_factory=dict)
 
 
-class Extraction:
-    """Each position gets less time to be won in than the one before it, so no line can circle."""
+class ProofExtractor:
+    """Each position must be won in fewer plies than its parent, so the proof has no cycles."""
 
-    def __init__(self, runner: Runner, attacker: Side, most_nodes: int) -> None:
-        self._runner, self._attacker, self._most_nodes = runner, attacker, most_nodes
+    def __init__(self, runner: DfpnRunner, attacker: Side, max_nodes: int) -> None:
+        self._runner, self._attacker, self._max_nodes = runner, attacker, max_nodes
         # In the order of completion, which puts the root last.
         self._nodes: list[dict[str, int]] = [{}]
         self._heights = [0]
@@ -37,42 +37,42 @@ class Extraction:
         self._uses_tables = False
 
     def proof(self, root: CompiledState, plies: int) -> Proof:
-        line = [self._draft(root, Branch(plies, 0, 0), 0)]
-        while line:
-            draft = line[-1]
-            if not draft.waiting:
-                number = self._complete(line.pop())
-                if line:
-                    line[-1].done[str(draft.state.last_move)] = number
+        path = [self._open_node(root, ProvenMove(plies, 0, 0), 0)]
+        while path:
+            pending = path[-1]
+            if not pending.waiting:
+                number = self._complete(path.pop())
+                if path:
+                    path[-1].done[str(pending.state.last_move)] = number
                 continue
-            branch = draft.waiting.pop()
-            known = self._numbers.get(branch.key)
-            if known is not None and self._heights[known] <= branch.plies:
-                draft.done[root.game.move_text(branch.move)] = known
+            proven = pending.waiting.pop()
+            known = self._numbers.get(proven.key)
+            if known is not None and self._heights[known] <= proven.plies:
+                pending.done[root.game.move_text(proven.move)] = known
                 continue
-            state = draft.state.play_code(branch.move)
-            if branch.plies == 0:
-                draft.done[str(state.last_move)] = _END
+            state = pending.state.play_code(proven.move)
+            if proven.plies == 0:
+                pending.done[str(state.last_move)] = _END
                 self._uses_tables |= state.outcome is None
             else:
-                line.append(self._draft(state, branch, len(line)))
+                path.append(self._open_node(state, proven, len(path)))
         return Proof(root, self._attacker, list(self._from_the_root()), self._uses_tables)
 
-    def _draft(self, state: CompiledState, branch: Branch, ply: int) -> _Draft:
-        if not self._runner.settle(state, ply, branch.plies).is_won:
-            raise Misled
-        branches = self._runner.won_branches()
+    def _open_node(self, state: CompiledState, proven: ProvenMove, ply: int) -> _PendingNode:
+        if not self._runner.solve_node(state, ply, proven.plies).is_proven:
+            raise PathDependence
+        moves = self._runner.proven_moves()
         if state.to_move == self._attacker:
-            branches = [min(branches, key=lambda b: (b.plies, b.key not in self._numbers))]
-        return _Draft(state, branch.key, branches[::-1])
+            moves = [min(moves, key=lambda b: (b.plies, b.key not in self._numbers))]
+        return _PendingNode(state, proven.key, moves[::-1])
 
-    def _complete(self, draft: _Draft) -> int:
-        if len(self._nodes) >= self._most_nodes:
-            raise Unfinished
-        self._numbers[draft.key] = len(self._nodes)
-        self._nodes.append(draft.done)
-        self._heights.append(1 + max(self._heights[number] for number in draft.done.values()))
-        return self._numbers[draft.key]
+    def _complete(self, pending: _PendingNode) -> int:
+        if len(self._nodes) >= self._max_nodes:
+            raise ProofLimitReached
+        self._numbers[pending.key] = len(self._nodes)
+        self._nodes.append(pending.done)
+        self._heights.append(1 + max(self._heights[number] for number in pending.done.values()))
+        return self._numbers[pending.key]
 
     def _from_the_root(self) -> Iterator[dict[str, int]]:
         last = len(self._nodes) - 1

@@ -1,36 +1,38 @@
-"""What the kernels of proof search work on: a node of the tree, and the state of one run.
+"""The nodes of proof-number search, the state that its kernels share, and its heuristic hook.
 
-A node's proof number estimates the work left to show that the attacker wins from it, and its
-disproof number the work to show that the attacker does not. It is won when the first is zero and
-held when the second is.
+The attacker is to move at an OR node, and the defender at an AND node. A node's proof number
+estimates the work that is left to show that the attacker wins from it, and its disproof number the
+work to show that the attacker does not. The node is proven when the first is zero, and disproven
+when the second is.
 """
 
 from typing import Any
 
 import numpy as np
 
-from plyforge.jit import Array, Record, field, kernel
+from plyforge.jit import Array, Record, field, hook, kernel
 
 PROOF, DISPROOF = 0, 1
 INFINITE = 1 << 30
 MAX_PLIES = 1000
-FOREVER = 30_000  # as the plies for which a node is held
-UNTIED = 30_000  # as the ply to which a held node is tied
+FOREVER = 30_000  # as the plies for which a disproof holds
+ANY_PATH = 30_000  # as the `repetition_ply` of a result that does not depend on the path
 
 
-class Node(Record):
+class DfpnNode(Record):
     move: int  # that leads here from the parent
     key: int
     numbers: Array[int] = field(np.int32, 2)  # [PROOF], [DISPROOF]
-    # Won: in at most this many plies. Held: for at least this many.
+    # If proven, the win takes at most this many plies. If disproven, it takes more.
     plies: int = field(np.int16)
-    # Held by returning to the current line: the earliest ply returned to. It is held only there.
-    tie: int = field(np.int16)
-    attacks: bool  # the attacker is to move
+    # A disproof that repeats a position of the current path holds only on that path. This is the
+    # earliest ply that it repeats.
+    repetition_ply: int = field(np.int16)
+    is_or_node: bool
     expanded: bool  # its children have been looked at before
 
 
-class Run(Record):
+class DfpnContext(Record):
     """Each game makes a subclass with room for two of its move lists in `moves`."""
 
     halt: Array[int] = field(int, 1)
@@ -38,31 +40,40 @@ class Run(Record):
     node_limit: int
     attacker: int
     horizon: int  # the ply by which the attacker must have won
-    age: int  # marks this run's entries in the table
+    generation: int  # marks this search's entries in the table
     forcing: bool  # the attacker may only threaten
-    by_line: bool  # tell positions apart by the line that led to them, and so share nothing
-    doubtful: bool  # a repetition was counted as a defence, and the rules might not agree
+    by_path: bool  # key nodes by their path, so that there are no transpositions
+    needs_recheck: bool  # a repetition counted as a disproof, but may lose for the defender
     draw_distance: int  # of the root
-    # The traces of the `known` positions before the root and then of the current line.
+    # The repetition keys of the game before the root, and then of the current path.
     past_address: int
-    known: int
-    lines: Array[int] = field(int, MAX_PLIES + 2)  # [ply]: a hash of the line that leads to it
+    history_length: int
+    path_keys: Array[int] = field(int, MAX_PLIES + 2)  # [ply]: a hash of the path that leads to it
     moves: Array[int] = field(int, 1)
 
 
+@hook
+def heuristic_value(evaluator: Any, pos: Any) -> int:
+    """An evaluator's value for the side to move, in hundredths of a piece, after forced moves.
+
+    It only initialises the numbers of new leaves, so an error costs time and never correctness.
+    """
+    return 0
+
+
 @kernel
-def is_won(node: Node) -> bool:
+def is_proven(node: DfpnNode) -> bool:
     return node.numbers[PROOF] == 0
 
 
 @kernel
-def is_held(node: Node) -> bool:
+def is_disproven(node: DfpnNode) -> bool:
     return node.numbers[DISPROOF] == 0
 
 
 @kernel
-def is_open(node: Node) -> bool:
-    return not (is_won(node) or is_held(node))
+def is_unsolved(node: DfpnNode) -> bool:
+    return not (is_proven(node) or is_disproven(node))
 
 
 @kernel
@@ -71,12 +82,12 @@ def set_numbers(node: Any, proof: int, disproof: int) -> None:
 
 
 @kernel
-def set_won(node: Node, plies: int) -> None:
+def set_proven(node: DfpnNode, plies: int) -> None:
     set_numbers(node, 0, INFINITE)
-    node.plies, node.tie = plies, UNTIED
+    node.plies, node.repetition_ply = plies, ANY_PATH
 
 
 @kernel
-def set_held(node: Node, plies: int, tie: int) -> None:
+def set_disproven(node: DfpnNode, plies: int, repetition_ply: int) -> None:
     set_numbers(node, INFINITE, 0)
-    node.plies, node.tie = min(plies, FOREVER), tie
+    node.plies, node.repetition_ply = min(plies, FOREVER), repetition_ply

@@ -1,4 +1,4 @@
-"""The compiled search as Python drives it: its memory, and one question at a time."""
+"""The Python side of the df-pn kernels: it owns their memory and calls them."""
 
 from typing import NamedTuple
 
@@ -8,23 +8,23 @@ from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import SIDES, Side
 from plyforge.jit import ArrayOf, Record, announcing, field, offers
-from plyforge.solve.proof.dfpn import settle
-from plyforge.solve.proof.nodes import DISPROOF, MAX_PLIES, PROOF, Node, Run
-from plyforge.solve.proof.transposition import Entry, new_table
+from plyforge.solve.proof.dfpn import solve_node
+from plyforge.solve.proof.nodes import DISPROOF, MAX_PLIES, PROOF, DfpnContext, DfpnNode
+from plyforge.solve.proof.transposition import DfpnEntry, new_table
 
 
-class Unfinished(Exception):
+class ProofLimitReached(Exception):
     """A limit was reached before the answer."""
 
 
-class Verdict(NamedTuple):
-    """The attacker wins in at most `plies`, or else does not win in that many."""
+class DfpnResult(NamedTuple):
+    """If proven, the attacker wins in at most `plies`. If not, there is no win in that many."""
 
-    is_won: bool
+    is_proven: bool
     plies: int
 
 
-class Branch(NamedTuple):
+class ProvenMove(NamedTuple):
     """A move to a position that is won in at most `plies`."""
 
     plies: int
@@ -32,63 +32,63 @@ class Branch(NamedTuple):
     key: int
 
 
-class Runner:
+class DfpnRunner:
     def __init__(self, game: CompiledGame, megabytes: float, evaluator: Record) -> None:
-        self.run = Run._with_fields(moves=field(int, 2 * game.max_moves))()
+        self.ctx = DfpnContext._with_fields(moves=field(int, 2 * game.max_moves))()
         with announcing(f"proof search for {game.name}"):
             game.start().legal_codes()
-            self._settle = settle.entry(
-                type(self.run),
-                ArrayOf(Entry._dtype),
+            self._solve_node = solve_node.entry(
+                type(self.ctx),
+                ArrayOf(DfpnEntry._dtype),
                 type(evaluator),
                 game.Position,
-                ArrayOf(Node._dtype),
+                ArrayOf(DfpnNode._dtype),
                 int,
             )
         self._evaluator = evaluator
         self._table = new_table(megabytes)
-        self._room = np.zeros(MAX_PLIES * game.max_moves + 1, Node._dtype)
-        self._nodes = self._room[["numbers", "plies", "move", "key"]]
+        self._stack = np.zeros(MAX_PLIES * game.max_moves + 1, DfpnNode._dtype)
+        self._nodes = self._stack[["numbers", "plies", "move", "key"]]
         self._past = np.zeros(0, np.int64)
         self._children = 0
-        # Superko makes the legal moves depend on the line, and so does any rule that sees a
+        # Superko makes the legal moves depend on the path, and so does any rule that sees a
         # repetition where keys differ.
-        self.needs_lines = any(
+        self.needs_paths = any(
             offers(game.Position, hook) for hook in (contract.drop_repeats, contract.trace)
         )
 
-    def pose(self, root: CompiledState, attacker: Side, forcing: bool, node_limit: int) -> None:
-        """Start on a new question."""
-        run = self.run
+    def start(self, root: CompiledState, attacker: Side, forcing: bool, node_limit: int) -> None:
+        """Start on a new root."""
+        ctx = self.ctx
         self._past = np.array([*root.past, *[0] * (MAX_PLIES + 1)], np.int64)
-        run.past_address, run.known = self._past.ctypes.data, len(root.past)
-        run.attacker, run.forcing = SIDES.index(attacker), forcing
-        run.halt[0], run.nodes, run.node_limit = 0, 0, node_limit
-        self.forget(by_line=self.needs_lines)
+        ctx.past_address, ctx.history_length = self._past.ctypes.data, len(root.past)
+        ctx.attacker, ctx.forcing = SIDES.index(attacker), forcing
+        ctx.halt[0], ctx.nodes, ctx.node_limit = 0, 0, node_limit
+        self.new_generation(by_path=self.needs_paths)
 
-    def forget(self, by_line: bool) -> None:
-        self.run.age += 1
-        self.run.by_line, self.run.doubtful = by_line, False
+    def new_generation(self, by_path: bool) -> None:
+        self.ctx.generation += 1
+        self.ctx.by_path, self.ctx.needs_recheck = by_path, False
 
-    def settle(self, state: CompiledState, ply: int, plies: int) -> Verdict:
+    def solve_node(self, state: CompiledState, ply: int, plies: int) -> DfpnResult:
         """Whether a state is won within `plies`. It must be a child of the last at `ply - 1`."""
-        if self.run.halt[0]:
-            raise Unfinished
-        self.run.horizon = ply + plies
-        self._children = self._settle(
-            self.run._memory,
+        if self.ctx.halt[0]:
+            raise ProofLimitReached
+        self.ctx.horizon = ply + plies
+        self._children = self._solve_node(
+            self.ctx._memory,
             self._table,
             self._evaluator._memory,
             state.record._memory,
-            self._room,
+            self._stack,
             ply,
         )
         numbers, length, _, _ = self._nodes[0].item()
         if numbers[PROOF] and numbers[DISPROOF]:
-            raise Unfinished
-        return Verdict(numbers[PROOF] == 0, length)
+            raise ProofLimitReached
+        return DfpnResult(numbers[PROOF] == 0, length)
 
-    def won_branches(self) -> list[Branch]:
-        """Of the state that was settled last."""
+    def proven_moves(self) -> list[ProvenMove]:
+        """The proven children of the state that was solved last."""
         children = self._nodes[1 : 1 + self._children].tolist()
-        return [Branch(*branch) for numbers, *branch in children if numbers[PROOF] == 0]
+        return [ProvenMove(*branch) for numbers, *branch in children if numbers[PROOF] == 0]

@@ -1,4 +1,4 @@
-"""Proof search as its callers see it: a question, limits, and what was found."""
+"""The Python interface of proof-number search."""
 
 import math
 import threading
@@ -16,10 +16,10 @@ from plyforge.core.threads import run_threads
 from plyforge.errors import InputError, OptionError
 from plyforge.jit import Record, offers
 from plyforge.solve.proof.checker import checked_states
-from plyforge.solve.proof.extraction import Extraction, Misled
+from plyforge.solve.proof.extraction import PathDependence, ProofExtractor
 from plyforge.solve.proof.nodes import FOREVER, MAX_PLIES
 from plyforge.solve.proof.proofs import Proof, ProofError
-from plyforge.solve.proof.runner import Runner, Unfinished
+from plyforge.solve.proof.runner import DfpnRunner, ProofLimitReached
 
 Status = Literal["proved", "disproved", "unknown"]
 
@@ -28,12 +28,12 @@ _UNLIMITED = 1 << 62
 _NODES_TO_SHORTEN = 300_000
 # A quarter of the memory is kept for the proof, whose nodes are Python objects.
 _TABLE_SHARE = 0.75
-_BYTES_A_PROOF_NODE = 600
+_BYTES_PER_PROOF_NODE = 600
 
 
 @dataclass(frozen=True)
 class ProofResult:
-    """The answer to `ProofSearch.prove`. `shortest` says that there is no quicker such win."""
+    """The answer of `ProofSearch.prove`. `shortest` says that there is no quicker such win."""
 
     status: Status
     proof: Proof | None = None
@@ -59,12 +59,12 @@ class ProofSearch:
             raise OptionError(f"memory must be a number of megabytes above zero, not {memory}")
         self.game, self.memory = game, memory
         self._evaluator = evaluator or RulesEvaluator()
-        self._runner: Runner | None = None
+        self._runner: DfpnRunner | None = None
 
     def prepare(self) -> None:
         """Compile the search and take the memory now, instead of at the first question."""
         if self._runner is None:
-            self._runner = Runner(self.game, _TABLE_SHARE * self.memory, self._evaluator)
+            self._runner = DfpnRunner(self.game, _TABLE_SHARE * self.memory, self._evaluator)
 
     def prove(
         self,
@@ -84,21 +84,21 @@ class ProofSearch:
         are spent, or `stop` is set.
         """
         Limits(time=time, nodes=nodes)  # refuses bad ones
-        self._check_question(state, attacker, forcing, plies)
+        self._check_arguments(state, attacker, forcing, plies)
         assert isinstance(state, CompiledState)
         self.prepare()
         assert self._runner is not None
-        started, run = perf_counter(), self._runner.run
+        started, ctx = perf_counter(), self._runner.ctx
         attacker = attacker or state.to_move
-        self._runner.pose(state, attacker, forcing, min(nodes or _UNLIMITED, _UNLIMITED))
-        most_nodes = int((1 - _TABLE_SHARE) * self.memory * 2**20) // _BYTES_A_PROOF_NODE
-        inquiry = _Inquiry(self._runner, state, attacker, max(most_nodes, 10_000))
+        self._runner.start(state, attacker, forcing, min(nodes or _UNLIMITED, _UNLIMITED))
+        max_nodes = int((1 - _TABLE_SHARE) * self.memory * 2**20) // _BYTES_PER_PROOF_NODE
+        query = _ProofQuery(self._runner, state, attacker, max(max_nodes, 10_000))
         deadline = started + (time or math.inf)
-        run_threads([lambda: inquiry.pursue(plies)], run.halt, deadline=deadline, stop=stop)
+        run_threads([lambda: query.run(plies)], ctx.halt, deadline=deadline, stop=stop)
         seconds = perf_counter() - started
-        return ProofResult(inquiry.status, inquiry.proof, inquiry.shortest, run.nodes, seconds)
+        return ProofResult(query.status, query.proof, query.shortest, ctx.nodes, seconds)
 
-    def _check_question(
+    def _check_arguments(
         self, state: State, attacker: str | None, forcing: bool, plies: int | None
     ) -> None:
         if state.game != self.game:
@@ -112,55 +112,55 @@ class ProofSearch:
             raise OptionError(f"{self.game.name} has no checks or other threats to force a win by")
 
 
-class _Inquiry:
-    """One question. Its attributes hold what is known so far, whenever it is cut short."""
+class _ProofQuery:
+    """One call of `prove`. Its attributes hold what is known so far, in case it is cut short."""
 
     def __init__(
-        self, runner: Runner, root: CompiledState, attacker: Side, most_nodes: int
+        self, runner: DfpnRunner, root: CompiledState, attacker: Side, max_nodes: int
     ) -> None:
         self._runner, self._root, self._attacker = runner, root, attacker
-        self._most_nodes = most_nodes
+        self._max_nodes = max_nodes
         self.status: Status = "unknown"
         self.proof: Proof | None = None
         self.shortest = False
 
-    def pursue(self, plies: int | None) -> None:
-        run = self._runner.run
-        with suppress(Unfinished):
-            held_for = self._ask(plies or MAX_PLIES)
+    def run(self, plies: int | None) -> None:
+        ctx = self._runner.ctx
+        with suppress(ProofLimitReached):
+            safe_for = self._prove_within(plies or MAX_PLIES)
             if self.proof is None:
-                self.status = "disproved" if plies or held_for == FOREVER else "unknown"
+                self.status = "disproved" if plies or safe_for == FOREVER else "unknown"
                 return
             self.status = "proved"
-            run.node_limit = min(run.node_limit, run.nodes + max(run.nodes, _NODES_TO_SHORTEN))
-            while self.proof.plies > 1 and held_for is None:
-                held_for = self._ask(self.proof.plies - 1)
+            ctx.node_limit = min(ctx.node_limit, ctx.nodes + max(ctx.nodes, _NODES_TO_SHORTEN))
+            while self.proof.plies > 1 and safe_for is None:
+                safe_for = self._prove_within(self.proof.plies - 1)
             self.shortest = not self.proof.uses_tables
 
-    def _ask(self, plies: int) -> int | None:
-        """Keep a proof of a win within `plies`, or return for how long the defender holds out.
+    def _prove_within(self, plies: int) -> int | None:
+        """Keep a proof of a win within `plies`, or return the plies in which there is no win.
 
-        If sharing results between lines may have misled the search, it starts again without.
+        If transpositions may have made the result unsound, it searches again without them.
         """
-        run = self._runner.run
-        with suppress(Misled):
-            held_for = self._attempt(plies)
-            if held_for is None or not run.doubtful:
-                return held_for
-        with suppress(Misled):
+        ctx = self._runner.ctx
+        with suppress(PathDependence):
+            safe_for = self._attempt(plies)
+            if safe_for is None or not ctx.needs_recheck:
+                return safe_for
+        with suppress(PathDependence):
             # The usual cause is the move counter, which cannot spoil a win as quick as this.
-            if 0 < run.draw_distance < plies and self._attempt(run.draw_distance) is None:
+            if 0 < ctx.draw_distance < plies and self._attempt(ctx.draw_distance) is None:
                 return None
-        self._runner.forget(by_line=True)
+        self._runner.new_generation(by_path=True)
         return self._attempt(plies)
 
     def _attempt(self, plies: int) -> int | None:
-        verdict = self._runner.settle(self._root, 0, plies)
-        if not verdict.is_won:
-            return verdict.plies
-        extraction = Extraction(self._runner, self._attacker, self._most_nodes)
-        proof = extraction.proof(self._root, verdict.plies)
-        if proof.plies > self._runner.run.draw_distance and not self._runner.run.by_line:
+        result = self._runner.solve_node(self._root, 0, plies)
+        if not result.is_proven:
+            return result.plies
+        extractor = ProofExtractor(self._runner, self._attacker, self._max_nodes)
+        proof = extractor.proof(self._root, result.plies)
+        if proof.plies > self._runner.ctx.draw_distance and not self._runner.ctx.by_path:
             self._replay(proof)
         self.proof = proof
         return None
@@ -169,9 +169,9 @@ class _Inquiry:
         """Keys leave out the move counter, which may run out on some way through a long proof."""
         try:
             for count, _ in enumerate(checked_states(proof, lambda _: self._attacker)):
-                if self._runner.run.halt[0]:
-                    raise Unfinished
-                if count > self._most_nodes:
-                    raise Misled
+                if self._runner.ctx.halt[0]:
+                    raise ProofLimitReached
+                if count > self._max_nodes:
+                    raise PathDependence
         except ProofError:
-            raise Misled from None
+            raise PathDependence from None

@@ -1,8 +1,9 @@
-"""What proof search remembers. When it is full, the entries that took least work give way.
+"""The transposition table of df-pn. A full bucket replaces the entry that took the least work.
 
-An entry holds both bounds on the length of a win, so it serves whatever horizon asks. A defence
-that is tied to a line goes into a second entry, under the line's hash, and is found only there.
-That keeps it from being taken for a fact about the position: the graph-history interaction.
+An entry holds both bounds on the length of a win, so it serves a search with any horizon. A
+disproof that depends on its path goes into a second entry, under the path's hash, and is found only
+there. That keeps it from being taken for a fact about the position, which is the graph-history
+interaction (GHI) problem.
 """
 
 import numpy as np
@@ -11,124 +12,135 @@ from plyforge.core.memory import require_memory
 from plyforge.core.rng import mix
 from plyforge.jit import Array, Record, field, kernel, multiply_high, prefetch
 from plyforge.solve.proof.nodes import (
+    ANY_PATH,
     DISPROOF,
     FOREVER,
     PROOF,
-    UNTIED,
-    Node,
-    Run,
-    is_held,
-    is_won,
-    set_held,
+    DfpnContext,
+    DfpnNode,
+    is_disproven,
+    is_proven,
+    set_disproven,
     set_numbers,
-    set_won,
+    set_proven,
 )
 
 _BUCKET = 4
 _MISSING = -1
-_MOST_WORK = 1 << 30
+_MAX_WORK = 1 << 30
 
 
-class Entry(Record):
+class DfpnEntry(Record):
     key: int
-    numbers: Array[int] = field(np.int32, 2)  # from when it was last neither won nor held
+    numbers: Array[int] = field(np.int32, 2)  # from when it was last unsolved
     work: int = field(np.int32)  # nodes expanded below it
-    age: int = field(np.int32)  # an entry of another run is as good as empty
+    generation: int = field(np.int32)  # an entry of another generation counts as empty
     won_in: int = field(np.int16)  # FOREVER if no win is known
-    held_for: int = field(np.int16)  # -1 if no defence is known
-    tie: int = field(np.int16)
-    has_ties: bool  # it is worth looking for an entry under the line's hash
+    safe_for: int = field(np.int16)  # there is no win in this many plies, or -1
+    repetition_ply: int = field(np.int16)
+    has_path_entries: bool  # there may be an entry under the path's hash
 
 
 def new_table(megabytes: float) -> np.ndarray:
     require_memory(megabytes, "a table")
-    buckets = max(int(megabytes * 2**20) // (_BUCKET * Entry._dtype.itemsize), 1)
-    table = np.empty(buckets * _BUCKET, Entry._dtype)
+    buckets = max(int(megabytes * 2**20) // (_BUCKET * DfpnEntry._dtype.itemsize), 1)
+    table = np.empty(buckets * _BUCKET, DfpnEntry._dtype)
     table.view(np.int64).fill(0)  # unlike np.zeros, this takes the pages now and not on the clock
     return table
 
 
 @kernel
-def _bucket(table: Array[Entry], key: int) -> int:
+def _bucket(table: Array[DfpnEntry], key: int) -> int:
     return multiply_high(key, len(table) // _BUCKET) * _BUCKET
 
 
 @kernel
-def anticipate(table: Array[Entry], key: int) -> None:
+def prefetch_entry(table: Array[DfpnEntry], key: int) -> None:
     prefetch(table, _bucket(table, key))
     prefetch(table, _bucket(table, key) + _BUCKET - 1)
 
 
 @kernel
-def _find(run: Run, table: Array[Entry], key: int) -> int:
+def _find(ctx: DfpnContext, table: Array[DfpnEntry], key: int) -> int:
     first = _bucket(table, key)
     for index in range(first, first + _BUCKET):
-        if table[index].key == key and table[index].age == run.age:
+        if table[index].key == key and table[index].generation == ctx.generation:
             return index
     return _MISSING
 
 
 @kernel
-def _claim(run: Run, table: Array[Entry], key: int) -> int:
+def _find_or_replace(ctx: DfpnContext, table: Array[DfpnEntry], key: int) -> int:
     """The index of the key's entry, which is made if there is none."""
-    found = _find(run, table, key)
+    found = _find(ctx, table, key)
     if found != _MISSING:
         return found
     first = found = _bucket(table, key)
     for index in range(first + 1, first + _BUCKET):
-        if _worth(run, table[index]) < _worth(run, table[found]):
+        if _priority(ctx, table[index]) < _priority(ctx, table[found]):
             found = index
     entry = table[found]
-    entry.key, entry.age, entry.work = key, run.age, 0
-    entry.won_in, entry.held_for, entry.tie, entry.has_ties = FOREVER, -1, UNTIED, False
+    entry.key, entry.generation, entry.work = key, ctx.generation, 0
+    entry.won_in, entry.safe_for, entry.repetition_ply, entry.has_path_entries = (
+        FOREVER,
+        -1,
+        ANY_PATH,
+        False,
+    )
     set_numbers(entry, 1, 1)
     return found
 
 
 @kernel
-def _worth(run: Run, entry: Entry) -> int:
-    """A win is worth extra, since it must be found again to write out the proof."""
-    return entry.work * (4 if entry.won_in < FOREVER else 1) if entry.age == run.age else -1
+def _priority(ctx: DfpnContext, entry: DfpnEntry) -> int:
+    """A proven entry counts extra, since it must be found again to extract the proof."""
+    return (
+        entry.work * (4 if entry.won_in < FOREVER else 1)
+        if entry.generation == ctx.generation
+        else -1
+    )
 
 
 @kernel
-def line_key(run: Run, ply: int, key: int) -> int:
-    """A hash of the current line as far as `ply`, and of the position with `key` there."""
-    return mix(run.lines[ply] + key)
+def path_key(ctx: DfpnContext, ply: int, key: int) -> int:
+    """A hash of the current path as far as `ply`, and of the position with `key` there."""
+    return mix(ctx.path_keys[ply] + key)
 
 
 @kernel(inline=True)
-def look_up(run: Run, table: Array[Entry], node: Node, ply: int) -> bool:
+def probe_entry(ctx: DfpnContext, table: Array[DfpnEntry], node: DfpnNode, ply: int) -> bool:
     """Fill in a node from its entry. Returns whether it has one."""
-    index = _find(run, table, node.key)
+    index = _find(ctx, table, node.key)
     if index == _MISSING:
         return False
-    entry, plies_left = table[index], run.horizon - ply
+    entry, plies_left = table[index], ctx.horizon - ply
     node.expanded = entry.work > 0
     if entry.won_in <= plies_left:
-        set_won(node, entry.won_in)
+        set_proven(node, entry.won_in)
         return True
     set_numbers(node, entry.numbers[PROOF], entry.numbers[DISPROOF])
-    if entry.held_for < plies_left and entry.has_ties:
-        tied = _find(run, table, line_key(run, ply, node.key))
-        entry = table[index if tied == _MISSING else tied]
-    if entry.held_for >= plies_left:
-        set_held(node, entry.held_for, entry.tie)
+    if entry.safe_for < plies_left and entry.has_path_entries:
+        path_entry = _find(ctx, table, path_key(ctx, ply, node.key))
+        entry = table[index if path_entry == _MISSING else path_entry]
+    if entry.safe_for >= plies_left:
+        set_disproven(node, entry.safe_for, entry.repetition_ply)
     return True
 
 
 @kernel
-def remember(run: Run, table: Array[Entry], node: Node, ply: int, work: int) -> None:
-    entry = table[_claim(run, table, node.key)]
-    entry.work = min(entry.work + work, _MOST_WORK)
-    if is_won(node):
+def store_entry(
+    ctx: DfpnContext, table: Array[DfpnEntry], node: DfpnNode, ply: int, work: int
+) -> None:
+    entry = table[_find_or_replace(ctx, table, node.key)]
+    entry.work = min(entry.work + work, _MAX_WORK)
+    if is_proven(node):
         entry.won_in = min(entry.won_in, node.plies)
-    elif not is_held(node):
+    elif not is_disproven(node):
         set_numbers(entry, node.numbers[PROOF], node.numbers[DISPROOF])
-    elif node.tie == UNTIED:
-        entry.held_for = max(entry.held_for, node.plies)
+    elif node.repetition_ply == ANY_PATH:
+        entry.safe_for = max(entry.safe_for, node.plies)
     else:
-        entry.has_ties = True
-        tied = table[_claim(run, table, line_key(run, ply, node.key))]
-        tied.held_for, tied.tie = node.plies, node.tie
-        tied.work = min(tied.work + work, _MOST_WORK)
+        entry.has_path_entries = True
+        path_entry = table[_find_or_replace(ctx, table, path_key(ctx, ply, node.key))]
+        path_entry.safe_for, path_entry.repetition_ply = node.plies, node.repetition_ply
+        path_entry.work = min(path_entry.work + work, _MAX_WORK)

@@ -1,15 +1,11 @@
-"""Endgame tables, made by retrograde analysis.
+"""Endgame tablebases: the exact results of all positions with few pieces.
 
-`tables` opens a game's, `verdicts` answers questions from them, and `player` is the alpha-beta that
-uses them. Chess has a folder of its own.
-
-The other modules are for checkers, whose tables are made as Chinook's were. `layout` says where a
-position is in a table and what its byte means, and `retrograde` works the bytes out. `build` does
-so for each `material` in turn, and `storage` keeps the files.
+These modules serve any game whose description names a `tablebase`. `endgames` is the interface,
+`catalog` opens and builds a game's tables, `player` is the alpha-beta that probes them, and
+`retrograde` is what the builders share. Each game with tables has a package of its own.
 """
 
-from plyforge.solve.tablebase.catalog import open_endgames
-from plyforge.solve.tablebase.checkers.build import build_endgames
+from plyforge.solve.tablebase.catalog import build_endgames, open_endgames
 from plyforge.solve.tablebase.endgames import Endgames
 
 __all__ = ["Endgames", "build_endgames", "open_endgames"]

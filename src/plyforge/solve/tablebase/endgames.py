@@ -1,31 +1,41 @@
-"""Asking a game's tables about a state: its exact result, and the moves that achieve it."""
+"""`Endgames`, the interface of a game's tablebases, and what they share: PVs and repetitions."""
 
+import os
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from plyforge.core.analysis import Analysis, Line, Result, Score
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, Side, State
+from plyforge.core.options import Options
 from plyforge.core.player import SearchRequest
-from plyforge.errors import PositionError
+from plyforge.errors import InputError, PositionError
 from plyforge.jit import Record
 
 RESULTS: dict[int, Result] = {1: "win", 0: "draw", -1: "loss"}
-DETOUR_LIMIT = 2_000
+REPETITION_NODES = 2_000
 
-Search = Callable[[SearchRequest, bool], Analysis]
-"""Alpha-beta, which consults the tables in its tree if the second argument says so."""
+Folder = str | os.PathLike[str] | None
+OnProgress = Callable[[int, int], None]
+RootSearch = Callable[[SearchRequest, bool], Analysis]
+"""Alpha-beta, which probes the tables in its tree if the second argument says so."""
+
+
+class NoTablesError(InputError):
+    """The game has no tables, or the folder has none of those that must be built before use."""
 
 
 class Endgames(ABC):
-    """A game's checked tables for positions of up to `pieces` pieces.
+    """A game's endgame tablebases, for positions of up to `pieces` pieces.
 
-    A zeroing move is one that restarts the count towards a draw. A *sign* is 1, 0 or -1 as the side
-    to move wins, draws or loses.
+    A zeroing move is one that resets the move counter, such as the fifty-move rule's. A distance is
+    to the next zeroing move (DTZ), and a *sign* is 1, 0 or -1 as the side to move wins, draws or
+    loses (WDL).
     """
 
     folder: Path
@@ -61,7 +71,7 @@ class Endgames(ABC):
 
     def distance(self, state: State) -> int | None:
         """The table's plies to the next zeroing move or the end; None if it has a draw."""
-        distance = self._consult(state)[1] if self._covers(state) else -1
+        distance = self._probe(state)[1] if self._covers(state) else -1
         return None if distance < 0 else distance
 
     def verdict(self, state: State) -> Analysis | None:
@@ -74,71 +84,94 @@ class Endgames(ABC):
         pv = [] if sign is None else list(self._best_line(state, sign))
         if sign is None or not pv:
             return None
-        line = Line(pv, Score.proof(RESULTS[sign], self._plies_to_end(state) if sign else None))
+        line = Line(pv, Score.proof(RESULTS[sign], self._dtm(state) if sign else None))
         return Analysis([line], len(pv), len(pv), time.perf_counter() - started)
 
     def _require_verdict(self, state: State) -> Analysis:
         """The `verdict`, or a PositionError that says why there is none."""
-        if self._pieces_in(state) > self.pieces:
+        if self._piece_count(state) > self.pieces:
             raise PositionError(
-                f"the position has {self._pieces_in(state)} pieces, "
+                f"the position has {self._piece_count(state)} pieces, "
                 f"and the tables in {self.folder} are for up to {self.pieces}"
             )
         if (analysis := self.verdict(state)) is None:
-            raise PositionError(f"the tables cannot settle it: {self._obstacle(state)}")
+            raise PositionError(f"the tables cannot settle it: {self._why_no_verdict(state)}")
         return analysis
 
     # What each game supplies
+
+    @classmethod
+    @abstractmethod
+    def _open(cls, folder: Folder) -> Self:
+        """Open the tables in a folder, or the default ones. May raise NoTablesError."""
+
+    @classmethod
+    @abstractmethod
+    def _build(cls, pieces: int, folder: Folder, threads: int, on_progress: OnProgress) -> Self:
+        """Build the tables that a folder lacks, and open them."""
+
+    @classmethod
+    def _for_player(cls, choice: str, options: Options) -> Self | None:
+        """The tables for a player's `endgames=choice`. A game may take more options."""
+        if choice == "off":
+            return None
+        if choice != "auto":
+            return cls._open(choice)
+        with suppress(NoTablesError):
+            return cls._open(None)
+        return None
 
     @abstractmethod
     def _covers(self, state: State) -> bool:
         """Whether it is of this game, and has few enough pieces."""
 
     @abstractmethod
-    def _pieces_in(self, state: State) -> int: ...
+    def _piece_count(self, state: State) -> int: ...
 
     @abstractmethod
-    def _count(self, state: State) -> int:
+    def _halfmove_clock(self, state: State) -> int:
         """The plies since the last zeroing move."""
 
     @abstractmethod
-    def _consult(self, state: State) -> tuple[int | None, int]:
-        """The sign given the count, if it is known, and the distance or -1. Repetition aside."""
+    def _probe(self, state: State) -> tuple[int | None, int]:
+        """The sign given the move counter, or None, and the distance or -1, ignoring repetition."""
 
     @abstractmethod
-    def _ranked(self, state: State) -> list[State]:
+    def _ranked_children(self, state: State) -> list[State]:
         """The states one move on, the best for the mover first if repetition is left aside."""
 
     @abstractmethod
-    def _joined(self, evaluator: Record) -> Record:
-        """A copy of an evaluator, through which alpha-beta consults these tables too."""
+    def _attach_to(self, evaluator: Record) -> Record:
+        """A copy of an evaluator, through which alpha-beta probes these tables too."""
 
     @abstractmethod
-    def _guide(self, request: SearchRequest, search: Search) -> Analysis:
+    def _analyze_root(self, request: SearchRequest, search: RootSearch) -> Analysis:
         """A player's answer, from the tables as far as they go and otherwise from `search`."""
 
-    def _evaluator(self) -> Record | None:
+    def _proof_evaluator(self) -> Record | None:
         """An evaluator whose `tablebase_value` lets proof search end in these tables, if it can."""
         return None
 
-    def _drawing_choices(self, state: State) -> list[State]:
-        """As `_ranked`, in a drawn position."""
-        return self._ranked(state)
+    def _ranked_children_in_draw(self, state: State) -> list[State]:
+        """As `_ranked_children`, in a drawn position."""
+        return self._ranked_children(state)
 
-    def _plies_to_end(self, state: State) -> int | None:
-        """With best play in a position that is not drawn, where the distance tells."""
+    def _dtm(self, state: State) -> int | None:
+        """The distance to mate in a position that is not drawn, where the tables imply it."""
         return None
 
-    def _obstacle(self, state: State) -> str:
+    def _why_no_verdict(self, state: State) -> str:
         """Why a position with few enough pieces has no verdict."""
         return "earlier repetitions are in the way"
 
     # Repetition
 
-    def _best_line(self, state: State, sign: int, limit: int = DETOUR_LIMIT) -> Iterator[str]:
+    def _best_line(self, state: State, sign: int, limit: int = REPETITION_NODES) -> Iterator[str]:
         while state.outcome is None:
-            choices = self._ranked(state) if sign else self._drawing_choices(state)
-            after = next((choice for choice in choices if self._keeps(choice, sign, limit)), None)
+            choices = self._ranked_children(state) if sign else self._ranked_children_in_draw(state)
+            after = next(
+                (choice for choice in choices if self._keeps_result(choice, sign, limit)), None
+            )
             if after is None:
                 return
             yield str(after.last_move)
@@ -146,61 +179,61 @@ class Endgames(ABC):
                 return
             state, sign = after, -sign
 
-    def _keeps(self, after: State, sign: int, limit: int) -> bool:
+    def _keeps_result(self, after: State, sign: int, limit: int) -> bool:
         """Whether the move that led here surely gives its maker this result or a better one."""
-        worth = self._worth(after, limit)
-        return worth is not None and worth >= sign
+        after_sign = self._sign_for_mover(after, limit)
+        return after_sign is not None and after_sign >= sign
 
-    def _worth(self, after: State, limit: int) -> int | None:
+    def _sign_for_mover(self, after: State, limit: int) -> int | None:
         """The sign for the side that has just moved."""
         assert isinstance(after, CompiledState)
         reply = 0 if after.past.count(after.key) >= 2 else self._sign(after, limit)
         return None if reply is None else -reply
 
-    def _sign(self, state: State, limit: int = DETOUR_LIMIT) -> int | None:
-        """A search for a way round repetitions gives up after `limit` positions."""
+    def _sign(self, state: State, limit: int = REPETITION_NODES) -> int | None:
+        """The sign, given the history too. A search to avoid repetitions stops at `limit` nodes."""
         if state.outcome is not None:
             return 0 if state.outcome.winner is None else -1
-        sign, distance = self._consult(state)
+        sign, distance = self._probe(state)
         if not sign:
             return sign
-        barred = {earlier.key: self._consult(earlier)[1] for earlier in seen_twice(state)}
-        nearest = min((found for found in barred.values() if found >= 0), default=distance)
+        forbidden = {earlier.key: self._probe(earlier)[1] for earlier in seen_twice(state)}
+        nearest = min((found for found in forbidden.values() if found >= 0), default=distance)
         if distance <= nearest:  # best play only lowers the distance, so it meets none of them
             return sign
         try:
-            return sign if self._has_detour(state, sign, set(barred), nearest, limit) else 0
-        except _TooFar:
+            return sign if self._can_avoid(state, sign, set(forbidden), nearest, limit) else 0
+        except _UndecidedError:
             return None
 
-    def _has_detour(
-        self, root: State, root_sign: int, barred: set[int], nearest: int, limit: int
+    def _can_avoid(
+        self, root: State, root_sign: int, forbidden: set[int], nearest: int, limit: int
     ) -> bool:
-        """Whether the winner can keep clear of the `barred` positions, each of which would draw."""
+        """Whether the winner can avoid the `forbidden` positions, each of which would draw."""
         known: dict[tuple[int, int], bool] = {}
 
-        def stands(state: State, sign: int) -> bool:
-            replies = (reaches(after, -sign) for after in self._ranked(state))
+        def can_win(state: State, sign: int) -> bool:
+            replies = (is_won_after(after, -sign) for after in self._ranked_children(state))
             return any(replies) if sign > 0 else all(replies)
 
-        def reaches(state: State, sign: int) -> bool:
-            (found, distance), count = self._consult(state), self._count(state)
+        def is_won_after(state: State, sign: int) -> bool:
+            (found, distance), count = self._probe(state), self._halfmove_clock(state)
             if found is None:
-                raise _TooFar
-            if found != sign or state.key in barred:
+                raise _UndecidedError
+            if found != sign or state.key in forbidden:
                 return False
             if distance <= nearest or count == 0:
                 return True
             if (state.key, count) not in known:
                 if len(known) >= limit:
-                    raise _TooFar
-                known[state.key, count] = stands(state, sign)
+                    raise _UndecidedError
+                known[state.key, count] = can_win(state, sign)
             return known[state.key, count]
 
-        return stands(root.play_on(), root_sign)
+        return can_win(root.play_on(), root_sign)
 
 
-class _TooFar(Exception):
+class _UndecidedError(Exception):
     pass
 
 

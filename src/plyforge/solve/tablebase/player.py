@@ -1,4 +1,4 @@
-"""Alpha-beta with endgame tables."""
+"""Alpha-beta with tablebase probes, both at the root and in the tree."""
 
 from typing import Any
 
@@ -11,24 +11,24 @@ from plyforge.solve.tablebase.endgames import Endgames
 
 
 class TablebaseAlphaBeta(AlphaBeta):
-    """Searches only as far as the tables, and within them gives their result."""
+    """Searches only as far as the tables, and inside them gives their result."""
 
     def __init__(self, game: CompiledGame, tables: Endgames, **settings: Any) -> None:
         super().__init__(game, **settings)
         self.tables = tables
         self._plain = self.evaluator
-        self._joined: Record | None = None
+        self._probing: Record | None = None
 
     def prepare(self) -> None:
-        if self._joined is None:
+        if self._probing is None:
             self.tables.prepare()
-            self.evaluator = self._joined = self.tables._joined(self._plain)
+            self.evaluator = self._probing = self.tables._attach_to(self._plain)
         super().prepare()
 
     def search(self, request: SearchRequest) -> Analysis:
-        return self.tables._guide(request, self._search)
+        return self.tables._analyze_root(request, self._search)
 
-    def _search(self, request: SearchRequest, consults: bool) -> Analysis:
-        assert self._joined is not None
-        self.evaluator = self._joined if consults else self._plain
+    def _search(self, request: SearchRequest, probes: bool) -> Analysis:
+        assert self._probing is not None
+        self.evaluator = self._probing if probes else self._plain
         return super().search(request)

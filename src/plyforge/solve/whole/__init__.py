@@ -1,6 +1,9 @@
-"""Small games whole: list every position that can be reached, then value them from the ends back.
+"""The method `whole`: strongly solving a small game by retrograde analysis of its whole graph.
 
-Working backwards never follows a cycle. What is left unvalued is drawn, since there neither side
-can force the game to end in its favour. `plain` is the method in one page, for any game; `graph`
-has its kernels, and `compiled` runs those.
+It lists every reachable position, and then propagates wins backwards from the terminal ones.
+Working backwards never follows a cycle. A position that is left without a value is drawn, since
+neither side can force a win from it.
+
+`plain` is the method in plain Python, for any game. `graph` has the kernels for compiled games, and
+`compiled` runs them.
 """

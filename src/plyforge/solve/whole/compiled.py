@@ -1,9 +1,9 @@
-"""A compiled game whole, and what its graph proves under rules that look at history.
+"""Retrograde analysis of a compiled game, with care for repetition rules and move counters.
 
-Best play towards a win never repeats a position, so a repetition draw matters only in positions
-that the game so far has brought to their last visit. A counter such as the fifty-move rule's is at
-first ignored: that cannot spoil a draw, nor a win that comes before it runs out. For a longer win
-the graph is built again with the count in it.
+Best play towards a win never repeats a position, so a draw by repetition matters only in positions
+that the game so far has left one occurrence short of it. A counter such as the fifty-move rule's is
+ignored at first. That cannot spoil a draw, nor a win that comes before the counter runs out. For a
+longer win the graph is built again, with the counter as part of each position.
 """
 
 from collections import Counter
@@ -20,11 +20,11 @@ from plyforge.solve.solution import Budget, Solution
 from plyforge.solve.whole import graph
 from plyforge.solve.whole.plain import Win, solution_from, too_many
 
-_NODES, _LINKS = ArrayOf(graph.Node._dtype), ArrayOf(graph.Link._dtype)
+_NODES, _EDGES = ArrayOf(graph.GraphNode._dtype), ArrayOf(graph.GraphEdge._dtype)
 _NUMBERS = ArrayOf(np.dtype(np.int32))
-_MOST_NUMBERS = 2**30
-_BYTES_A_STEP = 2**22  # the graph grows by this much at most between looks at the limits
-_SLOTS_A_NODE = 2  # at the least
+_MAX_INDEX = 2**30
+_BYTES_PER_STEP = 2**22  # the graph grows by this much at most between looks at the limits
+_SLOTS_PER_NODE = 2  # at the least
 
 
 def has_graph(game: CompiledGame) -> bool:
@@ -33,30 +33,32 @@ def has_graph(game: CompiledGame) -> bool:
     return not (repeats_loosely or offers(game.Position, contract.drop_repeats))
 
 
-class Whole:
+class WholeGameSolver:
     """Solves positions of a game that `has_graph`. It keeps the graph of the last one."""
 
     def __init__(self, game: CompiledGame, megabytes: int) -> None:
         self.game, self._bytes = game, megabytes * 2**20
-        known = (graph.Progress, _NODES, _NUMBERS)
+        known = (graph.GraphCounts, _NODES, _NUMBERS)
         positions = ArrayOf(game.Position._dtype)
         with announcing(f"the listing of all positions of {game.name}"):
             self._find = graph.find.entry(*known, game.Position)
             self._index = graph.index.entry(*known, positions)
-            self._expand = graph.expand.entry(*known, positions, _LINKS, ArrayOf(), ArrayOf(), int)
-            self._work_backwards = graph.work_backwards.entry(_NODES, _LINKS, _NUMBERS)
+            self._expand = graph.expand.entry(*known, positions, _EDGES, ArrayOf(), ArrayOf(), int)
+            self._propagate_wins = graph.propagate_wins.entry(_NODES, _EDGES, _NUMBERS)
             self._draw_distance = graph.draw_distance.entry(game.Position)
         # A node has its position, its slots just after they have doubled, and a place in a queue.
-        self._node_bytes = positions.dtype.itemsize + _NODES.dtype.itemsize + 8 * _SLOTS_A_NODE + 4
-        self._progress = graph.Progress()
+        self._node_bytes = (
+            positions.dtype.itemsize + _NODES.dtype.itemsize + 8 * _SLOTS_PER_NODE + 4
+        )
+        self._counts = graph.GraphCounts()
         self._nodes: Any = None
         self._slots: Any = None
 
     def solve(self, state: State, budget: Budget) -> Solution:
         root = cast(CompiledState, state)
-        for counts_down in (False, True):
-            if not self._build(root, budget, counts_down):
-                return too_many(self._progress.found)
+        for with_counter in (False, True):
+            if not self._build(root, budget, with_counter):
+                return too_many(self._counts.found)
             win = self.win_in(root)
             if win is None or win[1] <= self._draw_distance(root.record._memory):
                 break
@@ -74,47 +76,45 @@ class Whole:
     def win_in(self, state: State) -> Win | None:
         """The value of a position that can be reached from the last one solved; None if drawn."""
         record = cast(CompiledState, state).record
-        number = self._find(self._progress._memory, self._nodes, self._slots, record._memory)
+        number = self._find(self._counts._memory, self._nodes, self._slots, record._memory)
         if number < 0:
             raise LookupError(f"{state!r} cannot be reached")
         result, plies = self._nodes[["result", "plies"]][number].item()
         is_won = result in (contract.FIRST_WINS, contract.SECOND_WINS)
         return (SIDES[result - contract.FIRST_WINS], plies) if is_won else None
 
-    def _build(self, root: CompiledState, budget: Budget, counts_down: bool) -> bool:
+    def _build(self, root: CompiledState, budget: Budget, with_counter: bool) -> bool:
         """List and value all positions, or return False if they do not fit the limits."""
         self._nodes = self._slots = None  # the last graph makes room for this one
-        step = max(min(_BYTES_A_STEP // self._node_bytes, budget.nodes), 1)
+        step = max(min(_BYTES_PER_STEP // self._node_bytes, budget.nodes), 1)
         spare = step + self.game.max_moves + 1
-        most = min(self._bytes // self._node_bytes, budget.nodes, _MOST_NUMBERS)
-        most_links = min(self._bytes // _LINKS.dtype.itemsize, most * spare, _MOST_NUMBERS)
+        max_nodes = min(self._bytes // self._node_bytes, budget.nodes, _MAX_INDEX)
+        max_edges = min(self._bytes // _EDGES.dtype.itemsize, max_nodes * spare, _MAX_INDEX)
         # The system gives these arrays memory only as they are filled.
-        nodes = np.zeros(most + spare, _NODES.dtype)
-        positions = np.zeros(most + spare, self.game.Position._dtype)
-        links = np.zeros(most_links + spare, _LINKS.dtype)
+        nodes = np.zeros(max_nodes + spare, _NODES.dtype)
+        positions = np.zeros(max_nodes + spare, self.game.Position._dtype)
+        edges = np.zeros(max_edges + spare, _EDGES.dtype)
         slots = np.zeros(0, np.int32)
-        moves, last_visits = np.zeros(self.game.max_moves, np.int64), self._last_visits(root)
+        moves, drawing_keys = np.zeros(self.game.max_moves, np.int64), self._drawing_keys(root)
 
-        progress = self._progress = graph.Progress()
-        progress.found, progress.counts_down = 1, counts_down
+        counts = self._counts = graph.GraphCounts()
+        counts.found, counts.with_counter = 1, with_counter
         positions.view(np.uint8)[: positions.itemsize] = root.record._memory
-        while progress.expanded < progress.found:
-            used = progress.found * self._node_bytes + progress.links * links.itemsize
-            is_full = progress.found > most or progress.links > most_links or used > self._bytes
+        while counts.expanded < counts.found:
+            used = counts.found * self._node_bytes + counts.edges * edges.itemsize
+            is_full = counts.found > max_nodes or counts.edges > max_edges or used > self._bytes
             if is_full or budget.is_over:
                 return False
-            if len(slots) < _SLOTS_A_NODE * (progress.found + spare):
-                slots = np.zeros(2 * _SLOTS_A_NODE * (progress.found + spare), np.int32)
-                self._index(progress._memory, nodes, slots, positions)
-            until = progress.links + step
-            self._expand(
-                progress._memory, nodes, slots, positions, links, last_visits, moves, until
-            )
-        self._nodes, self._slots = nodes[: progress.found], slots
-        self._work_backwards(self._nodes, links, np.empty(progress.found, np.int32))
+            if len(slots) < _SLOTS_PER_NODE * (counts.found + spare):
+                slots = np.zeros(2 * _SLOTS_PER_NODE * (counts.found + spare), np.int32)
+                self._index(counts._memory, nodes, slots, positions)
+            until = counts.edges + step
+            self._expand(counts._memory, nodes, slots, positions, edges, drawing_keys, moves, until)
+        self._nodes, self._slots = nodes[: counts.found], slots
+        self._propagate_wins(self._nodes, edges, np.empty(counts.found, np.int32))
         return True
 
-    def _last_visits(self, root: CompiledState) -> Any:
+    def _drawing_keys(self, root: CompiledState) -> Any:
         limit = 0 if root.plays_on else self.game.constants.repetitions
         visits = Counter(root.past) if limit else {}
         return np.array([trace for trace in visits if visits[trace] + 1 >= limit], np.int64)

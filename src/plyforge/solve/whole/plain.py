@@ -1,4 +1,4 @@
-"""Valuing every reachable state through `State` alone: slow, but for any rules."""
+"""Retrograde analysis through `State` alone. It is slow, but it works for any rules."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from plyforge.core.analysis import Score
 from plyforge.core.game import SIDES, Side, State
 from plyforge.solve.solution import Budget, Solution
 
-_BYTES_A_STATE = 2000  # a cautious guess
+_BYTES_PER_STATE = 2000  # a cautious guess
 _DRAWN_LINE_PLIES = 60
 
 Win = tuple[Side, int]
@@ -16,31 +16,31 @@ Win = tuple[Side, int]
 
 def solve_whole(root: State, budget: Budget, megabytes: int) -> Solution:
     parents: dict[State, list[State]] = defaultdict(list)
-    states, most = [root], min(budget.nodes, megabytes * 2**20 // _BYTES_A_STATE)
+    states, max_nodes = [root], min(budget.nodes, megabytes * 2**20 // _BYTES_PER_STATE)
     parents[root] = []
     for state in states:
-        if len(states) > most or budget.is_over:
+        if len(states) > max_nodes or budget.is_over:
             return too_many(len(states))
         for child in map(state.play, state.legal_moves()):
             if child not in parents:
                 states.append(child)
             parents[child].append(state)
-    wins = _work_backwards(states, parents)
+    wins = _propagate_wins(states, parents)
     counted = Counter(winner for winner, _ in wins.values())
     return solution_from(root, wins.get, len(states), [counted[side] for side in SIDES])
 
 
-def _work_backwards(states: list[State], parents: dict[State, list[State]]) -> dict[State, Win]:
+def _propagate_wins(states: list[State], parents: dict[State, list[State]]) -> dict[State, Win]:
     """Breadth first, so a win is found by its quickest move and a loss by its slowest."""
     wins = {s: (s.outcome.winner, 0) for s in states if s.outcome and s.outcome.winner}
-    hopes = {state: len(state.legal_moves()) for state in states}
+    unresolved = {state: len(state.legal_moves()) for state in states}
     waiting = deque(wins)
     while waiting:
         state = waiting.popleft()
         winner, plies = wins[state]
         for parent in parents[state]:
-            hopes[parent] -= 1
-            if parent not in wins and (parent.to_move == winner or hopes[parent] == 0):
+            unresolved[parent] -= 1
+            if parent not in wins and (parent.to_move == winner or unresolved[parent] == 0):
                 wins[parent] = (winner, plies + 1)
                 waiting.append(parent)
     return wins

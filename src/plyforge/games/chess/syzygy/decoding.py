@@ -15,7 +15,7 @@ from plyforge.games.chess.syzygy.layout import (
     LONGEST_CODE,
     MAPPED,
     WIDE_MAP,
-    Section,
+    SyzygySection,
 )
 from plyforge.jit import Array, flip_bytes, kernel, shift_right, words_at
 
@@ -36,14 +36,14 @@ def _byte(address: int) -> int:
 
 
 @kernel(inline=True)
-def _halves(section: Section, symbol: int) -> tuple[int, int]:
+def _halves(section: SyzygySection, symbol: int) -> tuple[int, int]:
     """The two symbols of a pair, or else a value and LEAF."""
     pair = _word(section.pairs + 3 * symbol)
     return pair & 0xFFF, pair >> 12 & 0xFFF
 
 
 @kernel
-def measure_symbols(section: Section, expansions: Array[int]) -> bool:
+def measure_symbols(section: SyzygySection, expansions: Array[int]) -> bool:
     """Fill in how many values each symbol stands for, over zeros. Say whether all have an end."""
     missing, count = section.symbol_count, section.symbol_count
     while missing:
@@ -65,17 +65,17 @@ def measure_symbols(section: Section, expansions: Array[int]) -> bool:
 
 
 @kernel(inline=True)
-def _expansion(section: Section, symbol: int) -> int:
+def _expansion(section: SyzygySection, symbol: int) -> int:
     return _byte(section.expansions + symbol) + 1
 
 
 @kernel(inline=True)
-def _block_length(section: Section, block: int) -> int:
+def _block_length(section: SyzygySection, block: int) -> int:
     return (_word(section.block_lengths + 2 * block) & 0xFFFF) + 1
 
 
 @kernel(inline=False)
-def value_at(section: Section, index: int) -> int:
+def value_at(section: SyzygySection, index: int) -> int:
     """The value, or DAMAGED."""
     if section.flags & CONSTANT:
         return section.constant
@@ -96,7 +96,7 @@ def value_at(section: Section, index: int) -> int:
 
 
 @kernel(inline=True)
-def _find_block(section: Section, index: int) -> tuple[int, int]:
+def _find_block(section: SyzygySection, index: int) -> tuple[int, int]:
     """The block that holds a value, and how many come before it there."""
     span = 1 << section.span_bits
     entry = _word(section.sparse_index + 6 * (index >> section.span_bits))
@@ -111,7 +111,7 @@ def _find_block(section: Section, index: int) -> tuple[int, int]:
 
 
 @kernel(inline=True)
-def _find_symbol(section: Section, block: int, offset: int) -> tuple[int, int]:
+def _find_symbol(section: SyzygySection, block: int, offset: int) -> tuple[int, int]:
     """The symbol that holds a block's value, and how many come before it there."""
     start, bit = section.blocks + (block << section.block_bits), 0
     while bit < 8 << section.block_bits:
@@ -131,7 +131,7 @@ def _find_symbol(section: Section, block: int, offset: int) -> tuple[int, int]:
 
 
 @kernel(inline=True)
-def mapped(section: Section, which: int, value: int) -> int:
+def mapped(section: SyzygySection, which: int, value: int) -> int:
     """DTZ may store a distance as its place in a list, the commonest first. DAMAGED stays so."""
     if not section.flags & MAPPED or value == DAMAGED:
         return value

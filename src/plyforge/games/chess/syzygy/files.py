@@ -1,4 +1,4 @@
-"""Finding Syzygy files, checking their headers, and putting them on a shelf.
+"""Finding Syzygy files, checking their headers, and listing them in a directory.
 
 A file's numbers are little-endian. In order, it has:
 
@@ -39,10 +39,10 @@ from plyforge.games.chess.syzygy.layout import (
     SUFFIXES,
     WDL,
     WIDE_MAP,
-    Material,
-    Section,
-    Shelf,
-    Table,
+    ChessMaterial,
+    SyzygyDirectory,
+    SyzygySection,
+    SyzygyTable,
     address_of,
     section_of,
     slot_of,
@@ -64,13 +64,13 @@ class DamagedFileError(InputError):
         super().__init__(f"the Syzygy table {path} is damaged: {fault}; replace or remove it")
 
 
-class TableFile:
+class SyzygyFile:
     """A checked file. Kernels may use the `table` for as long as this lives."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.kind = path, SUFFIXES.index(path.suffix)
-        self.material = Material(*path.stem.split("v"))
-        self.table = Table()
+        self.material = ChessMaterial(*path.stem.split("v"))
+        self.table = SyzygyTable()
         self._data, self._at = _contents(path), 0
         self._expansions: list[NDArray[np.uint8]] = []
         self._address = self._data.ctypes.data
@@ -105,7 +105,7 @@ class TableFile:
         self._skip(struct.calcsize(f"<{layout}"))
         return struct.unpack_from(f"<{layout}", self._data.data, start)
 
-    def _read_pieces(self) -> list[Section]:
+    def _read_pieces(self) -> list[SyzygySection]:
         """Set up the sections' indices, and return them in the file's order."""
         named, orders = self.material, []
         self.table.is_symmetric = named == named.mirror
@@ -118,7 +118,7 @@ class TableFile:
             for side in range(sides):
                 sections.append(section_of(self.table, file, side))
                 orders.append(_halves(pieces, side))
-                self.material = Material.of(orders[0])
+                self.material = ChessMaterial.of(orders[0])
                 self._require(self.material in (named, named.mirror), _MISNAMED)
                 self._require(sorted(orders[-1]) == sorted(orders[0]))
                 self._require(not named.pawns or orders[-1][0] == orders[0][0])
@@ -127,7 +127,7 @@ class TableFile:
         self._align(2)
         return sections
 
-    def _read_code(self, section: Section) -> None:
+    def _read_code(self, section: SyzygySection) -> None:
         section.flags, second = self._read("BB")
         if section.flags & CONSTANT:
             section.constant = second if self.kind == WDL else 0
@@ -156,7 +156,7 @@ class TableFile:
         self._expansions.append((expansions - 1).astype(np.uint8))
         section.expansions = self._expansions[-1].ctypes.data
 
-    def _read_maps(self, section: Section) -> None:
+    def _read_maps(self, section: SyzygySection) -> None:
         if section.flags & MAPPED:
             width, layout = (2, "H") if section.flags & WIDE_MAP else (1, "B")
             self._align(width)
@@ -164,7 +164,7 @@ class TableFile:
                 (size,) = self._read(layout)
                 section.map_sizes[which], section.maps[which] = size, self._skip(width * size)
 
-    def _find_values(self, sections: list[Section]) -> None:
+    def _find_values(self, sections: list[SyzygySection]) -> None:
         for section in sections:
             section.sparse_index = self._skip(6 * -(-section.size >> section.span_bits))
         for section in sections:
@@ -216,33 +216,36 @@ def tables_in(folder: Path) -> list[Path]:
 
 
 @functools.cache
-def shipped_files() -> list[TableFile]:
-    return [TableFile(path) for path in tables_in(SHIPPED)]
+def shipped_files() -> list[SyzygyFile]:
+    return [SyzygyFile(path) for path in tables_in(SHIPPED)]
 
 
-class Tablebase:
-    """Files on a `shelf`. Of two for the same material, the first is used."""
+class SyzygyTablebase:
+    """Open files, and their `directory` for kernels. Of two for one material, the first is used."""
 
-    def __init__(self, files: Iterable[TableFile] = ()) -> None:
-        self.shelf = Shelf()
-        self.shelf.pieces = 2
-        self.files: list[TableFile] = []
+    def __init__(self, files: Iterable[SyzygyFile] = ()) -> None:
+        self.directory = SyzygyDirectory()
+        self.directory.pieces = 2
+        self.files: list[SyzygyFile] = []
         for file in files:
             self.add(file)
 
-    def add(self, file: TableFile) -> None:
-        shelf, keys = self.shelf, (file.material.key, file.material.mirror.key)
-        if shelf.tables[slot_of(shelf, keys[0])][file.kind]:
+    def add(self, file: SyzygyFile) -> None:
+        directory, keys = self.directory, (file.material.key, file.material.mirror.key)
+        if directory.tables[slot_of(directory, keys[0])][file.kind]:
             return
         for key in keys:
-            slot = slot_of(shelf, key)
-            shelf.materials[slot], shelf.tables[slot][file.kind] = key, address_of(file.table)
-        shelf.pieces = max(shelf.pieces, len(file.material.pieces))
+            slot = slot_of(directory, key)
+            directory.materials[slot], directory.tables[slot][file.kind] = (
+                key,
+                address_of(file.table),
+            )
+        directory.pieces = max(directory.pieces, len(file.material.pieces))
         self.files.append(file)
 
     def check(self) -> None:
         """Raise DamagedFileError if a probe has met a fault since the last call."""
-        if address := self.shelf.damaged:
-            self.shelf.damaged = 0
+        if address := self.directory.damaged:
+            self.directory.damaged = 0
             path = next(file.path for file in self.files if address_of(file.table) == address)
             raise DamagedFileError(path, "its values cannot be decoded")

@@ -20,7 +20,13 @@ import numpy as np
 from plyforge.core.combinations import rank
 from plyforge.games.chess.bitboards import BACK_RANKS, DISTANCE
 from plyforge.games.chess.board import KING, PAWN, Position
-from plyforge.games.chess.syzygy.layout import BLACK_PIECE, MAX_PIECES, Material, Section, Table
+from plyforge.games.chess.syzygy.layout import (
+    BLACK_PIECE,
+    MAX_PIECES,
+    ChessMaterial,
+    SyzygySection,
+    SyzygyTable,
+)
 from plyforge.jit import Array, highest_bit, kernel, lowest_bit, popcount, table
 
 # A view of the board is any of these reflections, made in this order.
@@ -101,7 +107,7 @@ def groups_of(pieces: list[int]) -> list[int] | None:
     return [2, *sizes[2:]] if kinds[:2] == [KING, KING] else None
 
 
-def arrange(section: Section, file: int, pieces: list[int], places: list[int]) -> bool:
+def arrange(section: SyzygySection, file: int, pieces: list[int], places: list[int]) -> bool:
     """Set up a section's index, or return False if the arguments make none.
 
     `places` says which digits of the index, from the least significant, are the leading group and
@@ -110,7 +116,7 @@ def arrange(section: Section, file: int, pieces: list[int], places: list[int]) -
     groups = groups_of(pieces)
     if groups is None or len(set(places) & set(range(len(groups)))) != len(places):
         return False
-    material, leading = Material.of(pieces), groups[0]
+    material, leading = ChessMaterial.of(pieces), groups[0]
     if material.pawns:
         ways = [int(_PAWN_STARTS[leading - 1][56 + file])]
     else:
@@ -158,17 +164,17 @@ def _leading_pawn(pawns: int, view: int) -> int:
 
 
 @kernel
-def file_of(tabled: Table, pos: Position, flip: int) -> int:
+def file_of(syzygy_table: SyzygyTable, pos: Position, flip: int) -> int:
     """Which sections hold a position. `flip` is 1 if the table's White is the position's Black."""
     if not pos.pieces[PAWN]:
         return 0
-    pawns = _squares(pos, tabled.sections[0][0].pieces[0], flip)
+    pawns = _squares(pos, syzygy_table.sections[0][0].pieces[0], flip)
     file = _leading_pawn(pawns, flip * _UPSIDE_DOWN) & 7
     return min(file, 7 - file)
 
 
 @kernel(inline=False)
-def index_of(section: Section, pos: Position, flip: int) -> int:
+def index_of(section: SyzygySection, pos: Position, flip: int) -> int:
     if pos.pieces[PAWN]:
         number, view = _number_pawns(_squares(pos, section.pieces[0], flip), flip * _UPSIDE_DOWN)
     else:
@@ -200,7 +206,7 @@ def _number_pawns(pawns: int, view: int) -> tuple[int, int]:
 
 
 @kernel(inline=True)
-def _number_pieces(section: Section, pos: Position, flip: int) -> tuple[int, int]:
+def _number_pieces(section: SyzygySection, pos: Position, flip: int) -> tuple[int, int]:
     """The same for three pieces, or for the two kings."""
     first = lowest_bit(_squares(pos, section.pieces[0], flip))
     second = lowest_bit(_squares(pos, section.pieces[1], flip))

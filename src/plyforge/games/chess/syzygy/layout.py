@@ -1,8 +1,9 @@
 """Open tables as kernels see them.
 
-A `Shelf` finds a `Table` by its material. A table serves both colours: it calls one side White, and
-a position with the colours the other way round is looked up upside down. It has a `Section` for
-each side to move that it stores and, if there are pawns, for each file of the leading pawn.
+A `SyzygyDirectory` finds a `SyzygyTable` by its material. A table serves both colours: it calls one
+side White, and a position with the colours the other way round is looked up upside down. It has a
+`SyzygySection` for each side to move that it stores and, if there are pawns, for each file of the
+leading pawn.
 """
 
 from typing import NamedTuple
@@ -32,7 +33,7 @@ _COLOURS = (0, BLACK_PIECE)
 _SLOTS = 1 << 13  # there are 1,511 materials, and most have two keys
 
 
-class Section(Record):
+class SyzygySection(Record):
     # The index. See `indexing`.
     pieces: Array[int] = field(np.int8, MAX_PIECES)
     groups: Array[int] = field(np.int8, MAX_PIECES + 1)  # how many pieces each has; then zeros
@@ -61,39 +62,41 @@ class Section(Record):
     blocks: int
 
 
-class Table(Record):
+class SyzygyTable(Record):
     material: int  # its `material_key`
     is_symmetric: bool  # then only White to move is stored
-    sections: Array[Array[Section]] = field(Section, 4, 2)  # [file][side to move; 0 in DTZ]
+    sections: Array[Array[SyzygySection]] = field(
+        SyzygySection, 4, 2
+    )  # [file][side to move; 0 in DTZ]
 
 
-class Shelf(Record):
+class SyzygyDirectory(Record):
     pieces: int  # the most in any table
     damaged: int  # the address of a table in which a probe has found a fault
     materials: Array[int] = field(int, _SLOTS)  # open addressing; 0 is free
     tables: Array[Array[int]] = field(int, _SLOTS, 2)  # [slot][WDL or DTZ]: an address, or 0
 
 
-table_at, shelf_at = RecordAt(Table), RecordAt(Shelf)
+table_at, directory_at = RecordAt(SyzygyTable), RecordAt(SyzygyDirectory)
 
 
 def address_of(record: Record) -> int:
     return np.frombuffer(record._memory, np.uint8).ctypes.data
 
 
-def section_of(table: Table, file: int, side: int) -> Section:
+def section_of(table: SyzygyTable, file: int, side: int) -> SyzygySection:
     """`table.sections[file][side]`, for Python."""
-    return Section(table.sections[file][side : side + 1].view(np.uint8).data)  # type: ignore[attr-defined]
+    return SyzygySection(table.sections[file][side : side + 1].view(np.uint8).data)  # type: ignore[attr-defined]
 
 
-class Material(NamedTuple):
+class ChessMaterial(NamedTuple):
     """Each side's pieces by their letters, the strongest first, as in `KRP` against `KR`."""
 
     white: str
     black: str
 
     @classmethod
-    def of(cls, pieces: list[int]) -> "Material":
+    def of(cls, pieces: list[int]) -> "ChessMaterial":
         sides = ([p - colour for p in pieces if 0 < p - colour <= KING] for colour in _COLOURS)
         return cls(*("".join(PIECE_LETTERS[p] for p in sorted(side)[::-1]) for side in sides))
 
@@ -103,8 +106,8 @@ class Material(NamedTuple):
         return [PIECE_LETTERS.index(letter) + colour for side, colour in sides for letter in side]
 
     @property
-    def mirror(self) -> "Material":
-        return Material(self.black, self.white)
+    def mirror(self) -> "ChessMaterial":
+        return ChessMaterial(self.black, self.white)
 
     @property
     def key(self) -> int:
@@ -133,9 +136,9 @@ def material_key(pos: Position) -> int:
 
 
 @kernel
-def slot_of(shelf: Shelf, material: int) -> int:
-    """Where a shelf has the tables for a `material_key`, or would put them."""
+def slot_of(directory: SyzygyDirectory, material: int) -> int:
+    """Where a directory has the tables for a `material_key`, or would put them."""
     slot = mix(material) & _SLOTS - 1
-    while shelf.materials[slot] != material and shelf.materials[slot] != 0:
+    while directory.materials[slot] != material and directory.materials[slot] != 0:
         slot = slot + 1 & _SLOTS - 1
     return slot

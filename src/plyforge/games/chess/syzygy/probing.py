@@ -1,8 +1,9 @@
-"""A position's result and distance, from tables that leave out what a short search can tell.
+"""Probing WDL and DTZ, with the short searches that make up for what the tables leave out.
 
-To compress better, WDL may hold any lower result where a capture is best, and DTZ anything where
-the game is drawn or a zeroing move wins. DTZ holds only one side to move. Neither knows of en
-passant. Results are for the side to move, with the fifty-move counter at zero and no castling.
+To compress better, WDL may hold any lower result where a capture is best, and DTZ may hold anything
+where the game is drawn or a zeroing move wins. DTZ holds only one side to move, and neither knows
+of en passant. Results are for the side to move, with the fifty-move counter at zero and no
+castling.
 """
 
 from typing import Any
@@ -32,10 +33,10 @@ from plyforge.games.chess.syzygy.layout import (
     WDL,
     WIN,
     WIN_IN_PLIES,
-    Shelf,
-    Table,
+    SyzygyDirectory,
+    SyzygyTable,
+    directory_at,
     material_key,
-    shelf_at,
     slot_of,
     table_at,
 )
@@ -47,23 +48,23 @@ _OTHER_SIDE = -2  # in place of a distance: DTZ has the other side to move
 
 @kernel(inline=True)
 def probe_tables(evaluator: Any, pos: Position) -> int:
-    """An evaluator's `probe`. Its `tables` is the address of a shelf, or 0."""
+    """The hook `probe_tablebase`. The evaluator's `tables` is a directory's address, or 0."""
     if pos.clock or pos.castling or not evaluator.tables:
         return NOT_KNOWN
-    result = probe_wdl(shelf_at(evaluator.tables), pos)
+    result = probe_wdl(directory_at(evaluator.tables), pos)
     return result if result == NOT_KNOWN else (result == WIN) - (result == LOSS)
 
 
 @kernel(inline=True)
-def probe_wdl(shelf: Shelf, pos: Position) -> int:
+def probe_wdl(directory: SyzygyDirectory, pos: Position) -> int:
     """From LOSS to WIN, or NOT_KNOWN if a table is missing."""
-    if popcount(occupied(pos)) > shelf.pieces:
+    if popcount(occupied(pos)) > directory.pieces:
         return NOT_KNOWN
-    return _wdl(shelf, pos, LOSS, WIN)
+    return _wdl(directory, pos, LOSS, WIN)
 
 
 @kernel
-def probe_dtz(shelf: Shelf, position: Position) -> tuple[int, int, bool]:
+def probe_dtz(directory: SyzygyDirectory, position: Position) -> tuple[int, int, bool]:
     """The result, its distance, and whether that is rounded, and so may be one more.
 
     The distance is 0 in checkmate, over 100 if the result is cursed or blessed, and NO_DISTANCE in
@@ -71,12 +72,12 @@ def probe_dtz(shelf: Shelf, position: Position) -> tuple[int, int, bool]:
     """
     pos = clone(position)
     pos.castling = 0
-    result = probe_wdl(shelf, pos)
+    result = probe_wdl(directory, pos)
     if result in (NOT_KNOWN, DRAW):
         return result, NO_DISTANCE, False
-    distance, is_rounded = _distance(shelf, pos, result)
+    distance, is_rounded = _dtz(directory, pos, result)
     if distance == _OTHER_SIDE:
-        distance, is_rounded = _distance_one_ply_on(shelf, pos, result)
+        distance, is_rounded = _dtz_by_one_ply_search(directory, pos, result)
     return result, distance, is_rounded
 
 
@@ -91,7 +92,7 @@ def is_zeroing(pos: Position, move: int) -> bool:
 
 
 @kernel(inline=False)
-def _wdl(shelf: Shelf, pos: Position, alpha: int, beta: int) -> int:
+def _wdl(directory: SyzygyDirectory, pos: Position, alpha: int, beta: int) -> int:
     """Alpha-beta over the captures, in which the table's value stands for all the other moves."""
     if is_insufficient_material(pos):
         return DRAW
@@ -101,7 +102,7 @@ def _wdl(shelf: Shelf, pos: Position, alpha: int, beta: int) -> int:
         if is_capture(pos, out[index]):
             after = clone(pos)
             play(after, out[index])
-            reply = _wdl(shelf, after, -beta, -max(alpha, best))
+            reply = _wdl(directory, after, -beta, -max(alpha, best))
             if reply == NOT_KNOWN:
                 return NOT_KNOWN
             best, captures = max(best, -reply), captures + 1
@@ -109,19 +110,19 @@ def _wdl(shelf: Shelf, pos: Position, alpha: int, beta: int) -> int:
                 return best
     if captures and captures == count:  # but for en passant, it might have been stalemate
         return best
-    stored = _stored_result(shelf, pos)
+    stored = _stored_wdl(directory, pos)
     return stored if stored == NOT_KNOWN else max(best, stored)
 
 
 @kernel(inline=True)
-def _flip(table: Table, pos: Position) -> int:
+def _flip(table: SyzygyTable, pos: Position) -> int:
     """1 if the table's White is the position's Black."""
     return pos.side if table.is_symmetric else int(table.material != material_key(pos))
 
 
 @kernel(inline=True)
-def _stored_result(shelf: Shelf, pos: Position) -> int:
-    address = shelf.tables[slot_of(shelf, material_key(pos))][WDL]
+def _stored_wdl(directory: SyzygyDirectory, pos: Position) -> int:
+    address = directory.tables[slot_of(directory, material_key(pos))][WDL]
     if not address:
         return NOT_KNOWN
     table = table_at(address)
@@ -129,19 +130,19 @@ def _stored_result(shelf: Shelf, pos: Position) -> int:
     section = table.sections[file_of(table, pos, flip)][pos.side ^ flip]
     value = value_at(section, index_of(section, pos, flip))
     if value == DAMAGED or value > WIN - LOSS:
-        shelf.damaged = address
+        directory.damaged = address
         return NOT_KNOWN
     return LOSS + value
 
 
 @kernel(inline=True)
-def _least_distance(result: int) -> int:
-    """That of a position in which a zeroing move is best."""
+def _zeroing_dtz(result: int) -> int:
+    """The DTZ of a position in which a zeroing move is best."""
     return 1 if abs(result) == WIN else FIFTY_MOVES + 1
 
 
 @kernel(inline=False)
-def _distance(shelf: Shelf, pos: Position, result: int) -> tuple[int, bool]:
+def _dtz(directory: SyzygyDirectory, pos: Position, result: int) -> tuple[int, bool]:
     """As `probe_dtz` for a position that is not drawn, but it may answer _OTHER_SIDE."""
     out, zeroing = scratch(MAX_MOVES), 0
     count = moves(pos, out)
@@ -151,24 +152,24 @@ def _distance(shelf: Shelf, pos: Position, result: int) -> tuple[int, bool]:
             if result > DRAW:
                 after = clone(pos)
                 play(after, out[index])
-                reply = _wdl(shelf, after, LOSS, WIN)
+                reply = _wdl(directory, after, LOSS, WIN)
                 if reply == NOT_KNOWN:
                     return NO_DISTANCE, False
                 if -reply == result:
-                    return _least_distance(result), False
+                    return _zeroing_dtz(result), False
     if zeroing == count:
-        return _least_distance(result) if count else 0, False
+        return _zeroing_dtz(result) if count else 0, False
     if pos.en_passant:
         without = clone(pos)
         without.en_passant = 0
-        if _wdl(shelf, without, LOSS, WIN) != result:  # only that capture gives a blessed loss
-            return _least_distance(result), False
-    return _stored_distance(shelf, pos, result)
+        if _wdl(directory, without, LOSS, WIN) != result:  # only that capture gives a blessed loss
+            return _zeroing_dtz(result), False
+    return _stored_dtz(directory, pos, result)
 
 
 @kernel(inline=True)
-def _stored_distance(shelf: Shelf, pos: Position, result: int) -> tuple[int, bool]:
-    address = shelf.tables[slot_of(shelf, material_key(pos))][DTZ]
+def _stored_dtz(directory: SyzygyDirectory, pos: Position, result: int) -> tuple[int, bool]:
+    address = directory.tables[slot_of(directory, material_key(pos))][DTZ]
     if not address:
         return NO_DISTANCE, False
     table = table_at(address)
@@ -179,29 +180,31 @@ def _stored_distance(shelf: Shelf, pos: Position, result: int) -> tuple[int, boo
     which = (result < DRAW) + 2 * (abs(result) != WIN)
     value = mapped(section, which, value_at(section, index_of(section, pos, flip)))
     if value == DAMAGED:
-        shelf.damaged = address
+        directory.damaged = address
         return NO_DISTANCE, False
     in_plies = WIN_IN_PLIES if result == WIN else LOSS_IN_PLIES if result == LOSS else 0
     is_rounded = section.flags & in_plies == 0
-    return _least_distance(result) + (2 * value if is_rounded else value), is_rounded
+    return _zeroing_dtz(result) + (2 * value if is_rounded else value), is_rounded
 
 
 @kernel(inline=True)
-def _distance_one_ply_on(shelf: Shelf, pos: Position, result: int) -> tuple[int, bool]:
+def _dtz_by_one_ply_search(
+    directory: SyzygyDirectory, pos: Position, result: int
+) -> tuple[int, bool]:
     """The winner's quickest way or the loser's slowest. No zeroing move wins here."""
     out, is_rounded = scratch(MAX_MOVES), False
-    best = _least_distance(result) if result < DRAW else NO_DISTANCE
+    best = _zeroing_dtz(result) if result < DRAW else NO_DISTANCE
     for index in range(moves(pos, out)):
         if is_zeroing(pos, out[index]):
             continue
         after = clone(pos)
         play(after, out[index])
-        reply = _wdl(shelf, after, LOSS, WIN)
+        reply = _wdl(directory, after, LOSS, WIN)
         if reply == NOT_KNOWN:
             return NO_DISTANCE, False
         if reply * result >= 0:
             continue
-        distance, is_reply_rounded = _distance(shelf, after, reply)
+        distance, is_reply_rounded = _dtz(directory, after, reply)
         if distance < 0:
             return NO_DISTANCE, False
         if distance == 0:

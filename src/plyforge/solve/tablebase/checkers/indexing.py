@@ -1,4 +1,4 @@
-"""Where a position is in the tables, and what the byte there says.
+"""The index of a position in the checkers tables.
 
 A table holds one material, and Black's is never the smaller: other positions are looked up with
 the board turned round and the colours exchanged. A table has a block for each placement of the
@@ -7,11 +7,10 @@ men, and a block has two bytes, Black to move and White to move, for each placem
     index = ((black men, white men), (black kings, white kings), turn)
 
 Each set of pieces is numbered by its `rank` among the squares open to it. The two sides' men are
-ranked apart, so the blocks in which they collide are UNUSED.
+ranked apart, so the blocks in which they collide are unused.
 
-A won or lost position's byte holds its distance: the plies, with best play, up to and including
-the next capture or man's move, or to the end of the game if that comes first. It is a result for
-the side to move with the forty-move count at zero.
+Each byte is a code of `tablebase.retrograde`, for the side to move with the forty-move counter at
+zero. The zeroing moves of checkers are captures and men's moves.
 """
 
 from typing import Any
@@ -19,40 +18,18 @@ from typing import Any
 from plyforge.core.combinations import CHOOSE, rank
 from plyforge.games.checkers.board import BOARD, BOTTOM_ROW, TOP_ROW, pieces_by_colour, rotated
 from plyforge.jit import Array, Record, field, kernel, popcount, words_at
+from plyforge.solve.tablebase.retrograde import lost_in
 
 MAX_PIECES = 8
 BLACK_MEN_AREA, WHITE_MEN_AREA = BOARD ^ BOTTOM_ROW, BOARD ^ TOP_ROW
 MEN_SQUARES = BLACK_MEN_AREA.bit_count()
-UNUSED, DRAWN = 0, 1
 
 
-class Shelf(Record):
+class CheckersDirectory(Record):
     """The tables for up to `pieces` pieces: the address of each, by `slot_of` its material."""
 
     pieces: int
     addresses: Array[int] = field(int, MAX_PIECES**4)
-
-
-@kernel
-def lost_in(distance: int) -> int:
-    return 2 + 2 * distance
-
-
-@kernel
-def won_in(distance: int) -> int:
-    return 3 + 2 * distance
-
-
-@kernel
-def distance_of(code: int) -> int:
-    """-1 for a draw."""
-    return (code >> 1) - 1
-
-
-@kernel
-def sign_of(code: int) -> int:
-    """1 for a win, 0 for a draw and -1 for a loss."""
-    return 0 if code == DRAWN else 2 * (code & 1) - 1
 
 
 @kernel(inline=True)
@@ -77,7 +54,7 @@ def king_placements(black: int, white: int, free: int) -> int:
 
 @kernel
 def slot_of(black: int, black_kings: int, white: int, white_kings: int) -> int:
-    """Where a shelf keeps the table for these numbers of pieces, and of kings among them."""
+    """Where a directory has the table for these numbers of pieces, and of kings among them."""
     return ((black * MAX_PIECES + black_kings) * MAX_PIECES + white) * MAX_PIECES + white_kings
 
 
@@ -87,8 +64,8 @@ def _strength(pieces: int, kings: int) -> int:
 
 
 @kernel
-def look_up(shelf: Shelf, pos: Any) -> int:
-    """The byte for a position, whose table must be on the shelf."""
+def probe_code(directory: CheckersDirectory, pos: Any) -> int:
+    """The byte for a position, whose table must be in the directory."""
     if not pos.mine:
         return lost_in(0)
     kings, turn = pos.kings, pos.turn
@@ -96,7 +73,9 @@ def look_up(shelf: Shelf, pos: Any) -> int:
     if _strength(black, kings) < _strength(white, kings):
         black, white, kings, turn = rotated(white), rotated(black), rotated(kings), turn ^ 1
     black_kings, white_kings = popcount(black & kings), popcount(white & kings)
-    address = shelf.addresses[slot_of(popcount(black), black_kings, popcount(white), white_kings)]
+    address = directory.addresses[
+        slot_of(popcount(black), black_kings, popcount(white), white_kings)
+    ]
     free = BOARD ^ (black | white) ^ kings
     block = men_rank(black & ~kings, white & ~kings)
     placement = block * king_placements(black_kings, white_kings, popcount(free))

@@ -15,7 +15,7 @@ _ROW = 4
 _SQUARES = 32
 
 
-class Material(NamedTuple):
+class CheckersMaterial(NamedTuple):
     black_men: int
     black_kings: int
     white_men: int
@@ -34,9 +34,9 @@ class Material(NamedTuple):
         return self.black_men + self.white_men
 
     @property
-    def mirror(self) -> "Material":
+    def mirror(self) -> "CheckersMaterial":
         """The same with the colours exchanged."""
-        return Material(self.white_men, self.white_kings, self.black_men, self.black_kings)
+        return CheckersMaterial(self.white_men, self.white_kings, self.black_men, self.black_kings)
 
     @property
     def has_table(self) -> bool:
@@ -92,10 +92,10 @@ def _by_steps_left(men: int, area: range) -> dict[int, list[int]]:
     return found
 
 
-def materials(pieces: int) -> list[Material]:
+def materials(pieces: int) -> list[CheckersMaterial]:
     """All of exactly this many pieces, each after those that a crowning turns it into."""
     found = [
-        Material(black_men, black - black_men, white_men, pieces - black - white_men)
+        CheckersMaterial(black_men, black - black_men, white_men, pieces - black - white_men)
         for black in range(max(pieces - PIECES_A_SIDE, 0), min(pieces, PIECES_A_SIDE) + 1)
         for black_men in range(black + 1)
         for white_men in range(pieces - black + 1)
@@ -103,10 +103,10 @@ def materials(pieces: int) -> list[Material]:
     return sorted(found, key=lambda material: material.men)
 
 
-def tabled(pieces: int) -> list[Material]:
+def stored_materials(pieces: int) -> list[CheckersMaterial]:
     """Those of exactly this many pieces that have tables, in an order fit for building."""
     return [material for material in materials(pieces) if material.has_table]
 
 
-def tabled_up_to(pieces: int) -> list[Material]:
-    return [material for count in range(2, pieces + 1) for material in tabled(count)]
+def stored_materials_up_to(pieces: int) -> list[CheckersMaterial]:
+    return [material for count in range(2, pieces + 1) for material in stored_materials(count)]

@@ -1,8 +1,8 @@
-"""The evaluator through which searches consult the tables.
+"""Probing the checkers tables from alpha-beta and from proof-number search.
 
 A win's score rises with every ply of best play, whichever side makes it, so that a search of one
-ply converts it and never repeats. A capture or a man's move is a stride: it shortens the way that
-is left, which no move can lengthen. Between strides the distance falls.
+ply converts the win and never repeats. The score counts first the conversions (captures and men's
+moves) that can still be made, which no move can increase, and then the distance to the next one.
 """
 
 from typing import Any, cast
@@ -13,44 +13,46 @@ from plyforge.games.checkers.board import BITS, draw_distance, play, square_of
 from plyforge.games.checkers.evaluation import evaluate
 from plyforge.games.checkers.movegen import MAX_MOVES, moves, must_capture
 from plyforge.jit import Record, bind, clone, field, kernel, lowest_bit, popcount, scratch, table
-from plyforge.solve.outlook import outlook
-from plyforge.solve.tablebase.checkers.indexing import Shelf, distance_of, look_up, sign_of
+from plyforge.solve.proof.nodes import heuristic_value
+from plyforge.solve.tablebase.checkers.indexing import CheckersDirectory, probe_code
+from plyforge.solve.tablebase.retrograde import distance_of, sign_of
 
 WON = 19_000
-_STRIDE = 100
-_STRIDES_A_LOSING_PIECE = 4
+_CONVERSION = 100
+_CONVERSIONS_PER_LOSING_PIECE = 4
 
 _ROWS = [(square_of(bit) - 1) // 4 for bit in range(BITS)]
 _STEPS_TO_CROWN = table([[7 - row for row in _ROWS], _ROWS])
 
 
 @kernel
-def consult(shelf: Shelf, pos: Any) -> tuple[int, int]:
+def probe_result(directory: CheckersDirectory, pos: Any) -> tuple[int, int]:
     """The sign of the result for the side to move, given the forty-move count, and the distance."""
-    code = look_up(shelf, pos)
+    code = probe_code(directory, pos)
     distance = distance_of(code)
     in_time = distance <= max(draw_distance(pos), 0)
     return sign_of(code) if in_time else 0, distance
 
 
 @kernel
-def recall(shelf: Shelf, pos: Any) -> int:
-    if popcount(pos.mine | pos.theirs) > shelf.pieces:
+def probe_value(directory: CheckersDirectory, pos: Any) -> int:
+    """The score for the side to move, or NOT_KNOWN with too many pieces."""
+    if popcount(pos.mine | pos.theirs) > directory.pieces:
         return NOT_KNOWN
-    sign, distance = consult(shelf, pos)
+    sign, distance = probe_result(directory, pos)
     if sign == 0 or distance == 0:
         return sign * WON
     if sign < 0 and pos.quiet == 0 and must_capture(pos):
-        distance = _STRIDE - 1  # of the strides that win, take one that gives no piece away
-    return sign * (WON - _STRIDE * _strides_left(pos, sign) - distance)
+        distance = _CONVERSION - 1  # prefer a winning conversion that gives no piece away
+    return sign * (WON - _CONVERSION * _conversions_left(pos, sign) - distance)
 
 
 @kernel
-def _strides_left(pos: Any, sign: int) -> int:
+def _conversions_left(pos: Any, sign: int) -> int:
     winners, losers = (pos.mine, pos.theirs) if sign > 0 else (pos.theirs, pos.mine)
-    strides = popcount(winners) + _STRIDES_A_LOSING_PIECE * popcount(losers)
-    strides += _steps_to_crown(pos.mine & ~pos.kings, pos.turn)
-    return strides + _steps_to_crown(pos.theirs & ~pos.kings, pos.turn ^ 1)
+    conversions = popcount(winners) + _CONVERSIONS_PER_LOSING_PIECE * popcount(losers)
+    conversions += _steps_to_crown(pos.mine & ~pos.kings, pos.turn)
+    return conversions + _steps_to_crown(pos.theirs & ~pos.kings, pos.turn ^ 1)
 
 
 @kernel
@@ -63,14 +65,14 @@ def _steps_to_crown(men: int, side: int) -> int:
 
 
 @kernel
-def _outlook(shelf: Shelf, pos: Any) -> int:
-    return _after_captures(shelf, pos, -WON, WON)
+def _heuristic_value(directory: CheckersDirectory, pos: Any) -> int:
+    return _quiescence(directory, pos, -WON, WON)
 
 
 @kernel(inline=False)
-def _after_captures(shelf: Shelf, pos: Any, alpha: int, beta: int) -> int:
-    """Alpha-beta over the forced captures, which ends in the tables or the evaluation."""
-    known = recall(shelf, pos)
+def _quiescence(directory: CheckersDirectory, pos: Any, alpha: int, beta: int) -> int:
+    """Quiescence search over the forced captures, ending in the tables or the evaluation."""
+    known = probe_value(directory, pos)
     if known != NOT_KNOWN:
         return known
     if not must_capture(pos):
@@ -79,24 +81,26 @@ def _after_captures(shelf: Shelf, pos: Any, alpha: int, beta: int) -> int:
     for index in range(moves(pos, out)):
         after = clone(pos)
         play(after, out[index])
-        alpha = max(alpha, -_after_captures(shelf, after, -beta, -alpha))
+        alpha = max(alpha, -_quiescence(directory, after, -beta, -alpha))
         if alpha >= beta:
             break
     return alpha
 
 
-TableEvaluator = bind(Shelf, {evaluator.tablebase_value: recall, outlook: _outlook})
+TableEvaluator = bind(
+    CheckersDirectory, {evaluator.tablebase_value: probe_value, heuristic_value: _heuristic_value}
+)
 
 
-def with_tables(judge: Record, shelf: Record) -> Record:
-    """A copy of the evaluator `judge` that also recalls what is in the tables."""
-    joined = type(judge)._with_fields(shelf=field(type(shelf)))
-    both: Any = bind(joined, {evaluator.tablebase_value: _recall_from_shelf})()
-    both._memory[: len(judge._memory)] = judge._memory
-    both.shelf = shelf
-    return cast("Record", both)
+def with_tables(base: Record, directory: Record) -> Record:
+    """A copy of the evaluator `base` that also probes the tables."""
+    with_directory = type(base)._with_fields(directory=field(type(directory)))
+    joined: Any = bind(with_directory, {evaluator.tablebase_value: _probe_directory})()
+    joined._memory[: len(base._memory)] = base._memory
+    joined.directory = directory
+    return cast("Record", joined)
 
 
 @kernel(inline=True)
-def _recall_from_shelf(both: Any, pos: Any) -> int:
-    return recall(both.shelf, pos)
+def _probe_directory(joined: Any, pos: Any) -> int:
+    return probe_value(joined.directory, pos)

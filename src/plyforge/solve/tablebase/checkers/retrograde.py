@@ -1,9 +1,8 @@
 """Retrograde analysis of one block: every placement of the kings around fixed men.
 
-A capture or a man's move leaves the block for one that is finished, so its result is looked up.
-Only kings' steps stay inside, and along them results spread backwards, a ply at a time (Thompson,
-"Retrograde Analysis of Certain Endgames", 1986). What has no result after eighty plies is a draw,
-by the forty-move rule if not by right.
+A capture or a man's move leaves the block for one that is already solved, so its result is probed.
+Only the kings' quiet moves stay inside, and along them results propagate backwards a ply at a time.
+A position with no result after eighty plies is a draw, at the latest by the forty-move rule.
 """
 
 from plyforge.core.combinations import CHOOSE
@@ -20,14 +19,17 @@ from plyforge.games.checkers.movegen import MAX_MOVES, moves
 from plyforge.jit import Array, Record, atomic_load, clone, field, kernel, popcount, scratch
 from plyforge.rules import FIRST
 from plyforge.solve.tablebase.checkers.indexing import (
-    DRAWN,
-    Shelf,
-    distance_of,
+    CheckersDirectory,
     kings_rank,
-    look_up,
-    lost_in,
     men_rank,
+    probe_code,
+)
+from plyforge.solve.tablebase.retrograde import (
+    DRAWN,
+    distance_of,
+    lost_in,
     sign_of,
+    update_predecessor,
     won_in,
 )
 
@@ -35,7 +37,7 @@ WORK_BYTES = 18
 """The working memory for each placement of the kings: two words and two counts."""
 
 
-class Block(Record):
+class MenBlock(Record):
     black_kings: int  # how many
     white_kings: int
     black_men: int  # where
@@ -46,19 +48,18 @@ class Block(Record):
 
 @kernel(release_gil=True)
 def solve_blocks(
-    shelf: Shelf,
-    block: Block,
+    directory: CheckersDirectory,
+    block: MenBlock,
     men: Array[int],
     table: Array[int],
     kings: Array[int],
-    hopes: Array[int],
+    unresolved: Array[int],
     halt: Array[int],
 ) -> None:
     """Fill in the blocks of `table` for `men`, which lists pairs of Black's and White's.
 
-    `kings` and `hopes` are working space of a block's length. The first holds each placement's
-    black and white kings. The second counts each position's moves that are not known to lose, and
-    is zero once the position is settled.
+    `kings` and `unresolved` are working space of a block's length. The first holds each placement's
+    black and white kings. The second is the counters of `update_predecessor`.
     """
     size = len(kings)
     for pair in range(0, len(men), 2):
@@ -67,16 +68,16 @@ def solve_blocks(
         start = size * men_rank(block.black_men, block.white_men)
         codes = table[start : start + size]
         _list_kings(block, kings)
-        _settle_exits(shelf, block, kings, codes, hopes)
+        _initialise(directory, block, kings, codes, unresolved)
         for distance in range(QUIET_PLIES_TO_DRAW):
             if atomic_load(halt, 0):
                 return
-            if not _spread(block, distance, kings, codes, hopes) and distance > 0:
+            if not _propagate(block, distance, kings, codes, unresolved) and distance > 0:
                 break
 
 
 @kernel
-def _list_kings(block: Block, kings: Array[int]) -> None:
+def _list_kings(block: MenBlock, kings: Array[int]) -> None:
     """Write out the placements of the kings in the order of `kings_rank`."""
     free, at = popcount(block.free), 0
     black = _lowest(block.black_kings, block.free)
@@ -105,23 +106,27 @@ def _next_set(pieces: int, area: int) -> int:
 
 
 @kernel
-def _settle_exits(
-    shelf: Shelf, block: Block, kings: Array[int], codes: Array[int], hopes: Array[int]
+def _initialise(
+    directory: CheckersDirectory,
+    block: MenBlock,
+    kings: Array[int],
+    codes: Array[int],
+    unresolved: Array[int],
 ) -> None:
-    """Settle the positions that the moves out of the block decide, and count the others' hopes."""
+    """Solve the positions that moves out of the block decide, and count the others' moves."""
     out, pos = scratch(MAX_MOVES), block.pos
     for at in range(0, len(codes), 2):
         pos.kings = kings[at] | kings[at + 1]
         pos.mine, pos.theirs = block.black_men | kings[at], block.white_men | kings[at + 1]
         for turn in range(2):
             pos.turn = turn
-            codes[at + turn], hopes[at + turn] = _first_look(shelf, pos, out)
+            codes[at + turn], unresolved[at + turn] = _initial_value(directory, pos, out)
             pos.mine, pos.theirs = pos.theirs, pos.mine
 
 
 @kernel(inline=True)
-def _first_look(shelf: Shelf, pos: Position, out: Array[int]) -> tuple[int, int]:
-    """A position's byte for now, and its hopes."""
+def _initial_value(directory: CheckersDirectory, pos: Position, out: Array[int]) -> tuple[int, int]:
+    """A position's code from its zeroing moves, and the number of its unresolved moves."""
     count = moves(pos, out)
     steps, can_draw = 0, False
     for index in range(count):
@@ -131,7 +136,7 @@ def _first_look(shelf: Shelf, pos: Position, out: Array[int]) -> tuple[int, int]
             continue
         after = clone(pos)
         play(after, move)
-        reply = sign_of(look_up(shelf, after))
+        reply = sign_of(probe_code(directory, after))
         if reply < 0:
             return won_in(1), 0
         can_draw |= reply == 0
@@ -141,25 +146,33 @@ def _first_look(shelf: Shelf, pos: Position, out: Array[int]) -> tuple[int, int]
 
 
 @kernel
-def _spread(
-    block: Block, distance: int, kings: Array[int], codes: Array[int], hopes: Array[int]
+def _propagate(
+    block: MenBlock, distance: int, kings: Array[int], codes: Array[int], unresolved: Array[int]
 ) -> bool:
     """Pass the results at one distance back to the positions before. Say if there were any."""
     found = False
     for at in range(len(codes)):
         if distance_of(codes[at]) == distance:
             found = True
-            _step_back(block, kings[at & ~1], kings[at | 1], at & 1, codes[at], codes, hopes)
+            _update_predecessors(
+                block, kings[at & ~1], kings[at | 1], at & 1, codes[at], codes, unresolved
+            )
     return found
 
 
 @kernel(inline=True)
-def _step_back(
-    block: Block, black: int, white: int, turn: int, code: int, codes: Array[int], hopes: Array[int]
+def _update_predecessors(
+    block: MenBlock,
+    black: int,
+    white: int,
+    turn: int,
+    code: int,
+    codes: Array[int],
+    unresolved: Array[int],
 ) -> None:
-    """Tell each position that a king's step leads from, to this one, of this one's result.
+    """Unmake each king's move that leads here, and pass this position's result back.
 
-    A position with a forced capture has no such step, but it is settled and so is passed over.
+    A position with a forced capture has no such move, but it is already solved and so is skipped.
     """
     mover = turn ^ 1
     stepped = black if mover == FIRST else white
@@ -174,11 +187,4 @@ def _step_back(
                 before = 2 * kings_rank(black ^ step, white, block.free) + mover
             else:
                 before = 2 * kings_rank(black, white ^ step, block.free) + mover
-            if not hopes[before]:
-                continue
-            if sign_of(code) < 0:
-                codes[before], hopes[before] = won_in(distance_of(code) + 1), 0
-            else:
-                hopes[before] -= 1
-                if not hopes[before]:
-                    codes[before] = lost_in(distance_of(code) + 1)
+            update_predecessor(codes, unresolved, before, code)

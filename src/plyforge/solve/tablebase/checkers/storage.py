@@ -2,10 +2,9 @@
 
 A file is a 64-byte header and then the table, padded with zeros to a whole number of words. The
 header is `_MAGIC`, the format's version, the CRC-32 of all that follows it, the material, and the
-table's `Census`. Its numbers are little-endian.
+table's `ResultCounts`. Its numbers are little-endian.
 """
 
-import contextlib
 import functools
 import mmap
 import os
@@ -22,9 +21,8 @@ from numpy.typing import NDArray
 
 from plyforge.errors import InputError, PlyforgeError
 from plyforge.files import replacing, user_path
-from plyforge.solve.tablebase.checkers.material import Material
-
-Folder = str | os.PathLike[str] | None
+from plyforge.solve.tablebase.checkers.material import CheckersMaterial
+from plyforge.solve.tablebase.endgames import Folder
 
 VERSION = 1
 _MAGIC = b"plyforge endgame"
@@ -37,7 +35,7 @@ class DamagedTableError(InputError):
     """A table's file is not what this version would have written."""
 
 
-class Census(NamedTuple):
+class ResultCounts(NamedTuple):
     """How the placements with Black to move turn out, and the longest distance among them."""
 
     wins: int
@@ -47,10 +45,10 @@ class Census(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
-    """A checked file, mapped into memory. Its census covers the material and its mirror."""
+class CheckersTable:
+    """A checked file, mapped into memory. Its counts cover the material and its mirror."""
 
-    census: Census
+    counts: ResultCounts
     codes: NDArray[np.uint8]
 
 
@@ -66,24 +64,24 @@ def free_disk(folder: Path) -> int:
     return shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
 
 
-def path_of(folder: Path, material: Material) -> Path:
+def path_of(folder: Path, material: CheckersMaterial) -> Path:
     return folder / "checkers-{}m{}k-{}m{}k.table".format(*material)
 
 
-def is_present(folder: Path, material: Material) -> bool:
+def is_present(folder: Path, material: CheckersMaterial) -> bool:
     return os.access(path_of(folder, material), os.F_OK)
 
 
-def padded_size(material: Material) -> int:
+def padded_size(material: CheckersMaterial) -> int:
     return -(-material.size // 8) * 8
 
 
-def file_size(material: Material) -> int:
+def file_size(material: CheckersMaterial) -> int:
     return _HEADER_BYTES + padded_size(material)
 
 
-def write(folder: Path, material: Material, table: Table) -> None:
-    contents = _CONTENTS.pack(*material, *table.census)
+def write(folder: Path, material: CheckersMaterial, table: CheckersTable) -> None:
+    contents = _CONTENTS.pack(*material, *table.counts)
     checksum = zlib.crc32(table.codes.data, zlib.crc32(contents))
     path = path_of(folder, material)
     try:
@@ -96,14 +94,7 @@ def write(folder: Path, material: Material, table: Table) -> None:
         ) from None
 
 
-def remove_drafts(folder: Path) -> None:
-    """Delete what a build left half written when it was killed."""
-    for draft in [*folder.glob(".checkers-*.table.*.part"), *folder.glob(".K*.rtb?.*.part")]:
-        with contextlib.suppress(OSError):
-            draft.unlink()
-
-
-def read(folder: Path, material: Material) -> Table:
+def read(folder: Path, material: CheckersMaterial) -> CheckersTable:
     """Map a table. It stays mapped until the process ends, since kernels hold only its address."""
     path = path_of(folder, material).absolute()
     try:
@@ -114,7 +105,7 @@ def read(folder: Path, material: Material) -> Table:
 
 
 @functools.cache
-def _checked(path: Path, material: Material, stamp: tuple[int, ...]) -> Table:
+def _checked(path: Path, material: CheckersMaterial, stamp: tuple[int, ...]) -> CheckersTable:
     """`stamp` differs once the file has changed, so that it is checked again."""
     with path.open("rb") as stream:
         header = stream.read(_HEADER_BYTES)
@@ -125,8 +116,8 @@ def _checked(path: Path, material: Material, stamp: tuple[int, ...]) -> Table:
     if zlib.crc32(memoryview(mapped)[_PREAMBLE.size :]) != _PREAMBLE.unpack_from(header)[2]:
         mapped.close()
         raise _damaged(path, "fails its checksum")
-    census = Census(*_CONTENTS.unpack_from(header, _PREAMBLE.size)[len(material) :])
-    return Table(census, np.frombuffer(mapped, np.uint8, offset=_HEADER_BYTES))
+    counts = ResultCounts(*_CONTENTS.unpack_from(header, _PREAMBLE.size)[len(material) :])
+    return CheckersTable(counts, np.frombuffer(mapped, np.uint8, offset=_HEADER_BYTES))
 
 
 def _refuse_later_version(path: Path, header: bytes) -> None:
@@ -140,7 +131,7 @@ def _refuse_later_version(path: Path, header: bytes) -> None:
             )
 
 
-def _fault_in(header: bytes, material: Material, size: int) -> str | None:
+def _fault_in(header: bytes, material: CheckersMaterial, size: int) -> str | None:
     if len(header) < _HEADER_BYTES or _PREAMBLE.unpack_from(header)[:2] != (_MAGIC, VERSION):
         return "is not an endgame table"
     if _CONTENTS.unpack_from(header, _PREAMBLE.size)[: len(material)] != material:

@@ -2,22 +2,38 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame, CompiledState
-from plyforge.core.game import Game, State
+from plyforge.core.game import State
 from plyforge.core.player import SearchRequest
 from plyforge.games.checkers import board
 from plyforge.jit import Record, announcing
 from plyforge.solve.tablebase.checkers import storage
-from plyforge.solve.tablebase.checkers.indexing import Shelf
-from plyforge.solve.tablebase.checkers.material import materials, tabled, tabled_up_to
-from plyforge.solve.tablebase.checkers.probing import TableEvaluator, consult, recall, with_tables
-from plyforge.solve.tablebase.endgames import Endgames, Search
+from plyforge.solve.tablebase.checkers.indexing import MAX_PIECES, CheckersDirectory
+from plyforge.solve.tablebase.checkers.material import (
+    materials,
+    stored_materials,
+    stored_materials_up_to,
+)
+from plyforge.solve.tablebase.checkers.probing import (
+    TableEvaluator,
+    probe_result,
+    probe_value,
+    with_tables,
+)
+from plyforge.solve.tablebase.endgames import (
+    Endgames,
+    Folder,
+    NoTablesError,
+    OnProgress,
+    RootSearch,
+)
 
 
 @dataclass(frozen=True)
-class Summary:
+class CheckersTableSummary:
     """The tables for one number of pieces. It counts placements with Black to move.
 
     `placements` includes those of one colour, which have no table and no result. `longest` is the
@@ -38,40 +54,64 @@ class CheckersEndgames(Endgames):
 
     def __init__(self, folder: Path, pieces: int) -> None:
         self.folder = folder
-        self._tables = {m: storage.read(folder, m) for m in tabled_up_to(pieces)}
-        self._shelf = Shelf()
-        self._shelf.pieces = pieces
+        self._tables = {m: storage.read(folder, m) for m in stored_materials_up_to(pieces)}
+        self._directory = CheckersDirectory()
+        self._directory.pieces = pieces
         for material, table in self._tables.items():
-            self._shelf.addresses[material.slot] = table.codes.ctypes.data
+            self._directory.addresses[material.slot] = table.codes.ctypes.data
+
+    @classmethod
+    def _open(cls, folder: Folder) -> Self:
+        """Up to the largest number of pieces for which the folder has every table."""
+        path, pieces = storage.chosen_folder(folder), 1
+        while pieces < MAX_PIECES and all(
+            storage.is_present(path, material) for material in stored_materials(pieces + 1)
+        ):
+            pieces += 1
+        if pieces == 1:
+            where = f" --dir {folder}" if folder else ""
+            raise NoTablesError(
+                f"there are no endgame tables in {path}; "
+                f"`plyforge endgames checkers --pieces 4{where}` builds some"
+            )
+        return cls(path, pieces)
+
+    @classmethod
+    def _build(cls, pieces: int, folder: Folder, threads: int, on_progress: OnProgress) -> Self:
+        from plyforge.solve.tablebase.checkers.build import build
+
+        return cls(build(pieces, folder, threads, on_progress), pieces)
 
     @property
     def pieces(self) -> int:
-        return self._shelf.pieces
+        return self._directory.pieces
 
-    def summary(self) -> list[Summary]:
+    def summary(self) -> list[CheckersTableSummary]:
         return [self._summary(pieces) for pieces in range(1, self.pieces + 1)]
 
-    def _summary(self, pieces: int) -> Summary:
-        censuses = [self._tables[material].census for material in tabled(pieces)]
-        wins, draws, losses = (sum(census[kind] for census in censuses) for kind in range(3))
+    def _summary(self, pieces: int) -> CheckersTableSummary:
+        all_counts = [self._tables[material].counts for material in stored_materials(pieces)]
+        wins, draws, losses = (sum(counts[kind] for counts in all_counts) for kind in range(3))
         alone = sum(m.placements for m in materials(pieces) if not (m.black and m.white))
-        longest = max((census.longest for census in censuses), default=0)
-        size = sum(map(storage.file_size, tabled(pieces)))
-        return Summary(pieces, wins + draws + losses + alone, wins, draws, losses, longest, size)
+        longest = max((counts.longest for counts in all_counts), default=0)
+        size = sum(map(storage.file_size, stored_materials(pieces)))
+        return CheckersTableSummary(
+            pieces, wins + draws + losses + alone, wins, draws, losses, longest, size
+        )
 
     def prepare(self) -> None:
         with announcing("the endgame look-up"):
-            consult.entry(Shelf, board.Position)
-            recall.entry(Shelf, board.Position)
+            probe_result.entry(CheckersDirectory, board.Position)
+            probe_value.entry(CheckersDirectory, board.Position)
 
-    def _evaluator(self) -> Record:
-        """Copies work as long as the process."""
-        return TableEvaluator(bytearray(self._shelf._memory))
+    def _proof_evaluator(self) -> Record:
+        """The tables stay mapped, so the copy is valid for as long as the process runs."""
+        return TableEvaluator(bytearray(self._directory._memory))
 
-    def _joined(self, evaluator: Record) -> Record:
-        return with_tables(evaluator, self._evaluator())
+    def _attach_to(self, evaluator: Record) -> Record:
+        return with_tables(evaluator, self._proof_evaluator())
 
-    def _guide(self, request: SearchRequest, search: Search) -> Analysis:
+    def _analyze_root(self, request: SearchRequest, search: RootSearch) -> Analysis:
         verdict = self.verdict(request.state) if request.multipv == 1 else None
         if verdict is not None and len(request.moves) == len(request.state.legal_moves()):
             return verdict
@@ -79,39 +119,37 @@ class CheckersEndgames(Endgames):
 
     def _covers(self, state: State) -> bool:
         self.prepare()
-        return is_checkers(state.game) and self._pieces_in(state) <= self.pieces
+        game = state.game
+        is_checkers = isinstance(game, CompiledGame) and issubclass(game.Position, board.Position)
+        return is_checkers and self._piece_count(state) <= self.pieces
 
-    def _pieces_in(self, state: State) -> int:
+    def _piece_count(self, state: State) -> int:
         pos = _position(state)
         return (pos.mine | pos.theirs).bit_count()
 
-    def _count(self, state: State) -> int:
+    def _halfmove_clock(self, state: State) -> int:
         return _position(state).quiet
 
-    def _consult(self, state: State) -> tuple[int, int]:
-        return consult(self._shelf, _position(state))
+    def _probe(self, state: State) -> tuple[int, int]:
+        return probe_result(self._directory, _position(state))
 
-    def _recall(self, state: State) -> int:
-        return recall(self._shelf, _position(state))
+    def _value(self, state: State) -> int:
+        return probe_value(self._directory, _position(state))
 
-    def _ranked(self, state: State) -> list[State]:
-        return sorted(map(state.play, state.legal_moves()), key=self._recall)
+    def _ranked_children(self, state: State) -> list[State]:
+        return sorted(map(state.play, state.legal_moves()), key=self._value)
 
-    def _drawing_choices(self, state: State) -> list[State]:
-        return sorted(self._ranked(state), key=self._comfort)
+    def _ranked_children_in_draw(self, state: State) -> list[State]:
+        return sorted(self._ranked_children(state), key=self._opponents_ease)
 
-    def _comfort(self, state: State) -> tuple[int, bool, float]:
+    def _opponents_ease(self, state: State) -> tuple[int, bool, float]:
         """In a draw, the move to choose gives no piece away and leaves most room to go wrong."""
         replies = state.legal_moves()
-        sound = sum(self._recall(state.play(reply)) <= 0 for reply in replies)
+        sound = sum(self._value(state.play(reply)) <= 0 for reply in replies)
         must_capture = any("x" in reply for reply in replies)
-        return self._recall(state), must_capture, sound / len(replies) if replies else 1.0
+        return self._value(state), must_capture, sound / len(replies) if replies else 1.0
 
 
 def _position(state: State) -> board.Position:
     assert isinstance(state, CompiledState)
     return board.Position(state.record._memory)
-
-
-def is_checkers(game: Game) -> bool:
-    return isinstance(game, CompiledGame) and issubclass(game.Position, board.Position)

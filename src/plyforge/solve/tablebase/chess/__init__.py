@@ -1,5 +1,7 @@
-"""Endgame tables for chess, whose files `games/chess/syzygy` reads.
+"""Endgame tablebases for chess, in the files that `games/chess/syzygy` reads.
 
-`tables` answers questions about states. `build` makes the files: `retrograde` solves each material,
-`writing` lays its values out as Syzygy does, and `compression` packs them.
+`tables` is their interface. It asks `probing` about states, and `root` chooses a player's move.
+
+`build` generates the files: `retrograde` solves each material, `writing` lays out its values as
+Syzygy does, and `compression` packs them.
 """

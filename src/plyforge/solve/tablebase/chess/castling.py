@@ -10,32 +10,32 @@ from plyforge.core.compiled import CompiledState
 from plyforge.core.game import State
 from plyforge.games.chess.board import FIFTY_MOVES, Position
 
-MOST_PIECES = 4
+MAX_PIECES = 4
 _NEVER = 1 << 20  # plies
-_REMEMBERED = 1 << 17  # positions
+_CACHE_SIZE = 1 << 17  # positions
 
 
-class _Unknown(Exception):
+class _MissingTableError(Exception):
     pass
 
 
-class Minimax:
-    """`consult` is `Endgames._consult` for a position as if it had no rights."""
+class CastlingMinimax:
+    """`probe` is `Endgames._probe` for a position as if it had no castling rights."""
 
-    def __init__(self, consult: Callable[[State], tuple[int | None, int]]) -> None:
-        self._consult = consult
-        self._known: dict[tuple[int, ...], int] = {}
+    def __init__(self, probe: Callable[[State], tuple[int | None, int]]) -> None:
+        self._probe = probe
+        self._cache: dict[tuple[int, ...], int] = {}
 
-    def consult(self, state: CompiledState) -> tuple[int | None, int]:
-        """A distance is enough to win in, but castling may be quicker."""
-        if len(self._known) > _REMEMBERED:
-            self._known.clear()
+    def probe(self, state: CompiledState) -> tuple[int | None, int]:
+        """The sign and the distance. The distance is an upper bound, as castling may be quicker."""
+        if len(self._cache) > _CACHE_SIZE:
+            self._cache.clear()
         start, mover = state.game.state_at(state.record), state.record.side
         try:
             for sign, side in (1, mover), (-1, 1 - mover):
                 if (distance := self._distance(start.play_on(), side)) < _NEVER:
                     return sign, distance
-        except _Unknown:
+        except _MissingTableError:
             return None, -1
         return 0, -1
 
@@ -43,17 +43,17 @@ class Minimax:
         """The plies in which `side` forces a mate or a zeroing move that wins, or _NEVER."""
         pos = Position(state._memory)
         key = pos.key, pos.castling_rooks, pos.clock, side
-        if key not in self._known:
-            self._known[key] = self._search(state, pos, side)
-        return self._known[key]
+        if key not in self._cache:
+            self._cache[key] = self._search(state, pos, side)
+        return self._cache[key]
 
     def _search(self, state: CompiledState, pos: Position, side: int) -> int:
-        sign, distance = self._consult(state)
+        sign, distance = self._probe(state)
         if sign is None or (sign and distance < 0):
-            raise _Unknown
+            raise _MissingTableError
         wins = sign == (1 if pos.side == side else -1)
-        rivals_rights = pos.castling >> 2 * (1 - side if wins else side) & 3
-        if not rivals_rights or pos.clock >= FIFTY_MOVES or not state.legal_codes():
+        opposing_rights = pos.castling >> 2 * (1 - side if wins else side) & 3
+        if not opposing_rights or pos.clock >= FIFTY_MOVES or not state.legal_codes():
             return distance if wins else _NEVER
         distances = []
         for after in map(state.play_code, state.legal_codes()):

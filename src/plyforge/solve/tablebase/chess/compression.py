@@ -11,9 +11,9 @@ from plyforge.games.chess.syzygy.decoding import LONGEST_EXPANSION
 from plyforge.games.chess.syzygy.layout import CONSTANT, LEAF, LONGEST_CODE
 from plyforge.jit import Array, kernel
 
-_FEWEST_USES = 8  # of a pair, for it to be worth its place in the header
-_MOST_IN_A_BLOCK = _LARGEST_SPAN = 2**15  # values, so that every offset fits in 16 bits
-_BLOCKS_IN_A_SPAN = 16
+_MIN_PAIR_USES = 8  # of a pair, for it to be worth its place in the header
+_MAX_BLOCK_VALUES = _LARGEST_SPAN = 2**15  # values, so that every offset fits in 16 bits
+_BLOCKS_PER_SPAN = 16
 
 
 class Compressed(NamedTuple):
@@ -47,7 +47,7 @@ def compress(values: NDArray[np.uint8], flags: int, block_bits: int) -> Compress
     count = _fill_blocks(
         text, _codes(lengths, order), lengths, expansions, 8 << block_bits, blocks, sizes
     )
-    span_bits = min(_BLOCKS_IN_A_SPAN * len(values) // count, _LARGEST_SPAN).bit_length() - 1
+    span_bits = min(_BLOCKS_PER_SPAN * len(values) // count, _LARGEST_SPAN).bit_length() - 1
 
     header = struct.pack("<4BI2B", flags, block_bits, span_bits, 0, count, longest, shortest)
     firsts = [np.count_nonzero(lengths > length) for length in range(shortest, longest + 1)]
@@ -80,7 +80,7 @@ def _commonest_pairs(text: NDArray[np.int32], symbols: list[_Symbol]) -> list[_S
     expansions = np.array([symbol.expansion for symbol in symbols])
     sums = expansions[codes >> 12] + expansions[codes & LEAF]
     uses[sums > LONGEST_EXPANSION] = 0
-    common = np.flatnonzero(uses >= max(uses.max() // 2, _FEWEST_USES))
+    common = np.flatnonzero(uses >= max(uses.max() // 2, _MIN_PAIR_USES))
     pairs, lefts, rights = list[_Symbol](), set[int](), set[int]()
     for at in common[np.argsort(-uses[common], kind="stable")]:
         left, right = divmod(int(codes[at]), 1 << 12)
@@ -147,7 +147,7 @@ def _fill_blocks(
     block = at = 0
     for symbol in text:
         is_full = at + lengths[symbol] > (block + 1) * bits
-        if is_full or sizes[block] + expansions[symbol] > _MOST_IN_A_BLOCK:
+        if is_full or sizes[block] + expansions[symbol] > _MAX_BLOCK_VALUES:
             block += 1
             at = block * bits
         for place in range(lengths[symbol] - 1, -1, -1):

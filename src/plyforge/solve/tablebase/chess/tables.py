@@ -2,40 +2,37 @@
 
 import functools
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, Self, cast
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledState
 from plyforge.core.evaluator import NOT_KNOWN
-from plyforge.core.game import Game, State
+from plyforge.core.game import State
+from plyforge.core.options import Options
 from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError
 from plyforge.files import user_path
-from plyforge.games.chess import board
-from plyforge.games.chess.board import BISHOP, FIFTY_MOVES, KNIGHT, PAWN
-from plyforge.games.chess.syzygy import probing
+from plyforge.games.chess.board import BISHOP, KNIGHT, PAWN
 from plyforge.games.chess.syzygy.files import (
     SHIPPED,
-    Tablebase,
-    TableFile,
+    SyzygyFile,
+    SyzygyTablebase,
     shipped_files,
     tables_in,
 )
-from plyforge.games.chess.syzygy.layout import DRAW, DTZ, WDL, WIN, Shelf, address_of
+from plyforge.games.chess.syzygy.layout import DRAW, DTZ, WDL, address_of
 from plyforge.games.chess.syzygy.probing import NO_DISTANCE
 from plyforge.jit import Record, announcing, popcount
 from plyforge.solve.tablebase.chess import castling
-from plyforge.solve.tablebase.chess.root import Root
-from plyforge.solve.tablebase.endgames import Endgames, Search, seen_twice
-
-_FAR = 10_000  # plies, for a distance that no table gives
+from plyforge.solve.tablebase.chess.probing import SyzygyProber, has_bare_king, position_of
+from plyforge.solve.tablebase.chess.root import RootProbe
+from plyforge.solve.tablebase.endgames import Endgames, Folder, OnProgress, RootSearch, seen_twice
 
 
 @dataclass(frozen=True)
-class Summary:
+class ChessTableSummary:
     """The files of each kind for one number of pieces, and their bytes."""
 
     pieces: int
@@ -44,178 +41,132 @@ class Summary:
     size: int
 
 
-class Probe(NamedTuple):
-    """What `probing.probe_dtz` says."""
-
-    wdl: int
-    distance: int
-    is_rounded: bool
-
-
-class _Entries(NamedTuple):
-    wdl: Callable[..., int]
-    dtz: Callable[..., tuple[int, int, bool]]
-
-
 class ChessEndgames(Endgames):
     """`folders` are joined by `os.pathsep`. The shipped tables come first, as they never round."""
 
     _zeroing_moves = "capture, pawn move"
 
     def __init__(self, folders: str = "", with_shipped: bool = True) -> None:
-        places = _split(folders)
-        self.folder = places[0] if places else SHIPPED
+        paths = _split(folders)
+        self.folder = paths[0] if paths else SHIPPED
         with announcing("the endgame look-up"):
-            self._given = [TableFile(path) for place in places for path in _require_tables(place)]
+            self._given = [SyzygyFile(file) for path in paths for file in _require_tables(path)]
         self._with_shipped = with_shipped
-        self._probes = 0  # those made from Python, and not within a search
+
+    @classmethod
+    def _open(cls, folder: Folder) -> Self:
+        return cls(os.fspath(folder or ""))
+
+    @classmethod
+    def _build(cls, pieces: int, folder: Folder, threads: int, on_progress: OnProgress) -> Self:
+        from plyforge.solve.tablebase.chess.build import build
+
+        return cls(str(build(pieces, folder, threads, on_progress)), with_shipped=False)
+
+    @classmethod
+    def _for_player(cls, choice: str, options: Options) -> Self | None:
+        syzygy = options.take("syzygy", "", f"folders of Syzygy tables, joined by {os.pathsep}")
+        if not syzygy:
+            return super()._for_player(choice, options)
+        folders = syzygy if choice in ("auto", "off") else choice + os.pathsep + syzygy
+        return cls(folders, with_shipped=choice != "off")
 
     @functools.cached_property
-    def _tablebase(self) -> Tablebase:
+    def _tablebase(self) -> SyzygyTablebase:
         with announcing("the endgame look-up"):
-            return Tablebase([*(shipped_files() if self._with_shipped else ()), *self._given])
+            return SyzygyTablebase([*(shipped_files() if self._with_shipped else ()), *self._given])
 
     @functools.cached_property
-    def _entries(self) -> _Entries:
+    def _prober(self) -> SyzygyProber:
         with announcing("the endgame look-up"):
-            kinds = Shelf, board.Position
-            return _Entries(probing.probe_wdl.entry(*kinds), probing.probe_dtz.entry(*kinds))
+            return SyzygyProber(self._tablebase)
 
     @property
     def pieces(self) -> int:
-        return self._tablebase.shelf.pieces
+        return self._tablebase.directory.pieces
 
     def prepare(self) -> None:
-        with announcing("the endgame look-up"):
-            _ = self._tablebase, self._entries
+        _ = self._prober
 
-    def summary(self) -> list[Summary]:
+    def summary(self) -> list[ChessTableSummary]:
         rows = []
         for pieces in range(3, self.pieces + 1):
             files = [file for file in self._tablebase.files if len(file.material.pieces) == pieces]
             wdl, dtz = (sum(file.kind == kind for file in files) for kind in (WDL, DTZ))
-            rows.append(Summary(pieces, wdl, dtz, sum(file.size for file in files)))
+            rows.append(ChessTableSummary(pieces, wdl, dtz, sum(file.size for file in files)))
         return rows
 
     def wdl(self, state: State) -> int | None:
-        """Syzygy's value, which leaves the counter aside: 2, 1 (cursed), 0, -1 (blessed) or -2.
+        """Syzygy's WDL, which ignores the counter: 2, 1 (cursed win), 0, -1 (blessed loss) or -2.
 
         It is None with castling rights, or if a table is missing.
         """
-        if not is_chess(state.game) or _position(state).castling:
+        if not _is_chess(state) or position_of(state).castling:
             return None
-        found = self._entries.wdl(self._tablebase.shelf._memory, _memory(state))
-        self._tablebase.check()
+        found = self._prober.wdl(state)
         return None if found == NOT_KNOWN else found
 
     def dtz(self, state: State) -> int | None:
-        """Likewise its distance to zeroing: negative in a loss, -1 in mate, and 0 in a draw."""
-        if not is_chess(state.game) or _position(state).castling:
+        """Syzygy's DTZ, or None as for `wdl`: negative in a loss, -1 in mate, and 0 in a draw."""
+        if not _is_chess(state) or position_of(state).castling:
             return None
-        wdl, distance, _ = self._probe(state)
+        wdl, distance, _ = self._prober.dtz(state)
         if distance == NO_DISTANCE:
             return 0 if wdl == DRAW else None
         return max(distance, 1) if wdl > DRAW else -max(distance, 1)
 
-    def _probe(self, state: State) -> Probe:
-        """As if there were no castling rights."""
-        self._probes += 1
-        found = self._entries.dtz(self._tablebase.shelf._memory, _memory(state))
-        self._tablebase.check()
-        return Probe(*found)
-
     def _covers(self, state: State) -> bool:
-        if not is_chess(state.game):
+        if not _is_chess(state):
             return False
-        most = min(self.pieces, castling.MOST_PIECES) if _position(state).castling else self.pieces
-        return self._pieces_in(state) <= most
+        most = min(self.pieces, castling.MAX_PIECES) if position_of(state).castling else self.pieces
+        return self._piece_count(state) <= most
 
-    def _pieces_in(self, state: State) -> int:
-        return sum(map(popcount, _position(state).sides))
+    def _piece_count(self, state: State) -> int:
+        return sum(map(popcount, position_of(state).sides))
 
-    def _has_bare_king(self, state: State) -> bool:
-        return 1 in map(popcount, _position(state).sides)
+    def _halfmove_clock(self, state: State) -> int:
+        return position_of(state).clock
 
-    def _count(self, state: State) -> int:
-        return _position(state).clock
+    def _probe(self, state: State) -> tuple[int | None, int]:
+        return self._prober.result(state)
 
-    def _consult(self, state: State) -> tuple[int | None, int]:
-        if _position(state).castling:
-            return self._castling.consult(cast(CompiledState, state))
-        return self._consult_without_castling(state)
-
-    @functools.cached_property
-    def _castling(self) -> castling.Minimax:
-        return castling.Minimax(self._consult_without_castling)
-
-    def _consult_without_castling(self, state: State) -> tuple[int | None, int]:
-        return _in_time(self._probe(state), self._count(state))
-
-    def _ranked(self, state: State) -> list[State]:
+    def _ranked_children(self, state: State) -> list[State]:
         assert isinstance(state, CompiledState)
-        return sorted(map(state.play_code, state.legal_codes()), key=self._merit, reverse=True)
+        children = map(state.play_code, state.legal_codes())
+        return sorted(children, key=self._prober.move_rank, reverse=True)
 
-    def _merit(self, after: State) -> tuple[float, int, int, int]:
-        """How good the move that led here is: first by its result, with and without the counter.
-
-        Then the winner hurries to the next zeroing move and the one after, and the loser delays.
-        """
-        probe, pos = self._probe(after), _position(after)
-        sign, distance = _in_time(probe, pos.clock)[0], probe.distance
-        wdl = DRAW if probe.wdl == NOT_KNOWN else probe.wdl
-        if pos.castling:
-            sign, distance = self._consult(after)
-            wdl = WIN * (sign or 0)
-        distance = _FAR if distance == NO_DISTANCE else distance
-        delay = (wdl > DRAW) - (wdl < DRAW)
-        plies = distance + 1 if pos.clock else 1
-        return -(delay / 2 if sign is None else sign), -wdl, delay * plies, delay * distance
-
-    def _plies_to_end(self, state: State) -> int | None:
-        """Where a bare king draws by any capture, the only zeroing that wins is mate."""
-        pos = _position(state)
+    def _dtm(self, state: State) -> int | None:
+        """DTZ equals DTM where a bare king draws by any capture, as only mate zeroes and wins."""
+        pos = position_of(state)
         minor_pieces = popcount(pos.pieces[KNIGHT] | pos.pieces[BISHOP])
-        pieces = self._pieces_in(state)
+        pieces = self._piece_count(state)
         needs_all = not pos.pieces[PAWN] and (pieces == 3 or (pieces, minor_pieces) == (4, 2))
-        if not (needs_all and self._has_bare_king(state)) or pos.castling or seen_twice(state):
+        if not (needs_all and has_bare_king(state)) or pos.castling or seen_twice(state):
             return None
-        _, distance, is_rounded = self._probe(state)
+        _, distance, is_rounded = self._prober.dtz(state)
         return None if is_rounded or distance == NO_DISTANCE else distance
 
-    def _obstacle(self, state: State) -> str:
-        probe = self._probe(state)
+    def _why_no_verdict(self, state: State) -> str:
+        probe = self._prober.dtz(state)
         if not self._covers(state):
             return "they hold no position with castling rights"
         if probe.wdl == NOT_KNOWN or (probe.wdl != DRAW and probe.distance == NO_DISTANCE):
             return "a file is missing, for this material or for one that it leads to"
-        if self._consult(state)[0] is None:
+        if self._probe(state)[0] is None:
             return "its distance is rounded, and the fifty-move rule turns on one ply"
         return "earlier repetitions are in the way, or a file is missing"
 
-    def _joined(self, evaluator: Record) -> Record:
-        joined: Any = type(evaluator)(bytearray(evaluator._memory))
-        joined.tables = address_of(self._tablebase.shelf)
-        return cast(Record, joined)
+    def _attach_to(self, evaluator: Record) -> Record:
+        copy: Any = type(evaluator)(bytearray(evaluator._memory))
+        copy.tables = address_of(self._tablebase.directory)
+        return cast(Record, copy)
 
-    def _guide(self, request: SearchRequest, search: Search) -> Analysis:
-        found = Root(self, request).answer(search) if self._covers(request.state) else None
+    def _analyze_root(self, request: SearchRequest, search: RootSearch) -> Analysis:
+        is_covered = self._covers(request.state)
+        found = RootProbe(self, self._prober, request).analyze(search) if is_covered else None
         found = found or search(request, True)
         self._tablebase.check()
         return found
-
-
-def _in_time(probe: Probe, clock: int) -> tuple[int | None, int]:
-    """As `Endgames._consult`. A rounded distance that just fits may be one too long."""
-    if probe.wdl == NOT_KNOWN:
-        return None, NO_DISTANCE
-    if abs(probe.wdl) != WIN:
-        return 0, NO_DISTANCE
-    sign, spare = probe.wdl // WIN, FIFTY_MOVES - clock - probe.distance
-    if clock == 0 or probe.distance == 0:
-        return sign, probe.distance
-    if probe.distance == NO_DISTANCE or (spare == 0 and probe.is_rounded):
-        return None, probe.distance
-    return sign if spare >= 0 else 0, probe.distance
 
 
 def _split(folders: str) -> list[Path]:
@@ -230,13 +181,5 @@ def _require_tables(folder: Path) -> list[Path]:
     return paths
 
 
-def _memory(state: State) -> bytearray:
-    return cast(CompiledState, state)._memory
-
-
-def _position(state: State) -> board.Position:
-    return board.Position(_memory(state))
-
-
-def is_chess(game: Game) -> bool:
-    return game.description.probe_tables is not None
+def _is_chess(state: State) -> bool:
+    return state.game.description.probe_tables is not None

@@ -20,22 +20,22 @@ from plyforge.games.chess.syzygy.layout import (
     WDL,
     WIN,
     WIN_IN_PLIES,
-    Material,
-    Table,
+    ChessMaterial,
+    SyzygyTable,
     section_of,
 )
 from plyforge.jit import Array, kernel
-from plyforge.solve.tablebase.checkers.indexing import DRAWN, distance_of, sign_of
 from plyforge.solve.tablebase.chess.compression import Compressed, compress
 from plyforge.solve.tablebase.chess.retrograde import (
     CAPTURE_DRAWS,
     CAPTURE_WINS,
     NO_SHORTCUT,
     PAWN_WINS,
-    Ending,
-    Solved,
+    ChessEnding,
+    SolvedEnding,
     set_up,
 )
+from plyforge.solve.tablebase.retrograde import DRAWN, distance_of, sign_of
 
 TRAILER = b"made by plyforge"
 _BLOCK_BITS = {WDL: 6, DTZ: 8}  # a search probes WDL, and has to decode half a block
@@ -44,8 +44,8 @@ _ANY = 255
 _SAMPLE_STEP = 46  # between the indices from which the order of the pieces is chosen
 
 
-def table_file(solved: Solved, kind: int) -> bytes:
-    material = Material.of(solved.pieces)
+def table_file(solved: SolvedEnding, kind: int) -> bytes:
+    material = ChessMaterial.of(solved.pieces)
     wanted = _values(kind)[solved.shortcuts, solved.codes]
     sides = range(1 if material == material.mirror else 2)
     layouts = [_layout(solved.pieces, wanted, side) for side in sides]
@@ -110,7 +110,7 @@ def _weight(wanted: NDArray[np.uint8], side: int, shift: int) -> float:
 
 
 def _sections(
-    solved: Solved,
+    solved: SolvedEnding,
     kind: int,
     wanted: NDArray[np.uint8],
     side: int,
@@ -118,7 +118,7 @@ def _sections(
     pieces: list[int],
 ) -> Iterator[Compressed]:
     """One side to move's section for each file."""
-    table, files = Table(), range(4 if solved.ending.pawns else 1)
+    table, files = SyzygyTable(), range(4 if solved.ending.pawns else 1)
     for file in files:
         arrange(section_of(table, file, 0), file, pieces, places)
     sizes = [section_of(table, file, 0).size for file in files]
@@ -134,7 +134,11 @@ def _sections(
 
 @kernel(release_gil=True)
 def _reindex(
-    ending: Ending, wanted: Array[int], side: int, table: Table, values: Array[Array[int]]
+    ending: ChessEnding,
+    wanted: Array[int],
+    side: int,
+    table: SyzygyTable,
+    values: Array[Array[int]],
 ) -> None:
     for index in range(side, len(wanted), 2):
         if wanted[index] != _ANY:
