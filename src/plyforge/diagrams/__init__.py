@@ -1,9 +1,10 @@
 """Pictures of positions: the scene that the web app's board shows, and static SVG from the same.
 
-    State --looks--> Look --scenes--> scene (JSON) --static--> SVG
-                                          '--> web/static/board/
+    State --views--> BoardView --scenes--> scene (JSON) --static--> SVG
+                                               '--> web/static/board/
 
-`backdrops` draws the empty boards and `pieces` what stands on them, for both.
+`backgrounds` draws the empty boards and `pieces` what stands on them, for both. For a user's game,
+`text_boards` finds the board in its text drawing. `pages` has the HTML that reports share.
 """
 
 from plyforge.diagrams.pieces import definitions

@@ -16,35 +16,34 @@ Json = dict[str, Any]
 
 def scene(state: State) -> Json:
     """The board, what is on it, and the gesture for each legal move."""
-    look = board_view_of(state)
-    moves = [gesture_json(move, look.gesture(move)) for move in state.legal_moves()]
-    return still_scene(state, look) | {"moves": moves}
+    view = board_view_of(state)
+    moves = [_gesture(move, view.gesture(move)) for move in state.legal_moves()]
+    return scene_without_moves(state, view) | {"moves": moves}
 
 
-def still_scene(state: State, look: BoardView) -> Json:
-    """A scene without its moves."""
-    last, announcement = _last_move(state, look)
-    held = {cell: _piece(piece) | {"count": count} for cell, (piece, count) in look.hands.items()}
+def scene_without_moves(state: State, view: BoardView) -> Json:
+    last, announcement = _last_move(state, view)
+    held = {cell: _piece(piece) | {"count": count} for cell, (piece, count) in view.hands.items()}
     return {
-        "board": _board(look),
-        "pieces": {cell: _piece(piece) for cell, piece in look.pieces.items()} | held,
+        "board": _board(view),
+        "pieces": {cell: _piece(piece) for cell, piece in view.pieces.items()} | held,
         "sides": list(state.game.sides),
         "toMove": state.to_move,
         "key": f"{state.key & (2**64 - 1):x}",
         "last": last,
         "announcement": announcement,
-        "check": look.check,
-        "placing": look.placing and _piece(look.placing),
-        "winning": list(look.winning),
-        "dead": list(look.dead),
-        "territory": {cell: SIDES[side] for cell, side in look.territory.items()},
-        "prisoners": look.prisoners and dict(zip(SIDES, look.prisoners, strict=True)),
-        "notes": list(look.notes),
-        "text": look.text,
+        "check": view.check,
+        "placing": view.placing and _piece(view.placing),
+        "winning": list(view.winning),
+        "dead": list(view.dead),
+        "territory": {cell: SIDES[side] for cell, side in view.territory.items()},
+        "prisoners": view.prisoners and dict(zip(SIDES, view.prisoners, strict=True)),
+        "notes": list(view.notes),
+        "text": view.text,
     }
 
 
-def gesture_json(move: str, gesture: Gesture) -> Json:
+def _gesture(move: str, gesture: Gesture) -> Json:
     details = {"choice": gesture.choice and _piece(gesture.choice), "jumped": list(gesture.jumped)}
     known = {name: value for name, value in details.items() if value}
     return {"move": move, "cells": list(gesture.cells), "words": gesture.words, **known}
@@ -56,17 +55,17 @@ def _piece(piece: Piece) -> Json:
     return {"art": piece.art, "words": piece.words, **side, **letter}
 
 
-def _board(look: BoardView) -> Json:
-    layout = Layout(look.board)
-    cells = {cell: list(layout.point(*place)) for cell, place in look.board.cells.items()}
+def _board(view: BoardView) -> Json:
+    layout = Layout(view.board)
+    cells = {cell: list(layout.point(*place)) for cell, place in view.board.cells.items()}
     for side in 0, 1:
-        hand = [cell for cell, (piece, _) in look.hands.items() if piece.side == side]
+        hand = [cell for cell, (piece, _) in view.hands.items() if piece.side == side]
         cells |= {c: list(layout.hand_point(side, n, len(hand))) for n, c in enumerate(hand)}
     # The gaps between dots interlock, so each has less room than a square.
-    room = [UNIT / 2] * 2 if look.board.style == "dots" else [UNIT, layout.style.row_height]
+    room = [UNIT / 2] * 2 if view.board.style == "dots" else [UNIT, layout.style.row_height]
     return {
-        "style": look.board.style,
-        "home": SIDES[look.board.home],
+        "style": view.board.style,
+        "home": SIDES[view.board.home],
         "flips": layout.style.flips,
         "hasEnds": layout.style.has_ends,
         "hasWedges": layout.style.has_wedges,
@@ -81,7 +80,7 @@ def _board(look: BoardView) -> Json:
     }
 
 
-def _last_move(state: State, look: BoardView) -> tuple[Json | None, str]:
+def _last_move(state: State, view: BoardView) -> tuple[Json | None, str]:
     """The last move's gesture, and the move in words."""
     previous, move = state.previous, state.last_move
     if previous is None or move is None:
@@ -89,10 +88,10 @@ def _last_move(state: State, look: BoardView) -> tuple[Json | None, str]:
     before = board_view_of(previous)
     gesture = before.gesture(move)
     words = f"{state.game.side_name(previous.to_move)}: {gesture.words}"
-    if captured := sum(look.prisoners or ()) - sum(before.prisoners or ()):
+    if captured := sum(view.prisoners or ()) - sum(before.prisoners or ()):
         words += f", capturing {captured} {'stone' if captured == 1 else 'stones'}"
-    if look.check:
+    if view.check:
         words += (
             ", checkmate" if state.outcome and state.outcome.reason == "checkmate" else ", check"
         )
-    return gesture_json(move, gesture), words
+    return _gesture(move, gesture), words

@@ -1,4 +1,4 @@
-"""SVG elements as JSON-ready data, so that the page and a static diagram draw the very same."""
+"""SVG elements as JSON-ready data, so that the page and a static diagram draw the same."""
 
 from html import escape
 from typing import NotRequired, TypedDict

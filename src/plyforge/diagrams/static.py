@@ -7,13 +7,13 @@ from html import escape
 
 from plyforge.core.game import Side, State
 from plyforge.diagrams.pieces import NAMESPACE, needed_by
-from plyforge.diagrams.scenes import Json, still_scene
+from plyforge.diagrams.scenes import Json, scene_without_moves
 from plyforge.diagrams.shapes import SANS, SvgElement, label, markup, shape
 from plyforge.diagrams.views import board_view_of
 
 _PLAYED, _BETTER, _LAST = "#d63a2f", "#1a8f42", "#e8d531"
 _STONE_COLOURS = {"first": "#151517", "second": "#fbfaf6"}
-_USUAL_WIDTH = 400
+_DEFAULT_WIDTH = 400
 _LINE_HEIGHT, _LETTER_WIDTH = 26, 12.1
 
 Point = tuple[float, float]
@@ -33,30 +33,30 @@ def svg(
     `bottom` is the side nearest the reader, and `latin` asks for shogi pieces with letters.
     Unless it is `standalone`, it leaves out the pieces' drawings: see `definitions`.
     """
-    look = board_view_of(state)
-    scene = still_scene(state, look)
+    view = board_view_of(state)
+    scene = scene_without_moves(state, view)
     board = scene["board"]
     nearest = board["home"] if bottom is None else state.game.side_named(bottom)
-    view = _Viewport(scene, board["flips"] and nearest != board["home"], latin)
+    viewport = _Viewport(scene, board["flips"] and nearest != board["home"], latin)
     marked = [
-        (look.gesture(state.read_move(move)).cells, colour)
+        (view.gesture(state.read_move(move)).cells, colour)
         for move, colour in ((played, _PLAYED), (better, _BETTER))
         if move is not None
     ]
     if board["style"] == "text":
         (width, height), body = _text(scene["text"])
     else:
-        marks = [part for cells, colour in marked for part in view.move(cells, colour)]
-        (width, height), body = board["size"], markup(*view.position(), *marks)
+        marks = [part for cells, colour in marked for part in viewport.move(cells, colour)]
+        (width, height), body = board["size"], markup(*viewport.position(), *marks)
     return (
         f'<svg xmlns="{NAMESPACE}" class="diagram" viewBox="0 0 {width:g} {height:g}" '
-        f'width="{_USUAL_WIDTH}" role="img" aria-label="{escape(_description(state))}" '
+        f'width="{_DEFAULT_WIDTH}" role="img" aria-label="{escape(_caption(state))}" '
         f'font-family="{SANS}" font-weight="600" text-anchor="middle">'
         f"{f'<defs>{needed_by(body)}</defs>' if standalone else ''}{body}</svg>"
     )
 
 
-def _description(state: State) -> str:
+def _caption(state: State) -> str:
     game = state.game
     status = game.describe(state.outcome) if state.outcome else None
     return f"{game.name}: {status or f'{game.side_name(state.to_move)} to move'}"

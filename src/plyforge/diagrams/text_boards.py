@@ -50,7 +50,7 @@ def parse_text_board(text: str) -> TextBoard | None:
         return None
 
 
-def _is_a_run(names: Sequence[str]) -> bool:
+def _is_sequence(names: Sequence[str]) -> bool:
     """Whether names count up or down, as `a b c` and `3 2 1` do."""
     run = [name.lower() for name in names]
     return len(run) > 0 and any(
@@ -61,14 +61,14 @@ def _is_a_run(names: Sequence[str]) -> bool:
 
 
 def _labelled(lines: list[str]) -> TextBoard | None:
-    headers = [n for n, line in enumerate(lines) if _is_a_run(line.split())]
+    headers = [n for n, line in enumerate(lines) if _is_sequence(line.split())]
     if not headers:
         return None
     header = max((lines[n] for n in headers), key=lambda line: len(line.split()))
     columns, offsets = header.split(), [word.end() - 1 for word in re.finditer(r"\S+", header)]
     body = {n: line for n, line in enumerate(lines) if line != header and not _RULE.fullmatch(line)}
     names = {n: name[1] for n, line in body.items() if (name := re.match(r" *(\w\d?)\b", line))}
-    if not _is_a_run(list(names.values())):
+    if not _is_sequence(list(names.values())):
         names = {}
     numbers = list(names) or [n for n in body if len(_cells(body[n])) == len(columns)]
     if not numbers:
@@ -99,7 +99,7 @@ def _is_slanted(lines: Sequence[str], width: int) -> bool:
 
 def _cells(line: str) -> list[str]:
     """The marks of a line that holds nothing else: `X|O| `, `X O .` or `XO.`."""
-    if "||" in line:  # a tally
+    if "||" in line:  # tally marks, not cells
         return []
     if re.search("[|│]", line):
         inner = re.sub(r"^[|│](.*)[|│]\s*$", r"\1", line)

@@ -1,15 +1,36 @@
-"""The look of any state: the game's own, or the best that can be worked out for a user's game."""
+"""The board view of any state: the game's own, or the best guess for a user's game."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Grid, Piece, cell_name
+from plyforge.core.board_view import (
+    CHESSMEN,
+    BoardGeometry,
+    BoardView,
+    Gesture,
+    Grid,
+    Piece,
+    cell_name,
+)
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Game, State
-from plyforge.diagrams.marks import pieces_for
 from plyforge.diagrams.text_boards import EMPTY_MARKS, TextBoard, parse_text_board
+
+# The pieces that the marks in a user's grid may stand for.
+_STONES = ("black stone", "white stone")
+_CHESSMEN = [f"{colour} {kind}" for colour in ("white", "black") for kind in CHESSMEN]
+_UNMISTAKABLE = {
+    **dict(zip("♙♘♗♖♕♔♟♞♝♜♛♚", _CHESSMEN, strict=True)),
+    **dict(zip("●○⚫⚪", _STONES * 2, strict=True)),
+    **dict.fromkeys("#■█", "block"),
+}
+_CHEQUERED_SETS = (
+    {"b": "black man", "w": "white man", "B": "black crown", "W": "white crown"},
+    dict(zip("PNBRQKpnbrqk", _CHESSMEN, strict=True)),
+)
+_PAIRS_BY_STYLE = {"grid": ("cross", "nought"), "rack": ("red disc", "yellow disc")}
 
 
 def board_view_of(state: State) -> BoardView:
@@ -17,15 +38,15 @@ def board_view_of(state: State) -> BoardView:
     if isinstance(given, BoardView):
         return given
     if given is not None:
-        return _grid_look(state, given)
-    style, drawing = _usual_style(state.game), _drawing_of(state)
+        return _grid_view(state, given)
+    style, drawing = _guess_style(state.game), _text_board_of(state)
     if style is None or drawing is None or (style == "dots" and not drawing.lines):
         return BoardView(
             BoardGeometry("text", (), (), {}), {}, partial(_button, state), text=state.draw()
         )
     if style == "dots":
-        return _dots_look(state, drawing)
-    return _grid_look(state, replace(drawing.grid, style=style))
+        return _dots_view(state, drawing)
+    return _grid_view(state, replace(drawing.grid, style=style))
 
 
 def toggle_dead(state: State, cell: str) -> State:
@@ -34,7 +55,7 @@ def toggle_dead(state: State, cell: str) -> State:
     return state.agree(set(board_view_of(state).dead) ^ set(chain))
 
 
-def _drawing_of(state: State) -> TextBoard | None:
+def _text_board_of(state: State) -> TextBoard | None:
     """Without a `draw`, a position's one table will do: 0 is empty, 1 is X, and 2 or -1 is O."""
     if not isinstance(state, CompiledState) or state.game.notation.has_drawing:
         return parse_text_board(state.draw())
@@ -46,10 +67,10 @@ def _drawing_of(state: State) -> TextBoard | None:
 
 
 @lru_cache(maxsize=64)
-def _usual_style(game: Game) -> str | None:
+def _guess_style(game: Game) -> str | None:
     """The kind of board that suits a game's first position; None if that shows no grid."""
     start = game.start()
-    drawing = _drawing_of(start)
+    drawing = _text_board_of(start)
     if drawing is None:
         return None
     grid, moves = drawing.grid, start.legal_moves()
@@ -78,10 +99,10 @@ def _button(state: State, move: str) -> Gesture:
     return Gesture((), state.label(move))
 
 
-def _grid_look(state: State, grid: Grid) -> BoardView:
+def _grid_view(state: State, grid: Grid) -> BoardView:
     marks = grid.marks
     blanks = EMPTY_MARKS - grid.pieces.keys()
-    known = pieces_for(grid, {*marks.values(), *_marks_at_start(state.game)} - blanks)
+    known = _pieces_for(grid, {*marks.values(), *_marks_at_start(state.game)} - blanks)
     pieces = {cell: known[mark] for cell, mark in marks.items() if mark in known}
 
     def gesture(move: str) -> Gesture:
@@ -100,7 +121,7 @@ def _marks_at_start(game: Game) -> frozenset[str]:
 def _grid_of(state: State) -> Grid | None:
     if isinstance(given := state._board_view(), Grid):
         return given
-    drawing = _drawing_of(state)
+    drawing = _text_board_of(state)
     return drawing.grid if drawing else None
 
 
@@ -136,7 +157,25 @@ def _cells_changed(before: Mapping[str, str], after: Mapping[str, str]) -> tuple
     return (*left, *landed) if len(left) == 1 else tuple(landed)
 
 
-def _dots_look(state: State, drawing: TextBoard) -> BoardView:
+def _pieces_for(grid: Grid, marks: Set[str]) -> dict[str, Piece]:
+    """Letters are read as the one set that explains most of them, so no two come out alike.
+
+    A mark that is still unknown becomes a counter that bears it.
+    """
+    pair = _PAIRS_BY_STYLE.get(grid.style, _STONES)
+    meanings = {"XO": pair, "xo": pair, "BW": _STONES, "bw": _STONES, "RY": _PAIRS_BY_STYLE["rack"]}
+    sets = list(_CHEQUERED_SETS) if grid.style in ("chess", "draughts") else []
+    sets += [dict(zip(letters, names, strict=True)) for letters, names in meanings.items()]
+    likeliest = max(sets, key=lambda names: len(marks & names.keys()))
+    names = {**_UNMISTAKABLE, **likeliest, **grid.pieces}
+    return {mark: Piece.named(names[mark]) if mark in names else _counter(mark) for mark in marks}
+
+
+def _counter(mark: str) -> Piece:
+    return Piece("dark-counter" if mark.islower() else "light-counter", mark, letter=mark[:2])
+
+
+def _dots_view(state: State, drawing: TextBoard) -> BoardView:
     """A lattice whose cells are the gaps between its dots, each named by the two that it joins."""
     grid = drawing.grid
     dots = BoardGeometry.of("dots", grid.columns, grid.row_names).cells
