@@ -94,7 +94,7 @@ class CompiledGame(Game):
         self.rollout_policy = defined.get("rollout_policy")
         self.planes = DeclaredPlanes.of(rules) if "features" in defined else None
         self.notation = Notation(rules)
-        self.max_moves = self.constants.max_moves
+        self.max_moves: int = defined.get("MAX_MOVES", contract.DEFAULT_MAX_MOVES)
         self._texts = _MoveTexts(self.notation.move_text)
         self._MoveList = state_kernels.MoveList._with_fields(moves=field(int, self.max_moves))
 

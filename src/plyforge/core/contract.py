@@ -10,13 +10,13 @@ is written to the front of `out`, which holds `MAX_MOVES`, and its length is ret
 
 from typing import Any
 
-from plyforge.core.description import DEFAULT_MAX_MOVES
 from plyforge.core.rng import Chance, below, mix
 from plyforge.jit import Array, Hook, clone, hook, kernel, offers, words_of
 
 FIRST, SECOND = 0, 1
 ONGOING, FIRST_WINS, SECOND_WINS, DRAW = 0, 1, 2, 3
 NO_MOVE = -1
+DEFAULT_MAX_MOVES = 512
 MOVE_SLOTS = 4096
 EVALUATION_LIMIT = 20_000
 

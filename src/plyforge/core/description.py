@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 Numbering = Literal["pairs", "pairs-from-start", "plies"]
 ScoreUnit = Literal["material", "points"]
 LEVELS = 10
-DEFAULT_MAX_MOVES = 512
 
 # A game holds its description, so the description cannot import the classes that its hooks take.
 AnyGame: TypeAlias = Any
@@ -262,7 +261,6 @@ class FullDescription(GameDescription):
 class Constants:
     """The rules contract's constants, with the default for each that a module leaves out."""
 
-    max_moves: int
     repetitions: int
     reductions: bool
     mover_wins: bool
@@ -277,7 +275,6 @@ class Constants:
         defined = vars(rules)
         features = int(defined.get("PIECE_FEATURES", 0))
         return cls(
-            max_moves=defined.get("MAX_MOVES", DEFAULT_MAX_MOVES),
             repetitions=defined.get("REPETITIONS", 0),
             reductions=bool(defined.get("REDUCTIONS", 0)),
             mover_wins=defined.get("MOVER_WINS", False),

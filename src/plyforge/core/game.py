@@ -62,7 +62,7 @@ class Game(ABC):
     description: FullDescription
     """What the game says of itself: its title, how its moves are numbered, and so on."""
     constants: Constants
-    """The constants of the rules contract, such as `max_moves`."""
+    """The constants of the rules contract, such as `evaluation_scale`."""
     display: dict[str, str]
     """The choices of how it is shown, such as a notation. `options` and `spec` leave them out."""
 

@@ -21,12 +21,12 @@ BY_POPULARITY = ("chess", "go", "shogi", "checkers", "connect4", "tictactoe", "m
 ENTRY_POINT_GROUP = "plyforge.games"
 
 
-class _CacheEntry(NamedTuple):
+class _OpenedGame(NamedTuple):
     game: Game
     loader: UserGameLoader | None = None
 
 
-_cache: dict[tuple[str, frozenset[tuple[str, str]]], _CacheEntry] = {}
+_cache: dict[tuple[str, frozenset[tuple[str, str]]], _OpenedGame] = {}
 _cache_lock = threading.RLock()
 
 
@@ -54,7 +54,7 @@ def game(spec: str | os.PathLike[str], /, **options: object) -> Game:
                 _cache[key] = _open_users(source, given, UserGameLoader(Path(source), given))
             elif source in BUILT_IN:
                 rules = load_built_in(_built_in_file(source), given)
-                _cache[key] = _CacheEntry(
+                _cache[key] = _OpenedGame(
                     CompiledGame(_origin(source, given, rules.DESCRIPTION), rules)
                 )
             else:
@@ -90,7 +90,7 @@ def _svg(state: State) -> str:
     return svg(state)
 
 
-def _open_users(source: str, given: Options, loader: UserGameLoader) -> _CacheEntry:
+def _open_users(source: str, given: Options, loader: UserGameLoader) -> _OpenedGame:
     from plyforge.games.user import determinism, plain, validation  # a built-in game needs none
 
     rules = loader.module
@@ -104,7 +104,7 @@ def _open_users(source: str, given: Options, loader: UserGameLoader) -> _CacheEn
     determinism.require_deterministic(rules, loader.load_again)
     if isinstance(opened, plain.PlainGame):
         determinism.try_replaying(opened.start, rules)
-    return _CacheEntry(opened, loader)
+    return _OpenedGame(opened, loader)
 
 
 def _built_in_file(name: str) -> Path:

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from plyforge.core import contract
 from plyforge.core.board_view import Grid
-from plyforge.core.description import DEFAULT_MAX_MOVES, FullDescription, GameDescription
+from plyforge.core.description import FullDescription, GameDescription
 from plyforge.core.encoding import SYMMETRY_COUNTS
 from plyforge.core.game import State
 from plyforge.core.notation import Notation
@@ -232,7 +232,7 @@ def _guarded_kernel(rules: ModuleType, hook: Hook[Any, Any]) -> Kernel[Any, Any]
         return guarded_features(function, int(rules.PIECE_FEATURES))
     if hook is contract.feature_input:
         return guarded_input(function, int(rules.FEATURE_INPUTS))
-    return guarded(hook, function, int(getattr(rules, "MAX_MOVES", DEFAULT_MAX_MOVES)))
+    return guarded(hook, function, int(getattr(rules, "MAX_MOVES", contract.DEFAULT_MAX_MOVES)))
 
 
 def _guarded_function(rules: ModuleType, name: str) -> Any:
