@@ -18,8 +18,8 @@ from harness import data, program, report
 
 import plyforge as pf
 from plyforge.games.go import ladders, states
-from plyforge.nets import native
 from plyforge.nets.loading import read_model
+from plyforge.nets.native import session
 from plyforge.nets.network import Network
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -65,7 +65,7 @@ def positions(archive, count):
 def network(size, form):
     """Either form of int8 can be checked on any chip, though it is not the faster there."""
     game, precision = pf.game("go", size=size), "float" if form == "float" else "int8"
-    with mock.patch.object(native, "beats_bytes", lambda: form == "int8 by Winograd"):
+    with mock.patch.object(session, "beats_onnx_int8", lambda: form == "int8 by Winograd"):
         return Network(read_model(data(G170)), game, precision=precision)
 
 

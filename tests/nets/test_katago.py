@@ -15,7 +15,7 @@ from support import data, program, random_game
 import plyforge as pf
 from plyforge.core.inference import encode_states
 from plyforge.games.go import states
-from plyforge.nets import disk_cache, loading, model_file
+from plyforge.nets import disk_cache, loading
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import ModelError
 from plyforge.nets.network import Network
@@ -159,8 +159,7 @@ def test_a_bad_file_is_refused_with_the_reason(tmp_path, contents, message):
 
 @pytest.mark.parametrize("packed", [bytes, gzip.compress])
 def test_a_huge_file_is_refused(tmp_path, monkeypatch, packed):
-    for module in model_file, loading:
-        monkeypatch.setattr(module, "MOST_BYTES", 2**20)
+    monkeypatch.setattr(loading, "MAX_BYTES", 2**20)
     (tmp_path / "net").write_bytes(packed(b"net 8 22 19" + b" " * 2**22))
     with pytest.raises(ModelError, match="too large"):
         read_model(tmp_path / "net")

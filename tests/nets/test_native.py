@@ -9,9 +9,10 @@ import pytest
 from random_models import katago_file, leela_file
 
 import plyforge as pf
-from plyforge.nets import native, runtime
+from plyforge.nets import runtime
 from plyforge.nets.go import katago, leela
 from plyforge.nets.graph import Graph
+from plyforge.nets.native.session import NativeSession, is_faster
 
 
 def inputs_for(model, batch, height, width, seed=0):
@@ -23,10 +24,10 @@ def inputs_for(model, batch, height, width, seed=0):
     return found
 
 
-def assert_close(model, program, inputs, tolerance):
+def assert_close(model, session, inputs, tolerance):
     heads = [entry.name for entry in model.graph.output]
     for found, expected in zip(
-        program.run(heads, inputs), runtime.start(model).run(heads, inputs), strict=True
+        session.run(heads, inputs), runtime.start(model).run(heads, inputs), strict=True
     ):
         assert found.dtype == np.float32
         assert found.shape == expected.shape
@@ -38,10 +39,10 @@ def assert_close(model, program, inputs, tolerance):
 def test_every_block_and_activation_on_any_board(activation, shape):
     model = katago.convert(katago_file(16, activation=activation, channels=40), "test").graph
     inputs = inputs_for(model, *shape)
-    exact = native.Program(model, threads=2)
+    exact = NativeSession(model, threads=2)
     assert_close(model, exact, inputs, 1e-4)
-    reaches = exact.reaches(inputs_for(model, 16, *shape[1:], seed=1))
-    assert_close(model, native.Program(model, reaches=reaches), inputs, 0.02)
+    norms = exact.calibrate(inputs_for(model, 16, *shape[1:], seed=1))
+    assert_close(model, NativeSession(model, norms=norms), inputs, 0.02)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,7 @@ def test_every_block_and_activation_on_any_board(activation, shape):
     [katago.convert(katago_file(8), "5x5").graph, leela.convert(leela_file(2), "dense").graph],
 )
 def test_other_first_layers_and_heads(model):
-    assert_close(model, native.Program(model), inputs_for(model, 2, 19, 19), 1e-4)
+    assert_close(model, NativeSession(model), inputs_for(model, 2, 19, 19), 1e-4)
 
 
 def test_inputs_twice_as_large_as_in_calibration_do_not_overflow():
@@ -58,8 +59,8 @@ def test_inputs_twice_as_large_as_in_calibration_do_not_overflow():
     graph.output("out", graph.conv(x, np.ones((16, 64, 3, 3))), 16, 9, 9)
     model = graph.model()
     inputs = inputs_for(model, 4, 9, 9)
-    program = native.Program(model, reaches=native.Program(model).reaches(inputs))
-    assert_close(model, program, {"planes": 2 * inputs["planes"]}, 0.01)
+    session = NativeSession(model, norms=NativeSession(model).calibrate(inputs))
+    assert_close(model, session, {"planes": 2 * inputs["planes"]}, 0.01)
 
 
 def test_only_wide_networks_of_plain_layers_are_taken_from_onnx_runtime():
@@ -70,11 +71,11 @@ def test_only_wide_networks_of_plain_layers_are_taken_from_onnx_runtime():
         graph.output("out", graph.op(last, x), channels, 9, 9)
         return graph.model()
 
-    assert native.pays(model(64), 9, 9)
-    assert not native.pays(model(64), 3, 3)
-    assert not native.pays(model(16), 9, 9)
-    assert not native.pays(model(64, dilation=(2, 2)), 9, 9)
-    assert not native.pays(model(64, last="Erf"), 9, 9)
+    assert is_faster(model(64), 9, 9)
+    assert not is_faster(model(64), 3, 3)
+    assert not is_faster(model(16), 9, 9)
+    assert not is_faster(model(64, dilation=(2, 2)), 9, 9)
+    assert not is_faster(model(64, last="Erf"), 9, 9)
 
 
 @pytest.mark.parametrize("precision", ["float", "int8"])

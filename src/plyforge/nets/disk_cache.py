@@ -46,6 +46,7 @@ def _checksum(key: bytes, contents: bytes) -> bytes:
 
 
 def _trim() -> None:
+    """Delete the least recently used files that are over the limit, but never the newest."""
     files = sorted(folder().iterdir(), key=lambda path: -path.stat().st_mtime)
     total = 0
     for path in files:

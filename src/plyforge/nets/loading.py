@@ -1,4 +1,4 @@
-"""Telling KataGo's and Leela Zero's files by their contents, and converting each once."""
+"""Reading a model file. Other programs' files are told by their contents, and converted once."""
 
 import codecs
 import gzip
@@ -10,10 +10,10 @@ from pathlib import Path
 
 from plyforge.nets import disk_cache
 from plyforge.nets.go import katago, leela
-from plyforge.nets.model_file import MOST_BYTES, Model, ModelError
+from plyforge.nets.model_file import MAX_BYTES, Model, ModelError
 
 _GZIP = b"\x1f\x8b"
-_FIRST_BYTES, _BYTES_AT_ONCE = 1000, 2**20
+_FIRST_BYTES, _CHUNK_BYTES = 1000, 2**20
 _LEELA = re.compile(
     rb"\s*([0-9]{1,3})[ \t]*[\r\n]\s*[-+]?[0-9]*[.eE]|\s*([12])[ \t]*[\r\n]\s*[-+0-9]+[ \t]"
 )
@@ -23,25 +23,22 @@ _log = logging.getLogger("plyforge")
 
 
 def read_model(path: Path) -> Model:
-    """One of our model files, or one from KataGo or Leela Zero. Raises ModelError."""
+    """Read one of our model files, or KataGo's or Leela Zero's. Raises ModelError."""
     try:
-        if path.stat().st_size > MOST_BYTES or path.is_char_device():
+        if path.stat().st_size > MAX_BYTES or path.is_char_device():
             raise ModelError(f"{path} is too large to be a model")
         contents = path.read_bytes()
     except OSError as error:
         raise ModelError(f"cannot read the model {path}: {error.strerror}") from None
-    read = converted if is_foreign(contents) else Model.from_bytes
-    return read(contents, str(path))
+    name = str(path)
+    if not is_foreign(contents):
+        return Model.from_bytes(contents, name)
+    ours = disk_cache.cached("conversion", contents, lambda: _convert(contents, name).to_bytes())
+    return Model.from_bytes(ours, name)
 
 
 def is_foreign(contents: bytes) -> bool:
     return contents.startswith(_GZIP) or _kind_of(contents) is not None
-
-
-def converted(contents: bytes, name: str) -> Model:
-    """Raises ModelError."""
-    ours = disk_cache.cached("conversion", contents, lambda: _convert(contents, name).to_bytes())
-    return Model.from_bytes(ours, name)
 
 
 def _kind_of(contents: bytes) -> str | None:
@@ -63,15 +60,15 @@ def _convert(contents: bytes, name: str) -> Model:
 
 
 def _unzipped(zipped: bytes, name: str) -> bytes:
-    """An archive of something else, however large, is left after its first words."""
+    """An archive of something else, however large, is refused after its first bytes."""
     kind: str | None = "file"
     try:
         kind = _kind_of(zlib.decompressobj(wbits=31).decompress(zipped, _FIRST_BYTES))
         if kind is None:
             raise ModelError(f"{name} is not a plyforge, KataGo or Leela Zero model")
         with gzip.open(io.BytesIO(zipped)) as stream, io.BytesIO() as text:
-            while text.write(stream.read(_BYTES_AT_ONCE)):
-                if text.tell() > MOST_BYTES:
+            while text.write(stream.read(_CHUNK_BYTES)):
+                if text.tell() > MAX_BYTES:
                     raise ModelError(f"{name} is too large to be a model")
             return text.getvalue()
     except (OSError, EOFError, zlib.error) as error:

@@ -22,7 +22,7 @@ from plyforge.files import replacing
 from plyforge.games.encodings import encodings_of
 
 FORMAT = 1
-MOST_BYTES = 2**31  # ONNX holds no more
+MAX_BYTES = 2**31  # ONNX holds no more
 _CARD, _CHECKSUM = "plyforge.card", "plyforge.sha256"
 
 
@@ -32,7 +32,7 @@ class ModelError(InputError):
 
 @dataclass(frozen=True)
 class Card:
-    """What a model plays, how it sees the game, and how it was made (any JSON)."""
+    """A model's metadata: its game, its encoding, and how it was made (any JSON)."""
 
     game: str
     options: Mapping[str, Value]
@@ -47,7 +47,7 @@ class Card:
 
 @dataclass(frozen=True)
 class Model:
-    """`network` describes the graph's inputs and outputs. `name` is for messages."""
+    """`nets.network` describes the graph's inputs and outputs. `name` is for messages."""
 
     graph: onnx.ModelProto
     card: Card

@@ -7,24 +7,26 @@ for a batch of any size.
 
 import logging
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import onnx
 
+from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Game
-from plyforge.core.inference import Floats, NetworkOutput
+from plyforge.core.inference import Floats, NetworkOutput, encode_states, move_indices
 from plyforge.core.options import unknown
-from plyforge.nets import disk_cache, native, runtime
-from plyforge.nets.calibration import sample_inputs
+from plyforge.nets import disk_cache, runtime
 from plyforge.nets.model_file import Model
-from plyforge.nets.quantise import Inputs, int8_pays, quantise
+from plyforge.nets.native import session as native
+from plyforge.nets.quantise import Inputs, is_int8_faster, quantise
 
 HEADS = ("policy", "value", "score", "ownership", "selfplay")
 PRECISIONS = ("auto", "float", "int8")
 
 _SLOW_BYTES = 3 * 2**20  # a smaller graph is calibrated before anyone wonders at the wait
 _CALIBRATING = "Calibrating %s for %s. This happens once and is cached; precision=float skips it."
+_CALIBRATION_GAMES, _CALIBRATION_STEPS, _CELLS_PER_MOVE = 8, 16, 20
 
 _log = logging.getLogger("plyforge")
 
@@ -32,8 +34,8 @@ _log = logging.getLogger("plyforge")
 class Network:
     """A model made ready for one game. Several threads may call `evaluate` at once.
 
-    `precision` is one of PRECISIONS, and `auto` takes integers where they are faster. They
-    need typical planes and extras: the `samples`, or else some that are made once and cached.
+    `precision` is one of PRECISIONS, and `auto` takes integers where they are faster. Those are
+    calibrated on the `samples`, or else on generated ones, in which case the result is cached.
     """
 
     def __init__(
@@ -52,25 +54,25 @@ class Network:
         self._takes_extras = any(put.name == "extras" for put in model.graph.graph.input)
 
         graph, has_gpu = model.graph, bool(runtime.gpu_providers())
-        is_native = native.pays(graph, self.encoding.height, self.encoding.width)
-        # Bytes are ten times further off than our kernels' integers, so `auto` prefers those.
-        takes_bytes = not is_native or (precision == "int8" and not native.beats_bytes())
+        is_native = native.is_faster(graph, self.encoding.height, self.encoding.width)
+        # ONNX Runtime's int8 has ten times the error of our int16, so `auto` prefers ours.
+        uses_onnx_int8 = not is_native or (precision == "int8" and not native.beats_onnx_int8())
         if precision == "auto":
-            pays = int8_pays if takes_bytes else native.pays_in_integers
-            precision = "int8" if not has_gpu and pays() else "float"
+            is_faster = is_int8_faster if uses_onnx_int8 else native.is_int16_faster
+            precision = "int8" if not has_gpu and is_faster() else "float"
         self.precision = precision
 
         self._session: Any
         if precision == "float" and is_native and not has_gpu:
-            self._session = native.Program(graph, threads)
+            self._session = native.NativeSession(graph, threads)
         elif precision == "float":
             self._session = runtime.start(graph, threads, gpu=True)
-        elif takes_bytes:
+        elif uses_onnx_int8:
             quantised = self._calibrated("int8", self._quantised, samples)
             self._session = runtime.start(onnx.load_from_string(quantised), threads)
         else:
-            reaches = self._calibrated("reaches", self._reaches, samples)
-            self._session = native.Program(graph, threads, np.frombuffer(reaches, np.float32))
+            norms = self._calibrated("reaches", self._max_norms, samples)
+            self._session = native.NativeSession(graph, threads, np.frombuffer(norms, np.float32))
 
     def evaluate(self, planes: Floats, extras: Floats) -> NetworkOutput:
         outputs = self._session.run(self.heads, self._named(planes, extras))
@@ -79,8 +81,8 @@ class Network:
     def _named(self, planes: Floats, extras: Floats) -> Inputs:
         return {"planes": planes, "extras": extras} if self._takes_extras else {"planes": planes}
 
-    def _reaches(self, samples: Inputs) -> bytes:
-        return native.Program(self.model.graph).reaches(samples).tobytes()
+    def _max_norms(self, samples: Inputs) -> bytes:
+        return native.NativeSession(self.model.graph).calibrate(samples).tobytes()
 
     def _quantised(self, samples: Inputs) -> bytes:
         return bytes(quantise(self.model.graph, samples).SerializeToString())
@@ -96,12 +98,26 @@ class Network:
         def make() -> bytes:
             if len(graph) > _SLOW_BYTES:
                 _log.info(_CALIBRATING, self.model.name, self._game.spec)
-            return calibrate(self._own_samples())
+            return calibrate(self._generate_samples())
 
         purpose = f"{kind} {self._game.spec} {self.encoding.name} {self.encoding.version}"
         return disk_cache.cached(purpose, graph, make)
 
-    def _own_samples(self) -> Inputs:
-        exact = Network(self.model, self._game)
-        made = sample_inputs(self._game, self.encoding, lambda *x: exact.evaluate(*x).policy)
-        return self._named(*made)
+    def _generate_samples(self) -> Inputs:
+        """Positions from games that the float network plays by its policy, the same each time.
+
+        On a large board several moves are drawn from each policy, so that endings are reached.
+        """
+        network, encoding = Network(self.model, self._game), self.encoding
+        rng, start = np.random.default_rng(0), cast(CompiledState, self._game.start())
+        states, batches = [start] * _CALIBRATION_GAMES, []
+        for _ in range(_CALIBRATION_STEPS):
+            batches.append(encode_states(encoding, states))
+            for number, logits in enumerate(network.evaluate(*batches[-1]).policy):
+                for _ in range(max(encoding.cells // _CELLS_PER_MOVE, 1)):
+                    legal = logits[move_indices(encoding, states[number])]
+                    index = np.argmax(legal + rng.gumbel(size=len(legal)))
+                    after = states[number].play_code(states[number].legal_codes()[index])
+                    states[number] = after if after.outcome is None else start
+        planes, extras = zip(*batches, strict=True)
+        return self._named(np.concatenate(planes), np.concatenate(extras))

@@ -1,9 +1,9 @@
-"""Turning a graph's convolutions from float to 8-bit arithmetic.
+"""Post-training quantisation of a graph's convolutions to int8, for ONNX Runtime.
 
-A plane is coded as bytes: `value = step * (byte - zero)`. The steps come from the ranges that each
-channel shows on sample inputs, and are folded into the weights on either side. A convolution that
-feeds another through a ReLU hands over its bytes directly. Residual sums, pooling and the heads
-stay in float, where errors would pile up and little time is spent.
+An activation is stored as a byte: `value = scale * (byte - zero_point)`. The scales are calibrated
+on the range that each channel shows on sample inputs, and are folded into the weights on either
+side. A convolution that feeds another through a ReLU passes its bytes on directly. Residual sums,
+pooling and the heads stay in float, where errors would pile up and little time is spent.
 """
 
 import functools
@@ -32,29 +32,29 @@ Inputs = Mapping[str, NDArray[np.float32]]
 
 _LARGE_POINTWISE = 8192  # a 1x1 convolution with fewer weights is a head's
 _HEADROOM = 1.2  # positions in play go a little beyond the samples
-_QUIETEST = 1 / 4  # no channel gets less than this share of the widest range
-_WIDE = 64  # from this many channels, a step for each is worth one more pass over the floats
-_WORTHWHILE = 1.25
+_MIN_RANGE_SHARE = 1 / 4  # no channel gets less than this share of the widest range
+_PER_CHANNEL_WIDTH = 64  # from this many channels, a scale for each pays for its extra pass
+_MIN_SPEEDUP = 1.25
 
 
 def quantise(model: onnx.ModelProto, samples: Inputs) -> onnx.ModelProto:
-    """The int8 twin of a float graph, given a batch of typical inputs: a few hundred will do."""
+    """The int8 version of a float graph, given a batch of typical inputs: a few hundred will do."""
     return _Quantiser(model, samples).rewrite()
 
 
 @functools.cache
-def int8_pays() -> bool:
+def is_int8_faster() -> bool:
     """Whether this processor runs int8 convolutions clearly faster than float ones."""
     if "avx2" in processor_features():  # known to, so no noisy timing can change the answer
         return True
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     graph = Graph()
     trunk = graph.input("planes", 64, 9, 9)
     for _ in range(3):
-        trunk = graph.relu(graph.conv(trunk, chance.normal(0, 0.05, (64, 64, 3, 3))))
+        trunk = graph.relu(graph.conv(trunk, rng.normal(0, 0.05, (64, 64, 3, 3))))
     graph.output("means", graph.mean(trunk), 64)
-    model, samples = graph.model(), {"planes": chance.random((4, 64, 9, 9), np.float32)}
-    return _seconds(model, samples) > _WORTHWHILE * _seconds(quantise(model, samples), samples)
+    model, samples = graph.model(), {"planes": rng.random((4, 64, 9, 9), np.float32)}
+    return _seconds(model, samples) > _MIN_SPEEDUP * _seconds(quantise(model, samples), samples)
 
 
 def _seconds(model: onnx.ModelProto, inputs: Inputs) -> float:
@@ -67,7 +67,7 @@ def _seconds(model: onnx.ModelProto, inputs: Inputs) -> float:
 
 
 @dataclass(frozen=True)
-class _Range:
+class _ActivationRange:
     """What each channel of a tensor did on the samples."""
 
     low: Floats
@@ -75,21 +75,21 @@ class _Range:
     mean: Floats
 
     @property
-    def zero(self) -> int:
+    def zero_point(self) -> int:
         return 128 if (self.low < 0).any() else 0
 
-    def steps(self, by_channel: bool) -> Floats:
-        reach = np.maximum(self.high, -self.low).astype(np.float64)
-        widest = reach.max() or 1.0
-        reach = np.maximum(reach, widest * (_QUIETEST if by_channel else 1))
-        return reach * _HEADROOM / (255 - self.zero)
+    def scales(self, by_channel: bool) -> Floats:
+        peak = np.maximum(self.high, -self.low).astype(np.float64)
+        widest = peak.max() or 1.0
+        peak = np.maximum(peak, widest * (_MIN_RANGE_SHARE if by_channel else 1))
+        return peak * _HEADROOM / (255 - self.zero_point)
 
 
 @dataclass(frozen=True)
-class _Bytes:
+class _QuantisedTensor:
     name: Tensor
-    steps: Floats
-    zero: int
+    scales: Floats
+    zero_point: int
 
 
 class _Quantiser:
@@ -97,22 +97,22 @@ class _Quantiser:
         self._model, self._new = model, Graph("int8/")
         nodes = model.graph.node
         self._constants = {c.name: numpy_helper.to_array(c) for c in model.graph.initializer}
-        self._makers = {output: node for node in nodes for output in node.output}
+        self._producers = {output: node for node in nodes for output in node.output}
         self._readers = readers_in(model)
-        self._coded: dict[Tensor, _Bytes] = {}
-        convs = [node for node in nodes if self._is_worth_it(node)]
+        self._quantised: dict[Tensor, _QuantisedTensor] = {}
+        convs = [node for node in nodes if self._is_quantised(node)]
         watched = {name for conv in convs for name in (conv.input[0], self._result(conv))}
-        self._ranges = _observe(model, sorted(watched), samples)
+        self._ranges = _calibrate(model, sorted(watched), samples)
 
     def rewrite(self) -> onnx.ModelProto:
         for node in self._model.graph.node:
-            if self._is_worth_it(node):
+            if self._is_quantised(node):
                 self._convolve(node)
-            elif node.output[0] not in self._coded:
+            elif node.output[0] not in self._quantised:
                 self._new.nodes.append(node)
         return self._new.rewriting(self._model)
 
-    def _is_worth_it(self, node: onnx.NodeProto) -> bool:
+    def _is_quantised(self, node: onnx.NodeProto) -> bool:
         if node.op_type != "Conv" or not all(name in self._constants for name in node.input[1:]):
             return False
         weights = self._constants[node.input[1]]
@@ -127,76 +127,83 @@ class _Quantiser:
         return str((readers[0] if is_rectified else conv).output[0])
 
     def _convolve(self, conv: onnx.NodeProto) -> None:
-        source, result = self._bytes_of(conv.input[0]), self._result(conv)
-        is_handed_over = all(map(self._is_worth_it, self._readers[result]))
+        source, result = self._quantised_input(conv.input[0]), self._result(conv)
+        feeds_int8 = all(map(self._is_quantised, self._readers[result]))
         seen = self._ranges[result]
-        by_channel = is_handed_over or len(seen.high) >= _WIDE
-        steps, zero = seen.steps(by_channel), seen.zero
+        by_channel = feeds_int8 or len(seen.high) >= _PER_CHANNEL_WIDTH
+        scales, zero_point = seen.scales(by_channel), seen.zero_point
 
-        weights = self._constants[conv.input[1]] * source.steps[:, None, None]
-        rounded, weight_steps = _round(weights)
+        weights = self._constants[conv.input[1]] * source.scales[:, None, None]
+        rounded, weight_scales = _quantise_weights(weights)
         bias = self._constants[conv.input[2]] if len(conv.input) > 2 else 0.0
-        # What the rounding takes away on average, the bias gives back.
-        lost = (weights - rounded * weight_steps[:, None, None, None]).sum(axis=(2, 3))
-        bias = bias + lost @ (self._ranges[conv.input[0]].mean / source.steps)
+        # Bias correction: the bias makes up for the mean error of rounding the weights.
+        lost = (weights - rounded * weight_scales[:, None, None, None]).sum(axis=(2, 3))
+        bias = bias + lost @ (self._ranges[conv.input[0]].mean / source.scales)
 
         name = self._new.op(
             "QLinearConv",
-            *(source.name, 1.0, np.uint8(source.zero)),
-            *(rounded, weight_steps / steps, np.zeros(len(steps), np.int8)),
-            *(1.0, np.uint8(zero)),
-            np.rint(bias / weight_steps).clip(-(2**30), 2**30).astype(np.int32),
+            source.name,  # a scale and a zero point follow for the input, weights and output
+            1.0,
+            np.uint8(source.zero_point),
+            rounded,
+            weight_scales / scales,
+            np.zeros(len(scales), np.int8),
+            1.0,
+            np.uint8(zero_point),
+            np.rint(bias / weight_scales).clip(-(2**30), 2**30).astype(np.int32),
             **attributes_of(conv),
         )
-        self._coded[result] = _Bytes(name, steps, zero)
-        floats = self._new.op("DequantizeLinear", name, steps[0], np.uint8(zero))
+        self._quantised[result] = _QuantisedTensor(name, scales, zero_point)
+        floats = self._new.op("DequantizeLinear", name, scales[0], np.uint8(zero_point))
         if by_channel:
-            floats = self._new.op("Mul", floats, (steps / steps[0]).reshape(1, -1, 1, 1))
+            floats = self._new.op("Mul", floats, (scales / scales[0]).reshape(1, -1, 1, 1))
         self._new.nodes.append(helper.make_node("Identity", [floats], [result]))
 
-    def _bytes_of(self, name: Tensor) -> _Bytes:
-        if name not in self._coded:
-            self._coded[name] = self._encode(name, self._ranges[name])
-        return self._coded[name]
+    def _quantised_input(self, name: Tensor) -> _QuantisedTensor:
+        if name not in self._quantised:
+            self._quantised[name] = self._quantise_tensor(name, self._ranges[name])
+        return self._quantised[name]
 
-    def _encode(self, name: Tensor, seen: _Range) -> _Bytes:
+    def _quantise_tensor(self, name: Tensor, seen: _ActivationRange) -> _QuantisedTensor:
         name = self._operand(name, "Relu") or name
         scaled = self._operand(name, "Add")
         bare = scaled and self._operand(scaled, "Mul")
-        steps = seen.steps(by_channel=bool(bare))
+        scales = seen.scales(by_channel=bool(bare))
         if scaled and bare:
-            # A normalisation can give each channel a step of its own at no cost.
-            stretch = (steps[0] / steps).reshape(1, -1, 1, 1)
-            scale, shift = (self._constants[self._makers[x].input[1]] for x in (scaled, name))
-            name = self._new.add(self._new.op("Mul", bare, scale * stretch), shift * stretch)
-        coded = self._new.op("QuantizeLinear", name, steps[0], np.uint8(seen.zero))
-        return _Bytes(coded, steps, seen.zero)
+            # A normalisation can give each channel a scale of its own at no cost.
+            stretch = (scales[0] / scales).reshape(1, -1, 1, 1)
+            gain, shift = (self._constants[self._producers[x].input[1]] for x in (scaled, name))
+            name = self._new.add(self._new.op("Mul", bare, gain * stretch), shift * stretch)
+        quantised = self._new.op("QuantizeLinear", name, scales[0], np.uint8(seen.zero_point))
+        return _QuantisedTensor(quantised, scales, seen.zero_point)
 
     def _operand(self, name: Tensor, kind: str) -> Tensor | None:
         """The one variable from which an operator of this kind makes a tensor, if it does."""
-        node = self._makers.get(name)
+        node = self._producers.get(name)
         if node is None or node.op_type != kind:
             return None
         return node.input[0] if all(x in self._constants for x in node.input[1:]) else None
 
 
-def _round(weights: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """Weights as signed bytes, and the step of each output channel.
+def _quantise_weights(weights: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Weights as signed bytes, and the scale of each output channel.
 
     An x86 chip without VNNI adds the products of two neighbouring input channels in 16 bits, where
     they would saturate. 255 * 128 just fits, so no such pair may sum to more than 128.
     """
-    reach = np.abs(weights)
+    peak = np.abs(weights)
     if weights.shape[1] % 2:
-        reach = 2 * reach  # the pairs then straddle the kernel's points, so any two may meet
+        peak = 2 * peak  # the pairs then straddle the kernel's points, so any two may meet
     else:
-        reach = np.maximum(reach, np.abs(weights[:, ::2] + weights[:, 1::2]).repeat(2, axis=1))
-    widest = reach.max(axis=(1, 2, 3))
-    steps = np.maximum(widest, (widest.max() or 1.0) * 1e-3) / 127
-    return np.rint(weights / steps[:, None, None, None]).astype(np.int8), steps
+        peak = np.maximum(peak, np.abs(weights[:, ::2] + weights[:, 1::2]).repeat(2, axis=1))
+    widest = peak.max(axis=(1, 2, 3))
+    scales = np.maximum(widest, (widest.max() or 1.0) * 1e-3) / 127
+    return np.rint(weights / scales[:, None, None, None]).astype(np.int8), scales
 
 
-def _observe(model: onnx.ModelProto, names: list[Tensor], samples: Inputs) -> dict[Tensor, _Range]:
+def _calibrate(
+    model: onnx.ModelProto, names: list[Tensor], samples: Inputs
+) -> dict[Tensor, _ActivationRange]:
     """The ranges of some tensors, found a few samples at a time to keep within the caches."""
     if not names:
         return {}
@@ -210,6 +217,8 @@ def _observe(model: onnx.ModelProto, names: list[Tensor], samples: Inputs) -> di
     runs = [session.run(None, batch) for batch in batches_of(feeds, 8)]
     found = map(np.concatenate, zip(*runs, strict=True))
     return {
-        name: _Range(next(found).min(axis=0), next(found).max(axis=0), next(found).mean(axis=0))
+        name: _ActivationRange(
+            next(found).min(axis=0), next(found).max(axis=0), next(found).mean(axis=0)
+        )
         for name in names
     }

@@ -28,14 +28,14 @@ if IS_INSTALLED:
 
 
 def gpu_providers() -> list[str]:
-    """Those that work. ONNX Runtime lists all that it was built with, drivers or no drivers."""
+    """The GPU providers that work. ONNX Runtime lists them even without their drivers."""
     listed = onnxruntime.get_available_providers() if IS_INSTALLED else []
     return [provider for provider in _GPUS if provider in listed and _loads(provider)]
 
 
 @functools.cache
 def _loads(provider: str) -> bool:
-    """Start a session on a graph of one step, and ask what it got."""
+    """Start a session on a graph of one node, and see whether it got this provider."""
     given, made = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in "xy")
     graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "trial", [given], [made])
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

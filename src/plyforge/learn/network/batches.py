@@ -1,4 +1,4 @@
-"""Positions with what a network should say about them."""
+"""Training batches: a network's inputs, a target for each head, and symmetry augmentation."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from plyforge.core.inference import Floats
 class Target:
     """One head's labels, from the mover's side.
 
-        policy, reply   [batch, policy size]  chances
-        value           [batch, 3]            the chances of a win, a draw and a loss
+        policy, reply   [batch, policy size]  probabilities
+        value           [batch, 3]            the probabilities of a win, a draw and a loss
         score           [batch]               the lead in points
         ownership       [batch, cells]        from -1 to 1
 
@@ -29,7 +29,7 @@ class Target:
     legal: NDArray[np.bool_] | None = None
 
     def restricted_to(self, kept: NDArray[np.bool_]) -> "Target":
-        """The others get no weight, and these more, to stand for them all."""
+        """Give the other samples no weight, and these enough more to keep the mean weight."""
         weights = kept / kept.mean() * (1 if self.weights is None else self.weights)
         return Target(self.labels, weights.astype(np.float32), self.legal)
 
@@ -46,30 +46,30 @@ class Batch:
     extras: Floats
     targets: Mapping[str, Target]
 
-    def parts(self, count: int) -> Iterator["Batch"]:
+    def shards(self, count: int) -> Iterator["Batch"]:
         for first in range(count):
             rows = slice(first, None, count)
             targets = {head: target[rows] for head, target in self.targets.items()}
             yield Batch(self.planes[rows], self.extras[rows], targets)
 
-    def augmented(self, symmetries: Sequence[Symmetry], chance: np.random.Generator) -> "Batch":
+    def augmented(self, symmetries: Sequence[Symmetry], rng: np.random.Generator) -> "Batch":
         """Each sample under a symmetry drawn at random."""
-        drawn = chance.integers(len(symmetries), size=len(self.planes))
+        drawn = rng.integers(len(symmetries), size=len(self.planes))
         cells, moves = [s.cells for s in symmetries], [s.moves for s in symmetries]
         orders = {"policy": moves, "reply": moves, "ownership": cells}
         targets = dict(self.targets)
         for head in orders.keys() & targets.keys():
             old, order = targets[head], orders[head]
-            legal = None if old.legal is None else _shuffled(old.legal, order, drawn)
-            targets[head] = Target(_shuffled(old.labels, order, drawn), old.weights, legal)
-        planes = _shuffled(self.planes.reshape(*self.planes.shape[:2], -1), cells, drawn)
+            legal = None if old.legal is None else _permuted(old.legal, order, drawn)
+            targets[head] = Target(_permuted(old.labels, order, drawn), old.weights, legal)
+        planes = _permuted(self.planes.reshape(*self.planes.shape[:2], -1), cells, drawn)
         return Batch(planes.reshape(self.planes.shape), self.extras, targets)
 
 
-def _shuffled(
+def _permuted(
     samples: NDArray[Any], orders: Sequence[NDArray[np.intp]], drawn: NDArray[np.int64]
 ) -> NDArray[Any]:
-    shuffled = np.empty(samples.shape, samples.dtype)
+    permuted = np.empty(samples.shape, samples.dtype)
     for index, order in enumerate(orders):
-        shuffled[drawn == index] = np.take(samples[drawn == index], order, axis=-1)
-    return shuffled
+        permuted[drawn == index] = np.take(samples[drawn == index], order, axis=-1)
+    return permuted

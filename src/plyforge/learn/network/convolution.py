@@ -9,37 +9,44 @@ import torch
 from torch import Tensor, nn
 
 from plyforge.nets.native.layers import Values, packed, unpacked
-from plyforge.nets.native.tiles import saving
-from plyforge.nets.native.winograd import Winograd, weight_slopes
+from plyforge.nets.native.tiles import speedup
+from plyforge.nets.native.winograd import Winograd, weight_gradient
 
-_LEAST_SAVING = 2.0  # a 6x7 board falls just short of it, and is no faster in tiles
+_MIN_SPEEDUP = 2.0  # a 6x7 board falls just short of it, and is no faster in tiles
 
 
 def convolved(planes: Tensor, layer: nn.Conv2d) -> Tensor:
     """`layer(planes)`, for a layer that keeps the board's size and has no bias."""
-    pays = layer.kernel_size == (3, 3) and saving(*planes.shape[2:]) >= _LEAST_SAVING
+    is_faster = layer.kernel_size == (3, 3) and speedup(*planes.shape[2:]) >= _MIN_SPEEDUP
     is_float = planes.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    apply: Any = _Convolution.apply
-    is_ours = pays and is_float and planes.is_cpu
-    found: Tensor = apply(planes, layer.weight) if is_ours else layer(planes)
-    return found
+    apply: Any = _WinogradFunction.apply
+    is_ours = is_faster and is_float and planes.is_cpu
+    output: Tensor = apply(planes, layer.weight) if is_ours else layer(planes)
+    return output
 
 
-class _Convolution(torch.autograd.Function):
+class _WinogradFunction(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, planes: Tensor, weights: Tensor) -> Tensor:
         ctx.save_for_backward(planes, weights)
-        return _applied(weights.numpy(force=True), packed(planes.numpy(force=True)))
+        return _convolve(weights.numpy(force=True), packed(planes.numpy(force=True)))
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor]:
         planes, weights = (tensor.numpy(force=True) for tensor in ctx.saved_tensors)
-        slopes, (outputs, inputs) = packed(gradients[0].numpy(force=True)), weights.shape[:2]
-        of_weights = torch.from_numpy(weight_slopes(packed(planes), slopes)[:outputs, :inputs])
+        output_gradient, (outputs, inputs) = (
+            packed(gradients[0].numpy(force=True)),
+            weights.shape[:2],
+        )
+        weights_gradient = torch.from_numpy(
+            weight_gradient(packed(planes), output_gradient)[:outputs, :inputs]
+        )
         if not ctx.needs_input_grad[0]:
-            return None, of_weights
-        return _applied(weights.swapaxes(0, 1)[:, :, ::-1, ::-1], slopes), of_weights
+            return None, weights_gradient
+        return _convolve(
+            weights.swapaxes(0, 1)[:, :, ::-1, ::-1], output_gradient
+        ), weights_gradient
 
 
-def _applied(weights: Values, x: Values) -> Tensor:
+def _convolve(weights: Values, x: Values) -> Tensor:
     return torch.from_numpy(unpacked(Winograd(weights)(x), len(weights)))

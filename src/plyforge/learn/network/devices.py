@@ -25,7 +25,7 @@ def choose_device(name: str = "auto") -> torch.device:
 
 
 def is_quick_at_bfloat16(device: torch.device) -> bool:
-    """A chip without the instructions imitates them, far more slowly than it does float."""
+    """A chip without the instructions emulates them, which is far slower than float32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     has_instructions = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)

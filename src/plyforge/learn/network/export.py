@@ -2,7 +2,7 @@
 
 The graph is built directly, in milliseconds, with each normalisation folded into its convolution.
 Weights keep their PyTorch names. The file also carries what playing does not need and training
-does: the reply head, and the mean and spread of each normalised layer's output.
+does: the reply head, and the mean and deviation of each normalised layer's output.
 """
 
 from collections.abc import Mapping
@@ -17,18 +17,18 @@ from plyforge import __version__
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
 from plyforge.learn.network import resnet
-from plyforge.learn.network.resnet import NetworkShape, NormedConv, ResNet, new_network
+from plyforge.learn.network.resnet import ConvNorm, NetworkShape, ResNet, new_network
 from plyforge.nets.graph import Affine, Floats, Graph, Tensor
 from plyforge.nets.model_file import Card, Model, ModelError
 
-_LEAST_SPREAD = 0.01
+_MIN_STDEV = 0.01
 
 
 def to_model(network: ResNet, game: Game, encoding: Encoding, made: Mapping[str, Any]) -> Model:
     """`made` is any JSON that says how the network was trained."""
-    notes = {"plyforge": __version__, **made, "network": asdict(network.shape)}
-    graph = _Builder(_folded(network)).build(network.shape, encoding)
-    return Model(graph, Card.of(game, encoding, notes))
+    made_by = {"plyforge": __version__, **made, "network": asdict(network.shape)}
+    graph = _ResNetBuilder(_folded(network)).build(network.shape, encoding)
+    return Model(graph, Card.of(game, encoding, made_by))
 
 
 def from_model(model: Model) -> ResNet:
@@ -46,8 +46,8 @@ def from_model(model: Model) -> ResNet:
     return network
 
 
-def _normed_layers(network: ResNet) -> dict[str, NormedConv]:
-    return {name: m for name, m in network.named_modules() if isinstance(m, NormedConv)}
+def _normed_layers(network: ResNet) -> dict[str, ConvNorm]:
+    return {name: m for name, m in network.named_modules() if isinstance(m, ConvNorm)}
 
 
 def _folded(network: ResNet) -> dict[str, Floats]:
@@ -67,7 +67,7 @@ def _unfolded(network: ResNet, folded: Mapping[str, Floats]) -> dict[str, torch.
     weights: dict[str, Any] = dict(folded)
     for name, layer in _normed_layers(network).items():
         kernel, bias, mean = (folded[f"{name}.{part}"] for part in ("weight", "bias", "mean"))
-        spread = np.maximum(folded[f"{name}.spread"], _LEAST_SPREAD)
+        spread = np.maximum(folded[f"{name}.spread"], _MIN_STDEV)
         weights[f"{name}.conv.weight"] = kernel
         norm = {"running_mean": mean - bias, "running_var": spread**2 - layer.norm.eps}
         norm |= {"weight": spread, "bias": mean, "num_batches_tracked": np.array(0)}
@@ -75,7 +75,7 @@ def _unfolded(network: ResNet, folded: Mapping[str, Floats]) -> dict[str, torch.
     return {name: torch.tensor(weights[name]) for name in network.state_dict()}
 
 
-class _Builder:
+class _ResNetBuilder:
     """`ResNet.forward`, in ONNX."""
 
     def __init__(self, weights: Mapping[str, Floats]) -> None:
@@ -106,21 +106,21 @@ class _Builder:
         inner = graph.relu(self._conv(f"{name}.first", trunk))
         total = graph.add(self._conv(f"{name}.second", inner), trunk)
         if f"{name}.broadcast.weight" in self._weights:
-            told = self._dense(f"{name}.broadcast", self._pooled(trunk))
-            total = graph.add_to_planes(total, told)
+            bias = self._dense(f"{name}.broadcast", self._pooled(trunk))
+            total = graph.add_to_planes(total, bias)
         return graph.relu(total)
 
     def _heads(self, shape: NetworkShape, trunk: Tensor, extras: Tensor) -> None:
         graph = self._graph
         features = graph.relu(self._conv("summary_features", trunk))
-        seen = [self._pooled(features), extras]
+        inputs = [self._pooled(features), extras]
         if shape.cells:
-            seen.append(graph.flatten(graph.channels(features, 0, resnet.PLACED_CHANNELS)))
+            inputs.append(graph.flatten(graph.channels(features, 0, resnet.SPATIAL_CHANNELS)))
         if "ownership" in shape.heads:
             owned = graph.activate(self._conv("ownership", trunk), "tanh")
             graph.output("ownership", graph.flatten(owned), "cells")
-            seen.append(graph.op("Mul", graph.mean(owned), resnet.OWNED_GAIN))
-        summary = graph.relu(self._dense("summary", graph.concat(*seen)))
+            inputs.append(graph.op("Mul", graph.mean(owned), resnet.OWNERSHIP_GAIN))
+        summary = graph.relu(self._dense("summary", graph.concat(*inputs)))
         graph.output("policy", self._policy(shape, trunk, summary), "moves")
         if "value" in shape.heads:
             graph.output("value", graph.softmax(self._dense("value", summary)), 3)
@@ -140,7 +140,7 @@ class _Builder:
         graph = self._graph
         raw = self._dense("score", summary)
         spread = graph.activate(graph.channels(raw, 1, 2), "softplus")
-        unit = graph.op("Mul", graph.op("Sqrt", graph.area(trunk)), resnet.SCORE_UNITS_A_SIDE)
+        unit = graph.op("Mul", graph.op("Sqrt", graph.area(trunk)), resnet.SCORE_UNITS_PER_SIDE)
         return graph.op("Mul", graph.concat(graph.channels(raw, 0, 1), spread), unit)
 
     def _pooled(self, planes: Tensor) -> Tensor:

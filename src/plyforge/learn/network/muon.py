@@ -13,11 +13,11 @@ import torch
 from torch import Tensor
 
 _MOMENTUM = 0.9
-_ROUNDS = 5
-# The paper's odd polynomial, whose rounds carry every singular value to near one.
+_NEWTON_SCHULZ_STEPS = 5
+# The paper's odd polynomial, whose iteration carries every singular value to near one.
 _LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.7750, 2.0315
-# The usual size of an entry of Adam's step, so that both can share a learning rate.
-_STEP_SIZE = 0.2
+# The typical root mean square of Adam's update, so that both can share a learning rate.
+_UPDATE_RMS = 0.2
 
 
 class Muon(torch.optim.Optimizer):
@@ -27,19 +27,20 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
-        alike: dict[torch.Size, list[Tensor]] = defaultdict(list)
+        by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
         for layer in group["params"]:
             if layer.grad is not None:
-                alike[layer.shape].append(layer)
-        for layers in alike.values():
-            steps = orthogonal(torch.stack([self._heading(layer).flatten(1) for layer in layers]))
-            length = group["lr"] * _STEP_SIZE * math.sqrt(max(steps.shape[1:]))
+                by_shape[layer.shape].append(layer)
+        for layers in by_shape.values():
+            steps = orthogonal(
+                torch.stack([self._nesterov_update(layer).flatten(1) for layer in layers])
+            )
+            length = group["lr"] * _UPDATE_RMS * math.sqrt(max(steps.shape[1:]))
             for layer, step in zip(layers, steps, strict=True):
                 layer.mul_(1 - group["lr"] * group["weight_decay"])
                 layer.sub_(step.reshape(layer.shape), alpha=length)
 
-    def _heading(self, layer: Any) -> Tensor:
-        """Nesterov's momentum."""
+    def _nesterov_update(self, layer: Any) -> Tensor:
         state = self.state[layer]
         if not state:
             state["momentum"] = torch.zeros_like(layer)
@@ -52,7 +53,7 @@ def orthogonal(matrices: Tensor) -> Tensor:
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonal(matrices.mT).mT
     x: Tensor = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
-    for _ in range(_ROUNDS):
+    for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = x @ x.mT
         x = _LINEAR * x + (_CUBIC * gram + _QUINTIC * gram @ gram) @ x
     return x

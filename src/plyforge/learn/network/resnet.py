@@ -5,7 +5,8 @@
                                       +-> summary -> value, score, moves that have no cell
 
 The tower is AlphaGo Zero's (Silver et al., 2017). Global pooling, and the reply, ownership and
-score heads, follow KataGo (Wu, 2019).
+score heads, follow KataGo (Wu, 2019). `reply` is its auxiliary policy target, the opponent's next
+move, and `summary` is the hidden layer that the heads without a board share.
 """
 
 import math
@@ -23,15 +24,15 @@ from plyforge.learn.network.convolution import convolved
 HEADS = ("policy", "value", "reply", "ownership", "score")
 HEAD_CHANNELS = 32
 SUMMARY = 96
-PLACED_CHANNELS = 8
+SPATIAL_CHANNELS = 8
 """If a shape has `cells`, the summary also sees this many channels cell by cell."""
-OWNED_GAIN = 5.0
-SCORE_UNITS_A_SIDE = 2.0
+OWNERSHIP_GAIN = 5.0
+SCORE_UNITS_PER_SIDE = 2.0
 
 
 @dataclass(frozen=True)
 class NetworkShape:
-    """All that decides a network's layers. `cells` is 0 if none depends on the board's size."""
+    """What decides a network's layers. `cells` is 0 if none depends on the board's size."""
 
     planes: int
     extras: int
@@ -52,16 +53,16 @@ class NetworkShape:
         pooling: bool = False,
         heads: Iterable[str] = ("policy", "value"),
     ) -> "NetworkShape":
-        # Seeing cell by cell lets the value head learn games by heart, so it is kept for networks
-        # that do not pool, and for moves that only the summary can place.
-        is_placed = not pooling or encoding.other_moves > 1
-        cells = encoding.cells if is_placed and "size" not in encoding.free_options else 0
+        # Seeing cell by cell lets the value head overfit to single games, so it is kept for
+        # networks that do not pool, and for moves that only the summary can place.
+        is_spatial = not pooling or encoding.other_moves > 1
+        cells = encoding.cells if is_spatial and "size" not in encoding.free_options else 0
         sizes = (encoding.planes, encoding.extras, encoding.move_planes, encoding.other_moves)
         wanted = tuple(sorted({"policy", *heads}, key=HEADS.index))
         return cls(*sizes, cells, blocks, channels, pooling, wanted)
 
 
-class NormedConv(nn.Module):
+class ConvNorm(nn.Module):
     """A convolution and its batch normalisation, which become one layer in a model file."""
 
     def __init__(self, inputs: int, outputs: int, side: int, gain: float = 1.0) -> None:
@@ -76,29 +77,31 @@ class NormedConv(nn.Module):
 
 
 class ResidualBlock(nn.Module):
-    """Two convolutions. With pooling, what holds on the whole board is also told to every cell."""
+    """Two convolutions. With global pooling, each channel also gets a bias from the whole board."""
 
     def __init__(self, channels: int, pooling: bool) -> None:
         super().__init__()
-        self.first = NormedConv(channels, channels, 3)
-        self.second = NormedConv(channels, channels, 3, gain=0.5)
-        self.broadcast = _quiet(nn.Linear(2 * channels, channels)) if pooling else None
+        self.first = ConvNorm(channels, channels, 3)
+        self.second = ConvNorm(channels, channels, 3, gain=0.5)
+        self.broadcast = _small_init(nn.Linear(2 * channels, channels)) if pooling else None
 
     def forward(self, trunk: Tensor) -> Tensor:
         total: Tensor = self.second(self.first(trunk).relu_()) + trunk
         if self.broadcast is not None:
-            total = total + self.broadcast(_pooled(trunk))[:, :, None, None]
+            total = total + self.broadcast(_global_pool(trunk))[:, :, None, None]
         return total.relu_()
 
 
-class MoveHead(nn.Module):
+class PolicyHead(nn.Module):
     """Logits in the order of an encoding's policy."""
 
     def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
         planes, others = shape.move_planes, shape.other_moves
-        self.on_board = _quiet(nn.Conv2d(policy_channels(shape), planes, 1)) if planes else None
-        self.others = _quiet(nn.Linear(SUMMARY, others)) if others else None
+        self.on_board = (
+            _small_init(nn.Conv2d(policy_channels(shape), planes, 1)) if planes else None
+        )
+        self.others = _small_init(nn.Linear(SUMMARY, others)) if others else None
 
     def forward(self, features: Tensor | None, summary: Tensor) -> Tensor:
         parts = [] if self.on_board is None else [self.on_board(features).flatten(1)]
@@ -115,25 +118,25 @@ class ResNet(nn.Module):
     def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
         self.shape = shape
-        self.freezes_batch_norm = False  # if set, training leaves the normalisations as they are
+        self.freezes_batch_norm = False  # if set, training keeps the running statistics
         channels, heads = shape.channels, shape.heads
-        self.stem = NormedConv(shape.planes, channels, 3)
+        self.stem = ConvNorm(shape.planes, channels, 3)
         self.stem_extras = nn.Linear(shape.extras, channels)
         self.blocks = nn.ModuleList(
             ResidualBlock(channels, shape.pooling and index % 2 == 1)
             for index in range(shape.blocks)
         )
         self.policy_features = (
-            NormedConv(channels, policy_channels(shape), 1) if shape.move_planes else None
+            ConvNorm(channels, policy_channels(shape), 1) if shape.move_planes else None
         )
-        self.summary_features = NormedConv(channels, HEAD_CHANNELS, 1)
+        self.summary_features = ConvNorm(channels, HEAD_CHANNELS, 1)
         seen = 2 * HEAD_CHANNELS + shape.extras + ("ownership" in heads)
-        self.summary = nn.Linear(seen + PLACED_CHANNELS * shape.cells, SUMMARY)
-        self.policy = MoveHead(shape)
-        self.reply = MoveHead(shape) if "reply" in heads else None
-        self.value = _quiet(nn.Linear(SUMMARY, 3)) if "value" in heads else None
-        self.score = _quiet(nn.Linear(SUMMARY, 2)) if "score" in heads else None
-        self.ownership = _quiet(nn.Conv2d(channels, 1, 1)) if "ownership" in heads else None
+        self.summary = nn.Linear(seen + SPATIAL_CHANNELS * shape.cells, SUMMARY)
+        self.policy = PolicyHead(shape)
+        self.reply = PolicyHead(shape) if "reply" in heads else None
+        self.value = _small_init(nn.Linear(SUMMARY, 3)) if "value" in heads else None
+        self.score = _small_init(nn.Linear(SUMMARY, 2)) if "score" in heads else None
+        self.ownership = _small_init(nn.Conv2d(channels, 1, 1)) if "ownership" in heads else None
 
     def forward(self, planes: Tensor, extras: Tensor) -> dict[str, Tensor]:
         trunk = (self.stem(planes) + self.stem_extras(extras)[:, :, None, None]).relu_()
@@ -166,11 +169,11 @@ class ResNet(nn.Module):
 
     def _summarise(self, trunk: Tensor, extras: Tensor, ownership: Tensor | None) -> Tensor:
         features = self.summary_features(trunk).relu_()
-        seen = [_pooled(features), extras]
+        seen = [_global_pool(features), extras]
         if self.shape.cells:
-            seen.append(features[:, :PLACED_CHANNELS].flatten(1))
+            seen.append(features[:, :SPATIAL_CHANNELS].flatten(1))
         if ownership is not None:  # the count of the board, which with komi decides the game
-            seen.append(OWNED_GAIN * ownership.detach().tanh().mean(1, keepdim=True))
+            seen.append(OWNERSHIP_GAIN * ownership.detach().tanh().mean(1, keepdim=True))
         summary: Tensor = self.summary(torch.cat(seen, 1)).relu_()
         return summary
 
@@ -189,15 +192,15 @@ def policy_channels(shape: NetworkShape) -> int:
 
 def score_unit(cells: int) -> float:
     """Leads grow with the board's side, and are learned in units that do too."""
-    return SCORE_UNITS_A_SIDE * math.sqrt(cells)
+    return SCORE_UNITS_PER_SIDE * math.sqrt(cells)
 
 
-def _pooled(planes: Tensor) -> Tensor:
+def _global_pool(planes: Tensor) -> Tensor:
     means, peaks = planes.mean((2, 3)), functional.adaptive_max_pool2d(planes, 1).flatten(1)
     return torch.cat([means, peaks], 1)
 
 
-def _quiet(layer: nn.Linear | nn.Conv2d) -> nn.Linear | nn.Conv2d:
+def _small_init(layer: nn.Linear | nn.Conv2d) -> nn.Linear | nn.Conv2d:
     """Start a layer near zero, so that an untrained network has no strong opinions."""
     with torch.no_grad():
         for parameter in layer.parameters():

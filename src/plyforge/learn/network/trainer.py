@@ -1,4 +1,4 @@
-"""Gradient steps: the losses, the optimiser, and a running average of the weights."""
+"""Gradient steps: the losses, the optimiser, and a moving average of the weights."""
 
 import copy
 import math
@@ -23,21 +23,21 @@ from plyforge.learn.network.devices import (
 )
 from plyforge.learn.network.gradients import Gradients
 from plyforge.learn.network.muon import Muon
-from plyforge.learn.network.resnet import NormedConv, ResNet, score_unit
+from plyforge.learn.network.resnet import ConvNorm, ResNet, score_unit
 
 LOSS_WEIGHTS = {"policy": 1.0, "value": 1.0, "reply": 0.15, "ownership": 3.0, "score": 0.5}
-_ILLEGAL = -1e4
-_LONGEST_GRADIENT = 5.0
-# While the network is young, the average spans only this share of its steps.
+_ILLEGAL_LOGIT = -1e4
+_MAX_GRADIENT_NORM = 5.0
+# Early in training, the average spans only this share of its steps.
 _AVERAGED_SHARE = 0.05
-_DEVIATIONS_AN_ERROR = math.sqrt(math.pi / 2)  # of a normal distribution
+_STDEV_PER_MEAN_ERROR = math.sqrt(math.pi / 2)  # of a normal distribution
 
 
 class Trainer:
     """`optimiser` is muon, adamw or sgd. Good rates are near 0.005, 0.002 and 0.02.
 
-    `averaged` follows the weights of about the last `averaging` steps, and is the network to play
-    with: it has the calm of a low learning rate without the slowness.
+    `averaged` is an exponential moving average (EMA) of the weights over about `averaging` steps.
+    It is the network to play with, since averaging removes the noise of a high learning rate.
     """
 
     def __init__(
@@ -65,12 +65,12 @@ class Trainer:
         """Learn from one batch. Returns each head's loss, as a mean over all of the batch."""
         losses = self._gradients.take(batch)
         with using_threads(1):  # more would spin for a while afterwards, and hold the cores
-            self._descend(rate)
+            self._optimiser_step(rate)
         return losses
 
-    def _descend(self, rate: float) -> None:
-        length = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LONGEST_GRADIENT)
-        if not length.isfinite():
+    def _optimiser_step(self, rate: float) -> None:
+        norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
+        if not norm.isfinite():
             raise PlyforgeError("training has diverged: try a lower learning rate")
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
@@ -78,7 +78,7 @@ class Trainer:
             optimiser.step()
         self.steps += 1
         if self._averaging:
-            self._average()
+            self._update_average()
 
     @torch.no_grad()
     def evaluate(self, batch: Batch) -> tuple[dict[str, float], dict[str, NDArray[np.float32]]]:
@@ -140,7 +140,7 @@ class Trainer:
             cross_entropy = functional.binary_cross_entropy_with_logits
             return cross_entropy(2 * output, (1 + labels) / 2, reduction="none").mean(1)
         if target.legal is not None:
-            output = output.masked_fill(~self._tensor(target.legal, torch.bool), _ILLEGAL)
+            output = output.masked_fill(~self._tensor(target.legal, torch.bool), _ILLEGAL_LOGIT)
         return -(labels * output.log_softmax(1)).sum(1)
 
     def _tensor(self, array: NDArray[Any], kind: torch.dtype = torch.float32) -> Tensor:
@@ -148,7 +148,7 @@ class Trainer:
             self.device, kind
         )
 
-    def _average(self) -> None:
+    def _update_average(self) -> None:
         span = 1 + min(_AVERAGED_SHARE * self.steps, self._averaging)
         newest = self.network.state_dict()
         for name, average in self.averaged.state_dict().items():
@@ -157,9 +157,9 @@ class Trainer:
 
 
 def _score_losses(output: Tensor, leads: Tensor) -> Tensor:
-    """The deviation learns the size of the lead's error, and has no say in the lead."""
+    """The deviation learns the size of the lead's error, and sends no gradient to the lead."""
     lead, deviation = output.unbind(1)
-    error = (lead.detach() - leads).abs() * _DEVIATIONS_AN_ERROR
+    error = (lead.detach() - leads).abs() * _STDEV_PER_MEAN_ERROR
     huber = functional.huber_loss
     return huber(lead, leads, reduction="none") + 0.25 * huber(deviation, error, reduction="none")
 
@@ -168,7 +168,7 @@ def _optimisers(network: ResNet, kind: str, decay: float) -> list[torch.optim.Op
     """Muon suits only hidden layers, and leaves the rest to AdamW. Biases and gains never decay."""
     hidden: list[Tensor] = []
     if kind == "muon":
-        hidden += [m.conv.weight for m in network.modules() if isinstance(m, NormedConv)]
+        hidden += [m.conv.weight for m in network.modules() if isinstance(m, ConvNorm)]
         hidden.append(network.summary.weight)
     rest = [p for p in network.parameters() if not any(p is layer for layer in hidden)]
     groups = [

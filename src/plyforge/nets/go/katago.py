@@ -1,7 +1,7 @@
-"""A KataGo network as a graph, built in the order in which the file gives its layers.
+"""Converting a KataGo model to ONNX, in the order in which the file gives its layers.
 
-The trunk normalises and activates before each convolution. Some blocks pool a part of their
-channels over the board to bias the rest; nested blocks hold a narrower trunk of their own.
+The trunk is a pre-activation ResNet. In a global pooling block, some channels are pooled over the
+board and bias the rest. A nested bottleneck block holds a narrower trunk of its own.
 """
 
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.games.go.features import katago as features
-from plyforge.nets.go.katago_reader import Conv, Reader
-from plyforge.nets.go.weights import Fault, Unsupported, blaming
+from plyforge.nets.go.katago_reader import Conv, KataGoReader
+from plyforge.nets.go.weights import DamagedWeightsError, UnsupportedWeightsError, as_model_errors
 from plyforge.nets.graph import Affine, Floats, Graph, Tensor
 from plyforge.nets.model_file import Card, Model
 
@@ -18,14 +18,14 @@ OLDEST, NEWEST = 8, 17
 
 # From version 12 there is a second, optimistic policy. KataGo's raw output has this much of it.
 _OPTIMISM = 0.2
-_DEEPEST_NESTING = 8
+_MAX_NESTING = 8
 
 
 def convert(contents: bytes, name: str) -> Model:
     """Raises ModelError. `contents` is not compressed, and begins with a name and a version."""
-    reader = Reader(contents)
-    with blaming(name, f"KataGo model of version {reader.version}"):
-        graph = _Builder(reader).build()
+    reader = KataGoReader(contents)
+    with as_model_errors(name, f"KataGo model of version {reader.version}"):
+        graph = _KataGoBuilder(reader).build()
     made = {"program": "KataGo", "network": reader.model_name, "version": reader.version}
     return Model(graph.model(), Card("go", {}, features.NAME, 1, made), name)
 
@@ -37,8 +37,8 @@ class _Layer(NamedTuple):
     channels: int
 
 
-class _Builder:
-    def __init__(self, reader: Reader) -> None:
+class _KataGoBuilder:
+    def __init__(self, reader: KataGoReader) -> None:
         self._read, self._version = reader, reader.version
         self._graph = graph = Graph()
         self._planes = graph.input("planes", features.PLANES, "height", "width")
@@ -59,27 +59,29 @@ class _Builder:
         """Returns the units of the score's mean, its deviation and the lead."""
         read = self._read
         if not OLDEST <= self._version <= NEWEST:
-            raise Unsupported(f"it reads versions {OLDEST} to {NEWEST}")
+            raise UnsupportedWeightsError(f"it reads versions {OLDEST} to {NEWEST}")
         read.size(features.PLANES)
         read.size(features.EXTRAS)
         units = [read.number() for _ in range(7)][1:4] if self._version >= 13 else [20.0] * 3
         if self._version >= 15:
-            if read.whole():
-                raise Unsupported("it imitates people, and needs their ranks and dates as inputs")
+            if read.integer():
+                raise UnsupportedWeightsError(
+                    "it imitates people, and needs their ranks and dates as inputs"
+                )
             read.unused_options(7)
         return np.array(units)
 
     def _trunk(self) -> _Layer:
         read, graph = self._read, self._graph
         read.word()
-        blocks, channels, *_ = (read.whole() for _ in range(6))
-        has_rms_norm = self._version >= 15 and read.whole()
+        blocks, channels, *_ = (read.integer() for _ in range(6))
+        has_rms_norm = self._version >= 15 and read.integer()
         read.unused_options(5 if self._version >= 15 else 0)
         trunk = self._conv(self._planes, read.conv(features.PLANES, channels))
         bias = graph.dense(self._extras, read.matrix(features.EXTRAS, channels))
         trunk = self._blocks(_Layer(graph.add_to_planes(trunk.name, bias), channels), blocks, 0)
         if has_rms_norm:
-            raise Unsupported("its trunk ends in RMS normalisation")
+            raise UnsupportedWeightsError("its trunk ends in RMS normalisation")
         return self._activated(trunk)
 
     def _blocks(self, trunk: _Layer, count: int, depth: int) -> _Layer:
@@ -88,13 +90,15 @@ class _Builder:
             if kind == "ordinary_block":
                 inner = self._conv_and_activate(self._activated(trunk))
             elif kind == "gpool_block":
-                inner, _pooled = self._biased_by_pooling(self._activated(trunk))
-            elif kind == "nested_bottleneck_block" and depth < _DEEPEST_NESTING:
+                inner, _pooled = self._global_pooling_bias(self._activated(trunk))
+            elif kind == "nested_bottleneck_block" and depth < _MAX_NESTING:
                 inner = self._nested(trunk, depth)
             elif kind.startswith("transformer"):
-                raise Unsupported("it is a transformer, and only convolutional networks are read")
+                raise UnsupportedWeightsError(
+                    "it is a transformer, and only convolutional networks are read"
+                )
             else:
-                raise Fault(f"it has an unknown kind of block, {kind[:40]!r}")
+                raise DamagedWeightsError(f"it has an unknown kind of block, {kind[:40]!r}")
             change = self._conv(inner.name, self._read.conv(inner.channels, trunk.channels))
             trunk = _Layer(self._graph.add(change.name, trunk.name), trunk.channels)
         return trunk
@@ -104,7 +108,7 @@ class _Builder:
         narrow = self._conv(self._activated(trunk).name, self._read.conv(trunk.channels))
         return self._activated(self._blocks(narrow, count, depth + 1))
 
-    def _biased_by_pooling(self, x: _Layer) -> tuple[_Layer, _Layer]:
+    def _global_pooling_bias(self, x: _Layer) -> tuple[_Layer, _Layer]:
         """Two convolutions side by side, one pooled to bias the other. Also returns the pool."""
         read, graph = self._read, self._graph
         regular = read.conv(x.channels)
@@ -127,7 +131,7 @@ class _Builder:
             read.unused_options(3)
         blend = np.array([1.0] if policies == 1 else [1 - _OPTIMISM, _OPTIMISM])
 
-        planes, pooled = self._biased_by_pooling(trunk)
+        planes, pooled = self._global_pooling_bias(trunk)
         last = read.conv(planes.channels, policies)
         blended = np.tensordot(blend, last.weights[: len(blend)], 1)[None]
         points = graph.flatten(graph.conv(planes.name, blended, dilation=last.dilation))
@@ -146,11 +150,11 @@ class _Builder:
         factors = self._side, graph.add(graph.op("Mul", self._side, self._side), -0.1)
         pooled = graph.concat(mean, *(graph.op("Mul", mean, factor) for factor in factors))
         hidden = self._dense_and_activate(_Layer(pooled, 3 * planes.channels))
-        self._score(hidden, self._chances(hidden), score_units)
+        self._score(hidden, self._outcome(hidden), score_units)
         owners = self._conv(planes.name, read.conv(planes.channels, 1))
         graph.output("ownership", graph.op("Tanh", graph.flatten(owners.name)), "cells")
 
-    def _chances(self, hidden: _Layer) -> Tensor:
+    def _outcome(self, hidden: _Layer) -> Tensor:
         """KataGo's third outcome, a game annulled by a long cycle, is our draw."""
         read, graph = self._read, self._graph
         order = [0, 2, 1]
@@ -158,17 +162,17 @@ class _Builder:
         no_cycles = np.zeros((3, features.EXTRAS))
         no_cycles[1, features.SUPERKO] = -1e5
         logits = graph.dense(hidden.name, matrix, bias)
-        chances = graph.softmax(graph.add(logits, graph.dense(self._extras, no_cycles)))
-        graph.output("value", chances, 3)
-        return chances
+        outcome = graph.softmax(graph.add(logits, graph.dense(self._extras, no_cycles)))
+        graph.output("value", outcome, 3)
+        return outcome
 
-    def _score(self, hidden: _Layer, chances: Tensor, units: Floats) -> None:
-        """The forecasts are for a game that has a result. An annulled one scores nothing."""
+    def _score(self, hidden: _Layer, outcome: Tensor, units: Floats) -> None:
+        """KataGo's predictions are for a game that has a result. An annulled one scores nothing."""
         read, graph = self._read, self._graph
         count = 4 if self._version == 8 else 6
         raw = graph.dense(hidden.name, read.matrix(hidden.channels, count), read.bias(count))
         mean, spread, lead = (graph.channels(raw, index, index + 1) for index in range(3))
-        decided = graph.op("Sub", 1.0, graph.channels(chances, 1, 2))
+        decided = graph.op("Sub", 1.0, graph.channels(outcome, 1, 2))
         mean = graph.op("Mul", mean, units[0])
         spread = graph.op("Mul", graph.activate(spread, "softplus"), units[1])
         lead = graph.op("Mul", graph.op("Mul", lead, units[2]), decided)

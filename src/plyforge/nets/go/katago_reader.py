@@ -1,4 +1,4 @@
-"""The layers in a KataGo model file.
+"""Reading the layers in a KataGo model file.
 
 The file is a stream of words. Each layer has a name, some sizes and then its weights, which are
 either more words or, in a `.bin` file, `@BIN@` and little-endian floats.
@@ -11,7 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from plyforge.games.go.points import MAX_SIZE
-from plyforge.nets.go.weights import Fault, Unsupported, finite, parse_floats
+from plyforge.nets.go.weights import (
+    DamagedWeightsError,
+    UnsupportedWeightsError,
+    finite,
+    parse_floats,
+)
 from plyforge.nets.graph import Affine, Floats
 
 _WORD = re.compile(rb"\s*(\S{1,200})")
@@ -26,52 +31,52 @@ class Conv:
     dilation: tuple[int, int]
 
 
-class Reader:
-    """Each method reads the next item, and raises a Fault if it is not what was expected."""
+class KataGoReader:
+    """Each method reads the next item, and raises DamagedWeightsError if it is wrong."""
 
     def __init__(self, contents: bytes) -> None:
-        self._contents, self._at = contents, 0
+        self._contents, self._offset = contents, 0
         self.model_name = self._layer = self.word()
-        self.version = self.whole()
+        self.version = self.integer()
 
     def word(self) -> str:
-        found = _WORD.match(self._contents, self._at)
+        found = _WORD.match(self._contents, self._offset)
         if found is None:
-            raise Fault("it ends too soon")
-        self._at = found.end()
+            raise DamagedWeightsError("it ends too soon")
+        self._offset = found.end()
         return found[1].decode("ascii", "replace")
 
-    def whole(self) -> int:
+    def integer(self) -> int:
         word = self.word()
         if not re.fullmatch("[0-9]{1,9}", word):
-            raise self._fault(f"has {word[:20]!r} where a whole number belongs")
+            raise self._damaged(f"has {word[:20]!r} where a whole number belongs")
         return int(word)
 
     def number(self) -> float:
         return float(parse_floats([self.word().encode()], self._layer)[0])
 
     def size(self, wanted: int | None = None) -> int:
-        found = self.whole()
+        found = self.integer()
         if found == 0 or wanted not in (None, found):
-            raise self._fault(f"has a size of {found}" + (f", not {wanted}" if wanted else ""))
+            raise self._damaged(f"has a size of {found}" + (f", not {wanted}" if wanted else ""))
         return found
 
     def unused_options(self, count: int) -> None:
-        if any(self.whole() for _ in range(count)):
-            raise Unsupported("it uses an option of a later KataGo")
+        if any(self.integer() for _ in range(count)):
+            raise UnsupportedWeightsError("it uses an option of a later KataGo")
 
     def end(self) -> None:
-        if self._contents[self._at :].strip():
-            raise Fault("it goes on after its last layer")
+        if self._contents[self._offset :].strip():
+            raise DamagedWeightsError("it goes on after its last layer")
 
     def conv(self, inputs: int, outputs: int | None = None) -> Conv:
         self._layer = self.word()
         shape = self.size(), self.size(), self.size(inputs), self.size(outputs)
         dilation = self.size(), self.size()
         if shape[0] % 2 == 0 or shape[1] % 2 == 0:
-            raise self._fault("is a convolution with no centre")
+            raise self._damaged("is a convolution with no centre")
         if max(dilation) > MAX_SIZE:
-            raise self._fault("is a convolution wider than any board")
+            raise self._damaged("is a convolution wider than any board")
         return Conv(self._floats(*shape).transpose(3, 2, 0, 1), dilation)
 
     def matrix(self, inputs: int, outputs: int | None = None) -> Floats:
@@ -86,10 +91,10 @@ class Reader:
     def norm(self, channels: int) -> Affine:
         self._layer = self.word()
         self.size(channels)
-        epsilon, has_gain, has_bias = self.number(), self.whole(), self.whole()
+        epsilon, has_gain, has_bias = self.number(), self.integer(), self.integer()
         mean, variance = self._floats(channels), self._floats(channels)
         if (variance + epsilon <= 0).any():
-            raise self._fault("has a negative variance")
+            raise self._damaged("has a negative variance")
         gain = self._floats(channels) if has_gain else 1.0
         bias = self._floats(channels) if has_bias else 0.0
         return Affine.of_batch_norm(mean, variance, gain, bias, epsilon)
@@ -99,30 +104,30 @@ class Reader:
         word = self.word() if self.version >= 11 else "relu"
         kind = word.removeprefix("ACTIVATION_").lower()
         if kind not in _ACTIVATIONS:
-            raise Unsupported(f"it has an unknown activation, {word[:40]!r}")
+            raise UnsupportedWeightsError(f"it has an unknown activation, {word[:40]!r}")
         return kind
 
     def _floats(self, *shape: int) -> Floats:
         count = math.prod(shape)
-        if count > len(self._contents) - self._at:
-            raise self._fault("is cut short")
-        marker = _BINARY.match(self._contents, self._at)
+        if count > len(self._contents) - self._offset:
+            raise self._damaged("is cut short")
+        marker = _BINARY.match(self._contents, self._offset)
         values = self._binary(marker.end(), count) if marker else self._text(count)
         return values.reshape(shape)
 
     def _binary(self, start: int, count: int) -> Floats:
-        self._at = start + 4 * count
-        if self._at > len(self._contents):
-            raise self._fault("is cut short")
+        self._offset = start + 4 * count
+        if self._offset > len(self._contents):
+            raise self._damaged("is cut short")
         return finite(np.frombuffer(self._contents, "<f4", count, start), self._layer)
 
     def _text(self, count: int) -> Floats:
-        text = self._contents[self._at : self._at + (count + 1) * _LONGEST_NUMBER]
+        text = self._contents[self._offset : self._offset + (count + 1) * _LONGEST_NUMBER]
         words = text.split(None, count)
         if len(words) < count:
-            raise self._fault("is cut short")
-        self._at += len(text) - (len(words.pop()) if len(words) > count else 0)
+            raise self._damaged("is cut short")
+        self._offset += len(text) - (len(words.pop()) if len(words) > count else 0)
         return parse_floats(words, self._layer)
 
-    def _fault(self, what: str) -> Fault:
-        return Fault(f"{self._layer[:60]} {what}")
+    def _damaged(self, what: str) -> DamagedWeightsError:
+        return DamagedWeightsError(f"{self._layer[:60]} {what}")

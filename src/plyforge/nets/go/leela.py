@@ -1,4 +1,4 @@
-"""Leela Zero's weights: a version, and then a line of numbers for each array.
+"""Converting Leela Zero's weights to ONNX. The file has a version, and then a line for each array.
 
 The network is AlphaGo Zero's. A convolution has four lines: weights, biases, means and variances.
 In version 2, which is for ELF OpenGo's networks, the value is Black's and not the mover's.
@@ -10,11 +10,16 @@ import numpy as np
 
 from plyforge.games.go.features import leela as features
 from plyforge.games.go.points import MIN_SIZE
-from plyforge.nets.go.weights import Fault, Unsupported, blaming, parse_floats
+from plyforge.nets.go.weights import (
+    DamagedWeightsError,
+    UnsupportedWeightsError,
+    as_model_errors,
+    parse_floats,
+)
 from plyforge.nets.graph import Affine, Floats, Graph, Tensor
 from plyforge.nets.model_file import Card, Model
 
-_LINES_OUTSIDE_BLOCKS, _LINES_A_BLOCK = 18, 8
+_LINES_OUTSIDE_BLOCKS, _LINES_PER_BLOCK = 18, 8
 _LINES_AFTER_POLICY = 8
 
 
@@ -22,28 +27,28 @@ def convert(contents: bytes, name: str) -> Model:
     """Raises ModelError. `contents` is not compressed, and begins with the version."""
     first, *lines = filter(bytes.strip, contents.splitlines())
     version = int(first)
-    with blaming(name, f"Leela Zero network of version {version}"):
+    with as_model_errors(name, f"Leela Zero network of version {version}"):
         if version not in (1, 2):
-            raise Unsupported("it reads versions 1 and 2")
-        builder = _Builder(lines)
+            raise UnsupportedWeightsError("it reads versions 1 and 2")
+        builder = _LeelaBuilder(lines)
         graph = builder.build(is_value_blacks=version == 2)
     made = {"program": "Leela Zero", "version": version}
     return Model(graph.model(), Card("go", {"size": builder.size}, features.NAME, 1, made), name)
 
 
-class _Builder:
+class _LeelaBuilder:
     """Leela Zero counts rows from the bottom, so each board among the weights is flipped."""
 
     def __init__(self, lines: list[bytes]) -> None:
-        self._blocks, left_over = divmod(len(lines) - _LINES_OUTSIDE_BLOCKS, _LINES_A_BLOCK)
+        self._blocks, left_over = divmod(len(lines) - _LINES_OUTSIDE_BLOCKS, _LINES_PER_BLOCK)
         if left_over or self._blocks < 0:
-            raise Fault(f"its {len(lines)} lines of weights do not make whole layers")
+            raise DamagedWeightsError(f"its {len(lines)} lines of weights do not make whole layers")
         self._lines = enumerate(lines, start=2)
         self._channels = len(lines[1].split())
         self._hidden = len(lines[-3].split())
         self.size = math.isqrt(len(lines[-1 - _LINES_AFTER_POLICY].split()) - 1)
         if self.size < MIN_SIZE:
-            raise Fault("its policy fits no board")
+            raise DamagedWeightsError("its policy fits no board")
         self._graph = Graph()
 
     def build(self, is_value_blacks: bool) -> Graph:
@@ -64,15 +69,15 @@ class _Builder:
         if is_value_blacks:
             colours = graph.mean(graph.channels(planes, features.BLACK_TO_MOVE, features.PLANES))
             value = graph.op("Mul", value, graph.dense(colours, np.array([[1.0, -1.0]])))
-        chances = graph.dense(value, np.array([[0.5], [0], [-0.5]]), np.array([0.5, 0, 0.5]))
-        graph.output("value", chances, 3)
+        outcome = graph.dense(value, np.array([[0.5], [0], [-0.5]]), np.array([0.5, 0, 0.5]))
+        graph.output("value", outcome, 3)
         return graph
 
     def _conv(self, x: Tensor, outputs: int, inputs: int, side: int) -> Tensor:
         weights = self._next(outputs, inputs, side, side)[:, :, ::-1]
         bias, mean, variance = (self._next(outputs) for _ in range(3))
         if (variance < 0).any():
-            raise Fault("it has a negative variance")
+            raise DamagedWeightsError("it has a negative variance")
         return self._graph.conv(x, weights, bias, Affine.of_batch_norm(mean, variance))
 
     def _head(self, trunk: Tensor, planes: int, outputs: int) -> tuple[Tensor, Floats, Floats]:
@@ -85,5 +90,7 @@ class _Builder:
         number, line = next(self._lines)
         values = parse_floats(line.split(), f"line {number}")
         if len(values) != math.prod(shape):
-            raise Fault(f"line {number} has {len(values)} weights, not {math.prod(shape)}")
+            raise DamagedWeightsError(
+                f"line {number} has {len(values)} weights, not {math.prod(shape)}"
+            )
         return values.reshape(shape)

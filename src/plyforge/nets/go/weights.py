@@ -9,22 +9,22 @@ from plyforge.nets.graph import Floats
 from plyforge.nets.model_file import ModelError
 
 
-class Fault(Exception):
-    """How a file is damaged."""
+class DamagedWeightsError(Exception):
+    """Says how a file is damaged."""
 
 
-class Unsupported(Exception):
-    """Why a sound file cannot be run."""
+class UnsupportedWeightsError(Exception):
+    """Says why an undamaged file cannot be run."""
 
 
 @contextlib.contextmanager
-def blaming(name: str, kind: str) -> Iterator[None]:
+def as_model_errors(name: str, kind: str) -> Iterator[None]:
     """Report either as a ModelError that names the file, and its kind and version."""
     try:
         yield
-    except Fault as fault:
-        raise ModelError(f"{name} is a damaged {kind}: {fault}") from None
-    except Unsupported as reason:
+    except DamagedWeightsError as error:
+        raise ModelError(f"{name} is a damaged {kind}: {error}") from None
+    except UnsupportedWeightsError as reason:
         raise ModelError(f"{name} is a {kind} that plyforge cannot run: {reason}") from None
 
 
@@ -33,10 +33,10 @@ def parse_floats(words: list[bytes], where: str) -> Floats:
         with np.errstate(over="ignore"):
             return finite(np.array(words, np.float32), where)
     except ValueError:
-        raise Fault(f"{where} has a weight that is not a number") from None
+        raise DamagedWeightsError(f"{where} has a weight that is not a number") from None
 
 
 def finite(values: Floats, where: str) -> Floats:
     if not np.isfinite(values).all():
-        raise Fault(f"{where} has a weight that is not finite")
+        raise DamagedWeightsError(f"{where} has a weight that is not finite")
     return values

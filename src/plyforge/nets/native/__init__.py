@@ -2,10 +2,5 @@
 
 Nearly all of a network's time goes on 3x3 convolutions, and `winograd` does them with a quarter
 of the multiplications. `layers` has the other heavy work, `operators` leaves the light work to
-NumPy, and `program` turns a graph into a list of such steps.
+NumPy, and `session` turns a graph into a list of such steps.
 """
-
-from plyforge.nets.native.choice import beats_bytes, pays, pays_in_integers
-from plyforge.nets.native.program import Program
-
-__all__ = ["Program", "beats_bytes", "pays", "pays_in_integers"]

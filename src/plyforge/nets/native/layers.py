@@ -1,7 +1,7 @@
 """The kernels of all heavy layers but the 3x3 convolutions.
 
-They take planes *packed*: [batch, row, column, channel], with zeros filling out the channels to
-whole vectors. Between steps, planes are views of such arrays with their axes in ONNX's order.
+They take *packed* planes, which are NHWC: [batch, row, column, channel], with the channels padded
+to whole vectors. Between steps, planes are views of such arrays with their axes in ONNX's order.
 """
 
 import math
@@ -36,8 +36,8 @@ def prepare() -> None:
     """Compile these kernels now, and not on a clock."""
     weights, x = np.zeros((LANES, LANES, 1, 1), np.float32), np.zeros((1, 1, 1, LANES), np.float32)
     Pointwise(weights[:, :, 0, 0])(x)
-    pooled(Sparse(weights)(weights))
-    finish(x, x[0, 0, 0], x[0, 0], NO_PLANES, IDENTITY, x)
+    pooled(SparseConv(weights)(weights))
+    epilogue(x, x[0, 0, 0], x[0, 0], NO_PLANES, IDENTITY, x)
 
 
 def padded(array: Values, axis: int = -1) -> Values:
@@ -115,21 +115,21 @@ def _multiply(x: Any, weights: Any, out: Any) -> None:
             store(out, (rows[3] * blocks + block) * LANES, d)
 
 
-class Sparse:
+class SparseConv:
     """A convolution of a network's input, which is mostly zeros and is not packed."""
 
     def __init__(self, weights: Values) -> None:
-        self._stamps = aligned(padded(weights[:, :, ::-1, ::-1].transpose(1, 2, 3, 0)))
+        self._filters = aligned(padded(weights[:, :, ::-1, ::-1].transpose(1, 2, 3, 0)))
 
     def __call__(self, planes: Values) -> Values:
         batch, _, height, width = planes.shape
-        out = np.empty((batch, height, width, self._stamps.shape[-1]), np.float32)
-        _stamp_all(np.ascontiguousarray(planes, np.float32), self._stamps, out)
+        out = np.empty((batch, height, width, self._filters.shape[-1]), np.float32)
+        _sparse_convolve(np.ascontiguousarray(planes, np.float32), self._filters, out)
         return out
 
 
 @kernel(release_gil=True)
-def _stamp_all(planes: Any, stamps: Any, out: Any) -> None:
+def _sparse_convolve(planes: Any, filters: Any, out: Any) -> None:
     batch, inputs, height, width = planes.shape
     for number in range(batch):
         board = out[number]
@@ -140,24 +140,24 @@ def _stamp_all(planes: Any, stamps: Any, out: Any) -> None:
                 for column in range(width):
                     value = planes[number, plane, row, column]
                     if value != 0:
-                        _stamp(stamps[plane], value, row, column, board)
+                        _scatter(filters[plane], value, row, column, board)
 
 
 @kernel(inline=True)
-def _stamp(stamp: Any, value: float, row: int, column: int, board: Any) -> None:
+def _scatter(weights: Any, value: float, row: int, column: int, board: Any) -> None:
     """Add one input's effect on the points around it."""
-    (tall, wide, channels), (height, width, _) = stamp.shape, board.shape
+    (tall, wide, channels), (height, width, _) = weights.shape, board.shape
     top, left = row - tall // 2, column - wide // 2
     first, last = max(left, 0), min(left + wide, width)
     for y in range(max(top, 0), min(top + tall, height)):
         source = ((y - top) * wide + first - left) * channels
         target = (y * width + first) * channels
         for at in range(0, (last - first) * channels, LANES):
-            store(board, target + at, load(board, target + at) + load(stamp, source + at) * value)
+            store(board, target + at, load(board, target + at) + load(weights, source + at) * value)
 
 
 @kernel(release_gil=True)
-def finish(x: Any, scale: Any, shifts: Any, residual: Any, activation: int, out: Any) -> None:
+def epilogue(x: Any, scale: Any, shifts: Any, residual: Any, activation: int, out: Any) -> None:
     """`activation(x * scale + shift + residual)`.
 
     `shifts` has a row for each position, or one for all. The residual may be empty.

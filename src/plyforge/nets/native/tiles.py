@@ -1,4 +1,4 @@
-"""The tiles of `winograd`: cutting planes into them, sampling them, and turning samples back."""
+"""The input, filter and output transforms of Winograd's F(5x5, 3x3), for `winograd`."""
 
 import math
 from typing import Any
@@ -9,21 +9,21 @@ from plyforge.jit import kernel
 from plyforge.jit.vectors import LANES, Vector, load, spread, store, zeros
 
 TILE, SPAN = 5, 7
-SAMPLES = SPAN * SPAN
+TILE_POINTS = SPAN * SPAN
 
-# The sample points are zero, and these with either sign. They are spread to keep errors small.
+# The interpolation points are zero, and these with either sign. Their spread keeps errors small.
 A, B, C = 0.5, 1.1, 2.3
 _POINTS = np.array([0, A, -A, B, -B, C, -C])
-_ALONG_A_SIDE = np.array(
+_FILTER_1D = np.array(
     [point ** np.arange(3) / np.prod(point - _POINTS[_POINTS != point]) for point in _POINTS]
 )
-WEIGHT_SAMPLER = np.kron(_ALONG_A_SIDE, _ALONG_A_SIDE).astype(np.float32)
-"""Times a 3x3 kernel's nine weights, this gives its 49 samples."""
+FILTER_TRANSFORM = np.kron(_FILTER_1D, _FILTER_1D).astype(np.float32)
+"""This matrix times a 3x3 filter's nine weights gives the filter's 49 transformed values."""
 
 
-def saving(height: int, width: int) -> float:
+def speedup(height: int, width: int) -> float:
     """How many times fewer multiplications tiles take on this board."""
-    return 9 * height * width / (SAMPLES * math.ceil(height / TILE) * math.ceil(width / TILE))
+    return 9 * height * width / (TILE_POINTS * math.ceil(height / TILE) * math.ceil(width / TILE))
 
 
 @kernel(inline=True)
@@ -44,22 +44,22 @@ def _corner(tile: int, height: int, width: int) -> tuple[int, int, int]:
 
 
 @kernel(inline=False)
-def sample_tiles(x: Any, first: int, count: int, gains: Any, samples: Any, half: Any) -> None:
-    """Step 1: down the columns into `half`, and then along its rows into `samples`."""
+def transform_inputs(x: Any, first: int, count: int, gains: Any, out: Any, half: Any) -> None:
+    """The input transform: down the columns into `half`, and then along its rows into `out`."""
     _, height, width, channels = x.shape
     for tile in range(count):
         number, top, left = _corner(first + tile, height, width)
         for channel in range(0, channels, LANES):
             for column in range(SPAN):
-                found = _sample(_column(x[number], top - 1, left - 1 + column, channel))
+                values = _input_1d(_column(x[number], top - 1, left - 1 + column, channel))
                 for row in range(SPAN):
-                    store(half, (row * SPAN + column) * LANES, found[row])
+                    store(half, (row * SPAN + column) * LANES, values[row])
             for row in range(SPAN):
-                found = _sample(_seven(half, row * SPAN, 1))
+                values = _input_1d(_seven(half, row * SPAN, 1))
                 for column in range(SPAN):
-                    sample = row * SPAN + column
-                    at = (sample * samples.shape[1] + tile) * channels + channel
-                    store(samples, at, found[column] * spread(gains, sample))
+                    point = row * SPAN + column
+                    at = (point * out.shape[1] + tile) * channels + channel
+                    store(out, at, values[column] * spread(gains, point))
 
 
 @kernel(inline=True)
@@ -98,44 +98,44 @@ def _seven(vectors: Any, first: int, gap: int) -> tuple[Vector, ...]:
 
 
 @kernel(inline=True)
-def _sample(d: tuple[Vector, ...]) -> tuple[Vector, ...]:
+def _input_1d(d: tuple[Vector, ...]) -> tuple[Vector, ...]:
     """For each point, weigh seven inputs by the polynomial whose roots are the other points."""
     a, b, c = A * A, B * B, C * C
     at_zero = d[6] - d[4] * (a + b + c) + d[2] * (a * b + a * c + b * c) - d[0] * (a * b * c)
-    plus_a, minus_a = _sample_pair(d, A, b, c)
-    plus_b, minus_b = _sample_pair(d, B, a, c)
-    plus_c, minus_c = _sample_pair(d, C, a, b)
+    plus_a, minus_a = _input_pair(d, A, b, c)
+    plus_b, minus_b = _input_pair(d, B, a, c)
+    plus_c, minus_c = _input_pair(d, C, a, b)
     return at_zero, plus_a, minus_a, plus_b, minus_b, plus_c, minus_c
 
 
 @kernel(inline=True)
-def _sample_pair(d: tuple[Vector, ...], point: float, s: float, t: float) -> tuple[Vector, Vector]:
-    """The samples at a point and at its negative, given the squares of the other two."""
+def _input_pair(d: tuple[Vector, ...], point: float, s: float, t: float) -> tuple[Vector, Vector]:
+    """The values at a point and at its negative, given the squares of the other two."""
     even = d[6] - d[4] * (s + t) + d[2] * (s * t)
     odd = d[5] - d[3] * (s + t) + d[1] * (s * t)
     return even + odd * point, even + odd * -point
 
 
 @kernel(inline=False)
-def restore_tile(products: Any, tile: int, channel: int, out: Any) -> None:
-    """Step 3: down the columns in place, and then along the rows into `out`."""
+def transform_output(products: Any, tile: int, channel: int, out: Any) -> None:
+    """The output transform: down the columns in place, and then along the rows into `out`."""
     _, height, width, channels = out.shape
     number, top, left = _corner(tile, height, width)
     for column in range(SPAN):
-        found = _restore(_seven(products, column, SPAN))
+        values = _output_1d(_seven(products, column, SPAN))
         for row in range(TILE):
-            store(products, (row * SPAN + column) * LANES, found[row])
+            store(products, (row * SPAN + column) * LANES, values[row])
     for row in range(min(TILE, height - top)):
-        found = _restore(_seven(products, row * SPAN, 1))
+        values = _output_1d(_seven(products, row * SPAN, 1))
         point = (number * height + top + row) * width + left
         for column in range(TILE):
             if left + column < width:
-                store(out, (point + column) * channels + channel, found[column])
+                store(out, (point + column) * channels + channel, values[column])
 
 
 @kernel(inline=True)
-def _restore(m: tuple[Vector, ...]) -> tuple[Vector, ...]:
-    """Output n is the sum of each sample times the nth power of its point."""
+def _output_1d(m: tuple[Vector, ...]) -> tuple[Vector, ...]:
+    """Output n is the sum of each product times the nth power of its point."""
     even_a, even_b, even_c = m[1] + m[2], m[3] + m[4], m[5] + m[6]
     odd_a, odd_b, odd_c = m[1] - m[2], m[3] - m[4], m[5] - m[6]
     return (
@@ -148,30 +148,30 @@ def _restore(m: tuple[Vector, ...]) -> tuple[Vector, ...]:
 
 
 @kernel(inline=False)
-def sample_slopes(slopes: Any, tile: int, channel: int, samples: Any) -> None:
-    """Step 3 backwards: from the gradient of a tile's outputs to that of its 49 products."""
-    number, top, left = _corner(tile, slopes.shape[1], slopes.shape[2])
+def transform_gradient(gradient: Any, tile: int, channel: int, out: Any) -> None:
+    """The output transform's backward pass, from a tile's outputs to its 49 products."""
+    number, top, left = _corner(tile, gradient.shape[1], gradient.shape[2])
     for column in range(TILE):
-        found = _evaluate(_column(slopes[number], top, left + column, channel))
+        values = _gradient_1d(_column(gradient[number], top, left + column, channel))
         for row in range(SPAN):
-            store(samples, (row * SPAN + column) * LANES, found[row])
+            store(out, (row * SPAN + column) * LANES, values[row])
     for row in range(SPAN):
-        found = _evaluate(_seven(samples, row * SPAN, 1))
+        values = _gradient_1d(_seven(out, row * SPAN, 1))
         for column in range(SPAN):
-            store(samples, (row * SPAN + column) * LANES, found[column])
+            store(out, (row * SPAN + column) * LANES, values[column])
 
 
 @kernel(inline=True)
-def _evaluate(d: tuple[Vector, ...]) -> tuple[Vector, ...]:
+def _gradient_1d(d: tuple[Vector, ...]) -> tuple[Vector, ...]:
     """At each point, the polynomial whose coefficients are the first five of `d`."""
-    plus_a, minus_a = _evaluate_pair(d, A)
-    plus_b, minus_b = _evaluate_pair(d, B)
-    plus_c, minus_c = _evaluate_pair(d, C)
+    plus_a, minus_a = _gradient_pair(d, A)
+    plus_b, minus_b = _gradient_pair(d, B)
+    plus_c, minus_c = _gradient_pair(d, C)
     return d[0], plus_a, minus_a, plus_b, minus_b, plus_c, minus_c
 
 
 @kernel(inline=True)
-def _evaluate_pair(d: tuple[Vector, ...], point: float) -> tuple[Vector, Vector]:
+def _gradient_pair(d: tuple[Vector, ...], point: float) -> tuple[Vector, Vector]:
     square = point * point
     even = d[0] + d[2] * square + d[4] * (square * square)
     odd = d[1] + d[3] * square

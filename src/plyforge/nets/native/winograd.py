@@ -1,12 +1,12 @@
 """3x3 convolutions by Winograd's minimal filtering (Lavin and Gray, 2016).
 
-A convolution is a product of polynomials, which takes one multiplication at each of enough sample
-points. The board is cut into tiles of 5x5 outputs, each from 7x7 inputs. Seven points each way
-make 49 *samples* of a tile, so 49 multiplications do the work of 225:
+A convolution is a product of polynomials, which takes one multiplication at each of enough
+interpolation points. F(5x5, 3x3) cuts the board into tiles of 5x5 outputs, each from 7x7 inputs.
+Seven points each way make 49 for a tile, so 49 multiplications do the work of 225:
 
-    1. sample each tile of each input channel
-    2. for each of the 49 samples, multiply a matrix [tile, input] by a matrix [input, output]
-    3. turn each tile's samples back into outputs
+    1. input transform, for each tile of each input channel
+    2. for each of the 49 points, multiply a matrix [tile, input] by a matrix [input, output]
+    3. output transform, from each tile's 49 products to its outputs
 
 Step 2 takes most of the time, and runs twice as fast on integers. They have 16 bits, because step 3
 magnifies their rounding errors too much for 8. Each step is linear, so training gets the gradient
@@ -22,154 +22,154 @@ from plyforge.jit import kernel
 from plyforge.jit.vectors import LANES, load, multiply_add, spread, store, zeros
 from plyforge.nets.native.layers import ROWS, Values, aligned, aligned_empty, four_products, padded
 from plyforge.nets.native.tiles import (
-    SAMPLES,
+    FILTER_TRANSFORM,
     TILE,
-    WEIGHT_SAMPLER,
+    TILE_POINTS,
     count_tiles,
-    restore_tile,
-    sample_slopes,
-    sample_tiles,
+    transform_gradient,
+    transform_inputs,
+    transform_output,
 )
 
 _TILES_AT_ONCE = 32
-# A tile's samples and a column of weights are scaled to these lengths. Then their product cannot
-# overflow 32 bits unless the samples are three times as long as any that calibration met.
-_SAMPLES_LENGTH, _WEIGHTS_LENGTH = 21_000, 32_767
+# A row of inputs and a column of weights are scaled to these norms. Then their product cannot
+# overflow 32 bits unless the inputs are three times as large as any that calibration met.
+_INPUT_NORM, _WEIGHT_NORM = 21_000, 32_767
 
 _scratch = threading.local()
 
 
 class Winograd:
-    """One layer, on packed planes. Given the `reach` of its typical inputs, it uses integers."""
+    """One layer, on packed planes. Given the `max_norms` of typical inputs, it uses int16."""
 
-    def __init__(self, weights: Values, reach: Values | None = None) -> None:
+    def __init__(self, weights: Values, norms: Values | None = None) -> None:
         whole = padded(padded(weights, 0), 1)
         self._outputs, self._inputs = whole.shape[:2]
-        # As [block of outputs, sample, input, output in the block].
+        # As [block of outputs, point, input, output in the block].
         kernels = whole.reshape(-1, LANES, self._inputs, 9).transpose(0, 3, 2, 1)
-        sampled = _mixed(WEIGHT_SAMPLER, kernels)
-        self._gains = np.ones(SAMPLES, np.float32)
-        self._steps = np.ones((len(sampled), SAMPLES, 1, LANES), np.float32)
-        self._sample_type: type = np.float32
-        self._weights = sampled if reach is None else aligned(self._rounded(sampled, reach))
+        filters = _matmul(FILTER_TRANSFORM, kernels)
+        self._gains = np.ones(TILE_POINTS, np.float32)
+        self._scales = np.ones((len(filters), TILE_POINTS, 1, LANES), np.float32)
+        self._input_type: type = np.float32
+        self._weights = filters if norms is None else aligned(self._quantised(filters, norms))
 
-    def _rounded(self, sampled: Values, reach: Values) -> Values:
+    def _quantised(self, filters: Values, norms: Values) -> Values:
         """The weights of each two inputs, as a pair of int16s in an int32."""
-        self._sample_type = np.int16
-        self._gains = (_SAMPLES_LENGTH / np.maximum(reach, 1e-6)).astype(np.float32)
-        steps = np.maximum(np.linalg.norm(sampled, axis=2, keepdims=True), 1e-12) / _WEIGHTS_LENGTH
-        self._steps = (steps / self._gains[:, None, None]).astype(np.float32)
-        whole = np.rint(sampled / steps).astype(np.int16)
+        self._input_type = np.int16
+        self._gains = (_INPUT_NORM / np.maximum(norms, 1e-6)).astype(np.float32)
+        scales = np.maximum(np.linalg.norm(filters, axis=2, keepdims=True), 1e-12) / _WEIGHT_NORM
+        self._scales = (scales / self._gains[:, None, None]).astype(np.float32)
+        whole = np.rint(filters / scales).astype(np.int16)
         pairs = whole.reshape(*whole.shape[:2], -1, 2, LANES).swapaxes(3, 4)
         return np.ascontiguousarray(pairs).view(np.int32)[..., 0]
 
     def __call__(self, x: Values) -> Values:
         out = np.empty((*x.shape[:3], self._outputs), np.float32)
-        samples, rows, spare = _buffers(self._inputs, self._sample_type)
-        _convolve(x, self._gains, samples, rows, self._weights, self._steps, spare, out)
+        points, rows, spare = _buffers(self._inputs, self._input_type)
+        _convolve(x, self._gains, points, rows, self._weights, self._scales, spare, out)
         return out
 
 
-def weight_slopes(x: Values, slopes: Values) -> Values:
+def weight_gradient(x: Values, gradients: Values) -> Values:
     """The gradient of a layer's weights, given its packed inputs and its outputs' gradient."""
-    inputs, outputs = x.shape[3], slopes.shape[3]
-    samples, _, spare = _buffers(inputs, np.float32)
-    sampled = aligned_empty((outputs // LANES, SAMPLES, inputs, LANES))
-    sampled.fill(0)
-    _gather_slopes(x, slopes, np.ones(SAMPLES, np.float32), samples, spare, sampled)
-    return _mixed(WEIGHT_SAMPLER.T, sampled).transpose(0, 3, 2, 1).reshape(outputs, inputs, 3, 3)
+    inputs, outputs = x.shape[3], gradients.shape[3]
+    points, _, spare = _buffers(inputs, np.float32)
+    filters = aligned_empty((outputs // LANES, TILE_POINTS, inputs, LANES))
+    filters.fill(0)
+    _backward(x, gradients, np.ones(TILE_POINTS, np.float32), points, spare, filters)
+    return _matmul(FILTER_TRANSFORM.T, filters).transpose(0, 3, 2, 1).reshape(outputs, inputs, 3, 3)
 
 
 def prepare(in_integers: bool) -> None:
     """Compile these kernels now, and not on a clock."""
-    layer = Winograd(np.zeros((1, 1, 3, 3)), np.ones(SAMPLES) if in_integers else None)
+    layer = Winograd(np.zeros((1, 1, 3, 3)), np.ones(TILE_POINTS) if in_integers else None)
     layer(np.zeros((1, 1, 1, LANES), np.float32))
 
 
-def reach_of(x: Values) -> Values:
-    """For each sample, the greatest length that it has across the channels of any one tile."""
+def max_norms(x: Values) -> Values:
+    """For each point, the largest norm across the channels of any one transformed tile."""
     tiles = len(x) * -(-x.shape[1] // TILE) * -(-x.shape[2] // TILE)
-    samples = np.empty((SAMPLES, tiles, x.shape[3]), np.float32)
-    spare = np.empty(SAMPLES * LANES, np.float32)
-    sample_tiles(x, 0, tiles, np.ones(SAMPLES, np.float32), samples, spare)
-    return np.asarray(np.sqrt(np.einsum("stc,stc->st", samples, samples).max(axis=1)))
+    points = np.empty((TILE_POINTS, tiles, x.shape[3]), np.float32)
+    spare = np.empty(TILE_POINTS * LANES, np.float32)
+    transform_inputs(x, 0, tiles, np.ones(TILE_POINTS, np.float32), points, spare)
+    return np.asarray(np.sqrt(np.einsum("stc,stc->st", points, points).max(axis=1)))
 
 
-def _mixed(matrix: Values, blocks: Values) -> Values:
+def _matmul(matrix: Values, blocks: Values) -> Values:
     """A matrix times the second axis. NumPy's product would start threads of its own."""
     out = aligned_empty((len(blocks), len(matrix), *blocks.shape[2:]))
-    _mix(np.ascontiguousarray(matrix), np.ascontiguousarray(blocks), out)
+    _matmul_kernel(np.ascontiguousarray(matrix), np.ascontiguousarray(blocks), out)
     return out
 
 
-def _buffers(inputs: int, sample_type: type) -> tuple[Values, Values, Values]:
-    """This thread's room for samples, the same in 32-bit units, and room for their products."""
+def _buffers(inputs: int, input_type: type) -> tuple[Values, Values, Values]:
+    """This thread's room for transformed inputs, the same in 32-bit units, and their products."""
     made: dict[tuple[int, type], tuple[Values, Values, Values]] = vars(_scratch)  # type: ignore[assignment]
-    if (inputs, sample_type) not in made:
+    if (inputs, input_type) not in made:
         # The odd row keeps the 49 matrices from competing for the same lines of the cache.
-        samples = aligned(np.zeros((SAMPLES, _TILES_AT_ONCE + 1, inputs), sample_type))
-        rows = samples.view(np.int32) if sample_type == np.int16 else samples
-        spare = aligned(np.zeros((_TILES_AT_ONCE + 1, SAMPLES * LANES), np.float32))
-        made[inputs, sample_type] = samples, rows, spare
-    return made[inputs, sample_type]
+        points = aligned(np.zeros((TILE_POINTS, _TILES_AT_ONCE + 1, inputs), input_type))
+        rows = points.view(np.int32) if input_type == np.int16 else points
+        spare = aligned(np.zeros((_TILES_AT_ONCE + 1, TILE_POINTS * LANES), np.float32))
+        made[inputs, input_type] = points, rows, spare
+    return made[inputs, input_type]
 
 
 @kernel(release_gil=True)
 def _convolve(
-    x: Any, gains: Any, samples: Any, rows: Any, weights: Any, steps: Any, spare: Any, out: Any
+    x: Any, gains: Any, points: Any, rows: Any, weights: Any, scales: Any, spare: Any, out: Any
 ) -> None:
     tiles = count_tiles(x)
     for first in range(0, tiles, _TILES_AT_ONCE):
         count = min(tiles - first, _TILES_AT_ONCE)
-        sample_tiles(x, first, count, gains, samples, spare[_TILES_AT_ONCE])
+        transform_inputs(x, first, count, gains, points, spare[_TILES_AT_ONCE])
         for block in range(len(weights)):
-            _multiply(rows, count, weights[block], steps[block], spare)
+            _multiply(rows, count, weights[block], scales[block], spare)
             for tile in range(count):
-                restore_tile(spare[tile], first + tile, block * LANES, out)
+                transform_output(spare[tile], first + tile, block * LANES, out)
 
 
 @kernel(inline=False)
-def _multiply(rows: Any, count: int, weights: Any, steps: Any, products: Any) -> None:
+def _multiply(rows: Any, count: int, weights: Any, scales: Any, products: Any) -> None:
     """Step 2, for one vector of outputs. Rows past `count` are stale, and their products unused."""
     _, height, depth = rows.shape
-    for sample in range(SAMPLES):
+    for point in range(TILE_POINTS):
         for tile in range(0, count, ROWS):
-            at = (sample * height + tile) * depth
+            at = (point * height + tile) * depth
             starts = at, at + depth, at + 2 * depth, at + 3 * depth
-            found = four_products(rows, starts, weights, sample * depth * LANES, depth)
+            found = four_products(rows, starts, weights, point * depth * LANES, depth)
             for row in range(ROWS):
-                scaled = found[row] * load(steps, sample * LANES)
-                store(products, ((tile + row) * SAMPLES + sample) * LANES, scaled)
+                scaled = found[row] * load(scales, point * LANES)
+                store(products, ((tile + row) * TILE_POINTS + point) * LANES, scaled)
 
 
 @kernel(release_gil=True)
-def _gather_slopes(x: Any, slopes: Any, ones: Any, samples: Any, spare: Any, totals: Any) -> None:
+def _backward(x: Any, gradients: Any, ones: Any, points: Any, spare: Any, totals: Any) -> None:
     tiles = count_tiles(x)
     for first in range(0, tiles, _TILES_AT_ONCE):
         count = min(tiles - first, _TILES_AT_ONCE)
-        sample_tiles(x, first, count, ones, samples, spare[_TILES_AT_ONCE])
+        transform_inputs(x, first, count, ones, points, spare[_TILES_AT_ONCE])
         for block in range(len(totals)):
             for tile in range(count):
-                sample_slopes(slopes, first + tile, block * LANES, spare[tile])
-            _add_slopes(samples, spare, count, totals[block])
+                transform_gradient(gradients, first + tile, block * LANES, spare[tile])
+            _multiply_backward(points, spare, count, totals[block])
 
 
 @kernel(inline=False)
-def _add_slopes(samples: Any, slopes: Any, count: int, totals: Any) -> None:
-    """Step 2 backwards: add up each input's samples times their products' gradient."""
-    _, height, depth = samples.shape
-    for sample in range(SAMPLES):
+def _multiply_backward(points: Any, gradients: Any, count: int, totals: Any) -> None:
+    """Step 2 backwards: add up each transformed input times its product's gradient."""
+    _, height, depth = points.shape
+    for point in range(TILE_POINTS):
         for channel in range(0, depth, ROWS):
-            at = (sample * depth + channel) * LANES
+            at = (point * depth + channel) * LANES
             a, b = load(totals, at), load(totals, at + LANES)
             c, d = load(totals, at + 2 * LANES), load(totals, at + 3 * LANES)
             for tile in range(count):
-                slope = load(slopes, (tile * SAMPLES + sample) * LANES)
-                row = (sample * height + tile) * depth + channel
-                a = multiply_add(a, spread(samples, row), slope)
-                b = multiply_add(b, spread(samples, row + 1), slope)
-                c = multiply_add(c, spread(samples, row + 2), slope)
-                d = multiply_add(d, spread(samples, row + 3), slope)
+                gradient = load(gradients, (tile * TILE_POINTS + point) * LANES)
+                row = (point * height + tile) * depth + channel
+                a = multiply_add(a, spread(points, row), gradient)
+                b = multiply_add(b, spread(points, row + 1), gradient)
+                c = multiply_add(c, spread(points, row + 2), gradient)
+                d = multiply_add(d, spread(points, row + 3), gradient)
             store(totals, at, a)
             store(totals, at + LANES, b)
             store(totals, at + 2 * LANES, c)
@@ -177,7 +177,7 @@ def _add_slopes(samples: Any, slopes: Any, count: int, totals: Any) -> None:
 
 
 @kernel(release_gil=True)
-def _mix(matrix: Any, blocks: Any, out: Any) -> None:
+def _matmul_kernel(matrix: Any, blocks: Any, out: Any) -> None:
     (rows, columns), size = matrix.shape, blocks[0, 0].size
     for block in range(len(blocks)):
         for at in range(0, size, LANES):
