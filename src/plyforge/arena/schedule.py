@@ -26,7 +26,7 @@ _MAX_SWISS_STEPS = 100_000
 
 @dataclass(frozen=True)
 class Schedule:
-    """Each pairing plays `games` games. Only a Swiss event has more than one round."""
+    """Each pairing plays `games` games. Only a Swiss tournament has more than one round."""
 
     format: str
     names: Sequence[str]
@@ -80,7 +80,7 @@ class Schedule:
                     yield ScheduledGame(next(numbers), round, pair, first, second, openings[pair])
 
     def _pairings(self, round: int, played: Collection[PlayedGame], seed: int) -> list[Pairing]:
-        """The first player of a pairing moves first in a lone last game, so that is shared out."""
+        """A round's pairings, ordered to share out the first move of a last, unpaired game."""
         if self.format == "swiss":
             seeding = random.Random(seed).sample(self.names, len(self.names))
             earlier = [game for game in played if game.round < round]

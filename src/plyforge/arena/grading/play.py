@@ -110,9 +110,8 @@ class _BotChecks:
             end, side = self._play_game("tactician", games - 1)
             losses += _is_lost(end, side)
             if losses > _LOSSES_ALLOWED:
-                raise self._failure(
-                    end, side, f" against tactician, loss {losses} in {games} games"
-                )
+                against = f" against tactician, loss {losses} in {games} games"
+                raise self._failure(end, side, against)
             if games - losses == _GAMES_WITH_TACTICIAN - _LOSSES_ALLOWED:
                 return
 

@@ -21,9 +21,9 @@ _EMPTY = "<empty>"
 _FLAGS = ("ponder", "infinite")
 _CLOCK_KEYWORDS = ("wtime", "btime", "winc", "binc", "byoyomi", "movestogo")
 _NUMBERS = (*_CLOCK_KEYWORDS, "depth", "nodes", "movetime", "mate")
-_LARGEST = 2**62
+_MAX_NUMBER = 2**62
 
-# A lead of this many centipawns is worth tanh(1), where only one of the two is known.
+# Converts a score that is known in only one unit: value = tanh(centipawns / _CENTIPAWN_SCALE).
 _CENTIPAWN_SCALE = 400
 _MAX_CENTIPAWNS = 10_000
 _WIN_OF_UNKNOWN_LENGTH = 20_000
@@ -50,8 +50,8 @@ class Dialect:
         return self.name == "usi"
 
 
-UCI = Dialect("uci", "chess", "fen", "wb", "", "0000")
-USI = Dialect("usi", "shogi", "sfen", "bw", "USI_", "resign")
+UCI = Dialect("uci", game="chess", fen="fen", colours="wb", prefix="", no_move="0000")
+USI = Dialect("usi", game="shogi", fen="sfen", colours="bw", prefix="USI_", no_move="resign")
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,8 @@ class UciOption:
     def value(self, text: str) -> Value:
         """What `text` stands for. Raises OptionError if the option does not take it."""
         examples: dict[str, Value] = {"check": False, "spin": 0}
-        option = Option(
-            self.name, examples.get(self.kind, ""), "", self.low, self.high, self.choices
-        )
+        default = examples.get(self.kind, "")
+        option = Option(self.name, default, low=self.low, high=self.high, choices=self.choices)
         value = option.read("" if text == _EMPTY else text)
         if value is None or not text.isprintable():
             raise OptionError(f"{self.name} must be {option.accepts}, not {text!r}")
@@ -132,9 +131,11 @@ class GoCommand:
         return go
 
     def limits(self, dialect: Dialect, mover: Side) -> Limits:
-        least = {name: max(number, 1) for name, number in self.numbers.items()}
-        time = least["movetime"] / 1000 if "movetime" in least else None
-        limits = Limits(time, least.get("depth"), least.get("nodes"), mate=least.get("mate"))
+        positive = {name: max(number, 1) for name, number in self.numbers.items()}
+        time = positive["movetime"] / 1000 if "movetime" in positive else None
+        limits = Limits(
+            time, positive.get("depth"), positive.get("nodes"), mate=positive.get("mate")
+        )
         clock = self._clock(dialect, dialect.colours[SIDES.index(mover)])
         # USI's GUIs send a clock of zeros when another limit is meant.
         if clock is None or (dialect.is_usi and clock == Clock(0) and limits != Limits()):
@@ -174,7 +175,7 @@ class GoCommand:
 
 def _number(word: str) -> int | None:
     try:
-        return int(max(min(float(word), _LARGEST), 0))
+        return int(max(min(float(word), _MAX_NUMBER), 0))
     except ValueError:
         return None
 
@@ -246,7 +247,7 @@ def _read_score(fields: str, dialect: Dialect) -> Score | None:
     if not digits:
         return Score.proof(result)
     plies = int(digits) if dialect.is_usi else max(2 * int(digits) - wins, 0)
-    # Engines prune, so they may miss a quicker mate, unless no side has a move to make it in.
+    # Engines prune, so beyond two plies there may be a quicker mate that they have missed.
     return Score.proof(result, plies, within=plies > 2)
 
 

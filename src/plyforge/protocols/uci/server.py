@@ -38,7 +38,7 @@ class UciServer(EngineServer):
         self._searches: list[SearchJob] = []
         self._is_debugging = False
         self._has_searched = False
-        self._setup: Words = ()  # the words of the last position, and the state they led to
+        self._setup: Words = ()  # the words of the last `position`, which led to `_state`
         self._state: State | None = None
         self._solver: ProofSearch | None = None
         self._commands: dict[str, Callable[[Words], None]] = {
@@ -80,12 +80,14 @@ class UciServer(EngineServer):
         while may_finish and not self.console.is_disconnected:
             if wait([finished], _HEARTBEAT_SECONDS).done:
                 return
-            self._info_string("still working")  # writing is how we find out that the GUI has died
+            self._info_string("still working")  # only a write reveals that the GUI has died
 
     def _info_string(self, text: str) -> None:
         self.console.send(f"info string {text.encode('ascii', 'backslashreplace').decode()}")
 
     def _queued(self, job: Callable[[Words], None]) -> Callable[[Words], None]:
+        """Wrap a handler so that it runs on the worker, and reports its errors as `info string`."""
+
         def guarded(words: Words) -> None:
             self.await_warm_up()
             try:
@@ -101,10 +103,9 @@ class UciServer(EngineServer):
     # Handled at once
 
     def _handshake(self, words: Words) -> None:
-        names = f"id name plyforge {plyforge.__version__}", "id author the plyforge project"
-        self.console.send(
-            *names, *map(str, self._options.declared.values()), f"{self._dialect.name}ok"
-        )
+        ids = f"id name plyforge {plyforge.__version__}", "id author the plyforge project"
+        options = map(str, self._options.declared.values())
+        self.console.send(*ids, *options, f"{self._dialect.name}ok")
 
     def _debug(self, words: Words) -> None:
         self._is_debugging = "on" in words
@@ -119,9 +120,8 @@ class UciServer(EngineServer):
         for search in self._searches:
             if search.is_open_ended:
                 search.halt()
-        self._searches.append(
-            search := SearchJob(GoCommand.read(words), self._dialect, self.console.send)
-        )
+        search = SearchJob(GoCommand.read(words), self._dialect, self.console.send)
+        self._searches.append(search)
         self._queued(lambda words: self._run(search))(words)
 
     def _stop(self, words: Words) -> None:
@@ -179,17 +179,15 @@ class UciServer(EngineServer):
 
     def _run(self, search: SearchJob) -> None:
         """Whatever goes wrong, a `go` gets its answer."""
-        answer = (
-            "checkmate timeout" if search.is_mate_search else f"bestmove {self._dialect.no_move}"
-        )
+        no_move = f"bestmove {self._dialect.no_move}"
+        answer = "checkmate timeout" if search.is_mate_search else no_move
         self._has_searched = True
         try:
             if self._state is None:
                 raise InputError("the last position could not be read, so there is none to search")
             if search.is_mate_search:
-                answer = search.checkmate(
-                    self._mate_solver(int(self._options["hash"])), self._state
-                )
+                solver = self._mate_solver(int(self._options["hash"]))
+                answer = search.checkmate(solver, self._state)
             else:
                 answer = search.best_move(self.session.player, self._state, self._options)
         except Exception as error:

@@ -19,7 +19,7 @@ from plyforge.core.player import Player
 from plyforge.protocols.gtp.board import GtpBoard, GtpError, parse_int
 from plyforge.protocols.server import has_score
 
-_SHORTEST_INTERVAL = 0.01
+_MIN_INTERVAL = 0.01
 _Z_95 = 1.96
 # These only add to the output, so a GUI that asks for them still gets the rest.
 _IGNORED_SWITCHES = (
@@ -64,22 +64,19 @@ class AnalyzeCommand:
         return command
 
     def _take(self, board: GtpBoard, words: list[str]) -> list[str]:
-        """Obey the first key, and return the words after its values."""
+        """Apply the first key, and return the words after its values."""
         match words:
             case ["interval", count, *rest]:
-                self.seconds = (
-                    max(parse_int(count) / 100, _SHORTEST_INTERVAL) if parse_int(count) else None
-                )
+                seconds = parse_int(count) / 100
+                self.seconds = max(seconds, _MIN_INTERVAL) if seconds else None
             case ["minmoves", count, *rest]:
                 self.min_moves = parse_int(count)
             case ["maxmoves", count, *rest]:
                 self.max_moves = max(parse_int(count), 1)
             case ["allow" | "avoid" as key, colour, points, depth, *rest]:
-                listed = _moves_named(points)
+                listed, is_allowed = _moves_named(points), key == "allow"
                 if board.side_named(colour) == self.side and parse_int(depth):
-                    self.moves = [
-                        m for m in self.moves if (m.lower() in listed) == (key == "allow")
-                    ]
+                    self.moves = [m for m in self.moves if (m.lower() in listed) == is_allowed]
             case [key, "true" | "false" as value, *rest] if self.is_kata and key in _SWITCHES:
                 self.switches |= {key} if value == "true" else set()
             case _:
