@@ -115,7 +115,7 @@ def test_connect_fours_solver_keeps_its_own_switch(tmp_path):
     (tmp_path / "a.txt").write_text("12")
     for word in "on", "off":
         assert type(pf.player("best", game, book=word)) is type(pf.player("best", game))
-    assert type(pf.player("best", game, book=tmp_path / "a.txt")).__name__ == "WithBook"
+    assert type(pf.player("best", game, book=tmp_path / "a.txt")).__name__ == "BookPlayer"
     with pytest.raises(pf.OptionError, match="no book ships for connect4"):
         pf.player("random:book=on", game)
 
