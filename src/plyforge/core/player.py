@@ -33,6 +33,9 @@ class SearchRequest:
 class Player(ABC):
     """Chooses moves in one game, one search at a time. Get one from `plyforge.player`."""
 
+    review_nodes: int | None = None
+    """The nodes of a review's shallow search, or None for a player that may not count nodes."""
+
     def __init__(self, game: Game) -> None:
         self.game = game
         self.name = type(self).__name__

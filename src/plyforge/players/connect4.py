@@ -8,7 +8,6 @@ from plyforge.core.analysis import Analysis, Line
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player, SearchRequest
-from plyforge.errors import OptionError
 from plyforge.players.base import PlayerConfig
 from plyforge.search.alphabeta import AlphaBeta
 from plyforge.solve.connect4.solver import Connect4Solver
@@ -23,9 +22,10 @@ _MAX_FALLBACK_SECONDS = 1.0
 class SolvingPlayer(Player):
     """Tries the solver briefly, runs alpha-beta for a fallback, then solves with the time left."""
 
+    review_nodes = 500_000
+
     def __init__(self, config: PlayerConfig) -> None:
-        if config.game.origin.source != "connect4" or not isinstance(config.game, CompiledGame):
-            raise OptionError("the player solver plays only the built-in connect4")
+        assert isinstance(config.game, CompiledGame)
         super().__init__(config.game)
         take = config.options.take
         self._megabytes = take("memory", 64, "the table's size in MB", low=2, high=2**20)

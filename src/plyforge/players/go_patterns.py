@@ -52,6 +52,8 @@ def take_rollout_policy(game: Game, options: Options) -> Record | None:
 class PatternPlayer(Mcts):
     """It also reports the model's policy and, when not on a clock, who owns each point."""
 
+    review_nodes = 200
+
     def __init__(
         self,
         game: CompiledGame,

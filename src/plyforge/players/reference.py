@@ -45,6 +45,8 @@ class _ReferencePlayer(Player):
 
 
 class ReferenceAlphaBeta(_ReferencePlayer):
+    review_nodes = 1_000
+
     def search(self, request: SearchRequest) -> Analysis:
         started, limits = time.perf_counter(), request.limits
         meter = Meter(limits.nodes, limits.budget()[0], request.stop)
@@ -83,6 +85,8 @@ def _rank(answer: Answer) -> tuple[int, float]:
 
 
 class ReferenceMcts(_ReferencePlayer):
+    review_nodes = 200
+
     def search(self, request: SearchRequest) -> Analysis:
         started, limits = time.perf_counter(), request.limits
         meter = Meter(limits.nodes, limits.budget()[0], request.stop)

@@ -50,6 +50,7 @@ class Zero(Player):
     """
 
     game: CompiledGame
+    review_nodes = 20
 
     def __init__(
         self,

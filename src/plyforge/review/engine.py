@@ -54,7 +54,7 @@ class ReviewEngine:
             player.searcher if isinstance(player, BookPlayer) else player
         )  # books give no scores
         player.prepare()
-        nodes = _usual_nodes(player)
+        nodes = player.review_nodes
         if limits != Limits() or caps != Limits():
             shallow = limits.within(caps)
         elif nodes:
@@ -87,30 +87,6 @@ def seeded(spec: str) -> str:
     """A player's spec with a seed, unless it has one. The player keeps its name."""
     parsed = parse_spec(spec)
     return str(replace(parsed, options={"name": spec.strip(), "seed": "0"} | parsed.options))
-
-
-def _usual_nodes(player: Player) -> int | None:
-    """The nodes of a shallow search, or None for a player that may not count nodes."""
-    from plyforge.players.connect4 import SolvingPlayer
-    from plyforge.players.go_patterns import PatternPlayer
-    from plyforge.players.reference import ReferenceAlphaBeta, ReferenceMcts
-    from plyforge.players.zero import Zero
-    from plyforge.protocols.uci.client import UciPlayer
-    from plyforge.search.alphabeta import AlphaBeta
-    from plyforge.search.mcts import Mcts
-
-    if isinstance(player, UciPlayer):
-        return 20 if player.identity.startswith("Lc0") else 50_000  # Lc0 runs a network for each
-    by_kind = {
-        Zero: 20,
-        PatternPlayer: 200,
-        ReferenceMcts: 200,
-        Mcts: 1_000,
-        ReferenceAlphaBeta: 1_000,
-        AlphaBeta: 50_000,
-        SolvingPlayer: 500_000,
-    }
-    return next((nodes for kind, nodes in by_kind.items() if isinstance(player, kind)), None)
 
 
 def _known_noise(player: Player) -> tuple[dict[Unit, float], bool]:

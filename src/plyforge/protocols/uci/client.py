@@ -30,6 +30,8 @@ _LATE_SECONDS = 0.1  # after its time, an engine is told to stop
 class UciPlayer(ExternalEngine):
     """It is an error if the engine lacks one of `options`. `defaults` are set if it has them."""
 
+    review_nodes = 50_000
+
     def __init__(
         self,
         game: Game,
@@ -55,6 +57,8 @@ class UciPlayer(ExternalEngine):
         for line in self._exchange(name, f"{name}ok", self.timeouts.handshake):
             if line.startswith("id name "):
                 self.identity = line.removeprefix("id name ")
+                if self.identity.startswith("Lc0"):  # it runs a network for each node
+                    self.review_nodes = 20
             elif option := UciOption.read(line):
                 self._declared[option.key] = option
         if self._dialect.is_usi:  # every USI engine has these two, whether it says so or not

@@ -39,6 +39,7 @@ class AlphaBeta(Player):
     """Lazy SMP: all threads search the same root, and share only the transposition table."""
 
     game: CompiledGame
+    review_nodes = 50_000
 
     def __init__(
         self,

@@ -38,6 +38,7 @@ class Mcts(Player):
     """
 
     game: CompiledGame
+    review_nodes = 1_000
 
     def __init__(
         self,
