@@ -15,7 +15,8 @@ from harness import data, report
 
 import plyforge as pf
 from plyforge.records import read_records
-from plyforge.solve.proof import ProofSearch, check_proof
+from plyforge.solve.proof.checker import check_proof
+from plyforge.solve.proof.search import ProofSearch
 from plyforge.solve.tablebase import build_endgames
 
 RANDOM_PLIES, LAST_PLIES, LONGEST_GAME = 6, 24, 300

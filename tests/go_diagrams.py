@@ -1,11 +1,15 @@
 """Go positions from pictures, in which X is Black and O is White."""
 
 import plyforge as pf
-from plyforge.games.go import states
-from plyforge.games.go.points import name_of, point_at
+from plyforge.games.go import ladders, states
+from plyforge.games.go.points import POINT_NAMED, name_of, point_at
 from plyforge.games.go.settings import GoSettings
 
 GO = pf.game("go")
+
+
+def is_laddered(state, point):
+    return ladders.is_ladder_captured(state.record, POINT_NAMED[point])
 
 
 def diagram(text, to_move="first", rules="chinese", komi=0.5):

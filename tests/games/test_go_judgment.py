@@ -1,7 +1,7 @@
 """What Go knows beyond its rules: ladders, life and death, rollouts, passing and resigning."""
 
 import pytest
-from go_diagrams import GO, diagram
+from go_diagrams import GO, diagram, is_laddered
 from support import random_game
 
 import plyforge as pf
@@ -16,9 +16,9 @@ from plyforge.games.go.points import POINT_NAMED, SIDEWAYS, name_of
 
 def test_a_ladder_crosses_the_board_unless_it_is_broken():
     ladder = "(;AB[cp][dq][eq]AW[dp]{})"
-    assert status.is_laddered(GO.position(ladder.format("")), "D4")
-    assert not status.is_laddered(GO.position(ladder.format("[pd]")), "D4")
-    assert status.is_laddered(GO.position(ladder.format("[pp]")), "D4")
+    assert is_laddered(GO.position(ladder.format("")), "D4")
+    assert not is_laddered(GO.position(ladder.format("[pd]")), "D4")
+    assert is_laddered(GO.position(ladder.format("[pp]")), "D4")
 
 
 def chain_liberties(state, stone):
@@ -60,7 +60,7 @@ def test_ladders_agree_with_the_plain_reader():
                 count = len(chain_liberties(state, stone)[0])
                 if count <= 2:
                     verdicts.append(plain_ladder(state, stone, side, count == 1))
-                    assert status.is_laddered(state, stone) == verdicts[-1], (seed, stone)
+                    assert is_laddered(state, stone) == verdicts[-1], (seed, stone)
     assert min(verdicts.count(True), verdicts.count(False)) > 30
 
 

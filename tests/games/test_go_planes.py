@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from go_diagrams import is_laddered
 from support import random_game
 
 import plyforge as pf
@@ -9,7 +10,6 @@ from plyforge.core.inference import encode_states
 from plyforge.games.encodings import encoding_of
 from plyforge.games.go import states
 from plyforge.games.go.features import alphago
-from plyforge.games.go.life import status
 from plyforge.games.go.patterns.policy import move_probabilities
 from plyforge.games.go.patterns.storage import SHIPPED, read_patterns
 from plyforge.games.go.points import COLUMNS
@@ -77,9 +77,9 @@ def plain_48(state):
         planes[46][cell] = not is_eye(board, cell, state.to_move)
         for near in beside(cell) & board.keys():
             is_own, had = board[near] == state.to_move, chain_and_liberties(board, near)[1]
-            if not is_own and had == 2 and status.is_laddered(next_state, name_of(near)):
+            if not is_own and had == 2 and is_laddered(next_state, name_of(near)):
                 planes[44][cell] = 1
-            if is_own and had == 1 < liberties and not status.is_laddered(next_state, move):
+            if is_own and had == 1 < liberties and not is_laddered(next_state, move):
                 planes[45][cell] = 1
     return planes
 

@@ -8,7 +8,9 @@ from support import data, random_game
 import plyforge as pf
 from plyforge.errors import GameOverError, InputError, OptionError
 from plyforge.records import read_records
-from plyforge.solve.proof import ProofError, ProofSearch, check_proof
+from plyforge.solve.proof.checker import check_proof
+from plyforge.solve.proof.proofs import ProofError
+from plyforge.solve.proof.search import ProofSearch
 from plyforge.solve.tablebase import build_endgames
 from plyforge.solve.tablebase.checkers.probing import TableEvaluator
 

@@ -7,14 +7,9 @@ import pytest
 
 import plyforge as pf
 from plyforge.errors import InputError
-from plyforge.solve.proof import (
-    Proof,
-    ProofError,
-    ProofSearch,
-    check_proof,
-    read_proof,
-)
-from plyforge.solve.proof.checker import checked_states
+from plyforge.solve.proof.checker import check_proof, checked_states
+from plyforge.solve.proof.proofs import Proof, ProofError, read_proof
+from plyforge.solve.proof.search import ProofSearch
 
 CHESS = pf.game("chess")
 NODES = [{"c6c7": 1}, {"a8a7": 2}, {"h1a1": 3}, {}]

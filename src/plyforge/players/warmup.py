@@ -5,7 +5,7 @@ from plyforge.core.game import Game
 from plyforge.core.perft import perft
 from plyforge.games.catalog import as_game
 from plyforge.players.catalog import player
-from plyforge.solve.proof import ProofSearch
+from plyforge.solve.proof.search import ProofSearch
 
 
 def warmup(game: Game | str) -> None:

@@ -20,7 +20,7 @@ from plyforge.errors import InputError, OptionError
 from plyforge.games.catalog import as_game
 from plyforge.jit import offers
 from plyforge.solve.alphabeta import AlphaBetaSolver, solve_plainly
-from plyforge.solve.proof import read_proof
+from plyforge.solve.proof.proofs import read_proof
 from plyforge.solve.prover import Prover, verified
 from plyforge.solve.solution import Budget, Solution, solution_of_move, sort_key, terminal_solution
 from plyforge.solve.tablebase import Endgames, open_endgames
@@ -105,18 +105,18 @@ class Solver:
         require_state(state)
         if state.game != self.game:
             raise InputError(f"this solver is for {self.game.spec}, not {state.game.spec}")
-        whole = Budget.of(time, nodes, stop)
+        budget = Budget.of(time, nodes, stop)
         if state.outcome is not None:
             return terminal_solution(state)
         best, spent, seconds = Solution(), 0, 0.0
-        for name, share, most_nodes in self._attempts:
+        for name, share, max_nodes in self._attempts:
             method, started = self._ready(name), perf_counter()
             deadline = started + share * ((time or math.inf) - seconds)
-            allowed = max(min(int(share * (whole.nodes - spent)), most_nodes), 1)
-            found = method(state, Budget(deadline, allowed, whole.stop))
+            allowed = max(min(int(share * (budget.nodes - spent)), max_nodes), 1)
+            found = method(state, Budget(deadline, allowed, budget.stop))
             spent, seconds = spent + found.nodes, seconds + perf_counter() - started
             best = found if found.score.proven or found.depth >= best.depth else best
-            if found.score.proven or whole.stop.is_set():
+            if found.score.proven or budget.stop.is_set():
                 break
         return replace(best, nodes=spent, seconds=seconds)
 
@@ -130,12 +130,8 @@ class Solver:
     ) -> list[Solution]:
         """What each legal move is worth to the mover, best first. Each move gets the limits."""
         state.require_ongoing()
-        solved = [
-            solution_of_move(
-                state, move, self.solve(state.play(move), time=time, nodes=nodes, stop=stop)
-            )
-            for move in state.legal_moves()
-        ]
+        solve = partial(self.solve, time=time, nodes=nodes, stop=stop)
+        solved = [solution_of_move(state, m, solve(state.play(m))) for m in state.legal_moves()]
         return sorted(solved, key=sort_key, reverse=True)
 
     def verify(self, path: Path | str) -> Solution:
@@ -215,11 +211,7 @@ class Solver:
     def _tables(self) -> Endgames | None:
         if not self.book:
             return None
-        return (
-            require_endgames(self.game, self.endgames)
-            if self.endgames
-            else open_endgames(self.game)
-        )
+        return (require_endgames if self.endgames else open_endgames)(self.game, self.endgames)
 
     @property
     def _proofs_end_in_tables(self) -> bool:

@@ -5,8 +5,9 @@ from dataclasses import replace
 from plyforge.core.analysis import Result, Score
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import SIDES, Side, State
-from plyforge.solve.proof import Proof, ProofError, ProofResult, ProofSearch
 from plyforge.solve.proof.checker import checked_states
+from plyforge.solve.proof.proofs import Proof, ProofError
+from plyforge.solve.proof.search import ProofResult, ProofSearch
 from plyforge.solve.solution import Budget, Solution
 from plyforge.solve.tablebase import Endgames
 

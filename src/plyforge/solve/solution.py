@@ -4,14 +4,11 @@ import math
 import threading
 import time
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from plyforge.core.analysis import Result, Score
 from plyforge.core.game import State
 from plyforge.core.limits import Limits
-
-if TYPE_CHECKING:
-    from plyforge.solve.proof import Proof
+from plyforge.solve.proof.proofs import Proof
 
 NOT_PROVEN = Score(0.0)
 OPPOSITE: dict[Result, Result] = {"win": "loss", "draw": "draw", "loss": "win"}
@@ -64,7 +61,7 @@ class Solution:
     nodes: int = 0
     seconds: float = 0.0
     tally: dict[str, int] | None = None
-    proof: "Proof | None" = None
+    proof: Proof | None = None
     """From proof-number search: the winner's strategy, which an independent checker has passed."""
 
     @property

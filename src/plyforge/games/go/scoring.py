@@ -20,16 +20,7 @@ from plyforge.games.go.board import (
     remove_chain,
 )
 from plyforge.games.go.points import POINTS, SIDEWAYS
-from plyforge.rules import (
-    DRAW,
-    FIRST_WINS,
-    ONGOING,
-    SECOND_WINS,
-    Array,
-    clone,
-    kernel,
-    scratch,
-)
+from plyforge.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS, Array, clone, kernel, scratch
 
 POINT = 10  # in evaluation units
 DAME = EDGE

@@ -18,7 +18,7 @@ from plyforge.protocols.uci.engine_options import EngineOptions
 from plyforge.protocols.uci.messages import Dialect, GoCommand, info_lines, score_text
 
 if TYPE_CHECKING:
-    from plyforge.solve.proof import ProofSearch
+    from plyforge.solve.proof.search import ProofSearch
 
 
 class SearchJob:

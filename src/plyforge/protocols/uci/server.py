@@ -21,7 +21,7 @@ from plyforge.protocols.uci.messages import UCI, USI, GoCommand
 from plyforge.protocols.uci.search import SearchJob
 
 if TYPE_CHECKING:
-    from plyforge.solve.proof import ProofSearch
+    from plyforge.solve.proof.search import ProofSearch
 
 _HEARTBEAT_SECONDS = 2.0
 _SETOPTION = re.compile(r"setoption\s*(?:name\b)?(.*?)(?:\svalue\b(.*))?$", re.DOTALL)
@@ -171,7 +171,7 @@ class UciServer(EngineServer):
 
     def _mate_solver(self, megabytes: int) -> "ProofSearch":
         """Only a `go mate` asks for the full size, so a game never pays for a second table."""
-        from plyforge.solve.proof import ProofSearch
+        from plyforge.solve.proof.search import ProofSearch
 
         if self._solver is None or self._solver.memory != megabytes:
             self._solver = ProofSearch(self.session.game, megabytes)

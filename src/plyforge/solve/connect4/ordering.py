@@ -3,13 +3,7 @@
 from typing import Any
 
 from plyforge.jit import kernel, popcount
-from plyforge.solve.connect4.bitboards import (
-    board,
-    lines_touching,
-    lines_within,
-    playable,
-    stride,
-)
+from plyforge.solve.connect4.bitboards import board, lines_touching, lines_within, playable, stride
 
 THREAT = 52
 FORCING = 42

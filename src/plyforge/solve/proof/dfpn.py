@@ -11,7 +11,7 @@ elsewhere.
 from typing import Any
 
 from plyforge.core import contract
-from plyforge.jit import Array, atomic_load, clone, kernel
+from plyforge.jit import atomic_load, clone, kernel
 from plyforge.solve.proof.expansion import end_without_children, expand, init_node, push_path
 from plyforge.solve.proof.nodes import (
     ANY_PATH,
@@ -21,21 +21,17 @@ from plyforge.solve.proof.nodes import (
     PROOF,
     DfpnContext,
     DfpnNode,
+    Nodes,
     is_unsolved,
     set_disproven,
     set_proven,
 )
-from plyforge.solve.proof.transposition import DfpnEntry, store_entry
+from plyforge.solve.proof.transposition import Entries, store_entry
 
 
 @kernel(release_gil=True)
 def solve_node(
-    ctx: DfpnContext,
-    table: Array[DfpnEntry],
-    evaluator: Any,
-    pos: Any,
-    stack: Array[DfpnNode],
-    ply: int,
+    ctx: DfpnContext, table: Entries, evaluator: Any, pos: Any, stack: Nodes, ply: int
 ) -> int:
     """Search `pos`, at `ply` of the current path, until it is solved or a limit is reached.
 
@@ -50,11 +46,11 @@ def solve_node(
 @kernel(inline=False)
 def _search(
     ctx: DfpnContext,
-    table: Array[DfpnEntry],
+    table: Entries,
     evaluator: Any,
     pos: Any,
     node: DfpnNode,
-    stack: Array[DfpnNode],
+    stack: Nodes,
     ply: int,
     thresholds: tuple[int, int],
 ) -> int:
@@ -115,9 +111,7 @@ def _thresholds_for(
 
 
 @kernel
-def _update_numbers(
-    node: DfpnNode, children: Array[DfpnNode], own: int, ply: int
-) -> tuple[int, int]:
+def _update_numbers(node: DfpnNode, children: Nodes, own: int, ply: int) -> tuple[int, int]:
     """Set a node's numbers. Returns the best child's index, and the second best's own number."""
     best, least, second_best, total = 0, INFINITE, INFINITE, 0
     for index in range(len(children)):
@@ -134,7 +128,7 @@ def _update_numbers(
 
 
 @kernel(inline=False)
-def _mark_solved(node: DfpnNode, children: Array[DfpnNode], ply: int) -> None:
+def _mark_solved(node: DfpnNode, children: Nodes, ply: int) -> None:
     """Set the length of a proof, or how long a disproof holds and on which path."""
     solved = PROOF if node.numbers[PROOF] == 0 else DISPROOF
     shortest, longest, repetition_ply = FOREVER, 0, ANY_PATH

@@ -18,6 +18,7 @@ from plyforge.solve.proof.nodes import (
     FOREVER,
     DfpnContext,
     DfpnNode,
+    Nodes,
     heuristic_value,
     is_disproven,
     is_unsolved,
@@ -26,7 +27,7 @@ from plyforge.solve.proof.nodes import (
     set_proven,
 )
 from plyforge.solve.proof.transposition import (
-    DfpnEntry,
+    Entries,
     path_key,
     prefetch_entry,
     probe_entry,
@@ -42,21 +43,15 @@ _MIN_LEAD, _MAX_LEAD = -100, 400
 
 @kernel(inline=True)
 def expand(
-    ctx: DfpnContext,
-    table: Array[DfpnEntry],
-    evaluator: Any,
-    pos: Any,
-    stack: Array[DfpnNode],
-    ply: int,
+    ctx: DfpnContext, table: Entries, evaluator: Any, pos: Any, stack: Nodes, ply: int
 ) -> int:
     """Put the children of `pos` at the front of `stack`, and count them.
 
     Once a child of an AND node is disproven, the remaining moves are left out.
     """
     is_or_node = contract.to_move(pos) == ctx.attacker
-    count = (
-        _forcing_moves(ctx, pos, ply) if is_or_node and ctx.forcing else _moves(ctx, pos, ply, 0)
-    )
+    is_forcing = is_or_node and ctx.forcing
+    count = _forcing_moves(ctx, pos, ply) if is_forcing else _moves(ctx, pos, ply, 0)
     for index in range(count):
         stack[index].move = ctx.moves[index]
 
@@ -91,15 +86,14 @@ def init_node(ctx: DfpnContext, pos: Any, node: DfpnNode, ply: int) -> None:
 @kernel(inline=True)
 def push_path(ctx: DfpnContext, pos: Any, node: DfpnNode, ply: int) -> None:
     """Make `pos` the last position of the current path."""
-    words_at(ctx.past_address, ctx.history_length + ply + 1)[ctx.history_length + ply] = (
-        contract.trace(pos)
-    )
+    index = ctx.history_length + ply
+    words_at(ctx.past_address, index + 1)[index] = contract.trace(pos)
     ctx.path_keys[ply + 1] = path_key(ctx, ply, node.key)
 
 
 @kernel(inline=False)
 def _moves(ctx: DfpnContext, pos: Any, ply: int, first: int) -> int:
-    """Put the legal moves in `run.moves[first:]`, and count them."""
+    """Put the legal moves in `ctx.moves[first:]`, and count them."""
     past, out = words_at(ctx.past_address, ctx.history_length + ply), ctx.moves[first:]
     return contract.drop_repeats(pos, past, out, contract.moves(pos, out))
 
@@ -169,14 +163,14 @@ def _evaluate_repetition(ctx: DfpnContext, pos: Any, node: DfpnNode, ply: int) -
     if ctx.by_path and ending:
         _set_result(ctx, node, contract.repetition(pos, ending), ANY_PATH)
     elif (span <= ply or ending) and not (ctx.by_path and contract.lookback(pos)):
-        is_foul = contract.repetition(pos, ending or span) == win_for(ctx.attacker)
-        ctx.needs_recheck |= is_foul and not ctx.by_path
+        loses_for_defender = contract.repetition(pos, ending or span) == win_for(ctx.attacker)
+        ctx.needs_recheck |= loses_for_defender and not ctx.by_path
         set_disproven(node, FOREVER, ply - span if span <= ply else ANY_PATH)
 
 
 @kernel(inline=True)
 def _plies_since(pos: Any, past: Array[int], ply: int) -> int:
-    """How long ago `pos` last arose, or zero. Without a rule on repetition it still may have."""
+    """The plies since `pos` last arose, or 0. With no repetition rule, only the path counts."""
     has_rule = offers(pos, contract.REPETITIONS) or offers(pos, contract.drop_repeats)
     trace = contract.trace(pos)
     for span in range(1, (min(contract.lookback(pos), len(past)) if has_rule else ply) + 1):
@@ -187,7 +181,7 @@ def _plies_since(pos: Any, past: Array[int], ply: int) -> int:
 
 @kernel(inline=True)
 def _init_leaf(
-    ctx: DfpnContext, table: Array[DfpnEntry], evaluator: Any, before: Any, node: DfpnNode, ply: int
+    ctx: DfpnContext, table: Entries, evaluator: Any, before: Any, node: DfpnNode, ply: int
 ) -> None:
     """Initialise a new leaf by mobility: the fewer replies, the easier a proof should be."""
     pos = clone(before)

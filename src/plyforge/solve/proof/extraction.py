@@ -63,7 +63,7 @@ class ProofExtractor:
             raise PathDependence
         moves = self._runner.proven_moves()
         if state.to_move == self._attacker:
-            moves = [min(moves, key=lambda b: (b.plies, b.key not in self._numbers))]
+            moves = [min(moves, key=lambda move: (move.plies, move.key not in self._numbers))]
         return _PendingNode(state, proven.key, moves[::-1])
 
     def _complete(self, pending: _PendingNode) -> int:

@@ -32,6 +32,9 @@ class DfpnNode(Record):
     expanded: bool  # its children have been looked at before
 
 
+Nodes = Array[DfpnNode]
+
+
 class DfpnContext(Record):
     """Each game makes a subclass with room for two of its move lists in `moves`."""
 

@@ -91,4 +91,4 @@ class DfpnRunner:
     def proven_moves(self) -> list[ProvenMove]:
         """The proven children of the state that was solved last."""
         children = self._nodes[1 : 1 + self._children].tolist()
-        return [ProvenMove(*branch) for numbers, *branch in children if numbers[PROOF] == 0]
+        return [ProvenMove(*fields) for numbers, *fields in children if numbers[PROOF] == 0]

@@ -41,6 +41,9 @@ class DfpnEntry(Record):
     has_path_entries: bool  # there may be an entry under the path's hash
 
 
+Entries = Array[DfpnEntry]
+
+
 def new_table(megabytes: float) -> np.ndarray:
     require_memory(megabytes, "a table")
     buckets = max(int(megabytes * 2**20) // (_BUCKET * DfpnEntry._dtype.itemsize), 1)
@@ -50,18 +53,18 @@ def new_table(megabytes: float) -> np.ndarray:
 
 
 @kernel
-def _bucket(table: Array[DfpnEntry], key: int) -> int:
+def _bucket(table: Entries, key: int) -> int:
     return multiply_high(key, len(table) // _BUCKET) * _BUCKET
 
 
 @kernel
-def prefetch_entry(table: Array[DfpnEntry], key: int) -> None:
+def prefetch_entry(table: Entries, key: int) -> None:
     prefetch(table, _bucket(table, key))
     prefetch(table, _bucket(table, key) + _BUCKET - 1)
 
 
 @kernel
-def _find(ctx: DfpnContext, table: Array[DfpnEntry], key: int) -> int:
+def _find(ctx: DfpnContext, table: Entries, key: int) -> int:
     first = _bucket(table, key)
     for index in range(first, first + _BUCKET):
         if table[index].key == key and table[index].generation == ctx.generation:
@@ -70,7 +73,7 @@ def _find(ctx: DfpnContext, table: Array[DfpnEntry], key: int) -> int:
 
 
 @kernel
-def _find_or_replace(ctx: DfpnContext, table: Array[DfpnEntry], key: int) -> int:
+def _find_or_replace(ctx: DfpnContext, table: Entries, key: int) -> int:
     """The index of the key's entry, which is made if there is none."""
     found = _find(ctx, table, key)
     if found != _MISSING:
@@ -108,7 +111,7 @@ def path_key(ctx: DfpnContext, ply: int, key: int) -> int:
 
 
 @kernel(inline=True)
-def probe_entry(ctx: DfpnContext, table: Array[DfpnEntry], node: DfpnNode, ply: int) -> bool:
+def probe_entry(ctx: DfpnContext, table: Entries, node: DfpnNode, ply: int) -> bool:
     """Fill in a node from its entry. Returns whether it has one."""
     index = _find(ctx, table, node.key)
     if index == _MISSING:
@@ -128,9 +131,7 @@ def probe_entry(ctx: DfpnContext, table: Array[DfpnEntry], node: DfpnNode, ply: 
 
 
 @kernel
-def store_entry(
-    ctx: DfpnContext, table: Array[DfpnEntry], node: DfpnNode, ply: int, work: int
-) -> None:
+def store_entry(ctx: DfpnContext, table: Entries, node: DfpnNode, ply: int, work: int) -> None:
     entry = table[_find_or_replace(ctx, table, node.key)]
     entry.work = min(entry.work + work, _MAX_WORK)
     if is_proven(node):

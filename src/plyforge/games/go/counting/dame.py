@@ -13,13 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from plyforge.games.go.board import (
-    BLACK,
-    EMPTY,
-    WHITE,
-    Position,
-    other,
-)
+from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, other
 from plyforge.games.go.counting.territory import Stone, TerritoryBoard
 from plyforge.games.go.life.capturing import (
     MAX_LIBERTIES,

@@ -5,13 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plyforge.games.go.board import (
-    EMPTY,
-    Position,
-    has_liberty_after,
-    liberties_at,
-    other,
-)
+from plyforge.games.go.board import EMPTY, Position, has_liberty_after, liberties_at, other
 from plyforge.games.go.life.chains import Chains
 from plyforge.games.go.life.zones import NEUTRAL
 from plyforge.games.go.points import POINTS, SIDEWAYS

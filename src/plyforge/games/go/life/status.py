@@ -12,12 +12,11 @@ import numpy as np
 
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.rollouts import Playout
-from plyforge.errors import PositionError
 from plyforge.games.go import ladders, states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, other
 from plyforge.games.go.life.benson import pass_alive_area
 from plyforge.games.go.playouts.policy import playout_lead
-from plyforge.games.go.points import NOWHERE, POINTS, name_of
+from plyforge.games.go.points import NOWHERE, POINTS
 from plyforge.games.go.scoring import IN_SEKI
 from plyforge.games.go.settings import GoSettings
 from plyforge.jit import Array, announcing, clone, kernel, scratch
@@ -98,18 +97,8 @@ def removes_dead_stones(pos: Position) -> bool:
     return GoSettings.of(pos).rules != "tromp-taylor"
 
 
-def is_laddered(state: CompiledState, point: str) -> bool:
-    """Whether a chain dies in a ladder: with one liberty if it moves next, with two if not."""
-    pos = state.record
-    [stone] = states.read_points([point], pos.size)
-    if pos.colour[stone] == EMPTY:
-        raise PositionError(f"there is no stone on {name_of(stone)}")
-    with announcing("the ladder reader"):
-        return ladders.is_ladder_captured(pos, stone)
-
-
 def laddered_stones(pos: Position) -> list[str]:
-    """The stones of every chain that `is_laddered`."""
+    """The stones that die in a ladder. A chain in atari moves first, and any other second."""
     heads = np.asarray(pos.head)
     with announcing("the ladder reader"):
         caught = [

@@ -1,4 +1,4 @@
-"""What servers, programs and people mean by the rules and komi that they write in SGF."""
+"""Interpreting the rules (RU) and komi (KM) that servers, programs and people write in SGF."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Go positions as SGF text: what the properties of a game's main line mean, and writing them."""
+"""Go positions as SGF text: reading the main line of a game into a state, and writing one."""
 
 import itertools
 import math
@@ -21,9 +21,9 @@ SIDE_OF: dict[str, Side] = {"B": "first", "W": "second"}
 _LETTERS = {BLACK: "B", WHITE: "W"}
 _SETUP = {"AB": BLACK, "AW": WHITE, "AE": EMPTY}
 # SGF whose root has only these is a bare position. Any other is the record of a game.
-_OF_A_POSITION = {"SZ", "KM", "RU", "HA", *_SETUP, "PL", "B", "W", "TB", "TW", "MA", "C"}
+_POSITION_PROPERTIES = {"SZ", "KM", "RU", "HA", *_SETUP, "PL", "B", "W", "TB", "TW", "MA", "C"}
 RECORD_DEFAULTS = GoSettings(rules="japanese", komi=0)
-"""For a record that does not say. Komi is recent, and the simple ko rule refuses fewest moves."""
+"""For a record that does not say. Old games had no komi, and simple ko refuses the fewest moves."""
 
 
 def settings_in(game: CompiledGame, line: Sequence[syntax.Node]) -> tuple[GoSettings, list[str]]:
@@ -34,18 +34,19 @@ def settings_in(game: CompiledGame, line: Sequence[syntax.Node]) -> tuple[GoSett
     """
     root, own = {**line[0]}, states.settings_of(game.start())
     given = {option.name for option in game.origin.declared if option.is_given}
-    if root.keys() <= _OF_A_POSITION:
+    if root.keys() <= _POSITION_PROPERTIES:
         settings, warnings = read_settings(root, own)
         if "komi" not in given and conventions.komi_in(root.get("KM", [""])[0]) is None:
             settings = replace(settings, komi=usual_komi(settings.rules, settings.handicap))
         return settings, warnings
-    if conventions.is_from_fox(root) and (stones := _black_moves_running(line)) > 1:
+    if conventions.is_from_fox(root) and (stones := _leading_black_moves(line)) > 1:
         root["HA"] = [str(stones)]  # Fox may say nothing of a handicap that it writes as moves
-    chosen = {name: getattr(own, name) for name in given & {"rules", "komi"}}
-    return read_settings(root, replace(RECORD_DEFAULTS, **chosen))
+    rules = own.rules if "rules" in given else RECORD_DEFAULTS.rules
+    komi = own.komi if "komi" in given else RECORD_DEFAULTS.komi
+    return read_settings(root, replace(RECORD_DEFAULTS, rules=rules, komi=komi))
 
 
-def _black_moves_running(line: Sequence[syntax.Node]) -> int:
+def _leading_black_moves(line: Sequence[syntax.Node]) -> int:
     return len(list(itertools.takewhile(lambda node: "B" in node, filter(_movers, line))))
 
 
@@ -67,7 +68,7 @@ def read_settings(root: syntax.Node, defaults: GoSettings) -> tuple[GoSettings, 
         warnings.append("RU asks for a group tax or a button, which is not counted")
     rules = rules or defaults.rules
     handicap = 0 if count is None or 0 <= count < 2 else int(count)
-    is_exact = "RU" in root and root.keys() <= _OF_A_POSITION  # as `path_text` writes it
+    is_exact = "RU" in root and root.keys() <= _POSITION_PROPERTIES  # as `path_text` writes it
     if komi is None:
         komi = defaults.komi
     elif conventions.is_from_fox(root):
@@ -103,7 +104,7 @@ def read_state(game: CompiledGame, text: str) -> CompiledState:
     settings, warnings = settings_in(game, [filled_in, *nodes[1:]])
     if warnings:
         raise PositionError(f"{warnings[0]}; correct it, or leave it out to use the game's")
-    state = _follow(
+    state = _play_nodes(
         initial_state(game, settings, nodes), nodes[setup_length(nodes) :], settings.size
     )
     return _with_marked_dead(state, nodes[-1], settings.size)
@@ -123,7 +124,7 @@ def initial_state(
     """
     state = states.empty_board(game, settings)
     state = states.with_turn(state, "second" if settings.handicap else "first")
-    for node in _without_idle_turns(nodes[: setup_length(nodes) + 1]):
+    for node in _without_redundant_pl(nodes[: setup_length(nodes) + 1]):
         state = set_up(state, node, settings.size)
         if letters := _movers(node):
             state = states.with_turn(state, SIDE_OF[letters[0]])
@@ -137,8 +138,8 @@ def _movers(node: syntax.Node) -> list[str]:
     return [name for name in node if name in SIDE_OF]
 
 
-def _without_idle_turns(nodes: Sequence[syntax.Node]) -> list[syntax.Node]:
-    """A move shows whose turn it is, so a PL before it is not read, whatever it says."""
+def _without_redundant_pl(nodes: Sequence[syntax.Node]) -> list[syntax.Node]:
+    """A move shows whose turn it is, so a PL before it is ignored, whatever it says."""
     end = max((n + 1 for n, node in enumerate(nodes) if _movers(node)), default=0)
     return [
         {k: v for k, v in node.items() if k != "PL"} if n < end and "PL" in node else node
@@ -159,9 +160,9 @@ def set_up(state: CompiledState, node: syntax.Node, size: int) -> CompiledState:
     return state
 
 
-def _follow(state: CompiledState, nodes: Sequence[syntax.Node], size: int) -> CompiledState:
+def _play_nodes(state: CompiledState, nodes: Sequence[syntax.Node], size: int) -> CompiledState:
     numbers = itertools.count(1)
-    for index, node in enumerate(_without_idle_turns(nodes)):
+    for index, node in enumerate(_without_redundant_pl(nodes)):
         state = set_up(state, node, size) if index else state
         for letter in _movers(node):
             number, move = next(numbers), read_sgf_move(node[letter][0], size)
