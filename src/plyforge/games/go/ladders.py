@@ -12,7 +12,7 @@ from plyforge.games.go.rules import is_playable, play
 from plyforge.games.go.tactics import any_liberty
 from plyforge.rules import Array, clone, kernel, scratch
 
-_MOST_MOVES = 400
+_MAX_MOVES = 400
 
 
 @kernel
@@ -32,45 +32,41 @@ def is_ladder_captured_after(pos: Position, move: int, stone: int) -> bool:
 @kernel
 def _read(pos: Position, stone: int) -> bool:
     moves_left = scratch(1)
-    moves_left[0] = _MOST_MOVES
+    moves_left[0] = _MAX_MOVES
     if liberties_at(pos, stone) == 1:
-        return not _defender_escapes(pos, stone, moves_left)
-    return _attacker_captures(pos, stone, moves_left)
+        return not _defence_works(pos, stone, moves_left)
+    return _attack_works(pos, stone, moves_left)
 
 
 @kernel(inline=False)
-def _attacker_captures(pos: Position, stone: int, moves_left: Array[int]) -> bool:
+def _attack_works(pos: Position, stone: int, moves_left: Array[int]) -> bool:
     head = pos.head[stone]
     if pos.liberties[head] != 2:
         return pos.liberties[head] < 2
     first = any_liberty(pos, head)
     second = pos.liberty_xor[head] ^ first
-    if _extension_gains_three(pos, first, second):
-        return not _extension_gains_three(pos, second, first) and _atari_captures(
-            pos, stone, first, moves_left
-        )
-    if not _extension_gains_three(pos, second, first) and _atari_captures(
-        clone(pos), stone, first, moves_left
-    ):
+    if _gains_three(pos, first, second):
+        return not _gains_three(pos, second, first) and _atari_works(pos, stone, first, moves_left)
+    if not _gains_three(pos, second, first) and _atari_works(clone(pos), stone, first, moves_left):
         return True
-    return _atari_captures(pos, stone, second, moves_left)
+    return _atari_works(pos, stone, second, moves_left)
 
 
 @kernel
-def _extension_gains_three(pos: Position, liberty: int, atari: int) -> bool:
+def _gains_three(pos: Position, liberty: int, atari: int) -> bool:
     """Whether extending to one liberty, after an atari on the other, plainly gives three."""
     is_beside = abs(liberty - atari) == 1 or abs(liberty - atari) == STRIDE
     return count_beside(pos, liberty, EMPTY) - is_beside >= 3
 
 
 @kernel
-def _atari_captures(pos: Position, stone: int, atari: int, moves_left: Array[int]) -> bool:
+def _atari_works(pos: Position, stone: int, atari: int, moves_left: Array[int]) -> bool:
     is_played = _try_move(pos, atari, other(pos.colour[stone]), moves_left)
-    return is_played and not _defender_escapes(pos, stone, moves_left)
+    return is_played and not _defence_works(pos, stone, moves_left)
 
 
 @kernel(inline=False)
-def _defender_escapes(pos: Position, stone: int, moves_left: Array[int]) -> bool:
+def _defence_works(pos: Position, stone: int, moves_left: Array[int]) -> bool:
     member = head = pos.head[stone]
     if pos.liberties[head] > 1 or count_beside(pos, pos.liberty_xor[head], EMPTY) >= 3:
         return True
@@ -78,18 +74,16 @@ def _defender_escapes(pos: Position, stone: int, moves_left: Array[int]) -> bool
         for step in SIDEWAYS:
             attacker = pos.head[member + step]
             is_weak = attacker != NOWHERE and attacker != head and pos.liberties[attacker] == 1
-            if is_weak and _move_escapes(clone(pos), stone, pos.liberty_xor[attacker], moves_left):
+            if is_weak and _escape_works(clone(pos), stone, pos.liberty_xor[attacker], moves_left):
                 return True
         member = pos.next_stone[member]
-    return _move_escapes(pos, stone, pos.liberty_xor[head], moves_left) or moves_left[0] < 0
+    return _escape_works(pos, stone, pos.liberty_xor[head], moves_left) or moves_left[0] < 0
 
 
 @kernel
-def _move_escapes(pos: Position, stone: int, move: int, moves_left: Array[int]) -> bool:
+def _escape_works(pos: Position, stone: int, move: int, moves_left: Array[int]) -> bool:
     is_played = _try_move(pos, move, pos.colour[stone], moves_left)
-    return (
-        is_played and pos.colour[stone] != EMPTY and not _attacker_captures(pos, stone, moves_left)
-    )
+    return is_played and pos.colour[stone] != EMPTY and not _attack_works(pos, stone, moves_left)
 
 
 @kernel(inline=False)

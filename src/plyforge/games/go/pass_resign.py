@@ -57,13 +57,12 @@ def pass_if_over(state: CompiledState, estimate: status.OwnershipEstimate) -> Li
     sign = 1 if pos.mover == BLACK else -1
     is_over = _is_all_settled(agreed, owners, estimate.ownership)
     if pos.counts_territory:
-        passes = is_over or (
-            pos.passes > 0 and sign * lead > 0 and _are_statuses_clear(pos, estimate)
-        )
+        wins_by_passing = pos.passes > 0 and sign * lead > 0
+        passes = is_over or (wins_by_passing and _are_statuses_clear(pos, estimate))
     else:
         # Playing on costs nothing here, so capture dead stones until the result needs no agreement.
         win_rate = estimate.black_wins if lead > 0 else 1 - estimate.black_wins
-        needs_no_capture = np.sign(sign * states.score(state)) >= np.sign(sign * lead)
+        needs_no_capture = _needs_no_capture(state, sign, lead)
         passes = is_over and needs_no_capture and (win_rate >= _CLEAR or lead == 0)
     if not passes:
         return None
@@ -83,9 +82,7 @@ def closing_pass(
     agreed = _with_dead(state, dead)
     lead, owners = states.count(agreed)
     sign = 1 if pos.mover == BLACK else -1
-    needs_no_capture = pos.counts_territory or np.sign(sign * states.score(state)) >= np.sign(
-        sign * lead
-    )
+    needs_no_capture = pos.counts_territory or _needs_no_capture(state, sign, lead)
     loses_nothing = expected is not None and expected < sign * lead + 1
     if not (
         needs_no_capture
@@ -114,6 +111,11 @@ def recount(state: CompiledState, line: Line) -> Line:
     return line
 
 
+def _needs_no_capture(state: CompiledState, sign: int, lead: float) -> bool:
+    """Whether the mover's result is as good with every stone alive as with Black's true `lead`."""
+    return bool(np.sign(sign * states.score(state)) >= np.sign(sign * lead))
+
+
 def _with_dead(state: CompiledState, dead: list[str]) -> Position:
     """The position with dead stones marked. Unlike `state.agree`, this leaves the dame open."""
     pos: Position = state.record
@@ -127,7 +129,7 @@ def _doubtful_points(pos: Position) -> int:
 
 
 def _is_all_settled(pos: Position, owners: Any, ownership: Any, least: float = _SECURE) -> bool:
-    """Whether each point is forecast to stay its owner's, and the only dame are those of a seki."""
+    """Whether each point is expected to stay its owner's, and the only dame are those of a seki."""
     colour = owners & ~IN_SEKI
     if (ownership[colour == BLACK] < least).any() or (ownership[colour == WHITE] > -least).any():
         return False

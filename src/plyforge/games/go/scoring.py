@@ -27,7 +27,7 @@ DAME = EDGE
 IN_SEKI = 4  # added to the owner of the stones and eyes of a group in seki
 
 # A group that surrounds more points than this can make two eyes, so it needs no seki to live.
-_MOST_EYE_SPACE = 6
+_MAX_SEKI_EYE_SPACE = 6
 
 
 @kernel
@@ -172,5 +172,5 @@ def _mark_group(board: Position, owners: Array[int], stone: int) -> None:
     eye_space = 0
     for point in group[:size]:
         eye_space += board.colour[point] == EMPTY
-    if eye_space > _MOST_EYE_SPACE:
+    if eye_space > _MAX_SEKI_EYE_SPACE:
         flood(owners, stone, colour, group)

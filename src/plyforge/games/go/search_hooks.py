@@ -94,9 +94,7 @@ def virtual_komi(state: CompiledState, network: NetworkEvaluator) -> int:
         # A network estimates the lead best in a nearly even game, and badly at an extreme komi.
         extra = min(extra, max(round(2 * behind) + pos.size, 0))
         extra += min(_black_lead(state, extra, network) or 0, 0)
-    step = 2 * math.ceil(
-        handicap_value / (2 * _STEPS)
-    )  # even, like the differences between area counts
+    step = 2 * math.ceil(handicap_value / (2 * _STEPS))  # even, as area scores differ by two
     return int(max(extra, 0) // step * step)
 
 
@@ -169,10 +167,8 @@ class _GoSearchView(SearchView):
         self._score_shift = self._logit_shift = 0.0
         if komi:
             extra = komi if self._pos.mover == BLACK else -komi
-            true, virtual = (
-                raw_score(network, _virtual_state(state, 0)),
-                raw_score(network, self.state),
-            )
+            true = raw_score(network, _virtual_state(state, 0))
+            virtual = raw_score(network, self.state)
             # A rollout's lead moves with the komi point for point, but a network's does not.
             if true.points is not None:
                 seen = _komi_effect(state, komi, network) * extra / komi
@@ -189,9 +185,8 @@ class _GoSearchView(SearchView):
         if analysis.ownership is not None:
             ownership = _black_ownership(self._pos, analysis.ownership)
             dead = status.dead_by_ownership(self._pos, ownership, _SURELY_DEAD)
-        is_close = (
-            points := lines[0].score.points
-        ) is not None and points > -_MIN_DEFICIT_TO_RESIGN
+        points = lines[0].score.points
+        is_close = points is not None and points > -_MIN_DEFICIT_TO_RESIGN
         resign = analysis.resign and not is_close and pass_resign.may_resign(self._true)
         return replace(analysis, lines=lines, resign=resign, dead=dead, ladders=self._ladders)
 

@@ -54,10 +54,8 @@ class _SolverBookBuilder:
                 state = self.game.position(moves)
                 if state.outcome is not None or state.key in seen:
                     continue
-                seen |= {
-                    state.key,
-                    self.game.position(book.mirrored(moves, self.full_solver.width)).key,
-                }
+                mirror = self.game.position(book.mirrored(moves, self.full_solver.width))
+                seen |= {state.key, mirror.key}
                 if moves not in decided:
                     decided[moves] = self._solve_entry(moves)
                     print(decided[moves], file=record)
@@ -71,16 +69,14 @@ class _SolverBookBuilder:
     def _solve_entry(self, moves: str) -> book.SolverBookEntry:
         state = self.game.position(moves)
         self.quick_solver.engine.clear()
-        if self.quick_solver.solve(
-            state, Budget(nodes=self.easy_nodes), distance=False
-        ).score.proven:
+        quick = self.quick_solver.solve(state, Budget(nodes=self.easy_nodes), distance=False)
+        if quick.score.proven:
             return book.SolverBookEntry(moves, _NEEDS_NO_BOOK, 0)
         # The choice among equal moves depends on the table, and must not on where a run resumed.
         self.full_solver.engine.clear()
         best = self.full_solver.solve(state, Budget())
-        return book.SolverBookEntry(
-            moves, best.pv[0], score_of(best.score, self.full_solver.board(state).empty)
-        )
+        score = score_of(best.score, self.full_solver.board(state).empty)
+        return book.SolverBookEntry(moves, best.pv[0], score)
 
 
 def _resume(progress: Path, heading: str) -> dict[str, book.SolverBookEntry]:

@@ -30,9 +30,7 @@ class Connect4Engine:
     def __init__(self, width: int, height: int, threads: int, megabytes: int) -> None:
         worker_class = bind(search.Connect4Thread, bitboards.constants(width, height))
         with announcing("the Connect Four solver"):
-            self._null_window_search = search.null_window_search.entry(
-                worker_class, int, int, int, int
-            )
+            self._search = search.null_window_search.entry(worker_class, int, int, int, int)
             self._store_scores = search.store_scores.entry(worker_class, ArrayOf(dimensions=2))
         self._table = transposition.allocate(megabytes)
         self._halt = np.zeros(1, np.int64)
@@ -75,7 +73,7 @@ class Connect4Engine:
         self, worker: search.Connect4Thread, board: Connect4Board, target: int, nodes: int
     ) -> int:
         worker.nodes, worker.node_limit = 0, nodes
-        return self._null_window_search(worker._memory, *board, target)
+        return self._search(worker._memory, *board, target)
 
     def _race(
         self, worker: search.Connect4Thread, board: Connect4Board, target: int, nodes: int

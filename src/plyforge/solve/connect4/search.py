@@ -23,10 +23,10 @@ from plyforge.jit import (
     scratch,
     words_at,
 )
-from plyforge.solve.connect4 import transposition
 from plyforge.solve.connect4.bitboards import WIDTH, playable, safe_moves, stride, threats_of
 from plyforge.solve.connect4.followup import cannot_lose, sure_score
 from plyforge.solve.connect4.ordering import move_score
+from plyforge.solve.connect4.transposition import MAX_WORK, key_of, prefetch_entry, probe, store
 
 LANES = 12  # the widest board, rounded up to whole vectors
 STOPPED = 99
@@ -73,8 +73,8 @@ def store_scores(worker: Connect4Thread, scores: Array[Array[int]]) -> None:
     """Put exact scores in the table. A row is `mine`, `filled`, `empty` and the score."""
     for index in range(len(scores)):
         row = scores[index]
-        key = transposition.key_of(worker, row[0], row[1], row[2])
-        transposition.store(worker, key, row[3], row[3], transposition.MAX_WORK)
+        key = key_of(worker, row[0], row[1], row[2])
+        store(worker, key, row[3], row[3], MAX_WORK)
 
 
 @kernel(inline=False)
@@ -95,17 +95,15 @@ def _search(
         return _forced(worker, mine, filled, moves, empty, target)
 
     # 3. Transposition table cutoff. The children's entries are prefetched for step 5.
-    key = transposition.key_of(worker, mine, filled, empty)
-    lower, upper = transposition.probe(worker, key)
+    key = key_of(worker, mine, filled, empty)
+    lower, upper = probe(worker, key)
     if lower >= target:
         return lower
     if upper < target:
         return upper
     cells = moves
     while cells:
-        transposition.prefetch_entry(
-            worker, _key_after(worker, mine, filled, cells & -cells, empty)
-        )
+        prefetch_entry(worker, _key_after(worker, mine, filled, cells & -cells, empty))
         cells &= cells - 1
 
     # 4. Static bounds. A move may reach the target by a double threat or by Allis's rules. If none
@@ -126,13 +124,13 @@ def _search(
     bound = _try_moves(worker, mine, filled, moves, empty, target, made, ranks)
     if not worker.stopped:
         lower, upper = (bound, upper) if bound >= target else (max(lower, sure), bound)
-        transposition.store(worker, key, lower, upper, worker.nodes - before)
+        store(worker, key, lower, upper, worker.nodes - before)
     return bound
 
 
 @kernel(inline=True)
 def _key_after(worker: Connect4Thread, mine: int, filled: int, cell: int, empty: int) -> int:
-    return transposition.key_of(worker, mine ^ filled, filled | cell, empty - 1)
+    return key_of(worker, mine ^ filled, filled | cell, empty - 1)
 
 
 @kernel(inline=True)
@@ -141,7 +139,7 @@ def _forced(
 ) -> int:
     """Steps 4 and 5 for a single move."""
     theirs, after, is_odd = mine ^ filled, filled | cell, empty & 1 == 0
-    transposition.prefetch_entry(worker, _key_after(worker, mine, filled, cell, empty))
+    prefetch_entry(worker, _key_after(worker, mine, filled, cell, empty))
     made = threats_of(worker, mine | cell, after)
     if safe_moves(worker, after, made) == 0:
         return (empty - 1) >> 1
@@ -224,9 +222,7 @@ def _try_moves(
         best, is_first = max(best, score), False
         if is_shared:
             _release(worker, _key_after(worker, mine, filled, cell, empty))
-            lower = transposition.probe(worker, transposition.key_of(worker, mine, filled, empty))[
-                0
-            ]
+            lower = probe(worker, key_of(worker, mine, filled, empty))[0]
             best = lower if lower >= max(target, best) else best  # another thread got there
     return best
 
@@ -246,7 +242,7 @@ def _probe_children(
     for column in range(WIDTH(worker)):
         key = _key_after(worker, mine, filled, moves & worker.columns[column], empty)
         if ranks[column]:
-            lower, upper = transposition.probe(worker, key)
+            lower, upper = probe(worker, key)
             if -upper >= target:
                 return -upper
             if -lower < target:

@@ -109,11 +109,7 @@ class Connect4Solver:
             bound = self._bound(board, target)
             if bound is None:
                 return
-            known = (
-                ScoreBounds(bound, known.upper)
-                if bound >= target
-                else ScoreBounds(known.lower, bound)
-            )
+            known = replace(known, lower=bound) if bound >= target else replace(known, upper=bound)
             yield known
 
     def _move_to(self, state: State, score: int) -> str | None:

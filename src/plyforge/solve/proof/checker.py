@@ -17,22 +17,22 @@ from plyforge.solve.proof.proofs import Proof, ProofError
 TableWinner = Callable[[State], Side | None]
 
 
-def check_proof(proof: Proof, table_winner: TableWinner | None = None) -> None:
+def check_proof(proof: Proof, winner_of: TableWinner | None = None) -> None:
     """Raise ProofError unless the proof holds.
 
-    `table_winner` gives the winner of a state that endgame tables cover, for lines that end there.
+    `winner_of` gives the winner of a state that endgame tables cover, for lines that end there.
     """
-    for _ in checked_states(proof, table_winner):
+    for _ in checked_states(proof, winner_of):
         pass
 
 
-def checked_states(proof: Proof, table_winner: TableWinner | None) -> Iterator[tuple[State, int]]:
+def checked_states(proof: Proof, winner_of: TableWinner | None) -> Iterator[tuple[State, int]]:
     """`check_proof` a step at a time. Yields each state that passes, with its node's number."""
     if not _history_only_draws(proof.state.game):
-        yield from _play_out(proof, table_winner, lambda state, _: state)
+        yield from _play_out(proof, winner_of, lambda state, _: state)
         return
     last_node: dict[int, int] = {}  # in which each position arises
-    for state, number in _play_out(proof, table_winner, lambda state, _: state.key):
+    for state, number in _play_out(proof, winner_of, lambda state, _: state.key):
         last_node[state.key] = max(number, last_node.get(state.key, 0))
         yield state, number
 
@@ -41,7 +41,7 @@ def checked_states(proof: Proof, table_winner: TableWinner | None) -> Iterator[t
         may_return = sorted(key for key in state.past if last_node.get(key, -1) >= number)
         return state.key, state.game.notation.counters(state.record), *may_return
 
-    yield from _play_out(proof, table_winner, what_matters)
+    yield from _play_out(proof, winner_of, what_matters)
 
 
 def _history_only_draws(game: Game) -> bool:
@@ -50,7 +50,7 @@ def _history_only_draws(game: Game) -> bool:
 
 
 def _play_out(
-    proof: Proof, table_winner: TableWinner | None, identity: Callable[[State, int], Hashable]
+    proof: Proof, winner_of: TableWinner | None, identity: Callable[[State, int], Hashable]
 ) -> Iterator[tuple[State, int]]:
     """Follow every line, until it joins a node that was reached with the same `identity`."""
     waiting, seen = [(proof.state, 0)], set()
@@ -59,14 +59,14 @@ def _play_out(
         if (reached := (number, identity(state, number))) in seen:
             continue
         seen.add(reached)
-        if fault := _fault(proof, state, number, table_winner):
+        if fault := _fault(proof, state, number, winner_of):
             line = " ".join(state.moves[len(proof.state.moves) :])
             raise ProofError(f"the proof fails {f'after {line}' if line else 'at once'}: {fault}")
         waiting += [(state.play(move), later) for move, later in proof.nodes[number].items()]
         yield state, number
 
 
-def _fault(proof: Proof, state: State, number: int, table_winner: TableWinner | None) -> str | None:
+def _fault(proof: Proof, state: State, number: int, winner_of: TableWinner | None) -> str | None:
     node, legal = proof.nodes[number], state.legal_moves()
     if state.outcome is not None and state.outcome.winner != proof.attacker:
         return f"the game ends: {state.game.describe(state.outcome)}"
@@ -76,9 +76,7 @@ def _fault(proof: Proof, state: State, number: int, table_winner: TableWinner | 
         return f"node {number} does not lead to later nodes"
     if legal and not node:
         has_history = isinstance(state, CompiledState) and len(state.past) > 0
-        is_won = (
-            table_winner is not None and not has_history and table_winner(state) == proof.attacker
-        )
+        is_won = winner_of is not None and not has_history and winner_of(state) == proof.attacker
         return None if is_won else "the game is not over, nor known from tables to be won"
     if state.to_move != proof.attacker and (unanswered := set(legal) - node.keys()):
         return f"it has no answer to {min(unanswered)}"

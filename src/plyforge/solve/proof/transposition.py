@@ -84,12 +84,8 @@ def _find_or_replace(ctx: DfpnContext, table: Entries, key: int) -> int:
             found = index
     entry = table[found]
     entry.key, entry.generation, entry.work = key, ctx.generation, 0
-    entry.won_in, entry.safe_for, entry.repetition_ply, entry.has_path_entries = (
-        FOREVER,
-        -1,
-        ANY_PATH,
-        False,
-    )
+    entry.won_in, entry.safe_for = FOREVER, -1
+    entry.repetition_ply, entry.has_path_entries = ANY_PATH, False
     set_numbers(entry, 1, 1)
     return found
 
@@ -97,11 +93,8 @@ def _find_or_replace(ctx: DfpnContext, table: Entries, key: int) -> int:
 @kernel
 def _priority(ctx: DfpnContext, entry: DfpnEntry) -> int:
     """A proven entry counts extra, since it must be found again to extract the proof."""
-    return (
-        entry.work * (4 if entry.won_in < FOREVER else 1)
-        if entry.generation == ctx.generation
-        else -1
-    )
+    weight = 4 if entry.won_in < FOREVER else 1
+    return weight * entry.work if entry.generation == ctx.generation else -1
 
 
 @kernel

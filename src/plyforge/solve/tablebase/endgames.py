@@ -169,9 +169,7 @@ class Endgames(ABC):
     def _best_line(self, state: State, sign: int, limit: int = REPETITION_NODES) -> Iterator[str]:
         while state.outcome is None:
             choices = self._ranked_children(state) if sign else self._ranked_children_in_draw(state)
-            after = next(
-                (choice for choice in choices if self._keeps_result(choice, sign, limit)), None
-            )
+            after = next((c for c in choices if self._keeps_result(c, sign, limit)), None)
             if after is None:
                 return
             yield str(after.last_move)

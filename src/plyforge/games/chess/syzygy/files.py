@@ -236,10 +236,8 @@ class SyzygyTablebase:
             return
         for key in keys:
             slot = slot_of(directory, key)
-            directory.materials[slot], directory.tables[slot][file.kind] = (
-                key,
-                address_of(file.table),
-            )
+            directory.materials[slot] = key
+            directory.tables[slot][file.kind] = address_of(file.table)
         directory.pieces = max(directory.pieces, len(file.material.pieces))
         self.files.append(file)
 

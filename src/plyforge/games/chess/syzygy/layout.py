@@ -65,9 +65,8 @@ class SyzygySection(Record):
 class SyzygyTable(Record):
     material: int  # its `material_key`
     is_symmetric: bool  # then only White to move is stored
-    sections: Array[Array[SyzygySection]] = field(
-        SyzygySection, 4, 2
-    )  # [file][side to move; 0 in DTZ]
+    # [file][side to move; 0 in DTZ]
+    sections: Array[Array[SyzygySection]] = field(SyzygySection, 4, 2)
 
 
 class SyzygyDirectory(Record):

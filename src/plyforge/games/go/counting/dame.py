@@ -192,9 +192,8 @@ class _DameFiller:
         """
         board, enemy = self._board, other.function(colour)
         heads = board.living(board.neighbours, colour)
-        threatened = {
-            h: nearby_points(board, h) for h in heads if not self._cached(self._is_safe, h)
-        }
+        unsafe = (head for head in heads if not self._cached(self._is_safe, head))
+        threatened = {head: nearby_points(board, head) for head in unsafe}
         scores, boards = {}, {}
         for point in sorted(set().union(*threatened.values())):
             if board.owners[point] == enemy or (after := board.after(Stone(point, colour))) is None:
@@ -207,9 +206,8 @@ class _DameFiller:
 
         def solidity(point: int) -> tuple[bool, int]:
             after, saved = boards[point]
-            lasts = self._all_survive(
-                self._with_dame_filled_near(after, point), [*saved, point], colour
-            )
+            filled = self._with_dame_filled_near(after, point)
+            lasts = self._all_survive(filled, [*saved, point], colour)
             return lasts, after.liberty_counts[after.heads[point]]
 
         tied = [point for point in scores if scores[point] == max(scores.values())]
@@ -264,9 +262,8 @@ class _DameFiller:
         for point in self._frontier():
             if board.neighbours[point] & self._in_seki:
                 continue
-            near = {
-                p for head in board.on(board.neighbours[point]) for p in nearby_points(board, head)
-            }
+            heads = board.on(board.neighbours[point])
+            near = {p for head in heads for p in nearby_points(board, head)}
             approaches = [[Stone(p, board.owners[p])] for p in sorted(near.difference(board.dame))]
             for approach, colour in itertools.product([[], *approaches], (BLACK, WHITE)):
                 if self._try([*approach, Stone(point, colour)]):

@@ -158,11 +158,8 @@ def _filling(memory: bytes) -> dame.DameFilling | None:
 
 
 def resume(state: CompiledState) -> CompiledState:
-    return (
-        states.with_turn(state, state.to_move)
-        if status.removes_dead_stones(state.record)
-        else state
-    )
+    may_resume = status.removes_dead_stones(state.record)
+    return states.with_turn(state, state.to_move) if may_resume else state
 
 
 def prepare(game: CompiledGame) -> None:

@@ -19,8 +19,8 @@ from plyforge.games.go.life.chains import Chains
 from plyforge.games.go.life.dfpn import ReadingQuery, read
 from plyforge.games.go.life.zones import ATTACKER, DEFENDER, Zone
 
-_CLEAR_OWNERSHIP = 0.6  # playouts are trusted beyond this
-_WEAK_OWNERSHIP = 0.3  # a chain that can connect lives, unless the opponent's is higher
+_CLEAR = 0.6  # playouts are trusted beyond this ownership
+_WEAK = 0.3  # a chain that can connect lives, unless the opponent's ownership is above this
 _FEW_STONES = 2  # the fate of this few is a matter of points, and not of status
 _MAX_EMPTY = 11  # in an enclosure
 _NODES = 40_000
@@ -59,9 +59,7 @@ class _StatusReader:
             head: self._ownership_of(chains.colours[head])[list(chains.stones(head))].mean()
             for head in chains.all()
         }
-        self._unclear = {
-            head for head, safety in self._safety.items() if abs(safety) < _CLEAR_OWNERSHIP
-        }
+        self._unclear = {head for head, safety in self._safety.items() if abs(safety) < _CLEAR}
         self._decided = set(chains.pass_alive)  # the chains that need no more reading
         chains.dead = self._stones(head for head, safety in self._safety.items() if safety < 0)
 
@@ -145,22 +143,18 @@ class _StatusReader:
         chains, colour, safety = self._chains, self._chains.colours[head], self._safety[head]
         if chains.liberty_counts[head] > MAX_LIBERTIES:
             return
-        owners = np.where(
-            self._ownership_of(colour) >= _CLEAR_OWNERSHIP, colour, other.function(colour)
-        ).tolist()
-        zone = zone_around(
-            chains, owners, head, nearby_points(chains, head), chains.neighbours.keys()
-        )
+        owners = np.where(self._ownership_of(colour) >= _CLEAR, colour, other.function(colour))
+        empty = nearby_points(chains, head)
+        zone = zone_around(chains, owners.tolist(), head, empty, spared=chains.neighbours.keys())
         if zone is None:
             return
-        attacked, defended = (
-            _winner(zone, ReadingQuery(m, DEFENDER)) for m in (ATTACKER, DEFENDER)
-        )
+        attacked = _winner(zone, ReadingQuery(mover=ATTACKER, prover=DEFENDER))
+        defended = _winner(zone, _LIVING)
         if attacked == DEFENDER:
             self._decide(head, is_dead=False)
         elif defended == ATTACKER and safety < 0:
             self._decide(head, is_dead=True)
-        elif defended == DEFENDER and safety > -_WEAK_OWNERSHIP:
+        elif defended == DEFENDER and safety > -_WEAK:
             is_few = len(chains.stones(head)) <= _FEW_STONES
             self._decide(head, is_dead=False, is_clear=is_few)
             self._doubt += len(chains.stones(head))

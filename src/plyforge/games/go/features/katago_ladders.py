@@ -19,7 +19,7 @@ from plyforge.games.go.rules import play
 from plyforge.games.go.tactics import any_liberty
 from plyforge.rules import Array, clone, kernel, scratch
 
-_MOST_MOVES = 25_000  # a ladder that takes more reading counts as an escape
+_MAX_MOVES = 25_000  # a ladder that takes more reading counts as an escape
 
 
 @kernel(inline=False)
@@ -33,7 +33,7 @@ def is_ladder_captured(pos: Position, stone: int, atari: int) -> bool:
         play(board, atari)
     board.mover, board.ko = pos.colour[stone], NOWHERE
     moves_left = scratch(1)
-    moves_left[0] = _MOST_MOVES
+    moves_left[0] = _MAX_MOVES
     return _read(board, stone, pos.size * pos.size * 3 // 2, moves_left) and moves_left[0] > 0
 
 
@@ -113,9 +113,7 @@ def _is_double_ko(pos: Position, stone: int) -> bool:
     """Whether both liberties are kos that it does not help to fill, with nothing to capture."""
     first = any_liberty(pos, pos.head[stone])
     for liberty in (first, pos.liberty_xor[pos.head[stone]] ^ first):
-        if not _is_ko_mouth(pos, liberty, pos.colour[stone]) or _filling_gains_liberties(
-            pos, liberty, stone
-        ):
+        if not _is_ko_mouth(pos, liberty, pos.colour[stone]) or _can_fill(pos, liberty, stone):
             return False
     for _ in range(pos.stones[pos.head[stone]]):
         for step in SIDEWAYS:
@@ -138,7 +136,7 @@ def _is_ko_mouth(pos: Position, point: int, colour: int) -> bool:
 
 
 @kernel(inline=False)
-def _filling_gains_liberties(pos: Position, liberty: int, stone: int) -> bool:
+def _can_fill(pos: Position, liberty: int, stone: int) -> bool:
     after = clone(pos)
     after.mover = pos.colour[stone]
     play(after, liberty)

@@ -42,10 +42,8 @@ def _encode(
     for index in range(scorer.count):
         if scorer.moves[index] != PASS:
             cell = layout.move_index(encoder, pos, scorer.moves[index])
-            value = (
-                math.log(1.0 + scorer.probabilities[index] / _PROBABILITY_FLOOR) / _NATS_PER_UNIT
-            )
-            planes[alphago.ZEROS][cell // pos.size][cell % pos.size] = value
+            nats = math.log(1.0 + scorer.probabilities[index] / _PROBABILITY_FLOOR)
+            planes[alphago.ZEROS][cell // pos.size][cell % pos.size] = nats / _NATS_PER_UNIT
 
 
 @functools.cache

@@ -56,9 +56,8 @@ class ZoneNode(Record):
     is_assumed: bool  # it was repeated on the path, and assumed lost for the prover
 
 
-BYTES_PER_NODE = (
-    3 * ZoneNode._dtype.itemsize
-)  # at most, as a table is a power of two and never full
+# An upper bound, since a table's size is a power of two and it is never full.
+BYTES_PER_NODE = 3 * ZoneNode._dtype.itemsize
 
 
 class ZoneSearch(Record):
@@ -107,9 +106,8 @@ def read(zone: Zone, query: ReadingQuery, nodes: int) -> ReadingResult | None:
 @kernel(release_gil=True)
 def _solve(search: ZoneSearch, table: Array[ZoneNode], mover: int, ko: int, threats: int) -> int:
     """The winner, or -1."""
-    root = _find_or_add(
-        search, table, search.zone.defenders, search.zone.attackers, mover, ko, threats
-    )
+    zone = search.zone
+    root = _find_or_add(search, table, zone.defenders, zone.attackers, mover, ko, threats)
     while True:
         _search(search, table, root, _INFINITE, _INFINITE, 0)
         if _winner(table[root]) == search.prover:

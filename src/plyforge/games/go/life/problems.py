@@ -60,10 +60,10 @@ def solve_life(
     read(Zone(), ReadingQuery(DEFENDER, DEFENDER), nodes=1)  # compile before the clock starts
     deadline = clock.perf_counter() + Limits(time=time, nodes=nodes).budget()[1]
     capacity = (memory or MEGABYTES) * 2**20 // BYTES_PER_NODE
-    most, stopped = min(nodes or capacity, capacity), stop or threading.Event()
+    max_nodes, stopped = min(nodes or capacity, capacity), stop or threading.Event()
 
     def solved(state: CompiledState, stone: int) -> tuple[LifeResult, int | None]:
-        return _solve(state, stone, _node_limits(most, deadline, stopped))
+        return _solve(state, stone, _node_limits(max_nodes, deadline, stopped))
 
     life, outer = solved(state, stone)
     if life.status != "dead" or outer is None:
@@ -97,15 +97,14 @@ def _solve(
     enclosure = tsumego.enclose(chains, chains.heads[stone], _MAX_EMPTY)
     if enclosure is None:
         return LifeResult(target, None, why="the chain is not enclosed in a small space"), None
-    verdict = tsumego.solve(chains, stone, enclosure, node_limits)
-    if verdict is None:
-        return LifeResult(
-            target, None, why="a limit was reached, or a gap in the wall matters"
-        ), None
-    move = None if verdict.move is None else name_of(verdict.move)
+    result = tsumego.solve(chains, stone, enclosure, node_limits)
+    if result is None:
+        why = "a limit was reached, or a gap in the wall matters"
+        return LifeResult(target, None, why=why), None
+    move = None if result.move is None else name_of(result.move)
     if move is None or move in state.legal_moves():
-        return LifeResult(target, verdict.status, move), enclosure.outer
-    if verdict.status == "ko":  # a ko threat must come first
+        return LifeResult(target, result.status, move), enclosure.outer
+    if result.status == "ko":  # a ko threat must come first
         return LifeResult(target, "ko"), None
     return LifeResult(target, None, why=f"{move} would repeat an earlier position"), None
 
@@ -118,12 +117,12 @@ def _is_largest_beside(state: CompiledState, stone: int, outer: int) -> bool:
     return chains.heads[stone] == max(inner, key=lambda h: len(chains.stones(h)), default=None)
 
 
-def _node_limits(most: int, deadline: float, stop: threading.Event) -> Iterator[int]:
+def _node_limits(max_nodes: int, deadline: float, stop: threading.Event) -> Iterator[int]:
     """Growing node limits. A search cannot be interrupted, so the last is cut to the time left."""
-    before, nodes = 0, min(_FIRST_NODE_LIMIT, most)
+    before, nodes = 0, min(_FIRST_NODE_LIMIT, max_nodes)
     while nodes > before and not stop.is_set():
         started = clock.perf_counter()
         yield nodes
         ended = clock.perf_counter()
         affordable = nodes * (deadline - ended) / (ended - started)
-        before, nodes = nodes, int(min(nodes * _GROWTH, most, affordable))
+        before, nodes = nodes, int(min(nodes * _GROWTH, max_nodes, affordable))

@@ -73,9 +73,8 @@ def dead_by_ownership(pos: Position, ownership: Any, threshold: float = 0.0) -> 
     """The stones of the chains whose mean ownership by the opponent is above `threshold`."""
     colours, heads = np.asarray(pos.colour), np.asarray(pos.head)
     ownership = with_pass_alive(pos, ownership)
-    own_share = np.bincount(
-        heads, np.where(colours == BLACK, 1, -1) * ownership + threshold, POINTS
-    )
+    signs = np.where(colours == BLACK, 1, -1)
+    own_share = np.bincount(heads, signs * ownership + threshold, POINTS)
     return states.names_where((own_share[heads] < 0) & (heads != NOWHERE))
 
 

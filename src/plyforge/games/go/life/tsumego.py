@@ -57,8 +57,8 @@ def solve(
     solver = _TsumegoSolver(chains.pos, enclosure, chains.pos.mover != chains.colours[target])
     for nodes in node_limits:
         solver.nodes, solver.ran_out = nodes, False
-        if (verdict := solver.verdict()) is not None or not solver.ran_out:
-            return verdict
+        if (result := solver.result()) is not None or not solver.ran_out:
+            return result
     return None
 
 
@@ -70,7 +70,7 @@ class _TsumegoSolver:
         self._ko = enclosure.points.index(pos.ko) if pos.ko in enclosure.points else NO_BIT
         self._readings: dict[tuple[bytes, ReadingQuery], ReadingResult] = {}
 
-    def verdict(self) -> TsumegoResult | None:
+    def result(self) -> TsumegoResult | None:
         """A status stands only if it does not depend on what lies past a gap."""
         optimistic = self._status(self._enclosure.optimistic)
         if optimistic is None or optimistic.status == "dead":
@@ -84,44 +84,40 @@ class _TsumegoSolver:
         """Dead and alive must hold even if the other side has all the ko threats."""
         kill = self._read(zone, ATTACKER, DEFENDER)
         if kill and kill.winner == ATTACKER:
-            return self._verdict("dead", kill)
+            return self._result("dead", kill)
         life = self._read(zone, DEFENDER, ATTACKER)
         if life and life.winner == DEFENDER:
-            return self._verdict("alive", life)
+            return self._result("alive", life)
         if not (kill and life and (kill_in_ko := self._read(zone, ATTACKER, ATTACKER))):
             return None
         if kill_in_ko.winner == DEFENDER:
-            return self._verdict("seki", kill_in_ko if self._mover == DEFENDER else life)
+            return self._result("seki", kill_in_ko if self._mover == DEFENDER else life)
         return self._ko_status(zone, kill)
 
     def _ko_status(self, zone: Zone, kill: ReadingResult) -> TsumegoResult | None:
         if self._counts_territory:
             # Bent four: the attacker can start the ko at leisure, and the defender never can.
-            at_leisure = self._cached_read(zone, ReadingQuery(DEFENDER, ATTACKER))
-            life_in_ko = self._cached_read(
-                zone, ReadingQuery(DEFENDER, DEFENDER, DEFENDER, KO_THREATS)
-            )
+            at_leisure = self._answer(zone, ReadingQuery(DEFENDER, ATTACKER))
+            life_in_ko = self._answer(zone, ReadingQuery(DEFENDER, DEFENDER, DEFENDER, KO_THREATS))
             if not (at_leisure and life_in_ko):
                 return None
             if at_leisure.winner == life_in_ko.winner == ATTACKER:
                 start = self._read(zone, ATTACKER, ATTACKER, 0)
-                return self._verdict("dead", start) if start else None
+                return self._result("dead", start) if start else None
         # The best ko is the one that the mover wins with the fewest threats.
         for threats in range(KO_THREATS + 1):
             if not (ko := self._read(zone, self._mover, self._mover, threats)):
                 return None
             if ko.winner == self._mover:
-                return self._verdict("ko", ko)
-        return self._verdict("ko", kill)  # the defender can fight a ko only for seki
+                return self._result("ko", ko)
+        return self._result("ko", kill)  # the defender can fight a ko only for seki
 
     def _read(
         self, zone: Zone, prover: int, ko_master: int, threats: int = KO_THREATS
     ) -> ReadingResult | None:
-        return self._cached_read(
-            zone, ReadingQuery(self._mover, prover, ko_master, threats, self._ko)
-        )
+        return self._answer(zone, ReadingQuery(self._mover, prover, ko_master, threats, self._ko))
 
-    def _cached_read(self, zone: Zone, query: ReadingQuery) -> ReadingResult | None:
+    def _answer(self, zone: Zone, query: ReadingQuery) -> ReadingResult | None:
         if (key := (bytes(zone), query)) not in self._readings:
             if (reading := read(zone, query, self.nodes)) is None:
                 self.ran_out = True
@@ -129,12 +125,11 @@ class _TsumegoSolver:
             self._readings[key] = reading
         return self._readings[key]
 
-    def _verdict(self, status: Status, reading: ReadingResult) -> TsumegoResult:
+    def _result(self, status: Status, reading: ReadingResult) -> TsumegoResult:
         if reading.winner != self._mover:
             return TsumegoResult(status, None)
-        return TsumegoResult(
-            status, PASS if reading.move == NO_BIT else self._enclosure.points[reading.move]
-        )
+        move = PASS if reading.move == NO_BIT else self._enclosure.points[reading.move]
+        return TsumegoResult(status, move)
 
 
 def small_regions(chains: Chains, max_empty: int) -> list[set[int]]:
@@ -171,10 +166,8 @@ def enclose(chains: Chains, target: int, max_empty: int) -> Enclosure | None:
 
     for head in sorted(set(border) - chains.pass_alive):
         outer_space = chains.flood([head], is_outer_space)
-        if (
-            head in dead
-            or sum(colours[point] != attacker for point in outer_space) < _SPACE_TO_LIVE
-        ):
+        eye_space = sum(colours[point] != attacker for point in outer_space)
+        if head in dead or eye_space < _SPACE_TO_LIVE:
             inside |= outer_space
             cramped.append(head)
         elif len(outside := chains.liberties(head) - region) < _SAFE_WALL_LIBERTIES:

@@ -50,9 +50,8 @@ def cut_out(
     NEUTRAL for each point outside.
     """
     colours, heads = chains.colours, chains.heads
-    representative = {
-        p: heads[p] if heads[p] in targets or heads[p] in prizes else p for p in inside
-    }
+    merged = {*targets, *prizes}
+    representative = {p: heads[p] if heads[p] in merged else p for p in inside}
     points = sorted(set(representative.values()))
     if len(points) > MAX_BITS:
         return None

@@ -86,9 +86,8 @@ def tactics(pos: Position, point: int, reads_ataris: bool, slots: Array[int], co
             else:
                 atari = max(atari, _atari(pos, point, head, reads_ataris))
         elif pos.liberties[head] == 1:
-            rescue = max(
-                rescue, _RESCUE + 8 * can_escape_atari(pos, head) + _size_and_recency(pos, head)
-            )
+            escapes = can_escape_atari(pos, head)
+            rescue = max(rescue, _RESCUE + 8 * escapes + _size_and_recency(pos, head))
         else:
             liberties = min(liberties_after_extension(pos, point, head), 5)
             extension = max(extension, _EXTENSION + 8 * liberties + _size_and_recency(pos, head))

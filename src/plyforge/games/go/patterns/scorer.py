@@ -163,7 +163,7 @@ def index_of(scorer: MoveScorer, count: int, move: int) -> int:
 
 @kernel
 def start_quick(scorer: MoveScorer, pos: Position) -> None:
-    """Start the list with the replies: the last move's neighbours, and moves about its ataris."""
+    """Start the list with the replies: the last move's neighbours, captures and escapes."""
     scorer.count = 0
     if not is_stone(pos.colour[pos.last]):
         return

@@ -31,7 +31,7 @@ SUFFIX = ".patterns"
 SHIPPED = Path(__file__).parent / "data" / f"professional{SUFFIX}"
 
 _MARK = b"plyforge patterns "
-_MOST_BYTES = 1 << 26  # unpacked; several times what learning keeps
+_MAX_BYTES = 1 << 26  # unpacked; several times what learning keeps
 _STEPS = 32  # in a weight of 1
 _TABLES = ("full", "quick")
 _GAPS, _WEIGHTS = np.dtype("<u4"), np.dtype("<i2")
@@ -96,7 +96,7 @@ def _from_version_1(path: Path, packed: bytes) -> tuple[dict[str, Any], Arrays]:
     """One zlib stream: the card as a line of JSON, then each array, byte plane by byte plane."""
     unpacker, arrays = zlib.decompressobj(), {}
     try:
-        line, _, rest = unpacker.decompress(packed, _MOST_BYTES).partition(b"\n")
+        line, _, rest = unpacker.decompress(packed, _MAX_BYTES).partition(b"\n")
         card = json.loads(line)
         for name, count in zip(_TABLES, card["patterns"], strict=True):
             arrays[f"{name}_gaps"], rest = _take(rest, _GAPS, count)

@@ -120,11 +120,8 @@ def _adagrad_step(trainer: WeightTrainer, squared_gradients: Array[float], targe
                 continue
             gradient = -_MIN_GRADIENT
         for slot in scorer.slots[scorer.starts[index] : scorer.starts[index + 1]]:
-            add_to_weight(
-                words,
-                slot,
-                trainer.rate * gradient / math.sqrt(_INITIAL_ACCUMULATOR + squared_gradients[slot]),
-            )
+            norm = math.sqrt(_INITIAL_ACCUMULATOR + squared_gradients[slot])
+            add_to_weight(words, slot, trainer.rate * gradient / norm)
             squared_gradients[slot] += gradient * gradient
 
 

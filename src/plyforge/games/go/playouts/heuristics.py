@@ -145,9 +145,8 @@ def _two_liberty_replies(pos: Position, replies: Array[int]) -> int:
 def _add_key_liberties(pos: Position, head: int, replies: Array[int], count: int) -> int:
     first = any_liberty(pos, head)
     for liberty in (first, first ^ pos.liberty_xor[head]):
-        if liberties_after_extension(pos, liberty, head) > 2 and not is_eye(
-            pos, liberty, pos.mover
-        ):
+        gains = liberties_after_extension(pos, liberty, head) > 2
+        if gains and not is_eye(pos, liberty, pos.mover):
             count = _add_reply(pos, liberty, replies, count)
     return count
 

@@ -51,9 +51,8 @@ def _urgent_for() -> Any:
     """A table indexed by the eight neighbours, two bits each, of the colours that should play."""
     urgent = np.zeros((4,) * 8, np.uint8)
     for sheet, is_mutual in ((_KEY_POINTS, True), (_FOR_THE_MOVER, False)):
-        for picture, own, rotations in itertools.product(
-            _pictures(sheet), (BLACK, WHITE), range(4)
-        ):
+        pictures = _pictures(sheet)
+        for picture, own, rotations in itertools.product(pictures, (BLACK, WHITE), range(4)):
             enemy = other.function(own)
             meanings = {"X": [own], "O": [enemy], ".": [EMPTY], "#": [EDGE], "?": [0, 1, 2, 3]}
             meanings |= {"x": [own, EMPTY], "o": [enemy, EMPTY]}

@@ -104,9 +104,8 @@ def read_state(game: CompiledGame, text: str) -> CompiledState:
     settings, warnings = settings_in(game, [filled_in, *nodes[1:]])
     if warnings:
         raise PositionError(f"{warnings[0]}; correct it, or leave it out to use the game's")
-    state = _play_nodes(
-        initial_state(game, settings, nodes), nodes[setup_length(nodes) :], settings.size
-    )
+    state = initial_state(game, settings, nodes)
+    state = _play_nodes(state, nodes[setup_length(nodes) :], settings.size)
     return _with_marked_dead(state, nodes[-1], settings.size)
 
 
@@ -198,9 +197,8 @@ def path_text(path: Sequence[CompiledState]) -> str:
     positions = [state.record for state in path]
     first, final = positions[0], positions[-1]
     values = sgf_values(final.size)
-    nodes = [
-        settings_node(GoSettings.of(final)) | _changes(np.full_like(first.colour, EMPTY), first)
-    ]
+    setup = _changes(np.full_like(first.colour, EMPTY), first)
+    nodes = [settings_node(GoSettings.of(final)) | setup]
     mover = WHITE if final.handicap else BLACK
     for state, (before, after) in zip(path[1:], itertools.pairwise(positions), strict=True):
         move = str(state.last_move)

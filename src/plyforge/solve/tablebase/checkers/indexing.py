@@ -73,14 +73,12 @@ def probe_code(directory: CheckersDirectory, pos: Any) -> int:
     if _strength(black, kings) < _strength(white, kings):
         black, white, kings, turn = rotated(white), rotated(black), rotated(kings), turn ^ 1
     black_kings, white_kings = popcount(black & kings), popcount(white & kings)
-    address = directory.addresses[
-        slot_of(popcount(black), black_kings, popcount(white), white_kings)
-    ]
+    slot = slot_of(popcount(black), black_kings, popcount(white), white_kings)
     free = BOARD ^ (black | white) ^ kings
     block = men_rank(black & ~kings, white & ~kings)
     placement = block * king_placements(black_kings, white_kings, popcount(free))
     placement += kings_rank(black & kings, white & kings, free)
-    return _byte_at(address + 2 * placement + turn)
+    return _byte_at(directory.addresses[slot] + 2 * placement + turn)
 
 
 @kernel

@@ -95,9 +95,8 @@ class CheckersEndgames(Endgames):
         alone = sum(m.placements for m in materials(pieces) if not (m.black and m.white))
         longest = max((counts.longest for counts in all_counts), default=0)
         size = sum(map(storage.file_size, stored_materials(pieces)))
-        return CheckersTableSummary(
-            pieces, wins + draws + losses + alone, wins, draws, losses, longest, size
-        )
+        placements = wins + draws + losses + alone
+        return CheckersTableSummary(pieces, placements, wins, draws, losses, longest, size)
 
     def prepare(self) -> None:
         with announcing("the endgame look-up"):

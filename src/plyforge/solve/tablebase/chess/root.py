@@ -77,9 +77,8 @@ class RootProbe:
         elif sign != value:  # a repetition draws
             value, wdl = sign, DRAW
         rest = self._tables._dtm(after) if sign and self._knows_dtm else None
-        return _TablebaseMove(
-            self._tables, after, sign, value, wdl, None if rest is None else rest + 1
-        )
+        plies = None if rest is None else rest + 1
+        return _TablebaseMove(self._tables, after, sign, value, wdl, plies)
 
     @functools.cached_property
     def _knows_dtm(self) -> bool:
