@@ -15,9 +15,9 @@ _BOARD = BoardGeometry("draughts", [""] * 8, [""] * 8, _PLACES, home=1)
 def board_view(pos: Position) -> BoardView:
     pieces = {
         name: _piece(side, bool(pos.kings & squares(int(name))))
-        for side, army in enumerate(pieces_by_colour.function(pos))
+        for side, bitboard in enumerate(pieces_by_colour.function(pos))
         for name in _PLACES
-        if army & squares(int(name))
+        if bitboard & squares(int(name))
     }
     return BoardView(_BOARD, pieces, _gesture)
 

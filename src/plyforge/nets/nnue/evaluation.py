@@ -112,7 +112,7 @@ def _weights(game: CompiledGame, path: Path, named: dict[str, Any]) -> Any:
 def _layers(game: CompiledGame, path: Path, card: dict[str, Any], arrays: dict[str, Any]) -> Layers:
     if missing := [name for name in Layers._fields if name not in arrays]:
         raise damaged(path, f"its network has no {missing[0]}")
-    layers = Layers(*(arrays[name] for name in Layers._fields))
+    layers = Layers(**{name: arrays[name] for name in Layers._fields})
     width, inputs = layers.bias.size, len(np.atleast_1d(layers.rows))
     shapes = [(inputs, width), (width,), (2, width), (), ()]
     if [values.shape for values in layers] != shapes or not 0 < width <= MAX_WIDTH:
