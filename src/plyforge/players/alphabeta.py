@@ -16,9 +16,9 @@ def make(config: PlayerConfig) -> Player:
     take = config.options.take
     megabytes = take("memory", DEFAULT_MEGABYTES, "the table's size in MB", low=1, high=2**20)
     is_selective = take("selective", True, "off: the value is that of plain minimax")
-    usual = asdict(Techniques() if is_selective else Techniques.exact())
+    defaults = asdict(Techniques() if is_selective else Techniques.exact())
     switches = {
-        f.name: take(f.name, usual[f.name], f.metadata["about"]) for f in fields(Techniques)
+        f.name: take(f.name, defaults[f.name], f.metadata["about"]) for f in fields(Techniques)
     }
     about = "best, nnue, tuned, rules, or a file or folder"
     evaluation = take("evaluation", "best" if is_selective else "rules", about)

@@ -47,9 +47,9 @@ def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int
     if not contract.threatened(pos):
         raw_eval = tt.eval_of(entry) if entry else node.static_eval(worker, pos, ply)
         frame.static_eval = history.corrected_eval(worker, pos, ply, raw_eval)
-        if beta - alpha == 1 and not is_partial:
+        if beta - alpha == 1 and not is_partial:  # never at a PV node
             estimate = tt.refined_eval(entry, frame.static_eval)
-            # 5. Reverse futility pruning, off the PV. A shallow search seldom loses so big a lead.
+            # 5. Reverse futility pruning. A shallow search seldom loses so big a lead over beta.
             if pruning.is_reverse_futile(worker, pos, depth, ply, beta, estimate):
                 value = (estimate + beta + 1) >> 1
             # 6. Null-move pruning. Outside zugzwang, some move is at least as good as passing.
@@ -77,7 +77,8 @@ def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int
         extension = 1 if others < singular_beta else -(tt.value_of(entry) >= beta or frame.cut_node)
     frame.tt_move_extension = extension
 
-    # 9. The move loop. It is a guess at the edge where TT keys start to include the draw counter.
+    # 9. The move loop. A proven win or loss needs no guess. But where TT keys are about to include
+    # the draw counter, any other result may depend on that counter, so it is never certain.
     guesses = worker.guesses
     value, best_move = _move_loop(worker, pos, depth, ply, alpha, beta, tt_move)
     worker.guesses += contract.draw_distance(pos) == node.NEAR_DRAW
