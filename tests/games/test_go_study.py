@@ -91,7 +91,7 @@ def test_it_resigns_a_hopeless_game_but_not_an_open_one():
 def test_virtual_komi_shrinks_and_the_numbers_are_at_the_true_komi():
     state = GO.position("(;SZ[9]HA[3]KM[0.5])")
     virtual = zero().analyze(state, nodes=30, playing=True)
-    lent = search_hooks.virtual_komi(state, zero().network)
+    lent = search_hooks.virtual_komi(state, zero()._context.network)
     even = zero(",virtual_komi=off").analyze(states.with_komi(state, 0.5 + lent), nodes=30)
     assert virtual.pv == even.pv
     assert virtual.score.points == pytest.approx(
@@ -101,12 +101,12 @@ def test_virtual_komi_shrinks_and_the_numbers_are_at_the_true_komi():
     assert not virtual.resign
     player, komis = zero(), []
     while state.outcome is None and len(state.moves) < 70:
-        komis.append(search_hooks.virtual_komi(state, player.network))
+        komis.append(search_hooks.virtual_komi(state, player._context.network))
         state = state.play(player.analyze(state, nodes=1).move)
     assert komis[0] >= 16
     assert komis[0] > komis[30]
     assert not any(komis[55:])
-    assert search_hooks.virtual_komi(GO.start(), player.network) == 0
+    assert search_hooks.virtual_komi(GO.start(), player._context.network) == 0
 
 
 def test_a_handicap_game_is_analysed_at_the_true_komi():
@@ -129,7 +129,7 @@ def test_a_set_up_position_is_lent_nothing_though_its_black_stones_came_as_a_han
     state = states.with_handicap(start, [f"{column}3" for column in columns])
     state = states.with_stones(state, white=[f"{column}16" for column in columns])
     assert zero().analyze(state, nodes=1).score.points > 0
-    assert search_hooks.virtual_komi(state, _player("").network) == 0
+    assert search_hooks.virtual_komi(state, _player("")._context.network) == 0
 
 
 def test_one_network_serves_any_komi_and_rules():

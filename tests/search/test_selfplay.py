@@ -20,9 +20,13 @@ MIXED = SelfPlayConfig(
 )
 
 
-def played(config, games, game=CONNECT4, network=None, width=8, **options):
+def from_the_start(game):
+    return lambda number: game.start()
+
+
+def played(config, games, game=CONNECT4, network=None, width=8, starts=None):
     network = network or Arbitrary(game)
-    engine = SelfPlay(game, network.encoding, config, width, **options)
+    engine = SelfPlay(game, network.encoding, config, width, 0, starts or from_the_start(game))
     return list(islice(engine.play(network), games))
 
 
@@ -65,11 +69,13 @@ def test_a_restart_changes_nothing():
         engine, episodes = None, []
         for number, network in enumerate(networks):
             if engine is None or number == restarts:
-                engine, old = SelfPlay(CONNECT4, network.encoding, MIXED, 8, seed), engine
-                engine.resume(*((old.unfinished(), old.started) if old else ([], 0)))
+                old, starts = engine, from_the_start(CONNECT4)
+                engine = SelfPlay(CONNECT4, network.encoding, MIXED, 8, seed, starts)
+                if old:
+                    engine.unfinished, engine.started = old.unfinished, old.started
             episodes += engine.play(network, moves=100)
-        assert {episode.result for episode in engine.unfinished()} == {ONGOING}
-        numbers = sorted(episode.number for episode in episodes + engine.unfinished())
+        assert {episode.result for episode in engine.unfinished} == {ONGOING}
+        numbers = sorted(episode.number for episode in episodes + engine.unfinished)
         assert numbers == list(range(engine.started))
         return contents(episodes)
 
@@ -105,9 +111,9 @@ def test_forced_playouts_are_pruned_from_the_target():
     network, shares = Answering(CONNECT4, likes_the_middle), {}
     for forced in 0, 2:
         config = SelfPlayConfig(PuctConfig(forced_playouts=forced), 100, max_plies=1)
-        engine = SelfPlay(CONNECT4, network.encoding, config, 1)
+        engine = SelfPlay(CONNECT4, network.encoding, config, 1, 0, from_the_start(CONNECT4))
         shares[forced] = target(next(engine.play(network)), 0)[1][3]
-        visits = engine._games._trees[0]["visits"][0]  # of the move played, now the root
+        visits = engine._trees[0]["visits"][0]  # of the move played, now the root
     assert shares[2] > visits / 100 + 0.1
     assert shares[2] >= shares[0]
 
@@ -131,7 +137,15 @@ def test_a_match_swaps_sides_and_each_network_plays_its_own():
 
     encoding = Arbitrary(CONNECT4).encoding
     games = play_match(
-        CONNECT4, encoding, fond_of(0), fond_of(6), SelfPlayConfig(simulations=1), 5, width=2
+        CONNECT4,
+        encoding,
+        fond_of(0),
+        fond_of(6),
+        SelfPlayConfig(simulations=1),
+        5,
+        2,
+        0,
+        from_the_start(CONNECT4),
     )
     assert ["".join(game.final().moves[:2]) for game in games] == ["17", "71"] * 2 + ["17"]
     assert [game.result for game in games] == [FIRST_WINS] * 5
@@ -144,8 +158,8 @@ def test_go_keeps_history_komi_and_superko():
         PuctConfig(gumbel=2, score_weight=0.1, score_swing=0.3), 2, max_plies=150
     )
     starts = [states.with_komi(GO.start(), komi).play("C3") for komi in (0.5, 3, 9)]
-    engine = SelfPlay(GO, network.encoding, config, 3, starts=lambda number: starts[number % 3])
-    engine._games.leaves.array["uses_cache"] = False
+    engine = SelfPlay(GO, network.encoding, config, 3, 0, starts=lambda number: starts[number % 3])
+    engine.leaves.array["uses_cache"] = False
     episodes = list(islice(engine.play(network), 3))
     seen = {bytes(row) for batch in network.batches for row in batch}
     for episode in episodes:

@@ -82,17 +82,11 @@ class Zero(Player):
             self._delegates.add(other)
         return other
 
-    @property
-    def network(self) -> Network:
-        return self._network(self.game)
-
     def network_for(self, state: State) -> Network:
         """The network on a state's own board. The first call for a board may take seconds."""
         if isinstance(other := self._delegate_for(state), Zero):
             return other.network_for(state)
-        return self._network(self.hooks.game_of(cast(CompiledState, state)))
-
-    def _network(self, game: Game) -> Network:
+        game = self.hooks.game_of(cast(CompiledState, state))
         if game not in self._networks:
             self._networks[game] = Network(self.model, game, precision=self.precision)
         return self._networks[game]
@@ -128,12 +122,10 @@ class Zero(Player):
         if other := self._delegate_for(state):
             return other.search(request)
         context, started = self._context_for(state), time.perf_counter()
-        view = self.hooks.view(
-            state, context.network, playing=request.playing, mix=self.params.puct.mix
-        )
-        return GuidedSearch(
-            context, request, view, self.selection, started, self.update_seconds
-        ).run()
+        mix = self.params.puct.mix
+        view = self.hooks.view(state, context.network, playing=request.playing, mix=mix)
+        search = GuidedSearch(context, request, view, self.selection, started, self.update_seconds)
+        return search.run()
 
     def settle(self, state: State) -> State:
         if other := self._delegate_for(state):
@@ -172,26 +164,23 @@ def _of_model(config: PlayerConfig, model: Model) -> Zero:
     heads = {output.name for output in model.graph.graph.output}
     is_imitator = model.card.made.get("by") in ("imitate", "alphago")
     hooks: SearchHooks = (game.description.search_hooks or SearchHooks)(game, options, is_imitator)
-    precision = options.take("precision", "auto", "of the network's sums", choices=PRECISIONS)
-    default = GuidedParams(batch=_GPU_BATCH) if gpu_providers() else GuidedParams()
+    take = options.take
+    precision = take("precision", "auto", "of the network's sums", choices=PRECISIONS)
+    batch, megabytes = _GPU_BATCH if gpu_providers() else GuidedParams.batch, GuidedParams.megabytes
     params = GuidedParams(
         puct=_take_puct(options, heads, hooks),
-        batch=options.take(
-            "batch", default.batch, "the most leaves judged at once", low=1, high=1024
-        ),
+        batch=take("batch", batch, "the most leaves judged at once", low=1, high=1024),
         threads=config.threads,
-        megabytes=options.take(
-            "memory", default.megabytes, "for the tree and cache, in MB", low=1, high=2**20
-        ),
+        megabytes=take("memory", megabytes, "for the tree and cache, in MB", low=1, high=2**20),
         rollout_policy=_take_rollout_policy(options, game),
     )
     if params.threads * params.batch > _MAX_LEAVES:
         raise OptionError(f"zero: threads times batch must be at most {_MAX_LEAVES}")
     selection = MoveSelection(
         random.Random(config.seed),
-        options.take("temperature", 0.0, "how much chance picks the move", low=0, high=100),
-        options.take("temperature_plies", 10**6, "for how long it does", low=0),
-        options.take("resign", hooks.resign, "resign below this winning chance", low=0, high=1),
+        take("temperature", 0.0, "how much chance picks the move", low=0, high=100),
+        take("temperature_plies", 10**6, "for how long it does", low=0),
+        take("resign", hooks.resign, "resign below this winning chance", low=0, high=1),
     )
     return Zero(game, model, precision, params, selection, hooks, config.seed)
 

@@ -9,7 +9,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -118,14 +118,14 @@ def run_actor(
         starts=functools.partial(job.start, actor.number),
     )
     # The limit on a game's length may have been lowered since these games began.
-    resumed = [game for game in actor.unfinished if len(game.codes) < recipe.max_plies]
-    engine.resume(resumed, actor.started)
+    engine.unfinished = [game for game in actor.unfinished if len(game.codes) < recipe.max_plies]
+    engine.started = actor.started
     codec, games, samples = SampleCodec(network.encoding, recipe), [], []
     for episode in engine.play(network, moves=moves, stop=stop):
         games.append(log_entry(episode))
         samples += codec.samples(episode)
-    after = replace(actor, started=engine.started, unfinished=engine.unfinished())
-    return ActorResult(after, games, samples, engine.evaluations, time.thread_time() - began)
+    after = Actor(actor.number, engine.started, engine.unfinished)
+    return ActorResult(after, games, samples, engine.leaves.evaluations, time.thread_time() - began)
 
 
 class ThreadBackend:

@@ -127,10 +127,11 @@ class GuidedContext:
             arrays = (self.batches[0].array, self.tree.nodes, self._cache)
             threads, nodes, cache = (ArrayOf(array.dtype) for array in arrays)
             self._reset = _reset_threads.entry(threads, int, int, int)
-            self._prepare_root = _prepare_root.entry(threads, nodes, int)
             self._gather = _gather_batch.entry(threads, nodes, cache)
             self._finish = _finish_batch.entry(threads, nodes, cache)
-            self._gumbel_winner = _gumbel_winner.entry(threads, nodes)
+            thread_class = type(self.threads[0])
+            self._prepare_root = prepare_root.entry(thread_class, nodes, int, bool)
+            self._gumbel_winner = gumbel.winner.entry(thread_class, nodes, float)
             # These two compile the kernels that encode a state from Python.
             raw_ownership(network, game.start())
             move_indices(network.encoding, game.start())
@@ -187,7 +188,7 @@ class GuidedContext:
 
     def prepare_root(self, simulations: int) -> None:
         first, *others = self.threads
-        self._prepare_root(self.batches[0].array, self.tree.nodes, simulations)
+        self._prepare_root(first._memory, self.tree.nodes, simulations, True)
         decided = first.gumbel_budget, first.forces_playouts, first.expected_lead
         for thread in others:
             thread.gumbel_budget, thread.forces_playouts, thread.expected_lead = decided
@@ -202,9 +203,8 @@ class GuidedContext:
 
     def gumbel_winner(self) -> int:
         """The node that sequential halving has chosen, or ROOT if this search did no halving."""
-        if not self.threads[0].gumbel_budget:
-            return ROOT
-        return self._gumbel_winner(self.batches[0].array, self.tree.nodes)
+        first, nodes = self.threads[0], self.tree.nodes
+        return self._gumbel_winner(first._memory, nodes, 1.0) if first.gumbel_budget else ROOT
 
 
 @kernel
@@ -269,13 +269,3 @@ def _reset_threads(
         thread.node_limit, thread.depth_limit, thread.multipv = node_limit, depth_limit, multipv
         thread.simulations = thread.max_depth = 0
         clear_ownership(thread)
-
-
-@kernel
-def _prepare_root(threads: Array[GuidedThread], nodes: Array[GuidedNode], simulations: int) -> None:
-    prepare_root(threads[0], nodes, simulations, True)
-
-
-@kernel
-def _gumbel_winner(threads: Array[GuidedThread], nodes: Array[GuidedNode]) -> int:
-    return gumbel.winner(threads[0], nodes, 1.0)

@@ -1,6 +1,5 @@
 """Self-play from Python: loading games into slots, calling the network, and collecting episodes."""
 
-import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -71,10 +70,10 @@ class Episode:
 
 
 class SelfPlay:
-    """Plays `width` games at once.
+    """Plays the games with the numbers from `started` up to `games`, `width` of them at once.
 
-    Between calls of `play` nothing is kept but `unfinished()` and `started`, so an engine that
-    is given those by `resume` goes on exactly as this one would.
+    Between calls of `play` nothing is kept but `started` and `unfinished`, so a new engine that is
+    given those two goes on exactly as this one would.
     """
 
     def __init__(
@@ -82,88 +81,14 @@ class SelfPlay:
         game: CompiledGame,
         encoding: Encoding,
         config: SelfPlayConfig,
-        width: int = 128,
-        seed: int = 0,
-        starts: Starts | None = None,
+        width: int,
+        seed: int,
+        starts: Starts,
+        games: float = math.inf,
     ) -> None:
         self.started = 0
-        self._starts = starts or (lambda number: game.start())
-        self._games = _GameBatch(game, encoding, config, width, seed)
-        self._paused: list[Episode] = []
-
-    @property
-    def evaluations(self) -> int:
-        return self._games.leaves.evaluations
-
-    def unfinished(self) -> list[Episode]:
-        return list(self._paused)
-
-    def resume(self, unfinished: Sequence[Episode], started: int) -> None:
-        self._paused, self.started = list(unfinished), started
-
-    def play(
-        self,
-        network: NetworkEvaluator,
-        moves: float = math.inf,
-        stop: Callable[[], bool] | None = None,
-    ) -> Iterator[Episode]:
-        """Yield games as they end, until at least `moves` more moves are played, or `stop()`."""
-        games, paused = self._games, iter(self._paused)
-        last_move = games.moves_played + moves
-        games.open([network], itertools.chain(paused, self._new_games()))
-        try:
-            while games.moves_played < last_move and not (stop and stop()):
-                yield from games.step()
-        finally:
-            self._paused = [*games.close(), *paused]
-
-    def _new_games(self) -> Iterator[Episode]:
-        while True:
-            episode = Episode(self.started, self._starts(self.started))
-            self.started += 1
-            yield episode
-
-
-def play_match(
-    game: CompiledGame,
-    encoding: Encoding,
-    first_network: NetworkEvaluator,
-    second_network: NetworkEvaluator,
-    config: SelfPlayConfig,
-    games: int = 100,
-    width: int = 64,
-    seed: int = 0,
-    starts: Starts | None = None,
-    stop: Callable[[], bool] | None = None,
-) -> list[Episode]:
-    """Play one network against another. `first_network` has the first side in the even games.
-
-    Each start is played twice. After `stop()` only the games that were over are returned.
-    """
-    batch = _GameBatch(game, encoding, config, max(min(width, games), 1), seed)
-    queue = (Episode(n, starts(n // 2) if starts else game.start()) for n in range(games))
-    batch.open([first_network, second_network], queue)
-    played: list[Episode] = []
-    while len(played) < games and not (stop and stop()):
-        played += batch.step()
-    return sorted(played, key=lambda episode: episode.number)
-
-
-def match_score(episodes: Sequence[Episode]) -> float:
-    """The points of a match's first network: 1 for a win and a half for a draw."""
-    return sum(
-        0.5 if game.result == DRAW else float(game.result == FIRST_WINS + game.number % 2)
-        for game in episodes
-    )
-
-
-class _GameBatch:
-    """The game slots, and all the memory that their kernels work on."""
-
-    def __init__(
-        self, game: CompiledGame, encoding: Encoding, config: SelfPlayConfig, width: int, seed: int
-    ) -> None:
-        self._seed, self._config = signed(seed), config
+        self.unfinished: list[Episode] = []
+        self._config, self._seed, self._starts, self._games = config, signed(seed), starts, games
         self._slot_array: Any = np.zeros(width, GameSlot._dtype)
         self._slots = views_of(self._slot_array, GameSlot)
         expansions = 4 * max(config.simulations, config.fast_simulations) + 8
@@ -175,8 +100,8 @@ class _GameBatch:
         self._waiting = np.zeros(width, np.int64)
         self._shared = np.zeros((width, SHARED_WORDS), np.int64)
         self._pasts: list[Any] = [None] * width
-        self._episodes: list[Episode | None] = [None] * width
-        self._generation = 0
+        self._playing: dict[int, Episode] = {}  # by slot, each as it was when it was loaded
+        self._networks: dict[int, NetworkEvaluator] = {}  # by generation
         with announcing(f"self-play for {game.name}"):
             self.leaves = LeafBatch(
                 game, encoding, config.search, width, tracks_ownership=config.settled > 0
@@ -191,35 +116,35 @@ class _GameBatch:
                 self._waiting,
             ]
             self._advance = advance.entry(*(ArrayOf(a.dtype, a.ndim) for a in self._arguments))
-        for slot, thread, shared in zip(
-            self._slots, self.leaves.threads, self._shared, strict=True
-        ):
-            slot.config = as_record(config)
-            thread.shared_address, thread.tree_limit = (
-                shared.ctypes.data,
-                tree_size - game.max_moves,
-            )
+        for number, thread in enumerate(self.leaves.threads):
+            self._slots[number].config = as_record(config)
+            thread.shared_address = self._shared[number].ctypes.data
+            thread.tree_limit = tree_size - game.max_moves
 
-    @property
-    def moves_played(self) -> int:
-        return int(self._slot_array["moves_played"].sum())
+    def play(
+        self,
+        *networks: NetworkEvaluator,
+        moves: float = math.inf,
+        stop: Callable[[], bool] | None = None,
+    ) -> Iterator[Episode]:
+        """Yield games as they end, until at least `moves` more moves are played, or `stop()`.
 
-    def open(self, networks: Sequence[NetworkEvaluator], queue: Iterator[Episode]) -> None:
-        """Load the first games of a queue. Two networks swap sides from one game to the next."""
-        self._networks = dict(enumerate(networks, self._generation + 1))
-        self._generation += len(networks)
-        self._queue = queue
+        With two networks, the first has the first side in the games with even numbers.
+        """
+        self._networks = dict(enumerate(networks, max(self._networks, default=0) + 1))
+        played = self._slot_array["moves_played"]
+        last_move = played.sum() + moves
         for number in range(len(self._slots)):
             self._load_next(number)
+        try:
+            while self._playing and played.sum() < last_move and not (stop and stop()):
+                yield from self._step()
+        finally:
+            for slot in self._slots:
+                slot.result, slot.termination = ONGOING, 0
+            self.unfinished[:0] = map(self._unload, sorted(self._playing))
 
-    def close(self) -> list[Episode]:
-        """The games in the slots, as far as they have been played."""
-        self._queue = iter(())  # it refers to our owner, and that cycle would keep all this memory
-        for slot in self._slots:
-            slot.result, slot.termination = ONGOING, 0
-        return [self._unload(n) for n, episode in enumerate(self._episodes) if episode is not None]
-
-    def step(self) -> Iterator[Episode]:
+    def _step(self) -> Iterator[Episode]:
         """Evaluate one batch of leaves, and yield the games that have ended."""
         count, finished = self._advance(*self._arguments)
         rows = waiting = self._waiting[:count]
@@ -235,30 +160,32 @@ class _GameBatch:
                 yield episode
 
     def _load_next(self, number: int) -> None:
+        """Fill a slot with an unfinished game, or else a new one, or else leave it empty."""
         slot = self._slots[number]
-        episode = self._episodes[number] = next(self._queue, None)
-        slot.stage, slot.needs_network = EMPTY if episode is None else NEW_GAME, False
-        if episode is None:
+        if self.unfinished:
+            episode = self.unfinished.pop(0)
+        elif self.started < self._games:
+            episode = Episode(self.started, self._starts(self.started))
+            self.started += 1
+        else:
+            slot.stage, slot.needs_network = EMPTY, False
             return
+        self._playing[number], slot.stage, slot.needs_network = episode, NEW_GAME, False
         slot.seed = mix(signed(mix(self._seed) + episode.number))
         generations = list(self._networks)
         slot.generations = [generations[(episode.number + s) % len(generations)] for s in range(2)]
         slot.result, slot.termination, slot.would_resign = ONGOING, 0, episode.would_resign
         slot.ply, slot.target_count = len(episode.codes), len(episode.indices)
         plies, targets = self._entries(number)
-        plies["code"], plies["mover"], plies["value"] = (
-            episode.codes,
-            episode.movers,
-            episode.values,
-        )
-        plies["is_full"], plies["target_end"] = episode.full, episode.offsets[1:]
+        plies["code"], plies["mover"] = episode.codes, episode.movers
+        plies["value"], plies["is_full"] = episode.values, episode.full
+        plies["target_end"] = episode.offsets[1:]
         targets["index"], targets["weight"] = episode.indices, episode.weights
         room = self._config.max_plies + MAX_DEPTH
         self._pasts[number] = self.leaves.set_root(slice(number, number + 1), episode.final(), room)
 
     def _unload(self, number: int) -> Episode:
-        slot, episode = self._slots[number], self._episodes[number]
-        assert episode is not None
+        slot, episode = self._slots[number], self._playing.pop(number)
         plies, targets = self._entries(number)
         return replace(
             episode,
@@ -278,3 +205,31 @@ class _GameBatch:
         """The moves and policy targets of a slot's game, as views."""
         slot = self._slots[number]
         return self._plies[number, : slot.ply], self._targets[number, : slot.target_count]
+
+
+def match_score(episodes: Sequence[Episode]) -> float:
+    """The points of the first of two networks: 1 for a win and a half for a draw."""
+    return sum(
+        0.5 if game.result == DRAW else float(game.result == FIRST_WINS + game.number % 2)
+        for game in episodes
+    )
+
+
+def play_match(
+    game: CompiledGame,
+    encoding: Encoding,
+    first_network: NetworkEvaluator,
+    second_network: NetworkEvaluator,
+    config: SelfPlayConfig,
+    games: int,
+    width: int,
+    seed: int,
+    starts: Starts,
+    stop: Callable[[], bool] | None = None,
+) -> list[Episode]:
+    """Play each start twice, with the sides swapped. After `stop()`, some games are missing."""
+    engine = SelfPlay(
+        game, encoding, config, min(width, games), seed, lambda n: starts(n // 2), games
+    )
+    played = engine.play(first_network, second_network, stop=stop)
+    return sorted(played, key=lambda episode: episode.number)
