@@ -6,7 +6,6 @@ for a batch of any size.
 """
 
 import logging
-from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
@@ -68,11 +67,11 @@ class Network:
         elif precision == "float":
             self._session = runtime.start(graph, threads, gpu=True)
         elif uses_onnx_int8:
-            quantised = self._calibrated("int8", self._quantised, samples)
-            self._session = runtime.start(onnx.load_from_string(quantised), threads)
+            quantised = onnx.load_from_string(self._calibration(samples, for_onnx=True))
+            self._session = runtime.start(quantised, threads)
         else:
-            norms = self._calibrated("reaches", self._max_norms, samples)
-            self._session = native.NativeSession(graph, threads, np.frombuffer(norms, np.float32))
+            norms = np.frombuffer(self._calibration(samples, for_onnx=False), np.float32)
+            self._session = native.NativeSession(graph, threads, norms)
 
     def evaluate(self, planes: Floats, extras: Floats) -> NetworkOutput:
         outputs = self._session.run(self.heads, self._named(planes, extras))
@@ -81,29 +80,25 @@ class Network:
     def _named(self, planes: Floats, extras: Floats) -> Inputs:
         return {"planes": planes, "extras": extras} if self._takes_extras else {"planes": planes}
 
-    def _max_norms(self, samples: Inputs) -> bytes:
-        return native.NativeSession(self.model.graph).calibrate(samples).tobytes()
+    def _calibration(self, samples: tuple[Floats, Floats] | None, *, for_onnx: bool) -> bytes:
+        """The quantised graph for ONNX Runtime, or else the norms for a NativeSession."""
+        graph = self.model.graph
 
-    def _quantised(self, samples: Inputs) -> bytes:
-        return bytes(quantise(self.model.graph, samples).SerializeToString())
-
-    def _calibrated(
-        self, kind: str, calibrate: Callable[[Inputs], bytes], samples: tuple[Floats, Floats] | None
-    ) -> bytes:
-        if samples is not None:
-            return calibrate(self._named(*samples))
-
-        graph = self.model.graph.SerializeToString()
-
-        def make() -> bytes:
-            if len(graph) > _SLOW_BYTES:
+        def calibrate() -> bytes:
+            if samples is None and graph.ByteSize() > _SLOW_BYTES:
                 _log.info(_CALIBRATING, self.model.name, self._game.spec)
-            return calibrate(self._generate_samples())
+            inputs = self._named(*(samples or self._generate_samples()))
+            if for_onnx:
+                return bytes(quantise(graph, inputs).SerializeToString())
+            return native.NativeSession(graph).calibrate(inputs).tobytes()
 
+        if samples is not None:
+            return calibrate()
+        kind = "int8" if for_onnx else "reaches"
         purpose = f"{kind} {self._game.spec} {self.encoding.name} {self.encoding.version}"
-        return disk_cache.cached(purpose, graph, make)
+        return disk_cache.cached(purpose, graph.SerializeToString(), calibrate)
 
-    def _generate_samples(self) -> Inputs:
+    def _generate_samples(self) -> tuple[Floats, Floats]:
         """Positions from games that the float network plays by its policy, the same each time.
 
         On a large board several moves are drawn from each policy, so that endings are reached.
@@ -120,4 +115,4 @@ class Network:
                     after = states[number].play_code(states[number].legal_codes()[index])
                     states[number] = after if after.outcome is None else start
         planes, extras = zip(*batches, strict=True)
-        return self._named(np.concatenate(planes), np.concatenate(extras))
+        return np.concatenate(planes), np.concatenate(extras)

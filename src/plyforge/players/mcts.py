@@ -1,5 +1,6 @@
 """The options of the `mcts` player."""
 
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -43,17 +44,12 @@ def _take_search_options(config: PlayerConfig, default: UctConfig) -> dict[str, 
     """The keywords of `Mcts`, except for its rollout policy."""
     take = config.options.take
     megabytes = take("memory", DEFAULT_MEGABYTES, "the tree's size in MB", low=1, high=2**20)
+    exploration, rave, priors, expand = astuple(default)
     uct = UctConfig(
-        take("exploration", default.exploration, "the weight of UCT's bonus", low=0, high=1000),
-        take("rave", default.rave, "the visits at which RAVE counts half; 0 is off", low=0),
-        take(
-            "priors",
-            default.priors,
-            "the visits that a prior is worth; 0 is off",
-            low=0,
-            high=10**6,
-        ),
-        take("expand", default.expand, "a leaf's rollouts before it has children", low=1),
+        take("exploration", exploration, "the weight of UCT's bonus", low=0, high=1000),
+        take("rave", rave, "the visits at which RAVE counts half; 0 is off", low=0),
+        take("priors", priors, "the visits that a prior is worth; 0 is off", low=0, high=10**6),
+        take("expand", expand, "a leaf's rollouts before it has children", low=1),
     )
     return {
         "threads": config.threads,

@@ -44,7 +44,6 @@ class LeafBatch:
         encoding: Encoding,
         config: PuctConfig,
         size: int,
-        *,
         rollout_policy: Record | None = None,
         tracks_ownership: bool = True,
     ) -> None:

@@ -10,20 +10,15 @@ import numpy as np
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.inference import NetworkEvaluator, move_indices, raw_ownership
 from plyforge.jit import Array, ArrayOf, Record, announcing, kernel, scratch, words_at
-from plyforge.search.mcts.guided import gumbel
+from plyforge.search.mcts.guided import gumbel, simulation
 from plyforge.search.mcts.guided.batch import LeafBatch
 from plyforge.search.mcts.guided.root import clear_ownership, is_solved, prepare_root
-from plyforge.search.mcts.guided.simulation import (
-    COLLISION,
-    NEEDS_NETWORK,
-    expand_and_back_up,
-    select_leaf,
-)
 from plyforge.search.mcts.guided.structs import (
     OWNERSHIP_SCALE,
-    CacheEntry,
+    Cache,
     GuidedNode,
     GuidedThread,
+    Nodes,
     PuctConfig,
 )
 from plyforge.search.mcts.nodes import LEAF, ROOT
@@ -107,13 +102,7 @@ class GuidedContext:
         self.network, self.params = network, params
         with announcing(f"network-guided search for {game.name}"):
             self.batches = [
-                LeafBatch(
-                    game,
-                    network.encoding,
-                    params.puct,
-                    params.batch,
-                    rollout_policy=params.rollout_policy,
-                )
+                LeafBatch(game, network.encoding, params.puct, params.batch, params.rollout_policy)
                 for _ in range(params.threads)
             ]
             self.threads = [thread for batch in self.batches for thread in batch.threads]
@@ -208,9 +197,7 @@ class GuidedContext:
 
 
 @kernel
-def _gather_batch(
-    threads: Array[GuidedThread], nodes: Array[GuidedNode], cache: Array[CacheEntry]
-) -> tuple[int, bool]:
+def _gather_batch(threads: Array[GuidedThread], nodes: Nodes, cache: Cache) -> tuple[int, bool]:
     """Select leaves until each thread has one. Returns their number and whether the search is over.
 
     A descent that ends in a collision keeps its virtual loss until the batch is gathered, which
@@ -230,9 +217,9 @@ def _gather_batch(
         is_finished = _is_finished(thread, nodes, shared[SIMULATIONS_STARTED])
         if is_finished:
             break
-        status = select_leaf(thread, nodes, cache)
-        count += status == NEEDS_NETWORK
-        if status != COLLISION:
+        status = simulation.select_leaf(thread, nodes, cache)
+        count += status == simulation.NEEDS_NETWORK
+        if status != simulation.COLLISION:
             shared[SIMULATIONS_STARTED] += 1
             continue
         for depth in range(thread.depth + 1):
@@ -248,17 +235,15 @@ def _gather_batch(
 
 
 @kernel
-def _is_finished(thread: GuidedThread, nodes: Array[GuidedNode], started: int) -> bool:
+def _is_finished(thread: GuidedThread, nodes: Nodes, started: int) -> bool:
     is_at_limit = started >= thread.node_limit or thread.max_depth > thread.depth_limit
     return nodes[ROOT].first_child > LEAF and (is_at_limit or is_solved(thread, nodes))
 
 
 @kernel
-def _finish_batch(
-    threads: Array[GuidedThread], nodes: Array[GuidedNode], cache: Array[CacheEntry]
-) -> None:
+def _finish_batch(threads: Array[GuidedThread], nodes: Nodes, cache: Cache) -> None:
     for thread in threads:
-        expand_and_back_up(thread, nodes, cache)
+        simulation.expand_and_back_up(thread, nodes, cache)
 
 
 @kernel

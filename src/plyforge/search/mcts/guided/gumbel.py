@@ -11,9 +11,9 @@ noise is used throughout, so with correct Q values the winner is no worse than t
 
 import math
 
-from plyforge.jit import Array, highest_bit, kernel
+from plyforge.jit import highest_bit, kernel
 from plyforge.search.mcts.guided.puct import has_q_value, is_won_or_lost, q_value
-from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread
+from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread, Nodes
 from plyforge.search.mcts.nodes import NO_CHILD, ROOT
 
 _C_VISIT = 50
@@ -34,7 +34,7 @@ def scheduled_visits(done: int, budget: int, moves: int) -> int:
 
 
 @kernel(inline=False)
-def select_child(thread: GuidedThread, nodes: Array[GuidedNode]) -> int:
+def select_child(thread: GuidedThread, nodes: Nodes) -> int:
     """The child of the root that the current simulation visits."""
     root, moves = nodes[ROOT], 0
     for child in nodes[root.first_child : root.first_child + root.child_count]:
@@ -45,7 +45,7 @@ def select_child(thread: GuidedThread, nodes: Array[GuidedNode]) -> int:
 
 
 @kernel
-def winner(thread: GuidedThread, nodes: Array[GuidedNode], noise_scale: float) -> int:
+def winner(thread: GuidedThread, nodes: Nodes, noise_scale: float) -> int:
     """The best of the children that lasted to the end of the halving."""
     root, max_visits = nodes[ROOT], 0
     for child in nodes[root.first_child : root.first_child + root.child_count]:
@@ -54,9 +54,7 @@ def winner(thread: GuidedThread, nodes: Array[GuidedNode], noise_scale: float) -
 
 
 @kernel(inline=False)
-def _best_child(
-    thread: GuidedThread, nodes: Array[GuidedNode], visits: int, noise_scale: float
-) -> int:
+def _best_child(thread: GuidedThread, nodes: Nodes, visits: int, noise_scale: float) -> int:
     """The child with the best score, among those whose new visits are nearest to `visits`."""
     root = nodes[ROOT]
     scale, mixed_value = _scale_and_mixed_value(thread, nodes)
@@ -74,15 +72,13 @@ def _best_child(
 
 
 @kernel
-def improved_policy(thread: GuidedThread, nodes: Array[GuidedNode], weights: Array[float]) -> None:
-    """The policy target, before it is normalised: exp(log(prior) + sigma(completed Q))."""
-    root, max_logit = nodes[ROOT], -math.inf
+def improved_policy(thread: GuidedThread, nodes: Nodes) -> None:
+    """Put the unnormalised policy target in `move_weights`: prior * exp(sigma(completed Q))."""
+    root, weights, max_logit = nodes[ROOT], thread.move_weights, -math.inf
     scale, mixed_value = _scale_and_mixed_value(thread, nodes)
-    for offset in range(root.child_count):
-        child = nodes[root.first_child + offset]
-        weights[offset] = _logit(thread, child, root.sign, scale, mixed_value)
-        if is_won_or_lost(thread, child):
-            weights[offset] = -math.inf
+    for offset, child in enumerate(nodes[root.first_child : root.first_child + root.child_count]):
+        logit = _logit(thread, child, root.sign, scale, mixed_value)
+        weights[offset] = -math.inf if is_won_or_lost(thread, child) else logit
         max_logit = max(max_logit, weights[offset])
     for offset in range(root.child_count):
         weights[offset] = math.exp(weights[offset] - max_logit)
@@ -97,7 +93,7 @@ def _logit(
 
 
 @kernel(inline=False)
-def _scale_and_mixed_value(thread: GuidedThread, nodes: Array[GuidedNode]) -> tuple[float, float]:
+def _scale_and_mixed_value(thread: GuidedThread, nodes: Nodes) -> tuple[float, float]:
     """The factor in sigma, and the value that completes the Q of an unvisited move.
 
     That value mixes the network's own with the mean Q of the visited moves, weighted by prior.

@@ -9,8 +9,8 @@ the side that makes the move: the value, plus a score utility in games that have
 import math
 
 from plyforge.core.contract import DRAW, FIRST, FIRST_WINS
-from plyforge.jit import Array, kernel
-from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread
+from plyforge.jit import kernel
+from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread, Nodes
 from plyforge.search.mcts.nodes import NO_CHILD, ROOT
 from plyforge.search.mcts.proofs import UNPROVEN, result_in
 
@@ -25,7 +25,7 @@ _STATIC_SCALE, DYNAMIC_SCALE = 2.0, 0.75
 
 
 @kernel
-def select_child(thread: GuidedThread, nodes: Array[GuidedNode], index: int) -> int:
+def select_child(thread: GuidedThread, nodes: Nodes, index: int) -> int:
     """Proven wins and losses are skipped. A proven draw competes, but costs no evaluation."""
     parent, is_root = nodes[index], index == ROOT
     total, visited, visited_policy = 0, 0, 0.0

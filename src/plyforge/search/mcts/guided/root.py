@@ -4,19 +4,10 @@ import math
 
 from plyforge.core import contract
 from plyforge.core.rng import Chance, below
-from plyforge.jit import Array, kernel, words_at
-from plyforge.search.mcts.guided import gumbel
-from plyforge.search.mcts.guided.puct import (
-    DYNAMIC_SCALE,
-    exploration_factor,
-    forced_playouts,
-    is_exact,
-    is_won_or_lost,
-    q_value,
-    score_utility,
-)
+from plyforge.jit import kernel, words_at
+from plyforge.search.mcts.guided import gumbel, puct
 from plyforge.search.mcts.guided.simulation import wins_at_once
-from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread, root_position
+from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread, Nodes, root_position
 from plyforge.search.mcts.nodes import ROOT, clear
 from plyforge.search.mcts.proofs import prove
 from plyforge.search.mcts.thread import NODES_USED, SHARED_WORDS
@@ -26,7 +17,7 @@ _CENTRE_SHRINKAGE = 0.2  # how far the expected lead is moved towards zero, to f
 
 
 @kernel
-def clear_tree(thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
+def clear_tree(thread: GuidedThread, nodes: Nodes) -> None:
     """Leave only a root that the network has yet to evaluate."""
     clear(nodes[ROOT])
     words_at(thread.shared_address, SHARED_WORDS)[NODES_USED] = ROOT + 1
@@ -40,9 +31,7 @@ def clear_ownership(thread: GuidedThread) -> None:
 
 
 @kernel(inline=False)
-def prepare_root(
-    thread: GuidedThread, nodes: Array[GuidedNode], simulations: int, explores: bool
-) -> None:
+def prepare_root(thread: GuidedThread, nodes: Nodes, simulations: int, explores: bool) -> None:
     """Begin a search at an expanded root, which may be new or reused from the last search.
 
     `simulations` is how many are to come, or 0 if that is not known. The priors start again from
@@ -70,12 +59,12 @@ def prepare_root(
 
 
 @kernel
-def _recentre_score_utility(thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
+def _recentre_score_utility(thread: GuidedThread, nodes: Nodes) -> None:
     """Centre the dynamic score utility on the root's lead.
 
     The utilities in a reused tree are for the old centre, so all are recomputed, children first.
     """
-    lead, max_shift = nodes[ROOT].lead, DYNAMIC_SCALE * math.sqrt(thread.cells)
+    lead, max_shift = nodes[ROOT].lead, puct.DYNAMIC_SCALE * math.sqrt(thread.cells)
     thread.expected_lead = lead - max(-max_shift, min(_CENTRE_SHRINKAGE * lead, max_shift))
     for index in range(words_at(thread.shared_address, SHARED_WORDS)[NODES_USED] - 1, -1, -1):
         node = nodes[index]
@@ -85,12 +74,13 @@ def _recentre_score_utility(thread: GuidedThread, nodes: Array[GuidedNode]) -> N
             own_leads -= child.lead * child.visits
             utilities += child.score_utility * child.visits
         if own_visits > 0:
-            node.own_score_utility = score_utility(thread, own_leads / own_visits, node.lead_stdev)
+            own_lead = own_leads / own_visits
+            node.own_score_utility = puct.score_utility(thread, own_lead, node.lead_stdev)
             node.score_utility = (utilities + node.own_score_utility * own_visits) / node.visits
 
 
 @kernel
-def _prove_wins_in_one(thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
+def _prove_wins_in_one(thread: GuidedThread, nodes: Nodes) -> None:
     root, pos = nodes[ROOT], root_position(thread)
     for child in nodes[root.first_child : root.first_child + root.child_count]:
         if wins_at_once(pos, child.move):
@@ -99,7 +89,7 @@ def _prove_wins_in_one(thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
 
 
 @kernel
-def _apply_policy_temperature(children: Array[GuidedNode], temperature: float) -> None:
+def _apply_policy_temperature(children: Nodes, temperature: float) -> None:
     total = 0.0
     for child in children:
         child.prior = child.prior ** (1 / temperature)
@@ -109,15 +99,14 @@ def _apply_policy_temperature(children: Array[GuidedNode], temperature: float) -
 
 
 @kernel
-def _add_dirichlet_noise(thread: GuidedThread, children: Array[GuidedNode]) -> None:
+def _add_dirichlet_noise(thread: GuidedThread, children: Nodes) -> None:
     """A Dirichlet variate is a vector of independent gamma variates, divided by their sum."""
     draws, total = thread.move_weights, 1e-300
     alpha = thread.puct.concentration / len(children)
     for offset in range(len(children)):
         draws[offset] = _gamma_variate(thread.playout.chance, alpha)
         total += draws[offset]
-    for offset in range(len(children)):
-        child = children[offset]
+    for offset, child in enumerate(children):
         child.prior += thread.puct.noise * (draws[offset] / total - child.prior)
 
 
@@ -145,29 +134,30 @@ def _gamma_variate(chance: Chance, shape: float) -> float:
 
 
 @kernel(inline=False)
-def is_solved(thread: GuidedThread, nodes: Array[GuidedNode]) -> bool:
+def is_solved(thread: GuidedThread, nodes: Nodes) -> bool:
     """Whether the best `thread.multipv` of the moves that are not excluded are all proven."""
     root, wins, unproven = nodes[ROOT], 0, 0
     if thread.uses_score:
         return False
     for child in nodes[root.first_child : root.first_child + root.child_count]:
         if not child.is_excluded:
-            unproven += not is_exact(thread, child)
-            wins += is_won_or_lost(thread, child) and q_value(thread, child, root.sign) > 0
+            is_exact = puct.is_exact(thread, child)
+            unproven += not is_exact
+            wins += is_exact and puct.q_value(thread, child, root.sign) > 0
     return wins >= thread.multipv or unproven == 0
 
 
 @kernel(inline=False)
-def policy_target(thread: GuidedThread, nodes: Array[GuidedNode], weights: Array[float]) -> None:
-    """Fill `weights` with the policy that the search has arrived at. They sum to 1."""
-    root = nodes[ROOT]
+def policy_target(thread: GuidedThread, nodes: Nodes) -> None:
+    """Fill `thread.move_weights` with the policy that the search has arrived at. They sum to 1."""
+    root, weights = nodes[ROOT], thread.move_weights
     children = nodes[root.first_child : root.first_child + root.child_count]
     if is_solved(thread, nodes):
-        _target_from_proofs(thread, children, root.sign, weights)
+        _target_from_proofs(thread, children, root.sign)
     elif thread.gumbel_budget:
-        gumbel.improved_policy(thread, nodes, weights)
+        gumbel.improved_policy(thread, nodes)
     else:
-        _target_from_visits(thread, root, children, weights)
+        _target_from_visits(thread, root, children)
     total = 0.0
     for offset in range(root.child_count):
         total += weights[offset]
@@ -176,59 +166,46 @@ def policy_target(thread: GuidedThread, nodes: Array[GuidedNode], weights: Array
 
 
 @kernel
-def _target_from_proofs(
-    thread: GuidedThread, children: Array[GuidedNode], sign: int, weights: Array[float]
-) -> None:
+def _target_from_proofs(thread: GuidedThread, children: Nodes, sign: int) -> None:
     """The quickest wins, or else the draws, or else the slowest losses, weighted by the policy."""
-    best = -math.inf
-    for offset in range(len(children)):
-        child = children[offset]
-        is_proven = is_exact(thread, child)
-        weights[offset] = q_value(thread, child, sign) / child.proof if is_proven else -math.inf
+    weights, best = thread.move_weights, -math.inf
+    for offset, child in enumerate(children):
+        is_exact = puct.is_exact(thread, child)
+        weights[offset] = puct.q_value(thread, child, sign) / child.proof if is_exact else -math.inf
         best = max(best, weights[offset])
-    for offset in range(len(children)):
-        weights[offset] = children[offset].policy if weights[offset] == best else 0.0
+    for offset, child in enumerate(children):
+        weights[offset] = child.policy if weights[offset] == best else 0.0
 
 
 @kernel
-def _target_from_visits(
-    thread: GuidedThread, root: GuidedNode, children: Array[GuidedNode], weights: Array[float]
-) -> None:
+def _target_from_visits(thread: GuidedThread, root: GuidedNode, children: Nodes) -> None:
     """The visit counts, with none for a proven loss. If no move has a visit, the policy."""
-    best = 0
-    for offset in range(len(children)):
-        child = children[offset]
-        weights[offset] = 0 if is_won_or_lost(thread, child) else child.visits
+    weights, best = thread.move_weights, 0
+    for offset, child in enumerate(children):
+        weights[offset] = 0 if puct.is_won_or_lost(thread, child) else child.visits
         best = offset if weights[offset] > weights[best] else best
     if weights[best] == 0:
-        for offset in range(len(children)):
-            child = children[offset]
-            weights[offset] = 0 if is_won_or_lost(thread, child) else child.policy
+        for offset, child in enumerate(children):
+            weights[offset] = 0 if puct.is_won_or_lost(thread, child) else child.policy
     elif thread.forces_playouts:
-        _prune_target(thread, root, children, best, weights)
+        _prune_target(thread, root, children, best)
 
 
 @kernel
-def _prune_target(
-    thread: GuidedThread,
-    root: GuidedNode,
-    children: Array[GuidedNode],
-    best: int,
-    weights: Array[float],
-) -> None:
+def _prune_target(thread: GuidedThread, root: GuidedNode, children: Nodes, best: int) -> None:
     """Policy target pruning (Wu, 2019): subtract the forced playouts that a move did not earn.
 
     A move keeps the visits that PUCT would have given it anyway: those at which its score falls to
     the score of the most visited move.
     """
-    total, leader = root.visits - 1, children[best]
-    exploration = exploration_factor(thread, root, total)
-    score = q_value(thread, leader, root.sign) + exploration * leader.prior / (1 + leader.visits)
-    for offset in range(len(children)):
-        child = children[offset]
-        gap = score - q_value(thread, child, root.sign)
+    weights, total, leader = thread.move_weights, root.visits - 1, children[best]
+    exploration = puct.exploration_factor(thread, root, total)
+    score = puct.q_value(thread, leader, root.sign)
+    score += exploration * leader.prior / (1 + leader.visits)
+    for offset, child in enumerate(children):
+        gap = score - puct.q_value(thread, child, root.sign)
         if offset != best and weights[offset] > 0 and gap > 0:
             earned = exploration * child.prior / gap - 1
-            unforced = child.visits - forced_playouts(thread, child, total)
+            unforced = child.visits - puct.forced_playouts(thread, child, total)
             left = min(max(earned, unforced), child.visits)
             weights[offset] = left if left > 1 else 0.0

@@ -10,13 +10,15 @@ from plyforge.core import contract, rollouts, state_kernels
 from plyforge.core.contract import ONGOING
 from plyforge.core.encoding import final_ownership
 from plyforge.core.rng import below, mix
-from plyforge.jit import Array, clone, copy_record, kernel, multiply_high, words_at
+from plyforge.jit import clone, copy_record, kernel, multiply_high, words_at
 from plyforge.search.mcts.guided import gumbel, puct
 from plyforge.search.mcts.guided.puct import score_utility, sign_of, value_of
 from plyforge.search.mcts.guided.structs import (
+    Cache,
     CacheEntry,
     GuidedNode,
     GuidedThread,
+    Nodes,
     leaf_position,
     root_position,
 )
@@ -30,7 +32,7 @@ _DRAW_HORIZON = 16  # plies; positions farther than this from a claimable draw s
 
 
 @kernel(inline=False)
-def select_leaf(thread: GuidedThread, nodes: Array[GuidedNode], cache: Array[CacheEntry]) -> int:
+def select_leaf(thread: GuidedThread, nodes: Nodes, cache: Cache) -> int:
     """Start a simulation, and finish it too (DONE) unless its leaf NEEDS_NETWORK.
 
     After a COLLISION, the caller must take 1 from `visits` and `in_flight` all along the path.
@@ -72,9 +74,7 @@ def select_leaf(thread: GuidedThread, nodes: Array[GuidedNode], cache: Array[Cac
 
 
 @kernel(inline=False)
-def expand_and_back_up(
-    thread: GuidedThread, nodes: Array[GuidedNode], cache: Array[CacheEntry]
-) -> None:
+def expand_and_back_up(thread: GuidedThread, nodes: Nodes, cache: Cache) -> None:
     """Finish a simulation once the network's output for its leaf is in `thread.entry`."""
     _add_in_flight(thread, nodes, -1)
     copy_record(thread.entry, cache[multiply_high(thread.entry.key, len(cache))])
@@ -82,7 +82,7 @@ def expand_and_back_up(
 
 
 @kernel
-def select_child(thread: GuidedThread, nodes: Array[GuidedNode], index: int) -> tuple[int, bool]:
+def select_child(thread: GuidedThread, nodes: Nodes, index: int) -> tuple[int, bool]:
     """The tree policy that `descend` calls in place of UCT."""
     if index == ROOT and thread.gumbel_budget:
         return gumbel.select_child(thread, nodes), False
@@ -90,7 +90,7 @@ def select_child(thread: GuidedThread, nodes: Array[GuidedNode], index: int) -> 
 
 
 @kernel
-def _add_in_flight(thread: GuidedThread, nodes: Array[GuidedNode], change: int) -> None:
+def _add_in_flight(thread: GuidedThread, nodes: Nodes, change: int) -> None:
     for index in thread.path[: thread.depth + 1]:
         nodes[index].in_flight += change
 
@@ -119,9 +119,7 @@ def wins_at_once(pos: Any, move: int) -> bool:
 
 
 @kernel
-def _back_up_terminal(
-    thread: GuidedThread, nodes: Array[GuidedNode], leaf: GuidedNode, pos: Any
-) -> None:
+def _back_up_terminal(thread: GuidedThread, nodes: Nodes, leaf: GuidedNode, pos: Any) -> None:
     result, lead = result_in(leaf.proof), leaf.lead
     if leaf.visits == 1 and leaf.proof < ONE_PLY:  # the game ends here, so count the board once
         lead = final_ownership(thread.encoder, pos, thread.final_owners)
@@ -143,7 +141,7 @@ def _cache_key(thread: GuidedThread, pos: Any) -> int:
 
 
 @kernel
-def _fill_leaf_history(thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
+def _fill_leaf_history(thread: GuidedThread, nodes: Nodes) -> None:
     """Gather the positions for the history planes: first the game's, and then the tree's."""
     history, before = thread.leaf_history, thread.root_history_length
     thread.leaf_history_length = min(before + thread.depth, len(history))
@@ -160,7 +158,7 @@ def _fill_leaf_history(thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
 
 
 @kernel(inline=False)
-def _apply_evaluation(thread: GuidedThread, nodes: Array[GuidedNode], entry: CacheEntry) -> None:
+def _apply_evaluation(thread: GuidedThread, nodes: Nodes, entry: CacheEntry) -> None:
     # Step 6: expansion, with the network's policy for the children's priors.
     leaf, pos = nodes[thread.path[thread.depth]], leaf_position(thread)
     _expand(thread, nodes, leaf, entry)
@@ -185,9 +183,7 @@ def _apply_evaluation(thread: GuidedThread, nodes: Array[GuidedNode], entry: Cac
 
 
 @kernel
-def _expand(
-    thread: GuidedThread, nodes: Array[GuidedNode], leaf: GuidedNode, entry: CacheEntry
-) -> None:
+def _expand(thread: GuidedThread, nodes: Nodes, leaf: GuidedNode, entry: CacheEntry) -> None:
     shared = words_at(thread.shared_address, SHARED_WORDS)
     leaf.first_child, leaf.child_count = shared[NODES_USED], thread.move_count
     shared[NODES_USED] += thread.move_count
@@ -199,9 +195,7 @@ def _expand(
 
 
 @kernel(inline=False)
-def _back_up(
-    thread: GuidedThread, nodes: Array[GuidedNode], value: float, lead: float, utility: float
-) -> None:
+def _back_up(thread: GuidedThread, nodes: Nodes, value: float, lead: float, utility: float) -> None:
     """Update the running means and variances on the path (Welford, 1962), and then its proofs.
 
     `utility` is the score utility. Visits that are still in flight are left out of the means.

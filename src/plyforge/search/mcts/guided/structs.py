@@ -75,6 +75,10 @@ class GuidedNode(MctsNode):
     sign: int = field(np.int8)  # 1 if the first side moves next, else -1
 
 
+Nodes = Array[GuidedNode]
+"""A whole tree, or the slice of it that holds one node's children."""
+
+
 class CacheEntry(Record):
     """A row of a NetworkOutput, decoded for kernels. The network cache is an array of these."""
 
@@ -85,6 +89,9 @@ class CacheEntry(Record):
     lead_stdev: float = field(np.float32)
     priors: Array[float] = field(np.float32, 0)  # in the order of the legal moves
     ownership: Array[int] = field(np.int8, 0)  # by cell, times OWNERSHIP_SCALE
+
+
+Cache = Array[CacheEntry]
 
 
 class GuidedThread(MctsThread):

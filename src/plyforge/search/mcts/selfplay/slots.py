@@ -29,9 +29,10 @@ from plyforge.search.mcts.guided.root import (
 from plyforge.search.mcts.guided.simulation import NEEDS_NETWORK, expand_and_back_up, select_leaf
 from plyforge.search.mcts.guided.structs import (
     OWNERSHIP_SCALE,
-    CacheEntry,
+    Cache,
     GuidedNode,
     GuidedThread,
+    Nodes,
     PuctConfig,
     root_position,
 )
@@ -110,8 +111,8 @@ class TargetEntry(Record):
 def advance(
     slots: Array[GameSlot],
     threads: Array[GuidedThread],
-    trees: Array[Array[GuidedNode]],
-    cache: Array[CacheEntry],
+    trees: Array[Nodes],
+    cache: Cache,
     plies: Array[Array[PlyEntry]],
     targets: Array[Array[TargetEntry]],
     waiting: Array[int],
@@ -138,7 +139,7 @@ def advance(
 
 
 @kernel
-def _begin_game(slot: GameSlot, thread: GuidedThread, nodes: Array[GuidedNode]) -> None:
+def _begin_game(slot: GameSlot, thread: GuidedThread, nodes: Nodes) -> None:
     chance = thread.playout.chance
     chance.seed = slot.seed
     slot.opening_plies = below(chance, slot.config.opening_plies + 1)
@@ -174,9 +175,7 @@ def _end_game(slot: GameSlot, result: int, termination: int) -> None:
 
 
 @kernel
-def _search(
-    slot: GameSlot, thread: GuidedThread, nodes: Array[GuidedNode], cache: Array[CacheEntry]
-) -> bool:
+def _search(slot: GameSlot, thread: GuidedThread, nodes: Nodes, cache: Cache) -> bool:
     """Simulate until it is time to move (True) or a leaf needs the network (False)."""
     root, shared = nodes[ROOT], words_at(thread.shared_address, SHARED_WORDS)
     while not slot.needs_network:
@@ -203,15 +202,11 @@ def _playout_cap(slot: GameSlot, root: GuidedNode) -> int:
 
 @kernel
 def _finish_turn(
-    slot: GameSlot,
-    thread: GuidedThread,
-    nodes: Array[GuidedNode],
-    ply: PlyEntry,
-    targets: Array[TargetEntry],
+    slot: GameSlot, thread: GuidedThread, nodes: Nodes, ply: PlyEntry, targets: Array[TargetEntry]
 ) -> None:
     """Resign, or record the search's policy target and value and play a move."""
     root, pos = nodes[ROOT], root_position(thread)
-    policy_target(thread, nodes, thread.move_weights)
+    policy_target(thread, nodes)
     ply.mover, ply.is_full = contract.to_move(pos), slot.is_full
     ply.value = _search_value(thread, nodes)
     if _resigns(slot, thread, nodes, ply):
@@ -240,7 +235,7 @@ def _finish_turn(
 
 
 @kernel
-def _search_value(thread: GuidedThread, nodes: Array[GuidedNode]) -> float:
+def _search_value(thread: GuidedThread, nodes: Nodes) -> float:
     """The mover's mean value under the policy target, which leaves out the cost of exploring."""
     root, total, weights = nodes[ROOT], 0.0, 0.0
     for offset in range(root.child_count):
@@ -262,7 +257,7 @@ def _mean_absolute_ownership(thread: GuidedThread) -> float:
 
 
 @kernel
-def _resigns(slot: GameSlot, thread: GuidedThread, nodes: Array[GuidedNode], ply: PlyEntry) -> bool:
+def _resigns(slot: GameSlot, thread: GuidedThread, nodes: Nodes, ply: PlyEntry) -> bool:
     """A proven loss is played out: that costs next to nothing, and teaches how games end."""
     is_hopeless = (1 + ply.value) / 2 < slot.config.resign and slot.ply >= slot.opening_plies
     if not is_hopeless or is_solved(thread, nodes):
@@ -273,7 +268,7 @@ def _resigns(slot: GameSlot, thread: GuidedThread, nodes: Array[GuidedNode], ply
 
 
 @kernel
-def _choose_child(slot: GameSlot, thread: GuidedThread, nodes: Array[GuidedNode]) -> int:
+def _choose_child(slot: GameSlot, thread: GuidedThread, nodes: Nodes) -> int:
     """The child to play. This may overwrite the policy target in `thread.move_weights`."""
     root, weights = nodes[ROOT], thread.move_weights
     temperature = 1.0 if slot.ply < slot.config.temperature_plies else 0.0
