@@ -17,7 +17,7 @@ def test_a_search_unfolds_with_its_cuts_or_its_visits(app):
     expect(page.locator("[data-piece]")).to_have_count(3)
 
     page.get_by_label("Search").select_option("mcts")
-    expect(page.locator(".forest .facts")).to_contain_text("simulations")
+    expect(page.locator(".tree-card .facts")).to_contain_text("simulations")
     app.press("Play")
     expect(nodes.nth(2)).to_contain_text("visit")
     page.get_by_role("link", name="Back to the analysis").click()

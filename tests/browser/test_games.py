@@ -98,6 +98,9 @@ def test_a_users_game_on_a_board_of_its_own(app):
     app.start("othello.py")
     app.play("d3")
     expect_art(app, "d4", "black-stone")
+    app.play("c3")
+    app.play("c4")
+    expect(app.page.locator(".moves .number")).to_have_text(["1", "3"])  # it numbers every ply
 
 
 def test_a_users_game_with_only_text_and_buttons(app):

@@ -75,7 +75,7 @@ def test_a_game_that_nobody_follows_leaves_memory(tmp_path):
         assert ann.call("game.follow", id=id)["clocks"]["running"]
         assert len(ann.call("saved.list", kind="game")) == 1
         gc.collect()
-        assert not ann.site._tables
+        assert not ann.site._sessions
 
 
 def test_the_limit_is_for_each_visitor_and_deleting_makes_room(tmp_path):

@@ -27,14 +27,14 @@ _COMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh": bz2.open,
 }
 # Lichess's files begin with one of the sixteen kinds of frame that a reader skips.
-_ZSTANDARD_MARKS = (b"\x28\xb5\x2f\xfd", *(bytes([0x50 + n]) + b"\x2a\x4d\x18" for n in range(16)))
+_ZSTANDARD_MAGIC = (b"\x28\xb5\x2f\xfd", *(bytes([0x50 + n]) + b"\x2a\x4d\x18" for n in range(16)))
 _UNSUPPORTED = {b"7z\xbc\xaf": "7-Zip", b"Rar!\x1a": "RAR"}
-_ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
-_TAR_MARK = slice(257, 262)
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+_TAR_MAGIC = slice(257, 262)
 _HEAD_SIZE = 512
 # A zip's index is at its end, so one that arrives as a stream has to be held in memory.
 _MAX_STREAMED_ZIP = 256_000_000
-_DAMAGE: tuple[type[Exception], ...] = (
+_READ_ERRORS: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     zlib.error,
@@ -48,10 +48,10 @@ try:
     else:
         from backports import zstd
 except ImportError:  # Python may be built without it
-    _UNSUPPORTED |= dict.fromkeys(_ZSTANDARD_MARKS, "with this Python, Zstandard")
+    _UNSUPPORTED |= dict.fromkeys(_ZSTANDARD_MAGIC, "with this Python, Zstandard")
 else:
-    _COMPRESSORS |= dict.fromkeys(_ZSTANDARD_MARKS, zstd.open)
-    _DAMAGE += (zstd.ZstdError,)
+    _COMPRESSORS |= dict.fromkeys(_ZSTANDARD_MAGIC, zstd.open)
+    _READ_ERRORS += (zstd.ZstdError,)
 
 
 class InputFile(NamedTuple):
@@ -62,7 +62,7 @@ class InputFile(NamedTuple):
     is_member: bool
 
     def read(self, size: int) -> bytes:
-        with _refusing_damage(self.name):
+        with _as_record_error(self.name):
             return self.stream.read(size)
 
 
@@ -72,7 +72,7 @@ def input_files(path: Path, on_error: OnError) -> Iterator[InputFile]:
     A member that cannot be opened goes to `on_error`. If `path` itself cannot, that is raised.
     """
     if str(path) == "-":
-        yield from _unwrapped(InputFile("standard input", sys.stdin.buffer, False), 0, on_error)
+        yield from _unpack(InputFile("standard input", sys.stdin.buffer, False), 0, on_error)
     elif os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
         for member in _files_under(path, on_error):
             with _reporting(on_error):
@@ -83,11 +83,11 @@ def input_files(path: Path, on_error: OnError) -> Iterator[InputFile]:
 
 def is_archive(head: bytes) -> bool:
     """Whether a file that begins so is packed, in a way that can be read or not."""
-    return head.startswith((*_COMPRESSORS, *_UNSUPPORTED, *_ZIP_MARKS)) or _is_tar(head)
+    return head.startswith((*_COMPRESSORS, *_UNSUPPORTED, *_ZIP_MAGIC)) or _is_tar(head)
 
 
 def _is_tar(head: bytes) -> bool:
-    return head[_TAR_MARK] == b"ustar" and b"\0" in head
+    return head[_TAR_MAGIC] == b"ustar" and b"\0" in head
 
 
 def _files_under(folder: Path, on_error: OnError) -> Iterator[Path]:
@@ -106,67 +106,66 @@ def _is_hidden(name: str) -> bool:
 
 
 def _opened(path: Path, is_member: bool, on_error: OnError) -> Iterator[InputFile]:
-    with _refusing_damage(str(path)), path.open("rb") as stream:
-        yield from _unwrapped(InputFile(str(path), stream, is_member), 0, on_error)
+    with _as_record_error(str(path)), path.open("rb") as stream:
+        yield from _unpack(InputFile(str(path), stream, is_member), 0, on_error)
 
 
-def _unwrapped(source: InputFile, depth: int, on_error: OnError) -> Iterator[InputFile]:
+def _unpack(file: InputFile, depth: int, on_error: OnError) -> Iterator[InputFile]:
     if depth > MAX_ARCHIVE_DEPTH:
-        raise RecordError(
-            f"archives may be nested at most {MAX_ARCHIVE_DEPTH} deep", Place(source.name)
-        )
-    head = source.read(_HEAD_SIZE)
-    whole: Any = _PeekedStream(head, source.stream)
-    for mark, kind in _UNSUPPORTED.items():
-        if head.startswith(mark):
-            raise RecordError(f"{kind} archives are not read; unpack it first", Place(source.name))
-    with _refusing_damage(source.name):
-        if opener := next((o for mark, o in _COMPRESSORS.items() if head.startswith(mark)), None):
+        cause = f"archives may be nested at most {MAX_ARCHIVE_DEPTH} deep"
+        raise RecordError(cause, Place(file.name))
+    head = file.read(_HEAD_SIZE)
+    whole: Any = _PeekedStream(head, file.stream)
+    for magic, kind in _UNSUPPORTED.items():
+        if head.startswith(magic):
+            raise RecordError(f"{kind} archives are not read; unpack it first", Place(file.name))
+    with _as_record_error(file.name):
+        if opener := next((o for magic, o in _COMPRESSORS.items() if head.startswith(magic)), None):
             with opener(whole) as stream:
-                yield from _unwrapped(source._replace(stream=stream), depth + 1, on_error)
-        elif head.startswith(_ZIP_MARKS):
-            is_on_disk = depth == 0 and source.stream.seekable()
-            stream = source.stream if is_on_disk else _in_memory(source._replace(stream=whole))
-            yield from _zip_members(source._replace(stream=stream), depth + 1, on_error)
+                yield from _unpack(file._replace(stream=stream), depth + 1, on_error)
+        elif head.startswith(_ZIP_MAGIC):
+            is_on_disk = depth == 0 and file.stream.seekable()
+            stream = file.stream if is_on_disk else _in_memory(file._replace(stream=whole))
+            yield from _zip_members(file._replace(stream=stream), depth + 1, on_error)
         elif _is_tar(head):
-            yield from _tar_members(source._replace(stream=whole), depth + 1, on_error)
+            yield from _tar_members(file._replace(stream=whole), depth + 1, on_error)
         else:
-            yield source._replace(stream=whole)
+            yield file._replace(stream=whole)
 
 
-def _in_memory(source: InputFile) -> IO[bytes]:
-    contents = source.read(_MAX_STREAMED_ZIP + 1)
+def _in_memory(file: InputFile) -> IO[bytes]:
+    contents = file.read(_MAX_STREAMED_ZIP + 1)
     if len(contents) > _MAX_STREAMED_ZIP:
         cause = f"a zip inside a stream may have at most {_MAX_STREAMED_ZIP:,} bytes"
-        raise RecordError(cause, Place(source.name))
+        raise RecordError(cause, Place(file.name))
     return io.BytesIO(contents)
 
 
-def _zip_members(source: InputFile, depth: int, on_error: OnError) -> Iterator[InputFile]:
+def _zip_members(file: InputFile, depth: int, on_error: OnError) -> Iterator[InputFile]:
     # zipfile has no error of its own for a password, an unknown method or a garbled name.
     quirks = RuntimeError, UnicodeError, OverflowError
-    with _refusing_damage(source.name, *quirks, ValueError):
-        archive = zipfile.ZipFile(source.stream)
+    with _as_record_error(file.name, *quirks, ValueError):
+        archive = zipfile.ZipFile(file.stream)
     for member in archive.infolist():
         if member.filename.endswith("/") or _is_hidden(member.filename):
             continue
-        name = f"{source.name}/{member.filename}"
+        name = f"{file.name}/{member.filename}"
         with _reporting(on_error):
-            with _refusing_damage(name, *quirks, ValueError):
+            with _as_record_error(name, *quirks, ValueError):
                 stream = archive.open(member.filename if member.flag_bits & 1 else member)
             with stream:
-                yield from _unwrapped(InputFile(name, stream, True), depth, on_error)
+                yield from _unpack(InputFile(name, stream, True), depth, on_error)
 
 
-def _tar_members(source: InputFile, depth: int, on_error: OnError) -> Iterator[InputFile]:
-    with tarfile.open(fileobj=source.stream, mode="r|", errors="replace") as archive:
+def _tar_members(file: InputFile, depth: int, on_error: OnError) -> Iterator[InputFile]:
+    with tarfile.open(fileobj=file.stream, mode="r|", errors="replace") as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
             if member.isfile() and not _is_hidden(member.name):
                 stream: Any = archive.extractfile(member)
-                name = f"{source.name}/{member.name.removeprefix('./')}"
+                name = f"{file.name}/{member.name.removeprefix('./')}"
                 with _reporting(on_error):
-                    yield from _unwrapped(InputFile(name, stream, True), depth, on_error)
+                    yield from _unpack(InputFile(name, stream, True), depth, on_error)
         # tarfile takes a damaged header for the end, so look at what follows. Reading to the end
         # also makes a decompressor check its sum.
         if archive.fileobj.read(1 << 20).strip(b"\0"):
@@ -186,8 +185,8 @@ class _PeekedStream:
 
 
 @contextmanager
-def _refusing_damage(name: str, *also: type[Exception]) -> Iterator[None]:
-    refused = _DAMAGE + also
+def _as_record_error(name: str, *also: type[Exception]) -> Iterator[None]:
+    refused = _READ_ERRORS + also
     try:
         yield
     except refused as error:

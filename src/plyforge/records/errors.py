@@ -24,6 +24,7 @@ class Place(NamedTuple):
         return ", ".join(part for part in parts if part)
 
     def say(self, message: object) -> str:
+        """The message, with this place before it."""
         return f"{self}: {message}" if any(self) else str(message)
 
 

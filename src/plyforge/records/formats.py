@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from plyforge.core.game import Game
 from plyforge.core.options import unknown
 from plyforge.records.errors import RecordError
-from plyforge.records.go import gib, ngf
-from plyforge.records.go import sgf_parser as sgf_parser
-from plyforge.records.go import sgf_writer as sgf_writer
+from plyforge.records.go import gib, ngf, sgf_parser, sgf_writer
 from plyforge.records.model import GameRecord
 from plyforge.records.parsed import ParsedGame
 from plyforge.records.pgn import parser as pgn_parser
@@ -41,10 +39,10 @@ FORMATS = {
     "ki2": Format("csa", kif_writer.write_ki2, encoding="cp932"),
     "ki2u": Format("csa", kif_writer.write_ki2, preamble=_KIF_IN_UTF8.replace("KIF", "KI2")),
 }
-READ = (*FORMATS, "gib", "ngf", "jkf")
+READABLE = (*FORMATS, "gib", "ngf", "jkf")
 """The endings of the files that are read. The last three are not written."""
-NAMED = "the formats that are read are PGN, PDN, SGF, GIB, NGF, KIF, KI2, CSA and JKF"
-NOT_A_RECORD = f"not a game record; {NAMED}"
+READABLE_IN_WORDS = "the formats that are read are PGN, PDN, SGF, GIB, NGF, KIF, KI2, CSA and JKF"
+NOT_A_RECORD = f"not a game record; {READABLE_IN_WORDS}"
 
 Parser = Callable[[TextStream, Game | None, str], Iterator[ParsedGame]]
 
@@ -105,9 +103,9 @@ def format_named(name: str) -> str:
 
 def format_for(record: GameRecord, name: str | None) -> Format:
     """The named format, or the game's own, provided that it can hold the record."""
-    able = formats_of(record.game)
-    name = able[0] if name is None else format_named(name)
-    if name not in able:
-        cause = f"a game of {record.game.name} cannot be written as {name}; use {', '.join(able)}"
+    usable = formats_of(record.game)
+    name = usable[0] if name is None else format_named(name)
+    if name not in usable:
+        cause = f"a game of {record.game.name} cannot be written as {name}; use {', '.join(usable)}"
         raise RecordError(cause, record.place)
     return FORMATS[name]

@@ -16,7 +16,7 @@ from plyforge.records.errors import Place, RecordError
 StateT = TypeVar("StateT", bound=State)
 
 # Keys of `Node.extras` that generic code must know of.
-SETUP_PROPERTIES = frozenset({"AB", "AW", "AE", "PL"})
+SETUP_PROPERTIES = ("AB", "AW", "AE", "PL")
 """SGF's properties that change the position without a move."""
 ENDING = "ending"
 """Marks a node that only says how its line ended, such as by resignation."""

@@ -63,9 +63,8 @@ def parse_opening_entries(
         if line and not line.startswith("#"):
             moves = _moves_in(line)
             is_position = not _are_legal(moves, game) and _is_position(line, moves, game)
-            yield OpeningEntry(
-                f"{source}line {number}", Opening(line) if is_position else Opening(None, moves)
-            )
+            opening = Opening(position=line) if is_position else Opening(moves=moves)
+            yield OpeningEntry(f"{source}line {number}", opening)
 
 
 def _moves_in(text: str) -> tuple[str, ...]:
@@ -115,7 +114,7 @@ def _full_name(code: str, name: str) -> str:
 
 
 def _from_table(path: Path) -> Iterator[OpeningEntry]:
-    """Such as an ECO table, or the checkers ballots, of which the barred are left out."""
+    """The rows of a table, such as ECO's or the checkers ballots. Barred ones are left out."""
     for place, row in _rows(path):
         moves = _moves_in(row.get("moves", row.get("pgn", "")))
         if not moves or row.get("deck", "").lower() == "barred":

@@ -94,7 +94,7 @@ def replay(
                 # An alternative must not pass for the move that was played.
                 ends_game = is_main and not kept
                 lost = (parent if ends_game else node).walk()
-                _report(parsed, node, error, ends_game, sum(1 for _ in lost) - ends_game)
+                _warn_of_cut(parsed, node, error, ends_game, sum(1 for _ in lost) - ends_game)
                 if ends_game:
                     break
                 continue
@@ -107,7 +107,9 @@ def replay(
     return end
 
 
-def _report(parsed: ParsedGame, node: Node, error: Exception, ends_game: bool, lost: int) -> None:
+def _warn_of_cut(
+    parsed: ParsedGame, node: Node, error: Exception, ends_game: bool, lost: int
+) -> None:
     what = "the game" if ends_game else "this variation"
     moves = "1 move is" if lost == 1 else f"{lost} moves are"
     parsed.warn(node.line, f"{error}; {what} is cut here, and {moves} left out")

@@ -18,12 +18,12 @@ from plyforge.records.parsed import ParsedGame
 from plyforge.records.text import TextStream
 
 _log = logging.getLogger("plyforge")
-_PACKED = (".gz", ".xz", ".bz2", ".zst")
+_COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
 # A hint for the guess at an encoding.
 _COUNTRIES = {"kif": b"jp", "ki2": b"jp"}
 
 # A game that has been found. Calling it does the slower work of checking its moves.
-_Found = Callable[[], GameRecord]
+_LazyRecord = Callable[[], GameRecord]
 
 
 def read_records(
@@ -42,7 +42,8 @@ def read_records(
     `on_error` or else logged, and the rest follow. RecordError is raised if `path` itself cannot be
     read, or if it yields no game and there is no `on_error`.
     """
-    return _resolved(functools.partial(_found_in, Path(path), _opened(game), encoding), on_error)
+    find = functools.partial(_games_in, Path(path), _wanted_game(game), encoding)
+    return _records(find, on_error)
 
 
 def parse_records(
@@ -50,8 +51,8 @@ def parse_records(
 ) -> Iterator[GameRecord]:
     """The games in a string, as `read_records` would read them from a file."""
     blocks = (text[start : start + 65536] for start in range(0, len(text), 65536))
-    wanted = _opened(game)
-    return _resolved(lambda _: _found_in_text(TextStream(blocks), "", wanted, True), on_error)
+    games = _games_in_text(TextStream(blocks), "", _wanted_game(game), is_expected=True)
+    return _records(lambda _: games, on_error)
 
 
 def read_record(
@@ -64,10 +65,10 @@ def read_record(
     """One game of a file, folder or archive, counting from 1. Raises RecordError."""
     if number < 1:
         raise OptionError(f"games are numbered from 1, so there is no game {number}")
-    count, games = 0, _found_in(Path(path), _opened(game), encoding, _log.warning)
-    for count, found in enumerate(games, 1):
+    count, games = 0, _games_in(Path(path), _wanted_game(game), encoding, _log.warning)
+    for count, resolve in enumerate(games, 1):
         if count == number:
-            return found()
+            return resolve()
     raise RecordError(f"there is no game {number}: the last is game {count}", Place(str(path)))
 
 
@@ -84,12 +85,12 @@ def on_own_board(record: GameRecord) -> GameRecord:
     return replace(record, start=own_game.position(record.start.position))
 
 
-def _opened(game: Game | str | None) -> Game | None:
+def _wanted_game(game: Game | str | None) -> Game | None:
     return None if game is None else catalog.as_game(game)
 
 
-def _resolved(
-    find: Callable[[OnError], Iterator[_Found]], on_error: OnError | None
+def _records(
+    find: Callable[[OnError], Iterator[_LazyRecord]], on_error: OnError | None
 ) -> Iterator[GameRecord]:
     # Without a handler, the first error is held back: if no game follows, it is the one to raise.
     held: list[RecordError] = []
@@ -98,9 +99,9 @@ def _resolved(
     def log(error: RecordError) -> None:
         (_log.warning if held or has_yielded else held.append)(error)
 
-    for found in find(on_error or log):
+    for resolve in find(on_error or log):
         try:
-            record = found()
+            record = resolve()
         except RecordError as error:
             (on_error or log)(error)
             continue
@@ -112,36 +113,37 @@ def _resolved(
         raise held[0]
 
 
-def _found_in(
+def _games_in(
     path: Path, game: Game | None, encoding: str | None, on_error: OnError
-) -> Iterator[_Found]:
+) -> Iterator[_LazyRecord]:
     codec = encoding and decoding.codec_named(encoding)
     if encoding and not codec:
         raise OptionError(f"unknown encoding {encoding!r}; try utf-8, cp1252, shift_jis or gbk")
     is_empty = True
-    for source in input_files(path, on_error):
-        is_expected = not source.is_member or _suffix(source.name) in formats.READ
+    for file in input_files(path, on_error):
+        is_expected = not file.is_member or _suffix(file.name) in formats.READABLE
         try:
-            text = TextStream.decoding(source.read, codec, _COUNTRIES.get(_suffix(source.name)))
-            for found in _found_in_text(text, source.name, game, is_expected):
+            text = TextStream.decoding(file.read, codec, _COUNTRIES.get(_suffix(file.name)))
+            for resolve in _games_in_text(text, file.name, game, is_expected):
                 is_empty = False
-                yield found
+                yield resolve
         except RecordError as error:
-            if not source.is_member:
+            if not file.is_member:
                 raise
             on_error(error)
     if is_empty:
-        raise RecordError(f"no game record was found in it; {formats.NAMED}", Place(str(path)))
+        cause = f"no game record was found in it; {formats.READABLE_IN_WORDS}"
+        raise RecordError(cause, Place(str(path)))
 
 
 def _suffix(name: str) -> str:
     stem, _, suffix = name.lower().rpartition(".")
-    return stem.rpartition(".")[2] if f".{suffix}" in _PACKED else suffix
+    return stem.rpartition(".")[2] if f".{suffix}" in _COMPRESSED else suffix
 
 
-def _found_in_text(
+def _games_in_text(
     text: TextStream, name: str, game: Game | None, is_expected: bool
-) -> Iterator[_Found]:
+) -> Iterator[_LazyRecord]:
     """A file that is not `is_expected` to be a record, such as a README, may hold none."""
     number = 0
     try:
@@ -177,9 +179,8 @@ def _record_of(
     except RulesError:
         raise
     except RecordError as error:
-        raise RecordError(
-            error.cause, place._replace(line=error.place.line or place.line)
-        ) from None
+        line = error.place.line or place.line
+        raise RecordError(error.cause, place._replace(line=line)) from None
     except InputError as error:
         raise RecordError(str(error), place) from None
     for message in tags.standardize(start.game, parsed.tags):

@@ -32,7 +32,9 @@ class TextStream:
         cls, read: Callable[[int], bytes], encoding: str | None, country: bytes | None = None
     ) -> "TextStream":
         text = cls(())
-        text._blocks = text._normalized(text._checked(decoded(read, encoding, country)))
+        text._blocks = text._normalized(
+            text._warning_of_bad_bytes(decoded(read, encoding, country))
+        )
         return text
 
     @property
@@ -42,7 +44,7 @@ class TextStream:
         return "".join(self._ahead)
 
     def pass_over(self, line: int, words: str) -> None:
-        """For a parser: these words start on this line, and are no part of a game."""
+        """Note that the parser skips these words, which start on this line and are in no game."""
         if start := words.lstrip():
             line += words.count("\n", 0, len(words) - len(start))
             self.passed_over.append((line, excerpt(start.rstrip())))
@@ -68,7 +70,7 @@ class TextStream:
             unfinished.append(last)
         yield number, "".join(unfinished)
 
-    def _checked(self, blocks: Iterable[str]) -> Iterator[str]:
+    def _warning_of_bad_bytes(self, blocks: Iterable[str]) -> Iterator[str]:
         for block in blocks:
             if "\ufffd" in block:
                 lines = enumerate(_plain_line_ends(block).split("\n"), self._line)

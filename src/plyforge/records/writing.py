@@ -36,9 +36,8 @@ def encoded(records: Iterable[GameRecord], format: str | None) -> Iterator[bytes
             yield text.encode(chosen.encoding)
         except UnicodeEncodeError as error:
             remedy = "" if chosen.encoding == "utf-8" else f"; {format}u, which is UTF-8, can"
-            cause = (
-                f"{chosen.encoding} cannot hold {excerpt(text[error.start : error.end])}{remedy}"
-            )
+            characters = excerpt(text[error.start : error.end])
+            cause = f"{chosen.encoding} cannot hold {characters}{remedy}"
             raise RecordError(cause, record.place) from None
 
 
@@ -47,7 +46,7 @@ def format_of(path: Path, format: str | None = None) -> str | None:
     suffix = (path.with_suffix("") if path.suffix.lower() == ".gz" else path).suffix.lower()[1:]
     if suffix in ("zip", "tar", "tgz", "xz", "bz2", "zst", "7z", "rar"):
         raise RecordError("of the archives, only .gz is written", Place(str(path)))
-    if suffix in formats.READ and suffix not in formats.FORMATS:
+    if suffix in formats.READABLE and suffix not in formats.FORMATS:
         raise RecordError(f"{suffix} is read, but not written", Place(str(path)))
     format = None if format is None else formats.format_named(format)
     if suffix not in formats.FORMATS:
@@ -73,13 +72,13 @@ def write_records(
     ends in `.gz` is compressed.
     """
     path = Path(path)
-    is_packed = path.suffix.lower() == ".gz"
+    is_compressed = path.suffix.lower() == ".gz"
     format = format_of(path, format)
     count = 0
     try:
         with (
             replacing(path) as file,
-            gzip.GzipFile("", "wb", fileobj=file) if is_packed else nullcontext(file) as stream,
+            gzip.GzipFile("", "wb", fileobj=file) if is_compressed else nullcontext(file) as stream,
         ):
             for game in encoded([records] if isinstance(records, GameRecord) else records, format):
                 stream.write(game)

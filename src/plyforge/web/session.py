@@ -36,22 +36,19 @@ class Follower(Protocol):
     def send_compiling(self, subject: str) -> None: ...
 
 
+class Services(Protocol):
+    """What a session uses of the `Site`."""
+
+    library: Library
+    store: DocumentStore
+    scheduler: Scheduler
+    players: PlayerPool
+
+
 class GameSession:
-    def __init__(
-        self,
-        visitor: str,
-        id: str,
-        game: CasualGame,
-        *,
-        library: Library,
-        store: DocumentStore,
-        scheduler: Scheduler,
-        players: PlayerPool,
-    ) -> None:
+    def __init__(self, site: Services, visitor: str, id: str, game: CasualGame) -> None:
         """This draws the board, which may compile: call it off the event loop."""
-        self.visitor, self.id = visitor, id
-        self._library, self._store = library, store
-        self._scheduler, self._players = scheduler, players
+        self._site, self.visitor, self.id = site, visitor, id
         self.game, self._game_view = game, _game_view(game)
         self.is_paused = self.is_deleted = False
         self._followers: list[Follower] = []
@@ -127,7 +124,7 @@ class GameSession:
     def _save(self, game: CasualGame) -> None:
         if self.is_deleted:
             raise InputError("this game has been deleted")
-        self._store.save(self.visitor, "game", self.id, game.summary(), game.to_json())
+        self._site.store.save(self.visitor, "game", self.id, game.summary(), game.to_json())
 
     def _publish(self) -> None:
         view = self.view()
@@ -173,14 +170,14 @@ class GameSession:
             follower.send_compiling(subject)
 
     async def _play_bot_move(self, game: CasualGame, key: str) -> None:
-        state, loop = game.state, asyncio.get_running_loop()
-        bot = find_player(await in_thread(lambda: self._library.opponents(state.game)), key)
-        await self._players.prepare(state.game, bot.spec, self.id)
+        state, site, loop = game.state, self._site, asyncio.get_running_loop()
+        bot = find_player(await in_thread(lambda: site.library.opponents(state.game)), key)
+        await site.players.prepare(state.game, bot.spec, self.id)
         clock = game.clocks.of(state.to_move) if game.is_timed else None
         turn_task = self._turn_task
 
         def think(ticket: SearchTicket) -> tuple[Analysis, float]:
-            with self._players.borrow(state.game, bot.spec, self.id) as player:
+            with site.players.borrow(state.game, bot.spec, self.id) as player:
                 is_paced = clock is not None or player.caps != Limits()
                 seconds = limits.MOVE_SECONDS if is_paced else _USUAL_SECONDS
                 if clock is not None:
@@ -191,7 +188,7 @@ class GameSession:
                 )
                 return found, time.monotonic() - started
 
-        found, spent = await self._scheduler.run(self.visitor, think, _TIME_SLICE)
+        found, spent = await site.scheduler.run(self.visitor, think, _TIME_SLICE)
         self._clock_started = None
         if not game.human_sides:
             await asyncio.sleep(_EXHIBITION_SECONDS - spent)

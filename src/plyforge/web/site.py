@@ -41,15 +41,7 @@ class Site:
 
     async def session(self, visitor: str, id: str) -> GameSession:
         def open_session(saved: Json) -> GameSession:
-            return GameSession(
-                visitor,
-                id,
-                CasualGame.from_json(saved, self.library),
-                library=self.library,
-                store=self.store,
-                scheduler=self.scheduler,
-                players=self.players,
-            )
+            return GameSession(self, visitor, id, CasualGame.from_json(saved, self.library))
 
         while (session := self._sessions.get((visitor, id))) is None:
             saved = self.store.load(visitor, "game", id)

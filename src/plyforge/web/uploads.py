@@ -79,8 +79,8 @@ def _best_reading(text: str, games: list[Game | None]) -> list[GameRecord]:
     return max(readings, key=lambda records: len(records[0].moves))
 
 
-def fitted(record: GameRecord, library: Library) -> GameRecord:
-    """The record, of a game that is on offer."""
+def as_offered(record: GameRecord, library: Library) -> GameRecord:
+    """The record on its own board. Raises InputError unless that game is on offer."""
     record = on_own_board(record)
     library.game(record.game.name, record.game.origin.options)
     return record

@@ -31,7 +31,7 @@ def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[Parsed
         if parsed is None or parsed.has_ended:
             text.pass_over(number, line)
         elif line:
-            parsed.take(line, number)
+            parsed.feed(line, number)
     yield from [parsed] if parsed else []
 
 
@@ -42,7 +42,7 @@ class _ParsedGib(ParsedServerGame):
         self._fields: dict[str, list[str]] = {}
         self._open_field: list[str] | None = None
 
-    def take(self, line: str, number: int) -> None:
+    def feed(self, line: str, number: int) -> None:
         self.last_line = number
         if field := _FIELD.fullmatch(line):
             self._fields[field[1]] = [field[2]]

@@ -40,7 +40,7 @@ def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[Parsed
             others = others[start + len(header) :]
         _take_rest(parsed, others, text)
         others = []
-        parsed.take(move, number)
+        parsed.feed(move, number)
     _take_rest(parsed, others, text)
     yield from [parsed] if parsed else []
 
@@ -77,7 +77,7 @@ class _ParsedNgf(ParsedServerGame):
         text = self._fields.get(name, "")
         return int(text) if re.fullmatch(r"-?[0-9]{1,4}", text) else None
 
-    def take(self, move: re.Match[str], line: int) -> None:
+    def feed(self, move: re.Match[str], line: int) -> None:
         """A point off the board is a pass."""
         self.last_line = line
         column, row = (ord(letter) - ord("B") for letter in move.group(2, 3))

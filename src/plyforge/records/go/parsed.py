@@ -14,7 +14,7 @@ from plyforge.games.go.settings import GoSettings
 from plyforge.games.go.sgf import conventions, positions, syntax
 from plyforge.games.go.sgf.positions import SIDE_OF
 from plyforge.records.errors import MAX_DEPTH
-from plyforge.records.model import Node, state_after
+from plyforge.records.model import SETUP_PROPERTIES, Node, state_after
 from plyforge.records.parsed import ParsedGame, expected_game, replay
 from plyforge.records.times import seconds_in
 
@@ -35,12 +35,11 @@ MARKS = {
 OTHER_TAG, OTHER_MARK, SPENT, PREFACE = "PFTAG", "PFNAG", "PFSPENT", "PFPRE"
 
 STONES = ("AB", "AW", "AE")
-SETUP = (*STONES, "PL")
 ABOUT_THE_FILE = ("FF", "GM", "CA", "SZ")
 ABOUT_A_NODE = {
     "B", "W", "BL", "WL", "OB", "OW", "KO", "MN", "C", "N", "V", "HO", "FG", "PM", "VW",
     "AR", "CR", "DD", "LB", "LN", "MA", "SL", "SQ", "TR", "TB", "TW", "L", "M",
-    OTHER_MARK, SPENT, PREFACE, *SETUP, *(name for name, _ in MARKS),
+    OTHER_MARK, SPENT, PREFACE, *SETUP_PROPERTIES, *(name for name, _ in MARKS),
 }  # fmt: skip
 
 _NODE_OPENING = re.compile(r"\[(?:[^\\\]]++|\\.)*+\]|(;|\((?=\s*[A-Za-z]))", re.DOTALL)
@@ -58,18 +57,18 @@ class ParsedSgf(ParsedGame):
     def resolve(self, wanted: Game | None) -> State:
         game = expected_game("go", wanted)
         assert isinstance(game, CompiledGame)
-        self._grow_tree()
+        self._build_tree()
         settings = self._settings(game)
         start = self._start(game, settings)
         if not self._resolve_quickly(start, settings.size):
             self._number_lines()
-            self._note_stones_in_main_line()
+            self._warn_of_stones_in_main_line()
             replay(self, start, self._step)
         return start
 
     # The tree
 
-    def _grow_tree(self) -> None:
+    def _build_tree(self) -> None:
         waiting: list[tuple[syntax.SgfTree, Node | None, bool]] = [(self._tree, None, True)]
         while waiting:
             tree, node, is_main = waiting.pop()
@@ -95,9 +94,8 @@ class ParsedSgf(ParsedGame):
             elif move is None or name != move[0]:
                 _read_property(node, name, values)
         if move is not None and (len(written[move[0]]) > 1 or {"B", "W"} <= written.keys()):
-            self.warn(
-                self.line, f"a node has several moves, and only {move[0]}[{move[1:]}] is kept"
-            )
+            kept = f"{move[0]}[{move[1:]}]"
+            self.warn(self.line, f"a node has several moves, and only {kept} is kept")
             (node.extras or {}).pop("W", None)
         return self.add_node(node, move, 0) if parent is None and move is not None else node
 
@@ -109,7 +107,7 @@ class ParsedSgf(ParsedGame):
             self.tags[TAG_NAMES.get(name, name)] = ", ".join(distinct)
 
     def _number_lines(self) -> None:
-        """Only a warning needs them, so they are not found unless one may come."""
+        """Give each node its line. Only a warning needs that, so the fast path leaves it out."""
         openings = (match.start() for match in _NODE_OPENING.finditer(self._text) if match[1])
         line, counted = self.line, 0
         for node, offset in zip(self._nodes_read, openings, strict=False):
@@ -124,9 +122,8 @@ class ParsedSgf(ParsedGame):
         stated = {
             n: [self.tags[TAG_NAMES[n]]] for n in ("RU", "HA", "KM") if TAG_NAMES[n] in self.tags
         }
-        root = {
-            k: v for k, v in {**root, **stated}.items() if k not in ("RU", "HA") or v[0].strip()
-        }
+        merged = {**root, **stated}
+        root = {k: v for k, v in merged.items() if k not in ("RU", "HA") or v[0].strip()}
         settings, warnings = positions.settings_in(game, [root, *rest])
         for warning in warnings:
             self.warn(self.line, warning)
@@ -173,7 +170,7 @@ class ParsedSgf(ParsedGame):
             node.move = move
         return True
 
-    def _note_stones_in_main_line(self) -> None:
+    def _warn_of_stones_in_main_line(self) -> None:
         for node in self.root.main_line():
             if node.extras and any(name in node.extras for name in STONES):
                 self.warn(node.line, "stones are set up here, so the moves alone are not the game")
@@ -232,12 +229,12 @@ def _mark(name: str, value: str) -> int:
 
 
 def _sets_up(node: Node) -> bool:
-    return any(name in (node.extras or ()) for name in SETUP)
+    return any(name in (node.extras or ()) for name in SETUP_PROPERTIES)
 
 
 def _take_setup(node: Node) -> syntax.Node:
     extras = node.extras or {}
-    setup = {name: extras.pop(name) for name in SETUP if name in extras}
+    setup = {name: extras.pop(name) for name in SETUP_PROPERTIES if name in extras}
     node.extras = extras or None
     return setup
 

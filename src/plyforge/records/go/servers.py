@@ -14,7 +14,7 @@ from plyforge.games.go.sgf import syntax
 from plyforge.records.errors import MAX_NODES, limit_error
 from plyforge.records.go.parsed import ParsedSgf
 
-_RANKED = re.compile(
+_NAME_AND_RANK = re.compile(
     r"(.{1,200}?)\s*+\(([^()]{1,10})\)|(.{1,200}?)\s++(\d\d?[dkp]+\*?|\S\S?[段단级級급])", re.I
 )
 
@@ -34,7 +34,7 @@ class ParsedServerGame(ParsedSgf):
 
     def name_player(self, colour: str, text: str) -> None:
         """From such as `ann (3D)` or `ann   3D*`."""
-        ranked = _RANKED.fullmatch(text.strip())
+        ranked = _NAME_AND_RANK.fullmatch(text.strip())
         name, rank = filter(None, ranked.groups()) if ranked else (text, "")
         self.set_property(f"P{colour}", name)
         self.set_property(f"{colour}R", rank)

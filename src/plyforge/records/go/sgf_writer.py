@@ -8,23 +8,14 @@ from plyforge.games.go import states
 from plyforge.games.go.points import sgf_values
 from plyforge.games.go.sgf import conventions, syntax
 from plyforge.games.go.sgf.positions import RECORD_DEFAULTS
-from plyforge.records.go.parsed import (
-    ABOUT_A_NODE,
-    ABOUT_THE_FILE,
-    MARKS,
-    OTHER_MARK,
-    OTHER_TAG,
-    PREFACE,
-    SPENT,
-    TAG_NAMES,
-)
+from plyforge.records.go import parsed
 from plyforge.records.model import GameRecord, Node, state_after
 from plyforge.records.tags import UNKNOWN
 from plyforge.records.times import decimal
 
-_PROPERTY_NAMES = {tag: name for name, tag in TAG_NAMES.items()}
-_MARK_PROPERTIES = {mark: written for written, mark in MARKS.items()}
-_RESERVED = {*TAG_NAMES, *ABOUT_THE_FILE, *ABOUT_A_NODE}
+_PROPERTY_NAMES = {tag: name for name, tag in parsed.TAG_NAMES.items()}
+_MARK_PROPERTIES = {mark: written for written, mark in parsed.MARKS.items()}
+_RESERVED = {*parsed.TAG_NAMES, *parsed.ABOUT_THE_FILE, *parsed.ABOUT_A_NODE}
 _WIDTH = 72
 
 _Properties = dict[str, list[str]]
@@ -63,29 +54,29 @@ def _opening(start: CompiledState, tags: dict[str, str]) -> _Properties:
 
 
 def _tags(tags: dict[str, str]) -> _Properties:
-    written: _Properties = {OTHER_TAG: []}
+    written: _Properties = {parsed.OTHER_TAG: []}
     for tag, text in tags.items():
         if tag in ("Komi", "Rules", "Handicap"):
             continue
         if tag in _PROPERTY_NAMES:
             written[_PROPERTY_NAMES[tag]] = [text]
-        elif re.fullmatch("[A-Z]+", tag) and tag not in _RESERVED and tag != OTHER_TAG:
+        elif re.fullmatch("[A-Z]+", tag) and tag not in _RESERVED and tag != parsed.OTHER_TAG:
             written[tag] = [text]
         else:
-            written[OTHER_TAG].append(f"{tag.replace(':', '_')}:{text}")
+            written[parsed.OTHER_TAG].append(f"{tag.replace(':', '_')}:{text}")
     return written
 
 
 def _notes(node: Node, colour: str) -> _Properties:
     written: _Properties = {}
     for mark in node.marks:
-        name, value = _MARK_PROPERTIES.get(mark, (OTHER_MARK, str(mark)))
+        name, value = _MARK_PROPERTIES.get(mark, (parsed.OTHER_MARK, str(mark)))
         written.setdefault(name, []).append(value)
     if node.clock is not None and colour:
         written[colour + "L"] = [decimal(node.clock)]
     if node.spent is not None:
-        written[SPENT] = [decimal(node.spent)]
-    texts = {PREFACE: node.preface, "C": node.comment}
+        written[parsed.SPENT] = [decimal(node.spent)]
+    texts = {parsed.PREFACE: node.preface, "C": node.comment}
     return written | (node.extras or {}) | {name: [text] for name, text in texts.items() if text}
 
 

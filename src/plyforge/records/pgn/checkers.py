@@ -46,6 +46,7 @@ _POSITIONS = {
 
 class CheckersDialect(Dialect):
     tokens = _TOKENS
+    quotes_moves = False
     renumbers_replies = False  # or pydraughts loses its place
 
     def resolve(self, parsed: ParsedGame, wanted: Game | None, setup: SetupTags) -> State:
@@ -56,9 +57,6 @@ class CheckersDialect(Dialect):
 
     def game_tags(self, start: State) -> dict[str, str]:
         return {"GameType": _ENGLISH}
-
-    def move_token(self, label: str) -> str:
-        return label
 
 
 def refuse_other_draughts(game_type: str, fen: str | None, first_move: str) -> None:

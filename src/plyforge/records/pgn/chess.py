@@ -33,6 +33,7 @@ def names_chess960(variant: str) -> bool:
 
 class ChessDialect(Dialect):
     tokens = _TOKENS
+    quotes_moves = False
     required_tags = syntax.SEVEN_TAG_ROSTER
 
     def resolve(self, parsed: ParsedGame, wanted: Game | None, setup: SetupTags) -> State:
@@ -59,9 +60,6 @@ class ChessDialect(Dialect):
         if not chess960.is_chess960(start):
             return {}
         return {"Variant": "Chess960", "SetUp": "1", "FEN": start.position}
-
-    def move_token(self, label: str) -> str:
-        return label
 
 
 def _better_start(game: Game, fen: str, depths: list[int], texts: list[str]) -> State:

@@ -12,16 +12,7 @@ from plyforge.records.model import Node
 from plyforge.records.parsed import ParsedGame, replay
 from plyforge.records.pgn import syntax
 
-ORDINARY_VARIANTS = (
-    "",
-    "?",
-    "standard",
-    "chess",
-    "normal",
-    "classical",
-    "from position",
-    "orthodox",
-)
+NO_VARIANT = ("", "?", "standard", "chess", "normal", "classical", "from position", "orthodox")
 """Values of the Variant tag that other programs write when there is no variant."""
 
 
@@ -34,17 +25,19 @@ class SetupTags(NamedTuple):
 
 
 class Dialect:
-    """As it stands, the dialect that names its game in a Variant tag and may quote its moves."""
+    """The base class is the dialect for any game, which it names in the Variant tag."""
 
     tokens: ClassVar[re.Pattern[str]] = syntax.PLAIN
     required_tags: ClassVar[Mapping[str, str]] = {}
     """The tags that every game has, each with its value when that is unknown."""
+    quotes_moves = True
+    """Whether a move that looks like another kind of token is put in quotes."""
     renumbers_replies = True
     """Whether a reply is numbered after a comment or a variation, and not only to start a line."""
 
     def resolve(self, parsed: ParsedGame, wanted: Game | None, setup: SetupTags) -> State:
-        """Do the work of `ParsedGame.resolve`."""
-        is_unnamed = setup.variant.lower() in ORDINARY_VARIANTS and not setup.version
+        """Find the starting state and check the moves, for `ParsedGame.resolve`."""
+        is_unnamed = setup.variant.lower() in NO_VARIANT and not setup.version
         game = wanted if wanted and is_unnamed else _game_of_variant(setup.variant, wanted)
         start = game.start() if setup.fen is None else game.position(setup.fen)
         replay(parsed, start, _play_move)
@@ -53,9 +46,6 @@ class Dialect:
     def game_tags(self, start: State) -> dict[str, str]:
         """The tags by which a reader knows the game."""
         return {"Variant": _variant_of(start.game), syntax.VERSION_TAG: syntax.VERSION}
-
-    def move_token(self, label: str) -> str:
-        return syntax.move_token(label)
 
 
 def _variant_of(game: Game) -> str:

@@ -7,7 +7,7 @@ from plyforge.records import results
 from plyforge.records.errors import unknown_version
 from plyforge.records.parsed import ParsedGame
 from plyforge.records.pgn import checkers, chess, syntax
-from plyforge.records.pgn.dialect import ORDINARY_VARIANTS, Dialect, SetupTags
+from plyforge.records.pgn.dialect import NO_VARIANT, Dialect, SetupTags
 from plyforge.records.tags import UNKNOWN, player_tags
 
 _PGN, _PDN, _PLAIN = chess.ChessDialect(), checkers.CheckersDialect(), Dialect()
@@ -52,7 +52,7 @@ class ParsedPgn(ParsedGame):
             return _PDN
         if chess.names_chess960(variant):
             return _PGN
-        if variant.lower() not in ORDINARY_VARIANTS:
+        if variant.lower() not in NO_VARIANT:
             return _PLAIN
         if self._likely is not _PLAIN and (fen := self.tags.get("FEN", "").strip("?")):
             return _PDN if ":" in fen else _PGN

@@ -127,7 +127,7 @@ class _PgnParser:
             elif kind == "bracket":
                 self._read_bracket(tree, token.start(kind))
             elif kind != "end":
-                tree.take(kind, token[kind], number)
+                tree.feed(kind, token[kind], number)
                 if not tree.has_ended and tree.has_begun:
                     continue
             return
@@ -138,7 +138,7 @@ class _PgnParser:
         else:
             end = 0 if tree.parsed.has_too_many_warnings else self._line.find("]", start) + 1
             self._offset = end or len(self._line)
-            tree.take("stray", self._line[start : self._offset], self._number)
+            tree.feed("stray", self._line[start : self._offset], self._number)
 
     def _rest_of_comment(self, tree: "_TreeBuilder", first_line: str) -> str:
         """A comment that is never closed ends at the next game's tags, and swallows no game."""
@@ -205,7 +205,7 @@ class _TreeBuilder:
         if text := syntax.comment_text(syntax.take_times(self.last, text)):
             self.parsed.add_comment(self.last, text)
 
-    def take(self, kind: str, text: str, line: int) -> None:
+    def feed(self, kind: str, text: str, line: int) -> None:
         if kind in ("comment", "note", "prose"):
             self.comment(text)
         elif kind == "glyph":

@@ -59,8 +59,9 @@ def _movetext(record: GameRecord, dialect: Dialect) -> Iterator[str]:
             continue
         node, state, number, alternatives = item
         prefix = f"{number} " if numbers_reply or not number.is_reply else ""
+        label = state.label(node.move or "")
         yield syntax.comment_token(node.preface)
-        yield prefix + dialect.move_token(state.label(node.move or ""))
+        yield prefix + (syntax.move_token(label) if dialect.quotes_moves else label)
         yield from (annotations := _annotations(node))
         numbers_reply = bool(annotations[-1]) and dialect.renumbers_replies
         after = state.play(node.move or "")

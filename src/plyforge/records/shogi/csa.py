@@ -13,7 +13,7 @@ from plyforge.records.errors import excerpt
 from plyforge.records.model import ENDING, GameRecord, Node, has_variations, state_after
 from plyforge.records.parsed import expected_game
 from plyforge.records.shogi import diagram, endings, notes
-from plyforge.records.shogi.parsed import ParsedShogiGame, ending_and_tags, one_line
+from plyforge.records.shogi.parsed import ParsedShogiGame, comment_lines, ending_and_tags, one_line
 from plyforge.records.text import TextStream
 from plyforge.records.times import decimal, seconds_in
 
@@ -69,7 +69,7 @@ def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[Parsed
             is_open = False
         elif parsed is not None and is_open and line:
             parsed.last_line = number
-            parsed.take(line, number)
+            parsed.feed(line, number)
         elif not _DECLARATION.match(line, 1):
             text.pass_over(number, line)
     yield from [parsed] if parsed else []
@@ -95,7 +95,7 @@ class _ParsedCsa(ParsedShogiGame):
         self._turn: str | None = None
         self._summary_outcome: Outcome | None = None
 
-    def take(self, line: str, number: int) -> None:
+    def feed(self, line: str, number: int) -> None:
         """Commas separate statements, but not in a name or a comment."""
         if tag := _TAG.match(line):
             self.set_tag(_TAG_NAMES.get(tag[1], tag[1][1:-1]), tag[2].strip(), number)
@@ -267,6 +267,5 @@ def _remarks(node: Node, spent_stated: float | None) -> list[str]:
         notes.BOOKMARK: "\n".join((node.extras or {}).get(notes.BOOKMARK, ())),
         ENDING: word if word and _WORDS[endings.ENDINGS[word].csa] != word else "",
     }
-    comment = node.comment.replace("\r\n", "\n").replace("\r", "\n")
-    lines = [f"'*{line}" for line in comment.split("\n") if comment]
+    lines = [f"'*{line}" for line in comment_lines(node)]
     return notes.note_line("'", node, spent_stated, **others) + lines

@@ -36,8 +36,8 @@ class StartDiagram:
         self._hands: dict[str, str] = {}
         self._turn: str | None = None
 
-    def take(self, line: str) -> bool:
-        """Whether a line, in NFKC form, is one of them."""
+    def feed(self, line: str) -> bool:
+        """Take a line, in NFKC form, if it is about the start. Returns whether it was."""
         if line.startswith("|"):
             self._rows.append(line[1:].partition("|")[0])
         elif hand := _HAND.match(line):
@@ -92,9 +92,8 @@ def _read_rows(rows: list[str]) -> ShogiSetup:
             raise PositionError(f"{excerpt(row)} is not a rank of nine squares")
         for file, (mark, name) in zip(reversed(FILES), cells, strict=True):
             if name:
-                setup.board[file + rank] = owned(
-                    PIECE_NAMED[name], "w" if mark in ("v", "V") else "b"
-                )
+                owner = "w" if mark in ("v", "V") else "b"
+                setup.board[file + rank] = owned(PIECE_NAMED[name], owner)
     return setup
 
 

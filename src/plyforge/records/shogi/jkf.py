@@ -24,7 +24,7 @@ _PRESETS = {
 _PRESETS |= {count: f"{count}-piece" for count in ("2", "3", "4", "5", "6", "8", "10")}
 _RELATIVE = str.maketrans("LCRUMDH", "左直右上寄引打")
 _TURNS = {0: "b", 1: "w"}
-_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
+_SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
 
 
 def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[ParsedShogiGame]:
@@ -71,15 +71,15 @@ class _ParsedJkf(ParsedShogiGame):
                     self.set_tag(READ_NAMES.get(name, name), value.strip(), self.line)
             self._setup = _setup_of(self._kifu.get("initial") or {"preset": "HIRATE"})
             self._has_origins = any("from" in (e.get("move") or ()) for e in self._kifu["moves"])
-            self._grow_tree(self._kifu["moves"])
+            self._build_tree(self._kifu["moves"])
         except RecordError:
             raise
-        except _MISSHAPEN as error:
+        except _SHAPE_ERRORS as error:
             cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
             raise RecordError(f"it does not keep to JKF: {cause}") from None
         return super().resolve(wanted)
 
-    def _grow_tree(self, entries: list[Any]) -> None:
+    def _build_tree(self, entries: list[Any]) -> None:
         """An entry's forks are lines that could be played in its place."""
         waiting = [(self.root, entries)]
         while waiting:

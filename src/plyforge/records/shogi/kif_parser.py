@@ -57,7 +57,7 @@ def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[Parsed
         elif parsed.has_begun and _is_header(line):
             finished, parsed = parsed, _ParsedKif(number, text)
         if parsed is not None:
-            parsed.take(line, number)
+            parsed.feed(line, number)
             if finished is not None and not parsed.has_only_tags:
                 yield finished
                 finished = None
@@ -102,7 +102,7 @@ class _ParsedKif(ParsedShogiGame):
     def usi(self, state: State, text: str) -> str:
         return japanese.read(state, text)
 
-    def take(self, line: str, number: int) -> None:
+    def feed(self, line: str, number: int) -> None:
         self.last_line = number
         self._is_handicap_game |= line.startswith("上手")
         self.has_only_tags &= line[0] == "#" or (_is_header(line) and not _OF_THE_START.match(line))
@@ -114,7 +114,7 @@ class _ParsedKif(ParsedShogiGame):
         elif line[0] == "&":
             extras = self.last.extras = self.last.extras or {}
             extras.setdefault(notes.BOOKMARK, []).append(line[1:].strip())
-        elif not self.has_begun and self._diagram.take(normalized(line)):
+        elif not self.has_begun and self._diagram.feed(normalized(line)):
             pass
         elif self._take_play(normalized(line), number):
             self.has_begun = True
@@ -183,10 +183,8 @@ class _ParsedKif(ParsedShogiGame):
         """`まで98手で後手の勝ち` is KI2's ending, and in KIF repeats the one before it."""
         has_ending = self._has_ended
         plies = len(self._path) - 1 - has_ending
-        if (
-            abs(int(parts[1]) - plies) > has_ending
-            and int(parts[1]) != self._next_number - 1 - has_ending
-        ):
+        counted, last_number = int(parts[1]), self._next_number - 1 - has_ending
+        if abs(counted - plies) > has_ending and counted != last_number:
             self.warn(line, f"the summary counts {parts[1]} moves, but there are {plies}")
         if not has_ending:
             self.add_ending("", line)

@@ -10,7 +10,7 @@ from plyforge.games.shogi import japanese
 from plyforge.records.model import GameRecord, Node, state_after
 from plyforge.records.shogi import diagram, endings, notes
 from plyforge.records.shogi.kif_parser import TAG_NAMES
-from plyforge.records.shogi.parsed import ending_and_tags, one_line
+from plyforge.records.shogi.parsed import comment_lines, ending_and_tags, one_line
 
 _HEADER_NAMES = {tag: name for name, tag in TAG_NAMES.items()}
 _MOVE_COLUMNS = 13
@@ -72,9 +72,8 @@ class _KifWriter:
                 forks += [(at, choices[1:])] if choices[1:] else []
                 node = choices[0]
                 line.append(at._replace(node=node, has_alternative=len(choices) > 1))
-                used = at.used | {
-                    at.state.to_move: at.used[at.state.to_move] + int(node.spent or 0)
-                }
+                mover = at.state.to_move
+                used = at.used | {mover: at.used[mover] + int(node.spent or 0)}
                 at = _KifRow(node, state_after(at.state, node), at.number + 1, used)
                 choices = node.children or ([] if endings.word_of(node) else ending)
             ending = []
@@ -105,9 +104,8 @@ class _KifWriter:
         outcome = endings.outcome_of(word, entry.state.to_move)
         winner = (outcome and outcome.winner) or "first"
         won, lost = self._sides[winner], self._sides[endings.opponent(winner)]
-        return f"まで{entry.number - 1}手で" + endings.ENDINGS[word].summary.format(
-            won=won, lost=lost
-        )
+        result = endings.ENDINGS[word].summary.format(won=won, lost=lost)
+        return f"まで{entry.number - 1}手で{result}"
 
 
 def _header_name(tag: str) -> str:
@@ -116,10 +114,9 @@ def _header_name(tag: str) -> str:
 
 
 def _remarks(node: Node, spent_stated: int | None) -> list[str]:
-    comment = node.comment.replace("\r\n", "\n").replace("\r", "\n")
     return [
         *notes.note_line("#", node, spent_stated),
-        *(f"*{line}" for line in comment.split("\n") if comment),
+        *(f"*{line}" for line in comment_lines(node)),
         *(f"&{one_line(name)}" for name in (node.extras or {}).get(notes.BOOKMARK, ())),
     ]
 

@@ -1,5 +1,6 @@
 """What the shogi formats share in reading and in writing: the start, the moves and the result."""
 
+import re
 from abc import abstractmethod
 
 from plyforge.core.game import Game, Outcome, Side, State
@@ -17,7 +18,7 @@ class ParsedShogiGame(ParsedGame):
     """A format supplies the starting position, and says what a move and an ending mean."""
 
     is_japanese = False
-    """Whether its moves are, so that they are shown so unless the caller chose a notation."""
+    """Whether the file's moves are in Japanese, which is then the default notation for them."""
 
     def __init__(self, line: int) -> None:
         super().__init__(line)
@@ -27,7 +28,8 @@ class ParsedShogiGame(ParsedGame):
     def setup(self) -> ShogiSetup: ...
 
     @abstractmethod
-    def usi(self, state: State, text: str) -> str: ...
+    def usi(self, state: State, text: str) -> str:
+        """A move as the file has it, in USI notation."""
 
     @abstractmethod
     def resolve_ending(self, node: Node, to_move: Side) -> str:
@@ -77,7 +79,7 @@ class ParsedShogiGame(ParsedGame):
             raise type(error)(f"cannot play move {number}, {excerpt(node.move)}: {cause}") from None
 
     def _drop_implied_ending(self, end: State) -> None:
-        """An ending that says no more than the tags is left to them."""
+        """Remove a last node that says no more about the ending than the tags do."""
         *_, parent, last = self.root, self.root, *self.root.main_line()
         word = endings.word_for(tags.outcome_of(end.game, self.tags), end.to_move)
         if parent.children == [last] == [Node(extras={ENDING: [word]})]:
@@ -94,7 +96,7 @@ def _stated_outcome(root: Node, start: State) -> Outcome | None:
 
 
 def ending_and_tags(record: GameRecord) -> tuple[list[Node], dict[str, str]]:
-    """For a writer: the ending to add if the main line lacks one, and the tags that it leaves."""
+    """For a writer: the ending to add if the main line has none, and the tags still to write."""
     line = record.root.main_line()
     plies = sum(node.move not in (None, "win") for node in line)
     to_move = endings.opponent(record.start.to_move) if plies % 2 else record.start.to_move
@@ -109,3 +111,7 @@ def ending_and_tags(record: GameRecord) -> tuple[list[Node], dict[str, str]]:
 
 def one_line(text: str) -> str:
     return text.replace("\r", " ").replace("\n", " ")
+
+
+def comment_lines(node: Node) -> list[str]:
+    return re.split(r"\r\n|\r|\n", node.comment) if node.comment else []

@@ -28,7 +28,7 @@ _UPDATE_SECONDS = 0.15
 
 
 async def save_study(call: RpcCall, make: Callable[[], GameRecord]) -> str:
-    """Put a record on the visitor's analysis board, unless it is there. Returns its id."""
+    """Save a record as a study of the visitor's, unless they have it already. Returns its id."""
     store = call.site.store
     study = await in_thread(lambda: Study(make()))
     id = store.id_of(call.visitor, "study", study.saved)
@@ -64,7 +64,7 @@ async def open_text(
     if not 0 <= (number or 0) < len(records):
         raise InputError("there is no such game in the file")
     record = records[number or 0]
-    id = await save_study(call, lambda: uploads.fitted(record, library))
+    id = await save_study(call, lambda: uploads.as_offered(record, library))
     return {"id": id, "warnings": record.warnings[:5]}
 
 

@@ -39,9 +39,7 @@ async def mcts(
     node: int,
     simulations: Annotated[int, Field(ge=1, le=limits.TREE_SIMULATIONS)],
 ) -> Json:
-    return await _animate(
-        call, id, node, lambda state, meter: animate_uct(state, simulations, meter)
-    )
+    return await _animate(call, id, node, lambda s, meter: animate_uct(s, simulations, meter))
 
 
 async def _animate(

@@ -32,22 +32,22 @@ async def _analyst(call: RpcCall, study: Study, key: str) -> OfferedPlayer:
     return bot
 
 
-def _saved(call: RpcCall, id: str, study: Study) -> Json | None:
+def _saved_review(call: RpcCall, id: str, study: Study) -> Json | None:
     """A study's review, unless its main line has changed since."""
     saved = call.site.store.find(call.visitor, "review", id)
     return saved if saved and saved["line"] == study.record.moves else None
 
 
-async def _required(call: RpcCall, id: str) -> tuple[Study, Json]:
+async def _require_review(call: RpcCall, id: str) -> tuple[Study, Json]:
     study = await call.site.study(call.visitor, id)
-    if (saved := _saved(call, id, study)) is None:
+    if (saved := _saved_review(call, id, study)) is None:
         raise InputError("this game has not been reviewed, or its moves have changed since")
     return study, saved
 
 
 @operation("review.get")
 async def get(call: RpcCall, *, id: str) -> Json | None:
-    saved = _saved(call, id, await call.site.study(call.visitor, id))
+    saved = _saved_review(call, id, await call.site.study(call.visitor, id))
     return saved and saved["view"]
 
 
@@ -82,8 +82,8 @@ async def run(
                 call.send({"done": done, "total": total})
             ticket.yield_slot()
 
-        with player(bot.spec, record.game) as fresh:  # whose random numbers start again
-            engine = ReviewEngine.of(fresh, Limits(), seconds / USUAL_SECONDS)
+        with player(bot.spec, record.game) as new_player:  # whose random numbers start again
+            engine = ReviewEngine.of(new_player, Limits(), seconds / USUAL_SECONDS)
             engine = replace(engine, name=bot.name)  # its spec may hold a path
             review = review_with(engine, record, ticket.stop, on_progress)
         return {} if ticket.stop.is_set() else _document(review, bot, seconds)
@@ -127,7 +127,7 @@ def _move(move: MoveReview) -> Json:
 
 @operation("review.export")
 async def export(call: RpcCall, *, id: str, kind: Literal["record", "report"]) -> Json:
-    _, saved = await _required(call, id)
+    _, saved = await _require_review(call, id)
     file: Json = saved["files"][kind]
     return file
 
@@ -135,7 +135,7 @@ async def export(call: RpcCall, *, id: str, kind: Literal["record", "report"]) -
 @operation("review.retry")
 async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
     """Review another move in place of the game's `ply`-th, as the review would have."""
-    study, saved = await _required(call, id)
+    study, saved = await _require_review(call, id)
     view = saved["view"]
     if not 1 <= ply <= len(view["moves"]):
         raise InputError(f"the game has no move {ply}")

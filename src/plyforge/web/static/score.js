@@ -38,7 +38,7 @@ export function firstsChance(score, mover) {
 }
 
 /** @param {Score} score @param {Side} mover @param {Description} game */
-export function scoreText(score, mover, game) {
+function scoreText(score, mover, game) {
   const chance = firstsChance(score, mover);
   const lead = score.points === undefined ? null : score.points * (mover === "first" ? 1 : -1);
   const isFirstAhead = (chance - 0.5 || lead || 0) >= 0;

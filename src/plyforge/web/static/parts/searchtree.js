@@ -4,7 +4,7 @@ import { counted, fill, h } from "../dom.js";
 
 /**
  * What is known of a node. A step gives only what it changes.
- * @typedef {object} Finding
+ * @typedef {object} NodeState
  * @property {"open" | "proof" | "forecast" | "bound" | "table" | "cut"} [kind]
  * @property {string} [value]
  * @property {string} [note]
@@ -13,10 +13,10 @@ import { counted, fill, h } from "../dom.js";
  */
 
 /**
- * @typedef {object} Film
+ * @typedef {object} SearchAnimation
  * @property {string} title
  * @property {{ parent: number | null, move: string | null, label: string, maximises: boolean | null }[]} nodes
- * @property {{ at: number, words: string, changes: Record<string, Finding> }[]} steps
+ * @property {{ at: number, words: string, changes: Record<string, NodeState> }[]} steps
  */
 
 /** A larger tree is open only along the line that is being looked at. */
@@ -24,10 +24,10 @@ const MOST_NODES_OPEN = 70;
 
 export class SearchTree {
   element = h("div", { class: "search-tree" });
-  /** @type {Film["nodes"]} */
+  /** @type {SearchAnimation["nodes"]} */
   #nodes = [];
-  /** @type {Map<number, Finding>} */
-  #found = new Map();
+  /** @type {Map<number, NodeState>} */
+  #states = new Map();
   /** @type {Map<number | null, number[]>} */
   #children = new Map();
   #onPick;
@@ -37,12 +37,12 @@ export class SearchTree {
     this.#onPick = onPick;
   }
 
-  /** @param {Film | null} film @param {number} step @param {number} current */
-  show(film, step, current) {
+  /** @param {SearchAnimation | null} animation @param {number} step @param {number} current */
+  show(animation, step, current) {
     const hadFocus = this.element.contains(document.activeElement);
-    this.#nodes = film?.nodes ?? [];
-    this.#wind(film?.steps.slice(0, step + 1) ?? []);
-    fill(this.element, film && this.#list([0], this.#pathTo(current)));
+    this.#nodes = animation?.nodes ?? [];
+    this.#replay(animation?.steps.slice(0, step + 1) ?? []);
+    fill(this.element, animation && this.#list([0], this.#pathTo(current)));
     const box = this.element.querySelector("[aria-current]");
     if (!(box instanceof HTMLElement)) return;
     if (hadFocus) box.focus({ preventScroll: true });
@@ -60,20 +60,20 @@ export class SearchTree {
     return parent === null ? [node] : [...this.#pathTo(parent), node];
   }
 
-  /** @param {Film["steps"]} steps */
-  #wind(steps) {
-    this.#found.clear();
+  /** @param {SearchAnimation["steps"]} steps */
+  #replay(steps) {
+    this.#states.clear();
     for (const { changes } of steps) {
       for (const [node, change] of Object.entries(changes)) {
-        this.#found.set(Number(node), { ...this.#found.get(Number(node)), ...change });
+        this.#states.set(Number(node), { ...this.#states.get(Number(node)), ...change });
       }
     }
-    this.#children = Map.groupBy(this.#found.keys(), (node) => this.#nodes[node].parent);
+    this.#children = Map.groupBy(this.#states.keys(), (node) => this.#nodes[node].parent);
   }
 
   /** @param {number[]} nodes @param {number[]} path @returns {HTMLElement} */
   #list(nodes, path) {
-    const visits = (/** @type {number} */ node) => this.#found.get(node)?.visits ?? 0;
+    const visits = (/** @type {number} */ node) => this.#states.get(node)?.visits ?? 0;
     const items = nodes
       .toSorted((one, other) => visits(other) - visits(one))
       .map((node) => {
@@ -94,7 +94,7 @@ export class SearchTree {
   /** @param {number} node @param {number[]} path */
   #box(node, path) {
     const { label, maximises } = this.#nodes[node];
-    const { kind, value, note, best } = this.#found.get(node) ?? {};
+    const { kind, value, note, best } = this.#states.get(node) ?? {};
     const mark = this.#children.has(node) && (maximises ? "▲" : "▼");
     const attributes = {
       type: "button",

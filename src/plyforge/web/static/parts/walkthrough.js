@@ -14,24 +14,24 @@ import { accuracies, GLYPHS, mistakeList } from "./findings.js";
 import { Graph } from "./graph.js";
 import { Stage } from "./stage.js";
 
-const AT_REST = {
+const UNTOUCHED = {
   /** Moves that are shown on top of the game's position: the better line, or an attempt. */
-  detour: /** @type {string[]} */ ([]),
+  variation: /** @type {string[]} */ ([]),
   isRetrying: false,
-  judged: /** @type {MoveReview | null} */ (null),
+  result: /** @type {MoveReview | null} */ (null),
 };
 
 export class Walkthrough {
   /** `played` counts the game's moves that are on the board. */
-  state = new Store({ played: 0, ...AT_REST });
+  state = new Store({ played: 0, ...UNTOUCHED });
 
   /** @param {Study} study @param {Review} review @param {() => unknown} onRedo @param {AbortSignal} signal */
   constructor(study, review, onRedo, signal) {
     this.study = study;
     this.review = review;
     this.signal = signal;
-    this.nextLook = succession(signal);
-    this.nextJudgment = succession(signal);
+    this.nextPosition = succession(signal);
+    this.nextAttempt = succession(signal);
     /** The node of each of the game's moves; the main line's come first. */
     this.nodes = study.nodes.flatMap(({ move }, node) => (move ? node : []));
     const actions = h("div", { class: "board-actions" });
@@ -45,7 +45,7 @@ export class Walkthrough {
       actions.hidden = !isRetrying;
     });
     this.go((review.mistakes[0] ?? 1) - 1);
-    this.state.watch(["played", "detour", "isRetrying"], () => this.showBoard());
+    this.state.watch(["played", "variation", "isRetrying"], () => this.showBoard());
   }
 
   /** The move that the game went on with. @returns {MoveReview | undefined} */
@@ -60,21 +60,21 @@ export class Walkthrough {
 
   /** @param {number} played @param {boolean} [isRetrying] */
   go(played, isRetrying = false) {
-    this.nextJudgment();
+    this.nextAttempt();
     const within = Math.max(0, Math.min(played, this.review.moves.length));
-    this.state.set({ ...AT_REST, played: within, isRetrying });
+    this.state.set({ ...UNTOUCHED, played: within, isRetrying });
     if (isRetrying && this.next) this.stage.face(this.next.side);
   }
 
   async showBoard() {
-    const [{ played, detour, isRetrying }, { next }] = [this.state.now, this];
-    const args = { id: this.study.id, node: this.node, moves: detour };
+    const [{ played, variation, isRetrying }, { next }] = [this.state.now, this];
+    const args = { id: this.study.id, node: this.node, moves: variation };
     /** @type {Position} */
-    const { scene } = await ask("study.position", args, this.nextLook());
-    this.stage.show(scene, isRetrying && !detour.length ? "play" : "view");
+    const { scene } = await ask("study.position", args, this.nextPosition());
+    this.stage.show(scene, isRetrying && !variation.length ? "play" : "view");
     const better = next?.verdict && !isRetrying ? next.best.move : null;
     const marks = next?.verdict ? { played: next.move, better } : {};
-    this.stage.board.overlays = detour.length ? {} : marks;
+    this.stage.board.overlays = variation.length ? {} : marks;
     const last = this.review.moves[played - 1];
     const [score, side] = next ? [next.best.score, next.side] : [last.score, last.side];
     this.bar.show(firstsChance(score, side), score.proven);
@@ -83,9 +83,9 @@ export class Walkthrough {
 
   /** @param {string} move */
   async attempt(move) {
-    this.state.set({ detour: [move] });
+    this.state.set({ variation: [move] });
     const args = { id: this.study.id, ply: this.state.now.played + 1, move };
-    this.state.set({ judged: await call("review.retry", args, { signal: this.nextJudgment() }) });
+    this.state.set({ result: await call("review.retry", args, { signal: this.nextAttempt() }) });
   }
 
   /** Try the next of the ranked mistakes, keeping to the visitor's own if there are any. */
@@ -108,7 +108,7 @@ export class Walkthrough {
 
   makeCard() {
     const card = h("div", { class: "finding", "aria-live": "polite" });
-    this.state.watch(["played", "isRetrying", "judged", "detour"], ({ isRetrying }) => {
+    this.state.watch(["played", "isRetrying", "result", "variation"], ({ isRetrying }) => {
       const { next } = this;
       const hadFocus = card.contains(document.activeElement);
       if (next) fill(card, isRetrying ? this.challenge(next) : this.finding(next));
@@ -131,8 +131,8 @@ export class Walkthrough {
       return [h("header", {}, h("strong", {}, `Next: ${label}`), chip), h("p", {}, remark)];
     }
     const steps = best.labels.map((text, index) => {
-      const click = () => this.state.set({ detour: best.pv.slice(0, index + 1) });
-      const isShown = this.state.now.detour.length === index + 1;
+      const click = () => this.state.set({ variation: best.pv.slice(0, index + 1) });
+      const isShown = this.state.now.variation.length === index + 1;
       return h(
         "button",
         { type: "button", class: "move", "aria-current": isShown && "true", click },
@@ -153,7 +153,7 @@ export class Walkthrough {
 
   /** @param {MoveReview} original */
   challenge({ side, label, best }) {
-    const { played, judged, detour } = this.state.now;
+    const { played, result, variation } = this.state.now;
     const again = button("retry", "Try again", () => this.go(played, true));
     const answer = button("hint", "Show the answer", () => this.go(played));
     const onward = button("forward", "Next mistake", () => this.retryNext(), "primary");
@@ -163,12 +163,12 @@ export class Walkthrough {
       h("p", {}, text),
       h("div", { class: "row" }, buttons),
     ];
-    if (judged?.verdict)
-      return say("Not that one", judged.verdict, `It ${judged.why}.`, again, answer);
-    if (judged?.move === best.move) return say("That is the best move", "good", "", onward, answer);
-    if (judged)
+    if (result?.verdict)
+      return say("Not that one", result.verdict, `It ${result.why}.`, again, answer);
+    if (result?.move === best.move) return say("That is the best move", "good", "", onward, answer);
+    if (result)
       return say("That seems fine", "good", `The engine chose ${best.labels[0]}.`, onward, answer);
-    if (detour.length) return say("Checking your move…", "", "", again);
+    if (variation.length) return say("Checking your move…", "", "", again);
     const task = `Find a better move for ${sideName(this.study.game, side)}`;
     return say(task, "", `The game had ${label}.`, answer);
   }

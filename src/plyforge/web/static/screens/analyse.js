@@ -32,7 +32,7 @@ class AnalyseScreen {
   constructor(root, study, signal) {
     this.study = study;
     this.signal = signal;
-    this.nextLook = succession(signal);
+    this.nextPosition = succession(signal);
     /** It trails the chosen node until the position has come. */
     this.onBoard = { node: 0, revision: study.revision };
     this.state = new Store({
@@ -80,7 +80,7 @@ class AnalyseScreen {
     const [{ id }, node] = [this.study, this.state.now.nodes[wanted] ? wanted : 0];
     this.state.set({ node });
     history.replaceState(null, "", `#/analyse/${id}/${node}`);
-    const [place, signal] = [{ node, revision: this.state.now.revision }, this.nextLook()];
+    const [place, signal] = [{ node, revision: this.state.now.revision }, this.nextPosition()];
     /** @type {Position | null} */
     const position = await ask("study.position", { id, ...place }, signal);
     if (!position) {

@@ -1,6 +1,6 @@
 // A small search of one position, unfolded step by step beside the board.
 
-/** @import { Film } from "../parts/searchtree.js" */
+/** @import { SearchAnimation } from "../parts/searchtree.js" */
 /** @import { Mount, Position, Study } from "../types.js" */
 
 import { field, fill, h, icon, select, shortcuts, succession } from "../dom.js";
@@ -10,8 +10,8 @@ import { Stage } from "../parts/stage.js";
 import { ask } from "../socket.js";
 import { Store } from "../state.js";
 
-/** A film plays in about this long, unless that would be too fast or too slow to follow. */
-const FILM_MS = 60_000;
+/** An animation plays in about this long, unless that would be too fast or too slow to follow. */
+const ANIMATION_MS = 60_000;
 const STEP_MS = { least: 120, most: 900 };
 const WIDE_GAME_MOVES = 16;
 const SWITCHES = { pruning: "Pruning", ordering: "Move ordering", table: "Table" };
@@ -35,7 +35,7 @@ const choices = (numbers) => numbers.map((number) => [`${number}`, `${number}`])
 
 class Explorer {
   state = new Store({
-    film: /** @type {Film | null} */ (null),
+    animation: /** @type {SearchAnimation | null} */ (null),
     step: 0,
     /** A node that was clicked, which is looked at instead of the step's own. */
     picked: /** @type {number | null} */ (null),
@@ -55,14 +55,14 @@ class Explorer {
     fill(this.stage.panel, this.makeControls(signal));
     const back = h("a", { href: `#/analyse/${study.id}/${node}` }, "Back to the analysis");
     const title = h("p", { class: "facts", role: "status" });
-    const forest = h("section", { class: "forest card" }, this.form, title, this.tree.element);
-    forest.append(h("small", {}, LEGEND));
+    const treeCard = h("section", { class: "tree-card card" }, this.form, title, this.tree.element);
+    treeCard.append(h("small", {}, LEGEND));
     const head = h("header", { class: "row" }, h("h1", {}, "The search tree"), back);
-    this.element = h("div", { class: "explorer" }, head, this.stage.element, forest);
-    this.state.watch(["film", "fault"], ({ film, fault }) => {
-      fill(title, fault || (film?.title ?? "Searching…"));
+    this.element = h("div", { class: "explorer" }, head, this.stage.element, treeCard);
+    this.state.watch(["animation", "fault"], ({ animation, fault }) => {
+      fill(title, fault || (animation?.title ?? "Searching…"));
     });
-    this.state.watch(["film", "step", "picked"], () => this.show());
+    this.state.watch(["animation", "step", "picked"], () => this.show());
   }
 
   async search() {
@@ -74,19 +74,19 @@ class Explorer {
         ? { simulations: Number(answers.get("simulations")) }
         : { depth: Number(answers.get("depth")), ...Object.fromEntries(switches) };
     this.form.dataset.search = `${kind}`;
-    this.state.set({ film: null, step: 0, picked: null, isPlaying: false, fault: "" });
+    this.state.set({ animation: null, step: 0, picked: null, isPlaying: false, fault: "" });
     try {
-      const film = await ask(`explore.${kind}`, { ...this.place, ...args }, this.nextSearch());
-      this.state.set({ film });
+      const animation = await ask(`explore.${kind}`, { ...this.place, ...args }, this.nextSearch());
+      this.state.set({ animation });
     } catch (error) {
       this.state.set({ fault: `${refusalText(error)}.` });
     }
   }
 
   async show() {
-    const { film, step, picked } = this.state.now;
-    const node = picked ?? film?.steps[step].at ?? 0;
-    this.tree.show(film, step, node);
+    const { animation, step, picked } = this.state.now;
+    const node = picked ?? animation?.steps[step].at ?? 0;
+    this.tree.show(animation, step, node);
     const args = { ...this.place, moves: this.tree.movesTo(node) };
     /** @type {Position} */
     const position = await ask("study.position", args, this.nextBoard());
@@ -95,14 +95,14 @@ class Explorer {
 
   /** @param {number} wanted */
   goTo(wanted, playsOn = false) {
-    const last = (this.state.now.film?.steps.length ?? 1) - 1;
+    const last = (this.state.now.animation?.steps.length ?? 1) - 1;
     const step = Math.max(0, Math.min(wanted, last));
     this.state.set({ step, picked: null, isPlaying: playsOn && step < last });
   }
 
   playOrPause() {
-    const { film, step, isPlaying } = this.state.now;
-    this.goTo(step + 1 === film?.steps.length ? 0 : step, !isPlaying);
+    const { animation, step, isPlaying } = this.state.now;
+    this.goTo(step + 1 === animation?.steps.length ? 0 : step, !isPlaying);
   }
 
   /** @param {number} depth */
@@ -137,15 +137,15 @@ class Explorer {
     const play = h("button", { type: "button", class: "primary", click: () => this.playOrPause() });
     const [count, words] = [h("small"), h("p", { class: "narration" })];
     let timer = 0;
-    this.state.watch(["film", "step", "isPlaying"], ({ film, step, isPlaying }) => {
-      const length = film?.steps.length ?? 0;
-      Object.assign(slider, { max: Math.max(length - 1, 0), value: step, disabled: !film });
+    this.state.watch(["animation", "step", "isPlaying"], ({ animation, step, isPlaying }) => {
+      const length = animation?.steps.length ?? 0;
+      Object.assign(slider, { max: Math.max(length - 1, 0), value: step, disabled: !animation });
       fill(play, isPlaying ? [icon("pause"), "Pause"] : [icon("play"), "Play"]);
-      fill(count, film && `Step ${step + 1} of ${length}`);
+      fill(count, animation && `Step ${step + 1} of ${length}`);
       words.ariaLive = isPlaying ? "off" : "polite";
-      fill(words, film?.steps[step].words);
+      fill(words, animation?.steps[step].words);
       clearTimeout(timer);
-      const pause = Math.max(STEP_MS.least, Math.min(FILM_MS / length, STEP_MS.most));
+      const pause = Math.max(STEP_MS.least, Math.min(ANIMATION_MS / length, STEP_MS.most));
       if (isPlaying) timer = window.setTimeout(() => this.goTo(step + 1, true), pause);
     });
     signal.addEventListener("abort", () => clearTimeout(timer));

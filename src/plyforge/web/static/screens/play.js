@@ -64,10 +64,10 @@ class PlayScreen {
   constructor(root, view, signal) {
     this.id = view.id;
     this.signal = signal;
-    this.nextLook = succession(signal);
+    this.nextPosition = succession(signal);
     this.nextHint = succession(signal);
     /** The ply on its way to the board, so that quick steps add up. @type {number | null} */
-    this.sought = null;
+    this.pendingPly = null;
     /** @type {Playing} */
     const first = { view, arrived: performance.now(), past: null, hint: null };
     this.state = new Store(first);
@@ -126,15 +126,15 @@ class PlayScreen {
 
   /** @param {number} wanted */
   async lookAt(wanted) {
-    const [ply, signal] = [Math.max(wanted, 0), this.nextLook()];
+    const [ply, signal] = [Math.max(wanted, 0), this.nextPosition()];
     const isPast = ply < this.state.now.view.moves.length;
-    this.sought = isPast ? ply : null;
+    this.pendingPly = isPast ? ply : null;
     try {
       const scene = isPast && (await ask("game.scene", { id: this.id, ply }, signal));
       this.state.set({ past: scene ? { ply, scene } : null });
       announce((scene || this.state.now.view.scene).announcement || "The starting position.");
     } finally {
-      if (!signal.aborted) this.sought = null;
+      if (!signal.aborted) this.pendingPly = null;
     }
   }
 
@@ -182,8 +182,8 @@ class PlayScreen {
     this.state.watch(["view", "past"], mark);
     const go = {
       start: () => this.lookAt(0),
-      back: () => this.lookAt((this.sought ?? this.ply) - 1),
-      forward: () => this.lookAt((this.sought ?? this.ply) + 1),
+      back: () => this.lookAt((this.pendingPly ?? this.ply) - 1),
+      forward: () => this.lookAt((this.pendingPly ?? this.ply) + 1),
       end: () => this.lookAt(Infinity),
     };
     return [facts, list.element, this.stage.stepper(go, this.signal)];
