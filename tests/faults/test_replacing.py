@@ -88,7 +88,7 @@ def test_a_file_that_windows_holds_open_for_a_moment_is_still_replaced(tmp_path,
             raise refusals.pop()
         replace(draft, target)
 
-    monkeypatch.setattr(files, "_PAUSES", (0, 0))
+    monkeypatch.setattr(files, "_RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(type(tmp_path), "replace", reluctant)
     write(tmp_path / "file")
     assert (tmp_path / "file").read_bytes() == b"new"
