@@ -17,14 +17,7 @@ from plyforge.core import contract, state_kernels
 from plyforge.core.board_view import BoardView, Grid
 from plyforge.core.game import SIDES, Game, Origin, Outcome, Side, State, as_words
 from plyforge.core.notation import Notation
-from plyforge.errors import (
-    GameOverError,
-    IllegalMoveError,
-    MoveError,
-    PositionError,
-    UnreadableMoveError,
-    brief,
-)
+from plyforge.errors import IllegalMoveError, MoveError, PositionError, UnreadableMoveError, brief
 from plyforge.jit import Hook, Kernel, Record, announcing, bind, field, kernel
 
 WINNERS: dict[int, Side] = {contract.FIRST_WINS: "first", contract.SECOND_WINS: "second"}
@@ -55,21 +48,10 @@ class DeclaredPlanes(NamedTuple):
     """What a network sees of a game that defines the contract's `features`."""
 
     features: Kernel[Any, Any]
-    shape: tuple[int, int, int]
+    shape: tuple[int, ...]
     move_index: Kernel[Any, Any]
     move_indices: int
     symmetry: Any
-
-    @classmethod
-    def of(cls, rules: ModuleType) -> DeclaredPlanes:
-        planes, rows, columns = map(int, rules.PLANE_SHAPE)
-        return cls(
-            features=rules.features,
-            shape=(planes, rows, columns),
-            move_index=rules.move_index,
-            move_indices=int(rules.MOVE_INDICES),
-            symmetry=vars(rules).get("SYMMETRY", "none"),
-        )
 
 
 class CompiledGame(Game):
@@ -92,7 +74,15 @@ class CompiledGame(Game):
         self.hooks = {hook: defined[hook.name] for hook in contract.HOOKS if hook.name in defined}
         self.evaluator = defined.get("evaluator")
         self.rollout_policy = defined.get("rollout_policy")
-        self.planes = DeclaredPlanes.of(rules) if "features" in defined else None
+        self.planes: DeclaredPlanes | None = None
+        if "features" in defined:
+            self.planes = DeclaredPlanes(
+                features=rules.features,
+                shape=tuple(map(int, rules.PLANE_SHAPE)),
+                move_index=rules.move_index,
+                move_indices=int(rules.MOVE_INDICES),
+                symmetry=defined.get("SYMMETRY", "none"),
+            )
         self.notation = Notation(rules)
         self.max_moves: int = defined.get("MAX_MOVES", contract.DEFAULT_MAX_MOVES)
         self._texts = _MoveTexts(self.notation.move_text)
@@ -147,18 +137,14 @@ class CompiledGame(Game):
         return self.start() if text is None else self.position(text)
 
     def position(self, text: str) -> CompiledState:
-        self.start()
+        pos = self.start().record
         try:
-            return self._read_state(text.strip())
+            if self.notation.read_state:
+                return cast("CompiledState", self.notation.read_state(self, text.strip()))
+            moves = self.notation.read_position(pos, text.strip())
+            return self.state_at(pos).play_all(moves or ())
         except (PositionError, MoveError) as error:
             raise PositionError(f"bad {self.name} position {brief(text)}: {error}") from None
-
-    def _read_state(self, text: str) -> CompiledState:
-        if self.notation.read_state:
-            return cast("CompiledState", self.notation.read_state(self, text))
-        pos = self.start().record
-        moves = self.notation.read_position(pos, text)
-        return self.state_at(pos).play_all(moves or ())
 
     def state_at(self, pos: Record) -> CompiledState:
         """A state with no history. Kernels trust `pos`, so it must be a valid position."""
@@ -294,23 +280,16 @@ class CompiledState(State):
         try:
             if self.game.is_null_move(move):
                 raise IllegalMoveError("a player may not pass")
-            code = self._read_spelling(move.strip())
+            if read_move_in := self.game.description.read_move_in:
+                code = read_move_in(self, move.strip())
+            else:
+                code = self.game.notation.read_move(self.record, move.strip(), legal)
             if code not in legal:
                 raise IllegalMoveError("it is illegal")
         except MoveError as error:
             where = f"in {brief(self.position)}" if self.position else "at the start"
             raise type(error)(f"cannot play {brief(move)} {where}: {error}") from None
         return code
-
-    def _read_spelling(self, text: str) -> int:
-        if read_move_in := self.game.description.read_move_in:
-            return read_move_in(self, text)
-        return self.game.notation.read_move(self.record, text, self.legal_codes())
-
-    def _require_turn(self, move: str) -> None:
-        if self.outcome is not None:
-            ending = self.game.describe(self.outcome)
-            raise GameOverError(f"cannot play {brief(move)}: the game is over: {ending}")
 
     def read_move(self, text: str) -> str:
         return self.game._texts[self.code_of(text)]

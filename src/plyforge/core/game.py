@@ -15,7 +15,7 @@ from plyforge.core.description import Constants, FullDescription
 from plyforge.core.limits import USUAL_MOVES_LEFT
 from plyforge.core.options import Option, Value, unknown
 from plyforge.core.specs import Spec
-from plyforge.errors import GameOverError, InputError, MoveError
+from plyforge.errors import GameOverError, InputError, MoveError, brief
 
 Side = Literal["first", "second"]
 SIDES: tuple[Side, Side] = ("first", "second")
@@ -272,6 +272,11 @@ class State(ABC):
     def require_ongoing(self) -> None:
         if self.outcome is not None:
             raise GameOverError(f"the game is over: {self.game.describe(self.outcome)}")
+
+    def _require_turn(self, move: str) -> None:
+        if self.outcome is not None:
+            ending = self.game.describe(self.outcome)
+            raise GameOverError(f"cannot play {brief(move)}: the game is over: {ending}")
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):

@@ -1,7 +1,9 @@
 """What a game adds to a network-guided search, through `search_hooks` in its description.
 
-The classes here add nothing. Go's subclasses know about komi, dead stones and passing.
+The classes here only apply `may_resign`. Go's subclasses know about komi, dead stones and passing.
 """
+
+from dataclasses import replace
 
 from plyforge.core.analysis import Analysis, Line
 from plyforge.core.compiled import CompiledGame, CompiledState
@@ -18,7 +20,9 @@ class SearchView:
 
     def to_true_state(self, analysis: Analysis) -> Analysis:
         """Convert an analysis of `state` into one of the true state."""
-        return analysis
+        may_resign = self.state.game.description.may_resign
+        is_too_early = analysis.resign and may_resign and not may_resign(self.state)
+        return replace(analysis, resign=False) if is_too_early else analysis
 
     def closing_move(self, analysis: Analysis) -> Line | None:
         """A move that ends the game, to play in place of the one that the analysis has chosen."""

@@ -28,24 +28,20 @@ class PlayerWrapper(Player):
 
     def __init__(self, searcher: Player) -> None:
         super().__init__(searcher.game)
-        self._searcher = searcher
-
-    @property
-    def searcher(self) -> Player:
-        return self._searcher
+        self.searcher = searcher
 
     def search(self, request: SearchRequest) -> Analysis:
-        self._searcher.update_seconds = self.update_seconds
-        return self._searcher.search(request)
+        self.searcher.update_seconds = self.update_seconds
+        return self.searcher.search(request)
 
     def prepare(self) -> None:
-        self._searcher.prepare()
+        self.searcher.prepare()
 
     def new_game(self) -> None:
-        self._searcher.new_game()
+        self.searcher.new_game()
 
     def settle(self, state: State) -> State:
-        return self._searcher.settle(state)
+        return self.searcher.settle(state)
 
     def close(self) -> None:
-        self._searcher.close()
+        self.searcher.close()

@@ -33,8 +33,8 @@ class PlayerKind:
 
 
 KINDS = {
-    "alphabeta": PlayerKind("alpha-beta search", "alphabeta:make", "reference:make_alphabeta"),
-    "mcts": PlayerKind("Monte Carlo tree search", "mcts:make", "reference:make_mcts"),
+    "alphabeta": PlayerKind("alpha-beta search", "alphabeta:make", "reference:ReferenceAlphaBeta"),
+    "mcts": PlayerKind("Monte Carlo tree search", "mcts:make", "reference:ReferenceMcts"),
     "zero": PlayerKind(
         "search guided by a network", "zero:make", value="MODEL", is_value_optional=True
     ),

@@ -173,23 +173,20 @@ def make(config: PlayerConfig) -> Player:
         raise OptionError("the player level is written level:N or level:elo=RATING")
     if config.value:
         named = Options("level", {"the level": config.value})
-        return LevelPlayer(
-            config, level_config(config.game, named.take("the level", 1, low=1, high=LEVELS))
-        )
+        return LevelPlayer(config, named.take("the level", 1, low=1, high=LEVELS))
     config = replace(config, threads=1)  # as the ratings were measured
     level, fraction = divmod(level_for_elo(config.game, config.options), 1)
-    lower = LevelPlayer(config, level_config(config.game, int(level)))
+    lower = LevelPlayer(config, int(level))
     if not fraction:
         return lower
-    return BlendedLevels(
-        lower, LevelPlayer(config, level_config(config.game, int(level) + 1)), fraction, config.seed
-    )
+    return BlendedLevels(lower, LevelPlayer(config, int(level) + 1), fraction, config.seed)
 
 
 class LevelPlayer(PlayerWrapper):
     """Its errors are those of a short search: it never plays a move that it sees to be bad."""
 
-    def __init__(self, config: PlayerConfig, level: LevelConfig) -> None:
+    def __init__(self, config: PlayerConfig, number: int) -> None:
+        level = level_config(config.game, number)
         options = {"seed": config.seed, "threads": config.threads, **level.options}
         super().__init__(config.make_player(level.spec, config.game, **options))
         self.caps = level.limits
@@ -198,8 +195,8 @@ class LevelPlayer(PlayerWrapper):
 
     def new_game(self) -> None:
         """MCTS starts each game from its seed, and with the same one would play the same game."""
-        if hasattr(self._searcher, "seed"):
-            self._searcher.seed = self._random.getrandbits(62)
+        if hasattr(self.searcher, "seed"):
+            self.searcher.seed = self._random.getrandbits(62)
         super().new_game()
         self._losing_searches = []
 
@@ -240,5 +237,5 @@ class BlendedLevels(PlayerWrapper):
         super().close()
 
     def search(self, request: SearchRequest) -> Analysis:
-        level = self._searcher if self._random.random() < self._share else self._lower
+        level = self.searcher if self._random.random() < self._share else self._lower
         return level.search(replace(request, limits=request.limits.within(level.caps)))

@@ -21,21 +21,15 @@ _SIMULATIONS_PER_PLY = 1000  # what a limit on depth, which UCT does not have, i
 _log = logging.getLogger("plyforge")
 
 
-def make_alphabeta(config: PlayerConfig) -> Player:
-    return ReferenceAlphaBeta(config, "alpha-beta")
-
-
-def make_mcts(config: PlayerConfig) -> Player:
-    return ReferenceMcts(config, "MCTS")
-
-
 class _ReferencePlayer(Player):
-    def __init__(self, config: PlayerConfig, algorithm: str) -> None:
+    algorithm: str
+
+    def __init__(self, config: PlayerConfig) -> None:
         super().__init__(config.game)
         self._random = random.Random(config.seed)
         self._notice = (
-            f"{self.game.name} is plain Python, so it is searched by the reference {algorithm}, "
-            "on one thread and far more slowly than compiled rules."
+            f"{self.game.name} is plain Python, so it is searched by the reference "
+            f"{self.algorithm}, on one thread and far more slowly than compiled rules."
         )
 
     def prepare(self) -> None:
@@ -45,6 +39,7 @@ class _ReferencePlayer(Player):
 
 
 class ReferenceAlphaBeta(_ReferencePlayer):
+    algorithm = "alpha-beta"
     review_nodes = 1_000
 
     def search(self, request: SearchRequest) -> Analysis:
@@ -85,6 +80,7 @@ def _rank(answer: Answer) -> tuple[int, float]:
 
 
 class ReferenceMcts(_ReferencePlayer):
+    algorithm = "MCTS"
     review_nodes = 200
 
     def search(self, request: SearchRequest) -> Analysis:

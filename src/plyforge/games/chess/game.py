@@ -25,12 +25,7 @@ from plyforge.games.chess.board import (
 from plyforge.games.chess.board_view import board_view
 from plyforge.games.chess.encoding import encodings
 from plyforge.games.chess.evaluation import evaluate, evaluate_with
-from plyforge.games.chess.fen import (
-    SIDES,
-    counters,
-    draw,
-    reason,
-)
+from plyforge.games.chess.fen import SIDES, counters, draw, reason
 from plyforge.games.chess.languages import read_line
 from plyforge.games.chess.movegen import MAX_MOVES, moves, noisy_moves
 from plyforge.games.chess.nnue import (
@@ -58,11 +53,7 @@ from plyforge.games.chess.weights import TERMS
 from plyforge.rules import OptionError, option
 
 START = option(
-    "start",
-    -1,
-    "a Chess960 position's number, or -1 for any",
-    low=-1,
-    high=chess960.STARTS - 1,
+    "start", -1, "a Chess960 position's number, or -1 for any", low=-1, high=chess960.STARTS - 1
 )
 CHESS960 = option("chess960", START >= 0, "the pieces start shuffled, and castle from there")
 if START >= 0 and not CHESS960:

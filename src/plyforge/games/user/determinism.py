@@ -26,7 +26,7 @@ from plyforge.core.game import State
 from plyforge.errors import PlyforgeError, RulesError
 from plyforge.games.user.error_location import locating_errors, location_of
 from plyforge.games.user.source_analysis import (
-    Nondeterminism,
+    RandomUse,
     SourceAnalyzer,
     SourceLocation,
     statements,
@@ -69,7 +69,7 @@ def require_deterministic(rules: ModuleType, load_again: Callable[[], ModuleType
             raise _error_at(finding.location, cause, remedy)
 
 
-def _cause(finding: Nondeterminism) -> str:
+def _cause(finding: RandomUse) -> str:
     return f"{finding.name} {'reads the clock' if finding.is_clock else 'gives random numbers'}"
 
 
@@ -96,9 +96,7 @@ def _modules(rules: ModuleType) -> list[ModuleType]:
     return [module for module in found if getattr(module, "__file__", None)]
 
 
-def _findings_at_loading(
-    rules: ModuleType,
-) -> Iterator[tuple[Nondeterminism, set[tuple[str, str]]]]:
+def _findings_at_loading(rules: ModuleType) -> Iterator[tuple[RandomUse, set[tuple[str, str]]]]:
     """Each use of chance or a clock as the game loads, with the globals that it assigns to."""
     for module in _modules(rules):
         for statement in statements(module):

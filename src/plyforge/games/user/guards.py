@@ -4,6 +4,7 @@ The searches use sides, results, counts and moves as indices without checking th
 out of range would otherwise crash the process.
 """
 
+import inspect
 from typing import Any
 
 from plyforge.core import contract
@@ -53,17 +54,15 @@ def guarded(hook: Hook[Any, Any], inner: AnyKernel, max_moves: int) -> AnyKernel
         )
     if hook in _RANGES:
         low, high, words = _RANGES[hook]
-        is_of_position = accepts_arguments(hook.function, 1)
-        guard = _in_range_of_position if is_of_position else _in_range_of_move
-        return guard(as_integer, low, high, f"{subject} must return {words}")
+        arity = len(inspect.signature(hook.function).parameters)
+        return _in_range(as_integer, arity, low, high, f"{subject} must return {words}")
     return inner
 
 
-def guarded_index(inner: AnyKernel, indices: int) -> AnyKernel:
-    """A user's `move_index`, kept within the policy."""
-    message = f"{location_of(inner)}: move_index() must return 0 to {indices - 1}"
-    as_integer = WholeNumberKernel(inner.function, inner.inline)
-    return _in_range_of_move(as_integer, 0, indices - 1, message)
+def guarded_index(inner: AnyKernel, name: str, arity: int, count: int) -> AnyKernel:
+    """A user's function that gives one of `count` indices, such as `move_index`."""
+    message = f"{location_of(inner)}: {name}() must return 0 to {count - 1}"
+    return _in_range(WholeNumberKernel(inner.function, inner.inline), arity, 0, count - 1, message)
 
 
 def guarded_features(inner: AnyKernel, count: int) -> AnyKernel:
@@ -88,40 +87,29 @@ def guarded_features(inner: AnyKernel, count: int) -> AnyKernel:
     return from_bits if accepts_arguments(inner, 2) else from_list
 
 
-def guarded_input(inner: AnyKernel, inputs: int) -> AnyKernel:
-    message = f"{location_of(inner)}: feature_input() must return 0 to {inputs - 1}"
-    as_integer = WholeNumberKernel(inner.function, inner.inline)
+def _in_range(inner: AnyKernel, arity: int, low: int, high: int, message: str) -> AnyKernel:
+    """A kernel of `arity` arguments that raises unless `inner` returns from `low` to `high`."""
 
-    @kernel
-    def feature_input(pos: Any, view: int, feature: int) -> int:
-        index: int = as_integer(pos, view, feature)
-        if index < 0 or index >= inputs:
-            raise RulesError(message)
-        return index
-
-    return feature_input
-
-
-def _in_range_of_position(inner: AnyKernel, low: int, high: int, message: str) -> AnyKernel:
-    @kernel
-    def in_range(pos: Any) -> int:
-        value: int = inner(pos)
+    @kernel(inline=True)
+    def checked(value: int) -> int:
         if value < low or value > high:
             raise RulesError(message)
         return value
 
-    return in_range
-
-
-def _in_range_of_move(inner: AnyKernel, low: int, high: int, message: str) -> AnyKernel:
     @kernel
-    def in_range(pos: Any, move: int) -> int:
-        value: int = inner(pos, move)
-        if value < low or value > high:
-            raise RulesError(message)
-        return value
+    def of_position(pos: Any) -> int:
+        return checked(inner(pos))
 
-    return in_range
+    @kernel
+    def of_move(pos: Any, move: int) -> int:
+        return checked(inner(pos, move))
+
+    @kernel
+    def of_feature(pos: Any, view: int, feature: int) -> int:
+        return checked(inner(pos, view, feature))
+
+    by_arity: list[AnyKernel] = [of_position, of_move, of_feature]
+    return by_arity[arity - 1]
 
 
 def _guarded_play(inner: AnyKernel, message: str) -> AnyKernel:

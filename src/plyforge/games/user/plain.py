@@ -28,7 +28,6 @@ from plyforge.core.compiled import WINNERS
 from plyforge.core.game import SIDES, Game, Origin, Outcome, Side, State
 from plyforge.core.notation import legal_in_words
 from plyforge.errors import (
-    GameOverError,
     IllegalMoveError,
     MoveError,
     PositionError,
@@ -122,12 +121,9 @@ class PlainGame(Game):
         self.rules = rules
         self._moves_played = itertools.count(1)
         self.methods = {name: self._method(name) for name in _SIGNATURES}
-        self.list_moves = locating_errors(
-            lambda pos: list(self.methods["moves"](pos)), origin.source, "moves"
-        )
-        self.key_text = locating_errors(
-            lambda pos: canonical(self.methods["key"](pos)), origin.source, "key"
-        )
+        moves, key = self.methods["moves"], self.methods["key"]
+        self.list_moves = locating_errors(lambda pos: list(moves(pos)), origin.source, "moves")
+        self.key_text = locating_errors(lambda pos: canonical(key(pos)), origin.source, "key")
 
     def _method(self, name: str) -> Any:
         method = getattr(self.rules.Position, name, getattr(_Defaults, name, None))
@@ -187,9 +183,8 @@ class PlainState(State):
 
     @cached_property
     def to_move(self) -> Side:
-        return SIDES[
-            self.game.checked_call("to_move", self._pos, (0, 1), "FIRST (0) or SECOND (1)")
-        ]
+        words = "FIRST (0) or SECOND (1)"
+        return SIDES[self.game.checked_call("to_move", self._pos, (0, 1), words)]
 
     @cached_property
     def _result(self) -> int:
@@ -213,9 +208,8 @@ class PlainState(State):
             return Outcome(winner, "win" if winner else "draw")
         if self._moves:
             return None
-        result = self.game.checked_call(
-            "no_moves", self._pos, _RESULTS, "FIRST_WINS, SECOND_WINS or DRAW"
-        )
+        words = "FIRST_WINS, SECOND_WINS or DRAW"
+        result = self.game.checked_call("no_moves", self._pos, _RESULTS, words)
         return Outcome(WINNERS.get(result), "no-moves")
 
     @property
@@ -230,9 +224,7 @@ class PlainState(State):
             raise UnreadableMoveError(f"a move is a string, not {text!r}")
         if text in self._moves:
             return text
-        if self.outcome is not None:
-            ending = self.game.describe(self.outcome)
-            raise GameOverError(f"cannot play {brief(text)}: the game is over: {ending}")
+        self._require_turn(text)
         for move in self._moves:
             if move.lower() == text.strip().lower():
                 return move

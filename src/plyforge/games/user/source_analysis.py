@@ -44,7 +44,7 @@ class SourceLocation(NamedTuple):
     line: int
 
 
-class Nondeterminism(NamedTuple):
+class RandomUse(NamedTuple):
     """A use of a random number, or of a clock. `name` is as the source spells it."""
 
     name: str
@@ -60,7 +60,7 @@ class SourceAnalyzer(ast.NodeVisitor):
     """
 
     def __init__(self, *classes: type) -> None:
-        self.findings: list[Nondeterminism] = []
+        self.findings: list[RandomUse] = []
         self.read: set[tuple[str, str]] = set()
         self.written: dict[str, SourceLocation] = {}
         self.classes = list(classes)
@@ -131,7 +131,7 @@ class SourceAnalyzer(ast.NodeVisitor):
 
     def _add_finding(self, node: ast.expr, is_clock: bool) -> None:
         self.findings.append(
-            Nondeterminism(ast.unparse(node), is_clock, SourceLocation(self._file, node.lineno))
+            RandomUse(ast.unparse(node), is_clock, SourceLocation(self._file, node.lineno))
         )
 
     def _note_write(self, target: ast.expr) -> None:

@@ -16,20 +16,13 @@ from plyforge.core.game import State
 from plyforge.core.notation import Notation
 from plyforge.errors import RulesError
 from plyforge.games.user.error_location import accepts_arguments, definition_error, locating_errors
-from plyforge.games.user.guards import (
-    LISTING_HOOKS,
-    guarded,
-    guarded_features,
-    guarded_index,
-    guarded_input,
-)
+from plyforge.games.user.guards import LISTING_HOOKS, guarded, guarded_features, guarded_index
 from plyforge.games.user.overflow import checking_fields
 from plyforge.jit import Hook, Kernel, Record, kernel
 
 # A search keeps a position and a list of moves on the stack for each ply.
 _MAX_POSITION_BYTES = 128 * 1024
 _MAX_MOVES = 30_000
-_MAX_FEATURES, _MAX_INPUTS = 16_000, 32_000
 
 # Not uint64, which Numba turns into a float when it meets an ordinary integer.
 _FIELD_TYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 float32 float64".split()  # noqa: SIM905
@@ -74,6 +67,10 @@ def _is_whole(value: object, low: int, high: int) -> bool:
     return isinstance(value, Integral) and low <= int(value) <= high
 
 
+def _count_up_to(high: int) -> tuple[Callable[[Any], bool], str]:
+    return lambda value: _is_whole(value, 1, high), f"from 1 to {high:,}"
+
+
 def _is_positive(value: object) -> bool:
     return isinstance(value, int | float) and value > 0
 
@@ -93,16 +90,10 @@ _CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
         for hook in contract.HOOKS
         if hook.name.isupper()
     },
-    "MAX_MOVES": (lambda value: _is_whole(value, 1, _MAX_MOVES), f"from 1 to {_MAX_MOVES:,}"),
+    "MAX_MOVES": _count_up_to(_MAX_MOVES),
     "REPETITIONS": (lambda value: _is_whole(value, 0, 100) and value != 1, "0, or from 2 to 100"),
-    "PIECE_FEATURES": (
-        lambda value: _is_whole(value, 1, _MAX_FEATURES),
-        f"from 1 to {_MAX_FEATURES:,}",
-    ),
-    "FEATURE_INPUTS": (
-        lambda value: _is_whole(value, 1, _MAX_INPUTS),
-        f"from 1 to {_MAX_INPUTS:,}",
-    ),
+    "PIECE_FEATURES": _count_up_to(16_000),
+    "FEATURE_INPUTS": _count_up_to(32_000),
     "SIDES": (_are_two_names, 'two names, such as ("Black", "White")'),
     "BEST": (lambda value: isinstance(value, str), 'a player, such as "mcts"'),
     "BEST_NOISE": (_is_positive, "a number above zero"),
@@ -110,7 +101,7 @@ _CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "MOVER_WINS": (lambda value: isinstance(value, bool), "True or False"),
     "POINT": (_is_positive, "a number above zero"),
     "PLANE_SHAPE": (_are_three_sizes, "(planes, rows, columns), each from 1 to 256"),
-    "MOVE_INDICES": (lambda value: _is_whole(value, 1, _MAX_MOVES), f"from 1 to {_MAX_MOVES:,}"),
+    "MOVE_INDICES": _count_up_to(_MAX_MOVES),
     "SYMMETRY": (lambda value: value in list(SYMMETRY_COUNTS), f"one of {list(SYMMETRY_COUNTS)}"),
 }
 
@@ -206,12 +197,8 @@ def _require_pair(rules: ModuleType, one: Sequence[str], other: Sequence[str]) -
     for group, partners in (one, other), (other, one):
         name = next((name for name in group if hasattr(rules, name)), None)
         if name and not any(hasattr(rules, partner) for partner in partners):
-            problem = f"{_written(name)} is of no use without {_written(partners[0])}"
-            raise definition_error(rules, name, problem)
-
-
-def _written(name: str) -> str:
-    return name if name.isupper() else f"{name}()"
+            given, missing = (n if n.isupper() else f"{n}()" for n in (name, partners[0]))
+            raise definition_error(rules, name, f"{given} is of no use without {missing}")
 
 
 def _require_function(rules: ModuleType, name: str, parameters: Sequence[str]) -> None:
@@ -231,7 +218,7 @@ def _guarded_kernel(rules: ModuleType, hook: Hook[Any, Any]) -> Kernel[Any, Any]
     if hook is contract.piece_features:
         return guarded_features(function, int(rules.PIECE_FEATURES))
     if hook is contract.feature_input:
-        return guarded_input(function, int(rules.FEATURE_INPUTS))
+        return guarded_index(function, hook.name, 3, int(rules.FEATURE_INPUTS))
     return guarded(hook, function, int(getattr(rules, "MAX_MOVES", contract.DEFAULT_MAX_MOVES)))
 
 
@@ -254,7 +241,9 @@ def _guarded_planes(rules: ModuleType) -> dict[str, Kernel[Any, Any]]:
     _, rows, columns = rules.PLANE_SHAPE
     if getattr(rules, "SYMMETRY", None) == "square" and rows != columns:
         raise definition_error(rules, "SYMMETRY", f"planes of {rows} by {columns} are not square")
-    move_index = guarded_index(_as_kernel(rules.move_index), int(rules.MOVE_INDICES))
+    move_index = guarded_index(
+        _as_kernel(rules.move_index), "move_index", 2, int(rules.MOVE_INDICES)
+    )
     return {"features": _as_kernel(rules.features), "move_index": move_index}
 
 

@@ -25,8 +25,8 @@ class BookPlayer(PlayerWrapper):
         """Out of book the request is passed on unchanged, since a bot has its own default time."""
         if self._book.moves(state):
             return super().analyze(state, **request)
-        self._searcher.update_seconds = self.update_seconds
-        return self._searcher.analyze(state, **request)
+        self.searcher.update_seconds = self.update_seconds
+        return self.searcher.analyze(state, **request)
 
     def search(self, request: SearchRequest) -> Analysis:
         started = time.perf_counter()
