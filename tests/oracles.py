@@ -2,7 +2,6 @@
 
 import functools
 import math
-import random
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +13,6 @@ from plyforge.games.encodings import encoding_of
 from plyforge.players.zero import Zero
 from plyforge.search.mcts import PuctConfig
 from plyforge.search.mcts.guided.context import GuidedParams
-from plyforge.search.mcts.guided.search import MoveSelection
 
 
 class Arbitrary:
@@ -52,7 +50,7 @@ class Answering:
 def guided(game, network, batch=1, threads=1, megabytes=32, **puct):
     params = GuidedParams(PuctConfig(**puct), batch, threads, megabytes)
     hooks = SearchHooks(game, Options("zero", {}))
-    player = Zero(game, None, "float", params, MoveSelection(random.Random()), hooks, seed=1)
+    player = Zero(game, None, "float", params, hooks, seed=1)
     player._networks[game] = network
     return player
 

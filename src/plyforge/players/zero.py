@@ -1,7 +1,6 @@
 """The `zero` player: MCTS guided by a network."""
 
 import functools
-import random
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -27,7 +26,7 @@ from plyforge.players import go_patterns, mcts
 from plyforge.players.base import PlayerConfig
 from plyforge.search.mcts import PuctConfig
 from plyforge.search.mcts.guided.context import GuidedContext, GuidedParams
-from plyforge.search.mcts.guided.search import GuidedSearch, MoveSelection
+from plyforge.search.mcts.guided.search import GuidedSearch
 
 SHIPPED = Path(__file__).parent.parent / "nets" / "data"
 _GPU_BATCH, _MAX_LEAVES = 64, 4096
@@ -58,13 +57,12 @@ class Zero(Player):
         model: Model,
         precision: str,
         params: GuidedParams,
-        selection: MoveSelection,
         hooks: SearchHooks,
         seed: int,
     ) -> None:
         super().__init__(game)
         self.model, self.precision, self.params = model, precision, params
-        self.selection, self.hooks, self.seed = selection, hooks, seed
+        self.hooks, self.seed = hooks, seed
         self._networks: dict[Game, Network] = {}
         self._context: GuidedContext | None = None
         self.delegate: Callable[[CompiledGame], Player | None] = lambda board: None
@@ -105,7 +103,6 @@ class Zero(Player):
                 self.hooks.prepare()
 
     def new_game(self) -> None:
-        self.selection.rng.seed(self.seed)
         if self._context is not None:
             self._context.clear(self.seed)
         for other in self._delegates:
@@ -124,8 +121,7 @@ class Zero(Player):
         context, started = self._context_for(state), time.perf_counter()
         mix = self.params.puct.mix
         view = self.hooks.view(state, context.network, playing=request.playing, mix=mix)
-        search = GuidedSearch(context, request, view, self.selection, started, self.update_seconds)
-        return search.run()
+        return GuidedSearch(context, request, view, started, self.update_seconds).run()
 
     def settle(self, state: State) -> State:
         if other := self._delegate_for(state):
@@ -173,16 +169,13 @@ def _of_model(config: PlayerConfig, model: Model) -> Zero:
         threads=config.threads,
         megabytes=take("memory", megabytes, "for the tree and cache, in MB", low=1, high=2**20),
         rollout_policy=_take_rollout_policy(options, game),
+        temperature=take("temperature", 0.0, "how much chance picks the move", low=0, high=100),
+        temperature_plies=take("temperature_plies", 10**6, "for how long it does", low=0),
+        resign=take("resign", hooks.resign, "resign below this winning chance", low=0, high=1),
     )
     if params.threads * params.batch > _MAX_LEAVES:
         raise OptionError(f"zero: threads times batch must be at most {_MAX_LEAVES}")
-    selection = MoveSelection(
-        random.Random(config.seed),
-        take("temperature", 0.0, "how much chance picks the move", low=0, high=100),
-        take("temperature_plies", 10**6, "for how long it does", low=0),
-        take("resign", hooks.resign, "resign below this winning chance", low=0, high=1),
-    )
-    return Zero(game, model, precision, params, selection, hooks, config.seed)
+    return Zero(game, model, precision, params, hooks, config.seed)
 
 
 def model_path(value: str, game: Game) -> Path:

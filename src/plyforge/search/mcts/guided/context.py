@@ -1,6 +1,7 @@
 """The memory of a guided search in play: its tree, its network cache and its batches of leaves."""
 
 import math
+import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -50,6 +51,10 @@ class GuidedParams:
     megabytes: int = 1024
     rollout_policy: Record | None = None
     """It plays the rollouts, if `puct.mix` asks for any."""
+    # Move selection
+    temperature: float = 0.0
+    temperature_plies: int = 10**6
+    resign: float = 0.0
 
 
 class GuidedTree(MctsTree):
@@ -99,7 +104,7 @@ class GuidedContext:
     """All that lasts from one search to the next. Each of `batches` is run by one real thread."""
 
     def __init__(self, game: CompiledGame, network: NetworkEvaluator, params: GuidedParams) -> None:
-        self.network, self.params = network, params
+        self.network, self.params, self.rng = network, params, random.Random()
         with announcing(f"network-guided search for {game.name}"):
             self.batches = [
                 LeafBatch(game, network.encoding, params.puct, params.batch, params.rollout_policy)
@@ -134,6 +139,7 @@ class GuidedContext:
     def clear(self, seed: int) -> None:
         """Empty the tree, invalidate the cache, and restart the random numbers."""
         self.tree.state = None
+        self.rng.seed(seed)
         seed_threads(self.threads, seed)
         for thread in self.threads:
             thread.generation += 1
@@ -214,7 +220,9 @@ def _gather_batch(threads: Array[GuidedThread], nodes: Nodes, cache: Cache) -> t
         if collisions > _COLLISIONS_PER_LEAF * count or not has_room:
             break
         thread = threads[count]
-        is_finished = _is_finished(thread, nodes, shared[SIMULATIONS_STARTED])
+        is_at_limit = shared[SIMULATIONS_STARTED] >= thread.node_limit
+        is_at_limit |= thread.max_depth > thread.depth_limit
+        is_finished = nodes[ROOT].first_child > LEAF and (is_at_limit or is_solved(thread, nodes))
         if is_finished:
             break
         status = simulation.select_leaf(thread, nodes, cache)
@@ -232,12 +240,6 @@ def _gather_batch(threads: Array[GuidedThread], nodes: Nodes, cache: Cache) -> t
         nodes[index].visits -= 1
         nodes[index].in_flight -= 1
     return count, is_finished
-
-
-@kernel
-def _is_finished(thread: GuidedThread, nodes: Nodes, started: int) -> bool:
-    is_at_limit = started >= thread.node_limit or thread.max_depth > thread.depth_limit
-    return nodes[ROOT].first_child > LEAF and (is_at_limit or is_solved(thread, nodes))
 
 
 @kernel

@@ -2,10 +2,9 @@
 
 import functools
 import math
-import random
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,16 +28,6 @@ _COLLISION_SLEEP_SECONDS = 1e-4
 _MIN_VISITS_TO_RESIGN = 16
 
 
-@dataclass(frozen=True)
-class MoveSelection:
-    """How a player gets from a finished search to a move, or to resigning."""
-
-    rng: random.Random
-    temperature: float = 0.0
-    temperature_plies: int = UNLIMITED
-    resign: float = 0.0
-
-
 class GuidedSearch(MctsSearch):
     tree: GuidedTree
 
@@ -47,12 +36,11 @@ class GuidedSearch(MctsSearch):
         context: GuidedContext,
         request: SearchRequest,
         view: SearchView,
-        selection: MoveSelection,
         started: float,
         update_seconds: float | None,
     ) -> None:
         super().__init__(context.tree, replace(request, state=view.state), started, update_seconds)
-        self.context, self.view, self.selection = context, view, selection
+        self.context, self.view, self.params = context, view, context.params
 
     def run(self) -> Analysis:
         context, request = self.context, self.request
@@ -125,7 +113,7 @@ class GuidedSearch(MctsSearch):
 
     def _batch_size(self, seconds_left: float, seconds_per_leaf: float) -> int:
         """Under a node limit alone the size ignores timing, so that the search is repeatable."""
-        params, has_node_limit = self.context.params, self.node_limit < UNLIMITED
+        params, has_node_limit = self.params, self.node_limit < UNLIMITED
         visits = int(self.tree.root["visits"]) // params.threads
         min_size, per_leaf = _BATCH_GROWTH_BY_NODES if has_node_limit else _BATCH_GROWTH_BY_TIME
         size = min(min_size + visits // per_leaf, params.batch)
@@ -154,10 +142,9 @@ class GuidedSearch(MctsSearch):
 
     def _sample_move(self, moves: list[MoveStats]) -> list[MoveStats]:
         """With a temperature T, draw the move by visits^(1/T), or by priors if none has visits."""
-        selection = self.selection
-        if not selection.temperature or moves[0].result is not None:
-            return moves
-        if len(self.state.moves) >= selection.temperature_plies:
+        params = self.params
+        is_early = len(self.state.moves) < params.temperature_plies
+        if not (params.temperature and is_early) or moves[0].result is not None:
             return moves
         self.tree.multipv = len(self.request.moves)
         moves = self.tree.ranked_moves(ROOT, self.state)
@@ -165,8 +152,8 @@ class GuidedSearch(MctsSearch):
         weights = np.array([move.visits for move in unproven], float)
         if not weights.any():
             weights = self.tree.nodes["prior"][[move.node for move in unproven]].astype(float)
-        weights = (weights / weights.max()) ** (1 / selection.temperature)
-        return _to_front(selection.rng.choices(unproven, weights.tolist())[0], moves)
+        weights = (weights / weights.max()) ** (1 / params.temperature)
+        return _to_front(self.context.rng.choices(unproven, weights.tolist())[0], moves)
 
     def _analysis(self, moves: list[MoveStats]) -> Analysis:
         children = self.tree.child_nodes()
@@ -176,7 +163,7 @@ class GuidedSearch(MctsSearch):
             _with_losses([self._line(move, moves) for move in self.reported_moves(moves)]),
             min(max_depth, self.depth_limit),
             self.simulations(),
-            resign=self.is_hopeless(moves[0], self.selection.resign, _MIN_VISITS_TO_RESIGN),
+            resign=self.is_hopeless(moves[0], self.params.resign, _MIN_VISITS_TO_RESIGN),
             policy=dict(
                 zip(names, children["policy"].astype(float).round(6).tolist(), strict=True)
             ),
