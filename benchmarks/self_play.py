@@ -20,7 +20,7 @@ from go_match import GNU_GO
 from harness import data, interval, program, report
 
 import plyforge as pf
-from plyforge.cli.training import Progress
+from plyforge.cli.training import TrainingTable
 from plyforge.nets.loading import read_model
 
 OTHELLO = str(Path(__file__).parent.parent / "examples" / "othello.py")
@@ -141,7 +141,7 @@ WORKS = {
 
 
 def train(game, minutes, given):
-    progress, stop = Progress(), threading.Event()
+    progress, stop = TrainingTable(), threading.Event()
     so_far = pf.read_run(given.run).metrics[-1] if (given.run / "metrics.jsonl").exists() else {}
 
     def count_cpu(line):

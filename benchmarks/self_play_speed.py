@@ -21,8 +21,8 @@ from plyforge.learn.network.devices import using_threads
 from plyforge.learn.network.export import from_model
 from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.selfplay.actors import Actor, ActorJob, run_actor
-from plyforge.learn.selfplay.plan import SelfPlayOptions
 from plyforge.learn.selfplay.samples import SampleCodec
+from plyforge.learn.selfplay.train import stored_recipe
 from plyforge.nets.loading import read_model
 from plyforge.players.zero import model_path
 
@@ -36,9 +36,9 @@ def timed(work, *arguments):
 
 def rates(folder):
     run = pf.read_run(folder)
-    plan = SelfPlayOptions(pf.game(run.game), None, None, None, None).plan(run)
-    recipe, chance = plan.recipe, np.random.default_rng(0)
-    orders = ActorJob(plan.game, recipe, 1, read_model(run.model))
+    game = pf.game(run.game)
+    recipe, chance = stored_recipe(run), np.random.default_rng(0)
+    orders = ActorJob(game, recipe, 1, read_model(run.model))
     network = orders.network()
     sampler, shift = SampleCodec(network.encoding, recipe), run_actor(orders, network, Actor(0), 1)
     while len(shift.samples) < recipe.batch:
@@ -56,9 +56,7 @@ def rates(folder):
         bare += timed(lambda: [network.evaluate(*inputs) for _ in range(200)])[1]
     ours, alone = evaluations / playing, ROUNDS * 200 * recipe.width / bare
     measured = f"{ours:,.0f} evaluations/s, {ours / alone:.0%} of the bare network's {alone:,.0f}"
-    report(
-        f"Self-play, {plan.game.name}, {network.precision}", measured, "75%", ours >= 0.75 * alone
-    )
+    report(f"Self-play, {game.name}, {network.precision}", measured, "75%", ours >= 0.75 * alone)
 
     trainer = Trainer(from_model(orders.model), recipe.optimiser, averaging=recipe.averaging)
 

@@ -74,9 +74,9 @@ def test_a_command_keeps_a_file_unless_forced_and_needs_a_fitting_name(tmp_path,
     run(*command, name, status=0 if name == "tree.svg" else 2, **here)
 
 
-@pytest.mark.parametrize("name", ["games.jsonl", "progress.png", "checkpoint.safetensors"])
+@pytest.mark.parametrize("name", ["games.jsonl", "progress.png", "checkpoint.arrays"])
 def test_a_new_run_refuses_a_folder_with_a_file_that_it_would_write_over(tmp_path, name):
-    from plyforge.learn.runs import lock_run
+    from plyforge.learn.resume import lock_run
 
     (tmp_path / name).write_text("mine")
     with pytest.raises(pf.InputError, match=name), lock_run(tmp_path):

@@ -11,12 +11,12 @@ from support import ROOT
 
 import plyforge as pf
 from plyforge.games.encodings import encoding_of
-from plyforge.learn.checkpoints import read_checkpoint
 from plyforge.learn.imitation.dataset import GameDataset
 from plyforge.learn.imitation.examples import move_batch
+from plyforge.learn.migration import read_safetensors
 from plyforge.learn.plots import curves
-from plyforge.learn.selfplay.plan import SelfPlayOptions
 from plyforge.learn.selfplay.recipes import read_changes, recipe_for
+from plyforge.learn.selfplay.train import SelfPlayOptions, plan_run
 from plyforge.nets import loading, model_file
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model
@@ -94,25 +94,26 @@ def numbers_to_plot(lines):
 
 def test_the_files_of_a_run(stored, tmp_path):
     folder = stored / "self-play"
-    wishes = SelfPlayOptions(GO, None, None, None, None)
-    fuzz_file(lambda _: wishes.plan(pf.read_run(folder)), folder / "run.json")
+    fuzz_file(
+        lambda _: plan_run(GO, folder, SelfPlayOptions(), pf.read_run(folder)), folder / "run.json"
+    )
     fuzz_file(lambda _: numbers_to_plot(pf.read_run(folder).metrics), folder / "metrics.jsonl")
     fuzz_file(
         lambda _: pf.export_games(folder, tmp_path / "a.sgf", force=True),
         folder / "games.jsonl",
         60,
     )
-    fuzz_file(read_checkpoint, folder / "checkpoint.safetensors")
+    fuzz_file(read_safetensors, folder / "checkpoint.safetensors")
 
 
 def test_the_games_that_an_imitation_has_read(stored):
     def learn_from(path):
-        corpus = GameDataset(path, GO)
+        dataset = GameDataset(path, GO)
         try:
-            shelf = corpus.learning
-            if numbers := range(0, shelf.positions, shelf.positions // 20 + 1):
-                move_batch(encoding_of(GO, "48-planes"), list(map(shelf.position, numbers)))
+            split = dataset.training
+            if numbers := range(0, split.positions, split.positions // 20 + 1):
+                move_batch(encoding_of(GO, "48-planes"), list(map(split.position, numbers)))
         finally:
-            corpus.close()
+            dataset.close()
 
     fuzz_file(learn_from, stored / "alphago" / "policy" / "games.sqlite")

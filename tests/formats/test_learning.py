@@ -37,7 +37,7 @@ def test_a_run_finds_a_users_game_from_its_folder(tmp_path):
 
 
 def test_a_self_play_run_is_read_and_resumed(stored, monkeypatch):
-    monkeypatch.setattr("plyforge.learn.selfplay.train.plot", lambda *_, **__: None)
+    monkeypatch.setattr("plyforge.learn.loop.plot", lambda *_, **__: None)
     folder = stored / "self-play"
     before = pf.read_run(folder).metrics
     assert pf.export_games(folder, stored / "played.sgf") == before[-1]["games"] > 0

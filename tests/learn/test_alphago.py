@@ -18,8 +18,8 @@ GAME = pf.game("go", size=5, komi=0.5)
 ENCODING = encoding_of(GAME, "48-planes")
 
 
-def games_between(count, seating):
-    return play_games(GAME, ENCODING, count, seating, np.random.default_rng(0))
+def games_between(count, network_for):
+    return play_games(GAME, ENCODING, count, network_for, np.random.default_rng(0))
 
 
 def test_reinforcement_alone_teaches_a_policy_to_beat_random_play(tmp_path):
@@ -29,10 +29,10 @@ def test_reinforcement_alone_teaches_a_policy_to_beat_random_play(tmp_path):
     learner = ReinforceLearner(run, GAME, blank, rate=0.01)
     for _ in range(21):
         learner.step(0.0)
-    learner.conclude({})
+    learner.evaluate_and_save({})
     assert len(run.models) == 3
-    pupil = Network(read_model(run.model), GAME)
-    games = games_between(100, lambda number, ply: None if (number + ply) % 2 else pupil)
+    improved = Network(read_model(run.model), GAME)
+    games = games_between(100, lambda number, ply: None if (number + ply) % 2 else improved)
     assert sum(game.result == (-1) ** number for number, game in enumerate(games)) > 65
 
 
@@ -57,8 +57,9 @@ def test_the_recipe_makes_a_player_and_repeats_its_report(tmp_path):
     np.testing.assert_allclose(both.value, value.value, atol=1e-5)
     move = pf.player(result.player, GAME).analyze(GAME.start(), nodes=8).move
     assert move in GAME.start().legal_moves()
-    with pytest.raises(pf.InputError, match=r"minutes 0\.03, not 1"):
-        pf.alphago(GAME, records, out, minutes=1)
+    assert pf.alphago(GAME, records, out, minutes=1) == result
+    with pytest.raises(pf.InputError, match="nodes 4, not 5"):
+        pf.alphago(GAME, records, out, nodes=5)
 
 
 def test_the_recipe_is_for_go(tmp_path):

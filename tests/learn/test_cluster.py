@@ -9,8 +9,7 @@ import pytest
 from local_ray import SETTINGS, head, node
 
 import plyforge as pf
-from plyforge.learn.checkpoints import read_checkpoint
-from plyforge.learn.runs import read_lines
+from plyforge.learn.runs import CHECKPOINT_FORMAT, read_lines
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray's clusters are for Linux")
 
@@ -20,8 +19,8 @@ def test_a_node_joins_and_is_killed_and_the_run_goes_on(tmp_path):
     config.write_text("rating_games = 0\nmoves = 256\nreuse = 1\nprecision = 'float'")
 
     def games_begun(lane):
-        checkpoint = folder / "checkpoint.safetensors"
-        lanes = read_checkpoint(checkpoint)[1]["lanes"] if checkpoint.exists() else []
+        checkpoint = folder / "checkpoint.arrays"
+        lanes = CHECKPOINT_FORMAT.read(checkpoint)[0]["lanes"] if checkpoint.exists() else []
         return sum(each["started"] for each in lanes if each["number"] == lane)
 
     def await_more_games(lane):

@@ -35,7 +35,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def data(folder):
-    return labels.labelled(CHECKERS, GameStore(CHECKERS, folder).games())
+    return labels.label_games(CHECKERS, GameStore(CHECKERS, folder).games())
 
 
 def states_before_each_ply(games, count):
@@ -56,10 +56,10 @@ def test_the_games_are_legal_varied_and_valued_for_the_first_side(data):
 def test_a_label_looks_ahead_to_the_result():
     values = np.array([UNSEARCHED, 3, 8, 0, 4, 6, 5], np.int16)
     results = np.array([FIRST_WINS, DRAW, ONGOING], np.int8)
-    data = labels.labelled(
+    data = labels.label_games(
         CHECKERS, PackedGames(np.array([4, 2, 1], np.int32), results, None, values)
     )
-    forecasts, decay = np.tanh(values / data.scale), labels.DECAY
+    forecasts, decay = np.tanh(values / data.scale), labels.LAMBDA
     third = (1 - decay) * forecasts[2] + decay
     sixth = (1 - decay) * forecasts[5]
     expected = [math.nan, (1 - decay) * forecasts[1] + decay * third, third, 1]
@@ -73,11 +73,11 @@ def test_tuning_recovers_a_weight_from_labels_that_it_made(data):
     games = PackedGames(
         *(part[:n] for part, n in zip(data.games, [200] * 2 + [len(states)] * 2, strict=True))
     )
-    exact = labels.Labelled(games, np.tanh(values / 200).astype(np.float32), 200.0)
+    exact = labels.LabelledGames(games, np.tanh(values / 200).astype(np.float32), 200.0)
     own = terms_of(CHECKERS).table()
     weights = own.copy()
     terms_of(CHECKERS).split(weights)["king"][:] -= 40
-    tuned = tuning.tuned(CHECKERS, exact, weights)
+    tuned = tuning.tune_weights(CHECKERS, exact, weights)
     assert tuning.held_out_error(CHECKERS, exact, own) < 1e-12
     errors = [tuning.held_out_error(CHECKERS, exact, each) for each in (weights, tuned)]
     assert errors[1] < errors[0] / 20
@@ -113,8 +113,8 @@ def test_the_gradient_is_the_slope_of_a_plain_networks_error(data):
 
 def test_the_quantised_network_plays_as_it_was_trained(data):
     taught, held_out = (samples_of(Evaluation(CHECKERS), data, part) for part in data.split())
-    net = nnue.trained(taught, 140, data.scale, lambda _: None, width=64, epochs=4, seed=0)
-    played = Evaluation(CHECKERS, None, nnue.quantised(net, data.scale))
+    net = nnue.train_network(taught, 140, data.scale, lambda _: None, width=64, epochs=4, seed=0)
+    played = Evaluation(CHECKERS, None, nnue.quantise(net, data.scale))
     errors = [
         nnue.mean_error(network, samples, data.scale)
         for network, samples in (
@@ -194,7 +194,7 @@ def test_damaged_or_foreign_games_are_refused(folder, tmp_path):
         (ROOT / "examples" / "chomp.py", {}, "plain Python"),
         ("checkers", {"games": 0}, "games must be a whole number from 1"),
         ("checkers", {"width": 12}, "multiple of 8"),
-        ("checkers", {"minutes": math.nan}, "minutes must be greater than zero"),
+        ("checkers", {"minutes": math.nan}, "minutes must be a number above 0"),
         ("checkers", {"start_from": "nothing"}, "unknown checkers evaluation"),
     ],
 )

@@ -12,13 +12,12 @@ import plyforge as pf
 from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.encodings import encoding_of
 from plyforge.games.go.patterns.storage import read_patterns
-from plyforge.learn.checkpoints import read_checkpoint
 from plyforge.learn.imitation import examples
 from plyforge.learn.imitation.augmentation import with_random_moves
 from plyforge.learn.imitation.dataset import GameDataset, shuffled
 from plyforge.learn.imitation.games import TrainingGame
-from plyforge.learn.imitation.network import Syllabus
-from plyforge.learn.runs import read_run
+from plyforge.learn.imitation.network import BatchMaker
+from plyforge.learn.runs import CHECKPOINT_FORMAT, read_run
 from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 
@@ -52,14 +51,14 @@ class StopAfter(threading.Event):
         return self.left < 0
 
 
-def read_corpus(path, files, game=CONNECT4, goes_on=lambda: True):
-    corpus = GameDataset(path, game)
-    corpus.read(files, False, goes_on)
-    return contextlib.closing(corpus)
+def read_dataset(path, files, game=CONNECT4, should_continue=lambda: True):
+    dataset = GameDataset(path, game)
+    dataset.read(files, False, should_continue)
+    return contextlib.closing(dataset)
 
 
-def games_on(shelf):
-    return [tuple(shelf.lesson(number).moves) for number in range(shelf.games)]
+def games_on(split):
+    return [tuple(split.game(number).moves) for number in range(split.games)]
 
 
 @pytest.mark.parametrize("size", [1, 2, 12, 1000, 1024])
@@ -74,12 +73,12 @@ def test_a_batch_is_spread_over_all_the_games():
 
 
 def test_no_game_is_on_both_sides_of_the_split_even_if_it_comes_twice(copycats, tmp_path):
-    with read_corpus(tmp_path / "c", [copycats, copycats]) as corpus:
-        assert corpus.games == 600
-        assert 0 < corpus.held_out.games < 60
-        assert not set(games_on(corpus.learning)) & set(games_on(corpus.held_out))
-        plies = [corpus.held_out.position(n)[1] for n in range(corpus.held_out.positions)]
-        assert plies == [ply for game in games_on(corpus.held_out) for ply in range(len(game))]
+    with read_dataset(tmp_path / "c", [copycats, copycats]) as dataset:
+        assert dataset.games == 600
+        assert 0 < dataset.held_out.games < 60
+        assert not set(games_on(dataset.training)) & set(games_on(dataset.held_out))
+        plies = [dataset.held_out.position(n)[1] for n in range(dataset.held_out.positions)]
+        assert plies == [ply for game in games_on(dataset.held_out) for ply in range(len(game))]
 
 
 def test_bad_games_are_counted_once_however_often_reading_stops(tmp_path):
@@ -88,8 +87,8 @@ def test_bad_games_are_counted_once_however_often_reading_stops(tmp_path):
     path.write_text("".join(f"{bad}(;SZ[9];B[e{row}];W[aa])" for row in "bcdef"))
     for patience in (1, 3, 99):
         stop = StopAfter(patience)
-        with read_corpus(tmp_path / "c", [path], GO, lambda s=stop: not s.is_set()) as corpus:
-            counts, games = dict(corpus.skips.counts), corpus.games
+        with read_dataset(tmp_path / "c", [path], GO, lambda s=stop: not s.is_set()) as dataset:
+            counts, games = dict(dataset.skipped.counts), dataset.games
     assert games == 5
     reasons = "illegal-move", "no-moves", "other-size", "out-of-turn", "set-up"
     assert counts == dict.fromkeys(reasons, 5)
@@ -98,8 +97,8 @@ def test_bad_games_are_counted_once_however_often_reading_stops(tmp_path):
 @pytest.mark.parametrize(("game", "name"), [(CONNECT4, None), (GO, "48-planes")])
 def test_examples_are_what_the_states_give(game, name):
     states, encoding = list(random_game(game.start(), 4, 120)), encoding_of(game, name)
-    lesson = TrainingGame.of(pf.GameRecord.of(states[-1]))
-    batch = examples.move_batch(encoding, [(lesson, ply) for ply in range(len(states) - 1)])
+    training_game = TrainingGame.of(pf.GameRecord.of(states[-1]))
+    batch = examples.move_batch(encoding, [(training_game, ply) for ply in range(len(states) - 1)])
     np.testing.assert_array_equal(batch.planes, encode_states(encoding, states[:-1])[0])
     policy, reply = batch.targets["policy"], batch.targets["reply"]
     for ply, (state, move) in enumerate(zip(states, states[-1].moves, strict=False)):
@@ -143,7 +142,7 @@ def test_a_stopped_run_resumes_as_the_same_run(copycats, tmp_path):
     first = pf.imitate(CONNECT4, copycats, parts, positions=320, **SMALL, stop=StopAfter(303))
     assert not first.complete and 0 < first.positions < 320
     assert pf.imitate(CONNECT4, copycats, parts, threads=1).positions == 320
-    expected, got = (read_checkpoint(f / "checkpoint.safetensors")[0] for f in (whole, parts))
+    expected, got = (CHECKPOINT_FORMAT.read(f / "checkpoint.arrays")[1] for f in (whole, parts))
     for name in expected.keys() - {"best"}:
         np.testing.assert_array_equal(got[name], expected[name])
     with pytest.raises(pf.InputError, match="blocks 1, not 2"):
@@ -200,8 +199,8 @@ def test_a_run_may_give_a_network_other_inputs_of_the_same_shape(tmp_path):
 
 def test_a_teacher_labels_the_value_and_is_credited(copycats, tmp_path):
     teacher = pf.imitate(CONNECT4, copycats, tmp_path / "t", positions=32, **SMALL).model
-    pupil = pf.imitate(CONNECT4, copycats, tmp_path / "p", positions=32, teacher=teacher, **SMALL)
-    made = read_model(pupil.model).card.made
+    student = pf.imitate(CONNECT4, copycats, tmp_path / "p", positions=32, teacher=teacher, **SMALL)
+    made = read_model(student.model).card.made
     assert (made["model_labelled"], made["teacher"]["file"]) == (["value"], "best.onnx")
     network, record = Network(read_model(teacher), CONNECT4), copycat_game(0)
     targets = examples.teacher_targets(network, [(TrainingGame.of(record), p) for p in range(4)], 2)
@@ -211,18 +210,18 @@ def test_a_teacher_labels_the_value_and_is_credited(copycats, tmp_path):
     assert targets["value"].weights.tolist() == [2, 2, 0, 0]
 
 
-def test_a_strayed_game_is_legal_and_teaches_no_move(copycats, tmp_path):
+def test_a_game_with_random_moves_is_legal_and_teaches_no_move(copycats, tmp_path):
     chance, changed = np.random.default_rng(1), 0
-    lessons = [TrainingGame.of(copycat_game(seed)) for seed in range(40)]
-    for lesson in lessons:
-        other, ply = with_random_moves((lesson, len(lesson.moves) - 1), chance)
+    games = [TrainingGame.of(copycat_game(seed)) for seed in range(40)]
+    for training_game in games:
+        other, ply = with_random_moves((training_game, len(training_game.moves) - 1), chance)
         CONNECT4.start().play_all(map(CONNECT4.move_text, other.moves.tolist()))
         assert (other.result, ply) == (None, len(other.moves) - 1)
-        changed += other.moves[:ply].tolist() != lesson.moves[:ply].tolist()
+        changed += other.moves[:ply].tolist() != training_game.moves[:ply].tolist()
     assert 10 < changed < 40
     model = pf.imitate(CONNECT4, copycats, tmp_path, positions=32, **SMALL).model
     teacher = Network(read_model(model), CONNECT4)
-    batch = Syllabus(None, teacher.encoding, teacher).batch([(x, 5) for x in lessons[:8]], chance)
+    batch = BatchMaker(teacher.encoding, teacher).batch([(x, 5) for x in games[:8]], chance)
     assert np.flatnonzero(batch.targets["policy"].weights).tolist() == [*range(1, 8)]
     assert np.flatnonzero(batch.targets["value"].weights).tolist() == [0, 1]
 
@@ -246,7 +245,7 @@ def test_files_with_no_usable_game_leave_the_folder_free(copycats, tmp_path):
     assert pf.imitate(CONNECT4, copycats, tmp_path / "run", positions=1, **SMALL).games == 300
 
 
-@pytest.mark.parametrize("name", ["games.sqlite", "checkpoint.safetensors"])
+@pytest.mark.parametrize("name", ["games.sqlite", "checkpoint.arrays"])
 def test_a_damaged_run_is_refused_by_name(copycats, tmp_path, name):
     pf.imitate(CONNECT4, copycats, tmp_path, positions=1, **SMALL)
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:5000])
@@ -255,10 +254,10 @@ def test_a_damaged_run_is_refused_by_name(copycats, tmp_path, name):
 
 
 def test_a_full_disk_is_not_called_damage(copycats, tmp_path):
-    with contextlib.closing(GameDataset(tmp_path / "c", CONNECT4)) as corpus:
-        corpus.row("PRAGMA max_page_count = 1")
+    with contextlib.closing(GameDataset(tmp_path / "c", CONNECT4)) as dataset:
+        dataset.row("PRAGMA max_page_count = 1")
         with pytest.raises(pf.PlyforgeError, match="is full; the same command resumes"):
-            corpus.read([copycats], False, lambda: True)
+            dataset.read([copycats], False, lambda: True)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import torch
 
 import plyforge as pf
 from plyforge.games.encodings import encoding_of
-from plyforge.learn.checkpoints import read_checkpoint, write_checkpoint
 from plyforge.learn.network.batches import Batch, Target
 from plyforge.learn.network.convolution import convolved
 from plyforge.learn.network.devices import choose_device, using_threads
@@ -15,7 +14,7 @@ from plyforge.learn.network.gradients import Gradients
 from plyforge.learn.network.muon import orthogonal
 from plyforge.learn.network.resnet import HEADS, NetworkShape, new_network, score_unit
 from plyforge.learn.network.trainer import Trainer
-from plyforge.learn.runs import RunError
+from plyforge.learn.runs import CHECKPOINT_FORMAT
 from plyforge.nets.model_file import Card, Model, ModelError
 from plyforge.nets.network import Network
 
@@ -105,8 +104,8 @@ def test_every_head_learns_and_a_restored_trainer_goes_on_exactly(optimiser, tmp
     trainer, twin = (trained(encoding, steps=0, optimiser=optimiser, averaging=9) for _ in "12")
     first, *_, last = (trainer.step(batch, 0.01) for _ in range(12))
     assert all(last[head] < first[head] for head in HEADS)
-    write_checkpoint(tmp_path / "saved", trainer.state(), {"note": 1})
-    state, notes = read_checkpoint(tmp_path / "saved")
+    CHECKPOINT_FORMAT.write(tmp_path / "saved", {"note": 1}, trainer.state())
+    notes, state = CHECKPOINT_FORMAT.read(tmp_path / "saved")
     twin.restore(state)
     assert (twin.step(batch, 0.01), notes) == (trainer.step(batch, 0.01), {"note": 1})
     np.testing.assert_equal(twin.state(), trainer.state())
@@ -134,10 +133,10 @@ def test_muon_evens_out_singular_values():
 @pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b[:-1] + b"?", lambda b: b""])
 def test_a_damaged_checkpoint_is_refused_by_name(damage, tmp_path):
     path = tmp_path / "saved"
-    write_checkpoint(path, {"weights": np.arange(9.0)}, {})
+    CHECKPOINT_FORMAT.write(path, {}, {"weights": np.arange(9.0)})
     path.write_bytes(damage(path.read_bytes()))
-    with pytest.raises(RunError, match="saved is damaged"):
-        read_checkpoint(path)
+    with pytest.raises(pf.InputError, match=r"saved is (damaged|not a plyforge checkpoint)"):
+        CHECKPOINT_FORMAT.read(path)
 
 
 def test_a_missing_device_is_refused():

@@ -16,11 +16,10 @@ from support import ROOT, run
 import plyforge as pf
 from plyforge.core.inference import encode_states
 from plyforge.games.encodings import encoding_of
-from plyforge.learn import needs
-from plyforge.learn.checkpoints import read_checkpoint
 from plyforge.learn.network.export import to_model
 from plyforge.learn.network.resnet import NetworkShape, new_network
-from plyforge.learn.runs import RunError, lock_run, read_lines
+from plyforge.learn.resume import lock_run
+from plyforge.learn.runs import CHECKPOINT_FORMAT, read_lines
 from plyforge.learn.selfplay import loop
 from plyforge.learn.selfplay.rating import greedy_moves
 from plyforge.nets.loading import read_model
@@ -31,13 +30,6 @@ SMALL = {"blocks": 1, "channels": 16, "simulations": 8, "width": 8, "moves": 150
 SMALL |= {"reuse": 1, "rating_games": 0, "precision": "int8", "first_window": 100, "window": 200}
 
 
-@pytest.fixture(autouse=True, scope="module")
-def no_plots():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("plyforge.learn.selfplay.train.plot", lambda *_, **__: None)
-        yield
-
-
 def train(folder, iterations, game="tictactoe", config=None, **keywords):
     keywords = {"seed": 1, "threads": 1, "device": "cpu"} | keywords
     return pf.train(game, folder, iterations=iterations, config=SMALL | (config or {}), **keywords)
@@ -45,7 +37,7 @@ def train(folder, iterations, game="tictactoe", config=None, **keywords):
 
 def essence(folder):
     """All that a run holds, but for how long it took."""
-    arrays, notes = read_checkpoint(folder / "checkpoint.safetensors")
+    notes, arrays = CHECKPOINT_FORMAT.read(folder / "checkpoint.arrays")
     timeless = [
         {key: value for key, value in line.items() if not key.endswith("seconds")}
         for line in [notes.pop("tally"), *pf.read_run(folder).metrics]
@@ -81,7 +73,7 @@ def lost_lines(network, state, side):
 
 def test_tic_tac_toe_is_learned(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "plyforge.learn.selfplay.train._RATING_SHARE", np.inf
+        loop, "_RATING_TIME_SHARE", np.inf
     )  # or the clock would choose what is rated
     game = pf.game("tictactoe")
     config = {"precision": "float", "opponents": ["random"], "reuse": 3}
@@ -135,7 +127,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(two, four, tmp_path, monke
                 break
             except pf.PlyforgeError as error:
                 assert "No space left on device. The last checkpoint is whole" in str(error)
-        saved = read_checkpoint(folder / "checkpoint.safetensors")[1]["tally"]["iteration"]
+        saved = CHECKPOINT_FORMAT.read(folder / "checkpoint.arrays")[0]["tally"]["iteration"]
         np.testing.assert_equal(essence(train(folder, 4 - saved).folder), essence(four))
     assert allowed > 6
 
@@ -181,7 +173,7 @@ def test_minutes_end_even_an_endless_iteration(tmp_path, caplog):
 def test_only_a_network_that_wins_over_55_percent_passes_the_gate(
     score, is_promoted, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(loop, "duel_score", lambda games: score * len(games))
+    monkeypatch.setattr(loop, "match_score", lambda games: score * len(games))
     config = {"gate_interval": 2, "gate_games": 20, "simulations": 12}
     done = train(tmp_path, 3, config=config, recipe="alphago-zero")
     assert [line.get("promoted") for line in done.metrics] == [None, None, is_promoted, None]
@@ -227,22 +219,22 @@ def test_a_run_starts_from_a_model_of_another_size_with_fewer_heads(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("wishes", "complaint"),
+    ("options", "complaint"),
     [
-        ({"game": "connect4"}, "its game is tictactoe, not connect4"),
-        ({"recipe": "katago"}, "its recipe is default, not katago"),
-        ({"seed": 2}, "its seed is 1, not 2"),
+        ({"game": "connect4"}, "with game tictactoe, not connect4"),
+        ({"recipe": "katago"}, "with recipe default, not katago"),
+        ({"seed": 2}, "with seed 1, not 2"),
         ({"config": {"blocks": 2}}, "has blocks = 1, which cannot be changed to 2"),
         ({"config": {"opponents": ["nobody"]}}, "unknown player 'nobody'"),
-        ({"minutes": -1}, "minutes must be more than 0"),
-        ({"threads": 0}, "threads must be from 1"),
+        ({"minutes": -1}, "minutes must be a number above 0"),
+        ({"threads": 0}, "threads must be a whole number from 1"),
     ],
 )
-def test_a_wish_that_does_not_fit_the_run_is_refused_and_changes_nothing(
-    wishes, complaint, folder, two
+def test_an_option_that_does_not_fit_the_run_is_refused_and_changes_nothing(
+    options, complaint, folder, two
 ):
     with pytest.raises(pf.InputError, match=complaint):
-        train(folder, 1, **wishes)
+        train(folder, 1, **options)
     np.testing.assert_equal(essence(folder), essence(two))
     assert pf.read_run(folder).settings == pf.read_run(two).settings
 
@@ -256,24 +248,24 @@ def test_a_model_of_another_game_cannot_be_started_from(two, tmp_path):
     "name",
     [
         "run.json",
-        "checkpoint.safetensors",
-        "window/000002.safetensors",
+        "checkpoint.arrays",
+        "window/000002.arrays",
         "metrics.jsonl",
         "games.jsonl",
     ],
 )
 def test_a_damaged_file_is_refused_by_name(name, folder):
     (folder / name).write_bytes((folder / name).read_bytes()[:-20])
-    with pytest.raises(RunError, match=f"{name} is damaged"):
+    with pytest.raises(pf.InputError, match=f"{name} is damaged"):
         train(folder, 1)
 
 
 def test_a_lost_checkpoint_or_a_newer_format_does_not_start_the_run_afresh(folder):
-    (folder / "checkpoint.safetensors").unlink()
-    with pytest.raises(RunError, match=r"cannot read .*checkpoint"):
+    (folder / "checkpoint.arrays").unlink()
+    with pytest.raises(pf.InputError, match=r"cannot read .*checkpoint"):
         train(folder, 1)
-    (folder / "run.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(RunError, match="has format 2; this plyforge reads 1"):
+    (folder / "run.json").write_text(json.dumps({"format": 3}))
+    with pytest.raises(pf.InputError, match="has format 3; this plyforge reads up to 2"):
         train(folder, 1)
 
 
@@ -283,7 +275,7 @@ def test_a_second_trainer_is_kept_out(folder):
 
 
 def test_without_pytorch_the_install_line_is_given(tmp_path, monkeypatch):
-    monkeypatch.setattr(needs, "find_spec", lambda name: None)
+    monkeypatch.setattr("plyforge.learn.network.find_spec", lambda name: None)
     with pytest.raises(pf.InputError, match=r'needs PyTorch: .*pip install "\.\[train\]"'):
         pf.train("tictactoe", tmp_path)
 

@@ -8,15 +8,15 @@ import time
 from datetime import timedelta
 
 from plyforge.core.text import counted
-from plyforge.learn.runs import Metrics, Run
+from plyforge.learn.runs import PLOT, Metrics, Run
 
 _LINE_SECONDS = 10.0
 _ROW = "{:>9} {:>9} {:>8} {:>10} {:>7} {:>6} {:>6}  {}"
 _HEAD = ("Iteration", "Time", "Games", "Positions", "Policy", "Value", "Elo", "Without search")
 
 
-class Progress:
-    """A line on standard error for each rating or gate, and otherwise every few seconds."""
+class TrainingTable:
+    """Prints a row on standard error for each rating or gate, and otherwise every few seconds."""
 
     def __init__(self) -> None:
         self._shown = -math.inf
@@ -33,15 +33,19 @@ def _row(line: Metrics) -> str:
     counts = (f"{line[key]:,}" for key in ("games", "positions"))
     losses = (f"{line[key]:.3f}" if key in line else "" for key in ("policy_loss", "value_loss"))
     elo = f"{line['elo']:+.0f}" if "elo" in line else ""
-    return _ROW.format(line["iteration"], _time(line), *counts, *losses, elo, _news(line)).rstrip()
+    return _ROW.format(
+        line["iteration"], _time(line), *counts, *losses, elo, _match_results(line)
+    ).rstrip()
 
 
-def _news(line: Metrics) -> str:
+def _match_results(line: Metrics) -> str:
     fixed = [m for m in line.get("matches", []) if not m["opponent"].startswith("iteration ")]
-    news = [f"{m['points'] / m['games']:.0%} v {m['opponent']}" for m in fixed]
+    results = [f"{m['points'] / m['games']:.0%} v {m['opponent']}" for m in fixed]
     if "gate_score" in line:
-        news.append(f"gate {line['gate_score']:.0%}, {'passed' if line['promoted'] else 'failed'}")
-    return ", ".join(news)
+        results.append(
+            f"gate {line['gate_score']:.0%}, {'passed' if line['promoted'] else 'failed'}"
+        )
+    return ", ".join(results)
 
 
 def _time(line: Metrics) -> str:
@@ -54,20 +58,20 @@ def summary(run: Run) -> str:
     work = f"{counted(last['iteration'], 'iteration')} and {counted(last['games'], 'game')}"
     parts = [f"{work} in {_time(last)}."]
     if len(ratings) > 1:
-        parts.append(f"Elo {ratings[0]:+.0f} to {ratings[-1]:+.0f}: {_curve(ratings)}")
+        parts.append(f"Elo {ratings[0]:+.0f} to {ratings[-1]:+.0f}: {_sparkline(ratings)}")
     if run.settings["gate"] and not any(line.get("promoted") for line in lines):
         parts.append("No network has passed the gate yet, so the model is still the first one.")
     game, player = _quoted(run.game), _quoted(f"zero:{run.folder}")
-    parts.append(f"Curves: {run.folder / 'progress.png'}. The same command trains it further.")
+    parts.append(f"Curves: {run.folder / PLOT}. The same command trains it further.")
     return "\n".join([*parts, f"Play it: plyforge play {game} --vs {player}"])
 
 
 def _quoted(word: str) -> str:
-    """As it would be typed. Windows' command prompt does not know single quotes."""
+    """Quote a word for the shell. Windows' command prompt does not know single quotes."""
     return subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)
 
 
-def _curve(ratings: list[float]) -> str:
+def _sparkline(ratings: list[float]) -> str:
     bars, low = "▁▂▃▄▅▆▇█", min(ratings)
     span = max(ratings) - low or 1
     return "".join(bars[round((elo - low) / span * (len(bars) - 1))] for elo in ratings)

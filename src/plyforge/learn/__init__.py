@@ -1,5 +1,11 @@
-"""Learning: by self-play (start at `loop`) and from records.
+"""Training. Every command runs on the one `loop`, and keeps its work in a run's folder (`runs`).
 
-PyTorch is imported here and nowhere else, and only by the modules that train: `runs`, `plots`,
-`recipes` and the self-play workers do without it.
+selfplay     `train`: reinforcement learning by self-play, as in AlphaZero
+imitation    `imitate`: supervised learning from game records
+alphago      `alphago`: the first AlphaGo's pipeline, for Go
+evaluation   `nnue` and `tune`: alpha-beta's evaluation, from its own games
+network      the residual network and its optimiser, which the first three share
+
+Only this package imports PyTorch. Reading and plotting runs, the self-play actors and `evaluation`
+all work without it.
 """

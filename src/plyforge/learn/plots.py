@@ -1,4 +1,4 @@
-"""Runs' curves, side by side."""
+"""Plots of the metrics of training runs: Elo ratings, losses and accuracies."""
 
 import io
 import os
@@ -15,9 +15,9 @@ from plyforge.outputs import check_output, write_report
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Place = str | os.PathLike[str]
+StrPath = str | os.PathLike[str]
 
-# What can go along the bottom: its key in the metrics, and how many of that make one unit.
+# Each choice of x-axis, with its key in the metrics and the number to divide that by.
 AXES = {
     "minutes": ("seconds", 60),
     "cpu-minutes": ("cpu_seconds", 60),
@@ -30,7 +30,7 @@ _COLUMNS = 3
 
 
 def plot(
-    runs: Place | Iterable[Place], out: Place, x: str = "minutes", *, force: bool = False
+    runs: StrPath | Iterable[StrPath], out: StrPath, x: str = "minutes", *, force: bool = False
 ) -> Path:
     """Draw the ratings, losses and accuracies of training runs in a .png, .svg or .pdf file.
 
@@ -58,8 +58,8 @@ def plot(
     return path
 
 
-def _histories(folders: Iterable[Place]) -> dict[str, list[Metrics]]:
-    """Runs go by their folders' names, or by their paths if two names are alike."""
+def _histories(folders: Iterable[StrPath]) -> dict[str, list[Metrics]]:
+    """Each run's metrics under its folder's name, or under its path if two names are the same."""
     runs = [read_run(folder) for folder in folders]
     if not runs:
         raise OptionError("there is no run to plot")
@@ -68,22 +68,23 @@ def _histories(folders: Iterable[Place]) -> dict[str, list[Metrics]]:
 
 
 def curves(lines: Iterable[Metrics]) -> list[str]:
+    """The names of the metrics that are worth a plot."""
     present = dict.fromkeys(key for line in lines for key in line)
-    measures = [key for key in present if key.endswith(("_loss", "_accuracy"))]
+    measures = [key for key in present if key.endswith(("_loss", "_accuracy", "_share"))]
     return [k for k in ("elo", *measures, "game_length") if k in present] or ["elo"]
 
 
 def _draw(axes: "Axes", histories: dict[str, list[Metrics]], key: str, x: str) -> None:
-    along, unit = AXES[x]
+    x_key, unit = AXES[x]
     for name, lines in histories.items():
-        lines = [line for line in lines if key in line and along in line]
-        places = [line[along] / unit for line in lines]
+        lines = [line for line in lines if key in line and x_key in line]
+        xs = [line[x_key] / unit for line in lines]
         label = " " + name.replace("$", r"\$")  # matplotlib gives meanings to $ and a leading _
         marker = "." if key == "elo" or len(lines) == 1 else ""
-        (curve,) = axes.plot(places, [line[key] for line in lines], label=label, marker=marker)
+        (curve,) = axes.plot(xs, [line[key] for line in lines], label=label, marker=marker)
         if key == "elo":
             lows = [line["elo_low" if "elo_low" in line else key] for line in lines]
             highs = [line["elo_high" if "elo_high" in line else key] for line in lines]
-            axes.fill_between(places, lows, highs, color=curve.get_color(), alpha=0.15, linewidth=0)
+            axes.fill_between(xs, lows, highs, color=curve.get_color(), alpha=0.15, linewidth=0)
     axes.set(title="Elo, without search" if key == "elo" else key.replace("_", " "), xlabel=x)
     axes.grid(alpha=0.3)

@@ -1,49 +1,52 @@
 """A training run's folder. Reading one needs no PyTorch, and is safe while it trains.
 
-run.json        the format, the kind of run, the game and the settings; for a game of a user's,
-                also `game_file`, its path from here
-metrics.jsonl   an object for each iteration
-best.onnx       the model to play with
-models/         earlier models, named by their iteration
+run.json           the format, the kind of run, the game and the settings; for a user's game
+                   also `game_file`, its path from here
+metrics.jsonl      a line for each iteration
+checkpoint.arrays  the state to resume from
+progress.png       a plot of the metrics
+best.onnx          the model to play with; some kinds of run have another of MODEL_NAMES
+models/            earlier networks, named by their iteration
 """
 
 import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from plyforge.arrays import ArrayFormat
 from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError
-from plyforge.files import folder_lock, replacing, seen_from, user_path
+from plyforge.files import replacing, seen_from, user_path
 
-FORMAT = 1
-RUN_FILE, METRICS, BEST, MODELS = "run.json", "metrics.jsonl", "best.onnx", "models"
-BEST_PATTERNS = "best.patterns"  # in place of BEST, in a run of Go's pattern model
+FORMAT = 2
+CHECKPOINT_FORMAT = ArrayFormat("checkpoint", FORMAT, compressed=False)
 
-# What a run of some kind would write over.
-_CONTENTS = (
-    *(METRICS, BEST, BEST_PATTERNS, MODELS),
-    *("checkpoint.safetensors", "games.jsonl", "progress.png", "window"),
-)
+RUN_FILE, METRICS, CHECKPOINT = "run.json", "metrics.jsonl", "checkpoint.arrays"
+PLOT, MODELS, REPLAY_BUFFER, GAME_LOG = "progress.png", "models", "window", "games.jsonl"
+BEST, BEST_PATTERNS = "best.onnx", "best.patterns"
+MODEL_NAMES = (BEST, BEST_PATTERNS, "nnue.evaluation", "tuned.evaluation")
 
 Metrics = dict[str, Any]
 
-_FIGURE = re.compile(
-    r"iteration|games|positions|steps|game_length|elo.*|.*(seconds|_loss|_accuracy)"
+_NUMERIC_METRIC = re.compile(
+    r"iteration|games|positions|steps|game_length|elo.*|.*(seconds|_loss|_accuracy|_share)"
 )
 
 
 class RunError(InputError):
-    """A folder that holds no training run, a damaged one, or another than was asked for."""
+    """A folder holds no training run, a damaged one, or a different one from that requested."""
 
 
 @dataclass(frozen=True)
 class Run:
-    """A training run. `kind` is such as "self-play" or "imitation", and `game` is a spec."""
+    """A training run. `kind` is "self-play", "imitation", "alphago" or "evaluation".
+
+    The later stages of `alphago` have their own names as kinds. `game` is a game's spec.
+    """
 
     folder: Path
     kind: str
@@ -51,7 +54,7 @@ class Run:
     settings: Mapping[str, Any]
 
     def __fspath__(self) -> str:
-        """So a run will do wherever its folder is wanted."""
+        """This lets a run be passed wherever its folder is expected."""
         return str(self.folder)
 
     @property
@@ -60,12 +63,12 @@ class Run:
 
     @property
     def metrics(self) -> list[Metrics]:
-        """What each iteration so far has recorded."""
+        """The metrics of each iteration so far."""
         lines = list(read_lines(self.folder / METRICS))
         for number, line in enumerate(lines, 1):
-            figures = (value for key, value in line.items() if _FIGURE.fullmatch(key))
+            numbers = (value for key, value in line.items() if _NUMERIC_METRIC.fullmatch(key))
             if not all(
-                isinstance(value, int | float) and not abs(value) > 1e18 for value in figures
+                isinstance(value, int | float) and not abs(value) > 1e18 for value in numbers
             ):
                 raise RunError(f"{self.folder / METRICS} is damaged at line {number}")
         return lines
@@ -77,8 +80,8 @@ class Run:
 
     @property
     def model(self) -> Path | None:
-        """The model that `zero:FOLDER` plays with, once there is one."""
-        bests = [self.folder / BEST, self.folder / BEST_PATTERNS]
+        """The model or evaluation to play with, once there is one."""
+        bests = [self.folder / name for name in MODEL_NAMES]
         return next(filter(Path.exists, [*bests, *reversed(self.models)]), None)
 
     def model_path(self, iteration: int) -> Path:
@@ -105,8 +108,8 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
     path = folder / RUN_FILE
     try:
         fields = json.loads(path.read_bytes())
-        if (version := fields["format"]) == FORMAT:
-            game = _followed(str(fields["game"]), folder, fields.get("game_file"))
+        if (version := fields["format"]) in (1, FORMAT):
+            game = _updated_spec(str(fields["game"]), folder, fields.get("game_file"))
             return Run(folder, str(fields["kind"]), game, {**fields["settings"]})
     except (FileNotFoundError, NotADirectoryError):
         raise RunError(f"{folder} is not a training run: it has no {RUN_FILE}") from None
@@ -114,10 +117,10 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
         raise RunError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise RunError(f"{path} is damaged, or does not describe a training run") from None
-    raise RunError(f"{path} has format {version}; this plyforge reads {FORMAT}")
+    raise RunError(f"{path} has format {version}; this plyforge reads up to {FORMAT}")
 
 
-def _followed(spec: str, folder: Path, game_file: str | None) -> str:
+def _updated_spec(spec: str, folder: Path, game_file: str | None) -> str:
     """A game's spec, brought up to date if its file has moved together with the run."""
     if game_file is None or not os.path.isfile(file := folder / game_file):  # noqa: PTH113
         return spec
@@ -125,22 +128,8 @@ def _followed(spec: str, folder: Path, game_file: str | None) -> str:
     return str(replace(parse_spec(spec, kind_may_be_path=True), kind=source))
 
 
-@contextmanager
-def lock_run(folder: Path) -> Iterator[Run | None]:
-    """Keep other trainers out of a folder, and give the run that is already in it, if any."""
-    if folder.is_dir() and not is_run(folder):
-        held = sorted(p.name for p in folder.iterdir() if not p.name.startswith("."))
-        if clashes := [name for name in held if name in _CONTENTS]:
-            raise RunError(f"{folder} has no {RUN_FILE}, and training would overwrite {clashes[0]}")
-    with folder_lock(folder, "trainer"):
-        run = read_run(folder) if is_run(folder) else None
-        for draft in [*folder.glob(".*.part"), *folder.glob("*/.*.part")] if run else []:
-            draft.unlink()  # left by a kill
-        yield run
-
-
 def read_lines(path: Path) -> Iterator[dict[str, Any]]:
-    """The objects in a journal. A last line that is still being written is left out."""
+    """The objects in a JSON Lines log. A last line that is still being written is left out."""
     if not path.exists():
         return
     with path.open("rb") as stream:
@@ -153,16 +142,16 @@ def read_lines(path: Path) -> Iterator[dict[str, Any]]:
                         raise RunError(f"{path} is damaged at line {number}") from None
 
 
-def append_lines(path: Path, objects: list[dict[str, Any]], after: int) -> int:
-    """Add to a journal's first `after` bytes, in place of any others. Returns its new length.
+def append_lines(path: Path, objects: list[dict[str, Any]], length: int) -> int:
+    """Truncate a log to `length` bytes, append to it, and return its new length.
 
-    A checkpoint records that length, so lines that a kill left behind it are never counted twice.
+    A checkpoint records that length, so lines that were written after it are never counted twice.
     """
     with path.open("ab") as stream:
-        if stream.tell() < after:
+        if stream.tell() < length:
             raise RunError(f"{path} is damaged: it is shorter than the checkpoint says")
-        stream.truncate(after)
-        length = stream.write("".join(json.dumps(each) + "\n" for each in objects).encode())
+        stream.truncate(length)
+        length += stream.write("".join(json.dumps(each) + "\n" for each in objects).encode())
         stream.flush()
         os.fsync(stream.fileno())
-    return after + length
+    return length

@@ -1,15 +1,17 @@
-"""Checking what a training command is given: its options, and the libraries that it needs."""
+"""Validating the options of training commands, and the settings of recipes, with pydantic."""
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from plyforge.core.options import unknown
+from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import OptionError
 
 T = TypeVar("T")
+Count = Annotated[int, Field(ge=1)]
 
 _TYPE_NAMES = {
     "boolean": "on or off",
@@ -17,6 +19,15 @@ _TYPE_NAMES = {
     "number": "a number",
     "string": "text",
 }
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """The options that every training command has. Each command extends them with its own."""
+
+    minutes: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    seed: Annotated[int, Field(ge=0, le=2**63 - 1)] | None = None
+    threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None
 
 
 def validate(kind: type[T], values: Mapping[str, Any], source: str) -> T:

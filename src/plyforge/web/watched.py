@@ -63,11 +63,15 @@ class Watched:
         if run.model is not None and run.model not in labels:
             labels = {run.model: "best", **labels}
         return [
-            OfferedPlayer(
-                f"{self.key}-{path.stem}", f"{run.name}, {label}", str(Spec("zero", str(path), {}))
-            )
+            OfferedPlayer(f"{self.key}-{path.stem}", f"{run.name}, {label}", _spec_of(path))
             for path, label in labels.items()
         ]
+
+
+def _spec_of(model: Path) -> str:
+    if model.suffix == ".evaluation":
+        return str(Spec("alphabeta", "", {"evaluation": str(model)}))
+    return str(Spec("zero", str(model), {}))
 
 
 def find_all(folders: Sequence[Path]) -> list[Watched]:

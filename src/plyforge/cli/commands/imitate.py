@@ -12,7 +12,7 @@ from plyforge.cli.output import emit
 
 
 @dataclass(frozen=True)
-class Settings:
+class ImitateArguments:
     """The keywords of `imitate`."""
 
     minutes: Minutes = None
@@ -45,14 +45,14 @@ def command(
     game: GameSpec,
     files: Records,
     out: RunFolder,
-    settings: Settings,
+    arguments: ImitateArguments,
     as_json: Json = False,
 ) -> None:
     """Learn from game records to play as their players did."""
     from plyforge.learn.imitation.imitate import imitate
 
     with stopping_on_interrupt() as stop:
-        run = imitate(game, files, out, **vars(settings), stop=stop)
+        run = imitate(game, files, out, **vars(arguments), stop=stop)
     lines = [
         f"Learnt from {run.positions:,} positions of {run.games - run.held_out_games:,} games."
     ]

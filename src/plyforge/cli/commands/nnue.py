@@ -4,12 +4,12 @@ from typer import Option
 
 import plyforge as pf
 from plyforge.cli.arguments import GameSpec
-from plyforge.cli.lessons import Lessons
+from plyforge.cli.evaluation import EvaluationArguments
 
 
 def command(
     game: GameSpec,
-    lessons: Lessons,
+    arguments: EvaluationArguments,
     width: Annotated[
         int | None, Option(metavar="N", help="Hidden units for each side; 64 by default.")
     ] = None,
@@ -18,4 +18,4 @@ def command(
     ] = None,
 ) -> None:
     """Train a neural evaluation for alpha-beta on its own games."""
-    lessons.run(pf.train_nnue, game, width=width, epochs=epochs)
+    arguments.run(pf.train_nnue, game, width=width, epochs=epochs)

@@ -12,11 +12,11 @@ from plyforge.cli.output import emit
 
 
 @dataclass(frozen=True)
-class Settings:
+class TrainArguments:
     """The keywords of `train`."""
 
     minutes: Annotated[
-        float | None, Option(metavar="M", help="Stop after this long.  [default: at Ctrl-C]")
+        float | None, Option(metavar="M", help="Time limit of this call.  [default: until Ctrl-C]")
     ] = None
     iterations: Annotated[int | None, Option(metavar="N", help="Stop after this many more.")] = None
     recipe: Annotated[
@@ -41,16 +41,16 @@ class Settings:
 def command(
     game: GameSpec,
     out: Annotated[Path, Option(metavar="DIR", help="Keep the run here, and resume from it.")],
-    settings: Settings,
+    arguments: TrainArguments,
     as_json: Json = False,
 ) -> None:
     """Learn a game by self-play, from its rules alone."""
     import sys
     from contextlib import redirect_stdout
 
-    from plyforge.cli.training import Progress, summary
+    from plyforge.cli.training import TrainingTable, summary
     from plyforge.learn.selfplay.train import train
 
     with stopping_on_interrupt() as stop, redirect_stdout(sys.stderr):  # Ray prints to stdout
-        run = train(game, out, **vars(settings), stop=stop, on_update=Progress().update)
+        run = train(game, out, **vars(arguments), stop=stop, on_update=TrainingTable().update)
     emit(as_json, {"model": str(run.model), **run.metrics[-1]}, summary(run))

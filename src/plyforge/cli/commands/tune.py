@@ -1,8 +1,8 @@
 import plyforge as pf
 from plyforge.cli.arguments import GameSpec
-from plyforge.cli.lessons import Lessons
+from plyforge.cli.evaluation import EvaluationArguments
 
 
-def command(game: GameSpec, lessons: Lessons) -> None:
+def command(game: GameSpec, arguments: EvaluationArguments) -> None:
     """Tune the hand-written evaluation's weights on alpha-beta's own games."""
-    lessons.run(pf.tune, game)
+    arguments.run(pf.tune, game)

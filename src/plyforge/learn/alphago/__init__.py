@@ -1,5 +1,5 @@
-"""The first AlphaGo's recipe (Silver et al., 2016). Start with `recipe`, which lists the stages.
+"""The first AlphaGo's training (Silver et al., 2016). `pipeline` lists the stages, so start there.
 
-`sparring` plays the games without search that `reinforcement` and `valuing` learn from, and
-`matches` measures what each stage added.
+`reinforcement` and `value_network` learn from the games without search that `policy_games` plays,
+and `matches` measures what each stage added. All of this package is for Go only.
 """

@@ -1,4 +1,4 @@
-"""Short matches, each between players that differ in what one stage made."""
+"""Ablation matches: each is between two players that differ only in what one stage made."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -11,9 +11,9 @@ from plyforge.arena.games import ScheduledGame
 from plyforge.arena.openings import OpeningSuite, random_openings
 from plyforge.arena.referee import Referee
 from plyforge.arena.time_control import TimeControl
+from plyforge.arrays import Arrays
 from plyforge.core.game import Game
 from plyforge.core.player import Player
-from plyforge.learn.checkpoints import Arrays
 from plyforge.learn.runs import Metrics
 from plyforge.players.catalog import player
 
@@ -21,45 +21,47 @@ _GAMES, _POINTS, _SECONDS = range(3)
 _TREE_MEGABYTES = 32
 
 
-class Match(NamedTuple):
-    """`new` and `old` are players' specs."""
+class Ablation(NamedTuple):
+    """`new` and `old` are the specs of the players with and without the stage's result."""
 
     question: str
     new: str
     old: str
 
 
-class Matches(ExitStack):
-    """The match that has had the least time plays next, so cheap ones get more games."""
+class AblationMatches(ExitStack):
+    """The match that has had the least time plays next, so the cheap ones get more games."""
 
-    def __init__(self, game: Game, matches: Sequence[Match], seed: int) -> None:
+    def __init__(self, game: Game, matches: Sequence[Ablation], seed: int) -> None:
         super().__init__()
         self._game, self._matches, self._seed = game, matches, seed
-        self._book = OpeningSuite(random_openings(game, seed))
-        self._tallies = np.zeros((len(matches), 3))
+        self._openings = OpeningSuite(random_openings(game, seed))
+        self._scores = np.zeros((len(matches), 3))
         self._players: dict[str, Player] = {}
 
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:
         if not self._players:  # compile now, in the step that is not timed
             for spec in {spec for match in self._matches for spec in (match.new, match.old)}:
-                self._seat(spec)
-        index = int(self._tallies[:, _SECONDS].argmin())
-        match, number = self._matches[index], int(self._tallies[index, _GAMES])
-        sides = (match.old, match.new) if number % 2 else (match.new, match.old)
-        fixture = ScheduledGame(number + 1, 1, number // 2, *sides, self._book[number // 2])
-        played = Referee(self._game, fixture, TimeControl(), Adjudication()).play(self._seat)
-        self._tallies[index] += 1, played.points(match.new), sum(played.seconds)
+                self._player(spec)
+        index = int(self._scores[:, _SECONDS].argmin())
+        match, number = self._matches[index], int(self._scores[index, _GAMES])
+        first, second = (match.old, match.new) if number % 2 else (match.new, match.old)
+        scheduled = ScheduledGame(
+            number + 1, 1, number // 2, first, second, self._openings[number // 2]
+        )
+        played = Referee(self._game, scheduled, TimeControl(), Adjudication()).play(self._player)
+        self._scores[index] += 1, played.points(match.new), sum(played.seconds)
         return len(played.moves), {}
 
-    def _seat(self, spec: str) -> Player:
+    def _player(self, spec: str) -> Player:
         if spec not in self._players:
-            made = player(spec, self._game, seed=self._seed, memory=_TREE_MEGABYTES)
-            self._players[spec] = self.enter_context(made)
+            created = player(spec, self._game, seed=self._seed, memory=_TREE_MEGABYTES)
+            self._players[spec] = self.enter_context(created)
         self._players[spec].prepare()
         return self._players[spec]
 
-    def conclude(self, made: Mapping[str, Any]) -> Metrics:
-        rows = zip(self._matches, self._tallies.tolist(), strict=True)
+    def evaluate_and_save(self, totals: Mapping[str, Any]) -> Metrics:
+        rows = zip(self._matches, self._scores.tolist(), strict=True)
         return {
             "matches": [
                 {"question": match.question, "games": int(row[_GAMES]), "points": row[_POINTS]}
@@ -68,7 +70,7 @@ class Matches(ExitStack):
         }
 
     def state(self) -> Arrays:
-        return {"tallies": self._tallies}
+        return {"tallies": self._scores}
 
     def restore(self, state: Arrays) -> None:
-        self._tallies = state["tallies"].copy()
+        self._scores = state["tallies"].copy()

@@ -1,53 +1,61 @@
-"""The stages, in order. Each is a run in a folder of its own, and resumes by itself.
+"""`plyforge alphago`: the stages, in order. Each is a run of its own, in a subfolder.
 
-policy          a network learns people's moves from the 48 planes
-rollouts        the pattern model learns them too, for its quick table
-reinforcement   the policy plays its earlier selves, and learns from who won
-value           a network learns who wins from there, in games of the improved policy
-matches         the search, with the policy as prior and a mix of value and rollouts, is measured
+policy          a network learns human moves from the 48 planes
+rollouts        the pattern model learns them too, for its fast rollout policy
+reinforcement   the policy improves by playing its earlier snapshots
+value           a network learns to predict the winner of the improved policy's games
+matches         the search, which mixes that value with rollouts, is measured
 """
 
 import logging
 import os
 import shutil
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any
 
+from pydantic import Field
+
+from plyforge.arrays import Arrays
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
-from plyforge.core.options import Options
 from plyforge.core.specs import Spec
 from plyforge.core.threads import usable_cores
-from plyforge.errors import OptionError
+from plyforge.errors import InputError, OptionError
 from plyforge.files import replacing, seen_from, user_path
 from plyforge.games.catalog import as_game
-from plyforge.learn.imitation.games import Paths, checked_paths, is_go
-from plyforge.learn.imitation.imitate import (
-    CORPUS,
-    PATTERNS,
-    USUAL_MINUTES,
-    check_numbers,
-    imitate,
-    resumed,
-)
-from plyforge.learn.needs import require_pytorch
-from plyforge.learn.runs import BEST, BEST_PATTERNS, Metrics, Run, is_run, lock_run
+from plyforge.learn.alphago.matches import Ablation, AblationMatches
+from plyforge.learn.budget import TimeBudget
+from plyforge.learn.imitation.games import Paths, checked_paths
+from plyforge.learn.imitation.imitate import DATASET, PATTERNS, ImitationOptions, open_imitation
+from plyforge.learn.loop import Notes, TrainingLoop
+from plyforge.learn.network import require_pytorch
+from plyforge.learn.resume import discard_run, lock_run
+from plyforge.learn.runs import BEST, BEST_PATTERNS, Metrics, Run, is_run
+from plyforge.learn.schedule import Learner, ScheduledLoop, saved_progress, scheduled_run
+from plyforge.learn.settings import Count, RunOptions, validate
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, write_model
 
-if TYPE_CHECKING:
-    from plyforge.learn.imitation.course import Learner
+_SHARES = {"policy": 0.35, "rollouts": 0.05, "reinforcement": 0.15, "value": 0.2, "matches": 0.25}
+_IMITATED_MODELS = {"policy": "48-planes", "rollouts": PATTERNS}
+_TOTALS = ("seconds", "cpu_seconds", "steps", "positions")
 
 _log = logging.getLogger("plyforge")
-_SHARES = {"policy": 0.35, "rollouts": 0.05, "reinforcement": 0.15, "value": 0.2, "matches": 0.25}
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlphaGoOptions(RunOptions):
+    nodes: Count | None = None
+    mix: Annotated[float, Field(ge=0, le=1)] | None = None
 
 
 @dataclass(frozen=True)
 class AlphaGo:
-    """`stages` has the figures of each stage that is done. `player` is a spec, once all are."""
+    """`stages` has the figures of each stage so far. `player` is a spec, once all are finished."""
 
     stages: Mapping[str, Metrics]
     player: str | None
@@ -56,12 +64,12 @@ class AlphaGo:
         return asdict(self)
 
     def __str__(self) -> str:
-        lines = [line for name, it in self.stages.items() for line in _in_words(name, it)]
+        lines = [line for name in self.stages for line in _report(name, self.stages[name])]
         ending = f"Play it as {self.player}" if self.player else "The same command resumes the run."
         return "\n".join([*lines, ending])
 
 
-def _in_words(stage: str, figures: Metrics) -> list[str]:
+def _report(stage: str, figures: Metrics) -> list[str]:
     match stage:
         case "policy" | "rollouts":
             what = "The supervised policy" if stage == "policy" else "The pattern model"
@@ -75,7 +83,7 @@ def _in_words(stage: str, figures: Metrics) -> list[str]:
                 " of {held_out_games:,} held out; before, {earlier_accuracy:.0%}".format(**figures)
             ]
     played, unplayed = "{question}: {points:g} of {games} games", "{question}: no time for a game"
-    return [(played if it["games"] else unplayed).format(**it) for it in figures["matches"]]
+    return [(played if row["games"] else unplayed).format(**row) for row in figures["matches"]]
 
 
 def alphago(
@@ -92,130 +100,162 @@ def alphago(
 ) -> AlphaGo:
     """Follow the first AlphaGo's recipe on records of Go, or resume it in the folder `out`.
 
-    `minutes` is for all the stages together. The matches search `nodes` a move, and `mix` is the
-    rollouts' share of a leaf's worth.
+    `minutes` limits this call, and the unfinished stages share them. The matches search `nodes`
+    for each move, and `mix` is the weight of the rollouts in a leaf's value.
     """
+    given = {"minutes": minutes, "nodes": nodes, "mix": mix, "threads": threads, "seed": seed}
+    options = validate(AlphaGoOptions, given, "alphago")
+    budget = TimeBudget(options.minutes, stop or threading.Event())
     require_pytorch()
-    from plyforge.learn.imitation.course import Budget
     from plyforge.learn.network.devices import using_threads
 
     game = as_game(game)
-    if not is_go(game) or game.options["rules"] == "japanese":
+    if not game.description.has_patterns or game.options["rules"] == "japanese":
         raise OptionError(f"the AlphaGo recipe is for go with area scoring, not for {game.spec}")
     assert isinstance(game, CompiledGame)
-    check_numbers("alphago", {"threads": threads, "seed": seed, "nodes": nodes})
-    if mix is not None:
-        Options("alphago", {"mix": mix}).take("mix", 0.0, low=0, high=1)
-    paths, budget, threads = checked_paths(files), Budget(minutes), threads or usable_cores()
-    folder = user_path(out)
-    asked: dict[str, Any] = {"nodes": nodes, "mix": mix, "seed": seed}
-    asked["files"] = [seen_from(folder, path) for path in paths]
-    with lock_run(folder) as earlier, using_threads(threads):
-        # Later stages rest on earlier ones, so the minutes cannot change.
-        asked["minutes"] = minutes or (None if earlier else USUAL_MINUTES)
-        run = resumed(Run(folder, "alphago", game.spec, asked), earlier, asdict(budget))
-        return _Recipe(run, game, paths, threads, stop or threading.Event()).follow()
+    paths, folder, threads = checked_paths(files), user_path(out), options.threads or usable_cores()
+    settings: dict[str, Any] = {"nodes": options.nodes, "mix": options.mix, "seed": options.seed}
+    settings["files"] = [seen_from(folder, path) for path in paths]
+    with lock_run(folder) as stored, using_threads(threads):
+        run = scheduled_run(Run(folder, "alphago", game.spec, settings), stored, options.minutes)
+        loop = AlphaGoLoop(run, budget, game, paths, threads)
+        try:
+            loop.train()
+        except InputError:
+            if stored is None and not is_run(folder / "policy"):  # no game was usable
+                discard_run(folder)
+            raise
+    return AlphaGo(loop.figures, loop.player)
 
 
-class _Recipe:
+class _StageLoop(ScheduledLoop):
+    def __init__(self, run: Run, budget: TimeBudget, factory: Callable[[], Learner]) -> None:
+        super().__init__(run, budget, run.kind.capitalize())
+        self._factory = factory
+
+    def make_learner(self) -> Learner:
+        return self._factory()
+
+
+class AlphaGoLoop(TrainingLoop):
+    """Runs the stages' loops in turn. Each of their iterations is also an iteration of this one.
+
+    `_copied` says how many of each stage's lines of metrics this run has.
+    """
+
     def __init__(
-        self, run: Run, game: CompiledGame, paths: Paths, threads: int, stop: threading.Event
+        self, run: Run, budget: TimeBudget, game: CompiledGame, paths: list[Path], threads: int
     ) -> None:
-        self.run, self.game, self.paths, self.threads, self.stop = run, game, paths, threads, stop
-        self.settings = {"nodes": 100, "mix": 0.5, **run.settings}
-        self.folder = run.folder
+        super().__init__(run, budget)
+        self._game, self._paths, self._threads = game, paths, threads
+        self._folder, self._settings = run.folder, {"nodes": 100, "mix": 0.5, **run.settings}
+        self.figures: dict[str, Metrics] = {}
+        self.player: str | None = None
 
-    def follow(self) -> AlphaGo:
-        stages = {
-            "policy": lambda: self._imitate("policy", "48-planes"),
-            "rollouts": self._learn_rollouts,
-            "reinforcement": self._reinforce,
-            "value": self._learn_value,
-            "matches": self._play_matches,
-        }
-        figures = {}
-        for number, (name, stage) in enumerate(stages.items(), 1):
-            _log.info("Stage %d of %d: %s", number, len(stages), name)
-            figures[name] = stage()
-            if self.stop.is_set():
-                return AlphaGo(figures, None)
-        return AlphaGo(figures, self._search(self.settings["mix"]))
+    def set_up(self, notes: Notes, arrays: Arrays) -> None:
+        self._copied: dict[str, int] = notes.get("copied", dict.fromkeys(_SHARES, 0))
 
-    def _minutes(self, stage: str) -> float:
-        return float(self.settings["budget"]["minutes"] * _SHARES[stage])
+    def state(self) -> tuple[Notes, Arrays]:
+        return {"copied": self._copied}, {}
 
-    def _model(self, stage: str) -> Model:
-        return read_model(self.folder / stage / BEST)
+    def iterate(self) -> Iterator[Metrics]:
+        earlier = dict.fromkeys(_TOTALS, 0)  # the totals of the stages before this one
+        for number, (stage, budget) in enumerate(self._stage_budgets(), 1):
+            _log.info("Stage %d of %d: %s", number, len(_SHARES), stage)
+            with ExitStack() as stack:
+                loop = self._open_stage(stage, budget, stack)
+                for _ in loop.run_iterations():
+                    yield from self._copy_metrics(stage, loop.run, earlier)
+                yield from self._copy_metrics(stage, loop.run, earlier)  # of an earlier call
+                self.figures[stage] = loop.summary()
+            earlier = {name: earlier[name] + loop.totals[name] for name in _TOTALS}
+            if stage == "value":
+                self._save_joined_model()
+            if self.budget.stop.is_set():
+                return
+        self.player = self._search_spec(self._settings["mix"])
 
-    def _imitate(self, stage: str, model: str) -> Metrics:
-        is_new = not is_run(self.folder / stage)
-        done = imitate(
-            self.game,
-            self.paths,
-            self.folder / stage,
-            minutes=self._minutes(stage) if is_new else None,
-            model=model,
-            threads=self.threads,
-            seed=self.settings["seed"] if is_new else None,
-            stop=self.stop,
-        )
-        self.run.save_settings()  # only now, so that useless files leave no run behind
-        return done.to_json()
+    def _stage_budgets(self) -> Iterator[tuple[str, TimeBudget]]:
+        """Share the time among the unfinished stages. What one leaves goes to the later ones."""
+        left = {s: share * (1 - saved_progress(self._folder / s)) for s, share in _SHARES.items()}
+        budget = self.budget
+        if budget.minutes is None:  # finish what an earlier call was given
+            minutes = self._settings["budget"]["minutes"] * sum(left.values())
+            budget = replace(budget, minutes=minutes)
+        for stage in _SHARES:
+            total, share = sum(left.values()), left.pop(stage)
+            # A finished stage stays finished as long as it is given no minutes.
+            yield stage, budget.share(share / total) if share else TimeBudget(stop=budget.stop)
 
-    def _learn_rollouts(self) -> Metrics:
-        """The games that the policy's stage has read need not be read again."""
-        read, wanted = (self.folder / stage / CORPUS for stage in ("policy", "rollouts"))
-        if not wanted.exists():
-            wanted.parent.mkdir(exist_ok=True)
-            with read.open("rb") as source, replacing(wanted) as copy:
-                shutil.copyfileobj(source, copy)
-        return self._imitate("rollouts", PATTERNS)
+    def _copy_metrics(self, stage: str, run: Run, earlier: Metrics) -> Iterator[Metrics]:
+        """A stage's new lines, with running totals, and its name in front of its other metrics."""
+        for line in run.metrics[self._copied[stage] :]:
+            self._copied[stage] += 1
+            totals = {name: earlier[name] + line.pop(name, 0) for name in _TOTALS}
+            own = {f"{stage}_{name}": value for name, value in line.items()}
+            yield totals | {"stage": stage} | own
 
-    def _take(self, stage: str, learner: "Callable[[Run], Learner]") -> Metrics:
-        from plyforge.learn.imitation.course import Budget, Course
+    def _open_stage(self, stage: str, budget: TimeBudget, stack: ExitStack) -> ScheduledLoop:
+        game, folder = self._game, self._folder / stage
+        seed = None if is_run(folder) else self._settings["seed"]
+        if stage == "rollouts":
+            _copy_dataset(self._folder / "policy", folder)
+        if model := _IMITATED_MODELS.get(stage):
+            options = ImitationOptions(
+                minutes=budget.minutes, model=model, threads=self._threads, seed=seed
+            )
+            return stack.enter_context(open_imitation(game, self._paths, folder, options, budget))
+        stored = stack.enter_context(lock_run(folder))
+        run = scheduled_run(Run(folder, stage, game.spec, {"seed": seed}), stored, budget.minutes)
+        return _StageLoop(run, budget, lambda: self._learner(run, stack))
 
-        run = Run(self.folder / stage, stage, self.game.spec, {"seed": self.settings["seed"]})
-        with lock_run(run.folder):
-            run.save_settings()
-            course = Course(run.folder, Budget(self._minutes(stage)), self.stop)
-            return course.take(learner(run), stage.capitalize())
-
-    def _reinforce(self) -> Metrics:
+    def _learner(self, run: Run, stack: ExitStack) -> Learner:
         from plyforge.learn.alphago.reinforcement import ReinforceLearner
+        from plyforge.learn.alphago.value_network import ValueLearner
 
         supervised = self._model("policy")
-        return self._take("reinforcement", lambda run: ReinforceLearner(run, self.game, supervised))
+        if run.kind == "reinforcement":
+            run.save_settings()  # which also makes the folder for its pool of snapshots
+            return ReinforceLearner(run, self._game, supervised)
+        if run.kind == "value":
+            return ValueLearner(run, self._game, supervised, self._model("reinforcement"))
+        matches = AblationMatches(self._game, self._ablations(), self._settings["seed"])
+        return stack.enter_context(matches)
 
-    def _learn_value(self) -> Metrics:
-        from plyforge.learn.alphago.value_network import Valuing, joined
+    def _model(self, stage: str) -> Model:
+        return read_model(self._folder / stage / BEST)
 
-        supervised, improved = self._model("policy"), self._model("reinforcement")
-        figures = self._take("value", lambda run: Valuing(run, self.game, supervised, improved))
-        write_model(joined(supervised, self._model("value")), self.folder / BEST)
-        return figures
+    def _save_joined_model(self) -> None:
+        from plyforge.learn.alphago.value_network import join_heads
 
-    def _play_matches(self) -> Metrics:
-        from plyforge.learn.alphago.matches import Match, Matches
+        write_model(join_heads(self._model("policy"), self._model("value")), self._folder / BEST)
 
+    def _ablations(self) -> list[Ablation]:
         supervised, improved = (
-            _zero(self.folder / stage / BEST, nodes=1) for stage in ("policy", "reinforcement")
+            _zero(self._folder / stage / BEST, nodes=1) for stage in ("policy", "reinforcement")
         )
-        nodes, mix = self.settings["nodes"], self.settings["mix"]
-        rolling, valuing, mixing = (self._search(share, nodes=nodes) for share in (1, 0, mix))
-        by_hand = self._search(1, nodes=nodes, rollouts="game")
-        questions = [
-            Match("The improved policy against the supervised one", improved, supervised),
-            Match("Search with rollouts against the policy alone", rolling, supervised),
-            Match("Learnt rollouts against hand-written ones", rolling, by_hand),
-            Match("The value network against rollouts", valuing, rolling),
-            Match(f"Their mix of {mix:g} against rollouts", mixing, rolling),
+        nodes, mix = self._settings["nodes"], self._settings["mix"]
+        rollouts, value, mixed = (self._search_spec(weight, nodes=nodes) for weight in (1, 0, mix))
+        hand_written = self._search_spec(1, nodes=nodes, rollouts="game")
+        return [
+            Ablation("The improved policy against the supervised one", improved, supervised),
+            Ablation("Search with rollouts against the policy alone", rollouts, supervised),
+            Ablation("Learnt rollouts against hand-written ones", rollouts, hand_written),
+            Ablation("The value network against rollouts", value, rollouts),
+            Ablation(f"Their mix of {mix:g} against rollouts", mixed, rollouts),
         ]
-        with Matches(self.game, questions, self.settings["seed"]) as matches:
-            return self._take("matches", lambda _: matches)
 
-    def _search(self, mix: float, **options: Any) -> str:
-        rollouts = {"rollouts": self.folder / "rollouts" / BEST_PATTERNS} if mix else {}
-        return _zero(self.folder / BEST, **{"mix": mix, **rollouts, **options})
+    def _search_spec(self, mix: float, **options: Any) -> str:
+        rollouts = {"rollouts": self._folder / "rollouts" / BEST_PATTERNS} if mix else {}
+        return _zero(self._folder / BEST, **{"mix": mix, **rollouts, **options})
+
+
+def _copy_dataset(source: Path, target: Path) -> None:
+    """Spare a stage from reading the records that an earlier one has read."""
+    if not (target / DATASET).exists():
+        target.mkdir(exist_ok=True)
+        with (source / DATASET).open("rb") as original, replacing(target / DATASET) as copy:
+            shutil.copyfileobj(original, copy)
 
 
 def _zero(model: Path, **options: object) -> str:

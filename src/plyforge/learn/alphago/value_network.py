@@ -1,4 +1,4 @@
-"""A value network from self-play, with one position from each game so that none are alike.
+"""The value network. It trains on one position from each game, so that none are correlated.
 
 The supervised policy plays up to a random ply, one move is random, and the improved policy plays
 the rest. The position after the random move is labelled with the result.
@@ -11,9 +11,9 @@ import numpy as np
 import onnx
 import onnx.compose
 
+from plyforge.arrays import Arrays
 from plyforge.core.compiled import CompiledGame
 from plyforge.learn.alphago.policy_games import play_games
-from plyforge.learn.checkpoints import Arrays
 from plyforge.learn.imitation.examples import move_batch, result_targets
 from plyforge.learn.imitation.games import TrainingGame
 from plyforge.learn.imitation.network import AVERAGED_STEPS, rate_at
@@ -24,84 +24,83 @@ from plyforge.learn.runs import BEST, Metrics, Run
 from plyforge.nets.model_file import Card, Model, write_model
 from plyforge.nets.network import Network
 
-_GAMES_A_STEP, _BATCHES_A_STEP, _BATCH = 32, 4, 32
-_ONE_HELD_OUT_IN, _MOST_EXAMINED = 8, 1024
-_SLOWER = 0.25  # than supervised learning, since the network starts from what that taught it
+_GAMES_PER_STEP, _BATCHES_PER_STEP, _BATCH = 32, 4, 32
+_HELD_OUT_EVERY, _MAX_VALIDATION_GAMES = 8, 1024
+_RATE_SHARE = 0.25  # of the supervised learning rate, since this only fine-tunes that network
 
 
-class Valuing:
-    """Each of `_lessons` ends with the move that followed its one position."""
+class ValueLearner:
+    """Each of `_games` is cut off after the move that followed its one training position."""
 
     def __init__(self, run: Run, game: CompiledGame, supervised: Model, improved: Model) -> None:
         self._run, self._game, self._encoding = run, game, supervised.encoding_for(game)
-        self._opener, self._finisher = Network(supervised, game), Network(improved, game)
+        self._supervised, self._improved = Network(supervised, game), Network(improved, game)
         self._trainer = Trainer(from_model(supervised), averaging=AVERAGED_STEPS)
-        self._lessons: list[TrainingGame] = []
+        self._games: list[TrainingGame] = []
 
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:
-        chance = np.random.default_rng([self._run.settings["seed"], self._trainer.steps])
-        fresh = self._play(chance)
-        self._lessons += fresh
-        usable = np.flatnonzero(np.arange(1, len(self._lessons) + 1) % _ONE_HELD_OUT_IN)
-        for _ in range(_BATCHES_A_STEP):
-            batch = self._batch([self._lessons[n] for n in chance.choice(usable, _BATCH)])
-            rate = _SLOWER * rate_at(self._trainer.steps, progress)
-            losses = self._trainer.step(batch.augmented(self._encoding.symmetries, chance), rate)
+        rng = np.random.default_rng([self._run.settings["seed"], self._trainer.steps])
+        fresh = self._play(rng)
+        self._games += fresh
+        training = np.flatnonzero(np.arange(1, len(self._games) + 1) % _HELD_OUT_EVERY)
+        for _ in range(_BATCHES_PER_STEP):
+            batch = self._batch([self._games[n] for n in rng.choice(training, _BATCH)])
+            rate = _RATE_SHARE * rate_at(self._trainer.steps, progress)
+            losses = self._trainer.step(batch.augmented(self._encoding.symmetries, rng), rate)
         return len(fresh), {"value_loss": losses["value"]}
 
-    def _play(self, chance: np.random.Generator) -> list[TrainingGame]:
-        turns = chance.integers(self._encoding.cells, size=_GAMES_A_STEP).tolist()
+    def _play(self, rng: np.random.Generator) -> list[TrainingGame]:
+        random_plies = rng.integers(self._encoding.cells, size=_GAMES_PER_STEP).tolist()
 
-        def seating(number: int, ply: int) -> Network | None:
-            if ply == turns[number]:
+        def network_for(number: int, ply: int) -> Network | None:
+            if ply == random_plies[number]:
                 return None
-            return self._opener if ply < turns[number] else self._finisher
+            return self._supervised if ply < random_plies[number] else self._improved
 
-        games = play_games(self._game, self._encoding, len(turns), seating, chance)
-        pairs = zip(games, turns, strict=True)
-        return [
-            TrainingGame(game.start, game.moves[: turn + 2], game.result) for game, turn in pairs
-        ]
+        games = play_games(self._game, self._encoding, len(random_plies), network_for, rng)
+        pairs = zip(games, random_plies, strict=True)
+        return [TrainingGame(game.start, game.moves[: ply + 2], game.result) for game, ply in pairs]
 
-    def _batch(self, lessons: list[TrainingGame]) -> Batch:
-        examples = [(lesson, len(lesson.moves) - 1) for lesson in lessons]
-        inputs, value = (
-            move_batch(self._encoding, examples),
-            result_targets(self._encoding, examples),
-        )
-        return Batch(inputs.planes, inputs.extras, {"value": value["value"]})
+    def _batch(self, games: list[TrainingGame]) -> Batch:
+        examples = [(game, len(game.moves) - 1) for game in games]
+        inputs = move_batch(self._encoding, examples)
+        value = result_targets(self._encoding, examples)["value"]
+        return Batch(inputs.planes, inputs.extras, {"value": value})
 
-    def conclude(self, made: Mapping[str, Any]) -> Metrics:
-        """Who wins the held-out games, as told by this network and by the supervised one."""
-        notes = {"by": "alphago", "stage": "value", **made}
+    def evaluate_and_save(self, totals: Mapping[str, Any]) -> Metrics:
+        """Measure how often this network and the supervised one predict a held-out winner."""
+        notes = {"by": "alphago", "stage": "value", **totals}
         model = to_model(self._trainer.averaged, self._game, self._encoding, notes)
         write_model(model, self._run.folder / BEST)
-        held_out = self._lessons[_ONE_HELD_OUT_IN - 1 :: _ONE_HELD_OUT_IN][-_MOST_EXAMINED:]
-        batch, figures = self._batch(held_out), {}
+        held_out = self._games[_HELD_OUT_EVERY - 1 :: _HELD_OUT_EVERY][-_MAX_VALIDATION_GAMES:]
+        batch, metrics = self._batch(held_out), {}
         winners = batch.targets["value"].labels.argmax(1)
-        for name, network in ("held_out", Network(model, self._game)), ("earlier", self._opener):
+        for name, network in (
+            ("held_out", Network(model, self._game)),
+            ("earlier", self._supervised),
+        ):
             value: Any = network.evaluate(batch.planes, batch.extras).value
-            figures[f"{name}_accuracy"] = round(float((value.argmax(1) == winners).mean()), 4)
-        return figures | {"games": len(self._lessons), "held_out_games": len(held_out)}
+            metrics[f"{name}_accuracy"] = round(float((value.argmax(1) == winners).mean()), 4)
+        return metrics | {"games": len(self._games), "held_out_games": len(held_out)}
 
     def state(self) -> Arrays:
-        facts = np.array([(len(lesson.moves), lesson.result) for lesson in self._lessons])
-        moves = np.concatenate([lesson.moves for lesson in self._lessons]).astype(np.int16)
+        facts = np.array([(len(game.moves), game.result) for game in self._games])
+        moves = np.concatenate([game.moves for game in self._games]).astype(np.int16)
         return self._trainer.state() | {"games/facts": facts, "games/moves": moves}
 
     def restore(self, state: Arrays) -> None:
         lengths, results = state["games/facts"].T
         lines = np.split(state["games/moves"].astype(np.int64), np.cumsum(lengths)[:-1])
         pairs = zip(lines, results.tolist(), strict=True)
-        self._lessons = [TrainingGame(self._game.start(), moves, result) for moves, result in pairs]
+        self._games = [TrainingGame(self._game.start(), moves, result) for moves, result in pairs]
         self._trainer.restore(state)
 
 
-def joined(policy: Model, value: Model) -> Model:
-    """One model with the policy of one network and the value of another."""
+def join_heads(policy: Model, value: Model) -> Model:
+    """Make one model with the policy head of one network and the value head of another."""
     model = onnx.ModelProto()
     model.CopyFrom(policy.graph)
-    inputs = [put.name for put in model.graph.input]
+    inputs = [tensor.name for tensor in model.graph.input]
     second = onnx.compose.add_prefix(value.graph, "second.").graph
     model.graph.node.extend(onnx.helper.make_node("Identity", [n], [f"second.{n}"]) for n in inputs)
     model.graph.node.extend(second.node)
@@ -109,7 +108,9 @@ def joined(policy: Model, value: Model) -> Model:
     for node in model.graph.node:
         renamed = {"value": "first.value", "second.value": "value"}
         node.output[:] = [renamed.get(name, name) for name in node.output]
-    for output in [put for put in model.graph.output if put.name not in ("policy", "value")]:
+    for output in [
+        tensor for tensor in model.graph.output if tensor.name not in ("policy", "value")
+    ]:
         model.graph.output.remove(output)
     made = {"by": "alphago", "policy": policy.card.made, "value": value.card.made}
     card = policy.card

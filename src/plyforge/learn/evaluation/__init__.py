@@ -1,5 +1,5 @@
-"""Alpha-beta learns its evaluation from its own games.
+"""Training alpha-beta's evaluation on its own games: NNUE, and Texel tuning. It needs no PyTorch.
 
-Start with `runs`, which goes round: `selfplay` plays, `archive` keeps the games, `positions` labels
-them, `tuning` fits the hand-written weights, and `training` fits a network to its `samples`.
+Start with `rounds`. In each round `datagen` plays games, `game_store` keeps them, `labels` labels
+their positions, `tuning` fits the hand-written weights, and `nnue` trains a network on `samples`.
 """

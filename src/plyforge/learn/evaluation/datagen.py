@@ -1,6 +1,7 @@
-"""Quick games of alpha-beta against itself. The whole loop is compiled, so a move costs its nodes.
+"""Data generation: quick games of alpha-beta against itself.
 
-A game opens with a few random moves, and stops as soon as its result is hardly in doubt.
+The whole game loop is compiled, so a move costs little more than its nodes. A game opens with a few
+random moves, and is adjudicated as soon as its result is hardly in doubt.
 """
 
 from typing import Any, NamedTuple
@@ -19,37 +20,34 @@ from plyforge.search.alphabeta.values import INFINITY, LIKELY_WIN
 from plyforge.search.alphabeta.worker import Worker, worker_class
 
 UNSEARCHED = -32_768
-LONGEST_GAME = 400
-_FEWEST_RANDOM_PLIES, _MOST_RANDOM_PLIES = 4, 11
-_DEEPEST = 24
-# A game is over once the value has stayed this many plies beyond, or within, a share of the scale.
-_WON_PLIES, _WON_SCALES = 4, 2.0
-_LEVEL_PLIES, _LEVEL_SCALES, _LEVEL_FROM_PLY = 16, 0.08, 70
+MAX_PLIES = 400
+_MIN_RANDOM_PLIES, _MAX_RANDOM_PLIES = 4, 11
+_MAX_DEPTH = 24
+# Adjudication: a game is won, or drawn, once the value has stayed beyond, or within, a multiple of
+# the evaluation's scale for this many plies.
+_WIN_PLIES, _WIN_SCALES = 4, 2.0
+_DRAW_PLIES, _DRAW_SCALES, _DRAW_FROM_PLY = 16, 0.08, 70
 
 
 class PackedGames(NamedTuple):
-    """Games from the first position, end to end."""
+    """Games from the start position, with their arrays concatenated."""
 
-    lengths: Any  # int32, a game
-    results: Any  # int8, a game: as in the rules contract, ONGOING if it was cut short
-    moves: Any  # int64, a ply
-    values: Any  # int16, a ply: the search's value for the first side, or UNSEARCHED
+    lengths: Any  # int32, per game
+    results: Any  # int8, per game: as in the rules contract, ONGOING if it was cut short
+    moves: Any  # int64, per ply
+    values: Any  # int16, per ply: the search's value for the first side, or UNSEARCHED
 
 
-class _Sheet(Record):
-    """How to play, and the game being played."""
+class _GameBuffer(Record):
+    """The settings for playing, and the game in progress."""
 
-    chance: Chance = field(Chance)
+    rng: Chance = field(Chance)
     nodes: int
-    won: int
-    level: int
+    win_margin: int
+    draw_margin: int
     length: int
-    moves: Array[int] = field(int, LONGEST_GAME)
-    values: Array[int] = field(np.int16, LONGEST_GAME)
-
-
-def scale_of(game: CompiledGame) -> float:
-    return float(game.constants.evaluation_scale)
+    moves: Array[int] = field(int, MAX_PLIES)
+    values: Array[int] = field(np.int16, MAX_PLIES)
 
 
 def play_games(
@@ -57,24 +55,24 @@ def play_games(
 ) -> PackedGames:
     """Play `count` games, or fewer if `halt[0]` becomes 1. The same seed gives the same games.
 
-    A move's search goes one ply deeper until it has taken `nodes`.
+    `nodes` is a soft limit: each move's search deepens by a ply until it has used that many.
     """
     table, worker = TranspositionTable(1), worker_class(type(evaluator), game.max_moves)()
     worker.tt, worker.evaluator = table.view, evaluator
     worker.halt_address, worker.node_limit = halt.ctypes.data, 1 << 62
     worker.use = Techniques().flags()
-    scale = scale_of(game)
-    sheet, start = _Sheet(), game.start().record
-    sheet.chance.seed, sheet.nodes = seed, nodes
-    sheet.won, sheet.level = round(_WON_SCALES * scale), round(_LEVEL_SCALES * scale)
+    scale = game.constants.evaluation_scale
+    buffer, start = _GameBuffer(), game.start().record
+    buffer.rng.seed, buffer.nodes = seed, nodes
+    buffer.win_margin, buffer.draw_margin = round(_WIN_SCALES * scale), round(_DRAW_SCALES * scale)
     results, moves, values = [], [np.zeros(0, np.int64)], [np.zeros(0, np.int16)]
     for _ in range(count):
-        result = _play_game(worker, start, sheet)
+        result = _play_game(worker, start, buffer)
         if worker.stopped:
             break
         results.append(result)
-        moves.append(np.array(sheet.moves[: sheet.length]))
-        values.append(np.array(sheet.values[: sheet.length]))
+        moves.append(np.array(buffer.moves[: buffer.length]))
+        values.append(np.array(buffer.values[: buffer.length]))
     lengths = np.array([len(line) for line in moves[1:]], np.int32)
     return PackedGames(
         lengths, np.array(results, np.int8), np.concatenate(moves), np.concatenate(values)
@@ -82,31 +80,34 @@ def play_games(
 
 
 @kernel(release_gil=True)
-def _play_game(worker: Worker, start: Any, sheet: _Sheet) -> int:
-    """Fill in the sheet, and return the result."""
+def _play_game(worker: Worker, start: Any, buffer: _GameBuffer) -> int:
+    """Play one game into `buffer`, and return the result."""
     pos, root = clone(start), worker.stack[0]
-    choices = _MOST_RANDOM_PLIES - _FEWEST_RANDOM_PLIES + 1
-    random_plies = _FEWEST_RANDOM_PLIES + below(sheet.chance, choices)
-    won_plies = root.path_key = last_leader = 0
-    level_plies = -LONGEST_GAME  # an evaluation that has never leant either way knows nothing
-    for ply in range(LONGEST_GAME):
-        sheet.length = worker.root_index = root.plies_from_null = ply
+    choices = _MAX_RANDOM_PLIES - _MIN_RANDOM_PLIES + 1
+    random_plies = _MIN_RANDOM_PLIES + below(buffer.rng, choices)
+    win_plies = root.path_key = last_leader = 0
+    # An evaluation that has never left the draw margin knows nothing, so it adjudicates no draw.
+    draw_plies = -MAX_PLIES
+    for ply in range(MAX_PLIES):
+        buffer.length = worker.root_index = root.plies_from_null = ply
         if ply < random_plies:
-            move, value = _random_move(worker, pos, sheet.chance)
+            move, value = _random_move(worker, pos, buffer.rng)
         else:
-            move, value = _best_move(worker, pos, sheet.nodes)
+            move, value = _best_move(worker, pos, buffer.nodes)
         leader = contract.to_move(pos) ^ (value < 0)
         if move == NO_MOVE:
             return win_for(leader) if value else DRAW
-        sheet.moves[ply], sheet.values[ply], sheet.length = move, UNSEARCHED, ply + 1
+        buffer.moves[ply], buffer.values[ply], buffer.length = move, UNSEARCHED, ply + 1
         if value != UNSEARCHED:
-            sheet.values[ply] = abs(value) if leader == FIRST else -abs(value)
-            won_plies = won_plies * (leader == last_leader) + 1 if abs(value) >= sheet.won else 0
+            buffer.values[ply] = abs(value) if leader == FIRST else -abs(value)
+            win_plies = (
+                win_plies * (leader == last_leader) + 1 if abs(value) >= buffer.win_margin else 0
+            )
             last_leader = leader
-            level_plies = level_plies + 1 if abs(value) <= sheet.level else 0
-            if won_plies >= _WON_PLIES or abs(value) >= LIKELY_WIN:
+            draw_plies = draw_plies + 1 if abs(value) <= buffer.draw_margin else 0
+            if win_plies >= _WIN_PLIES or abs(value) >= LIKELY_WIN:
                 return win_for(leader)
-            if level_plies >= _LEVEL_PLIES and ply >= _LEVEL_FROM_PLY:
+            if draw_plies >= _DRAW_PLIES and ply >= _DRAW_FROM_PLY:
                 return DRAW
         root.path_key += contract.trace(pos)
         contract.play(pos, move)
@@ -114,27 +115,27 @@ def _play_game(worker: Worker, start: Any, sheet: _Sheet) -> int:
 
 
 @kernel
-def _random_move(worker: Worker, pos: Any, chance: Chance) -> tuple[int, int]:
-    """A move and UNSEARCHED; or if the game is over, NO_MOVE and its value."""
+def _random_move(worker: Worker, pos: Any, rng: Chance) -> tuple[int, int]:
+    """Returns a move and UNSEARCHED, or if the game is over, NO_MOVE and its value."""
     value = node.terminal_value(worker, pos, 0)
     if value != node.NOT_TERMINAL:
         return NO_MOVE, value
     count = node.generate_moves(worker, pos, 0)
     if count == 0:
         return NO_MOVE, node.no_moves_value(pos, 0)
-    return worker.moves[below(chance, count)], UNSEARCHED
+    return worker.moves[below(rng, count)], UNSEARCHED
 
 
 @kernel
 def _best_move(worker: Worker, pos: Any, nodes: int) -> tuple[int, int]:
     """The best move, or NO_MOVE if the game is over, and the value."""
     worker.tt.generation = (worker.tt.generation + 1) % GENERATIONS
-    enough, value = worker.nodes + nodes, 0
-    for depth in range(1, _DEEPEST + 1):
+    node_target, value = worker.nodes + nodes, 0
+    for depth in range(1, _MAX_DEPTH + 1):
         worker.root_depth = depth
         value = search(worker, pos, depth, 0, -INFINITY, INFINITY)
         if worker.stopped or worker.stack[0].pv_length == 0:
             return NO_MOVE, value
-        if worker.nodes >= enough or abs(value) >= LIKELY_WIN:
+        if worker.nodes >= node_target or abs(value) >= LIKELY_WIN:
             break
     return worker.pv[0][0], value

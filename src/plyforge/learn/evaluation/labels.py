@@ -1,8 +1,8 @@
-"""Turning games into labelled positions.
+"""Labelling the positions of games with TD(lambda) returns (Sutton, 1988).
 
-A position's label is a forecast from -1 to 1: an average of the search's values from there on, and
-at last the result, in which each ply counts a little less than the one before (TD(lambda); Sutton,
-1988). That is far less noisy than the result alone, and sees farther than a quick search.
+A label is an expected result from -1 to 1. It is a weighted average of the search values from that
+ply on and of the final result, in which each ply counts LAMBDA times as much as the one before.
+That is far less noisy than the result alone, and sees farther than a quick search.
 """
 
 import math
@@ -17,23 +17,23 @@ from plyforge.core.contract import DRAW, FIRST, FIRST_WINS, ONGOING, SECOND_WINS
 from plyforge.core.state_kernels import MoveList
 from plyforge.errors import InputError
 from plyforge.jit import Array, Record, clone, field, hook, kernel
-from plyforge.learn.evaluation.datagen import UNSEARCHED, PackedGames, scale_of
+from plyforge.learn.evaluation.datagen import UNSEARCHED, PackedGames
 
-DECAY = 0.8
+LAMBDA = 0.8
 _HELD_OUT_EVERY = 20
 _SCALE_FACTORS = 2 ** np.linspace(-1, 2, 37)
 _PLIES_TO_FIT_SCALE = 100_000
 
 
-class Labelled(NamedTuple):
-    """A value v stands for the forecast tanh(v / scale). Labels are the first side's, one a ply."""
+class LabelledGames(NamedTuple):
+    """There is a label for each ply, from the first side's view. Value v means tanh(v / scale)."""
 
     games: PackedGames
     labels: Any
     scale: float
 
     def split(self) -> tuple[Any, Any]:
-        """The numbers of the games to learn from, and of those that are held out to judge by."""
+        """The numbers of the training games, and of the held-out games."""
         numbers = np.arange(len(self.games.lengths))
         is_held_out = numbers % _HELD_OUT_EVERY == _HELD_OUT_EVERY - 1
         return numbers[~is_held_out], numbers[is_held_out]
@@ -41,37 +41,38 @@ class Labelled(NamedTuple):
 
 @hook
 def collect(collector: Any, pos: Any, label: float) -> None:
-    """Take in a calm position, with its label for the side to move."""
+    """Take in a quiet position, with its label for the side to move."""
 
 
-def labelled(game: CompiledGame, games: PackedGames) -> Labelled:
+def label_games(game: CompiledGame, games: PackedGames) -> LabelledGames:
     outcomes = np.zeros(DRAW + 1, np.float32)
     outcomes[[ONGOING, FIRST_WINS, SECOND_WINS]] = math.nan, 1, -1
     results = outcomes[games.results]
-    scale = _fitted_scale(games.values, np.repeat(results, games.lengths), scale_of(game))
+    default = float(game.constants.evaluation_scale)
+    scale = _fitted_scale(games.values, np.repeat(results, games.lengths), default)
     labels = np.tanh(games.values / np.float32(scale))
     labels[games.values == UNSEARCHED] = math.nan
-    _look_ahead(labels, games.lengths, results, DECAY)
-    return Labelled(games, labels, scale)
+    _td_returns(labels, games.lengths, results, LAMBDA)
+    return LabelledGames(games, labels, scale)
 
 
-def _fitted_scale(values: Any, results: Any, usual: float) -> float:
-    """The scale at which the values best foretell the results. So learning keeps their unit."""
+def _fitted_scale(values: Any, results: Any, default: float) -> float:
+    """The scale at which the values best predict the results, so that training keeps their unit."""
     known = np.flatnonzero((values != UNSEARCHED) & ~np.isnan(results))
     known = known[:: len(known) // _PLIES_TO_FIT_SCALE + 1]
     values, results = values[known], results[known]
 
     def cost(factor: float) -> tuple[float, float]:
-        return float(np.sum((np.tanh(values / (usual * factor)) - results) ** 2)), abs(factor - 1)
+        return float(np.sum((np.tanh(values / (default * factor)) - results) ** 2)), abs(factor - 1)
 
-    return usual * float(min(_SCALE_FACTORS, key=cost))
+    return default * float(min(_SCALE_FACTORS, key=cost))
 
 
 @kernel
-def _look_ahead(
+def _td_returns(
     labels: Array[float], lengths: Array[int], results: Array[float], decay: float
 ) -> None:
-    """A value of zero has no say: it is all that a game without an evaluation has at first."""
+    """Work back from each result. A value of 0 is skipped, as it may mean no evaluation at all."""
     end = 0
     for number in range(len(lengths)):
         first, end = end, end + lengths[number]
@@ -83,9 +84,9 @@ def _look_ahead(
 
 
 def replay(
-    game: CompiledGame, data: Labelled, numbers: Any, collector: Record, batch: int = 200
+    game: CompiledGame, data: LabelledGames, numbers: Any, collector: Record, batch: int = 200
 ) -> Iterator[None]:
-    """Hand the calm positions of the games with these numbers to `collect`, a batch at a time."""
+    """Pass the quiet positions of the numbered games to `collect`, and yield after each batch."""
     games, start = data.games, game.start().record
     ends = np.cumsum(games.lengths)
     spans = np.column_stack([ends - games.lengths, ends])[numbers]

@@ -4,26 +4,33 @@ import logging
 import math
 import os
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 import plyforge
+from plyforge.arrays import Arrays
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
-from plyforge.core.options import Options
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
-from plyforge.files import folder_lock, user_path
+from plyforge.files import user_path
 from plyforge.games.catalog import as_game
 from plyforge.jit import announcing
+from plyforge.learn.budget import TimeBudget
 from plyforge.learn.evaluation import nnue, tuning
 from plyforge.learn.evaluation.datagen import play_games
 from plyforge.learn.evaluation.game_store import GameStore
-from plyforge.learn.evaluation.labels import Labelled, labelled
+from plyforge.learn.evaluation.labels import LabelledGames, label_games
 from plyforge.learn.evaluation.samples import samples_of
+from plyforge.learn.loop import Notes, TrainingLoop
+from plyforge.learn.resume import lock_run, merge_settings
+from plyforge.learn.runs import Metrics, Run
+from plyforge.learn.settings import Count, RunOptions, validate
 from plyforge.nets.nnue.evaluation import (
     DEFAULT_WIDTH,
     FILE_NAMES,
@@ -35,28 +42,36 @@ from plyforge.nets.nnue.evaluation import (
 )
 from plyforge.nets.nnue.evaluator import MAX_WIDTH
 
-Place = str | os.PathLike[str]
+StrPath = str | os.PathLike[str]
+
+# Learning from a position takes about as long as searching this many nodes.
+_LEARNING_COST_IN_NODES = 30
+_MIN_PLAYING_SECONDS = 1.0
 
 _log = logging.getLogger("plyforge")
 
-_BOUNDS: dict[str, tuple[int, int | None]] = {
-    "games": (1, 10**8),
-    "rounds": (1, 1000),
-    "nodes": (1, None),
-    "threads": (1, MAX_THREADS),
-    "seed": (0, None),
-    "width": (8, MAX_WIDTH),
-    "epochs": (1, None),
-}
+_WIDTHS = f"a multiple of 8 up to {MAX_WIDTH}"
+_Width = Annotated[int, Field(ge=8, le=MAX_WIDTH, multiple_of=8, description=_WIDTHS)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationOptions(RunOptions):
+    """Only `nnue` has a `width` and `epochs`."""
+
+    games: Annotated[int, Field(ge=1, le=10**8)]
+    rounds: Annotated[int, Field(ge=1, le=1000)]
+    nodes: Annotated[int, Field(ge=1, le=2**62)]
+    start_from: str
+    width: _Width = DEFAULT_WIDTH
+    epochs: Count = 4
 
 
 @dataclass(frozen=True)
 class Learned:
-    """The file that a run made, and what from.
+    """The evaluation file that a run made, and the number of games that it learned from.
 
-    The errors are mean squares on held-out games: that of the evaluation that was to be improved,
-    which for a network is the hand-written one under it, and that of the result. They are None if
-    there were too few games to hold any out.
+    The errors are mean squared errors on held-out games. `error_before` is that of the hand-written
+    evaluation, and `error` that of the result. They are None if no game could be held out.
     """
 
     path: Path
@@ -67,12 +82,12 @@ class Learned:
 
 def train_nnue(
     game: Game | str,
-    out: Place,
+    out: StrPath,
     *,
     games: int = 40_000,
     rounds: int = 2,
     nodes: int = 120,
-    start_from: Place = "best",
+    start_from: StrPath = "best",
     width: int = DEFAULT_WIDTH,
     epochs: int = 4,
     minutes: float | None = None,
@@ -83,159 +98,185 @@ def train_nnue(
 
     Each round's games are played with the last round's network, and the first's with `start_from`.
     """
-    compiled = _compiled(game)
-    if not feature_counts(compiled)[0]:
-        raise InputError(f"{compiled.name} lists no features: a network needs piece_features()")
-    lesson = _checked(width=width, epochs=epochs, seed=seed)
-    if lesson["width"] % 8:
-        raise OptionError(f"width must be a multiple of 8, not {width}")
-    run = _Run(compiled, user_path(out), "nnue", lesson)
-    return run.go(
-        start_from, minutes, games=games, rounds=rounds, nodes=nodes, threads=threads, seed=seed
-    )
+    given = {"games": games, "rounds": rounds, "nodes": nodes, "start_from": os.fspath(start_from)}
+    given |= {"minutes": minutes, "threads": threads, "seed": seed}
+    return _train("nnue", game, out, given | {"width": width, "epochs": epochs})
 
 
 def tune(
     game: Game | str,
-    out: Place,
+    out: StrPath,
     *,
     games: int = 10_000,
     rounds: int = 2,
     nodes: int = 120,
-    start_from: Place = "best",
+    start_from: StrPath = "best",
     minutes: float | None = None,
     threads: int | None = None,
     seed: int = 0,
 ) -> Learned:
     """Fit the hand-written evaluation to the games in `out`, first playing any that it lacks."""
-    compiled = _compiled(game)
-    if not terms_of(compiled):
-        raise InputError(f"{compiled.name} has no weights to tune; chess, shogi and checkers have")
-    run = _Run(compiled, user_path(out), "tuned", {})
-    return run.go(
-        start_from, minutes, games=games, rounds=rounds, nodes=nodes, threads=threads, seed=seed
-    )
+    given = {"games": games, "rounds": rounds, "nodes": nodes, "start_from": os.fspath(start_from)}
+    return _train("tune", game, out, given | {"minutes": minutes, "threads": threads, "seed": seed})
 
 
-def _compiled(game: Game | str) -> CompiledGame:
-    game = as_game(game)
+def _train(command: str, game: Game | str, out: StrPath, given: dict[str, Any]) -> Learned:
+    options = validate(EvaluationOptions, given, command)
+    budget, game, folder = TimeBudget(options.minutes), as_game(game), user_path(out)
     if not isinstance(game, CompiledGame):
         raise InputError(
             f"only a compiled game can learn an evaluation; {game.name} is plain Python"
         )
-    return game
+    if command == "nnue" and not feature_counts(game)[0]:
+        raise InputError(f"{game.name} lists no features: a network needs piece_features()")
+    if command == "tune" and not terms_of(game):
+        raise InputError(f"{game.name} has no weights to tune; chess, shogi and checkers have")
+    initial = find_evaluation(game, options.start_from)
+    settings = {"command": command} | {k: v for k, v in asdict(options).items() if k in given}
+    run = Run(folder, "evaluation", game.spec, settings)
+    with lock_run(folder) as stored, announcing(f"learning for {game.name}"):
+        # Every setting may change. Each file of games says what game it holds, and is checked.
+        merge_settings(run, stored, changeable=[*settings, "game"])
+        loop = EvaluationLoop(run, budget, options, initial)
+        loop.train()
+        return loop.result()
 
 
-def _checked(**given: object) -> dict[str, int]:
-    options = Options("learning", given)
-    return {n: options.take(n, 0, low=_BOUNDS[n][0], high=_BOUNDS[n][1]) for n in given}
+class EvaluationLoop(TrainingLoop):
+    """An iteration is a round, which plays games and then learns from all the games so far.
 
+    The games and the latest evaluation are files of their own, so the checkpoint has little else
+    than the totals.
+    """
 
-@dataclass
-class _Run:
-    """All its state is in the folder: the games, and a file that says how many it learned from."""
+    counters = ("games", "positions")
 
-    game: CompiledGame
-    folder: Path
-    kind: str  # a key of FILE_NAMES
-    lesson: dict[str, int]  # how to train a network
+    def __init__(
+        self, run: Run, budget: TimeBudget, options: EvaluationOptions, initial: Evaluation
+    ) -> None:
+        super().__init__(run, budget)
+        self._game, self._options, self._initial = initial.game, options, initial
+        self._threads = options.threads or min(usable_cores(), MAX_THREADS)
+        self._seed = options.seed or 0
+        self._kind = "nnue" if run.settings["command"] == "nnue" else "tuned"
+        self._path = run.folder / FILE_NAMES[self._kind]
+        network = {"width": options.width, "epochs": options.epochs, "seed": self._seed}
+        self._network_settings = network if self._kind == "nnue" else {}
 
-    def go(self, start: Place, minutes: float | None, **given: int | None) -> Learned:
-        if given["threads"] is None:
-            given["threads"] = min(usable_cores(), MAX_THREADS)
-        plan = _checked(**given)
-        if minutes is not None and not minutes > 0:
-            raise OptionError(f"minutes must be greater than zero, not {minutes}")
-        seconds_left = 60 * (minutes or math.inf)
-        first = find_evaluation(self.game, os.fspath(start))
-        path = self.folder / FILE_NAMES[self.kind]
-        with folder_lock(self.folder, "run"), announcing(f"learning for {self.game.name}"):
-            for pattern in ".*.evaluation.*.part", "games/.*.games.*.part":
-                for draft in self.folder.glob(pattern):
-                    draft.unlink()  # left by a kill
-            archive = GameStore(self.game, self.folder)
-            latest = load_evaluation(self.game, path) if path.exists() else None
-            if latest and not len(archive):
-                raise InputError(
-                    f"{self.folder} lacks the games that {path.name} learned from, and it would be "
-                    f"replaced. Choose another folder; --from {path} starts from it."
-                )
-            for number in range(1, plan["rounds"] + 1):
-                total = math.ceil(plan["games"] * number / plan["rounds"])
-                is_last = total == plan["games"]
-                if len(archive) < total:
-                    name = self._name(latest) if latest else Path(start).name
-                    share = seconds_left / (plan["rounds"] - number + 1)
-                    seconds_left -= self._play(archive, total, latest or first, name, plan, share)
-                if (is_last or len(archive) <= total) and not self._is_fresh(latest, archive):
-                    latest = self._learn(archive, latest or first)
-                    latest.save(path)
-        assert latest is not None
-        return Learned(path, len(archive), latest.made["error_before"], latest.made["error"])
+    def set_up(self, notes: Notes, arrays: Arrays) -> None:
+        self._learn_seconds: float = notes.get("learn_seconds", 0.0)
+        self._store = GameStore(self._game, self.run.folder)
+        self._latest = load_evaluation(self._game, self._path) if self._path.exists() else None
+        if self._latest and not len(self._store):
+            raise InputError(
+                f"{self.run.folder} lacks the games that {self._path.name} learned from, and it "
+                f"would be replaced. Choose another folder; --from {self._path} starts from it."
+            )
 
-    def _name(self, evaluation: Evaluation) -> str:
-        return f"{self.kind} from {evaluation.made.get('games')} games"
+    def state(self) -> tuple[Notes, Arrays]:
+        return {"learn_seconds": self._learn_seconds}, {}
 
-    def _is_fresh(self, evaluation: Evaluation | None, archive: GameStore) -> bool:
-        wanted = {"games": len(archive), "sources": archive.sources(), **self.lesson}
-        return evaluation is not None and wanted.items() <= evaluation.made.items()
+    def iterate(self) -> Iterator[Metrics]:
+        games, rounds = self._options.games, self._options.rounds
+        for number in range(1, rounds + 1):
+            target, metrics = math.ceil(games * number / rounds), {}
+            if target < min(len(self._store), games):
+                continue  # an earlier call finished this round
+            if len(self._store) < target:
+                metrics["play_seconds"] = self._play(target, 1 / (rounds - number + 1))
+            if not self._is_up_to_date():
+                began = time.perf_counter()
+                self._latest = self._learn()
+                self._latest.save(self._path)
+                metrics["learn_seconds"] = self._learn_seconds = time.perf_counter() - began
+            # The totals lag behind an evaluation that was saved just before a kill.
+            if metrics or self.totals["games"] != len(self._store):
+                yield (metrics := metrics | self._count_and_measure())
+                self.log_progress("Learning", min(len(self._store) / games, 1), metrics)
+                if self.budget.should_stop():
+                    return
 
-    def _play(
-        self,
-        archive: GameStore,
-        total: int,
-        player: Evaluation,
-        name: str,
-        plan: dict[str, int],
-        seconds: float,
-    ) -> float:
-        """Play for at most so many seconds, and return how many were used."""
-        evaluator, reported = player.evaluator(), -1
-        play_games(self.game, evaluator, 1, 1, 0, np.zeros(1, np.int64))  # compiles, off the clock
+    def result(self) -> Learned:
+        assert self._latest is not None
+        made = self._latest.made
+        return Learned(self._path, len(self._store), made["error_before"], made["error"])
+
+    def _is_up_to_date(self) -> bool:
+        wanted = {"games": len(self._store), "sources": self._store.sources()}
+        wanted |= self._network_settings
+        return self._latest is not None and wanted.items() <= self._latest.made.items()
+
+    def _count_and_measure(self) -> Metrics:
+        result = self.result()
+        self.totals |= {"games": result.games, "positions": self._store.positions}
+        losses = {"baseline_loss": result.error_before, "held_out_loss": result.error}
+        return losses if result.error is not None else {}
+
+    def _play(self, target: int, time_share: float) -> float:
+        """Play until there are `target` games or it is time to learn. Returns the seconds used."""
+        store, options, latest = self._store, self._options, self._latest
+        evaluator, reported = (latest or self._initial).evaluator(), -1
+        name = (
+            f"{self._kind} from {latest.made.get('games')} games"
+            if latest
+            else Path(options.start_from).name
+        )
+        play_games(self._game, evaluator, 1, 1, 0, np.zeros(1, np.int64))  # compiles the search
 
         def report() -> None:
             nonlocal reported
-            if reported != (reported := len(archive)):
-                _log.info(f"Played {reported:,} of {plan['games']:,} games")
+            if reported != (reported := len(store)):
+                _log.info(f"Played {reported:,} of {options.games:,} games")
 
-        card = {"player": name, "nodes": plan["nodes"], "seed": plan["seed"]}
-        started = time.perf_counter()
-        archive.play(total, evaluator, card, plan["threads"], started + seconds, report)
+        began, card = (
+            time.perf_counter(),
+            {"player": name, "nodes": options.nodes, "seed": self._seed},
+        )
+        deadline = began + self._playing_seconds(self.budget.share(time_share))
+        store.play(target, evaluator, card, self._threads, deadline, report)
         report()
-        if not len(archive):
+        if not len(store):
             raise OptionError("no game was finished in the time; allow more minutes or fewer nodes")
-        return min(time.perf_counter() - started, seconds)
+        return time.perf_counter() - began
 
-    def _learn(self, archive: GameStore, before: Evaluation) -> Evaluation:
-        data = labelled(self.game, archive.games())
-        made: dict[str, Any] = {"by": f"plyforge {plyforge.__version__}", "games": len(archive)}
-        made |= {
+    def _playing_seconds(self, budget: TimeBudget) -> float:
+        """Leave time to learn from the old games, as last measured, and from the new ones."""
+        learning_per_second = self._threads * _LEARNING_COST_IN_NODES / self._options.nodes
+        seconds = (budget.seconds_left - self._learn_seconds) / (1 + learning_per_second)
+        return max(seconds, min(budget.seconds, _MIN_PLAYING_SECONDS))
+
+    def _learn(self) -> Evaluation:
+        game, store = self._game, self._store
+        data = label_games(game, store.games())
+        made: dict[str, Any] = {
+            "by": f"plyforge {plyforge.__version__}",
+            "games": len(store),
             "plies": len(data.labels),
-            "sources": archive.sources(),
+            "sources": store.sources(),
             "scale": round(data.scale),
         }
         weights = None
-        if terms := terms_of(self.game):
-            _log.info(f"Tuning {len(terms):,} weights on {len(archive):,} games")
-            weights = terms.table() if before.weights is None else before.weights
-            weights = tuning.tuned(self.game, data, weights)
-        if self.kind == "nnue":
-            return self._with_network(Evaluation(self.game, weights, None, made), data)
-        made["error_before"] = tuning.held_out_error(self.game, data, terms.table())
-        made["error"] = tuning.held_out_error(self.game, data, weights)
-        return Evaluation(self.game, weights, None, made)
+        if terms := terms_of(game):
+            _log.info(f"Tuning {len(terms):,} weights on {len(store):,} games")
+            before = (self._latest or self._initial).weights
+            weights = tuning.tune_weights(game, data, terms.table() if before is None else before)
+        if self._kind == "nnue":
+            return self._train_network(Evaluation(game, weights, None, made), data)
+        made["error_before"] = tuning.held_out_error(game, data, terms.table())
+        made["error"] = tuning.held_out_error(game, data, weights)
+        return Evaluation(game, weights, None, made)
 
-    def _with_network(self, base: Evaluation, data: Labelled) -> Evaluation:
-        taught, held_out = (samples_of(base, data, numbers) for numbers in data.split())
-        if not len(taught.starts):
-            raise InputError("the games have no calm position after their random openings")
+    def _train_network(self, base: Evaluation, data: LabelledGames) -> Evaluation:
+        training, held_out = (samples_of(base, data, numbers) for numbers in data.split())
+        if not len(training.starts):
+            raise InputError("the games have no quiet position after their random openings")
 
         def on_epoch(epoch: int) -> None:
-            _log.info(f"Training on {len(taught.starts):,} positions: epoch {epoch}")
+            _log.info(f"Training on {len(training.starts):,} positions: epoch {epoch}")
 
-        inputs = feature_counts(self.game)[1]
-        net = nnue.trained(taught, inputs, data.scale, on_epoch, **self.lesson)
-        made = base.made | self.lesson | {"positions": len(taught.starts)}
+        inputs = feature_counts(self._game)[1]
+        net = nnue.train_network(training, inputs, data.scale, on_epoch, **self._network_settings)
+        made = base.made | self._network_settings | {"positions": len(training.starts)}
         made["error_before"] = nnue.mean_error(type(net)(), held_out, data.scale)
         made["error"] = nnue.mean_error(net, held_out, data.scale)
-        return Evaluation(self.game, base.weights, nnue.quantised(net, data.scale), made)
+        return Evaluation(self._game, base.weights, nnue.quantise(net, data.scale), made)

@@ -1,6 +1,6 @@
-"""Positions as a network learns from them: a stream of 16-bit numbers.
+"""NNUE training samples, packed one after another in a stream of 16-bit numbers.
 
-    count | hand-written evaluation | label | the mover's inputs | the waiter's inputs
+    count | hand-written evaluation | label | the mover's inputs | the opponent's inputs
 
 Each side has `count` inputs, and the label is in units of 1 / LABEL_UNIT.
 """
@@ -12,22 +12,22 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.core.evaluator import evaluate
 from plyforge.jit import Array, Record, bind, field, kernel, lowest_bit
-from plyforge.learn.evaluation.datagen import LONGEST_GAME
-from plyforge.learn.evaluation.labels import Labelled, collect, replay
+from plyforge.learn.evaluation.datagen import MAX_PLIES
+from plyforge.learn.evaluation.labels import LabelledGames, collect, replay
 from plyforge.nets.nnue.evaluation import Evaluation, feature_counts
 from plyforge.nets.nnue.evaluator import list_features
 
 COUNT, BASE, LABEL, FIRST_INPUT = range(4)
 LABEL_UNIT = 30_000
-_NUMBERS_A_BATCH = 1 << 24
+_NUMBERS_PER_BATCH = 1 << 24
 
 
-class Samples(NamedTuple):
+class NnueSamples(NamedTuple):
     stream: Any
     starts: Any  # where each sample begins
 
 
-class _Writer(Record):
+class _SampleWriter(Record):
     """`samples_of` gives the fields their true types."""
 
     written: int
@@ -37,15 +37,15 @@ class _Writer(Record):
     stream: Array[int] = field(np.int16, 0)
 
 
-def samples_of(base: Evaluation, data: Labelled, numbers: Any) -> Samples:
-    """The calm positions of the games with these numbers, for a network to go over `base`."""
+def samples_of(base: Evaluation, data: LabelledGames, numbers: Any) -> NnueSamples:
+    """The quiet positions of the numbered games, for training a network that corrects `base`."""
     evaluator = base.evaluator()
-    most_a_game = LONGEST_GAME * (FIRST_INPUT + 2 * feature_counts(base.game)[0])
-    batch = max(min(_NUMBERS_A_BATCH // most_a_game, 100), 1)
-    sized = _Writer._with_fields(
+    max_per_game = MAX_PLIES * (FIRST_INPUT + 2 * feature_counts(base.game)[0])
+    batch = max(min(_NUMBERS_PER_BATCH // max_per_game, 100), 1)
+    sized = _SampleWriter._with_fields(
         evaluator=field(type(evaluator)),
-        starts=field(int, batch * LONGEST_GAME),
-        stream=field(np.int16, batch * most_a_game),
+        starts=field(int, batch * MAX_PLIES),
+        stream=field(np.int16, batch * max_per_game),
     )
     writer = bind(sized, {collect: _write})()
     writer.evaluator = evaluator
@@ -54,11 +54,11 @@ def samples_of(base: Evaluation, data: Labelled, numbers: Any) -> Samples:
         starts.append(np.array(writer.starts[: writer.samples]) + len(stream) // 2)
         stream += np.asarray(writer.stream[: writer.written]).tobytes()
         writer.written = writer.samples = 0
-    return Samples(np.frombuffer(stream, np.int16), np.concatenate(starts))
+    return NnueSamples(np.frombuffer(stream, np.int16), np.concatenate(starts))
 
 
 @kernel
-def _write(writer: _Writer, pos: Any, label: float) -> None:
+def _write(writer: _SampleWriter, pos: Any, label: float) -> None:
     if not contract.needs_network(pos):
         return
     sample, features = writer.stream[writer.written :], writer.evaluator.features

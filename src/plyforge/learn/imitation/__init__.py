@@ -1,5 +1,5 @@
-"""Learning from game records, and measuring how well a player predicts them.
+"""Supervised learning from game records, and measuring a player's move-prediction `accuracy`.
 
-Start with `imitation`. It reads `lessons` into a `corpus`, and takes a learner, from `networks` or
-Go's `patterns`, through a `course`. `examples` makes a network's inputs and labels.
+Start with `imitate`. It reads `games` into a `dataset`, and trains a `network` on batches of
+`examples`. `go` and `go_patterns` hold what only Go has.
 """

@@ -1,11 +1,11 @@
-"""How often a player, without search, picks the recorded move."""
+"""Top-1 move-prediction accuracy: how often a player, without search, picks the recorded move."""
 
 import contextlib
 import logging
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -14,18 +14,18 @@ from plyforge.core.player import Player
 from plyforge.core.text import ProgressLog
 from plyforge.errors import InputError, OptionError
 from plyforge.games.catalog import as_game
-from plyforge.games.go.patterns.policy import predict_moves
 from plyforge.learn.imitation.examples import legal_softmax, move_batch
 from plyforge.learn.imitation.games import (
+    MovePredictor,
     Paths,
     SkippedGames,
     TrainingGame,
     checked_paths,
+    imitation_hooks,
     usable_records,
 )
-from plyforge.learn.imitation.imitate import check_numbers
+from plyforge.learn.settings import Count, validate
 from plyforge.players.catalog import player as make_player
-from plyforge.players.go_patterns import PatternPlayer
 from plyforge.players.zero import Zero
 from plyforge.records import GameRecord
 from plyforge.search.mcts import Mcts
@@ -33,8 +33,14 @@ from plyforge.search.mcts import Mcts
 _log = logging.getLogger("plyforge")
 _BATCH = 64
 
-_Guesser = Callable[[GameRecord, Sequence[int]], int]
-"""Counts the moves that it gets right at these plies of a game."""
+_HitCounter = Callable[[GameRecord, Sequence[int]], int]
+"""Counts the moves that a player predicts correctly at these plies of a game."""
+
+
+@dataclass(frozen=True)
+class _Sampling:
+    every: Count
+    positions: Count | None
 
 
 @dataclass(frozen=True)
@@ -65,65 +71,52 @@ def accuracy(
     """Test one position in `every`, up to `positions` of them.
 
     A network or pattern model gives its likeliest legal move, and any other player looks one ply
-    ahead. With `symmetries` a network's policy is averaged over the turns of the board.
+    ahead. With `symmetries` a network's policy is averaged over the board's symmetries.
     """
     game = as_game(game)
-    check_numbers("accuracy", {"every": every, "positions": positions})
+    sampling = validate(_Sampling, {"every": every, "positions": positions}, "accuracy")
     paths = checked_paths(files)
     with contextlib.ExitStack() as stack:
         if isinstance(player, str):
             player = stack.enter_context(make_player(player, game))
         if player.game != game:
             raise InputError(f"{player.name} plays {player.game.spec}, not {game.spec}")
-        tally = _Tally(_guesser(player, symmetries), every, positions or math.inf)
-        for path in paths:
-            for record in usable_records(path, game, True, tally.skip):
-                if not tally.add(record):
-                    return tally.result()
-        return tally.result()
+        return _measure(_hit_counter(player, symmetries), game, paths, sampling)
 
 
-class _Tally:
-    def __init__(self, guess: _Guesser, every: int, most: float) -> None:
-        self.guess, self.every, self.most, self.skips = guess, every, most, SkippedGames()
-        self.games = self.plies = self.positions = self.hits = 0
-        self.progress = ProgressLog()
+def _measure(
+    count_hits: _HitCounter, game: Game, paths: list[Path], sampling: _Sampling
+) -> Accuracy:
+    skipped, progress = SkippedGames(), ProgressLog()
 
-    def add(self, record: GameRecord) -> bool:
-        """Says whether more are wanted."""
-        length = len(record.moves)
-        plies = range(-self.plies % self.every, length, self.every)
-        plies = plies[: int(min(self.most - self.positions, length))]
-        self.plies += length
-        if plies:
-            self.hits += self.guess(record, plies)
-            self.games, self.positions = self.games + 1, self.positions + len(plies)
-            self.progress.update("So far: %s", self._accuracy())
-        return self.positions < self.most
-
-    def skip(self, reason: str, example: object) -> None:
-        if reason in self.skips.counts:  # the first of each kind is named in the summary
+    def skip(reason: str, example: object) -> None:
+        if reason in skipped.counts:  # the first of each kind is named in the summary
             _log.warning("Skipped %s", example)
-        self.skips.note(reason, example)
+        skipped.add(reason, example)
 
-    def _accuracy(self) -> Accuracy:
-        return Accuracy(
-            self.positions, self.hits / self.positions, self.games, {**self.skips.counts}
-        )
+    games = plies_read = positions = hits = 0
+    for record in (r for path in paths for r in usable_records(path, game, True, skip)):
+        length = len(record.moves)
+        plies = range(-plies_read % sampling.every, length, sampling.every)
+        plies_read += length
+        if plies := plies[: sampling.positions and sampling.positions - positions]:
+            games, positions = games + 1, positions + len(plies)
+            hits += count_hits(record, plies)
+            progress.update("So far: %s", Accuracy(positions, hits / positions, games, {}))
+        if positions == sampling.positions:
+            break
+    if positions == 0:
+        raise skipped.nothing_left()
+    for line in skipped.lines():
+        _log.warning(line)
+    return Accuracy(positions, hits / positions, games, dict(skipped.counts))
 
-    def result(self) -> Accuracy:
-        if self.positions == 0:
-            raise self.skips.nothing_left()
-        for line in self.skips.lines():
-            _log.warning(line)
-        return self._accuracy()
 
-
-def _guesser(player: Player, symmetries: bool) -> _Guesser:
+def _hit_counter(player: Player, symmetries: bool) -> _HitCounter:
     if isinstance(player, Zero):
         return partial(_network_hits, player, symmetries)
-    if isinstance(player, PatternPlayer):  # which is the same in every turn of the board
-        return partial(_pattern_hits, player)
+    if predict := imitation_hooks(player.game).move_predictor(player):
+        return partial(_predictor_hits, predict)  # it is the same under every symmetry
     if symmetries:
         raise OptionError(f"only a network is averaged over symmetries, and {player.name} has none")
     return partial(_player_hits, player)
@@ -136,21 +129,20 @@ def _player_hits(player: Player, record: GameRecord, plies: Sequence[int]) -> in
     return sum(player.analyze(states[p], depth=1, nodes=nodes).move == moves[p] for p in plies)
 
 
-def _pattern_hits(player: PatternPlayer, record: GameRecord, plies: Sequence[int]) -> int:
-    lesson, tested = TrainingGame.of(record), np.array(plies, np.int64)
-    choices = predict_moves(player.patterns.full, lesson.start, lesson.moves, tested)
-    return int((choices == lesson.moves[tested]).sum())
+def _predictor_hits(predict: MovePredictor, record: GameRecord, plies: Sequence[int]) -> int:
+    game, tested = TrainingGame.of(record), np.array(plies, np.int64)
+    return int((predict(game, tested) == game.moves[tested]).sum())
 
 
 def _network_hits(player: Zero, symmetries: bool, record: GameRecord, plies: Sequence[int]) -> int:
     network = player.network_for(record.start)
-    lesson, encoding, hits = TrainingGame.of(record), network.encoding, 0
+    game, encoding, hits = TrainingGame.of(record), network.encoding, 0
     for first in range(0, len(plies), _BATCH):
-        batch = move_batch(encoding, [(lesson, ply) for ply in plies[first : first + _BATCH]])
+        batch = move_batch(encoding, [(game, ply) for ply in plies[first : first + _BATCH]])
         played = batch.targets["policy"]
-        chances = np.zeros_like(played.labels)
-        for turn in encoding.symmetries if symmetries else encoding.symmetries[:1]:
-            logits = network.evaluate(turn.apply(batch.planes), batch.extras).policy
-            chances += legal_softmax(logits[:, turn.inverse().moves], played.legal)
-        hits += int((chances.argmax(1) == played.labels.argmax(1)).sum())
+        probabilities = np.zeros_like(played.labels)
+        for symmetry in encoding.symmetries if symmetries else encoding.symmetries[:1]:
+            logits = network.evaluate(symmetry.apply(batch.planes), batch.extras).policy
+            probabilities += legal_softmax(logits[:, symmetry.inverse().moves], played.legal)
+        hits += int((probabilities.argmax(1) == played.labels.argmax(1)).sum())
     return hits

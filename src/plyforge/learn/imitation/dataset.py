@@ -1,11 +1,10 @@
-"""The games to learn from, read once into an SQLite file so that they can be drawn in any order.
+"""The dataset: games that are read once into an SQLite file, to be sampled in any order.
 
-Memory stays flat however many there are. A game is held out or not by a hash of its moves, so no
-game has positions on both sides of the split, even if it is in the files twice.
+Memory use does not grow with the number of games. A hash of a game's moves puts it in the training
+split or the held-out split, so a game that is in the files twice cannot land in both.
 """
 
 import functools
-import itertools
 import json
 import math
 import zlib
@@ -22,8 +21,8 @@ from plyforge.databases import Database, Schema
 from plyforge.errors import PlyforgeError
 from plyforge.learn.imitation.games import SkippedGames, TrainingGame, usable_records
 
-ONE_HELD_OUT_IN = 32
-_GAMES_A_COMMIT = 500
+_HELD_OUT_EVERY = 32
+_GAMES_PER_COMMIT = 500
 _COLUMNS = "number INTEGER PRIMARY KEY, first INTEGER UNIQUE, start, moves, result, lead"
 _SCHEMA = Schema(
     application_id=0,
@@ -35,44 +34,44 @@ _SCHEMA = Schema(
 
 
 class DatasetSplit:
-    """One side of the split. Its games are numbered from 0, and so are all their positions."""
+    """The training or the held-out games. They are numbered from 0, and so are their positions."""
 
-    def __init__(self, corpus: "GameDataset", table: str) -> None:
-        self._corpus, self._table = corpus, table
+    def __init__(self, dataset: "GameDataset", table: str) -> None:
+        self._dataset, self._table = dataset, table
         self.games = self.positions = 0
-        if last := corpus.row(f"SELECT number, first FROM {table} ORDER BY number DESC LIMIT 1"):
-            self.games, self.positions = last[0] + 1, last[1] + len(self.lesson(last[0]).moves)
+        if last := dataset.row(f"SELECT number, first FROM {table} ORDER BY number DESC LIMIT 1"):
+            self.games, self.positions = last[0] + 1, last[1] + len(self.game(last[0]).moves)
 
-    def add(self, lesson: TrainingGame) -> None:
-        start, moves = self._corpus.text_of(bytes(lesson.start._memory), lesson.start), lesson.moves
+    def add(self, game: TrainingGame) -> None:
+        start, moves = self._dataset.text_of(game.start), game.moves
         packed = zlib.compress(moves.astype("<i8").tobytes(), 1)
-        row = self.games, self.positions, start, packed, lesson.result, lesson.lead
-        self._corpus.row(f"INSERT INTO {self._table} VALUES (?, ?, ?, ?, ?, ?)", *row)
+        row = self.games, self.positions, start, packed, game.result, game.lead
+        self._dataset.row(f"INSERT INTO {self._table} VALUES (?, ?, ?, ?, ?, ?)", *row)
         self.games, self.positions = self.games + 1, self.positions + len(moves)
 
-    def lesson(self, number: int) -> TrainingGame:
+    def game(self, number: int) -> TrainingGame:
         return self._fetch("number = ?", number)[0]
 
     def position(self, number: int) -> tuple[TrainingGame, int]:
         """The game that a position is in, and its ply there."""
-        lesson, first = self._fetch("first <= ? ORDER BY first DESC LIMIT 1", number)
-        with self._corpus.refusing_damage():
-            if not 0 <= number - first < len(lesson.moves):
+        game, first = self._fetch("first <= ? ORDER BY first DESC LIMIT 1", number)
+        with self._dataset.refusing_damage():
+            if not 0 <= number - first < len(game.moves):
                 raise ValueError(f"no game has position {number}")
-        return lesson, number - first
+        return game, number - first
 
     def _fetch(self, where: str, number: int) -> tuple[TrainingGame, int]:
         query = f"SELECT first, start, moves, result, lead FROM {self._table} WHERE {where}"
-        with self._corpus.refusing_damage():
-            first, start, packed, result, lead = self._corpus.row(query, int(number))
+        with self._dataset.refusing_damage():
+            first, start, packed, result, lead = self._dataset.row(query, int(number))
             moves = np.frombuffer(zlib.decompress(packed), "<i8").astype(np.int64)
             if result not in (1, 0, -1, None) or not isinstance(lead, int | float | None):
                 raise ValueError("a game has an impossible result")
-            return TrainingGame(self._corpus.state_of(str(start)), moves, result, lead), first
+            return TrainingGame(self._dataset.state_of(str(start)), moves, result, lead), first
 
 
 class GameDataset:
-    """Reading may stop at any time, or be killed, and goes on from there."""
+    """Reading can be stopped or killed at any time. `_cursor` records where it resumes."""
 
     def __init__(self, path: Path, game: CompiledGame) -> None:
         self.path, self.game = path, game
@@ -80,12 +79,12 @@ class GameDataset:
         self._last_start = b"", ""
         self._database = Database.open(path, _SCHEMA)
         if self._database.is_empty:
-            place = json.dumps({"files": 0, "games": 0, "skipped": {}, "examples": {}})
-            self._database.create_tables(("INSERT INTO reading VALUES (?)", place))
+            cursor = json.dumps({"files": 0, "games": 0, "skipped": {}, "examples": {}})
+            self._database.create_tables(("INSERT INTO reading VALUES (?)", cursor))
         with self.refusing_damage():
-            self._place = json.loads(self.row("SELECT json FROM reading")[0])
-            self.skips = SkippedGames(Counter(self._place["skipped"]), self._place["examples"])
-            self._shelves = DatasetSplit(self, "learning"), DatasetSplit(self, "held_out")
+            self._cursor = json.loads(self.row("SELECT json FROM reading")[0])
+            self.skipped = SkippedGames(Counter(self._cursor["skipped"]), self._cursor["examples"])
+            self._splits = DatasetSplit(self, "learning"), DatasetSplit(self, "held_out")
 
     def close(self) -> None:
         self._database.close()
@@ -103,83 +102,84 @@ class GameDataset:
         except (zlib.error, TypeError, KeyError, ValueError) as error:
             raise self._database.damage(error) from None
 
-    def text_of(self, memory: bytes, start: CompiledState) -> str:
-        if memory != self._last_start[0]:
+    def text_of(self, start: CompiledState) -> str:
+        """A position's text. The last one is cached, since most games start alike."""
+        if (memory := bytes(start._memory)) != self._last_start[0]:
             self._last_start = memory, start.position
         return self._last_start[1]
 
     @property
-    def learning(self) -> DatasetSplit:
-        """If all the games are ones to hold out, as a lone one may be, they are learnt from."""
-        return self._shelves[self._shelves[0].games == 0]
+    def training(self) -> DatasetSplit:
+        """If every game hashes to the held-out split, as a lone one may, that split is used."""
+        return self._splits[self._splits[0].games == 0]
 
     @property
     def held_out(self) -> DatasetSplit:
-        return self._shelves[self._shelves[0].games > 0]
+        return self._splits[self._splits[0].games > 0]
 
     @property
     def games(self) -> int:
-        return self.learning.games + self.held_out.games
+        return self.training.games + self.held_out.games
 
     def has_read(self, paths: Sequence[Path]) -> bool:
-        return bool(self._place["files"] == len(paths))
+        return bool(self._cursor["files"] == len(paths))
 
-    def read(self, paths: Sequence[Path], any_size: bool, goes_on: Callable[[], bool]) -> None:
-        """Add the games of `paths` that are not yet in. `goes_on` is asked after each."""
+    def read(
+        self, paths: Sequence[Path], any_size: bool, should_continue: Callable[[], bool]
+    ) -> None:
+        """Add the games that have not been read yet, calling `should_continue` after each."""
         self.row("BEGIN")
-        for path in paths[self._place["files"] :]:
-            if not self._read_file(path, any_size, goes_on):
+        for path in paths[self._cursor["files"] :]:
+            if not self._read_file(path, any_size, should_continue):
                 break
-            self._place |= {"files": self._place["files"] + 1, "games": 0}
+            self._cursor |= {"files": self._cursor["files"] + 1, "games": 0}
         self._commit()
 
-    def _read_file(self, path: Path, any_size: bool, goes_on: Callable[[], bool]) -> bool:
-        known, seen = self._place["games"], 0
+    def _read_file(self, path: Path, any_size: bool, should_continue: Callable[[], bool]) -> bool:
+        known, seen = self._cursor["games"], 0
 
         def skip(reason: str, example: object) -> None:
             if seen >= known:
-                self.skips.note(reason, example)
+                self.skipped.add(reason, example)
 
-        for seen, record in zip(
-            itertools.count(1), usable_records(path, self.game, any_size, skip)
-        ):
+        for seen, record in enumerate(usable_records(path, self.game, any_size, skip), 1):
             if seen > known:
                 self._add(TrainingGame.of(record))
-                self._place["games"] = seen
-                if self.games % _GAMES_A_COMMIT == 0:
+                self._cursor["games"] = seen
+                if self.games % _GAMES_PER_COMMIT == 0:
                     self._commit()
                     self.row("BEGIN")
-            if not goes_on() and self.games > 0:
+            if not should_continue() and self.games > 0:
                 return False
         return True
 
-    def _add(self, lesson: TrainingGame) -> None:
-        is_held_out = zlib.crc32(lesson.moves.astype("<i8").tobytes()) % ONE_HELD_OUT_IN == 0
-        self._shelves[is_held_out].add(lesson)
+    def _add(self, game: TrainingGame) -> None:
+        is_held_out = zlib.crc32(game.moves.astype("<i8").tobytes()) % _HELD_OUT_EVERY == 0
+        self._splits[is_held_out].add(game)
 
     def _commit(self) -> None:
-        self._place |= {"skipped": self.skips.counts, "examples": self.skips.examples}
-        self.row("UPDATE reading SET json = ?", json.dumps(self._place))
+        self._cursor |= {"skipped": self.skipped.counts, "examples": self.skipped.examples}
+        self.row("UPDATE reading SET json = ?", json.dumps(self._cursor))
         self.row("COMMIT")
 
 
 def shuffled(size: int, seed: int, first: int, count: int) -> list[int]:
-    """Part of an endless stream that goes through `range(size)` again and again, in new orders.
+    """`count` numbers, from index `first`, of an endless stream of permutations of `range(size)`.
 
-    A round steps by about the golden section of `size`, so any stretch of it is spread evenly over
-    the whole, and nothing needs to be remembered.
+    Each epoch walks with a stride of about the golden section of `size`. Any run of numbers is
+    therefore spread evenly over the dataset, and the shuffle needs no state in a checkpoint.
     """
     numbers = []
-    for turn in range(first, first + count):
-        start, step = _stride(size, seed, turn // size)
-        numbers.append((start + turn * step) % size)
+    for index in range(first, first + count):
+        start, step = _stride(size, seed, index // size)
+        numbers.append((start + index * step) % size)
     return numbers
 
 
 @functools.lru_cache(4)
-def _stride(size: int, seed: int, lap: int) -> tuple[int, int]:
-    chance = np.random.default_rng([seed % 2**64, lap])
-    step = int(size * (math.sqrt(5) - 1) / 2) + int(chance.integers(-3, 4))
+def _stride(size: int, seed: int, epoch: int) -> tuple[int, int]:
+    rng = np.random.default_rng([seed % 2**64, epoch])
+    step = int(size * (math.sqrt(5) - 1) / 2) + int(rng.integers(-3, 4))
     while math.gcd(step, size) != 1:
         step += 1
-    return int(chance.integers(size)), step
+    return int(rng.integers(size)), step

@@ -1,6 +1,7 @@
-"""Game records as lessons: a start, the moves as kernels know them, and the result."""
+"""Game records as training games: a start position, the moves' codes, and the result."""
 
 import os
+import pkgutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,16 +13,17 @@ from numpy.typing import NDArray
 
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledState
+from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
+from plyforge.core.inference import final_count
+from plyforge.core.player import Player
 from plyforge.errors import InputError
 from plyforge.files import user_path
-from plyforge.games.go.points import POINT_NAMED
 from plyforge.jit import announcing, kernel
+from plyforge.learn.schedule import Learner
 from plyforge.records import GameRecord, RecordError, read_records
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-
-_SET_UP = ("AB", "AW", "AE", "PL")
 
 
 @dataclass(frozen=True)
@@ -35,20 +37,16 @@ class TrainingGame:
 
     @classmethod
     def of(cls, record: GameRecord) -> "TrainingGame":
-        start, moves = record.start, record.moves
+        start, moves = (
+            record.start,
+            np.array(imitation_hooks(record.game).move_codes(record), np.int64),
+        )
         assert isinstance(start, CompiledState)
-        if is_go(record.game):  # reading has checked the moves, and a move is just its point
-            codes = [POINT_NAMED[move] for move in moves]
-        else:
-            state, codes = start.play_on(), []
-            for move in moves:
-                codes.append(state.code_of(move))
-                state = state.play_code(codes[-1])
         if (outcome := record.outcome) is None:
-            return cls(start, np.array(codes, np.int64))
+            return cls(start, moves)
         result = {"first": 1, "second": -1, None: 0}[outcome.winner]
         lead = None if outcome.margin is None else result * outcome.margin
-        return cls(start, np.array(codes, np.int64), result, lead)
+        return cls(start, moves, result, lead)
 
     def state_at(self, ply: int) -> CompiledState:
         """The position after so many moves, without its history."""
@@ -64,14 +62,54 @@ def _play_all(pos: Any, moves: Any) -> None:
         contract.play(pos, move)
 
 
+MovePredictor = Callable[[TrainingGame, NDArray[np.int64]], NDArray[np.int64]]
+"""Gives the code of the most likely move at each of some plies of a game."""
+
+
+class ImitationHooks:
+    """The parts of learning from records that a game's description may replace."""
+
+    pattern_learner: Callable[..., Learner] | None = None
+    """Trains the game's pattern model, given the run, the dataset and the model's provenance."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    def move_codes(self, record: GameRecord) -> list[int]:
+        assert isinstance(record.start, CompiledState)
+        state, codes = record.start.play_on(), []
+        for move in record.moves:
+            codes.append(state.code_of(move))
+            state = state.play_code(codes[-1])
+        return codes
+
+    def reason_to_skip(self, record: GameRecord, any_size: bool) -> tuple[str, str] | None:
+        """A reason of the game's own not to train on a record, and the same as a sentence."""
+        return None
+
+    def final_ownership(self, encoding: Encoding, end: CompiledState) -> Any:
+        """Each cell's owner at the end of a recorded game, from 1 for the first side to -1."""
+        return final_count(encoding, end)[1]
+
+    def move_predictor(self, player: Player) -> MovePredictor | None:
+        """The policy of a kind of player that only this game has."""
+        return None
+
+
+def imitation_hooks(game: Game) -> ImitationHooks:
+    name = game.description.imitation_hooks
+    kind: type[ImitationHooks] = pkgutil.resolve_name(name) if name else ImitationHooks
+    return kind(game)
+
+
 @dataclass
 class SkippedGames:
-    """How many games were skipped for each reason, and what is wrong with the first."""
+    """How many games were skipped for each reason, with the first of them as an example."""
 
     counts: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
 
-    def note(self, reason: str, example: object) -> None:
+    def add(self, reason: str, example: object) -> None:
         self.counts[reason] += 1
         self.examples.setdefault(reason, str(example))
 
@@ -85,12 +123,8 @@ class SkippedGames:
         return InputError("\n".join(["none of the games can be used", *self.lines()]))
 
 
-def is_go(game: Game) -> bool:
-    return game.origin.source == "go"
-
-
 def checked_paths(files: Paths) -> list[Path]:
-    """A missing file is refused at once, and not when its turn comes."""
+    """Refuse a missing file now, before hours are spent on the files ahead of it."""
     paths = [user_path(f) for f in ([files] if isinstance(files, str | os.PathLike) else files)]
     if not paths:
         raise InputError("no file of game records was given")
@@ -103,9 +137,9 @@ def checked_paths(files: Paths) -> list[Path]:
 def usable_records(
     path: Path, game: Game, any_size: bool, on_skip: Callable[[str, object], None]
 ) -> Iterator[GameRecord]:
-    """The games of a file that can be learnt from. Each of the others goes to `on_skip`.
+    """Yield the games of a file that can be trained on, and pass each of the others to `on_skip`.
 
-    Go records carry their own board size, which must be the game's unless `any_size` will do.
+    If records carry their own board size, it must be the game's unless `any_size` is set.
     """
 
     def unreadable(error: RecordError) -> None:
@@ -113,16 +147,16 @@ def usable_records(
 
     try:
         for record in read_records(path, game, on_error=unreadable):
-            if fault := _fault_in(record, game, any_size):
-                on_skip(*fault)
+            if reason := _reason_to_skip(record, game, any_size):
+                on_skip(*reason)
             else:
                 yield record
     except RecordError as error:  # one bad file among many should not stop a long run
         unreadable(error)
 
 
-def _fault_in(record: GameRecord, game: Game, any_size: bool) -> tuple[str, str] | None:
-    """A reason from the documented list, and the same in words."""
+def _reason_to_skip(record: GameRecord, game: Game, any_size: bool) -> tuple[str, str] | None:
+    """A reason from the documented list, and a message that locates the game."""
     say = record.place.say
     for warning in record.warnings:
         if "the game is cut here" in warning:
@@ -136,10 +170,5 @@ def _fault_in(record: GameRecord, game: Game, any_size: bool) -> tuple[str, str]
         return "out-of-turn", say("a null move lets a side move twice")
     if record.game != game:
         return "other-game", say(f"it is a game of {record.game.spec}, not of {game.spec}")
-    if isinstance(record.start, CompiledState) and is_go(game):
-        if any(name in node.extras for node in line if node.extras for name in _SET_UP):
-            return "set-up", say("stones are set up in the middle of the game")
-        size = record.start.record.size
-        if not any_size and size != game.options["size"]:
-            return "other-size", say(f"the board is {size}x{size}, which needs go:size={size}")
-    return None
+    reason = imitation_hooks(game).reason_to_skip(record, any_size)
+    return reason and (reason[0], say(reason[1]))

@@ -1,4 +1,4 @@
-"""Teaching Go's pattern model."""
+"""Training Go's pattern model: the full move predictor, and the quick rollout policy."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from plyforge import __version__
+from plyforge.arrays import Arrays
 from plyforge.games.go.patterns.policy import predict_moves
 from plyforge.games.go.patterns.scorer import use_weights
 from plyforge.games.go.patterns.storage import PatternModel, build_table, write_patterns
@@ -17,95 +18,98 @@ from plyforge.games.go.patterns.weights import (
     keys_and_weights,
 )
 from plyforge.jit import announcing, signed
-from plyforge.learn.checkpoints import Arrays
 from plyforge.learn.imitation.dataset import GameDataset, shuffled
 from plyforge.learn.imitation.games import TrainingGame
 from plyforge.learn.runs import BEST_PATTERNS, Metrics, Run
 
 _FIRST_RATE, _LAST_RATE = 0.18, 0.06
-_MOST_PATTERNS, _MOST_QUICK_PATTERNS = 2_000_000, 60_000
-_MOST_KEPT = 1_200_000  # which keeps the file under 4 MB
-# A visit to a game studies every seventh position: that is cheap, and they are not too alike.
-_PHASES = 7
-_VISITS_A_STEP = 64
-_EXAMINED_GAMES = 300
+_MAX_PATTERNS, _MAX_QUICK_PATTERNS = 2_000_000, 60_000
+_MAX_SAVED = 1_200_000  # which keeps the file under 4 MB
+# One visit to a game trains on every seventh position, which is cheap and keeps them distinct.
+_PLY_STRIDE = 7
+_VISITS_PER_STEP = 64
+_VALIDATION_GAMES = 300
 
 
-class _Table:
-    """`room` is for patterns, and `positions` is how many there are to learn from."""
+class _PatternTable:
+    """Weights for up to `capacity` patterns, to be trained on about so many `positions`."""
 
-    def __init__(self, room: int, positions: int, is_quick: bool) -> None:
-        self.words = empty_weights(room)
-        self.evidence, self.sightings = new_training_arrays(self.words, positions)
+    def __init__(self, capacity: int, positions: int, is_quick: bool) -> None:
+        self.weights = empty_weights(capacity)
+        self.evidence, self.sightings = new_training_arrays(self.weights, positions)
         self.trainer = WeightTrainer()
-        self.trainer.is_quick, self.trainer.free_slots = is_quick, room
+        self.trainer.is_quick, self.trainer.free_slots = is_quick, capacity
 
-    def study(self, visits: list[tuple[TrainingGame, Any]], rate: float, seed: int) -> None:
+    def train(self, visits: list[tuple[TrainingGame, Any]], rate: float, seed: int) -> None:
         trainer = self.trainer
-        use_weights(trainer.scorer, self.words)
+        use_weights(trainer.scorer, self.weights)
         trainer.rate, trainer.chance.seed = rate, signed(seed)
-        for lesson, plies in visits:
+        for game, plies in visits:
             train_on_game(
-                trainer, self.evidence, self.sightings, lesson.start.record, lesson.moves, plies
+                trainer, self.evidence, self.sightings, game.start.record, game.moves, plies
             )
 
     def pruned(self) -> WeightTable:
-        """Without the patterns of least evidence. None has more than the patterns inside it."""
-        keys, weights = keys_and_weights(self.words)
+        """Keep the patterns with the most evidence. None has more than those nested inside it."""
+        keys, values = keys_and_weights(self.weights)
         slots = np.flatnonzero(keys)
-        slots = np.sort(slots[np.argsort(-self.evidence[slots])[:_MOST_KEPT]])
-        return build_table(keys[slots], np.concatenate((weights[:FEATURE_SLOTS], weights[slots])))
+        slots = np.sort(slots[np.argsort(-self.evidence[slots])[:_MAX_SAVED]])
+        return build_table(keys[slots], np.concatenate((values[:FEATURE_SLOTS], values[slots])))
 
     def state(self, name: str) -> Arrays:
-        parts = self.words, self.evidence, self.sightings, np.array(self.trainer.free_slots)
+        parts = self.weights, self.evidence, self.sightings, np.array(self.trainer.free_slots)
         return {f"{name}/{number}": part for number, part in enumerate(parts)}
 
     def restore(self, name: str, state: Arrays) -> None:
-        self.words, self.evidence, self.sightings, room = (
+        self.weights, self.evidence, self.sightings, capacity = (
             state[f"{name}/{number}"].copy() for number in range(4)
         )
-        self.trainer.free_slots = room.item()
+        self.trainer.free_slots = capacity.item()
 
 
 class PatternLearner:
-    def __init__(self, run: Run, corpus: GameDataset, made: Mapping[str, Any]) -> None:
-        self._run, self._corpus, self._made = run, corpus, made
+    def __init__(self, run: Run, dataset: GameDataset, made: Mapping[str, Any]) -> None:
+        self._run, self._dataset, self._made = run, dataset, made
         self._seed, self._visits = run.settings["seed"], 0
-        positions = corpus.learning.positions + 200_000  # more may be read later
+        positions = dataset.training.positions + 200_000  # more may be read later
         self._tables = {
-            "full": _Table(min(positions // 2, _MOST_PATTERNS), positions, False),
-            "quick": _Table(_MOST_QUICK_PATTERNS, 200_000, True),
+            "full": _PatternTable(min(positions // 2, _MAX_PATTERNS), positions, is_quick=False),
+            "quick": _PatternTable(_MAX_QUICK_PATTERNS, 200_000, is_quick=True),
         }
 
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:
-        shelf, visits = self._corpus.learning, []
-        for visit in shuffled(shelf.games * _PHASES, self._seed, self._visits, _VISITS_A_STEP):
-            number, phase = divmod(visit, _PHASES)
-            lesson = shelf.lesson(number)
-            visits.append((lesson, np.arange(phase, len(lesson.moves), _PHASES)))
+        split, visits = self._dataset.training, []
+        for visit in shuffled(
+            split.games * _PLY_STRIDE, self._seed, self._visits, _VISITS_PER_STEP
+        ):
+            number, offset = divmod(visit, _PLY_STRIDE)
+            game = split.game(number)
+            visits.append((game, np.arange(offset, len(game.moves), _PLY_STRIDE)))
         self._visits += len(visits)
         rate = _FIRST_RATE + progress * (_LAST_RATE - _FIRST_RATE)
         with announcing("the learning of patterns"):
             for table in self._tables.values():
-                table.study(visits, rate, self._seed + (self._visits << 32))
+                table.train(visits, rate, self._seed + (self._visits << 32))
         return sum(len(plies) for _, plies in visits), {}
 
-    def conclude(self, made: Mapping[str, Any]) -> Metrics:
+    def evaluate_and_save(self, totals: Mapping[str, Any]) -> Metrics:
         full, quick = (table.pruned() for table in self._tables.values())
-        figures: Metrics = {"patterns": int(np.count_nonzero(full[FEATURE_SLOTS:]))}
-        if self._corpus.held_out.games:
-            figures["held_out_accuracy"] = figures["top1"] = self._accuracy(full)
-        notes = {"plyforge": __version__, **self._made, **made, **figures}
+        metrics: Metrics = {"patterns": int(np.count_nonzero(full[FEATURE_SLOTS:]))}
+        if self._dataset.held_out.games:
+            metrics["held_out_accuracy"] = metrics["top1"] = self._accuracy(full)
+        notes = {"plyforge": __version__, **self._made, **totals, **metrics}
         write_patterns(PatternModel(full, quick, notes), self._run.folder / BEST_PATTERNS)
-        return figures
+        return metrics
 
-    def _accuracy(self, words: WeightTable) -> float:
-        shelf, hits = self._corpus.held_out, []
-        for number in shuffled(shelf.games, 0, 0, min(shelf.games, _EXAMINED_GAMES)):
-            lesson = shelf.lesson(number)
-            plies = np.arange(number % min(_PHASES, len(lesson.moves)), len(lesson.moves), _PHASES)
-            choices = predict_moves(words, lesson.start, lesson.moves, plies)
-            hits.append(choices == lesson.moves[plies])
+    def _accuracy(self, weights: WeightTable) -> float:
+        split, hits = self._dataset.held_out, []
+        for number in shuffled(split.games, 0, 0, min(split.games, _VALIDATION_GAMES)):
+            game = split.game(number)
+            plies = np.arange(
+                number % min(_PLY_STRIDE, len(game.moves)), len(game.moves), _PLY_STRIDE
+            )
+            choices = predict_moves(weights, game.start, game.moves, plies)
+            hits.append(choices == game.moves[plies])
         return round(float(np.concatenate(hits).mean()), 4)
 
     def state(self) -> Arrays:

@@ -1,57 +1,70 @@
-"""From a pile of records to a model: the run's settings, reading, and choosing a learner."""
+"""`plyforge imitate`: the run's settings, reading the records, and choosing a learner."""
 
-import contextlib
 import logging
 import math
 import os
-import secrets
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
 
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
-from plyforge.core.options import Options, unknown
-from plyforge.core.text import counted
-from plyforge.core.threads import MAX_THREADS, usable_cores
+from plyforge.core.options import unknown
+from plyforge.core.text import ProgressLog, counted
+from plyforge.core.threads import usable_cores
 from plyforge.errors import OptionError
 from plyforge.files import seen_from, user_path
 from plyforge.games.catalog import as_game
 from plyforge.games.encodings import encoding_of, encodings_of
+from plyforge.learn.budget import TimeBudget
 from plyforge.learn.imitation.dataset import GameDataset
-from plyforge.learn.imitation.games import Paths, checked_paths, is_go
-from plyforge.learn.needs import require_pytorch
-from plyforge.learn.runs import MODELS, RUN_FILE, Run, RunError, is_run, lock_run
+from plyforge.learn.imitation.games import Paths, checked_paths, imitation_hooks
+from plyforge.learn.network import require_pytorch
+from plyforge.learn.resume import discard_run, lock_run
+from plyforge.learn.runs import Metrics, Run, RunError, is_run
+from plyforge.learn.schedule import Learner, ScheduledLoop, scheduled_run
+from plyforge.learn.settings import Count, RunOptions, validate
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model
 from plyforge.players.zero import model_path
 
 if TYPE_CHECKING:
-    from plyforge.learn.imitation.course import Course
     from plyforge.nets.network import Network
 
 PATTERNS = "patterns"
-CORPUS = "games.sqlite"
-USUAL_MINUTES = 10.0
+DATASET = "games.sqlite"
+
+_READING_SHARE, _MIN_READING_SECONDS = 1 / 3, 2.0
+_TEACHER_HEADS = ("value", "score", "ownership")
+_PATTERN_EPOCHS = 2  # in a third, a pattern that occurs only once would count as a common one
 
 _log = logging.getLogger("plyforge")
-_KIND = "imitation"
-_READING_SHARE, _LEAST_READING_SECONDS = 1 / 3, 2.0
-_SECONDS_A_LINE = 5.0
-_MOST = {"blocks": 100, "channels": 1024, "threads": MAX_THREADS}
-_FILES = ("files", "teacher", "from")  # the settings that name them
-_TAUGHT_HEADS = ("value", "score", "ownership")
-_PATTERN_PASSES = 2  # in a third, patterns that occur once would be taken for common
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImitationOptions(RunOptions):
+    """None leaves a choice to the run that is being resumed, or else to the default."""
+
+    positions: Count | None = None
+    model: str | None = None
+    teacher: str | None = None
+    start_from: str | None = None
+    blocks: Annotated[int, Field(ge=1, le=100)] | None = None
+    channels: Annotated[int, Field(ge=1, le=1024)] | None = None
+    device: str = "auto"
 
 
 @dataclass(frozen=True)
 class Imitation:
-    """A run so far. `top1` is the model's on the held-out games, or None if there are none.
+    """The result so far. `top1` is the accuracy on the held-out games, or None if there are none.
 
-    `games` counts those too, `skipped` counts the bad games by reason, and `positions` is how many
-    were learnt from. A run is `complete` once its budget is spent.
+    `games` includes the held-out games, `skipped` counts the bad games by reason, and `positions`
+    is the number trained on. A run is `complete` once it has reached its limit.
     """
 
     model: Path
@@ -86,232 +99,214 @@ def imitate(
 ) -> Imitation:
     """Learn to predict the moves in `files`, or resume the run that is in the folder `out`.
 
-    An interrupted run that is given the same `minutes` uses what is left of them. `positions`
-    counts from the run's start. `model` is one of the game's encodings, or in Go "patterns". A
-    `teacher` is a model whose estimates replace the games' results as labels. `start_from` is a
-    model or a run whose weights a new run begins with.
+    `minutes` limits this call, and `positions` the whole run. `model` is one of the game's
+    encodings, or in Go "patterns". A `teacher` is a model whose outputs replace the games' results
+    as labels. `start_from` is a model or a run whose weights a new run begins with.
     """
+    options = validate(
+        ImitationOptions,
+        {
+            "minutes": minutes,
+            "positions": positions,
+            "model": model,
+            "teacher": teacher and os.fspath(teacher),
+            "start_from": start_from and os.fspath(start_from),
+            "blocks": blocks,
+            "channels": channels,
+            "threads": threads,
+            "device": device,
+            "seed": seed,
+        },
+        "imitate",
+    )
+    budget = TimeBudget(options.minutes, stop or threading.Event())
     require_pytorch()
-    from plyforge.learn.imitation.course import Budget, Course
+    game, paths = as_game(game), checked_paths(files)
+    with open_imitation(game, paths, user_path(out), options, budget) as loop:
+        lines: list[Metrics] = []
+        loop.train(lines.append)
+        if not lines:
+            _log.info("The run has spent its budget. Give it more minutes or positions to go on.")
+        return loop.result()
 
-    game = as_game(game)
-    given = {"blocks": blocks, "channels": channels, "seed": seed, "threads": threads}
-    check_numbers("imitate", given)
-    paths, budget = checked_paths(files), Budget(minutes, positions)
-    folder = user_path(out)
-    parent = None if start_from is None else model_path(os.fspath(start_from), game)
-    asked: dict[str, Any] = {
+
+@contextmanager
+def open_imitation(
+    game: Game, paths: list[Path], folder: Path, options: ImitationOptions, budget: TimeBudget
+) -> Iterator["ImitationLoop"]:
+    """Lock the run's folder and settle its settings. The loop is usable within the block."""
+    from plyforge.learn.network.devices import using_threads
+
+    requested = Run(folder, "imitation", game.spec, _requested(game, paths, folder, options))
+    assert isinstance(game, CompiledGame)  # or it would have no encodings
+    default_model = game.description.imitation_encoding or encoding_of(game).name
+    threads = options.threads or usable_cores()
+    with lock_run(folder) as stored, using_threads(threads):
+        run = scheduled_run(requested, stored, options.minutes, options.positions)
+        run = replace(run, settings={"model": default_model, **run.settings})
+        with closing(GameDataset(folder / DATASET, game)) as dataset:
+            yield ImitationLoop(run, budget, dataset, paths, threads, options.device)
+
+
+def _requested(
+    game: Game, paths: list[Path], folder: Path, options: ImitationOptions
+) -> dict[str, Any]:
+    """The options as `run.json` stores them."""
+    models = [*encodings_of(game), *([PATTERNS] if game.description.has_patterns else [])]
+    if options.model is not None and options.model not in models:
+        raise unknown(f"model of {game.name}", options.model, models)
+    parent = None if options.start_from is None else model_path(options.start_from, game)
+    settings: dict[str, Any] = {
         "files": [seen_from(folder, path) for path in paths],
-        "model": _checked_model(game, model),
-        "teacher": teacher and seen_from(folder, teacher),
+        "model": options.model,
+        "teacher": options.teacher and seen_from(folder, options.teacher),
         "from": parent and seen_from(folder, parent),
-        **{"blocks": blocks, "channels": channels, "seed": seed},
+        "blocks": options.blocks,
+        "channels": options.channels,
+        "seed": options.seed,
     }
-    assert isinstance(game, CompiledGame)  # or it would have no models
-    if model == PATTERNS and (teacher or blocks or channels or start_from):
+    for_network = options.teacher or options.blocks or options.channels or parent
+    if options.model == PATTERNS and for_network:
         raise OptionError(
             "the pattern model has no teacher, blocks, channels or model to start from"
         )
     if parent and not is_run(folder):
-        asked |= _inherited(read_model(parent), game, asked)
-    with lock_run(folder) as earlier:
-        run = resumed(Run(folder, _KIND, game.spec, asked), earlier, asdict(budget))
-        run = replace(run, settings={"model": _usual_model(game), **run.settings})
-        course = Course(run.folder, Budget(**run.settings["budget"]), stop)
-        if earlier and minutes and (course.is_complete or minutes != _minutes_of(earlier)):
-            course.renew()
-        with contextlib.closing(GameDataset(run.folder / CORPUS, game)) as corpus:
-            return _Sitting(run, corpus, course, paths, threads or usable_cores(), device).finish()
+        settings |= _inherited(read_model(parent), game, settings)
+    return settings
 
 
-def _inherited(parent: Model, game: Game, asked: Mapping[str, Any]) -> dict[str, Any]:
-    """What a model to start from decides. Its inputs may give way to others of the same shape."""
+def _inherited(parent: Model, game: Game, requested: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a parent model decides. Only an encoding of the same shape may differ."""
     from plyforge.learn.network.export import from_model
 
     theirs, shape = parent.encoding_for(game), from_model(parent).shape
-    ours = encoding_of(game, asked["model"] or theirs.name)
+    ours = encoding_of(game, requested["model"] or theirs.name)
     name = (ours if (ours.planes, ours.extras) == (theirs.planes, theirs.extras) else theirs).name
     if not shape.pooling:
         raise OptionError(f"{parent.name} has no global pooling, which imitate's networks have")
     decided = {"model": name, "blocks": shape.blocks, "channels": shape.channels}
     for setting, value in decided.items():
-        if asked[setting] not in (None, value):
-            raise OptionError(f"{parent.name} has {setting} {value}, not {asked[setting]}")
+        if requested[setting] not in (None, value):
+            raise OptionError(f"{parent.name} has {setting} {value}, not {requested[setting]}")
     return decided | {"parent": parent.card.made}
 
 
-def _minutes_of(run: Run) -> object:
-    return run.settings.get("budget", {}).get("minutes")
-
-
-def check_numbers(command: str, given: Mapping[str, int | None]) -> None:
-    options = Options(command, {name: n for name, n in given.items() if n is not None})
-    for name in options.given:
-        options.take(name, 0, low=0 if name == "seed" else 1, high=_MOST.get(name))
-
-
-def _checked_model(game: Game, model: str | None) -> str | None:
-    names = [*encodings_of(game), *([PATTERNS] if is_go(game) else [])]
-    if model is not None and model not in names:
-        raise unknown(f"model of {game.name}", model, names)
-    return model
-
-
-def resumed(asked: Run, earlier: Run | None, budget: Mapping[str, Any]) -> Run:
-    """The run to go on with. A setting that is None is the earlier run's. The budget may change."""
-    settings = {name: value for name, value in asked.settings.items() if value is not None}
-    if earlier is not None:
-        had = {"kind": earlier.kind, "game": earlier.game, **earlier.settings}
-        for name, value in ({"kind": asked.kind, "game": asked.game} | settings).items():
-            old = had.get(name, value)
-            if old != value and not (name in _FILES and _have_moved(asked.folder, old, value)):
-                raise RunError(
-                    f"{asked.folder} holds a run with {name} {old}, not {value}; "
-                    "ask for the same to resume it, or choose another folder"
-                )
-        settings = {**earlier.settings, **settings}
-    if any(budget.values()):
-        settings["budget"] = dict(budget)
-    usual = {"seed": secrets.randbits(31), "budget": {"minutes": USUAL_MINUTES}}
-    return replace(asked, settings=usual | settings)
-
-
-def _have_moved(folder: Path, old: Any, new: Any) -> bool:
-    """Whether the run or its files have moved: they keep their names, and left nothing behind."""
-    before, after = ([folder / str(file) for file in _listed(files)] for files in (old, new))
-    return len(before) == len(after) and all(
-        one == other or (one.name == other.name and not one.exists())
-        for one, other in zip(before, after, strict=True)
-    )
-
-
-def _listed(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value]
-
-
-class _Sitting:
-    """One go at a run, from where the last one stopped."""
+class ImitationLoop(ScheduledLoop):
+    """Reads any records that are not yet in the dataset, and then trains on it."""
 
     def __init__(
         self,
         run: Run,
-        corpus: GameDataset,
-        course: "Course",
-        paths: Sequence[Path],
+        budget: TimeBudget,
+        dataset: GameDataset,
+        paths: list[Path],
         threads: int,
         device: str,
     ) -> None:
-        self.run, self.corpus, self.course, self.paths = run, corpus, course, paths
-        self.threads, self.device = threads, device
-        self.game: CompiledGame = corpus.game
+        super().__init__(run, budget, "Learning")
+        self._game, self._dataset, self._paths = dataset.game, dataset, paths
+        self._threads, self._device = threads, device
 
-    def finish(self) -> Imitation:
-        if self.course.is_complete:
-            _log.info("The run has spent its budget. Give it more minutes or positions to go on.")
-        elif self.run.settings["model"] == PATTERNS:
-            self._teach_patterns()
-        else:
-            self._teach_network()
-        corpus, spent, model = self.corpus, self.course.spent, self.run.model
-        if model is None:
+    def make_learner(self) -> Learner:
+        if self.run.settings["model"] != PATTERNS:
+            return self._network_learner()
+        self._read_records(any_size=True)
+        if self.max_positions == math.inf:
+            self.max_positions = _PATTERN_EPOCHS * self._dataset.training.positions
+        make = imitation_hooks(self._game).pattern_learner
+        assert make is not None
+        return make(self.run, self._dataset, self._provenance())
+
+    def result(self) -> Imitation:
+        if (model := self.run.model) is None:
             raise RunError(f"{self.run.folder} has lost its model; a larger budget will remake it")
-        counts = corpus.games, corpus.held_out.games, dict(corpus.skips.counts), spent.positions
-        top1, is_complete = spent.figures.get("top1"), self.course.is_complete
-        return Imitation(model, *counts, top1, spent.seconds, is_complete)
+        return Imitation(
+            model=model,
+            games=self._dataset.games,
+            held_out_games=self._dataset.held_out.games,
+            skipped=dict(self._dataset.skipped.counts),
+            positions=self.totals["positions"],
+            top1=self.figures.get("top1"),
+            seconds=self.totals["seconds"],
+            complete=self.progress >= 1,
+        )
 
-    def _teach_patterns(self) -> None:
-        from plyforge.learn.imitation.go_patterns import PatternLearner
+    def summary(self) -> Metrics:
+        return self.result().to_json()
 
-        self._read(any_size=True)
-        if (budget := self.course.budget).positions is None:
-            enough = _PATTERN_PASSES * self.corpus.learning.positions
-            self.course.budget = replace(budget, positions=enough)
-        self.course.take(PatternLearner(self.run, self.corpus, self._provenance()))
+    def _network_learner(self) -> Learner:
+        from plyforge.learn.imitation.network import BatchMaker, NetworkLearner, default_size
+        from plyforge.learn.network.devices import choose_device
 
-    def _teach_network(self) -> None:
-        from plyforge.learn.imitation import network
-        from plyforge.learn.network.devices import choose_device, using_threads
+        # A mistake in any of these should be reported before the long read.
+        device, teacher = choose_device(self._device), self._load_teacher()
+        dataset, encoding = self._dataset, encoding_of(self._game, self.run.settings["model"])
+        self._read_records(any_size=False)
+        blocks, channels = default_size(
+            encoding,
+            seconds=self.budget.seconds,
+            max_positions=self.max_positions,
+            dataset_positions=dataset.training.positions
+            if dataset.has_read(self._paths)
+            else math.inf,
+            threads=self._threads,
+            device=device,
+        )
+        settings = {"blocks": blocks, "channels": channels, **self.run.settings}
+        self.run = replace(self.run, settings=settings)
+        depth = counted(settings["blocks"], "block")
+        _log.info("The network has %s of %d channels.", depth, settings["channels"])
+        batches, made = BatchMaker(encoding, teacher), self._provenance(teacher)
+        return NetworkLearner(self.run, dataset, batches, made, self._device)
 
-        choose_device(self.device)  # a mistake should not wait for the reading
-        settings = self.run.settings
-        encoding = encoding_of(self.game, settings["model"])
-        teacher = self._teacher()
-        self._read(any_size=False)
-        positions = self.corpus.learning.positions if self.corpus.has_read(self.paths) else math.inf
-        size = network.size_for(encoding, self.course.budget, positions, self.threads, self.device)
-        usual = {"blocks": size[0], "channels": size[1]}
-        run = self.run = replace(self.run, settings={**usual, **settings})
-        run.save_settings()
-        blocks = counted(run.settings["blocks"], "block")
-        _log.info("The network has %s of %d channels.", blocks, run.settings["channels"])
-        syllabus = network.Syllabus(self.corpus, encoding, teacher)
-        made = self._provenance(teacher)
-        with using_threads(self.threads):
-            self.course.take(network.NetworkLearner(run, self.game, syllabus, made, self.device))
-
-    def _teacher(self) -> "Network | None":
+    def _load_teacher(self) -> "Network | None":
         from plyforge.nets.network import Network
 
         if (path := self.run.settings.get("teacher")) is None:
             return None
-        teacher = Network(
-            read_model(self.run.folder / path), self.game, self.threads, precision="auto"
-        )
-        if set(teacher.heads).isdisjoint(_TAUGHT_HEADS):
+        model = read_model(self.run.folder / path)
+        teacher = Network(model, self._game, self._threads, precision="auto")
+        if set(teacher.heads).isdisjoint(_TEACHER_HEADS):
             raise OptionError(f"the teacher {path} has only a policy, which is learnt from people")
         return teacher
 
-    def _read(self, any_size: bool) -> None:
-        course, corpus = self.course, self.corpus
-        course.excuse()
-        start, line_due = course.seconds, None
-        deadline = start + max(_READING_SHARE * (course.deadline - start), _LEAST_READING_SECONDS)
+    def _read_records(self, any_size: bool) -> None:
+        dataset, progress = self._dataset, ProgressLog()
+        timer: TimeBudget | None = None
 
-        def goes_on() -> bool:
-            nonlocal line_due
-            if line_due is None:  # the first game may have compiled the rules
-                course.excuse()
-                line_due = start
-            if course.seconds >= line_due + _SECONDS_A_LINE:
-                _log.info("Reading: %s games", f"{corpus.games:,}")
-                line_due = course.seconds
-            return course.seconds < deadline and not course.stop.is_set()
+        def should_continue() -> bool:
+            nonlocal timer
+            # The timer starts after the first game, which may have compiled the rules.
+            timer = timer or self.budget.share(_READING_SHARE, at_least=_MIN_READING_SECONDS)
+            progress.update("Reading: %s games", f"{dataset.games:,}")
+            return not timer.should_stop()
 
-        self.run.save_settings()
-        corpus.read(self.paths, any_size, goes_on)
-        if corpus.games == 0:
-            self._abandon()
-            raise corpus.skips.nothing_left()
-        rest = "" if corpus.has_read(self.paths) else " There was no time to read the rest."
-        counts = (f"{count:,}" for count in (corpus.games, corpus.held_out.games))
-        _log.info("Read %s games, and held out %s.%s", *counts, rest)
-        for line in corpus.skips.lines():
+        self.run.save_settings()  # they say which files the dataset holds
+        dataset.read(self._paths, any_size, should_continue)
+        if dataset.games == 0:
+            dataset.close()
+            dataset.path.unlink()
+            discard_run(self.run.folder)
+            raise dataset.skipped.nothing_left()
+        rest = "" if dataset.has_read(self._paths) else " There was no time to read the rest."
+        _log.info(f"Read {dataset.games:,} games, and held out {dataset.held_out.games:,}.{rest}")
+        for line in dataset.skipped.lines():
             _log.warning(line)
 
-    def _abandon(self) -> None:
-        """Leave the folder free for a run on other files."""
-        self.corpus.close()
-        for name in (CORPUS, RUN_FILE):
-            (self.run.folder / name).unlink()
-        (self.run.folder / MODELS).rmdir()
-
     def _provenance(self, teacher: "Network | None" = None) -> dict[str, Any]:
+        """What the model's card says about how it was made."""
         settings = self.run.settings
         made = {
             "by": "imitate",
             "files": [Path(file).name for file in settings["files"]],
-            "games": self.corpus.learning.games,
+            "games": self._dataset.training.games,
             "seed": settings["seed"],
             "policy_labels": "the recorded moves",
         }
         if "parent" in settings:
             made["from"] = settings["parent"]
         if teacher is not None:
-            heads = [head for head in _TAUGHT_HEADS if head in teacher.heads]
+            heads = [head for head in _TEACHER_HEADS if head in teacher.heads]
             credit = {"file": Path(settings["teacher"]).name, "made": teacher.model.card.made}
             made |= {"model_labelled": heads, "teacher": credit}
         return made
-
-
-def _usual_model(game: Game) -> str:
-    return "48-planes" if is_go(game) else next(iter(encodings_of(game)))

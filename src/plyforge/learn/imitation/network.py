@@ -1,4 +1,4 @@
-"""Teaching a residual network to predict recorded moves."""
+"""Supervised training of a residual network to predict recorded moves."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 
+from plyforge.arrays import Arrays
 from plyforge.core.encoding import Encoding
-from plyforge.core.game import Game
-from plyforge.learn.checkpoints import Arrays
 from plyforge.learn.imitation.augmentation import with_random_moves
-from plyforge.learn.imitation.course import Budget
 from plyforge.learn.imitation.dataset import GameDataset, shuffled
 from plyforge.learn.imitation.examples import (
     Example,
@@ -21,58 +20,62 @@ from plyforge.learn.imitation.examples import (
     teacher_targets,
 )
 from plyforge.learn.network.batches import Batch
-from plyforge.learn.network.devices import choose_device, is_quick_at_bfloat16
+from plyforge.learn.network.devices import is_quick_at_bfloat16
 from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.resnet import NetworkShape, new_network
 from plyforge.learn.network.trainer import Trainer
-from plyforge.learn.runs import BEST, Metrics, Run
-from plyforge.learn.selfplay.plan import CHECKPOINT
+from plyforge.learn.runs import BEST, CHECKPOINT, Metrics, Run
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import write_model
 from plyforge.nets.network import Network
 
-# The policy is the point, and a game's one result is soon learnt by heart.
+# The policy matters most. The value head soon overfits, since a game has only one result.
 LOSS_WEIGHTS = {"policy": 1.0, "reply": 0.15, "value": 0.3, "ownership": 2.0, "score": 0.5}
 AVERAGED_STEPS = 200
-_RATE, _WARMING_STEPS, _FALLING_SHARE, _LAST_RATE = 0.004, 30, 0.7, 0.03
-_ONE_TAUGHT_IN = 4
-_EXAMINED_BATCHES, _FEWEST_TO_CHOOSE_BY = 32, 500
+_RATE, _WARM_UP_STEPS, _DECAY_SHARE, _FINAL_RATE_SHARE = 0.004, 30, 0.7, 0.03
+_TEACHER_LABELS_EVERY = 4
+_VALIDATION_BATCHES, _MIN_VALIDATION_POSITIONS = 32, 500
 
 _SIZES = ((2, 32), (3, 32), (4, 32), (6, 32), (6, 48), (6, 64), (8, 96), (10, 128))
-_CELLS_A_WEIGHT = 2600  # of all the positions seen
-_OPERATIONS_A_SECOND = {"core": 6e10, "bfloat16 core": 1.2e11, "card": 3e12}
+_CELLS_PER_WEIGHT = 2600  # board cells, summed over all the positions trained on
+_FLOPS = {"core": 6e10, "bfloat16 core": 1.2e11, "gpu": 3e12}
 
 
 def rate_at(steps: int, progress: float) -> float:
-    """A short rise, a plateau, and a long fall."""
-    warmth = min((steps + 1) / _WARMING_STEPS, 1.0)
-    return _RATE * warmth * min(max((1 - progress) / _FALLING_SHARE, _LAST_RATE), 1.0)
+    """The learning rate: a short warm-up, a plateau, and a long linear decay."""
+    warm_up = min((steps + 1) / _WARM_UP_STEPS, 1.0)
+    return _RATE * warm_up * min(max((1 - progress) / _DECAY_SHARE, _FINAL_RATE_SHARE), 1.0)
 
 
-def _weights_in(size: tuple[int, int]) -> int:
-    blocks, channels = size
+def _weights_in(blocks: int, channels: int) -> int:
     return 18 * blocks * channels**2
 
 
-def size_for(
-    encoding: Encoding, budget: Budget, positions: float, threads: int, device: str
+def default_size(
+    encoding: Encoding,
+    *,
+    seconds: float,
+    max_positions: float,
+    dataset_positions: float,
+    threads: int,
+    device: torch.device,
 ) -> tuple[int, int]:
-    """Blocks and channels, by a rule of thumb: weights and positions seen should grow together."""
-    chosen = choose_device(device)
-    core = "bfloat16 core" if is_quick_at_bfloat16(chosen) else "core"
-    speeds = _OPERATIONS_A_SECOND
-    speed = threads * speeds[core] if chosen.type == "cpu" else speeds["card"]
-    by_time = math.sqrt(speed * budget.seconds / (6 * _CELLS_A_WEIGHT))
-    by_count = (budget.positions or math.inf) * encoding.cells / _CELLS_A_WEIGHT
-    weights = min(by_time, by_count, positions * len(encoding.symmetries))
-    return min(_SIZES, key=lambda size: abs(math.log(_weights_in(size) / weights)))
+    """Blocks and channels, by the rule of thumb that weights and positions seen grow together.
+
+    The time, the limit on positions and the size of the dataset each cap the number of weights.
+    """
+    core = "bfloat16 core" if is_quick_at_bfloat16(device) else "core"
+    speed = threads * _FLOPS[core] if device.type == "cpu" else _FLOPS["gpu"]
+    by_time = math.sqrt(speed * seconds / (6 * _CELLS_PER_WEIGHT))
+    by_limit = max_positions * encoding.cells / _CELLS_PER_WEIGHT
+    weights = min(by_time, by_limit, dataset_positions * len(encoding.symmetries))
+    return min(_SIZES, key=lambda size: abs(math.log(_weights_in(*size) / weights)))
 
 
 @dataclass(frozen=True)
-class Syllabus:
-    """What a network learns from. A `teacher` labels the heads that it has, but for the policy."""
+class BatchMaker:
+    """Turns examples into batches. A `teacher` labels each head that it has, except the policy."""
 
-    corpus: GameDataset
     encoding: Encoding
     teacher: Network | None = None
 
@@ -81,40 +84,44 @@ class Syllabus:
         counted = ("score", "ownership") if self.encoding.cell_names else ()
         return {"policy", "reply", "value", *counted}
 
-    def batch(self, examples: Sequence[Example], chance: np.random.Generator) -> Batch:
-        """Half of the examples that a teacher labels have strayed, and teach no move."""
-        taught = 0 if self.teacher is None else -(-len(examples) // _ONE_TAUGHT_IN)
-        astray = taught // 2
+    def batch(self, examples: Sequence[Example], rng: np.random.Generator) -> Batch:
+        """Half of the teacher's examples get random moves, and so have no policy target."""
+        labelled = 0 if self.teacher is None else -(-len(examples) // _TEACHER_LABELS_EVERY)
+        randomised = labelled // 2
         examples = [
-            *(with_random_moves(each, chance) for each in examples[:astray]),
-            *examples[astray:],
+            *(with_random_moves(each, rng) for each in examples[:randomised]),
+            *examples[randomised:],
         ]
         batch = move_batch(self.encoding, examples)
-        is_recorded = np.arange(len(examples)) >= astray
+        is_recorded = np.arange(len(examples)) >= randomised
         targets = {
             head: target.restricted_to(is_recorded) for head, target in batch.targets.items()
         }
         if self.teacher is not None:
-            targets |= teacher_targets(self.teacher, examples, taught)
+            targets |= teacher_targets(self.teacher, examples, labelled)
         if self.heads - targets.keys():
             targets = result_targets(self.encoding, examples) | targets
         return Batch(batch.planes, batch.extras, targets)
 
 
 class NetworkLearner:
-    """`best.onnx` is the network that has done best on the held-out games."""
+    """Keeps the network with the lowest policy loss on the held-out games as `best.onnx`."""
 
     def __init__(
-        self, run: Run, game: Game, syllabus: Syllabus, made: Mapping[str, Any], device: str
+        self,
+        run: Run,
+        dataset: GameDataset,
+        batches: BatchMaker,
+        made: Mapping[str, Any],
+        device: str,
     ) -> None:
-        self._run, self._game, self._syllabus, self._made = run, game, syllabus, made
-        settings, self._encoding = run.settings, syllabus.encoding
-        size = settings["blocks"], settings["channels"]
+        self._run, self._dataset, self._batches, self._made = run, dataset, batches, made
+        settings, self._encoding = run.settings, batches.encoding
+        blocks, channels = settings["blocks"], settings["channels"]
         self._seed = settings["seed"]
-        self._batch_size = 32 if _weights_in(size) < 100_000 else 64
-        network = new_network(
-            NetworkShape.of(self._encoding, *size, True, syllabus.heads), self._seed
-        )
+        self._batch_size = 32 if _weights_in(blocks, channels) < 100_000 else 64
+        shape = NetworkShape.of(self._encoding, blocks, channels, pooling=True, heads=batches.heads)
+        network = new_network(shape, self._seed)
         if "from" in settings and not (run.folder / CHECKPOINT).exists():
             network.load_parent(from_model(read_model(run.folder / settings["from"])))
         self._trainer = Trainer(
@@ -123,32 +130,32 @@ class NetworkLearner:
         self._best_loss, self._best_accuracy = math.inf, math.nan
 
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:
-        shelf, steps, size = self._syllabus.corpus.learning, self._trainer.steps, self._batch_size
-        numbers = shuffled(shelf.positions, self._seed, steps * size, size)
-        chance = np.random.default_rng([self._seed, steps])
-        batch = self._syllabus.batch(list(map(shelf.position, numbers)), chance)
-        batch = batch.augmented(self._encoding.symmetries, chance)
+        split, steps, size = self._dataset.training, self._trainer.steps, self._batch_size
+        numbers = shuffled(split.positions, self._seed, steps * size, size)
+        rng = np.random.default_rng([self._seed, steps])
+        batch = self._batches.batch(list(map(split.position, numbers)), rng)
+        batch = batch.augmented(self._encoding.symmetries, rng)
         losses = self._trainer.step(batch, rate_at(steps, progress))
         return size, {f"{head}_loss": loss for head, loss in losses.items()}
 
-    def conclude(self, made: Mapping[str, Any]) -> Metrics:
-        figures = self._examine()
-        loss = figures.get("held_out_policy_loss", math.inf)
-        is_known = self._syllabus.corpus.held_out.positions >= _FEWEST_TO_CHOOSE_BY
-        if loss <= self._best_loss or not is_known:
+    def evaluate_and_save(self, totals: Mapping[str, Any]) -> Metrics:
+        metrics = self._validate()
+        loss = metrics.get("held_out_policy_loss", math.inf)
+        can_compare = self._dataset.held_out.positions >= _MIN_VALIDATION_POSITIONS
+        if loss <= self._best_loss or not can_compare:
             self._best_loss = loss
-            self._best_accuracy = figures.get("held_out_accuracy", math.nan)
-            notes = {**self._made, **made, **figures}
-            model = to_model(self._trainer.averaged, self._game, self._encoding, notes)
+            self._best_accuracy = metrics.get("held_out_accuracy", math.nan)
+            notes = {**self._made, **totals, **metrics}
+            model = to_model(self._trainer.averaged, self._dataset.game, self._encoding, notes)
             write_model(model, self._run.folder / BEST)
-        return figures | ({"top1": self._best_accuracy} if figures else {})
+        return metrics | ({"top1": self._best_accuracy} if metrics else {})
 
-    def _examine(self) -> Metrics:
-        shelf, size = self._syllabus.corpus.held_out, self._batch_size
-        numbers = shuffled(shelf.positions, 0, 0, min(shelf.positions, _EXAMINED_BATCHES * size))
+    def _validate(self) -> Metrics:
+        split, size = self._dataset.held_out, self._batch_size
+        numbers = shuffled(split.positions, 0, 0, min(split.positions, _VALIDATION_BATCHES * size))
         loss = hits = 0.0
         for first in range(0, len(numbers), size):
-            examples = list(map(shelf.position, numbers[first : first + size]))
+            examples = list(map(split.position, numbers[first : first + size]))
             batch = move_batch(self._encoding, examples)
             losses, outputs = self._trainer.evaluate(batch)
             policy = batch.targets["policy"]

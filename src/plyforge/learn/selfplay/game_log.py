@@ -1,4 +1,4 @@
-"""A run's games: a line of JSON each in `games.jsonl`, and from there to game records."""
+"""The log of self-play games, `games.jsonl`, and its export as game records."""
 
 import os
 from collections import deque
@@ -10,7 +10,7 @@ from plyforge.core.game import SIDES, Game, Outcome, State
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.games import catalog
-from plyforge.learn.runs import Run, RunError, read_lines, read_run
+from plyforge.learn.runs import GAME_LOG, Run, RunError, read_lines, read_run
 from plyforge.outputs import check_output
 from plyforge.records import GameRecord, write_records
 from plyforge.records.writing import SUFFIXES
@@ -18,7 +18,6 @@ from plyforge.records.writing import SUFFIXES
 if TYPE_CHECKING:
     from plyforge.search.mcts.selfplay import Episode
 
-GAMES = "games.jsonl"
 _REASONS = {"resignation": "resignation", "length": "adjudication"}
 
 
@@ -35,7 +34,7 @@ def state_of(line: dict[str, Any], game: Game) -> State:
 
 
 def log_entry(episode: "Episode") -> dict[str, Any]:
-    """`would_resign` is the side that would have, in a game that was played out regardless."""
+    """In a game that was played out, `would_resign` is the side that would have resigned."""
     entry = {"winner": WINNERS.get(episode.result), "ending": episode.ending}
     if episode.would_resign >= 0:
         entry["would_resign"] = SIDES[episode.would_resign]
@@ -57,8 +56,8 @@ def export_games(
         raise OptionError(f"last must be at least 1, not {last}")
     found = read_run(run)
     check_output(path := user_path(path), SUFFIXES, force=force)
-    entries: Iterable[dict[str, Any]] = read_lines(found.folder / GAMES)
-    if next(read_lines(found.folder / GAMES), None) is None:
+    entries: Iterable[dict[str, Any]] = read_lines(found.folder / GAME_LOG)
+    if next(read_lines(found.folder / GAME_LOG), None) is None:
         raise RunError(f"{found.folder} has no self-play games")
     return write_records(path, _records(found, entries if last is None else deque(entries, last)))
 
@@ -69,7 +68,7 @@ def _records(run: Run, entries: Iterable[dict[str, Any]]) -> Iterator[GameRecord
         try:
             record = _record(run, game, entry)
         except (InputError, KeyError, TypeError) as error:
-            raise RunError(f"{run.folder / GAMES} has a game that is damaged: {error}") from None
+            raise RunError(f"{run.folder / GAME_LOG} has a game that is damaged: {error}") from None
         yield record
 
 

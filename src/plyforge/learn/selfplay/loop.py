@@ -1,261 +1,289 @@
-"""A self-play run in progress: one iteration of it, and saving and restoring all that it holds.
+"""An iteration of self-play training: play, fill the replay buffer, train, gate and rate.
 
-The checkpoint is written last, and says how much of each other file belongs to the run. So a kill
-or a full disk at any moment leaves the previous iteration whole. Each random choice is drawn from
-the seed and a counter, so the run then goes on exactly as it would have.
+Each random choice is drawn from the run's seed and a counter, so a resumed run continues exactly
+as it would have without the interruption.
 """
 
 import functools
+import logging
+import math
 import time
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Protocol
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Protocol
 
 import numpy as np
 
+from plyforge.arrays import Arrays
+from plyforge.core.compiled import CompiledGame
 from plyforge.games.encodings import encoding_of
-from plyforge.learn import runs
-from plyforge.learn.budget import TimeBudget
-from plyforge.learn.checkpoints import Arrays, read_checkpoint, write_checkpoint
+from plyforge.learn.budget import Stopped, TimeBudget
+from plyforge.learn.loop import Notes, TrainingLoop
 from plyforge.learn.network.export import from_model, to_model
-from plyforge.learn.network.resnet import NetworkShape, ResNet, new_network
+from plyforge.learn.network.resnet import NetworkShape, new_network
 from plyforge.learn.network.trainer import Trainer
-from plyforge.learn.runs import Metrics, Run, append_lines
+from plyforge.learn.runs import BEST, CHECKPOINT, GAME_LOG, METRICS, REPLAY_BUFFER, Metrics, Run
 from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult
-from plyforge.learn.selfplay.game_log import GAMES
-from plyforge.learn.selfplay.plan import CHECKPOINT, SelfPlayPlan
+from plyforge.learn.selfplay.rating import EloEvaluator
+from plyforge.learn.selfplay.recipes import Recipe
 from plyforge.learn.selfplay.replay_buffer import ReplayBuffer, window_size
 from plyforge.learn.selfplay.resignation import ResignationCheck
 from plyforge.learn.selfplay.samples import SampleCodec
+from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, write_model
+from plyforge.players.zero import model_path
 from plyforge.search.mcts.selfplay import match_score, play_match
 
-_PROBE_SAMPLES = 128
-_GATE_LANE, _GATE_PLIES = -1, 6
-_CALIBRATING, _LEARNING = range(2)
+_PROBE_SAMPLES = 128  # for calibrating int8, and for the losses on unseen games
+_GATE_ACTOR, _GATE_RANDOM_PLIES = -1, 6
+_RATING_TIME_SHARE = 0.05
+_RATING_SPACING = 1.1  # the least ratio of one rated iteration's number to the last one's
+_CALIBRATION_STREAM, _TRAINING_STREAM = range(2)
+
+_log = logging.getLogger("plyforge")
 
 
 class SelfPlayBackend(Protocol):
+    """Where the actors play: on this machine's threads, or on a cluster."""
+
     is_remote: bool
 
     def play(
-        self, orders: ActorJob, lanes: dict[int, Actor], budget: TimeBudget
+        self, job: ActorJob, actors: dict[int, Actor], budget: TimeBudget, /
     ) -> list[ActorResult]: ...
 
-    def close(self) -> None: ...
 
+class SelfPlayLoop(TrainingLoop):
+    """Iteration 0 only rates and saves the initial network.
 
-@dataclass
-class Tally:
-    """Totals since the run began. CPU time includes that of a cluster's workers."""
+    `_best` is the model that plays: the newest one, or with gating the last that passed.
+    """
 
-    iteration: int = 0
-    seconds: float = 0.0
-    cpu_seconds: float = 0.0
-    games: int = 0
-    positions: int = 0
-    steps: int = 0
-    evaluations: int = 0
+    counters = ("games", "positions", "steps", "evaluations")
+    logs = (METRICS, GAME_LOG)
+    first_iteration = 0
 
-
-@dataclass
-class Bookmarks:
-    """How many bytes of each journal are the run's, and what is not yet written to them."""
-
-    metrics: int = 0
-    games: int = 0
-    unsaved_games: list[Metrics] = field(default_factory=list)
-
-
-class Training:
-    """`best` is the model that plays: the newest, or with a gate the last to get through it."""
-
-    def __init__(self, plan: SelfPlayPlan, run: Run, device: str) -> None:
-        self.plan, self.run = plan, run
-        self._game, self._recipe = game, recipe = plan.game, plan.recipe
+    def __init__(
+        self,
+        run: Run,
+        budget: TimeBudget,
+        *,
+        game: CompiledGame,
+        recipe: Recipe,
+        backend: SelfPlayBackend,
+        elo: EloEvaluator,
+        device: str,
+        iterations: int | None,
+    ) -> None:
+        super().__init__(run, budget)
+        self._game, self._recipe, self._seed = game, recipe, run.settings["seed"]
+        self._backend, self._elo, self._device = backend, elo, device
+        self._iterations = iterations or math.inf
         self._encoding = encoding_of(game, recipe.encoding)
-        self._sampler = SampleCodec(self._encoding, recipe)
-        self._trainer = Trainer(
-            self._first_network(), recipe.optimiser, recipe.weight_decay, recipe.averaging, device
-        )
-        self.tally, self._bookmarks, self._resigning = Tally(), Bookmarks(), ResignationCheck()
-        self._window = ReplayBuffer(run.folder / "window", [])
-        self._lanes: dict[int, Actor] = {}
+        self._codec = SampleCodec(self._encoding, recipe)
+        self._buffer = ReplayBuffer(run.folder / REPLAY_BUFFER, [])
+        self._resignation = ResignationCheck()
+        self._actors: dict[int, Actor] = {}
         self._steps_owed = 0.0
-        self.best = self._export()
+        self._next_rating = (0.0, 0.0)  # an iteration and a time, which must both be reached
 
-    def _first_network(self) -> ResNet:
-        """A parent gives all the weights that it has. Heads that it lacks start new."""
+    def set_up(self, notes: Notes, arrays: Arrays) -> None:
         recipe = self._recipe
         shape = NetworkShape.of(
             self._encoding, recipe.blocks, recipe.channels, recipe.pooling, recipe.heads
         )
-        network = new_network(shape, self.plan.seed)
-        if self.plan.parent is not None:
-            network.load_parent(from_model(self.plan.parent))
-        return network
-
-    def iterate(self, venue: SelfPlayBackend, budget: TimeBudget) -> Metrics:
-        """Play, learn, and let the new network play. After Halted this object is of no more use."""
-        began = time.perf_counter()
-        shifts = venue.play(self._orders(), self._lanes, budget)
-        self.tally.iteration += 1
-        samples = [sample for shift in shifts for sample in shift.samples]
-        found = self._take(shifts, samples, venue.is_remote)
-        played = time.perf_counter()
-        found |= self._learn(samples, budget)
-        found |= {"play_seconds": played - began, "learn_seconds": time.perf_counter() - played}
-        return found | self._promote(budget)
-
-    def _orders(self) -> ActorJob:
-        recipe = replace(self._recipe, resign=self._recipe.resign * self._resigning.trust)
-        orders = ActorJob(self._game, recipe, self.plan.seed, self.best)
-        if self._window.size < _PROBE_SAMPLES:
-            return orders
-        batch = self._sampler.batch(self._window.sample(_PROBE_SAMPLES, self._chance(_CALIBRATING)))
-        return replace(orders, calibration_inputs=(batch.planes, batch.extras))
-
-    def _take(self, shifts: list[ActorResult], samples: list[bytes], is_remote: bool) -> Metrics:
-        tally, recipe = self.tally, self._recipe
-        games = [{"iteration": tally.iteration, **game} for s in shifts for game in s.games]
-        self._bookmarks.unsaved_games += games
-        if not is_remote:  # lanes from a time with more cores keep their count, but not their games
-            self._lanes = {n: Actor(n, lane.started) for n, lane in self._lanes.items()}
-        self._lanes |= {shift.actor.number: shift.actor for shift in shifts}
-        tally.games += len(games)
-        tally.positions += len(samples)
-        tally.evaluations += sum(shift.evaluations for shift in shifts)
-        tally.cpu_seconds += sum(shift.cpu_seconds for shift in shifts if is_remote)
-        size = window_size(tally.positions, recipe.first_window, recipe.window)
-        self._window.add(tally.iteration, samples, size)
-        return {"window": self._window.size, **_summary(games), **self._resigning.update(games)}
-
-    def _learn(self, fresh: list[bytes], budget: TimeBudget) -> Metrics:
-        """Train on `reuse` samples from the window for each that has just joined it."""
-        recipe, trainer, chance = self._recipe, self._trainer, self._chance(_LEARNING)
-        steps, self._steps_owed = divmod(
-            self._steps_owed + recipe.reuse * len(fresh) / recipe.batch, 1
+        network = new_network(shape, self._seed)
+        if not notes and (parent := self.run.settings["from"]) is not None:
+            network.load_parent(from_model(read_model(model_path(parent, self._game))))
+        self._trainer = Trainer(
+            network, recipe.optimiser, recipe.weight_decay, recipe.averaging, self._device
         )
+        if notes:
+            self._restore(notes, arrays)
+        else:
+            self._best = self._export()
+
+    def iterate(self) -> Iterator[Metrics]:
+        if self.totals["iteration"] == 0:
+            yield self._rate_if_due(is_last=False)
+        first, is_last = self.totals["iteration"], False
+        try:
+            while not is_last:
+                began = time.perf_counter()
+                metrics = self._play_and_train()
+                # The first iteration may have compiled, so it says little about the next.
+                duration = time.perf_counter() - began if self.totals["iteration"] > first else 0
+                is_last = (
+                    self.totals["iteration"] + 1 - first >= self._iterations
+                    or self.budget.seconds_left < duration + 2 * self._elo.seconds
+                )
+                yield metrics | self._rate_if_due(is_last)
+        except Stopped:
+            if self.totals["iteration"] == first and self.budget.seconds_left <= 0:
+                _log.warning("The time ran out before an iteration was done; give it more minutes")
+
+    def _play_and_train(self) -> Metrics:
+        self.budget.check()
+        began = time.perf_counter()
+        results = self._backend.play(self._next_job(), self._actors, self.budget)
+        iteration = {"iteration": self.totals["iteration"]}
+        games = [iteration | game for result in results for game in result.games]
+        samples = [sample for result in results for sample in result.samples]
+        metrics = self._collect(results, games, samples)
+        played = time.perf_counter()
+        metrics |= self._train_network(samples)
+        metrics |= {"play_seconds": played - began, "learn_seconds": time.perf_counter() - played}
+        metrics |= self._promote()
+        self.append_to_log(GAME_LOG, games)  # last, so that an abandoned iteration leaves none
+        return metrics
+
+    def _next_job(self) -> ActorJob:
+        recipe = replace(self._recipe, resign=self._recipe.resign * self._resignation.trust)
+        job = ActorJob(self._game, recipe, self._seed, self._best)
+        if self._buffer.size < _PROBE_SAMPLES:
+            return job
+        rng = np.random.default_rng([self._seed, self.totals["iteration"] - 1, _CALIBRATION_STREAM])
+        batch = self._codec.batch(self._buffer.sample(_PROBE_SAMPLES, rng))
+        return replace(job, calibration_inputs=(batch.planes, batch.extras))
+
+    def _collect(
+        self, results: list[ActorResult], games: list[Metrics], samples: list[bytes]
+    ) -> Metrics:
+        """Add what the actors played to the totals and to the replay buffer."""
+        totals, recipe = self.totals, self._recipe
+        if self._backend.is_remote:
+            totals["cpu_seconds"] += sum(result.cpu_seconds for result in results)
+        else:  # an actor from a call with more threads keeps its game count, but drops its games
+            self._actors = {n: Actor(n, actor.started) for n, actor in self._actors.items()}
+        self._actors |= {result.actor.number: result.actor for result in results}
+        totals["games"] += len(games)
+        totals["positions"] += len(samples)
+        totals["evaluations"] += sum(result.evaluations for result in results)
+        size = window_size(totals["positions"], recipe.first_window, recipe.window)
+        self._buffer.add(totals["iteration"], samples, size)
+        return {
+            "window": self._buffer.size,
+            **_game_statistics(games),
+            **self._resignation.update(games),
+        }
+
+    def _train_network(self, fresh: list[bytes]) -> Metrics:
+        """Train on `reuse` samples from the replay buffer for each one that has just entered it."""
+        recipe, trainer = self._recipe, self._trainer
+        owed = self._steps_owed + recipe.reuse * len(fresh) / recipe.batch
+        steps, self._steps_owed = divmod(owed, 1)
         if not steps:
             return {}
-        unseen, _ = trainer.evaluate(
-            self._sampler.batch(fresh[:: len(fresh) // _PROBE_SAMPLES + 1])
-        )
-        found = {f"unseen_{head}_loss": unseen[head] for head in ("policy", "value")}
+        unseen, _ = trainer.evaluate(self._codec.batch(fresh[:: len(fresh) // _PROBE_SAMPLES + 1]))
+        rng = np.random.default_rng([self._seed, self.totals["iteration"], _TRAINING_STREAM])
         losses: dict[str, float] = defaultdict(float)
         for _ in range(int(steps)):
-            budget.check()
-            batch = self._sampler.batch(self._window.sample(recipe.batch, chance))
+            self.budget.check()
+            batch = self._codec.batch(self._buffer.sample(recipe.batch, rng))
             if recipe.symmetries:
-                batch = batch.augmented(self._encoding.symmetries, chance)
+                batch = batch.augmented(self._encoding.symmetries, rng)
             for head, loss in trainer.step(batch, recipe.rate_at(trainer.steps)).items():
                 losses[f"{head}_loss"] += loss / steps
-        self.tally.steps = trainer.steps
-        return {**losses, **found, "rate": recipe.rate_at(trainer.steps)}
+        self.totals["steps"] = trainer.steps
+        losses |= {f"unseen_{head}_loss": unseen[head] for head in ("policy", "value")}
+        return {**losses, "rate": recipe.rate_at(trainer.steps)}
 
-    def _promote(self, budget: TimeBudget) -> Metrics:
+    def _promote(self) -> Metrics:
+        """Let the new network play. With AlphaGo Zero's gating, it must first win a match."""
         recipe = self._recipe
         if not recipe.gate:
-            self.best = self._export()
-        if not recipe.gate or self.tally.iteration % recipe.gate_interval:
+            self._best = self._export()
+        if not recipe.gate or self.totals["iteration"] % recipe.gate_interval:
             return {}
         challenger = self._export()
-        score = self._gate_score(challenger, budget)
+        score = self._gate_score(challenger)
         if score > recipe.gate:
-            self.best = challenger
+            self._best = challenger
         return {"gate_score": score, "promoted": score > recipe.gate}
 
-    def _gate_score(self, challenger: Model, budget: TimeBudget) -> float:
-        """Its share of a match against the best, from paired random openings and without noise."""
-        calm = replace(
+    def _gate_score(self, challenger: Model) -> float:
+        """Its mean score against the best model, from paired random openings and without noise."""
+        recipe = replace(
             self._recipe,
             noise=0.0,
             forced_playouts=0.0,
             full_share=1.0,
             temperature_plies=0,
-            random_plies=max(self._recipe.random_plies, _GATE_PLIES),
+            random_plies=max(self._recipe.random_plies, _GATE_RANDOM_PLIES),
         )
-        seed = self.plan.seed + self.tally.iteration
-        new, old = (ActorJob(self._game, calm, seed, m) for m in (challenger, self.best))
+        job = ActorJob(self._game, recipe, self._seed + self.totals["iteration"], challenger)
         games = play_match(
-            *(self._game, self._encoding, new.network(), old.network(), new.regime()),
-            games=calm.gate_games,
-            width=calm.width,
-            seed=new.actor_seed(_GATE_LANE),
-            starts=functools.partial(new.start, _GATE_LANE),
-            stop=budget.should_stop,
+            self._game,
+            self._encoding,
+            first_network=job.network(),
+            second_network=replace(job, model=self._best).network(),
+            config=recipe.selfplay_config(),
+            games=recipe.gate_games,
+            width=recipe.width,
+            seed=job.actor_seed(_GATE_ACTOR),
+            starts=functools.partial(job.start, _GATE_ACTOR),
+            stop=self.budget.should_stop,
         )
-        budget.check()
+        self.budget.check()
         return match_score(games) / len(games)
 
+    def _rate_if_due(self, is_last: bool) -> Metrics:
+        """Rate the best model and keep a copy of it, as often as the time allows."""
+        iteration, metrics = self.totals["iteration"], {}
+        due_iteration, due_seconds = self._next_rating
+        if is_last or (iteration >= due_iteration and self.totals["seconds"] >= due_seconds):
+            if self._recipe.rating_games:
+                with suppress(Stopped):
+                    metrics = self._elo.rate(self._best, iteration, self.run, self.budget)
+            write_model(self._best, self.run.model_path(iteration))
+            wait = self._elo.seconds / _RATING_TIME_SHARE
+            self._next_rating = iteration * _RATING_SPACING, self.update_clock() + wait
+        return metrics
+
     def _export(self) -> Model:
-        counts = {k: v for k, v in asdict(self.tally).items() if not k.endswith("seconds")}
-        made = {"method": "self-play", **counts, "settings": self.plan.settings()}
+        counts = {name: self.totals[name] for name in ("iteration", *self.counters)}
+        made = {"method": "self-play", **counts, "settings": self.run.settings}
         return to_model(self._trainer.averaged, self._game, self._encoding, made)
 
-    def _chance(self, purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self.plan.seed, self.tally.iteration, purpose])
-
-    def save(self, found: Metrics, keeps_model: bool) -> Metrics:
-        """Make this iteration part of the run, with what was `found` in it. Returns its metrics."""
-        folder, marks = self.run.folder, self._bookmarks
-        line = {
-            name: float(f"{value:.6g}") if isinstance(value, float) else value
-            for name, value in (asdict(self.tally) | found).items()
-        }
-        self._bookmarks = Bookmarks(
-            append_lines(folder / runs.METRICS, [line], marks.metrics),
-            append_lines(folder / GAMES, marks.unsaved_games, marks.games),
-        )
-        if keeps_model:
-            write_model(self.best, self.run.model_path(self.tally.iteration))
-        write_checkpoint(folder / CHECKPOINT, *self._contents())
-        self._tidy()
-        return line
-
-    def _tidy(self) -> None:
-        write_model(self.best, self.run.folder / runs.BEST)
-        self._window.delete_unused_files()
-
-    def _contents(self) -> tuple[Arrays, Any]:
+    def state(self) -> tuple[Notes, Arrays]:
         arrays = {f"trainer/{name}": array for name, array in self._trainer.state().items()}
-        arrays["best"] = np.frombuffer(self.best.to_bytes(), np.uint8)
+        arrays["best"] = np.frombuffer(self._best.to_bytes(), np.uint8)
         notes = {
-            "tally": asdict(self.tally),
-            "bookmarks": asdict(self._bookmarks),
-            "resigning": asdict(self._resigning),
-            "window": [self._window.parts, self._window.size],
-            "lanes": [lane.to_json(arrays) for lane in self._lanes.values()],
+            "resigning": asdict(self._resignation),
+            "window": [self._buffer.parts, self._buffer.size],
+            "lanes": [actor.to_json(arrays) for actor in self._actors.values()],
             "steps_owed": self._steps_owed,
             "rules": self._game.origin.revision,
         }
-        return arrays, notes
+        return notes, arrays
 
-    def restore(self) -> None:
-        """Go back to the checkpoint, and drop whatever was written after it."""
-        folder = self.run.folder
-        arrays, notes = read_checkpoint(folder / CHECKPOINT)
-        self.best = Model.from_bytes(arrays["best"].tobytes(), str(folder / CHECKPOINT))
-        self.best.encoding_for(self._game)
-        state = {n.partition("/")[2]: a for n, a in arrays.items() if n.startswith("trainer/")}
-        self._trainer.restore(state)
-        self.tally, self._bookmarks = Tally(**notes["tally"]), Bookmarks(**notes["bookmarks"])
-        self._resigning = ResignationCheck(**notes["resigning"])
-        self._window = ReplayBuffer(folder / "window", *notes["window"])
+    def after_checkpoint(self) -> None:
+        write_model(self._best, self.run.folder / BEST)
+        self._buffer.delete_unused_files()
+
+    def _restore(self, notes: Notes, arrays: Arrays) -> None:
+        self._best = Model.from_bytes(arrays["best"].tobytes(), str(self.run.folder / CHECKPOINT))
+        self._best.encoding_for(self._game)  # refuses a game whose encoding has changed
+        self._trainer.restore(
+            {n.removeprefix("trainer/"): a for n, a in arrays.items() if n.startswith("trainer/")}
+        )
+        self._resignation = ResignationCheck(**notes["resigning"])
+        self._buffer = ReplayBuffer(self.run.folder / REPLAY_BUFFER, *notes["window"])
         self._steps_owed = notes["steps_owed"]
-        for packed in notes["lanes"]:
+        for actor in notes["lanes"]:
             if notes["rules"] != self._game.origin.revision:  # its moves may no longer be legal
-                packed["unfinished"] = []
-            self._lanes[packed["number"]] = Actor.from_json(packed, arrays, self._game)
-        append_lines(folder / runs.METRICS, [], self._bookmarks.metrics)
-        append_lines(folder / GAMES, [], self._bookmarks.games)
+                actor["unfinished"] = []
+            self._actors[actor["number"]] = Actor.from_json(actor, arrays, self._game)
         for path in self.run.models:
-            if path.stem.isdigit() and int(path.stem) > self.tally.iteration:
-                path.unlink()
-        self._tidy()
+            if path.stem.isdigit() and int(path.stem) >= self.totals["iteration"]:
+                path.unlink()  # it was written after the checkpoint
+        self.after_checkpoint()
+        self.log_resuming()
 
 
-def _summary(games: list[Metrics]) -> Metrics:
+def _game_statistics(games: list[Metrics]) -> Metrics:
     if not games:
         return {}
     winners = [game["winner"] for game in games]

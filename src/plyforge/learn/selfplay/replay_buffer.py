@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from plyforge.learn.checkpoints import read_checkpoint, write_checkpoint
+from plyforge.learn.runs import CHECKPOINT_FORMAT
 
 _EXPONENT, _FIRST_SLOPE = 0.75, 0.4
 
@@ -47,19 +47,20 @@ class ReplayBuffer:
     def delete_unused_files(self) -> None:
         """Delete the other files. Only safe once a checkpoint has recorded `parts`."""
         kept = {self._path(number) for number, _ in self.parts}
-        for path in set(self._folder.glob("*.safetensors")) - kept:
+        for path in set(self._folder.glob("*.arrays")) - kept:
             path.unlink()
 
     def _path(self, iteration: int) -> Path:
-        return self._folder / f"{iteration:06}.safetensors"
+        return self._folder / f"{iteration:06}.arrays"
 
 
 def _write(path: Path, samples: list[bytes]) -> None:
     bounds = np.cumsum([0, *map(len, samples)])
-    write_checkpoint(path, {"bounds": bounds, "bytes": np.frombuffer(b"".join(samples), "u1")}, {})
+    joined = np.frombuffer(b"".join(samples), np.uint8)
+    CHECKPOINT_FORMAT.write(path, {}, {"bounds": bounds, "bytes": joined})
 
 
 def _read(path: Path) -> list[bytes]:
-    arrays, _ = read_checkpoint(path)
+    _, arrays = CHECKPOINT_FORMAT.read(path)
     joined = arrays["bytes"].tobytes()
     return [joined[start:end] for start, end in itertools.pairwise(arrays["bounds"].tolist())]

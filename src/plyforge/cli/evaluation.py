@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Lessons:
-    """Those left out take the defaults of the Python call."""
+class EvaluationArguments:
+    """An option that is left out takes the default of the Python call."""
 
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the games and the result.")]
     games: Annotated[
@@ -37,7 +37,7 @@ class Lessons:
         Option("--from", metavar="EVALUATION", help="Plays the first round; best by default."),
     ] = None
     minutes: Annotated[
-        float | None, Option(metavar="M", help="Play for no longer than this, and then learn.")
+        float | None, Option(metavar="M", help="Time limit of this call.  [default: none]")
     ] = None
     threads: Annotated[
         int | None, Option(metavar="N", help="Games at a time; by default, one a core.")
