@@ -114,7 +114,7 @@ def test_damaged_documents(ann, kind):
     def parse(body):
         database.execute("UPDATE documents SET body = ? WHERE kind = ?", [body, kind])
         ann.site._studies.clear()
-        ann.site._tables.clear()
+        ann.site._sessions.clear()
         for op, args in reads[kind]:
             assert ann.ask(op, id=ann.game if kind == "game" else ann.study, **args)
 
