@@ -1,4 +1,4 @@
-"""`Endgames`, the interface of a game's tablebases, and what they share: PVs and repetitions."""
+"""`Endgames`, the interface of a game's tablebases, with best play and repetition handling."""
 
 import os
 import time
@@ -43,21 +43,22 @@ class Endgames(ABC):
 
     @property
     @abstractmethod
-    def pieces(self) -> int: ...
+    def pieces(self) -> int:
+        """The most pieces that the tables cover."""
 
     @abstractmethod
     def summary(self) -> Sequence[Any]:
-        """A dataclass for each number of pieces."""
+        """One row of counts and file sizes for each number of pieces."""
 
     @abstractmethod
     def prepare(self) -> None:
-        """Compile and open now what the questions below need."""
+        """Compile the probe and open the files now, instead of at the first probe."""
 
     def result(self, state: State) -> Result | None:
-        """The result for the side to move, given the count towards a draw and the positions so far.
+        """The result for the side to move, given the move counter and the game's history.
 
-        It is None with too many pieces, and in the rare case that a win must go round positions
-        that have arisen twice and a short search cannot tell if there is a way.
+        It is None with too many pieces. It is also None in the rare case that a win must avoid
+        positions that have arisen twice, and a short search cannot tell whether it can.
         """
         sign = self._sign(state) if self._covers(state) else None
         return None if sign is None else RESULTS[sign]
@@ -70,7 +71,7 @@ class Endgames(ABC):
         return SIDES[SIDES.index(state.to_move) ^ (result == "loss")]
 
     def distance(self, state: State) -> int | None:
-        """The table's plies to the next zeroing move or the end; None if it has a draw."""
+        """The plies to the next zeroing move or the end (DTZ), or None in a drawn position."""
         distance = self._probe(state)[1] if self._covers(state) else -1
         return None if distance < 0 else distance
 
@@ -123,7 +124,7 @@ class Endgames(ABC):
 
     @abstractmethod
     def _covers(self, state: State) -> bool:
-        """Whether it is of this game, and has few enough pieces."""
+        """Whether the state is of this game, and has few enough pieces."""
 
     @abstractmethod
     def _piece_count(self, state: State) -> int: ...
