@@ -41,6 +41,15 @@ def seen_from(folder: Path, file: str | os.PathLike[str]) -> str:
         return whole.as_posix()
 
 
+@contextmanager
+def os_errors_as(message: str, kind: type[InputError] = InputError) -> Iterator[None]:
+    """Raise an OSError of the block as "message: cause", for a file that the user named."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"{message}: {error.strerror}") from None
+
+
 def checksum(path: Path) -> str:
     """A file's SHA-256, in hexadecimal."""
     with path.open("rb") as stream:

@@ -10,7 +10,7 @@ import plyforge as pf
 from plyforge.players.engine import server_class
 from plyforge.protocols import client
 from plyforge.protocols.console import Console
-from plyforge.protocols.session import EngineSession, Factories
+from plyforge.protocols.session import EngineSession
 
 OPTIONS = """setoption name MultiPV value 3
 setoption name Move Overhead value 10
@@ -88,13 +88,14 @@ def test_our_engine_answers_whatever_came_before(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "game.sgf").write_text("(;SZ[5];B[cc];W[bb];B[dd])")
     game = pf.game(spec)
-    factories = Factories(lambda *_, **options: game, lambda _, game, **options: Brief(game))
+    monkeypatch.setattr(pf, "game", lambda *_, **options: game)
     last = ["stop", "go depth 1"] if farewell == "bestmove" else ["77 protocol_version"]
 
     def converse(script):
         answers = io.StringIO()
         console = Console([*script.split("\n"), *last], answers)
-        server_class(spec)(console, EngineSession(factories, spec, "brief", {}), None).serve()
+        session = EngineSession(lambda _, game, **options: Brief(game), spec, "brief", {})
+        server_class(spec)(console, session, None).serve()
         if bugs:
             raise bugs[0]
         assert answers.getvalue().strip().split("\n")[-1].startswith(farewell)

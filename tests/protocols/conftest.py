@@ -8,9 +8,9 @@ import pytest
 
 import plyforge as pf
 from plyforge.core.specs import Spec
-from plyforge.players.engine import FACTORIES, server_class
+from plyforge.players.engine import server_class
 from plyforge.protocols.console import Console
-from plyforge.protocols.session import EngineSession, Factories
+from plyforge.protocols.session import EngineSession
 
 PATIENCE = 600  # long enough to compile
 
@@ -36,9 +36,7 @@ class Session:
 
     def __init__(self, game, player, make_player=None, lag=None):
         self._in, self._out = queue.SimpleQueue(), queue.SimpleQueue()
-        self.session = EngineSession(
-            Factories(FACTORIES.game, make_player or self._player), game, player, {}
-        )
+        self.session = EngineSession(make_player or self._player, game, player, {})
         server = server_class(game)(Console(iter(self._in.get, None), self), self.session, lag)
         self.thread = threading.Thread(target=server.serve, daemon=True)
         self.thread.start()

@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
@@ -52,7 +53,7 @@ def running(ids):
 
 def test_a_conversation_and_its_log(tmp_path):
     code = "import sys; sys.stderr.write('hm\\n'); print(input().upper() + '\\r'); input()"
-    with child(code, log=tmp_path / "log", transcript=True) as process:
+    with closing(child(code, log=tmp_path / "log", transcript=True)) as process:
         process.send("é")
         assert process.receive(soon()) == "É"
         assert process.poll(0.01) is None
@@ -79,7 +80,7 @@ def test_a_child_that_never_reads_cannot_block_us():
 
 def test_short_lines_stay_in_order_behind_long_ones_and_a_full_pipe():
     lengths = [1, 200_000, 2, *[300] * 500, 3]
-    with child("import time; time.sleep(0.1)\nwhile True: print(len(input()))") as process:
+    with closing(child("import time; time.sleep(0.1)\nwhile True: print(len(input()))")) as process:
         for length in lengths:
             process.send("x" * length)
         assert [int(process.receive(soon())) for _ in lengths] == lengths

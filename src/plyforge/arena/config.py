@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from plyforge.arena.adjudication import Adjudication
-from plyforge.arena.entrants import Entrant, short_checksum
+from plyforge.arena.entrants import short_checksum
+from plyforge.arena.game_runner import RunnerConfig
 from plyforge.arena.openings import OpeningSuite, random_openings, read_openings
 from plyforge.arena.results import Anchor
 from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
-from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game
 from plyforge.core.options import unknown
 from plyforge.errors import OptionError
@@ -60,33 +59,31 @@ class OpeningConfig:
 
 @dataclass(frozen=True)
 class TournamentConfig:
-    game: Game
-    entrants: list[Entrant]
+    runner: RunnerConfig
     schedule: Schedule
-    control: TimeControl
-    adjudication: Adjudication
     openings: OpeningConfig
     sprt: Sprt | None
     anchor: Anchor | None
 
     def __post_init__(self) -> None:
-        if self.sprt is not None and (len(self.entrants) != 2 or self.schedule.games % 2):
+        if self.sprt is not None and (len(self.schedule.names) != 2 or self.schedule.games % 2):
             raise OptionError("SPRT needs exactly two players, and an even number of games")
 
     def settings(self, seed: int) -> dict[str, object]:
         """The stored settings: all that decides which games are played, and how."""
-        source, sprt = Path(self.game.origin.source), self.sprt
+        runner, sprt = self.runner, self.sprt
+        source = Path(runner.game.origin.source)
         return {
-            "game": self.game.name,
-            "options": dict(self.game.options),
+            "game": runner.game.name,
+            "options": dict(runner.game.options),
             "rules": short_checksum(source) if source.suffix == ".py" else None,
-            "player": {entrant.name: entrant.identity for entrant in self.entrants},
+            "player": {name: entrant.identity for name, entrant in runner.entrants.items()},
             "order of players": ", ".join(self.schedule.names),
             "format": self.schedule.format,
             "games": self.schedule.games,
             "rounds": self.schedule.rounds,
-            "time": asdict(self.control),
-            "adjudication": asdict(self.adjudication),
+            "time": asdict(runner.control),
+            "adjudication": asdict(runner.adjudication),
             "openings": str(self.openings),
             "sprt": sprt and [sprt.elo0, sprt.elo1, sprt.alpha, sprt.beta],
             "seed": seed,

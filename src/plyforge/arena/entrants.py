@@ -13,7 +13,7 @@ from plyforge.arena.submissions import submissions_in
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.text import printable
 from plyforge.errors import InputError
-from plyforge.files import checksum, user_path
+from plyforge.files import checksum, os_errors_as, user_path
 from plyforge.players.bots.player import bot_file
 from plyforge.players.catalog import KINDS
 
@@ -69,10 +69,8 @@ def read_entrants(
 
 def short_checksum(path: Path) -> str:
     """What identifies a bot's or a game's source in a tournament's stored settings."""
-    try:
+    with os_errors_as(f"cannot read {path}"):
         return checksum(path)[:16]
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 def folder_of(given: str | Path) -> Path | None:

@@ -64,25 +64,24 @@ def tournament(
     after each.
     """
     game = as_game(game)
-    entrants = read_entrants(players)
-    names = [entrant.name for entrant in entrants]
+    entrants = {entrant.name: entrant for entrant in read_entrants(players)}
+    names = list(entrants)
     if games is None:
         games = DEFAULT_GAMES if sprt is None else MAX_SPRT_GAMES
     schedule = Schedule.of(format, names, games, rounds)
     file = None if openings is None else user_path(openings)
+    control = TimeControl.read(tc, time, margin)
     config = TournamentConfig(
-        game=game,
-        entrants=entrants,
+        runner=RunnerConfig(game, entrants, control, Adjudication.read(adjudicate, max_plies)),
         schedule=schedule,
-        control=TimeControl.read(tc, time, margin),
-        adjudication=Adjudication.read(adjudicate, max_plies),
         openings=OpeningConfig.read(file, game, opening_plies, shuffle, schedule.total_pairs),
         sprt=None if sprt is None else Sprt.read(sprt),
         anchor=None if anchor is None else read_anchor(anchor, names),
     )
     if jobs is not None and jobs < 1:
         raise OptionError(f"jobs must be at least 1, not {jobs}")
-    if any(entrant.spec.kind == HUMAN for entrant in entrants) and (cluster or (jobs or 1) > 1):
+    has_human = any(entrant.spec.kind == HUMAN for entrant in entrants.values())
+    if has_human and (cluster or (jobs or 1) > 1):
         raise OptionError("a human plays one game at a time, so leave out jobs and cluster")
     folder = None if out is None else user_path(out)
     open_backend = partial(_open_backend, jobs=jobs, cluster=cluster)
@@ -98,18 +97,17 @@ def _run(
     on_update: Callable[[Results], None],
 ) -> Results:
     """Everything that can be refused is checked before the settings are stored in the folder."""
-    game, entrants = config.game, {entrant.name: entrant for entrant in config.entrants}
-    runner_config = RunnerConfig(game, entrants, config.control, config.adjudication)
-    GameRunner(runner_config).check_entrants()
+    game, control = config.runner.game, config.runner.control
+    GameRunner(config.runner).check_entrants()
     with open_store(folder) as store:
         if folder is not None:
             check_folder(folder, game, is_resumed=bool(store.settings), force=force)
         if seed is None:
             seed = store.settings.get("seed", secrets.randbelow(10**9))
         openings = config.openings.suite(game, seed)
-        results = Results(game, config.schedule, config.control, seed, config.anchor, config.sprt)
+        results = Results(game, config.schedule, control, seed, config.anchor, config.sprt)
         logs = folder and folder.absolute() / "logs"
-        with closing(open_backend(replace(runner_config, seed=seed, logs=logs))) as backend:
+        with closing(open_backend(replace(config.runner, seed=seed, logs=logs))) as backend:
             store.begin(config.settings(seed))
             for saved in store.saved:
                 results._add(saved)

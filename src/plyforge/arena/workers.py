@@ -27,9 +27,7 @@ _log = logging.getLogger("plyforge")
 
 
 def in_parallel(
-    submit: Callable[[ScheduledGame], Future[PlayedGame]],
-    jobs: int,
-    games: Iterable[ScheduledGame],
+    submit: Callable[[ScheduledGame], Future[PlayedGame]], jobs: int, games: Iterable[ScheduledGame]
 ) -> Iterator[PlayedGame]:
     """Keep `jobs` games going, and yield each as it ends."""
     running: set[Future[PlayedGame]] = set()

@@ -15,6 +15,13 @@ PlayerSpec = Annotated[
 Records = Annotated[
     list[Path], Argument(metavar="FILE...", help="Game records: files, folders or archives.")
 ]
+GameSpecs = Annotated[
+    list[str] | None, Argument(metavar="[GAME]...", help="By default, all of them.")
+]
+OnlyGame = Annotated[
+    str | None,
+    Option("--game", metavar="GAME", help="Read only this game. One of your own needs it."),
+]
 RunFolder = Annotated[
     Path, Option("--out", metavar="DIR", help="Save the run here, and resume from it.")
 ]

@@ -2,22 +2,11 @@
 
 import os
 import sys
+from functools import partial
 from typing import Any, NoReturn
 
 from plyforge.cli.output import EXPECTED_ERRORS, report_error, show_log
 from plyforge.players.engine import run_engine
-
-
-def uci() -> NoReturn:
-    _start("chess")
-
-
-def usi() -> NoReturn:
-    _start("shogi")
-
-
-def gtp() -> NoReturn:
-    _start("go")
 
 
 def _start(game: str) -> NoReturn:
@@ -41,3 +30,6 @@ def serve_and_exit(game: str, player: str = "best", **options: Any) -> NoReturn:
     except EXPECTED_ERRORS as error:
         status = report_error(error)
     os._exit(status)
+
+
+uci, usi, gtp = partial(_start, "chess"), partial(_start, "shogi"), partial(_start, "go")

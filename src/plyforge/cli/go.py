@@ -15,7 +15,6 @@ from plyforge.cli.positions import PositionOptions
 if TYPE_CHECKING:
     from plyforge.core.compiled import CompiledState
     from plyforge.games.go.counting.final_score import FinalScore
-    from plyforge.records import GameRecord
 
 
 def require_go(game: pf.Game, what: str) -> None:
@@ -94,18 +93,16 @@ def problem_in(
     return cast("CompiledState", state), target
 
 
-def _record_of(setup: PositionOptions, game: pf.Game) -> GameRecord | None:
-    from plyforge.records import parse_records, read_record
-
+def _record_of(setup: PositionOptions, game: pf.Game) -> pf.GameRecord | None:
     if setup.record is not None and setup.position is None:
-        return read_record(setup.record, game, number=setup.number or 1)
+        return pf.read_record(setup.record, game, number=setup.number or 1)
     if setup.position is not None and "MA" in setup.position:
         replace(setup, moves="").state(game)  # refuses a bad position in the usual words
-        return next(parse_records(setup.position, game))
+        return next(pf.parse_records(setup.position, game))
     return None
 
 
-def _mark_in(record: GameRecord) -> tuple[int, str | None]:
+def _mark_in(record: pf.GameRecord) -> tuple[int, str | None]:
     """The first stone that the main line marks with MA, and after how many moves."""
     from plyforge.games.go import states
     from plyforge.games.go.points import read_sgf_points

@@ -5,6 +5,7 @@ import tempfile
 import textwrap
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from plyforge.arena.entrants import folder_of
 from plyforge.arena.grading.findings import Grade
@@ -17,18 +18,8 @@ _LOG_LINES_SHOWN = 15
 _LOG_WIDTH_SHOWN = 200
 
 
-def grade_bots(
-    game: str,
-    player: str,
-    *,
-    time: float | None = None,
-    out: Path | None = None,
-    jobs: int = 1,
-    seed: int | None = None,
-    force: bool = False,
-    as_json: bool = False,
-) -> bool:
-    """Print the grades, and say whether all passed."""
+def grade_bots(game: str, player: str, out: Path | None, as_json: bool, **settings: Any) -> bool:
+    """Print the grades, and say whether all passed. `settings` are keywords of `grade`."""
     folder = folder_of(player)
     if folder is not None:
         out = out or folder / "grades"
@@ -40,17 +31,7 @@ def grade_bots(
             print(f"{graded.name}: {VERDICTS[graded.passed]}", file=sys.stderr)
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        where = out or scratch
-        grades = grade(
-            game,
-            player,
-            time=time,
-            out=where,
-            jobs=jobs,
-            seed=seed or 0,
-            force=force,
-            on_update=show,
-        )
+        grades = grade(game, player, out=out or scratch, on_update=show, **settings)
     if folder is not None and not as_json:
         print(_summary_text(grades))
     if out is not None:

@@ -19,6 +19,11 @@ def emit(as_json: bool, data: Mapping[str, object], text: str) -> None:
     print(json.dumps(data, allow_nan=False) if as_json else text, flush=True)
 
 
+def print_status(text: str) -> None:
+    """Tell a person something on standard error, which keeps standard output for the results."""
+    print(text, file=sys.stderr, flush=True)
+
+
 def table_text(table: "TextTable") -> str:
     """Aligned columns. Nothing is cut off or taken for markup."""
     from rich.cells import cell_len
@@ -44,5 +49,5 @@ def report_error(error: Exception) -> int:
     cause = str(error) or "out of memory"
     if isinstance(error, OSError) and error.strerror:
         cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    print(f"plyforge: {cause}", file=sys.stderr, flush=True)
+    print_status(f"plyforge: {cause}")
     return 2 if isinstance(error, InputError) else 1

@@ -16,6 +16,7 @@ import plyforge as pf
 from plyforge.cli.arguments import Encoding
 from plyforge.cli.output import emit
 from plyforge.errors import InputError
+from plyforge.files import os_errors_as
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,6 @@ class PositionOptions:
         return start.play_all(self.moves)
 
     def _state_in_record(self, game: pf.Game, path: Path) -> pf.State:
-        from plyforge.records import read_record
         from plyforge.records.numbering import ply_of
 
         if self.position is not None:
@@ -66,7 +66,7 @@ class PositionOptions:
         if self.record_move is not None and self.record_ply is not None:
             raise InputError("give --move or --ply, not both")
         number = 1 if self.number is None else self.number
-        record = read_record(path, game, number=number, encoding=self.encoding)
+        record = pf.read_record(path, game, number=number, encoding=self.encoding)
         for warning in record.warnings:
             print(f"warning: {warning}", file=sys.stderr)
         move = self.record_move
@@ -95,10 +95,8 @@ class PositionOptions:
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     """The numbered lines of a file, less blank ones and `#` comments."""
-    try:
+    with os_errors_as(f"cannot read {path}"):
         raw = io.BufferedReader(io.FileIO(sys.stdin.fileno() if str(path) == "-" else path))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
     is_wide = raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     with io.TextIOWrapper(raw, "utf-16" if is_wide else "utf-8-sig", "replace") as lines:
         for number, line in enumerate(lines, 1):

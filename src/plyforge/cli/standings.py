@@ -17,7 +17,7 @@ from rich.text import Text
 from plyforge.arena import tables
 from plyforge.arena.entrants import HUMAN, read_entrants
 from plyforge.arena.results import Results
-from plyforge.cli.output import table_text
+from plyforge.cli.output import print_status, table_text
 from plyforge.core.game import Outcome
 from plyforge.errors import PlyforgeError
 
@@ -52,7 +52,7 @@ def live_standings(players: Sequence[str], out: Path | None) -> Iterator[Callabl
     except (KeyboardInterrupt, PlyforgeError, OSError):
         if progress.results is not None and progress.results.games:
             resume = " The same command resumes it." if out else ""
-            _print_status(f"\n{summary(progress.results, out)}\nThe event was interrupted.{resume}")
+            print_status(f"\n{summary(progress.results, out)}\nThe event was interrupted.{resume}")
         raise
 
 
@@ -72,15 +72,15 @@ class _LiveStandings:
         if self.results is None:
             self.results, self._started, self._resumed = results, now, len(results.games)
             if self._resumed:
-                _print_status(f"Resuming after {self._resumed:,} games.")
+                print_status(f"Resuming after {self._resumed:,} games.")
         elif self._has_human:
-            _print_status(_last_game(results))
+            print_status(_last_game(results))
         if now >= self._due or self._has_human:
             if is_live:
                 self._live.start()
                 self._live.update(self._display(results), refresh=True)
             else:
-                _print_status(self._line(results))
+                print_status(self._line(results))
             usual = _LIVE_SECONDS if is_live else _LINE_SECONDS
             self._due = now + max(usual, _PAUSE_PER_REDRAW * (time.monotonic() - now))
 
@@ -120,7 +120,3 @@ def _last_game(results: Results) -> str:
     outcome = Outcome(played.winner, played.reason, played.margin)
     ending = "Both forfeit" if played.is_double_forfeit else results.game.describe(outcome)
     return f"\n{state.draw()}\n{played.first} v {played.second}: {ending}"
-
-
-def _print_status(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)

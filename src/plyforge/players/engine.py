@@ -5,11 +5,12 @@ from typing import Any
 
 import plyforge
 from plyforge.core.game import Game
+from plyforge.core.player import Player
 from plyforge.core.specs import parse_spec
 from plyforge.errors import OptionError
 from plyforge.protocols.console import standard_streams
 from plyforge.protocols.server import MAX_LAG_SECONDS, EngineServer
-from plyforge.protocols.session import EngineSession, Factories
+from plyforge.protocols.session import EngineSession
 
 # The handshake is answered before the game is loaded, so its description cannot choose the server.
 _SERVERS = {
@@ -18,11 +19,6 @@ _SERVERS = {
     "go": "gtp.go.server:GoGtpServer",
 }
 _DEFAULT_SERVER = "gtp.server:GtpServer"
-# Looking either name up imports it, so that is left until the call.
-FACTORIES = Factories(
-    lambda *given, **options: plyforge.game(*given, **options),
-    lambda *given, **options: plyforge.player(*given, **options),
-)
 
 
 def run_engine(
@@ -36,9 +32,13 @@ def run_engine(
     if lag is not None and not 0 <= lag <= MAX_LAG_SECONDS:
         raise OptionError(f"lag must be from 0 to {MAX_LAG_SECONDS} seconds, not {lag:g}")
     game = game if isinstance(game, str) else game.spec
+
+    def make_player(*given: Any, **settings: Any) -> Player:
+        return plyforge.player(*given, **settings)  # the lookup imports it, so that must wait
+
     server = server_class(game)
     with standard_streams(server.newline) as console:
-        server(console, EngineSession(FACTORIES, game, player, options), lag).serve()
+        server(console, EngineSession(make_player, game, player, options), lag).serve()
 
 
 def server_class(game: str) -> type[EngineServer]:

@@ -1,7 +1,6 @@
 """What the UCI, USI and GTP clients share: starting, restarting and stopping the engine process."""
 
 import math
-import time
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -102,7 +101,3 @@ def seconds_allowed(limits: Limits) -> float:
     clock = limits.clock
     on_clock = math.inf if clock is None else max(clock.remaining, 0.0) + clock.byoyomi
     return min(on_clock, limits.time or math.inf)
-
-
-def seconds_from_now(seconds: float) -> float:
-    return time.perf_counter() + seconds

@@ -32,7 +32,7 @@ class EngineServer(ABC):
         self.lag = lag
         self.session = session
         self.worker = JobQueue()
-        self.has_quit = False
+        self._has_quit = False
         self.opened = self.worker.submit(self._open)
         self._warmed = self.worker.submit(self._warm_up)
 
@@ -51,7 +51,7 @@ class EngineServer(ABC):
         try:
             for line in self.console:
                 self.handle(line)
-                if self.has_quit:
+                if self._has_quit:
                     break
             else:
                 wait([self.opened])
@@ -64,6 +64,9 @@ class EngineServer(ABC):
         for start in (self.opened, self._warmed):
             if start.done():
                 start.result()
+
+    def quit(self, *ignored: object) -> None:
+        self._has_quit = True
 
     def await_warm_up(self) -> None:
         self._warmed.result()

@@ -1,9 +1,9 @@
 """The game and the player behind a server. They are loaded late, and commands can change them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
+import plyforge
 from plyforge.core.game import Game
 from plyforge.core.player import Player
 from plyforge.errors import InputError
@@ -11,25 +11,22 @@ from plyforge.errors import InputError
 # GUIs set these whatever the player, so one that cannot use them plays without.
 _OPTIONAL = ("memory", "syzygy")
 
-
-@dataclass(frozen=True)
-class Factories:
-    """`plyforge.game` and `plyforge.player`. Nothing heavy is imported until they are called."""
-
-    game: Callable[..., Game]
-    player: Callable[..., Player]
+MakePlayer = Callable[..., Player]
 
 
 class EngineSession:
-    """Use it from one thread. `options` go to every player, except those that are None."""
+    """Use it from one thread. `options` go to every player, except those that are None.
+
+    `make_player` is `plyforge.player`, which is in a higher layer.
+    """
 
     game: Game
     player: Player
 
     def __init__(
-        self, factories: Factories, game_spec: str, player_spec: str, options: Mapping[str, Any]
+        self, make_player: MakePlayer, game_spec: str, player_spec: str, options: Mapping[str, Any]
     ) -> None:
-        self.factories = factories
+        self._make_player = make_player
         self.game_spec = game_spec
         self.player_spec = player_spec
         self.options = dict(options)
@@ -38,8 +35,8 @@ class EngineSession:
 
     def open(self) -> None:
         """Load the game and make the player, which finds any mistake in them. Nothing compiles."""
-        self.game = self.factories.game(self.game_spec)
-        self.player, self.ignored = self._make_player(self.game, self.player_spec, self.options)
+        self.game = plyforge.game(self.game_spec)
+        self.player, self.ignored = self._build(self.game, self.player_spec, self.options)
 
     def change(
         self, *, game: Game | None = None, spec: str = "", options: dict[str, Any] | None = None
@@ -48,7 +45,7 @@ class EngineSession:
         wanted = game or self.game, spec or self.player_spec, self.options | (options or {})
         if wanted == (self.game, self.player_spec, self.options):
             return
-        player, ignored = self._make_player(*wanted)
+        player, ignored = self._build(*wanted)
         player.prepare()
         self.player.close()
         self.player, self.ignored = player, ignored
@@ -57,15 +54,15 @@ class EngineSession:
     def close(self) -> None:
         self.player.close()
 
-    def _make_player(
+    def _build(
         self, game: Game, spec: str, options: dict[str, Any]
     ) -> tuple[Player, dict[str, str]]:
         taken = {name: value for name, value in options.items() if name not in _OPTIONAL}
-        player, ignored = self.factories.player(spec, game, **taken), {}
+        player, ignored = self._make_player(spec, game, **taken), {}
         for name in _OPTIONAL:
             if options.get(name) is not None:
                 try:
-                    player = self.factories.player(spec, game, **taken, **{name: options[name]})
+                    player = self._make_player(spec, game, **taken, **{name: options[name]})
                     taken[name] = options[name]
                 except InputError as error:
                     ignored[name] = str(error)

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 from plyforge import textbook
@@ -45,18 +45,18 @@ class TreeGrader:
         """`start` runs the student's file afresh."""
 
         def load() -> None:
-            with start() as process:
+            with closing(start()) as process:
                 if "solve" not in process.functions:
                     raise CheckFailed("defines no function solve(tree)")
 
         def check_values() -> None:
-            with start() as process:
+            with closing(start()) as process:
                 for case, value, _ in self._answers(process):
                     if value != case.value:
                         raise CheckFailed(f"{case} gave the value {value}, not {case.value}")
 
         def check_leaves() -> None:
-            with start() as process:
+            with closing(start()) as process:
                 for case, _, leaves in self._answers(process):
                     _check_count(case, leaves)
                     self._check_cutoffs(process, case, leaves)

@@ -1,9 +1,8 @@
-from __future__ import annotations
-
 from typing import Annotated
 
 from typer import Option
 
+import plyforge as pf
 from plyforge.cli.arguments import GameSpec, Json, PlayerSpec, Records, Seed
 from plyforge.cli.output import emit
 
@@ -23,8 +22,6 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Measure how often a player, without search, picks the recorded move."""
-    import plyforge as pf
-
     rules = pf.game(game)
     with pf.player(player, rules, seed=seed) as predictor:
         result = pf.accuracy(

@@ -8,19 +8,8 @@ from typing import Annotated
 from typer import Option
 
 import plyforge as pf
+from plyforge.cli import arguments
 from plyforge.cli.analysis import board_rows, candidate_rows, opening_of, opening_rows, reason_rows
-from plyforge.cli.arguments import (
-    Batch,
-    Depth,
-    Eco,
-    GameSpec,
-    Json,
-    Nodes,
-    PlayerSpec,
-    Seconds,
-    Seed,
-    Threads,
-)
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
 from plyforge.cli.positions import PositionOptions
@@ -30,19 +19,19 @@ _QUIET_SECONDS = 0.02  # iterations that end sooner scroll by too fast to be wor
 
 
 def command(
-    game: GameSpec,
+    game: arguments.GameSpec,
     setup: PositionOptions,
-    player: PlayerSpec = "best",
-    time: Seconds = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
+    player: arguments.PlayerSpec = "best",
+    time: arguments.Seconds = None,
+    depth: arguments.Depth = None,
+    nodes: arguments.Nodes = None,
     infinite: Annotated[bool, Option("--infinite", help="Think until Ctrl-C.")] = False,
     multipv: Annotated[int | None, Option(metavar="N", help="Show the N best moves.")] = None,
-    threads: Threads = None,
-    seed: Seed = None,
-    eco: Eco = None,
-    batch: Batch = None,
-    as_json: Json = False,
+    threads: arguments.Threads = None,
+    seed: arguments.Seed = None,
+    eco: arguments.Eco = None,
+    batch: arguments.Batch = None,
+    as_json: arguments.Json = False,
 ) -> None:
     """Find the best move, with its score and line.
 

@@ -38,7 +38,7 @@ def command(
 
         jobs = 1 if jobs is None else jobs
         passed = grade_bots(
-            game, player, time=time, out=out, jobs=jobs, seed=seed, force=force, as_json=as_json
+            game, player, out, as_json, time=time, jobs=jobs, seed=seed or 0, force=force
         )
     if not passed:
         raise Exit(1)

@@ -1,20 +1,9 @@
-from __future__ import annotations
-
-from typing import Annotated
-
-from typer import Argument
-
 import plyforge as pf
-from plyforge.cli.arguments import Json
+from plyforge.cli.arguments import GameSpecs, Json
 from plyforge.cli.output import emit
 
 
-def command(
-    games: Annotated[
-        list[str] | None, Argument(metavar="[GAME]...", help="By default, all of them.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
+def command(games: GameSpecs = None, as_json: Json = False) -> None:
     """List the games, their options and their players."""
     from plyforge.players.catalog import KINDS, player_kinds
 

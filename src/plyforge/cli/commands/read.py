@@ -4,18 +4,15 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 import plyforge as pf
-from plyforge.cli.arguments import Encoding, Force, Json
+from plyforge.cli.arguments import Encoding, Force, Json, OnlyGame
 from plyforge.cli.output import emit
 from plyforge.core.text import ProgressLog, counted, printable
 from plyforge.outputs import check_output
-
-if TYPE_CHECKING:
-    from plyforge.records import GameRecord, RecordError
 
 
 def command(
@@ -34,9 +31,7 @@ def command(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the games here, in the format it ends in.")
     ] = None,
-    game: Annotated[
-        str | None, Option(metavar="GAME", help="Read only this game. One of your own needs it.")
-    ] = None,
+    game: OnlyGame = None,
     encoding: Encoding = None,
     check: Annotated[
         bool, Option("--check", help="List only the faults, and exit with 2 if there are any.")
@@ -45,7 +40,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """List, check or convert game records: PGN, PDN, SGF, GIB, NGF, KIF, KI2, CSA and JKF."""
-    from plyforge.records.writing import SUFFIXES, format_of, write_records
+    from plyforge.records.writing import SUFFIXES, format_of
 
     if to is not None and out is None and as_json:
         raise pf.InputError("--to and --json would both print; add --out FILE for the games")
@@ -60,7 +55,7 @@ def command(
     reader = _RecordReader(as_json, to is not None or out is not None, check)
     records = reader.records(files, None if game is None else pf.game(game), encoding)
     if out is not None:
-        count = write_records(out, reader.guarded(records, out, to, files), to)
+        count = pf.write_records(out, reader.guarded(records, out, to, files), to)
         print(f"Wrote {counted(count, 'game')} to {out}.", file=sys.stderr)
     elif to is not None:
         _print_converted(records, to)
@@ -80,7 +75,7 @@ def _holds(given: Path, file: Path) -> bool:
     return file.resolve().is_relative_to(given.resolve())
 
 
-def _print_converted(records: Iterator[GameRecord], format: str) -> None:
+def _print_converted(records: Iterator[pf.GameRecord], format: str) -> None:
     from plyforge.records.formats import format_named
     from plyforge.records.writing import encoded
 
@@ -101,23 +96,21 @@ class _RecordReader:
 
     def records(
         self, paths: list[Path], game: pf.Game | None, encoding: str | None
-    ) -> Iterator[GameRecord]:
-        from plyforge.records import RecordError, read_records
-
+    ) -> Iterator[pf.GameRecord]:
         for path in paths:
             before = self.games
             try:
-                for record in read_records(path, game, encoding=encoding, on_error=self._refuse):
+                for record in pf.read_records(path, game, encoding=encoding, on_error=self._refuse):
                     self._report(record)
                     yield record
                 self.failed_files += self.games == before
-            except RecordError as error:
+            except pf.RecordError as error:
                 self.failed_files += 1
                 print(f"plyforge: {error}", file=sys.stderr)
 
     def guarded(
-        self, records: Iterator[GameRecord], out: Path, to: str | None, paths: list[Path]
-    ) -> Iterator[GameRecord]:
+        self, records: Iterator[pf.GameRecord], out: Path, to: str | None, paths: list[Path]
+    ) -> Iterator[pf.GameRecord]:
         """The same records, then an error if replacing `out` with them would lose something."""
         from plyforge.records.writing import loses_variations
 
@@ -134,7 +127,7 @@ class _RecordReader:
         if is_input and (self.with_warnings or self.refused):
             raise pf.InputError(f"{out} was not read cleanly, so it is not replaced")
 
-    def _report(self, record: GameRecord) -> None:
+    def _report(self, record: pf.GameRecord) -> None:
         self.games += 1
         self.with_warnings += bool(record.warnings)
         is_listing = self._as_json or not self._is_converting
@@ -149,7 +142,7 @@ class _RecordReader:
             for warning in record.warnings:
                 print(f"warning: {warning}", file=sys.stderr)
 
-    def _refuse(self, error: RecordError) -> None:
+    def _refuse(self, error: pf.RecordError) -> None:
         self.refused += 1
         if self._as_json and error.place.game:
             nothing: dict[str, object] = {"game": None, "tags": {}, "position": None, "moves": []}
@@ -162,7 +155,7 @@ class _RecordReader:
         return f"{counted(self.games, 'game')}, {self.with_warnings:,} with warnings{refused}."
 
 
-def _as_data(record: GameRecord) -> dict[str, object]:
+def _as_data(record: pf.GameRecord) -> dict[str, object]:
     return {
         "game": record.game.spec,
         "tags": record.tags,
@@ -174,7 +167,7 @@ def _as_data(record: GameRecord) -> dict[str, object]:
     }
 
 
-def _described(record: GameRecord) -> str:
+def _described(record: pf.GameRecord) -> str:
     from plyforge.records.tags import identifying_tags
 
     parts = [

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import plyforge as pf
-from plyforge.cli.arguments import Depth, Encoding, Force, Json, Nodes, PlayerSpec, Seed, Threads
+from plyforge.cli import arguments
 from plyforge.cli.interrupts import exiting_on_termination, stopping_on_interrupt
 from plyforge.core.limits import Limits
 
@@ -23,25 +21,23 @@ def command(
     number: Annotated[
         int | None, Option(metavar="N", min=1, help="Only the Nth game of each FILE.")
     ] = None,
-    game: Annotated[
-        str | None, Option(metavar="GAME", help="Read only this game. One of your own needs it.")
-    ] = None,
-    encoding: Encoding = None,
-    player: PlayerSpec = "best",
+    game: arguments.OnlyGame = None,
+    encoding: arguments.Encoding = None,
+    player: arguments.PlayerSpec = "best",
     time: Annotated[
         float | None, Option(metavar="S", help="Seconds for a first look at each position.")
     ] = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    threads: Threads = None,
-    seed: Seed = None,
+    depth: arguments.Depth = None,
+    nodes: arguments.Nodes = None,
+    threads: arguments.Threads = None,
+    seed: arguments.Seed = None,
     top: Annotated[int, Option(metavar="N", min=0, help="How many mistakes to list a game.")] = 5,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the games here, with the mistakes marked.")
     ] = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Write a report here.")] = None,
-    force: Force = False,
-    as_json: Json = False,
+    force: arguments.Force = False,
+    as_json: arguments.Json = False,
 ) -> None:
     """Find and rank the mistakes in games, and sum up where one player loses most.
 

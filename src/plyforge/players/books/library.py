@@ -9,7 +9,7 @@ from pathlib import Path
 from plyforge.core.game import Game, State
 from plyforge.core.text import ProgressLog
 from plyforge.errors import InputError, OptionError
-from plyforge.files import user_path
+from plyforge.files import os_errors_as, user_path
 from plyforge.games.catalog import as_game
 from plyforge.outputs import check_output
 from plyforge.players.books import storage
@@ -109,10 +109,8 @@ def open_book(game: Game | str, path: PathLike | None = None) -> Book:
             raise OptionError(f"no book ships for {game.name}; build one, and name its file")
         return _opened(as_game(game.origin.source), game.description.book, ())
     path = user_path(path)
-    try:
+    with os_errors_as(f"cannot read {path}"):
         files = [path.stat(), *(file.stat() for file in sorted(path.glob("*")))]
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
     return _opened(game, path, tuple((f.st_ino, f.st_mtime_ns, f.st_size) for f in files))
 
 

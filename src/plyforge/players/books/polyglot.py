@@ -18,6 +18,7 @@ import numpy as np
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Game, State
 from plyforge.errors import InputError
+from plyforge.files import os_errors_as
 from plyforge.games.chess.bitboards import PAWN_ATTACKS, WHITE
 from plyforge.games.chess.board import PAWN
 from plyforge.players.books.book import Book
@@ -34,20 +35,15 @@ class PolyglotBook(Book):
         if game.origin.source != "chess":
             raise InputError(f"{path} is taken for a Polyglot book, and those are of chess only")
         super().__init__(game)
-        try:
+        with os_errors_as(f"cannot read {path}"):
             raw = path.read_bytes()
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        wrong_format = "or not a Polyglot book"
         if not raw or len(raw) % _ENTRY.itemsize:
-            raise InputError(
-                f"{path} is cut short, or not a Polyglot book: it has {len(raw)} bytes"
-            )
+            raise InputError(f"{path} is cut short, {wrong_format}: it has {len(raw)} bytes")
         self._entries = np.frombuffer(raw, _ENTRY)
         keys = self._entries["key"]
         if (keys[1:] < keys[:-1]).any():
-            raise InputError(
-                f"{path} is damaged, or not a Polyglot book: its keys are out of order"
-            )
+            raise InputError(f"{path} is damaged, {wrong_format}: its keys are out of order")
 
     def _weights(self, state: State) -> Counter[str]:
         assert isinstance(state, CompiledState)

@@ -8,7 +8,7 @@ from typing import Any
 from plyforge.core.game import Game
 from plyforge.core.text import printable
 from plyforge.errors import InputError
-from plyforge.files import replacing
+from plyforge.files import os_errors_as, replacing
 from plyforge.games import catalog
 from plyforge.players.books.book import BookLine, LineBook
 
@@ -23,11 +23,8 @@ def save(book: LineBook, path: Path, sources: Sequence[str]) -> None:
     about = {"game": book.game.name, "options": _options(book.game), "sources": sources}
     head = json.dumps({"format": _FORMAT, "version": _VERSION} | about).removesuffix("}")
     rows = (json.dumps([start, " ".join(moves), *rest]) for start, moves, *rest in book._lines)
-    try:
-        with replacing(path) as stream:
-            stream.write((head + ', "lines": [\n' + ",\n".join(rows) + "\n]}\n").encode())
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    with os_errors_as(f"cannot write {path}"), replacing(path) as stream:
+        stream.write((head + ', "lines": [\n' + ",\n".join(rows) + "\n]}\n").encode())
 
 
 def load(path: Path, game: Game) -> LineBook:
@@ -54,10 +51,10 @@ def _options(game: Game) -> dict[str, object]:
 
 
 def _content(path: Path) -> dict[str, Any]:
+    with os_errors_as(f"cannot read {path}"):
+        raw = path.read_bytes()
     try:
-        content = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        content = json.loads(raw)
     except (ValueError, RecursionError):
         content = None
     if not isinstance(content, dict) or content.get("format") != _FORMAT:

@@ -68,7 +68,7 @@ class BotPlayer(Player):
 
     def close(self) -> None:
         if self._running is not None:
-            self._running[0].child.close()
+            self._running[0].close()
             self._running = None
 
 

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import plyforge
 from plyforge.core.game import Game, State
@@ -92,10 +92,7 @@ class BotProcess:
     def illegal(self, returned: BotResult, cause: str) -> PlayerFault:
         return self.child.fault("illegal-move", f"returned {returned.shown}, but {cause}")
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self.child.close()
 
 

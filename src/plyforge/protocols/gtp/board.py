@@ -3,6 +3,7 @@
 import math
 import re
 
+import plyforge
 from plyforge.core.game import SIDES, Side, State
 from plyforge.errors import IllegalMoveError, InputError, OptionError
 from plyforge.protocols.session import EngineSession
@@ -61,7 +62,7 @@ class GtpBoard:
             raise OptionError("the board has one size")
         elif "size" in game.options:
             wanted = {"size": width}
-        self.session.change(game=self.session.factories.game(game.spec, **wanted))
+        self.session.change(game=plyforge.game(game.spec, **wanted))
         self.clear()
 
     def set_komi(self, komi: float) -> None:

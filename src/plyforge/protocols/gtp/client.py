@@ -13,12 +13,7 @@ from plyforge.core.game import Game, Side, State
 from plyforge.core.limits import Limits
 from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError
-from plyforge.protocols.client import (
-    EngineTimeouts,
-    ExternalEngine,
-    seconds_allowed,
-    seconds_from_now,
-)
+from plyforge.protocols.client import EngineTimeouts, ExternalEngine, seconds_allowed
 from plyforge.protocols.gtp.clock import TimeSettings
 
 _COLOURS: dict[Side, str] = {"first": "b", "second": "w"}
@@ -113,7 +108,7 @@ class GtpPlayer(ExternalEngine):
 
     def _ask(self, command: str, seconds: float | None = None) -> tuple[bool, str]:
         """Whether a command succeeded, and its response. Other output before that is skipped."""
-        deadline = seconds_from_now(seconds or self.timeouts.untimed)
+        deadline = time.perf_counter() + (seconds or self.timeouts.untimed)
         self._process.send(command)
 
         def next_line() -> str:

@@ -57,7 +57,7 @@ class GtpServer(EngineServer):
             "version": lambda: plyforge.__version__,
             "known_command": lambda name: str(name in self._commands).lower(),
             "list_commands": lambda: "\n".join(self._commands),
-            "quit": self._quit,
+            "quit": self.quit,
         }
         self._commands = self._administrative | self._game_commands()
         super().__init__(console, session, lag)
@@ -133,9 +133,6 @@ class GtpServer(EngineServer):
             return "=", _call(self._commands[name], arguments) or ""
         except Exception as error:
             return "?", error_line(error)
-
-    def _quit(self, *ignored: str) -> None:
-        self.has_quit = True
 
     # Setting up
 

@@ -12,9 +12,9 @@ import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Self
 
-from plyforge.errors import FaultReason, InputError, PlayerFault
+from plyforge.errors import FaultReason, PlayerFault
+from plyforge.files import os_errors_as
 from plyforge.protocols.process.pipes import Pipes
 from plyforge.protocols.process.spawn import spawn
 
@@ -41,14 +41,13 @@ class ChildProcess:
         log: Path | None = None,
         transcript: bool = False,
         output_limit: int = 16 * _MEGABYTE,
-        cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
         self.name = name
         self._transcript = transcript
         self._log = _BoundedLog(log, _TRANSCRIPT_BYTES if transcript else _LOG_BYTES)
         try:
-            self._process, kill = spawn(command, cwd=cwd, env=env, bufsize=0)
+            self._process, kill = spawn(command, env=env, bufsize=0)
         except OSError as error:
             self._log.close()
             raise PlayerFault("crash", f"{name} could not be started: {error}") from None
@@ -120,12 +119,6 @@ class ChildProcess:
         stderr_tail = self._pipes.stderr_tail.decode(errors="replace").strip().splitlines()
         return f"{cause}: {stderr_tail[-1]}" if stderr_tail else cause
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
 
 def _clean_up(
     process: "subprocess.Popen[bytes]", kill: Callable[[], None], pipes: Pipes, log: "_BoundedLog"
@@ -142,10 +135,8 @@ class _BoundedLog:
 
     def __init__(self, path: Path | None, limit: int) -> None:
         self._path = path
-        try:
+        with os_errors_as(f"cannot write the log {path}"):
             self._file = None if path is None else path.open("ab", buffering=0)
-        except OSError as error:
-            raise InputError(f"cannot write the log {path}: {error.strerror}") from None
         self._room = 0 if path is None else limit - path.stat().st_size
 
     def write(self, data: bytes) -> None:

@@ -12,12 +12,7 @@ from plyforge.core.limits import Limits
 from plyforge.core.options import unknown
 from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError, MoveError
-from plyforge.protocols.client import (
-    EngineTimeouts,
-    ExternalEngine,
-    seconds_allowed,
-    seconds_from_now,
-)
+from plyforge.protocols.client import EngineTimeouts, ExternalEngine, seconds_allowed
 from plyforge.protocols.uci.chess import is_chess960
 from plyforge.protocols.uci.messages import Dialect, GoCommand, Info, UciOption, read_info
 from plyforge.protocols.uci.workarounds import depth_by_depth, move_by_move
@@ -101,7 +96,7 @@ class UciPlayer(ExternalEngine):
     def _exchange(self, command: str, answer: str, seconds: float) -> Iterator[str]:
         """Send a command, and yield the lines that come before its answer."""
         self._process.send(command)
-        deadline = seconds_from_now(seconds)
+        deadline = time.perf_counter() + seconds
         while (line := " ".join(self._process.receive(deadline, answer).split())) != answer:
             yield line
 
@@ -172,7 +167,7 @@ class UciPlayer(ExternalEngine):
         """Read until `bestmove`. A late engine is sent `stop`, and is killed if it ignores that."""
         allowed = seconds_allowed(request.limits)
         max_nodes = 2 * (request.limits.nodes or math.inf)
-        stop_at = seconds_from_now(allowed + _LATE_SECONDS)
+        stop_at = time.perf_counter() + allowed + _LATE_SECONDS
         max_silence = self.timeouts.untimed if allowed == math.inf else math.inf
         if request.limits.time == math.inf:
             max_silence = math.inf

@@ -1,5 +1,6 @@
 """The UCI options that plyforge declares as an engine, and what setting each does to its player."""
 
+import plyforge
 from plyforge.core.options import Option, Value, unknown
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.threads import MAX_THREADS
@@ -60,9 +61,7 @@ class EngineOptions:
         elif key in ("player", "ucilimitstrength", "ucielo"):
             self._session.change(spec=self._spec(values))
         elif key == "ucichess960" and value != self._values[key]:
-            self._session.change(
-                game=self._session.factories.game(self._dialect.game, chess960=value)
-            )
+            self._session.change(game=plyforge.game(self._dialect.game, chess960=value))
         self._values = values
         if key in ("ownbook", "bookfile"):
             self._change_book()

@@ -52,7 +52,7 @@ class UciServer(EngineServer):
             "go": self._go,
             "stop": self._stop,
             "ponderhit": self._ponderhit,
-            "quit": self._quit,
+            "quit": self.quit,
         }
         super().__init__(console, session, lag)
 
@@ -132,9 +132,6 @@ class UciServer(EngineServer):
         for search in self._searches:
             if "ponder" in search.go.flags:
                 search.ponderhit(GoCommand.read(words))
-
-    def _quit(self, words: Words) -> None:
-        self.has_quit = True
 
     # Handled on the worker
 
