@@ -117,6 +117,13 @@ def test_training_starts_from_the_described_settings(own):
         recipe_for(game, "default")
 
 
+def test_a_subclass_is_a_description_too(own):
+    assert (
+        own("class Mine(GameDescription): pass\nDESCRIPTION = Mine(title='A')").description.title
+        == "A"
+    )
+
+
 def test_a_mistake_in_may_resign_is_located(own):
     game = own("DESCRIPTION = GameDescription(may_resign=lambda state: 1 / 0)")
     with pytest.raises(pf.RulesError, match=r"my_game\.py:2: ZeroDivisionError"):

@@ -14,8 +14,8 @@ CHESSMEN = ("pawn", "knight", "bishop", "rook", "queen", "king")
 PIECE_NAMES = (
     *(f"{colour} {kind}" for colour in ("white", "black") for kind in CHESSMEN),
     *(f"{colour} {kind}" for colour in ("white", "black") for kind in ("stone", "man", "crown")),
-    *("red disc", "yellow disc", "cross", "nought", "block"),
-)
+    "red disc", "yellow disc", "cross", "nought", "block",
+)  # fmt: skip
 """The pieces that a `Grid` can ask for."""
 _MAX_SIDE = len(ascii_lowercase)
 

@@ -3,7 +3,7 @@
 import difflib
 import inspect
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from numbers import Integral, Real
 from types import ModuleType
 from typing import Any, cast
@@ -125,7 +125,11 @@ def validated_description(rules: ModuleType, file_name: str) -> FullDescription:
 
     A variant that imports everything from a built-in game does not take on its description.
     """
-    found = {name: value for name, value in vars(rules).items() if type(value) is GameDescription}
+    found = {
+        name: value
+        for name, value in vars(rules).items()
+        if isinstance(value, GameDescription) and not isinstance(value, FullDescription)
+    }
     if found and "DESCRIPTION" not in found:
         raise definition_error(rules, min(found), "a GameDescription must be named DESCRIPTION")
     given = found.get("DESCRIPTION", GameDescription())
@@ -136,7 +140,8 @@ def validated_description(rules: ModuleType, file_name: str) -> FullDescription:
             problem = "the description's may_resign must be a function may_resign(state)"
             raise definition_error(rules, "DESCRIPTION", problem)
         may_resign = locating_errors(may_resign, str(rules.__file__), "may_resign")
-    return replace(FullDescription(**vars(given)), title=title, may_resign=may_resign)
+    public = {field.name: vars(given)[field.name] for field in fields(GameDescription)}
+    return replace(FullDescription(**public), title=title, may_resign=may_resign)
 
 
 def validate_constants(rules: ModuleType) -> None:
