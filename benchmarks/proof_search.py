@@ -15,7 +15,7 @@ from harness import data, report
 
 import plyforge as pf
 from plyforge.records import read_records
-from plyforge.solve.proof.checker import check_proof
+from plyforge.solve.proof.checker import checked_states
 from plyforge.solve.proof.search import ProofSearch
 from plyforge.solve.tablebase import build_endgames
 
@@ -26,7 +26,7 @@ def prove_all(search, states, known=None, **question):
     findings = [search.prove(state, **question) for state in states]
     for finding in findings:
         if finding.proof is not None:
-            check_proof(finding.proof, known)
+            list(checked_states(finding.proof, known))
     return findings
 
 

@@ -8,6 +8,10 @@ from plyforge.games.go.settings import GoSettings
 GO = pf.game("go")
 
 
+def with_komi(state, komi):
+    return states.add_komi(state, komi - state.record.komi)
+
+
 def is_laddered(state, point):
     return ladders.is_ladder_captured(state.record, POINT_NAMED[point])
 

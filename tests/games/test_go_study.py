@@ -3,6 +3,7 @@
 import functools
 
 import pytest
+from go_diagrams import with_komi
 from katago_reference import G170
 from support import data
 
@@ -92,7 +93,7 @@ def test_virtual_komi_shrinks_and_the_numbers_are_at_the_true_komi():
     state = GO.position("(;SZ[9]HA[3]KM[0.5])")
     virtual = zero().analyze(state, nodes=30, playing=True)
     lent = search_hooks.virtual_komi(state, zero()._context.network)
-    even = zero(",virtual_komi=off").analyze(states.with_komi(state, 0.5 + lent), nodes=30)
+    even = zero(",virtual_komi=off").analyze(with_komi(state, 0.5 + lent), nodes=30)
     assert virtual.pv == even.pv
     assert virtual.score.points == pytest.approx(
         zero().analyze(state, nodes=30).score.points, abs=5

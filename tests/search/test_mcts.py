@@ -5,11 +5,11 @@ import threading
 
 import numpy as np
 import pytest
+from go_diagrams import with_komi
 from support import ROOT as ROOT_FOLDER
 from support import random_game
 
 import plyforge as pf
-from plyforge.games.go import states
 from plyforge.search.mcts.nodes import REWARD_SCALE, ROOT
 from plyforge.search.mcts.simulation import back_up, descend
 from plyforge.search.mcts.thread import MAX_DEPTH
@@ -134,7 +134,7 @@ def test_the_tree_is_dropped_if_the_position_was_edited():
     go = pf.game("go")
     player, state = mcts(go), go.position("(;SZ[3])")
     state = state.play(player.analyze(state, nodes=2000).move)
-    player.analyze(states.with_komi(state, -20), nodes=10)
+    player.analyze(with_komi(state, -20), nodes=10)
     assert player._context.tree.nodes["visits"][ROOT] == 10
 
 

@@ -3,12 +3,12 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from go_diagrams import with_komi
 from oracles import Answering, Arbitrary, plain_puct
 
 import plyforge as pf
 from plyforge.core.contract import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
 from plyforge.core.inference import NetworkOutput, encode_states, move_indices
-from plyforge.games.go import states
 from plyforge.search.mcts import PuctConfig
 from plyforge.search.mcts.selfplay import SelfPlay, SelfPlayConfig, match_score, play_match
 
@@ -157,7 +157,7 @@ def test_go_keeps_history_komi_and_superko():
     config = SelfPlayConfig(
         PuctConfig(gumbel=2, score_weight=0.1, score_swing=0.3), 2, max_plies=150
     )
-    starts = [states.with_komi(GO.start(), komi).play("C3") for komi in (0.5, 3, 9)]
+    starts = [with_komi(GO.start(), komi).play("C3") for komi in (0.5, 3, 9)]
     engine = SelfPlay(GO, network.encoding, config, 3, 0, starts=lambda number: starts[number % 3])
     engine.leaves.array["uses_cache"] = False
     episodes = list(islice(engine.play(network), 3))

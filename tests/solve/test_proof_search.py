@@ -8,7 +8,7 @@ from support import data, random_game
 import plyforge as pf
 from plyforge.errors import GameOverError, InputError, OptionError
 from plyforge.records import read_records
-from plyforge.solve.proof.checker import check_proof
+from plyforge.solve.proof.checker import checked_states
 from plyforge.solve.proof.proofs import ProofError
 from plyforge.solve.proof.search import ProofSearch
 from plyforge.solve.tablebase import build_endgames
@@ -30,7 +30,7 @@ def prove(state, memory=8, **question):
     finding = search_for(state.game, memory).prove(state, **question)
     assert (finding.proof is not None) == (finding.status == "proved")
     if finding.proof is not None:
-        check_proof(finding.proof)
+        list(checked_states(finding.proof))
         assert len(finding.line) == finding.proof.plies
         assert state.play_all(finding.line).outcome.winner == finding.proof.attacker
     return finding
@@ -161,9 +161,9 @@ def test_a_shot_that_ends_in_the_tables(tmp_path):
     state = CHECKERS.position("W:W32,28,23,19:B20,11,9,5")
     proof = ProofSearch(CHECKERS, 8, tables._proof_evaluator()).prove(state, nodes=20_000).proof
     assert (proof.line[0], proof.uses_tables) == ("28-24", True)
-    check_proof(proof, tables.winner)
+    list(checked_states(proof, tables.winner))
     with pytest.raises(ProofError, match="nor known from tables"):
-        check_proof(proof)
+        list(checked_states(proof))
 
 
 def test_the_evaluation_leads_the_way_to_the_tables(tmp_path):

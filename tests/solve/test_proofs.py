@@ -7,7 +7,7 @@ import pytest
 
 import plyforge as pf
 from plyforge.errors import InputError
-from plyforge.solve.proof.checker import check_proof, checked_states
+from plyforge.solve.proof.checker import checked_states
 from plyforge.solve.proof.proofs import Proof, ProofError, read_proof
 from plyforge.solve.proof.search import ProofSearch
 
@@ -20,7 +20,7 @@ REPEATED = CHESS.position("k7/2K5/8/8/8/8/8/7R b - - 0 1").play_all(
 
 
 def test_a_sound_proof_passes():
-    check_proof(PROOF)
+    list(checked_states(PROOF))
     assert (PROOF.line, PROOF.plies, PROOF.size) == (["c6c7", "a8a7", "h1a1"], 3, 4)
 
 
@@ -39,16 +39,16 @@ def test_a_sound_proof_passes():
 )
 def test_a_faulty_proof_is_refused_with_the_line(change, fault):
     with pytest.raises(ProofError, match=fault):
-        check_proof(replace(PROOF, **change))
+        list(checked_states(replace(PROOF, **change)))
 
 
 def test_tables_must_name_the_attacker():
     proof = Proof(CHESS.start(), "first", [{"e2e4": 1}, {}], uses_tables=True)
-    check_proof(proof, lambda state: "first")
+    list(checked_states(proof, lambda state: "first"))
     with pytest.raises(ProofError, match="nor known"):
-        check_proof(proof, lambda state: "second")
+        list(checked_states(proof, lambda state: "second"))
     with pytest.raises(ProofError, match="nor known"):  # the start could still come back
-        check_proof(replace(proof, nodes=[{"g1f3": 1}, {}]), lambda state: "first")
+        list(checked_states(replace(proof, nodes=[{"g1f3": 1}, {}]), lambda state: "first"))
 
 
 def test_the_work_of_checking_does_not_grow_with_the_number_of_lines():
@@ -68,7 +68,7 @@ def test_a_repetition_on_only_one_of_two_ways_to_a_node_is_found(replies):
     maze.owners = 1 << 0 | 1 << 9
     nodes = [dict.fromkeys(replies, 1), {"3": 2}, {"1": 3}, {"9": 4}, {}]
     with pytest.raises(ProofError, match="after 1 3 1: the game ends"):
-        check_proof(Proof(start.edited(maze), "first", nodes))
+        list(checked_states(Proof(start.edited(maze), "first", nodes)))
 
 
 @pytest.mark.parametrize("state", [PROOF.state, REPEATED, REPEATED.play_on().play("c6c7")])

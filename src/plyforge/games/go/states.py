@@ -58,15 +58,8 @@ def place_handicap(pos: Position, points: Sequence[str]) -> None:
     pos.mover, pos.passes = WHITE, 0
 
 
-def with_komi(state: CompiledState, komi: float) -> CompiledState:
-    """Earlier states keep the komi that they had."""
-    pos = state.record
-    replace(GoSettings.of(pos), komi=komi).apply(pos)
-    return state.edited(pos)
-
-
 def add_komi(state: CompiledState, points: float) -> CompiledState:
-    """Unlike `with_komi`, this does not check the result against the range of the option."""
+    """Earlier states keep their komi. The result is not checked against the option's range."""
     pos = state.record
     pos.komi += points
     return state.edited(pos)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from plyforge.games.go.features import leela as features
+from plyforge.games.go.features import history as features
 from plyforge.games.go.points import MIN_SIZE
 from plyforge.nets.go.weights import (
     DamagedWeightsError,
@@ -33,7 +33,7 @@ def convert(contents: bytes, name: str) -> Model:
         builder = _LeelaBuilder(lines)
         graph = builder.build(is_value_blacks=version == 2)
     made = {"program": "Leela Zero", "version": version}
-    return Model(graph.model(), Card("go", {"size": builder.size}, features.NAME, 1, made), name)
+    return Model(graph.model(), Card("go", {"size": builder.size}, features.LEELA, 1, made), name)
 
 
 class _LeelaBuilder:
@@ -53,8 +53,8 @@ class _LeelaBuilder:
 
     def build(self, is_value_blacks: bool) -> Graph:
         graph, channels = self._graph, self._channels
-        planes = graph.input("planes", features.PLANES, self.size, self.size)
-        trunk = graph.relu(self._conv(planes, channels, features.PLANES, 3))
+        planes = graph.input("planes", features.LEELA_PLANES, self.size, self.size)
+        trunk = graph.relu(self._conv(planes, channels, features.LEELA_PLANES, 3))
         for _ in range(self._blocks):
             inner = graph.relu(self._conv(trunk, channels, channels, 3))
             trunk = graph.relu(graph.add(self._conv(inner, channels, channels, 3), trunk))
@@ -67,7 +67,9 @@ class _LeelaBuilder:
         hidden = graph.relu(graph.dense(*self._head(trunk, 1, self._hidden)))
         value = graph.op("Tanh", graph.dense(hidden, self._next(1, self._hidden), self._next(1)))
         if is_value_blacks:
-            colours = graph.mean(graph.channels(planes, features.BLACK_TO_MOVE, features.PLANES))
+            colours = graph.mean(
+                graph.channels(planes, features.BLACK_TO_MOVE, features.LEELA_PLANES)
+            )
             value = graph.op("Mul", value, graph.dense(colours, np.array([[1.0, -1.0]])))
         outcome = graph.dense(value, np.array([[0.5], [0], [-0.5]]), np.array([0.5, 0, 0.5]))
         graph.output("value", outcome, 3)

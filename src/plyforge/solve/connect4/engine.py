@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from plyforge.core.threads import run_threads
 from plyforge.jit import ArrayOf, announcing, bind, signed
 from plyforge.solve.connect4 import bitboards, search, transposition
-from plyforge.solve.connect4.ordering import CENTRAL
+from plyforge.solve.connect4.search import CENTRAL
 from plyforge.solve.solution import Budget
 
 # Starting a thread takes as long as a small search, so the caller's own searches this much first.

@@ -11,6 +11,8 @@ All threads search the same root through one transposition table. Each defers a 
 searching, unless it is the first of its node (ABDADA: Weill, 1996).
 """
 
+from typing import Any
+
 from plyforge.core.rng import mix
 from plyforge.jit import (
     Array,
@@ -20,12 +22,21 @@ from plyforge.jit import (
     field,
     kernel,
     lowest_bit,
+    popcount,
     scratch,
     words_at,
 )
-from plyforge.solve.connect4.bitboards import WIDTH, playable, safe_moves, stride, threats_of
+from plyforge.solve.connect4.bitboards import (
+    WIDTH,
+    board,
+    lines_touching,
+    lines_within,
+    playable,
+    safe_moves,
+    stride,
+    threats_of,
+)
 from plyforge.solve.connect4.followup import cannot_lose, sure_score
-from plyforge.solve.connect4.ordering import move_score
 from plyforge.solve.connect4.transposition import MAX_WORK, key_of, prefetch_entry, probe, store
 
 LANES = 12  # the widest board, rounded up to whole vectors
@@ -37,6 +48,14 @@ _ETC_PLIES = 8
 _SHARING_PLIES = 16
 # A move's rank is `_FRESH + 16 * score + column`, without _FRESH if deferred, and 0 once searched.
 _FRESH = 1 << 20
+
+# The weights of move ordering, which were fitted to node counts on positions from random play.
+THREAT = 52
+FORCING = 42
+SPOILING = 120  # playing under a threat of one's own lets the opponent block it
+OWN_LINE = 8
+BLOCKED_LINE = 6
+CENTRAL = 5  # for each column away from the edge
 
 
 class Connect4Thread(Record):
@@ -263,3 +282,26 @@ def _claim(worker: Connect4Thread, key: int) -> bool:
 @kernel(inline=True)
 def _release(worker: Connect4Thread, key: int) -> None:
     atomic_store(words_at(worker.busy, BUSY_SLOTS), mix(key) & (BUSY_SLOTS - 1), 0)
+
+
+@kernel(inline=True)
+def move_score(
+    shape: Any, mine: int, filled: int, cell: int, made: int, danger: int, had: int
+) -> int:
+    """Move ordering: how good a move to `cell` looks. The mover `had` threats, and now has `made`.
+
+    `danger` is the opponent's threats. A threat just above one of those will hardly come into play.
+    """
+    theirs, across = mine ^ filled, stride(shape)
+    own = blocked = 0
+    for step in (across - 1, across, across + 1):
+        through = lines_touching(cell, step)
+        own |= through & lines_within(board(shape) ^ theirs, step) & lines_touching(mine, step)
+        blocked |= through & lines_within(board(shape) ^ mine, step)
+    return (
+        THREAT * popcount(made & ~(danger << 1))
+        + OWN_LINE * popcount(own)
+        + BLOCKED_LINE * popcount(blocked)
+        + (FORCING if made & playable(shape, filled | cell) != 0 else 0)
+        + (SPOILING if cell << 1 & had == 0 else 0)
+    )

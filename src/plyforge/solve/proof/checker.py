@@ -17,17 +17,13 @@ from plyforge.solve.proof.proofs import Proof, ProofError
 TableWinner = Callable[[State], Side | None]
 
 
-def check_proof(proof: Proof, winner_of: TableWinner | None = None) -> None:
-    """Raise ProofError unless the proof holds.
+def checked_states(
+    proof: Proof, winner_of: TableWinner | None = None
+) -> Iterator[tuple[State, int]]:
+    """Yield each state that passes, with its node's number. Raise ProofError at one that fails.
 
     `winner_of` gives the winner of a state that endgame tables cover, for lines that end there.
     """
-    for _ in checked_states(proof, winner_of):
-        pass
-
-
-def checked_states(proof: Proof, winner_of: TableWinner | None) -> Iterator[tuple[State, int]]:
-    """`check_proof` a step at a time. Yields each state that passes, with its node's number."""
     if not _history_only_draws(proof.state.game):
         yield from _play_out(proof, winner_of, lambda state, _: state)
         return

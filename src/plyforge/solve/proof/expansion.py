@@ -13,26 +13,9 @@ from plyforge.core.contract import ONGOING, win_for
 from plyforge.core.evaluator import NOT_KNOWN, tablebase_value
 from plyforge.core.state_kernels import repetition_distance
 from plyforge.jit import Array, clone, kernel, offers, words_at
-from plyforge.solve.proof.nodes import (
-    ANY_PATH,
-    FOREVER,
-    DfpnContext,
-    DfpnNode,
-    Nodes,
-    heuristic_value,
-    is_disproven,
-    is_unsolved,
-    set_disproven,
-    set_numbers,
-    set_proven,
-)
-from plyforge.solve.proof.transposition import (
-    Entries,
-    path_key,
-    prefetch_entry,
-    probe_entry,
-    store_entry,
-)
+from plyforge.solve.proof import nodes, transposition
+from plyforge.solve.proof.nodes import DfpnContext, DfpnNode, Nodes
+from plyforge.solve.proof.transposition import Entries
 
 _WHOLE_PATH = 0  # as a `repetition_ply`
 # With a heuristic value, pn = replies * _LEVEL * 2 ** (-lead / _PROOF_HALVES), and
@@ -60,15 +43,17 @@ def expand(
         child, after = stack[index], clone(pos)
         contract.play(after, child.move)
         init_node(ctx, after, child, ply + 1)
-        prefetch_entry(table, child.key)
+        transposition.prefetch_entry(table, child.key)
         _evaluate_terminal(ctx, evaluator, after, child, ply + 1)
     for index in range(count):
         child = stack[index]
-        is_new = is_unsolved(child) and not probe_entry(ctx, table, child, ply + 1)
-        needs_init = is_new and (offers(evaluator, heuristic_value) or not child.is_or_node)
-        if is_unsolved(child) and (ply + 1 == ctx.horizon or needs_init):
+        is_new = nodes.is_unsolved(child) and not transposition.probe_entry(
+            ctx, table, child, ply + 1
+        )
+        needs_init = is_new and (offers(evaluator, nodes.heuristic_value) or not child.is_or_node)
+        if nodes.is_unsolved(child) and (ply + 1 == ctx.horizon or needs_init):
             _init_leaf(ctx, table, evaluator, pos, child, ply + 1)
-        if is_disproven(child) and not is_or_node:
+        if nodes.is_disproven(child) and not is_or_node:
             return index + 1
     return count
 
@@ -77,10 +62,10 @@ def expand(
 def init_node(ctx: DfpnContext, pos: Any, node: DfpnNode, ply: int) -> None:
     """Make `node` an unsolved leaf that stands for `pos`."""
     key = contract.key(pos)
-    node.key = path_key(ctx, ply, key) if ctx.by_path else key
+    node.key = transposition.path_key(ctx, ply, key) if ctx.by_path else key
     node.is_or_node = contract.to_move(pos) == ctx.attacker
     node.expanded = False
-    set_numbers(node, 1, 1)
+    nodes.set_numbers(node, 1, 1)
 
 
 @kernel(inline=True)
@@ -88,7 +73,7 @@ def push_path(ctx: DfpnContext, pos: Any, node: DfpnNode, ply: int) -> None:
     """Make `pos` the last position of the current path."""
     index = ctx.history_length + ply
     words_at(ctx.past_address, index + 1)[index] = contract.trace(pos)
-    ctx.path_keys[ply + 1] = path_key(ctx, ply, node.key)
+    ctx.path_keys[ply + 1] = transposition.path_key(ctx, ply, node.key)
 
 
 @kernel(inline=False)
@@ -119,9 +104,9 @@ def _forcing_moves(ctx: DfpnContext, pos: Any, ply: int) -> int:
 @kernel(inline=True)
 def _set_result(ctx: DfpnContext, node: DfpnNode, result: int, repetition_ply: int) -> None:
     if result == win_for(ctx.attacker):
-        set_proven(node, 0)
+        nodes.set_proven(node, 0)
     else:
-        set_disproven(node, FOREVER, ANY_PATH if ctx.by_path else repetition_ply)
+        nodes.set_disproven(node, nodes.FOREVER, nodes.ANY_PATH if ctx.by_path else repetition_ply)
 
 
 @kernel(inline=True)
@@ -129,7 +114,7 @@ def end_without_children(ctx: DfpnContext, pos: Any, node: DfpnNode, ply: int) -
     """Either there is no legal move, or the attacker has run out of threats."""
     result = contract.no_moves(pos)
     is_over = result == win_for(ctx.attacker) and _moves(ctx, pos, ply, 0) == 0
-    _set_result(ctx, node, result if is_over else ONGOING, ANY_PATH)
+    _set_result(ctx, node, result if is_over else ONGOING, nodes.ANY_PATH)
 
 
 @kernel(inline=True)
@@ -139,7 +124,7 @@ def _evaluate_terminal(
     """Solve the node if the rules or the tablebases decide it. Having no move is found later."""
     result = contract.outcome(pos)
     if result != ONGOING:
-        _set_result(ctx, node, result, ANY_PATH)
+        _set_result(ctx, node, result, nodes.ANY_PATH)
     elif contract.claimable(pos):
         has_moves = _moves(ctx, pos, ply, 0) > 0
         _set_result(ctx, node, contract.DRAW if has_moves else contract.no_moves(pos), _WHOLE_PATH)
@@ -148,7 +133,7 @@ def _evaluate_terminal(
         value = tablebase_value(evaluator, pos)
         if value != NOT_KNOWN:
             winner = contract.to_move(pos) ^ (value < 0)
-            _set_result(ctx, node, win_for(winner) if value else contract.DRAW, ANY_PATH)
+            _set_result(ctx, node, win_for(winner) if value else contract.DRAW, nodes.ANY_PATH)
     else:
         _evaluate_repetition(ctx, pos, node, ply)
 
@@ -161,11 +146,11 @@ def _evaluate_repetition(ctx: DfpnContext, pos: Any, node: DfpnNode, ply: int) -
         return
     ending = repetition_distance(pos, past, contract.REPETITIONS(pos) - 1)
     if ctx.by_path and ending:
-        _set_result(ctx, node, contract.repetition(pos, ending), ANY_PATH)
+        _set_result(ctx, node, contract.repetition(pos, ending), nodes.ANY_PATH)
     elif (span <= ply or ending) and not (ctx.by_path and contract.lookback(pos)):
         loses_for_defender = contract.repetition(pos, ending or span) == win_for(ctx.attacker)
         ctx.needs_recheck |= loses_for_defender and not ctx.by_path
-        set_disproven(node, FOREVER, ply - span if span <= ply else ANY_PATH)
+        nodes.set_disproven(node, nodes.FOREVER, ply - span if span <= ply else nodes.ANY_PATH)
 
 
 @kernel(inline=True)
@@ -188,15 +173,15 @@ def _init_leaf(
     contract.play(pos, node.move)
     count = _moves(ctx, pos, ply, 0)
     if count == 0:
-        _set_result(ctx, node, contract.no_moves(pos), ANY_PATH)
+        _set_result(ctx, node, contract.no_moves(pos), nodes.ANY_PATH)
     elif ply == ctx.horizon:
-        set_disproven(node, 0, ANY_PATH)
+        nodes.set_disproven(node, 0, nodes.ANY_PATH)
     else:
         replies = 1 if node.is_or_node else count
-        set_numbers(node, replies, 1)
-        if offers(evaluator, heuristic_value):
-            _apply_heuristic(node, replies, heuristic_value(evaluator, pos))
-        store_entry(ctx, table, node, ply, 0)
+        nodes.set_numbers(node, replies, 1)
+        if offers(evaluator, nodes.heuristic_value):
+            _apply_heuristic(node, replies, nodes.heuristic_value(evaluator, pos))
+        transposition.store_entry(ctx, table, node, ply, 0)
 
 
 @kernel
@@ -204,4 +189,6 @@ def _apply_heuristic(node: DfpnNode, replies: int, value: int) -> None:
     """Heuristic initialisation, as in df-pn+: proofs are far smaller where the attacker leads."""
     lead = max(_MIN_LEAD, value if node.is_or_node else -value)
     proof = replies * _LEVEL * 2.0 ** (-lead / _PROOF_HALVES)
-    set_numbers(node, 1 + int(proof), 1 + int(2.0 ** (min(lead, _MAX_LEAD) / _DISPROOF_DOUBLES)))
+    nodes.set_numbers(
+        node, 1 + int(proof), 1 + int(2.0 ** (min(lead, _MAX_LEAD) / _DISPROOF_DOUBLES))
+    )

@@ -9,7 +9,7 @@ from typing import Any
 
 from plyforge.core.game import SIDES, Game, Side, State
 from plyforge.errors import InputError
-from plyforge.files import replacing, user_path
+from plyforge.files import os_errors_as, replacing, user_path
 
 FORMAT, VERSION = "plyforge-proof", 1
 
@@ -74,11 +74,8 @@ class Proof:
             "uses_tables": self.uses_tables,
             "nodes": self.nodes,
         }
-        try:
-            with replacing(user_path(path)) as stream:
-                stream.write(json.dumps(content, separators=(",", ":")).encode() + b"\n")
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        with os_errors_as(f"cannot write {path}"), replacing(user_path(path)) as stream:
+            stream.write(json.dumps(content, separators=(",", ":")).encode() + b"\n")
 
     @cached_property
     def _heights(self) -> list[int]:
@@ -90,7 +87,7 @@ class Proof:
 
 
 def read_proof(path: str | os.PathLike[str], game: Game) -> Proof:
-    """Load a proof about `game`. Only `check_proof` says whether it holds.
+    """Load a proof about `game`. Only `checker` says whether it holds.
 
     The file names its game too, but opening a game can run code, so that is left to the caller.
     """

@@ -11,19 +11,8 @@ import numpy as np
 from plyforge.core.memory import require_memory
 from plyforge.core.rng import mix
 from plyforge.jit import Array, Record, field, kernel, multiply_high, prefetch
-from plyforge.solve.proof.nodes import (
-    ANY_PATH,
-    DISPROOF,
-    FOREVER,
-    PROOF,
-    DfpnContext,
-    DfpnNode,
-    is_disproven,
-    is_proven,
-    set_disproven,
-    set_numbers,
-    set_proven,
-)
+from plyforge.solve.proof import nodes
+from plyforge.solve.proof.nodes import DfpnContext, DfpnNode
 
 _BUCKET = 4
 _MISSING = -1
@@ -84,16 +73,16 @@ def _find_or_replace(ctx: DfpnContext, table: Entries, key: int) -> int:
             found = index
     entry = table[found]
     entry.key, entry.generation, entry.work = key, ctx.generation, 0
-    entry.won_in, entry.safe_for = FOREVER, -1
-    entry.repetition_ply, entry.has_path_entries = ANY_PATH, False
-    set_numbers(entry, 1, 1)
+    entry.won_in, entry.safe_for = nodes.FOREVER, -1
+    entry.repetition_ply, entry.has_path_entries = nodes.ANY_PATH, False
+    nodes.set_numbers(entry, 1, 1)
     return found
 
 
 @kernel
 def _priority(ctx: DfpnContext, entry: DfpnEntry) -> int:
     """A proven entry counts extra, since it must be found again to extract the proof."""
-    weight = 4 if entry.won_in < FOREVER else 1
+    weight = 4 if entry.won_in < nodes.FOREVER else 1
     return weight * entry.work if entry.generation == ctx.generation else -1
 
 
@@ -112,14 +101,14 @@ def probe_entry(ctx: DfpnContext, table: Entries, node: DfpnNode, ply: int) -> b
     entry, plies_left = table[index], ctx.horizon - ply
     node.expanded = entry.work > 0
     if entry.won_in <= plies_left:
-        set_proven(node, entry.won_in)
+        nodes.set_proven(node, entry.won_in)
         return True
-    set_numbers(node, entry.numbers[PROOF], entry.numbers[DISPROOF])
+    nodes.set_numbers(node, entry.numbers[nodes.PROOF], entry.numbers[nodes.DISPROOF])
     if entry.safe_for < plies_left and entry.has_path_entries:
         path_entry = _find(ctx, table, path_key(ctx, ply, node.key))
         entry = table[index if path_entry == _MISSING else path_entry]
     if entry.safe_for >= plies_left:
-        set_disproven(node, entry.safe_for, entry.repetition_ply)
+        nodes.set_disproven(node, entry.safe_for, entry.repetition_ply)
     return True
 
 
@@ -127,11 +116,11 @@ def probe_entry(ctx: DfpnContext, table: Entries, node: DfpnNode, ply: int) -> b
 def store_entry(ctx: DfpnContext, table: Entries, node: DfpnNode, ply: int, work: int) -> None:
     entry = table[_find_or_replace(ctx, table, node.key)]
     entry.work = min(entry.work + work, _MAX_WORK)
-    if is_proven(node):
+    if nodes.is_proven(node):
         entry.won_in = min(entry.won_in, node.plies)
-    elif not is_disproven(node):
-        set_numbers(entry, node.numbers[PROOF], node.numbers[DISPROOF])
-    elif node.repetition_ply == ANY_PATH:
+    elif not nodes.is_disproven(node):
+        nodes.set_numbers(entry, node.numbers[nodes.PROOF], node.numbers[nodes.DISPROOF])
+    elif node.repetition_ply == nodes.ANY_PATH:
         entry.safe_for = max(entry.safe_for, node.plies)
     else:
         entry.has_path_entries = True

@@ -9,14 +9,8 @@ indices is, and a list of the blocks' lengths leads on from there.
 Nothing that is read from the file is trusted to stay within it.
 """
 
-from plyforge.games.chess.syzygy.layout import (
-    CONSTANT,
-    LEAF,
-    LONGEST_CODE,
-    MAPPED,
-    WIDE_MAP,
-    SyzygySection,
-)
+from plyforge.games.chess.syzygy import layout
+from plyforge.games.chess.syzygy.layout import SyzygySection
 from plyforge.jit import Array, flip_bytes, kernel, shift_right, words_at
 
 DAMAGED = -1
@@ -52,7 +46,7 @@ def measure_symbols(section: SyzygySection, expansions: Array[int]) -> bool:
             if expansions[symbol]:
                 continue
             left, right = _halves(section, symbol)
-            if right == LEAF:
+            if right == layout.LEAF:
                 expansions[symbol] = 1
             elif max(left, right) < count and expansions[left] and expansions[right]:
                 expansions[symbol] = expansions[left] + expansions[right]
@@ -77,7 +71,7 @@ def _block_length(section: SyzygySection, block: int) -> int:
 @kernel(inline=False)
 def value_at(section: SyzygySection, index: int) -> int:
     """The value, or DAMAGED."""
-    if section.flags & CONSTANT:
+    if section.flags & layout.CONSTANT:
         return section.constant
     block, offset = _find_block(section, index)
     if block == DAMAGED:
@@ -86,7 +80,7 @@ def value_at(section: SyzygySection, index: int) -> int:
     if symbol == DAMAGED:
         return DAMAGED
     left, right = _halves(section, symbol)
-    while right != LEAF:
+    while right != layout.LEAF:
         if offset < _expansion(section, left):
             left, right = _halves(section, left)
         else:
@@ -115,11 +109,13 @@ def _find_symbol(section: SyzygySection, block: int, offset: int) -> tuple[int, 
     """The symbol that holds a block's value, and how many come before it there."""
     start, bit = section.blocks + (block << section.block_bits), 0
     while bit < 8 << section.block_bits:
-        code = shift_right(flip_bytes(_word(start + (bit >> 3))) << (bit & 7), 64 - LONGEST_CODE)
+        code = shift_right(
+            flip_bytes(_word(start + (bit >> 3))) << (bit & 7), 64 - layout.LONGEST_CODE
+        )
         length = section.shortest_code
         while code < section.lowest_codes[length]:
             length += 1
-        above = code - section.lowest_codes[length] >> LONGEST_CODE - length
+        above = code - section.lowest_codes[length] >> layout.LONGEST_CODE - length
         symbol = section.first_symbols[length] + above
         if symbol >= section.symbol_count:
             break
@@ -133,10 +129,10 @@ def _find_symbol(section: SyzygySection, block: int, offset: int) -> tuple[int, 
 @kernel(inline=True)
 def mapped(section: SyzygySection, which: int, value: int) -> int:
     """DTZ may store a distance as its place in a list, the commonest first. DAMAGED stays so."""
-    if not section.flags & MAPPED or value == DAMAGED:
+    if not section.flags & layout.MAPPED or value == DAMAGED:
         return value
     if value >= section.map_sizes[which]:
         return DAMAGED
-    if section.flags & WIDE_MAP:
+    if section.flags & layout.WIDE_MAP:
         return _word(section.maps[which] + 2 * value) & 0xFFFF
     return _byte(section.maps[which] + value)

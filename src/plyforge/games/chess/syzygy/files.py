@@ -26,26 +26,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.errors import InputError
+from plyforge.files import os_errors_as
+from plyforge.games.chess.syzygy import layout
 from plyforge.games.chess.syzygy.decoding import measure_symbols
 from plyforge.games.chess.syzygy.indexing import arrange
 from plyforge.games.chess.syzygy.layout import (
-    CONSTANT,
-    DTZ,
-    LEAF,
-    LONGEST_CODE,
-    MAGIC,
-    MAPPED,
-    MAX_PIECES,
-    SUFFIXES,
-    WDL,
-    WIDE_MAP,
     ChessMaterial,
     SyzygyDirectory,
     SyzygySection,
     SyzygyTable,
-    address_of,
-    section_of,
-    slot_of,
 )
 
 SHIPPED = Path(__file__).parent / "data"
@@ -68,7 +57,7 @@ class SyzygyFile:
     """A checked file. Kernels may use the `table` for as long as this lives."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.kind = path, SUFFIXES.index(path.suffix)
+        self.path, self.kind = path, layout.SUFFIXES.index(path.suffix)
         self.material = ChessMaterial(*path.stem.split("v"))
         self.table = SyzygyTable()
         self._data, self._at = _contents(path), 0
@@ -76,16 +65,18 @@ class SyzygyFile:
         self._address = self._data.ctypes.data
         self.size = len(self._data)
 
-        self._require(bytes(self._data[:4]) == MAGIC[self.kind], "it does not begin as one does")
+        self._require(
+            bytes(self._data[:4]) == layout.MAGIC[self.kind], "it does not begin as one does"
+        )
         self._skip(4)
         sections = self._read_pieces()
         for section in sections:
             self._read_code(section)
-        if self.kind == DTZ:
+        if self.kind == layout.DTZ:
             for section in sections:
                 self._read_maps(section)
             self._align(2)
-        self._find_values([section for section in sections if not section.flags & CONSTANT])
+        self._find_values([section for section in sections if not section.flags & layout.CONSTANT])
 
     def _require(self, holds: bool, fault: str = "its header makes no sense") -> None:
         if not holds:
@@ -100,23 +91,23 @@ class SyzygyFile:
     def _align(self, multiple: int) -> None:
         self._skip(-self._at % multiple)
 
-    def _read(self, layout: str) -> tuple[int, ...]:
+    def _read(self, fields: str) -> tuple[int, ...]:
         start = self._at
-        self._skip(struct.calcsize(f"<{layout}"))
-        return struct.unpack_from(f"<{layout}", self._data.data, start)
+        self._skip(struct.calcsize(f"<{fields}"))
+        return struct.unpack_from(f"<{fields}", self._data.data, start)
 
     def _read_pieces(self) -> list[SyzygySection]:
         """Set up the sections' indices, and return them in the file's order."""
         named, orders = self.material, []
         self.table.is_symmetric = named == named.mirror
-        sides = 1 if self.kind == DTZ or self.table.is_symmetric else 2
+        sides = 1 if self.kind == layout.DTZ or self.table.is_symmetric else 2
         self._require(bool(self._read("B")[0] & HAS_PAWNS) == bool(named.pawns), _MISNAMED)
         sections = []
         for file in range(4 if named.pawns else 1):
             places = self._read(f"{1 + named.both_have_pawns}B")
             pieces = self._read(f"{len(named.pieces)}B")
             for side in range(sides):
-                sections.append(section_of(self.table, file, side))
+                sections.append(layout.section_of(self.table, file, side))
                 orders.append(_halves(pieces, side))
                 self.material = ChessMaterial.of(orders[0])
                 self._require(self.material in (named, named.mirror), _MISNAMED)
@@ -129,13 +120,13 @@ class SyzygyFile:
 
     def _read_code(self, section: SyzygySection) -> None:
         section.flags, second = self._read("BB")
-        if section.flags & CONSTANT:
-            section.constant = second if self.kind == WDL else 0
+        if section.flags & layout.CONSTANT:
+            section.constant = second if self.kind == layout.WDL else 0
             return
         section.block_bits = second
         section.span_bits, padding, section.block_count, longest, shortest = self._read("BBIBB")
         section.listed_blocks, section.shortest_code = section.block_count + padding, shortest
-        self._require(0 < shortest <= longest <= LONGEST_CODE)
+        self._require(0 < shortest <= longest <= layout.LONGEST_CODE)
         self._require(second <= _LARGEST_BLOCK_BITS and section.span_bits <= _LARGEST_SPAN_BITS)
 
         firsts = self._read(f"{longest - shortest + 1}H")
@@ -145,10 +136,10 @@ class SyzygyFile:
             longer = firsts[length - shortest] - firsts[length + 1 - shortest]
             lowest = (lowest + longer) // 2
             self._require(longer >= 0 and lowest <= 1 << length)
-            lowest_codes[length] = lowest << LONGEST_CODE - length
+            lowest_codes[length] = lowest << layout.LONGEST_CODE - length
 
         (section.symbol_count,) = self._read("H")
-        self._require(0 < section.symbol_count <= LEAF)
+        self._require(0 < section.symbol_count <= layout.LEAF)
         section.pairs = self._skip(3 * section.symbol_count)
         self._align(2)
         expansions = np.zeros(section.symbol_count + -section.symbol_count % 8, np.int64)
@@ -157,11 +148,11 @@ class SyzygyFile:
         section.expansions = self._expansions[-1].ctypes.data
 
     def _read_maps(self, section: SyzygySection) -> None:
-        if section.flags & MAPPED:
-            width, layout = (2, "H") if section.flags & WIDE_MAP else (1, "B")
+        if section.flags & layout.MAPPED:
+            width, fields = (2, "H") if section.flags & layout.WIDE_MAP else (1, "B")
             self._align(width)
             for which in range(len(section.maps)):
-                (size,) = self._read(layout)
+                (size,) = self._read(fields)
                 section.map_sizes[which], section.maps[which] = size, self._skip(width * size)
 
     def _find_values(self, sections: list[SyzygySection]) -> None:
@@ -182,14 +173,11 @@ def _halves(octets: Iterable[int], side: int) -> list[int]:
 
 
 def _contents(path: Path) -> NDArray[np.uint8]:
-    try:
-        with path.open("rb") as stream:
-            if os.fstat(stream.fileno()).st_size <= _LARGEST_COPY:
-                return np.fromfile(stream, np.uint8)
-            _allow_many_files()
-            return np.frombuffer(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    with os_errors_as(f"cannot read {path}"), path.open("rb") as stream:
+        if os.fstat(stream.fileno()).st_size <= _LARGEST_COPY:
+            return np.fromfile(stream, np.uint8)
+        _allow_many_files()
+        return np.frombuffer(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
 
 
 @functools.cache
@@ -208,11 +196,11 @@ def _allow_many_files() -> None:
 
 def tables_in(folder: Path) -> list[Path]:
     """The files in a folder that are named as Syzygy tables are."""
-    try:
-        paths = sorted(path for path in folder.iterdir() if path.suffix in SUFFIXES)
-    except OSError as error:
-        raise InputError(f"cannot read Syzygy tables from {folder}: {error.strerror}") from None
-    return [p for p in paths if _NAME.fullmatch(p.stem) and 3 <= len(p.stem) - 1 <= MAX_PIECES]
+    with os_errors_as(f"cannot read Syzygy tables from {folder}"):
+        paths = sorted(path for path in folder.iterdir() if path.suffix in layout.SUFFIXES)
+    return [
+        p for p in paths if _NAME.fullmatch(p.stem) and 3 <= len(p.stem) - 1 <= layout.MAX_PIECES
+    ]
 
 
 @functools.cache
@@ -232,12 +220,12 @@ class SyzygyTablebase:
 
     def add(self, file: SyzygyFile) -> None:
         directory, keys = self.directory, (file.material.key, file.material.mirror.key)
-        if directory.tables[slot_of(directory, keys[0])][file.kind]:
+        if directory.tables[layout.slot_of(directory, keys[0])][file.kind]:
             return
         for key in keys:
-            slot = slot_of(directory, key)
+            slot = layout.slot_of(directory, key)
             directory.materials[slot] = key
-            directory.tables[slot][file.kind] = address_of(file.table)
+            directory.tables[slot][file.kind] = layout.address_of(file.table)
         directory.pieces = max(directory.pieces, len(file.material.pieces))
         self.files.append(file)
 
@@ -245,5 +233,7 @@ class SyzygyTablebase:
         """Raise DamagedFileError if a probe has met a fault since the last call."""
         if address := self.directory.damaged:
             self.directory.damaged = 0
-            path = next(file.path for file in self.files if address_of(file.table) == address)
+            path = next(
+                file.path for file in self.files if layout.address_of(file.table) == address
+            )
             raise DamagedFileError(path, "its values cannot be decoded")

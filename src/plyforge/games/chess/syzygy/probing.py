@@ -9,18 +9,8 @@ castling.
 from typing import Any
 
 from plyforge.core.evaluator import NOT_KNOWN
-from plyforge.games.chess.board import (
-    EMPTY,
-    FIFTY_MOVES,
-    PAWN,
-    Position,
-    is_en_passant,
-    is_insufficient_material,
-    occupied,
-    piece_of,
-    play,
-    target_of,
-)
+from plyforge.games.chess import board
+from plyforge.games.chess.board import Position
 from plyforge.games.chess.movegen import MAX_MOVES, moves
 from plyforge.games.chess.syzygy.decoding import DAMAGED, mapped, value_at
 from plyforge.games.chess.syzygy.indexing import file_of, index_of
@@ -58,7 +48,7 @@ def probe_tables(evaluator: Any, pos: Position) -> int:
 @kernel(inline=True)
 def probe_wdl(directory: SyzygyDirectory, pos: Position) -> int:
     """From LOSS to WIN, or NOT_KNOWN if a table is missing."""
-    if popcount(occupied(pos)) > directory.pieces:
+    if popcount(board.occupied(pos)) > directory.pieces:
         return NOT_KNOWN
     return _wdl(directory, pos, LOSS, WIN)
 
@@ -83,25 +73,25 @@ def probe_dtz(directory: SyzygyDirectory, position: Position) -> tuple[int, int,
 
 @kernel(inline=True)
 def is_capture(pos: Position, move: int) -> bool:
-    return pos.board[target_of(move)] != EMPTY or is_en_passant(pos, move)
+    return pos.board[board.target_of(move)] != board.EMPTY or board.is_en_passant(pos, move)
 
 
 @kernel(inline=True)
 def is_zeroing(pos: Position, move: int) -> bool:
-    return pos.board[target_of(move)] != EMPTY or piece_of(move) == PAWN
+    return pos.board[board.target_of(move)] != board.EMPTY or board.piece_of(move) == board.PAWN
 
 
 @kernel(inline=False)
 def _wdl(directory: SyzygyDirectory, pos: Position, alpha: int, beta: int) -> int:
     """Alpha-beta over the captures, in which the table's value stands for all the other moves."""
-    if is_insufficient_material(pos):
+    if board.is_insufficient_material(pos):
         return DRAW
     out, best, captures = scratch(MAX_MOVES), LOSS, 0
     count = moves(pos, out)
     for index in range(count):
         if is_capture(pos, out[index]):
             after = clone(pos)
-            play(after, out[index])
+            board.play(after, out[index])
             reply = _wdl(directory, after, -beta, -max(alpha, best))
             if reply == NOT_KNOWN:
                 return NOT_KNOWN
@@ -138,7 +128,7 @@ def _stored_wdl(directory: SyzygyDirectory, pos: Position) -> int:
 @kernel(inline=True)
 def _zeroing_dtz(result: int) -> int:
     """The DTZ of a position in which a zeroing move is best."""
-    return 1 if abs(result) == WIN else FIFTY_MOVES + 1
+    return 1 if abs(result) == WIN else board.FIFTY_MOVES + 1
 
 
 @kernel(inline=False)
@@ -151,7 +141,7 @@ def _dtz(directory: SyzygyDirectory, pos: Position, result: int) -> tuple[int, b
             zeroing += 1
             if result > DRAW:
                 after = clone(pos)
-                play(after, out[index])
+                board.play(after, out[index])
                 reply = _wdl(directory, after, LOSS, WIN)
                 if reply == NOT_KNOWN:
                     return NO_DISTANCE, False
@@ -198,7 +188,7 @@ def _dtz_by_one_ply_search(
         if is_zeroing(pos, out[index]):
             continue
         after = clone(pos)
-        play(after, out[index])
+        board.play(after, out[index])
         reply = _wdl(directory, after, LOSS, WIN)
         if reply == NOT_KNOWN:
             return NO_DISTANCE, False

@@ -15,12 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, other
 from plyforge.games.go.counting.territory import Stone, TerritoryBoard
-from plyforge.games.go.life.capturing import (
-    MAX_LIBERTIES,
-    is_expendable,
-    nearby_points,
-    zone_around,
-)
+from plyforge.games.go.life import capturing
 from plyforge.games.go.life.dfpn import ReadingQuery, read
 from plyforge.games.go.life.zones import ATTACKER, DEFENDER
 from plyforge.games.go.points import NOWHERE
@@ -140,19 +135,19 @@ class _DameFiller:
         """
         stones = board.stones(head)
         self._dependencies |= board.liberties(head)
-        if board.liberty_counts[head] > MAX_LIBERTIES or stones & self._capturable:
+        if board.liberty_counts[head] > capturing.MAX_LIBERTIES or stones & self._capturable:
             return True
-        if stones & self._exempt or is_expendable(board, board.owners, head):
+        if stones & self._exempt or capturing.is_expendable(board, board.owners, head):
             return True
-        empty = nearby_points(board, head)
+        empty = capturing.nearby_points(board, head)
         self._dependencies |= empty
         for chain in board.on(board.beside(empty | stones)):
-            if board.liberty_counts[chain] < MAX_LIBERTIES:
+            if board.liberty_counts[chain] < capturing.MAX_LIBERTIES:
                 self._dependencies |= board.liberties(chain)
         prover = ATTACKER if stones & self._in_seki else DEFENDER
         is_alone = prover == ATTACKER or mover == DEFENDER
         spared = board.neighbours.keys() if is_alone else self._in_seki | self._exempt
-        if (zone := zone_around(board, board.owners, head, empty, spared)) is None:
+        if (zone := capturing.zone_around(board, board.owners, head, empty, spared)) is None:
             return True
         if (fight := (bytes(zone), mover, prover)) not in self._winners:
             reading = read(zone, ReadingQuery(mover, prover), _NODES)
@@ -170,7 +165,7 @@ class _DameFiller:
                 self._in_seki |= stones
                 if not self._survives(board, head, DEFENDER):
                     self._capturable |= stones
-            elif not is_short and nearby_points(board, head).isdisjoint(self._frontier()):
+            elif not is_short and capturing.nearby_points(board, head).isdisjoint(self._frontier()):
                 self._exempt |= stones
         if self._in_seki or self._exempt:
             self._cache.clear()
@@ -193,7 +188,7 @@ class _DameFiller:
         board, enemy = self._board, other.function(colour)
         heads = board.living(board.neighbours, colour)
         unsafe = (head for head in heads if not self._cached(self._is_safe, head))
-        threatened = {head: nearby_points(board, head) for head in unsafe}
+        threatened = {head: capturing.nearby_points(board, head) for head in unsafe}
         scores, boards = {}, {}
         for point in sorted(set().union(*threatened.values())):
             if board.owners[point] == enemy or (after := board.after(Stone(point, colour))) is None:
@@ -216,7 +211,9 @@ class _DameFiller:
     def _with_dame_filled_near(self, board: TerritoryBoard, stone: int) -> TerritoryBoard:
         """The board with the opponent's stones on the dame near a stone."""
         enemy = other.function(board.colours[stone])
-        for point in sorted(nearby_points(board, board.heads[stone]).intersection(board.dame)):
+        for point in sorted(
+            capturing.nearby_points(board, board.heads[stone]).intersection(board.dame)
+        ):
             after = board.after(Stone(point, enemy))
             if after is not None and after.liberty_counts[after.heads[point]] > 1:
                 board = after
@@ -263,7 +260,7 @@ class _DameFiller:
             if board.neighbours[point] & self._in_seki:
                 continue
             heads = board.on(board.neighbours[point])
-            near = {p for head in heads for p in nearby_points(board, head)}
+            near = {p for head in heads for p in capturing.nearby_points(board, head)}
             approaches = [[Stone(p, board.owners[p])] for p in sorted(near.difference(board.dame))]
             for approach, colour in itertools.product([[], *approaches], (BLACK, WHITE)):
                 if self._try([*approach, Stone(point, colour)]):
@@ -350,7 +347,9 @@ class _DameFiller:
         ]
         if not threatened:
             return _DameValue(enclosed, 0)
-        for answer in sorted(nearby_points(after, threatened[0]).intersection(after.dame)):
+        for answer in sorted(
+            capturing.nearby_points(after, threatened[0]).intersection(after.dame)
+        ):
             answered = after.after(Stone(answer, enemy))
             if answered and self._all_survive(answered, [*threatened, answer], enemy):
                 return _DameValue(enclosed, answered.lead(colour) - after.lead(colour))

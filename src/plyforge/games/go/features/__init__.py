@@ -4,20 +4,13 @@ from plyforge.core.encoding import Encoding
 
 
 def encodings_for(size: int) -> list[Encoding]:
-    from plyforge.games.go.features import (
-        alphago,
-        alphago_zero,
-        chains,
-        katago,
-        leela,
-        pattern_planes,
-    )
+    from plyforge.games.go.features import alphago, chains, history, katago, pattern_planes
 
     return [
         chains.encoding(size),
-        alphago_zero.encoding(size),
+        history.alphago_zero_encoding(size),
         katago.encoding(size),
-        leela.encoding(size),
+        history.leela_encoding(size),
         *alphago.encodings(size),
         pattern_planes.encoding(size),
     ]

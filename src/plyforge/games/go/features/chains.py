@@ -6,15 +6,22 @@ The idea is KataGo's (Wu, 2019). Komi and the rules are extras, so one model pla
 from typing import Any
 
 from plyforge.core.encoding import Encoding, Planes
-from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, liberties_at
-from plyforge.games.go.features.layout import go_encoding, mark, mark_chain, movers_komi, point_of
+from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, is_stone
+from plyforge.games.go.features.layout import (
+    go_encoding,
+    mark,
+    mark_chain,
+    mark_stones,
+    movers_komi,
+    point_of,
+)
 from plyforge.games.go.ladders import is_ladder_captured
 from plyforge.games.go.points import PASS, POINTS
 from plyforge.games.go.scoring import find_owners
 from plyforge.games.go.tactics import is_self_atari
 from plyforge.rules import Array, kernel, scratch
 
-BOARD, MINE, THEIRS = range(3)
+# Planes 0 to 2 are the board, the mover's stones and the opponent's.
 MY_LIBERTIES, THEIR_LIBERTIES = 3, 6  # three planes each: chains with one, two and three
 IN_LADDER, FORBIDDEN, SELF_ATARI, LAST, BEFORE_LAST, MY_AREA, THEIR_AREA, PLANES = range(9, 17)
 KOMI, PASSED, WINS_BY_PASSING, COUNTS_TERRITORY, EXTRAS = range(5)
@@ -27,7 +34,11 @@ def _encode(
     encoder: Any, line: Array[Position], legal: Array[int], planes: Planes, extras: Array[float]
 ) -> None:
     pos = line[len(line) - 1]
-    _mark_stones(pos, planes)
+    mark_stones(pos, planes, MY_LIBERTIES, THEIR_LIBERTIES)
+    for head in range(POINTS):
+        is_head = pos.head[head] == head and is_stone(pos.colour[head])
+        if is_head and pos.liberties[head] <= 2 and is_ladder_captured(pos, head):
+            mark_chain(planes[IN_LADDER], pos, head)
     _mark_moves(pos, legal, planes)
     area_lead = _mark_areas(pos, planes)
     komi = movers_komi(pos)
@@ -35,23 +46,6 @@ def _encode(
     extras[PASSED] = pos.passes > 0
     extras[WINS_BY_PASSING] = pos.passes > 0 and area_lead + komi > 0
     extras[COUNTS_TERRITORY] = pos.counts_territory
-
-
-@kernel
-def _mark_stones(pos: Position, planes: Planes) -> None:
-    for row in range(pos.size):
-        for column in range(pos.size):
-            point = point_of(pos, row, column)
-            planes[BOARD][row][column] = 1
-            if pos.colour[point] == EMPTY:
-                continue
-            is_mine, liberties = pos.colour[point] == pos.mover, liberties_at(pos, point)
-            planes[MINE if is_mine else THEIRS][row][column] = 1
-            if liberties <= 3:
-                first = MY_LIBERTIES if is_mine else THEIR_LIBERTIES
-                planes[first + liberties - 1][row][column] = 1
-            if liberties <= 2 and pos.head[point] == point and is_ladder_captured(pos, point):
-                mark_chain(planes[IN_LADDER], pos, point)
 
 
 @kernel

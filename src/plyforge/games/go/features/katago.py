@@ -8,9 +8,16 @@ import math
 from typing import Any
 
 from plyforge.core.encoding import Encoding, Planes
-from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, is_stone, liberties_at, other
+from plyforge.games.go.board import BLACK, WHITE, Position, is_stone, other
 from plyforge.games.go.features.katago_ladders import is_ladder_captured
-from plyforge.games.go.features.layout import go_encoding, mark, mark_chain, movers_komi, point_of
+from plyforge.games.go.features.layout import (
+    go_encoding,
+    mark,
+    mark_chain,
+    mark_stones,
+    movers_komi,
+    point_of,
+)
 from plyforge.games.go.life.benson import mark_pass_alive
 from plyforge.games.go.points import NOWHERE, PASS, POINTS
 from plyforge.games.go.rules import POSITIONAL_SUPERKO, SIMPLE_KO, is_playable
@@ -22,7 +29,7 @@ from plyforge.rules import Array, kernel, scratch
 NAME = "katago"
 RECENT_MOVES = 5
 
-BOARD, MINE, THEIRS = range(3)
+# Planes 0 to 2 are the board, the mover's stones and the opponent's.
 LIBERTIES = 3  # chains with one, two and three
 KO_BAN = 6
 MOVES = 9  # the recent moves, the last first
@@ -44,7 +51,7 @@ def _encode(
 ) -> None:
     now = len(line) - 1
     pos = line[now]
-    _mark_stones(pos, planes)
+    mark_stones(pos, planes, LIBERTIES, LIBERTIES)
     _mark_ko_bans(pos, legal, planes[KO_BAN])
 
     # The networks learnt that two passes leave dead stones alive. Where players would agree to
@@ -58,18 +65,6 @@ def _encode(
     if not pos.counts_territory:
         _mark_areas(pos, planes)
     _describe_rules(pos, extras)
-
-
-@kernel
-def _mark_stones(pos: Position, planes: Planes) -> None:
-    for row in range(pos.size):
-        for column in range(pos.size):
-            point = point_of(pos, row, column)
-            planes[BOARD][row][column] = 1
-            if pos.colour[point] != EMPTY:
-                planes[MINE if pos.colour[point] == pos.mover else THEIRS][row][column] = 1
-                if liberties_at(pos, point) <= 3:
-                    planes[LIBERTIES + liberties_at(pos, point) - 1][row][column] = 1
 
 
 @kernel

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from plyforge.core.encoding import Encoding, encoder_of
-from plyforge.games.go.board import BLACK, WHITE, Position
+from plyforge.core.encoding import Encoding, Planes, encoder_of
+from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, liberties_at
 from plyforge.games.go.points import PASS, POINTS, STRIDE, name_of, point_at
 from plyforge.games.go.scoring import IN_SEKI, black_lead
 from plyforge.jit import Kernel
 from plyforge.rules import Array, kernel, scratch
+
+BOARD, MINE, THEIRS = range(3)  # the planes of `mark_stones`
 
 
 @kernel(inline=True)
@@ -29,6 +31,21 @@ def mark_chain(plane: Array[Array[float]], pos: Position, head: int) -> None:
     for _ in range(pos.stones[head]):
         mark(plane, pos, stone)
         stone = pos.next_stone[stone]
+
+
+@kernel
+def mark_stones(pos: Position, planes: Planes, my_liberties: int, their_liberties: int) -> None:
+    """Fill BOARD, MINE and THEIRS, and each side's planes for one, two and three liberties."""
+    for row in range(pos.size):
+        for column in range(pos.size):
+            point = point_of(pos, row, column)
+            planes[BOARD][row][column] = 1
+            if pos.colour[point] != EMPTY:
+                is_mine, liberties = pos.colour[point] == pos.mover, liberties_at(pos, point)
+                planes[MINE if is_mine else THEIRS][row][column] = 1
+                if liberties <= 3:
+                    first = my_liberties if is_mine else their_liberties
+                    planes[first + liberties - 1][row][column] = 1
 
 
 @kernel

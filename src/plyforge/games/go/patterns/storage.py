@@ -17,6 +17,7 @@ import numpy as np
 
 from plyforge.arrays import ArrayFormat, Arrays, damaged
 from plyforge.errors import InputError
+from plyforge.files import os_errors_as
 from plyforge.games.go.patterns.weights import (
     FEATURE_SLOTS,
     WeightTable,
@@ -69,10 +70,8 @@ def is_pattern_file(path: Path) -> bool:
 
 def read_patterns(path: Path) -> PatternModel:
     """Kernels hold the addresses of a model's tables, so each stays loaded. Raises InputError."""
-    try:
+    with os_errors_as(f"cannot read the pattern model {path}"):
         return _loaded(path, path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read the pattern model {path}: {error.strerror}") from None
 
 
 @functools.cache

@@ -7,6 +7,7 @@ playout ends with only living stones, eyes and seki.
 """
 
 from plyforge.core.rollouts import Playout, record_move
+from plyforge.games.go import tactics
 from plyforge.games.go.board import (
     EMPTY,
     Position,
@@ -19,16 +20,6 @@ from plyforge.games.go.ladders import is_ladder_captured_after
 from plyforge.games.go.playouts.patterns3x3 import matches_3x3
 from plyforge.games.go.points import DIAGONALS, NOWHERE, PASS, SIDEWAYS
 from plyforge.games.go.rules import play
-from plyforge.games.go.tactics import (
-    any_liberty,
-    counter_capture,
-    is_eye,
-    is_first_of_chain,
-    is_sacrifice,
-    is_self_atari,
-    liberties_after_extension,
-    vital_point,
-)
 from plyforge.rules import Array, Chance, below, kernel, scratch
 
 _MAX_REPLIES = 16
@@ -69,7 +60,7 @@ def playout_move(pos: Position, chance: Chance) -> int:
 def _add_reply(pos: Position, point: int, replies: Array[int], count: int) -> int:
     """Add an empty point to the replies, unless it is a ko or a self-atari."""
     replies[count] = point
-    return count + (point != pos.ko and not is_self_atari(pos, point, pos.mover))
+    return count + (point != pos.ko and not tactics.is_self_atari(pos, point, pos.mover))
 
 
 @kernel
@@ -81,9 +72,9 @@ def _atari_replies(pos: Position, replies: Array[int]) -> int:
     for side in range(4):
         stone = pos.last + SIDEWAYS[side]
         is_in_atari = (pos.colour[stone] == pos.mover) & (liberties_at(pos, stone) == 1)
-        if is_in_atari and is_first_of_chain(pos, pos.last, side):
+        if is_in_atari and tactics.is_first_of_chain(pos, pos.last, side):
             head = pos.head[stone]
-            capture = counter_capture(pos, head)
+            capture = tactics.counter_capture(pos, head)
             if capture != NOWHERE:
                 count = _add_reply(pos, capture, replies, count)
             if can_escape_atari(pos, head):
@@ -109,7 +100,7 @@ def _ignored_atari_captures(pos: Position, replies: Array[int]) -> int:
 def can_escape_atari(pos: Position, head: int) -> bool:
     """Whether the mover's chain in atari escapes by extending, ladders included."""
     liberty = pos.liberty_xor[head]
-    room = liberties_after_extension(pos, liberty, head)
+    room = tactics.liberties_after_extension(pos, liberty, head)
     if room != 2 or liberty == pos.ko:
         return room > 2
     return not is_ladder_captured_after(pos, liberty, head)
@@ -121,7 +112,7 @@ def _nakade_replies(pos: Position, replies: Array[int]) -> int:
     count = 0
     for step in SIDEWAYS:
         if pos.colour[pos.last + step] == EMPTY:
-            point = vital_point(pos, pos.last + step)
+            point = tactics.vital_point(pos, pos.last + step)
             if point != NOWHERE:
                 count = _add_reply(pos, point, replies, count)
     return count
@@ -136,17 +127,17 @@ def _two_liberty_replies(pos: Position, replies: Array[int]) -> int:
     for side in range(4):
         stone = pos.last + SIDEWAYS[side]
         is_short = (pos.colour[stone] == pos.mover) & (liberties_at(pos, stone) == 2)
-        if is_short and is_first_of_chain(pos, pos.last, side):
+        if is_short and tactics.is_first_of_chain(pos, pos.last, side):
             count = _add_key_liberties(pos, pos.head[stone], replies, count)
     return count
 
 
 @kernel
 def _add_key_liberties(pos: Position, head: int, replies: Array[int], count: int) -> int:
-    first = any_liberty(pos, head)
+    first = tactics.any_liberty(pos, head)
     for liberty in (first, first ^ pos.liberty_xor[head]):
-        gains = liberties_after_extension(pos, liberty, head) > 2
-        if gains and not is_eye(pos, liberty, pos.mover):
+        gains = tactics.liberties_after_extension(pos, liberty, head) > 2
+        if gains and not tactics.is_eye(pos, liberty, pos.mover):
             count = _add_reply(pos, liberty, replies, count)
     return count
 
@@ -178,8 +169,8 @@ def random_reasonable_move(pos: Position, chance: Chance) -> int:
 @kernel
 def is_reasonable(pos: Position, point: int) -> bool:
     """Whether an empty point is a legal move that neither fills an eye nor throws stones away."""
-    if point == pos.ko or is_eye(pos, point, pos.mover):
+    if point == pos.ko or tactics.is_eye(pos, point, pos.mover):
         return False
-    if not is_self_atari(pos, point, pos.mover):
+    if not tactics.is_self_atari(pos, point, pos.mover):
         return True
-    return has_liberty_after(pos, point, pos.mover) and is_sacrifice(pos, point, pos.mover)
+    return has_liberty_after(pos, point, pos.mover) and tactics.is_sacrifice(pos, point, pos.mover)

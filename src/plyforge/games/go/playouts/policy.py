@@ -65,11 +65,6 @@ def _black_minus_white(colours: Array[int]) -> int:
     return surplus
 
 
-@kernel
-def _prior(policy: Any, pos: Position, move: int) -> float:
-    return prior_win_rate(pos, move)
-
-
 Policy = bind(
-    Record, {rollouts.roll_out: roll_out, rollouts.prior: _prior, rollouts.COUNTS_POINTS: 1}
+    Record, {rollouts.roll_out: roll_out, rollouts.prior: prior_win_rate, rollouts.COUNTS_POINTS: 1}
 )

@@ -1,5 +1,7 @@
 """Heuristic priors: a first estimate of each move's win rate, from its local features."""
 
+from typing import Any
+
 from plyforge.core.rollouts import EVEN
 from plyforge.games.go.board import EMPTY, Position, has_liberty_after, is_stone, other
 from plyforge.games.go.ladders import is_ladder_captured_after
@@ -18,7 +20,7 @@ _CLEANING_UP = 0.15
 
 
 @kernel
-def prior_win_rate(pos: Position, move: int) -> float:
+def prior_win_rate(policy: Any, pos: Position, move: int) -> float:
     if move == PASS:
         return 1.0 if pos.passes else 0.1  # see at once whether ending the game wins it
     if is_eye(pos, move, pos.mover) or not has_liberty_after(pos, move, pos.mover):

@@ -1,8 +1,8 @@
 """Building the tables that a folder lacks, each after all those that its positions lead to."""
 
 import functools
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +36,7 @@ def build(pieces: int, folder: Folder, threads: int, on_progress: OnProgress) ->
     if missing:
         _refuse_what_cannot_fit(pieces, path, missing, threads)
         prepare_folder(path, "checkers-*.table")
-        with _CheckersBuilder(threads, missing, on_progress) as builder:
+        with closing(_CheckersBuilder(threads, missing, on_progress)) as builder:
             for material in wanted:
                 if material in missing:
                     storage.write(path, material, builder.solve(material))
@@ -45,13 +45,10 @@ def build(pieces: int, folder: Folder, threads: int, on_progress: OnProgress) ->
 
 
 def _is_sound(folder: Path, material: CheckersMaterial) -> bool:
-    if not storage.is_present(folder, material):
-        return False
     try:
-        storage.read(folder, material)
+        return storage.is_present(folder, material) and bool(storage.read(folder, material))
     except DamagedTableError:
         return False
-    return True
 
 
 def _refuse_what_cannot_fit(
@@ -96,10 +93,7 @@ class _CheckersBuilder:
         self._on_progress = on_progress
         self._done, self._total = 0, sum(material.placements for material in materials)
 
-    def __enter__(self) -> "_CheckersBuilder":
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self._halt[0] = 1
         self._pool.shutdown(cancel_futures=True)
 
@@ -110,8 +104,10 @@ class _CheckersBuilder:
         codes = np.zeros(storage.padded_size(material), np.uint8)
         self._directory.addresses[material.slot] = codes.ctypes.data
         job = functools.partial(self._solve_some, material, codes)
+        blocks = _PLACEMENTS_PER_JOB // material.king_placements + 1
         for stage in material.stages():
-            for placements in self._pool.map(job, _split_into_jobs(stage, material)):
+            parts = (stage[start : start + blocks] for start in range(0, len(stage), blocks))
+            for placements in self._pool.map(job, parts):
                 self._done += placements
                 self._on_progress(self._done, self._total)
         return CheckersTable(self._count_results(material, codes), codes)
@@ -139,10 +135,3 @@ class _CheckersBuilder:
         return ResultCounts(
             int(counts[won::2].sum()), int(counts[DRAWN]), int(counts[lost::2].sum()), longest
         )
-
-
-def _split_into_jobs(
-    stage: NDArray[np.int64], material: CheckersMaterial
-) -> Iterator[NDArray[np.int64]]:
-    blocks = _PLACEMENTS_PER_JOB // material.king_placements + 1
-    return (stage[start : start + blocks] for start in range(0, len(stage), blocks))

@@ -6,15 +6,8 @@ A position with no result after eighty plies is a draw, at the latest by the for
 """
 
 from plyforge.core.combinations import CHOOSE
-from plyforge.games.checkers.board import (
-    BOARD,
-    QUIET_PLIES_TO_DRAW,
-    Position,
-    captured_by,
-    neighbours,
-    origin_of,
-    play,
-)
+from plyforge.games.checkers import board
+from plyforge.games.checkers.board import Position
 from plyforge.games.checkers.movegen import MAX_MOVES, moves
 from plyforge.jit import Array, Record, atomic_load, clone, field, kernel, popcount, scratch
 from plyforge.rules import FIRST
@@ -64,12 +57,12 @@ def solve_blocks(
     size = len(kings)
     for pair in range(0, len(men), 2):
         block.black_men, block.white_men = men[pair], men[pair + 1]
-        block.free = BOARD ^ block.black_men ^ block.white_men
+        block.free = board.BOARD ^ block.black_men ^ block.white_men
         start = size * men_rank(block.black_men, block.white_men)
         codes = table[start : start + size]
         _list_kings(block, kings)
         _initialise(directory, block, kings, codes, unresolved)
-        for distance in range(QUIET_PLIES_TO_DRAW):
+        for distance in range(board.QUIET_PLIES_TO_DRAW):
             if atomic_load(halt, 0):
                 return
             if not _propagate(block, distance, kings, codes, unresolved) and distance > 0:
@@ -131,11 +124,11 @@ def _initial_value(directory: CheckersDirectory, pos: Position, out: Array[int])
     steps, can_draw = 0, False
     for index in range(count):
         move = out[index]
-        if pos.kings >> origin_of(move) & 1 and not captured_by(move):
+        if pos.kings >> board.origin_of(move) & 1 and not board.captured_by(move):
             steps += 1
             continue
         after = clone(pos)
-        play(after, move)
+        board.play(after, move)
         reply = sign_of(probe_code(directory, after))
         if reply < 0:
             return won_in(1), 0
@@ -179,7 +172,7 @@ def _update_predecessors(
     while stepped:
         king = stepped & -stepped
         stepped ^= king
-        origins = neighbours(king) & (block.free ^ black ^ white)
+        origins = board.neighbours(king) & (block.free ^ black ^ white)
         while origins:
             step = king | origins & -origins
             origins &= origins - 1

@@ -20,7 +20,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from plyforge.errors import InputError, PlyforgeError
-from plyforge.files import replacing, user_path
+from plyforge.files import os_errors_as, replacing, user_path
 from plyforge.solve.tablebase.checkers.material import CheckersMaterial
 from plyforge.solve.tablebase.endgames import Folder
 
@@ -97,11 +97,9 @@ def write(folder: Path, material: CheckersMaterial, table: CheckersTable) -> Non
 def read(folder: Path, material: CheckersMaterial) -> CheckersTable:
     """Map a table. It stays mapped until the process ends, since kernels hold only its address."""
     path = path_of(folder, material).absolute()
-    try:
+    with os_errors_as(f"cannot read {path}"):
         status = path.stat()
         return _checked(path, material, (status.st_ino, status.st_size, status.st_mtime_ns))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 @functools.cache

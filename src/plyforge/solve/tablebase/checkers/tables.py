@@ -10,19 +10,14 @@ from plyforge.core.game import State
 from plyforge.core.player import SearchRequest
 from plyforge.games.checkers import board
 from plyforge.jit import Record, announcing
-from plyforge.solve.tablebase.checkers import storage
+from plyforge.solve.tablebase.checkers import probing, storage
 from plyforge.solve.tablebase.checkers.indexing import MAX_PIECES, CheckersDirectory
 from plyforge.solve.tablebase.checkers.material import (
     materials,
     stored_materials,
     stored_materials_up_to,
 )
-from plyforge.solve.tablebase.checkers.probing import (
-    TableEvaluator,
-    probe_result,
-    probe_value,
-    with_tables,
-)
+from plyforge.solve.tablebase.checkers.probing import TableEvaluator
 from plyforge.solve.tablebase.endgames import (
     Endgames,
     Folder,
@@ -100,15 +95,15 @@ class CheckersEndgames(Endgames):
 
     def prepare(self) -> None:
         with announcing("the endgame look-up"):
-            probe_result.entry(CheckersDirectory, board.Position)
-            probe_value.entry(CheckersDirectory, board.Position)
+            probing.probe_result.entry(CheckersDirectory, board.Position)
+            probing.probe_value.entry(CheckersDirectory, board.Position)
 
     def _proof_evaluator(self) -> Record:
         """The tables stay mapped, so the copy is valid for as long as the process runs."""
         return TableEvaluator(bytearray(self._directory._memory))
 
     def _attach_to(self, evaluator: Record) -> Record:
-        return with_tables(evaluator, self._proof_evaluator())
+        return probing.with_tables(evaluator, self._proof_evaluator())
 
     def _analyze_root(self, request: SearchRequest, search: RootSearch) -> Analysis:
         verdict = self.verdict(request.state) if request.multipv == 1 else None
@@ -130,10 +125,10 @@ class CheckersEndgames(Endgames):
         return _position(state).quiet
 
     def _probe(self, state: State) -> tuple[int, int]:
-        return probe_result(self._directory, _position(state))
+        return probing.probe_result(self._directory, _position(state))
 
     def _value(self, state: State) -> int:
-        return probe_value(self._directory, _position(state))
+        return probing.probe_value(self._directory, _position(state))
 
     def _ranked_children(self, state: State) -> list[State]:
         return sorted(map(state.play, state.legal_moves()), key=self._value)

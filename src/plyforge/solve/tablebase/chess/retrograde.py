@@ -15,18 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plyforge.games.chess import board
 from plyforge.games.chess.bitboards import KING_ATTACKS
-from plyforge.games.chess.board import (
-    KING,
-    PAWN,
-    Position,
-    attackers,
-    attacks,
-    king_square,
-    occupied,
-    play,
-    promotion_of,
-)
+from plyforge.games.chess.board import Position
 from plyforge.games.chess.movegen import MAX_MOVES, moves
 from plyforge.games.chess.syzygy.layout import BLACK_PIECE, WIN, ChessMaterial, SyzygyDirectory
 from plyforge.games.chess.syzygy.probing import is_capture, is_zeroing, probe_wdl
@@ -65,7 +56,7 @@ class SolvedEnding(NamedTuple):
 
 def solve(material: ChessMaterial, directory: SyzygyDirectory) -> SolvedEnding:
     """The directory must have WDL for each material that a capture or a promotion leads to."""
-    pieces = sorted(material.pieces, key=lambda piece: piece % BLACK_PIECE != PAWN)
+    pieces = sorted(material.pieces, key=lambda piece: piece % BLACK_PIECE != board.PAWN)
     ending = ChessEnding()
     ending.count, ending.pawns = len(pieces), material.pawns
     ending.pieces[: len(pieces)] = pieces
@@ -117,8 +108,10 @@ def set_up(ending: ChessEnding, index: int) -> bool:
         pos.pieces[piece % BLACK_PIECE] |= 1 << square
         pos.sides[piece // BLACK_PIECE] |= 1 << square
     mover = pos.side = index & 1
-    pos.checkers = attackers(pos, king_square(pos, mover), 1 - mover, occupied(pos))
-    return not attackers(pos, king_square(pos, 1 - mover), mover, occupied(pos))
+    pos.checkers = board.attackers(
+        pos, board.king_square(pos, mover), 1 - mover, board.occupied(pos)
+    )
+    return not board.attackers(pos, board.king_square(pos, 1 - mover), mover, board.occupied(pos))
 
 
 @kernel
@@ -188,8 +181,8 @@ def _sign_after(
 ) -> int:
     """1 if a move wins, 0 if it draws and -1 if it loses. It must lead to a finished position."""
     after = clone(pos)
-    play(after, move)
-    if is_capture(pos, move) or promotion_of(move):
+    board.play(after, move)
+    if is_capture(pos, move) or board.promotion_of(move):
         return -probe_wdl(directory, after) // WIN
     if not after.en_passant:
         return -sign_of(codes[_index_of(ending, after)])
@@ -212,7 +205,9 @@ def _update_predecessors(
             continue
         piece, shift = ending.pieces[number] % BLACK_PIECE, _shift(ending, number)
         square = index >> shift & 63
-        reach = KING_ATTACKS[square] if piece == KING else attacks(piece, square, blockers)
+        reach = (
+            KING_ATTACKS[square] if piece == board.KING else board.attacks(piece, square, blockers)
+        )
         origins = reach & ~blockers
         while origins:
             before = _canonical(ending, index ^ 1 ^ (square ^ lowest_bit(origins)) << shift)

@@ -25,8 +25,12 @@ from plyforge.games.chess.syzygy.files import (
 from plyforge.games.chess.syzygy.layout import DRAW, DTZ, WDL, address_of
 from plyforge.games.chess.syzygy.probing import NO_DISTANCE
 from plyforge.jit import Record, announcing, popcount
-from plyforge.solve.tablebase.chess import castling
-from plyforge.solve.tablebase.chess.probing import SyzygyProber, has_bare_king, position_of
+from plyforge.solve.tablebase.chess.probing import (
+    MAX_CASTLING_PIECES,
+    SyzygyProber,
+    has_bare_king,
+    position_of,
+)
 from plyforge.solve.tablebase.chess.root import RootProbe
 from plyforge.solve.tablebase.endgames import Endgames, Folder, OnProgress, RootSearch, seen_twice
 
@@ -118,8 +122,8 @@ class ChessEndgames(Endgames):
     def _covers(self, state: State) -> bool:
         if not _is_chess(state):
             return False
-        most = min(self.pieces, castling.MAX_PIECES) if position_of(state).castling else self.pieces
-        return self._piece_count(state) <= most
+        pieces, has_rights = self._piece_count(state), position_of(state).castling
+        return pieces <= self.pieces and (pieces <= MAX_CASTLING_PIECES or not has_rights)
 
     def _piece_count(self, state: State) -> int:
         return sum(map(popcount, position_of(state).sides))
