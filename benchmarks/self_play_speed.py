@@ -37,34 +37,32 @@ def timed(work, *arguments):
 def rates(folder):
     run = pf.read_run(folder)
     game = pf.game(run.game)
-    recipe, chance = stored_recipe(run), np.random.default_rng(0)
-    orders = ActorJob(game, recipe, 1, read_model(run.model))
-    network = orders.network()
-    sampler, shift = SampleCodec(network.encoding, recipe), run_actor(orders, network, Actor(0), 1)
-    while len(shift.samples) < recipe.batch:
-        shift = run_actor(orders, network, shift.actor, recipe.moves)
-    samples = [shift.samples[n] for n in chance.integers(len(shift.samples), size=recipe.batch)]
-    batch = sampler.batch(samples)
-    network = replace(orders, calibration_inputs=(batch.planes, batch.extras)).network()
+    recipe, rng = stored_recipe(run), np.random.default_rng(0)
+    job = ActorJob(game, recipe, 1, read_model(run.model))
+    network = job.network()
+    codec, result = SampleCodec(network.encoding, recipe), run_actor(job, network, Actor(0), 1)
+    while len(result.samples) < recipe.batch:
+        result = run_actor(job, network, result.actor, recipe.moves)
+    samples = [result.samples[n] for n in rng.integers(len(result.samples), size=recipe.batch)]
+    batch = codec.batch(samples)
+    network = replace(job, calibration_inputs=(batch.planes, batch.extras)).network()
     inputs = batch.planes[: recipe.width], batch.extras[: recipe.width]
 
     playing = bare = evaluations = positions = 0
     for _ in range(ROUNDS):  # in turns, so that both meet the same machine
-        shift, seconds = timed(run_actor, orders, network, shift.actor, recipe.moves)
-        playing, evaluations = playing + seconds, evaluations + shift.evaluations
-        positions += len(shift.samples)
+        result, seconds = timed(run_actor, job, network, result.actor, recipe.moves)
+        playing, evaluations = playing + seconds, evaluations + result.evaluations
+        positions += len(result.samples)
         bare += timed(lambda: [network.evaluate(*inputs) for _ in range(200)])[1]
     ours, alone = evaluations / playing, ROUNDS * 200 * recipe.width / bare
     measured = f"{ours:,.0f} evaluations/s, {ours / alone:.0%} of the bare network's {alone:,.0f}"
     report(f"Self-play, {game.name}, {network.precision}", measured, "75%", ours >= 0.75 * alone)
 
-    trainer = Trainer(from_model(orders.model), recipe.optimiser, averaging=recipe.averaging)
+    trainer = Trainer(from_model(job.model), recipe.optimiser, averaging=recipe.averaging)
 
     def learn(steps):
         for _ in range(steps):
-            trainer.step(
-                sampler.batch(samples).augmented(network.encoding.symmetries, chance), 1e-4
-            )
+            trainer.step(codec.batch(samples).augmented(network.encoding.symmetries, rng), 1e-4)
 
     with using_threads(1):
         learn(2)

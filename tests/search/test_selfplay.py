@@ -10,7 +10,7 @@ import plyforge as pf
 from plyforge.core.contract import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
 from plyforge.core.inference import NetworkOutput, encode_states, move_indices
 from plyforge.search.mcts import PuctConfig
-from plyforge.search.mcts.selfplay import SelfPlay, SelfPlayConfig, match_score, play_match
+from plyforge.search.mcts.selfplay import SelfPlay, SelfPlayConfig, match_score
 
 CONNECT4, GO = pf.game("connect4"), pf.game("go:size=7")
 RESULTS = {"first": FIRST_WINS, "second": SECOND_WINS, None: DRAW}
@@ -136,17 +136,9 @@ def test_a_match_swaps_sides_and_each_network_plays_its_own():
         return Answering(CONNECT4, answer)
 
     encoding = Arbitrary(CONNECT4).encoding
-    games = play_match(
-        CONNECT4,
-        encoding,
-        fond_of(0),
-        fond_of(6),
-        SelfPlayConfig(simulations=1),
-        5,
-        2,
-        0,
-        from_the_start(CONNECT4),
-    )
+    config, starts = SelfPlayConfig(simulations=1), from_the_start(CONNECT4)
+    engine = SelfPlay(CONNECT4, encoding, config, 2, 0, starts, games=5)
+    games = sorted(engine.play(fond_of(0), fond_of(6)), key=lambda game: game.number)
     assert ["".join(game.final().moves[:2]) for game in games] == ["17", "71"] * 2 + ["17"]
     assert [game.result for game in games] == [FIRST_WINS] * 5
     assert match_score(games) == 3

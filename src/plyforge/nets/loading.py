@@ -8,6 +8,7 @@ import re
 import zlib
 from pathlib import Path
 
+from plyforge.files import os_errors_as
 from plyforge.nets import disk_cache
 from plyforge.nets.go import katago, leela
 from plyforge.nets.model_file import MAX_BYTES, Model, ModelError
@@ -24,12 +25,10 @@ _log = logging.getLogger("plyforge")
 
 def read_model(path: Path) -> Model:
     """Read one of our model files, or KataGo's or Leela Zero's. Raises ModelError."""
-    try:
+    with os_errors_as(f"cannot read the model {path}", kind=ModelError):
         if path.stat().st_size > MAX_BYTES or path.is_char_device():
             raise ModelError(f"{path} is too large to be a model")
         contents = path.read_bytes()
-    except OSError as error:
-        raise ModelError(f"cannot read the model {path}: {error.strerror}") from None
     name = str(path)
     if not is_foreign(contents):
         return Model.from_bytes(contents, name)

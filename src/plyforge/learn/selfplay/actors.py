@@ -25,7 +25,7 @@ from plyforge.learn.selfplay.recipes import Recipe
 from plyforge.learn.selfplay.samples import SampleCodec
 from plyforge.nets.model_file import Model
 from plyforge.nets.network import Network
-from plyforge.search.mcts.selfplay import Episode, SelfPlay, SelfPlayConfig
+from plyforge.search.mcts.selfplay import Episode, SelfPlay
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,6 @@ class ActorJob:
             if after.outcome is None and after.last_move != "pass":
                 state = after
         return state
-
-    def regime(self) -> SelfPlayConfig:
-        return self.recipe.selfplay_config()
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ Each random choice is drawn from the run's seed and a counter, so a resumed run 
 as it would have without the interruption.
 """
 
-import functools
 import logging
 import math
 import time
@@ -34,7 +33,7 @@ from plyforge.learn.selfplay.samples import SampleCodec
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, write_model
 from plyforge.players.zero import model_path
-from plyforge.search.mcts.selfplay import match_score, play_match
+from plyforge.search.mcts.selfplay import SelfPlay, match_score
 
 _PROBE_SAMPLES = 128  # for calibrating int8, and for the losses on unseen games
 _GATE_ACTOR, _GATE_RANDOM_PLIES = -1, 6
@@ -214,18 +213,17 @@ class SelfPlayLoop(TrainingLoop):
             random_plies=max(self._recipe.random_plies, _GATE_RANDOM_PLIES),
         )
         job = ActorJob(self._game, recipe, self._seed + self.totals["iteration"], challenger)
-        games = play_match(
+        engine = SelfPlay(
             self._game,
             self._encoding,
-            first_network=job.network(),
-            second_network=replace(job, model=self._best).network(),
-            config=recipe.selfplay_config(),
-            games=recipe.gate_games,
-            width=recipe.width,
+            recipe.selfplay_config(),
+            width=min(recipe.width, recipe.gate_games),
             seed=job.actor_seed(_GATE_ACTOR),
-            starts=functools.partial(job.start, _GATE_ACTOR),
-            stop=self.budget.should_stop,
+            starts=lambda number: job.start(_GATE_ACTOR, number // 2),
+            games=recipe.gate_games,
         )
+        best = replace(job, model=self._best)
+        games = list(engine.play(job.network(), best.network(), stop=self.budget.should_stop))
         self.budget.check()
         return match_score(games) / len(games)
 

@@ -4,7 +4,7 @@
 the finished games as `Episode`s.
 """
 
-from plyforge.search.mcts.selfplay.engine import Episode, SelfPlay, match_score, play_match
+from plyforge.search.mcts.selfplay.engine import Episode, SelfPlay, match_score
 from plyforge.search.mcts.selfplay.slots import SelfPlayConfig
 
-__all__ = ["Episode", "SelfPlay", "SelfPlayConfig", "match_score", "play_match"]
+__all__ = ["Episode", "SelfPlay", "SelfPlayConfig", "match_score"]

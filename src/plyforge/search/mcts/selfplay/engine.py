@@ -213,23 +213,3 @@ def match_score(episodes: Sequence[Episode]) -> float:
         0.5 if game.result == DRAW else float(game.result == FIRST_WINS + game.number % 2)
         for game in episodes
     )
-
-
-def play_match(
-    game: CompiledGame,
-    encoding: Encoding,
-    first_network: NetworkEvaluator,
-    second_network: NetworkEvaluator,
-    config: SelfPlayConfig,
-    games: int,
-    width: int,
-    seed: int,
-    starts: Starts,
-    stop: Callable[[], bool] | None = None,
-) -> list[Episode]:
-    """Play each start twice, with the sides swapped. After `stop()`, some games are missing."""
-    engine = SelfPlay(
-        game, encoding, config, min(width, games), seed, lambda n: starts(n // 2), games
-    )
-    played = engine.play(first_network, second_network, stop=stop)
-    return sorted(played, key=lambda episode: episode.number)
