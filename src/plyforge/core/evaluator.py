@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plyforge.core import contract
-from plyforge.jit import Hook, Kernel, Record, hook, table
+from plyforge.jit import Hook, Kernel, Record, hook, kernel, table
 
 if TYPE_CHECKING:
     from plyforge.jit.compiler import ResolvedCall
@@ -102,3 +102,22 @@ def weight(weights: Any, index: int) -> int:
 def evaluate_with(weights: Any, pos: Any) -> int:
     """The hand-written evaluation. A record binds the game's kernel of this name, if it has one."""
     return contract.evaluate(pos)
+
+
+# Tapered evaluation
+
+
+@kernel(inline=True)
+def pair(weights: Any, term: int, index: int = 0) -> int:
+    """A term's `index`-th middlegame and endgame weights, packed so that one addition sums both."""
+    return weight(weights, term + 2 * index) + (weight(weights, term + 2 * index + 1) << 32)
+
+
+@kernel(inline=True)
+def middlegame_of(score: int) -> int:
+    return score << 32 >> 32
+
+
+@kernel(inline=True)
+def endgame_of(score: int) -> int:
+    return (score + (1 << 31)) >> 32

@@ -13,6 +13,7 @@ from plyforge.core.text import counted
 from plyforge.errors import InputError
 from plyforge.explain.alphabeta import RecordedSearch, Visit, bound_for, box_for, value_text
 from plyforge.explain.diagram import mover
+from plyforge.explain.mcts import win_rate_text
 from plyforge.textbook import Meter, OutOfBudgetError
 from plyforge.textbook.mcts import Branch, simulate
 from plyforge.textbook.nodes import sign
@@ -150,14 +151,8 @@ def animate_uct(root: State, simulations: int, meter: Meter, seed: int | None = 
 
 
 def _visit_stats(root: State, parent: Branch, branch: Branch) -> Json:
-    rate = branch.win_rate if sign(root, parent.node) > 0 else 1 - branch.win_rate
-    visits = branch.visits
-    return {
-        "kind": "forecast",
-        "value": f"{rate:.0%}",
-        "note": counted(visits, "visit"),
-        "visits": visits,
-    }
+    rate, visits = win_rate_text(root, parent, branch), branch.visits
+    return {"kind": "forecast", "value": rate, "note": counted(visits, "visit"), "visits": visits}
 
 
 def _mark_pv(anim: Animation, line: list[str]) -> None:

@@ -4,7 +4,7 @@ import math
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from plyforge.core.limits import Limits
 from plyforge.core.options import unknown
@@ -20,7 +20,6 @@ SEARCHES = ("alphabeta", "mcts")
 DEFAULT_DEPTH, WIDE_GAME_DEPTH, WIDE_GAME_MOVES = 4, 2, 16
 DEFAULT_NODES, DEFAULT_SIMULATIONS, DEFAULT_SECONDS = 1_000_000, 1000, 20.0
 _READABLE_BOXES = 70
-_SearchT = TypeVar("_SearchT", bound=Search)
 
 
 class Switches(NamedTuple):
@@ -156,13 +155,13 @@ class _AlphaBetaExplainer:
         self, depth: int | None, drawn: Switches, compared: list[Switches], levels: int | None
     ) -> Explanation:
         """The depth is lowered to that of a proof, or to the last that the limits allow."""
-        search = self._new_search(alphabeta.RecordedSearch, drawn, self.meter())
+        search = alphabeta.RecordedSearch(**self._options(drawn), meter=self.meter())
         answers = list(search.deepen(self.root, depth or self._default_depth()))
         if not answers:
             raise OptionError("the limits are too small to search even one ply")
         last = answers[-1]
         if not drawn.deepening:
-            search = self._new_search(alphabeta.RecordedSearch, drawn, Meter())
+            search = alphabeta.RecordedSearch(**self._options(drawn))
             last = search.run(self.root, last.depth)
         diagram = _readable(
             lambda plies: alphabeta.diagram(self.root, search.last, last.pv, last.depth, plies),
@@ -171,14 +170,9 @@ class _AlphaBetaExplainer:
         counts = [self._count(switches, last.depth) for switches in compared]
         return Explanation(self.root, diagram, list(map(self._stage, answers)), counts)
 
-    def _new_search(self, kind: type[_SearchT], switches: Switches, meter: Meter) -> _SearchT:
-        return kind(
-            pruning=switches.pruning,
-            ordering=switches.ordering,
-            table=switches.table,
-            quiescence=self.quiescence,
-            meter=meter,
-        )
+    def _options(self, switches: Switches) -> dict[str, Any]:
+        options = switches._asdict() | {"quiescence": self.quiescence}
+        return {name: is_on for name, is_on in options.items() if name != "deepening"}
 
     def _default_depth(self) -> int:
         if isinstance(self.root, Tree):
@@ -190,7 +184,7 @@ class _AlphaBetaExplainer:
         return Stage(answer.depth, answer.pv[0], value, answer.proven, answer.nodes)
 
     def _count(self, switches: Switches, depth: int) -> NodeCount:
-        search = self._new_search(Search, switches, self.meter())
+        search = Search(**self._options(switches), meter=self.meter())
         try:
             if switches.deepening:
                 answers = search.deepen(self.root, depth)

@@ -33,17 +33,13 @@ QUIET_PLIES_TO_DRAW = 80
 _ROUTE_MASK = (1 << 18) - 1
 
 
-def bit_of(square: int) -> int:
-    return square - 1 + (square - 1) // 8
-
-
 def square_of(bit: int) -> int:
     return bit + 1 - bit // 9
 
 
 def squares(*numbers: int) -> int:
     """The bitboard of these squares."""
-    return sum(1 << bit_of(number) for number in numbers)
+    return sum(1 << (n - 1 + (n - 1) // 8) for n in numbers)
 
 
 BOARD = squares(*range(1, 33))

@@ -8,7 +8,7 @@ blend. `weights` says what each term counts.
 from collections import namedtuple
 from typing import Any
 
-from plyforge.core.evaluator import weight
+from plyforge.core.evaluator import endgame_of, middlegame_of, pair
 from plyforge.games.checkers import weights as terms
 from plyforge.games.checkers.board import (
     BOARD,
@@ -48,8 +48,7 @@ def evaluate(pos: Position) -> int:
 def evaluate_with(weights: Any, pos: Position) -> int:
     # With a constant for the kings, the compiler drops all their terms from that copy.
     packed = _packed_score(weights, pos, pos.kings) if pos.kings else _packed_score(weights, pos, 0)
-    full = packed + (1 << 31) >> 32
-    bare, pieces = packed - (full << 32), popcount(pos.mine | pos.theirs)
+    full, bare, pieces = middlegame_of(packed), endgame_of(packed), popcount(pos.mine | pos.theirs)
     score = (full * pieces + bare * (_ALL_PIECES - pieces)) // _ALL_PIECES
     lead = popcount(pos.mine) - popcount(pos.theirs)
     if lead > 0:
@@ -83,21 +82,15 @@ def _side_score(weights: Any, own: int, others: int, kings: int, has_move: bool)
     counts = scratch(_TERM_COUNT)
     _count_terms(own, others, kings, has_move, counts)
     men = own & ~kings
-    packed = _pair(weights, terms.BACK_ROW, men & 15)
+    packed = pair(weights, terms.BACK_ROW, men & 15)
     for term in range(_TERM_COUNT):
-        packed += counts[term] * _pair(weights, terms.FIRST_COUNTED, term)
+        packed += counts[term] * pair(weights, terms.FIRST_COUNTED, term)
     men &= ~15
     while men:
         bit = lowest_bit(men)
-        packed += _pair(weights, terms.MEN, bit - bit // 9 - 4)
+        packed += pair(weights, terms.MEN, bit - bit // 9 - 4)
         men &= men - 1
     return packed
-
-
-@kernel(inline=True)
-def _pair(weights: Any, term: int, index: int) -> int:
-    """A packed score: both of a weight's values in one word, so that one sum adds up both."""
-    return (weight(weights, term + 2 * index) << 32) + weight(weights, term + 2 * index + 1)
 
 
 @kernel(inline=True)

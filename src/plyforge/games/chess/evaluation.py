@@ -6,7 +6,7 @@ blended by the game phase, which is the material left.
 
 from typing import Any, NamedTuple
 
-from plyforge.core.evaluator import weight
+from plyforge.core.evaluator import endgame_of, middlegame_of, pair, weight
 from plyforge.games.chess import bitboards as bb
 from plyforge.games.chess import pawns
 from plyforge.games.chess import weights as terms
@@ -25,7 +25,7 @@ from plyforge.games.chess.board import (
     straight_sliders,
 )
 from plyforge.games.chess.scaling import discounted_lead
-from plyforge.games.chess.weights import MAX_PHASE, endgame_of, middlegame_of, pair, piece_square
+from plyforge.games.chess.weights import MAX_PHASE, piece_square
 from plyforge.rules import kernel, lowest_bit, popcount
 
 _SCALE_NORMAL = 16

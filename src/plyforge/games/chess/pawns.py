@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from plyforge.core.evaluator import pair
 from plyforge.games.chess import weights as terms
 from plyforge.games.chess.bitboards import DISTANCE, WHITE, ahead, east, pawn_attacks, west
 from plyforge.games.chess.board import PAWN, Position, king_square, occupied
-from plyforge.games.chess.weights import pair, piece_square
+from plyforge.games.chess.weights import piece_square
 from plyforge.rules import kernel, lowest_bit, popcount, shift_right
 
 

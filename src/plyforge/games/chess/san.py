@@ -3,7 +3,6 @@
 import functools
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from plyforge.games.chess.board import (
     KING,
@@ -43,20 +42,14 @@ _FILES = "abcdefgh"
 _FILE_BITS, _RANK_BITS = 0o07, 0o70
 
 
-class _MoveFields(NamedTuple):
-    piece: int
-    origin: int
-    target: int
-    promotion: int
-
-    @classmethod
-    def of(cls, move: int) -> "_MoveFields":
-        piece, promotion = move >> PIECE_SHIFT & 7, move >> PROMOTION_SHIFT & 7
-        return cls(piece, move & 63, move >> TARGET_SHIFT & 63, promotion)
+def _fields(move: int) -> tuple[int, int, int, int]:
+    """The piece, the origin, the target and the promotion."""
+    piece, promotion = move >> PIECE_SHIFT & 7, move >> PROMOTION_SHIFT & 7
+    return piece, move & 63, move >> TARGET_SHIFT & 63, promotion
 
 
 def move_text(move: int) -> str:
-    _, origin, target, promotion = _MoveFields.of(move)
+    _, origin, target, promotion = _fields(move)
     letter = PIECE_LETTERS[promotion].lower() if promotion else ""
     return SQUARE_NAMES[origin] + SQUARE_NAMES[target] + letter
 
@@ -136,7 +129,7 @@ def _as_castling(text: str) -> list[tuple[int, int]]:
 
 
 def move_label(pos: Position, move: int, legal: Sequence[int]) -> str:
-    piece, origin, target, promotion = _MoveFields.of(move)
+    piece, origin, target, promotion = _fields(move)
     mark = ("", "+", "#")[_check_or_mate(pos, move)]
     if piece == KING and (abs(target - origin) == 2 or move >> WING_SHIFT):
         return ("O-O" if target > origin else "O-O-O") + mark

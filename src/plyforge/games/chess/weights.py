@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.core.evaluator import Terms, weight
+from plyforge.core.evaluator import Terms, pair
 from plyforge.games.chess.board import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK
 from plyforge.rules import kernel, table
 
@@ -103,22 +103,6 @@ DANGER_PER_WEAK_SQUARE = TERMS.add("danger_per_weak_square", 64)
 DANGER_BY_QUEENS = TERMS.add("danger_by_queens", [-320, 0])
 
 DEFAULT_WEIGHTS = TERMS.table()
-
-
-@kernel(inline=True)
-def pair(weights: Any, term: int, index: int = 0) -> int:
-    """A term's `index`-th pair as a packed score, so that one addition sums both phases."""
-    return weight(weights, term + 2 * index) + (weight(weights, term + 2 * index + 1) << 32)
-
-
-@kernel(inline=True)
-def middlegame_of(score: int) -> int:
-    return score << 32 >> 32
-
-
-@kernel(inline=True)
-def endgame_of(score: int) -> int:
-    return (score + (1 << 31)) >> 32
 
 
 @kernel(inline=True)

@@ -12,6 +12,7 @@ from typing import Literal
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import State
 from plyforge.errors import AmbiguousMoveError, IllegalMoveError, UnreadableMoveError
+from plyforge.games.shogi.pieces import LETTERS, SLIDE_OFFSETS, STEP_OFFSETS
 from plyforge.games.shogi.sfen import FILES, RANKS, ShogiMove, ShogiSetup
 from plyforge.games.shogi.text import setup_of
 
@@ -31,19 +32,6 @@ MOVE = re.compile(
     r"(?P<motion>[上引寄行入])?(?P<action>不成|生|成|打)?(?: ?\((?P<origin>[1-9][1-9]|00)\))?"
 )
 """For text in Unicode's NFKC form, in which digits, brackets and spaces are ASCII."""
-
-# Steps are (to the right, forwards).
-_DIAGONAL = {(1, 1), (-1, 1), (1, -1), (-1, -1)}
-_STRAIGHT = {(0, 1), (0, -1), (1, 0), (-1, 0)}
-_GOLD = _STRAIGHT | {(1, 1), (-1, 1)}
-_STEPS = {
-    "P": {(0, 1)},
-    "N": {(1, 2), (-1, 2)},
-    "S": _DIAGONAL | {(0, 1)},
-    **dict.fromkeys(("G", "+P", "+L", "+N", "+S"), _GOLD),
-    **dict.fromkeys(("K", "+B", "+R"), _DIAGONAL | _STRAIGHT),
-}
-_SLIDES = {"L": {(0, 1)}, "B": _DIAGONAL, "+B": _DIAGONAL, "R": _STRAIGHT, "+R": _STRAIGHT}
 
 
 def board_of(state: State) -> ShogiSetup:
@@ -114,6 +102,7 @@ def _last_target(state: State) -> str | None:
 
 
 def _step(origin: str, target: str, turn: str) -> tuple[int, int]:
+    """A move as (to the right, forwards), as its owner sees it."""
     sign = 1 if turn == "b" else -1
     return sign * (ord(origin[0]) - ord(target[0])), sign * (ord(origin[1]) - ord(target[1]))
 
@@ -121,9 +110,9 @@ def _step(origin: str, target: str, turn: str) -> tuple[int, int]:
 def reaching(setup: ShogiSetup, piece: str, target: str) -> list[str]:
     """The squares of the mover's pieces of one kind that attack `target`, even if pinned."""
     sign, found = 1 if setup.turn == "b" else -1, []
-    slides = _SLIDES.get(piece, set())
-    for right, forwards in sorted(_STEPS.get(piece, set()) | slides):
-        for distance in range(1, 9 if (right, forwards) in slides else 2):
+    steps, slides = STEP_OFFSETS[LETTERS.index(piece)], SLIDE_OFFSETS[LETTERS.index(piece)]
+    for right, forwards in sorted((files, -ranks) for files, ranks in steps | slides):
+        for distance in range(1, 9 if (right, -forwards) in slides else 2):
             file, rank = (ord(target[n]) + sign * distance * (right, forwards)[n] for n in (0, 1))
             if there := setup.board.get(chr(file) + chr(rank)):
                 found += [chr(file) + chr(rank)] * (there == owned(piece, setup.turn))
@@ -181,7 +170,7 @@ def without_origin(state: State, usi: str) -> str:
 def _disambiguation(piece: str, step: tuple[int, int], others: list[tuple[int, int]]) -> str:
     if _motion(step) not in map(_motion, others):
         return _motion(step)
-    if piece in _SLIDES:
+    if SLIDE_OFFSETS[LETTERS.index(piece)]:
         return "左" if step[0] > others[0][0] else "右"
     if step[0] == 0:
         return "直"

@@ -8,7 +8,7 @@ A move has these bits:
     DECLARE   PROMOTION   origin, or NO_SQUARE + the kind dropped   target
 """
 
-from collections.abc import Iterable
+import functools
 
 import numpy as np
 
@@ -32,7 +32,7 @@ MOVEMENT = table([*range(KING + 1), GOLD, GOLD, GOLD, GOLD, BISHOP, ROOK, EMPTY]
 # By kind: on how many of the farthest ranks it could never move again.
 DEAD_RANKS = table([{PAWN: 1, LANCE: 1, KNIGHT: 2}.get(kind, 0) for kind in range(16)], np.int8)
 
-# Black's moves, as (files, ranks).
+# By kind: the steps or jumps of Black's piece, and the directions of its slides, as (files, ranks).
 _STRAIGHT, _DIAGONAL = bb.DIRECTIONS[:4], bb.DIRECTIONS[4:]
 _FORWARD = ((-1, -1), (0, -1), (1, -1))
 _STEPS = {
@@ -43,34 +43,21 @@ _STEPS = {
     KING: {*bb.DIRECTIONS},
 }
 _SLIDES = {LANCE: {(0, -1)}, BISHOP: {*_DIAGONAL}, ROOK: {*_STRAIGHT}}
+STEP_OFFSETS = [_STEPS.get(KING if k in (HORSE, DRAGON) else MOVEMENT[k], set()) for k in range(16)]
+SLIDE_OFFSETS = [_SLIDES.get(movement, set()) for movement in MOVEMENT]
 
 
-def _attack_table(side: int, moves: Iterable[tuple[int, int]], steps: int) -> list[Bitboard]:
-    turned = [(files, -ranks if side else ranks) for files, ranks in moves]
+@functools.cache
+def _attack_table(sign: int, offsets: frozenset[tuple[int, int]], steps: int) -> list[Bitboard]:
     return [
-        bb.bitboard_of(target for move in turned for target in bb.walk(square, *move, steps))
+        bb.bitboard_of(s for x, y in offsets for s in bb.walk(square, x, sign * y, steps))
         for square in range(NO_SQUARE + 1)
     ]
 
 
-def _by_piece(moves: dict[int, set[tuple[int, int]]], steps: int) -> list[list[Bitboard]]:
-    by_movement = [
-        [_attack_table(side, moves.get(movement, ()), steps) for movement in range(KING + 1)]
-        for side in (0, 1)
-    ]
-    return [by_movement[side][movement] for side in (0, 1) for movement in MOVEMENT]
-
-
-def _steps_by_piece() -> list[list[Bitboard]]:
-    steps = _by_piece(_STEPS, 1)
-    for piece in (HORSE, DRAGON, HORSE + WHITE_PIECE, DRAGON + WHITE_PIECE):
-        steps[piece] = steps[KING]
-    return steps
-
-
 # [piece][square]: where it steps or jumps, and where it slides on an empty board.
-STEPS = table(_steps_by_piece())
-SLIDES = table(_by_piece(_SLIDES, 8))
+STEPS = table([_attack_table(sign, frozenset(o), 1) for sign in (1, -1) for o in STEP_OFFSETS])
+SLIDES = table([_attack_table(sign, frozenset(o), 8) for sign in (1, -1) for o in SLIDE_OFFSETS])
 # [piece][square]: whether it may promote on coming or going, and whether it may stay as it is.
 CAN_PROMOTE_AT = table(
     [[p % 16 < GOLD and bb.rank_for(p // 16, s) < 3 for s in range(81)] for p in range(32)], np.int8

@@ -44,10 +44,7 @@ _MAX_MVV_LVA = 30_000
 _DECLINED_PROMOTION_BIAS = -100_000
 _CHECK_BIAS, _DROP_BIAS = 3000, -1500
 
-
-@kernel
-def threatened(pos: Position) -> bool:
-    return in_check(pos)
+threatened = in_check
 
 
 @kernel

@@ -65,15 +65,10 @@ def feature_counts(game: CompiledGame) -> tuple[int, int]:
     return game.constants.piece_features, game.constants.feature_inputs
 
 
-def shipped(game: CompiledGame) -> dict[str, Path]:
-    """The evaluations that ship for a game, by name."""
-    paths = {name: _SHIPPED / f"{game.origin.source}-{file}" for name, file in FILE_NAMES.items()}
-    return {name: path for name, path in paths.items() if path.is_file()}
-
-
 def find_evaluation(game: CompiledGame, name: str | Path) -> Evaluation:
     """`best`, `rules`, the name of one that ships, a file, or a run's folder."""
-    files = shipped(game)
+    shipped = {key: _SHIPPED / f"{game.origin.source}-{file}" for key, file in FILE_NAMES.items()}
+    files = {key: path for key, path in shipped.items() if path.is_file()}
     if name == "best":
         name = next(iter(files), "rules")
     if name == "rules":

@@ -66,10 +66,6 @@ class NnueEvaluator(Record):
         self.has_network, self.perspectives[:] = True, _NEEDS_REFRESH
 
 
-def feature_words(features: int) -> int:
-    return -(-features // 64)
-
-
 @functools.cache
 def evaluator_class(
     hand_written: Kernel[Any, Any] | None,
@@ -79,9 +75,10 @@ def evaluator_class(
     inputs: int,
     width: int,
 ) -> type[NnueEvaluator]:
+    words = -(-features // 64)
     sized = NnueEvaluator._with_fields(
-        accumulated=field(int, feature_words(features)),
-        features=field(int, feature_words(features)),
+        accumulated=field(int, words),
+        features=field(int, words),
         weights=field(np.int32, weights),
         accumulators=field(np.int16, 2, width),
         feature_bias=field(np.int16, width),

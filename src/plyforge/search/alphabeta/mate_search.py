@@ -27,7 +27,7 @@ class MateSearch:
     def __init__(self, game: CompiledGame) -> None:
         worker_type = worker_class(RulesEvaluator, game.max_moves)
         self.worker = worker_type()
-        self._entry = _search_root.entry(worker_type, game.Position, int, int)
+        self._entry = wins_within.entry(worker_type, game.Position, int, int, int)
 
     def answer(self, root: CompiledState, query: MateQuery) -> list[int] | None:
         """None if the answer is no. Otherwise the best play after the move, to the mate.
@@ -57,17 +57,11 @@ class MateSearch:
 
     def _wins(self, state: CompiledState, attacker: int, plies: int) -> bool:
         set_root(self.worker, state)
-        return plies >= 0 and self._entry(
-            self.worker._memory, state.record._memory, attacker, plies
-        )
+        worker, pos = self.worker._memory, state.record._memory
+        return plies >= 0 and self._entry(worker, pos, attacker, plies, 0)
 
 
-@kernel(release_gil=True)
-def _search_root(worker: Worker, pos: Any, attacker: int, plies: int) -> bool:
-    return wins_within(worker, pos, attacker, plies, 0)
-
-
-@kernel(inline=False)
+@kernel(inline=False, release_gil=True)
 def wins_within(worker: Worker, pos: Any, attacker: int, plies: int, ply: int) -> bool:
     """Whether `attacker` can force a win within `plies` of `pos`. False if the worker stops."""
     # 1. The game may be over. With `cycles` off, a repetition ends it only as the rules say.

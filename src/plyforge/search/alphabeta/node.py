@@ -15,14 +15,7 @@ from plyforge.jit import Array, kernel, offers
 from plyforge.search.alphabeta import history
 from plyforge.search.alphabeta import transposition as tt
 from plyforge.search.alphabeta.transposition import LOWER, UPPER
-from plyforge.search.alphabeta.values import (
-    LIKELY_WIN,
-    MAX_PLY,
-    TABLEBASE_WIN,
-    WIN,
-    is_decisive,
-    plies_to_proof,
-)
+from plyforge.search.alphabeta.values import LIKELY_WIN, MAX_PLY, TABLEBASE_WIN, WIN, is_decisive
 from plyforge.search.alphabeta.worker import NOT_QUIET, Worker, must_stop
 
 NOT_TERMINAL = 1 << 20
@@ -178,8 +171,9 @@ def is_tt_cutoff(
     stored, entry_depth = tt.value_of(entry), tt.depth_of(entry)
     if entry_depth > depth and not worker.use.deeper_hits:
         return False
-    if is_decisive(stored) and plies_to_proof(stored) > contract.draw_distance(pos):
-        return False  # the draw counter may now run out before the mate
+    plies_to_proof = (WIN if abs(stored) > TABLEBASE_WIN else TABLEBASE_WIN) - abs(stored)
+    if is_decisive(stored) and plies_to_proof > contract.draw_distance(pos):
+        return False  # the draw counter may now run out before the mate or the tablebase is reached
     value, bound = tt.value_from_tt(entry, ply), tt.bound_of(entry)
     if entry_depth < depth:
         if not tt.is_certain(entry):

@@ -22,9 +22,3 @@ MAX_PLY = 254
 @kernel(inline=True)
 def is_decisive(value: int) -> bool:
     return abs(value) >= DECISIVE
-
-
-@kernel(inline=True)
-def plies_to_proof(value: int) -> int:
-    """How far off a decisive value's mate is, or its position in the tablebase."""
-    return (WIN if abs(value) > TABLEBASE_WIN else TABLEBASE_WIN) - abs(value)
