@@ -7,17 +7,8 @@ part only later share an index, and the search tells them apart.
 from typing import Any
 
 from plyforge.core.encoding import Encoding, Planes, encoder_of
-from plyforge.games.checkers.board import (
-    BITS,
-    DIRECTIONS,
-    QUIET_PLIES_TO_DRAW,
-    Position,
-    captured_by,
-    origin_of,
-    route_of,
-    square_of,
-    target_of,
-)
+from plyforge.games.checkers import board
+from plyforge.games.checkers.board import BITS, DIRECTIONS, QUIET_PLIES_TO_DRAW, Position
 from plyforge.rules import FIRST, Array, kernel, lowest_bit, popcount, table
 
 MY_MEN, MY_KINGS, THEIR_MEN, THEIR_KINGS, MOVABLE, PLANES = range(6)
@@ -31,7 +22,7 @@ def _cell_of_square(square: int) -> int:
     return 8 * row + 2 * place + (row + 1) % 2
 
 
-_CELLS = table([_cell_of_square(square_of(bit)) for bit in range(BITS)])
+_CELLS = table([_cell_of_square(board.square_of(bit)) for bit in range(BITS)])
 
 
 @kernel
@@ -58,8 +49,8 @@ def _encode(
     _fill_plane(planes[THEIR_MEN], pos, pos.theirs & ~pos.kings)
     _fill_plane(planes[THEIR_KINGS], pos, pos.theirs & pos.kings)
     for move in legal:
-        _fill_plane(planes[MOVABLE], pos, 1 << origin_of(move))
-        extras[MUST_JUMP] = captured_by(move) != 0
+        _fill_plane(planes[MOVABLE], pos, 1 << board.origin_of(move))
+        extras[MUST_JUMP] = board.captured_by(move) != 0
     extras[QUIET] = min(pos.quiet / QUIET_PLIES_TO_DRAW, 1.0)
     extras[LEAD] = (popcount(pos.mine) - popcount(pos.theirs)) / 2
 
@@ -67,10 +58,10 @@ def _encode(
 @kernel
 def _first_direction(move: int) -> int:
     """An index into DIRECTIONS."""
-    if captured_by(move):
-        return route_of(move) >> 2 * (popcount(captured_by(move)) - 1) & 3
+    if board.captured_by(move):
+        return board.route_of(move) >> 2 * (popcount(board.captured_by(move)) - 1) & 3
     direction = 0
-    while _DIRECTIONS[direction] != target_of(move) - origin_of(move):
+    while _DIRECTIONS[direction] != board.target_of(move) - board.origin_of(move):
         direction += 1
     return direction
 
@@ -78,7 +69,7 @@ def _first_direction(move: int) -> int:
 @kernel
 def _move_index(encoder: Any, pos: Position, move: int) -> int:
     direction = _first_direction(move) ^ 2 * pos.turn  # turning the board reverses it
-    return direction * 64 + _cell_of(pos, origin_of(move))
+    return direction * 64 + _cell_of(pos, board.origin_of(move))
 
 
 def encodings() -> list[Encoding]:

@@ -9,31 +9,22 @@ from collections import namedtuple
 from typing import Any
 
 from plyforge.core.evaluator import endgame_of, middlegame_of, pair
+from plyforge.games.checkers import board
 from plyforge.games.checkers import weights as terms
-from plyforge.games.checkers.board import (
-    BOARD,
-    DOWN_LEFT,
-    DOWN_RIGHT,
-    PIECES_A_SIDE,
-    Position,
-    neighbours,
-    pieces_by_colour,
-    rotated,
-    squares,
-)
+from plyforge.games.checkers.board import BOARD, DOWN_LEFT, DOWN_RIGHT, PIECES_A_SIDE, Position
 from plyforge.games.checkers.movegen import DOWN, jumpers, step_origins
 from plyforge.rules import FIRST, Array, kernel, lowest_bit, popcount, scratch
 
 _ALL_PIECES = 2 * PIECES_A_SIDE
 _TERM_COUNT = len(terms.COUNTED)
 
-_LEFT_WING = squares(1, 5, 9, 13, 17, 21, 25, 29, 6, 14, 22, 30)
-_RIGHT_WING = squares(4, 8, 12, 16, 20, 24, 28, 32, 3, 11, 19, 27)
-_CENTRE = squares(10, 11, 14, 15, 18, 19, 22, 23)
-_EDGE = squares(1, 2, 3, 4, 5, 12, 13, 20, 21, 28, 29, 30, 31, 32)
-_DOUBLE_CORNERS = squares(1, 5, 28, 32)
-_FAR_HALF = squares(*range(17, 33))
-_EVEN_ROWS = squares(*(square for square in range(1, 33) if (square - 1) // 4 % 2 == 0))
+_LEFT_WING = board.squares(1, 5, 9, 13, 17, 21, 25, 29, 6, 14, 22, 30)
+_RIGHT_WING = board.squares(4, 8, 12, 16, 20, 24, 28, 32, 3, 11, 19, 27)
+_CENTRE = board.squares(10, 11, 14, 15, 18, 19, 22, 23)
+_EDGE = board.squares(1, 2, 3, 4, 5, 12, 13, 20, 21, 28, 29, 30, 31, 32)
+_DOUBLE_CORNERS = board.squares(1, 5, 28, 32)
+_FAR_HALF = board.squares(*range(17, 33))
+_EVEN_ROWS = board.squares(*(square for square in range(1, 33) if (square - 1) // 4 % 2 == 0))
 _EXCHANGE, _EXCHANGE_FROM_PIECES = 4, 14
 _CHASE_STEP, _CHASE_FROM_PIECES = 2, 8
 _TERM: Any = namedtuple("_TERM", terms.COUNTED)(*range(_TERM_COUNT))
@@ -64,15 +55,15 @@ def _mop_up(kings: int, enemies: int, lead: int, pieces: int) -> int:
     score = _EXCHANGE * lead * max(_EXCHANGE_FROM_PIECES - pieces, 0)
     while pieces <= _CHASE_FROM_PIECES and enemies and kings & ~enemies:
         score -= _CHASE_STEP * popcount(kings & ~enemies)
-        enemies |= neighbours(enemies)
+        enemies |= board.neighbours(enemies)
     return score
 
 
 @kernel(inline=True)
 def _packed_score(weights: Any, pos: Position, kings: int) -> int:
-    black, white = pieces_by_colour(pos)
+    black, white = board.pieces_by_colour(pos)
     packed = _side_score(weights, black, white, kings, pos.turn == FIRST)
-    black, white, kings = rotated(black), rotated(white), rotated(kings)
+    black, white, kings = board.rotated(black), board.rotated(white), board.rotated(kings)
     packed -= _side_score(weights, white, black, kings, pos.turn != FIRST)
     return packed if pos.turn == FIRST else -packed
 
@@ -114,7 +105,7 @@ def _count_terms(own: int, others: int, kings: int, has_move: bool, counts: Arra
     counts[_TERM.edge_king] = popcount(crowned & _EDGE)
     counts[_TERM.sheltered_king] = popcount(crowned & _DOUBLE_CORNERS) * (lead < 0)
     counts[_TERM.trapped_king] = popcount(crowned ^ free_kings)
-    counts[_TERM.king_beside_man] = popcount(neighbours(crowned) & enemy_men)
+    counts[_TERM.king_beside_man] = popcount(board.neighbours(crowned) & enemy_men)
 
     runaways = men & ~_reachable(enemy_men)
     counts[_TERM.runaway] = popcount(runaways)
@@ -122,9 +113,9 @@ def _count_terms(own: int, others: int, kings: int, has_move: bool, counts: Arra
     counts[_TERM.advanced_against_kings] = popcount(men & _FAR_HALF) * (enemy_kings != 0)
     counts[_TERM.supported_man] = popcount(men & men << DOWN_LEFT & men << DOWN_RIGHT)
     counts[_TERM.linked_men] = popcount(step_origins(men, men, DOWN))
-    counts[_TERM.lone_man] = popcount(men & ~neighbours(own))
+    counts[_TERM.lone_man] = popcount(men & ~board.neighbours(own))
     counts[_TERM.lopsidedness] = abs(popcount(men & _LEFT_WING) - popcount(men & _RIGHT_WING))
-    counts[_TERM.stuck_on_edge] = popcount(men & _FAR_HALF & _EDGE & neighbours(enemy_men))
+    counts[_TERM.stuck_on_edge] = popcount(men & _FAR_HALF & _EDGE & board.neighbours(enemy_men))
 
     attackers = popcount(jumpers(own, crowned, others, empty))
     parity = popcount(~empty & _EVEN_ROWS) & 1

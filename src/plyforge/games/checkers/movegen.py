@@ -5,15 +5,8 @@ jumps of one hop, are found for all pieces at once and read from a table. Longer
 are followed piece by piece. A `way` is DOWN or UP the board, and a side's number is its men's way.
 """
 
-from plyforge.games.checkers.board import (
-    BITS,
-    DIRECTIONS,
-    DOWN_LEFT,
-    DOWN_RIGHT,
-    Position,
-    empty_squares,
-    pack_move,
-)
+from plyforge.games.checkers import board
+from plyforge.games.checkers.board import BITS, DIRECTIONS, DOWN_LEFT, DOWN_RIGHT, Position
 from plyforge.rules import Array, kernel, lowest_bit, popcount, table
 
 MAX_MOVES = 128
@@ -38,7 +31,7 @@ def _short_move(is_hop: int, way: int, index: int) -> int:
     target = origin + step * (1 + is_hop)
     if not 0 <= target < BITS:
         return 0
-    return pack_move.function(origin, target, direction * is_hop, is_hop << origin + step)
+    return board.pack_move.function(origin, target, direction * is_hop, is_hop << origin + step)
 
 
 # [is a hop][way][bit of `_pack_origins`]. 64 is what `lowest_bit` finds in an empty word.
@@ -57,7 +50,7 @@ def moves(pos: Position, out: Array[int]) -> int:
 
 @kernel(inline=True)
 def _moves(pos: Position, way: int, out: Array[int]) -> int:
-    empty, kings = empty_squares(pos), pos.mine & pos.kings
+    empty, kings = board.empty_squares(pos), pos.mine & pos.kings
     first = _hop_origins(pos.theirs, empty, DOWN_LEFT, way)
     second = _hop_origins(pos.theirs, empty, DOWN_RIGHT, way)
     twice = first & _sources(first | second, 2 * DOWN_LEFT, way)
@@ -121,7 +114,7 @@ def jumpers(down: int, up: int, victims: int, empty: int) -> int:
 def _own_jumpers(pos: Position) -> int:
     kings = pos.mine & pos.kings
     down, up = (kings, pos.mine) if pos.turn else (pos.mine, kings)
-    return jumpers(down, up, pos.theirs, empty_squares(pos))
+    return jumpers(down, up, pos.theirs, board.empty_squares(pos))
 
 
 @kernel
@@ -145,7 +138,7 @@ def _follow_jumps(pos: Position, origin: int, out: Array[int], count: int) -> in
     `untried` is a stack of four bits a hop: the DIRECTIONS still to try from each square reached.
     """
     allowed = 0b1111 if pos.kings >> origin & 1 else 0b11 << 2 * pos.turn
-    empty = empty_squares(pos) | 1 << origin
+    empty = board.empty_squares(pos) | 1 << origin
     bit, route, captured = origin, 0, 0
     untried = _open_hops(bit, pos.theirs, empty) & allowed
     while True:
@@ -156,7 +149,7 @@ def _follow_jumps(pos: Position, origin: int, out: Array[int], count: int) -> in
             bit, route = bit + 2 * step, route << 2 | direction
             onward = _open_hops(bit, pos.theirs ^ captured, empty) & allowed
             untried = (untried & untried - 1) << 4 | onward
-        out[count] = pack_move(origin, bit, route, captured)
+        out[count] = board.pack_move(origin, bit, route, captured)
         count += 1
         if not untried:
             return count

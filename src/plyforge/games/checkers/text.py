@@ -3,26 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from plyforge.games.checkers.board import (
-    BOTTOM_ROW,
-    DIRECTIONS,
-    PIECES_A_SIDE,
-    TOP_ROW,
-    Position,
-    captured_by,
-    origin_of,
-    pieces_by_colour,
-    route_of,
-    square_of,
-    squares,
-    target_of,
-)
-from plyforge.rules import (
-    AmbiguousMoveError,
-    IllegalMoveError,
-    PositionError,
-    UnreadableMoveError,
-)
+from plyforge.errors import AmbiguousMoveError, IllegalMoveError, PositionError, UnreadableMoveError
+from plyforge.games.checkers import board
+from plyforge.games.checkers.board import BOTTOM_ROW, DIRECTIONS, PIECES_A_SIDE, TOP_ROW, Position
 
 SIDES = ("Black", "White")
 
@@ -36,14 +19,14 @@ _COUNTER = re.compile(r"[HF][0-9]{1,6}")
 
 def path_of(move: int) -> list[int]:
     """The squares that a move starts on, passes through and ends on."""
-    bits, route = [target_of.function(move)], route_of.function(move)
-    for hop in range(captured_by.function(move).bit_count() - 1):
+    bits, route = [board.target_of.function(move)], board.route_of.function(move)
+    for hop in range(board.captured_by.function(move).bit_count() - 1):
         bits.append(bits[-1] - 2 * DIRECTIONS[route >> 2 * hop & 3])
-    return [square_of(bit) for bit in [origin_of.function(move), *reversed(bits)]]
+    return [board.square_of(bit) for bit in [board.origin_of.function(move), *reversed(bits)]]
 
 
 def move_text(move: int) -> str:
-    return ("x" if captured_by.function(move) else "-").join(map(str, path_of(move)))
+    return ("x" if board.captured_by.function(move) else "-").join(map(str, path_of(move)))
 
 
 def read_move(pos: Position, text: str, legal: Sequence[int]) -> int:
@@ -70,21 +53,21 @@ def _is_abbreviation(named: list[int], path: list[int]) -> bool:
 
 
 def _why_illegal(pos: Position, named: list[int], legal: Sequence[int]) -> str:
-    if not pos.mine & squares(named[0]):
+    if not pos.mine & board.squares(named[0]):
         return f"{SIDES[pos.turn]} has no piece on {named[0]}; "
     if any(path_of(move)[: len(named)] == named for move in legal):
         return "a jump must be completed; "
-    return "capturing is compulsory; " if captured_by.function(legal[0]) else ""
+    return "capturing is compulsory; " if board.captured_by.function(legal[0]) else ""
 
 
 def _squares_in(bitboard: int) -> list[int]:
-    return [square for square in _SQUARES if bitboard & squares(square)]
+    return [square for square in _SQUARES if bitboard & board.squares(square)]
 
 
 def position_text(pos: Position) -> str:
     black, white = (
-        ",".join(f"K{n}" if pos.kings & squares(n) else str(n) for n in _squares_in(pieces))
-        for pieces in pieces_by_colour.function(pos)
+        ",".join(f"K{n}" if pos.kings & board.squares(n) else str(n) for n in _squares_in(pieces))
+        for pieces in board.pieces_by_colour.function(pos)
     )
     return f"{_COLOURS[pos.turn]}:W{white}:B{black}"
 
@@ -102,10 +85,10 @@ def read_position(pos: Position, text: str) -> None:
     placed, pos.kings = [0, 0], 0
     for side, colour in enumerate(_COLOURS):
         for square, is_king in _read_pieces(lists[colour]):
-            if (placed[0] | placed[1]) & squares(square):
+            if (placed[0] | placed[1]) & board.squares(square):
                 raise PositionError(f"there are two pieces on square {square}")
-            placed[side] |= squares(square)
-            pos.kings |= squares(square) * is_king
+            placed[side] |= board.squares(square)
+            pos.kings |= board.squares(square) * is_king
     pos.turn = _COLOURS.index(turn)
     pos.mine, pos.theirs = placed[pos.turn], placed[1 - pos.turn]
     pos.quiet = next((int(field[1:]) for field in fields[2:] if field[0] == "H"), 0)
@@ -126,7 +109,7 @@ def _read_pieces(listed: str) -> Iterator[tuple[int, bool]]:
 
 
 def _check_playable(pos: Position) -> None:
-    sides = pieces_by_colour.function(pos)
+    sides = board.pieces_by_colour.function(pos)
     for name, pieces, row in zip(SIDES, sides, _CROWNING_ROWS, strict=True):
         if pieces.bit_count() > PIECES_A_SIDE:
             raise PositionError(
@@ -142,10 +125,10 @@ def _check_playable(pos: Position) -> None:
 
 def draw(pos: Position) -> str:
     """The board, and beside it the numbers of the squares. Capitals are kings."""
-    black, white = pieces_by_colour.function(pos)
+    black, white = board.pieces_by_colour.function(pos)
 
     def mark(square: int) -> str:
-        here = squares(square)
+        here = board.squares(square)
         letter = "b" if black & here else "w" if white & here else "·"
         return letter.upper() if pos.kings & here else letter
 

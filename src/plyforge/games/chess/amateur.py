@@ -8,23 +8,9 @@ from typing import Any
 
 from plyforge.core import evaluator
 from plyforge.games.chess import bitboards as bb
+from plyforge.games.chess import board
 from plyforge.games.chess.bitboards import WHITE
-from plyforge.games.chess.board import (
-    KING,
-    LONG,
-    PAWN,
-    QUEEN,
-    ROOK,
-    SHORT,
-    Position,
-    attacks,
-    is_castling,
-    king_square,
-    occupied,
-    origin_of,
-    piece_of,
-    target_of,
-)
+from plyforge.games.chess.board import KING, LONG, PAWN, QUEEN, ROOK, SHORT, Position
 from plyforge.jit import bind
 from plyforge.rules import (
     Array,
@@ -78,14 +64,15 @@ class MoveTerms(Record):
 
 @kernel
 def update_move_terms(line: Any, before: Position, move: int, after: Position, ply: int) -> None:
-    piece, origin, target = piece_of(move), origin_of(move), target_of(move)
+    piece, origin, target = board.piece_of(move), board.origin_of(move), board.target_of(move)
     sign = 1 if before.side == line.side else -1
     scores = line.scores[ply + 1]
     for term in range(_TERM_COUNT):
         scores[term] = line.scores[ply][term]
-    line.moved[ply + 1] = (line.moved[ply] | ~occupied(before) | 1 << target) & occupied(after)
+    moved = line.moved[ply] | ~board.occupied(before) | 1 << target
+    line.moved[ply + 1] = moved & board.occupied(after)
 
-    if is_castling(move):
+    if board.is_castling(move):
         scores[_CASTLING] += sign * _CASTLING_BONUS
         return
     if piece == KING and before.castling >> 2 * before.side & (SHORT | LONG):
@@ -108,7 +95,7 @@ def list_terms(line: Any, pos: Position, ply: int, terms: Array[int]) -> None:
 @kernel
 def _count_side(pos: Position, side: int, sign: int, terms: Array[int]) -> None:
     """A side's material and moves, as if it were its turn and no king needed guarding."""
-    own, king = pos.sides[side], king_square(pos, 1 - side)
+    own, king = pos.sides[side], board.king_square(pos, 1 - side)
     for piece in range(PAWN, KING):
         terms[_MATERIAL] += sign * _PIECE_VALUES[piece] * popcount(pos.pieces[piece] & own)
 
@@ -116,11 +103,12 @@ def _count_side(pos: Position, side: int, sign: int, terms: Array[int]) -> None:
     while pieces:
         square = lowest_bit(pieces)
         pieces &= pieces - 1
-        piece, blockers = pos.board[square], occupied(pos)
-        attacked = bb.KING_ATTACKS[square] if piece == KING else attacks(piece, square, blockers)
-        _count_moves(attacked & ~own, king, sign, terms)
+        targets = bb.KING_ATTACKS[square]
+        if pos.board[square] != KING:
+            targets = board.attacks(pos.board[square], square, board.occupied(pos))
+        _count_moves(targets & ~own, king, sign, terms)
 
-    advanced, empty = bb.ahead(pos.pieces[PAWN] & own, side), ~occupied(pos)
+    advanced, empty = bb.ahead(pos.pieces[PAWN] & own, side), ~board.occupied(pos)
     doubled = bb.ahead(advanced & empty & bb.RANKS[2 if side == WHITE else 5], side)
     en_passant = 1 << pos.en_passant if pos.en_passant and pos.side == side else 0
     victims = pos.sides[1 - side] | en_passant

@@ -14,21 +14,9 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.encoding import Encoding, Planes, encoder_of
+from plyforge.games.chess import board
 from plyforge.games.chess.bitboards import WHITE
-from plyforge.games.chess.board import (
-    FIFTY_MOVES,
-    KING,
-    KNIGHT,
-    PAWN,
-    ROOK,
-    Position,
-    attackers,
-    occupied,
-    origin_of,
-    promotion_of,
-    target_of,
-    wing_of,
-)
+from plyforge.games.chess.board import FIFTY_MOVES, KING, KNIGHT, PAWN, ROOK, Position
 from plyforge.rules import Array, kernel, popcount, table
 
 # The mover's six kinds of piece come first, and then the opponent's.
@@ -61,15 +49,15 @@ def _encode(
     encoder: Any, line: Array[Position], legal: Array[int], planes: Planes, extras: Array[float]
 ) -> None:
     pos = line[len(line) - 1]
-    me, you = pos.side, 1 - pos.side
+    me, you, occupied = pos.side, 1 - pos.side, board.occupied(pos)
     for square in range(64):
         row, column = divmod(_cell_of(pos, square), 8)
         if pos.board[square]:
             first = MINE if pos.sides[me] >> square & 1 else THEIRS
             planes[first + pos.board[square] - PAWN][row][column] = 1
         planes[EN_PASSANT][row][column] = pos.en_passant != 0 and square == pos.en_passant
-        planes[MY_ATTACKS][row][column] = attackers(pos, square, me, occupied(pos)) != 0
-        planes[THEIR_ATTACKS][row][column] = attackers(pos, square, you, occupied(pos)) != 0
+        planes[MY_ATTACKS][row][column] = board.attackers(pos, square, me, occupied) != 0
+        planes[THEIR_ATTACKS][row][column] = board.attackers(pos, square, you, occupied) != 0
     for right in range(4):
         extras[CASTLING + right] = pos.castling >> (right ^ 2 * me) & 1
     extras[CLOCK] = min(pos.clock / FIFTY_MOVES, 1.0)
@@ -82,13 +70,13 @@ def _encode(
 
 @kernel
 def _move_index(encoder: Any, pos: Position, move: int) -> int:
-    origin, target = _cell_of(pos, origin_of(move)), _cell_of(pos, target_of(move))
+    origin, target = _cell_of(pos, board.origin_of(move)), _cell_of(pos, board.target_of(move))
     files, ranks = target % 8 - origin % 8, origin // 8 - target // 8
-    if wing_of(move):
+    if board.wing_of(move):
         files = 2 if files > 0 else -2
     plane: int = _PLANE_OF_STEP[files + 7][ranks + 7]
-    if KNIGHT <= promotion_of(move) <= ROOK:
-        plane = _UNDERPROMOTIONS + 3 * (files + 1) + promotion_of(move) - KNIGHT
+    if KNIGHT <= board.promotion_of(move) <= ROOK:
+        plane = _UNDERPROMOTIONS + 3 * (files + 1) + board.promotion_of(move) - KNIGHT
     return plane * 64 + origin
 
 

@@ -4,30 +4,9 @@ Each `_add` step appends to `out[:count]` and returns the new count.
 """
 
 from plyforge.games.chess import bitboards as bb
+from plyforge.games.chess import board
 from plyforge.games.chess.bitboards import BLACK, WHITE
-from plyforge.games.chess.board import (
-    BISHOP,
-    KING,
-    KNIGHT,
-    LONG,
-    PAWN,
-    PROMOTION_SHIFT,
-    QUEEN,
-    ROOK,
-    SHORT,
-    WING_SHIFT,
-    Position,
-    attackers,
-    attacks,
-    castled_squares,
-    castling_rook,
-    diagonal_sliders,
-    en_passant_capturers,
-    king_square,
-    occupied,
-    pack_move,
-    straight_sliders,
-)
+from plyforge.games.chess.board import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, Position
 from plyforge.rules import Array, kernel, lowest_bit, table
 
 # The most that any arrangement of pieces allows is under 300; in a real game it is 218.
@@ -59,7 +38,7 @@ def noisy_moves(pos: Position, out: Array[int]) -> int:
 
 @kernel(inline=True)
 def _generate(pos: Position, out: Array[int], side: int, quiets: bool) -> int:
-    king = king_square(pos, side)
+    king = board.king_square(pos, side)
     king_targets = ~pos.sides[side] if quiets else pos.sides[1 - side]
     count = _add_king_moves(pos, out, side, king, king_targets)
     if bb.more_than_one(pos.checkers):
@@ -67,13 +46,13 @@ def _generate(pos: Position, out: Array[int], side: int, quiets: bool) -> int:
     check_mask = pos.checkers | bb.BETWEEN[king][lowest_bit(pos.checkers)] if pos.checkers else -1
 
     unpinned = pos.sides[side]
-    snipers = bb.BISHOP_RAYS[king] & diagonal_sliders(pos)
-    snipers |= bb.ROOK_RAYS[king] & straight_sliders(pos)
+    snipers = bb.BISHOP_RAYS[king] & board.diagonal_sliders(pos)
+    snipers |= bb.ROOK_RAYS[king] & board.straight_sliders(pos)
     snipers &= pos.sides[1 - side]
     while snipers:
         sniper = lowest_bit(snipers)
         snipers &= snipers - 1
-        blockers = bb.BETWEEN[king][sniper] & occupied(pos)
+        blockers = bb.BETWEEN[king][sniper] & board.occupied(pos)
         if blockers & unpinned and not bb.more_than_one(blockers):
             unpinned ^= blockers
             pin_mask = (bb.BETWEEN[king][sniper] | 1 << sniper) & check_mask
@@ -112,13 +91,13 @@ def _add_piece_moves(
     pos: Position, out: Array[int], count: int, piece: int, movers: int, allowed: int
 ) -> int:
     movers &= pos.pieces[piece]
-    blockers = occupied(pos)
+    blockers = board.occupied(pos)
     while movers:
         origin = lowest_bit(movers)
         movers &= movers - 1
-        targets = attacks(piece, origin, blockers) & allowed
+        targets = board.attacks(piece, origin, blockers) & allowed
         while targets:
-            out[count] = pack_move(piece, origin, lowest_bit(targets))
+            out[count] = board.pack_move(piece, origin, lowest_bit(targets))
             count += 1
             targets &= targets - 1
     return count
@@ -128,7 +107,7 @@ def _add_piece_moves(
 def _add_pawn_moves(
     pos: Position, out: Array[int], count: int, side: int, pawns: int, allowed: int, quiets: bool
 ) -> int:
-    empty = ~occupied(pos)
+    empty = ~board.occupied(pos)
     forward = 8 if side == WHITE else -8
     advanced = bb.ahead(pawns, side)
     victims = pos.sides[1 - side] & allowed
@@ -151,7 +130,7 @@ def _add_pawn_steps(out: Array[int], count: int, targets: int, step: int, quiets
     while targets:
         target = lowest_bit(targets)
         targets &= targets - 1
-        out[count] = pack_move(PAWN, target - step, target)
+        out[count] = board.pack_move(PAWN, target - step, target)
         count += 1
     return count
 
@@ -161,17 +140,18 @@ def _add_promotions(out: Array[int], count: int, targets: int, step: int, min_pi
     while targets:
         target = lowest_bit(targets)
         targets &= targets - 1
+        move = board.pack_move(PAWN, target - step, target)
         for piece in range(QUEEN, min_piece - 1, -1):
-            out[count] = pack_move(PAWN, target - step, target) | piece << PROMOTION_SHIFT
+            out[count] = move | piece << board.PROMOTION_SHIFT
             count += 1
     return count
 
 
 @kernel(inline=False)
 def _add_en_passant(pos: Position, out: Array[int], count: int) -> int:
-    pawns = en_passant_capturers(pos, pos.en_passant)
+    pawns = board.en_passant_capturers(pos, pos.en_passant)
     while pawns:
-        out[count] = pack_move(PAWN, lowest_bit(pawns), pos.en_passant)
+        out[count] = board.pack_move(PAWN, lowest_bit(pawns), pos.en_passant)
         count += 1
         pawns &= pawns - 1
     return count
@@ -179,14 +159,14 @@ def _add_en_passant(pos: Position, out: Array[int], count: int) -> int:
 
 @kernel(inline=True)
 def _add_king_moves(pos: Position, out: Array[int], side: int, king: int, allowed: int) -> int:
-    blockers = occupied(pos) ^ 1 << king  # a slider attacks through the square that it leaves
+    blockers = board.occupied(pos) ^ 1 << king  # a slider attacks through the square that it leaves
     targets = bb.KING_ATTACKS[king] & allowed
     count = 0
     while targets:
         target = lowest_bit(targets)
         targets &= targets - 1
-        out[count] = pack_move(KING, king, target)
-        count += attackers(pos, target, 1 - side, blockers) == 0
+        out[count] = board.pack_move(KING, king, target)
+        count += board.attackers(pos, target, 1 - side, blockers) == 0
     return count
 
 
@@ -195,11 +175,11 @@ def _add_castling(pos: Position, out: Array[int], count: int, side: int, king: i
     if pos.chess960:
         return _add_chess960_castling(pos, out, count, king)
     rights, home = pos.castling >> 2 * side, 56 * side + 4
-    if rights & SHORT and _is_path_empty(pos, home, home + 3):
-        out[count] = pack_move(KING, home, home + 2)
+    if rights & board.SHORT and _is_path_empty(pos, home, home + 3):
+        out[count] = board.pack_move(KING, home, home + 2)
         count += _is_path_safe(pos, home, 1)
-    if rights & LONG and _is_path_empty(pos, home, home - 4):
-        out[count] = pack_move(KING, home, home - 2)
+    if rights & board.LONG and _is_path_empty(pos, home, home - 4):
+        out[count] = board.pack_move(KING, home, home - 2)
         count += _is_path_safe(pos, home, -1)
     return count
 
@@ -207,26 +187,26 @@ def _add_castling(pos: Position, out: Array[int], count: int, side: int, king: i
 @kernel(inline=False)
 def _add_chess960_castling(pos: Position, out: Array[int], count: int, king: int) -> int:
     """The rook is removed first, since it may be all that shields the king's new square."""
-    for wing in (SHORT, LONG):
+    for wing in (board.SHORT, board.LONG):
         has_right = pos.castling >> 2 * pos.side & wing
-        if has_right and _is_path_empty(pos, king, castling_rook(pos, wing)):
-            rook, target = castling_rook(pos, wing), castled_squares(king, wing)[0]
-            path, blockers = bb.BETWEEN[king][target] | 1 << target, occupied(pos) ^ 1 << rook
-            while path and not attackers(pos, lowest_bit(path), 1 - pos.side, blockers):
+        if has_right and _is_path_empty(pos, king, board.castling_rook(pos, wing)):
+            rook, target = board.castling_rook(pos, wing), board.castled_squares(king, wing)[0]
+            path, blockers = bb.BETWEEN[king][target] | 1 << target, board.occupied(pos) ^ 1 << rook
+            while path and not board.attackers(pos, lowest_bit(path), 1 - pos.side, blockers):
                 path &= path - 1
-            out[count] = pack_move(KING, king, rook) | wing << WING_SHIFT
+            out[count] = board.pack_move(KING, king, rook) | wing << board.WING_SHIFT
             count += path == 0
     return count
 
 
 @kernel(inline=True)
 def _is_path_empty(pos: Position, king: int, rook: int) -> bool:
-    return bool(_CASTLING_PATH[king & 7][rook & 7] << (king & 56) & occupied(pos) == 0)
+    return bool(_CASTLING_PATH[king & 7][rook & 7] << (king & 56) & board.occupied(pos) == 0)
 
 
 @kernel(inline=False)
 def _is_path_safe(pos: Position, king: int, step: int) -> bool:
     for square in (king + step, king + 2 * step):
-        if attackers(pos, square, 1 - pos.side, occupied(pos)):
+        if board.attackers(pos, square, 1 - pos.side, board.occupied(pos)):
             return False
     return True

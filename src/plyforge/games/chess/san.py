@@ -4,28 +4,12 @@ import functools
 import re
 from collections.abc import Sequence
 
-from plyforge.games.chess.board import (
-    KING,
-    LONG,
-    PAWN,
-    PIECE_SHIFT,
-    PROMOTION_SHIFT,
-    SHORT,
-    TARGET_SHIFT,
-    WING_SHIFT,
-    Position,
-    play,
-)
+from plyforge.errors import AmbiguousMoveError, IllegalMoveError, UnreadableMoveError
+from plyforge.games.chess import board
+from plyforge.games.chess.board import KING, PAWN, Position
 from plyforge.games.chess.fen import PIECE_LETTERS, SQUARE_NAMES
 from plyforge.games.chess.movegen import MAX_MOVES, moves
-from plyforge.rules import (
-    AmbiguousMoveError,
-    IllegalMoveError,
-    UnreadableMoveError,
-    clone,
-    kernel,
-    scratch,
-)
+from plyforge.rules import clone, kernel, scratch
 
 NULL_MOVES = ("0000", "--", "Z0")
 
@@ -44,8 +28,8 @@ _FILE_BITS, _RANK_BITS = 0o07, 0o70
 
 def _fields(move: int) -> tuple[int, int, int, int]:
     """The piece, the origin, the target and the promotion."""
-    piece, promotion = move >> PIECE_SHIFT & 7, move >> PROMOTION_SHIFT & 7
-    return piece, move & 63, move >> TARGET_SHIFT & 63, promotion
+    piece, promotion = move >> board.PIECE_SHIFT & 7, move >> board.PROMOTION_SHIFT & 7
+    return piece, move & 63, move >> board.TARGET_SHIFT & 63, promotion
 
 
 def move_text(move: int) -> str:
@@ -75,13 +59,13 @@ def patterns(text: str) -> list[tuple[int, int]]:
     """
     text = _MARKS.sub("", text[:40].translate(_SYMBOLS))
     if castling := _CASTLING.fullmatch(text):
-        wing, file = (LONG, "c") if castling[1] else (SHORT, "g")
+        wing, file = (board.LONG, "c") if castling[1] else (board.SHORT, "g")
         king_moves = [_pattern(f"Ke{rank}{file}{rank}") for rank in "18"]
-        return [*king_moves, (3 << WING_SHIFT, wing << WING_SHIFT)]
+        return [*king_moves, (3 << board.WING_SHIFT, wing << board.WING_SHIFT)]
     if capture := _FILE_TAKES_FILE.fullmatch(text):
         origin, target = _FILES.index(capture[1]), _FILES.index(capture[2])
-        mask = 7 << PIECE_SHIFT | _FILE_BITS << TARGET_SHIFT | _FILE_BITS
-        bits = PAWN << PIECE_SHIFT | target << TARGET_SHIFT | origin
+        mask = 7 << board.PIECE_SHIFT | _FILE_BITS << board.TARGET_SHIFT | _FILE_BITS
+        bits = PAWN << board.PIECE_SHIFT | target << board.TARGET_SHIFT | origin
         return [_with_promotion(mask, bits, capture[3])] if abs(target - origin) == 1 else []
     readings = [text]
     if text.startswith("b"):
@@ -96,10 +80,10 @@ def _pattern(text: str) -> tuple[int, int]:
     parts = _ALGEBRAIC.fullmatch(text)
     assert parts is not None
     piece, file, rank, target, promotion = parts.groups()
-    mask, bits = 63 << TARGET_SHIFT, SQUARE_NAMES.index(target) << TARGET_SHIFT
+    mask, bits = 63 << board.TARGET_SHIFT, SQUARE_NAMES.index(target) << board.TARGET_SHIFT
     if piece or not (file and rank):
-        mask |= 7 << PIECE_SHIFT
-        bits |= PIECE_LETTERS.index((piece or "P").upper()) << PIECE_SHIFT
+        mask |= 7 << board.PIECE_SHIFT
+        bits |= PIECE_LETTERS.index((piece or "P").upper()) << board.PIECE_SHIFT
     if not piece and not file and "x" not in text and ":" not in text:
         file = target[0]  # a pawn's step, and never a capture onto that square
     if file:
@@ -113,7 +97,7 @@ def _with_promotion(mask: int, bits: int, letter: str | None) -> tuple[int, int]
     if letter is None:
         return mask, bits
     piece = PIECE_LETTERS.index(letter.upper())
-    return mask | 7 << PROMOTION_SHIFT, bits | piece << PROMOTION_SHIFT
+    return mask | 7 << board.PROMOTION_SHIFT, bits | piece << board.PROMOTION_SHIFT
 
 
 def _as_castling(text: str) -> list[tuple[int, int]]:
@@ -121,17 +105,18 @@ def _as_castling(text: str) -> list[tuple[int, int]]:
     if onto_rook := re.fullmatch(r"(?:K?e([18])[-x:]?|K[x:])([ah])((?(1)\1|[18]))", text):
         _, file, rank = onto_rook.groups()
         mask, bits = _pattern(f"Ke{rank}{'g' if file == 'h' else 'c'}{rank}")
-        return [(mask | 3 << WING_SHIFT, bits)]
+        return [(mask | 3 << board.WING_SHIFT, bits)]
     if onto_square := re.fullmatch(r"K?([a-h]([18]))-?([cg])\2", text):
-        wing = SHORT if onto_square[3] == "g" else LONG
-        return [(3 << WING_SHIFT | 63, wing << WING_SHIFT | SQUARE_NAMES.index(onto_square[1]))]
+        wing = board.SHORT if onto_square[3] == "g" else board.LONG
+        origin = SQUARE_NAMES.index(onto_square[1])
+        return [(3 << board.WING_SHIFT | 63, wing << board.WING_SHIFT | origin)]
     return []
 
 
 def move_label(pos: Position, move: int, legal: Sequence[int]) -> str:
     piece, origin, target, promotion = _fields(move)
     mark = ("", "+", "#")[_check_or_mate(pos, move)]
-    if piece == KING and (abs(target - origin) == 2 or move >> WING_SHIFT):
+    if piece == KING and (abs(target - origin) == 2 or move >> board.WING_SHIFT):
         return ("O-O" if target > origin else "O-O-O") + mark
     if piece == PAWN:
         capture = SQUARE_NAMES[origin][0] + "x" if (origin ^ target) & _FILE_BITS else ""
@@ -157,7 +142,7 @@ def _disambiguator(move: int, legal: Sequence[int]) -> str:
 def _check_or_mate(pos: Position, move: int) -> int:
     """1 if the move checks, 2 if it mates, otherwise 0."""
     after = clone(pos)
-    play(after, move)
+    board.play(after, move)
     if not after.checkers:
         return 0
     return 1 if moves(after, scratch(MAX_MOVES)) else 2

@@ -8,19 +8,9 @@ Ranks count from the stronger side's end, from 0.
 """
 
 from plyforge.games.chess import bitboards as bb
+from plyforge.games.chess import board
 from plyforge.games.chess.bitboards import BLACK, WHITE
-from plyforge.games.chess.board import (
-    BISHOP,
-    FIFTY_MOVES,
-    KING,
-    KNIGHT,
-    PAWN,
-    QUEEN,
-    ROOK,
-    Position,
-    king_square,
-    occupied,
-)
+from plyforge.games.chess.board import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, Position
 from plyforge.games.chess.pawns import file_fill, front_span, passed_pawns
 from plyforge.rules import highest_bit, kernel, lowest_bit, popcount
 
@@ -34,7 +24,7 @@ _N, _B, _R, _Q = 0x1, 0x10, 0x100, 0x1000
 @kernel(inline=True)
 def discounted_lead(pos: Position, evaluation: int) -> int:
     """Apply the scale factor to an evaluation."""
-    if popcount(occupied(pos) & ~(pos.pieces[PAWN] | pos.pieces[KING])) > _MAX_PIECES:
+    if popcount(board.occupied(pos) & ~(pos.pieces[PAWN] | pos.pieces[KING])) > _MAX_PIECES:
         return evaluation
     leader = pos.side if evaluation > 0 else 1 - pos.side
     lead = abs(evaluation) * _scale_factor(pos, leader) // _NORMAL
@@ -49,7 +39,8 @@ def staleness(pos: Position) -> int:
     no_bare_king = bb.more_than_one(pos.sides[WHITE]) and bb.more_than_one(pos.sides[BLACK])
     if not (pos.pieces[PAWN] or no_bare_king):
         return 0
-    return 256 * (min(pos.clock, FIFTY_MOVES) - _DAMPING_START) // (FIFTY_MOVES - _DAMPING_START)
+    plies = min(pos.clock, board.FIFTY_MOVES) - _DAMPING_START
+    return 256 * plies // (board.FIFTY_MOVES - _DAMPING_START)
 
 
 @kernel(inline=False)
@@ -97,7 +88,7 @@ def _without_pawns(pos: Position, side: int, own: int, other: int) -> int:
 @kernel
 def _is_philidor_win(pos: Position, side: int) -> bool:
     """Whether the attacker's king holds the other on an edge, as in Philidor's win."""
-    king, attacker = king_square(pos, 1 - side), king_square(pos, side)
+    king, attacker = board.king_square(pos, 1 - side), board.king_square(pos, side)
     files, ranks = _files_apart(king, attacker), abs((king >> 3) - (attacker >> 3))
     on_end_rank = _from_edge(king >> 3) == 0 and ranks == 2 and files <= 1
     return on_end_rank or (_from_edge(king) == 0 and files == 2 and ranks <= 1)
@@ -105,7 +96,7 @@ def _is_philidor_win(pos: Position, side: int) -> bool:
 
 @kernel
 def _against_queen(pos: Position, side: int, other: int) -> int:
-    king = king_square(pos, 1 - side)
+    king = board.king_square(pos, 1 - side)
     if other == _R:
         return _DRAWN if _is_rook_fortress(pos, side) else _NORMAL
     if other == 2 * _N:
@@ -123,9 +114,9 @@ def _is_rook_fortress(pos: Position, side: int) -> bool:
     It fails where the queen has room to get behind the pawn and drive the king out.
     """
     rook_rank = _rank(lowest_bit(pos.pieces[ROOK]), side)
-    if _rank(king_square(pos, side), side) > rook_rank:
+    if _rank(board.king_square(pos, side), side) > rook_rank:
         return False
-    guarded = pos.pieces[PAWN] & _king_fill(bb.KING_ATTACKS[king_square(pos, 1 - side)])
+    guarded = pos.pieces[PAWN] & _king_fill(bb.KING_ATTACKS[board.king_square(pos, 1 - side)])
     while guarded:
         pawn = lowest_bit(guarded)
         guarded &= guarded - 1
@@ -157,7 +148,7 @@ def _is_corner_fortress(pos: Position, side: int) -> bool:
     if _from_edge(pawn) > 1 or pawns & ~file_fill(1 << pawn):
         return False
     corner = _queening_square(7 * (pawn >> 2 & 1), side)
-    steps = bb.DISTANCE[king_square(pos, 1 - side)][corner]
+    steps = bb.DISTANCE[board.king_square(pos, 1 - side)][corner]
     if front_span(bb.west(pawns) | bb.east(pawns), side) & blockers:
         return False  # stalemating the king could force that pawn to give itself up
     if _rank(pawn, side) == 5 and bb.ahead(1 << pawn, side) & blockers:
@@ -206,7 +197,7 @@ def _bishop_holds_rook(pos: Position, side: int) -> bool:
     pawn = lowest_bit(_pieces(pos, PAWN, side))
     queening, rank = _queening_square(pawn, side), _rank(pawn, side)
     is_too_far = (_from_edge(pawn) == 0 and rank >= 4) or (_from_edge(pawn) == 2 and rank >= 5)
-    is_home = bb.DISTANCE[king_square(pos, 1 - side)][queening] <= 2
+    is_home = bb.DISTANCE[board.king_square(pos, 1 - side)][queening] <= 2
     return is_too_far and is_home and _has_both_colours(pos.pieces[BISHOP] | 1 << queening)
 
 
@@ -216,7 +207,7 @@ def _bishop_holds_rook(pos: Position, side: int) -> bool:
 @kernel
 def _rook_holds_pawn(pos: Position, side: int) -> bool:
     """The defences of rook against rook and pawn."""
-    pawn, king = lowest_bit(_pieces(pos, PAWN, side)), king_square(pos, 1 - side)
+    pawn, king = lowest_bit(_pieces(pos, PAWN, side)), board.king_square(pos, 1 - side)
     rook = lowest_bit(_pieces(pos, ROOK, 1 - side))
     rank, king_rank, files = _rank(pawn, side), _rank(king, side), _files_apart(king, pawn)
     if files <= 1 and king_rank > rank:

@@ -1,26 +1,8 @@
 """Chess's search hooks: in check, gives check, MVV-LVA, SEE, history slots and the pawn key."""
 
+from plyforge.games.chess import board
 from plyforge.games.chess.bitboards import PAWN_ATTACKS, bishop_attacks, rook_attacks
-from plyforge.games.chess.board import (
-    BISHOP,
-    KING,
-    PAWN,
-    QUEEN,
-    ROOK,
-    Position,
-    attackers,
-    attacks,
-    diagonal_sliders,
-    is_en_passant,
-    king_square,
-    occupied,
-    origin_of,
-    piece_of,
-    promotion_of,
-    straight_sliders,
-    target_of,
-    wing_of,
-)
+from plyforge.games.chess.board import BISHOP, KING, PAWN, QUEEN, ROOK, Position
 from plyforge.games.chess.weights import MIDDLEGAME_PSQT
 from plyforge.rules import kernel, mix, table
 
@@ -36,19 +18,20 @@ def threatened(pos: Position) -> bool:
 @kernel
 def threatens(pos: Position, move: int) -> bool:
     """Whether the move gives direct check. Discovered checks are ignored."""
-    piece, king = piece_of(move), king_square(pos, 1 - pos.side)
+    piece, king = board.piece_of(move), board.king_square(pos, 1 - pos.side)
+    target = board.target_of(move)
     if piece == PAWN:
-        return bool(PAWN_ATTACKS[pos.side][target_of(move)] >> king & 1)
-    return piece != KING and attacks(piece, king, occupied(pos)) & 1 << target_of(move) != 0
+        return bool(PAWN_ATTACKS[pos.side][target] >> king & 1)
+    return piece != KING and board.attacks(piece, king, board.occupied(pos)) & 1 << target != 0
 
 
 @kernel(inline=True)
 def _material_gain(pos: Position, move: int) -> int:
     """The material that a move gains before any reply."""
-    if wing_of(move):
+    if board.wing_of(move):
         return 0
-    victim = PAWN if is_en_passant(pos, move) else pos.board[target_of(move)]
-    promoted = _SEE_VALUES[QUEEN] - _SEE_VALUES[PAWN] if promotion_of(move) == QUEEN else 0
+    victim = PAWN if board.is_en_passant(pos, move) else pos.board[board.target_of(move)]
+    promoted = _SEE_VALUES[QUEEN] - _SEE_VALUES[PAWN] if board.promotion_of(move) == QUEEN else 0
     return int(_SEE_VALUES[victim] + promoted)
 
 
@@ -56,7 +39,7 @@ def _material_gain(pos: Position, move: int) -> int:
 def noise(pos: Position, move: int) -> int:
     """MVV-LVA: the most valuable victim first, then the least valuable attacker. 0 if quiet."""
     gain = _material_gain(pos, move)
-    return 8 * gain - piece_of(move) if gain else 0
+    return 8 * gain - board.piece_of(move) if gain else 0
 
 
 @kernel(inline=False)
@@ -67,14 +50,15 @@ def gains(pos: Position, move: int, threshold: int) -> bool:
     uncovers any X-ray attacker behind it. Pins are ignored.
     """
     balance = _material_gain(pos, move) - threshold
-    next_victim = _SEE_VALUES[promotion_of(move) or piece_of(move)]
+    next_victim = _SEE_VALUES[board.promotion_of(move) or board.piece_of(move)]
     if balance < 0 or balance >= next_victim:
         return balance >= 0
-    square = target_of(move)
-    blockers = occupied(pos) ^ 1 << origin_of(move)
-    if is_en_passant(pos, move):
+    square = board.target_of(move)
+    blockers = board.occupied(pos) ^ 1 << board.origin_of(move)
+    if board.is_en_passant(pos, move):
         blockers ^= 1 << (square ^ 8)
-    all_attackers = attackers(pos, square, 0, blockers) | attackers(pos, square, 1, blockers)
+    all_attackers = board.attackers(pos, square, 0, blockers)
+    all_attackers |= board.attackers(pos, square, 1, blockers)
 
     # The side to capture is behind by `balance` + 1, and loses the exchange if it cannot go on.
     side = 1 - pos.side
@@ -92,23 +76,23 @@ def gains(pos: Position, move: int, threshold: int) -> bool:
         own_attackers &= pos.pieces[piece]
         blockers ^= own_attackers & -own_attackers
         if piece != ROOK:
-            all_attackers |= bishop_attacks(square, blockers) & diagonal_sliders(pos)
+            all_attackers |= bishop_attacks(square, blockers) & board.diagonal_sliders(pos)
         if piece > BISHOP:
-            all_attackers |= rook_attacks(square, blockers) & straight_sliders(pos)
+            all_attackers |= rook_attacks(square, blockers) & board.straight_sliders(pos)
     return side != pos.side
 
 
 @kernel
 def move_slot(pos: Position, move: int) -> int:
     """History is indexed by piece and target square."""
-    return piece_of(move) * 64 + target_of(move)
+    return board.piece_of(move) * 64 + board.target_of(move)
 
 
 @kernel
 def move_bias(pos: Position, move: int) -> int:
     """What a quiet move gains in the piece-square table."""
-    psqt, flip = MIDDLEGAME_PSQT[piece_of(move)], 56 * pos.side
-    return int(32 * (psqt[target_of(move) ^ flip] - psqt[origin_of(move) ^ flip]))
+    psqt, flip = MIDDLEGAME_PSQT[board.piece_of(move)], 56 * pos.side
+    return int(32 * (psqt[board.target_of(move) ^ flip] - psqt[board.origin_of(move) ^ flip]))
 
 
 @kernel

@@ -3,33 +3,9 @@
 import numpy as np
 
 from plyforge.games.shogi import bitboards as bb
+from plyforge.games.shogi import pieces
 from plyforge.games.shogi.bitboards import Bitboard
-from plyforge.games.shogi.pieces import (
-    BISHOP,
-    DECLARE,
-    EMPTY,
-    GOLD,
-    HORSE,
-    KING,
-    KNIGHT,
-    LANCE,
-    MOVEMENT,
-    PAWN,
-    PROMOTED,
-    PROMOTION,
-    ROOK,
-    SILVER,
-    WHITE_PIECE,
-    dropped_kind,
-    hand_kind,
-    kind_of,
-    origin_of,
-    piece_of,
-    side_of,
-    slides,
-    steps,
-    target_of,
-)
+from plyforge.games.shogi.pieces import BISHOP, GOLD, HORSE, KING, KNIGHT, LANCE, PAWN, ROOK, SILVER
 from plyforge.rules import DRAW, ONGOING, Array, Record, field, hash_keys, kernel, win_for
 
 # Zobrist keys
@@ -95,9 +71,10 @@ def in_check(pos: Position) -> bool:
 @kernel(inline=True)
 def snipers(pos: Position, side: int, square: int) -> Bitboard:
     """The sliding pieces of `side` that would attack `square` if nothing were in the way."""
-    found = bb.both(slides(piece_of(1 - side, LANCE), square), moving_like(pos, LANCE))
-    found = bb.either(found, bb.both(slides(BISHOP, square), moving_like(pos, BISHOP)))
-    found = bb.either(found, bb.both(slides(ROOK, square), moving_like(pos, ROOK)))
+    lance = pieces.piece_of(1 - side, LANCE)
+    found = bb.both(pieces.slides(lance, square), moving_like(pos, LANCE))
+    found = bb.either(found, bb.both(pieces.slides(BISHOP, square), moving_like(pos, BISHOP)))
+    found = bb.either(found, bb.both(pieces.slides(ROOK, square), moving_like(pos, ROOK)))
     return bb.both(found, pieces_of(pos, side))
 
 
@@ -107,7 +84,7 @@ def attackers(pos: Position, side: int, square: int, occupancy: Bitboard) -> Bit
     found = bb.EMPTY_BOARD
     for movement in (PAWN, KNIGHT, SILVER, GOLD, KING):
         # A piece attacks the square if the opponent's like piece there would attack it back.
-        origins = steps(piece_of(1 - side, movement), square)
+        origins = pieces.steps(pieces.piece_of(1 - side, movement), square)
         found = bb.either(found, bb.both(origins, moving_like(pos, movement)))
     found = bb.both(found, pieces_of(pos, side))
     sliders = snipers(pos, side, square)
@@ -134,19 +111,19 @@ def king_blockers(pos: Position, side: int) -> Bitboard:
 @kernel
 def piece_after(pos: Position, move: int) -> int:
     """The piece that a move leaves on its target."""
-    if dropped_kind(move):
-        return piece_of(pos.turn, dropped_kind(move))
-    return pos.board[origin_of(move)] + (PROMOTED if move & PROMOTION else 0)
+    if pieces.dropped_kind(move):
+        return pieces.piece_of(pos.turn, pieces.dropped_kind(move))
+    return pos.board[pieces.origin_of(move)] + (pieces.PROMOTED if move & pieces.PROMOTION else 0)
 
 
 @kernel
 def gives_direct_check(pos: Position, move: int) -> bool:
     """Whether the piece that moves will itself attack the king."""
-    king, target = pos.kings[1 - pos.turn], target_of(move)
-    mirrored = piece_after(pos, move) ^ WHITE_PIECE
-    if bb.has(slides(mirrored, king), target):
+    king, target = pos.kings[1 - pos.turn], pieces.target_of(move)
+    mirrored = piece_after(pos, move) ^ pieces.WHITE_PIECE
+    if bb.has(pieces.slides(mirrored, king), target):
         return not bb.some(bb.both(bb.between(king, target), occupied(pos)))
-    return bb.has(steps(mirrored, king), target)
+    return bb.has(pieces.steps(mirrored, king), target)
 
 
 @kernel
@@ -159,9 +136,9 @@ def _flip(words: Array[int], square: int) -> None:
 @kernel(inline=True)
 def _toggle(pos: Position, piece: int, square: int) -> None:
     """Put a piece into the bitboards and the key, or take it out."""
-    _flip(pos.sides[side_of(piece)], square)
-    _flip(pos.movements[MOVEMENT[kind_of(piece)]], square)
-    if kind_of(piece) >= HORSE:
+    _flip(pos.sides[pieces.side_of(piece)], square)
+    _flip(pos.movements[pieces.MOVEMENT[pieces.kind_of(piece)]], square)
+    if pieces.kind_of(piece) >= HORSE:
         _flip(pos.movements[KING], square)
     pos.key ^= _PIECE_KEYS[piece][square]
 
@@ -182,25 +159,25 @@ def _switch_side(pos: Position) -> None:
 @kernel
 def play(pos: Position, move: int) -> None:
     """Make a move, updating the Zobrist key and the checkers. There is no unmake: callers copy."""
-    side, origin, target = pos.turn, origin_of(move), target_of(move)
+    side, origin, target = pos.turn, pieces.origin_of(move), pieces.target_of(move)
     _switch_side(pos)
-    if move == DECLARE:
+    if move == pieces.DECLARE:
         pos.declared = True
         pos.key ^= _DECLARED_KEY
         return
-    kind = dropped_kind(move)
+    kind = pieces.dropped_kind(move)
     if kind:
-        piece = piece_of(side, kind)
+        piece = pieces.piece_of(side, kind)
         pos.hands[side][kind] -= 1
         pos.key ^= _HAND_KEYS[side][kind][pos.hands[side][kind]]
     else:
         piece = pos.board[origin]
-        pos.board[origin] = EMPTY
+        pos.board[origin] = pieces.EMPTY
         _toggle(pos, piece, origin)
-        if kind_of(piece) == KING:
+        if pieces.kind_of(piece) == KING:
             pos.kings[side] = target
-        if move & PROMOTION:
-            piece += PROMOTED
+        if move & pieces.PROMOTION:
+            piece += pieces.PROMOTED
         if pos.board[target]:
             _capture(pos, side, target)
     pos.board[target] = piece
@@ -212,7 +189,7 @@ def play(pos: Position, move: int) -> None:
 @kernel
 def _capture(pos: Position, side: int, square: int) -> None:
     _toggle(pos, pos.board[square], square)
-    kind = hand_kind(pos.board[square])
+    kind = pieces.hand_kind(pos.board[square])
     pos.key ^= _HAND_KEYS[side][kind][pos.hands[side][kind]]
     pos.hands[side][kind] += 1
 
@@ -261,13 +238,13 @@ def declaration_counts(pos: Position, side: int) -> tuple[int, int]:
     Points are for those pieces and the hand: five for a rook or a bishop, one for any other.
     """
     inside = bb.both(pieces_of(pos, side), bb.zone(side))
-    pieces = bb.size(inside) - bb.has(inside, pos.kings[side])
+    count = bb.size(inside) - bb.has(inside, pos.kings[side])
     hand = pos.hands[side]
     major_pieces = bb.size(bb.both(inside, majors(pos))) + hand[BISHOP] + hand[ROOK]
-    points = pieces + (MAJOR_PIECE_POINTS - 1) * major_pieces
+    points = count + (MAJOR_PIECE_POINTS - 1) * major_pieces
     for kind in range(PAWN, KING):
         points += hand[kind]
-    return pieces, points
+    return count, points
 
 
 @kernel(inline=True)
@@ -276,5 +253,5 @@ def can_declare(pos: Position) -> bool:
     side = pos.turn
     if not bb.has(bb.zone(side), pos.kings[side]) or in_check(pos):
         return False
-    pieces, points = declaration_counts(pos, side)
-    return pieces >= PIECES_TO_DECLARE and points >= POINTS_TO_DECLARE[side]
+    count, points = declaration_counts(pos, side)
+    return count >= PIECES_TO_DECLARE and points >= POINTS_TO_DECLARE[side]

@@ -13,20 +13,10 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.encoding import Encoding, Planes, encoder_of
+from plyforge.games.shogi import pieces
 from plyforge.games.shogi.bitboards import DIRECTIONS, size
 from plyforge.games.shogi.board import Position, attackers, in_check, occupied
-from plyforge.games.shogi.pieces import (
-    DECLARE,
-    DRAGON,
-    GOLD,
-    PAWN,
-    PROMOTION,
-    dropped_kind,
-    kind_of,
-    origin_of,
-    side_of,
-    target_of,
-)
+from plyforge.games.shogi.pieces import DECLARE, DRAGON, GOLD, PAWN, PROMOTION
 from plyforge.rules import Array, kernel, table
 
 MINE, THEIRS = 0, DRAGON  # a plane for each kind
@@ -60,14 +50,14 @@ def _encode(
     encoder: Any, line: Array[Position], legal: Array[int], planes: Planes, extras: Array[float]
 ) -> None:
     pos = line[len(line) - 1]
-    me, you, pieces = pos.turn, 1 - pos.turn, occupied(pos)
+    me, you, occupancy = pos.turn, 1 - pos.turn, occupied(pos)
     for square in range(81):
         row, column = _place_of(pos, square)
         if pos.board[square]:
-            first = MINE if side_of(pos.board[square]) == me else THEIRS
-            planes[first + kind_of(pos.board[square]) - PAWN][row][column] = 1
-        planes[MY_ATTACKS][row][column] = size(attackers(pos, me, square, pieces)) / 2
-        planes[THEIR_ATTACKS][row][column] = size(attackers(pos, you, square, pieces)) / 2
+            first = MINE if pieces.side_of(pos.board[square]) == me else THEIRS
+            planes[first + pieces.kind_of(pos.board[square]) - PAWN][row][column] = 1
+        planes[MY_ATTACKS][row][column] = size(attackers(pos, me, square, occupancy)) / 2
+        planes[THEIR_ATTACKS][row][column] = size(attackers(pos, you, square, occupancy)) / 2
     for kind in range(PAWN, GOLD + 1):
         typical = 6 if kind == PAWN else 2
         extras[MY_HAND + kind - PAWN] = pos.hands[me][kind] / typical
@@ -79,11 +69,11 @@ def _encode(
 def _move_index(encoder: Any, pos: Position, move: int) -> int:
     if move & DECLARE:
         return MOVE_PLANES * 81
-    row, column = _place_of(pos, target_of(move))
-    if dropped_kind(move):
-        plane = _DROPS + dropped_kind(move) - PAWN
+    row, column = _place_of(pos, pieces.target_of(move))
+    if pieces.dropped_kind(move):
+        plane = _DROPS + pieces.dropped_kind(move) - PAWN
     else:
-        from_row, from_column = _place_of(pos, origin_of(move))
+        from_row, from_column = _place_of(pos, pieces.origin_of(move))
         plane = _PLANE_OF_STEP[column - from_column + 8][row - from_row + 8]
         plane += _PROMOTIONS if move & PROMOTION else 0
     return plane * 81 + row * 9 + column

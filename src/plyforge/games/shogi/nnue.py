@@ -7,25 +7,20 @@ The inputs are king-relative: a side sees each piece by its offset from its own 
 perspective (`feature_view`) is the side and that king's square, and a king move causes a refresh.
 """
 
+from plyforge.games.shogi import weights
 from plyforge.games.shogi.bitboards import NO_SQUARE, SPLIT, Bitboard, both, square_bb, without
 from plyforge.games.shogi.board import Position, moving_like, pieces_of
 from plyforge.games.shogi.pieces import KING, PAWN
-from plyforge.games.shogi.weights import (
-    KING_RELATIVE,
-    KING_RELATIVE_SQUARES,
-    MIRRORED,
-    MIRRORED_SQUARES,
-)
 from plyforge.rules import Array, kernel
 
 _KINGS = 0  # in the place of a movement
 _BITBOARDS = 2 * (KING + 1)
 _FIRST_HAND_FEATURE = 128 * _BITBOARDS
-_FIRST_HAND_INPUT = KING_RELATIVE_SQUARES * _BITBOARDS
+_FIRST_HAND_INPUT = weights.KING_RELATIVE_SQUARES * _BITBOARDS
 _FIRST_KING_INPUT = _FIRST_HAND_INPUT + 128
 
 PIECE_FEATURES = _FIRST_HAND_FEATURE + 128
-FEATURE_INPUTS = _FIRST_KING_INPUT + MIRRORED_SQUARES
+FEATURE_INPUTS = _FIRST_KING_INPUT + weights.MIRRORED_SQUARES
 
 
 @kernel(inline=True)
@@ -60,8 +55,8 @@ def feature_input(pos: Position, view: int, feature: int) -> int:
     bitboard = feature >> 7 ^ side  # even for the side's own pieces
     square = (feature & 63) + SPLIT * (feature >> 6 & 1)
     if bitboard == _KINGS:
-        return int(_FIRST_KING_INPUT + MIRRORED[side][square])
-    return int(KING_RELATIVE_SQUARES * bitboard + KING_RELATIVE[side][king][square])
+        return int(_FIRST_KING_INPUT + weights.MIRRORED[side][square])
+    return int(weights.KING_RELATIVE_SQUARES * bitboard + weights.KING_RELATIVE[side][king][square])
 
 
 @kernel(inline=True)

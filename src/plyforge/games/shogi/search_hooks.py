@@ -1,19 +1,9 @@
 """Shogi's search hooks: in check, gives check, MVV-LVA, SEE, history slots and the pawn key."""
 
 from plyforge.games.shogi import bitboards as bb
+from plyforge.games.shogi import board
 from plyforge.games.shogi.bitboards import Bitboard
-from plyforge.games.shogi.board import (
-    Position,
-    attackers,
-    can_declare,
-    gives_direct_check,
-    in_check,
-    majors,
-    moving_like,
-    occupied,
-    piece_after,
-    pieces_of,
-)
+from plyforge.games.shogi.board import Position
 from plyforge.games.shogi.evaluation import piece_value
 from plyforge.games.shogi.movegen import board_moves
 from plyforge.games.shogi.pieces import (
@@ -44,18 +34,18 @@ _MAX_MVV_LVA = 30_000
 _DECLINED_PROMOTION_BIAS = -100_000
 _CHECK_BIAS, _DROP_BIAS = 3000, -1500
 
-threatened = in_check
+threatened = board.in_check
 
 
 @kernel
 def threatens(pos: Position, move: int) -> bool:
-    return move != DECLARE and gives_direct_check(pos, move)
+    return move != DECLARE and board.gives_direct_check(pos, move)
 
 
 @kernel
 def can_pass(pos: Position) -> bool:
     """Null-move pruning is safe: with drops, zugzwang hardly ever arises."""
-    return not in_check(pos)
+    return not board.in_check(pos)
 
 
 @kernel(inline=True)
@@ -92,16 +82,16 @@ def noise(pos: Position, move: int) -> int:
 
 @kernel
 def noisy_moves(pos: Position, out: Array[int]) -> int:
-    zone = bb.zone(pos.turn)
-    inside = bb.both(pieces_of(pos, pos.turn), zone)
-    may_promote_anywhere = bb.some(bb.both(inside, majors(pos)))
-    targets = bb.ALL if may_promote_anywhere else bb.either(pieces_of(pos, 1 - pos.turn), zone)
+    zone, enemies = bb.zone(pos.turn), board.pieces_of(pos, 1 - pos.turn)
+    inside = bb.both(board.pieces_of(pos, pos.turn), zone)
+    may_promote_anywhere = bb.some(bb.both(inside, board.majors(pos)))
+    targets = bb.ALL if may_promote_anywhere else bb.either(enemies, zone)
     count = 0
     for index in range(board_moves(pos, targets, out)):
         move = out[count] = out[index]
         count += noise(pos, move) != 0
     out[count] = DECLARE
-    return count + can_declare(pos)
+    return count + board.can_declare(pos)
 
 
 @kernel(inline=False)
@@ -110,16 +100,16 @@ def gains(pos: Position, move: int, threshold: int) -> bool:
     if move == DECLARE:
         return True
     square, side = target_of(move), pos.turn
-    occupancy = occupied(pos)
+    occupancy = board.occupied(pos)
     if not dropped_kind(move):
         occupancy = bb.without(occupancy, bb.square_bb(origin_of(move)))
     # `side` has just captured and is `balance` above its goal, with `next_victim` on the square.
     balance = _material_gain(pos, move) - threshold
-    next_victim = _CAPTURE_VALUES[kind_of(piece_after(pos, move))]
+    next_victim = _CAPTURE_VALUES[kind_of(board.piece_after(pos, move))]
     if balance < 0:
         return False
     while balance < next_victim:
-        own_attackers = bb.both(attackers(pos, 1 - side, square, occupancy), occupancy)
+        own_attackers = bb.both(board.attackers(pos, 1 - side, square, occupancy), occupancy)
         if not bb.some(own_attackers):
             break
         origin = _least_valuable(pos, own_attackers)
@@ -143,7 +133,8 @@ def _least_valuable(pos: Position, squares: Bitboard) -> int:
 @kernel
 def move_slot(pos: Position, move: int) -> int:
     """History is indexed by the kind that arrives and its square, with drops kept apart."""
-    return (kind_of(piece_after(pos, move)) + 16 * (dropped_kind(move) > 0)) * 81 + target_of(move)
+    kind = kind_of(board.piece_after(pos, move))
+    return (kind + 16 * (dropped_kind(move) > 0)) * 81 + target_of(move)
 
 
 @kernel
@@ -153,8 +144,8 @@ def move_bias(pos: Position, move: int) -> int:
         return 0
     if _declines_promotion(pos, move):
         return _DECLINED_PROMOTION_BIAS
-    bias = _CHECK_BIAS * gives_direct_check(pos, move)
-    after = piece_value(DEFAULT_WEIGHTS, pos, piece_after(pos, move), target_of(move))
+    bias = _CHECK_BIAS * board.gives_direct_check(pos, move)
+    after = piece_value(DEFAULT_WEIGHTS, pos, board.piece_after(pos, move), target_of(move))
     if dropped_kind(move):
         return int(bias + _DROP_BIAS + 16 * (after - ON_BOARD[dropped_kind(move)]))
     before = piece_value(DEFAULT_WEIGHTS, pos, pos.board[origin_of(move)], origin_of(move))
@@ -164,5 +155,5 @@ def move_bias(pos: Position, move: int) -> int:
 @kernel
 def skeleton(pos: Position) -> int:
     """The pawn key, which indexes correction history."""
-    low, high = moving_like(pos, PAWN)
+    low, high = board.moving_like(pos, PAWN)
     return mix(mix(low) + high)
