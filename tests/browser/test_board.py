@@ -17,7 +17,7 @@ MOUNT = """async () => {
   window.heard = [];
   const hear = (what) => heard.push(what);
   window.board = new Board(host, { onMove: hear, onToggle: hear });
-  await board.ready;
+  await (await import("/static/board/svg.js")).loadArt();
 }"""
 BARE_PAGE = """<!doctype html><meta name="viewport" content="width=device-width">
 <link rel="icon" href="/static/icon.svg"><link rel="stylesheet" href="/static/board/board.css">
@@ -38,7 +38,9 @@ class Bench:
         self.page.evaluate(script, [json.dumps(scenes.scene(state)), mode])
 
     def point(self, cell):
-        return self.page.evaluate("(cell) => board.pointOf(cell)", cell)
+        """A cell's centre, in the window's pixels."""
+        box = self.page.locator(f'[data-cell="{cell}"]').bounding_box()
+        return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
 
     def click(self, *cells):
         for cell in cells:
@@ -85,7 +87,7 @@ def test_the_mouse_selects_clicks_and_drags(bench):
     expect(bench.page.locator('[data-piece="f7"] > [data-art="black-king"]')).to_be_visible()
 
     bench.show("chess")
-    bench.page.evaluate("board.flip()")
+    bench.page.evaluate("board.bottom = 'second'")
     assert bench.point("a1")["y"] < bench.point("a8")["y"]
     bench.click("g1", "e2", "e4")
     assert bench.heard == ["e2e4"]

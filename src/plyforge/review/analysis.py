@@ -13,8 +13,8 @@ Each search starts from nothing, so a position's score does not depend on what w
 import re
 import threading
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from plyforge.core.analysis import Line, Score
@@ -58,11 +58,9 @@ def review_record(
     limits = Limits(time=time, depth=depth, nodes=nodes)
     if isinstance(player, str) or player.game != record.game:
         record = on_own_board(record)
-    with (
-        catalog.player(seeded(player), record.game)
-        if isinstance(player, str)
-        else nullcontext(player)
-    ) as opened:
+    if not isinstance(player, str):
+        return review_with(ReviewEngine.of(player, limits), record, stop, on_progress)
+    with catalog.player(seeded(player), record.game) as opened:
         return review_with(ReviewEngine.of(opened, limits), record, stop, on_progress)
 
 
@@ -73,13 +71,7 @@ def review_with(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Review:
     """Like `review_record`, with an engine whose limits are settled."""
-    played = recorded_moves(record)
-
-    def report() -> None:
-        if on_progress is not None:
-            on_progress(len(analysis.moves), len(played))
-
-    analysis = _GameAnalysis(engine, played, stop or threading.Event(), report)
+    analysis = _GameAnalysis(engine, recorded_moves(record), stop or threading.Event(), on_progress)
     with suppress(_Stopped):
         analysis.run()
     moves, unit = analysis.moves, analysis.unit
@@ -114,23 +106,24 @@ class _Stopped(Exception):
     pass
 
 
+@dataclass
 class _GameAnalysis:
     """One game's searches. `moves` holds only the moves that need no further search."""
 
-    def __init__(
-        self,
-        engine: ReviewEngine,
-        played: list[RecordedMove],
-        stop: threading.Event,
-        report: Callable[[], None],
-    ) -> None:
-        self.engine, self.played, self.stop, self.report = engine, played, stop, report
-        self.moves: list[MoveReview] = []
-        self.unit: Unit = "chances"
-        self.revisions: dict[tuple[Score, Score], float] = {}
-        """By how much the engine changed a score, each time that it searched deeper."""
-        self._shallow_results: dict[State, Line] = {}
-        self._deep_results: dict[State, Line] = {}
+    engine: ReviewEngine
+    played: list[RecordedMove]
+    stop: threading.Event
+    on_progress: Callable[[int, int], None] | None
+    moves: list[MoveReview] = field(default_factory=list)
+    unit: Unit = "chances"
+    revisions: dict[tuple[Score, Score], float] = field(default_factory=dict)
+    """By how much the engine changed a score, each time that it searched deeper."""
+    _shallow_results: dict[State, Line] = field(default_factory=dict)
+    _deep_results: dict[State, Line] = field(default_factory=dict)
+
+    def _report(self) -> None:
+        if self.on_progress is not None:
+            self.on_progress(len(self.moves), len(self.played))
 
     def run(self) -> None:
         for index, recorded in enumerate(self.played):
@@ -138,7 +131,7 @@ class _GameAnalysis:
                 self.unit = _unit_of(recorded.state, self._search_shallow(recorded.state))
             self.moves.append(self._review_move(recorded))
             self._revisit_before(index)
-            self.report()
+            self._report()
 
     def _revisit_before(self, index: int) -> None:
         """A deep search may show that the game had turned already, so review earlier moves too."""
@@ -228,7 +221,7 @@ class _GameAnalysis:
         )
         if self.stop.is_set():
             raise _Stopped
-        self.report()
+        self._report()
         score = found.score
         score = score if score.proven else Score.forecast(score.value, score.points)
         return Line(found.pv[:_MAX_PV_LENGTH], score)

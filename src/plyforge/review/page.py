@@ -50,19 +50,15 @@ def report_html(
     most_diagrams = _MOST_DIAGRAMS if is_alone else _MOST_DIAGRAMS // 4
     body = [f'<p class="aside">{escape(note)}</p>' for note in notes]
     body += [_summary(summary, games) for summary in summaries]
-    for index, game in enumerate(games):
-        heading = "" if is_alone else f'<h2 id="{_anchor(index)}">{escape(game.title)}</h2>'
-        body += [heading, _game(game, _anchor(index), most_diagrams)]
+    for number, game in enumerate(games, 1):
+        heading = "" if is_alone else f'<h2 id="game-{number}">{escape(game.title)}</h2>'
+        body += [heading, _game(game, f"game-{number}", most_diagrams)]
     return page_html(title, _STYLE, [diagrams.definitions(body), *body])
-
-
-def _anchor(index: int) -> str:
-    return f"game-{index + 1}"
 
 
 def _summary(summary: SummarySection, games: Sequence[GameSection]) -> str:
     worst = "".join(
-        f'<li><a href="#{_anchor(index)}">{escape(games[index].title)}</a>: '
+        f'<li><a href="#game-{index + 1}">{escape(games[index].title)}</a>: '
         f"{escape(move.label)} {cost_text(move)}.</li>"
         for index, move in summary.worst
     )

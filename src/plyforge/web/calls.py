@@ -1,6 +1,6 @@
 """What the page can ask for: operations, and one call of one.
 
-An operation is a coroutine that takes a `RpcCall` and keyword arguments, which are checked against
+An operation is a coroutine that takes an `RpcCall` and keyword arguments, which are checked against
 its annotations. It may `send` updates before it returns, and is cancelled if the page withdraws
 the call or goes away.
 """

@@ -44,12 +44,13 @@ class Library:
     """
 
     def __init__(self, games: Iterable[str], players: Mapping[str, Iterable[str]]) -> None:
-        self._given: dict[str, Game] = {}
+        self.own_games: dict[str, Game] = {}
+        """The games that the command line named."""
         for game in map(catalog.game, games):
-            if self._given.setdefault(game.name, game) != game:
+            if self.own_games.setdefault(game.name, game) != game:
                 raise OptionError(f"two games are called {game.name}; rename or leave out one")
         self.keys = list(
-            dict.fromkeys([*self._given, *catalog.BY_POPULARITY, *catalog.game_names()])
+            dict.fromkeys([*self.own_games, *catalog.BY_POPULARITY, *catalog.game_names()])
         )
         self._variants: set[tuple[str, frozenset[tuple[str, Value]]]] = set()
         self._variants_lock = threading.Lock()
@@ -83,7 +84,7 @@ class Library:
     def game(self, key: str, options: Mapping[str, Value] | None = None) -> Game:
         """A game on offer. Only bounded numbers, switches and listed words may be changed."""
         self._require_key(key)
-        usual = self._given.get(key) or catalog.game(key)
+        usual = self.own_games.get(key) or catalog.game(key)
         offered = {option.name: option for option in _offered(usual)}
         changed = {}
         for name, given in (options or {}).items():
@@ -105,10 +106,6 @@ class Library:
                     "choose usual options, or restart it"
                 )
             self._variants.add(variant)
-
-    def own_games(self) -> list[Game]:
-        """The games that the command line named."""
-        return list(self._given.values())
 
     def opponents(self, game: Game) -> list[OfferedPlayer]:
         return [*LEVELS, *self._named_for(game), *self.checkpoint_players(game)]

@@ -12,7 +12,6 @@ from plyforge.errors import InputError
 from plyforge.games.catalog import BUILT_IN, BY_POPULARITY
 from plyforge.records import GameRecord, formats, parse_records
 from plyforge.records.archives import is_archive
-from plyforge.records.reading import on_own_board
 from plyforge.records.text import TextStream
 from plyforge.web import limits
 from plyforge.web.library import Library
@@ -61,7 +60,7 @@ def records_in(text: str, likely: Game, library: Library) -> list[GameRecord]:
         return [_position_or_moves(text, likely)]
     _admit_variants(text, library)
     games = [likely, None] if likely.display else [None, likely]
-    return _best_reading(text, list(dict.fromkeys([*games, *library.own_games()])))
+    return _best_reading(text, list(dict.fromkeys([*games, *library.own_games.values()])))
 
 
 def _best_reading(text: str, games: list[Game | None]) -> list[GameRecord]:
@@ -77,13 +76,6 @@ def _best_reading(text: str, games: list[Game | None]) -> list[GameRecord]:
     if not readings:
         raise errors[0]
     return max(readings, key=lambda records: len(records[0].moves))
-
-
-def as_offered(record: GameRecord, library: Library) -> GameRecord:
-    """The record on its own board. Raises InputError unless that game is on offer."""
-    record = on_own_board(record)
-    library.game(record.game.name, record.game.origin.options)
-    return record
 
 
 def _first_records(text: str, game: Game | None) -> list[GameRecord]:

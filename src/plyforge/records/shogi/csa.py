@@ -87,6 +87,8 @@ def ending_meant(code: str, to_move: Side) -> str:
 
 
 class _ParsedCsa(ParsedShogiGame):
+    is_japanese = False
+
     def __init__(self, line: int, text: TextStream) -> None:
         super().__init__(line)
         self._pass_over = text.pass_over

@@ -47,8 +47,6 @@ def parse(text: TextStream, wanted: Game | None, suffix: str) -> Iterator[Parsed
 class _ParsedJkf(ParsedShogiGame):
     """Its moves are put into Japanese, which can say all that a JKF move does."""
 
-    is_japanese = True
-
     def __init__(self, kifu: Any, line: int) -> None:
         super().__init__(line)
         self._kifu = kifu
@@ -57,9 +55,6 @@ class _ParsedJkf(ParsedShogiGame):
 
     def setup(self) -> ShogiSetup:
         return self._setup
-
-    def usi(self, state: State, text: str) -> str:
-        return japanese.read(state, text)
 
     def resolve_ending(self, node: Node, to_move: Side) -> str:
         return csa.ending_meant(str(endings.word_of(node)), to_move)

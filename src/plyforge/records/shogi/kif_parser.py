@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from plyforge.core.game import Game, Side, State
+from plyforge.core.game import Game, Side
 from plyforge.games.shogi import japanese
 from plyforge.games.shogi.sfen import ShogiSetup
 from plyforge.records.errors import excerpt
@@ -76,8 +76,6 @@ def _is_header(line: str) -> bool:
 class _ParsedKif(ParsedShogiGame):
     """`_path` leads from the root to the last node read. Variations branch from it by number."""
 
-    is_japanese = True
-
     def __init__(self, line: int, text: TextStream) -> None:
         super().__init__(line)
         self._pass_over = text.pass_over
@@ -98,9 +96,6 @@ class _ParsedKif(ParsedShogiGame):
             able = (turn for turn in turns if japanese.may_be_played(first, setup, turn))
             setup.turn = next(able, turns[0])
         return setup
-
-    def usi(self, state: State, text: str) -> str:
-        return japanese.read(state, text)
 
     def feed(self, line: str, number: int) -> None:
         self.last_line = number

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from plyforge.core.game import Game, Outcome, Side, State
 from plyforge.errors import MoveError
 from plyforge.games import catalog
+from plyforge.games.shogi import japanese
 from plyforge.games.shogi.sfen import ShogiSetup
 from plyforge.records import tags
 from plyforge.records.errors import excerpt
@@ -17,7 +18,7 @@ from plyforge.records.shogi import endings
 class ParsedShogiGame(ParsedGame):
     """A format supplies the starting position, and says what a move and an ending mean."""
 
-    is_japanese = False
+    is_japanese = True
     """Whether the file's moves are in Japanese, which is then the default notation for them."""
 
     def __init__(self, line: int) -> None:
@@ -27,9 +28,9 @@ class ParsedShogiGame(ParsedGame):
     @abstractmethod
     def setup(self) -> ShogiSetup: ...
 
-    @abstractmethod
     def usi(self, state: State, text: str) -> str:
         """A move as the file has it, in USI notation."""
+        return japanese.read(state, text)
 
     @abstractmethod
     def resolve_ending(self, node: Node, to_move: Side) -> str:

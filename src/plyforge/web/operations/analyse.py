@@ -15,6 +15,7 @@ from plyforge.core.options import Value
 from plyforge.errors import InputError
 from plyforge.players.books.library import opening_name
 from plyforge.records import GameRecord
+from plyforge.records.reading import on_own_board
 from plyforge.records.tags import identifying_tags
 from plyforge.web import limits, uploads, views
 from plyforge.web.calls import LongText, RpcCall, operation
@@ -59,17 +60,18 @@ async def open_text(
 
     records = await in_thread(read)
     if number is None and len(records) > 1:
-        games = [_listed(record) for record in records]
+        games = [{"names": r.players, "about": identifying_tags(r.tags)} for r in records]
         return {"games": games, "isCut": len(records) == limits.GAMES_LISTED}
     if not 0 <= (number or 0) < len(records):
         raise InputError("there is no such game in the file")
     record = records[number or 0]
-    id = await save_study(call, lambda: uploads.as_offered(record, library))
-    return {"id": id, "warnings": record.warnings[:5]}
 
+    def as_offered() -> GameRecord:
+        fitted = on_own_board(record)
+        library.game(fitted.game.name, fitted.game.origin.options)  # refuses one not on offer
+        return fitted
 
-def _listed(record: GameRecord) -> Json:
-    return {"names": record.players, "about": identifying_tags(record.tags)}
+    return {"id": await save_study(call, as_offered), "warnings": record.warnings[:5]}
 
 
 @operation("study.of_game")

@@ -5,6 +5,8 @@ import { ICONS } from "./icons.js";
 /** @typedef {Node | string | number | null | undefined | false} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
 
+export const SWITCH = { type: "checkbox", role: "switch" };
+
 /**
  * A function among the attributes listens for that event: `{ click() {} }`.
  * @template {Element} E
@@ -83,7 +85,7 @@ export function iconButton(name, label, click) {
 
 /**
  * @param {Attributes} attributes
- * @param {[value: string, label: string][]} choices
+ * @param {string[][]} choices pairs of a value and its label
  * @param {string} [value]
  */
 export function select(attributes, choices, value) {
@@ -96,6 +98,11 @@ export function select(attributes, choices, value) {
 /** @param {string} label @param {Child} control */
 export function field(label, control) {
   return h("label", { class: "field" }, h("span", {}, label), control);
+}
+
+/** A list's row: a title over its details. @param {string} title @param {Child[]} details */
+export function caption(title, details) {
+  return h("div", {}, h("strong", {}, title), h("small", {}, details.filter(Boolean).join(" · ")));
 }
 
 /** @param {string} text */

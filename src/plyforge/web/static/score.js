@@ -28,6 +28,9 @@ export const compact = (count) =>
 export const signed = (points, digits) =>
   `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(digits)}`;
 
+/** The first side's lead in the game's `scoreUnit`. @param {Score} score @param {Side} mover */
+export const firstsLead = ({ points = 0 }, mover) => (mover === "first" ? points : -points);
+
 /**
  * The first side's winning chances, from 0 to 1.
  * @param {Score} score
@@ -40,7 +43,7 @@ export function firstsChance(score, mover) {
 /** @param {Score} score @param {Side} mover @param {Description} game */
 function scoreText(score, mover, game) {
   const chance = firstsChance(score, mover);
-  const lead = score.points === undefined ? null : score.points * (mover === "first" ? 1 : -1);
+  const lead = score.points === undefined ? null : firstsLead(score, mover);
   const isFirstAhead = (chance - 0.5 || lead || 0) >= 0;
   const leader = sideName(game, isFirstAhead ? "first" : "second");
   if (score.result === "draw") return "Draw";

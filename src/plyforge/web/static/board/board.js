@@ -3,8 +3,9 @@
  * are touched to make it. Start here; `types.js` describes the data.
  */
 
+import { h } from "../dom.js";
 import { Attempt } from "./attempt.js";
-import { Actions, chooser, html } from "./controls.js";
+import { Actions, chooser } from "./controls.js";
 import { Keyboard, Pointer } from "./input.js";
 import { Surface } from "./surface.js";
 import { loadArt } from "./svg.js";
@@ -27,10 +28,15 @@ export class Board {
   #settings;
   #surface = new Surface();
   #actions = new Actions((gesture) => this.#play(gesture));
-  #text = html("pre", "pf-text");
-  #frame = html("div", "pf-frame", this.#surface.element, this.#text);
-  #speech = html("div", "pf-speech");
-  #root = html("div", "pf-board", html("div", "pf-stage", this.#frame), this.#speech);
+  #text = h("pre", { class: "pf-text" });
+  #frame = h("div", { class: "pf-frame" }, this.#surface.element, this.#text);
+  #speech = h("div", { class: "pf-speech", "aria-live": "polite" });
+  #root = h(
+    "div",
+    { class: "pf-board" },
+    h("div", { class: "pf-stage" }, this.#frame),
+    this.#speech,
+  );
   #pointer;
   #keyboard;
 
@@ -47,12 +53,11 @@ export class Board {
 
   /**
    * @param {HTMLElement} host It is filled, so it needs a width and a height.
-   * @param {Settings} [settings]
+   * @param {Settings} settings
    */
-  constructor(host, settings = {}) {
+  constructor(host, settings) {
     this.#host = host;
     this.#settings = settings;
-    this.#speech.setAttribute("aria-live", "polite");
     this.#surface.element.setAttribute("role", "application");
     this.#surface.element.setAttribute("aria-roledescription", "game board");
     (settings.actions ?? this.#root).append(this.#actions.element);
@@ -61,8 +66,7 @@ export class Board {
     const target = this.#inputTarget();
     this.#pointer = new Pointer(this.#surface.element, target);
     this.#keyboard = new Keyboard(this.#surface.element, target);
-    /** Settles once the pieces can be seen. */
-    this.ready = loadArt();
+    loadArt();
   }
 
   /**
@@ -93,25 +97,13 @@ export class Board {
     this.#showAgain();
   }
 
-  flip() {
-    this.bottom = (this.#bottom ?? this.#view?.board.home) === "second" ? "first" : "second";
-  }
-
-  /** @returns {"kanji" | "latin"} */
-  get pieceSet() {
-    return this.#latin ? "latin" : "kanji";
-  }
-
+  /** @param {"kanji" | "latin"} name */
   set pieceSet(name) {
     this.#latin = name === "latin";
     this.#showAgain();
   }
 
-  /** They are cleared when another position is shown. */
-  get overlays() {
-    return this.#overlays;
-  }
-
+  /** They are cleared when another position is shown. @param {Overlays} overlays */
   set overlays(overlays) {
     this.#overlays = overlays;
     if (this.#view) this.#renderOverlays(this.#view);
@@ -119,16 +111,6 @@ export class Board {
 
   focus() {
     this.#keyboard.focus();
-  }
-
-  /**
-   * A cell's centre, in the window's pixels.
-   * @param {string} cell
-   */
-  pointOf(cell) {
-    const toWindow = this.#surface.element.getScreenCTM() ?? undefined;
-    const { x, y } = new DOMPoint(...(this.#view?.point(cell) ?? [])).matrixTransform(toWindow);
-    return { x, y };
   }
 
   #showAgain() {
@@ -145,10 +127,7 @@ export class Board {
     Object.assign(this.#root.dataset, { style: board.style, mode: this.#mode });
     this.#root.classList.toggle("pf-travels", view.travels);
     this.#actions.element.classList.toggle("pf-worded", board.style !== "text");
-    this.#surface.element.setAttribute(
-      "aria-label",
-      this.#mode === "play" ? `${turn} ${INSTRUCTIONS}` : "Board",
-    );
+    this.#surface.element.ariaLabel = this.#mode === "play" ? `${turn} ${INSTRUCTIONS}` : "Board";
     this.#text.textContent = text;
     this.#surface.show(view, this.#attempt, animated);
     this.#aim(null);

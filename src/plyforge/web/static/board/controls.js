@@ -1,22 +1,9 @@
 /** The board's buttons: for moves that have no cell, and for choosing among promotions. */
 
-import { svg } from "./svg.js";
+import { h, svg } from "../dom.js";
 
 /** @import { Gesture, Overlays } from "./types.js" */
 /** @import { View } from "./view.js" */
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {string} className
- * @param {...(Node | string)} children
- */
-export function html(tag, className, ...children) {
-  const element = document.createElement(tag);
-  element.className = className;
-  element.append(...children);
-  return element;
-}
 
 /**
  * @param {Gesture} gesture
@@ -24,16 +11,13 @@ export function html(tag, className, ...children) {
  * @param {Node | string} face
  */
 function button(gesture, choose, face) {
-  const element = html("button", "", face);
-  element.type = "button";
-  element.dataset.move = gesture.move;
-  element.addEventListener("click", () => choose(gesture));
-  return element;
+  const click = () => choose(gesture);
+  return h("button", { type: "button", "data-move": gesture.move, click }, face);
 }
 
 /** The row of buttons. It keeps those that stay, and so keeps the keyboard's place. */
 export class Actions {
-  element = html("div", "pf-actions");
+  element = h("div", { class: "pf-actions" });
   #shown = "";
   #choose;
 
@@ -70,7 +54,7 @@ export class Actions {
  * @param {(gesture: Gesture | null) => void} choose Gets null if the choice is dismissed.
  */
 export function chooser(view, gestures, choose) {
-  const options = html("div", "pf-options");
+  const options = h("div", { class: "pf-options" });
   for (const gesture of gestures) {
     const { choice, words } = gesture;
     const face = choice ? svg("svg", { viewBox: "-56 -56 112 112" }, view.draw(choice)) : words;
@@ -79,9 +63,8 @@ export function chooser(view, gestures, choose) {
     options.append(option);
   }
   if (gestures[0]?.choice) anchor(options, view, gestures[0].cells.at(-1) ?? "");
-  const dialog = html("div", "pf-chooser", options);
-  dialog.setAttribute("role", "dialog");
-  dialog.setAttribute("aria-label", "Choose the move");
+  const attributes = { class: "pf-chooser", role: "dialog", "aria-label": "Choose the move" };
+  const dialog = h("div", attributes, options);
   // The tap that opened the dialog ends in a click on whatever is now under the finger.
   let wasPressed = false;
   dialog.addEventListener("pointerdown", (event) => {

@@ -1,6 +1,7 @@
 /** What is marked on the board itself: the last move, check, the selection and its targets. */
 
-import { at, box, svg } from "./svg.js";
+import { svg } from "../dom.js";
+import { at, box } from "./svg.js";
 
 /** @import { Attempt } from "./attempt.js" */
 /** @import { View } from "./view.js" */

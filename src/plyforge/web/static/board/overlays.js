@@ -1,6 +1,7 @@
 /** An analysis drawn over the board, each kind of data as a layer of its own. */
 
-import { at, box, label, svg } from "./svg.js";
+import { svg } from "../dom.js";
+import { at, box, label } from "./svg.js";
 
 /** @import { Candidate, Overlays, Point } from "./types.js" */
 /** @import { View } from "./view.js" */

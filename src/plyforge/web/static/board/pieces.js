@@ -1,10 +1,11 @@
 /** The layer of pieces. It changes only what differs, and animates the difference. */
 
-import { at, svg } from "./svg.js";
+import { svg } from "../dom.js";
+import { at } from "./svg.js";
 
 /** @import { Piece, Point } from "./types.js" */
 /** @import { View } from "./view.js" */
-/** @typedef {{piece: Piece, element: SVGGElement}} Standing */
+/** @typedef {{piece: Piece, element: SVGGElement}} PlacedPiece */
 
 const STEP_MS = 170;
 const FALL_MS = 320;
@@ -13,11 +14,11 @@ const MOST_ARRIVALS = 24;
 
 export class Pieces {
   element = svg("g");
-  /** @type {Map<string, Standing>} */
-  #standing = new Map();
+  /** @type {Map<string, PlacedPiece>} */
+  #placed = new Map();
 
   clear() {
-    this.#standing.clear();
+    this.#placed.clear();
     this.element.replaceChildren();
   }
 
@@ -27,16 +28,16 @@ export class Pieces {
    * @param {string[] | null} route The cells of the move just made; null for no animation.
    */
   show(view, pieces, route) {
-    const gone = new Map([...this.#standing].filter(([at, old]) => !alike(old.piece, pieces[at])));
-    for (const cell of gone.keys()) this.#standing.delete(cell);
-    const arrivals = Object.entries(pieces).filter(([cell]) => !this.#standing.has(cell));
-    const still = arrivals.length > MOST_ARRIVALS || prefersStillness();
+    const gone = new Map([...this.#placed].filter(([at, old]) => !alike(old.piece, pieces[at])));
+    for (const cell of gone.keys()) this.#placed.delete(cell);
+    const arrivals = Object.entries(pieces).filter(([cell]) => !this.#placed.has(cell));
+    const still = arrivals.length > MOST_ARRIVALS || prefersReducedMotion();
     for (const [cell, piece] of arrivals) {
       const drawing = view.draw(piece);
       const element = at(view.point(cell), "", drawing);
       element.dataset.piece = cell;
       this.element.append(element);
-      this.#standing.set(cell, { piece, element });
+      this.#placed.set(cell, { piece, element });
       if (still || !route || piece.count !== undefined) continue;
       arrive(view, drawing, cell, view.travels ? wayTo(cell, piece, route, gone) : []);
     }
@@ -49,20 +50,20 @@ export class Pieces {
 
   /** @param {string[]} cells The pieces to show as dead or captured. */
   fade(cells) {
-    for (const [cell, { element }] of this.#standing) {
+    for (const [cell, { element }] of this.#placed) {
       element.classList.toggle("pf-faded", cells.includes(cell));
     }
   }
 
   /** @param {string | undefined} lifted The piece that is being dragged. */
   lift(lifted) {
-    for (const [cell, { element }] of this.#standing) {
+    for (const [cell, { element }] of this.#placed) {
       element.classList.toggle("pf-lifted", cell === lifted);
     }
   }
 }
 
-function prefersStillness() {
+function prefersReducedMotion() {
   return matchMedia("(prefers-reduced-motion: reduce)").matches;
 }
 
@@ -85,7 +86,7 @@ function alike(one, other) {
  * @param {string} cell
  * @param {Piece} piece
  * @param {string[]} route
- * @param {Map<string, Standing>} gone
+ * @param {Map<string, PlacedPiece>} gone
  */
 function wayTo(cell, piece, route, gone) {
   const start = route.findLastIndex((step) => step !== cell && gone.has(step));

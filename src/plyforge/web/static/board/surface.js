@@ -1,9 +1,10 @@
 /** The SVG picture of a board, as a stack of layers. It holds no state of the game. */
 
+import { svg } from "../dom.js";
 import { highlight, marksAbove, marksBelow } from "./marks.js";
 import { overlayLayers } from "./overlays.js";
 import { Pieces } from "./pieces.js";
-import { at, box, fromShape, svg } from "./svg.js";
+import { at, box, fromShape } from "./svg.js";
 
 /** @import { Attempt } from "./attempt.js" */
 /** @import { Overlays, Piece, Point } from "./types.js" */
@@ -41,11 +42,8 @@ export class Surface {
     const isSameBoard = view.layout === this.#layout;
     if (!isSameBoard) this.#layOut(view);
     const route = attempt.path.length ? attempt.path : (last?.cells ?? []);
-    this.pieces.show(
-      view,
-      attempt.preview(pieces, placing),
-      animated && isSameBoard ? route : null,
-    );
+    const previewed = attempt.preview(pieces, placing);
+    this.pieces.show(view, previewed, animated && isSameBoard ? route : null);
     this.#layers.below.replaceChildren(...marksBelow(view, attempt));
     this.#layers.above.replaceChildren(...marksAbove(view, attempt));
   }

@@ -1,19 +1,8 @@
-/** Making SVG elements, and bringing the pieces' drawings into the page. */
+/** The board's SVG shapes, and bringing the pieces' drawings into the page. */
 
 /** @import { Point, Shape } from "./types.js" */
 
-/**
- * @template {keyof SVGElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Record<string, string | number>} [attributes]
- * @param {...(Node | string)} children
- */
-export function svg(tag, attributes = {}, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
-  element.append(...children);
-  return element;
-}
+import { svg } from "../dom.js";
 
 /** @param {Shape} shape */
 export function fromShape({ tag, attributes, text }) {

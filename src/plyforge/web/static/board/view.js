@@ -1,6 +1,7 @@
 /** A scene as seen from one side: where its cells lie, and how its pieces face. */
 
-import { label, svg } from "./svg.js";
+import { svg } from "../dom.js";
+import { label } from "./svg.js";
 
 /** @import { Piece, Point, Scene, Side } from "./types.js" */
 

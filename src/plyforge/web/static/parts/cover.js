@@ -1,17 +1,17 @@
 // A small picture of each game, made of the board's own pieces. It needs no rules to be compiled.
 
 import { loadArt } from "../board/svg.js";
-import { svg } from "../dom.js";
+import { fill, svg } from "../dom.js";
 import { app } from "../state.js";
 
 const SIDE = 300;
 
-/** @param {number} cells @param {string} fill */
-function squares(cells, fill) {
+/** @param {number} cells @param {string} ink */
+function squares(cells, ink) {
   const d = Array.from({ length: cells ** 2 }, (_, n) => [n % cells, Math.floor(n / cells)])
     .filter(([x, y]) => (x + y) % 2)
     .map(([x, y]) => `M${100 * x} ${100 * y}h100v100h-100z`);
-  return svg("path", { d: d.join(""), fill });
+  return svg("path", { d: d.join(""), fill: ink });
 }
 
 /** @param {number} cells @param {number} first where the first line is @param {string} stroke */
@@ -23,17 +23,9 @@ function lines(cells, first, stroke) {
 
 /** @param {string} title */
 function monogram(title) {
-  const place = {
-    x: SIDE / 2,
-    y: SIDE / 2,
-    "text-anchor": "middle",
-    "dominant-baseline": "central",
-  };
-  const letter = svg(
-    "text",
-    { ...place, "font-size": 150, "font-weight": 700, fill: "#fff" },
-    title[0],
-  );
+  const centred = { x: "50%", y: "50%", "text-anchor": "middle", "dominant-baseline": "central" };
+  const font = { "font-size": 150, "font-weight": 700, fill: "#fff" };
+  const letter = svg("text", { ...centred, ...font }, title[0]);
   return [svg("rect", { width: SIDE, height: SIDE, fill: "#1f7a68" }), squares(3, "#fff2"), letter];
 }
 
@@ -41,15 +33,9 @@ function monogram(title) {
 export function cover({ key, title }) {
   const given = app.now.catalog.games.find((game) => game.key === key)?.cover;
   const side = given ? 100 * given.rows.length : SIDE;
-  const picture = svg("svg", {
-    class: "cover",
-    viewBox: `0 0 ${side} ${side}`,
-    "aria-hidden": "true",
-  });
-  if (!given) {
-    picture.append(...monogram(title));
-    return picture;
-  }
+  const viewBox = `0 0 ${side} ${side}`;
+  const picture = svg("svg", { class: "cover", viewBox, "aria-hidden": "true" });
+  if (!given) return fill(picture, monogram(title));
   const { rows, pieces, ground, pattern, ink } = given;
   /** @type {Element[]} */
   const parts = [svg("rect", { width: side, height: side, fill: ground })];

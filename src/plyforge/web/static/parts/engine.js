@@ -4,8 +4,8 @@
 /** @import { Analysis, Description, Line, Position, Study } from "../types.js" */
 /** @import { Stage } from "./stage.js" */
 
-import { fill, h, iconButton, select, shortcuts, succession } from "../dom.js";
-import { compact, firstsChance, percent, scoreChip, signed } from "../score.js";
+import { fill, h, iconButton, SWITCH, select, shortcuts, succession } from "../dom.js";
+import { compact, firstsChance, firstsLead, percent, scoreChip, signed } from "../score.js";
 import { ask, call } from "../socket.js";
 import { preferences, Store } from "../state.js";
 import { EvalBar } from "./evalbar.js";
@@ -23,7 +23,7 @@ const LAYERS = { candidates: "Best moves", ownership: "Territory", policy: "Poli
  */
 function candidate({ move, score, visits }, mover, game) {
   const unit = score.points === undefined ? null : game.scoreUnit;
-  const material = (score.points ?? 0) * (mover === "first" ? 1 : -1);
+  const material = firstsLead(score, mover);
   const forecast = unit === "material" ? signed(material, 1) : percent((1 + score.value) / 2);
   const lead = unit === "points" && signed(score.points ?? 0, 1);
   const note = lead || (visits ? compact(visits) : undefined);
@@ -80,9 +80,7 @@ export class EnginePanel {
     this.nextSearch = succession(signal);
     this.nextPreview = succession(signal);
     this.previewed = "";
-    const analysts = study.analysts.map(
-      ({ key, name }) => /** @type {[string, string]} */ ([key, name]),
-    );
+    const analysts = study.analysts.map(({ key, name }) => [key, name]);
     this.analyst = select({ "aria-label": "Engine", change: () => this.search() }, analysts);
     this.element = h(
       "div",
@@ -161,17 +159,9 @@ export class EnginePanel {
   makeHead() {
     const change = () => preferences.set({ engineOn: power.checked });
     /** @type {HTMLInputElement} */
-    const power = h("input", {
-      type: "checkbox",
-      role: "switch",
-      "aria-label": "Analysis",
-      change,
-    });
-    preferences.watch(
-      ["engineOn"],
-      (now) => Object.assign(power, { checked: now.engineOn }),
-      this.signal,
-    );
+    const power = h("input", { ...SWITCH, "aria-label": "Analysis", change });
+    const showPower = () => Object.assign(power, { checked: preferences.now.engineOn });
+    preferences.watch(["engineOn"], showPower, this.signal);
     const evaluation = h("div", { class: "evaluation" });
     const deeper = iconButton("plus", "Search deeper", () => this.search());
     this.state.watch(["analysis", "at", "isSearching"], ({ analysis, at, isSearching }) => {
@@ -230,7 +220,6 @@ export class EnginePanel {
   }
 
   makeSettings() {
-    /** @type {[string, string][]} */
     const counts = [1, 2, 3, 4, 5].map((n) => [`${n}`, n === 1 ? "1 line" : `${n} lines`]);
     const change = () => preferences.set({ lines: Number(lines.value) });
     const lines = select({ "aria-label": "Lines", change }, counts, `${preferences.now.lines}`);

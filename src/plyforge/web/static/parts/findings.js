@@ -17,17 +17,12 @@ export function accuracies({ moves, accuracy }, { names, game }) {
       return h("span", attributes, h("b", {}, glyph), count);
     });
     const name = names[index] === "?" ? sideName(game, side) : names[index];
-    const share = accuracy[index];
+    const share = h("strong", {}, accuracy[index] === null ? "–" : percent(accuracy[index]));
     return h(
       "div",
       {},
       h("div", { class: "who" }, sideMark(side), h("span", {}, name)),
-      h(
-        "div",
-        {},
-        h("strong", {}, share === null ? "–" : percent(share)),
-        h("small", {}, " accuracy"),
-      ),
+      h("div", {}, share, h("small", {}, " accuracy")),
       h("div", { class: "counts" }, counts),
     );
   });
@@ -40,11 +35,8 @@ function costOf({ cost, exact, best, score }, unit) {
     const change = `${best.score.result} to ${score.result}`;
     return h("span", { class: "score proof", title: "Proven" }, icon("proof"), change);
   }
-  return h(
-    "span",
-    { class: "score" },
-    `−${unit === "points" ? `${cost.toFixed(0)} pts` : percent(cost)}`,
-  );
+  const amount = unit === "points" ? `${cost.toFixed(0)} pts` : percent(cost);
+  return h("span", { class: "score" }, `−${amount}`);
 }
 
 /**

@@ -3,7 +3,7 @@
 /** @import { Review, Description } from "../types.js" */
 
 import { h, svg } from "../dom.js";
-import { firstsChance, sideName } from "../score.js";
+import { firstsChance, firstsLead, sideName } from "../score.js";
 
 const SMALLEST_RANGE = 10; // points
 
@@ -11,7 +11,7 @@ const SMALLEST_RANGE = 10; // points
 function sharesOf({ moves, unit }) {
   const [{ best, side }] = moves;
   if (unit === "chances") return [firstsChance(best.score, side), ...moves.map((m) => m.standing)];
-  const leads = [(best.score.points ?? 0) * (side === "first" ? 1 : -1)];
+  const leads = [firstsLead(best.score, side)];
   for (const { lead } of moves) leads.push(lead ?? leads[leads.length - 1]);
   const range = Math.max(SMALLEST_RANGE, ...leads.map(Math.abs));
   return leads.map((lead) => 0.5 + lead / (2 * range));
@@ -44,14 +44,8 @@ export class Graph {
     };
     const measure = review.unit === "points" ? "lead in points" : "winning chances";
     const label = `${sideName(game, "first")}'s ${measure}`;
-    const events = { pointerdown: scrub, pointermove: scrub };
-    const plot = svg(
-      "svg",
-      { role: "img", "aria-label": label, ...events },
-      area,
-      this.cursor,
-      dots,
-    );
+    const attributes = { role: "img", "aria-label": label, pointerdown: scrub, pointermove: scrub };
+    const plot = svg("svg", attributes, area, this.cursor, dots);
     this.element = h("figure", { class: "graph" }, h("figcaption", {}, label), plot);
   }
 

@@ -2,7 +2,7 @@
 
 /** @import { Offer } from "../types.js" */
 
-import { button, field, fill, h, select } from "../dom.js";
+import { button, caption, field, fill, h, select } from "../dom.js";
 import { inBase64, requireSize } from "../files.js";
 import { dialog, refusalText, toast } from "../notices.js";
 import { call } from "../socket.js";
@@ -22,12 +22,7 @@ function chooseGame({ games, isCut }, onChoose) {
       box.close();
       return onChoose(number);
     };
-    const text = h(
-      "div",
-      {},
-      h("strong", {}, names.join(" – ")),
-      h("small", {}, about.join(" · ")),
-    );
+    const text = caption(names.join(" – "), about);
     return h("li", {}, h("button", { type: "button", class: "quiet", click }, text));
   });
   const title = `Choose one of ${isCut ? "the first " : ""}${games.length} games`;
@@ -48,7 +43,7 @@ export function opener(screen, signal, ...settings) {
   const text = h("textarea", { name: "text", rows: 6, placeholder, spellcheck: "false" });
   const fault = h("p", { class: "fault-text", role: "alert" });
   const fields = h("div", { class: "fields" });
-  const choices = games.map(({ key, title }) => /** @type {[string, string]} */ ([key, title]));
+  const choices = games.map(({ key, title }) => [key, title]);
   const chosen = preferences.now.lastGame ?? defaultGame;
   const choice = select({ name: "game", change: showOptions }, choices, chosen);
   /** @type {HTMLInputElement} */

@@ -25,11 +25,8 @@ function control(option, given) {
   if (isSwitch || option.choices.length) {
     const words = isSwitch ? ["on", "off"] : option.choices;
     const usual = isSwitch ? words[option.value ? 0 : 1] : `${option.value}`;
-    return select(
-      attributes,
-      words.map((word) => [word, labelOf(word)]),
-      given ?? usual,
-    );
+    const choices = words.map((word) => [word, labelOf(word)]);
+    return select(attributes, choices, given ?? usual);
   }
   const { optional, whole, value } = option;
   const min = optional?.low ?? option.low;

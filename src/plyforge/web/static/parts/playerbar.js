@@ -3,7 +3,7 @@
 /** @import { Side } from "../board/types.js" */
 /** @import { GameView } from "../types.js" */
 
-import { counted, fill, h } from "../dom.js";
+import { caption, counted, fill, h } from "../dom.js";
 import { sideMark, sideName } from "../score.js";
 
 const LOW_SECONDS = 10;
@@ -49,13 +49,12 @@ export class PlayerBar {
     const { name } = view.seats[side];
     const colour = sideName(view.game, side);
     const isMover = view.scene.toMove === side;
-    const facts = [name !== colour && colour, standingOf(view, side)];
     const isThinking = isMover && view.thinking;
     this.element.classList.toggle("active", isMover && view.phase === "playing");
     fill(
       this.element,
       sideMark(side),
-      h("div", {}, h("strong", {}, name), h("small", {}, facts.filter(Boolean).join(" · "))),
+      caption(name, [name !== colour && colour, standingOf(view, side)]),
       isThinking && h("span", { class: "thinking", "aria-hidden": "true" }),
       view.clocks && this.#clock,
     );

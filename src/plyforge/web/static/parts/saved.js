@@ -2,7 +2,7 @@
 
 /** @import { Summary } from "../types.js" */
 
-import { counted, fill, h, iconButton } from "../dom.js";
+import { caption, counted, fill, h, iconButton } from "../dom.js";
 import { confirm } from "../notices.js";
 import { ask, call } from "../socket.js";
 import { cover } from "./cover.js";
@@ -43,7 +43,6 @@ export async function savedList(heading, kind, addressOf, signal) {
   function row(summary) {
     const { id, game, plies, outcome, changed } = summary;
     const title = titleOf(summary);
-    const facts = [game.title, counted(plies, "move"), ago(changed)].join(" · ");
     const status = outcome?.text ?? (kind === "game" && "In progress");
     const remove = async () => {
       if (!(await confirm(`Delete ${title}?`, "Delete"))) return;
@@ -55,7 +54,7 @@ export async function savedList(heading, kind, addressOf, signal) {
       "a",
       { href: addressOf(id) },
       cover(game),
-      h("div", {}, h("strong", {}, title), h("small", {}, facts)),
+      caption(title, [game.title, counted(plies, "move"), ago(changed)]),
       status && h("span", { class: outcome ? "tag" : "tag live" }, status),
     );
     const item = h("li", {}, link, iconButton("trash", `Delete ${title}`, remove));

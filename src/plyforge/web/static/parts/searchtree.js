@@ -80,10 +80,8 @@ export class SearchTree {
         const below = this.#children.get(node) ?? [];
         const isOpen = path.includes(node) || this.#nodes.length <= MOST_NODES_OPEN;
         const box = this.#box(node, path);
-        box.style.setProperty(
-          "--share",
-          `${visits(node) / (visits(this.#nodes[node].parent ?? 0) || 1)}`,
-        );
+        const parentVisits = visits(this.#nodes[node].parent ?? 0) || 1;
+        box.style.setProperty("--share", `${visits(node) / parentVisits}`);
         const folded = h("small", { title: counted(below.length, "move") }, `+${below.length}`);
         const rest = below.length > 0 && (isOpen ? this.#list(below, path) : folded);
         return h("li", { class: path.includes(node) && "on-path" }, box, rest);

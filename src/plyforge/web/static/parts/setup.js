@@ -22,7 +22,7 @@ const USUAL = { mode: "bot", bot: "level-3", rival: "level-5", side: "first", cl
  * Radio buttons in a row.
  * @param {string} legend
  * @param {string} name
- * @param {[value: string, label: string][]} choices
+ * @param {string[][]} choices pairs of a value and its label
  * @param {string} chosen
  */
 function segments(legend, name, choices, chosen) {
@@ -34,7 +34,7 @@ function segments(legend, name, choices, chosen) {
   return h("fieldset", { class: "field" }, h("legend", {}, legend), row);
 }
 
-/** @param {Bot[]} bots @returns {[string, string][]} */
+/** @param {Bot[]} bots */
 function botChoices(bots) {
   /** @type {Record<string, string>} */
   const notes = { "level-1": " (weakest)", "level-10": " (strongest)" };
@@ -43,7 +43,6 @@ function botChoices(bots) {
 
 /** @param {Record<string, string>} given */
 function clockFields(given) {
-  /** @type {[string, string][]} */
   const kinds = [
     ["none", "No clock"],
     ["increment", "Increment"],
@@ -86,13 +85,11 @@ export async function setUpGame(key, preset = {}) {
   const game = await ask("catalog.game", { game: key, options: preset.options });
   const suggested = preset.bot ? { mode: "bot", bot: preset.bot } : {};
   const given = { ...USUAL, ...preferences.now.setups[key], ...suggested };
-  /** @type {[string, string][]} */
   const modes = [
     ["bot", "Computer"],
     ["friend", "A friend"],
     ["bots", "Two bots"],
   ];
-  /** @type {[string, string][]} */
   const sides = SIDES.map((side) => [side, sideName(game, side)]);
   const bot = field("", select({ name: "bot" }, botChoices(game.opponents), given.bot));
   const rival = select({ name: "rival" }, botChoices(game.opponents), given.rival);

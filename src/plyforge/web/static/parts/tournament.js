@@ -1,6 +1,6 @@
 // A tournament's standings, cross-table and games.
 
-import { counted, field, fill, h, svg } from "../dom.js";
+import { caption, counted, field, fill, h, svg } from "../dom.js";
 import { call } from "../socket.js";
 
 /** @typedef {{ head: string[], rows: string[][], text_columns: number[] }} Table */
@@ -52,10 +52,8 @@ export function tournamentView(key) {
       planned ? [bar, `${played} of ${counted(planned, "game")}`] : counted(played, "game"),
     );
     fill(standings, table(now.standings, intervals(now.ratings)));
-    fill(
-      notes,
-      [...now.notes, "The ratings average zero."].map((note) => h("small", {}, note)),
-    );
+    const remarks = [...now.notes, "The ratings average zero."].map((note) => h("small", {}, note));
+    fill(notes, remarks);
     fill(cross, table(now.cross));
     fill(crossKey, h("small", {}, now.crossKey));
     const rows = new Map([...games.children].map((row) => [row.getAttribute("value"), row]));
@@ -96,14 +94,10 @@ function intervals(ratings) {
 
 /** @param {Played} game @param {(number: number) => unknown} replay */
 function gameRow({ number, names, score, reason, plies }, replay) {
-  const facts = [`Game ${number}`, counted(plies, "move"), reason].join(" · ");
-  const words = h("div", {}, h("strong", {}, names.join(" – ")), h("small", {}, facts));
+  const words = caption(names.join(" – "), [`Game ${number}`, counted(plies, "move"), reason]);
   const attributes = { type: "button", class: "quiet", click: () => replay(number) };
-  return h(
-    "li",
-    { value: number },
-    h("button", attributes, words, h("span", { class: "tag" }, score)),
-  );
+  const button = h("button", attributes, words, h("span", { class: "tag" }, score));
+  return h("li", { value: number }, button);
 }
 
 /** @param {(number: number) => unknown} replay */

@@ -133,19 +133,12 @@ export class Walkthrough {
     const steps = best.labels.map((text, index) => {
       const click = () => this.state.set({ variation: best.pv.slice(0, index + 1) });
       const isShown = this.state.now.variation.length === index + 1;
-      return h(
-        "button",
-        { type: "button", class: "move", "aria-current": isShown && "true", click },
-        text,
-      );
+      const attributes = { type: "button", class: "move", "aria-current": isShown && "true" };
+      return h("button", { ...attributes, click }, text);
     });
+    const headline = `${label}${GLYPHS[verdict]} ${capitalised(verdict)}`;
     return [
-      h(
-        "header",
-        {},
-        h("strong", { class: verdict }, `${label}${GLYPHS[verdict]} ${capitalised(verdict)}`),
-        chip,
-      ),
+      h("header", {}, h("strong", { class: verdict }, headline), chip),
       h("p", {}, `It ${why}.`),
       h("div", { class: "variation better" }, h("span", {}, "Better:"), steps),
     ];

@@ -46,14 +46,8 @@ class AnalyseScreen {
     this.stage = new Stage(study.game, { onMove: (move) => play([move]), actions }, signal);
     this.stage.faceVisitor(study.names);
     this.engine = new EnginePanel(study, this.stage, play, signal);
-    const parts = [
-      this.makeFacts(),
-      this.makeList(),
-      this.makeStepper(),
-      actions,
-      this.makeTools(),
-    ];
-    fill(this.stage.panel, this.engine.element, parts);
+    const record = [this.makeFacts(), this.makeList(), this.makeStepper()];
+    fill(this.stage.panel, this.engine.element, record, actions, this.makeTools());
     fill(root, h("h1", { class: "unseen" }, `Analysis: ${titleOf(study)}`), this.stage.element);
   }
 

@@ -3,7 +3,7 @@
 /** @import { SearchAnimation } from "../parts/searchtree.js" */
 /** @import { Mount, Position, Study } from "../types.js" */
 
-import { field, fill, h, icon, select, shortcuts, succession } from "../dom.js";
+import { field, fill, h, icon, SWITCH, select, shortcuts, succession } from "../dom.js";
 import { refusalText } from "../notices.js";
 import { SearchTree } from "../parts/searchtree.js";
 import { Stage } from "../parts/stage.js";
@@ -30,7 +30,7 @@ export async function mount(root, [id, given], signal) {
   await explorer.search();
 }
 
-/** @param {number[]} numbers @returns {[string, string][]} */
+/** @param {number[]} numbers */
 const choices = (numbers) => numbers.map((number) => [`${number}`, `${number}`]);
 
 class Explorer {
@@ -107,13 +107,12 @@ class Explorer {
 
   /** @param {number} depth */
   makeForm(depth) {
-    /** @type {[string, string][]} */
     const searches = [
       ["alphabeta", "Alpha-beta"],
       ["mcts", "Monte Carlo"],
     ];
     const switches = Object.entries(SWITCHES).map(([name, label]) => {
-      const input = h("input", { type: "checkbox", role: "switch", name, checked: true });
+      const input = h("input", { ...SWITCH, name, checked: true });
       return h("label", { class: "row" }, input, label);
     });
     const depths = select({ name: "depth" }, choices([1, 2, 3, 4, 5, 6, 7, 8, 9]), `${depth}`);

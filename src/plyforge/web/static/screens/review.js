@@ -10,7 +10,7 @@ import { Walkthrough } from "../parts/walkthrough.js";
 import { ask, call } from "../socket.js";
 import { preferences } from "../state.js";
 
-/** Amounts of work, by about how many seconds they take for each move. @type {[string, string][]} */
+/** Amounts of work, by about how many seconds they take for each move. */
 const EFFORTS = [
   ["0.25", "Quick"],
   ["1", "Thorough"],
@@ -43,10 +43,8 @@ async function show(root, study, signal) {
   function run(analyst, seconds) {
     const bar = h("progress", { "aria-label": "Moves reviewed", max: study.plies, value: 0 });
     const count = h("small", {}, "Starting…");
-    fill(
-      root,
-      h("div", { class: "card gate" }, h("h2", {}, `Reviewing ${titleOf(study)}`), bar, count),
-    );
+    const heading = h("h2", {}, `Reviewing ${titleOf(study)}`);
+    fill(root, h("div", { class: "card gate" }, heading, bar, count));
     /** @param {{ done: number, total: number }} progress */
     const onUpdate = ({ done, total }) => {
       bar.value = done;
@@ -76,7 +74,6 @@ async function show(root, study, signal) {
 
 /** @param {Study} study @param {Review} last @param {(analyst: string, seconds: number) => unknown} onChoose */
 function askForEffort(study, last, onChoose) {
-  /** @type {[string, string][]} */
   const analysts = study.analysts.map(({ key, name }) => [key, name]);
   const analyst = select({}, analysts, last.analyst);
   const effort = select({}, EFFORTS, last.seconds < 1 ? "1" : "3");
