@@ -11,6 +11,7 @@ from typing import NamedTuple
 from plyforge.core.game import Game, State
 from plyforge.core.text import printable
 from plyforge.errors import InputError, MoveError
+from plyforge.files import os_errors_as
 from plyforge.records.decoding import decoded
 from plyforge.records.model import GameRecord
 from plyforge.records.reading import read_records
@@ -153,8 +154,5 @@ def _heading(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 
 def _lines(path: Path) -> list[str]:
-    try:
-        with path.open("rb") as file:
-            return "".join(decoded(file.read)).splitlines()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    with os_errors_as(f"cannot read {path}"), path.open("rb") as file:
+        return "".join(decoded(file.read)).splitlines()

@@ -72,7 +72,7 @@ def review_with(
 ) -> Review:
     """Like `review_record`, with an engine whose limits are settled."""
     analysis = _GameAnalysis(engine, recorded_moves(record), stop or threading.Event(), on_progress)
-    with suppress(_Stopped):
+    with suppress(_ReviewStopped):
         analysis.run()
     moves, unit = analysis.moves, analysis.unit
     if len(moves) > 2 and all(move.best.score == Score(0.0) for move in moves):
@@ -102,7 +102,7 @@ def recorded_moves(record: GameRecord) -> list[RecordedMove]:
     return played
 
 
-class _Stopped(Exception):
+class _ReviewStopped(Exception):
     pass
 
 
@@ -220,7 +220,7 @@ class _GameAnalysis:
             state, time=limits.time, depth=limits.depth, nodes=limits.nodes, stop=self.stop
         )
         if self.stop.is_set():
-            raise _Stopped
+            raise _ReviewStopped
         self._report()
         score = found.score
         score = score if score.proven else Score.forecast(score.value, score.points)

@@ -9,7 +9,7 @@ from plyforge.records.errors import RecordError, excerpt
 from plyforge.records.model import Node
 from plyforge.records.parsed import ParsedGame, expected_game, replay
 from plyforge.records.pgn import syntax
-from plyforge.records.pgn.dialect import Dialect, SetupTags
+from plyforge.records.pgn.dialect import PgnDialect, SetupTags
 
 NAMES = ("checkers", "english", "american", "english draughts")
 _TOKENS = syntax.token_pattern(
@@ -44,7 +44,7 @@ _POSITIONS = {
 }
 
 
-class CheckersDialect(Dialect):
+class CheckersDialect(PgnDialect):
     tokens = _TOKENS
     quotes_moves = False
     renumbers_replies = False  # or pydraughts loses its place

@@ -12,7 +12,7 @@ from plyforge.games.chess.languages import in_english
 from plyforge.records.model import Node
 from plyforge.records.parsed import ParsedGame, expected_game, replay
 from plyforge.records.pgn import chess_replay, syntax
-from plyforge.records.pgn.dialect import Dialect, SetupTags
+from plyforge.records.pgn.dialect import PgnDialect, SetupTags
 
 _WORDS = r"\(e\.? ?p\.?\)|(?:e\.? ?p|dbl|dis|ch(?:eck)?|(?:check)?mate)\b\.?"
 _TOKENS = syntax.token_pattern(
@@ -31,7 +31,7 @@ def names_chess960(variant: str) -> bool:
     return bool(_CHESS960_NAMES.fullmatch(re.sub(r"[\W_]", "", variant.lower())))
 
 
-class ChessDialect(Dialect):
+class ChessDialect(PgnDialect):
     tokens = _TOKENS
     quotes_moves = False
     required_tags = syntax.SEVEN_TAG_ROSTER

@@ -24,7 +24,7 @@ class SetupTags(NamedTuple):
     fen: str | None
 
 
-class Dialect:
+class PgnDialect:
     """The base class is the dialect for any game, which it names in the Variant tag."""
 
     tokens: ClassVar[re.Pattern[str]] = syntax.PLAIN

@@ -7,10 +7,10 @@ from plyforge.records import results
 from plyforge.records.errors import unknown_version
 from plyforge.records.parsed import ParsedGame
 from plyforge.records.pgn import checkers, chess, syntax
-from plyforge.records.pgn.dialect import NO_VARIANT, Dialect, SetupTags
+from plyforge.records.pgn.dialect import NO_VARIANT, PgnDialect, SetupTags
 from plyforge.records.tags import UNKNOWN, player_tags
 
-_PGN, _PDN, _PLAIN = chess.ChessDialect(), checkers.CheckersDialect(), Dialect()
+_PGN, _PDN, _PLAIN = chess.ChessDialect(), checkers.CheckersDialect(), PgnDialect()
 DIALECTS = {"pgn": _PGN, "pdn": _PDN, None: _PLAIN}
 """By the `record_format` of a game's description."""
 
@@ -23,8 +23,8 @@ _FIRST_MOVE = re.compile(
 class ParsedPgn(ParsedGame):
     def __init__(self, line: int, wanted: Game | None, suffix: str) -> None:
         super().__init__(line)
-        self._dialect: Dialect | None = None
-        self._likely: Dialect = _PDN if suffix == "pdn" else _PGN
+        self._dialect: PgnDialect | None = None
+        self._likely: PgnDialect = _PDN if suffix == "pdn" else _PGN
         if wanted is not None:
             self._likely = DIALECTS.get(wanted.description.record_format, self._likely)
         self._ending: tuple[str, int] | None = None
@@ -44,7 +44,7 @@ class ParsedPgn(ParsedGame):
             self._dialect = _PDN if first_move["numeric"] else _PGN
         return (self._dialect or self._likely).tokens
 
-    def _dialect_by_tags(self) -> Dialect | None:
+    def _dialect_by_tags(self) -> PgnDialect | None:
         variant = self.tags.get("Variant", "")
         if syntax.VERSION_TAG in self.tags:
             return _PLAIN if variant else None

@@ -8,7 +8,7 @@ from plyforge.core.game import State
 from plyforge.records.model import GameRecord, Node
 from plyforge.records.numbering import MoveNumber
 from plyforge.records.pgn import syntax
-from plyforge.records.pgn.dialect import Dialect
+from plyforge.records.pgn.dialect import PgnDialect
 from plyforge.records.pgn.parsed import DIALECTS
 from plyforge.records.results import SCORES
 
@@ -23,7 +23,7 @@ def write(record: GameRecord) -> str:
     return f"{header}\n{_wrapped([*_movetext(record, dialect), result])}\n\n"
 
 
-def _tags(record: GameRecord, dialect: Dialect) -> dict[str, str]:
+def _tags(record: GameRecord, dialect: PgnDialect) -> dict[str, str]:
     """The seven tag roster comes first, in its standard order."""
     start, present = record.start, record.tags.keys() | dialect.required_tags
     tags = {name: unknown for name, unknown in syntax.SEVEN_TAG_ROSTER.items() if name in present}
@@ -46,7 +46,7 @@ class _PendingMove(NamedTuple):
     alternatives: list[Node]
 
 
-def _movetext(record: GameRecord, dialect: Dialect) -> Iterator[str]:
+def _movetext(record: GameRecord, dialect: PgnDialect) -> Iterator[str]:
     root, start = record.root, record.start.play_on()
     yield from _annotations(root)
     waiting: list[_PendingMove | str] = [*_continuation(root, start, MoveNumber.first(start))]
