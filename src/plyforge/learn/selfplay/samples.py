@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.core import contract
-from plyforge.core.compiled import CompiledState
 from plyforge.core.encoding import Encoding
 from plyforge.core.inference import Floats, encode_states, final_count
 from plyforge.learn.network.batches import Batch, Target
@@ -59,13 +58,10 @@ class SampleCodec:
         if self._recipe.reply:
             rows["reply"], rows["has_reply"] = policies[plies + 1], legal[plies + 1].any(axis=1)
         if self._recipe.ownership and game.ending != "resignation":
-            self._add_final_count(rows, states[-1], _signs(game)[plies])
+            (lead, owners), signs = final_count(self._encoding, states[-1]), _signs(game)[plies]
+            rows["ownership"], rows["score"] = np.outer(signs, owners), signs * lead
+            rows["is_counted"] = True
         return [zlib.compress(row.tobytes(), 1) for row in rows]
-
-    def _add_final_count(self, rows: NDArray[Any], final: CompiledState, signs: Floats) -> None:
-        lead, owners = final_count(self._encoding, final)
-        rows["ownership"], rows["score"] = np.outer(signs, owners), signs * lead
-        rows["is_counted"] = True
 
     def batch(self, samples: Sequence[bytes]) -> Batch:
         rows = np.frombuffer(b"".join(map(zlib.decompress, samples)), self._dtype)

@@ -115,34 +115,28 @@ def descend(thread: MctsThread, nodes: Array[Any], pos: Any) -> int:
 
 
 @hook
-def select_child(thread: Any, nodes: Array[Any], index: int) -> tuple[int, bool]:
+def select_child(thread: MctsThread, nodes: Array[MctsNode], index: int) -> tuple[int, bool]:
     """The tree policy: the child to visit, and whether a proven draw beside it promises more.
 
-    The default is UCT, and the guided search binds PUCT in its place.
+    This is UCT, and the guided search binds PUCT in its place. A proven child is never chosen,
+    because more visits cannot change its value.
     """
-    return _select_by_uct(thread, nodes, nodes[index])
-
-
-@kernel(inline=True)
-def _select_by_uct(
-    thread: MctsThread, nodes: Array[MctsNode], parent: MctsNode
-) -> tuple[int, bool]:
-    """A proven child is never chosen, because more visits cannot change its value."""
+    parent = nodes[index]
     exploration = thread.uct.exploration**2 * math.log(parent.visits)  # c^2 * ln N
     is_plain = thread.uct.rave == 0 and thread.uct.priors == 0
     best, best_score, has_draw = NO_CHILD, -1.0, False
-    for index in range(parent.first_child, parent.first_child + parent.child_count):
-        child = nodes[index]
+    for number in range(parent.first_child, parent.first_child + parent.child_count):
+        child = nodes[number]
         if child.proof != UNPROVEN:
             has_draw |= result_in(child.proof) == DRAW
             continue
         if not is_plain:
             score = _ucb_with_rave(thread, child, exploration)
         elif child.visits == 0:
-            return index, False  # children are in random order, so this favours no move
+            return number, False  # children are in random order, so this favours no move
         else:
             score = _ucb1(child, exploration)
-        best, best_score = (index, score) if score > best_score else (best, best_score)
+        best, best_score = (number, score) if score > best_score else (best, best_score)
     return best, has_draw and best_score < EVEN
 
 
@@ -188,10 +182,16 @@ def _visit(
 
 
 @kernel
-def init_root(thread: MctsThread, nodes: Array[MctsNode], root: Any, count: int) -> None:
-    """Start a new tree, whose root has the first `count` moves of `thread.move_list`."""
+def clear_tree(thread: MctsThread, nodes: Array[Any]) -> None:
+    """Leave only a root that has no children."""
     clear(nodes[ROOT])
     words_at(thread.shared_address, SHARED_WORDS)[NODES_USED] = ROOT + 1
+
+
+@kernel
+def init_root(thread: MctsThread, nodes: Array[MctsNode], root: Any, count: int) -> None:
+    """Start a new tree, whose root has the first `count` moves of `thread.move_list`."""
+    clear_tree(thread, nodes)
     _expand(thread, nodes, nodes[ROOT], root, count)
 
 

@@ -8,19 +8,12 @@ from plyforge.jit import kernel, words_at
 from plyforge.search.mcts.guided import gumbel, puct
 from plyforge.search.mcts.guided.simulation import wins_at_once
 from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread, Nodes, root_position
-from plyforge.search.mcts.nodes import ROOT, clear
+from plyforge.search.mcts.nodes import ROOT
 from plyforge.search.mcts.proofs import prove
 from plyforge.search.mcts.thread import NODES_USED, SHARED_WORDS
 
 _UNIFORM_STEPS = 1 << 52
 _CENTRE_SHRINKAGE = 0.2  # how far the expected lead is moved towards zero, to favour the win itself
-
-
-@kernel
-def clear_tree(thread: GuidedThread, nodes: Nodes) -> None:
-    """Leave only a root that the network has yet to evaluate."""
-    clear(nodes[ROOT])
-    words_at(thread.shared_address, SHARED_WORDS)[NODES_USED] = ROOT + 1
 
 
 @kernel

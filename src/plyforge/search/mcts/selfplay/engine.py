@@ -16,19 +16,8 @@ from plyforge.core.rng import mix
 from plyforge.jit import ArrayOf, announcing, signed
 from plyforge.search.mcts.guided.batch import LeafBatch
 from plyforge.search.mcts.guided.structs import GuidedNode
-from plyforge.search.mcts.selfplay.slots import (
-    EMPTY,
-    GAME_OVER,
-    NEW_GAME,
-    NOBODY,
-    TERMINATIONS,
-    GameSlot,
-    PlyEntry,
-    SelfPlayConfig,
-    TargetEntry,
-    Termination,
-    advance,
-)
+from plyforge.search.mcts.selfplay import slots
+from plyforge.search.mcts.selfplay.slots import NOBODY, GameSlot, SelfPlayConfig, Termination
 from plyforge.search.mcts.thread import MAX_DEPTH, SHARED_WORDS, as_record, views_of
 
 Starts = Callable[[int], CompiledState]
@@ -95,8 +84,9 @@ class SelfPlay:
         affordable = _TREES_MEGABYTES * 2**20 // (width * GuidedNode._dtype.itemsize)
         tree_size = max(min(expansions * game.max_moves, affordable), 8 * game.max_moves)
         self._trees = np.empty((width, tree_size), GuidedNode._dtype)
-        self._plies = np.zeros((width, config.max_plies), PlyEntry._dtype)
-        self._targets = np.empty((width, config.max_plies * game.max_moves), TargetEntry._dtype)
+        self._plies = np.zeros((width, config.max_plies), slots.PlyEntry._dtype)
+        max_targets = config.max_plies * game.max_moves
+        self._targets = np.empty((width, max_targets), slots.TargetEntry._dtype)
         self._waiting = np.zeros(width, np.int64)
         self._shared = np.zeros((width, SHARED_WORDS), np.int64)
         self._pasts: list[Any] = [None] * width
@@ -115,7 +105,8 @@ class SelfPlay:
                 self._targets,
                 self._waiting,
             ]
-            self._advance = advance.entry(*(ArrayOf(a.dtype, a.ndim) for a in self._arguments))
+            kinds = [ArrayOf(array.dtype, array.ndim) for array in self._arguments]
+            self._advance = slots.advance.entry(*kinds)
         for number, thread in enumerate(self.leaves.threads):
             self._slots[number].config = as_record(config)
             thread.shared_address = self._shared[number].ctypes.data
@@ -154,7 +145,7 @@ class SelfPlay:
             if len(rows):
                 self.leaves.evaluate(network, rows)
         if finished:
-            for number in np.flatnonzero(self._slot_array["stage"] == GAME_OVER).tolist():
+            for number in np.flatnonzero(self._slot_array["stage"] == slots.GAME_OVER).tolist():
                 episode = self._unload(number)
                 self._load_next(number)
                 yield episode
@@ -168,9 +159,9 @@ class SelfPlay:
             episode = Episode(self.started, self._starts(self.started))
             self.started += 1
         else:
-            slot.stage, slot.needs_network = EMPTY, False
+            slot.stage, slot.needs_network = slots.EMPTY, False
             return
-        self._playing[number], slot.stage, slot.needs_network = episode, NEW_GAME, False
+        self._playing[number], slot.stage, slot.needs_network = episode, slots.NEW_GAME, False
         slot.seed = mix(signed(mix(self._seed) + episode.number))
         generations = list(self._networks)
         slot.generations = [generations[(episode.number + s) % len(generations)] for s in range(2)]
@@ -197,7 +188,7 @@ class SelfPlay:
             indices=targets["index"].copy(),
             weights=targets["weight"].copy(),
             result=slot.result,
-            ending=TERMINATIONS[slot.termination],
+            ending=slots.TERMINATIONS[slot.termination],
             would_resign=slot.would_resign if slot.ply else NOBODY,
         )
 

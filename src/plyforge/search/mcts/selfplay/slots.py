@@ -19,7 +19,6 @@ from plyforge.search.mcts.guided import gumbel
 from plyforge.search.mcts.guided.puct import has_q_value, is_exact, q_value
 from plyforge.search.mcts.guided.root import (
     clear_ownership,
-    clear_tree,
     gumbel_variate,
     is_solved,
     policy_target,
@@ -37,6 +36,7 @@ from plyforge.search.mcts.guided.structs import (
     root_position,
 )
 from plyforge.search.mcts.nodes import LEAF, ROOT, compact, prune
+from plyforge.search.mcts.simulation import clear_tree
 from plyforge.search.mcts.thread import NODES_USED, SHARED_WORDS, record_class
 
 EMPTY, NEW_GAME, NEW_ROOT, SEARCHING, GAME_OVER = range(5)  # the stages of a slot
