@@ -1,6 +1,10 @@
-"""Training runs, models and evaluations of version 1 open whole, and mean what they meant."""
+"""Training runs, models and evaluations of every version open whole, and mean what they meant."""
 
+import errno
 import hashlib
+import itertools
+import json
+import os
 import random
 import shutil
 
@@ -12,6 +16,9 @@ import plyforge as pf
 from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.encodings import encodings_of
 from plyforge.games.go.patterns.storage import SHIPPED
+from plyforge.learn.migration import migrate, read_safetensors
+from plyforge.learn.runs import CHECKPOINT_FORMAT
+from plyforge.learn.schedule import saved_progress
 from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 from plyforge.nets.nnue.evaluation import find_evaluation
@@ -25,6 +32,11 @@ def stored(tmp_path):
     return tmp_path
 
 
+@pytest.fixture(autouse=True)
+def no_plots(monkeypatch):
+    monkeypatch.setattr("plyforge.learn.loop.plot", lambda *_, **__: None)
+
+
 def test_a_run_finds_a_users_game_from_its_folder(tmp_path):
     (tmp_path / "run").mkdir()
     (tmp_path / "run" / "run.json").write_text(
@@ -36,14 +48,72 @@ def test_a_run_finds_a_users_game_from_its_folder(tmp_path):
     assert pf.read_run(tmp_path / "run").game == f"{tmp_path.resolve() / 'mine.py'}:size=3"
 
 
-def test_a_self_play_run_is_read_and_resumed(stored, monkeypatch):
-    monkeypatch.setattr("plyforge.learn.loop.plot", lambda *_, **__: None)
+def test_a_self_play_run_is_read_and_resumed(stored):
     folder = stored / "self-play"
     before = pf.read_run(folder).metrics
     assert pf.export_games(folder, stored / "played.sgf") == before[-1]["games"] > 0
     *earlier, newest = pf.train(GO, folder, iterations=1, threads=1).metrics
     assert (earlier, newest["iteration"]) == (before, 3)
     assert newest["window"] > before[-1]["window"]
+
+
+def test_a_migration_that_fails_at_any_write_loses_nothing(stored, monkeypatch):
+    old = {
+        path.relative_to(stored / "self-play").with_suffix(".arrays"): read_safetensors(path)
+        for path in stored.glob("self-play/**/*.safetensors")
+    }
+    for allowed in itertools.count():
+        folder, writes = (
+            shutil.copytree(stored / "self-play", stored / str(allowed)),
+            itertools.count(),
+        )
+
+        def fsync(_, allowed=allowed, writes=writes):
+            if next(writes) >= allowed:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", fsync)
+            try:
+                migrate(folder)
+                break
+            except OSError:
+                assert len(list(folder.rglob("*.safetensors"))) == len(old) == 3
+        migrate(folder)
+        np.testing.assert_equal({name: CHECKPOINT_FORMAT.read(folder / name) for name in old}, old)
+    assert allowed == 4 and json.loads((folder / "run.json").read_text())["format"] == 2
+    shutil.copy(stored / "self-play" / "checkpoint.safetensors", folder)  # as a kill would leave it
+    migrate(folder)
+    assert not list(folder.rglob("*.safetensors"))
+
+
+def test_a_damaged_checkpoint_of_version_1_is_refused_and_kept(stored):
+    path = stored / "self-play" / "checkpoint.safetensors"
+    path.write_bytes(path.read_bytes()[:-1] + b"?")
+    with pytest.raises(pf.InputError, match=r"checkpoint\.safetensors is damaged"):
+        pf.train(GO, path.parent, iterations=1, threads=1)
+    assert path.exists()
+
+
+def test_an_unfinished_imitation_of_version_1_keeps_its_place_in_the_schedule(stored):
+    folder = stored / "alphago" / "policy"
+    (folder / "run.json").write_text((folder / "run.json").read_text().replace(": 64", ": 256"))
+    migrate(folder)
+    assert saved_progress(folder) == 64 / 256
+    assert pf.imitate(GO, stored / "games.sgf", folder, threads=1).positions == 256
+    assert pf.read_run(folder).metrics[0]["positions"] == 64
+
+
+def test_runs_of_version_2_are_read_and_resumed(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/formats/v2/learning.tar.xz", tmp_path, filter="data")
+    before = {run.name: run.metrics for run in map(pf.read_run, tmp_path.glob("*/"))}
+    pf.train(GO, tmp_path / "self-play", iterations=1, threads=1)
+    pf.imitate(GO, tmp_path / "games.sgf", tmp_path / "imitation", positions=96, threads=1)
+    pf.tune("checkers", tmp_path / "evaluation", games=50, rounds=1, nodes=20, threads=1)
+    assert len(before) == 3
+    for name, metrics in before.items():
+        *earlier, newest = pf.read_run(tmp_path / name).metrics
+        assert earlier == metrics and newest["positions"] > metrics[-1]["positions"]
 
 
 def test_a_model_says_what_it_said(stored):
@@ -57,6 +127,8 @@ def test_the_alphago_recipe_is_read_and_its_imitations_go_on(stored):
     records, folder = stored / "games.sgf", stored / "alphago"
     done = pf.alphago(GO, records, folder, threads=1)
     assert (done.stages["reinforcement"]["games"], done.stages["value"]["games"]) == (32, 64)
+    assert [line["stage"] for line in pf.read_run(folder).metrics] == list(done.stages)
+    assert not list(folder.rglob("*.safetensors"))
     assert pf.player(done.player, GO).analyze(GO.start(), nodes=4).move in GO.start().legal_moves()
     for stage in ("policy", "rollouts"):
         more = done.stages[stage]["positions"] + 1
@@ -69,7 +141,11 @@ def test_evaluations_are_read_and_their_games_are_learnt_from_again(stored):
     before = find_evaluation(game, folder)
     assert (before.made["games"], before.layers.rows.shape[1]) == (40, 64)
     assert find_evaluation(game, folder / "tuned.evaluation").weights is not None
+    kept = (folder / "tuned.evaluation").read_bytes()
+    pf.tune(game, folder, games=40)
+    assert (folder / "tuned.evaluation").read_bytes() == kept
     assert pf.train_nnue(game, folder, games=50, rounds=1, nodes=20, threads=1).games == 50
+    assert [line["games"] for line in pf.read_run(folder).metrics] == [40, 50]
 
 
 # Runs store moves by their codes, and models know them by their encodings. A change to either

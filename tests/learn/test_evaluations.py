@@ -12,7 +12,7 @@ from plyforge.core.contract import DRAW, FIRST_WINS, ONGOING
 from plyforge.learn.evaluation import labels, nnue, tuning
 from plyforge.learn.evaluation.datagen import UNSEARCHED, PackedGames
 from plyforge.learn.evaluation.game_store import GameStore
-from plyforge.learn.evaluation.samples import (
+from plyforge.learn.evaluation.nnue import (
     BASE,
     COUNT,
     FIRST_INPUT,

@@ -13,10 +13,9 @@ from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.encodings import encoding_of
 from plyforge.games.go.patterns.storage import read_patterns
 from plyforge.learn.imitation import examples
-from plyforge.learn.imitation.augmentation import with_random_moves
 from plyforge.learn.imitation.dataset import GameDataset, shuffled
+from plyforge.learn.imitation.examples import BatchMaker, with_random_moves
 from plyforge.learn.imitation.games import TrainingGame
-from plyforge.learn.imitation.network import BatchMaker
 from plyforge.learn.runs import CHECKPOINT_FORMAT, read_run
 from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network

@@ -156,40 +156,36 @@ def test_a_stopped_alphago_run_shares_the_next_calls_minutes_among_the_stages_le
     assert stages.count("value") == len(pf.read_run(tmp_path / "value").metrics)
 
 
-class SecondPerStep(ScheduledLoop):
-    """A learner on a clock of its own, which records the progress that each step is given."""
+class Ticker:
+    """A learner whose every step takes a second of a false clock, and records its progress."""
 
-    now, stop_at = 0.0, None
+    now = 0.0
 
-    def make_learner(self):
-        self.seen = []
-        return type("Learner", (), {"step": self.step} | dict.fromkeys(NO_OPS, lambda *_: {}))()
+    def __init__(self, stop, stop_at):
+        self.stop, self.stop_at, self.seen = stop, stop_at, []
+        self.evaluate_and_save = self.state = self.restore = lambda *_: {}
 
     def step(self, progress):
-        SecondPerStep.now += 1
+        Ticker.now += 1
         self.seen.append(progress)
         if len(self.seen) == self.stop_at:
-            self.budget.stop.set()
+            self.stop.set()
         return 1, {}
-
-
-NO_OPS = ("evaluate_and_save", "state", "restore")
 
 
 @pytest.fixture
 def call(tmp_path, monkeypatch):
     """Makes one call on a run, and returns the seconds that it took and its loop."""
-    monkeypatch.setattr(time, "perf_counter", lambda: SecondPerStep.now)
+    monkeypatch.setattr(time, "perf_counter", lambda: Ticker.now)
 
     def call(minutes, stop_at=None, start_up=0):
-        budget = TimeBudget(minutes, start=SecondPerStep.now)
-        SecondPerStep.now += start_up
+        budget = TimeBudget(minutes, start=Ticker.now)
+        Ticker.now += start_up
         with lock_run(tmp_path) as stored:
             run = scheduled_run(Run(tmp_path, "test", "tictactoe", {}), stored, minutes)
-            loop = SecondPerStep(run, budget, "Testing")
-            loop.stop_at = stop_at
+            loop = ScheduledLoop(run, budget, "Testing", lambda: Ticker(budget.stop, stop_at))
             list(loop.run_iterations())
-        return SecondPerStep.now - budget.start, loop
+        return Ticker.now - budget.start, loop
 
     return call
 
@@ -198,10 +194,10 @@ def test_minutes_limit_each_call_and_include_starting_up(call):
     seconds, first = call(2, stop_at=40, start_up=20)
     assert seconds == 60 and first.progress == pytest.approx(0.4, abs=0.01)
     seconds, second = call(2, start_up=20)
-    assert (seconds, second.seen[0], second.progress) == (117, first.progress, 1)
+    assert (seconds, second._learner.seen[0], second.progress) == (117, first.progress, 1)
     assert second.totals["seconds"] == 60 + 117
     seconds, third = call(1)
-    assert (seconds, third.seen[0], third.progress) == (57, 0, 1)
+    assert (seconds, third._learner.seen[0], third.progress) == (57, 0, 1)
 
 
 def test_a_call_without_minutes_finishes_what_the_last_one_was_given(call):

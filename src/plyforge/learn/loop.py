@@ -17,18 +17,11 @@ from typing import Any, ClassVar
 
 from plyforge.arrays import Arrays
 from plyforge.errors import PlyforgeError
+from plyforge.learn import runs
 from plyforge.learn.budget import TimeBudget
-from plyforge.learn.migration import V1_CHECKPOINT, migrate
+from plyforge.learn.migration import migrate
 from plyforge.learn.plots import plot
-from plyforge.learn.runs import (
-    CHECKPOINT,
-    CHECKPOINT_FORMAT,
-    METRICS,
-    PLOT,
-    Metrics,
-    Run,
-    append_lines,
-)
+from plyforge.learn.runs import Metrics, Run
 
 Notes = dict[str, Any]
 """The part of a checkpoint that is JSON."""
@@ -43,7 +36,7 @@ def has_checkpoint(run: Run) -> bool:
 
     A kill can leave one line of metrics ahead of the checkpoint, but never two.
     """
-    exists = any((run.folder / name).exists() for name in (CHECKPOINT, V1_CHECKPOINT))
+    exists = any((run.folder / name).exists() for name in (runs.CHECKPOINT, runs.V1_CHECKPOINT))
     return exists or len(run.metrics) > 1
 
 
@@ -54,7 +47,7 @@ class TrainingLoop(ABC):
     """
 
     counters: ClassVar[tuple[str, ...]] = ()  # totals besides the iteration and the time
-    logs: ClassVar[tuple[str, ...]] = (METRICS,)  # files that grow by lines
+    logs: ClassVar[tuple[str, ...]] = (runs.METRICS,)  # files that grow by lines
     first_iteration: ClassVar[int] = 1
 
     def __init__(self, run: Run, budget: TimeBudget) -> None:
@@ -87,10 +80,10 @@ class TrainingLoop(ABC):
                 on_update(line)
                 is_stale = time.perf_counter() < plotted + _PLOT_INTERVAL_SECONDS
                 if not is_stale:
-                    plot(self.run, self.run.folder / PLOT, force=True)
+                    plot(self.run, self.run.folder / runs.PLOT, force=True)
                     plotted = time.perf_counter()
-            if is_stale or not (self.run.folder / PLOT).exists():
-                plot(self.run, self.run.folder / PLOT, force=True)
+            if is_stale or not (self.run.folder / runs.PLOT).exists():
+                plot(self.run, self.run.folder / runs.PLOT, force=True)
         except OSError as error:
             raise PlyforgeError(
                 f"cannot write to {self.run.folder}: {error.strerror or error}. The last "
@@ -107,7 +100,7 @@ class TrainingLoop(ABC):
             self.totals["iteration"] += 1
 
     def _resume(self) -> tuple[Notes, Arrays]:
-        notes, arrays = CHECKPOINT_FORMAT.read(self.run.folder / CHECKPOINT)
+        notes, arrays = runs.CHECKPOINT_FORMAT.read(self.run.folder / runs.CHECKPOINT)
         self.totals |= notes["tally"]
         self.totals["iteration"] += 1
         self._log_lengths = {name: notes["bookmarks"][name] for name in self._log_lengths}
@@ -121,16 +114,16 @@ class TrainingLoop(ABC):
             name: float(f"{value:.6g}") if isinstance(value, float) else value
             for name, value in (self.totals | metrics).items()
         }
-        self.append_to_log(METRICS, [line])
+        self.append_to_log(runs.METRICS, [line])
         notes, arrays = self.state()
         notes = {"tally": self.totals, "bookmarks": self._log_lengths, **notes}
-        CHECKPOINT_FORMAT.write(self.run.folder / CHECKPOINT, notes, arrays)
+        runs.CHECKPOINT_FORMAT.write(self.run.folder / runs.CHECKPOINT, notes, arrays)
         self.after_checkpoint()
         return line
 
     def append_to_log(self, name: str, lines: list[Metrics]) -> None:
         path = self.run.folder / name
-        self._log_lengths[path.stem] = append_lines(path, lines, self._log_lengths[path.stem])
+        self._log_lengths[path.stem] = runs.append_lines(path, lines, self._log_lengths[path.stem])
 
     def update_clock(self) -> float:
         """Bring the totals of wall-clock and CPU time up to date, and return the first."""

@@ -7,15 +7,14 @@ Version 1 kept checkpoints and the replay buffer in safetensors files, and the c
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from plyforge.arrays import Arrays
-from plyforge.files import folder_lock, replacing
+from plyforge.files import folder_lock, os_errors_as, replacing
 from plyforge.learn import runs
 from plyforge.learn.runs import RunError, is_run, read_run
-
-V1_CHECKPOINT = "checkpoint.safetensors"
 
 # These stages of `alphago` had no budget of their own, but a share of the whole run's.
 _STAGE_SHARES = {"reinforcement": 0.15, "value": 0.2, "matches": 0.25}
@@ -26,7 +25,7 @@ def migrate(folder: Path) -> None:
     if not is_run(folder):
         return
     fields = json.loads((folder / runs.RUN_FILE).read_bytes())
-    old_files = [*folder.glob(V1_CHECKPOINT), *folder.glob(f"{runs.REPLAY_BUFFER}/*.safetensors")]
+    old_files = [*folder.glob(runs.V1_CHECKPOINT), *folder.glob(f"{runs.WINDOW}/*.safetensors")]
     if fields["format"] == 1:
         if fields["kind"] == "alphago":
             fields["settings"].pop("minutes", None)  # its budget has them too
@@ -52,17 +51,15 @@ def read_safetensors(path: Path) -> tuple[dict[str, Any], Arrays]:
     """The notes and the arrays of a version 1 file, which keeps its checksum in an array."""
     import safetensors.numpy
 
-    try:
-        arrays = safetensors.numpy.load(path.read_bytes())
+    with os_errors_as(f"cannot read {path}", RunError):
+        contents = path.read_bytes()
+    with suppress(safetensors.SafetensorError, KeyError):
+        arrays = safetensors.numpy.load(contents)
         checksum, digest = arrays.pop("plyforge/sha256").tobytes(), hashlib.sha256()
         for name, array in sorted(arrays.items()):
             digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
         if digest.digest() == checksum:
             return json.loads(arrays.pop("plyforge/notes").tobytes())["notes"], arrays
-    except OSError as error:
-        raise RunError(f"cannot read {path}: {error.strerror}") from None
-    except (safetensors.SafetensorError, KeyError):
-        pass
     raise RunError(f"{path} is damaged, or is not a plyforge checkpoint")
 
 

@@ -8,28 +8,13 @@ from pathlib import Path
 
 from plyforge.files import folder_lock
 from plyforge.learn import runs
-from plyforge.learn.migration import V1_CHECKPOINT
 from plyforge.learn.runs import Run, RunError, is_run, read_run
-
-# What some kind of run would overwrite. `nnue` and `tune` guard their own files, and take over a
-# folder that has those but no `run.json`, as version 1 left it.
-_WRITTEN = [
-    runs.BEST,
-    runs.BEST_PATTERNS,
-    runs.CHECKPOINT,
-    V1_CHECKPOINT,
-    runs.GAME_LOG,
-    runs.METRICS,
-    runs.MODELS,
-    runs.PLOT,
-    runs.REPLAY_BUFFER,
-]
 
 
 @contextmanager
 def lock_run(folder: Path) -> Iterator[Run | None]:
     """Keep other trainers out of a folder, and give the run that is already in it, if any."""
-    clashes = [name for name in _WRITTEN if os.path.lexists(folder / name)]
+    clashes = [name for name in runs.RESERVED if os.path.lexists(folder / name)]
     if clashes and not is_run(folder):
         raise RunError(
             f"{folder} has no {runs.RUN_FILE}, and training would overwrite {clashes[0]}"

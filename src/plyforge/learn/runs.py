@@ -7,6 +7,8 @@ checkpoint.arrays  the state to resume from
 progress.png       a plot of the metrics
 best.onnx          the model to play with; some kinds of run have another of MODEL_NAMES
 models/            earlier networks, named by their iteration
+window/            self-play's replay buffer
+games.jsonl        self-play's games
 """
 
 import json
@@ -26,9 +28,13 @@ FORMAT = 2
 CHECKPOINT_FORMAT = ArrayFormat("checkpoint", FORMAT, compressed=False)
 
 RUN_FILE, METRICS, CHECKPOINT = "run.json", "metrics.jsonl", "checkpoint.arrays"
-PLOT, MODELS, REPLAY_BUFFER, GAME_LOG = "progress.png", "models", "window", "games.jsonl"
+PLOT, MODELS, WINDOW, GAME_LOG = "progress.png", "models", "window", "games.jsonl"
 BEST, BEST_PATTERNS = "best.onnx", "best.patterns"
 MODEL_NAMES = (BEST, BEST_PATTERNS, "nnue.evaluation", "tuned.evaluation")
+V1_CHECKPOINT = "checkpoint.safetensors"
+# No new run starts in a folder that has one of these. The files of `nnue` and `tune` are not among
+# them, because in version 1 their folders had no `run.json`.
+RESERVED = METRICS, CHECKPOINT, V1_CHECKPOINT, PLOT, MODELS, WINDOW, GAME_LOG, BEST, BEST_PATTERNS
 
 Metrics = dict[str, Any]
 
@@ -66,10 +72,8 @@ class Run:
         """The metrics of each iteration so far."""
         lines = list(read_lines(self.folder / METRICS))
         for number, line in enumerate(lines, 1):
-            numbers = (value for key, value in line.items() if _NUMERIC_METRIC.fullmatch(key))
-            if not all(
-                isinstance(value, int | float) and not abs(value) > 1e18 for value in numbers
-            ):
+            values = (line[key] for key in line if _NUMERIC_METRIC.fullmatch(key))
+            if any(not isinstance(value, int | float) or abs(value) > 1e18 for value in values):
                 raise RunError(f"{self.folder / METRICS} is damaged at line {number}")
         return lines
 

@@ -7,9 +7,8 @@ reached, and spreads the rest of its schedule over the minutes of the new call.
 
 import math
 import secrets
-from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -62,19 +61,17 @@ class ScheduledLoop(TrainingLoop):
     """An iteration is some seconds of a learner's steps, and then an evaluation.
 
     Each iteration is twice as long as the one before, up to two minutes. `figures` holds the
-    metrics of the latest one.
+    metrics of the latest one. The learner is made only if there is training left to do.
     """
 
     counters = ("steps", "positions")
 
-    def __init__(self, run: Run, budget: TimeBudget, title: str) -> None:
+    def __init__(
+        self, run: Run, budget: TimeBudget, title: str, make_learner: Callable[[], Learner]
+    ) -> None:
         super().__init__(run, budget)
         self.max_positions: float = run.settings["budget"].get("positions") or math.inf
-        self._title = title
-
-    @abstractmethod
-    def make_learner(self) -> Learner:
-        """This is called only if there is training left to do."""
+        self._title, self._make_learner = title, make_learner
 
     def set_up(self, notes: Notes, arrays: Arrays) -> None:
         self.figures: Metrics = notes.get("figures", {})
@@ -85,7 +82,7 @@ class ScheduledLoop(TrainingLoop):
         elif not minutes or self._by_time >= 1:  # time plays no part, or a new schedule begins
             self._by_time = 0.0
         if self.progress < 1:
-            self._learner = self.make_learner()
+            self._learner = self._make_learner()
             if arrays:
                 self._learner.restore(arrays)
             self.log_resuming()

@@ -1,10 +1,11 @@
 """Validating the options of training commands, and the settings of recipes, with pydantic."""
 
 import dataclasses
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from plyforge.core.options import unknown
 from plyforge.core.threads import MAX_THREADS
@@ -12,6 +13,8 @@ from plyforge.errors import OptionError
 
 T = TypeVar("T")
 Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0, le=2**63 - 1)]
+PathText = Annotated[str, BeforeValidator(os.fspath)]
 
 _TYPE_NAMES = {
     "boolean": "on or off",
@@ -26,7 +29,7 @@ class RunOptions:
     """The options that every training command has. Each command extends them with its own."""
 
     minutes: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
-    seed: Annotated[int, Field(ge=0, le=2**63 - 1)] | None = None
+    seed: Seed | None = None
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None
 
 
@@ -46,6 +49,12 @@ def validate(kind: type[T], values: Mapping[str, Any], source: str) -> T:
         name = str(error.errors()[0]["loc"][0])
     accepted = _accepted(adapter.json_schema()["properties"][name])
     raise OptionError(f"{source}: {name} must be {accepted}, not {values.get(name)!r}")
+
+
+def options_of(kind: type[T], arguments: Mapping[str, Any], command: str) -> T:
+    """Validate those of a function's `arguments` that are fields of the dataclass `kind`."""
+    names = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
+    return validate(kind, {name: arguments[name] for name in names if name in arguments}, command)
 
 
 def _accepted(schema: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ import logging
 import os
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -36,7 +36,7 @@ from plyforge.learn.network import require_pytorch
 from plyforge.learn.resume import discard_run, lock_run
 from plyforge.learn.runs import BEST, BEST_PATTERNS, Metrics, Run, is_run
 from plyforge.learn.schedule import Learner, ScheduledLoop, saved_progress, scheduled_run
-from plyforge.learn.settings import Count, RunOptions, validate
+from plyforge.learn.settings import Count, RunOptions, options_of
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, write_model
 
@@ -103,8 +103,7 @@ def alphago(
     `minutes` limits this call, and the unfinished stages share them. The matches search `nodes`
     for each move, and `mix` is the weight of the rollouts in a leaf's value.
     """
-    given = {"minutes": minutes, "nodes": nodes, "mix": mix, "threads": threads, "seed": seed}
-    options = validate(AlphaGoOptions, given, "alphago")
+    options = options_of(AlphaGoOptions, locals(), "alphago")
     budget = TimeBudget(options.minutes, stop or threading.Event())
     require_pytorch()
     from plyforge.learn.network.devices import using_threads
@@ -126,15 +125,6 @@ def alphago(
                 discard_run(folder)
             raise
     return AlphaGo(loop.figures, loop.player)
-
-
-class _StageLoop(ScheduledLoop):
-    def __init__(self, run: Run, budget: TimeBudget, factory: Callable[[], Learner]) -> None:
-        super().__init__(run, budget, run.kind.capitalize())
-        self._factory = factory
-
-    def make_learner(self) -> Learner:
-        return self._factory()
 
 
 class AlphaGoLoop(TrainingLoop):
@@ -207,7 +197,7 @@ class AlphaGoLoop(TrainingLoop):
             return stack.enter_context(open_imitation(game, self._paths, folder, options, budget))
         stored = stack.enter_context(lock_run(folder))
         run = scheduled_run(Run(folder, stage, game.spec, {"seed": seed}), stored, budget.minutes)
-        return _StageLoop(run, budget, lambda: self._learner(run, stack))
+        return ScheduledLoop(run, budget, stage.capitalize(), lambda: self._learner(run, stack))
 
     def _learner(self, run: Run, stack: ExitStack) -> Learner:
         from plyforge.learn.alphago.reinforcement import ReinforceLearner

@@ -24,7 +24,7 @@ _TYPES = PackedGames(np.int32, np.int8, np.int64, np.int16)
 
 
 class GameStore:
-    """The files `games/NUMBER.games`. Each one's card says who played its games, and source."""
+    """The files `games/NUMBER.games`. Each one's card says who played its games, and how."""
 
     def __init__(self, game: CompiledGame, folder: Path) -> None:
         self._game, self._folder = game, folder / "games"

@@ -26,11 +26,10 @@ from plyforge.learn.evaluation import nnue, tuning
 from plyforge.learn.evaluation.datagen import play_games
 from plyforge.learn.evaluation.game_store import GameStore
 from plyforge.learn.evaluation.labels import LabelledGames, label_games
-from plyforge.learn.evaluation.samples import samples_of
 from plyforge.learn.loop import Notes, TrainingLoop
 from plyforge.learn.resume import lock_run, merge_settings
 from plyforge.learn.runs import Metrics, Run
-from plyforge.learn.settings import Count, RunOptions, validate
+from plyforge.learn.settings import Count, PathText, RunOptions, Seed, options_of
 from plyforge.nets.nnue.evaluation import (
     DEFAULT_WIDTH,
     FILE_NAMES,
@@ -44,8 +43,8 @@ from plyforge.nets.nnue.evaluator import MAX_WIDTH
 
 StrPath = str | os.PathLike[str]
 
-# Learning from a position takes about as long as searching this many nodes.
-_LEARNING_COST_IN_NODES = 30
+# Learning from a position takes about as long as a search with this node limit, in chess.
+_LEARNING_COST_IN_NODES = 20
 _MIN_PLAYING_SECONDS = 1.0
 
 _log = logging.getLogger("plyforge")
@@ -61,9 +60,10 @@ class EvaluationOptions(RunOptions):
     games: Annotated[int, Field(ge=1, le=10**8)]
     rounds: Annotated[int, Field(ge=1, le=1000)]
     nodes: Annotated[int, Field(ge=1, le=2**62)]
-    start_from: str
-    width: _Width = DEFAULT_WIDTH
-    epochs: Count = 4
+    start_from: PathText
+    seed: Seed
+    width: _Width | None = None
+    epochs: Count | None = None
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,7 @@ def train_nnue(
 
     Each round's games are played with the last round's network, and the first's with `start_from`.
     """
-    given = {"games": games, "rounds": rounds, "nodes": nodes, "start_from": os.fspath(start_from)}
-    given |= {"minutes": minutes, "threads": threads, "seed": seed}
-    return _train("nnue", game, out, given | {"width": width, "epochs": epochs})
+    return _train("nnue", game, out, options_of(EvaluationOptions, locals(), "nnue"))
 
 
 def tune(
@@ -116,12 +114,10 @@ def tune(
     seed: int = 0,
 ) -> Learned:
     """Fit the hand-written evaluation to the games in `out`, first playing any that it lacks."""
-    given = {"games": games, "rounds": rounds, "nodes": nodes, "start_from": os.fspath(start_from)}
-    return _train("tune", game, out, given | {"minutes": minutes, "threads": threads, "seed": seed})
+    return _train("tune", game, out, options_of(EvaluationOptions, locals(), "tune"))
 
 
-def _train(command: str, game: Game | str, out: StrPath, given: dict[str, Any]) -> Learned:
-    options = validate(EvaluationOptions, given, command)
+def _train(command: str, game: Game | str, out: StrPath, options: EvaluationOptions) -> Learned:
     budget, game, folder = TimeBudget(options.minutes), as_game(game), user_path(out)
     if not isinstance(game, CompiledGame):
         raise InputError(
@@ -132,11 +128,10 @@ def _train(command: str, game: Game | str, out: StrPath, given: dict[str, Any]) 
     if command == "tune" and not terms_of(game):
         raise InputError(f"{game.name} has no weights to tune; chess, shogi and checkers have")
     initial = find_evaluation(game, options.start_from)
-    settings = {"command": command} | {k: v for k, v in asdict(options).items() if k in given}
-    run = Run(folder, "evaluation", game.spec, settings)
+    run = Run(folder, "evaluation", game.spec, {"command": command, **asdict(options)})
     with lock_run(folder) as stored, announcing(f"learning for {game.name}"):
         # Every setting may change. Each file of games says what game it holds, and is checked.
-        merge_settings(run, stored, changeable=[*settings, "game"])
+        merge_settings(run, stored, changeable=[*run.settings, "game"])
         loop = EvaluationLoop(run, budget, options, initial)
         loop.train()
         return loop.result()
@@ -157,11 +152,10 @@ class EvaluationLoop(TrainingLoop):
         super().__init__(run, budget)
         self._game, self._options, self._initial = initial.game, options, initial
         self._threads = options.threads or min(usable_cores(), MAX_THREADS)
-        self._seed = options.seed or 0
         self._kind = "nnue" if run.settings["command"] == "nnue" else "tuned"
         self._path = run.folder / FILE_NAMES[self._kind]
-        network = {"width": options.width, "epochs": options.epochs, "seed": self._seed}
-        self._network_settings = network if self._kind == "nnue" else {}
+        names = ("width", "epochs", "seed") if self._kind == "nnue" else ()
+        self._network_settings = {name: run.settings[name] for name in names}
 
     def set_up(self, notes: Notes, arrays: Arrays) -> None:
         self._learn_seconds: float = notes.get("learn_seconds", 0.0)
@@ -216,11 +210,9 @@ class EvaluationLoop(TrainingLoop):
         """Play until there are `target` games or it is time to learn. Returns the seconds used."""
         store, options, latest = self._store, self._options, self._latest
         evaluator, reported = (latest or self._initial).evaluator(), -1
-        name = (
-            f"{self._kind} from {latest.made.get('games')} games"
-            if latest
-            else Path(options.start_from).name
-        )
+        player = Path(options.start_from).name
+        if latest:
+            player = f"{self._kind} from {latest.made.get('games')} games"
         play_games(self._game, evaluator, 1, 1, 0, np.zeros(1, np.int64))  # compiles the search
 
         def report() -> None:
@@ -228,10 +220,8 @@ class EvaluationLoop(TrainingLoop):
             if reported != (reported := len(store)):
                 _log.info(f"Played {reported:,} of {options.games:,} games")
 
-        began, card = (
-            time.perf_counter(),
-            {"player": name, "nodes": options.nodes, "seed": self._seed},
-        )
+        card = {"player": player, "nodes": options.nodes, "seed": options.seed}
+        began = time.perf_counter()
         deadline = began + self._playing_seconds(self.budget.share(time_share))
         store.play(target, evaluator, card, self._threads, deadline, report)
         report()
@@ -267,7 +257,7 @@ class EvaluationLoop(TrainingLoop):
         return Evaluation(game, weights, None, made)
 
     def _train_network(self, base: Evaluation, data: LabelledGames) -> Evaluation:
-        training, held_out = (samples_of(base, data, numbers) for numbers in data.split())
+        training, held_out = (nnue.samples_of(base, data, numbers) for numbers in data.split())
         if not len(training.starts):
             raise InputError("the games have no quiet position after their random openings")
 

@@ -2,9 +2,10 @@
 
 import contextlib
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +15,9 @@ from plyforge.core.player import Player
 from plyforge.core.text import ProgressLog
 from plyforge.errors import InputError, OptionError
 from plyforge.games.catalog import as_game
+from plyforge.learn.imitation import games
 from plyforge.learn.imitation.examples import legal_softmax, move_batch
-from plyforge.learn.imitation.games import (
-    MovePredictor,
-    Paths,
-    SkippedGames,
-    TrainingGame,
-    checked_paths,
-    imitation_hooks,
-    usable_records,
-)
-from plyforge.learn.settings import Count, validate
+from plyforge.learn.settings import Count, options_of
 from plyforge.players.catalog import player as make_player
 from plyforge.players.zero import Zero
 from plyforge.records import GameRecord
@@ -32,9 +25,6 @@ from plyforge.search.mcts import Mcts
 
 _log = logging.getLogger("plyforge")
 _BATCH = 64
-
-_HitCounter = Callable[[GameRecord, Sequence[int]], int]
-"""Counts the moves that a player predicts correctly at these plies of a game."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +51,7 @@ class Accuracy:
 
 def accuracy(
     game: Game | str,
-    files: Paths,
+    files: games.Paths,
     player: Player | str = "best",
     *,
     positions: int | None = None,
@@ -73,9 +63,8 @@ def accuracy(
     A network or pattern model gives its likeliest legal move, and any other player looks one ply
     ahead. With `symmetries` a network's policy is averaged over the board's symmetries.
     """
-    game = as_game(game)
-    sampling = validate(_Sampling, {"every": every, "positions": positions}, "accuracy")
-    paths = checked_paths(files)
+    sampling = options_of(_Sampling, locals(), "accuracy")
+    game, paths = as_game(game), games.checked_paths(files)
     with contextlib.ExitStack() as stack:
         if isinstance(player, str):
             player = stack.enter_context(make_player(player, game))
@@ -85,38 +74,40 @@ def accuracy(
 
 
 def _measure(
-    count_hits: _HitCounter, game: Game, paths: list[Path], sampling: _Sampling
+    count_hits: games.HitCounter, game: Game, paths: list[Path], sampling: _Sampling
 ) -> Accuracy:
-    skipped, progress = SkippedGames(), ProgressLog()
+    skipped, progress = games.SkippedGames(), ProgressLog()
 
     def skip(reason: str, example: object) -> None:
         if reason in skipped.counts:  # the first of each kind is named in the summary
             _log.warning("Skipped %s", example)
         skipped.add(reason, example)
 
-    games = plies_read = positions = hits = 0
-    for record in (r for path in paths for r in usable_records(path, game, True, skip)):
+    tested = plies_read = positions = hits = 0
+    for record in chain.from_iterable(
+        games.usable_records(path, game, True, skip) for path in paths
+    ):
         length = len(record.moves)
         plies = range(-plies_read % sampling.every, length, sampling.every)
         plies_read += length
         if plies := plies[: sampling.positions and sampling.positions - positions]:
-            games, positions = games + 1, positions + len(plies)
+            tested, positions = tested + 1, positions + len(plies)
             hits += count_hits(record, plies)
-            progress.update("So far: %s", Accuracy(positions, hits / positions, games, {}))
+            progress.update("So far: %s", Accuracy(positions, hits / positions, tested, {}))
         if positions == sampling.positions:
             break
     if positions == 0:
         raise skipped.nothing_left()
     for line in skipped.lines():
         _log.warning(line)
-    return Accuracy(positions, hits / positions, games, dict(skipped.counts))
+    return Accuracy(positions, hits / positions, tested, dict(skipped.counts))
 
 
-def _hit_counter(player: Player, symmetries: bool) -> _HitCounter:
+def _hit_counter(player: Player, symmetries: bool) -> games.HitCounter:
     if isinstance(player, Zero):
         return partial(_network_hits, player, symmetries)
-    if predict := imitation_hooks(player.game).move_predictor(player):
-        return partial(_predictor_hits, predict)  # it is the same under every symmetry
+    if counter := games.imitation_hooks(player.game).hit_counter(player):
+        return counter  # it is the same under every symmetry
     if symmetries:
         raise OptionError(f"only a network is averaged over symmetries, and {player.name} has none")
     return partial(_player_hits, player)
@@ -129,14 +120,9 @@ def _player_hits(player: Player, record: GameRecord, plies: Sequence[int]) -> in
     return sum(player.analyze(states[p], depth=1, nodes=nodes).move == moves[p] for p in plies)
 
 
-def _predictor_hits(predict: MovePredictor, record: GameRecord, plies: Sequence[int]) -> int:
-    game, tested = TrainingGame.of(record), np.array(plies, np.int64)
-    return int((predict(game, tested) == game.moves[tested]).sum())
-
-
 def _network_hits(player: Zero, symmetries: bool, record: GameRecord, plies: Sequence[int]) -> int:
     network = player.network_for(record.start)
-    game, encoding, hits = TrainingGame.of(record), network.encoding, 0
+    game, encoding, hits = games.TrainingGame.of(record), network.encoding, 0
     for first in range(0, len(plies), _BATCH):
         batch = move_batch(encoding, [(game, ply) for ply in plies[first : first + _BATCH]])
         played = batch.targets["policy"]

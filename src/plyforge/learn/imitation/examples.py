@@ -1,6 +1,7 @@
 """Training examples: the positions of recorded games as a network's inputs and targets."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,37 @@ Example = tuple[TrainingGame, int]
 """A game, and how many of its moves have been played."""
 
 _NO_REPLY = -1
+_TEACHER_LABELS_EVERY = 4
+_BLUNDER_PLIES = 40  # how far back augmentation's random moves go
+_MAX_BLUNDER_RATE = 0.4  # the fraction of a side's moves that are random
+
+
+@dataclass(frozen=True)
+class BatchMaker:
+    """Turns examples into batches. A `teacher` labels each head that it has, except the policy."""
+
+    encoding: Encoding
+    teacher: Network | None = None
+
+    @property
+    def heads(self) -> set[str]:
+        counted = ("score", "ownership") if self.encoding.cell_names else ()
+        return {"policy", "reply", "value", *counted}
+
+    def batch(self, examples: Sequence[Example], rng: np.random.Generator) -> Batch:
+        """Half of the teacher's examples get random moves, and so have no policy target."""
+        labelled = 0 if self.teacher is None else -(-len(examples) // _TEACHER_LABELS_EVERY)
+        randomised = labelled // 2
+        examples = list(examples)
+        examples[:randomised] = [with_random_moves(each, rng) for each in examples[:randomised]]
+        batch = move_batch(self.encoding, examples)
+        is_recorded = np.arange(len(examples)) >= randomised
+        targets = {head: each.restricted_to(is_recorded) for head, each in batch.targets.items()}
+        if self.teacher is not None:
+            targets |= teacher_targets(self.teacher, examples, labelled)
+        if self.heads - targets.keys():
+            targets = result_targets(self.encoding, examples) | targets
+        return Batch(batch.planes, batch.extras, targets)
 
 
 def move_batch(encoding: Encoding, examples: Sequence[Example]) -> Batch:
@@ -129,3 +161,35 @@ def teacher_targets(teacher: Network, examples: Sequence[Example], count: int) -
         for head, label in labels.items()
         if label is not None
     }
+
+
+def with_random_moves(example: Example, rng: np.random.Generator) -> Example:
+    """Data augmentation: replay an example with some random moves, and drop its result.
+
+    Recorded games are nearly all close, so without this a network rates every position as even.
+    """
+    game, ply = example
+    moves, first = game.moves[: ply + 1].copy(), max(ply - _BLUNDER_PLIES, 0)
+    blunder_rates = _MAX_BLUNDER_RATE * rng.random(2) ** 2  # one for each side
+    is_random = rng.random((2, len(moves))) < blunder_rates[:, None]
+    draws = rng.integers(2**31, size=len(moves))
+    legal = np.zeros(game.start.game.max_moves, np.int64)
+    with announcing("a network's inputs"):
+        last = _randomise_moves(game.start.record, moves, first, is_random, draws, legal)
+    return (TrainingGame(game.start, moves[: last + 1]), last) if last >= first else example
+
+
+@kernel
+def _randomise_moves(
+    pos: Any, moves: Array[int], first: int, is_random: Any, draws: Array[int], legal: Array[int]
+) -> int:
+    """Replace the chosen moves, and any that became illegal. Returns the last ply with a move."""
+    for ply in range(len(moves)):
+        if ply >= first:
+            count = contract.moves(pos, legal) if contract.outcome(pos) == contract.ONGOING else 0
+            if count == 0:
+                return ply - 1
+            if is_random[contract.to_move(pos), ply] or moves[ply] not in legal[:count]:
+                moves[ply] = legal[draws[ply] % count]
+        contract.play(pos, moves[ply])
+    return len(moves) - 1

@@ -3,7 +3,7 @@
 import os
 import pkgutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,11 +37,9 @@ class TrainingGame:
 
     @classmethod
     def of(cls, record: GameRecord) -> "TrainingGame":
-        start, moves = (
-            record.start,
-            np.array(imitation_hooks(record.game).move_codes(record), np.int64),
-        )
+        start, codes = record.start, imitation_hooks(record.game).move_codes(record)
         assert isinstance(start, CompiledState)
+        moves = np.array(codes, np.int64)
         if (outcome := record.outcome) is None:
             return cls(start, moves)
         result = {"first": 1, "second": -1, None: 0}[outcome.winner]
@@ -62,8 +60,8 @@ def _play_all(pos: Any, moves: Any) -> None:
         contract.play(pos, move)
 
 
-MovePredictor = Callable[[TrainingGame, NDArray[np.int64]], NDArray[np.int64]]
-"""Gives the code of the most likely move at each of some plies of a game."""
+HitCounter = Callable[[GameRecord, Sequence[int]], int]
+"""Counts the moves that a player predicts correctly at these plies of a game."""
 
 
 class ImitationHooks:
@@ -71,9 +69,6 @@ class ImitationHooks:
 
     pattern_learner: Callable[..., Learner] | None = None
     """Trains the game's pattern model, given the run, the dataset and the model's provenance."""
-
-    def __init__(self, game: Game) -> None:
-        self.game = game
 
     def move_codes(self, record: GameRecord) -> list[int]:
         assert isinstance(record.start, CompiledState)
@@ -91,15 +86,15 @@ class ImitationHooks:
         """Each cell's owner at the end of a recorded game, from 1 for the first side to -1."""
         return final_count(encoding, end)[1]
 
-    def move_predictor(self, player: Player) -> MovePredictor | None:
-        """The policy of a kind of player that only this game has."""
+    def hit_counter(self, player: Player) -> HitCounter | None:
+        """Tests the policy of a kind of player that only this game has."""
         return None
 
 
 def imitation_hooks(game: Game) -> ImitationHooks:
     name = game.description.imitation_hooks
     kind: type[ImitationHooks] = pkgutil.resolve_name(name) if name else ImitationHooks
-    return kind(game)
+    return kind()
 
 
 @dataclass

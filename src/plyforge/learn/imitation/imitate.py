@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -23,18 +23,17 @@ from plyforge.games.catalog import as_game
 from plyforge.games.encodings import encoding_of, encodings_of
 from plyforge.learn.budget import TimeBudget
 from plyforge.learn.imitation.dataset import GameDataset
+from plyforge.learn.imitation.examples import BatchMaker
 from plyforge.learn.imitation.games import Paths, checked_paths, imitation_hooks
 from plyforge.learn.network import require_pytorch
 from plyforge.learn.resume import discard_run, lock_run
 from plyforge.learn.runs import Metrics, Run, RunError, is_run
 from plyforge.learn.schedule import Learner, ScheduledLoop, scheduled_run
-from plyforge.learn.settings import Count, RunOptions, validate
+from plyforge.learn.settings import Count, PathText, RunOptions, options_of
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model
+from plyforge.nets.network import Network
 from plyforge.players.zero import model_path
-
-if TYPE_CHECKING:
-    from plyforge.nets.network import Network
 
 PATTERNS = "patterns"
 DATASET = "games.sqlite"
@@ -52,8 +51,8 @@ class ImitationOptions(RunOptions):
 
     positions: Count | None = None
     model: str | None = None
-    teacher: str | None = None
-    start_from: str | None = None
+    teacher: PathText | None = None
+    start_from: PathText | None = None
     blocks: Annotated[int, Field(ge=1, le=100)] | None = None
     channels: Annotated[int, Field(ge=1, le=1024)] | None = None
     device: str = "auto"
@@ -103,22 +102,7 @@ def imitate(
     encodings, or in Go "patterns". A `teacher` is a model whose outputs replace the games' results
     as labels. `start_from` is a model or a run whose weights a new run begins with.
     """
-    options = validate(
-        ImitationOptions,
-        {
-            "minutes": minutes,
-            "positions": positions,
-            "model": model,
-            "teacher": teacher and os.fspath(teacher),
-            "start_from": start_from and os.fspath(start_from),
-            "blocks": blocks,
-            "channels": channels,
-            "threads": threads,
-            "device": device,
-            "seed": seed,
-        },
-        "imitate",
-    )
+    options = options_of(ImitationOptions, locals(), "imitate")
     budget = TimeBudget(options.minutes, stop or threading.Event())
     require_pytorch()
     game, paths = as_game(game), checked_paths(files)
@@ -203,11 +187,11 @@ class ImitationLoop(ScheduledLoop):
         threads: int,
         device: str,
     ) -> None:
-        super().__init__(run, budget, "Learning")
+        super().__init__(run, budget, "Learning", self._choose_learner)
         self._game, self._dataset, self._paths = dataset.game, dataset, paths
         self._threads, self._device = threads, device
 
-    def make_learner(self) -> Learner:
+    def _choose_learner(self) -> Learner:
         if self.run.settings["model"] != PATTERNS:
             return self._network_learner()
         self._read_records(any_size=True)
@@ -235,7 +219,7 @@ class ImitationLoop(ScheduledLoop):
         return self.result().to_json()
 
     def _network_learner(self) -> Learner:
-        from plyforge.learn.imitation.network import BatchMaker, NetworkLearner, default_size
+        from plyforge.learn.imitation.network import NetworkLearner, default_size
         from plyforge.learn.network.devices import choose_device
 
         # A mistake in any of these should be reported before the long read.
@@ -259,9 +243,7 @@ class ImitationLoop(ScheduledLoop):
         batches, made = BatchMaker(encoding, teacher), self._provenance(teacher)
         return NetworkLearner(self.run, dataset, batches, made, self._device)
 
-    def _load_teacher(self) -> "Network | None":
-        from plyforge.nets.network import Network
-
+    def _load_teacher(self) -> Network | None:
         if (path := self.run.settings.get("teacher")) is None:
             return None
         model = read_model(self.run.folder / path)
@@ -293,7 +275,7 @@ class ImitationLoop(ScheduledLoop):
         for line in dataset.skipped.lines():
             _log.warning(line)
 
-    def _provenance(self, teacher: "Network | None" = None) -> dict[str, Any]:
+    def _provenance(self, teacher: Network | None = None) -> dict[str, Any]:
         """What the model's card says about how it was made."""
         settings = self.run.settings
         made = {

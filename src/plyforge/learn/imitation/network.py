@@ -1,8 +1,7 @@
 """Supervised training of a residual network to predict recorded moves."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,16 +9,8 @@ import torch
 
 from plyforge.arrays import Arrays
 from plyforge.core.encoding import Encoding
-from plyforge.learn.imitation.augmentation import with_random_moves
 from plyforge.learn.imitation.dataset import GameDataset, shuffled
-from plyforge.learn.imitation.examples import (
-    Example,
-    legal_softmax,
-    move_batch,
-    result_targets,
-    teacher_targets,
-)
-from plyforge.learn.network.batches import Batch
+from plyforge.learn.imitation.examples import BatchMaker, legal_softmax, move_batch
 from plyforge.learn.network.devices import is_quick_at_bfloat16
 from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.resnet import NetworkShape, new_network
@@ -27,13 +18,11 @@ from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.runs import BEST, CHECKPOINT, Metrics, Run
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import write_model
-from plyforge.nets.network import Network
 
 # The policy matters most. The value head soon overfits, since a game has only one result.
 LOSS_WEIGHTS = {"policy": 1.0, "reply": 0.15, "value": 0.3, "ownership": 2.0, "score": 0.5}
 AVERAGED_STEPS = 200
 _RATE, _WARM_UP_STEPS, _DECAY_SHARE, _FINAL_RATE_SHARE = 0.004, 30, 0.7, 0.03
-_TEACHER_LABELS_EVERY = 4
 _VALIDATION_BATCHES, _MIN_VALIDATION_POSITIONS = 32, 500
 
 _SIZES = ((2, 32), (3, 32), (4, 32), (6, 32), (6, 48), (6, 64), (8, 96), (10, 128))
@@ -72,48 +61,11 @@ def default_size(
     return min(_SIZES, key=lambda size: abs(math.log(_weights_in(*size) / weights)))
 
 
-@dataclass(frozen=True)
-class BatchMaker:
-    """Turns examples into batches. A `teacher` labels each head that it has, except the policy."""
-
-    encoding: Encoding
-    teacher: Network | None = None
-
-    @property
-    def heads(self) -> set[str]:
-        counted = ("score", "ownership") if self.encoding.cell_names else ()
-        return {"policy", "reply", "value", *counted}
-
-    def batch(self, examples: Sequence[Example], rng: np.random.Generator) -> Batch:
-        """Half of the teacher's examples get random moves, and so have no policy target."""
-        labelled = 0 if self.teacher is None else -(-len(examples) // _TEACHER_LABELS_EVERY)
-        randomised = labelled // 2
-        examples = [
-            *(with_random_moves(each, rng) for each in examples[:randomised]),
-            *examples[randomised:],
-        ]
-        batch = move_batch(self.encoding, examples)
-        is_recorded = np.arange(len(examples)) >= randomised
-        targets = {
-            head: target.restricted_to(is_recorded) for head, target in batch.targets.items()
-        }
-        if self.teacher is not None:
-            targets |= teacher_targets(self.teacher, examples, labelled)
-        if self.heads - targets.keys():
-            targets = result_targets(self.encoding, examples) | targets
-        return Batch(batch.planes, batch.extras, targets)
-
-
 class NetworkLearner:
     """Keeps the network with the lowest policy loss on the held-out games as `best.onnx`."""
 
     def __init__(
-        self,
-        run: Run,
-        dataset: GameDataset,
-        batches: BatchMaker,
-        made: Mapping[str, Any],
-        device: str,
+        self, run: Run, dataset: GameDataset, batches: BatchMaker, made: Metrics, device: str
     ) -> None:
         self._run, self._dataset, self._batches, self._made = run, dataset, batches, made
         settings, self._encoding = run.settings, batches.encoding

@@ -23,7 +23,7 @@ from plyforge.learn.loop import Notes, TrainingLoop
 from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.resnet import NetworkShape, new_network
 from plyforge.learn.network.trainer import Trainer
-from plyforge.learn.runs import BEST, CHECKPOINT, GAME_LOG, METRICS, REPLAY_BUFFER, Metrics, Run
+from plyforge.learn.runs import BEST, CHECKPOINT, GAME_LOG, METRICS, WINDOW, Metrics, Run
 from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult
 from plyforge.learn.selfplay.rating import EloEvaluator
 from plyforge.learn.selfplay.recipes import Recipe
@@ -68,7 +68,6 @@ class SelfPlayLoop(TrainingLoop):
         self,
         run: Run,
         budget: TimeBudget,
-        *,
         game: CompiledGame,
         recipe: Recipe,
         backend: SelfPlayBackend,
@@ -82,7 +81,7 @@ class SelfPlayLoop(TrainingLoop):
         self._iterations = iterations or math.inf
         self._encoding = encoding_of(game, recipe.encoding)
         self._codec = SampleCodec(self._encoding, recipe)
-        self._buffer = ReplayBuffer(run.folder / REPLAY_BUFFER, [])
+        self._buffer = ReplayBuffer(run.folder / WINDOW, [])
         self._resignation = ResignationCheck()
         self._actors: dict[int, Actor] = {}
         self._steps_owed = 0.0
@@ -268,7 +267,7 @@ class SelfPlayLoop(TrainingLoop):
             {n.removeprefix("trainer/"): a for n, a in arrays.items() if n.startswith("trainer/")}
         )
         self._resignation = ResignationCheck(**notes["resigning"])
-        self._buffer = ReplayBuffer(self.run.folder / REPLAY_BUFFER, *notes["window"])
+        self._buffer = ReplayBuffer(self.run.folder / WINDOW, *notes["window"])
         self._steps_owed = notes["steps_owed"]
         for actor in notes["lanes"]:
             if notes["rules"] != self._game.origin.revision:  # its moves may no longer be legal

@@ -24,7 +24,7 @@ from plyforge.learn.selfplay.actors import ThreadBackend
 from plyforge.learn.selfplay.cluster import RayBackend
 from plyforge.learn.selfplay.rating import EloEvaluator
 from plyforge.learn.selfplay.recipes import NETWORK_SETTINGS, Recipe, read_changes, recipe_for
-from plyforge.learn.settings import Count, RunOptions, validate
+from plyforge.learn.settings import Count, PathText, RunOptions, options_of
 from plyforge.nets.loading import read_model
 from plyforge.players.zero import model_path
 
@@ -40,7 +40,7 @@ class SelfPlayOptions(RunOptions):
     iterations: Count | None = None
     recipe: str | None = None
     config: Any = None  # a file or a mapping, whose settings `Recipe` validates
-    start_from: str | None = None
+    start_from: PathText | None = None
 
 
 def train(
@@ -64,19 +64,7 @@ def train(
     The keywords are the options of `plyforge train`. `minutes` and `iterations` limit this call.
     With neither, it goes on until `stop` is set. `on_update` is given each iteration's metrics.
     """
-    options = validate(
-        SelfPlayOptions,
-        {
-            "minutes": minutes,
-            "iterations": iterations,
-            "recipe": recipe,
-            "config": config,
-            "start_from": start_from and os.fspath(start_from),
-            "seed": seed,
-            "threads": threads,
-        },
-        "train",
-    )
+    options = options_of(SelfPlayOptions, locals(), "train")
     budget = TimeBudget(options.minutes, stop or threading.Event())
     game, folder = as_game(game), user_path(out)
     require_pytorch()
@@ -93,16 +81,8 @@ def train(
         elo = EloEvaluator(game, chosen, run.settings["seed"], stack)
         backend = RayBackend(cluster, options.threads) if cluster else ThreadBackend(local_threads)
         stack.enter_context(closing(backend))
-        SelfPlayLoop(
-            run,
-            budget,
-            game=game,
-            recipe=chosen,
-            backend=backend,
-            elo=elo,
-            device=device,
-            iterations=options.iterations,
-        ).train(on_update)
+        loop = SelfPlayLoop(run, budget, game, chosen, backend, elo, device, options.iterations)
+        loop.train(on_update)
     return run
 
 
