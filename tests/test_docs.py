@@ -44,3 +44,12 @@ def test_every_export_exists_and_is_in_the_reference():
     reference = text_of(ROOT / "docs" / "api.md")
     for name in pf.__all__:
         assert re.search(rf"`{getattr(pf, name).__name__}[`(]", reference), name
+
+
+@pytest.mark.parametrize("name", ["architecture.md", "glossary.md"])
+def test_the_source_is_where_the_guides_to_it_say(name):
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", text_of(ROOT / "docs" / name))
+    source = ROOT / "src" / "plyforge"
+    unknown = [p for p in paths if not (list(source.rglob(p)) or (ROOT / p).exists())]
+    assert paths
+    assert unknown == []

@@ -89,7 +89,7 @@ def test_faulty_folders_are_refused_and_their_games_never_run(server, watched):
         Run(watched / name, "self-play", str(watched / "trap.py"), {}).save_settings()
     (watched / "torn" / "run.json").write_text("{")
     refusals = {
-        "cut": "cannot read watched/these/cut/results.sqlite",
+        "cut": "^watched/these/cut/results.sqlite is damaged",
         "torn": "^watched/these/torn/run.json is damaged",
         "foreign": "does not offer trap.py",
     }
