@@ -9,7 +9,7 @@ GO = pf.game("go")
 
 
 def with_komi(state, komi):
-    return states.add_komi(state, komi - state.record.komi)
+    return state.add_komi(komi - state.record.komi)
 
 
 def is_laddered(state, point):

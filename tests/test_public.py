@@ -17,6 +17,7 @@ import plyforge as pf
 from plyforge import diagrams, rules, textbook
 from plyforge.cli.app import _application
 from plyforge.core.description import FullDescription
+from plyforge.core.state_hooks import StateHooks
 from plyforge.solve.tablebase.checkers.tables import CheckersEndgames
 from plyforge.solve.tablebase.chess.tables import ChessEndgames
 
@@ -57,6 +58,7 @@ def attributes_set_by(kind):
 def members(kind):
     """Its fields, and whatever else of it the manual names."""
     ours = [base for base in kind.__mro__ if base.__module__.startswith("plyforge")]
+    ours = [base for base in ours if base is not StateHooks]  # only for built-in games
     fields = {name for base in ours for name in inspect.get_annotations(base)}
     named = {name for base in ours for name in (*vars(base), *attributes_set_by(base))}
     named &= DOCUMENTED - NAMESAKES.get(kind.__name__, set())

@@ -1,6 +1,7 @@
 """A game's description: a user's reaches every layer, and no generic layer knows a game's name."""
 
 import ast
+import inspect
 import pickle
 import pkgutil
 import re
@@ -11,7 +12,6 @@ import pytest
 from support import ROOT, random_game
 
 import plyforge as pf
-from plyforge.core.description import Counting, RecordHooks
 from plyforge.games.catalog import BUILT_IN
 from plyforge.players.catalog import player_kinds
 from plyforge.records.numbering import move_numbers
@@ -51,9 +51,8 @@ def own(tmp_path):
 
 
 def facts(game):
-    """The fields of its description. An object of hooks has no state, so its class will do."""
-    values = vars(game.description).items()
-    return {k: type(v) if isinstance(v, Counting | RecordHooks) else v for k, v in values}
+    """The fields of its description, without the wrapper that locates errors in a function."""
+    return {name: inspect.unwrap(value) for name, value in vars(game.description).items()}
 
 
 def described(**given):
@@ -182,7 +181,8 @@ def test_what_a_description_names_exists(name):
     values = [getattr(description, field.name) for field in fields(description)]
     for value in [*values, *description.players.values()]:
         if isinstance(value, str) and value.startswith("plyforge."):
-            assert callable(pkgutil.resolve_name(value))
+            found = pkgutil.resolve_name(value)
+            assert callable(found if ":" in value else found.make)
 
 
 def generic_modules():

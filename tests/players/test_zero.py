@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -118,3 +119,20 @@ def test_playing_needs_no_pytorch(model):
         assert "torch" not in sys.modules
     """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("kind", ["zero", "mcts"])
+def test_a_player_resigns_only_where_the_game_lets_it(kind, model, monkeypatch):
+    def may_resign(state):
+        return len(state.moves) > 5
+
+    monkeypatch.setattr(
+        CONNECT4, "description", replace(CONNECT4.description, may_resign=may_resign)
+    )
+    player = pf.player(f"zero:{model}" if kind == "zero" else kind, CONNECT4, resign=0.4, seed=1)
+    early, late = (CONNECT4.position(moves) for moves in ("4 4 5 5 3", "4 4 4 4 5 5 3"))
+    found = [player.analyze(state, nodes=2000) for state in (early, late)]
+    assert [(each.score.value < -0.5, each.resign) for each in found] == [
+        (True, False),
+        (True, True),
+    ]

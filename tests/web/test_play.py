@@ -127,15 +127,8 @@ def test_playing_on_after_a_bots_pass_takes_back_no_stone():
 @pytest.mark.parametrize(("rules", "points"), [("Chinese", [15, 10.5]), ("Japanese", [11, 5.5])])
 def test_each_sides_points_are_added_up(rules, points):
     start = pf.game("go").position(WALLS.replace("KM[0]", f"KM[0.5]RU[{rules}]"))
-    assert start.game.description.counting.points(start) is None
-    assert (
-        list(
-            start.game.description.counting.points(
-                start.play_all("pass pass").agree(["A3"])
-            ).values()
-        )
-        == points
-    )
+    assert start.point_totals() is None
+    assert list(start.play_all("pass pass").agree(["A3"]).point_totals().values()) == points
 
 
 def test_friends_may_give_their_names(visitor):

@@ -85,6 +85,7 @@ class CompiledGame(Game):
             )
         self.notation = Notation(rules)
         self.max_moves: int = defined.get("MAX_MOVES", contract.DEFAULT_MAX_MOVES)
+        self._state_class = cast(type[CompiledState], self.description.state_class or CompiledState)
         self._texts = _MoveTexts(self.notation.move_text)
         self._MoveList = state_kernels.MoveList._with_fields(moves=field(int, self.max_moves))
 
@@ -132,8 +133,7 @@ class CompiledGame(Game):
         return self._start
 
     def random_start(self, chance: Random) -> CompiledState:
-        choose = self.description.random_start
-        text = choose(chance) if choose else None
+        text = self.description.random_start(chance)
         return self.start() if text is None else self.position(text)
 
     def position(self, text: str) -> CompiledState:
@@ -148,7 +148,7 @@ class CompiledGame(Game):
 
     def state_at(self, pos: Record) -> CompiledState:
         """A state with no history. Kernels trust `pos`, so it must be a valid position."""
-        return CompiledState(self, bytearray(pos._memory), None, None)
+        return self._state_class(self, bytearray(pos._memory), None, None)
 
 
 def _bindable(value: Any) -> Kernel[Any, Any] | int:
@@ -278,12 +278,7 @@ class CompiledState(State):
             return legal[texts.index(move)]
         self._require_turn(move)
         try:
-            if self.game.is_null_move(move):
-                raise IllegalMoveError("a player may not pass")
-            if read_move_in := self.game.description.read_move_in:
-                code = read_move_in(self, move.strip())
-            else:
-                code = self.game.notation.read_move(self.record, move.strip(), legal)
+            code = self._parse_move(move)
             if code not in legal:
                 raise IllegalMoveError("it is illegal")
         except MoveError as error:
@@ -291,42 +286,18 @@ class CompiledState(State):
             raise type(error)(f"cannot play {brief(move)} {where}: {error}") from None
         return code
 
+    def _parse_move(self, text: str) -> int:
+        """The move meant by text that is no legal move's printed form. Raises MoveError."""
+        return self.game.notation.read_move(self.record, text.strip(), self.legal_codes())
+
     def read_move(self, text: str) -> str:
         return self.game._texts[self.code_of(text)]
 
     def label(self, move: str) -> str:
-        description = self.game.description
-        if description.null_move and move in description.null_move.spellings:
-            self._require_null_move(move)
-            return description.null_move.spellings[1]
-        code = self.code_of(move)
-        if description.move_label_in:
-            return description.move_label_in(self, code)
-        return self.game.notation.move_label(self.record, code, self.legal_codes())
+        return self.game.notation.move_label(self.record, self.code_of(move), self.legal_codes())
 
     def play(self, move: str) -> Self:
-        null_move = self.game.description.null_move
-        if null_move is None or move not in null_move.spellings:
-            return self.play_code(self.code_of(move))
-        self._require_null_move(move)
-        null_move.play(pos := self.record)
-        # It has no `past`: a return by way of a move that nobody can play is no repetition.
-        memory = bytearray(pos._memory)
-        return type(self)(self.game, memory, self, null_move.spellings[0], plays_on=self.plays_on)
-
-    def _require_null_move(self, move: str) -> None:
-        self._require_turn(move)
-        if self.threatened:
-            cause = "a side that is in check may not pass"
-            raise IllegalMoveError(f"cannot play {brief(move)} in {brief(self.position)}: {cause}")
-
-    def play_all(self, moves: str | Iterable[str]) -> Self:
-        description = self.game.description
-        typed = description.split_moves(moves) if isinstance(moves, str) else list(moves)
-        # If some move is not text, `play` says which.
-        if description.read_line and all(isinstance(move, str) for move in typed):
-            typed = description.read_line(self, typed)
-        return super().play_all(typed)
+        return self.play_code(self.code_of(move))
 
     def play_code(self, code: int) -> Self:
         """The state after one of `legal_codes`. Nothing is checked."""
@@ -381,5 +352,5 @@ class CompiledState(State):
 def _unpickle(game: CompiledGame, steps: list[Any]) -> CompiledState | None:
     state = None
     for memory, *rest in steps:
-        state = CompiledState(game, memory, state, *rest)
+        state = game._state_class(game, memory, state, *rest)
     return state

@@ -12,16 +12,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from types import MappingProxyType, ModuleType
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from plyforge.core.appearance import Appearance
+from plyforge.core.state_hooks import StateHooks
 from plyforge.errors import RulesError
 
 if TYPE_CHECKING:
     from pathlib import Path
     from random import Random
 
-    from plyforge.core.analysis import Line
     from plyforge.core.board_view import BoardView
     from plyforge.core.encoding import Encoding
     from plyforge.core.evaluator import Terms
@@ -30,11 +30,6 @@ if TYPE_CHECKING:
 Numbering = Literal["pairs", "pairs-from-start", "plies"]
 ScoreUnit = Literal["material", "points"]
 LEVELS = 10
-
-# A game holds its description, so the description cannot import the classes that its hooks take.
-AnyGame: TypeAlias = Any
-AnyState: TypeAlias = Any
-AnyPosition: TypeAlias = Any
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,8 +51,8 @@ class GameDescription:
     """The Elo ratings of levels 1 to 10, if they have been measured, for `level:elo=N`."""
     training: Mapping[str, object] = field(default_factory=dict)
     """The settings of the `default` training recipe that differ for this game."""
-    may_resign: Callable[[AnyState], bool] | None = None
-    """Whether a player that expects to lose may resign in a state. By default it always may."""
+    may_resign: Callable[[Any], bool] = lambda state: True
+    """Whether a player that expects to lose may resign in a `State`. By default it always may."""
 
     def __post_init__(self) -> None:
         self._require("title", isinstance(self.title, str), "text")
@@ -71,8 +66,7 @@ class GameDescription:
         is_table = isinstance(self.training, Mapping)
         are_settings = is_table and all(isinstance(name, str) for name in self.training)
         self._require("training", are_settings, 'settings by name, such as {"simulations": 64}')
-        is_function = self.may_resign is None or callable(self.may_resign)
-        self._require("may_resign", is_function, "a function may_resign(state)")
+        self._require("may_resign", callable(self.may_resign), "a function may_resign(state)")
         object.__setattr__(self, "training", MappingProxyType(dict(self.training)))
 
     def _require(self, name: str, is_valid: bool, wanted: str) -> None:
@@ -88,21 +82,13 @@ def _are_rising(values: object, count: int) -> bool:
     return are_numbers and all(low < high for low, high in itertools.pairwise(values))
 
 
-class NullMove(NamedTuple):
-    """A pass that game records may hold, though it is never a legal move."""
-
-    spellings: tuple[str, ...]
-    """The printed form comes first, then the label, then any other spellings."""
-    play: Callable[[AnyPosition], None]
-    """Passes the turn. The side to move is not in check."""
-
-
 class Classroom(NamedTuple):
     """A form of bot for a first course, which is given the board as lists and returns an index."""
 
     function: str
     parameters: str
-    board: Callable[[AnyState], list[Any]]
+    board: Callable[[Any], list[Any]]
+    """Converts a `State` to those lists."""
     moves: Sequence[str]
     """The move that each index stands for."""
     index_hint: str
@@ -111,54 +97,6 @@ class Classroom(NamedTuple):
     """How many positions with a win to take, and with a threat to block, a bot is graded on."""
     is_tiny: bool = False
     """Whether a bot can be graded against every line of play."""
-
-
-class RecordHooks:
-    """What a game's records can say beyond a start and moves. By default they say no more."""
-
-    def set_up(self, state: AnyState, extras: Mapping[str, list[str]]) -> AnyState:
-        """The state after any change that a node's `extras` make to the position."""
-        return state
-
-    def resume(self, state: AnyState) -> AnyState:
-        """The state, ready for a record's next move, which may come even after two passes."""
-        return state
-
-    def board_options(self, start: AnyState) -> dict[str, int]:
-        """The options of the game whose board a record is on, if one format holds several."""
-        return {}
-
-    def adopt_start(self, game: AnyGame, start: AnyState) -> AnyState | None:
-        """A record's start under the options of `game`, or None if it is on another board."""
-        return start
-
-    def is_variant(self, start: AnyState) -> bool:
-        """Whether a start has other rules than its text shows, as one of Chess960 may."""
-        return False
-
-
-class Counting:
-    """What the web app shows of a game that ends with a count. Any other game answers None."""
-
-    def terms(self, state: AnyState) -> str | None:
-        """The rules of scoring in words. A position may have others than its game."""
-        return None
-
-    def agreed_dead(self, state: AnyState) -> list[str] | None:
-        """The points of the dead stones, once they have been agreed."""
-        return None
-
-    def question(self, state: AnyState) -> str | None:
-        """What keeps the proposed count from being sure, in a sentence."""
-        return None
-
-    def points(self, state: AnyState) -> dict[str, float] | None:
-        """The totals of "first" and "second" in a finished game."""
-        return None
-
-    def ownership(self, state: AnyState) -> dict[str, float] | None:
-        """An estimate of each point's owner, up to 1 for the mover, for engines that give none."""
-        return None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -170,19 +108,14 @@ class FullDescription(GameDescription):
     """
 
     # Positions and moves
-    board_view: Callable[[AnyPosition], BoardView] | None = None
-    """A fuller answer than the contract's `board_grid`."""
-    random_start: Callable[[Random], str | None] | None = None
+    state_class: type[StateHooks] | None = None
+    """A subclass of `CompiledState`, for behaviour that the rules contract has no name for."""
+    board_view: Callable[[Any], BoardView] | None = None
+    """Takes a `Position`, and gives a fuller answer than the contract's `board_grid`."""
+    random_start: Callable[[Random], str | None] = lambda chance: None
     """The text of a position to begin from, if the rules choose one at random, as Chess960's do."""
-    null_move: NullMove | None = None
-    read_move_in: Callable[[AnyState, str], int] | None = None
-    """Replaces the contract's `read_move`, for a notation that refers to the move before."""
-    move_label_in: Callable[[AnyState, int], str] | None = None
-    """Replaces the contract's `move_label` in the same way."""
-    split_moves: Callable[[str], list[str]] = str.split
-    """The moves in a line of them."""
-    read_line: Callable[[AnyState, list[str]], list[str]] | None = None
-    """Typed moves, respelt so that each can be read alone. Only a whole line shows its language."""
+    null_moves: Sequence[str] = ()
+    """The spellings of a pass that game records may hold, though it is never a legal move."""
     fixed_board_size: int | None = None
     """The side of a square board that no option changes, for GTP's `boardsize`."""
 
@@ -191,7 +124,6 @@ class FullDescription(GameDescription):
     """The format that was made for this game. Other games are written as variants in PGN."""
     position_has_move_number: bool = False
     """Whether a position's text ends with the number of the next move, as FEN and SFEN do."""
-    record_hooks: RecordHooks = field(default_factory=RecordHooks)
 
     # Reviews and the web app
     review_advice: str = ""
@@ -201,21 +133,8 @@ class FullDescription(GameDescription):
     # Opening books
     book: Path | None = None
     """The table of opening lines that ships with the game."""
-    book_key: Callable[[AnyState], int] | None = None
-    """Replaces a state's `key` in a book, if that key tells apart what a book should not."""
     start_options: tuple[str, ...] = ()
     """The options that choose the start position. One book serves the game whatever they are."""
-
-    # Scoring, in a game that ends with a count
-    settle: Callable[[AnyState], AnyState] | None = None
-    """A finished game with the stones that seem dead agreed to be so."""
-    resume: Callable[[AnyState], AnyState] | None = None
-    """A state in which play may go on, if the game has ended in a count."""
-    recount: Callable[[AnyState, Line], Line] | None = None
-    """A proven line, as a forecast if the players' own count could overrule its ending."""
-    conditions: Callable[[AnyPosition], list[str]] | None = None
-    """What a score depends on besides the board, such as a rule set and a komi."""
-    counting: Counting = field(default_factory=Counting)
 
     # Evaluation and endgame tables
     terms: Terms | None = None
@@ -238,14 +157,10 @@ class FullDescription(GameDescription):
     """A subclass of `ImitationHooks`, as `module:attribute`, for learning from its records."""
     search_hooks: Callable[..., Any] | None = None
     """A subclass of `SearchHooks`, with what the game adds to a network's search."""
-    closing_move: Callable[[AnyState], Line | None] | None = None
-    """A move that ends a game with nothing left to play for, where MCTS has the game's rollouts."""
-    prepare_closing: Callable[[AnyGame], None] | None = None
-    """Compiles what `closing_move` needs, before any clock runs."""
-    add_komi: Callable[[AnyState, float], AnyState] | None = None
-    """A state with this many more points of komi, in a game that has a komi."""
-    has_patterns: bool = False
-    """Whether pattern models can play the game and be trained for it."""
+    has_komi: bool = False
+    """Whether self-play can vary the komi, with `add_komi`."""
+    patterns: str | None = None
+    """The module that plays with pattern models, if the game has them. See `players.mcts`."""
 
     # Players
     players: Mapping[str, str] = field(default_factory=dict)
@@ -255,6 +170,10 @@ class FullDescription(GameDescription):
     classroom: Classroom | None = None
     best_by_rollouts: str | None = None
     """The spec of the player that the low levels use, where `best` is too strong for them."""
+
+    @property
+    def has_patterns(self) -> bool:
+        return self.patterns is not None
 
 
 @dataclass(frozen=True)

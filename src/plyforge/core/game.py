@@ -15,6 +15,7 @@ from plyforge.core.description import Constants, FullDescription
 from plyforge.core.limits import USUAL_MOVES_LEFT
 from plyforge.core.options import Option, Value, unknown
 from plyforge.core.specs import Spec
+from plyforge.core.state_hooks import StateHooks
 from plyforge.errors import GameOverError, InputError, MoveError, brief
 
 Side = Literal["first", "second"]
@@ -94,8 +95,7 @@ class Game(ABC):
 
     def is_null_move(self, text: str | None) -> bool:
         """Whether this is a pass that records may hold. `play` takes it, but it is never legal."""
-        null_move = self.description.null_move
-        return null_move is not None and text in null_move.spellings
+        return text in self.description.null_moves
 
     def side_name(self, side: Side) -> str:
         return self.sides[SIDES.index(side)]
@@ -140,7 +140,7 @@ def require_state(state: object) -> None:
         raise InputError(f"{state!r} is not a State; game.start() and game.position(text) give one")
 
 
-class State(ABC):
+class State(StateHooks, ABC):
     """A position and the moves that led to it. Immutable and hashable.
 
     Two states are equal if their positions are, and so is all the history that the rules can
@@ -213,6 +213,10 @@ class State(ABC):
         """False if no moves at all would let a side win, as with a lone king in chess."""
         return True
 
+    def book_key(self) -> int:
+        """The position's key in an opening book, which may ignore settings that `key` covers."""
+        return self.key
+
     def _board_view(self) -> BoardView | Grid | None:
         """The board as the game itself describes it, if it does."""
         return None
@@ -227,13 +231,11 @@ class State(ABC):
 
     def settle(self) -> Self:
         """This state with the stones that seem dead agreed to be so, in a game that has such."""
-        settle = self.game.description.settle
-        return settle(self) if settle else self
+        return self
 
     def resume(self) -> Self:
         """This state with play open again, if the game ended in a count that can be disputed."""
-        resume = self.game.description.resume
-        return resume(self) if resume else self
+        return self
 
     def play_on(self) -> Self:
         """This state, but it and all that follow ignore claimable draws and repetition."""

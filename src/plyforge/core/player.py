@@ -144,9 +144,7 @@ class Player(ABC):
 
 
 def _recounted(state: State, found: Analysis) -> Analysis:
-    if (recount := state.game.description.recount) is None:
-        return found
-    lines = [recount(state, line) if line.score.proven else line for line in found.lines]
+    lines = [state.recount(line) if line.score.proven else line for line in found.lines]
     if lines == found.lines:
         return found
     if lines[0].score.value < found.score.value:

@@ -20,8 +20,7 @@ class SearchView:
 
     def to_true_state(self, analysis: Analysis) -> Analysis:
         """Convert an analysis of `state` into one of the true state."""
-        may_resign = self.state.game.description.may_resign
-        is_too_early = analysis.resign and may_resign and not may_resign(self.state)
+        is_too_early = analysis.resign and not self.state.game.description.may_resign(self.state)
         return replace(analysis, resign=False) if is_too_early else analysis
 
     def closing_move(self, analysis: Analysis) -> Line | None:

@@ -3,14 +3,11 @@
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame, CompiledState
-from plyforge.core.game import Game
-from plyforge.core.options import Options
-from plyforge.core.player import SearchRequest
-from plyforge.errors import OptionError
+from plyforge.core.player import Player, SearchRequest
 from plyforge.files import user_path
 from plyforge.games.go import states
 from plyforge.games.go.board import BLACK
@@ -19,9 +16,11 @@ from plyforge.games.go.patterns import storage
 from plyforge.games.go.patterns.policy import move_probabilities, pattern_policy
 from plyforge.games.go.points import board_points, name_of
 from plyforge.jit import Record, announcing
+from plyforge.players.base import PlayerConfig
+from plyforge.players.mcts import take_search_options
 from plyforge.search.mcts import Mcts, UctConfig
 
-DEFAULT_UCT = UctConfig(exploration=0.0, rave=1000, priors=100, expand=4)
+_DEFAULT_UCT = UctConfig(exploration=0.0, rave=1000, priors=100, expand=4)
 
 # Ownership has rollouts of its own: about a fiftieth as many as the search, within these bounds.
 _MIN_ROLLOUTS, _MAX_ROLLOUTS = 8, 200
@@ -29,24 +28,27 @@ _NODES_PER_ROLLOUT, _SECONDS_PER_ROLLOUT = 50, 0.012
 _DEAD_OWNERSHIP = 0.7  # a chain is reported dead when the opponent's ownership of it reaches this
 
 
+def make(config: PlayerConfig, path: Path | None = None) -> Player:
+    """The model is at `path`, or else where the option `patterns` says."""
+    take, game = config.options.take, cast(CompiledGame, config.game)
+    model = _load_model(str(path or take("patterns", "", "a pattern model, or shipped")))
+    chooser = take("rollouts", "game", "who picks their moves", choices=("game", "patterns"))
+    options = take_search_options(config, _DEFAULT_UCT)
+    return PatternPlayer(game, model, learnt_rollouts=chooser == "patterns", **options)
+
+
+def rollout_policy(name: str) -> Record:
+    return pattern_policy(_load_model(name))
+
+
 def is_model_file(path: Path) -> bool:
     return storage.is_pattern_file(path)
 
 
-def load_model(game: Game, name: str) -> storage.PatternModel:
+def _load_model(name: str) -> storage.PatternModel:
     """`name` is a file, a run's folder, or the word `shipped`."""
-    if not game.description.has_patterns:
-        raise OptionError(f"a pattern model plays go, not {game.name}")
     path = storage.SHIPPED if name == "shipped" else user_path(name)
     return storage.read_patterns(path / f"best{storage.SUFFIX}" if path.is_dir() else path)
-
-
-def take_rollout_policy(game: Game, options: Options) -> Record | None:
-    """The policy that the option `rollouts` names, if that is `patterns` or a pattern file."""
-    if not options.given.get("rollouts", "").endswith(storage.SUFFIX.lstrip(".")):
-        return None
-    name = options.take("rollouts", "", "a pattern model")
-    return pattern_policy(load_model(game, "shipped" if name == "patterns" else name))
 
 
 class PatternPlayer(Mcts):

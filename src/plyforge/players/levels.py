@@ -211,8 +211,7 @@ class LevelPlayer(PlayerWrapper):
         """One short search is too unsure to resign on, but several in a row are not."""
         nodes = self._losing_searches
         is_sure = len(nodes) >= _MOVES_TO_RESIGN and sum(nodes) >= _NODES_TO_RESIGN
-        may_resign = self.game.description.may_resign
-        return is_sure and self._level.resigns and (may_resign is None or bool(may_resign(state)))
+        return is_sure and self._level.resigns and self.game.description.may_resign(state)
 
 
 class BlendedLevels(PlayerWrapper):

@@ -1,25 +1,28 @@
 """The options of the `mcts` player."""
 
+import importlib
 from dataclasses import astuple
-from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, cast
 
 from plyforge.core import rollouts
 from plyforge.core.compiled import CompiledGame
+from plyforge.core.game import Game
 from plyforge.core.player import Player
 from plyforge.errors import OptionError
+from plyforge.games.catalog import BUILT_IN, as_game
 from plyforge.jit import offers
 from plyforge.players.base import PlayerConfig
 from plyforge.search.mcts import Mcts, UctConfig
 from plyforge.search.mcts.engine import DEFAULT_MEGABYTES
 
 
-def make(config: PlayerConfig, pattern_file: Path | None = None) -> Player:
+def make(config: PlayerConfig) -> Player:
     game, take = config.game, config.options.take
     assert isinstance(game, CompiledGame)
-    if pattern_file or "patterns" in config.options.given:
-        return _with_patterns(config, game, pattern_file)
-    options, policy = _take_search_options(config, UctConfig()), None
+    if "patterns" in config.options.given:
+        return cast(Player, pattern_module(game).make(config))
+    options, policy = take_search_options(config, UctConfig()), None
     if take("rollouts", "uniform", "who picks their moves", choices=("uniform", "game")) == "game":
         if game.rollout_policy is None:
             raise OptionError(f"mcts: {game.name} has no rollouts of its own, only uniform ones")
@@ -29,18 +32,18 @@ def make(config: PlayerConfig, pattern_file: Path | None = None) -> Player:
     return Mcts(game, rollout_policy=policy, **options)
 
 
-def _with_patterns(config: PlayerConfig, game: CompiledGame, path: Path | None) -> Player:
-    from plyforge.players import go_patterns  # other games should not wait for Go to be imported
+def pattern_module(game: Game) -> ModuleType:
+    """The module that plays a game with pattern models. It is imported only when it is needed.
 
-    take = config.options.take
-    name = str(path or take("patterns", "", "a pattern model, or shipped"))
-    model = go_patterns.load_model(game, name)
-    chooser = take("rollouts", "game", "who picks their moves", choices=("game", "patterns"))
-    options = _take_search_options(config, go_patterns.DEFAULT_UCT)
-    return go_patterns.PatternPlayer(game, model, learnt_rollouts=chooser == "patterns", **options)
+    It defines `make(config, path)`, `rollout_policy(name)` and `is_model_file(path)`.
+    """
+    if game.description.patterns is None:
+        its_game = next(other for other in BUILT_IN if as_game(other).description.has_patterns)
+        raise OptionError(f"a pattern model plays {its_game}, not {game.name}")
+    return importlib.import_module(game.description.patterns)
 
 
-def _take_search_options(config: PlayerConfig, default: UctConfig) -> dict[str, Any]:
+def take_search_options(config: PlayerConfig, default: UctConfig) -> dict[str, Any]:
     """The keywords of `Mcts`, except for its rollout policy."""
     take = config.options.take
     megabytes = take("memory", DEFAULT_MEGABYTES, "the tree's size in MB", low=1, high=2**20)

@@ -22,8 +22,8 @@ from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, ModelError
 from plyforge.nets.network import PRECISIONS, Network
 from plyforge.nets.runtime import gpu_providers
-from plyforge.players import go_patterns, mcts
 from plyforge.players.base import PlayerConfig
+from plyforge.players.mcts import pattern_module
 from plyforge.search.mcts import PuctConfig
 from plyforge.search.mcts.guided.context import GuidedContext, GuidedParams
 from plyforge.search.mcts.guided.search import GuidedSearch
@@ -133,8 +133,10 @@ class Zero(Player):
 def make(config: PlayerConfig) -> Player:
     game = cast(CompiledGame, config.game)
     encodings_of(game)  # refuses rules that are not compiled
-    if go_patterns.is_model_file(path := model_path(config.value, game)):
-        return mcts.make(config, path)
+    path = model_path(config.value, game)
+    may_be_patterns = game.description.has_patterns or path.suffix == ".patterns"
+    if may_be_patterns and pattern_module(game).is_model_file(path):
+        return cast(Player, pattern_module(game).make(config, path))
     zero = _of_model(config, read_model(path))
     smallest = config.options.take("smallest", 0, "a narrower board is left to its best", low=0)
     memory = zero.params.megabytes
@@ -235,8 +237,10 @@ def _take_puct(options: Options, heads: set[str], hooks: SearchHooks) -> PuctCon
 
 
 def _take_rollout_policy(options: Options, game: CompiledGame) -> Record | None:
-    if policy := go_patterns.take_rollout_policy(game, options):
-        return policy
+    if options.given.get("rollouts", "").endswith("patterns"):  # that word, or a model's file
+        name = options.take("rollouts", "", "a pattern model")
+        model = "shipped" if name == "patterns" else name
+        return cast(Record, pattern_module(game).rollout_policy(model))
     default = "game" if game.rollout_policy else "uniform"
     choices = ("uniform", "game", *(["patterns"] if game.description.has_patterns else []))
     rollouts = options.take("rollouts", default, "who plays them", choices=choices)

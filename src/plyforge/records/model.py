@@ -184,11 +184,9 @@ class GameRecord:
 
     def _identity(self) -> tuple[object, ...]:
         tags = spelling.informative(self.game, self.tags)
-        description = self.game.description
         # A format that was made for a game states the game's options through the starting state.
-        rules = self.game.name if description.record_format else self.game.spec
-        is_variant = description.record_hooks.is_variant(self.start)
-        return rules, is_variant, self.start.position, tags, self.root
+        rules = self.game.name if self.game.description.record_format else self.game.spec
+        return rules, self.start.is_variant(), self.start.position, tags, self.root
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, GameRecord):
@@ -206,14 +204,8 @@ def has_variations(record: GameRecord) -> bool:
 def state_after(state: StateT, node: Node) -> StateT:
     """The state that `node` leads to. Raises MoveError or PositionError."""
     if node.extras:
-        state = state.game.description.record_hooks.set_up(state, node.extras)
-    return state if node.move is None else resumed(state).play(node.move)
-
-
-def resumed(state: StateT) -> StateT:
-    """A state that is ready for a record's next move, which may come even after two passes."""
-    ready: StateT = state.game.description.record_hooks.resume(state)
-    return ready
+        state = state.with_setup(node.extras)
+    return state if node.move is None else state.ready_for_move().play(node.move)
 
 
 def _states(state: State, line: Iterable[Node]) -> Iterator[State]:

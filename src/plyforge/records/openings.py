@@ -95,7 +95,7 @@ def _from_games(path: Path, game: Game) -> Iterator[OpeningEntry]:
     for number, record in enumerate(read_records(path, game), 1):
         for warning in record.warnings:
             _log.warning("%s", warning)
-        start = game.description.record_hooks.adopt_start(game, record.start)
+        start = record.start.with_settings_of(game.start())
         if start is None:
             raise InputError(f"{path}, game {number} is not on the board of {game.spec}")
         moves = itertools.takewhile(lambda move: not game.is_null_move(move), record.moves)

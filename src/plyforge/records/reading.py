@@ -78,7 +78,7 @@ def on_own_board(record: GameRecord) -> GameRecord:
     SGF is read as one game whatever its size, but a player or a network is made for one size.
     """
     game = record.game
-    options = game.description.record_hooks.board_options(record.start)
+    options = record.start.board_options()
     if options.items() <= game.options.items():
         return record
     own_game = catalog.game(game.origin.source, **options)

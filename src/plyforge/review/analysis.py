@@ -24,7 +24,6 @@ from plyforge.core.player import Player
 from plyforge.errors import InputError, OptionError
 from plyforge.players import catalog
 from plyforge.records import GameRecord
-from plyforge.records.model import resumed
 from plyforge.records.numbering import move_numbers
 from plyforge.records.reading import on_own_board
 from plyforge.review.engine import ReviewEngine, seeded
@@ -98,7 +97,7 @@ def recorded_moves(record: GameRecord) -> list[RecordedMove]:
     played = []
     for ply, (number, state, move, node) in enumerate(steps, 1):
         is_given = record.game.is_null_move(move) or bool(_BOOK_COMMENT.match(node.comment))
-        played.append(RecordedMove(ply, str(number), resumed(state), move, is_given))
+        played.append(RecordedMove(ply, str(number), state.ready_for_move(), move, is_given))
     return played
 
 

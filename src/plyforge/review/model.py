@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, Game, Side
 from plyforge.diagrams.pages import TextTable
 from plyforge.records import GameRecord, parse_records, record_text
@@ -105,10 +104,8 @@ def annotated_for(review: Review, format: str | None) -> GameRecord:
 def title(review: Review) -> str:
     players = " - ".join(review.record.players)
     heading = f"A game of {review.record.game.name}" if players == "? - ?" else players
-    parts, start = [heading, *identifying_tags(review.record.tags)], review.record.start
-    if isinstance(start, CompiledState) and (conditions := start.game.description.conditions):
-        parts += conditions(start.record)
-    return ", ".join(parts)
+    tags = identifying_tags(review.record.tags)
+    return ", ".join([heading, *tags, *review.record.start.conditions()])
 
 
 def caveat(review: Review) -> str:

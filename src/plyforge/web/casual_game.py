@@ -114,7 +114,7 @@ class CasualGame:
 
     def accepted(self) -> CasualGame:
         self._require("counting")
-        dead = self.state.game.description.counting.agreed_dead(self.state)
+        dead = self.state.agreed_dead()
         state = self.state.agree(dead or ())  # so that the count is no longer an estimate
         return replace(self, state=state, ending=state.outcome)
 
@@ -179,7 +179,7 @@ class CasualGame:
             "control": asdict(self.control),
             "day": self.day,
             "moves": [[row["move"], row["spent"]] for row in self.rows],
-            "dead": game.description.counting.agreed_dead(self.state),
+            "dead": self.state.agreed_dead(),
             "ending": self.ending and asdict(self.ending),
             "thought": self.elapsed,
         }

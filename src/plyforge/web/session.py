@@ -206,12 +206,12 @@ class GameSession:
 
 def _game_view(game: CasualGame) -> Json:
     """The part of the view that changes only when the game does."""
-    state, counting = game.state, game.state.game.description.counting
+    state = game.state
     return {
         "game": views.game_json(state.game),
-        "terms": counting.terms(game.start),
-        "points": counting.points(state),
-        "question": counting.question(state),
+        "terms": game.start.scoring_terms(),
+        "points": state.point_totals(),
+        "question": state.count_question(),
         "earlier": len(game.start.moves),
         "seats": {side: asdict(player) for side, player in game.players.items()},
         "moves": game.rows,

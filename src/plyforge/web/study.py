@@ -17,7 +17,7 @@ from plyforge.errors import InputError
 from plyforge.games import catalog
 from plyforge.records import GameRecord, Node, parse_records, record_text
 from plyforge.records.formats import lossless_format
-from plyforge.records.model import ENDING, resumed, state_after
+from plyforge.records.model import ENDING, state_after
 from plyforge.records.numbering import MoveNumber
 from plyforge.web import limits, views
 from plyforge.web.documents import Json
@@ -68,7 +68,7 @@ class Study:
         if node.move is None or info.parent is None:
             return row
         before = self._infos[info.parent]
-        ready = resumed(state_after(before.state, replace(node, move=None)))
+        ready = state_after(before.state, replace(node, move=None)).ready_for_move()
         return row | views.move_row(ready, node.move, before.number)
 
     def _info(self, node: int) -> _NodeInfo:

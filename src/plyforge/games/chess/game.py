@@ -5,8 +5,7 @@ from random import Random
 
 from plyforge.core import appearance
 from plyforge.core.appearance import Appearance, Cover, OptionalField
-from plyforge.core.description import FullDescription, NullMove, RecordHooks
-from plyforge.core.game import State
+from plyforge.core.description import FullDescription
 from plyforge.games.chess import chess960, fen
 from plyforge.games.chess.board import (
     Position,
@@ -19,14 +18,12 @@ from plyforge.games.chess.board import (
     outcome,
     pass_turn,
     play,
-    play_null_move,
     to_move,
 )
 from plyforge.games.chess.board_view import board_view
 from plyforge.games.chess.encoding import encodings
 from plyforge.games.chess.evaluation import evaluate, evaluate_with
 from plyforge.games.chess.fen import SIDES, counters, draw, reason
-from plyforge.games.chess.languages import read_line
 from plyforge.games.chess.movegen import MAX_MOVES, moves, noisy_moves
 from plyforge.games.chess.nnue import (
     FEATURE_INPUTS,
@@ -48,6 +45,7 @@ from plyforge.games.chess.search_hooks import (
     threatened,
     threatens,
 )
+from plyforge.games.chess.state_hooks import ChessState
 from plyforge.games.chess.syzygy.probing import probe_tables
 from plyforge.games.chess.weights import TERMS
 from plyforge.rules import OptionError, option
@@ -86,11 +84,6 @@ def position_text(pos: Position) -> str:
     return fen.position_text(pos, CHESS960)
 
 
-class _ChessRecordHooks(RecordHooks):
-    def is_variant(self, start: State) -> bool:
-        return chess960.is_chess960(start)
-
-
 DESCRIPTION = FullDescription(
     title="Chess",
     phases=(20, 60),
@@ -106,13 +99,12 @@ DESCRIPTION = FullDescription(
         "horizon": 16.0,
         "rating_games": 20,
     },
+    state_class=ChessState,
     board_view=board_view,
     random_start=random_start,
-    null_move=NullMove(NULL_MOVES, play_null_move),
-    read_line=read_line,
+    null_moves=NULL_MOVES,
     record_format="pgn",
     position_has_move_number=True,
-    record_hooks=_ChessRecordHooks(),
     appearance=Appearance(
         side_colours=(appearance.WHITE, appearance.BLACK),
         cover=Cover(

@@ -1,17 +1,15 @@
 """Go: surround more of the board than your opponent."""
 
-from operator import attrgetter
-
+from plyforge.core import appearance
+from plyforge.core.appearance import Appearance, Cover, OptionalField
 from plyforge.core.description import FullDescription
 from plyforge.games.go.board import Position
 from plyforge.games.go.board_view import board_view
-from plyforge.games.go.counting.final_score import agree, resume, settle
+from plyforge.games.go.counting.final_score import agree
 from plyforge.games.go.features import encodings_for
-from plyforge.games.go.life.status import prepare
-from plyforge.games.go.pass_resign import closing_move, may_resign, moves_left, recount
+from plyforge.games.go.pass_resign import may_resign, moves_left
 from plyforge.games.go.playouts.policy import Policy as rollout_policy
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE
-from plyforge.games.go.presentation import APPEARANCE, GoCounting, GoRecordHooks
 from plyforge.games.go.rules import (
     drop_repeats,
     key,
@@ -27,8 +25,9 @@ from plyforge.games.go.scoring import POINT, evaluate, outcome, unfinished
 from plyforge.games.go.search_hooks import GoSearchHooks
 from plyforge.games.go.settings import MAX_KOMI, RULE_SETS, GoSettings, fixed_handicap, usual_komi
 from plyforge.games.go.sgf.positions import path_text, read_state
-from plyforge.games.go.states import add_komi, place_handicap
-from plyforge.games.go.text import conditions, counters, draw, margin, move_text, read_move, reason
+from plyforge.games.go.state_hooks import GoState
+from plyforge.games.go.states import place_handicap
+from plyforge.games.go.text import counters, draw, margin, move_text, read_move, reason
 from plyforge.rules import OptionError, PositionError, option
 
 SIZE = option("size", MAX_SIZE, "lines each way", low=MIN_SIZE, high=MAX_SIZE)
@@ -83,26 +82,26 @@ DESCRIPTION = FullDescription(
         "reuse": 3.0,
     },
     may_resign=may_resign,
+    state_class=GoState,
     board_view=board_view,
     record_format="sgf",
-    record_hooks=GoRecordHooks(),
     review_advice="A KataGo network sees far more.",
-    appearance=APPEARANCE,
-    counting=GoCounting(),
-    # A position's own key includes the komi and the rules, and a book should serve them all.
-    book_key=lambda state: hash(attrgetter("stones_key", "mover", "size")(state.record)),
-    settle=settle,
-    resume=resume,
-    recount=recount,
-    conditions=conditions,
+    appearance=Appearance(
+        side_colours=(appearance.BLACK, appearance.WHITE),
+        cover=Cover(
+            rows=[".XO.", "XO.O", ".XO.", "..X."],
+            pieces={"X": "black-stone", "O": "white-stone"},
+            pattern="lines",
+        ),
+        optional_fields={"komi": OptionalField("Usual", is_derived=True, step=0.5, limit=150)},
+        common_options=[{"size": size} for size in (19, 13, 9)],
+    ),
     encodings=lambda: encodings_for(SIZE),
     imitation_encoding="48-planes",
     imitation_hooks="plyforge.learn.imitation.go:GoImitationHooks",
     search_hooks=GoSearchHooks,
-    closing_move=closing_move,
-    prepare_closing=prepare,
-    add_komi=add_komi,
-    has_patterns=True,
+    has_komi=True,
+    patterns="plyforge.players.go_patterns",
     gtp_client="plyforge.protocols.gtp.go.client:GoGtpPlayer",
     best_by_rollouts=_BY_ROLLOUTS,
 )

@@ -23,12 +23,6 @@ _CLEAR = 0.9  # the share of rollouts that make a result clear
 _MIN_MOVES_LEFT = 15
 
 
-def closing_move(state: CompiledState) -> Line | None:
-    """A pass, if nothing is left to play for."""
-    estimate = late_game_estimate(state.record)
-    return None if estimate is None else pass_if_over(state, estimate)
-
-
 def late_game_estimate(pos: Position) -> status.OwnershipEstimate | None:
     """The ownership estimate of playouts if the game may be nearly over, and otherwise None."""
     is_open = pos.empty_count > 0.7 * pos.size**2

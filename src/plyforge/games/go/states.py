@@ -58,13 +58,6 @@ def place_handicap(pos: Position, points: Sequence[str]) -> None:
     pos.mover, pos.passes = WHITE, 0
 
 
-def add_komi(state: CompiledState, points: float) -> CompiledState:
-    """Earlier states keep their komi. The result is not checked against the option's range."""
-    pos = state.record
-    pos.komi += points
-    return state.edited(pos)
-
-
 def with_stones(
     state: CompiledState,
     black: Iterable[str] = (),

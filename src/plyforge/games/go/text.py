@@ -9,7 +9,7 @@ from plyforge.errors import IllegalMoveError
 from plyforge.games.go import rules, states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position
 from plyforge.games.go.points import COLUMNS, name_of, point_at, read_point
-from plyforge.games.go.settings import RULE_SETS, GoSettings
+from plyforge.games.go.settings import GoSettings
 from plyforge.games.grid import draw_grid
 
 _MARKS = {(EMPTY, 0): "·", (BLACK, 0): "X", (WHITE, 0): "O", (BLACK, 1): "x", (WHITE, 1): "o"}
@@ -44,11 +44,6 @@ def reason(pos: Position, ending: str) -> str:
     if pos.is_unsure:
         return UNSURE_COUNT
     return "dead-stones-agreed" if pos.agreed else "all-stones-alive"
-
-
-def conditions(pos: Position) -> list[str]:
-    settings = GoSettings.of(pos)
-    return [f"{RULE_SETS[settings.rules].sgf_name} rules", f"komi {settings.komi:g}"]
 
 
 def margin(pos: Position) -> float:

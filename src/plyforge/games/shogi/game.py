@@ -2,7 +2,6 @@
 
 from plyforge.core import appearance
 from plyforge.core.appearance import Appearance, Cover
-from plyforge.core.compiled import CompiledState
 from plyforge.core.description import FullDescription
 from plyforge.games.shogi.board import Position, key, outcome, pass_turn, play, repetition, to_move
 from plyforge.games.shogi.board_view import board_view
@@ -17,7 +16,7 @@ from plyforge.games.shogi.nnue import (
     needs_network,
     piece_features,
 )
-from plyforge.games.shogi.notations import NOTATIONS, label, read_move_in, split_moves
+from plyforge.games.shogi.notations import NOTATIONS, ShogiState
 from plyforge.games.shogi.search_hooks import (
     can_pass,
     gains,
@@ -43,7 +42,7 @@ from plyforge.games.shogi.weights import TERMS
 from plyforge.rules import option
 
 HANDICAP = option("handicap", "none", "the pieces that White gives up", choices=tuple(HANDICAPS))
-NOTATION = option("notation", "auto", "how moves are shown", choices=NOTATIONS, display=True)
+option("notation", "auto", "how moves are shown", choices=NOTATIONS, display=True)
 REPETITIONS = 4
 REDUCTIONS = 1
 QUIET_MARGIN = 150
@@ -53,10 +52,6 @@ EVALUATION_SCALE = 1200
 
 def start(pos: Position) -> None:
     read_position(pos, HANDICAPS[HANDICAP])
-
-
-def move_label_in(state: CompiledState, move: int) -> str:
-    return label(state, move, NOTATION)
 
 
 DESCRIPTION = FullDescription(
@@ -73,10 +68,8 @@ DESCRIPTION = FullDescription(
         "horizon": 16.0,
         "rating_games": 20,
     },
+    state_class=ShogiState,
     board_view=board_view,
-    read_move_in=read_move_in,
-    move_label_in=move_label_in,
-    split_moves=split_moves,
     record_format="csa",
     position_has_move_number=True,
     appearance=Appearance(

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Self
 
 from plyforge.core.compiled import CompiledState
 from plyforge.games.shogi import japanese, western
@@ -26,29 +27,34 @@ _WRITTEN = re.compile(rf"(?:[{_MARKS}]\s*)?(?:[^\s{_MARKS}]*[同仝]\s*)?[^\s{_M
 _MOVE_NUMBER = re.compile(r"(?<!\S)[0-9]+\.+")
 
 
-def split_moves(text: str) -> list[str]:
-    return _WRITTEN.findall(_MOVE_NUMBER.sub(" ", text))
+class ShogiState(CompiledState):
+    """These notations may refer to the move before, so a position alone cannot read them."""
 
+    __slots__ = ()
 
-def read_move_in(state: CompiledState, text: str) -> int:
-    plain = unicodedata.normalize("NFKC", text[:40]).rstrip("!?")
-    if parts := western.MOVE.fullmatch(plain.lower()):
-        plain = western.read(state, parts)
-    elif plain.lstrip(_MARKS) == _DECLARATION:
-        plain = "win"
-    elif japanese.MOVE.fullmatch(plain):
-        plain = japanese.read(state, plain)
-    return _read_usi(state.record, plain, state.legal_codes())
+    def play_all(self, moves: str | Iterable[str]) -> Self:
+        if isinstance(moves, str):
+            moves = _WRITTEN.findall(_MOVE_NUMBER.sub(" ", moves))
+        return super().play_all(moves)
 
+    def _parse_move(self, text: str) -> int:
+        plain = unicodedata.normalize("NFKC", text.strip()[:40]).rstrip("!?")
+        if parts := western.MOVE.fullmatch(plain.lower()):
+            plain = western.read(self, parts)
+        elif plain.lstrip(_MARKS) == _DECLARATION:
+            plain = "win"
+        elif japanese.MOVE.fullmatch(plain):
+            plain = japanese.read(self, plain)
+        return _read_usi(self.record, plain, self.legal_codes())
 
-def label(state: CompiledState, move: int, notation: str) -> str:
-    usi = move_text(move)
-    if notation == "japanese":
-        # A record pads `同　歩` to the width of other moves, but a label is one word.
-        return (
-            _DECLARATION if usi == "win" else "".join(japanese.without_origin(state, usi).split())
-        )
-    return usi if notation == "usi" or usi == "win" else western.label(state, usi)
+    def label(self, move: str) -> str:
+        usi, notation = self.read_move(move), self.game.display.get("notation")
+        if usi == "win":
+            return _DECLARATION if notation == "japanese" else usi
+        if notation == "japanese":
+            # A record pads `同　歩` to the width of other moves, but a label is one word.
+            return "".join(japanese.without_origin(self, usi).split())
+        return usi if notation == "usi" else western.label(self, usi)
 
 
 def _read_usi(pos: Position, text: str, legal: Sequence[int]) -> int:

@@ -134,12 +134,10 @@ def validated_description(rules: ModuleType, file_name: str) -> FullDescription:
         raise definition_error(rules, min(found), "a GameDescription must be named DESCRIPTION")
     given = found.get("DESCRIPTION", GameDescription())
     title = given.title or file_name.removesuffix(".py").replace("_", " ").capitalize()
-    may_resign = given.may_resign
-    if may_resign is not None:
-        if not accepts_arguments(may_resign, 1):
-            problem = "the description's may_resign must be a function may_resign(state)"
-            raise definition_error(rules, "DESCRIPTION", problem)
-        may_resign = locating_errors(may_resign, str(rules.__file__), "may_resign")
+    if not accepts_arguments(given.may_resign, 1):
+        problem = "the description's may_resign must be a function may_resign(state)"
+        raise definition_error(rules, "DESCRIPTION", problem)
+    may_resign = locating_errors(given.may_resign, str(rules.__file__), "may_resign")
     public = {field.name: vars(given)[field.name] for field in fields(GameDescription)}
     return replace(FullDescription(**public), title=title, may_resign=may_resign)
 

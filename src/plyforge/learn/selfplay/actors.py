@@ -78,8 +78,8 @@ class ActorJob:
         """Where one of an actor's games begins: with a random komi, after a few random moves."""
         rng = random.Random(f"{self.seed} {actor} {number}")
         state = self.game.random_start(rng)
-        if self.recipe.komi_spread and (add_komi := self.game.description.add_komi):
-            state = add_komi(state, round(2 * rng.gauss(0, self.recipe.komi_spread)) / 2)
+        if self.recipe.komi_spread and self.game.description.has_komi:
+            state = state.add_komi(round(2 * rng.gauss(0, self.recipe.komi_spread)) / 2)
         for _ in range(rng.randint(0, self.recipe.random_plies)):
             after = state.play_code(rng.choice(state.legal_codes()))
             if after.outcome is None and after.last_move != "pass":

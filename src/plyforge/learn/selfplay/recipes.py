@@ -134,7 +134,7 @@ class Recipe:
                 self.ownership and not encoding.cell_names
             ),
             f"komi_spread needs a komi, and {game.name} has none": (
-                self.komi_spread and not game.description.add_komi
+                self.komi_spread and not game.description.has_komi
             ),
             "score_weight, score_swing and settled need ownership = true": (
                 (self.score_weight or self.score_swing or self.settled) and not self.ownership
@@ -239,7 +239,7 @@ def _katago(base: Recipe, game: Game, encoding: Encoding) -> Recipe:
         halving_steps=0,
         averaging=base.averaging,
     )
-    if game.description.add_komi:  # a resigned game would give no ownership to learn from
+    if game.description.has_komi:  # a resigned game would give no ownership to learn from
         return replace(recipe, ownership=True, score_swing=0.4, komi_spread=1.0, resign=0.0)
     return recipe
 

@@ -29,7 +29,7 @@ class Book(ABC):
     def name(self, state: State) -> str | None:
         """The name of the latest position on the way to `state` that has one."""
         self._require_its_game(state)
-        names = (self._names.get(_key(earlier)) for earlier in reversed(state.history()))
+        names = (self._names.get(earlier.book_key()) for earlier in reversed(state.history()))
         return next(filter(None, names), None)
 
     @abstractmethod
@@ -89,21 +89,16 @@ class LineBook(Book):
         for line in self._lines:
             if last is None or line.position != last.position:
                 root = game.position(line.position) if line.position else game.start()
-                states, keys = [root.play_on()], [_key(root)]
+                states, keys = [root.play_on()], [root.book_key()]
             for ply, move in enumerate(line.moves, 1):
                 if ply >= len(states) or states[ply].last_move != move:
                     states[ply:] = [states[ply - 1].play(move)]
-                    keys[ply:] = [_key(states[ply])]
+                    keys[ply:] = [states[ply].book_key()]
             last = line
             yield line, keys[: len(line.moves) + 1]
 
     def _weights(self, state: State) -> Counter[str]:
-        return self._by_key.get(_key(state), Counter())
-
-
-def _key(state: State) -> int:
-    book_key = state.game.description.book_key
-    return state.key if book_key is None else book_key(state)
+        return self._by_key.get(state.book_key(), Counter())
 
 
 def merged(lines: Iterable[BookLine]) -> list[BookLine]:

@@ -33,7 +33,7 @@ _MIN_VISITS_TO_RESIGN = 500
 class Mcts(Player):
     """Tree-parallel MCTS: all threads grow one tree.
 
-    With the game's own `rollout_policy`, the player also uses the game's `closing_move`. It resigns
+    With the game's own `rollout_policy`, the player also uses a state's `closing_move`. It resigns
     when its expected result, from 0 to 1, is below `resign`.
     """
 
@@ -55,7 +55,7 @@ class Mcts(Player):
         self.threads, self.megabytes, self.seed, self.resign = threads, megabytes, seed, resign
         self.config = config or UctConfig()
         self.rollout_policy = rollout_policy or rollouts.UniformPolicy()
-        self._closing_move = game.description.closing_move if rollout_policy else None
+        self._has_own_rollouts = rollout_policy is not None
         self._context: _UctContext | None = None
 
     def prepare(self) -> None:
@@ -64,8 +64,8 @@ class Mcts(Player):
         with announcing(f"MCTS for {self.game.name}"):
             self.game.start().legal_moves()
             self._context = _UctContext(self)
-            if self._closing_move and self.game.description.prepare_closing:
-                self.game.description.prepare_closing(self.game)
+            if self._has_own_rollouts:
+                self.game.start().prepare_closing()
         self.new_game()
 
     def new_game(self) -> None:
@@ -81,7 +81,7 @@ class Mcts(Player):
     def search(self, request: SearchRequest) -> Analysis:
         assert self._context is not None
         started = time.perf_counter()
-        closing = self._closing_move(request.state) if self._closing_move else None
+        closing = request.state.closing_move() if self._has_own_rollouts else None
         closing = closing if closing and closing.move in request.moves else None
         if closing and request.multipv == 1:
             return Analysis([replace(closing, visits=0)], seconds=time.perf_counter() - started)
@@ -175,7 +175,5 @@ class _UctSearch(MctsSearch):
         return round(float(sign * total / count), 2) if count else None
 
     def _resigns(self, best: MoveStats) -> bool:
-        if not self.is_hopeless(best, self.player.resign, _MIN_VISITS_TO_RESIGN):
-            return False
-        may_resign = self.player.game.description.may_resign
-        return may_resign is None or bool(may_resign(self.state))
+        is_hopeless = self.is_hopeless(best, self.player.resign, _MIN_VISITS_TO_RESIGN)
+        return is_hopeless and bool(self.player.game.description.may_resign(self.state))

@@ -89,7 +89,7 @@ async def get(call: RpcCall, *, id: str) -> Json:
         "game": views.game_json(game),
         "options": dict(game.origin.options),
         "event": study.record.tags.get("Event"),
-        "terms": game.description.counting.terms(study.record.start),
+        "terms": study.record.start.scoring_terms(),
         "nodes": study.nodes,
         "revision": study.revision,
         "analysts": [bot.to_json() for bot in analysts],
@@ -202,7 +202,7 @@ class _UpdateSender:
 
     @cached_property
     def _ownership(self) -> dict[str, float] | None:
-        return self._state.game.description.counting.ownership(self._state)
+        return self._state.estimate_ownership()
 
     def offer(self, found: Analysis) -> None:
         if time.monotonic() - self._sent_at >= _UPDATE_SECONDS:

@@ -11,7 +11,6 @@ from plyforge.core.limits import Limits
 from plyforge.errors import InputError
 from plyforge.players.catalog import player
 from plyforge.records import GameRecord, Node
-from plyforge.records.model import resumed
 from plyforge.review.analysis import review_with
 from plyforge.review.engine import USUAL_SECONDS, ReviewEngine, seeded
 from plyforge.review.model import Review, caveat
@@ -148,7 +147,7 @@ async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
     effort = min(view["seconds"], limits.HINT_SECONDS) / USUAL_SECONDS
 
     def work(ticket: SearchTicket) -> Json:
-        state = resumed(study.record.states()[ply - 1])
+        state = study.record.states()[ply - 1].ready_for_move()
         record = GameRecord(state, root=Node(children=[Node(state.read_move(move))]))
         with call.site.players.borrow(state.game, bot.spec, call.visitor) as borrowed:
             engine = ReviewEngine.of(borrowed, Limits(), effort)

@@ -157,11 +157,6 @@ def _filling(memory: bytes) -> dame.DameFilling | None:
     return dame.fill(Position(bytearray(memory)))
 
 
-def resume(state: CompiledState) -> CompiledState:
-    may_resume = status.removes_dead_stones(state.record)
-    return states.with_turn(state, state.to_move) if may_resume else state
-
-
 def prepare(game: CompiledGame) -> None:
     """Compile now what counting needs."""
     status.prepare(game)
