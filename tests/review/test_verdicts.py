@@ -8,6 +8,7 @@ from support import ROOT, data, program, random_game
 
 import plyforge as pf
 from plyforge.review.model import annotated_for
+from plyforge.review.moves import MoveReview
 
 SCHOLAR = "e4 e5 Bc4 Nc6 Qh5 Nf6 Qxf7#"
 GLANCE = 10  # nodes
@@ -41,6 +42,27 @@ def falling_after(*moves):
 
 def marks(review):
     return [(move.label, move.verdict) for move in review.moves if move.verdict]
+
+
+WIN, LOSS = pf.Score.proof("win"), pf.Score.proof("loss")
+
+
+@pytest.mark.parametrize(
+    ("best", "played", "cost", "verdict"),
+    [
+        (WIN, LOSS, 0, "blunder"),
+        (pf.Score(0.8, 12.0), LOSS, 12, "blunder"),
+        (WIN, pf.Score(-0.5, -6.0), 6, "mistake"),
+        (pf.Score(-0.8, -12.0), LOSS, 0, None),
+        (pf.Score(0.8, 12.0), WIN, 0, None),
+        (LOSS, LOSS, 0, None),
+    ],
+)
+def test_a_proof_without_a_margin_counts_in_a_review_by_points(best, played, cost, verdict):
+    start = pf.game("tictactoe").start()
+    one, other, *_ = start.legal_moves()
+    move = MoveReview(1, "1.", start, one, played, [], pf.Line([other], best), "points")
+    assert (move.cost, move.verdict, move.accuracy < 1) == (cost, verdict, verdict is not None)
 
 
 def test_a_closer_look_clears_a_suspect():

@@ -28,7 +28,7 @@ from plyforge.records.numbering import move_numbers
 from plyforge.records.reading import on_own_board
 from plyforge.review.engine import ReviewEngine, seeded
 from plyforge.review.model import Review
-from plyforge.review.moves import LEAST_COSTS, MoveReview, Unit
+from plyforge.review.moves import LEAST_COSTS, MoveReview, Unit, gap
 from plyforge.solve.solution import OPPOSITE, result_of
 
 _MAX_PV_LENGTH = 10
@@ -147,7 +147,7 @@ class _GameAnalysis:
         if (
             recorded.given
             or first.exact
-            or abs(self._gap(first.best.score, first.score)) < threshold
+            or abs(gap(first.best.score, first.score, self.unit)) < threshold
         ):
             return first
         if (
@@ -173,7 +173,7 @@ class _GameAnalysis:
             return move
         score, reply = _score_move(move.state, best.move, search)
         self._note_revision(best.score, score)
-        if not score.proven and self._gap(best.score, score) <= 0:
+        if not score.proven and gap(best.score, score, self.unit) <= 0:
             return move
         return replace(move, best=Line([best.move, *reply][:_MAX_PV_LENGTH], score))
 
@@ -184,15 +184,8 @@ class _GameAnalysis:
         forecast = Score(score.value, score.points)  # one reply proves nothing of the others
         return replace(move, score=_back_up(forecast, after.to_move == move.side))
 
-    def _gap(self, higher: Score, lower: Score) -> float:
-        if self.unit == "chances":
-            return higher.win_rate - lower.win_rate
-        if higher.points is None or lower.points is None:
-            return 0.0
-        return higher.points - lower.points
-
     def _note_revision(self, old: Score, new: Score) -> None:
-        self.revisions[old, new] = abs(self._gap(old, new))
+        self.revisions[old, new] = abs(gap(old, new, self.unit))
 
     def _deepest_result(self, state: State) -> Line:
         return self._deep_results.get(state) or self._search_shallow(state)

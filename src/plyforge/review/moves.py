@@ -1,6 +1,6 @@
 """What one move cost, the verdict that it earns, and how that is put in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
@@ -57,16 +57,21 @@ class MoveReview:
         """What the move gave away, in `unit`: winning chances from 0 to 1, or points."""
         if self.given or self.move == self.best.move:
             return 0.0
-        if self.unit == "chances":
-            return max(self.best.score.win_rate - self.score.win_rate, 0.0)
-        best, played = self.best.score.points, self.score.points
-        return 0.0 if best is None or played is None else max(best - played, 0.0)
+        return max(gap(self.best.score, self.score, self.unit), 0.0)
+
+    @property
+    def _judged_cost(self) -> tuple[float, Unit]:
+        """A proven change of result counts in chances if the proofs give no margin of points."""
+        if self.exact and None in (self.best.score.points, self.score.points):
+            return replace(self, unit="chances").cost, "chances"
+        return self.cost, self.unit
 
     @property
     def verdict(self) -> Verdict | None:
         """The gravest verdict that the cost earns once the judge's margin of error is taken off."""
-        cost, thresholds = self.cost - self._margin_of_error, LEAST_COSTS[self.unit]
-        return next((verdict for verdict, least in thresholds.items() if cost >= least), None)
+        cost, unit = self._judged_cost
+        cost -= self._margin_of_error
+        return next((name for name, least in LEAST_COSTS[unit].items() if cost >= least), None)
 
     @property
     def _margin_of_error(self) -> float:
@@ -79,7 +84,8 @@ class MoveReview:
     @property
     def accuracy(self) -> float:
         """2^(-cost / m), where m is the least cost of a mistake. The best move scores 1."""
-        return float(0.5 ** (self.cost / LEAST_COSTS[self.unit]["mistake"]))
+        cost, unit = self._judged_cost
+        return float(0.5 ** (cost / LEAST_COSTS[unit]["mistake"]))
 
     @property
     def forced(self) -> bool:
@@ -110,6 +116,20 @@ class MoveReview:
             "given": self.given,
             "verdict": self.verdict,
         }
+
+
+def gap(higher: Score, lower: Score, unit: Unit) -> float:
+    """By how much one score exceeds another. In points, it is the least that they can differ by.
+
+    A proof may give no margin. It still shows that a winner has at least 0, and a loser at most 0.
+    """
+    if unit == "chances":
+        return higher.win_rate - lower.win_rate
+    high = 0.0 if higher.points is None and higher.result in ("win", "draw") else higher.points
+    low = 0.0 if lower.points is None and lower.result in ("loss", "draw") else lower.points
+    if high is None or low is None:
+        return 0.0
+    return max(high - low, 0.0) if None in (higher.points, lower.points) else high - low
 
 
 def accuracy_of(moves: list[MoveReview]) -> float | None:
