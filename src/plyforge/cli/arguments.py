@@ -26,7 +26,10 @@ RunFolder = Annotated[
     Path, Option("--out", metavar="DIR", help="Save the run here, and resume from it.")
 ]
 Minutes = Annotated[
-    float | None, Option("--minutes", metavar="M", help="How long to learn for.  [default: 10]")
+    float | None, Option("--minutes", metavar="M", help="Time limit of this call.  [default: 10]")
+]
+TrainingThreads = Annotated[
+    int | None, Option("--threads", metavar="N", help="Threads to train with.  [default: all]")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that exists.")]

@@ -1,44 +1,44 @@
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from typer import Option
 
-from plyforge.cli.arguments import GameSpec, Json, Minutes, Records, RunFolder, Seed
+from plyforge.cli.arguments import (
+    GameSpec,
+    Json,
+    Minutes,
+    Records,
+    RunFolder,
+    Seed,
+    TrainingThreads,
+)
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
 
 
-def command(
-    game: GameSpec,
-    files: Records,
-    out: RunFolder,
-    minutes: Minutes = None,
+@dataclass(frozen=True)
+class AlphaGoArguments:
+    """The keywords of `alphago`."""
+
+    minutes: Minutes = None
     nodes: Annotated[
         int | None, Option(metavar="N", help="Simulations a move in the matches.  [default: 100]")
-    ] = None,
+    ] = None
     mix: Annotated[
         float | None, Option(metavar="X", help="The rollouts' share of a leaf.  [default: 0.5]")
-    ] = None,
-    threads: Annotated[
-        int | None, Option(metavar="N", help="Threads to train with; by default, all cores.")
-    ] = None,
-    seed: Seed = None,
-    as_json: Json = False,
+    ] = None
+    threads: TrainingThreads = None
+    seed: Seed = None
+
+
+def command(
+    game: GameSpec, files: Records, out: RunFolder, options: AlphaGoArguments, as_json: Json = False
 ) -> None:
     """Follow the first AlphaGo's recipe on records of Go, and report what each stage adds."""
     from plyforge.learn.alphago.pipeline import alphago
 
     with stopping_on_interrupt() as stop:
-        result = alphago(
-            game,
-            files,
-            out,
-            minutes=minutes,
-            nodes=nodes,
-            mix=mix,
-            threads=threads,
-            seed=seed,
-            stop=stop,
-        )
+        result = alphago(game, files, out, **vars(options), stop=stop)
     emit(as_json, result.to_json(), str(result))

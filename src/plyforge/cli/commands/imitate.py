@@ -6,7 +6,15 @@ from typing import Annotated
 
 from typer import Option
 
-from plyforge.cli.arguments import GameSpec, Json, Minutes, Records, RunFolder, Seed
+from plyforge.cli.arguments import (
+    GameSpec,
+    Json,
+    Minutes,
+    Records,
+    RunFolder,
+    Seed,
+    TrainingThreads,
+)
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
 
@@ -24,8 +32,7 @@ class ImitateArguments:
         Option(metavar="NAME", help="An encoding, such as 48-planes; or in Go, patterns."),
     ] = None
     teacher: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="A network to label value, score and ownership."),
+        Path | None, Option(metavar="FILE", help="A network to label value, score and ownership.")
     ] = None
     start_from: Annotated[
         Path | None, Option("--from", metavar="MODEL", help="Start from a model file or a run.")
@@ -34,25 +41,19 @@ class ImitateArguments:
         int | None, Option(metavar="N", help="Residual blocks.  [default: by the budget]")
     ] = None
     channels: Annotated[int | None, Option(metavar="N", help="Channels in each block.")] = None
-    threads: Annotated[
-        int | None, Option(metavar="N", help="Threads to train with; by default, all cores.")
-    ] = None
+    threads: TrainingThreads = None
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or mps.")] = "auto"
     seed: Seed = None
 
 
 def command(
-    game: GameSpec,
-    files: Records,
-    out: RunFolder,
-    arguments: ImitateArguments,
-    as_json: Json = False,
+    game: GameSpec, files: Records, out: RunFolder, options: ImitateArguments, as_json: Json = False
 ) -> None:
     """Learn from game records to play as their players did."""
     from plyforge.learn.imitation.imitate import imitate
 
     with stopping_on_interrupt() as stop:
-        run = imitate(game, files, out, **vars(arguments), stop=stop)
+        run = imitate(game, files, out, **vars(options), stop=stop)
     lines = [
         f"Learnt from {run.positions:,} positions of {run.games - run.held_out_games:,} games."
     ]

@@ -41,7 +41,7 @@ class TrainArguments:
 def command(
     game: GameSpec,
     out: Annotated[Path, Option(metavar="DIR", help="Keep the run here, and resume from it.")],
-    arguments: TrainArguments,
+    options: TrainArguments,
     as_json: Json = False,
 ) -> None:
     """Learn a game by self-play, from its rules alone."""
@@ -52,5 +52,5 @@ def command(
     from plyforge.learn.selfplay.train import train
 
     with stopping_on_interrupt() as stop, redirect_stdout(sys.stderr):  # Ray prints to stdout
-        run = train(game, out, **vars(arguments), stop=stop, on_update=TrainingTable().update)
+        run = train(game, out, **vars(options), stop=stop, on_update=TrainingTable().update)
     emit(as_json, {"model": str(run.model), **run.metrics[-1]}, summary(run))

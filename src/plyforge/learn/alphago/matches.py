@@ -46,9 +46,8 @@ class AblationMatches(ExitStack):
         index = int(self._scores[:, _SECONDS].argmin())
         match, number = self._matches[index], int(self._scores[index, _GAMES])
         first, second = (match.old, match.new) if number % 2 else (match.new, match.old)
-        scheduled = ScheduledGame(
-            number + 1, 1, number // 2, first, second, self._openings[number // 2]
-        )
+        pair = number // 2  # both players get each opening
+        scheduled = ScheduledGame(number + 1, 1, pair, first, second, self._openings[pair])
         played = Referee(self._game, scheduled, TimeControl(), Adjudication()).play(self._player)
         self._scores[index] += 1, played.points(match.new), sum(played.seconds)
         return len(played.moves), {}

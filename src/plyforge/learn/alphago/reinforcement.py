@@ -37,11 +37,8 @@ class ReinforceLearner:
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:
         steps, game = self._trainer.steps, self._game
         rng = np.random.default_rng([self._run.settings["seed"], steps])
-        pool_size, is_snapshot_due = (
-            steps // _STEPS_PER_SNAPSHOT + 1,
-            steps % _STEPS_PER_SNAPSHOT == 0,
-        )
-        if is_snapshot_due and steps:
+        pool_size = steps // _STEPS_PER_SNAPSHOT + 1
+        if steps and steps % _STEPS_PER_SNAPSHOT == 0:
             write_model(self._model({}), self._run.model_path(pool_size - 1))
         opponent = Network(read_model(self._run.model_path(int(rng.integers(pool_size)))), game)
         learner = Network(self._model({}), game)
@@ -50,10 +47,9 @@ class ReinforceLearner:
             return learner if (number + ply) % 2 == 0 else opponent
 
         games = play_games(game, self._encoding, _GAMES_PER_STEP, network_for, rng)
-        first_mover = 1 if game.start().to_move == "first" else -1
-        rewards = first_mover * np.array(
-            [(-1) ** n * (end.result or 0) for n, end in enumerate(games)]
-        )
+        # The learner opens the even-numbered games, and a result is for the first side.
+        sign = 1 if game.start().to_move == "first" else -1
+        rewards = np.array([sign * (-1) ** n * (each.result or 0) for n, each in enumerate(games)])
         # The gradient of a few games is mostly noise, which a rate that decays to 0 averages out.
         self._trainer.step(self._batch(games, rewards, rng), self._rate * (1 - progress))
         return _MOVES_PER_STEP, {"pool_win_share": float(rewards.mean() + 1) / 2}

@@ -75,10 +75,8 @@ class ValueLearner:
         held_out = self._games[_HELD_OUT_EVERY - 1 :: _HELD_OUT_EVERY][-_MAX_VALIDATION_GAMES:]
         batch, metrics = self._batch(held_out), {}
         winners = batch.targets["value"].labels.argmax(1)
-        for name, network in (
-            ("held_out", Network(model, self._game)),
-            ("earlier", self._supervised),
-        ):
+        networks = {"held_out": Network(model, self._game), "earlier": self._supervised}
+        for name, network in networks.items():
             value: Any = network.evaluate(batch.planes, batch.extras).value
             metrics[f"{name}_accuracy"] = round(float((value.argmax(1) == winners).mean()), 4)
         return metrics | {"games": len(self._games), "held_out_games": len(held_out)}
@@ -108,9 +106,7 @@ def join_heads(policy: Model, value: Model) -> Model:
     for node in model.graph.node:
         renamed = {"value": "first.value", "second.value": "value"}
         node.output[:] = [renamed.get(name, name) for name in node.output]
-    for output in [
-        tensor for tensor in model.graph.output if tensor.name not in ("policy", "value")
-    ]:
+    for output in [each for each in model.graph.output if each.name not in ("policy", "value")]:
         model.graph.output.remove(output)
     made = {"by": "alphago", "policy": policy.card.made, "value": value.card.made}
     card = policy.card

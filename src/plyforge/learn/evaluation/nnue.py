@@ -21,7 +21,7 @@ from plyforge.nets.nnue.evaluator import MAX_ACTIVATION, MAX_OUTPUT_WEIGHT, Laye
 
 COUNT, BASE, LABEL, FIRST_INPUT = range(4)
 LABEL_UNIT = 30_000
-_NUMBERS_PER_BATCH = 1 << 24
+_WRITER_CAPACITY = 1 << 24  # numbers
 
 _BATCH_SIZE, _MIN_BATCHES = 4096, 100
 _RATE = 4e-3
@@ -58,7 +58,7 @@ def samples_of(base: Evaluation, data: LabelledGames, numbers: Any) -> NnueSampl
     """The quiet positions of the numbered games, for training a network that corrects `base`."""
     evaluator = base.evaluator()
     max_per_game = MAX_PLIES * (FIRST_INPUT + 2 * feature_counts(base.game)[0])
-    batch = max(min(_NUMBERS_PER_BATCH // max_per_game, 100), 1)
+    batch = max(min(_WRITER_CAPACITY // max_per_game, 100), 1)
     sized = _SampleWriter._with_fields(
         evaluator=field(type(evaluator)),
         starts=field(int, batch * MAX_PLIES),
@@ -254,7 +254,7 @@ def _backward(
 def _adam(
     weights: Any, gradients: Any, mean: Any, square: Any, rate: float, penalty: float
 ) -> None:
-    """Take an Adam step with the L2 penalty `penalty`, and clear the gradient."""
+    """Take an Adam step with an L2 `penalty`, and clear the gradient."""
     for index in range(len(weights)):
         slope, gradients[index] = gradients[index] + np.float32(penalty) * weights[index], 0
         mean[index] += np.float32(1 - _BETA1) * (slope - mean[index])

@@ -74,12 +74,8 @@ def _tuner(game: CompiledGame, data: LabelledGames, weights: Any) -> _Tuner:
         **dict.fromkeys(("slopes", "gradient"), field(float, size)),
         curvature=field(float, size, size),
     )
-    hooks: Any = {
-        weight: _weight,
-        evaluate_with: game.description.evaluate_with,
-        collect: _collect,
-    }
-    tuner = bind(sized, hooks)()
+    hooks: Any = {weight: _weight, evaluate_with: game.description.evaluate_with}
+    tuner = bind(sized, hooks | {collect: _collect})()
     tuner.weights[:], tuner.scale, tuner.stride = weights, data.scale, 1
     return tuner
 
