@@ -32,7 +32,7 @@ class Score:
 
     @classmethod
     def proof(cls, result: Result, plies: int | None = None, *, within: bool = False) -> "Score":
-        """No game ends sooner than with the next move, so a bound of one ply is exact."""
+        """A proven result. A bound of one ply is exact, since no game can end sooner."""
         return cls(_VALUES[result], None, result, plies, within and (plies or 0) > 1)
 
     @classmethod
@@ -160,7 +160,7 @@ class Analysis:
         return self.lines[0].pv
 
     def to_json(self) -> dict[str, object]:
-        study = _without_none(
+        network = _without_none(
             policy=self.policy, ownership=self.ownership, dead=self.dead, ladders=self.ladders
         )
         effort = {"depth": self.depth, "nodes": self.nodes, "seconds": round(self.seconds, 6)}
@@ -171,7 +171,7 @@ class Analysis:
             | effort
             | _without_none(seldepth=self.seldepth, hashfull=self.hashfull)
             | _without_none(table_hits=self.table_hits or None)
-            | study
+            | network
             | {key: note for key, note in notes.items() if note}
         )
 

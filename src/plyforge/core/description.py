@@ -112,7 +112,7 @@ class FullDescription(GameDescription):
     """A subclass of `CompiledState`, for behaviour that the rules contract has no name for."""
     board_view: Callable[[Any], BoardView] | None = None
     """Takes a `Position`, and gives a fuller answer than the contract's `board_grid`."""
-    random_start: Callable[[Random], str | None] = lambda chance: None
+    random_start: Callable[[Random], str | None] = lambda rng: None
     """The text of a position to begin from, if the rules choose one at random, as Chess960's do."""
     null_moves: Sequence[str] = ()
     """The spellings of a pass that game records may hold, though it is never a legal move."""

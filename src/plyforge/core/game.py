@@ -35,7 +35,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Origin:
-    """What the loader knows of a game, including the two functions that it needs from above."""
+    """Where a game came from. `reopen` and `svg` are passed in, as `core` cannot import them."""
 
     name: str
     source: str
@@ -280,6 +280,12 @@ class State(StateHooks, ABC):
             ending = self.game.describe(self.outcome)
             raise GameOverError(f"cannot play {brief(move)}: the game is over: {ending}")
 
+    def _status(self) -> str:
+        """How the game ended, or else whose move it is."""
+        if self.outcome is not None:
+            return self.game.describe(self.outcome)
+        return f"{self.game.side_name(self.to_move)} to move"
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
             return NotImplemented
@@ -295,13 +301,10 @@ class State(StateHooks, ABC):
         return self
 
     def __str__(self) -> str:
-        if self.outcome is not None:
-            return f"{self.draw()}\n{self.game.describe(self.outcome)}"
-        return f"{self.draw()}\n{self.game.side_name(self.to_move)} to move"
+        return f"{self.draw()}\n{self._status()}"
 
     def __repr__(self) -> str:
         return f"<State {self.game.spec} {self.position!r}>"
 
     def _repr_html_(self) -> str:
-        caption = html.escape(str(self).rpartition("\n")[2])
-        return f"<div>{self.game.origin.svg(self)}<p>{caption}</p></div>"
+        return f"<div>{self.game.origin.svg(self)}<p>{html.escape(self._status())}</p></div>"

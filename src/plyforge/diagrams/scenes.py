@@ -7,6 +7,7 @@ from typing import Any
 
 from plyforge.core.board_view import BoardView, Gesture, Piece
 from plyforge.core.game import SIDES, State
+from plyforge.core.text import counted
 from plyforge.diagrams.backgrounds import Layout
 from plyforge.diagrams.shapes import UNIT
 from plyforge.diagrams.views import board_view_of
@@ -89,9 +90,8 @@ def _last_move(state: State, view: BoardView) -> tuple[Json | None, str]:
     gesture = before.gesture(move)
     words = f"{state.game.side_name(previous.to_move)}: {gesture.words}"
     if captured := sum(view.prisoners or ()) - sum(before.prisoners or ()):
-        words += f", capturing {captured} {'stone' if captured == 1 else 'stones'}"
+        words += f", capturing {counted(captured, 'stone')}"
     if view.check:
-        words += (
-            ", checkmate" if state.outcome and state.outcome.reason == "checkmate" else ", check"
-        )
+        is_mate = state.outcome and state.outcome.reason == "checkmate"
+        words += ", checkmate" if is_mate else ", check"
     return _gesture(move, gesture), words

@@ -48,18 +48,13 @@ def svg(
     else:
         marks = [part for cells, colour in marked for part in viewport.move(cells, colour)]
         (width, height), body = board["size"], markup(*viewport.position(), *marks)
+    caption = f"{state.game.name}: {state._status()}"
     return (
         f'<svg xmlns="{NAMESPACE}" class="diagram" viewBox="0 0 {width:g} {height:g}" '
-        f'width="{_DEFAULT_WIDTH}" role="img" aria-label="{escape(_caption(state))}" '
+        f'width="{_DEFAULT_WIDTH}" role="img" aria-label="{escape(caption)}" '
         f'font-family="{SANS}" font-weight="600" text-anchor="middle">'
         f"{f'<defs>{needed_by(body)}</defs>' if standalone else ''}{body}</svg>"
     )
-
-
-def _caption(state: State) -> str:
-    game = state.game
-    status = game.describe(state.outcome) if state.outcome else None
-    return f"{game.name}: {status or f'{game.side_name(state.to_move)} to move'}"
 
 
 def _text(drawing: str) -> tuple[Point, str]:
@@ -109,9 +104,8 @@ class _Viewport:
     def _piece(self, cell: str, piece: Json) -> Iterator[SvgElement]:
         (x, y), board = self.point(cell), self.scene["board"]
         is_wedge = board["hasWedges"]
-        drawn = shape(
-            "use", href=f"#pf-{piece['art']}{'-latin' * (is_wedge and self.latin)}", x=x, y=y
-        )
+        suffix = "-latin" if is_wedge and self.latin else ""
+        drawn = shape("use", href=f"#pf-{piece['art']}{suffix}", x=x, y=y)
         if is_wedge and (piece["side"] == board["home"]) == self.flipped:
             drawn["attributes"]["transform"] = f"rotate(180 {x:g} {y:g})"
         if piece.get("count") == 0 or cell in self.scene["dead"]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Set
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from plyforge.core.board_view import (
     CHESSMEN,
@@ -41,9 +41,8 @@ def board_view_of(state: State) -> BoardView:
         return _grid_view(state, given)
     style, drawing = _guess_style(state.game), _text_board_of(state)
     if style is None or drawing is None or (style == "dots" and not drawing.lines):
-        return BoardView(
-            BoardGeometry("text", (), (), {}), {}, partial(_button, state), text=state.draw()
-        )
+        board = BoardGeometry("text", (), (), {})
+        return BoardView(board, {}, lambda move: Gesture((), state.label(move)), text=state.draw())
     if style == "dots":
         return _dots_view(state, drawing)
     return _grid_view(state, replace(drawing.grid, style=style))
@@ -93,10 +92,6 @@ def _only_the_bottom_row_is_open(start: State, grid: Grid) -> bool:
     marks = grid.marks
     bottom = {(cell_name(column, grid.row_names[-1]),) for column in grid.columns}
     return {_cells_of(start, grid, marks, move) for move in start.legal_moves()} == bottom
-
-
-def _button(state: State, move: str) -> Gesture:
-    return Gesture((), state.label(move))
 
 
 def _grid_view(state: State, grid: Grid) -> BoardView:
@@ -158,9 +153,10 @@ def _cells_changed(before: Mapping[str, str], after: Mapping[str, str]) -> tuple
 
 
 def _pieces_for(grid: Grid, marks: Set[str]) -> dict[str, Piece]:
-    """Letters are read as the one set that explains most of them, so no two come out alike.
+    """The piece that each mark stands for.
 
-    A mark that is still unknown becomes a counter that bears it.
+    Letters are all read as the one set of pieces that explains most of them, so that no two are
+    drawn alike. A mark that is still unknown becomes a counter with the mark written on it.
     """
     pair = _PAIRS_BY_STYLE.get(grid.style, _STONES)
     meanings = {"XO": pair, "xo": pair, "BW": _STONES, "bw": _STONES, "RY": _PAIRS_BY_STYLE["rack"]}
@@ -194,6 +190,5 @@ def _dots_view(state: State, drawing: TextBoard) -> BoardView:
         cells = gaps.keys() & {"".join(ends), "".join(ends[::-1])}
         return Gesture(tuple(cells), state.label(move))
 
-    return BoardView(
-        BoardGeometry("dots", grid.columns, grid.row_names, gaps), pieces, gesture, notes=grid.notes
-    )
+    board = BoardGeometry("dots", grid.columns, grid.row_names, gaps)
+    return BoardView(board, pieces, gesture, notes=grid.notes)

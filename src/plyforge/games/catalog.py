@@ -4,7 +4,6 @@ import importlib.util
 import os
 import threading
 from pathlib import Path
-from typing import NamedTuple
 
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.description import FullDescription
@@ -20,13 +19,8 @@ BY_POPULARITY = ("chess", "go", "shogi", "checkers", "connect4", "tictactoe", "m
 """The same games, in the order in which the web app offers them."""
 ENTRY_POINT_GROUP = "plyforge.games"
 
-
-class _OpenedGame(NamedTuple):
-    game: Game
-    loader: UserGameLoader | None = None
-
-
-_cache: dict[tuple[str, frozenset[tuple[str, str]]], _OpenedGame] = {}
+# A user's game is kept with its loader, which knows whether its files have changed.
+_cache: dict[tuple[str, frozenset[tuple[str, str]]], tuple[Game, UserGameLoader | None]] = {}
 _cache_lock = threading.RLock()
 
 
@@ -48,18 +42,18 @@ def game(spec: str | os.PathLike[str], /, **options: object) -> Game:
     given = Options(Path(source).name, parsed.options | options)
     key = (source, frozenset(given.given.items()))
     with _cache_lock:
-        known = _cache.get(key)
-        if known is None or (known.loader and not known.loader.is_current):
-            if is_file:
-                _cache[key] = _open_users(source, given, UserGameLoader(Path(source), given))
-            elif source in BUILT_IN:
-                rules = load_built_in(_built_in_file(source), given)
-                _cache[key] = _OpenedGame(
-                    CompiledGame(_origin(source, given, rules.DESCRIPTION), rules)
-                )
-            else:
-                _cache[key] = _open_users(source, given, _load_installed(parsed.kind, given))
-        return _cache[key].game
+        opened, loader = _cache.get(key, (None, None))
+        if opened is not None and (loader is None or loader.is_current):
+            return opened
+        if source in BUILT_IN:
+            rules = load_built_in(_built_in_file(source), given)
+            opened = CompiledGame(_origin(source, given, rules.DESCRIPTION), rules)
+        else:
+            path = Path(source)
+            loader = UserGameLoader(path, given) if is_file else _load_installed(parsed.kind, given)
+            opened = _open_users(source, given, loader)
+        _cache[key] = opened, loader
+        return opened
 
 
 def as_game(given: Game | str | os.PathLike[str]) -> Game:
@@ -90,7 +84,7 @@ def _svg(state: State) -> str:
     return svg(state)
 
 
-def _open_users(source: str, given: Options, loader: UserGameLoader) -> _OpenedGame:
+def _open_users(source: str, given: Options, loader: UserGameLoader) -> Game:
     from plyforge.games.user import determinism, plain, validation  # a built-in game needs none
 
     rules = loader.module
@@ -104,7 +98,7 @@ def _open_users(source: str, given: Options, loader: UserGameLoader) -> _OpenedG
     determinism.require_deterministic(rules, loader.load_again)
     if isinstance(opened, plain.PlainGame):
         determinism.try_replaying(opened.start, rules)
-    return _OpenedGame(opened, loader)
+    return opened
 
 
 def _built_in_file(name: str) -> Path:

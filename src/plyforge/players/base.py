@@ -24,7 +24,7 @@ class PlayerConfig:
 
 
 class PlayerWrapper(Player):
-    """Passes every call on. A subclass overrides those that it changes."""
+    """Forwards every call to another player. A subclass overrides those that it changes."""
 
     def __init__(self, searcher: Player) -> None:
         super().__init__(searcher.game)

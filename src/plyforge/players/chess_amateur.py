@@ -22,24 +22,20 @@ _PAWN = 100
 _EQUAL_MOVES = MoveSampler(choices=6)
 
 
-def make(config: PlayerConfig) -> Player:
-    assert isinstance(config.game, CompiledGame)
-    depth = config.options.take("depth", MAX_DEPTH, "plies ahead", low=1, high=MAX_DEPTH)
-    return Amateur(config.game, depth, config.seed)
-
-
 class Amateur(Player):
-    """It searches full width with no quiescence search, so it can overlook a recapture."""
+    """A full-width search with no quiescence search, so it can overlook a recapture."""
 
     game: CompiledGame
 
-    def __init__(self, game: CompiledGame, depth: int, seed: int) -> None:
-        super().__init__(game)
+    def __init__(self, config: PlayerConfig) -> None:
+        super().__init__(config.game)
+        depth = config.options.take("depth", MAX_DEPTH, "plies ahead", low=1, high=MAX_DEPTH)
         self.caps = Limits(depth=depth)
-        self._random = random.Random(seed)
+        self._random = random.Random(config.seed)
         self._evaluator = amateur.AmateurEvaluator()
+        exact = Techniques.exact(table=False)
         self._searcher = AlphaBeta(
-            game, megabytes=1, techniques=Techniques.exact(table=False), evaluator=self._evaluator
+            self.game, megabytes=1, techniques=exact, evaluator=self._evaluator
         )
 
     def prepare(self) -> None:
@@ -54,28 +50,26 @@ class Amateur(Player):
 
     def search(self, request: SearchRequest) -> Analysis:
         assert isinstance(request.state, CompiledState)
-        self._begin(request.state)
+        self._find_moved_pieces(request.state)
         relayed = replace(request, on_update=lambda found: request.on_update(self._rescored(found)))
         found = self._rescored(_EQUAL_MOVES.search(self._searcher.search, relayed, self._random))
         return replace(found, reasons=self._reasons(request.state, found.pv))
 
-    def _begin(self, state: CompiledState) -> None:
+    def _find_moved_pieces(self, state: CompiledState) -> None:
         """Work out which pieces have moved. In the first state it is guessed from the board."""
         evaluator, history = self._evaluator, state.history()
         evaluator.side = WHITE if state.to_move == "first" else BLACK
         evaluator.moved[0] = _displaced(history[0])
         for after in history[1 : OPENING_PLIES + 1]:
             if not state.game.is_null_move(after.last_move):
-                self._step(after, 0)
+                self._update_terms(after, 0)
                 evaluator.moved[0] = evaluator.moved[1]
 
-    def _step(self, after: CompiledState, ply: int) -> None:
+    def _update_terms(self, after: CompiledState, ply: int) -> None:
         before, move = after.previous, after.last_move
         assert before is not None and move is not None
-        code = before.code_of(move)
-        self._update(
-            self._evaluator._memory, before.record._memory, code, after.record._memory, ply
-        )
+        evaluator, code = self._evaluator._memory, before.code_of(move)
+        self._update(evaluator, before.record._memory, code, after.record._memory, ply)
 
     def _terms(self, state: CompiledState, ply: int) -> list[int]:
         terms = np.zeros(len(TERMS), np.int64)
@@ -87,7 +81,7 @@ class Amateur(Player):
         now, end = self._terms(state, 0), state
         for ply, move in enumerate(line):
             end = end.play(move)
-            self._step(end, ply)
+            self._update_terms(end, ply)
         if end.outcome is None:
             terms = zip(TERMS, now, self._terms(end, len(line)), strict=True)
             return [Reason(name, then / _PAWN, (then - was) / _PAWN) for name, was, then in terms]

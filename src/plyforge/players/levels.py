@@ -124,9 +124,8 @@ def level_for_elo(game: Game, options: Options) -> float:
     """The level, which may lie between two, that has the rating given as `elo`."""
     ratings = game.description.level_ratings
     if not ratings:
-        raise OptionError(
-            f"the levels of {game.name} have no ratings; choose level:1 to level:{LEVELS}"
-        )
+        remedy = f"choose level:1 to level:{LEVELS}"
+        raise OptionError(f"the levels of {game.name} have no ratings; {remedy}")
     elo = options.take("elo", ratings[0], "a rating", low=ratings[0], high=ratings[-1])
     return float(np.interp(elo, ratings, range(1, LEVELS + 1)))
 
@@ -159,7 +158,7 @@ def _alpha_beta_level(spec: str, game: Game, level: int) -> LevelConfig:
 
 
 def _mcts_level(spec: str, game: Game, level: int) -> LevelConfig:
-    """The rollouts are random, so its moves vary with no sampling."""
+    """An MCTS level needs no `MoveSampler`, since its random rollouts already vary its moves."""
     if not isinstance(game, CompiledGame):
         return LevelConfig(spec, Limits(nodes=_PLAIN_ROLLOUTS[level - 1]))
     is_guided = parse_spec(spec).options.get("rollouts") == "game"
@@ -183,7 +182,7 @@ def make(config: PlayerConfig) -> Player:
 
 
 class LevelPlayer(PlayerWrapper):
-    """Its errors are those of a short search: it never plays a move that it sees to be bad."""
+    """A level errs only as a short search does: it never plays a move that it sees to be bad."""
 
     def __init__(self, config: PlayerConfig, number: int) -> None:
         level = level_config(config.game, number)
@@ -191,7 +190,7 @@ class LevelPlayer(PlayerWrapper):
         super().__init__(config.make_player(level.spec, config.game, **options))
         self.caps = level.limits
         self._level, self._random = level, random.Random(config.seed)
-        self._losing_searches: list[int] = []  # the nodes of each, since the last that was not
+        self._losing_searches: list[int] = []  # the nodes of each search in a row that was lost
 
     def new_game(self) -> None:
         """MCTS starts each game from its seed, and with the same one would play the same game."""

@@ -27,7 +27,7 @@ class MoveSampler:
         self,
         search: Callable[[SearchRequest], Analysis],
         request: SearchRequest,
-        chance: random.Random,
+        rng: random.Random,
     ) -> Analysis:
         """The result of `search`, with the chosen move first."""
 
@@ -36,12 +36,12 @@ class MoveSampler:
 
         wider = replace(
             request,
-            moves=chance.sample(request.moves, len(request.moves)),  # a tie goes to the first
+            moves=rng.sample(request.moves, len(request.moves)),  # a tie goes to the first
             multipv=max(request.multipv, self.choices),
             on_update=lambda update: request.on_update(truncated(update)),
         )
         found = search(wider)
-        chosen = self.choose(found.lines[: self.choices], chance)
+        chosen = self.choose(found.lines[: self.choices], rng)
         others = [line for line in found.lines if line is not chosen]
         # The first line's score is taken for the position's, so it must not claim a proven draw
         # while another move might win.
@@ -52,10 +52,10 @@ class MoveSampler:
             request.on_update(result)
         return result
 
-    def choose(self, lines: list[Line], chance: random.Random) -> Line:
+    def choose(self, lines: list[Line], rng: random.Random) -> Line:
         best, *others = lines
         weights = [self._weight(line.score, best.score) for line in others]
-        return chance.choices(lines, [1.0, *weights])[0]
+        return rng.choices(lines, [1.0, *weights])[0]
 
     def _weight(self, score: Score, best: Score) -> float:
         if max(abs(score.value), abs(best.value)) >= _SATURATED:

@@ -47,18 +47,17 @@ class ReferenceAlphaBeta(_ReferencePlayer):
         meter = Meter(limits.nodes, limits.budget()[0], request.stop)
         scale = self.game.constants.evaluation_scale
         search = Search()  # no limit stops depth 1
-        # One deepening of all the moves finds the best. To rank them takes one for each.
+        # One iterative deepening finds the best move. To rank the moves, each needs its own.
         groups = [[move] for move in request.moves] if request.multipv > 1 else [request.moves]
         rounds = [search.deepen(request.state, limits.depth, group) for group in groups]
         answers: list[Answer | None] = [None] * len(groups)
         analysis = Analysis.of_move(request.moves[0])
         while any(deeper := [next(deepening, None) for deepening in rounds]):
             meter.nodes, search.meter = search.meter.nodes, meter
-            if not all(
-                new or (old and old.proven) for new, old in zip(deeper, answers, strict=True)
-            ):
-                break
-            answers = [new or old for new, old in zip(deeper, answers, strict=True)]
+            pairs = list(zip(deeper, answers, strict=True))
+            if not all(new or (old and old.proven) for new, old in pairs):
+                break  # a limit has cut this iteration short
+            answers = [new or old for new, old in pairs]
             lines = _ranked(list(filter(None, answers)), scale)[: request.multipv]
             depth = max(answer.depth for answer in filter(None, deeper))
             analysis = Analysis(lines, depth, meter.nodes, time.perf_counter() - started)

@@ -70,9 +70,9 @@ def start(pos: Position) -> None:
     read_position(pos, "startpos")
 
 
-def random_start(chance: Random) -> str | None:
+def random_start(rng: Random) -> str | None:
     is_drawn = CHESS960 and START < 0
-    return chess960.start_fen(chance.randrange(chess960.STARTS)) if is_drawn else None
+    return chess960.start_fen(rng.randrange(chess960.STARTS)) if is_drawn else None
 
 
 def read_position(pos: Position, text: str) -> None:
@@ -126,7 +126,7 @@ DESCRIPTION = FullDescription(
     tablebase="plyforge.solve.tablebase.chess.tables:ChessEndgames",
     encodings=encodings,
     players={
-        "amateur": "plyforge.players.chess_amateur:make",
+        "amateur": "plyforge.players.chess_amateur:Amateur",
         "uci": "plyforge.players.external:make_uci",
     },
 )

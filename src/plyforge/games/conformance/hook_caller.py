@@ -30,7 +30,7 @@ UNWRITTEN = -0x0BAD
 
 
 class HookCaller:
-    """Make one inside `bounds_checked()`."""
+    """Calls one game's hooks. Make it inside `bounds_checked()`, so that they are checked."""
 
     def __init__(self, game: CompiledGame) -> None:
         self._entry = _call.entry(game.Position, int, int, int, Chance, ArrayOf())

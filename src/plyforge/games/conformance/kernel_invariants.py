@@ -6,20 +6,16 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
-
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.contract import DRAW, FIRST, FIRST_WINS, NO_MOVE, ONGOING, SECOND, SECOND_WINS
-from plyforge.core.inference import encode_states, move_indices
 from plyforge.games.conformance.hook_caller import UNWRITTEN, HookCaller
 from plyforge.games.conformance.invariants import require, require_read_back
-from plyforge.games.conformance.network_invariants import FeatureInvariants, SymmetryInvariants
-from plyforge.games.encodings import encoding_of
-from plyforge.jit import Hook, offers
+from plyforge.games.conformance.network_invariants import FeatureInvariants, PlaneInvariants
+from plyforge.jit import Hook
 
 _RESULTS = (FIRST_WINS, SECOND_WINS, DRAW)
-_MAX_NOISE = 30_000
+_MAX_NOISE, _MAX_SLOT = 30_000, contract.MOVE_SLOTS - 1
 _LONGEST_NOISY_LINE = 200
 _LONGEST_CYCLE = 40
 _THRESHOLDS = (-1000, -100, 0, 1, 100, 1000)
@@ -56,17 +52,11 @@ class KernelInvariants:
         if game.constants.mover_wins:
             self.further.append(self.only_the_mover_wins)
         if game.planes:
-            symmetry = SymmetryInvariants(game)
-            self.further.append(self.features_are_numbers)
-            self.further += [
-                symmetry.symmetries_keep_the_moves,
-                symmetry.symmetries_keep_the_results,
-            ]
-        if self._offers(contract.piece_features):
+            planes = PlaneInvariants(game)
+            self.further.append(planes.features_are_numbers)
+            self.further += [planes.symmetries_keep_the_moves, planes.symmetries_keep_the_results]
+        if contract.piece_features in game.hooks:
             self.further.append(FeatureInvariants(game).features_feed_inputs)
-
-    def _offers(self, hook: Hook[Any, Any]) -> bool:
-        return offers(self._game.Position, hook)
 
     def _moves(self, pos: Any) -> list[int]:
         """The moves of a position, whatever its history."""
@@ -118,7 +108,7 @@ class KernelInvariants:
         require(self._call(contract.key, pos) == state.key, "key() changes when asked again")
         lookback = self._call(contract.lookback, pos)
         require(lookback >= 0, f"lookback() returns {lookback}")
-        if self._game.constants.repetitions and self._offers(contract.lookback):
+        if self._game.constants.repetitions and contract.lookback in self._game.hooks:
             trace = self._call(contract.trace, pos)
             forgotten = state.history()[-len(state.past) - 2 :: -1] if state.previous else []
             for span, earlier in enumerate(forgotten[:_LONGEST_CYCLE], len(state.past) + 1):
@@ -162,14 +152,9 @@ class KernelInvariants:
         if state.previous is None or state.last_move is None:
             return
         pos, move = state.previous.record, state.previous.code_of(state.last_move)
-        for hook, most in (
-            (contract.noise, _MAX_NOISE),
-            (contract.move_slot, contract.MOVE_SLOTS - 1),
-        ):
-            result = self._call(hook, pos, move)
-            require(
-                0 <= result <= most, f"{hook.name}() of the last move is {result}, not 0 to {most}"
-            )
+        for hook, top in (contract.noise, _MAX_NOISE), (contract.move_slot, _MAX_SLOT):
+            value = self._call(hook, pos, move)
+            require(0 <= value <= top, f"{hook.name}() of the last move is {value}, not 0 to {top}")
         self._call(contract.move_bias, pos, move)
         self._call(contract.threatens, pos, move)
         gains = [self._call(contract.gains, pos, move, threshold) for threshold in _THRESHOLDS]
@@ -177,8 +162,8 @@ class KernelInvariants:
 
     def _noisy_moves(self, state: CompiledState) -> list[int]:
         pos = state.record
-        is_asked = state.outcome is None and not self._call(contract.threatened, pos)
-        return self._hooks.move_list(contract.noisy_moves, pos) if is_asked else []
+        is_quiet = state.outcome is None and not self._call(contract.threatened, pos)
+        return self._hooks.move_list(contract.noisy_moves, pos) if is_quiet else []
 
     def noisy_moves_are_legal(self, state: CompiledState) -> None:
         """noisy_moves() lists only legal moves, each once."""
@@ -200,7 +185,7 @@ class KernelInvariants:
 
     def forcing_moves_are_listed(self, state: CompiledState) -> None:
         """forcing_moves() lists just the legal moves that leave the opponent threatened."""
-        if self._offers(contract.forcing_moves) and state.outcome is None:
+        if contract.forcing_moves in self._game.hooks and state.outcome is None:
             listed = self._hooks.move_list(contract.forcing_moves, state.record)
             moves = self._moves(state.record)
             after = {move: state.play_code(move).record for move in moves}
@@ -210,8 +195,8 @@ class KernelInvariants:
     def passing_changes_the_turn(self, state: CompiledState) -> None:
         """Where can_pass() is true, pass_turn() changes the side to move and the key."""
         pos = state.record
-        is_calm = state.outcome is None and not self._call(contract.threatened, pos)
-        if is_calm and self._call(contract.can_pass, pos):
+        is_quiet = state.outcome is None and not self._call(contract.threatened, pos)
+        if is_quiet and self._call(contract.can_pass, pos):
             self._hooks.call_mutating(contract.pass_turn, pos)
             passed = self._game.state_at(pos)
             require(passed.to_move != state.to_move, "the same side is to move after pass_turn()")
@@ -221,7 +206,10 @@ class KernelInvariants:
     def random_moves_are_uniform(self, state: CompiledState) -> None:
         """random_move() gives each legal move equally often, and NO_MOVE if there is none."""
         pos = state.record
-        if not self._offers(contract.random_move) or self._call(contract.outcome, pos) != ONGOING:
+        if (
+            contract.random_move not in self._game.hooks
+            or self._call(contract.outcome, pos) != ONGOING
+        ):
             return
         moves = self._moves(pos) or [NO_MOVE]
         is_thorough = state.previous is None or state.key % (4 * len(moves)) == 0
@@ -238,14 +226,6 @@ class KernelInvariants:
                 f"in {draws} draws it gives the move {commonest} {counts[commonest]} times, "
                 f"and the move {rarest} {counts[rarest]} times",
             )
-
-    def features_are_numbers(self, state: CompiledState) -> None:
-        """features() writes finite numbers, and move_index() stays below MOVE_INDICES."""
-        if state.outcome is None:
-            encoding = encoding_of(self._game)
-            planes, _ = encode_states(encoding, [state])
-            require(np.isfinite(planes).all(), "features() writes a number that is not finite")
-            move_indices(encoding, state)
 
 
 def _is_plausibly_even(counts: list[int]) -> bool:

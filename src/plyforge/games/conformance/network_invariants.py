@@ -15,7 +15,7 @@ from plyforge.jit import Array, kernel
 
 
 class FeatureInvariants:
-    """Make one inside `bounds_checked()`, for a game that has `piece_features`."""
+    """The invariants of a game that has `piece_features`. Use it inside `bounds_checked()`."""
 
     def __init__(self, game: CompiledGame) -> None:
         self._game = game
@@ -63,12 +63,20 @@ def _list_inputs(pos: Any, asked: Any, features: Array[int], out: Array[Array[in
             out[side][index] = contract.feature_input(asked, view, features[index])
 
 
-class SymmetryInvariants:
-    """Make one for a game that has `features`."""
+class PlaneInvariants:
+    """The invariants of a game that declares its input planes with `features`."""
 
     def __init__(self, game: CompiledGame) -> None:
         self._game = game
         self._moves_by_features: dict[int, int] = {}
+
+    def features_are_numbers(self, state: CompiledState) -> None:
+        """features() writes finite numbers, and move_index() stays below MOVE_INDICES."""
+        if state.outcome is None:
+            encoding = encoding_of(self._game)
+            planes, _ = encode_states(encoding, [state])
+            require(np.isfinite(planes).all(), "features() writes a number that is not finite")
+            move_indices(encoding, state)
 
     def symmetries_keep_the_moves(self, state: CompiledState) -> None:
         """Positions whose features are the same under SYMMETRY have the same moves under it."""
@@ -79,9 +87,9 @@ class SymmetryInvariants:
             legal[move_indices(encoding, state)] = True
             self._moves_by_features[hash((state.to_move, planes.tobytes()))] = hash(legal.tobytes())
             for symmetry in encoding.symmetries[1:]:
-                turned = hash((state.to_move, symmetry.apply(planes).tobytes()))
+                image = hash((state.to_move, symmetry.apply(planes).tobytes()))
                 expected = hash(legal[symmetry.moves].tobytes())
-                is_kept = self._moves_by_features.get(turned, expected) == expected
+                is_kept = self._moves_by_features.get(image, expected) == expected
                 require(is_kept, "turned, it has the features of a position with other moves")
 
     def symmetries_keep_the_results(self, state: CompiledState) -> None:
@@ -89,41 +97,41 @@ class SymmetryInvariants:
         if state.outcome is None or state.previous is None:
             return
         encoding, line = encoding_of(self._game), state.history()
-        places = [self._place_of_last_move(after) for after in line[1:]]
+        indices = [self._index_of_last_move(after) for after in line[1:]]
         for symmetry in encoding.symmetries[1:]:
-            turned = list(self._played(symmetry.inverse().moves[places].tolist()))
-            ours, theirs = line[len(turned) - 1], turned[-1]
+            image = list(self._played(symmetry.inverse().moves[indices].tolist()))
+            ours, theirs = line[len(image) - 1], image[-1]
             if self._result(ours) != self._result(theirs):
                 require(
-                    not self._look_alike(line[: len(turned) - 1], turned[:-1], symmetry),
+                    not self._are_images(line[: len(image) - 1], image[:-1], symmetry),
                     f"the game is {self._result(ours)} {after_moves(ours.moves)}, "
                     f"but {self._result(theirs)} {after_moves(theirs.moves)}",
                 )
 
-    def _place_of_last_move(self, state: CompiledState) -> int:
+    def _index_of_last_move(self, state: CompiledState) -> int:
         before = state.previous
         assert before is not None
-        places = move_indices(encoding_of(self._game), before)
-        return int(places[before.legal_moves().index(str(state.last_move))])
+        indices = move_indices(encoding_of(self._game), before)
+        return int(indices[before.legal_moves().index(str(state.last_move))])
 
-    def _played(self, places: list[int]) -> Iterator[CompiledState]:
-        """The start and the states after it, while each place in the policy is just one move."""
+    def _played(self, indices: list[int]) -> Iterator[CompiledState]:
+        """The start and the states after it, while each index of the policy is just one move."""
         encoding = encoding_of(self._game)
         yield (state := self._game.start())
-        for place in places:
+        for index in indices:
             if state.outcome is not None:
                 return
-            found = np.flatnonzero(move_indices(encoding, state) == place)
+            found = np.flatnonzero(move_indices(encoding, state) == index)
             if len(found) != 1:
                 return
             yield (state := state.play_code(state.legal_codes()[found[0]]))
 
-    def _look_alike(
-        self, line: list[CompiledState], turned: list[CompiledState], symmetry: Symmetry
+    def _are_images(
+        self, line: list[CompiledState], image: list[CompiledState], symmetry: Symmetry
     ) -> bool:
-        """Whether the one game is the other turned. It is not if the start is not symmetric."""
+        """Whether the symmetry maps one game to the other. It cannot if the start is asymmetric."""
         encoding = encoding_of(self._game)
-        ours, theirs = (encode_states(encoding, states)[0] for states in (line, turned))
+        ours, theirs = (encode_states(encoding, states)[0] for states in (line, image))
         return np.array_equal(symmetry.apply(ours), theirs)
 
     def _result(self, state: CompiledState) -> str:

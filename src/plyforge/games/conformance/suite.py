@@ -4,21 +4,16 @@ import inspect
 import itertools
 import random
 import textwrap
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game, State
 from plyforge.errors import CompileError, OptionError, PlyforgeError
 from plyforge.games.catalog import as_game
-from plyforge.games.conformance.invariants import (
-    STATE_INVARIANTS,
-    Invariant,
-    KeyInvariants,
-    after_moves,
-    games_end,
-    moves_are_words,
-)
+from plyforge.games.conformance import invariants
+from plyforge.games.conformance.invariants import Invariant, KeyInvariants, after_moves, games_end
 from plyforge.games.conformance.kernel_invariants import KernelInvariants
 from plyforge.games.conformance.shrinking import breadth_first, shrink
 from plyforge.jit import announcing, bounds_checked
@@ -112,23 +107,26 @@ class _Violation(Exception):
         return Failure(inspect.getdoc(self.invariant) or "", f"{kind}{cause}", moves, is_shortest)
 
 
-def _step(state: State, move: str) -> State:
+@contextmanager
+def _checking(invariant: Invariant, state: State | None, *moves: str) -> Iterator[None]:
+    """Report any error as a violation of `invariant`, after these `moves` from `state`."""
     try:
-        return state.play(move)
+        yield
     except CompileError:
         raise
     except Exception as error:
-        raise _Violation(_can_be_played, [*state.moves, move], error) from error
+        raise _Violation(invariant, [*(state.moves if state else []), *moves], error) from error
 
 
-def _check_all(state: State, invariants: list[Invariant]) -> None:
-    for invariant in invariants:
-        try:
+def _step(state: State, move: str) -> State:
+    with _checking(_can_be_played, state, move):
+        return state.play(move)
+
+
+def _check_all(state: State, wanted: list[Invariant]) -> None:
+    for invariant in wanted:
+        with _checking(invariant, state):
             invariant(state)
-        except CompileError:
-            raise
-        except Exception as error:
-            raise _Violation(invariant, state.moves, error) from error
 
 
 def _plain_signature(state: State) -> Hashable:
@@ -141,36 +139,32 @@ class _ConformanceRun:
         self.positions = self.games = 0
         compiled = KernelInvariants(game) if isinstance(game, CompiledGame) else None
         self._keys = KeyInvariants(compiled.signature if compiled else _plain_signature)
-        self._essential = [*(compiled.essential if compiled else []), moves_are_words]
-        further = [*(compiled.further if compiled else []), *STATE_INVARIANTS]
+        self._essential = [*(compiled.essential if compiled else []), invariants.moves_are_words]
+        further = [*(compiled.further if compiled else []), *invariants.STATE_INVARIANTS]
         self._invariants = [*self._essential, self._keys.tell_positions_apart, *further]
 
-    def explore(self, positions: int, chance: random.Random) -> None:
-        try:
+    def explore(self, positions: int, rng: random.Random) -> None:
+        with _checking(_can_be_played, None):
             start = self._game.start()
-        except CompileError:
-            raise
-        except Exception as error:
-            raise _Violation(_can_be_played, [], error) from error
         self._examine(start)
         for state, move in itertools.islice(breadth_first(start), positions // 5):
             self._examine(_step(state, move))
         while self.games == 0 or (self.positions < positions and start.outcome is None):
-            self._play_out(start, positions, chance)
+            self._play_out(start, positions, rng)
         _check_all(start, [self._keys.are_well_mixed])
 
     def _examine(self, state: State) -> None:
         self.positions += 1
         _check_all(state, self._invariants)
 
-    def _play_out(self, state: State, positions: int, chance: random.Random) -> None:
+    def _play_out(self, state: State, positions: int, rng: random.Random) -> None:
         """Play a random game to its end, though all of a very long one is not examined."""
         for ply in range(LONGEST_GAME):
             if state.outcome is not None:
                 self.games += 1
                 self._examine(state)
                 return
-            state = _step(state, chance.choice(state.legal_moves()))
+            state = _step(state, rng.choice(state.legal_moves()))
             if ply < _CHECKED_PLIES and self.positions < positions:
                 self._examine(state)
             else:

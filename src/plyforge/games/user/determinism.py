@@ -46,31 +46,19 @@ _SAME_GAME = "The same moves must always give the same game"
 def require_deterministic(rules: ModuleType, load_again: Callable[[], ModuleType]) -> None:
     """Refuse rules that use random numbers or a clock, as they are played or as they load."""
     analyzer = _analyzed(rules)
-    for finding in analyzer.findings:
-        raise _error_at(
-            finding.location, _cause(finding), f"{_SAME_GAME}, so dice cannot be rolled here."
-        )
+    for use in analyzer.findings:
+        raise _error_at(use.location, use.cause, f"{_SAME_GAME}, so dice cannot be rolled here.")
     at_loading = list(_findings_at_loading(rules))
-    for finding, assigned in at_loading:
-        if finding.is_clock and assigned & analyzer.read:  # two loads may see the same time
-            raise _error_at(
-                finding.location, _cause(finding), f"{_SAME_GAME}. Use an option instead."
-            )
-    if at_loading:
+    for use, assigned in at_loading:
+        if use.is_clock and assigned & analyzer.read:  # two loads may see the same time
+            raise _error_at(use.location, use.cause, f"{_SAME_GAME}. Use an option instead.")
+    if uses := [use for use, _ in at_loading]:
         one, other = (_as_loaded(load_again()) for _ in range(2))
         for name in (name for name in one if one[name] != other.get(name)):
-            findings = [finding for finding, _ in at_loading]
-            finding = next(
-                (finding for finding in findings if name in source_line(*finding.location)),
-                findings[0],
-            )
-            cause = f"{name} differs from run to run, since {_cause(finding)}"
+            use = next((use for use in uses if name in source_line(*use.location)), uses[0])
+            cause = f"{name} differs from run to run, since {use.cause}"
             remedy = "Use a fixed seed, as in random.Random(1), or hash_keys() for Zobrist keys."
-            raise _error_at(finding.location, cause, remedy)
-
-
-def _cause(finding: RandomUse) -> str:
-    return f"{finding.name} {'reads the clock' if finding.is_clock else 'gives random numbers'}"
+            raise _error_at(use.location, cause, remedy)
 
 
 def _error_at(location: SourceLocation, cause: str, remedy: str) -> RulesError:
@@ -97,7 +85,7 @@ def _modules(rules: ModuleType) -> list[ModuleType]:
 
 
 def _findings_at_loading(rules: ModuleType) -> Iterator[tuple[RandomUse, set[tuple[str, str]]]]:
-    """Each use of chance or a clock as the game loads, with the globals that it assigns to."""
+    """Each use of randomness or a clock as the game loads, with the globals that it assigns to."""
     for module in _modules(rules):
         for statement in statements(module):
             analyzer = SourceAnalyzer()
@@ -140,7 +128,7 @@ def try_replaying(start: Callable[[], State], rules: ModuleType) -> None:
 
     A mistake of another kind is left to show when a command meets it.
     """
-    chance, states = random.Random(0), []
+    rng, states = random.Random(0), []
     with suppress(PlyforgeError):
         state = start()
         for _ in range(_TRIAL_PLIES):
@@ -148,7 +136,7 @@ def try_replaying(start: Callable[[], State], rules: ModuleType) -> None:
             states.append(state)
             if state.outcome is not None:
                 break
-            state = state.play(chance.choice(sorted(state.legal_moves())))
+            state = state.play(rng.choice(sorted(state.legal_moves())))
     if states:
         require_same_replay(states[-1], start, rules)
 

@@ -52,15 +52,13 @@ def locating_errors(
             raise
         except (Exception, SystemExit) as error:
             is_refusal = name in _READERS and isinstance(error, _REFUSALS)
-            raise located_error(
-                error, file, _READERS[name] if is_refusal else RulesError
-            ) from error
+            kind = _READERS[name] if is_refusal else RulesError
+            raise located_error(error, file, kind) from error
         if not isinstance(result, returns):
-            wanted = getattr(returns, "__name__", str(returns)).replace("NoneType", "None")
+            wanted = getattr(returns, "__name__", str(returns))
             problem = f"{name}() must return {wanted}, not {type(result).__name__}"
-            raise RulesError(
-                f"{location_of(function) or file}: {problem.replace('NoneType', 'None')}"
-            )
+            location = location_of(function) or file
+            raise RulesError(f"{location}: {problem.replace('NoneType', 'None')}")
         return result
 
     return wrapper

@@ -19,7 +19,7 @@ LISTING_HOOKS = (contract.moves, contract.noisy_moves, contract.forcing_moves)
 """A user may implement these as a function of `pos` alone that returns a list."""
 
 _RESULT = (contract.FIRST_WINS, contract.DRAW, "FIRST_WINS, SECOND_WINS or DRAW")
-_RANGES: dict[Hook[Any, Any], tuple[int, int, str]] = {
+RANGES: dict[Hook[Any, Any], tuple[int, int, str]] = {
     contract.to_move: (contract.FIRST, contract.SECOND, "FIRST (0) or SECOND (1)"),
     contract.outcome: (contract.ONGOING, contract.DRAW, f"ONGOING, {_RESULT[2]}"),
     contract.no_moves: _RESULT,
@@ -31,6 +31,7 @@ _RANGES: dict[Hook[Any, Any], tuple[int, int, str]] = {
     contract.move_slot: (0, contract.MOVE_SLOTS - 1, f"0 to {contract.MOVE_SLOTS - 1}"),
     contract.feature_view: (0, 2**62, "zero or more"),
 }
+"""The least and the most that a hook may return, and that range in words."""
 
 
 def guarded(hook: Hook[Any, Any], inner: AnyKernel, max_moves: int) -> AnyKernel:
@@ -38,22 +39,15 @@ def guarded(hook: Hook[Any, Any], inner: AnyKernel, max_moves: int) -> AnyKernel
     subject = f"{location_of(inner)}: {hook.name}()"
     as_integer = WholeNumberKernel(inner.function, inner.inline)
     if hook in LISTING_HOOKS:
-        writer = (
-            as_integer
-            if accepts_arguments(inner, 2)
-            else _copying_to_out(inner, max_moves, subject)
-        )
+        takes_out = accepts_arguments(inner, 2)
+        writer = as_integer if takes_out else _copying_to_out(inner, max_moves, subject)
         return _guarded_move_list(writer, max_moves, subject)
     if hook is contract.play:
-        return _guarded_play(
-            inner, f"{subject} is given a negative move, but moves count from zero"
-        )
+        return _guarded_play(inner, subject)
     if hook is contract.drop_repeats:
-        return _guarded_drop_repeats(
-            as_integer, f"{subject} must return a number from 0 to `count`"
-        )
-    if hook in _RANGES:
-        low, high, words = _RANGES[hook]
+        return _guarded_drop_repeats(as_integer, subject)
+    if hook in RANGES:
+        low, high, words = RANGES[hook]
         arity = len(inspect.signature(hook.function).parameters)
         return _in_range(as_integer, arity, low, high, f"{subject} must return {words}")
     return inner
@@ -112,8 +106,9 @@ def _in_range(inner: AnyKernel, arity: int, low: int, high: int, message: str) -
     return by_arity[arity - 1]
 
 
-def _guarded_play(inner: AnyKernel, message: str) -> AnyKernel:
+def _guarded_play(inner: AnyKernel, subject: str) -> AnyKernel:
     """Moves are checked here, since checking whole lists would double the cost of making them."""
+    message = f"{subject} is given a negative move, but moves count from zero"
 
     @kernel
     def play(pos: Any, move: int) -> None:
@@ -124,7 +119,9 @@ def _guarded_play(inner: AnyKernel, message: str) -> AnyKernel:
     return play
 
 
-def _guarded_drop_repeats(inner: AnyKernel, message: str) -> AnyKernel:
+def _guarded_drop_repeats(inner: AnyKernel, subject: str) -> AnyKernel:
+    message = f"{subject} must return a number from 0 to `count`"
+
     @kernel
     def drop_repeats(pos: Any, past: Array[int], out: Array[int], count: int) -> int:
         left: int = inner(pos, past, out[:count], count)

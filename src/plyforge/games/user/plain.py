@@ -42,12 +42,12 @@ from plyforge.games.user.error_location import (
     locating_errors,
     location_of,
 )
+from plyforge.games.user.guards import RANGES
 from plyforge.games.user.overflow import checking_attributes
 from plyforge.games.user.validation import missing_parts, validate_constants
-from plyforge.jit import Record
+from plyforge.jit import Hook, Record
 
-_REQUIRED = ("moves", "play", "to_move", "outcome")
-_RESULTS = (*WINNERS, contract.DRAW)
+_REQUIRED = [hook.name for hook in contract.REQUIRED]
 _FIRST_REPLAY = 512  # moves played before determinism is first checked again
 
 
@@ -83,20 +83,15 @@ class _Defaults:
         return None
 
 
-_SIGNATURES: dict[str, tuple[tuple[str, ...], Any]] = {
-    "moves": ((), Iterable),
-    "play": (("move",), object),
-    "to_move": ((), object),
-    "outcome": ((), object),
-    "copy": ((), object),
-    "key": ((), object),
-    "no_moves": ((), object),
-    "evaluate": ((), Real),
-    "move_text": (("move",), str),
-    "draw": ((), str),
-    "board_grid": ((), Grid | None),
+_RETURN_TYPES: dict[str, Any] = {
+    "moves": Iterable,
+    **dict.fromkeys(("play", "to_move", "outcome", "copy", "key", "no_moves"), object),
+    "evaluate": Real,
+    "move_text": str,
+    "draw": str,
+    "board_grid": Grid | None,
 }
-"""Each method's parameters after `self`, and what it must return."""
+"""The methods of the rules, and what each must return."""
 
 
 def is_plain(rules: ModuleType) -> bool:
@@ -113,35 +108,32 @@ class PlainGame(Game):
         if missing := missing_parts(_REQUIRED, dir(rules.Position)):
             raise definition_error(rules, "Position", f"Position lacks a method: {missing}")
         if not accepts_arguments(rules.Position, 0):
-            raise definition_error(
-                rules, "Position", "Position() must give the start, with no arguments"
-            )
+            problem = "Position() must give the start, with no arguments"
+            raise definition_error(rules, "Position", problem)
         validate_constants(rules)
         super().__init__(origin, rules, can_evaluate=hasattr(rules.Position, "evaluate"))
         self.rules = rules
         self._moves_played = itertools.count(1)
-        self.methods = {name: self._method(name) for name in _SIGNATURES}
+        self.methods = {name: self._method(name) for name in _RETURN_TYPES}
         moves, key = self.methods["moves"], self.methods["key"]
         self.list_moves = locating_errors(lambda pos: list(moves(pos)), origin.source, "moves")
         self.key_text = locating_errors(lambda pos: canonical(key(pos)), origin.source, "key")
 
     def _method(self, name: str) -> Any:
         method = getattr(self.rules.Position, name, getattr(_Defaults, name, None))
-        parameters, returns = _SIGNATURES[name]
-        if not (callable(method) and accepts_arguments(method, 1 + len(parameters))):
-            signature = f"{name}({', '.join(('self', *parameters))})"
-            raise definition_error(
-                self.rules, "Position", f"Position.{name} must be a method {signature}"
-            )
+        parameters = ["self", "move"] if name in ("play", "move_text") else ["self"]
+        if not (callable(method) and accepts_arguments(method, len(parameters))):
+            problem = f"Position.{name} must be a method {name}({', '.join(parameters)})"
+            raise definition_error(self.rules, "Position", problem)
         method = checking_attributes(method) if name == "play" else method
-        return locating_errors(method, str(self.rules.__file__), name, returns)
+        return locating_errors(method, str(self.rules.__file__), name, _RETURN_TYPES[name])
 
-    def checked_call(self, name: str, pos: Any, allowed: tuple[int, ...], words: str) -> int:
-        """Call a method that must return one of a few numbers."""
-        result = self.methods[name](pos)
-        if result not in allowed:
-            location = location_of(self.methods[name])
-            raise RulesError(f"{location}: {name}() must return {words}, not {result!r}")
+    def checked_call(self, hook: Hook[Any, Any], pos: Any) -> int:
+        """Call a method that must return a number in the same range as the compiled hook."""
+        method, (low, high, words) = self.methods[hook.name], RANGES[hook]
+        if (result := method(pos)) not in range(low, high + 1):
+            problem = f"{hook.name}() must return {words}, not {result!r}"
+            raise RulesError(f"{location_of(method)}: {problem}")
         return int(result)
 
     def count_move(self, state: PlainState) -> None:
@@ -183,13 +175,11 @@ class PlainState(State):
 
     @cached_property
     def to_move(self) -> Side:
-        words = "FIRST (0) or SECOND (1)"
-        return SIDES[self.game.checked_call("to_move", self._pos, (0, 1), words)]
+        return SIDES[self.game.checked_call(contract.to_move, self._pos)]
 
     @cached_property
     def _result(self) -> int:
-        words = "ONGOING, FIRST_WINS, SECOND_WINS or DRAW"
-        return self.game.checked_call("outcome", self._pos, (contract.ONGOING, *_RESULTS), words)
+        return self.game.checked_call(contract.outcome, self._pos)
 
     @cached_property
     def _moves(self) -> dict[str, Any]:
@@ -208,8 +198,7 @@ class PlainState(State):
             return Outcome(winner, "win" if winner else "draw")
         if self._moves:
             return None
-        words = "FIRST_WINS, SECOND_WINS or DRAW"
-        result = self.game.checked_call("no_moves", self._pos, _RESULTS, words)
+        result = self.game.checked_call(contract.no_moves, self._pos)
         return Outcome(WINNERS.get(result), "no-moves")
 
     @property

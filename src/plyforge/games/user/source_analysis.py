@@ -51,12 +51,17 @@ class RandomUse(NamedTuple):
     is_clock: bool
     location: SourceLocation
 
+    @property
+    def cause(self) -> str:
+        return f"{self.name} {'reads the clock' if self.is_clock else 'gives random numbers'}"
+
 
 class SourceAnalyzer(ast.NodeVisitor):
-    """`findings` leaves out numbers from a generator that the same function has just seeded.
+    """Collects what some functions, and all that they call, read, write and draw at random.
 
-    `read` has each global that is named, by its module. `written` has the first line that changes
-    a variable or an attribute of each name, or something in it.
+    `findings` leaves out numbers from a generator that the same function has just seeded. `read`
+    has each global that is named, as its module and its name. `written` has, for the name of a
+    variable or an attribute, the first line that changes it or something in it.
     """
 
     def __init__(self, *classes: type) -> None:
@@ -130,9 +135,8 @@ class SourceAnalyzer(ast.NodeVisitor):
             self.classes.append(cls)
 
     def _add_finding(self, node: ast.expr, is_clock: bool) -> None:
-        self.findings.append(
-            RandomUse(ast.unparse(node), is_clock, SourceLocation(self._file, node.lineno))
-        )
+        location = SourceLocation(self._file, node.lineno)
+        self.findings.append(RandomUse(ast.unparse(node), is_clock, location))
 
     def _note_write(self, target: ast.expr) -> None:
         location = SourceLocation(self._file, target.lineno)

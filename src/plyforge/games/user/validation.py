@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import fields, replace
 from numbers import Integral, Real
 from types import ModuleType
-from typing import Any, cast
+from typing import Any
 
 from plyforge.core import contract
 from plyforge.core.board_view import Grid
@@ -80,8 +80,8 @@ def _are_two_names(value: object) -> bool:
 
 
 def _are_three_sizes(value: object) -> bool:
-    is_three = isinstance(value, tuple | list) and len(value) == 3
-    return is_three and all(_is_whole(size, 1, 256) for size in cast("Sequence[object]", value))
+    sizes = value if isinstance(value, tuple | list) else ()
+    return len(sizes) == 3 and all(_is_whole(size, 1, 256) for size in sizes)
 
 
 _CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
@@ -244,10 +244,8 @@ def _guarded_planes(rules: ModuleType) -> dict[str, Kernel[Any, Any]]:
     _, rows, columns = rules.PLANE_SHAPE
     if getattr(rules, "SYMMETRY", None) == "square" and rows != columns:
         raise definition_error(rules, "SYMMETRY", f"planes of {rows} by {columns} are not square")
-    move_index = guarded_index(
-        _as_kernel(rules.move_index), "move_index", 2, int(rules.MOVE_INDICES)
-    )
-    return {"features": _as_kernel(rules.features), "move_index": move_index}
+    index = guarded_index(_as_kernel(rules.move_index), "move_index", 2, int(rules.MOVE_INDICES))
+    return {"features": _as_kernel(rules.features), "move_index": index}
 
 
 def _as_kernel(function: Any) -> Kernel[Any, Any]:
