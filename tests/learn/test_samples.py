@@ -154,6 +154,9 @@ def test_every_recipe_suits_every_game_and_survives_json(name, spec):
         ("simulation = 9", "mine.toml: unknown setting 'simulation' (did you mean 'simulations'?)"),
         ("[search]\nsimulations = 9", "settings stand under no [table]"),
         ("blocks = 2.5", "mine.toml: blocks must be a whole number from 1 to 80, not '2.5'"),
+        ("blocks = '1e6'", "blocks must be a whole number from 1 to 80, not '1e6'"),
+        ("window = '1e-1'", "window must be a whole number"),
+        ("pooling = 'y'", "pooling must be on or off, not 'y'"),
         ("blocks = true", "blocks must be a whole number"),
         ("resign = 0.6", "resign must be a number from 0 to 0.5, not '0.6'"),
         ("opponents = []", "opponents must be a list"),
@@ -178,6 +181,12 @@ def test_a_bad_setting_is_named_and_leaves_no_folder(text, complaint, tmp_path):
 def test_settings_are_read_as_windows_saves_them(charset, tmp_path):
     (tmp_path / "mine.toml").write_bytes("rate = 1\r\nwindow = 1e6\r\n".encode(charset))
     assert Recipe().changed(*read_changes(tmp_path / "mine.toml")) == Recipe(rate=1, window=10**6)
+
+
+def test_a_whole_number_may_be_text_with_an_exponent():
+    changed = Recipe().changed({"window": "1e6", "moves": "2.5E3", "rate": "1e-3"}, "config")
+    assert changed == Recipe(window=10**6, moves=2500, rate=0.001)
+    assert type(changed.window) is int
 
 
 def test_the_search_gets_every_setting_of_the_recipe_that_is_its_own():

@@ -10,11 +10,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
-from plyforge.core.options import unknown
+from plyforge.core.options import Option, unknown
 from plyforge.errors import OptionError
 from plyforge.files import user_path
 from plyforge.games.encodings import encoding_of, encodings_of
@@ -97,6 +97,13 @@ class Recipe:
     opponents: _Opponents = ("random", "mcts:nodes=30", "mcts:nodes=200")
     rating_games: Annotated[int, Field(ge=0, le=100_000)] = 40
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read_text(cls, value: Any, info: ValidationInfo) -> Any:
+        """Text is read as a player's option is, so 1e6 is a whole number. None fails validation."""
+        name = str(info.field_name)
+        return Option(name, vars(cls)[name]).read(value) if isinstance(value, str) else value
+
     @property
     def heads(self) -> tuple[str, ...]:
         extra = ("reply",) * self.reply + ("ownership", "score") * self.ownership
@@ -122,7 +129,7 @@ class Recipe:
             if name not in settings and isinstance(value, dict):
                 error = unknown("setting", name, settings)
                 raise OptionError(f"{source}: {error}; settings stand under no [table]")
-            # As text, like a player's options, so that `true` is not taken for the number 1.
+            # As text, so that `true` is not taken for the number 1.
             settings[name] = value if name == "opponents" else str(value)
         return validate(Recipe, settings, source)
 
