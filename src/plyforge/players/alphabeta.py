@@ -14,8 +14,8 @@ from plyforge.search.alphabeta.engine import DEFAULT_MEGABYTES
 def make(config: PlayerConfig) -> Player:
     assert isinstance(config.game, CompiledGame)
     take = config.options.take
-    megabytes = take("memory", DEFAULT_MEGABYTES, "the table's size in MB", low=1, high=2**20)
-    is_selective = take("selective", True, "off: the value is that of plain minimax")
+    megabytes = take("memory", DEFAULT_MEGABYTES, "the hash size (TT) in MB", low=1, high=2**20)
+    is_selective = take("selective", True, "forward pruning; if off, the value is plain minimax's")
     defaults = asdict(Techniques() if is_selective else Techniques.exact())
     switches = {
         f.name: take(f.name, defaults[f.name], f.metadata["about"]) for f in fields(Techniques)

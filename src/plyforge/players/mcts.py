@@ -23,7 +23,7 @@ def make(config: PlayerConfig) -> Player:
     if "patterns" in config.options.given:
         return cast(Player, pattern_module(game).make(config))
     options, policy = take_search_options(config, UctConfig()), None
-    if take("rollouts", "uniform", "who picks their moves", choices=("uniform", "game")) == "game":
+    if take("rollouts", "uniform", "the rollout policy", choices=("uniform", "game")) == "game":
         if game.rollout_policy is None:
             raise OptionError(f"mcts: {game.name} has no rollouts of its own, only uniform ones")
         policy = game.rollout_policy()
@@ -49,10 +49,10 @@ def take_search_options(config: PlayerConfig, default: UctConfig) -> dict[str, A
     megabytes = take("memory", DEFAULT_MEGABYTES, "the tree's size in MB", low=1, high=2**20)
     exploration, rave, priors, expand = astuple(default)
     uct = UctConfig(
-        take("exploration", exploration, "the weight of UCT's bonus", low=0, high=1000),
-        take("rave", rave, "the visits at which RAVE counts half; 0 is off", low=0),
-        take("priors", priors, "the visits that a prior is worth; 0 is off", low=0, high=10**6),
-        take("expand", expand, "a leaf's rollouts before it has children", low=1),
+        take("exploration", exploration, "the constant c of UCB1", low=0, high=1000),
+        take("rave", rave, "RAVE's equivalence parameter, in visits; 0 is off", low=0),
+        take("priors", priors, "a prior's virtual visits; 0 is off", low=0, high=10**6),
+        take("expand", expand, "the expansion threshold, in rollouts", low=1),
     )
     return {
         "threads": config.threads,

@@ -138,7 +138,7 @@ def make(config: PlayerConfig) -> Player:
     if may_be_patterns and pattern_module(game).is_model_file(path):
         return cast(Player, pattern_module(game).make(config, path))
     zero = _of_model(config, read_model(path))
-    smallest = config.options.take("smallest", 0, "a narrower board is left to its best", low=0)
+    smallest = config.options.take("smallest", 0, "narrower boards use their best player", low=0)
     memory = zero.params.megabytes
 
     # It must not refer to `zero`: in a cycle, a dropped player would hold on to its memory.
@@ -163,16 +163,16 @@ def _of_model(config: PlayerConfig, model: Model) -> Zero:
     is_imitator = model.card.made.get("by") in ("imitate", "alphago")
     hooks: SearchHooks = (game.description.search_hooks or SearchHooks)(game, options, is_imitator)
     take = options.take
-    precision = take("precision", "auto", "of the network's sums", choices=PRECISIONS)
+    precision = take("precision", "auto", "the network's quantisation", choices=PRECISIONS)
     batch, megabytes = _GPU_BATCH if gpu_providers() else GuidedParams.batch, GuidedParams.megabytes
     params = GuidedParams(
         puct=_take_puct(options, heads, hooks),
-        batch=take("batch", batch, "the most leaves judged at once", low=1, high=1024),
+        batch=take("batch", batch, "the largest batch of leaves", low=1, high=1024),
         threads=config.threads,
         megabytes=take("memory", megabytes, "for the tree and cache, in MB", low=1, high=2**20),
         rollout_policy=_take_rollout_policy(options, game),
-        temperature=take("temperature", 0.0, "how much chance picks the move", low=0, high=100),
-        temperature_plies=take("temperature_plies", 10**6, "for how long it does", low=0),
+        temperature=take("temperature", 0.0, "move selection temperature", low=0, high=100),
+        temperature_plies=take("temperature_plies", 10**6, "the plies that it lasts", low=0),
         resign=take("resign", hooks.resign, "resign below this winning chance", low=0, high=1),
     )
     if params.threads * params.batch > _MAX_LEAVES:
@@ -217,19 +217,17 @@ def _take_puct(options: Options, heads: set[str], hooks: SearchHooks) -> PuctCon
     default = replace(default, exploration=hooks.exploration or default.exploration)
     default_mix = hooks.mix if "value" in heads else 1.0
     share = {"low": 0, "high": 1}
-    mix = take("mix", default_mix, "a rollout's share of a leaf's value", **share)
+    mix = take("mix", default_mix, "lambda: a rollout's share of a leaf's value", **share)
     if mix < 1 and "value" not in heads:
         raise OptionError("zero: this model has no value head, so mix must be 1")
-    score = take("score", 1.0, "how much points count beside the win", low=0, high=3)
+    score = take("score", 1.0, "the score utility: how much points count", low=0, high=3)
     return replace(
         default,
-        exploration=take(
-            "exploration", default.exploration, "the priors' weight", low=0, high=1000
-        ),
-        first_play=take("first_play", default.first_play, "doubt of untried moves", low=0, high=2),
-        noise=take("noise", default.noise, "the share of noise in the root's priors", **share),
-        gumbel=take("gumbel", default.gumbel, "moves for sequential halving; 0 is off", low=0),
-        symmetries=take("symmetries", default.symmetries, "turn each leaf at random"),
+        exploration=take("exploration", default.exploration, "PUCT's cpuct", low=0, high=1000),
+        first_play=take("first_play", default.first_play, "the FPU reduction", low=0, high=2),
+        noise=take("noise", default.noise, "the weight of Dirichlet noise at the root", **share),
+        gumbel=take("gumbel", default.gumbel, "Gumbel sequential halving's moves; 0 is off", low=0),
+        symmetries=take("symmetries", default.symmetries, "a random symmetry for each leaf"),
         score_weight=score * default.score_weight,
         score_swing=score * default.score_swing,
         mix=mix,
@@ -243,7 +241,7 @@ def _take_rollout_policy(options: Options, game: CompiledGame) -> Record | None:
         return cast(Record, pattern_module(game).rollout_policy(model))
     default = "game" if game.rollout_policy else "uniform"
     choices = ("uniform", "game", *(["patterns"] if game.description.has_patterns else []))
-    rollouts = options.take("rollouts", default, "who plays them", choices=choices)
+    rollouts = options.take("rollouts", default, "the rollout policy", choices=choices)
     if rollouts != "game":
         return None
     if game.rollout_policy is None:

@@ -1,6 +1,7 @@
 """The switch for each technique of alpha-beta."""
 
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any, Self
 
 from plyforge import jit
@@ -10,31 +11,33 @@ def _switch(about: str, *, selective: bool = False) -> Any:
     return field(default=True, metadata={"about": about, "selective": selective})
 
 
+_selective = partial(_switch, selective=True)
+
+
 @dataclass(frozen=True)
 class Techniques:
     """Which techniques a search uses, where the game offers what they need.
 
     Only the selective ones can change a value: with those off, it is that of plain minimax. The
-    names are options of the player. `table` is the transposition table, `scout` is PVS,
-    `reductions` is LMR and IIR, and `futility` is all the pruning that needs a margin.
+    names are options of the player.
     """
 
-    table: bool = _switch("remember results and best moves")
-    scout: bool = _switch("test later moves with a null window first")
-    aspiration: bool = _switch("start each iteration with a narrow window")
-    ordering: bool = _switch("try captures and the game's favoured moves first")
-    killers: bool = _switch("try early the moves that refuted a sibling")
-    history: bool = _switch("try early the moves that refuted most often")
-    quiescence: bool = _switch("play out noisy moves at the horizon", selective=True)
-    extensions: bool = _switch("look one ply further after a threat", selective=True)
-    singular: bool = _switch("look further after the only good move", selective=True)
-    correction: bool = _switch("learn where the evaluation errs", selective=True)
-    fading: bool = _switch("trust a lead less, the longer it makes no progress", selective=True)
-    reductions: bool = _switch("look less far after late moves", selective=True)
-    null_move: bool = _switch("give up where even passing holds", selective=True)
-    futility: bool = _switch("skip what seems too far from the window", selective=True)
-    cycles: bool = _switch("score a position's first return as a repetition", selective=True)
-    deeper_hits: bool = _switch("reuse results of deeper searches", selective=True)
+    table: bool = _switch("transposition table (TT): remember results and best moves")
+    scout: bool = _switch("PVS: test later moves with a null window first")
+    aspiration: bool = _switch("aspiration windows: start each iteration with a narrow window")
+    ordering: bool = _switch("move ordering: captures by MVV-LVA and SEE, and the game's bias")
+    killers: bool = _switch("killer moves: try early the moves that refuted a sibling")
+    history: bool = _switch("history heuristic: try early the moves that refuted most often")
+    quiescence: bool = _selective("quiescence search: play out noisy moves at the horizon")
+    extensions: bool = _selective("check extension: look one ply further after a threat")
+    singular: bool = _selective("singular extension: look further after the only good move")
+    correction: bool = _selective("correction history: learn where the evaluation errs")
+    fading: bool = _selective("fifty-move damping: shrink a lead that makes no progress")
+    reductions: bool = _selective("LMR and IIR: reduce late moves, and nodes with no TT move")
+    null_move: bool = _selective("null-move pruning: cut off where even passing holds")
+    futility: bool = _selective("futility, reverse futility, move-count, history and SEE pruning")
+    cycles: bool = _selective("twofold repetition: end a line at a position's first return")
+    deeper_hits: bool = _selective("allow TT cutoffs by the results of deeper searches")
 
     @classmethod
     def exact(cls, **switches: bool) -> Self:
