@@ -82,6 +82,9 @@ def test_another_programs_database_is_left_as_it_was(drive):
         with pytest.raises(pf.InputError, match="another program's database"):
             opener(path)
     assert path.read_bytes() == before
+    path.rename(drive / "results.sqlite")
+    with pytest.raises(pf.InputError, match="is not a plyforge tournament"):
+        hold(drive)
 
 
 @pytest.mark.parametrize(

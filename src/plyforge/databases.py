@@ -47,6 +47,7 @@ class Schema:
     application_id: int
     version: int
     tables: Sequence[str]
+    if_foreign: str = "{path} is another program's database"
     if_damaged: str = "{path} is damaged ({cause})"
     if_unusable: str = "cannot use {path}: {cause}"
 
@@ -65,7 +66,7 @@ class Database:
             return
         version = self.value("PRAGMA user_version")
         if self.value("PRAGMA application_id") != schema.application_id or version == 0:
-            raise InputError(f"{path} is another program's database")
+            raise InputError(schema.if_foreign.format(path=path))
         if version != schema.version:
             raise InputError(f"{path} has format {version}; this plyforge reads {schema.version}")
 

@@ -28,10 +28,16 @@ def damaged(path):
     path.write_bytes(path.read_bytes()[:20_000])
 
 
+def garbled(path):
+    DocumentStore(path).close()
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE", b"CREATE \xff\xffBLE"))
+
+
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
         (newer, "has format 2"),
+        (garbled, "is damaged"),
         (damaged, "malformed|damaged"),
         (lambda path: altered(path, "CREATE TABLE accounts (name)"), "another program's"),
         (lambda path: path.write_text("Dear diary. " * 100), "not a database"),

@@ -29,6 +29,7 @@ _SCHEMA = Schema(
         margin REAL, forfeit TEXT, position TEXT, moves TEXT NOT NULL,
         opening_plies INTEGER NOT NULL, seconds TEXT NOT NULL)""",
     ],
+    if_foreign="{path} is not a plyforge tournament",
 )
 
 

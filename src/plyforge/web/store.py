@@ -53,6 +53,8 @@ class DocumentStore:
             cause: object = error.__cause__
             if cause is None:
                 raise
+            if isinstance(cause, UnicodeDecodeError):  # SQLite quoted a garbled schema
+                raise InputError(f"{path} is damaged") from None
             if result_code(error.__cause__) == sqlite3.SQLITE_BUSY:
                 cause = "another server is using it; stop that, or give this one another --database"
             raise InputError(f"cannot keep games in {path}: {cause}") from None

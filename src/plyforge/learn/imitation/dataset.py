@@ -28,6 +28,7 @@ _SCHEMA = Schema(
     application_id=0,
     version=1,
     tables=[f"learning ({_COLUMNS})", f"held_out ({_COLUMNS})", "reading (json)"],
+    if_foreign="{path} is another program's database; choose another folder",
     if_damaged="{path} is damaged ({cause}); delete it to read the records again",
     if_unusable="cannot use {path}: {cause}; the same command resumes the run",
 )
