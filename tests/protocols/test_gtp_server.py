@@ -156,7 +156,8 @@ def test_loadsgf(session, tmp_path):
         assert stones(engine) == expected
     assert "komi 2" in engine.ask("undo", "showboard")
     assert engine.ask("genmove w") == "= E5"
-    for broken in ("no game", "(;SZ[9];B[aa];W[aa];B[bb])"):
+    many_warnings = "".join(f";B[{x}{y}]" for x in "abcdefghijk" for y in "abcdefghijk")
+    for broken in ("no game", f"(;SZ[19]{many_warnings};W[aa])", "(;SZ[9];B[aa];W[aa];B[bb])"):
         path.write_text(broken)
         assert engine.ask(f"loadsgf {path}") == "? cannot load file"
     assert "Rules aga, komi 2" in engine.ask("kgs-rules aga", f"loadsgf {path} 2", "showboard")

@@ -107,6 +107,8 @@ class GameRecord:
     place: Place = field(default_factory=Place)
     passed_over: list[str] = field(default_factory=list)
     """Where its file has prose or remarks around it, which are not read and so not written."""
+    _is_cut: bool = False
+    """Whether reading ended the main line early, at a move that cannot be played."""
 
     @classmethod
     def of(

@@ -22,6 +22,7 @@ class ParsedGame(ABC):
         self.tags: dict[str, str] = {}
         self.root = Node(line=line)
         self.warnings: list[tuple[int, str]] = []
+        self.is_cut = False
         self._nodes = 0
         self._comments: dict[int, tuple[Node, list[str]]] = {}
 
@@ -93,9 +94,12 @@ def replay(
             except (MoveError, PositionError) as error:
                 # An alternative must not pass for the move that was played.
                 ends_game = is_main and not kept
-                lost = (parent if ends_game else node).walk()
-                _warn_of_cut(parsed, node, error, ends_game, sum(1 for _ in lost) - ends_game)
+                lost = sum(1 for _ in (parent if ends_game else node).walk()) - ends_game
+                what = "the game" if ends_game else "this variation"
+                moves = "1 move is" if lost == 1 else f"{lost} moves are"
+                parsed.warn(node.line, f"{error}; {what} is cut here, and {moves} left out")
                 if ends_game:
+                    parsed.is_cut = True
                     break
                 continue
             if node.move is not None:
@@ -105,11 +109,3 @@ def replay(
             parent.children = [node for _, node, _, _ in kept]
         waiting += reversed(kept)
     return end
-
-
-def _warn_of_cut(
-    parsed: ParsedGame, node: Node, error: Exception, ends_game: bool, lost: int
-) -> None:
-    what = "the game" if ends_game else "this variation"
-    moves = "1 move is" if lost == 1 else f"{lost} moves are"
-    parsed.warn(node.line, f"{error}; {what} is cut here, and {moves} left out")

@@ -111,8 +111,8 @@ class GoBoard(GtpBoard):
         plies = math.inf if move_number is None else max(move_number - 1, 0)
         for warning in record.warnings:
             _log.warning(warning)
-            if "the game is cut here" in warning and plies > len(record.moves):
-                raise GtpError("cannot load file")
+        if record._is_cut and plies > len(record.moves):
+            raise GtpError("cannot load file")
         komi, rules = self.komi, self._settings.rules
         self.set_up(record.state_at(int(min(plies, len(record.moves)))))
         if record.tags.get("Komi", "?") == "?":
@@ -120,7 +120,7 @@ class GoBoard(GtpBoard):
         if record.tags.get("Rules", "?") == "?":
             self._settings = replace(self._settings, rules=rules)
 
-    def with_turn(self, side: Side) -> State:
+    def with_turn(self, side: Side) -> CompiledState:
         return states.with_turn(self.state, side)
 
     def choose_handicap(self, count: int, is_fixed: bool) -> list[str]:
@@ -161,7 +161,7 @@ class GoBoard(GtpBoard):
 
     def cleanup_moves(self, side: Side) -> list[str]:
         """The legal moves, less the pass while the opponent has dead stones to capture."""
-        state = cast(CompiledState, self.with_turn(side))
+        state = self.with_turn(side)
         settled = self._settled(state).record
         dead = states.names_where(settled.dead) if settled.agreed else status.dead_stones(state)
         theirs = set(dead) - set(states.stones(state, side))
@@ -172,7 +172,7 @@ class GoBoard(GtpBoard):
             raise GtpError(f"the player {self.session.player.name} has no network")
         from plyforge.protocols.gtp.go.raw_nn import raw_nn
 
-        state = cast(CompiledState, self.with_turn(self.state.to_move))
+        state = self.with_turn(self.state.to_move)
         outputs = (raw_nn(self._network_for(state), state, each) for each in symmetries)
         return "\n".join(itertools.chain.from_iterable(outputs))
 
