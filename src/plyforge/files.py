@@ -15,7 +15,7 @@ from plyforge.errors import InputError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LOCK_NAME = ".lock"
-_LONGEST_STEM = 60  # so that a temporary file's name fits in 255 bytes, in any script
+_MAX_STEM_LENGTH = 60  # so that a temporary file's name fits in 255 bytes, in any script
 # Windows refuses to replace a file for as long as anyone, such as a virus scanner, has it open.
 _RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0) if sys.platform == "win32" else ()
 
@@ -68,7 +68,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield stream
         return
     target = path.resolve()
-    temporary = target.with_name(f".{target.name[:_LONGEST_STEM]}.{secrets.token_hex(4)}.part")
+    temporary = target.with_name(f".{target.name[:_MAX_STEM_LENGTH]}.{secrets.token_hex(4)}.part")
     try:
         with temporary.open("xb") as stream:
             yield stream
@@ -104,7 +104,7 @@ def folder_lock(folder: Path, holder: str) -> Iterator[None]:
     The lock is an exclusive transaction on an empty SQLite file, because that is portable and is
     released when its process dies.
     """
-    import sqlite3  # not at the top, since an engine imports this module before its greeting
+    import sqlite3  # not at the top, since an engine imports this module before its handshake
 
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ from support import ROOT
 
 import plyforge as pf
 from plyforge.arena.adjudication import Adjudication
-from plyforge.arena.config import read_anchor
+from plyforge.arena.results import read_anchor
 from plyforge.arena.sprt import Sprt
 from plyforge.arena.store import read_store
 from plyforge.arena.time_control import Clocks, TimeControl

@@ -5,11 +5,11 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plyforge.arena.submissions import submissions_in
+from plyforge.arena.submissions import OnSkip, submissions_in
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.text import printable
 from plyforge.errors import InputError
@@ -19,8 +19,6 @@ from plyforge.players.catalog import KINDS
 
 HUMAN = "human"
 _MAX_LOG_STEM = 60
-
-OnSkip = Callable[[Path, str], None]
 
 
 @dataclass(frozen=True)
@@ -84,10 +82,7 @@ def _named_specs(given: str | Path, on_skip: OnSkip) -> Iterator[tuple[str, Spec
     spec = _spec_of(given)
     name = spec.options.pop("name", "")
     if folder := folder_of(given):
-        found = submissions_in(folder)
-        for path, cause in found.skipped:
-            on_skip(path, cause)
-        for student, path in found.bots:
+        for student, path in submissions_in(folder, on_skip):
             yield f"{name} {student}", replace(spec, value=str(path))
     else:
         yield name or (Path(given).stem if _is_path(given) else str(given)), spec

@@ -68,9 +68,8 @@ def _scale(ticks: range, bottom: int) -> Iterator[str]:
 def _bars(standings: Sequence[Standing], ticks: range) -> Iterator[str]:
     for place, row in enumerate(standings):
         y = _ROW * place + _ROW // 2
-        label = (
-            row.name if len(row.name) <= _MAX_LABEL_LENGTH else f"{row.name[:13]}…{row.name[-14:]}"
-        )
+        name = row.name
+        label = name if len(name) <= _MAX_LABEL_LENGTH else f"{name[:13]}…{name[-14:]}"
         yield f'<text x="{_LEFT - 12}" y="{y + 4}" text-anchor="end">{escape(label)}</text>'
         ends = f'x1="{_x(row.elo_low, ticks)}" x2="{_x(row.elo_high, ticks)}" y1="{y}" y2="{y}"'
         yield f'<line {ends} stroke="{_COLOUR}" stroke-width="2"/>'

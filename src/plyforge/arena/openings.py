@@ -1,13 +1,16 @@
 """A tournament's opening suite: lines read from a file, or short random ones."""
 
+import hashlib
 import itertools
 import logging
 import random
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from plyforge.core.game import Game, State
-from plyforge.errors import InputError
+from plyforge.errors import InputError, OptionError
 from plyforge.players.baselines import winner
 from plyforge.records.openings import Opening, read_opening_entries
 
@@ -32,6 +35,41 @@ class OpeningSuite:
     def __getitem__(self, number: int) -> Opening:
         self._drawn += itertools.islice(self._source, max(number + 1 - len(self._drawn), 0))
         return self._drawn[number % len(self._drawn)]
+
+
+@dataclass(frozen=True)
+class OpeningConfig:
+    """The openings `listed` in a file or, if there are none, random ones of `plies` plies."""
+
+    listed: list[Opening]
+    plies: int | None
+    shuffle: bool
+
+    @classmethod
+    def read(
+        cls, path: Path | None, game: Game, plies: int | None, shuffle: bool, needed: int
+    ) -> Self:
+        if plies is not None and plies < 0:
+            raise OptionError(f"opening-plies must be zero or more, not {plies}")
+        if path is None:
+            if shuffle:
+                raise OptionError("shuffle needs a file of openings")
+            return cls([], plies, shuffle)
+        found = read_openings(path, game, plies)
+        return cls(list(itertools.islice(found, None if shuffle else needed)), plies, shuffle)
+
+    def suite(self, game: Game, seed: int) -> OpeningSuite:
+        if not self.listed:
+            return OpeningSuite(random_openings(game, seed, self.plies))
+        shuffled = random.Random(seed).sample(self.listed, len(self.listed))
+        return OpeningSuite(iter(shuffled if self.shuffle else self.listed))
+
+    def __str__(self) -> str:
+        if not self.listed:
+            return "random" if self.plies is None else f"random, of {self.plies} plies"
+        digest = hashlib.sha256(repr([tuple(line) for line in self.listed]).encode()).hexdigest()
+        order = "shuffled" if self.shuffle else "in order"
+        return f"{len(self.listed)} from a file, {order} ({digest[:16]})"
 
 
 def random_openings(game: Game, seed: int, plies: int | None = None) -> Iterator[Opening]:

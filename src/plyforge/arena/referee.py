@@ -7,7 +7,7 @@ from plyforge.arena.adjudication import Adjudication, Adjudicator
 from plyforge.arena.games import DOUBLE_FORFEIT, PlayedGame, ScheduledGame
 from plyforge.arena.human import HumanPlayer
 from plyforge.arena.time_control import Clocks, TimeControl, timeout_outcome
-from plyforge.core.game import SIDES, UNSURE_COUNT, Game, Outcome, Side
+from plyforge.core.game import SIDES, UNSURE_COUNT, Game, Outcome, Side, other_side
 from plyforge.core.player import Player
 from plyforge.core.text import printable
 from plyforge.errors import MoveError, PlayerFault
@@ -109,4 +109,4 @@ class Referee:
 
 
 def _loss(side: Side, reason: str) -> Outcome:
-    return Outcome(SIDES[side == "first"], reason)
+    return Outcome(other_side(side), reason)

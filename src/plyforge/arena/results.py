@@ -1,7 +1,8 @@
 """A tournament's results: the standings, the cross-table and the games' records."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from plyforge.arena.games import DOUBLE_FORFEIT, PlayedGame
@@ -10,8 +11,11 @@ from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
 from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game, Outcome
-from plyforge.errors import InputError, MoveError, PositionError
+from plyforge.core.options import unknown
+from plyforge.errors import InputError, MoveError, OptionError, PositionError
 from plyforge.records import GameRecord
+
+_MAX_ANCHOR_ELO = 100_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,19 @@ class Standing:
 class Anchor:
     name: str
     elo: float
+
+
+def read_anchor(text: str, names: Sequence[str]) -> Anchor:
+    """`NAME` or `NAME=ELO`. A name may itself hold an equals sign."""
+    if text in names:
+        return Anchor(text, 0.0)
+    name, _, number = text.rpartition("=")
+    if name not in names:
+        raise unknown("anchor", name or text, names)
+    with suppress(ValueError):
+        if abs(elo := float(number)) <= _MAX_ANCHOR_ELO:
+            return Anchor(name, elo)
+    raise OptionError(f"an anchor is written NAME or NAME=ELO, not {text!r}")
 
 
 class Results:

@@ -74,13 +74,13 @@ class Sprt:
         self.llr = _log_likelihood(counts, self.elo1) - _log_likelihood(counts, self.elo0)
 
     def to_json(self) -> dict[str, object]:
-        verdict = {"lower": self.lower, "upper": self.upper, "accepted": self.accepted}
-        return vars(self) | verdict | {"model": self.model}
+        decision = {"lower": self.lower, "upper": self.upper, "accepted": self.accepted}
+        return vars(self) | decision | {"model": self.model}
 
     def __str__(self) -> str:
-        verdict = f"{self.accepted} accepted" if self.accepted else "undecided"
+        decision = f"{self.accepted} accepted" if self.accepted else "undecided"
         return (
-            f"SPRT [{self.elo0:g}, {self.elo1:g}] in {self.model} Elo: {verdict}, "
+            f"SPRT [{self.elo0:g}, {self.elo1:g}] in {self.model} Elo: {decision}, "
             f"LLR {self.llr:.2f} ({self.lower:.2f}, {self.upper:.2f}), pairs {self.pairs}"
         )
 

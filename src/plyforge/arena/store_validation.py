@@ -43,11 +43,8 @@ def read_games(rows: Iterable[dict[str, Any]], players: Collection[str]) -> list
     games: list[PlayedGame] = []
     pairs: dict[int, list[tuple[str, str]]] = defaultdict(list)
     for row in rows:
-        lists = {
-            "moves": str(row.get("moves")).split(),
-            "seconds": json.loads(str(row.get("seconds"))),
-        }
-        game = _GAME.validate_python(row | lists)
+        moves, seconds = str(row.get("moves")).split(), json.loads(str(row.get("seconds")))
+        game = _GAME.validate_python(row | {"moves": moves, "seconds": seconds})
         sides, others = (game.first, game.second), pairs[game.pair]
         are_entrants = len({name for name in sides if name in players}) == 2
         if not are_entrants or others not in ([], [sides[::-1]]):

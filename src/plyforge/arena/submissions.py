@@ -1,8 +1,8 @@
 """A folder of students' submissions: which files in it are bots, and why the others are not."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from plyforge.errors import InputError
 from plyforge.outputs import has_checksums
@@ -11,30 +11,30 @@ _SUFFIXES = (".py", ".ipynb")
 # A bot with a syntax error must be found too, so nothing is parsed. A notebook quotes its lines.
 _BOT_FUNCTION = re.compile(rb'(?:^|"|\\n)def\s+(?:choose|best_move|solve)\s*\(', re.MULTILINE)
 
-
-class Submissions(NamedTuple):
-    """Each bot with its student's name, and each file or folder that holds none with the cause."""
-
-    bots: list[tuple[str, Path]]
-    skipped: list[tuple[Path, str]]
+OnSkip = Callable[[Path, str], None]
 
 
-def submissions_in(folder: Path) -> Submissions:
-    """A student hands in a script, a notebook, or a folder with one of them somewhere inside."""
-    found = Submissions([], [])
+def submissions_in(folder: Path, on_skip: OnSkip) -> list[tuple[str, Path]]:
+    """Each bot with its student's name. Whatever holds no bot goes to `on_skip`, with the cause.
+
+    A student hands in a script, a notebook, or a folder with one of them somewhere inside.
+    """
+    bots, skipped = [], {}
     for path in sorted(folder.iterdir()):
         if _is_private(path.name):
             continue
         try:
-            found.bots.append((path.name if path.is_dir() else path.stem, _bot_at(path)))
-        except InputError as cause:
+            bots.append((path.name if path.is_dir() else path.stem, _bot_at(path)))
+        except InputError as error:
             is_our_output = has_checksums(path) and not any(map(_is_code, path.rglob("*")))
             if not is_our_output:
-                found.skipped.append((path, str(cause)))
-    if not found.bots:
-        skipped = "".join(f"\n{path.name}: {cause}" for path, cause in found.skipped)
-        raise InputError(f"there are no bots in {folder}{skipped}")
-    return found
+                skipped[path] = str(error)
+    if not bots:
+        causes = "".join(f"\n{path.name}: {cause}" for path, cause in skipped.items())
+        raise InputError(f"there are no bots in {folder}{causes}")
+    for path, cause in skipped.items():
+        on_skip(path, cause)
+    return bots
 
 
 def _bot_at(path: Path) -> Path:

@@ -8,7 +8,7 @@ from plyforge.core.text import counted
 from plyforge.diagrams.pages import TextTable
 
 _NAME_COLUMN = (1,)
-_LARGEST_SPARSE_GRID = 32
+_MAX_GRID_PLAYERS = 32
 
 
 def kind(results: Results) -> str:
@@ -54,7 +54,7 @@ def _score_percentage(row: Standing) -> str:
 
 def has_grid(results: Results) -> bool:
     """Whether the cross-table has a column for each player. In a large field it has not."""
-    return results.format == "round-robin" or len(results.players) <= _LARGEST_SPARSE_GRID
+    return results.format == "round-robin" or len(results.players) <= _MAX_GRID_PLAYERS
 
 
 def cross_table(results: Results, standings: Sequence[Standing]) -> TextTable:

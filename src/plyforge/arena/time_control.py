@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from plyforge.core.game import SIDES, Outcome, Side, State
+from plyforge.core.game import SIDES, Outcome, Side, State, other_side
 from plyforge.core.limits import Clock
 from plyforge.errors import OptionError
 
@@ -80,7 +80,7 @@ class Clocks:
         """The clock that is sent to the side to move, with its opponent's inside."""
         if self._control.base is None:
             return None
-        return self._clock(side, self._clock(SIDES[side == "first"], None))
+        return self._clock(side, self._clock(other_side(side), None))
 
     def _clock(self, side: Side, opponent: Clock | None) -> Clock:
         control = self._control
@@ -103,5 +103,5 @@ class Clocks:
 
 def timeout_outcome(state: State, side: Side) -> Outcome:
     """The result when a side's time runs out: a draw if the other could not possibly win."""
-    other = SIDES[side == "first"]
+    other = other_side(side)
     return Outcome(other if state.can_win(other) else None, "time")

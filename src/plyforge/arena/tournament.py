@@ -3,19 +3,17 @@
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
-from functools import partial
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from plyforge.arena.adjudication import DEFAULT_MAX_PLIES, Adjudication
 from plyforge.arena.cluster import RayPool
-from plyforge.arena.config import OpeningConfig, TournamentConfig, read_anchor
-from plyforge.arena.entrants import HUMAN, read_entrants
+from plyforge.arena.entrants import HUMAN, read_entrants, short_checksum
 from plyforge.arena.game_runner import MAX_PROCESSES, GameRunner, RunnerConfig
 from plyforge.arena.games import PlayedGame
-from plyforge.arena.openings import OpeningSuite
+from plyforge.arena.openings import OpeningConfig, OpeningSuite
 from plyforge.arena.reports import check_folder, write_reports
-from plyforge.arena.results import Results
+from plyforge.arena.results import Results, read_anchor
 from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
 from plyforge.arena.store import open_store
@@ -71,49 +69,37 @@ def tournament(
     schedule = Schedule.of(format, names, games, rounds)
     file = None if openings is None else user_path(openings)
     control = TimeControl.read(tc, time, margin)
-    config = TournamentConfig(
-        runner=RunnerConfig(game, entrants, control, Adjudication.read(adjudicate, max_plies)),
-        schedule=schedule,
-        openings=OpeningConfig.read(file, game, opening_plies, shuffle, schedule.total_pairs),
-        sprt=None if sprt is None else Sprt.read(sprt),
-        anchor=None if anchor is None else read_anchor(anchor, names),
-    )
+    runner = RunnerConfig(game, entrants, control, Adjudication.read(adjudicate, max_plies))
+    opening_config = OpeningConfig.read(file, game, opening_plies, shuffle, schedule.total_pairs)
+    test = None if sprt is None else Sprt.read(sprt)
+    fixed = None if anchor is None else read_anchor(anchor, names)
+    if test is not None and (len(names) != 2 or games % 2):
+        raise OptionError("SPRT needs exactly two players, and an even number of games")
     if jobs is not None and jobs < 1:
         raise OptionError(f"jobs must be at least 1, not {jobs}")
     has_human = any(entrant.spec.kind == HUMAN for entrant in entrants.values())
     if has_human and (cluster or (jobs or 1) > 1):
         raise OptionError("a human plays one game at a time, so leave out jobs and cluster")
     folder = None if out is None else user_path(out)
-    open_backend = partial(_open_backend, jobs=jobs, cluster=cluster)
-    return _run(config, seed, folder, force, open_backend, on_update or (lambda results: None))
+    on_update = on_update or (lambda results: None)
+    GameRunner(runner).check_entrants()
 
-
-def _run(
-    config: TournamentConfig,
-    seed: int | None,
-    folder: Path | None,
-    force: bool,
-    open_backend: Callable[[RunnerConfig], Backend],
-    on_update: Callable[[Results], None],
-) -> Results:
-    """Everything that can be refused is checked before the settings are stored in the folder."""
-    game, control = config.runner.game, config.runner.control
-    GameRunner(config.runner).check_entrants()
+    # Everything that can be refused is checked before `begin` stores the settings in the folder.
     with open_store(folder) as store:
         if folder is not None:
             check_folder(folder, game, is_resumed=bool(store.settings), force=force)
         if seed is None:
             seed = store.settings.get("seed", secrets.randbelow(10**9))
-        openings = config.openings.suite(game, seed)
-        results = Results(game, config.schedule, control, seed, config.anchor, config.sprt)
-        logs = folder and folder.absolute() / "logs"
-        with closing(open_backend(replace(config.runner, seed=seed, logs=logs))) as backend:
-            store.begin(config.settings(seed))
+        runner = replace(runner, seed=seed, logs=folder and folder.absolute() / "logs")
+        suite = opening_config.suite(game, seed)
+        results = Results(game, schedule, control, seed, fixed, test)
+        with closing(_open_backend(runner, jobs, cluster)) as backend:
+            store.begin(_stored_settings(runner, schedule, opening_config, test))
             for saved in store.saved:
                 results._add(saved)
             try:
                 on_update(results)
-                for played in _play_remaining(config.schedule, results, openings, backend):
+                for played in _play_remaining(schedule, results, suite, backend):
                     store.add(played)
                     results._add(played)
                     on_update(results)
@@ -122,6 +108,28 @@ def _run(
                 if folder is not None and results.games:
                     write_reports(results, folder)
     return results
+
+
+def _stored_settings(
+    runner: RunnerConfig, schedule: Schedule, openings: OpeningConfig, sprt: Sprt | None
+) -> dict[str, object]:
+    """All that decides which games are played and how. It must be the same when resuming."""
+    source = Path(runner.game.origin.source)
+    return {
+        "game": runner.game.name,
+        "options": dict(runner.game.options),
+        "rules": short_checksum(source) if source.suffix == ".py" else None,
+        "player": {name: entrant.identity for name, entrant in runner.entrants.items()},
+        "order of players": ", ".join(schedule.names),
+        "format": schedule.format,
+        "games": schedule.games,
+        "rounds": schedule.rounds,
+        "time": asdict(runner.control),
+        "adjudication": asdict(runner.adjudication),
+        "openings": str(openings),
+        "sprt": sprt and [sprt.elo0, sprt.elo1, sprt.alpha, sprt.beta],
+        "seed": runner.seed,
+    }
 
 
 def _open_backend(config: RunnerConfig, jobs: int | None, cluster: str | None) -> Backend:

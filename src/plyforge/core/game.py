@@ -24,6 +24,10 @@ UNSURE_COUNT = "unsure-count"
 """The reason of an outcome that `State.settle` could only estimate."""
 
 
+def other_side(side: Side) -> Side:
+    return "second" if side == "first" else "first"
+
+
 @dataclass(frozen=True)
 class Outcome:
     """How a game ended. `winner` is None in a draw; `margin` is the winner's lead in points."""

@@ -16,27 +16,25 @@ from plyforge.protocols.process.child import ChildProcess
 
 
 @dataclass(frozen=True)
-class EngineTimeouts:
-    """The seconds after which an engine counts as hung."""
+class EngineConfig:
+    """How to run an engine. The conversation and its standard error are added to `log`."""
 
-    handshake: float = 30.0
-    untimed: float = 300.0  # for getting ready, and for silence in a search that has no clock
-    grace: float = 5.0  # after its time has run out
-
-    @classmethod
-    def of(cls, timeout: float | None) -> "EngineTimeouts":
-        return cls() if timeout is None else cls(timeout, timeout, min(timeout, cls.grace))
+    command: Sequence[str]
+    timeout: float | None
+    log: Path | None
 
 
 class ExternalEngine(Player):
     """An engine process as a player. It starts in `prepare`, and restarts after a `PlayerFault`."""
 
-    def __init__(self, game: Game, command: Sequence[str], timeouts: EngineTimeouts) -> None:
+    def __init__(self, game: Game, config: EngineConfig) -> None:
         super().__init__(game)
-        self.command = command
-        self.timeouts = timeouts
-        self.log: Path | None = None
-        """The file that the conversation and the engine's standard error are added to."""
+        self._config = config
+        # The seconds after which it counts as hung: in the handshake, when no clock is running,
+        # and once its time has run out.
+        self._handshake_timeout = config.timeout or 30.0
+        self._untimed_timeout = config.timeout or 300.0
+        self._grace = min(config.timeout or math.inf, 5.0)
         self.identity = ""
         """What the engine calls itself."""
         self._child: ChildProcess | None = None
@@ -54,7 +52,8 @@ class ExternalEngine(Player):
     def prepare(self) -> None:
         if self._child is None:
             self.game.start().legal_moves()  # compiles the rules before a clock runs
-            self._child = ChildProcess(self.command, self.name, log=self.log, transcript=True)
+            command, log = self._config.command, self._config.log
+            self._child = ChildProcess(command, self.name, log=log, transcript=True)
             with self._killing_on_error():
                 self._handshake()
                 self._begin_game()

@@ -40,7 +40,6 @@ class Console:
             self._inbox.put(None)
 
     def raise_in_reader(self, error: Exception) -> None:
-        """Raise `error` in the thread that reads."""
         self._inbox.put(error)
 
     def _listen(self, commands: Iterable[str]) -> None:

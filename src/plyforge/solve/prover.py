@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from plyforge.core.analysis import Result, Score
 from plyforge.core.compiled import CompiledGame
-from plyforge.core.game import SIDES, Side, State
+from plyforge.core.game import Side, State, other_side
 from plyforge.solve.proof.checker import checked_states
 from plyforge.solve.proof.proofs import Proof, ProofError
 from plyforge.solve.proof.search import ProofResult, ProofSearch
@@ -54,7 +54,7 @@ class Prover:
 
     def solve(self, state: State, budget: Budget) -> Solution:
         """Try each side as the attacker in turn, with ever more nodes. Two disproofs are a draw."""
-        other = SIDES[1 - SIDES.index(state.to_move)]
+        other = other_side(state.to_move)
         undecided: list[Side] = [state.to_move, other]
         nodes, slice_nodes = 0, _FIRST_SLICE_NODES
         while undecided and nodes < budget.nodes and not budget.is_over:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from plyforge.arena.time_control import Clocks, TimeControl, timeout_outcome
 from plyforge.core.compiled import CompiledState
-from plyforge.core.game import SIDES, Outcome, Side, State
+from plyforge.core.game import SIDES, Outcome, Side, State, other_side
 from plyforge.diagrams.views import toggle_dead
 from plyforge.errors import InputError
 from plyforge.records import GameRecord
@@ -149,7 +149,7 @@ class CasualGame:
             raise InputError("the game is over")
         if reason == "time":
             return replace(self, ending=timeout_outcome(self.state, side), elapsed=self.time_left)
-        return replace(self, ending=Outcome(SIDES[side == "first"], reason))
+        return replace(self, ending=Outcome(other_side(side), reason))
 
     def _require(self, phase: Phase) -> None:
         if self.phase != phase:

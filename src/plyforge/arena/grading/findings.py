@@ -55,9 +55,8 @@ def run_checks(checks: Mapping[str, Callable[[], None]]) -> list[Finding]:
         except (CheckFailed, PlayerFault) as error:
             fault = error if isinstance(error, PlayerFault) else error.__cause__
             skip_rest = name == LOADS or getattr(fault, "reason", None) in ("time", "flood")
-            findings.append(
-                Finding(name, False, printable(str(error)), getattr(error, "board", ""))
-            )
+            board = error.board if isinstance(error, CheckFailed) else ""
+            findings.append(Finding(name, False, printable(str(error)), board))
         else:
             findings.append(Finding(name, True))
     return findings

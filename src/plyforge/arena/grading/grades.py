@@ -1,7 +1,7 @@
 """Grading one bot or a whole class."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager, nullcontext
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
@@ -57,6 +57,8 @@ def grade(
         logs = [f"logs/{entrant.log_name}" for entrant in entrants]
         check_reports(folder, [CSV_NAME, *([] if has_checksums(folder) else logs)], force=force)
         skipped = [(path, cause) for path, cause in skipped if path.resolve() != folder.resolve()]
+        with _writing_in(folder):
+            folder.mkdir(parents=True, exist_ok=True)
     for path, cause in skipped:
         log_skip(path, cause)
 
@@ -65,8 +67,9 @@ def grade(
         return Grade(entrant.name, check(entrant, log), log)
 
     grades = []
+    reporting = nullcontext() if folder is None else writing_reports(folder, [CSV_NAME])
     # The threads only wait: the work is in the bots' processes.
-    with _reporting_in(folder), ThreadPool(jobs) as threads:
+    with reporting, ThreadPool(jobs) as threads:
         for graded in threads.imap(grade_one, entrants):
             grades.append(graded)
             if on_update is not None:
@@ -76,18 +79,12 @@ def grade(
     return grades
 
 
-def _reporting_in(folder: Path | None) -> AbstractContextManager[None]:
-    if folder is None:
-        return nullcontext()
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        yield
     except OSError as error:
-        raise _unwritable(folder, error) from None
-    return writing_reports(folder, [CSV_NAME])
-
-
-def _unwritable(folder: Path, error: OSError) -> InputError:
-    return InputError(f"cannot write in {folder}: {error.strerror}; choose another")
+        raise InputError(f"cannot write in {folder}: {error.strerror}; choose another") from None
 
 
 def _play_checks(game: Game | str, seconds: float | None, seed: int) -> _RunChecks:
@@ -119,11 +116,9 @@ def _tree_checks(seconds: float | None, seed: int) -> _RunChecks:
 
 def _empty_log(folder: Path, entrant: Entrant) -> Path:
     log = folder / "logs" / entrant.log_name
-    try:
+    with _writing_in(folder):
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_bytes(b"")
-    except OSError as error:
-        raise _unwritable(folder, error) from None
     return log
 
 

@@ -5,7 +5,6 @@ import logging
 import math
 import re
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 
 from plyforge.core.analysis import Analysis
@@ -13,7 +12,7 @@ from plyforge.core.game import Game, Side, State
 from plyforge.core.limits import Limits
 from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError
-from plyforge.protocols.client import EngineTimeouts, ExternalEngine, seconds_allowed
+from plyforge.protocols.client import EngineConfig, ExternalEngine, seconds_allowed
 from plyforge.protocols.gtp.clock import TimeSettings
 
 _COLOURS: dict[Side, str] = {"first": "b", "second": "w"}
@@ -27,15 +26,15 @@ _log = logging.getLogger(__name__)
 class GtpPlayer(ExternalEngine):
     """The engine keeps a board of its own, so it is sent only the moves that it lacks."""
 
-    def __init__(self, game: Game, command: Sequence[str], timeouts: EngineTimeouts) -> None:
-        super().__init__(game, command, timeouts)
+    def __init__(self, game: Game, config: EngineConfig) -> None:
+        super().__init__(game, config)
         self._known: set[str] = set()
         self._sent: list[str] = []  # the commands that have built its board
         self._overtime: TimeSettings | None = None  # what it was told, apart from the main time
         self._is_untimed = False
 
     def _handshake(self) -> None:
-        self.identity = self._ask("name", self.timeouts.handshake)[1]
+        self.identity = self._ask("name", self._handshake_timeout)[1]
         self._known = set(self._ask("list_commands")[1].split())
 
     def _begin_game(self) -> None:
@@ -50,11 +49,11 @@ class GtpPlayer(ExternalEngine):
     def _search(self, request: SearchRequest) -> Analysis:
         state, limits = request.state, request.limits
         colour = _COLOURS[state.to_move]
-        allowed = seconds_allowed(limits) + self.timeouts.grace
+        allowed = seconds_allowed(limits) + self._grace
         started = time.perf_counter()
-        self._sync_board(state, min(allowed, self.timeouts.untimed))
+        self._sync_board(state, min(allowed, self._untimed_timeout))
         self._set_clock(limits, colour)
-        seconds = self.timeouts.untimed if allowed == math.inf else allowed
+        seconds = self._untimed_timeout if allowed == math.inf else allowed
         answer = self._require(f"genmove {colour}", seconds)
         spent = time.perf_counter() - started
         if answer.lower() == "resign":
@@ -108,7 +107,7 @@ class GtpPlayer(ExternalEngine):
 
     def _ask(self, command: str, seconds: float | None = None) -> tuple[bool, str]:
         """Whether a command succeeded, and its response. Other output before that is skipped."""
-        deadline = time.perf_counter() + (seconds or self.timeouts.untimed)
+        deadline = time.perf_counter() + (seconds or self._untimed_timeout)
         self._process.send(command)
 
         def next_line() -> str:

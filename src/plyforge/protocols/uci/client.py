@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from plyforge.core.analysis import Analysis, Line, Score
@@ -12,7 +12,7 @@ from plyforge.core.limits import Limits
 from plyforge.core.options import unknown
 from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError, MoveError
-from plyforge.protocols.client import EngineTimeouts, ExternalEngine, seconds_allowed
+from plyforge.protocols.client import EngineConfig, ExternalEngine, seconds_allowed
 from plyforge.protocols.uci.chess import is_chess960
 from plyforge.protocols.uci.messages import Dialect, GoCommand, Info, UciOption, read_info
 from plyforge.protocols.uci.workarounds import depth_by_depth, move_by_move
@@ -30,13 +30,12 @@ class UciPlayer(ExternalEngine):
     def __init__(
         self,
         game: Game,
-        command: Sequence[str],
-        timeouts: EngineTimeouts,
+        config: EngineConfig,
         dialect: Dialect,
         options: Mapping[str, str],
         defaults: Mapping[str, str],
     ) -> None:
-        super().__init__(game, command, timeouts)
+        super().__init__(game, config)
         self._dialect = dialect
         self._options = options
         self._defaults = defaults
@@ -49,7 +48,7 @@ class UciPlayer(ExternalEngine):
     def _handshake(self) -> None:
         name = self._dialect.name
         self._declared, self._multipv, self._is_in_game = {}, 1, False
-        for line in self._exchange(name, f"{name}ok", self.timeouts.handshake):
+        for line in self._exchange(name, f"{name}ok", self._handshake_timeout):
             if line.startswith("id name "):
                 self.identity = line.removeprefix("id name ")
                 if self.identity.startswith("Lc0"):  # it runs a network for each node
@@ -87,7 +86,7 @@ class UciPlayer(ExternalEngine):
         self._is_in_game = True
 
     def _await_readiness(self) -> None:
-        for line in self._exchange("isready", "readyok", self.timeouts.untimed):
+        for line in self._exchange("isready", "readyok", self._untimed_timeout):
             if line == "registration error":
                 self._process.send("register later")
             elif line == "copyprotection error":
@@ -168,7 +167,7 @@ class UciPlayer(ExternalEngine):
         allowed = seconds_allowed(request.limits)
         max_nodes = 2 * (request.limits.nodes or math.inf)
         stop_at = time.perf_counter() + allowed + _LATE_SECONDS
-        max_silence = self.timeouts.untimed if allowed == math.inf else math.inf
+        max_silence = self._untimed_timeout if allowed == math.inf else math.inf
         if request.limits.time == math.inf:
             max_silence = math.inf
         last_line_at, give_up_at = time.perf_counter(), math.inf
@@ -185,7 +184,7 @@ class UciPlayer(ExternalEngine):
             must_stop = now > stop_at or ignores_limits or request.stop.is_set()
             if must_stop and give_up_at == math.inf:
                 self._process.send("stop")
-                give_up_at = now + self.timeouts.grace
+                give_up_at = now + self._grace
             if now > min(give_up_at, last_line_at + max_silence):
                 raise self._process.fault("time", "gave no move in time")
 

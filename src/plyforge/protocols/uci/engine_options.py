@@ -91,11 +91,9 @@ class EngineOptions:
 def _shared_options(session: EngineSession, dialect: Dialect, lag: float) -> list[UciOption]:
     space = "" if dialect.is_usi else " "
     has_book = _own_book(session) is not None
-    overhead = str(round(1000 * lag))
+    overhead, megabytes = str(round(1000 * lag)), _initial_number(session, "memory", 64)
     return [
-        UciOption(
-            f"{dialect.prefix}Hash", "spin", _initial_number(session, "memory", 64), 1, 2**20
-        ),
+        UciOption(f"{dialect.prefix}Hash", "spin", megabytes, 1, 2**20),
         UciOption(f"Clear{space}Hash", "button"),
         UciOption("Threads", "spin", _initial_number(session, "threads", 1), 1, MAX_THREADS),
         UciOption("MultiPV", "spin", "1", 1, 600),
@@ -122,9 +120,8 @@ def _uci_only_options(session: EngineSession) -> list[UciOption]:
 
 def _initial_value(session: EngineSession, option: str) -> str:
     """A value from the command line or the player's spec. A bad one is refused elsewhere."""
-    return str(
-        session.options.get(option) or parse_spec(session.player_spec).options.get(option, "")
-    )
+    in_spec = parse_spec(session.player_spec).options.get(option, "")
+    return str(session.options.get(option) or in_spec)
 
 
 def _initial_number(session: EngineSession, option: str, default: int) -> str:

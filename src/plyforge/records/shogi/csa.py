@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 
-from plyforge.core.game import SIDES, Game, Outcome, Side, State
+from plyforge.core.game import SIDES, Game, Outcome, Side, State, other_side
 from plyforge.errors import IllegalMoveError, PositionError, UnreadableMoveError
 from plyforge.games.shogi.japanese import board_of, digits_of, owned, square_at
 from plyforge.games.shogi.sfen import FILES, RANKS, START, ShogiMove, ShogiSetup
@@ -256,7 +256,7 @@ def _header(stated: dict[str, str], setup: ShogiSetup) -> Iterator[str]:
 def _statement(state: State, node: Node) -> str:
     if word := endings.word_of(node):
         code = endings.ENDINGS[word].csa
-        return "%" + _sign(endings.opponent(state.to_move)) * (code == "ILLEGAL_ACTION") + code
+        return "%" + _sign(other_side(state.to_move)) * (code == "ILLEGAL_ACTION") + code
     move = ShogiMove.from_usi(state.read_move(node.move or ""))
     piece = move.drop or "+" * move.promotes + board_of(state).board[str(move.origin)].upper()
     origin = digits_of(move.origin) if move.origin else "00"

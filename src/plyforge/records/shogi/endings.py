@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from plyforge.core.game import SIDES, Outcome, Side
+from plyforge.core.game import Outcome, Side, other_side
 from plyforge.records.model import ENDING, Node
 
 DECLARATION, RESIGNATION, BREAK = "入玉勝ち", "投了", "中断"
@@ -43,10 +43,6 @@ SPELLINGS = {word: word for word in ENDINGS} | {
 }  # fmt: skip
 
 
-def opponent(side: Side) -> Side:
-    return SIDES[1 - SIDES.index(side)]
-
-
 def word_of(node: Node) -> str | None:
     """The ending that a node stands for. A declaration that the rules allow is also a move."""
     return DECLARATION if node.move == "win" else (node.extras or {}).get(ENDING, [None])[0]
@@ -54,7 +50,7 @@ def word_of(node: Node) -> str | None:
 
 def outcome_of(word: str, to_move: Side) -> Outcome | None:
     ending = ENDINGS[word]
-    winners = {"wins": to_move, "loses": opponent(to_move), "draws": None}
+    winners = {"wins": to_move, "loses": other_side(to_move), "draws": None}
     return None if ending.mover is None else Outcome(winners[ending.mover], ending.reason)
 
 

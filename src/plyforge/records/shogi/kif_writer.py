@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from plyforge.core.game import Side, State
+from plyforge.core.game import Side, State, other_side
 from plyforge.games.shogi import japanese
 from plyforge.records.model import GameRecord, Node, state_after
 from plyforge.records.shogi import diagram, endings, notes
@@ -103,7 +103,7 @@ class _KifWriter:
     def _summary(self, entry: _KifRow, word: str) -> str:
         outcome = endings.outcome_of(word, entry.state.to_move)
         winner = (outcome and outcome.winner) or "first"
-        won, lost = self._sides[winner], self._sides[endings.opponent(winner)]
+        won, lost = self._sides[winner], self._sides[other_side(winner)]
         result = endings.ENDINGS[word].summary.format(won=won, lost=lost)
         return f"まで{entry.number - 1}手で{result}"
 

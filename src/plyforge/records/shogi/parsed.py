@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 
-from plyforge.core.game import Game, Outcome, Side, State
+from plyforge.core.game import Game, Outcome, Side, State, other_side
 from plyforge.errors import MoveError
 from plyforge.games import catalog
 from plyforge.games.shogi import japanese
@@ -58,7 +58,7 @@ class ParsedShogiGame(ParsedGame):
             node, to_move = waiting.pop()
             if node.move is None and node.extras and ENDING in node.extras:
                 node.extras[ENDING] = [self.resolve_ending(node, to_move)]
-            after = to_move if node.move is None else endings.opponent(to_move)
+            after = to_move if node.move is None else other_side(to_move)
             waiting += [(child, after) for child in node.children]
         if (outcome := _stated_outcome(self.root, start)) is not None:
             self.tags = self.tags | tags.outcome_tags(start.game, outcome) | self.tags
@@ -92,7 +92,7 @@ def _stated_outcome(root: Node, start: State) -> Outcome | None:
     for node in root.main_line():
         if word := endings.word_of(node):
             return endings.outcome_of(word, to_move)
-        to_move = endings.opponent(to_move)
+        to_move = other_side(to_move)
     return None
 
 
@@ -100,7 +100,7 @@ def ending_and_tags(record: GameRecord) -> tuple[list[Node], dict[str, str]]:
     """For a writer: the ending to add if the main line has none, and the tags still to write."""
     line = record.root.main_line()
     plies = sum(node.move not in (None, "win") for node in line)
-    to_move = endings.opponent(record.start.to_move) if plies % 2 else record.start.to_move
+    to_move = other_side(record.start.to_move) if plies % 2 else record.start.to_move
     present = endings.word_of(line[-1]) if line else None
     word = present or endings.word_for(record.outcome, to_move)
     outcome = endings.outcome_of(word, to_move)

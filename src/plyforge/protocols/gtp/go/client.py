@@ -21,14 +21,10 @@ class GoGtpPlayer(GtpPlayer):
         return _setup_commands(history, self._known) + play_commands(history)
 
 
-def _since_last_edit(history: list[State]) -> list[State]:
+def _since_last_edit(history: list[Any]) -> list[State]:
     """The end of a history, in which stones came and went only by moves."""
-
-    def edits(state: Any) -> int:
-        return int(state.record.edits)
-
-    last = edits(history[-1])
-    return history[next(n for n, state in enumerate(history) if edits(state) == last) :]
+    edits = [int(state.record.edits) for state in history]
+    return history[edits.index(edits[-1]) :]
 
 
 def _setup_commands(history: list[Any], known: Container[str]) -> list[str]:
