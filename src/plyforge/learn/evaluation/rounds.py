@@ -186,7 +186,7 @@ class EvaluationLoop(TrainingLoop):
             # The totals lag behind an evaluation that was saved just before a kill.
             if metrics or self.totals["games"] != len(self._store):
                 yield (metrics := metrics | self._count_and_measure())
-                self.log_progress("Learning", min(len(self._store) / games, 1), metrics)
+                self.log_progress("Learning", number / rounds, metrics)
                 if self.budget.should_stop():
                     return
 
