@@ -36,7 +36,7 @@ COMMANDS = {
     "tune": lambda out, records: pf.tune(CHECKERS, out, **GAMES),
 }
 KINDS = {"train": "self-play", "imitate": "imitation", "nnue": "evaluation", "tune": "evaluation"}
-CURVES = {"alphago": "value_held_out_accuracy", "nnue": "held_out_loss", "tune": "held_out_loss"}
+CURVES = {"alphago": "value/held_out_accuracy", "nnue": "held_out_loss", "tune": "held_out_loss"}
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -101,8 +101,8 @@ def find(folders: Sequence[Path], key: str) -> Watched:
 def offered_game(library: Library, key: str, options: Mapping[str, Value]) -> Game:
     if key not in library.keys:
         raise InputError(f"this server does not offer {key}; name its file to plyforge serve")
-    usual = library.game(key).options
-    changed = {name: v for name, v in options.items() if str(v) != str(usual.get(name))}
+    defaults = library.game(key).options
+    changed = {name: v for name, v in options.items() if str(v) != str(defaults.get(name))}
     return library.game(key, changed)
 
 
@@ -114,13 +114,15 @@ def rules_of(run: runs.Run) -> tuple[str, dict[str, str]]:
 
 def checkpoints_for(folders: Sequence[Path], game: Game) -> list[OfferedPlayer]:
     """The models of every run whose board is this game's."""
-    usual = {o.name: str(o.default) for o in game.origin.declared if not o.display}
+    defaults = {o.name: str(o.default) for o in game.origin.declared if not o.display}
     bots: list[OfferedPlayer] = []
     for watched in find_all(folders):
         with suppress(InputError):  # not a run, or a damaged one
             run = runs.read_run(watched.folder)
             key, changed = rules_of(run)
-            differing = {k for k, v in (usual | changed).items() if v != str(game.options.get(k))}
+            differing = {
+                k for k, v in (defaults | changed).items() if v != str(game.options.get(k))
+            }
             if key == game.name and differing.issubset(_FREE_OPTIONS):
                 bots += watched.checkpoints(run)
     return bots

@@ -182,7 +182,7 @@ class AlphaGoLoop(TrainingLoop):
         for line in run.metrics[self._copied[stage] :]:
             self._copied[stage] += 1
             totals = {name: earlier[name] + line.pop(name, 0) for name in _TOTALS}
-            own = {f"{stage}_{name}": value for name, value in line.items()}
+            own = {f"{stage}/{name}": value for name, value in line.items()}
             yield totals | {"stage": stage} | own
 
     def _open_stage(self, stage: str, budget: TimeBudget, stack: ExitStack) -> ScheduledLoop:

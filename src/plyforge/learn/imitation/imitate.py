@@ -226,13 +226,12 @@ class ImitationLoop(ScheduledLoop):
         device, teacher = choose_device(self._device), self._load_teacher()
         dataset, encoding = self._dataset, encoding_of(self._game, self.run.settings["model"])
         self._read_records(any_size=False)
+        is_read = dataset.has_read(self._paths)
         blocks, channels = default_size(
             encoding,
             seconds=self.budget.seconds,
             max_positions=self.max_positions,
-            dataset_positions=dataset.training.positions
-            if dataset.has_read(self._paths)
-            else math.inf,
+            dataset_positions=dataset.training.positions if is_read else math.inf,
             threads=self._threads,
             device=device,
         )

@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import Protocol
 
 import numpy as np
 
@@ -24,7 +23,8 @@ from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.resnet import NetworkShape, new_network
 from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.runs import BEST, CHECKPOINT, GAME_LOG, METRICS, WINDOW, Metrics, Run
-from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult
+from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult, ThreadBackend
+from plyforge.learn.selfplay.cluster import RayBackend
 from plyforge.learn.selfplay.rating import EloEvaluator
 from plyforge.learn.selfplay.recipes import Recipe
 from plyforge.learn.selfplay.replay_buffer import ReplayBuffer, window_size
@@ -44,16 +44,6 @@ _CALIBRATION_STREAM, _TRAINING_STREAM = range(2)
 _log = logging.getLogger("plyforge")
 
 
-class SelfPlayBackend(Protocol):
-    """Where the actors play: on this machine's threads, or on a cluster."""
-
-    is_remote: bool
-
-    def play(
-        self, job: ActorJob, actors: dict[int, Actor], budget: TimeBudget, /
-    ) -> list[ActorResult]: ...
-
-
 class SelfPlayLoop(TrainingLoop):
     """Iteration 0 only rates and saves the initial network.
 
@@ -70,7 +60,7 @@ class SelfPlayLoop(TrainingLoop):
         budget: TimeBudget,
         game: CompiledGame,
         recipe: Recipe,
-        backend: SelfPlayBackend,
+        backend: ThreadBackend | RayBackend,
         elo: EloEvaluator,
         device: str,
         iterations: int | None,
