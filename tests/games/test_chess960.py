@@ -7,7 +7,7 @@ from support import run
 import plyforge as pf
 from plyforge.core.inference import move_indices
 from plyforge.diagrams.scenes import scene
-from plyforge.games.chess.chess960 import is_chess960, read_fen
+from plyforge.games.chess.chess960 import read_fen
 from plyforge.games.chess.encoding import encodings
 
 CHESS, CHESS960 = pf.game("chess"), pf.game("chess:chess960=on")
@@ -22,7 +22,7 @@ def test_starts_have_scharnagls_numbers():
         game = pf.game("chess", start=number)
         assert game.start().position == chess.Board.from_chess960_pos(number).fen()
         assert game.random_start(random.Random(1)) == game.start() == game.position("startpos")
-        assert is_chess960(game.start())
+        assert game.start().is_variant()
     assert CHESS.random_start(random.Random(1)) == CHESS.start()
 
 
@@ -86,7 +86,7 @@ def test_the_rook_may_be_all_that_shields_the_king():
 )
 def test_chess_takes_a_position_that_is_plainly_of_chess960(position, expected):
     state = CHESS.position(position)
-    assert is_chess960(state) == expected
+    assert state.is_variant() == expected
     assert CHESS.position(state.position) == state
 
 

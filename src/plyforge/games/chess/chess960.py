@@ -29,12 +29,6 @@ def start_fen(number: int) -> str:
     return f"{black}/pppppppp/8/8/8/8/PPPPPPPP/{black.upper()} w KQkq - 0 1"
 
 
-def is_chess960(state: State) -> bool:
-    """Whether a state castles as in Chess960. It may be of any game."""
-    is_chess = isinstance(state, CompiledState) and state.game.origin.source == "chess"
-    return is_chess and bool(state.record.chess960)  # type: ignore[attr-defined]
-
-
 def read_fen(game: Game, text: str) -> State:
     """Like `game.position`, but as Chess960 whatever the options of this game of chess."""
     start = game.start()

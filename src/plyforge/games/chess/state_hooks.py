@@ -15,6 +15,7 @@ class ChessState(CompiledState):
     __slots__ = ()
 
     def is_variant(self) -> bool:
+        """Whether it castles as in Chess960."""
         return bool(self.record.chess960)
 
     def play_all(self, moves: str | Iterable[str]) -> Self:

@@ -9,7 +9,6 @@ import math
 from typing import NamedTuple
 
 from plyforge.core.analysis import Score
-from plyforge.core.game import State
 
 # The ratings of the lowest level and the highest. The handshake cannot wait for chess to load.
 LOWEST_ELO, HIGHEST_ELO = 914, 2461
@@ -50,10 +49,3 @@ def per_mille(score: Score, phase: float) -> tuple[int, int, int]:
         chances = MODEL.chances(score.points or 0.0, phase)
         win, loss = (min(round(1000 * chance), 999) for chance in chances[::2])
     return win, 1000 - win - loss, loss
-
-
-def is_chess960(state: State) -> bool:
-    """Whether an engine needs `UCI_Chess960` to play from this state."""
-    from plyforge.games.chess import chess960
-
-    return chess960.is_chess960(state)

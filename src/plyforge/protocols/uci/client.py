@@ -13,7 +13,6 @@ from plyforge.core.options import unknown
 from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError, MoveError
 from plyforge.protocols.client import EngineConfig, ExternalEngine, seconds_allowed
-from plyforge.protocols.uci.chess import is_chess960
 from plyforge.protocols.uci.messages import Dialect, GoCommand, Info, UciOption, read_info
 from plyforge.protocols.uci.workarounds import depth_by_depth, move_by_move
 
@@ -100,7 +99,7 @@ class UciPlayer(ExternalEngine):
             yield line
 
     def search(self, request: SearchRequest) -> Analysis:
-        if self._needs_chess960(request.state) and "ucichess960" not in self._declared:
+        if request.state.is_variant() and "ucichess960" not in self._declared:
             raise InputError(f"{self.name} cannot play Chess960: it has no option UCI_Chess960")
         return super().search(request)
 
@@ -132,11 +131,8 @@ class UciPlayer(ExternalEngine):
             self._process.send(option.command(str(min(count, option.high or count))))
             self._multipv = count
 
-    def _needs_chess960(self, state: State) -> bool:
-        return not self._dialect.is_usi and is_chess960(state)
-
     def _set_variant(self, state: State) -> None:
-        wanted = self._needs_chess960(state)
+        wanted = state.is_variant()
         if wanted != self._is_chess960 and "ucichess960" in self._declared:
             self._process.send(self._declared["ucichess960"].command(str(wanted)))
             self._is_chess960 = wanted

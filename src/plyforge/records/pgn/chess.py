@@ -46,7 +46,7 @@ class ChessDialect(PgnDialect):
             start = game.start()
         else:
             start = _better_start(game, setup.fen, depths, texts)
-        if wanted is None and chess960.is_chess960(start):
+        if wanted is None and start.is_variant():
             start = catalog.game("chess", chess960=True).position(start.position)
         _, texts = in_english(texts, partial(_playable_moves, start, depths))
         printed = chess_replay.printed(start, depths, texts)
@@ -57,7 +57,7 @@ class ChessDialect(PgnDialect):
         return start
 
     def game_tags(self, start: State) -> dict[str, str]:
-        if not chess960.is_chess960(start):
+        if not start.is_variant():
             return {}
         return {"Variant": "Chess960", "SetUp": "1", "FEN": start.position}
 
