@@ -57,10 +57,11 @@ def grade(
         logs = [f"logs/{entrant.log_name}" for entrant in entrants]
         check_reports(folder, [CSV_NAME, *([] if has_checksums(folder) else logs)], force=force)
         skipped = [(path, cause) for path, cause in skipped if path.resolve() != folder.resolve()]
-        with _writing_in(folder):
-            folder.mkdir(parents=True, exist_ok=True)
     for path, cause in skipped:
         log_skip(path, cause)
+    if folder is not None:
+        with _writing_in(folder):
+            folder.mkdir(parents=True, exist_ok=True)
 
     def grade_one(entrant: Entrant) -> Grade:
         log = _empty_log(folder, entrant) if folder and entrant.is_bot else None
