@@ -123,7 +123,8 @@ def _games_in(
     for file in input_files(path, on_error):
         is_expected = not file.is_member or _suffix(file.name) in formats.READABLE
         try:
-            text = TextStream.decoding(file.read, codec, _COUNTRIES.get(_suffix(file.name)))
+            blocks = decoding.decoded(file.read, codec, _COUNTRIES.get(_suffix(file.name)))
+            text = TextStream(blocks, is_decoded=True)
             for resolve in _games_in_text(text, file.name, game, is_expected):
                 is_empty = False
                 yield resolve

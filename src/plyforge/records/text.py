@@ -3,9 +3,8 @@
 import itertools
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from plyforge.records.decoding import decoded
 from plyforge.records.errors import MAX_CHARACTERS, excerpt, limit_error
 
 _PADDING = re.compile(r"^\0+|(?<!\0)\0++$", re.MULTILINE)
@@ -17,25 +16,16 @@ _NOT_DECODED = (
 class TextStream:
     """Read it through `blocks` or `lines`, once. `head` is its beginning."""
 
-    def __init__(self, blocks: Iterable[str]) -> None:
+    def __init__(self, blocks: Iterable[str], *, is_decoded: bool = False) -> None:
+        """In text that `is_decoded` from a file, U+FFFD stands for bad bytes and is warned of."""
         self.warnings: deque[tuple[int, str]] = deque(maxlen=1000)
         """Numbered lines whose characters may be wrong, for the reader to collect."""
         self.passed_over: deque[tuple[int, str]] = deque(maxlen=100)
         """The beginnings of prose and remarks that no record holds, with their lines."""
         self._line = 1
         self._size_of_game = 0
-        self._blocks = self._normalized(blocks)
+        self._blocks = self._normalized(self._warn_of_bad_bytes(blocks) if is_decoded else blocks)
         self._ahead: list[str] = []
-
-    @classmethod
-    def decoding(
-        cls, read: Callable[[int], bytes], encoding: str | None, country: bytes | None = None
-    ) -> "TextStream":
-        text = cls(())
-        text._blocks = text._normalized(
-            text._warning_of_bad_bytes(decoded(read, encoding, country))
-        )
-        return text
 
     @property
     def head(self) -> str:
@@ -70,7 +60,7 @@ class TextStream:
             unfinished.append(last)
         yield number, "".join(unfinished)
 
-    def _warning_of_bad_bytes(self, blocks: Iterable[str]) -> Iterator[str]:
+    def _warn_of_bad_bytes(self, blocks: Iterable[str]) -> Iterator[str]:
         for block in blocks:
             if "\ufffd" in block:
                 lines = enumerate(_plain_line_ends(block).split("\n"), self._line)

@@ -12,6 +12,7 @@ from plyforge.errors import InputError
 from plyforge.games.catalog import BUILT_IN, BY_POPULARITY
 from plyforge.records import GameRecord, formats, parse_records
 from plyforge.records.archives import is_archive
+from plyforge.records.decoding import decoded
 from plyforge.records.text import TextStream
 from plyforge.web import limits
 from plyforge.web.library import Library
@@ -38,7 +39,7 @@ def text_of_file(in_base64: str) -> str:
     require_size(len(contents))
     if is_archive(contents):
         raise InputError("that is an archive; unpack it, and open a record from it")
-    text = "".join(TextStream.decoding(io.BytesIO(contents).read, None).blocks())
+    text = "".join(TextStream(decoded(io.BytesIO(contents).read)).blocks())
     if not text.strip():
         raise InputError("the file is empty")
     if formats.is_binary(text):

@@ -34,9 +34,9 @@ MARKS = {
 # SGF lets a program have properties of its own. Ours hold what the standard ones cannot.
 OTHER_TAG, OTHER_MARK, SPENT, PREFACE = "PFTAG", "PFNAG", "PFSPENT", "PFPRE"
 
-STONES = ("AB", "AW", "AE")
-ABOUT_THE_FILE = ("FF", "GM", "CA", "SZ")
-ABOUT_A_NODE = {
+STONE_PROPERTIES = ("AB", "AW", "AE")
+FILE_PROPERTIES = ("FF", "GM", "CA", "SZ")
+NODE_PROPERTIES = {
     "B", "W", "BL", "WL", "OB", "OW", "KO", "MN", "C", "N", "V", "HO", "FG", "PM", "VW",
     "AR", "CR", "DD", "LB", "LN", "MA", "SL", "SQ", "TR", "TB", "TW", "L", "M",
     OTHER_MARK, SPENT, PREFACE, *SETUP_PROPERTIES, *(name for name, _ in MARKS),
@@ -86,9 +86,9 @@ class ParsedSgf(ParsedGame):
         move = _move_in(written)
         node = self.root if parent is None else self.add_node(parent, move, 0)
         for name, values in written.items():
-            if parent is None and name in ABOUT_THE_FILE:
+            if parent is None and name in FILE_PROPERTIES:
                 continue
-            is_tag = name not in ABOUT_A_NODE if parent is None else name in TAG_NAMES
+            is_tag = name not in NODE_PROPERTIES if parent is None else name in TAG_NAMES
             if is_tag and is_main and TAG_NAMES.get(name) not in self.tags:
                 self._read_tag(name, values)
             elif move is None or name != move[0]:
@@ -141,7 +141,7 @@ class ParsedSgf(ParsedGame):
         while len(node.children) == 1 and node.children[0].move is None:
             setups.append(_take_setup(node.children[0]))
             node = node if _drop_if_bare(node) else node.children[0]
-        if not any(name in setup for setup in setups for name in STONES):
+        if not any(name in setup for setup in setups for name in STONE_PROPERTIES):
             setups.append({"AB": _take_handicap_moves(node, settings.handicap)})
         first = next((later.move for later in node.main_line() if later.move), None)
         first_move = [{first[0]: [first[1:]]}] if first else []
@@ -172,7 +172,7 @@ class ParsedSgf(ParsedGame):
 
     def _warn_of_stones_in_main_line(self) -> None:
         for node in self.root.main_line():
-            if node.extras and any(name in node.extras for name in STONES):
+            if node.extras and any(name in node.extras for name in STONE_PROPERTIES):
                 self.warn(node.line, "stones are set up here, so the moves alone are not the game")
                 return
 

@@ -15,7 +15,7 @@ from plyforge.records.times import decimal
 
 _PROPERTY_NAMES = {tag: name for name, tag in parsed.TAG_NAMES.items()}
 _MARK_PROPERTIES = {mark: written for written, mark in parsed.MARKS.items()}
-_RESERVED = {*parsed.TAG_NAMES, *parsed.ABOUT_THE_FILE, *parsed.ABOUT_A_NODE}
+_RESERVED = {*parsed.TAG_NAMES, *parsed.FILE_PROPERTIES, *parsed.NODE_PROPERTIES}
 _WIDTH = 72
 
 _Properties = dict[str, list[str]]

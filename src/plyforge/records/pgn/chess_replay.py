@@ -42,7 +42,7 @@ def printed(start: State, depths: list[int], texts: list[str]) -> list[str] | No
 @functools.cache
 def _entry() -> Callable[..., bool]:
     with announcing("the PGN reader"):
-        return _follow.entry(Position, ArrayOf(), ArrayOf(), ArrayOf(), ArrayOf(dimensions=2))
+        return _replay_tree.entry(Position, ArrayOf(), ArrayOf(), ArrayOf(), ArrayOf(dimensions=2))
 
 
 @functools.lru_cache(maxsize=16384)
@@ -53,7 +53,7 @@ def _pattern(text: str, castling: int) -> tuple[int, int]:
 
 
 @kernel
-def _follow(
+def _replay_tree(
     pos: Position,
     depths: Array[int],
     masks: Array[int],

@@ -19,7 +19,7 @@ TAGLESS_START = re.compile(
     rf"\s*(?:\{{[^}}]*+\}}\s*)?(?:1 ?\.+\s*{_MOVE_SHAPE}|[a-hN]?[a-h][346] N?[a-h][56]\b)"
 )
 _MOVE_ONE = re.compile(rf"\s*1 ?\.\s*{_MOVE_SHAPE}")
-_ONE_A_GAME = ("Event", "White", "Black", "FEN")
+_UNIQUE_TAGS = ("Event", "White", "Black", "FEN")
 _COMMENT_AHEAD = re.compile(r"\s*\{|(?!^)\s*;")
 _TAG_LINE = re.compile(r'\s*\[\w+\s+".*"\]\s*$')
 
@@ -94,7 +94,7 @@ class _PgnParser:
         name, value, tree = tag[1], syntax.unescaped(tag[2] or "").strip(), self._tree
         if tree is None or tree.has_begun:
             tree = self._begin()
-        elif name in _ONE_A_GAME and name in tree.parsed.tags:
+        elif name in _UNIQUE_TAGS and name in tree.parsed.tags:
             if name == "Event" and not tree.held_tags and self._number <= self._last_tag_line + 1:
                 tree.held_tags = [(name, value, self._number)]
             else:

@@ -42,7 +42,7 @@ _CELL = re.compile(rf"([+-])({_CODE})|\*")
 _PLACED = re.compile(rf"(00|[1-9][1-9])({_CODE}|AL)")
 _VERSION = re.compile(r"V[0-9.]+")
 _DECLARATION = re.compile(r"(CSA )?encoding=")
-_OF_VERSION_3 = {"TIME", "TIME+", "TIME-", "TIMET+", "TIMET-", "MAX_MOVES", "JISHOGI", "NOTE"}
+_VERSION_3_TAGS = {"TIME", "TIME+", "TIME-", "TIMET+", "TIMET-", "MAX_MOVES", "JISHOGI", "NOTE"}
 
 # shogi-server, which runs floodgate, ends a game with `'summary:toryo:ann win:bo lose`.
 _SUMMARY = re.compile(r"summary:(?P<kind>[^:]+):(?P<one>.*?) (?P<fate>win|lose|draw):")
@@ -226,7 +226,7 @@ def write(record: GameRecord) -> str:
     ending, stated = ending_and_tags(record)
     state, nodes = record.start.play_on(), record.root.main_line() + ending
     # More programs read version 2.2, so 3.0 is only for what the older cannot say.
-    is_version_3 = bool(_OF_VERSION_3 & stated.keys()) or endings.word_of(nodes[-1]) == "最大手数"
+    is_version_3 = bool(_VERSION_3_TAGS & stated.keys()) or endings.word_of(nodes[-1]) == "最大手数"
     lines = ["'CSA encoding=UTF-8", "V3.0" if is_version_3 else "V2.2"]
     lines += [*_header(stated, board_of(state)), _sign(state.to_move), *_remarks(record.root, None)]
     for node in nodes:

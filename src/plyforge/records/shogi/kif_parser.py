@@ -28,7 +28,7 @@ _FIRST_MOVE = rf"(?:\d+[ \t　]+[{_MARKS}]?|[{_MARKS}])\d[{japanese.NUMERALS}\d]
 SIGNATURE = re.compile(rf"^[ \t　]*+(?:{_KNOWN_HEADER}|手数[-―=＝]|{_FIRST_MOVE})", re.MULTILINE)
 _HEADER = re.compile(r"([^：]{1,100})：(.*)|([^\x00-\x7f]{1,20}):(.*)")
 _VERSION = re.compile(r"#KI[F2] version=")
-_OF_THE_START = re.compile("手合|.手の持")
+_SETUP_HEADER = re.compile("手合|.手の持")
 _NUMBERED = re.compile(
     r"(?P<number>[0-9]{1,6})\.?\s++(?P<text>.{1,80}?)\s*+"
     rf"(?:\(\s*+(?P<spent>(?=[0-9]+:){CLOCK})\s*+(?:/[\s0-9:.]*+)?\))?\s*+\+?\s*+(?P<remark>#.*)?"
@@ -100,7 +100,7 @@ class _ParsedKif(ParsedShogiGame):
     def feed(self, line: str, number: int) -> None:
         self.last_line = number
         self._is_handicap_game |= line.startswith("上手")
-        self.has_only_tags &= line[0] == "#" or (_is_header(line) and not _OF_THE_START.match(line))
+        self.has_only_tags &= line[0] == "#" or (_is_header(line) and not _SETUP_HEADER.match(line))
         if line[0] == "*":
             self.add_comment_line(line[1:])
         elif line[0] == "#":
