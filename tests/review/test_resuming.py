@@ -76,20 +76,20 @@ def test_a_journal_survives_a_torn_line_and_knows_its_games(review, tmp_path, mo
     other = pf.review_record(record_of(2))
     monkeypatch.setenv("PLYFORGE_CACHE", str(tmp_path))
     journal = Journal("a")
-    journal.keep(other)
+    journal.save(other)
     journal.path.write_bytes(journal.path.read_bytes()[:-9])
-    journal.keep(review)
-    assert Journal("a").recall(review.record) == review
-    assert Journal("a").recall(other.record) is None
-    assert Journal("b").recall(review.record) is None
+    journal.save(review)
+    assert Journal("a").load(review.record) == review
+    assert Journal("a").load(other.record) is None
+    assert Journal("b").load(review.record) is None
     journal.path.write_text(journal.path.read_text().replace('"version": 1', '"version": 2'))
-    assert Journal("a").recall(review.record) is None
+    assert Journal("a").load(review.record) is None
 
 
 def test_a_review_goes_on_without_a_journal(review, tmp_path, monkeypatch, caplog):
     (tmp_path / "reviews").touch()
     monkeypatch.setenv("PLYFORGE_CACHE", str(tmp_path))
     journal = Journal()
-    journal.keep(review)
-    journal.keep(review)
+    journal.save(review)
+    journal.save(review)
     assert caplog.text.count("cannot be resumed") == 1

@@ -31,6 +31,10 @@ Minutes = Annotated[
 TrainingThreads = Annotated[
     int | None, Option("--threads", metavar="N", help="Threads to train with.  [default: all]")
 ]
+StartFrom = Annotated[
+    Path | None, Option("--from", metavar="MODEL", help="Start from a model file or a run.")
+]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Ray cluster.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that exists.")]
 Seconds = Annotated[float | None, Option("--time", metavar="S", help="Seconds to think.")]

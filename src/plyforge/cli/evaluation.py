@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from plyforge.cli.arguments import Json, Seed
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, print_status
 
 if TYPE_CHECKING:
     from plyforge.learn.evaluation.rounds import Learned
@@ -51,7 +50,7 @@ class EvaluationArguments:
         try:
             learned = learn(game, **given)
         except KeyboardInterrupt:
-            print("\nThe saved games are kept: run the same command to go on.", file=sys.stderr)
+            print_status("\nThe saved games are kept: run the same command to go on.")
             raise
         lines = [f"Learned from {learned.games:,} games: {learned.path}"]
         if learned.error is not None:

@@ -132,10 +132,7 @@ def solve_problem(
     with stopping_on_interrupt() as stop:
         life = solve_life(state, target, time=time, nodes=nodes, memory=memory, stop=stop)
     answer = life.status or f"not proven, as {life.why}"
-    rows = [
-        state.draw(),
-        "",
-        f"{life.target} with {state.game.side_name(state.to_move)} to move: {answer}",
-    ]
+    mover = state.game.side_name(state.to_move)
+    rows = [state.draw(), "", f"{life.target} with {mover} to move: {answer}"]
     rows += [f"Move: {life.move}"] if life.move else []
     emit(as_json, life.to_json(), "\n".join(rows))

@@ -1,6 +1,5 @@
 """`check --player`: grading a bot, or a folder of them."""
 
-import sys
 import tempfile
 import textwrap
 from dataclasses import asdict
@@ -10,7 +9,7 @@ from typing import Any
 from plyforge.arena.entrants import folder_of
 from plyforge.arena.grading.findings import Grade
 from plyforge.arena.grading.grades import CSV_NAME, VERDICTS, grade
-from plyforge.cli.output import emit, table_text
+from plyforge.cli.output import emit, print_status, table_text
 from plyforge.core.text import printable
 from plyforge.diagrams.pages import TextTable
 
@@ -28,14 +27,14 @@ def grade_bots(game: str, player: str, out: Path | None, as_json: bool, **settin
         if as_json or folder is None:
             emit(as_json, _as_json(graded, is_log_kept=out is not None), _detailed_text(graded))
         else:
-            print(f"{graded.name}: {VERDICTS[graded.passed]}", file=sys.stderr)
+            print_status(f"{graded.name}: {VERDICTS[graded.passed]}")
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         grades = grade(game, player, out=out or scratch, on_update=show, **settings)
     if folder is not None and not as_json:
         print(_summary_text(grades))
     if out is not None:
-        print(f"Wrote {out / CSV_NAME}, and logs in {out / 'logs'}.", file=sys.stderr)
+        print_status(f"Wrote {out / CSV_NAME}, and logs in {out / 'logs'}.")
     return all(graded.passed for graded in grades)
 
 

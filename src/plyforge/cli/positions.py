@@ -14,7 +14,7 @@ from typer import Option
 
 import plyforge as pf
 from plyforge.cli.arguments import Encoding
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, print_status
 from plyforge.errors import InputError
 from plyforge.files import os_errors_as
 
@@ -68,7 +68,7 @@ class PositionOptions:
         number = 1 if self.number is None else self.number
         record = pf.read_record(path, game, number=number, encoding=self.encoding)
         for warning in record.warnings:
-            print(f"warning: {warning}", file=sys.stderr)
+            print_status(f"warning: {warning}")
         move = self.record_move
         return record.state_at(self.record_ply if move is None else ply_of(record, move))
 
@@ -90,7 +90,7 @@ class PositionOptions:
                 emit(as_json, {"error": str(error), "line": number}, f"line {number}: {error}")
         if bad:
             source = "standard input" if str(batch) == "-" else batch
-            print(f"{bad} of the lines of {source} could not be answered.", file=sys.stderr)
+            print_status(f"{bad} of the lines of {source} could not be answered.")
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 import plyforge as pf
-from plyforge.cli.output import emit, table_text
+from plyforge.cli.output import emit, print_status, table_text
 from plyforge.core.specs import parse_spec
 from plyforge.core.text import counted, printable
 from plyforge.diagrams.pages import TextTable
@@ -35,8 +35,9 @@ from plyforge.review.summary import (
 _NOTE_WIDTH = 100
 
 
-def print_status(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+def _print_safely(text: str) -> None:
+    """Print a line that may quote a record, and so may hold control characters."""
+    print_status(printable(text))
 
 
 def open_journal(paths: Sequence[Path], spec: str, *settings: object) -> Journal:
@@ -75,12 +76,12 @@ def read_games(
     played = [on_own_board(record) for record in records if record.moves]
     fatal = failures.pop() if failures and not played else None
     for message in [*(warning for record in records for warning in record.warnings), *failures]:
-        print_status(f"warning: {message}")
+        _print_safely(f"warning: {message}")
     if not played:
         raise fatal or pf.InputError("these games have no moves to review")
     for record in records:
         if not record.moves:
-            print_status(f"{_source(record)} is skipped: it has no moves.")
+            _print_safely(f"{_source(record)} is skipped: it has no moves.")
     return played, len(failures)
 
 
@@ -97,7 +98,7 @@ def games_of(name: str, records: list[pf.GameRecord]) -> tuple[str, list[pf.Game
     name = player_among(records, name)
     played = [record for record in records if sides_of(name, record)]
     if others := len(records) - len(played):
-        print_status(f"Skipping {counted(others, 'game')} that {name} did not play.")
+        _print_safely(f"Skipping {counted(others, 'game')} that {name} did not play.")
     return name, played
 
 
@@ -127,10 +128,10 @@ def check_exports(
 
 def resumed_reviews(journal: Journal, records: list[pf.GameRecord]) -> dict[int, pf.Review]:
     """The reviews that an earlier run finished, by their indices among the records."""
-    kept = {place: review for place, review in enumerate(map(journal.recall, records)) if review}
-    if kept:
-        print_status(f"Resuming: {len(kept):,} of {counted(len(records), 'game')} done.")
-    return kept
+    done = {index: review for index, review in enumerate(map(journal.load, records)) if review}
+    if done:
+        print_status(f"Resuming: {len(done):,} of {counted(len(records), 'game')} done.")
+    return done
 
 
 def players_for(
@@ -200,7 +201,7 @@ def export(
         pf.write_records(out, [annotated_for(review, format_of(out)) for review in reviews])
         journal.note_written(out)
     for file in filter(None, (html, out)):
-        print_status(f"Wrote {file}.")
+        _print_safely(f"Wrote {file}.")
 
 
 def _indented(table: TextTable) -> list[str]:

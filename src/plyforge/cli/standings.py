@@ -25,13 +25,13 @@ _LIVE_SECONDS = 0.5
 _LINE_SECONDS = 10.0
 # Rating a large field is slow, so the pause between redraws is at least this many times their cost.
 _PAUSE_PER_REDRAW = 20
-_WIDEST_CROSS_TABLE = 16
+_MAX_CROSS_TABLE_PLAYERS = 16
 
 
 def summary(results: Results, out: Path | None) -> str:
     standings = results.standings
     parts = [tables.title(results), table_text(tables.standings_table(standings))]
-    if 2 < len(standings) <= _WIDEST_CROSS_TABLE or (len(standings) > 2 and out is None):
+    if 2 < len(standings) <= _MAX_CROSS_TABLE_PLAYERS or (len(standings) > 2 and out is None):
         key = "" if tables.has_grid(results) else f"{tables.cross_table_key(results)}\n"
         parts.append(key + table_text(tables.cross_table(results, standings)))
     if (forfeits := tables.forfeits_table(results)).rows:

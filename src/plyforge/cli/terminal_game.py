@@ -8,7 +8,7 @@ from pathlib import Path
 import plyforge as pf
 from plyforge.cli.analysis import opening_of, opening_rows, reason_rows
 from plyforge.cli.interrupts import stopping_on_interrupt
-from plyforge.core.game import SIDES, Side
+from plyforge.core.game import SIDES, Side, other_side
 from plyforge.core.limits import Limits
 
 _HELP = "Type a move, or: moves, hint, undo, resign, help, quit. Ctrl-C hurries your opponent."
@@ -24,7 +24,7 @@ class TerminalGame:
         opponent: pf.Player | None,
         limits: Limits,
         file: Path | None,
-        eco: Path | None = None,
+        eco: Path | None,
     ) -> None:
         self.state = self.first_state = state
         self.side, self.opponent, self.limits = side, opponent, limits
@@ -57,9 +57,6 @@ class TerminalGame:
         if self.state.outcome is not None:
             self.state = self.state.settle()
         self._save()
-        self._name_opening()
-
-    def _name_opening(self) -> None:
         before, self.opening = self.opening, opening_of(self.state, self.eco)
         if self.opening and self.opening != before:
             print(*opening_rows(self.opening))
@@ -151,7 +148,6 @@ class TerminalGame:
             print("There is no move to take back.")
 
     def _resign(self) -> None:
-        winner: Side = "second" if self.state.to_move == "first" else "first"
-        self.resignation = pf.Outcome(winner, "resignation")
+        self.resignation = pf.Outcome(other_side(self.state.to_move), "resignation")
         print(self.game.describe(self.resignation))
         self.is_running = False

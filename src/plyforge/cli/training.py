@@ -7,6 +7,7 @@ import sys
 import time
 from datetime import timedelta
 
+from plyforge.cli.output import print_status
 from plyforge.core.text import counted
 from plyforge.learn.runs import PLOT, Metrics, Run
 
@@ -23,9 +24,9 @@ class TrainingTable:
 
     def update(self, line: Metrics) -> None:
         if self._shown == -math.inf:
-            print(_ROW.format(*_HEAD), file=sys.stderr)
+            print_status(_ROW.format(*_HEAD))
         if "elo" in line or "gate_score" in line or time.monotonic() > self._shown + _LINE_SECONDS:
-            print(_row(line), file=sys.stderr, flush=True)
+            print_status(_row(line))
             self._shown = time.monotonic()
 
 
@@ -33,18 +34,16 @@ def _row(line: Metrics) -> str:
     counts = (f"{line[key]:,}" for key in ("games", "positions"))
     losses = (f"{line[key]:.3f}" if key in line else "" for key in ("policy_loss", "value_loss"))
     elo = f"{line['elo']:+.0f}" if "elo" in line else ""
-    return _ROW.format(
-        line["iteration"], _time(line), *counts, *losses, elo, _match_results(line)
-    ).rstrip()
+    cells = [line["iteration"], _time(line), *counts, *losses, elo, _match_results(line)]
+    return _ROW.format(*cells).rstrip()
 
 
 def _match_results(line: Metrics) -> str:
     fixed = [m for m in line.get("matches", []) if not m["opponent"].startswith("iteration ")]
     results = [f"{m['points'] / m['games']:.0%} v {m['opponent']}" for m in fixed]
     if "gate_score" in line:
-        results.append(
-            f"gate {line['gate_score']:.0%}, {'passed' if line['promoted'] else 'failed'}"
-        )
+        decision = "passed" if line["promoted"] else "failed"
+        results.append(f"gate {line['gate_score']:.0%}, {decision}")
     return ", ".join(results)
 
 

@@ -21,16 +21,17 @@ from plyforge.review.moves import LEAST_COSTS, Unit
 USUAL_SECONDS = 0.25
 """About how long the usual work takes for each move, deep searches included."""
 
-_MORE_NODES, _MORE_TIME, _MORE_PLIES = 8, 4, 2  # for a deep search
+# How a deep search differs from a shallow one.
+_NODES_FACTOR, _TIME_FACTOR, _EXTRA_PLIES = 8, 4, 2
 _SUSPECT_SHARE = 0.8  # of the least cost that is marked, since a shallow search may understate it
 
-_LEAST_NOISE: dict[Unit, float] = {"chances": 0.03, "points": 7.0}
+_MIN_NOISE: dict[Unit, float] = {"chances": 0.03, "points": 7.0}
 _KATAGO_NOISE, _MEASURED_NETWORK = 1.0, "g170-b6c96"
 # Rollouts take living groups for dead, at every depth. On a small board the groups are smaller.
-_ROLLOUT_NOISE, _ROLLOUT_NOISE_A_MOVE = 30.0, 0.37
+_ROLLOUT_NOISE, _ROLLOUT_NOISE_PER_MOVE = 30.0, 0.37
 # A revision is the change in a score that a deeper search makes.
 _NOISE_PER_REVISION = 1.5  # times their root mean square, since a few errors are huge
-_FEWEST_REVISIONS = 6
+_MIN_REVISIONS = 6
 _IGNORED_REVISIONS = 2  # the largest, since one deep trap surprises even a good engine twice
 _PLAIN_BEST = re.compile(r"best([:,](seed|threads|memory|book)=[^,]*)*")
 
@@ -50,9 +51,8 @@ class ReviewEngine:
     def of(cls, player: Player, limits: Limits, effort: float = 1.0) -> Self:
         """Without `limits`, or any of the player's own, it does `effort` times the usual work."""
         name, caps = player.name, player.caps
-        player = (
-            player.searcher if isinstance(player, BookPlayer) else player
-        )  # books give no scores
+        if isinstance(player, BookPlayer):  # a book gives no scores
+            player = player.searcher
         player.prepare()
         nodes = player.review_nodes
         if limits != Limits() or caps != Limits():
@@ -62,18 +62,18 @@ class ReviewEngine:
         else:
             shallow = Limits(time=effort * USUAL_SECONDS / 2)
         deep = Limits(
-            time=shallow.time and shallow.time * _MORE_TIME,
-            depth=shallow.depth and shallow.depth + _MORE_PLIES,
-            nodes=shallow.nodes and shallow.nodes * _MORE_NODES,
+            time=shallow.time and shallow.time * _TIME_FACTOR,
+            depth=shallow.depth and shallow.depth + _EXTRA_PLIES,
+            nodes=shallow.nodes and shallow.nodes * _NODES_FACTOR,
         ).within(caps)
         noise, is_measured = _known_noise(player)
-        is_weakened = deep.time or deep.depth or (deep.nodes or 0) < _MORE_NODES * (nodes or 0)
+        is_weakened = deep.time or deep.depth or (deep.nodes or 0) < _NODES_FACTOR * (nodes or 0)
         return cls(name, player, shallow, deep, noise, is_measured and not is_weakened)
 
     def noise(self, unit: Unit, revisions: list[float]) -> float:
         """Its noise in one game, given the changes that deeper searches made to its scores."""
         revisions = sorted(revisions)[:-_IGNORED_REVISIONS]
-        if self.is_measured or len(revisions) < _FEWEST_REVISIONS:
+        if self.is_measured or len(revisions) < _MIN_REVISIONS:
             return self.least_noise[unit]
         deviation = math.sqrt(fmean(revision**2 for revision in revisions))
         return max(self.least_noise[unit], _NOISE_PER_REVISION * deviation)
@@ -97,11 +97,11 @@ def _known_noise(player: Player) -> tuple[dict[Unit, float], bool]:
     made = player.model.card.made if isinstance(player, Zero) else {}
     if made.get("program") == "KataGo":
         is_measured = str(made.get("network")).startswith(_MEASURED_NETWORK)
-        return _LEAST_NOISE | {"points": _KATAGO_NOISE}, is_measured
+        return _MIN_NOISE | {"points": _KATAGO_NOISE}, is_measured
     measured = player.game.constants.best_noise
     if measured and _PLAIN_BEST.fullmatch(player.name):
-        return dict.fromkeys(_LEAST_NOISE, measured), True
+        return dict.fromkeys(_MIN_NOISE, measured), True
     if isinstance(player, Mcts):
-        noise = _ROLLOUT_NOISE_A_MOVE * len(player.game.start().legal_moves())
-        return _LEAST_NOISE | {"points": min(noise, _ROLLOUT_NOISE)}, False
-    return _LEAST_NOISE, False
+        noise = _ROLLOUT_NOISE_PER_MOVE * len(player.game.start().legal_moves())
+        return _MIN_NOISE | {"points": min(noise, _ROLLOUT_NOISE)}, False
+    return _MIN_NOISE, False

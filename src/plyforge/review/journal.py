@@ -42,7 +42,7 @@ class Journal:
                     if (entry := json.loads(line))["version"] == VERSION:
                         self._entries[entry["key"]] = entry
 
-    def recall(self, record: GameRecord) -> Review | None:
+    def load(self, record: GameRecord) -> Review | None:
         """The review of a game with the same moves. Its tags and notes may have changed since."""
         if not self._entries:
             return None
@@ -62,7 +62,7 @@ class Journal:
             return Review(record, entry["judge"], entry["unit"], moves, entry["measured"])
         return None
 
-    def keep(self, review: Review) -> None:
+    def save(self, review: Review) -> None:
         moves = [
             {"score": asdict(move.score), "reply": move.reply}
             | {"best": asdict(move.best.score), "pv": move.best.pv}
@@ -101,9 +101,7 @@ class Journal:
 
 def _key_of(record: GameRecord) -> str:
     game = record.game
-    played = [
-        (recorded.state.key, recorded.move, recorded.given) for recorded in recorded_moves(record)
-    ]
+    played = [(each.state.key, each.move, each.given) for each in recorded_moves(record)]
     return _digest(game.spec, game.origin.revision, record.start.position, played)
 
 

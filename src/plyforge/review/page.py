@@ -21,7 +21,7 @@ article p { margin: .4em 0 } article:target { outline: 3px solid var(--mistake) 
 .inaccuracy { color: var(--inaccuracy) }
 """
 _WIDTH, _HEIGHT, _MARGIN = 900, 180, 8
-_MOST_DIAGRAMS = 12  # for a game alone; one among many gets a quarter as many
+_MAX_DIAGRAMS = 12  # for a game alone; one among many gets a quarter as many
 
 
 class GameSection(NamedTuple):
@@ -47,12 +47,12 @@ def report_html(
 ) -> str:
     is_alone = len(games) == 1
     title = games[0].title if is_alone else f"A review of {len(games):,} games"
-    most_diagrams = _MOST_DIAGRAMS if is_alone else _MOST_DIAGRAMS // 4
+    max_diagrams = _MAX_DIAGRAMS if is_alone else _MAX_DIAGRAMS // 4
     body = [f'<p class="aside">{escape(note)}</p>' for note in notes]
     body += [_summary(summary, games) for summary in summaries]
     for number, game in enumerate(games, 1):
         heading = "" if is_alone else f'<h2 id="game-{number}">{escape(game.title)}</h2>'
-        body += [heading, _game(game, f"game-{number}", most_diagrams)]
+        body += [heading, _game(game, f"game-{number}", max_diagrams)]
     return page_html(title, _STYLE, [diagrams.definitions(body), *body])
 
 
@@ -65,11 +65,11 @@ def _summary(summary: SummarySection, games: Sequence[GameSection]) -> str:
     return f"<p>{escape(summary.finding)}</p>{table_html(summary.parts)}<ol>{worst}</ol>"
 
 
-def _game(game: GameSection, anchor: str, most_diagrams: int) -> str:
-    cards = "".join(_card(move, anchor) for move in game.mistakes[:most_diagrams])
+def _game(game: GameSection, anchor: str, max_diagrams: int) -> str:
+    cards = "".join(_card(move, anchor) for move in game.mistakes[:max_diagrams])
     rest = "".join(
         f'<li id="{anchor}-{move.ply}">{_name(move)} {_explanation(move)}</li>'
-        for move in game.mistakes[most_diagrams:]
+        for move in game.mistakes[max_diagrams:]
     )
     extent = "" if game.is_complete else f"Only the first {len(game.moves)} plies are reviewed. "
     key = "Red marks the move played, and green the better one." if cards else "No move is marked."
@@ -78,7 +78,7 @@ def _game(game: GameSection, anchor: str, most_diagrams: int) -> str:
             table_html(game.sides),
             _graph(game, anchor) if game.moves else "",
             f'<p class="aside">{extent}{key}</p>',
-            f'<div class="cards">{cards}</div><ol start="{most_diagrams + 1}">{rest}</ol>',
+            f'<div class="cards">{cards}</div><ol start="{max_diagrams + 1}">{rest}</ol>',
         ]
     )
 

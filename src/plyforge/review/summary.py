@@ -19,7 +19,7 @@ from plyforge.review.page import SummarySection, report_html
 _PHASES = ("opening", "middle game", "endgame")
 _PART_COLUMNS = ["Part", "Moves", "Accuracy", "Mistakes", "Average loss", "Share of the loss"]
 _UNKNOWN_NAME = "?"
-_MOST_LISTED = 10
+_MAX_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -120,9 +120,9 @@ def player_among(records: Sequence[GameRecord], name: str | None) -> str:
     fits = [known for known in names if name.casefold() == known.casefold()][:1]
     fits = fits or [known for known in names if name.casefold() in known.casefold()]
     if len(fits) > 1:
-        raise InputError(f"{name!r} fits several players: {'; '.join(fits[:_MOST_LISTED])}")
+        raise InputError(f"{name!r} fits several players: {'; '.join(fits[:_MAX_LISTED])}")
     if not fits:
-        raise unknown("player", name, names[:_MOST_LISTED])
+        raise unknown("player", name, names[:_MAX_LISTED])
     return fits[0]
 
 
@@ -157,7 +157,7 @@ def _summary(name: str, reviews: list[Review]) -> Summary:
         whole=Part("all", moves),
         phases=phases,
         sides=[Part(game.side_name(side), [m for m in moves if m.side == side]) for side in SIDES],
-        worst=[Slip(review_of[id(move)], move) for move in ranked(moves)[:_MOST_LISTED]],
+        worst=[Slip(review_of[id(move)], move) for move in ranked(moves)[:_MAX_LISTED]],
     )
 
 

@@ -1,19 +1,9 @@
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Annotated
 
 from typer import Option
 
-from plyforge.cli.arguments import (
-    GameSpec,
-    Json,
-    Minutes,
-    Records,
-    RunFolder,
-    Seed,
-    TrainingThreads,
-)
+from plyforge.cli import arguments
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
 
@@ -22,19 +12,23 @@ from plyforge.cli.output import emit
 class AlphaGoArguments:
     """The keywords of `alphago`."""
 
-    minutes: Minutes = None
+    minutes: arguments.Minutes = None
     nodes: Annotated[
         int | None, Option(metavar="N", help="Simulations a move in the matches.  [default: 100]")
     ] = None
     mix: Annotated[
         float | None, Option(metavar="X", help="The rollouts' share of a leaf.  [default: 0.5]")
     ] = None
-    threads: TrainingThreads = None
-    seed: Seed = None
+    threads: arguments.TrainingThreads = None
+    seed: arguments.Seed = None
 
 
 def command(
-    game: GameSpec, files: Records, out: RunFolder, options: AlphaGoArguments, as_json: Json = False
+    game: arguments.GameSpec,
+    files: arguments.Records,
+    out: arguments.RunFolder,
+    options: AlphaGoArguments,
+    as_json: arguments.Json = False,
 ) -> None:
     """Follow the first AlphaGo's recipe on records of Go, and report what each stage adds."""
     from plyforge.learn.alphago.pipeline import alphago

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import math
-import sys
 import textwrap
 from typing import Annotated
 
@@ -11,7 +10,7 @@ import plyforge as pf
 from plyforge.cli import arguments
 from plyforge.cli.analysis import board_rows, candidate_rows, opening_of, opening_rows, reason_rows
 from plyforge.cli.interrupts import stopping_on_interrupt
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, print_status
 from plyforge.cli.positions import PositionOptions
 from plyforge.core.limits import Limits
 
@@ -74,7 +73,7 @@ def _show_progress(state: pf.State, update: pf.Analysis) -> None:
     if update.seconds >= _QUIET_SECONDS:
         effort = f"depth {update.depth:>2} {update.seconds:6.2f} s {update.nodes:>13,} nodes"
         line = textwrap.shorten(" ".join(state.labels(update.pv)), 50, placeholder=" ...")
-        print(f"{effort}  {update.score!s:>7}  {line}", file=sys.stderr, flush=True)
+        print_status(f"{effort}  {update.score!s:>7}  {line}")
 
 
 def _result_text(state: pf.State, analysis: pf.Analysis) -> str:

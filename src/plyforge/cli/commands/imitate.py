@@ -1,20 +1,10 @@
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from plyforge.cli.arguments import (
-    GameSpec,
-    Json,
-    Minutes,
-    Records,
-    RunFolder,
-    Seed,
-    TrainingThreads,
-)
+from plyforge.cli import arguments
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
 
@@ -23,7 +13,7 @@ from plyforge.cli.output import emit
 class ImitateArguments:
     """The keywords of `imitate`."""
 
-    minutes: Minutes = None
+    minutes: arguments.Minutes = None
     positions: Annotated[
         int | None, Option(metavar="N", help="Stop after learning from this many positions.")
     ] = None
@@ -34,29 +24,30 @@ class ImitateArguments:
     teacher: Annotated[
         Path | None, Option(metavar="FILE", help="A network to label value, score and ownership.")
     ] = None
-    start_from: Annotated[
-        Path | None, Option("--from", metavar="MODEL", help="Start from a model file or a run.")
-    ] = None
+    start_from: arguments.StartFrom = None
     blocks: Annotated[
         int | None, Option(metavar="N", help="Residual blocks.  [default: by the budget]")
     ] = None
     channels: Annotated[int | None, Option(metavar="N", help="Channels in each block.")] = None
-    threads: TrainingThreads = None
+    threads: arguments.TrainingThreads = None
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or mps.")] = "auto"
-    seed: Seed = None
+    seed: arguments.Seed = None
 
 
 def command(
-    game: GameSpec, files: Records, out: RunFolder, options: ImitateArguments, as_json: Json = False
+    game: arguments.GameSpec,
+    files: arguments.Records,
+    out: arguments.RunFolder,
+    options: ImitateArguments,
+    as_json: arguments.Json = False,
 ) -> None:
     """Learn from game records to play as their players did."""
     from plyforge.learn.imitation.imitate import imitate
 
     with stopping_on_interrupt() as stop:
         run = imitate(game, files, out, **vars(options), stop=stop)
-    lines = [
-        f"Learnt from {run.positions:,} positions of {run.games - run.held_out_games:,} games."
-    ]
+    training_games = run.games - run.held_out_games
+    lines = [f"Learnt from {run.positions:,} positions of {training_games:,} games."]
     if run.top1 is not None:
         lines.append(f"Top-1 on {run.held_out_games:,} held-out games: {run.top1:.1%}")
     lines.append(f"Play it as zero:{run.model}")

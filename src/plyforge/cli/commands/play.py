@@ -42,6 +42,6 @@ def command(
         check_output(save, SUFFIXES, force=force)
     rules = pf.game(game)
     state = rules.random_start(Random(seed)) if setup == PositionOptions() else setup.state(rules)
-    mine = state.to_move if side is None else rules.side_named(side)
+    own_side = state.to_move if side is None else rules.side_named(side)
     opponent = None if vs == "human" else pf.player(vs, rules, threads=threads, seed=seed)
-    TerminalGame(state, mine, opponent, Limits(time, depth, nodes), save, eco).run()
+    TerminalGame(state, own_side, opponent, Limits(time, depth, nodes), save, eco).run()

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 import plyforge as pf
 from plyforge.cli.arguments import Encoding, Force, Json, OnlyGame
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, print_status
 from plyforge.core.text import ProgressLog, counted, printable
 from plyforge.outputs import check_output
 
@@ -56,14 +56,14 @@ def command(
     records = reader.records(files, None if game is None else pf.game(game), encoding)
     if out is not None:
         count = pf.write_records(out, reader.guarded(records, out, to, files), to)
-        print(f"Wrote {counted(count, 'game')} to {out}.", file=sys.stderr)
+        print_status(f"Wrote {counted(count, 'game')} to {out}.")
     elif to is not None:
         _print_converted(records, to)
     else:
         for _ in records:
             pass
     if reader.games > 1 and not as_json:
-        print(reader.summary(), file=sys.stderr)
+        print_status(reader.summary())
     if reader.failed_files or (check and (reader.with_warnings or reader.refused)):
         raise Exit(2)
 
@@ -106,7 +106,7 @@ class _RecordReader:
                 self.failed_files += self.games == before
             except pf.RecordError as error:
                 self.failed_files += 1
-                print(f"plyforge: {error}", file=sys.stderr)
+                print_status(f"plyforge: {error}")
 
     def guarded(
         self, records: Iterator[pf.GameRecord], out: Path, to: str | None, paths: list[Path]
@@ -122,7 +122,7 @@ class _RecordReader:
                 raise pf.InputError(f"remarks would be lost, so {out} is not replaced")
             yield record
         if self.failed_files:
-            print(f"{out} was not written.", file=sys.stderr)
+            print_status(f"{out} was not written.")
             raise Exit(2)
         if is_input and (self.with_warnings or self.refused):
             raise pf.InputError(f"{out} was not read cleanly, so it is not replaced")
@@ -137,10 +137,10 @@ class _RecordReader:
             self._progress.update("Reading game %d, in %s", self.games, record.place.file)
         if self._is_converting:
             for remark in record.passed_over:
-                print(f"left out: {remark}", file=sys.stderr)
+                print_status(f"left out: {remark}")
         if not self._as_json:
             for warning in record.warnings:
-                print(f"warning: {warning}", file=sys.stderr)
+                print_status(f"warning: {warning}")
 
     def _refuse(self, error: pf.RecordError) -> None:
         self.refused += 1
@@ -148,7 +148,7 @@ class _RecordReader:
             nothing: dict[str, object] = {"game": None, "tags": {}, "position": None, "moves": []}
             where = {"file": error.place.file, "number": error.place.game}
             emit(True, {**nothing, "warnings": [str(error)], **where, "error": error.cause}, "")
-        print(f"plyforge: {error}", file=sys.stderr)
+        print_status(f"plyforge: {error}")
 
     def summary(self) -> str:
         refused = f"; {self.refused:,} could not be read" if self.refused else ""
@@ -170,9 +170,6 @@ def _as_data(record: pf.GameRecord) -> dict[str, object]:
 def _described(record: pf.GameRecord) -> str:
     from plyforge.records.tags import identifying_tags
 
-    parts = [
-        " - ".join(record.players),
-        *identifying_tags(record.tags),
-        f"{len(record.moves)} plies",
-    ]
+    players = " - ".join(record.players)
+    parts = [players, *identifying_tags(record.tags), f"{len(record.moves)} plies"]
     return printable(f"{record.place.file} #{record.place.game}: {', '.join(parts)}")

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 import plyforge as pf
 from plyforge.cli import arguments
 from plyforge.cli.interrupts import exiting_on_termination, stopping_on_interrupt
+from plyforge.cli.output import print_status
 from plyforge.core.limits import Limits
 
 
@@ -69,7 +70,7 @@ def command(
                         with steps.progress_bar(index + 1, len(records)) as on_progress:
                             reviews[index] = review_with(engine, record, stop, on_progress)
                         if reviews[index].complete:
-                            journal.keep(reviews[index])
+                            journal.save(reviews[index])
                     steps.print_review(reviews[index], name, top, as_json)
                     if stop.is_set():
                         break
@@ -81,9 +82,7 @@ def command(
             steps.export(done, summaries, name, out, html, journal)
     steps.print_conclusions(done, summaries, as_json)
     if (finished := sum(review.complete for review in done)) < len(records):
-        steps.print_status(
-            f"{finished:,} of {len(records):,} games are done. The same command goes on."
-        )
+        print_status(f"{finished:,} of {len(records):,} games are done. The same command goes on.")
     else:
         journal.discard()
     if failures:

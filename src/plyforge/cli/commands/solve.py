@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import logging
-import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from typer import Option
 import plyforge as pf
 from plyforge.cli.arguments import Batch, Force, GameSpec, Json, Nodes, Seconds, Threads
 from plyforge.cli.interrupts import stopping_on_interrupt
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, print_status
 from plyforge.cli.positions import PositionOptions
 from plyforge.outputs import check_output
 
@@ -107,10 +106,8 @@ def command(
             else:
                 lines, found = [], solver.solve(state, time=time, nodes=nodes, stop=stop)
         data = found.to_json() | ({"lines": [line.to_json() for line in lines]} if lines else {})
-        text = (
-            _result_text(state, found, lines) if batch is None else _one_line(state, found, lines)
-        )
-        emit(as_json, data, text)
+        describe = _result_text if batch is None else _one_line
+        emit(as_json, data, describe(state, found, lines))
         if proof is not None:
             _save_proof(found, proof)
         if stop.is_set() and batch is not None:
@@ -134,7 +131,7 @@ def _method_for_proof(method: str, is_many: bool) -> str:
 
 def _save_proof(found: Solution, file: Path) -> None:
     if found.proof is None:
-        print(f"There is no winning strategy to save, so {file} is not written.", file=sys.stderr)
+        print_status(f"There is no winning strategy to save, so {file} is not written.")
     else:
         found.proof.save(file)
 

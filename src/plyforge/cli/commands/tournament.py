@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from plyforge.arena.adjudication import DEFAULT_MAX_PLIES
-from plyforge.cli.arguments import Force, GameSpec, Json, Seed
+from plyforge.cli.arguments import Cluster, Force, GameSpec, Json, Seed
 from plyforge.cli.output import emit
 
 
@@ -57,9 +57,7 @@ class TournamentOptions:
     ] = None
     force: Force = False
     jobs: Annotated[int | None, Option(metavar="N", help="Games to play at once.")] = None
-    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Ray cluster.")] = (
-        None
-    )
+    cluster: Cluster = None
 
 
 def command(

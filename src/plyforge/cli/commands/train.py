@@ -1,12 +1,12 @@
-from __future__ import annotations
-
+import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from plyforge.cli.arguments import GameSpec, Json, Seed
+from plyforge.cli.arguments import Cluster, GameSpec, Json, Seed, StartFrom
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
 
@@ -25,17 +25,13 @@ class TrainArguments:
     config: Annotated[
         Path | None, Option(metavar="FILE", help="TOML settings that override the recipe's.")
     ] = None
-    start_from: Annotated[
-        Path | None, Option("--from", metavar="MODEL", help="Start from a model file or a run.")
-    ] = None
+    start_from: StartFrom = None
     seed: Seed = None
     threads: Annotated[
         int | None, Option(metavar="N", help="Cores to play with.  [default: all, up to 8]")
     ] = None
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto"
-    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Ray cluster.")] = (
-        None
-    )
+    cluster: Cluster = None
 
 
 def command(
@@ -45,9 +41,6 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Learn a game by self-play, from its rules alone."""
-    import sys
-    from contextlib import redirect_stdout
-
     from plyforge.cli.training import TrainingTable, summary
     from plyforge.learn.selfplay.train import train
 
