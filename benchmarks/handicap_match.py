@@ -55,7 +55,7 @@ def main() -> None:
         wins[setting] = sum(won)
         results.append(f"{setting} {interval(sum(won), len(won))}")
     with pf.player(f"zero:{data(G170)}", GAME) as usual:
-        default = "on" if usual.hooks.lends_komi else "off"
+        default = "on" if usual.hooks.uses_virtual_komi else "off"
     report(
         "Go 9x9, zero giving GNU Go three stones, by virtual_komi",
         "; ".join(results),
