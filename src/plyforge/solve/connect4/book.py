@@ -1,8 +1,8 @@
 """The opening book: the first player's quickest win wherever finding a win takes long.
 
 It is text. The first line is `FORMAT`, and `#` starts a comment. Every other line has the columns
-played (`-` for none), the winning column, and the score. Of two mirror images it
-holds one. `bookmaker` writes it.
+played (`-` for none), the winning column, and the score. The book holds only one of two mirror
+images. `bookmaker` writes it.
 """
 
 import functools

@@ -80,7 +80,7 @@ class _SolverBookBuilder:
 
 
 def _resume(progress: Path, heading: str) -> dict[str, book.SolverBookEntry]:
-    """The results so far, less a last line that a kill cut short."""
+    """The results so far. A last line that an interruption cut short is dropped."""
     text = progress.read_text("utf-8") if progress.exists() else heading
     if not text.startswith(heading):
         raise InputError(f"{progress} was made with other settings; use those, or remove it")

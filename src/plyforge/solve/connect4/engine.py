@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from plyforge.core.threads import run_threads
 from plyforge.jit import ArrayOf, announcing, bind, signed
 from plyforge.solve.connect4 import bitboards, search, transposition
-from plyforge.solve.connect4.search import CENTRAL
+from plyforge.solve.connect4.search import CENTRAL, Connect4Thread
 from plyforge.solve.solution import Budget
 
 # Starting a thread takes as long as a small search, so the caller's own searches this much first.
@@ -28,7 +28,7 @@ class Connect4Engine:
     """`megabytes` is the most that the table takes, but it takes at least 2."""
 
     def __init__(self, width: int, height: int, threads: int, megabytes: int) -> None:
-        worker_class = bind(search.Connect4Thread, bitboards.constants(width, height))
+        worker_class = bind(Connect4Thread, bitboards.constants(width, height))
         with announcing("the Connect Four solver"):
             self._search = search.null_window_search.entry(worker_class, int, int, int, int)
             self._store_scores = search.store_scores.entry(worker_class, ArrayOf(dimensions=2))
@@ -62,22 +62,17 @@ class Connect4Engine:
         answers = [self._run(first, board, target, min(nodes, _NODES_BEFORE_THREADS))]
         self.nodes += first.nodes
         if answers[0] == search.STOPPED and nodes > first.nodes:
+            self._halt[0] = 0
             share = (nodes - first.nodes) // len(self._workers)
-            jobs = [functools.partial(self._race, w, board, target, share) for w in self._workers]
+            jobs = [functools.partial(self._run, w, board, target, share) for w in self._workers]
             answers = run_threads(jobs, self._halt, deadline=budget.deadline, stop=budget.stop)
             self.nodes += sum(worker.nodes for worker in self._workers)
         answer = min(answers)
         return None if answer == search.STOPPED else answer
 
-    def _run(
-        self, worker: search.Connect4Thread, board: Connect4Board, target: int, nodes: int
-    ) -> int:
+    def _run(self, worker: Connect4Thread, board: Connect4Board, target: int, nodes: int) -> int:
+        """The first thread to finish stops the others."""
         worker.nodes, worker.node_limit = 0, nodes
-        return self._search(worker._memory, *board, target)
-
-    def _race(
-        self, worker: search.Connect4Thread, board: Connect4Board, target: int, nodes: int
-    ) -> int:
-        answer = self._run(worker, board, target, nodes)
+        answer = self._search(worker._memory, *board, target)
         self._halt[0] = 1
         return answer

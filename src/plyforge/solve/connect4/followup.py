@@ -13,6 +13,7 @@ cells, it so gets the top row and every second row below (F), and the leader get
 If the leader's discs and cells hold no four, it cannot win. A threat of the follower's on an F cell
 closes its column, for the leader must at last play under it, and lose. With an odd number of empty
 cells the follower needs a threat on an L cell instead, and then swaps the rows in that column.
+That is the case in which `is_odd` is true.
 
 These are the claimeven, baseinverse and odd-threat rules of Allis, "A Knowledge-based Approach of
 Connect-Four" (1988).
@@ -26,7 +27,7 @@ from plyforge.solve.connect4.bitboards import BOTTOM, HEIGHT, beneath, board, ho
 
 @kernel(inline=True)
 def cannot_lose(shape: Any, leader: int, filled: int, threats: int, is_odd: bool) -> bool:
-    """Whether the follower, who has `threats`, is sure of a draw. `is_odd`: the empty cells are."""
+    """Whether the follower, who has `threats`, is sure of a draw."""
     return not holds_four(shape, leader | _share(shape, filled, threats, is_odd)[0])
 
 

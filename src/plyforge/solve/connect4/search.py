@@ -13,29 +13,11 @@ searching, unless it is the first of its node (ABDADA: Weill, 1996).
 
 from typing import Any
 
+from plyforge import jit
 from plyforge.core.rng import mix
-from plyforge.jit import (
-    Array,
-    Record,
-    atomic_load,
-    atomic_store,
-    field,
-    kernel,
-    lowest_bit,
-    popcount,
-    scratch,
-    words_at,
-)
-from plyforge.solve.connect4.bitboards import (
-    WIDTH,
-    board,
-    lines_touching,
-    lines_within,
-    playable,
-    safe_moves,
-    stride,
-    threats_of,
-)
+from plyforge.jit import Array, Record, field, kernel, popcount, scratch, words_at
+from plyforge.solve.connect4 import bitboards
+from plyforge.solve.connect4.bitboards import WIDTH, board, playable, safe_moves, threats_of
 from plyforge.solve.connect4.followup import cannot_lose, sure_score
 from plyforge.solve.connect4.transposition import MAX_WORK, key_of, prefetch_entry, probe, store
 
@@ -56,6 +38,8 @@ SPOILING = 120  # playing under a threat of one's own lets the opponent block it
 OWN_LINE = 8
 BLOCKED_LINE = 6
 CENTRAL = 5  # for each column away from the edge
+
+Node = tuple[int, int, int]  # mine, filled, empty
 
 
 class Connect4Thread(Record):
@@ -109,9 +93,9 @@ def _search(
         return floor
 
     # 2. A forced move is cheaper to play than to look up.
-    moves = safe_moves(worker, filled, danger)
+    node, moves = (mine, filled, empty), safe_moves(worker, filled, danger)
     if moves & (moves - 1) == 0:
-        return _forced(worker, mine, filled, moves, empty, target)
+        return _forced(worker, node, moves, target)
 
     # 3. Transposition table cutoff. The children's entries are prefetched for step 5.
     key = key_of(worker, mine, filled, empty)
@@ -122,13 +106,13 @@ def _search(
         return upper
     cells = moves
     while cells:
-        prefetch_entry(worker, _key_after(worker, mine, filled, cells & -cells, empty))
+        prefetch_entry(worker, _key_after(worker, node, cells & -cells))
         cells &= cells - 1
 
     # 4. Static bounds. A move may reach the target by a double threat or by Allis's rules. If none
     #    wins with the next disc, the soonest that the mover can win is with its third.
     made, ranks = scratch(LANES), scratch(LANES)
-    sure = _score_moves(worker, mine, filled, danger, moves, empty, made, ranks)
+    sure = _score_moves(worker, node, danger, moves, made, ranks)
     if sure >= target:
         return sure
     ceiling = (empty - 3) >> 1
@@ -137,10 +121,10 @@ def _search(
 
     # 5. Search the moves.
     before = worker.nodes
-    if before >= worker.node_limit or atomic_load(words_at(worker.halt, 1), 0):
+    if before >= worker.node_limit or jit.atomic_load(words_at(worker.halt, 1), 0):
         worker.stopped = True
         return 0
-    bound = _try_moves(worker, mine, filled, moves, empty, target, made, ranks)
+    bound = _try_moves(worker, node, moves, target, made, ranks)
     if not worker.stopped:
         lower, upper = (bound, upper) if bound >= target else (max(lower, sure), bound)
         store(worker, key, lower, upper, worker.nodes - before)
@@ -148,17 +132,17 @@ def _search(
 
 
 @kernel(inline=True)
-def _key_after(worker: Connect4Thread, mine: int, filled: int, cell: int, empty: int) -> int:
+def _key_after(worker: Connect4Thread, node: Node, cell: int) -> int:
+    mine, filled, empty = node
     return key_of(worker, mine ^ filled, filled | cell, empty - 1)
 
 
 @kernel(inline=True)
-def _forced(
-    worker: Connect4Thread, mine: int, filled: int, cell: int, empty: int, target: int
-) -> int:
+def _forced(worker: Connect4Thread, node: Node, cell: int, target: int) -> int:
     """Steps 4 and 5 for a single move."""
+    mine, filled, empty = node
     theirs, after, is_odd = mine ^ filled, filled | cell, empty & 1 == 0
-    prefetch_entry(worker, _key_after(worker, mine, filled, cell, empty))
+    prefetch_entry(worker, _key_after(worker, node, cell))
     made = threats_of(worker, mine | cell, after)
     if safe_moves(worker, after, made) == 0:
         return (empty - 1) >> 1
@@ -173,16 +157,10 @@ def _forced(
 
 @kernel(inline=True)
 def _score_moves(
-    worker: Connect4Thread,
-    mine: int,
-    filled: int,
-    danger: int,
-    moves: int,
-    empty: int,
-    made: Array[int],
-    ranks: Array[int],
+    worker: Connect4Thread, node: Node, danger: int, moves: int, made: Array[int], ranks: Array[int]
 ) -> int:
     """Give each column its threats and its rank. Returns the best score that needs no search."""
+    mine, filled, empty = node
     theirs, is_odd = mine ^ filled, empty & 1 == 0
     had = threats_of(worker, mine, filled)
     winning = holding = 0
@@ -201,26 +179,20 @@ def _score_moves(
     while holding:
         cell = holding & -holding
         holding ^= cell
-        threats = made[lowest_bit(cell) // stride(worker)]
+        threats = made[jit.lowest_bit(cell) // bitboards.stride(worker)]
         sure = max(sure, sure_score(worker, theirs, filled | cell, threats, is_odd))
     return sure
 
 
 @kernel(inline=True)
 def _try_moves(
-    worker: Connect4Thread,
-    mine: int,
-    filled: int,
-    moves: int,
-    empty: int,
-    target: int,
-    made: Array[int],
-    ranks: Array[int],
+    worker: Connect4Thread, node: Node, moves: int, target: int, made: Array[int], ranks: Array[int]
 ) -> int:
+    mine, filled, empty = node
     plies = empty - 2 * max(target - 1, -target)  # after these the target is met or missed
     best = -_UNBOUNDED
     if plies >= _ETC_PLIES:
-        best = _probe_children(worker, mine, filled, moves, empty, target, ranks)
+        best = _probe_children(worker, node, moves, target, ranks)
     is_shared = plies >= _SHARING_PLIES and worker.busy != 0
     is_first = True
     while best < target and not worker.stopped:
@@ -233,14 +205,14 @@ def _try_moves(
         ranks[column] = 0
         cell = moves & worker.columns[column]
         if is_shared:
-            key = _key_after(worker, mine, filled, cell, empty)
+            key = _key_after(worker, node, cell)
             if not _claim(worker, key) and not is_first and rank >= _FRESH:
                 ranks[column] = rank - _FRESH + 16
                 continue
         score = -_search(worker, mine ^ filled, filled | cell, made[column], empty - 1, 1 - target)
         best, is_first = max(best, score), False
         if is_shared:
-            _release(worker, _key_after(worker, mine, filled, cell, empty))
+            _release(worker, _key_after(worker, node, cell))
             lower = probe(worker, key_of(worker, mine, filled, empty))[0]
             best = lower if lower >= max(target, best) else best  # another thread got there
     return best
@@ -248,18 +220,12 @@ def _try_moves(
 
 @kernel(inline=True)
 def _probe_children(
-    worker: Connect4Thread,
-    mine: int,
-    filled: int,
-    moves: int,
-    empty: int,
-    target: int,
-    ranks: Array[int],
+    worker: Connect4Thread, node: Node, moves: int, target: int, ranks: Array[int]
 ) -> int:
     """Enhanced transposition cutoffs: drop moves that the table decides; return their best."""
     best = -_UNBOUNDED
     for column in range(WIDTH(worker)):
-        key = _key_after(worker, mine, filled, moves & worker.columns[column], empty)
+        key = _key_after(worker, node, moves & worker.columns[column])
         if ranks[column]:
             lower, upper = probe(worker, key)
             if -upper >= target:
@@ -274,14 +240,14 @@ def _probe_children(
 def _claim(worker: Connect4Thread, key: int) -> bool:
     """Mark a position as being searched; False if it was already. A race only repeats work."""
     busy, slot = words_at(worker.busy, BUSY_SLOTS), mix(key) & (BUSY_SLOTS - 1)
-    was_free = atomic_load(busy, slot) != key
-    atomic_store(busy, slot, key)
+    was_free = jit.atomic_load(busy, slot) != key
+    jit.atomic_store(busy, slot, key)
     return was_free
 
 
 @kernel(inline=True)
 def _release(worker: Connect4Thread, key: int) -> None:
-    atomic_store(words_at(worker.busy, BUSY_SLOTS), mix(key) & (BUSY_SLOTS - 1), 0)
+    jit.atomic_store(words_at(worker.busy, BUSY_SLOTS), mix(key) & (BUSY_SLOTS - 1), 0)
 
 
 @kernel(inline=True)
@@ -292,12 +258,13 @@ def move_score(
 
     `danger` is the opponent's threats. A threat just above one of those will hardly come into play.
     """
-    theirs, across = mine ^ filled, stride(shape)
+    theirs, across = mine ^ filled, bitboards.stride(shape)
     own = blocked = 0
     for step in (across - 1, across, across + 1):
-        through = lines_touching(cell, step)
-        own |= through & lines_within(board(shape) ^ theirs, step) & lines_touching(mine, step)
-        blocked |= through & lines_within(board(shape) ^ mine, step)
+        through = bitboards.lines_touching(cell, step)
+        open_lines = through & bitboards.lines_within(board(shape) ^ theirs, step)
+        own |= open_lines & bitboards.lines_touching(mine, step)
+        blocked |= through & bitboards.lines_within(board(shape) ^ mine, step)
     return (
         THREAT * popcount(made & ~(danger << 1))
         + OWN_LINE * popcount(own)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from typing import cast
 
@@ -18,18 +18,6 @@ from plyforge.solve.solution import Budget, Solution, result_of, terminal_soluti
 
 # The principal variation after the best move is cut off when it has cost this many nodes.
 _LINE_NODES = 100_000
-
-
-@dataclass(frozen=True)
-class ScoreBounds:
-    """The proven bounds on a score."""
-
-    lower: int
-    upper: int
-
-    @property
-    def is_decided(self) -> bool:
-        return result_of(self.lower) == result_of(self.upper)
 
 
 class Connect4Solver:
@@ -51,66 +39,51 @@ class Connect4Solver:
         pos = cast(CompiledState, state).record
         return Connect4Board(pos.mine, pos.filled, self.width * self.height - pos.ply)
 
-    def score(self, state: State) -> int:
-        """The score alone of a game that goes on, however long that takes."""
-        self._begin(Budget())
-        *_, known = self._narrow(self.board(state))
-        return known.lower
-
     def solve(self, state: State, budget: Budget, distance: bool = True) -> Solution:
         """All that can be proven within the budget; without `distance`, just the result."""
         if state.outcome is not None:
             return terminal_solution(state)
         started, nodes = time.perf_counter(), self.engine.nodes
-        self._begin(budget)
+        self._budget, self._node_limit = budget, nodes + budget.nodes
+        self.engine.store_scores(self._book_scores)
         board = self.board(state)
-        known, move = self._initial_bounds(board), None
-        for narrower in self._narrow(board):
+        lower, upper, move = -(board.empty // 2), (board.empty + 1) // 2, None
+        for new_lower, new_upper in self._narrow(board, lower, upper):
             # A lower bound is only of use together with the move that achieves it.
-            if narrower.lower > known.lower or (move is None and narrower.upper == known.lower):
-                found = self._move_to(state, narrower.lower)
-                if found is None:
+            if new_lower > lower or (move is None and new_upper == lower):
+                if (found := self._move_to(state, new_lower)) is None:
                     break
                 move = found
-            known = narrower
-            if known.is_decided and not distance:
+            lower, upper = new_lower, new_upper
+            if result_of(lower) == result_of(upper) and not distance:
                 break
-        is_open = known.lower < 0 <= known.upper
+        is_open = lower < 0 <= upper
         pv = [] if is_open else [move or min(state.legal_moves(), key=self._off_centre)]
-        if pv and known.lower == known.upper and distance:
-            pv += self._line(state.play(pv[0]), -known.lower)
+        if pv and lower == upper and distance:
+            pv += self._line(state.play(pv[0]), -lower)
         nodes, seconds = self.engine.nodes - nodes, time.perf_counter() - started
-        return replace(_solution(known, board.empty), pv=pv, nodes=nodes, seconds=seconds)
-
-    def _begin(self, budget: Budget) -> None:
-        self._budget, self._node_limit = budget, self.engine.nodes + budget.nodes
-        self.engine.store_scores(self._book_scores)
+        return replace(_solution(lower, upper, board.empty), pv=pv, nodes=nodes, seconds=seconds)
 
     def _bound(self, board: Connect4Board, target: int, nodes: int = Budget.nodes) -> int | None:
         left = self._node_limit - self.engine.nodes
         return self.engine.bound(board, target, self._budget, min(nodes, left))
 
-    @staticmethod
-    def _initial_bounds(board: Connect4Board) -> ScoreBounds:
-        return ScoreBounds(-(board.empty // 2), (board.empty + 1) // 2)
-
-    def _narrow(self, board: Connect4Board) -> Iterator[ScoreBounds]:
+    def _narrow(self, board: Connect4Board, lower: int, upper: int) -> Iterator[tuple[int, int]]:
         """Yield ever tighter bounds, until the score is exact or the budget is spent.
 
         It first looks for a quick win or loss, which is cheap. Then it decides the result, and then
         the distance, outwards from a draw.
         """
-        known = self._initial_bounds(board)
-        quick = known.upper - board.empty // 6
+        quick = upper - board.empty // 6
         targets = [quick, 1 - quick]
-        while known.lower < known.upper:
+        while lower < upper:
             target = targets.pop(0) if targets else 1
-            target = min(max(target, known.lower + 1), known.upper)
+            target = min(max(target, lower + 1), upper)
             bound = self._bound(board, target)
             if bound is None:
                 return
-            known = replace(known, lower=bound) if bound >= target else replace(known, upper=bound)
-            yield known
+            lower, upper = (bound, upper) if bound >= target else (lower, bound)
+            yield lower, upper
 
     def _move_to(self, state: State, score: int) -> str | None:
         """A move that achieves `score`, given that one does.
@@ -174,16 +147,17 @@ def score_of(proof: Score, empty: int) -> int:
     return int(proof.value) * ((empty - proof.plies) // 2 + 1)
 
 
-def _solution(known: ScoreBounds, empty: int) -> Solution:
-    if known.lower == known.upper:
-        plies = plies_of(known.lower, empty)
-        return Solution(Score.proof(result_of(known.lower), plies), method="connect4", depth=plies)
-    if known.is_decided:
-        soonest, latest = sorted(plies_of(end, empty) for end in (known.lower, known.upper))
+def _solution(lower: int, upper: int, empty: int) -> Solution:
+    """What the proven bounds on a score say about the result."""
+    if lower == upper:
+        plies = plies_of(lower, empty)
+        return Solution(Score.proof(result_of(lower), plies), method="connect4", depth=plies)
+    if result_of(lower) == result_of(upper):
+        soonest, latest = sorted(plies_of(end, empty) for end in (lower, upper))
         span = f"in {soonest} to {latest} plies"
-        return Solution(Score.proof(result_of(known.lower)), [], "connect4", span, latest)
-    if 0 in (known.lower, known.upper):
-        return Solution(method="connect4", known=f"at {'upper' if known.lower else 'lower'} a draw")
-    safe = min(plies_of(known.lower, empty), plies_of(known.upper, empty)) - 1
+        return Solution(Score.proof(result_of(lower)), [], "connect4", span, latest)
+    if 0 in (lower, upper):
+        return Solution(method="connect4", known=f"at {'most' if lower else 'least'} a draw")
+    safe = min(plies_of(lower, empty), plies_of(upper, empty)) - 1
     words = f"neither side can force a win within {safe} plies" if safe > 1 else ""
     return Solution(method="connect4", known=words, depth=safe)

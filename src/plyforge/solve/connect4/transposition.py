@@ -15,17 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from plyforge import jit
 from plyforge.core.memory import require_memory
-from plyforge.jit import (
-    atomic_load,
-    atomic_store,
-    highest_bit,
-    kernel,
-    prefetch,
-    shift_right,
-    signed,
-    words_at,
-)
+from plyforge.jit import highest_bit, kernel, shift_right, signed, words_at
 from plyforge.solve.connect4.bitboards import HEIGHT, WIDTH, mirrored, stride
 
 _KEY_SHIFT = 17
@@ -64,14 +56,14 @@ def _is_for(entry: int, key: int) -> bool:
 
 @kernel(inline=True)
 def prefetch_entry(worker: Any, key: int) -> None:
-    prefetch(words_at(_address(worker, key), 2), 0)
+    jit.prefetch(words_at(_address(worker, key), 2), 0)
 
 
 @kernel(inline=True)
 def probe(worker: Any, key: int) -> tuple[int, int]:
     """The least and the most that the position's score can be."""
     bucket = words_at(_address(worker, key), 2)
-    costliest, latest = atomic_load(bucket, 0), atomic_load(bucket, 1)
+    costliest, latest = jit.atomic_load(bucket, 0), jit.atomic_load(bucket, 1)
     entry = latest if _is_for(latest, key) else 0
     entry = costliest if _is_for(costliest, key) else entry
     return (entry & 63) - 32, 32 - (entry >> 6 & 63)
@@ -80,7 +72,7 @@ def probe(worker: Any, key: int) -> tuple[int, int]:
 @kernel(inline=True)
 def store(worker: Any, key: int, lower: int, upper: int, nodes: int) -> None:
     bucket = words_at(_address(worker, key), 2)
-    costliest, work = atomic_load(bucket, 0), min(highest_bit(nodes | 1), 31)
+    costliest, work = jit.atomic_load(bucket, 0), min(highest_bit(nodes | 1), 31)
     entry = key << _KEY_SHIFT | work << 12 | (32 - upper) << 6 | (32 + lower)
     goes_first = _is_for(costliest, key) | (work >= costliest >> 12 & 31)
-    atomic_store(bucket, 0 if goes_first else 1, entry)
+    jit.atomic_store(bucket, 0 if goes_first else 1, entry)
