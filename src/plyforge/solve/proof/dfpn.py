@@ -12,20 +12,9 @@ from typing import Any
 
 from plyforge.core import contract
 from plyforge.jit import atomic_load, clone, kernel
+from plyforge.solve.proof import nodes
 from plyforge.solve.proof.expansion import end_without_children, expand, init_node, push_path
-from plyforge.solve.proof.nodes import (
-    ANY_PATH,
-    DISPROOF,
-    FOREVER,
-    INFINITE,
-    PROOF,
-    DfpnContext,
-    DfpnNode,
-    Nodes,
-    is_unsolved,
-    set_disproven,
-    set_proven,
-)
+from plyforge.solve.proof.nodes import DISPROOF, INFINITE, PROOF, DfpnContext, DfpnNode, Nodes
 from plyforge.solve.proof.transposition import Entries, store_entry
 
 
@@ -89,7 +78,7 @@ def _search(
 @kernel(inline=True)
 def _is_within(node: DfpnNode, thresholds: tuple[int, int]) -> bool:
     below = node.numbers[PROOF] < thresholds[PROOF]
-    return is_unsolved(node) and below and node.numbers[DISPROOF] < thresholds[DISPROOF]
+    return nodes.is_unsolved(node) and below and node.numbers[DISPROOF] < thresholds[DISPROOF]
 
 
 @kernel(inline=True)
@@ -131,7 +120,7 @@ def _update_numbers(node: DfpnNode, children: Nodes, own: int, ply: int) -> tupl
 def _mark_solved(node: DfpnNode, children: Nodes, ply: int) -> None:
     """Set the length of a proof, or how long a disproof holds and on which path."""
     solved = PROOF if node.numbers[PROOF] == 0 else DISPROOF
-    shortest, longest, repetition_ply = FOREVER, 0, ANY_PATH
+    shortest, longest, repetition_ply = nodes.FOREVER, 0, nodes.ANY_PATH
     for index in range(len(children)):
         child = children[index]
         if child.numbers[solved] == 0:
@@ -139,7 +128,7 @@ def _mark_solved(node: DfpnNode, children: Nodes, ply: int) -> None:
             repetition_ply = min(repetition_ply, child.repetition_ply)
     plies = 1 + (shortest if node.is_or_node else longest)
     if solved == PROOF:
-        set_proven(node, plies)
+        nodes.set_proven(node, plies)
     else:
         # A repetition of this very position is possible on whichever path it was reached.
-        set_disproven(node, plies, repetition_ply if repetition_ply < ply else ANY_PATH)
+        nodes.set_disproven(node, plies, repetition_ply if repetition_ply < ply else nodes.ANY_PATH)

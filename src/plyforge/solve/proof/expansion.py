@@ -14,7 +14,7 @@ from plyforge.core.evaluator import NOT_KNOWN, tablebase_value
 from plyforge.core.state_kernels import repetition_distance
 from plyforge.jit import Array, clone, kernel, offers, words_at
 from plyforge.solve.proof import nodes, transposition
-from plyforge.solve.proof.nodes import DfpnContext, DfpnNode, Nodes
+from plyforge.solve.proof.nodes import DfpnContext, DfpnNode, Nodes, heuristic_value
 from plyforge.solve.proof.transposition import Entries
 
 _WHOLE_PATH = 0  # as a `repetition_ply`
@@ -47,12 +47,11 @@ def expand(
         _evaluate_terminal(ctx, evaluator, after, child, ply + 1)
     for index in range(count):
         child = stack[index]
-        is_new = nodes.is_unsolved(child) and not transposition.probe_entry(
-            ctx, table, child, ply + 1
-        )
-        needs_init = is_new and (offers(evaluator, nodes.heuristic_value) or not child.is_or_node)
-        if nodes.is_unsolved(child) and (ply + 1 == ctx.horizon or needs_init):
-            _init_leaf(ctx, table, evaluator, pos, child, ply + 1)
+        if nodes.is_unsolved(child):
+            is_new = not transposition.probe_entry(ctx, table, child, ply + 1)
+            needs_init = is_new and (offers(evaluator, heuristic_value) or not child.is_or_node)
+            if nodes.is_unsolved(child) and (ply + 1 == ctx.horizon or needs_init):
+                _init_leaf(ctx, table, evaluator, pos, child, ply + 1)
         if nodes.is_disproven(child) and not is_or_node:
             return index + 1
     return count
@@ -179,8 +178,8 @@ def _init_leaf(
     else:
         replies = 1 if node.is_or_node else count
         nodes.set_numbers(node, replies, 1)
-        if offers(evaluator, nodes.heuristic_value):
-            _apply_heuristic(node, replies, nodes.heuristic_value(evaluator, pos))
+        if offers(evaluator, heuristic_value):
+            _apply_heuristic(node, replies, heuristic_value(evaluator, pos))
         transposition.store_entry(ctx, table, node, ply, 0)
 
 
@@ -189,6 +188,5 @@ def _apply_heuristic(node: DfpnNode, replies: int, value: int) -> None:
     """Heuristic initialisation, as in df-pn+: proofs are far smaller where the attacker leads."""
     lead = max(_MIN_LEAD, value if node.is_or_node else -value)
     proof = replies * _LEVEL * 2.0 ** (-lead / _PROOF_HALVES)
-    nodes.set_numbers(
-        node, 1 + int(proof), 1 + int(2.0 ** (min(lead, _MAX_LEAD) / _DISPROOF_DOUBLES))
-    )
+    disproof = 2.0 ** (min(lead, _MAX_LEAD) / _DISPROOF_DOUBLES)
+    nodes.set_numbers(node, 1 + int(proof), 1 + int(disproof))

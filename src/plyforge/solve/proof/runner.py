@@ -17,13 +17,6 @@ class ProofLimitReached(Exception):
     """A limit was reached before the answer."""
 
 
-class DfpnResult(NamedTuple):
-    """If proven, the attacker wins in at most `plies`. If not, there is no win in that many."""
-
-    is_proven: bool
-    plies: int
-
-
 class ProvenMove(NamedTuple):
     """A move to a position that is won in at most `plies`."""
 
@@ -70,8 +63,12 @@ class DfpnRunner:
         self.ctx.generation += 1
         self.ctx.by_path, self.ctx.needs_recheck = by_path, False
 
-    def solve_node(self, state: CompiledState, ply: int, plies: int) -> DfpnResult:
-        """Whether a state is won within `plies`. It must be a child of the last at `ply - 1`."""
+    def solve_node(self, state: CompiledState, ply: int, plies: int) -> tuple[bool, int]:
+        """Whether a state is won within `plies`, and a bound on the length of the win.
+
+        The win takes at most that many plies, or else there is none in that many. The state must be
+        a child of the last one at `ply - 1`.
+        """
         if self.ctx.halt[0]:
             raise ProofLimitReached
         self.ctx.horizon = ply + plies
@@ -86,7 +83,7 @@ class DfpnRunner:
         numbers, length, _, _ = self._nodes[0].item()
         if numbers[PROOF] and numbers[DISPROOF]:
             raise ProofLimitReached
-        return DfpnResult(numbers[PROOF] == 0, length)
+        return numbers[PROOF] == 0, length
 
     def proven_moves(self) -> list[ProvenMove]:
         """The proven children of the state that was solved last."""

@@ -16,7 +16,7 @@ from plyforge.core.threads import run_threads
 from plyforge.errors import InputError, OptionError
 from plyforge.jit import Record, offers
 from plyforge.solve.proof.checker import checked_states
-from plyforge.solve.proof.extraction import PathDependence, ProofExtractor
+from plyforge.solve.proof.extraction import PathDependence, extract_proof
 from plyforge.solve.proof.nodes import FOREVER, MAX_PLIES
 from plyforge.solve.proof.proofs import Proof, ProofError
 from plyforge.solve.proof.runner import DfpnRunner, ProofLimitReached
@@ -84,7 +84,16 @@ class ProofSearch:
         are spent, or `stop` is set.
         """
         Limits(time=time, nodes=nodes)  # refuses bad ones
-        self._check_arguments(state, attacker, forcing, plies)
+        if state.game != self.game:
+            raise InputError(f"this search is for {self.game.spec}, not {state.game.spec}")
+        state.require_ongoing()
+        if attacker is not None and attacker not in SIDES:
+            raise OptionError(f"the attacker is first or second, not {attacker!r}")
+        if plies is not None and not 1 <= plies <= MAX_PLIES:
+            raise OptionError(f"plies must be from 1 to {MAX_PLIES}, not {plies}")
+        if forcing and not offers(self.game.Position, contract.threatened):
+            raise OptionError(f"{self.game.name} has no checks or other threats to force a win by")
+
         assert isinstance(state, CompiledState)
         self.prepare()
         assert self._runner is not None
@@ -97,19 +106,6 @@ class ProofSearch:
         run_threads([lambda: query.run(plies)], ctx.halt, deadline=deadline, stop=stop)
         seconds = perf_counter() - started
         return ProofResult(query.status, query.proof, query.shortest, ctx.nodes, seconds)
-
-    def _check_arguments(
-        self, state: State, attacker: str | None, forcing: bool, plies: int | None
-    ) -> None:
-        if state.game != self.game:
-            raise InputError(f"this search is for {self.game.spec}, not {state.game.spec}")
-        state.require_ongoing()
-        if attacker is not None and attacker not in SIDES:
-            raise OptionError(f"the attacker is first or second, not {attacker!r}")
-        if plies is not None and not 1 <= plies <= MAX_PLIES:
-            raise OptionError(f"plies must be from 1 to {MAX_PLIES}, not {plies}")
-        if forcing and not offers(self.game.Position, contract.threatened):
-            raise OptionError(f"{self.game.name} has no checks or other threats to force a win by")
 
 
 class _ProofQuery:
@@ -155,11 +151,10 @@ class _ProofQuery:
         return self._attempt(plies)
 
     def _attempt(self, plies: int) -> int | None:
-        result = self._runner.solve_node(self._root, 0, plies)
-        if not result.is_proven:
-            return result.plies
-        extractor = ProofExtractor(self._runner, self._attacker, self._max_nodes)
-        proof = extractor.proof(self._root, result.plies)
+        is_proven, bound = self._runner.solve_node(self._root, 0, plies)
+        if not is_proven:
+            return bound
+        proof = extract_proof(self._runner, self._root, self._attacker, bound, self._max_nodes)
         if proof.plies > self._runner.ctx.draw_distance and not self._runner.ctx.by_path:
             self._replay(proof)
         self.proof = proof

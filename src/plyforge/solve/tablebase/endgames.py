@@ -138,7 +138,7 @@ class Endgames(ABC):
         """The sign given the move counter, or None, and the distance or -1, ignoring repetition."""
 
     @abstractmethod
-    def _ranked_children(self, state: State) -> list[State]:
+    def _ranked_children(self, state: State, is_drawn: bool = False) -> list[State]:
         """The states one move on, the best for the mover first if repetition is left aside."""
 
     @abstractmethod
@@ -153,10 +153,6 @@ class Endgames(ABC):
         """An evaluator whose `tablebase_value` lets proof search end in these tables, if it can."""
         return None
 
-    def _ranked_children_in_draw(self, state: State) -> list[State]:
-        """As `_ranked_children`, in a drawn position."""
-        return self._ranked_children(state)
-
     def _dtm(self, state: State) -> int | None:
         """The distance to mate in a position that is not drawn, where the tables imply it."""
         return None
@@ -169,19 +165,16 @@ class Endgames(ABC):
 
     def _best_line(self, state: State, sign: int, limit: int = REPETITION_NODES) -> Iterator[str]:
         while state.outcome is None:
-            choices = self._ranked_children(state) if sign else self._ranked_children_in_draw(state)
-            after = next((c for c in choices if self._keeps_result(c, sign, limit)), None)
-            if after is None:
-                return
+            for after in self._ranked_children(state, is_drawn=sign == 0):
+                after_sign = self._sign_for_mover(after, limit)
+                if after_sign is not None and after_sign >= sign:
+                    break
+            else:
+                return  # no move is known to keep the result
             yield str(after.last_move)
             if sign == 0:
                 return
             state, sign = after, -sign
-
-    def _keeps_result(self, after: State, sign: int, limit: int) -> bool:
-        """Whether the move that led here surely gives its maker this result or a better one."""
-        after_sign = self._sign_for_mover(after, limit)
-        return after_sign is not None and after_sign >= sign
 
     def _sign_for_mover(self, after: State, limit: int) -> int | None:
         """The sign for the side that has just moved."""

@@ -1,5 +1,6 @@
 """Retrograde analysis through `State` alone. It is slow, but it works for any rules."""
 
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 
@@ -62,11 +63,8 @@ def solution_from(
     """`won` counts the positions that each side wins. A drawn line ends where it would go round."""
     pv: list[str] = []
     state, seen = root, set()
-    while (
-        state.outcome is None
-        and state.key not in seen
-        and (win_in(root) or len(pv) < _DRAWN_LINE_PLIES)
-    ):
+    max_plies = math.inf if win_in(root) else _DRAWN_LINE_PLIES
+    while state.outcome is None and state.key not in seen and len(pv) < max_plies:
         seen.add(state.key)
         win = win_in(state)
         wanted = win and (win[0], win[1] - 1)

@@ -109,9 +109,8 @@ def _find_symbol(section: SyzygySection, block: int, offset: int) -> tuple[int, 
     """The symbol that holds a block's value, and how many come before it there."""
     start, bit = section.blocks + (block << section.block_bits), 0
     while bit < 8 << section.block_bits:
-        code = shift_right(
-            flip_bytes(_word(start + (bit >> 3))) << (bit & 7), 64 - layout.LONGEST_CODE
-        )
+        bits = flip_bytes(_word(start + (bit >> 3))) << (bit & 7)
+        code = shift_right(bits, 64 - layout.LONGEST_CODE)
         length = section.shortest_code
         while code < section.lowest_codes[length]:
             length += 1

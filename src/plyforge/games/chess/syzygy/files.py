@@ -30,12 +30,7 @@ from plyforge.files import os_errors_as
 from plyforge.games.chess.syzygy import layout
 from plyforge.games.chess.syzygy.decoding import measure_symbols
 from plyforge.games.chess.syzygy.indexing import arrange
-from plyforge.games.chess.syzygy.layout import (
-    ChessMaterial,
-    SyzygyDirectory,
-    SyzygySection,
-    SyzygyTable,
-)
+from plyforge.games.chess.syzygy.layout import ChessMaterial, SyzygySection, SyzygyTable
 
 SHIPPED = Path(__file__).parent / "data"
 TWO_SIDES, HAS_PAWNS = 1, 2  # the file's flags
@@ -65,9 +60,8 @@ class SyzygyFile:
         self._address = self._data.ctypes.data
         self.size = len(self._data)
 
-        self._require(
-            bytes(self._data[:4]) == layout.MAGIC[self.kind], "it does not begin as one does"
-        )
+        magic = bytes(self._data[:4])
+        self._require(magic == layout.MAGIC[self.kind], "it does not begin as one does")
         self._skip(4)
         sections = self._read_pieces()
         for section in sections:
@@ -198,9 +192,8 @@ def tables_in(folder: Path) -> list[Path]:
     """The files in a folder that are named as Syzygy tables are."""
     with os_errors_as(f"cannot read Syzygy tables from {folder}"):
         paths = sorted(path for path in folder.iterdir() if path.suffix in layout.SUFFIXES)
-    return [
-        p for p in paths if _NAME.fullmatch(p.stem) and 3 <= len(p.stem) - 1 <= layout.MAX_PIECES
-    ]
+    named = [path for path in paths if _NAME.fullmatch(path.stem)]
+    return [path for path in named if 3 <= len(path.stem) - 1 <= layout.MAX_PIECES]
 
 
 @functools.cache
@@ -212,7 +205,7 @@ class SyzygyTablebase:
     """Open files, and their `directory` for kernels. Of two for one material, the first is used."""
 
     def __init__(self, files: Iterable[SyzygyFile] = ()) -> None:
-        self.directory = SyzygyDirectory()
+        self.directory = layout.SyzygyDirectory()
         self.directory.pieces = 2
         self.files: list[SyzygyFile] = []
         for file in files:
@@ -233,7 +226,5 @@ class SyzygyTablebase:
         """Raise DamagedFileError if a probe has met a fault since the last call."""
         if address := self.directory.damaged:
             self.directory.damaged = 0
-            path = next(
-                file.path for file in self.files if layout.address_of(file.table) == address
-            )
+            path = next(f.path for f in self.files if layout.address_of(f.table) == address)
             raise DamagedFileError(path, "its values cannot be decoded")

@@ -20,13 +20,8 @@ import numpy as np
 from plyforge.core.combinations import rank
 from plyforge.games.chess.bitboards import BACK_RANKS, DISTANCE
 from plyforge.games.chess.board import KING, PAWN, Position
-from plyforge.games.chess.syzygy.layout import (
-    BLACK_PIECE,
-    MAX_PIECES,
-    ChessMaterial,
-    SyzygySection,
-    SyzygyTable,
-)
+from plyforge.games.chess.syzygy import layout
+from plyforge.games.chess.syzygy.layout import BLACK_PIECE, SyzygySection, SyzygyTable
 from plyforge.jit import Array, highest_bit, kernel, lowest_bit, popcount, table
 
 # A view of the board is any of these reflections, made in this order.
@@ -89,7 +84,7 @@ _PAWN_STARTS = table(
             sum(comb(_PAWN_SQUARES.index(lower), others) for lower in range(square - 8, 7, -8))
             for square in range(64)
         ]
-        for others in range(MAX_PIECES - 2)
+        for others in range(layout.MAX_PIECES - 2)
     ]
 )
 
@@ -116,7 +111,7 @@ def arrange(section: SyzygySection, file: int, pieces: list[int], places: list[i
     groups = groups_of(pieces)
     if groups is None or len(set(places) & set(range(len(groups)))) != len(places):
         return False
-    material, leading = ChessMaterial.of(pieces), groups[0]
+    material, leading = layout.ChessMaterial.of(pieces), groups[0]
     if material.pawns:
         ways = [int(_PAWN_STARTS[leading - 1][56 + file])]
     else:

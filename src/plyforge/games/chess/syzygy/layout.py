@@ -50,7 +50,7 @@ class SyzygySection(Record):
     symbol_count: int
     shortest_code: int
     lowest_codes: Array[int] = field(int, LONGEST_CODE + 1)  # [length], padded with zeros to 32
-    first_symbols: Array[int] = field(np.int32, LONGEST_CODE + 1)  # [length]: that code's
+    first_symbols: Array[int] = field(np.int32, LONGEST_CODE + 1)  # [length]: of the lowest code
     map_sizes: Array[int] = field(int, 4)
 
     # Addresses.

@@ -12,24 +12,10 @@ from plyforge.core.evaluator import NOT_KNOWN
 from plyforge.games.chess import board
 from plyforge.games.chess.board import Position
 from plyforge.games.chess.movegen import MAX_MOVES, moves
+from plyforge.games.chess.syzygy import layout
 from plyforge.games.chess.syzygy.decoding import DAMAGED, mapped, value_at
 from plyforge.games.chess.syzygy.indexing import file_of, index_of
-from plyforge.games.chess.syzygy.layout import (
-    BLACK_TO_MOVE,
-    DRAW,
-    DTZ,
-    LOSS,
-    LOSS_IN_PLIES,
-    WDL,
-    WIN,
-    WIN_IN_PLIES,
-    SyzygyDirectory,
-    SyzygyTable,
-    directory_at,
-    material_key,
-    slot_of,
-    table_at,
-)
+from plyforge.games.chess.syzygy.layout import DRAW, LOSS, WIN, SyzygyDirectory, SyzygyTable
 from plyforge.jit import clone, kernel, popcount, scratch
 
 NO_DISTANCE = -1
@@ -41,7 +27,7 @@ def probe_tables(evaluator: Any, pos: Position) -> int:
     """The hook `probe_tablebase`. The evaluator's `tables` is a directory's address, or 0."""
     if pos.clock or pos.castling or not evaluator.tables:
         return NOT_KNOWN
-    result = probe_wdl(directory_at(evaluator.tables), pos)
+    result = probe_wdl(layout.directory_at(evaluator.tables), pos)
     return result if result == NOT_KNOWN else (result == WIN) - (result == LOSS)
 
 
@@ -107,15 +93,15 @@ def _wdl(directory: SyzygyDirectory, pos: Position, alpha: int, beta: int) -> in
 @kernel(inline=True)
 def _flip(table: SyzygyTable, pos: Position) -> int:
     """1 if the table's White is the position's Black."""
-    return pos.side if table.is_symmetric else int(table.material != material_key(pos))
+    return pos.side if table.is_symmetric else int(table.material != layout.material_key(pos))
 
 
 @kernel(inline=True)
 def _stored_wdl(directory: SyzygyDirectory, pos: Position) -> int:
-    address = directory.tables[slot_of(directory, material_key(pos))][WDL]
+    address = directory.tables[layout.slot_of(directory, layout.material_key(pos))][layout.WDL]
     if not address:
         return NOT_KNOWN
-    table = table_at(address)
+    table = layout.table_at(address)
     flip = _flip(table, pos)
     section = table.sections[file_of(table, pos, flip)][pos.side ^ flip]
     value = value_at(section, index_of(section, pos, flip))
@@ -159,21 +145,21 @@ def _dtz(directory: SyzygyDirectory, pos: Position, result: int) -> tuple[int, b
 
 @kernel(inline=True)
 def _stored_dtz(directory: SyzygyDirectory, pos: Position, result: int) -> tuple[int, bool]:
-    address = directory.tables[slot_of(directory, material_key(pos))][DTZ]
+    address = directory.tables[layout.slot_of(directory, layout.material_key(pos))][layout.DTZ]
     if not address:
         return NO_DISTANCE, False
-    table = table_at(address)
+    table = layout.table_at(address)
     flip = _flip(table, pos)
     section = table.sections[file_of(table, pos, flip)][0]
-    if section.flags & BLACK_TO_MOVE != pos.side ^ flip and not table.is_symmetric:
+    if section.flags & layout.BLACK_TO_MOVE != pos.side ^ flip and not table.is_symmetric:
         return _OTHER_SIDE, False
     which = (result < DRAW) + 2 * (abs(result) != WIN)
     value = mapped(section, which, value_at(section, index_of(section, pos, flip)))
     if value == DAMAGED:
         directory.damaged = address
         return NO_DISTANCE, False
-    in_plies = WIN_IN_PLIES if result == WIN else LOSS_IN_PLIES if result == LOSS else 0
-    is_rounded = section.flags & in_plies == 0
+    in_plies = layout.WIN_IN_PLIES if result == WIN else layout.LOSS_IN_PLIES
+    is_rounded = abs(result) != WIN or not section.flags & in_plies
     return _zeroing_dtz(result) + (2 * value if is_rounded else value), is_rounded
 
 

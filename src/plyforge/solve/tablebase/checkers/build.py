@@ -16,7 +16,7 @@ from plyforge.jit import ArrayOf, announcing
 from plyforge.solve.tablebase.catalog import prepare_folder
 from plyforge.solve.tablebase.checkers import storage
 from plyforge.solve.tablebase.checkers.indexing import MAX_PIECES, CheckersDirectory
-from plyforge.solve.tablebase.checkers.material import CheckersMaterial, stored_materials_up_to
+from plyforge.solve.tablebase.checkers.material import CheckersMaterial, stored_materials
 from plyforge.solve.tablebase.checkers.retrograde import WORK_BYTES, MenBlock, solve_blocks
 from plyforge.solve.tablebase.checkers.storage import CheckersTable, DamagedTableError, ResultCounts
 from plyforge.solve.tablebase.endgames import Folder, OnProgress
@@ -31,7 +31,7 @@ def build(pieces: int, folder: Folder, threads: int, on_progress: OnProgress) ->
     if not 1 <= pieces <= 2 * PIECES_A_SIDE:
         raise OptionError(f"pieces must be from 1 to {MAX_PIECES}, not {pieces}")
     path = storage.chosen_folder(folder)
-    wanted = stored_materials_up_to(pieces)
+    wanted = stored_materials(pieces)
     missing = [material for material in wanted if not _is_sound(path, material)]
     if missing:
         _refuse_what_cannot_fit(pieces, path, missing, threads)

@@ -104,9 +104,5 @@ def materials(pieces: int) -> list[CheckersMaterial]:
 
 
 def stored_materials(pieces: int) -> list[CheckersMaterial]:
-    """Those of exactly this many pieces that have tables, in an order fit for building."""
-    return [material for material in materials(pieces) if material.has_table]
-
-
-def stored_materials_up_to(pieces: int) -> list[CheckersMaterial]:
-    return [material for count in range(2, pieces + 1) for material in stored_materials(count)]
+    """Those of up to this many pieces that have tables, in an order fit for building."""
+    return [m for count in range(2, pieces + 1) for m in materials(count) if m.has_table]

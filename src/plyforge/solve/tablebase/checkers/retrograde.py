@@ -11,20 +11,10 @@ from plyforge.games.checkers.board import Position
 from plyforge.games.checkers.movegen import MAX_MOVES, moves
 from plyforge.jit import Array, Record, atomic_load, clone, field, kernel, popcount, scratch
 from plyforge.rules import FIRST
-from plyforge.solve.tablebase.checkers.indexing import (
-    CheckersDirectory,
-    kings_rank,
-    men_rank,
-    probe_code,
-)
-from plyforge.solve.tablebase.retrograde import (
-    DRAWN,
-    distance_of,
-    lost_in,
-    sign_of,
-    update_predecessor,
-    won_in,
-)
+from plyforge.solve.tablebase import retrograde
+from plyforge.solve.tablebase.checkers import indexing
+from plyforge.solve.tablebase.checkers.indexing import CheckersDirectory, kings_rank, men_rank
+from plyforge.solve.tablebase.retrograde import DRAWN, distance_of, lost_in, sign_of, won_in
 
 WORK_BYTES = 18
 """The working memory for each placement of the kings: two words and two counts."""
@@ -129,7 +119,7 @@ def _initial_value(directory: CheckersDirectory, pos: Position, out: Array[int])
             continue
         after = clone(pos)
         board.play(after, move)
-        reply = sign_of(probe_code(directory, after))
+        reply = sign_of(indexing.probe_code(directory, after))
         if reply < 0:
             return won_in(1), 0
         can_draw |= reply == 0
@@ -147,27 +137,20 @@ def _propagate(
     for at in range(len(codes)):
         if distance_of(codes[at]) == distance:
             found = True
-            _update_predecessors(
-                block, kings[at & ~1], kings[at | 1], at & 1, codes[at], codes, unresolved
-            )
+            _update_predecessors(block, at, kings, codes, unresolved)
     return found
 
 
 @kernel(inline=True)
 def _update_predecessors(
-    block: MenBlock,
-    black: int,
-    white: int,
-    turn: int,
-    code: int,
-    codes: Array[int],
-    unresolved: Array[int],
+    block: MenBlock, at: int, kings: Array[int], codes: Array[int], unresolved: Array[int]
 ) -> None:
     """Unmake each king's move that leads here, and pass this position's result back.
 
     A position with a forced capture has no such move, but it is already solved and so is skipped.
     """
-    mover = turn ^ 1
+    black, white = kings[at & ~1], kings[at | 1]
+    mover, code = at & 1 ^ 1, codes[at]
     stepped = black if mover == FIRST else white
     while stepped:
         king = stepped & -stepped
@@ -180,4 +163,4 @@ def _update_predecessors(
                 before = 2 * kings_rank(black ^ step, white, block.free) + mover
             else:
                 before = 2 * kings_rank(black, white ^ step, block.free) + mover
-            update_predecessor(codes, unresolved, before, code)
+            retrograde.update_predecessor(codes, unresolved, before, code)

@@ -11,7 +11,6 @@ import os
 import shutil
 import struct
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +33,10 @@ _HEADER_BYTES = _PREAMBLE.size + _CONTENTS.size
 class DamagedTableError(InputError):
     """A table's file is not what this version would have written."""
 
+    def __init__(self, path: Path, fault: str) -> None:
+        advice = "repeat the `plyforge endgames` command that built it, to build it again"
+        super().__init__(f"{path} {fault}; {advice}")
+
 
 class ResultCounts(NamedTuple):
     """How the placements with Black to move turn out, and the longest distance among them."""
@@ -44,8 +47,7 @@ class ResultCounts(NamedTuple):
     longest: int
 
 
-@dataclass(frozen=True)
-class CheckersTable:
+class CheckersTable(NamedTuple):
     """A checked file, mapped into memory. Its counts cover the material and its mirror."""
 
     counts: ResultCounts
@@ -106,40 +108,24 @@ def read(folder: Path, material: CheckersMaterial) -> CheckersTable:
 def _checked(path: Path, material: CheckersMaterial, stamp: tuple[int, ...]) -> CheckersTable:
     """`stamp` differs once the file has changed, so that it is checked again."""
     with path.open("rb") as stream:
-        header = stream.read(_HEADER_BYTES)
-        _refuse_later_version(path, header)
-        if fault := _fault_in(header, material, os.fstat(stream.fileno()).st_size):
-            raise _damaged(path, fault)
-        mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-    if zlib.crc32(memoryview(mapped)[_PREAMBLE.size :]) != _PREAMBLE.unpack_from(header)[2]:
-        mapped.close()
-        raise _damaged(path, "fails its checksum")
-    counts = ResultCounts(*_CONTENTS.unpack_from(header, _PREAMBLE.size)[len(material) :])
-    return CheckersTable(counts, np.frombuffer(mapped, np.uint8, offset=_HEADER_BYTES))
-
-
-def _refuse_later_version(path: Path, header: bytes) -> None:
-    """Such a file does not count as damaged, or a build would write over it."""
-    if len(header) >= _PREAMBLE.size:
-        magic, version, _ = _PREAMBLE.unpack_from(header)
-        if magic == _MAGIC and version > VERSION:
+        header, size = stream.read(_HEADER_BYTES), os.fstat(stream.fileno()).st_size
+        is_ours = len(header) >= _PREAMBLE.size and header.startswith(_MAGIC)
+        version, checksum = _PREAMBLE.unpack_from(header)[1:] if is_ours else (0, 0)
+        if version > VERSION:  # this does not count as damage, or a build would write over it
             raise InputError(
                 f"{path} is a table of version {version}, and this plyforge reads version "
                 f"{VERSION}; upgrade plyforge, use another folder, or remove the file"
             )
-
-
-def _fault_in(header: bytes, material: CheckersMaterial, size: int) -> str | None:
-    if len(header) < _HEADER_BYTES or _PREAMBLE.unpack_from(header)[:2] != (_MAGIC, VERSION):
-        return "is not an endgame table"
-    if _CONTENTS.unpack_from(header, _PREAMBLE.size)[: len(material)] != material:
-        return "holds the table for other pieces than its name says"
-    if size != file_size(material):
-        return f"has {size:,} bytes instead of {file_size(material):,}"
-    return None
-
-
-def _damaged(path: Path, fault: str) -> DamagedTableError:
-    return DamagedTableError(
-        f"{path} {fault}; repeat the `plyforge endgames` command that built it, to build it again"
-    )
+        if version != VERSION or len(header) < _HEADER_BYTES:
+            raise DamagedTableError(path, "is not an endgame table")
+        contents = _CONTENTS.unpack_from(header, _PREAMBLE.size)
+        if contents[: len(material)] != material:
+            raise DamagedTableError(path, "holds the table for other pieces than its name says")
+        if size != file_size(material):
+            raise DamagedTableError(path, f"has {size:,} bytes instead of {file_size(material):,}")
+        mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    if zlib.crc32(memoryview(mapped)[_PREAMBLE.size :]) != checksum:
+        mapped.close()
+        raise DamagedTableError(path, "fails its checksum")
+    counts = ResultCounts(*contents[len(material) :])
+    return CheckersTable(counts, np.frombuffer(mapped, np.uint8, offset=_HEADER_BYTES))

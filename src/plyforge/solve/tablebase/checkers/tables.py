@@ -10,21 +10,11 @@ from plyforge.core.game import State
 from plyforge.core.player import SearchRequest
 from plyforge.games.checkers import board
 from plyforge.jit import Record, announcing
+from plyforge.solve.tablebase import endgames
 from plyforge.solve.tablebase.checkers import probing, storage
 from plyforge.solve.tablebase.checkers.indexing import MAX_PIECES, CheckersDirectory
-from plyforge.solve.tablebase.checkers.material import (
-    materials,
-    stored_materials,
-    stored_materials_up_to,
-)
-from plyforge.solve.tablebase.checkers.probing import TableEvaluator
-from plyforge.solve.tablebase.endgames import (
-    Endgames,
-    Folder,
-    NoTablesError,
-    OnProgress,
-    RootSearch,
-)
+from plyforge.solve.tablebase.checkers.material import materials, stored_materials
+from plyforge.solve.tablebase.endgames import Endgames, Folder, OnProgress, RootSearch
 
 
 @dataclass(frozen=True)
@@ -49,7 +39,7 @@ class CheckersEndgames(Endgames):
 
     def __init__(self, folder: Path, pieces: int) -> None:
         self.folder = folder
-        self._tables = {m: storage.read(folder, m) for m in stored_materials_up_to(pieces)}
+        self._tables = {m: storage.read(folder, m) for m in stored_materials(pieces)}
         self._directory = CheckersDirectory()
         self._directory.pieces = pieces
         for material, table in self._tables.items():
@@ -60,12 +50,12 @@ class CheckersEndgames(Endgames):
         """Up to the largest number of pieces for which the folder has every table."""
         path, pieces = storage.chosen_folder(folder), 1
         while pieces < MAX_PIECES and all(
-            storage.is_present(path, material) for material in stored_materials(pieces + 1)
+            storage.is_present(path, m) for m in materials(pieces + 1) if m.has_table
         ):
             pieces += 1
         if pieces == 1:
             where = f" --dir {folder}" if folder else ""
-            raise NoTablesError(
+            raise endgames.NoTablesError(
                 f"there are no endgame tables in {path}; "
                 f"`plyforge endgames checkers --pieces 4{where}` builds some"
             )
@@ -85,11 +75,12 @@ class CheckersEndgames(Endgames):
         return [self._summary(pieces) for pieces in range(1, self.pieces + 1)]
 
     def _summary(self, pieces: int) -> CheckersTableSummary:
-        all_counts = [self._tables[material].counts for material in stored_materials(pieces)]
+        stored = [material for material in materials(pieces) if material.has_table]
+        all_counts = [self._tables[material].counts for material in stored]
         wins, draws, losses = (sum(counts[kind] for counts in all_counts) for kind in range(3))
         alone = sum(m.placements for m in materials(pieces) if not (m.black and m.white))
         longest = max((counts.longest for counts in all_counts), default=0)
-        size = sum(map(storage.file_size, stored_materials(pieces)))
+        size = sum(map(storage.file_size, stored))
         placements = wins + draws + losses + alone
         return CheckersTableSummary(pieces, placements, wins, draws, losses, longest, size)
 
@@ -100,7 +91,7 @@ class CheckersEndgames(Endgames):
 
     def _proof_evaluator(self) -> Record:
         """The tables stay mapped, so the copy is valid for as long as the process runs."""
-        return TableEvaluator(bytearray(self._directory._memory))
+        return probing.TableEvaluator(bytearray(self._directory._memory))
 
     def _attach_to(self, evaluator: Record) -> Record:
         return probing.with_tables(evaluator, self._proof_evaluator())
@@ -130,11 +121,9 @@ class CheckersEndgames(Endgames):
     def _value(self, state: State) -> int:
         return probing.probe_value(self._directory, _position(state))
 
-    def _ranked_children(self, state: State) -> list[State]:
-        return sorted(map(state.play, state.legal_moves()), key=self._value)
-
-    def _ranked_children_in_draw(self, state: State) -> list[State]:
-        return sorted(self._ranked_children(state), key=self._opponents_ease)
+    def _ranked_children(self, state: State, is_drawn: bool = False) -> list[State]:
+        children = map(state.play, state.legal_moves())
+        return sorted(children, key=self._opponents_ease if is_drawn else self._value)
 
     def _opponents_ease(self, state: State) -> tuple[int, bool, float]:
         """In a draw, the move to choose gives no piece away and leaves most room to go wrong."""

@@ -11,7 +11,7 @@ from plyforge.games.chess.syzygy.decoding import LONGEST_EXPANSION
 from plyforge.games.chess.syzygy.layout import CONSTANT, LEAF, LONGEST_CODE
 from plyforge.jit import Array, kernel
 
-_MIN_PAIR_USES = 8  # of a pair, for it to be worth its place in the header
+_MIN_PAIR_USES = 8  # a rarer pair is not worth its place in the header
 _MAX_BLOCK_VALUES = _LARGEST_SPAN = 2**15  # values, so that every offset fits in 16 bits
 _BLOCKS_PER_SPAN = 16
 
@@ -104,7 +104,7 @@ def _replace_pairs(text: Array[int], joined: Any) -> int:
 
 
 def _code_lengths(uses: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Huffman's, and zero for a symbol that is only ever half of another."""
+    """Huffman code lengths, with zero for a symbol that is only ever half of another."""
     lengths = np.zeros(len(uses), np.int64)
     trees = [(int(count), [symbol]) for symbol, count in enumerate(uses) if count]
     heapq.heapify(trees)
@@ -143,7 +143,7 @@ def _fill_blocks(
     blocks: Array[int],
     sizes: Array[int],
 ) -> int:
-    """Write the codes into blocks of so many bits, whose values `sizes` counts. Count them."""
+    """Write the codes into blocks of `bits`, and count the blocks. `sizes` gets their lengths."""
     block = at = 0
     for symbol in text:
         is_full = at + lengths[symbol] > (block + 1) * bits

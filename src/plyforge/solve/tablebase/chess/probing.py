@@ -26,6 +26,10 @@ class DtzProbe(NamedTuple):
     is_rounded: bool
 
 
+class _MissingTableError(Exception):
+    pass
+
+
 class SyzygyProber:
     """The compiled probes of a tablebase. `probes` counts the calls of `dtz`."""
 
@@ -33,7 +37,7 @@ class SyzygyProber:
         self._tablebase, self.probes = tablebase, 0
         self._wdl: Callable[..., int] = probe_wdl.entry(SyzygyDirectory, Position)
         self._dtz = probe_dtz.entry(SyzygyDirectory, Position)
-        self._castling = CastlingMinimax(self._result_without_castling)
+        self._castling_cache: dict[tuple[int, ...], int] = {}
 
     def wdl(self, state: State) -> int:
         found = self._wdl(self._tablebase.directory._memory, position_of(state)._memory)
@@ -50,10 +54,7 @@ class SyzygyProber:
     def result(self, state: State) -> tuple[int | None, int]:
         """The sign and the distance, as `Endgames._probe` gives them."""
         if position_of(state).castling:
-            return self._castling.probe(cast(CompiledState, state))
-        return self._result_without_castling(state)
-
-    def _result_without_castling(self, state: State) -> tuple[int | None, int]:
+            return self._result_with_castling(cast(CompiledState, state))
         return _with_counter(self.dtz(state), position_of(state).clock)
 
     def move_rank(self, after: State) -> tuple[float, int, int, int]:
@@ -71,6 +72,48 @@ class SyzygyProber:
         delay = (wdl > DRAW) - (wdl < DRAW)
         plies = distance + 1 if pos.clock else 1
         return -(delay / 2 if sign is None else sign), -wdl, delay * plies, delay * distance
+
+    def _result_with_castling(self, state: CompiledState) -> tuple[int | None, int]:
+        """No table holds castling rights, so this searches by minimax until they are gone.
+
+        A right can only help the side that has it. With up to four pieces that ends almost every
+        line within a move or two. The exception is a bare king that the fifty-move rule saves, or
+        nearly. The distance is an upper bound, as castling may be quicker.
+        """
+        if len(self._castling_cache) > _CACHE_SIZE:
+            self._castling_cache.clear()
+        start, mover = state.game.state_at(state.record), state.record.side
+        try:
+            for sign, side in (1, mover), (-1, 1 - mover):
+                if (distance := self._distance(start.play_on(), side)) < _NEVER:
+                    return sign, distance
+        except _MissingTableError:
+            return None, NO_DISTANCE
+        return 0, NO_DISTANCE
+
+    def _distance(self, state: CompiledState, side: int) -> int:
+        """The plies in which `side` forces a mate or a zeroing move that wins, or _NEVER."""
+        pos = position_of(state)
+        key = pos.key, pos.castling_rooks, pos.clock, side
+        if key not in self._castling_cache:
+            self._castling_cache[key] = self._search(state, pos, side)
+        return self._castling_cache[key]
+
+    def _search(self, state: CompiledState, pos: Position, side: int) -> int:
+        sign, distance = _with_counter(self.dtz(state), pos.clock)
+        if sign is None or (sign and distance < 0):
+            raise _MissingTableError
+        wins = sign == (1 if pos.side == side else -1)
+        opposing_rights = pos.castling >> 2 * (1 - side if wins else side) & 3
+        if not opposing_rights or pos.clock >= FIFTY_MOVES or not state.legal_codes():
+            return distance if wins else _NEVER
+        distances = []
+        for after in map(state.play_code, state.legal_codes()):
+            rest = self._distance(after, side)
+            if rest == _NEVER and pos.side != side:
+                return _NEVER
+            distances.append(rest if rest == _NEVER else rest + 1 if after.record.clock else 1)
+        return min(distances) if pos.side == side else max(distances)
 
 
 def _with_counter(probe: DtzProbe, clock: int) -> tuple[int | None, int]:
@@ -94,57 +137,3 @@ def position_of(state: State) -> Position:
 
 def has_bare_king(state: State) -> bool:
     return 1 in map(popcount, position_of(state).sides)
-
-
-class _MissingTableError(Exception):
-    pass
-
-
-class CastlingMinimax:
-    """Solves positions with castling rights, which no table holds, until the rights are gone.
-
-    A right can only help the side that has it. With up to four pieces that ends almost every line
-    within a move or two. The exception is a bare king that the fifty-move rule saves, or nearly.
-    `probe` gives the result of a position as if it had no rights.
-    """
-
-    def __init__(self, probe: Callable[[State], tuple[int | None, int]]) -> None:
-        self._probe = probe
-        self._cache: dict[tuple[int, ...], int] = {}
-
-    def probe(self, state: CompiledState) -> tuple[int | None, int]:
-        """The sign and the distance. The distance is an upper bound, as castling may be quicker."""
-        if len(self._cache) > _CACHE_SIZE:
-            self._cache.clear()
-        start, mover = state.game.state_at(state.record), state.record.side
-        try:
-            for sign, side in (1, mover), (-1, 1 - mover):
-                if (distance := self._distance(start.play_on(), side)) < _NEVER:
-                    return sign, distance
-        except _MissingTableError:
-            return None, -1
-        return 0, -1
-
-    def _distance(self, state: CompiledState, side: int) -> int:
-        """The plies in which `side` forces a mate or a zeroing move that wins, or _NEVER."""
-        pos = Position(state._memory)
-        key = pos.key, pos.castling_rooks, pos.clock, side
-        if key not in self._cache:
-            self._cache[key] = self._search(state, pos, side)
-        return self._cache[key]
-
-    def _search(self, state: CompiledState, pos: Position, side: int) -> int:
-        sign, distance = self._probe(state)
-        if sign is None or (sign and distance < 0):
-            raise _MissingTableError
-        wins = sign == (1 if pos.side == side else -1)
-        opposing_rights = pos.castling >> 2 * (1 - side if wins else side) & 3
-        if not opposing_rights or pos.clock >= FIFTY_MOVES or not state.legal_codes():
-            return distance if wins else _NEVER
-        distances = []
-        for after in map(state.play_code, state.legal_codes()):
-            rest = self._distance(after, side)
-            if rest == _NEVER and pos.side != side:
-                return _NEVER
-            distances.append(rest if rest == _NEVER else rest + 1 if after.record.clock else 1)
-        return min(distances) if pos.side == side else max(distances)

@@ -22,14 +22,8 @@ from plyforge.games.chess.movegen import MAX_MOVES, moves
 from plyforge.games.chess.syzygy.layout import BLACK_PIECE, WIN, ChessMaterial, SyzygyDirectory
 from plyforge.games.chess.syzygy.probing import is_capture, is_zeroing, probe_wdl
 from plyforge.jit import Array, Record, clone, field, kernel, lowest_bit, scratch, words_of
-from plyforge.solve.tablebase.retrograde import (
-    DRAWN,
-    distance_of,
-    lost_in,
-    sign_of,
-    update_predecessor,
-    won_in,
-)
+from plyforge.solve.tablebase import retrograde
+from plyforge.solve.tablebase.retrograde import DRAWN, distance_of, lost_in, sign_of, won_in
 
 MAX_BUILT_PIECES = 4
 # What the best zeroing moves achieve, which a Syzygy table then need not hold.
@@ -108,10 +102,9 @@ def set_up(ending: ChessEnding, index: int) -> bool:
         pos.pieces[piece % BLACK_PIECE] |= 1 << square
         pos.sides[piece // BLACK_PIECE] |= 1 << square
     mover = pos.side = index & 1
-    pos.checkers = board.attackers(
-        pos, board.king_square(pos, mover), 1 - mover, board.occupied(pos)
-    )
-    return not board.attackers(pos, board.king_square(pos, 1 - mover), mover, board.occupied(pos))
+    occupied = board.occupied(pos)
+    pos.checkers = board.attackers(pos, board.king_square(pos, mover), 1 - mover, occupied)
+    return not board.attackers(pos, board.king_square(pos, 1 - mover), mover, occupied)
 
 
 @kernel
@@ -212,4 +205,4 @@ def _update_predecessors(
         while origins:
             before = _canonical(ending, index ^ 1 ^ (square ^ lowest_bit(origins)) << shift)
             origins &= origins - 1
-            update_predecessor(codes, unresolved, before, code)
+            retrograde.update_predecessor(codes, unresolved, before, code)

@@ -15,14 +15,9 @@ from plyforge.core.compiled import CompiledState
 from plyforge.core.player import SearchRequest
 from plyforge.games.chess.syzygy.layout import DRAW
 from plyforge.games.chess.syzygy.probing import NO_DISTANCE
+from plyforge.solve.tablebase import endgames
 from plyforge.solve.tablebase.chess.probing import SyzygyProber, has_bare_king
-from plyforge.solve.tablebase.endgames import (
-    REPETITION_NODES,
-    RESULTS,
-    Endgames,
-    RootSearch,
-    seen_twice,
-)
+from plyforge.solve.tablebase.endgames import RESULTS, Endgames, RootSearch, seen_twice
 
 _DEPTH_IN_A_DRAW = 8
 _PLIES_SHOWN = 24  # of a line whose end is not known
@@ -38,7 +33,7 @@ class _TablebaseMove:
     tables: Endgames
     after: CompiledState
     sign: int | None
-    value: float  # the sign, or else 0 or +-_MAYBE
+    value: float  # the sign, or else 0 or +-_UNSURE_WIN
     wdl: int
     plies: int | None  # to mate
 
@@ -69,7 +64,7 @@ class RootProbe:
         self._moves = sorted(map(self._ranked_move, children), key=lambda m: m.rank, reverse=True)
 
     def _ranked_move(self, after: CompiledState) -> _TablebaseMove:
-        limit = _REPETITION_NODES_IN_PLAY if self._request.playing else REPETITION_NODES
+        limit = _REPETITION_NODES_IN_PLAY if self._request.playing else endgames.REPETITION_NODES
         sign = self._tables._sign_for_mover(after, limit // len(self._request.moves))
         value, wdl, *_ = self._prober.move_rank(after)
         if sign is None:
@@ -136,9 +131,8 @@ class RootProbe:
         contenders = [move.plies for move in self._moves if move.value * first.sign > 0]
         if all(plies and first.sign * (plies - first.plies) >= 0 for plies in contenders):
             return first.line.score
-        return Score.proof(
-            RESULTS[first.sign], first.plies if first.sign > 0 else None, within=True
-        )
+        at_most = first.plies if first.sign > 0 else None
+        return Score.proof(RESULTS[first.sign], at_most, within=True)
 
     def _is_harmless(self, move: _TablebaseMove) -> bool:
         """Whether to play a move of the search's, although another may be nearer to zeroing."""

@@ -15,22 +15,13 @@ from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError
 from plyforge.files import user_path
 from plyforge.games.chess.board import BISHOP, KNIGHT, PAWN
-from plyforge.games.chess.syzygy.files import (
-    SHIPPED,
-    SyzygyFile,
-    SyzygyTablebase,
-    shipped_files,
-    tables_in,
-)
+from plyforge.games.chess.syzygy import files
+from plyforge.games.chess.syzygy.files import SyzygyFile, SyzygyTablebase, shipped_files
 from plyforge.games.chess.syzygy.layout import DRAW, DTZ, WDL, address_of
 from plyforge.games.chess.syzygy.probing import NO_DISTANCE
 from plyforge.jit import Record, announcing, popcount
-from plyforge.solve.tablebase.chess.probing import (
-    MAX_CASTLING_PIECES,
-    SyzygyProber,
-    has_bare_king,
-    position_of,
-)
+from plyforge.solve.tablebase.chess import probing
+from plyforge.solve.tablebase.chess.probing import SyzygyProber, has_bare_king, position_of
 from plyforge.solve.tablebase.chess.root import RootProbe
 from plyforge.solve.tablebase.endgames import Endgames, Folder, OnProgress, RootSearch, seen_twice
 
@@ -52,7 +43,7 @@ class ChessEndgames(Endgames):
 
     def __init__(self, folders: str = "", with_shipped: bool = True) -> None:
         paths = _split(folders)
-        self.folder = paths[0] if paths else SHIPPED
+        self.folder = paths[0] if paths else files.SHIPPED
         with announcing("the endgame look-up"):
             self._given = [SyzygyFile(file) for path in paths for file in _require_tables(path)]
         self._with_shipped = with_shipped
@@ -95,9 +86,9 @@ class ChessEndgames(Endgames):
     def summary(self) -> list[ChessTableSummary]:
         rows = []
         for pieces in range(3, self.pieces + 1):
-            files = [file for file in self._tablebase.files if len(file.material.pieces) == pieces]
-            wdl, dtz = (sum(file.kind == kind for file in files) for kind in (WDL, DTZ))
-            rows.append(ChessTableSummary(pieces, wdl, dtz, sum(file.size for file in files)))
+            found = [file for file in self._tablebase.files if len(file.material.pieces) == pieces]
+            wdl, dtz = (sum(file.kind == kind for file in found) for kind in (WDL, DTZ))
+            rows.append(ChessTableSummary(pieces, wdl, dtz, sum(file.size for file in found)))
         return rows
 
     def wdl(self, state: State) -> int | None:
@@ -123,7 +114,7 @@ class ChessEndgames(Endgames):
         if not _is_chess(state):
             return False
         pieces, has_rights = self._piece_count(state), position_of(state).castling
-        return pieces <= self.pieces and (pieces <= MAX_CASTLING_PIECES or not has_rights)
+        return pieces <= self.pieces and (pieces <= probing.MAX_CASTLING_PIECES or not has_rights)
 
     def _piece_count(self, state: State) -> int:
         return sum(map(popcount, position_of(state).sides))
@@ -134,7 +125,7 @@ class ChessEndgames(Endgames):
     def _probe(self, state: State) -> tuple[int | None, int]:
         return self._prober.result(state)
 
-    def _ranked_children(self, state: State) -> list[State]:
+    def _ranked_children(self, state: State, is_drawn: bool = False) -> list[State]:
         assert isinstance(state, CompiledState)
         children = map(state.play_code, state.legal_codes())
         return sorted(children, key=self._prober.move_rank, reverse=True)
@@ -180,7 +171,7 @@ def _split(folders: str) -> list[Path]:
 
 
 def _require_tables(folder: Path) -> list[Path]:
-    if not (paths := tables_in(folder)):
+    if not (paths := files.tables_in(folder)):
         raise InputError(f"{folder} has no Syzygy tables, which are named as KRPvKR.rtbw is")
     return paths
 

@@ -65,7 +65,7 @@ def _values(kind: int) -> NDArray[np.uint8]:
 
 
 def _layout(pieces: list[int], wanted: NDArray[np.uint8], side: int) -> tuple[list[int], list[int]]:
-    """The places and the pieces to `arrange`. What matters least changes fastest in the index."""
+    """The arguments of `arrange`. The piece that matters least varies fastest in the index."""
     weights = {
         piece: _weight(wanted, side, 6 * (len(pieces) - number) - 5)
         for number, piece in enumerate(pieces)
@@ -109,9 +109,8 @@ def _sections(
     for row, size in zip(values, sizes, strict=True):
         exact = row[row < _AT_MOST]
         _lengthen_runs(row, int(exact[0]) if len(exact) else 0)
-        assert (
-            kind == layout.WDL or row.min() < row.max() or not row[0]
-        )  # a constant DTZ is read as 0
+        # A constant DTZ is read as 0.
+        assert kind == layout.WDL or row.min() < row.max() or not row[0]
         yield compress(row[:size], flags, _BLOCK_BITS[kind])
 
 
