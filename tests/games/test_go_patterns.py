@@ -9,6 +9,7 @@ from support import data, random_game
 
 import plyforge as pf
 from plyforge.games.encodings import encoding_of
+from plyforge.games.go import tactics
 from plyforge.games.go.patterns import hashing, storage
 from plyforge.games.go.patterns.policy import move_probabilities
 from plyforge.games.go.patterns.scorer import MoveScorer, score_all_moves, use_weights
@@ -39,7 +40,7 @@ def plain_patterns(pos, point):
     picture, distances = np.full((15, 15), 3), np.zeros((15, 15), int)
     for row, column in np.ndindex(15, 15):
         up, along = point // STRIDE + row - 7, point % STRIDE + column - 7
-        distances[row, column] = hashing.distance.function(row - 7, column - 7)
+        distances[row, column] = tactics.distance.function(row - 7, column - 7)
         if 1 <= up <= pos.size and 1 <= along <= pos.size:
             at = up * STRIDE + along
             kind = 0 if pos.colour[at] == 0 else 1 if pos.colour[at] == pos.mover else 2

@@ -9,7 +9,7 @@ The private kernels play on the position that they are given, and copy it only w
 from plyforge.games.go.board import EMPTY, Position, count_beside, liberties_at, other
 from plyforge.games.go.points import NOWHERE, SIDEWAYS, STRIDE
 from plyforge.games.go.rules import is_playable, play
-from plyforge.games.go.tactics import any_liberty
+from plyforge.games.go.tactics import two_liberties
 from plyforge.rules import Array, clone, kernel, scratch
 
 _MAX_MOVES = 400
@@ -43,8 +43,7 @@ def _attack_works(pos: Position, stone: int, moves_left: Array[int]) -> bool:
     head = pos.head[stone]
     if pos.liberties[head] != 2:
         return pos.liberties[head] < 2
-    first = any_liberty(pos, head)
-    second = pos.liberty_xor[head] ^ first
+    first, second = two_liberties(pos, head)
     if _gains_three(pos, first, second):
         return not _gains_three(pos, second, first) and _atari_works(pos, stone, first, moves_left)
     if not _gains_three(pos, second, first) and _atari_works(clone(pos), stone, first, moves_left):

@@ -36,7 +36,7 @@ def needless_moves(pos: Position, estimate: status.OwnershipEstimate) -> list[st
 
     A policy that has never seen a pass would fill its own eyes there.
     """
-    colour, owned = np.asarray(pos.colour), estimate.ownership * (1 if pos.mover == BLACK else -1)
+    colour, owned = np.asarray(pos.colour), estimate.ownership * _sign(pos)
     is_theirs = colour == (WHITE if pos.mover == BLACK else BLACK)
     touches_theirs = np.any([np.roll(is_theirs, step) for step in SIDEWAYS], axis=0)
     is_decided = ((owned >= _CLEAR) & ~touches_theirs) | (owned <= -_CLEAR)
@@ -46,21 +46,16 @@ def needless_moves(pos: Position, estimate: status.OwnershipEstimate) -> list[st
 def pass_if_over(state: CompiledState, estimate: status.OwnershipEstimate) -> Line | None:
     """A pass with its score, if playouts show that nothing is left to play for."""
     pos = state.record
-    agreed = _with_dead(state, status.dead_by_ownership(pos, estimate.ownership))
-    lead, owners = states.count(agreed)
-    sign = 1 if pos.mover == BLACK else -1
+    agreed, lead, owners = _count(state, status.dead_by_ownership(pos, estimate.ownership))
     is_over = _is_all_settled(agreed, owners, estimate.ownership)
     if pos.counts_territory:
-        wins_by_passing = pos.passes > 0 and sign * lead > 0
+        wins_by_passing = pos.passes > 0 and lead > 0
         passes = is_over or (wins_by_passing and _are_statuses_clear(pos, estimate))
     else:
         # Playing on costs nothing here, so capture dead stones until the result needs no agreement.
-        win_rate = estimate.black_wins if lead > 0 else 1 - estimate.black_wins
-        needs_no_capture = _needs_no_capture(state, sign, lead)
-        passes = is_over and needs_no_capture and (win_rate >= _CLEAR or lead == 0)
-    if not passes:
-        return None
-    return Line(["pass"], Score(float(np.sign(sign * lead)), sign * lead))
+        win_rate = estimate.black_wins if _sign(pos) * lead > 0 else 1 - estimate.black_wins
+        passes = is_over and _needs_no_capture(state, lead) and (win_rate >= _CLEAR or lead == 0)
+    return Line(["pass"], _score(lead)) if passes else None
 
 
 def closing_pass(
@@ -73,17 +68,12 @@ def closing_pass(
     pos = state.record
     if (abs(ownership) >= _SECURE).sum() < _SECURE * pos.size**2:
         return None
-    agreed = _with_dead(state, dead)
-    lead, owners = states.count(agreed)
-    sign = 1 if pos.mover == BLACK else -1
-    needs_no_capture = pos.counts_territory or _needs_no_capture(state, sign, lead)
-    loses_nothing = expected is not None and expected < sign * lead + 1
-    if not (
-        needs_no_capture
-        and _is_all_settled(agreed, owners, ownership, _SECURE if loses_nothing else _CLEAR)
-    ):
+    agreed, lead, owners = _count(state, dead)
+    if not (pos.counts_territory or _needs_no_capture(state, lead)):
         return None
-    return Line(["pass"], Score(float(np.sign(sign * lead)), sign * lead))
+    least = _SECURE if expected is not None and expected < lead + 1 else _CLEAR
+    is_over = _is_all_settled(agreed, owners, ownership, least)
+    return Line(["pass"], _score(lead)) if is_over else None
 
 
 def recount(state: CompiledState, line: Line) -> Line:
@@ -92,29 +82,37 @@ def recount(state: CompiledState, line: Line) -> Line:
     Under area scoring the winner can capture them at no cost, so only a line that ends the game at
     once is in doubt. Under territory scoring those captures cost points, so every line is.
     """
-    if states.settings_of(state).rules == "tromp-taylor":
+    if not status.removes_dead_stones(pos := state.record):
         return line
-    pos, sign = state.record, 1 if state.to_move == "first" else -1
     if set(line.pv) == {"pass"}:
         dead = status.dead_by_ownership(pos, status.estimate_ownership(pos, _PLAYOUTS).ownership)
-        lead = sign * states.count(_with_dead(state, dead))[0]
+        lead = _count(state, dead)[1]
         if np.sign(lead) != line.score.value:
-            return replace(line, score=Score(float(np.sign(lead)), lead))
+            return replace(line, score=_score(lead))
     elif pos.counts_territory:
         return replace(line, score=Score(line.score.value))
     return line
 
 
-def _needs_no_capture(state: CompiledState, sign: int, lead: float) -> bool:
-    """Whether the mover's result is as good with every stone alive as with Black's true `lead`."""
-    return bool(np.sign(sign * states.score(state)) >= np.sign(sign * lead))
+def _sign(pos: Position) -> int:
+    return 1 if pos.mover == BLACK else -1
 
 
-def _with_dead(state: CompiledState, dead: list[str]) -> Position:
-    """The position with dead stones marked. Unlike `state.agree`, this leaves the dame open."""
+def _score(lead: float) -> Score:
+    return Score(float(np.sign(lead)), lead)
+
+
+def _needs_no_capture(state: CompiledState, lead: float) -> bool:
+    """Whether the mover's result is as good with every stone alive as with its true `lead`."""
+    return bool(np.sign(_sign(state.record) * states.score(state)) >= np.sign(lead))
+
+
+def _count(state: CompiledState, dead: list[str]) -> tuple[Position, float, Any]:
+    """The position with dead stones marked but the dame open, the mover's lead, and the owners."""
     pos: Position = state.record
     states.mark_dead(pos, states.read_points(dead, pos.size))
-    return pos
+    lead, owners = states.count(pos)
+    return pos, _sign(pos) * lead, owners
 
 
 def _doubtful_points(pos: Position) -> int:

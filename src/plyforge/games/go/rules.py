@@ -4,18 +4,8 @@ Most kernels here are the hooks of the rules contract. `moves` applies the simpl
 `drop_repeats` then removes the moves that break positional or situational superko.
 """
 
-from plyforge.games.go.board import (
-    BLACK,
-    EDGE,
-    EMPTY,
-    Position,
-    add_stone,
-    count_beside,
-    has_liberty_after,
-    liberties_at,
-    other,
-    remove_chain,
-)
+from plyforge.games.go import board
+from plyforge.games.go.board import BLACK, EDGE, EMPTY, Position, liberties_at, other
 from plyforge.games.go.points import NOWHERE, PASS, POINTS, SIDEWAYS, STRIDE
 from plyforge.rules import Array, Chance, below, clone, kernel, mix
 
@@ -45,9 +35,9 @@ def is_playable(pos: Position, point: int) -> bool:
     """
     if point == pos.ko:
         return False
-    if has_liberty_after(pos, point, pos.mover):
+    if board.has_liberty_after(pos, point, pos.mover):
         return True
-    return pos.allows_suicide and count_beside(pos, point, pos.mover) > 0
+    return pos.allows_suicide and board.count_beside(pos, point, pos.mover) > 0
 
 
 @kernel
@@ -97,15 +87,15 @@ def _place(pos: Position, point: int) -> None:
         for stone in range(POINTS):
             pos.dead[stone] = pos.filled[stone] = 0
     enemy = other(pos.mover)
-    add_stone(pos, point, pos.mover)
+    board.add_stone(pos, point, pos.mover)
     taken = 0
     for step in SIDEWAYS:
         if (pos.colour[point + step] == enemy) & (liberties_at(pos, point + step) == 0):
-            taken += remove_chain(pos, pos.head[point + step])
+            taken += board.remove_chain(pos, pos.head[point + step])
     pos.prisoners[pos.mover] += taken
     head = pos.head[point]
     if pos.liberties[head] == 0:
-        pos.prisoners[enemy] += remove_chain(pos, head)
+        pos.prisoners[enemy] += board.remove_chain(pos, head)
     elif taken == 1 and pos.stones[head] == 1 and pos.liberties[head] == 1:
         pos.ko = pos.liberty_xor[head]
 
@@ -136,7 +126,7 @@ def _breaks_superko(pos: Position, past: Array[int], move: int) -> bool:
         return False
     # A stone that survives on a point where its colour has never been must make a new position.
     is_fresh = not pos.held[move] & pos.mover
-    if is_fresh and (not pos.allows_suicide or has_liberty_after(pos, move, pos.mover)):
+    if is_fresh and (not pos.allows_suicide or board.has_liberty_after(pos, move, pos.mover)):
         return False
     return _recreates_position(pos, move, past)
 

@@ -1,21 +1,25 @@
-"""Local tactics that need no search: eyes, self-atari, escapes from atari and nakade."""
+"""Local tactics that need no search: distances, eyes, self-atari, escapes from atari and nakade."""
 
-from plyforge.games.go.board import (
-    EDGE,
-    EMPTY,
-    Position,
-    captures,
-    count_beside,
-    is_stone,
-    keeps_two_liberties,
-    liberties_at,
-    other,
-    touches,
-)
-from plyforge.games.go.points import DIAGONALS, NOWHERE, SIDEWAYS
+from plyforge.games.go import board
+from plyforge.games.go.board import EDGE, EMPTY, Position, count_beside, liberties_at, other
+from plyforge.games.go.points import DIAGONALS, NOWHERE, SIDEWAYS, STRIDE
 from plyforge.rules import Array, kernel, scratch
 
+FAR = 20  # all greater distances count as this, and so does the distance to a pass
 _LARGEST_NAKADE = 6
+
+
+@kernel
+def distance(rows: int, columns: int) -> int:
+    """The "gridcular" distance: 2 beside, 3 diagonal, 4 for a jump and 5 for a knight's move."""
+    return abs(rows) + abs(columns) + max(abs(rows), abs(columns))
+
+
+@kernel
+def distance_between(point: int, move: int) -> int:
+    if move == NOWHERE:
+        return FAR
+    return min(distance(point // STRIDE - move // STRIDE, point % STRIDE - move % STRIDE), FAR)
 
 
 @kernel
@@ -36,7 +40,7 @@ def is_self_atari(pos: Position, point: int, colour: int) -> bool:
     """Whether a stone would capture nothing and be left with one liberty at most."""
     if count_beside(pos, point, EMPTY) >= 2:
         return False
-    return not (keeps_two_liberties(pos, point, colour) or captures(pos, point, colour))
+    return not (board.keeps_two_liberties(pos, point, colour) or board.captures(pos, point, colour))
 
 
 @kernel
@@ -67,7 +71,7 @@ def is_sacrifice(pos: Position, point: int, colour: int) -> bool:
         liberty = pos.liberty_xor[head] ^ point
         if size > _LARGEST_NAKADE or liberty == NOWHERE:
             return False
-        if keeps_two_liberties(pos, liberty, colour):  # these stones can still get out
+        if board.keeps_two_liberties(pos, liberty, colour):  # these stones can still get out
             return False
         stone = head
         for _ in range(pos.stones[head]):
@@ -79,15 +83,15 @@ def is_sacrifice(pos: Position, point: int, colour: int) -> bool:
 
 
 @kernel
-def any_liberty(pos: Position, head: int) -> int:
-    """Any liberty of a chain. If it has two, `liberty_xor` then gives the other."""
+def two_liberties(pos: Position, head: int) -> tuple[int, int]:
+    """The liberties of a chain that has exactly two."""
     stone = head
     for _ in range(pos.stones[head]):
         for step in SIDEWAYS:
             if pos.colour[stone + step] == EMPTY:
-                return stone + step
+                return stone + step, pos.liberty_xor[head] ^ (stone + step)
         stone = pos.next_stone[stone]
-    return NOWHERE
+    return NOWHERE, NOWHERE
 
 
 @kernel
@@ -112,7 +116,7 @@ def liberties_after_extension(pos: Position, point: int, head: int) -> int:
     for step in SIDEWAYS:
         beside = point + step
         if pos.colour[beside] == EMPTY:
-            liberties += not touches(pos, beside, head)
+            liberties += not board.touches(pos, beside, head)
         elif pos.colour[beside] == colour and pos.head[beside] != head:
             liberties += liberties_at(pos, beside) - 1
     return liberties
@@ -142,14 +146,14 @@ def _eye_space(pos: Position, point: int, space: Array[int]) -> int:
     while done < size:
         for step in SIDEWAYS:
             beside = space[done] + step
-            if is_stone(pos.colour[beside]):
+            if board.is_stone(pos.colour[beside]):
                 borders |= pos.colour[beside]
             elif pos.colour[beside] == EMPTY and beside not in space[:size]:
                 if size == len(space):
                     return 0
                 space[size] = beside
                 size += 1
-        if not is_stone(borders) and borders != 0:
+        if not board.is_stone(borders) and borders != 0:
             return 0
         done += 1
     return size

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, other
 from plyforge.games.go.counting.territory import Stone, TerritoryBoard
 from plyforge.games.go.life import capturing
+from plyforge.games.go.life.capturing import nearby_points
 from plyforge.games.go.life.dfpn import ReadingQuery, read
 from plyforge.games.go.life.zones import ATTACKER, DEFENDER
 from plyforge.games.go.points import NOWHERE
@@ -139,7 +140,7 @@ class _DameFiller:
             return True
         if stones & self._exempt or capturing.is_expendable(board, board.owners, head):
             return True
-        empty = capturing.nearby_points(board, head)
+        empty = nearby_points(board, head)
         self._dependencies |= empty
         for chain in board.on(board.beside(empty | stones)):
             if board.liberty_counts[chain] < capturing.MAX_LIBERTIES:
@@ -165,7 +166,7 @@ class _DameFiller:
                 self._in_seki |= stones
                 if not self._survives(board, head, DEFENDER):
                     self._capturable |= stones
-            elif not is_short and capturing.nearby_points(board, head).isdisjoint(self._frontier()):
+            elif not is_short and nearby_points(board, head).isdisjoint(self._frontier()):
                 self._exempt |= stones
         if self._in_seki or self._exempt:
             self._cache.clear()
@@ -188,7 +189,7 @@ class _DameFiller:
         board, enemy = self._board, other.function(colour)
         heads = board.living(board.neighbours, colour)
         unsafe = (head for head in heads if not self._cached(self._is_safe, head))
-        threatened = {head: capturing.nearby_points(board, head) for head in unsafe}
+        threatened = {head: nearby_points(board, head) for head in unsafe}
         scores, boards = {}, {}
         for point in sorted(set().union(*threatened.values())):
             if board.owners[point] == enemy or (after := board.after(Stone(point, colour))) is None:
@@ -211,9 +212,7 @@ class _DameFiller:
     def _with_dame_filled_near(self, board: TerritoryBoard, stone: int) -> TerritoryBoard:
         """The board with the opponent's stones on the dame near a stone."""
         enemy = other.function(board.colours[stone])
-        for point in sorted(
-            capturing.nearby_points(board, board.heads[stone]).intersection(board.dame)
-        ):
+        for point in sorted(nearby_points(board, board.heads[stone]).intersection(board.dame)):
             after = board.after(Stone(point, enemy))
             if after is not None and after.liberty_counts[after.heads[point]] > 1:
                 board = after
@@ -260,7 +259,7 @@ class _DameFiller:
             if board.neighbours[point] & self._in_seki:
                 continue
             heads = board.on(board.neighbours[point])
-            near = {p for head in heads for p in capturing.nearby_points(board, head)}
+            near = {p for head in heads for p in nearby_points(board, head)}
             approaches = [[Stone(p, board.owners[p])] for p in sorted(near.difference(board.dame))]
             for approach, colour in itertools.product([[], *approaches], (BLACK, WHITE)):
                 if self._try([*approach, Stone(point, colour)]):
@@ -292,17 +291,17 @@ class _DameFiller:
 
         def priority(point: int) -> tuple[bool, int, bool, int, int, bool]:
             gain, threat = own[point], theirs.get(point, nothing)
-            matches_3x3 = threat.enclosed > their_gains_before.get(point, nothing).enclosed
+            is_urgent = threat.enclosed > their_gains_before.get(point, nothing).enclosed
             value = threat.enclosed + gain.enclosed * (1 if gain.enclosed > _SMALL_GAIN else -1)
             if threat.forced:
                 is_denied = Stone(point, enemy) not in self._privileges
-                matches_3x3, value = matches_3x3 or is_denied, value + (1 if is_denied else -1)
+                is_urgent, value = is_urgent or is_denied, value + (1 if is_denied else -1)
             if gain.forced:
                 value += 1 if Stone(point, colour) in self._privileges else -1
             friends, enemies = (board.living(board.neighbours[point], c) for c in (colour, enemy))
             joins = (len(friends) > 1) - (len(enemies) > 1)
             sides = bool(friends) + bool(enemies)
-            return matches_3x3, value, point in miai, sides, joins, bool(friends)
+            return is_urgent, value, point in miai, sides, joins, bool(friends)
 
         return max(own, key=priority, default=NOWHERE)
 
@@ -340,16 +339,11 @@ class _DameFiller:
         if not self._survives(after, after.heads[point]):
             return None
         enclosed = after.lead(colour) - board.lead(colour)
-        threatened = [
-            head
-            for head in after.living(board.neighbours[point], enemy)
-            if not self._survives(after, head)
-        ]
+        enemies = after.living(board.neighbours[point], enemy)
+        threatened = [head for head in enemies if not self._survives(after, head)]
         if not threatened:
             return _DameValue(enclosed, 0)
-        for answer in sorted(
-            capturing.nearby_points(after, threatened[0]).intersection(after.dame)
-        ):
+        for answer in sorted(nearby_points(after, threatened[0]).intersection(after.dame)):
             answered = after.after(Stone(answer, enemy))
             if answered and self._all_survive(answered, [*threatened, answer], enemy):
                 return _DameValue(enclosed, answered.lead(colour) - after.lead(colour))

@@ -22,7 +22,7 @@ from plyforge.games.go.life.zones import ATTACKER, DEFENDER, Zone
 _CLEAR = 0.6  # playouts are trusted beyond this ownership
 _WEAK = 0.3  # a chain that can connect lives, unless the opponent's ownership is above this
 _FEW_STONES = 2  # the fate of this few is a matter of points, and not of status
-_MAX_EMPTY = 11  # in an enclosure
+_MAX_EMPTY = 11  # the most empty points in an enclosure that is read
 _NODES = 40_000
 _NODES_IN_DOUBT = 700_000  # to show that a group survives, where playouts could not tell
 

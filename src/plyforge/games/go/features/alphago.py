@@ -10,15 +10,8 @@ Planes cannot tell who is winning, so each set has the mover's komi as an extra.
 from typing import Any
 
 from plyforge.core.encoding import Encoding, Planes
-from plyforge.games.go.board import (
-    EMPTY,
-    WHITE,
-    Position,
-    count_beside,
-    is_stone,
-    liberties_at,
-    other,
-)
+from plyforge.games.go import board
+from plyforge.games.go.board import EMPTY, WHITE, Position, is_stone, liberties_at, other
 from plyforge.games.go.features.layout import go_encoding, mark, point_of
 from plyforge.games.go.ladders import is_ladder_captured_after
 from plyforge.games.go.points import NOWHERE, PASS, POINTS, SIDEWAYS
@@ -102,7 +95,7 @@ def _mark_stones(line: Array[Position], planes: Planes) -> None:
 
 @kernel
 def _mark_move(pos: Position, move: int, planes: Planes) -> None:
-    if count_beside(pos, move, EMPTY) == 4:  # as most moves are
+    if board.count_beside(pos, move, EMPTY) == 4:  # as most moves are
         _mark_count(planes, CAPTURE_SIZE, 1, pos, move)
         _mark_count(planes, LIBERTIES_AFTER, 4, pos, move)
         mark(planes[SENSIBLE], pos, move)
@@ -138,7 +131,7 @@ def _effect(pos: Position, move: int) -> tuple[int, int, int]:
         elif head != NOWHERE:
             is_simple &= pos.liberties[head] > 1
     if is_simple and joined == NOWHERE:
-        return count_beside(pos, move, EMPTY), 1, 0
+        return board.count_beside(pos, move, EMPTY), 1, 0
     if is_simple:
         return liberties_after_extension(pos, move, joined), pos.stones[joined] + 1, 0
     after = clone(pos)

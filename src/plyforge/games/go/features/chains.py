@@ -7,14 +7,8 @@ from typing import Any
 
 from plyforge.core.encoding import Encoding, Planes
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, is_stone
-from plyforge.games.go.features.layout import (
-    go_encoding,
-    mark,
-    mark_chain,
-    mark_stones,
-    movers_komi,
-    point_of,
-)
+from plyforge.games.go.features import layout
+from plyforge.games.go.features.layout import go_encoding, mark
 from plyforge.games.go.ladders import is_ladder_captured
 from plyforge.games.go.points import PASS, POINTS
 from plyforge.games.go.scoring import find_owners
@@ -34,14 +28,14 @@ def _encode(
     encoder: Any, line: Array[Position], legal: Array[int], planes: Planes, extras: Array[float]
 ) -> None:
     pos = line[len(line) - 1]
-    mark_stones(pos, planes, MY_LIBERTIES, THEIR_LIBERTIES)
+    layout.mark_stones(pos, planes, MY_LIBERTIES, THEIR_LIBERTIES)
     for head in range(POINTS):
         is_head = pos.head[head] == head and is_stone(pos.colour[head])
         if is_head and pos.liberties[head] <= 2 and is_ladder_captured(pos, head):
-            mark_chain(planes[IN_LADDER], pos, head)
+            layout.mark_chain(planes[IN_LADDER], pos, head)
     _mark_moves(pos, legal, planes)
     area_lead = _mark_areas(pos, planes)
-    komi = movers_komi(pos)
+    komi = layout.movers_komi(pos)
     extras[KOMI] = max(-4.0, min(komi / _KOMI_SCALE, 4.0))
     extras[PASSED] = pos.passes > 0
     extras[WINS_BY_PASSING] = pos.passes > 0 and area_lead + komi > 0
@@ -71,7 +65,7 @@ def _mark_areas(pos: Position, planes: Planes) -> int:
     find_owners(pos, owners)
     for row in range(pos.size):
         for column in range(pos.size):
-            point = point_of(pos, row, column)
+            point = layout.point_of(pos, row, column)
             if owners[point] == BLACK or owners[point] == WHITE:
                 is_mine = owners[point] == pos.mover
                 lead += 1 if is_mine else -1

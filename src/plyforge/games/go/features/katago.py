@@ -9,21 +9,15 @@ from typing import Any
 
 from plyforge.core.encoding import Encoding, Planes
 from plyforge.games.go.board import BLACK, WHITE, Position, is_stone, other
+from plyforge.games.go.features import layout
 from plyforge.games.go.features.katago_ladders import is_ladder_captured
-from plyforge.games.go.features.layout import (
-    go_encoding,
-    mark,
-    mark_chain,
-    mark_stones,
-    movers_komi,
-    point_of,
-)
+from plyforge.games.go.features.layout import go_encoding, mark, mark_chain
 from plyforge.games.go.life.benson import mark_pass_alive
 from plyforge.games.go.points import NOWHERE, PASS, POINTS
 from plyforge.games.go.rules import POSITIONAL_SUPERKO, SIMPLE_KO, is_playable
 from plyforge.games.go.scoring import find_owners
 from plyforge.games.go.settings import RULE_SETS
-from plyforge.games.go.tactics import any_liberty
+from plyforge.games.go.tactics import two_liberties
 from plyforge.rules import Array, kernel, scratch
 
 NAME = "katago"
@@ -51,7 +45,7 @@ def _encode(
 ) -> None:
     now = len(line) - 1
     pos = line[now]
-    mark_stones(pos, planes, LIBERTIES, LIBERTIES)
+    layout.mark_stones(pos, planes, LIBERTIES, LIBERTIES)
     _mark_ko_bans(pos, legal, planes[KO_BAN])
 
     # The networks learnt that two passes leave dead stones alive. Where players would agree to
@@ -100,8 +94,7 @@ def _mark_ladders(pos: Position, age: int, planes: Planes) -> None:
             if is_ladder_captured(pos, head, NOWHERE):
                 mark_chain(planes[LADDERS + age], pos, head)
             continue
-        first = any_liberty(pos, head)
-        for atari in (first, pos.liberty_xor[head] ^ first):
+        for atari in two_liberties(pos, head):
             if is_ladder_captured(pos, head, atari):
                 mark_chain(planes[LADDERS + age], pos, head)
                 if age == 0 and pos.colour[head] != pos.mover:
@@ -117,7 +110,7 @@ def _mark_areas(pos: Position, planes: Planes) -> None:
         mark_pass_alive(pos, colour, owners)
     for row in range(pos.size):
         for column in range(pos.size):
-            owner = owners[point_of(pos, row, column)]
+            owner = owners[layout.point_of(pos, row, column)]
             planes[MY_AREA][row][column] = owner == pos.mover
             planes[THEIR_AREA][row][column] = owner == other(pos.mover)
 
@@ -125,7 +118,7 @@ def _mark_areas(pos: Position, planes: Planes) -> None:
 @kernel
 def _describe_rules(pos: Position, extras: Array[float]) -> None:
     area = pos.size * pos.size
-    komi = max(-area - _KOMI_UNIT, min(movers_komi(pos), area + _KOMI_UNIT))
+    komi = max(-area - _KOMI_UNIT, min(layout.movers_komi(pos), area + _KOMI_UNIT))
     extras[KOMI] = komi / _KOMI_UNIT
     if pos.ko_rule != SIMPLE_KO:
         extras[SUPERKO] = 1

@@ -5,18 +5,11 @@ ban it from retaking, except at its first move, and it is captured if both its l
 Suicide is never tried.
 """
 
-from plyforge.games.go.board import (
-    EDGE,
-    EMPTY,
-    Position,
-    count_beside,
-    has_liberty_after,
-    liberties_at,
-    other,
-)
+from plyforge.games.go import board
+from plyforge.games.go.board import EDGE, EMPTY, Position, liberties_at, other
 from plyforge.games.go.points import NOWHERE, POINTS, SIDEWAYS, STRIDE
 from plyforge.games.go.rules import play
-from plyforge.games.go.tactics import any_liberty
+from plyforge.games.go.tactics import two_liberties
 from plyforge.rules import Array, clone, kernel, scratch
 
 _MAX_MOVES = 25_000  # a ladder that takes more reading counts as an escape
@@ -25,16 +18,16 @@ _MAX_MOVES = 25_000  # a ladder that takes more reading counts as an escape
 @kernel(inline=False)
 def is_ladder_captured(pos: Position, stone: int, atari: int) -> bool:
     """Whether a chain is caught after an `atari` on it, or if that is NOWHERE, as it stands."""
-    board = clone(pos)
+    start = clone(pos)
     if atari != NOWHERE:
-        board.mover = other(pos.colour[stone])
-        if not _is_allowed(board, atari):
+        start.mover = other(pos.colour[stone])
+        if not _is_allowed(start, atari):
             return False
-        play(board, atari)
-    board.mover, board.ko = pos.colour[stone], NOWHERE
+        play(start, atari)
+    start.mover, start.ko = pos.colour[stone], NOWHERE
     moves_left = scratch(1)
     moves_left[0] = _MAX_MOVES
-    return _read(board, stone, pos.size * pos.size * 3 // 2, moves_left) and moves_left[0] > 0
+    return _read(start, stone, pos.size * pos.size * 3 // 2, moves_left) and moves_left[0] > 0
 
 
 @kernel(inline=False)
@@ -71,12 +64,11 @@ def _read_after(pos: Position, move: int, stone: int, depth: int, moves_left: Ar
 @kernel
 def _ataris(pos: Position, stone: int, moves: Array[int]) -> int:
     """List the attacker's moves, but for any that plainly leaves the defender three liberties."""
-    first = any_liberty(pos, pos.head[stone])
-    second = pos.liberty_xor[pos.head[stone]] ^ first
+    first, second = two_liberties(pos, pos.head[stone])
     are_apart = abs(first - second) != 1 and abs(first - second) != STRIDE
     count = 0
     for atari, way_out in ((first, second), (second, first)):
-        if not (are_apart and count_beside(pos, way_out, EMPTY) >= 3):
+        if not (are_apart and board.count_beside(pos, way_out, EMPTY) >= 3):
             count = _add_move(pos, atari, moves, count)
     return count
 
@@ -96,23 +88,21 @@ def _escapes(pos: Position, stone: int, moves: Array[int]) -> int:
 @kernel
 def _add_move(pos: Position, move: int, moves: Array[int], count: int) -> int:
     """Add a move to a list if it is legal and new, and return the list's length."""
-    for index in range(count):
-        if moves[index] == move:
-            return count
+    if move in moves[:count]:
+        return count
     moves[count] = move
     return count + _is_allowed(pos, move)
 
 
 @kernel
 def _is_allowed(pos: Position, move: int) -> bool:
-    return move != pos.ko and has_liberty_after(pos, move, pos.mover)
+    return move != pos.ko and board.has_liberty_after(pos, move, pos.mover)
 
 
 @kernel
 def _is_double_ko(pos: Position, stone: int) -> bool:
     """Whether both liberties are kos that it does not help to fill, with nothing to capture."""
-    first = any_liberty(pos, pos.head[stone])
-    for liberty in (first, pos.liberty_xor[pos.head[stone]] ^ first):
+    for liberty in two_liberties(pos, pos.head[stone]):
         if not _is_ko_mouth(pos, liberty, pos.colour[stone]) or _can_fill(pos, liberty, stone):
             return False
     for _ in range(pos.stones[pos.head[stone]]):

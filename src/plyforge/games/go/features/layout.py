@@ -5,7 +5,7 @@ from typing import Any
 from plyforge.core.encoding import Encoding, Planes, encoder_of
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, liberties_at
 from plyforge.games.go.points import PASS, POINTS, STRIDE, name_of, point_at
-from plyforge.games.go.scoring import IN_SEKI, black_lead
+from plyforge.games.go.scoring import IN_SEKI, area_komi, black_lead
 from plyforge.jit import Kernel
 from plyforge.rules import Array, kernel, scratch
 
@@ -51,12 +51,7 @@ def mark_stones(pos: Position, planes: Planes, my_liberties: int, their_libertie
 @kernel
 def movers_komi(pos: Position) -> float:
     """The points that the mover would add to its lead in area to get its true lead."""
-    whites = pos.komi + pos.compensation
-    if pos.counts_territory:  # stones on the board do not count, and prisoners do
-        whites += pos.prisoners[WHITE] - pos.prisoners[BLACK]
-        for point in range(POINTS):
-            whites += int(pos.colour[point] == BLACK) - int(pos.colour[point] == WHITE)
-    return whites if pos.mover == WHITE else -whites
+    return area_komi(pos) if pos.mover == WHITE else -area_komi(pos)
 
 
 @kernel

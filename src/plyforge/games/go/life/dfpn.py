@@ -15,21 +15,12 @@ unsolved child. Unlike a sum, that does not count transpositions twice (the weak
 Ueda et al., 2008).
 """
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from plyforge.games.go.life.zones import (
-    ATTACKER,
-    DEFENDER,
-    MAX_BITS,
-    Zone,
-    around,
-    is_safe,
-    may_become_safe,
-    without_liberties,
-)
+from plyforge.games.go.life import zones
+from plyforge.games.go.life.zones import ATTACKER, DEFENDER, MAX_BITS, Zone
 from plyforge.jit import Array, Record, announcing, field, kernel, lowest_bit, popcount, scratch
 from plyforge.rules import mix
 
@@ -56,6 +47,7 @@ class ZoneNode(Record):
     is_assumed: bool  # it was repeated on the path, and assumed lost for the prover
 
 
+Nodes = Array[ZoneNode]
 # An upper bound, since a table's size is a power of two and it is never full.
 BYTES_PER_NODE = 3 * ZoneNode._dtype.itemsize
 
@@ -78,8 +70,7 @@ class ReadingQuery(NamedTuple):
     ko: int = NO_BIT
 
 
-@dataclass(frozen=True)
-class ReadingResult:
+class ReadingResult(NamedTuple):
     """The winner, DEFENDER or ATTACKER, and if that is the mover, its winning bit or NO_BIT."""
 
     winner: int
@@ -104,7 +95,7 @@ def read(zone: Zone, query: ReadingQuery, nodes: int) -> ReadingResult | None:
 
 
 @kernel(release_gil=True)
-def _solve(search: ZoneSearch, table: Array[ZoneNode], mover: int, ko: int, threats: int) -> int:
+def _solve(search: ZoneSearch, table: Nodes, mover: int, ko: int, threats: int) -> int:
     """The winner, or -1."""
     zone = search.zone
     root = _find_or_add(search, table, zone.defenders, zone.attackers, mover, ko, threats)
@@ -133,7 +124,7 @@ def _winner(node: ZoneNode) -> int:
 
 
 @kernel
-def _are_assumptions_true(search: ZoneSearch, table: Array[ZoneNode]) -> bool:
+def _are_assumptions_true(search: ZoneSearch, table: Nodes) -> bool:
     """Search each repeated position. Doing so may assume more, so go on until it does not."""
     steps_before = -1
     while search.steps_left > 0 and search.steps_left != steps_before:
@@ -147,7 +138,7 @@ def _are_assumptions_true(search: ZoneSearch, table: Array[ZoneNode]) -> bool:
 
 
 @kernel
-def _reset_disproofs(search: ZoneSearch, table: Array[ZoneNode]) -> None:
+def _reset_disproofs(search: ZoneSearch, table: Nodes) -> None:
     """Reset every node but the prover's wins, which depend on no assumption."""
     for slot in range(len(table)):
         node = table[slot]
@@ -158,12 +149,7 @@ def _reset_disproofs(search: ZoneSearch, table: Array[ZoneNode]) -> None:
 
 @kernel(inline=False)
 def _search(
-    search: ZoneSearch,
-    table: Array[ZoneNode],
-    slot: int,
-    max_proof: int,
-    max_disproof: int,
-    depth: int,
+    search: ZoneSearch, table: Nodes, slot: int, max_proof: int, max_disproof: int, depth: int
 ) -> None:
     """Search below a node until one of its numbers reaches its threshold."""
     node = table[slot]
@@ -200,11 +186,7 @@ def _search(
 
 @kernel(inline=False)
 def _expand(
-    search: ZoneSearch,
-    table: Array[ZoneNode],
-    node: ZoneNode,
-    children: Array[int],
-    moves: Array[int],
+    search: ZoneSearch, table: Nodes, node: ZoneNode, children: Array[int], moves: Array[int]
 ) -> int:
     """List the slots of a node's children and the moves to them, and return how many."""
     zone, mover, count = search.zone, node.mover, 0
@@ -220,9 +202,9 @@ def _expand(
         threats = node.threats - (lowest_bit(bit) == node.ko)
         if threats < node.threats and (threats < 0 or mover != search.ko_master):
             continue
-        beside = around(zone, bit)
-        taken = without_liberties(zone, beside, theirs, empty ^ bit, 1 - mover)
-        suicide = 0 if taken else without_liberties(zone, bit, own | bit, empty ^ bit, mover)
+        beside = zones.around(zone, bit)
+        taken = zones.without_liberties(zone, beside, theirs, empty ^ bit, 1 - mover)
+        suicide = 0 if taken else zones.without_liberties(zone, bit, own | bit, empty ^ bit, mover)
         if suicide and (suicide == bit or not zone.allows_suicide):
             continue
         is_alone = not beside & (own | empty) and not bit & zone.anchors[mover]
@@ -245,7 +227,7 @@ def _expand(
 @kernel(inline=False)
 def _find_or_add(
     search: ZoneSearch,
-    table: Array[ZoneNode],
+    table: Nodes,
     defenders: int,
     attackers: int,
     mover: int,
@@ -281,8 +263,8 @@ def _terminal_winner(search: ZoneSearch, node: ZoneNode) -> int:
     if lost:
         may_retake = node.mover == DEFENDER and popcount(lost) == 1 and not lost & zone.merged
         return -1 if may_retake else ATTACKER
-    if zone.prizes & ~node.attackers or is_safe(zone, node.defenders, node.attackers):
+    if zone.prizes & ~node.attackers or zones.is_safe(zone, node.defenders, node.attackers):
         return DEFENDER
-    if search.prover == DEFENDER and not may_become_safe(zone, node.attackers):
+    if search.prover == DEFENDER and not zones.may_become_safe(zone, node.attackers):
         return ATTACKER
     return -1

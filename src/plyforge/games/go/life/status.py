@@ -5,8 +5,7 @@ of playouts, which are seeded so that the estimate is repeatable. `counting.fina
 by reading.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from plyforge.core.rollouts import Playout
 from plyforge.games.go import ladders, states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, other
 from plyforge.games.go.life.benson import pass_alive_area
-from plyforge.games.go.playouts.policy import playout_lead
+from plyforge.games.go.playouts.policy import Policy, playout_lead
 from plyforge.games.go.points import NOWHERE, POINTS
 from plyforge.games.go.scoring import IN_SEKI
 from plyforge.games.go.settings import GoSettings
@@ -24,8 +23,7 @@ from plyforge.jit import Array, announcing, clone, kernel, scratch
 ROLLOUTS = 400
 
 
-@dataclass(frozen=True)
-class OwnershipEstimate:
+class OwnershipEstimate(NamedTuple):
     """The mean outcome of playouts from a position, with each side starting half of them."""
 
     ownership: Any  # by point, from -1 (always White's) to 1 (always Black's)
@@ -33,14 +31,16 @@ class OwnershipEstimate:
 
 
 @kernel
-def _sample(pos: Position, playout: Playout, rollouts: int, ownership: Array[int]) -> int:
+def _sample(
+    policy: Any, pos: Position, playout: Playout, rollouts: int, ownership: Array[int]
+) -> int:
     owners, black_wins = scratch(POINTS), 0
     for number in range(rollouts):
         board = clone(pos)
         board.last = board.before_last = NOWHERE
         if number & 1:
             board.mover, board.ko = other(board.mover), NOWHERE
-        black_wins += playout_lead(board, playout, owners) > 0
+        black_wins += playout_lead(policy, board, playout, owners) > 0
         for point in range(POINTS):
             ownership[point] += int(owners[point] == BLACK) - int(owners[point] == WHITE)
     return black_wins
@@ -57,7 +57,7 @@ def prepare(game: CompiledGame) -> None:
 def estimate_ownership(pos: Position, rollouts: int = ROLLOUTS) -> OwnershipEstimate:
     ownership: Any = np.zeros(POINTS, np.int64)
     with announcing("life and death in go"):
-        black_wins = _sample(pos, Playout(), rollouts, ownership)
+        black_wins = _sample(Policy(), pos, Playout(), rollouts, ownership)
     return OwnershipEstimate(ownership / rollouts, black_wins / rollouts)
 
 

@@ -6,8 +6,7 @@ the region, together with the parts of the wall that lack such space or are shor
 """
 
 from collections.abc import Iterable, Set
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from plyforge.games.go.board import EMPTY, Position, other
 from plyforge.games.go.life.chains import Chains
@@ -22,16 +21,14 @@ _SAFE_WALL_LIBERTIES = 3  # liberties outside the enclosure
 KO_THREATS = 5  # enough for an approach ko, while a double ko uses up any number
 
 
-@dataclass(frozen=True)
-class TsumegoResult:
+class TsumegoResult(NamedTuple):
     """`move` achieves the status. It is None if the mover loses whatever it plays."""
 
     status: Status
     move: int | None
 
 
-@dataclass(frozen=True)
-class Enclosure:
+class Enclosure(NamedTuple):
     """Two zones for the same points, since what lies beyond a gap in the wall is not read.
 
     A defending stone that reaches a gap has escaped in `optimistic`, and has met the wall in

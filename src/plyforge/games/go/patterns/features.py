@@ -4,17 +4,12 @@ Each feature has _VALUES weight slots. A move has at most one value of each feat
 packs a few small attributes, such as the size of the chain that it captures.
 """
 
+from plyforge.games.go import tactics
 from plyforge.games.go.board import EMPTY, Position, is_stone, liberties_at, touches
 from plyforge.games.go.ladders import is_ladder_captured_after
-from plyforge.games.go.patterns.hashing import distance
 from plyforge.games.go.playouts.heuristics import can_escape_atari
 from plyforge.games.go.points import NOWHERE, SIDEWAYS, STRIDE
-from plyforge.games.go.tactics import (
-    is_eye,
-    is_first_of_chain,
-    is_self_atari,
-    liberties_after_extension,
-)
+from plyforge.games.go.tactics import FAR, distance_between, liberties_after_extension
 from plyforge.jit import Array, kernel
 
 _VALUES = 512
@@ -36,14 +31,6 @@ _VALUES = 512
 ) = range(_VALUES, 15 * _VALUES, _VALUES)
 
 MAX_FEATURES = 12
-FAR = 20  # all greater distances count as this, and so does the distance to a pass
-
-
-@kernel
-def distance_between(point: int, move: int) -> int:
-    if move == NOWHERE:
-        return FAR
-    return min(distance(point // STRIDE - move // STRIDE, point % STRIDE - move % STRIDE), FAR)
 
 
 @kernel
@@ -72,7 +59,9 @@ def _append(slots: Array[int], count: int, slot: int) -> int:
 
 
 @kernel(inline=True)
-def tactics(pos: Position, point: int, reads_ataris: bool, slots: Array[int], count: int) -> int:
+def chain_tactics(
+    pos: Position, point: int, reads_ataris: bool, slots: Array[int], count: int
+) -> int:
     """List what a legal move does to the chains beside it that have one or two liberties."""
     capture = rescue = atari = extension = 0
     for side in range(4):
@@ -112,12 +101,8 @@ def _capture(pos: Position, point: int, head: int) -> int:
         for step in SIDEWAYS:
             saves |= pos.colour[stone + step] == pos.mover and liberties_at(pos, stone + step) == 1
         stone = pos.next_stone[stone]
-    return (
-        _CAPTURE
-        + 32 * saves
-        + 8 * min(liberties_after_extension(pos, point, head), 3)
-        + _size_and_recency(pos, head)
-    )
+    liberties = min(liberties_after_extension(pos, point, head), 3)
+    return _CAPTURE + 32 * saves + 8 * liberties + _size_and_recency(pos, head)
 
 
 @kernel
@@ -134,7 +119,7 @@ def shape(pos: Position, point: int, slots: Array[int], count: int) -> int:
     stones = 1
     for side in range(4):
         stone = point + SIDEWAYS[side]
-        if not (is_stone(pos.colour[stone]) and is_first_of_chain(pos, point, side)):
+        if not (is_stone(pos.colour[stone]) and tactics.is_first_of_chain(pos, point, side)):
             continue
         if pos.colour[stone] == pos.mover:
             own, own_liberties = own + 1, min(own_liberties, liberties_at(pos, stone))
@@ -146,10 +131,9 @@ def shape(pos: Position, point: int, slots: Array[int], count: int) -> int:
     liberties = 8 * own_liberties + other_liberties
     count = _append(slots, count, (_CONNECTION + 64 * own + liberties) * (own > 0))
     count = _append(slots, count, (_CUT + 64 * others + liberties) * (others > 0))
-    count = _append(
-        slots, count, (_SELF_ATARI + min(stones, 7)) * is_self_atari(pos, point, pos.mover)
-    )
-    count = _append(slots, count, _EYE * is_eye(pos, point, pos.mover))
+    is_self_atari = tactics.is_self_atari(pos, point, pos.mover)
+    count = _append(slots, count, (_SELF_ATARI + min(stones, 7)) * is_self_atari)
+    count = _append(slots, count, _EYE * tactics.is_eye(pos, point, pos.mover))
     if pos.last != NOWHERE and pos.colour[pos.last] != EMPTY:
         last_chain = _LAST_CHAIN + min(liberties_at(pos, pos.last), 7)
         count = _append(slots, count, last_chain * touches(pos, point, pos.head[pos.last]))

@@ -21,6 +21,7 @@ import numpy as np
 from plyforge.games.go.board import BLACK, EDGE, Position, is_stone, liberties_at
 from plyforge.games.go.patterns.weights import key_from
 from plyforge.games.go.points import MAX_SIZE, STRIDE
+from plyforge.games.go.tactics import distance
 from plyforge.jit import Array, kernel, shift_right, table
 from plyforge.rules import hash_keys, mix
 
@@ -39,11 +40,6 @@ VIEW_SIZE = _SPAN * _SPAN
 # each side's stones with one, two and three liberties; and the mark of the last move.
 _SHORT_OF_LIBERTIES, _LAST_MOVE, _KINDS = 4, 10, 11
 _LANE = (1 << 32) - 1
-
-
-@kernel
-def distance(rows: int, columns: int) -> int:
-    return abs(rows) + abs(columns) + max(abs(rows), abs(columns))
 
 
 def _lanes(places: list[tuple[int, int]]) -> Any:

@@ -7,7 +7,6 @@ import numpy as np
 
 from plyforge.core import rollouts
 from plyforge.core.compiled import CompiledState
-from plyforge.core.rollouts import Playout, record_move
 from plyforge.games.go.board import Position
 from plyforge.games.go.patterns.scorer import (
     MoveScorer,
@@ -19,15 +18,15 @@ from plyforge.games.go.patterns.scorer import (
 )
 from plyforge.games.go.patterns.storage import PatternModel
 from plyforge.games.go.patterns.weights import WeightTable
-from plyforge.games.go.playouts import policy as heuristic
 from plyforge.games.go.playouts.heuristics import random_reasonable_move
+from plyforge.games.go.playouts.policy import choose_move, roll_out
 from plyforge.games.go.points import PASS, POINTS, name_of
 from plyforge.games.go.rules import key, play
 from plyforge.games.go.tactics import is_eye
-from plyforge.jit import Array, Record, announcing, bind, field, kernel, scratch
+from plyforge.jit import Array, Record, announcing, bind, field, kernel
 from plyforge.rules import Chance, below
 
-_DRAWS = 4  # of points away from the last move, for each move of a rollout
+_DRAWS = 4  # the random points that a playout move considers besides the local replies
 _RESOLUTION = 1 << 30
 _PRIOR_SLOPE = 0.15  # so a move that is played 3.6% of the time starts at a win rate of 0.5
 _WORST_PRIOR = -0.9  # the tree search needs every move's score to be above -1
@@ -57,23 +56,9 @@ def _prior(policy: _PatternPolicy, pos: Position, move: int) -> float:
 
 
 @kernel
-def _roll_out(policy: _PatternPolicy, pos: Position, playout: Playout, out: Array[int]) -> float:
-    lead = heuristic.area_offset(pos)
-    pos.passes = 0
-    for _ in range(3 * pos.size * pos.size):  # several kos can be fought for ever
-        move = quick_move(policy.quick, pos, playout.chance)
-        if move != PASS:
-            record_move(playout, pos, move)
-        play(pos, move)
-        if pos.passes == 2:
-            break
-    playout.lead = lead + heuristic.area_lead(pos, scratch(POINTS))
-    return heuristic.reward_for(pos, playout.lead)
-
-
-@kernel
-def quick_move(scorer: MoveScorer, pos: Position, chance: Chance) -> int:
+def _quick_move(policy: _PatternPolicy, pos: Position, chance: Chance) -> int:
     """Sample a move from the quick table. It passes only if no move is reasonable."""
+    scorer = policy.quick
     start_quick(scorer, pos)
     add_tenuki_sample(scorer, pos, _DRAWS, chance)
     if scorer.count == 0:
@@ -89,9 +74,10 @@ def quick_move(scorer: MoveScorer, pos: Position, chance: Chance) -> int:
 
 def pattern_policy(model: PatternModel, learnt_rollouts: bool = True) -> Record:
     """Without `learnt_rollouts`, they are Go's hand-written ones."""
-    roll_out = _roll_out if learnt_rollouts else heuristic.roll_out
-    hooks = {rollouts.roll_out: roll_out, rollouts.prior: _prior, rollouts.COUNTS_POINTS: 1}
-    policy = bind(_PatternPolicy, hooks)()  # type: ignore[arg-type]
+    hooks: Any = {rollouts.roll_out: roll_out, rollouts.prior: _prior, rollouts.COUNTS_POINTS: 1}
+    if learnt_rollouts:
+        hooks[choose_move] = _quick_move
+    policy = bind(_PatternPolicy, hooks)()
     use_weights(policy.full, model.full)
     use_weights(policy.quick, model.quick)
     return policy

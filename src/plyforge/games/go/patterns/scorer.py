@@ -19,9 +19,9 @@ from plyforge.games.go.patterns import features, hashing
 from plyforge.games.go.patterns.hashing import RINGS, SMALL_RINGS, VIEW_SIZE
 from plyforge.games.go.patterns.weights import NO_SLOT, UNIT, WeightTable, find, fixed_weight_at
 from plyforge.games.go.playouts.heuristics import is_reasonable
-from plyforge.games.go.points import DIAGONALS, MAX_SIZE, NOWHERE, PASS, SIDEWAYS
+from plyforge.games.go.points import AROUND, MAX_SIZE, NOWHERE, PASS, SIDEWAYS
 from plyforge.games.go.rules import is_playable
-from plyforge.games.go.tactics import counter_capture
+from plyforge.games.go.tactics import counter_capture, distance_between
 from plyforge.jit import Array, Record, field, kernel, words_at
 from plyforge.rules import Chance, below
 
@@ -29,7 +29,6 @@ NEAR = 8  # the greatest distance of a reply from the last move, in the full mod
 _QUICK_NEAR = 3
 _MAX_MOVES = MAX_SIZE**2 + 2
 _MAX_SLOTS_PER_MOVE = features.MAX_FEATURES + 2 * RINGS
-_AROUND = SIDEWAYS + DIAGONALS
 
 
 class MoveScorer(Record):
@@ -119,9 +118,9 @@ def add_move(scorer: MoveScorer, pos: Position, move: int, bonus: float) -> None
         scorer.unknown_keys[0] = scorer.unknown_keys[1] = 0
         _append(scorer, move, end + 1, bonus)
         return
-    is_reply = 0 < features.distance_between(move, pos.last) <= NEAR
+    is_reply = 0 < distance_between(move, pos.last) <= NEAR
     end = _list_patterns(scorer, pos, move, RINGS, is_reply, end)
-    end = features.tactics(pos, move, True, slots, end)
+    end = features.chain_tactics(pos, move, True, slots, end)
     end = features.shape(pos, move, slots, end)
     _append(scorer, move, features.placement(pos, move, slots, end), bonus)
 
@@ -144,9 +143,9 @@ def score_all_moves(scorer: MoveScorer, pos: Position) -> None:
 def add_quick_move(
     scorer: MoveScorer, pos: Position, point: int, is_reply: bool, bonus: float
 ) -> None:
-    is_beside = is_reply and features.distance_between(point, pos.last) <= _QUICK_NEAR
+    is_beside = is_reply and distance_between(point, pos.last) <= _QUICK_NEAR
     end = _list_patterns(scorer, pos, point, SMALL_RINGS, is_beside, scorer.starts[scorer.count])
-    end = features.tactics(pos, point, False, scorer.slots, end)
+    end = features.chain_tactics(pos, point, False, scorer.slots, end)
     if not is_reply:
         scorer.slots[end] = features.tenuki(pos)
     _append(scorer, point, end + (not is_reply), bonus)
@@ -167,7 +166,7 @@ def start_quick(scorer: MoveScorer, pos: Position) -> None:
     scorer.count = 0
     if not is_stone(pos.colour[pos.last]):
         return
-    for step in _AROUND:
+    for step in AROUND:
         if pos.colour[pos.last + step] == EMPTY and is_reasonable(pos, pos.last + step):
             add_quick_move(scorer, pos, pos.last + step, True, 0.0)
     if liberties_at(pos, pos.last) == 1:

@@ -18,13 +18,8 @@ import numpy as np
 from plyforge.arrays import ArrayFormat, Arrays, damaged
 from plyforge.errors import InputError
 from plyforge.files import os_errors_as
-from plyforge.games.go.patterns.weights import (
-    FEATURE_SLOTS,
-    WeightTable,
-    empty_weights,
-    fill,
-    keys_and_weights,
-)
+from plyforge.games.go.patterns import weights
+from plyforge.games.go.patterns.weights import FEATURE_SLOTS, WeightTable
 from plyforge.jit import announcing
 
 FORMAT = ArrayFormat("patterns", version=2)
@@ -32,8 +27,8 @@ SUFFIX = ".patterns"
 SHIPPED = Path(__file__).parent / "data" / f"professional{SUFFIX}"
 
 _MARK = b"plyforge patterns "
-_MAX_BYTES = 1 << 26  # unpacked; several times what learning keeps
-_STEPS = 32  # in a weight of 1
+_MAX_BYTES = 1 << 26  # unpacked; several times the largest model that training saves
+_STEPS = 32  # weights are stored as multiples of 1 / _STEPS
 _TABLES = ("full", "quick")
 _GAPS, _WEIGHTS = np.dtype("<u4"), np.dtype("<i2")
 
@@ -48,12 +43,12 @@ class PatternModel:
 def write_patterns(model: PatternModel, path: Path) -> None:
     arrays = {}
     for name, words in zip(_TABLES, (model.full, model.quick), strict=True):
-        keys, weights = keys_and_weights(words)
+        keys, values = weights.keys_and_weights(words)
         slots = np.flatnonzero(keys)
         slots = slots[np.argsort(keys[slots])]
-        weights = np.concatenate((weights[:FEATURE_SLOTS], weights[slots]))
+        values = np.concatenate((values[:FEATURE_SLOTS], values[slots]))
         arrays[f"{name}_gaps"] = np.diff(keys[slots], prepend=0).astype(_GAPS)
-        arrays[f"{name}_weights"] = np.rint(weights * _STEPS).astype(_WEIGHTS)
+        arrays[f"{name}_weights"] = np.rint(values * _STEPS).astype(_WEIGHTS)
     FORMAT.write(path, {"made": model.made}, arrays)
 
 
@@ -82,11 +77,11 @@ def _loaded(path: Path, contents: bytes) -> PatternModel:
     card, arrays = _from_version_1(path, rest) if heading == _MARK + b"1" else FORMAT.read(path)
     tables = []
     for name in _TABLES:
-        gaps, weights = (arrays.get(f"{name}_{part}", np.zeros(())) for part in ("gaps", "weights"))
-        layout = gaps.dtype, gaps.ndim, weights.dtype, weights.shape
+        gaps, values = (arrays.get(f"{name}_{part}", np.zeros(())) for part in ("gaps", "weights"))
+        layout = gaps.dtype, gaps.ndim, values.dtype, values.shape
         if layout != (_GAPS, 1, _WEIGHTS, (FEATURE_SLOTS + gaps.size,)):
             raise damaged(path, "its keys and weights do not fit each other")
-        tables.append(build_table(np.cumsum(gaps, dtype=np.uint32), weights / _STEPS))
+        tables.append(build_table(np.cumsum(gaps, dtype=np.uint32), values / _STEPS))
     full, quick = tables
     return PatternModel(full, quick, card.get("made", {}))
 
@@ -115,9 +110,9 @@ def _take(contents: bytes, dtype: np.dtype[Any], count: int) -> tuple[Any, bytes
     return planes.T.copy().view(dtype).ravel(), contents[size:]
 
 
-def build_table(keys: Any, weights: Any) -> WeightTable:
-    """`weights` has those of the features, and then one for each key."""
-    words: Any = empty_weights(len(keys))
+def build_table(keys: Any, values: Any) -> WeightTable:
+    """`values` has the weights of the features, and then one for each key."""
+    words: Any = weights.empty_weights(len(keys))
     with announcing("the patterns of go"):
-        fill(words, keys, weights)
+        weights.fill(words, keys, values)
     return words  # type: ignore[no-any-return]

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from plyforge.games.go.board import Position
-from plyforge.games.go.patterns import features
 from plyforge.games.go.patterns.scorer import (
     NEAR,
     MoveScorer,
@@ -27,6 +26,7 @@ from plyforge.games.go.patterns.weights import add_to_weight, insert
 from plyforge.games.go.playouts.heuristics import is_reasonable
 from plyforge.games.go.points import PASS
 from plyforge.games.go.rules import is_playable, play
+from plyforge.games.go.tactics import distance_between
 from plyforge.jit import Array, Record, field, kernel, words_at
 from plyforge.rules import Chance, below
 
@@ -81,13 +81,13 @@ def _list_full_moves(trainer: WeightTrainer, pos: Position, played: int) -> int:
     scorer, far_bonus = trainer.scorer, math.log(_FAR_SAMPLING)
     start_full(scorer, pos)
     for point in pos.empties[: pos.empty_count]:
-        is_near = features.distance_between(point, pos.last) <= NEAR
+        is_near = distance_between(point, pos.last) <= NEAR
         is_drawn = is_near or below(trainer.chance, _FAR_SAMPLING) == 0
         if is_drawn and point != played and is_playable(pos, point):
             add_move(scorer, pos, point, 0.0 if is_near else far_bonus)
     if played != PASS:
         add_move(scorer, pos, PASS, 0.0)
-    is_far = played != PASS and features.distance_between(played, pos.last) > NEAR
+    is_far = played != PASS and distance_between(played, pos.last) > NEAR
     add_move(scorer, pos, played, far_bonus if is_far else 0.0)
     return scorer.count - 1
 

@@ -3,7 +3,7 @@
     word    63 ........ 32 | 31 ............... 0
             pattern's key  | weight * UNIT, signed
 
-The first FACT_SLOTS words belong to `features` and have no key. The rest are a hash table with
+The first FEATURE_SLOTS words belong to `features` and have no key. The rest are a hash table with
 linear probing, in which 0 is a free slot.
 """
 

@@ -6,37 +6,14 @@ the move is random, but it never fills the mover's own eye and is never a pointl
 playout ends with only living stones, eyes and seki.
 """
 
-from plyforge.core.rollouts import Playout, record_move
-from plyforge.games.go import tactics
-from plyforge.games.go.board import (
-    EMPTY,
-    Position,
-    has_liberty_after,
-    is_stone,
-    liberties_at,
-    other,
-)
+from plyforge.games.go import board, tactics
+from plyforge.games.go.board import EMPTY, Position, is_stone, liberties_at, other
 from plyforge.games.go.ladders import is_ladder_captured_after
 from plyforge.games.go.playouts.patterns3x3 import matches_3x3
-from plyforge.games.go.points import DIAGONALS, NOWHERE, PASS, SIDEWAYS
-from plyforge.games.go.rules import play
+from plyforge.games.go.points import AROUND, NOWHERE, PASS, SIDEWAYS
 from plyforge.rules import Array, Chance, below, kernel, scratch
 
 _MAX_REPLIES = 16
-_AROUND = SIDEWAYS + DIAGONALS
-
-
-@kernel
-def play_out(pos: Position, playout: Playout) -> None:
-    """Play until both sides pass, whatever passes came before."""
-    pos.passes = 0
-    for _ in range(3 * pos.size * pos.size):  # several kos can be fought for ever
-        move = playout_move(pos, playout.chance)
-        if move != PASS:
-            record_move(playout, pos, move)
-        play(pos, move)
-        if pos.passes == 2:
-            break
 
 
 @kernel
@@ -134,8 +111,7 @@ def _two_liberty_replies(pos: Position, replies: Array[int]) -> int:
 
 @kernel
 def _add_key_liberties(pos: Position, head: int, replies: Array[int], count: int) -> int:
-    first = tactics.any_liberty(pos, head)
-    for liberty in (first, first ^ pos.liberty_xor[head]):
+    for liberty in tactics.two_liberties(pos, head):
         gains = tactics.liberties_after_extension(pos, liberty, head) > 2
         if gains and not tactics.is_eye(pos, liberty, pos.mover):
             count = _add_reply(pos, liberty, replies, count)
@@ -145,7 +121,7 @@ def _add_key_liberties(pos: Position, head: int, replies: Array[int], count: int
 @kernel
 def _pattern_replies(pos: Position, replies: Array[int]) -> int:
     count = 0
-    for step in _AROUND:
+    for step in AROUND:
         point = pos.last + step
         if pos.colour[point] == EMPTY and matches_3x3(pos, point):
             count = _add_reply(pos, point, replies, count)
@@ -173,4 +149,6 @@ def is_reasonable(pos: Position, point: int) -> bool:
         return False
     if not tactics.is_self_atari(pos, point, pos.mover):
         return True
-    return has_liberty_after(pos, point, pos.mover) and tactics.is_sacrifice(pos, point, pos.mover)
+    return board.has_liberty_after(pos, point, pos.mover) and tactics.is_sacrifice(
+        pos, point, pos.mover
+    )

@@ -3,12 +3,13 @@
 from typing import Any
 
 from plyforge.core.rollouts import EVEN
+from plyforge.games.go import tactics
 from plyforge.games.go.board import EMPTY, Position, has_liberty_after, is_stone, other
 from plyforge.games.go.ladders import is_ladder_captured_after
 from plyforge.games.go.playouts.heuristics import can_escape_atari
 from plyforge.games.go.playouts.patterns3x3 import matches_3x3
 from plyforge.games.go.points import PASS, SIDEWAYS, STRIDE
-from plyforge.games.go.tactics import is_eye, is_first_of_chain, is_sacrifice, is_self_atari
+from plyforge.games.go.tactics import is_eye, is_self_atari
 from plyforge.rules import kernel
 
 # What each feature adds to a win rate of one half.
@@ -27,7 +28,7 @@ def prior_win_rate(policy: Any, pos: Position, move: int) -> float:
         return 0.0
     win_rate = EVEN + _fighting_value(pos, move) + _placement_value(pos, move)
     if is_self_atari(pos, move, pos.mover):
-        win_rate += _SACRIFICE if is_sacrifice(pos, move, pos.mover) else _SELF_ATARI
+        win_rate += _SACRIFICE if tactics.is_sacrifice(pos, move, pos.mover) else _SELF_ATARI
     elif matches_3x3(pos, move):
         win_rate += _SHAPE
     return min(max(win_rate, 0.0), 1.0)
@@ -39,7 +40,7 @@ def _fighting_value(pos: Position, move: int) -> float:
     value = 0.0
     for side in range(4):
         stone = move + SIDEWAYS[side]
-        if not (is_stone(pos.colour[stone]) and is_first_of_chain(pos, move, side)):
+        if not (is_stone(pos.colour[stone]) and tactics.is_first_of_chain(pos, move, side)):
             continue
         head = pos.head[stone]
         if pos.colour[stone] == other(pos.mover):
@@ -62,11 +63,7 @@ def _attack_value(pos: Position, move: int, head: int) -> float:
 def _placement_value(pos: Position, move: int) -> float:
     """Favour moves near the last one, and avoid the first two lines in empty areas."""
     row, column = move // STRIDE, move % STRIDE
-    value = 0.0
-    if pos.last != PASS:
-        across, along = abs(row - pos.last // STRIDE), abs(column - pos.last % STRIDE)
-        distance = across + along + max(across, along)  # 2 beside, 3 diagonal, 4 a jump, 5 a knight
-        value += _NEARBY * max(8 - max(distance, 3), 0) / 5
+    value = _NEARBY * max(8 - max(tactics.distance_between(move, pos.last), 3), 0) / 5
     line = min(row, column, pos.size + 1 - row, pos.size + 1 - column)
     if line < len(_ALONE_BY_LINE) and _is_alone(pos, row, column):
         value += _ALONE_BY_LINE[line - 1]

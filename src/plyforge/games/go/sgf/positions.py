@@ -39,15 +39,12 @@ def settings_in(game: CompiledGame, line: Sequence[syntax.Node]) -> tuple[GoSett
         if "komi" not in given and conventions.komi_in(root.get("KM", [""])[0]) is None:
             settings = replace(settings, komi=usual_komi(settings.rules, settings.handicap))
         return settings, warnings
-    if conventions.is_from_fox(root) and (stones := _leading_black_moves(line)) > 1:
+    leading_black_moves = itertools.takewhile(lambda node: "B" in node, filter(_movers, line))
+    if conventions.is_from_fox(root) and (stones := len(list(leading_black_moves))) > 1:
         root["HA"] = [str(stones)]  # Fox may say nothing of a handicap that it writes as moves
     rules = own.rules if "rules" in given else RECORD_DEFAULTS.rules
     komi = own.komi if "komi" in given else RECORD_DEFAULTS.komi
     return read_settings(root, replace(RECORD_DEFAULTS, rules=rules, komi=komi))
-
-
-def _leading_black_moves(line: Sequence[syntax.Node]) -> int:
-    return len(list(itertools.takewhile(lambda node: "B" in node, filter(_movers, line))))
 
 
 def read_settings(root: syntax.Node, defaults: GoSettings) -> tuple[GoSettings, list[str]]:
@@ -231,10 +228,8 @@ def _changes(colours: Any, pos: Position) -> dict[str, list[str]]:
 
 def _territory(pos: Position) -> dict[str, list[str]]:
     board, dead, owners = np.asarray(pos.colour), np.asarray(pos.dead) != 0, states.count(pos)[1]
-    return {
-        name: _values_where(
-            (board == EMPTY) & (owners == colour) | dead & (board != colour), pos.size
-        )
-        or [""]
-        for name, colour in (("TB", BLACK), ("TW", WHITE))
-    }
+    properties = {}
+    for name, colour in (("TB", BLACK), ("TW", WHITE)):
+        is_owned = (board == EMPTY) & (owners == colour) | dead & (board != colour)
+        properties[name] = _values_where(is_owned, pos.size) or [""]
+    return properties
