@@ -7,6 +7,7 @@ import json
 import os
 import random
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -93,6 +94,16 @@ def test_a_damaged_checkpoint_of_version_1_is_refused_and_kept(stored):
     with pytest.raises(pf.InputError, match=r"checkpoint\.safetensors is damaged"):
         pf.train(GO, path.parent, iterations=1, threads=1)
     assert path.exists()
+
+
+def test_only_converting_a_run_needs_safetensors(stored, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "safetensors", None)
+        with pytest.raises(pf.InputError, match=r"needs safetensors: .*pip install"):
+            pf.train(GO, stored / "self-play", iterations=1, threads=1)
+    migrate(stored / "self-play")
+    monkeypatch.setitem(sys.modules, "safetensors", None)
+    assert pf.train(GO, stored / "self-play", iterations=1, threads=1).metrics[-1]["iteration"] == 3
 
 
 def test_an_unfinished_imitation_of_version_1_keeps_its_place_in_the_schedule(stored):

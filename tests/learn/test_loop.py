@@ -1,6 +1,7 @@
 """What `train`, `imitate`, `alphago`, `nnue` and `tune` get from the one loop."""
 
 import errno
+import math
 import os
 import shutil
 import subprocess
@@ -94,9 +95,32 @@ def test_each_command_keeps_out_of_a_busy_folder_and_of_another_kind_of_run(
         COMMANDS[command](folder, records)
     Run(tmp_path, "other", "go:size=5", {}).save_settings()
     before = (tmp_path / "run.json").read_bytes()
-    with pytest.raises(pf.InputError, match="holds a run with kind other"):
-        COMMANDS[command](tmp_path, records)
+    if command in ("nnue", "tune"):
+        result = COMMANDS[command](tmp_path, records)
+        assert pf.read_run(tmp_path / "evaluation-run").model == result.path
+        assert (result.path.parent, pf.read_run(tmp_path).model) == (tmp_path, None)
+    else:
+        with pytest.raises(pf.InputError, match="holds a run with kind other"):
+            COMMANDS[command](tmp_path, records)
     assert (tmp_path / "run.json").read_bytes() == before
+
+
+def test_tune_makes_room_for_train_and_both_go_on_without_a_time_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("plyforge.learn.loop.plot", lambda *_, **__: None)
+    options = {"minutes": math.inf, "threads": 1}
+    for count in 1, 2:
+        pf.tune(CHECKERS, tmp_path, games=50 * count, rounds=1, nodes=20, **options)
+        run = pf.train("tictactoe", tmp_path, iterations=1, config=SELF_PLAY, **options)
+    assert [line["iteration"] for line in run.metrics] == [0, 1, 2]
+    tuned = pf.read_run(tmp_path / "evaluation-run")
+    assert [line["games"] for line in tuned.metrics] == [50, 100]
+    assert tuned.settings["minutes"] is None
+
+
+def test_tune_leaves_the_files_of_other_programs_alone(tmp_path):
+    (tmp_path / "metrics.jsonl").write_text("mine")
+    assert pf.tune(CHECKERS, tmp_path, **GAMES).path == tmp_path / "tuned.evaluation"
+    assert (tmp_path / "metrics.jsonl").read_text() == "mine"
 
 
 def test_a_round_that_lost_its_checkpoint_to_a_full_disk_is_recorded_once(tmp_path, monkeypatch):

@@ -8,11 +8,12 @@ Version 1 kept checkpoints and the replay buffer in safetensors files, and the c
 import hashlib
 import json
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from plyforge.arrays import Arrays
-from plyforge.files import folder_lock, os_errors_as, replacing
+from plyforge.files import folder_lock, os_errors_as
 from plyforge.learn import runs
 from plyforge.learn.runs import RunError, is_run, read_run
 
@@ -24,24 +25,22 @@ def migrate(folder: Path) -> None:
     """Bring the run in a locked folder up to date, if there is one."""
     if not is_run(folder):
         return
-    fields = json.loads((folder / runs.RUN_FILE).read_bytes())
     old_files = [*folder.glob(runs.V1_CHECKPOINT), *folder.glob(f"{runs.WINDOW}/*.safetensors")]
-    if fields["format"] == 1:
-        if fields["kind"] == "alphago":
-            fields["settings"].pop("minutes", None)  # its budget has them too
+    if json.loads((folder / runs.RUN_FILE).read_bytes())["format"] == 1:
+        run = read_run(folder)
+        if run.kind == "alphago":
             for stage in filter(is_run, folder.iterdir()):
                 with folder_lock(stage, "trainer"):
                     migrate(stage)
-        if fields["kind"] in _STAGE_SHARES:
-            minutes = read_run(folder.parent).settings["budget"]["minutes"]
-            fields["settings"]["budget"] = {"minutes": _STAGE_SHARES[fields["kind"]] * minutes}
+        if share := _STAGE_SHARES.get(run.kind):
+            minutes = share * read_run(folder.parent).settings["budget"]["minutes"]
+            run = replace(run, settings={**run.settings, "budget": {"minutes": minutes}})
         for path in old_files:
             notes, arrays = read_safetensors(path)
             if "journal_length" in notes:
-                notes = _scheduled_notes(notes, fields["settings"].get("budget", {}))
+                notes = _scheduled_notes(notes, run.settings.get("budget", {}))
             runs.CHECKPOINT_FORMAT.write(path.with_suffix(".arrays"), notes, arrays)
-        with replacing(folder / runs.RUN_FILE) as stream:
-            stream.write(json.dumps(fields | {"format": runs.FORMAT}, indent=2).encode() + b"\n")
+        run.save_settings()
     for path in old_files:
         if path.with_suffix(".arrays").exists():
             path.unlink()
@@ -49,8 +48,12 @@ def migrate(folder: Path) -> None:
 
 def read_safetensors(path: Path) -> tuple[dict[str, Any], Arrays]:
     """The notes and the arrays of a version 1 file, which keeps its checksum in an array."""
-    import safetensors.numpy
-
+    try:
+        import safetensors.numpy
+    except ImportError:
+        raise RunError(
+            f'converting {path} needs safetensors: in a clone, pip install ".[train]"'
+        ) from None
     with os_errors_as(f"cannot read {path}", RunError):
         contents = path.read_bytes()
     with suppress(safetensors.SafetensorError, KeyError):

@@ -1,6 +1,7 @@
 """Opening a run's folder to train in it: taking its lock, and merging its settings."""
 
 import os
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,21 +11,66 @@ from plyforge.files import folder_lock
 from plyforge.learn import runs
 from plyforge.learn.runs import Run, RunError, is_run, read_run
 
+_LOOP_FILES = (runs.METRICS, runs.CHECKPOINT, runs.PLOT)
+_NETWORK_FILES = (runs.BEST, runs.BEST_PATTERNS, runs.MODELS, runs.WINDOW, runs.GAME_LOG)
+
+
+def has_network_run(folder: Path) -> bool:
+    """Whether a folder holds a run of another command than `nnue` and `tune`."""
+    return is_run(folder) and read_run(folder).kind != runs.EVALUATION_KIND
+
 
 @contextmanager
 def lock_run(folder: Path) -> Iterator[Run | None]:
     """Keep other trainers out of a folder, and give the run that is already in it, if any."""
-    clashes = [name for name in runs.RESERVED if os.path.lexists(folder / name)]
-    if clashes and not is_run(folder):
-        raise RunError(
-            f"{folder} has no {runs.RUN_FILE}, and training would overwrite {clashes[0]}"
-        )
+    if is_run(folder) and not has_network_run(folder):
+        with _lock(folder):
+            _move_evaluation_run(read_run(folder))
+    if clash := _stray_file(folder):
+        raise RunError(f"{folder} has no {runs.RUN_FILE}, and training would overwrite {clash}")
+    with _lock(folder):
+        yield read_run(folder) if is_run(folder) else None
+
+
+@contextmanager
+def lock_evaluation_run(out: Path) -> Iterator[Path]:
+    """Lock `out` for `nnue` or `tune`, and give their run's folder: `out`, unless that is taken.
+
+    Their games and evaluations have names that no other command uses, so those stay in `out`.
+    """
+    subfolder = out / runs.EVALUATION_SUBFOLDER
+    with _lock(out):
+        folder = subfolder if is_run(subfolder) or has_network_run(out) or _stray_file(out) else out
+        folder.mkdir(exist_ok=True)
+        yield folder
+
+
+@contextmanager
+def _lock(folder: Path) -> Iterator[None]:
     with folder_lock(folder, "trainer"):
-        run = read_run(folder) if is_run(folder) else None
-        if run is not None:
+        if is_run(folder):
             for draft in [*folder.glob(".*.part"), *folder.glob("*/.*.part")]:
                 draft.unlink()  # left by a kill
-        yield run
+        yield
+
+
+def _stray_file(folder: Path) -> str | None:
+    """A file that belongs to no run, and that a new run would take for its own."""
+    names = () if is_run(folder) else (*_LOOP_FILES, *_NETWORK_FILES, runs.V1_CHECKPOINT)
+    return next((name for name in names if os.path.lexists(folder / name)), None)
+
+
+def _move_evaluation_run(run: Run) -> None:
+    """Make room for another run. The copy is complete before any file is deleted."""
+    moved = replace(run, folder=run.folder / runs.EVALUATION_SUBFOLDER)
+    files = [run.folder / name for name in _LOOP_FILES if (run.folder / name).exists()]
+    if not is_run(moved.folder):
+        moved.folder.mkdir(exist_ok=True)
+        for path in files:
+            shutil.copy(path, moved.folder)
+        moved.save_settings()
+    for path in [*files, run.folder / runs.RUN_FILE]:
+        path.unlink()
 
 
 def discard_run(folder: Path) -> None:
@@ -33,17 +79,11 @@ def discard_run(folder: Path) -> None:
     (folder / runs.MODELS).rmdir()
 
 
-def merge_settings(
-    requested: Run,
-    stored: Run | None,
-    *,
-    changeable: Collection[str] = (),
-    paths: Collection[str] = (),
-) -> Run:
+def merge_settings(requested: Run, stored: Run | None, paths: Collection[str] = ()) -> Run:
     """The run to continue with. A requested setting that is None takes its stored value.
 
-    Any other must equal the stored one, unless it is `changeable`. The settings named in `paths`
-    are files, given relative to the run's folder, and may have moved.
+    Any other must equal the stored one. The settings named in `paths` are files, given relative to
+    the run's folder, and may have moved.
     """
     given = {name: value for name, value in requested.settings.items() if value is not None}
     if stored is None:
@@ -52,7 +92,7 @@ def merge_settings(
     for name, new in ({"kind": requested.kind, "game": requested.game} | given).items():
         old = before.get(name, new)
         has_moved = name in paths and _have_moved(stored.folder, old, new)
-        if old != new and name not in changeable and not has_moved:
+        if old != new and not has_moved:
             raise RunError(
                 f"{stored.folder} holds a run with {name} {'unset' if old is None else old}, not "
                 f"{new}; ask for the same to resume it, or choose another folder"

@@ -5,10 +5,11 @@ run.json           the format, the kind of run, the game and the settings; for a
 metrics.jsonl      a line for each iteration
 checkpoint.arrays  the state to resume from
 progress.png       a plot of the metrics
-best.onnx          the model to play with; some kinds of run have another of MODEL_NAMES
+best.onnx          the model to play with, or else best.patterns, or an .evaluation file
 models/            earlier networks, named by their iteration
 window/            self-play's replay buffer
 games.jsonl        self-play's games
+evaluation-run/    the first four files of `nnue` and `tune`, if they share the folder with others
 """
 
 import json
@@ -30,11 +31,8 @@ CHECKPOINT_FORMAT = ArrayFormat("checkpoint", FORMAT, compressed=False)
 RUN_FILE, METRICS, CHECKPOINT = "run.json", "metrics.jsonl", "checkpoint.arrays"
 PLOT, MODELS, WINDOW, GAME_LOG = "progress.png", "models", "window", "games.jsonl"
 BEST, BEST_PATTERNS = "best.onnx", "best.patterns"
-MODEL_NAMES = (BEST, BEST_PATTERNS, "nnue.evaluation", "tuned.evaluation")
+EVALUATION_KIND, EVALUATION_SUBFOLDER = "evaluation", "evaluation-run"
 V1_CHECKPOINT = "checkpoint.safetensors"
-# No new run starts in a folder that has one of these. The files of `nnue` and `tune` are not among
-# them, because in version 1 their folders had no `run.json`.
-RESERVED = METRICS, CHECKPOINT, V1_CHECKPOINT, PLOT, MODELS, WINDOW, GAME_LOG, BEST, BEST_PATTERNS
 
 Metrics = dict[str, Any]
 
@@ -68,6 +66,11 @@ class Run:
         return self.folder.resolve().name
 
     @property
+    def out(self) -> Path:
+        """The folder that was given as `--out`."""
+        return self.folder.parent if self.folder.name == EVALUATION_SUBFOLDER else self.folder
+
+    @property
     def metrics(self) -> list[Metrics]:
         """The metrics of each iteration so far."""
         lines = list(read_lines(self.folder / METRICS))
@@ -85,7 +88,9 @@ class Run:
     @property
     def model(self) -> Path | None:
         """The model or evaluation to play with, once there is one."""
-        bests = [self.folder / name for name in MODEL_NAMES]
+        bests = [self.folder / BEST, self.folder / BEST_PATTERNS]
+        if self.kind == EVALUATION_KIND:
+            bests = [self.out / "nnue.evaluation", self.out / "tuned.evaluation"]
         return next(filter(Path.exists, [*bests, *reversed(self.models)]), None)
 
     def model_path(self, iteration: int) -> Path:
@@ -99,7 +104,8 @@ class Run:
             fields["game_file"] = f"{seen_from(self.folder, file.parent)}/{file.name}"
         with replacing(self.folder / RUN_FILE) as stream:
             stream.write(json.dumps(fields, indent=2).encode() + b"\n")
-        (self.folder / MODELS).mkdir(exist_ok=True)
+        if self.kind != EVALUATION_KIND:
+            (self.folder / MODELS).mkdir(exist_ok=True)
 
 
 def is_run(folder: Path) -> bool:
@@ -121,7 +127,7 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
         raise RunError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise RunError(f"{path} is damaged, or does not describe a training run") from None
-    raise RunError(f"{path} has format {version}; this plyforge reads up to {FORMAT}")
+    raise RunError(f"{path} has format {version!r}; this plyforge reads up to {FORMAT}")
 
 
 def _updated_spec(spec: str, folder: Path, game_file: str | None) -> str:

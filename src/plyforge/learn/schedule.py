@@ -43,13 +43,11 @@ def scheduled_run(
     requested: Run, stored: Run | None, minutes: float | None, positions: int | None = None
 ) -> Run:
     """Merge the settings. A call that sets no limit keeps the limits of the call before it."""
-    limits = {"minutes": minutes, "positions": positions} if minutes or positions else None
-    requested = replace(requested, settings={**requested.settings, "budget": limits})
-    run = merge_settings(
-        requested, stored, changeable=["budget"], paths=["files", "teacher", "from"]
-    )
-    defaults = {"seed": secrets.randbits(31), "budget": {"minutes": _DEFAULT_MINUTES}}
-    return replace(run, settings={**defaults, **run.settings})
+    settings = {"seed": secrets.randbits(31), "budget": {"minutes": _DEFAULT_MINUTES}}
+    settings |= merge_settings(requested, stored, paths=["files", "teacher", "from"]).settings
+    if minutes or positions:
+        settings["budget"] = {"minutes": minutes, "positions": positions}
+    return replace(requested, settings=settings)
 
 
 def saved_progress(folder: Path) -> float:

@@ -1,11 +1,12 @@
 """Validating the options of training commands, and the settings of recipes, with pydantic."""
 
 import dataclasses
+import math
 import os
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
 from plyforge.core.options import unknown
 from plyforge.core.threads import MAX_THREADS
@@ -15,6 +16,8 @@ T = TypeVar("T")
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, le=2**63 - 1)]
 PathText = Annotated[str, BeforeValidator(os.fspath)]
+Minutes = Annotated[float, Field(gt=0), AfterValidator(lambda m: None if m == math.inf else m)]
+FiniteMinutes = Annotated[float, Field(gt=0, allow_inf_nan=False)]  # a schedule needs an end
 
 _TYPE_NAMES = {
     "boolean": "on or off",
@@ -28,7 +31,7 @@ _TYPE_NAMES = {
 class RunOptions:
     """The options that every training command has. Each command extends them with its own."""
 
-    minutes: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    minutes: Minutes | None = None
     seed: Seed | None = None
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None
 

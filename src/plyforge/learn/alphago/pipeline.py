@@ -36,7 +36,7 @@ from plyforge.learn.network import require_pytorch
 from plyforge.learn.resume import discard_run, lock_run
 from plyforge.learn.runs import BEST, BEST_PATTERNS, Metrics, Run, is_run
 from plyforge.learn.schedule import Learner, ScheduledLoop, saved_progress, scheduled_run
-from plyforge.learn.settings import Count, RunOptions, options_of
+from plyforge.learn.settings import Count, FiniteMinutes, RunOptions, options_of
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, write_model
 
@@ -49,6 +49,7 @@ _log = logging.getLogger("plyforge")
 
 @dataclass(frozen=True, kw_only=True)
 class AlphaGoOptions(RunOptions):
+    minutes: FiniteMinutes | None = None
     nodes: Count | None = None
     mix: Annotated[float, Field(ge=0, le=1)] | None = None
 

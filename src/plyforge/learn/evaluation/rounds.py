@@ -27,8 +27,8 @@ from plyforge.learn.evaluation.datagen import play_games
 from plyforge.learn.evaluation.game_store import GameStore
 from plyforge.learn.evaluation.labels import LabelledGames, label_games
 from plyforge.learn.loop import Notes, TrainingLoop
-from plyforge.learn.resume import lock_run, merge_settings
-from plyforge.learn.runs import Metrics, Run
+from plyforge.learn.resume import lock_evaluation_run
+from plyforge.learn.runs import EVALUATION_KIND, Metrics, Run
 from plyforge.learn.settings import Count, PathText, RunOptions, Seed, options_of
 from plyforge.nets.nnue.evaluation import (
     DEFAULT_WIDTH,
@@ -118,7 +118,7 @@ def tune(
 
 
 def _train(command: str, game: Game | str, out: StrPath, options: EvaluationOptions) -> Learned:
-    budget, game, folder = TimeBudget(options.minutes), as_game(game), user_path(out)
+    budget, game, out = TimeBudget(options.minutes), as_game(game), user_path(out)
     if not isinstance(game, CompiledGame):
         raise InputError(
             f"only a compiled game can learn an evaluation; {game.name} is plain Python"
@@ -128,10 +128,9 @@ def _train(command: str, game: Game | str, out: StrPath, options: EvaluationOpti
     if command == "tune" and not terms_of(game):
         raise InputError(f"{game.name} has no weights to tune; chess, shogi and checkers have")
     initial = find_evaluation(game, options.start_from)
-    run = Run(folder, "evaluation", game.spec, {"command": command, **asdict(options)})
-    with lock_run(folder) as stored, announcing(f"learning for {game.name}"):
+    with lock_evaluation_run(out) as folder, announcing(f"learning for {game.name}"):
         # Every setting may change. Each file of games says what game it holds, and is checked.
-        merge_settings(run, stored, changeable=[*run.settings, "game"])
+        run = Run(folder, EVALUATION_KIND, game.spec, {"command": command, **asdict(options)})
         loop = EvaluationLoop(run, budget, options, initial)
         loop.train()
         return loop.result()
@@ -153,17 +152,17 @@ class EvaluationLoop(TrainingLoop):
         self._game, self._options, self._initial = initial.game, options, initial
         self._threads = options.threads or min(usable_cores(), MAX_THREADS)
         self._kind = "nnue" if run.settings["command"] == "nnue" else "tuned"
-        self._path = run.folder / FILE_NAMES[self._kind]
+        self._path = run.out / FILE_NAMES[self._kind]
         names = ("width", "epochs", "seed") if self._kind == "nnue" else ()
         self._network_settings = {name: run.settings[name] for name in names}
 
     def set_up(self, notes: Notes, arrays: Arrays) -> None:
         self._learn_seconds: float = notes.get("learn_seconds", 0.0)
-        self._store = GameStore(self._game, self.run.folder)
+        self._store = GameStore(self._game, self.run.out)
         self._latest = load_evaluation(self._game, self._path) if self._path.exists() else None
         if self._latest and not len(self._store):
             raise InputError(
-                f"{self.run.folder} lacks the games that {self._path.name} learned from, and it "
+                f"{self.run.out} lacks the games that {self._path.name} learned from, and it "
                 f"would be replaced. Choose another folder; --from {self._path} starts from it."
             )
 

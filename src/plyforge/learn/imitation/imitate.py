@@ -26,10 +26,10 @@ from plyforge.learn.imitation.dataset import GameDataset
 from plyforge.learn.imitation.examples import BatchMaker
 from plyforge.learn.imitation.games import Paths, checked_paths, imitation_hooks
 from plyforge.learn.network import require_pytorch
-from plyforge.learn.resume import discard_run, lock_run
-from plyforge.learn.runs import Metrics, Run, RunError, is_run
+from plyforge.learn.resume import discard_run, has_network_run, lock_run
+from plyforge.learn.runs import Metrics, Run, RunError
 from plyforge.learn.schedule import Learner, ScheduledLoop, scheduled_run
-from plyforge.learn.settings import Count, PathText, RunOptions, options_of
+from plyforge.learn.settings import Count, FiniteMinutes, PathText, RunOptions, options_of
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model
 from plyforge.nets.network import Network
@@ -49,6 +49,7 @@ _log = logging.getLogger("plyforge")
 class ImitationOptions(RunOptions):
     """None leaves a choice to the run that is being resumed, or else to the default."""
 
+    minutes: FiniteMinutes | None = None
     positions: Count | None = None
     model: str | None = None
     teacher: PathText | None = None
@@ -154,7 +155,7 @@ def _requested(
         raise OptionError(
             "the pattern model has no teacher, blocks, channels or model to start from"
         )
-    if parent and not is_run(folder):
+    if parent and not has_network_run(folder):
         settings |= _inherited(read_model(parent), game, settings)
     return settings
 

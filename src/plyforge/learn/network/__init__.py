@@ -16,6 +16,5 @@ def require_pytorch() -> None:
     # network waits very often, so one other busy program would slow it tenfold.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     os.environ.setdefault("KMP_BLOCKTIME", "0")
-    for module, name in (("torch", "PyTorch"), ("safetensors", "safetensors")):
-        if find_spec(module) is None:
-            raise InputError(f'training needs {name}: in a clone, pip install ".[train]"')
+    if find_spec("torch") is None:
+        raise InputError('training needs PyTorch: in a clone, pip install ".[train]"')

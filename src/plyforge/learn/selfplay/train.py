@@ -18,8 +18,8 @@ from plyforge.games.catalog import as_game
 from plyforge.learn.budget import TimeBudget
 from plyforge.learn.loop import has_checkpoint
 from plyforge.learn.network import require_pytorch
-from plyforge.learn.resume import lock_run, merge_settings
-from plyforge.learn.runs import RUN_FILE, Metrics, Run, RunError, is_run
+from plyforge.learn.resume import has_network_run, lock_run, merge_settings
+from plyforge.learn.runs import RUN_FILE, Metrics, Run, RunError
 from plyforge.learn.selfplay.actors import ThreadBackend
 from plyforge.learn.selfplay.cluster import RayBackend
 from plyforge.learn.selfplay.rating import EloEvaluator
@@ -71,7 +71,7 @@ def train(
     from plyforge.learn.network.devices import using_threads
     from plyforge.learn.selfplay.loop import SelfPlayLoop
 
-    if not is_run(folder):
+    if not has_network_run(folder):
         plan_run(game, folder, options, None)  # a mistake should leave no folder behind
     default_threads = min(usable_cores(), _MAX_DEFAULT_THREADS)
     local_threads = default_threads if cluster else options.threads or default_threads
