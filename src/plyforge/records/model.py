@@ -6,7 +6,7 @@ import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from plyforge.core.game import Game, Outcome, State
 from plyforge.errors import GameOverError
@@ -14,6 +14,9 @@ from plyforge.records import tags as spelling
 from plyforge.records.errors import Place, RecordError
 
 StateT = TypeVar("StateT", bound=State)
+
+MoveFault = Literal["illegal-move", "out-of-turn"]
+"""Reading cut the main line before an illegal move, or put a pass before a move out of turn."""
 
 # Keys of `Node.extras` that generic code must know of.
 SETUP_PROPERTIES = ("AB", "AW", "AE", "PL")
@@ -107,8 +110,8 @@ class GameRecord:
     place: Place = field(default_factory=Place)
     passed_over: list[str] = field(default_factory=list)
     """Where its file has prose or remarks around it, which are not read and so not written."""
-    _is_cut: bool = False
-    """Whether reading ended the main line early, at a move that cannot be played."""
+    _faults: dict[MoveFault, str] = field(default_factory=dict)
+    """Why its moves are not those of the file, in the order found, each with a message."""
 
     @classmethod
     def of(

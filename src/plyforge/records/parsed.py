@@ -8,7 +8,7 @@ from plyforge.core.game import Game, State
 from plyforge.errors import MoveError, PositionError
 from plyforge.games import catalog
 from plyforge.records.errors import MAX_DEPTH, MAX_NODES, RecordError, limit_error
-from plyforge.records.model import Node, state_after
+from plyforge.records.model import MoveFault, Node, state_after
 
 _MAX_WARNINGS = 100
 _default_game = functools.cache(catalog.game)  # every game of a file asks
@@ -22,7 +22,7 @@ class ParsedGame(ABC):
         self.tags: dict[str, str] = {}
         self.root = Node(line=line)
         self.warnings: list[tuple[int, str]] = []
-        self.is_cut = False
+        self.faults: dict[MoveFault, tuple[int, str]] = {}
         self._nodes = 0
         self._comments: dict[int, tuple[Node, list[str]]] = {}
 
@@ -99,7 +99,7 @@ def replay(
                 moves = "1 move is" if lost == 1 else f"{lost} moves are"
                 parsed.warn(node.line, f"{error}; {what} is cut here, and {moves} left out")
                 if ends_game:
-                    parsed.is_cut = True
+                    parsed.faults["illegal-move"] = node.line, str(error)
                     break
                 continue
             if node.move is not None:

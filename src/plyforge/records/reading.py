@@ -188,4 +188,5 @@ def _record_of(
         parsed.warn(parsed.line, message)
     by_line = sorted(parsed.warnings, key=lambda warning: warning[0])
     warnings = [place._replace(line=line).say(message) for line, message in by_line]
-    return GameRecord(start, parsed.tags, parsed.root, warnings, place, passed_over, parsed.is_cut)
+    faults = {k: place._replace(line=line).say(cause) for k, (line, cause) in parsed.faults.items()}
+    return GameRecord(start, parsed.tags, parsed.root, warnings, place, passed_over, faults)

@@ -153,11 +153,8 @@ def usable_records(
 def _reason_to_skip(record: GameRecord, game: Game, any_size: bool) -> tuple[str, str] | None:
     """A reason from the documented list, and a message that locates the game."""
     say = record.place.say
-    for warning in record.warnings:
-        if "the game is cut here" in warning:
-            return "illegal-move", warning.rpartition("; the game")[0]
-        if "moves out of turn" in warning:
-            return "out-of-turn", say("a side moves out of turn")
+    if record._faults:
+        return next(iter(record._faults.items()))
     line = record.root.main_line()
     if not any(node.move for node in line):
         return "no-moves", say("the game has no moves")

@@ -187,6 +187,7 @@ class ParsedSgf(ParsedGame):
         node.extras = node.extras or None
         if side != state.to_move:
             self.warn(node.line, f"{name} moves out of turn, so a pass is put in before it")
+            self.faults["out-of-turn"] = self.line, "a side moves out of turn"
             _put_pass_before(node)
         else:
             node.move = read_sgf_move(node.move[1:].replace("pass", ""), state.record.size)

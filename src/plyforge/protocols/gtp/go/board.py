@@ -111,7 +111,7 @@ class GoBoard(GtpBoard):
         plies = math.inf if move_number is None else max(move_number - 1, 0)
         for warning in record.warnings:
             _log.warning(warning)
-        if record._is_cut and plies > len(record.moves):
+        if "illegal-move" in record._faults and plies > len(record.moves):
             raise GtpError("cannot load file")
         komi, rules = self.komi, self._settings.rules
         self.set_up(record.state_at(int(min(plies, len(record.moves)))))
