@@ -189,6 +189,11 @@ def test_a_whole_number_may_be_text_with_an_exponent():
     assert type(changed.window) is int
 
 
+def test_opponents_must_come_in_order():
+    with pytest.raises(pf.OptionError, match="opponents must be a list"):
+        Recipe().changed({"opponents": {"random", "mcts"}}, "config")
+
+
 def test_the_search_gets_every_setting_of_the_recipe_that_is_its_own():
     changes = {"sharpness": 0.7, "symmetries": "off", "settled": 0.5, "optimiser": "SGD"}
     recipe = Recipe().changed(changes, "config")

@@ -32,6 +32,8 @@ _ANY_CASE = BeforeValidator(str.lower)
 _Opponents = Annotated[
     tuple[str, ...],
     Field(min_length=1, description='a list such as ["random"]'),
+    # Pydantic would also take a set, but the order matters.
+    BeforeValidator(lambda specs: specs if isinstance(specs, list | tuple) else None),
     AfterValidator(lambda specs: tuple(dict.fromkeys(specs))),
 ]
 
