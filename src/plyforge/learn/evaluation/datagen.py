@@ -18,6 +18,7 @@ from plyforge.search.alphabeta.search import search
 from plyforge.search.alphabeta.transposition import GENERATIONS, TranspositionTable
 from plyforge.search.alphabeta.values import INFINITY, LIKELY_WIN
 from plyforge.search.alphabeta.worker import Worker, worker_class
+from plyforge.search.records import as_record
 
 UNSEARCHED = -32_768
 MAX_PLIES = 400
@@ -60,7 +61,7 @@ def play_games(
     table, worker = TranspositionTable(1), worker_class(type(evaluator), game.max_moves)()
     worker.tt, worker.evaluator = table.view, evaluator
     worker.halt_address, worker.node_limit = halt.ctypes.data, 1 << 62
-    worker.use = Techniques().flags()
+    worker.use = as_record(Techniques())
     scale = game.constants.evaluation_scale
     buffer, start = _GameBuffer(), game.start().record
     buffer.rng.seed, buffer.nodes = seed, nodes

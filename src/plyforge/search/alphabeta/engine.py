@@ -25,6 +25,7 @@ from plyforge.search.alphabeta.techniques import Techniques
 from plyforge.search.alphabeta.transposition import TranspositionTable
 from plyforge.search.alphabeta.values import TABLEBASE_WIN, WIN
 from plyforge.search.alphabeta.worker import MAX_PAST, Worker, clear_history, set_root, worker_class
+from plyforge.search.records import as_record
 
 DEFAULT_MEGABYTES = 64
 _UNLIMITED = 1 << 62
@@ -173,7 +174,7 @@ class _AlphaBetaSearch:
         through a position that would now end the game by repetition. A search below a null move
         cannot see those positions, so it gets a further salt.
         """
-        worker.use = techniques.flags()
+        worker.use = as_record(techniques)
         visits = Counter([*self.state.past, self.state.key])
         last_visit = (self.player.game.constants.repetitions or math.inf) - 1
         near_repeats = sorted(trace for trace, count in visits.items() if count >= last_visit)

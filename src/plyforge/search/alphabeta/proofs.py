@@ -93,9 +93,9 @@ class RootProofs:
     def queries(self, lines: list[Variation], mate_plies: int, max_plies: int) -> list[MateQuery]:
         """The cheapest queries that could shorten a line, or find a mate within `mate_plies`."""
         pending = {query for line in lines for query in self._open_queries(line)}
-        if forecasts := [line for line in lines if not line.is_proven]:
-            pending.update(self._quicker_wins(mate_plies + 1))
-            pending.update(*(self._quicker_loss(line.move, mate_plies + 1) for line in forecasts))
+        if forecasts := [line.move for line in lines if not line.is_proven]:
+            pending.update(self._quicker(self._moves, mate_plies + 1, wins=True))
+            pending.update(self._quicker(forecasts, mate_plies + 1, wins=False))
         fewest = min((query.plies for query in pending if query.plies <= max_plies), default=0)
         in_order = (MateQuery(fewest, move, wins) for move in self._moves for wins in (True, False))
         return [query for query in in_order if query in pending]
@@ -103,21 +103,14 @@ class RootProofs:
     def _open_queries(self, line: Variation) -> list[MateQuery]:
         if line.plies_to_end is None:
             return []
-        if line.wins:
-            return self._quicker_wins(line.plies_to_end)
-        return self._quicker_loss(line.move, line.plies_to_end)
+        moves = self._moves if line.wins else [line.move]
+        return self._quicker(moves, line.plies_to_end, line.wins)
 
-    def _quicker_loss(self, move: int, plies: int) -> list[MateQuery]:
-        """The move's next query, if it might yet prove to lose in fewer than `plies`."""
-        min_plies, known = self._min_plies[False][move], self._decided.get(move)
-        is_open = min_plies < plies and (known is None or min_plies - WIN < known.value < 0)
-        return [MateQuery(min_plies, move, False)] if is_open else []
-
-    def _quicker_wins(self, plies: int) -> list[MateQuery]:
-        """The next query of each move that might yet prove to win in fewer than `plies`."""
-        queries = []
-        for move in self._moves:
-            min_plies, known = self._min_plies[True][move], self._decided.get(move)
-            if min_plies < plies and (known is None or WIN - min_plies > known.value > 0):
-                queries.append(MateQuery(min_plies, move, True))
+    def _quicker(self, moves: list[int], plies: int, wins: bool) -> list[MateQuery]:
+        """The next query of each move that might yet win, or else lose, in fewer than `plies`."""
+        sign, queries = 1 if wins else -1, []
+        for move in moves:
+            min_plies, known = self._min_plies[wins][move], self._decided.get(move)
+            if min_plies < plies and (known is None or 0 < sign * known.value < WIN - min_plies):
+                queries.append(MateQuery(min_plies, move, wins))
         return queries

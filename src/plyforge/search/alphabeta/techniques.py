@@ -4,8 +4,6 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any, Self
 
-from plyforge import jit
-
 
 def _switch(about: str, *, selective: bool = False) -> Any:
     return field(default=True, metadata={"about": about, "selective": selective})
@@ -43,11 +41,3 @@ class Techniques:
     def exact(cls, **switches: bool) -> Self:
         """All the selective techniques off, and then these switches."""
         return cls(**{f.name: not f.metadata["selective"] for f in fields(cls)} | switches)
-
-    def flags(self) -> jit.Record:
-        """The switches as kernels read them: a byte each, in the same order."""
-        switches = bytearray(vars(self).values())
-        return TechniqueFlags(switches.ljust(TechniqueFlags._dtype.itemsize, b"\0"))
-
-
-TechniqueFlags = jit.Record._with_fields(**{f.name: jit.field(bool) for f in fields(Techniques)})

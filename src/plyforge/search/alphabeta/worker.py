@@ -8,9 +8,10 @@ import numpy as np
 from plyforge.core.compiled import CompiledState
 from plyforge.core.contract import MOVE_SLOTS
 from plyforge.jit import Array, Record, atomic_load, field, kernel, signed, words_at
-from plyforge.search.alphabeta.techniques import TechniqueFlags
+from plyforge.search.alphabeta.techniques import Techniques
 from plyforge.search.alphabeta.transposition import TTView
 from plyforge.search.alphabeta.values import MAX_PLY
+from plyforge.search.records import record_class
 
 MAX_PAST = 2048
 CONTINUATION_ROWS = 1 << 19
@@ -37,7 +38,7 @@ class Frame(Record):
 
 
 class Worker(Record):
-    use: Any = field(TechniqueFlags)
+    use: Techniques = field(record_class(Techniques))
     tt: TTView = field(TTView)
     halt_address: int  # of a word that becomes 1 when all threads must stop
     stopped: bool

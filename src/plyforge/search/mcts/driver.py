@@ -85,7 +85,7 @@ class MctsSearch(ABC):
         others = [line for line in lines if line.move != first.move and line.visits]
         return [first, *others][: self.request.multipv]
 
-    def is_hopeless(self, best: MoveStats, threshold: float, min_visits: int) -> bool:
+    def should_resign(self, best: MoveStats, threshold: float, min_visits: int) -> bool:
         """Whether the best move's expected result, from 0 to 1, is low enough to resign."""
         if best.result is not None:
             return best.result == "loss" and threshold > 0

@@ -20,11 +20,11 @@ from plyforge.search.mcts.thread import (
     SIMULATIONS_STARTED,
     MctsThread,
     UctConfig,
-    as_record,
     seed_threads,
     thread_class,
 )
 from plyforge.search.mcts.tree import MctsTree, MoveStats
+from plyforge.search.records import as_record
 
 DEFAULT_MEGABYTES = 256
 _MIN_VISITS_TO_RESIGN = 500
@@ -175,5 +175,5 @@ class _UctSearch(MctsSearch):
         return round(float(sign * total / count), 2) if count else None
 
     def _resigns(self, best: MoveStats) -> bool:
-        is_hopeless = self.is_hopeless(best, self.player.resign, _MIN_VISITS_TO_RESIGN)
+        is_hopeless = self.should_resign(best, self.player.resign, _MIN_VISITS_TO_RESIGN)
         return is_hopeless and bool(self.player.game.description.may_resign(self.state))

@@ -9,17 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.jit import (
-    Array,
-    Record,
-    atomic_add,
-    copy_record,
-    field,
-    highest_bit,
-    kernel,
-    scratch,
-    words_of,
-)
+from plyforge.jit import Array, Record, copy_record, field, highest_bit, kernel, scratch
 
 ROOT = NO_CHILD = 0  # the root is nobody's child
 LEAF, EXPANDING = 0, -1  # values of `first_child` in a node that has no children yet
@@ -44,32 +34,6 @@ class MctsNode(Record):
     rave_visits: float = field(np.float32)
     rave_wins: float = field(np.float32)
     new_parent: int = field(np.int32)  # only while compacting: 1 + where its parent has moved to
-
-
-def _word_of(name: str) -> int:
-    assert MctsNode._dtype.fields is not None
-    return MctsNode._dtype.fields[name][1] // 8
-
-
-# The fields that threads race for, as indices into `words_of(node)`.
-VISITS, REWARD, FIRST_CHILD = map(_word_of, ("visits", "reward", "first_child"))
-
-
-@kernel(inline=True)
-def add_to(node: MctsNode, word: int, amount: int, is_shared: bool) -> int:
-    """Add to one of a node's counters, and return its previous value."""
-    words = words_of(node)
-    if is_shared:
-        return atomic_add(words, word, amount)
-    words[word] += amount
-    return words[word] - amount
-
-
-@kernel(inline=True)
-def clear(node: MctsNode) -> None:
-    words = words_of(node)
-    for index in range(len(words)):
-        words[index] = 0
 
 
 @kernel

@@ -7,36 +7,13 @@ that: it descends with many records, evaluates their leaves in one batch, and th
 import math
 from typing import Any
 
+from plyforge import jit
 from plyforge.core import contract, rollouts, state_kernels
 from plyforge.core.contract import DRAW, FIRST, ONGOING
 from plyforge.core.rng import below
 from plyforge.core.rollouts import EVEN
-from plyforge.jit import (
-    Array,
-    atomic_add,
-    atomic_load,
-    atomic_store,
-    clone,
-    compare_and_swap,
-    hook,
-    kernel,
-    offers,
-    words_at,
-    words_of,
-)
-from plyforge.search.mcts.nodes import (
-    EXPANDING,
-    FIRST_CHILD,
-    LEAF,
-    NO_CHILD,
-    REWARD,
-    REWARD_SCALE,
-    ROOT,
-    VISITS,
-    MctsNode,
-    add_to,
-    clear,
-)
+from plyforge.jit import Array, atomic_load, clone, hook, kernel, offers, words_at, words_of
+from plyforge.search.mcts.nodes import EXPANDING, LEAF, NO_CHILD, REWARD_SCALE, ROOT, MctsNode
 from plyforge.search.mcts.proofs import UNPROVEN, are_lines_proven, prove, result_in
 from plyforge.search.mcts.thread import (
     MAX_DEPTH,
@@ -50,6 +27,15 @@ from plyforge.search.mcts.thread import (
 _MAX_RAVE_VISITS = 1 << 22  # the counts are 32-bit floats, which lose precision beyond this
 
 
+def _word_of(name: str) -> int:
+    assert MctsNode._dtype.fields is not None
+    return MctsNode._dtype.fields[name][1] // 8
+
+
+# The fields that threads race for, as indices into `words_of(node)`.
+_VISITS, _REWARD, _FIRST_CHILD = map(_word_of, ("visits", "reward", "first_child"))
+
+
 @kernel(release_gil=True)
 def run_simulations(thread: MctsThread, nodes: Array[MctsNode], root: Any) -> bool:
     """Returns True when the search is finished, and False if it is stopped or the tree is full."""
@@ -59,7 +45,7 @@ def run_simulations(thread: MctsThread, nodes: Array[MctsNode], root: Any) -> bo
             return True
         if are_lines_proven(nodes, contract.to_move(root), thread.multipv):
             return True
-        if atomic_add(shared, SIMULATIONS_STARTED, 1) >= thread.node_limit:
+        if jit.atomic_add(shared, SIMULATIONS_STARTED, 1) >= thread.node_limit:
             return True
         _simulate(thread, nodes, clone(root))
     return False
@@ -93,10 +79,10 @@ def descend(thread: MctsThread, nodes: Array[Any], pos: Any) -> int:
     while True:
         node = nodes[index]
         thread.path[depth], thread.movers[depth] = index, contract.to_move(pos)
-        visits = add_to(node, VISITS, 1, thread.is_shared)  # a virtual loss until the backup
+        visits = _add_to(node, _VISITS, 1, thread.is_shared)  # a virtual loss until the backup
         if (node.proof != UNPROVEN and index != ROOT) or depth == MAX_DEPTH:
             break
-        if atomic_load(words_of(node), FIRST_CHILD) <= LEAF:
+        if atomic_load(words_of(node), _FIRST_CHILD) <= LEAF:
             # The first visit finds out whether the game is over, and a later one expands.
             is_due = may_expand and visits >= thread.uct.expand
             if (visits > 0 and not is_due) or not _visit(thread, nodes, node, pos, depth, is_due):
@@ -175,16 +161,33 @@ def _visit(
         leaf.proof = result
         return False
     # Only the thread that wins this race expands the leaf. The others roll out from it.
-    if not (expands and compare_and_swap(words_of(leaf), FIRST_CHILD, LEAF, EXPANDING)):
+    if not (expands and jit.compare_and_swap(words_of(leaf), _FIRST_CHILD, LEAF, EXPANDING)):
         return False
     _expand(thread, nodes, leaf, pos, count)
     return True
 
 
+@kernel(inline=True)
+def _add_to(node: MctsNode, word: int, amount: int, is_shared: bool) -> int:
+    """Add to one of a node's counters, and return its previous value."""
+    words = words_of(node)
+    if is_shared:
+        return jit.atomic_add(words, word, amount)
+    words[word] += amount
+    return words[word] - amount
+
+
+@kernel(inline=True)
+def clear_node(node: MctsNode) -> None:
+    words = words_of(node)
+    for index in range(len(words)):
+        words[index] = 0
+
+
 @kernel
 def clear_tree(thread: MctsThread, nodes: Array[Any]) -> None:
     """Leave only a root that has no children."""
-    clear(nodes[ROOT])
+    clear_node(nodes[ROOT])
     words_at(thread.shared_address, SHARED_WORDS)[NODES_USED] = ROOT + 1
 
 
@@ -200,19 +203,20 @@ def _expand(
     thread: MctsThread, nodes: Array[MctsNode], leaf: MctsNode, pos: Any, count: int
 ) -> None:
     """Give a leaf a child for each listed move, in random order."""
-    first = atomic_add(words_at(thread.shared_address, SHARED_WORDS), NODES_USED, count)
+    first = jit.atomic_add(words_at(thread.shared_address, SHARED_WORDS), NODES_USED, count)
     moves, uct = thread.move_list.moves, thread.uct
     for left in range(count, 0, -1):
         drawn = below(thread.playout.chance, left)
         move, moves[drawn] = moves[drawn], moves[left - 1]
         child = nodes[first + count - left]
-        clear(child)
+        clear_node(child)
         child.move = move
         child.prior = rollouts.prior(thread.rollout_policy, pos, move) if uct.priors else EVEN
         if uct.rave:
             child.slot = contract.move_slot(pos, move)
     leaf.child_count = count
-    atomic_store(words_of(leaf), FIRST_CHILD, first)  # last, so other threads see whole children
+    # This comes last, so that other threads see only whole children.
+    jit.atomic_store(words_of(leaf), _FIRST_CHILD, first)
 
 
 @kernel
@@ -223,7 +227,7 @@ def back_up(thread: MctsThread, nodes: Array[Any], reward: float) -> None:
     for depth in range(thread.depth - 1, -1, -1):
         mover = thread.movers[depth]
         gain = scaled if mover == FIRST else REWARD_SCALE - scaled
-        add_to(nodes[thread.path[depth + 1]], REWARD, gain, thread.is_shared)
+        _add_to(nodes[thread.path[depth + 1]], _REWARD, gain, thread.is_shared)
         scaled = REWARD_SCALE // 2 if thread.takes_draw[depth] else scaled
         is_proven = is_proven and prove(nodes, thread.path[depth], mover)
     if thread.uct.rave:

@@ -2,8 +2,8 @@
 
 import functools
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from plyforge.core.contract import MOVE_SLOTS
 from plyforge.core.rollouts import Playout
 from plyforge.core.state_kernels import MoveList
 from plyforge.jit import Array, Record, field, signed
+from plyforge.search.records import R, record_class
 
 MAX_DEPTH = 1000
 UNLIMITED = 1 << 62
@@ -18,8 +19,6 @@ UNLIMITED = 1 << 62
 # Indices into the array through which threads cooperate. Each has a cache line of its own.
 STOP, NODES_USED, SIMULATIONS_STARTED = 0, 8, 16
 SHARED_WORDS = 24
-
-R = TypeVar("R", bound=Record)
 
 
 @dataclass(frozen=True)
@@ -34,25 +33,6 @@ class UctConfig:
     """How many virtual visits the rollout policy's prior is worth. Zero turns priors off."""
     expand: int = 1
     """The expansion threshold: how many rollouts a leaf gets before it has children."""
-
-
-@functools.cache
-def record_class(config: type) -> type[Record]:
-    """A record with the numeric fields of a dataclass, through which kernels read it."""
-    numbers = [number for number in fields(config) if number.type in (int, float, bool)]
-    return Record._with_fields(**{number.name: field(np.dtype(number.type)) for number in numbers})
-
-
-def as_record(config: Any) -> Any:
-    """A dataclass as an instance of its `record_class`."""
-    cls = record_class(config.__class__)
-    values = [vars(config).get(name, ()) for name in cls._dtype.names or ()]  # () is the padding
-    return cls(bytearray(np.array(tuple(values), cls._dtype).tobytes()))
-
-
-def views_of(array: Any, cls: type[R]) -> list[R]:
-    """A record for each item of an array, sharing its memory."""
-    return [cls(row.data) for row in array.view(np.uint8).reshape(len(array), -1)]
 
 
 class MctsThread(Record):

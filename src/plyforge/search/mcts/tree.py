@@ -113,10 +113,9 @@ class MctsTree:
         return self.nodes[children.start : children.stop]
 
     def moves(self, index: int) -> list[tuple[int, int]]:
-        """Each child of a node, with its move."""
-        children = self.children(index)
-        codes = self.nodes["move"][children.start : children.stop].tolist()
-        return list(zip(children, codes, strict=True))
+        """Each child of a node, with its move. Not for use during a search."""
+        codes = self.child_nodes(index)["move"].tolist()
+        return list(zip(self.children(index), codes, strict=True))
 
     def ranked_moves(self, index: int, state: CompiledState) -> list[MoveStats]:
         """The moves from a node whose position is `state`, the best first.

@@ -14,16 +14,12 @@ from plyforge.core.rollouts import UniformPolicy
 from plyforge.errors import InputError
 from plyforge.jit import Array, ArrayOf, Record, bind, field, kernel, offers
 from plyforge.search.mcts import simulation
+from plyforge.search.mcts.guided import structs
 from plyforge.search.mcts.guided.puct import sign_of
 from plyforge.search.mcts.guided.simulation import select_child
-from plyforge.search.mcts.guided.structs import (
-    OWNERSHIP_SCALE,
-    CacheEntry,
-    GuidedThread,
-    PuctConfig,
-    leaf_position,
-)
-from plyforge.search.mcts.thread import UNLIMITED, UctConfig, as_record, thread_class, views_of
+from plyforge.search.mcts.guided.structs import CacheEntry, GuidedThread, PuctConfig, leaf_position
+from plyforge.search.mcts.thread import UNLIMITED, UctConfig, thread_class
+from plyforge.search.records import as_record, views_of
 
 _MIN_PRIOR, _MAX_OUTPUT = 1e-9, 1e9
 _MAX_CACHE_ENTRIES = 1 << 18
@@ -206,7 +202,7 @@ def _decode_outputs(
         entry.lead = sign * _clamp(score[row][0], _MAX_OUTPUT) if len(score) else 0.0
         entry.lead_stdev = _clamp(score[row][1], _MAX_OUTPUT) if len(score) else 0.0
         for cell in range(thread.ownership_cells if len(ownership) else 0):
-            owner = sign * OWNERSHIP_SCALE * _clamp(ownership[row][cell], 1.0)
+            owner = sign * structs.OWNERSHIP_SCALE * _clamp(ownership[row][cell], 1.0)
             entry.ownership[cell_maps[thread.symmetry][cell]] = math.floor(owner + 0.5)
 
 

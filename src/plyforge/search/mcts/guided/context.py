@@ -11,17 +11,10 @@ import numpy as np
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.inference import NetworkEvaluator, move_indices, raw_ownership
 from plyforge.jit import Array, ArrayOf, Record, announcing, kernel, scratch, words_at
-from plyforge.search.mcts.guided import gumbel, simulation
+from plyforge.search.mcts.guided import gumbel, simulation, structs
 from plyforge.search.mcts.guided.batch import LeafBatch
-from plyforge.search.mcts.guided.root import clear_ownership, is_solved, prepare_root
-from plyforge.search.mcts.guided.structs import (
-    OWNERSHIP_SCALE,
-    Cache,
-    GuidedNode,
-    GuidedThread,
-    Nodes,
-    PuctConfig,
-)
+from plyforge.search.mcts.guided.root import is_solved, prepare_root
+from plyforge.search.mcts.guided.structs import Cache, GuidedThread, Nodes, PuctConfig
 from plyforge.search.mcts.nodes import LEAF, ROOT
 from plyforge.search.mcts.proofs import UNPROVEN
 from plyforge.search.mcts.thread import (
@@ -61,7 +54,7 @@ class GuidedTree(MctsTree):
     """`ranked_moves` leaves out excluded moves, and all unvisited ones but the likeliest few."""
 
     def __init__(self, megabytes: int, spare: int, uses_score: bool) -> None:
-        super().__init__(megabytes, spare, GuidedNode)
+        super().__init__(megabytes, spare, structs.GuidedNode)
         self.uses_score, self.multipv = uses_score, 1
 
     def _move_rows(self, index: int) -> Iterator[tuple[int, int, int, float, int]]:
@@ -120,7 +113,6 @@ class GuidedContext:
 
             arrays = (self.batches[0].array, self.tree.nodes, self._cache)
             threads, nodes, cache = (ArrayOf(array.dtype) for array in arrays)
-            self._reset = _reset_threads.entry(threads, int, int, int)
             self._gather = _gather_batch.entry(threads, nodes, cache)
             self._finish = _finish_batch.entry(threads, nodes, cache)
             thread_class = type(self.threads[0])
@@ -154,7 +146,8 @@ class GuidedContext:
             return None
         if not (count := self.total("ownership_count")):
             return raw_ownership(self.network, state)
-        encoding, scale = self.network.encoding, self.tree.root["sign"] / (OWNERSHIP_SCALE * count)
+        encoding = self.network.encoding
+        scale = self.tree.root["sign"] / (structs.OWNERSHIP_SCALE * count)
         return encoding.by_cell_name(self.total("ownership_sum")[: encoding.cells] * scale)
 
     def start_search(
@@ -162,8 +155,10 @@ class GuidedContext:
     ) -> None:
         """Make `state` the root. Its subtree is reused unless only the raw policy is wanted."""
         self._pasts = [batch.set_root(slice(None), state, MAX_DEPTH) for batch in self.batches]
-        for batch in self.batches:
-            self._reset(batch.array, node_limit, depth_limit, multipv)
+        for threads in (batch.array for batch in self.batches):
+            threads["node_limit"], threads["depth_limit"] = node_limit, depth_limit
+            threads["multipv"], threads["simulations"], threads["max_depth"] = multipv, 0, 0
+            threads["ownership_count"] = threads["ownership_sum"] = 0
         self.tree.multipv, self.tree.shared[SIMULATIONS_STARTED] = multipv, 0
         if not (node_limit > 1 and self.tree.move_root(state, state.legal_codes())):
             self._evaluate_new_root()
@@ -171,7 +166,7 @@ class GuidedContext:
 
     def _evaluate_new_root(self) -> None:
         """With no symmetry and no cache, so that the reported policy is the network's own."""
-        self.tree.nodes[ROOT] = np.zeros((), GuidedNode._dtype)
+        self.tree.nodes[ROOT] = np.zeros((), structs.GuidedNode._dtype)
         self.tree.shared[NODES_USED] = ROOT + 1
         thread = self.threads[0]
         saved = thread.symmetry_count, thread.uses_cache
@@ -246,13 +241,3 @@ def _gather_batch(threads: Array[GuidedThread], nodes: Nodes, cache: Cache) -> t
 def _finish_batch(threads: Array[GuidedThread], nodes: Nodes, cache: Cache) -> None:
     for thread in threads:
         simulation.expand_and_back_up(thread, nodes, cache)
-
-
-@kernel
-def _reset_threads(
-    threads: Array[GuidedThread], node_limit: int, depth_limit: int, multipv: int
-) -> None:
-    for thread in threads:
-        thread.node_limit, thread.depth_limit, thread.multipv = node_limit, depth_limit, multipv
-        thread.simulations = thread.max_depth = 0
-        clear_ownership(thread)

@@ -11,13 +11,26 @@ noise is used throughout, so with correct Q values the winner is no worse than t
 
 import math
 
+from plyforge.core.rng import Chance, below
 from plyforge.jit import highest_bit, kernel
 from plyforge.search.mcts.guided.puct import has_q_value, is_won_or_lost, q_value
 from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread, Nodes
 from plyforge.search.mcts.nodes import NO_CHILD, ROOT
 
+_UNIFORM_STEPS = 1 << 52
 _C_VISIT = 50
 _PER_VISIT = 1e6  # more than any difference in score
+
+
+@kernel(inline=False)
+def uniform(chance: Chance) -> float:
+    """A random number strictly between 0 and 1."""
+    return (below(chance, _UNIFORM_STEPS) + 0.5) / _UNIFORM_STEPS
+
+
+@kernel
+def gumbel_variate(chance: Chance) -> float:
+    return -math.log(-math.log(uniform(chance)))
 
 
 @kernel

@@ -3,24 +3,17 @@
 import math
 
 from plyforge.core import contract
-from plyforge.core.rng import Chance, below
+from plyforge.core.rng import Chance
 from plyforge.jit import kernel, words_at
 from plyforge.search.mcts.guided import gumbel, puct
+from plyforge.search.mcts.guided.gumbel import gumbel_variate, uniform
 from plyforge.search.mcts.guided.simulation import wins_at_once
 from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread, Nodes, root_position
 from plyforge.search.mcts.nodes import ROOT
 from plyforge.search.mcts.proofs import prove
 from plyforge.search.mcts.thread import NODES_USED, SHARED_WORDS
 
-_UNIFORM_STEPS = 1 << 52
 _CENTRE_SHRINKAGE = 0.2  # how far the expected lead is moved towards zero, to favour the win itself
-
-
-@kernel
-def clear_ownership(thread: GuidedThread) -> None:
-    thread.ownership_count = 0
-    for cell in range(thread.ownership_cells):
-        thread.ownership_sum[cell] = 0
 
 
 @kernel(inline=False)
@@ -101,17 +94,6 @@ def _add_dirichlet_noise(thread: GuidedThread, children: Nodes) -> None:
         total += draws[offset]
     for offset, child in enumerate(children):
         child.prior += thread.puct.noise * (draws[offset] / total - child.prior)
-
-
-@kernel(inline=False)
-def uniform(chance: Chance) -> float:
-    """A random number strictly between 0 and 1."""
-    return (below(chance, _UNIFORM_STEPS) + 0.5) / _UNIFORM_STEPS
-
-
-@kernel
-def gumbel_variate(chance: Chance) -> float:
-    return -math.log(-math.log(uniform(chance)))
 
 
 @kernel

@@ -163,7 +163,7 @@ class GuidedSearch(MctsSearch):
             _with_losses([self._line(move, moves) for move in self.reported_moves(moves)]),
             min(max_depth, self.depth_limit),
             self.simulations(),
-            resign=self.is_hopeless(moves[0], self.params.resign, _MIN_VISITS_TO_RESIGN),
+            resign=self.should_resign(moves[0], self.params.resign, _MIN_VISITS_TO_RESIGN),
             policy=dict(
                 zip(names, children["policy"].astype(float).round(6).tolist(), strict=True)
             ),

@@ -11,20 +11,12 @@ from plyforge.core.contract import ONGOING
 from plyforge.core.encoding import final_ownership
 from plyforge.core.rng import below, mix
 from plyforge.jit import clone, copy_record, kernel, multiply_high, words_at
-from plyforge.search.mcts.guided import gumbel, puct
+from plyforge.search.mcts.guided import gumbel, puct, structs
 from plyforge.search.mcts.guided.puct import score_utility, sign_of, value_of
-from plyforge.search.mcts.guided.structs import (
-    Cache,
-    CacheEntry,
-    GuidedNode,
-    GuidedThread,
-    Nodes,
-    leaf_position,
-    root_position,
-)
-from plyforge.search.mcts.nodes import EXPANDING, LEAF, ROOT, clear
+from plyforge.search.mcts.guided.structs import Cache, CacheEntry, GuidedNode, GuidedThread, Nodes
+from plyforge.search.mcts.nodes import EXPANDING, LEAF, ROOT
 from plyforge.search.mcts.proofs import ONE_PLY, UNPROVEN, result_in
-from plyforge.search.mcts.simulation import back_up, descend
+from plyforge.search.mcts.simulation import back_up, clear_node, descend
 from plyforge.search.mcts.thread import MAX_DEPTH, NODES_USED, SHARED_WORDS
 
 DONE, NEEDS_NETWORK, COLLISION = range(3)
@@ -38,8 +30,8 @@ def select_leaf(thread: GuidedThread, nodes: Nodes, cache: Cache) -> int:
     After a COLLISION, the caller must take 1 from `visits` and `in_flight` all along the path.
     """
     # Step 1: selection, from the root down to a leaf.
-    pos = leaf_position(thread)
-    copy_record(root_position(thread), pos)
+    pos = structs.leaf_position(thread)
+    copy_record(structs.root_position(thread), pos)
     if nodes[ROOT].first_child == LEAF:
         thread.depth, thread.path[0] = 0, ROOT
         nodes[ROOT].visits += 1
@@ -150,7 +142,7 @@ def _fill_leaf_history(thread: GuidedThread, nodes: Nodes) -> None:
     root_index = len(history) - 1 - thread.depth
     for age in range(min(before, root_index + 1)):
         copy_record(thread.root_history[before - 1 - age], history[root_index - age])
-    pos = clone(root_position(thread))
+    pos = clone(structs.root_position(thread))
     for depth in range(1, thread.depth):
         contract.play(pos, nodes[thread.path[depth]].move)
         if root_index + depth >= 0:
@@ -160,7 +152,7 @@ def _fill_leaf_history(thread: GuidedThread, nodes: Nodes) -> None:
 @kernel(inline=False)
 def _apply_evaluation(thread: GuidedThread, nodes: Nodes, entry: CacheEntry) -> None:
     # Step 6: expansion, with the network's policy for the children's priors.
-    leaf, pos = nodes[thread.path[thread.depth]], leaf_position(thread)
+    leaf, pos = nodes[thread.path[thread.depth]], structs.leaf_position(thread)
     _expand(thread, nodes, leaf, entry)
     leaf.sign = sign_of(contract.to_move(pos))
 
@@ -189,7 +181,7 @@ def _expand(thread: GuidedThread, nodes: Nodes, leaf: GuidedNode, entry: CacheEn
     shared[NODES_USED] += thread.move_count
     for offset in range(thread.move_count):
         child = nodes[leaf.first_child + offset]
-        clear(child)
+        clear_node(child)
         child.move = thread.move_list.moves[offset]
         child.prior = child.policy = entry.priors[offset]
 

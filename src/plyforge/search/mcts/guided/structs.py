@@ -7,7 +7,8 @@ import numpy as np
 
 from plyforge.jit import Array, Record, field, kernel
 from plyforge.search.mcts.nodes import MctsNode
-from plyforge.search.mcts.thread import MctsThread, record_class
+from plyforge.search.mcts.thread import MctsThread
+from plyforge.search.records import record_class
 
 OWNERSHIP_SCALE = 127  # an ownership of 1, as a signed byte
 

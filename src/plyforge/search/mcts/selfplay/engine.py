@@ -18,7 +18,8 @@ from plyforge.search.mcts.guided.batch import LeafBatch
 from plyforge.search.mcts.guided.structs import GuidedNode
 from plyforge.search.mcts.selfplay import slots
 from plyforge.search.mcts.selfplay.slots import NOBODY, GameSlot, SelfPlayConfig, Termination
-from plyforge.search.mcts.thread import MAX_DEPTH, SHARED_WORDS, as_record, views_of
+from plyforge.search.mcts.thread import MAX_DEPTH, SHARED_WORDS
+from plyforge.search.records import as_record, views_of
 
 Starts = Callable[[int], CompiledState]
 """Gives the first state of the game with each number."""

@@ -15,29 +15,16 @@ from plyforge.core.contract import ONGOING
 from plyforge.core.encoding import move_index
 from plyforge.core.rng import below, mix
 from plyforge.jit import Array, Record, copy_record, field, kernel, words_at
-from plyforge.search.mcts.guided import gumbel
+from plyforge.search.mcts.guided import gumbel, structs
+from plyforge.search.mcts.guided.gumbel import gumbel_variate, uniform
 from plyforge.search.mcts.guided.puct import has_q_value, is_exact, q_value
-from plyforge.search.mcts.guided.root import (
-    clear_ownership,
-    gumbel_variate,
-    is_solved,
-    policy_target,
-    prepare_root,
-    uniform,
-)
+from plyforge.search.mcts.guided.root import is_solved, policy_target, prepare_root
 from plyforge.search.mcts.guided.simulation import NEEDS_NETWORK, expand_and_back_up, select_leaf
-from plyforge.search.mcts.guided.structs import (
-    OWNERSHIP_SCALE,
-    Cache,
-    GuidedNode,
-    GuidedThread,
-    Nodes,
-    PuctConfig,
-    root_position,
-)
+from plyforge.search.mcts.guided.structs import Cache, GuidedThread, Nodes, root_position
 from plyforge.search.mcts.nodes import LEAF, ROOT, compact, prune
 from plyforge.search.mcts.simulation import clear_tree
-from plyforge.search.mcts.thread import NODES_USED, SHARED_WORDS, record_class
+from plyforge.search.mcts.thread import NODES_USED, SHARED_WORDS
+from plyforge.search.records import record_class
 
 EMPTY, NEW_GAME, NEW_ROOT, SEARCHING, GAME_OVER = range(5)  # the stages of a slot
 Termination = Literal["rules", "resignation", "length"]
@@ -49,7 +36,7 @@ _MIN_TEMPERATURE = 1e-9  # only breaks ties
 
 @dataclass(frozen=True)
 class SelfPlayConfig:
-    search: PuctConfig = PuctConfig()  # noqa: RUF009
+    search: structs.PuctConfig = structs.PuctConfig()  # noqa: RUF009
     simulations: int = 100
     """The new simulations of a full search, on top of those reused from the move before."""
     fast_simulations: int = 0
@@ -163,9 +150,11 @@ def _begin_turn(slot: GameSlot, thread: GuidedThread) -> None:
         # Playout cap randomisation (Wu, 2019). Fast searches finish more games for the value head,
         # and cannot blur the policy, because only full searches are trained on.
         chance.seed = mix(slot.seed + 1 + slot.ply)
-        is_drawn = uniform(chance) < slot.config.full_share
-        slot.is_full = is_drawn and slot.ply >= slot.opening_plies and not slot.is_settled
-        clear_ownership(thread)
+        wants_full = uniform(chance) < slot.config.full_share
+        slot.is_full = wants_full and slot.ply >= slot.opening_plies and not slot.is_settled
+        thread.ownership_count = 0
+        for cell in range(thread.ownership_cells):
+            thread.ownership_sum[cell] = 0
         slot.stage, thread.generation = NEW_ROOT, slot.generations[contract.to_move(pos)]
 
 
@@ -192,7 +181,7 @@ def _search(slot: GameSlot, thread: GuidedThread, nodes: Nodes, cache: Cache) ->
 
 
 @kernel
-def _playout_cap(slot: GameSlot, root: GuidedNode) -> int:
+def _playout_cap(slot: GameSlot, root: structs.GuidedNode) -> int:
     if slot.ply < slot.opening_plies or root.child_count == 1:
         return 0
     if slot.is_full:
@@ -253,7 +242,7 @@ def _mean_absolute_ownership(thread: GuidedThread) -> float:
     total = 0
     for cell in range(thread.ownership_cells):
         total += abs(thread.ownership_sum[cell])
-    return total / (OWNERSHIP_SCALE * thread.ownership_cells * thread.ownership_count)
+    return total / (structs.OWNERSHIP_SCALE * thread.ownership_cells * thread.ownership_count)
 
 
 @kernel
