@@ -53,7 +53,7 @@ def test_a_model_and_the_card_behind_its_checksum(stored):
     def read_sealed(text):
         onnx.helper.set_model_props(graph, {"plyforge.card": text})
         body = graph.SerializeToString()
-        Model.from_bytes(body + model_file._seal(body)).encoding_for(GO)
+        Model.from_bytes(body + model_file._checksum_entry(body)).encoding_for(GO)
 
     fuzz(read_sealed, [card])
 

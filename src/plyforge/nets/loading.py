@@ -10,7 +10,7 @@ from pathlib import Path
 
 from plyforge.files import os_errors_as
 from plyforge.nets import disk_cache
-from plyforge.nets.go import katago, leela
+from plyforge.nets.go import DamagedWeightsError, UnsupportedWeightsError, katago, leela
 from plyforge.nets.model_file import MAX_BYTES, Model, ModelError
 
 _GZIP = b"\x1f\x8b"
@@ -52,8 +52,13 @@ def _kind_of(contents: bytes) -> str | None:
 def _convert(contents: bytes, name: str) -> Model:
     text = _unzipped(contents, name) if contents.startswith(_GZIP) else contents
     text = text.removeprefix(codecs.BOM_UTF8)
-    convert = leela.convert if _LEELA.match(text) else katago.convert
-    model = convert(text, name)
+    convert, kind = leela.convert if _LEELA.match(text) else katago.convert, _kind_of(text)
+    try:
+        model = convert(text, name)
+    except DamagedWeightsError as error:
+        raise ModelError(f"{name} is a damaged {kind}: {error}") from None
+    except UnsupportedWeightsError as reason:
+        raise ModelError(f"{name} is a {kind} that plyforge cannot run: {reason}") from None
     _log.info("Converted %s. This happens once and is cached.", name)
     return model
 

@@ -75,13 +75,13 @@ class Model:
         return encoding
 
     def to_bytes(self) -> bytes:
-        bare = onnx.ModelProto()
-        bare.CopyFrom(self.graph)
-        kept = {e.key: e.value for e in bare.metadata_props if e.key not in (_CARD, _CHECKSUM)}
+        graph = onnx.ModelProto()
+        graph.CopyFrom(self.graph)
+        kept = {e.key: e.value for e in graph.metadata_props if e.key not in (_CARD, _CHECKSUM)}
         card = json.dumps({"format": FORMAT, **asdict(self.card)})
-        onnx.helper.set_model_props(bare, kept | {_CARD: card})
-        body: bytes = bare.SerializeToString()
-        return body + _seal(body)
+        onnx.helper.set_model_props(graph, kept | {_CARD: card})
+        body: bytes = graph.SerializeToString()
+        return body + _checksum_entry(body)
 
     @classmethod
     def from_bytes(cls, contents: bytes, name: str = "the model") -> "Model":
@@ -94,8 +94,8 @@ class Model:
             raise ModelError(
                 f"{name} is not a plyforge, KataGo or Leela Zero model, or has been cut short"
             )
-        body = contents[: -len(_seal(b""))]
-        if contents[len(body) :] != _seal(body):
+        body = contents[: -len(_checksum_entry(b""))]
+        if contents[len(body) :] != _checksum_entry(body):
             raise ModelError(f"{name} is damaged: its checksum does not match")
         graph = onnx.ModelProto.FromString(body)
         return cls(graph, _card_of(graph, name), name)
@@ -116,11 +116,11 @@ def _card_of(graph: onnx.ModelProto, name: str) -> Card:
     )
 
 
-def _seal(body: bytes) -> bytes:
+def _checksum_entry(body: bytes) -> bytes:
     """A model with only the checksum. Protocol buffers merge it with the one that it follows."""
-    seal = onnx.ModelProto()
-    seal.metadata_props.add(key=_CHECKSUM, value=hashlib.sha256(body).hexdigest())
-    return bytes(seal.SerializeToString())
+    entry = onnx.ModelProto()
+    entry.metadata_props.add(key=_CHECKSUM, value=hashlib.sha256(body).hexdigest())
+    return bytes(entry.SerializeToString())
 
 
 def write_model(model: Model, path: Path) -> None:

@@ -49,8 +49,8 @@ class Network:
             raise unknown("precision", precision, PRECISIONS)
         self.model, self._game = model, game
         self.encoding = model.encoding_for(game)
-        self.heads = [put.name for put in model.graph.graph.output if put.name in HEADS]
-        self._takes_extras = any(put.name == "extras" for put in model.graph.graph.input)
+        self.heads = [head.name for head in model.graph.graph.output if head.name in HEADS]
+        self._takes_extras = any(entry.name == "extras" for entry in model.graph.graph.input)
 
         graph, has_gpu = model.graph, bool(runtime.gpu_providers())
         is_native = native.is_faster(graph, self.encoding.height, self.encoding.width)

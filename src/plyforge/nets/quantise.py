@@ -7,7 +7,7 @@ pooling and the heads stay in float, where errors would pile up and little time 
 """
 
 import functools
-import time
+import timeit
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -17,16 +17,8 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from plyforge.jit.vectors import processor_features
-from plyforge.nets import runtime
-from plyforge.nets.graph import (
-    Floats,
-    Graph,
-    Tensor,
-    assemble,
-    attributes_of,
-    batches_of,
-    readers_in,
-)
+from plyforge.nets import graph, runtime
+from plyforge.nets.graph import Floats, Graph, Tensor
 
 Inputs = Mapping[str, NDArray[np.float32]]
 
@@ -48,22 +40,18 @@ def is_int8_faster() -> bool:
     if "avx2" in processor_features():  # known to, so no noisy timing can change the answer
         return True
     rng = np.random.default_rng(0)
-    graph = Graph()
-    trunk = graph.input("planes", 64, 9, 9)
+    trial = Graph()
+    trunk = trial.input("planes", 64, 9, 9)
     for _ in range(3):
-        trunk = graph.relu(graph.conv(trunk, rng.normal(0, 0.05, (64, 64, 3, 3))))
-    graph.output("means", graph.mean(trunk), 64)
-    model, samples = graph.model(), {"planes": rng.random((4, 64, 9, 9), np.float32)}
+        trunk = trial.relu(trial.conv(trunk, rng.normal(0, 0.05, (64, 64, 3, 3))))
+    trial.output("means", trial.mean(trunk), 64)
+    model, samples = trial.model(), {"planes": rng.random((4, 64, 9, 9), np.float32)}
     return _seconds(model, samples) > _MIN_SPEEDUP * _seconds(quantise(model, samples), samples)
 
 
 def _seconds(model: onnx.ModelProto, inputs: Inputs) -> float:
-    session, times = runtime.start(model), []
-    for _ in range(10):
-        started = time.perf_counter()
-        session.run(None, inputs)
-        times.append(time.perf_counter() - started)
-    return min(times)
+    session = runtime.start(model)
+    return min(timeit.repeat(lambda: session.run(None, inputs), number=1, repeat=10))
 
 
 @dataclass(frozen=True)
@@ -98,11 +86,11 @@ class _Quantiser:
         nodes = model.graph.node
         self._constants = {c.name: numpy_helper.to_array(c) for c in model.graph.initializer}
         self._producers = {output: node for node in nodes for output in node.output}
-        self._readers = readers_in(model)
+        self._readers = graph.readers_in(model)
         self._quantised: dict[Tensor, _QuantisedTensor] = {}
         convs = [node for node in nodes if self._is_quantised(node)]
-        watched = {name for conv in convs for name in (conv.input[0], self._result(conv))}
-        self._ranges = _calibrate(model, sorted(watched), samples)
+        measured = {name for conv in convs for name in (conv.input[0], self._result(conv))}
+        self._ranges = _calibrate(model, sorted(measured), samples)
 
     def rewrite(self) -> onnx.ModelProto:
         for node in self._model.graph.node:
@@ -116,7 +104,7 @@ class _Quantiser:
         if node.op_type != "Conv" or not all(name in self._constants for name in node.input[1:]):
             return False
         weights = self._constants[node.input[1]]
-        is_grouped = attributes_of(node).get("group", 1) > 1
+        is_grouped = graph.attributes_of(node).get("group", 1) > 1
         is_large = weights[0, 0].size > 1 or weights.size >= _LARGE_POINTWISE
         return weights.ndim == 4 and is_large and not is_grouped
 
@@ -127,11 +115,14 @@ class _Quantiser:
         return str((readers[0] if is_rectified else conv).output[0])
 
     def _convolve(self, conv: onnx.NodeProto) -> None:
-        source, result = self._quantised_input(conv.input[0]), self._result(conv)
+        name, result = conv.input[0], self._result(conv)
+        if name not in self._quantised:
+            self._quantised[name] = self._quantise_tensor(name, self._ranges[name])
+        source = self._quantised[name]
         feeds_int8 = all(map(self._is_quantised, self._readers[result]))
-        seen = self._ranges[result]
-        by_channel = feeds_int8 or len(seen.high) >= _PER_CHANNEL_WIDTH
-        scales, zero_point = seen.scales(by_channel), seen.zero_point
+        extent = self._ranges[result]
+        by_channel = feeds_int8 or len(extent.high) >= _PER_CHANNEL_WIDTH
+        scales, zero_point = extent.scales(by_channel), extent.zero_point
 
         weights = self._constants[conv.input[1]] * source.scales[:, None, None]
         rounded, weight_scales = _quantise_weights(weights)
@@ -151,7 +142,7 @@ class _Quantiser:
             1.0,
             np.uint8(zero_point),
             np.rint(bias / weight_scales).clip(-(2**30), 2**30).astype(np.int32),
-            **attributes_of(conv),
+            **graph.attributes_of(conv),
         )
         self._quantised[result] = _QuantisedTensor(name, scales, zero_point)
         floats = self._new.op("DequantizeLinear", name, scales[0], np.uint8(zero_point))
@@ -159,23 +150,18 @@ class _Quantiser:
             floats = self._new.op("Mul", floats, (scales / scales[0]).reshape(1, -1, 1, 1))
         self._new.nodes.append(helper.make_node("Identity", [floats], [result]))
 
-    def _quantised_input(self, name: Tensor) -> _QuantisedTensor:
-        if name not in self._quantised:
-            self._quantised[name] = self._quantise_tensor(name, self._ranges[name])
-        return self._quantised[name]
-
-    def _quantise_tensor(self, name: Tensor, seen: _ActivationRange) -> _QuantisedTensor:
+    def _quantise_tensor(self, name: Tensor, extent: _ActivationRange) -> _QuantisedTensor:
         name = self._operand(name, "Relu") or name
         scaled = self._operand(name, "Add")
-        bare = scaled and self._operand(scaled, "Mul")
-        scales = seen.scales(by_channel=bool(bare))
-        if scaled and bare:
+        unscaled = scaled and self._operand(scaled, "Mul")
+        scales = extent.scales(by_channel=bool(unscaled))
+        if scaled and unscaled:
             # A normalisation can give each channel a scale of its own at no cost.
             stretch = (scales[0] / scales).reshape(1, -1, 1, 1)
             gain, shift = (self._constants[self._producers[x].input[1]] for x in (scaled, name))
-            name = self._new.add(self._new.op("Mul", bare, gain * stretch), shift * stretch)
-        quantised = self._new.op("QuantizeLinear", name, scales[0], np.uint8(seen.zero_point))
-        return _QuantisedTensor(quantised, scales, seen.zero_point)
+            name = self._new.add(self._new.op("Mul", unscaled, gain * stretch), shift * stretch)
+        quantised = self._new.op("QuantizeLinear", name, scales[0], np.uint8(extent.zero_point))
+        return _QuantisedTensor(quantised, scales, extent.zero_point)
 
     def _operand(self, name: Tensor, kind: str) -> Tensor | None:
         """The one variable from which an operator of this kind makes a tensor, if it does."""
@@ -212,9 +198,9 @@ def _calibrate(
     wanted = [probes.op(kind, name, [2, 3], keepdims=0) for name in names for kind in kinds]
     outputs = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in wanted]
     nodes, constants = [*old.node, *probes.nodes], [*old.initializer, *probes.constants]
-    session = runtime.start(assemble(nodes, constants, old.input, outputs))
+    session = runtime.start(graph.assemble(nodes, constants, old.input, outputs))
     feeds = {entry.name: samples[entry.name] for entry in old.input}
-    runs = [session.run(None, batch) for batch in batches_of(feeds, 8)]
+    runs = [session.run(None, batch) for batch in graph.batches_of(feeds, 8)]
     found = map(np.concatenate, zip(*runs, strict=True))
     return {
         name: _ActivationRange(

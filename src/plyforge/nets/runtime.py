@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from typing import Any
 
 import onnx
-from onnx import TensorProto, helper
 
 from plyforge.errors import InputError
+from plyforge.nets.graph import Graph
 
 IS_INSTALLED = find_spec("onnxruntime") is not None
 
@@ -35,12 +35,11 @@ def gpu_providers() -> list[str]:
 
 @functools.cache
 def _loads(provider: str) -> bool:
-    """Start a session on a graph of one node, and see whether it got this provider."""
-    given, made = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in "xy")
-    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "trial", [given], [made])
-    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    """Start a session on a tiny graph, and see whether it got this provider."""
+    graph = Graph()
+    graph.output("y", graph.relu(graph.input("x", 1)), 1)
     try:
-        if provider in _session(model, 1, [provider]).get_providers():
+        if provider in _session(graph.model(), 1, [provider]).get_providers():
             return True
         cause = "its libraries or drivers may be missing"
     except Exception as error:  # ONNX Runtime's errors have no common base

@@ -20,8 +20,8 @@ def convolved(planes: Tensor, layer: nn.Conv2d) -> Tensor:
     is_faster = layer.kernel_size == (3, 3) and speedup(*planes.shape[2:]) >= _MIN_SPEEDUP
     is_float = planes.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
     apply: Any = _WinogradFunction.apply
-    is_ours = is_faster and is_float and planes.is_cpu
-    output: Tensor = apply(planes, layer.weight) if is_ours else layer(planes)
+    uses_winograd = is_faster and is_float and planes.is_cpu
+    output: Tensor = apply(planes, layer.weight) if uses_winograd else layer(planes)
     return output
 
 
@@ -34,18 +34,12 @@ class _WinogradFunction(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor]:
         planes, weights = (tensor.numpy(force=True) for tensor in ctx.saved_tensors)
-        output_gradient, (outputs, inputs) = (
-            packed(gradients[0].numpy(force=True)),
-            weights.shape[:2],
-        )
-        weights_gradient = torch.from_numpy(
-            weight_gradient(packed(planes), output_gradient)[:outputs, :inputs]
-        )
+        outputs, inputs = weights.shape[:2]
+        gradient = packed(gradients[0].numpy(force=True))
+        by_weights = torch.from_numpy(weight_gradient(packed(planes), gradient)[:outputs, :inputs])
         if not ctx.needs_input_grad[0]:
-            return None, weights_gradient
-        return _convolve(
-            weights.swapaxes(0, 1)[:, :, ::-1, ::-1], output_gradient
-        ), weights_gradient
+            return None, by_weights
+        return _convolve(weights.swapaxes(0, 1)[:, :, ::-1, ::-1], gradient), by_weights
 
 
 def _convolve(weights: Values, x: Values) -> Tensor:

@@ -85,10 +85,8 @@ class _ResNetBuilder:
     def build(self, shape: NetworkShape, encoding: Encoding) -> ModelProto:
         graph = self._graph
         board = (encoding.height, encoding.width) if shape.cells else ("height", "width")
-        planes, extras = (
-            graph.input("planes", shape.planes, *board),
-            graph.input("extras", shape.extras),
-        )
+        planes = graph.input("planes", shape.planes, *board)
+        extras = graph.input("extras", shape.extras)
         stem = graph.add_to_planes(self._conv("stem", planes), self._dense("stem_extras", extras))
         trunk = graph.relu(stem)
         for index in range(shape.blocks):

@@ -21,6 +21,7 @@ Losses = Callable[[ResNet, Batch], tuple[Tensor, dict[str, float]]]
 """Gives the loss to minimise and the metrics to report, all as means over the batch."""
 
 _MIN_SAMPLES, _MIN_ACTIVATIONS = 8, 40_000  # of a shard; the second is for one layer
+_THREAD_POOL = ThreadPoolExecutor(None, "training", torch.set_num_threads, (1,))
 
 
 class Gradients:
@@ -36,7 +37,7 @@ class Gradients:
         work = functools.partial(self._backward, batch_size=len(batch.planes))
         first, *rest = zip(self._replicas, batch.shards(count), strict=False)
         with using_threads(1):
-            others = [_thread_pool().submit(work, *job) for job in rest]
+            others = [_THREAD_POOL.submit(work, *job) for job in rest]
             results = [work(*first), *(other.result() for other in others)]
             by_shard = [gradients for gradients, _ in results]
             for weight, *gradients in zip(self._weights, *by_shard, strict=True):
@@ -58,8 +59,3 @@ class Gradients:
         loss, metrics = self._losses(replica.train(), shard)
         gradients = torch.autograd.grad(share * loss, self._weights, allow_unused=True)
         return gradients, {name: share * metric for name, metric in metrics.items()}
-
-
-@functools.cache
-def _thread_pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(None, "training", torch.set_num_threads, (1,))

@@ -32,9 +32,8 @@ class Muon(torch.optim.Optimizer):
             if layer.grad is not None:
                 by_shape[layer.shape].append(layer)
         for layers in by_shape.values():
-            steps = orthogonal(
-                torch.stack([self._nesterov_update(layer).flatten(1) for layer in layers])
-            )
+            updates = [self._nesterov_update(layer).flatten(1) for layer in layers]
+            steps = orthogonal(torch.stack(updates))
             length = group["lr"] * _UPDATE_RMS * math.sqrt(max(steps.shape[1:]))
             for layer, step in zip(layers, steps, strict=True):
                 layer.mul_(1 - group["lr"] * group["weight_decay"])

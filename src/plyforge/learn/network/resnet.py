@@ -97,10 +97,8 @@ class PolicyHead(nn.Module):
 
     def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
-        planes, others = shape.move_planes, shape.other_moves
-        self.on_board = (
-            _small_init(nn.Conv2d(policy_channels(shape), planes, 1)) if planes else None
-        )
+        planes, others, width = shape.move_planes, shape.other_moves, policy_channels(shape)
+        self.on_board = _small_init(nn.Conv2d(width, planes, 1)) if planes else None
         self.others = _small_init(nn.Linear(SUMMARY, others)) if others else None
 
     def forward(self, features: Tensor | None, summary: Tensor) -> Tensor:
@@ -126,12 +124,11 @@ class ResNet(nn.Module):
             ResidualBlock(channels, shape.pooling and index % 2 == 1)
             for index in range(shape.blocks)
         )
-        self.policy_features = (
-            ConvNorm(channels, policy_channels(shape), 1) if shape.move_planes else None
-        )
+        policy_width = policy_channels(shape)
+        self.policy_features = ConvNorm(channels, policy_width, 1) if shape.move_planes else None
         self.summary_features = ConvNorm(channels, HEAD_CHANNELS, 1)
-        seen = 2 * HEAD_CHANNELS + shape.extras + ("ownership" in heads)
-        self.summary = nn.Linear(seen + SPATIAL_CHANNELS * shape.cells, SUMMARY)
+        inputs = 2 * HEAD_CHANNELS + shape.extras + ("ownership" in heads)
+        self.summary = nn.Linear(inputs + SPATIAL_CHANNELS * shape.cells, SUMMARY)
         self.policy = PolicyHead(shape)
         self.reply = PolicyHead(shape) if "reply" in heads else None
         self.value = _small_init(nn.Linear(SUMMARY, 3)) if "value" in heads else None
@@ -163,18 +160,18 @@ class ResNet(nn.Module):
         """Take the weights of a network that differs only in its heads."""
         ours, theirs = self.state_dict(), parent.state_dict()
         # The summary of a network with an ownership head has one more input, its last.
-        seen = min(self.summary.in_features, parent.summary.in_features)
-        ours["summary.weight"].zero_()[:, :seen] = theirs.pop("summary.weight")[:, :seen]
+        inputs = min(self.summary.in_features, parent.summary.in_features)
+        ours["summary.weight"].zero_()[:, :inputs] = theirs.pop("summary.weight")[:, :inputs]
         self.load_state_dict(theirs, strict=False)
 
     def _summarise(self, trunk: Tensor, extras: Tensor, ownership: Tensor | None) -> Tensor:
         features = self.summary_features(trunk).relu_()
-        seen = [_global_pool(features), extras]
+        inputs = [_global_pool(features), extras]
         if self.shape.cells:
-            seen.append(features[:, :SPATIAL_CHANNELS].flatten(1))
+            inputs.append(features[:, :SPATIAL_CHANNELS].flatten(1))
         if ownership is not None:  # the count of the board, which with komi decides the game
-            seen.append(OWNERSHIP_GAIN * ownership.detach().tanh().mean(1, keepdim=True))
-        summary: Tensor = self.summary(torch.cat(seen, 1)).relu_()
+            inputs.append(OWNERSHIP_GAIN * ownership.detach().tanh().mean(1, keepdim=True))
+        summary: Tensor = self.summary(torch.cat(inputs, 1)).relu_()
         return summary
 
 

@@ -13,14 +13,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from plyforge.errors import PlyforgeError
+from plyforge.learn.network import devices
 from plyforge.learn.network.batches import Batch, Target
-from plyforge.learn.network.devices import (
-    choose_device,
-    is_quick_at_bfloat16,
-    keep_freed_memory,
-    memory_format,
-    using_threads,
-)
 from plyforge.learn.network.gradients import Gradients
 from plyforge.learn.network.muon import Muon
 from plyforge.learn.network.resnet import ConvNorm, ResNet, score_unit
@@ -49,22 +43,22 @@ class Trainer:
         device: str = "auto",
         loss_weights: Mapping[str, float] = LOSS_WEIGHTS,
     ) -> None:
-        keep_freed_memory()
-        self.device = choose_device(device)
-        self._layout = memory_format(self.device)
+        devices.keep_freed_memory()
+        self.device = devices.choose_device(device)
+        self._layout = devices.memory_format(self.device)
         self.network = network.to(self.device, memory_format=self._layout)  # type: ignore[call-overload]
         self.averaged: ResNet = copy.deepcopy(network) if averaging else network
         self.steps = 0
         self._averaging = averaging
         self._loss_weights = loss_weights
         self._optimisers = _optimisers(network, optimiser, weight_decay)
-        self._in_bfloat16 = is_quick_at_bfloat16(self.device)
+        self._in_bfloat16 = devices.is_quick_at_bfloat16(self.device)
         self._gradients = Gradients(self.network, self._total_loss)
 
     def step(self, batch: Batch, rate: float) -> dict[str, float]:
         """Learn from one batch. Returns each head's loss, as a mean over all of the batch."""
         losses = self._gradients.take(batch)
-        with using_threads(1):  # more would spin for a while afterwards, and hold the cores
+        with devices.using_threads(1):  # more would spin for a while afterwards, and hold the cores
             self._optimiser_step(rate)
         return losses
 
@@ -144,9 +138,8 @@ class Trainer:
         return -(labels * output.log_softmax(1)).sum(1)
 
     def _tensor(self, array: NDArray[Any], kind: torch.dtype = torch.float32) -> Tensor:
-        return torch.from_numpy(np.require(array, requirements=["C", "A", "W"])).to(
-            self.device, kind
-        )
+        array = np.require(array, requirements=["C", "A", "W"])
+        return torch.from_numpy(array).to(self.device, kind)
 
     def _update_average(self) -> None:
         span = 1 + min(_AVERAGED_SHARE * self.steps, self._averaging)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.games.go.features import katago as features
+from plyforge.nets.go import DamagedWeightsError, UnsupportedWeightsError
 from plyforge.nets.go.katago_reader import Conv, KataGoReader
-from plyforge.nets.go.weights import DamagedWeightsError, UnsupportedWeightsError, as_model_errors
 from plyforge.nets.graph import Affine, Floats, Graph, Tensor
 from plyforge.nets.model_file import Card, Model
 
@@ -22,10 +22,9 @@ _MAX_NESTING = 8
 
 
 def convert(contents: bytes, name: str) -> Model:
-    """Raises ModelError. `contents` is not compressed, and begins with a name and a version."""
+    """`contents` is not compressed, and begins with a name and a version."""
     reader = KataGoReader(contents)
-    with as_model_errors(name, f"KataGo model of version {reader.version}"):
-        graph = _KataGoBuilder(reader).build()
+    graph = _KataGoBuilder(reader).build()
     made = {"program": "KataGo", "network": reader.model_name, "version": reader.version}
     return Model(graph.model(), Card("go", {}, features.NAME, 1, made), name)
 

@@ -11,12 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plyforge.games.go.points import MAX_SIZE
-from plyforge.nets.go.weights import (
-    DamagedWeightsError,
-    UnsupportedWeightsError,
-    finite,
-    parse_floats,
-)
+from plyforge.nets.go import DamagedWeightsError, UnsupportedWeightsError, finite, parse_floats
 from plyforge.nets.graph import Affine, Floats
 
 _WORD = re.compile(rb"\s*(\S{1,200})")

@@ -10,12 +10,7 @@ import numpy as np
 
 from plyforge.games.go.features import history as features
 from plyforge.games.go.points import MIN_SIZE
-from plyforge.nets.go.weights import (
-    DamagedWeightsError,
-    UnsupportedWeightsError,
-    as_model_errors,
-    parse_floats,
-)
+from plyforge.nets.go import DamagedWeightsError, UnsupportedWeightsError, parse_floats
 from plyforge.nets.graph import Affine, Floats, Graph, Tensor
 from plyforge.nets.model_file import Card, Model
 
@@ -24,14 +19,13 @@ _LINES_AFTER_POLICY = 8
 
 
 def convert(contents: bytes, name: str) -> Model:
-    """Raises ModelError. `contents` is not compressed, and begins with the version."""
+    """`contents` is not compressed, and begins with the version."""
     first, *lines = filter(bytes.strip, contents.splitlines())
     version = int(first)
-    with as_model_errors(name, f"Leela Zero network of version {version}"):
-        if version not in (1, 2):
-            raise UnsupportedWeightsError("it reads versions 1 and 2")
-        builder = _LeelaBuilder(lines)
-        graph = builder.build(is_value_blacks=version == 2)
+    if version not in (1, 2):
+        raise UnsupportedWeightsError("it reads versions 1 and 2")
+    builder = _LeelaBuilder(lines)
+    graph = builder.build(is_value_blacks=version == 2)
     made = {"program": "Leela Zero", "version": version}
     return Model(graph.model(), Card("go", {"size": builder.size}, features.LEELA, 1, made), name)
 
@@ -67,10 +61,9 @@ class _LeelaBuilder:
         hidden = graph.relu(graph.dense(*self._head(trunk, 1, self._hidden)))
         value = graph.op("Tanh", graph.dense(hidden, self._next(1, self._hidden), self._next(1)))
         if is_value_blacks:
-            colours = graph.mean(
-                graph.channels(planes, features.BLACK_TO_MOVE, features.LEELA_PLANES)
-            )
-            value = graph.op("Mul", value, graph.dense(colours, np.array([[1.0, -1.0]])))
+            colours = graph.channels(planes, features.BLACK_TO_MOVE, features.LEELA_PLANES)
+            sign = graph.dense(graph.mean(colours), np.array([[1.0, -1.0]]))
+            value = graph.op("Mul", value, sign)
         outcome = graph.dense(value, np.array([[0.5], [0], [-0.5]]), np.array([0.5, 0, 0.5]))
         graph.output("value", outcome, 3)
         return graph

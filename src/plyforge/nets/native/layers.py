@@ -10,20 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from plyforge.jit import kernel
-from plyforge.jit.vectors import (
-    LANES,
-    Vector,
-    as_floats,
-    fetch,
-    larger,
-    load,
-    multiply_add,
-    smaller,
-    spread,
-    store,
-    zeros,
-)
+from plyforge.jit import kernel, vectors
+from plyforge.jit.vectors import LANES, Vector, load, multiply_add, spread, store, zeros
 
 Values = NDArray[Any]
 
@@ -79,12 +67,12 @@ def four_products(
     a = b = c = d = zeros(weights)
     for index in range(depth):
         column = load(weights, at + index * LANES)
-        fetch(weights, at + (depth + index) * LANES)  # the next to be used
+        vectors.fetch(weights, at + (depth + index) * LANES)  # the next to be used
         a = multiply_add(a, spread(rows, starts[0] + index), column)
         b = multiply_add(b, spread(rows, starts[1] + index), column)
         c = multiply_add(c, spread(rows, starts[2] + index), column)
         d = multiply_add(d, spread(rows, starts[3] + index), column)
-    return as_floats(a), as_floats(b), as_floats(c), as_floats(d)
+    return vectors.as_floats(a), vectors.as_floats(b), vectors.as_floats(c), vectors.as_floats(d)
 
 
 class Pointwise:
@@ -172,14 +160,14 @@ def epilogue(x: Any, scale: Any, shifts: Any, residual: Any, activation: int, ou
                 if residual.size:
                     value = value + load(residual, at)
                 if activation != IDENTITY:
-                    value = larger(value, 0.0) if activation == RELU else _mish(value)
+                    value = vectors.larger(value, 0.0) if activation == RELU else _mish(value)
                 store(out, at, value)
 
 
 @kernel(inline=True)
 def _mish(x: Vector) -> Vector:
     """x * tanh(log(1 + e^x)), with e^x as the 32nd power of the series for x / 32."""
-    small = smaller(larger(x, -20.0), 10.0) * (1 / 32)
+    small = vectors.smaller(vectors.larger(x, -20.0), 10.0) * (1 / 32)
     power = small * (1 / 720) + 1 / 120
     for coefficient in (1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
         power = power * small + coefficient
@@ -205,6 +193,6 @@ def _pool(x: Any, out: Any) -> None:
         for channel in range(0, channels, LANES):
             total = most = load(board, channel)
             for at in range(channel + channels, board.size, channels):
-                total, most = total + load(board, at), larger(most, load(board, at))
+                total, most = total + load(board, at), vectors.larger(most, load(board, at))
             store(out, number * channels + channel, total / (height * width))
             store(out, (batch + number) * channels + channel, most)

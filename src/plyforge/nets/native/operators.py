@@ -28,8 +28,8 @@ def _slice(x: Values, starts: Values, ends: Values, axes: Values) -> Values:
 
 
 def _softmax(x: Values, axis: int = -1) -> Values:
-    grown = np.exp(x - x.max(axis, keepdims=True))
-    return np.asarray(grown / grown.sum(axis, keepdims=True))
+    exps = np.exp(x - x.max(axis, keepdims=True))
+    return np.asarray(exps / exps.sum(axis, keepdims=True))
 
 
 def _softplus(x: Values) -> Values:

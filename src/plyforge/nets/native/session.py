@@ -52,9 +52,8 @@ class _FusedLayer:
         if self.convolve is None:
             out = np.empty_like(x := packed(planes))
         else:
-            out = x = self.convolve(
-                planes if isinstance(self.convolve, SparseConv) else packed(planes)
-            )
+            is_input_layer = isinstance(self.convolve, SparseConv)
+            out = x = self.convolve(planes if is_input_layer else packed(planes))
         shifts = self.shifts
         residual: Values = layers.NO_PLANES
         for term in terms:
@@ -99,8 +98,8 @@ class NativeSession:
         size = min(-(-batch // self._threads), _MAX_BATCH)
         if size == batch:
             return self._run(wanted, inputs)
-        spread = map if self._threads == 1 else self._pool.map
-        parts = spread(functools.partial(self._run, wanted), batches_of(inputs, size))
+        mapper = map if self._threads == 1 else self._pool.map
+        parts = mapper(functools.partial(self._run, wanted), batches_of(inputs, size))
         return [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
 
     def _run(self, wanted: Sequence[Tensor], inputs: Mapping[str, Values]) -> list[Values]:

@@ -20,16 +20,9 @@ import numpy as np
 
 from plyforge.jit import kernel
 from plyforge.jit.vectors import LANES, load, multiply_add, spread, store, zeros
+from plyforge.nets.native import tiles
 from plyforge.nets.native.layers import ROWS, Values, aligned, aligned_empty, four_products, padded
-from plyforge.nets.native.tiles import (
-    FILTER_TRANSFORM,
-    TILE,
-    TILE_POINTS,
-    count_tiles,
-    transform_gradient,
-    transform_inputs,
-    transform_output,
-)
+from plyforge.nets.native.tiles import FILTER_TRANSFORM, TILE, TILE_POINTS
 
 _TILES_AT_ONCE = 32
 # A row of inputs and a column of weights are scaled to these norms. Then their product cannot
@@ -88,10 +81,10 @@ def prepare(in_integers: bool) -> None:
 
 def max_norms(x: Values) -> Values:
     """For each point, the largest norm across the channels of any one transformed tile."""
-    tiles = len(x) * -(-x.shape[1] // TILE) * -(-x.shape[2] // TILE)
-    points = np.empty((TILE_POINTS, tiles, x.shape[3]), np.float32)
+    total = len(x) * -(-x.shape[1] // TILE) * -(-x.shape[2] // TILE)
+    points = np.empty((TILE_POINTS, total, x.shape[3]), np.float32)
     spare = np.empty(TILE_POINTS * LANES, np.float32)
-    transform_inputs(x, 0, tiles, np.ones(TILE_POINTS, np.float32), points, spare)
+    tiles.transform_inputs(x, 0, total, np.ones(TILE_POINTS, np.float32), points, spare)
     return np.asarray(np.sqrt(np.einsum("stc,stc->st", points, points).max(axis=1)))
 
 
@@ -118,14 +111,14 @@ def _buffers(inputs: int, input_type: type) -> tuple[Values, Values, Values]:
 def _convolve(
     x: Any, gains: Any, points: Any, rows: Any, weights: Any, scales: Any, spare: Any, out: Any
 ) -> None:
-    tiles = count_tiles(x)
-    for first in range(0, tiles, _TILES_AT_ONCE):
-        count = min(tiles - first, _TILES_AT_ONCE)
-        transform_inputs(x, first, count, gains, points, spare[_TILES_AT_ONCE])
+    total = tiles.count_tiles(x)
+    for first in range(0, total, _TILES_AT_ONCE):
+        count = min(total - first, _TILES_AT_ONCE)
+        tiles.transform_inputs(x, first, count, gains, points, spare[_TILES_AT_ONCE])
         for block in range(len(weights)):
             _multiply(rows, count, weights[block], scales[block], spare)
             for tile in range(count):
-                transform_output(spare[tile], first + tile, block * LANES, out)
+                tiles.transform_output(spare[tile], first + tile, block * LANES, out)
 
 
 @kernel(inline=False)
@@ -144,13 +137,13 @@ def _multiply(rows: Any, count: int, weights: Any, scales: Any, products: Any) -
 
 @kernel(release_gil=True)
 def _backward(x: Any, gradients: Any, ones: Any, points: Any, spare: Any, totals: Any) -> None:
-    tiles = count_tiles(x)
-    for first in range(0, tiles, _TILES_AT_ONCE):
-        count = min(tiles - first, _TILES_AT_ONCE)
-        transform_inputs(x, first, count, ones, points, spare[_TILES_AT_ONCE])
+    total = tiles.count_tiles(x)
+    for first in range(0, total, _TILES_AT_ONCE):
+        count = min(total - first, _TILES_AT_ONCE)
+        tiles.transform_inputs(x, first, count, ones, points, spare[_TILES_AT_ONCE])
         for block in range(len(totals)):
             for tile in range(count):
-                transform_gradient(gradients, first + tile, block * LANES, spare[tile])
+                tiles.transform_gradient(gradients, first + tile, block * LANES, spare[tile])
             _multiply_backward(points, spare, count, totals[block])
 
 

@@ -85,9 +85,9 @@ def evaluator_class(
         output_weights=field(np.int16, 2, width),
         feature_transformer=field(np.int16, inputs, width),
     )
-    answers: dict[Any, Any] = {evaluate: _evaluate, weight: _weight}
-    answers |= {evaluate_with: hand_written, probe_tablebase: probe_tables}
-    return bind(sized, {asked: answer for asked, answer in answers.items() if answer})
+    kernels: dict[Any, Any] = {evaluate: _evaluate, weight: _weight}
+    kernels |= {evaluate_with: hand_written, probe_tablebase: probe_tables}
+    return bind(sized, {hook: function for hook, function in kernels.items() if function})
 
 
 @kernel(inline=True)
