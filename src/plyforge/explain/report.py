@@ -71,8 +71,7 @@ class Explanation:
     def svg(self) -> str:
         return as_svg(self.diagram)
 
-    def _repr_svg_(self) -> str:
-        return self.svg()
+    _repr_svg_ = svg
 
     def to_json(self) -> dict[str, object]:
         counts = [

@@ -11,18 +11,8 @@ from plyforge.games.chess import bitboards as bb
 from plyforge.games.chess import board
 from plyforge.games.chess.bitboards import WHITE
 from plyforge.games.chess.board import KING, LONG, PAWN, QUEEN, ROOK, SHORT, Position
-from plyforge.jit import bind
-from plyforge.rules import (
-    Array,
-    Record,
-    field,
-    kernel,
-    lowest_bit,
-    popcount,
-    scratch,
-    signed,
-    table,
-)
+from plyforge.jit import Record, bind, field
+from plyforge.rules import Array, kernel, lowest_bit, popcount, scratch, signed, table
 
 TERMS = (
     "material",
@@ -63,14 +53,14 @@ class MoveTerms(Record):
 
 
 @kernel
-def update_move_terms(line: Any, before: Position, move: int, after: Position, ply: int) -> None:
+def update_move_terms(stack: Any, before: Position, move: int, after: Position, ply: int) -> None:
     piece, origin, target = board.piece_of(move), board.origin_of(move), board.target_of(move)
-    sign = 1 if before.side == line.side else -1
-    scores = line.scores[ply + 1]
+    sign = 1 if before.side == stack.side else -1
+    scores = stack.scores[ply + 1]
     for term in range(_TERM_COUNT):
-        scores[term] = line.scores[ply][term]
-    moved = line.moved[ply] | ~board.occupied(before) | 1 << target
-    line.moved[ply + 1] = moved & board.occupied(after)
+        scores[term] = stack.scores[ply][term]
+    moved = stack.moved[ply] | ~board.occupied(before) | 1 << target
+    stack.moved[ply + 1] = moved & board.occupied(after)
 
     if board.is_castling(move):
         scores[_CASTLING] += sign * _CASTLING_BONUS
@@ -79,17 +69,17 @@ def update_move_terms(line: Any, before: Position, move: int, after: Position, p
         scores[_KING_MOVED] -= sign * _KING_MOVED_PENALTY
     if piece in (KING, QUEEN, ROOK) and before.ply < _EARLY_PLIES:
         scores[_TOO_EARLY] -= sign * _TOO_EARLY_PENALTY
-    if piece != PAWN and line.moved[ply] >> origin & 1 and before.ply < OPENING_PLIES:
+    if piece != PAWN and stack.moved[ply] >> origin & 1 and before.ply < OPENING_PLIES:
         scores[_TWICE] -= sign * _TWICE_PENALTY
 
 
 @kernel
-def list_terms(line: Any, pos: Position, ply: int, terms: Array[int]) -> None:
+def list_terms(stack: Any, pos: Position, ply: int, terms: Array[int]) -> None:
     """The amateur's lead in each of TERMS."""
     for term in range(_TERM_COUNT):
-        terms[term] = line.scores[ply][term]
-    _count_side(pos, line.side, 1, terms)
-    _count_side(pos, 1 - line.side, -1, terms)
+        terms[term] = stack.scores[ply][term]
+    _count_side(pos, stack.side, 1, terms)
+    _count_side(pos, 1 - stack.side, -1, terms)
 
 
 @kernel
@@ -120,22 +110,21 @@ def _count_side(pos: Position, side: int, sign: int, terms: Array[int]) -> None:
 @kernel
 def _count_moves(targets: int, king: int, sign: int, terms: Array[int]) -> None:
     """The areas lie one inside the next, so a move scores a point for each that it reaches."""
-    terms[_CENTRE] += sign * (
-        popcount(targets & _MIDDLE_FOUR) + popcount(targets & _MIDDLE_SIXTEEN)
-    )
+    for area in (_MIDDLE_FOUR, _MIDDLE_SIXTEEN):
+        terms[_CENTRE] += sign * popcount(targets & area)
     for steps in range(3):
         terms[_PRESSURE] += sign * popcount(targets & _KING_ZONES[king][steps])
 
 
 @kernel
-def _evaluate(line: Any, pos: Position, ply: int) -> int:
+def _evaluate(stack: Any, pos: Position, ply: int) -> int:
     """Contempt: the search scores a draw as 0, so every other position gets a bonus."""
     terms = scratch(_TERM_COUNT)
-    list_terms(line, pos, ply, terms)
+    list_terms(stack, pos, ply, terms)
     lead = DRAW_PENALTY
     for term in range(_TERM_COUNT):
         lead += terms[term]
-    return lead if pos.side == line.side else -lead
+    return lead if pos.side == stack.side else -lead
 
 
 AmateurEvaluator = bind(

@@ -11,21 +11,10 @@ In Chess960 a king may castle by one step or none. So there the target is its ow
 
 import numpy as np
 
+from plyforge import rules
 from plyforge.games.chess import bitboards as bb
 from plyforge.games.chess.bitboards import BLACK, WHITE
-from plyforge.rules import (
-    DRAW,
-    ONGOING,
-    Array,
-    Record,
-    field,
-    hash_keys,
-    highest_bit,
-    kernel,
-    lowest_bit,
-    mix,
-    win_for,
-)
+from plyforge.rules import Array, Record, field, hash_keys, highest_bit, kernel, lowest_bit, mix
 
 EMPTY, PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING = range(7)
 TARGET_SHIFT, PIECE_SHIFT, PROMOTION_SHIFT, WING_SHIFT = 6, 12, 15, 18
@@ -179,12 +168,12 @@ def key(pos: Position) -> int:
 
 @kernel
 def outcome(pos: Position) -> int:
-    return ONGOING
+    return rules.ONGOING
 
 
 @kernel
 def no_moves(pos: Position) -> int:
-    return win_for(1 - pos.side) if pos.checkers else DRAW
+    return rules.win_for(1 - pos.side) if pos.checkers else rules.DRAW
 
 
 @kernel

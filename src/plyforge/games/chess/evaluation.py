@@ -8,22 +8,10 @@ from typing import Any, NamedTuple
 
 from plyforge.core.evaluator import endgame_of, middlegame_of, pair, weight
 from plyforge.games.chess import bitboards as bb
-from plyforge.games.chess import pawns
+from plyforge.games.chess import board, pawns
 from plyforge.games.chess import weights as terms
 from plyforge.games.chess.bitboards import BLACK, WHITE
-from plyforge.games.chess.board import (
-    BISHOP,
-    KING,
-    KNIGHT,
-    PAWN,
-    QUEEN,
-    ROOK,
-    Position,
-    attacks,
-    king_square,
-    occupied,
-    straight_sliders,
-)
+from plyforge.games.chess.board import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, Position
 from plyforge.games.chess.scaling import discounted_lead
 from plyforge.games.chess.weights import MAX_PHASE, piece_square
 from plyforge.rules import kernel, lowest_bit, popcount
@@ -58,7 +46,7 @@ def evaluate_with(weights: Any, pos: Position) -> int:
     score = _side_score(weights, pos, WHITE, white, black)
     score -= _side_score(weights, pos, BLACK, black, white)
     score += pair(weights, terms.TEMPO) * (1 - 2 * pos.side)
-    phase = min(_phase(pos, occupied(pos)), MAX_PHASE)
+    phase = min(_phase(pos, board.occupied(pos)), MAX_PHASE)
     blended = middlegame_of(score) * phase + endgame_of(score) * (MAX_PHASE - phase)
     leader = WHITE if blended > 0 else BLACK
     lead = abs(blended) // MAX_PHASE
@@ -77,14 +65,15 @@ def _phase(pos: Position, squares: int) -> int:
 
 @kernel(inline=True)
 def _king_zone(pos: Position, side: int) -> int:
-    ring: int = bb.KING_ATTACKS[king_square(pos, side)]
+    ring: int = bb.KING_ATTACKS[board.king_square(pos, side)]
     return ring | bb.ahead(ring, side)
 
 
 @kernel(inline=True)
 def _attack_info(weights: Any, pos: Position, side: int) -> AttackInfo:
     own_pawns = pos.pieces[PAWN] & pos.sides[side]
-    blocked = own_pawns & bb.ahead(occupied(pos), 1 - side) | pos.pieces[KING] & pos.sides[side]
+    blocked = own_pawns & bb.ahead(board.occupied(pos), 1 - side)
+    blocked |= pos.pieces[KING] & pos.sides[side]
     area = ~(blocked | bb.pawn_attacks(pos.pieces[PAWN] & pos.sides[1 - side], 1 - side))
     zone = _king_zone(pos, 1 - side)
     knights, knight_score, knight_danger = _piece_attacks(weights, pos, side, KNIGHT, area, zone)
@@ -93,9 +82,9 @@ def _attack_info(weights: Any, pos: Position, side: int) -> AttackInfo:
     queens, queen_score, queen_danger = _piece_attacks(weights, pos, side, QUEEN, area, zone)
     by_pawns = bb.pawn_attacks(own_pawns, side)
     without_king = by_pawns | knights | bishops | rooks | queens
-    total = without_king | bb.KING_ATTACKS[king_square(pos, side)]
+    total = without_king | bb.KING_ATTACKS[board.king_square(pos, side)]
     score = knight_score + bishop_score + rook_score + queen_score
-    score += piece_square(weights, side, KING, king_square(pos, side))
+    score += piece_square(weights, side, KING, board.king_square(pos, side))
     danger = knight_danger + bishop_danger + rook_danger + queen_danger
     return AttackInfo(by_pawns, knights, bishops, rooks, queens, without_king, total, score, danger)
 
@@ -111,7 +100,7 @@ def _piece_attacks(
     while pieces:
         square = lowest_bit(pieces)
         pieces &= pieces - 1
-        attacked = attacks(piece, square, occupied(pos))
+        attacked = board.attacks(piece, square, board.occupied(pos))
         squares |= attacked
         zone_attacks += popcount(attacked & zone)
         mobility = terms.MOBILITY_SIZE * (piece - KNIGHT) + popcount(attacked & area)
@@ -151,8 +140,10 @@ def _piece_terms(weights: Any, pos: Position, side: int, own: AttackInfo, other:
 def _threats(weights: Any, pos: Position, side: int, own: AttackInfo, other: AttackInfo) -> int:
     enemies = pos.sides[1 - side] & ~pos.pieces[KING]
     non_pawns = enemies & ~pos.pieces[PAWN]
-    by_lesser = straight_sliders(pos) & (own.knights | own.bishops) | pos.pieces[QUEEN] & own.rooks
-    pushed = bb.ahead(pos.pieces[PAWN] & pos.sides[side], side) & ~(occupied(pos) | other.pawns)
+    by_lesser = board.straight_sliders(pos) & (own.knights | own.bishops)
+    by_lesser |= pos.pieces[QUEEN] & own.rooks
+    stoppers = board.occupied(pos) | other.pawns
+    pushed = bb.ahead(pos.pieces[PAWN] & pos.sides[side], side) & ~stoppers
     by_push = bb.pawn_attacks(pushed & (own.total | ~other.total), side)
     weak = enemies & ~other.pawns & (own.knights | own.bishops | own.rooks)
     is_to_move = side == pos.side
@@ -167,10 +158,10 @@ def _threats(weights: Any, pos: Position, side: int, own: AttackInfo, other: Att
 @kernel(inline=True)
 def _king_safety(weights: Any, pos: Position, side: int, own: AttackInfo, other: AttackInfo) -> int:
     """In the middlegame the cost grows as the square of the danger."""
-    king = king_square(pos, side)
+    king = board.king_square(pos, side)
     safe = ~(own.total | pos.sides[1 - side])
-    diagonal = bb.bishop_attacks(king, occupied(pos)) & safe
-    straight = bb.rook_attacks(king, occupied(pos)) & safe
+    diagonal = bb.bishop_attacks(king, board.occupied(pos)) & safe
+    straight = bb.rook_attacks(king, board.occupied(pos)) & safe
     weak = bb.KING_ATTACKS[king] & other.total & ~own.without_king
     danger = other.danger + weight(weights, terms.DANGER_PER_WEAK_SQUARE) * popcount(weak)
     danger += _safe_check_danger(weights, KNIGHT, bb.KNIGHT_ATTACKS[king] & safe & other.knights)
@@ -190,13 +181,13 @@ def _safe_check_danger(weights: Any, piece: int, squares: int) -> int:
 @kernel
 def _mop_up(pos: Position, side: int) -> int:
     """Mop-up: drive a bare king to a corner, of the bishop's colour if need be, and approach it."""
-    king = king_square(pos, 1 - side)
+    king = board.king_square(pos, 1 - side)
     file, rank = king & 7, king >> 3
     outward = abs(2 * file - 7) + abs(2 * rank - 7)
-    bishops = pos.pieces[BISHOP]
-    if bishops and not (bb.more_than_one(bishops) or straight_sliders(pos) or pos.pieces[PAWN]):
+    bishops, others = pos.pieces[BISHOP], board.straight_sliders(pos) | pos.pieces[PAWN]
+    if bishops and not (bb.more_than_one(bishops) or others):
         outward += 4 * (abs(file - rank) if bishops & bb.LIGHT_SQUARES else abs(7 - file - rank))
-    return 6 * outward + 16 * (7 - int(bb.DISTANCE[king][king_square(pos, side)]))
+    return 6 * outward + 16 * (7 - int(bb.DISTANCE[king][board.king_square(pos, side)]))
 
 
 @kernel

@@ -10,22 +10,8 @@ Each column takes HEIGHT bits and one spare bit above them, which stops lines fr
 A move is the number of its column, from zero.
 """
 
-from plyforge.rules import (
-    DRAW,
-    NO_MOVE,
-    ONGOING,
-    Array,
-    Chance,
-    OptionError,
-    Record,
-    below,
-    kernel,
-    mix,
-    option,
-    shift_right,
-    signed,
-    win_for,
-)
+from plyforge import rules
+from plyforge.rules import Array, Chance, Record, kernel, mix, option, shift_right, signed
 
 WIDTH = option("width", 7, "columns", low=4, high=9)
 HEIGHT = option("height", 6, "rows", low=4, high=15)
@@ -33,7 +19,7 @@ STRIDE = HEIGHT + 1
 CELLS = WIDTH * HEIGHT
 
 if WIDTH * STRIDE > 64:
-    raise OptionError(
+    raise rules.OptionError(
         f"connect4: {WIDTH} columns can have at most {64 // WIDTH - 1} rows, not {HEIGHT}, "
         "because width x (height + 1) must not exceed 64"
     )
@@ -80,10 +66,10 @@ def moves(pos: Position, out: Array[int]) -> int:
 @kernel
 def random_move(pos: Position, chance: Chance, out: Array[int]) -> int:
     while pos.ply < CELLS:
-        column = below(chance, WIDTH)
+        column = rules.below(chance, WIDTH)
         if is_open(pos, column):
             return column
-    return NO_MOVE
+    return rules.NO_MOVE
 
 
 @kernel
@@ -108,8 +94,8 @@ def _fours(discs: int, step: int) -> int:
 @kernel
 def outcome(pos: Position) -> int:
     if has_four(pos.mine ^ pos.filled):
-        return win_for(1 - to_move(pos))
-    return DRAW if pos.ply == CELLS else ONGOING
+        return rules.win_for(1 - to_move(pos))
+    return rules.DRAW if pos.ply == CELLS else rules.ONGOING
 
 
 @kernel

@@ -6,12 +6,9 @@ from plyforge.core.encoding import Encoding, Planes, encoder_of
 from plyforge.rules import Array, kernel, lowest_bit, popcount, shift_right
 
 from .board import COLUMN, HEIGHT, STRIDE, WIDTH, Position, playable, threats, to_move
+from .evaluation import rows_of
 
 MINE, THEIRS, PLAYABLE, MY_THREATS, THEIR_THREATS, MY_ROWS, THEIR_ROWS, PLANES = range(8)
-
-# When the board fills up in turn, the first player gets the first, third and fifth rows.
-_ODD_ROWS = sum(1 << c * STRIDE + row for c in range(WIDTH) for row in range(0, HEIGHT, 2))
-_EVEN_ROWS = sum(1 << c * STRIDE + row for c in range(WIDTH) for row in range(1, HEIGHT, 2))
 
 
 @kernel
@@ -19,15 +16,15 @@ def _encode(
     encoder: Any, line: Array[Position], legal: Array[int], planes: Planes, extras: Array[float]
 ) -> None:
     pos = line[len(line) - 1]
-    theirs, is_second = pos.mine ^ pos.filled, to_move(pos)
+    theirs, side = pos.mine ^ pos.filled, to_move(pos)
     _fill_plane(planes[MINE], pos.mine)
     _fill_plane(planes[THEIRS], theirs)
     _fill_plane(planes[PLAYABLE], playable(pos.filled))
     _fill_plane(planes[MY_THREATS], threats(pos.mine, pos.filled))
     _fill_plane(planes[THEIR_THREATS], threats(theirs, pos.filled))
-    _fill_plane(planes[MY_ROWS], _EVEN_ROWS if is_second else _ODD_ROWS)
-    _fill_plane(planes[THEIR_ROWS], _ODD_ROWS if is_second else _EVEN_ROWS)
-    extras[0] = is_second
+    _fill_plane(planes[MY_ROWS], rows_of(side))
+    _fill_plane(planes[THEIR_ROWS], rows_of(1 - side))
+    extras[0] = side
 
 
 @kernel

@@ -7,17 +7,7 @@ on one's own kind of row is worth more (Allis, "A Knowledge-based Approach of Co
 
 from plyforge.rules import FIRST, kernel, popcount, shift_right, signed
 
-from .board import (
-    BOARD,
-    BOTTOM,
-    COLUMN,
-    HEIGHT,
-    STRIDE,
-    WIDTH,
-    Position,
-    threats,
-    to_move,
-)
+from .board import BOARD, BOTTOM, COLUMN, HEIGHT, STRIDE, WIDTH, Position, threats, to_move
 
 OPEN_TWO, OPEN_THREE = 6, 14
 THREAT, WELL_PLACED_THREAT, STACKED_THREATS = 20, 70, 160
@@ -41,9 +31,13 @@ def _side_score(discs: int, others: int, side: int) -> int:
     score += _open_lines(discs, unblocked, 1) + _open_lines(discs, unblocked, STRIDE)
     score += _open_lines(discs, unblocked, STRIDE - 1) + _open_lines(discs, unblocked, STRIDE + 1)
     cells = threats(discs, discs | others)
-    own_rows = ODD_ROWS if side == FIRST else ~ODD_ROWS
-    score += THREAT * popcount(cells) + WELL_PLACED_THREAT * popcount(cells & own_rows)
+    score += THREAT * popcount(cells) + WELL_PLACED_THREAT * popcount(cells & rows_of(side))
     return score + STACKED_THREATS * popcount(cells & cells << 1)
+
+
+@kernel
+def rows_of(side: int) -> int:
+    return ODD_ROWS if side == FIRST else BOARD ^ ODD_ROWS
 
 
 @kernel

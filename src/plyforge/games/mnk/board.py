@@ -7,19 +7,8 @@ keeps the evaluation up to date, by visiting only the windows through its cell.
 
 import numpy as np
 
-from plyforge.rules import (
-    DRAW,
-    ONGOING,
-    Array,
-    OptionError,
-    Record,
-    field,
-    hash_keys,
-    kernel,
-    option,
-    table,
-    win_for,
-)
+from plyforge import rules
+from plyforge.rules import Array, Record, field, hash_keys, kernel, option, table
 
 WIDTH = option("width", 15, "columns", low=1, high=19)
 HEIGHT = option("height", 15, "rows", low=1, high=19)
@@ -27,7 +16,7 @@ K = option("k", min(5, max(WIDTH, HEIGHT, 2)), "marks in a row that win", low=2,
 CELLS = WIDTH * HEIGHT
 
 if max(WIDTH, HEIGHT) < K:
-    raise OptionError(f"mnk: a line of k={K} does not fit on a {WIDTH}x{HEIGHT} board")
+    raise rules.OptionError(f"mnk: a line of k={K} does not fit on a {WIDTH}x{HEIGHT} board")
 
 WINDOWS = table(
     [
@@ -100,5 +89,5 @@ def place(pos: Position, cell: int, side: int) -> None:
 def outcome(pos: Position) -> int:
     last_mover = 1 - to_move(pos)
     if pos.open_lines[last_mover][K]:
-        return win_for(last_mover)
-    return DRAW if pos.ply == CELLS else ONGOING
+        return rules.win_for(last_mover)
+    return rules.DRAW if pos.ply == CELLS else rules.ONGOING

@@ -29,8 +29,5 @@ def _move_index(encoder: Any, pos: Position, move: int) -> int:
 
 def encodings() -> list[Encoding]:
     group: SymmetryGroup = "square" if WIDTH == HEIGHT else "rectangle"
-    return [
-        Encoding(
-            "marks", encoder_of(_encode, _move_index), PLANES, HEIGHT, WIDTH, symmetry_group=group
-        )
-    ]
+    encoder = encoder_of(_encode, _move_index)
+    return [Encoding("marks", encoder, PLANES, HEIGHT, WIDTH, symmetry_group=group)]

@@ -8,15 +8,10 @@ from typing import Any
 
 from plyforge.core.evaluator import weight
 from plyforge.games.shogi import bitboards as bb
+from plyforge.games.shogi import board
 from plyforge.games.shogi import weights as terms
 from plyforge.games.shogi.bitboards import NO_SQUARE, Bitboard
-from plyforge.games.shogi.board import (
-    Position,
-    declaration_counts,
-    moving_like,
-    occupied,
-    pieces_of,
-)
+from plyforge.games.shogi.board import Position, moving_like, occupied, pieces_of
 from plyforge.games.shogi.pieces import KING, PAWN, attacks, kind_of, piece_of, side_of, steps
 from plyforge.games.shogi.weights import KING_RELATIVE, MAX_IN_HAND, MIRRORED, MIRRORED_SQUARES
 from plyforge.rules import kernel, table
@@ -92,7 +87,7 @@ def _board_score(weights: Any, pos: Position, side: int) -> tuple[int, AttackMap
         mobility = bb.size(bb.without(attacked, pieces_of(pos, side)))
         score += weight(weights, terms.MOBILITY + kind_of(piece)) * mobility
     if bb.has(bb.zone(side), king):
-        pieces, points = declaration_counts(pos, side)
+        pieces, points = board.declaration_counts(pos, side)
         score += _ENTERED_PIECE * pieces + _ENTERED_POINT * points
     return score, (once, twice)
 

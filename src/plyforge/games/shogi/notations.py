@@ -6,14 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Self
 
 from plyforge.core.compiled import CompiledState
-from plyforge.games.shogi import japanese, western
+from plyforge.games.shogi import board, japanese, western
 from plyforge.games.shogi.bitboards import BETWEEN, NO_SQUARE, SQUARE_BB, rank_for
-from plyforge.games.shogi.board import (
-    PIECES_TO_DECLARE,
-    POINTS_TO_DECLARE,
-    Position,
-    declaration_counts,
-)
+from plyforge.games.shogi.board import Position
 from plyforge.games.shogi.pieces import CAN_PROMOTE_AT, CAN_STAY_AT, GOLD, LETTERS, SLIDES, STEPS
 from plyforge.games.shogi.sfen import ShogiMove, ShogiSetup
 from plyforge.games.shogi.text import SIDES, SQUARE_NAMES, move_text, name_of, setup_of
@@ -75,10 +70,11 @@ def _why_no_declaration(pos: Position) -> str:
         return "to declare, the king must be in the promotion zone"
     if any(pos.checkers):
         return "a player in check cannot declare"
-    pieces, points = declaration_counts(pos, pos.turn)
+    pieces, points = board.declaration_counts(pos, pos.turn)
+    needed = board.POINTS_TO_DECLARE[pos.turn]
     return (
-        f"to declare, {SIDES[pos.turn]} needs {PIECES_TO_DECLARE} other pieces in the promotion "
-        f"zone and {POINTS_TO_DECLARE[pos.turn]} points, and has {pieces} and {points}"
+        f"to declare, {SIDES[pos.turn]} needs {board.PIECES_TO_DECLARE} other pieces in the "
+        f"promotion zone and {needed} points, and has {pieces} and {points}"
     )
 
 

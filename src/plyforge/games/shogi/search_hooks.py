@@ -1,25 +1,12 @@
 """Shogi's search hooks: in check, gives check, MVV-LVA, SEE, history slots and the pawn key."""
 
 from plyforge.games.shogi import bitboards as bb
-from plyforge.games.shogi import board
+from plyforge.games.shogi import board, pieces
 from plyforge.games.shogi.bitboards import Bitboard
 from plyforge.games.shogi.board import Position
 from plyforge.games.shogi.evaluation import piece_value
 from plyforge.games.shogi.movegen import board_moves
-from plyforge.games.shogi.pieces import (
-    BISHOP,
-    CAN_PROMOTE_AT,
-    DECLARE,
-    KING,
-    PAWN,
-    PROMOTED,
-    PROMOTION,
-    ROOK,
-    dropped_kind,
-    kind_of,
-    origin_of,
-    target_of,
-)
+from plyforge.games.shogi.pieces import DECLARE, KING, PROMOTED, kind_of, origin_of, target_of
 from plyforge.games.shogi.weights import DEFAULT_WEIGHTS, IN_HAND, ON_BOARD
 from plyforge.rules import Array, kernel, mix, table
 
@@ -29,7 +16,7 @@ _CAPTURE_VALUES = table(
     [_KING_VALUE if k == KING else ON_BOARD[k] + IN_HAND[k % PROMOTED] for k in range(16)]
 )
 # By kind: whether it keeps all its moves when it promotes, so that there is no reason not to.
-_ALWAYS_PROMOTES = table([kind in (PAWN, BISHOP, ROOK) for kind in range(16)])
+_ALWAYS_PROMOTES = table([kind in (pieces.PAWN, pieces.BISHOP, pieces.ROOK) for kind in range(16)])
 _MAX_MVV_LVA = 30_000
 _DECLINED_PROMOTION_BIAS = -100_000
 _CHECK_BIAS, _DROP_BIAS = 3000, -1500
@@ -52,7 +39,7 @@ def can_pass(pos: Position) -> bool:
 def _material_gain(pos: Position, move: int) -> int:
     """The material that a move gains before any reply."""
     gain: int = _CAPTURE_VALUES[kind_of(pos.board[target_of(move)])]
-    if move & PROMOTION:
+    if move & pieces.PROMOTION:
         kind = kind_of(pos.board[origin_of(move)])
         gain += ON_BOARD[kind + PROMOTED] - ON_BOARD[kind]
     return gain
@@ -60,10 +47,11 @@ def _material_gain(pos: Position, move: int) -> int:
 
 @kernel(inline=True)
 def _declines_promotion(pos: Position, move: int) -> bool:
-    if dropped_kind(move) or move & PROMOTION:
+    if pieces.dropped_kind(move) or move & pieces.PROMOTION:
         return False
     piece = pos.board[origin_of(move)]
-    may_promote = CAN_PROMOTE_AT[piece][origin_of(move)] | CAN_PROMOTE_AT[piece][target_of(move)]
+    allowed = pieces.CAN_PROMOTE_AT[piece]
+    may_promote = allowed[origin_of(move)] | allowed[target_of(move)]
     return bool(may_promote & _ALWAYS_PROMOTES[kind_of(piece)])
 
 
@@ -72,10 +60,10 @@ def noise(pos: Position, move: int) -> int:
     """MVV-LVA for captures and the promotions that matter, and 0 for a quiet move."""
     if move == DECLARE:
         return _MAX_MVV_LVA
-    if dropped_kind(move) or _declines_promotion(pos, move):
+    if pieces.dropped_kind(move) or _declines_promotion(pos, move):
         return 0
     kind = kind_of(pos.board[origin_of(move)])
-    if pos.board[target_of(move)] or (move & PROMOTION and _ALWAYS_PROMOTES[kind]):
+    if pos.board[target_of(move)] or (move & pieces.PROMOTION and _ALWAYS_PROMOTES[kind]):
         return int(8 * _material_gain(pos, move) - (_CAPTURE_VALUES[kind] >> 6))
     return 0
 
@@ -101,7 +89,7 @@ def gains(pos: Position, move: int, threshold: int) -> bool:
         return True
     square, side = target_of(move), pos.turn
     occupancy = board.occupied(pos)
-    if not dropped_kind(move):
+    if not pieces.dropped_kind(move):
         occupancy = bb.without(occupancy, bb.square_bb(origin_of(move)))
     # `side` has just captured and is `balance` above its goal, with `next_victim` on the square.
     balance = _material_gain(pos, move) - threshold
@@ -134,7 +122,7 @@ def _least_valuable(pos: Position, squares: Bitboard) -> int:
 def move_slot(pos: Position, move: int) -> int:
     """History is indexed by the kind that arrives and its square, with drops kept apart."""
     kind = kind_of(board.piece_after(pos, move))
-    return (kind + 16 * (dropped_kind(move) > 0)) * 81 + target_of(move)
+    return (kind + 16 * (pieces.dropped_kind(move) > 0)) * 81 + target_of(move)
 
 
 @kernel
@@ -146,14 +134,14 @@ def move_bias(pos: Position, move: int) -> int:
         return _DECLINED_PROMOTION_BIAS
     bias = _CHECK_BIAS * board.gives_direct_check(pos, move)
     after = piece_value(DEFAULT_WEIGHTS, pos, board.piece_after(pos, move), target_of(move))
-    if dropped_kind(move):
-        return int(bias + _DROP_BIAS + 16 * (after - ON_BOARD[dropped_kind(move)]))
-    before = piece_value(DEFAULT_WEIGHTS, pos, pos.board[origin_of(move)], origin_of(move))
-    return bias + 16 * (after - before)
+    if pieces.dropped_kind(move):
+        return int(bias + _DROP_BIAS + 16 * (after - ON_BOARD[pieces.dropped_kind(move)]))
+    origin = origin_of(move)
+    return bias + 16 * (after - piece_value(DEFAULT_WEIGHTS, pos, pos.board[origin], origin))
 
 
 @kernel
 def skeleton(pos: Position) -> int:
     """The pawn key, which indexes correction history."""
-    low, high = board.moving_like(pos, PAWN)
+    low, high = board.moving_like(pos, pieces.PAWN)
     return mix(mix(low) + high)

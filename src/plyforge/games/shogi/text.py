@@ -4,17 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from plyforge.games.grid import draw_grid
+from plyforge.games.shogi import pieces
 from plyforge.games.shogi.bitboards import NO_SQUARE
 from plyforge.games.shogi.board import Position, finish_setup
-from plyforge.games.shogi.pieces import (
-    CAN_STAY_AT,
-    DECLARE,
-    KING,
-    LETTERS,
-    NAMES,
-    PROMOTION,
-    WHITE_PIECE,
-)
+from plyforge.games.shogi.pieces import DECLARE, KING, LETTERS, PROMOTION, WHITE_PIECE
 from plyforge.games.shogi.sfen import FILES, HAND_ORDER, RANKS, START, ShogiMove, ShogiSetup
 from plyforge.jit import announcing
 from plyforge.rules import PositionError
@@ -26,7 +19,7 @@ _PIECES_IN_A_SET = {"P": 18, "L": 4, "N": 4, "S": 4, "G": 4, "B": 2, "R": 2}
 
 def name_of(piece: str) -> str:
     """Such as "promoted pawn" for "+p"."""
-    return "promoted " * piece.startswith("+") + NAMES[LETTERS.index(piece[-1].upper())]
+    return "promoted " * piece.startswith("+") + pieces.NAMES[LETTERS.index(piece[-1].upper())]
 
 
 def move_text(move: int) -> str:
@@ -81,8 +74,8 @@ def _check_numbers(setup: ShogiSetup) -> None:
         raise PositionError(f"{SIDES[kings.index(max(kings))]} has {max(kings)} kings")
     if max(kings) == 0:
         raise PositionError("there is no king")
-    pieces = [*setup.board.values(), *Counter(setup.hands).elements()]
-    counts = Counter(piece[-1].upper() for piece in pieces)
+    letters = [*setup.board.values(), *Counter(setup.hands).elements()]
+    counts = Counter(piece[-1].upper() for piece in letters)
     for letter, most in _PIECES_IN_A_SET.items():
         if counts[letter] > most:
             raise PositionError(
@@ -94,7 +87,7 @@ def _check_squares(setup: ShogiSetup) -> None:
     pawn_files = set()
     for square, piece in setup.board.items():
         owner = SIDES[piece.islower()]
-        if not CAN_STAY_AT[LETTERS.index(piece)][SQUARE_NAMES.index(square)]:
+        if not pieces.CAN_STAY_AT[LETTERS.index(piece)][SQUARE_NAMES.index(square)]:
             raise PositionError(f"{owner}'s {name_of(piece)} on {square} could never move")
         if piece in "Pp" and (piece, square[0]) in pawn_files:
             raise PositionError(f"{owner} has two pawns on file {square[0]}")
@@ -104,10 +97,10 @@ def _check_squares(setup: ShogiSetup) -> None:
 def _position_of(setup: ShogiSetup) -> Position:
     pos = Position()
     pos.turn, pos.number = "bw".index(setup.turn), setup.number
-    pieces = [LETTERS.index(setup.board.get(square, "")) for square in SQUARE_NAMES]
-    pos.board[:] = pieces
+    board = [LETTERS.index(setup.board.get(square, "")) for square in SQUARE_NAMES]
+    pos.board[:] = board
     kings = (KING, KING + WHITE_PIECE)
-    pos.kings[:] = [pieces.index(king) if king in pieces else NO_SQUARE for king in kings]
+    pos.kings[:] = [board.index(king) if king in board else NO_SQUARE for king in kings]
     for piece, count in setup.hands.items():
         side, kind = divmod(LETTERS.index(piece), WHITE_PIECE)
         pos.hands[side][kind] = count
@@ -127,8 +120,8 @@ def draw(pos: Position) -> str:
 
 def _draw_hand(setup: ShogiSetup, side: int) -> str:
     held = [(p, setup.hands[p]) for p in HAND_ORDER if p in setup.hands and p.islower() == side]
-    pieces = " ".join(f"{count if count > 1 else ''}{piece}" for piece, count in held)
-    return f"{SIDES[side]}'s hand: {pieces or 'empty'}"
+    hand = " ".join(f"{count if count > 1 else ''}{piece}" for piece, count in held)
+    return f"{SIDES[side]}'s hand: {hand or 'empty'}"
 
 
 def reason(pos: Position, ending: str) -> str:

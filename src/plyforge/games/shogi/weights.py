@@ -10,19 +10,7 @@ import numpy as np
 
 from plyforge.core.evaluator import Terms
 from plyforge.games.shogi.bitboards import NO_SQUARE
-from plyforge.games.shogi.pieces import (
-    BISHOP,
-    DRAGON,
-    GOLD,
-    HORSE,
-    KIND_LETTERS,
-    KING,
-    KNIGHT,
-    LANCE,
-    PAWN,
-    ROOK,
-    SILVER,
-)
+from plyforge.games.shogi.pieces import KIND_LETTERS
 from plyforge.rules import table
 
 
@@ -39,27 +27,27 @@ IN_HAND = _by_kind("P=95 L=310 N=360 S=540 G=620 B=900 R=1120")
 MAX_IN_HAND = 4
 
 _BY_RANK = {
-    PAWN: [0, 5, 20, 24, 15, 8, 0, -12, -20],
-    LANCE: [0, -60, -35, -25, -20, -15, -10, -5, 0],
-    KNIGHT: [0, 0, -20, -5, 5, 10, 12, -5, 0],
-    SILVER: [-50, -15, 15, 32, 32, 26, 14, 4, -18],
-    BISHOP: [-25, -5, 5, 5, 10, 10, 8, 0, -8],
-    ROOK: [35, 50, 25, -10, -5, 5, -8, 5, 5],
-    GOLD: [-70, -40, -20, -15, -12, -6, 4, 10, 0],
-    HORSE: [-25, -10, 0, 10, 15, 20, 20, 15, 0],
-    DRAGON: [20, 30, 20, 0, 0, 0, 0, -5, -10],
-    KING: [120, 140, 100, -70, -170, -150, -75, 0, 5],
+    "P": [0, 5, 20, 24, 15, 8, 0, -12, -20],
+    "L": [0, -60, -35, -25, -20, -15, -10, -5, 0],
+    "N": [0, 0, -20, -5, 5, 10, 12, -5, 0],
+    "S": [-50, -15, 15, 32, 32, 26, 14, 4, -18],
+    "B": [-25, -5, 5, 5, 10, 10, 8, 0, -8],
+    "R": [35, 50, 25, -10, -5, 5, -8, 5, 5],
+    "G": [-70, -40, -20, -15, -12, -6, 4, 10, 0],
+    "+B": [-25, -10, 0, 10, 15, 20, 20, 15, 0],
+    "+R": [20, 30, 20, 0, 0, 0, 0, -5, -10],
+    "K": [120, 140, 100, -70, -170, -150, -75, 0, 5],
 }
 # From the edge to the centre.
 _BY_FILE = {
-    PAWN: [-2, 0, 1, 2, 3],
-    KNIGHT: [-25, 0, 4, 6, 6],
-    SILVER: [-35, -6, 3, 6, 8],
-    BISHOP: [-15, 0, 3, 5, 6],
-    ROOK: [-20, 3, 2, 2, 4],
-    GOLD: [-45, -14, 0, 3, 3],
-    HORSE: [-20, -5, 3, 8, 10],
-    KING: [35, 65, 45, 0, -35],
+    "P": [-2, 0, 1, 2, 3],
+    "N": [-25, 0, 4, 6, 6],
+    "S": [-35, -6, 3, 6, 8],
+    "B": [-15, 0, 3, 5, 6],
+    "R": [-20, 3, 2, 2, 4],
+    "G": [-45, -14, 0, 3, 3],
+    "+B": [-20, -5, 3, 8, 10],
+    "K": [35, 65, 45, 0, -35],
 }
 
 # How close a piece stands to the king at K, in sixteenths; the left is a mirror of the right.
@@ -89,7 +77,7 @@ _FILES, _RANKS = np.arange(81) // 9, np.arange(81) % 9
 
 def _piece_square_table() -> Any:
     """[kind][file, from the edge][rank]"""
-    return [np.add.outer(_BY_FILE.get(k, [0] * 5), _BY_RANK.get(k, [0] * 9)) for k in range(16)]
+    return [np.add.outer(_BY_FILE.get(k, [0] * 5), _BY_RANK.get(k, [0] * 9)) for k in KIND_LETTERS]
 
 
 def _king_relative() -> Any:
