@@ -10,7 +10,7 @@ from local_ray import SETTINGS, head
 from support import ROOT, run
 
 from plyforge.arena.tournament import tournament
-from plyforge.jit import cache
+from plyforge.caches import cache_folder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
 
@@ -22,7 +22,7 @@ def address(tmp_path, monkeypatch):
         monkeypatch.delitem(SETTINGS, name)
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setitem(SETTINGS, "HOME", str(tmp_path))
-    monkeypatch.setitem(SETTINGS, "PLYFORGE_CACHE", str(cache.folder().parent))
+    monkeypatch.setitem(SETTINGS, "PLYFORGE_CACHE", str(cache_folder()))
     command = ["ray", "get-auth-token", "--generate"]
     assert " ".join(command) in (ROOT / "docs" / "training.md").read_text("utf-8")
     program = Path(sys.executable).with_name(command[0])

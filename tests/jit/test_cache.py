@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import plyforge
+from plyforge.caches import DiskCache
 
 RULES = """\
 import numpy as np
@@ -207,3 +208,13 @@ def attempt(index):
     answers = [9, ":33: KeyError: nothing at 0", ":34: IndexError: getitem out of range"]
     assert machine.run(attempts, first) == ([*answers, True], 1)
     assert machine.run(attempts, first) == ([*answers, False], 0)
+
+
+def test_the_least_recently_used_files_are_dropped(tmp_path):
+    cache = DiskCache(str(tmp_path), size_limit=2500)
+    for age, key in enumerate("ab"):
+        cache.get(key, lambda: bytes(1000))
+        os.utime(tmp_path / key, (age, age))
+    assert cache.get("a", lambda: b"made again") == bytes(1000)
+    cache.get("c", lambda: bytes(1000))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "c"]

@@ -13,9 +13,10 @@ from random_models import katago_file
 from support import data, program, random_game
 
 import plyforge as pf
+from plyforge.caches import DiskCache
 from plyforge.core.inference import encode_states
 from plyforge.games.go import states
-from plyforge.nets import disk_cache, loading
+from plyforge.nets import loading, model_file
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import ModelError
 from plyforge.nets.network import Network
@@ -25,7 +26,7 @@ CLOSE = {"whiteLead": 0.01, "whiteOwnership": 1e-3}
 
 @pytest.fixture(autouse=True)
 def own_store(tmp_path, monkeypatch):
-    monkeypatch.setattr(disk_cache, "folder", lambda: tmp_path / "store")
+    monkeypatch.setattr(model_file, "CACHE", DiskCache(str(tmp_path / "store"), size_limit=2**30))
 
 
 @pytest.fixture(scope="module")
@@ -171,7 +172,7 @@ def test_a_file_is_converted_once_and_again_if_the_cache_is_damaged(tmp_path, ca
         first = read_model(tmp_path / "net")
         assert read_model(tmp_path / "net") == first
         assert caplog.text.count("Converted") == 1
-        [stored] = disk_cache.folder().iterdir()
+        [stored] = model_file.CACHE.folder.iterdir()
         stored.write_bytes(stored.read_bytes()[:-1])
         assert read_model(tmp_path / "net") == first
 
@@ -188,9 +189,9 @@ def test_a_calibration_is_cached_unless_samples_are_given(tmp_path):
     model, game = read_model(tmp_path / "net"), pf.game("go:size=5")
     inputs = encode_states(model.encoding_for(game), list(random_game(game.start(), 0, plies=20)))
     Network(model, game, precision="int8", samples=inputs)
-    assert len(list(disk_cache.folder().iterdir())) == 1
+    assert len(list(model_file.CACHE.folder.iterdir())) == 1
     first, second = (Network(model, game, precision="int8").evaluate(*inputs) for _ in range(2))
-    assert len(list(disk_cache.folder().iterdir())) == 2
+    assert len(list(model_file.CACHE.folder.iterdir())) == 2
     assert (first.policy == second.policy).all()
     assert first.value == pytest.approx(Network(model, game).evaluate(*inputs).value, abs=0.1)
     with pytest.raises(pf.OptionError, match="auto, float, int8"):

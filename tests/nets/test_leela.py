@@ -10,8 +10,9 @@ from random_models import leela_file
 from support import data, program, random_game
 
 import plyforge as pf
+from plyforge.caches import DiskCache
 from plyforge.core.inference import encode_states
-from plyforge.nets import disk_cache
+from plyforge.nets import model_file
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import ModelError
 from plyforge.nets.network import Network
@@ -19,7 +20,7 @@ from plyforge.nets.network import Network
 
 @pytest.fixture(autouse=True)
 def own_store(tmp_path, monkeypatch):
-    monkeypatch.setattr(disk_cache, "folder", lambda: tmp_path / "store")
+    monkeypatch.setattr(model_file, "CACHE", DiskCache(str(tmp_path / "store"), size_limit=2**30))
 
 
 def heatmaps(path, line):

@@ -1,7 +1,7 @@
 """Python to machine code. This is the only package that touches Numba.
 
 Start with `kernels` (what a kernel is) and `records` (what it works on). `compiler` turns one
-kernel into LLVM IR; `linker` joins a kernel and all it calls into one object file; `cache` keeps
+kernel into LLVM IR; `linker` joins a kernel and all it calls into one object file, and caches
 that file under a `fingerprint` of everything that went into it. Numba itself is imported only when
 a kernel is first called.
 

@@ -25,8 +25,8 @@ from numba.core.environment import Environment
 from numba.core.registry import cpu_target
 from numba.core.runtime.nrt import _nrt
 
+from plyforge.caches import DiskCache
 from plyforge.errors import CompileError
-from plyforge.jit import cache
 from plyforge.jit.compiler import ENVIRONMENT_SYMBOL, CompilationUnit
 from plyforge.jit.fingerprint import fingerprint
 from plyforge.jit.kernels import ArrayOf, Kernel, Kind, is_bounds_checked
@@ -34,6 +34,7 @@ from plyforge.jit.records import Record
 
 # Compiled code needs a Numba environment only to call `print`; one serves all kernels.
 _environment = Environment({})
+_CACHE = DiskCache("kernels", size_limit=256 * 2**20)
 _loaded: dict[str, Callable[..., Any]] = {}
 
 # Replaces Numba's routine, which takes only NumPy's slow record scalars, to take any buffer.
@@ -55,14 +56,14 @@ def entry_point(
     """A Python function that runs the kernel. `on_compile` is called before any compiling."""
     arguments = [(k.dtype.descr, k.dimensions) if isinstance(k, ArrayOf) else k for k in kinds]
     key = fingerprint((_toolchain(), is_bounds_checked(), kernel, arguments))[:40]
+
+    def build() -> bytes:
+        on_compile()
+        return _build(kernel, kinds, key)
+
     with global_compiler_lock:
         if key not in _loaded:
-            payload = cache.read(key)
-            if payload is None:
-                on_compile()
-                payload = _build(kernel, kinds, key)
-                cache.write(key, payload)
-            _loaded[key] = _load(kernel.name, key, payload)
+            _loaded[key] = _load(kernel.name, key, _CACHE.get(f"{key}.kernel", build))
         return _loaded[key]
 
 

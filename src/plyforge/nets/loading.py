@@ -9,9 +9,8 @@ import zlib
 from pathlib import Path
 
 from plyforge.files import os_errors_as
-from plyforge.nets import disk_cache
 from plyforge.nets.go import DamagedWeightsError, UnsupportedWeightsError, katago, leela
-from plyforge.nets.model_file import MAX_BYTES, Model, ModelError
+from plyforge.nets.model_file import MAX_BYTES, Model, ModelError, cached
 
 _GZIP = b"\x1f\x8b"
 _FIRST_BYTES, _CHUNK_BYTES = 1000, 2**20
@@ -32,7 +31,7 @@ def read_model(path: Path) -> Model:
     name = str(path)
     if not is_foreign(contents):
         return Model.from_bytes(contents, name)
-    ours = disk_cache.cached("conversion", contents, lambda: _convert(contents, name).to_bytes())
+    ours = cached("conversion", contents, lambda: _convert(contents, name).to_bytes())
     return Model.from_bytes(ours, name)
 
 

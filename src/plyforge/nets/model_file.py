@@ -7,13 +7,14 @@ ordinary ONNX, and holds no code.
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import onnx
 
+from plyforge.caches import DiskCache
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
 from plyforge.core.options import Value
@@ -24,6 +25,15 @@ from plyforge.games.encodings import encodings_of
 FORMAT = 1
 MAX_BYTES = 2**31  # ONNX holds no more
 _CARD, _CHECKSUM = "plyforge.card", "plyforge.sha256"
+
+CACHE = DiskCache("networks", size_limit=2 * 2**30)
+_CACHE_VERSION = 1  # raise it when a conversion or a calibration changes
+
+
+def cached(purpose: str, source: bytes, make: Callable[[], bytes]) -> bytes:
+    """A conversion or calibration that `make` computes from nothing but `purpose` and `source`."""
+    key = hashlib.sha256(f"{_CACHE_VERSION} {purpose}".encode() + hashlib.sha256(source).digest())
+    return CACHE.get(key.hexdigest(), make)
 
 
 class ModelError(InputError):

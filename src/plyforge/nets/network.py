@@ -15,8 +15,8 @@ from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Game
 from plyforge.core.inference import Floats, NetworkOutput, encode_states, move_indices
 from plyforge.core.options import unknown
-from plyforge.nets import disk_cache, runtime
-from plyforge.nets.model_file import Model
+from plyforge.nets import runtime
+from plyforge.nets.model_file import Model, cached
 from plyforge.nets.native import session as native
 from plyforge.nets.quantise import Inputs, is_int8_faster, quantise
 
@@ -96,7 +96,7 @@ class Network:
             return calibrate()
         kind = "int8" if for_onnx else "reaches"
         purpose = f"{kind} {self._game.spec} {self.encoding.name} {self.encoding.version}"
-        return disk_cache.cached(purpose, graph.SerializeToString(), calibrate)
+        return cached(purpose, graph.SerializeToString(), calibrate)
 
     def _generate_samples(self) -> tuple[Floats, Floats]:
         """Positions from games that the float network plays by its policy, the same each time.

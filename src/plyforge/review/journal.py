@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 import plyforge
+from plyforge.caches import cache_folder
 from plyforge.core.analysis import Line, Score
 from plyforge.files import checksum
-from plyforge.jit import cache
 from plyforge.records import GameRecord
 from plyforge.review.analysis import recorded_moves
 from plyforge.review.model import Review
@@ -33,7 +33,7 @@ class Journal:
 
     def __init__(self, *settings: object) -> None:
         name = _digest(plyforge.__version__, *settings)
-        self.path = cache.folder().with_name("reviews") / f"{name}.jsonl"
+        self.path = cache_folder() / "reviews" / f"{name}.jsonl"
         self._entries: dict[str, Any] = {}
         self._is_writable = True
         with suppress(OSError), self.path.open("rb") as lines:
