@@ -25,7 +25,7 @@ LIST = Path(__file__).with_name("public.txt")
 MANUAL = "".join(page.read_text("utf-8") for page in (LIST.parent.parent / "docs").glob("*.md"))
 DOCUMENTED = set(re.findall(r"[`.](\w+)[`(]", MANUAL))
 # The manual has these names, but for other objects.
-NAMESAKES = {"Sprt": {"add", "read", "to_json"}}
+NAMESAKES = {"Run": {"out"}, "Sprt": {"add", "read", "to_json"}}
 EXPORTED = {
     f"{module.__name__}.{name}": getattr(module, name)
     for module in (pf, rules, diagrams, textbook)
