@@ -117,6 +117,16 @@ def test_tune_makes_room_for_train_and_both_go_on_without_a_time_limit(tmp_path,
     assert tuned.settings["minutes"] is None
 
 
+def test_a_trainer_deletes_its_own_drafts_but_not_those_of_a_run_in_a_subfolder(tmp_path):
+    Run(tmp_path, "test", "tictactoe", {}).save_settings()
+    drafts = [tmp_path / name / ".file.0123.part" for name in (".", "models", "other")]
+    for draft in drafts:
+        draft.parent.mkdir(exist_ok=True)
+        draft.touch()
+    with lock_run(tmp_path):
+        assert [draft.exists() for draft in drafts] == [False, False, True]
+
+
 def test_tune_leaves_the_files_of_other_programs_alone(tmp_path):
     (tmp_path / "metrics.jsonl").write_text("mine")
     assert pf.tune(CHECKERS, tmp_path, **GAMES).path == tmp_path / "tuned.evaluation"

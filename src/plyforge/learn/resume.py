@@ -13,6 +13,8 @@ from plyforge.learn.runs import Run, RunError, is_run, read_run
 
 _LOOP_FILES = (runs.METRICS, runs.CHECKPOINT, runs.PLOT)
 _NETWORK_FILES = (runs.BEST, runs.BEST_PATTERNS, runs.MODELS, runs.WINDOW, runs.GAME_LOG)
+# Any other subfolder may hold a run that is training now.
+_OWN_FOLDERS = (".", runs.MODELS, runs.WINDOW, "games", runs.EVALUATION_SUBFOLDER)
 
 
 def has_network_run(folder: Path) -> bool:
@@ -23,12 +25,11 @@ def has_network_run(folder: Path) -> bool:
 @contextmanager
 def lock_run(folder: Path) -> Iterator[Run | None]:
     """Keep other trainers out of a folder, and give the run that is already in it, if any."""
-    if is_run(folder) and not has_network_run(folder):
-        with _lock(folder):
-            _move_evaluation_run(read_run(folder))
-    if clash := _stray_file(folder):
-        raise RunError(f"{folder} has no {runs.RUN_FILE}, and training would overwrite {clash}")
+    _refuse_stray_file(folder)
     with _lock(folder):
+        if is_run(folder) and not has_network_run(folder):
+            _move_evaluation_run(read_run(folder))
+            _refuse_stray_file(folder)
         yield read_run(folder) if is_run(folder) else None
 
 
@@ -48,8 +49,8 @@ def lock_evaluation_run(out: Path) -> Iterator[Path]:
 @contextmanager
 def _lock(folder: Path) -> Iterator[None]:
     with folder_lock(folder, "trainer"):
-        if is_run(folder):
-            for draft in [*folder.glob(".*.part"), *folder.glob("*/.*.part")]:
+        for name in _OWN_FOLDERS if is_run(folder) else ():
+            for draft in (folder / name).glob(".*.part"):
                 draft.unlink()  # left by a kill
         yield
 
@@ -58,6 +59,11 @@ def _stray_file(folder: Path) -> str | None:
     """A file that belongs to no run, and that a new run would take for its own."""
     names = () if is_run(folder) else (*_LOOP_FILES, *_NETWORK_FILES, runs.V1_CHECKPOINT)
     return next((name for name in names if os.path.lexists(folder / name)), None)
+
+
+def _refuse_stray_file(folder: Path) -> None:
+    if name := _stray_file(folder):
+        raise RunError(f"{folder} has no {runs.RUN_FILE}, and training would overwrite {name}")
 
 
 def _move_evaluation_run(run: Run) -> None:

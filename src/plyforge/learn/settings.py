@@ -17,7 +17,8 @@ Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, le=2**63 - 1)]
 PathText = Annotated[str, BeforeValidator(os.fspath)]
 Minutes = Annotated[float, Field(gt=0), AfterValidator(lambda m: None if m == math.inf else m)]
-FiniteMinutes = Annotated[float, Field(gt=0, allow_inf_nan=False)]  # a schedule needs an end
+# For the commands whose learning-rate schedule needs an end
+FiniteMinutes = Annotated[float, Field(gt=0, lt=math.inf, description="a finite number above 0")]
 
 _TYPE_NAMES = {
     "boolean": "on or off",
