@@ -11,12 +11,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
-from harness import data, report
+from harness import data, epd_operations, report
 from pairs import PairedScore
 
 import plyforge as pf
 from plyforge.core.compiled import CompiledGame
-from plyforge.games.chess.fen import epd_operations
 
 CHESS = pf.game("chess")
 ENDING_MEN = 14

@@ -2,10 +2,9 @@
 
 import argparse
 
-from harness import data, report
+from harness import data, epd_operations, report
 
 import plyforge as pf
-from plyforge.games.chess.fen import epd_operations
 
 
 def main() -> None:

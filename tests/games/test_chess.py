@@ -7,7 +7,6 @@ from support import data, random_game
 
 import plyforge as pf
 from plyforge.games.chess import search_hooks
-from plyforge.games.chess.fen import epd_operations
 from plyforge.jit import kernel
 
 GAME = pf.game("chess")
@@ -248,7 +247,6 @@ def test_the_position_with_most_moves():
 def test_epd():
     line = '4k3/8/8/8/8/8/8/R3K3 w Q - bm Ra8+ O-O-O; id "a; b"; hmvc 7;'
     assert GAME.position(line).position.endswith("w Q - 7 1")
-    assert epd_operations(line) == {"bm": ["Ra8+", "O-O-O"], "id": ["a; b"], "hmvc": ["7"]}
 
 
 @pytest.mark.parametrize(

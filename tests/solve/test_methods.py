@@ -7,7 +7,7 @@ import plyforge as pf
 from plyforge.core.analysis import Score
 from plyforge.solve.methods import Solver, solution
 from plyforge.solve.prover import verified
-from plyforge.solve.solution import Budget, Solution, best_of
+from plyforge.solve.solution import Budget, Solution, best_of, solution_of_move
 from plyforge.solve.tablebase import build_endgames
 
 MATE_IN_TWO = "k7/8/2K5/8/8/8/8/7R w - - 0 1"
@@ -124,3 +124,11 @@ def test_bad_input_is_refused(arguments, cause):
     refusal = run("solve", *arguments, status=2)
     assert cause in refusal.stderr
     assert not refusal.stdout
+
+
+def test_a_bound_on_the_distance_stays_a_bound_one_move_earlier():
+    start = pf.game("tictactoe").start()
+    after = pf.Solution(pf.Score.proof("loss", 4, within=True))
+    assert str(solution_of_move(start, start.legal_moves()[0], after).score) == (
+        "proven win within 5 plies"
+    )

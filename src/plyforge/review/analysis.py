@@ -29,7 +29,7 @@ from plyforge.records.reading import on_own_board
 from plyforge.review.engine import ReviewEngine, seeded
 from plyforge.review.model import Review
 from plyforge.review.moves import LEAST_COSTS, MoveReview, Unit, gap
-from plyforge.solve.solution import OPPOSITE, result_of
+from plyforge.solve.solution import back_up, result_of
 
 _MAX_PV_LENGTH = 10
 # The comment by which plyforge's tournaments, Cute Chess and fastchess mark an opening's moves
@@ -182,7 +182,7 @@ class _GameAnalysis:
         after = move.state.play(move.move)
         score, _ = _score_move(after, move.reply[0], self._search_deep)
         forecast = Score(score.value, score.points)  # one reply proves nothing of the others
-        return replace(move, score=_back_up(forecast, after.to_move == move.side))
+        return replace(move, score=back_up(forecast, moves_again=after.to_move == move.side))
 
     def _note_revision(self, old: Score, new: Score) -> None:
         self.revisions[old, new] = abs(gap(old, new, self.unit))
@@ -233,18 +233,7 @@ def _score_move(
     if after.outcome is not None:
         return _final_score(state, after), []
     reply = search(after)
-    return _back_up(reply.score, after.to_move == state.to_move), reply.pv
-
-
-def _back_up(score: Score, moves_again: bool) -> Score:
-    """Negamax: a position's score, from the point of view of the side that moved into it."""
-    sign = 1 if moves_again else -1
-    if score.result is None:
-        points = None if score.points is None else sign * score.points
-        return Score(sign * score.value, points)
-    plies = None if score.plies is None else score.plies + 1
-    result = score.result if sign > 0 else OPPOSITE[score.result]
-    return Score.proof(result, plies, within=score.within)
+    return back_up(reply.score, moves_again=after.to_move == state.to_move), reply.pv
 
 
 def _final_score(state: State, end: State) -> Score:

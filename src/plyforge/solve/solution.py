@@ -11,11 +11,19 @@ from plyforge.core.limits import Limits
 from plyforge.solve.proof.proofs import Proof
 
 NOT_PROVEN = Score(0.0)
-OPPOSITE: dict[Result, Result] = {"win": "loss", "draw": "draw", "loss": "win"}
 
 
 def result_of(value: float) -> Result:
     return "win" if value > 0 else "loss" if value < 0 else "draw"
+
+
+def back_up(score: Score, *, moves_again: bool = False) -> Score:
+    """Negamax: a position's score, from the point of view of the side that moved into it."""
+    sign = 1 if moves_again else -1
+    if score.result is None:
+        return Score(sign * score.value, score.points and sign * score.points)
+    plies = None if score.plies is None else score.plies + 1
+    return Score.proof(result_of(sign * score.value), plies, within=score.within)
 
 
 @dataclass(frozen=True)
@@ -102,12 +110,9 @@ def terminal_solution(state: State) -> Solution:
 
 def solution_of_move(state: State, move: str, after: Solution) -> Solution:
     """The solution of the position after a move, as the side that made the move sees it."""
-    result, plies = after.score.result, after.score.plies
-    if result is None:
+    if not after.score.proven:
         return Solution(pv=[move], method=after.method, nodes=after.nodes, seconds=after.seconds)
-    if state.play(move).to_move != state.to_move:
-        result = OPPOSITE[result]
-    score = Score.proof(result, None if plies is None else plies + 1)
+    score = back_up(after.score, moves_again=state.play(move).to_move == state.to_move)
     pv = [move, *after.pv]
     return Solution(score, pv, after.method, "", after.depth + 1, after.nodes, after.seconds)
 

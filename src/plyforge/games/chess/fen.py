@@ -1,7 +1,6 @@
 """Chess positions as text: FEN, with X-FEN and Shredder-FEN for Chess960, EPD and diagrams."""
 
 import re
-import shlex
 from itertools import groupby
 
 from plyforge.games.chess.board import Position, finish_setup, is_insufficient_material
@@ -123,13 +122,6 @@ def _read_operations(text: str) -> dict[str, str]:
         raise PositionError(f"{text.strip()!r} is neither a move counter nor an EPD operation")
     found = re.findall(r'([A-Za-z]\w*)((?:"[^"]*"|[^;])*)', text)
     return {opcode: operands.strip() for opcode, operands in found}
-
-
-def epd_operations(line: str) -> dict[str, list[str]]:
-    """The operations of an EPD line, such as `{"bm": ["Qg6"], "id": ["WAC.001"]}`."""
-    fields = _FIELDS.fullmatch(line.strip())
-    operations = _read_operations(fields[6]) if fields else {}
-    return {opcode: shlex.split(operands) for opcode, operands in operations.items()}
 
 
 def _ranks(pos: Position) -> list[str]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.limits import Limits
 from plyforge.core.player import SearchRequest
-from plyforge.solve.solution import OPPOSITE
+from plyforge.solve.solution import back_up
 
 _FIRST_ROUND_SECONDS = 0.1
 _MAX_DEPTH = 100
@@ -66,7 +66,7 @@ def _search_each_move(search: SearchFunction, request: SearchRequest) -> Analysi
             moves = after.legal_moves()
             reply = search(SearchRequest(after, share, moves, 1, request.stop, lambda _: None))
             replies.append(reply)
-            lines.append(Line([move, *([] if reply.resign else reply.pv)], _negated(reply.score)))
+            lines.append(Line([move, *([] if reply.resign else reply.pv)], back_up(reply.score)))
         elif after.outcome.winner is None:
             lines.append(Line([move], Score.proof("draw", 1)))
         else:
@@ -78,13 +78,6 @@ def _search_each_move(search: SearchFunction, request: SearchRequest) -> Analysi
         sum(reply.nodes for reply in replies),
         time.perf_counter() - started,
     )
-
-
-def _negated(reply: Score) -> Score:
-    if reply.result is None:
-        return Score(-reply.value, reply.points and -reply.points)
-    plies = None if reply.plies is None else reply.plies + 1
-    return Score.proof(OPPOSITE[reply.result], plies, within=reply.within)
 
 
 def _rank(line: Line) -> tuple[float, float]:
