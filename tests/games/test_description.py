@@ -110,7 +110,9 @@ def test_training_starts_from_the_described_settings(own):
     from plyforge.learn.selfplay.recipes import recipe_for
 
     game = own(described(training={"simulations": 7}), COMPILED)
-    assert recipe_for(game, "default").simulations == 7
+    recipe = recipe_for(game, "default")
+    assert (recipe.simulations, recipe.blocks) == (7, 2)  # a tiny game keeps its small network
+    assert recipe_for(pf.game("connect4"), "default").blocks == 4
     game = own(described(training={"simulation": 7}), COMPILED)
     with pytest.raises(pf.InputError, match=r"description of my_game\.py.*'simulations'"):
         recipe_for(game, "default")

@@ -16,10 +16,6 @@ GAME = pf.game("connect4")
 SAMPLES = {"L3_R1": 100, "L2_R1": 100, "L2_R2": 60, "L1_R1": 60, "L1_R2": 15, "L1_R3": 3}
 
 
-def exact_score(solver, state):
-    return score_of(solver.solve(state, Budget()).score, solver.board(state).empty)
-
-
 @pytest.mark.parametrize(("name", "count"), SAMPLES.items())
 def test_published_scores_match_in_result_and_distance(name, count):
     solver = Connect4Solver(GAME, book=False)
@@ -30,7 +26,7 @@ def test_published_scores_match_in_result_and_distance(name, count):
         assert score_of(found.score, 42 - len(moves)) == int(score), moves
         end = state.play_all(found.pv)
         assert end.outcome is None or len(found.pv) == found.score.plies
-        assert end.outcome is not None or -exact_score(solver, state.play(found.move)) == int(score)
+        assert end.outcome is not None or -solver.score(state.play(found.move)) == int(score)
 
 
 def test_a_small_board_agrees_with_the_whole_game():
@@ -104,8 +100,8 @@ def test_the_book_is_right_and_ends_only_where_winning_is_easy():
     solver, chance = Connect4Solver(GAME, megabytes=8, book=False), random.Random(1)
     late = [state for state in entries if len(state.moves) >= 6]
     for state in chance.sample(late, 8):
-        assert exact_score(solver, state) == entries[state].score > 0
-        assert -exact_score(solver, state.play(entries[state].column)) == entries[state].score
+        assert solver.score(state) == entries[state].score > 0
+        assert -solver.score(state.play(entries[state].column)) == entries[state].score
     afters = [state.play(entry.column) for state, entry in entries.items()]
     exits = [
         s for after in afters for s in map(after.play, after.legal_moves()) if s not in entries

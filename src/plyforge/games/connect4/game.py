@@ -29,6 +29,11 @@ def _columns(state: CompiledState) -> list[list[str]]:
 DESCRIPTION = FullDescription(
     title="Connect Four",
     training={
+        # Though it has few moves, it needs a network and iterations of the usual size.
+        "blocks": 4,
+        "channels": 32,
+        "moves": 2048,
+        "first_window": 8000,
         "random_plies": 14,
         "horizon": 6.0,
         "opponents": ("random", "mcts:nodes=100", "mcts:nodes=1000"),

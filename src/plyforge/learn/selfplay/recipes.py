@@ -185,11 +185,9 @@ def read_changes(config: str | os.PathLike[str] | Changes | None) -> tuple[Chang
 
 def _default(base: Recipe, game: Game, encoding: Encoding) -> Recipe:
     """Few simulations and a small network: on few cores, many rough games beat a few good ones."""
-    if changes := game.description.training:
-        return base.changed(changes, f"the description of {game.name}")
     if encoding.policy_size <= 16:
-        return replace(base, blocks=2, channels=16, moves=512, random_plies=4, first_window=2000)
-    return base
+        base = replace(base, blocks=2, channels=16, moves=512, random_plies=4, first_window=2000)
+    return base.changed(game.description.training, f"the description of {game.name}")
 
 
 def _alphazero(base: Recipe, game: Game, encoding: Encoding) -> Recipe:

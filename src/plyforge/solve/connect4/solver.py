@@ -39,14 +39,18 @@ class Connect4Solver:
         pos = cast(CompiledState, state).record
         return Connect4Board(pos.mine, pos.filled, self.width * self.height - pos.ply)
 
+    def score(self, state: State) -> int:
+        """The exact score of an unfinished game, with no move or line, as other solvers give it."""
+        board = self._start(state, Budget())
+        *_, (lower, _) = self._narrow(board, -(board.empty // 2), (board.empty + 1) // 2)
+        return lower
+
     def solve(self, state: State, budget: Budget, distance: bool = True) -> Solution:
         """All that can be proven within the budget; without `distance`, just the result."""
         if state.outcome is not None:
             return terminal_solution(state)
         started, nodes = time.perf_counter(), self.engine.nodes
-        self._budget, self._node_limit = budget, nodes + budget.nodes
-        self.engine.store_scores(self._book_scores)
-        board = self.board(state)
+        board = self._start(state, budget)
         lower, upper, move = -(board.empty // 2), (board.empty + 1) // 2, None
         for new_lower, new_upper in self._narrow(board, lower, upper):
             # A lower bound is only of use together with the move that achieves it.
@@ -63,6 +67,11 @@ class Connect4Solver:
             pv += self._line(state.play(pv[0]), -lower)
         nodes, seconds = self.engine.nodes - nodes, time.perf_counter() - started
         return replace(_solution(lower, upper, board.empty), pv=pv, nodes=nodes, seconds=seconds)
+
+    def _start(self, state: State, budget: Budget) -> Connect4Board:
+        self._budget, self._node_limit = budget, self.engine.nodes + budget.nodes
+        self.engine.store_scores(self._book_scores)
+        return self.board(state)
 
     def _bound(self, board: Connect4Board, target: int, nodes: int = Budget.nodes) -> int | None:
         left = self._node_limit - self.engine.nodes
