@@ -63,6 +63,11 @@ DESCRIPTION = FullDescription(
     phases=(0.14 * SIZE**2, 0.45 * SIZE**2),
     score_unit="points",
     training={
+        # The usual sizes, even on the tiniest boards
+        "blocks": 4,
+        "channels": 32,
+        "moves": 2048,
+        "first_window": 8000,
         "reply": True,
         "ownership": True,
         "simulations": 16,
