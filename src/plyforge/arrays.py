@@ -14,13 +14,13 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.errors import InputError
-from plyforge.files import replacing
+from plyforge.files import os_errors_as, replacing
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -48,14 +48,15 @@ class ArrayFormat:
 
     def read(self, path: Path) -> tuple[dict[str, Any], Arrays]:
         """The card and the arrays. A file that is foreign, newer or damaged is an InputError."""
-        try:
-            with path.open("rb") as stream:
-                *name, version = stream.readline(_LONGEST_HEADER_LINE).split() or [b""]
-                if name != [b"plyforge", self.kind.encode()] or not version.isdigit():
-                    raise InputError(f"{path} is not a plyforge {self.kind} file")
-                checksum, rest = stream.readline(_LONGEST_HEADER_LINE).strip(), stream.read()
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        with os_errors_as(f"cannot read {path}"), path.open("rb") as stream:
+            return self.read_stream(stream, path)
+
+    def read_stream(self, stream: BinaryIO, path: Path) -> tuple[dict[str, Any], Arrays]:
+        """As `read`, from an open file or from bytes in memory. Errors name `path`."""
+        *name, version = stream.readline(_LONGEST_HEADER_LINE).split() or [b""]
+        if name != [b"plyforge", self.kind.encode()] or not version.isdigit():
+            raise InputError(f"{path} is not a plyforge {self.kind} file")
+        checksum, rest = stream.readline(_LONGEST_HEADER_LINE).strip(), stream.read()
         if int(version) > self.version:
             raise InputError(
                 f"{path} has format {int(version)}, and this plyforge reads up to {self.version}; "

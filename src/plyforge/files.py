@@ -13,6 +13,8 @@ from typing import BinaryIO
 
 from plyforge.errors import InputError
 
+StrPath = str | os.PathLike[str]
+
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LOCK_NAME = ".lock"
 _MAX_STEM_LENGTH = 60  # so that a temporary file's name fits in 255 bytes, in any script
@@ -20,7 +22,7 @@ _MAX_STEM_LENGTH = 60  # so that a temporary file's name fits in 255 bytes, in a
 _RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0) if sys.platform == "win32" else ()
 
 
-def user_path(given: str | os.PathLike[str]) -> Path:
+def user_path(given: StrPath) -> Path:
     """A path as a user wrote it, with `~` expanded. Raises InputError if no file could be there."""
     try:
         path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's raises for an unknown user)
@@ -32,7 +34,7 @@ def user_path(given: str | os.PathLike[str]) -> Path:
     return path
 
 
-def seen_from(folder: Path, file: str | os.PathLike[str]) -> str:
+def seen_from(folder: Path, file: StrPath) -> str:
     """A name for a file that still holds after it and the folder have moved together."""
     whole = user_path(file).resolve()
     try:

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 
 from plyforge.core.options import unknown
 from plyforge.errors import InputError, OptionError
-from plyforge.files import user_path
+from plyforge.files import StrPath, user_path
 from plyforge.learn.runs import Metrics, read_run
 from plyforge.outputs import check_output, write_report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-StrPath = str | os.PathLike[str]
 
 # Each choice of x-axis, with its key in the metrics and the number to divide that by.
 AXES = {

@@ -17,7 +17,7 @@ import uvicorn
 
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
-from plyforge.files import user_path
+from plyforge.files import StrPath, user_path
 from plyforge.web import limits
 from plyforge.web.app import application
 from plyforge.web.guard import is_loopback
@@ -28,8 +28,6 @@ from plyforge.web.store import DocumentStore
 _USUAL_PORTS = range(8000, 8020)
 _SHORTEST_TOKEN = 8
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
-
-StrPath = str | os.PathLike[str]
 
 
 def serve(

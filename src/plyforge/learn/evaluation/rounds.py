@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -18,7 +17,7 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
-from plyforge.files import user_path
+from plyforge.files import StrPath, user_path
 from plyforge.games.catalog import as_game
 from plyforge.jit import announcing
 from plyforge.learn.budget import TimeBudget
@@ -40,8 +39,6 @@ from plyforge.nets.nnue.evaluation import (
     terms_of,
 )
 from plyforge.nets.nnue.evaluator import MAX_WIDTH
-
-StrPath = str | os.PathLike[str]
 
 # Learning from a position takes about as long as a search with this node limit, in chess.
 _LEARNING_COST_IN_NODES = 20

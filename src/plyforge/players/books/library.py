@@ -9,7 +9,7 @@ from pathlib import Path
 from plyforge.core.game import Game, State
 from plyforge.core.text import ProgressLog
 from plyforge.errors import InputError, OptionError
-from plyforge.files import os_errors_as, user_path
+from plyforge.files import StrPath, os_errors_as, user_path
 from plyforge.games.catalog import as_game
 from plyforge.outputs import check_output
 from plyforge.players.books import storage
@@ -22,20 +22,18 @@ from plyforge.records.openings import (
     read_opening_entries,
 )
 
-PathLike = str | os.PathLike[str]
-
 GAME_PLIES = 20
 _POLYGLOT_SUFFIX = ".bin"
 
 
 def build_book(
     game: Game | str,
-    sources: PathLike | Iterable[PathLike] = (),
+    sources: StrPath | Iterable[StrPath] = (),
     *,
     lines: Iterable[str] = (),
     plies: int | None = None,
     min_weight: int = 0,
-    out: PathLike | None = None,
+    out: StrPath | None = None,
     force: bool = False,
 ) -> LineBook:
     """Make a book from files of records, lists, tables or books, and from `lines` of moves.
@@ -101,7 +99,7 @@ def _book_line(entry: OpeningEntry, game: Game, plies: int | None) -> BookLine:
     return BookLine("" if root == game.start() else root.position, kept, entry.weight, name)
 
 
-def open_book(game: Game | str, path: PathLike | None = None) -> Book:
+def open_book(game: Game | str, path: StrPath | None = None) -> Book:
     """The book that ships for a game, or a `.book` file, a Polyglot `.bin` or a book's source."""
     game = as_game(game)
     if path is None:
@@ -126,7 +124,7 @@ def _opened(game: Game, path: Path, revision: object) -> Book:
     return build_book(game, path)
 
 
-def opening_name(state: State, table: Book | PathLike | None = None) -> str | None:
+def opening_name(state: State, table: Book | StrPath | None = None) -> str | None:
     """The opening that is being played, such as "C60 Ruy Lopez", or None if it has no name.
 
     The names are those of the game's own book, or of `table`: an ECO table, a folder of them, or a

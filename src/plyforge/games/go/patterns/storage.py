@@ -6,6 +6,7 @@ features and then of the patterns (int16).
 """
 
 import functools
+import io
 import json
 import zlib
 from collections.abc import Mapping
@@ -74,7 +75,10 @@ def _loaded(path: Path, contents: bytes) -> PatternModel:
     heading, _, rest = contents.partition(b"\n")
     if not heading.startswith(_MARK):
         raise InputError(f"{path} is not a pattern model")
-    card, arrays = _from_version_1(path, rest) if heading == _MARK + b"1" else FORMAT.read(path)
+    if heading == _MARK + b"1":
+        card, arrays = _from_version_1(path, rest)
+    else:
+        card, arrays = FORMAT.read_stream(io.BytesIO(contents), path)
     tables = []
     for name in _TABLES:
         gaps, values = (arrays.get(f"{name}_{part}", np.zeros(())) for part in ("gaps", "weights"))
