@@ -2,6 +2,7 @@
 
 from plyforge.core.board_view import Grid
 from plyforge.core.contract import (
+    CHANCE,
     DRAW,
     FIRST,
     FIRST_WINS,
@@ -37,6 +38,7 @@ from plyforge.jit import (
 )
 
 __all__ = [
+    "CHANCE",
     "DRAW",
     "FIRST",
     "FIRST_WINS",

@@ -13,7 +13,7 @@ from random import Random
 from types import ModuleType
 from typing import Any, NamedTuple, Self, cast
 
-from plyforge.core import contract, state_kernels
+from plyforge.core import chance, contract, state_kernels
 from plyforge.core.board_view import BoardView, Grid
 from plyforge.core.game import SIDES, Game, Origin, Outcome, Side, State, as_words
 from plyforge.core.notation import Notation
@@ -29,6 +29,11 @@ class _StateKernels(NamedTuple):
     make_move: Callable[..., tuple[int, int]]
     generate_moves: Callable[..., tuple[int, int, int]]
     key_and_side: Callable[..., tuple[int, int]]
+
+
+class _ChanceKernels(NamedTuple):
+    awaits_roll: Callable[..., bool]
+    outcome_weight: Callable[..., float]
 
 
 class _MoveTexts(dict[int, str]):
@@ -72,6 +77,8 @@ class CompiledGame(Game):
         super().__init__(origin, rules, "evaluate" in defined or "evaluator" in defined)
         self.rules = rules
         self.hooks = {hook: defined[hook.name] for hook in contract.HOOKS if hook.name in defined}
+        if self.has_chance:
+            self.hooks |= chance.chance_hooks(rules.to_move, defined.get("weight"))
         self.evaluator = defined.get("evaluator")
         self.rollout_policy = defined.get("rollout_policy")
         self.planes: DeclaredPlanes | None = None
@@ -114,6 +121,14 @@ class CompiledGame(Game):
             )
 
     @cached_property
+    def _chance_kernels(self) -> _ChanceKernels:
+        with announcing(f"the dice of {self.name}"):
+            return _ChanceKernels(
+                state_kernels.awaits_roll.entry(self.Position),
+                state_kernels.outcome_weight.entry(self.Position, int),
+            )
+
+    @cached_property
     def _static_evaluation(self) -> Callable[..., tuple[int, bool, int]]:
         with announcing(f"the evaluation of {self.name}"):
             return state_kernels.static_evaluation.entry(self.Position, self._MoveList)
@@ -123,6 +138,7 @@ class CompiledGame(Game):
         with announcing(f"the rules of {self.name}"):
             state = self.state_at(self._first_position)
             state.legal_codes()
+            state.probabilities()
         return state
 
     def move_text(self, code: int) -> str:
@@ -217,6 +233,15 @@ class CompiledState(State):
         return SIDES[self.game._kernels.key_and_side(self._memory)[1]]
 
     @property
+    def is_chance(self) -> bool:
+        is_due = self.game.has_chance and self.game._chance_kernels.awaits_roll(self._memory)
+        return is_due and self.outcome is None
+
+    def _weights(self) -> list[float]:
+        weigh = self.game._chance_kernels.outcome_weight
+        return [weigh(self._memory, code) for code in self.legal_codes()]
+
+    @property
     def outcome(self) -> Outcome | None:
         self.legal_codes()
         return self._outcome
@@ -249,18 +274,24 @@ class CompiledState(State):
         return list(map(self.game._texts.__getitem__, self.legal_codes()))
 
     def evaluate(self) -> int:
-        return self.game._static_evaluation(self._memory, bytearray(8 * self.game.max_moves))[0]
+        return self._evaluated(bytearray(8 * self.game.max_moves))[0]
 
     @property
     def threatened(self) -> bool:
-        return self.game._static_evaluation(self._memory, bytearray(8 * self.game.max_moves))[1]
+        return self._evaluated(bytearray(8 * self.game.max_moves))[1]
+
+    def _evaluated(self, out: bytearray) -> tuple[int, bool, int]:
+        """As `static_evaluation`. The game is not asked about a position with no side to move."""
+        if self.game.has_chance and self.game._chance_kernels.awaits_roll(self._memory):
+            return 0, False, 0
+        return self.game._static_evaluation(self._memory, out)
 
     def can_win(self, side: Side) -> bool:
         return not self.game.notation.cannot_possibly_win(self.record, SIDES.index(side))
 
     def noisy_moves(self) -> list[str]:
         out = bytearray(8 * self.game.max_moves)
-        _, threatened, count = self.game._static_evaluation(self._memory, out)
+        _, threatened, count = self._evaluated(out)
         if threatened or self.outcome is not None:
             return self.legal_moves()
         return [self.game._texts[code] for code in memoryview(out).cast("q")[:count]]

@@ -14,6 +14,7 @@ from plyforge.core.rng import Chance, below, mix
 from plyforge.jit import Array, Hook, clone, hook, kernel, offers, words_of
 
 FIRST, SECOND = 0, 1
+CHANCE = 127  # it fits any field, and is no slip for a third player (2) or for a side (-1)
 ONGOING, FIRST_WINS, SECOND_WINS, DRAW = 0, 1, 2, 3
 NO_MOVE = -1
 DEFAULT_MAX_MOVES = 512
@@ -49,7 +50,7 @@ def play(pos: Any, move: int) -> None:
 
 @hook
 def to_move(pos: Any) -> int:
-    """FIRST or SECOND. A side may move twice running."""
+    """FIRST or SECOND. A side may move twice running. For a game's CHANCE, see `chance`."""
     raise NotImplementedError
 
 

@@ -23,11 +23,19 @@ from plyforge.jit import Array, Hook, Kernel, Record, bind, hook
 Planes = Array[Array[Array[float]]]
 """float32, indexed as `planes[plane][row][column]`."""
 
-SymmetryGroup = Literal["none", "mirror", "rectangle", "square"]
-"""What leaves the rules unchanged: nothing; swapping left and right; that and swapping top and
-bottom; or all eight rotations and reflections."""
+SymmetryGroup = Literal["none", "mirror", "half-turn", "diagonal", "rectangle", "square"]
+"""What leaves the rules unchanged: nothing; swapping left and right; a rotation by 180 degrees;
+swapping rows and columns; both flips and the half turn; or all eight rotations and reflections."""
 
-SYMMETRY_COUNTS: dict[SymmetryGroup, int] = {"none": 1, "mirror": 2, "rectangle": 4, "square": 8}
+# Bit 0 of a member swaps left and right, bit 1 top and bottom, and then bit 2 rows and columns.
+SYMMETRY_GROUPS: dict[SymmetryGroup, tuple[int, ...]] = {
+    "none": (0,),
+    "mirror": (0, 1),
+    "half-turn": (0, 3),
+    "diagonal": (0, 4),
+    "rectangle": (0, 1, 2, 3),
+    "square": (0, 1, 2, 3, 4, 5, 6, 7),
+}
 
 
 @hook
@@ -127,8 +135,9 @@ class Encoding:
         """The identity first. Each plane of the inputs and of the policy moves with the board."""
         board = np.arange(self.cells).reshape(self.height, self.width)
         flips = [board, board[:, ::-1], board[::-1], board[::-1, ::-1]]
-        boards = (flips + [flip.T for flip in flips])[: SYMMETRY_COUNTS[self.symmetry_group]]
-        return tuple(self._symmetry(each.ravel()) for each in boards)
+        boards = flips + [flip.T for flip in flips]
+        members = SYMMETRY_GROUPS[self.symmetry_group]
+        return tuple(self._symmetry(boards[member].ravel()) for member in members)
 
     def _symmetry(self, cells: NDArray[np.intp]) -> Symmetry:
         moves = np.arange(self.policy_size)

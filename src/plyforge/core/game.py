@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -16,12 +17,13 @@ from plyforge.core.limits import USUAL_MOVES_LEFT
 from plyforge.core.options import Option, Value, unknown
 from plyforge.core.specs import Spec
 from plyforge.core.state_hooks import StateHooks
-from plyforge.errors import GameOverError, InputError, MoveError, brief
+from plyforge.errors import GameOverError, InputError, MoveError, RulesError, brief
 
 Side = Literal["first", "second"]
 SIDES: tuple[Side, Side] = ("first", "second")
 UNSURE_COUNT = "unsure-count"
 """The reason of an outcome that `State.settle` could only estimate."""
+_MAX_ROLLS = 20_000
 
 
 def other_side(side: Side) -> Side:
@@ -53,6 +55,7 @@ class Origin:
     """Draws a state, for notebooks."""
     revision: str = ""
     """A hash of the source code of a game that is not built in."""
+    has_chance: bool = False
 
 
 class Game(ABC):
@@ -68,6 +71,8 @@ class Game(ABC):
     """What the game says of itself: its title, how its moves are numbered, and so on."""
     constants: Constants
     """The constants of the rules contract, such as `evaluation_scale`."""
+    has_chance: bool
+    """Whether dice, or the like, choose some of its moves."""
     display: dict[str, str]
     """The choices of how it is shown, such as a notation. `options` and `spec` leave them out."""
 
@@ -77,6 +82,7 @@ class Game(ABC):
         self.best = vars(rules).get("BEST", "alphabeta" if can_evaluate else "mcts")
         self.description = origin.description
         self.constants = Constants.of(rules)
+        self.has_chance = origin.has_chance
         self.origin = origin
         self.name = origin.name
         declared = {option.name: option for option in origin.declared}
@@ -100,6 +106,11 @@ class Game(ABC):
     def is_null_move(self, text: str | None) -> bool:
         """Whether this is a pass that records may hold. `play` takes it, but it is never legal."""
         return text in self.description.null_moves
+
+    def require_no_chance(self, user: str) -> None:
+        """Refuse a game with chance, on behalf of a `user` such as "proof-number search"."""
+        if self.has_chance:
+            raise InputError(f"{user} does not support chance, and {self.name} has dice")
 
     def side_name(self, side: Side) -> str:
         return self.sides[SIDES.index(side)]
@@ -138,6 +149,10 @@ def as_words(given: str | Iterable[str]) -> Iterable[str]:
     return given.split() if isinstance(given, str) else given
 
 
+def _generator(dice: Random | int | None) -> Random:
+    return dice if isinstance(dice, Random) else Random(dice)
+
+
 def require_state(state: object) -> None:
     """Refuse a game or a position's text where a state is wanted, which is an easy mistake."""
     if not isinstance(state, State):
@@ -164,7 +179,13 @@ class State(StateHooks, ABC):
 
     @property
     @abstractmethod
-    def to_move(self) -> Side: ...
+    def to_move(self) -> Side:
+        """The side whose move it is, and whose view a score takes. If `is_chance`, "first"."""
+
+    @property
+    def is_chance(self) -> bool:
+        """Whether the game waits for a roll of dice. The legal moves are then its outcomes."""
+        return False
 
     @property
     @abstractmethod
@@ -199,6 +220,38 @@ class State(StateHooks, ABC):
     def label(self, move: str) -> str:
         """A legal move as people write it: SAN in chess."""
         return self.read_move(move)
+
+    def probabilities(self) -> dict[str, float]:
+        """The probability of each outcome of the roll. It is empty unless `is_chance`."""
+        if not self.is_chance:
+            return {}
+        weights = self._weights()
+        total = math.fsum(weights)
+        return {move: w / total for move, w in zip(self.legal_moves(), weights, strict=True)}
+
+    def roll(self, dice: Random | int | None = None) -> str:
+        """A random outcome, to give to `play`. `dice` is a generator or a seed.
+
+        It takes exactly one number from a generator, so two games can be given the same dice.
+        """
+        if not self.is_chance:
+            raise InputError(f"there is no roll to make: {self._status()}")
+        return _generator(dice).choices(self.legal_moves(), self._weights())[0]
+
+    def after_rolls(self, dice: Random | int | None = None) -> Self:
+        """The state after all the rolls that are due, so a side is to move or the game is over."""
+        state, dice = self, _generator(dice) if self.is_chance else dice
+        for _ in range(_MAX_ROLLS):
+            if not state.is_chance:
+                return state
+            state = state.play(state.roll(dice))
+        raise RulesError(
+            f"{self.game.name} rolled {_MAX_ROLLS:,} times without giving a side a move"
+        )
+
+    def _weights(self) -> list[float]:
+        """The weight of each of the legal moves, at a chance node."""
+        raise NotImplementedError
 
     def evaluate(self) -> int:
         """The static evaluation for the side to move, in the game's own units, or 0 without one."""
@@ -279,6 +332,15 @@ class State(StateHooks, ABC):
         if self.outcome is not None:
             raise GameOverError(f"the game is over: {self.game.describe(self.outcome)}")
 
+    def require_choice(self) -> None:
+        """Refuse a state in which no side has a move to choose."""
+        self.require_ongoing()
+        if self.is_chance:
+            raise InputError(
+                "the dice are to be rolled, so there is no move to choose yet: "
+                f"first play an outcome, such as {self.legal_moves()[0]}, or use after_rolls()"
+            )
+
     def _require_turn(self, move: str) -> None:
         if self.outcome is not None:
             ending = self.game.describe(self.outcome)
@@ -288,7 +350,7 @@ class State(StateHooks, ABC):
         """How the game ended, or else whose move it is."""
         if self.outcome is not None:
             return self.game.describe(self.outcome)
-        return f"{self.game.side_name(self.to_move)} to move"
+        return "Dice to roll" if self.is_chance else f"{self.game.side_name(self.to_move)} to move"
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):

@@ -67,6 +67,8 @@ class Player(ABC):
 
         `playing` says that the move is wanted for a game and not for study, as a `clock` does.
         The player may then search for what wins in practice, as with Go's virtual komi.
+
+        A player never chooses for the dice, so a state that `is_chance` is refused.
         """
         require_state(state)
         if state.game != self.game:
@@ -81,7 +83,7 @@ class Player(ABC):
             moves_left=state._moves_left(),
             mate=mate,
         )
-        state.require_ongoing()
+        state.require_choice()
         wanted = as_words(moves or ())
         chosen = list(dict.fromkeys(map(state.read_move, wanted))) or state.legal_moves()
         self.prepare()

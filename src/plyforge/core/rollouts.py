@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from plyforge.core import contract
+from plyforge.core.chance import is_chance, roll
 from plyforge.core.contract import DRAW, FIRST_WINS, NO_MOVE, ONGOING
 from plyforge.core.rng import Chance
 from plyforge.jit import Array, Record, field, hook, kernel
@@ -61,12 +62,15 @@ def roll_out(policy: Any, pos: Any, playout: Playout, out: Array[int]) -> float:
         result = contract.outcome(pos)
         if result != ONGOING:
             return reward_of(result)
-        move = choose(policy, pos, playout.chance, out)
+        is_roll = is_chance(pos)
+        rng = playout.chance
+        move = roll(pos, rng, out) if is_roll else choose(policy, pos, rng, out)
         if move == NO_MOVE:
             return reward_of(contract.no_moves(pos))
         if contract.claimable(pos):
             return EVEN
-        record_move(playout, pos, move)
+        if not is_roll:
+            record_move(playout, pos, move)
         contract.play(pos, move)
     result = contract.outcome(pos)
     return reward_of(contract.unfinished(pos) if result == ONGOING else result)

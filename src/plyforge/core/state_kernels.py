@@ -6,7 +6,7 @@ A call from Python is costly, so each kernel does all that one method needs. The
 
 from typing import Any
 
-from plyforge.core import contract
+from plyforge.core import chance, contract
 from plyforge.core.contract import ONGOING
 from plyforge.jit import Array, Record, field, kernel, words_at
 
@@ -75,6 +75,16 @@ def repetition_distance(pos: Any, past: Array[int], times: int) -> int:
 def key_and_side(pos: Any) -> tuple[int, int]:
     """The position's key, and the side to move."""
     return contract.key(pos), contract.to_move(pos)
+
+
+@kernel
+def awaits_roll(pos: Any) -> bool:
+    return chance.is_chance(pos)
+
+
+@kernel
+def outcome_weight(pos: Any, move: int) -> float:
+    return chance.weight(pos, move)
 
 
 @kernel

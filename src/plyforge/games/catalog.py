@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 from plyforge.core.compiled import CompiledGame
@@ -85,16 +86,20 @@ def _svg(state: State) -> str:
 
 
 def _open_users(source: str, given: Options, loader: UserGameLoader) -> Game:
-    from plyforge.games.user import determinism, plain, validation  # a built-in game needs none
+    from plyforge.games.user import chance, determinism, plain, validation  # slow to import
 
     rules = loader.module
     description = validation.validated_description(rules, given.owner)
     origin = _origin(source, given, description, loader.revision)
+    origin = replace(origin, has_chance=chance.uses_chance(rules))
     opened: Game
     if plain.is_plain(rules):
         opened = plain.PlainGame(origin, rules)
     else:
-        opened = CompiledGame(origin, validation.validated(rules))
+        guarded = validation.validated(rules)
+        if origin.has_chance:
+            chance.guard_chance(guarded, rules)
+        opened = CompiledGame(origin, guarded)
     determinism.require_deterministic(rules, loader.load_again)
     if isinstance(opened, plain.PlainGame):
         determinism.try_replaying(opened.start, rules)

@@ -58,13 +58,16 @@ def encoding_of(game: Game, name: str | None = None) -> Encoding:
 
 
 def _sample_positions(game: CompiledGame, count: int) -> list[CompiledState]:
-    """Positions from random games. Stored models need these to be the same in each release."""
+    """Positions from random games. Stored models need these to be the same in each release.
+
+    Chance nodes are left out, since a network never sees one.
+    """
     states = [game.start()]
     while len(states) < count:
         moves = sorted(states[-1].legal_codes())
         drawn = zlib.crc32(f"move {len(states)}".encode())
         states.append(states[-1].play_code(moves[drawn % len(moves)]) if moves else game.start())
-    return states
+    return [state for state in states if not state.is_chance]
 
 
 def _declared_encoding(game: CompiledGame, given: DeclaredPlanes) -> Encoding:

@@ -20,6 +20,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from plyforge.core.contract import CHANCE
 from plyforge.core.options import Options, providing_options
 from plyforge.errors import OptionError
 from plyforge.games.user.error_location import USERS_PACKAGE, located_error
@@ -103,8 +104,7 @@ class UserGameLoader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def exec_module(self, module: ModuleType) -> None:
         file = str(module.__file__)
         source = self._sources[Path(file)] = Path(file).read_bytes()
-        if self._installed_in is None:
-            vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
+        vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
         # Errors quote, and the compiler reads, the source that ran, whatever becomes of the file.
         lines = io.StringIO(importlib.util.decode_source(source)).readlines()
         linecache.cache[file] = (len(source), None, lines, file)
@@ -119,10 +119,12 @@ class UserGameLoader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         level: int = 0,
     ) -> ModuleType:
         """`__import__`, with the import of a neighbour made relative to the new package."""
-        importer = (globals or {}).get("__file__", "")
-        if level == 0 and self._is_neighbour(name.partition(".")[0], Path(importer)):
+        own = globals or {}
+        is_loose, importer = self._installed_in is None, Path(own.get("__file__", ""))
+        if level == 0 and is_loose and self._is_neighbour(name.partition(".")[0], importer):
             globals, level = {"__package__": self._package}, 1
-        return builtins.__import__(name, globals, locals, fromlist, level)
+        module = builtins.__import__(name, globals, locals, fromlist, level)
+        return _sparing_own_chance(module, own) if "*" in (fromlist or ()) else module
 
     def _is_neighbour(self, name: str, importer: Path) -> bool:
         """As in a script, a neighbour comes before an installed module; but a bare folder does not.
@@ -135,6 +137,15 @@ class UserGameLoader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         if file := _file_of(stem):
             return file != importer
         return stem.is_dir() and _is_bare_folder_at_most(name)
+
+
+def _sparing_own_chance(module: ModuleType, importer: Mapping[str, Any]) -> ModuleType:
+    """What a star import copies from. `CHANCE` is not reserved, so a file's own is not replaced."""
+    if "CHANCE" not in importer or vars(module).get("CHANCE") is not CHANCE:
+        return module
+    copy = ModuleType(module.__name__)
+    vars(copy).update(vars(module), CHANCE=importer["CHANCE"])
+    return copy
 
 
 def _file_of(stem: Path) -> Path | None:

@@ -27,6 +27,11 @@ def after_moves(moves: list[str]) -> str:
     return f'after "{" ".join(moves)}"' if moves else "at the start"
 
 
+def has_choice(state: State) -> bool:
+    """Whether a side is to move. Only then is the game asked for evaluations and features."""
+    return state.outcome is None and not state.is_chance
+
+
 def moves_are_words(state: State) -> None:
     """Each legal move is printed as one word of its own."""
     seen = set()
@@ -34,6 +39,17 @@ def moves_are_words(state: State) -> None:
         require(move.split() == [move], f"the move {move!r} is not one word")
         require(move not in seen, f"two legal moves are both printed as {move!r}")
         seen.add(move)
+
+
+def outcomes_have_probabilities(state: State) -> None:
+    """A roll has outcomes, whose weights are finite, not negative and always the same."""
+    probabilities = state.probabilities()
+    require(state.probabilities() == probabilities, "weight() changes when asked again")
+
+
+def odds_of(state: State) -> Hashable:
+    """The probabilities of a roll, as part of what two positions with one key must share."""
+    return hash(frozenset((move, round(p, 9)) for move, p in state.probabilities().items()))
 
 
 def play_repeats(state: State) -> None:
@@ -124,6 +140,8 @@ class KeyInvariants:
             raise RulesError(
                 f"the position {after_moves(known_moves)} has the same key, "
                 "but another side to move, other moves or another outcome"
+                + ", or other weights"
+                * state.game.has_chance
             )
         if len(moves) < len(known_moves):
             self._known[state.key] = signature, moves

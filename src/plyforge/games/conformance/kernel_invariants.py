@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
-from plyforge.core import contract
+from plyforge.core import chance, contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.contract import DRAW, FIRST, FIRST_WINS, NO_MOVE, ONGOING, SECOND, SECOND_WINS
 from plyforge.games.conformance.hook_caller import UNWRITTEN, HookCaller
-from plyforge.games.conformance.invariants import require, require_read_back
+from plyforge.games.conformance.invariants import has_choice, odds_of, require, require_read_back
 from plyforge.games.conformance.network_invariants import FeatureInvariants, PlaneInvariants
 from plyforge.jit import Hook
 
@@ -49,13 +49,13 @@ class KernelInvariants:
             self.passing_changes_the_turn,
             self.random_moves_are_uniform,
         ]
-        if game.constants.mover_wins:
+        if game.constants.mover_wins and not game.has_chance:
             self.further.append(self.only_the_mover_wins)
         if game.planes:
             planes = PlaneInvariants(game)
             self.further.append(planes.features_are_numbers)
             self.further += [planes.symmetries_keep_the_moves, planes.symmetries_keep_the_results]
-        if contract.piece_features in game.hooks:
+        if contract.piece_features in game.hooks and not game.has_chance:
             self.further.append(FeatureInvariants(game).features_feed_inputs)
 
     def _moves(self, pos: Any) -> list[int]:
@@ -67,7 +67,7 @@ class KernelInvariants:
         """What must be the same in two positions that have one key."""
         pos = state.record
         is_ongoing = self._call(contract.outcome, pos) == ONGOING
-        return state.to_move, is_ongoing, hash(frozenset(self._moves(pos)))
+        return state.to_move, is_ongoing, hash(frozenset(self._moves(pos))), odds_of(state)
 
     def _require_one_of(self, allowed: tuple[int, ...], hook: Hook[Any, Any], pos: Any) -> None:
         result = self._call(hook, pos)
@@ -138,7 +138,7 @@ class KernelInvariants:
 
     def evaluation_is_in_range(self, state: CompiledState) -> None:
         """evaluate() stays within +-20,000, and rollout_limit() is not negative."""
-        if state.outcome is None:
+        if has_choice(state):
             pos = state.record
             self._call(contract.threatened, pos)
             self._call(contract.skeleton, pos)
@@ -149,20 +149,21 @@ class KernelInvariants:
 
     def moves_are_rated(self, state: CompiledState) -> None:
         """noise() and move_slot() stay in range, and gains() is consistent."""
-        if state.previous is None or state.last_move is None:
+        if state.previous is None or state.last_move is None or state.previous.is_chance:
             return
         pos, move = state.previous.record, state.previous.code_of(state.last_move)
         for hook, top in (contract.noise, _MAX_NOISE), (contract.move_slot, _MAX_SLOT):
             value = self._call(hook, pos, move)
             require(0 <= value <= top, f"{hook.name}() of the last move is {value}, not 0 to {top}")
         self._call(contract.move_bias, pos, move)
-        self._call(contract.threatens, pos, move)
+        if not self._game.has_chance:
+            self._call(contract.threatens, pos, move)
         gains = [self._call(contract.gains, pos, move, threshold) for threshold in _THRESHOLDS]
         require(gains == sorted(gains, reverse=True), "the last move gains much but not a little")
 
     def _noisy_moves(self, state: CompiledState) -> list[int]:
         pos = state.record
-        is_quiet = state.outcome is None and not self._call(contract.threatened, pos)
+        is_quiet = has_choice(state) and not self._call(contract.threatened, pos)
         return self._hooks.move_list(contract.noisy_moves, pos) if is_quiet else []
 
     def noisy_moves_are_legal(self, state: CompiledState) -> None:
@@ -185,7 +186,8 @@ class KernelInvariants:
 
     def forcing_moves_are_listed(self, state: CompiledState) -> None:
         """forcing_moves() lists just the legal moves that leave the opponent threatened."""
-        if contract.forcing_moves in self._game.hooks and state.outcome is None:
+        is_used = contract.forcing_moves in self._game.hooks and not self._game.has_chance
+        if is_used and state.outcome is None:
             listed = self._hooks.move_list(contract.forcing_moves, state.record)
             moves = self._moves(state.record)
             after = {move: state.play_code(move).record for move in moves}
@@ -195,8 +197,8 @@ class KernelInvariants:
     def passing_changes_the_turn(self, state: CompiledState) -> None:
         """Where can_pass() is true, pass_turn() changes the side to move and the key."""
         pos = state.record
-        is_quiet = state.outcome is None and not self._call(contract.threatened, pos)
-        if is_quiet and self._call(contract.can_pass, pos):
+        is_quiet = has_choice(state) and not self._call(contract.threatened, pos)
+        if is_quiet and not self._game.has_chance and self._call(contract.can_pass, pos):
             self._hooks.call_mutating(contract.pass_turn, pos)
             passed = self._game.state_at(pos)
             require(passed.to_move != state.to_move, "the same side is to move after pass_turn()")
@@ -209,6 +211,7 @@ class KernelInvariants:
         if (
             contract.random_move not in self._game.hooks
             or self._call(contract.outcome, pos) != ONGOING
+            or (state.is_chance and chance.weight in self._game.hooks)
         ):
             return
         moves = self._moves(pos) or [NO_MOVE]

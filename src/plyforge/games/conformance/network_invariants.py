@@ -1,5 +1,6 @@
 """The invariants of what networks see: a game's NNUE features, and the SYMMETRY of its planes."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,7 @@ from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.encoding import Symmetry
 from plyforge.core.inference import encode_states, move_indices
-from plyforge.games.conformance.invariants import after_moves, require
+from plyforge.games.conformance.invariants import after_moves, has_choice, require
 from plyforge.games.encodings import encoding_of
 from plyforge.jit import Array, kernel
 
@@ -72,7 +73,7 @@ class PlaneInvariants:
 
     def features_are_numbers(self, state: CompiledState) -> None:
         """features() writes finite numbers, and move_index() stays below MOVE_INDICES."""
-        if state.outcome is None:
+        if has_choice(state):
             encoding = encoding_of(self._game)
             planes, _ = encode_states(encoding, [state])
             require(np.isfinite(planes).all(), "features() writes a number that is not finite")
@@ -80,7 +81,7 @@ class PlaneInvariants:
 
     def symmetries_keep_the_moves(self, state: CompiledState) -> None:
         """Positions whose features are the same under SYMMETRY have the same moves under it."""
-        if state.outcome is None:
+        if has_choice(state):
             encoding = encoding_of(self._game)
             planes, _ = encode_states(encoding, [state])
             legal = np.zeros(encoding.policy_size, bool)
@@ -97,31 +98,31 @@ class PlaneInvariants:
         if state.outcome is None or state.previous is None:
             return
         encoding, line = encoding_of(self._game), state.history()
-        indices = [self._index_of_last_move(after) for after in line[1:]]
         for symmetry in encoding.symmetries[1:]:
-            image = list(self._played(symmetry.inverse().moves[indices].tolist()))
+            image = list(self._turned(line, symmetry))
             ours, theirs = line[len(image) - 1], image[-1]
-            if self._result(ours) != self._result(theirs):
+            # A roll may place something on a cell, and there is no telling how to turn that.
+            was_rolled = ours.previous is not None and ours.previous.is_chance
+            if self._result(ours) != self._result(theirs) and not was_rolled:
                 require(
                     not self._are_images(line[: len(image) - 1], image[:-1], symmetry),
                     f"the game is {self._result(ours)} {after_moves(ours.moves)}, "
                     f"but {self._result(theirs)} {after_moves(theirs.moves)}",
                 )
 
-    def _index_of_last_move(self, state: CompiledState) -> int:
-        before = state.previous
-        assert before is not None
-        indices = move_indices(encoding_of(self._game), before)
-        return int(indices[before.legal_moves().index(str(state.last_move))])
-
-    def _played(self, indices: list[int]) -> Iterator[CompiledState]:
-        """The start and the states after it, while each index of the policy is just one move."""
-        encoding = encoding_of(self._game)
+    def _turned(self, line: list[CompiledState], symmetry: Symmetry) -> Iterator[CompiledState]:
+        """A game with its moves turned and its rolls kept, while each index is just one move."""
+        encoding, turn = encoding_of(self._game), symmetry.inverse().moves
         yield (state := self._game.start())
-        for index in indices:
-            if state.outcome is not None:
+        for before, after in itertools.pairwise(line):
+            if state.outcome is not None or state.is_chance != before.is_chance:
                 return
-            found = np.flatnonzero(move_indices(encoding, state) == index)
+            if state.is_chance:
+                found = np.flatnonzero([move == after.last_move for move in state.legal_moves()])
+            else:
+                played = before.legal_moves().index(str(after.last_move))
+                index = turn[move_indices(encoding, before)[played]]
+                found = np.flatnonzero(move_indices(encoding, state) == index)
             if len(found) != 1:
                 return
             yield (state := state.play_code(state.legal_codes()[found[0]]))
@@ -131,7 +132,8 @@ class PlaneInvariants:
     ) -> bool:
         """Whether the symmetry maps one game to the other. It cannot if the start is asymmetric."""
         encoding = encoding_of(self._game)
-        ours, theirs = (encode_states(encoding, states)[0] for states in (line, image))
+        choices = (list(filter(has_choice, states)) for states in (line, image))
+        ours, theirs = (encode_states(encoding, states)[0] for states in choices)
         return np.array_equal(symmetry.apply(ours), theirs)
 
     def _result(self, state: CompiledState) -> str:

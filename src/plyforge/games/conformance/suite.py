@@ -130,7 +130,7 @@ def _check_all(state: State, wanted: list[Invariant]) -> None:
 
 
 def _plain_signature(state: State) -> Hashable:
-    return state.to_move, frozenset(state.legal_moves())
+    return state.to_move, frozenset(state.legal_moves()), invariants.odds_of(state)
 
 
 class _ConformanceRun:
@@ -140,6 +140,7 @@ class _ConformanceRun:
         compiled = KernelInvariants(game) if isinstance(game, CompiledGame) else None
         self._keys = KeyInvariants(compiled.signature if compiled else _plain_signature)
         self._essential = [*(compiled.essential if compiled else []), invariants.moves_are_words]
+        self._essential += [invariants.outcomes_have_probabilities] * game.has_chance
         further = [*(compiled.further if compiled else []), *invariants.STATE_INVARIANTS]
         self._invariants = [*self._essential, self._keys.tell_positions_apart, *further]
 
@@ -164,7 +165,8 @@ class _ConformanceRun:
                 self.games += 1
                 self._examine(state)
                 return
-            state = _step(state, rng.choice(state.legal_moves()))
+            move = state.roll(rng) if state.is_chance else rng.choice(state.legal_moves())
+            state = _step(state, move)
             if ply < _CHECKED_PLIES and self.positions < positions:
                 self._examine(state)
             else:

@@ -24,6 +24,7 @@ import numpy as np
 
 from plyforge.core.game import State
 from plyforge.errors import PlyforgeError, RulesError
+from plyforge.games.user.chance import uses_chance
 from plyforge.games.user.error_location import locating_errors, location_of
 from plyforge.games.user.source_analysis import (
     RandomUse,
@@ -41,13 +42,17 @@ _RULE_FUNCTIONS = [
 ]  # fmt: skip
 _TRIAL_PLIES = 100
 _SAME_GAME = "The same moves must always give the same game"
+_DICE = (
+    "To roll dice, let to_move() return CHANCE from plyforge.rules: "
+    "moves() then lists the outcomes, and play() is given the one that comes up."
+)
 
 
 def require_deterministic(rules: ModuleType, load_again: Callable[[], ModuleType]) -> None:
     """Refuse rules that use random numbers or a clock, as they are played or as they load."""
     analyzer = _analyzed(rules)
     for use in analyzer.findings:
-        raise _error_at(use.location, use.cause, f"{_SAME_GAME}, so dice cannot be rolled here.")
+        raise _error_at(use.location, use.cause, f"{_SAME_GAME}. {'' if use.is_clock else _DICE}")
     at_loading = list(_findings_at_loading(rules))
     for use, assigned in at_loading:
         if use.is_clock and assigned & analyzer.read:  # two loads may see the same time
@@ -72,7 +77,7 @@ def _is_compiled(rules: ModuleType) -> bool:
 
 def _analyzed(rules: ModuleType) -> SourceAnalyzer:
     analyzer = SourceAnalyzer(rules.Position)
-    for name in _RULE_FUNCTIONS:
+    for name in _RULE_FUNCTIONS + ["weight"] * uses_chance(rules):
         analyzer.start_at(getattr(rules if _is_compiled(rules) else rules.Position, name, None))
     return analyzer
 
@@ -152,7 +157,8 @@ def require_same_replay(last: State, start: Callable[[], State], rules: ModuleTy
 
 def _observable(state: State) -> Hashable:
     """What a search can see. A position's other attributes, such as a cache, may differ."""
-    return state.outcome or (state.to_move, frozenset(state.legal_moves()))
+    moves = frozenset(state.legal_moves())
+    return state.outcome or (state.to_move, moves, frozenset(state.probabilities().items()))
 
 
 def _replays(states: list[State], start: Callable[[], State]) -> bool:

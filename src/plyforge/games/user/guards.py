@@ -19,8 +19,12 @@ LISTING_HOOKS = (contract.moves, contract.noisy_moves, contract.forcing_moves)
 """A user may implement these as a function of `pos` alone that returns a list."""
 
 _RESULT = (contract.FIRST_WINS, contract.DRAW, "FIRST_WINS, SECOND_WINS or DRAW")
+_SIDES = (
+    "FIRST (0) or SECOND (1), since a third player is not supported, "
+    "or for a roll of dice the CHANCE of plyforge.rules"
+)
 RANGES: dict[Hook[Any, Any], tuple[int, int, str]] = {
-    contract.to_move: (contract.FIRST, contract.SECOND, "FIRST (0) or SECOND (1)"),
+    contract.to_move: (contract.FIRST, contract.SECOND, _SIDES),
     contract.outcome: (contract.ONGOING, contract.DRAW, f"ONGOING, {_RESULT[2]}"),
     contract.no_moves: _RESULT,
     contract.repetition: _RESULT,

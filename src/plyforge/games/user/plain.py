@@ -4,7 +4,7 @@
         def __init__(self): ...       # the start
         def moves(self): ...          # the legal moves, which may be any objects
         def play(self, move): ...     # changes this position, or returns the next
-        def to_move(self): ...        # FIRST or SECOND
+        def to_move(self): ...        # FIRST or SECOND, or CHANCE for a roll
         def outcome(self): ...        # ONGOING, FIRST_WINS, SECOND_WINS or DRAW
 
 `_Defaults` has the methods that the class may add.
@@ -35,6 +35,7 @@ from plyforge.errors import (
     UnreadableMoveError,
     brief,
 )
+from plyforge.games.user.chance import NO_OUTCOME, WEIGHT_RANGE
 from plyforge.games.user.determinism import canonical, overrides, require_same_replay
 from plyforge.games.user.error_location import (
     accepts_arguments,
@@ -66,6 +67,10 @@ class _Defaults:
         """The result when there is no legal move."""
         return contract.SECOND_WINS if self.to_move() == contract.FIRST else contract.FIRST_WINS
 
+    def weight(self: Any, move: Any) -> float:
+        """In a game with chance, how likely an outcome is beside the others."""
+        return 1
+
     def evaluate(self: Any) -> float:
         """How well the side to move stands, as a whole number."""
         return 0
@@ -86,6 +91,7 @@ class _Defaults:
 _RETURN_TYPES: dict[str, Any] = {
     "moves": Iterable,
     **dict.fromkeys(("play", "to_move", "outcome", "copy", "key", "no_moves"), object),
+    "weight": Real,
     "evaluate": Real,
     "move_text": str,
     "draw": str,
@@ -114,14 +120,15 @@ class PlainGame(Game):
         super().__init__(origin, rules, can_evaluate=hasattr(rules.Position, "evaluate"))
         self.rules = rules
         self._moves_played = itertools.count(1)
-        self.methods = {name: self._method(name) for name in _RETURN_TYPES}
+        names = (name for name in _RETURN_TYPES if name != "weight" or self.has_chance)
+        self.methods = {name: self._method(name) for name in names}
         moves, key = self.methods["moves"], self.methods["key"]
         self.list_moves = locating_errors(lambda pos: list(moves(pos)), origin.source, "moves")
         self.key_text = locating_errors(lambda pos: canonical(key(pos)), origin.source, "key")
 
     def _method(self, name: str) -> Any:
         method = getattr(self.rules.Position, name, getattr(_Defaults, name, None))
-        parameters = ["self", "move"] if name in ("play", "move_text") else ["self"]
+        parameters = ["self", "move"] if name in ("play", "move_text", "weight") else ["self"]
         if not (callable(method) and accepts_arguments(method, len(parameters))):
             problem = f"Position.{name} must be a method {name}({', '.join(parameters)})"
             raise definition_error(self.rules, "Position", problem)
@@ -131,7 +138,9 @@ class PlainGame(Game):
     def checked_call(self, hook: Hook[Any, Any], pos: Any) -> int:
         """Call a method that must return a number in the same range as the compiled hook."""
         method, (low, high, words) = self.methods[hook.name], RANGES[hook]
-        if (result := method(pos)) not in range(low, high + 1):
+        result = method(pos)
+        is_roll = self.has_chance and hook is contract.to_move and result == contract.CHANCE
+        if not is_roll and result not in range(low, high + 1):
             problem = f"{hook.name}() must return {words}, not {result!r}"
             raise RulesError(f"{location_of(method)}: {problem}")
         return int(result)
@@ -174,8 +183,29 @@ class PlainState(State):
         return int.from_bytes(self._hash[:8], "little", signed=True)
 
     @cached_property
+    def _turn(self) -> int:
+        return self.game.checked_call(contract.to_move, self._pos)
+
+    @property
+    def _awaits_roll(self) -> bool:
+        return self.game.has_chance and self._turn == contract.CHANCE
+
+    @property
     def to_move(self) -> Side:
-        return SIDES[self.game.checked_call(contract.to_move, self._pos)]
+        return "first" if self._awaits_roll else SIDES[self._turn]
+
+    @property
+    def is_chance(self) -> bool:
+        return self._awaits_roll and self.outcome is None
+
+    def _weights(self) -> list[float]:
+        return list(map(self._weight, self._moves.values()))
+
+    def _weight(self, move: Any) -> float:
+        weight = self.game.methods["weight"]
+        if not 0 <= (value := float(weight(self._pos, move))) < math.inf:
+            raise RulesError(f"{location_of(weight)}: weight() {WEIGHT_RANGE}")
+        return value
 
     @cached_property
     def _result(self) -> int:
@@ -185,6 +215,8 @@ class PlainState(State):
     def _moves(self) -> dict[str, Any]:
         """The legal moves by their printed forms."""
         moves = self.game.list_moves(self._pos) if self._result == contract.ONGOING else []
+        if moves and self._awaits_roll:
+            moves = list(filter(self._weight, moves))
         by_text = {self.game.methods["move_text"](self._pos, move): move for move in moves}
         if len(by_text) < len(moves):
             location = location_of(self.game.methods["moves"])
@@ -198,6 +230,8 @@ class PlainState(State):
             return Outcome(winner, "win" if winner else "draw")
         if self._moves:
             return None
+        if self._awaits_roll and not hasattr(self._pos, "no_moves"):
+            raise RulesError(f"{location_of(self.game.methods['moves'])}: moves() {NO_OUTCOME}")
         result = self.game.checked_call(contract.no_moves, self._pos)
         return Outcome(WINNERS.get(result), "no-moves")
 
@@ -229,6 +263,8 @@ class PlainState(State):
         return state
 
     def evaluate(self) -> int:
+        if self._awaits_roll:
+            return 0
         evaluate = self.game.methods["evaluate"]
         if not math.isfinite(value := evaluate(self._pos)):
             raise RulesError(f"{location_of(evaluate)}: evaluate() must return a finite number")

@@ -11,7 +11,7 @@ from typing import Any
 from plyforge.core import contract
 from plyforge.core.board_view import Grid
 from plyforge.core.description import FullDescription, GameDescription
-from plyforge.core.encoding import SYMMETRY_COUNTS
+from plyforge.core.encoding import SYMMETRY_GROUPS
 from plyforge.core.game import State
 from plyforge.core.notation import Notation
 from plyforge.errors import RulesError
@@ -94,7 +94,7 @@ _CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "REPETITIONS": (lambda value: _is_whole(value, 0, 100) and value != 1, "0, or from 2 to 100"),
     "PIECE_FEATURES": _count_up_to(16_000),
     "FEATURE_INPUTS": _count_up_to(32_000),
-    "SIDES": (_are_two_names, 'two names, such as ("Black", "White")'),
+    "SIDES": (_are_two_names, 'two names, such as ("Black", "White"); there is no third player'),
     "BEST": (lambda value: isinstance(value, str), 'a player, such as "mcts"'),
     "BEST_NOISE": (_is_positive, "a number above zero"),
     "EVALUATION_SCALE": (_is_positive, "a number above zero"),
@@ -102,7 +102,7 @@ _CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "POINT": (_is_positive, "a number above zero"),
     "PLANE_SHAPE": (_are_three_sizes, "(planes, rows, columns), each from 1 to 256"),
     "MOVE_INDICES": _count_up_to(_MAX_MOVES),
-    "SYMMETRY": (lambda value: value in list(SYMMETRY_COUNTS), f"one of {list(SYMMETRY_COUNTS)}"),
+    "SYMMETRY": (lambda value: value in list(SYMMETRY_GROUPS), f"one of {list(SYMMETRY_GROUPS)}"),
 }
 
 
@@ -242,7 +242,7 @@ def _guarded_planes(rules: ModuleType) -> dict[str, Kernel[Any, Any]]:
     _require_function(rules, "features", ["pos", "planes"])
     _require_function(rules, "move_index", ["pos", "move"])
     _, rows, columns = rules.PLANE_SHAPE
-    if getattr(rules, "SYMMETRY", None) == "square" and rows != columns:
+    if getattr(rules, "SYMMETRY", None) in ("square", "diagonal") and rows != columns:
         raise definition_error(rules, "SYMMETRY", f"planes of {rows} by {columns} are not square")
     index = guarded_index(_as_kernel(rules.move_index), "move_index", 2, int(rules.MOVE_INDICES))
     return {"features": _as_kernel(rules.features), "move_index": index}
