@@ -1,16 +1,18 @@
 """One kernel, for one set of argument types, to unoptimised LLVM IR.
 
-Numba does the type inference and the lowering. What it would do next (optimise and generate
-machine code for every function, then again inside each caller) is left to `linker`, which does it
-once for the whole program.
+For a user's kernel Numba does the type inference and the lowering; `lowering` does both for ours,
+in far less time. What Numba would do next (optimise and generate machine code for every function,
+then again inside each caller) is left to `linker`, which does it once for the whole program.
 """
 
+import functools
 import inspect
 import itertools
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from types import FunctionType
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from llvmlite import binding as llvm
@@ -18,15 +20,19 @@ from numba.core import cgutils, compiler, errors, ir, lowering, typed_passes, ty
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import register_pass
 from numba.core.datamodel import models, register_default
+from numba.core.environment import Environment
 from numba.core.funcdesc import default_mangler
 from numba.core.imputils import lower_constant
 from numba.core.registry import cpu_target
+from numba.core.targetconfig import ConfigStack
 
 from plyforge.errors import PlyforgeError
 from plyforge.jit import overflow, safeguards
 from plyforge.jit.adapting import adapted
 from plyforge.jit.diagnosis import explain
 from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked
+from plyforge.jit.lowering.statements import lower
+from plyforge.jit.lowering.values import Unsupported
 
 ENVIRONMENT_SYMBOL = "plyforge_environment"
 
@@ -37,6 +43,7 @@ RESULT_TYPES = {
     "None": types.none,
 }
 _serial_numbers = itertools.count()
+_log = logging.getLogger("plyforge")
 
 types.boolean.bitwidth = 8  # Numba needs this for an array of bools in a record, but lacks it
 
@@ -110,6 +117,7 @@ class CompilationUnit(JITCodeLibrary):
         self.callees: list[CompilationUnit] = []
         self.python_wrapper_symbol = ""
         self.is_compiled = False
+        self.can_raise = True
 
     def add_ir_module(self, ir_module: Any) -> None:
         for function in ir_module.functions:
@@ -128,6 +136,45 @@ class CompilationUnit(JITCodeLibrary):
         flags.nrt = not self.kernel.is_ours
         flags.boundscheck = is_bounds_checked() or not self.kernel.is_ours
         flags.error_model = "numpy" if self.kernel.is_ours else "python"
+        if self.kernel.is_ours:
+            try:
+                self._lower_directly(flags)
+            except Unsupported as reason:
+                _log.debug("%s() is left to Numba: %s", self.kernel.name, reason)
+                self._lower_by_numba(flags)
+        else:
+            self._lower_by_numba(flags)
+        self.is_compiled = True
+
+    def _lower_directly(self, flags: Any) -> None:
+        _load_numba()
+        context = compiler._make_subtarget(cpu_target.target_context, flags)
+        with ConfigStack().enter(flags), context.push_code_library(self):
+            function, self.result_type = lower(
+                context, self.kernel.function, self.symbol, self.argument_types, self.result_type
+            )
+            if self.kernel.inline is not None:
+                function.attributes.add("alwaysinline" if self.kernel.inline else "noinline")
+            self.can_raise = not all(map(_returns_no_error, function.blocks))
+            context.post_lowering(function.module, self)
+            self.add_ir_module(function.module)
+            if not flags.no_cpython_wrapper:
+                self._add_python_wrapper(context)
+
+    def _add_python_wrapper(self, context: Any) -> None:
+        self.python_wrapper_symbol = f"python.{self.symbol}"
+        description = SimpleNamespace(  # all that Numba reads of a FunctionDescriptor
+            qualname=self.kernel.name,
+            argtypes=self.argument_types,
+            restype=self.result_type,
+            llvm_func_name=self.symbol,
+            llvm_cpython_wrapper_name=self.python_wrapper_symbol,
+            env_name=ENVIRONMENT_SYMBOL,
+        )
+        release_gil = self.kernel.release_gil
+        context.create_cpython_wrapper(self, description, Environment({}), None, release_gil)
+
+    def _lower_by_numba(self, flags: Any) -> None:
         # Always a copy: Numba refuses to compile a function within itself, as recursion needs.
         copy_of = _copy_of if self.kernel.is_ours else adapted
         try:
@@ -149,7 +196,6 @@ class CompilationUnit(JITCodeLibrary):
             raise
         except Exception as error:  # on code that it does not support, Numba fails in many ways
             raise explain(self.kernel.function, error) from error
-        self.is_compiled = True
         self.result_type = compiled.signature.return_type
         self.python_wrapper_symbol = compiled.fndesc.llvm_cpython_wrapper_name
 
@@ -158,6 +204,8 @@ class CompilationUnit(JITCodeLibrary):
         convention = cpu_target.target_context.call_conv  # passes errors on as they are
         function_type = convention.get_function_type(self.result_type, self.argument_types)
         function = cgutils.get_or_insert_function(builder.module, function_type, self.symbol)
+        if not self.can_raise:
+            return self._emit_plain_call(context, builder, function, arguments)
         is_trusted = self.is_compiled or self.kernel.is_ours
         with nullcontext() if is_trusted else safeguards.counting_depth(context, builder):
             status, result = convention.call_function(
@@ -166,6 +214,28 @@ class CompilationUnit(JITCodeLibrary):
         with cgutils.if_unlikely(builder, status.is_error):
             convention.return_status_propagate(builder, status)
         return result
+
+    def _emit_plain_call(
+        self, context: Any, builder: Any, function: Any, arguments: Sequence[Any]
+    ) -> Any:
+        """A call with nothing to pass on an error, which would be most of its instructions."""
+        result_pointer, error_pointer, *_ = function.function_type.args
+        with builder.goto_entry_block():
+            result = builder.alloca(result_pointer.pointee)
+        flat = context.get_arg_packer(self.argument_types).as_arguments(builder, arguments)
+        builder.call(function, [result, error_pointer(None), *flat])
+        return context.get_returned_value(builder, self.result_type, builder.load(result))
+
+
+@functools.cache
+def _load_numba() -> None:
+    """Numba imports its types and routines when it first compiles."""
+    cpu_target.target_context.refresh()
+
+
+def _returns_no_error(block: Any) -> bool:
+    status = getattr(block.terminator, "return_value", None)
+    return status is None or getattr(status, "constant", None) == 0
 
 
 def _copy_of(function: Any) -> FunctionType:

@@ -73,7 +73,7 @@ def _toolchain() -> str:
     versions = (sys.version, np.__version__, numba.__version__, llvmlite.__version__)
     processor = cpu_target.target_context.codegen().magic_tuple()
     settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
     return fingerprint((versions, processor, settings, sources))
 
 
