@@ -40,6 +40,12 @@ class DiskCache:
 
     def get(self, key: str, make: Callable[[], bytes]) -> bytes:
         """The contents for `key`, which is a file's name. `make` is called on a miss."""
+        contents = self.find(key)
+        if contents is None:
+            self.keep(key, contents := make())
+        return contents
+
+    def find(self, key: str) -> bytes | None:
         path = self.folder / key
         with suppress(OSError):
             stored = path.read_bytes()
@@ -47,17 +53,18 @@ class DiskCache:
                 with suppress(OSError):
                     os.utime(path)
                 return contents
-        contents = make()
+        return None
+
+    def keep(self, key: str, contents: bytes) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as stream:
+            with replacing(self.folder / key) as stream:
                 stream.writelines([_checksum(key, contents), contents])
         except OSError as error:
             _warn_unwritable(self.folder, error.strerror)
         else:
             with suppress(OSError):  # another process may be trimming too
                 self._trim()
-        return contents
 
     def _trim(self) -> None:
         """The newest file stays, however large it is."""

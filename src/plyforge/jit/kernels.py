@@ -7,6 +7,7 @@ and raise a `RulesError` that names their line, at a small cost in speed.
 """
 
 import functools
+import gc
 import logging
 import os
 from collections.abc import Callable, Iterator
@@ -25,9 +26,11 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_SELDOM = 200_000  # new objects between one garbage collection and the next
+
 _log = logging.getLogger("plyforge")
 _checked = ContextVar("checked", default=os.environ.get("PLYFORGE_BOUNDSCHECK") == "1")
-_unannounced: ContextVar[list[str] | None] = ContextVar("unannounced", default=None)
+_batch: ContextVar["_CompileBatch | None"] = ContextVar("batch", default=None)
 
 compile_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 """If set, it is called with the subject of each compile that is announced in this context."""
@@ -47,26 +50,63 @@ def is_bounds_checked() -> bool:
     return _checked.get()
 
 
+class _CompileBatch:
+    def __init__(self, subject: str) -> None:
+        self.unannounced = [subject]
+        self.unfinished: list[Callable[[], object]] = []
+
+
 @contextmanager
 def announcing(subject: str) -> Iterator[None]:
     """If anything has to be compiled in this block, log once that `subject` is being compiled.
 
-    A block inside another leaves the announcement to the outer one.
+    The entries fetched in the block are compiled side by side, and all are ready when it ends.
+    A block inside another leaves both things to the outer one.
     """
-    outer = _unannounced.get()
-    token = _unannounced.set([subject] if outer is None else outer)
+    if _batch.get() is not None:
+        yield
+        return
+    token = _batch.set(batch := _CompileBatch(subject))
     try:
         yield
     finally:
-        _unannounced.reset(token)
+        _batch.reset(token)
+    for finish in batch.unfinished:
+        finish()
 
 
 def _announce() -> None:
-    if subjects := _unannounced.get():
-        subject = subjects.pop()
+    if (batch := _batch.get()) and batch.unannounced:
+        subject = batch.unannounced.pop()
         _log.info("Compiling %s. This happens once and is cached.", subject)
         if listener := compile_listener.get():
             listener(subject)
+
+
+def _promised(make: Callable[[], Callable[..., R]], batch: _CompileBatch) -> Callable[..., R]:
+    """Stands for the function that `make` waits for. A `partial` adds no Python to a call."""
+
+    def finish() -> Callable[..., R]:
+        promise.__setstate__((make(), (), None, None))  # type: ignore[attr-defined]
+        return promise
+
+    promise = functools.partial(lambda *arguments: finish()(*arguments))
+    batch.unfinished.append(finish)
+    return promise
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Importing Numba and compiling make millions of objects, and few of them are garbage."""
+    thresholds = gc.get_threshold()
+    if not 0 < thresholds[0] < _SELDOM:  # it is off, or another thread is in such a block
+        yield
+        return
+    gc.set_threshold(_SELDOM)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @dataclass(frozen=True)
@@ -145,9 +185,13 @@ class Kernel(Callee[P, R]):
         """
         signature = (kinds, is_bounds_checked())
         if signature not in self._entries:
-            from plyforge.jit import linker
+            with _collecting_seldom():
+                from plyforge.jit import linker
 
-            self._entries[signature] = linker.entry_point(self, kinds, on_compile=_announce)
+                entry_point = linker.entry_point(self, kinds, on_compile=_announce)
+            if not entry_point.is_ready and (batch := _batch.get()):
+                return _promised(entry_point.function, batch)
+            self._entries[signature] = entry_point.function()
         return self._entries[signature]
 
     def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":

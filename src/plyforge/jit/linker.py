@@ -12,7 +12,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import llvmlite
 import numba
@@ -27,6 +27,7 @@ from numba.core.runtime.nrt import _nrt
 
 from plyforge.caches import DiskCache
 from plyforge.errors import CompileError
+from plyforge.jit.codegen import ObjectFile
 from plyforge.jit.compiler import ENVIRONMENT_SYMBOL, CompilationUnit
 from plyforge.jit.fingerprint import fingerprint
 from plyforge.jit.kernels import ArrayOf, Kernel, Kind, is_bounds_checked
@@ -35,7 +36,6 @@ from plyforge.jit.records import Record
 # Compiled code needs a Numba environment only to call `print`; one serves all kernels.
 _environment = Environment({})
 _CACHE = DiskCache("kernels", size_limit=256 * 2**20)
-_loaded: dict[str, Callable[..., Any]] = {}
 
 # Replaces Numba's routine, which takes only NumPy's slow record scalars, to take any buffer.
 _RECORD_FROM_BUFFER = """
@@ -50,21 +50,45 @@ define ptr @numba_extract_record_data(ptr %object, ptr %buffer) {
 """
 
 
+class EntryPoint:
+    """A kernel's machine code for arguments of some kinds, which may still be being generated."""
+
+    def __init__(self, name: str, key: str, source: bytes | ObjectFile) -> None:
+        self._name, self._key = name, key
+        self._source = source if isinstance(source, ObjectFile) else _load(name, key, source)
+
+    @property
+    def is_ready(self) -> bool:
+        return not isinstance(self._source, ObjectFile)
+
+    def function(self) -> Callable[..., Any]:
+        """A Python function that runs the kernel, once there is one."""
+        if isinstance(built := self._source, ObjectFile):
+            machine_code = built.wait()
+            with global_compiler_lock:
+                if self._source is built:  # another thread may have been waiting too
+                    payload = json.dumps(built.needed_symbols()).encode() + b"\n" + machine_code
+                    _CACHE.keep(f"{self._key}.kernel", payload)
+                    self._source = _load(self._name, self._key, payload)
+        return cast("Callable[..., Any]", self._source)
+
+
+_entry_points: dict[str, EntryPoint] = {}
+
+
 def entry_point(
     kernel: Kernel[Any, Any], kinds: tuple[Kind, ...], on_compile: Callable[[], None]
-) -> Callable[..., Any]:
-    """A Python function that runs the kernel. `on_compile` is called before any compiling."""
+) -> EntryPoint:
+    """Load it, or else call `on_compile` and start to compile it."""
     arguments = [(k.dtype.descr, k.dimensions) if isinstance(k, ArrayOf) else k for k in kinds]
     key = fingerprint((_toolchain(), is_bounds_checked(), kernel, arguments))[:40]
-
-    def build() -> bytes:
-        on_compile()
-        return _build(kernel, kinds, key)
-
     with global_compiler_lock:
-        if key not in _loaded:
-            _loaded[key] = _load(kernel.name, key, _CACHE.get(f"{key}.kernel", build))
-        return _loaded[key]
+        if key not in _entry_points:
+            cached = _CACHE.find(f"{key}.kernel")
+            if cached is None:
+                on_compile()
+            _entry_points[key] = EntryPoint(kernel.name, key, cached or _build(kernel, kinds, key))
+        return _entry_points[key]
 
 
 @functools.cache
@@ -91,8 +115,7 @@ def _is_plain_result(numba_type: Any) -> bool:
     return isinstance(numba_type, types.Number | types.Boolean | types.NoneType)
 
 
-def _build(kernel: Kernel[Any, Any], kinds: tuple[Kind, ...], key: str) -> bytes:
-    """Compile, link and optimise. Returns a JSON line of the symbols needed, then the object."""
+def _build(kernel: Kernel[Any, Any], kinds: tuple[Kind, ...], key: str) -> ObjectFile:
     root = CompilationUnit(kernel, tuple(map(_numba_type, kinds)))
     root.compile(for_python=True)
     if not _is_plain_result(root.result_type):
@@ -101,12 +124,8 @@ def _build(kernel: Kernel[Any, Any], kinds: tuple[Kind, ...], key: str) -> bytes
     if any(value.name.startswith("numba.dynamic.globals") for value in module.global_variables):
         raise CompileError(f"{kernel.name}() reaches a Numba routine that cannot be cached")
     _export_only(module, {root.python_wrapper_symbol: "run", ENVIRONMENT_SYMBOL: "env"}, key)
-    root._optimize_final_module()
     module.verify()
-    symbols = [*module.functions, *module.global_variables]
-    needed = [s.name for s in symbols if s.is_declaration and not s.name.startswith("llvm.")]
-    machine_code: bytes = root.codegen._tm.emit_object(module)
-    return json.dumps(needed).encode() + b"\n" + machine_code
+    return ObjectFile(module)
 
 
 def _link(root: CompilationUnit) -> Any:
@@ -141,6 +160,7 @@ def _register_allocator() -> None:
 
 
 def _load(name: str, key: str, payload: bytes) -> Callable[..., Any]:
+    """`payload` is a JSON line of the symbols that are needed, and then an object file."""
     needed, _, machine_code = payload.partition(b"\n")
     context = cpu_target.target_context
     _register_allocator()

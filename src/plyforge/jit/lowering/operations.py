@@ -5,7 +5,7 @@ import inspect
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core import cgutils, types
@@ -30,6 +30,10 @@ from plyforge.jit.primitives import signed
 # Between constants these are done at once, so that `scratch(2 * N)` and `if N > 9` are constant.
 _FOLDED = (operator.add, operator.sub, operator.mul, operator.neg)
 _FOLDED_COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
+
+
+class _Ctypes(NamedTuple):
+    data: int
 
 
 @kernel
@@ -176,6 +180,9 @@ class Operations(Emitter):
                 return integer(self.product(owner.shape))
             case View() if name == "shape":
                 return tuple_of([integer(length) for length in owner.shape])
+            case View() if name == "ctypes":  # of which kernels read only `data`, the address
+                address = integer(self.builder.ptrtoint(owner.data, I64))
+                return tuple_of([address], _Ctypes)
         raise Unsupported(f"the attribute {name} is not known")
 
     def _field(self, record: Scalar, name: str) -> Value:

@@ -51,8 +51,13 @@ def _weights() -> WeightTable:
     return read_patterns(SHIPPED).full
 
 
+@functools.cache
+def _encoder_class() -> type[Record]:
+    return encoder_of(_encode, layout.move_index, layout.final_ownership, _PatternEncoder)
+
+
 def _encoder() -> Record:
-    encoder = encoder_of(_encode, layout.move_index, layout.final_ownership, _PatternEncoder)()
+    encoder = _encoder_class()()
     assert isinstance(encoder, _PatternEncoder)
     use_weights(encoder.scorer, _weights())
     return encoder
