@@ -13,7 +13,10 @@ _WIDTH = 100
 
 def opening_of(state: pf.State, eco: Path | None) -> dict[str, str]:
     """The opening as a JSON key, which is left out if it has no name."""
-    name = pf.opening_name(state, eco)
+    has_names = eco is not None or state.game.description.book is not None
+    name = (
+        pf.opening_name(state, eco) if has_names else None
+    )  # its imports take a tenth of a second
     return {"opening": name} if name else {}
 
 

@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -38,26 +39,30 @@ def command(
         int | None, Option(metavar="N", help="Searches at once; by default one a core.")
     ] = None,
     browser: Annotated[bool, Option(help="Open the app in your browser.")] = True,
+    warm: Annotated[bool, Option(help="Compile the built-in games while idle.")] = True,
 ) -> None:
     """Play, analyse and review in a browser.
 
     --player, --watch and --name may each be given several times.
     """
+    from plyforge.players.warmup import warming_while_idle
+
     players: dict[str, list[str]] = {}
     for given in player or []:
         game, _, spec = given.partition("=")
         if not spec or ":" in game:
             raise pf.OptionError(f"--player is GAME=PLAYER, such as go=best, not {given!r}")
         players.setdefault(game.strip(), []).append(spec)
-    pf.serve(
-        *games or [],
-        players=players,
-        watch=watch or [],
-        host=host,
-        port=port,
-        names=name or [],
-        token=token,
-        database=database,
-        searches=searches,
-        browser=browser,
-    )
+    with warming_while_idle() if warm else nullcontext():
+        pf.serve(
+            *games or [],
+            players=players,
+            watch=watch or [],
+            host=host,
+            port=port,
+            names=name or [],
+            token=token,
+            database=database,
+            searches=searches,
+            browser=browser,
+        )
