@@ -82,7 +82,6 @@ def assert_blames_the_marked_line(error, body, cause, tmp_path):
         ("LIST[0] = 1", "a global is a constant"),
         ("global LIST\nLIST = 1", "a global is a constant"),
         ("x = 1\nif one: x = 'a'\npos.n = x", "x holds"),
-        ("x = []  #\npos.n = len(x)", "this empty list"),
         ("pos.n = double(1, 2)", "double() is called wrongly"),
         ("import os", "cannot import"),
         ("other = copy.deepcopy(pos)", "the copy module"),

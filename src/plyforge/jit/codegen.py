@@ -13,7 +13,6 @@ from typing import Any
 from llvmlite import binding as llvm
 from llvmlite.binding import ffi
 from numba.core import config
-from numba.core.codegen import _parse_refprune_flags
 from numba.core.llvm_bindings import create_pass_builder
 from numba.core.registry import cpu_target
 
@@ -59,18 +58,16 @@ def _target_machine() -> Any:
 
 
 def _tidying(machine: Any) -> tuple[Any, Any]:
-    """A quick first pass, as Numba makes it, after which more reference counts cancel out."""
+    """A quick first pass, as Numba makes it, which inlines what must be and rotates loops."""
     builder = create_pass_builder(machine, opt=0)
     passes = builder.getModulePassManager()
     passes.add_loop_rotate_pass()
     passes.add_instruction_combine_pass()
     passes.add_jump_threading_pass()
-    passes.add_refprune_pass(_parse_refprune_flags())
     return passes, builder
 
 
 def _optimising(machine: Any) -> tuple[Any, Any]:
     builder = create_pass_builder(machine, config.OPT, config.LOOP_VECTORIZE, config.SLP_VECTORIZE)
     passes = builder.getModulePassManager()
-    passes.add_refprune_pass(_parse_refprune_flags())
     return passes, builder

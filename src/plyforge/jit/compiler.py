@@ -16,7 +16,17 @@ from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from llvmlite import binding as llvm
-from numba.core import cgutils, compiler, errors, ir, lowering, typed_passes, types, typing
+from numba.core import (
+    cgutils,
+    compiler,
+    errors,
+    ir,
+    lowering,
+    typed_passes,
+    types,
+    typing,
+    untyped_passes,
+)
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import register_pass
 from numba.core.datamodel import models, register_default
@@ -33,6 +43,8 @@ from plyforge.jit.diagnosis import explain
 from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked
 from plyforge.jit.lowering.statements import lower
 from plyforge.jit.lowering.values import Unsupported
+from plyforge.jit.runtime import arena, passes
+from plyforge.jit.runtime.lowering import ArenaLower
 
 ENVIRONMENT_SYMBOL = "plyforge_environment"
 
@@ -118,6 +130,8 @@ class CompilationUnit(JITCodeLibrary):
         self.python_wrapper_symbol = ""
         self.is_compiled = False
         self.can_raise = True
+        self.is_recursive = False
+        self.allocations = 0  # the places where it takes memory that is not released at once
 
     def add_ir_module(self, ir_module: Any) -> None:
         for function in ir_module.functions:
@@ -145,6 +159,18 @@ class CompilationUnit(JITCodeLibrary):
         else:
             self._lower_by_numba(flags)
         self.is_compiled = True
+        if for_python and any(not unit.kernel.is_ours for unit in self.reached()):
+            arena.enclose(self)
+
+    def reached(self) -> list["CompilationUnit"]:
+        """This unit and all that it calls, directly or not."""
+        units = {self: None}
+        pending = [self]
+        while pending:
+            new = [callee for callee in dict.fromkeys(pending.pop().callees) if callee not in units]
+            units.update(dict.fromkeys(new))
+            pending += new
+        return list(units)
 
     def _lower_directly(self, flags: Any) -> None:
         _load_numba()
@@ -179,7 +205,7 @@ class CompilationUnit(JITCodeLibrary):
         copy_of = _copy_of if self.kernel.is_ours else adapted
         try:
             compiled = compiler.compile_extra(
-                cpu_target.typing_context,
+                cpu_target.typing_context if self.kernel.is_ours else passes.typing_context(),
                 cpu_target.target_context,
                 copy_of(self.kernel.function),
                 self.argument_types,
@@ -200,14 +226,26 @@ class CompilationUnit(JITCodeLibrary):
         self.python_wrapper_symbol = compiled.fndesc.llvm_cpython_wrapper_name
 
     def emit_call(self, context: Any, builder: Any, arguments: Sequence[Any]) -> Any:
-        context.active_code_library.callees.append(self)
+        caller = context.active_code_library
+        caller.callees.append(self)
+        is_recursion = not (self.is_compiled or self.kernel.is_ours)
+        caller.is_recursive |= is_recursion
+        allocates = self.allocations > 0 or is_recursion
+        # Our own kernels keep nothing that a user's has made.
+        is_scope = allocates and (caller.kernel.is_ours or arena.is_scope(context, self))
+        caller.allocations += allocates and not is_scope
+        with arena.scope(context, builder) if is_scope else nullcontext():
+            return self._emit_call(context, builder, arguments, is_recursion)
+
+    def _emit_call(
+        self, context: Any, builder: Any, arguments: Sequence[Any], is_recursion: bool
+    ) -> Any:
         convention = cpu_target.target_context.call_conv  # passes errors on as they are
         function_type = convention.get_function_type(self.result_type, self.argument_types)
         function = cgutils.get_or_insert_function(builder.module, function_type, self.symbol)
         if not self.can_raise:
             return self._emit_plain_call(context, builder, function, arguments)
-        is_trusted = self.is_compiled or self.kernel.is_ours
-        with nullcontext() if is_trusted else safeguards.counting_depth(context, builder):
+        with safeguards.counting_depth(context, builder) if is_recursion else nullcontext():
             status, result = convention.call_function(
                 builder, function, self.result_type, self.argument_types, arguments
             )
@@ -254,7 +292,7 @@ def _let_arithmetic_wrap(function: Any) -> None:
 _units: dict[tuple[Kernel[Any, Any], tuple[Any, ...], bool], CompilationUnit] = {}
 
 
-def _unit(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> CompilationUnit:
+def unit_of(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> CompilationUnit:
     """The compiled unit; for a recursive call, the one that is still being compiled."""
     key = (kernel, argument_types, is_bounds_checked())
     if key not in _units:
@@ -276,7 +314,7 @@ def call_kernel(
     kernel: Kernel[Any, Any], argument_types: tuple[Any, ...], result_type: Any = None
 ) -> ResolvedCall:
     """A call to a kernel, with its result converted to `result_type` if that is given."""
-    unit = _unit(kernel, tuple(map(_widened, argument_types)))
+    unit = unit_of(kernel, tuple(map(_widened, argument_types)))
     if result_type is None or result_type == unit.result_type:
         return ResolvedCall(unit.result_type, unit.argument_types, unit.emit_call)
     accepted = types.Number if result_type == types.float64 else types.Integer
@@ -375,12 +413,34 @@ class _Lowering(typed_passes.NativeLowering):
     lowering_class = _Lower
 
 
+class _UsersLower(_Lower, ArenaLower):
+    pass
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _UsersLowering(typed_passes.NativeLowering):
+    _name = "plyforge_users_lowering"
+    lowering_class = _UsersLower
+
+
+_OUR_STEPS = {typed_passes.NativeLowering: [_Lowering]}
+_USERS_STEPS = {
+    untyped_passes.InlineClosureLikes: [untyped_passes.InlineClosureLikes, passes.UseOwnTables],
+    typed_passes.NopythonTypeInference: [passes.InferTypes],
+    typed_passes.IRLegalization: [passes.AppendWithoutBranch, typed_passes.IRLegalization],
+    typed_passes.NativeLowering: [_UsersLowering],
+}
+"""What takes the place of some of Numba's passes."""
+
+
 class _Pipeline(compiler.CompilerBase):
     def define_pipelines(self) -> Any:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        steps = _OUR_STEPS if self.state.library.kernel.is_ours else _USERS_STEPS
         pipeline.passes = [
-            (_Lowering if step is typed_passes.NativeLowering else step, description)
-            for step, description in pipeline.passes
+            (step, description)
+            for numbas, description in pipeline.passes
+            for step in steps.get(numbas, [numbas])
         ]
         pipeline.finalize()
         return [pipeline]

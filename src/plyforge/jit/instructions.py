@@ -67,7 +67,11 @@ def clone(record: Any) -> ResolvedCall:
     _require_records(record)
 
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
-        copy = builder.bitcast(_stack_words(builder, record.size // 8), values[0].type)
+        if context.active_code_library.kernel.is_ours:
+            memory = _stack_words(builder, record.size // 8)
+        else:  # a user's kernel may keep the copy, or return it
+            memory = context.nrt.allocate(builder, _I64(record.size))
+        copy = builder.bitcast(memory, values[0].type)
         cgutils.raw_memcpy(builder, copy, values[0], _I64(record.size), 1)
         return copy
 

@@ -130,9 +130,7 @@ def _build(kernel: Kernel[Any, Any], kinds: tuple[Kind, ...], key: str) -> Objec
 
 def _link(root: CompilationUnit) -> Any:
     """Link into the root's module all the units it reaches, and the Numba routines they use."""
-    units = [root]
-    for unit in units:
-        units += [callee for callee in dict.fromkeys(unit.callees) if callee not in units]
+    units = root.reached()
     module = root._final_module
     for unit in units[1:]:
         module.link_in(unit._final_module, preserve=True)
@@ -154,9 +152,14 @@ def _export_only(module: Any, exports: dict[str, str], key: str) -> None:
 
 @functools.cache
 def _register_allocator() -> None:
-    """Make known the part of Numba's runtime that users' kernels call."""
+    """Make known what users' kernels call of Numba's runtime, and the key to a thread's arena."""
     for name, address in _nrt.c_helpers.items():
         llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+    llvm.add_symbol("plyforge_view_in_python", _nrt.c_helpers["adapt_ndarray_to_python_acqref"])
+    key = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_tss_alloc", ctypes.pythonapi))()
+    if not key or ctypes.pythonapi.PyThread_tss_create(ctypes.c_void_p(key)):
+        raise MemoryError("there is no thread-local storage left")
+    llvm.add_symbol("plyforge_arena_key", key)
 
 
 def _load(name: str, key: str, payload: bytes) -> Callable[..., Any]:

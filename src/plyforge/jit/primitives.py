@@ -77,7 +77,7 @@ def copy_record(source: Record, target: Record) -> None:
 
 @_Primitive
 def clone(record: RecordT) -> RecordT:
-    """A copy that lasts until the calling kernel returns, or passes the same call again."""
+    """A copy. In plyforge's own kernels it lasts until they return, or pass the same call again."""
     return type(record)(bytearray(record._memory))
 
 

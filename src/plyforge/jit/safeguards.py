@@ -18,18 +18,32 @@ from numba.core.errors import TypingError
 from plyforge import errors
 from plyforge.jit.diagnosis import KernelError, source_line
 from plyforge.jit.overflow import CheckingContext
+from plyforge.jit.runtime import arena
+from plyforge.jit.runtime.lowering import ArenaMemory
 
 MAX_ITERATIONS = 100_000_000
 MAX_RECURSION_DEPTH = 10_000
 
 _I64 = ir.IntType(64)
-_DEPTH_SYMBOL = "plyforge_recursion_depth"
 
 
 class _LineTrackingContext(CheckingContext):
     @property
     def call_conv(self) -> Any:
         return _LineTrackingConvention(self, self.lowerer)
+
+    @property
+    def nrt(self) -> Any:
+        return ArenaMemory(self, self.lowerer)
+
+    def get_env_manager(self, builder: Any, return_pyobject: bool = False) -> Any:
+        """To print an array takes its dtype. That is pickled, as cached code keeps no objects."""
+        manager, python = (
+            super().get_env_manager(builder, return_pyobject),
+            self.get_python_api(builder),
+        )
+        manager.add_const, manager.read_const = python.serialize_object, python.unserialize
+        return manager
 
 
 def track_error_lines(lowerer: Any) -> None:
@@ -80,6 +94,10 @@ class _LineTrackingConvention(CPUCallConv):  # type: ignore[misc]
         if builder is not self._lowerer.builder or self._lowerer.is_in_narrow_arithmetic:
             super().return_status_propagate(builder, status)
             return
+        if self._lowerer.calls_allocating_routine():
+            is_exhausted = cgutils.is_not_null(builder, arena.current(builder)["is_exhausted"])
+            with builder.if_then(is_exhausted):
+                self.return_user_exc(builder, MemoryError, (arena.OUT_OF_MEMORY,))
         cause = "a built-in refused a value, as max() does an empty list and `if` an array"
         self.set_static_user_exc(builder, ValueError, (cause,))
         with builder.if_then(builder.not_(self.check_try_status(builder).in_try)):
@@ -114,15 +132,12 @@ def count_iteration(context: Any, builder: Any) -> None:
 
 @contextmanager
 def counting_depth(context: Any, builder: Any) -> Iterator[None]:
-    """Emit a recursive call in this block. All threads share one count, for want of their own."""
-    depth = builder.module.globals.get(_DEPTH_SYMBOL)
-    if depth is None:
-        depth = ir.GlobalVariable(builder.module, _I64, _DEPTH_SYMBOL)
-        depth.linkage, depth.initializer = "linkonce_odr", _I64(0)
-    before = builder.atomic_rmw("add", depth, _I64(1), "monotonic")
-    with cgutils.if_unlikely(builder, builder.icmp_signed(">", before, _I64(MAX_RECURSION_DEPTH))):
-        builder.atomic_rmw("sub", depth, _I64(1), "monotonic")
+    """Emit a recursive call in this block."""
+    thread = arena.current(builder)
+    depth = thread["depth"]
+    with cgutils.if_unlikely(builder, builder.icmp_signed(">", depth, _I64(MAX_RECURSION_DEPTH))):
         cause = f"this call is {MAX_RECURSION_DEPTH:,} deep, and seems never to end"
         context.call_conv.return_user_exc(builder, RecursionError, (cause,))
+    thread["depth"] = builder.add(depth, _I64(1))
     yield
-    builder.atomic_rmw("sub", depth, _I64(1), "monotonic")
+    thread["depth"] = depth

@@ -1,0 +1,12 @@
+"""What a user's kernel runs on: its memory, its containers and the commonest NumPy routines.
+
+Numba's own are general, and so are slow both to compile and to run on a board of a hundred cells.
+Start with `arena`, which takes the place of `malloc` and of reference counts; `heap` is its slow
+path. `shortcuts` says how an operation is taken from Numba and written straight out as LLVM IR,
+and `lists`, `tables`, `deques`, `arrays` and `scalars` hold those operations. Anything that has no
+shortcut is still compiled by Numba. `passes` and `lowering` fit all this into Numba's pipeline.
+"""
+
+from plyforge.jit.runtime import arrays, deques, lists, scalars, tables
+
+__all__ = ["arrays", "deques", "lists", "scalars", "tables"]

@@ -1,0 +1,341 @@
+"""The memory of users' kernels: a bump allocator for each thread, and no reference counts.
+
+A call from Python puts a buffer on its stack, and an allocation just moves a pointer along it.
+Memory comes back in three ways.
+
+1. A call that can hand nothing back to its caller, as no call of the rules by a search can, is a
+   `scope`: all that it allocated is released when it returns.
+2. Whatever overflows the buffer comes from `heap`. After each allocation in a loop or a recursion
+   is a safepoint, which collects that function's garbage whenever the overflow has doubled.
+3. All the rest is freed on the way back to Python, also after an error.
+
+Numba's routines allocate through its `NRT_` functions. The definitions here replace those when
+the program is linked, so they use the arena too.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from llvmlite import binding as llvm
+from llvmlite import ir
+from numba import from_dtype
+from numba.core import cgutils, types
+
+from plyforge.jit.runtime import heap
+from plyforge.jit.runtime.emitter import I64, POINTER, Header, call_native
+
+if TYPE_CHECKING:
+    from plyforge.jit.compiler import CompilationUnit, ResolvedCall
+
+ARENA_TYPE = from_dtype(heap.Arena._dtype)
+OUT_OF_MEMORY = f"the rules hold more than {heap.MEMORY_LIMIT >> 30} GB of lists and arrays at once"
+ALLOCATORS = ("NRT_Allocate", "NRT_MemInfo_alloc", "NRT_MemInfo_new")
+"""How the names begin of the functions that make a new object."""
+
+_FIRST_COLLECTION = 2**20  # bytes of overflow
+
+# `linker` supplies the symbols `plyforge_arena_key` and `plyforge_view_in_python`.
+# `heap` has the layouts of the arena and of a MemInfo. A MemInfo's count of references is set so
+# high that Numba's C code, which still counts them, never frees it.
+_DEFINITIONS = """
+@plyforge_arena_key = external global i8
+@plyforge_copy = private constant [5 x i8] c"copy\\00"
+declare ptr @PyThread_tss_get(ptr)
+declare i32 @PyThread_tss_set(ptr, ptr)
+declare ptr @PyObject_CallMethod(ptr, ptr, ptr, ...)
+declare void @Py_DecRef(ptr)
+declare ptr @plyforge_view_in_python(ptr, ptr, i32, i32, ptr)
+declare ptr @calloc(i64, i64)
+declare void @free(ptr)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare i1 @llvm.expect.i1(i1, i1)
+declare i32 @"{allocate_block}"(ptr, ptr, ptr, i64, i64)
+declare i32 @"{free_blocks}"(ptr, ptr, ptr, i64)
+declare i32 @"{resize}"(ptr, ptr, ptr, i64, i64)
+declare ptr @"{inner}"(ptr, ptr, ptr)
+
+define ptr @"{outer}"(ptr %closure, ptr %arguments, ptr %keywords) {{
+  %buffer = alloca [{buffer_size} x i8], align 16
+  %arena = alloca [{arena_words} x i64]
+  %unused = alloca ptr
+  store [{arena_words} x i64] zeroinitializer, ptr %arena
+  store ptr %buffer, ptr %arena
+  %end = getelementptr i8, ptr %buffer, i64 {buffer_size}
+  %end_field = getelementptr i64, ptr %arena, i64 1
+  store ptr %end, ptr %end_field
+  %outer_arena = call ptr @PyThread_tss_get(ptr @plyforge_arena_key)
+  call i32 @PyThread_tss_set(ptr @plyforge_arena_key, ptr %arena)
+  %result = call ptr @"{inner}"(ptr %closure, ptr %arguments, ptr %keywords) noinline
+  call i32 @"{free_blocks}"(ptr %unused, ptr %unused, ptr %arena, i64 0)
+  call i32 @PyThread_tss_set(ptr @plyforge_arena_key, ptr %outer_arena)
+  ret ptr %result
+}}
+; The arena is the same throughout `inner`, so the optimiser is told that finding it reads nothing.
+define ptr @plyforge_arena() alwaysinline {{
+  %arena = call ptr @PyThread_tss_get(ptr @plyforge_arena_key) memory(none) nounwind willreturn
+  ret ptr %arena
+}}
+
+define ptr @NRT_Allocate(i64 %size) alwaysinline {{
+  %arena = call ptr @plyforge_arena()
+  %top = load ptr, ptr %arena, !nonnull !{{}}, !noundef !{{}}
+  %end_field = getelementptr i64, ptr %arena, i64 1
+  %end = load i64, ptr %end_field
+  %start = ptrtoint ptr %top to i64
+  %room = sub i64 %end, %start
+  %fits = icmp ule i64 %size, %room
+  %likely = call i1 @llvm.expect.i1(i1 %fits, i1 true)
+  br i1 %likely, label %bump, label %spill
+bump:
+  %padded = add i64 %size, 15
+  %rounded = and i64 %padded, -16
+  %next = getelementptr i8, ptr %top, i64 %rounded
+  store ptr %next, ptr %arena
+  ret ptr %top
+spill:
+  %block = call ptr @plyforge_spill(i64 %size, ptr null)
+  ret ptr %block
+}}
+define ptr @plyforge_spill(i64 %size, ptr %finalizer) noinline cold {{
+  %result = alloca ptr
+  %unused = alloca ptr
+  %arena = call ptr @plyforge_arena()
+  %function = ptrtoint ptr %finalizer to i64
+  call i32 @"{allocate_block}"(ptr %result, ptr %unused, ptr %arena, i64 %size, i64 %function)
+  %block = load ptr, ptr %result
+  ret ptr %block
+}}
+define ptr @NRT_MemInfo_varsize_realloc(ptr %meminfo, i64 %size) noinline {{
+  %result = alloca ptr
+  %unused = alloca ptr
+  %arena = call ptr @plyforge_arena()
+  %owner = ptrtoint ptr %meminfo to i64
+  call i32 @"{resize}"(ptr %result, ptr %unused, ptr %arena, i64 %owner, i64 %size)
+  %data = load ptr, ptr %result
+  ret ptr %data
+}}
+
+define ptr @plyforge_meminfo(ptr %meminfo, i64 %size) alwaysinline {{
+  %failed = icmp eq ptr %meminfo, null
+  br i1 %failed, label %done, label %fill
+fill:
+  store i64 u0x4000000000000000, ptr %meminfo
+  %data = getelementptr i8, ptr %meminfo, i64 48
+  %data_field = getelementptr i64, ptr %meminfo, i64 3
+  store ptr %data, ptr %data_field
+  %size_field = getelementptr i64, ptr %meminfo, i64 4
+  store i64 %size, ptr %size_field
+  br label %done
+done:
+  ret ptr %meminfo
+}}
+declare i64 @llvm.uadd.sat.i64(i64, i64)
+define ptr @NRT_MemInfo_alloc(i64 %size) alwaysinline {{
+  %total = call i64 @llvm.uadd.sat.i64(i64 %size, i64 48)
+  %memory = call ptr @NRT_Allocate(i64 %total)
+  %meminfo = call ptr @plyforge_meminfo(ptr %memory, i64 %size)
+  ret ptr %meminfo
+}}
+define ptr @NRT_MemInfo_alloc_dtor(i64 %size, ptr %finalizer) {{
+  %total = call i64 @llvm.uadd.sat.i64(i64 %size, i64 48)
+  %memory = call ptr @plyforge_spill(i64 %total, ptr %finalizer)
+  %meminfo = call ptr @plyforge_meminfo(ptr %memory, i64 %size)
+  ret ptr %meminfo
+}}
+{synonyms}
+define ptr @NRT_MemInfo_varsize_alloc(ptr %meminfo, i64 %size) {{
+  %data = call ptr @NRT_Allocate(i64 %size)
+  %data_field = getelementptr i64, ptr %meminfo, i64 3
+  store ptr %data, ptr %data_field
+  %size_field = getelementptr i64, ptr %meminfo, i64 4
+  store i64 %size, ptr %size_field
+  ret ptr %data
+}}
+define ptr @NRT_MemInfo_data_fast(ptr %meminfo) alwaysinline {{
+  %data_field = getelementptr i64, ptr %meminfo, i64 3
+  %data = load ptr, ptr %data_field
+  ret ptr %data
+}}
+define void @NRT_incref(ptr %meminfo) alwaysinline {{ ret void }}
+define void @NRT_decref(ptr %meminfo) alwaysinline {{ ret void }}
+define void @NRT_Free(ptr %memory) alwaysinline {{ ret void }}
+define void @NRT_MemInfo_varsize_free(ptr %meminfo, ptr %data) alwaysinline {{ ret void }}
+
+; An array that is printed, or raised in an exception, may outlive the arena. Python gets a copy.
+define ptr @NRT_adapt_ndarray_to_python_acqref(
+    ptr %array, ptr %class, i32 %dimensions, i32 %is_writable, ptr %dtype) {{
+  %view = call ptr @plyforge_view_in_python(
+      ptr %array, ptr %class, i32 %dimensions, i32 %is_writable, ptr %dtype)
+  %copy = call ptr (ptr, ptr, ptr, ...) @PyObject_CallMethod(
+      ptr %view, ptr @plyforge_copy, ptr null)
+  call void @Py_DecRef(ptr %view)
+  ret ptr %copy
+}}
+
+; What `heap` declares to be native.
+define i64 @plyforge_allocate(i64 %size) alwaysinline {{
+  %memory = call ptr @NRT_Allocate(i64 %size)
+  %address = ptrtoint ptr %memory to i64
+  ret i64 %address
+}}
+define i64 @plyforge_copy_bytes(i64 %target, i64 %source, i64 %count) alwaysinline {{
+  %to = inttoptr i64 %target to ptr
+  %from = inttoptr i64 %source to ptr
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %count, i1 false)
+  ret i64 0
+}}
+define i64 @plyforge_calloc(i64 %size) alwaysinline {{
+  %memory = call ptr @calloc(i64 %size, i64 1)
+  %address = ptrtoint ptr %memory to i64
+  ret i64 %address
+}}
+define i64 @plyforge_free(i64 %address) alwaysinline {{
+  %memory = inttoptr i64 %address to ptr
+  call void @free(ptr %memory)
+  ret i64 0
+}}
+define i64 @plyforge_finalize(i64 %finalizer, i64 %owner) alwaysinline {{
+  %function = inttoptr i64 %finalizer to ptr
+  %meminfo = inttoptr i64 %owner to ptr
+  %data = call ptr @NRT_MemInfo_data_fast(ptr %meminfo)
+  call void %function(ptr %data, i64 0, ptr null)
+  ret i64 0
+}}
+"""
+
+# An alignment is only a preference, and a list's destructor only counts references down.
+_SYNONYMS = "".join(
+    f"""define ptr @NRT_MemInfo_{name}(i64 %size{ignored}) alwaysinline {{
+  %meminfo = call ptr @NRT_MemInfo_alloc(i64 %size)
+  ret ptr %meminfo
+}}
+"""
+    for name, ignored in [
+        ("alloc_aligned", ", i32 %alignment"),
+        ("new_varsize", ""),
+        ("new_varsize_dtor", ", ptr %destructor"),
+    ]
+)
+
+
+def enclose(root: "CompilationUnit") -> None:
+    """Give a program the arena's definitions, and an entry from Python that sets the arena up."""
+    from plyforge.jit.compiler import unit_of
+
+    word = types.int64
+    units = {
+        "allocate_block": unit_of(heap.allocate_block, (ARENA_TYPE, word, word)),
+        "free_blocks": unit_of(heap.free_blocks, (ARENA_TYPE, word)),
+        "resize": unit_of(heap.resize, (ARENA_TYPE, word, word)),
+    }
+    inner = root.python_wrapper_symbol
+    root.python_wrapper_symbol = f"{inner}.in_arena"
+    root.callees += units.values()
+    text = _DEFINITIONS.format(
+        inner=inner,
+        outer=root.python_wrapper_symbol,
+        buffer_size=heap.BUFFER_SIZE,
+        arena_words=heap.Arena._dtype.itemsize // 8,
+        synonyms=_SYNONYMS,
+        **{name: unit.symbol for name, unit in units.items()},
+    )
+    module = llvm.parse_assembly(text)
+    module.triple, module.data_layout = root._final_module.triple, root._final_module.data_layout
+    root._final_module.link_in(module)
+
+
+def native_call(name: str, arity: int) -> "ResolvedCall":
+    from plyforge.jit.compiler import ResolvedCall
+
+    def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
+        return call_native(builder, f"plyforge_{name}", I64, *values)
+
+    return ResolvedCall(types.int64, (types.int64,) * arity, emit)
+
+
+def current(builder: Any) -> Header:
+    """This thread's arena."""
+    return Header(builder, heap.Arena, call_native(builder, "plyforge_arena", POINTER))
+
+
+def _call(context: Any, builder: Any, kernel: Any, arena: Header, *words: Any) -> None:
+    call = kernel.resolve((ARENA_TYPE, *[types.int64] * len(words)))
+    record = builder.bitcast(arena.address, context.get_value_type(ARENA_TYPE))
+    call.emit(context, builder, [record, *words])
+
+
+@contextmanager
+def scope(context: Any, builder: Any) -> Iterator[None]:
+    """What the code of this block allocates is released when it ends."""
+    arena = current(builder)
+    top, newest = arena["top"], arena["newest"]
+    yield
+    # The memory will be reused as another type, so the optimiser must move no access past here.
+    builder.fence("seq_cst", "singlethread")
+    arena["top"] = top
+    with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", arena["newest"], newest)):
+        _call(context, builder, heap.free_blocks, arena, newest)
+
+
+class Safepoints:
+    """The places in one function where what was allocated since it began may be collected."""
+
+    def __init__(self, context: Any, builder: Any) -> None:
+        self._context, self._builder = context, builder
+        with builder.goto_entry_block():
+            self._arena = current(builder)
+            self._kept = self._arena["newest"]
+            self._due = builder.alloca(I64)
+            self._postpone()
+
+    def _postpone(self) -> None:
+        doubled = self._builder.mul(self._arena["spilled"], I64(2))
+        self._builder.store(self._builder.add(doubled, I64(_FIRST_COLLECTION)), self._due)
+
+    def add(self, live: Sequence[tuple[Any, Any]]) -> None:
+        """Emit one. `live` has the type and value of all that the function can still reach."""
+        builder = self._builder
+        is_due = builder.icmp_signed(">", self._arena["spilled"], builder.load(self._due))
+        with cgutils.if_unlikely(builder, is_due):
+            owners = [pointer for typed in live for pointer in self._pointers(*typed)]
+            roots = cgutils.alloca_once(builder, ir.ArrayType(I64, len(owners)))
+            for index, owner in enumerate(owners):
+                builder.store(builder.ptrtoint(owner, I64), cgutils.gep(builder, roots, 0, index))
+            words = self._kept, builder.ptrtoint(roots, I64), I64(len(owners))
+            _call(self._context, builder, heap.collect, self._arena, *words)
+            self._postpone()
+
+    def _pointers(self, numba_type: Any, value: Any) -> Iterator[Any]:
+        """A field of a cloned record has no MemInfo, so an array's own address counts too."""
+        model = self._context.data_model_manager[numba_type]
+        if model.has_nrt_meminfo():
+            yield model.get_nrt_meminfo(self._builder, value)
+        elif isinstance(numba_type, types.Record | types.CPointer):
+            is_local = isinstance(numba_type, types.EphemeralPointer)
+            yield from [] if is_local else [value]
+        for member_type, get in model.traverse(self._builder):
+            yield from self._pointers(member_type, get(value))
+
+
+def holds_memory(context: Any, numba_type: Any) -> bool:
+    """Whether a value of this type may point into the arena."""
+    model = context.data_model_manager[numba_type]
+    is_pointer = (
+        isinstance(kind, types.Record | types.Generator) for kind in model.traverse_types()
+    )
+    return bool(model.contains_nrt_meminfo()) or any(is_pointer)
+
+
+def _can_keep_memory(context: Any, numba_type: Any) -> bool:
+    """Whether a function could leave a pointer into the arena in an argument of this type."""
+    if isinstance(numba_type, types.BaseTuple):
+        return any(_can_keep_memory(context, member) for member in numba_type)
+    is_fixed = isinstance(numba_type, types.Array | types.UnicodeType | types.Record)
+    return not is_fixed and holds_memory(context, numba_type)
+
+
+def is_scope(context: Any, unit: "CompilationUnit") -> bool:
+    """Whether nothing that a kernel allocates can be reached once it has returned."""
+    keeps = any(_can_keep_memory(context, argument) for argument in unit.argument_types)
+    return not (keeps or holds_memory(context, unit.result_type))

@@ -1,0 +1,235 @@
+"""Lowering a user's kernel with its shortcuts and safepoints, and without reference counts."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numba.core import ir, lowering, types
+from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
+from numba.core.runtime.context import NRTContext
+
+from plyforge.jit.runtime import arena, arrays, lists
+from plyforge.jit.runtime.collection import Collection
+from plyforge.jit.runtime.emitter import Emitter, Operand, find_shortcut
+from plyforge.jit.runtime.passes import operation_of
+
+_COMPARISONS = operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge
+_ARITHMETIC = operator.add, operator.sub, operator.mul, operator.neg
+_LOGIC = operator.and_, operator.or_, operator.xor, operator.invert
+_ELEMENTWISE: dict[Any, Any] = {same: same for same in (*_COMPARISONS, *_ARITHMETIC, *_LOGIC)}
+_ELEMENTWISE[np.absolute] = abs
+"""What is done to single elements for each operation on arrays that has a shortcut."""
+
+
+class ArenaMemory(NRTContext):
+    """Numba's way to allocate. In the function being lowered, it notes that and counts nothing."""
+
+    def __init__(self, context: Any, lowerer: "ArenaLower") -> None:
+        super().__init__(context, context.enable_nrt)
+        self._lowerer = lowerer
+
+    def _call_incref_decref(self, builder: Any, *arguments: Any) -> None:
+        if builder is not self._lowerer.builder:
+            super()._call_incref_decref(builder, *arguments)
+
+    def _checked(self, builder: Any, memory: Any) -> Any:
+        is_refused = builder.icmp_unsigned("==", memory, memory.type(None))
+        Emitter(self._context, builder).fail_if(is_refused, MemoryError, arena.OUT_OF_MEMORY)
+        return memory
+
+    def allocate(self, builder: Any, size: Any) -> Any:
+        return self._checked(builder, self.allocate_unchecked(builder, size))
+
+    def meminfo_alloc(self, builder: Any, size: Any) -> Any:
+        return self._checked(builder, self.meminfo_alloc_unchecked(builder, size))
+
+
+def _noting_allocation(method: Callable[..., Any]) -> Callable[..., Any]:
+    def allocator(self: ArenaMemory, *arguments: Any, **named: Any) -> Any:
+        self._lowerer.library.allocations += 1
+        return method(self, *arguments, **named)
+
+    return allocator
+
+
+for _name, _method in vars(NRTContext).items():
+    if _name.endswith("_unchecked") and not _name.startswith("meminfo_varsize"):  # that is growth
+        setattr(ArenaMemory, _name, _noting_allocation(_method))
+
+
+def allocates(library: Any) -> bool:
+    """Whether one of Numba's routines may allocate."""
+    names = (function.name for function in library._final_module.functions)
+    return any(name.startswith(arena.ALLOCATORS) for name in names) or any(
+        map(allocates, library._linking_libraries)
+    )
+
+
+class ArenaLower(lowering.Lower):
+    """Its `library` counts the `allocations` that it emits and does not itself release."""
+
+    context: Any
+
+    def init(self) -> None:
+        super().init()
+        graph = compute_cfg_from_blocks(self.blocks)
+        uses = compute_use_defs(self.blocks)
+        self._live_on_entry = compute_live_map(graph, self.blocks, uses.usemap, uses.defmap)
+        self._labels = {id(block): label for label, block in self.blocks.items()}
+        self._looping = {label for loop in graph.loops().values() for label in loop.body}
+        self._safepoints: arena.Safepoints | None = None
+        # What a generator holds is hidden from the collector.
+        kinds = self.fndesc.typemap.values()
+        self._can_collect = not any(isinstance(kind, types.Generator) for kind in kinds)
+        self._can_collect &= self.generator_info is None
+
+    def incref(self, numba_type: Any, value: Any) -> None:
+        pass
+
+    decref = incref
+
+    def create_cpython_wrapper(self, release_gil: bool = False) -> None:
+        """Arrays from Python are only borrowed, since nothing would count their references down."""
+        self.context = self.context.subtarget(enable_nrt=False)
+        super().create_cpython_wrapper(release_gil)
+
+    def pre_block(self, block: Any) -> None:
+        super().pre_block(block)
+        label = self._labels[id(block)]
+        self._live = set(self._live_on_entry[label])
+        self._is_in_loop = label in self._looping
+
+    def lower_inst(self, statement: Any) -> None:
+        unit = self.library
+        allocations, self._routines_before = unit.allocations, len(unit._linking_libraries)
+        if not self._lower_store(statement):
+            super().lower_inst(statement)
+        unit.allocations += self.calls_allocating_routine()
+        if isinstance(statement, ir.Assign):
+            self._live.add(statement.target.name)
+        elif isinstance(statement, ir.Del):
+            self._live.discard(statement.value)
+        is_repeated = self._is_in_loop or unit.is_recursive
+        if unit.allocations > allocations and is_repeated and not statement.is_terminator:
+            self._add_safepoint()
+
+    def calls_allocating_routine(self) -> bool:
+        """Whether the statement being lowered does so."""
+        return any(map(allocates, self.library._linking_libraries[self._routines_before :]))
+
+    def _add_safepoint(self) -> None:
+        if not self._can_collect:
+            return
+        self._safepoints = self._safepoints or arena.Safepoints(self.context, self.builder)
+        # The arguments are live in the caller, and may have been given something new to hold.
+        live = list(zip(self.fndesc.argtypes, self.fnargs, strict=True))
+        for name in sorted(self._live):
+            if arena.holds_memory(self.context, self.typeof(name)):
+                live.append((self.typeof(name), self.loadvar(name)))
+        self._safepoints.add(live)
+
+    def _operand(self, variable: Any) -> Operand:
+        return Operand(self._type(variable), self.loadvar(variable.name))
+
+    def _shortcut(
+        self, operation: Any, variables: Sequence[Any], named: Any = (), wanted: Any = None
+    ) -> Operand | None:
+        """Emit an operation, if it has a shortcut."""
+        given = [self._type(variable) for variable in variables]
+        match = find_shortcut(operation, given, {name: self._type(v) for name, v in named})
+        if match is None:
+            return None
+        result_type = match.result_type
+        if isinstance(result_type, types.List | Collection) and type(wanted) is type(result_type):
+            result_type = wanted  # later statements may have shown that it must hold more
+        keywords = {name: self._operand(variable) for name, variable in named}
+        operands = list(map(self._operand, variables))
+        return Emitter(self.context, self.builder).take(match, result_type, operands, keywords)
+
+    def _type(self, variable: Any) -> Any:
+        numba_type = self.typeof(variable.name)
+        return numba_type.this if isinstance(numba_type, types.BoundFunction) else numba_type
+
+    def _lower_store(self, statement: Any) -> Operand | None:
+        match statement:
+            case ir.SetItem(target=target, index=index, value=value):
+                return self._shortcut(operator.setitem, [target, index, value])
+            case ir.StaticSetItem(target=target, index_var=index, value=value):
+                return self._shortcut(operator.setitem, [target, index, value])
+            case ir.DelItem(target=target, index=index):
+                return self._shortcut(operator.delitem, [target, index])
+        return None
+
+    def lower_expr(self, result_type: Any, expression: Any) -> Any:
+        result = self._lower_by_shortcut(result_type, expression)
+        if result is None:
+            return super().lower_expr(result_type, expression)
+        return Emitter(self.context, self.builder).cast(result, result_type)
+
+    def _lower_by_shortcut(self, wanted: Any, expression: Any) -> Operand | None:
+        code = Emitter(self.context, self.builder)
+        match expression.op:
+            case "call" if "condition" in expression._kws:
+                return self._append_if(code, expression)
+            case "call" if expression.vararg is None:
+                function = self.typeof(expression.func.name)
+                owner = [expression.func] if isinstance(function, types.BoundFunction) else []
+                arguments = [*owner, *expression.args]
+                return self._shortcut(operation_of(function), arguments, expression.kws, wanted)
+            case "binop" | "inplace_binop":
+                is_copied = expression.op != "binop" and not self._type(expression.lhs).mutable
+                operation = expression.immutable_fn if is_copied else expression.fn
+                return self._shortcut(operation, [expression.lhs, expression.rhs], (), wanted)
+            case "unary":
+                return self._shortcut(expression.fn, [expression.value])
+            case "getitem":
+                return self._shortcut(operator.getitem, [expression.value, expression.index])
+            case "static_getitem" if expression.index_var is not None:
+                return self._shortcut(operator.getitem, [expression.value, expression.index_var])
+            case "getiter" | "iternext":
+                return self._shortcut(expression.op, [expression.value])
+            case "build_list" if isinstance(wanted, types.List):
+                return lists.build_list(code, wanted, list(map(self._operand, expression.items)))
+            case "arrayexpr":
+                return self._array_expression(code, expression)
+        return None
+
+    def _append_if(self, code: Emitter, call: Any) -> Operand:
+        """A call that `AppendWithoutBranch` has moved."""
+        condition = self.loadvar(call.condition.name)
+        is_wanted = condition if call.when else self.builder.not_(condition)
+        items = lists.ListAccess.of(code, self._operand(call.func))
+        items.append(self._operand(call.args[0]), is_wanted)
+        return Operand(types.none, self.context.get_dummy_value())
+
+    def _array_expression(self, code: Emitter, expression: Any) -> Operand | None:
+        """Arithmetic on arrays, which Numba has gathered into a tree, as one loop."""
+        kinds = {variable.name: self._type(variable) for variable in expression.list_vars()}
+        names = [name for name, kind in kinds.items() if arrays.is_plain(kind)]
+        scalars = (kind for name, kind in kinds.items() if name not in names)
+        is_plain = all(isinstance(kind, types.Number | types.Boolean) for kind in scalars)
+        if not (is_plain and _ELEMENTWISE.keys() >= set(_operations(expression.expr))):
+            return None
+
+        def evaluate(node: Any, elements: dict[str, Operand]) -> Operand:
+            if isinstance(node, ir.Var):
+                return elements.get(node.name) or self._operand(node)
+            if isinstance(node, ir.Const):
+                kind = self.context.typing_context.resolve_value_type(node.value)
+                return Operand(kind, self.context.get_constant(kind, node.value))
+            operation, branches = node
+            return code.call(_ELEMENTWISE[operation], *(evaluate(b, elements) for b in branches))
+
+        def element(*elements: Operand) -> Operand:
+            return evaluate(expression.expr, dict(zip(names, elements, strict=True)))
+
+        operands = [Operand(kinds[name], self.loadvar(name)) for name in names]
+        return arrays.map_elements(code, expression.ty, operands, element)
+
+
+def _operations(node: Any) -> Iterator[Any]:
+    if isinstance(node, tuple):
+        yield node[0]
+        for branch in node[1]:
+            yield from _operations(branch)

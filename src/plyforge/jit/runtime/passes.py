@@ -1,0 +1,360 @@
+"""The steps that a user's kernel takes through Numba's pipeline, beside Numba's own."""
+
+import operator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cache
+from typing import Any
+
+from numba.core import errors, ir, ir_utils, typed_passes, typeinfer, types, typing
+from numba.core.analysis import compute_cfg_from_blocks
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate
+
+from plyforge.errors import CompileError
+from plyforge.jit.runtime import tables
+from plyforge.jit.runtime.collection import Collection
+from plyforge.jit.runtime.emitter import SHORTCUTS, Emitter, Operand, find_shortcut, shortcut
+
+_GUESSES = (
+    types.int64,
+    types.UniTuple(types.int64, 2),
+    types.UniTuple(types.int64, 3),
+    types.float64,
+)
+"""What a container may be meant to hold, if nothing in the function that makes it shows."""
+_MAX_ATTEMPTS = 40
+
+_CANNOT_FAIL = (operator.add, operator.sub, operator.mul, operator.and_, operator.or_, operator.xor)
+
+
+def operation_of(function_type: Any) -> Any:
+    """The key in `SHORTCUTS` of what is being called."""
+    if isinstance(function_type, types.BoundFunction):
+        key = function_type.typing_key
+        return key[1] if isinstance(key, tuple) else str(key).rpartition(".")[2]
+    return getattr(function_type, "typing_key", function_type)
+
+
+@cache
+def _template(key: Any) -> Any:
+    """How Numba types what only a shortcut can do: it finds no signature."""
+    return type("Shortcut", (AbstractTemplate,), {"key": key, "generic": lambda *_: None})
+
+
+class _ShortcutTyping(typing.Context):
+    """Types an operation by its shortcut, so that Numba never compiles its own routine for it."""
+
+    def _signature(self, operation: Any, arguments: Sequence[Any], keywords: Any) -> Any:
+        match = find_shortcut(operation, arguments, dict(keywords))
+        return match and typing.signature(match.result_type, *match.arguments)
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        operation = operation_of(function)
+        if isinstance(function, types.BoundFunction):
+            if found := self._signature(operation, (function.this, *arguments), keywords):
+                return found.replace(recvr=found.args[0], args=found.args[1:])
+        elif found := self._signature(operation, arguments, keywords):
+            return found
+        return super().resolve_function_type(function, arguments, keywords)
+
+    def resolve_setitem(self, *arguments: Any) -> Any:
+        found = self._signature(operator.setitem, arguments, {})
+        return found or super().resolve_setitem(*arguments)
+
+    def resolve_delitem(self, *arguments: Any) -> Any:
+        found = self._signature(operator.delitem, arguments, {})
+        return found or super().resolve_delitem(*arguments)
+
+    def resolve_getattr(self, owner: Any, name: str) -> Any:
+        found = super().resolve_getattr(owner, name)
+        if found is None and any(isinstance(owner, s.patterns[0]) for s in SHORTCUTS.get(name, ())):
+            return types.BoundFunction(_template(name), owner)
+        return found
+
+    def _get_global_type(self, value: Any) -> Any:
+        found = super()._get_global_type(value)
+        if found is None and callable(value) and value in SHORTCUTS:
+            return types.Function(_template(value))
+        return found
+
+
+@cache
+def typing_context() -> Any:
+    """Numba's, whose tables it shares, with the shortcuts added."""
+    context = copy(cpu_target.typing_context)
+    context.__class__ = _ShortcutTyping
+    return context
+
+
+class _Call:
+    """Makes the statements of a call, in place of the one at `at`."""
+
+    def __init__(self, block: Any, at: Any) -> None:
+        self._scope, self._loc = block.scope, at.loc
+        self.statements: list[Any] = []
+
+    def value(self, value: Any) -> Any:
+        variable = self._scope.redefine("$shortcut", self._loc)
+        self.statements.append(ir.Assign(value, variable, self._loc))
+        return variable
+
+    def constant(self, value: Any) -> Any:
+        return self.value(ir.Global("shortcut", value, self._loc))
+
+    def function(self, function: Any, *arguments: Any) -> Any:
+        return ir.Expr.call(self.constant(function), arguments, (), self._loc)
+
+    def method(self, owner: Any, name: str, *arguments: Any) -> Any:
+        method = self.value(ir.Expr.getattr(owner, name, self._loc))
+        return ir.Expr.call(method, arguments, (), self._loc)
+
+
+def _expression(statement: Any) -> Any:
+    is_expression = isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr)
+    return statement.value if is_expression else None
+
+
+def _assignments(function: Any) -> Iterator[tuple[Any, Any]]:
+    for block in function.blocks.values():
+        for statement in list(block.find_insts(ir.Assign)):
+            yield block, statement
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class UseOwnTables(FunctionPass):
+    """Makes `{a, b}` and `{k: v}` into our sets and dicts.
+
+    Indexing a dict that the function made becomes the call of a method, because only a method
+    can tell Numba what an empty container holds.
+    """
+
+    _name = "plyforge_use_own_tables"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        function = state.func_ir
+        dicts = self._local_dicts(function)
+        for block in function.blocks.values():
+            body = []
+            for statement in block.body:
+                call = _Call(block, statement)
+                body += self._rewritten(statement, call, dicts)
+            block.body = body
+        function._definitions = ir_utils.build_definitions(function.blocks)
+        return True
+
+    @staticmethod
+    def _local_dicts(function: Any) -> set[str]:
+        names = set()
+        for _, statement in _assignments(function):
+            value = statement.value
+            match getattr(value, "op", None):
+                case "build_map":
+                    is_dict = True
+                case "call":
+                    called = ir_utils.guard(ir_utils.get_definition, function, value.func)
+                    name = getattr(called, "attr", None) or getattr(called, "name", None)
+                    is_dict = name in ("dict", "defaultdict")
+                case _:
+                    is_dict = isinstance(value, ir.Var) and value.name in names
+            if is_dict:
+                names.add(statement.target.name)
+        return names
+
+    @staticmethod
+    def _rewritten(statement: Any, call: _Call, dicts: set[str]) -> list[Any]:
+        if isinstance(statement, ir.SetItem) and statement.target.name in dicts:
+            call.value(
+                call.method(statement.target, "__setitem__", statement.index, statement.value)
+            )
+            return call.statements
+        expression = _expression(statement)
+        match getattr(expression, "op", None):
+            case "build_set":
+                statement.value = call.function(tables.set_display, *expression.items)
+            case "build_map":
+                items = [part for pair in expression.items for part in pair]
+                statement.value = call.function(tables.dict_display, *items)
+            case "getitem" if expression.value.name in dicts:
+                statement.value = call.method(expression.value, "__getitem__", expression.index)
+        return [*call.statements, statement]
+
+
+def empty_container(kind: Any) -> Any:
+    """What makes an empty container once its type has been guessed."""
+
+
+@shortcut(empty_container, taking=[types.TypeRef], result=lambda kind: kind.instance_type)
+def _empty_container(code: Emitter, kind: Operand) -> Operand:
+    return tables.empty_value(code, code.result_type)
+
+
+def _completions(vague: Any) -> list[Any]:
+    """The types that an imprecise one may stand for, the likeliest first."""
+    if vague.is_precise():
+        return [vague]
+    if isinstance(vague, types.List):
+        return [types.List(item) for item in _completions(vague.dtype)]
+    if isinstance(vague, Collection):
+        keys, *others = map(_completions, vague.members)
+        rest = [[value] for value in others[0]] if others else [[]]
+        return [type(vague)(key, *values) for values in rest for key in keys]
+    return list(_GUESSES)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class InferTypes(typed_passes.NopythonTypeInference):
+    """Numba's inference, with guesses for containers that stay empty or that a helper fills.
+
+    A wrong guess cannot go unnoticed, since the function then fails to be typed.
+    """
+
+    _name = "plyforge_infer_types"
+
+    def run_pass(self, state: Any) -> bool:
+        self._attempts = 0
+        self._infer(state)
+        return True
+
+    def _infer(self, state: Any) -> None:
+        self._attempts += 1
+        try:
+            super().run_pass(state)
+        except errors.TypingError as error:
+            vague = self._first_vague(state)
+            if vague is None:
+                raise
+            failures = self._guess(state, *vague)
+            if failures:
+                is_vagueness = "imprecise type" in str(error) or "cannot be determined" in str(
+                    error
+                )
+                raise (failures[0] if is_vagueness else error) from None
+
+    def _guess(self, state: Any, block: Any, statement: Any, vague: Any) -> list[Exception]:
+        """Try each type for one container. Returns the errors, unless one of them fits."""
+        failures: list[Exception] = []
+        body, maker = list(block.body), statement.value
+        for guess in _completions(vague):
+            call = _Call(block, statement)
+            statement.value = call.function(empty_container, call.constant(guess))
+            place = next(index for index, other in enumerate(body) if other is statement)
+            block.body = [*body[:place], *call.statements, *body[place:]]
+            try:
+                self._infer(state)
+                state.func_ir._definitions = ir_utils.build_definitions(state.func_ir.blocks)
+                return []
+            except (errors.TypingError, CompileError) as error:
+                failures.append(error)
+            if self._attempts >= _MAX_ATTEMPTS:
+                break
+        block.body, statement.value = body, maker
+        return failures
+
+    @staticmethod
+    def _first_vague(state: Any) -> tuple[Any, Any, Any] | None:
+        """The first statement that makes an empty container of unknown type, and that type."""
+        inference = typeinfer.TypeInferer(
+            state.typingctx, state.func_ir, errors.WarningsFixer(Warning)
+        )
+        with state.typingctx.callstack.register(
+            state.targetctx.target, inference, state.func_id, state.args
+        ):
+            for index, name in enumerate(state.func_ir.arg_names):
+                inference.seed_argument(name, index, state.args[index])
+            try:
+                inference.build_constraint()
+            except errors.TypingError:
+                return None
+            inference.propagate(raise_errors=False)
+        for block, statement in _assignments(state.func_ir):
+            found = inference.typevars[statement.target.name].type
+            is_made = getattr(_expression(statement), "op", None) in ("build_list", "call")
+            if is_made and isinstance(found, types.List | Collection) and not found.is_precise():
+                return block, statement, found
+        return None
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class AppendWithoutBranch(FunctionPass):
+    """If-conversion of `if condition: items.append(item)`, which is how most moves are listed.
+
+    Whether a cell is empty is hard for the processor to predict. So where working the item out
+    cannot fail, it is appended before the branch, and counted only if the condition holds.
+    """
+
+    _name = "plyforge_append_without_branch"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        blocks = state.func_ir.blocks
+        graph = compute_cfg_from_blocks(blocks)
+        definitions = Counter(statement.target.name for _, statement in _assignments(state.func_ir))
+        for block in blocks.values():
+            branch = block.terminator
+            if (
+                not isinstance(branch, ir.Branch)
+                or state.typemap[branch.cond.name] != types.boolean
+            ):
+                continue
+            for label, when in ((branch.truebr, True), (branch.falsebr, False)):
+                arm = blocks[label]
+                count = self._movable(arm, state.typemap, definitions)
+                if count and len(list(graph.predecessors(label))) == 1:
+                    arm.body[count - 1].value._kws.update(condition=branch.cond, when=when)
+                    block.body[-1:-1], arm.body = arm.body[:count], arm.body[count:]
+                    break
+        return True
+
+    def _movable(self, arm: Any, typemap: Any, definitions: Counter[str]) -> int:
+        """How many statements lead up to and include the append that is all a block does, or 0."""
+        if not isinstance(arm.terminator, ir.Jump):
+            return 0
+        for count, statement in enumerate(arm.body[:-1], start=1):
+            if not isinstance(statement, ir.Assign) or definitions[statement.target.name] > 1:
+                return 0
+            if self._is_append(_expression(statement), typemap):
+                is_all = not any(map(_expression, arm.body[count:]))
+                return count if is_all else 0
+            if not self._cannot_fail(statement, typemap):
+                return 0
+        return 0
+
+    @staticmethod
+    def _is_append(expression: Any, typemap: Any) -> bool:
+        if getattr(expression, "op", None) != "call" or len(expression.args) != 1:
+            return False
+        method, item = typemap[expression.func.name], typemap[expression.args[0].name]
+        is_append = getattr(method, "typing_key", None) == "list.append"
+        return is_append and _is_made_of_numbers(item) and "condition" not in expression._kws
+
+    @staticmethod
+    def _cannot_fail(statement: Any, typemap: Any) -> bool:
+        value, result = statement.value, typemap[statement.target.name]
+        if isinstance(value, ir.Const | ir.Global | ir.FreeVar):
+            return True
+        used = [value] if isinstance(value, ir.Var) else getattr(value, "list_vars", list)()
+        operands = [typemap[variable.name] for variable in used]
+        match getattr(value, "op", "copy"):
+            case "getattr":
+                return isinstance(operands[0], types.List | types.Record)
+            case "copy":
+                return operands == [result]
+            case "binop":
+                return value.fn in _CANNOT_FAIL and all(map(_is_made_of_numbers, operands))
+            case "build_tuple":
+                return _is_made_of_numbers(result)
+        return False
+
+
+def _is_made_of_numbers(numba_type: Any) -> bool:
+    if isinstance(numba_type, types.BaseTuple):
+        return all(map(_is_made_of_numbers, numba_type))
+    return isinstance(numba_type, types.Number | types.Boolean)

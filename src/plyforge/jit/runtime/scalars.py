@@ -1,0 +1,80 @@
+"""Shortcuts for the built-ins of whole numbers, which nearly every line of a game uses."""
+
+import operator
+from typing import Any
+
+from numba.core import types
+
+from plyforge.jit.runtime.emitter import I64, WHOLE, Emitter, Operand, boolean, integer, shortcut
+
+
+def _word_type(*given: Any) -> Any:
+    return None if types.uint64 in given else types.int64
+
+
+@shortcut(bool, operator.truth, taking=[WHOLE], result=types.boolean)
+def _truth(code: Emitter, number: Operand) -> Operand:
+    return boolean(code.builder.icmp_signed("!=", number.value, number.value.type(0)))
+
+
+@shortcut(int, taking=[WHOLE], result=_word_type)
+def _int(code: Emitter, number: Operand) -> Operand:
+    return integer(code.word(number))
+
+
+def _extreme(code: Emitter, comparison: str, numbers: tuple[Operand, ...]) -> Operand:
+    best, *others = map(code.word, numbers)
+    for other in others:
+        best = code.builder.select(code.builder.icmp_signed(comparison, other, best), other, best)
+    return integer(best)
+
+
+@shortcut(min, taking=[types.Integer], result=_word_type)
+def _min(code: Emitter, first: Operand, second: Operand, *others: Operand) -> Operand:
+    return _extreme(code, "<", (first, second, *others))
+
+
+@shortcut(max, taking=[types.Integer], result=_word_type)
+def _max(code: Emitter, first: Operand, second: Operand, *others: Operand) -> Operand:
+    return _extreme(code, ">", (first, second, *others))
+
+
+@shortcut(abs, taking=[types.Integer], result=_word_type)
+def _abs(code: Emitter, number: Operand) -> Operand:
+    return _max(code, number, integer(code.builder.neg(code.word(number))))
+
+
+def _by_constant(result: Any) -> Any:
+    def typed(dividend: Any, divisor: Any) -> Any:
+        return result if dividend != types.uint64 and 0 < divisor.literal_value < 2**63 else None
+
+    return typed
+
+
+def _divided(code: Emitter, dividend: Operand, divisor: Operand) -> tuple[Any, Any]:
+    """Python's division, which rounds down, with no branch: `x // d` is `~(~x // d)`."""
+    builder, x, d = code.builder, code.word(dividend), I64(divisor.type.literal_value)
+    sign = builder.ashr(x, I64(63))
+    positive = builder.xor(x, sign)
+    remainder = builder.xor(builder.urem(positive, d), sign)
+    quotient = builder.xor(builder.udiv(positive, d), sign)
+    return quotient, builder.add(remainder, builder.and_(d, sign))
+
+
+_DIVISION = (types.Integer, types.IntegerLiteral)
+
+
+@shortcut(operator.floordiv, taking=_DIVISION, result=_by_constant(types.int64))
+def _floordiv(code: Emitter, dividend: Operand, divisor: Operand) -> Operand:
+    return integer(_divided(code, dividend, divisor)[0])
+
+
+@shortcut(operator.mod, taking=_DIVISION, result=_by_constant(types.int64))
+def _mod(code: Emitter, dividend: Operand, divisor: Operand) -> Operand:
+    return integer(_divided(code, dividend, divisor)[1])
+
+
+@shortcut(divmod, taking=_DIVISION, result=_by_constant(types.UniTuple(types.int64, 2)))
+def _divmod(code: Emitter, dividend: Operand, divisor: Operand) -> Operand:
+    both = _divided(code, dividend, divisor)
+    return Operand(code.result_type, code.context.make_tuple(code.builder, code.result_type, both))
