@@ -13,7 +13,7 @@ from plyforge.rules import CHANCE, ONGOING, GameDescription, Grid, Record, field
 DESCRIPTION = GameDescription(
     title="EinStein würfelt nicht",
     numbering="plies",
-    training={"random_plies": 2, "horizon": 4, "result_share": 0.1},
+    training={"blocks": 3, "random_plies": 2, "horizon": 4, "halving_steps": 2000},
 )
 SIDES = ("White", "Black")
 MAX_MOVES = 6

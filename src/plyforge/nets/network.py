@@ -6,6 +6,7 @@ for a batch of any size.
 """
 
 import logging
+import random
 from typing import Any, cast
 
 import numpy as np
@@ -105,7 +106,10 @@ class Network:
         """
         network, encoding = Network(self.model, self._game), self.encoding
         rng, start = np.random.default_rng(0), cast(CompiledState, self._game.start())
-        states, batches = [start] * _CALIBRATION_GAMES, []
+        dice = random.Random(0)
+        starts = [start.after_rolls(dice) for _ in range(_CALIBRATION_GAMES)]
+        starts = [state for state in starts if state.outcome is None]
+        states, batches = starts[:], []
         for _ in range(_CALIBRATION_STEPS):
             batches.append(encode_states(encoding, states))
             for number, logits in enumerate(network.evaluate(*batches[-1]).policy):
@@ -113,6 +117,7 @@ class Network:
                     legal = logits[move_indices(encoding, states[number])]
                     index = np.argmax(legal + rng.gumbel(size=len(legal)))
                     after = states[number].play_code(states[number].legal_codes()[index])
-                    states[number] = after if after.outcome is None else start
+                    after = after.after_rolls(dice)
+                    states[number] = after if after.outcome is None else starts[number]
         planes, extras = zip(*batches, strict=True)
         return np.concatenate(planes), np.concatenate(extras)

@@ -81,7 +81,9 @@ class ActorJob:
         if self.recipe.komi_spread and self.game.description.has_komi:
             state = state.add_komi(round(2 * rng.gauss(0, self.recipe.komi_spread)) / 2)
         for _ in range(rng.randint(0, self.recipe.random_plies)):
-            after = state.play_code(rng.choice(state.legal_codes()))
+            if (ready := state.after_rolls(rng)).outcome is not None:
+                break
+            after = ready.play_code(rng.choice(ready.legal_codes()))
             if after.outcome is None and after.last_move != "pass":
                 state = after
         return state

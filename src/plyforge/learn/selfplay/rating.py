@@ -7,6 +7,7 @@ fit to all of a run's matches gives the rating, with the first opponent at 0.
 
 import functools
 import itertools
+import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -45,6 +46,8 @@ class EloEvaluator:
 
     @functools.cached_property
     def _openings(self) -> list[CompiledState]:
+        if self._game.has_chance:  # the dice make the games differ
+            return [self._game.start()] * self._recipe.rating_games
         book = OpeningSuite(random_openings(self._game, self._seed))
         states = [book[n // 2].state(self._game) for n in range(self._recipe.rating_games)]
         return cast("list[CompiledState]", states)
@@ -84,11 +87,16 @@ class EloEvaluator:
     def _match(
         self, ours: BatchPlayer, name: str, theirs: BatchPlayer, budget: TimeBudget
     ) -> Metrics:
-        """The games advance together, to batch the network. We are first in the even ones."""
+        """The games advance together, to batch the network. We are first in the even ones.
+
+        Both games of a pair get the same dice.
+        """
         states = list(self._openings)
+        dice = [random.Random(f"{self._seed} {number // 2}") for number in range(len(states))]
         began = time.perf_counter()
         for _, turn in itertools.product(range(self._recipe.max_plies), (0, 1)):
             budget.check()
+            states = [state.after_rolls(rng) for state, rng in zip(states, dice, strict=True)]
             to_move = [
                 number
                 for number, state in enumerate(states)

@@ -165,7 +165,8 @@ def recipe_for(game: Game, name: str) -> Recipe:
     if name not in RECIPES:
         raise unknown("recipe", name, RECIPES)
     encoding = encoding_of(game)
-    base = Recipe(encoding.name, max_plies=max(Recipe.max_plies, 3 * encoding.cells))
+    max_moves = max(Recipe.max_plies, 3 * encoding.cells)
+    base = Recipe(encoding.name, max_plies=max_moves * (1 + game.has_chance))  # rolls are plies too
     return RECIPES[name](base, game, encoding)
 
 

@@ -88,11 +88,12 @@ def value_targets(game: Episode, result_share: float, horizon: float) -> Floats:
     with a TD(lambda) return over the searches' values, where lambda = 1 - 1 / horizon.
     """
     signs, result = _signs(game), _FIRST_SIDES_RESULT[game.result]
-    returns = signs * game.values
-    if game.ending == "length" and not result:  # being cut short says nothing of who stood better
-        result, result_share = float(returns[-1]), 0.0
+    returns, searched = signs * game.values, np.flatnonzero(game.movers != contract.CHANCE)
+    # Being cut short says nothing of who stood better.
+    if game.ending == "length" and not result and len(searched):
+        result, result_share = float(returns[searched[-1]]), 0.0
     later = result
-    for ply in reversed(range(len(returns))):
+    for ply in searched[::-1]:
         returns[ply] = later = later + (returns[ply] - later) / horizon
     value = signs * (result_share * result + (1 - result_share) * returns.clip(-1, 1))
     draw = (1 - np.abs(value)) * (game.result == contract.DRAW)

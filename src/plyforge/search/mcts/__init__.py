@@ -3,6 +3,7 @@
     simulation   the four steps: selection by UCT and RAVE, expansion, rollout and backup
     nodes        the tree in memory, and its compaction
     proofs       MCTS-Solver: wins, losses and draws that are backed up exactly
+    outcomes     chance nodes: sampling the outcomes of a roll
     thread       the state of one search thread
     tree         the tree as Python reads it, and tree reuse between moves
     driver       one request: the threads, time management and interim reports

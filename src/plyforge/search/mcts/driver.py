@@ -19,6 +19,8 @@ _COMPACTION_SECONDS_PER_NODE = 20e-9
 _FIRST_UPDATE_SECONDS, _MAX_UPDATE_SECONDS = 0.05, 1.0
 # The mate search gets as many positions as there are simulations left over, within these bounds.
 _MIN_MATE_POSITIONS, _MAX_MATE_POSITIONS = 200, 50_000
+# Dice can leave a tree unproven that has nowhere to grow, so a depth also limits the simulations.
+_SIMULATIONS_PER_PLY_WITH_CHANCE = 10_000
 
 
 class MctsSearch(ABC):
@@ -34,6 +36,9 @@ class MctsSearch(ABC):
         self.tree, self.request, self.state = tree, request, request.state
         self.node_limit = min(request.limits.nodes or UNLIMITED, UNLIMITED)
         self.depth_limit = min(request.limits.depth or MAX_DEPTH, MAX_DEPTH)
+        if request.limits.depth and self.state.game.has_chance:
+            most = self.depth_limit * _SIMULATIONS_PER_PLY_WITH_CHANCE
+            self.node_limit = min(self.node_limit, most)
         self.multipv = min(request.multipv, len(request.moves))
         self.started, self.update_seconds = started, update_seconds
         self.target_seconds, max_seconds = request.limits.budget()
@@ -110,13 +115,14 @@ class MctsSearch(ABC):
 
         MCTS-Solver stops at the first win that it proves, which need not be the quickest. In a game
         this search stays small, because a win that is not in the tree has to be found again later.
+        With chance, distances are left as bounds.
         """
         request = self.request
         left = 0 if request.playing else self.node_limit - self.simulations()
         positions = min(max(left, _MIN_MATE_POSITIONS), _MAX_MATE_POSITIONS)
         meter = Meter(positions, self.target_seconds - self.seconds, request.stop)
         mover_wins = self.state.game.constants.mover_wins
-        while not self.is_root_pruned:
+        while not (self.is_root_pruned or self.state.game.has_chance):
             plies, moves = self._exact_plies, self.tree.ranked_moves(ROOT, self.state)
             inexact = {move.result for move in moves[: request.multipv] if move.plies > plies}
             if not inexact & {"win", "loss"}:

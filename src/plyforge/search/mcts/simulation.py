@@ -9,11 +9,13 @@ from typing import Any
 
 from plyforge import jit
 from plyforge.core import contract, rollouts, state_kernels
-from plyforge.core.contract import DRAW, FIRST, ONGOING
+from plyforge.core.chance import chance_kernel, is_chance
+from plyforge.core.contract import CHANCE, DRAW, FIRST, ONGOING
 from plyforge.core.rng import below
 from plyforge.core.rollouts import EVEN
 from plyforge.jit import Array, atomic_load, clone, hook, kernel, offers, words_at, words_of
 from plyforge.search.mcts.nodes import EXPANDING, LEAF, NO_CHILD, REWARD_SCALE, ROOT, MctsNode
+from plyforge.search.mcts.outcomes import select_outcome, set_probabilities
 from plyforge.search.mcts.proofs import UNPROVEN, are_lines_proven, prove, result_in
 from plyforge.search.mcts.thread import (
     MAX_DEPTH,
@@ -77,19 +79,24 @@ def descend(thread: MctsThread, nodes: Array[Any], pos: Any) -> int:
     past = words_at(thread.past_address, thread.past_length + MAX_DEPTH)
     index, depth, may_expand = ROOT, 0, True
     while True:
-        node = nodes[index]
-        thread.path[depth], thread.movers[depth] = index, contract.to_move(pos)
+        node, is_roll = nodes[index], is_chance(pos)
+        thread.path[depth] = index
+        thread.movers[depth] = CHANCE if is_roll else contract.to_move(pos)
         visits = _add_to(node, _VISITS, 1, thread.is_shared)  # a virtual loss until the backup
         if (node.proof != UNPROVEN and index != ROOT) or depth == MAX_DEPTH:
             break
         if atomic_load(words_of(node), _FIRST_CHILD) <= LEAF:
             # The first visit finds out whether the game is over, and a later one expands.
-            is_due = may_expand and visits >= thread.uct.expand
+            is_due = (may_expand and visits >= thread.uct.expand) or _must_expand(pos, thread)
             if (visits > 0 and not is_due) or not _visit(thread, nodes, node, pos, depth, is_due):
                 break
             may_expand = False
-        child, thread.takes_draw[depth] = select_child(thread, nodes, index)
-        if child == NO_CHILD:  # another thread has just proven the last of the children
+        if is_roll:
+            child = select_outcome(pos, thread.playout.chance, nodes, index)
+            thread.takes_draw[depth] = False
+        else:
+            child, thread.takes_draw[depth] = select_child(thread, nodes, index)
+        if child == NO_CHILD:  # every outcome is proven, or another thread has proven the last move
             prove(nodes, index, thread.movers[depth])
             break
         if contract.REPETITIONS(pos) > 0 or offers(pos, contract.drop_repeats):
@@ -98,6 +105,12 @@ def descend(thread: MctsThread, nodes: Array[Any], pos: Any) -> int:
         index, depth = child, depth + 1
     thread.depth, thread.playout.move_count = depth, 0
     return result_in(nodes[index].proof)
+
+
+@chance_kernel
+def _must_expand(pos: Any, thread: MctsThread) -> bool:
+    has_room = words_at(thread.shared_address, SHARED_WORDS)[NODES_USED] <= thread.tree_limit
+    return thread.expands_rolls and has_room and is_chance(pos)
 
 
 @hook
@@ -212,8 +225,10 @@ def _expand(
         clear_node(child)
         child.move = move
         child.prior = rollouts.prior(thread.rollout_policy, pos, move) if uct.priors else EVEN
-        if uct.rave:
+        if uct.rave and not is_chance(pos):
             child.slot = contract.move_slot(pos, move)
+    if is_chance(pos):
+        set_probabilities(pos, nodes[first : first + count])
     leaf.child_count = count
     # This comes last, so that other threads see only whole children.
     jit.atomic_store(words_of(leaf), _FIRST_CHILD, first)
@@ -229,7 +244,7 @@ def back_up(thread: MctsThread, nodes: Array[Any], reward: float) -> None:
         gain = scaled if mover == FIRST else REWARD_SCALE - scaled
         _add_to(nodes[thread.path[depth + 1]], _REWARD, gain, thread.is_shared)
         scaled = REWARD_SCALE // 2 if thread.takes_draw[depth] else scaled
-        is_proven = is_proven and prove(nodes, thread.path[depth], mover)
+        is_proven = is_proven and mover != CHANCE and prove(nodes, thread.path[depth], mover)
     if thread.uct.rave:
         _update_amaf(thread, nodes, reward)
     thread.simulations += 1
@@ -249,6 +264,8 @@ def _update_amaf(thread: MctsThread, nodes: Array[MctsNode], reward: float) -> N
         thread.amaf_moves[playout.moves[index] >> 1] = stamp + (playout.moves[index] & 1)
     for depth in range(thread.depth - 1, -1, -1):
         parent, mover = nodes[thread.path[depth]], thread.movers[depth]
+        if mover == CHANCE:
+            continue
         thread.amaf_moves[nodes[thread.path[depth + 1]].slot] = stamp + mover
         gain = reward if mover == FIRST else 1.0 - reward
         for index in range(parent.first_child, parent.first_child + parent.child_count):

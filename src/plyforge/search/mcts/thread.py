@@ -38,6 +38,7 @@ class UctConfig:
 class MctsThread(Record):
     uct: UctConfig = field(record_class(UctConfig))
     uses_score: bool  # whether the final score counts too, so that a proven result settles nothing
+    expands_rolls: bool  # whether a simulation always goes on past a chance node, memory permitting
 
     # The search
     shared_address: int
@@ -52,7 +53,7 @@ class MctsThread(Record):
     # The current simulation
     depth: int
     path: Array[int] = field(int, MAX_DEPTH + 1)  # nodes, from the root to the leaf
-    movers: Array[int] = field(np.int8, MAX_DEPTH + 1)  # the side to move at each
+    movers: Array[int] = field(np.int8, MAX_DEPTH + 1)  # the side to move at each, or CHANCE
     # Whether that side prefers a proven draw. If so, a draw is backed up to the nodes above.
     takes_draw: Array[int] = field(np.int8, MAX_DEPTH + 1)
     playout: Playout = field(Playout)

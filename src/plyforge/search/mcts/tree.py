@@ -150,12 +150,14 @@ class MctsTree:
         self._outside_pvs[state, state.code_of(pv[0])] = pv
 
     def pv(self, move: MoveStats, state: CompiledState) -> list[str]:
-        """The principal variation that starts with a move from `state`."""
+        """The principal variation that starts with a move from `state`. It ends at any roll."""
         if outside := self._outside_pvs.get((state, move.code)):
             return outside
         codes = [move.code]
         while self.children(move.node):
             state = state.play_code(move.code)
+            if state.is_chance:
+                break
             move = self.ranked_moves(move.node, state)[0]
             if move.visits == 0 and move.result is None:
                 break

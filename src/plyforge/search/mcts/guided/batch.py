@@ -67,7 +67,7 @@ class LeafBatch:
             thread.uses_score = has_score and config.score_weight + config.score_swing > 0
             thread.checks_wins = is_small and not thread.uses_score
             thread.symmetry_count = len(encoding.symmetries) if config.symmetries else 1
-            thread.cells = encoding.cells
+            thread.cells, thread.expands_rolls = encoding.cells, True
             thread.ownership_cells = encoding.cells if has_score and tracks_ownership else 0
 
         self._planes, self._extras = empty_inputs(encoding, size)

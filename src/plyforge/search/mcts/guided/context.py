@@ -119,8 +119,9 @@ class GuidedContext:
             self._prepare_root = prepare_root.entry(thread_class, nodes, int, bool)
             self._gumbel_winner = gumbel.winner.entry(thread_class, nodes, float)
             # These two compile the kernels that encode a state from Python.
-            raw_ownership(network, game.start())
-            move_indices(network.encoding, game.start())
+            state = game.start().after_rolls(0)
+            raw_ownership(network, state)
+            move_indices(network.encoding, state)
         self._rows = np.arange(params.batch)
         self._pasts: list[Any] = []
         self.seconds_per_leaf = 0.0  # a recent measurement, or 0 before the first

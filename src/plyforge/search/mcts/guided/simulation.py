@@ -7,7 +7,8 @@ turns in it, and overlap only while the network runs.
 from typing import Any
 
 from plyforge.core import contract, rollouts, state_kernels
-from plyforge.core.contract import ONGOING
+from plyforge.core.chance import chance_kernel, is_chance
+from plyforge.core.contract import CHANCE, ONGOING
 from plyforge.core.encoding import final_ownership
 from plyforge.core.rng import below, mix
 from plyforge.jit import clone, copy_record, kernel, multiply_high, words_at
@@ -29,7 +30,8 @@ def select_leaf(thread: GuidedThread, nodes: Nodes, cache: Cache) -> int:
 
     After a COLLISION, the caller must take 1 from `visits` and `in_flight` all along the path.
     """
-    # Step 1: selection, from the root down to a leaf.
+    # Step 1: selection, from the root down to a leaf. It goes on past chance nodes, since the
+    # network judges only positions in which a side is to move.
     pos = structs.leaf_position(thread)
     copy_record(structs.root_position(thread), pos)
     if nodes[ROOT].first_child == LEAF:
@@ -38,6 +40,9 @@ def select_leaf(thread: GuidedThread, nodes: Nodes, cache: Cache) -> int:
     else:
         descend(thread, nodes, pos)
     leaf = nodes[thread.path[thread.depth]]
+    if is_chance(pos) and leaf.proof == UNPROVEN:
+        _back_up_unexpanded_roll(pos, thread, nodes)
+        return DONE
 
     # Step 2: collision. The leaf is in flight already, and a second evaluation would add nothing.
     if leaf.first_child == EXPANDING:
@@ -117,6 +122,16 @@ def _back_up_terminal(thread: GuidedThread, nodes: Nodes, leaf: GuidedNode, pos:
         lead = final_ownership(thread.encoder, pos, thread.final_owners)
     value = value_of(contract.unfinished(pos) if result == ONGOING else result)
     _back_up(thread, nodes, value, lead, score_utility(thread, lead, 0.0))
+
+
+@chance_kernel
+def _back_up_unexpanded_roll(pos: Any, thread: GuidedThread, nodes: Nodes) -> None:
+    """The tree has no room for a roll's outcomes, so the position before it stands in for them."""
+    depth = thread.depth
+    while thread.movers[depth] == CHANCE:
+        depth -= 1
+    before = nodes[thread.path[depth]]
+    _back_up(thread, nodes, before.value, before.lead, before.score_utility)
 
 
 @kernel

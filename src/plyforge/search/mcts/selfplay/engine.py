@@ -32,6 +32,8 @@ _CACHE_MEGABYTES = 64
 class Episode:
     """One game. `codes`, `movers`, `values` and `full` have an item for each move.
 
+    A roll of dice is a move too, whose mover is CHANCE, and which has no value and no search.
+
     The policy target of move `i` is `weights[offsets[i] : offsets[i + 1]]`, and the same slice of
     `indices` says where those are in the policy. It lists every legal move if the search was
     `full`, and else none. Checkpoints store unfinished games under these names.
@@ -111,7 +113,7 @@ class SelfPlay:
         for number, thread in enumerate(self.leaves.threads):
             self._slots[number].config = as_record(config)
             thread.shared_address = self._shared[number].ctypes.data
-            thread.tree_limit = tree_size - game.max_moves
+            thread.tree_limit = tree_size - (1 + game.has_chance) * game.max_moves
 
     def play(
         self,

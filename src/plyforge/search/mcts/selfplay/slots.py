@@ -11,7 +11,8 @@ from typing import Any, Literal
 import numpy as np
 
 from plyforge.core import contract, state_kernels
-from plyforge.core.contract import ONGOING
+from plyforge.core.chance import chance_kernel, draw_outcome, is_chance
+from plyforge.core.contract import CHANCE, ONGOING
 from plyforge.core.encoding import move_index
 from plyforge.core.rng import below, mix
 from plyforge.jit import Array, Record, copy_record, field, kernel, words_at
@@ -21,7 +22,7 @@ from plyforge.search.mcts.guided.puct import has_q_value, is_exact, q_value
 from plyforge.search.mcts.guided.root import is_solved, policy_target, prepare_root
 from plyforge.search.mcts.guided.simulation import NEEDS_NETWORK, expand_and_back_up, select_leaf
 from plyforge.search.mcts.guided.structs import Cache, GuidedThread, Nodes, root_position
-from plyforge.search.mcts.nodes import LEAF, ROOT, compact, prune
+from plyforge.search.mcts.nodes import LEAF, NO_CHILD, ROOT, compact, prune
 from plyforge.search.mcts.simulation import clear_tree
 from plyforge.search.mcts.thread import NODES_USED, SHARED_WORDS
 from plyforge.search.records import record_class
@@ -83,7 +84,7 @@ class PlyEntry(Record):
     code: int
     value: float = field(np.float32)
     target_end: int = field(np.int32)  # where its policy target ends among the game's entries
-    mover: int = field(np.int8)
+    mover: int = field(np.int8)  # a side, or CHANCE
     is_full: bool
 
 
@@ -117,7 +118,9 @@ def advance(
         if slot.stage == NEW_GAME:
             _begin_game(slot, thread, nodes)
         while slot.stage != GAME_OVER and slot.stage != EMPTY and not slot.needs_network:
-            if _search(slot, thread, nodes, cache):
+            if is_chance(root_position(thread)):
+                _roll(root_position(thread), slot, thread, nodes, plies[number][slot.ply])
+            elif _search(slot, thread, nodes, cache):
                 _finish_turn(slot, thread, nodes, plies[number][slot.ply], targets[number])
         waiting[count] = number
         count += slot.needs_network
@@ -139,7 +142,7 @@ def _begin_game(slot: GameSlot, thread: GuidedThread, nodes: Nodes) -> None:
 @kernel(inline=False)
 def _begin_turn(slot: GameSlot, thread: GuidedThread) -> None:
     pos, chance = root_position(thread), thread.playout.chance
-    _, result, _ = state_kernels.generate_moves(
+    thread.move_count, result, _ = state_kernels.generate_moves(
         pos, thread.past_address, thread.past_length, thread.move_list, False
     )
     if result != ONGOING:
@@ -208,10 +211,29 @@ def _finish_turn(
         slot.target_count += 1
     chosen = _choose_child(slot, thread, nodes)
     ply.code, ply.target_end = nodes[chosen].move, slot.target_count
-    _play_at_root(thread, ply.code)
+    _next_turn(slot, thread, nodes, ply.code, chosen)
+
+
+@chance_kernel
+def _roll(pos: Any, slot: GameSlot, thread: GuidedThread, nodes: Nodes, ply: PlyEntry) -> None:
+    """Play one of the outcomes that `_begin_turn` listed. A roll has no value and no target."""
+    outcomes = thread.move_list.moves[: thread.move_count]
+    ply.code, ply.target_end = draw_outcome(pos, thread.playout.chance, outcomes), slot.target_count
+    ply.mover, ply.is_full, ply.value = CHANCE, False, 0.0
+    root, chosen = nodes[ROOT], NO_CHILD
+    for index in range(root.first_child, root.first_child + root.child_count):
+        chosen = index if nodes[index].move == ply.code else chosen
+    _next_turn(slot, thread, nodes, ply.code, chosen)
+
+
+@kernel
+def _next_turn(slot: GameSlot, thread: GuidedThread, nodes: Nodes, move: int, chosen: int) -> None:
+    """Play a move, whose node is `chosen`, or NO_CHILD if the tree has none for it."""
+    _play_at_root(thread, move)
 
     # Tree reuse, unless the other side plays with another network.
-    if nodes[chosen].first_child > LEAF and slot.generations[0] == slot.generations[1]:
+    has_subtree = chosen != NO_CHILD and nodes[chosen].first_child > LEAF
+    if has_subtree and slot.generations[0] == slot.generations[1]:
         shared = words_at(thread.shared_address, SHARED_WORDS)
         shared[NODES_USED] = compact(nodes, shared[NODES_USED], chosen, 0)
     else:
