@@ -8,6 +8,7 @@ Result = Literal["win", "draw", "loss"]
 
 _VALUES: dict[Result, float] = {"win": 1.0, "draw": 0.0, "loss": -1.0}
 _MAX_FORECAST = 0.99
+_NEARLY_SURE = 0.9998  # beyond this, a percentage needs more digits not to look like 0 or 100
 _POINTS_PER_VALUE = 10  # near an even game, a point of lead is worth about 5% of the win rate
 
 
@@ -18,6 +19,9 @@ class Score:
     `value` runs from -1 to 1, and only a proof reaches either end. `points` is the lead in pawns
     or Go points, where the game has them. `plies` counts the moves to the end of a proven
     game, where known. With `within` it is only a bound: the winner may have a quicker way.
+
+    In a game with dice, a solver gives an `exact` value: the expected result with best play. It has
+    no error, but it is no proof, since the dice may still fall either way.
     """
 
     value: float
@@ -25,15 +29,21 @@ class Score:
     result: Result | None = None
     plies: int | None = None
     within: bool = False
+    exact: bool = False
 
     def __post_init__(self) -> None:
-        if self.result is None and abs(self.value) > _MAX_FORECAST:
+        if self.result is None and not self.exact and abs(self.value) > _MAX_FORECAST:
             object.__setattr__(self, "value", math.copysign(_MAX_FORECAST, self.value))
 
     @classmethod
     def proof(cls, result: Result, plies: int | None = None, *, within: bool = False) -> "Score":
         """A proven result. A bound of one ply is exact, since no game can end sooner."""
         return cls(_VALUES[result], None, result, plies, within and (plies or 0) > 1)
+
+    @classmethod
+    def expectation(cls, value: float) -> "Score":
+        """An exact expected value."""
+        return cls(value + 0.0, exact=True)  # adding zero turns -0.0 into 0.0
 
     @classmethod
     def forecast(cls, value: float, points: float | None) -> "Score":
@@ -58,11 +68,17 @@ class Score:
         return (1 + self.value) / 2
 
     def to_json(self) -> dict[str, object]:
+        if self.exact:
+            value, win_rate = round(self.value, 9), round(self.win_rate, 9)
+            return {"value": value, "proven": False, "exact": True, "win_rate": win_rate}
         details = _without_none(points=self.points, result=self.result, plies=self.plies)
         details |= {"within": True} if self.within else {}
         return {"value": round(self.value, 4), "proven": self.proven, **details}
 
     def __str__(self) -> str:
+        if self.exact:
+            seems_sure = _NEARLY_SURE < abs(self.value) < 1
+            return f"exact expected result {self.win_rate:.{7 if seems_sure else 2}%}"
         if self.result is None:
             return f"{self.value:+.0%}" if self.points is None else f"{self.points:+.2f}"
         if self.plies is None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
+from plyforge.core.game import State
 from plyforge.core.limits import Limits
 from plyforge.core.options import unknown
 from plyforge.errors import InputError, OptionError
@@ -115,6 +116,8 @@ def explanation(
     `nodes` and `time` limit each search made. `levels` is how many plies are drawn in full. The
     other keywords switch `pruning`, `ordering`, `table` and `deepening` off in the drawn search.
     """
+    if isinstance(root, State):
+        root.game.require_no_chance("explain")
     node = as_node(root)
     Limits(time, depth, nodes)  # refuses bad ones
     if search not in SEARCHES:

@@ -63,5 +63,5 @@ def _blocks(after: dict[str, State], me: Side) -> list[str]:
 
 
 def _winning_replies(state: State, me: Side) -> set[str]:
-    replies = state.legal_moves() if state.to_move != me else []
+    replies = state.legal_moves() if state.to_move != me and not state.is_chance else []
     return {reply for reply in replies if winner(state.play(reply)) not in (me, None)}

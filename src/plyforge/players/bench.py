@@ -4,6 +4,7 @@ Its node count is the search's signature, which tells a change of behaviour from
 """
 
 import itertools
+import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -53,10 +54,12 @@ def bench(game: Game | str, *, depth: int = DEFAULT_DEPTH, threads: int = 1) -> 
 def _positions(game: CompiledGame) -> Iterator[State]:
     """Every few plies of one game after each first move."""
     searcher = AlphaBeta(game, megabytes=1)
-    yield game.start()
-    for first_move in game.start().legal_moves()[::-1]:
-        state = game.start().play(first_move)
+    dice = random.Random(0)
+    yield (start := game.start().after_rolls(dice))
+    for first_move in start.legal_moves()[::-1]:
+        state = start.play(first_move)
         for ply in range(1, _LONGEST_GAME):
+            state = state.after_rolls(dice)
             if state.outcome is not None:
                 break
             if ply % _PLIES_APART == 0:

@@ -21,6 +21,7 @@ def make_usi(config: PlayerConfig) -> UciPlayer:
 
 
 def make_gtp(config: PlayerConfig) -> GtpPlayer:
+    config.game.require_no_chance("GTP")
     description = config.game.description
     for dialect in (UCI, USI):
         if dialect.name in description.players:

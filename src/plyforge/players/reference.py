@@ -7,16 +7,21 @@ import logging
 import math
 import random
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from plyforge.core.analysis import Analysis, Line, Score
+from plyforge.core.game import State
 from plyforge.core.player import Player, SearchRequest
 from plyforge.players.base import PlayerConfig
-from plyforge.textbook import Answer, Meter, Search, uct
+from plyforge.players.baselines import winner
+from plyforge.textbook import Answer, Meter, OutOfBudgetError, Search, star1, uct
+from plyforge.textbook.nodes import sign
 
 # Each simulation keeps a state, so an endless search stops here, at some hundreds of megabytes.
 _MAX_SIMULATIONS = 200_000
 _SIMULATIONS_PER_PLY = 1000  # what a limit on depth, which UCT does not have, is taken to mean
+_MAX_DEPTH_WITH_CHANCE = 40  # it keeps the recursion within Python's limit
 
 _log = logging.getLogger("plyforge")
 
@@ -43,6 +48,8 @@ class ReferenceAlphaBeta(_ReferencePlayer):
     review_nodes = 1_000
 
     def search(self, request: SearchRequest) -> Analysis:
+        if self.game.has_chance:
+            return _deepen_star1(request)
         started, limits = time.perf_counter(), request.limits
         meter = Meter(limits.nodes, limits.budget()[0], request.stop)
         scale = self.game.constants.evaluation_scale
@@ -63,6 +70,45 @@ class ReferenceAlphaBeta(_ReferencePlayer):
             analysis = Analysis(lines, depth, meter.nodes, time.perf_counter() - started)
             request.on_update(analysis)
         return Analysis(analysis.lines, analysis.depth, meter.nodes, time.perf_counter() - started)
+
+
+def _deepen_star1(request: SearchRequest) -> Analysis:
+    """Iterative deepening of expectiminimax. No limit stops depth 1."""
+    started, limits, moves = time.perf_counter(), request.limits, request.moves
+    meter, limited = Meter(), Meter(limits.nodes, limits.budget()[0], request.stop)
+    analysis = Analysis.of_move(moves[0])
+    with suppress(OutOfBudgetError):
+        for depth in range(1, min(limits.depth or 10**6, _MAX_DEPTH_WITH_CHANCE) + 1):
+            lines = _lines_by_star1(request.state, moves, request.multipv, depth, meter)
+            moves, lines = [line.move for line in lines], lines[: request.multipv]
+            analysis = Analysis(lines, depth, meter.nodes, time.perf_counter() - started)
+            request.on_update(analysis)
+            if all(line.score.proven for line in lines):
+                break
+            limited.nodes, meter = meter.nodes, limited
+    return replace(analysis, nodes=meter.nodes, seconds=time.perf_counter() - started)
+
+
+def _lines_by_star1(
+    state: State, moves: list[str], multipv: int, depth: int, meter: Meter
+) -> list[Line]:
+    """A line for each move, the best first. After the first `multipv`, scores are only bounds.
+
+    The one thing that is proven is a move that wins at once.
+    """
+    ranked: list[tuple[float, Line]] = []
+    for move in moves:
+        child = state.play(move)
+        alpha = ranked[multipv - 1][0] if len(ranked) >= multipv else -math.inf
+        if winner(child) == state.to_move:
+            ranked.append((math.inf, Line([move], Score.proof("win", 1))))
+        else:
+            side = sign(state, child)
+            window = (alpha, math.inf) if side > 0 else (-math.inf, -alpha)
+            value = side * star1(child, depth - 1, meter, *window)
+            ranked.append((value, Line([move], Score(value))))
+        ranked.sort(key=lambda entry: -entry[0])
+    return [line for _, line in ranked]
 
 
 def _ranked(answers: list[Answer], scale: float) -> list[Line]:

@@ -36,6 +36,7 @@ class EngineSession:
     def open(self) -> None:
         """Load the game and make the player, which finds any mistake in them. Nothing compiles."""
         self.game = plyforge.game(self.game_spec)
+        self.game.require_no_chance("GTP")
         self.player, self.ignored = self._build(self.game, self.player_spec, self.options)
 
     def change(

@@ -26,6 +26,7 @@ from plyforge.solve.solution import Budget, Solution, solution_of_move, sort_key
 from plyforge.solve.tablebase import Endgames, open_endgames
 from plyforge.solve.tablebase.catalog import require_endgames
 from plyforge.solve.whole.compiled import WholeGameSolver, has_graph
+from plyforge.solve.whole.expected import ExpectedValueSolver
 from plyforge.solve.whole.plain import solve_whole
 
 METHODS = ("auto", "alphabeta", "whole", "proof", "checks")
@@ -56,8 +57,8 @@ def solution(
 ) -> Solution:
     """Solve a position of any game exactly, or say that it is not proven and what is known.
 
-    It goes on until it has a proof, a limit is reached or `stop` is set. The other keywords are
-    the settings of `Solver`.
+    It goes on until it has a proof, a limit is reached or `stop` is set. In a game with dice it
+    gives the exact expected value. The other keywords are the settings of `Solver`.
     """
     require_state(state)
     return Solver(state.game, **settings).solve(state, time=time, nodes=nodes, stop=stop)
@@ -129,17 +130,23 @@ class Solver:
         stop: threading.Event | None = None,
     ) -> list[Solution]:
         """What each legal move is worth to the mover, best first. Each move gets the limits."""
-        state.require_ongoing()
-        solve = partial(self.solve, time=time, nodes=nodes, stop=stop)
-        solved = [solution_of_move(state, m, solve(state.play(m))) for m in state.legal_moves()]
+        state.require_choice()
+        solve, moves = partial(self.solve, time=time, nodes=nodes, stop=stop), state.legal_moves()
+        if self.game.has_chance:  # one graph serves all the moves, and breaks a tie between them
+            best = solve(state).move
+            moves.sort(key=lambda move: move != best)
+        solved = [solution_of_move(state, move, solve(state.play(move))) for move in moves]
         return sorted(solved, key=sort_key, reverse=True)
 
     def verify(self, path: Path | str) -> Solution:
         """What a saved proof shows of its position. Raises ProofError if it does not hold."""
+        self.game.require_no_chance("the proof checker")
         return verified(read_proof(path, self.game), self._tables, Budget())
 
     def _plan(self) -> list[_Attempt]:
         """The methods to try, in order."""
+        if self.game.has_chance:
+            return self._plan_for_chance()
         if not isinstance(self.game, CompiledGame):
             return self._plan_for_plain_rules()
         search, graph, proof, checks = map(_Attempt, ("alphabeta", "whole", "proof", "checks"))
@@ -164,6 +171,19 @@ class Solver:
         full = [graph._replace(share=0.3), search]
         return [*tables, small_graph, search.briefly(), *forced, proof.briefly(), *full]
 
+    def _plan_for_chance(self) -> list[_Attempt]:
+        if self.method not in ("auto", "whole"):
+            self.game.require_no_chance(f"the method {self.method}")
+        if self.endgames:
+            self.game.require_no_chance("an endgame tablebase")
+        game = self.game
+        if isinstance(game, CompiledGame) and (game.constants.repetitions or not has_graph(game)):
+            raise InputError(
+                f"{game.name} cannot be solved: it has both chance and a rule about repetition, "
+                "so a position's expected value depends on its history"
+            )
+        return [_Attempt("whole")]
+
     def _plan_for_plain_rules(self) -> list[_Attempt]:
         if self.method in ("proof", "checks"):
             raise InputError(f"proof-number search needs compiled rules; {self.game.name} has none")
@@ -187,6 +207,8 @@ class Solver:
 
     def _make(self, name: str) -> Method:
         game, megabytes = self.game, self._megabytes.get(name, 0)
+        if game.has_chance:
+            return ExpectedValueSolver(game, megabytes).solve
         if not isinstance(game, CompiledGame):
             return partial(solve_whole, megabytes=megabytes) if name == "whole" else solve_plainly
         match name:

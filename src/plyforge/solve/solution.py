@@ -20,6 +20,8 @@ def result_of(value: float) -> Result:
 def back_up(score: Score, *, moves_again: bool = False) -> Score:
     """Negamax: a position's score, from the point of view of the side that moved into it."""
     sign = 1 if moves_again else -1
+    if score.exact:
+        return Score.expectation(sign * score.value)
     if score.result is None:
         return Score(sign * score.value, score.points and sign * score.points)
     plies = None if score.plies is None else score.plies + 1
@@ -56,8 +58,9 @@ class Budget:
 class Solution:
     """The exact result for the side to move, or as much of it as was proven. It holds no guess.
 
-    Unless `score.proven`, `known` says in words what was found out. `pv` is a line of best play,
-    which may stop short of the end. If every reachable position was valued, `tally` counts those
+    In a game with dice the score is an `exact` expected value instead of a proof. Unless the
+    position `is_solved`, `known` says in words what was found out. `pv` is a line of best play,
+    which may stop short of the end. If every reachable position was proven, `tally` counts those
     that are won for "first" and for "second", and those that are a "draw".
     """
 
@@ -71,6 +74,11 @@ class Solution:
     tally: dict[str, int] | None = None
     proof: Proof | None = None
     """From proof-number search: the winner's strategy, which an independent checker has passed."""
+
+    @property
+    def is_solved(self) -> bool:
+        """Whether the score is a proof, or an exact expected value."""
+        return self.score.proven or self.score.exact
 
     @property
     def positions(self) -> int | None:
@@ -96,7 +104,7 @@ class Solution:
         }
 
     def __str__(self) -> str:
-        text = str(self.score) if self.score.proven else "not proven"
+        text = str(self.score) if self.is_solved else "not proven"
         return f"{text}: {self.known}" if self.known else text
 
 
@@ -110,7 +118,7 @@ def terminal_solution(state: State) -> Solution:
 
 def solution_of_move(state: State, move: str, after: Solution) -> Solution:
     """The solution of the position after a move, as the side that made the move sees it."""
-    if not after.score.proven:
+    if not after.is_solved:
         return Solution(pv=[move], method=after.method, nodes=after.nodes, seconds=after.seconds)
     score = back_up(after.score, moves_again=state.play(move).to_move == state.to_move)
     pv = [move, *after.pv]
@@ -122,6 +130,8 @@ def sort_key(solution: Solution) -> tuple[float, float]:
     score = solution.score
     if score.result in ("win", "loss"):
         return score.value, -score.value * (score.plies or math.inf)
+    if score.exact:  # as if it took for ever
+        return round(score.value, 9), -math.copysign(math.inf, score.value)
     return 0, score.proven
 
 
@@ -132,6 +142,10 @@ def best_of(lines: list[Solution]) -> Solution:
     method = max(lines, key=lambda line: line.nodes).method
     best = replace(best, method=method, nodes=nodes, seconds=seconds)
     scores = [line.score for line in lines]
+    if best.score.result != "win" and any(score.exact for score in scores):
+        if all(line.is_solved for line in lines):
+            return replace(best, score=Score.expectation(best.score.value))
+        return replace(best, score=NOT_PROVEN, pv=[], known="")
     if best.score.result != "win" and not all(score.proven for score in scores):
         known = "at least a draw" if best.score.proven else ""
         return replace(best, score=NOT_PROVEN, pv=best.pv[:1] if known else [], known=known)

@@ -4,7 +4,9 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeGuard
 
+from plyforge.core.game import State
 from plyforge.textbook.meter import Meter
 from plyforge.textbook.nodes import Nested, Node, as_node, sign, static_value
 
@@ -31,9 +33,9 @@ class Branch:
         return sorted(self.children.items(), key=lambda item: (-item[1].visits, -item[1].wins))
 
     def line(self) -> list[str]:
-        """The play that the search expects: the most visited move at each step."""
+        """The play that the search expects: the most visited move at each step, up to any roll."""
         branch, moves = self, []
-        while branch.children:
+        while branch.children and not _is_chance(branch.node):
             move, branch = branch.ranked()[0]
             moves.append(move)
         return moves
@@ -51,7 +53,8 @@ def uct(
     It stops early when the meter, which counts simulations, is spent, but always makes one. If
     `moves` are given, only those are tried at the root.
     """
-    node, meter, rng = as_node(root), meter or Meter(), random.Random(seed)
+    node = root if isinstance(root, State) else as_node(root)
+    meter, rng = meter or Meter(), random.Random(seed)
     top = Branch(node, list(moves or node.legal_moves()))
     while top.visits == 0 or (top.visits < simulations and not meter.is_spent):
         simulate(top, rng)
@@ -61,10 +64,11 @@ def uct(
 
 def simulate(top: Branch, rng: random.Random) -> list[Branch]:
     """Make one simulation, and return the path that it took through the tree."""
-    # 1. Select: go down while every move has been tried.
+    # 1. Select: go down while every move has been tried. Dice are simply rolled.
     path = [top]
-    while path[-1].children and not path[-1].untried:
-        path.append(_select_child(path[-1]))
+    while _is_chance(path[-1].node) or (path[-1].children and not path[-1].untried):
+        last = path[-1]
+        path.append(_rolled(last, rng) if _is_chance(last.node) else _select_child(last))
 
     # 2. Expand: add one untried move.
     if untried := path[-1].untried:
@@ -94,9 +98,23 @@ def _select_child(parent: Branch) -> Branch:
     return max(parent.children.values(), key=ucb1)
 
 
+def _is_chance(node: Node) -> TypeGuard[State]:
+    return isinstance(node, State) and node.is_chance
+
+
+def _rolled(parent: Branch, rng: random.Random) -> Branch:
+    """The branch of a random outcome. Each is visited as often as it comes up, so they average."""
+    assert isinstance(parent.node, State)
+    outcome = parent.node.roll(rng)
+    if outcome not in parent.children:
+        node = parent.node.play(outcome)
+        parent.children[outcome] = Branch(node, node.legal_moves())
+    return parent.children[outcome]
+
+
 def _rollout(node: Node, rng: random.Random) -> Node:
     for _ in range(ROLLOUT_PLIES):
         if not (moves := node.legal_moves()):
             break
-        node = node.play(rng.choice(moves))
+        node = node.play(node.roll(rng) if _is_chance(node) else rng.choice(moves))
     return node

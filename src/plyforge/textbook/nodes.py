@@ -55,6 +55,9 @@ Node: TypeAlias = State | Tree
 
 
 def as_node(root: "Node | Nested") -> Node:
+    """A node for a search that knows nothing of dice."""
+    if isinstance(root, State):
+        root.game.require_no_chance("textbook minimax")
     return root if isinstance(root, State | Tree) else Tree(root)
 
 

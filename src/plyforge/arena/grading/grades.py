@@ -89,7 +89,9 @@ def _writing_in(folder: Path) -> Iterator[None]:
 
 
 def _play_checks(game: Game | str, seconds: float | None, seed: int) -> _RunChecks:
-    grader = PlayGrader(as_game(game), seconds, seed)
+    game = as_game(game)
+    game.require_no_chance("the grading of bots")
+    grader = PlayGrader(game, seconds, seed)
 
     def check(entrant: Entrant, log: Path | None) -> list[Finding]:
         own_seed = entrant.spec.options.get("seed", seed)

@@ -34,7 +34,8 @@ def command(
 ) -> None:
     """Find the best move, with its score and line.
 
-    With no limit it thinks for a second. Ctrl-C stops it with the best move so far.
+    With no limit it thinks for a second. Ctrl-C stops it with the best move so far. If dice are
+    to be rolled, it first rolls them, by --seed.
     """
     rules = pf.game(game)
     Limits(time, depth, nodes)  # refuses bad limits before anything is compiled or drawn
@@ -42,11 +43,15 @@ def command(
         raise pf.OptionError(f"--multipv must be at least 1, not {multipv}")
 
     def respond(state: pf.State) -> None:
+        given, state = state, state.after_rolls(seed)
+        rolled = state.moves[len(given.moves) :]
         state.require_ongoing()
         opening = opening_of(state, eco)
         is_live = not as_json and batch is None
         searcher.prepare()
         searcher.new_game()
+        if rolled and not as_json:
+            print(f"Rolled: {' '.join(rolled)}")
         if is_live:
             print(state, *opening_rows(opening), "", sep="\n", flush=True)
         with stopping_on_interrupt() as stop:
@@ -60,7 +65,7 @@ def command(
                 on_update=(lambda update: _show_progress(state, update)) if is_live else None,
             )
         lines = {"lines": [line.to_json() for line in analysis.lines]} if multipv else {}
-        data = analysis.to_json() | lines | opening
+        data = analysis.to_json() | lines | opening | ({"rolled": rolled} if rolled else {})
         emit(as_json, data, "" if as_json else _result_text(state, analysis))
         if stop.is_set() and batch is not None:
             raise KeyboardInterrupt

@@ -53,7 +53,7 @@ def command(
     ] = None,
     batch: Batch = None,
     seed: Annotated[
-        int | None, Option(metavar="N", help="Changes nothing: solving uses no chance.")
+        int | None, Option(metavar="N", help="Changes nothing: solving draws no random numbers.")
     ] = None,
     force: Force = False,
     as_json: Json = False,
@@ -62,6 +62,7 @@ def command(
 
     With no limit it goes on until it has a proof. Out of time, or on Ctrl-C, it says "not proven"
     and what it knows. In Go, --target or a record's MA asks for life and death instead.
+    In a game with dice it gives the exact expected result.
     """
     from plyforge.cli.go import problem_in, solve_problem
     from plyforge.solve.methods import Solver
@@ -156,7 +157,7 @@ def _result_text(state: pf.State, found: Solution, lines: list[Solution]) -> str
     game = state.game
     rows = [f"Result for {game.side_name(state.to_move)}: {found}"]
     if found.move:
-        rows.append(f"{'Best move' if found.score.proven else 'Move'}: {state.label(found.move)}")
+        rows.append(f"{'Best move' if found.is_solved else 'Move'}: {state.label(found.move)}")
     if len(found.pv) > 1:
         rows.append(textwrap.fill(f"Line: {' '.join(state.labels(found.pv))}", 100))
     rows += [f"{state.label(line.pv[0]):>8}  {line}" for line in lines]

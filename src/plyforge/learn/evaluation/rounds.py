@@ -116,6 +116,7 @@ def tune(
 
 def _train(command: str, game: Game | str, out: StrPath, options: EvaluationOptions) -> Learned:
     budget, game, out = TimeBudget(options.minutes), as_game(game), user_path(out)
+    game.require_no_chance(command)
     if not isinstance(game, CompiledGame):
         raise InputError(
             f"only a compiled game can learn an evaluation; {game.name} is plain Python"

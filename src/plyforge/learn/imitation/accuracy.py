@@ -65,6 +65,7 @@ def accuracy(
     """
     sampling = options_of(_Sampling, locals(), "accuracy")
     game, paths = as_game(game), games.checked_paths(files)
+    game.require_no_chance("accuracy")
     with contextlib.ExitStack() as stack:
         if isinstance(player, str):
             player = stack.enter_context(make_player(player, game))

@@ -107,6 +107,7 @@ def imitate(
     budget = TimeBudget(options.minutes, stop or threading.Event())
     require_pytorch()
     game, paths = as_game(game), checked_paths(files)
+    game.require_no_chance("imitate")
     with open_imitation(game, paths, user_path(out), options, budget) as loop:
         lines: list[Metrics] = []
         loop.train(lines.append)

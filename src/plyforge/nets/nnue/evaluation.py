@@ -85,6 +85,7 @@ def find_evaluation(game: CompiledGame, name: str | Path) -> Evaluation:
 
 
 def load_evaluation(game: CompiledGame, path: Path) -> Evaluation:
+    game.require_no_chance("a learnt evaluation")
     card, arrays = FORMAT.read(path)
     if card.get("game") != game.name:
         raise InputError(f"{path} is an evaluation for {card.get('game')}, not for {game.name}")

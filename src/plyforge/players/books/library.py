@@ -43,6 +43,7 @@ def build_book(
     exists is replaced only with `force`.
     """
     game = as_game(game)
+    game.require_no_chance("an opening book")
     if plies is not None and plies < 1:
         raise OptionError(f"plies must be at least 1, not {plies}")
     if min_weight < 0:
@@ -102,6 +103,7 @@ def _book_line(entry: OpeningEntry, game: Game, plies: int | None) -> BookLine:
 def open_book(game: Game | str, path: StrPath | None = None) -> Book:
     """The book that ships for a game, or a `.book` file, a Polyglot `.bin` or a book's source."""
     game = as_game(game)
+    game.require_no_chance("an opening book")
     if path is None:
         if game.description.book is None:
             raise OptionError(f"no book ships for {game.name}; build one, and name its file")

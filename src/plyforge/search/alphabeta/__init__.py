@@ -2,6 +2,7 @@
 
 search          the recursive principal variation search (PVS), as numbered steps
 quiescence      the quiescence search at its leaves
+chance          for games with dice: values that can be averaged, and Star1's windows
 pruning         the conditions and margins of pruning, reductions and extensions
 node            making a move, terminal values, repetitions, TT keys and TT cutoffs
 transposition   the transposition table (TT)

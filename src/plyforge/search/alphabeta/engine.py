@@ -17,6 +17,7 @@ from plyforge.core.threads import MAX_THREADS, run_threads
 from plyforge.errors import OptionError
 from plyforge.jit import Record, announcing
 from plyforge.nets.nnue.evaluation import Evaluation
+from plyforge.search.alphabeta.chance import SURE_WIN, expected_result_evaluator, with_chance
 from plyforge.search.alphabeta.deepening import MAX_DEPTH, IterativeDeepening
 from plyforge.search.alphabeta.mate_search import MateSearch
 from plyforge.search.alphabeta.proofs import MateQuery, Variation
@@ -58,6 +59,9 @@ class AlphaBeta(Player):
         self.techniques = techniques or Techniques()
         self.evaluator = evaluator or Evaluation(game).evaluator()
         self.scale = game.constants.evaluation_scale
+        if game.has_chance:
+            self.techniques = with_chance(self.techniques)
+            self.evaluator, self.scale = expected_result_evaluator(self.scale), SURE_WIN
         self._resources: _AlphaBetaResources | None = None
 
     def prepare(self) -> None:
@@ -76,6 +80,8 @@ class AlphaBeta(Player):
 
     def search(self, request: SearchRequest) -> Analysis:
         assert self._resources is not None
+        if request.limits.mate is not None:
+            self.game.require_no_chance("the mate search")
         return _AlphaBetaSearch(self, self._resources, request).run()
 
 
@@ -222,6 +228,8 @@ class _AlphaBetaSearch:
         """Whether nothing is left to learn, or the mate asked for is found or ruled out."""
         main = self.main
         is_proven = all(line.is_proven for line in main.lines)
+        if self.state.game.has_chance:  # distances are left as bounds
+            return is_proven
         if self.limits.mate is None:
             return is_proven and all(map(main.proofs.is_exact, main.lines))
         return (is_proven or main.depth > self.mate_plies) and not self._mate_queries()
@@ -255,6 +263,8 @@ class _AlphaBetaSearch:
             self._search_mates(2 * self.mate_search.worker.nodes + _FIRST_MATE_NODES)
 
     def _mate_queries(self) -> list[MateQuery]:
+        if self.state.game.has_chance:
+            return []
         max_depth = min(self.max_depth, self.mate_plies) if self.limits.mate else self.max_depth
         return self.main.proofs.queries(self.main.lines, self.mate_plies, max_depth)
 
@@ -300,6 +310,8 @@ class _AlphaBetaSearch:
                 return Score.proof(result)
             is_exact = self.main.proofs.is_exact(line)
             return Score.proof(result, line.plies_to_end, within=not is_exact)
+        if self.state.game.has_chance:
+            return Score(line.value / SURE_WIN)
         point = self.player.game.constants.point
         points = line.value / point if point else None
         return Score(math.tanh(line.value / self.player.scale), points)

@@ -27,7 +27,8 @@ class MateSearch:
     def __init__(self, game: CompiledGame) -> None:
         worker_type = worker_class(RulesEvaluator, game.max_moves)
         self.worker = worker_type()
-        self._entry = wins_within.entry(worker_type, game.Position, int, int, int)
+        if not game.has_chance:  # with dice it is never asked
+            self._entry = wins_within.entry(worker_type, game.Position, int, int, int)
 
     def answer(self, root: CompiledState, query: MateQuery) -> list[int] | None:
         """None if the answer is no. Otherwise the best play after the move, to the mate.

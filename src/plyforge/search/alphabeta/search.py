@@ -8,11 +8,13 @@ lower bound, and otherwise exact. Every step that assumes a result without searc
 from typing import Any
 
 from plyforge.core import contract, evaluator
+from plyforge.core.chance import chance_kernel, is_chance, total_weight, weight
 from plyforge.core.contract import NO_MOVE
 from plyforge.core.rng import mix
 from plyforge.jit import clone, kernel
-from plyforge.search.alphabeta import history, node, ordering, pruning
+from plyforge.search.alphabeta import chance, history, node, ordering, pruning
 from plyforge.search.alphabeta import transposition as tt
+from plyforge.search.alphabeta.chance import SURE_WIN
 from plyforge.search.alphabeta.quiescence import quiescence
 from plyforge.search.alphabeta.transposition import EXACT, LOWER, MISS, NO_EVAL, NO_TT_MOVE, UPPER
 from plyforge.search.alphabeta.values import DECISIVE, INFINITY, LIKELY_WIN, WIN, is_decisive
@@ -21,7 +23,10 @@ from plyforge.search.alphabeta.worker import NOT_QUIET, Worker, update_pv
 
 @kernel(inline=False)
 def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int) -> int:
-    # 1. Quiescence at the horizon. A finished game or a tablebase hit needs no search.
+    # 1. A chance node is the mean of its outcomes. Quiescence at the horizon. A finished game or a
+    # tablebase hit needs no search.
+    if is_chance(pos):
+        return _expectiminimax(pos, worker, depth, ply, alpha, beta)
     if depth <= 0:
         return quiescence(worker, pos, ply, alpha, beta)
     key = node.tt_key(worker, pos, ply)
@@ -98,6 +103,39 @@ def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int
         entry = tt.pack(stored, raw_eval, tt_move, min(depth, 255), bound, certain)
         tt.store(worker.tt, key, entry)
     return value
+
+
+@chance_kernel
+def _expectiminimax(pos: Any, worker: Worker, depth: int, ply: int, alpha: int, beta: int) -> int:
+    """The value of a chance node for the first side, with Star1 pruning (Ballard, 1983).
+
+    No outcome is worth more than SURE_WIN to either side. So those that have been searched may put
+    the mean outside the window whatever the rest are worth. A roll costs no depth.
+    """
+    value = node.enter(worker, pos, ply)
+    if value != node.NOT_TERMINAL:
+        return value
+    first, count = worker.stack[ply].moves_start, chance.list_outcomes(worker, pos, ply)
+    outcomes = worker.moves[first : first + count]
+    all_weights, total, rest = total_weight(pos, outcomes), 0.0, 1.0
+    for move in outcomes:
+        share = weight(pos, move) / all_weights
+        rest = max(rest - share, 0.0)
+        low, high = chance.star1_window(alpha, beta, total, share, rest)
+        if low >= SURE_WIN or high <= -SURE_WIN:  # not even this outcome needs a search
+            value = SURE_WIN if low >= SURE_WIN else -SURE_WIN
+        else:
+            child = clone(pos)
+            chance.play_outcome(worker, pos, move, child, ply)
+            sign, a, b = node.child_window(pos, child, max(low, -SURE_WIN), min(high, SURE_WIN))
+            value = contract.clamped(sign * search(worker, child, depth, ply + 1, a, b))
+        total += share * value
+        if value <= low or value >= high or worker.stopped:
+            total += rest * (SURE_WIN if value <= low else -SURE_WIN)
+            break
+    worker.stack[ply + 1].breadth = 0
+    worker.guesses += count > 0  # a mean is never a proof
+    return round(total) if count else node.no_moves_value(pos, ply)
 
 
 @kernel(inline=True)

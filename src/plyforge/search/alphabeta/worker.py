@@ -7,6 +7,7 @@ import numpy as np
 
 from plyforge.core.compiled import CompiledState
 from plyforge.core.contract import MOVE_SLOTS
+from plyforge.core.rng import Chance
 from plyforge.jit import Array, Record, atomic_load, field, kernel, signed, words_at
 from plyforge.search.alphabeta.techniques import Techniques
 from plyforge.search.alphabeta.transposition import TTView
@@ -35,6 +36,7 @@ class Frame(Record):
     excludes_tt_move: bool  # during a singular search
     tt_move_is_noisy: bool  # then a quiet move is unlikely to be best
     tt_move_extension: int
+    breadth: int  # the combinations of the rolls that led straight here, or 0 after a move
 
 
 class Worker(Record):
@@ -53,6 +55,7 @@ class Worker(Record):
     key_salt: int  # keeps apart the TT entries of searches that must not share them
     null_move_salt: int  # added to it below a null move, which hides the game's history
     root_index: int  # in `past`
+    dice: Chance = field(Chance)
 
     stack: Array[Frame] = field(Frame, MAX_PLY + 2)
     # The repetition keys (`trace`) of the game so far, and then of the line being searched.

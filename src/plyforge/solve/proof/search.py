@@ -53,6 +53,7 @@ class ProofSearch:
     """
 
     def __init__(self, game: Game, memory: float = 256, evaluator: Record | None = None) -> None:
+        game.require_no_chance("proof-number search")
         if not isinstance(game, CompiledGame):
             raise InputError(f"proof search needs compiled rules, and {game.name} has plain ones")
         if not 0 < memory < math.inf:

@@ -50,7 +50,9 @@ def build_endgames(
     It uses every core unless `threads` says otherwise. `on_progress` is told now and then how much
     work is done, and how much there is in all.
     """
-    tables_class = _tables_class(as_game(game))
+    game = as_game(game)
+    game.require_no_chance("an endgame tablebase")
+    tables_class = _tables_class(game)
     threads = min(usable_cores(), MAX_THREADS) if threads is None else threads
     if not 1 <= threads <= MAX_THREADS:
         raise OptionError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")

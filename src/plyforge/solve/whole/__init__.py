@@ -6,4 +6,7 @@ neither side can force a win from it.
 
 `plain` is the method in plain Python, for any game. `graph` has the kernels for compiled games, and
 `compiled` runs them.
+
+In a game with chance, a position has an expected value instead. `intervals` has the kernels that
+find it, and `expected` runs them.
 """

@@ -15,7 +15,7 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import SIDES, State
-from plyforge.jit import ArrayOf, announcing, offers
+from plyforge.jit import ArrayOf, Kernel, Record, announcing, offers
 from plyforge.solve.solution import Budget, Solution
 from plyforge.solve.whole import graph
 from plyforge.solve.whole.plain import Win, solution_from, too_many
@@ -33,67 +33,56 @@ def has_graph(game: CompiledGame) -> bool:
     return not (repeats_loosely or offers(game.Position, contract.drop_repeats))
 
 
-class WholeGameSolver:
-    """Solves positions of a game that `has_graph`. It keeps the graph of the last one."""
+class GraphBuilder:
+    """Lists the positions that can be reached from a root, as `nodes` and `edges`.
 
-    def __init__(self, game: CompiledGame, megabytes: int) -> None:
-        self.game, self._bytes = game, megabytes * 2**20
+    `expand` is one of the two kernels of `graph` for that, and `edge` is the record that it writes.
+    Valuing the graph will take `later_bytes` more for each node.
+    """
+
+    def __init__(
+        self,
+        game: CompiledGame,
+        megabytes: int,
+        expand: Kernel[Any, Any],
+        edge: type[Record],
+        later_bytes: int,
+    ) -> None:
+        self.game, self._bytes, self._edge = game, megabytes * 2**20, edge._dtype
         known = (graph.GraphCounts, _NODES, _NUMBERS)
-        positions = ArrayOf(game.Position._dtype)
-        with announcing(f"the listing of all positions of {game.name}"):
-            self._find = graph.find.entry(*known, game.Position)
-            self._index = graph.index.entry(*known, positions)
-            self._expand = graph.expand.entry(*known, positions, _EDGES, ArrayOf(), ArrayOf(), int)
-            self._propagate_wins = graph.propagate_wins.entry(_NODES, _EDGES, _NUMBERS)
-            self._draw_distance = graph.draw_distance.entry(game.Position)
-        # A node has its position, its slots just after they have doubled, and a place in a queue.
+        positions, edges = ArrayOf(game.Position._dtype), ArrayOf(edge._dtype)
+        self._find = graph.find.entry(*known, game.Position)
+        self._index = graph.index.entry(*known, positions)
+        self._expand = expand.entry(*known, positions, edges, ArrayOf(), ArrayOf(), int)
+        # A node has its position, and its slots just after they have doubled.
         self._node_bytes = (
-            positions.dtype.itemsize + _NODES.dtype.itemsize + 8 * _SLOTS_PER_NODE + 4
+            positions.dtype.itemsize + _NODES.dtype.itemsize + 8 * _SLOTS_PER_NODE + later_bytes
         )
         self._counts = graph.GraphCounts()
-        self._nodes: Any = None
+        self.nodes: Any = None
+        self.edges: Any = None
         self._slots: Any = None
 
-    def solve(self, state: State, budget: Budget) -> Solution:
-        root = cast(CompiledState, state)
-        for with_counter in (False, True):
-            if not self._build(root, budget, with_counter):
-                return too_many(self._counts.found)
-            win = self.win_in(root)
-            if win is None or win[1] <= self._draw_distance(root.record._memory):
-                break
-        results = np.bincount(self._nodes["result"], minlength=contract.DRAW)
-        won = results[contract.FIRST_WINS : contract.DRAW].tolist()
-        solution = solution_from(root, self.win_in, len(self._nodes), won)
-        if not offers(self.game.Position, contract.repetition):
-            return solution
-        # A repetition may itself win here, and the graph knows nothing of that.
-        if win is None:
-            known = "only the repetition rule could give either side a win"
-            return Solution(method="whole", known=known, nodes=solution.nodes)
-        return replace(solution, score=replace(solution.score, plies=None), tally=None)
+    @property
+    def found(self) -> int:
+        return self._counts.found
 
-    def win_in(self, state: State) -> Win | None:
-        """The value of a position that can be reached from the last one solved; None if drawn."""
+    def find(self, state: State) -> int:
+        """The number of a state's node, or -1."""
         record = cast(CompiledState, state).record
-        number = self._find(self._counts._memory, self._nodes, self._slots, record._memory)
-        if number < 0:
-            raise LookupError(f"{state!r} cannot be reached")
-        result, plies = self._nodes[["result", "plies"]][number].item()
-        is_won = result in (contract.FIRST_WINS, contract.SECOND_WINS)
-        return (SIDES[result - contract.FIRST_WINS], plies) if is_won else None
+        return self._find(self._counts._memory, self.nodes, self._slots, record._memory)
 
-    def _build(self, root: CompiledState, budget: Budget, with_counter: bool) -> bool:
-        """List and value all positions, or return False if they do not fit the limits."""
-        self._nodes = self._slots = None  # the last graph makes room for this one
+    def build(self, root: CompiledState, budget: Budget, with_counter: bool) -> bool:
+        """List all positions, or return False if they do not fit the limits."""
+        self.nodes = self.edges = self._slots = None  # the last graph makes room for this one
         step = max(min(_BYTES_PER_STEP // self._node_bytes, budget.nodes), 1)
         spare = step + self.game.max_moves + 1
         max_nodes = min(self._bytes // self._node_bytes, budget.nodes, _MAX_INDEX)
-        max_edges = min(self._bytes // _EDGES.dtype.itemsize, max_nodes * spare, _MAX_INDEX)
+        max_edges = min(self._bytes // self._edge.itemsize, max_nodes * spare, _MAX_INDEX)
         # The system gives these arrays memory only as they are filled.
         nodes = np.zeros(max_nodes + spare, _NODES.dtype)
         positions = np.zeros(max_nodes + spare, self.game.Position._dtype)
-        edges = np.zeros(max_edges + spare, _EDGES.dtype)
+        edges = np.zeros(max_edges + spare, self._edge)
         slots = np.zeros(0, np.int32)
         moves, drawing_keys = np.zeros(self.game.max_moves, np.int64), self._drawing_keys(root)
 
@@ -110,11 +99,54 @@ class WholeGameSolver:
                 self._index(counts._memory, nodes, slots, positions)
             until = counts.edges + step
             self._expand(counts._memory, nodes, slots, positions, edges, drawing_keys, moves, until)
-        self._nodes, self._slots = nodes[: counts.found], slots
-        self._propagate_wins(self._nodes, edges, np.empty(counts.found, np.int32))
+        self.nodes, self.edges, self._slots = nodes[: counts.found], edges, slots
         return True
 
     def _drawing_keys(self, root: CompiledState) -> Any:
         limit = 0 if root.plays_on else self.game.constants.repetitions
         visits = Counter(root.past) if limit else {}
         return np.array([trace for trace in visits if visits[trace] + 1 >= limit], np.int64)
+
+
+class WholeGameSolver:
+    """Solves positions of a game that `has_graph`. It keeps the graph of the last one."""
+
+    def __init__(self, game: CompiledGame, megabytes: int) -> None:
+        self.game = game
+        with announcing(f"the listing of all positions of {game.name}"):
+            place_in_queue = _NUMBERS.dtype.itemsize
+            self._graph = GraphBuilder(
+                game, megabytes, graph.expand, graph.GraphEdge, place_in_queue
+            )
+            self._propagate_wins = graph.propagate_wins.entry(_NODES, _EDGES, _NUMBERS)
+            self._draw_distance = graph.draw_distance.entry(game.Position)
+
+    def solve(self, state: State, budget: Budget) -> Solution:
+        root = cast(CompiledState, state)
+        for with_counter in (False, True):
+            if not self._graph.build(root, budget, with_counter):
+                return too_many(self._graph.found)
+            waiting = np.empty(self._graph.found, np.int32)
+            self._propagate_wins(self._graph.nodes, self._graph.edges, waiting)
+            win = self.win_in(root)
+            if win is None or win[1] <= self._draw_distance(root.record._memory):
+                break
+        results = np.bincount(self._graph.nodes["result"], minlength=contract.DRAW)
+        won = results[contract.FIRST_WINS : contract.DRAW].tolist()
+        solution = solution_from(root, self.win_in, len(self._graph.nodes), won)
+        if not offers(self.game.Position, contract.repetition):
+            return solution
+        # A repetition may itself win here, and the graph knows nothing of that.
+        if win is None:
+            known = "only the repetition rule could give either side a win"
+            return Solution(method="whole", known=known, nodes=solution.nodes)
+        return replace(solution, score=replace(solution.score, plies=None), tally=None)
+
+    def win_in(self, state: State) -> Win | None:
+        """The value of a position that can be reached from the last one solved; None if drawn."""
+        number = self._graph.find(state)
+        if number < 0:
+            raise LookupError(f"{state!r} cannot be reached")
+        result, plies = self._graph.nodes[["result", "plies"]][number].item()
+        is_won = result in (contract.FIRST_WINS, contract.SECOND_WINS)
+        return (SIDES[result - contract.FIRST_WINS], plies) if is_won else None

@@ -2,16 +2,19 @@
 
 Nodes are numbered in the order found, the root 0. Each heads a list of the edges that lead into
 it. `slots` finds a node by its key: open addressing, holding one more than the node's number.
+
+In a game with chance the edges lead forwards instead, and lie in the order of their nodes.
 """
 
 from typing import Any
 
 import numpy as np
 
-from plyforge.core import contract
-from plyforge.core.contract import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
+from plyforge.core import chance, contract
+from plyforge.core.contract import CHANCE, DRAW, FIRST_WINS, ONGOING, SECOND_WINS
 from plyforge.core.rng import mix
 from plyforge.jit import Array, Record, clone, copy_record, field, kernel, multiply_high
+from plyforge.solve.whole.intervals import Successor
 
 NO_EDGE = 0
 
@@ -22,7 +25,7 @@ class GraphNode(Record):
     plies: int = field(np.int32)
     unresolved: int = field(np.int32)  # the moves not yet known to lose
     result: int = field(np.int8)  # as in the rules contract; ONGOING until valued
-    side: int = field(np.int8)
+    side: int = field(np.int8)  # or CHANCE
 
 
 class GraphEdge(Record):
@@ -103,6 +106,41 @@ def expand(
                 edge = edges[counts.edges]
                 edge.parent, edge.next = number, reached.first_edge
                 reached.first_edge = counts.edges
+
+
+@kernel
+def expand_forwards(
+    counts: GraphCounts,
+    nodes: Array[GraphNode],
+    slots: Array[int],
+    positions: Array[Any],
+    edges: Array[Successor],
+    drawing_keys: Array[int],
+    moves: Array[int],
+    until: int,
+) -> None:
+    """As `expand`, for a game with chance. `unresolved` is left as each node's count of edges."""
+    while counts.expanded < counts.found and counts.edges < until:
+        number = counts.expanded
+        counts.expanded += 1
+        pos, node = positions[number], nodes[number]
+        node.side, node.result = chance.turn(pos), contract.outcome(pos)
+        if node.result != ONGOING:
+            continue
+        legal = moves[: contract.moves(pos, moves)]
+        if len(legal) == 0:
+            node.result = contract.no_moves(pos)
+        elif number > 0 and _is_drawn_by_rule(counts, pos, drawing_keys):
+            node.result = DRAW
+        else:
+            total = chance.total_weight(pos, legal) if node.side == CHANCE else 0.0
+            node.unresolved = len(legal)
+            for move in legal:
+                child, edge = clone(pos), edges[counts.edges]
+                contract.play(child, move)
+                edge.node = _find_or_add(counts, nodes, slots, positions, child)
+                edge.probability = chance.weight(pos, move) / total if total else 0.0
+                counts.edges += 1
 
 
 @kernel

@@ -8,7 +8,7 @@ from plyforge.core.analysis import Score
 from plyforge.core.game import SIDES, Side, State
 from plyforge.solve.solution import Budget, Solution
 
-_BYTES_PER_STATE = 2000  # a cautious guess
+BYTES_PER_STATE = 2000  # a cautious guess
 _DRAWN_LINE_PLIES = 60
 
 Win = tuple[Side, int]
@@ -17,7 +17,7 @@ Win = tuple[Side, int]
 
 def solve_whole(root: State, budget: Budget, megabytes: int) -> Solution:
     parents: dict[State, list[State]] = defaultdict(list)
-    states, max_nodes = [root], min(budget.nodes, megabytes * 2**20 // _BYTES_PER_STATE)
+    states, max_nodes = [root], min(budget.nodes, megabytes * 2**20 // BYTES_PER_STATE)
     parents[root] = []
     for state in states:
         if len(states) > max_nodes or budget.is_over:
