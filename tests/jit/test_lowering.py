@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from plyforge.jit import (
+    ArrayOf,
     Kernel,
     Record,
     announcing,
@@ -29,6 +30,8 @@ from plyforge.jit import (
     table,
 )
 from plyforge.jit.lowering.values import Unsupported
+from plyforge.jit.vectors import processor_features
+from plyforge.nets.nnue.evaluator import _screlu_dot
 
 SQUARES = table([[n * n, -n] for n in range(8)], np.int16)
 STEPS = (3, -1, 4)
@@ -85,12 +88,14 @@ def logic(a, b):
 
 
 def widening(a, b):
-    total, narrow, pair = 0, np.int8(1), (0, 1)
+    total, narrow, wrapped, pair = 0, np.int8(1), np.int16(0), (0, 1)
     for step in range(a, b):
         total += step / 4
         narrow = narrow + 100
+        wrapped = np.int16(wrapped + 9999 * step)
         pair = (pair[1], pair[0] + total)
-    return total, narrow, pair, np.float32(0.1) * np.float32(a), np.float32(0.1) * a, int(total)
+    single = np.float32(0.1)
+    return total, narrow, wrapped, pair, single * np.float32(a), single * a, int(total)
 
 
 def loops(a, b):
@@ -208,6 +213,18 @@ def test_an_error_passes_through_callers_and_bounds_are_checked_on_request(left_
             with pytest.raises(IndexError, match="out of bounds"):
                 outer(array, index)
     assert left_to_numba() == []
+
+
+@pytest.mark.skipif("avx2" not in processor_features(), reason="it depends on the processor")
+def test_a_narrow_sum_such_as_the_nnue_output_layer_is_vectorised():
+    @ours
+    def dot(accumulator, weights):
+        return _screlu_dot(accumulator, weights)
+
+    row = ArrayOf(np.dtype(np.int16))
+    built = linker._build(dot, (row, row), "key")
+    built.wait()
+    assert "x i32>" in str(built._module)
 
 
 def test_a_branch_on_a_constant_is_not_compiled(left_to_numba):

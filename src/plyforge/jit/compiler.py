@@ -6,6 +6,7 @@ then again inside each caller) is left to `linker`, which does it once for the w
 """
 
 import functools
+import importlib.util
 import inspect
 import itertools
 import logging
@@ -143,6 +144,7 @@ class CompilationUnit(JITCodeLibrary):
 
     def compile(self, for_python: bool = False) -> None:
         """Fill in the IR, with a wrapper that Python can call if `for_python`."""
+        _load_numba()
         flags = compiler.Flags()
         flags.no_compile = flags.no_cfunc_wrapper = True
         flags.no_cpython_wrapper = not for_python
@@ -173,7 +175,6 @@ class CompilationUnit(JITCodeLibrary):
         return list(units)
 
     def _lower_directly(self, flags: Any) -> None:
-        _load_numba()
         context = compiler._make_subtarget(cpu_target.target_context, flags)
         with ConfigStack().enter(flags), context.push_code_library(self):
             function, self.result_type = lower(
@@ -267,8 +268,21 @@ class CompilationUnit(JITCodeLibrary):
 
 @functools.cache
 def _load_numba() -> None:
-    """Numba imports its types and routines when it first compiles."""
-    cpu_target.target_context.refresh()
+    """Import Numba's types and routines, as it would when it first compiles.
+
+    Half of that time would go on importing SciPy, only to learn whether it is installed.
+    """
+    from numba.np import linalg
+
+    def ensure_installed() -> None:
+        if importlib.util.find_spec("scipy") is None:
+            ensure_blas()
+
+    ensure_blas, linalg.ensure_blas = linalg.ensure_blas, ensure_installed
+    try:
+        cpu_target.target_context.refresh()
+    finally:
+        linalg.ensure_blas = ensure_blas
 
 
 def _returns_no_error(block: Any) -> bool:

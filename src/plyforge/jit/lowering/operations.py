@@ -8,8 +8,10 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.registry import cpu_target
+from numba.np.numpy_support import from_dtype
 
 from plyforge.jit.kernels import Callee, kernel
 from plyforge.jit.lowering.values import (
@@ -30,6 +32,7 @@ from plyforge.jit.primitives import signed
 # Between constants these are done at once, so that `scratch(2 * N)` and `if N > 9` are constant.
 _FOLDED = (operator.add, operator.sub, operator.mul, operator.neg)
 _FOLDED_COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
+_NARROW = (np.int16, np.int32)
 
 
 class _Ctypes(NamedTuple):
@@ -159,12 +162,28 @@ class Operations(Emitter):
             case [Scalar() as value] if function is int:
                 is_integer = isinstance(value.type, types.Integer)
                 return value if is_integer else self.cast(value, types.int64)
+            case [Scalar(types.int64, ir.Instruction(opname="add") as total)] if (
+                function in _NARROW
+            ):
+                return self._narrow_sum(from_dtype(np.dtype(function)), total.operands)
             case [best, *others] if others and function in (min, max):
                 beats = operator.lt if function is min else operator.gt
                 for other in others:
                     best = self.select(self.packed(self.apply(beats, other, best)), other, best)
                 return best
         return self.apply(function, *values)
+
+    def _narrow_sum(self, narrow: Any, terms: Sequence[Any]) -> Scalar:
+        """`np.int32(total + term)`, added in 32 bits. Else LLVM does not vectorise such a loop."""
+        wanted = self.context.get_value_type(narrow)
+
+        def narrowed(term: Any) -> Any:
+            is_widened = isinstance(term, ir.CastInstr) and term.opname in ("sext", "zext")
+            if is_widened and term.operands[0].type == wanted:
+                return term.operands[0]
+            return self.builder.trunc(term, wanted)
+
+        return Scalar(narrow, self.builder.add(*map(narrowed, terms)))
 
     # Attributes
 
