@@ -17,6 +17,7 @@ PIECE_NAMES = (
     "red disc", "yellow disc", "cross", "nought", "block",
 )  # fmt: skip
 """The pieces that a `Grid` can ask for."""
+EDGE_COLOURS = {"black": "#1c1c1e", "white": "#fbfaf5", "red": "#d23b32", "yellow": "#f2c230"}
 _MAX_SIDE = len(ascii_lowercase)
 
 
@@ -56,6 +57,7 @@ class BoardGeometry:
     rows: Sequence[str]
     cells: Mapping[str, tuple[float, float]]
     home: int = 0
+    edges: Sequence[str] = ()  # as in a `Grid`
 
     @classmethod
     def of(cls, style: str, columns: Sequence[str], rows: Sequence[str]) -> Self:
@@ -92,7 +94,8 @@ class Grid:
     `rows` run from the top, with a mark for each cell: "." if it is empty. A cell is named by its
     column and row, which are a, b, c... and ...3, 2, 1 unless given. `pieces` says which piece a
     mark stands for, and `moves` which cells are clicked for a move's printed form; both are
-    guessed where they are silent. `notes` are lines of text to show beside the board.
+    guessed where they are silent. `notes` are lines of text to show beside the board. On a board of
+    hexagons, `edges` names the colour of the top and bottom edges, and that of the other two.
     """
 
     rows: Sequence[Sequence[str]]
@@ -102,6 +105,7 @@ class Grid:
     pieces: Mapping[str, str] = field(default_factory=dict)
     moves: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    edges: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if isinstance(self.rows, str) or isinstance(self.notes, str):
@@ -126,6 +130,11 @@ class Grid:
             raise ValueError(f"the style is one of {', '.join(GRID_STYLES)}, not {self.style!r}")
         if unknown := [name for name in self.pieces.values() if name not in PIECE_NAMES]:
             raise ValueError(f"{unknown[0]!r} is none of the pieces: {', '.join(PIECE_NAMES)}")
+        are_colours = len(self.edges) == 2 and set(self.edges) <= EDGE_COLOURS.keys()
+        if self.edges and not (are_colours and self.style == "hex"):
+            raise ValueError(
+                f"edges go with the style hex, and are two of {', '.join(EDGE_COLOURS)}"
+            )
         cells = self.marks
         if len(cells) < len(self.columns) * len(self.rows):
             raise ValueError("two of the grid's cells have the same name")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from plyforge.core.board_view import BoardGeometry
+from plyforge.core.board_view import EDGE_COLOURS, BoardGeometry
 from plyforge.diagrams.shapes import UNIT, SvgElement, label, shape
 
 _INK = "#3b2a12"
@@ -170,6 +170,31 @@ def _hexagons(layout: Layout) -> Iterator[SvgElement]:
     corners = (layout.point(*place) for place in layout.board.cells.values())
     path = "".join(f"M{x:g} {y - 58:g}l50 29v58l-50 29l-50-29v-58z" for x, y in corners)
     yield shape("path", d=path, fill="#fff", fill_opacity=0.22, stroke=_INK, stroke_width=3)
+    yield from _goal_edges(layout)
+
+
+def _goal_edges(layout: Layout) -> Iterator[SvgElement]:
+    """Zigzags along the outside of the hexagons: the top and the left, and each turned round."""
+    (x, y), (width, height) = layout.point(0, 0), layout.size
+    top = [(x + 50 * (n - 1), y - 29 * (1 + n % 2)) for n in range(2 * layout.columns)]
+    left = [
+        (x + 50 * (n // 2 - 1), y + 87 * (n // 2) + 58 * (n % 2) - 29)
+        for n in range(2 * layout.rows)
+    ]
+    # Two edges share a corner cell, and meet half way along one of its sides.
+    top.append((top[-1][0] + 25, top[-1][1] + 14.5))
+    left.append((left[-1][0] + 25, left[-1][1] + 14.5))
+    for colour, points in zip(layout.board.edges, (top, left), strict=False):
+        turned = [(width - x, height - y) for x, y in points]
+        path = "".join("M" + "L".join(f"{x:g} {y:g}" for x, y in line) for line in (points, turned))
+        yield shape(
+            "path",
+            d=path,
+            fill="none",
+            stroke=EDGE_COLOURS[colour],
+            stroke_width=14,
+            stroke_linejoin="round",
+        )
 
 
 def _lattice(layout: Layout) -> Iterator[SvgElement]:

@@ -103,7 +103,7 @@ def _grid_view(state: State, grid: Grid) -> BoardView:
     def gesture(move: str) -> Gesture:
         return Gesture(_cells_of(state, grid, marks, move), state.label(move))
 
-    board = BoardGeometry.of(grid.style, grid.columns, grid.row_names)
+    board = replace(BoardGeometry.of(grid.style, grid.columns, grid.row_names), edges=grid.edges)
     return BoardView(board, pieces, gesture, notes=grid.notes)
 
 
