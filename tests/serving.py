@@ -35,6 +35,7 @@ class Server:
     def start(self):
         """After a kill, it comes back on the same port."""
         settings = ["--port", self.port, "--database", self.folder / "web.sqlite", "--no-browser"]
+        settings.append("--no-warm")
         command = [sys.executable, "-m", "plyforge", "serve", *self.arguments, *settings]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import inspect
 from array import array
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from random import Random
 from types import ModuleType
@@ -140,6 +141,14 @@ class CompiledGame(Game):
             state.legal_codes()
             state.probabilities()
         return state
+
+    @contextmanager
+    def compiling(self, search: str) -> Iterator[None]:
+        """Fetch a search's entries in this block. They are compiled side by side with the rules."""
+        with announcing(f"{search} for {self.name}"):
+            _ = self._kernels
+            yield
+            self.start()
 
     def move_text(self, code: int) -> str:
         """The printed form of a kernel's move."""

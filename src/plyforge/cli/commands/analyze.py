@@ -71,6 +71,8 @@ def command(
             raise KeyboardInterrupt
 
     with pf.player(player, rules, threads=threads, seed=seed) as searcher:
+        if setup == PositionOptions() and batch is None:
+            searcher.prepare()  # no position can be refused, so compile all side by side
         setup.for_each_state(rules, batch, as_json, respond)
 
 

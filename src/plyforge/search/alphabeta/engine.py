@@ -15,7 +15,7 @@ from plyforge.core.contract import NO_MOVE
 from plyforge.core.player import Player, SearchRequest
 from plyforge.core.threads import MAX_THREADS, run_threads
 from plyforge.errors import OptionError
-from plyforge.jit import Record, announcing
+from plyforge.jit import Record
 from plyforge.nets.nnue.evaluation import Evaluation
 from plyforge.search.alphabeta.chance import SURE_WIN, expected_result_evaluator, with_chance
 from plyforge.search.alphabeta.deepening import MAX_DEPTH, IterativeDeepening
@@ -91,8 +91,7 @@ class _AlphaBetaResources:
     def __init__(self, player: AlphaBeta) -> None:
         game = player.game
         worker = worker_class(type(player.evaluator), game.max_moves)
-        with announcing(f"alpha-beta for {game.name}"):
-            game.start()
+        with game.compiling("alpha-beta"):
             self.entry = search_root_move.entry(worker, game.Position, int, int, int, int, int)
             self.mate_search = MateSearch(game)
         self.workers = [worker() for _ in range(player.threads)]

@@ -11,7 +11,7 @@ from plyforge.core import rollouts
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.player import Player, SearchRequest
-from plyforge.jit import ArrayOf, Record, announcing
+from plyforge.jit import ArrayOf, Record
 from plyforge.search.mcts.driver import MctsSearch
 from plyforge.search.mcts.nodes import ROOT, MctsNode
 from plyforge.search.mcts.simulation import init_root, run_simulations
@@ -61,8 +61,7 @@ class Mcts(Player):
     def prepare(self) -> None:
         if self._context is not None:
             return
-        with announcing(f"MCTS for {self.game.name}"):
-            self.game.start().legal_moves()
+        with self.game.compiling("MCTS"):
             self._context = _UctContext(self)
             if self._has_own_rollouts:
                 self.game.start().prepare_closing()
