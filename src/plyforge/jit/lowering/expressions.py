@@ -59,6 +59,7 @@ class Expressions(Operations):
         super().__init__(context, builder)
         self.variables: dict[str, Value] = {}
         self._function = function
+        self._conditions: dict[tuple[Any, ...], Any] = {}  # of each fork, by its two blocks
 
     # Trails
 
@@ -75,6 +76,7 @@ class Expressions(Operations):
             return ([self.here()], []) if condition.known else ([], [self.here()])
         true, false = self.builder.append_basic_block(), self.builder.append_basic_block()
         self.builder.cbranch(condition.ir, true, false)
+        self._conditions[true, false] = condition.ir
         return [Trail(true, self.variables)], [Trail(false, self.variables)]
 
     def join(self, trails: Sequence[Trail]) -> bool:
@@ -87,19 +89,34 @@ class Expressions(Operations):
                 self.resume(trail)
             return bool(trails)
         meeting, merged = self.builder.append_basic_block(), {}
+        condition = self._choice_between(trails)
         for name, first in trails[0].variables.items():
             values = [trail.variables[name] for trail in trails if name in trail.variables]
             if len(values) < len(trails):
                 continue
             if all(value is first for value in values):
                 merged[name] = first
-            elif (common := self.common_type(values)) is not None:
+            elif (common := self.common_type(values)) is None:
+                continue
+            elif condition is None:
                 merged[name] = self._phi(meeting, trails, values, common)
+            else:
+                self.builder.position_at_end(meeting)
+                merged[name] = self.select(condition, *values)
         for trail in trails:
             self.builder.position_at_end(trail.block)
             self.builder.branch(meeting)
         self.resume(Trail(meeting, merged))
         return True
+
+    def _choice_between(self, trails: Sequence[Trail]) -> Any:
+        """The condition of a fork whose two trails only name values, as in finding a maximum.
+
+        That is better done with no branch to mispredict, which LLVM may not see by itself.
+        """
+        blocks = tuple(trail.block for trail in trails)
+        is_empty = not any(block.instructions for block in blocks)
+        return self._conditions.get(blocks) if is_empty else None
 
     def _phi(
         self, meeting: Any, trails: Sequence[Trail], values: Sequence[Value], common: Any
