@@ -15,6 +15,7 @@ SCRIPTS = {
     "shogi_perft": [""],
     "checkers_perft": [""],
     "uct": [""],
+    "first_drafts": [""],
     "connect4_solver": ["speed", "empty"],
     "proof_search": ["--mates 20 --shots 5"],
     "checkers_tables": ["--positions 50"],

@@ -25,10 +25,16 @@ RACES = {
 THEIR_EXPLORATION = 2.0
 
 
-def compare(name: str, scale: float, rounds: int) -> None:
-    our_spec, their_spec, simulations, target = RACES[name]
-    simulations = max(int(simulations * scale), 10)
-    game, their_game = pf.game(our_spec), pyspiel.load_game(their_spec)
+def compare(
+    name: str, ours: str, theirs: str, simulations: int, target: float | None, rounds: int
+) -> float:
+    """Race two games from the first position with a choice. Returns our speed over theirs."""
+    game, their_game = pf.game(ours), pyspiel.load_game(theirs)
+    state, their_state = game.start(), their_game.new_initial_state()
+    while state.is_chance:
+        state = state.play(state.legal_moves()[0])
+    while their_state.is_chance_node():
+        their_state.apply_action(their_state.legal_actions()[0])
     player = pf.player("mcts", game, seed=1)
     player.prepare()
     evaluator = pyspiel.RandomRolloutEvaluator(1, 1)
@@ -36,18 +42,24 @@ def compare(name: str, scale: float, rounds: int) -> None:
         their_game, evaluator, THEIR_EXPLORATION, simulations, 1000, True, 1, False
     )
 
-    def search() -> None:
+    # A search that proved the result would stop early, and make the race unfair.
+    def our_search() -> None:
         player.new_game()
-        assert player.analyze(game.start(), nodes=simulations).nodes == simulations
+        assert player.analyze(state, nodes=simulations).nodes == simulations
 
-    ours, theirs = race(search, lambda: bot.step(their_game.new_initial_state()), rounds=rounds)
-    speeds = f"{simulations / ours:,.0f} against {simulations / theirs:,.0f} a second"
+    def their_search() -> None:
+        assert bot.mcts_search(their_state).explore_count == simulations
+
+    our_time, their_time = race(our_search, their_search, rounds=rounds)
+    ratio = their_time / our_time
+    speeds = f"{simulations / our_time:,.0f} against {simulations / their_time:,.0f} a second"
     report(
         f"UCT in {name}, {simulations:,} simulations",
-        f"{theirs / ours:.1f}x OpenSpiel ({speeds})",
-        f"at least {target}x",
-        theirs / ours >= target,
+        f"{ratio:.1f}x OpenSpiel ({speeds})",
+        f"at least {target}x" if target else "none of its own",
+        ratio >= (target or 0),
     )
+    return ratio
 
 
 def main() -> None:
@@ -57,7 +69,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     for name in arguments.games:
-        compare(name, arguments.scale, arguments.rounds)
+        ours, theirs, simulations, target = RACES[name]
+        simulations = max(int(simulations * arguments.scale), 10)
+        compare(name, ours, theirs, simulations, target, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ from .players.books.library import open_book as open_book
 from .players.books.library import opening_name as opening_name
 from .players.catalog import player as player
 from .players.engine import run_engine as run_engine
+from .players.profiling import profile as profile
 from .players.warmup import warmup as warmup
 from .records import GameRecord as GameRecord
 from .records import RecordError as RecordError

@@ -38,10 +38,10 @@ from numba.core.registry import cpu_target
 from numba.core.targetconfig import ConfigStack
 
 from plyforge.errors import PlyforgeError
-from plyforge.jit import overflow, safeguards
+from plyforge.jit import markers, overflow, safeguards
 from plyforge.jit.adapting import adapted
 from plyforge.jit.diagnosis import explain
-from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked
+from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked, variant
 from plyforge.jit.lowering.statements import lower
 from plyforge.jit.lowering.values import Unsupported
 from plyforge.jit.runtime import arena, passes
@@ -235,7 +235,10 @@ class CompilationUnit(JITCodeLibrary):
         # Our own kernels keep nothing that a user's has made.
         is_scope = allocates and (caller.kernel.is_ours or arena.is_scope(context, self))
         caller.allocations += allocates and not is_scope
-        with arena.scope(context, builder) if is_scope else nullcontext():
+        with (
+            arena.scope(context, builder) if is_scope else nullcontext(),
+            markers.calling(context, builder, caller.kernel.function, self.kernel.function),
+        ):
             return self._emit_call(context, builder, arguments, is_recursion)
 
     def _emit_call(
@@ -303,12 +306,12 @@ def _let_arithmetic_wrap(function: Any) -> None:
                 instruction.flags.remove("nsw")
 
 
-_units: dict[tuple[Kernel[Any, Any], tuple[Any, ...], bool], CompilationUnit] = {}
+_units: dict[tuple[Kernel[Any, Any], tuple[Any, ...], object], CompilationUnit] = {}
 
 
 def unit_of(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> CompilationUnit:
     """The compiled unit; for a recursive call, the one that is still being compiled."""
-    key = (kernel, argument_types, is_bounds_checked())
+    key = (kernel, argument_types, variant())
     if key not in _units:
         known = len(_units)
         unit = _units[key] = CompilationUnit(kernel, argument_types)

@@ -30,6 +30,7 @@ _SELDOM = 200_000  # new objects between one garbage collection and the next
 
 _log = logging.getLogger("plyforge")
 _checked = ContextVar("checked", default=os.environ.get("PLYFORGE_BOUNDSCHECK") == "1")
+_marking = ContextVar("marking", default=False)
 _batch: ContextVar["_CompileBatch | None"] = ContextVar("batch", default=None)
 
 compile_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
@@ -48,6 +49,25 @@ def bounds_checked() -> Iterator[None]:
 
 def is_bounds_checked() -> bool:
     return _checked.get()
+
+
+@contextmanager
+def marking_lines() -> Iterator[None]:
+    """Entries fetched in this block tell a profiler which line of the rules they are on."""
+    token = _marking.set(True)
+    try:
+        yield
+    finally:
+        _marking.reset(token)
+
+
+def is_marking_lines() -> bool:
+    return _marking.get()
+
+
+def variant() -> tuple[bool, bool]:
+    """How kernels are compiled in this context. Each way has machine code of its own."""
+    return _checked.get(), _marking.get()
 
 
 class _CompileBatch:
@@ -169,7 +189,7 @@ class Kernel(Callee[P, R]):
         self.inline = inline
         self.release_gil = release_gil
         self.is_ours = function.__module__.startswith("plyforge.")
-        self._entries: dict[tuple[tuple[Kind, ...], bool], Callable[..., R]] = {}
+        self._entries: dict[tuple[tuple[Kind, ...], object], Callable[..., R]] = {}
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if kwargs:
@@ -183,7 +203,7 @@ class Kernel(Callee[P, R]):
         Calling it costs about 100 ns because it checks next to nothing: pass each record as a
         buffer of exactly that record's layout.
         """
-        signature = (kinds, is_bounds_checked())
+        signature = (kinds, variant())
         if signature not in self._entries:
             with _collecting_seldom():
                 from plyforge.jit import linker

@@ -30,7 +30,8 @@ from plyforge.errors import CompileError
 from plyforge.jit.codegen import ObjectFile
 from plyforge.jit.compiler import ENVIRONMENT_SYMBOL, CompilationUnit
 from plyforge.jit.fingerprint import fingerprint
-from plyforge.jit.kernels import ArrayOf, Kernel, Kind, is_bounds_checked
+from plyforge.jit.kernels import ArrayOf, Kernel, Kind, variant
+from plyforge.jit.markers import MARKERS
 from plyforge.jit.records import Record
 
 # Compiled code needs a Numba environment only to call `print`; one serves all kernels.
@@ -81,7 +82,7 @@ def entry_point(
 ) -> EntryPoint:
     """Load it, or else call `on_compile` and start to compile it."""
     arguments = [(k.dtype.descr, k.dimensions) if isinstance(k, ArrayOf) else k for k in kinds]
-    key = fingerprint((_toolchain(), is_bounds_checked(), kernel, arguments))[:40]
+    key = fingerprint((_toolchain(), variant(), kernel, arguments))[:40]
     with global_compiler_lock:
         if key not in _entry_points:
             cached = _CACHE.find(f"{key}.kernel")
@@ -151,8 +152,8 @@ def _export_only(module: Any, exports: dict[str, str], key: str) -> None:
 
 
 @functools.cache
-def _register_allocator() -> None:
-    """Make known what users' kernels call of Numba's runtime, and the key to a thread's arena."""
+def _register_runtime() -> None:
+    """Make known Numba's runtime, the key to a thread's arena, and the profiler's markers."""
     for name, address in _nrt.c_helpers.items():
         llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
     llvm.add_symbol("plyforge_view_in_python", _nrt.c_helpers["adapt_ndarray_to_python_acqref"])
@@ -160,13 +161,15 @@ def _register_allocator() -> None:
     if not key or ctypes.pythonapi.PyThread_tss_create(ctypes.c_void_p(key)):
         raise MemoryError("there is no thread-local storage left")
     llvm.add_symbol("plyforge_arena_key", key)
+    for symbol, marker in MARKERS.items():
+        llvm.add_symbol(symbol, ctypes.addressof(marker))
 
 
 def _load(name: str, key: str, payload: bytes) -> Callable[..., Any]:
     """`payload` is a JSON line of the symbols that are needed, and then an object file."""
     needed, _, machine_code = payload.partition(b"\n")
     context = cpu_target.target_context
-    _register_allocator()
+    _register_runtime()
     if not all(map(llvm.address_of_symbol, json.loads(needed))):
         context.refresh()  # registers the rest of Numba's runtime, but takes half a second
     engine = context.codegen()._engine._ee

@@ -9,6 +9,8 @@ import plyforge as pf
 from plyforge.cli.arguments import Force, GameSpec, Json, Seed
 from plyforge.cli.output import emit
 
+_SPEED_SECONDS = 0.3
+
 
 def command(
     game: GameSpec,
@@ -46,7 +48,12 @@ def command(
 
 def _check_rules(game: pf.Game, positions: int | None, seed: int, as_json: bool) -> bool:
     from plyforge.games.conformance import DEFAULT_POSITIONS, check
+    from plyforge.players.profiling import search_speed
 
     report = check(game, positions=DEFAULT_POSITIONS if positions is None else positions, seed=seed)
-    emit(as_json, report.to_json(), str(report))
+    speed = search_speed(game, "mcts", seconds=_SPEED_SECONDS, seed=seed) if report.passed else None
+    text = str(report)
+    if speed is not None:
+        text += f"\nSpeed: {speed:,} MCTS simulations a second, on one thread."
+    emit(as_json, report.to_json() | {"simulations_per_second": speed}, text)
     return report.passed

@@ -10,6 +10,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import errors, types
 
+from plyforge.jit import markers
 from plyforge.jit.lowering.expressions import OPERATORS, Expressions, Trail, add_incoming
 from plyforge.jit.lowering.operations import known_integer
 from plyforge.jit.lowering.source import definition_of
@@ -119,6 +120,9 @@ class _Body(Expressions):
         return all(map(self._statement, nodes))
 
     def _statement(self, node: ast.stmt) -> bool:
+        if markers.is_marked(self._function):
+            file = self._function.__code__.co_filename
+            markers.mark_line(self.context, self.builder, file, node.lineno)
         match node:
             case ast.Assign(targets, source):
                 value = self.evaluate(source)

@@ -81,14 +81,22 @@ class ArrayAccess:
         return cgutils.get_item_pointer(code.context, code.builder, self.type, self.fields, indices)
 
     def __getitem__(self, indices: Sequence[Any]) -> Operand:
-        code, dtype = self._code, self.type.dtype
-        return Operand(
-            dtype, code.context.unpack_value(code.builder, dtype, self._pointer(indices))
-        )
+        return self._code.load_item(self.type.dtype, self._pointer(indices))
 
     def __setitem__(self, indices: Sequence[Any], item: Operand) -> None:
-        code, dtype = self._code, self.type.dtype
-        code.context.pack_value(code.builder, dtype, code.cast(item, dtype), self._pointer(indices))
+        self._code.store_item(self.type.dtype, self._pointer(indices), item)
+
+    def checked(self, index: Operand) -> list[Any]:
+        """The indices from zero that a user's number, or tuple of them, stands for."""
+        code = self._code
+        given = code.members(index) if isinstance(index.type, types.BaseTuple) else [index]
+        pairs = zip(given, self.shape, strict=False)
+        return [code.checked_index(i, length, "index is out of bounds") for i, length in pairs]
+
+    def row(self, row_type: Any, indices: Sequence[Any]) -> "ArrayAccess":
+        """The part of a contiguous array that fewer indices than its dimensions pick."""
+        start = self._pointer([*indices, *[I64(0)] * row_type.ndim])
+        return self.at(self._code, row_type, self.shape[len(indices) :], start, self.fields.meminfo)
 
     def indices(self) -> Any:
         """Run the code of a block for each tuple of indices."""
@@ -165,6 +173,37 @@ def map_elements(
     with target.indices() as indices:
         target[indices] = compute(*(source.broadcast(indices) for source in sources))
     return target.operand
+
+
+# Indexing by whole numbers
+
+
+def _indexed_type(array: Any, index: Any) -> Any:
+    parts = list(index) if isinstance(index, types.BaseTuple) else [index]
+    if not all(isinstance(part, types.Integer) for part in parts) or len(parts) > array.ndim:
+        return None
+    if len(parts) == array.ndim:
+        return array.dtype
+    row = types.Array(array.dtype, array.ndim - len(parts), "C", readonly=not array.mutable)
+    return row if array.layout == "C" else None
+
+
+@shortcut(operator.getitem, taking=[types.Array, _SHAPE], result=_if_plain(_indexed_type))
+def _getitem(code: Emitter, array: Operand, index: Operand) -> Operand:
+    access = ArrayAccess(code, array)
+    if isinstance(code.result_type, types.Array):
+        return access.row(code.result_type, access.checked(index)).operand
+    return access[access.checked(index)]
+
+
+def _setitem_type(array: Any, index: Any, item: Any) -> Any:
+    return types.none if array.mutable and _indexed_type(array, index) == array.dtype else None
+
+
+@shortcut(operator.setitem, taking=[types.Array, _SHAPE, _NUMBER], result=_if_plain(_setitem_type))
+def _setitem(code: Emitter, array: Operand, index: Operand, item: Operand) -> None:
+    access = ArrayAccess(code, array)
+    access[access.checked(index)] = item
 
 
 # Making arrays

@@ -272,11 +272,14 @@ class Emitter:
 
     def checked_index(self, index: Operand, size: Any, message: str) -> Any:
         """An index from zero, given one that may count from the end."""
-        builder, place = self.builder, self.word(index)
-        is_negative = builder.icmp_signed("<", place, I64(0))
-        place = builder.select(is_negative, builder.add(place, size), place)
-        self.fail_if(builder.icmp_unsigned(">=", place, size), IndexError, message)
-        return place
+        builder, given = self.builder, self.word(index)
+        place = self.variable(given)
+        # One comparison passes the usual index. A negative one looks huge, and goes round by here.
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", given, size)):
+            self.increase(place, size)
+            is_outside = builder.icmp_unsigned(">=", builder.load(place), size)
+            self.fail_if(is_outside, IndexError, message)
+        return builder.load(place)
 
     def load_item(self, numba_type: Any, pointer: Any) -> Operand:
         data = tagged(self.builder.load(pointer), "item")

@@ -5,14 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from llvmlite.ir import MDValue
 from numba.core import ir, lowering, types
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
 from numba.core.runtime.context import NRTContext
 
+from plyforge.jit import markers
 from plyforge.jit.runtime import arena, arrays, lists
 from plyforge.jit.runtime.collection import Collection
 from plyforge.jit.runtime.emitter import Emitter, Operand, find_shortcut
 from plyforge.jit.runtime.passes import operation_of
+from plyforge.jit.runtime.tables import TableType
+
+_MAX_UNROLLED = 2500  # statements of Numba's IR, of which a line of Python makes about fifteen
 
 _COMPARISONS = operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge
 _ARITHMETIC = operator.add, operator.sub, operator.mul, operator.neg
@@ -77,7 +82,10 @@ class ArenaLower(lowering.Lower):
         uses = compute_use_defs(self.blocks)
         self._live_on_entry = compute_live_map(graph, self.blocks, uses.usemap, uses.defmap)
         self._labels = {id(block): label for label, block in self.blocks.items()}
-        self._looping = {label for loop in graph.loops().values() for label in loop.body}
+        self._loops = graph.loops()
+        self._looping = {label for loop in self._loops.values() for label in loop.body}
+        self._unrolled = self._loops_to_unroll()
+        self._is_marked = markers.is_marked(self.library.kernel.function)
         self._safepoints: arena.Safepoints | None = None
         # What a generator holds is hidden from the collector.
         kinds = self.fndesc.typemap.values()
@@ -99,8 +107,37 @@ class ArenaLower(lowering.Lower):
         label = self._labels[id(block)]
         self._live = set(self._live_on_entry[label])
         self._is_in_loop = label in self._looping
+        self._last_mark: tuple[str, int, str] | None = None
+
+    def post_block(self, block: Any) -> None:
+        super().post_block(block)
+        for target in block.terminator.get_targets():
+            if target in self._unrolled and self._labels[id(block)] in self._loops[target].body:
+                self.builder.block.terminator.set_metadata("llvm.loop", self._unrolled[target])
+
+    def _loops_to_unroll(self) -> dict[int, Any]:
+        """LLVM's metadata that asks for that, by the label of the loop's head.
+
+        A loop over a tuple, such as the eight directions, is unrolled unless it is too long. Its
+        items then become constants, and the processor predicts each copy's branches by itself.
+        """
+        sizes = {label: len(block.body) for label, block in self.blocks.items()}
+        unrolled = {}
+        for head, loop in sorted(self._loops.items(), key=lambda item: len(item[1].body)):
+            steps = self.blocks[head].find_exprs("iternext")
+            iterator = next((self.typeof(step.value.name) for step in steps), None)
+            if not isinstance(iterator, types.UniTupleIter):
+                continue
+            turns = len(iterator.container)
+            if turns * sum(sizes[label] for label in loop.body) <= _MAX_UNROLLED:
+                sizes |= {label: turns * sizes[label] for label in loop.body}
+                node = unrolled[head] = MDValue(self.module, (), str(len(self.module.metadata)))
+                node.operands = node, self.module.add_metadata(["llvm.loop.unroll.full"])
+        return unrolled
 
     def lower_inst(self, statement: Any) -> None:
+        if self._is_marked and not isinstance(statement, ir.Del):
+            self._mark(statement)
         unit = self.library
         allocations, self._routines_before = unit.allocations, len(unit._linking_libraries)
         if not self._lower_store(statement):
@@ -113,6 +150,36 @@ class ArenaLower(lowering.Lower):
         is_repeated = self._is_in_loop or unit.is_recursive
         if unit.allocations > allocations and is_repeated and not statement.is_terminator:
             self._add_safepoint()
+
+    def _mark(self, statement: Any) -> None:
+        mark = statement.loc.filename, statement.loc.line, self._activity(statement)
+        if mark != self._last_mark:
+            markers.mark_line(self.context, self.builder, *mark)
+        self._last_mark = mark
+
+    def _activity(self, statement: Any) -> str:
+        """Which of the things that the profiler has a hint for a statement does, if any."""
+        expression = getattr(statement, "value", None)
+        operation = getattr(expression, "op", None)
+        if operation in (None, "getattr", "cast") and not isinstance(statement, ir.SetItem):
+            return ""
+        if operation == "call":
+            operation = operation_of(self.typeof(expression.func.name))
+            if hasattr(operation, "callee"):  # its own lines are marked
+                return ""
+        elif operation == "binop":
+            operation = expression.fn
+        kinds = [self._type(variable) for variable in statement.list_vars()]
+        made = self.typeof(statement.target.name) if isinstance(statement, ir.Assign) else None
+        if any(isinstance(kind, types.UnicodeType) for kind in kinds):
+            return "text"
+        if any(isinstance(kind, TableType) for kind in kinds):
+            return "table"
+        if operation in (operator.contains, "index", "count", "remove"):
+            return "search" if any(isinstance(kind, types.List) for kind in kinds) else ""
+        if operation in ("getitem", "static_getitem", "pair_first"):
+            return ""
+        return {types.Array: "array", types.List: "list"}.get(type(made), "")
 
     def calls_allocating_routine(self) -> bool:
         """Whether the statement being lowered does so."""
