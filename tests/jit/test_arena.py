@@ -37,6 +37,20 @@ def in_a_helper(turns):
     return total
 
 
+def growing_beside_garbage(turns):
+    """Each turn's memory is released, except when one of these has just grown into it."""
+    items, seen, queue = [], set(), deque()
+    for turn in range(turns):
+        pair = [turn, fresh(turn)[-1] + 1]
+        items.append(pair[0])
+        seen.add(pair[1])
+        queue.appendleft(pair[0])
+    total = 0
+    for item in items:
+        total += item * (item + 1 in seen) * (queue.pop() == item)
+    return total
+
+
 def carried_round_a_loop(turns):
     """What it keeps, in every kind of place, is checked after many collections."""
     row, tail = fresh(0), fresh(5)[-2:]
@@ -85,7 +99,8 @@ def in_a_recursion(turns):
 
 
 @pytest.mark.parametrize(
-    "function", [in_a_helper, carried_round_a_loop, kept_by_the_caller, in_a_recursion]
+    "function",
+    [in_a_helper, growing_beside_garbage, carried_round_a_loop, kept_by_the_caller, in_a_recursion],
 )
 def test_garbage_comes_back_and_nothing_else_does(function):
     assert kernel(function)(TURNS) == function(TURNS)

@@ -44,7 +44,7 @@ from plyforge.jit.diagnosis import explain
 from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked, variant
 from plyforge.jit.lowering.statements import lower
 from plyforge.jit.lowering.values import Unsupported
-from plyforge.jit.runtime import arena, passes
+from plyforge.jit.runtime import arena, lifetimes, passes
 from plyforge.jit.runtime.lowering import ArenaLower
 
 ENVIRONMENT_SYMBOL = "plyforge_environment"
@@ -233,10 +233,10 @@ class CompilationUnit(JITCodeLibrary):
         caller.is_recursive |= is_recursion
         allocates = self.allocations > 0 or is_recursion
         # Our own kernels keep nothing that a user's has made.
-        is_scope = allocates and (caller.kernel.is_ours or arena.is_scope(context, self))
+        is_scope = allocates and (caller.kernel.is_ours or lifetimes.is_scope(context, self))
         caller.allocations += allocates and not is_scope
         with (
-            arena.scope(context, builder) if is_scope else nullcontext(),
+            lifetimes.scope(context, builder) if is_scope else nullcontext(),
             markers.calling(context, builder, caller.kernel.function, self.kernel.function),
         ):
             return self._emit_call(context, builder, arguments, is_recursion)

@@ -1,26 +1,19 @@
 """The memory of users' kernels: a bump allocator for each thread, and no reference counts.
 
 A call from Python puts a buffer on its stack, and an allocation just moves a pointer along it.
-Memory comes back in three ways.
-
-1. A call that can hand nothing back to its caller, as no call of the rules by a search can, is a
-   `scope`: all that it allocated is released when it returns.
-2. Whatever overflows the buffer comes from `heap`. After each allocation in a loop or a recursion
-   is a safepoint, which collects that function's garbage whenever the overflow has doubled.
-3. All the rest is freed on the way back to Python, also after an error.
+What overflows the buffer comes from `heap`. `lifetimes` gives memory back as early as it can, and
+all the rest is freed on the way back to Python, also after an error.
 
 Numba's routines allocate through its `NRT_` functions. The definitions here replace those when
 the program is linked, so they use the arena too.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from llvmlite import binding as llvm
-from llvmlite import ir
 from numba import from_dtype
-from numba.core import cgutils, types
+from numba.core import types
 
 from plyforge.jit.runtime import heap
 from plyforge.jit.runtime.emitter import I64, POINTER, Header, call_native
@@ -32,8 +25,6 @@ ARENA_TYPE = from_dtype(heap.Arena._dtype)
 OUT_OF_MEMORY = f"the rules hold more than {heap.MEMORY_LIMIT >> 30} GB of lists and arrays at once"
 ALLOCATORS = ("NRT_Allocate", "NRT_MemInfo_alloc", "NRT_MemInfo_new")
 """How the names begin of the functions that make a new object."""
-
-_FIRST_COLLECTION = 2**20  # bytes of overflow
 
 # `linker` supplies the symbols `plyforge_arena_key` and `plyforge_view_in_python`.
 # `heap` has the layouts of the arena and of a MemInfo. A MemInfo's count of references is set so
@@ -145,7 +136,8 @@ define ptr @NRT_MemInfo_alloc_dtor(i64 %size, ptr %finalizer) {{
 }}
 {synonyms}
 define ptr @NRT_MemInfo_varsize_alloc(ptr %meminfo, i64 %size) {{
-  %data = call ptr @NRT_Allocate(i64 %size)
+  %address = call i64 @plyforge_allocate(i64 %size)
+  %data = inttoptr i64 %address to ptr
   %data_field = getelementptr i64, ptr %meminfo, i64 3
   store ptr %data, ptr %data_field
   %size_field = getelementptr i64, ptr %meminfo, i64 4
@@ -175,6 +167,11 @@ define ptr @NRT_adapt_ndarray_to_python_acqref(
 
 ; What `heap` declares to be native.
 define i64 @plyforge_allocate(i64 %size) alwaysinline {{
+  %arena = call ptr @plyforge_arena()
+  %changes_field = getelementptr i64, ptr %arena, i64 2
+  %changes = load i64, ptr %changes_field
+  %more = add i64 %changes, 1
+  store i64 %more, ptr %changes_field
   %memory = call ptr @NRT_Allocate(i64 %size)
   %address = ptrtoint ptr %memory to i64
   ret i64 %address
@@ -257,85 +254,3 @@ def native_call(name: str, arity: int) -> "ResolvedCall":
 def current(builder: Any) -> Header:
     """This thread's arena."""
     return Header(builder, heap.Arena, call_native(builder, "plyforge_arena", POINTER))
-
-
-def _call(context: Any, builder: Any, kernel: Any, arena: Header, *words: Any) -> None:
-    call = kernel.resolve((ARENA_TYPE, *[types.int64] * len(words)))
-    record = builder.bitcast(arena.address, context.get_value_type(ARENA_TYPE))
-    call.emit(context, builder, [record, *words])
-
-
-@contextmanager
-def scope(context: Any, builder: Any) -> Iterator[None]:
-    """What the code of this block allocates is released when it ends."""
-    arena = current(builder)
-    top, newest = arena["top"], arena["newest"]
-    yield
-    # The memory will be reused as another type, so the optimiser must move no access past here.
-    builder.fence("seq_cst", "singlethread")
-    arena["top"] = top
-    with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", arena["newest"], newest)):
-        _call(context, builder, heap.free_blocks, arena, newest)
-
-
-class Safepoints:
-    """The places in one function where what was allocated since it began may be collected."""
-
-    def __init__(self, context: Any, builder: Any) -> None:
-        self._context, self._builder = context, builder
-        with builder.goto_entry_block():
-            self._arena = current(builder)
-            self._kept = self._arena["newest"]
-            self._due = builder.alloca(I64)
-            self._postpone()
-
-    def _postpone(self) -> None:
-        doubled = self._builder.mul(self._arena["spilled"], I64(2))
-        self._builder.store(self._builder.add(doubled, I64(_FIRST_COLLECTION)), self._due)
-
-    def add(self, live: Sequence[tuple[Any, Any]]) -> None:
-        """Emit one. `live` has the type and value of all that the function can still reach."""
-        builder = self._builder
-        is_due = builder.icmp_signed(">", self._arena["spilled"], builder.load(self._due))
-        with cgutils.if_unlikely(builder, is_due):
-            owners = [pointer for typed in live for pointer in self._pointers(*typed)]
-            roots = cgutils.alloca_once(builder, ir.ArrayType(I64, len(owners)))
-            for index, owner in enumerate(owners):
-                builder.store(builder.ptrtoint(owner, I64), cgutils.gep(builder, roots, 0, index))
-            words = self._kept, builder.ptrtoint(roots, I64), I64(len(owners))
-            _call(self._context, builder, heap.collect, self._arena, *words)
-            self._postpone()
-
-    def _pointers(self, numba_type: Any, value: Any) -> Iterator[Any]:
-        """A field of a cloned record has no MemInfo, so an array's own address counts too."""
-        model = self._context.data_model_manager[numba_type]
-        if model.has_nrt_meminfo():
-            yield model.get_nrt_meminfo(self._builder, value)
-        elif isinstance(numba_type, types.Record | types.CPointer):
-            is_local = isinstance(numba_type, types.EphemeralPointer)
-            yield from [] if is_local else [value]
-        for member_type, get in model.traverse(self._builder):
-            yield from self._pointers(member_type, get(value))
-
-
-def holds_memory(context: Any, numba_type: Any) -> bool:
-    """Whether a value of this type may point into the arena."""
-    model = context.data_model_manager[numba_type]
-    is_pointer = (
-        isinstance(kind, types.Record | types.Generator) for kind in model.traverse_types()
-    )
-    return bool(model.contains_nrt_meminfo()) or any(is_pointer)
-
-
-def _can_keep_memory(context: Any, numba_type: Any) -> bool:
-    """Whether a function could leave a pointer into the arena in an argument of this type."""
-    if isinstance(numba_type, types.BaseTuple):
-        return any(_can_keep_memory(context, member) for member in numba_type)
-    is_fixed = isinstance(numba_type, types.Array | types.UnicodeType | types.Record)
-    return not is_fixed and holds_memory(context, numba_type)
-
-
-def is_scope(context: Any, unit: "CompilationUnit") -> bool:
-    """Whether nothing that a kernel allocates can be reached once it has returned."""
-    keeps = any(_can_keep_memory(context, argument) for argument in unit.argument_types)
-    return not (keeps or holds_memory(context, unit.result_type))

@@ -27,6 +27,7 @@ _UNMARKED, _LAST = 0, -1
 class Arena(Record):
     top: int  # the first free byte of the buffer
     end: int
+    changes: int  # counts each time that a container grows, or the collector runs
     newest: int  # the address of a `Block`, or 0
     spilled: int  # the bytes in all blocks
     is_exhausted: int  # whether an allocation has been refused
@@ -67,7 +68,7 @@ class _Native(Callee[P, int]):
 
 @_Native
 def allocate(size: int) -> int:
-    """The address of uninitialised memory in this thread's arena, or 0 if there is none."""
+    """The address of uninitialised memory for a container to grow into, or 0 if there is none."""
     raise NotImplementedError
 
 
@@ -125,6 +126,7 @@ def resize(arena: Arena, meminfo: int, size: int) -> int:
     if size <= owner.size:
         return owner.data
     size = (size + 15) & -16
+    arena.changes += 1
     if (owner.data + owner.size + 15) & -16 == arena.top and 0 < size <= arena.end - owner.data:
         arena.top = owner.data + size  # nothing follows it, so it grows where it is
     else:
@@ -143,6 +145,7 @@ def collect(arena: Arena, kept: int, roots: int, root_count: int) -> None:
 
     The search starts from `root_count` words at `roots`, the buffer, and the older blocks.
     """
+    arena.changes += 1
     count, address = 0, arena.newest
     while address:
         if _block_at(address).finalizer:

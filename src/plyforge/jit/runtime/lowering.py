@@ -11,7 +11,7 @@ from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compu
 from numba.core.runtime.context import NRTContext
 
 from plyforge.jit import markers
-from plyforge.jit.runtime import arena, arrays, lists
+from plyforge.jit.runtime import arena, arrays, lifetimes, lists
 from plyforge.jit.runtime.collection import Collection
 from plyforge.jit.runtime.emitter import Emitter, Operand, find_shortcut
 from plyforge.jit.runtime.passes import operation_of
@@ -79,14 +79,17 @@ class ArenaLower(lowering.Lower):
     def init(self) -> None:
         super().init()
         graph = compute_cfg_from_blocks(self.blocks)
-        uses = compute_use_defs(self.blocks)
+        uses = self._uses = compute_use_defs(self.blocks)
         self._live_on_entry = compute_live_map(graph, self.blocks, uses.usemap, uses.defmap)
         self._labels = {id(block): label for label, block in self.blocks.items()}
         self._loops = graph.loops()
         self._looping = {label for loop in self._loops.values() for label in loop.body}
         self._unrolled = self._loops_to_unroll()
         self._is_marked = markers.is_marked(self.library.kernel.function)
-        self._safepoints: arena.Safepoints | None = None
+        self._scopes: dict[int, lifetimes.LoopScope] = {}
+        self._gaps: dict[int, tuple[Any, Any]] = {}
+        self._allocating: set[int] = set()
+        self._safepoints: lifetimes.Safepoints | None = None
         # What a generator holds is hidden from the collector.
         kinds = self.fndesc.typemap.values()
         self._can_collect = not any(isinstance(kind, types.Generator) for kind in kinds)
@@ -102,17 +105,44 @@ class ArenaLower(lowering.Lower):
         self.context = self.context.subtarget(enable_nrt=False)
         super().create_cpython_wrapper(release_gil)
 
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        heads = filter(self._hands_nothing_on, self._loops) if self._can_collect else ()
+        self._scopes = {head: lifetimes.LoopScope(self.builder) for head in heads}
+
+    def _hands_nothing_on(self, head: int) -> bool:
+        assigned = {name for label in self._loops[head].body for name in self._uses.defmap[label]}
+        return all(
+            name not in assigned and lifetimes.is_flat(self.context, self.typeof(name))
+            for name in self._live_on_entry[head]
+            if lifetimes.holds_memory(self.context, self.typeof(name))
+        )
+
+    def post_lower(self) -> None:
+        """Only now is it known which loops allocate, so a gap was left at the head of each."""
+        for head, (gap, onward) in self._gaps.items():
+            self.builder.position_at_end(gap)
+            if self._allocating & self._loops[head].body:
+                self._scopes[head].turn(self.context, self.builder)
+            self.builder.branch(onward)
+        super().post_lower()
+
     def pre_block(self, block: Any) -> None:
         super().pre_block(block)
-        label = self._labels[id(block)]
+        label = self._label = self._labels[id(block)]
+        if label in self._scopes:
+            self._gaps[label] = self.builder.block, self.builder.append_basic_block("turn")
+            self.builder.position_at_end(self._gaps[label][1])
+        for target in self._scopes.keys() & block.terminator.get_targets():
+            if label not in self._loops[target].body:
+                self._scopes[target].enter(self.builder)
         self._live = set(self._live_on_entry[label])
-        self._is_in_loop = label in self._looping
         self._last_mark: tuple[str, int, str] | None = None
 
     def post_block(self, block: Any) -> None:
         super().post_block(block)
         for target in block.terminator.get_targets():
-            if target in self._unrolled and self._labels[id(block)] in self._loops[target].body:
+            if target in self._unrolled and self._label in self._loops[target].body:
                 self.builder.block.terminator.set_metadata("llvm.loop", self._unrolled[target])
 
     def _loops_to_unroll(self) -> dict[int, Any]:
@@ -147,9 +177,10 @@ class ArenaLower(lowering.Lower):
             self._live.add(statement.target.name)
         elif isinstance(statement, ir.Del):
             self._live.discard(statement.value)
-        is_repeated = self._is_in_loop or unit.is_recursive
-        if unit.allocations > allocations and is_repeated and not statement.is_terminator:
-            self._add_safepoint()
+        if unit.allocations > allocations and not statement.is_terminator:
+            self._allocating.add(self._label)
+            if self._label in self._looping or unit.is_recursive:
+                self._add_safepoint()
 
     def _mark(self, statement: Any) -> None:
         mark = statement.loc.filename, statement.loc.line, self._activity(statement)
@@ -159,7 +190,7 @@ class ArenaLower(lowering.Lower):
 
     def _activity(self, statement: Any) -> str:
         """Which of the things that the profiler has a hint for a statement does, if any."""
-        expression = getattr(statement, "value", None)
+        expression: Any = getattr(statement, "value", None)
         operation = getattr(expression, "op", None)
         if operation in (None, "getattr", "cast") and not isinstance(statement, ir.SetItem):
             return ""
@@ -188,11 +219,11 @@ class ArenaLower(lowering.Lower):
     def _add_safepoint(self) -> None:
         if not self._can_collect:
             return
-        self._safepoints = self._safepoints or arena.Safepoints(self.context, self.builder)
+        self._safepoints = self._safepoints or lifetimes.Safepoints(self.context, self.builder)
         # The arguments are live in the caller, and may have been given something new to hold.
         live = list(zip(self.fndesc.argtypes, self.fnargs, strict=True))
         for name in sorted(self._live):
-            if arena.holds_memory(self.context, self.typeof(name)):
+            if lifetimes.holds_memory(self.context, self.typeof(name)):
                 live.append((self.typeof(name), self.loadvar(name)))
         self._safepoints.add(live)
 
