@@ -10,7 +10,9 @@ from dice_games import EINSTEIN, PIG, PLAIN_GRAPH, graph_state
 from support import ROOT
 
 import plyforge as pf
+from plyforge.core.chance import chance_kernel
 from plyforge.core.perft import plain_perft
+from plyforge.jit import kernel
 
 PLAIN = """
 {above}
@@ -157,6 +159,29 @@ def test_an_older_compiled_game_keeps_its_own_names(tmp_path):
 def test_a_mistake_is_named(tmp_path, kind, changes, problem):
     with pytest.raises(pf.RulesError, match=problem):
         game(tmp_path, kind, **changes).start().after_rolls(1).to_move  # noqa: B018
+
+
+def test_alpha_beta_samples_a_long_run_of_rolls(tmp_path):
+    """The second side's one move is followed by forty rolls of four outcomes, and then a draw."""
+    long = COMPILED.replace("self.plies == 3", "self.plies == 41")
+    start = game(tmp_path, long, turn="CHANCE if self.plies else 1", weight="1.5").start()
+    found = pf.player("alphabeta", start.game, memory=1).analyze(start, depth=1, moves="0")
+    assert (found.score, found.pv) == (pf.Score(0.0), ["0"])
+    assert 4**5 < found.nodes < 41 * 6**4
+
+
+def test_chance_kernels_are_not_compiled_for_other_games():
+    @chance_kernel
+    def broken(pos) -> bool:
+        return pos.no_such_field
+
+    @kernel
+    def caller(pos) -> bool:
+        return broken(pos)
+
+    assert caller(pf.game("tictactoe").start().record) is False
+    with pytest.raises(pf.RulesError):
+        caller(graph_state(1).record)
 
 
 def test_random_numbers_in_the_rules_point_to_chance(tmp_path):

@@ -51,6 +51,7 @@ def test_every_move_is_valued():
         values = [line.score.value for line in lines]
         assert values == pytest.approx([move_value(state, line.move) for line in lines], abs=1e-8)
         assert best_of(lines).score.value == pytest.approx(true_value(state), abs=1e-8)
+        assert best_of(lines).nodes > 0
         assert values[0] >= values[1] - 1e-8
 
 

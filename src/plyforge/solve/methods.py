@@ -131,11 +131,13 @@ class Solver:
     ) -> list[Solution]:
         """What each legal move is worth to the mover, best first. Each move gets the limits."""
         state.require_choice()
-        solve, moves = partial(self.solve, time=time, nodes=nodes, stop=stop), state.legal_moves()
-        if self.game.has_chance:  # one graph serves all the moves, and breaks a tie between them
-            best = solve(state).move
-            moves.sort(key=lambda move: move != best)
+        solve = partial(self.solve, time=time, nodes=nodes, stop=stop)
+        # With chance, one graph serves all the moves, and breaks a tie between them.
+        shared = solve(state) if self.game.has_chance else Solution()
+        moves = sorted(state.legal_moves(), key=lambda move: move != shared.move)
         solved = [solution_of_move(state, move, solve(state.play(move))) for move in moves]
+        nodes, seconds = solved[0].nodes + shared.nodes, solved[0].seconds + shared.seconds
+        solved[0] = replace(solved[0], nodes=nodes, seconds=seconds)
         return sorted(solved, key=sort_key, reverse=True)
 
     def verify(self, path: Path | str) -> Solution:

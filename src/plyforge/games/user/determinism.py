@@ -52,7 +52,8 @@ def require_deterministic(rules: ModuleType, load_again: Callable[[], ModuleType
     """Refuse rules that use random numbers or a clock, as they are played or as they load."""
     analyzer = _analyzed(rules)
     for use in analyzer.findings:
-        raise _error_at(use.location, use.cause, f"{_SAME_GAME}. {'' if use.is_clock else _DICE}")
+        remedy = f"{_SAME_GAME}." if use.is_clock else f"{_SAME_GAME}. {_DICE}"
+        raise _error_at(use.location, use.cause, remedy)
     at_loading = list(_findings_at_loading(rules))
     for use, assigned in at_loading:
         if use.is_clock and assigned & analyzer.read:  # two loads may see the same time
