@@ -60,16 +60,21 @@ def test_a_misspelt_field_is_an_error():
         Sample().cuont = 1
 
 
-def test_a_field_cannot_be_a_list_or_have_a_default():
+def test_a_field_cannot_be_a_list_or_have_a_default_that_it_cannot_hold():
     with pytest.raises(RulesError, match=r"cells must be .* declared with field"):
 
         class Listed(Record):
             cells: list[int]
 
-    with pytest.raises(RulesError, match="starts at zero"):
+    with pytest.raises(RulesError, match="small cannot hold its default, 300"):
 
         class Preset(Record):
-            turn: int = 1
+            small = field(np.int8, 3, default=300)
+
+    with pytest.raises(RulesError, match="with -1 for None"):
+
+        class Unset(Record):
+            winner: int = None
 
 
 def test_a_table_is_read_only():

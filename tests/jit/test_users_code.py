@@ -71,26 +71,21 @@ def assert_blames_the_marked_line(error, body, cause, tmp_path):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("pos.n = DICT[one]", "DICT is a dict"),
         ("pos.n = misspelt", "misspelt is not defined"),
         ("pos.n = 1\npos.nn = 1", "no field nn"),
         ("pos.n = 'a'", "str is used where int is needed"),
-        ("pos.n = pos.board", "array of int8 is used where int is needed"),
-        ("pos.board = np.zeros((3, 3))", "an array field cannot be replaced by array of float"),
+        ("pos.n = pos.board", "array of int is used where int is needed"),
         ("pos.board[one / 2] = 1", "an index is a fraction"),
         ("pos.n = pos.board[0][0][0]", "a number is indexed"),
         ("LIST[0] = 1", "a global is a constant"),
         ("global LIST\nLIST = 1", "a global is a constant"),
-        ("x = 1\nif one: x = 'a'\npos.n = x", "x holds"),
+        ("x = 1\nif one: x = 'a'  #\npos.n = x", "x holds"),
         ("pos.n = double(1, 2)", "double() is called wrongly"),
         ("import os", "cannot import"),
-        ("other = copy.deepcopy(pos)", "the copy module"),
         ("other = Position()", "a new Position cannot be made"),
-        ("pairs = itertools.product(LIST, LIST)", "cannot use itertools.product"),
-        ("pos.n = pos.board[0].count(1)", "array of int8 has no count"),
+        ("pos.n = pos.board[0].count(1)", "array of int has no count"),
         ("pos.n = 1 << 70", "more than 64 bits"),
-        ("pos.n = one + NAMES[0]", "no add of int, str"),
-        ("if (x := double(one)): pos.n = x", "the operator :="),
+        ("pos.n = one + NAMES[0]", "no + for int and str"),
     ],
 )
 def test_what_cannot_be_compiled_gets_a_line_a_cause_and_a_remedy(body, cause, tmp_path):
@@ -106,7 +101,7 @@ def test_what_cannot_be_compiled_gets_a_line_a_cause_and_a_remedy(body, cause, t
     [
         ("pos.n = 1\npos.board[one + 2][0] = 1", "IndexError"),
         ("pos.n = 1 // pos.n", "ZeroDivisionError"),
-        ("pos.n = max([x for x in range(pos.n)])", "as max() does an empty list"),
+        ("pos.n = max([x for x in range(pos.n)])", "ValueError: max() of nothing"),
         ("raise KeyError('move', one)", "KeyError: move 1"),
         ("assert one == 2, 'not two'", "AssertionError: not two"),
         ("while pos.n < one: pos.board[0][0] ^= 1", "seems never to end"),
@@ -124,5 +119,4 @@ def test_a_mistake_in_a_helper_is_blamed_on_the_helper(tmp_path):
     for _ in range(2):
         with pytest.raises(pf.RulesError, match=r"mine.py:12: RecursionError: .* 10,000 deep"):
             kernel(module.subject)(module.Position(), 1)
-    with pytest.raises(CompileError, match=r"mine.py:11: .* its result must be annotated"):
-        kernel(module.unannotated)(3)
+    assert kernel(module.unannotated)(3) == 0

@@ -5,9 +5,9 @@ kernel into LLVM IR; `linker` joins a kernel and all it calls into one object fi
 that file under a `fingerprint` of everything that went into it. Numba itself is imported only when
 a kernel is first called.
 
-Only a user's kernels need the rest: `adapting` and `desugaring` widen the Python that they may use,
-`safeguards` and `overflow` turn their mistakes into errors, and `diagnosis` explains why one does
-not compile.
+Only a user's kernels need the rest: `rewriting`, `adapting` and `inference` widen the Python that
+they may use, `safeguards` and `overflow` turn their mistakes into errors, and `diagnosis` reports
+why one does not compile.
 """
 
 from plyforge.jit.hooks import Hook, bind, hook, offers

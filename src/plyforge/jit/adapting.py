@@ -1,103 +1,86 @@
-"""Letting a user's kernel call plain functions and read plain lists, neither of which Numba takes.
+"""What Numba is given in place of a user's function: a rewritten copy that sees adapted values.
 
-What is compiled is a copy of the function that sees adapted values. The user's module is left as
-it is, so its Python code still sees its own functions and lists.
+The user's module is left as it is, so its Python code still sees its own functions and lists.
 """
 
 import functools
 from collections.abc import Sequence
+from contextlib import suppress
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numba.core import ir, types
+from numba.core.compiler_machinery import FunctionPass, register_pass
 
-from plyforge.jit.desugaring import without_generators
-from plyforge.jit.fingerprint import is_library, names_in
+from plyforge.jit import classes
+from plyforge.jit.diagnosis import TOO_LARGE, Uncompilable
+from plyforge.jit.fingerprint import names_in
+from plyforge.jit.inference.constants import Constant, is_container
+from plyforge.jit.inference.generics import kernel_of
 from plyforge.jit.kernels import Kernel
 from plyforge.jit.primitives import signed
-
-if TYPE_CHECKING:
-    from plyforge.jit.compiler import ResolvedCall
-
-# A tuple this short stays one, so that loops over it unroll. A longer one is quicker as an array.
-_SHORT = 16
+from plyforge.jit.rewriting import LINES_PER_FILE, rewritten
 
 
-class WholeNumberKernel(Kernel[..., int]):
-    """A kernel that must return an integer on every path, though it does not say so."""
-
-    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
-        from plyforge.jit import compiler
-
-        return compiler.call_kernel(self, argument_types, compiler.RESULT_TYPES["int"])
-
-
-class WholeNumbersKernel(Kernel[..., Sequence[int]]):
-    """A kernel that must return a list, range or array of integers."""
-
-    def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
-        from plyforge.jit import compiler
-
-        return compiler.call_for_integers(self, argument_types)
+def adapted(function: Any, argument_types: Sequence[Any]) -> FunctionType:
+    """A copy of a function that uses only what kernels can, where there is a way."""
+    are_none = [kind == types.none for kind in argument_types]
+    copy, files = rewritten(function, are_none, _value) or (_without_source(function), [])
+    copy.__code__ = _with_signed_constants(copy.__code__)
+    vars(copy)["files"] = files
+    return copy
 
 
-def adapted(function: Any) -> FunctionType:
-    """A copy of a function that sees only what kernels can use, where there is a way."""
-    function = without_generators(function)
-    names = set(names_in(function.__code__))
-    seen = {**function.__globals__, **_adapted_names(function.__globals__, names, ())}
-    cells = tuple(CellType(_value(c.cell_contents, names, ())) for c in function.__closure__ or ())
-    code = _with_signed_constants(function.__code__)
-    return FunctionType(code, seen, function.__name__, function.__defaults__, cells)
-
-
-def _adapted_names(
-    namespace: dict[str, Any], names: set[str], within: tuple[ModuleType, ...]
-) -> dict[str, Any]:
-    return {name: _value(namespace[name], names, within) for name in names & namespace.keys()}
-
-
-def _value(value: Any, names: set[str], within: tuple[ModuleType, ...]) -> Any:
-    """What a kernel sees in place of `value`. Of a module it can read only `names`."""
+def _value(value: Any, label: str) -> Any:
+    """What a kernel sees in place of a constant, which the source calls `label`."""
     value = getattr(value, "py_func", value)  # a helper under Numba's own decorator
-    if isinstance(value, FunctionType) and not is_library(value):
+    if isinstance(value, functools._lru_cache_wrapper):
+        value = value.__wrapped__
+    if isinstance(value, FunctionType) and not classes.is_library(value):
         return _kernel_of(value)
-    if isinstance(value, ModuleType) and not is_library(value) and value not in within:
-        stand_in = ModuleType(value.__name__)
-        vars(stand_in).update(_adapted_names(vars(value), names, (*within, value)))
-        return stand_in
-    return _constant(value)
-
-
-@functools.cache
-def _kernel_of(function: FunctionType) -> Kernel[Any, Any]:
-    return Kernel(function)
-
-
-def _constant(value: Any) -> Any:
-    if type(value) is int and 2**63 <= value < 2**64:  # Numba would make it unsigned
+    value = classes.as_data(value)
+    if type(value) is int and not -(2**63) <= value < 2**64:
+        raise Uncompilable(*TOO_LARGE)
+    if type(value) is int:  # Numba would make a large one unsigned
         return signed(value)
-    if type(value) in (set, frozenset):
-        return _sequence([_constant(item) for item in sorted(value, key=repr)], is_tuple=False)
-    if type(value) in (list, tuple, range):
-        return _sequence([_constant(item) for item in value], is_tuple=type(value) is tuple)
+    if type(value) is tuple and len(value) <= 16 and all(isinstance(item, int) for item in value):
+        return tuple(_value(item, label) for item in value)
+    if is_container(value):
+        return Constant(value, label)
     if isinstance(value, np.ndarray) and not value.flags.c_contiguous:
         return np.ascontiguousarray(value)
     return value
 
 
-def _sequence(items: Sequence[Any], is_tuple: bool) -> Any:
-    """An array if the items are numbers or rows of one length, and otherwise a tuple."""
-    sizes = {len(item) if isinstance(item, tuple) else None for item in items}
-    if len(sizes) > 1 and None not in sizes:  # tuples of several lengths are of several types
-        items = [_sequence(item, is_tuple=False) for item in items]
-    elif items and len(items) <= _SHORT and (is_tuple or None not in sizes):
-        return tuple(items)
-    try:
-        array = np.array(items, None if len(items) else np.int64)
-    except ValueError:
-        return tuple(items)
-    return array if array.dtype.kind in "biuf" else tuple(items)
+def _kernel_of(function: FunctionType) -> Kernel[Any, Any]:
+    is_ours = function.__module__.startswith("plyforge.")
+    return _our_kernel(function) if is_ours else kernel_of(function)
+
+
+_our_kernel = functools.cache(Kernel)
+
+
+def _without_source(function: Any) -> FunctionType:
+    """Such a function cannot be rewritten, but it can still read constants and call helpers."""
+    names = set(names_in(function.__code__))
+
+    def seen(value: Any, label: str, within: tuple[ModuleType, ...] = ()) -> Any:
+        if isinstance(value, ModuleType) and not classes.is_library(value) and value not in within:
+            stand_in = ModuleType(value.__name__)
+            vars(stand_in).update(seen_in(vars(value), (*within, value)))
+            return stand_in
+        with suppress(Uncompilable):  # it may be only an attribute that has this name
+            return _value(value, label)
+        return value
+
+    def seen_in(namespace: dict[str, Any], within: tuple[ModuleType, ...]) -> dict[str, Any]:
+        return {name: seen(namespace[name], name, within) for name in names & namespace.keys()}
+
+    namespace = function.__globals__ | seen_in(function.__globals__, ())
+    cells = tuple(CellType(seen(cell.cell_contents, "")) for cell in function.__closure__ or ())
+    code, defaults = function.__code__, function.__defaults__
+    return FunctionType(code, namespace, function.__name__, defaults, cells)
 
 
 def _with_signed_constants(code: CodeType) -> CodeType:
@@ -107,7 +90,27 @@ def _with_signed_constants(code: CodeType) -> CodeType:
         if isinstance(constant, tuple):
             return tuple(map(converted, constant))
         if isinstance(constant, frozenset):  # from `x in {1, 2}`
-            return tuple(sorted(map(converted, constant), key=repr))
-        return _constant(constant)
+            return tuple(map(converted, classes.in_order(constant)))
+        return signed(constant) if type(constant) is int and 2**63 <= constant < 2**64 else constant
 
     return code.replace(co_consts=tuple(map(converted, code.co_consts)))
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class RestoreLines(FunctionPass):  # type: ignore[misc]
+    """Gives code that was inlined from another file its own file and line again."""
+
+    _name = "plyforge_restore_lines"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        files = vars(state.func_id.func)["files"]
+        for block in state.func_ir.blocks.values() if len(files) > 1 else ():
+            values = [statement.value for statement in block.find_insts(ir.Assign)]
+            for place in (part.loc for part in (block, *block.body, *values)):
+                if place.line >= LINES_PER_FILE:
+                    number, place.line = divmod(place.line, LINES_PER_FILE)
+                    place.filename = files[number]
+        return True

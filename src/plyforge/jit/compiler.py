@@ -17,11 +17,11 @@ from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from llvmlite import binding as llvm
+from numba import from_dtype
 from numba.core import (
     cgutils,
     compiler,
     errors,
-    ir,
     lowering,
     typed_passes,
     types,
@@ -33,14 +33,17 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.datamodel import models, register_default
 from numba.core.environment import Environment
 from numba.core.funcdesc import default_mangler
-from numba.core.imputils import lower_constant
+from numba.core.imputils import fix_returning_optional, lower_constant
 from numba.core.registry import cpu_target
 from numba.core.targetconfig import ConfigStack
 
-from plyforge.errors import PlyforgeError
+from plyforge.errors import CompileError, PlyforgeError
 from plyforge.jit import markers, overflow, safeguards
-from plyforge.jit.adapting import adapted
-from plyforge.jit.diagnosis import explain
+from plyforge.jit.adapting import RestoreLines, adapted
+from plyforge.jit.diagnosis import Uncompilable, explain
+from plyforge.jit.inference.explanations import wrong_result
+from plyforge.jit.inference.generics import without_none
+from plyforge.jit.inference.solving import InferTypes, Interruption, ResultNotKnown
 from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked, variant
 from plyforge.jit.lowering.statements import lower
 from plyforge.jit.lowering.values import Unsupported
@@ -81,6 +84,20 @@ def annotated_result(kernel: Kernel[Any, Any]) -> Any:
     """The Numba type of the kernel's annotated result, or None if it is to be inferred."""
     annotation = kernel.function.__annotations__.get("return", "")
     return RESULT_TYPES.get(getattr(annotation, "__name__", str(annotation)))
+
+
+def annotated_arguments(kernel: Kernel[Any, Any]) -> list[Any]:
+    """The Numba types of a hook's parameters: a record, an integer or an array of integers."""
+    kinds = [p.annotation for p in inspect.signature(kernel.function).parameters.values()]
+    words = types.Array(types.int64, 1, "C")
+    return [
+        from_dtype(kind._dtype)
+        if hasattr(kind, "_dtype")
+        else types.int64
+        if kind is int
+        else words
+        for kind in kinds
+    ]
 
 
 class CalleeType(types.Callable, types.Dummy):
@@ -131,12 +148,15 @@ class CompilationUnit(JITCodeLibrary):
         self.python_wrapper_symbol = ""
         self.is_compiled = False
         self.can_raise = True
+        self.may_return_none = False
         self.is_recursive = False
         self.allocations = 0  # the places where it takes memory that is not released at once
 
     def add_ir_module(self, ir_module: Any) -> None:
         for function in ir_module.functions:
             _let_arithmetic_wrap(function)
+            if function.name.startswith("__excinfo_unwrap_args"):  # two units may both define it
+                function.linkage = "linkonce_odr"
         self._final_module.link_in(llvm.parse_assembly(cgutils.normalize_ir_text(str(ir_module))))
 
     def finalize(self) -> None:
@@ -203,12 +223,12 @@ class CompilationUnit(JITCodeLibrary):
 
     def _lower_by_numba(self, flags: Any) -> None:
         # Always a copy: Numba refuses to compile a function within itself, as recursion needs.
-        copy_of = _copy_of if self.kernel.is_ours else adapted
+        function, is_ours = self.kernel.function, self.kernel.is_ours
         try:
             compiled = compiler.compile_extra(
                 cpu_target.typing_context if self.kernel.is_ours else passes.typing_context(),
                 cpu_target.target_context,
-                copy_of(self.kernel.function),
+                _copy_of(function) if is_ours else adapted(function, self.argument_types),
                 self.argument_types,
                 self.result_type,
                 flags,
@@ -219,7 +239,7 @@ class CompilationUnit(JITCodeLibrary):
             names = (value.name for value in self._final_module.global_variables)
             if any(name.startswith("numba.dynamic.globals") for name in names):
                 raise errors.TypingError("dynamic globals, which are addresses, cannot be cached")
-        except (PlyforgeError, MemoryError):
+        except (PlyforgeError, Interruption, MemoryError):
             raise
         except Exception as error:  # on code that it does not support, Numba fails in many ways
             raise explain(self.kernel.function, error) from error
@@ -255,7 +275,8 @@ class CompilationUnit(JITCodeLibrary):
             )
         with cgutils.if_unlikely(builder, status.is_error):
             convention.return_status_propagate(builder, status)
-        return result
+        signature = typing.signature(self.result_type)
+        return fix_returning_optional(context, builder, signature, status, result)
 
     def _emit_plain_call(
         self, context: Any, builder: Any, function: Any, arguments: Sequence[Any]
@@ -307,24 +328,37 @@ def _let_arithmetic_wrap(function: Any) -> None:
 
 
 _units: dict[tuple[Kernel[Any, Any], tuple[Any, ...], object], CompilationUnit] = {}
+_failures: dict[tuple[Kernel[Any, Any], tuple[Any, ...], object], CompileError] = {}
 
 
 def unit_of(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> CompilationUnit:
     """The compiled unit; for a recursive call, the one that is still being compiled."""
     key = (kernel, argument_types, variant())
+    if key in _failures:
+        raise _failures[key]
     if key not in _units:
         known = len(_units)
         unit = _units[key] = CompilationUnit(kernel, argument_types)
         try:
             unit.compile()
-        except BaseException:
+        except BaseException as error:
             for later in list(_units)[known:]:  # they may call the unit that failed
                 del _units[later]
+            if isinstance(error, CompileError):
+                _failures[key] = error
             raise
     unit = _units[key]
     if unit.result_type is None:
-        raise errors.TypingError(f"{kernel.name}() is recursive, and its result is not annotated")
+        raise ResultNotKnown(unit)
     return unit
+
+
+def forget_callees(unit: CompilationUnit) -> None:
+    """Drop all that has been compiled on a wrong assumption about a recursive unit's result."""
+    keys = list(_units)
+    for later in keys[list(_units.values()).index(unit) + 1 :]:
+        del _units[later]
+    _failures.clear()
 
 
 def call_kernel(
@@ -335,14 +369,16 @@ def call_kernel(
     if result_type is None or result_type == unit.result_type:
         return ResolvedCall(unit.result_type, unit.argument_types, unit.emit_call)
     accepted = types.Number if result_type == types.float64 else types.Integer
-    if result_type != types.none and not isinstance(unit.result_type, accepted | types.Boolean):
-        problem = f"No conversion from {unit.result_type} to {result_type} for its result"
-        raise explain(kernel.function, errors.TypingError(problem))
+    given = unit.result_type if unit.may_return_none else without_none(unit.result_type)
+    if result_type != types.none and not isinstance(given, accepted | types.Boolean):
+        raise explain(kernel.function, Uncompilable(*wrong_result(given, result_type)))
 
     def emit(context: Any, builder: Any, arguments: Sequence[Any]) -> Any:
         result = unit.emit_call(context, builder, arguments)
         if result_type == types.none:
             return context.get_dummy_value()
+        if isinstance(unit.result_type, types.Optional):
+            safeguards.require_result(context, builder, unit, result)
         return context.cast(builder, result, unit.result_type, result_type)
 
     return ResolvedCall(result_type, unit.argument_types, emit)
@@ -353,8 +389,8 @@ def call_for_integers(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...])
     call = call_kernel(kernel, argument_types)
     iterator = getattr(call.result_type, "iterator_type", None)
     if iterator is None or not isinstance(iterator.yield_type, types.Integer):
-        problem = f"No conversion from {call.result_type} to list(int64) for its result"
-        raise explain(kernel.function, errors.TypingError(problem))
+        advice = wrong_result(call.result_type, types.List(types.int64))
+        raise explain(kernel.function, Uncompilable(*advice))
     return call
 
 
@@ -395,10 +431,6 @@ class _Lower(lowering.Lower):
             self.is_in_narrow_arithmetic = (
                 self.is_storing and getattr(inst.value, "op", "") == "arrayexpr"
             )
-            if isinstance(inst, ir.SetAttr):
-                record, value_type = self.typeof(inst.target.name), self.typeof(inst.value.name)
-                if isinstance(record, types.Record):
-                    safeguards.check_assignment(record.typeof(inst.attr), value_type)
         super().lower_inst(inst)
 
     def _lower_call_normal(self, fnty: Any, expr: Any, signature: Any) -> Any:
@@ -442,8 +474,9 @@ class _UsersLowering(typed_passes.NativeLowering):
 
 _OUR_STEPS = {typed_passes.NativeLowering: [_Lowering]}
 _USERS_STEPS = {
+    untyped_passes.TranslateByteCode: [untyped_passes.TranslateByteCode, RestoreLines],
     untyped_passes.InlineClosureLikes: [untyped_passes.InlineClosureLikes, passes.UseOwnTables],
-    typed_passes.NopythonTypeInference: [passes.InferTypes],
+    typed_passes.NopythonTypeInference: [InferTypes],
     typed_passes.IRLegalization: [passes.AppendWithoutBranch, typed_passes.IRLegalization],
     typed_passes.NativeLowering: [_UsersLowering],
 }

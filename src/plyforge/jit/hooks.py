@@ -7,6 +7,7 @@ The one alpha-beta calls `play(pos, move)`. `play` is a hook, and `pos` is a rec
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
+from plyforge.jit.diagnosis import CompileReport, report
 from plyforge.jit.fingerprint import fingerprint
 from plyforge.jit.kernels import Callee, Kernel
 from plyforge.jit.records import Record, field
@@ -33,7 +34,27 @@ class Hook(Kernel[P, R]):
         answer = _answers(argument_types[0].fields).get(self, self)
         if isinstance(answer, int):
             return compiler.call_constant(answer, argument_types)
-        return compiler.call_kernel(answer, argument_types, compiler.annotated_result(self))
+        try:
+            return compiler.call_kernel(answer, argument_types, compiler.annotated_result(self))
+        except CompileReport as error:
+            raise _with_all_problems(error, answer, argument_types[0]) from error.__cause__
+
+
+def _with_all_problems(
+    error: CompileReport, failed: Kernel[Any, Any], record: Any
+) -> CompileReport:
+    """The error, with whatever else does not compile in the record's answers."""
+    from plyforge.jit import compiler
+
+    problems = list(error.args)
+    for asked, answer in _answers(record.fields).items():
+        if isinstance(answer, Kernel):
+            argument_types = (record, *compiler.annotated_arguments(asked)[1:])
+            try:
+                compiler.call_kernel(answer, argument_types, compiler.annotated_result(asked))
+            except CompileReport as other:
+                problems += other.args
+    return report(problems, failed.function)
 
 
 def hook(default: Callable[P, R]) -> Hook[P, R]:

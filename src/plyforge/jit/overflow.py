@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 from numba.core import cgutils, ir, types
-from numba.core.cpu import CPUContext
 from numba.np.numpy_support import as_dtype
 
 from plyforge.jit.diagnosis import KernelError, does_not_fit, source_line
+from plyforge.jit.inference.conversions import ConvertingContext
 
 _GROWING = (np.add, np.subtract, np.multiply, np.power, np.square, np.negative, np.absolute)
 
@@ -35,7 +35,7 @@ def stores(lowerer: Any, statement: Any) -> bool:
     return expression.op in ("arrayexpr", "binop", "inplace_binop", "unary")
 
 
-class CheckingContext(CPUContext):  # type: ignore[misc]
+class CheckingContext(ConvertingContext):
     """Its casts are checked while its `lowerer` `is_storing`."""
 
     def cast(self, builder: Any, value: Any, source: Any, target: Any) -> Any:

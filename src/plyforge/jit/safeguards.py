@@ -10,10 +10,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.callconv import RETCODE_USEREXC, CPUCallConv, PythonErrorModel
-from numba.core.errors import TypingError
 
 from plyforge import errors
 from plyforge.jit.diagnosis import KernelError, source_line
@@ -104,13 +103,13 @@ class _LineTrackingConvention(CPUCallConv):  # type: ignore[misc]
             self._return_errcode_raw(builder, RETCODE_USEREXC)
 
 
-def check_assignment(field_type: Any, value_type: Any) -> None:
-    """Numba copies an array's bytes into a record's field, whatever the field's type."""
-    layouts = [
-        (t.dtype, t.ndim) if isinstance(t, types.Array) else () for t in (field_type, value_type)
-    ]
-    if layouts[0] != layouts[1]:
-        raise TypingError(f"Cannot cast {value_type} to {field_type}")
+def require_result(context: Any, builder: Any, unit: Any, result: Any) -> None:
+    """Raise if a function of the contract has passed on a None, where a number is needed."""
+    is_given = context.make_helper(builder, unit.result_type, result).valid
+    with cgutils.if_unlikely(builder, builder.not_(cgutils.as_bool_bit(builder, is_given))):
+        code = unit.kernel.function.__code__
+        message = f"{code.co_filename}:{code.co_firstlineno}: {unit.kernel.name}() returned None"
+        context.call_conv.return_user_exc(builder, errors.RulesError, (message,))
 
 
 def while_loop_heads(blocks: dict[int, Any]) -> list[Any]:

@@ -20,7 +20,7 @@ from plyforge.errors import RulesError
 from plyforge.games.user.error_location import accepts_arguments, definition_error, location_of
 from plyforge.games.user.guards import RANGES, AnyKernel
 from plyforge.jit import Array, Kernel, kernel
-from plyforge.jit.adapting import WholeNumberKernel
+from plyforge.jit.results import WholeNumberKernel
 
 WEIGHT_RANGE = "must return a finite number, zero or more"
 NO_OUTCOME = "lists no outcome for a roll, or none with a weight above zero"

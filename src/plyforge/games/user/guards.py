@@ -11,7 +11,7 @@ from plyforge.core import contract
 from plyforge.errors import RulesError
 from plyforge.games.user.error_location import accepts_arguments, location_of
 from plyforge.jit import Array, Hook, Kernel, kernel, words_at
-from plyforge.jit.adapting import WholeNumberKernel, WholeNumbersKernel
+from plyforge.jit.results import WholeNumberKernel, WholeNumbersKernel
 
 AnyKernel = Kernel[Any, Any]
 

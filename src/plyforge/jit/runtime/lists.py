@@ -29,6 +29,7 @@ from plyforge.jit.runtime.emitter import (
     iternext_type,
     shortcut,
     unified,
+    widened,
 )
 
 _FIRST_CAPACITY = 32
@@ -114,7 +115,7 @@ def build_list(code: Emitter, list_type: Any, items: list[Operand]) -> Operand:
 
 
 def _holding(items: Any, item: Any) -> Any:
-    dtype = unified(items.dtype, item)
+    dtype = unified(items.dtype, widened(item))
     return None if dtype is None else items.copy(dtype=dtype)
 
 
@@ -123,7 +124,7 @@ def _holding_all(items: Any, more: Any) -> Any:
 
 
 def _list_type(iterable: Any = None) -> Any:
-    return types.List(types.undefined if iterable is None else item_type(iterable))
+    return types.List(types.undefined if iterable is None else widened(item_type(iterable)))
 
 
 @shortcut(list, taking=[types.IterableType], result=_list_type)

@@ -18,6 +18,7 @@ from plyforge.jit.runtime.passes import operation_of
 from plyforge.jit.runtime.tables import TableType
 
 _MAX_UNROLLED = 2500  # statements of Numba's IR, of which a line of Python makes about fifteen
+_MAX_TURNS = 16
 
 _COMPARISONS = operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge
 _ARITHMETIC = operator.add, operator.sub, operator.mul, operator.neg
@@ -148,17 +149,18 @@ class ArenaLower(lowering.Lower):
     def _loops_to_unroll(self) -> dict[int, Any]:
         """LLVM's metadata that asks for that, by the label of the loop's head.
 
-        A loop over a tuple, such as the eight directions, is unrolled unless it is too long. Its
-        items then become constants, and the processor predicts each copy's branches by itself.
+        A loop over a tuple or a constant list, such as the eight directions, is unrolled unless it
+        is too long. Its items become constants, and each copy's branches are predicted apart.
         """
         sizes = {label: len(block.body) for label, block in self.blocks.items()}
         unrolled = {}
         for head, loop in sorted(self._loops.items(), key=lambda item: len(item[1].body)):
             steps = self.blocks[head].find_exprs("iternext")
             iterator = next((self.typeof(step.value.name) for step in steps), None)
-            if not isinstance(iterator, types.UniTupleIter):
+            is_tuple = isinstance(iterator, types.UniTupleIter)
+            turns = len(iterator.container) if is_tuple else getattr(iterator, "length", None)
+            if turns is None or turns > _MAX_TURNS:
                 continue
-            turns = len(iterator.container)
             if turns * sum(sizes[label] for label in loop.body) <= _MAX_UNROLLED:
                 sizes |= {label: turns * sizes[label] for label in loop.body}
                 node = unrolled[head] = MDValue(self.module, (), str(len(self.module.metadata)))

@@ -1,31 +1,20 @@
 """The steps that a user's kernel takes through Numba's pipeline, beside Numba's own."""
 
 import operator
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cache
 from typing import Any
 
-from numba.core import errors, ir, ir_utils, typed_passes, typeinfer, types, typing
+from numba.core import ir, ir_utils, types, typing
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
 
-from plyforge.errors import CompileError
 from plyforge.jit.runtime import tables
-from plyforge.jit.runtime.collection import Collection
-from plyforge.jit.runtime.emitter import SHORTCUTS, Emitter, Operand, find_shortcut, shortcut
-
-_GUESSES = (
-    types.int64,
-    types.UniTuple(types.int64, 2),
-    types.UniTuple(types.int64, 3),
-    types.float64,
-)
-"""What a container may be meant to hold, if nothing in the function that makes it shows."""
-_MAX_ATTEMPTS = 40
+from plyforge.jit.runtime.emitter import SHORTCUTS, find_shortcut
 
 _CANNOT_FAIL = (operator.add, operator.sub, operator.mul, operator.and_, operator.or_, operator.xor)
 
@@ -158,8 +147,8 @@ class UseOwnTables(FunctionPass):
                     is_dict = True
                 case "call":
                     called = ir_utils.guard(ir_utils.get_definition, function, value.func)
-                    name = getattr(called, "attr", None) or getattr(called, "name", None)
-                    is_dict = name in ("dict", "defaultdict")
+                    maker = called.value if isinstance(called, ir.Global) else None
+                    is_dict = maker is dict or maker is defaultdict
                 case _:
                     is_dict = isinstance(value, ir.Var) and value.name in names
             if is_dict:
@@ -183,101 +172,6 @@ class UseOwnTables(FunctionPass):
             case "getitem" if expression.value.name in dicts:
                 statement.value = call.method(expression.value, "__getitem__", expression.index)
         return [*call.statements, statement]
-
-
-def empty_container(kind: Any) -> Any:
-    """What makes an empty container once its type has been guessed."""
-
-
-@shortcut(empty_container, taking=[types.TypeRef], result=lambda kind: kind.instance_type)
-def _empty_container(code: Emitter, kind: Operand) -> Operand:
-    return tables.empty_value(code, code.result_type)
-
-
-def _completions(vague: Any) -> list[Any]:
-    """The types that an imprecise one may stand for, the likeliest first."""
-    if vague.is_precise():
-        return [vague]
-    if isinstance(vague, types.List):
-        return [types.List(item) for item in _completions(vague.dtype)]
-    if isinstance(vague, Collection):
-        keys, *others = map(_completions, vague.members)
-        rest = [[value] for value in others[0]] if others else [[]]
-        return [type(vague)(key, *values) for values in rest for key in keys]
-    return list(_GUESSES)
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class InferTypes(typed_passes.NopythonTypeInference):
-    """Numba's inference, with guesses for containers that stay empty or that a helper fills.
-
-    A wrong guess cannot go unnoticed, since the function then fails to be typed.
-    """
-
-    _name = "plyforge_infer_types"
-
-    def run_pass(self, state: Any) -> bool:
-        self._attempts = 0
-        self._infer(state)
-        return True
-
-    def _infer(self, state: Any) -> None:
-        self._attempts += 1
-        try:
-            super().run_pass(state)
-        except errors.TypingError as error:
-            vague = self._first_vague(state)
-            if vague is None:
-                raise
-            failures = self._guess(state, *vague)
-            if failures:
-                is_vagueness = "imprecise type" in str(error) or "cannot be determined" in str(
-                    error
-                )
-                raise (failures[0] if is_vagueness else error) from None
-
-    def _guess(self, state: Any, block: Any, statement: Any, vague: Any) -> list[Exception]:
-        """Try each type for one container. Returns the errors, unless one of them fits."""
-        failures: list[Exception] = []
-        body, maker = list(block.body), statement.value
-        for guess in _completions(vague):
-            call = _Call(block, statement)
-            statement.value = call.function(empty_container, call.constant(guess))
-            place = next(index for index, other in enumerate(body) if other is statement)
-            block.body = [*body[:place], *call.statements, *body[place:]]
-            try:
-                self._infer(state)
-                state.func_ir._definitions = ir_utils.build_definitions(state.func_ir.blocks)
-                return []
-            except (errors.TypingError, CompileError) as error:
-                failures.append(error)
-            if self._attempts >= _MAX_ATTEMPTS:
-                break
-        block.body, statement.value = body, maker
-        return failures
-
-    @staticmethod
-    def _first_vague(state: Any) -> tuple[Any, Any, Any] | None:
-        """The first statement that makes an empty container of unknown type, and that type."""
-        inference = typeinfer.TypeInferer(
-            state.typingctx, state.func_ir, errors.WarningsFixer(Warning)
-        )
-        with state.typingctx.callstack.register(
-            state.targetctx.target, inference, state.func_id, state.args
-        ):
-            for index, name in enumerate(state.func_ir.arg_names):
-                inference.seed_argument(name, index, state.args[index])
-            try:
-                inference.build_constraint()
-            except errors.TypingError:
-                return None
-            inference.propagate(raise_errors=False)
-        for block, statement in _assignments(state.func_ir):
-            found = inference.typevars[statement.target.name].type
-            is_made = getattr(_expression(statement), "op", None) in ("build_list", "call")
-            if is_made and isinstance(found, types.List | Collection) and not found.is_precise():
-                return block, statement, found
-        return None
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)

@@ -1,0 +1,242 @@
+"""Python's meaning for operations on constant containers, and on values that may be None."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import cgutils, types
+
+from plyforge.jit import classes
+from plyforge.jit.inference.constants import Lookup, part_of, place_of
+from plyforge.jit.inference.conversions import common_type
+from plyforge.jit.inference.generics import kernel_of, without_none
+from plyforge.jit.inference.sequences import (
+    Table,
+    element_type,
+    equal,
+    index_of,
+    is_comparable,
+    opened,
+    unless_none,
+)
+from plyforge.jit.runtime.collection import Collection
+from plyforge.jit.runtime.emitter import (
+    ANY,
+    I64,
+    WHOLE,
+    Emitter,
+    Operand,
+    boolean,
+    integer,
+    shortcut,
+)
+from plyforge.jit.runtime.lists import ListAccess
+
+_SEQUENCE = Table | types.List | types.UniTuple
+_NUMBER = types.Number | types.Boolean
+
+# Equality and truth
+
+
+def _comparison_type(left: Any, right: Any) -> Any:
+    """Two numbers are left to Numba."""
+    are_numbers = isinstance(left, _NUMBER) and isinstance(right, _NUMBER)
+    is_wanted = not are_numbers and is_comparable(left) and is_comparable(right)
+    return types.boolean if is_wanted else None
+
+
+@shortcut(operator.eq, taking=[ANY], result=_comparison_type)
+def _is_equal(code: Emitter, left: Operand, right: Operand) -> Operand:
+    return boolean(equal(code, left, right))
+
+
+@shortcut(operator.ne, taking=[ANY], result=_comparison_type)
+def _is_unequal(code: Emitter, left: Operand, right: Operand) -> Operand:
+    return boolean(code.builder.not_(equal(code, left, right)))
+
+
+def _if_optional(*given: Any) -> Any:
+    return types.boolean if isinstance(given[-1], types.Optional) else None
+
+
+@shortcut(bool, taking=[ANY], result=_if_optional)
+def _is_true(code: Emitter, maybe: Operand) -> Operand:
+    return boolean(unless_none(code, maybe, cgutils.false_bit, lambda v: code.call(bool, v).value))
+
+
+@shortcut(bool, taking=[ANY], result=lambda kind: _if_one_of(kind, types.Record, types.BaseTuple))
+def _is_object_true(code: Emitter, value: Operand) -> Operand:
+    return boolean(cgutils.bool_t(isinstance(value.type, types.Record) or len(value.type) > 0))
+
+
+@shortcut(bool, taking=[ANY], result=lambda kind: _if_one_of(kind, Table, Lookup, types.RangeType))
+def _has_items(code: Emitter, items: Operand) -> Operand:
+    return boolean(code.builder.icmp_signed("!=", _length(code, items).value, I64(0)))
+
+
+def _if_one_of(kind: Any, *kinds: type) -> Any:
+    return types.boolean if isinstance(kind, kinds) else None
+
+
+# Sequences
+
+
+@shortcut(len, taking=[Table | Lookup | types.RangeType | types.UnicodeType], result=types.int64)
+def _length(code: Emitter, items: Operand) -> Operand:
+    sequence = part_of(code, items, "keys") if isinstance(items.type, Lookup) else items
+    return integer(opened(code, sequence)[0])
+
+
+@shortcut(
+    operator.getitem,
+    taking=[Table | types.RangeType, WHOLE],
+    result=lambda items, _: element_type(items),
+)
+def _item(code: Emitter, items: Operand, index: Operand) -> Operand:
+    size, item_at = opened(code, items)
+    return item_at(code.checked_index(index, size, "index is out of bounds"))
+
+
+@shortcut(
+    operator.getitem,
+    taking=[types.List | types.UniTuple, types.Boolean],
+    result=lambda items, _: items.dtype,
+)
+def _item_by_truth(code: Emitter, items: Operand, truth: Operand) -> Operand:
+    return code.call(operator.getitem, items, integer(code.word(truth)))
+
+
+def _searching(result: Any) -> Callable[[Any, Any], Any]:
+    def typed(items: Any, wanted: Any) -> Any:
+        is_plain = isinstance(items, types.UniTuple) and isinstance(wanted, types.Integer)
+        return result if is_comparable(items) and is_comparable(wanted) and not is_plain else None
+
+    return typed
+
+
+@shortcut(
+    operator.contains, taking=[Collection | types.Array | types.RangeType, ANY], result=_if_optional
+)
+def _has_unless_none(code: Emitter, items: Operand, maybe: Operand) -> Operand:
+    def has(value: Operand) -> Any:
+        return code.call(operator.contains, items, value).value
+
+    return boolean(unless_none(code, maybe, cgutils.false_bit, has))
+
+
+@shortcut(operator.contains, taking=[_SEQUENCE, ANY], result=_searching(types.boolean))
+def _has(code: Emitter, items: Operand, wanted: Operand) -> Operand:
+    return boolean(code.builder.icmp_signed(">=", index_of(code, items, wanted), I64(0)))
+
+
+@shortcut("index", taking=[_SEQUENCE, ANY], result=_searching(types.int64))
+def _index(code: Emitter, items: Operand, wanted: Operand) -> Operand:
+    place = index_of(code, items, wanted)
+    code.fail_if(code.builder.icmp_signed("<", place, I64(0)), ValueError, "the item is not there")
+    return integer(place)
+
+
+@shortcut("count", taking=[_SEQUENCE, ANY], result=_searching(types.int64))
+def _count(code: Emitter, items: Operand, wanted: Operand) -> Operand:
+    count = code.variable(I64(0))
+    with code.each(items) as (item, _):
+        code.increase(count, code.builder.zext(equal(code, item, wanted), I64))
+    return integer(code.builder.load(count))
+
+
+# Constant sets and dicts
+
+
+def _keyed(result: Callable[..., Any]) -> Callable[..., Any]:
+    def typed(lookup: Lookup, key: Any, *others: Any) -> Any:
+        is_found = is_comparable(lookup.keys) and is_comparable(key)
+        return result(lookup, *others) if is_found else None
+
+    return typed
+
+
+def _value_type(lookup: Lookup) -> Any:
+    return None if lookup.values is None else lookup.values.dtype
+
+
+def _value_or_default_type(lookup: Lookup, default: Any = types.none) -> Any:
+    return None if lookup.values is None else common_type(lookup.values.dtype, default)
+
+
+@shortcut(operator.contains, taking=[Lookup, ANY], result=_keyed(lambda _: types.boolean))
+def _has_key(code: Emitter, lookup: Operand, key: Operand) -> Operand:
+    return boolean(code.builder.icmp_signed(">=", place_of(code, lookup, key), I64(0)))
+
+
+@shortcut(operator.getitem, taking=[Lookup, ANY], result=_keyed(_value_type))
+def _value(code: Emitter, lookup: Operand, key: Operand) -> Operand:
+    place = place_of(code, lookup, key)
+    is_missing = code.builder.icmp_signed("<", place, I64(0))
+    if lookup.type.has_default:
+        place = code.builder.select(is_missing, _length(code, lookup).value, place)
+    else:
+        code.fail_if(is_missing, KeyError, "the key is not there")
+    return opened(code, part_of(code, lookup, "values"))[1](place)
+
+
+@shortcut("get", taking=[Lookup, ANY], result=_keyed(_value_or_default_type))
+def _get(code: Emitter, lookup: Operand, key: Operand, default: Operand | None = None) -> Operand:
+    default = default or Operand(types.none, code.context.get_dummy_value())
+    place, result = place_of(code, lookup, key), code.variable(code.cast(default, code.result_type))
+    with code.builder.if_then(code.builder.icmp_signed(">=", place, I64(0))):
+        value = opened(code, part_of(code, lookup, "values"))[1](place)
+        code.builder.store(code.cast(value, code.result_type), result)
+    return Operand(code.result_type, code.builder.load(result))
+
+
+@shortcut("keys", taking=[Lookup], result=lambda lookup: lookup.values and lookup.keys)
+def _keys(code: Emitter, lookup: Operand) -> Operand:
+    return part_of(code, lookup, "keys")
+
+
+@shortcut("values", taking=[Lookup], result=lambda lookup: lookup.values)
+def _values(code: Emitter, lookup: Operand) -> Operand:
+    values = part_of(code, lookup, "values")  # less any default
+    return Operand(
+        values.type, code.builder.insert_value(values.value, _length(code, lookup).value, 1)
+    )
+
+
+def _pairs_type(lookup: Lookup) -> Any:
+    return lookup.values and types.List(types.Tuple([lookup.keys.dtype, lookup.values.dtype]))
+
+
+@shortcut("items", taking=[Lookup], result=_pairs_type)
+def _pairs(code: Emitter, lookup: Operand) -> Operand:
+    size, key_at = opened(code, part_of(code, lookup, "keys"))
+    _, value_at = opened(code, part_of(code, lookup, "values"))
+    pairs, pair_type = ListAccess.new(code, code.result_type), code.result_type.dtype
+    with cgutils.for_range(code.builder, size) as loop:
+        parts = [key_at(loop.index).value, value_at(loop.index).value]
+        pairs.append(Operand(pair_type, code.context.make_tuple(code.builder, pair_type, parts)))
+    return pairs.operand
+
+
+# The operators of the user's named tuples and dataclasses
+
+
+def _declare_method(name: str, *operations: Any) -> None:
+    def call_of(owner: Any, *others: Any) -> Any:
+        method = classes.member_of(classes.original_of(owner.instance_class), name)
+        return method and kernel_of(method).resolve((owner, *map(without_none, others)))
+
+    def result_type(*given: Any) -> Any:
+        call = call_of(*given)
+        return call and call.result_type
+
+    @shortcut(*operations, taking=[types.BaseNamedTuple, ANY], result=result_type)
+    def operation(code: Emitter, *operands: Operand) -> Operand:
+        call = call_of(*(operand.type for operand in operands))
+        values = list(map(code.cast, operands, call.argument_types))
+        return Operand(call.result_type, call.emit(code.context, code.builder, values))
+
+
+_declare_method("__add__", operator.add, operator.iadd)
+_declare_method("__sub__", operator.sub, operator.isub)
+_declare_method("__mul__", operator.mul, operator.imul)
+_declare_method("__neg__", operator.neg)

@@ -1,0 +1,427 @@
+"""Inlining: every comprehension, generator, lambda and reduction becomes plain loops.
+
+A loop over something lazy becomes the code that makes its items, with the body of the loop in place
+of each `yield`. So no list is made, and the two run turn about, as they do in Python:
+
+    for cell in neighbours(r, c):           for dr, dc in STEPS:
+        if board[cell]: break                   if inside(r + dr, c + dc):
+                                                    cell = r + dr, c + dc
+                                                    if board[cell]: break
+
+What is lazy and is not looped over in this way is collected into a list. So is a generator that
+calls itself.
+"""
+
+import ast
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FunctionType
+from typing import Any
+
+from plyforge.jit.classes import is_data
+from plyforge.jit.rewriting import library, prelude
+from plyforge.jit.rewriting.arguments import bound_arguments
+from plyforge.jit.rewriting.folding import assigned_once, folded
+from plyforge.jit.rewriting.fusion import fused_places, fused_reduction
+from plyforge.jit.rewriting.jumps import with_named_jumps
+from plyforge.jit.rewriting.members import resolve_known_callees
+from plyforge.jit.rewriting.preparing import prepared
+from plyforge.jit.rewriting.syntax import (
+    BlockExpr,
+    Function,
+    Known,
+    Labelled,
+    Leave,
+    Pass,
+    Refused,
+    Statements,
+    after,
+    assign,
+    at,
+    call,
+    can_fall_through,
+    clone,
+    expression,
+    fresh,
+    held,
+    is_call_of,
+    is_known,
+    is_read_at_once,
+    load,
+    loads,
+    positional,
+    rename,
+    replace,
+    stores,
+    substitute,
+    template,
+    unplace,
+    walk,
+)
+from plyforge.jit.rewriting.unpacking import lower_unpacking
+
+_ENDLESS = ("this iterator never ends, so it cannot be kept", "Loop over it where it is made.")
+_TWO_WAY = ("compiled code cannot use the value of a yield", "Put the yield on a line of its own.")
+
+
+def inline(tree: Function, function: FunctionType) -> None:
+    """Inline what a function calls. If it is a generator, it is made to return a list."""
+    inliner = _Inliner()
+    with inliner.inside(function):
+        _make_ready(tree)
+        tree.body = inliner.visit_all(tree.body)
+    if tree.is_generator:
+        items = fresh()
+        body = _for_each_yield(tree.body, lambda item: _appending(items, item))
+        body = _for_each_return(body, lambda _: [ast.Return(load(items))])
+        tree.body = template("ITEMS = []\nBODY\nreturn ITEMS", tree, ITEMS=items, BODY=body)
+
+
+def _appending(items: str, item: ast.expr) -> Statements:
+    return template("ITEMS.append(ITEM)", item, ITEMS=items, ITEM=item)
+
+
+def _make_ready(tree: Function) -> None:
+    _move_lazy_variables(tree)
+    lower_unpacking(tree)
+
+
+def _move_lazy_variables(tree: Function) -> None:
+    """An iterator that the next statement uses up is moved there. Any other keeps its place."""
+    lazy = {name for name, value in assigned_once(tree).items() if library.is_lazy(value)}
+    reads = loads(tree.body) if lazy else {}
+    for holder in list(walk(tree)) if lazy else ():
+        for body in (getattr(holder, name, None) for name in ("body", "orelse")):
+            for index, node in enumerate(body if isinstance(body, list) else ()):
+                match node:
+                    case ast.Assign([ast.Name(name)], value) if name in lazy:
+                        following = body[index + 1 : index + 2]
+                        if reads[name] == 1 and _takes_at_once(following, name):
+                            body[index : index + 2] = [
+                                ast.Pass(),
+                                *substitute(following, {name: value}),
+                            ]
+                        elif reads[name] > 1 or _is_stepped(tree, name):
+                            node.value = at(call(iter, value), node)
+
+
+def _takes_at_once(statements: Statements, name: str) -> bool:
+    inner = [part for node in statements for part in getattr(node, "body", ())]
+    return is_read_at_once(statements, name) and name not in loads(inner)
+
+
+def _is_stepped(tree: Function, name: str) -> bool:
+    return any(is_call_of(node, next) and name in loads(node.args[:1]) for node in walk(tree))
+
+
+def _for_each_yield(body: Statements, statements: Any) -> Statements:
+    def replacement(node: Any) -> Any:
+        match node:
+            case ast.Expr(ast.Yield(item)):
+                return statements(item)
+        return node if isinstance(node, ast.expr) else None
+
+    return replace(body, replacement)  # type: ignore[no-any-return]
+
+
+def _for_each_return(body: Statements, statements: Any) -> Statements:
+    def replacement(node: Any) -> Any:
+        if isinstance(node, ast.Return):
+            return statements(node.value or at(Known(None), node))
+        return node if isinstance(node, ast.expr) else None
+
+    return replace(body, replacement)  # type: ignore[no-any-return]
+
+
+def _as_generator(tree: Function) -> None:
+    """Make a function that returns a generator expression yield its items."""
+    if not tree.is_generator:
+        source = "yield from ITEMS\nreturn"
+        tree.body = _for_each_return(tree.body, lambda items: template(source, items, ITEMS=items))
+        tree.is_generator = True
+
+
+def _clauses(node: ast.GeneratorExp) -> Statements:
+    """A generator expression as the body of a generator."""
+    step: ast.stmt = at(ast.Expr(ast.Yield(node.elt)), node.elt)
+    for clause in reversed(node.generators):
+        for condition in reversed(clause.ifs):
+            step = at(ast.If(condition, [step], []), condition)
+        step = at(ast.For(clause.target, clause.iter, [step], []), clause.iter)
+    holder = Function("<generator>", positional([]), [at(step, node)])
+    lower_unpacking(holder)
+    return holder.body
+
+
+def _is_code(node: ast.expr) -> bool:
+    """Whether an argument is something that a kernel cannot hold, such as a function."""
+    return isinstance(node, Function) or (isinstance(node, Known) and not is_data(node.value))
+
+
+def _instance(tree: Function, node: ast.Call, changed: set[str]) -> tuple[Statements, Statements]:
+    """For one call: what gives the parameters their values, and the body with its own variables.
+
+    `changed` has the caller's variables that may be assigned to while the body runs.
+    """
+    before: Statements = []
+    values = bound_arguments(tree, node, before)
+    if isinstance(values, Refused):
+        return [], [
+            at(ast.Expr(ast.Yield(values)) if tree.is_generator else ast.Return(values), node)
+        ]
+    parameters = [part.arg for part in walk(tree) if isinstance(part, ast.arg)]
+    own = {*parameters, *stores(tree.body)} - {name.id for name in tree.shared}
+    is_ours = not hasattr(tree, "lineno")
+    names = {name: fresh("_" if is_ours else name) for name in own}
+    rename(tree.body, names)
+    values = {names[name]: value for name, value in values.items()}
+    changed = changed | stores([*tree.body, *values.values()]).keys()
+    called = {
+        getattr(part.func, "id", "") for part in walk(tree.body) if isinstance(part, ast.Call)
+    }
+
+    def is_steady(name: str, value: ast.expr) -> bool:
+        is_variable = isinstance(value, ast.Name) and value.id not in changed
+        return name not in changed and (is_variable or isinstance(value, Known | Function))
+
+    steady = {name: value for name, value in values.items() if is_steady(name, value)}
+    body = substitute([at(part, node) for part in tree.body], steady)
+    body = resolve_known_callees(folded(replace(body, _whether_omitted)))
+    for name, value in values.items():
+        is_fixed = name not in changed
+        if name in steady:
+            continue
+        if is_fixed and name in called and isinstance(value, ast.Attribute):
+            value.value = held(value.value, before)
+            body = folded(substitute(body, {name: library.as_key(value)}))
+        elif is_fixed and _is_streamed(value) and is_read_at_once(body, name):
+            body = substitute(body, {name: value})
+        else:
+            before.append(assign(name, value, node))
+    return before, body
+
+
+def _whether_omitted(node: ast.AST) -> Known | None:
+    match node:
+        case ast.Compare(given, [ast.Is()], [marker]) if is_known(marker, prelude.OMITTED):
+            return Known(is_known(given, prelude.OMITTED))
+    return None
+
+
+def _is_streamed(node: ast.expr) -> bool:
+    return library.is_lazy(node) or is_call_of(node, iter)
+
+
+class _Inliner(Pass):
+    def __init__(self) -> None:
+        self._open: list[FunctionType | None] = []
+
+    @contextmanager
+    def inside(self, function: FunctionType | None) -> Iterator[None]:
+        self._open.append(function)
+        yield
+        self._open.pop()
+
+    def _tree_of(self, callee: ast.expr) -> Function | None:
+        """The tree to inline for a callee; None if it has no source, or is being inlined."""
+        function = library.users_function(callee)
+        if isinstance(callee, Function):
+            tree: Function | None = clone(callee)
+        elif function is None or (function in self._open and not _is_prelude(function)):
+            return None
+        else:
+            tree = prepared(function)
+        if tree:
+            _make_ready(tree)
+            if function and _is_prelude(function):
+                unplace(tree)
+        return tree
+
+    # Loops
+
+    def visit_For(self, node: ast.For) -> Any:
+        items, node.iter = node.iter, Known(None)
+        self.generic_visit(node)
+        items = fused_places(items, node.target) or items
+        producer = self._producer(items, set(stores([node.target, *node.body])))
+        if producer is None:
+            node.iter = self._iterable(items)
+            return node
+        breaking, continuing = fresh(), fresh()
+        body = Labelled(continuing, with_named_jumps(node.body, breaking, continuing))
+
+        def consuming(item: ast.expr) -> Statements:
+            return [assign(clone(node.target), item, node), at(clone(body), node)]
+
+        return Labelled(breaking, _for_each_yield(producer, consuming) + node.orelse)
+
+    def _iterable(self, items: ast.expr) -> Any:
+        """Numba has a `zip` of its own, for sequences."""
+        if isinstance(items, ast.Call) and is_call_of(items, zip):
+            is_strict = any(getattr(keyword.value, "value", True) for keyword in items.keywords)
+            items.keywords = []
+            return self.visit(_strictly(items)) if is_strict else self.generic_visit(items)
+        if isinstance(items, ast.Call) and library.is_lazy(items):
+            return self._plain_call(items)  # a generator that cannot be inlined returns a list
+        return self.visit(items)
+
+    def _producer(self, items: ast.expr, changed: set[str]) -> Statements | None:
+        """Statements that yield the items, with all else in them inlined, if the items are lazy."""
+        items = at(library.as_iterator(items) or items, items)
+        if isinstance(items, ast.GeneratorExp):
+            return self.visit_all(_clauses(items))
+        if not isinstance(items, ast.Call):
+            return None
+        tree = self._tree_of(items.func) if library.is_lazy(items) else None
+        if tree is None:
+            return None
+        _as_generator(tree)
+        before, body = _instance(tree, items, changed)
+        label = fresh()
+        body = _for_each_return(body, lambda _: [Leave(label)])
+        before = self.visit_all(before)
+        with self.inside(library.users_function(items.func)):
+            body = self.visit_all(body)
+        return [*before, at(Labelled(label, body), items)]
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        match node.value:
+            case ast.YieldFrom(items):
+                return self.visit_all(template("for item in ITEMS: yield item", node, ITEMS=items))
+            case ast.Yield(item):
+                node.value.value = self.visit(item) if item else at(Known(None), node)
+                return node
+        return self.generic_visit(node)
+
+    def visit_Yield(self, node: ast.expr) -> ast.expr:
+        return Refused(*_TWO_WAY)
+
+    visit_YieldFrom = visit_Yield
+
+    # Values
+
+    def visit_Function(self, node: Function) -> ast.expr:
+        cause = "compiled code cannot keep a function in a variable or a list"
+        return Refused(cause, "Choose between the calls with `if`.")
+
+    def _collected(self, collector: Any, items: ast.expr, origin: ast.expr) -> Any:
+        return self.visit(at(call(collector, items), origin))
+
+    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> Any:
+        return self._collected(prelude.list_, ast.GeneratorExp(node.elt, node.generators), node)
+
+    visit_GeneratorExp = visit_ListComp
+
+    def visit_SetComp(self, node: ast.SetComp) -> Any:
+        return self._collected(prelude.set_, ast.GeneratorExp(node.elt, node.generators), node)
+
+    def visit_DictComp(self, node: ast.DictComp) -> Any:
+        pair = ast.Tuple([node.key, node.value], ast.Load())
+        return self._collected(prelude.dict_, ast.GeneratorExp(pair, node.generators), node)
+
+    def visit_Compare(self, node: ast.Compare) -> Any:
+        match node:
+            case ast.Compare(value, [ast.In() | ast.NotIn() as op], [items]):
+                if library.is_lazy(items := library.lazily(items)):
+                    test = self.visit(at(call(prelude.contains, value, items), node))
+                    return test if isinstance(op, ast.In) else ast.UnaryOp(ast.Not(), test)
+        return self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        if library.is_endless(node):
+            return Refused(*_ENDLESS)
+        if library.is_lazy(node):
+            is_whole = library.users_function(node.func) and not any(map(_is_code, node.args))
+            return (
+                self._plain_call(node) if is_whole else self._collected(prelude.list_, node, node)
+            )
+        if instead := library.as_reduction(node) or fused_reduction(node) or _by_table(node):
+            return self.visit(at(instead, node))
+        for keyword in node.keywords:
+            if keyword.arg == "key":
+                keyword.value = library.as_key(keyword.value)
+        if self._must_inline(node) and (tree := self._tree_of(node.func)):
+            return self._inlined(tree, node)
+        return self._plain_call(node)
+
+    def _must_inline(self, node: ast.Call) -> bool:
+        function = library.users_function(node.func)
+        if function is None:
+            return isinstance(node.func, Function)
+        given = [*node.args, *(keyword.value for keyword in node.keywords)]
+        code = function.__code__
+        is_irregular = code.co_kwonlyargcount or code.co_flags & (
+            inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
+        )
+        return bool(_is_prelude(function) or is_irregular or any(map(_is_code, given)))
+
+    def _inlined(self, tree: Function, node: ast.Call) -> ast.expr:
+        before, body = _instance(tree, node, set())
+        if can_fall_through(body):
+            body.append(at(ast.Return(None), node))
+        inside = walk(body, stopping_at=ast.expr)
+        first = next((part for part in inside if isinstance(part, ast.Return)), None)
+        if isinstance(first, ast.Return) and first is body[-1]:
+            result = BlockExpr(body[:-1], first.value or at(Known(None), node))
+        else:
+            name, label = fresh(), fresh()
+            body = _for_each_return(body, lambda value: [assign(name, value, value), Leave(label)])
+            result = BlockExpr([Labelled(label, body)], load(name))
+        before = self.visit_all(before)
+        with self.inside(library.users_function(node.func)):
+            self.generic_visit(at(result, node))
+        return after(before + result.body, result.value)
+
+    def _plain_call(self, node: Any) -> ast.expr:
+        """A call that stays one. The user's own functions get all their arguments by position."""
+        function = library.users_function(node.func)
+        before: Statements = []
+        is_starred = any(isinstance(argument, ast.Starred) for argument in node.args)
+        if function and _needs_binding(function, node, is_starred):
+            values = (tree := prepared(function)) and bound_arguments(tree, node, before)
+            if isinstance(values, Refused) and not is_starred:
+                return values
+            if isinstance(values, dict):
+                node.args, node.keywords = list(values.values()), []
+        return after(self.visit_all(before), self.generic_visit(node))  # type: ignore[arg-type]
+
+
+def _needs_binding(function: FunctionType, node: ast.Call, is_starred: bool) -> bool:
+    """With defaults, only its type can say how many arguments a last `*items` stands for."""
+    if is_starred:
+        return bool(node.keywords) or not function.__defaults__
+    return bool(node.keywords) or len(node.args) != function.__code__.co_argcount
+
+
+def _is_prelude(function: FunctionType) -> bool:
+    return function.__module__ == prelude.__name__
+
+
+def _strictly(node: ast.Call) -> ast.expr:
+    """`zip(..., strict=True)`."""
+    before: Statements = []
+    first, *others = (held(at(call(list, items), node), before) for items in node.args)
+    for other in others:
+        source = 'if len(A) != len(B): raise ValueError("zip() is given unequal lengths")'
+        before += template(source, node, A=first, B=other)
+    return at(BlockExpr(before, call(zip, clone(first), *clone(others))), node)
+
+
+def _by_table(node: ast.Call) -> ast.expr | None:
+    """`RULES[kind](pos)`, as a choice between calls."""
+    match node.func:
+        case ast.Subscript(Known(dict() | list() | tuple() as table, label=label), key):
+            functions = list(table.values() if isinstance(table, dict) else table)
+            places = list(range(len(table)))
+            numbering = dict(zip(table, places, strict=True)) if isinstance(table, dict) else places
+            before: Statements = []
+            place = held(expression("T[KEY]", node, T=Known(numbering, label), KEY=key), before)
+            *calls, result = (
+                ast.Call(Known(f), *clone([node.args, node.keywords])) for f in functions
+            )
+            choice: ast.expr = result
+            for index, other in enumerate(calls):
+                choice = ast.IfExp(expression(f"N == {index}", node, N=place), other, choice)
+            return BlockExpr(before, choice)
+    return None
