@@ -182,6 +182,24 @@ def reductions(pos, one):
     return totals, a.argmax(), np.argmin(a.T), a[1].any(), np.all(a[:, 3]), -7 in a, 3 in a[0]
 
 
+def along_an_axis(pos, one):
+    a = pos.cells
+    sums, counts = a.sum(axis=0), np.count_nonzero(a, axis=-1)
+    flags = digest((a > 0).any(1)), digest(np.all(a != 1, axis=0))
+    chosen = np.where(a > 0, a[0], -one)
+    alike = np.array_equal(a[0, 1:2], a[2, :1]), np.array_equal(a, a.T), np.array_equal(a[0], a[1])
+    return digest(sums), digest(counts), flags, digest(chosen.flatten()), alike
+
+
+def views(pos, one):
+    a, seen = pos.cells, []
+    for k in range(-4, 6):
+        turned = np.rot90(a, k)
+        seen.extend([digest(a.diagonal(k)), digest(turned.flatten()), len(turned)])
+    np.flipud(a)[0, 0] = 5
+    return digest(seen), digest(np.diag(np.fliplr(a), k=one)), a[2, 0]
+
+
 def finding_elements(pos, one):
     empty = np.argwhere(pos.cells == 0)
     rows, columns = np.nonzero(pos.cells.T)
@@ -225,6 +243,8 @@ def clones(pos, one):
         new_arrays,
         arithmetic_on_arrays,
         reductions,
+        along_an_axis,
+        views,
         finding_elements,
         assigning_slices,
         clones,

@@ -3,11 +3,10 @@
 Numba's own are general, and so are slow both to compile and to run on a board of a hundred cells.
 Start with `arena`, which takes the place of `malloc` and of reference counts; `heap` is its slow
 path, and `lifetimes` gives its memory back. `emitter` says how an operation is taken from Numba and
-written straight out as LLVM IR. `lists`, `tables`, `deques`, `arrays` and `scalars` hold those
-shortcuts, and anything that has none is still compiled by Numba. `passes` and `lowering` fit all
-this into Numba's pipeline.
+written straight out as LLVM IR. The modules imported below hold those shortcuts, and anything that
+has none is still compiled by Numba. `passes` and `lowering` fit all this into Numba's pipeline.
 """
 
-from plyforge.jit.runtime import arrays, deques, lists, scalars, tables
+from plyforge.jit.runtime import arrays, deques, lists, reductions, scalars, tables, views
 
-__all__ = ["arrays", "deques", "lists", "scalars", "tables"]
+__all__ = ["arrays", "deques", "lists", "reductions", "scalars", "tables", "views"]

@@ -11,7 +11,8 @@ from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compu
 from numba.core.runtime.context import NRTContext
 
 from plyforge.jit import markers
-from plyforge.jit.runtime import arena, arrays, lifetimes, lists
+from plyforge.jit.runtime import arena, lifetimes, lists
+from plyforge.jit.runtime.array_access import is_plain, map_elements
 from plyforge.jit.runtime.collection import Collection
 from plyforge.jit.runtime.emitter import Emitter, Operand, find_shortcut
 from plyforge.jit.runtime.passes import operation_of
@@ -306,10 +307,10 @@ class ArenaLower(lowering.Lower):
     def _array_expression(self, code: Emitter, expression: Any) -> Operand | None:
         """Arithmetic on arrays, which Numba has gathered into a tree, as one loop."""
         kinds = {variable.name: self._type(variable) for variable in expression.list_vars()}
-        names = [name for name, kind in kinds.items() if arrays.is_plain(kind)]
+        names = [name for name, kind in kinds.items() if is_plain(kind)]
         scalars = (kind for name, kind in kinds.items() if name not in names)
-        is_plain = all(isinstance(kind, types.Number | types.Boolean) for kind in scalars)
-        if not (is_plain and _ELEMENTWISE.keys() >= set(_operations(expression.expr))):
+        are_numbers = all(isinstance(kind, types.Number | types.Boolean) for kind in scalars)
+        if not (are_numbers and _ELEMENTWISE.keys() >= set(_operations(expression.expr))):
             return None
 
         def evaluate(node: Any, elements: dict[str, Operand]) -> Operand:
@@ -325,7 +326,7 @@ class ArenaLower(lowering.Lower):
             return evaluate(expression.expr, dict(zip(names, elements, strict=True)))
 
         operands = [Operand(kinds[name], self.loadvar(name)) for name in names]
-        return arrays.map_elements(code, expression.ty, operands, element)
+        return map_elements(code, expression.ty, operands, element)
 
 
 def _operations(node: Any) -> Iterator[Any]:

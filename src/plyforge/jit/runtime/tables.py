@@ -255,41 +255,46 @@ _declare_algebra(
 )
 
 
-def _declare_relation(holds: Callable[[Any, Any, Any, Any], Any], *operations: Any) -> None:
-    """`holds` takes the builder, the sizes of two sets and the size of their intersection."""
+def _relation_type(items: SetType, other: Any) -> Any:
+    return None if _alike(items, other) is None else types.boolean
 
-    def result_type(items: SetType, other: Any) -> Any:
-        return None if _alike(items, other) is None else types.boolean
 
+def _overlap(code: Emitter, items: Operand, other: Operand) -> tuple[Any, Any, Any]:
+    """The sizes of the intersection of two sets, and of each."""
+    other, shared = _as_set(code, other, items.type), code.variable(I64(0))
+    with code.each(items) as (item, _):
+        code.increase(shared, code.word(_contains(code, other, item)))
+    return code.builder.load(shared), _len(code, items).value, _len(code, other).value
+
+
+def _declare_relation(operation: Any, to_first: str, to_second: str) -> None:
+    """A relation is known by how the intersection's size compares with that of each set."""
+    other_class = types.IterableType if isinstance(operation, str) else SetType
+
+    @shortcut(operation, taking=[SetType, other_class], result=_relation_type)
     def relation(code: Emitter, items: Operand, other: Operand) -> Operand:
-        other, shared = _as_set(code, other, items.type), code.variable(I64(0))
-        with code.each(items) as (item, _):
-            code.increase(shared, code.word(_contains(code, other, item)))
-        sizes = _len(code, items).value, _len(code, other).value, code.builder.load(shared)
-        return boolean(holds(code.builder, *sizes))
-
-    for operation in operations:
-        other_class = types.IterableType if isinstance(operation, str) else SetType
-        shortcut(operation, taking=[SetType, other_class], result=result_type)(relation)
+        compare, (shared, first, second) = code.builder.icmp_signed, _overlap(code, items, other)
+        tests = compare(to_first, shared, first), compare(to_second, shared, second)
+        return boolean(code.builder.and_(*tests))
 
 
-def _relation(to_first: str, to_second: str) -> Callable[[Any, Any, Any, Any], Any]:
-    def holds(builder: Any, first: Any, second: Any, shared: Any) -> Any:
-        compare = builder.icmp_signed
-        return builder.and_(compare(to_first, shared, first), compare(to_second, shared, second))
+_declare_relation("issubset", "==", "<=")
+_declare_relation("issuperset", "<=", "==")
+_declare_relation(operator.le, "==", "<=")
+_declare_relation(operator.ge, "<=", "==")
+_declare_relation(operator.lt, "==", "<")
+_declare_relation(operator.gt, "<", "==")
+_declare_relation(operator.eq, "==", "==")
 
-    return holds
+
+@shortcut(operator.ne, taking=[SetType], result=_relation_type)
+def _differs(code: Emitter, items: Operand, other: Operand) -> Operand:
+    return boolean(code.builder.not_(code.call(operator.eq, items, other).value))
 
 
-_declare_relation(_relation("==", "<="), "issubset", operator.le)
-_declare_relation(_relation("<=", "=="), "issuperset", operator.ge)
-_declare_relation(_relation("==", "<"), operator.lt)
-_declare_relation(_relation("<", "=="), operator.gt)
-_declare_relation(_relation("==", "=="), operator.eq)
-_declare_relation(
-    lambda builder, *sizes: builder.not_(_relation("==", "==")(builder, *sizes)), operator.ne
-)
-_declare_relation(lambda builder, *sizes: cgutils.is_null(builder, sizes[2]), "isdisjoint")
+@shortcut("isdisjoint", taking=[SetType, types.IterableType], result=_relation_type)
+def _isdisjoint(code: Emitter, items: Operand, other: Operand) -> Operand:
+    return boolean(cgutils.is_null(code.builder, _overlap(code, items, other)[0]))
 
 
 # Dicts
