@@ -81,7 +81,7 @@ def guarded_features(inner: AnyKernel, count: int) -> AnyKernel:
         if count & 63 and out[count >> 6] >> (count & 63):
             raise RulesError(message)
 
-    from_list.is_ours = False  # only a user's kernel can hold a list, and free it
+    from_list.is_ours = False  # only a user's kernel can hold a list
     return from_bits if accepts_arguments(inner, 2) else from_list
 
 
@@ -157,13 +157,14 @@ def _copying_to_out(inner: AnyKernel, max_moves: int, subject: str) -> AnyKernel
 
     @kernel
     def write_out(pos: Any, out: Array[int]) -> int:
+        found = listed(pos)
+        if len(found) > len(out):  # tested once, so that the copy can be vectorised
+            raise RulesError(too_many)
         count = 0
-        for move in listed(pos):
-            if count == len(out):
-                raise RulesError(too_many)
+        for move in found:
             out[count] = move
             count += 1
         return count
 
-    write_out.is_ours = False  # only a user's kernel can hold a list, and free it
+    write_out.is_ours = False  # only a user's kernel can hold a list
     return write_out
