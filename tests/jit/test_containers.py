@@ -207,6 +207,22 @@ def finding_elements(pos, one):
     return digest(empty.flatten()), digest(rows), digest(columns), digest(flat), len(none)
 
 
+def loops_over_places(pos, one):
+    seen, wide = [], np.arange(200) % 67
+    for r, c in np.argwhere(pos.cells.T != 0):
+        pos.cells[c, r] = 0  # the places were found before the loop began
+        seen.append(9 * r + c)
+    for flat in np.flatnonzero((wide < one) | (wide == 63)):
+        seen.append(flat)
+    for row in np.where(pos.cells == 0)[0]:
+        seen.append(row)
+    for a, b, c in np.argwhere(wide[:128].reshape(4, 2, 16) > 60):
+        seen.append(100 * a + 20 * b + c)
+    for flat in np.flatnonzero(wide[:0] == 0):
+        seen.append(flat)
+    return digest(seen)
+
+
 def assigning_slices(pos, one):
     pos.cells[:, :3] = pos.cells[:, :3].T
     pos.cells[0, 1:] = pos.cells[0, :-1]
@@ -246,6 +262,7 @@ def clones(pos, one):
         along_an_axis,
         views,
         finding_elements,
+        loops_over_places,
         assigning_slices,
         clones,
     ],

@@ -1,10 +1,10 @@
 """Loop fusion for NumPy: a question about a comparison is answered without making its array.
 
     (board[r] == mark).all()                 a loop that stops at the first other mark
-    for r, c in np.argwhere(board == 0)      a loop over a list of pairs
+    for r, c in np.argwhere(board == 0)      a loop over set bits: see `runtime.places`
 
-Only when types are known can it be seen that just one operand is an array. So each becomes a call
-of a function that is written then: the loop if that is so, and otherwise what the user wrote.
+Only when types are known can it be seen that just one operand is an array. So the first becomes a
+call of a function that is written then: the loop if that is so, and otherwise what the user wrote.
 """
 
 import ast
@@ -31,6 +31,7 @@ from plyforge.jit.rewriting.syntax import (
     substitute,
     template,
 )
+from plyforge.jit.runtime.places import Form, PlacesWhere
 
 _ANY = ("", "if TEST: return True", "return False")
 _ALL = ("", "if not TEST: return False", "return True")
@@ -54,17 +55,17 @@ def fused_reduction(node: ast.Call) -> ast.expr | None:
 
 
 def fused_places(items: ast.expr, target: ast.expr) -> ast.expr | None:
-    """For what a loop goes over: the list of the places where a comparison holds."""
+    """For what a loop goes over: the places where a comparison holds."""
     match items:
         case ast.Call(_, [test], []) if is_call_of(items, np.flatnonzero):
-            return _fused(items, test, _listing("FLAT"))
+            return _places(items, test, "flat")
         case ast.Call(_, [test], []) if is_call_of(items, np.argwhere):
-            return _fused(items, test, _listing("INDEX")) if isinstance(target, ast.Tuple) else None
+            return _places(items, test, "all") if isinstance(target, ast.Tuple) else None
         case ast.Subscript(ast.Call(_, [test], []) as found, Known(0)) if _is_nonzero(found):
-            return _fused(items, test, _listing("i0"))
+            return _places(items, test, "first")
         case ast.Call(_, [ast.Starred(ast.Call(_, [test], []) as found)]):
             if is_call_of(items, zip) and _is_nonzero(found):
-                return _fused(items, test, _listing("INDEX"))
+                return _places(items, test, "all")
     return None
 
 
@@ -72,8 +73,10 @@ def _is_nonzero(node: ast.expr) -> bool:
     return is_call_of(node, np.where, np.nonzero)
 
 
-def _listing(place: str) -> _Reduction:
-    return "places = []", f"if TEST: places.append({place})", "return places"
+def _places(whole: ast.expr, test: ast.expr, form: Form) -> ast.expr | None:
+    if not _comparisons(test) or not hasattr(whole, "lineno"):
+        return None
+    return at(call(PlacesWhere(form), test), whole)
 
 
 def _comparisons(node: ast.expr) -> list[ast.Compare] | None:
@@ -137,11 +140,7 @@ def _loop_over(array: str, dimensions: int, test: ast.expr, loop: _Reduction) ->
     before, step, after = loop
     axes = range(dimensions)
     index = f"({''.join(f'i{axis}, ' for axis in axes)})"
-    flat = "i0"
-    for axis in axes[1:]:
-        flat = f"({flat}) * ARRAY.shape[{axis}] + i{axis}"
     lines = [f"for i{axis} in range(ARRAY.shape[{axis}]):" for axis in axes]
-    step = step.replace("INDEX", index).replace("FLAT", flat)
     lines.append(f"item = ARRAY[{index if dimensions > 1 else 'i0'}]\n{' ' * dimensions}{step}")
     nest = "\n".join(" " * depth + line for depth, line in enumerate(lines))
     item = fresh()

@@ -32,7 +32,8 @@ from plyforge.jit.runtime.emitter import (
     widened,
 )
 
-_FIRST_CAPACITY = 32
+_FIRST_CAPACITY = 16
+_ROOMY_CAPACITY = 128  # enough for most lists of moves
 _ITEMS_OFFSET = 24  # at most: items of less than eight bytes start sooner
 _SEARCHABLE = types.List | types.UniTuple | Collection
 
@@ -88,7 +89,7 @@ class ListAccess:
         code, builder, header = self._code, self._code.builder, self.header
         size = header["size"]
         with cgutils.if_unlikely(builder, builder.icmp_signed(">=", size, header["capacity"])):
-            capacity = builder.add(builder.mul(size, I64(2)), I64(2 * _FIRST_CAPACITY))
+            capacity = builder.add(builder.mul(size, I64(2)), I64(_ROOMY_CAPACITY // 2))
             room = builder.mul(capacity, I64(code.size_of(self._type.dtype)))
             grow = code.context.nrt.meminfo_varsize_realloc_unchecked
             data = grow(builder, self._meminfo, builder.add(room, I64(_ITEMS_OFFSET)))
@@ -106,8 +107,10 @@ class ListAccess:
         header["size"] = size
 
 
-def build_list(code: Emitter, list_type: Any, items: list[Operand]) -> Operand:
-    made = ListAccess.new(code, list_type, len(items) or _FIRST_CAPACITY)
+def build_list(code: Emitter, list_type: Any, items: list[Operand], is_in_loop: bool) -> Operand:
+    """A list in square brackets. Room costs nothing, unless a loop makes many such lists."""
+    capacity = len(items) or (_FIRST_CAPACITY if is_in_loop else _ROOMY_CAPACITY)
+    made = ListAccess.new(code, list_type, capacity)
     for index, item in enumerate(items):
         made[I64(index)] = item
     made.header["size"] = I64(len(items))

@@ -14,7 +14,7 @@ from plyforge.jit import markers
 from plyforge.jit.runtime import arena, lifetimes, lists
 from plyforge.jit.runtime.array_access import is_plain, map_elements
 from plyforge.jit.runtime.collection import Collection
-from plyforge.jit.runtime.emitter import Emitter, Operand, find_shortcut
+from plyforge.jit.runtime.emitter import I32, Emitter, Operand, find_shortcut
 from plyforge.jit.runtime.passes import operation_of
 from plyforge.jit.runtime.tables import TableType
 
@@ -160,12 +160,14 @@ class ArenaLower(lowering.Lower):
             iterator = next((self.typeof(step.value.name) for step in steps), None)
             is_tuple = isinstance(iterator, types.UniTupleIter)
             turns = len(iterator.container) if is_tuple else getattr(iterator, "length", None)
-            if turns is None or turns > _MAX_TURNS:
+            if not turns or turns > _MAX_TURNS:
                 continue
             if turns * sum(sizes[label] for label in loop.body) <= _MAX_UNROLLED:
                 sizes |= {label: turns * sizes[label] for label in loop.body}
+                # Asking for `unroll.full` would print a warning wherever LLVM cannot count turns.
+                count = ["llvm.loop.unroll.count", I32(turns)]
                 node = unrolled[head] = MDValue(self.module, (), str(len(self.module.metadata)))
-                node.operands = node, self.module.add_metadata(["llvm.loop.unroll.full"])
+                node.operands = node, self.module.add_metadata(count)
         return unrolled
 
     def lower_inst(self, statement: Any) -> None:
@@ -291,7 +293,8 @@ class ArenaLower(lowering.Lower):
             case "getiter" | "iternext":
                 return self._shortcut(expression.op, [expression.value])
             case "build_list" if isinstance(wanted, types.List):
-                return lists.build_list(code, wanted, list(map(self._operand, expression.items)))
+                items = list(map(self._operand, expression.items))
+                return lists.build_list(code, wanted, items, self._label in self._looping)
             case "arrayexpr":
                 return self._array_expression(code, expression)
         return None
