@@ -7,6 +7,7 @@ import numba
 import numpy as np
 import pytest
 
+import plyforge as pf
 from plyforge.errors import RulesError
 from plyforge.jit import Record, clone, field, kernel
 from plyforge.jit.runtime.heap import MEMORY_LIMIT
@@ -128,6 +129,49 @@ def test_asking_for_too_much_is_an_error():
         with pytest.raises(RulesError, match=r"test_arena.py:\d+: MemoryError"):
             too_large(size)
     assert too_large(4) == 4
+
+
+def test_an_error_leaves_no_memory_behind():
+    resource = pytest.importorskip("resource")
+
+    @kernel
+    def fail(count):
+        rows = [fresh(n) for n in range(count)]
+        return rows[count][0]
+
+    def peak_after(calls):
+        for _ in range(calls):
+            with pytest.raises(RulesError, match="IndexError"):
+                fail(200)  # 13 MB
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+    before = peak_after(1)
+    assert peak_after(60) < 1.5 * before
+
+
+GREEDY_GAME = f"""\
+import numpy as np
+from plyforge.rules import *
+
+class Position(Record):
+    plies: int
+
+def start(pos): pass
+def to_move(pos): return pos.plies % 2
+def outcome(pos): return DRAW if pos.plies == 40 else ONGOING
+def moves(pos): return list(np.arange({WORDS})[:2])
+def play(pos, move):
+    pos.plies += 1
+    return np.zeros({WORDS})
+"""
+
+
+def test_a_search_keeps_nothing_that_the_rules_return(tmp_path):
+    (tmp_path / "greedy.py").write_text(GREEDY_GAME)
+    game = pf.game(str(tmp_path / "greedy.py"))
+    simulations = TURNS // 25
+    with pf.player("mcts", game, threads=2, seed=1) as player:
+        assert player.analyze(game.start(), nodes=simulations).nodes == simulations
 
 
 def test_threads_have_an_arena_each_and_an_error_spoils_none():

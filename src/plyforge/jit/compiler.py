@@ -48,6 +48,7 @@ from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked, variant
 from plyforge.jit.lowering.statements import lower
 from plyforge.jit.lowering.values import Unsupported
 from plyforge.jit.runtime import arena, lifetimes, passes
+from plyforge.jit.runtime.emitter import Emitter, Operand
 from plyforge.jit.runtime.lowering import ArenaLower
 
 ENVIRONMENT_SYMBOL = "plyforge_environment"
@@ -385,13 +386,20 @@ def call_kernel(
 
 
 def call_for_integers(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> ResolvedCall:
-    """A call to a kernel whose result is a collection of integers."""
+    """A call to a kernel whose result is a collection of integers, which has a length."""
     call = call_kernel(kernel, argument_types)
     iterator = getattr(call.result_type, "iterator_type", None)
     if iterator is None or not isinstance(iterator.yield_type, types.Integer):
         advice = wrong_result(call.result_type, types.List(types.int64))
         raise explain(kernel.function, Uncompilable(*advice))
-    return call
+    if not isinstance(call.result_type, types.IteratorType):
+        return call
+
+    def emit(context: Any, builder: Any, arguments: Sequence[Any]) -> Any:
+        iterator = Operand(call.result_type, call.emit(context, builder, arguments))
+        return Emitter(context, builder).call(list, iterator).value
+
+    return ResolvedCall(types.List(types.int64), call.argument_types, emit)
 
 
 def call_constant(value: int, argument_types: tuple[Any, ...]) -> ResolvedCall:

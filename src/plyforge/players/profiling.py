@@ -156,10 +156,11 @@ def _play(
     searcher: Player, seconds: float, seed: int, move_seconds: float = _MOVE_SECONDS
 ) -> tuple[int, float]:
     """Play one game after another. Returns the nodes searched, and the time that they took."""
-    dice, nodes, spent = random.Random(seed), 0, 0.0
+    dice, games, nodes, spent = random.Random(seed), 0, 0, 0.0
     state, end = searcher.game.start(), time.perf_counter() + seconds
-    while time.perf_counter() < end:
+    while time.perf_counter() < end or not (spent or games):
         if state.outcome is not None:
+            games += 1
             state = searcher.game.start()
             searcher.new_game()
         elif state.is_chance:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from plyforge.jit.compiler import CompilationUnit, ResolvedCall
 
 ARENA_TYPE = from_dtype(heap.Arena._dtype)
-OUT_OF_MEMORY = f"the rules hold more than {heap.MEMORY_LIMIT >> 30} GB of lists and arrays at once"
+OUT_OF_MEMORY = f"the rules need more than {heap.MEMORY_LIMIT >> 30} GB for their lists and arrays"
 ALLOCATORS = ("NRT_Allocate", "NRT_MemInfo_alloc", "NRT_MemInfo_new")
 """How the names begin of the functions that make a new object."""
 

@@ -19,7 +19,7 @@ P = ParamSpec("P")
 
 BUFFER_SIZE = 256 * 2**10
 MEMORY_LIMIT = 2**30
-"""The most bytes that the rules may hold on one thread."""
+"""The most bytes that the rules may take on one thread, with what is not yet collected."""
 
 _UNMARKED, _LAST = 0, -1
 

@@ -88,8 +88,12 @@ class Safepoints:
             self._postpone()
 
     def _postpone(self) -> None:
-        doubled = self._builder.mul(self._arena["spilled"], I64(2))
-        self._builder.store(self._builder.add(doubled, I64(_FIRST_COLLECTION)), self._due)
+        """Until the overflow has doubled, or has gone half way to the limit."""
+        builder, spilled = self._builder, self._arena["spilled"]
+        doubled = builder.add(builder.mul(spilled, I64(2)), I64(_FIRST_COLLECTION))
+        half_way = builder.lshr(builder.add(spilled, I64(heap.MEMORY_LIMIT)), I64(1))
+        is_roomy = builder.icmp_signed("<", doubled, half_way)
+        builder.store(builder.select(is_roomy, doubled, half_way), self._due)
 
     def add(self, live: Sequence[tuple[Any, Any]]) -> None:
         """Emit one. `live` has the type and value of all that the function can still reach."""

@@ -165,7 +165,8 @@ class ArenaLower(lowering.Lower):
             if turns * sum(sizes[label] for label in loop.body) <= _MAX_UNROLLED:
                 sizes |= {label: turns * sizes[label] for label in loop.body}
                 # Asking for `unroll.full` would print a warning wherever LLVM cannot count turns.
-                count = ["llvm.loop.unroll.count", I32(turns)]
+                # The one more is the test that ends the loop.
+                count = ["llvm.loop.unroll.count", I32(turns + 1)]
                 node = unrolled[head] = MDValue(self.module, (), str(len(self.module.metadata)))
                 node.operands = node, self.module.add_metadata(count)
         return unrolled
