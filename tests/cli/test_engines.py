@@ -104,8 +104,8 @@ def test_the_greeting_needs_no_numba(name, greeting):
 def test_nothing_is_compiled_once_the_engine_is_ready(name, getting_ready, playing):
     *python, code = script(name)
     watching = (
-        "from plyforge.jit import linker; load = linker._load; "
-        "linker._load = lambda *a, **k: print('loading', *a[:2]) or load(*a, **k); "
+        "from plyforge.jit import entry_points; load = entry_points._load; "
+        "entry_points._load = lambda *a, **k: print('loading', *a[:2]) or load(*a, **k); "
     )
 
     def loaded(commands):

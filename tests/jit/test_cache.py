@@ -54,10 +54,10 @@ import json, logging, sys
 from pathlib import Path
 from plyforge.core.options import Options
 from plyforge.games.loader import UserGameLoader
-from plyforge.jit import linker
+from plyforge.jit import entry_points
 
-builds, real_build = [], linker._build
-linker._build = lambda *arguments: builds.append(1) or real_build(*arguments)
+builds, real_build = [], entry_points._build
+entry_points._build = lambda *arguments: builds.append(1) or real_build(*arguments)
 
 def load(folder, **options):
     return UserGameLoader(Path(folder, "rules.py").absolute(), Options("rules", options)).module
@@ -194,6 +194,18 @@ def test_an_install_is_never_written_to_and_an_upgrade_is_noticed(machine):
     with (install / "jit" / "instructions.py").open("a") as source:
         source.write("# a new version\n")
     assert machine.run(**settings) == (107, 1)
+
+
+def test_a_cached_start_does_not_import_the_compiler(machine):
+    asked = "[load('a').result(), 'plyforge.jit.compiler' in sys.modules]"
+    assert machine.run(asked) == ([107, True], 1)
+    assert machine.run(asked) == ([107, False], 0)
+
+
+def test_code_is_not_kept_if_the_compiler_was_upgraded_under_the_process(machine):
+    upgraded = "entry_points._sources_when_first_built = lambda: 'another compiler'"
+    assert machine.run(first=upgraded) == (107, 1)
+    assert not machine.cache.exists()
 
 
 def test_cached_code_allocates_and_raises_without_starting_the_compiler(machine):

@@ -21,10 +21,10 @@ from plyforge.jit import (
     bounds_checked,
     codegen,
     compiler,
+    entry_points,
     field,
     hook,
     kernel,
-    linker,
     offers,
     scratch,
     table,
@@ -66,7 +66,7 @@ def ours(function):
 @pytest.fixture(autouse=True)
 def uncached(tmp_path, monkeypatch):
     monkeypatch.setenv("PLYFORGE_CACHE", str(tmp_path))
-    monkeypatch.setattr(linker, "_entry_points", {})
+    monkeypatch.setattr(entry_points, "_entry_points", {})
 
 
 @pytest.fixture
@@ -162,8 +162,8 @@ def both_ways(function, run, monkeypatch, left_to_numba):
     """What `run` makes of the function when it is lowered directly, and when Numba lowers it."""
     direct = run(ours(function))
     assert left_to_numba() == []
-    linker._entry_points.clear()
-    monkeypatch.setattr(linker, "_toolchain", lambda: "Numba")
+    entry_points._entry_points.clear()
+    monkeypatch.setattr(entry_points, "_toolchain", lambda: "Numba")
     monkeypatch.setattr(compiler, "lower", refuse)
     by_numba = run(ours(function))
     assert left_to_numba()
@@ -222,7 +222,7 @@ def test_a_narrow_sum_such_as_the_nnue_output_layer_is_vectorised():
         return _screlu_dot(accumulator, weights)
 
     row = ArrayOf(np.dtype(np.int16))
-    built = linker._build(dot, (row, row), "key")
+    built = entry_points._build(dot, (row, row), "key")
     built.wait()
     assert "x i32>" in str(built._module)
 

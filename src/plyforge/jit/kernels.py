@@ -206,9 +206,9 @@ class Kernel(Callee[P, R]):
         signature = (kinds, variant())
         if signature not in self._entries:
             with _collecting_seldom():
-                from plyforge.jit import linker
+                from plyforge.jit import entry_points
 
-                entry_point = linker.entry_point(self, kinds, on_compile=_announce)
+                entry_point = entry_points.entry_point(self, kinds, on_compile=_announce)
             if not entry_point.is_ready and (batch := _batch.get()):
                 return _promised(entry_point.function, batch)
             self._entries[signature] = entry_point.function()

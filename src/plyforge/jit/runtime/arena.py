@@ -26,7 +26,7 @@ OUT_OF_MEMORY = f"the rules need more than {heap.MEMORY_LIMIT >> 30} GB for thei
 ALLOCATORS = ("NRT_Allocate", "NRT_MemInfo_alloc", "NRT_MemInfo_new")
 """How the names begin of the functions that make a new object."""
 
-# `linker` supplies the symbols `plyforge_arena_key` and `plyforge_view_in_python`.
+# `entry_points` supplies the symbols `plyforge_arena_key` and `plyforge_view_in_python`.
 # `heap` has the layouts of the arena and of a MemInfo. A MemInfo's count of references is set so
 # high that Numba's C code, which still counts them, never frees it.
 _DEFINITIONS = """
