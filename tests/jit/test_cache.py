@@ -217,7 +217,7 @@ def attempt(index):
         return str(error).splitlines()[0].rpartition("rules.py")[2]
 """
     attempts = "[*map(attempt, (3, 0, 9)), 'numba.np.linalg' in sys.modules]"
-    answers = [9, ":33: KeyError: nothing at 0", ":34: IndexError: getitem out of range"]
+    answers = [9, ":33: KeyError: nothing at 0", ":34: IndexError: list index out of range"]
     assert machine.run(attempts, first) == ([*answers, True], 1)
     assert machine.run(attempts, first) == ([*answers, False], 0)
 

@@ -16,12 +16,12 @@ from numba.np.numpy_support import from_dtype
 from plyforge.jit.kernels import Callee, kernel
 from plyforge.jit.lowering.values import (
     I64,
-    Emitter,
     Items,
     Scalar,
     Static,
     Unsupported,
     Value,
+    ValueEmitter,
     View,
     boolean,
     integer,
@@ -62,7 +62,7 @@ def known_integer(value: Value) -> int | None:
     return value.known if isinstance(value, Scalar) and value.type == types.int64 else None
 
 
-class Operations(Emitter):
+class Operations(ValueEmitter):
     # Arithmetic
 
     def apply(self, function: Callable[..., Any], *values: Value) -> Value:

@@ -125,7 +125,7 @@ class _ConstantArray:
 _constant_arrays: dict[str, _ConstantArray] = {}
 
 
-class Emitter:
+class ValueEmitter:
     """Makes and converts values, at the position of `builder`."""
 
     def __init__(self, context: Any, builder: Any) -> None:
