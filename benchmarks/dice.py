@@ -2,7 +2,7 @@
 
 By default it solves Pig to 100, compares EinStein's rules with OpenSpiel's, and races the two UCTs
 on one thread, all in under a minute. `--train DIR` trains a network for ten minutes of CPU time,
-and `--match DIR` plays that network against plain MCTS, which takes about four minutes.
+and `--match DIR` plays that network against plain MCTS, which takes about three minutes.
 """
 
 import argparse

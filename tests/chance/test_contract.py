@@ -151,7 +151,7 @@ def test_an_older_compiled_game_keeps_its_own_names(tmp_path):
     [
         ({"weight": "1 - move"}, r"dice.py:\d+: weight\(\) must return a finite number, zero or"),
         ({"weight": "0"}, r"dice.py:\d+: moves\(\) lists no outcome"),
-        ({"turn": "min(CHANCE, 2)"}, r"dice.py:\d+: to_move\(\) .* a third player is not supp"),
+        ({"turn": "min(CHANCE, 2)"}, r"dice.py:\d+: to_move\(\) .* A third player is not supp"),
         ({"above": "CHANCE = -1"}, "the CHANCE of plyforge.rules"),
     ],
     ids=["negative", "impossible", "third", "home-made"],

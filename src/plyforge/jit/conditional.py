@@ -1,7 +1,7 @@
 """Kernels that are compiled only for the records that need them.
 
-A branch on `offers` costs nothing when it runs, but whatever it calls is still compiled. A call of
-a conditional kernel is replaced by a constant before that.
+For any other record a call of one is replaced by a constant. So its callers need no branch on
+`offers`, and a test such as `is_chance(pos)` costs them nothing to compile or to run.
 """
 
 from collections.abc import Callable

@@ -18,7 +18,7 @@ from plyforge.core import contract
 from plyforge.core.contract import CHANCE, FIRST, SECOND
 from plyforge.errors import RulesError
 from plyforge.games.user.error_location import accepts_arguments, definition_error, location_of
-from plyforge.games.user.guards import RANGES, AnyKernel
+from plyforge.games.user.guards import AnyKernel, out_of_range
 from plyforge.jit import Array, Kernel, kernel
 from plyforge.jit.results import WholeNumberKernel
 
@@ -89,7 +89,7 @@ def guard_chance(guarded: ModuleType, rules: ModuleType) -> None:
 
 def _guarded_to_move(function: Any) -> AnyKernel:
     inner: AnyKernel = WholeNumberKernel(getattr(function, "function", function))
-    message = f"{location_of(function)}: to_move() must return {RANGES[contract.to_move][2]}"
+    message = f"{location_of(function)}: to_move() {out_of_range(contract.to_move)}"
 
     @kernel
     def to_move(pos: Any) -> int:

@@ -19,12 +19,11 @@ LISTING_HOOKS = (contract.moves, contract.noisy_moves, contract.forcing_moves)
 """A user may implement these as a function of `pos` alone that returns a list."""
 
 _RESULT = (contract.FIRST_WINS, contract.DRAW, "FIRST_WINS, SECOND_WINS or DRAW")
-_SIDES = (
-    "FIRST (0) or SECOND (1), since a third player is not supported, "
-    "or for a roll of dice the CHANCE of plyforge.rules"
+_OTHER_TURNS = (
+    ". A third player is not supported; for a roll of dice, return the CHANCE of plyforge.rules"
 )
 RANGES: dict[Hook[Any, Any], tuple[int, int, str]] = {
-    contract.to_move: (contract.FIRST, contract.SECOND, _SIDES),
+    contract.to_move: (contract.FIRST, contract.SECOND, "FIRST (0) or SECOND (1)"),
     contract.outcome: (contract.ONGOING, contract.DRAW, f"ONGOING, {_RESULT[2]}"),
     contract.no_moves: _RESULT,
     contract.repetition: _RESULT,
@@ -36,6 +35,12 @@ RANGES: dict[Hook[Any, Any], tuple[int, int, str]] = {
     contract.feature_view: (0, 2**62, "zero or more"),
 }
 """The least and the most that a hook may return, and that range in words."""
+
+
+def out_of_range(hook: Hook[Any, Any], found: str = "") -> str:
+    """What to say, after its name, of a hook that leaves its range. `found` is what it gave."""
+    advice = _OTHER_TURNS if hook is contract.to_move else ""
+    return f"must return {RANGES[hook][2]}{found and f', not {found}'}{advice}"
 
 
 def guarded(hook: Hook[Any, Any], inner: AnyKernel, max_moves: int) -> AnyKernel:
@@ -51,9 +56,9 @@ def guarded(hook: Hook[Any, Any], inner: AnyKernel, max_moves: int) -> AnyKernel
     if hook is contract.drop_repeats:
         return _guarded_drop_repeats(as_integer, subject)
     if hook in RANGES:
-        low, high, words = RANGES[hook]
+        low, high, _ = RANGES[hook]
         arity = len(inspect.signature(hook.function).parameters)
-        return _in_range(as_integer, arity, low, high, f"{subject} must return {words}")
+        return _in_range(as_integer, arity, low, high, f"{subject} {out_of_range(hook)}")
     return inner
 
 

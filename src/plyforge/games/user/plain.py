@@ -43,7 +43,7 @@ from plyforge.games.user.error_location import (
     locating_errors,
     location_of,
 )
-from plyforge.games.user.guards import RANGES
+from plyforge.games.user.guards import RANGES, out_of_range
 from plyforge.games.user.overflow import checking_attributes
 from plyforge.games.user.validation import missing_parts, validate_constants
 from plyforge.jit import Hook, Record
@@ -137,11 +137,11 @@ class PlainGame(Game):
 
     def checked_call(self, hook: Hook[Any, Any], pos: Any) -> int:
         """Call a method that must return a number in the same range as the compiled hook."""
-        method, (low, high, words) = self.methods[hook.name], RANGES[hook]
+        method, (low, high, _) = self.methods[hook.name], RANGES[hook]
         result = method(pos)
         is_roll = self.has_chance and hook is contract.to_move and result == contract.CHANCE
         if not is_roll and result not in range(low, high + 1):
-            problem = f"{hook.name}() must return {words}, not {result!r}"
+            problem = f"{hook.name}() {out_of_range(hook, repr(result))}"
             raise RulesError(f"{location_of(method)}: {problem}")
         return int(result)
 
