@@ -12,9 +12,9 @@ import shutil
 import sqlite3
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, Self
 from urllib.parse import quote
@@ -50,10 +50,12 @@ class Schema:
     if_foreign: str = "{path} is another program's database"
     if_damaged: str = "{path} is damaged ({cause})"
     if_unusable: str = "cannot use {path}: {cause}"
+    migrations: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """For each earlier version that is still read, the statements that make it the next."""
 
 
 class Database:
-    """A connection to a file that is either empty or has the schema's identity and version.
+    """A connection to a file that is either empty or has the schema's identity and a known version.
 
     Any other file is refused before anything is written to it. Damage is raised as an InputError
     and trouble with the disk as a PlyforgeError, each with SQLite's own error as its `__cause__`.
@@ -67,7 +69,7 @@ class Database:
         version = self.value("PRAGMA user_version")
         if self.value("PRAGMA application_id") != schema.application_id or version == 0:
             raise InputError(schema.if_foreign.format(path=path))
-        if version != schema.version:
+        if version != schema.version and version not in schema.migrations:
             raise InputError(f"{path} has format {version}; this plyforge reads {schema.version}")
 
     @classmethod
@@ -128,6 +130,15 @@ class Database:
             self.execute(f"PRAGMA application_id = {self._schema.application_id}")
             self.execute(f"PRAGMA user_version = {self._schema.version}")
         self.is_empty = False
+
+    def migrate(self) -> None:
+        """Bring a file of an earlier version up to date, in one transaction."""
+        with _translating_errors(self.path, self._schema), self.connection:
+            self.execute("BEGIN IMMEDIATE")
+            for version in range(self.value("PRAGMA user_version"), self._schema.version):
+                for statement in self._schema.migrations[version]:
+                    self.execute(statement)
+                self.execute(f"PRAGMA user_version = {version + 1}")
 
     def check_integrity(self) -> None:
         """Read every page, and refuse the file if one is damaged."""

@@ -104,7 +104,8 @@ def test_uploads(ann):
 @pytest.mark.parametrize("kind", ["game", "study", "review"])
 def test_damaged_documents(ann, kind):
     database = ann.site.store._db.connection
-    rows = database.execute("SELECT body FROM documents WHERE kind = ?", [kind]).fetchall()
+    table, column = ("items", "kind") if kind in limits.KEPT else ("parts", "name")
+    rows = database.execute(f"SELECT body FROM {table} WHERE {column} = ?", [kind]).fetchall()
     reads = {
         "game": [("game.follow", {}), ("game.record", {}), ("game.act", {"action": "undo"})],
         "study": [("study.get", {}), ("study.record", {})],
@@ -112,7 +113,7 @@ def test_damaged_documents(ann, kind):
     }
 
     def parse(body):
-        database.execute("UPDATE documents SET body = ? WHERE kind = ?", [body, kind])
+        database.execute(f"UPDATE {table} SET body = ? WHERE {column} = ?", [body, kind])
         ann.site._studies.clear()
         ann.site._sessions.clear()
         for op, args in reads[kind]:
@@ -126,6 +127,6 @@ def test_a_damaged_database(tmp_path):
         with closing(DocumentStore(path)) as store:
             for kind in ("game", "study"):
                 for row in store.summaries("ann", kind):
-                    store.find("ann", kind, json.loads(json.dumps(row))["id"])
+                    store.load(json.loads(json.dumps(row))["id"], kind)
 
     fuzz_file(read, unpacked("web.sqlite.xz", tmp_path / "web.sqlite"))

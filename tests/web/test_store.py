@@ -19,12 +19,12 @@ def altered(path, statement):
 
 def newer(path):
     DocumentStore(path).close()
-    altered(path, "PRAGMA user_version = 2")
+    altered(path, "PRAGMA user_version = 3")
 
 
 def damaged(path):
     with closing(DocumentStore(path)) as store:
-        store.save("ann", "game", "1", {}, {"moves": "x" * 50_000})
+        store.create("ann", "game", {}, {"moves": "x" * 50_000})
     path.write_bytes(path.read_bytes()[:20_000])
 
 
@@ -36,7 +36,7 @@ def garbled(path):
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
-        (newer, "has format 2"),
+        (newer, "has format 3"),
         (garbled, "is damaged"),
         (damaged, "malformed|damaged"),
         (lambda path: altered(path, "CREATE TABLE accounts (name)"), "another program's"),
@@ -66,12 +66,12 @@ def test_a_second_server_is_refused_until_the_first_has_gone(tmp_path):
 def test_a_damaged_document_costs_no_other(tmp_path):
     summary = {"game": {}, "names": ["Ann", "Bo"], "plies": 0, "outcome": None}
     with closing(DocumentStore(tmp_path / "games.sqlite")) as store:
-        store.save("ann", "study", "good", summary, {"game": "go", "options": {}, "record": "(;)"})
-        store.save("ann", "study", "bad", {"names": 3}, {"game": "go"})
-        assert [row["id"] for row in store.summaries("ann", "study")] == ["good"]
-        assert store.load("ann", "study", "good")["record"] == "(;)"
+        good = store.create("ann", "study", summary, {"game": "go", "options": {}, "record": "(;)"})
+        bad = store.create("ann", "study", {"names": 3}, {"game": "go"})
+        assert [row["id"] for row in store.summaries("ann", "study")] == [good]
+        assert store.load(good, "study")["record"] == "(;)"
         with pytest.raises(InputError, match="this analysis is damaged"):
-            store.load("ann", "study", "bad")
+            store.load(bad, "study")
 
 
 def test_a_game_that_nobody_follows_leaves_memory(tmp_path):
@@ -86,11 +86,34 @@ def test_a_game_that_nobody_follows_leaves_memory(tmp_path):
 
 def test_the_limit_is_for_each_visitor_and_deleting_makes_room(tmp_path):
     with closing(DocumentStore(tmp_path / "games.sqlite")) as store:
-        for number in range(limits.KEPT["game"]):
-            store.save("ann", "game", str(number), {}, {"n": number})
+        ids = [store.create("ann", "game", {}, {"n": n}) for n in range(limits.KEPT["game"])]
         store.require_room("bo", "game")
-        store.delete("bo", "7")
+        store.delete("bo", ids[7])
         with pytest.raises(InputError, match="the limit is 200"):
             store.require_room("ann", "game")
-        store.delete("ann", "7")
+        store.delete("ann", ids[7])
         store.require_room("ann", "game")
+
+
+def test_only_the_latest_drafts_are_kept_and_none_is_listed(tmp_path):
+    summary = {"game": {}, "names": ["Ann", "Bo"], "plies": 0, "outcome": None}
+    with closing(DocumentStore(tmp_path / "games.sqlite")) as store:
+        kept = store.create("ann", "study", summary, {}, is_draft=True)
+        store.keep("ann", kept)
+        ids = [store.create("ann", "study", summary, {}, is_draft=True) for _ in range(101)]
+        assert sum(store.is_member("ann", id) for id in ids) == limits.DRAFTS
+        assert store.is_member("ann", ids[-1])
+        assert [row["id"] for row in store.summaries("ann", "study")] == [kept]
+
+
+def test_an_item_goes_with_its_last_member(tmp_path):
+    with closing(DocumentStore(tmp_path / "games.sqlite")) as store:
+        id = store.create("ann", "game", {}, {})
+        store.add_member("bo", id)
+        store.rename("bo", id, "Our game")
+        assert (store.title_of("ann", id), store.title_of("bo", id)) == (None, "Our game")
+        assert not store.delete("ann", id)
+        with pytest.raises(InputError, match="no such game"):
+            store.kind_of("ann", id)
+        assert store.delete("bo", id)
+        assert store.owner_of(id) is None

@@ -13,7 +13,8 @@ from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Outcome, Side
 from plyforge.core.options import Value
 
-Kind = Literal["game", "study", "review"]
+Kind = Literal["game", "study"]
+Part = Literal["tree", "review", "request"]
 Json = dict[str, Any]
 
 _Seconds = Annotated[float, Field(ge=0)]
@@ -87,7 +88,7 @@ _SCHEMAS: dict[str, type[_Document]] = {
 }
 
 
-def document_in(text: object, kind: Kind | Literal["summary"]) -> Json | None:
+def document_in(text: object, kind: Kind | Part | Literal["summary"]) -> Json | None:
     """A stored document, or None if it is damaged."""
     try:
         _SCHEMAS[kind].model_validate_json(str(text))

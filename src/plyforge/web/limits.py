@@ -7,6 +7,7 @@ STUDY_MOVES = 5_000
 GAME_PLIES = 2_000
 NAME_LETTERS = 40
 KEPT = {"game": 200, "study": 100}  # for each visitor
+DRAFTS = 20  # records that a visitor has only looked at
 DATABASE_BYTES = 2**30
 
 CONNECTIONS = 500

@@ -124,7 +124,7 @@ class GameSession:
     def _save(self, game: CasualGame) -> None:
         if self.is_deleted:
             raise InputError("this game has been deleted")
-        self._site.store.save(self.visitor, "game", self.id, game.summary(), game.to_json())
+        self._site.store.save(self.id, game.summary(), game.to_json())
 
     def _publish(self) -> None:
         view = self.view()

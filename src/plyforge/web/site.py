@@ -43,18 +43,20 @@ class Site:
         def open_session(saved: Json) -> GameSession:
             return GameSession(self, visitor, id, CasualGame.from_json(saved, self.library))
 
+        self.store.kind_of(visitor, id)
         while (session := self._sessions.get((visitor, id))) is None:
-            saved = self.store.load(visitor, "game", id)
+            saved = self.store.load(id, "game")
             loaded = await in_thread(functools.partial(open_session, saved))
-            if self.store.load(visitor, "game", id) == saved:  # no other call has moved meanwhile
+            if self.store.load(id, "game") == saved:  # no other call has moved meanwhile
                 return self._sessions.setdefault((visitor, id), loaded)
         return session
 
     async def study(self, visitor: str, id: str) -> Study:
+        self.store.kind_of(visitor, id)
         while (visitor, id) not in self._studies:
-            saved = self.store.load(visitor, "study", id)
+            saved = self.store.load(id, "study")
             loaded = await in_thread(functools.partial(Study.from_json, saved, self.library))
-            if self.store.load(visitor, "study", id) == saved:  # no other call has edited it
+            if self.store.load(id, "study") == saved:  # no other call has edited it
                 self._studies.setdefault((visitor, id), loaded)
         self._studies.move_to_end((visitor, id))
         while len(self._studies) > _STUDIES_IN_MEMORY or self._nodes_held() > _NODES_IN_MEMORY:
@@ -65,7 +67,8 @@ class Site:
         return sum(len(study.nodes) for study in self._studies.values())
 
     def save_study(self, visitor: str, id: str, study: Study) -> None:
-        self.store.save(visitor, "study", id, study.summary, study.saved)
+        self.store.keep(visitor, id)
+        self.store.save(id, study.summary, study.saved)
         if (visitor, id) in self._studies:
             self._studies[visitor, id] = study
 

@@ -1,35 +1,70 @@
-"""Each visitor's games, analyses and reviews, as JSON documents in SQLite."""
+"""What visitors have saved, as JSON documents in SQLite.
+
+An *item* is a game that was played or a record that was opened. Its *members* are the visitors who
+have it in their lists. A *part* is something that one member has added to it, such as a review.
+"""
 
 import json
+import secrets
 import sqlite3
 import time
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from plyforge.databases import Database, Schema, result_code
 from plyforge.errors import InputError, PlyforgeError
 from plyforge.web import limits
-from plyforge.web.documents import Json, Kind, document_in
+from plyforge.web.documents import Json, Kind, Part, document_in
 
-_NOUNS = {"game": "game", "study": "analysis", "review": "review"}
+_NOUNS = {"game": "game", "study": "analysis", "tree": "analysis"}
 _FAILED = "the server's database failed: {cause}"  # visitors see it, so it has no path
-_SCHEMA = Schema(
-    application_id=int.from_bytes(b"PlyF"),
-    version=1,
-    tables=[
-        """documents (
-    visitor TEXT NOT NULL,
+_TABLES = [
+    """items (
+    id TEXT PRIMARY KEY,
     kind TEXT NOT NULL,
-    id TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    created REAL NOT NULL,
     changed REAL NOT NULL,
     summary TEXT NOT NULL,
+    body TEXT NOT NULL
+)""",
+    """members (
+    visitor TEXT NOT NULL,
+    id TEXT NOT NULL,
+    title TEXT,
+    is_draft INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (visitor, id),
+    UNIQUE (id, visitor)
+)""",
+    """parts (
+    visitor TEXT NOT NULL,
+    id TEXT NOT NULL,
+    name TEXT NOT NULL,
     body TEXT NOT NULL,
-    PRIMARY KEY (visitor, kind, id)
-)"""
-    ],
+    PRIMARY KEY (visitor, id, name)
+)""",
+]
+# Version 1 had one table, in which a review had the id of its study.
+_FROM_VERSION_1 = [
+    *(f"CREATE TABLE {table}" for table in _TABLES),
+    "INSERT INTO items SELECT id, kind, visitor, changed, changed, summary, body"
+    " FROM documents WHERE kind != 'review'",
+    "INSERT INTO members (visitor, id) SELECT owner, id FROM items",
+    "INSERT INTO parts SELECT visitor, id, kind, body FROM documents WHERE kind = 'review'",
+    "DROP TABLE documents",
+]
+_SCHEMA = Schema(
+    application_id=int.from_bytes(b"PlyF"),
+    version=2,
+    tables=_TABLES,
     if_damaged=_FAILED,
     if_unusable=_FAILED,
+    migrations={1: _FROM_VERSION_1},
 )
+_OF_VISITOR = "FROM members JOIN items USING (id) WHERE visitor = ?"
+_THE_MEMBER = "WHERE visitor = ? AND id = ?"
+_NO_SUCH_ITEM = "you have no such game or analysis; it may have been deleted"
 
 
 class DocumentStore:
@@ -40,6 +75,8 @@ class DocumentStore:
     """
 
     def __init__(self, path: Path) -> None:
+        self.on_save: Callable[[str], None] = lambda id: None
+        """It is told of each item whose body has changed."""
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with ExitStack() as on_failure:
@@ -64,53 +101,160 @@ class DocumentStore:
         if self._db.is_empty:
             self._db.create_tables()
         self._db.check_integrity()
+        self._db.migrate()
         self._db.use_wal()
         self._db.execute("BEGIN EXCLUSIVE")  # the lock is kept from here on
         self._db.execute("COMMIT")
         pages = limits.DATABASE_BYTES // self._db.value("PRAGMA page_size")
         self._db.execute(f"PRAGMA max_page_count = {pages}")
 
-    def summaries(self, visitor: str, kind: Kind) -> list[Json]:
-        """The latest first. One that is damaged does not hide the others."""
-        query = "SELECT id, changed, summary FROM documents WHERE visitor = ? AND kind = ?"
-        rows = self._db.execute(f"{query} ORDER BY changed DESC", visitor, kind)
-        found = ((id, when, document_in(summary, "summary")) for id, when, summary in rows)
-        return [summary | {"id": id, "changed": when} for id, when, summary in found if summary]
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Make several writes count together or not at all. Nothing may be awaited inside."""
+        if self._db.connection.in_transaction:
+            yield
+            return
+        self._db.execute("BEGIN")
+        try:
+            yield
+            self._db.execute("COMMIT")
+        finally:
+            self._db.connection.rollback()
 
-    def find(self, visitor: str, kind: Kind, id: str) -> Json | None:
-        query = "SELECT body FROM documents WHERE visitor = ? AND kind = ? AND id = ?"
-        if (body := self._db.value(query, visitor, kind, id)) is None:
-            return None
-        if (document := document_in(body, kind)) is None:
-            raise InputError(f"this {_NOUNS[kind]} is damaged in the server's database")
-        return document
+    def close(self) -> None:
+        self._db.close()
 
-    def load(self, visitor: str, kind: Kind, id: str) -> Json:
-        if (body := self.find(visitor, kind, id)) is None:
-            raise InputError(f"you have no such {_NOUNS[kind]}; it may have been deleted")
-        return body
+    # Items
 
-    def id_of(self, visitor: str, kind: Kind, body: Json) -> str | None:
-        """The id of a document that says just this, if there is one."""
-        query = "SELECT id FROM documents WHERE visitor = ? AND kind = ? AND body = ?"
-        found: str | None = self._db.value(query, visitor, kind, json.dumps(body))
-        return found
+    def create(
+        self, visitor: str, kind: Kind, summary: Json, body: Json, *, is_draft: bool = False
+    ) -> str:
+        """Returns the new item's id. A draft is not listed, and only the latest few are kept."""
+        id, now = secrets.token_hex(6), time.time()
+        with self.transaction():
+            if is_draft:
+                self._drop_old_drafts(visitor)
+            else:
+                self.require_room(visitor, kind)
+            row = (id, kind, visitor, now, now, json.dumps(summary), json.dumps(body))
+            self._db.execute("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
+            self._db.execute("INSERT INTO members VALUES (?, ?, NULL, ?)", visitor, id, is_draft)
+        return id
+
+    def _drop_old_drafts(self, visitor: str) -> None:
+        query = f"SELECT id {_OF_VISITOR} AND is_draft ORDER BY changed DESC LIMIT -1 OFFSET ?"
+        for (id,) in self._db.execute(query, visitor, limits.DRAFTS - 1):
+            self.delete(visitor, id)
 
     def require_room(self, visitor: str, kind: Kind) -> None:
-        query = "SELECT count(*) FROM documents WHERE visitor = ? AND kind = ?"
+        query = f"SELECT count(*) {_OF_VISITOR} AND kind = ? AND NOT is_draft"
         if self._db.value(query, visitor, kind) >= limits.KEPT[kind]:
             raise InputError(
                 f"there is no room for another {_NOUNS[kind]}: the limit is {limits.KEPT[kind]} "
                 "for each visitor, so delete one on the home page"
             )
 
-    def save(self, visitor: str, kind: Kind, id: str, summary: Json, body: Json) -> None:
-        row = (visitor, kind, id, time.time(), json.dumps(summary), json.dumps(body))
-        self._db.execute("REPLACE INTO documents VALUES (?, ?, ?, ?, ?, ?)", *row)
+    def load(self, id: str, kind: Kind) -> Json:
+        """An item's body, whoever asks: it is for the caller to check that they may."""
+        body = self._db.value("SELECT body FROM items WHERE id = ? AND kind = ?", id, kind)
+        if body is None:
+            raise InputError(f"you have no such {_NOUNS[kind]}; it may have been deleted")
+        return _checked(body, kind)
 
-    def delete(self, visitor: str, id: str) -> None:
-        """A study and its review share an id, and go together."""
-        self._db.execute("DELETE FROM documents WHERE visitor = ? AND id = ?", visitor, id)
+    def save(self, id: str, summary: Json, body: Json) -> None:
+        statement = "UPDATE items SET changed = ?, summary = ?, body = ? WHERE id = ?"
+        self._db.execute(statement, time.time(), json.dumps(summary), json.dumps(body), id)
+        self.on_save(id)
 
-    def close(self) -> None:
-        self._db.close()
+    def touch(self, id: str, summary: Json | None = None) -> None:
+        """Move an item to the top of the lists, perhaps with a new summary."""
+        statement = "UPDATE items SET changed = ?, summary = coalesce(?, summary) WHERE id = ?"
+        self._db.execute(statement, time.time(), summary and json.dumps(summary), id)
+
+    def id_of(self, visitor: str, kind: Kind, body: Json) -> str | None:
+        """The visitor's item that says just this, if they have one to which nothing was added."""
+        is_added_to = (
+            "EXISTS (SELECT 1 FROM parts WHERE visitor = members.visitor AND id = items.id)"
+        )
+        query = f"SELECT id {_OF_VISITOR} AND kind = ? AND body = ? AND NOT {is_added_to}"
+        found: str | None = self._db.value(query, visitor, kind, json.dumps(body))
+        return found
+
+    def owner_of(self, id: str) -> str | None:
+        owner: str | None = self._db.value("SELECT owner FROM items WHERE id = ?", id)
+        return owner
+
+    # Members
+
+    def summaries(self, visitor: str, kind: Kind) -> list[Json]:
+        """The latest first. One that is damaged does not hide the others."""
+        query = f"SELECT summary, id, title, created, changed {_OF_VISITOR}"
+        query += " AND kind = ? AND NOT is_draft ORDER BY changed DESC"
+        return [
+            summary | {"id": id, "title": title, "created": created, "changed": changed}
+            for text, id, title, created, changed in self._db.execute(query, visitor, kind)
+            if (summary := document_in(text, "summary"))
+        ]
+
+    def is_member(self, visitor: str, id: str) -> bool:
+        return bool(self._db.value(f"SELECT 1 FROM members {_THE_MEMBER}", visitor, id))
+
+    def kind_of(self, visitor: str, id: str) -> Kind:
+        """Refuses a visitor who is not a member, as if there were no such item."""
+        kind: Kind | None = self._db.value(f"SELECT kind {_OF_VISITOR} AND id = ?", visitor, id)
+        if kind is None or kind not in limits.KEPT:
+            raise InputError(_NO_SUCH_ITEM)
+        return kind
+
+    def add_member(self, visitor: str, id: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO members (visitor, id) VALUES (?, ?)", visitor, id)
+
+    def keep(self, visitor: str, id: str) -> None:
+        """Make a draft a saved item, if there is room."""
+        if self._db.value(f"SELECT is_draft FROM members {_THE_MEMBER}", visitor, id):
+            self.require_room(visitor, self.kind_of(visitor, id))
+            self._db.execute(f"UPDATE members SET is_draft = 0 {_THE_MEMBER}", visitor, id)
+
+    def title_of(self, visitor: str, id: str) -> str | None:
+        title: str | None = self._db.value(f"SELECT title FROM members {_THE_MEMBER}", visitor, id)
+        return title
+
+    def rename(self, visitor: str, id: str, title: str | None) -> None:
+        self.kind_of(visitor, id)
+        self._db.execute(f"UPDATE members SET title = ? {_THE_MEMBER}", title, visitor, id)
+
+    def delete(self, visitor: str, id: str) -> bool:
+        """Take an item off a visitor's list. Returns whether it has gone, with its last member."""
+        with self.transaction():
+            self._db.execute(f"DELETE FROM parts {_THE_MEMBER}", visitor, id)
+            self._db.execute(f"DELETE FROM members {_THE_MEMBER}", visitor, id)
+            is_gone = not self._db.value("SELECT 1 FROM members WHERE id = ?", id)
+            if is_gone:
+                self._db.execute("DELETE FROM items WHERE id = ?", id)
+        return is_gone
+
+    # Parts
+
+    def find_part(self, visitor: str, id: str, name: Part) -> Json | None:
+        query = f"SELECT body FROM parts {_THE_MEMBER} AND name = ?"
+        body = self._db.value(query, visitor, id, name)
+        return None if body is None else _checked(body, name)
+
+    def save_part(self, visitor: str, id: str, name: Part, body: Json) -> None:
+        """Refuses an item that was deleted meanwhile."""
+        self.kind_of(visitor, id)
+        row = (visitor, id, name, json.dumps(body))
+        self._db.execute("REPLACE INTO parts VALUES (?, ?, ?, ?)", *row)
+
+    def delete_part(self, visitor: str, id: str, name: Part) -> None:
+        self._db.execute(f"DELETE FROM parts {_THE_MEMBER} AND name = ?", visitor, id, name)
+
+    def holders_of(self, name: Part) -> list[tuple[str, str]]:
+        """The visitor and the item of every part with this name, the oldest first."""
+        return self._db.execute("SELECT visitor, id FROM parts WHERE name = ? ORDER BY rowid", name)
+
+
+def _checked(body: object, kind: Kind | Part) -> Json:
+    if (document := document_in(body, kind)) is None:
+        raise InputError(f"this {_NOUNS.get(kind, kind)} is damaged in the server's database")
+    return document

@@ -1,6 +1,5 @@
 """The analysis board: opening a record, walking and editing it, and searching a position."""
 
-import secrets
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -28,15 +27,21 @@ _SLICE_SECONDS = 0.25  # an analysis makes way for others this often
 _UPDATE_SECONDS = 0.15
 
 
-async def save_study(call: RpcCall, make: Callable[[], GameRecord]) -> str:
-    """Save a record as a study of the visitor's, unless they have it already. Returns its id."""
-    store = call.site.store
+async def save_study(
+    call: RpcCall, make: Callable[[], GameRecord], *, is_draft: bool = False
+) -> str:
+    """Save a record as a study of the visitor's, unless they have it already. Returns its id.
+
+    A draft is saved for good only once it is edited or reviewed.
+    """
+    store, visitor = call.site.store, call.visitor
     study = await in_thread(lambda: Study(make()))
-    id = store.id_of(call.visitor, "study", study.saved)
+    id = store.id_of(visitor, "study", study.saved)
     if id is None:
-        store.require_room(call.visitor, "study")
-        id = secrets.token_hex(6)
-    call.site.save_study(call.visitor, id, study)
+        return store.create(visitor, "study", study.summary, study.saved, is_draft=is_draft)
+    if not is_draft:
+        store.keep(visitor, id)
+    store.touch(id)
     return id
 
 

@@ -1,6 +1,5 @@
 """Playing a game. A change returns nothing: its result reaches every tab that follows the game."""
 
-import secrets
 from random import Random
 from typing import Annotated, Literal
 
@@ -44,10 +43,8 @@ async def new(
         start.require_ongoing()
         return CasualGame(start, start, players, control)
 
-    created, id = await in_thread(set_up), secrets.token_hex(6)
-    store.require_room(call.visitor, "game")
-    store.save(call.visitor, "game", id, created.summary(), created.to_json())
-    return id
+    created = await in_thread(set_up)
+    return store.create(call.visitor, "game", created.summary(), created.to_json())
 
 
 def _control(clock: str | None) -> TimeControl:

@@ -33,7 +33,7 @@ async def _analyst(call: RpcCall, study: Study, key: str) -> OfferedPlayer:
 
 def _saved_review(call: RpcCall, id: str, study: Study) -> Json | None:
     """A study's review, unless its main line has changed since."""
-    saved = call.site.store.find(call.visitor, "review", id)
+    saved = call.site.store.find_part(call.visitor, id, "review")
     return saved if saved and saved["line"] == study.record.moves else None
 
 
@@ -90,8 +90,7 @@ async def run(
     call.send({"done": 0, "total": len(record.moves)})
     async with site.review_locks.setdefault(call.visitor, asyncio.Lock()), site.review_slots:
         document = await site.scheduler.run(call.visitor, work, is_slow=True)
-    site.store.load(call.visitor, "study", id)  # refuses one that was deleted meanwhile
-    site.store.save(call.visitor, "review", id, {}, document)
+    site.store.save_part(call.visitor, id, "review", document)
     view: Json = document["view"]
     return view
 
