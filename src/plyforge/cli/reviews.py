@@ -21,7 +21,7 @@ from plyforge.records.reading import on_own_board
 from plyforge.records.writing import SUFFIXES, encoded, format_of
 from plyforge.review.journal import Journal
 from plyforge.review.model import annotated_for, judge_notes, sides_table, title
-from plyforge.review.moves import better_line, cost_text
+from plyforge.review.moves import cost_text, lesson
 from plyforge.review.summary import (
     Summary,
     finding,
@@ -163,7 +163,7 @@ def print_review(review: pf.Review, name: str | None, top: int, as_json: bool) -
     for move in mistakes[:top]:
         mover = review.record.game.side_name(move.side)
         lines.append(f"{move.label} ({mover}'s {move.verdict}) {cost_text(move)}.")
-        lines.append(f"    Better: {better_line(move)}")
+        lines += [f"    {line}" for line in lesson(move)]
     if len(mistakes) > top:
         lines.append(f"And {len(mistakes) - top} that cost less; --top lists more.")
     if given := sum(move.given for move in review.moves):

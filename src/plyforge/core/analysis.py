@@ -1,7 +1,7 @@
 """The results of a search: scores, principal variations and the whole analysis."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 Result = Literal["win", "draw", "loss"]
@@ -109,6 +109,19 @@ class Reason:
     term: str
     points: float
     change: float
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What a mistake loses, in a sentence. `cells` are those of a group or an area.
+
+    If it is complete after the first few moves of the reply, `plies` says how many.
+    """
+
+    kind: Literal["ending", "material", "group", "area"]
+    text: str
+    cells: list[str] = field(default_factory=list)
+    plies: int | None = None
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pathlib import Path
     from random import Random
 
+    from plyforge.core.analysis import Loss
     from plyforge.core.board_view import BoardView
     from plyforge.core.encoding import Encoding
     from plyforge.core.evaluator import Terms
@@ -47,6 +48,12 @@ class GameDescription:
     score_unit: ScoreUnit = "material"
     """What a score's `points` measure: "material", as pawns do in chess, or "points" of the final
     margin, as in Go. A review counts the cost of a move in points only if they are the margin."""
+    piece_values: Mapping[str, float] = field(default_factory=dict)
+    """What each kind of piece is worth, such as `{"pawn": 1}`, so that a review can say what a
+    mistake loses. A kind is the last word of a piece's name on the board."""
+    endings: Mapping[str, str] = field(default_factory=dict)
+    """What a review calls the ways in which a game ends, by their reasons, such as
+    `{"checkmate": "mate"}`. Any other way to win is "a win"."""
     level_ratings: Sequence[float] = ()
     """The Elo ratings of levels 1 to 10, if they have been measured, for `level:elo=N`."""
     training: Mapping[str, object] = field(default_factory=dict)
@@ -63,16 +70,26 @@ class GameDescription:
         self._require("phases", are_phases, "two rising numbers of plies, such as (20, 60)")
         are_ratings = self.level_ratings in ((), []) or _are_rising(self.level_ratings, LEVELS)
         self._require("level_ratings", are_ratings, f"{LEVELS} rising numbers")
-        is_table = isinstance(self.training, Mapping)
-        are_settings = is_table and all(isinstance(name, str) for name in self.training)
+        are_values = _is_table(self.piece_values, Real)
+        self._require("piece_values", are_values, 'numbers by kind, such as {"pawn": 1}')
+        are_words = _is_table(self.endings, str)
+        self._require("endings", are_words, 'words by reason, such as {"checkmate": "mate"}')
+        are_settings = _is_table(self.training, object)
         self._require("training", are_settings, 'settings by name, such as {"simulations": 64}')
         self._require("may_resign", callable(self.may_resign), "a function may_resign(state)")
-        object.__setattr__(self, "training", MappingProxyType(dict(self.training)))
+        for name in "piece_values", "endings", "training":
+            object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
 
     def _require(self, name: str, is_valid: bool, wanted: str) -> None:
         if not is_valid:
             given = getattr(self, name)
             raise RulesError(f"the description's {name} must be {wanted}, not {given!r}")
+
+
+def _is_table(table: object, kind: type) -> bool:
+    if not isinstance(table, Mapping):
+        return False
+    return all(isinstance(name, str) and isinstance(value, kind) for name, value in table.items())
 
 
 def _are_rising(values: object, count: int) -> bool:
@@ -128,6 +145,9 @@ class FullDescription(GameDescription):
     # Reviews and the web app
     review_advice: str = ""
     """A sentence that recommends a better judge, for a review whose judge is very noisy."""
+    ownership_loss: Callable[..., Loss | None] | None = None
+    """Says what a mistake loses. It takes the state before the move, the mover's ownership of each
+    point after the better move and after the one played, and the cost in points."""
     appearance: Appearance = field(default_factory=Appearance)
 
     # Opening books

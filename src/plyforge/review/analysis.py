@@ -6,18 +6,21 @@
    and that bias cancels out when the two replies are compared.
 4. If the move still looks bad, its refutation is played and searched too, in case it was only a
    horizon effect.
+5. If it is a mistake, `losses` works out from the two lines what it loses.
 
 Each search starts from nothing, so a position's score does not depend on what was searched before.
 """
 
+import hashlib
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
 
-from plyforge.core.analysis import Line, Score
+from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.game import State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
@@ -27,11 +30,11 @@ from plyforge.records import GameRecord
 from plyforge.records.numbering import move_numbers
 from plyforge.records.reading import on_own_board
 from plyforge.review.engine import ReviewEngine, seeded
+from plyforge.review.losses import LossFinder
 from plyforge.review.model import Review
-from plyforge.review.moves import LEAST_COSTS, MoveReview, Unit, gap
+from plyforge.review.moves import LEAST_COSTS, MAX_PV_LENGTH, MoveReview, Unit, gap
 from plyforge.solve.solution import back_up, result_of
 
-_MAX_PV_LENGTH = 10
 # The comment by which plyforge's tournaments, Cute Chess and fastchess mark an opening's moves
 _BOOK_COMMENT = re.compile(r"book\s*($|[,;])", re.IGNORECASE)
 
@@ -68,9 +71,15 @@ def review_with(
     record: GameRecord,
     stop: threading.Event | None = None,
     on_progress: Callable[[int, int], None] | None = None,
+    searched: dict[str, Any] | None = None,
 ) -> Review:
-    """Like `review_record`, with an engine whose limits are settled."""
-    analysis = _GameAnalysis(engine, recorded_moves(record), stop or threading.Event(), on_progress)
+    """Like `review_record`, with an engine whose limits are settled.
+
+    Each finished search is put in `searched` as JSON data. Given that again, with the same engine
+    and record, a review that was stopped goes on without repeating them.
+    """
+    stop, searched = stop or threading.Event(), {} if searched is None else searched
+    analysis = _GameAnalysis(engine, recorded_moves(record), stop, on_progress, searched)
     with suppress(_ReviewStopped):
         analysis.run()
     moves, unit = analysis.moves, analysis.unit
@@ -78,6 +87,7 @@ def review_with(
         raise OptionError(f"{engine.name} gives no scores, so it cannot review a game")
     noise = engine.noise(unit, list(analysis.revisions.values()))
     moves = [replace(move, noise=noise) for move in moves]
+    moves = [move if move.verdict else replace(move, loss=None) for move in moves]
     return Review(record, engine.name, unit, moves, engine.is_measured)
 
 
@@ -113,6 +123,7 @@ class _GameAnalysis:
     played: list[RecordedMove]
     stop: threading.Event
     on_progress: Callable[[int, int], None] | None
+    searched: dict[str, Any]
     moves: list[MoveReview] = field(default_factory=list)
     unit: Unit = "chances"
     revisions: dict[tuple[Score, Score], float] = field(default_factory=dict)
@@ -142,6 +153,16 @@ class _GameAnalysis:
                 return
 
     def _review_move(self, recorded: RecordedMove) -> MoveReview:
+        move = self._judge_move(recorded)
+        if replace(move, noise=self.engine.least_noise[self.unit]).verdict is None:
+            return move
+        finder = LossFinder(partial(self._analyze, limits=self.engine.shallow), self._ownership)
+        return replace(move, loss=finder.loss_of(move))
+
+    def _ownership(self, state: State) -> Mapping[str, float] | None:
+        return self._analyze(state, self.engine.deep).ownership or state.estimate_ownership()
+
+    def _judge_move(self, recorded: RecordedMove) -> MoveReview:
         first = self._compare(recorded, self._deepest_result)
         threshold = self.engine.suspect_cost(self.unit)
         if (
@@ -175,7 +196,7 @@ class _GameAnalysis:
         self._note_revision(best.score, score)
         if not score.proven and gap(best.score, score, self.unit) <= 0:
             return move
-        return replace(move, best=Line([best.move, *reply][:_MAX_PV_LENGTH], score))
+        return replace(move, best=Line([best.move, *reply][:MAX_PV_LENGTH], score))
 
     def _verify_refutation(self, move: MoveReview) -> MoveReview:
         """The move, with the score that it has once the expected reply has been played."""
@@ -206,17 +227,24 @@ class _GameAnalysis:
         return self._deep_results[state]
 
     def _search(self, state: State, limits: Limits) -> Line:
-        player = self.engine.player
-        player.new_game()
-        found = player.analyze(
-            state, time=limits.time, depth=limits.depth, nodes=limits.nodes, stop=self.stop
-        )
-        if self.stop.is_set():
-            raise _ReviewStopped
-        self._report()
+        found = self._analyze(state, limits)
         score = found.score
         score = score if score.proven else Score.forecast(score.value, score.points)
-        return Line(found.pv[:_MAX_PV_LENGTH], score)
+        return Line(found.pv[:MAX_PV_LENGTH], score)
+
+    def _analyze(self, state: State, limits: Limits) -> Analysis:
+        is_deep = limits == self.engine.deep
+        question = f"{state.key} {state.moves} {is_deep}"
+        key = hashlib.blake2s(question.encode(), digest_size=8).hexdigest()
+        if key not in self.searched:
+            found = self.engine.analyze(state, limits, self.stop)
+            if self.stop.is_set():
+                raise _ReviewStopped
+            self._report()
+            ownership = found.ownership if is_deep else None
+            self.searched[key] = [found.pv, asdict(found.score), ownership]
+        pv, score, ownership = self.searched[key]
+        return Analysis([Line(pv, Score(**score))], ownership=ownership)
 
 
 def _unit_of(state: State, best: Line) -> Unit:

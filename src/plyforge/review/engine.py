@@ -8,10 +8,13 @@ its scores, and is never taken to be less than that of the measured engines of i
 
 import math
 import re
+import threading
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Self
 
+from plyforge.core.analysis import Analysis
+from plyforge.core.game import State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.core.specs import parse_spec
@@ -61,14 +64,20 @@ class ReviewEngine:
             shallow = Limits(nodes=max(round(effort * nodes), 1))
         else:
             shallow = Limits(time=effort * USUAL_SECONDS / 2)
-        deep = Limits(
-            time=shallow.time and shallow.time * _TIME_FACTOR,
-            depth=shallow.depth and shallow.depth + _EXTRA_PLIES,
-            nodes=shallow.nodes and shallow.nodes * _NODES_FACTOR,
-        ).within(caps)
+        deep = deeper(shallow).within(caps)
         noise, is_measured = _known_noise(player)
         is_weakened = deep.time or deep.depth or (deep.nodes or 0) < _NODES_FACTOR * (nodes or 0)
         return cls(name, player, shallow, deep, noise, is_measured and not is_weakened)
+
+    def analyze(
+        self, state: State, limits: Limits, stop: threading.Event, moves: list[str] | None = None
+    ) -> Analysis:
+        """A search that starts from nothing, so that it does not depend on those before it."""
+        self.player.new_game()
+        time, depth, nodes = limits.time, limits.depth, limits.nodes
+        return self.player.analyze(
+            state, time=time, depth=depth, nodes=nodes, moves=moves, stop=stop
+        )
 
     def noise(self, unit: Unit, revisions: list[float]) -> float:
         """Its noise in one game, given the changes that deeper searches made to its scores."""
@@ -81,6 +90,14 @@ class ReviewEngine:
     def suspect_cost(self, unit: Unit) -> float:
         """The least cost, by shallow searches, that calls for deep ones."""
         return _SUSPECT_SHARE * (LEAST_COSTS[unit]["inaccuracy"] + self.least_noise[unit])
+
+
+def deeper(limits: Limits) -> Limits:
+    return Limits(
+        time=limits.time and limits.time * _TIME_FACTOR,
+        depth=limits.depth and limits.depth + _EXTRA_PLIES,
+        nodes=limits.nodes and limits.nodes * _NODES_FACTOR,
+    )
 
 
 def seeded(spec: str) -> str:

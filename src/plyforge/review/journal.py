@@ -10,18 +10,16 @@ import json
 import logging
 import os
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import plyforge
 from plyforge.caches import cache_folder
-from plyforge.core.analysis import Line, Score
 from plyforge.files import checksum
 from plyforge.records import GameRecord
 from plyforge.review.analysis import recorded_moves
 from plyforge.review.model import Review
-from plyforge.review.moves import MoveReview
+from plyforge.review.storage import findings_of, review_from
 
 VERSION = 1
 
@@ -46,30 +44,13 @@ class Journal:
         """The review of a game with the same moves. Its tags and notes may have changed since."""
         if not self._entries:
             return None
-        with suppress(ValueError, LookupError, TypeError):
-            entry = self._entries[_key_of(record)]
-            moves = [
-                MoveReview(
-                    **recorded._asdict(),
-                    score=Score(**found["score"]),
-                    reply=found["reply"],
-                    best=Line(found["pv"], Score(**found["best"])),
-                    unit=entry["unit"],
-                    noise=entry["noise"],
-                )
-                for recorded, found in zip(recorded_moves(record), entry["moves"], strict=True)
-            ]
-            return Review(record, entry["judge"], entry["unit"], moves, entry["measured"])
+        with suppress(ValueError, LookupError):
+            review = review_from(record, self._entries[_key_of(record)])
+            return review if review.complete else None
         return None
 
     def save(self, review: Review) -> None:
-        moves = [
-            {"score": asdict(move.score), "reply": move.reply}
-            | {"best": asdict(move.best.score), "pv": move.best.pv}
-            for move in review.moves
-        ]
-        judge = {"judge": review.judge, "noise": review.noise, "measured": review.measured}
-        self._add(_key_of(review.record), unit=review.unit, **judge, moves=moves)
+        self._add(_key_of(review.record), **findings_of(review))
 
     def has_written(self, file: Path) -> bool:
         """Whether a file is still as `note_written` saw it."""

@@ -1,10 +1,10 @@
 """What one move cost, the verdict that it earns, and how that is put in words."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Literal
 
-from plyforge.core.analysis import Line, Score
+from plyforge.core.analysis import Line, Loss, Score
 from plyforge.core.game import Side, State
 
 Unit = Literal["chances", "points"]
@@ -16,6 +16,8 @@ LEAST_COSTS: dict[Unit, dict[Verdict, float]] = {
 }
 """The least cost that earns each verdict, the gravest first."""
 
+MAX_PV_LENGTH = 10
+
 _RESULT_WORDS = {"win": "won", "draw": "drawn", "loss": "lost"}
 
 
@@ -26,6 +28,7 @@ class MoveReview:
     `ply` counts from 1, and `number` is the record's own, such as `12.` or `12...`. `reply` is the
     play expected after the move. `noise` is how far the judge may overstate a `cost` in an even
     game. A move that was `given`, such as a tournament's book move or a null move, is not judged.
+    A mistake's `loss` says what it loses, if the judge's lines show that clearly.
     """
 
     ply: int
@@ -38,6 +41,7 @@ class MoveReview:
     unit: Unit
     noise: float = 0.0
     given: bool = False
+    loss: Loss | None = None
 
     @property
     def side(self) -> Side:
@@ -88,6 +92,11 @@ class MoveReview:
         return float(0.5 ** (cost / LEAST_COSTS[unit]["mistake"]))
 
     @property
+    def refutation(self) -> list[str]:
+        """The reply, as far as it takes to show the `loss`."""
+        return self.reply[: self.loss and self.loss.plies]
+
+    @property
     def forced(self) -> bool:
         return len(self.state.legal_moves()) == 1
 
@@ -115,6 +124,7 @@ class MoveReview:
             "exact": self.exact,
             "given": self.given,
             "verdict": self.verdict,
+            "loss": self.loss and asdict(self.loss),
         }
 
 
@@ -158,8 +168,19 @@ def cost_text(move: MoveReview) -> str:
     return f"takes winning chances from about {before.win_rate:.0%} to {after.win_rate:.0%}"
 
 
+def reply_line(move: MoveReview) -> str:
+    return " ".join(move.state.play(move.move).labels(move.refutation))
+
+
 def better_line(move: MoveReview) -> str:
     return " ".join(move.state.labels(move.best.pv))
+
+
+def lesson(move: MoveReview) -> list[str]:
+    """What there is to say of a mistake besides its cost: the loss, the reply, the better line."""
+    lines = [move.loss.text] if move.loss else []
+    lines += [f"Reply: {reply_line(move)}"] if move.refutation else []
+    return [*lines, f"Better: {better_line(move)}"]
 
 
 def percent(share: float | None) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plyforge import diagrams
 from plyforge.diagrams.pages import TextTable, page_html, table_html
-from plyforge.review.moves import MoveReview, better_line, cost_text
+from plyforge.review.moves import MoveReview, cost_text, lesson
 
 _STYLE = """
 :root { color-scheme: light dark; --line: light-dark(#d9d6d0, #3d3b38);
@@ -88,7 +88,7 @@ def _name(move: MoveReview) -> str:
 
 
 def _explanation(move: MoveReview) -> str:
-    return f"It {cost_text(move)}. Better: {escape(better_line(move))}"
+    return "<br>".join(map(escape, [f"It {cost_text(move)}.", *lesson(move)]))
 
 
 def _card(move: MoveReview, anchor: str) -> str:

@@ -55,6 +55,7 @@ DESCRIPTION = FullDescription(
     title="Checkers",
     numbering="pairs-from-start",
     phases=(16, 44),
+    piece_values={"man": 1, "king": 1.5},
     board_view=board_view,
     fixed_board_size=8,
     record_format="pdn",

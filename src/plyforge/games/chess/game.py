@@ -87,6 +87,8 @@ def position_text(pos: Position) -> str:
 DESCRIPTION = FullDescription(
     title="Chess",
     phases=(20, 60),
+    piece_values={"pawn": 1, "knight": 3, "bishop": 3, "rook": 5, "queen": 9},
+    endings={"checkmate": "mate", "stalemate": "stalemate"},
     # On the scale of Stockfish's UCI_Elo, as benchmarks/levels.py measures them.
     level_ratings=(914, 1135, 1465, 1776, 1832, 1922, 2028, 2218, 2311, 2461),
     training={

@@ -28,6 +28,7 @@ def _columns(state: CompiledState) -> list[list[str]]:
 
 DESCRIPTION = FullDescription(
     title="Connect Four",
+    endings={"line": "four in a row"},
     training={
         # Though it has few moves, it needs a network and iterations of the usual size.
         "blocks": 4,

@@ -7,6 +7,7 @@ from plyforge.games.go.board import Position
 from plyforge.games.go.board_view import board_view
 from plyforge.games.go.counting.final_score import agree
 from plyforge.games.go.features import encodings_for
+from plyforge.games.go.losses import ownership_loss
 from plyforge.games.go.pass_resign import may_resign, moves_left
 from plyforge.games.go.playouts.policy import Policy as rollout_policy
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE
@@ -91,6 +92,7 @@ DESCRIPTION = FullDescription(
     board_view=board_view,
     record_format="sgf",
     review_advice="A KataGo network sees far more.",
+    ownership_loss=ownership_loss,
     appearance=Appearance(
         side_colours=(appearance.BLACK, appearance.WHITE),
         cover=Cover(

@@ -27,5 +27,9 @@ COVER = Cover(
     ink="#8a8372",
 )
 DESCRIPTION = FullDescription(
-    title="Gomoku", board_view=board_view, appearance=Appearance(cover=COVER), encodings=encodings
+    title="Gomoku",
+    endings={"line": "a winning line"},
+    board_view=board_view,
+    appearance=Appearance(cover=COVER),
+    encodings=encodings,
 )

@@ -58,6 +58,16 @@ DESCRIPTION = FullDescription(
     title="Shogi",
     numbering="plies",
     phases=(40, 90),
+    piece_values={
+        "pawn": 1,
+        "lance": 3,
+        "knight": 4,
+        "silver": 5,
+        "gold": 6,
+        "bishop": 8,
+        "rook": 10,
+    },
+    endings={"checkmate": "mate"},
     training={
         "simulations": 16,
         "random_plies": 40,

@@ -1,0 +1,148 @@
+"""What a mistake loses: a mate, material, a group or an area. Where that is unsure, it is not said.
+
+The evidence is the judge's two lines, the one that punishes the move and the better one. A loss
+must show in the first and not in the second, and be large enough to account for the move's cost.
+The game's description supplies the words.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from plyforge.core.analysis import Analysis, Loss, Result, Score
+from plyforge.core.game import State
+from plyforge.core.text import counted
+from plyforge.review.material import Trade, pieces_of, pieces_text, quiet_plies
+from plyforge.review.moves import MAX_PV_LENGTH, MoveReview
+
+# A line is followed at least so far, to see that a loss lasts, and at most so far, to see it end.
+_LEAST_PLIES, _MOST_PLIES = MAX_PV_LENGTH + 2, 2 * MAX_PV_LENGTH
+_MAIN_SHARE = 0.7  # of a line's whole loss: what falls after that is not mentioned
+_LEAST_SHARE_OF_COST = 0.25
+
+
+@dataclass(frozen=True)
+class LossFinder:
+    """`search` analyses a position afresh. `ownership` is that of the side to move, if known."""
+
+    search: Callable[[State], Analysis]
+    ownership: Callable[[State], Mapping[str, float] | None]
+
+    def loss_of(self, move: MoveReview) -> Loss | None:
+        description = move.state.game.description
+        if description.ownership_loss is not None:
+            return self._lost_ground(move)
+        ending = self._ending(move)
+        # The loser of a forced mate gives up pieces only to delay it.
+        if ending or move.score.plies or move.best.score.plies or not description.piece_values:
+            return ending
+        return self._material(move)
+
+    def _ending(self, move: MoveReview) -> Loss | None:
+        played = [move.move, *move.reply]
+        if allowed := self._forced_win(move.state, played, move.score, "loss"):
+            return Loss("ending", f"It allows {allowed}.")
+        outcome, names = move.state.play(move.move).outcome, move.state.game.description.endings
+        if outcome and outcome.winner is None and outcome.reason in names:
+            return Loss("ending", f"It ends the game in {names[outcome.reason]}.")
+        if missed := self._forced_win(move.state, move.best.pv, move.best.score, "win"):
+            return Loss("ending", f"It misses {missed}.")
+        return None
+
+    def _forced_win(self, start: State, pv: list[str], score: Score, result: Result) -> str | None:
+        """Such as "mate in 2 moves", if `result` is proven and the line ends as the proof says."""
+        if score.result != result or score.plies is None or score.plies > _MOST_PLIES:
+            return None
+        *states, end = self._follow(start, pv, score.plies)
+        if end.outcome is None or len(states) != score.plies:
+            return None
+        name = start.game.description.endings.get(end.outcome.reason, "a win")
+        moves = sum(state.to_move == end.outcome.winner for state in states)
+        return f"{name} in {'at most ' * score.within}{counted(moves, 'move')}" if moves else None
+
+    def _material(self, move: MoveReview) -> Loss | None:
+        played = self._trades(move.state, [move.move, *move.reply])
+        better = self._trades(move.state, move.best.pv)
+        if not (played and better):
+            return None
+        lost, missed = _lasting_loss(played), _lasting_loss([t.reversed() for t in better])
+        claims = []
+        if lost and better[-1].gain >= lost.gain / 2 and (text := _loss_text(lost)):
+            claims.append((-lost.gain, Loss("material", text, plies=lost.plies - 1)))
+        won = missed and missed.reversed()
+        if won and played[-1].gain <= won.gain / 2 and (text := _miss_text(won, move.state)):
+            claims.append((won.gain, Loss("material", text)))
+        amount, claim = max(claims, key=lambda each: each[0], default=(0.0, None))
+        before, after = move.best.score.points, move.score.points
+        fall = 0.0 if before is None or after is None else before - after
+        return claim if amount >= _LEAST_SHARE_OF_COST * fall else None
+
+    def _trades(self, start: State, pv: list[str]) -> list[Trade]:
+        """The balance at each quiet place of a line. There is none if the line never calms down."""
+        for length in _LEAST_PLIES, _MOST_PLIES:
+            states = self._follow(start, pv[:MAX_PV_LENGTH], length)
+            quiet = [ply for ply in quiet_plies(states) if ply]
+            if quiet and pieces_of(states[quiet[-1]]) == pieces_of(states[-1]):
+                return [Trade.between(start, states[ply], ply) for ply in quiet]
+        return []
+
+    def _follow(self, start: State, pv: list[str], plies: int) -> list[State]:
+        """The states of a line. Where it is too short, a new search carries it on."""
+        states, waiting = [start], pv
+        while len(states) <= plies and states[-1].outcome is None:
+            move, *waiting = waiting or self.search(states[-1]).pv
+            states.append(states[-1].play(move))
+        return states
+
+    def _lost_ground(self, move: MoveReview) -> Loss | None:
+        def ownership_after(choice: str) -> dict[str, float]:
+            after = move.state.play(choice)
+            owners = None if after.outcome else self.ownership(after)
+            sign = 1 if after.to_move == move.side else -1
+            return {point: sign * share for point, share in (owners or {}).items()}
+
+        explain = move.state.game.description.ownership_loss
+        better, played = ownership_after(move.best.move), ownership_after(move.move)
+        if not (explain and better and played and move.unit == "points"):
+            return None
+        return explain(move.state, better, played, move.cost)
+
+
+def _lasting_loss(trades: list[Trade]) -> Trade | None:
+    """The first trade, within the line that is shown, that loses what is never won back."""
+    lasting = [
+        trade
+        for index, trade in enumerate(trades)
+        if trade.gain < 0
+        and trade.plies <= MAX_PV_LENGTH
+        and all(later.gain <= trade.gain for later in trades[index:])
+    ]
+    return next((trade for trade in lasting if trade.gain <= _MAIN_SHARE * lasting[-1].gain), None)
+
+
+def _loss_text(trade: Trade) -> str | None:
+    if trade.promoted or (trade.won and not trade.lost):
+        return None
+    parts = []
+    if trade.lost:
+        parts.append(f"loses {pieces_text(trade.lost)}{_in_return(trade)}")
+    if trade.conceded:
+        parts.append(f"lets the opponent get {pieces_text(trade.conceded)}")
+    return f"It {', and '.join(parts)}."
+
+
+def _miss_text(trade: Trade, state: State) -> str | None:
+    if trade.conceded or (trade.lost and not trade.won):
+        return None
+    parts = []
+    if trade.won:
+        # To take back what has just been captured wins nothing.
+        is_exchange = state.previous is not None and pieces_of(state.previous) != pieces_of(state)
+        verb = "take" if is_exchange else "win"
+        parts.append(f"{verb} {pieces_text(trade.won)}{_in_return(trade.reversed())}")
+    if trade.promoted:
+        parts.append(f"get {pieces_text(trade.promoted)}")
+    return f"It misses the chance to {', and to '.join(parts)}."
+
+
+def _in_return(trade: Trade) -> str:
+    return f" for {pieces_text(trade.won)}" if trade.won else ""
