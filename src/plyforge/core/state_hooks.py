@@ -53,6 +53,14 @@ class StateHooks:
         """The points of the dead stones, once they have been agreed."""
         return None
 
+    def count_extras(self) -> dict[str, list[str]]:
+        """The `extras` by which a record's last node tells the agreed dead stones."""
+        return {}
+
+    def with_count(self, extras: Mapping[str, list[str]]) -> Self:
+        """This state with the dead stones that such `extras` tell, if the game is over."""
+        return self
+
     def count_question(self) -> str | None:
         """What keeps the proposed count from being sure, in a sentence."""
         return None

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from plyforge.core.game import Game
+from plyforge.core.game import Game, Outcome, Side
 from plyforge.core.options import unknown
 from plyforge.records.errors import RecordError
 from plyforge.records.go import gib, ngf, sgf_parser, sgf_writer
-from plyforge.records.model import GameRecord
+from plyforge.records.model import GameRecord, Node
 from plyforge.records.parsed import ParsedGame
 from plyforge.records.pgn import parser as pgn_parser
 from plyforge.records.pgn import writer as pgn_writer
-from plyforge.records.shogi import csa, jkf, kif_parser, kif_writer
+from plyforge.records.shogi import csa, endings, jkf, kif_parser, kif_writer
 from plyforge.records.text import TextStream
 
 
@@ -87,6 +87,12 @@ def lossless_format(game: Game) -> str:
     """The first of a game's formats that can hold variations and any character."""
     formats = ((name, FORMATS[name]) for name in formats_of(game))
     return next(name for name, f in formats if f.holds_variations and f.encoding == "utf-8")
+
+
+def stated_ending(node: Node, to_move: Side) -> Outcome | None:
+    """The outcome of a node that only says how its line ended, in a format that has such."""
+    word = None if node.move else endings.word_of(node)
+    return endings.outcome_of(word, to_move) if word in endings.ENDINGS else None
 
 
 def record_suffix(game: Game) -> str:

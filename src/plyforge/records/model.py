@@ -6,7 +6,7 @@ import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from plyforge.core.game import Game, Outcome, State
 from plyforge.errors import GameOverError
@@ -21,8 +21,19 @@ MoveFault = Literal["illegal-move", "out-of-turn"]
 # Keys of `Node.extras` that generic code must know of.
 SETUP_PROPERTIES = ("AB", "AW", "AE", "PL")
 """SGF's properties that change the position without a move."""
+COUNT_PROPERTIES = ("TB", "TW")
+"""SGF's properties for each side's territory, by which it tells the dead stones."""
 ENDING = "ending"
 """Marks a node that only says how its line ended, such as by resignation."""
+
+
+class Markup(NamedTuple):
+    """Something drawn on one cell of the board, or from one to another. See `records.markup`."""
+
+    shape: str
+    cells: tuple[str, ...]
+    colour: str = ""
+    text: str = ""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -143,6 +154,7 @@ class GameRecord:
         for move, comment, left, took in itertools.zip_longest(moves, comments, clocks, spent):
             comment = (comment or "").strip()
             node = node.add(move, comment=comment, clock=_rounded(left), spent=_rounded(took))
+        node.extras = state.count_extras() or None
         return record
 
     @property

@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from plyforge.core.game import Game, State
-from plyforge.errors import MoveError, PositionError
+from plyforge.errors import MoveError, PositionError, brief
 from plyforge.games import catalog
 from plyforge.records.errors import MAX_DEPTH, MAX_NODES, RecordError, limit_error
 from plyforge.records.model import MoveFault, Node, state_after
+from plyforge.records.numbering import MoveNumber
 
 _MAX_WARNINGS = 100
 _default_game = functools.cache(catalog.game)  # every game of a file asks
@@ -95,9 +96,9 @@ def replay(
                 # An alternative must not pass for the move that was played.
                 ends_game = is_main and not kept
                 lost = sum(1 for _ in (parent if ends_game else node).walk()) - ends_game
-                what = "the game" if ends_game else "this variation"
-                moves = "1 move is" if lost == 1 else f"{lost} moves are"
-                parsed.warn(node.line, f"{error}; {what} is cut here, and {moves} left out")
+                if not parsed.has_too_many_warnings:
+                    what = "the game" if ends_game else "this variation"
+                    parsed.warn(node.line, _why_cut(what, state, error, lost))
                 if ends_game:
                     parsed.faults["illegal-move"] = node.line, str(error)
                     break
@@ -109,3 +110,15 @@ def replay(
             parent.children = [node for _, node, _, _ in kept]
         waiting += reversed(kept)
     return end
+
+
+def _why_cut(what: str, state: State, error: Exception, lost: int) -> str:
+    """It gives the move's number, by which a person finds it, in place of the position's text."""
+    first, *later = state.history()
+    number = MoveNumber.first(first)
+    for each in later:
+        number = number.next(each.to_move)
+    cause = str(error).replace(f" in {brief(state.position)}", "")
+    move = f"{state.game.side_name(state.to_move)}'s move {number.number}"
+    moves = "1 move is" if lost == 1 else f"{lost} moves are"
+    return f"{cause}; {what} is cut at {move}, and {moves} left out"

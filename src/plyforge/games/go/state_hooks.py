@@ -1,6 +1,7 @@
 """Go's subclass of `CompiledState`: what it adds to game records, counting, books and MCTS."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Self, cast
 
@@ -9,6 +10,7 @@ import numpy as np
 from plyforge.core.analysis import Line
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES
+from plyforge.errors import PositionError
 from plyforge.games.go import pass_resign, states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE
 from plyforge.games.go.counting import final_score
@@ -68,6 +70,15 @@ class GoState(CompiledState):
 
     def agreed_dead(self) -> list[str] | None:
         return states.names_where(self.record.dead) if self.record.agreed else None
+
+    def count_extras(self) -> dict[str, list[str]]:
+        return positions.territory(self.record) if self.record.agreed else {}
+
+    def with_count(self, extras: Mapping[str, list[str]]) -> Self:
+        if self.outcome is not None:
+            with suppress(PositionError):  # like other markup, a bad point spoils no game
+                return cast(Self, positions.with_marked_dead(self, extras, self.record.size))
+        return self
 
     def count_question(self) -> str | None:
         pos = self.record

@@ -103,7 +103,7 @@ def read_state(game: CompiledGame, text: str) -> CompiledState:
         raise PositionError(f"{warnings[0]}; correct it, or leave it out to use the game's")
     state = initial_state(game, settings, nodes)
     state = _play_nodes(state, nodes[setup_length(nodes) :], settings.size)
-    return _with_marked_dead(state, nodes[-1], settings.size)
+    return with_marked_dead(state, nodes[-1], settings.size)
 
 
 def setup_length(nodes: Sequence[syntax.Node]) -> int:
@@ -171,7 +171,7 @@ def _play_nodes(state: CompiledState, nodes: Sequence[syntax.Node], size: int) -
     return state
 
 
-def _with_marked_dead(state: CompiledState, node: syntax.Node, size: int) -> CompiledState:
+def with_marked_dead(state: CompiledState, node: syntax.Node, size: int) -> CompiledState:
     """Stones in the opponent's territory, TB or TW, are dead."""
     if "TB" not in node and "TW" not in node:
         return state
@@ -209,7 +209,7 @@ def path_text(path: Sequence[CompiledState]) -> str:
         nodes += [{}] if _movers(nodes[-1]) else []
         nodes[-1]["PL"] = [_LETTERS[final.mover]]
     if final.agreed:
-        nodes[-1] |= _territory(final)
+        nodes[-1] |= territory(final)
     return f"({''.join(map(syntax.node_text, nodes))})"
 
 
@@ -226,7 +226,7 @@ def _changes(colours: Any, pos: Position) -> dict[str, list[str]]:
     }
 
 
-def _territory(pos: Position) -> dict[str, list[str]]:
+def territory(pos: Position) -> dict[str, list[str]]:
     board, dead, owners = np.asarray(pos.colour), np.asarray(pos.dead) != 0, states.count(pos)[1]
     properties = {}
     for name, colour in (("TB", BLACK), ("TW", WHITE)):
