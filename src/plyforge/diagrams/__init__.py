@@ -4,7 +4,8 @@
                                                '--> web/static/board/
 
 `backgrounds` draws the empty boards and `pieces` what stands on them, for both. For a user's game,
-`text_boards` finds the board in its text drawing. `pages` has the HTML that reports share.
+`text_boards` finds the board in its text drawing. `figures` numbers stones and crops a board for
+print. `pages` has the HTML that reports share.
 """
 
 from plyforge.diagrams.pieces import definitions

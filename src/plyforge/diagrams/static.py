@@ -1,20 +1,27 @@
 """A state as one SVG picture, with no scripts, styles or outside references."""
 
 import math
+import textwrap
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from typing import NamedTuple, Self
 
 from plyforge.core.game import Side, State
+from plyforge.core.text import printable
+from plyforge.diagrams.figures import Figure, numbered_figure, region_named
 from plyforge.diagrams.pieces import NAMESPACE, needed_by
 from plyforge.diagrams.scenes import Json, scene_without_moves
 from plyforge.diagrams.shapes import SANS, SvgElement, label, markup, shape
 from plyforge.diagrams.views import board_view_of
+from plyforge.errors import OptionError
 
 _PLAYED, _BETTER, _LAST = "#d63a2f", "#1a8f42", "#e8d531"
 _STONE_COLOURS = {"first": "#151517", "second": "#fbfaf6"}
 _DEFAULT_WIDTH = 400
 _LINE_HEIGHT, _LETTER_WIDTH = 26, 12.1
+_CAPTION_EMS = 26  # the width of a picture, in its caption's font
 
 Point = tuple[float, float]
 
@@ -26,38 +33,91 @@ def svg(
     better: str | None = None,
     bottom: Side | None = None,
     latin: bool = False,
+    numbered_from: int | None = None,
+    renumber: bool = False,
+    crop: str | None = None,
+    caption: str = "",
     standalone: bool = True,
 ) -> str:
     """A picture of a state, with the legal moves `played` in red and `better` in green.
 
     `bottom` is the side nearest the reader, and `latin` asks for shogi pieces with letters.
+    The stones played from move `numbered_from` on bear their numbers, which start again at 1 if
+    `renumber`. `crop` is "auto", a corner such as "top-left", or two points such as "A1:G6".
     Unless it is `standalone`, it leaves out the pieces' drawings: see `definitions`.
     """
     view = board_view_of(state)
-    scene = scene_without_moves(state, view)
+    figure = Figure(view, {}, {})
+    if numbered_from is not None:
+        figure = numbered_figure(state, numbered_from, renumber=renumber)
+    elif renumber:
+        raise OptionError("to renumber the stones, also give the move to number them from")
+    scene = scene_without_moves(state, figure.view)
     board = scene["board"]
     nearest = board["home"] if bottom is None else state.game.side_named(bottom)
-    viewport = _Viewport(scene, board["flips"] and nearest != board["home"], latin)
+    viewport = _Viewport(scene, board["flips"] and nearest != board["home"], latin, figure.numbers)
     marked = [
         (view.gesture(state.read_move(move)).cells, colour)
         for move, colour in ((played, _PLAYED), (better, _BETTER))
         if move is not None
     ]
     if board["style"] == "text":
-        (width, height), body = _text(scene["text"])
+        picture = _text(scene["text"])
     else:
         marks = [part for cells, colour in marked for part in viewport.move(cells, colour)]
-        (width, height), body = board["size"], markup(*viewport.position(), *marks)
-    caption = f"{state.game.name}: {state._status()}"
+        picture = _Picture(*board["size"], markup(*viewport.position(), *marks))
+    shown = list(view.board.cells)
+    if crop is not None:
+        occupied = [*figure.view.pieces, *(cell for cells, _ in marked for cell in cells)]
+        region = region_named(crop, view.board, occupied)
+        picture = picture.cropped(*region.box(view.board), flipped=viewport.flipped)
+        shown = region.cells(view.board)
+    width, height, body = picture.captioned(caption, figure.footnotes(shown))
+    words = caption or f"{state.game.name}: {state._status()}"
     return (
         f'<svg xmlns="{NAMESPACE}" class="diagram" viewBox="0 0 {width:g} {height:g}" '
-        f'width="{_DEFAULT_WIDTH}" role="img" aria-label="{escape(caption)}" '
+        f'width="{_DEFAULT_WIDTH}" role="img" aria-label="{escape(printable(words))}" '
         f'font-family="{SANS}" font-weight="600" text-anchor="middle">'
         f"{f'<defs>{needed_by(body)}</defs>' if standalone else ''}{body}</svg>"
     )
 
 
-def _text(drawing: str) -> tuple[Point, str]:
+class _Picture(NamedTuple):
+    width: float
+    height: float
+    body: str
+
+    def cropped(self, left: float, top: float, width: float, height: float, flipped: bool) -> Self:
+        if flipped:
+            left, top = self.width - left - width, self.height - top - height
+        size = f'width="{width:g}" height="{height:g}"'
+        window = f'viewBox="{left:g} {top:g} {width:g} {height:g}"'
+        return type(self)(width, height, f"<svg {size} {window}>{self.body}</svg>")
+
+    def captioned(self, caption: str, footnotes: list[str]) -> Self:
+        """The picture with lines of text below it, on white so that any page can show them."""
+        unbroken = ", ".join(note.replace(" ", "\xa0") for note in footnotes)
+        lines = [*_wrapped(printable(caption)), *_wrapped(unbroken)]
+        if not lines:
+            return self
+        size = self.width / _CAPTION_EMS
+        height = (1.4 * len(lines) + 0.8) * size
+        paper = shape("rect", y=self.height, width=self.width, height=height, fill="#fff")
+        rows = (
+            label(line, self.width / 2, self.height + (1.4 * n + 1.1) * size, size, "#222")
+            for n, line in enumerate(lines)
+        )
+        text = f'<g font-weight="400">{markup(paper, *rows)}</g>'
+        return type(self)(self.width, self.height + height, self.body + text)
+
+
+def _wrapped(text: str) -> list[str]:
+    """Lines that fit a caption. A Latin letter is about 0.6 em wide, and a kanji a whole one."""
+    is_wide = any(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    return textwrap.wrap(text, int((_CAPTION_EMS - 1) / (1 if is_wide else 0.6)))
+
+
+def _text(drawing: str) -> _Picture:
     lines = drawing.expandtabs().splitlines() or [""]
     width = max(max(map(len, lines)), 24) * _LETTER_WIDTH + _LINE_HEIGHT
     height = (len(lines) + 1) * _LINE_HEIGHT
@@ -67,7 +127,7 @@ def _text(drawing: str) -> tuple[Point, str]:
     ]
     paper = markup(shape("rect", width=width, height=height, rx=6, fill="#faf6ec"))
     font = 'font-family="monospace" font-size="20" font-weight="400" text-anchor="start"'
-    return (width, height), f'{paper}<g {font} fill="#26211c">{markup(*rows)}</g>'
+    return _Picture(width, height, f'{paper}<g {font} fill="#26211c">{markup(*rows)}</g>')
 
 
 @dataclass(frozen=True)
@@ -75,6 +135,7 @@ class _Viewport:
     scene: Json
     flipped: bool
     latin: bool
+    numbers: dict[str, int]
 
     def point(self, cell: str) -> Point:
         (x, y), (width, height) = self.scene["board"]["cells"][cell], self.scene["board"]["size"]
@@ -82,7 +143,7 @@ class _Viewport:
 
     def position(self) -> Iterator[SvgElement]:
         scene, board = self.scene, self.scene["board"]
-        last = scene["last"]["cells"] if scene["last"] else []
+        last = scene["last"]["cells"] if scene["last"] and not self.numbers else []
         yield from board["under"]
         if board["marks"] == "square":
             yield from (self._square(cell, board["cellSize"], _LAST, 0.45) for cell in last)
@@ -93,6 +154,8 @@ class _Viewport:
             yield from self._piece(cell, piece)
         yield from board["over"]
         yield from board["flippedLabels" if self.flipped else "labels"]
+        for cell, number in self.numbers.items():
+            yield from self._number(cell, number)
         if board["marks"] == "round" and last:
             is_black = "black" in scene["pieces"].get(last[-1], {}).get("art", "black")
             yield self._ring(last[-1], board["cellSize"][0] * 0.22, "#fff" if is_black else "#222")
@@ -116,6 +179,16 @@ class _Viewport:
         if piece.get("count", 0) > 1:
             yield shape("circle", cx=x + 38, cy=y + 30, r=19, fill="#2a2118")
             yield label(str(piece["count"]), x + 38, y + 30, 25, "#fff")
+
+    def _number(self, cell: str, number: int) -> Iterator[SvgElement]:
+        (x, y), art = self.point(cell), self.scene["pieces"][cell]["art"]
+        if art in ("cross", "nought"):  # which have no face to write on
+            yield label(str(number), x + 32, y + 38, 22, "#222")
+        else:
+            is_dark = art.startswith(("black", "dark", "red"))
+            yield label(
+                str(number), x, y, 52 if number < 100 else 41, "#fff" if is_dark else "#111"
+            )
 
     def move(self, cells: tuple[str, ...], colour: str) -> Iterator[SvgElement]:
         """An arrow along a move's cells, or a spot on its only one."""

@@ -2,24 +2,76 @@ from __future__ import annotations
 
 import dataclasses
 import textwrap
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 import plyforge as pf
 from plyforge.cli.analysis import opening_of, opening_rows
-from plyforge.cli.arguments import Batch, Eco, GameSpec, Json
+from plyforge.cli.arguments import Batch, Eco, Force, GameSpec, Json
 from plyforge.cli.output import emit
 from plyforge.cli.positions import PositionOptions
+from plyforge.outputs import check_output, write_report
+
+
+@dataclasses.dataclass(frozen=True)
+class DiagramOptions:
+    svg: Annotated[Path | None, Option(metavar="FILE", help="Also save a diagram as SVG.")] = None
+    numbered_from: Annotated[
+        int | None, Option(metavar="N", help="Number the stones played from move N on.")
+    ] = None
+    renumber: Annotated[bool, Option("--renumber", help="Start those numbers at 1.")] = False
+    crop: Annotated[
+        str | None,
+        Option(metavar="PART", help="auto, a corner such as top-left, or two points: A1:G6."),
+    ] = None
+    bottom: Annotated[
+        str | None, Option(metavar="SIDE", help="The side at the bottom of the diagram.")
+    ] = None
+    latin: Annotated[bool, Option("--latin", help="Draw shogi's pieces with letters.")] = False
+    caption: Annotated[str, Option(metavar="TEXT", help="Write this below the diagram.")] = ""
+    force: Force = False
+
+    def check(self, batch: Path | None) -> None:
+        if self.svg is None:
+            if self != DiagramOptions():
+                raise pf.InputError("the options of a diagram need --svg FILE")
+        elif batch is not None:
+            raise pf.InputError("--svg draws one position, so it cannot go with --batch")
+        else:
+            check_output(self.svg, [".svg"], force=self.force)
+
+    def save(self, state: pf.State) -> None:
+        if self.svg is None:
+            return
+        from plyforge import diagrams
+
+        picture = diagrams.svg(
+            state,
+            bottom=None if self.bottom is None else state.game.side_named(self.bottom),
+            latin=self.latin,
+            numbered_from=self.numbered_from,
+            renumber=self.renumber,
+            crop=self.crop,
+            caption=self.caption,
+        )
+        write_report(self.svg, picture.encode())
 
 
 def command(
     game: GameSpec,
     setup: PositionOptions,
+    diagram: DiagramOptions,
     eco: Eco = None,
     batch: Batch = None,
     as_json: Json = False,
 ) -> None:
     """Draw a position, with its legal moves and outcome."""
+    diagram.check(batch)
 
     def respond(state: pf.State) -> None:
+        diagram.save(state)
         opening = opening_of(state, eco)
         data = {
             "position": state.position,
