@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from random import Random
 
     from plyforge.core.analysis import Loss
+    from plyforge.core.board_editor import BoardEditor
     from plyforge.core.board_view import BoardView
     from plyforge.core.encoding import Encoding
     from plyforge.core.evaluator import Terms
@@ -129,6 +130,8 @@ class FullDescription(GameDescription):
     """A subclass of `CompiledState`, for behaviour that the rules contract has no name for."""
     board_view: Callable[[Any], BoardView] | None = None
     """Takes a `Position`, and gives a fuller answer than the contract's `board_grid`."""
+    board_editor: BoardEditor | None = None
+    """What a person may place on the board to set up a position, and how that is read."""
     random_start: Callable[[Random], str | None] = lambda rng: None
     """The text of a position to begin from, if the rules choose one at random, as Chess960's do."""
     null_moves: Sequence[str] = ()

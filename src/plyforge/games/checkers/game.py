@@ -14,6 +14,7 @@ from plyforge.games.checkers.board import (
     start,
     to_move,
 )
+from plyforge.games.checkers.board_editor import BOARD_EDITOR
 from plyforge.games.checkers.board_view import board_view
 from plyforge.games.checkers.encoding import encodings
 from plyforge.games.checkers.evaluation import evaluate, evaluate_with
@@ -57,6 +58,7 @@ DESCRIPTION = FullDescription(
     phases=(16, 44),
     piece_values={"man": 1, "king": 1.5},
     board_view=board_view,
+    board_editor=BOARD_EDITOR,
     fixed_board_size=8,
     record_format="pdn",
     appearance=Appearance(

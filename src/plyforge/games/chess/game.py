@@ -20,6 +20,7 @@ from plyforge.games.chess.board import (
     play,
     to_move,
 )
+from plyforge.games.chess.board_editor import BOARD_EDITOR
 from plyforge.games.chess.board_view import board_view
 from plyforge.games.chess.encoding import encodings
 from plyforge.games.chess.evaluation import evaluate, evaluate_with
@@ -103,6 +104,7 @@ DESCRIPTION = FullDescription(
     },
     state_class=ChessState,
     board_view=board_view,
+    board_editor=BOARD_EDITOR,
     random_start=random_start,
     null_moves=NULL_MOVES,
     record_format="pgn",

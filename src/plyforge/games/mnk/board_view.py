@@ -15,15 +15,15 @@ from .board import HEIGHT, WIDTH, K, Position
 from .text import move_text
 
 _BOARD = BoardGeometry.of("grid", ascii_lowercase[:WIDTH], descending_rows(HEIGHT))
-_MARKS = (Piece("cross", "X", 0), Piece("nought", "O", 1))
+MARKS = (Piece("cross", "X", 0), Piece("nought", "O", 1))
 
 
 def board_view(pos: Position) -> BoardView:
-    marks = {move_text(cell): _MARKS[mark - 1] for cell, mark in enumerate(pos.marks) if mark}
+    marks = {move_text(cell): MARKS[mark - 1] for cell, mark in enumerate(pos.marks) if mark}
     return BoardView(
         _BOARD,
         marks,
         lambda move: Gesture((move,), move),
-        placing=_MARKS[len(marks) % 2],
+        placing=MARKS[len(marks) % 2],
         winning=winning_line(_BOARD, marks, K),
     )

@@ -4,6 +4,7 @@ from plyforge.core.appearance import Appearance, Cover
 from plyforge.core.description import FullDescription
 
 from .board import CELLS, Position, key, moves, outcome, play, start, to_move
+from .board_editor import BOARD_EDITOR
 from .board_view import board_view
 from .encoding import encodings
 from .evaluation import evaluate
@@ -30,6 +31,7 @@ DESCRIPTION = FullDescription(
     title="Gomoku",
     endings={"line": "a winning line"},
     board_view=board_view,
+    board_editor=BOARD_EDITOR,
     appearance=Appearance(cover=COVER),
     encodings=encodings,
 )

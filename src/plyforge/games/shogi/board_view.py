@@ -12,9 +12,9 @@ _BOARD = BoardGeometry.of("shogi", FILES[::-1], RANKS)
 
 def board_view(pos: Position) -> BoardView:
     setup = setup_of(pos)
-    pieces = {square: _piece(letter) for square, letter in setup.board.items()}
+    pieces = {square: piece_of(letter) for square, letter in setup.board.items()}
     hands = {
-        hand_cell(letter.islower(), letter.upper()): (_piece(letter), setup.hands.get(letter, 0))
+        hand_cell(letter.islower(), letter.upper()): (piece_of(letter), setup.hands.get(letter, 0))
         for letter in HAND_ORDER
     }
     kings = {letter: square for square, letter in setup.board.items()}
@@ -22,7 +22,7 @@ def board_view(pos: Position) -> BoardView:
     return BoardView(_BOARD, pieces, partial(_gesture, setup.board, pos.turn), hands, check)
 
 
-def _piece(letter: str) -> Piece:
+def piece_of(letter: str) -> Piece:
     """By custom Black has the jewelled king."""
     side, name = int(letter.islower()), name_of(letter)
     art = "jewel" if letter == "K" else name.replace(" ", "-")
@@ -38,4 +38,4 @@ def _gesture(board: dict[str, str], side: int, text: str) -> Gesture:
         return Gesture((hand_cell(side, drop), target), f"{name_of(drop)} dropped on {target}")
     verb = f"takes {name_of(board[target])}" if target in board else "to"
     words = f"{name_of(board[origin])} {origin} {verb} {target}{', promotes' * promotes}"
-    return Gesture((origin, target), words, _piece("+" * promotes + board[origin]))
+    return Gesture((origin, target), words, piece_of("+" * promotes + board[origin]))

@@ -4,6 +4,7 @@ from plyforge.core import appearance
 from plyforge.core.appearance import Appearance, Cover
 from plyforge.core.description import FullDescription
 from plyforge.games.shogi.board import Position, key, outcome, pass_turn, play, repetition, to_move
+from plyforge.games.shogi.board_editor import BOARD_EDITOR
 from plyforge.games.shogi.board_view import board_view
 from plyforge.games.shogi.encoding import encodings
 from plyforge.games.shogi.evaluation import evaluate, evaluate_with
@@ -80,6 +81,7 @@ DESCRIPTION = FullDescription(
     },
     state_class=ShogiState,
     board_view=board_view,
+    board_editor=BOARD_EDITOR,
     record_format="csa",
     position_has_move_number=True,
     appearance=Appearance(
