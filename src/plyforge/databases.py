@@ -12,7 +12,7 @@ import shutil
 import sqlite3
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -113,6 +113,10 @@ class Database:
         """Run one statement, and return all its rows."""
         with _translating_errors(self.path, self._schema):
             return self.connection.execute(statement, values).fetchall()
+
+    def execute_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        with _translating_errors(self.path, self._schema):
+            self.connection.executemany(statement, rows)
 
     def value(self, query: str, *values: object) -> Any:
         """The first column of a query's first row, or None if it has no rows."""

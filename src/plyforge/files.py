@@ -123,3 +123,17 @@ def folder_lock(folder: Path, holder: str) -> Iterator[None]:
                 raise InputError(f"another {holder} is running in {folder}") from None
             raise InputError(f"cannot use {folder / _LOCK_NAME} as a lock: {error}") from None
         yield
+
+
+def is_locked(folder: Path) -> bool:
+    """Whether a living process holds the `folder_lock`. It changes nothing, and does not wait."""
+    import sqlite3
+
+    if not (folder / _LOCK_NAME).exists():
+        return False
+    try:
+        with closing(sqlite3.connect(folder / _LOCK_NAME, timeout=0)) as lock:
+            lock.execute("SELECT 1 FROM sqlite_master")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+    return False

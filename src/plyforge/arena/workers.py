@@ -6,7 +6,6 @@ and its workers exchange pickles, one to a line.
 
 import logging
 import math
-import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
@@ -79,7 +78,8 @@ class WorkerPool:
                 raise PlyforgeError("the event has stopped")
             child = self._children.get(threading.get_ident())
             if child is None or not child.alive:
-                child = self._children[threading.get_ident()] = _start_worker()
+                child = ChildProcess.of_function(serve, "a worker")
+                self._children[threading.get_ident()] = child
                 child.send(pickled(self._config))
             return child
 
@@ -89,12 +89,6 @@ class WorkerPool:
         for child in self._children.values():
             child.close()
         self._threads.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> ChildProcess:
-    """Start a worker with this process's `sys.path`, so that it imports the same code."""
-    start = f"import sys; sys.path[:] = {sys.path!r}; import {__name__} as worker; worker.serve()"
-    return ChildProcess([sys.executable, "-c", start], "a worker", output_limit=sys.maxsize)
 
 
 def serve() -> None:

@@ -23,7 +23,7 @@ _COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
 _COUNTRIES = {"kif": b"jp", "ki2": b"jp"}
 
 # A game that has been found. Calling it does the slower work of checking its moves.
-_LazyRecord = Callable[[], GameRecord]
+LazyRecord = Callable[[], GameRecord]
 
 
 def read_records(
@@ -42,7 +42,7 @@ def read_records(
     `on_error` or else logged, and the rest follow. RecordError is raised if `path` itself cannot be
     read, or if it yields no game and there is no `on_error`.
     """
-    find = functools.partial(_games_in, Path(path), _wanted_game(game), encoding)
+    find = functools.partial(lazy_records, Path(path), _wanted_game(game), encoding)
     return _records(find, on_error)
 
 
@@ -65,7 +65,7 @@ def read_record(
     """One game of a file, folder or archive, counting from 1. Raises RecordError."""
     if number < 1:
         raise OptionError(f"games are numbered from 1, so there is no game {number}")
-    count, games = 0, _games_in(Path(path), _wanted_game(game), encoding, _log.warning)
+    count, games = 0, lazy_records(Path(path), _wanted_game(game), encoding, _log.warning)
     for count, resolve in enumerate(games, 1):
         if count == number:
             return resolve()
@@ -90,7 +90,7 @@ def _wanted_game(game: Game | str | None) -> Game | None:
 
 
 def _records(
-    find: Callable[[OnError], Iterator[_LazyRecord]], on_error: OnError | None
+    find: Callable[[OnError], Iterator[LazyRecord]], on_error: OnError | None
 ) -> Iterator[GameRecord]:
     # Without a handler, the first error is held back: if no game follows, it is the one to raise.
     held: list[RecordError] = []
@@ -113,9 +113,10 @@ def _records(
         raise held[0]
 
 
-def _games_in(
+def lazy_records(
     path: Path, game: Game | None, encoding: str | None, on_error: OnError
-) -> Iterator[_LazyRecord]:
+) -> Iterator[LazyRecord]:
+    """Each game in a path, before its moves are checked. One that is skipped costs little."""
     codec = encoding and decoding.codec_named(encoding)
     if encoding and not codec:
         raise OptionError(f"unknown encoding {encoding!r}; try utf-8, cp1252, shift_jis or gbk")
@@ -144,7 +145,7 @@ def _suffix(name: str) -> str:
 
 def _games_in_text(
     text: TextStream, name: str, game: Game | None, is_expected: bool
-) -> Iterator[_LazyRecord]:
+) -> Iterator[LazyRecord]:
     """A file that is not `is_expected` to be a record, such as a README, may hold none."""
     number = 0
     try:

@@ -107,6 +107,11 @@ class Library:
                 )
             self._variants.add(variant)
 
+    def move_count(self, key: str, plies: int) -> int:
+        """A game's length as its players give it. In chess a move is one by each side."""
+        is_paired = key in self.keys and self.game(key).description.numbering != "plies"
+        return -(-plies // 2) if is_paired else plies
+
     def opponents(self, game: Game) -> list[OfferedPlayer]:
         return [*LEVELS, *self._named_for(game), *self.checkpoint_players(game)]
 
@@ -127,6 +132,7 @@ class Library:
         cover = game.description.appearance.cover
         return views.game_json(game) | {
             "about": game.about,
+            "canSetUp": game.description.board_editor is not None,
             "cover": cover and cover._asdict(),
             "options": [_option_json(option, game) for option in _offered(game)],
             "opponents": [bot.to_json() for bot in self.opponents(game)],

@@ -8,10 +8,12 @@ limits the harm of mistakes, but it is not a sandbox.
 import contextlib
 import signal
 import subprocess
+import sys
 import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Self
 
 from plyforge.errors import FaultReason, PlayerFault
 from plyforge.files import os_errors_as
@@ -55,6 +57,13 @@ class ChildProcess:
         self._finalizer = weakref.finalize(
             self, _clean_up, self._process, kill, self._pipes, self._log
         )
+
+    @classmethod
+    def of_function(cls, main: Callable[[], None], name: str) -> Self:
+        """Run a function of ours with this process's `sys.path`, and so with the same code."""
+        call = f"import {main.__module__} as module; module.{main.__name__}()"
+        start = f"import sys; sys.path[:] = {sys.path!r}; {call}"
+        return cls([sys.executable, "-c", start], name, output_limit=sys.maxsize)
 
     @property
     def alive(self) -> bool:

@@ -20,6 +20,8 @@ export const ICONS = {
   check: "M4 12.5l5 5L20 6.5",
   close: "M6 6l12 12M18 6L6 18",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
+  rename: "M4 20l1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
+  place: "M4 4h16v16H4zM4 12h16M12 4v16M8 8h0M16 16h0",
   promote: "M5 4h14M12 20V9M7 13l5-5 5 5",
   copy: "M9 9h11v11H9zM15 5V4H4v11h1",
   letters: "M3 18L8 6l5 12M5 14h6M21 18v-7M21 14.5a3 3.5 0 10-6 0 3 3.5 0 006 0",

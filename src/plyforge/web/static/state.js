@@ -55,6 +55,9 @@ const USUAL = {
   /** A first review's work, as about so many seconds for each move. */
   effort: "0.25",
   lastGame: /** @type {string | null} */ (null),
+  /** The file of games that was last looked at, for the opening explorer. */
+  lastFile: /** @type {string | null} */ (null),
+  explorerOpen: true,
   /** The new-game form of each game, as it was last sent. */
   setups: /** @type {Record<string, Record<string, string>>} */ ({}),
 };

@@ -36,7 +36,7 @@
  * @property {string[]} choices
  */
 
-/** @typedef {Description & { about: string, cover: Cover | null, options: GameOption[], opponents: Bot[] }} Offer */
+/** @typedef {Description & { about: string, cover: Cover | null, canSetUp: boolean, options: GameOption[], opponents: Bot[] }} Offer */
 /** @typedef {{ games: Offer[], defaultGame: string, uploadBytes: number }} Catalog */
 
 /**
@@ -44,8 +44,12 @@
  * @typedef {object} Summary
  * @property {string} id
  * @property {Pick<Description, "key" | "title">} game
+ * @property {string | null} title the visitor's own name for it
  * @property {string[]} names
  * @property {number} plies
+ * @property {number} moves as the game counts them
+ * @property {string} [event]
+ * @property {string} [preview] its first moves and its last, or else its position
  * @property {Outcome | null} outcome
  * @property {number} changed seconds since 1970
  */
