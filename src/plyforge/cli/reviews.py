@@ -1,4 +1,4 @@
-"""The parts of `plyforge review`: reading the games, showing reviews and writing them out."""
+"""The parts of `review` and `puzzles`: reading the games, showing reviews and writing them out."""
 
 import itertools
 import sys
@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import Progress
@@ -31,6 +32,8 @@ from plyforge.review.summary import (
     report,
     sides_of,
 )
+
+T = TypeVar("T")
 
 _NOTE_WIDTH = 100
 
@@ -126,9 +129,11 @@ def check_exports(
             pass
 
 
-def resumed_reviews(journal: Journal, records: list[pf.GameRecord]) -> dict[int, pf.Review]:
-    """The reviews that an earlier run finished, by their indices among the records."""
-    done = {index: review for index, review in enumerate(map(journal.load, records)) if review}
+def resumed(
+    load: Callable[[pf.GameRecord], T | None], records: list[pf.GameRecord]
+) -> dict[int, T]:
+    """What `load` finds of an earlier run's work, by the indices of the records."""
+    done = {index: work for index, work in enumerate(map(load, records)) if work is not None}
     if done:
         print_status(f"Resuming: {len(done):,} of {counted(len(records), 'game')} done.")
     return done

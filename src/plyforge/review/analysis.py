@@ -157,7 +157,7 @@ class _GameAnalysis:
         if replace(move, noise=self.engine.least_noise[self.unit]).verdict is None:
             return move
         finder = LossFinder(partial(self._analyze, limits=self.engine.shallow), self._ownership)
-        return replace(move, loss=finder.loss_of(move))
+        return finder.explained(move)
 
     def _ownership(self, state: State) -> Mapping[str, float] | None:
         return self._analyze(state, self.engine.deep).ownership or state.estimate_ownership()

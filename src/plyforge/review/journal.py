@@ -1,8 +1,8 @@
 """Keeping the finished games of a long review, so that it can go on after it has been killed.
 
-A journal is a file in the user's cache folder with a JSON object a line: a game's results, or the
-checksum of a file that the review has written. A line that is torn, or of another version, only
-costs the time to review that game again.
+A journal is a file in the user's cache folder with a JSON object a line: a game's findings or
+puzzles, or the checksum of a file that the review has written. A line that is torn, or of another
+version, only costs the time to review that game again.
 """
 
 import hashlib
@@ -16,7 +16,8 @@ from typing import Any
 import plyforge
 from plyforge.caches import cache_folder
 from plyforge.files import checksum
-from plyforge.records import GameRecord
+from plyforge.records import GameRecord, RecordError, parse_records, record_text
+from plyforge.records.formats import lossless_format
 from plyforge.review.analysis import recorded_moves
 from plyforge.review.model import Review
 from plyforge.review.storage import findings_of, review_from
@@ -51,6 +52,18 @@ class Journal:
 
     def save(self, review: Review) -> None:
         self._add(_key_of(review.record), **findings_of(review))
+
+    def load_puzzles(self, record: GameRecord) -> list[GameRecord] | None:
+        if not self._entries:
+            return None
+        with suppress(RecordError, LookupError, TypeError):
+            texts = self._entries[_key_of(record)]["puzzles"]
+            return [puzzle for text in texts for puzzle in parse_records(text, record.game)]
+        return None
+
+    def save_puzzles(self, record: GameRecord, puzzles: list[GameRecord]) -> None:
+        texts = [record_text(puzzle, lossless_format(record.game)) for puzzle in puzzles]
+        self._add(_key_of(record), puzzles=texts)
 
     def has_written(self, file: Path) -> bool:
         """Whether a file is still as `note_written` saw it."""

@@ -6,7 +6,8 @@ The game's description supplies the words.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from plyforge.core.analysis import Analysis, Loss, Result, Score
 from plyforge.core.game import State
@@ -16,7 +17,9 @@ from plyforge.review.moves import MAX_PV_LENGTH, MoveReview
 
 # A line is followed at least so far, to see that a loss lasts, and at most so far, to see it end.
 _LEAST_PLIES, _MOST_PLIES = MAX_PV_LENGTH + 2, 2 * MAX_PV_LENGTH
+_SOON = 6  # plies. After that the smallest loss, such as a pawn, may be the line's own choice
 _MAIN_SHARE = 0.7  # of a line's whole loss: what falls after that is not mentioned
+_LASTING_SHARE = 2 / 3  # of a loss, that must remain after the line that is shown
 _LEAST_SHARE_OF_COST = 0.25
 
 
@@ -27,7 +30,16 @@ class LossFinder:
     search: Callable[[State], Analysis]
     ownership: Callable[[State], Mapping[str, float] | None]
 
-    def loss_of(self, move: MoveReview) -> Loss | None:
+    def explained(self, move: MoveReview) -> MoveReview:
+        """The move with its loss, and with lines that are long enough to show it."""
+        loss = self._loss_of(move)
+        if loss is None or loss.cells:
+            return replace(move, loss=loss)
+        reply = extended(move.state.play(move.move), move.reply, MAX_PV_LENGTH, self.search)
+        better = extended(move.state, move.best.pv, MAX_PV_LENGTH, self.search)
+        return replace(move, loss=loss, reply=reply, best=replace(move.best, pv=better))
+
+    def _loss_of(self, move: MoveReview) -> Loss | None:
         description = move.state.game.description
         if description.ownership_loss is not None:
             return self._lost_ground(move)
@@ -52,7 +64,7 @@ class LossFinder:
         """Such as "mate in 2 moves", if `result` is proven and the line ends as the proof says."""
         if score.result != result or score.plies is None or score.plies > _MOST_PLIES:
             return None
-        *states, end = self._follow(start, pv, score.plies)
+        *states, end = _states(start, extended(start, pv, score.plies, self.search))
         if end.outcome is None or len(states) != score.plies:
             return None
         name = start.game.description.endings.get(end.outcome.reason, "a win")
@@ -62,14 +74,16 @@ class LossFinder:
     def _material(self, move: MoveReview) -> Loss | None:
         played = self._trades(move.state, [move.move, *move.reply])
         better = self._trades(move.state, move.best.pv)
-        if not (played and better):
-            return None
-        lost, missed = _lasting_loss(played), _lasting_loss([t.reversed() for t in better])
+        least = min(move.state.game.description.piece_values.values())
+        lost = _lasting_loss(played, least)
+        missed = _lasting_loss([trade.reversed() for trade in better], least)
         claims = []
-        if lost and better[-1].gain >= lost.gain / 2 and (text := _loss_text(lost)):
+        is_avoidable = lost and (not better or better[-1].gain >= lost.gain / 2)
+        if lost and is_avoidable and (text := _loss_text(lost)):
             claims.append((-lost.gain, Loss("material", text, plies=lost.plies - 1)))
         won = missed and missed.reversed()
-        if won and played[-1].gain <= won.gain / 2 and (text := _miss_text(won, move.state)):
+        is_gone = won and played and played[-1].gain <= won.gain / 2
+        if won and is_gone and (text := _miss_text(won, move.state)):
             claims.append((won.gain, Loss("material", text)))
         amount, claim = max(claims, key=lambda each: each[0], default=(0.0, None))
         before, after = move.best.score.points, move.score.points
@@ -79,19 +93,11 @@ class LossFinder:
     def _trades(self, start: State, pv: list[str]) -> list[Trade]:
         """The balance at each quiet place of a line. There is none if the line never calms down."""
         for length in _LEAST_PLIES, _MOST_PLIES:
-            states = self._follow(start, pv[:MAX_PV_LENGTH], length)
-            quiet = [ply for ply in quiet_plies(states) if ply]
+            states = _states(start, extended(start, pv, length, self.search))
+            quiet = quiet_plies(states)
             if quiet and pieces_of(states[quiet[-1]]) == pieces_of(states[-1]):
                 return [Trade.between(start, states[ply], ply) for ply in quiet]
         return []
-
-    def _follow(self, start: State, pv: list[str], plies: int) -> list[State]:
-        """The states of a line. Where it is too short, a new search carries it on."""
-        states, waiting = [start], pv
-        while len(states) <= plies and states[-1].outcome is None:
-            move, *waiting = waiting or self.search(states[-1]).pv
-            states.append(states[-1].play(move))
-        return states
 
     def _lost_ground(self, move: MoveReview) -> Loss | None:
         def ownership_after(choice: str) -> dict[str, float]:
@@ -107,23 +113,40 @@ class LossFinder:
         return explain(move.state, better, played, move.cost)
 
 
-def _lasting_loss(trades: list[Trade]) -> Trade | None:
+def extended(
+    start: State, pv: list[str], plies: int, search: Callable[[State], Analysis]
+) -> list[str]:
+    """A line of so many plies, or to the game's end. New searches carry on one that is short."""
+    state, waiting, line = start, pv, list[str]()
+    while len(line) < plies and state.outcome is None:
+        move, *waiting = waiting or search(state).pv
+        line.append(move)
+        state = state.play(move)
+    return line
+
+
+def _states(start: State, line: list[str]) -> list[State]:
+    return list(accumulate(line, lambda state, move: state.play(move), initial=start))
+
+
+def _lasting_loss(trades: list[Trade], least_value: float) -> Trade | None:
     """The first trade, within the line that is shown, that loses what is never won back."""
+    shown = [trade for trade in trades if trade.plies <= MAX_PV_LENGTH]
     lasting = [
         trade
-        for index, trade in enumerate(trades)
-        if trade.gain < 0
-        and trade.plies <= MAX_PV_LENGTH
-        and all(later.gain <= trade.gain for later in trades[index:])
+        for index, trade in enumerate(shown)
+        if trade.gain < (0 if trade.plies <= _SOON else -least_value)
+        and all(later.gain <= trade.gain for later in shown[index:])
+        and all(later.gain <= _LASTING_SHARE * trade.gain for later in trades[index:])
     ]
     return next((trade for trade in lasting if trade.gain <= _MAIN_SHARE * lasting[-1].gain), None)
 
 
 def _loss_text(trade: Trade) -> str | None:
-    if trade.promoted or (trade.won and not trade.lost):
+    if trade.promoted:
         return None
     parts = []
-    if trade.lost:
+    if trade.captures < 0:
         parts.append(f"loses {pieces_text(trade.lost)}{_in_return(trade)}")
     if trade.conceded:
         parts.append(f"lets the opponent get {pieces_text(trade.conceded)}")
@@ -131,10 +154,10 @@ def _loss_text(trade: Trade) -> str | None:
 
 
 def _miss_text(trade: Trade, state: State) -> str | None:
-    if trade.conceded or (trade.lost and not trade.won):
+    if trade.conceded:
         return None
     parts = []
-    if trade.won:
+    if trade.captures > 0:
         # To take back what has just been captured wins nothing.
         is_exchange = state.previous is not None and pieces_of(state.previous) != pieces_of(state)
         verb = "take" if is_exchange else "win"

@@ -33,11 +33,13 @@ def pieces_of(state: State) -> dict[Side, Pieces]:
 class Trade(NamedTuple):
     """What has changed for one side after some plies. Pieces of equal value cancel out.
 
-    `promoted` and `conceded` are the pieces that it and its opponent have got by promotion.
+    `promoted` and `conceded` are the pieces that it and its opponent have got by promotion. `gain`
+    is the value of it all, and `captures` that of the captures alone.
     """
 
     plies: int
     gain: float
+    captures: float
     lost: Pieces
     won: Pieces
     promoted: Pieces
@@ -66,31 +68,36 @@ class Trade(NamedTuple):
                     lost.remove(kind)
                     won.remove(match)
         # A piece that changes sides counts once, as one that leaves the game does.
-        gain = worth(Counter(won)) - worth(Counter(lost)) + worth(promoted) - worth(conceded)
-        gain -= min(values.values()) * (promoted.total() - conceded.total())
-        return cls(plies, gain, Counter(lost), Counter(won), promoted, conceded)
+        captures = worth(Counter(won)) - worth(Counter(lost))
+        gain = captures + worth(promoted) - worth(conceded)
+        gain -= min(values.values(), default=0) * (promoted.total() - conceded.total())
+        return cls(plies, gain, captures, Counter(lost), Counter(won), promoted, conceded)
 
     def reversed(self) -> Self:
         """The same trade, as the opponent sees it."""
-        return type(self)(self.plies, -self.gain, self.won, self.lost, self.conceded, self.promoted)
+        pieces = self.won, self.lost, self.conceded, self.promoted
+        return type(self)(self.plies, -self.gain, -self.captures, *pieces)
 
 
 def quiet_plies(states: Sequence[State]) -> list[int]:
-    """The places in a line where both sides go on to move with no capture, promotion or check."""
+    """The places in a line after which both sides move, and neither captures nor promotes.
+
+    An answer to a check does not count as a move, since a capture may only have been put off.
+    """
     pieces = [pieces_of(state) for state in states]
-    quiet = []
-    for ply, state in enumerate(states):
+
+    def is_quiet(ply: int) -> bool:
         movers = set()
-        for later in range(ply, len(states)):
-            if pieces[later] != pieces[ply]:
-                break
+        for state, now in zip(states[ply:], pieces[ply:], strict=True):
+            if now != pieces[ply]:
+                return False
             if len(movers) == len(SIDES) or state.outcome is not None:
-                quiet.append(ply)
-                break
-            if states[later].threatened:
-                break
-            movers.add(states[later].to_move)
-    return quiet
+                return True
+            if not state.threatened:
+                movers.add(state.to_move)
+        return False
+
+    return list(filter(is_quiet, range(1, len(states))))
 
 
 def pieces_text(pieces: Pieces) -> str:

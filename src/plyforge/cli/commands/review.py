@@ -59,7 +59,7 @@ def command(
         name, records = steps.games_of(name, records)
     steps.check_exports(records, files, out, html, force=force, own=own)
 
-    reviews = steps.resumed_reviews(journal, records)
+    reviews = steps.resumed(journal.load, records)
     waiting = [record for index, record in enumerate(records) if index not in reviews]
     with exiting_on_termination(), closing(steps.players_for(waiting, spec, options)) as players:
         try:
