@@ -1,20 +1,20 @@
 """The schemas of the stored documents. Each is checked as it is read, so damage goes no further.
 
-Their writers are `CasualGame.to_json`, `Study` and the operation `review.run`.
+Their writers are `CasualGame.to_json`, `study.opened_body`, `Study.to_json` and `ReviewQueue`.
 """
 
 import json
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Outcome, Side
 from plyforge.core.options import Value
 
 Kind = Literal["game", "study"]
-Part = Literal["tree", "review", "request"]
+Part = Literal["tree", "review", "request", "dismissal"]
 Json = dict[str, Any]
 
 _Seconds = Annotated[float, Field(ge=0)]
@@ -55,6 +55,42 @@ class _StudyDocument(_Document):
     game: str
     options: dict[str, Value]
     record: str
+    notices: list[str] = []
+
+
+class _NodeDocument(_Document):
+    parent: int | None = None
+    rank: int = 0
+    move: str | None = None
+    comment: str = ""
+    preface: str = ""
+    marks: list[int] = []
+    clock: _Seconds | None = None
+    spent: _Seconds | None = None
+    extras: dict[str, Annotated[list[str], Field(min_length=1)]] | None = None
+    result: dict[str, str] | None = None
+    is_suggested: bool = False
+
+
+class _MoveTreeDocument(_Document):
+    nodes: list[tuple[int, _NodeDocument]]
+    end: int
+    review: float | None
+    unused: int
+
+
+class _StepDocument(_Document):
+    name: str
+    origin: int
+    target: int
+    changes: list[tuple[int, _NodeDocument | None]]
+    end: int
+    review: float | None
+
+
+class _EditsDocument(_Document):
+    tree: _MoveTreeDocument
+    history: Annotated[dict[Literal["back", "forward"], list[_StepDocument]], Field(min_length=2)]
 
 
 class _LineDocument(_Document, extra="allow"):
@@ -74,17 +110,41 @@ class _ViewDocument(_Document, extra="allow"):
     moves: list[_MoveDocument]
 
 
+class _FileDocument(_Document):
+    name: str
+    base64: str
+
+
 class _ReviewDocument(_Document):
+    """Version 1 kept the downloads as `files`. They are now made from the `findings`."""
+
     line: list[str]
     view: _ViewDocument
-    files: Annotated[dict[Literal["record", "report"], Json], Field(min_length=2)]
+    made: float = 0.0
+    findings: Json = {}
+    files: dict[Literal["record", "report"], _FileDocument] = {}
+
+    @model_validator(mode="after")
+    def _require_downloads(self) -> Self:
+        if not self.findings and len(self.files) < 2:
+            raise ValueError("a review has findings or files")
+        return self
+
+
+class _RequestDocument(_Document):
+    analyst: str
+    seconds: _Seconds
+    searched: Json
 
 
 _SCHEMAS: dict[str, type[_Document]] = {
     "summary": _SummaryDocument,
     "game": _GameDocument,
     "study": _StudyDocument,
+    "tree": _EditsDocument,
     "review": _ReviewDocument,
+    "request": _RequestDocument,
+    "dismissal": _Document,
 }
 
 

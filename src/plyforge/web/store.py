@@ -196,6 +196,11 @@ class DocumentStore:
             if (summary := document_in(text, "summary"))
         ]
 
+    def members_of(self, id: str) -> list[str]:
+        return [
+            name for (name,) in self._db.execute("SELECT visitor FROM members WHERE id = ?", id)
+        ]
+
     def is_member(self, visitor: str, id: str) -> bool:
         return bool(self._db.value(f"SELECT 1 FROM members {_THE_MEMBER}", visitor, id))
 
@@ -228,7 +233,7 @@ class DocumentStore:
         with self.transaction():
             self._db.execute(f"DELETE FROM parts {_THE_MEMBER}", visitor, id)
             self._db.execute(f"DELETE FROM members {_THE_MEMBER}", visitor, id)
-            is_gone = not self._db.value("SELECT 1 FROM members WHERE id = ?", id)
+            is_gone = not self.members_of(id)
             if is_gone:
                 self._db.execute("DELETE FROM items WHERE id = ?", id)
         return is_gone
