@@ -31,5 +31,6 @@ class Position:
         return ONGOING  # until a side has no move, and so loses
 
     def draw(self):
-        rows = [[row, *("#" if c + row in self.squares else " " for c in COLUMNS)] for row in ROWS]
+        marks = dict.fromkeys(self.squares, "#") | {"a1": "☠"}
+        rows = [[row, *(marks.get(column + row, " ") for column in COLUMNS)] for row in ROWS]
         return "\n".join(" ".join(row) for row in [[" ", *COLUMNS], *rows])

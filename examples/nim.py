@@ -3,7 +3,7 @@
 Try `plyforge play examples/nim.py` or `plyforge solve examples/nim.py:heaps=4`.
 """
 
-from plyforge.rules import ONGOING, Record, field, option
+from plyforge.rules import ONGOING, Grid, Record, field, option
 
 HEAPS = option("heaps", 3, "heaps, of 3, 4, 5... stones", low=1, high=9)
 
@@ -45,3 +45,15 @@ def move_text(move):
 
 def draw(pos):
     return "\n".join(f"{'abcdefghi'[heap]} {'|' * pos.heaps[heap]}" for heap in range(HEAPS))
+
+
+def board_grid(pos):
+    """In the web app, pressing a stone takes it and all the stones to its right."""
+    rows = [("o" * stones).ljust(HEAPS + 2, ".") for stones in pos.heaps]
+    clicks = {
+        f"{name}{taken}": [f"{stones - taken + 1}{name}"]
+        for name, stones in zip("abcdefghi", pos.heaps, strict=False)
+        for taken in range(1, stones + 1)
+    }
+    columns, names = range(1, HEAPS + 3), "abcdefghi"[:HEAPS]
+    return Grid(rows, columns, names, style="felt", pieces={"o": "white stone"}, moves=clicks)

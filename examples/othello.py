@@ -89,7 +89,8 @@ def move_text(move):
 
 def draw(pos):
     rows = [" ".join("·XO"[disc] for disc in row[1:9]) for row in pos.board.reshape(10, 10)]
-    return "\n".join(["  a b c d e f g h", *(f"{row} {rows[row]}" for row in range(1, 9))])
+    count = f"Discs: Black {(pos.board == BLACK).sum()}, White {(pos.board == WHITE).sum()}"
+    return "\n".join(["  a b c d e f g h", *(f"{row} {rows[row]}" for row in range(1, 9)), count])
 
 
 # What a network sees. Without these, it would get planes worked out from the Position's fields.

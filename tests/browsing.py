@@ -73,7 +73,7 @@ class App:
     def click(self, *cells):
         """Click cells of the board, once it takes input."""
         for cell in cells:
-            board = self.page.locator('.pf-board:not([data-mode="view"])')
+            board = self.page.locator('.pf-board:not([data-mode="view"], [data-mode="premove"])')
             board.locator(f'[data-cell="{cell}"]').click()
 
     def play(self, *cells):

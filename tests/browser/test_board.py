@@ -4,6 +4,7 @@ import json
 
 import pytest
 from playwright.sync_api import expect
+from support import ROOT
 
 import plyforge
 from plyforge.diagrams import scenes
@@ -101,6 +102,49 @@ def test_the_mouse_selects_clicks_and_drags(bench):
     assert bench.heard == ["4"]
 
 
+def test_the_king_castles_by_going_onto_its_rook(bench):
+    position = "r3k2r/8/8/8/8/8/8/R3K2R w Kq - 0 1"
+    bench.show("chess", position)
+    bench.click("e1", "a1")  # it has lost that right, so the rook is picked up
+    assert (bench.heard, bench.count(".pf-selected")) == ([], 1)
+    bench.click("e1", "h1")
+    assert bench.heard == ["e1g1"]
+    bench.show("chess", position, "Rh2")
+    bench.drag("e8", "a8")
+    assert bench.heard == ["e8c8"]
+
+
+def test_a_forbidden_point_says_why(bench):
+    ko = "B1 C1 A2 D2 B3 C3 C2 B2"
+    bench.show("go:size=9", moves=ko)
+    bench.click("C2")
+    expect(bench.page.locator(".pf-refusal")).to_contain_text("Ko: play elsewhere")
+    expect(bench.page.locator(".pf-speech")).to_contain_text("Ko")
+    assert bench.heard == []
+    bench.show("go:size=9", moves="A2 E5 B1")
+    expect(bench.page.locator(".pf-refusal")).to_be_hidden()
+    bench.click("A1")
+    expect(bench.page.locator(".pf-refusal")).to_contain_text("no liberty")
+
+
+def test_a_game_with_only_text_has_a_button_for_each_move(bench, tmp_path):
+    rules = (ROOT / "examples" / "nim.py").read_text().partition("def board_grid")[0]
+    (tmp_path / "nim.py").write_text(rules)
+    bench.show(tmp_path / "nim.py")
+    expect(bench.page.locator(".pf-text")).to_contain_text("c |||||")
+    bench.page.locator('[data-move="b4"]').click()
+    assert bench.heard == ["b4"]
+
+
+def test_the_example_games_show_owners_and_poison(bench):
+    bench.show(ROOT / "examples" / "dots_and_boxes.py", moves="a1b1 a1a2 a2b2 b1b2")
+    expect(bench.page.locator('[data-art="second-box"]')).to_have_text("B")
+    bench.click("box b1", "b1c1")
+    assert bench.heard == ["b1c1"]
+    bench.show(ROOT / "examples" / "chomp.py")
+    expect(bench.page.locator('[data-piece="a1"] [data-art="poison"]')).to_be_visible()
+
+
 def test_a_jump_goes_step_by_step_or_by_its_end(bench):
     bench.show("checkers", FORKED_JUMP)
     assert bench.count(".pf-bound") == 1
@@ -143,6 +187,20 @@ def test_a_finger_chooses_a_promotion_and_confirms_a_small_cell(open_app):
     assert (bench.heard, bench.count(".pf-ghost")) == ([], 1)
     bench.tap("Q16")
     assert bench.heard == ["Q16"]
+
+    bench.show("go:size=13")
+    bench.tap("D4")
+    assert (bench.heard, bench.count(".pf-ghost")) == ([], 1)
+    bench.tap("D4")
+    assert bench.heard == ["D4"]
+
+    bench.show("go:size=9")
+    bench.tap("G3")
+    assert bench.heard == ["G3"]
+
+    bench.show("go", moves="D16 pass pass", mode="mark")
+    bench.tap("D16")
+    assert bench.heard == ["D16"]
 
 
 def test_overlays_are_layers_that_last_as_long_as_the_position(bench):

@@ -48,7 +48,7 @@ def test_shogi_with_promotion_a_drop_and_latin_letters(app):
 def test_shogi_is_won_by_declaration(app):
     app.start("shogi", position="RBGSKSGBR/PPPP1PPPP/9/9/9/9/9/9/4k4 b - 1")
     choose(app, "win")
-    expect(app.status).to_contain_text("Declaration")
+    expect(app.status).to_contain_text("Black declared a win")
 
 
 def test_checkers_with_a_triple_jump_that_crowns(app):
@@ -103,8 +103,8 @@ def test_a_users_game_on_a_board_of_its_own(app):
     expect(app.page.locator(".moves .number")).to_have_text(["1", "3"])  # it numbers every ply
 
 
-def test_a_users_game_with_only_text_and_buttons(app):
+def test_nim_is_played_on_its_stones(app):
     app.start("nim.py")
-    for move in ("a3", "b4", "c5"):
-        choose(app, move)
-    expect(app.status).to_contain_text("First wins")
+    play_all(app, "1a 3b 1c 1b")
+    expect(app.moves).to_have_text(["a3", "b2", "c5", "b2"])
+    expect(app.status).to_have_text("Second winsNo move is left")

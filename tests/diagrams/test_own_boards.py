@@ -62,12 +62,19 @@ def test_othello_is_played_on_felt():
     style, pieces, moves = seen(example("othello"))
     assert (style, pieces["d4"], pieces["e4"]) == ("felt", "white-stone", "black-stone")
     assert moves == {cell: [cell] for cell in ("d3", "c4", "f5", "e6")}
+    assert scenes.scene(example("othello", "d3"))["notes"] == ["Discs: Black 4, White 1"]
+
+
+def test_a_forced_pass_is_called_one():
+    state = example("othello", "d3 c3 b3 b2 f5 a3 a1 c1")
+    assert seen(state)[2] == {"pass": []}
+    assert scenes.scene(state.play("pass"))["announcement"] == "Black: pass, having no other move"
 
 
 def test_chomp_keeps_its_board_as_it_is_eaten():
     assert seen(example("chomp", "a2 c1")) == (
         "grid",
-        {"a1": "block", "b1": "block"},
+        {"a1": "poison", "b1": "block"},
         {"b1": ["b1"]},
     )
 
@@ -80,8 +87,15 @@ def test_dots_and_boxes_is_played_on_the_gaps():
     assert scenes.scene(state)["notes"] == ["Boxes: A 0, B 0"]
 
 
-def test_nim_falls_back_on_its_text_and_buttons():
-    state = example("nim", "c2 b1")
+def test_a_box_shows_who_closed_it():
+    scene = scenes.scene(example("dots_and_boxes", "a1b1 a1a2 a2b2 b1b2 b1c1 c1c2 d1d2 b2c2"))
+    boxes = {cell: piece["words"] for cell, piece in scene["pieces"].items() if "box" in cell}
+    assert boxes == {"box a1": "won by B", "box b1": "won by A"}
+    assert scene["notes"] == ["Boxes: A 1, B 1"]
+
+
+def test_a_game_with_no_grid_falls_back_on_its_text_and_buttons(own):
+    state = own("Some stones").start().play_all("0 5")
     style, _, moves = seen(state)
     assert (style, scenes.scene(state)["text"]) == ("text", state.draw())
     assert moves == {move: [] for move in state.legal_moves()}
@@ -142,6 +156,7 @@ def test_the_documented_hook_gives_nim_a_board(tmp_path):
     [hook] = [code for code in re.findall(r"```python\n(.*?)```", page, re.S) if "Grid" in code]
     (tmp_path / "nim.py").write_text((ROOT / "examples" / "nim.py").read_text() + hook)
     style, pieces, moves = seen(plyforge.game(tmp_path / "nim.py").start())
+    assert (style, pieces, moves) == seen(example("nim"))
     assert (style, len(pieces), moves["c1"], moves["c5"]) == ("felt", 12, ["5c"], ["1c"])
 
 

@@ -84,7 +84,7 @@ def test_a_flag_falls_by_itself(visitor):
     game = Game(visitor, clock="0.05")
     game.play("a1")
     outcome = game.until(lambda view: view["outcome"])["outcome"]
-    assert (outcome["winner"], outcome["reason"]) == ("first", "time")
+    assert (outcome["winner"], outcome["reason"]) == ("first", "O ran out of time")
 
 
 @pytest.mark.parametrize(("late", "winner"), [("w", None), ("b", "first")])

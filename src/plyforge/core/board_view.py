@@ -14,7 +14,7 @@ CHESSMEN = ("pawn", "knight", "bishop", "rook", "queen", "king")
 PIECE_NAMES = (
     *(f"{colour} {kind}" for colour in ("white", "black") for kind in CHESSMEN),
     *(f"{colour} {kind}" for colour in ("white", "black") for kind in ("stone", "man", "crown")),
-    "red disc", "yellow disc", "cross", "nought", "block",
+    "red disc", "yellow disc", "cross", "nought", "block", "poison",
 )  # fmt: skip
 """The pieces that a `Grid` can ask for."""
 _MAX_SIDE = len(ascii_lowercase)
@@ -38,13 +38,16 @@ class Gesture(NamedTuple):
     """How a person makes a move: by touching `cells` in order, or with a button if there are none.
 
     Moves with the same cells are told apart by `choice`, the piece that each one leaves there.
-    `jumped` has the cell of the piece that each step captures on its way.
+    `jumped` has the cell of the piece that each step captures on its way, and `takes` the pieces
+    that leave the game. `also` may be touched in place of the last cell, as the rook in castling.
     """
 
     cells: tuple[str, ...]
     words: str
     choice: Piece | None = None
     jumped: tuple[str, ...] = ()
+    takes: tuple[Piece, ...] = ()
+    also: str | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,8 @@ class BoardGeometry:
 class BoardView:
     """All that is shown of one position.
 
-    `gesture` takes a legal move. The cells of the pieces in hand are named by `hand_cell`.
+    `gesture` takes a legal move, and `refusal` says why no piece may be put on an empty cell.
+    The cells of the pieces in hand are named by `hand_cell`.
     """
 
     board: BoardGeometry
@@ -83,6 +87,7 @@ class BoardView:
     prisoners: tuple[int, int] | None = None  # taken by each side
     notes: Sequence[str] = ()
     text: str = ""  # the drawing, for a board that has no cells
+    refusal: Callable[[str], str] | None = None
 
 
 @dataclass(frozen=True)

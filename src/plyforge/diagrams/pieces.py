@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterable
 
+from plyforge.core.appearance import BLUE, RED
 from plyforge.diagrams.chessmen import CHESS_SET
 
 NAMESPACE = "http://www.w3.org/2000/svg"
@@ -128,6 +129,10 @@ def _stroke(path: str, colour: str, width: float) -> str:
     return f'<path d="{path}" {style}/>'
 
 
+def _box(colour: str) -> str:
+    return f'<rect x="-43" y="-43" width="86" height="86" rx="5" fill="{colour}" opacity=".6"/>'
+
+
 _PIECES = {
     **CHESS_SET,
     **_shogi_set(),
@@ -154,6 +159,15 @@ _PIECES = {
         '<path d="M-42-42H42L32-32H-32V32L-42 42z" fill="#94613d"/>'
         '<path d="M-32-32H32V32H-32z" fill="#774a2c"/>'
     ),
+    "poison": (
+        '<rect x="-45" y="-45" width="90" height="90" rx="7" fill="#2f6b22"/>'
+        + _stroke("M-29 16L29 35M29 16L-29 35", "#f4f1e4", 7)
+        + '<path d="M-13 16V6a24 22 0 1 1 26 0v10z" fill="#f4f1e4"/>'
+        + _stroke("M-9-13h0M9-13h0", "#2f6b22", 13)
+        + _stroke("M-4 9v7M4 9v7", "#2f6b22", 2.5)
+    ),
+    "first-box": _box(RED),
+    "second-box": _box(BLUE),
     "line-across": _stroke("M-50 0H50", "#34373d", 8),
     "line-down": _stroke("M0-50V50", "#34373d", 8),
 }

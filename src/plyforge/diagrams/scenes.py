@@ -14,12 +14,35 @@ from plyforge.diagrams.views import board_view_of
 
 Json = dict[str, Any]
 
+_MOST_REPLIES = 600  # no position of a built-in game has more
+
 
 def scene(state: State) -> Json:
     """The board, what is on it, and the gesture for each legal move."""
     view = board_view_of(state)
     moves = [_gesture(move, view.gesture(move)) for move in state.legal_moves()]
-    return scene_without_moves(state, view) | {"moves": moves}
+    drawn = scene_without_moves(state, view) | {"moves": moves}
+    if view.refusal and moves:
+        taken = view.pieces.keys() | {cell for move in moves for cell in move["cells"]}
+        drawn["refusals"] = {cell: view.refusal(cell) for cell in view.board.cells.keys() - taken}
+    return drawn
+
+
+def premoves(state: State) -> list[Json]:
+    """The gestures that the side which is waiting could have after some move of the other's."""
+    found: dict[str, Json] = {}
+    for reply in state.legal_moves()[:_MOST_REPLIES]:
+        after = state.play(reply)
+        new = [move for move in after.legal_moves() if move not in found]
+        if new and after.to_move != state.to_move:
+            view = board_view_of(after)
+            found |= {move: _gesture(move, view.gesture(move)) for move in new}
+    return [gesture for gesture in found.values() if len(gesture["cells"]) > 1]
+
+
+def pieces_taken(state: State, move: str) -> list[Json]:
+    """The pieces that a legal move takes out of the game."""
+    return [_piece(piece) for piece in board_view_of(state).gesture(move).takes]
 
 
 def scene_without_moves(state: State, view: BoardView) -> Json:
@@ -45,7 +68,11 @@ def scene_without_moves(state: State, view: BoardView) -> Json:
 
 
 def _gesture(move: str, gesture: Gesture) -> Json:
-    details = {"choice": gesture.choice and _piece(gesture.choice), "jumped": list(gesture.jumped)}
+    details = {
+        "choice": gesture.choice and _piece(gesture.choice),
+        "jumped": list(gesture.jumped),
+        "also": gesture.also,
+    }
     known = {name: value for name, value in details.items() if value}
     return {"move": move, "cells": list(gesture.cells), "words": gesture.words, **known}
 
@@ -91,6 +118,8 @@ def _last_move(state: State, view: BoardView) -> tuple[Json | None, str]:
     words = f"{state.game.side_name(previous.to_move)}: {gesture.words}"
     if captured := sum(view.prisoners or ()) - sum(before.prisoners or ()):
         words += f", capturing {counted(captured, 'stone')}"
+    if view.board.cells and not gesture.cells and len(previous.legal_moves()) == 1:
+        words += ", having no other move"
     if view.check:
         is_mate = state.outcome and state.outcome.reason == "checkmate"
         words += ", checkmate" if is_mate else ", check"

@@ -1,7 +1,7 @@
 """The board view of any state: the game's own, or the best guess for a user's game."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Container, Mapping, Set
 from dataclasses import replace
 from functools import lru_cache
 
@@ -15,8 +15,10 @@ from plyforge.core.board_view import (
     cell_name,
 )
 from plyforge.core.compiled import CompiledState
-from plyforge.core.game import Game, State
+from plyforge.core.game import SIDES, Game, Side, State
 from plyforge.diagrams.text_boards import EMPTY_MARKS, TextBoard, parse_text_board
+
+_Place = tuple[float, float]
 
 # The pieces that the marks in a user's grid may stand for.
 _STONES = ("black stone", "white stone")
@@ -25,6 +27,7 @@ _UNMISTAKABLE = {
     **dict(zip("♙♘♗♖♕♔♟♞♝♜♛♚", _CHESSMEN, strict=True)),
     **dict(zip("●○⚫⚪", _STONES * 2, strict=True)),
     **dict.fromkeys("#■█", "block"),
+    "☠": "poison",
 }
 _CHEQUERED_SETS = (
     {"b": "black man", "w": "white man", "B": "black crown", "W": "white crown"},
@@ -130,7 +133,7 @@ def _cells_of(state: State, grid: Grid, marks: Mapping[str, str], move: str) -> 
     return _cells_changed(marks, after.marks) if after else ()
 
 
-def _cells_named(move: str, marks: Mapping[str, str]) -> tuple[str, ...]:
+def _cells_named(move: str, marks: Container[str]) -> tuple[str, ...]:
     """The cells in text such as `d3`, `a2a4`, `c3xe5xg7` or `a7a8q`."""
     for pattern in r"[a-z]\d+", r"\d+[a-z]":
         named = re.findall(pattern, move, re.IGNORECASE)
@@ -176,7 +179,7 @@ def _dots_view(state: State, drawing: TextBoard) -> BoardView:
     grid = drawing.grid
     dots = BoardGeometry.of("dots", grid.columns, grid.row_names).cells
     named = {place: dot for dot, place in dots.items()}
-    gaps: dict[str, tuple[float, float]] = {}
+    gaps: dict[str, _Place] = {}
     pieces = {}
     for (x, y), dot in named.items():
         for across, down, art in (1, 0, "line-across"), (0, 1, "line-down"):
@@ -185,10 +188,36 @@ def _dots_view(state: State, drawing: TextBoard) -> BoardView:
                 if drawing.mark_between(*gaps[dot + other]):
                     pieces[dot + other] = Piece(art, "line")
 
-    def gesture(move: str) -> Gesture:
-        ends = _cells_named(move, grid.marks)
-        cells = gaps.keys() & {"".join(ends), "".join(ends[::-1])}
-        return Gesture(tuple(cells), state.label(move))
+    def gaps_of(move: str) -> tuple[str, ...]:
+        ends = _cells_named(move, dots.keys())
+        return tuple(gaps.keys() & {"".join(ends), "".join(ends[::-1])})
 
-    board = BoardGeometry("dots", grid.columns, grid.row_names, gaps)
+    def gesture(move: str) -> Gesture:
+        return Gesture(gaps_of(move), state.label(move))
+
+    boxes = {
+        f"box {dot}": (x + 0.5, y + 0.5) for (x, y), dot in named.items() if (x + 1, y + 1) in named
+    }
+    drawn_by = {
+        gaps[gap]: before.to_move
+        for before, move in zip(state.history(), state.moves, strict=False)
+        for gap in gaps_of(move)
+        if gap in pieces
+    }
+    pieces |= _closed_boxes(state.game, boxes, drawn_by)
+    board = BoardGeometry("dots", grid.columns, grid.row_names, gaps | boxes)
     return BoardView(board, pieces, gesture, notes=grid.notes)
+
+
+def _closed_boxes(
+    game: Game, boxes: Mapping[str, _Place], drawn_by: Mapping[_Place, Side]
+) -> dict[str, Piece]:
+    """A box belongs to the side that drew its fourth line. `drawn_by` is in the order of play."""
+    closed = {}
+    for box, (x, y) in boxes.items():
+        around = {(x - 0.5, y), (x + 0.5, y), (x, y - 0.5), (x, y + 0.5)}
+        sides = [side for place, side in drawn_by.items() if place in around]
+        if len(sides) == len(around):
+            owner, name = sides[-1], game.side_name(sides[-1])
+            closed[box] = Piece(f"{owner}-box", f"won by {name}", SIDES.index(owner), name[:1])
+    return closed

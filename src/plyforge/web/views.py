@@ -3,12 +3,13 @@
 import base64
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pydantic import ValidationError
 
 from plyforge.core.analysis import Analysis, Line
-from plyforge.core.game import SIDES, Game, Outcome, Side, State
+from plyforge.core.appearance import BLACK, BLUE, RED, WHITE, YELLOW
+from plyforge.core.game import SIDES, UNSURE_COUNT, Game, Outcome, Side, State, other_side
 from plyforge.diagrams import scenes
 from plyforge.errors import PlayerFault, PlyforgeError
 from plyforge.records import GameRecord
@@ -20,6 +21,35 @@ from plyforge.web.documents import Json
 
 _log = logging.getLogger("plyforge")
 _SHOWN_PLIES = 12
+_COLOURS = {"black": BLACK, "white": WHITE, "red": RED, "yellow": YELLOW, "blue": BLUE}
+# Any other reason is shown as its own words. A game may have more in its `Appearance`.
+_ENDINGS = {
+    UNSTATED: "",
+    "win": "",
+    "draw": "",
+    "resignation": "{loser} resigned",
+    "time": "{loser} ran out of time",
+    "forfeit": "{loser} forfeited",
+    "illegal-move": "{loser} made an illegal move",
+    "crash": "{loser}'s program crashed",
+    "memory": "{loser}'s program used too much memory",
+    "flood": "{loser}'s program wrote too much",
+    "protocol": "{loser}'s program gave a bad answer",
+    "no-moves": "no move is left",
+    "board-full": "the board is full",
+    "no-progress": "neither side was making progress",
+    "repetition": "the position was repeated",
+    "illegal-repetition": "{loser} repeated the position",
+    "declaration": "{winner} declared a win",
+    "agreement": "both players agreed",
+    "adjudication": "the referee ended the game",
+    "move-limit": "the game reached its limit of moves",
+    "score": "by the count",
+    "dead-stones-agreed": "by the count",
+    "all-stones-alive": "by the count, with every stone alive",
+    UNSURE_COUNT: "by a count that is not sure",
+}
+_DRAWN_ON_TIME = "time ran out, but the other side could not have won"
 
 
 def _side_names(game: Game) -> tuple[str, str]:
@@ -28,6 +58,12 @@ def _side_names(game: Game) -> tuple[str, str]:
 
 def side_name(game: Game, side: Side) -> str:
     return _side_names(game)[SIDES.index(side)]
+
+
+def _side_colours(game: Game) -> Sequence[str]:
+    """Sides that are both named for colours have those."""
+    named = [_COLOURS[name] for name in map(str.lower, _side_names(game)) if name in _COLOURS]
+    return named if len(named) == len(SIDES) else game.description.appearance.side_colours
 
 
 def scene(state: State) -> Json:
@@ -45,7 +81,7 @@ def game_json(game: Game) -> Json:
         "key": game.name,
         "title": description.title,
         "sides": _side_names(game),
-        "colours": description.appearance.side_colours,
+        "colours": _side_colours(game),
         "scoreUnit": description.score_unit,
         "pieceValues": dict(description.appearance.piece_values),
     }
@@ -76,8 +112,19 @@ def outcome(game: Game, ending: Outcome | None) -> Json | None:
         return None
     margin = f" by {ending.margin:g}" if ending.margin else ""
     headline = f"{side_name(game, ending.winner)} wins{margin}" if ending.winner else "Draw"
-    reason = "" if ending.reason == UNSTATED else ending.reason.replace("-", " ")
-    return {"winner": ending.winner, "text": headline, "reason": reason}
+    return {"winner": ending.winner, "text": headline, "reason": reason_in_words(game, ending)}
+
+
+def reason_in_words(game: Game, ending: Outcome) -> str:
+    if ending.reason == "time" and ending.winner is None:
+        return _DRAWN_ON_TIME
+    words = {**_ENDINGS, **game.description.appearance.endings}.get(ending.reason)
+    if words is None:
+        return ending.reason.replace("-", " ")
+    if ending.winner is None:
+        return words.format(winner="a player", loser="a player")
+    loser = other_side(ending.winner)
+    return words.format(winner=side_name(game, ending.winner), loser=side_name(game, loser))
 
 
 def line(state: State, found: Line) -> Json:

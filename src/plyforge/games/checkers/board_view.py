@@ -1,6 +1,7 @@
 """The checkers board as people see it: square 1 is at the top, on Black's side."""
 
 import re
+from functools import partial
 from itertools import pairwise
 
 from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece
@@ -19,7 +20,7 @@ def board_view(pos: Position) -> BoardView:
         for name in _PLACES
         if bitboard & squares(int(name))
     }
-    return BoardView(_BOARD, pieces, _gesture)
+    return BoardView(_BOARD, pieces, partial(_gesture, pieces))
 
 
 def _piece(side: int, is_king: bool) -> Piece:
@@ -28,11 +29,11 @@ def _piece(side: int, is_king: bool) -> Piece:
     return Piece(f"{colour}-{art}", f"{colour} {kind}", side)
 
 
-def _gesture(move: str) -> Gesture:
+def _gesture(pieces: dict[str, Piece], move: str) -> Gesture:
     path = tuple(re.split("[-x]", move))
     if "x" not in move:
         return Gesture(path, " to ".join(path))
     hops = pairwise(_PLACES[square] for square in path)
     jumped = tuple(_SQUARES[(x + to_x) // 2, (y + to_y) // 2] for (x, y), (to_x, to_y) in hops)
     words = f"{path[0]} jumps to {', then '.join(path[1:])}, taking {' and '.join(jumped)}"
-    return Gesture(path, words, jumped=jumped)
+    return Gesture(path, words, jumped=jumped, takes=tuple(pieces[cell] for cell in jumped))

@@ -37,14 +37,19 @@ def _gesture(pieces: dict[str, Piece], side: int, move: str) -> Gesture:
     kind = _kind(pieces[origin])
     files = ord(target[0]) - ord(origin[0])
     if kind == "king" and (abs(files) == 2 or pieces.get(target) == _piece(ROOK, side)):
-        return Gesture((origin, target), f"castles {'kingside' if files > 0 else 'queenside'}")
+        rook = None if target in pieces else ("h" if files > 0 else "a") + origin[1]
+        wing = "kingside" if files > 0 else "queenside"
+        return Gesture((origin, target), f"castles {wing}", also=rook)
+    takes: tuple[Piece, ...] = ()
     if target in pieces:
+        takes = (pieces[target],)
         words = f"{kind} {origin} takes {_kind(pieces[target])} {target}"
     elif kind == "pawn" and origin[0] != target[0]:
+        takes = (pieces[target[0] + origin[1]],)
         words = f"pawn {origin} takes en passant on {target}"
     else:
         words = f"{kind} {origin} to {target}"
     if not promotion:
-        return Gesture((origin, target), words)
+        return Gesture((origin, target), words, takes=takes)
     choice = _piece(PIECE_LETTERS.index(promotion.upper()), side)
-    return Gesture((origin, target), f"{words}, promotes to {_kind(choice)}", choice)
+    return Gesture((origin, target), f"{words}, promotes to {_kind(choice)}", choice, takes=takes)

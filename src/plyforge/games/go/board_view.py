@@ -1,15 +1,22 @@
 """The Go board as people see it, with the dead stones and territory of a finished game."""
 
+from functools import partial
+
 import numpy as np
 
 from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece, descending_rows
-from plyforge.games.go import states
+from plyforge.games.go import rules, states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position
-from plyforge.games.go.points import COLUMNS
+from plyforge.games.go.points import COLUMNS, read_point
 from plyforge.games.go.scoring import IN_SEKI
 
 _COLOURS = (BLACK, WHITE)
 _STONES = (Piece.named("black stone", 0), Piece.named("white stone", 1))
+_REFUSALS = {
+    rules.KO: "Ko: play elsewhere before you take back.",
+    rules.SUICIDE: "That would leave your stone with no liberty.",
+    rules.SUPERKO: "Superko: that would repeat an earlier position.",
+}
 
 
 def board_view(pos: Position) -> BoardView:
@@ -26,7 +33,14 @@ def board_view(pos: Position) -> BoardView:
         dead=[point for point in states.names_where(pos.dead) if point in stones],
         territory=_territory(pos) if pos.passes >= 2 else {},
         prisoners=(int(pos.prisoners[BLACK]), int(pos.prisoners[WHITE])),
+        refusal=partial(_refusal, pos),
     )
+
+
+def _refusal(pos: Position, point: str) -> str:
+    """A point that only the game's history can forbid is a superko."""
+    broken = rules.violation(pos, np.zeros(0, np.int64), read_point(point, pos.size))
+    return _REFUSALS[broken or rules.SUPERKO]
 
 
 def _territory(pos: Position) -> dict[str, int]:

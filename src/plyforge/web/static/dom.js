@@ -134,6 +134,23 @@ export function shortcuts(actions, signal) {
 }
 
 /**
+ * Make a double click on any button inside an element one action. Its second click would otherwise
+ * repeat the first, or land on whatever the first has put in that place.
+ * @template {HTMLElement} E
+ * @param {E} element
+ */
+export function singleClicks(element) {
+  /** @param {MouseEvent} event */
+  const drop = (event) => {
+    if (event.detail < 2) return;
+    event.stopPropagation();
+    event.preventDefault();
+  };
+  element.addEventListener("click", drop, { capture: true });
+  return element;
+}
+
+/**
  * Each call of the returned function aborts the signal that the last one gave.
  * @param {AbortSignal} signal aborts them all
  */

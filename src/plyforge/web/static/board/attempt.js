@@ -49,12 +49,12 @@ export class Attempt {
   }
 
   /**
-   * A chain of jumps may be given by its last cell.
+   * A chain of jumps may be given by its last cell, and castling by its rook.
    * @param {string} cell
    */
   #onlyMoveTo(cell) {
     if (!this.held || cell === this.path[0]) return undefined;
-    const ending = this.fitting.filter(({ cells }) => cells.at(-1) === cell);
+    const ending = this.fitting.filter(({ cells, also }) => cells.at(-1) === cell || also === cell);
     return ending.length === 1 ? ending[0] : undefined;
   }
 

@@ -16,6 +16,7 @@ import { View } from "./view.js";
 /**
  * @typedef {object} Settings
  * @property {(move: string) => void} [onMove] No more input is taken until the next `show`.
+ * @property {(gesture: Gesture | null) => void} [onPremove] One was made, or with null withdrawn.
  * @property {(cell: string) => void} [onToggle] A stone was touched in "mark" mode.
  * @property {HTMLElement} [actions] Where to put buttons such as Pass, if not under the board.
  */
@@ -29,7 +30,8 @@ export class Board {
   #surface = new Surface();
   #actions = new Actions((gesture) => this.#play(gesture));
   #text = h("pre", { class: "pf-text" });
-  #frame = h("div", { class: "pf-frame" }, this.#surface.element, this.#text);
+  #refusal = h("p", { class: "pf-refusal", "aria-hidden": "true" });
+  #frame = h("div", { class: "pf-frame" }, this.#surface.element, this.#text, this.#refusal);
   #speech = h("div", { class: "pf-speech", "aria-live": "polite" });
   #root = h(
     "div",
@@ -50,6 +52,8 @@ export class Board {
   #overlays = {};
   #latin = false;
   #attempt = new Attempt([]);
+  /** @type {Gesture | null} */
+  #premove = null;
 
   /**
    * @param {HTMLElement} host It is filled, so it needs a width and a height.
@@ -70,7 +74,8 @@ export class Board {
   }
 
   /**
-   * Showing the same position in the same mode leaves a move in the making alone.
+   * Showing the same position in the same mode leaves a move in the making alone. So does
+   * the arrival of one's turn, for a piece that was picked up in "premove" mode.
    * @param {Scene} scene
    * @param {Mode} [mode]
    */
@@ -79,8 +84,11 @@ export class Board {
     const isNew = scene.key !== shown?.key || scene.moves.length !== shown.moves.length;
     if (isNew) this.#overlays = {};
     if (isNew || mode !== this.#mode) {
-      this.#attempt = new Attempt(mode === "play" ? scene.moves : []);
-      this.#pointer.reset();
+      const held = this.#mode === "premove" ? this.#attempt.path[0] : undefined;
+      const moves = mode === "play" || mode === "premove" ? scene.moves : [];
+      this.#attempt = new Attempt(moves).touch(held ?? null);
+      this.#refusal.textContent = "";
+      if (!this.#attempt.held) this.#pointer.reset();
     }
     this.#mode = mode;
     this.#view = new View(scene, this.#bottom, this.#latin);
@@ -109,6 +117,12 @@ export class Board {
     if (this.#view) this.#renderOverlays(this.#view);
   }
 
+  /** The move that waits for its turn, which is marked. @param {Gesture | null} gesture */
+  set premove(gesture) {
+    this.#premove = gesture;
+    if (this.#view) this.#surface.showPremove(this.#view, gesture?.cells ?? []);
+  }
+
   focus() {
     this.#keyboard.focus();
   }
@@ -130,6 +144,7 @@ export class Board {
     this.#surface.element.ariaLabel = this.#mode === "play" ? `${turn} ${INSTRUCTIONS}` : "Board";
     this.#text.textContent = text;
     this.#surface.show(view, this.#attempt, animated);
+    this.premove = this.#premove;
     this.#aim(null);
     this.#renderOverlays(view);
     this.#renderChooser(view);
@@ -164,7 +179,8 @@ export class Board {
   /** @returns {import("./input.js").Target} */
   #inputTarget() {
     return {
-      view: () => (this.#mode === "view" ? null : this.#view),
+      view: () => this.#view,
+      mode: () => this.#mode,
       held: () => this.#attempt.held,
       leadsTo: (cell) => this.#attempt.leadsTo(cell),
       touch: (cell, dropped) => this.#touch(cell, dropped),
@@ -187,10 +203,14 @@ export class Board {
 
   /** @param {string | null} cell */
   #touch(cell, dropped = false) {
+    if (this.#mode === "view") return;
     if (this.#mode === "mark") {
       if (cell && this.#view?.scene.pieces[cell]) this.#settings.onToggle?.(cell);
       return;
     }
+    if (this.#premove) this.#settings.onPremove?.(null);
+    const refusal = this.#view?.scene.refusals?.[cell ?? ""] ?? "";
+    this.#refusal.textContent = this.#speech.textContent = refusal;
     this.#attempt = this.#attempt.touch(this.#meant(cell));
     const { finished, held, next } = this.#attempt;
     if (finished) return this.#play(finished, !dropped);
@@ -200,6 +220,11 @@ export class Board {
 
   /** @param {Gesture} gesture */
   #play(gesture, animated = true) {
+    if (this.#mode === "premove") {
+      this.#attempt = this.#attempt.touch(null);
+      this.#render(false);
+      this.#settings.onPremove?.(gesture);
+    }
     if (this.#mode !== "play") return;
     this.#mode = "view";
     this.#attempt = new Attempt([gesture], gesture.cells);
@@ -211,7 +236,7 @@ export class Board {
   #aim(over) {
     const [view, cell] = [this.#view, this.#meant(over)];
     if (!view) return;
-    const isOpen = cell !== null && this.#attempt.leadsTo(cell);
+    const isOpen = cell !== null && this.#mode !== "view" && this.#attempt.leadsTo(cell);
     const isStone = this.#mode === "mark" && cell !== null && cell in view.scene.pieces;
     const lands = isOpen && (!view.travels || this.#attempt.held);
     this.#surface.showAim(view, lands ? cell : null);

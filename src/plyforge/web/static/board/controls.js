@@ -1,6 +1,6 @@
 /** The board's buttons: for moves that have no cell, and for choosing among promotions. */
 
-import { h, svg } from "../dom.js";
+import { h, singleClicks, svg } from "../dom.js";
 
 /** @import { Gesture, Overlays } from "./types.js" */
 /** @import { View } from "./view.js" */
@@ -17,7 +17,7 @@ function button(gesture, choose, face) {
 
 /** The row of buttons. It keeps those that stay, and so keeps the keyboard's place. */
 export class Actions {
-  element = h("div", { class: "pf-actions" });
+  element = singleClicks(h("div", { class: "pf-actions" }));
   #shown = "";
   #choose;
 

@@ -1,12 +1,13 @@
 /** Turning the mouse, touch and keys into touches of cells. */
 
-/** @import { Point } from "./types.js" */
+/** @import { Mode, Point } from "./types.js" */
 /** @import { View } from "./view.js" */
 
 /**
  * What input does to a board.
  * @typedef {object} Target
- * @property {() => View | null} view Null while the board takes no input.
+ * @property {() => View | null} view
+ * @property {() => Mode} mode
  * @property {() => string | undefined} held The cell of the selected piece.
  * @property {(cell: string) => boolean} leadsTo Whether the selected piece can go to a cell.
  * @property {(cell: string | null, dropped?: boolean) => void} touch
@@ -18,7 +19,9 @@
 /** How many pixels a pointer must travel to be dragging. */
 const DRAG_PIXELS = 4;
 /** A finger must confirm its aim at cells narrower than this many pixels. */
-const FINGER_PIXELS = 26;
+const FINGER_PIXELS = 30.5;
+/** A second tap that comes this soon, and within a finger's width, is part of a double tap. */
+const DOUBLE_TAP_MS = 300;
 
 /** @type {Record<string, Point>} */
 const DIRECTIONS = {
@@ -37,6 +40,8 @@ export class Pointer {
   #isDragging = false;
   /** @type {string | null} */
   #unconfirmed = null;
+  /** The release that last put a piece down or marked one. @type {PointerEvent | null} */
+  #lastTap = null;
 
   /**
    * @param {SVGSVGElement} surface
@@ -46,6 +51,10 @@ export class Pointer {
     this.#surface = surface;
     this.#target = target;
     surface.addEventListener("pointerdown", (event) => this.#down(event));
+    // Only a mouse event counts the clicks of a double click, of which one is enough.
+    surface.addEventListener("mousedown", (event) => {
+      if (event.detail > 1 && !target.view()?.travels) this.#press = null;
+    });
     surface.addEventListener("pointermove", (event) => this.#move(event));
     surface.addEventListener("pointerup", (event) => this.#up(event));
     surface.addEventListener("pointercancel", () => this.reset());
@@ -71,7 +80,9 @@ export class Pointer {
   /** @param {PointerEvent} event */
   #down(event) {
     const view = this.#target.view();
-    if (!view || !event.isPrimary || event.button !== 0) return;
+    if (!view || !event.isPrimary || this.#target.mode() === "view") return;
+    if (event.button !== 0) return view.travels ? this.#target.touch(null) : undefined;
+    if (this.#isSecondTap(event)) return;
     const cell = view.cellAt(this.#point(event));
     const wasHeld = cell === this.#target.held();
     this.#press = { x: event.clientX, y: event.clientY, cell, wasHeld };
@@ -105,25 +116,40 @@ export class Pointer {
       if (cell !== press.cell)
         this.#target.touch(cell && this.#target.leadsTo(cell) ? cell : null, true);
       else if (press.wasHeld) this.#target.touch(null);
-    } else if (cell !== unconfirmed && this.#isTooFine(event, view)) {
+    } else if (cell !== unconfirmed && this.#needsConfirming(event, view, cell)) {
       this.#unconfirmed = cell;
       this.#target.aim(cell);
     } else if (cell === press.cell) {
+      this.#lastTap = event;
       this.#target.touch(cell);
     }
   }
 
+  /** @param {PointerEvent} event */
+  #isSecondTap({ pointerType, timeStamp, clientX, clientY }) {
+    const last = this.#lastTap;
+    if (pointerType !== "touch" || !last || timeStamp - last.timeStamp > DOUBLE_TAP_MS)
+      return false;
+    return Math.hypot(clientX - last.clientX, clientY - last.clientY) < FINGER_PIXELS;
+  }
+
   /**
+   * Only a move needs it: a stone that is marked by mistake is easily marked back.
    * @param {PointerEvent} event
    * @param {View} view
+   * @param {string | null} cell
    */
-  #isTooFine(event, view) {
+  #needsConfirming(event, view, cell) {
+    if (this.#target.mode() !== "play" || view.scene.refusals?.[cell ?? ""]) return false;
     const pixels = view.board.cellSize[0] * (this.#surface.getScreenCTM()?.a ?? 1);
     return event.pointerType === "touch" && pixels < FINGER_PIXELS;
   }
 }
 
-/** Arrows move a cursor, Enter or Space touches its cell, and Escape lets go. */
+/**
+ * Arrows move a cursor, Enter or Space touches its cell, and Escape lets go. The cursor keeps the
+ * arrows while the board takes no moves too, so that they do not suddenly step through the game.
+ */
 export class Keyboard {
   #surface;
   #target;
@@ -173,7 +199,8 @@ export class Keyboard {
     } else if (event.key === "Enter" || event.key === " ") {
       if (this.#isActive && this.#cell) this.#target.touch(this.#cell);
       else this.#activate(true);
-    } else if (event.key === "Escape" && this.#target.held()) {
+    } else if (event.key === "Escape") {
+      if (!this.#target.held()) this.#activate(false);
       this.#target.touch(null);
     } else {
       return;

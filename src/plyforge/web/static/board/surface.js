@@ -17,6 +17,7 @@ export class Surface {
   #layers = {
     under: svg("g"),
     below: svg("g"),
+    premove: svg("g"),
     aim: svg("g"),
     pieces: this.pieces.element,
     over: svg("g"),
@@ -70,6 +71,15 @@ export class Surface {
    */
   showOverlays(view, overlays) {
     this.#layers.overlays.replaceChildren(...overlayLayers(view, overlays));
+  }
+
+  /**
+   * @param {View} view
+   * @param {string[]} cells
+   */
+  showPremove(view, cells) {
+    const marks = cells.map((cell) => highlight(view, cell, "pf-premove"));
+    this.#layers.premove.replaceChildren(...marks);
   }
 
   /**

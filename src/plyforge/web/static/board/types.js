@@ -3,7 +3,7 @@
  * units of which a cell is 100 wide.
  *
  * @typedef {"first" | "second"} Side
- * @typedef {"play" | "mark" | "view"} Mode
+ * @typedef {"play" | "premove" | "mark" | "view"} Mode
  * @typedef {[x: number, y: number]} Point
  * @typedef {{tag: string, attributes: Record<string, string>, text?: string}} Shape
  */
@@ -24,6 +24,7 @@
  * @property {string} words
  * @property {Piece} [choice] Tells apart moves that have the same cells.
  * @property {string[]} [jumped] The cell of the piece that each step captures.
+ * @property {string} [also] May be touched in place of the last cell.
  */
 
 /**
@@ -48,6 +49,7 @@
  * @property {Surface} board
  * @property {Record<string, Piece>} pieces By cell.
  * @property {Gesture[]} moves
+ * @property {Record<string, string>} [refusals] Why no piece may be put on these empty cells.
  * @property {[string, string]} sides
  * @property {Side} toMove
  * @property {string} key Differs between positions.
