@@ -1,5 +1,6 @@
 """The web app in a process of its own, and a visitor who talks to it without a browser."""
 
+import base64
 import itertools
 import json
 import re
@@ -109,6 +110,15 @@ class Visitor:
 
     def call(self, op, **args):
         return self.next(self.ask(op, **args), "result")
+
+    def upload(self, name, contents, game="chess", **rules):
+        """Send a file of games as the page does. Returns its id once its first games are listed."""
+        uploading = self.ask("files.upload", name=name, size=len(contents), game=game, **rules)
+        id = self.next(uploading)["id"]
+        for offset in range(0, len(contents), 10**6):
+            part = base64.b64encode(contents[offset : offset + 10**6]).decode()
+            self.call("files.send", id=id, offset=offset, part=part)
+        return self.next(uploading, "result")
 
     def cancel(self, number):
         self.socket.send(json.dumps({"cancel": number}))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import codecs
 import io
+import itertools
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -17,6 +18,9 @@ from plyforge.cli.arguments import Encoding
 from plyforge.cli.output import emit, print_status
 from plyforge.errors import InputError
 from plyforge.files import os_errors_as
+
+if TYPE_CHECKING:
+    from plyforge.records.model import Markup
 
 
 @dataclass(frozen=True)
@@ -48,17 +52,23 @@ class PositionOptions:
     moves: Annotated[str, Option(metavar='"A B C"', help="Then play these moves.")] = ""
 
     def state(self, game: pf.Game) -> pf.State:
+        return self.marked_state(game)[0]
+
+    def marked_state(self, game: pf.Game) -> tuple[pf.State, list[Markup]]:
+        """The state, and what a record draws on it."""
+        markup: list[Markup] = []
         if self.record is not None:
-            start = self._state_in_record(game, self.record)
+            start, markup = self._state_in_record(game, self.record)
         elif self != PositionOptions(self.position, moves=self.moves):
             raise InputError(
                 "--number, --move, --ply and --encoding are for a record, so add --record FILE"
             )
         else:
             start = game.start() if self.position is None else game.position(self.position)
-        return start.play_all(self.moves)
+        return start.play_all(self.moves), [] if self.moves.strip() else markup
 
-    def _state_in_record(self, game: pf.Game, path: Path) -> pf.State:
+    def _state_in_record(self, game: pf.Game, path: Path) -> tuple[pf.State, list[Markup]]:
+        from plyforge.records.markup import markup_of
         from plyforge.records.numbering import ply_of
 
         if self.position is not None:
@@ -70,7 +80,12 @@ class PositionOptions:
         for warning in record.warnings:
             print_status(f"warning: {warning}")
         move = self.record_move
-        return record.state_at(self.record_ply if move is None else ply_of(record, move))
+        ply = self.record_ply if move is None else ply_of(record, move)
+        state, nodes = record.state_at(ply), [record.root, *record.root.main_line()]
+        plies = itertools.accumulate(int(node.move is not None) for node in nodes)
+        wanted = len(record.moves) if ply is None else ply
+        node = [node for node, count in zip(nodes, plies, strict=True) if count == wanted][-1]
+        return state, markup_of(node, record.start)
 
     def for_each_state(
         self, game: pf.Game, batch: Path | None, as_json: bool, respond: Callable[[pf.State], None]

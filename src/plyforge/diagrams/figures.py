@@ -1,17 +1,22 @@
-"""What a printed figure adds to a position: numbered stones, and a crop to part of the board."""
+"""What a printed figure adds to a position: numbered stones, a crop and a caption."""
 
+import textwrap
+import unicodedata
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from plyforge.core.board_view import BoardGeometry, BoardView
 from plyforge.core.game import State
+from plyforge.core.text import printable
 from plyforge.diagrams.backgrounds import Layout
+from plyforge.diagrams.shapes import label, markup, shape
 from plyforge.diagrams.views import board_view_of
 from plyforge.errors import OptionError, brief
 
 CORNERS = ("top-left", "top-right", "bottom-left", "bottom-right")
 _CROPPED_STYLES = ("go", "grid", "felt")
+_CAPTION_EMS = 26  # the width of a picture, in its caption's font
 _AUTO_MARGIN = 2  # empty lines kept around the stones
 
 
@@ -120,3 +125,42 @@ def _around(lines: Collection[float], count: int) -> range:
 def _half(count: int, is_far: bool) -> range:
     """Both halves have the middle line."""
     return range(count // 2, count) if is_far else range((count + 1) // 2)
+
+
+class Picture(NamedTuple):
+    """SVG elements, and the size that they fill."""
+
+    width: float
+    height: float
+    body: str
+
+    def cropped(
+        self, left: float, top: float, width: float, height: float, *, flipped: bool
+    ) -> Self:
+        if flipped:
+            left, top = self.width - left - width, self.height - top - height
+        size = f'width="{width:g}" height="{height:g}"'
+        window = f'viewBox="{left:g} {top:g} {width:g} {height:g}"'
+        return type(self)(width, height, f"<svg {size} {window}>{self.body}</svg>")
+
+    def captioned(self, caption: str, footnotes: list[str]) -> Self:
+        """The picture with lines of text below it, on white so that any page can show them."""
+        unbroken = ", ".join(note.replace(" ", "\xa0") for note in footnotes)
+        lines = [*_wrapped(printable(caption)), *_wrapped(unbroken)]
+        if not lines:
+            return self
+        size = self.width / _CAPTION_EMS
+        height = (1.4 * len(lines) + 0.8) * size
+        paper = shape("rect", y=self.height, width=self.width, height=height, fill="#fff")
+        rows = (
+            label(line, self.width / 2, self.height + (1.4 * n + 1.1) * size, size, "#222")
+            for n, line in enumerate(lines)
+        )
+        text = f'<g font-weight="400">{markup(paper, *rows)}</g>'
+        return type(self)(self.width, self.height + height, self.body + text)
+
+
+def _wrapped(text: str) -> list[str]:
+    """Lines that fit a caption. A Latin letter is about 0.6 em wide, and a kanji a whole one."""
+    is_wide = any(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    return textwrap.wrap(text, int((_CAPTION_EMS - 1) / (1 if is_wide else 0.6)))

@@ -42,22 +42,24 @@ def premoves(state: State) -> list[Json]:
 
 def pieces_taken(state: State, move: str) -> list[Json]:
     """The pieces that a legal move takes out of the game."""
-    return [_piece(piece) for piece in board_view_of(state).gesture(move).takes]
+    return [piece_json(piece) for piece in board_view_of(state).gesture(move).takes]
 
 
 def scene_without_moves(state: State, view: BoardView) -> Json:
     last, announcement = _last_move(state, view)
-    held = {cell: _piece(piece) | {"count": count} for cell, (piece, count) in view.hands.items()}
+    held = {
+        cell: piece_json(piece) | {"count": count} for cell, (piece, count) in view.hands.items()
+    }
     return {
         "board": _board(view),
-        "pieces": {cell: _piece(piece) for cell, piece in view.pieces.items()} | held,
+        "pieces": {cell: piece_json(piece) for cell, piece in view.pieces.items()} | held,
         "sides": list(state.game.sides),
         "toMove": state.to_move,
         "key": f"{state.key & (2**64 - 1):x}",
         "last": last,
         "announcement": announcement,
         "check": view.check,
-        "placing": view.placing and _piece(view.placing),
+        "placing": view.placing and piece_json(view.placing),
         "winning": list(view.winning),
         "dead": list(view.dead),
         "territory": {cell: SIDES[side] for cell, side in view.territory.items()},
@@ -69,7 +71,7 @@ def scene_without_moves(state: State, view: BoardView) -> Json:
 
 def _gesture(move: str, gesture: Gesture) -> Json:
     details = {
-        "choice": gesture.choice and _piece(gesture.choice),
+        "choice": gesture.choice and piece_json(gesture.choice),
         "jumped": list(gesture.jumped),
         "also": gesture.also,
     }
@@ -77,7 +79,7 @@ def _gesture(move: str, gesture: Gesture) -> Json:
     return {"move": move, "cells": list(gesture.cells), "words": gesture.words, **known}
 
 
-def _piece(piece: Piece) -> Json:
+def piece_json(piece: Piece) -> Json:
     side = {} if piece.side is None else {"side": SIDES[piece.side]}
     letter = {"letter": piece.letter} if piece.letter else {}
     return {"art": piece.art, "words": piece.words, **side, **letter}

@@ -1,16 +1,13 @@
 """A state as one SVG picture, with no scripts, styles or outside references."""
 
 import math
-import textwrap
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
-from typing import NamedTuple, Self
 
 from plyforge.core.game import Side, State
 from plyforge.core.text import printable
-from plyforge.diagrams.figures import Figure, numbered_figure, region_named
+from plyforge.diagrams.figures import Figure, Picture, numbered_figure, region_named
 from plyforge.diagrams.pieces import NAMESPACE, needed_by
 from plyforge.diagrams.scenes import Json, scene_without_moves
 from plyforge.diagrams.shapes import SANS, SvgElement, label, markup, shape
@@ -19,11 +16,19 @@ from plyforge.errors import OptionError
 
 _PLAYED, _BETTER, _LAST = "#d63a2f", "#1a8f42", "#e8d531"
 _STONE_COLOURS = {"first": "#151517", "second": "#fbfaf6"}
+_PENS = {"green": _BETTER, "red": _PLAYED, "yellow": "#e09a00", "blue": "#1f5fbf"}
+_OUTLINES = {
+    "triangle": "M0-30L26 15H-26z",
+    "square": "M-23-23H23V23H-23z",
+    "cross": "M-22-22L22 22M22-22L-22 22",
+    "selected": "M0-28L28 0 0 28-28 0z",
+    "circle": "M-25 0a25 25 0 1 0 50 0a25 25 0 1 0-50 0",
+}
 _DEFAULT_WIDTH = 400
 _LINE_HEIGHT, _LETTER_WIDTH = 26, 12.1
-_CAPTION_EMS = 26  # the width of a picture, in its caption's font
 
 Point = tuple[float, float]
+Mark = tuple[str, tuple[str, ...], str, str]
 
 
 def svg(
@@ -33,6 +38,7 @@ def svg(
     better: str | None = None,
     bottom: Side | None = None,
     latin: bool = False,
+    marks: Iterable[Mark] = (),
     numbered_from: int | None = None,
     renumber: bool = False,
     crop: str | None = None,
@@ -42,6 +48,7 @@ def svg(
     """A picture of a state, with the legal moves `played` in red and `better` in green.
 
     `bottom` is the side nearest the reader, and `latin` asks for shogi pieces with letters.
+    Each of `marks` is a shape, its cells, a colour and a label's text, as a record has them.
     The stones played from move `numbered_from` on bear their numbers, which start again at 1 if
     `renumber`. `crop` is "auto", a corner such as "top-left", or two points such as "A1:G6".
     Unless it is `standalone`, it leaves out the pieces' drawings: see `definitions`.
@@ -56,19 +63,24 @@ def svg(
     board = scene["board"]
     nearest = board["home"] if bottom is None else state.game.side_named(bottom)
     viewport = _Viewport(scene, board["flips"] and nearest != board["home"], latin, figure.numbers)
-    marked = [
+    moves = [
         (view.gesture(state.read_move(move)).cells, colour)
         for move, colour in ((played, _PLAYED), (better, _BETTER))
         if move is not None
     ]
+    drawn = [each for each in marks if each[1] and view.board.cells.keys() >= set(each[1])]
+    if figure.numbers or (drawn and board["marks"] == "round"):
+        scene["last"] = None  # its ring would pass for a mark
     if board["style"] == "text":
         picture = _text(scene["text"])
     else:
-        marks = [part for cells, colour in marked for part in viewport.move(cells, colour)]
-        picture = _Picture(*board["size"], markup(*viewport.position(), *marks))
+        on_top = [part for cells, colour in moves for part in viewport.move(cells, colour)]
+        on_top += [part for each in drawn for part in viewport.mark(*each)]
+        picture = Picture(*board["size"], markup(*viewport.position(), *on_top))
     shown = list(view.board.cells)
     if crop is not None:
-        occupied = [*figure.view.pieces, *(cell for cells, _ in marked for cell in cells)]
+        occupied = [*figure.view.pieces, *(cell for cells, _ in moves for cell in cells)]
+        occupied += [cell for _, cells, _, _ in drawn for cell in cells]
         region = region_named(crop, view.board, occupied)
         picture = picture.cropped(*region.box(view.board), flipped=viewport.flipped)
         shown = region.cells(view.board)
@@ -82,42 +94,7 @@ def svg(
     )
 
 
-class _Picture(NamedTuple):
-    width: float
-    height: float
-    body: str
-
-    def cropped(self, left: float, top: float, width: float, height: float, flipped: bool) -> Self:
-        if flipped:
-            left, top = self.width - left - width, self.height - top - height
-        size = f'width="{width:g}" height="{height:g}"'
-        window = f'viewBox="{left:g} {top:g} {width:g} {height:g}"'
-        return type(self)(width, height, f"<svg {size} {window}>{self.body}</svg>")
-
-    def captioned(self, caption: str, footnotes: list[str]) -> Self:
-        """The picture with lines of text below it, on white so that any page can show them."""
-        unbroken = ", ".join(note.replace(" ", "\xa0") for note in footnotes)
-        lines = [*_wrapped(printable(caption)), *_wrapped(unbroken)]
-        if not lines:
-            return self
-        size = self.width / _CAPTION_EMS
-        height = (1.4 * len(lines) + 0.8) * size
-        paper = shape("rect", y=self.height, width=self.width, height=height, fill="#fff")
-        rows = (
-            label(line, self.width / 2, self.height + (1.4 * n + 1.1) * size, size, "#222")
-            for n, line in enumerate(lines)
-        )
-        text = f'<g font-weight="400">{markup(paper, *rows)}</g>'
-        return type(self)(self.width, self.height + height, self.body + text)
-
-
-def _wrapped(text: str) -> list[str]:
-    """Lines that fit a caption. A Latin letter is about 0.6 em wide, and a kanji a whole one."""
-    is_wide = any(unicodedata.east_asian_width(letter) in "WF" for letter in text)
-    return textwrap.wrap(text, int((_CAPTION_EMS - 1) / (1 if is_wide else 0.6)))
-
-
-def _text(drawing: str) -> _Picture:
+def _text(drawing: str) -> Picture:
     lines = drawing.expandtabs().splitlines() or [""]
     width = max(max(map(len, lines)), 24) * _LETTER_WIDTH + _LINE_HEIGHT
     height = (len(lines) + 1) * _LINE_HEIGHT
@@ -127,7 +104,7 @@ def _text(drawing: str) -> _Picture:
     ]
     paper = markup(shape("rect", width=width, height=height, rx=6, fill="#faf6ec"))
     font = 'font-family="monospace" font-size="20" font-weight="400" text-anchor="start"'
-    return _Picture(width, height, f'{paper}<g {font} fill="#26211c">{markup(*rows)}</g>')
+    return Picture(width, height, f'{paper}<g {font} fill="#26211c">{markup(*rows)}</g>')
 
 
 @dataclass(frozen=True)
@@ -143,7 +120,7 @@ class _Viewport:
 
     def position(self) -> Iterator[SvgElement]:
         scene, board = self.scene, self.scene["board"]
-        last = scene["last"]["cells"] if scene["last"] and not self.numbers else []
+        last = scene["last"]["cells"] if scene["last"] else []
         yield from board["under"]
         if board["marks"] == "square":
             yield from (self._square(cell, board["cellSize"], _LAST, 0.45) for cell in last)
@@ -185,9 +162,35 @@ class _Viewport:
         if art in ("cross", "nought"):  # which have no face to write on
             yield label(str(number), x + 32, y + 38, 22, "#222")
         else:
-            is_dark = art.startswith(("black", "dark", "red"))
-            yield label(
-                str(number), x, y, 52 if number < 100 else 41, "#fff" if is_dark else "#111"
+            yield label(str(number), x, y, 52 if number < 100 else 41, self._ink(cell))
+
+    def _ink(self, cell: str) -> str:
+        """A colour that shows on what stands on a cell."""
+        art = self.scene["pieces"].get(cell, {}).get("art", "")
+        return "#fff" if art.startswith(("black", "dark", "red")) else "#111"
+
+    def mark(
+        self, kind: str, cells: tuple[str, ...], colour: str, text: str
+    ) -> Iterator[SvgElement]:
+        """A stone's number takes the place of any mark on it."""
+        (x, y), pen = self.point(cells[0]), _PENS.get(colour)
+        if kind == "arrow":
+            yield from self.move(cells, pen or _PENS["blue"])
+        elif kind == "line":
+            yield self._line(list(map(self.point, cells)), pen or _PENS["blue"], 9)
+        elif pen is not None:
+            yield self._ring(cells[0], self.scene["board"]["cellSize"][0] * 0.45, pen)
+        elif cells[0] in self.numbers:
+            return
+        elif kind == "label":
+            if cells[0] not in self.scene["pieces"]:  # the lines would cross it
+                yield shape("circle", cx=x, cy=y, r=36, fill="#e5bb72")
+            words = printable(text)[:4]
+            yield label(words, x, y, min(58, 124 / max(len(words), 1)), self._ink(cells[0]))
+        elif kind in _OUTLINES:
+            pen, place = self._ink(cells[0]), f"translate({x:g} {y:g})"
+            yield shape(
+                "path", d=_OUTLINES[kind], transform=place, fill="none", stroke=pen, stroke_width=7
             )
 
     def move(self, cells: tuple[str, ...], colour: str) -> Iterator[SvgElement]:

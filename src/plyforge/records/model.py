@@ -92,16 +92,18 @@ class Node:
         return self._rows() == other._rows() if isinstance(other, Node) else NotImplemented
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _tree_of, (self._rows(),)
+        return tree_of, (self._rows(),)
 
     def __repr__(self) -> str:
         return f"<Node {self.move or '(no move)'}>"
 
 
-def _tree_of(rows: list[tuple[Any, ...]]) -> Node:
+def tree_of(rows: list[tuple[Any, ...]]) -> Node:
+    """The tree whose `_rows` these are, even if they have been through JSON."""
     finished: list[Node] = []
-    for count, move, *notes in reversed(rows):
-        finished.append(Node(move, 0, [finished.pop() for _ in range(count)], *notes))
+    for count, move, comment, preface, marks, *rest in reversed(rows):
+        children = [finished.pop() for _ in range(count)]
+        finished.append(Node(move, 0, children, comment, preface, tuple(marks), *rest))
     return finished[0]
 
 

@@ -3,7 +3,7 @@ from __future__ import annotations
 import dataclasses
 import textwrap
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -13,6 +13,9 @@ from plyforge.cli.arguments import Batch, Eco, Force, GameSpec, Json
 from plyforge.cli.output import emit
 from plyforge.cli.positions import PositionOptions
 from plyforge.outputs import check_output, write_report
+
+if TYPE_CHECKING:
+    from plyforge.records.model import Markup
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +33,7 @@ class DiagramOptions:
         str | None, Option(metavar="SIDE", help="The side at the bottom of the diagram.")
     ] = None
     latin: Annotated[bool, Option("--latin", help="Draw shogi's pieces with letters.")] = False
+    marks: Annotated[bool, Option(help="Draw the record's arrows, marks and labels.")] = True
     caption: Annotated[str, Option(metavar="TEXT", help="Write this below the diagram.")] = ""
     force: Force = False
 
@@ -42,21 +46,19 @@ class DiagramOptions:
         else:
             check_output(self.svg, [".svg"], force=self.force)
 
-    def save(self, state: pf.State) -> None:
-        if self.svg is None:
-            return
+    def draw(self, state: pf.State, markup: list[Markup]) -> str:
         from plyforge import diagrams
 
-        picture = diagrams.svg(
+        return diagrams.svg(
             state,
             bottom=None if self.bottom is None else state.game.side_named(self.bottom),
             latin=self.latin,
+            marks=markup if self.marks else (),
             numbered_from=self.numbered_from,
             renumber=self.renumber,
             crop=self.crop,
             caption=self.caption,
         )
-        write_report(self.svg, picture.encode())
 
 
 def command(
@@ -71,7 +73,6 @@ def command(
     diagram.check(batch)
 
     def respond(state: pf.State) -> None:
-        diagram.save(state)
         opening = opening_of(state, eco)
         data = {
             "position": state.position,
@@ -81,7 +82,12 @@ def command(
         }
         emit(as_json, data | opening, "" if as_json else _described(state, opening))
 
-    setup.for_each_state(pf.game(game), batch, as_json, respond)
+    if diagram.svg is None:
+        setup.for_each_state(pf.game(game), batch, as_json, respond)
+        return
+    state, markup = setup.marked_state(pf.game(game))
+    write_report(diagram.svg, diagram.draw(state, markup).encode())
+    respond(state)
 
 
 def _described(state: pf.State, opening: dict[str, str]) -> str:

@@ -3,7 +3,7 @@
 from plyforge.core.board_editor import BoardEditor, Placement
 from plyforge.errors import PositionError
 from plyforge.games.checkers.board import Position
-from plyforge.games.checkers.board_view import _piece as piece_of
+from plyforge.games.checkers.board_view import piece_of
 from plyforge.games.checkers.text import read_position
 
 _CROWNING_SQUARES = {"black man": range(29, 33), "white man": range(1, 5)}

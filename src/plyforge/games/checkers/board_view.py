@@ -15,7 +15,7 @@ _BOARD = BoardGeometry("draughts", [""] * 8, [""] * 8, _PLACES, home=1)
 
 def board_view(pos: Position) -> BoardView:
     pieces = {
-        name: _piece(side, bool(pos.kings & squares(int(name))))
+        name: piece_of(side, bool(pos.kings & squares(int(name))))
         for side, bitboard in enumerate(pieces_by_colour.function(pos))
         for name in _PLACES
         if bitboard & squares(int(name))
@@ -23,7 +23,7 @@ def board_view(pos: Position) -> BoardView:
     return BoardView(_BOARD, pieces, partial(_gesture, pieces))
 
 
-def _piece(side: int, is_king: bool) -> Piece:
+def piece_of(side: int, is_king: bool) -> Piece:
     colour = SIDES[side].lower()
     art, kind = ("crown", "king") if is_king else ("man", "man")
     return Piece(f"{colour}-{art}", f"{colour} {kind}", side)

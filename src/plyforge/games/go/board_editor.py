@@ -6,7 +6,7 @@ import numpy as np
 
 from plyforge.core.board_editor import BoardEditor, Placement
 from plyforge.games.go.board import BLACK, WHITE, Position
-from plyforge.games.go.board_view import _STONES as STONES
+from plyforge.games.go.board_view import STONES
 from plyforge.games.go.points import POINT_NAMED
 from plyforge.games.go.settings import GoSettings, set_board
 

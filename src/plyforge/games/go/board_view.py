@@ -11,7 +11,7 @@ from plyforge.games.go.points import COLUMNS, read_point
 from plyforge.games.go.scoring import IN_SEKI
 
 _COLOURS = (BLACK, WHITE)
-_STONES = (Piece.named("black stone", 0), Piece.named("white stone", 1))
+STONES = (Piece.named("black stone", 0), Piece.named("white stone", 1))
 _REFUSALS = {
     rules.KO: "Ko: play elsewhere before you take back.",
     rules.SUICIDE: "That would leave your stone with no liberty.",
@@ -22,14 +22,14 @@ _REFUSALS = {
 def board_view(pos: Position) -> BoardView:
     stones = {
         point: stone
-        for colour, stone in zip(_COLOURS, _STONES, strict=True)
+        for colour, stone in zip(_COLOURS, STONES, strict=True)
         for point in states.names_where(np.asarray(pos.colour) == colour)
     }
     return BoardView(
         BoardGeometry.of("go", COLUMNS[: pos.size], descending_rows(pos.size)),
         stones,
         lambda move: Gesture(() if move == "pass" else (move,), move),
-        placing=_STONES[_COLOURS.index(pos.mover)],
+        placing=STONES[_COLOURS.index(pos.mover)],
         dead=[point for point in states.names_where(pos.dead) if point in stones],
         territory=_territory(pos) if pos.passes >= 2 else {},
         prisoners=(int(pos.prisoners[BLACK]), int(pos.prisoners[WHITE])),
