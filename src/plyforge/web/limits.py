@@ -13,6 +13,13 @@ KEPT = {"game": 200, "study": 100}  # for each visitor
 DRAFTS = 20  # records that a visitor has only looked at
 DATABASE_BYTES = 2**30
 
+FILE_BYTES = 50 * 2**20  # a file of many games, as it is uploaded
+UNPACKED_BYTES = 200 * 10**6
+FILES = 50  # for each visitor
+FILES_BYTES = 10**9  # on the disk for each visitor, indexes included
+ALL_FILES_BYTES = 10**10
+PAGE_GAMES = 50  # in a list
+
 CONNECTIONS = 500
 TABS = 12  # for each visitor
 CALLS = 16  # at once, for each tab
