@@ -19,7 +19,6 @@ def test_a_record_is_walked_and_added_to_and_its_markup_stays_text(app):
     expect(page.locator(".pf-candidates .pf-arrow")).to_have_count(3)
     page.get_by_role("switch", name="Analysis").uncheck()
     expect(page.locator(".pf-candidates .pf-arrow")).to_have_count(0)
-    page.locator("main").focus()
     for key in "ArrowRight", "ArrowRight", "ArrowDown":
         page.keyboard.press(key)
     expect(current).to_have_text("1… c5")
@@ -35,7 +34,7 @@ def test_a_record_is_walked_and_added_to_and_its_markup_stays_text(app):
     app.press("Previous move")
     expect(page.locator(".moves")).to_contain_text("2. d4")
     app.press("Export")
-    _, contents = app.download("Save the record, with its variations")
+    _, contents = app.download("Save the record")
     assert "(1... c5 2. Nf3 (2. c3) (2. d4))" in " ".join(contents.decode().split())
     assert page.locator("main img").count() == 0
 
@@ -68,7 +67,7 @@ def test_a_file_is_opened_and_bad_input_is_explained(app):
     upload(b'[White "Ann"] 1. e4 *\n\n[White "Bo"] 1. d4 Ke3 *')
     page.get_by_role("button", name="Bo").click()
     expect(app.moves).to_have_text(["d4"])
-    expect(page.locator("#toasts")).to_contain_text("Ke3")
+    expect(page.locator(".record-notices")).to_contain_text("Ke3")
 
 
 def test_a_game_is_reviewed_tried_again_and_exported(app):

@@ -36,7 +36,6 @@ def ann(tmp_path, monkeypatch):
 def good_calls(ann):
     game, study = {"id": ann.game}, {"id": ann.study}
     node = {**study, "node": 4}
-    revision = ann.call("study.get", **study)["revision"]
     key = watched.find_all(ann.site.folders)[0].key
     seats = {"first": None, "second": "level-1", "names": {"first": "Ann"}}
     return {
@@ -52,18 +51,32 @@ def good_calls(ann):
         "game.act": {**game, "action": "undo"},
         "game.record": game,
         "study.open": {"game": "chess", "text": "1. e4 e5 * 1. d4 *", "file": None, "number": 1},
-        "study.of_game": game,
+        "study.follow": study,
         "study.get": study,
-        "study.position": {**node, "moves": ["a3"], "revision": revision},
-        "study.record": study,
+        "study.position": {**node, "moves": ["a3"]},
+        "study.record": {**study, "format": "pgn"},
         "study.analyse": {**node, "analyst": "alphabeta", "lines": 2},
         "explore.alphabeta": {**node, "depth": 2, "pruning": True},
         "explore.mcts": {**node, "simulations": 5},
-        "review.get": study,
-        "review.export": {**study, "kind": "record"},
+        "review.follow": study,
+        "review.report": study,
         "review.retry": {**study, "ply": 2, "move": "c1"},
-        "review.run": {**study, "analyst": "alphabeta", "seconds": 0.01},
-        "study.edit": {**node, "revision": revision, "action": "play", "moves": ["a3"]},
+        "review.start": {**study, "analyst": "alphabeta", "seconds": 0.01},
+        "review.cancel": study,
+        "study.play": {**node, "moves": ["a3"]},
+        "study.comment": {**node, "text": "Or?", "was": "", "place": "preface"},
+        "study.glyph": {**node, "glyph": 5},
+        "study.draw": {
+            **node,
+            "shape": "arrow",
+            "cells": ["a1", "b2"],
+            "colour": "red",
+            "text": "",
+        },
+        "study.edit": {**node, "action": "promote"},
+        "study.undo": study,
+        "study.redo": study,
+        "study.dismiss": study,
         "watch.follow": {"key": key},
         "watch.replay": {"key": key, "number": 1},
         "saved.delete": {"id": "none"},
@@ -78,7 +91,7 @@ def test_odd_values_for_every_argument(ann):
             inner = [{key: odd} for key in good for odd in ODD_VALUES] if type(good) is dict else []
             for odd in ODD_VALUES + inner:
                 assert ann.ask(op, **args | {name: odd})
-        assert "error" not in ann.ask(op, **args) or op in ("game.toggle", "study.edit"), op
+        assert "error" not in ann.ask(op, **args) or op == "game.toggle", op
         assert "error" in ann.ask(op, **args, call=1)
 
 
@@ -92,8 +105,7 @@ def test_uploads(ann):
     def upload(contents):
         opened = ann.ask("study.open", game="chess", file=base64.b64encode(contents).decode())
         if id := opened.get("result", {}).get("id"):
-            ann.site._studies.clear()
-            last = len(ann.call("study.get", id=id)["nodes"]) - 1
+            last = ann.call("study.get", id=id)["nodes"][-1]["id"]
             ann.call("study.position", id=id, node=last)
 
     samples = [path.read_bytes() for path in sorted((V1 / "records").iterdir())]
@@ -101,20 +113,23 @@ def test_uploads(ann):
     fuzz(upload, samples, 150, refusals=())
 
 
-@pytest.mark.parametrize("kind", ["game", "study", "review"])
+@pytest.mark.parametrize("kind", ["game", "study", "tree", "review"])
 def test_damaged_documents(ann, kind):
+    ann.call("study.play", id=ann.study, node=4, moves=["a3"])
+    ann.call("study.edit", id=ann.study, node=5, action="delete")
     database = ann.site.store._db.connection
     table, column = ("items", "kind") if kind in limits.KEPT else ("parts", "name")
     rows = database.execute(f"SELECT body FROM {table} WHERE {column} = ?", [kind]).fetchall()
     reads = {
         "game": [("game.follow", {}), ("game.record", {}), ("game.act", {"action": "undo"})],
         "study": [("study.get", {}), ("study.record", {})],
-        "review": [("review.get", {}), ("review.export", {"kind": "report"})],
+        "tree": [("study.get", {}), ("study.record", {}), ("study.undo", {})],
+        "review": [("review.follow", {}), ("review.report", {})],
     }
 
     def parse(body):
         database.execute(f"UPDATE {table} SET body = ? WHERE {column} = ?", [body, kind])
-        ann.site._studies.clear()
+        ann.site.studies.forget("ann", ann.study)
         ann.site._sessions.clear()
         for op, args in reads[kind]:
             assert ann.ask(op, id=ann.game if kind == "game" else ann.study, **args)

@@ -81,8 +81,11 @@ def test_the_web_apps_games_go_on_and_its_analyses_open(tmp_path):
         assert (view["seats"]["second"]["name"], view["control"]) == ("Bo", "600+1")
 
         (study,) = ann.call("saved.list", kind="study")
-        nodes = ann.call("study.get", id=study["id"])["nodes"]
-        assert (len(nodes), nodes[-1]["parent"], nodes[-1]["move"]) == (6, 1, "a1")
-        assert ann.call("review.get", id=study["id"])["mistakes"] == [2]
-        report = ann.call("review.export", id=study["id"], kind="report")
-        assert b"blunder" in base64.b64decode(report["base64"])
+        study = {"id": study["id"]}
+        nodes = ann.call("study.get", **study)["nodes"]
+        assert (nodes[5]["parent"], nodes[5]["move"], nodes[2]["glyphs"]) == (1, "a1", [4])
+        assert ann.call("review.follow", **study)["review"]["mistakes"] == [2]
+        assert b"blunder" in base64.b64decode(ann.call("review.report", **study)["base64"])
+        record = base64.b64decode(ann.call("study.record", **study)["base64"]).decode()
+        assert (record.count("Blunder"), record.count("(1... a1)")) == (1, 1)
+        assert ann.call("study.position", id=go["id"], node=2)["scene"]["dead"] == ["A3"]

@@ -3,13 +3,15 @@
 import base64
 import gzip
 import os
+import sqlite3
+from contextlib import closing
 
 import pytest
 from serving import RefusedError, Server
 
 from plyforge.web import limits, uploads
 from plyforge.web.library import Library
-from plyforge.web.study import Study
+from plyforge.web.study import Study, opened_body, opened_source
 
 MATE_IN_TWO = "k7/8/2K5/8/8/8/8/7R w - - 0 1"
 
@@ -76,47 +78,69 @@ def test_a_bad_upload_is_refused_with_its_cause(visitor, source, complaint):
         visitor.call("study.open", game="chess", **source)
 
 
-def edited(visitor, id, **args):
-    revision = visitor.call("study.get", id=id)["revision"]
-    return visitor.call("study.edit", id=id, revision=revision, **args)
-
-
 def test_variations_are_added_promoted_and_deleted(visitor):
     id = opened(visitor, text="1. e4 {best by test} e5 *")["id"]
     assert opened(visitor, text="1. e4 {best by test} e5 *")["id"] == id
 
-    def edit(node, action, *moves):
-        study = edited(visitor, id, node=node, action=action, moves=moves)
-        return labels(study), study["node"]
+    def edit(op, **args):
+        node = visitor.call(op, id=id, **args)
+        return labels(visitor.call("study.get", id=id)), node
 
-    assert edit(0, "play", "e4", "c5", "Nf3") == ("e4 e5 c5 Nf3", 4)
-    assert edit(3, "promote") == ("e4 c5 Nf3 e5", 2)
-    assert edit(3, "delete") == ("e4 c5 e5", 2)
+    assert edit("study.play", node=0, moves=["e4", "c5", "Nf3"]) == ("e4 e5 c5 Nf3", 4)
+    assert edit("study.edit", node=3, action="promote") == ("e4 c5 Nf3 e5", 3)
+    assert edit("study.edit", node=4, action="delete") == ("e4 c5 e5", 3)
     with pytest.raises(RefusedError, match="cannot play"):
-        edit(2, "play", "d4", "d4")
+        edit("study.play", node=3, moves=["d4", "d4"])
     record = base64.b64decode(visitor.call("study.record", id=id)["base64"]).decode()
     assert "1. e4 {best by test} 1... c5 (1... e5) *" in record
+    assert opened(visitor, text="1. e4 {best by test} e5 *")["id"] != id
 
 
 def test_a_tab_that_missed_an_edit_cannot_delete_the_wrong_move(visitor):
     stale = opened(visitor, text="1. e4 (1. d4) e5 *")
-    edited(visitor, stale["id"], node=2, action="play", moves=["Nf3"])  # now node 3, as d4 was
-    place = {"id": stale["id"], "revision": stale["revision"], "node": 3}
-    with pytest.raises(RefusedError, match="changed meanwhile"):
-        visitor.call("study.edit", **place, action="delete")
-    assert visitor.call("study.position", **place) is None
+    id, d4 = stale["id"], stale["nodes"][-1]["id"]
+    visitor.call("study.play", id=id, node=2, moves=["Nf3"])
+    visitor.call("study.edit", id=id, node=d4, action="delete")
+    visitor.call("study.play", id=id, node=0, moves=["c4"])
+    with pytest.raises(RefusedError, match="has been deleted"):
+        visitor.call("study.edit", id=id, node=d4, action="delete")
+    assert labels(visitor.call("study.get", id=id)) == "e4 e5 Nf3 c4"
+
+
+def review_of(visitor, id):
+    """Once any that is under way has finished."""
+    following = visitor.ask("review.follow", id=id)
+    status = visitor.next(following, until=lambda status: not status["progress"])
+    visitor.cancel(following)
+    assert status["failure"] is None
+    return status["review"]
 
 
 def test_a_review_is_kept_until_its_main_line_changes(visitor):
     id = opened(visitor, "tictactoe", text="b2 b1 a1 c3 a2 c2 a3")["id"]
     with pytest.raises(RefusedError, match="less than or equal to 3"):
-        visitor.call("review.run", id=id, analyst="best", seconds=60)
-    review = visitor.call("review.run", id=id, analyst="best", seconds=3)
+        visitor.call("review.start", id=id, analyst="best", seconds=60)
+    visitor.call("review.start", id=id, analyst="best", seconds=3)
+    review = review_of(visitor, id)
     assert review["mistakes"] == [2]
-    edited(visitor, id, node=1, action="play", moves=["a1"])
-    assert visitor.call("review.get", id=id) == review
-    edited(visitor, id, node=7, action="delete")
-    assert visitor.call("review.get", id=id) is None
+    visitor.call("study.play", id=id, node=1, moves=["a1"])
+    assert review_of(visitor, id) == review
+    visitor.call("study.edit", id=id, node=7, action="delete")
+    assert review_of(visitor, id) is None
+    visitor.call("study.undo", id=id)
+    assert review_of(visitor, id) == review
+
+
+def test_a_review_outlives_its_tab_and_its_server(tmp_path, visit):
+    with Server(tmp_path) as server:
+        first = visit(server)
+        id = opened(first, "connect4", text="4 4 4 4 3 1")["id"]
+        first.call("review.start", id=id, analyst="alphabeta", seconds=0.1)
+        server.kill()
+        with closing(sqlite3.connect(tmp_path / "web.sqlite")) as database:
+            assert database.execute("SELECT name FROM parts").fetchall() == [("request",)]
+        server.start()
+        assert len(review_of(visit(server, first.cookies), id)["moves"]) == 6
 
 
 def test_endless_analyses_share_the_pool_with_each_other_and_with_a_game(visit):
@@ -155,4 +179,5 @@ def test_a_saved_study_keeps_its_notation(visitor, notation, text, label):
     assert labels(opened(visitor, "shogi", text=text, options={"notation": notation})) == label
     library = Library([], {})
     (record,) = uploads.records_in(text, library.game("shogi", {"notation": notation}), library)
-    assert Study.from_json(Study(record).saved, library).nodes[1]["label"] == label
+    source = opened_source(opened_body(record), library)
+    assert Study.load(source, None, None).rows[1]["label"] == label

@@ -8,6 +8,7 @@ import itertools
 import re
 from dataclasses import replace
 
+from plyforge.core.game import Game
 from plyforge.records import GameRecord, Node
 from plyforge.records.model import SETUP_PROPERTIES
 from plyforge.review.moves import MoveReview, Verdict, cost_text, reply_line
@@ -55,12 +56,21 @@ def annotate(record: GameRecord, moves: list[MoveReview], introduction: str) -> 
     return copied
 
 
+def without_notes(comment: str, game: Game) -> str:
+    """A comment without the sentences that a review put in it."""
+    return _rewrapped(_OWN_EVALUATIONS).sub("", _NOTE.sub("", _without_introduction(comment, game)))
+
+
+def _without_introduction(comment: str, game: Game) -> str:
+    sentences = filter(None, [_LATER_SENTENCES, game.description.review_advice])
+    endings = "".join(f"(?: {' '.join(map(re.escape, text.split()))})?" for text in sentences)
+    return _rewrapped(_INTRODUCTION + endings).sub("", comment)
+
+
 def _remove_earlier_review(record: GameRecord) -> None:
     """Its lines stay, since people may have added to them."""
-    sentences = filter(None, [_LATER_SENTENCES, record.game.description.review_advice])
-    endings = "".join(f"(?: {' '.join(map(re.escape, text.split()))})?" for text in sentences)
     root = record.root
-    root.comment = _rewrapped(_INTRODUCTION + endings).sub("", root.comment)
+    root.comment = _without_introduction(root.comment, record.game)
     root.comment, has_own_evaluations = _rewrapped(_OWN_EVALUATIONS).subn("", root.comment)
     for node in root.main_line():
         for verdict in filter(None, _NOTE.findall(node.comment)):

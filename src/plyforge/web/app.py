@@ -34,7 +34,9 @@ def application(site: Site, names: Iterable[str] = (), token: str | None = None)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        site.reviews.resume()
         yield
+        site.reviews.suspend()
         await site.scheduler.drain()  # a kernel must not outlive the interpreter
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)

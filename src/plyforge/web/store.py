@@ -197,9 +197,8 @@ class DocumentStore:
         ]
 
     def members_of(self, id: str) -> list[str]:
-        return [
-            name for (name,) in self._db.execute("SELECT visitor FROM members WHERE id = ?", id)
-        ]
+        rows = self._db.execute("SELECT visitor FROM members WHERE id = ?", id)
+        return [visitor for (visitor,) in rows]
 
     def is_member(self, visitor: str, id: str) -> bool:
         return bool(self._db.value(f"SELECT 1 FROM members {_THE_MEMBER}", visitor, id))

@@ -13,7 +13,7 @@ from plyforge.core.game import SIDES, UNSURE_COUNT, Game, Outcome, Side, State, 
 from plyforge.diagrams import scenes
 from plyforge.errors import PlayerFault, PlyforgeError
 from plyforge.records import GameRecord
-from plyforge.records.formats import lossless_format
+from plyforge.records.formats import format_named, lossless_format
 from plyforge.records.numbering import MoveNumber
 from plyforge.records.results import UNSTATED
 from plyforge.records.writing import encoded
@@ -142,9 +142,9 @@ def analysis(state: State, found: Analysis) -> Json:
     }
 
 
-def record_file(record: GameRecord, note: str = "") -> Json:
-    format = lossless_format(record.game)
-    return file(f"{file_stem(record)}{note}.{format}", b"".join(encoded([record], format)))
+def record_file(record: GameRecord, format: str | None = None) -> Json:
+    format = format_named(format or lossless_format(record.game))
+    return file(f"{file_stem(record)}.{format}", b"".join(encoded([record], format)))
 
 
 def file_stem(record: GameRecord) -> str:

@@ -1,133 +1,80 @@
 """Reviewing the main line of a study, and trying its mistakes again."""
 
-import asyncio
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
-from plyforge.core.game import SIDES
 from plyforge.core.limits import Limits
 from plyforge.errors import InputError
-from plyforge.players.catalog import player
 from plyforge.records import GameRecord, Node
 from plyforge.review.analysis import review_with
-from plyforge.review.engine import USUAL_SECONDS, ReviewEngine, seeded
-from plyforge.review.model import Review, caveat
-from plyforge.review.moves import MoveReview, cost_text
+from plyforge.review.engine import USUAL_SECONDS, ReviewEngine
+from plyforge.review.storage import review_from
 from plyforge.web import limits, views
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
-from plyforge.web.library import OfferedPlayer, find_player
+from plyforge.web.reviews import move_view
 from plyforge.web.scheduler import SearchTicket, in_thread
 from plyforge.web.study import Study
 
 
-async def _analyst(call: RpcCall, study: Study, key: str) -> OfferedPlayer:
-    game = study.record.game
-    bot = find_player(await in_thread(lambda: call.site.library.analysts(game)), key)
-    bot = replace(bot, spec=seeded(bot.spec))
-    await call.site.players.prepare(game, bot.spec, call.visitor)
-    return bot
-
-
-def _saved_review(call: RpcCall, id: str, study: Study) -> Json | None:
-    """A study's review, unless its main line has changed since."""
-    saved = call.site.store.find_part(call.visitor, id, "review")
-    return saved if saved and saved["line"] == study.record.moves else None
-
-
 async def _require_review(call: RpcCall, id: str) -> tuple[Study, Json]:
     study = await call.site.study(call.visitor, id)
-    if (saved := _saved_review(call, id, study)) is None:
+    if (review := study.review) is None:
         raise InputError("this game has not been reviewed, or its moves have changed since")
-    return study, saved
+    return study, review
 
 
-@operation("review.get")
-async def get(call: RpcCall, *, id: str) -> Json | None:
-    saved = _saved_review(call, id, await call.site.study(call.visitor, id))
-    return saved and saved["view"]
+@operation("review.follow")
+async def follow(call: RpcCall, *, id: str) -> None:
+    """Sends the `progress` of a review that is under way, or else the `review`, if there is one."""
+    session = call.site.studies.session(call.visitor, id)
+
+    def view(study: Study) -> Json:
+        review = None if session.progress else study.review
+        status = {"progress": session.progress, "failure": session.failure}
+        return status | {"review": review and review["view"]}
+
+    await session.follow(call.send, view)
 
 
-@operation("review.run")
-async def run(
+@operation("review.start")
+async def start(
     call: RpcCall,
     *,
     id: str,
     analyst: str,
     seconds: Annotated[float, Field(gt=0, le=limits.REVIEW_SECONDS)],
-) -> Json:
-    """Sends `done` and `total` as it goes.
+) -> None:
+    """`seconds` buys the work that takes about so long for each move.
 
-    `seconds` buys the work that takes about so long for each move. It is counted in nodes, so the
-    review is the same however busy the server is.
+    It is counted in nodes, so the review is the same however busy the server is.
     """
-    site = call.site
-    study = await site.study(call.visitor, id)
-    record = study.record
-    if not 0 < len(record.moves) <= limits.REVIEW_PLIES:
-        most = limits.REVIEW_PLIES
-        raise InputError(f"a review takes from 1 to {most} moves, and this has {len(record.moves)}")
-    bot = await _analyst(call, study, analyst)
-
-    def work(ticket: SearchTicket) -> Json:
-        shown = 0
-
-        def on_progress(done: int, total: int) -> None:
-            nonlocal shown
-            if done > shown:
-                shown = done
-                call.send({"done": done, "total": total})
-            ticket.yield_slot()
-
-        with player(bot.spec, record.game) as new_player:  # whose random numbers start again
-            engine = ReviewEngine.of(new_player, Limits(), seconds / USUAL_SECONDS)
-            engine = replace(engine, name=bot.name)  # its spec may hold a path
-            review = review_with(engine, record, ticket.stop, on_progress)
-        return {} if ticket.stop.is_set() else _document(review, bot, seconds)
-
-    call.send({"done": 0, "total": len(record.moves)})
-    async with site.review_locks.setdefault(call.visitor, asyncio.Lock()), site.review_slots:
-        document = await site.scheduler.run(call.visitor, work, is_slow=True)
-    site.store.save_part(call.visitor, id, "review", document)
-    view: Json = document["view"]
-    return view
+    await call.site.reviews.start(call.site.studies.session(call.visitor, id), analyst, seconds)
 
 
-def _document(review: Review, bot: OfferedPlayer, seconds: float) -> Json:
-    record = review.record
-    view = {
-        "analyst": bot.key,
-        "seconds": seconds,
-        "unit": review.unit,
-        "noise": review.noise,
-        "sight": caveat(review),
-        "accuracy": [review.accuracy[side] for side in SIDES],
-        "moves": [_move(move) for move in review.moves],
-        "mistakes": [move.ply for move in review.mistakes()],
-    }
-    files = {
-        "record": views.record_file(review.annotated(), "-reviewed"),
-        "report": views.file(f"{views.file_stem(record)}-review.html", review.html().encode()),
-    }
-    return {"line": record.moves, "view": view, "files": files}
+@operation("review.cancel")
+async def cancel(call: RpcCall, *, id: str) -> None:
+    call.site.reviews.cancel(call.visitor, id)
 
 
-def _move(move: MoveReview) -> Json:
-    return move.to_json() | {
-        "best": views.line(move.state, move.best),
-        "standing": round(move.first_win_rate, 4),
-        "lead": move.first_lead,
-        "why": cost_text(move),
-    }
+@operation("review.report")
+async def report(call: RpcCall, *, id: str) -> Json:
+    study, saved = await _require_review(call, id)
 
+    def write() -> Json:
+        if not saved.get("findings"):  # version 1 kept the page itself
+            kept: Json = saved["files"]["report"]
+            return kept
+        record = study.record
+        try:
+            page = review_from(record, saved["findings"]).html()
+        except ValueError:
+            raise InputError("this review is damaged in the server's database") from None
+        return views.file(f"{views.file_stem(record)}-review.html", page.encode())
 
-@operation("review.export")
-async def export(call: RpcCall, *, id: str, kind: Literal["record", "report"]) -> Json:
-    _, saved = await _require_review(call, id)
-    file: Json = saved["files"][kind]
-    return file
+    return await in_thread(write)
 
 
 @operation("review.retry")
@@ -135,14 +82,14 @@ async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
     """Review another move in place of the game's `ply`-th, as the review would have."""
     study, saved = await _require_review(call, id)
     view = saved["view"]
-    if not 1 <= ply <= len(view["moves"]):
+    if not 1 <= ply <= min(len(view["moves"]), len(saved["line"])):
         raise InputError(f"the game has no move {ply}")
     original: Json = view["moves"][ply - 1]
     if move == original["move"]:
         return original
     if move == original["best"]["move"]:
         return original | {"move": move, "score": original["best"]["score"], "verdict": None}
-    bot = await _analyst(call, study, view["analyst"])
+    bot = await call.site.reviews.analyst(call.visitor, study.game, view["analyst"])
     effort = min(view["seconds"], limits.HINT_SECONDS) / USUAL_SECONDS
 
     def work(ticket: SearchTicket) -> Json:
@@ -152,6 +99,6 @@ async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
             engine = ReviewEngine.of(borrowed, Limits(), effort)
             review = review_with(engine, record, ticket.stop, lambda *_: ticket.yield_slot())
         noise = view.get("noise", review.noise)
-        return _move(replace(review.moves[0], noise=noise)) if review.moves else {}
+        return move_view(replace(review.moves[0], noise=noise)) if review.moves else {}
 
     return await call.site.scheduler.run(call.visitor, work)

@@ -17,7 +17,7 @@ from plyforge.web import limits, views, watched
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
 from plyforge.web.library import Library
-from plyforge.web.operations.analyse import save_study
+from plyforge.web.operations.study import save_study
 from plyforge.web.scheduler import in_thread
 from plyforge.web.watched import Watched
 

@@ -115,18 +115,32 @@ export function counted(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Whether the focus was last moved by a pointer, and not by Tab. */
+let isPointing = false;
+/** @param {Event & { key?: string }} event */
+const noteInput = ({ type, key }) => {
+  isPointing = type === "pointerdown" || (isPointing && key !== "Tab");
+};
+for (const type of ["pointerdown", "keydown"]) addEventListener(type, noteInput, { capture: true });
+
+/** A menu that was clicked has no more use for keys, and a switch never has. @param {Element} focused */
+function wantsKeys(focused) {
+  if (focused.closest("dialog")) return true;
+  if (focused.matches("select, [type=radio], [type=range]")) return !isPointing;
+  return focused.matches("textarea, input:not([type=checkbox])");
+}
+
 /**
  * Bind keys, except where a field, a dialog or the board wants them.
- * @param {Record<string, () => unknown>} actions by `KeyboardEvent.key`
+ * @param {Record<string, () => unknown>} actions by `KeyboardEvent.key`, or as in "Ctrl+z"
  * @param {AbortSignal} signal
  */
 export function shortcuts(actions, signal) {
   /** @param {KeyboardEvent} event */
   const press = (event) => {
-    const isTaken = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
-    const target = /** @type {Element} */ (event.target);
-    const action = actions[event.key];
-    if (!action || isTaken || target.closest("input, select, textarea, dialog")) return;
+    const action = actions[event.ctrlKey || event.metaKey ? `Ctrl+${event.key}` : event.key];
+    if (!action || event.defaultPrevented || event.altKey) return;
+    if (wantsKeys(/** @type {Element} */ (event.target))) return;
     event.preventDefault();
     action();
   };

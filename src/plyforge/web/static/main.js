@@ -2,6 +2,7 @@
 
 /** @import { Mount } from "./types.js" */
 
+import { currentPath } from "./address.js";
 import { fill, h, iconButton } from "./dom.js";
 import { refusalText, showNotices } from "./notices.js";
 import { ask, connect } from "./socket.js";
@@ -29,7 +30,7 @@ async function showScreen() {
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
-  const [name = "", ...path] = location.hash.split("/").slice(1);
+  const [name = "", ...path] = currentPath();
   const screen = Object.hasOwn(SCREENS, name) ? SCREENS[name] : SCREENS[""];
   const links = Object.entries(MENU).map(([label, href]) =>
     h("a", { href, "aria-current": label === screen.menu && "page" }, label),

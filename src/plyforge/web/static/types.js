@@ -1,6 +1,7 @@
 // What the server sends. `web/views.py` and `web/operations/` make these.
 
 /** @import { Scene, Side } from "./board/types.js" */
+/** @import { Notes } from "./study.js" */
 
 /** @typedef {string | number | boolean} Value */
 /** @typedef {{ key: string, name: string }} Bot */
@@ -54,17 +55,18 @@
  * @property {number} changed seconds since 1970
  */
 
+/** @typedef {Move & Notes} MoveNode */
+
 /**
  * A node of a tree of moves. The root is node 0, and a node's first child continues its line.
- * @typedef {object} MoveNode
+ * @typedef {object} Move
+ * @property {number} [id]
  * @property {number | null} parent
  * @property {string} [move]
  * @property {string} [label]
  * @property {Side} [side]
  * @property {number} [number]
  * @property {boolean} [isReply] whether it shares its number with the move before
- * @property {string} [comment]
- * @property {string} [glyph]
  */
 
 /**
@@ -94,13 +96,6 @@
  * @property {boolean} paused
  * @property {boolean} thinking
  * @property {string | null} fault
- */
-
-/**
- * @typedef {Omit<Summary, "changed" | "game"> & {
- *   game: Description, options: Record<string, Value>, event: string | null, terms: string | null,
- *   nodes: MoveNode[], revision: number, analysts: Bot[]
- * }} Study
  */
 
 /** @typedef {{ scene: Scene, text: string, opening: string | null, outcome: Outcome | null }} Position */
@@ -144,6 +139,8 @@
  * @property {number} standing the first side's chances after it
  * @property {number | null} lead the first side's, in points
  * @property {string} why its cost in words
+ * @property {{ text: string, cells: string[] } | null} [loss] what it loses
+ * @property {{ pv: string[], labels: string[] }} [refutation] the reply that shows the loss
  */
 
 /**

@@ -11,6 +11,7 @@ import { Surface } from "./surface.js";
 import { loadArt } from "./svg.js";
 import { View } from "./view.js";
 
+/** @import { Markup } from "./markup.js" */
 /** @import { Gesture, Mode, Overlays, Point, Scene, Side } from "./types.js" */
 
 /**
@@ -50,6 +51,7 @@ export class Board {
   #bottom = null;
   /** @type {Overlays} */
   #overlays = {};
+  #markup = { key: "", drawn: /** @type {Markup[]} */ ([]) };
   #latin = false;
   #attempt = new Attempt([]);
   /** @type {Gesture | null} */
@@ -123,6 +125,20 @@ export class Board {
     if (this.#view) this.#surface.showPremove(this.#view, gesture?.cells ?? []);
   }
 
+  /** It is seen whenever that position is shown. @param {Scene} scene @param {Markup[]} drawn */
+  drawOn({ key }, drawn) {
+    this.#markup = { key, drawn };
+    if (this.#view) this.#renderMarkup(this.#view);
+  }
+
+  /** The cell under a pointer, unless it is in a hand. @param {PointerEvent} event */
+  cellAt({ clientX, clientY }) {
+    const toBoard = this.#surface.element.getScreenCTM()?.inverse();
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toBoard);
+    const cell = this.#view?.cellAt([x, y]);
+    return cell && this.#view?.scene.pieces[cell]?.count === undefined ? cell : null;
+  }
+
   focus() {
     this.#keyboard.focus();
   }
@@ -147,7 +163,14 @@ export class Board {
     this.premove = this.#premove;
     this.#aim(null);
     this.#renderOverlays(view);
+    this.#renderMarkup(view);
     this.#renderChooser(view);
+  }
+
+  /** @param {View} view */
+  #renderMarkup(view) {
+    const { key, drawn } = this.#markup;
+    this.#surface.showMarkup(view, key === view.scene.key ? drawn : []);
   }
 
   /** @param {View} view */

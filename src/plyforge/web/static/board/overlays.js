@@ -136,7 +136,7 @@ function pointer(view, cells) {
  * @param {string[]} cells Two or more.
  * @param {number} width
  */
-function arrow(view, cells, width) {
+export function arrow(view, cells, width) {
   const points = cells.map((cell) => view.point(cell));
   const [[fromX, fromY], [x, y]] = /** @type {[Point, Point]} */ (points.slice(-2));
   const angle = Math.atan2(y - fromY, x - fromX);

@@ -2,11 +2,13 @@
 
 import { svg } from "../dom.js";
 import { highlight, marksAbove, marksBelow } from "./marks.js";
+import { markupShapes } from "./markup.js";
 import { overlayLayers } from "./overlays.js";
 import { Pieces } from "./pieces.js";
 import { at, box, fromShape } from "./svg.js";
 
 /** @import { Attempt } from "./attempt.js" */
+/** @import { Markup } from "./markup.js" */
 /** @import { Overlays, Piece, Point } from "./types.js" */
 /** @import { View } from "./view.js" */
 
@@ -23,6 +25,7 @@ export class Surface {
     over: svg("g"),
     above: svg("g"),
     overlays: svg("g"),
+    markup: svg("g"),
     cursor: svg("g"),
     dragged: svg("g"),
     cells: svg("g", { class: "pf-cells" }),
@@ -71,6 +74,14 @@ export class Surface {
    */
   showOverlays(view, overlays) {
     this.#layers.overlays.replaceChildren(...overlayLayers(view, overlays));
+  }
+
+  /**
+   * @param {View} view
+   * @param {Markup[]} drawn
+   */
+  showMarkup(view, drawn) {
+    this.#layers.markup.replaceChildren(...markupShapes(view, drawn));
   }
 
   /**

@@ -1,7 +1,8 @@
 // Live analysis of the position on the board: its score, its best lines and the overlays.
 
 /** @import { Overlays, Side } from "../board/types.js" */
-/** @import { Analysis, Description, Line, Position, Study } from "../types.js" */
+/** @import { Analysis, Description, Line, Position } from "../types.js" */
+/** @import { Study } from "../study.js" */
 /** @import { Stage } from "./stage.js" */
 
 import { fill, h, iconButton, SWITCH, select, shortcuts, succession } from "../dom.js";

@@ -1,6 +1,7 @@
 // A review in figures: each side's accuracy, and the mistakes in order of cost.
 
-/** @import { MoveReview, Review, Study } from "../types.js" */
+/** @import { Study } from "../study.js" */
+/** @import { MoveReview, Review } from "../types.js" */
 
 import { capitalised, counted, h, icon, iconButton } from "../dom.js";
 import { percent, SIDES, sideMark, sideName } from "../score.js";

@@ -4,7 +4,7 @@
 
 import { button, caption, field, fill, h, select } from "../dom.js";
 import { inBase64, requireSize } from "../files.js";
-import { dialog, refusalText, toast } from "../notices.js";
+import { dialog, refusalText } from "../notices.js";
 import { call } from "../socket.js";
 import { app, preferences } from "../state.js";
 import { answersOf, optionFields, optionsIn } from "./options.js";
@@ -65,7 +65,6 @@ export function opener(screen, signal, ...settings) {
       const given = await source();
       const found = await call("study.open", { ...args, ...given }, { signal });
       if (found.games) return chooseGame(found, (index) => open(async () => given, index));
-      for (const warning of found.warnings) toast(warning);
       location.hash = `#/${screen}/${found.id}`;
     } catch (error) {
       fill(fault, refusalText(error));

@@ -3,6 +3,7 @@
 /** @import { Scene, Side } from "../board/types.js" */
 /** @import { Description } from "../types.js" */
 
+import { remember, viewed } from "../address.js";
 import { Board } from "../board/board.js";
 import { h, iconButton, shortcuts } from "../dom.js";
 import { other, SIDES, VISITOR } from "../score.js";
@@ -11,10 +12,11 @@ import { preferences, Store } from "../state.js";
 export class Stage {
   /** Which side is nearer to the viewer. */
   facing = new Store({ bottom: /** @type {Side} */ ("first") });
+  frame = h("div", { class: "frame" });
   panel = h("section", { class: "panel card" });
-  /** @type {Side | null} */
+  /** The side that is nearer unless the board is flipped. @type {Side | null} */
   #chosen = null;
-  #isFlipped = false;
+  #isFlipped = Boolean(viewed("flip"));
   /** @type {Scene | null} */
   #scene = null;
   #flipper = iconButton("flip", "Flip the board", () => this.flip());
@@ -28,14 +30,13 @@ export class Stage {
    * @param {AbortSignal} signal
    */
   constructor(game, handlers, signal) {
-    const frame = h("div", { class: "frame" });
     this.game = game;
     this.#letters.hidden = true;
-    this.element = h("div", { class: "stage" }, frame, this.panel);
+    this.element = h("div", { class: "stage" }, this.frame, this.panel);
     for (const [index, side] of SIDES.entries()) {
       this.element.style.setProperty(`--${side}`, game.colours[index]);
     }
-    this.board = new Board(frame, handlers);
+    this.board = new Board(this.frame, handlers);
     const usePieces = () => {
       this.board.pieceSet = preferences.now.pieceSet;
     };
@@ -52,9 +53,10 @@ export class Stage {
     this.board.show(scene, mode);
   }
 
-  /** @param {Side} bottom */
-  face(bottom) {
-    this.#chosen = bottom;
+  /** @param {Side} side */
+  face(side) {
+    const bottom = this.#isFlipped ? other(side) : side;
+    this.#chosen = side;
     this.facing.set({ bottom });
     if (!this.#scene) return;
     const { hasEnds, home } = this.#scene.board;
@@ -70,7 +72,8 @@ export class Stage {
 
   flip() {
     this.#isFlipped = !this.#isFlipped;
-    this.face(other(this.facing.now.bottom));
+    remember({ flip: this.#isFlipped });
+    if (this.#chosen) this.face(this.#chosen);
   }
 
   /**

@@ -1,51 +1,67 @@
 // A finished review on the board. It shows the position before a move, and says what that move
 // was worth; or lets the visitor look for a better one.
 
-/** @import { MoveReview, Position, Review, Study } from "../types.js" */
+/** @import { FollowedStudy } from "../study.js" */
+/** @import { MoveReview, Position, Review } from "../types.js" */
 
+import { currentPath, moveTo, remember, viewed } from "../address.js";
 import { button, capitalised, fill, h, succession } from "../dom.js";
 import { download } from "../files.js";
 import { announce } from "../notices.js";
 import { firstsChance, scoreChip, sideName, VISITOR } from "../score.js";
-import { ask, call } from "../socket.js";
+import { ask } from "../socket.js";
 import { Store } from "../state.js";
 import { EvalBar } from "./evalbar.js";
 import { accuracies, GLYPHS, mistakeList } from "./findings.js";
 import { Graph } from "./graph.js";
+import { MoveList, numbered } from "./moves.js";
+import { recordNotices } from "./record.js";
 import { Stage } from "./stage.js";
 
 const UNTOUCHED = {
-  /** Moves that are shown on top of the game's position: the better line, or an attempt. */
+  /** Moves that are shown on top of the game's position: a line of the review's, or an attempt. */
   variation: /** @type {string[]} */ ([]),
   isRetrying: false,
   result: /** @type {MoveReview | null} */ (null),
 };
 
+/** The move that was played, and the reply that punishes it. @param {MoveReview} move */
+const punishment = ({ move, refutation }) => [move, ...(refutation?.pv ?? [])];
+
 export class Walkthrough {
   /** `played` counts the game's moves that are on the board. */
-  state = new Store({ played: 0, ...UNTOUCHED });
+  state = new Store({ played: 0, listsMoves: Boolean(viewed("moves")), ...UNTOUCHED });
 
-  /** @param {Study} study @param {Review} review @param {() => unknown} onRedo @param {AbortSignal} signal */
-  constructor(study, review, onRedo, signal) {
-    this.study = study;
+  /** @param {FollowedStudy} followed @param {Review} review @param {() => unknown} onRedo @param {AbortSignal} signal */
+  constructor(followed, review, onRedo, signal) {
+    const { study } = followed.now;
+    this.followed = followed;
     this.review = review;
     this.signal = signal;
     this.nextPosition = succession(signal);
     this.nextAttempt = succession(signal);
-    /** The node of each of the game's moves; the main line's come first. */
-    this.nodes = study.nodes.flatMap(({ move }, node) => (move ? node : []));
     const actions = h("div", { class: "board-actions" });
     this.stage = new Stage(study.game, { onMove: (move) => this.attempt(move), actions }, signal);
     this.bar = new EvalBar(this.stage);
     this.stage.faceVisitor(study.names);
-    const parts = [this.makeGraph(), this.makeCard(), actions, this.makeList(), this.makeStepper()];
-    fill(this.stage.panel, accuracies(review, study), parts, this.makeTools(onRedo));
+    const figures = [recordNotices(followed, signal), accuracies(review, study), this.makeGraph()];
+    const parts = [this.makeCard(), actions, ...this.makeLists(), this.makeStepper()];
+    fill(this.stage.panel, figures, parts, this.makeTools(onRedo));
     this.stage.panel.classList.add("reviewing");
     this.state.watch(["played", "isRetrying"], ({ isRetrying }) => {
       actions.hidden = !isRetrying;
     });
-    this.go((review.mistakes[0] ?? 1) - 1);
-    this.state.watch(["played", "variation", "isRetrying"], () => this.showBoard());
+    this.goToAddress();
+    this.state.watch(["played", "variation", "isRetrying", "listsMoves"], () => this.setAddress());
+    this.watch(["played", "variation", "isRetrying"], () => this.showBoard());
+  }
+
+  get study() {
+    return this.followed.now.study;
+  }
+
+  get tree() {
+    return this.followed.now.tree;
   }
 
   /** The move that the game went on with. @returns {MoveReview | undefined} */
@@ -54,8 +70,36 @@ export class Walkthrough {
   }
 
   get node() {
-    const node = this.nodes[this.state.now.played];
-    return this.next ? (this.study.nodes[node].parent ?? 0) : this.nodes[this.state.now.played - 1];
+    return this.tree.atPly(this.state.now.played);
+  }
+
+  /**
+   * Call `draw` now, and when the study or some of the state has changed.
+   * @param {(keyof Walkthrough["state"]["now"])[]} keys
+   * @param {() => unknown} draw
+   */
+  watch(keys, draw) {
+    this.followed.watch(["study"], draw, this.signal);
+    this.state.watch(keys, draw);
+  }
+
+  /** With no move in the address, it is the costliest mistake. */
+  goToAddress() {
+    const [, , node] = currentPath();
+    const line = viewed("line")?.split(" ") ?? [];
+    const played = node ? this.tree.plyAt(Number(node)) : (this.review.mistakes[0] ?? 1) - 1;
+    this.go(played, Boolean(viewed("retry")));
+    const { next } = this;
+    if (!next || !line.length) return;
+    const begins = (/** @type {string[]} */ moves) => line.every((move, n) => move === moves[n]);
+    if (this.state.now.isRetrying) this.attempt(line[0]);
+    else if ([next.best.pv, punishment(next)].some(begins)) this.state.set({ variation: line });
+  }
+
+  setAddress() {
+    const { variation, isRetrying, listsMoves } = this.state.now;
+    moveTo("review", this.study.id, this.node);
+    remember({ retry: isRetrying, line: variation.join(" "), moves: listsMoves });
   }
 
   /** @param {number} played @param {boolean} [isRetrying] */
@@ -67,25 +111,40 @@ export class Walkthrough {
   }
 
   async showBoard() {
-    const [{ played, variation, isRetrying }, { next }] = [this.state.now, this];
-    const args = { id: this.study.id, node: this.node, moves: variation };
+    const [{ played, variation, isRetrying }, { next, node }] = [this.state.now, this];
+    const args = { id: this.study.id, node, moves: variation };
     /** @type {Position} */
     const { scene } = await ask("study.position", args, this.nextPosition());
     this.stage.show(scene, isRetrying && !variation.length ? "play" : "view");
     const better = next?.verdict && !isRetrying ? next.best.move : null;
     const marks = next?.verdict ? { played: next.move, better } : {};
     this.stage.board.overlays = variation.length ? {} : marks;
+    this.stage.board.drawOn(scene, this.markup());
     const last = this.review.moves[played - 1];
     const [score, side] = next ? [next.best.score, next.side] : [last.score, last.side];
     this.bar.show(firstsChance(score, side), score.proven);
     announce(scene.announcement);
   }
 
+  /** The record's own marks, or just after a mistake, rings on what it loses. */
+  markup() {
+    const [{ variation, isRetrying }, { next }] = [this.state.now, this];
+    if (isRetrying) return [];
+    if (!variation.length) return this.tree.get(this.node).markup ?? [];
+    const lost = variation.length === 1 && variation[0] === next?.move ? next.loss?.cells : null;
+    return (lost ?? []).map((cell) => ({
+      shape: "circle",
+      cells: [cell],
+      colour: "red",
+      text: "",
+    }));
+  }
+
   /** @param {string} move */
   async attempt(move) {
     this.state.set({ variation: [move] });
     const args = { id: this.study.id, ply: this.state.now.played + 1, move };
-    this.state.set({ result: await call("review.retry", args, { signal: this.nextAttempt() }) });
+    this.state.set({ result: await ask("review.retry", args, this.nextAttempt()) });
   }
 
   /** Try the next of the ranked mistakes, keeping to the visitor's own if there are any. */
@@ -108,19 +167,32 @@ export class Walkthrough {
 
   makeCard() {
     const card = h("div", { class: "finding", "aria-live": "polite" });
-    this.state.watch(["played", "isRetrying", "result", "variation"], ({ isRetrying }) => {
+    this.watch(["played", "isRetrying", "result", "variation"], () => {
       const { next } = this;
       const hadFocus = card.contains(document.activeElement);
-      if (next) fill(card, isRetrying ? this.challenge(next) : this.finding(next));
-      else fill(card, h("strong", {}, this.study.outcome?.text ?? "The end of the record"));
+      const end = h("strong", {}, this.study.outcome?.text ?? "The end of the record");
+      if (next && this.state.now.isRetrying) fill(card, this.challenge(next));
+      else fill(card, next ? this.finding(next) : end, this.comments());
       const place = card.querySelector("[aria-current]") ?? card.querySelector("button");
       if (hadFocus && place instanceof HTMLElement) place.focus();
     });
     return card;
   }
 
-  /** @param {MoveReview} move */
-  finding({ label, verdict, why, best, move, score, side, given }) {
+  /** What the record itself says of the position on the board, and of the move from it. */
+  comments() {
+    const ids = [this.node, ...this.tree.played.slice(this.state.now.played).slice(0, 1)];
+    return ids.map((id) => {
+      const node = this.tree.get(id);
+      const words = [node.preface, node.ownComment ?? node.comment].filter(Boolean).join("\n");
+      const subject = id ? h("b", {}, `${numbered(node)} `) : null;
+      return words ? h("p", { class: "comment" }, subject, words) : null;
+    });
+  }
+
+  /** @param {MoveReview} reviewed */
+  finding(reviewed) {
+    const { label, verdict, why, best, move, score, side, given, loss, refutation } = reviewed;
     const chip = scoreChip(score, side, this.study.game);
     if (!verdict) {
       const opinion =
@@ -130,18 +202,32 @@ export class Walkthrough {
       const remark = given ? "It is a book move or a null move, so it is not judged." : opinion;
       return [h("header", {}, h("strong", {}, `Next: ${label}`), chip), h("p", {}, remark)];
     }
-    const steps = best.labels.map((text, index) => {
-      const click = () => this.state.set({ variation: best.pv.slice(0, index + 1) });
-      const isShown = this.state.now.variation.length === index + 1;
+    const headline = `${label}${GLYPHS[verdict]} ${capitalised(verdict)}`;
+    const played = this.tree.get(this.tree.played[this.state.now.played]).label ?? move;
+    const replies = refutation?.labels ?? [];
+    return [
+      h("header", {}, h("strong", { class: verdict }, headline), chip),
+      h("p", {}, `It ${why}. ${loss?.text ?? ""}`.trim()),
+      replies.length > 0 && this.line("reply", punishment(reviewed), [played, ...replies]),
+      this.line("better", best.pv, best.labels),
+    ];
+  }
+
+  /**
+   * Moves from the position, each of which shows the line as far as itself.
+   * @param {"better" | "reply"} kind
+   * @param {string[]} moves
+   * @param {string[]} labels
+   */
+  line(kind, moves, labels) {
+    const steps = labels.map((text, index) => {
+      const variation = moves.slice(0, index + 1);
+      const click = () => this.state.set({ variation });
+      const isShown = `${variation}` === `${this.state.now.variation}`;
       const attributes = { type: "button", class: "move", "aria-current": isShown && "true" };
       return h("button", { ...attributes, click }, text);
     });
-    const headline = `${label}${GLYPHS[verdict]} ${capitalised(verdict)}`;
-    return [
-      h("header", {}, h("strong", { class: verdict }, headline), chip),
-      h("p", {}, `It ${why}.`),
-      h("div", { class: "variation better" }, h("span", {}, "Better:"), steps),
-    ];
+    return h("div", { class: `variation ${kind}` }, h("span", {}, `${capitalised(kind)}:`), steps);
   }
 
   /** @param {MoveReview} original */
@@ -166,7 +252,35 @@ export class Walkthrough {
     return say(task, "", `The game had ${label}.`, answer);
   }
 
-  makeList() {
+  /** The moves give answers away, so the mistakes take their place while one is tried again. */
+  makeLists() {
+    const [mistakes, moves] = [this.makeMistakes(), this.makeMoves()];
+    const tabs = ["Mistakes", "Moves"].map((name, place) => {
+      const click = () => this.state.set({ listsMoves: place === 1 });
+      return h("button", { type: "button", class: "chip", click }, name);
+    });
+    this.state.watch(["listsMoves", "isRetrying", "played"], ({ listsMoves, isRetrying }) => {
+      mistakes.hidden = listsMoves && !isRetrying;
+      moves.element.hidden = !mistakes.hidden;
+      tabs[0].setAttribute("aria-pressed", `${moves.element.hidden}`);
+      tabs[1].setAttribute("aria-pressed", `${mistakes.hidden}`);
+      tabs[1].disabled = isRetrying;
+    });
+    this.watch(["listsMoves", "isRetrying", "played"], () => moves.mark(this.node));
+    return [h("div", { class: "list-choice" }, tabs), mistakes, moves.element];
+  }
+
+  /** A variation is followed on the analysis board. */
+  makeMoves() {
+    const list = new MoveList((node) => {
+      if (this.tree.mainLine.includes(node)) this.go(this.tree.plyAt(node));
+      else location.assign(`#/analyse/${this.study.id}/${node}`);
+    });
+    this.followed.watch(["study"], ({ study }) => list.show(study.nodes, study), this.signal);
+    return list;
+  }
+
+  makeMistakes() {
     const list = mistakeList(
       this.review,
       (ply) => this.go(ply - 1),
@@ -189,7 +303,7 @@ export class Walkthrough {
   /** @param {() => unknown} onRedo */
   makeTools(onRedo) {
     const { id } = this.study;
-    const save = (/** @type {string} */ kind) => () => download("review.export", { id, kind });
+    const save = (/** @type {string} */ op) => () => download(op, { id });
     const retry = button("retry", "Try again", () => this.retryNext(), "tool");
     retry.disabled = !this.review.mistakes.length;
     return h(
@@ -198,8 +312,8 @@ export class Walkthrough {
       retry,
       button("analyse", "Analyse", () => location.assign(`#/analyse/${id}/${this.node}`), "tool"),
       button("review", "Redo", onRedo, "tool"),
-      button("download", "Record", save("record"), "tool"),
-      button("page", "Report", save("report"), "tool"),
+      button("download", "Record", save("study.record"), "tool"),
+      button("page", "Report", save("review.report"), "tool"),
     );
   }
 }

@@ -1,24 +1,32 @@
-// The analysis board: a record's tree of moves, which the visitor walks and adds to.
+// The analysis board: a study's tree of moves, which the visitor walks, adds to and annotates.
 
-/** @import { Mount, MoveNode, Position, Study } from "../types.js" */
+/** @import { Markup } from "../board/markup.js" */
+/** @import { Mount, Position } from "../types.js" */
 
-import { button, fill, h, shortcuts, succession } from "../dom.js";
-import { download } from "../files.js";
-import { announce, confirm, dialog } from "../notices.js";
+import { moveTo, remember, viewed } from "../address.js";
+import { button, fill, h, shortcuts, singleClicks, succession } from "../dom.js";
+import { announce } from "../notices.js";
+import { Annotator } from "../parts/annotator.js";
 import { EnginePanel } from "../parts/engine.js";
-import { childrenOf, MoveList } from "../parts/moves.js";
+import { MoveList } from "../parts/moves.js";
 import { opener } from "../parts/opener.js";
+import { offerExport, recordNotices } from "../parts/record.js";
 import { savedList, titleOf } from "../parts/saved.js";
 import { setUpGame } from "../parts/setup.js";
+import { pensOf, Sketch } from "../parts/sketch.js";
 import { Stage } from "../parts/stage.js";
-import { ask, call } from "../socket.js";
+import { ask } from "../socket.js";
 import { Store } from "../state.js";
+import { FollowedStudy } from "../study.js";
 
 /** @type {Mount} */
 export async function mount(root, [id, node], signal) {
   if (id) {
-    const screen = new AnalyseScreen(root, await ask("study.get", { id }, signal), signal);
-    return screen.go(node === undefined ? screen.firstNode() : Number(node) || 0);
+    const followed = await FollowedStudy.open(id, signal);
+    const [{ study, tree }, ply] = [followed.now, viewed("ply")];
+    const usual = ply === null ? study.firstNode : tree.atPly(Number(ply));
+    remember({ ply: null });
+    return new AnalyseScreen(root, followed, signal).go(node ? Number(node) : usual);
   }
   const lead = "Try moves on a board, with the engine's best lines as you go.";
   const head = h("header", {}, h("h1", {}, "Analyse"), h("p", {}, lead));
@@ -28,107 +36,97 @@ export async function mount(root, [id, node], signal) {
 }
 
 class AnalyseScreen {
-  /** @param {HTMLElement} root @param {Study} study @param {AbortSignal} signal */
-  constructor(root, study, signal) {
-    this.study = study;
+  state = new Store({
+    /** The chosen node. `shown` trails it until its `position` has come. */
+    node: 0,
+    shown: 0,
+    position: /** @type {Position | null} */ (null),
+    isAnnotating: Boolean(viewed("annotate")),
+  });
+
+  /** @param {HTMLElement} root @param {FollowedStudy} followed @param {AbortSignal} signal */
+  constructor(root, followed, signal) {
+    const { study } = followed.now;
+    this.followed = followed;
     this.signal = signal;
     this.nextPosition = succession(signal);
-    /** It trails the chosen node until the position has come. */
-    this.onBoard = { node: 0, revision: study.revision };
-    this.state = new Store({
-      nodes: study.nodes,
-      revision: study.revision,
-      node: 0,
-      position: /** @type {Position | null} */ (null),
-    });
-    const play = (/** @type {string[]} */ moves) => this.edit("play", moves);
     const actions = h("div", { class: "board-actions" });
-    this.stage = new Stage(study.game, { onMove: (move) => play([move]), actions }, signal);
+    this.stage = new Stage(study.game, { onMove: (move) => this.play([move]), actions }, signal);
     this.stage.faceVisitor(study.names);
-    this.engine = new EnginePanel(study, this.stage, play, signal);
-    const record = [this.makeFacts(), this.makeList(), this.makeStepper()];
-    fill(this.stage.panel, this.engine.element, record, actions, this.makeTools());
+    this.engine = new EnginePanel(study, this.stage, (moves) => this.play(moves), signal);
+    const record = [this.makeFacts(), this.makeList(), this.makeAnnotator(), this.makeStepper()];
+    const tools = [actions, this.makeEditTools(), this.makeTools()];
+    fill(this.stage.panel, recordNotices(followed, signal), this.engine.element, record, tools);
     fill(root, h("h1", { class: "unseen" }, `Analysis: ${titleOf(study)}`), this.stage.element);
+    this.stayInTree();
   }
 
-  get children() {
-    return childrenOf(this.state.now.nodes);
+  get study() {
+    return this.followed.now.study;
   }
 
-  /** A named game opens at its start, and bare moves at the position that they lead to. */
-  firstNode() {
-    return this.study.names.every((name) => name === "?") ? this.endOfLine(0) : 0;
+  get tree() {
+    return this.followed.now.tree;
   }
 
-  /** @param {number} from */
-  endOfLine(from) {
-    const { children } = this;
-    let node = from;
-    while (children[node].length) node = children[node][0];
-    return node;
+  /** Call `draw` now, and after any change to the study or to the view of it. @param {() => void} draw */
+  watch(draw) {
+    this.followed.watch(["study"], draw);
+    this.state.watch(["node", "position", "isAnnotating"], draw);
   }
 
-  /** @param {number | null | undefined} wanted @returns {Promise<void>} */
+  /** If the chosen move is deleted, here or in another tab, go back to one that is left. */
+  stayInTree() {
+    let before = this.tree;
+    this.followed.watch(["tree"], ({ tree }) => {
+      let { node } = this.state.now;
+      while (!tree.has(node)) node = before.get(node).parent ?? 0;
+      before = tree;
+      if (node !== this.state.now.node) this.go(node);
+    });
+  }
+
+  /** @param {number | null | undefined} wanted */
   async go(wanted) {
-    if (wanted == null) return;
-    const [{ id }, node] = [this.study, this.state.now.nodes[wanted] ? wanted : 0];
+    if (wanted == null || this.signal.aborted) return;
+    const [{ id }, node] = [this.study, this.tree.has(wanted) ? wanted : 0];
     this.state.set({ node });
-    history.replaceState(null, "", `#/analyse/${id}/${node}`);
-    const [place, signal] = [{ node, revision: this.state.now.revision }, this.nextPosition()];
-    /** @type {Position | null} */
-    const position = await ask("study.position", { id, ...place }, signal);
-    if (!position) {
-      const { nodes, revision } = await ask("study.get", { id }, signal); // another tab's edit
-      this.state.set({ nodes, revision, node: 0 });
-      return this.go(node);
-    }
-    this.onBoard = place;
-    this.state.set({ position });
+    moveTo("analyse", id, node);
+    /** @type {Position} */
+    const position = await ask("study.position", { id, node }, this.nextPosition());
     this.stage.show(position.scene, position.outcome ? "view" : "play");
+    this.state.set({ shown: node, position });
     announce(position.scene.announcement || "The starting position.");
     this.engine.examine(node, position);
   }
 
-  /** @param {"play" | "delete" | "promote"} action @param {string[]} [moves] */
-  async edit(action, moves) {
-    const args = { id: this.study.id, ...this.onBoard, action, moves };
+  /** Make an edit, and go where it leads. @param {string} op @param {object} [args] */
+  async edit(op, args) {
+    let node;
     try {
-      /** @type {{ nodes: MoveNode[], revision: number, node: number }} */
-      const edited = await call("study.edit", args, { signal: this.signal });
-      this.state.set(edited);
+      node = await this.followed.edit(op, args);
     } finally {
-      if (!this.signal.aborted) await this.go(this.state.now.node);
+      await this.go(node ?? this.state.now.node);
     }
   }
 
-  async cut() {
-    const isLast = !this.children[this.state.now.node].length;
-    if (isLast || (await confirm("Delete this move and all after it?", "Delete"))) {
-      await this.edit("delete");
-    }
+  /** Play some moves from the position on the board. @param {string[]} moves */
+  play(moves) {
+    return this.edit("study.play", { node: this.state.now.shown, moves });
   }
 
   /** Go to another move from the same position. @param {number} step */
   sidestep(step) {
-    const { nodes, node } = this.state.now;
-    const { parent } = nodes[node];
-    const others = parent === null ? [] : this.children[parent];
+    const { node } = this.state.now;
+    const { parent } = this.tree.get(node);
+    const others = parent === null ? [] : this.tree.get(parent).children;
     return this.go(others[others.indexOf(node) + step]);
-  }
-
-  share() {
-    const text = h("textarea", { readonly: true, rows: 3 }, this.state.now.position?.text);
-    const save = () => download("study.record", { id: this.study.id });
-    const position = h("label", { class: "field" }, h("span", {}, "This position"), text);
-    const record = button("download", "Save the record, with its variations", save, "primary");
-    dialog("Export", h("div", { class: "stack" }, position, record));
-    text.select();
   }
 
   makeFacts() {
     const facts = h("p", { class: "facts" });
-    const { event, terms, outcome } = this.study;
-    this.state.watch(["position"], ({ position }) => {
+    this.watch(() => {
+      const [{ event, terms, outcome }, { position }] = [this.study, this.state.now];
       const known = [titleOf(this.study), event, outcome?.text, terms, position?.opening];
       const shown = [...known, ...(position?.scene.notes ?? [])].filter((t) => t && t !== "?");
       facts.title = shown.join(" · ");
@@ -139,39 +137,101 @@ class AnalyseScreen {
 
   makeList() {
     const list = new MoveList((node) => this.go(node));
-    this.state.watch(["nodes"], ({ nodes }) => list.show(nodes));
-    this.state.watch(["nodes", "node", "position"], ({ node }) => list.mark(node));
+    this.followed.watch(["study"], ({ study }) => list.show(study.nodes, study));
+    this.watch(() => list.mark(this.state.now.node));
     return list.element;
+  }
+
+  makeSketch() {
+    const drawn = () => this.tree.get(this.state.now.shown).markup ?? [];
+    const onDraw = (/** @type {Markup} */ markup) =>
+      this.followed.edit("study.draw", { node: this.state.now.shown, ...markup });
+    const sketch = new Sketch(this.stage, pensOf(this.study.palette), { drawn, onDraw });
+    const show = () => {
+      const [{ position }, { draft }] = [this.state.now, sketch.state.now];
+      if (position)
+        this.stage.board.drawOn(position.scene, [...drawn(), ...(draft ? [draft] : [])]);
+    };
+    this.watch(show);
+    sketch.state.watch(["draft"], show);
+    return sketch;
+  }
+
+  makeAnnotator() {
+    const sketch = this.makeSketch();
+    const annotator = new Annotator(this.followed, sketch, this.signal);
+    this.state.watch(["isAnnotating"], ({ isAnnotating }) => {
+      annotator.element.hidden = !isAnnotating;
+      remember({ annotate: isAnnotating });
+      sketch.state.set({ pen: null });
+    });
+    this.watch(() => annotator.show(this.state.now.node));
+    const write = () => {
+      this.state.set({ isAnnotating: true });
+      annotator.comment.element.focus();
+    };
+    shortcuts({ c: write }, this.signal);
+    return annotator.element;
   }
 
   makeStepper() {
     shortcuts({ ArrowUp: () => this.sidestep(-1), ArrowDown: () => this.sidestep(1) }, this.signal);
     const go = {
       start: () => this.go(0),
-      back: () => this.go(this.state.now.nodes[this.state.now.node].parent),
-      forward: () => this.go(this.children[this.state.now.node][0]),
-      end: () => this.go(this.endOfLine(this.state.now.node)),
+      back: () => this.go(this.tree.get(this.state.now.node).parent),
+      forward: () => this.go(this.tree.get(this.state.now.node).children[0]),
+      end: () => this.go(this.tree.line(this.state.now.node).at(-1)),
     };
     return this.stage.stepper(go, this.signal);
   }
 
-  makeTools() {
-    const { id, game, options } = this.study;
-    const explore = () => location.assign(`#/explore/${id}/${this.state.now.node}`);
-    const playOn = () => setUpGame(game.key, { options, position: this.state.now.position?.text });
+  makeEditTools() {
+    const act = (/** @type {string} */ action) => () =>
+      this.edit("study.edit", { node: this.state.now.shown, action });
+    const annotate = () => this.state.set({ isAnnotating: !this.state.now.isAnnotating });
     const tools = {
-      promote: button("promote", "Promote", () => this.edit("promote"), "tool"),
-      cut: button("trash", "Delete", () => this.cut(), "tool"),
-      tree: button("tree", "Tree", explore, "tool"),
-      play: button("play", "Play on", playOn, "tool"),
-      review: button("review", "Review", () => location.assign(`#/review/${id}`), "tool"),
-      share: button("download", "Export", () => this.share(), "tool"),
+      undo: button("undo", "Undo", () => this.edit("study.undo"), "tool"),
+      redo: button("redo", "Redo", () => this.edit("study.redo"), "tool"),
+      promote: button("promote", "Promote", act("promote"), "tool"),
+      cut: singleClicks(button("trash", "Delete", act("delete"), "tool")),
+      annotate: button("rename", "Annotate", annotate, "tool"),
     };
-    this.state.watch(["nodes", "node", "position"], ({ nodes, node, position }) => {
-      tools.promote.disabled = node <= this.endOfLine(0);
-      tools.cut.disabled = node === 0;
+    this.watch(() => {
+      const [{ undo, redo, isPlayed }, { node, isAnnotating }] = [this.study, this.state.now];
+      const isMain = this.tree.mainLine.includes(node);
+      Object.assign(tools.undo, { disabled: !undo, title: undo ? `Undo ${undo}` : "" });
+      Object.assign(tools.redo, { disabled: !redo, title: redo ? `Redo ${redo}` : "" });
+      tools.promote.disabled = isMain || isPlayed;
+      tools.cut.disabled = node === 0 || (isMain && isPlayed);
+      tools.annotate.setAttribute("aria-pressed", `${isAnnotating}`);
+    });
+    const [undo, redo] = [() => tools.undo.click(), () => tools.redo.click()];
+    const keys = { u: undo, r: redo, "Ctrl+z": undo, "Ctrl+Z": redo, "Ctrl+y": redo };
+    shortcuts(keys, this.signal);
+    return h("div", { class: "tools" }, Object.values(tools));
+  }
+
+  makeTools() {
+    const { id, game, options, isPlayed } = this.study;
+    const text = () => this.state.now.position?.text ?? "";
+    const explore = () => location.assign(`#/explore/${id}/${this.state.now.node}`);
+    const tools = {
+      game: button("back", "Game", () => location.assign(`#/play/${id}`), "tool"),
+      tree: button("tree", "Tree", explore, "tool"),
+      play: button(
+        "play",
+        "Play on",
+        () => setUpGame(game.key, { options, position: text() }),
+        "tool",
+      ),
+      review: button("review", "Review", () => location.assign(`#/review/${id}`), "tool"),
+      share: button("download", "Export", () => offerExport(this.study, text()), "tool"),
+    };
+    tools.game.hidden = !isPlayed;
+    this.watch(() => {
+      const { position } = this.state.now;
       tools.tree.disabled = tools.play.disabled = !position || Boolean(position.outcome);
-      tools.review.disabled = nodes.length === 1;
+      tools.review.disabled = !this.tree.played.length;
     });
     return h("div", { class: "tools" }, Object.values(tools));
   }

@@ -1,7 +1,8 @@
 // A small search of one position, unfolded step by step beside the board.
 
 /** @import { SearchAnimation } from "../parts/searchtree.js" */
-/** @import { Mount, Position, Study } from "../types.js" */
+/** @import { Study } from "../study.js" */
+/** @import { Mount, Position } from "../types.js" */
 
 import { field, fill, h, icon, SWITCH, select, shortcuts, succession } from "../dom.js";
 import { refusalText } from "../notices.js";

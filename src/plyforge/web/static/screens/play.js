@@ -153,10 +153,9 @@ class PlayScreen {
   }
 
   /** @param {"analyse" | "review"} screen */
-  async study(screen) {
-    const id = await call("study.of_game", { id: this.id }, { signal: this.signal });
-    const node = this.state.now.view.earlier + this.ply;
-    location.hash = screen === "analyse" ? `#/analyse/${id}/${node}` : `#/review/${id}`;
+  study(screen) {
+    const view = screen === "analyse" ? `?ply=${this.state.now.view.earlier + this.ply}` : "";
+    location.hash = `#/${screen}/${this.id}${view}`;
   }
 
   makePlayerBars() {
@@ -218,7 +217,7 @@ class PlayScreen {
       pause: button("pause", "Pause", pause(true), "tool"),
       go: button("play", "Continue", pause(false), "tool"),
       analyse: button("analyse", "Analyse", () => this.study("analyse"), "tool"),
-      save: button("download", "Save", () => download("game.record", { id: this.id }), "tool"),
+      save: button("download", "Save", () => download("study.record", { id: this.id }), "tool"),
     };
     this.state.watch(["view", "past"], ({ view, past }) => {
       const [people, isOn] = [peopleOf(view), view.phase === "playing"];
