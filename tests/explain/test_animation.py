@@ -4,7 +4,8 @@ from operator import eq, ge, le
 import pytest
 
 import plyforge as pf
-from plyforge.explain.animation import animate_alphabeta, animate_uct
+from plyforge.explain.alphabeta_steps import animate_alphabeta
+from plyforge.explain.mcts_steps import animate_uct
 from plyforge.textbook import WIN, Meter, Search, uct
 from plyforge.textbook.nodes import sign
 
@@ -37,9 +38,9 @@ def minimax(state, depth, quiescence):
 def test_a_cut_is_worded_for_the_side_that_makes_it():
     animation = animate_alphabeta(pf.game("tictactoe").start().play_all("b2 a1 c3 a3"), 4, Meter())
     words = [step["words"] for step in animation.steps]
-    after_wins = [b for a, b in itertools.pairwise(words) if "O wins" in a and "cuts" in b]
+    after_wins = [b for a, b in itertools.pairwise(words) if "win for O" in a and "Cut" in b]
     assert after_wins
-    assert all(cut.startswith("O is sure of a win") for cut in after_wins)
+    assert all("than β (a win for O). O's choice of" in cut for cut in after_wins)
 
 
 @pytest.mark.parametrize(
@@ -69,11 +70,17 @@ def test_every_bound_that_a_film_shows_is_true(game, position, depth, switches):
         assert {"≥": ge, "≤": le, "": eq}[bound](truths[number], value), (number, text)
 
 
-def test_a_film_stops_at_the_depth_that_the_limits_allow():
+def test_a_film_keeps_its_depth_and_says_when_the_limits_stop_it():
     start = pf.game("connect4").start()
-    assert "Depth 3 is beyond" in animate_alphabeta(start, 9, Meter(50)).title
-    with pytest.raises(pf.InputError, match="even one ply"):
-        animate_alphabeta(start, 2, Meter(3))
+    pruned = animate_alphabeta(start, 3, Meter(200))
+    plain = animate_alphabeta(start, 3, Meter(200), pruning=False, table=False)
+    assert pruned.title.startswith("Depth 3: ")
+    assert plain.title.startswith("Depth 3 needs more than the 200 nodes")
+    assert (len(at_the_end(plain)), plain.work) == (200, "over 200 nodes")
+    assert "unfinished" in plain.steps[-1]["words"]
+    assert not any(node.get("best") for node in at_the_end(plain))
+    with pytest.raises(pf.InputError, match="even one move"):
+        animate_alphabeta(start, 2, Meter(1))
 
 
 def test_a_film_of_uct_ends_with_the_tree_that_uct_grows():

@@ -24,6 +24,7 @@ class Visit:
     is_guess: bool = False
     is_hit: bool = False
     is_cut: bool = False
+    is_finished: bool = False
     nodes: int = 1
     cuts: int = 0
     hits: int = 0
@@ -31,17 +32,22 @@ class Visit:
 
 
 class RecordedSearch(Search):
-    """`last` is the root's visit in the last search that was finished."""
+    """`top` is the root's visit in the latest search, and `last` in the last that was finished."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._path: list[Visit] = []
-        self.last = self._finished = Visit(-math.inf, math.inf)
+        self._move = ""
+        self.top = self.last = Visit(-math.inf, math.inf)
 
     def value(
         self, node: Node, depth: float, alpha: float, beta: float, only: Sequence[str] = ()
     ) -> ValueAndPV:
         visit, guesses = Visit(alpha, beta), self.guesses
+        if self._path:
+            self._path[-1].children[self._move] = visit
+        else:
+            self.top = visit
         self._path.append(visit)
         visit.value, line = super().value(node, depth, alpha, beta, only)
         self._path.pop()
@@ -57,15 +63,14 @@ class RecordedSearch(Search):
         visit.nodes += sum(child.nodes for child in below)
         visit.cuts = visit.is_cut + sum(child.cuts for child in below)
         visit.hits = visit.is_hit + sum(child.hits for child in below)
-        self._finished = visit
+        visit.is_finished = True
         if not self._path:
             self.last = visit
         return visit.value, line
 
     def after(self, node: Node, move: str, depth: float, alpha: float, beta: float) -> ValueAndPV:
-        found = super().after(node, move, depth, alpha, beta)
-        self._path[-1].children[move] = self._finished
-        return found
+        self._move = move
+        return super().after(node, move, depth, alpha, beta)
 
     def probe(self, node: Node, depth: float, alpha: float, beta: float) -> TextbookEntry | None:
         entry = super().probe(node, depth, alpha, beta)

@@ -14,7 +14,7 @@ Each search starts from nothing, so a position's score does not depend on what w
 import hashlib
 import re
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -156,11 +156,8 @@ class _GameAnalysis:
         move = self._judge_move(recorded)
         if replace(move, noise=self.engine.least_noise[self.unit]).verdict is None:
             return move
-        finder = LossFinder(partial(self._analyze, limits=self.engine.shallow), self._ownership)
-        return finder.explained(move)
-
-    def _ownership(self, state: State) -> Mapping[str, float] | None:
-        return self._analyze(state, self.engine.deep).ownership or state.estimate_ownership()
+        limits = self.engine.shallow, self.engine.deep
+        return LossFinder(*(partial(self._analyze, limits=each) for each in limits)).explained(move)
 
     def _judge_move(self, recorded: RecordedMove) -> MoveReview:
         first = self._compare(recorded, self._deepest_result)

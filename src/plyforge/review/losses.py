@@ -5,7 +5,7 @@ must show in the first and not in the second, and be large enough to account for
 The game's description supplies the words.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -25,10 +25,10 @@ _LEAST_SHARE_OF_COST = 0.25
 
 @dataclass(frozen=True)
 class LossFinder:
-    """`search` analyses a position afresh. `ownership` is that of the side to move, if known."""
+    """Both searches analyse a position afresh."""
 
     search: Callable[[State], Analysis]
-    ownership: Callable[[State], Mapping[str, float] | None]
+    search_deep: Callable[[State], Analysis]
 
     def explained(self, move: MoveReview) -> MoveReview:
         """The move with its loss, and with lines that are long enough to show it."""
@@ -62,14 +62,18 @@ class LossFinder:
 
     def _forced_win(self, start: State, pv: list[str], score: Score, result: Result) -> str | None:
         """Such as "mate in 2 moves", if `result` is proven and the line ends as the proof says."""
-        if score.result != result or score.plies is None or score.plies > _MOST_PLIES:
+        plies = score.plies or len(pv)
+        if score.result != result or plies > _MOST_PLIES:
             return None
-        *states, end = _states(start, extended(start, pv, score.plies, self.search))
-        if end.outcome is None or len(states) != score.plies:
+        *states, end = _states(start, extended(start, pv, plies, self.search))
+        if end.outcome is None or end.outcome.winner is None or len(states) != plies:
             return None
         name = start.game.description.endings.get(end.outcome.reason, "a win")
         moves = sum(state.to_move == end.outcome.winner for state in states)
-        return f"{name} in {'at most ' * score.within}{counted(moves, 'move')}" if moves else None
+        if not moves:  # the move itself loses, as a perpetual check does in shogi
+            return None
+        distance = f" in {'at most ' * score.within}{counted(moves, 'move')}"
+        return name + distance if score.plies else name
 
     def _material(self, move: MoveReview) -> Loss | None:
         played = self._trades(move.state, [move.move, *move.reply])
@@ -82,8 +86,7 @@ class LossFinder:
         if lost and is_avoidable and (text := _loss_text(lost)):
             claims.append((-lost.gain, Loss("material", text, plies=lost.plies - 1)))
         won = missed and missed.reversed()
-        is_gone = won and played and played[-1].gain <= won.gain / 2
-        if won and is_gone and (text := _miss_text(won, move.state)):
+        if won and played and _is_missing(won, played[-1]) and (text := _miss_text(won, move)):
             claims.append((won.gain, Loss("material", text)))
         amount, claim = max(claims, key=lambda each: each[0], default=(0.0, None))
         before, after = move.best.score.points, move.score.points
@@ -100,17 +103,24 @@ class LossFinder:
         return []
 
     def _lost_ground(self, move: MoveReview) -> Loss | None:
-        def ownership_after(choice: str) -> dict[str, float]:
-            after = move.state.play(choice)
-            owners = None if after.outcome else self.ownership(after)
-            sign = 1 if after.to_move == move.side else -1
-            return {point: sign * share for point, share in (owners or {}).items()}
-
         explain = move.state.game.description.ownership_loss
-        better, played = ownership_after(move.best.move), ownership_after(move.move)
-        if not (explain and better and played and move.unit == "points"):
+        if explain is None or move.unit != "points":
             return None
-        return explain(move.state, better, played, move.cost)
+        better, played = (self._ownership(move.state, each) for each in (move.best.move, move.move))
+        return explain(move.state, better, played, move.cost) if better and played else None
+
+    def _ownership(self, state: State, move: str) -> dict[str, float]:
+        """The mover's, after a move. It is the game's own estimate if the judge has none."""
+        after = state.play(move)
+        if after.outcome is not None:
+            return {}
+        found = self.search_deep(after)
+        owners = found.ownership
+        if owners is None:
+            after = after.play(found.move)  # which rollouts may not find
+            owners = after.estimate_ownership() or {}
+        sign = 1 if after.to_move == state.to_move else -1
+        return {point: sign * share for point, share in owners.items()}
 
 
 def extended(
@@ -142,6 +152,10 @@ def _lasting_loss(trades: list[Trade], least_value: float) -> Trade | None:
     return next((trade for trade in lasting if trade.gain <= _MAIN_SHARE * lasting[-1].gain), None)
 
 
+def _is_missing(trade: Trade, instead: Trade) -> bool:
+    return instead.gain <= trade.gain / 2 and not instead.won & trade.won
+
+
 def _loss_text(trade: Trade) -> str | None:
     if trade.promoted:
         return None
@@ -153,18 +167,23 @@ def _loss_text(trade: Trade) -> str | None:
     return f"It {', and '.join(parts)}."
 
 
-def _miss_text(trade: Trade, state: State) -> str | None:
+def _miss_text(trade: Trade, move: MoveReview) -> str | None:
     if trade.conceded:
         return None
     parts = []
     if trade.captures > 0:
-        # To take back what has just been captured wins nothing.
-        is_exchange = state.previous is not None and pieces_of(state.previous) != pieces_of(state)
-        verb = "take" if is_exchange else "win"
+        verb = "take" if _declines_recapture(move) else "win"
         parts.append(f"{verb} {pieces_text(trade.won)}{_in_return(trade.reversed())}")
     if trade.promoted:
         parts.append(f"get {pieces_text(trade.promoted)}")
     return f"It misses the chance to {', and to '.join(parts)}."
+
+
+def _declines_recapture(move: MoveReview) -> bool:
+    """Whether it ignores a capture. To take back would not have been to win anything."""
+    state = move.state
+    before, now, after = map(pieces_of, (state.previous or state, state, state.play(move.move)))
+    return before != now == after
 
 
 def _in_return(trade: Trade) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from plyforge.core.game import SIDES, Game, Side
 from plyforge.diagrams.pages import TextTable
 from plyforge.records import GameRecord, parse_records, record_text
+from plyforge.records.formats import lossless_format
 from plyforge.records.tags import identifying_tags
 from plyforge.review.annotation import annotate
 from plyforge.review.moves import LEAST_COSTS, MoveReview, Unit, accuracy_of, percent, ranked
@@ -151,4 +152,6 @@ def sides_table(review: Review) -> TextTable:
 
 
 def game_section(review: Review, mistakes: list[MoveReview]) -> GameSection:
-    return GameSection(title(review), sides_table(review), review.moves, mistakes, review.complete)
+    record = record_text(review.annotated(), lossless_format(review.record.game))
+    sides = sides_table(review)
+    return GameSection(title(review), sides, review.moves, mistakes, review.complete, record)

@@ -16,6 +16,7 @@ h3 { font-size: 1em; margin: 0 } .aside { opacity: .7; font-size: .9em }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(17em, 1fr)); gap: 1.2em }
 article { border: 1px solid var(--line); border-radius: 8px; padding: .9em; break-inside: avoid }
 article p { margin: .4em 0 } article:target { outline: 3px solid var(--mistake) }
+pre { white-space: pre-wrap; overflow-wrap: anywhere }
 .diagram { width: 100%; margin-top: .6em }
 .blunder { color: var(--blunder) } .mistake { color: var(--mistake) }
 .inaccuracy { color: var(--inaccuracy) }
@@ -32,6 +33,8 @@ class GameSection(NamedTuple):
     moves: list[MoveReview]
     mistakes: list[MoveReview]
     is_complete: bool
+    record: str
+    """The annotated record, as text."""
 
 
 class SummarySection(NamedTuple):
@@ -79,6 +82,8 @@ def _game(game: GameSection, anchor: str, max_diagrams: int) -> str:
             _graph(game, anchor) if game.moves else "",
             f'<p class="aside">{extent}{key}</p>',
             f'<div class="cards">{cards}</div><ol start="{max_diagrams + 1}">{rest}</ol>',
+            "<details><summary>The whole record, with its comments and variations</summary>",
+            f"<pre>{escape(game.record)}</pre></details>",
         ]
     )
 

@@ -6,7 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from plyforge.core.game import State
-from plyforge.explain.animation import Animation, animate_alphabeta, animate_uct
+from plyforge.explain.alphabeta_steps import animate_alphabeta
+from plyforge.explain.animation import Animation
+from plyforge.explain.mcts_steps import animate_uct
 from plyforge.textbook import Meter
 from plyforge.web import limits
 from plyforge.web.calls import RpcCall, operation
@@ -38,8 +40,9 @@ async def mcts(
     id: str,
     node: int,
     simulations: Annotated[int, Field(ge=1, le=limits.TREE_SIMULATIONS)],
+    seed: int = 0,
 ) -> Json:
-    return await _animate(call, id, node, lambda s, meter: animate_uct(s, simulations, meter))
+    return await _animate(call, id, node, lambda s, meter: animate_uct(s, simulations, meter, seed))
 
 
 async def _animate(
