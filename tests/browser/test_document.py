@@ -148,7 +148,7 @@ def test_dead_stones_are_kept_as_they_were_agreed(app):
     app.prefer(engineOn=False)
     app.start("go", position="(;SZ[5]KM[0]RU[Chinese]AB[ca:ce]AW[da:de][ac])")
     for count in 1, 2:
-        app.press("Pass")
+        app.page.locator('[data-move="pass"][aria-disabled="false"]').click()
         expect(app.moves).to_have_count(count)
     expect(app.status).to_contain_text("Black wins by 5")
     app.click("A3")

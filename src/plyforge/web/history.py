@@ -38,7 +38,7 @@ class HistoryStep:
 
     @classmethod
     def from_json(cls, saved: Json) -> HistoryStep:
-        return cls(**saved | {"changes": changes_from_json(saved["changes"])})
+        return replace(cls(**saved), changes=changes_from_json(saved["changes"]))
 
 
 _Steps = tuple[HistoryStep, ...]
