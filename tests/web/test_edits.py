@@ -83,6 +83,26 @@ def test_moves_after_a_finished_game_are_a_variation_in_every_reader():
     assert study_of(pf.record_text(go.record)).rows == go.rows
 
 
+@pytest.mark.parametrize(
+    ("text", "other", "cells", "format"),
+    [
+        *((KIF, "8c8d", ("2g", "2f"), format) for format in ("kif", "kifu", "ki2", "ki2u", "csa")),
+        ("1. 11-15 22-18 1-0", "23-19", ("9", "13"), "pdn"),
+        ("1. e4 e5 1-0", "c5", ("g1", "f3"), "pgn"),
+        ("(;SZ[9]RE[B+R];B[ee];W[cc])", "G7", ("A1", "C3"), "sgf"),
+    ],
+)
+def test_every_format_holds_the_whole_study(text, other, cells, format):
+    study, node = play(study_of(text), 1, other)
+    study, _ = edits.comment(study, node, "preface", "Or", "")
+    study, _ = edits.comment(study, 2, "comment", "A {plan}\nin [two] lines", "")
+    study, _ = edits.toggle_glyph(study, 2, 16)
+    study, _ = edits.toggle_markup(study, 2, Markup("arrow", cells, "red" * (format != "sgf")))
+    back = study_of(pf.record_text(study.record, format))
+    shown, read = ([row | {"label": ""} for row in each.rows] for each in (study, back))
+    assert (read, back.outcome) == (shown[:-1] if format == "csa" else shown, study.outcome)
+
+
 def random_edit(study, chooser):
     node = chooser.choice(list(study.tree.nodes))
     moves = study.state(node).legal_moves()
@@ -124,7 +144,8 @@ def test_the_history_has_a_limit(monkeypatch):
 def test_two_tabs_that_write_one_comment_both_keep_their_words():
     study = study_of("1. e4 {[%eval 0.3] Old.} *")
     for text, was in [("Old. Ann's.", "Old."), ("Old. Bo's.", "Old."), ("Cy's.", "Gone.")]:
-        study, _ = edits.comment(study, 1, "comment", text, was)
+        for _ in ("sent", "sent again after a lost connection"):
+            study = edits.comment(study, 1, "comment", text, was)[0]
     assert study.tree[1].comment == "[%eval 0.3] Old. Bo's. Ann's.\nCy's."
     with pytest.raises(InputError, match="10,000 characters"):
         edits.comment(study, 1, "preface", "x" * 10_001, "")

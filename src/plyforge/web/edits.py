@@ -71,9 +71,11 @@ def comment(
         raise InputError("only a move can have a comment before it")
     whole = getattr(study.tree[node], place)
     present, text, was = markup.prose_of(whole), _plain(text), _plain(was)
-    if was and was in present:
+    if text in present and (was in text or was not in present):  # it was sent twice
+        text = present
+    elif was and was in present:
         text = present.replace(was, text, 1)
-    elif _plain(present) not in (was, text):
+    elif _plain(present) != was:
         text = f"{present}\n{text}"
     changed = whole if text == present else markup.with_prose(whole, text.strip())
     if len(changed) > max(limits.COMMENT_LETTERS, len(whole)):

@@ -66,10 +66,11 @@ class StudySession:
             before = await self._refreshed()
             after, node = await in_thread(lambda: edit(before))
             if after is not before:
-                summary = None if after.source.is_played else after.summary
+                saved = await in_thread(after.to_json)
+                summary = None if after.source.is_played else await in_thread(lambda: after.summary)
                 with self._store.transaction():
                     self._store.keep(self.visitor, self.id)
-                    self._store.save_part(self.visitor, self.id, "tree", after.to_json())
+                    self._store.save_part(self.visitor, self.id, "tree", saved)
                     self._store.touch(self.id, summary)
                 self._study = after
                 self.notify()

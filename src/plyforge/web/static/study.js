@@ -123,11 +123,16 @@ export class FollowedStudy extends StudyStore {
     return this.now.study.id;
   }
 
-  /** Make an edit, and return the node to show. @param {string} op @param {object} [args] */
-  async edit(op, args) {
+  /**
+   * Make an edit, and return the node to show.
+   * @param {string} op
+   * @param {object} [args]
+   * @param {boolean} [repeatable] whether it may be made twice, and so can wait out a lost connection
+   */
+  async edit(op, args, repeatable) {
     const { id } = this;
     /** @type {number} */
-    const node = await call(op, { id, ...args });
+    const node = await call(op, { id, ...args }, { repeatable });
     if (!this.now.tree.has(node)) this.set(withTree(await ask("study.get", { id })));
     return node;
   }

@@ -43,7 +43,7 @@ class CommentBox {
     this.#was = text;
     this.#saving++;
     try {
-      await this.followed.edit("study.comment", { node, place: this.place, text, was });
+      await this.followed.edit("study.comment", { node, place: this.place, text, was }, true);
     } catch (error) {
       if (node === this.#node) this.#was = was;
       throw error;
