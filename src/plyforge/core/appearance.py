@@ -43,11 +43,9 @@ class Appearance:
     side_names: tuple[str, str] | None = None
     """Replaces the game's `sides`, where those name the marks of its text drawing."""
     cover: Cover | None = None
-    piece_values: Mapping[str, int] = field(default_factory=dict)
-    """By a piece's kind, as in the art `white-pawn`, for showing a side's lead in material.
-    A game that has them also shows the pieces that each side has taken."""
-    endings: Mapping[str, str] = field(default_factory=dict)
-    """The words for those of its outcomes' reasons that do not explain themselves."""
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    """The words for those of its outcomes' reasons that do not explain themselves. They may name
+    the `{winner}` and the `{loser}`."""
     optional_fields: Mapping[str, OptionalField] = field(default_factory=dict)
     common_options: Sequence[Mapping[str, int]] = ()
     """Other boards that are often played on. A network is offered if it fits any of them."""

@@ -83,7 +83,7 @@ def game_json(game: Game) -> Json:
         "sides": _side_names(game),
         "colours": _side_colours(game),
         "scoreUnit": description.score_unit,
-        "pieceValues": dict(description.appearance.piece_values),
+        "pieceValues": dict(description.piece_values),
     }
 
 
@@ -118,7 +118,7 @@ def outcome(game: Game, ending: Outcome | None) -> Json | None:
 def reason_in_words(game: Game, ending: Outcome) -> str:
     if ending.reason == "time" and ending.winner is None:
         return _DRAWN_ON_TIME
-    words = {**_ENDINGS, **game.description.appearance.endings}.get(ending.reason)
+    words = {**_ENDINGS, **game.description.appearance.reasons}.get(ending.reason)
     if words is None:
         return ending.reason.replace("-", " ")
     if ending.winner is None:
@@ -166,6 +166,6 @@ def error_message(error: Exception) -> str:
         _log.warning("%s", error)
         return f"the player failed ({error.reason}); the server's log says more"
     if isinstance(error, PlyforgeError):
-        return str(error)
+        return re.sub(r"^bad \S+ position", "bad position", str(error))  # a key is not a title
     _log.error("A request failed.", exc_info=error)
     return "the server failed; its log says why"

@@ -70,6 +70,11 @@ DESCRIPTION = FullDescription(
             ground="#efe6cb",
             ink="#5f8a62",
         ),
+        reasons={
+            "blocked": "{loser} cannot move",
+            "no-pieces": "{loser} has no pieces left",
+            "forty-moves": "forty moves with no capture or move of a man",
+        },
         position_pattern=r"([BW]:[BW].*)",
     ),
     terms=TERMS,

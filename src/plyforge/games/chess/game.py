@@ -118,7 +118,10 @@ DESCRIPTION = FullDescription(
             ground="#efdcb9",
             ink="#b38660",
         ),
-        piece_values={"pawn": 1, "knight": 3, "bishop": 3, "rook": 5, "queen": 9},
+        reasons={
+            "insufficient-material": "neither side has enough to mate",
+            "fifty-moves": "fifty moves with no capture or pawn move",
+        },
         optional_fields={"start": OptionalField("Any", low=0, requires="chess960")},
         position_pattern=r"(?i)(?:fen )?((?:\w+/){7}\w+(?: .*)?)",
     ),

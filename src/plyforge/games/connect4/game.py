@@ -45,6 +45,7 @@ DESCRIPTION = FullDescription(
     appearance=Appearance(
         side_colours=(appearance.RED, appearance.YELLOW),
         side_names=("Red", "Yellow"),
+        reasons={"line": "four in a row"},
         cover=Cover(
             rows=["...R", "..RY", ".RYY", "RYRY"],
             pieces={"R": "red-disc", "Y": "yellow-disc"},

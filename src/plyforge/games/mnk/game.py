@@ -3,7 +3,7 @@
 from plyforge.core.appearance import Appearance, Cover
 from plyforge.core.description import FullDescription
 
-from .board import CELLS, Position, key, moves, outcome, play, start, to_move
+from .board import CELLS, K, Position, key, moves, outcome, play, start, to_move
 from .board_editor import BOARD_EDITOR
 from .board_view import board_view
 from .encoding import encodings
@@ -32,6 +32,6 @@ DESCRIPTION = FullDescription(
     endings={"line": "a winning line"},
     board_view=board_view,
     board_editor=BOARD_EDITOR,
-    appearance=Appearance(cover=COVER),
+    appearance=Appearance(cover=COVER, reasons={"line": f"{K} in a row"}),
     encodings=encodings,
 )

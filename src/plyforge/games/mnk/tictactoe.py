@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from plyforge.core.appearance import Appearance
 from plyforge.core.description import Classroom
 from plyforge.core.options import Options, providing_options
 
@@ -24,6 +23,6 @@ DESCRIPTION = replace(
     _MNK,
     title="Tic-tac-toe",
     fixed_board_size=3,
-    appearance=Appearance(cover=COVER._replace(rows=["X.O", ".XO", "..X"])),
+    appearance=replace(_MNK.appearance, cover=COVER._replace(rows=["X.O", ".XO", "..X"])),
     classroom=_CLASSROOM,
 )
