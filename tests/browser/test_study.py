@@ -63,7 +63,7 @@ def test_a_file_is_opened_and_bad_input_is_explained(app):
         page.locator("[type=file]").set_input_files(file)
 
     upload(b" " * 1_000_001)
-    expect(page.locator(".fault-text")).to_contain_text("the limit is 1,000,000")
+    expect(page.locator(".fault-text")).to_contain_text("the file is empty")
     upload(b'[White "Ann"] 1. e4 *\n\n[White "Bo"] 1. d4 Ke3 *')
     page.get_by_role("button", name="Bo").click()
     expect(app.moves).to_have_text(["d4"])

@@ -6,6 +6,7 @@ import lzma
 from contextlib import closing
 
 import pytest
+from club_files import index_steps, stored_file
 from fuzzing import fuzz, fuzz_file
 from inner_site import inner_visitor
 from support import ROOT
@@ -30,6 +31,8 @@ def ann(tmp_path, monkeypatch):
     with inner_visitor(unpacked("web.sqlite.xz", tmp_path / "web.sqlite"), [tmp_path]) as visitor:
         visitor.go, visitor.game = (row["id"] for row in visitor.call("saved.list", kind="game"))
         visitor.study = visitor.call("saved.list", kind="study")[0]["id"]
+        visitor.file = stored_file(visitor.site.collections)
+        *_, visitor.file.progress = index_steps(visitor.file)
         yield visitor
 
 
@@ -38,9 +41,11 @@ def good_calls(ann):
     node = {**study, "node": 4}
     key = watched.find_all(ann.site.folders)[0].key
     seats = {"first": None, "second": "level-1", "names": {"first": "Ann"}}
+    rules, file = {"game": "chess", "options": {"chess960": False}}, {"id": ann.file.id}
+    placement = {"pieces": {"e1": "white king"}, "hands": {}, "side": "first", "rights": ["h1"]}
     return {
         "catalog.game": {"game": "go", "options": {"komi": 6.5, "rules": "aga"}},
-        "saved.list": {"kind": "game"},
+        "saved.list": {"kind": "game", "query": "a"},
         "game.new": {"game": "tictactoe", "clock": "60+1", "position": "X...O....", **seats},
         "game.follow": game,
         "game.hint": game,
@@ -50,7 +55,21 @@ def good_calls(ann):
         "game.toggle": {"id": ann.go, "cell": "A3"},
         "game.act": {**game, "action": "undo"},
         "game.record": game,
-        "study.open": {"game": "chess", "text": "1. e4 e5 * 1. d4 *", "file": None, "number": 1},
+        "study.open": {"game": "chess", "text": "1. e4 e5 *", "file": None},
+        "editor.open": {**rules, "position": "4k3/8/8/8/8/8/8/4K2R w K"},
+        "editor.read": {**rules, "position": None, **placement},
+        "files.list": {"query": "club"},
+        "files.follow": file,
+        "files.faults": file,
+        "files.rename": {**file, "title": "Ours"},
+        "files.search": {**file, **rules, "player": "a", "event": "", "position": "e4", "page": 1},
+        "files.position": {**file, **rules, "position": "e4"},
+        "files.moves": {**file, **rules, "position": "startpos"},
+        "files.open": {**file, "number": 1},
+        "files.send": {**file, "offset": ann.file.received, "part": ""},
+        "files.upload": {**rules, "name": "club.pgn", "size": 9},
+        "files.delete": {"id": stored_file(ann.site.collections).id},
+        "saved.rename": {**study, "title": "Mine"},
         "study.follow": study,
         "study.get": study,
         "study.position": {**node, "moves": ["a3"]},
@@ -77,7 +96,7 @@ def good_calls(ann):
         "study.undo": study,
         "study.redo": study,
         "study.dismiss": study,
-        "watch.follow": {"key": key},
+        "watch.follow": {"key": key, "player": "a", "result": "win", "number": 1, "page": 1},
         "watch.replay": {"key": key, "number": 1},
         "saved.delete": {"id": "none"},
     }

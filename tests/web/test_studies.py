@@ -50,9 +50,16 @@ def test_what_is_pasted_is_known_by_its_contents(visitor, chosen, text, game, mo
 
 def test_a_file_of_several_games_in_an_old_encoding(visitor):
     games = file('[White "Réti"] 1. Nf3 *\n\n[White "Grünfeld"] 1. d4 *'.encode("latin-1"))
-    listed = visitor.call("study.open", game="chess", file=games)["games"]
+    assert visitor.call("study.open", game="chess", file=games) == {"id": None}
+    id = visitor.upload("two.pgn", base64.b64decode(games))
+    listed = visitor.call("files.search", id=id)["games"]
     assert [game["names"][0] for game in listed] == ["Réti", "Grünfeld"]
-    assert labels(opened(visitor, file=games, number=1)) == "d4"
+    assert labels(visitor.call("study.get", id=visitor.call("files.open", id=id, number=2))) == "d4"
+    with pytest.raises(RefusedError, match="game 3 of the file has not been read"):
+        visitor.call("files.open", id=id, number=3)
+    assert (
+        visitor.call("study.open", game="chess", file=file(gzip.compress(b"1. e4")))["id"] is None
+    )
 
 
 @pytest.mark.parametrize(
@@ -60,7 +67,6 @@ def test_a_file_of_several_games_in_an_old_encoding(visitor):
     [
         ({"text": "x" * (limits.UPLOAD_BYTES + 1)}, "the limit is 1,000,000"),
         ({"file": file(b"x" * (limits.UPLOAD_BYTES + 1))}, "the limit is 1,000,000"),
-        ({"file": file(gzip.compress(b"1. e4"))}, "archive"),
         ({"file": file(b"")}, "empty"),
         ({"file": file(b"\x89PNG" + bytes(range(256)) * 9)}, "not a game record; .* PGN"),
         ({"file": file(b"Dear Ann,\nthank you.")}, "not a game record; .* PGN"),
@@ -69,9 +75,8 @@ def test_a_file_of_several_games_in_an_old_encoding(visitor):
         ({"text": '[Variant "examples/chomp.py"] 1. a2 *'}, "not built in"),
         ({"text": '[Variant "mnk:width=99"] 1. a2 *'}, "from 1 to 19"),
         ({"text": "(;SZ[9]" + "(;B[aa])" * limits.STUDY_MOVES + ")"}, "5,000 moves"),
-        ({"text": "1. e4 *", "number": 3}, "no such game"),
     ],
-    ids=range(12),
+    ids=range(10),
 )
 def test_a_bad_upload_is_refused_with_its_cause(visitor, source, complaint):
     with pytest.raises(RefusedError, match=complaint):
@@ -178,6 +183,6 @@ def test_a_first_compile_is_announced(tmp_path, visit, monkeypatch):
 def test_a_saved_study_keeps_its_notation(visitor, notation, text, label):
     assert labels(opened(visitor, "shogi", text=text, options={"notation": notation})) == label
     library = Library([], {})
-    (record,) = uploads.records_in(text, library.game("shogi", {"notation": notation}), library)
+    record = uploads.record_in(text, library.game("shogi", {"notation": notation}), library)
     source = opened_source(opened_body(record), library)
     assert Study.load(source, None, None).rows[1]["label"] == label

@@ -76,7 +76,8 @@ def svg(
     else:
         on_top = [part for cells, colour in moves for part in viewport.move(cells, colour)]
         on_top += [part for each in drawn for part in viewport.mark(*each)]
-        picture = Picture(*board["size"], markup(*viewport.position(), *on_top))
+        width, height = board["size"]
+        picture = Picture(width, height, markup(*viewport.position(), *on_top))
     shown = list(view.board.cells)
     if crop is not None:
         occupied = [*figure.view.pieces, *(cell for cells, _ in moves for cell in cells)]

@@ -35,6 +35,7 @@ def application(site: Site, names: Iterable[str] = (), token: str | None = None)
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         site.reviews.resume()
+        site.indexer.resume()
         yield
         site.reviews.suspend()
         await site.scheduler.drain()  # a kernel must not outlive the interpreter

@@ -17,6 +17,7 @@ from plyforge.records.numbering import MoveNumber
 from plyforge.web import limits, views
 from plyforge.web.documents import Json
 from plyforge.web.library import Library
+from plyforge.web.previews import preview
 
 Phase = Literal["playing", "counting", "over"]
 
@@ -167,7 +168,8 @@ class CasualGame:
 
     def summary(self) -> Json:
         names = [self.players[side].name for side in SIDES]
-        return views.summary(self.state.game, names, len(self.rows), self.ending)
+        summary = views.summary(self.state.game, names, len(self.rows), self.ending)
+        return summary | {"preview": preview(self.start, self.rows)}
 
     def to_json(self) -> Json:
         game = self.state.game

@@ -31,6 +31,8 @@ class _SummaryDocument(_Document):
     names: tuple[str, str]
     plies: int
     outcome: Json | None
+    event: str = ""
+    preview: str = ""
 
 
 class _ParticipantDocument(_Document):

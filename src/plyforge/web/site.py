@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from plyforge.web.casual_game import CasualGame
+from plyforge.web.collections.indexer import Indexer
+from plyforge.web.collections.store import CollectionStore
 from plyforge.web.documents import Json
 from plyforge.web.library import Library
 from plyforge.web.players import PlayerPool
@@ -30,6 +32,8 @@ class Site:
         self.scheduler = Scheduler(searches)
         self.players = PlayerPool(capacity=4 * searches + 4)
         self.tabs: Counter[str] = Counter()
+        self.collections = CollectionStore(store.path, library.own_games)
+        self.indexer = Indexer(self.collections, library)
         self.studies = OpenStudies(store, library)
         self.reviews = ReviewQueue(store, library, self.studies, self.scheduler, self.players)
         # A session lasts as long as a call holds it, so all of a visitor's tabs share one.
@@ -58,5 +62,6 @@ class Site:
         self.store.delete(visitor, id)
 
     def close(self) -> None:
+        self.indexer.close()
         self.players.close()
         self.store.close()

@@ -75,6 +75,7 @@ class DocumentStore:
     """
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         self.on_save: Callable[[str], None] = lambda id: None
         """It is told of each item whose body has changed."""
         try:

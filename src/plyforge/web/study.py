@@ -27,9 +27,11 @@ from plyforge.web.documents import Json
 from plyforge.web.history import EditHistory, HistoryStep
 from plyforge.web.library import Library
 from plyforge.web.move_tree import ROOT, MoveTree, StudyNode
+from plyforge.web.previews import preview
 
 _RESULT_TAGS = ("Result", "Termination")
 _NOTICES_KEPT = 20
+_EVENT_LETTERS = 80
 
 
 @dataclass(frozen=True)
@@ -198,8 +200,11 @@ class Study:
 
     @property
     def summary(self) -> Json:
-        players = self.source.record.players
-        return views.summary(self.game, players, len(self.tree.moves), self.outcome)
+        record = self.source.record
+        rows = [row for id in self.tree.path(self.tree.end) if (row := self._infos[id].move_row)]
+        event = tags.informative(self.game, record.tags).get("Event", "")[:_EVENT_LETTERS]
+        summary = views.summary(self.game, record.players, len(rows), self.outcome)
+        return summary | {"event": event, "preview": preview(record.start, rows)}
 
     @property
     def first_node(self) -> int:

@@ -1,4 +1,4 @@
-"""The analysis board: opening a record, and searching a position."""
+"""The analysis board: searching a position."""
 
 import time
 from dataclasses import replace
@@ -9,54 +9,13 @@ from pydantic import Field
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import State
-from plyforge.core.options import Value
-from plyforge.errors import InputError
-from plyforge.records import GameRecord
-from plyforge.records.reading import on_own_board
-from plyforge.records.tags import identifying_tags
-from plyforge.web import limits, uploads, views
-from plyforge.web.calls import LongText, RpcCall, operation
-from plyforge.web.documents import Json
+from plyforge.web import limits, views
+from plyforge.web.calls import RpcCall, operation
 from plyforge.web.library import find_player
-from plyforge.web.operations.study import save_study
 from plyforge.web.scheduler import SearchTicket, in_thread
 
 _SLICE_SECONDS = 0.25  # an analysis makes way for others this often
 _UPDATE_SECONDS = 0.15
-
-
-@operation("study.open")
-async def open_text(
-    call: RpcCall,
-    *,
-    game: str,
-    options: dict[str, Value] | None = None,
-    text: LongText = "",
-    file: LongText | None = None,
-    number: int | None = None,
-) -> Json:
-    """Returns the new study's `id`, or if a `number` must be chosen first, the `games` found."""
-    library = call.site.library
-    uploads.require_size(len(text.encode()))
-
-    def read() -> list[GameRecord]:
-        given = text if file is None else uploads.text_of_file(file)
-        return uploads.records_in(given, library.game(game, options), library)
-
-    records = await in_thread(read)
-    if number is None and len(records) > 1:
-        games = [{"names": r.players, "about": identifying_tags(r.tags)} for r in records]
-        return {"games": games, "isCut": len(records) == limits.GAMES_LISTED}
-    if not 0 <= (number or 0) < len(records):
-        raise InputError("there is no such game in the file")
-    record = records[number or 0]
-
-    def as_offered() -> GameRecord:
-        fitted = on_own_board(record)
-        library.game(fitted.game.name, fitted.game.origin.options)  # refuses one not on offer
-        return fitted
-
-    return {"id": await save_study(call, as_offered)}
 
 
 @operation("study.analyse")

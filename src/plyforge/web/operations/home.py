@@ -3,10 +3,12 @@
 from typing import Literal
 
 from plyforge.core.options import Value
+from plyforge.core.text import printable
 from plyforge.games.catalog import BY_POPULARITY
 from plyforge.web import limits
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
+from plyforge.web.matching import matches
 from plyforge.web.scheduler import in_thread
 
 
@@ -27,8 +29,34 @@ async def one_game(call: RpcCall, *, game: str, options: dict[str, Value] | None
 
 
 @operation("saved.list")
-async def saved(call: RpcCall, *, kind: Literal["game", "study"]) -> list[Json]:
-    return call.site.store.summaries(call.visitor, kind)
+async def saved(call: RpcCall, *, kind: Literal["game", "study"], query: str = "") -> list[Json]:
+    """The items in whose rows every word of the `query` occurs, the latest first."""
+    summaries, library = call.site.store.summaries(call.visitor, kind), call.site.library
+
+    def rows() -> list[Json]:
+        return [
+            summary | {"moves": library.move_count(summary["game"]["key"], summary["plies"])}
+            for summary in summaries
+            if matches(query, _words_of(summary))
+        ]
+
+    return await in_thread(rows)
+
+
+def _words_of(summary: Json) -> str:
+    facts = [summary.get(key) for key in ("title", "event", "preview")]
+    result = (summary["outcome"] or {}).get("text")
+    return " ".join(filter(None, [*summary["names"], summary["game"]["title"], result, *facts]))
+
+
+@operation("saved.rename")
+async def rename(call: RpcCall, *, id: str, title: str) -> None:
+    call.site.store.rename(call.visitor, id, cleaned_title(title))
+
+
+def cleaned_title(title: str) -> str | None:
+    """An empty one is None, which brings back the usual name."""
+    return " ".join(printable(title).split()) or None
 
 
 @operation("saved.delete")

@@ -9,7 +9,7 @@ function parts() {
 /** @param {(string | number)[]} path @param {URLSearchParams} view */
 function write(path, view) {
   const address = `#/${path.join("/")}${view.size ? `?${view}` : ""}`;
-  if (address !== location.hash) history.replaceState(null, "", address);
+  if (address !== location.hash) history.replaceState(history.state, "", address);
 }
 
 /** The screen's name, and what follows it. */

@@ -4,7 +4,6 @@
 
 import { h } from "./dom.js";
 import { call, Refusal } from "./socket.js";
-import { app } from "./state.js";
 
 /**
  * Save the file that an operation returns.
@@ -20,18 +19,12 @@ export async function download(op, args) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** @param {Blob} upload */
-export function requireSize(upload) {
-  const [size, limit] = [upload.size, app.now.catalog.uploadBytes];
-  if (size > limit) {
-    const [given, most] = [size, limit].map((bytes) => bytes.toLocaleString("en"));
-    throw new Refusal(`that is ${given} bytes, and the limit is ${most}`);
-  }
-}
-
-/** @param {File} file */
-export async function inBase64(file) {
-  requireSize(file);
-  const bytes = new Uint8Array(await file.arrayBuffer());
-  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+/** @param {Blob} file @returns {Promise<string>} */
+export function inBase64(file) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(`${reader.result}`.split(";base64,")[1] ?? "");
+    reader.onerror = () => reject(new Refusal("the browser could not read that file"));
+    reader.readAsDataURL(file);
+  });
 }

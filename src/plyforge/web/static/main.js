@@ -17,6 +17,8 @@ const SCREENS = {
   play: { menu: "Play", load: () => import("./screens/play.js") },
   analyse: { menu: "Analyse", load: () => import("./screens/analyse.js") },
   review: { menu: "Review", load: () => import("./screens/review.js") },
+  editor: { menu: "Analyse", load: () => import("./screens/editor.js") },
+  files: { menu: "Analyse", load: () => import("./screens/files.js") },
   explore: { menu: "Analyse", load: () => import("./screens/explore.js") },
   watch: { menu: "Watch", load: () => import("./screens/watch.js") },
 };

@@ -2,32 +2,16 @@
 
 /** @import { Offer } from "../types.js" */
 
-import { button, caption, field, fill, h, select } from "../dom.js";
-import { inBase64, requireSize } from "../files.js";
-import { dialog, refusalText } from "../notices.js";
+import { button, field, fill, h, select } from "../dom.js";
+import { inBase64 } from "../files.js";
+import { refusalText } from "../notices.js";
 import { call } from "../socket.js";
 import { app, preferences } from "../state.js";
+import { upload } from "./collections.js";
 import { answersOf, optionFields, optionsIn } from "./options.js";
+import { editorAddress } from "./rules.js";
 
 const FORMATS = "PGN, PDN, SGF, GIB, NGF, KIF, KI2, CSA or JKF";
-
-/**
- * Ask which of a file's games is wanted.
- * @param {{ games: { names: string[], about: string[] }[], isCut: boolean }} found
- * @param {(number: number) => unknown} onChoose
- */
-function chooseGame({ games, isCut }, onChoose) {
-  const rows = games.map(({ names, about }, number) => {
-    const click = () => {
-      box.close();
-      return onChoose(number);
-    };
-    const text = caption(names.join(" – "), about);
-    return h("li", {}, h("button", { type: "button", class: "quiet", click }, text));
-  });
-  const title = `Choose one of ${isCut ? "the first " : ""}${games.length} games`;
-  const box = dialog(title, h("ul", { class: "list" }, rows));
-}
 
 /**
  * @param {"analyse" | "review"} screen where to go with what is opened
@@ -42,6 +26,8 @@ export function opener(screen, signal, ...settings) {
     : "Paste a FEN, an SFEN, some moves or a whole game, or leave this empty for a new board.";
   const text = h("textarea", { name: "text", rows: 6, placeholder, spellcheck: "false" });
   const fault = h("p", { class: "fault-text", role: "alert" });
+  const progress = h("label", { class: "field", hidden: true });
+  const setUp = button("place", "Set up a position", goToEditor);
   const fields = h("div", { class: "fields" });
   const choices = games.map(({ key, title }) => [key, title]);
   const chosen = preferences.now.lastGame ?? defaultGame;
@@ -54,37 +40,56 @@ export function opener(screen, signal, ...settings) {
     const game = /** @type {Offer} */ (games.find(({ key }) => key === choice.value));
     while (fields.children.length > 1) fields.lastElementChild?.remove();
     fields.append(...optionFields(game, preferences.now.setups[game.key]), ...settings);
+    setUp.hidden = isReview || !game.canSetUp;
   }
 
-  /** @param {() => Promise<object>} source @param {number} [number] @returns {Promise<void>} */
-  async function open(source, number) {
-    const args = { game: choice.value, options: optionsIn(answersOf(form)), number };
+  function chosenRules() {
     preferences.set({ lastGame: choice.value });
+    return { game: choice.value, options: optionsIn(answersOf(form)) };
+  }
+
+  /**
+   * One game goes on the board. Several, or an archive, are kept as a file with a list.
+   * @param {File} file
+   * @param {() => Promise<object>} source the same, for `study.open`
+   */
+  async function open(file, source) {
+    const rules = chosenRules();
     fill(fault);
     try {
-      const given = await source();
-      const found = await call("study.open", { ...args, ...given }, { signal });
-      if (found.games) return chooseGame(found, (index) => open(async () => given, index));
-      location.hash = `#/${screen}/${found.id}`;
+      const args = file.size <= app.now.catalog.uploadBytes && { ...rules, ...(await source()) };
+      const id = args && (await call("study.open", args, { signal })).id;
+      if (id) location.hash = `#/${screen}/${id}`;
+      else location.hash = `#/files/${await upload(file, rules, showProgress, signal)}`;
     } catch (error) {
       fill(fault, refusalText(error));
     }
+    progress.hidden = true;
+  }
+
+  /** Once all is sent, there is no telling how long the rest will take. @param {number} share */
+  function showProgress(share) {
+    const bar = h("progress", { value: share < 1 && `${share}` });
+    fill(progress, h("span", {}, share < 1 ? "Sending the file…" : "Reading the file…"), bar);
+    progress.hidden = false;
   }
 
   /** @param {FileList | null | undefined} files */
   async function openFile(files) {
     const file = files?.[0];
-    if (file) await open(async () => ({ file: await inBase64(file) }));
+    if (file) await open(file, async () => ({ file: await inBase64(file) }));
     picker.value = "";
   }
 
   /** @param {SubmitEvent} event */
   function submit(event) {
     event.preventDefault();
-    return open(async () => {
-      requireSize(new Blob([text.value]));
-      return { text: text.value };
-    });
+    return open(new File([text.value], "Pasted games"), async () => ({ text: text.value }));
+  }
+
+  function goToEditor() {
+    const { game, options } = chosenRules();
+    if (form.reportValidity()) location.hash = editorAddress(game, options);
   }
 
   /** @param {DragEvent} event */
@@ -99,14 +104,13 @@ export function opener(screen, signal, ...settings) {
     { class: "card padded stack", submit, drop, dragover: drop },
     fill(fields, field("Game", choice)),
     field(isReview ? "Record" : "Position or record", text),
-    fault,
-    h(
-      "div",
-      { class: "row" },
-      h("button", { class: "primary" }, isReview ? "Review" : "Analyse"),
-      [button("upload", "Open a file", () => picker.click()), picker],
-      h("small", {}, FORMATS),
-    ),
+    [fault, progress],
+    h("div", { class: "row" }, h("button", { class: "primary" }, isReview ? "Review" : "Analyse"), [
+      button("upload", "Open a file", () => picker.click()),
+      picker,
+      setUp,
+    ]),
+    h("small", {}, `A file may hold many games in ${FORMATS}, and may be zipped.`),
   );
   showOptions();
   return form;

@@ -7,16 +7,19 @@ import { moveTo, remember, viewed } from "../address.js";
 import { button, fill, h, shortcuts, singleClicks, succession } from "../dom.js";
 import { announce } from "../notices.js";
 import { Annotator } from "../parts/annotator.js";
+import { filesList } from "../parts/collections.js";
 import { EnginePanel } from "../parts/engine.js";
+import { OpeningExplorer } from "../parts/explorer.js";
 import { MoveList } from "../parts/moves.js";
 import { opener } from "../parts/opener.js";
 import { offerExport, recordNotices } from "../parts/record.js";
+import { editorAddress } from "../parts/rules.js";
 import { savedList, titleOf } from "../parts/saved.js";
 import { setUpGame } from "../parts/setup.js";
 import { pensOf, Sketch } from "../parts/sketch.js";
 import { Stage } from "../parts/stage.js";
 import { ask } from "../socket.js";
-import { Store } from "../state.js";
+import { app, Store } from "../state.js";
 import { FollowedStudy } from "../study.js";
 
 /** @type {Mount} */
@@ -32,7 +35,8 @@ export async function mount(root, [id, node], signal) {
   const head = h("header", {}, h("h1", {}, "Analyse"), h("p", {}, lead));
   const page = h("div", { class: "page" }, head, opener("analyse", signal));
   fill(root, page);
-  page.append(await savedList("Your analyses", "study", (each) => `#/analyse/${each}`, signal));
+  const analyses = savedList("Your analyses", "study", (each) => `#/analyse/${each}`, signal);
+  page.append(...(await Promise.all([filesList(signal), analyses])));
 }
 
 class AnalyseScreen {
@@ -54,7 +58,14 @@ class AnalyseScreen {
     this.stage = new Stage(study.game, { onMove: (move) => this.play([move]), actions }, signal);
     this.stage.faceVisitor(study.names);
     this.engine = new EnginePanel(study, this.stage, (moves) => this.play(moves), signal);
-    const record = [this.makeFacts(), this.makeList(), this.makeAnnotator(), this.makeStepper()];
+    this.explorer = new OpeningExplorer(study.game, study.options, (m) => this.play([m]), signal);
+    const record = [
+      this.explorer.element,
+      this.makeFacts(),
+      this.makeList(),
+      this.makeAnnotator(),
+      this.makeStepper(),
+    ];
     const tools = [actions, this.makeEditTools(), this.makeTools()];
     fill(this.stage.panel, recordNotices(followed, signal), this.engine.element, record, tools);
     fill(root, h("h1", { class: "unseen" }, `Analysis: ${titleOf(study)}`), this.stage.element);
@@ -98,6 +109,7 @@ class AnalyseScreen {
     this.state.set({ shown: node, position });
     announce(position.scene.announcement || "The starting position.");
     this.engine.examine(node, position);
+    this.explorer.examine(position.text);
   }
 
   /** Make an edit, and go where it leads. @param {string} op @param {object} [args] */
@@ -215,6 +227,7 @@ class AnalyseScreen {
     const { id, game, options, isPlayed } = this.study;
     const text = () => this.state.now.position?.text ?? "";
     const explore = () => location.assign(`#/explore/${id}/${this.state.now.node}`);
+    const setUp = () => location.assign(editorAddress(game.key, options, { position: text() }));
     const tools = {
       game: button("back", "Game", () => location.assign(`#/play/${id}`), "tool"),
       tree: button("tree", "Tree", explore, "tool"),
@@ -224,10 +237,12 @@ class AnalyseScreen {
         () => setUpGame(game.key, { options, position: text() }),
         "tool",
       ),
+      setUp: button("place", "Set up", setUp, "tool"),
       review: button("review", "Review", () => location.assign(`#/review/${id}`), "tool"),
       share: button("download", "Export", () => offerExport(this.study, text()), "tool"),
     };
     tools.game.hidden = !isPlayed;
+    tools.setUp.hidden = !app.now.catalog.games.find(({ key }) => key === game.key)?.canSetUp;
     this.watch(() => {
       const { position } = this.state.now;
       tools.tree.disabled = tools.play.disabled = !position || Boolean(position.outcome);

@@ -3,6 +3,7 @@
 /** @import { Mount, Offer } from "../types.js" */
 
 import { fill, h } from "../dom.js";
+import { filesList } from "../parts/collections.js";
 import { cover } from "../parts/cover.js";
 import { savedList } from "../parts/saved.js";
 import { setUpGame } from "../parts/setup.js";
@@ -28,6 +29,7 @@ export async function mount(root, _path, signal) {
   const lists = await Promise.all([
     savedList("Your games", "game", (id) => `#/play/${id}`, signal),
     savedList("Your analyses", "study", (id) => `#/analyse/${id}`, signal),
+    filesList(signal),
   ]);
   page.append(h("div", { class: "columns" }, lists));
 }

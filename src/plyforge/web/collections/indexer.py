@@ -1,0 +1,118 @@
+"""Sharing the one indexing process among the visitors, who take its steps in turn."""
+
+import asyncio
+import contextvars
+import json
+import logging
+import time
+
+from plyforge.errors import InputError, PlayerFault
+from plyforge.protocols.process.child import ChildProcess
+from plyforge.web.collections.index import IndexProgress, changed_options
+from plyforge.web.collections.indexing import IndexJob, serve
+from plyforge.web.collections.store import CollectionStore, GameCollection
+from plyforge.web.documents import Json
+from plyforge.web.library import Library
+from plyforge.web.readings import candidates
+from plyforge.web.scheduler import in_thread
+
+_log = logging.getLogger("plyforge")
+_LONGEST_STEP_SECONDS = 300  # one may have to compile a game, on a busy machine
+
+
+class Indexer:
+    """Its process lives only while there is work."""
+
+    def __init__(self, store: CollectionStore, library: Library) -> None:
+        self._store, self._library = store, library
+        self._queues: dict[str, list[GameCollection]] = {}  # by visitor, in the order of turns
+        self._task: asyncio.Task[None] | None = None
+        self._child: ChildProcess | None = None
+
+    def resume(self, visitor: str | None = None) -> None:
+        """Take up each unfinished index of one visitor, or of all."""
+        for collection in self._store.of(visitor) if visitor else self._store.by_id.values():
+            if collection.is_whole and collection.progress.stage != "ready":
+                self.add(collection)
+
+    def add(self, collection: GameCollection) -> None:
+        queue = self._queues.setdefault(collection.card.visitor, [])
+        if collection not in queue:
+            collection.trouble = None
+            queue.append(collection)
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._work(), context=contextvars.Context())
+
+    def delete(self, collection: GameCollection) -> None:
+        """The process must let go of a file before its folder is removed."""
+        self._store.forget(collection)
+        if collection not in self._queues.get(collection.card.visitor, ()):
+            collection.remove()
+
+    async def _work(self) -> None:
+        try:
+            while self._queues:
+                visitor, queue = next(iter(self._queues.items()))
+                # A file that was just opened is awaited, and a list is wanted before positions.
+                collection = min(queue, key=lambda c: (not c.is_deleted, *_advance_of(c)))
+                if not await self._step(collection):
+                    await self._drop(collection)
+                    queue.remove(collection)
+                    if collection.is_deleted:
+                        collection.remove()
+                collection.measure()
+                collection.announce()
+                del self._queues[visitor]
+                self._queues |= {visitor: queue} if queue else {}
+        finally:
+            self.close()
+
+    async def _step(self, collection: GameCollection) -> bool:
+        """Returns whether there is more to do."""
+        if collection.is_deleted:
+            return False
+        try:
+            self._store.require_room(collection.card)
+            reply = await in_thread(lambda: self._ask(self._job(collection)._asdict()))
+        except InputError as error:
+            reply = {"trouble": str(error)}
+        collection.trouble = reply.get("trouble")
+        if "progress" in reply:
+            collection.progress = IndexProgress(*reply["progress"])
+        return collection.trouble is None and collection.progress.stage != "ready"
+
+    async def _drop(self, collection: GameCollection) -> None:
+        if self._child is not None and self._child.alive:
+            await in_thread(lambda: self._ask({"drop": str(collection.index)}))
+
+    def _job(self, collection: GameCollection) -> IndexJob:
+        card, library = collection.card, self._library
+        likely = library.game(card.game, card.options) if card.game in library.keys else None
+        games = candidates(likely, library.own_games.values())
+        return IndexJob(
+            source=str(collection.source),
+            name=card.name,
+            database=str(collection.index),
+            readings=[(game.name, changed_options(game)) if game else None for game in games],
+            own_games={key: game.origin.source for key, game in library.own_games.items()},
+        )
+
+    def _ask(self, request: Json) -> Json:
+        try:
+            if self._child is None or not self._child.alive:
+                self._child = ChildProcess.of_function(serve, "the indexer")
+            child = self._child
+            child.send(json.dumps(request))
+            reply: Json = json.loads(child.receive(time.perf_counter() + _LONGEST_STEP_SECONDS))
+        except PlayerFault as fault:
+            _log.warning("%s", fault)
+            return {"trouble": "the reading of this file failed; the server's log says why"}
+        return reply
+
+    def close(self) -> None:
+        if self._child is not None:
+            self._child.close()
+
+
+def _advance_of(collection: GameCollection) -> tuple[bool, bool]:
+    return collection.progress.listed > 0, collection.progress.stage != "reading"
