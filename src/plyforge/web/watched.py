@@ -8,7 +8,7 @@ import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Literal
 
@@ -17,6 +17,7 @@ from plyforge.core.game import Game
 from plyforge.core.options import Value
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.errors import InputError, PlyforgeError
+from plyforge.files import is_locked
 from plyforge.learn import runs
 from plyforge.web import limits
 from plyforge.web.library import Library, OfferedPlayer
@@ -47,6 +48,12 @@ class Watched:
                 found += [(status.st_mtime, status.st_size)] if status.st_size else []
         return found
 
+    @property
+    def is_running(self) -> bool:
+        """Whether a process is at work on it. One that was killed has left no other sign."""
+        is_nested = self.folder.name == runs.EVALUATION_SUBFOLDER
+        return is_locked(self.folder.parent if is_nested else self.folder)
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Any fault in the folder becomes a refusal that keeps the path above it private."""
@@ -58,20 +65,31 @@ class Watched:
             raise InputError(f"{self.name} is damaged, or cannot be read") from None
 
     def checkpoints(self, run: runs.Run) -> list[OfferedPlayer]:
-        """The model to play with, and then the others from the newest."""
+        """The model to play with, and then the others from the newest.
+
+        Each is offered alone first. A full search would hide how little an early one has learnt.
+        """
         labels = {path: f"iteration {path.stem.lstrip('0') or 0}" for path in reversed(run.models)}
         if run.model is not None and run.model not in labels:
             labels = {run.model: "best", **labels}
         return [
-            OfferedPlayer(f"{self.key}-{path.stem}", f"{run.name}, {label}", _spec_of(path))
+            OfferedPlayer(
+                f"{self.key}-{path.stem}{suffix}", f"{run.name}, {label}, {way}", str(spec)
+            )
             for path, label in labels.items()
+            for suffix, way, spec in _ways_to_play(path)
         ]
 
 
-def _spec_of(model: Path) -> str:
+def _ways_to_play(model: Path) -> list[tuple[str, str, Spec]]:
+    """The end of a player's key, how it plays, and its spec."""
     if model.suffix == ".evaluation":
-        return str(Spec("alphabeta", "", {"evaluation": str(model)}))
-    return str(Spec("zero", str(model), {}))
+        searching = Spec("alphabeta", "", {"evaluation": str(model)})
+        shallow = replace(searching, options=searching.options | {"depth": "1"})
+        return [("-alone", "one ply ahead", shallow), ("", "full search", searching)]
+    searching = Spec("zero", str(model), {})
+    alone = [("-alone", "no search", replace(searching, options={"nodes": "1"}))]
+    return [*(alone if model.suffix == ".onnx" else []), ("", "full search", searching)]
 
 
 def find_all(folders: Sequence[Path]) -> list[Watched]:
@@ -81,14 +99,22 @@ def find_all(folders: Sequence[Path]) -> list[Watched]:
 
 def _within(folder: Path, name: str, depth: int) -> Iterator[Watched]:
     with suppress(OSError):
-        if (folder / FILE_NAME).exists():
-            yield Watched("tournament", folder, name)
-        elif runs.is_run(folder):
-            yield Watched("run", folder, name)
+        if found := at(folder, name):
+            yield found
         for child in sorted(folder.iterdir()) if depth else ():
             if not child.name.startswith(".") and child.is_dir():
                 readable = os.fsencode(child.name).decode(errors="replace")
                 yield from _within(child, f"{name}/{readable}", depth - 1)
+
+
+def at(folder: Path, name: str) -> Watched | None:
+    """What a folder holds now."""
+    with suppress(OSError):
+        if (folder / FILE_NAME).exists():
+            return Watched("tournament", folder, name)
+        if runs.is_run(folder):
+            return Watched("run", folder, name)
+    return None
 
 
 def find(folders: Sequence[Path], key: str) -> Watched:

@@ -4,14 +4,19 @@ import asyncio
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from plyforge.arena import tables
 from plyforge.arena.games import PlayedGame
 from plyforge.arena.results import Results
 from plyforge.arena.store import read_results
+from plyforge.core.game import Game, Outcome
 from plyforge.errors import InputError
 from plyforge.learn import plots, runs
+from plyforge.learn.measures import meaning_of
 from plyforge.records import GameRecord
 from plyforge.web import limits, views, watched
 from plyforge.web.calls import RpcCall, operation
@@ -24,6 +29,9 @@ from plyforge.web.watched import Watched
 _POLL_SECONDS = 1.0
 _CURVE_POINTS = 400
 _SCORES = {"first": "1–0", "second": "0–1", None: "½–½"}
+
+_Result = Literal["win", "draw", "loss"]
+_RESULTS: dict[float, _Result] = {1: "win", 0.5: "draw", 0: "loss"}
 
 
 @operation("watch.list")
@@ -38,22 +46,72 @@ async def listing(call: RpcCall) -> None:
     await _follow(call, rows, rows)
 
 
+@dataclass(frozen=True)
+class _GameFilter:
+    """`result` is for `player` if there is one, and otherwise for the side that moves first."""
+
+    player: str | None
+    opponent: str | None
+    result: _Result | None
+    reason: str | None
+    number: int | None
+    page: int
+
+    def admits(self, game: PlayedGame) -> bool:
+        names = [game.first, game.second]
+        if self.player is not None and self.player not in names:
+            return False
+        points = game.points(game.first if self.player is None else self.player)
+        return (
+            self.opponent in (None, *(name for name in names if name != self.player))
+            and self.result in (None, _RESULTS[points])
+            and self.reason in (None, game.reason)
+            and self.number in (None, game.number)
+        )
+
+
 @operation("watch.follow")
-async def follow(call: RpcCall, *, key: str) -> None:
-    """Send a tournament or a run, and again whenever it changes."""
-    found = await in_thread(lambda: watched.find(call.site.folders, key))
+async def follow(
+    call: RpcCall,
+    *,
+    key: str,
+    player: str | None = None,
+    opponent: str | None = None,
+    result: _Result | None = None,
+    reason: str | None = None,
+    number: int | None = None,
+    page: Annotated[int, Field(ge=1, le=10**9)] = 1,
+) -> None:
+    """Send a tournament or a run, and again whenever it changes. The rest chooses games to list.
+
+    A folder may be emptied and used again. While it cannot be read, only its `absence` is sent.
+    """
+    site, wanted = call.site, _GameFilter(player, opponent, result, reason, number, page)
+    folder = await in_thread(lambda: watched.find(site.folders, key))
+
+    def probe() -> object:
+        return folder.stamps, folder.is_running
 
     def view() -> Json:
-        with found.reading():
-            describe = _tournament if found.kind == "tournament" else _run
-            return _heading(found) | describe(found, call.site.library)
+        now = watched.at(folder.folder, folder.name)
+        if now is None:
+            return {"name": folder.name, "absence": "the folder is empty, or gone"}
+        # First, so that an event that ends meanwhile is not taken for one that was killed.
+        heading = _heading(now)
+        try:
+            with now.reading():
+                if now.kind == "run":
+                    return heading | _run(now, site.library)
+                return heading | _tournament(now, site.library, wanted)
+        except InputError as error:
+            return {"name": folder.name, "absence": str(error)}
 
-    await _follow(call, lambda: found.stamps, view)
+    await _follow(call, probe, view)
 
 
 @operation("watch.replay")
 async def replay(call: RpcCall, *, key: str, number: int) -> str:
-    """Put one of a tournament's games on the analysis board."""
+    """Put one of a tournament's games on the analysis board. It is saved only if worked on."""
 
     def record() -> GameRecord:
         found = watched.find(call.site.folders, key)
@@ -64,7 +122,7 @@ async def replay(call: RpcCall, *, key: str, number: int) -> str:
                 raise InputError(f"game {number} has not been played")
             return next(results.records())
 
-    return await save_study(call, record)
+    return await save_study(call, record, is_draft=True)
 
 
 async def _follow(call: RpcCall, probe: Callable[[], object], view: Callable[[], Json]) -> None:
@@ -78,38 +136,46 @@ async def _follow(call: RpcCall, probe: Callable[[], object], view: Callable[[],
 
 def _heading(found: Watched) -> Json:
     changed = max((when for when, _ in found.stamps), default=0)
-    return {"key": found.key, "kind": found.kind, "name": found.name, "changed": changed}
+    facts = {"key": found.key, "kind": found.kind, "name": found.name}
+    return facts | {"changed": changed, "isRunning": found.is_running}
 
 
 def _results(found: Watched, library: Library) -> Results:
     return read_results(found.folder, functools.partial(watched.offered_game, library))
 
 
-def _tournament(found: Watched, library: Library) -> Json:
+def _tournament(found: Watched, library: Library, wanted: _GameFilter) -> Json:
     results = _results(found, library)
     standings = results.standings
+    games = list(filter(wanted.admits, reversed(results.games)))
+    page = games[(wanted.page - 1) * limits.PAGE_GAMES :][: limits.PAGE_GAMES]
     return {
         "game": views.game_json(results.game),
         "facts": [tables.kind(results), results.control],
         "played": len(results.games),
         "planned": None if results.sprt else results.planned,
+        "isFinished": results._is_decided or len(results.games) >= results.planned,
         "standings": tables.standings_table(standings)._asdict(),
         "ratings": [asdict(row) for row in standings],
         "cross": tables.cross_table(results, standings)._asdict(),
         "crossKey": tables.cross_table_key(results),
         "notes": tables.notes(results, standings),
-        "games": list(map(_game_row, results.games[::-1][: limits.WATCHED_GAMES])),
+        "players": results.players,
+        "reasons": sorted({game.reason for game in results.games}),
+        "matching": len(games),
+        "pages": -(-len(games) // limits.PAGE_GAMES),
+        "games": [_game_row(game, results.game, library) for game in page],
     }
 
 
-def _game_row(game: PlayedGame) -> Json:
+def _game_row(game: PlayedGame, rules: Game, library: Library) -> Json:
     """It leaves out how a game was forfeited, which may quote a command or a traceback."""
     return {
         "number": game.number,
         "names": [game.first, game.second],
         "score": "0–0" if game.is_double_forfeit else _SCORES[game.winner],
-        "reason": game.reason.replace("-", " "),
-        "plies": len(game.moves),
+        "reason": views.reason_in_words(rules, Outcome(game.winner, game.reason)),
+        "moves": library.move_count(rules.name, len(game.moves)),
     }
 
 
@@ -139,7 +205,11 @@ def _curve(key: str, metrics: list[runs.Metrics]) -> Json | None:
         p if all(map(_is_number, p)) else p[:2] for p in points if all(map(_is_number, p[:2]))
     ]
     stride = len(points) // _CURVE_POINTS + 1
-    return {"key": key, "points": points[::-stride][::-1]} if points else None
+    return (
+        {"key": key, "about": meaning_of(key), "points": points[::-stride][::-1]}
+        if points
+        else None
+    )
 
 
 def _is_number(value: object) -> bool:

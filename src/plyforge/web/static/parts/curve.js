@@ -2,7 +2,7 @@
 
 import { capitalised, h, svg } from "../dom.js";
 
-/** @typedef {{ key: string, points: [x: number, y: number, low?: number, high?: number][] }} Curve */
+/** @typedef {{ key: string, about: string, points: [x: number, y: number, low?: number, high?: number][] }} Curve */
 
 const [WIDTH, HEIGHT] = [360, 190];
 const PLOT = { left: 44, right: 348, top: 10, bottom: 156 };
@@ -25,7 +25,7 @@ function scale(ticks, from, to) {
 }
 
 /** @param {Curve} measure */
-export function curve({ key, points }) {
+export function curve({ key, about, points }) {
   const xTicks = ticksFor(
     points.map(([x]) => x),
     1,
@@ -53,5 +53,5 @@ export function curve({ key, points }) {
     svg("circle", { cx: x(lastAt), cy: y(last), r: 3.5 }),
   );
   const caption = h("figcaption", {}, name, h("strong", {}, latest));
-  return h("figure", { class: "curve card" }, caption, picture);
+  return h("figure", { class: "curve card" }, caption, picture, h("small", {}, about));
 }

@@ -16,6 +16,9 @@ import { setUpGame } from "./setup.js";
  * @property {Bot[]} checkpoints
  */
 
+const SEARCH_NOTE =
+  "With little or no search you meet what it has learnt. A full search makes even an untrained one strong.";
+
 export function runView() {
   /** @type {Run} */
   let run;
@@ -23,7 +26,7 @@ export function runView() {
   const checkpoint = h("select");
   const start = () => setUpGame(run.game.key, { bot: checkpoint.value, options: run.options });
   const play = h("div", { class: "row beneath" }, field("Checkpoint", checkpoint));
-  play.append(button("play", "Play against it", start, "primary"));
+  play.append(button("play", "Play against it", start, "primary"), h("small", {}, SEARCH_NOTE));
   const summary = h("div", { class: "card padded summary" }, totals, play);
 
   /** @param {Run} now */
@@ -33,7 +36,8 @@ export function runView() {
     const options = run.checkpoints.map(({ key, name }) =>
       h("option", { value: key, selected: key === chosen }, name),
     );
-    if (options.length !== checkpoint.length) fill(checkpoint, options);
+    const names = run.checkpoints.map(({ name }) => name).join("");
+    if (names !== checkpoint.textContent) fill(checkpoint, options);
     play.hidden = !options.length;
     fill(totals, Object.entries(run.totals).map(total));
     summary.hidden = play.hidden && !totals.children.length;

@@ -4,19 +4,19 @@
 /** @import { Tournament } from "../parts/tournament.js" */
 /** @import { Mount, Description } from "../types.js" */
 
-import { capitalised, fill, h, icon } from "../dom.js";
+import { capitalised, caption, fill, h, icon, succession } from "../dom.js";
 import { runView } from "../parts/run.js";
-import { tournamentView } from "../parts/tournament.js";
+import { gameFilter, tournamentView } from "../parts/tournament.js";
 import { call } from "../socket.js";
 
-/** @typedef {{ key: string, kind: "tournament" | "run", name: string, changed: number }} Heading */
+/** @typedef {{ key: string, kind: "tournament" | "run", name: string, changed: number, isRunning: boolean }} Heading */
 /** @typedef {Heading & { game: Description, facts: string[] } & Tournament & Run} Followed one of the two, by `kind` */
+/** @typedef {{ name: string, absence: string }} Absent a folder that cannot be read for now */
 
 /** @type {Mount} */
 export async function mount(root, [key], signal) {
-  const onUpdate = key ? detail(root) : overview(root);
-  const [op, args] = key ? ["watch.follow", { key }] : ["watch.list", {}];
-  await call(op, args, { signal, onUpdate, repeatable: true });
+  if (key) return detail(root, key, signal);
+  await call("watch.list", {}, { signal, onUpdate: overview(root), repeatable: true });
 }
 
 /** @param {number} when seconds since 1970 */
@@ -27,7 +27,11 @@ function changedAt(when) {
 
 /** @param {HTMLElement} root */
 function overview(root) {
-  const lead = h("p", {}, "Tournaments and training runs, as they happen.");
+  const lead = h(
+    "p",
+    {},
+    "Tournaments and training runs. Those that are running update as you look.",
+  );
   const head = h("header", {}, h("h1", {}, "Watch"), lead);
   /** @param {{ hasFolders: boolean, found: Heading[] }} update */
   return ({ hasFolders, found }) => {
@@ -44,13 +48,14 @@ function overview(root) {
 
 /** @param {string} heading @param {Heading[]} [found] */
 function list(heading, found) {
-  const rows = found?.map(({ key, kind, name, changed }) => {
-    const words = h("div", {}, h("strong", {}, name), h("small", {}, changedAt(changed)));
+  const rows = found?.map(({ key, kind, name, changed, isRunning }) => {
+    const words = caption(name, [changedAt(changed)]);
     const link = h(
       "a",
       { href: `#/watch/${key}` },
       icon(kind === "run" ? "review" : "flag"),
       words,
+      h("span", { class: isRunning ? "tag live" : "tag" }, isRunning ? "Running" : "Not running"),
     );
     return h("li", {}, link);
   });
@@ -68,20 +73,50 @@ function advice(hasFolders) {
   return h("div", { class: "card padded stack" }, h("p", {}, words), h("code", {}, command));
 }
 
-/** @param {HTMLElement} root */
-function detail(root) {
-  const head = h("header");
-  /** @type {{ element: HTMLElement, show: (followed: Followed) => void } | undefined} */
-  let view;
-  /** @param {Followed} followed */
-  return (followed) => {
-    const { key, kind, name, game, facts, changed } = followed;
-    if (!view) {
-      view = kind === "run" ? runView() : tournamentView(key);
-      fill(root, h("div", { class: "page wide watched" }, head, view.element));
+/** @param {Followed} followed */
+function statusOf({ kind, isRunning, isFinished }) {
+  if (isRunning) return h("span", { class: "tag live" }, "Running");
+  if (kind === "run") return h("span", { class: "tag" }, "Not running");
+  return h(
+    "span",
+    { class: isFinished ? "tag" : "tag stopped" },
+    isFinished ? "Finished" : "Stopped",
+  );
+}
+
+/**
+ * The folder may be used again for another event, even of the other kind.
+ * @param {HTMLElement} root
+ * @param {string} key
+ * @param {AbortSignal} signal
+ */
+function detail(root, key, signal) {
+  const [head, body] = [h("header"), h("div")];
+  const nextCall = succession(signal);
+  const views = { run: runView(), tournament: tournamentView(key, follow) };
+
+  /** @param {Followed | Absent} followed */
+  function onUpdate(followed) {
+    if (!head.isConnected) fill(root, h("div", { class: "page wide watched" }, head, body));
+    if ("absence" in followed) {
+      const words = `${capitalised(followed.absence)}. This page will show what comes next there.`;
+      fill(head, h("h1", {}, followed.name));
+      fill(body, h("p", { class: "card padded", role: "status" }, words));
+      return;
     }
+    const { kind, name, game, facts, changed } = followed;
     const line = [game.title, ...facts, changedAt(changed)].map(capitalised).join(" · ");
-    fill(head, h("h1", {}, name), h("p", {}, line));
-    view.show(followed);
-  };
+    fill(head, h("div", { class: "row" }, h("h1", {}, name), statusOf(followed)), h("p", {}, line));
+    if (!views[kind].element.isConnected) fill(body, views[kind].element);
+    views[kind].show(followed);
+  }
+
+  function follow() {
+    const options = { signal: nextCall(), onUpdate, repeatable: true };
+    return call("watch.follow", { key, ...gameFilter() }, options);
+  }
+
+  return follow().catch((error) => {
+    if (error?.name !== "AbortError") throw error; // another filter's call has replaced it
+  });
 }
