@@ -1,6 +1,6 @@
 // A search's tree as it stood at one step, growing from left to right. `explain/animation.py` makes it.
 
-import { counted, fill, h } from "../dom.js";
+import { fill, h } from "../dom.js";
 
 /**
  * What is known of a node. A step gives only what it changes.
@@ -13,10 +13,30 @@ import { counted, fill, h } from "../dom.js";
  */
 
 /**
+ * A choice that Monte Carlo made among the moves of a position. The first of `moves` was chosen.
+ * @typedef {object} Selection
+ * @property {string} side
+ * @property {string} place
+ * @property {number} visits
+ * @property {{ label: string, visits: number, winRate: string, exploration: string, sum: string }[]} moves
+ */
+
+/**
+ * @typedef {object} SearchStep
+ * @property {number} at
+ * @property {string} words
+ * @property {Record<string, NodeState>} changes
+ * @property {number[]} [causes] the nodes whose values set α and β at a cut
+ * @property {Selection[]} [selections]
+ */
+
+/**
  * @typedef {object} SearchAnimation
  * @property {string} title
+ * @property {string} work how many nodes or simulations it took
+ * @property {string[]} sides the one that maximises, and the one that minimises
  * @property {{ parent: number | null, move: string | null, label: string, maximises: boolean | null }[]} nodes
- * @property {{ at: number, words: string, changes: Record<string, NodeState> }[]} steps
+ * @property {SearchStep[]} steps
  */
 
 /** A larger tree is open only along the line that is being looked at. */
@@ -30,17 +50,24 @@ export class SearchTree {
   #states = new Map();
   /** @type {Map<number | null, number[]>} */
   #children = new Map();
+  /** @type {number[]} */
+  #causes = [];
   #onPick;
 
-  /** @param {(node: number) => void} onPick */
-  constructor(onPick) {
+  /**
+   * @param {(node: number) => void} onPick
+   * @param {() => void} onPress must hold the tree still, or the click would miss its node
+   */
+  constructor(onPick, onPress) {
     this.#onPick = onPick;
+    this.element.addEventListener("pointerdown", onPress);
   }
 
   /** @param {SearchAnimation | null} animation @param {number} step @param {number} current */
   show(animation, step, current) {
     const hadFocus = this.element.contains(document.activeElement);
     this.#nodes = animation?.nodes ?? [];
+    this.#causes = animation?.steps[step].causes ?? [];
     this.#replay(animation?.steps.slice(0, step + 1) ?? []);
     fill(this.element, animation && this.#list([0], this.#pathTo(current)));
     const box = this.element.querySelector("[aria-current]");
@@ -82,7 +109,11 @@ export class SearchTree {
         const box = this.#box(node, path);
         const parentVisits = visits(this.#nodes[node].parent ?? 0) || 1;
         box.style.setProperty("--share", `${visits(node) / parentVisits}`);
-        const folded = h("small", { title: counted(below.length, "move") }, `+${below.length}`);
+        const folded = h(
+          "small",
+          {},
+          `${below.length} ${below.length > 1 ? "branches" : "branch"} folded`,
+        );
         const rest = below.length > 0 && (isOpen ? this.#list(below, path) : folded);
         return h("li", { class: path.includes(node) && "on-path" }, box, rest);
       });
@@ -98,6 +129,7 @@ export class SearchTree {
       type: "button",
       class: best ? "tree-node best" : "tree-node",
       "data-kind": kind,
+      "data-cause": this.#causes.includes(node),
       "aria-current": node === path.at(-1) && "true",
       click: () => this.#onPick(node),
     };
