@@ -14,8 +14,8 @@ Each search starts from nothing, so a position's score does not depend on what w
 import hashlib
 import re
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -55,15 +55,23 @@ def review_record(
     work suits the player, and a spec is seeded, so that the review repeats exactly. `on_progress`
     is told how many moves are done, and of how many. Setting `stop` returns those that are done.
     """
+    limits = Limits(time=time, depth=depth, nodes=nodes)
+    with judging(record, player) as (fitted, judge):
+        return review_with(ReviewEngine.of(judge, limits), fitted, stop, on_progress)
+
+
+@contextmanager
+def judging(record: GameRecord, player: str | Player) -> Iterator[tuple[GameRecord, Player]]:
+    """The record on the player's board, and the player. One made from a spec is closed after."""
     if not isinstance(record, GameRecord):
         raise InputError(f"{record!r} is not a GameRecord; read it first with plyforge.read_record")
-    limits = Limits(time=time, depth=depth, nodes=nodes)
     if isinstance(player, str) or player.game != record.game:
         record = on_own_board(record)
     if not isinstance(player, str):
-        return review_with(ReviewEngine.of(player, limits), record, stop, on_progress)
+        yield record, player
+        return
     with catalog.player(seeded(player), record.game) as opened:
-        return review_with(ReviewEngine.of(opened, limits), record, stop, on_progress)
+        yield record, opened
 
 
 def review_with(

@@ -16,27 +16,48 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from plyforge.core.analysis import Score
-from plyforge.core.game import State
+from plyforge.core.game import Side, State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.records import GameRecord, Node, parse_records, record_text
 from plyforge.records.formats import lossless_format
 from plyforge.records.tags import player_tags
-from plyforge.review.analysis import review_with
+from plyforge.review.analysis import judging, review_with
 from plyforge.review.engine import ReviewEngine, deeper
 from plyforge.review.losses import extended
 from plyforge.review.material import Trade, pieces_of
 from plyforge.review.moves import LEAST_COSTS, MoveReview, Unit, cost_text, gap
 
-ANSWER_MARK, _MISTAKE_MARK = 1, 2  # PGN's numeric annotation glyphs for ! and ?
+_ANSWER_MARK, _MISTAKE_MARK = 1, 2  # PGN's numeric annotation glyphs for ! and ?
 _TASK = "Find the only good move."
 _SOURCE_TAGS = ("Event", "Site", "Date", "Round")
 _SOLUTION_PLIES = 7  # the answer, and the play that is expected after it
 _EFFORT = 0.2  # of a review's usual work, since only large mistakes matter
 _OVERLOOKED: dict[Unit, float] = {"chances": 0.08, "points": 2.0}  # beyond an inaccuracy
-_LEAST_GAP = LEAST_COSTS["chances"]["blunder"]  # between the answer and any other move
+# In winning chances, between the answer and any other move, at the first check and at the second.
+# Stronger engines find about two thirds of the gap, and less where it is small.
+_LEAST_GAPS = 0.25, 0.35
 # The answer must not leave the game lost, nor any other move leave it won.
-_LEAST_WIN_RATE, _MOST_RIVAL_WIN_RATE = 0.35, 0.65
+_LEAST_WIN_RATE, _MOST_RIVAL_WIN_RATE = 0.35, 0.6
+
+
+def find_puzzles(
+    record: GameRecord,
+    player: str | Player = "best",
+    *,
+    time: float | None = None,
+    depth: int | None = None,
+    nodes: int | None = None,
+    stop: threading.Event | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> list[GameRecord]:
+    """Make exercises with one clear answer from the mistakes in a record's main line.
+
+    Each is a record whose main line begins with the answer. The arguments are `review_record`'s.
+    """
+    limits = Limits(time=time, depth=depth, nodes=nodes)
+    with judging(record, player) as (fitted, judge):
+        return puzzles_in(puzzle_engine(judge, limits), fitted, stop, on_progress)
 
 
 def puzzle_engine(player: Player, limits: Limits) -> ReviewEngine:
@@ -56,15 +77,14 @@ def puzzles_in(
     stop = stop or threading.Event()
     review = review_with(engine, record, stop, on_progress)
     checker = _AnswerChecker(engine, review.unit, stop)
-    puzzles, seen = [], set()
+    puzzles: dict[tuple[Side, str], GameRecord] = {}
     for candidate in _candidates(review.moves):
-        if candidate.state in seen:
-            continue
-        seen.add(candidate.state)
-        start = _without_history(candidate.state)
+        # A move that is overlooked for several turns running makes one puzzle.
+        key = candidate.state.to_move, candidate.answer
+        start = None if key in puzzles else _without_history(candidate.state)
         if start and (line := checker.only_good_line(start, candidate.answer)):
-            puzzles.append(_puzzle(record, start, line, candidate))
-    return puzzles
+            puzzles[key] = _puzzle(record, start, line, candidate)
+    return list(puzzles.values())
 
 
 @dataclass(frozen=True)
@@ -114,25 +134,26 @@ class _AnswerChecker:
         others = [move for move in state.legal_moves() if move != answer]
         if not others:
             return None
-        for limits in self.engine.deep, deeper(self.engine.deep):
+        checks = self.engine.deep, deeper(self.engine.deep)
+        for limits, least_gap in zip(checks, _LEAST_GAPS, strict=True):
             best = self.engine.analyze(state, limits, self.stop, [answer])
             rival = self.engine.analyze(state, limits, self.stop, others).score
-            if self.stop.is_set() or not self._is_clear(best.score, rival):
+            if self.stop.is_set() or not self._is_clear(best.score, rival, least_gap):
                 return None
         search = partial(self.engine.analyze, limits=self.engine.shallow, stop=self.stop)
         return extended(state, best.pv, _SOLUTION_PLIES, search)
 
-    def _is_clear(self, best: Score, rival: Score) -> bool:
+    def _is_clear(self, best: Score, rival: Score, least_gap: float) -> bool:
         if self.unit == "points":
             least = LEAST_COSTS["points"]["mistake"] + self.engine.least_noise["points"]
             return gap(best, rival, "points") >= least
         is_decisive = best.win_rate >= _LEAST_WIN_RATE and rival.win_rate <= _MOST_RIVAL_WIN_RATE
-        return is_decisive and gap(best, rival, "chances") >= _LEAST_GAP
+        return is_decisive and gap(best, rival, "chances") >= least_gap
 
 
 def _puzzle(source: GameRecord, start: State, line: list[str], candidate: _Candidate) -> GameRecord:
     root = Node(comment=_TASK)
-    answer = root.add(line[0], marks=(ANSWER_MARK,))
+    answer = root.add(line[0], marks=(_ANSWER_MARK,))
     _continue(answer, line[1:])
     if punished := candidate.punished:
         answer.comment = f"This punishes {punished.label}. {_cost_of(punished, 'That move')}"
