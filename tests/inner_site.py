@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from plyforge.web.app import application
 from plyforge.web.connection import TabConnection
 from plyforge.web.library import Library
+from plyforge.web.quotas import Asker
 from plyforge.web.site import Site
 from plyforge.web.store import DocumentStore
 
@@ -45,7 +46,7 @@ class InnerVisitor:
         return tab.answer
 
     async def _serve(self, tab):
-        await TabConnection(self.site, "ann", tab).serve()
+        await TabConnection(self.site, Asker("ann", "127.0.0.1"), tab).serve()
         await self.site.scheduler.drain()
 
     def ask(self, op, /, **args):

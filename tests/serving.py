@@ -75,15 +75,20 @@ class RefusedError(Exception):
 
 
 class Visitor:
-    """One tab. Another visitor's `cookies` make it a second tab of theirs."""
+    """One tab. Another visitor's `cookies` make it a second tab of theirs.
 
-    def __init__(self, server, cookies=None):
-        with http() as client:
-            self.cookies = cookies or dict(client.get(server.url).cookies)
+    `address` is where it comes from, as a proxy on the server's machine would report it.
+    """
+
+    def __init__(self, server, cookies=None, address="127.0.0.1"):
+        if not cookies:
+            with http() as client:
+                cookies = dict(client.get(server.url).cookies)
+        self.cookies = cookies
         cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         self._closing = ExitStack()
         self.socket = self._closing.enter_context(
-            socket(server, additional_headers={"Cookie": cookie})
+            socket(server, additional_headers={"Cookie": cookie, "X-Forwarded-For": address})
         )
         self._ids = itertools.count(1)
         self._unread = []

@@ -91,6 +91,7 @@ def test_games_of_lines_are_played_to_a_win(app):
         app.start(game)
         play_all(app, moves)
         expect(app.status).to_contain_text("Red wins" if game == "connect4" else "X wins")
+        expect(app.status).to_contain_text("in a row")
         expect(app.page.locator(".pf-winning")).to_have_count(1)
 
 
@@ -98,9 +99,14 @@ def test_a_users_game_on_a_board_of_its_own(app):
     app.start("othello.py")
     app.play("d3")
     expect_art(app, "d4", "black-stone")
-    app.play("c3")
-    app.play("c4")
+    expect(app.status).to_contain_text("Discs: Black 4, White 1")
+    expect(app.page.locator(".side-mark.first")).to_have_css("background-color", "rgb(58, 56, 53)")
+    play_all(app, "c3 b3")
     expect(app.page.locator(".moves .number")).to_have_text(["1", "3"])  # it numbers every ply
+    play_all(app, "b2 f5 a3 a1 c1")
+    expect(app.status).to_contain_text("The only move is to pass")
+    choose(app, "pass")
+    expect(app.status).to_contain_text("Black: pass, having no other move")
 
 
 def test_nim_is_played_on_its_stones(app):

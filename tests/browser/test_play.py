@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 from serving import Server
+from sitting import WALLS
 
 import plyforge as pf
 
@@ -59,9 +60,13 @@ def test_go_takes_its_options_from_the_form_and_a_refusal_keeps_them(app):
     page.get_by_label("No clock").check()
     page.get_by_label("Board size").fill("5")
     page.get_by_label("Handicap").fill("2")
+    expect(page.locator(".fault-text")).to_have_text("On 5x5 a fixed handicap needs at least 7x7")
     app.press("Start the game")
-    expect(page.locator(".fault-text")).to_contain_text("needs at least 7x7")
+    expect(page.locator("form:invalid")).to_be_visible()
     page.get_by_label("Board size").fill("9")
+    expect(page.locator("form:valid")).to_be_visible()
+    page.get_by_label("Komi").fill("200")
+    expect(page.locator("form:invalid")).to_be_visible()
     page.get_by_label("Komi").fill("-3.5")
     app.press("Start the game")
     expect(page.locator(".facts")).to_contain_text("komi -3.5")
@@ -127,6 +132,131 @@ def test_a_phone_gets_the_whole_board_and_a_theme_that_is_remembered(open_app):
     app.press("Switch between light and dark")
     app.page.reload()
     expect(body).to_have_css("background-color", "rgb(241, 238, 232)")
+
+
+def second_click(app):
+    """The second half of a double click, wherever the mouse is."""
+    app.page.mouse.down(click_count=2)
+    app.page.mouse.up(click_count=2)
+
+
+def test_a_double_click_is_one_action(app):
+    page = app.page
+    page.get_by_role("button", name="Connect Four").dblclick()
+    page.get_by_label("A friend").check()
+    expect(page.locator("dialog")).to_have_count(1)
+    app.press("Start the game")
+    app.play("4,6")
+    second_click(app)
+    app.play("1,1")
+    expect(app.moves).to_have_text(["4", "1"])
+
+    app.go("")
+    expect(app.status).to_have_count(0)
+    app.start("go", position=WALLS)
+    passing = page.locator('[data-move="pass"][aria-disabled="false"]')
+    passing.click()
+    expect(app.status).to_contain_text("White to move")
+    second_click(app)
+    passing.click()
+    page.get_by_role("button", name="Accept the score").hover()
+    second_click(app)
+    app.click("A3")
+    expect(app.status).to_contain_text("White wins by 6")
+    expect(app.status).to_have_attribute("data-phase", "counting")
+
+
+def test_a_paused_game_stays_paused(open_app, tmp_path):
+    with Server(tmp_path) as server:
+        app = open_app(server)
+        app.start("tictactoe", clock="600")
+        app.play("b2")
+        app.play("a1")
+        app.press("Pause")
+        expect(app.status).to_have_text("Paused")
+        clocks = app.page.get_by_role("timer").all_inner_texts()
+        app.page.goto("about:blank")
+        server.kill()
+        server.start()
+        app.page.go_back()
+        expect(app.status).to_have_text("Paused")
+        expect(app.page.get_by_role("timer")).to_have_text(clocks)
+        app.press("Continue")
+        expect(app.status).to_have_text("X to move")
+        app.page.close()
+
+
+def test_a_preset_sets_the_clock_and_blacks_first_move_is_free(app):
+    page = app.page
+    app.press("Chess")
+    page.get_by_label("A friend").check()
+    app.press("1+0")
+    page.get_by_label("Minutes").fill("0")
+    expect(page.locator("form:invalid")).to_be_visible()
+    app.press("10+30 byoyomi")
+    expect(page.get_by_role("button", pressed=True)).to_have_text("10+30 byoyomi")
+    app.press("Start the game")
+    expect(page.locator(".facts")).to_contain_text("10+30 byoyomi")
+    app.play("e2", "e4")
+    app.play("e7", "e5")
+    expect(page.get_by_role("timer", name="White's clock")).not_to_have_text("10:00")
+    expect(page.get_by_role("timer", name="Black's clock")).to_have_text("10:00")
+
+
+def test_the_cursor_keeps_the_arrows_while_it_is_not_ones_turn(app):
+    app.start("tictactoe", first="level-1", second="level-1")
+    expect(app.moves.first).to_be_attached()
+    app.press("Pause")
+    for key in "b", "ArrowLeft":
+        app.page.keyboard.press(key)
+    expect(app.page.locator(".pf-speech")).to_contain_text("a2")
+    expect(app.page.get_by_role("button", name="Back to the game")).to_be_hidden()
+    for key in "Escape", "ArrowLeft":
+        app.page.keyboard.press(key)
+    expect(app.page.get_by_role("button", name="Back to the game")).to_be_visible()
+    app.page.reload()  # the address holds the move
+    expect(app.page.get_by_role("button", name="Back to the game")).to_be_visible()
+
+
+def test_a_hint_ends_with_the_game_and_a_rematch_changes_sides(app):
+    app.start("tictactoe", second="level-1")
+    app.press("Hint")
+    expect(app.status).to_contain_text("Hint: ")
+    app.press("Resign")
+    app.page.get_by_role("dialog").get_by_role("button", name="Resign").click()
+    expect(app.status).to_have_text("O winsX resigned")
+    expect(app.page.locator(".pf-hint > *")).to_have_count(0)
+    app.press("Rematch")
+    expect(app.moves).to_have_count(1)
+    expect(app.page.locator(".player-bar.bottom")).to_contain_text("YouO")
+
+
+def test_captures_are_seen_and_heard_unless_sounds_are_off(app):
+    listen = """() => {
+      window.pitches = [];
+      const start = OscillatorNode.prototype.start;
+      OscillatorNode.prototype.start = function (when) {
+        pitches.push(this.frequency.value);
+        start.call(this, when);
+      };
+    }"""
+
+    def sound_of(*cells):
+        app.play(*cells)
+        return app.page.evaluate("pitches.splice(0)")
+
+    app.page.evaluate(listen)
+    app.start("checkers")
+    move = sound_of("11", "15")
+    assert sound_of("22", "18") == move != []
+    assert sound_of("15", "22") not in (move, [])
+    app.press("Sounds")
+    assert sound_of("25", "18") == []
+    captured = app.page.locator(".captured")
+    expect(captured).to_have_count(2)
+    app.press("Previous move")
+    expect(captured).to_have_count(1)
+    expect(captured).to_have_accessible_name("Captured: white man")
 
 
 def test_a_link_to_a_game_that_is_gone_says_so(app):

@@ -16,6 +16,7 @@ from plyforge.web.calls import OPERATIONS
 from plyforge.web.store import DocumentStore
 
 V1 = ROOT / "tests" / "formats" / "v1"
+WRONG_TIME = ("game.toggle", "game.join", "game.rematch")  # for the games in the database
 ODD_VALUES = [None, True, -1, 0, 10**30, 0.5, 1e308, "", "\0", "\ud800", "²", [], [""], {"a": {}}]
 
 
@@ -40,21 +41,24 @@ def good_calls(ann):
     game, study = {"id": ann.game}, {"id": ann.study}
     node = {**study, "node": 4}
     key = watched.find_all(ann.site.folders)[0].key
-    seats = {"first": None, "second": "level-1", "names": {"first": "Ann"}}
+    seats = {"first": None, "second": "level-1", "names": {"first": "Ann"}, "invite": None}
     rules, file = {"game": "chess", "options": {"chess960": False}}, {"id": ann.file.id}
     placement = {"pieces": {"e1": "white king"}, "hands": {}, "side": "first", "rights": ["h1"]}
     return {
         "catalog.game": {"game": "go", "options": {"komi": 6.5, "rules": "aga"}},
         "saved.list": {"kind": "game", "query": "a"},
         "game.new": {"game": "tictactoe", "clock": "60+1", "position": "X...O....", **seats},
-        "game.follow": game,
+        "game.follow": {**game, "key": None},
         "game.hint": game,
         "game.move": {**game, "ply": 4, "move": "a3"},
         "game.scene": {**game, "ply": 2},
         "game.pause": {**game, "paused": True},
         "game.toggle": {"id": ann.go, "cell": "A3"},
-        "game.act": {**game, "action": "undo"},
-        "game.record": game,
+        "game.act": {**game, "action": "undo", "stamp": None},
+        "game.record": {**game, "key": None},
+        "game.premoves": {**game, "ply": 2},
+        "game.join": {**game, "key": "0", "name": "Bo"},
+        "game.rematch": game,
         "study.open": {"game": "chess", "text": "1. e4 e5 *", "file": None},
         "editor.open": {**rules, "position": "4k3/8/8/8/8/8/8/4K2R w K"},
         "editor.read": {**rules, "position": None, **placement},
@@ -110,7 +114,7 @@ def test_odd_values_for_every_argument(ann):
             inner = [{key: odd} for key in good for odd in ODD_VALUES] if type(good) is dict else []
             for odd in ODD_VALUES + inner:
                 assert ann.ask(op, **args | {name: odd})
-        assert "error" not in ann.ask(op, **args) or op == "game.toggle", op
+        assert "error" not in ann.ask(op, **args) or op in WRONG_TIME, op
         assert "error" in ann.ask(op, **args, call=1)
 
 

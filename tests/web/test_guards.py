@@ -1,5 +1,6 @@
 """Who may come in, and what a browser may name."""
 
+import contextvars
 import re
 
 import pytest
@@ -12,6 +13,7 @@ import plyforge as pf
 from plyforge.errors import InputError
 from plyforge.web import limits
 from plyforge.web.library import Library
+from plyforge.web.quotas import Asker, asker
 
 FRIENDS = {"first": None, "second": None}
 
@@ -119,12 +121,16 @@ def test_free_text_and_unbounded_options_stay_on_the_command_line(tmp_path):
 
 
 def test_only_so_many_sets_of_rules_are_loaded(monkeypatch):
-    monkeypatch.setattr(limits, "VARIANTS", 1)
-    library = Library([], {})
-    library.game("go", {"size": 9})
-    with pytest.raises(InputError, match="limit of 1 sets of rules"):
-        library.game("go", {"size": 13})
-    assert [library.game("go", {"size": n}).options["size"] for n in (9, 19)] == [9, 19]
+    def size_of(size):
+        return visitor.run(library.game, "go", {"size": size}).options["size"]
+
+    monkeypatch.setattr(limits, "VARIANTS", 4)
+    library, visitor = Library([], {}), contextvars.Context()
+    visitor.run(asker.set, Asker("ann", "127.0.0.1"))
+    size_of(7)
+    with pytest.raises(InputError, match="your share of unusual options"):
+        size_of(8)
+    assert [size_of(size) for size in (7, 9, 13, 19)] == [7, 9, 13, 19]
 
 
 @pytest.mark.parametrize("message", ["", "[]", '{"id": "1"}', "[" * 5000, b"\x00"], ids=len)

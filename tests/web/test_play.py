@@ -4,36 +4,12 @@ import base64
 
 import pytest
 from serving import RefusedError
+from sitting import WALLS, Game
 
 import plyforge as pf
 from plyforge.arena.time_control import TimeControl
 from plyforge.web.casual_game import CasualGame, Participant
 from plyforge.web.library import Library
-
-WALLS = "(;SZ[5]KM[0]AB[ca:ce]AW[da:de][ac])"
-
-
-class Game:
-    def __init__(self, visitor, game="tictactoe", first=None, second=None, id=None, **settings):
-        self.visitor = visitor
-        self.id = id or visitor.call("game.new", game=game, first=first, second=second, **settings)
-        self.following = visitor.ask("game.follow", id=self.id)
-        self.view = visitor.next(self.following)
-
-    def until(self, is_so):
-        if not is_so(self.view):
-            self.view = self.visitor.next(self.following, until=is_so)
-        return self.view
-
-    def call(self, op, **args):
-        return self.visitor.call(f"game.{op}", id=self.id, **args)
-
-    def play(self, moves):
-        for move in moves.split():
-            ply = len(self.view["moves"])
-            self.call("move", ply=ply, move=move)
-            self.until(lambda view, ply=ply: len(view["moves"]) > ply and not view["thinking"])
-        return self.view
 
 
 def test_a_visitors_games_are_theirs_alone(visit):
@@ -82,9 +58,10 @@ def test_bots_move_only_while_someone_follows(visitor):
 
 def test_a_flag_falls_by_itself(visitor):
     game = Game(visitor, clock="0.05")
-    game.play("a1")
+    assert not game.play("a1")["clocks"]["running"]  # the second side's first move is free too
+    game.play("a2")
     outcome = game.until(lambda view: view["outcome"])["outcome"]
-    assert (outcome["winner"], outcome["reason"]) == ("first", "O ran out of time")
+    assert (outcome["winner"], outcome["reason"]) == ("second", "X ran out of time")
 
 
 @pytest.mark.parametrize(("late", "winner"), [("w", None), ("b", "first")])
@@ -97,20 +74,75 @@ def test_a_flag_is_a_draw_against_a_side_that_cannot_mate(late, winner):
 
 def test_a_pause_keeps_the_time_that_was_used(visitor):
     game = Game(visitor, clock="3600")
-    assert game.play("a1")["clocks"]["running"]
+    assert game.play("a1 a2")["clocks"]["running"]
     game.call("pause", paused=True)
     clocks = game.until(lambda view: view["paused"])["clocks"]
     assert not clocks["running"]
     assert clocks["thought"] > 0
 
 
+def test_redo_brings_back_all_that_undo_took_until_another_move_is_made():
+    start = pf.game("go").position(WALLS)
+    seats = {"first": Participant("Ann", None), "second": Participant("Bo", None)}
+    match = CasualGame(start, start, seats, TimeControl()).played("pass", 1).played("pass", 2)
+    over = match.toggled("A3").accepted()
+    back = over.undone("first").undone("first")
+    back = CasualGame.from_json(back.to_json(), Library([], {}))
+    assert back.rows == ()
+    assert back.redone().redone().to_json() == over.to_json()
+    with pytest.raises(pf.InputError, match="nothing has been taken back"):
+        back.played("B2", 0).redone()
+
+
+@pytest.mark.parametrize(("bots_side", "agrees"), [("first", False), ("second", True)])
+def test_a_bot_agrees_to_a_draw_only_if_it_has_no_better(visitor, bots_side, agrees):
+    turn = "b" if bots_side == "first" else "w"
+    position = f"4k3/pp6/8/8/8/8/PP6/3QK3 {turn} - - 0 1"
+    game = Game(visitor, "chess", position=position, **{bots_side: "level-1"})
+    if agrees:
+        game.call("act", action="draw")
+        assert game.until(lambda view: view["outcome"])["outcome"]["text"] == "Draw"
+    else:
+        with pytest.raises(RefusedError, match="Level 1 declines the draw"):
+            game.call("act", action="draw")
+
+
+def test_a_rematch_changes_sides_but_keeps_a_handicap(visitor):
+    for name, options, sides in ("tictactoe", {}, ["second"]), ("go", {"handicap": 2}, ["first"]):
+        game = Game(visitor, name, second="level-1", options=options)
+        game.call("act", action="resign")
+        assert Game(visitor, id=game.call("rematch")).view["mine"] == sides
+
+
+def test_a_shogi_record_says_that_a_draw_was_agreed(visitor):
+    game = Game(visitor, "shogi")
+    game.call("act", action="draw")
+    text = base64.b64decode(game.call("record")["base64"]).decode()
+    assert next(pf.parse_records(text)).outcome == pf.Outcome(None, "agreement")
+    assert "引き分け" in text
+
+
+@pytest.mark.parametrize(
+    ("asked", "words"),
+    [
+        ({"options": {"width": 3, "height": 3, "k": 5}}, "a line of 5 does not fit on a 3x3 board"),
+        ({"position": "?"}, "bad position '?'"),
+    ],
+)
+def test_refusals_use_no_internal_name(visitor, asked, words):
+    for _ in range(2):
+        with pytest.raises(RefusedError) as refusal:
+            Game(visitor, "mnk", **asked)
+        assert str(refusal.value).startswith(words)
+
+
 def test_clocks_and_dead_stones_come_back_from_storage():
     start = pf.game("go").position(WALLS)
     seats = {"first": Participant("Ann", None), "second": Participant("Bo", None)}
     match = CasualGame(start, start, seats, TimeControl.read("10+5b", None, None))
-    match = match.played("B2", 99).played("pass", 12)
-    assert match.played("B3", 15.5).ending == pf.Outcome("second", "time")
-    match = match.played("pass", 4).toggled("D1")
+    match = match.played("B2", 99).played("E2", 99).played("B4", 3).played("pass", 12)
+    assert match.played("B3", 12.5).ending == pf.Outcome("second", "time")
+    match = match.played("pass", 1).toggled("D1")
     again = CasualGame.from_json(match.to_json(), Library([], {}))
     assert (again.phase, again.state, again.rows) == ("counting", match.state, match.rows)
     assert [again.clocks.of(side).remaining for side in seats] == [6, 0]

@@ -1,11 +1,11 @@
 """The routes: the page, its files, and the WebSocket that carries everything else."""
 
+import functools
 import importlib
 import mimetypes
 import pkgutil
 import re
 import secrets
-from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -17,9 +17,10 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp
 
 from plyforge.diagrams.pieces import art
-from plyforge.web import limits, operations
+from plyforge.web import invitations, limits, operations
 from plyforge.web.connection import TabConnection
-from plyforge.web.guard import COOKIE_SECONDS, Guard, digest
+from plyforge.web.guard import COOKIE_SECONDS, Guard, digest, is_guest
+from plyforge.web.quotas import Asker, client_at
 from plyforge.web.site import Site
 
 STATIC = Path(__file__).parent / "static"
@@ -61,14 +62,12 @@ def application(site: Site, names: Iterable[str] = (), token: str | None = None)
         if refusal := _refusal(site, visitor) if secret else "This app needs its cookie.":
             await socket.close(_POLICY_VIOLATION, refusal)
             return
-        site.tabs[visitor] += 1
-        try:
-            await TabConnection(site, visitor, socket).serve()
-        finally:
-            site.tabs -= Counter([visitor])
+        # Behind a proxy on this machine, uvicorn gives the address that the proxy forwards for.
+        who = Asker(visitor, client_at(socket.client.host if socket.client else ""))
+        await TabConnection(site, who, socket, is_guest(socket)).serve()
 
     app.mount("/static", StaticFiles(directory=STATIC))
-    return Guard(app, names, token)
+    return Guard(app, names, token, functools.partial(invitations.admits, site.store))
 
 
 def _secret(request: HTTPConnection) -> str:
@@ -77,8 +76,6 @@ def _secret(request: HTTPConnection) -> str:
 
 
 def _refusal(site: Site, visitor: str) -> str | None:
-    if site.tabs[visitor] >= limits.TABS:
+    if site.tabs.count(visitor) >= limits.TABS:
         return f"You have {limits.TABS} tabs open, which is the limit. Close one."
-    if site.tabs.total() >= limits.CONNECTIONS:
-        return f"The server is full: it takes {limits.CONNECTIONS} tabs."
     return None

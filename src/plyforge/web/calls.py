@@ -18,6 +18,9 @@ LongText = Annotated[str, Field(max_length=limits.MESSAGE_BYTES)]
 """Text that may be a position or a record. Any other is held to 200 characters."""
 
 OPERATIONS: dict[str, Callable[..., Awaitable[Any]]] = {}
+FOR_GUESTS: set[str] = set()
+"""The operations that are open to someone who has an invitation, and not the server's token."""
+ONE_GAME_ONLY = "your invitation admits you to its game only"
 
 _VALIDATION = ConfigDict(
     strict=True, arbitrary_types_allowed=True, allow_inf_nan=False, str_max_length=200
@@ -25,10 +28,15 @@ _VALIDATION = ConfigDict(
 
 
 class RpcCall:
-    """One call by a visitor. `post` sends a message of some kind to the page, from any thread."""
+    """One call by a visitor. `post` sends a message of some kind to the page, from any thread.
 
-    def __init__(self, site: Site, visitor: str, post: Callable[[str, object], None]) -> None:
-        self.site, self.visitor, self._post = site, visitor, post
+    A guest has come by an invitation to a server whose token they do not have.
+    """
+
+    def __init__(
+        self, site: Site, visitor: str, post: Callable[[str, object], None], is_guest: bool
+    ) -> None:
+        self.site, self.visitor, self._post, self.is_guest = site, visitor, post, is_guest
 
     def send(self, update: object) -> None:
         """An update replaces any earlier one that has not gone out yet."""
@@ -38,9 +46,11 @@ class RpcCall:
         self._post("compiling", f"Compiling {subject}")
 
 
-def operation(name: str) -> Callable[[F], F]:
+def operation(name: str, *, for_guests: bool = False) -> Callable[[F], F]:
     def register(function: F) -> F:
         OPERATIONS[name] = validate_call(config=_VALIDATION)(function)
+        if for_guests:
+            FOR_GUESTS.add(name)
         return function
 
     return register

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -10,24 +11,44 @@ from typing import Literal
 from plyforge.arena.time_control import Clocks, TimeControl, timeout_outcome
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES, Outcome, Side, State, other_side
+from plyforge.diagrams.scenes import pieces_taken
 from plyforge.diagrams.views import toggle_dead
 from plyforge.errors import InputError
 from plyforge.records import GameRecord
 from plyforge.records.numbering import MoveNumber
 from plyforge.web import limits, views
-from plyforge.web.documents import Json
+from plyforge.web.documents import Json, OfferKind
 from plyforge.web.library import Library
 from plyforge.web.previews import preview
 
-Phase = Literal["playing", "counting", "over"]
+Phase = Literal["waiting", "playing", "counting", "over"]
+
+_PHASE_WORDS = {
+    "waiting": "waiting for its second player",
+    "playing": "still going on",
+    "counting": "being counted",
+    "over": "over",
+}
 
 
 @dataclass(frozen=True)
 class Participant:
-    """`bot` is a key of the library's, or None for a person."""
+    """`bot` is a key of the library's, or None for a person.
+
+    In a game by link a seat has an `owner`, who is a visitor, once it has been taken.
+    """
 
     name: str
     bot: str | None
+    owner: str | None = None
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What one side has proposed, and the other has not yet answered."""
+
+    kind: OfferKind
+    side: Side
 
 
 @dataclass(frozen=True)
@@ -38,17 +59,40 @@ class CasualGame:
     state: State
     players: dict[Side, Participant]
     control: TimeControl
+    invitation: str | None = None
+    """The key to the open seat, in a game by link."""
     day: str = field(default_factory=lambda: f"{date.today():%Y.%m.%d}")
     rows: tuple[Json, ...] = ()
     ending: Outcome | None = None
     elapsed: float = 0.0
     """Seconds that the mover had used when the game was last left."""
+    is_paused: bool = False
+    offer: Offer | None = None
+    taken_back: tuple[Json, ...] = ()
+    """What each undo has removed, the latest last, until the game goes another way."""
+    rematch: str | None = None
+    """The id of the game that followed."""
+
+    @property
+    def is_linked(self) -> bool:
+        return self.invitation is not None
+
+    @property
+    def open_seat(self) -> Side | None:
+        return next((s for s in SIDES if self.is_linked and not self.players[s].owner), None)
 
     @property
     def phase(self) -> Phase:
         if self.ending is not None:
             return "over"
+        if self.open_seat is not None:
+            return "waiting"
         return "playing" if self.state.outcome is None else "counting"
+
+    @property
+    def mover(self) -> Side | None:
+        """The side that the game waits for, if any. Nothing else decides who acts next."""
+        return self.state.to_move if self.phase == "playing" else None
 
     @property
     def human_sides(self) -> list[Side]:
@@ -56,18 +100,27 @@ class CasualGame:
 
     @property
     def bot_to_move(self) -> str | None:
-        return self.players[self.state.to_move].bot if self.phase == "playing" else None
+        return self.mover and self.players[self.mover].bot
 
     @property
     def is_timed(self) -> bool:
-        """Whether the mover is on the clock. The first move of the game is free."""
-        return self.control.base is not None and self.phase == "playing" and bool(self.rows)
+        """Whether the mover is on the clock. Each side's first move is free."""
+        mover = self.mover
+        return self.control.base is not None and any(row["side"] == mover for row in self.rows)
+
+    @property
+    def stamp(self) -> str:
+        """It differs between two states of a game if their moves or dead stones do."""
+        dead = " ".join(self.state.agreed_dead() or ())
+        return f"{len(self.rows)}-{self.state.key:x}-{zlib.crc32(dead.encode()):x}"
 
     @cached_property
     def clocks(self) -> Clocks:
-        clocks = Clocks(self.control)
-        for row in self.rows[1:]:
-            clocks.charge(row["side"], row["spent"])
+        clocks, started = Clocks(self.control), set()
+        for row in self.rows:
+            if row["side"] in started:
+                clocks.charge(row["side"], row["spent"])
+            started.add(row["side"])
         return clocks
 
     @property
@@ -82,20 +135,25 @@ class CasualGame:
         return self.state.history()[ply - len(self.rows) - 1]
 
     def played(self, move: str, spent: float) -> CasualGame:
-        self._require("playing")
+        """A move declines the other side's offer. Only one's own offer of a draw outlasts it."""
+        self.require("playing")
+        mover = self.state.to_move
         if spent > self.time_left:
-            return self.lost(self.state.to_move, "time")
-        after = self._with_move(move, spent)
+            return self.lost(mover, "time")
+        offer = self.offer if self.offer == Offer("draw", mover) else None
+        after = replace(self._with_move(move, spent), is_paused=False, offer=offer, taken_back=())
         if after.state.outcome is not None:
             return after._finished()
         if len(after.rows) >= limits.GAME_PLIES:
-            return replace(after, ending=Outcome(None, "move-limit"))
+            return after._ended(Outcome(None, "move-limit"))
         return after
 
-    def _with_move(self, move: str, spent: float) -> CasualGame:
-        row = views.move_row(self.state, self.state.read_move(move), self._next_number())
-        rows = (*self.rows, row | {"spent": round(spent, 3)})
-        return replace(self, state=self.state.play(move), rows=rows, elapsed=0.0)
+    def _with_move(self, text: str, spent: float) -> CasualGame:
+        move = self.state.read_move(text)
+        row = views.move_row(self.state, move, self._next_number()) | {"spent": round(spent, 3)}
+        if self.state.game.description.piece_values and (taken := pieces_taken(self.state, move)):
+            row["takes"] = taken
+        return replace(self, state=self.state.play(move), rows=(*self.rows, row), elapsed=0.0)
 
     def _next_number(self) -> MoveNumber:
         number = MoveNumber.first(self.start)
@@ -107,55 +165,78 @@ class CasualGame:
         """If the game ends in a count, people may dispute its dead stones before it is over."""
         settled = self.state.settle()
         is_open = settled is not self.state and bool(self.human_sides)
-        return replace(self, state=settled, ending=None if is_open else settled.outcome)
+        return replace(self, state=settled, ending=None if is_open else settled.outcome, offer=None)
+
+    def _ended(self, ending: Outcome | None) -> CasualGame:
+        return replace(self, ending=ending, offer=None, taken_back=())
 
     def toggled(self, cell: str) -> CasualGame:
-        self._require("counting")
-        return replace(self, state=toggle_dead(self.state, cell))
+        self.require("counting")
+        return replace(self, state=toggle_dead(self.state, cell), offer=None)
 
     def accepted(self) -> CasualGame:
-        self._require("counting")
+        self.require("counting")
         dead = self.state.agreed_dead()
         state = self.state.agree(dead or ())  # so that the count is no longer an estimate
-        return replace(self, state=state, ending=state.outcome)
+        return replace(self, state=state)._ended(state.outcome)
 
     def resumed(self) -> CasualGame:
         """Go back to before a person's pass, the first of two, to settle a doubt by play."""
-        self._require("counting")
-        passes = [ply for ply in self._human_plies() if ply >= len(self.rows) - 2]
+        self.require("counting")
+        passes = [ply for ply in self._plies_of(self.human_sides) if ply >= len(self.rows) - 2]
         return self._back_to(min(passes, default=0))
 
-    def undone(self) -> CasualGame:
-        """Go back to just before the last move that a person made."""
-        if not (turns := self._human_plies()):
+    def undone(self, side: Side) -> CasualGame:
+        """Go back to just before a person's last move. In a game by link, it is that side's."""
+        if self.is_linked:
+            self.require("playing")
+        if not (turns := self._plies_of([side] if self.is_linked else self.human_sides)):
             raise InputError("there is no move to take back")
         return self._back_to(turns[-1])
 
-    def _human_plies(self) -> list[int]:
-        humans = self.human_sides
-        return [ply for ply, row in enumerate(self.rows) if row["side"] in humans]
+    def _plies_of(self, sides: list[Side]) -> list[int]:
+        return [ply for ply, row in enumerate(self.rows) if row["side"] in sides]
 
     def _back_to(self, ply: int) -> CasualGame:
-        state, rows = self.state_at(ply), self.rows[:ply]
-        return replace(self, state=state, rows=rows, ending=None, elapsed=0.0)
+        taken_back = () if self.is_linked else (*self.taken_back, self._progress_since(ply))
+        earlier = replace(self._ended(None), state=self.state_at(ply), rows=self.rows[:ply])
+        return replace(earlier, elapsed=0.0, taken_back=taken_back)
 
-    def resigned(self) -> CasualGame:
-        if not self.human_sides:
-            raise InputError("only a player of this game can resign it")
-        loser = self.human_sides[0] if len(self.human_sides) == 1 else self.state.to_move
-        return self.lost(loser, "resignation")
+    def redone(self) -> CasualGame:
+        if not self.taken_back:
+            raise InputError("nothing has been taken back")
+        return replace(self, taken_back=self.taken_back[:-1])._advanced(self.taken_back[-1])
+
+    def drawn(self) -> CasualGame:
+        self.require("playing")
+        return self._ended(Outcome(None, "agreement"))
 
     def lost(self, side: Side, reason: str) -> CasualGame:
-        if self.phase == "over":
-            raise InputError("the game is over")
+        self.require("playing", "counting")
         if reason == "time":
-            return replace(self, ending=timeout_outcome(self.state, side), elapsed=self.time_left)
-        return replace(self, ending=Outcome(other_side(side), reason))
+            return replace(self._ended(timeout_outcome(self.state, side)), elapsed=self.time_left)
+        return self._ended(Outcome(other_side(side), reason))
 
-    def _require(self, phase: Phase) -> None:
-        if self.phase != phase:
-            now = {"playing": "still going on", "counting": "being counted", "over": "over"}
-            raise InputError(f"the game is {now[self.phase]}")
+    def again(self, invitation: str | None) -> CasualGame:
+        """A rematch. The players change sides, unless the second begins, as after a handicap."""
+
+        def seat_across_from(side: Side) -> Participant:
+            seat, rules = self.players[other_side(side)], self.start.game
+            is_nameless = seat.name == views.side_name(rules, other_side(side))
+            return replace(seat, name=views.side_name(rules, side)) if is_nameless else seat
+
+        swapped = {side: seat_across_from(side) for side in SIDES}
+        players = swapped if self.start.to_move == "first" else self.players
+        return CasualGame(self.start, self.start, players, self.control, invitation)
+
+    def require(self, *phases: Phase) -> None:
+        if self.phase not in phases:
+            raise InputError(f"the game is {_PHASE_WORDS[self.phase]}")
+
+    def require_no_rival(self) -> None:
+        """Refuse an engine's help while a friend by link is playing without it."""
+        if self.is_linked and self.phase != "over":
+            raise InputError("a game by link can be analysed only once it is over")
 
     def record(self) -> GameRecord:
         first, second = (self.players[side].name for side in SIDES)
@@ -180,22 +261,46 @@ class CasualGame:
             "seats": {side: asdict(player) for side, player in self.players.items()},
             "control": asdict(self.control),
             "day": self.day,
-            "moves": [[row["move"], row["spent"]] for row in self.rows],
+            **self._progress_since(0),
+            "paused": self.is_paused,
+            "invitation": self.invitation,
+            "offer": self.offer and asdict(self.offer),
+            "taken_back": list(self.taken_back),
+            "rematch": self.rematch,
+        }
+
+    @classmethod
+    def from_json(cls, saved: Json, library: Library) -> CasualGame:
+        game = library.game(saved["game"], saved["options"], is_saved=True)
+        start = game.start() if saved["position"] is None else game.position(saved["position"])
+        return cls(
+            start,
+            start,
+            {side: Participant(**saved["seats"][side]) for side in SIDES},
+            TimeControl(**saved["control"]),
+            invitation=saved.get("invitation"),
+            day=saved["day"],
+            is_paused=saved.get("paused", False),
+            offer=Offer(**saved["offer"]) if saved.get("offer") else None,
+            taken_back=tuple(saved.get("taken_back", ())),
+            rematch=saved.get("rematch"),
+        )._advanced(saved)
+
+    def _progress_since(self, ply: int) -> Json:
+        """All that has happened after so many moves, in the form that `_advanced` takes."""
+        return {
+            "moves": [[row["move"], row["spent"]] for row in self.rows[ply:]],
             "dead": self.state.agreed_dead(),
             "ending": self.ending and asdict(self.ending),
             "thought": self.elapsed,
         }
 
-    @classmethod
-    def from_json(cls, saved: Json, library: Library) -> CasualGame:
-        game = library.game(saved["game"], saved["options"])
-        start = game.start() if saved["position"] is None else game.position(saved["position"])
-        players = {side: Participant(**saved["seats"][side]) for side in SIDES}
-        loaded = cls(start, start, players, TimeControl(**saved["control"]), saved["day"])
-        for move, spent in saved["moves"]:
-            loaded = loaded._with_move(move, spent)
-        state = loaded.state
-        if saved["dead"] is not None and isinstance(state, CompiledState):
-            state = state.agree(saved["dead"])
-        ending = Outcome(**saved["ending"]) if saved["ending"] else None
-        return replace(loaded, state=state, ending=ending, elapsed=saved["thought"])
+    def _advanced(self, progress: Json) -> CasualGame:
+        game = self
+        for move, spent in progress["moves"]:
+            game = game._with_move(move, spent)
+        state = game.state
+        if progress["dead"] is not None and isinstance(state, CompiledState):
+            state = state.agree(progress["dead"])
+        ending = Outcome(**progress["ending"]) if progress["ending"] else None
+        return replace(game, state=state, ending=ending, elapsed=progress["thought"])

@@ -1,13 +1,15 @@
 """One tab's WebSocket. Each message is a JSON object.
 
 The page sends `{id, op, args}` to make a call, and `{cancel: id}` to withdraw it. It gets any
-number of `{id, update}` and `{id, compiling}`, and then `{id, result}` or `{id, error}`.
+number of `{id, update}` and `{id, compiling}`, and then `{id, result}` or `{id, error}`. To
+learn whether the line is still up, it sends `{ping: true}`, and gets `{id: 0, result: null}`.
 """
 
 import asyncio
 import functools
 import json
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -16,17 +18,22 @@ from fastapi import WebSocket, WebSocketDisconnect
 from plyforge.errors import InputError
 from plyforge.jit import compile_listener
 from plyforge.web import limits
-from plyforge.web.calls import OPERATIONS, RpcCall
-from plyforge.web.scheduler import thread_quota
+from plyforge.web.calls import FOR_GUESTS, ONE_GAME_ONLY, OPERATIONS, RpcCall
+from plyforge.web.pacing import Share
+from plyforge.web.quotas import Asker, asker
+from plyforge.web.scheduler import thread_quota, thread_shares
 from plyforge.web.site import Site
 from plyforge.web.views import error_message
 
-_UNSUPPORTED_DATA = 1003  # a WebSocket's closing code
+_UNSUPPORTED_DATA, _TRY_AGAIN_LATER = 1003, 1013  # a WebSocket's closing codes
+_CALL_SECONDS = 0.001  # about what the event loop spends on a call
 
 
 class TabConnection:
-    def __init__(self, site: Site, visitor: str, socket: WebSocket) -> None:
-        self._site, self._visitor, self._socket = site, visitor, socket
+    def __init__(self, site: Site, who: Asker, socket: WebSocket, is_guest: bool = False) -> None:
+        self._site, self.asker, self._socket, self._is_guest = site, who, socket, is_guest
+        self._called, self._is_playing = time.monotonic(), False
+        self._deadline = asyncio.timeout(None)
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._calls: dict[int, asyncio.Task[None]] = {}
         self._outbox: dict[tuple[int, str], object] = {}
@@ -35,15 +42,45 @@ class TabConnection:
     async def serve(self) -> None:
         """Answer calls until the tab goes away, then cancel all that it had asked for."""
         thread_quota.set(asyncio.Semaphore(limits.CALLS))
+        asker.set(self.asker)
         writer = asyncio.create_task(self._write())
         try:
-            while (message := await self._socket.receive())["type"] == "websocket.receive":
-                if not self._handle(message.get("text")):
-                    await self._socket.close(_UNSUPPORTED_DATA, "That was not a call.")
-                    return
+            async with self._deadline:
+                with self._site.tabs.holding(self):
+                    closing = await self._read()
+        except TimeoutError:
+            closing = _TRY_AGAIN_LATER, "The server is full. Trying again…"
         finally:
             for task in (writer, *self._calls.values()):
                 task.cancel()
+        if closing:
+            with suppress(WebSocketDisconnect, RuntimeError):  # it has gone meanwhile
+                await self._socket.close(*closing)
+
+    @property
+    def idleness(self) -> tuple[bool, float]:
+        return not self._calls, time.monotonic() - self._called
+
+    def evict(self) -> None:
+        self._deadline.reschedule(self._loop.time())
+
+    async def _read(self) -> tuple[int, str] | None:
+        """Returns the code and the reason with which to close the socket, if it is still open."""
+        while (message := await self._socket.receive())["type"] == "websocket.receive":
+            started = time.thread_time()
+            if not self._handle(message.get("text")):
+                return _UNSUPPORTED_DATA, "That was not a call."
+            seconds = time.thread_time() - started + _CALL_SECONDS
+            for share in (shares := self._shares(self._is_playing)):
+                share.charge(seconds)
+            for share in shares:
+                await share.take_turn()
+        return None
+
+    def _shares(self, is_playing: bool) -> tuple[Share, Share]:
+        """A client's games have a share of their own, which nothing else that it does can use."""
+        visitor, client = self.asker
+        return self._site.visitors.share(visitor), self._site.clients.share((client, is_playing))
 
     def _handle(self, text: str | None) -> bool:
         """Act on a message. Returns False if it is not ours, or the page has stopped reading."""
@@ -52,10 +89,15 @@ class TabConnection:
         except (ValueError, RecursionError):
             return False
         match message:
+            case {"ping": True}:
+                self._outbox[0, "result"] = None
+                self._has_output.set()
             case {"cancel": int(id)}:
                 if task := self._calls.pop(id, None):
                     task.cancel()
             case {"id": int(id), "op": str(name), "args": dict(args)} if id not in self._calls:
+                self._called, self._is_playing = time.monotonic(), name.startswith("game.")
+                thread_shares.set(self._shares(self._is_playing))  # which the task inherits
                 is_crowded = len(self._calls) >= limits.CALLS
                 self._calls[id] = asyncio.create_task(self._answer(id, name, args, is_crowded))
             case _:
@@ -63,13 +105,16 @@ class TabConnection:
         return len(self._outbox) < 100 * limits.CALLS
 
     async def _answer(self, id: int, name: str, args: dict[str, Any], is_crowded: bool) -> None:
-        call = RpcCall(self._site, self._visitor, functools.partial(self._post_threadsafe, id))
+        post = functools.partial(self._post_threadsafe, id)
+        call = RpcCall(self._site, self.asker.visitor, post, self._is_guest)
         compile_listener.set(call.send_compiling)
         try:
             if is_crowded:
                 raise InputError(f"a tab may have {limits.CALLS} requests open at once")
             if name not in OPERATIONS:
                 raise InputError(f"there is no operation {name[:40]!r}")
+            if self._is_guest and name not in FOR_GUESTS:
+                raise InputError(ONE_GAME_ONLY)
             self._post(id, "result", await OPERATIONS[name](call, **args))
         except Exception as error:
             self._post(id, "error", error_message(error))

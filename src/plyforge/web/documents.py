@@ -15,6 +15,7 @@ from plyforge.core.options import Value
 
 Kind = Literal["game", "study"]
 Part = Literal["tree", "review", "request", "dismissal"]
+OfferKind = Literal["draw", "undo", "count", "rematch"]
 Json = dict[str, Any]
 
 _Seconds = Annotated[float, Field(ge=0)]
@@ -38,19 +39,33 @@ class _SummaryDocument(_Document):
 class _ParticipantDocument(_Document):
     name: str
     bot: str | None
+    owner: str | None = None
 
 
-class _GameDocument(_Document):
+class _OfferDocument(_Document):
+    kind: OfferKind
+    side: Side
+
+
+class _ProgressDocument(_Document):
+    moves: list[tuple[str, _Seconds]]
+    dead: list[str] | None
+    ending: Outcome | None
+    thought: _Seconds
+
+
+class _GameDocument(_ProgressDocument):
     game: str
     options: dict[str, Value]
     position: str | None
     seats: Annotated[dict[Side, _ParticipantDocument], Field(min_length=2)]
     control: TimeControl
     day: str
-    moves: list[tuple[str, _Seconds]]
-    dead: list[str] | None
-    ending: Outcome | None
-    thought: _Seconds
+    paused: bool = False
+    invitation: str | None = None
+    offer: _OfferDocument | None = None
+    taken_back: list[_ProgressDocument] = []
+    rematch: str | None = None
 
 
 class _StudyDocument(_Document):

@@ -2,12 +2,14 @@
 
 The Host check defeats DNS rebinding, and the Origin check keeps other sites' scripts off the
 WebSocket. A token, if there is one, comes once in the address and from then on in a cookie.
+So does an invitation, which lets its bearer past the token as a *guest*, to visit its game.
 """
 
 import hashlib
 import ipaddress
+import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -17,6 +19,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
 _TOKEN_COOKIE = "plyforge-token"
+_INVITATION_COOKIE = "plyforge-invitation"
+_IS_GUEST = "plyforge.is_guest"
+_INVITATION_PATH = re.compile("/invitation/(.*)")
+_INVITATION_CODE = re.compile("([0-9a-f]{1,64})-([0-9a-f]{1,64})")
+_NO_SUCH_INVITATION = (
+    "This invitation leads to no game. Its link may be cut short, or the game deleted."
+)
 _OPEN_PATHS = ("/static/css/base.css", "/static/icon.svg")
 _CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -43,6 +52,10 @@ def is_loopback(host: str) -> bool:
     return address.is_loopback if address else host == "localhost"
 
 
+def is_guest(request: HTTPConnection) -> bool:
+    return _IS_GUEST in request.scope
+
+
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host)
@@ -55,10 +68,19 @@ def digest(secret: str) -> str:
 
 
 class Guard:
-    """Allows the hosts of loopback and `names`, and with a token any numeric address."""
+    """Allows the hosts of loopback and `names`, and with a token any numeric address.
 
-    def __init__(self, app: ASGIApp, names: Iterable[str], token: str | None) -> None:
-        self._app = app
+    `admits` says whether a game's id and a key make an invitation.
+    """
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        names: Iterable[str],
+        token: str | None,
+        admits: Callable[[str, str], bool],
+    ) -> None:
+        self._app, self._admits = app, admits
         self._names = {name.lower() for name in names}
         self._token_digest = token and digest(token)
 
@@ -81,11 +103,16 @@ class Guard:
             return PlainTextResponse("This server does not answer to that name; see --name.", 400)
         if origin is not None and origin.partition("://")[2].lower() != host.lower():
             return PlainTextResponse("Requests from other sites are refused.", 403)
+        if invitation := _INVITATION_PATH.fullmatch(request.scope["path"]):
+            return self._invite(invitation[1])
         if self._token_digest is None or request.scope["path"] in _OPEN_PATHS:
             return None
         if (token := request.query_params.get("token")) is not None:
             return self._admit(token)
         if self._is_token_digest(request.cookies.get(_TOKEN_COOKIE, "")):
+            return None
+        if self._is_invitation(request.cookies.get(_INVITATION_COOKIE, "")):
+            request.scope[_IS_GUEST] = True
             return None
         return HTMLResponse(_LOGIN_PAGE.format("Enter the token that the server printed"), 401)
 
@@ -100,6 +127,19 @@ class Guard:
 
     def _is_token_digest(self, given: str) -> bool:
         return secrets.compare_digest(digest(given), digest(self._token_digest or ""))
+
+    def _is_invitation(self, code: str) -> bool:
+        parts = _INVITATION_CODE.fullmatch(code)
+        return parts is not None and self._admits(parts[1], parts[2])
+
+    def _invite(self, code: str) -> Response:
+        """This takes no seat, since a chat program may fetch a link to make its preview."""
+        if not self._is_invitation(code):
+            return PlainTextResponse(_NO_SUCH_INVITATION, 404)
+        id, _, key = code.partition("-")
+        response = RedirectResponse(f"/#/play/{id}?key={key}", 303)
+        response.set_cookie(_INVITATION_COOKIE, code, COOKIE_SECONDS, httponly=True)
+        return response
 
     def _admit(self, token: str) -> Response:
         if not self._is_token_digest(digest(token)):

@@ -1,7 +1,7 @@
 """The games and players on offer. A browser names them by keys from here, and by nothing else."""
 
 import functools
-import threading
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -14,6 +14,13 @@ from plyforge.games import catalog
 from plyforge.players.catalog import player
 from plyforge.web import limits, views
 from plyforge.web.documents import Json
+from plyforge.web.quotas import Quota
+
+_Variant = tuple[str, frozenset[tuple[str, Value]]]
+_TOO_MANY_VARIANTS = (
+    "you have tried your share of unusual options until the server restarts; "
+    "the usual ones and your saved games still open"
+)
 
 
 @dataclass(frozen=True)
@@ -52,8 +59,9 @@ class Library:
         self.keys = list(
             dict.fromkeys([*self.own_games, *catalog.BY_POPULARITY, *catalog.game_names()])
         )
-        self._variants: set[tuple[str, frozenset[tuple[str, Value]]]] = set()
-        self._variants_lock = threading.Lock()
+        self._variants: set[_Variant] = set()
+        self._impossible: dict[_Variant, str] = {}
+        self._variant_quota = Quota(limits.VARIANTS, _TOO_MANY_VARIANTS)
         self._named: dict[str, list[OfferedPlayer]] = {}
         for name, specs in players.items():
             key = name if name in self.keys else f"{name}.py"
@@ -81,8 +89,14 @@ class Library:
             raise OptionError(f"two players of {key} are called {name}; give one another name=")
         bots.append(OfferedPlayer(f"named-{name}", name, spec))
 
-    def game(self, key: str, options: Mapping[str, Value] | None = None) -> Game:
-        """A game on offer. Only bounded numbers, switches and listed words may be changed."""
+    def game(
+        self, key: str, options: Mapping[str, Value] | None = None, *, is_saved: bool = False
+    ) -> Game:
+        """A game on offer. Only bounded numbers, switches and listed words may be changed.
+
+        Rules are never unloaded, so unusual ones count against the asker's quota, unless they are
+        those of something that `is_saved`.
+        """
         self._require_key(key)
         usual = self.own_games.get(key) or catalog.game(key)
         offered = {option.name: option for option in _offered(usual)}
@@ -94,18 +108,17 @@ class Library:
                 raise unknown(f"{key} option", name[:40], offered)
         if all(usual.origin.options[name] == value for name, value in changed.items()):
             return usual
-        self._admit_variant(key, changed)
-        return catalog.game(usual.spec, **usual.display | changed)
-
-    def _admit_variant(self, key: str, options: Mapping[str, Value]) -> None:
-        variant = (key, frozenset(options.items()))
-        with self._variants_lock:
-            if variant not in self._variants and len(self._variants) >= limits.VARIANTS:
-                raise InputError(
-                    f"this server has loaded its limit of {limits.VARIANTS} sets of rules; "
-                    "choose usual options, or restart it"
-                )
-            self._variants.add(variant)
+        variant = (key, frozenset(changed.items()))
+        if not (variant in self._variants or is_saved or _is_common(usual, changed)):
+            self._variant_quota.take(1)
+        self._variants.add(variant)
+        if variant not in self._impossible:
+            try:
+                return catalog.game(usual.spec, **usual.display | changed)
+            except OptionError as error:
+                # The command line's "mnk: a line of k=5" means nothing to a visitor.
+                self._impossible[variant] = re.sub(r"^\S+: |\b\w+=", "", str(error))
+        raise OptionError(self._impossible[variant])
 
     def move_count(self, key: str, plies: int) -> int:
         """A game's length as its players give it. In chess a move is one by each side."""
@@ -156,6 +169,14 @@ def _why_unplayable(spec: str, game: Game) -> str:
     return ""
 
 
+def _is_common(usual: Game, options: Mapping[str, Value]) -> bool:
+    """Whether they give one of the common boards, with at most one other choice from a list."""
+    changed = {name: v for name, v in options.items() if v != usual.origin.options[name]}
+    numbers = {name: v for name, v in changed.items() if not isinstance(v, bool | str)}
+    boards = ({}, *usual.description.appearance.common_options)
+    return numbers in boards and len(changed) <= len(numbers) + 1
+
+
 def _offered(game: Game) -> list[Option]:
     """Free text could be a path, and a number without bounds could be any size of board."""
     return [
@@ -183,13 +204,14 @@ def _checked(option: Option, given: Value, game: Game) -> Value:
 
 def _option_json(option: Option, game: Game) -> Json:
     optional = game.description.appearance.optional_fields.get(option.name)
+    limit = optional and optional.limit
     return {
         "name": option.name,
         "about": option.about,
         "value": game.origin.options[option.name],
         "whole": isinstance(option.default, int),
         "optional": optional and optional._asdict(),
-        "low": option.low,
-        "high": option.high,
+        "low": -limit if limit else option.low,
+        "high": limit or option.high,
         "choices": list(option.choices),
     }

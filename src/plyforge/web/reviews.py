@@ -5,7 +5,6 @@ has made. So a server that starts again goes on with it.
 """
 
 import asyncio
-import contextvars
 import time
 import weakref
 from contextlib import suppress
@@ -25,6 +24,7 @@ from plyforge.web import limits, views
 from plyforge.web.documents import Json
 from plyforge.web.library import Library, OfferedPlayer, find_player
 from plyforge.web.players import PlayerPool
+from plyforge.web.quotas import detached
 from plyforge.web.scheduler import Scheduler, SearchTicket, in_thread
 from plyforge.web.store import DocumentStore
 from plyforge.web.studies import OpenStudies, StudySession
@@ -91,7 +91,7 @@ class ReviewQueue:
     def _launch(self, session: StudySession) -> None:
         session.failure = None
         _report(session, {"done": 0, "total": None})
-        task = asyncio.create_task(self._run(session), context=contextvars.Context())
+        task = asyncio.create_task(self._run(session), context=detached())
         self._tasks[session.visitor, session.id] = task
 
     async def _run(self, session: StudySession) -> None:

@@ -1,7 +1,9 @@
 """Keeping work off the event loop, and sharing a few cores fairly among many visitors.
 
-A search needs one of the scheduler's slots. The next free slot goes to the waiting visitor who has
-had the least time (start-time fair queuing), so a quick reply overtakes an endless analysis.
+A search needs one of the scheduler's slots, which are shared by start-time fair queuing on two
+levels. The next free slot goes to the *flow* that has had the least time, and within that flow to
+the visitor who has. Each client has two flows, one for bots' quick replies and one for all else. So
+more cookies bring a client no more time, and a reply overtakes an endless analysis.
 """
 
 import asyncio
@@ -9,27 +11,61 @@ import contextvars
 import math
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
-from typing import TypeVar
+from contextlib import ExitStack, suppress
+from typing import Any, NamedTuple, TypeVar
+
+from plyforge.jit import compile_listener
+from plyforge.web.pacing import Share
+from plyforge.web.quotas import asker
 
 T = TypeVar("T")
 
 # Without a cap, a minute on an idle server would be held against a visitor once it was busy.
 _MAX_CHARGE_SECONDS = 1.0
+_QUICK_SECONDS = 0.5
+_RECENT_SECONDS = 5.0
 
 thread_quota = contextvars.ContextVar[asyncio.Semaphore]("quota")
 """One tab's threads. A thread cannot be cancelled, so it counts until it ends."""
+thread_shares = contextvars.ContextVar[Sequence[Share]]("shares", default=())
+"""Those that pace a request's threads, and are charged for them."""
 
 
 async def in_thread(work: Callable[[], T]) -> T:
     """Do work on a new thread. In a shared executor, a compile would hold up everybody else."""
-    quota = thread_quota.get(asyncio.Semaphore())
-    await quota.acquire()
-    job = _start_thread(work)
+    quota, shares = thread_quota.get(asyncio.Semaphore()), thread_shares.get()
+    with ExitStack() as if_cancelled:
+        await quota.acquire()
+        if_cancelled.callback(quota.release)
+        for share in shares:
+            await share.enter()
+            if_cancelled.callback(share.leave)
+        if_cancelled.pop_all()
+    job: asyncio.Future[Any] = _start_thread(lambda: _charging(shares, work))
     job.add_done_callback(lambda _: quota.release())
-    return await shielded(job)
+    for share in shares:
+        share.hold(job)
+    result: T = await shielded(job)
+    return result
+
+
+def _charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
+    """Work that compiles is free, since what it makes serves everyone."""
+    listener, compiled = compile_listener.get(), []
+
+    def listen(subject: str) -> None:
+        compiled.append(subject)
+        if listener:
+            listener(subject)
+
+    compile_listener.set(listen)
+    try:
+        return work()
+    finally:
+        for share in () if compiled else shares:
+            share.charge(time.thread_time())
 
 
 def shielded(work: Awaitable[T]) -> asyncio.Future[T]:
@@ -53,13 +89,45 @@ def _start_thread(work: Callable[[], T]) -> asyncio.Future[T]:
     return asyncio.wrap_future(future)
 
 
+class _Flow(NamedTuple):
+    client: str
+    is_quick: bool
+
+
+class _FairQueue:
+    """The seconds charged to each of some rivals. A newcomer starts at the virtual clock."""
+
+    def __init__(self) -> None:
+        self._times: dict[Hashable, float] = {}
+        self._clock = 0.0
+
+    def time_of(self, rival: Hashable) -> float:
+        return self._times.get(rival, self._clock)
+
+    def serve(self, rival: Hashable) -> None:
+        self._clock = self.time_of(rival)
+        self._times = {other: used for other, used in self._times.items() if used > self._clock}
+
+    def charge(self, rival: Hashable, seconds: float) -> None:
+        self._times[rival] = self.time_of(rival) + min(seconds, _MAX_CHARGE_SECONDS)
+
+
+class _Backlog:
+    """The jobs of one flow that wait for a slot, and when it last wanted one."""
+
+    def __init__(self) -> None:
+        self.tickets: list[SearchTicket] = []
+        self.visitors = _FairQueue()
+        self.asked = time.monotonic()
+
+
 class SearchTicket:
     """One job's request for a slot. Its search must end soon after `stop` is set."""
 
     def __init__(
-        self, scheduler: "Scheduler", visitor: str, time_slice: float, is_slow: bool
+        self, scheduler: "Scheduler", visitor: str, flow: _Flow, time_slice: float, is_slow: bool
     ) -> None:
-        self.visitor, self.time_slice, self.is_slow = visitor, time_slice, is_slow
+        self.visitor, self.flow, self.time_slice, self.is_slow = visitor, flow, time_slice, is_slow
         self.stop = threading.Event()
         self.started = 0.0
         self.granted = asyncio.Event()
@@ -75,10 +143,13 @@ class Scheduler:
     def __init__(self, slots: int) -> None:
         self.slots = slots
         self.running: list[SearchTicket] = []
-        self.waiting: list[SearchTicket] = []
-        # The seconds charged to each visitor. A newcomer starts at the virtual clock.
-        self._virtual_times: dict[str, float] = {}
-        self._virtual_clock = 0.0
+        self._backlogs: dict[_Flow, _Backlog] = {}
+        self._flows = _FairQueue()
+        self._usual_seconds: dict[Hashable, float] = {}
+
+    @property
+    def waiting(self) -> list[SearchTicket]:
+        return [ticket for backlog in self._backlogs.values() for ticket in backlog.tickets]
 
     async def run(
         self,
@@ -87,23 +158,32 @@ class Scheduler:
         time_slice: float = math.inf,
         *,
         is_slow: bool = False,
+        kind: Hashable = None,
     ) -> T:
         """Wait for a slot, and work on a thread. Cancelling this stops the work.
 
         It is also preempted if another job is waiting once it has run for `time_slice` seconds.
-        Jobs that are slow to yield never hold all of several slots.
+        Jobs that are slow to yield never hold all of several slots. A job counts as quick if the
+        others of its `kind` have been.
         """
-        ticket = SearchTicket(self, visitor, time_slice, is_slow=is_slow)
+        is_quick = self._usual_seconds.get(kind, math.inf) < _QUICK_SECONDS
+        ticket = SearchTicket(
+            self, visitor, _Flow(asker.get().client, is_quick), time_slice, is_slow
+        )
         job = None
         try:
             await self._acquire(ticket)
             job = _start_thread(lambda: work(ticket))
             job.add_done_callback(lambda _: self._release(ticket))
-            return await shielded(job)
+            result = await shielded(job)
         finally:
             ticket.stop.set()
-            if job is None or ticket in self.waiting:
+            if job is None or not ticket.granted.is_set():
                 self._release(ticket)
+        if kind is not None:
+            seconds = time.monotonic() - ticket.started
+            self._usual_seconds[kind] = (3 * self._usual_seconds.get(kind, seconds) + seconds) / 4
+        return result
 
     async def drain(self) -> None:
         """Stop every search, and wait until each has ended."""
@@ -119,13 +199,15 @@ class Scheduler:
 
     async def _acquire(self, ticket: SearchTicket) -> None:
         ticket.granted.clear()
-        self.waiting.append(ticket)
+        backlog = self._backlogs.setdefault(ticket.flow, _Backlog())
+        backlog.tickets.append(ticket)
+        backlog.asked = time.monotonic()
         self._dispatch()
         await ticket.granted.wait()
 
     def _release(self, ticket: SearchTicket) -> None:
-        if ticket in self.waiting:
-            self.waiting.remove(ticket)
+        if not ticket.granted.is_set():
+            self._backlogs[ticket.flow].tickets.remove(ticket)
             ticket.granted.set()
         self._charge(ticket)
         self._dispatch()
@@ -133,17 +215,17 @@ class Scheduler:
     def _charge(self, ticket: SearchTicket) -> None:
         if ticket in self.running:
             self.running.remove(ticket)
-            used = self._virtual_times.get(ticket.visitor, self._virtual_clock)
-            charge = min(time.monotonic() - ticket.started, _MAX_CHARGE_SECONDS)
-            self._virtual_times[ticket.visitor] = used + charge
+            seconds = time.monotonic() - ticket.started
+            self._flows.charge(ticket.flow, seconds)
+            self._backlogs[ticket.flow].visitors.charge(ticket.visitor, seconds)
 
     def _dispatch(self) -> None:
-        while len(self.running) < self.slots and (eligible := self._eligible()):
-            ticket = min(eligible, key=self._priority)
-            self.waiting.remove(ticket)
-            times = self._virtual_times
-            now = self._virtual_clock = times.get(ticket.visitor, self._virtual_clock)
-            self._virtual_times = {name: used for name, used in times.items() if used > now}
+        self._forget_idle_flows()
+        while len(self.running) < self.slots and (ticket := self._next()):
+            backlog = self._backlogs[ticket.flow]
+            backlog.tickets.remove(ticket)
+            backlog.visitors.serve(ticket.visitor)
+            self._flows.serve(ticket.flow)
             self.running.append(ticket)
             ticket.started = time.monotonic()
             ticket.granted.set()
@@ -151,18 +233,46 @@ class Scheduler:
                 asyncio.get_running_loop().call_later(ticket.time_slice + 0.01, self._preempt)
         self._preempt()
 
-    def _eligible(self) -> list[SearchTicket]:
+    def _forget_idle_flows(self) -> None:
+        busy, since = {t.flow for t in self.running}, time.monotonic() - _RECENT_SECONDS
+        self._backlogs = {
+            flow: backlog
+            for flow, backlog in self._backlogs.items()
+            if backlog.tickets or flow in busy or backlog.asked > since
+        }
+
+    def _next(self) -> SearchTicket | None:
+        def precedence(flow: _Flow) -> tuple[int, float]:
+            return self._held_by(flow), self._flows.time_of(flow)
+
+        for flow in sorted(filter(self._has_room, self._backlogs), key=precedence):
+            if eligible := self._eligible(flow):
+                return min(eligible, key=self._priority)
+        return None
+
+    def _held_by(self, flow: _Flow) -> int:
+        return sum(ticket.flow == flow for ticket in self.running)
+
+    def _has_room(self, flow: _Flow) -> bool:
+        """While others are about, one client's long jobs leave them one of several slots."""
+        is_alone = len(self._backlogs) == 1
+        return flow.is_quick or is_alone or self._held_by(flow) < max(self.slots - 1, 1)
+
+    def _eligible(self, flow: _Flow) -> list[SearchTicket]:
         has_room = sum(ticket.is_slow for ticket in self.running) < max(self.slots - 1, 1)
-        return [ticket for ticket in self.waiting if has_room or not ticket.is_slow]
+        return [ticket for ticket in self._backlogs[flow].tickets if has_room or not ticket.is_slow]
 
     def _priority(self, ticket: SearchTicket) -> tuple[int, float]:
         held = sum(other.visitor == ticket.visitor for other in self.running)
-        return held, self._virtual_times.get(ticket.visitor, self._virtual_clock)
+        return held, self._backlogs[ticket.flow].visitors.time_of(ticket.visitor)
 
     def _preempt(self) -> None:
-        """Stop as many overdue jobs as there are jobs waiting."""
+        """Stop an overdue job for each that waits. A flow with no room can stop only its own."""
         now = time.monotonic()
         overdue = [t for t in self.running if t.stop.is_set() or now - t.started >= t.time_slice]
         overdue.sort(key=lambda ticket: (not ticket.stop.is_set(), ticket.time_slice))
-        for ticket in overdue[: len(self._eligible())]:
-            ticket.stop.set()
+        for flow in self._backlogs if overdue else ():
+            rivals = [t for t in overdue if t.flow == flow or self._has_room(flow)]
+            for ticket in rivals[: len(self._eligible(flow))]:
+                ticket.stop.set()
+                overdue.remove(ticket)

@@ -7,8 +7,8 @@ import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Iterable, Mapping
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -27,6 +27,7 @@ from plyforge.web.store import DocumentStore
 
 _USUAL_PORTS = range(8000, 8020)
 _SHORTEST_TOKEN = 8
+_SWITCH_SECONDS = 0.0005
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
 
 
@@ -74,9 +75,21 @@ def serve(
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=2,
         )
+        site.outside_url = _outside_url(listener)
         _announce(listener, token, browser)
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), _switching_threads_often():
             uvicorn.Server(config).run([listener])
+
+
+@contextmanager
+def _switching_threads_often() -> Iterator[None]:
+    """After each read and write, the event loop must wait for a busy thread to be switched out."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def _folders(given: Iterable[StrPath]) -> list[Path]:
@@ -105,6 +118,11 @@ def _listener(host: str, port: int | None) -> socket.socket:
             break
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # connections inherit it
     return listener
+
+
+def _outside_url(listener: socket.socket) -> str | None:
+    host, port = listener.getsockname()[:2]
+    return None if is_loopback(host) else f"http://{socket.gethostname()}:{port}"
 
 
 def _announce(listener: socket.socket, token: str | None, browser: bool) -> None:

@@ -1,12 +1,11 @@
 """A game that somebody has open: it saves each change, runs the clock and lets the bots move.
 
 Nothing happens in a session that nobody follows, so leaving stops both the search and the clock.
+Only in a game by link does the clock run on, and its flag is seen to have fallen at the next visit.
 """
 
 import asyncio
-import contextvars
 import time
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Protocol
 
@@ -16,11 +15,13 @@ from plyforge.core.limits import Limits
 from plyforge.errors import InputError
 from plyforge.jit import compile_listener
 from plyforge.players.books.library import opening_name
-from plyforge.web import limits, views
+from plyforge.web import invitations, limits, views
 from plyforge.web.casual_game import CasualGame
 from plyforge.web.documents import Json
+from plyforge.web.invitations import Step
 from plyforge.web.library import Library, find_player
 from plyforge.web.players import PlayerPool
+from plyforge.web.quotas import asker, detached
 from plyforge.web.scheduler import Scheduler, SearchTicket, in_thread
 from plyforge.web.store import DocumentStore
 
@@ -31,6 +32,8 @@ _EXHIBITION_SECONDS = 0.7  # between two bots' moves, so that the eye can follow
 
 class Follower(Protocol):
     """The call through which one tab follows a game."""
+
+    visitor: str
 
     def send(self, update: object) -> None: ...
     def send_compiling(self, subject: str) -> None: ...
@@ -43,71 +46,115 @@ class Services(Protocol):
     store: DocumentStore
     scheduler: Scheduler
     players: PlayerPool
+    running_clocks: dict[str, float]
 
 
 class GameSession:
-    def __init__(self, site: Services, visitor: str, id: str, game: CasualGame) -> None:
+    def __init__(self, site: Services, id: str, game: CasualGame) -> None:
         """This draws the board, which may compile: call it off the event loop."""
-        self._site, self.visitor, self.id = site, visitor, id
+        self._site, self.id = site, id
         self.game, self._game_view = game, _game_view(game)
-        self.is_paused = self.is_deleted = False
-        self._followers: list[Follower] = []
+        self.is_deleted = False
+        self._followers: dict[Follower, str] = {}  # each with the key that it came by
         self._change_lock = asyncio.Lock()
         self._turn_task: asyncio.Task[None] | None = None
-        self._clock_started: float | None = None
         self._error: str | None = None
 
-    async def follow(self, call: Follower) -> None:
+    async def follow(self, call: Follower, key: str) -> None:
         """Send the game now and after every change, until the call is cancelled."""
-        self._followers.append(call)
+        self._followers[call] = key
         try:
             if self._turn_task is None or self._error:
                 self._restart()
-            call.send(self.view())
+            else:
+                self._publish()
             await asyncio.Event().wait()
         finally:
-            self._followers.remove(call)
-            if not self._followers:
+            del self._followers[call]
+            if self._followers:
+                self._publish()
+            else:
                 self._stop()
 
-    def pause(self, is_paused: bool) -> None:
-        self._stop()
-        self.is_paused = is_paused
-        self._restart()
+    async def pause(self, is_paused: bool) -> None:
+        if self.game.is_linked:
+            raise InputError("a game by link cannot be paused")
+        async with self._change_lock:
+            self._stop()
+            try:
+                self._commit(replace(self.game, is_paused=is_paused))
+            finally:
+                self._restart()
 
     def delete(self) -> None:
         self.is_deleted = True
         self._stop()
+        self._site.running_clocks.pop(self.id, None)
 
-    async def change(self, step: Callable[[CasualGame], CasualGame]) -> None:
-        """Apply a step, which may refuse. Nobody sees its result until that is saved."""
+    async def change(self, step: Step, on_saving: Step = lambda game: game) -> None:
+        """Apply a step, which may refuse. Nobody sees its result until that is saved.
+
+        `on_saving` is a further step that may use the store, in the same transaction.
+        """
         async with self._change_lock:
             before = self.game
 
-            def work() -> tuple[CasualGame, Json]:
+            def work() -> tuple[CasualGame, Json | None]:
                 after = step(before)
-                return after, _game_view(after)
+                is_same_turn = after.state is before.state and after.phase == before.phase
+                return after, None if is_same_turn else _game_view(after)
 
             after, game_view = await in_thread(work)
-            self._save(after)
-            self.game, self._game_view, self._clock_started = after, game_view, None
-            self.is_paused = False
-            self._restart()
+            self._commit(after, on_saving)
+            if game_view is None:  # as after an offer, which disturbs no clock
+                self._publish()
+            else:
+                self._game_view = game_view
+                self._site.running_clocks.pop(self.id, None)
+                self._restart()
 
     @property
     def elapsed(self) -> float:
         """The seconds that the mover has used on this move."""
-        running = 0.0 if self._clock_started is None else time.monotonic() - self._clock_started
-        return self.game.elapsed + running
+        now = time.monotonic()
+        return self.game.elapsed + now - self._site.running_clocks.get(self.id, now)
 
-    def view(self) -> Json:
+    def _commit(self, game: CasualGame, on_saving: Step = lambda game: game) -> None:
+        if self.is_deleted:
+            raise InputError("this game has been deleted")
+        with self._site.store.transaction():
+            game = on_saving(game)
+            self._site.store.save(self.id, game.summary(), game.to_json())
+        self.game = game
+
+    def _publish(self) -> None:
         game = self.game
-        return self._game_view | {
+        is_stopped = game.is_paused or self._error is not None
+        visitors = {follower.visitor for follower in self._followers}
+        present = [side for side in SIDES if game.players[side].owner in visitors]
+        view = self._game_view | {
             "id": self.id,
             "clocks": self._clocks(),
-            "paused": self.is_paused,
+            "paused": game.is_paused and game.mover is not None,
             "fault": self._error,
-            "thinking": game.bot_to_move is not None and not (self.is_paused or self._error),
+            "thinking": game.bot_to_move is not None and not is_stopped,
+            "offer": game.offer and asdict(game.offer),
+            "linked": game.is_linked,
+            "present": present,
+            "watchers": len(visitors) - len(present) if game.is_linked else 0,
+        }
+        for follower, key in self._followers.items():
+            follower.send(view | self._role(follower.visitor, key))
+
+    def _role(self, visitor: str, key: str) -> Json:
+        """The part of the view that depends on who looks. Only a player gets the game's keys."""
+        game = self.game
+        sides = invitations.sides_of(game, visitor)
+        return {
+            "mine": sides,
+            "mayJoin": invitations.may_join(game, visitor, key),
+            "links": invitations.links(game, self.id) if sides else None,
+            "rematch": game.rematch if sides else None,
         }
 
     def _clocks(self) -> Json | None:
@@ -118,37 +165,27 @@ class GameSession:
             "remaining": {side: clock and clock.remaining for side, clock in clocks.items()},
             "byoyomi": self.game.control.byoyomi,
             "thought": self.elapsed,
-            "running": self._clock_started is not None,
+            "running": self.id in self._site.running_clocks,
         }
 
-    def _save(self, game: CasualGame) -> None:
-        if self.is_deleted:
-            raise InputError("this game has been deleted")
-        self._site.store.save(self.id, game.summary(), game.to_json())
-
-    def _publish(self) -> None:
-        view = self.view()
-        for follower in self._followers:
-            follower.send(view)
-
     def _stop(self) -> None:
-        """Stop the search and the clock. A person's time so far stays used."""
-        if self._turn_task is not None:
+        """Stop the search, and the clock of a game at one screen. A person's time stays used."""
+        if self._turn_task is not None and self._turn_task is not asyncio.current_task():
             self._turn_task.cancel()
-        is_charged = self._clock_started is not None and self.game.bot_to_move is None
-        elapsed, self._turn_task, self._clock_started = self.elapsed, None, None
-        if is_charged and not self.is_deleted:
-            self.game = replace(self.game, elapsed=elapsed)
-            self._save(self.game)
+        self._turn_task, elapsed = None, self.elapsed
+        if self.game.is_linked or self._site.running_clocks.pop(self.id, None) is None:
+            return
+        if self.game.bot_to_move is None and not self.is_deleted:
+            self._commit(replace(self.game, elapsed=elapsed))
 
     def _restart(self) -> None:
-        if self._turn_task not in (None, asyncio.current_task()):
-            self._stop()
-        self._turn_task = self._error = None
-        if self._followers and self.game.phase == "playing" and not self.is_paused:
-            if self.game.is_timed and self.game.bot_to_move is None:
-                self._clock_started = time.monotonic()
-            self._turn_task = asyncio.create_task(self._run_turn(), context=contextvars.Context())
+        self._stop()
+        self._error, game = None, self.game
+        is_on = game.mover is not None and not game.is_paused
+        if is_on and game.is_timed and not game.bot_to_move and (self._followers or game.is_linked):
+            self._site.running_clocks.setdefault(self.id, time.monotonic())
+        if is_on and self._followers:
+            self._turn_task = asyncio.create_task(self._run_turn(), context=detached())
         self._publish()
 
     async def _run_turn(self) -> None:
@@ -162,7 +199,8 @@ class GameSession:
                 await asyncio.sleep(game.time_left - self.elapsed)
                 await self.change(lambda now: now.lost(now.state.to_move, "time"))
         except Exception as error:
-            self._error, self._clock_started = views.error_message(error), None
+            self._error = views.error_message(error)
+            self._site.running_clocks.pop(self.id, None)
             self._publish()
 
     def _send_compiling(self, subject: str) -> None:
@@ -188,8 +226,9 @@ class GameSession:
                 )
                 return found, time.monotonic() - started
 
-        found, spent = await site.scheduler.run(self.visitor, think, _TIME_SLICE)
-        self._clock_started = None
+        visitor, kind = asker.get().visitor, (state.game, bot.spec)
+        found, spent = await site.scheduler.run(visitor, think, _TIME_SLICE, kind=kind)
+        site.running_clocks.pop(self.id, None)
         if not game.human_sides:
             await asyncio.sleep(_EXHIBITION_SECONDS - spent)
         if found.resign:
@@ -200,7 +239,7 @@ class GameSession:
     def _start_clock(self, turn_task: asyncio.Task[None] | None) -> None:
         """A bot's clock runs only while it searches, and not while it waits or compiles."""
         if self._turn_task is turn_task:
-            self._clock_started = time.monotonic()
+            self._site.running_clocks[self.id] = time.monotonic()
             self._publish()
 
 
@@ -213,11 +252,17 @@ def _game_view(game: CasualGame) -> Json:
         "points": state.point_totals(),
         "question": state.count_question(),
         "earlier": len(game.start.moves),
-        "seats": {side: asdict(player) for side, player in game.players.items()},
+        "seats": {
+            side: {"name": seat.name, "bot": seat.bot} for side, seat in game.players.items()
+        },
         "moves": game.rows,
         "scene": views.scene(state),
         "opening": opening_name(state),
         "phase": game.phase,
+        "mover": game.mover,
+        "open": game.open_seat,
+        "stamp": game.stamp,
+        "canRedo": bool(game.taken_back),
         "outcome": views.outcome(state.game, game.ending or state.outcome),
         "control": str(game.control) if game.control.base is not None else None,
     }

@@ -2,15 +2,18 @@
 
 import functools
 import weakref
-from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from plyforge.errors import InputError
 from plyforge.web.casual_game import CasualGame
 from plyforge.web.collections.indexer import Indexer
 from plyforge.web.collections.store import CollectionStore
 from plyforge.web.documents import Json
+from plyforge.web.invitations import abandoned
 from plyforge.web.library import Library
+from plyforge.web.pacing import Pacer
 from plyforge.web.players import PlayerPool
 from plyforge.web.reviews import ReviewQueue
 from plyforge.web.scheduler import Scheduler, in_thread
@@ -18,6 +21,7 @@ from plyforge.web.session import GameSession
 from plyforge.web.store import DocumentStore
 from plyforge.web.studies import OpenStudies
 from plyforge.web.study import Study
+from plyforge.web.tabs import OpenTabs
 from plyforge.web.watched import checkpoints_for
 
 
@@ -31,35 +35,44 @@ class Site:
         library.checkpoint_players = functools.partial(checkpoints_for, folders)
         self.scheduler = Scheduler(searches)
         self.players = PlayerPool(capacity=4 * searches + 4)
-        self.tabs: Counter[str] = Counter()
+        self.tabs = OpenTabs()
+        self.visitors, self.clients = Pacer(), Pacer()
+        self.outside_url: str | None = None
+        """The address by which other machines can reach the server, if it is known."""
+        self.running_clocks: dict[str, float] = {}
+        """When each game's running clock was started, by `time.monotonic`."""
         self.collections = CollectionStore(store.path, library.own_games)
         self.indexer = Indexer(self.collections, library)
         self.studies = OpenStudies(store, library)
         self.reviews = ReviewQueue(store, library, self.studies, self.scheduler, self.players)
-        # A session lasts as long as a call holds it, so all of a visitor's tabs share one.
-        self._sessions = weakref.WeakValueDictionary[tuple[str, str], GameSession]()
+        # A session lasts as long as a call holds it, so all the tabs on a game share one.
+        self._sessions = weakref.WeakValueDictionary[str, GameSession]()
 
-    async def session(self, visitor: str, id: str) -> GameSession:
+    async def session(self, id: str) -> GameSession:
+        """A game, whoever asks: it is for the caller to check that they may."""
+
         def open_session(saved: Json) -> GameSession:
-            return GameSession(self, visitor, id, CasualGame.from_json(saved, self.library))
+            return GameSession(self, id, CasualGame.from_json(saved, self.library))
 
-        self.store.kind_of(visitor, id)
-        while (session := self._sessions.get((visitor, id))) is None:
+        while (session := self._sessions.get(id)) is None:
             saved = self.store.load(id, "game")
             loaded = await in_thread(functools.partial(open_session, saved))
             if self.store.load(id, "game") == saved:  # no other call has moved meanwhile
-                return self._sessions.setdefault((visitor, id), loaded)
+                return self._sessions.setdefault(id, loaded)
         return session
 
     async def study(self, visitor: str, id: str) -> Study:
         return await self.studies.session(visitor, id).current()
 
-    def delete(self, visitor: str, id: str) -> None:
-        if session := self._sessions.pop((visitor, id), None):
-            session.delete()
+    async def delete(self, visitor: str, id: str) -> None:
+        """To delete a game that a friend by link is still playing is to resign it."""
+        with suppress(InputError):  # as it may be no game, or damaged, or over
+            if self.store.is_member(visitor, id) and self.store.load(id, "game").get("invitation"):
+                await (await self.session(id)).change(lambda game: abandoned(game, visitor))
         self.reviews.cancel(visitor, id)
         self.studies.forget(visitor, id)
-        self.store.delete(visitor, id)
+        if self.store.delete(visitor, id) and (session := self._sessions.pop(id, None)):
+            session.delete()
 
     def close(self) -> None:
         self.indexer.close()

@@ -16,6 +16,7 @@ from plyforge.databases import Database, Schema, result_code
 from plyforge.errors import InputError, PlyforgeError
 from plyforge.web import limits
 from plyforge.web.documents import Json, Kind, Part, document_in
+from plyforge.web.quotas import Quota
 
 _NOUNS = {"game": "game", "study": "analysis", "tree": "analysis"}
 _FAILED = "the server's database failed: {cause}"  # visitors see it, so it has no path
@@ -64,6 +65,9 @@ _SCHEMA = Schema(
 )
 _OF_VISITOR = "FROM members JOIN items USING (id) WHERE visitor = ?"
 _THE_MEMBER = "WHERE visitor = ? AND id = ?"
+_THE_PART = f"{_THE_MEMBER} AND name = ?"
+_ROW_BYTES = 400  # about what an item takes besides its summary and body
+_OVER_QUOTA = "you have used your share of the server's database; delete something on the home page"
 _NO_SUCH_ITEM = "you have no such game or analysis; it may have been deleted"
 
 
@@ -106,8 +110,18 @@ class DocumentStore:
         self._db.use_wal()
         self._db.execute("BEGIN EXCLUSIVE")  # the lock is kept from here on
         self._db.execute("COMMIT")
-        pages = limits.DATABASE_BYTES // self._db.value("PRAGMA page_size")
-        self._db.execute(f"PRAGMA max_page_count = {pages}")
+        page = self._db.value("PRAGMA page_size")
+        self._db.execute(f"PRAGMA max_page_count = {limits.DATABASE_BYTES // page}")
+        used = self._db.value("PRAGMA page_count") - self._db.value("PRAGMA freelist_count")
+        free = limits.DATABASE_BYTES - used * page
+        # Games have room of their own, which no upload can take. A move is never refused for room.
+        self._game_room, self._other_room = (
+            Quota(free // 4, _OVER_QUOTA),
+            Quota(3 * free // 4, _OVER_QUOTA),
+        )
+
+    def _room_for(self, kind: Kind) -> Quota:
+        return self._game_room if kind == "game" else self._other_room
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -137,7 +151,9 @@ class DocumentStore:
                 self._drop_old_drafts(visitor)
             else:
                 self.require_room(visitor, kind)
-            row = (id, kind, visitor, now, now, json.dumps(summary), json.dumps(body))
+            texts = json.dumps(summary), json.dumps(body)
+            self._room_for(kind).take(_ROW_BYTES + sum(map(len, texts)))
+            row = (id, kind, visitor, now, now, *texts)
             self._db.execute("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
             self._db.execute("INSERT INTO members VALUES (?, ?, NULL, ?)", visitor, id, is_draft)
         return id
@@ -231,28 +247,37 @@ class DocumentStore:
     def delete(self, visitor: str, id: str) -> bool:
         """Take an item off a visitor's list. Returns whether it has gone, with its last member."""
         with self.transaction():
+            self._other_room.take(-self._size_of_parts(_THE_MEMBER, visitor, id))
             self._db.execute(f"DELETE FROM parts {_THE_MEMBER}", visitor, id)
             self._db.execute(f"DELETE FROM members {_THE_MEMBER}", visitor, id)
             is_gone = not self.members_of(id)
             if is_gone:
+                query = "SELECT kind, length(summary) + length(body) FROM items WHERE id = ?"
+                for kind, size in self._db.execute(query, id):
+                    self._room_for(kind).take(-_ROW_BYTES - size)
                 self._db.execute("DELETE FROM items WHERE id = ?", id)
         return is_gone
 
     # Parts
 
     def find_part(self, visitor: str, id: str, name: Part) -> Json | None:
-        query = f"SELECT body FROM parts {_THE_MEMBER} AND name = ?"
+        query = f"SELECT body FROM parts {_THE_PART}"
         body = self._db.value(query, visitor, id, name)
         return None if body is None else _checked(body, name)
 
     def save_part(self, visitor: str, id: str, name: Part, body: Json) -> None:
         """Refuses an item that was deleted meanwhile."""
         self.kind_of(visitor, id)
-        row = (visitor, id, name, json.dumps(body))
+        row = (visitor, id, name, text := json.dumps(body))
+        self._other_room.take(len(text) - self._size_of_parts(_THE_PART, visitor, id, name))
         self._db.execute("REPLACE INTO parts VALUES (?, ?, ?, ?)", *row)
 
     def delete_part(self, visitor: str, id: str, name: Part) -> None:
-        self._db.execute(f"DELETE FROM parts {_THE_MEMBER} AND name = ?", visitor, id, name)
+        self._other_room.take(-self._size_of_parts(_THE_PART, visitor, id, name))
+        self._db.execute(f"DELETE FROM parts {_THE_PART}", visitor, id, name)
+
+    def _size_of_parts(self, condition: str, *values: str) -> int:
+        return int(self._db.value(f"SELECT total(length(body)) FROM parts {condition}", *values))
 
     def holders_of(self, name: Part) -> list[tuple[str, str]]:
         """The visitor and the item of every part with this name, the oldest first."""

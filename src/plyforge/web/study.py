@@ -62,7 +62,7 @@ def opened_body(record: GameRecord) -> Json:
 
 
 def opened_source(body: Json, library: Library) -> StudySource:
-    game = library.game(body["game"], body["options"])
+    game = library.game(body["game"], body["options"], is_saved=True)
     # Every option was saved, and a default must not pass for a choice of rules or komi.
     record = next(parse_records(body["record"], catalog.game(game.spec, **game.display)))
     if record.game.display != game.display:  # the format of its saving does not choose
@@ -72,6 +72,7 @@ def opened_source(body: Json, library: Library) -> StudySource:
 
 def played_source(body: Json, library: Library) -> StudySource:
     game = CasualGame.from_json(body, library)
+    game.require_no_rival()
     source = StudySource.of(game.record(), is_played=True, notices=[])
     return source if game.ending else replace(source, result=None)  # a count is only proposed
 

@@ -60,5 +60,6 @@ def word_for(outcome: Outcome | None, to_move: Side) -> str:
         return BREAK
     meant = {word: outcome_of(word, to_move) for word in ENDINGS}
     fitting = [word for word, stated in meant.items() if stated and stated.winner == outcome.winner]
-    reason = "illegal-move" if outcome.reason in ("perpetual-check", "forfeit") else outcome.reason
+    nearest = {"perpetual-check": "illegal-move", "forfeit": "illegal-move", "agreement": "draw"}
+    reason = nearest.get(outcome.reason, outcome.reason)
     return next((word for word in fitting if ENDINGS[word].reason == reason), fitting[0])

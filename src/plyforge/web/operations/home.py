@@ -12,11 +12,14 @@ from plyforge.web.matching import matches
 from plyforge.web.scheduler import in_thread
 
 
-@operation("catalog")
+@operation("catalog", for_guests=True)
 async def catalog(call: RpcCall) -> Json:
     library = call.site.library
+    keys = [] if call.is_guest else library.keys
     return {
-        "games": await in_thread(lambda: [library.describe(key) for key in library.keys]),
+        "games": await in_thread(lambda: [library.describe(key) for key in keys]),
+        "isGuest": call.is_guest,
+        "outsideUrl": call.site.outside_url,
         "defaultGame": BY_POPULARITY[0],
         "uploadBytes": limits.UPLOAD_BYTES,
     }
@@ -61,4 +64,4 @@ def cleaned_title(title: str) -> str | None:
 
 @operation("saved.delete")
 async def delete(call: RpcCall, *, id: str) -> None:
-    call.site.delete(call.visitor, id)
+    await call.site.delete(call.visitor, id)

@@ -37,11 +37,16 @@ async function showScreen() {
   const links = Object.entries(MENU).map(([label, href]) =>
     h("a", { href, "aria-current": label === screen.menu && "page" }, label),
   );
-  fill(nav, links);
+  const { isGuest } = app.now.catalog;
+  fill(nav, isGuest ? [] : links);
   document.title = `${screen.menu} · plyforge`;
   const root = h("div", { class: "screen" });
   fill(main, root).focus({ preventScroll: true });
   scrollTo(0, 0);
+  if (isGuest && name !== "play") {
+    fill(root, (await import("./parts/invitation.js")).guestNotice());
+    return;
+  }
   try {
     await (await screen.load()).mount(root, path, signal);
   } catch (error) {

@@ -2,8 +2,14 @@
 
 import { app } from "./state.js";
 
-const REFUSED = 1008;
+/** The closing codes that come with a reason for the visitor. */
+const REFUSED = [1008, 1013];
 const SLOW_MS = 1500;
+const HEARTBEAT_MS = 5000;
+/** After so many heartbeats with no word from the server, the line is taken for dead. */
+const SILENT_BEATS = 5;
+/** With more than this still to go out, silence only means that an upload is slow. */
+const MAX_UNSENT_BYTES = 10_000;
 const LOST = "The connection to the server is lost. Trying again…";
 
 /**
@@ -29,6 +35,7 @@ const pending = new Map();
 let socket = null;
 let lastId = 0;
 let failures = 0;
+let silence = 0;
 
 /**
  * @param {string} op
@@ -99,9 +106,10 @@ function receive(event) {
   }
 }
 
-/** @param {CloseEvent} event */
-function lose(event) {
-  app.set({ outage: event.code === REFUSED ? event.reason : LOST });
+/** @param {string} reason */
+function lose(reason) {
+  socket = null;
+  app.set({ outage: reason });
   for (const [id, waiting] of pending) {
     if (!waiting.repeatable) finish(id)?.reject(new Refusal("The connection was lost."));
   }
@@ -115,15 +123,27 @@ async function checkToken() {
   if (response?.status === 401) location.reload();
 }
 
+/** A browser takes minutes to notice that a network has gone without a word. */
+function beat() {
+  if (!socket || socket.bufferedAmount > MAX_UNSENT_BYTES) return;
+  if (++silence < SILENT_BEATS) return silence > 1 ? send('{"ping":true}') : undefined;
+  socket.close();
+  lose(LOST);
+}
+setInterval(beat, HEARTBEAT_MS);
+
 export function connect() {
-  socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/socket`);
-  socket.addEventListener("open", () => {
+  const opened = new WebSocket(`${location.origin.replace(/^http/, "ws")}/socket`);
+  [socket, silence] = [opened, 0];
+  opened.addEventListener("open", () => {
     app.set({ outage: null });
     for (const waiting of pending.values()) send(waiting.text);
   });
-  socket.addEventListener("message", (event) => {
-    failures = 0;
+  opened.addEventListener("message", (event) => {
+    failures = silence = 0;
     receive(event);
   });
-  socket.addEventListener("close", lose);
+  opened.addEventListener("close", ({ code, reason }) => {
+    if (socket === opened) lose(REFUSED.includes(code) ? reason : LOST);
+  });
 }

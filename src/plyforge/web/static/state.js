@@ -49,6 +49,9 @@ export const app = new Store({
 const USUAL = {
   theme: /** @type {"light" | "dark" | null} */ (null),
   pieceSet: /** @type {"kanji" | "latin"} */ ("kanji"),
+  hasSound: true,
+  /** The visitor's, in games by link. */
+  name: "",
   engineOn: true,
   lines: 3,
   layers: ["candidates", "ownership"],

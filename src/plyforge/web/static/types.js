@@ -1,6 +1,6 @@
 // What the server sends. `web/views.py` and `web/operations/` make these.
 
-/** @import { Scene, Side } from "./board/types.js" */
+/** @import { Piece, Scene, Side } from "./board/types.js" */
 /** @import { Notes } from "./study.js" */
 
 /** @typedef {string | number | boolean} Value */
@@ -38,7 +38,7 @@
  */
 
 /** @typedef {Description & { about: string, cover: Cover | null, canSetUp: boolean, options: GameOption[], opponents: Bot[] }} Offer */
-/** @typedef {{ games: Offer[], defaultGame: string, uploadBytes: number }} Catalog */
+/** @typedef {{ games: Offer[], defaultGame: string, isGuest?: boolean, outsideUrl?: string | null, uploadBytes: number }} Catalog */
 
 /**
  * A saved game or analysis.
@@ -86,10 +86,22 @@
  * @property {string | null} question what keeps the proposed count from being sure
  * @property {number} earlier the moves that led to the position where the game began
  * @property {Record<Side, { name: string, bot: string | null }>} seats
- * @property {{ move: string, label: string, side: Side, number: number, isReply: boolean }[]} moves
+ * @property {{ move: string, label: string, side: Side, number: number, isReply: boolean, takes?: Piece[] }[]} moves
  * @property {Scene} scene
  * @property {string | null} opening
- * @property {"playing" | "counting" | "over"} phase
+ * @property {"waiting" | "playing" | "counting" | "over"} phase
+ * @property {Side | null} mover the side that the game waits for
+ * @property {Side[]} mine the sides that the visitor plays
+ * @property {string} stamp differs whenever the moves or the dead stones do
+ * @property {boolean} canRedo
+ * @property {boolean} linked whether it is a game by link, as all from here to `rematch` suppose
+ * @property {Side | null} open the seat that nobody has taken yet
+ * @property {boolean} mayJoin
+ * @property {{ seat: string | null, watch: string } | null} links the codes that a player may pass on
+ * @property {Side[]} present those whose players have it open
+ * @property {number} watchers
+ * @property {{ kind: "draw" | "undo" | "count" | "rematch", side: Side } | null} offer
+ * @property {string | null} rematch the id of the game that followed
  * @property {Outcome | null} outcome
  * @property {string | null} control
  * @property {Clocks | null} clocks

@@ -2,7 +2,11 @@
 
 /** @import { GameOption, Offer, Value } from "../types.js" */
 
-import { capitalised, field, h, select } from "../dom.js";
+import { capitalised, field, fill, h, select } from "../dom.js";
+import { refusalText } from "../notices.js";
+import { ask } from "../socket.js";
+
+const TYPING_MS = 400;
 
 /** @type {Record<string, string>} */
 const LABELS = {
@@ -56,6 +60,46 @@ export function optionFields(game, given = {}) {
     follow();
   }
   return Object.entries(controls).map(([name, element]) => field(labelOf(name), element));
+}
+
+/**
+ * Ask the server about the options whenever they change, since only the game knows which go
+ * together. Its refusal is shown, and stops the form. The fields that may be empty check themselves.
+ * @param {Offer} game
+ * @param {HTMLElement} fields those of `optionFields`
+ * @param {HTMLElement} fault
+ * @param {(offer: Offer) => void} [onOffer] gets what is on offer with the new options
+ */
+export function checkOptions(game, fields, fault, onOffer) {
+  const all = /** @type {HTMLInputElement[]} */ ([...fields.querySelectorAll("input, select")]);
+  const controls = all.filter((_, index) => !game.options[index].optional);
+  let [timer, latest] = [0, 0];
+
+  /** @param {string} refusal */
+  function refuse(refusal) {
+    fill(fault, refusal);
+    controls[0]?.setCustomValidity(refusal);
+  }
+
+  async function check() {
+    if (!controls.every((control) => control.validity.valid)) return;
+    const [asked, answers] = [latest, controls.map(({ name, value }) => [name, value])];
+    const options = optionsIn(Object.fromEntries(answers));
+    try {
+      const offer = await ask("catalog.game", { game: game.key, options });
+      if (asked === latest) onOffer?.(offer);
+    } catch (error) {
+      if (asked === latest) refuse(refusalText(error));
+    }
+  }
+
+  fields.addEventListener("input", () => {
+    refuse("");
+    latest++;
+    clearTimeout(timer);
+    timer = window.setTimeout(check, TYPING_MS);
+  });
+  check();
 }
 
 /** @param {HTMLFormElement} form */

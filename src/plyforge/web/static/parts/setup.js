@@ -1,15 +1,33 @@
 // The new-game dialog.
 
+/** @import { Side } from "../board/types.js" */
 /** @import { Bot, Offer, Value } from "../types.js" */
 
-import { field, fill, h, select } from "../dom.js";
+import { field, fill, h, select, singleClicks } from "../dom.js";
 import { dialog, refusalText } from "../notices.js";
-import { SIDES, sideName } from "../score.js";
+import { other, SIDES, sideName } from "../score.js";
 import { ask, call } from "../socket.js";
 import { preferences } from "../state.js";
-import { answersOf, optionFields, optionsIn } from "./options.js";
+import { nameField } from "./invitation.js";
+import { answersOf, checkOptions, optionFields, optionsIn } from "./options.js";
 
 const USUAL = { mode: "bot", bot: "level-3", rival: "level-5", side: "first", clock: "none" };
+const MODES = [
+  ["bot", "Computer"],
+  ["friend", "A friend"],
+  ["link", "By link"],
+  ["bots", "Two bots"],
+];
+/** The kind of clock, its minutes, and its seconds a move. */
+const CLOCK_PRESETS = [
+  ["increment", "1", "0"],
+  ["increment", "3", "2"],
+  ["increment", "5", "3"],
+  ["increment", "10", "5"],
+  ["increment", "15", "10"],
+  ["increment", "30", "0"],
+  ["byoyomi", "10", "30"],
+];
 
 /**
  * @typedef {object} Preset
@@ -41,18 +59,49 @@ function botChoices(bots) {
   return bots.map(({ key, name }) => [key, name + (notes[key] ?? "")]);
 }
 
-/** @param {Record<string, string>} given */
-function clockFields(given) {
-  const kinds = [
-    ["none", "No clock"],
-    ["increment", "Increment"],
-    ["byoyomi", "Byoyomi"],
-  ];
-  const number = { type: "number", min: 0, step: "any", required: true };
-  const minutes = h("input", { ...number, name: "minutes", max: 360, value: given.minutes ?? 10 });
-  const seconds = h("input", { ...number, name: "seconds", max: 600, value: given.seconds ?? 5 });
-  const amounts = [field("Minutes", minutes), field("Seconds a move", seconds)];
-  return [segments("Clock", "clock", kinds, given.clock), h("div", { class: "fields" }, amounts)];
+/** The clock's part of the form. */
+class ClockFields {
+  /** @param {Record<string, string>} given */
+  constructor(given) {
+    const kinds = [
+      ["none", "No clock"],
+      ["increment", "Increment"],
+      ["byoyomi", "Byoyomi"],
+    ];
+    const number = { type: "number", min: 0, step: 0.01, required: true };
+    const { clock, minutes = 10, seconds = 5 } = given;
+    this.minutes = h("input", { ...number, name: "minutes", max: 360, value: minutes });
+    this.seconds = h("input", { ...number, name: "seconds", max: 600, value: seconds });
+    this.kinds = segments("Clock", "clock", kinds, clock);
+    const amounts = [field("Minutes", this.minutes), field("Seconds a move", this.seconds)];
+    this.amounts = h("div", { class: "fields" }, amounts);
+    this.presets = CLOCK_PRESETS.map(([kind, minutes, seconds]) => {
+      const click = () => this.choose(kind, minutes, seconds);
+      const label = `${minutes}+${seconds}${kind === "byoyomi" ? " byoyomi" : ""}`;
+      return h("button", { type: "button", class: "chip", click }, label);
+    });
+    this.kinds.append(h("div", { class: "row presets" }, this.presets));
+  }
+
+  /** @param {string} kind @param {string} minutes @param {string} seconds */
+  choose(kind, minutes, seconds) {
+    [this.minutes.value, this.seconds.value] = [minutes, seconds];
+    for (const radio of this.kinds.querySelectorAll("input")) radio.checked = radio.value === kind;
+    this.show(kind);
+  }
+
+  /** @param {string} kind */
+  show(kind) {
+    const { minutes, seconds } = this;
+    // A hidden field that is invalid would stop the form with no word of why.
+    this.amounts.hidden = minutes.disabled = seconds.disabled = kind === "none";
+    const hasTime = Number(minutes.value) + Number(seconds.value) > 0;
+    minutes.setCustomValidity(hasTime ? "" : "A clock needs some minutes or some seconds.");
+    const chosen = [kind, minutes.value, seconds.value].join();
+    for (const [index, preset] of CLOCK_PRESETS.entries()) {
+      this.presets[index].ariaPressed = `${preset.join() === chosen}`;
+    }
+  }
 }
 
 /** @param {Offer} game @param {Record<string, string>} given */
@@ -66,12 +115,19 @@ function nameFields(game, given) {
 
 /** The arguments of `game.new`. @param {Record<string, string>} answers */
 function request({ mode, bot, rival, side, clock, minutes, seconds, ...rest }) {
-  const names = mode === "friend" ? { first: rest.first, second: rest.second } : null;
-  const mine = side === "random" ? SIDES[Math.round(Math.random())] : side;
+  const mine = side === "random" ? SIDES[Math.round(Math.random())] : /** @type {Side} */ (side);
   const againstBot = mine === "first" ? [null, bot] : [bot, null];
   const [first, second] = { bot: againstBot, bots: [bot, rival] }[mode] ?? [null, null];
-  const control = `${60 * Number(minutes)}+${Number(seconds)}${clock === "byoyomi" ? "b" : ""}`;
-  return { first, second, names, clock: clock === "none" ? null : control };
+  const named = { friend: { first: rest.first, second: rest.second }, link: { [mine]: rest.name } };
+  const base = (60 * Number(minutes)).toFixed(1);
+  const control = `${base}+${Number(seconds)}${clock === "byoyomi" ? "b" : ""}`;
+  return {
+    first,
+    second,
+    names: mode === "friend" || mode === "link" ? named[mode] : null,
+    invite: mode === "link" ? other(mine) : null,
+    clock: clock === "none" ? null : control,
+  };
 }
 
 /** @param {object} args those of `game.new` */
@@ -83,33 +139,37 @@ export async function startGame(args) {
 export async function setUpGame(key, preset = {}) {
   /** @type {Offer} */
   const game = await ask("catalog.game", { game: key, options: preset.options });
+  if (document.querySelector("dialog[open] form.setup")) return; // it was asked for twice
   const suggested = preset.bot ? { mode: "bot", bot: preset.bot } : {};
   const given = { ...USUAL, ...preferences.now.setups[key], ...suggested };
-  const modes = [
-    ["bot", "Computer"],
-    ["friend", "A friend"],
-    ["bots", "Two bots"],
-  ];
   const sides = SIDES.map((side) => [side, sideName(game, side)]);
-  const bot = field("", select({ name: "bot" }, botChoices(game.opponents), given.bot));
-  const rival = select({ name: "rival" }, botChoices(game.opponents), given.rival);
-  const rivalField = field(sideName(game, "second"), rival);
-  const bots = h("div", { class: "fields" }, bot, rivalField);
+  const menus = /** @type {const} */ (["bot", "rival"]).map((name) =>
+    select({ name }, botChoices(game.opponents), given[name]),
+  );
+  const [bot, rival] = [field("", menus[0]), field(sideName(game, "second"), menus[1])];
+  const bots = h("div", { class: "fields" }, bot, rival);
   const side = segments("You play", "side", [...sides, ["random", "Random"]], given.side);
-  const names = nameFields(game, given);
-  const [clock, amounts] = clockFields(given);
+  const [names, ownName] = [nameFields(game, given), nameField(preferences.now.name)];
+  const clock = new ClockFields(given);
   const fault = h("p", { class: "fault-text", role: "alert" });
 
   function showWhatApplies() {
-    const { mode, clock } = answersOf(form);
+    const { mode, clock: kind } = answersOf(form);
     fill(bot.children[0], mode === "bots" ? sideName(game, "first") : "Strength");
-    bots.hidden = mode === "friend";
-    rivalField.hidden = mode !== "bots";
-    side.hidden = mode !== "bot";
+    bots.hidden = mode === "friend" || mode === "link";
+    rival.hidden = mode !== "bots";
+    side.hidden = mode !== "bot" && mode !== "link";
     names.hidden = mode !== "friend";
-    amounts.hidden = clock === "none";
-    // A hidden field that is invalid would stop the form with no word of why.
-    for (const input of amounts.querySelectorAll("input")) input.disabled = amounts.hidden;
+    ownName.hidden = mode !== "link";
+    clock.show(kind);
+  }
+
+  /** A network may play on only one size of board. @param {Offer} offer */
+  function offerOpponents({ opponents }) {
+    for (const menu of menus) {
+      const kept = opponents.some(({ key }) => key === menu.value) ? menu.value : USUAL.bot;
+      fill(menu, [...select({}, botChoices(opponents), kept).options]).value = kept;
+    }
   }
 
   /** @param {SubmitEvent} event */
@@ -117,7 +177,7 @@ export async function setUpGame(key, preset = {}) {
     event.preventDefault();
     const answers = answersOf(form);
     const setups = { ...preferences.now.setups, [key]: { ...given, ...answers } };
-    preferences.set({ setups, lastGame: key });
+    preferences.set({ setups, lastGame: key, name: answers.name });
     const options = preset.options ?? optionsIn(answers);
     box.close(); // so that any compile's progress can be seen
     try {
@@ -129,14 +189,15 @@ export async function setUpGame(key, preset = {}) {
   }
 
   const hasOptions = !preset.options && game.options.length > 0;
+  const options = hasOptions && h("div", { class: "fields" }, optionFields(game, given));
   const form = h(
     "form",
-    { class: "stack", change: showWhatApplies, submit },
-    segments("Opponent", "mode", modes, given.mode),
-    [bots, side, names, hasOptions && h("div", { class: "fields" }, optionFields(game, given))],
-    [clock, amounts, fault],
+    { class: "stack setup", input: showWhatApplies, submit },
+    segments("Opponent", "mode", MODES, given.mode),
+    [bots, side, names, ownName, options, fault, clock.kinds, clock.amounts],
     h("button", { class: "primary large", autofocus: true }, "Start the game"),
   );
   showWhatApplies();
-  let box = dialog(game.title, form);
+  if (options) checkOptions(game, options, fault, offerOpponents);
+  let box = dialog(game.title, singleClicks(form));
 }

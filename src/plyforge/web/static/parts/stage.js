@@ -1,6 +1,6 @@
 // A board with its panel beside it, or on a phone below it.
 
-/** @import { Scene, Side } from "../board/types.js" */
+/** @import { Mode, Scene, Side } from "../board/types.js" */
 /** @import { Description } from "../types.js" */
 
 import { remember, viewed } from "../address.js";
@@ -26,7 +26,7 @@ export class Stage {
 
   /**
    * @param {Description} game
-   * @param {{ onMove?: (move: string) => unknown, onToggle?: (cell: string) => unknown, actions?: HTMLElement }} handlers
+   * @param {import("../board/board.js").Settings} handlers
    * @param {AbortSignal} signal
    */
   constructor(game, handlers, signal) {
@@ -44,7 +44,7 @@ export class Stage {
     shortcuts({ f: () => this.flip(), b: () => this.board.focus() }, signal);
   }
 
-  /** @param {Scene} scene @param {"play" | "mark" | "view"} mode */
+  /** @param {Scene} scene @param {Mode} mode */
   show(scene, mode) {
     this.#scene = scene;
     this.face(this.#chosen ?? scene.board.home);

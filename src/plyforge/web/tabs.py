@@ -1,0 +1,47 @@
+"""The tabs that are connected. A full server makes room, so that nobody can keep the others out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from plyforge.web import limits
+from plyforge.web.quotas import Asker
+
+
+class Tab(Protocol):
+    asker: Asker
+
+    @property
+    def idleness(self) -> tuple[bool, float]:
+        """Whether it has no call open, and the seconds since it made one."""
+
+    def evict(self) -> None: ...
+
+
+class OpenTabs:
+    def __init__(self) -> None:
+        self._tabs: set[Tab] = set()
+
+    def count(self, visitor: str) -> int:
+        return sum(tab.asker.visitor == visitor for tab in self._tabs)
+
+    @contextmanager
+    def holding(self, tab: Tab) -> Iterator[None]:
+        if len(self._tabs) >= limits.CONNECTIONS:
+            self._tabs.remove(evicted := self._most_dispensable())
+            evicted.evict()
+        self._tabs.add(tab)
+        try:
+            yield
+        finally:
+            self._tabs.discard(tab)
+
+    def _most_dispensable(self) -> Tab:
+        """The idlest tab of the visitor who has the most, at the client that has the most."""
+        clients = Counter(tab.asker.client for tab in self._tabs)
+        visitors = Counter(tab.asker.visitor for tab in self._tabs)
+        return max(
+            self._tabs,
+            key=lambda tab: (clients[tab.asker.client], visitors[tab.asker.visitor], tab.idleness),
+        )

@@ -1,0 +1,170 @@
+"""One visitor, or one client with any number of cookies, cannot use up what all share."""
+
+import asyncio
+import contextvars
+import threading
+from contextlib import closing
+
+import pytest
+from serving import RefusedError, Server, Visitor
+from sitting import Game
+from websockets.exceptions import ConnectionClosed
+
+from plyforge.errors import InputError
+from plyforge.web import limits
+from plyforge.web.pacing import Pacer
+from plyforge.web.quotas import Asker, asker, client_at
+from plyforge.web.scheduler import Scheduler, in_thread, thread_shares
+from plyforge.web.store import DocumentStore
+
+SUMMARY = {"game": {}, "names": ["", ""], "plies": 0, "outcome": None}
+
+
+def context_of(visitor, client):
+    context = contextvars.Context()
+    context.run(asker.set, Asker(visitor, client))
+    return context
+
+
+async def until(is_so):
+    while not is_so():
+        await asyncio.sleep(0.001)
+
+
+@pytest.fixture(scope="module")
+def crowded(tmp_path_factory):
+    """A server of its own, since these tests use up what they can."""
+    with Server(tmp_path_factory.mktemp("crowded")) as server:
+        yield server
+
+
+def test_257_komi_values_leave_others_their_games(crowded, visit):
+    def komis_taken(visitor, first):
+        for count in range(257):
+            try:
+                visitor.call("catalog.game", game="go", options={"komi": first + count / 2})
+            except RefusedError as refusal:
+                assert "your share of unusual options" in str(refusal)
+                return count
+        raise AssertionError("there is no limit")
+
+    ann = visit(crowded)
+    saved = Game(ann, "go", options={"size": 7, "komi": 1})
+    crowded.kill()
+    crowded.start()
+    assert komis_taken(visit(crowded), -150) == limits.VARIANTS // 4
+    Game(visit(crowded), "go", options={"size": 9, "komi": 2})
+    taken = [komis_taken(visit(crowded), -150) for _ in range(3)]  # one client, with new cookies
+    assert taken[-2:] == [limits.VARIANTS // 2 - 1] * 2
+    assert Game(visit(crowded, ann.cookies), id=saved.id).view["terms"].endswith("komi 1")
+    Game(visit(crowded), "go", options={"size": "9", "rules": "japanese", "handicap": "0"})
+    with closing(Visitor(crowded, address="192.0.2.7")) as elsewhere:
+        Game(elsewhere, "go", options={"size": 8, "komi": 3})
+
+
+def test_a_client_that_takes_every_tab_keeps_nobody_out(crowded, visit):
+    with closing(Visitor(crowded, address="192.0.2.7")) as far:
+        near = Game(visit(crowded))
+        cookies = ({"plyforge-visitor": f"{n:032x}"} for n in range(limits.CONNECTIONS))
+        taken = [visit(crowded, each) for each in cookies]
+        Game(visit(crowded)).play("b2")
+        with pytest.raises(ConnectionClosed, match="The server is full"):
+            taken[0].socket.recv()
+        near.play("b2")
+        assert far.call("saved.list", kind="game") == []
+
+
+def test_no_number_of_cookies_fills_the_database(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "DATABASE_BYTES", 4_000_000)
+    body = {"game": "go", "options": {}, "record": "x" * 50_000}
+
+    def fill(visitor):
+        ids = []
+        with pytest.raises(InputError, match="your share of the server's database"):
+            while True:
+                ids.append(store.create(visitor, "study", SUMMARY, body))
+        return ids
+
+    with closing(DocumentStore(tmp_path / "web.sqlite")) as store:
+        taken = [context_of(f"{n}", "greedy").run(fill, f"{n}") for n in range(20)]
+        assert len(taken[0]) == 14  # a quarter of the three quarters that are not kept for games
+        assert sum(map(len, taken)) == 29
+        assert len(context_of("ann", "elsewhere").run(fill, "ann")) == 7
+        context_of("bo", "greedy").run(store.create, "bo", "game", SUMMARY, {})
+        greedy = context_of("0", "greedy")
+        with pytest.raises(InputError, match="your share"):
+            greedy.run(store.save_part, "0", taken[0][0], "tree", body)
+        for id in taken[0]:
+            greedy.run(store.delete, "0", id)
+        assert greedy.run(fill, "0")
+
+
+def test_one_machines_addresses_are_one_client():
+    assert client_at("2001:db8::1") == client_at("2001:db8::2") != client_at("2001:db8:0:1::1")
+    assert client_at("::ffff:192.0.2.7") == client_at("192.0.2.7") != client_at("192.0.2.8")
+
+
+def test_more_cookies_bring_no_more_searches():
+    async def scenario():
+        scheduler, gate, order = Scheduler(1), threading.Event(), []
+
+        def job(ticket):
+            gate.wait()
+            order.append(ticket.flow.client)
+
+        askers = [*((f"{n}", "greedy") for n in range(9)), ("ann", "other")]
+        jobs = [
+            asyncio.create_task(scheduler.run(who[0], job), context=context_of(*who))
+            for who in askers
+        ]
+        await until(lambda: len(scheduler.waiting) == 9)
+        gate.set()
+        await asyncio.gather(*jobs)
+        assert order.index("other") == 1
+
+    asyncio.run(scenario())
+
+
+def test_a_clients_long_searches_leave_a_slot_for_its_quick_replies(monkeypatch):
+    monkeypatch.setattr("plyforge.web.scheduler._QUICK_SECONDS", 600)
+    monkeypatch.setattr("plyforge.web.scheduler._RECENT_SECONDS", 600)
+
+    async def scenario():
+        scheduler = Scheduler(2)
+        for _ in range(2):
+            await scheduler.run("ann", lambda ticket: None, kind="level 3")
+        jobs = [
+            asyncio.create_task(scheduler.run(f"{n}", lambda t: t.stop.wait())) for n in range(5)
+        ]
+        await until(lambda: len(scheduler.waiting) == 4)
+        assert await scheduler.run("ann", lambda ticket: "served", kind="level 3") == "served"
+        for job in jobs:
+            job.cancel()
+        await scheduler.drain()
+
+    asyncio.run(asyncio.wait_for(scenario(), 300))
+
+
+def test_only_a_share_that_crowds_others_out_has_to_wait(monkeypatch):
+    monkeypatch.setattr("plyforge.web.pacing._MEMORY_SECONDS", 5e6)  # so that nothing fades
+    pacer = Pacer()
+    greedy, modest = pacer.share("greedy"), pacer.share("modest")
+    greedy.load.add(4e6)
+    assert not pacer.is_excessive(greedy)
+    modest.load.add(1e6)
+    assert (pacer.is_excessive(greedy), pacer.is_excessive(modest)) == (True, False)
+
+
+def test_a_slow_thread_does_not_keep_a_shares_turn():
+    async def scenario():
+        thread_shares.set([Pacer().share("ann")])
+        gate = threading.Event()
+        slow = asyncio.create_task(in_thread(gate.wait))
+        withdrawn = asyncio.create_task(in_thread(gate.set))
+        await asyncio.sleep(0)
+        withdrawn.cancel()
+        assert await in_thread(gate.is_set) is False
+        gate.set()
+        await slow
+
+    asyncio.run(asyncio.wait_for(scenario(), 300))
