@@ -44,7 +44,7 @@ def test_a_game_against_a_level_from_the_form_to_the_record(app):
     assert (record.start.labels(record.moves), record.outcome.winner) == (played[:1], "first")
 
     page.get_by_role("link", name="Play", exact=True).click()
-    expect(page.locator(".list li")).to_contain_text("White wins")
+    expect(page.locator(".list li")).to_contain_text("Level 2 won")
     app.press("Delete Level 2 – You")
     app.press("Delete")
     expect(page.locator(".list li")).to_have_count(0)
