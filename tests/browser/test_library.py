@@ -101,7 +101,7 @@ def test_a_clubs_file_is_paged_searched_and_explored(app):
     rows.get_by_role("button").click()
     expect(page.locator(".moves [aria-current]")).to_have_text("e4")
 
-    explorer = page.locator(".explorer")
+    explorer = page.locator(".file-moves")
     expect(explorer.locator("tbody th")).to_have_text(["Nc6"])
     app.press("First position")
     expect(explorer.locator("tbody tr")).to_have_text(["e459100%", "Nf31100%", "d41100%"])
@@ -113,7 +113,7 @@ def test_a_clubs_file_is_paged_searched_and_explored(app):
     expect(rows.locator("strong")).to_have_text(["Di – Bo"])
 
     app.press("Set up")
-    app.click("d4", "e4")
+    app.click("d4", "d2", "e2", "e4")
     app.press("Search the file")
     expect(page.locator(".file h2")).to_have_text("59 games")
     app.go("")

@@ -125,7 +125,7 @@ def test_games_are_filtered_and_any_number_of_them_replayed(app, watched):
     games.first.get_by_role("button").click()
     expect(app.moves).to_have_text(wins[-1].moves)
     app.go("analyse")
-    expect(page.locator(".saved")).to_have_attribute("hidden", "")
+    expect(page.locator(".saved").last).to_have_attribute("hidden", "")
 
 
 def test_an_untrained_checkpoint_plays_badly_unless_it_searches(watched):

@@ -89,7 +89,7 @@ def test_a_bad_game_is_named_and_the_rest_are_listed(club):
     visitor, id = club
     unread, cut = visitor.call("files.faults", id=id)
     assert unread.startswith("club.pgn, game 3, line 8: ") and "White has no king" in unread
-    assert cut.startswith("club.pgn, game 4, line 10: ") and "Ke3" in cut
+    assert cut.startswith("club.pgn, game 4, line 10: ") and "cut at White's move 2" in cut
     [row] = visitor.call("files.search", id=id, player="cut")["games"]
     assert (row["isCut"], row["moves"], row["result"]) == (True, 1, "0-1")
 

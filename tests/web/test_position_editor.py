@@ -7,7 +7,10 @@ import plyforge as pf
 from plyforge.core.board_editor import Placement
 from plyforge.core.game import SIDES
 from plyforge.games.catalog import BUILT_IN
+from plyforge.web import uploads
+from plyforge.web.library import Library
 from plyforge.web.position_editor import PositionEditor
+from plyforge.web.study import opened_body, opened_source
 
 KINGS = "e1=white king, e8=black king"
 
@@ -83,6 +86,17 @@ def test_go_keeps_the_size_rules_and_komi_of_the_position_that_is_edited():
     editor = PositionEditor(pf.game("go"), "(;SZ[9]RU[Japanese]KM[4.5];B[ee])")
     reading = editor.read(Placement({"A9": "white stone"}, {}, 1, []))
     assert reading["text"] == "(;SZ[9]KM[4.5]RU[Japanese]AW[aa]PL[W])"
+
+
+@pytest.mark.parametrize("spec", [*BUILT_IN, "chess:start=100", "shogi:handicap=rook"])
+def test_the_text_of_a_position_is_analysed_as_that_position(spec):
+    game, library = pf.game(spec), Library([], {})
+    *_, state = random_game(game.start(), seed=4, plies=4)
+    if game.options.get("chess960"):  # whose castling standard chess would drop
+        text = read(spec, f"{KINGS}, b8=black rook", rights=["b8"])["text"]
+        state = game.position(text)
+    source = opened_source(opened_body(uploads.record_in(state.position, game, library)), library)
+    assert source.record.state_at().book_key() == state.book_key()
 
 
 def test_strange_cells_and_pieces_and_games_with_no_editor_are_refused():

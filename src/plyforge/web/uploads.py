@@ -62,7 +62,7 @@ def record_in(text: str, likely: Game, library: Library) -> GameRecord:
     for key in BY_POPULARITY:
         pattern = library.game(key).description.appearance.position_pattern
         if pattern and (found := re.fullmatch(pattern, text)):
-            game = library.game(key, likely.display if key == likely.name else None)
+            game = likely if key == likely.name else library.game(key)
             return GameRecord.of(game.position(found[1]))
     if not text:
         return GameRecord(likely.start())

@@ -61,10 +61,8 @@ class IndexProgress(NamedTuple):
     listed: int = 0
     indexed: int = 0
     faults: int = 0
-    game: str | None = None
-    """The key of the first game's rules."""
-    revision: str = ""
-    """The revision of those rules, if they are a user's."""
+    games: Mapping[str, str] = {}
+    """The key of each game that the file has, in order, with the revision of a user's rules."""
 
 
 class ListedGame(NamedTuple):

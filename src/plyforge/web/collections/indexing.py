@@ -132,15 +132,14 @@ def _list_games(
         records = {number: read for number, read in batch if isinstance(read, GameRecord)}
         for record in records.values():
             record.warnings = list(map(job.reworded, record.warnings))
+        games = [record.game for record in records.values()]
         faults = [job.reworded(fault) for _, read in batch if (fault := _fault_of(read))]
         progress = progress._replace(
             found=batch[-1][0],
             listed=progress.listed + len(records),
             faults=progress.faults + len(faults),
+            games={**progress.games, **{game.name: game.origin.revision for game in games}},
         )
-        if records and progress.game is None:
-            game = records[min(records)].game
-            progress = progress._replace(game=game.name, revision=game.origin.revision)
         index.add_games(records, faults, progress)
         yield progress
     if not progress.listed:
@@ -197,5 +196,6 @@ def _resolved(found: LazyRecord | RecordError, variants: set[Game]) -> GameRecor
 def _fault_of(read: GameRecord | RecordError) -> str | None:
     if isinstance(read, RecordError):
         return str(read)
-    cause = read._faults.get("illegal-move")
-    return cause and f"{cause}; the game is cut there"
+    if (cause := read._faults.get("illegal-move")) is None:
+        return None
+    return next((warning for warning in read.warnings if "the game is cut" in warning), cause)

@@ -82,7 +82,8 @@ class GameCollection:
     def to_json(self) -> Json:
         card = self.card
         facts = {"id": self.id, "name": card.name, "title": card.title, "opened": card.opened}
-        return facts | self.progress._asdict() | {"trouble": self.trouble}
+        progress = self.progress._asdict() | {"games": list(self.progress.games)}
+        return facts | progress | {"trouble": self.trouble}
 
     def announce(self) -> None:
         """Wake all who wait for a change."""
@@ -121,9 +122,9 @@ class GameCollection:
         try:
             with GameIndex.open(self.index) as index:
                 progress = index.begin()
-            own = own_games.get(progress.game or "")
-            if own is not None and own.origin.revision != progress.revision:
-                raise InputError("the rules have changed")
+            for key, revision in progress.games.items():
+                if key in own_games and own_games[key].origin.revision != revision:
+                    raise InputError("the rules have changed")
             self.progress = progress
         except InputError:
             for file in self.folder.glob(f"{self.index.name}*"):

@@ -19,7 +19,7 @@ import { ago, searchableList } from "./saved.js";
  * @property {number} listed
  * @property {number} indexed
  * @property {number} faults
- * @property {string | null} game the key of its first game's rules
+ * @property {string[]} games the keys of the games that it has
  * @property {string | null} trouble why the indexing has stopped
  */
 

@@ -15,7 +15,7 @@ import { searchAddress, unfinishedWork } from "./collections.js";
 /** A share of the bar that is smaller than this has no room for its number. */
 const LEAST_LABELLED = 0.17;
 
-/** It is hidden unless the visitor has a file. */
+/** It is hidden unless the visitor has a file of this game. */
 export class OpeningExplorer {
   /** @type {Collection | null} */
   #file = null;
@@ -27,7 +27,7 @@ export class OpeningExplorer {
   #games = h("a");
   #table = h("table");
   #note = h("small");
-  element = h("details", { class: "explorer", hidden: true });
+  element = h("details", { class: "file-moves", hidden: true });
 
   /**
    * @param {Description} game
@@ -42,7 +42,12 @@ export class OpeningExplorer {
     this.signal = signal;
     this.nextFile = succession(signal);
     const summary = h("summary", {}, "Moves in your file");
-    fill(this.element, summary, this.#chooser, h("div", {}, this.#table), this.#note);
+    fill(
+      this.element,
+      summary,
+      this.#chooser,
+      h("div", { class: "rows" }, this.#note, this.#table),
+    );
     this.element.open = preferences.now.explorerOpen;
     this.element.addEventListener("toggle", () => {
       preferences.set({ explorerOpen: this.element.open });
@@ -58,11 +63,10 @@ export class OpeningExplorer {
     return this.#refresh();
   }
 
-  /** The file that was last looked at comes first, if it is of this game. @param {Collection[]} files */
-  #offer(files) {
-    const fitting = files.filter(({ game }) => game === this.game.key);
-    const last = files.find(({ id }) => id === preferences.now.lastFile);
-    const chosen = last && (fitting.includes(last) || !fitting.length) ? last : fitting[0];
+  /** The file that was last looked at is chosen, if it has this game. @param {Collection[]} all */
+  #offer(all) {
+    const files = all.filter(({ games }) => games.includes(this.game.key));
+    const chosen = files.find(({ id }) => id === preferences.now.lastFile) ?? files[0];
     if (!chosen) return;
     const choices = files.map(({ id, name, title }) => [id, title ?? name]);
     const change = () => {

@@ -165,7 +165,7 @@ class EditorScreen {
     const pieces = h("div", { class: "pieces" });
     const draw = () => {
       const isLatin = preferences.now.pieceSet === "latin";
-      const view = new View(this.editor.scene, this.stage.board.bottom, isLatin);
+      const view = new View(this.editor.scene, this.stage.facing.now.bottom, isLatin);
       const frame = { viewBox: "-50 -50 100 100", "aria-hidden": "true" };
       fill(
         pieces,
@@ -173,13 +173,15 @@ class EditorScreen {
       );
     };
     preferences.watch(["pieceSet"], draw, this.signal);
+    this.stage.facing.watch(["bottom"], draw);
     const tools = this.editor.scene.board.hasEnds ? [MOVE, ERASE] : [ERASE];
     const others = h(
       "div",
       { class: "segments" },
       tools.map((t) => choice(t, h("span", {}, t))),
     );
-    pieces.style.setProperty("--count", `${Math.max(this.editor.palette.length / 2, 6)}`);
+    // Rows of six or seven, so that a large set has its sides on rows of their own.
+    pieces.style.setProperty("--count", `${this.editor.palette.length % 7 ? 6 : 7}`);
     const legend = h("legend", {}, "Choose, then press the board");
     return h("fieldset", { class: "field palette" }, legend, pieces, others);
   }
@@ -296,20 +298,24 @@ class EditorScreen {
     const hands = Object.fromEntries(Object.keys(placement.hands).map((cell) => [cell, 0]));
     const undo = () => this.step(this.earlier, this.undone);
     const redo = () => this.step(this.undone, this.earlier);
+    const switchLetters = () =>
+      preferences.set({ pieceSet: preferences.now.pieceSet === "kanji" ? "latin" : "kanji" });
     const tools = {
       undo: button("undo", "Undo", undo, "tool"),
       redo: button("redo", "Redo", redo, "tool"),
       clear: button("trash", "Clear", () => this.change({ pieces: {}, hands, rights: [] }), "tool"),
       start: button("start", "Start", () => start && this.change(start), "tool"),
       flip: button("flip", "Flip", () => this.stage.flip(), "tool"),
+      letters: button("letters", "Letters", switchLetters, "tool"),
     };
+    tools.letters.hidden = !scene.board.hasWedges;
     tools.start.hidden = !start || !Object.keys(start.pieces).length;
     tools.flip.hidden = !scene.board.flips;
     this.state.watch(["placement"], () => {
       tools.undo.disabled = !this.earlier.length;
       tools.redo.disabled = !this.undone.length;
     });
-    shortcuts({ u: undo, r: redo }, this.signal);
+    shortcuts({ u: undo, r: redo, "Ctrl+z": undo, "Ctrl+Z": redo, "Ctrl+y": redo }, this.signal);
     return h("div", { class: "tools" }, Object.values(tools));
   }
 }

@@ -89,13 +89,18 @@ class FileScreen {
   /** @param {Collection} file */
   show(file) {
     const isFirst = this.file === null;
-    const game = app.now.catalog.games.find(({ key }) => key === file.game);
+    const games = file.games.map((key) => app.now.catalog.games.find((game) => game.key === key));
     this.file = file;
     if (isFirst) preferences.set({ lastFile: file.id });
     this.title.closest(".page")?.removeAttribute("hidden");
-    this.setUp.hidden = !game?.canSetUp;
+    this.setUp.hidden = !games[0]?.canSetUp;
     fill(this.title, file.title ?? file.name);
-    fill(this.facts, [game?.title, counted(file.listed, "game")].filter(Boolean).join(" · "));
+    fill(
+      this.facts,
+      [...games.map((game) => game?.title), counted(file.listed, "game")]
+        .filter(Boolean)
+        .join(" · "),
+    );
     fill(this.work, unfinishedWork(file));
     this.faults.hidden = !file.faults;
     fill(this.faults.children[0], `${counted(file.faults, "game")} could not be read in full`);
