@@ -1,5 +1,6 @@
 """The web app in a process of its own, and a visitor who talks to it without a browser."""
 
+import base64
 import itertools
 import json
 import re
@@ -75,15 +76,20 @@ class RefusedError(Exception):
 
 
 class Visitor:
-    """One tab. Another visitor's `cookies` make it a second tab of theirs."""
+    """One tab. Another visitor's `cookies` make it a second tab of theirs.
 
-    def __init__(self, server, cookies=None):
-        with http() as client:
-            self.cookies = cookies or dict(client.get(server.url).cookies)
+    `address` is where it comes from, as a proxy on the server's machine would report it.
+    """
+
+    def __init__(self, server, cookies=None, address="127.0.0.1"):
+        if not cookies:
+            with http() as client:
+                cookies = dict(client.get(server.url).cookies)
+        self.cookies = cookies
         cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         self._closing = ExitStack()
         self.socket = self._closing.enter_context(
-            socket(server, additional_headers={"Cookie": cookie})
+            socket(server, additional_headers={"Cookie": cookie, "X-Forwarded-For": address})
         )
         self._ids = itertools.count(1)
         self._unread = []
@@ -110,6 +116,15 @@ class Visitor:
 
     def call(self, op, **args):
         return self.next(self.ask(op, **args), "result")
+
+    def upload(self, name, contents, game="chess", **rules):
+        """Send a file of games as the page does. Returns its id once its first games are listed."""
+        uploading = self.ask("files.upload", name=name, size=len(contents), game=game, **rules)
+        id = self.next(uploading)["id"]
+        for offset in range(0, len(contents), 10**6):
+            part = base64.b64encode(contents[offset : offset + 10**6]).decode()
+            self.call("files.send", id=id, offset=offset, part=part)
+        return self.next(uploading, "result")
 
     def cancel(self, number):
         self.socket.send(json.dumps({"cancel": number}))

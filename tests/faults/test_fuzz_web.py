@@ -6,6 +6,7 @@ import lzma
 from contextlib import closing
 
 import pytest
+from club_files import index_steps, stored_file
 from fuzzing import fuzz, fuzz_file
 from inner_site import inner_visitor
 from support import ROOT
@@ -15,6 +16,7 @@ from plyforge.web.calls import OPERATIONS
 from plyforge.web.store import DocumentStore
 
 V1 = ROOT / "tests" / "formats" / "v1"
+WRONG_TIME = ("game.toggle", "game.join", "game.rematch")  # for the games in the database
 ODD_VALUES = [None, True, -1, 0, 10**30, 0.5, 1e308, "", "\0", "\ud800", "²", [], [""], {"a": {}}]
 
 
@@ -30,41 +32,75 @@ def ann(tmp_path, monkeypatch):
     with inner_visitor(unpacked("web.sqlite.xz", tmp_path / "web.sqlite"), [tmp_path]) as visitor:
         visitor.go, visitor.game = (row["id"] for row in visitor.call("saved.list", kind="game"))
         visitor.study = visitor.call("saved.list", kind="study")[0]["id"]
+        visitor.file = stored_file(visitor.site.collections)
+        *_, visitor.file.progress = index_steps(visitor.file)
         yield visitor
 
 
 def good_calls(ann):
     game, study = {"id": ann.game}, {"id": ann.study}
     node = {**study, "node": 4}
-    revision = ann.call("study.get", **study)["revision"]
     key = watched.find_all(ann.site.folders)[0].key
-    seats = {"first": None, "second": "level-1", "names": {"first": "Ann"}}
+    seats = {"first": None, "second": "level-1", "names": {"first": "Ann"}, "invite": None}
+    rules, file = {"game": "chess", "options": {"chess960": False}}, {"id": ann.file.id}
+    placement = {"pieces": {"e1": "white king"}, "hands": {}, "side": "first", "rights": ["h1"]}
     return {
         "catalog.game": {"game": "go", "options": {"komi": 6.5, "rules": "aga"}},
-        "saved.list": {"kind": "game"},
+        "saved.list": {"kind": "game", "query": "a"},
         "game.new": {"game": "tictactoe", "clock": "60+1", "position": "X...O....", **seats},
-        "game.follow": game,
+        "game.follow": {**game, "key": None},
         "game.hint": game,
         "game.move": {**game, "ply": 4, "move": "a3"},
         "game.scene": {**game, "ply": 2},
         "game.pause": {**game, "paused": True},
         "game.toggle": {"id": ann.go, "cell": "A3"},
-        "game.act": {**game, "action": "undo"},
-        "game.record": game,
-        "study.open": {"game": "chess", "text": "1. e4 e5 * 1. d4 *", "file": None, "number": 1},
-        "study.of_game": game,
+        "game.act": {**game, "action": "undo", "stamp": None},
+        "game.record": {**game, "key": None},
+        "game.premoves": {**game, "ply": 2},
+        "game.join": {**game, "key": "0", "name": "Bo"},
+        "game.rematch": game,
+        "study.open": {"game": "chess", "text": "1. e4 e5 *", "file": None},
+        "editor.open": {**rules, "position": "4k3/8/8/8/8/8/8/4K2R w K"},
+        "editor.read": {**rules, "position": None, **placement},
+        "files.list": {"query": "club"},
+        "files.follow": file,
+        "files.faults": file,
+        "files.rename": {**file, "title": "Ours"},
+        "files.search": {**file, **rules, "player": "a", "event": "", "position": "e4", "page": 1},
+        "files.position": {**file, **rules, "position": "e4"},
+        "files.moves": {**file, **rules, "position": "startpos"},
+        "files.open": {**file, "number": 1},
+        "files.send": {**file, "offset": ann.file.received, "part": ""},
+        "files.upload": {**rules, "name": "club.pgn", "size": 9},
+        "files.delete": {"id": stored_file(ann.site.collections).id},
+        "saved.rename": {**study, "title": "Mine"},
+        "study.follow": study,
         "study.get": study,
-        "study.position": {**node, "moves": ["a3"], "revision": revision},
-        "study.record": study,
+        "study.position": {**node, "moves": ["a3"]},
+        "study.record": {**study, "format": "pgn"},
         "study.analyse": {**node, "analyst": "alphabeta", "lines": 2},
         "explore.alphabeta": {**node, "depth": 2, "pruning": True},
         "explore.mcts": {**node, "simulations": 5},
-        "review.get": study,
-        "review.export": {**study, "kind": "record"},
+        "review.follow": study,
+        "review.report": study,
         "review.retry": {**study, "ply": 2, "move": "c1"},
-        "review.run": {**study, "analyst": "alphabeta", "seconds": 0.01},
-        "study.edit": {**node, "revision": revision, "action": "play", "moves": ["a3"]},
-        "watch.follow": {"key": key},
+        "review.start": {**study, "analyst": "alphabeta", "seconds": 0.01},
+        "review.cancel": study,
+        "study.play": {**node, "moves": ["a3"]},
+        "study.comment": {**node, "text": "Or?", "was": "", "place": "preface"},
+        "study.glyph": {**node, "glyph": 5},
+        "study.draw": {
+            **node,
+            "shape": "arrow",
+            "cells": ["a1", "b2"],
+            "colour": "red",
+            "text": "",
+        },
+        "study.edit": {**node, "action": "promote"},
+        "study.undo": study,
+        "study.redo": study,
+        "study.dismiss": study,
+        "watch.follow": {"key": key, "player": "a", "result": "win", "number": 1, "page": 1},
         "watch.replay": {"key": key, "number": 1},
         "saved.delete": {"id": "none"},
     }
@@ -78,7 +114,7 @@ def test_odd_values_for_every_argument(ann):
             inner = [{key: odd} for key in good for odd in ODD_VALUES] if type(good) is dict else []
             for odd in ODD_VALUES + inner:
                 assert ann.ask(op, **args | {name: odd})
-        assert "error" not in ann.ask(op, **args) or op in ("game.toggle", "study.edit"), op
+        assert "error" not in ann.ask(op, **args) or op in WRONG_TIME, op
         assert "error" in ann.ask(op, **args, call=1)
 
 
@@ -92,8 +128,7 @@ def test_uploads(ann):
     def upload(contents):
         opened = ann.ask("study.open", game="chess", file=base64.b64encode(contents).decode())
         if id := opened.get("result", {}).get("id"):
-            ann.site._studies.clear()
-            last = len(ann.call("study.get", id=id)["nodes"]) - 1
+            last = ann.call("study.get", id=id)["nodes"][-1]["id"]
             ann.call("study.position", id=id, node=last)
 
     samples = [path.read_bytes() for path in sorted((V1 / "records").iterdir())]
@@ -101,19 +136,23 @@ def test_uploads(ann):
     fuzz(upload, samples, 150, refusals=())
 
 
-@pytest.mark.parametrize("kind", ["game", "study", "review"])
+@pytest.mark.parametrize("kind", ["game", "study", "tree", "review"])
 def test_damaged_documents(ann, kind):
+    ann.call("study.play", id=ann.study, node=4, moves=["a3"])
+    ann.call("study.edit", id=ann.study, node=5, action="delete")
     database = ann.site.store._db.connection
-    rows = database.execute("SELECT body FROM documents WHERE kind = ?", [kind]).fetchall()
+    table, column = ("items", "kind") if kind in limits.KEPT else ("parts", "name")
+    rows = database.execute(f"SELECT body FROM {table} WHERE {column} = ?", [kind]).fetchall()
     reads = {
         "game": [("game.follow", {}), ("game.record", {}), ("game.act", {"action": "undo"})],
         "study": [("study.get", {}), ("study.record", {})],
-        "review": [("review.get", {}), ("review.export", {"kind": "report"})],
+        "tree": [("study.get", {}), ("study.record", {}), ("study.undo", {})],
+        "review": [("review.follow", {}), ("review.report", {})],
     }
 
     def parse(body):
-        database.execute("UPDATE documents SET body = ? WHERE kind = ?", [body, kind])
-        ann.site._studies.clear()
+        database.execute(f"UPDATE {table} SET body = ? WHERE {column} = ?", [body, kind])
+        ann.site.studies.forget("ann", ann.study)
         ann.site._sessions.clear()
         for op, args in reads[kind]:
             assert ann.ask(op, id=ann.game if kind == "game" else ann.study, **args)
@@ -126,6 +165,6 @@ def test_a_damaged_database(tmp_path):
         with closing(DocumentStore(path)) as store:
             for kind in ("game", "study"):
                 for row in store.summaries("ann", kind):
-                    store.find("ann", kind, json.loads(json.dumps(row))["id"])
+                    store.load(json.loads(json.dumps(row))["id"], kind)
 
     fuzz_file(read, unpacked("web.sqlite.xz", tmp_path / "web.sqlite"))

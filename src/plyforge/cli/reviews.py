@@ -1,4 +1,4 @@
-"""The parts of `plyforge review`: reading the games, showing reviews and writing them out."""
+"""The parts of `review` and `puzzles`: reading the games, showing reviews and writing them out."""
 
 import itertools
 import sys
@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import Progress
@@ -21,7 +22,7 @@ from plyforge.records.reading import on_own_board
 from plyforge.records.writing import SUFFIXES, encoded, format_of
 from plyforge.review.journal import Journal
 from plyforge.review.model import annotated_for, judge_notes, sides_table, title
-from plyforge.review.moves import better_line, cost_text
+from plyforge.review.moves import cost_text, lesson
 from plyforge.review.summary import (
     Summary,
     finding,
@@ -31,6 +32,8 @@ from plyforge.review.summary import (
     report,
     sides_of,
 )
+
+T = TypeVar("T")
 
 _NOTE_WIDTH = 100
 
@@ -126,9 +129,11 @@ def check_exports(
             pass
 
 
-def resumed_reviews(journal: Journal, records: list[pf.GameRecord]) -> dict[int, pf.Review]:
-    """The reviews that an earlier run finished, by their indices among the records."""
-    done = {index: review for index, review in enumerate(map(journal.load, records)) if review}
+def resumed(
+    load: Callable[[pf.GameRecord], T | None], records: list[pf.GameRecord]
+) -> dict[int, T]:
+    """What `load` finds of an earlier run's work, by the indices of the records."""
+    done = {index: work for index, work in enumerate(map(load, records)) if work is not None}
     if done:
         print_status(f"Resuming: {len(done):,} of {counted(len(records), 'game')} done.")
     return done
@@ -163,7 +168,7 @@ def print_review(review: pf.Review, name: str | None, top: int, as_json: bool) -
     for move in mistakes[:top]:
         mover = review.record.game.side_name(move.side)
         lines.append(f"{move.label} ({mover}'s {move.verdict}) {cost_text(move)}.")
-        lines.append(f"    Better: {better_line(move)}")
+        lines += [f"    {line}" for line in lesson(move)]
     if len(mistakes) > top:
         lines.append(f"And {len(mistakes) - top} that cost less; --top lists more.")
     if given := sum(move.given for move in review.moves):

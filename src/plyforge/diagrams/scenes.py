@@ -14,27 +14,52 @@ from plyforge.diagrams.views import board_view_of
 
 Json = dict[str, Any]
 
+_MOST_REPLIES = 600  # no position of a built-in game has more
+
 
 def scene(state: State) -> Json:
     """The board, what is on it, and the gesture for each legal move."""
     view = board_view_of(state)
     moves = [_gesture(move, view.gesture(move)) for move in state.legal_moves()]
-    return scene_without_moves(state, view) | {"moves": moves}
+    drawn = scene_without_moves(state, view) | {"moves": moves}
+    if view.refusal and moves:
+        taken = view.pieces.keys() | {cell for move in moves for cell in move["cells"]}
+        drawn["refusals"] = {cell: view.refusal(cell) for cell in view.board.cells.keys() - taken}
+    return drawn
+
+
+def premoves(state: State) -> list[Json]:
+    """The gestures that the side which is waiting could have after some move of the other's."""
+    found: dict[str, Json] = {}
+    for reply in state.legal_moves()[:_MOST_REPLIES]:
+        after = state.play(reply)
+        new = [move for move in after.legal_moves() if move not in found]
+        if new and after.to_move != state.to_move:
+            view = board_view_of(after)
+            found |= {move: _gesture(move, view.gesture(move)) for move in new}
+    return [gesture for gesture in found.values() if len(gesture["cells"]) > 1]
+
+
+def pieces_taken(state: State, move: str) -> list[Json]:
+    """The pieces that a legal move takes out of the game."""
+    return [piece_json(piece) for piece in board_view_of(state).gesture(move).takes]
 
 
 def scene_without_moves(state: State, view: BoardView) -> Json:
     last, announcement = _last_move(state, view)
-    held = {cell: _piece(piece) | {"count": count} for cell, (piece, count) in view.hands.items()}
+    held = {
+        cell: piece_json(piece) | {"count": count} for cell, (piece, count) in view.hands.items()
+    }
     return {
         "board": _board(view),
-        "pieces": {cell: _piece(piece) for cell, piece in view.pieces.items()} | held,
+        "pieces": {cell: piece_json(piece) for cell, piece in view.pieces.items()} | held,
         "sides": list(state.game.sides),
         "toMove": state.to_move,
         "key": f"{state.key & (2**64 - 1):x}",
         "last": last,
         "announcement": announcement,
         "check": view.check,
-        "placing": view.placing and _piece(view.placing),
+        "placing": view.placing and piece_json(view.placing),
         "winning": list(view.winning),
         "dead": list(view.dead),
         "territory": {cell: SIDES[side] for cell, side in view.territory.items()},
@@ -45,12 +70,16 @@ def scene_without_moves(state: State, view: BoardView) -> Json:
 
 
 def _gesture(move: str, gesture: Gesture) -> Json:
-    details = {"choice": gesture.choice and _piece(gesture.choice), "jumped": list(gesture.jumped)}
+    details = {
+        "choice": gesture.choice and piece_json(gesture.choice),
+        "jumped": list(gesture.jumped),
+        "also": gesture.also,
+    }
     known = {name: value for name, value in details.items() if value}
     return {"move": move, "cells": list(gesture.cells), "words": gesture.words, **known}
 
 
-def _piece(piece: Piece) -> Json:
+def piece_json(piece: Piece) -> Json:
     side = {} if piece.side is None else {"side": SIDES[piece.side]}
     letter = {"letter": piece.letter} if piece.letter else {}
     return {"art": piece.art, "words": piece.words, **side, **letter}
@@ -91,6 +120,8 @@ def _last_move(state: State, view: BoardView) -> tuple[Json | None, str]:
     words = f"{state.game.side_name(previous.to_move)}: {gesture.words}"
     if captured := sum(view.prisoners or ()) - sum(before.prisoners or ()):
         words += f", capturing {counted(captured, 'stone')}"
+    if view.board.cells and not gesture.cells and len(previous.legal_moves()) == 1:
+        words += ", having no other move"
     if view.check:
         is_mate = state.outcome and state.outcome.reason == "checkmate"
         words += ", checkmate" if is_mate else ", check"

@@ -1,8 +1,8 @@
 """Keeping the finished games of a long review, so that it can go on after it has been killed.
 
-A journal is a file in the user's cache folder with a JSON object a line: a game's results, or the
-checksum of a file that the review has written. A line that is torn, or of another version, only
-costs the time to review that game again.
+A journal is a file in the user's cache folder with a JSON object a line: a game's findings or
+puzzles, or the checksum of a file that the review has written. A line that is torn, or of another
+version, only costs the time to review that game again.
 """
 
 import hashlib
@@ -10,18 +10,17 @@ import json
 import logging
 import os
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import plyforge
 from plyforge.caches import cache_folder
-from plyforge.core.analysis import Line, Score
 from plyforge.files import checksum
-from plyforge.records import GameRecord
+from plyforge.records import GameRecord, RecordError, parse_records, record_text
+from plyforge.records.formats import lossless_format
 from plyforge.review.analysis import recorded_moves
 from plyforge.review.model import Review
-from plyforge.review.moves import MoveReview
+from plyforge.review.storage import findings_of, review_from
 
 VERSION = 1
 
@@ -46,30 +45,25 @@ class Journal:
         """The review of a game with the same moves. Its tags and notes may have changed since."""
         if not self._entries:
             return None
-        with suppress(ValueError, LookupError, TypeError):
-            entry = self._entries[_key_of(record)]
-            moves = [
-                MoveReview(
-                    **recorded._asdict(),
-                    score=Score(**found["score"]),
-                    reply=found["reply"],
-                    best=Line(found["pv"], Score(**found["best"])),
-                    unit=entry["unit"],
-                    noise=entry["noise"],
-                )
-                for recorded, found in zip(recorded_moves(record), entry["moves"], strict=True)
-            ]
-            return Review(record, entry["judge"], entry["unit"], moves, entry["measured"])
+        with suppress(ValueError, LookupError):
+            review = review_from(record, self._entries[_key_of(record)])
+            return review if review.complete else None
         return None
 
     def save(self, review: Review) -> None:
-        moves = [
-            {"score": asdict(move.score), "reply": move.reply}
-            | {"best": asdict(move.best.score), "pv": move.best.pv}
-            for move in review.moves
-        ]
-        judge = {"judge": review.judge, "noise": review.noise, "measured": review.measured}
-        self._add(_key_of(review.record), unit=review.unit, **judge, moves=moves)
+        self._add(_key_of(review.record), **findings_of(review))
+
+    def load_puzzles(self, record: GameRecord) -> list[GameRecord] | None:
+        if not self._entries:
+            return None
+        with suppress(RecordError, LookupError, TypeError):
+            texts = self._entries[_key_of(record)]["puzzles"]
+            return [puzzle for text in texts for puzzle in parse_records(text, record.game)]
+        return None
+
+    def save_puzzles(self, record: GameRecord, puzzles: list[GameRecord]) -> None:
+        texts = [record_text(puzzle, lossless_format(record.game)) for puzzle in puzzles]
+        self._add(_key_of(record), puzzles=texts)
 
     def has_written(self, file: Path) -> bool:
         """Whether a file is still as `note_written` saw it."""

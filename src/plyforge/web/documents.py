@@ -1,19 +1,21 @@
 """The schemas of the stored documents. Each is checked as it is read, so damage goes no further.
 
-Their writers are `CasualGame.to_json`, `Study` and the operation `review.run`.
+Their writers are `CasualGame.to_json`, `study.opened_body`, `Study.to_json` and `ReviewQueue`.
 """
 
 import json
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Outcome, Side
 from plyforge.core.options import Value
 
-Kind = Literal["game", "study", "review"]
+Kind = Literal["game", "study"]
+Part = Literal["tree", "review", "request", "dismissal"]
+OfferKind = Literal["draw", "undo", "count", "rematch"]
 Json = dict[str, Any]
 
 _Seconds = Annotated[float, Field(ge=0)]
@@ -30,30 +32,82 @@ class _SummaryDocument(_Document):
     names: tuple[str, str]
     plies: int
     outcome: Json | None
+    event: str = ""
+    preview: str = ""
 
 
 class _ParticipantDocument(_Document):
     name: str
     bot: str | None
+    owner: str | None = None
 
 
-class _GameDocument(_Document):
-    game: str
-    options: dict[str, Value]
-    position: str | None
-    seats: Annotated[dict[Side, _ParticipantDocument], Field(min_length=2)]
-    control: TimeControl
-    day: str
+class _OfferDocument(_Document):
+    kind: OfferKind
+    side: Side
+
+
+class _ProgressDocument(_Document):
     moves: list[tuple[str, _Seconds]]
     dead: list[str] | None
     ending: Outcome | None
     thought: _Seconds
 
 
+class _GameDocument(_ProgressDocument):
+    game: str
+    options: dict[str, Value]
+    position: str | None
+    seats: Annotated[dict[Side, _ParticipantDocument], Field(min_length=2)]
+    control: TimeControl
+    day: str
+    paused: bool = False
+    invitation: str | None = None
+    offer: _OfferDocument | None = None
+    taken_back: list[_ProgressDocument] = []
+    rematch: str | None = None
+
+
 class _StudyDocument(_Document):
     game: str
     options: dict[str, Value]
     record: str
+    notices: list[str] = []
+
+
+class _NodeDocument(_Document):
+    parent: int | None = None
+    rank: int = 0
+    move: str | None = None
+    comment: str = ""
+    preface: str = ""
+    marks: list[int] = []
+    clock: _Seconds | None = None
+    spent: _Seconds | None = None
+    extras: dict[str, Annotated[list[str], Field(min_length=1)]] | None = None
+    result: dict[str, str] | None = None
+    is_suggested: bool = False
+
+
+class _MoveTreeDocument(_Document):
+    nodes: list[tuple[int, _NodeDocument]]
+    end: int
+    review: float | None
+    unused: int
+
+
+class _StepDocument(_Document):
+    name: str
+    origin: int
+    target: int
+    changes: list[tuple[int, _NodeDocument | None]]
+    end: int
+    review: float | None
+
+
+class _EditsDocument(_Document):
+    tree: _MoveTreeDocument
+    history: Annotated[dict[Literal["back", "forward"], list[_StepDocument]], Field(min_length=2)]
 
 
 class _LineDocument(_Document, extra="allow"):
@@ -73,21 +127,45 @@ class _ViewDocument(_Document, extra="allow"):
     moves: list[_MoveDocument]
 
 
+class _FileDocument(_Document):
+    name: str
+    base64: str
+
+
 class _ReviewDocument(_Document):
+    """Version 1 kept the downloads as `files`. They are now made from the `findings`."""
+
     line: list[str]
     view: _ViewDocument
-    files: Annotated[dict[Literal["record", "report"], Json], Field(min_length=2)]
+    made: float = 0.0
+    findings: Json = {}
+    files: dict[Literal["record", "report"], _FileDocument] = {}
+
+    @model_validator(mode="after")
+    def _require_downloads(self) -> Self:
+        if not self.findings and len(self.files) < 2:
+            raise ValueError("a review has findings or files")
+        return self
+
+
+class _RequestDocument(_Document):
+    analyst: str
+    seconds: _Seconds
+    searched: Json
 
 
 _SCHEMAS: dict[str, type[_Document]] = {
     "summary": _SummaryDocument,
     "game": _GameDocument,
     "study": _StudyDocument,
+    "tree": _EditsDocument,
     "review": _ReviewDocument,
+    "request": _RequestDocument,
+    "dismissal": _Document,
 }
 
 
-def document_in(text: object, kind: Kind | Literal["summary"]) -> Json | None:
+def document_in(text: object, kind: Kind | Part | Literal["summary"]) -> Json | None:
     """A stored document, or None if it is damaged."""
     try:
         _SCHEMAS[kind].model_validate_json(str(text))

@@ -2,12 +2,22 @@
 
 UPLOAD_BYTES = 1_000_000
 MESSAGE_BYTES = 4 * UPLOAD_BYTES
-GAMES_LISTED = 100  # of those in one upload
 STUDY_MOVES = 5_000
+COMMENT_LETTERS = 10_000
+UNDO_STEPS = 500
+UNDO_MOVES = 4 * STUDY_MOVES  # that those steps hold between them
 GAME_PLIES = 2_000
 NAME_LETTERS = 40
 KEPT = {"game": 200, "study": 100}  # for each visitor
+DRAFTS = 20  # records that a visitor has only looked at
 DATABASE_BYTES = 2**30
+
+FILE_BYTES = 50 * 2**20  # a file of many games, as it is uploaded
+UNPACKED_BYTES = 200 * 10**6
+FILES = 50  # for each visitor
+FILES_BYTES = 10**9  # on the disk for each visitor, indexes included
+ALL_FILES_BYTES = 10**10
+PAGE_GAMES = 50  # in a list
 
 CONNECTIONS = 500
 TABS = 12  # for each visitor
@@ -25,5 +35,4 @@ TREE_NODES = 4_000
 TREE_SIMULATIONS = 1_000
 TREE_SECONDS = 3.0
 WATCHED_DEPTH = 2  # folders below one that is watched
-WATCHED_GAMES = 200  # listed of a tournament
 CLOCK_SECONDS = 6 * 3600

@@ -14,6 +14,7 @@ from plyforge.games.checkers.board import (
     start,
     to_move,
 )
+from plyforge.games.checkers.board_editor import BOARD_EDITOR
 from plyforge.games.checkers.board_view import board_view
 from plyforge.games.checkers.encoding import encodings
 from plyforge.games.checkers.evaluation import evaluate, evaluate_with
@@ -55,7 +56,9 @@ DESCRIPTION = FullDescription(
     title="Checkers",
     numbering="pairs-from-start",
     phases=(16, 44),
+    piece_values={"man": 1, "king": 1.5},
     board_view=board_view,
+    board_editor=BOARD_EDITOR,
     fixed_board_size=8,
     record_format="pdn",
     appearance=Appearance(
@@ -67,6 +70,11 @@ DESCRIPTION = FullDescription(
             ground="#efe6cb",
             ink="#5f8a62",
         ),
+        reasons={
+            "blocked": "{loser} cannot move",
+            "no-pieces": "{loser} has no pieces left",
+            "forty-moves": "forty moves with no capture or move of a man",
+        },
         position_pattern=r"([BW]:[BW].*)",
     ),
     terms=TERMS,

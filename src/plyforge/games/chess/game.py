@@ -20,6 +20,7 @@ from plyforge.games.chess.board import (
     play,
     to_move,
 )
+from plyforge.games.chess.board_editor import BOARD_EDITOR
 from plyforge.games.chess.board_view import board_view
 from plyforge.games.chess.encoding import encodings
 from plyforge.games.chess.evaluation import evaluate, evaluate_with
@@ -87,6 +88,8 @@ def position_text(pos: Position) -> str:
 DESCRIPTION = FullDescription(
     title="Chess",
     phases=(20, 60),
+    piece_values={"pawn": 1, "knight": 3, "bishop": 3, "rook": 5, "queen": 9},
+    endings={"checkmate": "mate", "stalemate": "stalemate"},
     # On the scale of Stockfish's UCI_Elo, as benchmarks/levels.py measures them.
     level_ratings=(914, 1135, 1465, 1776, 1832, 1922, 2028, 2218, 2311, 2461),
     training={
@@ -101,6 +104,7 @@ DESCRIPTION = FullDescription(
     },
     state_class=ChessState,
     board_view=board_view,
+    board_editor=BOARD_EDITOR,
     random_start=random_start,
     null_moves=NULL_MOVES,
     record_format="pgn",
@@ -114,7 +118,10 @@ DESCRIPTION = FullDescription(
             ground="#efdcb9",
             ink="#b38660",
         ),
-        piece_values={"pawn": 1, "knight": 3, "bishop": 3, "rook": 5, "queen": 9},
+        reasons={
+            "insufficient-material": "neither side has enough to mate",
+            "fifty-moves": "fifty moves with no capture or pawn move",
+        },
         optional_fields={"start": OptionalField("Any", low=0, requires="chess960")},
         position_pattern=r"(?i)(?:fen )?((?:\w+/){7}\w+(?: .*)?)",
     ),

@@ -6,6 +6,7 @@ from plyforge.core.compiled import CompiledState
 from plyforge.core.description import Classroom, FullDescription
 
 from .board import WIDTH, Position, key, moves, outcome, play, random_move, start, to_move
+from .board_editor import BOARD_EDITOR
 from .board_view import board_view
 from .encoding import encodings
 from .evaluation import evaluate
@@ -28,6 +29,7 @@ def _columns(state: CompiledState) -> list[list[str]]:
 
 DESCRIPTION = FullDescription(
     title="Connect Four",
+    endings={"line": "four in a row"},
     training={
         # Though it has few moves, it needs a network and iterations of the usual size.
         "blocks": 4,
@@ -39,9 +41,11 @@ DESCRIPTION = FullDescription(
         "opponents": ("random", "mcts:nodes=100", "mcts:nodes=1000"),
     },
     board_view=board_view,
+    board_editor=BOARD_EDITOR,
     appearance=Appearance(
         side_colours=(appearance.RED, appearance.YELLOW),
         side_names=("Red", "Yellow"),
+        reasons={"line": "four in a row"},
         cover=Cover(
             rows=["...R", "..RY", ".RYY", "RYRY"],
             pieces={"R": "red-disc", "Y": "yellow-disc"},

@@ -3,7 +3,8 @@
 from plyforge.core.appearance import Appearance, Cover
 from plyforge.core.description import FullDescription
 
-from .board import CELLS, Position, key, moves, outcome, play, start, to_move
+from .board import CELLS, K, Position, key, moves, outcome, play, start, to_move
+from .board_editor import BOARD_EDITOR
 from .board_view import board_view
 from .encoding import encodings
 from .evaluation import evaluate
@@ -27,5 +28,10 @@ COVER = Cover(
     ink="#8a8372",
 )
 DESCRIPTION = FullDescription(
-    title="Gomoku", board_view=board_view, appearance=Appearance(cover=COVER), encodings=encodings
+    title="Gomoku",
+    endings={"line": "a winning line"},
+    board_view=board_view,
+    board_editor=BOARD_EDITOR,
+    appearance=Appearance(cover=COVER, reasons={"line": f"{K} in a row"}),
+    encodings=encodings,
 )

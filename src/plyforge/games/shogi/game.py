@@ -4,6 +4,7 @@ from plyforge.core import appearance
 from plyforge.core.appearance import Appearance, Cover
 from plyforge.core.description import FullDescription
 from plyforge.games.shogi.board import Position, key, outcome, pass_turn, play, repetition, to_move
+from plyforge.games.shogi.board_editor import BOARD_EDITOR
 from plyforge.games.shogi.board_view import board_view
 from plyforge.games.shogi.encoding import encodings
 from plyforge.games.shogi.evaluation import evaluate, evaluate_with
@@ -58,6 +59,16 @@ DESCRIPTION = FullDescription(
     title="Shogi",
     numbering="plies",
     phases=(40, 90),
+    piece_values={
+        "pawn": 1,
+        "lance": 3,
+        "knight": 4,
+        "silver": 5,
+        "gold": 6,
+        "bishop": 8,
+        "rook": 10,
+    },
+    endings={"checkmate": "mate"},
     training={
         "simulations": 16,
         "random_plies": 40,
@@ -70,6 +81,7 @@ DESCRIPTION = FullDescription(
     },
     state_class=ShogiState,
     board_view=board_view,
+    board_editor=BOARD_EDITOR,
     record_format="csa",
     position_has_move_number=True,
     appearance=Appearance(

@@ -2,6 +2,7 @@
 
 /** @import { Mount } from "./types.js" */
 
+import { currentPath } from "./address.js";
 import { fill, h, iconButton } from "./dom.js";
 import { refusalText, showNotices } from "./notices.js";
 import { ask, connect } from "./socket.js";
@@ -16,6 +17,8 @@ const SCREENS = {
   play: { menu: "Play", load: () => import("./screens/play.js") },
   analyse: { menu: "Analyse", load: () => import("./screens/analyse.js") },
   review: { menu: "Review", load: () => import("./screens/review.js") },
+  editor: { menu: "Analyse", load: () => import("./screens/editor.js") },
+  files: { menu: "Analyse", load: () => import("./screens/files.js") },
   explore: { menu: "Analyse", load: () => import("./screens/explore.js") },
   watch: { menu: "Watch", load: () => import("./screens/watch.js") },
 };
@@ -29,16 +32,21 @@ async function showScreen() {
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
-  const [name = "", ...path] = location.hash.split("/").slice(1);
+  const [name = "", ...path] = currentPath();
   const screen = Object.hasOwn(SCREENS, name) ? SCREENS[name] : SCREENS[""];
   const links = Object.entries(MENU).map(([label, href]) =>
     h("a", { href, "aria-current": label === screen.menu && "page" }, label),
   );
-  fill(nav, links);
+  const { isGuest } = app.now.catalog;
+  fill(nav, isGuest ? [] : links);
   document.title = `${screen.menu} · plyforge`;
   const root = h("div", { class: "screen" });
   fill(main, root).focus({ preventScroll: true });
   scrollTo(0, 0);
+  if (isGuest && name !== "play") {
+    fill(root, (await import("./parts/invitation.js")).guestNotice());
+    return;
+  }
   try {
     await (await screen.load()).mount(root, path, signal);
   } catch (error) {

@@ -49,12 +49,18 @@ export const app = new Store({
 const USUAL = {
   theme: /** @type {"light" | "dark" | null} */ (null),
   pieceSet: /** @type {"kanji" | "latin"} */ ("kanji"),
+  hasSound: true,
+  /** The visitor's, in games by link. */
+  name: "",
   engineOn: true,
   lines: 3,
   layers: ["candidates", "ownership"],
   /** A first review's work, as about so many seconds for each move. */
   effort: "0.25",
   lastGame: /** @type {string | null} */ (null),
+  /** The file of games that was last looked at, for the opening explorer. */
+  lastFile: /** @type {string | null} */ (null),
+  explorerOpen: true,
   /** The new-game form of each game, as it was last sent. */
   setups: /** @type {Record<string, Record<string, string>>} */ ({}),
 };

@@ -1,6 +1,7 @@
 // What the server sends. `web/views.py` and `web/operations/` make these.
 
-/** @import { Scene, Side } from "./board/types.js" */
+/** @import { Piece, Scene, Side } from "./board/types.js" */
+/** @import { Notes } from "./study.js" */
 
 /** @typedef {string | number | boolean} Value */
 /** @typedef {{ key: string, name: string }} Bot */
@@ -36,31 +37,36 @@
  * @property {string[]} choices
  */
 
-/** @typedef {Description & { about: string, cover: Cover | null, options: GameOption[], opponents: Bot[] }} Offer */
-/** @typedef {{ games: Offer[], defaultGame: string, uploadBytes: number }} Catalog */
+/** @typedef {Description & { about: string, cover: Cover | null, canSetUp: boolean, options: GameOption[], opponents: Bot[] }} Offer */
+/** @typedef {{ games: Offer[], defaultGame: string, isGuest?: boolean, outsideUrl?: string | null, uploadBytes: number }} Catalog */
 
 /**
  * A saved game or analysis.
  * @typedef {object} Summary
  * @property {string} id
  * @property {Pick<Description, "key" | "title">} game
+ * @property {string | null} title the visitor's own name for it
  * @property {string[]} names
  * @property {number} plies
+ * @property {number} moves as the game counts them
+ * @property {string} [event]
+ * @property {string} [preview] its first moves and its last, or else its position
  * @property {Outcome | null} outcome
  * @property {number} changed seconds since 1970
  */
 
+/** @typedef {Move & Notes} MoveNode */
+
 /**
  * A node of a tree of moves. The root is node 0, and a node's first child continues its line.
- * @typedef {object} MoveNode
+ * @typedef {object} Move
+ * @property {number} [id]
  * @property {number | null} parent
  * @property {string} [move]
  * @property {string} [label]
  * @property {Side} [side]
  * @property {number} [number]
  * @property {boolean} [isReply] whether it shares its number with the move before
- * @property {string} [comment]
- * @property {string} [glyph]
  */
 
 /**
@@ -80,23 +86,28 @@
  * @property {string | null} question what keeps the proposed count from being sure
  * @property {number} earlier the moves that led to the position where the game began
  * @property {Record<Side, { name: string, bot: string | null }>} seats
- * @property {{ move: string, label: string, side: Side, number: number, isReply: boolean }[]} moves
+ * @property {{ move: string, label: string, side: Side, number: number, isReply: boolean, takes?: Piece[] }[]} moves
  * @property {Scene} scene
  * @property {string | null} opening
- * @property {"playing" | "counting" | "over"} phase
+ * @property {"waiting" | "playing" | "counting" | "over"} phase
+ * @property {Side | null} mover the side that the game waits for
+ * @property {Side[]} mine the sides that the visitor plays
+ * @property {string} stamp differs whenever the moves or the dead stones do
+ * @property {boolean} canRedo
+ * @property {boolean} linked whether it is a game by link, as all from here to `rematch` suppose
+ * @property {Side | null} open the seat that nobody has taken yet
+ * @property {boolean} mayJoin
+ * @property {{ seat: string | null, watch: string } | null} links the codes that a player may pass on
+ * @property {Side[]} present those whose players have it open
+ * @property {number} watchers
+ * @property {{ kind: "draw" | "undo" | "count" | "rematch", side: Side } | null} offer
+ * @property {string | null} rematch the id of the game that followed
  * @property {Outcome | null} outcome
  * @property {string | null} control
  * @property {Clocks | null} clocks
  * @property {boolean} paused
  * @property {boolean} thinking
  * @property {string | null} fault
- */
-
-/**
- * @typedef {Omit<Summary, "changed" | "game"> & {
- *   game: Description, options: Record<string, Value>, event: string | null, terms: string | null,
- *   nodes: MoveNode[], revision: number, analysts: Bot[]
- * }} Study
  */
 
 /** @typedef {{ scene: Scene, text: string, opening: string | null, outcome: Outcome | null }} Position */
@@ -140,6 +151,8 @@
  * @property {number} standing the first side's chances after it
  * @property {number | null} lead the first side's, in points
  * @property {string} why its cost in words
+ * @property {{ text: string, cells: string[] } | null} [loss] what it loses
+ * @property {{ pv: string[], labels: string[] }} [refutation] the reply that shows the loss
  */
 
 /**

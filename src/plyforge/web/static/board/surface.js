@@ -2,11 +2,13 @@
 
 import { svg } from "../dom.js";
 import { highlight, marksAbove, marksBelow } from "./marks.js";
+import { markupShapes } from "./markup.js";
 import { overlayLayers } from "./overlays.js";
 import { Pieces } from "./pieces.js";
 import { at, box, fromShape } from "./svg.js";
 
 /** @import { Attempt } from "./attempt.js" */
+/** @import { Markup } from "./markup.js" */
 /** @import { Overlays, Piece, Point } from "./types.js" */
 /** @import { View } from "./view.js" */
 
@@ -17,11 +19,13 @@ export class Surface {
   #layers = {
     under: svg("g"),
     below: svg("g"),
+    premove: svg("g"),
     aim: svg("g"),
     pieces: this.pieces.element,
     over: svg("g"),
     above: svg("g"),
     overlays: svg("g"),
+    markup: svg("g"),
     cursor: svg("g"),
     dragged: svg("g"),
     cells: svg("g", { class: "pf-cells" }),
@@ -70,6 +74,23 @@ export class Surface {
    */
   showOverlays(view, overlays) {
     this.#layers.overlays.replaceChildren(...overlayLayers(view, overlays));
+  }
+
+  /**
+   * @param {View} view
+   * @param {Markup[]} drawn
+   */
+  showMarkup(view, drawn) {
+    this.#layers.markup.replaceChildren(...markupShapes(view, drawn));
+  }
+
+  /**
+   * @param {View} view
+   * @param {string[]} cells
+   */
+  showPremove(view, cells) {
+    const marks = cells.map((cell) => highlight(view, cell, "pf-premove"));
+    this.#layers.premove.replaceChildren(...marks);
   }
 
   /**

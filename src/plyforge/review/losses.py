@@ -1,0 +1,190 @@
+"""What a mistake loses: a mate, material, a group or an area. Where that is unsure, it is not said.
+
+The evidence is the judge's two lines, the one that punishes the move and the better one. A loss
+must show in the first and not in the second, and be large enough to account for the move's cost.
+The game's description supplies the words.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from plyforge.core.analysis import Analysis, Loss, Result, Score
+from plyforge.core.game import State
+from plyforge.core.text import counted
+from plyforge.review.material import Trade, pieces_of, pieces_text, quiet_plies
+from plyforge.review.moves import MAX_PV_LENGTH, MoveReview
+
+# A line is followed at least so far, to see that a loss lasts, and at most so far, to see it end.
+_LEAST_PLIES, _MOST_PLIES = MAX_PV_LENGTH + 2, 2 * MAX_PV_LENGTH
+_SOON = 6  # plies. After that the smallest loss, such as a pawn, may be the line's own choice
+_MAIN_SHARE = 0.7  # of a line's whole loss: what falls after that is not mentioned
+_LASTING_SHARE = 2 / 3  # of a loss, that must remain after the line that is shown
+_LEAST_SHARE_OF_COST = 0.25
+
+
+@dataclass(frozen=True)
+class LossFinder:
+    """Both searches analyse a position afresh."""
+
+    search: Callable[[State], Analysis]
+    search_deep: Callable[[State], Analysis]
+
+    def explained(self, move: MoveReview) -> MoveReview:
+        """The move with its loss, and with lines that are long enough to show it."""
+        loss = self._loss_of(move)
+        if loss is None or loss.cells:
+            return replace(move, loss=loss)
+        reply = extended(move.state.play(move.move), move.reply, MAX_PV_LENGTH, self.search)
+        better = extended(move.state, move.best.pv, MAX_PV_LENGTH, self.search)
+        return replace(move, loss=loss, reply=reply, best=replace(move.best, pv=better))
+
+    def _loss_of(self, move: MoveReview) -> Loss | None:
+        description = move.state.game.description
+        if description.ownership_loss is not None:
+            return self._lost_ground(move)
+        ending = self._ending(move)
+        # The loser of a forced mate gives up pieces only to delay it.
+        if ending or move.score.plies or move.best.score.plies or not description.piece_values:
+            return ending
+        return self._material(move)
+
+    def _ending(self, move: MoveReview) -> Loss | None:
+        played = [move.move, *move.reply]
+        if allowed := self._forced_win(move.state, played, move.score, "loss"):
+            return Loss("ending", f"It allows {allowed}.")
+        outcome, names = move.state.play(move.move).outcome, move.state.game.description.endings
+        if outcome and outcome.winner is None and outcome.reason in names:
+            return Loss("ending", f"It ends the game in {names[outcome.reason]}.")
+        if missed := self._forced_win(move.state, move.best.pv, move.best.score, "win"):
+            return Loss("ending", f"It misses {missed}.")
+        return None
+
+    def _forced_win(self, start: State, pv: list[str], score: Score, result: Result) -> str | None:
+        """Such as "mate in 2 moves", if `result` is proven and the line ends as the proof says."""
+        plies = score.plies or len(pv)
+        if score.result != result or plies > _MOST_PLIES:
+            return None
+        *states, end = _states(start, extended(start, pv, plies, self.search))
+        if end.outcome is None or end.outcome.winner is None or len(states) != plies:
+            return None
+        name = start.game.description.endings.get(end.outcome.reason, "a win")
+        moves = sum(state.to_move == end.outcome.winner for state in states)
+        if not moves:  # the move itself loses, as a perpetual check does in shogi
+            return None
+        distance = f" in {'at most ' * score.within}{counted(moves, 'move')}"
+        return name + distance if score.plies else name
+
+    def _material(self, move: MoveReview) -> Loss | None:
+        played = self._trades(move.state, [move.move, *move.reply])
+        better = self._trades(move.state, move.best.pv)
+        least = min(move.state.game.description.piece_values.values())
+        lost = _lasting_loss(played, least)
+        missed = _lasting_loss([trade.reversed() for trade in better], least)
+        claims = []
+        is_avoidable = lost and (not better or better[-1].gain >= lost.gain / 2)
+        if lost and is_avoidable and (text := _loss_text(lost)):
+            claims.append((-lost.gain, Loss("material", text, plies=lost.plies - 1)))
+        won = missed and missed.reversed()
+        if won and played and _is_missing(won, played[-1]) and (text := _miss_text(won, move)):
+            claims.append((won.gain, Loss("material", text)))
+        amount, claim = max(claims, key=lambda each: each[0], default=(0.0, None))
+        before, after = move.best.score.points, move.score.points
+        fall = 0.0 if before is None or after is None else before - after
+        return claim if amount >= _LEAST_SHARE_OF_COST * fall else None
+
+    def _trades(self, start: State, pv: list[str]) -> list[Trade]:
+        """The balance at each quiet place of a line. There is none if the line never calms down."""
+        for length in _LEAST_PLIES, _MOST_PLIES:
+            states = _states(start, extended(start, pv, length, self.search))
+            quiet = quiet_plies(states)
+            if quiet and pieces_of(states[quiet[-1]]) == pieces_of(states[-1]):
+                return [Trade.between(start, states[ply], ply) for ply in quiet]
+        return []
+
+    def _lost_ground(self, move: MoveReview) -> Loss | None:
+        explain = move.state.game.description.ownership_loss
+        if explain is None or move.unit != "points":
+            return None
+        better, played = (self._ownership(move.state, each) for each in (move.best.move, move.move))
+        return explain(move.state, better, played, move.cost) if better and played else None
+
+    def _ownership(self, state: State, move: str) -> dict[str, float]:
+        """The mover's, after a move. It is the game's own estimate if the judge has none."""
+        after = state.play(move)
+        if after.outcome is not None:
+            return {}
+        found = self.search_deep(after)
+        owners = found.ownership
+        if owners is None:
+            after = after.play(found.move)  # which rollouts may not find
+            owners = after.estimate_ownership() or {}
+        sign = 1 if after.to_move == state.to_move else -1
+        return {point: sign * share for point, share in owners.items()}
+
+
+def extended(
+    start: State, pv: list[str], plies: int, search: Callable[[State], Analysis]
+) -> list[str]:
+    """A line of so many plies, or to the game's end. New searches carry on one that is short."""
+    state, waiting, line = start, pv, list[str]()
+    while len(line) < plies and state.outcome is None:
+        move, *waiting = waiting or search(state).pv
+        line.append(move)
+        state = state.play(move)
+    return line
+
+
+def _states(start: State, line: list[str]) -> list[State]:
+    return list(accumulate(line, lambda state, move: state.play(move), initial=start))
+
+
+def _lasting_loss(trades: list[Trade], least_value: float) -> Trade | None:
+    """The first trade, within the line that is shown, that loses what is never won back."""
+    shown = [trade for trade in trades if trade.plies <= MAX_PV_LENGTH]
+    lasting = [
+        trade
+        for index, trade in enumerate(shown)
+        if trade.gain < (0 if trade.plies <= _SOON else -least_value)
+        and all(later.gain <= trade.gain for later in shown[index:])
+        and all(later.gain <= _LASTING_SHARE * trade.gain for later in trades[index:])
+    ]
+    return next((trade for trade in lasting if trade.gain <= _MAIN_SHARE * lasting[-1].gain), None)
+
+
+def _is_missing(trade: Trade, instead: Trade) -> bool:
+    return instead.gain <= trade.gain / 2 and not instead.won & trade.won
+
+
+def _loss_text(trade: Trade) -> str | None:
+    if trade.promoted:
+        return None
+    parts = []
+    if trade.captures < 0:
+        parts.append(f"loses {pieces_text(trade.lost)}{_in_return(trade)}")
+    if trade.conceded:
+        parts.append(f"lets the opponent get {pieces_text(trade.conceded)}")
+    return f"It {', and '.join(parts)}."
+
+
+def _miss_text(trade: Trade, move: MoveReview) -> str | None:
+    if trade.conceded:
+        return None
+    parts = []
+    if trade.captures > 0:
+        verb = "take" if _declines_recapture(move) else "win"
+        parts.append(f"{verb} {pieces_text(trade.won)}{_in_return(trade.reversed())}")
+    if trade.promoted:
+        parts.append(f"get {pieces_text(trade.promoted)}")
+    return f"It misses the chance to {', and to '.join(parts)}."
+
+
+def _declines_recapture(move: MoveReview) -> bool:
+    """Whether it ignores a capture. To take back would not have been to win anything."""
+    state = move.state
+    before, now, after = map(pieces_of, (state.previous or state, state, state.play(move.move)))
+    return before != now == after
+
+
+def _in_return(trade: Trade) -> str:
+    return f" for {pieces_text(trade.won)}" if trade.won else ""
