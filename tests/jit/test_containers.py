@@ -61,6 +61,11 @@ def appends_under_conditions(pos, one):
             dropped.append((i, -i))
         if i < 12:
             rows[0].append(pos.cells[i // 4, i % 4])  # this would fail for a later i
+    if not one:
+        absent = [one]
+    for i in range(3):
+        if not one:
+            absent.append(i)  # so would this
     return digest(kept), len(dropped), dropped[-1], digest(rows[0])
 
 

@@ -24,7 +24,7 @@ from plyforge.core.player import Player
 from plyforge.errors import InputError, OptionError
 from plyforge.games.catalog import as_game
 from plyforge.games.user.error_location import USERS_PACKAGE
-from plyforge.jit import markers
+from plyforge.jit import announcing, markers
 from plyforge.jit.kernels import marking_lines
 from plyforge.jit.markers import Whereabouts
 from plyforge.players.catalog import player as make_player
@@ -137,7 +137,8 @@ def profile(
         else:
             look = _frames_of(threading.get_ident())
         with make_player(spec, game, seed=seed, threads=1) as searcher:
-            searcher.prepare()
+            with announcing(f"a copy of {game.name} that can be profiled"):
+                searcher.prepare()
             markers.clear()
             with _sampling(look) as samples:
                 _play(searcher, time, seed)

@@ -191,7 +191,8 @@ class AppendWithoutBranch(FunctionPass):
         blocks = state.func_ir.blocks
         graph = compute_cfg_from_blocks(blocks)
         definitions = Counter(statement.target.name for _, statement in _assignments(state.func_ir))
-        for block in blocks.values():
+        assigned = _surely_assigned(blocks, graph, definitions)
+        for start, block in blocks.items():
             branch = block.terminator
             if (
                 not isinstance(branch, ir.Branch)
@@ -200,14 +201,16 @@ class AppendWithoutBranch(FunctionPass):
                 continue
             for label, when in ((branch.truebr, True), (branch.falsebr, False)):
                 arm = blocks[label]
-                count = self._movable(arm, state.typemap, definitions)
+                count = self._movable(arm, state.typemap, definitions, assigned[start])
                 if count and len(list(graph.predecessors(label))) == 1:
                     arm.body[count - 1].value._kws.update(condition=branch.cond, when=when)
                     block.body[-1:-1], arm.body = arm.body[:count], arm.body[count:]
                     break
         return True
 
-    def _movable(self, arm: Any, typemap: Any, definitions: Counter[str]) -> int:
+    def _movable(
+        self, arm: Any, typemap: Any, definitions: Counter[str], assigned: set[str]
+    ) -> int:
         """How many statements lead up to and include the append that is all a block does, or 0."""
         if not isinstance(arm.terminator, ir.Jump):
             return 0
@@ -217,7 +220,7 @@ class AppendWithoutBranch(FunctionPass):
             if self._is_append(_expression(statement), typemap):
                 is_all = not any(map(_expression, arm.body[count:]))
                 return count if is_all else 0
-            if not self._cannot_fail(statement, typemap):
+            if not self._cannot_fail(statement, typemap, assigned):
                 return 0
         return 0
 
@@ -230,7 +233,7 @@ class AppendWithoutBranch(FunctionPass):
         return is_append and _is_made_of_numbers(item) and "condition" not in expression._kws
 
     @staticmethod
-    def _cannot_fail(statement: Any, typemap: Any) -> bool:
+    def _cannot_fail(statement: Any, typemap: Any, assigned: set[str]) -> bool:
         value, result = statement.value, typemap[statement.target.name]
         if isinstance(value, ir.Const | ir.Global | ir.FreeVar):
             return True
@@ -238,7 +241,10 @@ class AppendWithoutBranch(FunctionPass):
         operands = [typemap[variable.name] for variable in used]
         match getattr(value, "op", "copy"):
             case "getattr":
-                return isinstance(operands[0], types.List | types.Record)
+                is_field = (
+                    isinstance(operands[0], types.Record) and value.attr in operands[0].fields
+                )
+                return (is_field or value.attr == "append") and used[0].name in assigned
             case "copy":
                 return operands == [result]
             case "binop":
@@ -246,6 +252,26 @@ class AppendWithoutBranch(FunctionPass):
             case "build_tuple":
                 return _is_made_of_numbers(result)
         return False
+
+
+def _surely_assigned(blocks: Any, graph: Any, definitions: Counter[str]) -> dict[int, set[str]]:
+    """For each block, variables that have a value at its end however it is reached.
+
+    A list that is made only under some condition must not be appended to when that fails.
+    """
+    assigned: dict[int, set[str]] = defaultdict(set)
+    dominators = graph.immediate_dominators()
+    for label in graph.topo_order():
+        known = assigned[label] = set(assigned[dominators[label]])
+        for statement in blocks[label].find_insts(ir.Assign):
+            value, name = statement.value, statement.target.name
+            if isinstance(value, ir.Var):
+                has_value = value.name in known
+            else:
+                has_value = getattr(value, "op", None) not in ("null", "undef")
+            if has_value and definitions[name] == 1:
+                known.add(name)
+    return assigned
 
 
 def _is_made_of_numbers(numba_type: Any) -> bool:
