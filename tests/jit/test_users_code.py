@@ -1,5 +1,6 @@
 """Everyday Python works in a user's kernel, and a mistake gets a line and a cause."""
 
+import re
 import textwrap
 
 import pytest
@@ -66,6 +67,7 @@ def assert_blames_the_marked_line(error, body, cause, tmp_path):
     assert cause in message[0]
     assert message[1].strip() == lines[index].strip()
     assert len(message) <= 3
+    assert not re.search(r"\$|\bi64|int64|UniTuple|Literal|__\d", message[0].partition(": ")[2])
 
 
 @pytest.mark.parametrize(
@@ -85,6 +87,16 @@ def assert_blames_the_marked_line(error, body, cause, tmp_path):
         ("other = Position()", "a new Position cannot be made"),
         ("pos.n = pos.board[0].count(1)", "array of int has no count"),
         ("pos.n = 1 << 70", "more than 64 bits"),
+        ("pos.n = DICT[one]()", "is called as if it were a function"),
+        ("DICT[one] = 2", "a global is a constant"),
+        ("row = RAGGED[one]\nrow.append(2)", "a global is a constant"),
+        ("x = [one]\nx.append((1, 2))", "tuple[int, int] is added to list[int]"),
+        ("a, b, c = PAIRS[one]", "tuple[int, int] is unpacked into 3 names"),
+        ("if one: return 1\nreturn (1, 2)", "returns int in one place and tuple[int, int] in"),
+        ("pos.n = None", "None is used where int is needed"),
+        ("pairs = itertools.count(one)", "never ends"),
+        ("pos.n = np.nosuch(one)", "np has no nosuch"),
+        ("try: pos.n = LIST[one]\nexcept IndexError: pass", "cannot catch one kind"),
         ("pos.n = one + NAMES[0]", "no + for int and str"),
     ],
 )
@@ -102,6 +114,11 @@ def test_what_cannot_be_compiled_gets_a_line_a_cause_and_a_remedy(body, cause, t
         ("pos.n = 1\npos.board[one + 2][0] = 1", "IndexError"),
         ("pos.n = 1 // pos.n", "ZeroDivisionError"),
         ("pos.n = max([x for x in range(pos.n)])", "ValueError: max() of nothing"),
+        ("pos.n = DICT[one + 1]", "KeyError"),
+        ("pos.n = next(x for x in LIST if x < one)", "no more items"),
+        ("a, b = (x for x in LIST)", "ValueError"),
+        ("pos.n = DICT.get(one + 1) + 1", "TypeError: None is used where int is needed"),
+        ("raise ValueError(f'bad {one} at {(one, 2)}')", "ValueError: bad 1 at (1, 2)"),
         ("raise KeyError('move', one)", "KeyError: move 1"),
         ("assert one == 2, 'not two'", "AssertionError: not two"),
         ("while pos.n < one: pos.board[0][0] ^= 1", "seems never to end"),

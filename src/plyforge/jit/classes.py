@@ -119,22 +119,28 @@ def field_names(cls: type) -> tuple[str, ...]:
     return tuple(getattr(cls, "_fields", ()))
 
 
-@functools.cache
-def stand_in(cls: type) -> Any:
-    """The named tuple for instances of a class. Its `original` is that class."""
+def stand_in(cls: Any) -> Any:
+    """The named tuple for instances of a class."""
     if is_named_tuple(cls):
         return cls
-    result: Any = collections.namedtuple(cls.__name__, field_names(cls), rename=True)  # type: ignore[misc]
-    result.original = cls
+    return tuple_class(cls, field_names(cls))
+
+
+@functools.cache
+def tuple_class(original: Any, keys: tuple[str, ...]) -> Any:
+    """A named tuple that stands for the class `original`, and has a field for each of the `keys`."""
+    make: Any = collections.namedtuple
+    result = make(original.__name__, keys, rename=True)
+    result._original, result._keys = original, keys
     return result
 
 
-def original_of(tuple_class: type) -> type:
-    return vars(tuple_class).get("original", tuple_class)  # type: ignore[no-any-return]
+def original_of(named_tuple: type) -> type:
+    return vars(named_tuple).get("_original", named_tuple)  # type: ignore[no-any-return]
 
 
 @functools.cache
-def assigned_fields(cls: type) -> frozenset[str]:
+def assigned_fields(cls: Any) -> frozenset[str]:
     """The fields of a dataclass that some code may assign to, so that copies must share them."""
     if not dataclasses.is_dataclass(cls) or cls.__dataclass_params__.frozen:  # type: ignore[attr-defined]
         return frozenset()

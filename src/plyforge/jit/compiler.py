@@ -41,6 +41,7 @@ from plyforge.errors import CompileError, PlyforgeError
 from plyforge.jit import markers, overflow, safeguards
 from plyforge.jit.adapting import RestoreLines, adapted
 from plyforge.jit.diagnosis import Uncompilable, explain
+from plyforge.jit.inference.conversions import of_any_length
 from plyforge.jit.inference.explanations import wrong_result
 from plyforge.jit.inference.generics import without_none
 from plyforge.jit.inference.solving import InferTypes, Interruption, ResultNotKnown
@@ -362,11 +363,19 @@ def forget_callees(unit: CompilationUnit) -> None:
     _failures.clear()
 
 
+def _generalised(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A recursion that lengthens a tuple at each call must not be compiled anew for each length."""
+    for unit in () if kernel.is_ours else _units.values():
+        if unit.kernel is kernel and not unit.is_compiled:
+            return tuple(map(of_any_length, unit.argument_types, argument_types))
+    return argument_types
+
+
 def call_kernel(
     kernel: Kernel[Any, Any], argument_types: tuple[Any, ...], result_type: Any = None
 ) -> ResolvedCall:
     """A call to a kernel, with its result converted to `result_type` if that is given."""
-    unit = unit_of(kernel, tuple(map(_widened, argument_types)))
+    unit = unit_of(kernel, _generalised(kernel, tuple(map(_widened, argument_types))))
     if result_type is None or result_type == unit.result_type:
         return ResolvedCall(unit.result_type, unit.argument_types, unit.emit_call)
     accepted = types.Number if result_type == types.float64 else types.Integer

@@ -63,7 +63,7 @@ class _Declaration:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        element = np.int64 if self.is_enum else self.element
+        element: Any = np.int64 if self.is_enum else self.element
         return np.dtype((element._dtype if self.is_record else np.dtype(element), self.shape))
 
 
@@ -152,7 +152,7 @@ def _with_defaults(cls: type["Record"]) -> bytes | None:
     for name, default in defaults.items():
         try:
             contents[name] = default
-            is_kept = contents[name].dtype.kind == "f" or np.all(contents[name] == default)
+            is_kept = contents[name].dtype.kind == "f" or bool(np.all(contents[name] == default))
         except (OverflowError, TypeError, ValueError):
             is_kept = False
         if not is_kept or isinstance(default, str):

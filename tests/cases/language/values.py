@@ -1,7 +1,7 @@
 """Constants, None, and variables that hold more than one kind of thing."""
 
 import functools
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 
 import numpy as np
 from common import STEPS, Mark, Position, neighbours, noted
@@ -20,6 +20,8 @@ JUMPS = {0: (1, 2), 1: (3, None), 2: (None, None)}
 NAMED = {"north": (-1, 0), "east": (0, 1), "süd": (1, 0)}
 NAMES = list(NAMED)
 LINKS = defaultdict(list, {1: [2, 3]})
+PIECES = [{"worth": n, "steps": STEPS[:n]} for n in range(3)]
+SHAPES = [np.ones((n + 1, 2), int) for n in range(3)]
 DIAGONALS = [(1, 1), (-1, -1)]
 
 
@@ -240,3 +242,37 @@ def case_tuples_of_unknown_length(pos, n):
     line = tuple(pos.board[n])
     moved = tuple(a + b for a, b in zip((n, 0), STEPS[1]))
     return [line == (1, 1, 0), line.count(0), moved in NUMBERS, pos.board[moved], *line[n:]]
+
+
+def case_constants_of_mixed_kinds(pos, n):
+    piece = PIECES[n]
+    for rule, bonus in ((fibonacci, 1), (is_even, 10)):
+        pos.last += rule(n) * bonus
+    rule = fibonacci if n else abs
+    return [piece["worth"], len(piece["steps"]), SHAPES[n].sum(), rule(5)]
+
+
+def case_a_list_widens_to_hold_what_is_stored(pos, n):
+    halves, cells = [0] * 3, [[None] * 2 for _ in range(2)]
+    halves[n] = 0.5
+    cells[0][n % 2] = (n, 1)
+    return [int(4 * sum(halves)), cells[0][0] is None, cells[0][1] == (1, 1), cells[1].count(None)]
+
+
+def paths(k, path):
+    return [path] if k == 0 else [p for x in range(k) for p in paths(x, path + (x,))]
+
+
+def case_tuples_as_paths_and_keys(pos, n):
+    rows = {tuple(row) for row in pos.board}
+    is_long = paths(n, ())[1:] and n > 1
+    return [(1, 1, n) in rows, *map(len, paths(n + 1, ())), bool(is_long), *max((n, 1), (1, 0))]
+
+
+def case_counters_masks_and_bits(pos, n):
+    counts = Counter(pos.board.flatten())
+    counts[9] += 1
+    pos.board[pos.board == n] = 5
+    out = [counts[n], counts[8], len(counts), counts.most_common(1)[0][1], np.trace(pos.board)]
+    out += [(n + 5).bit_count(), (n + 3).bit_length(), *pos.board[pos.board > 1]]
+    return out + pos.board.tolist()[n]

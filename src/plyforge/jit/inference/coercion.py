@@ -30,6 +30,10 @@ def coerce(function: Any, statement: Any, type_of: Callable[[Any], Any]) -> bool
     kinds = [type_of(operand) for operand in operands]
     if operation.startswith("build") or None in kinds:
         return False
+    keys = getattr(getattr(kinds[0], "instance_class", None), "_keys", ()) if kinds else ()
+    if operation == "static_getitem" and node.index in keys:  # a dict that is kept as a tuple
+        node.index, node.index_var = keys.index(node.index), None
+        return True
     called = type_of(node.func) if operation == "call" else None
     if hasattr(called, "callee"):  # the user's own function takes whatever it is given
         return False
@@ -57,6 +61,8 @@ def _conversion(statement: Any, place: int, kind: Any, is_numpys: bool) -> Any:
     is_indexing = operation.endswith("item")
     if place == 0 and changes_its_operand(statement):
         return None
+    if isinstance(kind, types.NestedArray):
+        return conversions.as_array if operation == "call" else None
     if is_numpys and is_indexing and place == 1 and is_tuple(kind):
         return conversions.as_index if isinstance(kind, Table | LongTuple) else None
     is_shape = operation == "call" and isinstance(kind, types.BaseTuple)
@@ -66,6 +72,8 @@ def _conversion(statement: Any, place: int, kind: Any, is_numpys: bool) -> Any:
         return conversions.copied
     if conversions.can_be_uniform(kind):
         return conversions.uniform
+    if isinstance(kind, types.BaseNamedTuple):
+        return None
     is_joined = operation.endswith("binop") and node.fn in (
         operator.add,
         operator.iadd,

@@ -31,7 +31,7 @@ _MULTIPLIER = signed(0x9E3779B97F4A7C15)  # Fibonacci hashing: 2**64 over the go
 _SEQUENCES = (list, tuple, range, collections.deque)
 
 
-class Lookup(types.IterableType):  # type: ignore[misc]
+class Lookup(types.IterableType):
     """A constant dict, or a set if it has no `values`. A default is one more value, at the end."""
 
     def __init__(self, keys: Table, values: Table | None, has_default: bool) -> None:
@@ -48,7 +48,7 @@ class Lookup(types.IterableType):  # type: ignore[misc]
 
 
 @register_default(Lookup)
-class _LookupModel(models.StructModel):  # type: ignore[misc]
+class _LookupModel(models.StructModel):
     def __init__(self, manager: Any, lookup: Lookup) -> None:
         parts = [("keys", lookup.keys), ("values", lookup.values or lookup.keys)]
         super().__init__(manager, lookup, [*parts, ("slots", Table(types.int64))])
@@ -58,11 +58,11 @@ class Constant:
     """What Numba sees for a constant container."""
 
     def __init__(self, value: Any, label: str) -> None:
-        self.data = _plain(value)
+        self.data: Any = _plain(value)
         self._numba_type_ = _common_type([self.data], label)
 
     def __iter__(self) -> Iterator[Any]:  # Numba lowers a constant tuple item by item
-        return iter(self.data)
+        yield from self.data
 
 
 def is_container(value: object) -> bool:
@@ -90,7 +90,7 @@ def _plain(value: Any) -> Any:
         value = value.tolist()
     if isinstance(value, Mapping):
         values = [*value.values(), *_default_of(value)]
-        return _Entries([_plain(key) for key in value], [_plain(item) for item in values])
+        return _dict([_plain(key) for key in value], [_plain(item) for item in values])
     if isinstance(value, Set):
         return _Entries([_plain(item) for item in classes.in_order(value)], None)
     if isinstance(value, tuple):
@@ -101,6 +101,17 @@ def _plain(value: Any) -> Any:
     if type(value) is int and not -(2**63) <= value < 2**64:
         raise Uncompilable(*TOO_LARGE)
     return signed(value) if type(value) is int else value
+
+
+def _dict(keys: list[Any], values: list[Any]) -> Any:
+    """A dict such as `{"worth": 3, "steps": [...]}`, whose values differ in type, is a tuple."""
+    if len(keys) == len(values) and all(isinstance(key, str) for key in keys):
+        try:
+            _common_type(values, "")
+        except Uncompilable:
+            by_key = dict(sorted(zip(keys, values, strict=True), key=lambda pair: pair[0]))
+            return classes.tuple_class(dict, tuple(by_key))(*by_key.values())
+    return _Entries(keys, values)
 
 
 def _default_of(mapping: Mapping[Any, Any]) -> list[Any]:
@@ -208,13 +219,19 @@ def _data(context: Any, builder: Any, dtype: Any, values: Sequence[Any]) -> list
     elif isinstance(dtype, types.Number | types.Boolean):
         return [form(float(value) if dtype == types.float64 else int(value)) for value in values]
     elif isinstance(dtype, types.Array):
-        arrays = (np.ascontiguousarray(value, str(dtype.dtype)) for value in values)
-        return [context.make_constant_array(builder, dtype, array) for array in arrays]
+        return [_array(context, builder, dtype, value) for value in values]
     elif dtype == types.unicode_type:
         return [_string(context, builder, value) for value in values]
     else:
         columns = []
     return [form(list(row)) for row in zip(*columns, strict=True)] or [form(None)] * len(values)
+
+
+def _array(context: Any, builder: Any, dtype: Any, value: Any) -> Any:
+    """In Numba's layout: no owner, the number and size of the items, and then where they are."""
+    array, form = np.ascontiguousarray(value, str(dtype.dtype)), context.get_data_type(dtype)
+    items = _global(builder, cgutils.make_bytearray(array.tobytes())).bitcast(form.elements[4])
+    return form([None, None, array.size, array.itemsize, items, array.shape, array.strides])
 
 
 def _string(context: Any, builder: Any, text: str) -> Any:

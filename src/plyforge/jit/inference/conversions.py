@@ -8,7 +8,7 @@ import functools
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numba.core import types
+from numba.core import cgutils, types
 from numba.core.cpu import CPUContext
 from numba.core.registry import cpu_target
 from numba.np.arrayobj import populate_array
@@ -58,6 +58,13 @@ def _common_pair(first: Any, second: Any) -> Any:
     return cpu_target.typing_context.unify_pairs(first, second)
 
 
+def of_any_length(earlier: Any, later: Any) -> Any:
+    """The later type; but for tuples of two lengths, one that holds both."""
+    are_tuples = is_tuple(earlier) and is_tuple(later)
+    shared = common_type(earlier, later) if are_tuples else None
+    return shared if isinstance(shared, LongTuple) else later
+
+
 def _are_equally_long(first: Any, second: Any) -> bool:
     are_tuples = isinstance(first, types.BaseTuple) and isinstance(second, types.BaseTuple)
     return are_tuples and len(first) == len(second)
@@ -67,7 +74,7 @@ def _common_tuple(first: Any, second: Any) -> Any:
     """A named tuple that meets a plain one loses its names."""
     parts = list(map(_common_pair, first, second))
     kinds = {getattr(kind, "instance_class", None) for kind in (first, second)}
-    is_plain = None in kinds and not any(hasattr(kind, "original") for kind in kinds)
+    is_plain = None in kinds and not any(hasattr(kind, "_original") for kind in kinds)
     if None in parts or (len(kinds) > 1 and not is_plain):
         return None
     return types.BaseTuple.from_types(parts, None if is_plain else kinds.pop())
@@ -82,7 +89,7 @@ def _listed_type(kind: Any) -> Any:
     return None if isinstance(kind, types.BaseNamedTuple) else element_type(kind)
 
 
-class ConvertingContext(CPUContext):  # type: ignore[misc]
+class ConvertingContext(CPUContext):
     """Has the casts that `common_type` calls for."""
 
     def cast(self, builder: Any, value: Any, source: Any, target: Any) -> Any:
@@ -99,6 +106,11 @@ class ConvertingContext(CPUContext):  # type: ignore[misc]
             return self.make_tuple(
                 builder, target, list(map(code.cast, code.members(given), target))
             )
+        if isinstance(source, types.Optional) and not isinstance(target, types.Optional):
+            parts = self.make_helper(builder, source, value)
+            is_none = builder.not_(cgutils.as_bool_bit(builder, parts.valid))
+            code.fail_if(is_none, TypeError, mismatch(types.none, source.type)[0])
+            return self.cast(builder, parts.data, source.type, target)
         try:
             return super().cast(builder, value, source, target)
         except NotImplementedError:
@@ -166,7 +178,7 @@ def lengthened(items: Any) -> "ResolvedCall":
 
 def _array_layout(kind: Any) -> tuple[Any, list[int]] | None:
     """The type of the numbers in a rectangular constant, and its shape but for the first axis."""
-    shape = []
+    shape: list[int] = []
     while isinstance(kind.dtype, Table | types.UniTuple):
         width = kind.dtype.length if isinstance(kind.dtype, Table) else len(kind.dtype)
         if width is None or (isinstance(kind, types.UniTuple) and isinstance(kind.dtype, Table)):
@@ -188,6 +200,8 @@ def can_be_array(kind: Any) -> bool:
 @Generic
 def as_array(items: Any) -> "ResolvedCall":
     """What NumPy would make of a sequence. A constant is not copied."""
+    if isinstance(items, types.NestedArray):  # a field, which some of Numba's routines refuse
+        return converting(items, types.Array(items.dtype, items.ndim, "C"))
     layout = _array_layout(items) if isinstance(items, Table) else None
     if layout is None:
         return kernel_of(_array_of).resolve((items,))

@@ -79,6 +79,14 @@ def present(value: Any) -> "ResolvedCall":
 
 
 @Generic
+def falsehood(value: Any) -> "ResolvedCall":
+    """What `value and test` gives if the value is false. An empty container becomes False."""
+    if isinstance(without_none(value), types.Number | types.Boolean | types.NoneType):
+        return converting(value, value)
+    return emitting(types.boolean, [value], lambda *_: cgutils.false_bit)
+
+
+@Generic
 def printable(value: Any) -> "ResolvedCall":
     """A value for an error's message, if Python can be given it, and otherwise an ellipsis."""
 

@@ -9,13 +9,15 @@ from numba.core import cgutils, types
 from plyforge.jit import classes
 from plyforge.jit.inference.constants import Lookup, part_of, place_of
 from plyforge.jit.inference.conversions import common_type
-from plyforge.jit.inference.generics import kernel_of, without_none
+from plyforge.jit.inference.generics import kernel_of, widened, without_none
 from plyforge.jit.inference.sequences import (
+    LongTuple,
     Table,
     element_type,
     equal,
     index_of,
     is_comparable,
+    is_tuple,
     opened,
     unless_none,
 )
@@ -142,6 +144,49 @@ def _count(code: Emitter, items: Operand, wanted: Operand) -> Operand:
     with code.each(items) as (item, _):
         code.increase(count, code.builder.zext(equal(code, item, wanted), I64))
     return integer(code.builder.load(count))
+
+
+def _joined_type(left: Any, right: Any) -> Any:
+    are_fixed = isinstance(left, types.BaseTuple) and isinstance(right, types.BaseTuple)
+    if are_fixed or not (is_tuple(left) and is_tuple(right)):
+        return None
+    return common_type(LongTuple(types.undefined), left, right)
+
+
+@shortcut(operator.add, operator.iadd, taking=[ANY], result=_joined_type)
+def _joined(code: Emitter, left: Operand, right: Operand) -> Operand:
+    both = code.construct(list, code.converted(left, code.result_type))
+    code.call("extend", both, code.converted(right, code.result_type))
+    return both
+
+
+def _declare_extreme(function: Any, beats: Any) -> None:
+    def result_type(*given: Any) -> Any:
+        return common_type(*given) if len(given) > 1 else None
+
+    @shortcut(function, taking=[types.BaseTuple], result=result_type)
+    def extreme(code: Emitter, *tuples: Operand) -> Operand:
+        best, *others = (code.converted(given, code.result_type) for given in tuples)
+        for other in others:
+            is_better = code.call(beats, other, best).value
+            best = Operand(best.type, code.builder.select(is_better, other.value, best.value))
+        return best
+
+
+_declare_extreme(min, operator.lt)
+_declare_extreme(max, operator.gt)
+
+
+def _rows_type(array: Any) -> Any:
+    return types.List(types.List(widened(array.dtype))) if array.ndim == 2 else None
+
+
+@shortcut("tolist", taking=[types.Array], result=_rows_type)
+def _rows(code: Emitter, array: Operand) -> Operand:
+    rows = ListAccess.new(code, code.result_type)
+    with code.each(array) as (row, _):
+        rows.append(code.call(list, row))
+    return rows.operand
 
 
 # Constant sets and dicts

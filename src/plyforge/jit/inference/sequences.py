@@ -56,8 +56,10 @@ class TableIterator(types.SimpleIteratorType):
         return self.table
 
 
-class LongTuple(types.List):  # type: ignore[misc]
+class LongTuple(types.List):
     """A list that the user has made with `tuple()`, and that compares and indexes as a tuple."""
+
+    is_tuple = True
 
     def __init__(self, dtype: Any) -> None:
         super().__init__(dtype)
@@ -66,18 +68,25 @@ class LongTuple(types.List):  # type: ignore[misc]
     def __unliteral__(self) -> Any:
         return self
 
+    def unify(self, context: Any, other: Any) -> Any:
+        """So a set of these can be asked about a tuple that is written out."""
+        if not is_tuple(other) or element_type(other) is None:
+            return super().unify(context, other)
+        dtype = context.unify_pairs(self.dtype, other.dtype)
+        return None if dtype is None else LongTuple(dtype)
+
 
 register_default(LongTuple)(models.ListModel)
 
 
 @register_default(Table)
-class _TableModel(models.StructModel):  # type: ignore[misc]
+class _TableModel(models.StructModel):
     def __init__(self, manager: Any, table: Table) -> None:
         super().__init__(manager, table, [("items", types.voidptr), ("size", types.intp)])
 
 
 @register_default(TableIterator)
-class _TableIteratorModel(models.StructModel):  # type: ignore[misc]
+class _TableIteratorModel(models.StructModel):
     def __init__(self, manager: Any, iterator: TableIterator) -> None:
         members = [("table", iterator.table), ("index", types.EphemeralPointer(types.intp))]
         super().__init__(manager, iterator, members)
@@ -91,7 +100,7 @@ def element_type(sequence: Any) -> Any:
 
 
 def is_tuple(sequence: Any) -> bool:
-    return isinstance(sequence, types.BaseTuple | LongTuple) or getattr(sequence, "is_tuple", False)
+    return isinstance(sequence, types.BaseTuple) or getattr(sequence, "is_tuple", False)
 
 
 def opened(code: Emitter, sequence: Operand) -> tuple[Any, Callable[[Any], Operand]]:

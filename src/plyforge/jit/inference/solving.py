@@ -3,7 +3,7 @@
 Numba's constraints are run to a fixed point. What then fails or is still unknown is mended in these
 ways, and only what is left is reported, all of it at once:
 
-1. An empty container takes its type from where it is copied to, or from the helper that it is
+1. An empty container takes its type from how it is used, or from the helper that it is
    passed to. That helper is *probed*: its types are inferred, and it is not compiled.
 2. A recursive call is assumed to give what the function's other paths return. If the result then
    turns out wider, everything is inferred again.
@@ -107,13 +107,14 @@ def _is_vague(kind: Any) -> bool:
     return isinstance(kind, types.List | Collection) and not kind.is_precise()
 
 
-class _Inferer(typeinfer.TypeInferer):  # type: ignore[misc]
+class _Inferer(typeinfer.TypeInferer):
     """One attempt. `seeds` has the types that are guessed for some variables."""
 
     def __init__(self, state: Any, seeds: dict[str, Any]) -> None:
         super().__init__(_Unifier(state.typingctx), state.func_ir, errors.WarningsFixer(Warning))
         self.unit = state.library
         self.failures: list[_Failure] = []
+        self.other_results: list[Any] = []  # what a recursive call may give, if not what is assumed
         self._steps: list[tuple[Any, Any]] = []
         self._untypable: list[_Failure] = []
         self._is_settled = False
@@ -172,27 +173,45 @@ class _Inferer(typeinfer.TypeInferer):  # type: ignore[misc]
         return bool(self.failures) and not was_settled
 
     def _refine(self, variable: Any, kind: Any) -> bool:
-        before = self.type_of(variable)
-        if isinstance(before, types.List | Collection) and type(before) is type(kind):
-            is_new = (
-                not self.typevars[variable.name].locked and common_type(before, kind) is not None
-            )
-            if is_new and kind.is_precise() and not before.is_precise():
-                with suppress(errors.TypingError):
-                    self.add_type(variable.name, kind, variable.loc)
+        """Make a container able to hold what one of another type does. Says whether it changed."""
+        before, is_locked = self.type_of(variable), self.typevars[variable.name].locked
+        is_alike = isinstance(before, types.List | Collection) and type(before) is type(kind)
+        if is_alike and kind.is_precise() and not is_locked:
+            with suppress(errors.TypingError, _Mismatch):
+                self.add_type(variable.name, kind, variable.loc)
         return bool(self.type_of(variable) != before)
 
     def _refine_backwards(self) -> bool:
-        """Give each container the type of the variable, or the result, that it is copied to."""
         result = self.result_so_far()
-        flows = [(variable, result) for variable in self._get_return_vars()]
-        for statement in assignments(self.func_ir):
-            flows += [(source, self.type_of(statement.target)) for source in sources_of(statement)]
-            operation, node = operation_in(statement)
-            if operation.endswith("binop") and node.fn is not operator.contains:  # `path + [step]`
-                left, right = operands_of(statement)
-                flows += [(left, self.type_of(right)), (right, self.type_of(left))]
-        return any([self._refine(variable, without_none(kind)) for variable, kind in flows])  # noqa: C419
+        demands = [(variable, result) for variable in self._get_return_vars()]
+        for block in self.blocks.values():
+            demands += [demand for statement in block.body for demand in self._demands(statement)]
+        changes = [self._refine(variable, without_none(kind)) for variable, kind in demands]
+        return any(changes)
+
+    def _demands(self, statement: Any) -> Iterator[tuple[Any, Any]]:
+        """The type that a statement needs of each container that it uses, where that is known."""
+        operation, node = operation_in(statement)
+        operands = operands_of(statement)
+        result = self.type_of(statement.target) if isinstance(statement, ir.Assign) else None
+        yield from ((source, result) for source in sources_of(statement))
+        match operation, [self.type_of(operand) for operand in operands]:
+            case "binop" | "inplace_binop", kinds if node.fn is not operator.contains:
+                yield from ((operand, result) for operand in operands)  # `[None] * 9`
+                for operand, kind, other in zip(operands, kinds, kinds[::-1], strict=True):
+                    if _is_vague(kind):  # `path + [step]`
+                        yield operand, other
+            case "setitem" | "static_setitem", [types.List(), types.Integer(), item] if (
+                item is not None
+            ):
+                yield operands[0], types.List(widened(item))
+            case "getitem" | "static_getitem", [types.List(), *_] if result is not None:
+                if not isinstance(self.type_of(operands[-1]), types.SliceType):
+                    yield operands[0], types.List(result)
+            case "build_list", _ if isinstance(result, types.List):
+                yield from ((operand, result.dtype) for operand in operands)
+            case "call", [_] if getattr(self.type_of(node.func), "typing_key", 0) == "list.append":
+                yield operands[0], self.type_of(node.func).this.dtype
 
     def _probe(self) -> bool:
         for statement in assignments(self.func_ir):
@@ -217,7 +236,9 @@ class _Inferer(typeinfer.TypeInferer):  # type: ignore[misc]
         if self.unit not in waiting or self.unit.result_type is not None:
             return False
         known = self.result_so_far()
-        self.unit.result_type = types.int64 if known is None else _completions(known)[0]
+        self.unit.result_type, *self.other_results = (
+            _GUESSES if known is None else _completions(known)
+        )
         return True
 
     def results(self) -> list[Any]:
@@ -323,23 +344,11 @@ def _completions(vague: Any) -> list[Any]:
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
-class InferTypes(typed_passes.NopythonTypeInference):  # type: ignore[misc]
+class InferTypes(typed_passes.NopythonTypeInference):
     _name = "plyforge_infer_types"
 
     def run_pass(self, state: Any) -> bool:
-        from plyforge.jit.compiler import forget_callees
-
-        unit = state.library
-        for _ in range(4):
-            inferer = _Solver(state).solve({})
-            assumed, result = unit.result_type, inferer.result_so_far() or types.none
-            if state.return_type is not None or assumed is None or result == assumed:
-                break
-            unit.result_type = result if assumed == types.int64 else common_type(assumed, result)
-            if unit.result_type in (assumed, None):
-                unit.result_type = assumed
-                break
-            forget_callees(unit)
+        unit, inferer = state.library, _Solver(state).solve_recursion()
         for _, error in inferer.failures:
             if isinstance(error, ResultNotKnown):
                 raise error
@@ -357,6 +366,7 @@ class _Solver:
     def __init__(self, state: Any) -> None:
         self._state = state
         self._attempts = 0
+        self._other_results: list[Any] = []
 
     def _attempt(self, seeds: dict[str, Any]) -> _Inferer:
         state = self._state
@@ -366,7 +376,27 @@ class _Solver:
             state.targetctx.target, inferer, state.func_id, state.args
         ):
             inferer.run()
+        self._other_results += inferer.other_results
         return inferer
+
+    def solve_recursion(self) -> _Inferer:
+        """Solve, and again until the result agrees with what recursive calls are assumed to give."""
+        from plyforge.jit.compiler import forget_callees
+
+        unit = self._state.library
+        first = inferer = self.solve({})
+        while self._state.return_type is None and (assumed := unit.result_type) is not None:
+            result = inferer.result_so_far() or types.none
+            if inferer.root_failures():
+                result = self._other_results.pop(0) if self._other_results else None
+            elif assumed != types.int64:  # which may have been a mere guess
+                result = common_type(assumed, result)
+            if result in (assumed, None) or self._attempts >= _MAX_ATTEMPTS:
+                break
+            unit.result_type = result
+            forget_callees(unit)
+            inferer = self.solve({})
+        return first if inferer.root_failures() and first.root_failures() else inferer
 
     def solve(self, seeds: dict[str, Any]) -> _Inferer:
         inferer = self._attempt(seeds)

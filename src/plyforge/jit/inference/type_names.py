@@ -52,7 +52,7 @@ def _container(container: Any) -> str:
         name, items = "tuple" if is_tuple(container) else "list", [item]
     elif isinstance(container, Collection):
         name = container.python_class.__name__
-        items = container.members if name == "dict" else [container.dtype]
+        items = list(container.members) if name == "dict" else [container.dtype]
     else:
         return "a value of another kind"
     if any(item is types.undefined for item in items):

@@ -8,6 +8,7 @@ Each pass is a module that changes a syntax tree, and `syntax` has the nodes tha
     members      methods, properties and instances of the user's classes
     conditions   a variable loses None from its type after a test
     closures     inner functions are put where they are used, or lifted out
+    choices      a choice between functions becomes a choice between calls
     unpacking    stars, and generators that are unpacked
     inlining     generators, comprehensions, lambdas and the `library` become loops
     fusion       NumPy's reductions of a comparison become loops

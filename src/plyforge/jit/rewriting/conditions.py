@@ -8,7 +8,7 @@ import ast
 from typing import Any
 
 from plyforge.jit.classes import as_data
-from plyforge.jit.inference.generics import identical, present
+from plyforge.jit.inference.generics import falsehood, identical, present
 from plyforge.jit.rewriting.folding import assuming
 from plyforge.jit.rewriting.syntax import (
     BlockExpr,
@@ -19,6 +19,7 @@ from plyforge.jit.rewriting.syntax import (
     after,
     assign,
     at,
+    bodies_of,
     call,
     can_fall_through,
     clone,
@@ -49,9 +50,8 @@ def narrow_optionals(tree: Function) -> None:
             case ast.If(test) | ast.While(test):
                 _narrow(node.body, _not_none(test, True))
                 _narrow(node.orelse, _not_none(test, False))
-        for name in ("body", "orelse"):
-            if isinstance(body := getattr(node, name, None), list):
-                _narrow_after_exits(body)
+        for body in bodies_of(node):
+            _narrow_after_exits(body)
 
 
 def _narrow_after_exits(body: Statements) -> None:
@@ -105,6 +105,8 @@ def lower_conditions(tree: Function) -> None:
 def _is_boolean(node: ast.expr) -> bool:
     if isinstance(node, ast.BoolOp):
         return all(map(_is_boolean, node.values))
+    if isinstance(node, BlockExpr):
+        return _is_boolean(node.value)
     is_negation = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
     return is_negation or isinstance(node, ast.Compare) or is_call_of(node, bool, identical)
 
@@ -160,13 +162,19 @@ class _Conditions(Pass):
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         self.generic_visit(node)
-        if isinstance(node.op, ast.And) or all(map(_is_boolean, node.values[:-1])):
-            return node
         *choices, result = node.values
+        is_and = isinstance(node.op, ast.And)
+        if all(map(_is_boolean, choices)) or (is_and and not _is_boolean(result)):
+            return node
         for choice in reversed(choices):
             before: Statements = []
             value = held(choice, before)
-            result = after(before, ast.IfExp(value, call(present, clone(value)), result))
+            ways = (
+                (result, call(falsehood, clone(value)))
+                if is_and
+                else (call(present, clone(value)), result)
+            )
+            result = after(before, ast.IfExp(value, *ways))
         return result
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:

@@ -42,16 +42,16 @@ def _has_block(trees: Any) -> bool:
 
 def _add_statement(node: Any, out: Statements) -> None:
     match node:
-        case ast.If(ast.BoolOp(ast.And(), [first, *rest]), body, []) if _has_block(rest):
-            inner = ast.If(_joined(node.test, rest), body, [])
+        case ast.If(ast.BoolOp(ast.And(), [first, *rest]) as test, body, []) if _has_block(rest):
+            inner = ast.If(_joined(test, rest), body, [])
             _add_statement(at(ast.If(first, [inner], []), node), out)
             return
-        case ast.While(test) if _has_block(test):
+        case ast.While() if _has_block(node.test):
             _add_statement(_testing_inside(node), out)
             return
-        case ast.Assert(test, message) if _has_block(node):
+        case ast.Assert(msg=message) if _has_block(node):
             source = "if not TEST: raise AssertionError" + ("(MESSAGE)" if message else "")
-            out += flattened(template(source, node, TEST=test, MESSAGE=message))
+            out += flattened(template(source, node, TEST=node.test, MESSAGE=message))
             return
         case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if _are_apart(targets, values):
             out += flattened([assign(*pair, node) for pair in zip(targets, values, strict=True)])
@@ -136,7 +136,7 @@ def _joined(node: ast.BoolOp, values: list[ast.expr]) -> ast.expr:
     return at(ast.BoolOp(node.op, values), node) if len(values) > 1 else values[0]
 
 
-def _flat_test(node: ast.expr, out: Statements) -> ast.expr:
+def _flat_test(node: ast.expr, out: Statements) -> Any:
     """As `_flat`, where only the truth matters, so that operands may be of different types."""
     match node:
         case ast.UnaryOp(ast.Not(), operand):
@@ -199,7 +199,9 @@ def _operands(node: Any) -> list[_Slot]:
         return [(part, i) for i in range(len(node.keys)) for part in (node.keys, node.values)]
     slots: list[_Slot] = []
     for name, value in ast.iter_fields(node):
-        places = [(value, i) for i in range(len(value))] if isinstance(value, list) else []
+        places: list[_Slot] = (
+            [(value, i) for i in range(len(value))] if isinstance(value, list) else []
+        )
         for slot in places or [(node, name)]:
             child = _get(slot)
             is_method = name == "func" and isinstance(child, ast.Attribute)

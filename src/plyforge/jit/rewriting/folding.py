@@ -9,7 +9,7 @@ import dataclasses
 import enum
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from types import ModuleType
 from typing import Any
 
@@ -26,6 +26,7 @@ from plyforge.jit.rewriting.syntax import (
     Refused,
     Statements,
     at,
+    bodies_of,
     can_fall_through,
     clone,
     is_call_of,
@@ -197,10 +198,9 @@ def _is_value_class(value: object) -> bool:
 class _Folder(Pass):
     def generic_visit(self, node: Any) -> Any:
         super().generic_visit(node)
-        for body in (getattr(node, name, None) for name in ("body", "orelse")):
-            if isinstance(body, list):
-                ends = (i + 1 for i, part in enumerate(body) if not can_fall_through([part]))
-                del body[next(ends, len(body)) :]
+        for body in bodies_of(node):
+            ends = (i + 1 for i, part in enumerate(body) if not can_fall_through([part]))
+            del body[next(ends, len(body)) :]
         for place in list(_only_read(node)):
             if (constant := _frozen(place)) is not place:
                 replace(node, {place: constant}.get)
@@ -252,7 +252,8 @@ class _Folder(Pass):
 
     def visit_For(self, node: ast.For) -> Any:
         self.generic_visit(node)
-        return node.orelse if _truth(node.iter) is False else node
+        is_empty = isinstance(getattr(node.iter, "value", 0), Sized) and _truth(node.iter) is False
+        return node.orelse if is_empty else node
 
     def visit_Tuple(self, node: ast.Tuple) -> ast.expr:
         self.generic_visit(node)

@@ -22,6 +22,7 @@ from typing import Any
 from plyforge.jit.classes import is_data
 from plyforge.jit.rewriting import library, prelude
 from plyforge.jit.rewriting.arguments import bound_arguments
+from plyforge.jit.rewriting.choices import chosen_call, unrolled_loop
 from plyforge.jit.rewriting.folding import assigned_once, folded
 from plyforge.jit.rewriting.fusion import fused_places, fused_reduction
 from plyforge.jit.rewriting.jumps import with_named_jumps
@@ -39,10 +40,10 @@ from plyforge.jit.rewriting.syntax import (
     after,
     assign,
     at,
+    bodies_of,
     call,
     can_fall_through,
     clone,
-    expression,
     fresh,
     held,
     is_call_of,
@@ -92,8 +93,8 @@ def _move_lazy_variables(tree: Function) -> None:
     lazy = {name for name, value in assigned_once(tree).items() if library.is_lazy(value)}
     reads = loads(tree.body) if lazy else {}
     for holder in list(walk(tree)) if lazy else ():
-        for body in (getattr(holder, name, None) for name in ("body", "orelse")):
-            for index, node in enumerate(body if isinstance(body, list) else ()):
+        for body in bodies_of(holder):
+            for index, node in enumerate(body):
                 match node:
                     case ast.Assign([ast.Name(name)], value) if name in lazy:
                         following = body[index + 1 : index + 2]
@@ -241,6 +242,8 @@ class _Inliner(Pass):
     # Loops
 
     def visit_For(self, node: ast.For) -> Any:
+        if copies := unrolled_loop(node):
+            return self.visit_all(resolve_known_callees(copies))
         items, node.iter = node.iter, Known(None)
         self.generic_visit(node)
         items = fused_places(items, node.target) or items
@@ -323,7 +326,7 @@ class _Inliner(Pass):
     def visit_Compare(self, node: ast.Compare) -> Any:
         match node:
             case ast.Compare(value, [ast.In() | ast.NotIn() as op], [items]):
-                if library.is_lazy(items := library.lazily(items)):
+                if library.is_lazy(items):
                     test = self.visit(at(call(prelude.contains, value, items), node))
                     return test if isinstance(op, ast.In) else ast.UnaryOp(ast.Not(), test)
         return self.generic_visit(node)
@@ -336,7 +339,7 @@ class _Inliner(Pass):
             return (
                 self._plain_call(node) if is_whole else self._collected(prelude.list_, node, node)
             )
-        if instead := library.as_reduction(node) or fused_reduction(node) or _by_table(node):
+        if instead := library.as_reduction(node) or fused_reduction(node) or chosen_call(node):
             return self.visit(at(instead, node))
         for keyword in node.keywords:
             if keyword.arg == "key":
@@ -406,22 +409,3 @@ def _strictly(node: ast.Call) -> ast.expr:
         source = 'if len(A) != len(B): raise ValueError("zip() is given unequal lengths")'
         before += template(source, node, A=first, B=other)
     return at(BlockExpr(before, call(zip, clone(first), *clone(others))), node)
-
-
-def _by_table(node: ast.Call) -> ast.expr | None:
-    """`RULES[kind](pos)`, as a choice between calls."""
-    match node.func:
-        case ast.Subscript(Known(dict() | list() | tuple() as table, label=label), key):
-            functions = list(table.values() if isinstance(table, dict) else table)
-            places = list(range(len(table)))
-            numbering = dict(zip(table, places, strict=True)) if isinstance(table, dict) else places
-            before: Statements = []
-            place = held(expression("T[KEY]", node, T=Known(numbering, label), KEY=key), before)
-            *calls, result = (
-                ast.Call(Known(f), *clone([node.args, node.keywords])) for f in functions
-            )
-            choice: ast.expr = result
-            for index, other in enumerate(calls):
-                choice = ast.IfExp(expression(f"N == {index}", node, N=place), other, choice)
-            return BlockExpr(before, choice)
-    return None

@@ -13,9 +13,12 @@ import operator
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from plyforge.jit.classes import is_library
 from plyforge.jit.inference.generics import as_tuple
 from plyforge.jit.kernels import Kernel
+from plyforge.jit.primitives import popcount
 from plyforge.jit.rewriting import prelude
 from plyforge.jit.rewriting.source import definition_of, tree_of_derived
 from plyforge.jit.rewriting.syntax import (
@@ -69,6 +72,8 @@ _REDUCTIONS: dict[Any, Any] = {
     frozenset: prelude.set_,
     functools.reduce: prelude.reduce,
     list: prelude.list_,
+    math.comb: prelude.comb,
+    math.isqrt: prelude.isqrt,
     math.prod: prelude.prod,
     max: prelude.max_,
     min: prelude.min_,
@@ -234,6 +239,18 @@ def as_reduction(node: ast.Call) -> ast.expr | None:
     if function in _READING_ALL and len(node.args) == 1:
         node.args[0] = lazily(node.args[0])
     match node:
+        case ast.Call(ast.Attribute(number, "bit_count"), []):
+            return call(popcount, number)
+        case ast.Call(ast.Attribute(ast.Call(_, [number]) as text, "count"), [Known("1")]):
+            return call(popcount, number) if is_call_of(text, bin) else None
+        case ast.Call(ast.Attribute(number, "bit_length"), []):
+            return call(prelude.bit_length, number)
+        case ast.Call(ast.Attribute(array, "trace"), [], []):
+            return call(prelude.trace, array)
+        case ast.Call(_, [array], []) if is_call_of(node, np.trace):
+            return call(prelude.trace, array)
+        case ast.Call(ast.Attribute(counter, "most_common"), given, named):
+            return ast.Call(Known(prelude.most_common), [counter, *given], named)
         case ast.Call(ast.Attribute(items, "sort"), [], [_, *_]):
             return ast.Call(Known(prelude.sort), [items], node.keywords)
         case ast.Call(_, [_, _, *_] as values, keywords) if function in (min, max):

@@ -210,9 +210,9 @@ class _Members(Pass):
                 return self._calling(owner, method.attr, methods, node)
         self.generic_visit(node)
         match node:
-            case ast.Call(Known(MethodType() as method)):
-                arguments = [Known(method.__self__), *node.args]
-                return ast.Call(Known(method.__func__), arguments, node.keywords)
+            case ast.Call(Known(MethodType() as bound)):
+                arguments = [Known(bound.__self__), *node.args]
+                return ast.Call(Known(bound.__func__), arguments, node.keywords)
             case ast.Call(Known(cls)) if classes.is_users_class(cls):
                 return _instance(cls, node)
             case ast.Call(function, [owner]) if is_known(function, dataclasses.replace):
@@ -276,7 +276,7 @@ _DEEP_COPY = (
 )
 
 
-def _instance(cls: type, node: ast.Call) -> ast.expr:
+def _instance(cls: Any, node: ast.Call) -> ast.expr:
     name = cls.__name__
     if issubclass(cls, BaseException):
         return node

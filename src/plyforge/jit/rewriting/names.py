@@ -94,7 +94,9 @@ class _Resolver(Pass):
         self._variables = before
 
     def function(self, node: ast.FunctionDef | ast.Lambda, is_outermost: bool = False) -> Function:
-        body = [at(ast.Return(node.body), node)] if isinstance(node, ast.Lambda) else node.body
+        body: list[ast.stmt] = (
+            [at(ast.Return(node.body), node)] if isinstance(node, ast.Lambda) else node.body
+        )
         tree = Function(getattr(node, "name", "<lambda>"), node.args, [])
         global_names = _declared(body, ast.Global)
         own = {*tree.parameters, *_bound_in(body)} - global_names - _declared(body, ast.Nonlocal)
@@ -149,7 +151,9 @@ class _Resolver(Pass):
         return BlockExpr(body, self.visit(at(load(name), node)))
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt | None:
-        return node.value and assign(self.visit(node.target), self.visit(node.value), node)
+        if node.value is None:
+            return None
+        return assign(self.visit(node.target), self.visit(node.value), node)
 
     def visit_Expr(self, node: ast.Expr) -> Any:
         return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)

@@ -4,8 +4,11 @@ Nothing calls these. `inlining` copies them into the user's function, on the lin
 a generator or a `key` that they are given is inlined in turn. `library` says which stands for what.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Any
+
+from plyforge.jit.primitives import highest_bit
 
 OMITTED: Any = object()
 """A default. Whether an argument `is OMITTED` is settled as the function is inlined."""
@@ -19,7 +22,7 @@ def any_(iterable: Any) -> bool:
         if item:
             found = True
             break
-    return found
+    return bool(found)
 
 
 def all_(iterable: Any) -> bool:
@@ -28,7 +31,7 @@ def all_(iterable: Any) -> bool:
         if not item:
             holds = False
             break
-    return holds
+    return bool(holds)
 
 
 def sum_(iterable: Any, start: Any = 0) -> Any:
@@ -94,6 +97,28 @@ def reduce(function: Any, iterable: Any, initial: Any = OMITTED) -> Any:
     return initial
 
 
+def bit_length(number: int) -> int:
+    return highest_bit(number) + 1
+
+
+def isqrt(n: int) -> int:
+    if n < 0:
+        raise ValueError("isqrt() of a negative number")
+    root = int(math.sqrt(n))
+    return root - 1 if root * root > n else root
+
+
+def comb(n: int, k: int) -> int:
+    ways = 1
+    for chosen in range(k):
+        ways = ways * (n - chosen) // (chosen + 1)
+    return ways
+
+
+def trace(array: Any) -> Any:
+    return array.diagonal().sum()
+
+
 def enum_member(members: Any, value: Any, complaint: str) -> Any:
     if value not in members:
         raise ValueError(complaint)
@@ -141,6 +166,11 @@ def sorted_(iterable: Any, *, key: Any = None, reverse: bool = False) -> list[An
     if reverse:
         order.reverse()
     return [items[sign * index] for _, index in order]
+
+
+def most_common(counter: Any, n: Any = None) -> list[Any]:
+    pairs = sorted(counter.items(), key=lambda pair: pair[1], reverse=True)
+    return pairs if n is None else pairs[:n]
 
 
 def sort(items: list[Any], *, key: Any = None, reverse: bool = False) -> None:

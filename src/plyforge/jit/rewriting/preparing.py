@@ -2,6 +2,7 @@
 
 from types import FunctionType
 
+from plyforge.jit.rewriting.choices import defer_choices
 from plyforge.jit.rewriting.closures import resolve_closures
 from plyforge.jit.rewriting.conditions import narrow_optionals
 from plyforge.jit.rewriting.folding import fold_constants
@@ -31,5 +32,6 @@ def prepared(function: FunctionType) -> Function | None:
     resolve_members(tree, function)
     narrow_optionals(tree)
     resolve_closures(tree)
+    defer_choices(tree)
     settle_lines(tree)
     return tree

@@ -167,6 +167,12 @@ def walk(trees: Any, stopping_at: Any = ()) -> Iterator[Any]:
             waiting += reversed(list(ast.iter_child_nodes(node)))
 
 
+def bodies_of(node: ast.AST) -> list[Statements]:
+    """The lists of statements that a node holds itself."""
+    parts = (getattr(node, name, None) for name in ("body", "orelse", "finalbody"))
+    return [part for part in parts if isinstance(part, list)]
+
+
 def stores(trees: Any) -> Counter[str]:
     """How often each variable is assigned to."""
     names = (node for node in walk(trees) if isinstance(node, ast.Name))

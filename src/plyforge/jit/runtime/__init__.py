@@ -7,6 +7,26 @@ written straight out as LLVM IR. The modules imported below hold those shortcuts
 has none is still compiled by Numba. `passes` and `lowering` fit all this into Numba's pipeline.
 """
 
-from plyforge.jit.runtime import arrays, deques, lists, reductions, scalars, tables, views
+from plyforge.jit.runtime import (
+    arrays,
+    counters,
+    deques,
+    lists,
+    masks,
+    reductions,
+    scalars,
+    tables,
+    views,
+)
 
-__all__ = ["arrays", "deques", "lists", "reductions", "scalars", "tables", "views"]
+__all__ = [
+    "arrays",
+    "counters",
+    "deques",
+    "lists",
+    "masks",
+    "reductions",
+    "scalars",
+    "tables",
+    "views",
+]

@@ -80,6 +80,8 @@ def _rebuild(address: int, width: int) -> bool:
 def is_hashable(numba_type: Any) -> bool:
     if isinstance(numba_type, types.BaseTuple):
         return all(map(is_hashable, numba_type))
+    if getattr(numba_type, "is_tuple", False):  # one whose length is not part of its type
+        return is_hashable(numba_type.dtype)
     plain = types.Integer | types.Float | types.Boolean | types.IntEnumMember | types.UnicodeType
     return isinstance(numba_type, plain) or numba_type == types.undefined
 
@@ -91,6 +93,11 @@ def _hash(code: Emitter, key: Operand, seed: Any) -> Any:
         for member in code.members(key):
             seed = _hash(code, member, seed)
         return seed
+    if getattr(key.type, "is_tuple", False):
+        so_far = code.variable(seed)
+        with code.each(key) as (member, _):
+            builder.store(_hash(code, member, builder.load(so_far)), so_far)
+        return builder.load(so_far)
     if isinstance(key.type, types.Float):  # adding zero makes -0.0 into 0.0
         word = builder.bitcast(builder.fadd(code.cast(key, types.float64), ir.DoubleType()(0)), I64)
         word = builder.xor(word, builder.lshr(word, I64(32)))

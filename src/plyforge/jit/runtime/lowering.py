@@ -157,7 +157,7 @@ class ArenaLower(lowering.Lower):
         unrolled = {}
         for head, loop in sorted(self._loops.items(), key=lambda item: len(item[1].body)):
             steps = self.blocks[head].find_exprs("iternext")
-            iterator = next((self.typeof(step.value.name) for step in steps), None)
+            iterator: Any = next((self.typeof(step.value.name) for step in steps), None)
             is_tuple = isinstance(iterator, types.UniTupleIter)
             turns = len(iterator.container) if is_tuple else getattr(iterator, "length", None)
             if not turns or turns > _MAX_TURNS:

@@ -148,7 +148,7 @@ class UseOwnTables(FunctionPass):
                 case "call":
                     called = ir_utils.guard(ir_utils.get_definition, function, value.func)
                     maker = called.value if isinstance(called, ir.Global) else None
-                    is_dict = maker is dict or maker is defaultdict
+                    is_dict = any(maker is kind for kind in (dict, defaultdict, Counter))
                 case _:
                     is_dict = isinstance(value, ir.Var) and value.name in names
             if is_dict:
