@@ -129,7 +129,7 @@ def test_every_problem_of_every_function_is_reported_at_once(tmp_path):
         ("7", "corner", "an index is a fraction"),
         ("10", "moves", "EMPTY is not defined"),
         ("10", "moves", "the record has no field bord"),
-        ("14", "play", "mark holds tuple[int, int] in one place and int in another"),
+        ("14", "play", "this gives int in one place and tuple[int, int] in another"),
         ("18", "evaluate", "it returns a fraction, where a whole number is needed"),
     ]
     assert "Is board meant?" in str(raised.value)

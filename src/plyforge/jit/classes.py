@@ -128,7 +128,7 @@ def stand_in(cls: Any) -> Any:
 
 @functools.cache
 def tuple_class(original: Any, keys: tuple[str, ...]) -> Any:
-    """A named tuple that stands for the class `original`, and has a field for each of the `keys`."""
+    """A named tuple that stands for the class `original`, with a field for each of the `keys`."""
     make: Any = collections.namedtuple
     result = make(original.__name__, keys, rename=True)
     result._original, result._keys = original, keys

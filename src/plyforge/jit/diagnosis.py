@@ -22,6 +22,10 @@ CONSTANT = (
     "a global is a constant in compiled code",
     "Keep whatever changes in a field of Position.",
 )
+KEPT_FUNCTION = (
+    "compiled code cannot keep a function here",
+    "Choose between the calls with `if`, or look the function up in a constant dict.",
+)
 NO_RESULT = ("it can reach its end without returning anything", "Return a value on every path.")
 TOO_LARGE = ("a number needs more than 64 bits", "Spread it over several numbers, or an array.")
 LAST_RESORT = (

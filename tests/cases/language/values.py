@@ -248,8 +248,8 @@ def case_constants_of_mixed_kinds(pos, n):
     piece = PIECES[n]
     for rule, bonus in ((fibonacci, 1), (is_even, 10)):
         pos.last += rule(n) * bonus
-    rule = fibonacci if n else abs
-    return [piece["worth"], len(piece["steps"]), SHAPES[n].sum(), rule(5)]
+    chosen = fibonacci if n else abs
+    return [piece["worth"], len(piece["steps"]), SHAPES[n].sum(), chosen(5)]
 
 
 def case_a_list_widens_to_hold_what_is_stored(pos, n):

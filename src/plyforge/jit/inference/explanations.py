@@ -8,7 +8,7 @@ from typing import Any
 from numba.core import ir, ir_utils, types
 from numba.core.utils import OPERATORS_TO_BUILTINS
 
-from plyforge.jit.diagnosis import CONSTANT, LAST_RESORT, NO_RESULT, TOO_LARGE
+from plyforge.jit.diagnosis import CONSTANT, KEPT_FUNCTION, LAST_RESORT, NO_RESULT, TOO_LARGE
 from plyforge.jit.inference.coercion import changes_its_operand
 from plyforge.jit.inference.constants import Lookup
 from plyforge.jit.inference.sequences import LongTuple, Table, is_tuple
@@ -33,6 +33,8 @@ def name_of(variable: str) -> str | None:
 
 
 def two_types(variable: str, first: Any, second: Any) -> Advice:
+    if isinstance(first, types.Callable):
+        return KEPT_FUNCTION
     kinds = f"{describe(first)} in one place and {describe(second)} in another"
     has_array = isinstance(first, types.Array) != isinstance(second, types.Array)
     remedy = "Make the array a list with list()." if has_array else "Give both one type."

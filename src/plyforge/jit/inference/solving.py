@@ -57,7 +57,7 @@ class _Mismatch(Exception):
     """The arguments are two types that one variable would have to hold."""
 
 
-class _Failure(NamedTuple):
+class _Untyped(NamedTuple):
     statement: Any
     error: Exception
 
@@ -113,10 +113,10 @@ class _Inferer(typeinfer.TypeInferer):
     def __init__(self, state: Any, seeds: dict[str, Any]) -> None:
         super().__init__(_Unifier(state.typingctx), state.func_ir, errors.WarningsFixer(Warning))
         self.unit = state.library
-        self.failures: list[_Failure] = []
+        self.failures: list[_Untyped] = []
         self.other_results: list[Any] = []  # what a recursive call may give, if not what is assumed
         self._steps: list[tuple[Any, Any]] = []
-        self._untypable: list[_Failure] = []
+        self._untypable: list[_Untyped] = []
         self._is_settled = False
         for index, name in enumerate(state.func_ir.arg_names):
             self.seed_argument(name, index, state.args[index])
@@ -142,7 +142,7 @@ class _Inferer(typeinfer.TypeInferer):
             else:
                 super().constrain_statement(statement)
         except (errors.NumbaError, ValueError) as error:
-            self._untypable.append(_Failure(statement, error))
+            self._untypable.append(_Untyped(statement, error))
         self._steps += [(statement, constraint) for constraint in constraints[known:]]
 
     def resolve_call(self, called: Any, arguments: Any, keywords: Any) -> Any:
@@ -161,7 +161,7 @@ class _Inferer(typeinfer.TypeInferer):
                 except MemoryError:
                     raise
                 except Exception as error:  # on what it does not support, Numba fails in many ways
-                    self.failures.append(_Failure(statement, error))
+                    self.failures.append(_Untyped(statement, error))
 
     def run(self) -> None:
         self._propagate()
@@ -264,7 +264,7 @@ class _Inferer(typeinfer.TypeInferer):
         vague = [target for target in made if _is_vague(self.type_of(target))]
         return min(vague, key=lambda v: (v.name in owners, v.name[0].isalpha()), default=None)
 
-    def root_failures(self) -> list[_Failure]:
+    def root_failures(self) -> list[_Untyped]:
         """Those that do not just follow from another."""
 
         def is_root(statement: Any) -> bool:
@@ -380,7 +380,7 @@ class _Solver:
         return inferer
 
     def solve_recursion(self) -> _Inferer:
-        """Solve, and again until the result agrees with what recursive calls are assumed to give."""
+        """Solve until the result agrees with what recursive calls are assumed to give."""
         from plyforge.jit.compiler import forget_callees
 
         unit = self._state.library

@@ -30,11 +30,11 @@ _LONG_RANGE = 4096
 
 def emit(tree: Function, adapt: Callable[[Any, str], Any]) -> tuple[FunctionType, list[str]]:
     """The function, and the files that its lines are in."""
-    emitter = _Emitter(adapt, {*tree.parameters, *stores(tree.body)})
+    finisher = _Finisher(adapt, {*tree.parameters, *stores(tree.body)})
     settle_lines(tree)
     definition: Any = ast.parse("def f(): pass").body[0]
     definition.name, definition.lineno = tree.name, tree.lineno
-    definition.args, definition.body = positional(tree.parameters), emitter.visit_all(tree.body)
+    definition.args, definition.body = positional(tree.parameters), finisher.visit_all(tree.body)
     for node in walk(definition):
         if getattr(node, "body", None) == []:
             node.body = [ast.Pass()]
@@ -42,7 +42,7 @@ def emit(tree: Function, adapt: Callable[[Any, str], Any]) -> tuple[FunctionType
     files = _number_lines(definition)
     module = compile(ast.Module([definition], []), files[0], "exec", dont_inherit=True)
     code = next(constant for constant in module.co_consts if isinstance(constant, CodeType))
-    return FunctionType(code, emitter.globals, tree.name), files
+    return FunctionType(code, finisher.globals, tree.name), files
 
 
 def _number_lines(definition: ast.FunctionDef) -> list[str]:
@@ -72,7 +72,7 @@ def _range_call(node: ast.expr) -> ast.expr:
     return node
 
 
-class _Emitter(Pass):
+class _Finisher(Pass):
     def __init__(self, adapt: Callable[[Any, str], Any], variables: set[str]) -> None:
         self._adapt = adapt
         self._variables = variables

@@ -20,6 +20,7 @@ from types import FunctionType
 from typing import Any
 
 from plyforge.jit.classes import is_data
+from plyforge.jit.diagnosis import KEPT_FUNCTION
 from plyforge.jit.rewriting import library, prelude
 from plyforge.jit.rewriting.arguments import bound_arguments
 from plyforge.jit.rewriting.choices import chosen_call, unrolled_loop
@@ -305,8 +306,7 @@ class _Inliner(Pass):
     # Values
 
     def visit_Function(self, node: Function) -> ast.expr:
-        cause = "compiled code cannot keep a function in a variable or a list"
-        return Refused(cause, "Choose between the calls with `if`.")
+        return Refused(*KEPT_FUNCTION)
 
     def _collected(self, collector: Any, items: ast.expr, origin: ast.expr) -> Any:
         return self.visit(at(call(collector, items), origin))

@@ -1,4 +1,4 @@
-"""Shortcuts for `collections.Counter`: a dict of whole numbers in which a missing key reads as 0."""
+"""Shortcuts for `collections.Counter`: a dict of integers in which a missing key reads as 0."""
 
 import operator
 from collections import Counter
