@@ -97,6 +97,16 @@ def test_a_first_draft_plays_as_its_python_does(name, options):
         assert state.outcome is not None
 
 
+def test_a_rule_that_runs_off_its_end_is_an_error_only_when_it_does(tmp_path):
+    path = tmp_path / "mine.py"
+    rules = (ROOT / "tests" / "cases" / "games" / "enum_or_none.py").read_text("utf-8")
+    path.write_text(f"{rules}\ndef moves(pos):\n    if pos.n < 1: return [0]\n")
+    start = pf.game(path).start()
+    assert start.legal_moves() == ["0"]
+    with pytest.raises(pf.RulesError, match=r"mine.py:\d+: moves\(\) has returned None"):
+        start.play("0").legal_moves()
+
+
 FAULTY = """\
 from plyforge.rules import *
 class Position(Record):

@@ -49,7 +49,6 @@ from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked, variant
 from plyforge.jit.lowering.statements import lower
 from plyforge.jit.lowering.values import Unsupported
 from plyforge.jit.runtime import arena, lifetimes, passes
-from plyforge.jit.runtime.emitter import Emitter, Operand
 from plyforge.jit.runtime.lowering import ArenaLower
 
 ENVIRONMENT_SYMBOL = "plyforge_environment"
@@ -357,8 +356,8 @@ def unit_of(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> Compil
 
 def forget_callees(unit: CompilationUnit) -> None:
     """Drop all that has been compiled on a wrong assumption about a recursive unit's result."""
-    keys = list(_units)
-    for later in keys[list(_units.values()).index(unit) + 1 :]:
+    units = list(_units.values())
+    for later in list(_units)[units.index(unit) + 1 :] if unit in units else ():
         del _units[later]
     _failures.clear()
 
@@ -379,36 +378,37 @@ def call_kernel(
     if result_type is None or result_type == unit.result_type:
         return ResolvedCall(unit.result_type, unit.argument_types, unit.emit_call)
     accepted = types.Number if result_type == types.float64 else types.Integer
-    given = unit.result_type if unit.may_return_none else without_none(unit.result_type)
+    given = _given_by(unit)
     if result_type != types.none and not isinstance(given, accepted | types.Boolean):
         raise explain(kernel.function, Uncompilable(*wrong_result(given, result_type)))
+    return _converted_call(unit, result_type)
 
+
+def call_for_integers(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> ResolvedCall:
+    """A call to a kernel whose result is a collection of integers."""
+    unit = unit_of(kernel, tuple(map(_widened, argument_types)))
+    given = _given_by(unit)
+    iterator = getattr(given, "iterator_type", None)
+    if iterator is None or not isinstance(without_none(iterator.yield_type), types.Integer):
+        raise explain(kernel.function, Uncompilable(*wrong_result(given, types.List(types.int64))))
+    return _converted_call(unit, given)
+
+
+def _given_by(unit: CompilationUnit) -> Any:
+    """The type of its result. A None that it does not itself write is an error only if it comes."""
+    return unit.result_type if unit.may_return_none else without_none(unit.result_type)
+
+
+def _converted_call(unit: CompilationUnit, result_type: Any) -> ResolvedCall:
     def emit(context: Any, builder: Any, arguments: Sequence[Any]) -> Any:
         result = unit.emit_call(context, builder, arguments)
         if result_type == types.none:
             return context.get_dummy_value()
         if isinstance(unit.result_type, types.Optional):
-            safeguards.require_result(context, builder, unit, result)
-        return context.cast(builder, result, unit.result_type, result_type)
+            result = safeguards.required_result(context, builder, unit, result)
+        return context.cast(builder, result, without_none(unit.result_type), result_type)
 
     return ResolvedCall(result_type, unit.argument_types, emit)
-
-
-def call_for_integers(kernel: Kernel[Any, Any], argument_types: tuple[Any, ...]) -> ResolvedCall:
-    """A call to a kernel whose result is a collection of integers, which has a length."""
-    call = call_kernel(kernel, argument_types)
-    iterator = getattr(call.result_type, "iterator_type", None)
-    if iterator is None or not isinstance(iterator.yield_type, types.Integer):
-        advice = wrong_result(call.result_type, types.List(types.int64))
-        raise explain(kernel.function, Uncompilable(*advice))
-    if not isinstance(call.result_type, types.IteratorType):
-        return call
-
-    def emit(context: Any, builder: Any, arguments: Sequence[Any]) -> Any:
-        iterator = Operand(call.result_type, call.emit(context, builder, arguments))
-        return Emitter(context, builder).call(list, iterator).value
-
-    return ResolvedCall(types.List(types.int64), call.argument_types, emit)
 
 
 def call_constant(value: int, argument_types: tuple[Any, ...]) -> ResolvedCall:

@@ -15,7 +15,7 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.callconv import RETCODE_USEREXC, CPUCallConv, PythonErrorModel
 
 from plyforge import errors
-from plyforge.jit.diagnosis import KernelError, source_line
+from plyforge.jit.diagnosis import NO_RESULT, KernelError, source_line
 from plyforge.jit.overflow import CheckingContext
 from plyforge.jit.runtime import arena
 from plyforge.jit.runtime.lowering import ArenaMemory
@@ -103,13 +103,15 @@ class _LineTrackingConvention(CPUCallConv):  # type: ignore[misc]
             self._return_errcode_raw(builder, RETCODE_USEREXC)
 
 
-def require_result(context: Any, builder: Any, unit: Any, result: Any) -> None:
-    """Raise if a function of the contract has passed on a None, where a number is needed."""
-    is_given = context.make_helper(builder, unit.result_type, result).valid
-    with cgutils.if_unlikely(builder, builder.not_(cgutils.as_bool_bit(builder, is_given))):
+def required_result(context: Any, builder: Any, unit: Any, result: Any) -> Any:
+    """The value of a result that may be None, from a function that must not return None."""
+    maybe = context.make_helper(builder, unit.result_type, result)
+    with cgutils.if_unlikely(builder, builder.not_(cgutils.as_bool_bit(builder, maybe.valid))):
         code = unit.kernel.function.__code__
-        message = f"{code.co_filename}:{code.co_firstlineno}: {unit.kernel.name}() returned None"
+        place = f"{code.co_filename}:{code.co_firstlineno}"
+        message = f"{place}: {unit.kernel.name}() has returned None. {NO_RESULT[1]}"
         context.call_conv.return_user_exc(builder, errors.RulesError, (message,))
+    return maybe.data
 
 
 def while_loop_heads(blocks: dict[int, Any]) -> list[Any]:

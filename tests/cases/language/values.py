@@ -276,3 +276,21 @@ def case_counters_masks_and_bits(pos, n):
     out = [counts[n], counts[8], len(counts), counts.most_common(1)[0][1], np.trace(pos.board)]
     out += [(n + 5).bit_count(), (n + 3).bit_length(), *pos.board[pos.board > 1]]
     return out + pos.board.tolist()[n]
+
+
+CORNERS = [(slice(r, r + 2), slice(None, 2)) for r in range(2)]
+
+
+def sign(n) -> int:
+    if n > 1:
+        return 1
+    elif n <= 1:
+        return -1
+
+
+def half(n) -> int:
+    return None if n % 2 else n // 2
+
+
+def case_a_function_that_never_runs_off_its_end(pos, n):
+    return [sign(n), half(n) is None, pos.board[CORNERS[n % 2]].sum(), *np.unravel_index(n + 2, (2, 3))]

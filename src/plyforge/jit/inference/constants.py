@@ -131,6 +131,8 @@ def _common_type(values: Sequence[Any], label: str) -> Any:
         return (
             types.float64 if float in kinds else types.boolean if kinds == {bool} else types.int64
         )
+    if kinds == {slice} and all(value.step is None for value in values):
+        return types.slice2_type
     if kinds == {str}:
         return types.unicode_type
     if kinds == {_Entries} and len({(v.values is None, v.has_default) for v in values}) == 1:
@@ -220,6 +222,9 @@ def _data(context: Any, builder: Any, dtype: Any, values: Sequence[Any]) -> list
         return [form(float(value) if dtype == types.float64 else int(value)) for value in values]
     elif isinstance(dtype, types.Array):
         return [_array(context, builder, dtype, value) for value in values]
+    elif dtype == types.slice2_type:
+        ends = (2**63 - 1 if value.stop is None else value.stop for value in values)
+        return [form([value.start or 0, end, 1]) for value, end in zip(values, ends, strict=True)]
     elif dtype == types.unicode_type:
         return [_string(context, builder, value) for value in values]
     else:

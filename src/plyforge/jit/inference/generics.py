@@ -79,6 +79,12 @@ def present(value: Any) -> "ResolvedCall":
 
 
 @Generic
+def no_result() -> "ResolvedCall":
+    """The None of a function that runs off its end, which perhaps it never does."""
+    return emitting(types.none, [], lambda code: code.context.get_dummy_value())
+
+
+@Generic
 def falsehood(value: Any) -> "ResolvedCall":
     """What `value and test` gives if the value is false. An empty container becomes False."""
     if isinstance(without_none(value), types.Number | types.Boolean | types.NoneType):

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba.core import cgutils, types
 
 from plyforge.jit import classes
@@ -175,6 +176,26 @@ def _declare_extreme(function: Any, beats: Any) -> None:
 
 _declare_extreme(min, operator.lt)
 _declare_extreme(max, operator.gt)
+
+
+def _indices_type(number: Any, shape: Any) -> Any:
+    return (
+        types.UniTuple(types.int64, len(shape)) if isinstance(element_type(shape), WHOLE) else None
+    )
+
+
+@shortcut(np.unravel_index, taking=[types.Integer, types.BaseTuple], result=_indices_type)
+def _unravel(code: Emitter, number: Operand, shape: Operand) -> Operand:
+    rest, indices = integer(code.word(number)), list[Any]()
+    for length in reversed(code.members(shape)):
+        rest, index = code.members(code.call(divmod, rest, integer(code.word(length))))
+        indices.insert(0, index.value)
+    code.fail_if(
+        cgutils.is_not_null(code.builder, rest.value), ValueError, "index is out of bounds"
+    )
+    return Operand(
+        code.result_type, code.context.make_tuple(code.builder, code.result_type, indices)
+    )
 
 
 def _rows_type(array: Any) -> Any:

@@ -5,8 +5,8 @@ ways, and only what is left is reported, all of it at once:
 
 1. An empty container takes its type from how it is used, or from the helper that it is
    passed to. That helper is *probed*: its types are inferred, and it is not compiled.
-2. A recursive call is assumed to give what the function's other paths return. If the result then
-   turns out wider, everything is inferred again.
+2. A recursive call is assumed to give what the function is annotated with, or else what its other
+   paths return. If the result then turns out wider, everything is inferred again.
 3. The operands of a failing statement are converted, by `coercion`.
 4. A container that is still empty is guessed to hold integers, or pairs, and so on. A wrong guess
    cannot go unnoticed, since something then fails to be typed.
@@ -120,8 +120,6 @@ class _Inferer(typeinfer.TypeInferer):
         self._is_settled = False
         for index, name in enumerate(state.func_ir.arg_names):
             self.seed_argument(name, index, state.args[index])
-        if state.return_type is not None:
-            self.seed_return(state.return_type)
         self.build_constraint()
         for name, kind in seeds.items():
             self.add_type(name, kind, None)
@@ -281,7 +279,10 @@ class _Inferer(typeinfer.TypeInferer):
         reached = list(self._get_return_vars())
         for variable in reached:
             reached += [source for source in copies.get(variable.name, ()) if source not in reached]
-        return any(self.type_of(variable) == types.none for variable in reached)
+        written = (s.target for s in assignments(self.func_ir) if isinstance(s.value, ir.Const))
+        return any(
+            self.type_of(variable) == types.none for variable in written if variable in reached
+        )
 
     def get_return_type(self, typemap: Any) -> Any:
         return self.unit.result_type
@@ -310,9 +311,6 @@ class _Inferer(typeinfer.TypeInferer):
             places = [self.typevars[source.name].define_loc for source in sources_of(statement)]
             place = max(filter(None, places), key=lambda loc: loc.line, default=place)
             return _at(place, explanations.two_types(statement.target.name, *error.args))
-        if operation_in(statement)[0] == "cast":
-            kinds = self.type_of(statement.value.value), self.type_of(statement.target)
-            return _at(place, explanations.wrong_result(*kinds))
         return _at(place, explanations.explain(self.func_ir, statement, self.type_of))
 
     def _differing_results(self) -> Iterator[Problem]:
@@ -324,6 +322,10 @@ class _Inferer(typeinfer.TypeInferer):
                 yield _at(variable.loc, explanations.two_results(so_far, kind))
                 return
             so_far = shared
+
+
+def _are_numbers(*kinds: Any) -> bool:
+    return all(isinstance(kind, types.Number | types.Boolean) for kind in kinds)
 
 
 def _at(place: Any, advice: tuple[str, str]) -> Problem:
@@ -348,7 +350,7 @@ class InferTypes(typed_passes.NopythonTypeInference):
     _name = "plyforge_infer_types"
 
     def run_pass(self, state: Any) -> bool:
-        unit, inferer = state.library, _Solver(state).solve_recursion()
+        unit, inferer = state.library, _Attempts(state).solve_recursion()
         for _, error in inferer.failures:
             if isinstance(error, ResultNotKnown):
                 raise error
@@ -362,7 +364,7 @@ class InferTypes(typed_passes.NopythonTypeInference):
         return True
 
 
-class _Solver:
+class _Attempts:
     def __init__(self, state: Any) -> None:
         self._state = state
         self._attempts = 0
@@ -385,12 +387,14 @@ class _Solver:
 
         unit = self._state.library
         first = inferer = self.solve({})
-        while self._state.return_type is None and (assumed := unit.result_type) is not None:
+        while (assumed := unit.result_type) is not None:
             result = inferer.result_so_far() or types.none
             if inferer.root_failures():
                 result = self._other_results.pop(0) if self._other_results else None
+            elif self._state.return_type is not None and _are_numbers(assumed, result):
+                break  # an annotation converts one kind of number to another
             elif assumed != types.int64:  # which may have been a mere guess
-                result = common_type(assumed, result)
+                result = common_type(assumed, result) or result
             if result in (assumed, None) or self._attempts >= _MAX_ATTEMPTS:
                 break
             unit.result_type = result

@@ -21,10 +21,12 @@ Each pass is a module that changes a syntax tree, and `syntax` has the nodes tha
 No pass knows a type. What depends on one is left to a function in `generics`, or to `inference`.
 """
 
+import ast
 from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any
 
+from plyforge.jit.inference.generics import no_result
 from plyforge.jit.rewriting.conditions import lower_conditions
 from plyforge.jit.rewriting.emitting import LINES_PER_FILE, emit
 from plyforge.jit.rewriting.flattening import flattened
@@ -33,9 +35,9 @@ from plyforge.jit.rewriting.inlining import inline
 from plyforge.jit.rewriting.jumps import without_labels
 from plyforge.jit.rewriting.messages import defer_formatting
 from plyforge.jit.rewriting.preparing import prepared
-from plyforge.jit.rewriting.syntax import Known, settle_lines, written
+from plyforge.jit.rewriting.syntax import Known, call, can_fall_through, settle_lines, walk
 
-__all__ = ["LINES_PER_FILE", "rewritten", "written"]
+__all__ = ["LINES_PER_FILE", "rewritten"]
 
 
 def rewritten(
@@ -53,6 +55,8 @@ def rewritten(
             assuming(tree.body, name, Known(None))
             fold_constants(tree)
     inline(tree, function)
+    if can_fall_through(tree.body) and any(isinstance(node, ast.Return) for node in walk(tree)):
+        tree.body.append(ast.Return(call(no_result)))
     defer_formatting(tree)
     settle_lines(tree)
     lower_conditions(tree)
