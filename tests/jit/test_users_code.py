@@ -137,3 +137,8 @@ def test_a_mistake_in_a_helper_is_blamed_on_the_helper(tmp_path):
         with pytest.raises(pf.RulesError, match=r"mine.py:12: RecursionError: .* 10,000 deep"):
             kernel(module.subject)(module.Position(), 1)
     assert kernel(module.unannotated)(3) == 0
+
+
+def test_a_constant_list_of_numbers_can_be_read_as_an_array(tmp_path):
+    module = module_with("return LIST.sum(), PAIRS[one, 0]", tmp_path)
+    assert kernel(module.subject)(module.Position(), 1) == (15, 2)

@@ -142,10 +142,11 @@ def original_of(named_tuple: type) -> type:
 @functools.cache
 def assigned_fields(cls: Any) -> frozenset[str]:
     """The fields of a dataclass that some code may assign to, so that copies must share them."""
-    if not dataclasses.is_dataclass(cls) or cls.__dataclass_params__.frozen:  # type: ignore[attr-defined]
+    parameters = getattr(cls, "__dataclass_params__", None)
+    if parameters is None or parameters.frozen:
         return frozenset()
     module = sys.modules.get(cls.__module__)
-    values = [value for names in _namespaces(vars(module or cls)) for value in names.values()]  # type: ignore[arg-type]
+    values = [value for names in _namespaces(vars(module or cls)) for value in names.values()]
     for owner in filter(is_users_class, list(values)):
         values += [function_of(member_of(owner, name)) for name in vars(owner)]
     functions = (inspect.unwrap(value) for value in values if isinstance(value, FunctionType))

@@ -44,7 +44,8 @@ from plyforge.jit.diagnosis import Uncompilable, explain
 from plyforge.jit.inference.conversions import of_any_length
 from plyforge.jit.inference.explanations import wrong_result
 from plyforge.jit.inference.generics import without_none
-from plyforge.jit.inference.solving import InferTypes, Interruption, ResultNotKnown
+from plyforge.jit.inference.inferer import Interruption, ResultNotKnown
+from plyforge.jit.inference.solving import InferTypes
 from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked, variant
 from plyforge.jit.lowering.statements import lower
 from plyforge.jit.lowering.values import Unsupported

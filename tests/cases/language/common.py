@@ -1,4 +1,5 @@
 """What the cases share. Each `case_` function takes a position and a number, and lists numbers."""
+# ruff: noqa
 
 from enum import IntEnum
 

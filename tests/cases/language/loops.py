@@ -1,4 +1,5 @@
 """Generators, comprehensions, built-ins and itertools."""
+# ruff: noqa
 
 import functools
 import itertools

@@ -1,4 +1,5 @@
 """Enums, named tuples, dataclasses and the methods of a position."""
+# ruff: noqa
 
 import copy
 from collections import namedtuple

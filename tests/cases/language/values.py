@@ -1,4 +1,5 @@
 """Constants, None, and variables that hold more than one kind of thing."""
+# ruff: noqa
 
 import functools
 from collections import Counter, defaultdict, deque
@@ -59,7 +60,15 @@ def case_constant_lists_are_lists(pos, n):
     mine.append(n)
     steps = STEPS + DIAGONALS if n else STEPS
     line = [pos.board[1, c] for c in range(3)]
-    return [*(LIST + [n]), *(LIST * n), *LIST[n:], *mine, len(steps), line == [1, 1, n], LIST[n > 1]]
+    return [
+        *(LIST + [n]),
+        *(LIST * n),
+        *LIST[n:],
+        *mine,
+        len(steps),
+        line == [1, 1, n],
+        LIST[n > 1],
+    ]
 
 
 def case_constant_sets(pos, n):
@@ -235,7 +244,11 @@ def case_questions_about_arrays(pos, n):
     out += [i for i in np.flatnonzero(board != n)]
     out += [r - c for r, c in zip(*np.where(board == n))]
     out += [i for i in np.where(board[n] == 0)[0]]
-    return out + [board[tuple(np.argwhere(board == n)[0])], np.array(START)[n, 1], pos.row[[0, n]].sum()]
+    return out + [
+        board[tuple(np.argwhere(board == n)[0])],
+        np.array(START)[n, 1],
+        pos.row[[0, n]].sum(),
+    ]
 
 
 def case_tuples_of_unknown_length(pos, n):
@@ -265,6 +278,7 @@ def paths(k, path):
 
 def case_tuples_as_paths_and_keys(pos, n):
     rows = {tuple(row) for row in pos.board}
+    assert sorted(rows)[0] < (1, n + 1) <= max(rows)
     is_long = paths(n, ())[1:] and n > 1
     return [(1, 1, n) in rows, *map(len, paths(n + 1, ())), bool(is_long), *max((n, 1), (1, 0))]
 
@@ -293,4 +307,9 @@ def half(n) -> int:
 
 
 def case_a_function_that_never_runs_off_its_end(pos, n):
-    return [sign(n), half(n) is None, pos.board[CORNERS[n % 2]].sum(), *np.unravel_index(n + 2, (2, 3))]
+    return [
+        sign(n),
+        half(n) is None,
+        pos.board[CORNERS[n % 2]].sum(),
+        *np.unravel_index(n + 2, (2, 3)),
+    ]

@@ -38,8 +38,8 @@ def coerce(function: Any, statement: Any, type_of: Callable[[Any], Any]) -> bool
     if hasattr(called, "callee"):  # the user's own function takes whatever it is given
         return False
     is_changed = False
-    for place, (operand, kind) in enumerate(zip(operands, kinds, strict=True)):
-        if conversion := _conversion(statement, place, kind, _is_numpys(called, kinds)):
+    for place, operand in enumerate(operands):
+        if conversion := _conversion(statement, place, kinds, _is_numpys(called, kinds)):
             arguments = [operand, operands[0]] if conversion is conversions.as_index else [operand]
             replace_operand(
                 statement, place, insert_call(function, statement, conversion, arguments)
@@ -54,8 +54,9 @@ def _is_numpys(called: Any, kinds: list[Any]) -> bool:
     return module.startswith("numpy") or has_array
 
 
-def _conversion(statement: Any, place: int, kind: Any, is_numpys: bool) -> Any:
+def _conversion(statement: Any, place: int, kinds: list[Any], is_numpys: bool) -> Any:
     operation, node = operation_in(statement)
+    kind = kinds[place]
     if isinstance(kind, types.Optional):
         return present
     is_indexing = operation.endswith("item")
@@ -67,6 +68,8 @@ def _conversion(statement: Any, place: int, kind: Any, is_numpys: bool) -> Any:
         return conversions.as_index if isinstance(kind, Table | LongTuple) else None
     is_shape = operation == "call" and isinstance(kind, types.BaseTuple)
     if is_numpys and conversions.can_be_array(kind) and not is_shape:
+        return conversions.as_array
+    if isinstance(kind, Table) and place == 0 and _is_read_as_array(statement, kinds):
         return conversions.as_array
     if isinstance(kind, Table | Lookup):
         return conversions.copied
@@ -85,6 +88,14 @@ def _conversion(statement: Any, place: int, kind: Any, is_numpys: bool) -> Any:
         if isinstance(kind, types.UniTuple) and (is_joined or is_sliced)
         else None
     )
+
+
+def _is_read_as_array(statement: Any, kinds: list[Any]) -> bool:
+    """A constant list of numbers also has an array's methods, and takes `TABLE[row, column]`."""
+    operation, node = operation_in(statement)
+    is_method = operation == "getattr" and not hasattr(list, node.attr)
+    is_index = operation.endswith("getitem") and isinstance(kinds[-1], types.BaseTuple)
+    return (is_method or is_index) and conversions.can_be_array(kinds[0])
 
 
 def changes_its_operand(statement: Any) -> bool:

@@ -147,6 +147,32 @@ def _count(code: Emitter, items: Operand, wanted: Operand) -> Operand:
     return integer(code.builder.load(count))
 
 
+def _declare_ordering(compare: Any) -> None:
+    def result_type(left: Any, right: Any) -> Any:
+        are_fixed = isinstance(left, types.BaseTuple) and isinstance(right, types.BaseTuple)
+        is_alike = is_tuple(left) == is_tuple(right) and common_type(left, right) is not None
+        return types.boolean if is_alike and is_comparable(left) and not are_fixed else None
+
+    @shortcut(compare, taking=[_SEQUENCE], result=result_type)
+    def ordering(code: Emitter, left: Operand, right: Operand) -> Operand:
+        """The first items that differ decide, or else the lengths."""
+        builder, shared = code.builder, common_type(left.type, right.type)
+        size, left_at = opened(code, code.converted(left, shared))
+        other_size, right_at = opened(code, code.converted(right, shared))
+        result = code.variable(code.call(compare, integer(size), integer(other_size)).value)
+        shorter = code.call(min, integer(size), integer(other_size)).value
+        with cgutils.for_range(builder, shorter) as loop:
+            items = left_at(loop.index), right_at(loop.index)
+            with builder.if_then(builder.not_(equal(code, *items))):
+                builder.store(code.call(compare, *items).value, result)
+                loop.do_break()
+        return boolean(builder.load(result))
+
+
+for _compare in (operator.lt, operator.le, operator.gt, operator.ge):
+    _declare_ordering(_compare)
+
+
 def _joined_type(left: Any, right: Any) -> Any:
     are_fixed = isinstance(left, types.BaseTuple) and isinstance(right, types.BaseTuple)
     if are_fixed or not (is_tuple(left) and is_tuple(right)):

@@ -13,19 +13,21 @@ _TREE = "_syntax_tree"
 
 
 @functools.lru_cache(maxsize=8)
-def _parsed(file: str, source: str) -> tuple[ast.Module, list[CodeType]]:
+def _parsed(file: str, source: str) -> tuple[list[Any], list[CodeType]]:
+    """A file's functions, as trees and as code."""
     try:
         tree = ast.parse(source)
-        return tree, list(codes_in(compile(tree, file, "exec", dont_inherit=True)))
+        codes = list(codes_in(compile(tree, file, "exec", dont_inherit=True)))
     except SyntaxError:
-        return ast.Module([], []), []
+        return [], []
+    return [n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.Lambda)], codes
 
 
 def definition_of(code: CodeType) -> ast.FunctionDef | ast.Lambda | None:
     """The syntax tree of a function, if the source that is there now still compiles to it."""
     file = code.co_filename
-    tree, codes = _parsed(file, "".join(linecache.getlines(file)))
-    found = [node for node in ast.walk(tree) if _is_source_of(code, node)] if code in codes else []
+    definitions, codes = _parsed(file, "".join(linecache.getlines(file)))
+    found = [node for node in definitions if _is_source_of(code, node)] if code in codes else []
     if not found:
         return None
     definition: ast.FunctionDef | ast.Lambda = clone(found[-1])
@@ -40,7 +42,7 @@ def _is_source_of(code: CodeType, node: Any) -> bool:
     if isinstance(node, ast.FunctionDef):
         first = node.decorator_list[0] if node.decorator_list else node
         return (node.name, first.lineno) == (code.co_name, code.co_firstlineno)
-    if not isinstance(node, ast.Lambda) or code.co_name != "<lambda>":
+    if code.co_name != "<lambda>":
         return False
     # Several lambdas may share a line. All of this one's instructions come from its body.
     body: Any = node.body

@@ -270,6 +270,8 @@ def _reverse(code: Emitter, items: Operand) -> None:
 def _is_ordered(numba_type: Any) -> bool:
     if isinstance(numba_type, types.BaseTuple):
         return all(map(_is_ordered, numba_type))
+    if isinstance(numba_type, types.List):
+        return _is_ordered(numba_type.dtype)
     return isinstance(numba_type, types.Integer | types.Float | types.Boolean)
 
 
