@@ -15,7 +15,7 @@ from numba.np.arrayobj import populate_array
 
 from plyforge.jit.diagnosis import Uncompilable
 from plyforge.jit.inference.constants import Lookup
-from plyforge.jit.inference.generics import Generic, converting, emitting, kernel_of, widened
+from plyforge.jit.inference.generics import Generic, converting, emitting, widened
 from plyforge.jit.inference.sequences import LongTuple, Table, element_type, is_tuple, opened
 from plyforge.jit.inference.type_names import describe
 from plyforge.jit.runtime.emitter import I64, Emitter, Operand
@@ -204,14 +204,22 @@ def as_array(items: Any) -> "ResolvedCall":
         return converting(items, types.Array(items.dtype, items.ndim, "C"))
     layout = _array_layout(items) if isinstance(items, Table) else None
     if layout is None:
-        return kernel_of(_array_of).resolve((items,))
+        return _new_array(items)
     dtype, inner = layout
     result = types.Array(dtype, 1 + len(inner), "C", readonly=True)
     return emitting(result, [items], functools.partial(_view_of_table, inner))
 
 
-def _array_of(items: Any) -> Any:
-    return np.array(items)
+def _new_array(items: Any) -> "ResolvedCall":
+    dimensions, dtype = 0, items
+    while not isinstance(dtype, types.Number | types.Boolean):
+        dimensions, dtype = dimensions + 1, dtype.dtype
+
+    def emit(code: Emitter, given: Operand) -> Any:
+        no_dtype = [Operand(types.none, code.context.get_dummy_value())] if dimensions > 1 else []
+        return code.call(np.array, given, *no_dtype).value  # Numba's routine wants both arguments
+
+    return emitting(types.Array(types.unliteral(dtype), dimensions, "C"), [items], emit)
 
 
 def _view_of_table(inner: list[int], code: Emitter, table: Operand) -> Any:
