@@ -101,6 +101,7 @@ def case_next(pos, n):
         next(i for i in count(n) if i % 3 == 0),
         next((r for r, c in pos.empties() if c == n), -1),
         first + next(odd),
+        5 in odd,
         sum(odd),
         next(iter(LIST)),
     ]

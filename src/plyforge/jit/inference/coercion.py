@@ -21,6 +21,7 @@ CHANGING_METHODS = {
     "add", "append", "appendleft", "clear", "discard", "extend", "fill", "insert", "pop",
     "popitem", "popleft", "remove", "reverse", "rotate", "setdefault", "sort", "update",
 }  # fmt: skip
+_JOINING = (operator.add, operator.iadd, operator.mul)
 
 
 def coerce(function: Any, statement: Any, type_of: Callable[[Any], Any]) -> bool:
@@ -41,9 +42,8 @@ def coerce(function: Any, statement: Any, type_of: Callable[[Any], Any]) -> bool
     for place, operand in enumerate(operands):
         if conversion := _conversion(statement, place, kinds, _is_numpys(called, kinds)):
             arguments = [operand, operands[0]] if conversion is conversions.as_index else [operand]
-            replace_operand(
-                statement, place, insert_call(function, statement, conversion, arguments)
-            )
+            converted = insert_call(function, statement, conversion, arguments)
+            replace_operand(statement, place, converted)
             is_changed = True
     return is_changed
 
@@ -75,19 +75,9 @@ def _conversion(statement: Any, place: int, kinds: list[Any], is_numpys: bool) -
         return conversions.copied
     if conversions.can_be_uniform(kind):
         return conversions.uniform
-    if isinstance(kind, types.BaseNamedTuple):
-        return None
-    is_joined = operation.endswith("binop") and node.fn in (
-        operator.add,
-        operator.iadd,
-        operator.mul,
-    )
-    is_sliced = is_indexing and place == 0 and operation == "getitem"
-    return (
-        conversions.lengthened
-        if isinstance(kind, types.UniTuple) and (is_joined or is_sliced)
-        else None
-    )
+    is_joined = operation.endswith("binop") and node.fn in _JOINING
+    is_resized = is_joined or (place == 0 and operation == "getitem")
+    return conversions.lengthened if is_resized and isinstance(kind, types.UniTuple) else None
 
 
 def _is_read_as_array(statement: Any, kinds: list[Any]) -> bool:

@@ -128,6 +128,7 @@ def _has_unless_none(code: Emitter, items: Operand, maybe: Operand) -> Operand:
 
 
 @shortcut(operator.contains, taking=[_SEQUENCE, ANY], result=_searching(types.boolean))
+@shortcut(operator.contains, taking=[types.IteratorType, ANY], result=types.boolean)
 def _has(code: Emitter, items: Operand, wanted: Operand) -> Operand:
     return boolean(code.builder.icmp_signed(">=", index_of(code, items, wanted), I64(0)))
 

@@ -24,8 +24,8 @@ from plyforge.jit.diagnosis import KEPT_FUNCTION
 from plyforge.jit.rewriting import library, prelude
 from plyforge.jit.rewriting.arguments import bound_arguments
 from plyforge.jit.rewriting.choices import chosen_call, unrolled_loop
-from plyforge.jit.rewriting.folding import assigned_once, folded
 from plyforge.jit.rewriting.fusion import fused_places, fused_reduction
+from plyforge.jit.rewriting.instantiation import instantiated, make_ready
 from plyforge.jit.rewriting.jumps import with_named_jumps
 from plyforge.jit.rewriting.members import resolve_known_callees
 from plyforge.jit.rewriting.preparing import prepared
@@ -41,22 +41,16 @@ from plyforge.jit.rewriting.syntax import (
     after,
     assign,
     at,
-    bodies_of,
     call,
     can_fall_through,
     clone,
     fresh,
     held,
     is_call_of,
-    is_known,
-    is_read_at_once,
     load,
-    loads,
     positional,
-    rename,
     replace,
     stores,
-    substitute,
     template,
     unplace,
     walk,
@@ -64,6 +58,7 @@ from plyforge.jit.rewriting.syntax import (
 from plyforge.jit.rewriting.unpacking import lower_unpacking
 
 _ENDLESS = ("this iterator never ends, so it cannot be kept", "Loop over it where it is made.")
+_VARIADIC = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _TWO_WAY = ("compiled code cannot use the value of a yield", "Put the yield on a line of its own.")
 
 
@@ -71,7 +66,7 @@ def inline(tree: Function, function: FunctionType) -> None:
     """Inline what a function calls. If it is a generator, it is made to return a list."""
     inliner = _Inliner()
     with inliner.inside(function):
-        _make_ready(tree)
+        make_ready(tree)
         tree.body = inliner.visit_all(tree.body)
     if tree.is_generator:
         items = fresh()
@@ -82,39 +77,6 @@ def inline(tree: Function, function: FunctionType) -> None:
 
 def _appending(items: str, item: ast.expr) -> Statements:
     return template("ITEMS.append(ITEM)", item, ITEMS=items, ITEM=item)
-
-
-def _make_ready(tree: Function) -> None:
-    _move_lazy_variables(tree)
-    lower_unpacking(tree)
-
-
-def _move_lazy_variables(tree: Function) -> None:
-    """An iterator that the next statement uses up is moved there. Any other keeps its place."""
-    lazy = {name for name, value in assigned_once(tree).items() if library.is_lazy(value)}
-    reads = loads(tree.body) if lazy else {}
-    for holder in list(walk(tree)) if lazy else ():
-        for body in bodies_of(holder):
-            for index, node in enumerate(body):
-                match node:
-                    case ast.Assign([ast.Name(name)], value) if name in lazy:
-                        following = body[index + 1 : index + 2]
-                        if reads[name] == 1 and _takes_at_once(following, name):
-                            body[index : index + 2] = [
-                                ast.Pass(),
-                                *substitute(following, {name: value}),
-                            ]
-                        elif reads[name] > 1 or _is_stepped(tree, name):
-                            node.value = at(call(iter, value), node)
-
-
-def _takes_at_once(statements: Statements, name: str) -> bool:
-    inner = [part for node in statements for part in getattr(node, "body", ())]
-    return is_read_at_once(statements, name) and name not in loads(inner)
-
-
-def _is_stepped(tree: Function, name: str) -> bool:
-    return any(is_call_of(node, next) and name in loads(node.args[:1]) for node in walk(tree))
 
 
 def _for_each_yield(body: Statements, statements: Any) -> Statements:
@@ -161,60 +123,6 @@ def _is_code(node: ast.expr) -> bool:
     return isinstance(node, Function) or (isinstance(node, Known) and not is_data(node.value))
 
 
-def _instance(tree: Function, node: ast.Call, changed: set[str]) -> tuple[Statements, Statements]:
-    """For one call: what gives the parameters their values, and the body with its own variables.
-
-    `changed` has the caller's variables that may be assigned to while the body runs.
-    """
-    before: Statements = []
-    values = bound_arguments(tree, node, before)
-    if isinstance(values, Refused):
-        return [], [
-            at(ast.Expr(ast.Yield(values)) if tree.is_generator else ast.Return(values), node)
-        ]
-    parameters = [part.arg for part in walk(tree) if isinstance(part, ast.arg)]
-    own = {*parameters, *stores(tree.body)} - {name.id for name in tree.shared}
-    is_ours = not hasattr(tree, "lineno")
-    names = {name: fresh("_" if is_ours else name) for name in own}
-    rename(tree.body, names)
-    values = {names[name]: value for name, value in values.items()}
-    changed = changed | stores([*tree.body, *values.values()]).keys()
-    called = {
-        getattr(part.func, "id", "") for part in walk(tree.body) if isinstance(part, ast.Call)
-    }
-
-    def is_steady(name: str, value: ast.expr) -> bool:
-        is_variable = isinstance(value, ast.Name) and value.id not in changed
-        return name not in changed and (is_variable or isinstance(value, Known | Function))
-
-    steady = {name: value for name, value in values.items() if is_steady(name, value)}
-    body = substitute([at(part, node) for part in tree.body], steady)
-    body = resolve_known_callees(folded(replace(body, _whether_omitted)))
-    for name, value in values.items():
-        is_fixed = name not in changed
-        if name in steady:
-            continue
-        if is_fixed and name in called and isinstance(value, ast.Attribute):
-            value.value = held(value.value, before)
-            body = folded(substitute(body, {name: library.as_key(value)}))
-        elif is_fixed and _is_streamed(value) and is_read_at_once(body, name):
-            body = substitute(body, {name: value})
-        else:
-            before.append(assign(name, value, node))
-    return before, body
-
-
-def _whether_omitted(node: ast.AST) -> Known | None:
-    match node:
-        case ast.Compare(given, [ast.Is()], [marker]) if is_known(marker, prelude.OMITTED):
-            return Known(is_known(given, prelude.OMITTED))
-    return None
-
-
-def _is_streamed(node: ast.expr) -> bool:
-    return library.is_lazy(node) or is_call_of(node, iter)
-
-
 class _Inliner(Pass):
     def __init__(self) -> None:
         self._open: list[FunctionType | None] = []
@@ -235,7 +143,7 @@ class _Inliner(Pass):
         else:
             tree = prepared(function)
         if tree:
-            _make_ready(tree)
+            make_ready(tree)
             if function and _is_prelude(function):
                 unplace(tree)
         return tree
@@ -281,7 +189,7 @@ class _Inliner(Pass):
         if tree is None:
             return None
         _as_generator(tree)
-        before, body = _instance(tree, items, changed)
+        before, body = instantiated(tree, items, changed)
         label = fresh()
         body = _for_each_return(body, lambda _: [Leave(label)])
         before = self.visit_all(before)
@@ -335,10 +243,9 @@ class _Inliner(Pass):
         if library.is_endless(node):
             return Refused(*_ENDLESS)
         if library.is_lazy(node):
-            is_whole = library.users_function(node.func) and not any(map(_is_code, node.args))
-            return (
-                self._plain_call(node) if is_whole else self._collected(prelude.list_, node, node)
-            )
+            if library.users_function(node.func) and not self._must_inline(node):
+                return self._plain_call(node)
+            return self._collected(prelude.list_, node, node)
         if instead := library.as_reduction(node) or fused_reduction(node) or chosen_call(node):
             return self.visit(at(instead, node))
         for keyword in node.keywords:
@@ -353,14 +260,11 @@ class _Inliner(Pass):
         if function is None:
             return isinstance(node.func, Function)
         given = [*node.args, *(keyword.value for keyword in node.keywords)]
-        code = function.__code__
-        is_irregular = code.co_kwonlyargcount or code.co_flags & (
-            inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
-        )
+        is_irregular = function.__code__.co_kwonlyargcount or function.__code__.co_flags & _VARIADIC
         return bool(_is_prelude(function) or is_irregular or any(map(_is_code, given)))
 
     def _inlined(self, tree: Function, node: ast.Call) -> ast.expr:
-        before, body = _instance(tree, node, set())
+        before, body = instantiated(tree, node, set())
         if can_fall_through(body):
             body.append(at(ast.Return(None), node))
         inside = walk(body, stopping_at=ast.expr)
