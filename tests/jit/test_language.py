@@ -23,7 +23,7 @@ from plyforge.rules import ONGOING
 FOLDER = ROOT / "tests" / "cases" / "language"
 CASES = {
     file: re.findall(r"^def (case_\w+)", (FOLDER / f"{file}.py").read_text("utf-8"), re.MULTILINE)
-    for file in ("loops", "values", "objects")
+    for file in ("loops", "values", "objects", "corners")
 }
 RECORDER = """
 def record(pos, values):

@@ -46,6 +46,11 @@ def is_users_class(cls: object) -> bool:
     return module is None or not is_library(module)
 
 
+def is_users_method(value: object) -> bool:
+    function = getattr(value, "__func__", None)
+    return isinstance(function, FunctionType) and not is_library(function)
+
+
 def is_named_tuple(cls: type) -> bool:
     return issubclass(cls, tuple) and hasattr(cls, "_fields")
 
@@ -109,6 +114,19 @@ def special_methods(cls: type) -> dict[str, Any]:
 
 
 _NEVER_COMPILED = {"__str__", "__repr__", "__format__", "__annotate__", "__annotate_func__"}
+_COMPILED = {"__add__", "__sub__", "__mul__", "__neg__", "__post_init__"}
+
+
+def departure_from_tuple(cls: Any) -> tuple[str, str] | None:
+    """Why the tuple that stands for an instance would behave otherwise, and a remedy."""
+    start = f"compiled code cannot use a {cls.__name__}, since"
+    if special := sorted(special_methods(cls).keys() - _COMPILED):
+        return f"{start} it defines {special[0]}", "Give that method an ordinary name, and call it."
+    if dataclasses.is_dataclass(cls):
+        are_compared = [field.compare for field in dataclasses.fields(cls)]
+        if not all([cls.__dataclass_params__.eq, *are_compared]):  # type: ignore[union-attr]
+            return f"{start} not all its fields are compared", "Drop eq=False or compare=False."
+    return None
 
 
 def field_names(cls: type) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ keys, and a hash table with linear probing that holds the place of each.
 """
 
 import collections
+import dataclasses
 import enum
 import itertools
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -86,6 +87,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, enum.EnumType):
         value = list(value)
     value = classes.as_data(value)
+    cls = classes.original_of(type(value))
+    if dataclasses.is_dataclass(cls) and (problem := classes.departure_from_tuple(cls)):
+        raise Uncompilable(*problem)
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.dtype == object):
         value = value.tolist()
     if isinstance(value, Mapping):

@@ -1,5 +1,6 @@
 """The functions that `rewriting` calls where the meaning of some code depends on its types."""
 
+import dataclasses
 import functools
 import operator
 from collections.abc import Callable, Sequence
@@ -11,10 +12,13 @@ from numba.core import cgutils, types
 
 from plyforge.jit import classes
 from plyforge.jit.diagnosis import Uncompilable
+from plyforge.jit.inference.constants import Lookup
 from plyforge.jit.inference.sequences import LongTuple, Table, equal
+from plyforge.jit.inference.type_names import describe
 from plyforge.jit.kernels import Callee, Kernel
 from plyforge.jit.records import Record
 from plyforge.jit.runtime.emitter import Emitter, Operand
+from plyforge.jit.runtime.tables import TableType
 
 if TYPE_CHECKING:
     from plyforge.jit.compiler import ResolvedCall
@@ -114,6 +118,9 @@ def printable(value: Any) -> "ResolvedCall":
 def identical(left: Any, right: Any) -> "ResolvedCall":
     """`is`. An enum's member is a number or a tuple here, so equal ones count as the same."""
     kinds = [without_none(side) for side in (left, right)]
+    if dataclasses.is_dataclass(cls := _class_of(kinds[0])) and cls is _class_of(kinds[1]):
+        cause = f"compiled code cannot tell one {describe(kinds[0])} from an equal one"
+        raise Uncompilable(cause, "Compare them with ==, or compare their places in a list.")
 
     def emit(code: Emitter, first: Operand, second: Operand) -> Any:
         if isinstance(kinds[0], types.Boolean) != isinstance(kinds[1], types.Boolean):
@@ -127,12 +134,37 @@ def identical(left: Any, right: Any) -> "ResolvedCall":
     return emitting(types.boolean, [left, right], emit)
 
 
+def _class_of(kind: Any) -> Any:
+    """The user's class that a named tuple stands for, or None."""
+    is_instance = isinstance(kind, types.BaseNamedTuple)
+    return classes.original_of(kind.instance_class) if is_instance else None
+
+
+@Generic
+def indexable(items: Any) -> "ResolvedCall":
+    """A sequence as it is, and the keys, values or items of a dict as a list."""
+    items = without_none(items)
+    if isinstance(items, Lookup | TableType):
+        return converting(items, types.List(items.iterator_type.yield_type))
+    return converting(items, items)
+
+
+@Generic
+def matchable(subject: Any) -> "ResolvedCall":
+    """The subject of a pattern such as `[a, b]`."""
+    kind = without_none(subject)
+    if isinstance(kind, types.Array | types.UnicodeType | Lookup | TableType):
+        cause = f"in Python, {describe(kind)} never matches a pattern of items"
+        raise Uncompilable(cause, "Match tuple() of it.")
+    return converting(subject, kind)
+
+
 @Generic
 def as_tuple(items: Any) -> "ResolvedCall":
     """`tuple(items)`, whose length may not be known when compiling."""
     items = without_none(items)
     if isinstance(items, types.BaseTuple):
-        return converting(items, items)
+        return converting(items, types.BaseTuple.from_types(list(items)))
     if not isinstance(items, types.IterableType):
         raise Uncompilable("tuple() is given something that has no items", "Write (value,).")
     result = LongTuple(widened(items.iterator_type.yield_type))
@@ -194,7 +226,7 @@ def _is_instance(numba_type: Any, cls: type) -> bool:
     if isinstance(numba_type, types.Record):
         return issubclass(cls, Record) and cls._fields.keys() <= numba_type.fields.keys()
     if isinstance(numba_type, types.BaseNamedTuple):
-        return issubclass(classes.original_of(numba_type.instance_class), cls)
+        return issubclass(_class_of(numba_type), cls)
     if isinstance(numba_type, types.Array):
         return cls is np.ndarray
     return isinstance(numba_type, types.Integer) and classes.is_whole_enum(cls)

@@ -8,7 +8,7 @@ import numpy as np
 from numba.core import cgutils, types
 
 from plyforge.jit import classes
-from plyforge.jit.inference.constants import Lookup, part_of, place_of
+from plyforge.jit.inference.constants import Constant, Lookup, part_of, place_of
 from plyforge.jit.inference.conversions import common_type
 from plyforge.jit.inference.generics import kernel_of, widened, without_none
 from plyforge.jit.inference.sequences import (
@@ -259,6 +259,18 @@ def _value_or_default_type(lookup: Lookup, default: Any = types.none) -> Any:
 @shortcut(operator.contains, taking=[Lookup, ANY], result=_keyed(lambda _: types.boolean))
 def _has_key(code: Emitter, lookup: Operand, key: Operand) -> Operand:
     return boolean(code.builder.icmp_signed(">=", place_of(code, lookup, key), I64(0)))
+
+
+def _if_dict(entries: Any, _: Any) -> Any:
+    return types.boolean if classes.original_of(entries.instance_class) is dict else None
+
+
+@shortcut(operator.contains, taking=[types.BaseNamedTuple, types.UnicodeType], result=_if_dict)
+def _has_name(code: Emitter, entries: Operand, name: Operand) -> Operand:
+    """For a dict that is kept as a tuple, because its values differ in type."""
+    keys = Constant(list(entries.type.instance_class._keys), "")
+    table = code.context.get_constant_generic(code.builder, keys._numba_type_, keys)
+    return _has(code, Operand(keys._numba_type_, table), name)
 
 
 @shortcut(operator.getitem, taking=[Lookup, ANY], result=_keyed(_value_type))

@@ -13,8 +13,8 @@ from plyforge.jit.rewriting.syntax import (
     at,
     clone,
     fresh,
-    held,
     load,
+    saved,
     store,
     written,
 )
@@ -86,7 +86,7 @@ def _expression(value: Any) -> ast.expr:
 
 def _evaluated(value: ast.expr, before: Statements) -> ast.expr:
     is_delayed = isinstance(value, Function | ast.GeneratorExp | ast.Starred)
-    return value if is_delayed else held(value, before)
+    return value if is_delayed else saved(value, before)
 
 
 def _without_stars(call: ast.Call, signature: Signature, before: Statements) -> list[Any] | None:

@@ -19,6 +19,7 @@ from plyforge.jit.rewriting.syntax import (
     Known,
     Labelled,
     Statements,
+    assign,
     at,
     clone,
     expression,
@@ -80,11 +81,17 @@ def unrolled_loop(node: ast.For) -> Statements | None:
         return None
     breaking, continuing = fresh(), fresh()
     body = with_named_jumps(node.body, breaking, continuing)
-    copies: Statements = [
-        Labelled(continuing, folded(substitute(clone(body), dict(_bindings(node.target, item)))))
-        for item in items or ()
-    ]
+    copies: Statements = []
+    for item in items or ():
+        values = dict(_bindings(node.target, item))
+        kept = [assign(name, known, node) for name, known in values.items() if _can_be_kept(known)]
+        copies += [*kept, Labelled(continuing, folded(substitute(clone(body), values)))]
     return [at(Labelled(breaking, copies + node.orelse), node)]
+
+
+def _can_be_kept(known: Known) -> bool:
+    """Whether a variable can hold it, to be read after the loop."""
+    return _have_one_type([known.value])
 
 
 def _have_one_type(items: Any) -> bool:
@@ -95,7 +102,7 @@ def _have_one_type(items: Any) -> bool:
     return True
 
 
-def _bindings(target: ast.expr, item: Any) -> Iterator[tuple[str, ast.expr]]:
+def _bindings(target: ast.expr, item: Any) -> Iterator[tuple[str, Known]]:
     match target:
         case ast.Name(name):
             yield name, Known(item)

@@ -13,7 +13,6 @@ from plyforge.jit.rewriting.arguments import bound_arguments
 from plyforge.jit.rewriting.folding import assigned_once, without_assignments
 from plyforge.jit.rewriting.source import derived
 from plyforge.jit.rewriting.syntax import (
-    BlockExpr,
     Function,
     Known,
     Refused,
@@ -23,12 +22,12 @@ from plyforge.jit.rewriting.syntax import (
     clone,
     expression,
     fresh,
-    held,
     load,
     loads,
     positional,
     rename,
     replace,
+    saved,
     stores,
     substitute,
     template,
@@ -41,6 +40,7 @@ def resolve_closures(tree: Function) -> None:
     recursive: dict[str, Function] = {}
     while functions := _named_functions(tree):
         name = next(reversed(functions))  # an inner one comes before the one around it
+        _share_with_callers([tree, *recursive.values()], name, functions[name])
         tree.body = without_assignments(tree.body, {name})
         if name in loads(functions[name]):
             recursive[name] = functions[name]
@@ -48,6 +48,13 @@ def resolve_closures(tree: Function) -> None:
             substitute([tree, *recursive.values()], {name: functions[name]})
     if recursive:
         _lift(tree, recursive)
+
+
+def _share_with_callers(trees: list[Function], name: str, function: Function) -> None:
+    """An inner function that calls another assigns to all that the other does."""
+    for node in walk(trees) if function.shared else ():
+        if isinstance(node, Function) and name in loads(node).keys() - stores(node).keys():
+            node.shared += clone(function.shared)
 
 
 def _named_functions(tree: Function) -> dict[str, Function]:
@@ -59,15 +66,9 @@ def _with_defaults_evaluated(node: Any) -> Statements | None:
     """A default is worked out where the function is defined, not where it is called."""
     if not (isinstance(node, ast.Assign) and isinstance(node.value, Function)):
         return None
-    function, before = node.value, list[ast.stmt]()
-
-    def evaluated(value: Any) -> Any:
-        return held(
-            at(BlockExpr([], value), node) if isinstance(value, ast.Name) else value, before
-        )
-
-    function.args.defaults = [evaluated(value) for value in function.args.defaults]
-    function.args.kw_defaults = [value and evaluated(value) for value in function.args.kw_defaults]
+    function, args, before = node.value, node.value.args, list[ast.stmt]()
+    args.defaults = [saved(value, before) for value in args.defaults]
+    args.kw_defaults = [value and saved(value, before) for value in args.kw_defaults]
     function.body = replace(function.body, _with_defaults_evaluated)
     return [*before, node]
 
@@ -120,7 +121,10 @@ def _boxing(body: Statements, names: set[str], is_owner: bool) -> Statements:
                 item.ctx = context
                 return item
             case Function():
-                node.shared = [name for name in node.shared if name.id not in names]
+                outer = names & {name.id for name in node.shared}
+                node.shared = [name for name in node.shared if name.id not in outer]
+                node.body = _boxing(_boxing(node.body, outer, False), names - outer, is_owner)
+                return node
         return None
 
     result: Statements = replace(body, boxing)

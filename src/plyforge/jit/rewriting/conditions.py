@@ -197,7 +197,8 @@ def _negated_if(condition: bool, test: ast.expr) -> ast.expr:
 
 def _is_among(value: ast.expr, items: list[ast.expr], origin: ast.expr) -> ast.expr:
     before: Statements = []
-    value, *items = (held(at(part, origin), before) for part in (value, *items))
+    changing = stores(items)
+    value, *items = (held(at(part, origin), before, changing) for part in (value, *items))
     tests = [
         expression("A is B" if is_known(item, None) else "A == B", origin, A=value, B=item)
         for item in items

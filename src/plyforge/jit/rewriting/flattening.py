@@ -7,6 +7,7 @@ if ready and BlockExpr([loop], found): ...  becomes     if ready: loop; if found
 import ast
 from typing import Any
 
+from plyforge.jit.rewriting.jumps import with_named_jumps
 from plyforge.jit.rewriting.syntax import (
     BlockExpr,
     Known,
@@ -18,8 +19,10 @@ from plyforge.jit.rewriting.syntax import (
     call,
     clone,
     fresh,
+    held,
     load,
     loads,
+    saved,
     stores,
     template,
     walk,
@@ -57,7 +60,7 @@ def _add_statement(node: Any, out: Statements) -> None:
             out += flattened([assign(*pair, node) for pair in zip(targets, values, strict=True)])
             return
         case ast.Assign(targets, value) if _has_block(targets):
-            out += flattened(_one_target_at_a_time(targets, _spilled(_flat(value, out), out), out))
+            out += flattened(_one_target_at_a_time(targets, saved(_flat(value, out), out), out))
             return
         case ast.AugAssign(target, _, value) if _has_block(node):
             _add_update(node, target, value, out)
@@ -96,9 +99,12 @@ def _are_apart(targets: list[ast.expr], values: list[ast.expr]) -> bool:
 
 
 def _testing_inside(loop: ast.While) -> ast.stmt:
-    label = fresh()
-    ending = ast.If(ast.UnaryOp(ast.Not(), loop.test), [*loop.orelse, Leave(label)], [])
-    return at(Labelled(label, [ast.While(Known(True), [ending, *loop.body], [])]), loop)
+    """Its `else` stays outside, where a `break` or a `continue` belongs to the loop around it."""
+    breaking, continuing, finishing = fresh(), fresh(), fresh()
+    test = ast.If(ast.UnaryOp(ast.Not(), loop.test), [Leave(finishing)], [])
+    body = Labelled(continuing, with_named_jumps(loop.body, breaking, continuing))
+    rounds = Labelled(finishing, [ast.While(Known(True), [test, body], [])])
+    return at(Labelled(breaking, [rounds, *loop.orelse]), loop)
 
 
 def _one_target_at_a_time(targets: list[ast.expr], value: ast.expr, out: Statements) -> Statements:
@@ -124,7 +130,7 @@ def _add_update(node: ast.AugAssign, target: Any, value: ast.expr, out: Statemen
         out.append(node)
         return
     for slot in _operands(target):
-        _put(slot, _spilled(_flat(_get(slot), out), out))
+        _put(slot, saved(_flat(_get(slot), out), out))
     old, name = clone(target), fresh()
     old.ctx = ast.Load()
     out.append(assign(name, old, node))
@@ -233,13 +239,4 @@ def _flatten_in_order(slots: list[_Slot], out: Statements) -> None:
     for index, slot in enumerate(slots):
         value = _flat(_get(slot), out)
         later = [_get(other) for other in slots[index + 1 :]]
-        is_steady = isinstance(value, ast.Name) and value.id not in stores(later)
-        _put(slot, _spilled(value, out) if _has_block(later) and not is_steady else value)
-
-
-def _spilled(value: ast.expr, out: Statements) -> ast.expr:
-    if isinstance(value, Known):
-        return value
-    name = fresh()
-    out.append(assign(name, value, value))
-    return at(load(name), value)
+        _put(slot, held(value, out, stores(later)) if _has_block(later) else value)

@@ -10,12 +10,14 @@ import enum
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterator, Sized
+from inspect import ismethod
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numba import literal_unroll
 
-from plyforge.jit.classes import is_named_tuple, is_users_class
+from plyforge.jit.classes import is_named_tuple, is_users_class, is_users_method
 from plyforge.jit.diagnosis import CONSTANT
 from plyforge.jit.inference.coercion import CHANGING_METHODS
 from plyforge.jit.inference.generics import present
@@ -183,9 +185,19 @@ def _truth(node: ast.expr) -> bool | None:
 
 
 def _is_constant_container(node: ast.expr) -> bool:
-    while isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice):
-        node = node.value
-    return isinstance(node, Known) and isinstance(node.value, (*_CONTAINERS, np.ndarray))
+    return isinstance(_sample(node), (*_CONTAINERS, np.ndarray))
+
+
+def _sample(node: ast.expr) -> object:
+    """A constant, or the first of the items of one that an expression chooses among."""
+    match node:
+        case Known(value):
+            return value
+        case ast.Subscript(owner, index) if not isinstance(index, ast.Slice):
+            items = _sample(owner)
+            if isinstance(items, list | dict):
+                return next(iter(items.values() if isinstance(items, dict) else items), None)
+    return None
 
 
 def _is_value_class(value: object) -> bool:
@@ -294,14 +306,16 @@ class _Folder(Pass):
             return node
         value = getattr(owner, node.attr)
         is_data = isinstance(owner, (*_CONTAINERS, tuple, frozenset, range, str, int, float))
-        is_built_in_method = callable(value) and is_data and not hasattr(value, "__func__")
-        return node if is_built_in_method or node.attr == "_replace" else Known(value, label)
+        is_method = callable(value) and (is_data or (isinstance(owner, type) and ismethod(value)))
+        return node if is_method and not is_users_method(value) else Known(value, label)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
         match node:
             case ast.Call(_, [Known() | Function() as value]) if is_call_of(node, present):
                 return value
+            case ast.Call(_, [Known() as items]) if is_call_of(node, literal_unroll):
+                return items
             case ast.Call(Known(function), arguments, []):
                 if is_known(node.func, *_PURE) or _is_value_class(function):
                     return _evaluated(node, function, *arguments)

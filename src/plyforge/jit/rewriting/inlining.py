@@ -71,7 +71,7 @@ def inline(tree: Function, function: FunctionType) -> None:
     if tree.is_generator:
         items = fresh()
         body = _for_each_yield(tree.body, lambda item: _appending(items, item))
-        body = _for_each_return(body, lambda _: [ast.Return(load(items))])
+        body = _for_each_return(body, lambda value: [ast.Expr(value), ast.Return(load(items))])
         tree.body = template("ITEMS = []\nBODY\nreturn ITEMS", tree, ITEMS=items, BODY=body)
 
 
@@ -106,6 +106,12 @@ def _as_generator(tree: Function) -> None:
         tree.is_generator = True
 
 
+def _yields_in_try(tree: Function) -> bool:
+    """If such a generator were inlined, it would catch the errors of the loop over it."""
+    guarded = [node for node in walk(tree) if isinstance(node, ast.Try)]
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in walk(guarded))
+
+
 def _clauses(node: ast.GeneratorExp) -> Statements:
     """A generator expression as the body of a generator."""
     step: ast.stmt = at(ast.Expr(ast.Yield(node.elt)), node.elt)
@@ -126,6 +132,7 @@ def _is_code(node: ast.expr) -> bool:
 class _Inliner(Pass):
     def __init__(self) -> None:
         self._open: list[FunctionType | None] = []
+        self._changing: set[str] = set()  # by the loops that take the items now being made
 
     @contextmanager
     def inside(self, function: FunctionType | None) -> Iterator[None]:
@@ -156,7 +163,10 @@ class _Inliner(Pass):
         items, node.iter = node.iter, Known(None)
         self.generic_visit(node)
         items = fused_places(items, node.target) or items
-        producer = self._producer(items, set(stores([node.target, *node.body])))
+        outer = self._changing
+        self._changing = outer | stores([node.target, *node.body]).keys()
+        producer = self._producer(items)
+        self._changing = outer
         if producer is None:
             node.iter = self._iterable(items)
             return node
@@ -178,7 +188,7 @@ class _Inliner(Pass):
             return self._plain_call(items)  # a generator that cannot be inlined returns a list
         return self.visit(items)
 
-    def _producer(self, items: ast.expr, changed: set[str]) -> Statements | None:
+    def _producer(self, items: ast.expr) -> Statements | None:
         """Statements that yield the items, with all else in them inlined, if the items are lazy."""
         items = at(library.as_iterator(items) or items, items)
         if isinstance(items, ast.GeneratorExp):
@@ -186,12 +196,12 @@ class _Inliner(Pass):
         if not isinstance(items, ast.Call):
             return None
         tree = self._tree_of(items.func) if library.is_lazy(items) else None
-        if tree is None:
+        if tree is None or _yields_in_try(tree):
             return None
         _as_generator(tree)
-        before, body = instantiated(tree, items, changed)
+        before, body = instantiated(tree, items, self._changing)
         label = fresh()
-        body = _for_each_return(body, lambda _: [Leave(label)])
+        body = _for_each_return(body, lambda value: [ast.Expr(value), Leave(label)])
         before = self.visit_all(before)
         with self.inside(library.users_function(items.func)):
             body = self.visit_all(body)

@@ -4,6 +4,7 @@ An argument that is a constant, a function or an iterator is put where its param
 """
 
 import ast
+from typing import Any
 
 from plyforge.jit.rewriting import library, prelude
 from plyforge.jit.rewriting.arguments import bound_arguments
@@ -12,6 +13,7 @@ from plyforge.jit.rewriting.members import resolve_known_callees
 from plyforge.jit.rewriting.syntax import (
     Function,
     Known,
+    Labelled,
     Refused,
     Statements,
     assign,
@@ -26,11 +28,14 @@ from plyforge.jit.rewriting.syntax import (
     loads,
     rename,
     replace,
+    saved,
     stores,
     substitute,
     walk,
 )
 from plyforge.jit.rewriting.unpacking import lower_unpacking
+
+_METHODS = {name for kind in (dict, list, set, str) for name in dir(kind)}
 
 
 def instantiated(
@@ -70,7 +75,7 @@ def instantiated(
             value.value = held(value.value, before)
             body = folded(substitute(body, {name: library.as_key(value)}))
         elif is_fixed and _is_streamed(value) and is_read_at_once(body, name):
-            body = substitute(body, {name: value})
+            body = substitute(body, {name: value if is_prelude else _started(value, before)})
         else:
             before.append(assign(name, value, node))
     return before, body
@@ -87,6 +92,26 @@ def _is_streamed(node: ast.expr) -> bool:
     return library.is_lazy(node) or is_call_of(node, iter)
 
 
+def _started(iterator: Any, before: Statements) -> Any:
+    """An iterator that can be moved: `before` gets all that Python works out as it makes one."""
+
+    def given(value: ast.expr) -> ast.expr:
+        if isinstance(value, ast.Starred):
+            return ast.Starred(given(value.value), value.ctx)
+        if _is_streamed(value) or is_call_of(value, range):
+            return _started(value, before)  # type: ignore[no-any-return]
+        is_method = isinstance(value, ast.Attribute) and value.attr in _METHODS
+        return value if is_method or isinstance(value, Function) else saved(value, before)
+
+    if isinstance(iterator, ast.GeneratorExp):
+        iterator.generators[0].iter = given(iterator.generators[0].iter)
+    else:
+        iterator.args = [given(value) for value in iterator.args]
+        for keyword in iterator.keywords:
+            keyword.value = given(keyword.value)
+    return iterator
+
+
 def make_ready(tree: Function) -> None:
     """The steps before inlining that need to know what is lazy."""
     _move_lazy_variables(tree)
@@ -94,7 +119,7 @@ def make_ready(tree: Function) -> None:
 
 
 def _move_lazy_variables(tree: Function) -> None:
-    """An iterator that the next statement uses up is moved there. Any other keeps its place."""
+    """An iterator that is read just once is moved there. Any other is used up as it is read."""
     lazy = {name for name, value in assigned_once(tree).items() if library.is_lazy(value)}
     reads = loads(tree.body) if lazy else {}
     for holder in list(walk(tree)) if lazy else ():
@@ -102,18 +127,9 @@ def _move_lazy_variables(tree: Function) -> None:
             for index, node in enumerate(body):
                 match node:
                     case ast.Assign([ast.Name(name)], value) if name in lazy:
-                        following = body[index + 1 : index + 2]
-                        if reads[name] == 1 and _takes_at_once(following, name):
-                            body[index] = ast.Pass()
-                            body[index + 1] = substitute(following[0], {name: value})
-                        elif reads[name] > 1 or _is_stepped(tree, name):
+                        later, before = body[index + 1 :], list[ast.stmt]()
+                        if reads[name] == 1 and is_read_at_once(later, name):
+                            substitute(later, {name: _started(value, before)})
+                            body[index] = at(Labelled(fresh(), before), node)
+                        else:
                             node.value = at(call(iter, value), node)
-
-
-def _takes_at_once(statements: Statements, name: str) -> bool:
-    inner = [part for node in statements for part in getattr(node, "body", ())]
-    return is_read_at_once(statements, name) and name not in loads(inner)
-
-
-def _is_stepped(tree: Function, name: str) -> bool:
-    return any(is_call_of(node, next) and name in loads(node.args[:1]) for node in walk(tree))

@@ -5,6 +5,7 @@ written out here for the number that they are given.
 """
 
 import ast
+import bisect
 import functools
 import inspect
 import itertools
@@ -68,6 +69,9 @@ _CHOICES: dict[Any, Any] = {
 _REDUCTIONS: dict[Any, Any] = {
     all: prelude.all_,
     any: prelude.any_,
+    bisect.bisect: prelude.bisect,
+    bisect.bisect_left: prelude.bisect_left,
+    bisect.insort: prelude.insort,
     dict.fromkeys: prelude.fromkeys,
     frozenset: prelude.set_,
     functools.reduce: prelude.reduce,

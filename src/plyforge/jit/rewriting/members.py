@@ -43,7 +43,6 @@ from plyforge.jit.rewriting.syntax import (
 
 _BUILT_IN = (list, set, dict, tuple, str, int, float, collections.deque, np.ndarray)
 _BUILT_IN_NAMES = {name for kind in _BUILT_IN for name in dir(kind)}
-_OPERATOR_METHODS = {"__add__", "__sub__", "__mul__", "__neg__", "__post_init__"}
 
 _Meaning = Callable[..., ast.expr]
 """Makes an expression from those for an instance and any further operands."""
@@ -210,7 +209,7 @@ class _Members(Pass):
                 return self._calling(owner, method.attr, methods, node)
         self.generic_visit(node)
         match node:
-            case ast.Call(Known(MethodType() as bound)):
+            case ast.Call(Known(MethodType() as bound)) if classes.is_users_method(bound):
                 arguments = [Known(bound.__self__), *node.args]
                 return ast.Call(Known(bound.__func__), arguments, node.keywords)
             case ast.Call(Known(cls)) if classes.is_users_class(cls):
@@ -296,9 +295,12 @@ def _instance(cls: Any, node: ast.Call) -> ast.expr:
     if not classes.is_compilable(cls):
         remedy = "Make it a dataclass or a NamedTuple, or use a tuple."
         return Refused(f"compiled code cannot make a {name}, which is an ordinary class", remedy)
-    if special := sorted(classes.special_methods(cls).keys() - _OPERATOR_METHODS):
-        cause = f"compiled code cannot make a {name}, since it defines {special[0]}"
-        return Refused(cause, "Give that method an ordinary name, and call it.")
+    if problem := classes.departure_from_tuple(cls):
+        return Refused(*problem)
+    parameters = tuple(inspect.signature(cls).parameters)
+    if parameters != classes.field_names(cls)[: len(parameters)]:
+        cause = f"compiled code cannot make a {name}, whose arguments are not its fields in order"
+        return Refused(cause, "Put those with init=False or kw_only last, and use no InitVar.")
     before: Statements = []
     values = bound_by(_signature_of(cls), name, node, before)
     if isinstance(values, Refused):

@@ -3,6 +3,7 @@
 import ast
 from typing import Any
 
+from plyforge.jit.inference.generics import matchable
 from plyforge.jit.rewriting.syntax import (
     BlockExpr,
     Function,
@@ -36,11 +37,11 @@ class _Matcher(Pass):
     def visit_Match(self, node: ast.Match) -> Statements:
         self.generic_visit(node)
         before: Statements = []
-        subject = node.subject
+        subject, changing = node.subject, stores(node)
         if isinstance(subject, ast.Tuple):  # its items are then tested without making it
-            subject.elts = [self._held(item, node, before) for item in subject.elts]
+            subject.elts = [held(item, before, changing) for item in subject.elts]
         else:
-            subject = self._held(subject, node, before)
+            subject = held(subject, before, changing)
         chain: Statements = []
         for case in reversed(node.cases):
             bindings: Statements = []
@@ -49,13 +50,6 @@ class _Matcher(Pass):
                 tests, bindings = tests + _bound(bindings, case.guard), []
             chain = [at(ast.If(_all_of(tests), bindings + case.body, chain), case.pattern)]
         return before + chain
-
-    def _held(self, value: ast.expr, node: ast.Match, before: Statements) -> ast.expr:
-        """A variable that a pattern binds cannot also hold the subject."""
-        captured = {getattr(part, "name", None) for part in ast.walk(node)} | set(stores(node))
-        if isinstance(value, ast.Name) and value.id in captured:
-            value = at(BlockExpr([], value), node)
-        return held(value, before)
 
 
 def _tests(pattern: Any, subject: ast.expr, bindings: Statements) -> list[ast.expr]:
@@ -92,8 +86,8 @@ def _sequence_tests(pattern: Any, subject: ast.expr, bindings: Statements) -> li
             return [Known(False)]
         pairs = zip(parts, subject.elts, strict=True)
         return [test for part, item in pairs for test in _tests(part, item, bindings)]
-    size = "len(ITEMS) == COUNT" if star is None else "len(ITEMS) >= COUNT - 1"
-    holes = {"ITEMS": subject, "COUNT": Known(len(parts))}
+    size = "len(FIT(ITEMS)) == COUNT" if star is None else "len(FIT(ITEMS)) >= COUNT - 1"
+    holes = {"ITEMS": subject, "COUNT": Known(len(parts)), "FIT": Known(matchable)}
     tests = [expression(f"ITEMS is not None and {size}", pattern, **holes)]
     for index, part in enumerate(parts):
         if index != star:

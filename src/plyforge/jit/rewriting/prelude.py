@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from plyforge.jit.inference.generics import indexable
 from plyforge.jit.primitives import highest_bit
 
 OMITTED: Any = object()
@@ -109,10 +110,32 @@ def isqrt(n: int) -> int:
 
 
 def comb(n: int, k: int) -> int:
-    ways = 1
-    for chosen in range(k):
-        ways = ways * (n - chosen) // (chosen + 1)
+    if n < 0 or k < 0:
+        raise ValueError("comb() of a negative number")
+    ways = int(k <= n)
+    for chosen in range(1, min(k, n - k) + 1):
+        whole, rest = divmod(ways, chosen)  # so that no product is much larger than the result
+        ways = whole * (n + 1 - chosen) + rest * (n + 1 - chosen) // chosen
     return ways
+
+
+def bisect(a: Any, x: Any, lo: int = 0, hi: Any = None, *, key: Any = None) -> int:
+    return first_place(a, lambda item: x < item, lo, len(a) if hi is None else hi, key)
+
+
+def bisect_left(a: Any, x: Any, lo: int = 0, hi: Any = None, *, key: Any = None) -> int:
+    return first_place(a, lambda item: not item < x, lo, len(a) if hi is None else hi, key)
+
+
+def first_place(items: Any, holds: Any, low: int, high: int, key: Any) -> int:
+    """By binary search. Once the test holds for an item, it holds for all later ones."""
+    while low < high:
+        middle = (low + high) // 2
+        if holds(items[middle] if key is None else key(items[middle])):
+            high = middle
+        else:
+            low = middle + 1
+    return low
 
 
 def trace(array: Any) -> Any:
@@ -173,6 +196,10 @@ def most_common(counter: Any, n: Any = None) -> list[Any]:
     return pairs if n is None else pairs[:n]
 
 
+def insort(a: list[Any], x: Any, *, key: Any = None) -> None:
+    a.insert(bisect(a, x if key is None else key(x), key=key), x)
+
+
 def sort(items: list[Any], *, key: Any = None, reverse: bool = False) -> None:
     for index, item in enumerate(sorted(items, key=key, reverse=reverse)):
         items[index] = item
@@ -192,8 +219,9 @@ def enumerate_(iterable: Any, start: int = 0) -> Iterator[Any]:
 
 
 def reversed_(sequence: Any) -> Iterator[Any]:
-    for index in range(len(sequence) - 1, -1, -1):
-        yield sequence[index]
+    items = indexable(sequence)
+    for index in range(len(items) - 1, -1, -1):
+        yield items[index]
 
 
 def map_(function: Any, iterable: Any) -> Iterator[Any]:
@@ -214,17 +242,27 @@ def filterfalse(function: Any, iterable: Any) -> Iterator[Any]:
 
 
 def zip_first_lazily(iterable: Any, other: Any) -> Iterator[Any]:
-    items = list(other)
-    for index, item in enumerate(iterable):
-        if index == len(items):
+    rights = iter(other)
+    for left in iterable:
+        for right in rights:
+            yield left, right
             break
-        yield item, items[index]
+        else:
+            return
 
 
 def zip_second_lazily(other: Any, iterable: Any) -> Iterator[Any]:
-    items = list(other)
-    for index, item in enumerate(islice(iterable, 0, len(items), 1)):
-        yield items[index], item
+    lefts = iter(other)
+    for left in lefts:  # noqa: B007
+        break
+    else:
+        return
+    for right in iterable:
+        yield left, right
+        for left in lefts:  # noqa: B007
+            break
+        else:
+            return
 
 
 def zip_longest(first: Any, second: Any, *, fillvalue: Any = None) -> Iterator[Any]:
@@ -303,9 +341,13 @@ def starmap(function: Any, iterable: Any) -> Iterator[Any]:
 
 
 def pairwise(iterable: Any) -> Iterator[Any]:
-    items = list(iterable)
-    for index in range(1, len(items)):
-        yield items[index - 1], items[index]
+    is_first = True
+    for item in iterable:
+        if is_first:
+            previous, is_first = item, False
+        else:
+            yield previous, item
+            previous = item
 
 
 def accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Iterator[Any]:

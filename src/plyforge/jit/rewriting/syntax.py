@@ -7,7 +7,7 @@ import itertools
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 NodeT = TypeVar("NodeT", bound=ast.AST)
@@ -175,8 +175,14 @@ def bodies_of(node: ast.AST) -> list[Statements]:
 
 def stores(trees: Any) -> Counter[str]:
     """How often each variable is assigned to."""
-    names = (node for node in walk(trees) if isinstance(node, ast.Name))
-    return Counter(name.id for name in names if not isinstance(name.ctx, ast.Load))
+    names = []
+    for node in walk(trees):
+        match node:
+            case ast.Name(name, ast.Store() | ast.Del()):
+                names.append(name)
+            case ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
+                names.append(name)
+    return Counter(names)
 
 
 def loads(trees: Any) -> Counter[str]:
@@ -335,9 +341,15 @@ def expression(source: str, origin: Any, **holes: Any) -> Any:
     return at(BlockExpr(body, value), origin) if body else value
 
 
-def held(value: ast.expr, body: Statements) -> ast.expr:
-    """An expression that can be repeated. If need be, `body` gets an assignment to a variable."""
-    if isinstance(value, Known | ast.Name):
+def held(value: ast.expr, body: Statements, changing: Container[str] = ()) -> ast.expr:
+    """An expression that can be repeated, even after the `changing` variables are assigned to."""
+    is_steady = isinstance(value, ast.Name) and value.id not in changing
+    return value if is_steady else saved(value, body)
+
+
+def saved(value: ast.expr, body: Statements) -> ast.expr:
+    """The value as it is now: `body` gets an assignment to a new variable, unless it is known."""
+    if isinstance(value, Known):
         return value
     name = fresh()
     body.append(assign(name, value, value))

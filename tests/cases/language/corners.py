@@ -1,0 +1,206 @@
+"""Where moving code about could change its meaning."""
+# ruff: noqa
+
+import bisect
+import math
+from itertools import chain, count, pairwise
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from common import Position, noted
+
+SQUARES = {2: 4, 0: 0, 1: 1}
+PIECE = {"worth": 3, "name": "king"}
+
+
+def multiples(step):
+    for i in range(1, 4):
+        yield i * step
+
+
+def case_the_else_of_a_while_jumps_in_the_outer_loop(pos, n):
+    out = []
+    for i in range(4):
+        k = i
+        while any(x == k for x in (0, 1, n)):
+            k += 1
+            if k == 3:
+                break
+        else:
+            out.append(k)
+            if len(out) > 1:
+                break
+            if len(out) < 9:
+                continue
+        out.append(-1)
+    return out
+
+
+def case_an_inner_function_calls_one_that_assigns(pos, n):
+    total = 0
+
+    def add(x):
+        nonlocal total
+        total += x
+        return total
+
+    def twice(x):
+        add(x)
+        add(x)
+
+    twice(n + 1)
+    return [total, max(range(3), key=lambda x: add(x)), total]
+
+
+def case_a_variable_shared_with_a_recursive_function_is_reset(pos, n):
+    steps = 0
+
+    def descend(depth):
+        nonlocal steps
+        steps += 1
+        if depth:
+            descend(depth - 1)
+
+    def reset():
+        nonlocal steps
+        steps = 10
+
+    descend(n)
+    reset()
+    descend(n)
+    return [steps]
+
+
+def case_an_inner_function_brings_none_back(pos, n):
+    best = None if n == 0 else n
+
+    def forget():
+        nonlocal best
+        best = None
+
+    if best is not None:
+        forget()
+        return [best is None]
+    return [-1]
+
+
+def case_a_pattern_assigns_to_a_variable(pos, n):
+    found = -1
+    match n, n + 5:
+        case 1, found:
+            pass
+    return [found]
+
+
+def case_a_generator_keeps_the_arguments_that_it_was_given(pos, n):
+    out, step = [], n + 1
+    for i, x in enumerate(multiples(step)):
+        step = x
+        out.append(x)
+    for x in (y for _ in range(2) for y in multiples(step)):
+        step += 1
+        out.append(x)
+    for x in chain(multiples(pos.last), multiples(pos.last), (y for y in range(step % 3))):
+        pos.last += 2
+        step += 1
+        out.append(x)
+    return out
+
+
+def case_a_generator_in_a_variable_is_lazy(pos, n):
+    limit = n + 2
+    free = (c for c in range(limit) if pos.row[c] == 7)
+    out, limit = [], 0
+    for c in free:
+        pos.row[(c + 1) % 4] = 0
+        out.append(c)
+    made = multiples(noted(pos, 1))
+    return out + [noted(pos, 2) + sum(made)]
+
+
+def case_a_generator_is_used_up_by_the_first_round_of_a_loop(pos, n):
+    numbers = multiples(n + 1)
+    return [sum(numbers) for _ in range(2)]
+
+
+def careful(n):
+    try:
+        yield n
+    except Exception:
+        yield -1
+
+
+def case_a_generator_does_not_catch_the_errors_of_its_loop(pos, n):
+    out = []
+    try:
+        for x in careful(n):
+            out.append(6 // x)
+    except Exception:
+        out.append(99)
+    return out
+
+
+def case_iterators_see_a_list_as_it_changes(pos, n):
+    queue, row = [n], [1, 1, 1, 1]
+    for i, x in zip(count(), queue):
+        if i < 2:
+            queue.append(x + 1)
+    for x, (i, _) in zip(row, enumerate(multiples(1))):
+        row[i + 1] += x
+    for i, (a, b) in enumerate(pairwise(row)):
+        row[-1] += a + b
+    return queue + row
+
+
+def case_a_dict_is_reversed_by_its_keys(pos, n):
+    made = {1: 10, 0: 20, 2: n}
+    return [*reversed(made), *reversed(SQUARES)]
+
+
+def case_an_item_is_read_before_the_next_is_worked_out(pos, n):
+    x = n
+    return [x in (7, x := 1), x]
+
+
+def case_binomials_that_fit_do_not_overflow(pos, n):
+    return [math.comb(81, 79 + n), math.comb(64, 30 + n), math.comb(n, 2)]
+
+
+def case_a_loop_over_mixed_constants_leaves_its_variables(pos, n):
+    bonus = 0
+    for rule, bonus in ((abs, 5), (bool, 7)):
+        if rule(n) == 2:
+            break
+    return [bonus]
+
+
+def case_a_dict_of_mixed_values_has_keys(pos, n):
+    return ["worth" in PIECE, "jumps" in PIECE, "king" not in PIECE, len(PIECE)]
+
+
+class Turn(NamedTuple):
+    cell: int
+    rotate: int
+
+
+TURNS = [Turn(0, 1), Turn(1, -1), Turn(2, 1)]
+
+
+def case_a_field_may_be_named_like_a_method_of_lists(pos, n):
+    return [TURNS[n].rotate]
+
+
+def product(a, b):
+    return a * b
+
+
+def case_the_users_own_names_hide_the_built_ins(pos, n):
+    max, item = n + 1, 5
+    return [product(n, 3), min(item * max for item in range(1, 3)), item, max]
+
+
+def case_bisect(pos, n):
+    items = [0, 1, 1, 3]
+    bisect.insort(items, n)
+    return [*items, bisect.bisect(items, 1), bisect.bisect_left(items, n, key=abs)]
