@@ -69,6 +69,64 @@ def appends_under_conditions(pos, one):
     return digest(kept), len(dropped), dropped[-1], digest(rows[0])
 
 
+def pad(items):
+    items.extend(range(7))
+
+
+def appends_in_counted_loops(pos, one):
+    """Room is made ahead of these loops. A list that overran its own would spoil the next."""
+    twice, rare, cells, halted = [one], [one], [one], [one]
+    for _ in range(3):
+        for i in range(300, 0, -1):
+            twice.append(i)
+            if i % 9:
+                twice.append(-i)
+    for i in range(500):
+        if i % 2 == one:
+            rare.append(i)
+    for i, cell in enumerate(pos.cells[2], 5):
+        rare.append(i * cell)
+    for _ in range(40):
+        for i, row in enumerate(pos.cells):
+            cells.append(i + row[1])
+        for cell in pos.cells[:, 1][::-1]:
+            cells.append(cell)
+        for i in (4, 5, 6):
+            cells.append(i)
+    steps = iter([7, 8, 9])
+    halted.append(next(steps))
+    for i in steps:
+        halted.append(i)
+    for i in range(1000):
+        if i > 200 * one:
+            break
+        halted.append(i)
+    return digest(twice), digest(rare), digest(cells), digest(halted)
+
+
+def appends_that_share_a_list(pos, one):
+    """No room can be made ahead of these loops, since something else changes the list too."""
+    aliased, passed, nested, left, right, renewed = [one], [one], [one], [one], [one], [one]
+    alias, holder = aliased if one else passed, (nested, one)
+    for i in range(200):
+        aliased.append(i)
+        alias.append(-i)
+    for i in range(200):
+        passed.append(i)
+        pad(passed)
+    for i in range(200):
+        nested.append(i)
+        holder[0].extend((i, i))
+    for i in range(200):
+        left.append(i)
+        right.append(-i)
+    for i in range(200):
+        renewed.append(i)
+        if i == one:
+            renewed = [i]
+    return digest(aliased + passed + nested + left + right + renewed)
+
+
 def deques(pos, one):
     queue, seed, total = deque(), one, 0
     for _ in range(2000):
@@ -212,6 +270,20 @@ def finding_elements(pos, one):
     return digest(empty.flatten()), digest(rows), digest(columns), digest(flat), len(none)
 
 
+LINES = np.array([[0, 1, 2], [9, 8, 7], [-1, 4, 4]], np.int8)
+
+
+def arrays_of_indices(pos, one):
+    flat, rows = pos.cells.ravel(), np.array([[2], [-one]])
+    picked = flat[LINES], pos.cells[:, 1][LINES[0]], pos.cells.T[LINES[0], rows], flat[[3, one]]
+    copy = flat[LINES[0]]
+    copy[1] = 9
+    full = sum((flat[line] == 2).all() for line in LINES)
+    shapes = picked[0].shape, picked[2].shape, flat[LINES[0, :0]].shape
+    digests = digest(picked[0].ravel()), digest(picked[1]), digest(picked[2].ravel())
+    return digests, digest(picked[3]), shapes, flat[1], full, digest(pos.cells[LINES[0]].ravel())
+
+
 def loops_over_places(pos, one):
     seen, wide = [], np.arange(200) % 67
     for r, c in np.argwhere(pos.cells.T != 0):
@@ -254,6 +326,8 @@ def clones(pos, one):
     [
         lists,
         appends_under_conditions,
+        appends_in_counted_loops,
+        appends_that_share_a_list,
         deques,
         sets,
         algebra_of_sets,
@@ -267,6 +341,7 @@ def clones(pos, one):
         along_an_axis,
         views,
         finding_elements,
+        arrays_of_indices,
         loops_over_places,
         assigning_slices,
         clones,
@@ -302,6 +377,8 @@ def mistakes(pos, which):
         pos.turn = items.index(3)
     elif which == 9:
         pos.cells[0] = [1, 2, 3, 40 * which]
+    elif which == 10:
+        pos.turn = pos.cells[0][LINES[1]].sum()
 
 
 @pytest.mark.parametrize(
@@ -317,6 +394,7 @@ def mistakes(pos, which):
         (7, "ValueError", "zeros"),
         (8, "ValueError", "index"),
         (9, "OverflowError", "40"),
+        (10, "IndexError", "LINES"),
     ],
 )
 def test_a_mistake_raises_what_python_does_and_names_its_line(which, error, line):

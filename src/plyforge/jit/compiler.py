@@ -49,7 +49,7 @@ from plyforge.jit.inference.solving import InferTypes
 from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked, variant
 from plyforge.jit.lowering.statements import lower
 from plyforge.jit.lowering.values import Unsupported
-from plyforge.jit.runtime import arena, lifetimes, passes
+from plyforge.jit.runtime import appending, arena, lifetimes, passes
 from plyforge.jit.runtime.lowering import ArenaLower
 
 ENVIRONMENT_SYMBOL = "plyforge_environment"
@@ -495,7 +495,11 @@ _USERS_STEPS = {
     untyped_passes.TranslateByteCode: [untyped_passes.TranslateByteCode, RestoreLines],
     untyped_passes.InlineClosureLikes: [untyped_passes.InlineClosureLikes, passes.UseOwnTables],
     typed_passes.NopythonTypeInference: [InferTypes],
-    typed_passes.IRLegalization: [passes.AppendWithoutBranch, typed_passes.IRLegalization],
+    typed_passes.IRLegalization: [
+        appending.AppendWithoutBranch,
+        appending.ReserveBeforeLoop,
+        typed_passes.IRLegalization,
+    ],
     typed_passes.NativeLowering: [_UsersLowering],
 }
 """What takes the place of some of Numba's passes."""

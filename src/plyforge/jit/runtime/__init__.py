@@ -12,9 +12,9 @@ from plyforge.jit.runtime import (
     counters,
     deques,
     lists,
-    masks,
     reductions,
     scalars,
+    selections,
     tables,
     views,
 )
@@ -24,9 +24,9 @@ __all__ = [
     "counters",
     "deques",
     "lists",
-    "masks",
     "reductions",
     "scalars",
+    "selections",
     "tables",
     "views",
 ]

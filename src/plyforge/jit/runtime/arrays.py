@@ -23,6 +23,7 @@ from plyforge.jit.runtime.emitter import (
     Operand,
     integer,
     item_type,
+    iternext_type,
     shortcut,
     unified,
 )
@@ -61,6 +62,24 @@ def _setitem_type(array: Any, index: Any, item: Any) -> Any:
 def _setitem(code: Emitter, array: Operand, index: Operand, item: Operand) -> None:
     access = ArrayAccess(code, array)
     access[access.checked(index)] = item
+
+
+def _next_type(iterator: Any) -> Any:
+    array = iterator.array_type
+    return iternext_type(iterator) if is_plain(array) and array.ndim == 1 else None
+
+
+@shortcut("iternext", taking=[types.ArrayIterator], result=_next_type)
+def _next(code: Emitter, iterator: Operand) -> Operand:
+    """Unlike Numba's, this load is known to leave the size of every list alone."""
+    builder = code.builder
+    state = code.context.make_helper(builder, iterator.type, iterator.value)
+    items = ArrayAccess(code, Operand(iterator.type.array_type, state.array))
+    index = builder.load(state.index)
+    with code.iteration(builder.icmp_signed("<", index, items.shape[0])) as step:
+        step.first = items[[index]].value
+        code.increase(state.index, I64(1))
+    return Operand(code.result_type, step._getvalue())
 
 
 # Making arrays

@@ -16,6 +16,7 @@ from numba.core import cgutils, types
 
 from plyforge.jit.runtime import heap
 from plyforge.jit.runtime.arena import ARENA_TYPE, current
+from plyforge.jit.runtime.array_access import NUMBER
 from plyforge.jit.runtime.collection import Collection
 from plyforge.jit.runtime.emitter import I64, Header
 
@@ -134,6 +135,16 @@ def _can_keep_memory(context: Any, numba_type: Any) -> bool:
     if isinstance(numba_type, types.BaseTuple):
         return any(_can_keep_memory(context, member) for member in numba_type)
     return not isinstance(numba_type, _FIXED) and holds_memory(context, numba_type)
+
+
+def may_reach_a_list(context: Any, numba_type: Any) -> bool:
+    """Whether a value of this type may own more than an array of numbers."""
+    for model in context.data_model_manager[numba_type].traverse_models():
+        kind = model.fe_type
+        is_numbers = isinstance(kind, types.MemInfoPointer) and isinstance(kind.dtype, NUMBER)
+        if isinstance(kind, types.Generator) or (model.has_nrt_meminfo() and not is_numbers):
+            return True
+    return False
 
 
 def is_scope(context: Any, unit: "CompilationUnit") -> bool:

@@ -84,17 +84,25 @@ class ListAccess:
     def __setitem__(self, index: Any, item: Operand) -> None:
         self._code.store_item(self._type.dtype, self.pointer(index), item)
 
-    def append(self, item: Operand, is_wanted: Any = cgutils.true_bit) -> None:
-        """An item that is not wanted is written but not counted, which saves a branch."""
+    def reserve(self, count: Any) -> None:
+        """Make room for so many more items."""
         code, builder, header = self._code, self._code.builder, self.header
-        size = header["size"]
-        with cgutils.if_unlikely(builder, builder.icmp_signed(">=", size, header["capacity"])):
-            capacity = builder.add(builder.mul(size, I64(2)), I64(_ROOMY_CAPACITY // 2))
+        last = builder.add(header["size"], builder.sub(count, I64(1)))
+        with cgutils.if_unlikely(builder, builder.icmp_signed(">=", last, header["capacity"])):
+            capacity = builder.add(builder.mul(last, I64(2)), I64(_ROOMY_CAPACITY // 2))
             room = builder.mul(capacity, I64(code.size_of(self._type.dtype)))
             grow = code.context.nrt.meminfo_varsize_realloc_unchecked
             data = grow(builder, self._meminfo, builder.add(room, I64(_ITEMS_OFFSET)))
             code.fail_if(cgutils.is_null(builder, data), MemoryError, OUT_OF_MEMORY)
             self.header["capacity"] = capacity
+
+    def append(
+        self, item: Operand, is_wanted: Any = cgutils.true_bit, has_room: bool = False
+    ) -> None:
+        """An item that is not wanted is written but not counted, which saves a branch."""
+        builder, size = self._code.builder, self.header["size"]
+        if not has_room:
+            self.reserve(I64(1))
         self[size] = item
         self.header["size"] = builder.add(size, builder.zext(is_wanted, I64))
 

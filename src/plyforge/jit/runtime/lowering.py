@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite.ir import MDValue
-from numba.core import ir, lowering, types
+from numba.core import cgutils, ir, lowering, types
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
 from numba.core.runtime.context import NRTContext
 
@@ -14,7 +14,7 @@ from plyforge.jit import markers
 from plyforge.jit.runtime import arena, lifetimes, lists
 from plyforge.jit.runtime.array_access import is_plain, map_elements
 from plyforge.jit.runtime.collection import Collection
-from plyforge.jit.runtime.emitter import I32, Emitter, Operand, find_shortcut
+from plyforge.jit.runtime.emitter import I32, I64, Emitter, Operand, find_shortcut
 from plyforge.jit.runtime.passes import operation_of
 from plyforge.jit.runtime.tables import TableType
 
@@ -274,8 +274,8 @@ class ArenaLower(lowering.Lower):
     def _lower_by_shortcut(self, wanted: Any, expression: Any) -> Operand | None:
         code = Emitter(self.context, self.builder)
         match expression.op:
-            case "call" if "condition" in expression._kws:
-                return self._append_if(code, expression)
+            case "call" if expression._kws.keys() & {"condition", "has_room"}:
+                return self._append(code, expression)
             case "call" if expression.vararg is None:
                 function = self.typeof(expression.func.name)
                 owner = [expression.func] if isinstance(function, types.BoundFunction) else []
@@ -292,6 +292,8 @@ class ArenaLower(lowering.Lower):
             case "static_getitem" if expression.index_var is not None:
                 return self._shortcut(operator.getitem, [expression.value, expression.index_var])
             case "getiter" | "iternext":
+                if "filled" in expression._kws:
+                    self._reserve(code, expression)
                 return self._shortcut(expression.op, [expression.value])
             case "build_list" if isinstance(wanted, types.List):
                 items = list(map(self._operand, expression.items))
@@ -300,12 +302,20 @@ class ArenaLower(lowering.Lower):
                 return self._array_expression(code, expression)
         return None
 
-    def _append_if(self, code: Emitter, call: Any) -> Operand:
-        """A call that `AppendWithoutBranch` has moved."""
-        condition = self.loadvar(call.condition.name)
-        is_wanted = condition if call.when else self.builder.not_(condition)
+    def _reserve(self, code: Emitter, start: Any) -> None:
+        """The start of a loop that `ReserveBeforeLoop` has picked."""
+        turns = code.word(code.call(len, self._operand(start.source)))
+        items = lists.ListAccess.of(code, self._operand(start.filled))
+        items.reserve(self.builder.mul(turns, I64(start.appends)))
+
+    def _append(self, code: Emitter, call: Any) -> Operand:
+        """A call that one of the passes in `appending` has changed."""
+        is_wanted = cgutils.true_bit
+        if "condition" in call._kws:
+            condition = self.loadvar(call.condition.name)
+            is_wanted = condition if call.when else self.builder.not_(condition)
         items = lists.ListAccess.of(code, self._operand(call.func))
-        items.append(self._operand(call.args[0]), is_wanted)
+        items.append(self._operand(call.args[0]), is_wanted, "has_room" in call._kws)
         return Operand(types.none, self.context.get_dummy_value())
 
     def _array_expression(self, code: Emitter, expression: Any) -> Operand | None:

@@ -8,15 +8,12 @@ from functools import cache
 from typing import Any
 
 from numba.core import ir, ir_utils, types, typing
-from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
 
 from plyforge.jit.runtime import tables
 from plyforge.jit.runtime.emitter import SHORTCUTS, find_shortcut
-
-_CANNOT_FAIL = (operator.add, operator.sub, operator.mul, operator.and_, operator.or_, operator.xor)
 
 
 def operation_of(function_type: Any) -> Any:
@@ -101,12 +98,12 @@ class _Call:
         return ir.Expr.call(method, arguments, (), self._loc)
 
 
-def _expression(statement: Any) -> Any:
+def expression_of(statement: Any) -> Any:
     is_expression = isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr)
     return statement.value if is_expression else None
 
 
-def _assignments(function: Any) -> Iterator[tuple[Any, Any]]:
+def assignments(function: Any) -> Iterator[tuple[Any, Any]]:
     for block in function.blocks.values():
         for statement in list(block.find_insts(ir.Assign)):
             yield block, statement
@@ -140,7 +137,7 @@ class UseOwnTables(FunctionPass):
     @staticmethod
     def _local_dicts(function: Any) -> set[str]:
         names = set()
-        for _, statement in _assignments(function):
+        for _, statement in assignments(function):
             value = statement.value
             match getattr(value, "op", None):
                 case "build_map":
@@ -162,7 +159,7 @@ class UseOwnTables(FunctionPass):
                 call.method(statement.target, "__setitem__", statement.index, statement.value)
             )
             return call.statements
-        expression = _expression(statement)
+        expression = expression_of(statement)
         match getattr(expression, "op", None):
             case "build_set":
                 statement.value = call.function(tables.set_display, *expression.items)
@@ -172,109 +169,3 @@ class UseOwnTables(FunctionPass):
             case "getitem" if expression.value.name in dicts:
                 statement.value = call.method(expression.value, "__getitem__", expression.index)
         return [*call.statements, statement]
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class AppendWithoutBranch(FunctionPass):
-    """If-conversion of `if condition: items.append(item)`, which is how most moves are listed.
-
-    Whether a cell is empty is hard for the processor to predict. So where working the item out
-    cannot fail, it is appended before the branch, and counted only if the condition holds.
-    """
-
-    _name = "plyforge_append_without_branch"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        blocks = state.func_ir.blocks
-        graph = compute_cfg_from_blocks(blocks)
-        definitions = Counter(statement.target.name for _, statement in _assignments(state.func_ir))
-        assigned = _surely_assigned(blocks, graph, definitions)
-        for start, block in blocks.items():
-            branch = block.terminator
-            if (
-                not isinstance(branch, ir.Branch)
-                or state.typemap[branch.cond.name] != types.boolean
-            ):
-                continue
-            for label, when in ((branch.truebr, True), (branch.falsebr, False)):
-                arm = blocks[label]
-                count = self._movable(arm, state.typemap, definitions, assigned[start])
-                if count and len(list(graph.predecessors(label))) == 1:
-                    arm.body[count - 1].value._kws.update(condition=branch.cond, when=when)
-                    block.body[-1:-1], arm.body = arm.body[:count], arm.body[count:]
-                    break
-        return True
-
-    def _movable(
-        self, arm: Any, typemap: Any, definitions: Counter[str], assigned: set[str]
-    ) -> int:
-        """How many statements lead up to and include the append that is all a block does, or 0."""
-        if not isinstance(arm.terminator, ir.Jump):
-            return 0
-        for count, statement in enumerate(arm.body[:-1], start=1):
-            if not isinstance(statement, ir.Assign) or definitions[statement.target.name] > 1:
-                return 0
-            if self._is_append(_expression(statement), typemap):
-                is_all = not any(map(_expression, arm.body[count:]))
-                return count if is_all else 0
-            if not self._cannot_fail(statement, typemap, assigned):
-                return 0
-        return 0
-
-    @staticmethod
-    def _is_append(expression: Any, typemap: Any) -> bool:
-        if getattr(expression, "op", None) != "call" or len(expression.args) != 1:
-            return False
-        method, item = typemap[expression.func.name], typemap[expression.args[0].name]
-        is_append = getattr(method, "typing_key", None) == "list.append"
-        return is_append and _is_made_of_numbers(item) and "condition" not in expression._kws
-
-    @staticmethod
-    def _cannot_fail(statement: Any, typemap: Any, assigned: set[str]) -> bool:
-        value, result = statement.value, typemap[statement.target.name]
-        if isinstance(value, ir.Const | ir.Global | ir.FreeVar):
-            return True
-        used = [value] if isinstance(value, ir.Var) else getattr(value, "list_vars", list)()
-        operands = [typemap[variable.name] for variable in used]
-        match getattr(value, "op", "copy"):
-            case "getattr":
-                is_field = (
-                    isinstance(operands[0], types.Record) and value.attr in operands[0].fields
-                )
-                return (is_field or value.attr == "append") and used[0].name in assigned
-            case "copy":
-                return operands == [result]
-            case "binop":
-                return value.fn in _CANNOT_FAIL and all(map(_is_made_of_numbers, operands))
-            case "build_tuple":
-                return _is_made_of_numbers(result)
-        return False
-
-
-def _surely_assigned(blocks: Any, graph: Any, definitions: Counter[str]) -> dict[int, set[str]]:
-    """For each block, variables that have a value at its end however it is reached.
-
-    A list that is made only under some condition must not be appended to when that fails.
-    """
-    assigned: dict[int, set[str]] = defaultdict(set)
-    dominators = graph.immediate_dominators()
-    for label in graph.topo_order():
-        known = assigned[label] = set(assigned[dominators[label]])
-        for statement in blocks[label].find_insts(ir.Assign):
-            value, name = statement.value, statement.target.name
-            if isinstance(value, ir.Var):
-                has_value = value.name in known
-            else:
-                has_value = getattr(value, "op", None) not in ("null", "undef")
-            if has_value and definitions[name] == 1:
-                known.add(name)
-    return assigned
-
-
-def _is_made_of_numbers(numba_type: Any) -> bool:
-    if isinstance(numba_type, types.BaseTuple):
-        return all(map(_is_made_of_numbers, numba_type))
-    return isinstance(numba_type, types.Number | types.Boolean)

@@ -1,4 +1,7 @@
-"""Shortcuts for indexing an array by an array of truths, as in `board[board == mark] = 0`."""
+"""Shortcuts for NumPy's advanced indexing, by an array of truths or by arrays of indices.
+
+board[board == mark] = 0        board[line]        board[rows, columns]
+"""
 
 import operator
 from typing import Any
@@ -6,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
-from plyforge.jit.runtime.array_access import NUMBER, ArrayAccess, if_plain
+from plyforge.jit.runtime.array_access import NUMBER, ArrayAccess, if_plain, is_plain, map_elements
 from plyforge.jit.runtime.emitter import Emitter, Operand, shortcut
 from plyforge.jit.runtime.lists import ListAccess
 
@@ -47,3 +50,28 @@ def _assign(code: Emitter, array: Operand, mask: Operand, item: Operand) -> None
     items, truths = _matched(code, array, mask)
     with items.indices() as indices, code.builder.if_then(truths[indices].value):
         items[indices] = item
+
+
+def _gathered_type(array: Any, index: Any) -> Any:
+    parts = list(index) if isinstance(index, types.BaseTuple) else [index]
+    are_indices = all(is_plain(part) and isinstance(part.dtype, types.Integer) for part in parts)
+    if not are_indices or len(parts) != array.ndim:
+        return None
+    return types.Array(array.dtype, max(part.ndim for part in parts), "C")
+
+
+@shortcut(
+    operator.getitem,
+    taking=[types.Array, types.Array | types.BaseTuple],
+    result=if_plain(_gathered_type),
+)
+def _gather(code: Emitter, array: Operand, index: Operand) -> Operand:
+    items = ArrayAccess(code, array)
+
+    def item_at(*indices: Operand) -> Operand:
+        kind = types.Tuple([each.type for each in indices])
+        place = code.context.make_tuple(code.builder, kind, [each.value for each in indices])
+        return items[items.checked(Operand(kind, place))]
+
+    parts = code.members(index) if isinstance(index.type, types.BaseTuple) else [index]
+    return map_elements(code, code.result_type, parts, item_at)
