@@ -18,9 +18,11 @@ CLUB = """
 """
 
 
-def stored_file(store):
+def stored_file(store, visitor="ann", client="here"):
     contents, rules = CLUB.encode(), {"game": "chess", "options": {}}
-    card = CollectionCard(visitor="ann", name="club.pgn", size=len(contents), opened=0.0, **rules)
+    card = CollectionCard(
+        visitor=visitor, client=client, name="club.pgn", size=len(contents), opened=0.0, **rules
+    )
     collection = store.create(card)
     collection.append(contents)
     collection.save_card(checksum=collection.flush())

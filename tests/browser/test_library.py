@@ -159,6 +159,11 @@ def test_hands_stones_and_discs_are_set_up(app):
     app.click("E5", "A1")
     expect(analysed_position(app)).to_have_value("(;SZ[9]KM[7.5]RU[Chinese]AB[bi][ah]AW[ee])")
 
+    app.go("analyse")
+    app.page.locator("select[name=game]").select_option("mnk")
+    app.page.get_by_label("In a row").fill("19")
+    expect(app.page.locator(".fault-text")).to_contain_text("19")
+
     verdict = set_up(app, "connect4")
     app.click("4,2")
     expect(verdict).to_have_text("A disc is floating in column 4.")

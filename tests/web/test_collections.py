@@ -192,6 +192,17 @@ def test_limits_are_checked_before_a_byte_is_sent(tmp_path, monkeypatch):
             assert complaint in ann.ask("files.upload", **upload, size=9)["error"]
 
 
+def test_new_cookies_bring_a_client_no_more_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "ALL_FILES_BYTES", 8 * 10**6)
+    store = CollectionStore(tmp_path / "web", {})
+    for visitor in "abcd":
+        stored_file(store, visitor, client="greedy")
+    store = CollectionStore(tmp_path / "web", {})  # nor does a restart
+    with pytest.raises(pf.InputError, match="from your network address"):
+        stored_file(store, "f", client="greedy")
+    assert stored_file(store, "g", client="another").is_whole
+
+
 def test_an_index_that_is_stopped_after_every_step_ends_the_same(tmp_path, monkeypatch):
     monkeypatch.setattr(indexing, "_STEP_SECONDS", 0)
     whole, stopped = (stored_file(CollectionStore(tmp_path / name, {})) for name in "ab")

@@ -20,7 +20,7 @@ _CAPTION_EMS = 26  # the width of a picture, in its caption's font
 _AUTO_MARGIN = 2  # empty lines kept around the stones
 
 
-class Figure(NamedTuple):
+class NumberedBoard(NamedTuple):
     """A board, the number on each cell that has one, and the moves that could not be drawn."""
 
     view: BoardView
@@ -39,7 +39,7 @@ class Figure(NamedTuple):
         ]
 
 
-def numbered_figure(state: State, first: int, *, renumber: bool) -> Figure:
+def numbered_figure(state: State, first: int, *, renumber: bool) -> NumberedBoard:
     """The board before move `first`, with each later stone added under its number.
 
     As in a Go book, a stone that is captured meanwhile stays, so a later move may find no room.
@@ -65,7 +65,7 @@ def numbered_figure(state: State, first: int, *, renumber: bool) -> Figure:
             pieces[cell], numbers[cell] = view.placing, number
     # A record may also add stones between its moves.
     view = replace(final, pieces={**final.pieces, **pieces}, dead=(), territory={}, winning=())
-    return Figure(view, numbers, undrawn)
+    return NumberedBoard(view, numbers, undrawn)
 
 
 class Region(NamedTuple):

@@ -7,7 +7,7 @@ from html import escape
 
 from plyforge.core.game import Side, State
 from plyforge.core.text import printable
-from plyforge.diagrams.figures import Figure, Picture, numbered_figure, region_named
+from plyforge.diagrams.figures import NumberedBoard, Picture, numbered_figure, region_named
 from plyforge.diagrams.pieces import NAMESPACE, needed_by
 from plyforge.diagrams.scenes import Json, scene_without_moves
 from plyforge.diagrams.shapes import SANS, SvgElement, label, markup, shape
@@ -54,7 +54,7 @@ def svg(
     Unless it is `standalone`, it leaves out the pieces' drawings: see `definitions`.
     """
     view = board_view_of(state)
-    figure = Figure(view, {}, {})
+    figure = NumberedBoard(view, {}, {})
     if numbered_from is not None:
         figure = numbered_figure(state, numbered_from, renumber=renumber)
     elif renumber:

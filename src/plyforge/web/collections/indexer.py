@@ -1,4 +1,4 @@
-"""Sharing the one indexing process among the visitors, who take its steps in turn."""
+"""Sharing the one indexing process among the clients, who take its steps in turn."""
 
 import asyncio
 import contextvars
@@ -25,7 +25,7 @@ class Indexer:
 
     def __init__(self, store: CollectionStore, library: Library) -> None:
         self._store, self._library = store, library
-        self._queues: dict[str, list[GameCollection]] = {}  # by visitor, in the order of turns
+        self._queues: dict[str, list[GameCollection]] = {}  # by client, in the order of turns
         self._task: asyncio.Task[None] | None = None
         self._child: ChildProcess | None = None
 
@@ -36,7 +36,7 @@ class Indexer:
                 self.add(collection)
 
     def add(self, collection: GameCollection) -> None:
-        queue = self._queues.setdefault(collection.card.visitor, [])
+        queue = self._queues.setdefault(collection.card.client, [])
         if collection not in queue:
             collection.trouble = None
             queue.append(collection)
@@ -46,24 +46,27 @@ class Indexer:
     def delete(self, collection: GameCollection) -> None:
         """The process must let go of a file before its folder is removed."""
         self._store.forget(collection)
-        if collection not in self._queues.get(collection.card.visitor, ()):
+        if collection not in self._queues.get(collection.card.client, ()):
             collection.remove()
 
     async def _work(self) -> None:
         try:
             while self._queues:
-                visitor, queue = next(iter(self._queues.items()))
-                # A file that was just opened is awaited, and a list is wanted before positions.
-                collection = min(queue, key=lambda c: (not c.is_deleted, *_advance_of(c)))
-                if not await self._step(collection):
+                client, queue = next(iter(self._queues.items()))
+                # A client's files take turns too, but somebody is waiting for a first page.
+                collection = min(queue, key=lambda each: each.progress.listed > 0)
+                is_unfinished = await self._step(collection)
+                if not is_unfinished:
                     await self._drop(collection)
-                    queue.remove(collection)
-                    if collection.is_deleted:
-                        collection.remove()
+                queue.remove(collection)
+                if is_unfinished:
+                    queue.append(collection)
+                elif collection.is_deleted:
+                    collection.remove()
                 collection.measure()
                 collection.announce()
-                del self._queues[visitor]
-                self._queues |= {visitor: queue} if queue else {}
+                del self._queues[client]
+                self._queues |= {client: queue} if queue else {}
         finally:
             self.close()
 
@@ -112,7 +115,3 @@ class Indexer:
     def close(self) -> None:
         if self._child is not None:
             self._child.close()
-
-
-def _advance_of(collection: GameCollection) -> tuple[bool, bool]:
-    return collection.progress.listed > 0, collection.progress.stage != "reading"

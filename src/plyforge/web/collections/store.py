@@ -11,6 +11,7 @@ import os
 import re
 import secrets
 import shutil
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +31,7 @@ from plyforge.web.documents import Json
 _log = logging.getLogger("plyforge")
 _ABOUT = "about.json"
 _ID_BYTES = 6
+_LEAST_BYTES = 10**6  # what a file counts as, so that there cannot be any number of tiny ones
 _CANNOT_KEEP = "the server cannot keep the file"
 
 
@@ -38,6 +40,8 @@ class CollectionCard(BaseModel, strict=True):
 
     version: Literal[1] = 1
     visitor: str
+    client: str
+    """A digest of the network address that it came from."""
     name: str
     title: str | None = None
     size: int
@@ -56,7 +60,7 @@ class GameCollection:
         self.trouble: str | None = None
         """Why the indexing has stopped, if it has."""
         self.received = 0
-        self.disk_bytes = card.size
+        self.disk_bytes = max(card.size, _LEAST_BYTES)
         self.is_deleted = False
         self._changed = asyncio.Event()
 
@@ -115,7 +119,8 @@ class GameCollection:
 
     def measure(self) -> None:
         with suppress(OSError):  # SQLite's log may go meanwhile
-            self.disk_bytes = sum(file.stat().st_size for file in self.folder.iterdir())
+            size = sum(file.stat().st_size for file in self.folder.iterdir())
+            self.disk_bytes = max(size, _LEAST_BYTES)
 
     def open_index(self, own_games: Mapping[str, Game]) -> None:
         """Learn how far the index has got, and throw it away if it cannot be trusted."""
@@ -184,12 +189,19 @@ class CollectionStore:
         return collection
 
     def require_room(self, card: CollectionCard, more: int = 0) -> None:
-        """Refuse if so many more bytes would take a file's owner, or the server, past the limit."""
+        """Refuse if so many more bytes would take a file's owner past a limit.
+
+        New cookies are free, so a client may have only half of what the others have left.
+        """
         if more + sum(each.disk_bytes for each in self.of(card.visitor)) > limits.FILES_BYTES:
             most = limits.FILES_BYTES / 10**9
             raise InputError(f"your files and their indexes may take {most:g} GB, so delete one")
-        if more + sum(each.disk_bytes for each in self.by_id.values()) > limits.ALL_FILES_BYTES:
-            raise InputError("the server has no more room for files")
+        held: Counter[str] = Counter()
+        for each in self.by_id.values():
+            held[each.card.client] += each.disk_bytes
+        others = held.total() - held[card.client]
+        if more + held[card.client] > (limits.ALL_FILES_BYTES - others) / 2:
+            raise InputError("the server has no more room for files from your network address")
 
     def forget(self, collection: GameCollection) -> None:
         """After this it is gone, even if the server stops before its folder is removed."""

@@ -17,10 +17,12 @@ from plyforge.web.calls import LongText, RpcCall, operation
 from plyforge.web.collections.index import DRAW, GameIndex, ListedGame, changed_options
 from plyforge.web.collections.store import CollectionCard, GameCollection
 from plyforge.web.documents import Json
+from plyforge.web.guard import digest
 from plyforge.web.library import Library
 from plyforge.web.matching import matches
 from plyforge.web.operations.home import cleaned_title
 from plyforge.web.operations.study import save_study
+from plyforge.web.quotas import asker
 from plyforge.web.scheduler import in_thread
 
 _Number = Annotated[int, Field(ge=1, le=10**9)]
@@ -46,6 +48,7 @@ async def upload(
     await in_thread(lambda: site.library.game(game, options))
     card = CollectionCard(
         visitor=call.visitor,
+        client=digest(asker.get().client),
         name=name,
         size=size,
         opened=time.time(),
@@ -68,12 +71,12 @@ async def _received(call: RpcCall, collection: GameCollection) -> GameCollection
         collection.append(b"")
         call.send({"id": collection.id})
         await collection.until(lambda: collection.received == card.size)
-        digest = await in_thread(collection.flush)
+        checksum = await in_thread(collection.flush)
         for other in call.site.collections.of(call.visitor):
-            if (other.card.checksum, other.card.game) == (digest, card.game):
+            if (other.card.checksum, other.card.game) == (checksum, card.game):
                 return other
         await in_thread(lambda: collection.open_index({}))
-        collection.save_card(checksum=digest)
+        collection.save_card(checksum=checksum)
         return collection
     finally:
         if not collection.is_whole:

@@ -8,7 +8,7 @@ import { refusalText } from "../notices.js";
 import { call } from "../socket.js";
 import { app, preferences } from "../state.js";
 import { upload } from "./collections.js";
-import { answersOf, optionFields, optionsIn } from "./options.js";
+import { answersOf, checkOptions, optionFields, optionsIn } from "./options.js";
 import { editorAddress } from "./rules.js";
 
 const FORMATS = "PGN, PDN, SGF, GIB, NGF, KIF, KI2, CSA or JKF";
@@ -39,7 +39,11 @@ export function opener(screen, signal, ...settings) {
   function showOptions() {
     const game = /** @type {Offer} */ (games.find(({ key }) => key === choice.value));
     while (fields.children.length > 1) fields.lastElementChild?.remove();
-    fields.append(...optionFields(game, preferences.now.setups[game.key]), ...settings);
+    const given = preferences.now.setups[game.key];
+    const options = h("div", { class: "in-line" }, optionFields(game, given));
+    fields.append(options, ...settings);
+    fill(fault);
+    checkOptions(game, options, fault);
     setUp.hidden = isReview || !game.canSetUp;
   }
 
