@@ -56,7 +56,7 @@ def test_a_file_is_opened_and_bad_input_is_explained(app):
     page = app.page
     app.prefer(engineOn=False)
     app.open("no position")
-    expect(page.locator(".fault-text")).to_contain_text("Bad chess position")
+    expect(page.locator(".fault-text")).to_contain_text("Bad position")
 
     def upload(contents):
         file = {"name": "games.pgn", "mimeType": "text/plain", "buffer": contents}
