@@ -11,7 +11,7 @@ EXPECTED = re.compile("401|net::ERR_|WebSocket connection to .* failed")
 
 
 def join(host, friend, name=""):
-    friend.page.goto(host.page.get_by_label("Send this link to a friend").input_value())
+    friend.page.goto(host.page.get_by_label("Link for your friend").input_value())
     friend.page.get_by_label("Your name").fill(name)
     friend.press("Join the game")
 

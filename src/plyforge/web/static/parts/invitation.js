@@ -63,7 +63,7 @@ export class Invitation {
     this.element.hidden = !links?.seat && !mayJoin;
     if (this.element.hidden || this.element.children.length) return;
     const seat = links?.seat;
-    fill(this.element, seat ? linkField("Send this link to a friend", seat) : joinForm(id, key));
+    fill(this.element, seat ? linkField("Link for your friend", seat) : joinForm(id, key));
   }
 }
 

@@ -51,7 +51,8 @@ export function offerText({ offer, mine, seats }) {
 
 /** @param {GameView} view */
 export function factsOf({ game, terms, control, opening, watchers }) {
-  const clock = control?.replace(/^[\d.]+/, (seconds) => `${+(Number(seconds) / 60).toFixed(2)}`);
+  const [seconds, bonus = "0"] = control?.split("+") ?? [];
+  const clock = control && `${+(Number(seconds) / 60).toFixed(2)}+${bonus}`;
   const audience = watchers > 0 && counted(watchers, "spectator");
   const facts = [game.title, terms, clock?.replace("b", " byoyomi"), audience, opening];
   return facts.filter(Boolean).join(" · ");
