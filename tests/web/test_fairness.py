@@ -10,9 +10,11 @@ from serving import RefusedError, Server, Visitor
 from sitting import Game
 from websockets.exceptions import ConnectionClosed
 
+import plyforge as pf
 from plyforge.errors import InputError
 from plyforge.web import limits
-from plyforge.web.pacing import Pacer
+from plyforge.web.pacing import Pacer, Rivals
+from plyforge.web.players import PlayerPool
 from plyforge.web.quotas import Asker, asker, client_at
 from plyforge.web.scheduler import Scheduler, in_thread, thread_shares
 from plyforge.web.store import DocumentStore
@@ -147,17 +149,46 @@ def test_a_clients_long_searches_leave_a_slot_for_its_quick_replies(monkeypatch)
 
 def test_only_a_share_that_crowds_others_out_has_to_wait(monkeypatch):
     monkeypatch.setattr("plyforge.web.pacing._MEMORY_SECONDS", 5e6)  # so that nothing fades
-    pacer = Pacer()
-    greedy, modest = pacer.share("greedy"), pacer.share("modest")
-    greedy.load.add(4e6)
-    assert not pacer.is_excessive(greedy)
-    modest.load.add(1e6)
-    assert (pacer.is_excessive(greedy), pacer.is_excessive(modest)) == (True, False)
+    monkeypatch.setattr("plyforge.web.pacing._MAX_CHARGE_SECONDS", 5e6)
+    greedy, modest = map(Rivals().budget, ("greedy", "modest"))
+    greedy.charge(4e6)
+    assert not greedy.is_overdrawn
+    modest.charge(1e6)
+    assert (greedy.is_overdrawn, modest.is_overdrawn) == (True, False)
+
+
+def test_a_class_keeps_playing_while_its_new_games_wait_for_a_compile():
+    async def scenario():
+        async def request(visitor, operation, work):
+            thread_shares.set(pacer.shares(Asker(visitor, "school"), operation))
+            return await in_thread(work)
+
+        pacer, compiled = Pacer(), threading.Event()
+        waiting = [
+            asyncio.create_task(request(f"{n}", "game.new", compiled.wait)) for n in range(30)
+        ]
+        await asyncio.sleep(0)
+        assert await request("ann", "game.move", compiled.is_set) is False
+        compiled.set()
+        await asyncio.gather(*waiting)
+
+    asyncio.run(asyncio.wait_for(scenario(), 300))
+
+
+def test_a_full_pool_lends_one_games_player_to_another():
+    def borrowed(owner):
+        with pool.borrow(pf.game("tictactoe"), "random", owner) as player:
+            return player
+
+    with closing(PlayerPool(3)) as pool:
+        ann, bo = borrowed("ann"), borrowed("bo")
+        assert borrowed("ann") is ann is not bo
+        assert borrowed("cy") is bo
 
 
 def test_a_slow_thread_does_not_keep_a_shares_turn():
     async def scenario():
-        thread_shares.set([Pacer().share("ann")])
+        thread_shares.set(Pacer().shares(Asker("ann", "here"), "game.move"))
         gate = threading.Event()
         slow = asyncio.create_task(in_thread(gate.wait))
         withdrawn = asyncio.create_task(in_thread(gate.set))

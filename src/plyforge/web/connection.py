@@ -19,20 +19,20 @@ from plyforge.errors import InputError
 from plyforge.jit import compile_listener
 from plyforge.web import limits
 from plyforge.web.calls import FOR_GUESTS, ONE_GAME_ONLY, OPERATIONS, RpcCall
-from plyforge.web.pacing import Share
 from plyforge.web.quotas import Asker, asker
 from plyforge.web.scheduler import thread_quota, thread_shares
 from plyforge.web.site import Site
 from plyforge.web.views import error_message
 
 _UNSUPPORTED_DATA, _TRY_AGAIN_LATER = 1003, 1013  # a WebSocket's closing codes
-_CALL_SECONDS = 0.001  # about what the event loop spends on a call
+_CALL_SECONDS, _CONNECTION_SECONDS = 0.001, 0.005  # about what the event loop spends on one
 
 
 class TabConnection:
     def __init__(self, site: Site, who: Asker, socket: WebSocket, is_guest: bool = False) -> None:
         self._site, self.asker, self._socket, self._is_guest = site, who, socket, is_guest
-        self._called, self._is_playing = time.monotonic(), False
+        self._called = time.monotonic()
+        self._shares = site.pacer.shares(who, "connect")  # and from then on, the latest call's
         self._deadline = asyncio.timeout(None)
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._calls: dict[int, asyncio.Task[None]] = {}
@@ -45,6 +45,7 @@ class TabConnection:
         asker.set(self.asker)
         writer = asyncio.create_task(self._write())
         try:
+            await self._pay(_CONNECTION_SECONDS)
             async with self._deadline:
                 with self._site.tabs.holding(self):
                     closing = await self._read()
@@ -70,17 +71,12 @@ class TabConnection:
             started = time.thread_time()
             if not self._handle(message.get("text")):
                 return _UNSUPPORTED_DATA, "That was not a call."
-            seconds = time.thread_time() - started + _CALL_SECONDS
-            for share in (shares := self._shares(self._is_playing)):
-                share.charge(seconds)
-            for share in shares:
-                await share.take_turn()
+            await self._pay(time.thread_time() - started + _CALL_SECONDS)
         return None
 
-    def _shares(self, is_playing: bool) -> tuple[Share, Share]:
-        """A client's games have a share of their own, which nothing else that it does can use."""
-        visitor, client = self.asker
-        return self._site.visitors.share(visitor), self._site.clients.share((client, is_playing))
+    async def _pay(self, seconds: float) -> None:
+        for share in self._shares:
+            await share.pay(seconds)
 
     def _handle(self, text: str | None) -> bool:
         """Act on a message. Returns False if it is not ours, or the page has stopped reading."""
@@ -96,8 +92,9 @@ class TabConnection:
                 if task := self._calls.pop(id, None):
                     task.cancel()
             case {"id": int(id), "op": str(name), "args": dict(args)} if id not in self._calls:
-                self._called, self._is_playing = time.monotonic(), name.startswith("game.")
-                thread_shares.set(self._shares(self._is_playing))  # which the task inherits
+                self._called = time.monotonic()
+                self._shares = self._site.pacer.shares(self.asker, name)
+                thread_shares.set(self._shares)  # which the task inherits
                 is_crowded = len(self._calls) >= limits.CALLS
                 self._calls[id] = asyncio.create_task(self._answer(id, name, args, is_crowded))
             case _:

@@ -1,94 +1,77 @@
 """Sharing the interpreter. Python runs one thread at a time, so a flood of requests slows everyone.
 
-Each visitor and each client has a `Share`. Its threads start one after another, and it waits while
-it has lately used more than its part. With nobody else about, that part is everything.
+A request passes two `Share`s, its visitor's and its client's. At each it queues at a `Turnstile`,
+and then waits while the `Budget` is overdrawn. With nobody else about, a budget has no limit.
 """
 
 import asyncio
 import math
 import time
+import weakref
 from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+from plyforge.web.quotas import Asker
 
 _MEMORY_SECONDS = 5.0  # over which use is averaged
 _LEAST_PART = 0.1
 _IDLE = 0.002
 _MAX_CHARGE_SECONDS = 2.0
 _POLL_SECONDS = 0.05
-_PATIENCE_SECONDS = 0.02, 1.0  # the least and most that one thread may keep the next waiting
-_SHARES_KEPT = 4_000
+_PATIENCE_SECONDS = 0.02, 10.0  # the least and most that one thread may keep the next waiting
+_BUDGETS_KEPT = 4_000
 
 
-class _Load:
-    """Processor seconds per second, as an exponential moving average."""
+class Budget:
+    """What one of some `rivals` has lately used."""
 
-    def __init__(self) -> None:
-        self._value, self._when = 0.0, time.monotonic()
+    def __init__(self, rivals: "Rivals") -> None:
+        self._rivals = rivals
+        self._load, self._when = 0.0, time.monotonic()
 
     @property
-    def now(self) -> float:
-        return self._value * math.exp((self._when - time.monotonic()) / _MEMORY_SECONDS)
-
-    def add(self, seconds: float) -> None:
-        self._value, self._when = self.now + seconds / _MEMORY_SECONDS, time.monotonic()
-
-
-class Pacer:
-    """The shares of some rivals: the visitors, or the clients."""
-
-    def __init__(self) -> None:
-        self._shares: dict[Hashable, Share] = {}
-
-    def share(self, key: Hashable) -> "Share":
-        if key not in self._shares:
-            if len(self._shares) >= _SHARES_KEPT:
-                self._shares = self._active()
-            self._shares[key] = Share(self)
-        return self._shares[key]
-
-    def _active(self) -> dict[Hashable, "Share"]:
-        return {key: share for key, share in self._shares.items() if share.load.now > _IDLE}
-
-    def is_excessive(self, share: "Share") -> bool:
-        """Whether it has more than an equal part, and leaves the rest less than twice theirs."""
-        if share.load.now <= _LEAST_PART:
-            return False
-        others = [other.load.now for other in self._active().values() if other is not share]
-        return bool(others) and share.load.now > max(sum(others) / len(others), 1 - 2 * sum(others))
-
-
-class Share:
-    def __init__(self, pacer: Pacer) -> None:
-        self.load = _Load()
-        self._pacer = pacer
-        self._gate = asyncio.Lock()
-        self._threads = 0
+    def load(self) -> float:
+        """Processor seconds per second, as an exponential moving average."""
+        return self._load * math.exp((self._when - time.monotonic()) / _MEMORY_SECONDS)
 
     def charge(self, seconds: float) -> None:
-        self.load.add(min(seconds, _MAX_CHARGE_SECONDS))
+        added = min(seconds, _MAX_CHARGE_SECONDS) / _MEMORY_SECONDS
+        self._load, self._when = self.load + added, time.monotonic()
 
-    async def take_turn(self) -> None:
-        """Wait before work on the event loop, if the share is overdrawn."""
-        if self._pacer.is_excessive(self):
-            await self.enter()
-            self.leave()
-            await asyncio.sleep(0)
+    @property
+    def is_overdrawn(self) -> bool:
+        """Whether it has more than an equal part, and leaves the rest less than twice theirs."""
+        if self.load <= _LEAST_PART:
+            return False
+        others = [other.load for other in self._rivals.active().values() if other is not self]
+        return bool(others) and self.load > max(sum(others) / len(others), 1 - 2 * sum(others))
 
-    async def enter(self) -> None:
-        """Wait for the turn to start a thread, which must be followed by `hold` or `leave`."""
-        await self._gate.acquire()
-        try:
-            while self._pacer.is_excessive(self):
-                await asyncio.sleep(_POLL_SECONDS)
-        except asyncio.CancelledError:
-            self.leave()
-            raise
 
-    def leave(self) -> None:
-        self._gate.release()
+class Rivals:
+    def __init__(self) -> None:
+        self._budgets: dict[Hashable, Budget] = {}
 
-    def hold(self, job: asyncio.Future[object]) -> None:
-        """Keep the turn until a thread ends. One that is slow, as a compile is, lets the next
-        start meanwhile, but each that is left running doubles the wait."""
+    def budget(self, key: Hashable) -> Budget:
+        if key not in self._budgets:
+            if len(self._budgets) >= _BUDGETS_KEPT:
+                self._budgets = self.active()
+            self._budgets[key] = Budget(self)
+        return self._budgets[key]
+
+    def active(self) -> dict[Hashable, Budget]:
+        return {key: budget for key, budget in self._budgets.items() if budget.load > _IDLE}
+
+
+class Turnstile(asyncio.Lock):
+    """Lets threads start one after another."""
+
+    _threads = 0
+
+    def release_after(self, job: asyncio.Future[Any]) -> None:
+        """Let the next in when a thread ends, or before that if it is slow, as a compile is.
+
+        Each thread that is left running doubles the wait.
+        """
         least, most = _PATIENCE_SECONDS
         patience = min(least * 2 ** min(self._threads, 16), most)
         self._threads += 1
@@ -96,7 +79,7 @@ class Share:
         def pass_on() -> None:
             if not timer.cancelled():
                 timer.cancel()
-                self.leave()
+                self.release()
 
         def end(_: object) -> None:
             self._threads -= 1
@@ -104,3 +87,42 @@ class Share:
 
         timer = asyncio.get_running_loop().call_later(patience, pass_on)
         job.add_done_callback(end)
+
+
+class Share(NamedTuple):
+    turnstile: Turnstile
+    budget: Budget
+
+    async def enter(self) -> None:
+        """Wait for the turn to start a thread. The turnstile must then be released."""
+        await self.turnstile.acquire()
+        try:
+            while self.budget.is_overdrawn:
+                await asyncio.sleep(_POLL_SECONDS)
+        except asyncio.CancelledError:
+            self.turnstile.release()
+            raise
+
+    async def pay(self, seconds: float) -> None:
+        """Charge for work on the event loop, and wait if that overdraws the budget."""
+        self.budget.charge(seconds)
+        if self.budget.is_overdrawn:
+            await self.enter()
+            self.turnstile.release()
+
+
+class Pacer:
+    def __init__(self) -> None:
+        self._visitors, self._clients = Rivals(), Rivals()
+        self._turnstiles = weakref.WeakValueDictionary[Hashable, Turnstile]()
+
+    def shares(self, who: Asker, operation: str) -> tuple[Share, Share]:
+        """Many people may be one client, as a class is. So each operation has a queue of its own,
+        and their games have a budget that nothing else can use."""
+        own = self._turnstiles.setdefault(who.visitor, Turnstile())
+        common = self._turnstiles.setdefault((who.client, operation), Turnstile())
+        is_playing = operation.startswith("game.")
+        return (
+            Share(own, self._visitors.budget(who.visitor)),
+            Share(common, self._clients.budget((who.client, is_playing))),
+        )

@@ -2,12 +2,14 @@
 
 import asyncio
 import threading
-from collections.abc import Iterator
+import weakref
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from plyforge.core.game import Game
 from plyforge.core.player import Player
 from plyforge.players.catalog import player
+from plyforge.web.quotas import asker
 from plyforge.web.scheduler import in_thread
 
 _Key = tuple[Game, str, str]
@@ -21,16 +23,23 @@ class PlayerPool:
         self._idle: list[tuple[_Key, Player]] = []  # the longest unused first
         self._lock = threading.Lock()
         self._compiled: set[tuple[Game, str]] = set()
-        self._compiling: dict[tuple[Game, str], asyncio.Lock] = {}
+        self._compiling = weakref.WeakValueDictionary[Hashable, asyncio.Lock]()
 
     async def prepare(self, game: Game, spec: str, owner: str = "") -> None:
-        """Compile a player if need be. That should neither hold a slot nor run a clock."""
+        """Compile a player if need be. That should neither hold a slot nor run a clock.
+
+        There is one compiler, so a client has one place in the queue for it.
+        """
 
         def make_one() -> None:
             with self.borrow(game, spec, owner):
                 self._compiled.add((game, spec))
 
-        async with self._compiling.setdefault((game, spec), asyncio.Lock()):
+        if (game, spec) in self._compiled:
+            return
+        keys = asker.get().client, (game, spec)
+        clients_turn, players_turn = (self._compiling.setdefault(k, asyncio.Lock()) for k in keys)
+        async with clients_turn, players_turn:
             if (game, spec) not in self._compiled:
                 await in_thread(make_one)
 
@@ -38,8 +47,10 @@ class PlayerPool:
     def borrow(self, game: Game, spec: str, owner: str = "") -> Iterator[Player]:
         """A player that is ready. It keeps its tree or transposition table for its `owner`."""
         key = (game, spec, owner)
-        found = self._take(key) or player(spec, game)
+        found, is_anothers = self._take(key) or (player(spec, game), False)
         try:
+            if is_anothers:
+                found.new_game()
             found.prepare()
             yield found
         except BaseException:
@@ -49,10 +60,14 @@ class PlayerPool:
             self._idle.append((key, found))
         self._trim(self._capacity)
 
-    def _take(self, key: _Key) -> Player | None:
+    def _take(self, key: _Key) -> tuple[Player, bool] | None:
+        """The owner's own, or if the pool is all but full another's, which is quicker than making one."""
         with self._lock:
-            matches = [number for number, (held, _) in enumerate(self._idle) if held == key]
-            return self._idle.pop(matches[-1])[1] if matches else None
+            alike = [n for n, (held, _) in enumerate(self._idle) if held[:2] == key[:2]]
+            if own := [n for n in alike if self._idle[n][0] == key]:
+                return self._idle.pop(own[-1])[1], False
+            is_full = len(self._idle) >= self._capacity - 1
+            return (self._idle.pop(alike[0])[1], True) if alike and is_full else None
 
     def _trim(self, count: int) -> None:
         with self._lock:

@@ -14,7 +14,7 @@ import time
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from plyforge.jit import compile_listener
 from plyforge.web.pacing import Share
@@ -41,14 +41,13 @@ async def in_thread(work: Callable[[], T]) -> T:
         if_cancelled.callback(quota.release)
         for share in shares:
             await share.enter()
-            if_cancelled.callback(share.leave)
+            if_cancelled.callback(share.turnstile.release)
         if_cancelled.pop_all()
-    job: asyncio.Future[Any] = _start_thread(lambda: _charging(shares, work))
+    job = _start_thread(lambda: _charging(shares, work))
     job.add_done_callback(lambda _: quota.release())
     for share in shares:
-        share.hold(job)
-    result: T = await shielded(job)
-    return result
+        share.turnstile.release_after(job)
+    return await shielded(job)
 
 
 def _charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
@@ -65,7 +64,7 @@ def _charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
         return work()
     finally:
         for share in () if compiled else shares:
-            share.charge(time.thread_time())
+            share.budget.charge(time.thread_time())
 
 
 def shielded(work: Awaitable[T]) -> asyncio.Future[T]:

@@ -36,7 +36,7 @@ class Site:
         self.scheduler = Scheduler(searches)
         self.players = PlayerPool(capacity=4 * searches + 4)
         self.tabs = OpenTabs()
-        self.visitors, self.clients = Pacer(), Pacer()
+        self.pacer = Pacer()
         self.outside_url: str | None = None
         """The address by which other machines can reach the server, if it is known."""
         self.running_clocks: dict[str, float] = {}
