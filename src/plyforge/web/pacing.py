@@ -40,11 +40,11 @@ class Budget:
 
     @property
     def is_overdrawn(self) -> bool:
-        """Whether it has more than an equal part, and leaves the rest less than twice theirs."""
+        """Whether it has more than an equal part, and leaves the rest under four times theirs."""
         if self.load <= _LEAST_PART:
             return False
         others = [other.load for other in self._rivals.active().values() if other is not self]
-        return bool(others) and self.load > max(sum(others) / len(others), 1 - 2 * sum(others))
+        return bool(others) and self.load > max(sum(others) / len(others), 1 - 4 * sum(others))
 
 
 class Rivals:

@@ -27,7 +27,7 @@ from plyforge.web.store import DocumentStore
 
 _USUAL_PORTS = range(8000, 8020)
 _SHORTEST_TOKEN = 8
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.0002
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
 
 

@@ -19,7 +19,7 @@ from plyforge.web import invitations, limits, views
 from plyforge.web.casual_game import CasualGame
 from plyforge.web.documents import Json
 from plyforge.web.invitations import Step
-from plyforge.web.library import Library, find_player
+from plyforge.web.library import Library, OfferedPlayer, find_player
 from plyforge.web.players import PlayerPool
 from plyforge.web.quotas import asker, detached
 from plyforge.web.scheduler import Scheduler, SearchTicket, in_thread
@@ -56,6 +56,7 @@ class GameSession:
         self.game, self._game_view = game, _game_view(game)
         self.is_deleted = False
         self._followers: dict[Follower, str] = {}  # each with the key that it came by
+        self._bots: dict[str, OfferedPlayer] = {}
         self._change_lock = asyncio.Lock()
         self._turn_task: asyncio.Task[None] | None = None
         self._error: str | None = None
@@ -209,7 +210,10 @@ class GameSession:
 
     async def _play_bot_move(self, game: CasualGame, key: str) -> None:
         state, site, loop = game.state, self._site, asyncio.get_running_loop()
-        bot = find_player(await in_thread(lambda: site.library.opponents(state.game)), key)
+        if key not in self._bots:
+            opponents = await in_thread(lambda: site.library.opponents(state.game))
+            self._bots[key] = find_player(opponents, key)
+        bot = self._bots[key]
         await site.players.prepare(state.game, bot.spec, self.id)
         clock = game.clocks.of(state.to_move) if game.is_timed else None
         turn_task = self._turn_task
