@@ -258,3 +258,45 @@ def test_a_graph_of_points_has_a_scale_and_dots_that_can_be_hit(app):
     dot = app.page.locator(".graph circle").first.bounding_box()
     app.page.mouse.click(dot["x"] - 4, dot["y"])
     expect(app.page).to_have_title("301")
+
+
+def test_play_shows_the_notes_and_a_finished_game_comes_back_after_an_undo(app):
+    page = app.page
+    app.prefer(engineOn=False)
+    app.start("tictactoe")
+    for cell in "b2", "a1":
+        app.play(cell)
+    twin = App(page.context.new_page(), page.url)
+    twin.press("Analyse")
+    expect(current(twin)).to_have_text("a1")
+    drag(twin, "c3")
+    expect(page.locator(".pf-markup")).to_have_count(1)
+    twin.press("Annotate")
+    twin.page.get_by_label("Comment on 1… a1").fill("A corner.")
+    twin.play("a3")
+    expect(page.locator(".moves")).to_have_text("1b2a1A corner.2. a3")
+    for cell in "b1", "c1", "b3":
+        app.click(cell)
+    expect(twin.page.locator(".facts")).to_contain_text("X wins")
+    page.keyboard.press("u")
+    expect(twin.page.locator(".facts")).not_to_contain_text("X wins")
+    page.reload()
+    app.press("Redo")
+    expect(app.status).to_contain_text("X wins")
+    saved = " ".join(app.download("Save")[1].decode().split())
+    assert saved.endswith("a1 {[%csl Gc3] A corner.} 2. b1 (2. a3) 2... c1 3. b3 1-0")
+    page.locator(".variation .move").click()
+    expect(current(app)).to_have_text("2. a3")
+
+
+def test_back_and_a_reload_keep_the_move_and_the_view(app):
+    analyse(app, "1. e4 e5 (1... c5) *")
+    choose(app, "c5")
+    app.page.keyboard.press("f")
+    app.press("Tree")
+    app.page.get_by_role("link", name="Back to the analysis").wait_for()
+    app.page.go_back()
+    app.page.reload()
+    expect(current(app)).to_have_text("1… c5")
+    top, bottom = (app.page.locator(f'[data-cell="{c}"]').bounding_box() for c in ("a1", "a8"))
+    assert top["y"] < bottom["y"]

@@ -75,6 +75,7 @@ def good_calls(ann):
         "files.delete": {"id": stored_file(ann.site.collections).id},
         "saved.rename": {**study, "title": "Mine"},
         "study.follow": study,
+        "study.notes": study,
         "study.get": study,
         "study.position": {**node, "moves": ["a3"]},
         "study.record": {**study, "format": "pgn"},

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from plyforge.errors import InputError
 from plyforge.web import limits
-from plyforge.web.documents import Json
+from plyforge.web.documents import Json, Part
 from plyforge.web.library import Library
 from plyforge.web.scheduler import in_thread, shielded
 from plyforge.web.store import DocumentStore
@@ -16,6 +16,7 @@ from plyforge.web.study import Study, opened_source, played_source
 
 _STUDIES_IN_MEMORY = 64
 _NODES_IN_MEMORY = 5 * limits.STUDY_MOVES  # each holds a position, of several KB in Go
+_NOTES: tuple[Part, ...] = ("tree", "review")
 
 
 class StudySession:
@@ -47,6 +48,12 @@ class StudySession:
     async def current(self) -> Study:
         async with self._lock:
             return await self._refreshed()
+
+    async def wait_for_notes(self) -> None:
+        """Until something has been added to the item. Meanwhile its moves cost nothing here."""
+        self._store.kind_of(self.visitor, self.id)
+        while not any(self._store.find_part(self.visitor, self.id, name) for name in _NOTES):
+            await self._changed.wait()
 
     async def follow(self, send: Callable[[object], None], view: Callable[[Study], object]) -> None:
         """Send a view of the study now and whenever it differs, until the call is cancelled."""

@@ -107,6 +107,13 @@ async def follow(call: RpcCall, *, id: str) -> None:
     await call.site.studies.session(call.visitor, id).follow(call.send, await _viewer(call, id))
 
 
+@operation("study.notes")
+async def notes(call: RpcCall, *, id: str) -> None:
+    """Follow the study of a game in play, from when it holds more than the moves."""
+    await call.site.studies.session(call.visitor, id).wait_for_notes()
+    await follow(call, id=id)
+
+
 @operation("study.position")
 async def position(call: RpcCall, *, id: str, node: int, moves: list[str] | None = None) -> Json:
     """The position at a node, or after some moves from it that are not kept."""

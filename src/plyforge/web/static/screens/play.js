@@ -6,8 +6,8 @@
 import { moveTo, viewed } from "../address.js";
 import { fill, h, icon, iconButton, succession } from "../dom.js";
 import { announce } from "../notices.js";
+import { GameMoves } from "../parts/gamemoves.js";
 import { Invitation } from "../parts/invitation.js";
-import { MoveList } from "../parts/moves.js";
 import { PlayerBar } from "../parts/playerbar.js";
 import { playTools } from "../parts/playtools.js";
 import { Premoves } from "../parts/premoves.js";
@@ -213,13 +213,20 @@ export class PlayScreen {
 
   makeRecord() {
     const facts = h("p", { class: "facts" });
-    const list = new MoveList((ply) => this.lookAt(ply));
-    this.state.watch(["view"], ({ view }) => {
-      fill(facts, factsOf(view));
-      list.show([{ parent: null }, ...view.moves.map((move, parent) => ({ ...move, parent }))]);
-    });
-    const mark = () => requestAnimationFrame(() => list.mark(this.ply));
-    this.state.watch(["view", "past"], mark);
+    const moves = new GameMoves(this.id, (ply) => this.lookAt(ply), this.signal);
+    const mark = () => {
+      const { view, past } = this.state.now;
+      this.stage.board.drawOn(past?.scene ?? view.scene, moves.markupAt(this.ply));
+      requestAnimationFrame(() => moves.mark(this.ply));
+    };
+    const show = () => {
+      fill(facts, factsOf(this.view));
+      moves.show(this.view);
+      mark();
+    };
+    this.state.watch(["view"], show);
+    this.state.watch(["past"], mark);
+    moves.state.watch(["study"], show);
     const go = {
       start: () => this.lookAt(0),
       back: () => this.lookAt((this.pendingPly ?? this.ply) - 1),
@@ -228,7 +235,7 @@ export class PlayScreen {
     };
     const stepper = this.stage.stepper(go, this.signal);
     stepper.append(soundSwitch(this.signal));
-    return [facts, list.element, stepper];
+    return [facts, moves.list.element, stepper];
   }
 
   makeStatus() {
