@@ -39,7 +39,8 @@ class Position:
         for one, side in sorted(self.pawns.items()):
             for file in "abc" if side == self.turn else "":
                 other = file + str(int(one[1]) + 1 - 2 * side)
-                if self.pawns.get(other) == {0: None, 1: 1 - side}.get(abs(ord(file) - ord(one[0])), 2):
+                step = abs(ord(file) - ord(one[0]))
+                if step < 2 and self.pawns.get(other) == (1 - side if step else None):
                     yield one + other
     def play(self, move):
         self.pawns[move[2:]], self.turn = self.pawns.pop(move[:2]), 1 - self.turn
@@ -269,7 +270,9 @@ def test_findings_come_back_from_json_and_those_of_version_1_lack_only_the_losse
     review = review_of(HUNG_KNIGHT)
     stored = json.loads(json.dumps(findings_of(review)))
     assert review_from(review.record, stored) == review
-    assert any([move.pop("loss", None) for move in stored["moves"]])
+    assert stored["moves"][4]["loss"]
+    for move in stored["moves"]:
+        move.pop("loss", None)
     older = review_from(review.record, stored)
     assert [move.verdict for move in older.moves] == [move.verdict for move in review.moves]
     assert "Reply: Nxe5" in older.html()

@@ -39,6 +39,7 @@ _OVERLOOKED: dict[Unit, float] = {"chances": 0.08, "points": 2.0}  # beyond an i
 _LEAST_GAPS = 0.25, 0.35
 # The answer must not leave the game lost, nor any other move leave it won.
 _LEAST_WIN_RATE, _MOST_RIVAL_WIN_RATE = 0.35, 0.6
+_MOST_RIVAL_OF_A_WIN = 0.7  # a proven win cannot have been overrated, so it needs a smaller gap
 
 
 def find_puzzles(
@@ -147,6 +148,8 @@ class _AnswerChecker:
         if self.unit == "points":
             least = LEAST_COSTS["points"]["mistake"] + self.engine.least_noise["points"]
             return gap(best, rival, "points") >= least
+        if best.result == "win":
+            return rival.win_rate <= _MOST_RIVAL_OF_A_WIN
         is_decisive = best.win_rate >= _LEAST_WIN_RATE and rival.win_rate <= _MOST_RIVAL_WIN_RATE
         return is_decisive and gap(best, rival, "chances") >= least_gap
 

@@ -13,8 +13,8 @@ from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Outcome, Side
 from plyforge.core.options import Value
 
-Kind = Literal["game", "study"]
-Part = Literal["tree", "review", "request", "dismissal"]
+Kind = Literal["game", "study", "puzzles"]
+Part = Literal["tree", "review", "request", "dismissal", "drill"]
 OfferKind = Literal["draw", "undo", "count", "rematch"]
 Json = dict[str, Any]
 
@@ -34,6 +34,8 @@ class _SummaryDocument(_Document):
     outcome: Json | None
     event: str = ""
     preview: str = ""
+    digest: str = ""  # these two are for a set of puzzles
+    progress: Json = {}
 
 
 class _ParticipantDocument(_Document):
@@ -154,6 +156,26 @@ class _RequestDocument(_Document):
     searched: Json
 
 
+class _PuzzlesDocument(_Document):
+    puzzles: Annotated[list[_StudyDocument], Field(min_length=1)]
+    notices: list[str]
+
+
+class _CardDocument(_Document):
+    box: Annotated[int, Field(ge=0)]
+    due: float | None
+
+
+class _DrillDocument(_Document):
+    cards: dict[Annotated[str, Field(pattern=r"^[0-9]{1,9}$")], _CardDocument]
+    current: Annotated[int, Field(ge=0)] | None
+    turn: int
+    is_repeat: bool
+    wrong: str | None
+    is_missed: bool
+    is_over: bool
+
+
 _SCHEMAS: dict[str, type[_Document]] = {
     "summary": _SummaryDocument,
     "game": _GameDocument,
@@ -162,6 +184,8 @@ _SCHEMAS: dict[str, type[_Document]] = {
     "review": _ReviewDocument,
     "request": _RequestDocument,
     "dismissal": _Document,
+    "puzzles": _PuzzlesDocument,
+    "drill": _DrillDocument,
 }
 
 

@@ -8,7 +8,9 @@ UNDO_STEPS = 500
 UNDO_MOVES = 4 * STUDY_MOVES  # that those steps hold between them
 GAME_PLIES = 2_000
 NAME_LETTERS = 40
-KEPT = {"game": 200, "study": 100}  # for each visitor
+KEPT = {"game": 200, "study": 100, "puzzles": 50}  # for each visitor
+PUZZLES = 2_000  # in one file
+NOT_PUZZLES = 20  # records at its start, after which a file is taken to have none
 DRAFTS = 20  # records that a visitor has only looked at
 DATABASE_BYTES = 2**30
 

@@ -18,7 +18,7 @@ from plyforge.web import limits
 from plyforge.web.documents import Json, Kind, Part, document_in
 from plyforge.web.quotas import Quota
 
-_NOUNS = {"game": "game", "study": "analysis", "tree": "analysis"}
+_NOUNS = {"game": "game", "study": "analysis", "tree": "analysis", "puzzles": "set of puzzles"}
 _FAILED = "the server's database failed: {cause}"  # visitors see it, so it has no path
 _TABLES = [
     """items (
@@ -196,6 +196,12 @@ class DocumentStore:
         query = f"SELECT id {_OF_VISITOR} AND kind = ? AND body = ? AND NOT {is_added_to}"
         found: str | None = self._db.value(query, visitor, kind, json.dumps(body))
         return found
+
+    def summary_of(self, id: str) -> Json:
+        return (
+            document_in(self._db.value("SELECT summary FROM items WHERE id = ?", id), "summary")
+            or {}
+        )
 
     def owner_of(self, id: str) -> str | None:
         owner: str | None = self._db.value("SELECT owner FROM items WHERE id = ?", id)

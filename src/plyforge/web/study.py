@@ -61,12 +61,17 @@ def opened_body(record: GameRecord) -> Json:
     return body | ({"notices": record.warnings[:_NOTICES_KEPT]} if record.warnings else {})
 
 
-def opened_source(body: Json, library: Library) -> StudySource:
+def opened_record(body: Json, library: Library) -> GameRecord:
     game = library.game(body["game"], body["options"], is_saved=True)
     # Every option was saved, and a default must not pass for a choice of rules or komi.
     record = next(parse_records(body["record"], catalog.game(game.spec, **game.display)))
     if record.game.display != game.display:  # the format of its saving does not choose
         record.start = game.position(record.start.position)
+    return record
+
+
+def opened_source(body: Json, library: Library) -> StudySource:
+    record = opened_record(body, library)
     return StudySource.of(record, is_played=False, notices=body.get("notices", []))
 
 

@@ -4,13 +4,14 @@ import base64
 import io
 import itertools
 import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from plyforge.core.game import Game
 from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError
 from plyforge.games.catalog import BUILT_IN, BY_POPULARITY
-from plyforge.records import GameRecord, formats, parse_records
+from plyforge.records import GameRecord, RecordError, formats, parse_records
 from plyforge.records.decoding import decoded
 from plyforge.records.reading import on_own_board
 from plyforge.records.text import TextStream
@@ -71,6 +72,25 @@ def record_in(text: str, likely: Game, library: Library) -> GameRecord:
     _admit_variants(text, library)
     games = candidates(likely, library.own_games.values())
     return best_reading(lambda game: next(parse_records(text, game)), games)[1]
+
+
+def records_in(
+    text: str, likely: Game, library: Library, on_fault: Callable[[str], object]
+) -> Iterator[GameRecord]:
+    """All the games in a text, read as the first is. `on_fault` is told of each bad one."""
+
+    def note(error: InputError) -> None:
+        on_fault(f"Left out: {error}")
+
+    def read_first(game: Game | None) -> GameRecord:
+        errors: list[RecordError] = []
+        for record in parse_records(text, game, on_error=errors.append):
+            return record
+        raise errors[0]
+
+    _admit_variants(text, library)
+    game, _ = best_reading(read_first, candidates(likely, library.own_games.values()))
+    return (as_offered(record, library) for record in parse_records(text, game, on_error=note))
 
 
 def as_offered(record: GameRecord, library: Library) -> GameRecord:

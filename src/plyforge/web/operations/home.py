@@ -1,13 +1,11 @@
 """What is on offer, and what a visitor has saved."""
 
-from typing import Literal
-
 from plyforge.core.options import Value
 from plyforge.core.text import printable
 from plyforge.games.catalog import BY_POPULARITY
 from plyforge.web import limits
 from plyforge.web.calls import RpcCall, operation
-from plyforge.web.documents import Json
+from plyforge.web.documents import Json, Kind
 from plyforge.web.matching import matches
 from plyforge.web.scheduler import in_thread
 
@@ -32,7 +30,7 @@ async def one_game(call: RpcCall, *, game: str, options: dict[str, Value] | None
 
 
 @operation("saved.list")
-async def saved(call: RpcCall, *, kind: Literal["game", "study"], query: str = "") -> list[Json]:
+async def saved(call: RpcCall, *, kind: Kind, query: str = "") -> list[Json]:
     """The items in whose rows every word of the `query` occurs, the latest first."""
     summaries, library = call.site.store.summaries(call.visitor, kind), call.site.library
 

@@ -20,9 +20,16 @@ const SCREENS = {
   editor: { menu: "Analyse", load: () => import("./screens/editor.js") },
   files: { menu: "Analyse", load: () => import("./screens/files.js") },
   explore: { menu: "Analyse", load: () => import("./screens/explore.js") },
+  puzzles: { menu: "Puzzles", load: () => import("./screens/puzzles.js") },
   watch: { menu: "Watch", load: () => import("./screens/watch.js") },
 };
-const MENU = { Play: "#/", Analyse: "#/analyse", Review: "#/review", Watch: "#/watch" };
+const MENU = {
+  Play: "#/",
+  Analyse: "#/analyse",
+  Review: "#/review",
+  Puzzles: "#/puzzles",
+  Watch: "#/watch",
+};
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 const nav = /** @type {HTMLElement} */ (document.querySelector("nav"));

@@ -1,0 +1,76 @@
+"""A record as a puzzle: its position, its answer, and what the page may see before and after."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from plyforge.core.game import State
+from plyforge.errors import InputError
+from plyforge.records import GameRecord, Node
+from plyforge.web import views
+from plyforge.web.documents import Json
+
+# PGN's numeric annotation glyphs for ! and !!, and for ?, ?? and ?!
+_GOOD_MARKS, _BAD_MARKS = {1, 3}, {2, 4, 6}
+_SHOWN_PLIES = 20
+
+
+@dataclass(frozen=True)
+class RecordedPuzzle:
+    """`tries` are the record's first moves, and `answers` those of them that solve it."""
+
+    record: GameRecord
+    state: State
+    tries: list[Node]
+    answers: list[Node]
+
+    @classmethod
+    def of(cls, record: GameRecord) -> Self:
+        """The answers are the first moves that are marked good, or the only one not marked bad."""
+        parent = record.root
+        while len(parent.children) == 1 and parent.children[0].move is None:  # it sets up stones
+            parent = parent.children[0]
+        state = record.states()[0].ready_for_move()
+        tries = [node for node in parent.children if node.move is not None]
+        answers = [node for node in tries if _GOOD_MARKS.intersection(node.marks)]
+        if not answers:
+            if state.key == record.game.start().key or not tries:
+                raise InputError("it is a whole game" if tries else "it has no answer")
+            answers = [node for node in tries if not _BAD_MARKS.intersection(node.marks)]
+            if len(answers) != 1:
+                raise InputError("it does not mark which of its first moves is the answer")
+        return cls(record, state, tries, answers)
+
+    def is_solved_by(self, move: str) -> bool:
+        """A move that wins on the spot is right, whatever the record says."""
+        outcome = self.state.play(move).outcome
+        wins = outcome and outcome.winner == self.state.to_move and outcome.margin is None
+        return bool(wins) or any(node.move == move for node in self.answers)
+
+    def question(self) -> Json:
+        """The record's comments and tags may give the answer away, except for the opening one."""
+        return {
+            "game": views.game_json(self.record.game),
+            "side": self.state.to_move,
+            "task": self.record.root.comment,
+        }
+
+    def attempt(self, move: str) -> Json:
+        """A move, with what the record says of it."""
+        return self._line(next((node for node in self.tries if node.move == move), Node(move)))
+
+    def solution(self) -> Json:
+        names, tags = self.record.players, self.record.tags
+        source = [" – ".join(names).replace("? – ?", ""), tags.get("Event"), tags.get("Date")]
+        return {
+            "answers": [self._line(node) for node in self.answers],
+            "others": [self._line(node) for node in self.tries if node not in self.answers],
+            "source": [text for text in source if text and text.strip("?.")],
+        }
+
+    def _line(self, first: Node) -> Json:
+        line = []
+        for node in [first, *first.main_line()][:_SHOWN_PLIES]:
+            if node.move is None or (line and self.state.play_all(line).outcome):
+                break
+            line.append(node.move)
+        return {"pv": line, "labels": self.state.labels(line), "comment": first.comment}
