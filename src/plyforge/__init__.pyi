@@ -55,6 +55,7 @@ from .records import record_text as record_text
 from .records import write_records as write_records
 from .review.analysis import review_record as review_record
 from .review.model import Review as Review
+from .review.puzzles import find_puzzles as find_puzzles
 from .review.summary import summarize_reviews as summarize_reviews
 from .solve.methods import Solver as Solver
 from .solve.methods import solution as solution

@@ -87,7 +87,7 @@ def quiet_plies(states: Sequence[State]) -> list[int]:
     pieces = [pieces_of(state) for state in states]
 
     def is_quiet(ply: int) -> bool:
-        movers = set()
+        movers: set[Side] = set()
         for state, now in zip(states[ply:], pieces[ply:], strict=True):
             if now != pieces[ply]:
                 return False

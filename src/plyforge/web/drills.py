@@ -5,7 +5,7 @@ then after longer and longer waits for as long as it is solved. A miss starts it
 Nothing here reads a clock: `now` is in seconds since 1970.
 """
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 from plyforge.web.documents import Json
@@ -45,7 +45,7 @@ class Drill:
             return cls(size)
         cards = {int(number): PuzzleCard(**card) for number, card in saved["cards"].items()}
         known = {number: card for number, card in cards.items() if number < size}
-        return cls(**saved | {"size": size, "cards": known})
+        return replace(cls(size, **saved), cards=known)
 
     def to_json(self) -> Json:
         return {name: value for name, value in asdict(self).items() if name != "size"}

@@ -68,7 +68,7 @@ class RecordedPuzzle:
         }
 
     def _line(self, first: Node) -> Json:
-        line = []
+        line: list[str] = []
         for node in [first, *first.main_line()][:_SHOWN_PLIES]:
             if node.move is None or (line and self.state.play_all(line).outcome):
                 break
