@@ -17,6 +17,8 @@ from plyforge.web.store import DocumentStore
 
 V1 = ROOT / "tests" / "formats" / "v1"
 WRONG_TIME = ("game.toggle", "game.join", "game.rematch")  # for the games in the database
+PUZZLE = b'[FEN "7k/8/6K1/8/8/8/8/R7 w - - 0 1"] 1. Ra8# (1. Ra7? Kg8) *'
+PUZZLES = {"name": "mates.pgn", "game": "chess", "file": base64.b64encode(PUZZLE).decode()}
 ODD_VALUES = [None, True, -1, 0, 10**30, 0.5, 1e308, "", "\0", "\ud800", "²", [], [""], {"a": {}}]
 
 
@@ -32,6 +34,7 @@ def ann(tmp_path, monkeypatch):
     with inner_visitor(unpacked("web.sqlite.xz", tmp_path / "web.sqlite"), [tmp_path]) as visitor:
         visitor.go, visitor.game = (row["id"] for row in visitor.call("saved.list", kind="game"))
         visitor.study = visitor.call("saved.list", kind="study")[0]["id"]
+        visitor.puzzles = visitor.call("puzzles.open", **PUZZLES)
         visitor.file = stored_file(visitor.site.collections)
         *_, visitor.file.progress = index_steps(visitor.file)
         yield visitor
@@ -81,7 +84,14 @@ def good_calls(ann):
         "study.record": {**study, "format": "pgn"},
         "study.analyse": {**node, "analyst": "alphabeta", "lines": 2},
         "explore.alphabeta": {**node, "depth": 2, "pruning": True},
-        "explore.mcts": {**node, "simulations": 5},
+        "explore.mcts": {**node, "simulations": 5, "seed": 1},
+        "puzzles.open": PUZZLES | {"options": None},
+        "puzzles.get": {"id": ann.puzzles},
+        "puzzles.answer": {"id": ann.puzzles, "turn": 1, "move": "a1a7"},
+        "puzzles.scene": {"id": ann.puzzles, "number": 0, "moves": ["a1a7"]},
+        "puzzles.study": {"id": ann.puzzles, "number": 0},
+        "puzzles.next": {"id": ann.puzzles, "turn": 1},
+        "puzzles.restart": {"id": ann.puzzles},
         "review.follow": study,
         "review.report": study,
         "review.retry": {**study, "ply": 2, "move": "c1"},
@@ -137,10 +147,12 @@ def test_uploads(ann):
     fuzz(upload, samples, 150, refusals=())
 
 
-@pytest.mark.parametrize("kind", ["game", "study", "tree", "review"])
+@pytest.mark.parametrize("kind", ["game", "study", "tree", "review", "puzzles", "drill"])
 def test_damaged_documents(ann, kind):
     ann.call("study.play", id=ann.study, node=4, moves=["a3"])
     ann.call("study.edit", id=ann.study, node=5, action="delete")
+    ann.call("puzzles.get", id=ann.puzzles)
+    ann.call("puzzles.answer", id=ann.puzzles, turn=1, move="a1a7")
     database = ann.site.store._db.connection
     table, column = ("items", "kind") if kind in limits.KEPT else ("parts", "name")
     rows = database.execute(f"SELECT body FROM {table} WHERE {column} = ?", [kind]).fetchall()
@@ -149,14 +161,19 @@ def test_damaged_documents(ann, kind):
         "study": [("study.get", {}), ("study.record", {})],
         "tree": [("study.get", {}), ("study.record", {}), ("study.undo", {})],
         "review": [("review.follow", {}), ("review.report", {})],
+        **{
+            name: [("puzzles.get", {}), ("puzzles.next", {"turn": 1})]
+            for name in ("puzzles", "drill")
+        },
     }
+    id = {"game": ann.game, "puzzles": ann.puzzles, "drill": ann.puzzles}.get(kind, ann.study)
 
     def parse(body):
         database.execute(f"UPDATE {table} SET body = ? WHERE {column} = ?", [body, kind])
         ann.site.studies.forget("ann", ann.study)
         ann.site._sessions.clear()
         for op, args in reads[kind]:
-            assert ann.ask(op, id=ann.game if kind == "game" else ann.study, **args)
+            assert ann.ask(op, id=id, **args)
 
     fuzz(parse, [body for (body,) in rows], 200, refusals=())
 

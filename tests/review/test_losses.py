@@ -153,6 +153,17 @@ def test_a_line_that_is_cut_off_in_an_exchange_is_searched_to_its_end():
         assert finder.explained(MoveReview(**vars(move) | {"reply": line[1:]})).loss is None
 
 
+def test_a_promotion_is_no_lost_pawn_even_if_a_queen_falls_too():
+    start = pf.game("chess").position("1q5k/P7/8/8/8/8/8/K7 w - - 0 1")
+    trade = Trade.between(start, start.play("axb8=Q+"), 1)
+    assert (trade.gain, trade.lost, trade.won, trade.promoted) == (
+        17,
+        {},
+        {"queen": 1},
+        {"queen": 1},
+    )
+
+
 def worth(words):
     counts = {"a": 1, "two": 2, "three": 3, "four": 4}
     named = re.findall(r"(a|two|three|four) (pawn|knight|bishop|rook|queen)", words)

@@ -81,6 +81,11 @@ def test_a_drill_outlasts_a_restart_and_brings_back_what_was_missed(tmp_path, mo
         assert ann.call("puzzles.restart", id=id)["progress"]["new"] == 2
 
 
+def test_a_file_as_windows_saves_it_is_the_same_set(ann):
+    text = SAMPLE.decode().replace("\n", "\r\n")
+    assert {opened(ann, text.encode(code)) for code in ("utf-8-sig", "utf-16")} == {opened(ann)}
+
+
 def test_a_request_that_comes_twice_counts_once(ann):
     turn = ann.call("puzzles.get", id=(id := opened(ann)))["turn"]
     for op, args in [("answer", {"move": ANSWERS[0]}), ("next", {})] * 2:

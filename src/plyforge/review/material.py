@@ -49,14 +49,14 @@ class Trade(NamedTuple):
     def between(cls, start: State, end: State, plies: int) -> Self:
         """For the side to move at `start`."""
         values, before, after = start.game.description.piece_values, *map(pieces_of, (start, end))
-        new_kinds = (after["first"] + after["second"]) - (before["first"] + before["second"])
+        has_hands = bool(board_view_of(start).hands)  # then a new piece is one that was captured
 
         def worth(pieces: Pieces) -> float:
             return sum(values[kind] for kind in pieces.elements())
 
         def changes(side: Side) -> tuple[list[str], Pieces]:
             """A piece that is promoted was not captured. It is taken to be the cheapest."""
-            promoted = (after[side] - before[side]) & new_kinds
+            promoted = Pieces() if has_hands else after[side] - before[side]
             gone = sorted((before[side] - after[side]).elements(), key=values.__getitem__)
             return gone[promoted.total() :][::-1], promoted
 

@@ -94,7 +94,7 @@ class MoveReview:
     @property
     def refutation(self) -> list[str]:
         """The reply, as far as it takes to show the `loss`."""
-        return self.reply[: self.loss and self.loss.plies]
+        return self.reply[: self.loss.plies] if self.loss else self.reply
 
     @property
     def forced(self) -> bool:
