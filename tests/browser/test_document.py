@@ -160,7 +160,7 @@ def test_dead_stones_are_kept_as_they_were_agreed(app):
     assert (2, 0) not in last.get("TB")
     app.press("Analyse")
     expect(app.page.locator(".evaluation")).to_contain_text(agreed)
-    expect(app.page.locator(".evaluation")).to_contain_text("agreed")
+    expect(app.page.locator(".evaluation")).to_contain_text("by the count")
 
 
 def test_a_notice_of_an_illegal_move_stays_until_it_is_dismissed(app):
