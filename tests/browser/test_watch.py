@@ -108,6 +108,8 @@ def test_games_are_filtered_and_any_number_of_them_replayed(app, watched):
     games, _ = visit_event(app, "cup")
     app.press("Last page")
     expect(games).to_have_count(2)
+    endings = page.get_by_label("Ending").locator("option")
+    expect(endings).to_have_text(["Any", "The board is full", "3 in a row"])
     page.get_by_label("Player").select_option("Bo")
     page.get_by_label("Against").select_option("Cy")
     page.get_by_label("Result").select_option("Bo won")

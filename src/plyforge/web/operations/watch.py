@@ -161,11 +161,20 @@ def _tournament(found: Watched, library: Library, wanted: _GameFilter) -> Json:
         "crossKey": tables.cross_table_key(results),
         "notes": tables.notes(results, standings),
         "players": results.players,
-        "reasons": sorted({game.reason for game in results.games}),
+        "reasons": _reasons(results),
         "matching": len(games),
         "pages": -(-len(games) // limits.PAGE_GAMES),
         "games": [_game_row(game, results.game, library) for game in page],
     }
+
+
+def _reasons(results: Results) -> list[tuple[str, str]]:
+    """Each way in which a game has ended, with words for it that name no side."""
+    words = {
+        reason: views.reason_in_words(results.game, Outcome(None, reason)) or reason
+        for reason in {game.reason for game in results.games}
+    }
+    return sorted((words | {"time": "time ran out"} if "time" in words else words).items())
 
 
 def _game_row(game: PlayedGame, rules: Game, library: Library) -> Json:

@@ -24,7 +24,7 @@ import { pager } from "./pager.js";
  * @property {boolean} isRunning
  * @property {boolean} isFinished
  * @property {string[]} players
- * @property {string[]} reasons how its games have ended
+ * @property {string[][]} reasons how its games have ended, each with its words
  * @property {number} matching how many games pass the filter
  * @property {number} pages
  * @property {Played[]} games a page of those, newest first
@@ -164,7 +164,7 @@ function filterFields(narrow) {
     ]);
     offer(
       reason,
-      reasons.map((each) => [each, capitalised(each.replaceAll("-", " "))]),
+      reasons.map(([each, words]) => [each, capitalised(words)]),
     );
   }
 
