@@ -1,15 +1,18 @@
-"""Records, a tournament and the web app's database, as version 1 of each was written."""
+"""Records, a tournament and the web app's database, as each version of them was written."""
 
 import base64
 import lzma
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from inner_site import inner_visitor
 
 import plyforge as pf
+from plyforge.web.store import DocumentStore
 
-V1 = Path(__file__).parent / "v1"
+V1, V2 = (Path(__file__).parent / version for version in ("v1", "v2"))
 LINES = {
     "chess": ("e2e4 e7e5 g1f3", "c7c5"),
     "checkers": ("11-15 22-18 15x22", "23-19"),
@@ -23,8 +26,8 @@ RECORDS = [
 ]
 
 
-def unpacked(name, path):
-    path.write_bytes(lzma.decompress((V1 / name).read_bytes()))
+def unpacked(name, path, version=V1):
+    path.write_bytes(lzma.decompress((version / name).read_bytes()))
     return path
 
 
@@ -89,3 +92,40 @@ def test_the_web_apps_games_go_on_and_its_analyses_open(tmp_path):
         record = base64.b64decode(ann.call("study.record", **study)["base64"]).decode()
         assert (record.count("Blunder"), record.count("(1... a1)")) == (1, 1)
         assert ann.call("study.position", id=go["id"], node=2)["scene"]["dead"] == ["A3"]
+
+
+def test_a_web_database_that_cannot_be_converted_is_left_as_it_was(tmp_path):
+    path = unpacked("web.sqlite.xz", tmp_path / "web.sqlite")
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE TABLE parts (name)")  # which fails the conversion halfway
+    before = path.read_bytes()
+    with pytest.raises(pf.InputError, match="parts already exists"):
+        DocumentStore(path)
+    assert path.read_bytes() == before
+
+
+def test_version_2_of_the_web_apps_database(tmp_path):
+    with inner_visitor(unpacked("web.sqlite.xz", tmp_path / "web.sqlite", V2)) as ann:
+        linked, paused = ({"id": row["id"]} for row in ann.call("saved.list", kind="game"))
+        view = ann.call("game.follow", **linked)
+        assert (view["mine"], view["offer"]["kind"]) == (["first"], "draw")
+        assert ann.site.store.is_member("bo", linked["id"])
+        assert ann.call("game.follow", **paused)["paused"]
+        ann.call("game.act", **paused, action="redo")
+        nodes = ann.call("study.get", **paused)["nodes"]
+        assert (nodes[2]["comment"], nodes[3]["move"]) == ("A corner.", "c3")
+
+        waiting, lesson = ann.call("saved.list", kind="study")
+        assert ann.site.store.holders_of("request") == [("ann", waiting["id"])]
+        assert ann.site.store.find_part("ann", waiting["id"], "request")["analyst"] == "alphabeta"
+        study = {"id": lesson["id"]}
+        assert ann.call("review.follow", **study)["review"]["mistakes"] == [2]
+        assert b"blunder" in base64.b64decode(ann.call("review.report", **study)["base64"])
+        ann.call("study.redo", **study)
+        record = base64.b64decode(ann.call("study.record", **study)["base64"]).decode()
+        assert "1. b2 $1 {[%cal Ra1c3]" in " ".join(record.split())
+        assert " ".join(record.split()).endswith("(2... c3 3. a3) 1-0")
+        assert lesson["title"] == "Lesson"
+
+        (puzzles,) = ann.call("saved.list", kind="puzzles")
+        assert ann.call("puzzles.get", id=puzzles["id"])["puzzle"]["isMissed"]
