@@ -1,7 +1,7 @@
 """Sharing the interpreter. Python runs one thread at a time, so a flood of requests slows everyone.
 
 A request passes two `Share`s, its visitor's and its client's. At each it queues at a `Turnstile`,
-and then waits while the `Budget` is overdrawn. With nobody else about, a budget has no limit.
+and then waits while the `CpuBudget` is overdrawn. With nobody else about, a budget has no limit.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ _PATIENCE_SECONDS = 0.02, 10.0  # the least and most that one thread may keep th
 _BUDGETS_KEPT = 4_000
 
 
-class Budget:
+class CpuBudget:
     """What one of some `rivals` has lately used."""
 
     def __init__(self, rivals: "Rivals") -> None:
@@ -49,16 +49,16 @@ class Budget:
 
 class Rivals:
     def __init__(self) -> None:
-        self._budgets: dict[Hashable, Budget] = {}
+        self._budgets: dict[Hashable, CpuBudget] = {}
 
-    def budget(self, key: Hashable) -> Budget:
+    def budget(self, key: Hashable) -> CpuBudget:
         if key not in self._budgets:
             if len(self._budgets) >= _BUDGETS_KEPT:
                 self._budgets = self.active()
-            self._budgets[key] = Budget(self)
+            self._budgets[key] = CpuBudget(self)
         return self._budgets[key]
 
-    def active(self) -> dict[Hashable, Budget]:
+    def active(self) -> dict[Hashable, CpuBudget]:
         return {key: budget for key, budget in self._budgets.items() if budget.load > _IDLE}
 
 
@@ -91,7 +91,7 @@ class Turnstile(asyncio.Lock):
 
 class Share(NamedTuple):
     turnstile: Turnstile
-    budget: Budget
+    budget: CpuBudget
 
     async def enter(self) -> None:
         """Wait for the turn to start a thread. The turnstile must then be released."""
