@@ -52,6 +52,7 @@ class GameRunner:
         self._config = config
         self._running: dict[str, Player] = {}  # the most recently used is last
         self._failed_starts: dict[str, list[PlayerFault]] = {}
+        self._dice_seen: dict[str, set[int]] = {}  # the pairs that each one's process has played
 
     def check_entrants(self) -> None:
         """Refuse bad specs and options before any game, and compile once for all workers."""
@@ -66,7 +67,8 @@ class GameRunner:
     def play(self, scheduled: ScheduledGame) -> PlayedGame:
         config = self._config
         with ExitStack() as cleanup:
-            referee = Referee(config.game, scheduled, config.control, config.adjudication)
+            rules = config.control, config.adjudication
+            referee = Referee(config.game, scheduled, *rules, config.seed)
             return referee.play(lambda name: self._ready_player(name, scheduled, cleanup))
 
     def _ready_player(self, name: str, scheduled: ScheduledGame, cleanup: ExitStack) -> Player:
@@ -81,6 +83,8 @@ class GameRunner:
         return made
 
     def _cached_player(self, entrant: Entrant, seed: int, scheduled: ScheduledGame) -> Player:
+        if self._config.game.has_chance:
+            self._hide_dice(entrant.name, scheduled.pair)
         made = self._running.pop(entrant.name, None) or self._make(entrant, seed)
         self._running[entrant.name] = made
         if len(self._running) > self._config.max_processes:
@@ -91,6 +95,14 @@ class GameRunner:
         if isinstance(made, BotPlayer):
             made.seed = seed
         return made
+
+    def _hide_dice(self, name: str, pair: int) -> None:
+        """End a process that played the other game of this pair, since it may remember the dice."""
+        seen = self._dice_seen.setdefault(name, set())
+        if pair in seen and name in self._running:
+            self._running.pop(name).close()
+            seen.clear()
+        seen.add(pair)
 
     def _start(self, made: Player) -> None:
         """A player that keeps failing to start forfeits its other games without being tried."""

@@ -77,10 +77,10 @@ def random_openings(game: Game, seed: int, plies: int | None = None) -> Iterator
 
     None leaves a win in one. In a game as small as tic-tac-toe, none changes the result of perfect
     play, so a perfect player never loses. In a game with random start positions, such as Chess960,
-    the first openings are start positions with no moves.
+    the first openings are start positions with no moves. Rolls are made by weight, and not counted.
     """
     rng, start = random.Random(seed), game.start()
-    values = _solve_if_small(start)
+    values = {} if game.has_chance else _solve_if_small(start)
     longest = _MAX_PLIES_IN_A_SMALL_GAME if values else _MAX_PLIES
     seen: set[int] = set()
     has_random_start = game.random_start(random.Random(0)) != start
@@ -102,9 +102,10 @@ def random_openings(game: Game, seed: int, plies: int | None = None) -> Iterator
 
 
 def _random_line(state: State, plies: int, rng: random.Random) -> State:
+    state = state.after_rolls(rng) if plies else state
     while plies and (legal := state.legal_moves()):
         state = state.play(rng.choice([move for move in legal if move != "pass"] or legal))
-        plies -= 1
+        state, plies = state.after_rolls(rng), plies - 1
     return state
 
 
@@ -113,7 +114,8 @@ def _is_fair(state: State, start: State, values: dict[State, int]) -> bool:
         return False
     if values:
         return values[state] == values[start]
-    return all(winner(state.play(move)) != state.to_move for move in state.legal_moves())
+    moves = [] if state.is_chance else state.legal_moves()
+    return all(winner(state.play(move)) != state.to_move for move in moves)
 
 
 def _solve_if_small(start: State) -> dict[State, int]:
@@ -138,6 +140,16 @@ def _solve_if_small(start: State) -> dict[State, int]:
     return values
 
 
+def _first_moves(state: State, line: tuple[str, ...], count: int | None) -> Iterator[str]:
+    """A line as far as the sides' first `count` moves, and the rolls among them."""
+    made = 0
+    for move in line:
+        if made == count:
+            return
+        yield move
+        made, state = made + (not state.is_chance), state.play(move)
+
+
 def read_openings(path: Path, game: Game, plies: int | None = None) -> Iterator[Opening]:
     """A file's openings in order, at least one, each cut to `plies` moves if that is given."""
     usable = 0
@@ -145,7 +157,7 @@ def read_openings(path: Path, game: Game, plies: int | None = None) -> Iterator[
         position, moves = entry.opening
         try:
             state = Opening(position).state(game)
-            ready = state.play_all(moves[:plies])
+            ready = state.play_all(_first_moves(state, moves, plies))
         except InputError as error:
             raise InputError(f"{entry.place}: {error}") from None
         if ready.outcome is None:

@@ -1,4 +1,4 @@
-"""Playing one game: asking for moves, running the clocks, and deciding the result."""
+"""Playing one game: asking for moves, rolling dice, running the clocks, and deciding the result."""
 
 from collections.abc import Callable
 from time import perf_counter
@@ -7,6 +7,7 @@ from plyforge.arena.adjudication import Adjudication, Adjudicator
 from plyforge.arena.games import DOUBLE_FORFEIT, PlayedGame, ScheduledGame
 from plyforge.arena.human import HumanPlayer
 from plyforge.arena.time_control import Clocks, TimeControl, timeout_outcome
+from plyforge.core.dice import Dice, plies_since
 from plyforge.core.game import SIDES, UNSURE_COUNT, Game, Outcome, Side, other_side
 from plyforge.core.player import Player
 from plyforge.core.text import printable
@@ -16,15 +17,24 @@ _RESUMPTIONS = 3
 
 
 class Referee:
-    """Plays one scheduled game to its end. A player's fault forfeits the game and is not raised."""
+    """Plays one scheduled game to its end. A player's fault forfeits the game and is not raised.
+
+    The dice come from the tournament's `seed` and the game's pair, so both its games get the same.
+    """
 
     def __init__(
-        self, game: Game, scheduled: ScheduledGame, control: TimeControl, adjudication: Adjudication
+        self,
+        game: Game,
+        scheduled: ScheduledGame,
+        control: TimeControl,
+        adjudication: Adjudication,
+        seed: int = 0,
     ) -> None:
         self._scheduled = scheduled
         self._per_move = control.per_move
         self._clocks = Clocks(control)
         self._adjudicator = Adjudicator(adjudication)
+        self._dice = Dice(f"{seed} {scheduled.pair}")
         self._state = scheduled.opening.state(game)
         self._moves = list(scheduled.opening.moves)
         self._disputed: set[int] = set()  # the keys of the positions from which play resumed
@@ -46,7 +56,8 @@ class Referee:
         return self._result(outcome, printable("; ".join(map(str, faults.values()))))
 
     def _play_out(self, players: dict[Side, Player]) -> PlayedGame:
-        outcome = None
+        self._roll()
+        outcome = self._state.outcome
         while outcome is None:
             side = self._state.to_move
             try:
@@ -76,9 +87,15 @@ class Referee:
             raise PlayerFault("illegal-move", f"{player.name} moved illegally: {error}") from None
         self._state = self._state.play(move)
         self._moves.append(move)
+        self._roll()
         if self._state.outcome is not None:
             return self._final_score()
         return self._adjudicator.update(side, analysis)
+
+    def _roll(self) -> None:
+        """Make any rolls that are due, on nobody's clock."""
+        before, self._state = self._state, self._dice.rolled(self._state)
+        self._moves += plies_since(before, self._state)
 
     def _final_score(self) -> Outcome | None:
         """Score a finished game. After an unsure count play resumes, until the position repeats."""

@@ -27,6 +27,7 @@ from plyforge.games.catalog import as_game
 DEFAULT_GAMES = 10
 MAX_SPRT_GAMES = 100_000
 _MAX_DOUBLE_FORFEITS = 4  # in a row, after which an SPRT is not going to be decided
+_SEEDS, _DICE_SEEDS = 10**9, 10**15  # too many for a bot to try against the rolls that it has seen
 
 Backend = GameRunner | WorkerPool | RayPool
 
@@ -89,7 +90,8 @@ def tournament(
         if folder is not None:
             check_folder(folder, game, is_resumed=bool(store.settings), force=force)
         if seed is None:
-            seed = store.settings.get("seed", secrets.randbelow(10**9))
+            seeds = _DICE_SEEDS if game.has_chance else _SEEDS
+            seed = store.settings.get("seed", secrets.randbelow(seeds))
         runner = replace(runner, seed=seed, logs=folder and folder.absolute() / "logs")
         suite = opening_config.suite(game, seed)
         results = Results(game, schedule, control, seed, fixed, test)

@@ -8,6 +8,7 @@ from pathlib import Path
 import plyforge as pf
 from plyforge.cli.analysis import opening_of, opening_rows, reason_rows
 from plyforge.cli.interrupts import stopping_on_interrupt
+from plyforge.core.dice import Dice, chooser, throw_text
 from plyforge.core.game import SIDES, Side, other_side
 from plyforge.core.limits import Limits
 
@@ -15,19 +16,23 @@ _HELP = "Type a move, or: moves, hint, undo, resign, help, quit. Ctrl-C hurries 
 
 
 class TerminalGame:
-    """`side` is the person's. The game is kept in `file`, if there is one, after every move."""
+    """`side` is the person's, or None for the one that moves next.
+
+    The game is kept in `file`, if there is one, after every move.
+    """
 
     def __init__(
         self,
         state: pf.State,
-        side: Side,
+        side: Side | None,
+        dice: Dice,
         opponent: pf.Player | None,
         limits: Limits,
         file: Path | None,
         eco: Path | None,
     ) -> None:
-        self.state = self.first_state = state
-        self.side, self.opponent, self.limits = side, opponent, limits
+        self.first_state, self.dice, self.state = state, dice, dice.rolled(state)
+        self.side, self.opponent, self.limits = side or self.state.to_move, opponent, limits
         self.game, self.file = state.game, file
         self.eco, self.opening = eco, opening_of(state, eco)
         self.is_running = True
@@ -41,6 +46,7 @@ class TerminalGame:
                 self._closing.enter_context(self.opponent).prepare()
             self._save()
             print(_HELP, *opening_rows(self.opening), sep="\n")
+            self._print_throw()
             try:
                 while self.is_running and self.state.outcome is None:
                     self._take_turn()
@@ -54,12 +60,19 @@ class TerminalGame:
             self._opponent_moves(self.opponent)
         else:
             self._person_moves()
+        if self.state.is_chance:
+            self.state = self.dice.rolled(self.state)
+            self._print_throw()
         if self.state.outcome is not None:
             self.state = self.state.settle()
         self._save()
         before, self.opening = self.opening, opening_of(self.state, self.eco)
         if self.opening and self.opening != before:
             print(*opening_rows(self.opening))
+
+    def _print_throw(self) -> None:
+        if text := throw_text(self.state):
+            print(text)
 
     def _save(self) -> None:
         if self.file is None:
@@ -141,8 +154,8 @@ class TerminalGame:
     def _undo(self) -> None:
         """Go back to just before the last move that a person made."""
         earlier = self.state.history()[len(self.first_state.history()) - 1 : -1]
-        turns = [s for s in earlier if self.opponent is None or s.to_move == self.side]
-        if turns:
+        sides = SIDES if self.opponent is None else [self.side]
+        if turns := [state for state in earlier if chooser(state) in sides]:
             self.state = turns[-1]
         else:
             print("There is no move to take back.")

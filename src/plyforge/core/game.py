@@ -240,11 +240,15 @@ class State(StateHooks, ABC):
 
     def after_rolls(self, dice: Random | int | None = None) -> Self:
         """The state after all the rolls that are due, so a side is to move or the game is over."""
-        state, dice = self, _generator(dice) if self.is_chance else dice
+        dice = _generator(dice) if self.is_chance else dice
+        return self._after_outcomes(lambda state: state.roll(dice))
+
+    def _after_outcomes(self, outcome_at: Callable[[Self], str]) -> Self:
+        state = self
         for _ in range(_MAX_ROLLS):
             if not state.is_chance:
                 return state
-            state = state.play(state.roll(dice))
+            state = state.play(outcome_at(state))
         raise RulesError(
             f"{self.game.name} rolled {_MAX_ROLLS:,} times without giving a side a move"
         )

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple, Self
 
+from plyforge.core.dice import chooser
 from plyforge.core.game import Side, State
 from plyforge.errors import OptionError
 from plyforge.records.errors import RecordError, excerpt
@@ -10,12 +11,15 @@ from plyforge.records.model import GameRecord
 
 
 class MoveNumber(NamedTuple):
-    """The number of a move by `side`. It prints as `12.`, or as `12...` for a reply."""
+    """The number of a move by `side`. It prints as `12.`, or as `12...` for a reply.
+
+    A roll is no side's move. It keeps the number of the move before, and prints as nothing.
+    """
 
     number: int
-    side: Side
-    opener: Side
-    """The side whose move begins each pair."""
+    side: Side | None
+    opener: Side | None
+    """The side whose move begins each pair, or None while there have only been rolls."""
     is_paired: bool
 
     @classmethod
@@ -23,27 +27,33 @@ class MoveNumber(NamedTuple):
         description, number = start.game.description, 1
         if description.position_has_move_number:
             number = int(re.findall(r" ([0-9]+)\b", start.position)[-1])
-        opener = start.to_move if description.numbering == "pairs-from-start" else "first"
-        return cls(number, start.to_move, opener, is_paired=description.numbering != "plies")
+        side = chooser(start)
+        opener = side and (side if description.numbering == "pairs-from-start" else "first")
+        return cls(number, side, opener, is_paired=description.numbering != "plies")
 
-    def next(self, side: Side) -> Self:
-        """The number of the move after this one, which `side` makes."""
-        goes_up = not self.is_paired or side == self.opener
+    def next(self, state: State) -> Self:
+        """The number of the ply after this one, which is played from `state`."""
+        if self.opener is None:
+            return self.first(state)
+        side = chooser(state)
+        goes_up = side is not None and (not self.is_paired or side == self.opener)
         return self._replace(number=self.number + goes_up, side=side)
 
     @property
     def is_reply(self) -> bool:
-        return self.is_paired and self.side != self.opener
+        return self.is_paired and self.side not in (self.opener, None)
 
     def __str__(self) -> str:
+        if self.side is None:
+            return ""
         return f"{self.number}..." if self.is_reply else f"{self.number}."
 
 
 def move_numbers(record: GameRecord) -> list[MoveNumber]:
-    """The number of each move of the main line."""
+    """The number of each ply of the main line."""
     numbers: list[MoveNumber] = []
     for state in record.states()[:-1]:
-        numbers.append(numbers[-1].next(state.to_move) if numbers else MoveNumber.first(state))
+        numbers.append(numbers[-1].next(state) if numbers else MoveNumber.first(state))
     return numbers
 
 
@@ -54,11 +64,11 @@ def ply_of(record: GameRecord, move: str) -> int:
         raise OptionError(f"a move number is written like 12 or 12..., not {excerpt(move)}")
     if int(wanted[1]) == 0:
         return 0
-    numbers = move_numbers(record)
-    for ply, found in enumerate(numbers, 1):
+    numbers = {ply: found for ply, found in enumerate(move_numbers(record), 1) if found.side}
+    for ply, found in numbers.items():
         if found.number == int(wanted[1]) and (not wanted[2] or found.side != found.opener):
             return ply
     span = "it has no moves"
     if numbers:
-        span = f"its moves are {numbers[0].number} to {numbers[-1].number}"
+        span = f"its moves are {numbers[min(numbers)].number} to {numbers[max(numbers)].number}"
     raise RecordError(f"there is no move {move}: {span}", record.place)

@@ -117,8 +117,10 @@ def _why_cut(what: str, state: State, error: Exception, lost: int) -> str:
     first, *later = state.history()
     number = MoveNumber.first(first)
     for each in later:
-        number = number.next(each.to_move)
+        number = number.next(each)
     cause = str(error).replace(f" in {brief(state.position)}", "")
     move = f"{state.game.side_name(state.to_move)}'s move {number.number}"
+    if state.is_chance:
+        move = f"the roll after move {number.number}" if number.opener else "an opening roll"
     moves = "1 move is" if lost == 1 else f"{lost} moves are"
     return f"{cause}; {what} is cut at {move}, and {moves} left out"

@@ -35,6 +35,7 @@ def command(
 ) -> None:
     """Play a game in the terminal."""
     from plyforge.cli.terminal_game import TerminalGame
+    from plyforge.core.dice import Dice
     from plyforge.core.limits import Limits
     from plyforge.records.writing import SUFFIXES
 
@@ -42,6 +43,7 @@ def command(
         check_output(save, SUFFIXES, force=force)
     rules = pf.game(game)
     state = rules.random_start(Random(seed)) if setup == PositionOptions() else setup.state(rules)
-    own_side = state.to_move if side is None else rules.side_named(side)
+    own_side = None if side is None else rules.side_named(side)
     opponent = None if vs == "human" else pf.player(vs, rules, threads=threads, seed=seed)
-    TerminalGame(state, own_side, opponent, Limits(time, depth, nodes), save, eco).run()
+    limits = Limits(time, depth, nodes)
+    TerminalGame(state, own_side, Dice(seed), opponent, limits, save, eco).run()

@@ -76,10 +76,11 @@ def command(
         opening = opening_of(state, eco)
         data = {
             "position": state.position,
-            "to_move": state.to_move,
+            "to_move": "chance" if state.is_chance else state.to_move,
             "legal_moves": state.legal_moves(),
             "outcome": state.outcome and dataclasses.asdict(state.outcome),
         }
+        data |= {"probabilities": state.probabilities()} if state.is_chance else {}
         emit(as_json, data | opening, "" if as_json else _described(state, opening))
 
     if diagram.svg is None:
@@ -91,8 +92,18 @@ def command(
 
 
 def _described(state: pf.State, opening: dict[str, str]) -> str:
-    lines = [str(state), *opening_rows(opening), f"Position: {state.position or '(the start)'}"]
-    if labels := [state.label(move) for move in state.legal_moves()]:
-        listing = f"Legal moves ({len(labels)}): {' '.join(labels)}"
-        lines.append(textwrap.fill(listing, 100, break_on_hyphens=False))
+    from plyforge.core.dice import throw_text
+
+    lines = [*filter(None, [throw_text(state)]), str(state), *opening_rows(opening)]
+    lines.append(f"Position: {state.position or '(the start)'}")
+    if state.outcome is None:
+        lines.append(textwrap.fill(_listing(state), 100, break_on_hyphens=False))
     return "\n".join(lines)
+
+
+def _listing(state: pf.State) -> str:
+    if odds := state.probabilities():
+        outcomes = [f"{state.label(move)} ({share:.1%})" for move, share in odds.items()]
+        return f"Outcomes ({len(outcomes)}): {', '.join(outcomes)}"
+    labels = [state.label(move) for move in state.legal_moves()]
+    return f"Legal moves ({len(labels)}): {' '.join(labels)}"

@@ -58,14 +58,15 @@ def _movetext(record: GameRecord, dialect: PgnDialect) -> Iterator[str]:
             yield item
             continue
         node, state, number, alternatives = item
-        prefix = f"{number} " if numbers_reply or not number.is_reply else ""
+        prefix = f"{number} " if number.side and (numbers_reply or not number.is_reply) else ""
         label = state.label(node.move or "")
         yield syntax.comment_token(node.preface)
         yield prefix + (syntax.move_token(label) if dialect.quotes_moves else label)
         yield from (annotations := _annotations(node))
-        numbers_reply = bool(annotations[-1]) and dialect.renumbers_replies
+        is_still_due = numbers_reply and number.side is None
+        numbers_reply = is_still_due or (bool(annotations[-1]) and dialect.renumbers_replies)
         after = state.play(node.move or "")
-        waiting += _continuation(node, after, number.next(after.to_move))
+        waiting += _continuation(node, after, number.next(after))
         for other in reversed(alternatives):
             waiting += [")", _PendingMove(other, state, number, []), "("]
 
