@@ -22,7 +22,7 @@ from plyforge.records.reading import on_own_board
 from plyforge.records.writing import SUFFIXES, encoded, format_of
 from plyforge.review.journal import Journal
 from plyforge.review.model import annotated_for, judge_notes, sides_table, title
-from plyforge.review.moves import cost_text, lesson
+from plyforge.review.moves import cost_text, lesson, luck_line, luckiest
 from plyforge.review.summary import (
     Summary,
     finding,
@@ -36,6 +36,7 @@ from plyforge.review.summary import (
 T = TypeVar("T")
 
 _NOTE_WIDTH = 100
+_ROLLS_SHOWN = 3
 
 
 def _print_safely(text: str) -> None:
@@ -166,12 +167,13 @@ def print_review(review: pf.Review, name: str | None, top: int, as_json: bool) -
     heading = f"{_source(review.record)}: {title(review)}"
     lines = [heading, *_indented(sides_table(review))]
     for move in mistakes[:top]:
-        mover = review.record.game.side_name(move.side)
+        mover = review.record.game.side_name(move.state.to_move)
         lines.append(f"{move.label} ({mover}'s {move.verdict}) {cost_text(move)}.")
         lines += [f"    {line}" for line in lesson(move)]
     if len(mistakes) > top:
         lines.append(f"And {len(mistakes) - top} that cost less; --top lists more.")
-    if given := sum(move.given for move in review.moves):
+    lines += [f"Luck: {luck_line(roll)}" for roll in luckiest(review.moves)[:_ROLLS_SHOWN]]
+    if given := sum(move.given and not move.is_roll for move in review.moves):
         lines.append(f"Not judged: {counted(given, 'book or null move')}.")
     if not review.complete:
         lines.append(f"Stopped after {len(review.moves)} of {len(review.record.moves)} plies.")

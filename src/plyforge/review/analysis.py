@@ -9,6 +9,7 @@
 5. If it is a mistake, `losses` works out from the two lines what it loses.
 
 Each search starts from nothing, so a position's score does not depend on what was searched before.
+Where dice are to be rolled, every outcome is searched, and `luck` takes the mean.
 """
 
 import hashlib
@@ -21,7 +22,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from plyforge.core.analysis import Analysis, Line, Score
-from plyforge.core.game import State
+from plyforge.core.dice import before_rolls
+from plyforge.core.game import Side, State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.errors import InputError, OptionError
@@ -31,6 +33,7 @@ from plyforge.records.numbering import move_numbers
 from plyforge.records.reading import on_own_board
 from plyforge.review.engine import ReviewEngine, seeded
 from plyforge.review.losses import LossFinder
+from plyforge.review.luck import expected_score
 from plyforge.review.model import Review
 from plyforge.review.moves import LEAST_COSTS, MAX_PV_LENGTH, MoveReview, Unit, gap
 from plyforge.solve.solution import back_up, result_of
@@ -91,7 +94,8 @@ def review_with(
     with suppress(_ReviewStopped):
         analysis.run()
     moves, unit = analysis.moves, analysis.unit
-    if len(moves) > 2 and all(move.best.score == Score(0.0) for move in moves):
+    chosen = [move for move in moves if not move.is_roll]
+    if len(chosen) > 2 and all(move.best.score == Score(0.0) for move in chosen):
         raise OptionError(f"{engine.name} gives no scores, so it cannot review a game")
     noise = engine.noise(unit, list(analysis.revisions.values()))
     moves = [replace(move, noise=noise) for move in moves]
@@ -114,7 +118,8 @@ def recorded_moves(record: GameRecord) -> list[RecordedMove]:
     steps = zip(move_numbers(record), record.states(), record.moves, nodes, strict=False)
     played = []
     for ply, (number, state, move, node) in enumerate(steps, 1):
-        is_given = record.game.is_null_move(move) or bool(_BOOK_COMMENT.match(node.comment))
+        is_book = bool(_BOOK_COMMENT.match(node.comment))
+        is_given = is_book or state.is_chance or record.game.is_null_move(move)
         played.append(RecordedMove(ply, str(number), state.ready_for_move(), move, is_given))
     return played
 
@@ -161,11 +166,21 @@ class _GameAnalysis:
                 return
 
     def _review_move(self, recorded: RecordedMove) -> MoveReview:
+        if recorded.state.is_chance:
+            return self._review_roll(recorded)
         move = self._judge_move(recorded)
         if replace(move, noise=self.engine.least_noise[self.unit]).verdict is None:
             return move
         limits = self.engine.shallow, self.engine.deep
         return LossFinder(*(partial(self._analyze, limits=each) for each in limits)).explained(move)
+
+    def _review_roll(self, recorded: RecordedMove) -> MoveReview:
+        """Rolls that follow each other are one throw, and the last of them has all its luck."""
+        score = expected = self._search_shallow(before_rolls(recorded.state)).score
+        if not recorded.state.play(recorded.move).is_chance:
+            score, _ = _score_move(recorded.state, recorded.move, self._search_shallow)
+        best = Line([recorded.move], expected)
+        return MoveReview(**recorded._asdict(), score=score, reply=[], best=best, unit=self.unit)
 
     def _judge_move(self, recorded: RecordedMove) -> MoveReview:
         first = self._compare(recorded, self._deepest_result)
@@ -218,7 +233,9 @@ class _GameAnalysis:
 
     def _search_shallow(self, state: State) -> Line:
         if state not in self._shallow_results:
-            self._shallow_results[state] = self._search(state, self.engine.shallow)
+            self._shallow_results[state] = self._search(
+                state, self.engine.shallow, self._search_shallow
+            )
         return self._shallow_results[state]
 
     def _search_deep(self, state: State) -> Line:
@@ -226,12 +243,15 @@ class _GameAnalysis:
             first = self._shallow_results.get(state)
             if first and (first.score.proven or self.engine.deep == self.engine.shallow):
                 return first
-            self._deep_results[state] = self._search(state, self.engine.deep)
+            self._deep_results[state] = self._search(state, self.engine.deep, self._search_deep)
             if first:
                 self._note_revision(first.score, self._deep_results[state].score)
         return self._deep_results[state]
 
-    def _search(self, state: State, limits: Limits) -> Line:
+    def _search(self, state: State, limits: Limits, cached: Callable[[State], Line]) -> Line:
+        """At a chance node the line is empty, and the score is the first side's."""
+        if state.is_chance:
+            return Line([], expected_score(state, lambda end: _first_sides_score(end, cached)))
         found = self._analyze(state, limits)
         score = found.score
         score = score if score.proven else Score.forecast(score.value, score.points)
@@ -264,17 +284,23 @@ def _score_move(
     """A move's score for its mover, and the best line after it."""
     after = state.play(move)
     if after.outcome is not None:
-        return _final_score(state, after), []
+        return _final_score(state.to_move, after), []
     reply = search(after)
     return back_up(reply.score, moves_again=after.to_move == state.to_move), reply.pv
 
 
-def _final_score(state: State, end: State) -> Score:
+def _first_sides_score(state: State, search: Callable[[State], Line]) -> Score:
+    if state.outcome is not None:
+        return _final_score("first", state)
+    return back_up(search(state).score, moves_again=state.to_move == "first")
+
+
+def _final_score(side: Side, end: State) -> Score:
     """The result of a finished game. If it rests on a guess at the dead stones, it is no proof."""
     settled = end.settle()
     outcome = settled.outcome
     assert outcome is not None
-    sign = 0 if outcome.winner is None else 1 if outcome.winner == state.to_move else -1
+    sign = 0 if outcome.winner is None else 1 if outcome.winner == side else -1
     points = None if outcome.margin is None else sign * outcome.margin
     if outcome != end.outcome:
         return Score(sign, points)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from plyforge.core.game import Game
 from plyforge.records import GameRecord, Node
 from plyforge.records.model import SETUP_PROPERTIES
-from plyforge.review.moves import MoveReview, Verdict, cost_text, reply_line
+from plyforge.review.moves import MoveReview, Verdict, cost_text, luck_text, luckiest, reply_line
 
 # PGN's numeric annotation glyphs (NAGs) for ?!, ? and ??, and all those that rate a move.
 _MARKS: dict[Verdict, int] = {"inaccuracy": 6, "mistake": 2, "blunder": 4}
@@ -30,6 +30,7 @@ _NOTE = _rewrapped(
     r"(?:(Inaccuracy|Mistake|Blunder)|Judged an? \w+): "
     r"(?:turns a|costs about|leaves a|gives up a|takes winning) .{1,2000}? is better\."
 )
+_LUCK = _rewrapped(r"Luck: this roll lifts .{1,200}? chances from about \d+% to \d+%\.")
 _INTRODUCTION = r"Reviewed by plyforge's .{1,4000}?(?:Every cost is proven|need not be good)\."
 _LATER_SENTENCES = "Its errors are estimated from its own deeper searches, and may be larger."
 
@@ -45,6 +46,8 @@ def annotate(record: GameRecord, moves: list[MoveReview], introduction: str) -> 
     for (parent, node), move in reviewed:
         if move.verdict is not None:
             _mark_mistake(parent, node, move, move.verdict)
+        if luckiest([move]):
+            _add_comment(node, f"Luck: this roll {luck_text(move)}.")
         if not _EVALUATION.search(node.comment):
             _add_comment(node, _evaluation(move))
     for (_, node), move in reviewed:  # last, so that a better line is the first variation
@@ -58,7 +61,8 @@ def annotate(record: GameRecord, moves: list[MoveReview], introduction: str) -> 
 
 def without_notes(comment: str, game: Game) -> str:
     """A comment without the sentences that a review put in it."""
-    return _rewrapped(_OWN_EVALUATIONS).sub("", _NOTE.sub("", _without_introduction(comment, game)))
+    comment = _LUCK.sub("", _NOTE.sub("", _without_introduction(comment, game)))
+    return _rewrapped(_OWN_EVALUATIONS).sub("", comment)
 
 
 def _without_introduction(comment: str, game: Game) -> str:
@@ -75,7 +79,7 @@ def _remove_earlier_review(record: GameRecord) -> None:
     for node in root.main_line():
         for verdict in filter(None, _NOTE.findall(node.comment)):
             node.marks = tuple(mark for mark in node.marks if mark != _MARKS[verdict.lower()])
-        node.comment = _NOTE.sub("", node.comment).strip()
+        node.comment = _LUCK.sub("", _NOTE.sub("", node.comment)).strip()
         if has_own_evaluations:
             node.comment = _EVALUATION.sub("", node.comment).strip()
 

@@ -27,6 +27,7 @@ USUAL_SECONDS = 0.25
 # How a deep search differs from a shallow one.
 _NODES_FACTOR, _TIME_FACTOR, _EXTRA_PLIES = 8, 4, 2
 _SUSPECT_SHARE = 0.8  # of the least cost that is marked, since a shallow search may understate it
+_DICE_SHARE = 0.25  # of the usual work for a position, since every outcome of a roll is searched
 
 _MIN_NOISE: dict[Unit, float] = {"chances": 0.03, "points": 7.0}
 _KATAGO_NOISE, _MEASURED_NETWORK = 1.0, "g170-b6c96"
@@ -58,6 +59,7 @@ class ReviewEngine:
             player = player.searcher
         player.prepare()
         nodes = player.review_nodes
+        effort *= _DICE_SHARE if player.game.has_chance else 1
         if limits != Limits() or caps != Limits():
             shallow = limits.within(caps)
         elif nodes:

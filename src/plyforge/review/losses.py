@@ -126,9 +126,9 @@ class LossFinder:
 def extended(
     start: State, pv: list[str], plies: int, search: Callable[[State], Analysis]
 ) -> list[str]:
-    """A line of so many plies, or to the game's end. New searches carry on one that is short."""
+    """A line of so many plies, or up to a roll or the end. New searches carry on a short one."""
     state, waiting, line = start, pv, list[str]()
-    while len(line) < plies and state.outcome is None:
+    while len(line) < plies and state.outcome is None and not state.is_chance:
         move, *waiting = waiting or search(state).pv
         line.append(move)
         state = state.play(move)

@@ -51,6 +51,12 @@ class Review:
         """Each side's accuracy, from 0 to 1; None for a side that never had a choice."""
         return {side: accuracy_of(self.moves_of(side)) for side in SIDES}
 
+    @property
+    def luck(self) -> dict[Side, float]:
+        """The winning chances that the dice gave to each side, less those that they took."""
+        total = sum(move.luck for move in self.moves)
+        return {"first": total, "second": 0.0 - total}
+
     def moves_of(self, side: str | None) -> list[MoveReview]:
         """`side` is "first", "second" or the game's own word, such as "white"."""
         side = side and self.record.game.side_named(side)
@@ -71,6 +77,7 @@ class Review:
         return report_html([game_section(self, self.mistakes())], judge_notes([self]))
 
     def to_json(self) -> dict[str, object]:
+        luck = {side: round(share, 4) for side, share in self.luck.items()}
         return {
             "game": self.record.game.spec,
             "file": self.record.place.file,
@@ -82,6 +89,7 @@ class Review:
             "measured": self.measured,
             "complete": self.complete,
             "accuracy": {side: share and round(share, 4) for side, share in self.accuracy.items()},
+            **({"luck": luck} if self.record.game.has_chance else {}),
             "mistakes": [move.to_json() for move in self.mistakes()],
             "moves": [move.to_json() for move in self.moves],
         }
@@ -119,6 +127,8 @@ def caveat(review: Review) -> str:
         f"A loss of less than {amount} may be the judge's own error, so it is marked only if it "
         "is proven. A move without a mark need not be good."
     ]
+    if review.record.game.has_chance:
+        sentences.insert(0, "A move is judged before the dice fall, and what they do is luck.")
     if not review.measured:
         sentences += ["Its errors are estimated from its own deeper searches, and may be larger."]
     advice = review.record.game.description.review_advice
@@ -141,14 +151,15 @@ def judge_notes(reviews: Iterable[Review]) -> list[str]:
 
 
 def sides_table(review: Review) -> TextTable:
-    rows = []
+    rows, has_luck = [], review.record.game.has_chance
     for side, name in zip(SIDES, review.record.players, strict=True):
         verdicts = [move.verdict for move in review.moves_of(side)]
         counts = [str(verdicts.count(verdict)) for verdict in LEAST_COSTS[review.unit]]
         colour = review.record.game.side_name(side)
         player = colour if name in ("?", colour) else f"{colour}: {name}"
         rows.append([player, percent(review.accuracy[side]), *counts])
-    return TextTable(_SIDE_COLUMNS, rows)
+        rows[-1] += [f"{review.luck[side]:+z.0%}"] * has_luck
+    return TextTable(_SIDE_COLUMNS + ["Luck"] * has_luck, rows)
 
 
 def game_section(review: Review, mistakes: list[MoveReview]) -> GameSection:

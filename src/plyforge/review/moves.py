@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Literal
 
 from plyforge.core.analysis import Line, Loss, Score
+from plyforge.core.dice import chooser, throw_text
 from plyforge.core.game import Side, State
 
 Unit = Literal["chances", "points"]
@@ -17,6 +18,8 @@ LEAST_COSTS: dict[Unit, dict[Verdict, float]] = {
 """The least cost that earns each verdict, the gravest first."""
 
 MAX_PV_LENGTH = 10
+NOTABLE_LUCK = LEAST_COSTS["chances"]["mistake"]
+"""A roll is remarked on if it moves the winning chances as far as a mistake does."""
 
 _RESULT_WORDS = {"win": "won", "draw": "drawn", "loss": "lost"}
 
@@ -29,6 +32,9 @@ class MoveReview:
     play expected after the move. `noise` is how far the judge may overstate a `cost` in an even
     game. A move that was `given`, such as a tournament's book move or a null move, is not judged.
     A mistake's `loss` says what it loses, if the judge's lines show that clearly.
+
+    A roll of dice is `given` too, and has no `side`. Its two scores are the first side's: that of
+    `best` is what was to be expected, and `score` is what came of it.
     """
 
     ply: int
@@ -44,11 +50,22 @@ class MoveReview:
     loss: Loss | None = None
 
     @property
-    def side(self) -> Side:
-        return self.state.to_move
+    def side(self) -> Side | None:
+        return chooser(self.state)
+
+    @property
+    def is_roll(self) -> bool:
+        return self.state.is_chance
+
+    @property
+    def luck(self) -> float:
+        """The winning chances that a roll gave to the first side, or took from it."""
+        return gap(self.score, self.best.score, "chances") if self.is_roll else 0.0
 
     @property
     def label(self) -> str:
+        if self.is_roll:
+            return throw_text(self.state.play(self.move))
         return f"{self.number} {self.state.label(self.move)}"
 
     @property
@@ -103,13 +120,13 @@ class MoveReview:
     @property
     def first_win_rate(self) -> float:
         """For a graph: the first side's winning chances after the move."""
-        return self.score.win_rate if self.side == "first" else 1 - self.score.win_rate
+        return 1 - self.score.win_rate if self.side == "second" else self.score.win_rate
 
     @property
     def first_lead(self) -> float | None:
         """For a graph: the first side's lead in points after the move, where there is one."""
         points = self.score.points
-        return points if points is None or self.side == "first" else -points
+        return points if points is None or self.side != "second" else -points
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -125,6 +142,7 @@ class MoveReview:
             "given": self.given,
             "verdict": self.verdict,
             "loss": self.loss and asdict(self.loss),
+            **({"luck": round(self.luck, 4)} if self.is_roll else {}),
         }
 
 
@@ -151,6 +169,27 @@ def accuracy_of(moves: list[MoveReview]) -> float | None:
 def ranked(moves: list[MoveReview]) -> list[MoveReview]:
     """The moves that earned a verdict, the costliest first."""
     return sorted((move for move in moves if move.verdict), key=lambda move: -move.cost)
+
+
+def luckiest(moves: list[MoveReview]) -> list[MoveReview]:
+    """The rolls that changed the game most, the largest first."""
+    notable = (move for move in moves if abs(move.luck) >= NOTABLE_LUCK)
+    return sorted(notable, key=lambda move: -abs(move.luck))
+
+
+def luck_text(roll: MoveReview) -> str:
+    """What a roll did, as a predicate."""
+    if not round(roll.luck, 2):
+        return "leaves the winning chances as they were"
+    before, after = roll.best.score.win_rate, roll.score.win_rate
+    if roll.luck < 0:
+        before, after = 1 - before, 1 - after
+    name = roll.state.game.side_name("first" if roll.luck > 0 else "second")
+    return f"lifts {name}'s winning chances from about {before:.0%} to {after:.0%}"
+
+
+def luck_line(roll: MoveReview) -> str:
+    return f"{roll.label} at ply {roll.ply}, which {luck_text(roll)}."
 
 
 def cost_text(move: MoveReview) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plyforge import diagrams
 from plyforge.diagrams.pages import TextTable, page_html, table_html
-from plyforge.review.moves import MoveReview, cost_text, lesson
+from plyforge.review.moves import MoveReview, cost_text, lesson, luck_line, luckiest
 
 _STYLE = """
 :root { color-scheme: light dark; --line: light-dark(#d9d6d0, #3d3b38);
@@ -74,6 +74,9 @@ def _game(game: GameSection, anchor: str, max_diagrams: int) -> str:
         f'<li id="{anchor}-{move.ply}">{_name(move)} {_explanation(move)}</li>'
         for move in game.mistakes[max_diagrams:]
     )
+    rolls = "".join(
+        f"<li>{escape(luck_line(roll))}</li>" for roll in luckiest(game.moves)[:max_diagrams]
+    )
     extent = "" if game.is_complete else f"Only the first {len(game.moves)} plies are reviewed. "
     key = "Red marks the move played, and green the better one." if cards else "No move is marked."
     return "\n".join(
@@ -82,6 +85,7 @@ def _game(game: GameSection, anchor: str, max_diagrams: int) -> str:
             _graph(game, anchor) if game.moves else "",
             f'<p class="aside">{extent}{key}</p>',
             f'<div class="cards">{cards}</div><ol start="{max_diagrams + 1}">{rest}</ol>',
+            f"<h3>Luck</h3><ul>{rolls}</ul>" if rolls else "",
             "<details><summary>The whole record, with its comments and variations</summary>",
             f"<pre>{escape(game.record)}</pre></details>",
         ]

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from plyforge.core.analysis import Score
-from plyforge.core.game import Side, State
+from plyforge.core.game import Game, Side, State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.records import GameRecord, Node, parse_records, record_text
@@ -61,6 +61,11 @@ def find_puzzles(
         return puzzles_in(puzzle_engine(judge, limits), fitted, stop, on_progress)
 
 
+def require_puzzles(game: Game) -> None:
+    """A puzzle is a line of moves, and dice would not keep to it."""
+    game.require_no_chance("a puzzle")
+
+
 def puzzle_engine(player: Player, limits: Limits) -> ReviewEngine:
     """An engine that overlooks small mistakes. It estimates no noise, since puzzles are checked."""
     engine = ReviewEngine.of(player, limits, _EFFORT)
@@ -75,6 +80,7 @@ def puzzles_in(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> list[GameRecord]:
     """The puzzles of a record's main line, in order. If `stop` is set, some may be missing."""
+    require_puzzles(record.game)
     stop = stop or threading.Event()
     review = review_with(engine, record, stop, on_progress)
     checker = _AnswerChecker(engine, review.unit, stop)

@@ -40,7 +40,7 @@ def command(
     """
     from plyforge.cli import reviews as steps
     from plyforge.review.engine import seeded
-    from plyforge.review.puzzles import puzzle_engine, puzzles_in
+    from plyforge.review.puzzles import puzzle_engine, puzzles_in, require_puzzles
 
     limits = Limits(time, depth, nodes)
     spec, options = seeded(player), {"threads": threads, "seed": seed}
@@ -48,6 +48,8 @@ def command(
     own = out if journal.has_written(out) else None
     wanted = None if game is None else pf.game(game)
     records, failures = steps.read_games(files, wanted, None, own, encoding)
+    for record in records:
+        require_puzzles(record.game)
     if name is not None:
         name, records = steps.games_of(name, records)
     steps.check_exports(records, files, out, None, force=force, own=own)
