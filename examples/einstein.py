@@ -178,8 +178,7 @@ def draw(pos):
 
 
 def board_grid(pos):
-    outcomes = {str(number): [] for number in range(1, 7)}  # no cell is clicked for these
-    return Grid(rows_of(pos), moves=outcomes, notes=notes_on(pos))
+    return Grid(rows_of(pos), notes=notes_on(pos))
 
 
 # What a network sees. It is never shown a position in which the die is still to be rolled.

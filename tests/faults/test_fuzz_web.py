@@ -98,6 +98,7 @@ def good_calls(ann):
         "review.start": {**study, "analyst": "alphabeta", "seconds": 0.01},
         "review.cancel": study,
         "study.play": {**node, "moves": ["a3"]},
+        "study.roll": node,
         "study.comment": {**node, "text": "Or?", "was": "", "place": "preface"},
         "study.glyph": {**node, "glyph": 5},
         "study.draw": {

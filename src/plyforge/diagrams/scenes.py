@@ -6,7 +6,8 @@
 from typing import Any
 
 from plyforge.core.board_view import BoardView, Gesture, Piece
-from plyforge.core.game import SIDES, State
+from plyforge.core.dice import before_rolls, chooser, last_throw, throw_text
+from plyforge.core.game import SIDES, State, other_side
 from plyforge.core.text import counted
 from plyforge.diagrams.backgrounds import Layout
 from plyforge.diagrams.shapes import UNIT
@@ -17,11 +18,13 @@ Json = dict[str, Any]
 _MOST_REPLIES = 600  # no position of a built-in game has more
 
 
-def scene(state: State) -> Json:
-    """The board, what is on it, and the gesture for each legal move."""
+def scene(state: State, sides: tuple[str, str] | None = None) -> Json:
+    """The board, what is on it, and the gesture for each legal move. `sides` renames those."""
     view = board_view_of(state)
     moves = [_gesture(move, view.gesture(move)) for move in state.legal_moves()]
-    drawn = scene_without_moves(state, view) | {"moves": moves}
+    for gesture, probability in zip(moves, state.probabilities().values(), strict=False):
+        gesture["probability"] = probability
+    drawn = scene_without_moves(state, view, sides) | {"moves": moves}
     if view.refusal and moves:
         taken = view.pieces.keys() | {cell for move in moves for cell in move["cells"]}
         drawn["refusals"] = {cell: view.refusal(cell) for cell in view.board.cells.keys() - taken}
@@ -34,7 +37,7 @@ def premoves(state: State) -> list[Json]:
     for reply in state.legal_moves()[:_MOST_REPLIES]:
         after = state.play(reply)
         new = [move for move in after.legal_moves() if move not in found]
-        if new and after.to_move != state.to_move:
+        if new and chooser(after) == other_side(state.to_move):
             view = board_view_of(after)
             found |= {move: _gesture(move, view.gesture(move)) for move in new}
     return [gesture for gesture in found.values() if len(gesture["cells"]) > 1]
@@ -45,19 +48,25 @@ def pieces_taken(state: State, move: str) -> list[Json]:
     return [piece_json(piece) for piece in board_view_of(state).gesture(move).takes]
 
 
-def scene_without_moves(state: State, view: BoardView) -> Json:
-    last, announcement = _last_move(state, view)
+def scene_without_moves(
+    state: State, view: BoardView, sides: tuple[str, str] | None = None
+) -> Json:
+    sides = sides or state.game.sides
+    last, last_words = _last_move(before_rolls(state), view, sides)
+    throw_words = throw_text(state, sides)
+    dice = {"faces": last_throw(state), "words": throw_words, "isDue": state.is_chance}
     held = {
         cell: piece_json(piece) | {"count": count} for cell, (piece, count) in view.hands.items()
     }
     return {
         "board": _board(view),
         "pieces": {cell: piece_json(piece) for cell, piece in view.pieces.items()} | held,
-        "sides": list(state.game.sides),
+        "sides": list(sides),
         "toMove": state.to_move,
         "key": f"{state.key & (2**64 - 1):x}",
         "last": last,
-        "announcement": announcement,
+        "announcement": ". ".join(filter(None, [last_words, throw_words])),
+        "dice": dice if state.game.has_chance else None,
         "check": view.check,
         "placing": view.placing and piece_json(view.placing),
         "winning": list(view.winning),
@@ -110,14 +119,14 @@ def _board(view: BoardView) -> Json:
     }
 
 
-def _last_move(state: State, view: BoardView) -> tuple[Json | None, str]:
+def _last_move(state: State, view: BoardView, sides: tuple[str, str]) -> tuple[Json | None, str]:
     """The last move's gesture, and the move in words."""
     previous, move = state.previous, state.last_move
     if previous is None or move is None:
         return None, ""
     before = board_view_of(previous)
     gesture = before.gesture(move)
-    words = f"{state.game.side_name(previous.to_move)}: {gesture.words}"
+    words = f"{sides[SIDES.index(previous.to_move)]}: {gesture.words}"
     if captured := sum(view.prisoners or ()) - sum(before.prisoners or ()):
         words += f", capturing {counted(captured, 'stone')}"
     if view.board.cells and not gesture.cells and len(previous.legal_moves()) == 1:

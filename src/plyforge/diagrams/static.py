@@ -85,7 +85,8 @@ def svg(
         region = region_named(crop, view.board, occupied)
         picture = picture.cropped(*region.box(view.board), flipped=viewport.flipped)
         shown = region.cells(view.board)
-    width, height, body = picture.captioned(caption, figure.footnotes(shown))
+    throw = [scene["dice"]["words"]] if scene["dice"] and scene["dice"]["faces"] else []
+    width, height, body = picture.captioned(caption, [*throw, *figure.footnotes(shown)])
     words = caption or f"{state.game.name}: {state._status()}"
     return (
         f'<svg xmlns="{NAMESPACE}" class="diagram" viewBox="0 0 {width:g} {height:g}" '

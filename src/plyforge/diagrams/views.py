@@ -37,6 +37,13 @@ _PAIRS_BY_STYLE = {"grid": ("cross", "nought"), "rack": ("red disc", "yellow dis
 
 
 def board_view_of(state: State) -> BoardView:
+    view = _view_of(state)
+    if state.is_chance:  # nobody touches a cell to choose an outcome
+        return replace(view, gesture=lambda move: Gesture((), state.label(move)))
+    return view
+
+
+def _view_of(state: State) -> BoardView:
     given = state._board_view()
     if isinstance(given, BoardView):
         return given
@@ -71,7 +78,7 @@ def _text_board_of(state: State) -> TextBoard | None:
 @lru_cache(maxsize=64)
 def _guess_style(game: Game) -> str | None:
     """The kind of board that suits a game's first position; None if that shows no grid."""
-    start = game.start()
+    start = game.start().after_rolls(0)
     drawing = _text_board_of(start)
     if drawing is None:
         return None
@@ -112,7 +119,7 @@ def _grid_view(state: State, grid: Grid) -> BoardView:
 
 @lru_cache(maxsize=64)
 def _marks_at_start(game: Game) -> frozenset[str]:
-    grid = _grid_of(game.start())
+    grid = _grid_of(game.start().after_rolls(0))
     return frozenset(grid.marks.values() if grid else ())
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 
 from plyforge.arena.time_control import Clocks, TimeControl, timeout_outcome
 from plyforge.core.compiled import CompiledState
+from plyforge.core.dice import Dice, plies_since
 from plyforge.core.game import SIDES, Outcome, Side, State, other_side
 from plyforge.diagrams.scenes import pieces_taken
 from plyforge.diagrams.views import toggle_dead
@@ -53,7 +54,10 @@ class Offer:
 
 @dataclass(frozen=True)
 class CasualGame:
-    """`rows` has an item for each move since `start`, with the seconds that it took."""
+    """`rows` has an item for each ply since `start`, with the seconds that it took.
+
+    While it is being played no roll is ever due: each is made with the move that leads to it.
+    """
 
     start: State
     state: State
@@ -72,6 +76,10 @@ class CasualGame:
     """What each undo has removed, the latest last, until the game goes another way."""
     rematch: str | None = None
     """The id of the game that followed."""
+    dice: Dice = field(default_factory=Dice, compare=False)
+    """Their seed is stored and never shown, so a roll can be neither foreseen nor made again."""
+    numbers: tuple[MoveNumber, ...] = ()
+    """Those of the `rows`."""
 
     @property
     def is_linked(self) -> bool:
@@ -105,8 +113,9 @@ class CasualGame:
     @property
     def is_timed(self) -> bool:
         """Whether the mover is on the clock. Each side's first move is free."""
-        mover = self.mover
-        return self.control.base is not None and any(row["side"] == mover for row in self.rows)
+        if self.control.base is None or (mover := self.mover) is None:
+            return False
+        return any(row["side"] == mover for row in self.rows)
 
     @property
     def stamp(self) -> str:
@@ -118,7 +127,7 @@ class CasualGame:
     def clocks(self) -> Clocks:
         clocks, started = Clocks(self.control), set()
         for row in self.rows:
-            if row["side"] in started:
+            if row["side"] and row["side"] in started:
                 clocks.charge(row["side"], row["spent"])
             started.add(row["side"])
         return clocks
@@ -142,6 +151,16 @@ class CasualGame:
             return self.lost(mover, "time")
         offer = self.offer if self.offer == Offer("draw", mover) else None
         after = replace(self._with_move(move, spent), is_paused=False, offer=offer, taken_back=())
+        return after.rolled()
+
+    def rolled(self) -> CasualGame:
+        """Make the rolls that are due, unless a seat is open, and see if the game has ended."""
+        if self.phase in ("waiting", "over"):
+            return self
+        after, state = self, self.dice.rolled(self.state)
+        for outcome in plies_since(self.state, state):
+            after = after._with_move(outcome, 0.0)
+        after = replace(after, state=state)  # the dice count on from the very states they saw
         if after.state.outcome is not None:
             return after._finished()
         if len(after.rows) >= limits.GAME_PLIES:
@@ -150,16 +169,12 @@ class CasualGame:
 
     def _with_move(self, text: str, spent: float) -> CasualGame:
         move = self.state.read_move(text)
-        row = views.move_row(self.state, move, self._next_number()) | {"spent": round(spent, 3)}
+        number = self.numbers[-1].next(self.state) if self.rows else MoveNumber.first(self.state)
+        row = views.move_row(self.state, move, number) | {"spent": round(spent, 3)}
         if self.state.game.description.piece_values and (taken := pieces_taken(self.state, move)):
             row["takes"] = taken
-        return replace(self, state=self.state.play(move), rows=(*self.rows, row), elapsed=0.0)
-
-    def _next_number(self) -> MoveNumber:
-        number = MoveNumber.first(self.start)
-        if self.rows:
-            number = number._replace(number=self.rows[-1]["number"]).next(self.state.to_move)
-        return number
+        rows, numbers = (*self.rows, row), (*self.numbers, number)
+        return replace(self, state=self.state.play(move), rows=rows, numbers=numbers, elapsed=0.0)
 
     def _finished(self) -> CasualGame:
         """If the game ends in a count, people may dispute its dead stones before it is over."""
@@ -200,7 +215,7 @@ class CasualGame:
     def _back_to(self, ply: int) -> CasualGame:
         taken_back = () if self.is_linked else (*self.taken_back, self._progress_since(ply))
         earlier = replace(self._ended(None), state=self.state_at(ply), rows=self.rows[:ply])
-        return replace(earlier, elapsed=0.0, taken_back=taken_back)
+        return replace(earlier, numbers=self.numbers[:ply], elapsed=0.0, taken_back=taken_back)
 
     def redone(self) -> CasualGame:
         if not self.taken_back:
@@ -227,7 +242,7 @@ class CasualGame:
 
         swapped = {side: seat_across_from(side) for side in SIDES}
         players = swapped if self.start.to_move == "first" else self.players
-        return CasualGame(self.start, self.start, players, self.control, invitation)
+        return CasualGame(self.start, self.start, players, self.control, invitation).rolled()
 
     def require(self, *phases: Phase) -> None:
         if self.phase not in phases:
@@ -241,15 +256,16 @@ class CasualGame:
     def record(self) -> GameRecord:
         first, second = (self.players[side].name for side in SIDES)
         earlier: list[float | None] = [None] * len(self.start.moves)
-        spent = earlier + [row["spent"] for row in self.rows] if self.control.base else []
+        spent = earlier + [row["side"] and row["spent"] for row in self.rows]
         tags = {"Event": "Casual game", "Date": self.day}
+        times = spent if self.control.base else []
         return GameRecord.of(
-            self.state, players=(first, second), outcome=self.ending, tags=tags, spent=spent
+            self.state, players=(first, second), outcome=self.ending, tags=tags, spent=times
         )
 
     def summary(self) -> Json:
         names = [self.players[side].name for side in SIDES]
-        summary = views.summary(self.state.game, names, len(self.rows), self.ending)
+        summary = views.summary(self.state.game, names, self.rows, self.ending)
         return summary | {"preview": preview(self.start, self.rows)}
 
     def to_json(self) -> Json:
@@ -267,13 +283,14 @@ class CasualGame:
             "offer": self.offer and asdict(self.offer),
             "taken_back": list(self.taken_back),
             "rematch": self.rematch,
+            **({"dice": self.dice.seed} if game.has_chance else {}),
         }
 
     @classmethod
     def from_json(cls, saved: Json, library: Library) -> CasualGame:
         game = library.game(saved["game"], saved["options"], is_saved=True)
         start = game.start() if saved["position"] is None else game.position(saved["position"])
-        return cls(
+        loaded = cls(
             start,
             start,
             {side: Participant(**saved["seats"][side]) for side in SIDES},
@@ -284,7 +301,9 @@ class CasualGame:
             offer=Offer(**saved["offer"]) if saved.get("offer") else None,
             taken_back=tuple(saved.get("taken_back", ())),
             rematch=saved.get("rematch"),
+            dice=Dice(saved.get("dice") or ""),
         )._advanced(saved)
+        return loaded.rolled() if loaded.state.is_chance else loaded  # if the rules have changed
 
     def _progress_since(self, ply: int) -> Json:
         """All that has happened after so many moves, in the form that `_advanced` takes."""

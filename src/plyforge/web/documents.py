@@ -68,6 +68,7 @@ class _GameDocument(_ProgressDocument):
     offer: _OfferDocument | None = None
     taken_back: list[_ProgressDocument] = []
     rematch: str | None = None
+    dice: str | None = None
 
 
 class _StudyDocument(_Document):

@@ -59,7 +59,7 @@ def joined(game: CasualGame, visitor: str, key: str, name: str) -> CasualGame:
     if not may_join(game, visitor, key):
         raise InputError("this link is only for watching")
     seat = Participant(name or game.players[side].name, None, visitor)
-    return replace(game, players=game.players | {side: seat})
+    return replace(game, players=game.players | {side: seat}).rolled()
 
 
 def abandoned(game: CasualGame, visitor: str) -> CasualGame:

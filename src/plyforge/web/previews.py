@@ -12,6 +12,7 @@ _MOST_LETTERS = 120
 
 def preview(start: State, rows: Sequence[Json]) -> str:
     """The first few and the last of some `views.move_row`s, or with none the position."""
+    rows = [row for row in rows if row["side"] is not None]
     if not rows:
         is_usual = start.key == start.game.start().key
         return "The starting position" if is_usual else printable(start.position[:_MOST_LETTERS])

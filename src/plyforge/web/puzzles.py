@@ -6,6 +6,7 @@ from typing import Self
 from plyforge.core.game import State
 from plyforge.errors import InputError
 from plyforge.records import GameRecord, Node
+from plyforge.review.puzzles import require_puzzles
 from plyforge.web import views
 from plyforge.web.documents import Json
 
@@ -26,6 +27,7 @@ class RecordedPuzzle:
     @classmethod
     def of(cls, record: GameRecord) -> Self:
         """The answers are the first moves that are marked good, or the only one not marked bad."""
+        require_puzzles(record.game)
         parent = record.root
         while len(parent.children) == 1 and parent.children[0].move is None:  # it sets up stones
             parent = parent.children[0]

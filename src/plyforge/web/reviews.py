@@ -18,7 +18,7 @@ from plyforge.records import GameRecord
 from plyforge.review.analysis import review_with
 from plyforge.review.engine import USUAL_SECONDS, ReviewEngine, seeded
 from plyforge.review.model import Review, caveat
-from plyforge.review.moves import MoveReview, cost_text
+from plyforge.review.moves import MoveReview, cost_text, luck_text, luckiest
 from plyforge.review.storage import findings_of
 from plyforge.web import limits, views
 from plyforge.web.documents import Json
@@ -164,6 +164,9 @@ def _stored(review: Review, record: GameRecord, request: Json) -> Json:
         "moves": [move_view(move) for move in review.moves],
         "mistakes": [move.ply for move in review.mistakes()],
     }
+    if record.game.has_chance:
+        view["luck"] = [review.luck[side] for side in SIDES]
+        view["swings"] = [roll.ply for roll in luckiest(review.moves)]
     findings = findings_of(review)
     return {"line": record.moves, "made": time.time(), "view": view, "findings": findings}
 
@@ -174,7 +177,7 @@ def move_view(move: MoveReview) -> Json:
         "refutation": _refutation(move),
         "standing": round(move.first_win_rate, 4),
         "lead": move.first_lead,
-        "why": cost_text(move),
+        "why": luck_text(move) if move.is_roll else cost_text(move),
     }
 
 

@@ -27,7 +27,7 @@ from plyforge.web.store import DocumentStore
 
 _TIME_SLICE = 1.5  # a bot that has thought this long moves at once if others are waiting
 _USUAL_SECONDS = 2.0  # for a bot with no limit of its own
-_EXHIBITION_SECONDS = 0.7  # between two bots' moves, so that the eye can follow
+_EXHIBITION_SECONDS = 0.7  # between two bots' moves, or two rolls, so that the eye can follow
 
 
 class Follower(Protocol):
@@ -233,7 +233,7 @@ class GameSession:
         visitor, kind = asker.get().visitor, (state.game, bot.spec)
         found, spent = await site.scheduler.run(visitor, think, _TIME_SLICE, kind=kind)
         site.running_clocks.pop(self.id, None)
-        if not game.human_sides:
+        if not game.human_sides or state.game.has_chance:
             await asyncio.sleep(_EXHIBITION_SECONDS - spent)
         if found.resign:
             await self.change(lambda now: now.lost(state.to_move, "resignation"))

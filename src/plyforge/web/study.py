@@ -140,7 +140,7 @@ class Study:
         ready = state.ready_for_move()
         after = ready.play(node.move)
         row = views.move_row(ready, node.move, number)
-        return _NodeInfo(after, number.next(after.to_move), row)
+        return _NodeInfo(after, number.next(after), row)
 
     def _row(self, id: int) -> Json:
         node, start = self.tree[id], self.source.record.start
@@ -209,7 +209,7 @@ class Study:
         record = self.source.record
         rows = [row for id in self.tree.path(self.tree.end) if (row := self._infos[id].move_row)]
         event = tags.informative(self.game, record.tags).get("Event", "")[:_EVENT_LETTERS]
-        summary = views.summary(self.game, record.players, len(rows), self.outcome)
+        summary = views.summary(self.game, record.players, rows, self.outcome)
         return summary | {"event": event, "preview": preview(record.start, rows)}
 
     @property

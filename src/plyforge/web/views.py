@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from plyforge.core.analysis import Analysis, Line
 from plyforge.core.appearance import BLACK, BLUE, RED, WHITE, YELLOW
+from plyforge.core.dice import roller
 from plyforge.core.game import SIDES, UNSURE_COUNT, Game, Outcome, Side, State, other_side
 from plyforge.diagrams import scenes
 from plyforge.errors import PlayerFault, PlyforgeError
@@ -67,11 +68,7 @@ def _side_colours(game: Game) -> Sequence[str]:
 
 
 def scene(state: State) -> Json:
-    drawn, sides = scenes.scene(state), _side_names(state.game)
-    if drawn["announcement"] and state.previous is not None:
-        mover = side_name(state.game, state.previous.to_move)
-        drawn["announcement"] = f"{mover}: {drawn['announcement'].partition(': ')[2]}"
-    return drawn | {"sides": sides}
+    return scenes.scene(state, _side_names(state.game))
 
 
 def game_json(game: Game) -> Json:
@@ -84,20 +81,24 @@ def game_json(game: Game) -> Json:
         "colours": _side_colours(game),
         "scoreUnit": description.score_unit,
         "pieceValues": dict(description.piece_values),
+        "hasChance": game.has_chance,
     }
 
 
-def summary(game: Game, names: Iterable[str], plies: int, ending: Outcome | None) -> Json:
-    """A row of the home page, which is stored with its game or study."""
+def summary(game: Game, names: Iterable[str], rows: Iterable[Json], ending: Outcome | None) -> Json:
+    """A row of the home page, which is stored with its game or study. `rows` are `move_row`s."""
     return {
         "game": {"key": game.name, "title": game.description.title, "sides": _side_names(game)},
         "names": [name[:80] for name in names],
-        "plies": plies,
+        "plies": sum(row["side"] is not None for row in rows),
         "outcome": outcome(game, ending),
     }
 
 
 def move_row(before: State, move: str, number: MoveNumber) -> Json:
+    """A roll has no side and no number."""
+    if before.is_chance:
+        return {"move": move, "label": before.label(move), "side": None, "roller": roller(before)}
     return {
         "move": move,
         "label": before.label(move),

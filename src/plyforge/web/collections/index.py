@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from plyforge import __version__
+from plyforge.core.dice import count_moves
 from plyforge.core.game import SIDES, Game, State
 from plyforge.core.options import Value
 from plyforge.core.text import printable
@@ -221,7 +222,8 @@ def _listing(record: GameRecord) -> tuple[object, ...]:
     )
     shown = record.game.name, first, second, event, date.strip("?./-"), result
     is_cut = "illegal-move" in record._faults
-    return *shown, len(record.moves), is_cut, folded(f"{first}\n{second}"), folded(event)
+    plies = count_moves(record.states()) if record.game.has_chance else len(record.moves)
+    return *shown, plies, is_cut, folded(f"{first}\n{second}"), folded(event)
 
 
 def _packed(record: GameRecord) -> bytes:

@@ -49,6 +49,7 @@ async def _animate(
     call: RpcCall, id: str, node: int, animate: Callable[[State, Meter], Animation]
 ) -> Json:
     state = (await call.site.study(call.visitor, id)).state(node)
+    state.game.require_no_chance("the search tree")
     await in_thread(state.require_ongoing)
     await in_thread(state.evaluate)  # compiles, before it takes a slot
 

@@ -56,7 +56,7 @@ async def new(
         start.require_ongoing()
         if invite:
             players[other_side(invite)] = replace(players[other_side(invite)], owner=call.visitor)
-        return CasualGame(start, start, players, control, invite and invitations.new_key())
+        return CasualGame(start, start, players, control, invite and invitations.new_key()).rolled()
 
     created = await in_thread(set_up)
     return store.create(call.visitor, "game", created.summary(), created.to_json())

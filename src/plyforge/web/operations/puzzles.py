@@ -44,7 +44,7 @@ async def open_file(
             faults[_NOTICES_KEPT:] = [f"And {len(others):,} more"]
         body = {"puzzles": [opened_body(record) for record in puzzles], "notices": faults}
         digest = hashlib.sha256(json.dumps(body).encode()).hexdigest()
-        summary = views.summary(puzzles[0].game, ("?", "?"), 0, None)
+        summary = views.summary(puzzles[0].game, ("?", "?"), [], None)
         return body, summary | {"digest": digest, "progress": Drill(len(puzzles)).progress()}
 
     body, summary = await in_thread(read)

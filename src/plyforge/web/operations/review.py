@@ -85,6 +85,8 @@ async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
     if not 1 <= ply <= min(len(view["moves"]), len(saved["line"])):
         raise InputError(f"the game has no move {ply}")
     original: Json = view["moves"][ply - 1]
+    if "luck" in original:
+        raise InputError("that is a roll of the dice, which nobody chose")
     if move == original["move"]:
         return original
     if move == original["best"]["move"]:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from plyforge.core.dice import plies_since
 from plyforge.core.game import SIDES, Game
 from plyforge.players.books.library import opening_name
 from plyforge.records import GameRecord, formats, markup
@@ -158,6 +159,19 @@ async def play(
 ) -> int:
     session = call.site.studies.session(call.visitor, id)
     return await session.change(lambda now: edits.play(now, node, moves, bool(session.progress)))
+
+
+@operation("study.roll")
+async def roll(call: RpcCall, *, id: str, node: int) -> int:
+    """Make the rolls that are due at a node, with dice that have nothing to do with any game's."""
+    session = call.site.studies.session(call.visitor, id)
+
+    def edit(study: Study) -> edits.Edited:
+        state = study.state(node)
+        outcomes = plies_since(state, state.play(state.roll()).after_rolls())
+        return edits.play(study, node, outcomes, bool(session.progress))
+
+    return await session.change(edit)
 
 
 @operation("study.edit")

@@ -4,6 +4,7 @@ import asyncio
 import functools
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Annotated, Literal
 
@@ -13,6 +14,7 @@ from plyforge.arena import tables
 from plyforge.arena.games import PlayedGame
 from plyforge.arena.results import Results
 from plyforge.arena.store import read_results
+from plyforge.core.dice import count_moves
 from plyforge.core.game import Game, Outcome
 from plyforge.errors import InputError
 from plyforge.learn import plots, runs
@@ -179,12 +181,16 @@ def _reasons(results: Results) -> list[tuple[str, str]]:
 
 def _game_row(game: PlayedGame, rules: Game, library: Library) -> Json:
     """It leaves out how a game was forfeited, which may quote a command or a traceback."""
+    plies = len(game.moves)
+    if rules.has_chance:
+        with suppress(InputError):  # the rules have been changed since
+            plies = count_moves(game.replayed(rules).history())
     return {
         "number": game.number,
         "names": [game.first, game.second],
         "score": "0–0" if game.is_double_forfeit else _SCORES[game.winner],
         "reason": views.reason_in_words(rules, Outcome(game.winner, game.reason)),
-        "moves": library.move_count(rules.name, len(game.moves)),
+        "moves": library.move_count(rules.name, plies),
     }
 
 

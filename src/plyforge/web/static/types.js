@@ -17,6 +17,7 @@
  * @property {string[]} colours those of the sides
  * @property {"material" | "points"} scoreUnit what a score's `points` measure
  * @property {Record<string, number>} pieceValues by a piece's kind
+ * @property {boolean} hasChance whether it has dice
  */
 
 /**
@@ -64,7 +65,8 @@
  * @property {number | null} parent
  * @property {string} [move]
  * @property {string} [label]
- * @property {Side} [side]
+ * @property {Side | null} [side] null for a roll of dice, which has no number either
+ * @property {Side | null} [roller] whom a roll is for, unless it only sets the game up
  * @property {number} [number]
  * @property {boolean} [isReply] whether it shares its number with the move before
  */
@@ -86,7 +88,7 @@
  * @property {string | null} question what keeps the proposed count from being sure
  * @property {number} earlier the moves that led to the position where the game began
  * @property {Record<Side, { name: string, bot: string | null }>} seats
- * @property {{ move: string, label: string, side: Side, number: number, isReply: boolean, takes?: Piece[] }[]} moves
+ * @property {(Omit<Move, "parent"> & { takes?: Piece[] })[]} moves
  * @property {Scene} scene
  * @property {string | null} opening
  * @property {"waiting" | "playing" | "counting" | "over"} phase
@@ -139,7 +141,8 @@
 /**
  * @typedef {object} MoveReview
  * @property {number} ply from 1
- * @property {Side} side
+ * @property {Side | null} side null for a roll, whose scores are the first side's
+ * @property {number} [luck] the winning chances that a roll gave to the first side
  * @property {string} move
  * @property {string} label with its number
  * @property {Score} score for its mover
@@ -164,6 +167,8 @@
  * @property {(number | null)[]} accuracy
  * @property {MoveReview[]} moves
  * @property {number[]} mistakes their plies, the costliest first
+ * @property {number[]} [luck] the winning chances that the dice gave to each side
+ * @property {number[]} [swings] the plies of the rolls that mattered most, the largest first
  */
 
 /**

@@ -6,6 +6,7 @@
 import { h } from "../dom.js";
 import { Attempt } from "./attempt.js";
 import { Actions, chooser } from "./controls.js";
+import { DiceTray } from "./dice.js";
 import { Keyboard, Pointer } from "./input.js";
 import { Surface } from "./surface.js";
 import { loadArt } from "./svg.js";
@@ -34,10 +35,12 @@ export class Board {
   #refusal = h("p", { class: "pf-refusal", "aria-hidden": "true" });
   #frame = h("div", { class: "pf-frame" }, this.#surface.element, this.#text, this.#refusal);
   #speech = h("div", { class: "pf-speech", "aria-live": "polite" });
+  #tray = new DiceTray();
   #root = h(
     "div",
     { class: "pf-board" },
     h("div", { class: "pf-stage" }, this.#frame),
+    this.#tray.element,
     this.#speech,
   );
   #pointer;
@@ -150,15 +153,16 @@ export class Board {
   #render(animated = true) {
     const view = this.#view;
     if (!view) return;
-    const { board, text, sides, toMove } = view.scene;
+    const { board, text, sides, toMove, dice, key } = view.scene;
     const aspect = board.style === "text" ? TEXT_ASPECT : board.size[0] / board.size[1];
-    const turn = `${sides[toMove === "first" ? 0 : 1]} to move.`;
+    const turn = dice?.isDue ? "Dice to roll." : `${sides[toMove === "first" ? 0 : 1]} to move.`;
     this.#host.style.setProperty("--board-aspect", `${aspect}`);
     Object.assign(this.#root.dataset, { style: board.style, mode: this.#mode });
     this.#root.classList.toggle("pf-travels", view.travels);
     this.#actions.element.classList.toggle("pf-worded", board.style !== "text");
     this.#surface.element.ariaLabel = this.#mode === "play" ? `${turn} ${INSTRUCTIONS}` : "Board";
     this.#text.textContent = text;
+    this.#tray.show(dice, key);
     this.#surface.show(view, this.#attempt, animated);
     this.premove = this.#premove;
     this.#aim(null);

@@ -1,6 +1,7 @@
 /** The board's buttons: for moves that have no cell, and for choosing among promotions. */
 
 import { h, singleClicks, svg } from "../dom.js";
+import { die } from "./dice.js";
 
 /** @import { Gesture, Overlays } from "./types.js" */
 /** @import { View } from "./view.js" */
@@ -8,11 +9,17 @@ import { h, singleClicks, svg } from "../dom.js";
 /**
  * @param {Gesture} gesture
  * @param {(gesture: Gesture) => void} choose
- * @param {Node | string} face
+ * @param {Node[] | Node | string} face
  */
 function button(gesture, choose, face) {
   const click = () => choose(gesture);
   return h("button", { type: "button", "data-move": gesture.move, click }, face);
+}
+
+/** @param {Gesture} gesture */
+function faceOf({ words, probability }) {
+  if (probability === undefined) return words;
+  return [die(words), h("small", {}, ` ${+(100 * probability).toPrecision(3)}%`)];
 }
 
 /** The row of buttons. It keeps those that stay, and so keeps the keyboard's place. */
@@ -36,7 +43,7 @@ export class Actions {
     if (wanted !== this.#shown) {
       const hadFocus = this.element.contains(document.activeElement);
       this.#shown = wanted;
-      this.element.replaceChildren(...gestures.map((g) => button(g, this.#choose, g.words)));
+      this.element.replaceChildren(...gestures.map((g) => button(g, this.#choose, faceOf(g))));
       if (hadFocus) this.element.querySelector("button")?.focus();
     }
     const advised = [hint, better, candidates?.[0]?.move];

@@ -25,6 +25,14 @@
  * @property {Piece} [choice] Tells apart moves that have the same cells.
  * @property {string[]} [jumped] The cell of the piece that each step captures.
  * @property {string} [also] May be touched in place of the last cell.
+ * @property {number} [probability] That of an outcome of a roll.
+ */
+
+/**
+ * @typedef {object} Throw
+ * @property {string[]} faces What has come up since a side last moved.
+ * @property {string} words Such as "White rolled 4".
+ * @property {boolean} isDue Whether the position waits for a roll, and its moves are the outcomes.
  */
 
 /**
@@ -55,6 +63,7 @@
  * @property {string} key Differs between positions.
  * @property {Gesture | null} last
  * @property {string} announcement The last move in words.
+ * @property {Throw | null} dice Null in a game without them.
  * @property {string | null} check The cell of a king in check.
  * @property {Piece | null} placing What the side to move would put down.
  * @property {string[]} winning A winning line's cells, in order.

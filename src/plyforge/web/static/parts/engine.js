@@ -15,6 +15,9 @@ import { EvalBar } from "./evalbar.js";
 
 const LAYERS = { candidates: "Best moves", ownership: "Territory", policy: "Policy" };
 
+/** @param {Position} position */
+const hasChoice = ({ outcome, scene }) => !outcome && !scene.dice?.isDue;
+
 /**
  * How a line is labelled on the board. Material is from the first side's point of view, as
  * everywhere, and the rest is from the mover's.
@@ -133,7 +136,7 @@ export class EnginePanel {
     const signal = this.nextSearch();
     const { at } = this.state.now;
     const { engineOn, lines } = preferences.now;
-    const isSearching = Boolean(at && !at.position.outcome && engineOn && !document.hidden);
+    const isSearching = Boolean(at && hasChoice(at.position) && engineOn && !document.hidden);
     this.state.set({ isSearching, ...(!engineOn && { analysis: null }) });
     if (!isSearching) return;
     const args = { id: this.study.id, node: at?.node, analyst: this.analyst.value, lines };
@@ -154,7 +157,7 @@ export class EnginePanel {
     board.overlays = analysis && !preview ? overlaysOf(analysis, mover, game) : {};
     if (outcome) bar.show(outcome.winner ? Number(outcome.winner === "first") : 0.5, true);
     else if (score) bar.show(firstsChance(score, mover), score.proven);
-    else if (!preferences.now.engineOn) bar.show(null);
+    else if (!preferences.now.engineOn || at?.position.scene.dice?.isDue) bar.show(null);
   }
 
   makeHead() {
@@ -171,6 +174,12 @@ export class EnginePanel {
       deeper.hidden = isSearching || !score || (score.proven && !score.within);
       evaluation.classList.toggle("searching", isSearching);
       if (outcome) fill(evaluation, h("strong", {}, outcome.text), h("small", {}, outcome.reason));
+      else if (at && !hasChoice(at.position))
+        fill(
+          evaluation,
+          h("strong", {}, "Dice to roll"),
+          h("small", {}, "Roll, or pick an outcome"),
+        );
       else if (at && analysis && score) {
         const effort = [
           score.proven ? "Proven" : "Forecast",

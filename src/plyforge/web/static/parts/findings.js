@@ -4,12 +4,13 @@
 /** @import { MoveReview, Review } from "../types.js" */
 
 import { capitalised, counted, h, icon, iconButton } from "../dom.js";
-import { percent, SIDES, sideMark, sideName } from "../score.js";
+import { percent, SIDES, sideMark, sideName, signed } from "../score.js";
 
 export const GLYPHS = { blunder: "??", mistake: "?", inaccuracy: "?!" };
+const LUCK = "The winning chances that the dice gave, less those that they took";
 
 /** @param {Review} review @param {Study} study */
-export function accuracies({ moves, accuracy }, { names, game }) {
+export function accuracies({ moves, accuracy, luck }, { names, game }) {
   const cards = SIDES.map((side, index) => {
     const counts = Object.entries(GLYPHS).map(([verdict, glyph]) => {
       const count = moves.filter((move) => move.side === side && move.verdict === verdict).length;
@@ -25,6 +26,7 @@ export function accuracies({ moves, accuracy }, { names, game }) {
       h("div", { class: "who" }, sideMark(side), h("span", {}, name)),
       h("div", {}, share, h("small", {}, " accuracy")),
       h("div", { class: "counts" }, counts),
+      luck && h("small", { class: "luck", title: LUCK }, `Luck ${signed(100 * luck[index], 0)}%`),
     );
   });
   return h("div", { class: "accuracies" }, cards);
@@ -40,19 +42,32 @@ function costOf({ cost, exact, best, score }, unit) {
   return h("span", { class: "score" }, `−${amount}`);
 }
 
+/** A roll that mattered, marked with the side that it helped. @param {MoveReview} roll @param {(ply: number) => unknown} onShow */
+function swingRow({ ply, label, luck = 0 }, onShow) {
+  const show = h(
+    "button",
+    { type: "button", class: "quiet", click: () => onShow(ply) },
+    sideMark(luck > 0 ? "first" : "second"),
+    h("span", {}, label),
+    h("small", {}, "Luck"),
+    h("span", { class: "score" }, `+${percent(Math.abs(luck))}`),
+  );
+  return h("li", { "data-ply": ply, class: "swing" }, show);
+}
+
 /**
  * @param {Review} review
  * @param {(ply: number) => unknown} onShow
  * @param {(ply: number) => unknown} onRetry
  */
-export function mistakeList({ moves, mistakes, unit, sight }, onShow, onRetry) {
+export function mistakeList({ moves, mistakes, swings = [], unit, sight }, onShow, onRetry) {
   const rows = mistakes.map((ply) => {
     const move = moves[ply - 1];
     const verdict = move.verdict ?? "inaccuracy";
     const show = h(
       "button",
       { type: "button", class: "quiet", click: () => onShow(ply) },
-      sideMark(move.side),
+      move.side && sideMark(move.side),
       h("strong", { class: verdict }, move.label, GLYPHS[verdict]),
       h("small", {}, capitalised(verdict)),
       costOf(move, unit),
@@ -65,6 +80,7 @@ export function mistakeList({ moves, mistakes, unit, sight }, onShow, onRetry) {
     "ol",
     { class: "mistakes", "aria-label": "Mistakes, the costliest first" },
     rows.length ? rows : none,
+    swings.map((ply) => swingRow(moves[ply - 1], onShow)),
     sight ? h("li", { class: "none" }, h("small", {}, sight)) : null,
   );
 }

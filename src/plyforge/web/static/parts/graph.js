@@ -11,7 +11,7 @@ const DOT_REACH = 16;
 
 /** The first side's lead before the first move and after each. @param {Review} review */
 function leadsOf({ moves }) {
-  const leads = [firstsLead(moves[0].best.score, moves[0].side)];
+  const leads = [firstsLead(moves[0].best.score, moves[0].side ?? "first")];
   for (const { lead } of moves) leads.push(lead ?? leads[leads.length - 1]);
   return leads;
 }
@@ -23,7 +23,10 @@ function leadsOf({ moves }) {
 function courseOf(review) {
   if (review.unit === "chances") {
     const [{ best, side }] = review.moves;
-    const shares = [firstsChance(best.score, side), ...review.moves.map((move) => move.standing)];
+    const shares = [
+      firstsChance(best.score, side ?? "first"),
+      ...review.moves.map((move) => move.standing),
+    ];
     return { shares, scale: ["100%", "50%", "0%"] };
   }
   const leads = leadsOf(review);

@@ -2,6 +2,7 @@
 
 /** @import { MoveNode } from "../types.js" */
 
+import { die } from "../board/dice.js";
 import { fill, h } from "../dom.js";
 import { MoveTree } from "../study.js";
 import { evaluationText, GLYPH_STYLES, glyphMeaning, glyphSign } from "./glyphs.js";
@@ -12,13 +13,52 @@ const LAST_SUFFIX = 6;
 /** @param {MoveNode} node */
 const nameOf = ({ label, ending }) => label ?? ending ?? "Set-up";
 
+/** @param {MoveNode} node */
+const isRoll = ({ side }) => side === null;
+
 /** A move with its number, as in "12… Nf6". @param {MoveNode} node */
 export function numbered(node) {
+  if (isRoll(node)) return `Rolled ${node.label}`;
   return node.label ? `${node.number}${node.isReply ? "…" : "."} ${node.label}` : nameOf(node);
 }
 
 /** @param {string | undefined} text */
 const paragraph = (text) => (text ? [h("p", { class: "comment" }, text)] : []);
+
+/** A row of the main line, with a cell for each side. A roll shares the cell of its roller's move. */
+class Turn {
+  #number = h("span", { class: "number" });
+  element = h("div", { class: "turn" }, this.#number);
+  /** The last cell. @type {{ element: HTMLElement, side: string, hasMove: boolean } | null} */
+  #cell = null;
+
+  /** @param {MoveNode} node */
+  #sharesCell(node) {
+    return this.#cell?.side === columnOf(node) && (isRoll(node) || !this.#cell.hasMove);
+  }
+
+  /** @param {MoveNode} node */
+  hasRoomFor(node) {
+    return this.#sharesCell(node) || (this.#cell?.side === "first" && columnOf(node) === "second");
+  }
+
+  /** @param {MoveNode} node @param {HTMLElement} button */
+  add(node, button) {
+    if (!this.#cell || !this.#sharesCell(node)) {
+      const side = columnOf(node);
+      this.#cell = { element: h("div", { class: `plies ${side}` }), side, hasMove: false };
+      this.element.append(this.#cell.element);
+    }
+    this.#cell.element.append(button);
+    this.#cell.hasMove ||= !isRoll(node);
+    this.#number.textContent ||= `${node.number ?? ""}`;
+  }
+}
+
+/** What is no side's goes across both columns. @param {MoveNode} node */
+function columnOf({ side, roller }) {
+  return side ?? roller ?? "across";
+}
 
 export class MoveList {
   element = h("div", { class: "moves", role: "group", "aria-label": "Moves" });
@@ -39,17 +79,17 @@ export class MoveList {
     [this.#tree, this.#glyphSides] = [tree, glyphSides];
     this.#buttons.clear();
     const parts = this.#aside(0, []);
-    /** @type {HTMLDivElement | null} */
-    let open = null; // a row that still has room for the second side's move
+    /** @type {Turn | null} */
+    let open = null;
     for (const id of tree.mainLine.slice(1)) {
       const node = tree.get(id);
-      if (node.side !== "second" || node.preface || !open) {
-        open = h("div", { class: "turn" }, h("span", { class: "number" }, node.number));
-        parts.push(...paragraph(node.preface), open);
+      if (node.preface || !open?.hasRoomFor(node)) {
+        open = new Turn();
+        parts.push(...paragraph(node.preface), open.element);
       }
-      open.append(this.#button(id, nameOf(node)));
+      open.add(node, this.#button(id, nameOf(node)));
       const aside = this.#aside(id, tree.get(node.parent ?? 0).children.slice(1));
-      if (node.side !== "first" || aside.length) open = null;
+      if (aside.length) open = null;
       parts.push(...aside);
     }
     const beyond = tree.get(tree.mainLine.at(-1) ?? 0).children;
@@ -67,16 +107,20 @@ export class MoveList {
 
   /** @param {number} id @param {string} text */
   #button(id, text) {
-    const { side = "", glyphs = [], evaluation } = this.#tree.get(id);
+    const node = this.#tree.get(id);
+    const { side = "", glyphs = [], evaluation } = node;
     const signs = glyphs.map((glyph) => {
       const title = glyphMeaning(glyph, this.#glyphSides);
       return h("span", { title }, glyph > LAST_SUFFIX && " ", glyphSign(glyph));
     });
     const style = glyphs.map((glyph) => GLYPH_STYLES[glyph] ?? "").join(" ");
-    const attributes = { type: "button", class: `move ${side} ${style}`, tabindex: -1 };
+    const attributes = { type: "button", class: `move ${side ?? "roll"} ${style}`, tabindex: -1 };
+    const name = isRoll(node)
+      ? [h("span", { class: "unseen" }, "Rolled "), die(nameOf(node))]
+      : text;
     const score = evaluation && h("small", { title: "Evaluation" }, evaluationText(evaluation));
     const click = () => this.onChoose(id);
-    const button = h("button", { ...attributes, click }, h("span", {}, text, signs), score);
+    const button = h("button", { ...attributes, click }, h("span", {}, name, signs), score);
     this.#buttons.set(id, button);
     return button;
   }
@@ -100,7 +144,7 @@ export class MoveList {
       const text = needsNumber || node.side === "first" ? numbered(node) : nameOf(node);
       const aside = this.#aside(at, others);
       parts.push(...paragraph(node.preface), this.#button(at, text), ...aside);
-      needsNumber = aside.length > 0;
+      needsNumber = aside.length > 0 || (needsNumber && isRoll(node));
       [at, ...others] = node.children;
     }
     return parts;

@@ -117,7 +117,8 @@ function tools(screen) {
       key: "u",
       press: () => screen.act("undo"),
       when: (view) => (view.linked ? isOn(view) : isPlayer(view)),
-      able: ({ moves, mine, offer }) => !offer && moves.some(({ side }) => mine.includes(side)),
+      able: ({ moves, mine, offer }) =>
+        !offer && moves.some(({ side }) => side && mine.includes(side)),
     },
     {
       icon: "redo",

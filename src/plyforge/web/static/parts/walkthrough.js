@@ -106,8 +106,9 @@ export class Walkthrough {
   go(played, isRetrying = false) {
     this.nextAttempt();
     const within = Math.max(0, Math.min(played, this.review.moves.length));
-    this.state.set({ ...UNTOUCHED, played: within, isRetrying });
-    if (isRetrying && this.next) this.stage.face(this.next.side);
+    const side = isRetrying && this.review.moves[within]?.side;
+    this.state.set({ ...UNTOUCHED, played: within, isRetrying: Boolean(side) });
+    if (side) this.stage.face(side);
   }
 
   async showBoard() {
@@ -122,7 +123,7 @@ export class Walkthrough {
     this.stage.board.drawOn(scene, this.markup());
     const last = this.review.moves[played - 1];
     const [score, side] = next ? [next.best.score, next.side] : [last.score, last.side];
-    this.bar.show(firstsChance(score, side), score.proven);
+    this.bar.show(firstsChance(score, side ?? "first"), score.proven);
     announce(scene.announcement);
   }
 
@@ -193,7 +194,11 @@ export class Walkthrough {
   /** @param {MoveReview} reviewed */
   finding(reviewed) {
     const { label, verdict, why, best, move, score, side, given, loss, refutation } = reviewed;
-    const chip = scoreChip(score, side, this.study.game);
+    const chip = scoreChip(score, side ?? "first", this.study.game);
+    if (!side) {
+      const remark = `It ${why}. That is luck, and counts in nobody's accuracy.`;
+      return [h("header", {}, h("strong", {}, `Next: ${label}`), chip), h("p", {}, remark)];
+    }
     if (!verdict) {
       const opinion =
         move === best.move
@@ -248,7 +253,7 @@ export class Walkthrough {
     if (result)
       return say("That seems fine", "good", `The engine chose ${best.labels[0]}.`, onward, answer);
     if (variation.length) return say("Checking your move…", "", "", again);
-    const task = `Find a better move for ${sideName(this.study.game, side)}`;
+    const task = `Find a better move for ${sideName(this.study.game, side ?? "first")}`;
     return say(task, "", `The game had ${label}.`, answer);
   }
 

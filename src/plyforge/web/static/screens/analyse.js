@@ -66,6 +66,7 @@ class AnalyseScreen {
       this.makeAnnotator(),
       this.makeStepper(),
     ];
+    actions.append(this.makeRollButton());
     const tools = [actions, this.makeEditTools(), this.makeTools()];
     fill(this.stage.panel, recordNotices(followed, signal), this.engine.element, record, tools);
     fill(root, h("h1", { class: "unseen" }, `Analysis: ${titleOf(study)}`), this.stage.element);
@@ -197,6 +198,18 @@ class AnalyseScreen {
     return this.stage.stepper(go, this.signal);
   }
 
+  /** The board's own buttons pick an outcome, and this one leaves it to chance. */
+  makeRollButton() {
+    if (!this.study.game.hasChance) return "";
+    const click = () => this.edit("study.roll", { node: this.state.now.shown });
+    const roll = singleClicks(button("die", "Roll the dice", click, "primary"));
+    this.state.watch(["position"], ({ position }) => {
+      roll.hidden = !position?.scene.dice?.isDue;
+    });
+    shortcuts({ d: () => roll.hidden || roll.click() }, this.signal);
+    return roll;
+  }
+
   makeEditTools() {
     const act = (/** @type {string} */ action) => () =>
       this.edit("study.edit", { node: this.state.now.shown, action });
@@ -242,6 +255,7 @@ class AnalyseScreen {
       share: button("download", "Export", () => offerExport(this.study, text()), "tool"),
     };
     tools.game.hidden = !isPlayed;
+    tools.tree.hidden = game.hasChance;
     tools.setUp.hidden = !app.now.catalog.games.find(({ key }) => key === game.key)?.canSetUp;
     this.watch(() => {
       const { position } = this.state.now;
