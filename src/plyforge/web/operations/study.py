@@ -111,7 +111,9 @@ async def follow(call: RpcCall, *, id: str) -> None:
 @operation("study.notes")
 async def notes(call: RpcCall, *, id: str) -> None:
     """Follow the study of a game in play, from when it holds more than the moves."""
-    await call.site.studies.session(call.visitor, id).wait_for_notes()
+    session = call.site.studies.session(call.visitor, id)
+    call.send(None)  # or the page would say that it is waiting for the server
+    await session.wait_for_notes()
     await follow(call, id=id)
 
 
