@@ -215,7 +215,7 @@ def test_a_game_of_ones_own_names_its_pieces_and_its_ending(tmp_path):
     lost = Trade.between(start, start.play_all("b1b2 a3b2"), 2)
     assert (lost.gain, pieces_text(lost.lost)) == (-1, "a pawn")
     move = last_move(start.game.spec, None, "a1a2 c3c2", nodes=500)
-    assert move.loss.text == "It allows a breakthrough."
+    assert move.loss.text == "It allows a breakthrough in 1 move."
 
 
 def test_an_area_is_named_only_if_the_loss_lies_there():

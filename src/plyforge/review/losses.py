@@ -50,13 +50,18 @@ class LossFinder:
         return self._material(move)
 
     def _ending(self, move: MoveReview) -> Loss | None:
-        played = [move.move, *move.reply]
-        if allowed := self._forced_win(move.state, played, move.score, "loss"):
+        after, names = move.state.play(move.move), move.state.game.description.endings
+        score, best, outcome = move.score, move.best.score, after.outcome
+        # A win on the spot is a proof, even from a judge that gives only forecasts.
+        if move.reply and after.to_move != move.side and _wins_at_once(after, move.reply[0]):
+            score = Score.proof("loss", 2)
+        if _wins_at_once(move.state, move.best.move):
+            best = Score.proof("win", 1)
+        if allowed := self._forced_win(move.state, [move.move, *move.reply], score, "loss"):
             return Loss("ending", f"It allows {allowed}.")
-        outcome, names = move.state.play(move.move).outcome, move.state.game.description.endings
         if outcome and outcome.winner is None and outcome.reason in names:
             return Loss("ending", f"It ends the game in {names[outcome.reason]}.")
-        if missed := self._forced_win(move.state, move.best.pv, move.best.score, "win"):
+        if missed := self._forced_win(move.state, move.best.pv, best, "win"):
             return Loss("ending", f"It misses {missed}.")
         return None
 
@@ -94,9 +99,11 @@ class LossFinder:
         return claim if amount >= _LEAST_SHARE_OF_COST * fall else None
 
     def _trades(self, start: State, pv: list[str]) -> list[Trade]:
-        """The balance at each quiet place of a line. There is none if the line never calms down."""
+        """The balance at each quiet place of a line, if it calms down and nobody wins in it."""
         for length in _LEAST_PLIES, _MOST_PLIES:
             states = _states(start, extended(start, pv, length, self.search))
+            if states[-1].outcome and states[-1].outcome.winner:
+                break
             quiet = quiet_plies(states)
             if quiet and pieces_of(states[quiet[-1]]) == pieces_of(states[-1]):
                 return [Trade.between(start, states[ply], ply) for ply in quiet]
@@ -133,6 +140,11 @@ def extended(
         line.append(move)
         state = state.play(move)
     return line
+
+
+def _wins_at_once(state: State, move: str) -> bool:
+    outcome = None if state.is_chance else state.play(move).outcome
+    return outcome is not None and outcome.winner == state.to_move
 
 
 def _states(start: State, line: list[str]) -> list[State]:
