@@ -3,7 +3,8 @@
 The games are spread over the six kinds, have clocks, and all come from one address, as a club's
 would. A player thinks for a second on average and makes a random move; a pair whose game ends
 starts another. A move is timed from its sending until the other side sees it. The moves that have
-to wait for the server to come back count too. At the end every game is opened from both sides.
+to wait for the server to come back count too. A tab asks for its premoves, as the page does. At the
+end every game is opened from both sides.
 """
 
 import argparse
@@ -27,11 +28,8 @@ SIDES = ("first", "second")
 class Pair:
     def __init__(self, port: int, number: int, think: float) -> None:
         self.tabs = {side: Tab(port) for side in SIDES}
-        self.game, self.chance, self.think = (
-            GAMES[number % len(GAMES)],
-            random.Random(number),
-            think,
-        )
+        self.game, self.think = GAMES[number % len(GAMES)], think
+        self.chance = random.Random(number)
         self.waits: list[float] = []
         self.made: dict[str, list[str]] = {}
         self.id: str | None = None
@@ -86,6 +84,8 @@ class Pair:
         other = self.following[SIDES[side == "first"]]
         self._arrive(await other.next("update", lambda view: len(view["moves"]) > ply))
         await sending.next("result")
+        await self.following[side].next("update", lambda view: len(view["moves"]) > ply)
+        await self.tabs[side].fetch_premoves(self.view)
 
     def _arrive(self, view: dict) -> None:
         _, _, move, sent = self.pending

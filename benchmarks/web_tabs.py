@@ -5,18 +5,19 @@ import itertools
 import json
 import secrets
 import statistics
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Self
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from serving import RefusedError, decoded
+
 GAMES = ("chess", "go", "shogi", "checkers", "connect4", "tictactoe")
-
-
-class RefusedError(Exception):
-    pass
 
 
 class Call:
@@ -61,9 +62,10 @@ class Tab:
 
     @staticmethod
     async def _read(socket: ClientConnection, calls: dict[int, Call]) -> None:
+        last_updates: dict[int, object] = {}
         with suppress(ConnectionClosed):
             async for text in socket:
-                message = json.loads(text)
+                message = decoded(text, last_updates)
                 is_last = "result" in message or "error" in message
                 if call := (calls.pop if is_last else calls.get)(message["id"], None):
                     call.messages.put_nowait(message)
@@ -88,6 +90,11 @@ class Tab:
     async def cancel(self, call: Call) -> None:
         self._calls.pop(call.number, None)
         await self._send({"cancel": call.number})
+
+    async def fetch_premoves(self, view: dict) -> None:
+        """As the page does after its own move, in a game whose pieces travel."""
+        if view["mover"] and any(len(move["cells"]) > 1 for move in view["scene"]["moves"]):
+            await self.ask("game.premoves", id=view["id"], ply=len(view["moves"]))
 
     async def saved_games(self) -> dict[str, list[str]]:
         """The moves of each game on the visitor's list, which it opens to see."""

@@ -21,12 +21,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness import report
-from web_tabs import GAMES, Call, RefusedError, Tab, differing, moves_in, spread
+from web_tabs import GAMES, Call, Tab, differing, moves_in, spread
 
 from plyforge.web import limits
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from serving import Server
+from serving import RefusedError, Server
 
 GREEDY_ADDRESS = "198.51.100.1"
 OPENING = "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. Ba4 Nf6 5. O-O Be7"
@@ -65,9 +65,10 @@ class Visitor:
         before, move = moves_in(view), self.chance.choice(view["scene"]["moves"])["move"]
         started = time.perf_counter()
         await self.tab.call("game.move", id=view["id"], ply=len(before), move=move)
-        view = await following.next(
-            "update", lambda now: len(now["moves"]) > len(before) and not now["thinking"]
-        )
+        view = await following.next("update", lambda now: len(now["moves"]) > len(before))
+        if view["thinking"]:
+            await self.tab.fetch_premoves(view)
+            view = await following.next("update", lambda now: not now["thinking"])
         if len(view["moves"]) > len(before) + 1:
             self.waits.append(time.perf_counter() - started)
         if view["fault"] or moves_in(view)[: len(before) + 1] != [*before, move]:

@@ -75,6 +75,26 @@ class RefusedError(Exception):
     pass
 
 
+def patched(old, patch):
+    """As the page applies one of `plyforge.web.patches`."""
+    match patch:
+        case {"keys": changed}:
+            return old | {key: patched(old[key], part) for key, part in changed.items()}
+        case {"splice": [start, end, items]}:
+            return [*old[:start], *items, *old[end:]]
+    return patch["set"]
+
+
+def decoded(text, last_updates):
+    """A message from the server, with a whole update in place of a patch."""
+    message = json.loads(text)
+    if "patch" in message:
+        message["update"] = patched(last_updates[message["id"]], message.pop("patch"))
+    if "update" in message:
+        last_updates[message["id"]] = message["update"]
+    return message
+
+
 class Visitor:
     """One tab. Another visitor's `cookies` make it a second tab of theirs.
 
@@ -92,7 +112,7 @@ class Visitor:
             socket(server, additional_headers={"Cookie": cookie, "X-Forwarded-For": address})
         )
         self._ids = itertools.count(1)
-        self._unread = []
+        self._unread, self._last_updates = [], {}
 
     def ask(self, op, **args):
         """Make a call, and return its number without waiting."""
@@ -105,7 +125,7 @@ class Visitor:
         while True:
             message = next((m for m in self._unread if m["id"] == number), None)
             if message is None:
-                self._unread.append(json.loads(self.socket.recv(PATIENCE)))
+                self._unread.append(decoded(self.socket.recv(PATIENCE), self._last_updates))
                 continue
             self._unread.remove(message)
             if "error" in message:

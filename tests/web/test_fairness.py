@@ -157,6 +157,23 @@ def test_only_a_share_that_crowds_others_out_has_to_wait(monkeypatch):
     assert (greedy.is_overdrawn, modest.is_overdrawn) == (True, False)
 
 
+def test_a_class_is_slowed_neither_by_itself_nor_on_an_idle_server(monkeypatch):
+    monkeypatch.setattr("plyforge.web.pacing._MEMORY_SECONDS", 1e6)
+    monkeypatch.setattr("plyforge.web.pacing._MAX_CHARGE_SECONDS", 1e6)
+
+    def charged(pacer, client, operation, cores):
+        budget = pacer.shares(Asker("", client), operation)[1].budget
+        budget.charge(cores * 1e6)
+        return budget
+
+    alone, quiet = Pacer(), Pacer()
+    charged(alone, "school", "connect", 0.25)
+    assert not charged(alone, "school", "game.move", 0.5).is_overdrawn
+    charged(quiet, "home", "game.move", 0.2)
+    assert not charged(quiet, "school", "game.move", 0.25).is_overdrawn
+    assert charged(quiet, "school", "game.move", 0.25).is_overdrawn
+
+
 def test_a_class_keeps_playing_while_its_new_games_wait_for_a_compile():
     async def scenario():
         async def request(visitor, operation, work):

@@ -62,6 +62,9 @@ class BoardGeometry:
     home: int = 0
     edges: Sequence[str] = ()  # as in a `Grid`
 
+    def __hash__(self) -> int:
+        return hash((self.style, len(self.columns), len(self.rows)))
+
     @classmethod
     def of(cls, style: str, columns: Sequence[str], rows: Sequence[str]) -> Self:
         """A full rectangle, each cell named by its column and then its row."""

@@ -3,9 +3,10 @@
 `web/static/board/types.js` describes each field.
 """
 
+from functools import lru_cache
 from typing import Any
 
-from plyforge.core.board_view import BoardView, Gesture, Piece
+from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece
 from plyforge.core.dice import before_rolls, chooser, last_throw, throw_text
 from plyforge.core.game import SIDES, State, other_side
 from plyforge.core.text import counted
@@ -95,16 +96,23 @@ def piece_json(piece: Piece) -> Json:
 
 
 def _board(view: BoardView) -> Json:
-    layout = Layout(view.board)
-    cells = {cell: list(layout.point(*place)) for cell, place in view.board.cells.items()}
+    hands = tuple((cell, piece.side) for cell, (piece, _) in view.hands.items())
+    return _drawn_board(view.board, hands)
+
+
+@lru_cache(maxsize=64)
+def _drawn_board(board: BoardGeometry, hands: tuple[tuple[str, int | None], ...]) -> Json:
+    """Every scene on this board shares it, so it must not be changed."""
+    layout = Layout(board)
+    cells = {cell: list(layout.point(*place)) for cell, place in board.cells.items()}
     for side in 0, 1:
-        hand = [cell for cell, (piece, _) in view.hands.items() if piece.side == side]
+        hand = [cell for cell, owner in hands if owner == side]
         cells |= {c: list(layout.hand_point(side, n, len(hand))) for n, c in enumerate(hand)}
     # The gaps between dots interlock, so each has less room than a square.
-    room = [UNIT / 2] * 2 if view.board.style == "dots" else [UNIT, layout.style.row_height]
+    room = [UNIT / 2] * 2 if board.style == "dots" else [UNIT, layout.style.row_height]
     return {
-        "style": view.board.style,
-        "home": SIDES[view.board.home],
+        "style": board.style,
+        "home": SIDES[board.home],
         "flips": layout.style.flips,
         "hasEnds": layout.style.has_ends,
         "hasWedges": layout.style.has_wedges,

@@ -39,7 +39,7 @@ class RpcCall:
         self.site, self.visitor, self._post, self.is_guest = site, visitor, post, is_guest
 
     def send(self, update: object) -> None:
-        """An update replaces any earlier one that has not gone out yet."""
+        """An update replaces any that has not gone out yet. It must not be changed afterwards."""
         self._post("update", update)
 
     def send_compiling(self, subject: str) -> None:

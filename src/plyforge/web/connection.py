@@ -1,8 +1,9 @@
 """One tab's WebSocket. Each message is a JSON object.
 
 The page sends `{id, op, args}` to make a call, and `{cancel: id}` to withdraw it. It gets any
-number of `{id, update}` and `{id, compiling}`, and then `{id, result}` or `{id, error}`. To
-learn whether the line is still up, it sends `{ping: true}`, and gets `{id: 0, result: null}`.
+number of `{id, update}` and `{id, compiling}`, and then `{id, result}` or `{id, error}`. An update
+after a call's first may come as `{id, patch}`, which is to be applied to the one before it. To
+learn whether the line is still up, the page sends `{ping: true}`, and gets `{id: 0, result: null}`.
 """
 
 import asyncio
@@ -19,6 +20,7 @@ from plyforge.errors import InputError
 from plyforge.jit import compile_listener
 from plyforge.web import limits
 from plyforge.web.calls import FOR_GUESTS, ONE_GAME_ONLY, OPERATIONS, RpcCall
+from plyforge.web.patches import patch_between
 from plyforge.web.quotas import Asker, asker
 from plyforge.web.scheduler import thread_quota, thread_shares
 from plyforge.web.site import Site
@@ -37,6 +39,7 @@ class TabConnection:
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._calls: dict[int, asyncio.Task[None]] = {}
         self._outbox: dict[tuple[int, str], object] = {}
+        self._last_updates: dict[int, object] = {}  # as they went out, for each open call
         self._has_output = asyncio.Event()
 
     async def serve(self) -> None:
@@ -89,7 +92,7 @@ class TabConnection:
                 self._outbox[0, "result"] = None
                 self._has_output.set()
             case {"cancel": int(id)}:
-                if task := self._calls.pop(id, None):
+                if task := self._end_call(id):
                     task.cancel()
             case {"id": int(id), "op": str(name), "args": dict(args)} if id not in self._calls:
                 self._called = time.monotonic()
@@ -115,7 +118,11 @@ class TabConnection:
             self._post(id, "result", await OPERATIONS[name](call, **args))
         except Exception as error:
             self._post(id, "error", error_message(error))
-        self._calls.pop(id, None)
+        self._end_call(id)
+
+    def _end_call(self, id: int) -> asyncio.Task[None] | None:
+        self._last_updates.pop(id, None)
+        return self._calls.pop(id, None)
 
     def _post_threadsafe(self, id: int, kind: str, contents: object) -> None:
         if threading.get_ident() == self._thread:
@@ -136,7 +143,14 @@ class TabConnection:
                 self._has_output.clear()
                 while self._outbox:
                     id, kind = key = next(iter(self._outbox))
-                    await self._socket.send_text(_text(id, kind, self._outbox.pop(key)))
+                    await self._send(id, kind, self._outbox.pop(key))
+
+    async def _send(self, id: int, kind: str, contents: object) -> None:
+        if kind == "update" and id in self._calls:
+            last, self._last_updates[id] = self._last_updates.get(id), contents
+            if last is not None:
+                kind, contents = "patch", patch_between(last, contents)
+        await self._socket.send_text(_text(id, kind, contents))
 
 
 def _text(id: int, kind: str, contents: object) -> str:

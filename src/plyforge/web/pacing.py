@@ -1,7 +1,8 @@
 """Sharing the interpreter. Python runs one thread at a time, so a flood of requests slows everyone.
 
 A request passes two `Share`s, its visitor's and its client's. At each it queues at a `Turnstile`,
-and then waits while the `CpuBudget` is overdrawn. With nobody else about, a budget has no limit.
+and then waits while the `CpuBudget` is overdrawn. That never happens with nobody else about, nor
+while the interpreter has time to spare.
 """
 
 import asyncio
@@ -15,6 +16,7 @@ from plyforge.web.quotas import Asker
 
 _MEMORY_SECONDS = 5.0  # over which use is averaged
 _LEAST_PART = 0.1
+_BUSY = 0.5  # of a core, which is about what the interpreter gets beside the searches
 _IDLE = 0.002
 _MAX_CHARGE_SECONDS = 2.0
 _POLL_SECONDS = 0.05
@@ -23,10 +25,11 @@ _BUDGETS_KEPT = 4_000
 
 
 class CpuBudget:
-    """What one of some `rivals` has lately used."""
+    """What one of some `rivals` has lately used. It never has to make way for its `junior`."""
 
     def __init__(self, rivals: "Rivals") -> None:
         self._rivals = rivals
+        self.junior: CpuBudget | None = None
         self._load, self._when = 0.0, time.monotonic()
 
     @property
@@ -43,8 +46,11 @@ class CpuBudget:
         """Whether it has more than an equal part, and leaves the rest under four times theirs."""
         if self.load <= _LEAST_PART:
             return False
-        others = [other.load for other in self._rivals.active().values() if other is not self]
-        return bool(others) and self.load > max(sum(others) / len(others), 1 - 4 * sum(others))
+        active = self._rivals.active().values()
+        others = [other.load for other in active if other not in (self, self.junior)]
+        if not others or self.load + sum(others) <= _BUSY:
+            return False
+        return self.load > max(sum(others) / len(others), 1 - 4 * sum(others))
 
 
 class Rivals:
@@ -121,8 +127,9 @@ class Pacer:
         and their games have a budget that nothing else can use."""
         own = self._turnstiles.setdefault(who.visitor, Turnstile())
         common = self._turnstiles.setdefault((who.client, operation), Turnstile())
-        is_playing = operation.startswith("game.")
+        games, rest = (self._clients.budget((who.client, use)) for use in ("games", "rest"))
+        games.junior = rest
         return (
             Share(own, self._visitors.budget(who.visitor)),
-            Share(common, self._clients.budget((who.client, is_playing))),
+            Share(common, games if operation.startswith("game.") else rest),
         )

@@ -1,6 +1,6 @@
 """The chess board as people see it."""
 
-from functools import partial
+from functools import cache, partial
 
 from plyforge.core.board_view import CHESSMEN, BoardGeometry, BoardView, Gesture, Piece
 from plyforge.games.chess.board import ROOK, Position
@@ -22,6 +22,7 @@ def board_view(pos: Position) -> BoardView:
     return BoardView(_BOARD, pieces, partial(_gesture, pieces, pos.side), check=check)
 
 
+@cache
 def _piece(kind: int, side: int) -> Piece:
     return Piece.named(f"{SIDES[side].lower()} {CHESSMEN[kind - 1]}", side)
 

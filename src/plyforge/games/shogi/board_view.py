@@ -1,6 +1,6 @@
 """The shogi board and hands as people see them."""
 
-from functools import partial
+from functools import cache, partial
 
 from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece, hand_cell
 from plyforge.games.shogi.board import Position
@@ -22,6 +22,7 @@ def board_view(pos: Position) -> BoardView:
     return BoardView(_BOARD, pieces, partial(_gesture, setup.board, pos.turn), hands, check)
 
 
+@cache
 def piece_of(letter: str) -> Piece:
     """By custom Black has the jewelled king."""
     side, name = int(letter.islower()), name_of(letter)

@@ -22,7 +22,7 @@ const LOST = "The connection to the server is lost. Trying again…";
 /**
  * @typedef {CallOptions & {
  *   text: string, resolve: (result: any) => void, reject: (error: unknown) => void,
- *   delay: { compiling: string | null, since: number } | null, timer: number,
+ *   delay: { compiling: string | null, since: number } | null, timer: number, last?: any,
  * }} Pending
  */
 
@@ -102,8 +102,22 @@ function receive(event) {
   else if ("compiling" in message) setDelay(message.id, { compiling: message.compiling });
   else {
     setDelay(message.id, null);
-    pending.get(message.id)?.onUpdate?.(message.update);
+    const waiting = pending.get(message.id);
+    if (!waiting) return;
+    waiting.last = "patch" in message ? patched(waiting.last, message.patch) : message.update;
+    waiting.onUpdate?.(structuredClone(waiting.last));
   }
+}
+
+/** `web/patches.py` describes a patch. @param {any} old @param {any} patch @returns {any} */
+function patched(old, patch) {
+  if ("set" in patch) return patch.set;
+  if ("splice" in patch) {
+    const [start, end, items] = patch.splice;
+    return [...old.slice(0, start), ...items, ...old.slice(end)];
+  }
+  const changed = Object.entries(patch.keys).map(([key, part]) => [key, patched(old[key], part)]);
+  return { ...old, ...Object.fromEntries(changed) };
 }
 
 /** @param {string} reason */
