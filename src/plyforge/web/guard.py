@@ -42,9 +42,9 @@ _LOGIN_PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>plyforge</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="stylesheet" href="/static/css/base.css"><link rel="icon" href="/static/icon.svg">
-<form class="card gate" action="/"><h1>plyforge</h1>
+<main><form class="card gate" action="/"><h1>plyforge</h1>
 <label class="field">{}<input name="token" type="password" required autofocus></label>
-<button class="primary">Enter</button></form></html>"""
+<button class="primary">Enter</button></form></main></html>"""
 
 
 def is_loopback(host: str) -> bool:

@@ -59,7 +59,8 @@ async function showScreen() {
   } catch (error) {
     if (signal.aborted) return;
     const home = h("a", { href: "#/" }, "Back to the start");
-    fill(root, h("div", { class: "card gate", role: "alert" }, `${refusalText(error)}.`, home));
+    const words = [h("h1", {}, "This page cannot be shown"), h("p", {}, `${refusalText(error)}.`)];
+    fill(root, h("div", { class: "card gate", role: "alert" }, words, home));
   }
 }
 

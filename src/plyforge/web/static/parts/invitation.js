@@ -26,7 +26,7 @@ function linkField(label, code) {
     announce("Copied.");
   });
   const caveat = IS_LOOPBACK && !outsideUrl && h("small", {}, ONLY_HERE);
-  return h("div", { class: "link" }, field(label, input), copier, caveat);
+  return h("div", { class: "link with-button" }, field(label, input), copier, caveat);
 }
 
 /** @param {GameView} view */
@@ -50,7 +50,7 @@ function joinForm(id, key) {
     await call("game.join", { id, key, name }, { repeatable: true });
   }
   const join = h("button", { class: "primary" }, "Join the game");
-  const form = h("form", { class: "stack", submit }, nameField(preferences.now.name), join);
+  const form = h("form", { class: "with-button", submit }, nameField(preferences.now.name), join);
   return form;
 }
 

@@ -61,7 +61,7 @@ function columnOf({ side, roller }) {
 }
 
 export class MoveList {
-  element = h("div", { class: "moves", role: "group", "aria-label": "Moves" });
+  element = h("div", { class: "moves", role: "group", "aria-label": "Moves", tabindex: 0 });
   #tree = new MoveTree([]);
   /** @type {string[]} */
   #glyphSides = [];

@@ -59,7 +59,9 @@ export function optionFields(game, given = {}) {
     toggle.addEventListener("change", follow);
     follow();
   }
-  return Object.entries(controls).map(([name, element]) => field(labelOf(name), element));
+  // A switch comes before the fields that it enables.
+  const names = game.options.flatMap(({ name, optional }) => [optional?.requires ?? name, name]);
+  return [...new Set(names)].map((name) => field(labelOf(name), controls[name]));
 }
 
 /**
@@ -72,7 +74,10 @@ export function optionFields(game, given = {}) {
  */
 export function checkOptions(game, fields, fault, onOffer) {
   const all = /** @type {HTMLInputElement[]} */ ([...fields.querySelectorAll("input, select")]);
-  const controls = all.filter((_, index) => !game.options[index].optional);
+  const required = game.options.filter(({ optional }) => !optional);
+  const controls = all.filter((each) =>
+    required.some(({ name }) => each.name === `option.${name}`),
+  );
   let [timer, latest] = [0, 0];
 
   /** @param {string} refusal */

@@ -175,7 +175,10 @@ function filterFields(narrow) {
 function table({ head, rows, text_columns }, pictures) {
   /** @param {"th" | "td"} tag @param {string[]} cells */
   const cellsOf = (tag, cells) =>
-    cells.map((cell, column) => h(tag, { class: text_columns.includes(column) && "text" }, cell));
+    cells.map((cell, column) => {
+      const style = text_columns.includes(column) && "text";
+      return h(tag, { class: style, "data-heading": head[column] }, cell);
+    });
   const body = rows.map((row, place) =>
     h("tr", {}, cellsOf("td", row), pictures && h("td", {}, pictures[place])),
   );

@@ -167,7 +167,8 @@ export class Walkthrough {
   }
 
   makeCard() {
-    const card = h("div", { class: "finding", "aria-live": "polite" });
+    const card = h("div", { class: "finding", "aria-live": "polite", tabindex: 0 });
+    this.state.watch(["played", "isRetrying", "result"], () => card.scrollTo(0, 0));
     this.watch(["played", "isRetrying", "result", "variation"], () => {
       const { next } = this;
       const hadFocus = card.contains(document.activeElement);

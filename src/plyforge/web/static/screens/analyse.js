@@ -213,7 +213,13 @@ class AnalyseScreen {
   makeEditTools() {
     const act = (/** @type {string} */ action) => () =>
       this.edit("study.edit", { node: this.state.now.shown, action });
-    const annotate = () => this.state.set({ isAnnotating: !this.state.now.isAnnotating });
+    const annotate = () => {
+      this.state.set({ isAnnotating: !this.state.now.isAnnotating });
+      // In a small panel, show as much of what it opens as leaves the button in view.
+      for (const part of [this.stage.panel.querySelector(".annotator"), tools.annotate]) {
+        part?.scrollIntoView({ block: "nearest" });
+      }
+    };
     const tools = {
       undo: button("undo", "Undo", () => this.edit("study.undo"), "tool"),
       redo: button("redo", "Redo", () => this.edit("study.redo"), "tool"),

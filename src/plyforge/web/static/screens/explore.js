@@ -235,6 +235,7 @@ class Explorer {
     signal.addEventListener("abort", () => clearTimeout(timer));
     shortcuts({ p: () => this.playOrPause() }, signal);
     const player = h("div", { class: "player" }, play, slider, count);
-    return [this.stage.stepper(go, signal), player, words, terms];
+    const commentary = h("div", { class: "commentary", tabindex: 0 }, words, terms);
+    return [this.stage.stepper(go, signal), player, commentary];
   }
 }

@@ -70,7 +70,8 @@ function advice(hasFolders) {
         "plyforge tournament chess level:2 level:3 --out FOLDER/first",
       ]
     : ["Name the folders to watch when you start the server:", "plyforge serve --watch FOLDER"];
-  return h("div", { class: "card padded stack" }, h("p", {}, words), h("code", {}, command));
+  const parts = [h("p", {}, words), h("code", { class: "command" }, command)];
+  return h("div", { class: "card padded stack" }, parts);
 }
 
 /** @param {Followed} followed */
