@@ -6,6 +6,23 @@ from playwright.sync_api import expect, sync_playwright
 from serving import PATIENCE
 from support import program
 
+DESKTOP = {"width": 1280, "height": 720}
+# The smallest phone that the app is made for.
+UPRIGHT = {"width": 320, "height": 568}
+SIDEWAYS = {"width": 568, "height": 320}
+
+IS_SEEN = """(element) => {
+  const { left, top, right, bottom, width, height } = element.getBoundingClientRect();
+  const [x, y] = [left + width / 2, top + height / 2];
+  const edges = [[x, top + 2], [x, bottom - 2], [left + 2, y], [right - 2, y]];
+  return edges.every((point) => element.contains(document.elementFromPoint(...point)));
+}"""
+# Only a search tree and a cross-table have no limit to their width.
+TOO_WIDE = """() => [...document.querySelectorAll(":not(.search-tree, [aria-label=Cross-table])")]
+  .filter((box) => box.scrollWidth > box.clientWidth && !box.matches("input"))
+  .filter((box) => box.matches("html") || getComputedStyle(box).overflowX === "auto")
+  .map((box) => `${box.localName}.${box.className}`)"""
+
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -59,7 +76,9 @@ class App:
         arguments = {"game": game, "first": first, "second": second, **settings}
         script = "async (args) => (await import('/static/parts/setup.js')).startGame(args)"
         self.page.locator(".screen > *").first.wait_for(state="attached")
+        before = self.page.query_selector(".screen")
         self.page.evaluate(script, arguments)
+        before.wait_for_element_state("hidden")
         self.status.wait_for()
 
     def open(self, text, screen="analyse", game=None):
@@ -81,6 +100,14 @@ class App:
         count = self.moves.count()
         self.click(*cells)
         expect(self.moves.nth(count)).to_be_attached()
+
+    def unseen(self, *selectors):
+        """Those whose first match is partly off the screen, scrolled away or covered."""
+        return [each for each in selectors if not self.page.locator(each).first.evaluate(IS_SEEN)]
+
+    def too_wide(self):
+        """Whatever scrolls sideways."""
+        return self.page.evaluate(TOO_WIDE)
 
     def download(self, name):
         """The name and the bytes of the file that a button saves."""

@@ -34,6 +34,14 @@ def program(name):
     return found
 
 
+def node_module(relative):
+    """The path of a file in one of the packages of `package.json`."""
+    path = ROOT / "node_modules" / relative
+    if not path.exists():
+        _missing(f"node_modules/{relative}; run npm ci")
+    return path
+
+
 def run(*arguments, status=0, **settings):
     """Run `plyforge` in a new process, and check its exit status."""
     command = [sys.executable, "-m", "plyforge", *map(str, arguments)]

@@ -45,5 +45,8 @@ jobs:
           npm run --silent check
       - name: Build the docs
         run: mkdocs build --strict
+      - name: Find Firefox and its driver, which this runner comes with
+        if: runner.os == 'Linux'
+        run: firefox --version && geckodriver --version
       - name: Test
         run: pytest --numprocesses auto --dist loadfile
