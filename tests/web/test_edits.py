@@ -151,6 +151,15 @@ def test_two_tabs_that_write_one_comment_both_keep_their_words():
         edits.comment(study, 1, "preface", "x" * 10_001, "")
 
 
+def test_a_command_that_is_typed_in_a_comment_does_not_double_it():
+    study, was = study_of("1. e4 {[%eval 0.3]} *"), ""
+    for text in "See [%cal Gg1", "See [%cal Gg1f3] and", "See [%cal Gg1f3] and on.":
+        for _ in ("sent", "sent again after a lost connection"):
+            study = edits.comment(study, 1, "comment", text, was)[0]
+        was = text
+    assert study.tree[1].comment == "[%eval 0.3] [%cal Gg1f3] See and on."
+
+
 def test_a_reviews_notes_are_there_once_and_outlast_an_undo():
     study, _ = edits.comment(study_of("1. b2 b1 2. a1 *", "tictactoe"), 2, "comment", "Mine.", "")
     once = reviewed(study)

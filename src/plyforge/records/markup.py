@@ -67,9 +67,9 @@ def prose_of(comment: str) -> str:
     return _COMMAND.sub("", comment).strip()
 
 
-def with_prose(comment: str, prose: str) -> str:
-    """A comment's commands, followed by other words."""
-    return " ".join([*(found[0].strip() for found in _COMMAND.finditer(comment)), prose]).strip()
+def commands_of(comment: str) -> list[str]:
+    """A comment's commands, each as it is written."""
+    return [found[0].strip() for found in _COMMAND.finditer(comment)]
 
 
 def _is_sgf(game: Game) -> bool:

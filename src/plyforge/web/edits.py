@@ -70,17 +70,23 @@ def comment(
     if place == "preface" and study.tree[node].move is None:
         raise InputError("only a move can have a comment before it")
     whole = getattr(study.tree[node], place)
-    present, text, was = markup.prose_of(whole), _plain(text), _plain(was)
-    if text in present and (was in text or was not in present):  # it was sent twice
-        text = present
-    elif was and was in present:
-        text = present.replace(was, text, 1)
-    elif _plain(present) != was:
-        text = f"{present}\n{text}"
-    changed = whole if text == present else markup.with_prose(whole, text.strip())
+    present, words, was = map(markup.prose_of, (whole, _plain(text), _plain(was)))
+    merged, typed = _merged(present, was, words), markup.commands_of(_plain(text))
+    known = markup.commands_of(whole)
+    commands = known + [command for command in typed if command not in known]
+    is_same = (merged, commands) == (present, known)
+    changed = whole if is_same else " ".join([*commands, merged.strip()]).strip()
     if len(changed) > max(limits.COMMENT_LETTERS, len(whole)):
         raise InputError(f"a comment can have {limits.COMMENT_LETTERS:,} characters")
     return _noted(study, "the comment", node, **{place: changed})
+
+
+def _merged(present: str, was: str, words: str) -> str:
+    if words in present and (was in words or was not in present):  # they were sent twice
+        return present
+    if was and was in present:
+        return present.replace(was, words, 1)
+    return words if _plain(present) == was else f"{present}\n{words}"
 
 
 def _plain(text: str) -> str:
