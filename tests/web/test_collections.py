@@ -136,15 +136,28 @@ def test_a_zip_of_every_format_and_a_users_game(visitor):
         text = base64.b64decode(visitor.call("study.record", id=study)["base64"]).decode()
         assert next(pf.parse_records(text)).root == record.root
     after_tengen = pf.game("go:size=9").start().play("E5")  # whatever the komi
-    assert (
-        moves(visitor, id, after_tengen)[1].items()
-        >= {"C7": (1, 0, 0, 1), "G3": (1, 1, 0, 0)}.items()
-    )
+    assert moves(visitor, id, after_tengen)[1]["G7"] == (3, 2, 0, 1)  # with C7 and G3
 
     nim = pf.game(ROOT / "examples" / "nim.py").start()
     played = [pf.GameRecord.of(nim.play(move)) for move in nim.legal_moves()[:2]]
     id = indexed(visitor, "".join(map(pf.record_text, played)).encode())
     assert list(moves(visitor, id, nim)[1]) == nim.legal_moves()[:2]
+
+
+def test_a_go_position_is_found_however_it_is_turned(visitor):
+    lines = ["R16 D4 Q3", "C4 Q16 D17", "D17 Q4 R16", "R16 D4 C16", "R16 D16 Q3"]
+    start = pf.game("go").start()
+    text = "".join(pf.record_text(pf.GameRecord.of(start.play_all(line))) for line in lines)
+    id = indexed(visitor, text.encode(), "corners.sgf")
+
+    def counts(line):
+        return {move: row[0] for move, row in moves(visitor, id, start.play_all(line))[1].items()}
+
+    assert found(visitor, id, position="R4 D16") == [1, 2, 3, 4]
+    assert counts("") == {"R16": 5}
+    assert counts("R16 D4") == {"Q3": 3, "C16": 1}
+    assert counts("R4 D16") == {"Q17": 3, "C4": 1}
+    assert counts("R16 pass") == {}
 
 
 def test_the_explorer_agrees_with_python_chess(visitor):

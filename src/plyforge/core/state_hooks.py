@@ -35,6 +35,13 @@ class StateHooks:
         """Whether a start has other rules than its text shows, as one of Chess960 may."""
         return False
 
+    def orientations(self) -> list[tuple[Self, Mapping[str, str]]]:
+        """The states that are this one with its board turned or mirrored, itself included.
+
+        Each comes with the moves here that its own moves stand for, where they differ.
+        """
+        return [(self, {})]
+
     # Games that end with a count, as Go does
 
     def conditions(self) -> list[str]:

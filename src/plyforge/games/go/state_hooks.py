@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import Self, cast
 
 import numpy as np
@@ -48,6 +49,18 @@ class GoState(CompiledState):
         """The usual key includes the komi and the rules, and one book should serve them all."""
         pos = self.record
         return hash((pos.stones_key, pos.mover, pos.size))
+
+    def orientations(self) -> list[tuple[Self, Mapping[str, str]]]:
+        size = int(self.record.size)
+        names = [name_of(point) for point in board_points(size)]
+        grid, stones = np.reshape(names, (size, size)), [states.stones(self, s) for s in SIDES]
+        found: list[tuple[Self, Mapping[str, str]]] = []
+        for board, turns in product((grid, grid.T), range(4)):
+            moved = dict(zip(names, np.rot90(board, turns).ravel().tolist(), strict=True))
+            black, white = ([moved[point] for point in points] for points in stones)
+            turned = states.with_stones(self, black, white, empty=names)
+            found.append((cast(Self, turned), {there: here for here, there in moved.items()}))
+        return found
 
     def conditions(self) -> list[str]:
         settings = states.settings_of(self)

@@ -6,6 +6,7 @@ end, and the cost of a game does not rise with the size of the file. A search lo
 
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -50,7 +51,8 @@ _SCHEMA = Schema(
     if_damaged=_FAILED,
     if_unusable=_FAILED,
 )
-_AT_POSITION = "FROM positions WHERE segment IN (SELECT segment FROM segments) AND key = ?"
+_AT_POSITION = """FROM positions WHERE segment IN (SELECT segment FROM segments)
+    AND key IN (SELECT value FROM json_each(?))"""
 
 
 class IndexProgress(NamedTuple):
@@ -166,7 +168,7 @@ class GameIndex:
         source, values = "(SELECT *, NULL AS ply FROM games)", list[object]()
         if state is not None:
             reaching = f"SELECT number, min(ply) AS ply {_AT_POSITION} GROUP BY number"
-            source, values = f"({reaching}) JOIN games USING (number)", [position_key(state)]
+            source, values = f"({reaching}) JOIN games USING (number)", [json.dumps([*_keys(state)])]
         source += " WHERE 1"
         for column, query in ("folded_players", player), ("folded_event", event):
             words = search_words(query)
@@ -178,15 +180,31 @@ class GameIndex:
         return count, list(map(ListedGame._make, found))
 
     def moves_from(self, state: State) -> tuple[int, Sequence[tuple[str, int | None, int]]]:
-        """How many games reach a position, and how many have each next move and winner."""
-        key = position_key(state)
-        games = self._db.value(f"SELECT count(DISTINCT number) {_AT_POSITION}", key)
-        query = f"SELECT move, winner, count(*) {_AT_POSITION} AND move != '' GROUP BY move, winner"
-        return games, self._db.execute(query, key)
+        """How many games reach a position, and how many have each next move and winner.
+
+        Moves that are alike because the position is symmetric are all given as one of them.
+        """
+        keys = _keys(state)
+        wanted = json.dumps([*keys])
+        games = self._db.value(f"SELECT count(DISTINCT number) {_AT_POSITION}", wanted)
+        query = f"SELECT key, move, winner, count(*) {_AT_POSITION} AND move != '' GROUP BY 1, 2, 3"
+        return games, [
+            (max((here.get(move, move) for here in keys[key]), key=_farthest), winner, count)
+            for key, move, winner, count in self._db.execute(query, wanted)
+        ]
 
 
-def position_key(state: State) -> int:
-    return state.book_key() ^ _rules_key(state.game)
+def _keys(state: State) -> dict[int, list[Mapping[str, str]]]:
+    """A position's key in each of its orientations, with the ways to turn their moves back."""
+    keys, rules = defaultdict(list), _rules_key(state.game)
+    for turned, moves in state.orientations():
+        keys[turned.book_key() ^ rules].append(moves)
+    return keys
+
+
+def _farthest(move: str) -> tuple[str, int, str]:
+    """The greatest is the point nearest the upper right, where Go's games begin by custom."""
+    return move[:1], len(move), move
 
 
 def _rules_key(game: Game) -> int:
