@@ -144,6 +144,19 @@ def test_a_go_problem_opens_at_its_start_with_its_marks(app):
     assert (root.get("LB")[1], root.get("AR")) == (((4, 4), "B"), [((0, 0), (0, 2))])
 
 
+def test_an_exported_position_is_pasted_and_played_on_at_its_move(app):
+    analyse(app, "(;SZ[9]AB[ba]AW[aa];B[ee];W[cc])")
+    choose(app, "C7")
+    expect(app.page.locator("[data-piece]")).to_have_count(4)
+    app.press("Export")
+    position = app.page.get_by_label("This position").input_value()
+    analyse(app, position)
+    expect(current(app)).to_have_text("C7")
+    app.start("go", options={"size": 9}, position=position)
+    app.play("G3")
+    expect(app.page.locator(".moves .number")).to_have_text(["3"])
+
+
 def test_dead_stones_are_kept_as_they_were_agreed(app):
     app.prefer(engineOn=False)
     app.start("go", position="(;SZ[5]KM[0]RU[Chinese]AB[ca:ce]AW[da:de][ac])")

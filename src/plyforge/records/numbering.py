@@ -1,6 +1,7 @@
 """Move numbers for records, reviews and the web app. A game's description says how they run."""
 
 import re
+from functools import reduce
 from typing import NamedTuple, Self
 
 from plyforge.core.dice import chooser
@@ -30,6 +31,12 @@ class MoveNumber(NamedTuple):
         side = chooser(start)
         opener = side and (side if description.numbering == "pairs-from-start" else "first")
         return cls(number, side, opener, is_paired=description.numbering != "plies")
+
+    @classmethod
+    def at(cls, state: State) -> Self:
+        """The number of the ply from a state, counting those that led to it."""
+        start, *later = state.history()
+        return reduce(cls.next, later, cls.first(start))
 
     def next(self, state: State) -> Self:
         """The number of the ply after this one, which is played from `state`."""

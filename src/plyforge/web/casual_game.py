@@ -169,7 +169,7 @@ class CasualGame:
 
     def _with_move(self, text: str, spent: float) -> CasualGame:
         move = self.state.read_move(text)
-        number = self.numbers[-1].next(self.state) if self.rows else MoveNumber.first(self.state)
+        number = self.numbers[-1].next(self.state) if self.rows else MoveNumber.at(self.state)
         row = views.move_row(self.state, move, number) | {"spent": round(spent, 3)}
         if self.state.game.description.piece_values and (taken := pieces_taken(self.state, move)):
             row["takes"] = taken

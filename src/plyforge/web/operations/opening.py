@@ -29,7 +29,10 @@ async def open_record(
     text: LongText = "",
     file: LongText | None = None,
 ) -> Json:
-    """Returns the new study's `id`. It is None for an archive or several games: see `files`."""
+    """Returns the new study's `id`. It is None for an archive or several games: see `files`.
+
+    A position may be written as the moves that lead to it, and then their number is its `ply`.
+    """
     library = call.site.library
     uploads.require_size(len(text.encode()))
 
@@ -43,8 +46,11 @@ async def open_record(
             return None
         return uploads.as_offered(uploads.record_in(given, likely, library), library)
 
-    record = await in_thread(read)
-    return {"id": None if record is None else await save_study(call, lambda: record)}
+    if (record := await in_thread(read)) is None:
+        return {"id": None}
+    is_position = text and text.strip() == await in_thread(lambda: record.states()[-1].position)
+    id = await save_study(call, lambda: record)
+    return {"id": id, "ply": len(record.moves) if is_position else None}
 
 
 @operation("editor.open")

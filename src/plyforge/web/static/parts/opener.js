@@ -62,8 +62,9 @@ export function opener(screen, signal, ...settings) {
     fill(fault);
     try {
       const args = file.size <= app.now.catalog.uploadBytes && { ...rules, ...(await source()) };
-      const id = args && (await call("study.open", args, { signal })).id;
-      if (id) location.hash = `#/${screen}/${id}`;
+      const opened = args && (await call("study.open", args, { signal }));
+      const view = opened.ply && !isReview ? `?ply=${opened.ply}` : "";
+      if (opened.id) location.hash = `#/${screen}/${opened.id}${view}`;
       else location.hash = `#/files/${await upload(file, rules, showProgress, signal)}`;
     } catch (error) {
       fill(fault, refusalText(error));
