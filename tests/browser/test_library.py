@@ -77,6 +77,9 @@ def test_saved_items_differ_say_who_won_and_are_renamed_and_found(app):
     expect(games).to_contain_text("Nothing matches")
     rows.get_by_role("link").click()
     expect(page.locator(".facts")).to_contain_text("Ruy López")
+    page.go_back()
+    expect(analyses.get_by_role("searchbox")).to_have_value("LOPEZ ruy")
+    expect(rows).to_have_count(1)
 
 
 def test_a_clubs_file_is_paged_searched_and_explored(app):

@@ -2,6 +2,7 @@
 
 /** @import { Summary } from "../types.js" */
 
+import { remember, viewed } from "../address.js";
 import { caption, counted, field, fill, h, iconButton, succession } from "../dom.js";
 import { confirm, dialog, refusalText } from "../notices.js";
 import { SIDES } from "../score.js";
@@ -85,7 +86,13 @@ export async function searchableList(heading, family, args, rowOf, signal) {
   const nextSearch = succession(signal);
   const label = `Search ${heading.toLowerCase()}`;
   const words = { placeholder: "Search", "aria-label": label, maxlength: TITLE_LETTERS };
-  const query = h("input", { type: "search", ...words, input: refresh });
+  const setting = heading.toLowerCase().replaceAll(" ", "-");
+  const input = () => {
+    remember({ [setting]: query.value });
+    return refresh();
+  };
+  /** @type {HTMLInputElement} */
+  const query = h("input", { type: "search", value: viewed(setting), ...words, input });
   const list = h("ul", { class: "list card" });
   const nothing = h("p", { role: "status" });
   const head = h("header", {}, h("h2", {}, heading), query);
