@@ -1,7 +1,9 @@
 """Puzzles in the web app: what a file gives, and when a missed one comes back."""
 
 import base64
+import io
 import types
+import zipfile
 
 import pytest
 from inner_site import inner_visitor
@@ -142,3 +144,10 @@ def test_other_peoples_problems_open(ann):
         "C7",
     }
     assert step(ann, "puzzles.answer", id, move="B9")["progress"]["done"] == 1
+
+
+def test_a_packed_file_is_not_read_as_text(ann):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("mine.pgn", SAMPLE)
+    file = base64.b64encode(packed.getvalue()).decode()
+    assert "unpack it" in ann.ask("puzzles.open", name="p.zip", game="chess", file=file)["error"]

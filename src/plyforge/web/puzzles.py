@@ -5,7 +5,7 @@ from typing import Self
 
 from plyforge.core.game import State
 from plyforge.errors import InputError
-from plyforge.records import GameRecord, Node
+from plyforge.records import GameRecord, Node, markup
 from plyforge.review.puzzles import require_puzzles
 from plyforge.web import views
 from plyforge.web.documents import Json
@@ -17,10 +17,14 @@ _SHOWN_PLIES = 20
 
 @dataclass(frozen=True)
 class RecordedPuzzle:
-    """`tries` are the record's first moves, and `answers` those of them that solve it."""
+    """`tries` are the record's first moves, and `answers` those of them that solve it.
+
+    `setting` has the nodes that come before them.
+    """
 
     record: GameRecord
     state: State
+    setting: list[Node]
     tries: list[Node]
     answers: list[Node]
 
@@ -28,9 +32,9 @@ class RecordedPuzzle:
     def of(cls, record: GameRecord) -> Self:
         """The answers are the first moves that are marked good, or the only one not marked bad."""
         require_puzzles(record.game)
-        parent = record.root
+        setting = [parent := record.root]
         while len(parent.children) == 1 and parent.children[0].move is None:  # it sets up stones
-            parent = parent.children[0]
+            setting.append(parent := parent.children[0])
         state = record.states()[0].ready_for_move()
         tries = [node for node in parent.children if node.move is not None]
         answers = [node for node in tries if _GOOD_MARKS.intersection(node.marks)]
@@ -40,7 +44,7 @@ class RecordedPuzzle:
             answers = [node for node in tries if not _BAD_MARKS.intersection(node.marks)]
             if len(answers) != 1:
                 raise InputError("it does not mark which of its first moves is the answer")
-        return cls(record, state, tries, answers)
+        return cls(record, state, setting, tries, answers)
 
     def is_solved_by(self, move: str) -> bool:
         """A move that wins on the spot is right, whatever the record says."""
@@ -49,11 +53,14 @@ class RecordedPuzzle:
         return bool(wins) or any(node.move == move for node in self.answers)
 
     def question(self) -> Json:
-        """The record's comments and tags may give the answer away, except for the opening one."""
+        """The record's comments and tags may give the answer away, except at its start."""
+        words = (markup.prose_of(node.comment) for node in self.setting)
+        drawn = markup.markup_of(self.setting[-1], self.record.start)
         return {
             "game": views.game_json(self.record.game),
             "side": self.state.to_move,
-            "task": self.record.root.comment,
+            "task": "\n".join(filter(None, words)),
+            "markup": [each._asdict() for each in drawn],
         }
 
     def attempt(self, move: str) -> Json:
@@ -75,4 +82,5 @@ class RecordedPuzzle:
             if node.move is None or (line and self.state.play_all(line).outcome):
                 break
             line.append(node.move)
-        return {"pv": line, "labels": self.state.labels(line), "comment": first.comment}
+        comment = markup.prose_of(first.comment)
+        return {"pv": line, "labels": self.state.labels(line), "comment": comment}

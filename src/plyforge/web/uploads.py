@@ -12,6 +12,7 @@ from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError
 from plyforge.games.catalog import BUILT_IN, BY_POPULARITY
 from plyforge.records import GameRecord, RecordError, formats, parse_records
+from plyforge.records.archives import is_archive
 from plyforge.records.decoding import decoded
 from plyforge.records.reading import on_own_board
 from plyforge.records.text import TextStream
@@ -42,6 +43,8 @@ def bytes_of(in_base64: str) -> bytes:
 def text_of_file(contents: bytes) -> str:
     """A file's text, in whichever encoding it has."""
     require_size(len(contents))
+    if is_archive(contents):
+        raise InputError("this file is packed: unpack it, and open what it holds")
     text = "".join(TextStream(decoded(io.BytesIO(contents).read)).blocks())
     if not text.strip():
         raise InputError("the file is empty")
