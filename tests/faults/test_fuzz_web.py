@@ -16,7 +16,8 @@ from plyforge.web.calls import OPERATIONS
 from plyforge.web.store import DocumentStore
 
 V1 = ROOT / "tests" / "formats" / "v1"
-WRONG_TIME = ("game.toggle", "game.join", "game.rematch")  # for the games in the database
+# These do not apply to the games in the database.
+WRONG_TIME = ("game.toggle", "game.join", "game.rematch", "study.roll")
 PUZZLE = b'[FEN "7k/8/6K1/8/8/8/8/R7 w - - 0 1"] 1. Ra8# (1. Ra7? Kg8) *'
 PUZZLES = {"name": "mates.pgn", "game": "chess", "file": base64.b64encode(PUZZLE).decode()}
 ODD_VALUES = [None, True, -1, 0, 10**30, 0.5, 1e308, "", "\0", "\ud800", "²", [], [""], {"a": {}}]

@@ -8,7 +8,7 @@ import plyforge as pf
 from plyforge.games.catalog import BUILT_IN, BY_POPULARITY
 from plyforge.web.app import STATIC
 from plyforge.web.library import Library
-from plyforge.web.study import Study
+from plyforge.web.study import Study, StudySource
 
 RULES = """
 from plyforge.rules import ONGOING, GameDescription
@@ -73,6 +73,10 @@ def test_reviews_use_the_described_numbers_unit_and_phases(tmp_path, fields, lab
     assert [len(phase.moves) for phase in summary.phases] == phases
 
 
+def rows_of(record):
+    return Study.load(StudySource.of(record, is_played=False, notices=[]), None, None).rows
+
+
 @pytest.mark.parametrize(
     ("fields", "title", "unit", "second_move"),
     [("", "Pile", "material", (1, True)), (DESCRIBED, "The Pile", "points", (2, False))],
@@ -81,13 +85,13 @@ def test_the_page_is_sent_the_description(tmp_path, fields, title, unit, second_
     record = record_of(tmp_path, fields)
     offer = Library([record.game.spec], {}).describe("pile.py")
     assert (offer["title"], offer["scoreUnit"]) == (title, unit)
-    row = Study(record).nodes[2]
+    row = rows_of(record)[2]
     assert (row["number"], row["isReply"]) == second_move
 
 
 def test_the_page_numbers_checkers_from_the_side_that_starts():
     start = pf.game("checkers").position("W:W32:B1")
-    rows = Study(pf.GameRecord.of(start.play_all("32-28 1-5"))).nodes[1:]
+    rows = rows_of(pf.GameRecord.of(start.play_all("32-28 1-5")))[1:]
     assert [(row["number"], row["isReply"]) for row in rows] == [(1, False), (1, True)]
 
 

@@ -78,6 +78,7 @@ def test_a_game_that_nobody_follows_leaves_memory(tmp_path):
     with inner_visitor(tmp_path / "games.sqlite") as ann:
         id = ann.call("game.new", game="tictactoe", first=None, second=None, clock="600")
         ann.call("game.move", id=id, ply=0, move="b2")
+        ann.call("game.move", id=id, ply=1, move="a1")  # each side's first move is free
         assert ann.call("game.follow", id=id)["clocks"]["running"]
         assert len(ann.call("saved.list", kind="game")) == 1
         gc.collect()
