@@ -34,6 +34,19 @@ def test_a_missed_puzzle_comes_back_and_a_reload_loses_nothing(app):
     expect(page.locator(".saved li")).to_contain_text("2 puzzles · 1 done · 1 to repeat")
 
 
+def test_a_problem_shows_its_marks_and_no_commands(app):
+    problem = b'[FEN "7k/8/6K1/8/8/8/8/R7 w"] {[%csl Rh8] Mate.} 1. Ra8# {[%eval #1] Yes.} *'
+    card, marks = app.page.locator(".finding"), app.page.locator(".pf-markup")
+    app.go("puzzles")
+    file = {"name": "mates.pgn", "mimeType": "text/plain", "buffer": problem}
+    app.page.locator("input[type=file]").set_input_files(file)
+    expect(card.locator("p")).to_have_text("Mate.")
+    expect(marks).to_have_count(1)
+    app.click("a1", "a8")
+    expect(card.locator("p")).to_have_text("Yes.")
+    expect(marks).to_have_count(0)
+
+
 def test_a_file_of_games_is_refused_with_advice(app):
     app.go("puzzles")
     file = {"name": "games.pgn", "mimeType": "text/plain", "buffer": b"1. e4 e5 *"}

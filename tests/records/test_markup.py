@@ -34,6 +34,11 @@ def test_lichess_markup_is_read_and_written_as_python_chess_has_it():
     assert "[%foo 1]" in theirs.comments[0]
 
 
+def test_an_arrow_to_its_own_cell_is_a_circle_and_one_to_nowhere_is_nothing():
+    (record,) = pf.parse_records("{[%cal Ge2e2,Re4]} 1. e4 *")
+    assert markup.markup_of(record.root, record.start) == [Markup("circle", ("e2",), "green")]
+
+
 @pytest.mark.parametrize(
     ("game", "move", "cells"),
     [

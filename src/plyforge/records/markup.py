@@ -83,7 +83,9 @@ def _read(shape: str, value: str) -> Markup | None:
     if shape == "circle":
         return Markup(shape, (unquote(place),), colour)
     tail, head = place.split(":", 1) if ":" in place else (place[:2], place[2:])
-    return Markup(shape, (unquote(tail), unquote(head)), colour)
+    if tail == head:  # as python-chess takes it
+        return Markup("circle", (unquote(tail),), colour)
+    return Markup(shape, (unquote(tail), unquote(head)), colour) if head else None
 
 
 def _written(markup: Markup) -> str:

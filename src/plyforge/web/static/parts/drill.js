@@ -1,5 +1,6 @@
 // One set of puzzles on the board. The server keeps the drill: see `web/operations/puzzles.py`.
 
+/** @import { Markup } from "../board/markup.js" */
 /** @import { Scene, Side } from "../board/types.js" */
 /** @import { Description } from "../types.js" */
 
@@ -28,6 +29,7 @@ import { Stage } from "./stage.js";
  * @property {Description} game
  * @property {Side} side
  * @property {string} task
+ * @property {Markup[]} markup what is drawn on its position
  * @property {boolean} isRepeat
  * @property {boolean} isMissed
  * @property {number | null} due when it comes back, in seconds since 1970
@@ -151,6 +153,7 @@ export class DrillScreen {
     const scene = await ask("puzzles.scene", args, this.nextScene());
     const isOpen = !puzzle.solution && !moves.length;
     stage.show(scene, isOpen ? "play" : "view");
+    stage.board.drawOn(scene, moves.length ? [] : puzzle.markup);
     this.actions.hidden = !isOpen;
     announce(scene.announcement);
   }
