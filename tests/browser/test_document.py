@@ -129,6 +129,15 @@ def test_lichess_annotations_are_shown_and_arrows_are_drawn(app):
     expect(marks).to_have_count(0)
 
 
+def test_an_arrow_that_is_typed_in_a_comment_leaves_the_words_alone(app):
+    analyse(app, "1. e4 *")
+    app.page.keyboard.press("c")
+    app.page.keyboard.type("See [%cal Gg1f3] ")
+    expect(app.page.locator(".pf-markup")).to_have_count(1)
+    app.page.keyboard.type("and on.")
+    expect(app.page.locator(".moves .comment")).to_have_text("See and on.")
+
+
 def test_a_go_problem_opens_at_its_start_with_its_marks(app):
     marks = app.page.locator(".pf-markup")
     analyse(app, "(;SZ[9]AB[ba]AW[aa]TR[aa]LB[cc:A];B[ab]C[Right.])")
@@ -306,10 +315,12 @@ def test_back_and_a_reload_keep_the_move_and_the_view(app):
     analyse(app, "1. e4 e5 (1... c5) *")
     choose(app, "c5")
     app.page.keyboard.press("f")
+    app.page.get_by_label("Engine").select_option(label="Plain MCTS")
     app.press("Tree")
     app.page.get_by_role("link", name="Back to the analysis").wait_for()
     app.page.go_back()
     app.page.reload()
     expect(current(app)).to_have_text("1… c5")
+    expect(app.page.get_by_label("Engine").locator(":checked")).to_have_text("Plain MCTS")
     top, bottom = (app.page.locator(f'[data-cell="{c}"]').bounding_box() for c in ("a1", "a8"))
     assert top["y"] < bottom["y"]

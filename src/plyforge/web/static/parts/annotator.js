@@ -59,7 +59,10 @@ class CommentBox {
     if (node === this.#node && (isTyping || this.#saving)) return;
     if (isTyping) this.save();
     const words = this.followed.now.tree.get(node)[this.place] ?? "";
-    if (node !== this.#node || words !== this.#was.trim()) this.element.value = words;
+    // A command such as `[%cal]` is kept apart from the words, but must not go from under the cursor.
+    const holdsCommand = this.element === document.activeElement && this.#was.includes("[%");
+    const isCurrent = node === this.#node && (holdsCommand || words === this.#was.trim());
+    if (!isCurrent) this.element.value = words;
     [this.#node, this.#was] = [node, this.element.value];
   }
 }

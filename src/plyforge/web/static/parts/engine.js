@@ -5,6 +5,7 @@
 /** @import { Study } from "../study.js" */
 /** @import { Stage } from "./stage.js" */
 
+import { remember, viewed } from "../address.js";
 import { fill, h, iconButton, SWITCH, select, shortcuts, succession } from "../dom.js";
 import { compact, firstsChance, firstsLead, percent, scoreChip, signed } from "../score.js";
 import { ask, call } from "../socket.js";
@@ -85,7 +86,12 @@ export class EnginePanel {
     this.nextPreview = succession(signal);
     this.previewed = "";
     const analysts = study.analysts.map(({ key, name }) => [key, name]);
-    this.analyst = select({ "aria-label": "Engine", change: () => this.search() }, analysts);
+    const change = () => {
+      remember({ engine: this.analyst.value });
+      return this.search();
+    };
+    /** @type {HTMLSelectElement} */
+    this.analyst = select({ "aria-label": "Engine", change }, analysts, viewed("engine") ?? "");
     this.element = h(
       "div",
       { class: "engine" },
