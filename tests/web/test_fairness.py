@@ -16,8 +16,9 @@ from plyforge.web import limits
 from plyforge.web.pacing import Pacer, Rivals
 from plyforge.web.players import PlayerPool
 from plyforge.web.quotas import Asker, asker, client_at
-from plyforge.web.scheduler import Scheduler, in_thread, thread_shares
+from plyforge.web.scheduler import Scheduler
 from plyforge.web.store import DocumentStore
+from plyforge.web.threads import in_thread, thread_shares
 
 SUMMARY = {"game": {}, "names": ["", ""], "plies": 0, "outcome": None}
 

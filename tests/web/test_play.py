@@ -69,7 +69,7 @@ def test_a_flag_is_a_draw_against_a_side_that_cannot_mate(late, winner):
     start = pf.game("chess").position(f"4k3/8/8/8/8/8/4P3/4K3 {late} - - 0 1")
     seats = {"first": Participant("Ann", None), "second": Participant("Bo", None)}
     match = CasualGame(start, start, seats, TimeControl.read("1", None, None))
-    assert match.lost(start.to_move, "time").ending == pf.Outcome(winner, "time")
+    assert match.flagged().ending == pf.Outcome(winner, "time")
 
 
 def test_a_pause_keeps_the_time_that_was_used(visitor):

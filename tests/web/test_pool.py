@@ -3,7 +3,8 @@
 import asyncio
 import threading
 
-from plyforge.web.scheduler import Scheduler, in_thread, thread_quota
+from plyforge.web.scheduler import Scheduler
+from plyforge.web.threads import in_thread, thread_quota
 
 
 async def until(is_so):

@@ -64,11 +64,13 @@ def test_a_second_server_is_refused_until_the_first_has_gone(tmp_path):
 
 
 def test_a_damaged_document_costs_no_other(tmp_path):
-    summary = {"game": {}, "names": ["Ann", "Bo"], "plies": 0, "outcome": None}
+    rules = {"key": "go", "title": "Go"}
+    summary = {"game": rules, "names": ["Ann", "Bo"], "plies": 0, "outcome": None}
     with closing(DocumentStore(tmp_path / "games.sqlite")) as store:
         good = store.create("ann", "study", summary, {"game": "go", "options": {}, "record": "(;)"})
         bad = store.create("ann", "study", {"names": 3}, {"game": "go"})
-        assert [row["id"] for row in store.summaries("ann", "study")] == [good]
+        titles = {row["id"]: row["game"]["title"] for row in store.summaries("ann", "study")}
+        assert titles == {good: "Go", bad: "Damaged entry"}
         assert store.load(good, "study")["record"] == "(;)"
         with pytest.raises(InputError, match="this analysis is damaged"):
             store.load(bad, "study")
@@ -117,4 +119,5 @@ def test_an_item_goes_with_its_last_member(tmp_path):
         with pytest.raises(InputError, match="no such game"):
             store.kind_of("ann", id)
         assert store.delete("bo", id)
-        assert store.owner_of(id) is None
+        with pytest.raises(InputError, match="may have been deleted"):
+            store.load(id, "game")

@@ -14,7 +14,7 @@ from plyforge.core.dice import Dice, plies_since
 from plyforge.core.game import SIDES, Outcome, Side, State, other_side
 from plyforge.diagrams.scenes import pieces_taken
 from plyforge.diagrams.views import toggle_dead
-from plyforge.errors import InputError
+from plyforge.errors import InputError, MoveError
 from plyforge.records import GameRecord
 from plyforge.records.numbering import MoveNumber
 from plyforge.web import limits, views
@@ -24,6 +24,7 @@ from plyforge.web.previews import preview
 
 Phase = Literal["waiting", "playing", "counting", "over"]
 
+RESULT_TAGS = ("Result", "Termination")
 _PHASE_WORDS = {
     "waiting": "waiting for its second player",
     "playing": "still going on",
@@ -73,13 +74,15 @@ class CasualGame:
     is_paused: bool = False
     offer: Offer | None = None
     taken_back: tuple[Json, ...] = ()
-    """What each undo has removed, the latest last, until the game goes another way."""
+    """What each undo has removed, the latest last, until another move is played."""
     rematch: str | None = None
     """The id of the game that followed."""
     dice: Dice = field(default_factory=Dice, compare=False)
     """Their seed is stored and never shown, so a roll can be neither foreseen nor made again."""
     numbers: tuple[MoveNumber, ...] = ()
     """Those of the `rows`."""
+    free_moves: int = 2
+    """How many sides' first moves take no time. In a game from version 1, only the first's does."""
 
     @property
     def is_linked(self) -> bool:
@@ -115,7 +118,8 @@ class CasualGame:
         """Whether the mover is on the clock. Each side's first move is free."""
         if self.control.base is None or (mover := self.mover) is None:
             return False
-        return any(row["side"] == mover for row in self.rows)
+        sides = (mover,) if self.free_moves == len(SIDES) else SIDES
+        return any(row["side"] in sides for row in self.rows)
 
     @property
     def stamp(self) -> str:
@@ -125,11 +129,14 @@ class CasualGame:
 
     @cached_property
     def clocks(self) -> Clocks:
-        clocks, started = Clocks(self.control), set()
+        clocks, started = Clocks(self.control), set[Side]()
         for row in self.rows:
-            if row["side"] and row["side"] in started:
-                clocks.charge(row["side"], row["spent"])
-            started.add(row["side"])
+            if (side := row["side"]) is None:
+                continue
+            if side in started or len(started) == self.free_moves:
+                clocks.charge(side, row["spent"])
+            else:
+                started.add(side)
         return clocks
 
     @property
@@ -148,7 +155,7 @@ class CasualGame:
         self.require("playing")
         mover = self.state.to_move
         if spent > self.time_left:
-            return self.lost(mover, "time")
+            return self.flagged()
         offer = self.offer if self.offer == Offer("draw", mover) else None
         after = replace(self._with_move(move, spent), is_paused=False, offer=offer, taken_back=())
         return after.rolled()
@@ -183,7 +190,7 @@ class CasualGame:
         return replace(self, state=settled, ending=None if is_open else settled.outcome, offer=None)
 
     def _ended(self, ending: Outcome | None) -> CasualGame:
-        return replace(self, ending=ending, offer=None, taken_back=())
+        return replace(self, ending=ending, offer=None)
 
     def toggled(self, cell: str) -> CasualGame:
         self.require("counting")
@@ -228,9 +235,13 @@ class CasualGame:
 
     def lost(self, side: Side, reason: str) -> CasualGame:
         self.require("playing", "counting")
-        if reason == "time":
-            return replace(self._ended(timeout_outcome(self.state, side)), elapsed=self.time_left)
         return self._ended(Outcome(other_side(side), reason))
+
+    def flagged(self) -> CasualGame:
+        """The mover's time has run out."""
+        self.require("playing")
+        ending = timeout_outcome(self.state, self.state.to_move)
+        return replace(self._ended(ending), elapsed=self.time_left)
 
     def again(self, invitation: str | None) -> CasualGame:
         """A rematch. The players change sides, unless the second begins, as after a handicap."""
@@ -259,9 +270,13 @@ class CasualGame:
         spent = earlier + [row["side"] and row["spent"] for row in self.rows]
         tags = {"Event": "Casual game", "Date": self.day}
         times = spent if self.control.base else []
-        return GameRecord.of(
+        record = GameRecord.of(
             self.state, players=(first, second), outcome=self.ending, tags=tags, spent=times
         )
+        if self.phase == "counting":  # the score is only proposed
+            record.tags = {k: v for k, v in record.tags.items() if k not in RESULT_TAGS}
+            record.root.main_line()[-1].extras = None
+        return record
 
     def summary(self) -> Json:
         names = [self.players[side].name for side in SIDES]
@@ -274,7 +289,7 @@ class CasualGame:
             "game": game.name,
             "options": dict(game.origin.options),
             "position": None if self.start is game.start() else self.start.position,
-            "seats": {side: asdict(player) for side, player in self.players.items()},
+            "seats": {side: vars(player) for side, player in self.players.items()},
             "control": asdict(self.control),
             "day": self.day,
             **self._progress_since(0),
@@ -283,6 +298,7 @@ class CasualGame:
             "offer": self.offer and asdict(self.offer),
             "taken_back": list(self.taken_back),
             "rematch": self.rematch,
+            "free_moves": self.free_moves,
             **({"dice": self.dice.seed} if game.has_chance else {}),
         }
 
@@ -302,7 +318,12 @@ class CasualGame:
             taken_back=tuple(saved.get("taken_back", ())),
             rematch=saved.get("rematch"),
             dice=Dice(saved.get("dice") or ""),
-        )._advanced(saved)
+            free_moves=saved.get("free_moves", 2 if "paused" in saved else 1),
+        )
+        try:
+            loaded = loaded._advanced(saved)
+        except MoveError as error:
+            raise InputError(f"this game is damaged, or its rules have changed: {error}") from None
         return loaded.rolled() if loaded.state.is_chance else loaded  # if the rules have changed
 
     def _progress_since(self, ply: int) -> Json:

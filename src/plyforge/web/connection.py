@@ -22,8 +22,8 @@ from plyforge.web import limits
 from plyforge.web.calls import FOR_GUESTS, ONE_GAME_ONLY, OPERATIONS, RpcCall
 from plyforge.web.patches import patch_between
 from plyforge.web.quotas import Asker, asker
-from plyforge.web.scheduler import thread_quota, thread_shares
 from plyforge.web.site import Site
+from plyforge.web.threads import thread_quota, thread_shares
 from plyforge.web.views import error_message
 
 _UNSUPPORTED_DATA, _TRY_AGAIN_LATER = 1003, 1013  # a WebSocket's closing codes

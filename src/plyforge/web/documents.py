@@ -25,13 +25,22 @@ class _Document(BaseModel, strict=True, extra="forbid"):
     pass
 
 
+class _RulesDocument(_Document, extra="allow"):
+    key: str
+    title: str
+
+
+class _ResultDocument(_Document, extra="allow"):
+    text: str
+
+
 class _SummaryDocument(_Document):
     """A row of the home page."""
 
-    game: Json
+    game: _RulesDocument
     names: tuple[str, str]
     plies: int
-    outcome: Json | None
+    outcome: _ResultDocument | None
     event: str = ""
     preview: str = ""
     digest: str = ""  # these two are for a set of puzzles
@@ -69,6 +78,7 @@ class _GameDocument(_ProgressDocument):
     taken_back: list[_ProgressDocument] = []
     rematch: str | None = None
     dice: str | None = None
+    free_moves: Literal[1, 2] = 2
 
 
 class _StudyDocument(_Document):

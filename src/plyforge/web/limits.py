@@ -18,7 +18,7 @@ FILE_BYTES = 50 * 2**20  # a file of many games, as it is uploaded
 UNPACKED_BYTES = 200 * 10**6
 FILES = 50  # for each visitor
 FILES_BYTES = 10**9  # on the disk for each visitor, indexes included
-ALL_FILES_BYTES = 10**10
+ALL_FILES_BYTES = 20 * 10**9  # half holds the largest file, and its index, for a class of 30
 PAGE_GAMES = 50  # in a list
 
 CONNECTIONS = 500

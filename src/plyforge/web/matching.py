@@ -1,7 +1,9 @@
-"""Searching names as people type them: in any order, whatever their case or accents."""
+"""Names as people type them: tidied, and searched in any order, whatever their case or accents."""
 
 import re
 import unicodedata
+
+from plyforge.core.text import printable
 
 # Letters that Unicode does not take apart into a plain one and an accent.
 _PLAIN_LETTERS = str.maketrans(
@@ -9,6 +11,11 @@ _PLAIN_LETTERS = str.maketrans(
     | dict.fromkeys("’ʼ‘`", "'")
     | dict.fromkeys("–—‐", "-")
 )
+
+
+def cleaned_name(name: str) -> str:
+    """One line of printable text, with single spaces."""
+    return " ".join(printable(name).split())
 
 
 def folded(text: str) -> str:

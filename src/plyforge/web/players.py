@@ -10,7 +10,7 @@ from plyforge.core.game import Game
 from plyforge.core.player import Player
 from plyforge.players.catalog import player
 from plyforge.web.quotas import asker
-from plyforge.web.scheduler import in_thread
+from plyforge.web.threads import in_thread
 
 _Key = tuple[Game, str, str]
 
@@ -61,7 +61,7 @@ class PlayerPool:
         self._trim(self._capacity)
 
     def _take(self, key: _Key) -> tuple[Player, bool] | None:
-        """The owner's own, or else from a crowded pool another's: that is quicker than a new one."""
+        """The owner's own, or from a crowded pool another's, which is quicker than a new one."""
         with self._lock:
             alike = [n for n, (held, _) in enumerate(self._idle) if held[:2] == key[:2]]
             if own := [n for n in alike if self._idle[n][0] == key]:

@@ -65,6 +65,15 @@ class Quota:
             is_much = any(held + amount > part * (held + self._left) for held, part in holdings)
             if is_much and amount > 0 and who != SERVER:
                 raise InputError(self._refusal)
-            self._left -= amount
-            self._visitors[visitor] += amount
-            self._clients[client] += amount
+            self._count(amount)
+
+    def give_back(self, amount: int) -> None:
+        """Undo the `take` of this amount. It is never refused."""
+        with self._lock:
+            self._count(-amount)
+
+    def _count(self, amount: int) -> None:
+        visitor, client = asker.get()
+        self._left -= amount
+        self._visitors[visitor] += amount
+        self._clients[client] += amount

@@ -24,16 +24,17 @@ from plyforge.web import limits, views
 from plyforge.web.documents import Json
 from plyforge.web.library import Library, OfferedPlayer, find_player
 from plyforge.web.players import PlayerPool
-from plyforge.web.quotas import detached
-from plyforge.web.scheduler import Scheduler, SearchTicket, in_thread
+from plyforge.web.quotas import asker, detached
+from plyforge.web.scheduler import Scheduler, SearchTicket
 from plyforge.web.store import DocumentStore
 from plyforge.web.studies import OpenStudies, StudySession
+from plyforge.web.threads import in_thread
 
 _SAVE_SECONDS = 3.0
 
 
 class ReviewQueue:
-    """Each visitor's reviews run one after another."""
+    """Each visitor's reviews run one after another. A client's hold at most half of the places."""
 
     def __init__(
         self,
@@ -45,7 +46,8 @@ class ReviewQueue:
     ) -> None:
         self._store, self._library, self._studies = store, library, studies
         self._scheduler, self._players = scheduler, players
-        self._slots = asyncio.Semaphore(2 * scheduler.slots)  # each holds a player of its own
+        self._places = asyncio.Semaphore(2 * scheduler.slots)  # each holds a player of its own
+        self._clients_places = weakref.WeakValueDictionary[str, asyncio.Semaphore]()
         self._turns = weakref.WeakValueDictionary[str, asyncio.Lock]()  # by visitor
         self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
 
@@ -96,8 +98,13 @@ class ReviewQueue:
 
     async def _run(self, session: StudySession) -> None:
         key = session.visitor, session.id
+        half = asyncio.Semaphore(self._scheduler.slots)
         try:
-            async with self._turns.setdefault(session.visitor, asyncio.Lock()), self._slots:
+            async with (
+                self._turns.setdefault(session.visitor, asyncio.Lock()),
+                self._clients_places.setdefault(asker.get().client, half),
+                self._places,
+            ):
                 review = await self._review(session)
             self._store.save_part(*key, "review", review)
         except Exception as error:

@@ -1,4 +1,4 @@
-"""Keeping work off the event loop, and sharing a few cores fairly among many visitors.
+"""Sharing a few cores fairly among many visitors.
 
 A search needs one of the scheduler's slots, which are shared by start-time fair queuing on two
 levels. The next free slot goes to the *flow* that has had the least time, and within that flow to
@@ -7,18 +7,15 @@ more cookies bring a client no more time, and a reply overtakes an endless analy
 """
 
 import asyncio
-import contextvars
 import math
 import threading
 import time
-from collections.abc import Awaitable, Callable, Hashable, Sequence
-from concurrent.futures import Future
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from plyforge.jit import compile_listener
-from plyforge.web.pacing import Share
 from plyforge.web.quotas import asker
+from plyforge.web.threads import shielded, start_thread
 
 T = TypeVar("T")
 
@@ -26,66 +23,6 @@ T = TypeVar("T")
 _MAX_CHARGE_SECONDS = 1.0
 _QUICK_SECONDS = 0.5
 _RECENT_SECONDS = 5.0
-
-thread_quota = contextvars.ContextVar[asyncio.Semaphore]("quota")
-"""One tab's threads. A thread cannot be cancelled, so it counts until it ends."""
-thread_shares = contextvars.ContextVar[Sequence[Share]]("shares", default=())
-"""Those that pace a request's threads, and are charged for them."""
-
-
-async def in_thread(work: Callable[[], T]) -> T:
-    """Do work on a new thread. In a shared executor, a compile would hold up everybody else."""
-    quota, shares = thread_quota.get(asyncio.Semaphore()), thread_shares.get()
-    with ExitStack() as if_cancelled:
-        await quota.acquire()
-        if_cancelled.callback(quota.release)
-        for share in shares:
-            await share.enter()
-            if_cancelled.callback(share.turnstile.release)
-        if_cancelled.pop_all()
-    job = _start_thread(lambda: _charging(shares, work))
-    job.add_done_callback(lambda _: quota.release())
-    for share in shares:
-        share.turnstile.release_after(job)
-    return await shielded(job)
-
-
-def _charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
-    """Work that compiles is free, since what it makes serves everyone."""
-    listener, compiled = compile_listener.get(), []
-
-    def listen(subject: str) -> None:
-        compiled.append(subject)
-        if listener:
-            listener(subject)
-
-    compile_listener.set(listen)
-    try:
-        return work()
-    finally:
-        for share in () if compiled else shares:
-            share.budget.charge(time.thread_time())
-
-
-def shielded(work: Awaitable[T]) -> asyncio.Future[T]:
-    """The work goes on if its caller is cancelled, and then nobody hears if it fails."""
-    job = asyncio.ensure_future(work)
-    job.add_done_callback(lambda _: job.cancelled() or job.exception())
-    return asyncio.shield(job)
-
-
-def _start_thread(work: Callable[[], T]) -> asyncio.Future[T]:
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
-    return asyncio.wrap_future(future)
 
 
 class _Flow(NamedTuple):
@@ -172,7 +109,7 @@ class Scheduler:
         job = None
         try:
             await self._acquire(ticket)
-            job = _start_thread(lambda: work(ticket))
+            job = start_thread(lambda: work(ticket))
             job.add_done_callback(lambda _: self._release(ticket))
             result = await shielded(job)
         finally:

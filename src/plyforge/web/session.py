@@ -22,12 +22,14 @@ from plyforge.web.invitations import Step
 from plyforge.web.library import Library, OfferedPlayer, find_player
 from plyforge.web.players import PlayerPool
 from plyforge.web.quotas import asker, detached
-from plyforge.web.scheduler import Scheduler, SearchTicket, in_thread
+from plyforge.web.scheduler import Scheduler, SearchTicket
 from plyforge.web.store import DocumentStore
+from plyforge.web.threads import in_thread
 
 _TIME_SLICE = 1.5  # a bot that has thought this long moves at once if others are waiting
 _USUAL_SECONDS = 2.0  # for a bot with no limit of its own
 _EXHIBITION_SECONDS = 0.7  # between two bots' moves, or two rolls, so that the eye can follow
+_DELETED = "this game has been deleted"
 
 
 class Follower(Protocol):
@@ -54,7 +56,7 @@ class GameSession:
         """This draws the board, which may compile: call it off the event loop."""
         self._site, self.id = site, id
         self.game, self._game_view = game, _game_view(game)
-        self.is_deleted = False
+        self._deleted = asyncio.Event()
         self._followers: dict[Follower, str] = {}  # each with the key that it came by
         self._bots: dict[str, OfferedPlayer] = {}
         self._change_lock = asyncio.Lock()
@@ -62,14 +64,15 @@ class GameSession:
         self._error: str | None = None
 
     async def follow(self, call: Follower, key: str) -> None:
-        """Send the game now and after every change, until the call is cancelled."""
+        """Send the game now and after every change, until the call or the game is gone."""
         self._followers[call] = key
         try:
             if self._turn_task is None or self._error:
                 self._restart()
             else:
                 self._publish()
-            await asyncio.Event().wait()
+            await self._deleted.wait()
+            raise InputError(_DELETED)
         finally:
             del self._followers[call]
             if self._followers:
@@ -88,7 +91,7 @@ class GameSession:
                 self._restart()
 
     def delete(self) -> None:
-        self.is_deleted = True
+        self._deleted.set()
         self._stop()
         self._site.running_clocks.pop(self.id, None)
 
@@ -114,6 +117,12 @@ class GameSession:
                 self._site.running_clocks.pop(self.id, None)
                 self._restart()
 
+    async def notice_fallen_flag(self) -> None:
+        """In a game by link the clock may have run out while nobody was following."""
+        game = self.game
+        if self.elapsed > game.time_left:
+            await self.change(lambda now: now.flagged() if now.state is game.state else now)
+
     @property
     def elapsed(self) -> float:
         """The seconds that the mover has used on this move."""
@@ -121,8 +130,8 @@ class GameSession:
         return self.game.elapsed + now - self._site.running_clocks.get(self.id, now)
 
     def _commit(self, game: CasualGame, on_saving: Step = lambda game: game) -> None:
-        if self.is_deleted:
-            raise InputError("this game has been deleted")
+        if self._deleted.is_set():
+            raise InputError(_DELETED)
         with self._site.store.transaction():
             game = on_saving(game)
             self._site.store.save(self.id, game.summary(), game.to_json())
@@ -176,7 +185,7 @@ class GameSession:
         self._turn_task, elapsed = None, self.elapsed
         if self.game.is_linked or self._site.running_clocks.pop(self.id, None) is None:
             return
-        if self.game.bot_to_move is None and not self.is_deleted:
+        if self.game.bot_to_move is None and not self._deleted.is_set():
             self._commit(replace(self.game, elapsed=elapsed))
 
     def _restart(self) -> None:
@@ -198,7 +207,7 @@ class GameSession:
                 await self._play_bot_move(game, game.bot_to_move)
             elif game.is_timed:
                 await asyncio.sleep(game.time_left - self.elapsed)
-                await self.change(lambda now: now.lost(now.state.to_move, "time"))
+                await self.change(CasualGame.flagged)
         except Exception as error:
             self._error = views.error_message(error)
             self._site.running_clocks.pop(self.id, None)

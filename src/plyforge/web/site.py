@@ -16,12 +16,13 @@ from plyforge.web.library import Library
 from plyforge.web.pacing import Pacer
 from plyforge.web.players import PlayerPool
 from plyforge.web.reviews import ReviewQueue
-from plyforge.web.scheduler import Scheduler, in_thread
+from plyforge.web.scheduler import Scheduler
 from plyforge.web.session import GameSession
 from plyforge.web.store import DocumentStore
 from plyforge.web.studies import OpenStudies
 from plyforge.web.study import Study
 from plyforge.web.tabs import OpenTabs
+from plyforge.web.threads import in_thread
 from plyforge.web.watched import checkpoints_for
 
 
@@ -68,7 +69,9 @@ class Site:
         """To delete a game that a friend by link is still playing is to resign it."""
         with suppress(InputError):  # as it may be no game, or damaged, or over
             if self.store.is_member(visitor, id) and self.store.load(id, "game").get("invitation"):
-                await (await self.session(id)).change(lambda game: abandoned(game, visitor))
+                game_session = await self.session(id)
+                await game_session.notice_fallen_flag()
+                await game_session.change(lambda game: abandoned(game, visitor))
         self.reviews.cancel(visitor, id)
         self.studies.forget(visitor, id)
         if self.store.delete(visitor, id) and (session := self._sessions.pop(id, None)):

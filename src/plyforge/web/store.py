@@ -69,6 +69,13 @@ _THE_PART = f"{_THE_MEMBER} AND name = ?"
 _ROW_BYTES = 400  # about what an item takes besides its summary and body
 _OVER_QUOTA = "you have used your share of the server's database; delete something on the home page"
 _NO_SUCH_ITEM = "you have no such game or analysis; it may have been deleted"
+_DAMAGED_SUMMARY = {
+    "game": {"key": "", "title": "Damaged entry", "sides": ["?", "?"]},
+    "names": ["?", "?"],
+    "plies": 0,
+    "outcome": None,
+    "progress": {"new": 0, "returning": 0, "done": 0, "due": None},
+}
 
 
 class DocumentStore:
@@ -82,6 +89,7 @@ class DocumentStore:
         self.path = path
         self.on_save: Callable[[str], None] = lambda id: None
         """It is told of each item whose body has changed."""
+        self._charges: list[tuple[Quota, int]] = []  # those of the transaction under way
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with ExitStack() as on_failure:
@@ -120,8 +128,11 @@ class DocumentStore:
             Quota(3 * free // 4, _OVER_QUOTA),
         )
 
-    def _room_for(self, kind: Kind) -> Quota:
-        return self._game_room if kind == "game" else self._other_room
+    def _charge(self, kind: Kind | Part, size: int) -> None:
+        """Count some bytes against the asker's share, if the transaction is committed."""
+        room = self._game_room if kind == "game" else self._other_room
+        room.take(size)
+        self._charges.append((room, size))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -133,7 +144,11 @@ class DocumentStore:
         try:
             yield
             self._db.execute("COMMIT")
+            self._charges.clear()
         finally:
+            while self._charges:
+                room, size = self._charges.pop()
+                room.give_back(size)
             self._db.connection.rollback()
 
     def close(self) -> None:
@@ -152,7 +167,7 @@ class DocumentStore:
             else:
                 self.require_room(visitor, kind)
             texts = json.dumps(summary), json.dumps(body)
-            self._room_for(kind).take(_ROW_BYTES + sum(map(len, texts)))
+            self._charge(kind, _ROW_BYTES + sum(map(len, texts)))
             row = (id, kind, visitor, now, now, *texts)
             self._db.execute("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
             self._db.execute("INSERT INTO members VALUES (?, ?, NULL, ?)", visitor, id, is_draft)
@@ -198,25 +213,17 @@ class DocumentStore:
         return found
 
     def summary_of(self, id: str) -> Json:
-        return (
-            document_in(self._db.value("SELECT summary FROM items WHERE id = ?", id), "summary")
-            or {}
-        )
-
-    def owner_of(self, id: str) -> str | None:
-        owner: str | None = self._db.value("SELECT owner FROM items WHERE id = ?", id)
-        return owner
+        return _summary_in(self._db.value("SELECT summary FROM items WHERE id = ?", id))
 
     # Members
 
     def summaries(self, visitor: str, kind: Kind) -> list[Json]:
-        """The latest first. One that is damaged does not hide the others."""
+        """The latest first. If one is damaged, its item can still be opened or deleted."""
         query = f"SELECT summary, id, title, created, changed {_OF_VISITOR}"
         query += " AND kind = ? AND NOT is_draft ORDER BY changed DESC"
         return [
-            summary | {"id": id, "title": title, "created": created, "changed": changed}
+            _summary_in(text) | {"id": id, "title": title, "created": created, "changed": changed}
             for text, id, title, created, changed in self._db.execute(query, visitor, kind)
-            if (summary := document_in(text, "summary"))
         ]
 
     def members_of(self, id: str) -> list[str]:
@@ -253,14 +260,14 @@ class DocumentStore:
     def delete(self, visitor: str, id: str) -> bool:
         """Take an item off a visitor's list. Returns whether it has gone, with its last member."""
         with self.transaction():
-            self._other_room.take(-self._size_of_parts(_THE_MEMBER, visitor, id))
+            self._charge("tree", -self._size_of_parts(_THE_MEMBER, visitor, id))
             self._db.execute(f"DELETE FROM parts {_THE_MEMBER}", visitor, id)
             self._db.execute(f"DELETE FROM members {_THE_MEMBER}", visitor, id)
             is_gone = not self.members_of(id)
             if is_gone:
                 query = "SELECT kind, length(summary) + length(body) FROM items WHERE id = ?"
                 for kind, size in self._db.execute(query, id):
-                    self._room_for(kind).take(-_ROW_BYTES - size)
+                    self._charge(kind, -_ROW_BYTES - size)
                 self._db.execute("DELETE FROM items WHERE id = ?", id)
         return is_gone
 
@@ -275,12 +282,14 @@ class DocumentStore:
         """Refuses an item that was deleted meanwhile."""
         self.kind_of(visitor, id)
         row = (visitor, id, name, text := json.dumps(body))
-        self._other_room.take(len(text) - self._size_of_parts(_THE_PART, visitor, id, name))
-        self._db.execute("REPLACE INTO parts VALUES (?, ?, ?, ?)", *row)
+        with self.transaction():
+            self._charge(name, len(text) - self._size_of_parts(_THE_PART, visitor, id, name))
+            self._db.execute("REPLACE INTO parts VALUES (?, ?, ?, ?)", *row)
 
     def delete_part(self, visitor: str, id: str, name: Part) -> None:
-        self._other_room.take(-self._size_of_parts(_THE_PART, visitor, id, name))
-        self._db.execute(f"DELETE FROM parts {_THE_PART}", visitor, id, name)
+        with self.transaction():
+            self._charge(name, -self._size_of_parts(_THE_PART, visitor, id, name))
+            self._db.execute(f"DELETE FROM parts {_THE_PART}", visitor, id, name)
 
     def _size_of_parts(self, condition: str, *values: str) -> int:
         return int(self._db.value(f"SELECT total(length(body)) FROM parts {condition}", *values))
@@ -288,6 +297,10 @@ class DocumentStore:
     def holders_of(self, name: Part) -> list[tuple[str, str]]:
         """The visitor and the item of every part with this name, the oldest first."""
         return self._db.execute("SELECT visitor, id FROM parts WHERE name = ? ORDER BY rowid", name)
+
+
+def _summary_in(text: object) -> Json:
+    return document_in(text, "summary") or _DAMAGED_SUMMARY
 
 
 def _checked(body: object, kind: Kind | Part) -> Json:

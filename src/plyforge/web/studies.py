@@ -6,13 +6,13 @@ from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 
-from plyforge.errors import InputError
+from plyforge.errors import InputError, PlyforgeError
 from plyforge.web import limits
 from plyforge.web.documents import Json, Part
 from plyforge.web.library import Library
-from plyforge.web.scheduler import in_thread, shielded
 from plyforge.web.store import DocumentStore
 from plyforge.web.study import Study, opened_source, played_source
+from plyforge.web.threads import in_thread, shielded
 
 _STUDIES_IN_MEMORY = 64
 _NODES_IN_MEMORY = 5 * limits.STUDY_MOVES  # each holds a position, of several KB in Go
@@ -114,7 +114,8 @@ class StudySession:
 
         study, has_changed = await in_thread(build)
         if has_changed:  # so that the new nodes keep their numbers
-            store.save_part(*key, "tree", study.to_json())
+            with suppress(PlyforgeError):  # it can be read and downloaded with no room to save it
+                store.save_part(*key, "tree", study.to_json())
         return study
 
 

@@ -22,14 +22,13 @@ from plyforge.records.numbering import MoveNumber
 from plyforge.review.annotation import without_notes
 from plyforge.review.storage import review_from
 from plyforge.web import limits, views
-from plyforge.web.casual_game import CasualGame
+from plyforge.web.casual_game import RESULT_TAGS, CasualGame
 from plyforge.web.documents import Json
 from plyforge.web.history import EditHistory, HistoryStep
 from plyforge.web.library import Library
 from plyforge.web.move_tree import ROOT, MoveTree, StudyNode
 from plyforge.web.previews import preview
 
-_RESULT_TAGS = ("Result", "Termination")
 _NOTICES_KEPT = 20
 _EVENT_LETTERS = 80
 
@@ -47,7 +46,7 @@ class StudySource:
     def of(cls, record: GameRecord, is_played: bool, notices: list[str]) -> StudySource:
         if record.tags.get("Result", "") in tags.UNKNOWN:
             return cls(record, None, is_played, notices)
-        result = {name: record.tags.pop(name) for name in _RESULT_TAGS if name in record.tags}
+        result = {name: record.tags.pop(name) for name in RESULT_TAGS if name in record.tags}
         return cls(record, result, is_played, notices)
 
 
@@ -78,8 +77,7 @@ def opened_source(body: Json, library: Library) -> StudySource:
 def played_source(body: Json, library: Library) -> StudySource:
     game = CasualGame.from_json(body, library)
     game.require_no_rival()
-    source = StudySource.of(game.record(), is_played=True, notices=[])
-    return source if game.ending else replace(source, result=None)  # a count is only proposed
+    return StudySource.of(game.record(), is_played=True, notices=[])
 
 
 def _too_many_moves() -> InputError:

@@ -5,6 +5,7 @@ end, and the cost of a game does not rise with the size of the file. A search lo
 """
 
 import json
+import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -55,6 +56,10 @@ _AT_POSITION = """FROM positions WHERE segment IN (SELECT segment FROM segments)
     AND key IN (SELECT value FROM json_each(?))"""
 
 
+class DamagedIndexError(InputError):
+    """The index must be made again."""
+
+
 class IndexProgress(NamedTuple):
     """First the games are read and listed, and then their positions are indexed."""
 
@@ -92,8 +97,13 @@ class GameIndex:
     @classmethod
     @contextmanager
     def open(cls, path: Path) -> Iterator[Self]:
-        with closing(Database.open(path, _SCHEMA)) as database:
-            yield cls(database)
+        try:
+            with closing(Database.open(path, _SCHEMA)) as database:
+                yield cls(database)
+        except InputError as error:
+            if isinstance(error.__cause__, sqlite3.Error):
+                raise DamagedIndexError(str(error)) from None
+            raise
 
     def begin(self) -> IndexProgress:
         """The progress so far. Raises InputError if another release, with other keys, made it."""
@@ -150,7 +160,7 @@ class GameIndex:
         try:
             key, options, position, tags, rows, warnings = json.loads(zlib.decompress(body))
         except (zlib.error, ValueError, TypeError):
-            raise self._db.damage(f"game {number} is damaged") from None
+            raise DamagedIndexError(_FAILED.format(cause=f"game {number} is damaged")) from None
         game = open_game(key, options)
         start = game.start() if position is None else game.position(position)
         return GameRecord(start, tags, tree_of(rows), warnings)
@@ -168,7 +178,10 @@ class GameIndex:
         source, values = "(SELECT *, NULL AS ply FROM games)", list[object]()
         if state is not None:
             reaching = f"SELECT number, min(ply) AS ply {_AT_POSITION} GROUP BY number"
-            source, values = f"({reaching}) JOIN games USING (number)", [json.dumps([*_keys(state)])]
+            source, values = (
+                f"({reaching}) JOIN games USING (number)",
+                [json.dumps([*_keys(state)])],
+            )
         source += " WHERE 1"
         for column, query in ("folded_players", player), ("folded_event", event):
             words = search_words(query)

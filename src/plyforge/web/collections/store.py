@@ -132,12 +132,16 @@ class GameCollection:
                     raise InputError("the rules have changed")
             self.progress = progress
         except InputError:
-            for file in self.folder.glob(f"{self.index.name}*"):
-                file.unlink()
+            self.discard_index()
             self.open_index(own_games)
         except PlyforgeError as error:
             self.trouble = str(error)
         self.measure()
+
+    def discard_index(self) -> None:
+        self.progress = IndexProgress()
+        for file in self.folder.glob(f"{self.index.name}*"):
+            file.unlink()
 
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -12,7 +12,8 @@ from plyforge.core.game import State
 from plyforge.web import limits, views
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.library import find_player
-from plyforge.web.scheduler import SearchTicket, in_thread
+from plyforge.web.scheduler import SearchTicket
+from plyforge.web.threads import in_thread
 
 _SLICE_SECONDS = 0.25  # an analysis makes way for others this often
 _UPDATE_SECONDS = 0.15

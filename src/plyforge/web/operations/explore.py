@@ -13,7 +13,8 @@ from plyforge.textbook import Meter
 from plyforge.web import limits
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
-from plyforge.web.scheduler import SearchTicket, in_thread
+from plyforge.web.scheduler import SearchTicket
+from plyforge.web.threads import in_thread
 
 
 @operation("explore.alphabeta")

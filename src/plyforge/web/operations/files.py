@@ -2,8 +2,9 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import Field
 
@@ -11,20 +12,25 @@ from plyforge.core.game import Game, State
 from plyforge.core.options import Value
 from plyforge.core.text import printable
 from plyforge.errors import InputError, MoveError
-from plyforge.records import GameRecord
 from plyforge.web import limits, uploads
 from plyforge.web.calls import LongText, RpcCall, operation
-from plyforge.web.collections.index import DRAW, GameIndex, ListedGame, changed_options
+from plyforge.web.collections.index import (
+    DRAW,
+    DamagedIndexError,
+    GameIndex,
+    ListedGame,
+    changed_options,
+)
 from plyforge.web.collections.store import CollectionCard, GameCollection
 from plyforge.web.documents import Json
 from plyforge.web.guard import digest
 from plyforge.web.library import Library
-from plyforge.web.matching import matches
-from plyforge.web.operations.home import cleaned_title
+from plyforge.web.matching import cleaned_name, matches
 from plyforge.web.operations.study import save_study
 from plyforge.web.quotas import asker
-from plyforge.web.scheduler import in_thread
+from plyforge.web.threads import in_thread
 
+T = TypeVar("T")
 _Number = Annotated[int, Field(ge=1, le=10**9)]
 
 
@@ -55,8 +61,10 @@ async def upload(
         game=game,
         options=options or {},
     )
-    collection = await _received(call, site.collections.create(card))
-    site.indexer.add(collection)
+    collection = site.collections.create(card)
+    with site.indexer.expecting_a_file():
+        collection = await _received(call, collection)
+        site.indexer.add(collection)
     await collection.until(lambda: collection.progress.listed or collection.trouble)
     if not collection.progress.listed:
         site.indexer.delete(collection)
@@ -114,7 +122,7 @@ async def follow(call: RpcCall, *, id: str) -> None:
 @operation("files.rename")
 async def rename(call: RpcCall, *, id: str, title: str) -> None:
     collection = _find(call, id)
-    collection.save_card(title=cleaned_title(title))
+    collection.save_card(title=cleaned_name(title) or None)
     collection.announce()
 
 
@@ -137,20 +145,19 @@ async def search(
     page: _Number = 1,
 ) -> Json:
     """A page of the games that match. `position` is anything that could be pasted for analysis."""
-    collection, library = _find(call, id), call.site.library
+    library = call.site.library
     rows = range((page - 1) * limits.PAGE_GAMES, page * limits.PAGE_GAMES)
 
-    def work() -> Json:
-        with GameIndex.open(collection.index) as index:
-            state = _state(index, library, position, game, options) if position.strip() else None
-            count, games = index.search(player, event, state, rows)
+    def work(index: GameIndex) -> Json:
+        state = _state(index, library, position, game, options) if position.strip() else None
+        count, games = index.search(player, event, state, rows)
         return {
             "count": count,
             "pages": -(-count // limits.PAGE_GAMES),
             "games": [_row(each, library) for each in games],
         }
 
-    return await in_thread(work)
+    return await _from_index(call, id, work)
 
 
 @operation("files.position")
@@ -163,15 +170,13 @@ async def read_position(
     options: dict[str, Value] | None = None,
 ) -> Json:
     """The position that `files.search` would take a text for, with its rules, to be edited."""
-    collection, library = _find(call, id), call.site.library
 
-    def work() -> Json:
-        with GameIndex.open(collection.index) as index:
-            state = _state(index, library, position, game, options)
+    def work(index: GameIndex) -> Json:
+        state = _state(index, call.site.library, position, game, options)
         options_set = changed_options(state.game) | state.board_options()
         return {"game": state.game.name, "options": options_set, "position": state.position}
 
-    return await in_thread(work)
+    return await _from_index(call, id, work)
 
 
 def _state(
@@ -190,13 +195,7 @@ def _first_game(index: GameIndex, library: Library) -> Game:
 @operation("files.faults")
 async def faults(call: RpcCall, *, id: str) -> list[str]:
     """The first of the games that could not be read in full."""
-    collection = _find(call, id)
-
-    def work() -> list[str]:
-        with GameIndex.open(collection.index) as index:
-            return index.faults()
-
-    return await in_thread(work)
+    return await _from_index(call, id, GameIndex.faults)
 
 
 @operation("files.moves")
@@ -204,13 +203,12 @@ async def moves(
     call: RpcCall, *, id: str, game: str, options: dict[str, Value], position: LongText
 ) -> Json:
     """The moves that the file's games play from a position, the commonest first."""
-    collection, library = _find(call, id), call.site.library
+    library = call.site.library
     uploads.require_size(len(position.encode()))
 
-    def work() -> Json:
+    def work(index: GameIndex) -> Json:
         state = library.game(game, options).position(position).play_on().ready_for_move()
-        with GameIndex.open(collection.index) as index:
-            games, counts = index.moves_from(state)
+        games, counts = index.moves_from(state)
         results = defaultdict[str, Counter[int | None]](Counter)
         for move, winner, count in counts:
             with suppress(MoveError):  # such as a ko that may not be retaken in this line
@@ -221,19 +219,29 @@ async def moves(
             "moves": sorted(rows, key=lambda row: (-row["games"], row["label"])),
         }
 
-    return await in_thread(work)
+    return await _from_index(call, id, work)
 
 
 @operation("files.open")
 async def open_game(call: RpcCall, *, id: str, number: _Number) -> str:
     """Put one of the file's games on the analysis board. It is saved only if it is worked on."""
-    collection, library = _find(call, id), call.site.library
+    library = call.site.library
+    record = await _from_index(call, id, lambda index: index.record(number, library.game))
+    return await save_study(call, lambda: uploads.as_offered(record, library), is_draft=True)
 
-    def record() -> GameRecord:
+
+async def _from_index(call: RpcCall, id: str, work: Callable[[GameIndex], T]) -> T:
+    collection = _find(call, id)
+
+    def read() -> T:
         with GameIndex.open(collection.index) as index:
-            return uploads.as_offered(index.record(number, library.game), library)
+            return work(index)
 
-    return await save_study(call, record, is_draft=True)
+    try:
+        return await in_thread(read)
+    except DamagedIndexError:
+        call.site.indexer.remake(collection)
+        raise InputError("this file's index was damaged, and is being made again") from None
 
 
 def _find(call: RpcCall, id: str) -> GameCollection:

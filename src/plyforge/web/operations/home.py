@@ -1,13 +1,12 @@
 """What is on offer, and what a visitor has saved."""
 
 from plyforge.core.options import Value
-from plyforge.core.text import printable
 from plyforge.games.catalog import BY_POPULARITY
 from plyforge.web import limits
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json, Kind
-from plyforge.web.matching import matches
-from plyforge.web.scheduler import in_thread
+from plyforge.web.matching import cleaned_name, matches
+from plyforge.web.threads import in_thread
 
 
 @operation("catalog", for_guests=True)
@@ -52,12 +51,8 @@ def _words_of(summary: Json) -> str:
 
 @operation("saved.rename")
 async def rename(call: RpcCall, *, id: str, title: str) -> None:
-    call.site.store.rename(call.visitor, id, cleaned_title(title))
-
-
-def cleaned_title(title: str) -> str | None:
-    """An empty one is None, which brings back the usual name."""
-    return " ".join(printable(title).split()) or None
+    """An empty title brings back the usual name."""
+    call.site.store.rename(call.visitor, id, cleaned_name(title) or None)
 
 
 @operation("saved.delete")

@@ -14,7 +14,7 @@ from plyforge.web.calls import LongText, RpcCall, operation
 from plyforge.web.documents import Json
 from plyforge.web.operations.study import save_study
 from plyforge.web.position_editor import PositionEditor
-from plyforge.web.scheduler import in_thread
+from plyforge.web.threads import in_thread
 
 _MOST_CELLS = 1000
 _MOST_IN_HAND = 99

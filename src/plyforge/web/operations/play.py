@@ -18,8 +18,10 @@ from plyforge.web.casual_game import CasualGame, Participant
 from plyforge.web.documents import Json
 from plyforge.web.invitations import by_agreement
 from plyforge.web.library import Library, find_player
-from plyforge.web.scheduler import SearchTicket, in_thread, shielded
+from plyforge.web.matching import cleaned_name
+from plyforge.web.scheduler import SearchTicket
 from plyforge.web.session import GameSession
+from plyforge.web.threads import in_thread, shielded
 
 _HINT_TIME_SLICE = 0.25  # a hint that has had this many seconds makes way for others
 _DRAWISH_VALUE, _DRAWISH_PLIES = 0.1, 40
@@ -75,14 +77,10 @@ def _participants(
     def participant(side: Side, key: str | None) -> Participant:
         if key is not None:
             return Participant(find_player(library.opponents(game), key).name, key)
-        name = _tidy(names.get(side, ""))
+        name = cleaned_name(names.get(side, ""))
         return Participant(name or ("You" if any(keys) else views.side_name(game, side)), None)
 
     return {side: participant(side, key) for side, key in zip(SIDES, keys, strict=True)}
-
-
-def _tidy(name: str) -> str:
-    return " ".join(name.split())
 
 
 async def _session(call: RpcCall, id: str, key: str | None = None) -> GameSession:
@@ -120,7 +118,7 @@ async def join(call: RpcCall, *, id: str, key: str, name: _Name = "") -> None:
 
     session = await _session(call, id, key)
     await session.change(
-        lambda game: invitations.joined(game, call.visitor, key, _tidy(name)), add_member
+        lambda game: invitations.joined(game, call.visitor, key, cleaned_name(name)), add_member
     )
 
 
@@ -154,6 +152,7 @@ async def act(call: RpcCall, *, id: str, action: _Action, stamp: str | None = No
     `stamp` is that of the view which the player saw, so that nobody agrees to something else.
     """
     session = await _session(call, id)
+    await session.notice_fallen_flag()
     if action == "draw":
         await _ask_any_bot_for_a_draw(call, session.game)
 
@@ -209,9 +208,8 @@ async def rematch(call: RpcCall, *, id: str) -> str | None:
             return game
         following = game.again(game.invitation and invitations.new_key())
         next_id = store.create(call.visitor, "game", following.summary(), following.to_json())
-        for friend in {seat.owner or call.visitor for seat in game.players.values()} - {
-            call.visitor
-        }:
+        owners = {seat.owner for seat in game.players.values() if seat.owner}
+        for friend in owners - {call.visitor}:
             store.require_room(friend, "game")
             store.add_member(friend, next_id)
         return replace(game, rematch=next_id)

@@ -19,11 +19,11 @@ from plyforge.web import limits, uploads, views
 from plyforge.web.calls import LongText, RpcCall, operation
 from plyforge.web.documents import Json
 from plyforge.web.drills import Drill
-from plyforge.web.operations.home import cleaned_title
+from plyforge.web.matching import cleaned_name
 from plyforge.web.operations.study import save_study
 from plyforge.web.puzzles import RecordedPuzzle
-from plyforge.web.scheduler import in_thread
 from plyforge.web.study import opened_body, opened_record
+from plyforge.web.threads import in_thread
 
 _NOTICES_KEPT = 5
 
@@ -53,7 +53,7 @@ async def open_file(
             return str(saved["id"])
     with store.transaction():
         id = store.create(call.visitor, "puzzles", summary, body)
-        store.rename(call.visitor, id, cleaned_title(name))
+        store.rename(call.visitor, id, cleaned_name(name) or None)
     return id
 
 

@@ -15,8 +15,9 @@ from plyforge.web import limits, views
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
 from plyforge.web.reviews import move_view
-from plyforge.web.scheduler import SearchTicket, in_thread
+from plyforge.web.scheduler import SearchTicket
 from plyforge.web.study import Study
+from plyforge.web.threads import in_thread
 
 
 async def _require_review(call: RpcCall, id: str) -> tuple[Study, Json]:

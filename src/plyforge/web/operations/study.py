@@ -17,8 +17,8 @@ from plyforge.records.tags import player_tags
 from plyforge.web import edits, limits, views
 from plyforge.web.calls import LongText, RpcCall, operation
 from plyforge.web.documents import Json
-from plyforge.web.scheduler import in_thread
 from plyforge.web.study import Study, opened_body, opened_source
+from plyforge.web.threads import in_thread
 
 _LABEL_LETTERS = 4
 

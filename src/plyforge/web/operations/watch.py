@@ -25,7 +25,7 @@ from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
 from plyforge.web.library import Library
 from plyforge.web.operations.study import save_study
-from plyforge.web.scheduler import in_thread
+from plyforge.web.threads import in_thread
 from plyforge.web.watched import Watched
 
 _POLL_SECONDS = 1.0

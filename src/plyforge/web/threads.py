@@ -1,0 +1,75 @@
+"""Keeping work off the event loop. A request's threads are paced, and charged to its asker."""
+
+import asyncio
+import contextvars
+import threading
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack
+from typing import TypeVar
+
+from plyforge.jit import compile_listener
+from plyforge.web.pacing import Share
+
+T = TypeVar("T")
+
+thread_quota = contextvars.ContextVar[asyncio.Semaphore]("quota")
+"""One tab's threads. A thread cannot be cancelled, so it counts until it ends."""
+thread_shares = contextvars.ContextVar[Sequence[Share]]("shares", default=())
+"""Those that pace a request's threads, and are charged for them."""
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """Do work on a new thread. In a shared executor, a compile would hold up everybody else."""
+    quota, shares = thread_quota.get(asyncio.Semaphore()), thread_shares.get()
+    with ExitStack() as if_cancelled:
+        await quota.acquire()
+        if_cancelled.callback(quota.release)
+        for share in shares:
+            await share.enter()
+            if_cancelled.callback(share.turnstile.release)
+        if_cancelled.pop_all()
+    job = start_thread(lambda: _charging(shares, work))
+    job.add_done_callback(lambda _: quota.release())
+    for share in shares:
+        share.turnstile.release_after(job)
+    return await shielded(job)
+
+
+def _charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
+    """Work that compiles is free, since what it makes serves everyone."""
+    listener, compiled = compile_listener.get(), []
+
+    def listen(subject: str) -> None:
+        compiled.append(subject)
+        if listener:
+            listener(subject)
+
+    compile_listener.set(listen)
+    try:
+        return work()
+    finally:
+        for share in () if compiled else shares:
+            share.budget.charge(time.thread_time())
+
+
+def shielded(work: Awaitable[T]) -> asyncio.Future[T]:
+    """The work goes on if its caller is cancelled, and then nobody hears if it fails."""
+    job = asyncio.ensure_future(work)
+    job.add_done_callback(lambda _: job.cancelled() or job.exception())
+    return asyncio.shield(job)
+
+
+def start_thread(work: Callable[[], T]) -> asyncio.Future[T]:
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
+    return asyncio.wrap_future(future)
