@@ -126,6 +126,19 @@ def test_a_clubs_file_is_paged_searched_and_explored(app):
     assert page.locator("main img").count() == 0
 
 
+def test_a_game_of_a_file_opens_again_with_its_notes(app):
+    page = app.page
+    app.prefer(engineOn=False)
+    choose_file(app, "two.pgn", b"1. e4 e5 *\n\n1. d4 d5 *")
+    page.locator(".games button").last.click()
+    app.press("Annotate")
+    page.get_by_label("Comment on").fill("For Tuesday.")
+    expect(page.locator(".moves .comment")).to_have_text("For Tuesday.")
+    page.go_back()
+    page.locator(".games button").last.click()
+    expect(page.locator(".moves .comment")).to_have_text("For Tuesday.")
+
+
 def test_a_chess_position_is_set_up_with_its_rights(app):
     page, verdict = app.page, set_up(app, "chess")
     app.press("Clear")

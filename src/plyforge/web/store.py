@@ -203,13 +203,14 @@ class DocumentStore:
         statement = "UPDATE items SET changed = ?, summary = coalesce(?, summary) WHERE id = ?"
         self._db.execute(statement, time.time(), summary and json.dumps(summary), id)
 
-    def id_of(self, visitor: str, kind: Kind, body: Json) -> str | None:
-        """The visitor's item that says just this, if they have one to which nothing was added."""
+    def id_of(self, visitor: str, kind: Kind, body: Json, *, is_bare: bool) -> str | None:
+        """The visitor's latest item with this body. If `is_bare`, nothing was added to it."""
         is_added_to = (
             "EXISTS (SELECT 1 FROM parts WHERE visitor = members.visitor AND id = items.id)"
         )
-        query = f"SELECT id {_OF_VISITOR} AND kind = ? AND body = ? AND NOT {is_added_to}"
-        found: str | None = self._db.value(query, visitor, kind, json.dumps(body))
+        wanted = f"kind = ? AND body = ? AND NOT (? AND {is_added_to})"
+        query = f"SELECT id {_OF_VISITOR} AND {wanted} ORDER BY changed DESC"
+        found: str | None = self._db.value(query, visitor, kind, json.dumps(body), is_bare)
         return found
 
     def summary_of(self, id: str) -> Json:

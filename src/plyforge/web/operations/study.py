@@ -28,7 +28,8 @@ async def save_study(
 ) -> str:
     """Save a record as a study of the visitor's, unless they have it already. Returns its id.
 
-    A draft is saved for good only once it is edited or reviewed.
+    A draft is a game from a list. It is saved for good only once it is edited or reviewed, and
+    the list then leads to that work. Any other record opens as it was given.
     """
     store, visitor = call.site.store, call.visitor
 
@@ -37,7 +38,7 @@ async def save_study(
         return body, Study.load(opened_source(body, call.site.library), None, None).summary
 
     body, summary = await in_thread(prepare)
-    if (id := store.id_of(visitor, "study", body)) is None:
+    if (id := store.id_of(visitor, "study", body, is_bare=not is_draft)) is None:
         return store.create(visitor, "study", summary, body, is_draft=is_draft)
     if not is_draft:
         store.keep(visitor, id)
