@@ -88,6 +88,17 @@ def test_the_annotated_record_keeps_what_it_had(scholar):
     assert len(scholar.record.root.main_line()[4].children) == 1
 
 
+def test_a_review_replaces_the_introduction_of_an_earlier_release(scholar):
+    record = scholar.annotated()
+    old = "Reviewed by plyforge's Alpha-beta. Accuracy: White: Réti, R. 94%; Black -."
+    new = record.root.comment
+    for comment in f"{old} Mine.", f"{old} Mine. {new}":
+        record.root.comment = comment
+        again = pf.review_record(record, nodes=20_000).annotated().root.comment
+        assert again.startswith("Mine. Reviewed by")
+        assert again.count("Accuracy") == 1
+
+
 def test_a_second_review_adds_no_note_twice(scholar):
     (again,) = pf.parse_records(text := pf.record_text(scholar.annotated()))
     assert pf.record_text(pf.review_record(again, nodes=20_000).annotated()) == text

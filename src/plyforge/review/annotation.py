@@ -31,7 +31,13 @@ _NOTE = _rewrapped(
     r"(?:turns a|costs about|leaves a|gives up a|takes winning) .{1,2000}? is better\."
 )
 _LUCK = _rewrapped(r"Luck: this roll lifts .{1,200}? chances from about \d+% to \d+%\.")
-_INTRODUCTION = r"Reviewed by plyforge's .{1,4000}?(?:Every cost is proven|need not be good)\."
+_INTRODUCTION = (
+    r"Reviewed by plyforge's (?:(?!Reviewed by).){1,4000}?"
+    r"(?:Every cost is proven|need not be good)\."
+)
+_SHORT_INTRODUCTION = _rewrapped(  # as earlier releases wrote it
+    r"Reviewed by plyforge's .{1,200}? Accuracy: .{1,400}?; .{1,400}? (?:\d+%|-)\."
+)
 _LATER_SENTENCES = "Its errors are estimated from its own deeper searches, and may be larger."
 
 
@@ -68,7 +74,7 @@ def without_notes(comment: str, game: Game) -> str:
 def _without_introduction(comment: str, game: Game) -> str:
     sentences = filter(None, [_LATER_SENTENCES, game.description.review_advice])
     endings = "".join(f"(?: {' '.join(map(re.escape, text.split()))})?" for text in sentences)
-    return _rewrapped(_INTRODUCTION + endings).sub("", comment)
+    return _SHORT_INTRODUCTION.sub("", _rewrapped(_INTRODUCTION + endings).sub("", comment))
 
 
 def _remove_earlier_review(record: GameRecord) -> None:
