@@ -129,6 +129,15 @@ def test_lichess_annotations_are_shown_and_arrows_are_drawn(app):
     expect(marks).to_have_count(0)
 
 
+def test_an_arrow_that_is_typed_in_a_comment_leaves_the_words_alone(app):
+    analyse(app, "1. e4 *")
+    app.page.keyboard.press("c")
+    app.page.keyboard.type("See [%cal Gg1f3] ")
+    expect(app.page.locator(".pf-markup")).to_have_count(1)
+    app.page.keyboard.type("and on.")
+    expect(app.page.locator(".moves .comment")).to_have_text("See and on.")
+
+
 def test_a_go_problem_opens_at_its_start_with_its_marks(app):
     marks = app.page.locator(".pf-markup")
     analyse(app, "(;SZ[9]AB[ba]AW[aa]TR[aa]LB[cc:A];B[ab]C[Right.])")
@@ -142,6 +151,19 @@ def test_a_go_problem_opens_at_its_start_with_its_marks(app):
     expect(marks).to_have_count(4)
     root = sgf.Sgf_game.from_string(exported(app)).get_root()
     assert (root.get("LB")[1], root.get("AR")) == (((4, 4), "B"), [((0, 0), (0, 2))])
+
+
+def test_an_exported_position_is_pasted_and_played_on_at_its_move(app):
+    analyse(app, "(;SZ[9]AB[ba]AW[aa];B[ee];W[cc])")
+    choose(app, "C7")
+    expect(app.page.locator("[data-piece]")).to_have_count(4)
+    app.press("Export")
+    position = app.page.get_by_label("This position").input_value()
+    analyse(app, position)
+    expect(current(app)).to_have_text("C7")
+    app.start("go", options={"size": 9}, position=position)
+    app.play("G3")
+    expect(app.page.locator(".moves .number")).to_have_text(["3"])
 
 
 def test_dead_stones_are_kept_as_they_were_agreed(app):
@@ -160,7 +182,7 @@ def test_dead_stones_are_kept_as_they_were_agreed(app):
     assert (2, 0) not in last.get("TB")
     app.press("Analyse")
     expect(app.page.locator(".evaluation")).to_contain_text(agreed)
-    expect(app.page.locator(".evaluation")).to_contain_text("agreed")
+    expect(app.page.locator(".evaluation")).to_contain_text("by the count")
 
 
 def test_a_notice_of_an_illegal_move_stays_until_it_is_dismissed(app):
@@ -258,3 +280,47 @@ def test_a_graph_of_points_has_a_scale_and_dots_that_can_be_hit(app):
     dot = app.page.locator(".graph circle").first.bounding_box()
     app.page.mouse.click(dot["x"] - 4, dot["y"])
     expect(app.page).to_have_title("301")
+
+
+def test_play_shows_the_notes_and_a_finished_game_comes_back_after_an_undo(app):
+    page = app.page
+    app.prefer(engineOn=False)
+    app.start("tictactoe")
+    for cell in "b2", "a1":
+        app.play(cell)
+    twin = App(page.context.new_page(), page.url)
+    twin.press("Analyse")
+    expect(current(twin)).to_have_text("a1")
+    drag(twin, "c3")
+    expect(page.locator(".pf-markup")).to_have_count(1)
+    twin.press("Annotate")
+    twin.page.get_by_label("Comment on 1… a1").fill("A corner.")
+    twin.play("a3")
+    expect(page.locator(".moves")).to_have_text("1b2a1A corner.2. a3")
+    for cell in "b1", "c1", "b3":
+        app.click(cell)
+    expect(twin.page.locator(".facts")).to_contain_text("X wins")
+    page.keyboard.press("u")
+    expect(twin.page.locator(".facts")).not_to_contain_text("X wins")
+    page.reload()
+    app.press("Redo")
+    expect(app.status).to_contain_text("X wins")
+    saved = " ".join(app.download("Save")[1].decode().split())
+    assert saved.endswith("a1 {[%csl Gc3] A corner.} 2. b1 (2. a3) 2... c1 3. b3 1-0")
+    page.locator(".variation .move").click()
+    expect(current(app)).to_have_text("2. a3")
+
+
+def test_back_and_a_reload_keep_the_move_and_the_view(app):
+    analyse(app, "1. e4 e5 (1... c5) *")
+    choose(app, "c5")
+    app.page.keyboard.press("f")
+    app.page.get_by_label("Engine").select_option(label="Plain MCTS")
+    app.press("Tree")
+    app.page.get_by_role("link", name="Back to the analysis").wait_for()
+    app.page.go_back()
+    app.page.reload()
+    expect(current(app)).to_have_text("1… c5")
+    expect(app.page.get_by_label("Engine").locator(":checked")).to_have_text("Plain MCTS")
+    top, bottom = (app.page.locator(f'[data-cell="{c}"]').bounding_box() for c in ("a1", "a8"))
+    assert top["y"] < bottom["y"]

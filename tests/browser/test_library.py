@@ -77,6 +77,9 @@ def test_saved_items_differ_say_who_won_and_are_renamed_and_found(app):
     expect(games).to_contain_text("Nothing matches")
     rows.get_by_role("link").click()
     expect(page.locator(".facts")).to_contain_text("Ruy López")
+    page.go_back()
+    expect(analyses.get_by_role("searchbox")).to_have_value("LOPEZ ruy")
+    expect(rows).to_have_count(1)
 
 
 def test_a_clubs_file_is_paged_searched_and_explored(app):
@@ -123,6 +126,19 @@ def test_a_clubs_file_is_paged_searched_and_explored(app):
     assert page.locator("main img").count() == 0
 
 
+def test_a_game_of_a_file_opens_again_with_its_notes(app):
+    page = app.page
+    app.prefer(engineOn=False)
+    choose_file(app, "two.pgn", b"1. e4 e5 *\n\n1. d4 d5 *")
+    page.locator(".games button").last.click()
+    app.press("Annotate")
+    page.get_by_label("Comment on").fill("For Tuesday.")
+    expect(page.locator(".moves .comment")).to_have_text("For Tuesday.")
+    page.go_back()
+    page.locator(".games button").last.click()
+    expect(page.locator(".moves .comment")).to_have_text("For Tuesday.")
+
+
 def test_a_chess_position_is_set_up_with_its_rights(app):
     page, verdict = app.page, set_up(app, "chess")
     app.press("Clear")
@@ -158,6 +174,11 @@ def test_hands_stones_and_discs_are_set_up(app):
     expect(verdict).to_have_text("The chain at A1 has no liberty.")
     app.click("E5", "A1")
     expect(analysed_position(app)).to_have_value("(;SZ[9]KM[7.5]RU[Chinese]AB[bi][ah]AW[ee])")
+
+    app.go("analyse")
+    app.page.locator("select[name=game]").select_option("mnk")
+    app.page.get_by_label("In a row").fill("19")
+    expect(app.page.locator(".fault-text")).to_contain_text("19")
 
     verdict = set_up(app, "connect4")
     app.click("4,2")

@@ -39,7 +39,8 @@ class Position:
         for one, side in sorted(self.pawns.items()):
             for file in "abc" if side == self.turn else "":
                 other = file + str(int(one[1]) + 1 - 2 * side)
-                if self.pawns.get(other) == {0: None, 1: 1 - side}.get(abs(ord(file) - ord(one[0])), 2):
+                step = abs(ord(file) - ord(one[0]))
+                if step < 2 and self.pawns.get(other) == (1 - side if step else None):
                     yield one + other
     def play(self, move):
         self.pawns[move[2:]], self.turn = self.pawns.pop(move[:2]), 1 - self.turn
@@ -152,6 +153,17 @@ def test_a_line_that_is_cut_off_in_an_exchange_is_searched_to_its_end():
         assert finder.explained(MoveReview(**vars(move) | {"reply": line[1:]})).loss is None
 
 
+def test_a_promotion_is_no_lost_pawn_even_if_a_queen_falls_too():
+    start = pf.game("chess").position("1q5k/P7/8/8/8/8/8/K7 w - - 0 1")
+    trade = Trade.between(start, start.play("axb8=Q+"), 1)
+    assert (trade.gain, trade.lost, trade.won, trade.promoted) == (
+        17,
+        {},
+        {"queen": 1},
+        {"queen": 1},
+    )
+
+
 def worth(words):
     counts = {"a": 1, "two": 2, "three": 3, "four": 4}
     named = re.findall(r"(a|two|three|four) (pawn|knight|bishop|rook|queen)", words)
@@ -203,7 +215,7 @@ def test_a_game_of_ones_own_names_its_pieces_and_its_ending(tmp_path):
     lost = Trade.between(start, start.play_all("b1b2 a3b2"), 2)
     assert (lost.gain, pieces_text(lost.lost)) == (-1, "a pawn")
     move = last_move(start.game.spec, None, "a1a2 c3c2", nodes=500)
-    assert move.loss.text == "It allows a breakthrough."
+    assert move.loss.text == "It allows a breakthrough in 1 move."
 
 
 def test_an_area_is_named_only_if_the_loss_lies_there():
@@ -269,7 +281,9 @@ def test_findings_come_back_from_json_and_those_of_version_1_lack_only_the_losse
     review = review_of(HUNG_KNIGHT)
     stored = json.loads(json.dumps(findings_of(review)))
     assert review_from(review.record, stored) == review
-    assert any([move.pop("loss", None) for move in stored["moves"]])
+    assert stored["moves"][4]["loss"]
+    for move in stored["moves"]:
+        move.pop("loss", None)
     older = review_from(review.record, stored)
     assert [move.verdict for move in older.moves] == [move.verdict for move in review.moves]
     assert "Reply: Nxe5" in older.html()

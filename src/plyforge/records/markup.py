@@ -67,9 +67,9 @@ def prose_of(comment: str) -> str:
     return _COMMAND.sub("", comment).strip()
 
 
-def with_prose(comment: str, prose: str) -> str:
-    """A comment's commands, followed by other words."""
-    return " ".join([*(found[0].strip() for found in _COMMAND.finditer(comment)), prose]).strip()
+def commands_of(comment: str) -> list[str]:
+    """A comment's commands, each as it is written."""
+    return [found[0].strip() for found in _COMMAND.finditer(comment)]
 
 
 def _is_sgf(game: Game) -> bool:
@@ -83,7 +83,9 @@ def _read(shape: str, value: str) -> Markup | None:
     if shape == "circle":
         return Markup(shape, (unquote(place),), colour)
     tail, head = place.split(":", 1) if ":" in place else (place[:2], place[2:])
-    return Markup(shape, (unquote(tail), unquote(head)), colour)
+    if tail == head:  # as python-chess takes it
+        return Markup("circle", (unquote(tail),), colour)
+    return Markup(shape, (unquote(tail), unquote(head)), colour) if head else None
 
 
 def _written(markup: Markup) -> str:

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from plyforge.core.analysis import Score
-from plyforge.core.game import Side, State
+from plyforge.core.game import Game, Side, State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.records import GameRecord, Node, parse_records, record_text
@@ -39,6 +39,7 @@ _OVERLOOKED: dict[Unit, float] = {"chances": 0.08, "points": 2.0}  # beyond an i
 _LEAST_GAPS = 0.25, 0.35
 # The answer must not leave the game lost, nor any other move leave it won.
 _LEAST_WIN_RATE, _MOST_RIVAL_WIN_RATE = 0.35, 0.6
+_MOST_RIVAL_OF_A_WIN = 0.7  # a proven win cannot have been overrated, so it needs a smaller gap
 
 
 def find_puzzles(
@@ -60,6 +61,11 @@ def find_puzzles(
         return puzzles_in(puzzle_engine(judge, limits), fitted, stop, on_progress)
 
 
+def require_puzzles(game: Game) -> None:
+    """A puzzle is a line of moves, and dice would not keep to it."""
+    game.require_no_chance("a puzzle")
+
+
 def puzzle_engine(player: Player, limits: Limits) -> ReviewEngine:
     """An engine that overlooks small mistakes. It estimates no noise, since puzzles are checked."""
     engine = ReviewEngine.of(player, limits, _EFFORT)
@@ -74,6 +80,7 @@ def puzzles_in(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> list[GameRecord]:
     """The puzzles of a record's main line, in order. If `stop` is set, some may be missing."""
+    require_puzzles(record.game)
     stop = stop or threading.Event()
     review = review_with(engine, record, stop, on_progress)
     checker = _AnswerChecker(engine, review.unit, stop)
@@ -147,6 +154,8 @@ class _AnswerChecker:
         if self.unit == "points":
             least = LEAST_COSTS["points"]["mistake"] + self.engine.least_noise["points"]
             return gap(best, rival, "points") >= least
+        if best.result == "win":
+            return rival.win_rate <= _MOST_RIVAL_OF_A_WIN
         is_decisive = best.win_rate >= _LEAST_WIN_RATE and rival.win_rate <= _MOST_RIVAL_WIN_RATE
         return is_decisive and gap(best, rival, "chances") >= least_gap
 

@@ -10,10 +10,11 @@ from typing import Literal
 
 from plyforge.arena.time_control import Clocks, TimeControl, timeout_outcome
 from plyforge.core.compiled import CompiledState
+from plyforge.core.dice import Dice, plies_since
 from plyforge.core.game import SIDES, Outcome, Side, State, other_side
 from plyforge.diagrams.scenes import pieces_taken
 from plyforge.diagrams.views import toggle_dead
-from plyforge.errors import InputError
+from plyforge.errors import InputError, MoveError
 from plyforge.records import GameRecord
 from plyforge.records.numbering import MoveNumber
 from plyforge.web import limits, views
@@ -23,6 +24,7 @@ from plyforge.web.previews import preview
 
 Phase = Literal["waiting", "playing", "counting", "over"]
 
+RESULT_TAGS = ("Result", "Termination")
 _PHASE_WORDS = {
     "waiting": "waiting for its second player",
     "playing": "still going on",
@@ -53,7 +55,10 @@ class Offer:
 
 @dataclass(frozen=True)
 class CasualGame:
-    """`rows` has an item for each move since `start`, with the seconds that it took."""
+    """`rows` has an item for each ply since `start`, with the seconds that it took.
+
+    While it is being played no roll is ever due: each is made with the move that leads to it.
+    """
 
     start: State
     state: State
@@ -69,9 +74,15 @@ class CasualGame:
     is_paused: bool = False
     offer: Offer | None = None
     taken_back: tuple[Json, ...] = ()
-    """What each undo has removed, the latest last, until the game goes another way."""
+    """What each undo has removed, the latest last, until another move is played."""
     rematch: str | None = None
     """The id of the game that followed."""
+    dice: Dice = field(default_factory=Dice, compare=False)
+    """Their seed is stored and never shown, so a roll can be neither foreseen nor made again."""
+    numbers: tuple[MoveNumber, ...] = ()
+    """Those of the `rows`."""
+    free_moves: int = 2
+    """How many sides' first moves take no time. In a game from version 1, only the first's does."""
 
     @property
     def is_linked(self) -> bool:
@@ -105,8 +116,10 @@ class CasualGame:
     @property
     def is_timed(self) -> bool:
         """Whether the mover is on the clock. Each side's first move is free."""
-        mover = self.mover
-        return self.control.base is not None and any(row["side"] == mover for row in self.rows)
+        if self.control.base is None or (mover := self.mover) is None:
+            return False
+        sides = (mover,) if self.free_moves == len(SIDES) else SIDES
+        return any(row["side"] in sides for row in self.rows)
 
     @property
     def stamp(self) -> str:
@@ -116,11 +129,14 @@ class CasualGame:
 
     @cached_property
     def clocks(self) -> Clocks:
-        clocks, started = Clocks(self.control), set()
+        clocks, started = Clocks(self.control), set[Side]()
         for row in self.rows:
-            if row["side"] in started:
-                clocks.charge(row["side"], row["spent"])
-            started.add(row["side"])
+            if (side := row["side"]) is None:
+                continue
+            if side in started or len(started) == self.free_moves:
+                clocks.charge(side, row["spent"])
+            else:
+                started.add(side)
         return clocks
 
     @property
@@ -139,9 +155,19 @@ class CasualGame:
         self.require("playing")
         mover = self.state.to_move
         if spent > self.time_left:
-            return self.lost(mover, "time")
+            return self.flagged()
         offer = self.offer if self.offer == Offer("draw", mover) else None
         after = replace(self._with_move(move, spent), is_paused=False, offer=offer, taken_back=())
+        return after.rolled()
+
+    def rolled(self) -> CasualGame:
+        """Make the rolls that are due, unless a seat is open, and see if the game has ended."""
+        if self.phase in ("waiting", "over"):
+            return self
+        after, state = self, self.dice.rolled(self.state)
+        for outcome in plies_since(self.state, state):
+            after = after._with_move(outcome, 0.0)
+        after = replace(after, state=state)  # the dice count on from the very states they saw
         if after.state.outcome is not None:
             return after._finished()
         if len(after.rows) >= limits.GAME_PLIES:
@@ -150,16 +176,12 @@ class CasualGame:
 
     def _with_move(self, text: str, spent: float) -> CasualGame:
         move = self.state.read_move(text)
-        row = views.move_row(self.state, move, self._next_number()) | {"spent": round(spent, 3)}
+        number = self.numbers[-1].next(self.state) if self.rows else MoveNumber.at(self.state)
+        row = views.move_row(self.state, move, number) | {"spent": round(spent, 3)}
         if self.state.game.description.piece_values and (taken := pieces_taken(self.state, move)):
             row["takes"] = taken
-        return replace(self, state=self.state.play(move), rows=(*self.rows, row), elapsed=0.0)
-
-    def _next_number(self) -> MoveNumber:
-        number = MoveNumber.first(self.start)
-        if self.rows:
-            number = number._replace(number=self.rows[-1]["number"]).next(self.state.to_move)
-        return number
+        rows, numbers = (*self.rows, row), (*self.numbers, number)
+        return replace(self, state=self.state.play(move), rows=rows, numbers=numbers, elapsed=0.0)
 
     def _finished(self) -> CasualGame:
         """If the game ends in a count, people may dispute its dead stones before it is over."""
@@ -168,7 +190,7 @@ class CasualGame:
         return replace(self, state=settled, ending=None if is_open else settled.outcome, offer=None)
 
     def _ended(self, ending: Outcome | None) -> CasualGame:
-        return replace(self, ending=ending, offer=None, taken_back=())
+        return replace(self, ending=ending, offer=None)
 
     def toggled(self, cell: str) -> CasualGame:
         self.require("counting")
@@ -200,7 +222,7 @@ class CasualGame:
     def _back_to(self, ply: int) -> CasualGame:
         taken_back = () if self.is_linked else (*self.taken_back, self._progress_since(ply))
         earlier = replace(self._ended(None), state=self.state_at(ply), rows=self.rows[:ply])
-        return replace(earlier, elapsed=0.0, taken_back=taken_back)
+        return replace(earlier, numbers=self.numbers[:ply], elapsed=0.0, taken_back=taken_back)
 
     def redone(self) -> CasualGame:
         if not self.taken_back:
@@ -213,9 +235,13 @@ class CasualGame:
 
     def lost(self, side: Side, reason: str) -> CasualGame:
         self.require("playing", "counting")
-        if reason == "time":
-            return replace(self._ended(timeout_outcome(self.state, side)), elapsed=self.time_left)
         return self._ended(Outcome(other_side(side), reason))
+
+    def flagged(self) -> CasualGame:
+        """The mover's time has run out."""
+        self.require("playing")
+        ending = timeout_outcome(self.state, self.state.to_move)
+        return replace(self._ended(ending), elapsed=self.time_left)
 
     def again(self, invitation: str | None) -> CasualGame:
         """A rematch. The players change sides, unless the second begins, as after a handicap."""
@@ -227,7 +253,7 @@ class CasualGame:
 
         swapped = {side: seat_across_from(side) for side in SIDES}
         players = swapped if self.start.to_move == "first" else self.players
-        return CasualGame(self.start, self.start, players, self.control, invitation)
+        return CasualGame(self.start, self.start, players, self.control, invitation).rolled()
 
     def require(self, *phases: Phase) -> None:
         if self.phase not in phases:
@@ -241,15 +267,20 @@ class CasualGame:
     def record(self) -> GameRecord:
         first, second = (self.players[side].name for side in SIDES)
         earlier: list[float | None] = [None] * len(self.start.moves)
-        spent = earlier + [row["spent"] for row in self.rows] if self.control.base else []
+        spent = earlier + [row["side"] and row["spent"] for row in self.rows]
         tags = {"Event": "Casual game", "Date": self.day}
-        return GameRecord.of(
-            self.state, players=(first, second), outcome=self.ending, tags=tags, spent=spent
+        times = spent if self.control.base else []
+        record = GameRecord.of(
+            self.state, players=(first, second), outcome=self.ending, tags=tags, spent=times
         )
+        if self.phase == "counting":  # the score is only proposed
+            record.tags = {k: v for k, v in record.tags.items() if k not in RESULT_TAGS}
+            record.root.main_line()[-1].extras = None
+        return record
 
     def summary(self) -> Json:
         names = [self.players[side].name for side in SIDES]
-        summary = views.summary(self.state.game, names, len(self.rows), self.ending)
+        summary = views.summary(self.state.game, names, self.rows, self.ending)
         return summary | {"preview": preview(self.start, self.rows)}
 
     def to_json(self) -> Json:
@@ -258,7 +289,7 @@ class CasualGame:
             "game": game.name,
             "options": dict(game.origin.options),
             "position": None if self.start is game.start() else self.start.position,
-            "seats": {side: asdict(player) for side, player in self.players.items()},
+            "seats": {side: vars(player) for side, player in self.players.items()},
             "control": asdict(self.control),
             "day": self.day,
             **self._progress_since(0),
@@ -267,13 +298,15 @@ class CasualGame:
             "offer": self.offer and asdict(self.offer),
             "taken_back": list(self.taken_back),
             "rematch": self.rematch,
+            "free_moves": self.free_moves,
+            **({"dice": self.dice.seed} if game.has_chance else {}),
         }
 
     @classmethod
     def from_json(cls, saved: Json, library: Library) -> CasualGame:
         game = library.game(saved["game"], saved["options"], is_saved=True)
         start = game.start() if saved["position"] is None else game.position(saved["position"])
-        return cls(
+        loaded = cls(
             start,
             start,
             {side: Participant(**saved["seats"][side]) for side in SIDES},
@@ -284,7 +317,14 @@ class CasualGame:
             offer=Offer(**saved["offer"]) if saved.get("offer") else None,
             taken_back=tuple(saved.get("taken_back", ())),
             rematch=saved.get("rematch"),
-        )._advanced(saved)
+            dice=Dice(saved.get("dice") or ""),
+            free_moves=saved.get("free_moves", 2 if "paused" in saved else 1),
+        )
+        try:
+            loaded = loaded._advanced(saved)
+        except MoveError as error:
+            raise InputError(f"this game is damaged, or its rules have changed: {error}") from None
+        return loaded.rolled() if loaded.state.is_chance else loaded  # if the rules have changed
 
     def _progress_since(self, ply: int) -> Json:
         """All that has happened after so many moves, in the form that `_advanced` takes."""

@@ -13,8 +13,8 @@ from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Outcome, Side
 from plyforge.core.options import Value
 
-Kind = Literal["game", "study"]
-Part = Literal["tree", "review", "request", "dismissal"]
+Kind = Literal["game", "study", "puzzles"]
+Part = Literal["tree", "review", "request", "dismissal", "drill"]
 OfferKind = Literal["draw", "undo", "count", "rematch"]
 Json = dict[str, Any]
 
@@ -25,15 +25,26 @@ class _Document(BaseModel, strict=True, extra="forbid"):
     pass
 
 
+class _RulesDocument(_Document, extra="allow"):
+    key: str
+    title: str
+
+
+class _ResultDocument(_Document, extra="allow"):
+    text: str
+
+
 class _SummaryDocument(_Document):
     """A row of the home page."""
 
-    game: Json
+    game: _RulesDocument
     names: tuple[str, str]
     plies: int
-    outcome: Json | None
+    outcome: _ResultDocument | None
     event: str = ""
     preview: str = ""
+    digest: str = ""  # these two are for a set of puzzles
+    progress: Json = {}
 
 
 class _ParticipantDocument(_Document):
@@ -66,6 +77,8 @@ class _GameDocument(_ProgressDocument):
     offer: _OfferDocument | None = None
     taken_back: list[_ProgressDocument] = []
     rematch: str | None = None
+    dice: str | None = None
+    free_moves: Literal[1, 2] = 2
 
 
 class _StudyDocument(_Document):
@@ -154,6 +167,26 @@ class _RequestDocument(_Document):
     searched: Json
 
 
+class _PuzzlesDocument(_Document):
+    puzzles: Annotated[list[_StudyDocument], Field(min_length=1)]
+    notices: list[str]
+
+
+class _CardDocument(_Document):
+    box: Annotated[int, Field(ge=0)]
+    due: float | None
+
+
+class _DrillDocument(_Document):
+    cards: dict[Annotated[str, Field(pattern=r"^[0-9]{1,9}$")], _CardDocument]
+    current: Annotated[int, Field(ge=0)] | None
+    turn: int
+    is_repeat: bool
+    wrong: str | None
+    is_missed: bool
+    is_over: bool
+
+
 _SCHEMAS: dict[str, type[_Document]] = {
     "summary": _SummaryDocument,
     "game": _GameDocument,
@@ -162,6 +195,8 @@ _SCHEMAS: dict[str, type[_Document]] = {
     "review": _ReviewDocument,
     "request": _RequestDocument,
     "dismissal": _Document,
+    "puzzles": _PuzzlesDocument,
+    "drill": _DrillDocument,
 }
 
 

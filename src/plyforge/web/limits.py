@@ -8,7 +8,9 @@ UNDO_STEPS = 500
 UNDO_MOVES = 4 * STUDY_MOVES  # that those steps hold between them
 GAME_PLIES = 2_000
 NAME_LETTERS = 40
-KEPT = {"game": 200, "study": 100}  # for each visitor
+KEPT = {"game": 200, "study": 100, "puzzles": 50}  # for each visitor
+PUZZLES = 2_000  # in one file
+NOT_PUZZLES = 20  # records at its start, after which a file is taken to have none
 DRAFTS = 20  # records that a visitor has only looked at
 DATABASE_BYTES = 2**30
 
@@ -16,7 +18,7 @@ FILE_BYTES = 50 * 2**20  # a file of many games, as it is uploaded
 UNPACKED_BYTES = 200 * 10**6
 FILES = 50  # for each visitor
 FILES_BYTES = 10**9  # on the disk for each visitor, indexes included
-ALL_FILES_BYTES = 10**10
+ALL_FILES_BYTES = 20 * 10**9  # half holds the largest file, and its index, for a class of 30
 PAGE_GAMES = 50  # in a list
 
 CONNECTIONS = 500

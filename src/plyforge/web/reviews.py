@@ -18,22 +18,23 @@ from plyforge.records import GameRecord
 from plyforge.review.analysis import review_with
 from plyforge.review.engine import USUAL_SECONDS, ReviewEngine, seeded
 from plyforge.review.model import Review, caveat
-from plyforge.review.moves import MoveReview, cost_text
+from plyforge.review.moves import MoveReview, cost_text, luck_text, luckiest
 from plyforge.review.storage import findings_of
 from plyforge.web import limits, views
 from plyforge.web.documents import Json
 from plyforge.web.library import Library, OfferedPlayer, find_player
 from plyforge.web.players import PlayerPool
-from plyforge.web.quotas import detached
-from plyforge.web.scheduler import Scheduler, SearchTicket, in_thread
+from plyforge.web.quotas import asker, detached
+from plyforge.web.scheduler import Scheduler, SearchTicket
 from plyforge.web.store import DocumentStore
 from plyforge.web.studies import OpenStudies, StudySession
+from plyforge.web.threads import in_thread
 
 _SAVE_SECONDS = 3.0
 
 
 class ReviewQueue:
-    """Each visitor's reviews run one after another."""
+    """Each visitor's reviews run one after another. A client's hold at most half of the places."""
 
     def __init__(
         self,
@@ -45,7 +46,8 @@ class ReviewQueue:
     ) -> None:
         self._store, self._library, self._studies = store, library, studies
         self._scheduler, self._players = scheduler, players
-        self._slots = asyncio.Semaphore(2 * scheduler.slots)  # each holds a player of its own
+        self._places = asyncio.Semaphore(2 * scheduler.slots)  # each holds a player of its own
+        self._clients_places = weakref.WeakValueDictionary[str, asyncio.Semaphore]()
         self._turns = weakref.WeakValueDictionary[str, asyncio.Lock]()  # by visitor
         self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
 
@@ -96,8 +98,13 @@ class ReviewQueue:
 
     async def _run(self, session: StudySession) -> None:
         key = session.visitor, session.id
+        half = asyncio.Semaphore(self._scheduler.slots)
         try:
-            async with self._turns.setdefault(session.visitor, asyncio.Lock()), self._slots:
+            async with (
+                self._turns.setdefault(session.visitor, asyncio.Lock()),
+                self._clients_places.setdefault(asker.get().client, half),
+                self._places,
+            ):
                 review = await self._review(session)
             self._store.save_part(*key, "review", review)
         except Exception as error:
@@ -164,6 +171,9 @@ def _stored(review: Review, record: GameRecord, request: Json) -> Json:
         "moves": [move_view(move) for move in review.moves],
         "mistakes": [move.ply for move in review.mistakes()],
     }
+    if record.game.has_chance:
+        view["luck"] = [review.luck[side] for side in SIDES]
+        view["swings"] = [roll.ply for roll in luckiest(review.moves)]
     findings = findings_of(review)
     return {"line": record.moves, "made": time.time(), "view": view, "findings": findings}
 
@@ -174,7 +184,7 @@ def move_view(move: MoveReview) -> Json:
         "refutation": _refutation(move),
         "standing": round(move.first_win_rate, 4),
         "lead": move.first_lead,
-        "why": cost_text(move),
+        "why": luck_text(move) if move.is_roll else cost_text(move),
     }
 
 

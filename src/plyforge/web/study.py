@@ -22,14 +22,13 @@ from plyforge.records.numbering import MoveNumber
 from plyforge.review.annotation import without_notes
 from plyforge.review.storage import review_from
 from plyforge.web import limits, views
-from plyforge.web.casual_game import CasualGame
+from plyforge.web.casual_game import RESULT_TAGS, CasualGame
 from plyforge.web.documents import Json
 from plyforge.web.history import EditHistory, HistoryStep
 from plyforge.web.library import Library
 from plyforge.web.move_tree import ROOT, MoveTree, StudyNode
 from plyforge.web.previews import preview
 
-_RESULT_TAGS = ("Result", "Termination")
 _NOTICES_KEPT = 20
 _EVENT_LETTERS = 80
 
@@ -47,7 +46,7 @@ class StudySource:
     def of(cls, record: GameRecord, is_played: bool, notices: list[str]) -> StudySource:
         if record.tags.get("Result", "") in tags.UNKNOWN:
             return cls(record, None, is_played, notices)
-        result = {name: record.tags.pop(name) for name in _RESULT_TAGS if name in record.tags}
+        result = {name: record.tags.pop(name) for name in RESULT_TAGS if name in record.tags}
         return cls(record, result, is_played, notices)
 
 
@@ -61,20 +60,24 @@ def opened_body(record: GameRecord) -> Json:
     return body | ({"notices": record.warnings[:_NOTICES_KEPT]} if record.warnings else {})
 
 
-def opened_source(body: Json, library: Library) -> StudySource:
+def opened_record(body: Json, library: Library) -> GameRecord:
     game = library.game(body["game"], body["options"], is_saved=True)
     # Every option was saved, and a default must not pass for a choice of rules or komi.
     record = next(parse_records(body["record"], catalog.game(game.spec, **game.display)))
     if record.game.display != game.display:  # the format of its saving does not choose
         record.start = game.position(record.start.position)
+    return record
+
+
+def opened_source(body: Json, library: Library) -> StudySource:
+    record = opened_record(body, library)
     return StudySource.of(record, is_played=False, notices=body.get("notices", []))
 
 
 def played_source(body: Json, library: Library) -> StudySource:
     game = CasualGame.from_json(body, library)
     game.require_no_rival()
-    source = StudySource.of(game.record(), is_played=True, notices=[])
-    return source if game.ending else replace(source, result=None)  # a count is only proposed
+    return StudySource.of(game.record(), is_played=True, notices=[])
 
 
 def _too_many_moves() -> InputError:
@@ -135,7 +138,7 @@ class Study:
         ready = state.ready_for_move()
         after = ready.play(node.move)
         row = views.move_row(ready, node.move, number)
-        return _NodeInfo(after, number.next(after.to_move), row)
+        return _NodeInfo(after, number.next(after), row)
 
     def _row(self, id: int) -> Json:
         node, start = self.tree[id], self.source.record.start
@@ -204,7 +207,7 @@ class Study:
         record = self.source.record
         rows = [row for id in self.tree.path(self.tree.end) if (row := self._infos[id].move_row)]
         event = tags.informative(self.game, record.tags).get("Event", "")[:_EVENT_LETTERS]
-        summary = views.summary(self.game, record.players, len(rows), self.outcome)
+        summary = views.summary(self.game, record.players, rows, self.outcome)
         return summary | {"event": event, "preview": preview(record.start, rows)}
 
     @property

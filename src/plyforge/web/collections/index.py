@@ -5,13 +5,16 @@ end, and the cost of a game does not rise with the size of the file. A search lo
 """
 
 import json
+import sqlite3
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from plyforge import __version__
+from plyforge.core.dice import count_moves
 from plyforge.core.game import SIDES, Game, State
 from plyforge.core.options import Value
 from plyforge.core.text import printable
@@ -49,7 +52,12 @@ _SCHEMA = Schema(
     if_damaged=_FAILED,
     if_unusable=_FAILED,
 )
-_AT_POSITION = "FROM positions WHERE segment IN (SELECT segment FROM segments) AND key = ?"
+_AT_POSITION = """FROM positions WHERE segment IN (SELECT segment FROM segments)
+    AND key IN (SELECT value FROM json_each(?))"""
+
+
+class DamagedIndexError(InputError):
+    """The index must be made again."""
 
 
 class IndexProgress(NamedTuple):
@@ -89,8 +97,13 @@ class GameIndex:
     @classmethod
     @contextmanager
     def open(cls, path: Path) -> Iterator[Self]:
-        with closing(Database.open(path, _SCHEMA)) as database:
-            yield cls(database)
+        try:
+            with closing(Database.open(path, _SCHEMA)) as database:
+                yield cls(database)
+        except InputError as error:
+            if isinstance(error.__cause__, sqlite3.Error):
+                raise DamagedIndexError(str(error)) from None
+            raise
 
     def begin(self) -> IndexProgress:
         """The progress so far. Raises InputError if another release, with other keys, made it."""
@@ -147,7 +160,7 @@ class GameIndex:
         try:
             key, options, position, tags, rows, warnings = json.loads(zlib.decompress(body))
         except (zlib.error, ValueError, TypeError):
-            raise self._db.damage(f"game {number} is damaged") from None
+            raise DamagedIndexError(_FAILED.format(cause=f"game {number} is damaged")) from None
         game = open_game(key, options)
         start = game.start() if position is None else game.position(position)
         return GameRecord(start, tags, tree_of(rows), warnings)
@@ -165,7 +178,10 @@ class GameIndex:
         source, values = "(SELECT *, NULL AS ply FROM games)", list[object]()
         if state is not None:
             reaching = f"SELECT number, min(ply) AS ply {_AT_POSITION} GROUP BY number"
-            source, values = f"({reaching}) JOIN games USING (number)", [position_key(state)]
+            source, values = (
+                f"({reaching}) JOIN games USING (number)",
+                [json.dumps([*_keys(state)])],
+            )
         source += " WHERE 1"
         for column, query in ("folded_players", player), ("folded_event", event):
             words = search_words(query)
@@ -177,15 +193,31 @@ class GameIndex:
         return count, list(map(ListedGame._make, found))
 
     def moves_from(self, state: State) -> tuple[int, Sequence[tuple[str, int | None, int]]]:
-        """How many games reach a position, and how many have each next move and winner."""
-        key = position_key(state)
-        games = self._db.value(f"SELECT count(DISTINCT number) {_AT_POSITION}", key)
-        query = f"SELECT move, winner, count(*) {_AT_POSITION} AND move != '' GROUP BY move, winner"
-        return games, self._db.execute(query, key)
+        """How many games reach a position, and how many have each next move and winner.
+
+        Moves that are alike because the position is symmetric are all given as one of them.
+        """
+        keys = _keys(state)
+        wanted = json.dumps([*keys])
+        games = self._db.value(f"SELECT count(DISTINCT number) {_AT_POSITION}", wanted)
+        query = f"SELECT key, move, winner, count(*) {_AT_POSITION} AND move != '' GROUP BY 1, 2, 3"
+        return games, [
+            (max((here.get(move, move) for here in keys[key]), key=_farthest), winner, count)
+            for key, move, winner, count in self._db.execute(query, wanted)
+        ]
 
 
-def position_key(state: State) -> int:
-    return state.book_key() ^ _rules_key(state.game)
+def _keys(state: State) -> dict[int, list[Mapping[str, str]]]:
+    """A position's key in each of its orientations, with the ways to turn their moves back."""
+    keys, rules = defaultdict(list), _rules_key(state.game)
+    for turned, moves in state.orientations():
+        keys[turned.book_key() ^ rules].append(moves)
+    return keys
+
+
+def _farthest(move: str) -> tuple[str, int, str]:
+    """The greatest is the point nearest the upper right, where Go's games begin by custom."""
+    return move[:1], len(move), move
 
 
 def _rules_key(game: Game) -> int:
@@ -221,7 +253,8 @@ def _listing(record: GameRecord) -> tuple[object, ...]:
     )
     shown = record.game.name, first, second, event, date.strip("?./-"), result
     is_cut = "illegal-move" in record._faults
-    return *shown, len(record.moves), is_cut, folded(f"{first}\n{second}"), folded(event)
+    plies = count_moves(record.states()) if record.game.has_chance else len(record.moves)
+    return *shown, plies, is_cut, folded(f"{first}\n{second}"), folded(event)
 
 
 def _packed(record: GameRecord) -> bytes:

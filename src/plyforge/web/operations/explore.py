@@ -13,7 +13,8 @@ from plyforge.textbook import Meter
 from plyforge.web import limits
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
-from plyforge.web.scheduler import SearchTicket, in_thread
+from plyforge.web.scheduler import SearchTicket
+from plyforge.web.threads import in_thread
 
 
 @operation("explore.alphabeta")
@@ -49,6 +50,7 @@ async def _animate(
     call: RpcCall, id: str, node: int, animate: Callable[[State, Meter], Animation]
 ) -> Json:
     state = (await call.site.study(call.visitor, id)).state(node)
+    state.game.require_no_chance("the search tree")
     await in_thread(state.require_ongoing)
     await in_thread(state.evaluate)  # compiles, before it takes a slot
 

@@ -15,8 +15,9 @@ from plyforge.web import limits, views
 from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
 from plyforge.web.reviews import move_view
-from plyforge.web.scheduler import SearchTicket, in_thread
+from plyforge.web.scheduler import SearchTicket
 from plyforge.web.study import Study
+from plyforge.web.threads import in_thread
 
 
 async def _require_review(call: RpcCall, id: str) -> tuple[Study, Json]:
@@ -85,6 +86,8 @@ async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
     if not 1 <= ply <= min(len(view["moves"]), len(saved["line"])):
         raise InputError(f"the game has no move {ply}")
     original: Json = view["moves"][ply - 1]
+    if "luck" in original:
+        raise InputError("that is a roll of the dice, which nobody chose")
     if move == original["move"]:
         return original
     if move == original["best"]["move"]:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from plyforge.core.dice import plies_since
 from plyforge.core.game import SIDES, Game
 from plyforge.players.books.library import opening_name
 from plyforge.records import GameRecord, formats, markup
@@ -16,8 +17,8 @@ from plyforge.records.tags import player_tags
 from plyforge.web import edits, limits, views
 from plyforge.web.calls import LongText, RpcCall, operation
 from plyforge.web.documents import Json
-from plyforge.web.scheduler import in_thread
 from plyforge.web.study import Study, opened_body, opened_source
+from plyforge.web.threads import in_thread
 
 _LABEL_LETTERS = 4
 
@@ -27,7 +28,8 @@ async def save_study(
 ) -> str:
     """Save a record as a study of the visitor's, unless they have it already. Returns its id.
 
-    A draft is saved for good only once it is edited or reviewed.
+    A draft is a game from a list. It is saved for good only once it is edited or reviewed, and
+    the list then leads to that work. Any other record opens as it was given.
     """
     store, visitor = call.site.store, call.visitor
 
@@ -36,7 +38,7 @@ async def save_study(
         return body, Study.load(opened_source(body, call.site.library), None, None).summary
 
     body, summary = await in_thread(prepare)
-    if (id := store.id_of(visitor, "study", body)) is None:
+    if (id := store.id_of(visitor, "study", body, is_bare=not is_draft)) is None:
         return store.create(visitor, "study", summary, body, is_draft=is_draft)
     if not is_draft:
         store.keep(visitor, id)
@@ -107,6 +109,15 @@ async def follow(call: RpcCall, *, id: str) -> None:
     await call.site.studies.session(call.visitor, id).follow(call.send, await _viewer(call, id))
 
 
+@operation("study.notes")
+async def notes(call: RpcCall, *, id: str) -> None:
+    """Follow the study of a game in play, from when it holds more than the moves."""
+    session = call.site.studies.session(call.visitor, id)
+    call.send(None)  # or the page would say that it is waiting for the server
+    await session.wait_for_notes()
+    await follow(call, id=id)
+
+
 @operation("study.position")
 async def position(call: RpcCall, *, id: str, node: int, moves: list[str] | None = None) -> Json:
     """The position at a node, or after some moves from it that are not kept."""
@@ -151,6 +162,19 @@ async def play(
 ) -> int:
     session = call.site.studies.session(call.visitor, id)
     return await session.change(lambda now: edits.play(now, node, moves, bool(session.progress)))
+
+
+@operation("study.roll")
+async def roll(call: RpcCall, *, id: str, node: int) -> int:
+    """Make the rolls that are due at a node, with dice that have nothing to do with any game's."""
+    session = call.site.studies.session(call.visitor, id)
+
+    def edit(study: Study) -> edits.Edited:
+        state = study.state(node)
+        outcomes = plies_since(state, state.play(state.roll()).after_rolls())
+        return edits.play(study, node, outcomes, bool(session.progress))
+
+    return await session.change(edit)
 
 
 @operation("study.edit")

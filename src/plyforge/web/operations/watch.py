@@ -4,6 +4,7 @@ import asyncio
 import functools
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Annotated, Literal
 
@@ -13,6 +14,7 @@ from plyforge.arena import tables
 from plyforge.arena.games import PlayedGame
 from plyforge.arena.results import Results
 from plyforge.arena.store import read_results
+from plyforge.core.dice import count_moves
 from plyforge.core.game import Game, Outcome
 from plyforge.errors import InputError
 from plyforge.learn import plots, runs
@@ -23,7 +25,7 @@ from plyforge.web.calls import RpcCall, operation
 from plyforge.web.documents import Json
 from plyforge.web.library import Library
 from plyforge.web.operations.study import save_study
-from plyforge.web.scheduler import in_thread
+from plyforge.web.threads import in_thread
 from plyforge.web.watched import Watched
 
 _POLL_SECONDS = 1.0
@@ -161,21 +163,34 @@ def _tournament(found: Watched, library: Library, wanted: _GameFilter) -> Json:
         "crossKey": tables.cross_table_key(results),
         "notes": tables.notes(results, standings),
         "players": results.players,
-        "reasons": sorted({game.reason for game in results.games}),
+        "reasons": _reasons(results),
         "matching": len(games),
         "pages": -(-len(games) // limits.PAGE_GAMES),
         "games": [_game_row(game, results.game, library) for game in page],
     }
 
 
+def _reasons(results: Results) -> list[tuple[str, str]]:
+    """Each way in which a game has ended, with words for it that name no side."""
+    words = {
+        reason: views.reason_in_words(results.game, Outcome(None, reason)) or reason
+        for reason in {game.reason for game in results.games}
+    }
+    return sorted((words | {"time": "time ran out"} if "time" in words else words).items())
+
+
 def _game_row(game: PlayedGame, rules: Game, library: Library) -> Json:
     """It leaves out how a game was forfeited, which may quote a command or a traceback."""
+    plies = len(game.moves)
+    if rules.has_chance:
+        with suppress(InputError):  # the rules have been changed since
+            plies = count_moves(game.replayed(rules).history())
     return {
         "number": game.number,
         "names": [game.first, game.second],
         "score": "0–0" if game.is_double_forfeit else _SCORES[game.winner],
         "reason": views.reason_in_words(rules, Outcome(game.winner, game.reason)),
-        "moves": library.move_count(rules.name, len(game.moves)),
+        "moves": library.move_count(rules.name, plies),
     }
 
 

@@ -20,9 +20,16 @@ const SCREENS = {
   editor: { menu: "Analyse", load: () => import("./screens/editor.js") },
   files: { menu: "Analyse", load: () => import("./screens/files.js") },
   explore: { menu: "Analyse", load: () => import("./screens/explore.js") },
+  puzzles: { menu: "Puzzles", load: () => import("./screens/puzzles.js") },
   watch: { menu: "Watch", load: () => import("./screens/watch.js") },
 };
-const MENU = { Play: "#/", Analyse: "#/analyse", Review: "#/review", Watch: "#/watch" };
+const MENU = {
+  Play: "#/",
+  Analyse: "#/analyse",
+  Review: "#/review",
+  Puzzles: "#/puzzles",
+  Watch: "#/watch",
+};
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 const nav = /** @type {HTMLElement} */ (document.querySelector("nav"));
@@ -52,7 +59,8 @@ async function showScreen() {
   } catch (error) {
     if (signal.aborted) return;
     const home = h("a", { href: "#/" }, "Back to the start");
-    fill(root, h("div", { class: "card gate", role: "alert" }, `${refusalText(error)}.`, home));
+    const words = [h("h1", {}, "This page cannot be shown"), h("p", {}, `${refusalText(error)}.`)];
+    fill(root, h("div", { class: "card gate", role: "alert" }, words, home));
   }
 }
 

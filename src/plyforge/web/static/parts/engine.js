@@ -5,6 +5,7 @@
 /** @import { Study } from "../study.js" */
 /** @import { Stage } from "./stage.js" */
 
+import { remember, viewed } from "../address.js";
 import { fill, h, iconButton, SWITCH, select, shortcuts, succession } from "../dom.js";
 import { compact, firstsChance, firstsLead, percent, scoreChip, signed } from "../score.js";
 import { ask, call } from "../socket.js";
@@ -14,6 +15,9 @@ import { EvalBar } from "./evalbar.js";
 /** @typedef {{ rank: number, length: number }} Pointer a move in one of the lines */
 
 const LAYERS = { candidates: "Best moves", ownership: "Territory", policy: "Policy" };
+
+/** @param {Position} position */
+const hasChoice = ({ outcome, scene }) => !outcome && !scene.dice?.isDue;
 
 /**
  * How a line is labelled on the board. Material is from the first side's point of view, as
@@ -82,7 +86,12 @@ export class EnginePanel {
     this.nextPreview = succession(signal);
     this.previewed = "";
     const analysts = study.analysts.map(({ key, name }) => [key, name]);
-    this.analyst = select({ "aria-label": "Engine", change: () => this.search() }, analysts);
+    const change = () => {
+      remember({ engine: this.analyst.value });
+      return this.search();
+    };
+    /** @type {HTMLSelectElement} */
+    this.analyst = select({ "aria-label": "Engine", change }, analysts, viewed("engine") ?? "");
     this.element = h(
       "div",
       { class: "engine" },
@@ -133,7 +142,7 @@ export class EnginePanel {
     const signal = this.nextSearch();
     const { at } = this.state.now;
     const { engineOn, lines } = preferences.now;
-    const isSearching = Boolean(at && !at.position.outcome && engineOn && !document.hidden);
+    const isSearching = Boolean(at && hasChoice(at.position) && engineOn && !document.hidden);
     this.state.set({ isSearching, ...(!engineOn && { analysis: null }) });
     if (!isSearching) return;
     const args = { id: this.study.id, node: at?.node, analyst: this.analyst.value, lines };
@@ -154,7 +163,7 @@ export class EnginePanel {
     board.overlays = analysis && !preview ? overlaysOf(analysis, mover, game) : {};
     if (outcome) bar.show(outcome.winner ? Number(outcome.winner === "first") : 0.5, true);
     else if (score) bar.show(firstsChance(score, mover), score.proven);
-    else if (!preferences.now.engineOn) bar.show(null);
+    else if (!preferences.now.engineOn || at?.position.scene.dice?.isDue) bar.show(null);
   }
 
   makeHead() {
@@ -171,6 +180,12 @@ export class EnginePanel {
       deeper.hidden = isSearching || !score || (score.proven && !score.within);
       evaluation.classList.toggle("searching", isSearching);
       if (outcome) fill(evaluation, h("strong", {}, outcome.text), h("small", {}, outcome.reason));
+      else if (at && !hasChoice(at.position))
+        fill(
+          evaluation,
+          h("strong", {}, "Dice to roll"),
+          h("small", {}, "Roll, or pick an outcome"),
+        );
       else if (at && analysis && score) {
         const effort = [
           score.proven ? "Proven" : "Forecast",

@@ -8,7 +8,7 @@ import { refusalText } from "../notices.js";
 import { call } from "../socket.js";
 import { app, preferences } from "../state.js";
 import { upload } from "./collections.js";
-import { answersOf, optionFields, optionsIn } from "./options.js";
+import { answersOf, checkOptions, optionFields, optionsIn } from "./options.js";
 import { editorAddress } from "./rules.js";
 
 const FORMATS = "PGN, PDN, SGF, GIB, NGF, KIF, KI2, CSA or JKF";
@@ -39,7 +39,11 @@ export function opener(screen, signal, ...settings) {
   function showOptions() {
     const game = /** @type {Offer} */ (games.find(({ key }) => key === choice.value));
     while (fields.children.length > 1) fields.lastElementChild?.remove();
-    fields.append(...optionFields(game, preferences.now.setups[game.key]), ...settings);
+    const given = preferences.now.setups[game.key];
+    const options = h("div", { class: "in-line" }, optionFields(game, given));
+    fields.append(options, ...settings);
+    fill(fault);
+    checkOptions(game, options, fault);
     setUp.hidden = isReview || !game.canSetUp;
   }
 
@@ -58,8 +62,9 @@ export function opener(screen, signal, ...settings) {
     fill(fault);
     try {
       const args = file.size <= app.now.catalog.uploadBytes && { ...rules, ...(await source()) };
-      const id = args && (await call("study.open", args, { signal })).id;
-      if (id) location.hash = `#/${screen}/${id}`;
+      const opened = args && (await call("study.open", args, { signal }));
+      const view = opened.ply && !isReview ? `?ply=${opened.ply}` : "";
+      if (opened.id) location.hash = `#/${screen}/${opened.id}${view}`;
       else location.hash = `#/files/${await upload(file, rules, showProgress, signal)}`;
     } catch (error) {
       fill(fault, refusalText(error));

@@ -24,7 +24,7 @@ import { pager } from "./pager.js";
  * @property {boolean} isRunning
  * @property {boolean} isFinished
  * @property {string[]} players
- * @property {string[]} reasons how its games have ended
+ * @property {string[][]} reasons how its games have ended, each with its words
  * @property {number} matching how many games pass the filter
  * @property {number} pages
  * @property {Played[]} games a page of those, newest first
@@ -164,7 +164,7 @@ function filterFields(narrow) {
     ]);
     offer(
       reason,
-      reasons.map((each) => [each, capitalised(each.replaceAll("-", " "))]),
+      reasons.map(([each, words]) => [each, capitalised(words)]),
     );
   }
 
@@ -175,7 +175,10 @@ function filterFields(narrow) {
 function table({ head, rows, text_columns }, pictures) {
   /** @param {"th" | "td"} tag @param {string[]} cells */
   const cellsOf = (tag, cells) =>
-    cells.map((cell, column) => h(tag, { class: text_columns.includes(column) && "text" }, cell));
+    cells.map((cell, column) => {
+      const style = text_columns.includes(column) && "text";
+      return h(tag, { class: style, "data-heading": head[column] }, cell);
+    });
   const body = rows.map((row, place) =>
     h("tr", {}, cellsOf("td", row), pictures && h("td", {}, pictures[place])),
   );
