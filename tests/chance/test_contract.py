@@ -109,11 +109,14 @@ def test_the_game_is_not_asked_to_judge_a_roll():
         ("import plyforge.rules as r\nCHANCE = r.CHANCE", "CHANCE"),
         ("from shared import *", "CHANCE"),
         ("import shared", "shared.CHANCE"),
+        ("import starry", "starry.CHANCE"),
+        ("from starry import CHANCE as DICE", "DICE"),
     ],
 )
 def test_chance_is_found_however_it_is_imported(tmp_path, above, turn):
     if "shared" in above:
         (tmp_path / "shared.py").write_text(IMPORT)
+    (tmp_path / "starry.py").write_text(STAR)
     assert game(tmp_path, PLAIN, above, turn).start().is_chance
 
 
@@ -127,12 +130,14 @@ def test_chance_is_found_however_it_is_imported(tmp_path, above, turn):
         (f"CHANCE = 0\n{STAR}", "CHANCE"),
         (f"from own import *\n{STAR}", "CHANCE"),
         ("from own import CHANCE\nfrom starry import *", "CHANCE"),
+        ("import starry, same", "same.CHANCE - 127"),
         (f"{STAR}\ndef side(CHANCE): return CHANCE", "side(0)"),
         (f"{STAR}\nclass Odds: CHANCE = 0", "Odds.CHANCE"),
     ],
 )
 def test_an_older_game_keeps_its_own_names(tmp_path, above, turn):
     (tmp_path / "own.py").write_text("CHANCE = 0")
+    (tmp_path / "same.py").write_text("CHANCE = 127")
     (tmp_path / "starry.py").write_text(STAR)
     start = game(tmp_path, PLAIN, f"import random\n{above}", turn, "random.random()").start()
     assert (start.game.has_chance, start.is_chance, start.to_move) == (False, False, "first")
@@ -159,6 +164,13 @@ def test_an_older_compiled_game_keeps_its_own_names(tmp_path):
 def test_a_mistake_is_named(tmp_path, kind, changes, problem):
     with pytest.raises(pf.RulesError, match=problem):
         game(tmp_path, kind, **changes).start().after_rolls(1).to_move  # noqa: B018
+
+
+@pytest.mark.parametrize("search", ["mcts", "alphabeta"])
+def test_a_third_player_is_refused_where_a_search_meets_one(tmp_path, search):
+    three = game(tmp_path, COMPILED, above="", turn="self.plies % 3")
+    with pytest.raises(pf.RulesError, match=r"dice.py:\d+: to_move\(\) .* A third player is not"):
+        pf.player(search, three).analyze(three.start(), nodes=200)
 
 
 def test_alpha_beta_samples_a_long_run_of_rolls(tmp_path):

@@ -46,7 +46,8 @@ def uses_chance(rules: ModuleType) -> bool:
         if symbol.get_name() == "CHANCE" and vars(module).get("CHANCE") is CHANCE
     ]
     is_own = any(symbol.is_assigned() for _, symbol in symbols)
-    return not is_own and any(symbol.is_referenced() for _, symbol in symbols)
+    is_read = any(symbol.is_referenced() for _, symbol in symbols)
+    return not is_own and (is_read or any(map(_takes_it_from_a_module, sources, sources.values())))
 
 
 def _names_it_in_full(module: ModuleType, source: str) -> bool:
@@ -59,6 +60,19 @@ def _names_it_in_full(module: ModuleType, source: str) -> bool:
                 first, dot, _ = ast.unparse(owner).partition(".")
                 named = getattr(vars(module).get(first), "__name__", None)
                 if named == ("plyforge" if dot else "plyforge.rules"):
+                    return True
+    return False
+
+
+def _takes_it_from_a_module(module: ModuleType, source: str) -> bool:
+    """Whether a file has `helper.CHANCE` or `from helper import CHANCE as ROLL`, with its value."""
+    names = vars(module)
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.alias("CHANCE", str(name)) if names.get(name) is CHANCE:
+                return True
+            case ast.Attribute(ast.Name(name), "CHANCE") if inspect.ismodule(names.get(name)):
+                if vars(names[name]).get("CHANCE") is CHANCE:
                     return True
     return False
 
