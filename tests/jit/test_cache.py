@@ -230,3 +230,38 @@ def test_the_least_recently_used_files_are_dropped(tmp_path):
     assert cache.get("a", lambda: b"made again") == bytes(1000)
     cache.get("c", lambda: bytes(1000))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "c"]
+
+
+def test_a_constant_of_a_record_class_is_in_the_key(machine):
+    rules = machine.folder / "a" / "rules.py"
+    text = RULES.replace("value: int", "value: int\n    BONUS = WIDTH")
+    rules.write_text(text.replace("helper.base() + WIDTH", "helper.base() + Position.BONUS"))
+    assert machine.run("[load('a', width=width).result() for width in (1, 2)]") == ([101, 102], 2)
+
+
+def test_a_thread_can_compile_after_the_main_thread_has_ended(machine):
+    first = """
+import threading
+def late():
+    threading.main_thread().join()
+    Path("result").write_text(str(load("a").result()))
+threading.Thread(target=late).start()
+"""
+    machine.run("0", first)
+    assert (machine.folder / "result").read_text() == "107"
+
+
+def test_a_compile_that_was_interrupted_is_finished_later_and_leaves_no_wreck(machine):
+    first = """
+import gc
+from plyforge.jit.codegen import ObjectFile
+def interrupted(self):
+    ObjectFile.wait, self.cycle = wait, self  # as a traceback that is kept makes one
+    raise KeyboardInterrupt
+wait, ObjectFile.wait = ObjectFile.wait, interrupted
+try:
+    load("a").result()
+except KeyboardInterrupt:
+    pass
+"""
+    assert machine.run("[load('a').result(), gc.collect() > 0]", first) == ([107, True], 1)

@@ -1,8 +1,13 @@
+from argparse import Namespace
+from fractions import Fraction
+from functools import partial
+from operator import itemgetter
+
 import numpy as np
 import pytest
 
 from plyforge.errors import CompileError
-from plyforge.jit import Record, bind, hook, kernel, offers
+from plyforge.jit import Record, bind, field, hook, kernel, offers
 from plyforge.jit.fingerprint import fingerprint
 
 
@@ -48,6 +53,8 @@ def test_python_passes_only_numbers_records_and_contiguous_arrays():
 def test_python_gets_only_numbers_back():
     with pytest.raises(CompileError, match="must return numbers"):
         kernel(lambda array: array)(np.zeros(2))
+    with pytest.raises(CompileError, match="must return numbers"):
+        kernel(lambda number: [number])(2)
 
 
 class Counter(Record):
@@ -74,6 +81,10 @@ def test_the_class_of_a_record_picks_the_answer_to_a_hook():
     assert answers == [(6, False), (10, True), (105, True)]
 
 
+def record_class(**body):
+    return type(Record)("Board", (Record,), {"__module__": __name__, "value": field(int), **body})
+
+
 @pytest.mark.parametrize(
     ("one", "other"),
     [
@@ -86,6 +97,16 @@ def test_the_class_of_a_record_picks_the_answer_to_a_hook():
         (np.zeros(2, np.int8), np.zeros(1, np.int16)),
         (np.zeros((2, 3)), np.zeros((3, 2))),
         (lambda: 1, lambda: 2),
+        (bytearray(b"a"), bytearray(b"b")),
+        (Fraction(1, 2), Fraction(1, 3)),
+        (Namespace(size=3), Namespace(size=4)),
+        (itemgetter(0), itemgetter(1)),
+        (partial(max, 0), partial(max, 1)),
+        ({1: 2}.get, {1: 3}.get),
+        (record_class()(), record_class()(bytearray(b"\1" * 8))),
+        (record_class(SIZE=3), record_class(SIZE=4)),
+        (record_class(), record_class(value=field(int, default=1))),
+        (type("Settings", (), {"MAX_": 3}), type("Settings", (), {"MAX_": 4})),
     ],
 )
 def test_a_fingerprint_follows_the_values_that_a_kernel_reads(one, other):

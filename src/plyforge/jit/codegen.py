@@ -7,7 +7,9 @@ round llvmlite's lock.
 """
 
 import ctypes
-from concurrent.futures import ThreadPoolExecutor
+import threading
+import weakref
+from concurrent.futures import Future
 from typing import Any
 
 from llvmlite import binding as llvm
@@ -22,12 +24,21 @@ class ObjectFile:
 
     def __init__(self, module: Any) -> None:
         # All that is quick is done here: each call from the thread must queue for Python's lock.
-        self._module = llvm.parse_bitcode(module.as_bitcode(), llvm.create_context())
+        context = llvm.create_context()
+        self._module = llvm.parse_bitcode(module.as_bitcode(), context)
+        weakref.finalize(self, _dispose, self._module, context).atexit = False
         self._machine = _target_machine()
         self._stages = [_tidying(self._machine), _optimising(self._machine)]
-        worker = ThreadPoolExecutor(1, "plyforge-compiler")
-        self._machine_code = worker.submit(self._generate)
-        worker.shutdown(wait=False)
+        self._machine_code: Future[bytes] = Future()
+        # An executor would refuse work once the main thread has ended. A daemon would still be in
+        # LLVM while the process's exit takes that apart.
+        threading.Thread(target=self._work, name="plyforge-compiler", daemon=False).start()
+
+    def _work(self) -> None:
+        try:
+            self._machine_code.set_result(self._generate())
+        except Exception as error:
+            self._machine_code.set_exception(error)
 
     def _generate(self) -> bytes:
         for passes, builder in self._stages:
@@ -48,6 +59,12 @@ class ObjectFile:
         """What the code uses and does not define. Call `wait` first."""
         symbols = [*self._module.functions, *self._module.global_variables]
         return [s.name for s in symbols if s.is_declaration and not s.name.startswith("llvm.")]
+
+
+def _dispose(module: Any, context: Any) -> None:
+    """A context takes its modules with it, and Python's collector might free the context first."""
+    module.close()
+    context.close()
 
 
 def _target_machine() -> Any:

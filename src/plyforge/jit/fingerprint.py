@@ -13,7 +13,9 @@ import functools
 import hashlib
 from collections import deque
 from collections.abc import Iterator, Mapping
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from contextlib import suppress
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +40,31 @@ def names_in(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from names_in(constant)
+
+
+def _attributes_of(cls: type) -> dict[str, Any]:
+    """What the user has put in a class and its bases, but for special names such as `__doc__`."""
+    bases = filter(classes.is_users_class, reversed(cls.__mro__))
+    attributes = (pair for base in bases for pair in vars(base).items())
+    return {name: value for name, value in attributes if not name[0] == name[-1] == "_"}
+
+
+def _constants_of(cls: type) -> dict[str, Any]:
+    """Its attributes that are neither fields nor methods."""
+    attributes = _attributes_of(cls).items()
+    return {name: value for name, value in attributes if not hasattr(type(value), "__get__")}
+
+
+def _state_of(value: object) -> object:
+    """The contents of any other object, since a kernel may read its attributes or items."""
+    if classes.is_users_class(type(value)):
+        return object.__getstate__(value)
+    if not isinstance(value, Iterator):
+        with suppress(Exception):  # what cannot be pickled may refuse in any way
+            pickled = value.__reduce_ex__(4)
+            if isinstance(pickled, tuple):
+                return [list(part) if isinstance(part, Iterator) else part for part in pickled]
+    return getattr(value, "__name__", None)
 
 
 class _Hasher:
@@ -96,16 +123,16 @@ class _Hasher:
             self.add(value.__wrapped__)
         elif isinstance(value, MethodType):
             self.add((value.__func__, value.__self__))
-        elif isinstance(value, SimpleNamespace) or classes.is_users_class(type(value)):
-            if not self._is_repeated(value):
-                names = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
-                self.add((type(value), [(name, getattr(value, name, None)) for name in names]))
-        else:
-            self._write(type(value).__name__, getattr(value, "__name__", None))
+        elif isinstance(value, Record):
+            self.add((type(value), bytes(value)))
+        elif not self._is_repeated(value):
+            self.add((type(value), _state_of(value)))
 
     def _add_class(self, cls: type) -> None:
         if issubclass(cls, Record):
-            self._write(cls._dtype.descr)
+            self._write(cls._dtype.descr, cls._initial)
+            if (constants := _constants_of(cls)) and not self._is_repeated(cls):
+                self.add(constants)
             return
         self._write(cls.__qualname__, getattr(cls, "_fields", None))
         if self._is_repeated(cls):
@@ -120,11 +147,10 @@ class _Hasher:
         self.add((getattr(cls, "_field_defaults", None), sorted(classes.assigned_fields(cls))))
         if dataclasses.is_dataclass(cls):
             self.add([(f.name, f.default, f.default_factory) for f in dataclasses.fields(cls)])
+            self._write(vars(cls).get("__dataclass_params__"))
         self.add(list(classes.special_methods(cls).items()))
-        for base in filter(classes.is_users_class, cls.__mro__):
-            for name, value in vars(base).items():
-                if not name.endswith("_"):
-                    self.add((name, type(value).__name__, classes.function_of(value)))
+        for name, value in _attributes_of(cls).items():
+            self.add((name, type(value).__name__, classes.function_of(value)))
 
     def _add_function(self, function: FunctionType) -> None:
         if self._is_repeated(function):
@@ -141,10 +167,13 @@ class _Hasher:
         self.add((code, function.__defaults__, sorted((function.__kwdefaults__ or {}).items())))
         names = list(dict.fromkeys(names_in(code)))
         values = [cell.cell_contents for cell in function.__closure__ or ()]
+        values += [vars(function)] if is_users and vars(function) else []
         values += [function.__globals__[name] for name in names if name in function.__globals__]
         for value in values:
             self._add_named(value, names, ())
         for cls in classes.classes_near(function) if is_users else ():
+            if not _constants_of(cls).keys().isdisjoint(names):
+                self.add(cls)
             for member in filter(None, (classes.member_of(cls, name) for name in names)):
                 self.add((cls, type(member).__name__, classes.function_of(member)))
 
