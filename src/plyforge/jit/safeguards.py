@@ -5,11 +5,11 @@ Array bounds and the `overflow` of narrow types are always checked. So are the i
 a `KernelError` that names the user's line.
 """
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from llvmlite import ir
 from numba.core import cgutils
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.callconv import RETCODE_USEREXC, CPUCallConv, PythonErrorModel
@@ -18,12 +18,13 @@ from plyforge import errors
 from plyforge.jit.diagnosis import NO_RESULT, KernelError, source_line
 from plyforge.jit.overflow import CheckingContext
 from plyforge.jit.runtime import arena
+from plyforge.jit.runtime.emitter import I64, POINTER, Emitter, call_native
 from plyforge.jit.runtime.lowering import ArenaMemory
 
 MAX_ITERATIONS = 100_000_000
 MAX_RECURSION_DEPTH = 10_000
-
-_I64 = ir.IntType(64)
+MAX_RECURSION_BYTES = (1 if sys.platform == "win32" else 6) * 2**20
+"""Python gives a thread a stack of at least 2 MB on Windows, and of 8 MB elsewhere."""
 
 
 class _LineTrackingContext(CheckingContext):
@@ -122,11 +123,11 @@ def while_loop_heads(blocks: dict[int, Any]) -> list[Any]:
 
 def count_iteration(context: Any, builder: Any) -> None:
     with builder.goto_entry_block():
-        counter = builder.alloca(_I64)
-        builder.store(_I64(0), counter)
-    iterations = builder.add(builder.load(counter), _I64(1))
+        counter = builder.alloca(I64)
+        builder.store(I64(0), counter)
+    iterations = builder.add(builder.load(counter), I64(1))
     builder.store(iterations, counter)
-    with cgutils.if_unlikely(builder, builder.icmp_signed(">", iterations, _I64(MAX_ITERATIONS))):
+    with cgutils.if_unlikely(builder, builder.icmp_signed(">", iterations, I64(MAX_ITERATIONS))):
         cause = f"this loop has gone round {MAX_ITERATIONS:,} times, and seems never to end"
         context.call_conv.return_user_exc(builder, RuntimeError, (cause,))
 
@@ -134,11 +135,14 @@ def count_iteration(context: Any, builder: Any) -> None:
 @contextmanager
 def counting_depth(context: Any, builder: Any) -> Iterator[None]:
     """Emit a recursive call in this block."""
-    thread = arena.current(builder)
-    depth = thread["depth"]
-    with cgutils.if_unlikely(builder, builder.icmp_signed(">", depth, _I64(MAX_RECURSION_DEPTH))):
-        cause = f"this call is {MAX_RECURSION_DEPTH:,} deep, and seems never to end"
-        context.call_conv.return_user_exc(builder, RecursionError, (cause,))
-    thread["depth"] = builder.add(depth, _I64(1))
+    code, thread = Emitter(context, builder), arena.current(builder)
+    depth, here = thread["depth"], call_native(builder, "llvm.stacksave.p0", POINTER)
+    here, is_outermost = builder.ptrtoint(here, I64), cgutils.is_null(builder, depth)
+    start = builder.select(is_outermost, here, thread["recursion_start"])
+    cause = f"this call is {MAX_RECURSION_DEPTH:,} deep, and seems never to end"
+    code.fail_if(builder.icmp_signed(">", depth, I64(MAX_RECURSION_DEPTH)), RecursionError, cause)
+    is_full = builder.icmp_signed(">", builder.sub(start, here), I64(MAX_RECURSION_BYTES))
+    code.fail_if(is_full, RecursionError, "this call is so deep that the stack is full")
+    thread["depth"], thread["recursion_start"] = builder.add(depth, I64(1)), start
     yield
     thread["depth"] = depth

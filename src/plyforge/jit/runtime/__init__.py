@@ -16,6 +16,7 @@ from plyforge.jit.runtime import (
     scalars,
     selections,
     tables,
+    updates,
     views,
 )
 
@@ -28,5 +29,6 @@ __all__ = [
     "scalars",
     "selections",
     "tables",
+    "updates",
     "views",
 ]

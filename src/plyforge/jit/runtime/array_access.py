@@ -109,6 +109,14 @@ def _is_one(builder: Any, length: Any) -> Any:
     return builder.icmp_signed("==", length, I64(1))
 
 
+def unravelled(builder: Any, place: Any, shape: Sequence[Any]) -> list[Any]:
+    """The indices of the element that is at `place` in the flattened array."""
+    indices = [place]
+    for length in shape[:0:-1]:
+        indices[:1] = builder.udiv(indices[0], length), builder.urem(indices[0], length)
+    return indices
+
+
 def is_plain(array: Any) -> bool:
     return isinstance(array, types.Array) and array.ndim > 0 and isinstance(array.dtype, NUMBER)
 

@@ -15,6 +15,7 @@ from plyforge.jit.runtime.array_access import (
     if_plain,
     is_plain,
     map_elements,
+    unravelled,
 )
 from plyforge.jit.runtime.emitter import (
     ANY,
@@ -82,6 +83,34 @@ def _next(code: Emitter, iterator: Operand) -> Operand:
     return Operand(code.result_type, step._getvalue())
 
 
+def _flat_place(code: Emitter, flat: Operand, index: Operand) -> tuple[ArrayAccess, list[Any]]:
+    """The array and the indices that `array.flat[index]` stands for. Numba would not check it."""
+    state = code.context.make_helper(code.builder, flat.type, flat.value)
+    access = ArrayAccess(code, Operand(flat.type.array_type, state.array))
+    place = code.checked_index(index, access.fields.nitems, "index is out of bounds")
+    if access.type.layout == "C":
+        return access.flat(), [place]
+    return access, unravelled(code.builder, place, access.shape)
+
+
+@shortcut(operator.getitem, taking=[types.NumpyFlatType, types.Integer], result=item_type)
+def _flat_getitem(code: Emitter, flat: Operand, index: Operand) -> Operand:
+    access, indices = _flat_place(code, flat, index)
+    return access[indices]
+
+
+def _flat_setitem_type(flat: Any, index: Any, item: Any) -> Any:
+    return types.none if flat.array_type.mutable else None
+
+
+@shortcut(
+    operator.setitem, taking=[types.NumpyFlatType, types.Integer, NUMBER], result=_flat_setitem_type
+)
+def _flat_setitem(code: Emitter, flat: Operand, index: Operand, item: Operand) -> None:
+    access, indices = _flat_place(code, flat, index)
+    access[indices] = item
+
+
 # Making arrays
 
 
@@ -142,6 +171,7 @@ def _full_type(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
 def _full(
     code: Emitter, shape: Operand, fill_value: Operand, dtype: Operand | None = None
 ) -> Operand:
+    code.context.check_fit(code.builder, fill_value.value, fill_value.type, code.result_type.dtype)
     return fill(_shaped(code, shape), [], lambda: fill_value)
 
 

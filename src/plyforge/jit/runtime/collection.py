@@ -31,6 +31,10 @@ class Collection(types.Container):
     def iterator_type(self) -> "CollectionIterator":
         return CollectionIterator(self)
 
+    def stamp(self, code: Emitter, items: Operand) -> Any:
+        """A number that differs after any change that would mislead an iterator."""
+        raise NotImplementedError
+
     def is_precise(self) -> bool:
         return all(member.is_precise() for member in self.members)
 
@@ -65,7 +69,7 @@ class _IteratorModel(models.StructModel):
         members = [
             ("collection", iterator.collection),
             ("index", types.EphemeralPointer(types.int64)),
-            ("size", types.int64),
+            ("stamp", types.int64),
         ]
         super().__init__(manager, iterator, members)
 
@@ -79,7 +83,7 @@ def register_collection(collection_class: Any) -> Any:
 @shortcut("getiter", taking=[Collection], result=lambda items: items.iterator_type)
 def _iterator(code: Emitter, items: Operand) -> Operand:
     state = code.context.make_helper(code.builder, code.result_type)
-    state.collection, state.size = items.value, code.call(len, items).value
+    state.collection, state.stamp = items.value, items.type.stamp(code, items)
     state.index = code.variable(I64(0))
     return Operand(code.result_type, state._getvalue())
 
@@ -88,10 +92,10 @@ def resume(code: Emitter, iterator: Operand) -> tuple[Operand, Any]:
     """The collection that an iterator is over, and the variable that holds its index."""
     state = code.context.make_helper(code.builder, iterator.type, iterator.value)
     items = Operand(iterator.type.collection, state.collection)
-    has_changed = code.builder.icmp_signed("!=", code.call(len, items).value, state.size)
-    name = items.type.python_class.__name__
+    has_changed = code.builder.icmp_signed("!=", items.type.stamp(code, items), state.stamp)
+    problem = "a loop changes what it goes through; let it go through a copy, such as list(items)"
     if code.builder.function.function_type.return_type == I32:  # or else it is boxing an exception
-        code.fail_if(has_changed, RuntimeError, f"the {name} changed size during iteration")
+        code.fail_if(has_changed, RuntimeError, problem)
     return items, state.index
 
 

@@ -37,6 +37,10 @@ _FIRST_CAPACITY = 32
 class DequeType(Collection):
     python_class = deque
 
+    def stamp(self, code: Emitter, items: Operand) -> Any:
+        header = _DequeAccess(code, items).header
+        return code.builder.add(code.builder.shl(header["first"], I64(32)), header["size"])
+
 
 class _DequeHeader(Record):
     first: int  # the slot of the leftmost item

@@ -147,12 +147,23 @@ def _match(declared: Shortcut, given: Sequence[Any], named: Mapping[str, Any]) -
 
 
 def _fitted(numba_type: Any, pattern: Any) -> Any:
-    if pattern is not types.IntegerLiteral:
+    if pattern not in (types.IntegerLiteral, types.StringLiteral):
         numba_type = types.unliteral(numba_type)
     if pattern is not ANY and isinstance(numba_type, types.Optional):
         numba_type = numba_type.type
     is_fit = isinstance(numba_type, pattern) and not isinstance(numba_type, types.Poison)
     return numba_type if is_fit else None
+
+
+def _numbas_key(operation: Any) -> Any:
+    is_instruction = isinstance(operation, str)
+    return operation if is_instruction else cpu_target.typing_context.resolve_value_type(operation)
+
+
+def numbas_signature(operation: Any, arguments: Sequence[Any]) -> Any:
+    """How Numba itself types an operation."""
+    resolve = cpu_target.typing_context.resolve_function_type
+    return resolve(_numbas_key(operation), tuple(arguments), {})
 
 
 def call_native(builder: Any, name: str, result_type: Any, *values: Any) -> Any:
@@ -218,12 +229,13 @@ class Emitter:
         given = [operand.type for operand in operands]
         if match := find_shortcut(operation, given, {}):
             return self.take(match, match.result_type, operands, {})
-        typing_context = self.context.typing_context
-        if not isinstance(operation, str):
-            operation = typing_context.resolve_value_type(operation)
-        signature = typing_context.resolve_function_type(operation, tuple(given), {})
+        return self.call_numba(operation, *operands)
+
+    def call_numba(self, operation: Any, *operands: Operand) -> Operand:
+        """Emit an operation as Numba does."""
+        signature = numbas_signature(operation, [operand.type for operand in operands])
         values = [self.cast(*pair) for pair in zip(operands, signature.args, strict=True)]
-        result = self.context.get_function(operation, signature)(self.builder, values)
+        result = self.context.get_function(_numbas_key(operation), signature)(self.builder, values)
         return Operand(signature.return_type, result)
 
     def construct(self, container: type, *operands: Operand) -> Operand:

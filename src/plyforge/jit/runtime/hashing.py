@@ -31,6 +31,7 @@ _HASH, _LINK, _KEY, _VALUE = range(4)
 class _TableHeader(Record):
     size: int
     used: int  # entries, with the gaps
+    removals: int  # counted so that an iterator can tell
     capacity: int
     shift: int  # a hash's bucket is its top bits
     buckets: int
@@ -131,6 +132,7 @@ class TableAccess:
         access.header["capacity"], access.header["shift"] = I64(_FIRST_CAPACITY), I64(_FIRST_SHIFT)
         access.header["buckets"] = builder.gep(memory, [I64(buckets_at)])
         access.header["entries"] = builder.gep(memory, [I64(entries_at)])
+        access.header["removals"] = I64(0)
         access.clear()
         return made
 
@@ -138,6 +140,9 @@ class TableAccess:
         size = self._builder.mul(self.header["capacity"], I64(_BUCKET_BYTES))
         cgutils.memset(self._builder, self.header.read("buckets", POINTER), size, 0)
         self.header["size"] = self.header["used"] = I64(0)
+
+    def count_removal(self) -> None:
+        self.header["removals"] = self._builder.add(self.header["removals"], I64(1))
 
     def entry(self, index: Any) -> Any:
         entries = self.header.read("entries", self._entry_type.as_pointer())
@@ -215,10 +220,14 @@ class TableAccess:
         """Whether a key was there, and if so the entry that it had."""
         is_found, entry, holder = self.find(key)
         with self._builder.if_then(is_found):
-            self._store_link(self._load_link(self._field(entry, _LINK)), holder)
-            self._store_link(I32(_REMOVED), self._field(entry, _LINK))
-            self.header["size"] = self._builder.sub(self.header["size"], I64(1))
+            self._unlink(entry, holder)
         return is_found, entry
+
+    def _unlink(self, entry: Any, holder: Any) -> None:
+        self._store_link(self._load_link(self._field(entry, _LINK)), holder)
+        self._store_link(I32(_REMOVED), self._field(entry, _LINK))
+        self.header["size"] = self._builder.sub(self.header["size"], I64(1))
+        self.count_removal()
 
     def remove_last(self, problem: str) -> Any:
         """Remove the newest key, and return the entry that it had."""
@@ -227,7 +236,10 @@ class TableAccess:
         with code.loop() as gaps:
             header["used"] = last = builder.sub(header["used"], I64(1))
             gaps.leave_if(builder.not_(self.is_removed(self.entry(last))))
-        return self.remove(self.key(self.entry(last)))[1]
+        entry = self.entry(last)
+        hashed = builder.zext(self._load_link(self._field(entry, _HASH)), I64)
+        self._unlink(entry, self._bucket(hashed))  # the newest entry heads its bucket's chain
+        return entry
 
     @contextmanager
     def next_entry(self, position: Any) -> Iterator[tuple[Any, Any]]:

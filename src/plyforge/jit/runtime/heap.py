@@ -32,6 +32,7 @@ class Arena(Record):
     spilled: int  # the bytes in all blocks
     is_exhausted: int  # whether an allocation has been refused
     depth: int  # of recursion
+    recursion_start: int  # the stack's address at the outermost recursive call
 
 
 class Block(Record):

@@ -215,6 +215,12 @@ def _pop(code: Emitter, items: Operand, index: Operand | None = None) -> Operand
     return item
 
 
+@shortcut(operator.delitem, taking=[types.List, types.Integer], result=types.none)
+def _delitem(code: Emitter, items: Operand, index: Operand) -> None:
+    access = ListAccess.of(code, items)
+    access.remove_at(code.checked_index(index, access.header["size"], "list index out of range"))
+
+
 def _if_comparable(result: Any) -> Any:
     def typed(items: Any, wanted: Any) -> Any:
         return result if can_compare(item_type(items), wanted) else None

@@ -27,6 +27,7 @@ _LOGIC = operator.and_, operator.or_, operator.xor, operator.invert
 _ELEMENTWISE: dict[Any, Any] = {same: same for same in (*_COMPARISONS, *_ARITHMETIC, *_LOGIC)}
 _ELEMENTWISE[np.absolute] = abs
 """What is done to single elements for each operation on arrays that has a shortcut."""
+_ON_TRUTHS = {operator.add: operator.or_, operator.mul: operator.and_}  # as NumPy has it
 
 
 class ArenaMemory(NRTContext):
@@ -104,6 +105,8 @@ class ArenaLower(lowering.Lower):
 
     def create_cpython_wrapper(self, release_gil: bool = False) -> None:
         """Arrays from Python are only borrowed, since nothing would count their references down."""
+        if lifetimes.holds_memory(self.context, self.fndesc.restype):
+            return  # such a result dies with the arena, and the linker refuses it
         self.context = self.context.subtarget(enable_nrt=False)
         super().create_cpython_wrapper(release_gil)
 
@@ -334,7 +337,10 @@ class ArenaLower(lowering.Lower):
                 kind = self.context.typing_context.resolve_value_type(node.value)
                 return Operand(kind, self.context.get_constant(kind, node.value))
             operation, branches = node
-            return code.call(_ELEMENTWISE[operation], *(evaluate(b, elements) for b in branches))
+            given = [evaluate(branch, elements) for branch in branches]
+            if all(operand.type == types.boolean for operand in given):
+                operation = _ON_TRUTHS.get(operation, operation)
+            return code.call(_ELEMENTWISE[operation], *given)
 
         def element(*elements: Operand) -> Operand:
             return evaluate(expression.expr, dict(zip(names, elements, strict=True)))

@@ -75,8 +75,8 @@ def typing_context() -> Any:
     return context
 
 
-class _Call:
-    """Makes the statements of a call, in place of the one at `at`."""
+class NewStatements:
+    """Makes the statements of calls, on the line of the statement `at`."""
 
     def __init__(self, block: Any, at: Any) -> None:
         self._scope, self._loc = block.scope, at.loc
@@ -128,7 +128,7 @@ class UseOwnTables(FunctionPass):
         for block in function.blocks.values():
             body = []
             for statement in block.body:
-                call = _Call(block, statement)
+                call = NewStatements(block, statement)
                 body += self._rewritten(statement, call, dicts)
             block.body = body
         function._definitions = ir_utils.build_definitions(function.blocks)
@@ -153,7 +153,7 @@ class UseOwnTables(FunctionPass):
         return names
 
     @staticmethod
-    def _rewritten(statement: Any, call: _Call, dicts: set[str]) -> list[Any]:
+    def _rewritten(statement: Any, call: NewStatements, dicts: set[str]) -> list[Any]:
         if isinstance(statement, ir.SetItem) and statement.target.name in dicts:
             call.value(
                 call.method(statement.target, "__setitem__", statement.index, statement.value)

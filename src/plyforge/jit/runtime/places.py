@@ -12,7 +12,7 @@ from numba.core import cgutils, errors, types
 from numba.core.datamodel import models, register_default
 
 from plyforge.jit.kernels import Callee
-from plyforge.jit.runtime.array_access import ArrayAccess
+from plyforge.jit.runtime.array_access import ArrayAccess, unravelled
 from plyforge.jit.runtime.emitter import I64, Emitter, Operand, integer, iternext_type, shortcut
 
 if TYPE_CHECKING:
@@ -96,9 +96,7 @@ def _next(code: Emitter, places: Operand) -> Operand:
         builder.store(builder.and_(bits, builder.sub(bits, I64(1))), state.bits)
         start = builder.shl(builder.load(state.index), I64(6))
         flat = builder.add(start, builder.cttz(bits, cgutils.true_bit))
-        indices = [flat]
-        for length in cgutils.unpack_tuple(builder, state.shape)[:0:-1]:
-            indices[:1] = builder.udiv(indices[0], length), builder.urem(indices[0], length)
+        indices = unravelled(builder, flat, cgutils.unpack_tuple(builder, state.shape))
         forms = {"flat": flat, "first": indices[0], "all": cgutils.pack_array(builder, indices)}
         step.first = forms[places.type.form]
     return Operand(code.result_type, step._getvalue())

@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from numba.core import types
+from numba.core import cgutils, types
 
 from plyforge.jit.runtime.emitter import I64, WHOLE, Emitter, Operand, boolean, integer, shortcut
 
@@ -20,6 +20,16 @@ def _truth(code: Emitter, number: Operand) -> Operand:
 @shortcut(int, taking=[WHOLE], result=_word_type)
 def _int(code: Emitter, number: Operand) -> Operand:
     return integer(code.word(number))
+
+
+@shortcut(int, taking=[types.Float], result=types.int64)
+def _truncated(code: Emitter, number: Operand) -> Operand:
+    """LLVM leaves it undefined for an infinity."""
+    builder, real = code.builder, code.converted(number, types.float64)
+    size = code.call(abs, real).value
+    is_unfit = builder.fcmp_unordered(">=", size, size.type(2.0**63))
+    code.fail_if(is_unfit, OverflowError, "the number is infinite, or does not fit in 64 bits")
+    return integer(code.word(real))
 
 
 def _extreme(code: Emitter, comparison: str, numbers: tuple[Operand, ...]) -> Operand:
@@ -42,6 +52,26 @@ def _max(code: Emitter, first: Operand, second: Operand, *others: Operand) -> Op
 @shortcut(abs, taking=[types.Integer], result=_word_type)
 def _abs(code: Emitter, number: Operand) -> Operand:
     return _max(code, number, integer(code.builder.neg(code.word(number))))
+
+
+def _shifted(code: Emitter, number: Operand, count: Operand, is_left: bool) -> Operand:
+    """LLVM leaves a shift by 64 or more undefined, and processors shift by the low six bits."""
+    builder, bits, places = code.builder, code.word(number), code.word(count)
+    result = code.variable((builder.shl if is_left else builder.ashr)(bits, places))
+    with cgutils.if_unlikely(builder, builder.icmp_unsigned(">", places, I64(63))):
+        code.fail_if(builder.icmp_signed("<", places, I64(0)), ValueError, "negative shift count")
+        builder.store(I64(0) if is_left else builder.ashr(bits, I64(63)), result)
+    return integer(builder.load(result))
+
+
+@shortcut(operator.lshift, taking=[WHOLE], result=_word_type)
+def _shift_left(code: Emitter, number: Operand, count: Operand) -> Operand:
+    return _shifted(code, number, count, is_left=True)
+
+
+@shortcut(operator.rshift, taking=[WHOLE], result=_word_type)
+def _shift_right(code: Emitter, number: Operand, count: Operand) -> Operand:
+    return _shifted(code, number, count, is_left=False)
 
 
 def _by_constant(result: Any) -> Any:

@@ -38,6 +38,10 @@ class TableType(Collection):
         """What iteration gives for an entry."""
         return access.key(entry).value
 
+    def stamp(self, code: Emitter, items: Operand) -> Any:
+        header = TableAccess(code, items).header
+        return code.builder.add(code.builder.shl(header["removals"], I64(32)), header["size"])
+
     def holding(self, *members: Any) -> Any:
         table = super().holding(*map(widened, members))
         return table if table is not None and is_hashable(table.members[0]) else None
@@ -60,6 +64,13 @@ class DefaultMappingType(MappingType):
 
 class _ViewType(TableType):
     python_class = list
+
+
+@register_collection
+class _KeysType(_ViewType):
+    def __init__(self, *members: Any) -> None:
+        super().__init__(*members)
+        self.name = f"keys({self.name})"
 
 
 @register_collection
@@ -112,14 +123,18 @@ def _len(code: Emitter, table: Operand) -> Operand:
     return integer(TableAccess(code, table).header["size"])
 
 
-@shortcut(operator.contains, taking=[_KEYED, ANY], result=_if_it_fits(lambda _: types.boolean))
+@shortcut(
+    operator.contains, taking=[_KEYED | _KeysType, ANY], result=_if_it_fits(lambda _: types.boolean)
+)
 def _contains(code: Emitter, table: Operand, key: Operand) -> Operand:
     return boolean(TableAccess(code, table).find(key)[0])
 
 
 @shortcut("clear", taking=[_KEYED], result=types.none)
 def _clear(code: Emitter, table: Operand) -> None:
-    TableAccess(code, table).clear()
+    access = TableAccess(code, table)
+    access.count_removal()
+    access.clear()
 
 
 def _next_type(iterator: CollectionIterator) -> Any:
@@ -456,7 +471,7 @@ def _popitem(code: Emitter, table: Operand) -> Operand:
     return Operand(code.result_type, _ItemsType(*table.type.members).item(code, access, entry))
 
 
-@shortcut("keys", taking=[MappingType], result=_same_type)
+@shortcut("keys", taking=[MappingType], result=lambda table: _KeysType(*table.members))
 @shortcut("values", taking=[MappingType], result=lambda table: _ValuesType(*table.members))
 @shortcut("items", taking=[MappingType], result=lambda table: _ItemsType(*table.members))
 def _view(code: Emitter, table: Operand) -> Operand:
