@@ -10,8 +10,7 @@ from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba.core import ir, types
-from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core import types
 
 from plyforge.jit import classes
 from plyforge.jit.diagnosis import TOO_LARGE, Uncompilable
@@ -20,7 +19,7 @@ from plyforge.jit.inference.constants import Constant, is_container
 from plyforge.jit.inference.generics import kernel_of
 from plyforge.jit.kernels import Kernel
 from plyforge.jit.primitives import signed
-from plyforge.jit.rewriting import LINES_PER_FILE, rewritten
+from plyforge.jit.rewriting import rewritten
 
 
 def adapted(function: Any, argument_types: Sequence[Any]) -> FunctionType:
@@ -94,23 +93,3 @@ def _with_signed_constants(code: CodeType) -> CodeType:
         return signed(constant) if type(constant) is int and 2**63 <= constant < 2**64 else constant
 
     return code.replace(co_consts=tuple(map(converted, code.co_consts)))
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class RestoreLines(FunctionPass):  # type: ignore[misc]
-    """Gives code that was inlined from another file its own file and line again."""
-
-    _name = "plyforge_restore_lines"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        files = vars(state.func_id.func)["files"]
-        for block in state.func_ir.blocks.values() if len(files) > 1 else ():
-            values = [statement.value for statement in block.find_insts(ir.Assign)]
-            for place in (part.loc for part in (block, *block.body, *values)):
-                if place.line >= LINES_PER_FILE:
-                    number, place.line = divmod(place.line, LINES_PER_FILE)
-                    place.filename = files[number]
-        return True

@@ -1,12 +1,10 @@
 """One kernel, for one set of argument types, to unoptimised LLVM IR.
 
-For a user's kernel Numba does the type inference and the lowering; `lowering` does both for ours,
-in far less time. What Numba would do next (optimise and generate machine code for every function,
-then again inside each caller) is left to `linker`, which does it once for the whole program.
+A user's kernel goes through `pipeline` for type inference and lowering; `lowering` does both
+for ours, in far less time. What Numba would do next (optimise and generate machine code for every
+function, then again inside each caller) is left to `linker`, which does it once for all of them.
 """
 
-import functools
-import importlib.util
 import inspect
 import itertools
 import logging
@@ -22,37 +20,31 @@ from numba.core import (
     cgutils,
     compiler,
     errors,
-    lowering,
-    typed_passes,
     types,
     typing,
-    untyped_passes,
 )
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler_machinery import register_pass
-from numba.core.datamodel import models, register_default
 from numba.core.environment import Environment
 from numba.core.funcdesc import default_mangler
-from numba.core.imputils import fix_returning_optional, lower_constant
+from numba.core.imputils import fix_returning_optional
 from numba.core.registry import cpu_target
 from numba.core.targetconfig import ConfigStack
 
 from plyforge.errors import CompileError, PlyforgeError
-from plyforge.jit import markers, overflow, safeguards
-from plyforge.jit.adapting import RestoreLines, adapted
+from plyforge.jit import markers, safeguards
+from plyforge.jit.adapting import adapted
 from plyforge.jit.diagnosis import Uncompilable, explain
 from plyforge.jit.inference.conversions import of_any_length
 from plyforge.jit.inference.explanations import wrong_result
 from plyforge.jit.inference.generics import without_none
 from plyforge.jit.inference.inferer import Interruption, ResultNotKnown
-from plyforge.jit.inference.solving import InferTypes
-from plyforge.jit.kernels import Callee, Kernel, is_bounds_checked, variant
+from plyforge.jit.kernels import Kernel, is_bounds_checked, variant
 from plyforge.jit.lowering.statements import lower
 from plyforge.jit.lowering.values import Unsupported
-from plyforge.jit.runtime import appending, arena, lifetimes, passes
-from plyforge.jit.runtime.lowering import ArenaLower
-
-ENVIRONMENT_SYMBOL = "plyforge_environment"
+from plyforge.jit.pipeline import ENVIRONMENT_SYMBOL as ENVIRONMENT_SYMBOL
+from plyforge.jit.pipeline import CalleeType as CalleeType
+from plyforge.jit.pipeline import Pipeline, load_numba
+from plyforge.jit.runtime import arena, lifetimes, passes
 
 RESULT_TYPES = {
     "int": types.int64,
@@ -102,41 +94,6 @@ def annotated_arguments(kernel: Kernel[Any, Any]) -> list[Any]:
     ]
 
 
-class CalleeType(types.Callable, types.Dummy):
-    """The Numba type of one kernel, hook or primitive."""
-
-    def __init__(self, callee: Callee[Any, Any]) -> None:
-        self.callee = callee
-        super().__init__(callee.name)
-
-    @property
-    def key(self) -> Any:
-        return self.callee
-
-    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
-        parameters = inspect.signature(self.callee.function)
-        try:
-            given = parameters.bind(*args, **dict(kws)).arguments
-        except TypeError as error:
-            raise errors.TypingError(f"{self.name}() is called wrongly: {error}") from None
-        folded = tuple(
-            given[name] if name in given else context.resolve_value_type(parameter.default)
-            for name, parameter in parameters.parameters.items()
-        )
-        call = self.callee.resolve(folded)
-        return typing.signature(call.result_type, *call.argument_types).replace(pysig=parameters)
-
-    def get_call_signatures(self) -> Any:
-        return (), True
-
-    def get_impl_key(self, sig: Any) -> Any:
-        raise errors.TypingError(f"{self.name}() can only be called directly from a kernel")
-
-
-register_default(CalleeType)(models.OpaqueModel)
-lower_constant(CalleeType)(lambda context, *_: context.get_dummy_value())
-
-
 class CompilationUnit(JITCodeLibrary):
     """The IR of one kernel for one set of argument types, and what it needs linked in."""
 
@@ -166,7 +123,7 @@ class CompilationUnit(JITCodeLibrary):
 
     def compile(self, for_python: bool = False) -> None:
         """Fill in the IR, with a wrapper that Python can call if `for_python`."""
-        _load_numba()
+        load_numba()
         flags = compiler.Flags()
         flags.no_compile = flags.no_cfunc_wrapper = True
         flags.no_cpython_wrapper = not for_python
@@ -236,7 +193,7 @@ class CompilationUnit(JITCodeLibrary):
                 flags,
                 locals={},
                 library=self,
-                pipeline_class=_Pipeline,
+                pipeline_class=Pipeline,
             )
             names = (value.name for value in self._final_module.global_variables)
             if any(name.startswith("numba.dynamic.globals") for name in names):
@@ -290,25 +247,6 @@ class CompilationUnit(JITCodeLibrary):
         flat = context.get_arg_packer(self.argument_types).as_arguments(builder, arguments)
         builder.call(function, [result, error_pointer(None), *flat])
         return context.get_returned_value(builder, self.result_type, builder.load(result))
-
-
-@functools.cache
-def _load_numba() -> None:
-    """Import Numba's types and routines, as it would when it first compiles.
-
-    Half of that time would go on importing SciPy, only to learn whether it is installed.
-    """
-    from numba.np import linalg
-
-    def ensure_installed() -> None:
-        if importlib.util.find_spec("scipy") is None:
-            ensure_blas()
-
-    ensure_blas, linalg.ensure_blas = linalg.ensure_blas, ensure_installed
-    try:
-        cpu_target.target_context.refresh()
-    finally:
-        linalg.ensure_blas = ensure_blas
 
 
 def _returns_no_error(block: Any) -> bool:
@@ -417,102 +355,3 @@ def call_constant(value: int, argument_types: tuple[Any, ...]) -> ResolvedCall:
     return ResolvedCall(
         result_type, argument_types, lambda context, *_: context.get_constant(result_type, value)
     )
-
-
-class _Lower(lowering.Lower):
-    def __init__(
-        self, context: Any, unit: CompilationUnit, fndesc: Any, func_ir: Any, metadata: Any
-    ) -> None:
-        fndesc.mangled_name = unit.symbol
-        fndesc.env_name = ENVIRONMENT_SYMBOL
-        super().__init__(context, unit, fndesc, func_ir, metadata)
-        self._counted_blocks: list[Any] = []
-        self.is_storing = self.is_in_narrow_arithmetic = False
-        if not unit.kernel.is_ours:
-            safeguards.track_error_lines(self)
-            self._counted_blocks = safeguards.while_loop_heads(self.blocks)
-
-    def pre_block(self, block: Any) -> None:
-        super().pre_block(block)
-        if block in self._counted_blocks:
-            self.loc = block.loc
-            safeguards.count_iteration(self.context, self.builder)
-
-    def pre_lower(self) -> None:
-        super().pre_lower()
-        if (inline := self.library.kernel.inline) is not None:
-            self.function.attributes.add("alwaysinline" if inline else "noinline")
-
-    def lower_inst(self, inst: Any) -> None:
-        if not self.library.kernel.is_ours:
-            self.is_storing = overflow.stores(self, inst)
-            self.is_in_narrow_arithmetic = (
-                self.is_storing and getattr(inst.value, "op", "") == "arrayexpr"
-            )
-        super().lower_inst(inst)
-
-    def _lower_call_normal(self, fnty: Any, expr: Any, signature: Any) -> Any:
-        if not isinstance(fnty, CalleeType):
-            if not self.library.kernel.is_ours:
-                self.context.check_fill(self.builder, fnty, expr)
-            return super()._lower_call_normal(fnty, expr, signature)
-        arguments = self.fold_call_args(fnty, signature, expr.args, expr.vararg, expr.kws)
-        return fnty.callee.resolve(signature.args).emit(self.context, self.builder, arguments)
-
-    def lower_getitem(self, resty: Any, expr: Any, value: Any, index: Any, signature: Any) -> Any:
-        return super().lower_getitem(resty, expr, value, index, self._unsigned_index(signature))
-
-    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
-        return super().lower_setitem(target, index, value, self._unsigned_index(signature))
-
-    def _unsigned_index(self, signature: Any) -> Any:
-        """Drop the test for a negative index from every array access in our own kernels."""
-        array, index, *rest = signature.args
-        is_plain = isinstance(array, types.Array) and isinstance(index, types.Integer)
-        if self.library.kernel.is_ours and is_plain:
-            return signature.replace(args=(array, types.uintp, *rest))
-        return signature
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _Lowering(typed_passes.NativeLowering):
-    _name = "plyforge_lowering"
-    lowering_class = _Lower
-
-
-class _UsersLower(_Lower, ArenaLower):
-    pass
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _UsersLowering(typed_passes.NativeLowering):
-    _name = "plyforge_users_lowering"
-    lowering_class = _UsersLower
-
-
-_OUR_STEPS = {typed_passes.NativeLowering: [_Lowering]}
-_USERS_STEPS = {
-    untyped_passes.TranslateByteCode: [untyped_passes.TranslateByteCode, RestoreLines],
-    untyped_passes.InlineClosureLikes: [untyped_passes.InlineClosureLikes, passes.UseOwnTables],
-    typed_passes.NopythonTypeInference: [InferTypes],
-    typed_passes.IRLegalization: [
-        appending.AppendWithoutBranch,
-        appending.ReserveBeforeLoop,
-        typed_passes.IRLegalization,
-    ],
-    typed_passes.NativeLowering: [_UsersLowering],
-}
-"""What takes the place of some of Numba's passes."""
-
-
-class _Pipeline(compiler.CompilerBase):
-    def define_pipelines(self) -> Any:
-        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        steps = _OUR_STEPS if self.state.library.kernel.is_ours else _USERS_STEPS
-        pipeline.passes = [
-            (step, description)
-            for numbas, description in pipeline.passes
-            for step in steps.get(numbas, [numbas])
-        ]
-        pipeline.finalize()
-        return [pipeline]

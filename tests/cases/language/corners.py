@@ -204,3 +204,12 @@ def case_bisect(pos, n):
     items = [0, 1, 1, 3]
     bisect.insort(items, n)
     return [*items, bisect.bisect(items, 1), bisect.bisect_left(items, n, key=abs)]
+
+
+def case_what_plain_numba_takes(pos, n):
+    squares = np.array([i * i for i in range(n + 1)])
+    grid = np.array([[r * c for c in range(2)] for r in range(3)])
+    out = [squares[n], grid[n, 1], np.random.randint(n, n + 1)]
+    for x in numba.literal_unroll((1, 2.0)):
+        out.append(int(x))
+    return out
