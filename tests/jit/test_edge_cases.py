@@ -134,6 +134,8 @@ def mistakes(pos, which):
 @pytest.mark.parametrize(
     ("which", "error", "line"),
     [
+        (0, "UnboundLocalError: items is read before", "items.append"),
+        (1, "UnboundLocalError: number is read before", "return number"),
         (2, "IndexError", "cells.flat"),
         (3, "IndexError", "T.flat"),
         (4, "ValueError: the arrays' shapes", r"\+="),

@@ -28,7 +28,7 @@ from plyforge.jit import overflow, safeguards
 from plyforge.jit.inference.solving import InferTypes
 from plyforge.jit.kernels import Callee
 from plyforge.jit.rewriting import LINES_PER_FILE
-from plyforge.jit.runtime import appending, passes
+from plyforge.jit.runtime import appending, passes, unassigned
 from plyforge.jit.runtime.lowering import ArenaLower
 
 if TYPE_CHECKING:
@@ -199,7 +199,11 @@ class _UsersLowering(typed_passes.NativeLowering):
 _OUR_STEPS = {typed_passes.NativeLowering: [_Lowering]}
 _USERS_STEPS = {
     untyped_passes.TranslateByteCode: [untyped_passes.TranslateByteCode, _RestoreLines],
-    untyped_passes.InlineClosureLikes: [_InlineClosures, passes.UseOwnTables],
+    untyped_passes.InlineClosureLikes: [
+        _InlineClosures,
+        passes.UseOwnTables,
+        unassigned.CheckUnassigned,
+    ],
     typed_passes.NopythonTypeInference: [InferTypes],
     typed_passes.IRLegalization: [
         appending.AppendWithoutBranch,

@@ -38,7 +38,9 @@ class CheckUnassigned(FunctionPass):
     def run_pass(self, state: Any) -> bool:
         blocks = state.func_ir.blocks
         doubtful = _doubtful_reads(blocks)
-        if not doubtful:
+        # From Python 3.12, a comprehension that was not rewritten saves its variable, set or not.
+        saves_unset = any(any(block.find_exprs("undef")) for block in blocks.values())
+        if saves_unset or not doubtful:
             return False
         entry = blocks[min(blocks)]
         names = sorted({name for names in doubtful.values() for name in names})
