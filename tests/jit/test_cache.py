@@ -47,6 +47,22 @@ def pick(index):
     if index == 0:
         raise KeyError("nothing at", index)
     return [n * n for n in range(5)][index]
+
+@kernel
+def large_answer(pos):
+    squares = {n * n: n for n in range(50_000)}
+    if pos.value < 0:
+        print("negative", np.arange(2))
+        raise KeyError("no root of", pos.value)
+    return sum(n for square, n in squares.items() if square == pos.value) + helper.base()
+
+once = kernel(lambda pos: rule(pos))
+twice = kernel(lambda pos: rule(pos) + rule(pos))
+
+def ask(entry, value):
+    pos = bind(Position, {rule: large_answer})()
+    pos.value = value
+    return globals()[entry](pos)
 """
 
 DRIVER = """\
@@ -116,6 +132,28 @@ def test_recursive_games_compiled_apart_keep_their_own_rules_when_loaded_togethe
     assert machine.run("load('a').result()") == (107, 1)
     assert machine.run("load('b').result()") == (207, 1)
     assert machine.run("[load(name).result() for name in 'baab']") == ([207, 107, 107, 207], 0)
+
+
+def test_a_large_rule_is_optimised_once_and_kept_with_each_entry_that_calls_it(machine):
+    first = "a, b = load('a'), load('b')"
+    files = "len(entry_points._loaded_files)"
+    both = f"[a.ask('once', 49), a.ask('twice', 9), {files}]"
+    assert machine.run(both, first) == ([107, 206, 3], 2)
+    assert machine.run(both, first) == ([107, 206, 3], 0)
+    machine.files()[0].unlink()
+    assert machine.run(both, first) == ([107, 206, 4], 1)
+    assert machine.run("[a.ask('twice', 9), b.ask('twice', 9)]", first) == ([206, 406], 1)
+
+    failing = """
+import contextlib, io
+with contextlib.redirect_stdout(io.StringIO()) as printed:
+    try:
+        load('a').ask('once', -4)
+    except ValueError as error:
+        message = str(error).splitlines()[0].rpartition("rules.py")[2]
+"""
+    expected = ["negative [0 1]\n", ":41: KeyError: no root of -4"]
+    assert machine.run("[printed.getvalue(), message]", failing) == (expected, 0)
 
 
 def test_an_option_or_an_edit_in_another_file_is_noticed(machine):

@@ -19,7 +19,7 @@ from plyforge.core.board_view import BoardView, Grid
 from plyforge.core.game import SIDES, Game, Origin, Outcome, Side, State, as_words
 from plyforge.core.notation import Notation
 from plyforge.errors import IllegalMoveError, MoveError, PositionError, UnreadableMoveError, brief
-from plyforge.jit import Hook, Kernel, Record, announcing, bind, field, kernel
+from plyforge.jit import Hook, Kernel, Record, announcing, bind, collecting_seldom, field, kernel
 
 WINNERS: dict[int, Side] = {contract.FIRST_WINS: "first", contract.SECOND_WINS: "second"}
 _MAX_RECENT = 256
@@ -146,8 +146,9 @@ class CompiledGame(Game):
     def compiling(self, search: str) -> Iterator[None]:
         """Fetch a search's entries in this block. They are compiled side by side with the rules."""
         with announcing(f"{search} for {self.name}"):
-            _ = self._kernels
-            yield
+            with collecting_seldom():  # so garbage is collected once, while LLVM is finishing
+                _ = self._kernels
+                yield
             self.start()
 
     def move_text(self, code: int) -> str:

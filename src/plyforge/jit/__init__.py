@@ -16,6 +16,7 @@ from plyforge.jit.kernels import (
     Kernel,
     announcing,
     bounds_checked,
+    collecting_seldom,
     compile_listener,
     kernel,
 )
@@ -55,6 +56,7 @@ __all__ = [
     "bind",
     "bounds_checked",
     "clone",
+    "collecting_seldom",
     "compare_and_swap",
     "compile_listener",
     "copy_record",

@@ -8,7 +8,7 @@ function, then again inside each caller) is left to `linker`, which does it once
 import inspect
 import itertools
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from types import FunctionType, SimpleNamespace
@@ -41,9 +41,7 @@ from plyforge.jit.inference.inferer import Interruption, ResultNotKnown
 from plyforge.jit.kernels import Kernel, is_bounds_checked, variant
 from plyforge.jit.lowering.statements import lower
 from plyforge.jit.lowering.values import Unsupported
-from plyforge.jit.pipeline import ENVIRONMENT_SYMBOL as ENVIRONMENT_SYMBOL
-from plyforge.jit.pipeline import CalleeType as CalleeType
-from plyforge.jit.pipeline import Pipeline, load_numba
+from plyforge.jit.pipeline import ENVIRONMENT_SYMBOL, Pipeline, load_numba
 from plyforge.jit.runtime import arena, lifetimes, passes
 
 RESULT_TYPES = {
@@ -109,14 +107,22 @@ class CompilationUnit(JITCodeLibrary):
         self.can_raise = True
         self.may_return_none = False
         self.is_recursive = False
+        self.size = 0  # in LLVM's instructions
         self.allocations = 0  # the places where it takes memory that is not released at once
 
     def add_ir_module(self, ir_module: Any) -> None:
         for function in ir_module.functions:
+            self.size += sum(len(block.instructions) for block in function.blocks)
             _let_arithmetic_wrap(function)
             if function.name.startswith("__excinfo_unwrap_args"):  # two units may both define it
                 function.linkage = "linkonce_odr"
         self._final_module.link_in(llvm.parse_assembly(cgutils.normalize_ir_text(str(ir_module))))
+
+    def add_assembly(self, text: str) -> None:
+        module = llvm.parse_assembly(text)
+        module.triple = self._final_module.triple
+        module.data_layout = self._final_module.data_layout
+        self._final_module.link_in(module)
 
     def finalize(self) -> None:
         self._finalized = True
@@ -143,12 +149,13 @@ class CompilationUnit(JITCodeLibrary):
         if for_python and any(not unit.kernel.is_ours for unit in self.reached()):
             arena.enclose(self)
 
-    def reached(self) -> list["CompilationUnit"]:
+    def reached(self, avoiding: Container["CompilationUnit"] = ()) -> list["CompilationUnit"]:
         """This unit and all that it calls, directly or not."""
         units = {self: None}
         pending = [self]
         while pending:
-            new = [callee for callee in dict.fromkeys(pending.pop().callees) if callee not in units]
+            callees = dict.fromkeys(pending.pop().callees)
+            new = [callee for callee in callees if callee not in units and callee not in avoiding]
             units.update(dict.fromkeys(new))
             pending += new
         return list(units)

@@ -7,6 +7,7 @@ something must be built, which spares a cached start a tenth of a second.
 import ctypes
 import functools
 import hashlib
+import io
 import json
 import os
 import sys
@@ -40,7 +41,7 @@ _CACHE = DiskCache("kernels", size_limit=256 * 2**20)
 class EntryPoint:
     """A kernel's machine code for arguments of some kinds, which may still be being generated."""
 
-    def __init__(self, name: str, key: str, source: "bytes | ObjectFile") -> None:
+    def __init__(self, name: str, key: str, source: "bytes | dict[str, ObjectFile]") -> None:
         self._name, self._key = name, key
         self._code = _load(name, key, source) if isinstance(source, bytes) else source
 
@@ -52,10 +53,11 @@ class EntryPoint:
         """A Python function that runs the kernel, once there is one."""
         if callable(code := self._code):
             return code
-        machine_code = code.wait()
+        for file in code.values():
+            file.wait()
         with global_compiler_lock:
             if not callable(self._code):  # another thread may have been waiting too
-                payload = json.dumps(code.needed_symbols()).encode() + b"\n" + machine_code
+                payload = _payload(code)
                 if _sources_when_first_built() == _sources_when_first_used():
                     _CACHE.keep(f"{self._key}.kernel", payload)
                 self._code = _load(self._name, self._key, payload)
@@ -63,6 +65,7 @@ class EntryPoint:
 
 
 _entry_points: dict[str, EntryPoint] = {}
+_loaded_files: set[str] = set()
 
 
 def entry_point(
@@ -99,7 +102,7 @@ _sources_when_first_used = functools.cache(_sources)
 _sources_when_first_built = functools.cache(_sources)
 
 
-def _build(kernel: Kernel[Any, Any], kinds: tuple[Kind, ...], key: str) -> "ObjectFile":
+def _build(kernel: Kernel[Any, Any], kinds: tuple[Kind, ...], key: str) -> "dict[str, ObjectFile]":
     from plyforge.jit.linker import build
 
     return build(kernel, kinds, key)
@@ -119,18 +122,32 @@ def _register_runtime() -> None:
         llvm.add_symbol(symbol, ctypes.addressof(marker))
 
 
+def _payload(files: "dict[str, ObjectFile]") -> bytes:
+    """A JSON line of the symbols that are needed and the files' sizes, and then the files."""
+    needed = {symbol for file in files.values() for symbol in file.needed_symbols()}
+    needed -= {f"run_{key}" for key in files}
+    sizes = {key: len(file.wait()) for key, file in files.items()}
+    header = json.dumps([sorted(needed), sizes]).encode()
+    return header + b"\n" + b"".join(file.wait() for file in files.values())
+
+
 def _load(name: str, key: str, payload: bytes) -> Callable[..., Any]:
-    """`payload` is a JSON line of the symbols that are needed, and then an object file."""
-    needed, _, machine_code = payload.partition(b"\n")
+    stream = io.BytesIO(payload)
+    needed, sizes = json.loads(stream.readline())
+    files = {file_key: stream.read(size) for file_key, size in sizes.items()}
     context = cpu_target.target_context
     _register_runtime()
-    if not all(map(llvm.address_of_symbol, json.loads(needed))):
+    if not all(map(llvm.address_of_symbol, needed)):
         context.refresh()  # registers the rest of Numba's runtime, but takes half a second
     engine = context.codegen()._engine._ee
-    engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
+    new_keys = [file_key for file_key in files if file_key not in _loaded_files]
+    _loaded_files.update(new_keys)
+    for file_key in new_keys:
+        engine.add_object_file(llvm.ObjectFileRef.from_data(files[file_key]))
     engine.finalize_object()
-    slot = ctypes.c_void_p.from_address(engine.get_global_value_address(f"env_{key}"))
-    slot.value = id(_environment)
+    for file_key in new_keys:
+        slot = ctypes.c_void_p.from_address(engine.get_global_value_address(f"env_{file_key}"))
+        slot.value = id(_environment)
     address = engine.get_function_address(f"run_{key}")
     function: Callable[..., Any] = _dynfunc.make_function(
         sys.modules[__name__], name, "", address, _environment, ()

@@ -29,15 +29,18 @@ class Hook(Kernel[P, R]):
     """A kernel whose body is only a default, used where the record binds nothing in its place."""
 
     def resolve(self, argument_types: tuple[Any, ...]) -> "ResolvedCall":
-        from plyforge.jit import compiler
+        from plyforge.jit import compiler, linker
 
         answer = _answers(argument_types[0].fields).get(self, self)
         if isinstance(answer, int):
             return compiler.call_constant(answer, argument_types)
         try:
-            return compiler.call_kernel(answer, argument_types, compiler.annotated_result(self))
+            call = compiler.call_kernel(answer, argument_types, compiler.annotated_result(self))
         except CompileReport as error:
             raise _with_all_problems(error, answer, argument_types[0]) from error.__cause__
+        if answer is not self:
+            linker.share_if_large(compiler.unit_of(answer, call.argument_types))
+        return call
 
 
 def _with_all_problems(

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_SELDOM = 200_000  # new objects between one garbage collection and the next
+_SELDOM = 400_000  # new objects between one garbage collection and the next
 
 _log = logging.getLogger("plyforge")
 _checked = ContextVar("checked", default=os.environ.get("PLYFORGE_BOUNDSCHECK") == "1")
@@ -116,7 +116,7 @@ def _promised(make: Callable[[], Callable[..., R]], batch: _CompileBatch) -> Cal
 
 
 @contextmanager
-def _collecting_seldom() -> Iterator[None]:
+def collecting_seldom() -> Iterator[None]:
     """Importing Numba and compiling make millions of objects, and few of them are garbage."""
     thresholds = gc.get_threshold()
     if not 0 < thresholds[0] < _SELDOM:  # it is off, or another thread is in such a block
@@ -126,6 +126,8 @@ def _collecting_seldom() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > _SELDOM // 10:
+            gc.collect(1)  # or else they would be looked at twice, once in each young generation
         gc.set_threshold(*thresholds)
 
 
@@ -171,7 +173,7 @@ class Callee(Generic[P, R]):
 
     @property
     def _numba_type_(self) -> Any:
-        from plyforge.jit.compiler import CalleeType
+        from plyforge.jit.pipeline import CalleeType
 
         return CalleeType(self)
 
@@ -205,7 +207,7 @@ class Kernel(Callee[P, R]):
         """
         signature = (kinds, variant())
         if signature not in self._entries:
-            with _collecting_seldom():
+            with collecting_seldom():
                 from plyforge.jit import entry_points
 
                 entry_point = entry_points.entry_point(self, kinds, on_compile=_announce)

@@ -11,7 +11,6 @@ the program is linked, so they use the arena too.
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from llvmlite import binding as llvm
 from numba import from_dtype
 from numba.core import types
 
@@ -33,7 +32,6 @@ _DEFINITIONS = """
 @plyforge_arena_key = external global i8
 @plyforge_copy = private constant [5 x i8] c"copy\\00"
 declare ptr @PyThread_tss_get(ptr)
-declare i32 @PyThread_tss_set(ptr, ptr)
 declare ptr @PyObject_CallMethod(ptr, ptr, ptr, ...)
 declare void @Py_DecRef(ptr)
 declare ptr @plyforge_view_in_python(ptr, ptr, i32, i32, ptr)
@@ -42,27 +40,9 @@ declare void @free(ptr)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare i1 @llvm.expect.i1(i1, i1)
 declare i32 @"{allocate_block}"(ptr, ptr, ptr, i64, i64)
-declare i32 @"{free_blocks}"(ptr, ptr, ptr, i64)
 declare i32 @"{resize}"(ptr, ptr, ptr, i64, i64)
-declare ptr @"{inner}"(ptr, ptr, ptr)
 
-define ptr @"{outer}"(ptr %closure, ptr %arguments, ptr %keywords) {{
-  %buffer = alloca [{buffer_size} x i8], align 16
-  %arena = alloca [{arena_words} x i64]
-  %unused = alloca ptr
-  store [{arena_words} x i64] zeroinitializer, ptr %arena
-  store ptr %buffer, ptr %arena
-  %end = getelementptr i8, ptr %buffer, i64 {buffer_size}
-  %end_field = getelementptr i64, ptr %arena, i64 1
-  store ptr %end, ptr %end_field
-  %outer_arena = call ptr @PyThread_tss_get(ptr @plyforge_arena_key)
-  call i32 @PyThread_tss_set(ptr @plyforge_arena_key, ptr %arena)
-  %result = call ptr @"{inner}"(ptr %closure, ptr %arguments, ptr %keywords) noinline
-  call i32 @"{free_blocks}"(ptr %unused, ptr %unused, ptr %arena, i64 0)
-  call i32 @PyThread_tss_set(ptr @plyforge_arena_key, ptr %outer_arena)
-  ret ptr %result
-}}
-; The arena is the same throughout `inner`, so the optimiser is told that finding it reads nothing.
+; The arena is the same throughout a call, so the optimiser is told that finding it reads nothing.
 define ptr @plyforge_arena() alwaysinline {{
   %arena = call ptr @PyThread_tss_get(ptr @plyforge_arena_key) memory(none) nounwind willreturn
   ret ptr %arena
@@ -201,6 +181,31 @@ define i64 @plyforge_finalize(i64 %finalizer, i64 %owner) alwaysinline {{
 }}
 """
 
+_ENTRY = """
+@plyforge_arena_key = external global i8
+declare ptr @PyThread_tss_get(ptr)
+declare i32 @PyThread_tss_set(ptr, ptr)
+declare i32 @"{free_blocks}"(ptr, ptr, ptr, i64)
+declare ptr @"{inner}"(ptr, ptr, ptr)
+
+define ptr @"{outer}"(ptr %closure, ptr %arguments, ptr %keywords) {{
+  %buffer = alloca [{buffer_size} x i8], align 16
+  %arena = alloca [{arena_words} x i64]
+  %unused = alloca ptr
+  store [{arena_words} x i64] zeroinitializer, ptr %arena
+  store ptr %buffer, ptr %arena
+  %end = getelementptr i8, ptr %buffer, i64 {buffer_size}
+  %end_field = getelementptr i64, ptr %arena, i64 1
+  store ptr %end, ptr %end_field
+  %outer_arena = call ptr @PyThread_tss_get(ptr @plyforge_arena_key)
+  call i32 @PyThread_tss_set(ptr @plyforge_arena_key, ptr %arena)
+  %result = call ptr @"{inner}"(ptr %closure, ptr %arguments, ptr %keywords) noinline
+  call i32 @"{free_blocks}"(ptr %unused, ptr %unused, ptr %arena, i64 0)
+  call i32 @PyThread_tss_set(ptr @plyforge_arena_key, ptr %outer_arena)
+  ret ptr %result
+}}
+"""
+
 # An alignment is only a preference, and a list's destructor only counts references down.
 _SYNONYMS = "".join(
     f"""define ptr @NRT_MemInfo_{name}(i64 %size{ignored}) alwaysinline {{
@@ -218,28 +223,36 @@ _SYNONYMS = "".join(
 
 def enclose(root: "CompilationUnit") -> None:
     """Give a program the arena's definitions, and an entry from Python that sets the arena up."""
-    from plyforge.jit.compiler import unit_of
-
-    word = types.int64
-    units = {
-        "allocate_block": unit_of(heap.allocate_block, (ARENA_TYPE, word, word)),
-        "free_blocks": unit_of(heap.free_blocks, (ARENA_TYPE, word)),
-        "resize": unit_of(heap.resize, (ARENA_TYPE, word, word)),
-    }
     inner = root.python_wrapper_symbol
     root.python_wrapper_symbol = f"{inner}.in_arena"
-    root.callees += units.values()
-    text = _DEFINITIONS.format(
+    entry = _ENTRY.format(
         inner=inner,
         outer=root.python_wrapper_symbol,
         buffer_size=heap.BUFFER_SIZE,
         arena_words=heap.Arena._dtype.itemsize // 8,
-        synonyms=_SYNONYMS,
-        **{name: unit.symbol for name, unit in units.items()},
+        free_blocks=_add_callee(root, heap.free_blocks, words=1),
     )
-    module = llvm.parse_assembly(text)
-    module.triple, module.data_layout = root._final_module.triple, root._final_module.data_layout
-    root._final_module.link_in(module)
+    root.add_assembly(entry)
+    define(root)
+
+
+def define(root: "CompilationUnit") -> None:
+    """Give the root of an object file the arena's definitions."""
+    definitions = _DEFINITIONS.format(
+        synonyms=_SYNONYMS,
+        allocate_block=_add_callee(root, heap.allocate_block, words=2),
+        resize=_add_callee(root, heap.resize, words=2),
+    )
+    root.add_assembly(definitions)
+
+
+def _add_callee(root: "CompilationUnit", kernel: Any, words: int) -> str:
+    """Have one of `heap`'s kernels linked in, and return its symbol."""
+    from plyforge.jit.compiler import unit_of
+
+    unit = unit_of(kernel, (ARENA_TYPE, *[types.int64] * words))
+    root.callees.append(unit)
+    return unit.symbol
 
 
 def native_call(name: str, arity: int) -> "ResolvedCall":
