@@ -303,3 +303,25 @@ except KeyboardInterrupt:
     pass
 """
     assert machine.run("[load('a').result(), gc.collect() > 0]", first) == ([107, True], 1)
+
+
+def test_loading_that_was_interrupted_at_any_step_can_be_done_again(machine):
+    first = """
+from llvmlite.binding import ExecutionEngine
+def interrupt(step, is_done):
+    real = getattr(ExecutionEngine, step)
+    def interrupted(*arguments):
+        setattr(ExecutionEngine, step, real)
+        is_done and real(*arguments)
+        raise KeyboardInterrupt
+    setattr(ExecutionEngine, step, interrupted)
+def twice(width, *how):
+    interrupt(*how)
+    try:
+        load("a", width=width).result()
+    except KeyboardInterrupt:
+        return load("a", width=width).result()
+steps = [("add_object_file", False), ("add_object_file", True), ("finalize_object", True)]
+"""
+    results, _ = machine.run("[twice(width, *step) for width, step in enumerate(steps)]", first)
+    assert results == [100, 101, 102]

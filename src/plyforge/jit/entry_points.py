@@ -140,12 +140,12 @@ def _load(name: str, key: str, payload: bytes) -> Callable[..., Any]:
     if not all(map(llvm.address_of_symbol, needed)):
         context.refresh()  # registers the rest of Numba's runtime, but takes half a second
     engine = context.codegen()._engine._ee
-    new_keys = [file_key for file_key in files if file_key not in _loaded_files]
-    _loaded_files.update(new_keys)
-    for file_key in new_keys:
-        engine.add_object_file(llvm.ObjectFileRef.from_data(files[file_key]))
+    for file_key, machine_code in files.items():
+        if file_key not in _loaded_files:
+            engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
+            _loaded_files.add(file_key)  # only now, since Ctrl-C may come at any step
     engine.finalize_object()
-    for file_key in new_keys:
+    for file_key in files:
         slot = ctypes.c_void_p.from_address(engine.get_global_value_address(f"env_{file_key}"))
         slot.value = id(_environment)
     address = engine.get_function_address(f"run_{key}")
