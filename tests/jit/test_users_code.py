@@ -29,6 +29,11 @@ def evens(limit):
     if limit > 2: return
     yield -1
 halve = numba.njit(lambda x: x // 2)
+from dataclasses import field as declared, make_dataclass
+def made(name, *fields): return type(name, (make_dataclass(name, fields),), {})
+Stone, Entry = made("Stone", "cell"), made("Entry", "rank", ("item", int, declared(compare=False)))
+Shifted = made("Shifted", ("first", int, declared(init=False, default=0)), "second")
+ENTRIES = [Entry(1, 2), Entry(1, 3)]
 def subject(pos, one):
 """
 
@@ -98,6 +103,15 @@ def assert_blames_the_marked_line(error, body, cause, tmp_path):
         ("pos.n = np.nosuch(one)", "np has no nosuch"),
         ("try: pos.n = LIST[one]\nexcept IndexError: pass", "cannot catch one kind"),
         ("pos.n = one + NAMES[0]", "no + for int and str"),
+        ("pos.n = Stone(one) is Stone(1)", "cannot tell one Stone from an equal one"),
+        ("pos.n = RAGGED[one] is LIST", "cannot tell one list[int] from an equal one"),
+        ("pos.n = Entry(one, 2).rank", "not all its fields are compared"),
+        ("pos.n = ENTRIES[one] == ENTRIES[0]", "not all its fields are compared"),
+        ("pos.n = Shifted(one).second", "arguments are not its fields in order"),
+        (
+            "match pos.board[one]:\n  case [1, *_]:  #\n    pos.n = 1",
+            "never matches a pattern of items",
+        ),
     ],
 )
 def test_what_cannot_be_compiled_gets_a_line_a_cause_and_a_remedy(body, cause, tmp_path):

@@ -15,7 +15,7 @@ from numba.core import types
 from plyforge.jit import classes
 from plyforge.jit.diagnosis import TOO_LARGE, Uncompilable
 from plyforge.jit.fingerprint import names_in
-from plyforge.jit.inference.constants import Constant, is_container
+from plyforge.jit.inference.constants import LONGEST_TUPLE, Constant, is_container
 from plyforge.jit.inference.generics import kernel_of
 from plyforge.jit.kernels import Kernel
 from plyforge.jit.primitives import signed
@@ -43,7 +43,8 @@ def _value(value: Any, label: str) -> Any:
         raise Uncompilable(*TOO_LARGE)
     if type(value) is int:  # Numba would make a large one unsigned
         return signed(value)
-    if type(value) is tuple and len(value) <= 16 and all(isinstance(item, int) for item in value):
+    is_short_tuple = type(value) is tuple and len(value) <= LONGEST_TUPLE
+    if is_short_tuple and all(isinstance(item, int) for item in value):
         return tuple(_value(item, label) for item in value)
     if is_container(value):
         return Constant(value, label)

@@ -124,6 +124,11 @@ _ADVICE = (
         "Give it a value at the start of the function.",
     ),
     (
+        r"yield in a closure",
+        "a generator expression is compiled from its source, and no file has that",
+        "Put the function in a file, or write a list comprehension.",
+    ),
+    (
         r"imprecise type",
         "nothing shows what this empty container is to hold",
         "Add to it in the same function, or make it with an item in it.",

@@ -3,6 +3,7 @@
 
 import bisect
 import math
+from dataclasses import dataclass
 from itertools import chain, count, pairwise
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ import numpy as np
 from common import Position, noted
 
 SQUARES = {2: 4, 0: 0, 1: 1}
+TOP_BIT, FACTOR = 1 << 63, 0x2545F4914F6CDD1D
+ROWS = [[1, 2], [3, 4]]
 PIECE = {"worth": 3, "name": "king"}
 
 
@@ -200,6 +203,10 @@ def case_the_users_own_names_hide_the_built_ins(pos, n):
     return [product(n, 3), min(item * max for item in range(1, 3)), item, max]
 
 
+def case_arithmetic_on_globals_wraps(pos, n):
+    return [(TOP_BIT - 1) >> 60, FACTOR * FACTOR & 255, FACTOR << 12 & 0xF000]
+
+
 def case_bisect(pos, n):
     items = [0, 1, 1, 3]
     bisect.insort(items, n)
@@ -212,4 +219,59 @@ def case_what_plain_numba_takes(pos, n):
     out = [squares[n], grid[n, 1], np.random.randint(n, n + 1)]
     for x in numba.literal_unroll((1, 2.0)):
         out.append(int(x))
+    for x in ROWS[1] if n else np.flatnonzero(pos.row):
+        out.append(x)
+    return out + [pos.board[..., 0].sum(), isinstance(n, (int, float))]
+
+
+def deepest(n, seen=frozenset()):
+    seen |= {n}
+    return len(seen) if n == 0 else deepest(n - 1, seen) + len(seen)
+
+
+def case_what_cannot_change_is_not_changed_in_place(pos, n):
+    first, line = frozenset(x for x in range(n)), tuple(pos.board[n])
+    second, doubled = first, line
+    second |= {9}
+    doubled *= 2
+    out = [len(first), len(second), first == set(range(n)), deepest(n)]
+    return out + [len(line), len(doubled), line[1:] == (1, 0), line[::-1] == (0, 1, 1)]
+
+
+@dataclass
+class Meter:
+    level: float = 0
+
+
+def case_fractions_are_not_cut_down(pos, n):
+    items, meter = [n], Meter()
+    items += [0.25]
+    meter.level += 0.5
+    return [int(4 * items[1]), int(4 * meter.level)]
+
+
+def case_the_default_of_a_lambda_is_worked_out_once(pos, n):
+    out = []
+    for x in map(lambda x, n=n: x + n, range(3)):
+        n += 1
+        out.append(x)
     return out
+
+
+def first_of(value):
+    if isinstance(value, (tuple, list)):
+        return value[0]
+    return value
+
+
+def case_isinstance(pos, n):
+    line, maybe = tuple(pos.board[n]), n or None
+    out = [isinstance(line, tuple), isinstance(line, list), isinstance(maybe, int)]
+    out += [first_of(n), first_of((n, 5))]
+    return out + [isinstance(ROWS[n % 2], (list, set)), max(x for x in line if x < 9)]
+
+
+def case_dot_and_pad(pos, n):
+    padded = np.pad(pos.board.T, n, constant_values=-1)
+    out = [np.dot(pos.board[n], pos.row[1:]), pos.row @ pos.row, *np.pad(pos.row, 1)]
+    return out + [*padded.shape, *padded[1]]

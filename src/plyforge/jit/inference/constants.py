@@ -25,7 +25,7 @@ from plyforge.jit.inference.sequences import Table, TableIterator, equal, index_
 from plyforge.jit.primitives import signed
 from plyforge.jit.runtime.emitter import I64, Emitter, Operand
 
-_LONGEST_TUPLE = 16
+LONGEST_TUPLE = 16
 """A longer constant tuple is a table, and so is not copied whole when it is passed on."""
 
 _MULTIPLIER = signed(0x9E3779B97F4A7C15)  # Fibonacci hashing: 2**64 over the golden ratio
@@ -35,13 +35,16 @@ _SEQUENCES = (list, tuple, range, collections.deque)
 class Lookup(types.IterableType):
     """A constant dict, or a set if it has no `values`. A default is one more value, at the end."""
 
-    def __init__(self, keys: Table, values: Table | None, has_default: bool) -> None:
+    def __init__(
+        self, keys: Table, values: Table | None, has_default: bool, python_class: type
+    ) -> None:
         self.keys, self.values, self.has_default = keys, values, has_default
-        super().__init__(f"Lookup({keys}, {values}, {has_default})")
+        self.python_class = python_class
+        super().__init__(f"Lookup({keys}, {values}, {has_default}, {python_class.__name__})")
 
     @property
     def key(self) -> Any:
-        return self.keys, self.values, self.has_default
+        return self.keys, self.values, self.has_default, self.python_class
 
     @property
     def iterator_type(self) -> Any:
@@ -74,8 +77,8 @@ def is_container(value: object) -> bool:
 class _Entries:
     """A set or a dict as plain data."""
 
-    def __init__(self, keys: list[Any], values: list[Any] | None) -> None:
-        self.keys, self.values = keys, values
+    def __init__(self, keys: list[Any], values: list[Any] | None, python_class: type) -> None:
+        self.keys, self.values, self.python_class = keys, values, python_class
 
     @property
     def has_default(self) -> bool:
@@ -96,7 +99,8 @@ def _plain(value: Any) -> Any:
         values = [*value.values(), *_default_of(value)]
         return _dict([_plain(key) for key in value], [_plain(item) for item in values])
     if isinstance(value, Set):
-        return _Entries([_plain(item) for item in classes.in_order(value)], None)
+        items = [_plain(item) for item in classes.in_order(value)]
+        return _Entries(items, None, frozenset if isinstance(value, frozenset) else set)
     if isinstance(value, tuple):
         items = [_plain(item) for item in value]
         return tuple.__new__(type(value) if hasattr(value, "_fields") else tuple, items)
@@ -115,7 +119,7 @@ def _dict(keys: list[Any], values: list[Any]) -> Any:
         except Uncompilable:
             by_key = dict(sorted(zip(keys, values, strict=True), key=lambda pair: pair[0]))
             return classes.tuple_class(dict, tuple(by_key))(*by_key.values())
-    return _Entries(keys, values)
+    return _Entries(keys, values, dict)
 
 
 def _default_of(mapping: Mapping[Any, Any]) -> list[Any]:
@@ -143,7 +147,7 @@ def _common_type(values: Sequence[Any], label: str) -> Any:
         keys = Table(_common_type([key for value in values for key in value.keys], label))
         items = None if values[0].values is None else [v for value in values for v in value.values]
         table = None if items is None else Table(_common_type(items, label))
-        return Lookup(keys, table, values[0].has_default)
+        return Lookup(keys, table, values[0].has_default, values[0].python_class)
     if kinds == {np.ndarray} and len({value.ndim for value in values}) == 1:
         dtype = numba.from_dtype(np.result_type(*values))
         return types.Array(dtype, values[0].ndim, "C", readonly=True)
@@ -165,7 +169,7 @@ def _sequence_type(values: Sequence[Any], kinds: set[type], label: str) -> Any:
     items = [item for value in values for item in value]
     (kind, *others), longest = kinds, max(lengths)
     is_fixed = not others and len(lengths) == 1 and issubclass(kind, tuple)
-    if is_fixed and (longest <= _LONGEST_TUPLE or kind is not tuple):
+    if is_fixed and (longest <= LONGEST_TUPLE or kind is not tuple):
         parts = [_common_type(column, label) for column in zip(*values, strict=True)]
         if kind is tuple and len(set(parts)) > 1 and not any(map(_is_scalar, parts)):
             parts = _shared_or(parts, items, label)

@@ -20,7 +20,7 @@ from plyforge.jit.inference.sequences import LongTuple, Table, element_type, is_
 from plyforge.jit.inference.type_names import describe
 from plyforge.jit.runtime.emitter import I64, Emitter, Operand
 from plyforge.jit.runtime.lists import ListAccess
-from plyforge.jit.runtime.tables import MappingType, SetType
+from plyforge.jit.runtime.tables import FrozenSetType, MappingType, SetType
 
 if TYPE_CHECKING:
     from plyforge.jit.compiler import ResolvedCall
@@ -49,6 +49,10 @@ def _common_pair(first: Any, second: Any) -> Any:
             _copy_type(kind) if isinstance(kind, Lookup) else kind for kind in (first, second)
         ]
         return _common_pair(*copies)
+    if isinstance(first, types.Array) != isinstance(second, types.Array):
+        views = [_viewed_type(kind) or kind for kind in (first, second)]
+        if shared := cpu_target.typing_context.unify_pairs(*views):
+            return shared
     items = [_listed_type(kind) for kind in (first, second)]
     is_numbas = isinstance(first, type(second)) and isinstance(first, types.Array | types.RangeType)
     if None not in items and not is_numbas:
@@ -98,6 +102,9 @@ class ConvertingContext(CPUContext):
         code, given = Emitter(self, builder, target), Operand(source, value)
         if isinstance(source, Table) and isinstance(target, Table):
             return value
+        if isinstance(source, Table) and isinstance(target, types.Array):
+            view = as_array.resolve((source,))
+            return self.cast(builder, view.emit(self, builder, [value]), view.result_type, target)
         if isinstance(source, Lookup) and isinstance(target, SetType | MappingType):
             return _copied_lookup(code, given)
         if isinstance(target, types.List) and isinstance(source, types.IterableType | types.Tuple):
@@ -141,7 +148,7 @@ def _as_list(code: Emitter, items: Operand) -> Any:
 
 def _copy_type(lookup: Lookup) -> Any:
     if lookup.values is None:
-        return SetType(lookup.keys.dtype)
+        return (SetType if lookup.python_class is set else FrozenSetType)(lookup.keys.dtype)
     return MappingType(lookup.keys.dtype, lookup.values.dtype)
 
 
@@ -187,6 +194,12 @@ def _array_layout(kind: Any) -> tuple[Any, list[int]] | None:
     return (kind.dtype, shape) if isinstance(kind.dtype, types.Number | types.Boolean) else None
 
 
+def _viewed_type(kind: Any) -> Any:
+    """The array that a rectangular constant of numbers can be seen as, or None."""
+    layout = _array_layout(kind) if isinstance(kind, Table) else None
+    return layout and types.Array(layout[0], 1 + len(layout[1]), "C", readonly=True)
+
+
 def can_be_array(kind: Any) -> bool:
     if isinstance(kind, Table):
         return _array_layout(kind) is not None
@@ -205,9 +218,7 @@ def as_array(items: Any) -> "ResolvedCall":
     layout = _array_layout(items) if isinstance(items, Table) else None
     if layout is None:
         return _new_array(items)
-    dtype, inner = layout
-    result = types.Array(dtype, 1 + len(inner), "C", readonly=True)
-    return emitting(result, [items], functools.partial(_view_of_table, inner))
+    return emitting(_viewed_type(items), [items], functools.partial(_view_of_table, layout[1]))
 
 
 def _new_array(items: Any) -> "ResolvedCall":

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba.core import ir, ir_utils, types
 from numba.core.utils import OPERATORS_TO_BUILTINS
 
@@ -21,6 +22,7 @@ Advice = tuple[str, str]
 
 _AS_LOOP = "Write it as a loop, or work it out once at the top of the file."
 _CHECK = "Check the types, or write it as a loop."
+_AS_ARRAY = "A list is not an array. Make it one with np.array(), or write a loop."
 _ONE_TYPE = "Give all its items one type."
 _KEYS = "A key is a number, a string, or a tuple that is written out, such as (row, column)."
 _NUMBER = types.Number | types.Boolean
@@ -88,10 +90,11 @@ def explain(function: Any, statement: Any, type_of: Callable[[Any], Any]) -> Adv
         case "getattr" | "setattr":
             return _bad_attribute(kinds[0], node.attr, is_assigned=operation == "setattr")
         case "binop" | "inplace_binop" | "unary":
-            symbol = OPERATORS_TO_BUILTINS.get(node.fn, "operator")
+            symbol = OPERATORS_TO_BUILTINS.get(node.fn, "@")
             if symbol == "in":
                 return f"compiled code cannot look for {words[1]} in {words[0]}", _CHECK
-            return f"compiled code has no {symbol} for {' and '.join(words)}", _CHECK
+            remedy = _AS_ARRAY if any(map(_is_list, kinds)) else _CHECK
+            return f"compiled code has no {symbol} for {' and '.join(words)}", remedy
         case "getiter" if isinstance(kinds[0], types.BaseTuple):
             return f"a loop goes over {words[0]}, whose items differ in type", _ONE_TYPE
         case "getiter":
@@ -117,6 +120,10 @@ def explain(function: Any, statement: Any, type_of: Callable[[Any], Any]) -> Adv
 
 def _is_constant(kind: Any) -> bool:
     return isinstance(kind, Table | Lookup) or (isinstance(kind, types.Array) and not kind.mutable)
+
+
+def _is_list(kind: Any) -> bool:
+    return isinstance(kind, Table | types.List) and not is_tuple(kind)
 
 
 def _bad_call(function: Any, node: Any, called: Any, kinds: list[Any]) -> Advice:
@@ -159,6 +166,8 @@ def _bad_attribute(owner: Any, name: str, is_assigned: bool) -> Advice:
     if is_assigned and name in fields:
         return f"{describe(owner)} cannot be changed here", "Make a new one in its place."
     remedy = f"Is {close[0]} meant?" if close else "Check its spelling, or write it as a loop."
+    if _is_list(owner) and hasattr(np.ndarray, name):
+        remedy = _AS_ARRAY
     return f"in compiled code, {describe(owner)} has no {name}", remedy
 
 

@@ -118,9 +118,10 @@ def printable(value: Any) -> "ResolvedCall":
 def identical(left: Any, right: Any) -> "ResolvedCall":
     """`is`. An enum's member is a number or a tuple here, so equal ones count as the same."""
     kinds = [without_none(side) for side in (left, right)]
-    if dataclasses.is_dataclass(cls := _class_of(kinds[0])) and cls is _class_of(kinds[1]):
+    is_constant = any(isinstance(kind, Table | Lookup) for kind in kinds)
+    if is_constant or all(dataclasses.is_dataclass(_class_of(kind)) for kind in kinds):
         cause = f"compiled code cannot tell one {describe(kinds[0])} from an equal one"
-        raise Uncompilable(cause, "Compare them with ==, or compare their places in a list.")
+        raise Uncompilable(cause, "Compare them with ==, or compare their indices.")
 
     def emit(code: Emitter, first: Operand, second: Operand) -> Any:
         if isinstance(kinds[0], types.Boolean) != isinstance(kinds[1], types.Boolean):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba.core import cgutils, types
+from numba.core import cgutils, ir, types
 
 from plyforge.jit import classes
 from plyforge.jit.inference.constants import Constant, Lookup, part_of, place_of
@@ -38,7 +38,11 @@ from plyforge.jit.runtime.lists import ListAccess
 _SEQUENCE = Table | types.List | types.UniTuple
 _NUMBER = types.Number | types.Boolean
 
-# Equality and truth
+# In a function that calls isinstance(), Numba asks for the name of each source of a variable's
+# value, even on a path where it has none.
+ir.UndefinedType.name = "$undefined"
+
+# Equality, truth and class
 
 
 def _comparison_type(left: Any, right: Any) -> Any:
@@ -79,6 +83,31 @@ def _has_items(code: Emitter, items: Operand) -> Operand:
 
 def _if_one_of(kind: Any, *kinds: type) -> Any:
     return types.boolean if isinstance(kind, kinds) else None
+
+
+def _python_class(kind: Any) -> Any:
+    """For the types that Numba knows nothing of, or would take for a list."""
+    if isinstance(kind, Table | LongTuple):
+        return tuple if kind.is_tuple else list
+    return kind.python_class if isinstance(kind, Lookup | Collection) else None
+
+
+def _instance_test_type(kind: Any, wanted: Any) -> Any:
+    if isinstance(kind, types.Optional):
+        return types.boolean
+    choices = wanted if isinstance(wanted, types.BaseTuple) else [wanted]
+    cls, keys = _python_class(kind), [getattr(choice, "typing_key", None) for choice in choices]
+    return cls and types.BooleanLiteral(cls in keys)
+
+
+@shortcut(isinstance, taking=[ANY], result=_instance_test_type)
+def _is_instance(code: Emitter, value: Operand, wanted: Operand) -> Operand:
+    def is_one(given: Operand) -> Any:
+        return code.cast(code.call(isinstance, given, wanted), types.boolean)
+
+    if isinstance(value.type, types.Optional):
+        return boolean(unless_none(code, value, cgutils.false_bit, is_one))
+    return boolean(cgutils.bool_t(code.result_type.literal_value))
 
 
 # Sequences
@@ -186,6 +215,25 @@ def _joined(code: Emitter, left: Operand, right: Operand) -> Operand:
     both = code.construct(list, code.converted(left, code.result_type))
     code.call("extend", both, code.converted(right, code.result_type))
     return both
+
+
+@shortcut(operator.imul, taking=[LongTuple, WHOLE], result=lambda items, _: items)
+def _repeated(code: Emitter, items: Operand, times: Operand) -> Operand:
+    return code.call(operator.mul, items, times)
+
+
+def _if_wider(items: Any, more: Any) -> Any:
+    """Numba would cut a fraction down to add it to a list of integers."""
+    are_known = items.is_precise() and more.is_precise() and not is_tuple(items)
+    item = common_type(items.dtype, widened(more.dtype)) if are_known else None
+    return None if item in (None, items.dtype) else types.List(item)
+
+
+@shortcut(operator.iadd, taking=[types.List, _SEQUENCE], result=_if_wider)
+def _extended(code: Emitter, items: Operand, more: Operand) -> Operand:
+    items = code.converted(items, code.result_type)
+    code.call("extend", items, more)
+    return items
 
 
 def _declare_extreme(function: Any, beats: Any) -> None:

@@ -47,7 +47,7 @@ def describe(numba_type: Any) -> str:
 def _container(container: Any) -> str:
     if isinstance(container, Lookup):
         items = [part.dtype for part in (container.keys, container.values) if part is not None]
-        name = "set" if container.values is None else "dict"
+        name = container.python_class.__name__
     elif (item := element_type(container)) is not None:
         name, items = "tuple" if is_tuple(container) else "list", [item]
     elif isinstance(container, Collection):

@@ -77,6 +77,13 @@ def bound_by(
     return {key: at(_expression(value), call) for key, value in bound.arguments.items()}
 
 
+def save_defaults(function: Function, before: Statements) -> None:
+    """A default is worked out where the function is defined, not where it is called."""
+    args = function.args
+    args.defaults = [saved(value, before) for value in args.defaults]
+    args.kw_defaults = [value and saved(value, before) for value in args.kw_defaults]
+
+
 def _expression(value: Any) -> ast.expr:
     if isinstance(value, tuple):
         return ast.Tuple(list(value), ast.Load())

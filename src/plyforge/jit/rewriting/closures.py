@@ -9,7 +9,7 @@ import ast
 import itertools
 from typing import Any
 
-from plyforge.jit.rewriting.arguments import bound_arguments
+from plyforge.jit.rewriting.arguments import bound_arguments, save_defaults
 from plyforge.jit.rewriting.folding import assigned_once, without_assignments
 from plyforge.jit.rewriting.source import derived
 from plyforge.jit.rewriting.syntax import (
@@ -27,7 +27,6 @@ from plyforge.jit.rewriting.syntax import (
     positional,
     rename,
     replace,
-    saved,
     stores,
     substitute,
     template,
@@ -63,12 +62,10 @@ def _named_functions(tree: Function) -> dict[str, Function]:
 
 
 def _with_defaults_evaluated(node: Any) -> Statements | None:
-    """A default is worked out where the function is defined, not where it is called."""
     if not (isinstance(node, ast.Assign) and isinstance(node.value, Function)):
         return None
-    function, args, before = node.value, node.value.args, list[ast.stmt]()
-    args.defaults = [saved(value, before) for value in args.defaults]
-    args.kw_defaults = [value and saved(value, before) for value in args.kw_defaults]
+    function, before = node.value, list[ast.stmt]()
+    save_defaults(function, before)
     function.body = replace(function.body, _with_defaults_evaluated)
     return [*before, node]
 

@@ -1,18 +1,21 @@
 """The last pass: from a rewritten tree to a Python function for Numba."""
 
 import ast
+import builtins
 from collections.abc import Callable
 from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
 
 from plyforge.jit.diagnosis import Uncompilable
+from plyforge.jit.inference.constants import LONGEST_TUPLE
 from plyforge.jit.inference.generics import Refusal
 from plyforge.jit.rewriting.syntax import (
     Function,
     Known,
     Pass,
     Refused,
+    at,
     call,
     fresh,
     positional,
@@ -79,7 +82,10 @@ class _Finisher(Pass):
         self.globals: dict[str, Any] = {"__name__": "rewritten"}
 
     def _global(self, value: object, label: str) -> ast.expr:
-        name = fresh(label or getattr(value, "__name__", "a constant"))
+        """Numba knows some built-ins, such as `isinstance`, by their names."""
+        name = label or getattr(value, "__name__", "a constant")
+        if vars(builtins).get(name) is not value or name in self._variables:
+            name = fresh(name)
         self.globals[name] = value
         return ast.Name(name, ast.Load())
 
@@ -89,6 +95,9 @@ class _Finisher(Pass):
         try:
             value = self._adapt(node.value, node.label or "a constant")
         except Uncompilable as problem:
+            if type(node.value) is tuple and len(node.value) <= LONGEST_TUPLE:  # as in `a[..., 0]`
+                items: list[ast.expr] = [Known(item, node.label) for item in node.value]
+                return self.visit(at(ast.Tuple(items, ast.Load()), node))
             return self.visit_Refused(Refused(*problem.args))
         return ast.Constant(value) if _is_literal(value) else self._global(value, node.label)
 

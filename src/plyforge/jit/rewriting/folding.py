@@ -21,6 +21,7 @@ from plyforge.jit.classes import is_named_tuple, is_users_class, is_users_method
 from plyforge.jit.diagnosis import CONSTANT
 from plyforge.jit.inference.coercion import CHANGING_METHODS
 from plyforge.jit.inference.generics import present
+from plyforge.jit.primitives import signed
 from plyforge.jit.rewriting.syntax import (
     Function,
     Known,
@@ -168,10 +169,24 @@ def _evaluated(node: ast.expr, function: Any, *operands: Any) -> ast.expr:
     """The result if the operands are known; but an error is left to be raised at run time."""
     if function is None or not all(isinstance(operand, Known) for operand in operands):
         return node
+    label = next((operand.label for operand in operands if operand.label), "")
     try:
-        return at(Known(function(*(operand.value for operand in operands))), node)
+        return at(Known(function(*(operand.value for operand in operands)), label), node)
     except (ArithmeticError, LookupError, TypeError, ValueError):
         return node
+
+
+def _wrapped(op: ast.AST, operands: tuple[Any, ...]) -> Known | None:
+    """Arithmetic on a global wraps round as on a variable. Only a literal can be too large."""
+    values = [part.value if isinstance(part, Known) else None for part in operands]
+    if not all(type(value) is int and -(2**63) <= value < 2**64 for value in values):
+        return None
+    label = next((part.label for part in operands if part.label), "")
+    is_shift = isinstance(op, ast.LShift) and 0 <= operands[-1].value < 64
+    if not label or not (is_shift or isinstance(op, ast.Add | ast.Sub | ast.Mult)):
+        return None
+    result = _OPERATORS[type(op)](*(signed(part.value) for part in operands))
+    return None if 0 <= result < 2**64 else Known(signed(result), label)
 
 
 def _is_immutable(value: object) -> bool:
@@ -219,6 +234,8 @@ class _Folder(Pass):
         return node
 
     def _operate(self, node: ast.expr, op: ast.AST, *operands: ast.expr) -> ast.expr:
+        if wrapped := _wrapped(op, operands):
+            return wrapped
         if not all(isinstance(part, Known) and _is_immutable(part.value) for part in operands):
             return node
         last: Any = operands[-1]

@@ -7,7 +7,7 @@ import ast
 from typing import Any
 
 from plyforge.jit.rewriting import library, prelude
-from plyforge.jit.rewriting.arguments import bound_arguments
+from plyforge.jit.rewriting.arguments import bound_arguments, save_defaults
 from plyforge.jit.rewriting.folding import assigned_once, folded
 from plyforge.jit.rewriting.members import resolve_known_callees
 from plyforge.jit.rewriting.syntax import (
@@ -50,6 +50,9 @@ def instantiated(
     if isinstance(values, Refused):
         refusal = ast.Expr(ast.Yield(values)) if tree.is_generator else ast.Return(values)
         return [], [at(refusal, node)]
+    for value in values.values():
+        if isinstance(value, Function):
+            save_defaults(value, before)
     parameters = [part.arg for part in walk(tree) if isinstance(part, ast.arg)]
     own = {*parameters, *stores(tree.body)} - {name.id for name in tree.shared}
     is_prelude = not hasattr(tree, "lineno")

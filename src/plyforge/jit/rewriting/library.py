@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from plyforge.jit.classes import is_library
+from plyforge.jit.inference.constants import LONGEST_TUPLE
 from plyforge.jit.inference.generics import as_tuple
 from plyforge.jit.kernels import Kernel
 from plyforge.jit.primitives import popcount
@@ -73,7 +74,6 @@ _REDUCTIONS: dict[Any, Any] = {
     bisect.bisect_left: prelude.bisect_left,
     bisect.insort: prelude.insort,
     dict.fromkeys: prelude.fromkeys,
-    frozenset: prelude.set_,
     functools.reduce: prelude.reduce,
     list: prelude.list_,
     math.comb: prelude.comb,
@@ -87,8 +87,7 @@ _REDUCTIONS: dict[Any, Any] = {
 }
 _VARIADIC = (zip, map, itertools.chain, itertools.islice, itertools.product)
 _READING_ALL = (frozenset, list, math.prod, max, min, set, sorted, sum, tuple)
-_COPYING = (frozenset, list, set, sorted)
-_LONGEST_TUPLE = 16
+_COPYING = (list, set, sorted)
 
 
 def users_function(node: ast.expr) -> FunctionType | None:
@@ -208,7 +207,7 @@ def _product(node: ast.Call) -> ast.expr | None:
     match node.keywords:
         case []:
             times = 1
-        case [ast.keyword("repeat", Known(int(times)))] if times * len(node.args) <= _LONGEST_TUPLE:
+        case [ast.keyword("repeat", Known(int(times)))] if times * len(node.args) <= LONGEST_TUPLE:
             pass
         case _:
             return _instead(prelude.power, node) if len(node.args) == 1 else None
@@ -221,7 +220,7 @@ def _product(node: ast.Call) -> ast.expr | None:
 def _choosing(function: Any, node: ast.Call) -> ast.expr:
     """With a known number of items, each choice is a true tuple, made by that many loops."""
     match [*node.args, *(keyword.value for keyword in node.keywords)]:
-        case [items, Known(int(size))] if 0 < size <= _LONGEST_TUPLE // 2:
+        case [items, Known(int(size))] if 0 < size <= LONGEST_TUPLE // 2:
             loops = ["for i0 in range(len(A0)):"]
             for i in range(1, size):
                 if function is itertools.permutations:
@@ -291,7 +290,7 @@ def _written_out(items: ast.expr) -> ast.expr | None:
         case ast.GeneratorExp(
             _, [ast.comprehension(iter=Known(tuple() | list() | range() as run))]
         ):
-            return unrolled(items, len(run)) if 0 < len(run) <= _LONGEST_TUPLE // 2 else None
+            return unrolled(items, len(run)) if 0 < len(run) <= LONGEST_TUPLE // 2 else None
         case ast.Call(_, [ast.Tuple(parts) | ast.List(parts)]) if is_call_of(items, sorted):
             names = ", ".join(f"x{index}" for index in range(len(parts)))
             return expression(f"[{names}] = ITEMS\n({names},)", items, ITEMS=items)  # type: ignore[no-any-return]

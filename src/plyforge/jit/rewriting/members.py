@@ -306,12 +306,18 @@ def _instance(cls: Any, node: ast.Call) -> ast.expr:
     if isinstance(values, Refused):
         return values
     shared = classes.assigned_fields(cls)
-    fields = [ast.List([v], ast.Load()) if key in shared else v for key, v in values.items()]
+    fields = [_box(cls, key, value) if key in shared else value for key, value in values.items()]
     made: ast.expr = at(call(Builder(classes.stand_in(cls)), *fields), node)
     if finish := classes.member_of(cls, "__post_init__"):
         made = held(made, before)
         before += template("FINISH(MADE)", node, FINISH=Known(finish), MADE=made)
     return after(before, made)
+
+
+def _box(cls: Any, name: str, value: ast.expr) -> ast.expr:
+    """A field that is assigned to. If it is declared as a float, it is one from the start."""
+    is_float = cls.__dataclass_fields__[name].type in (float, "float") and not is_known(value, None)
+    return ast.List([call(float, value) if is_float else value], ast.Load())
 
 
 def _signature_of(cls: Any) -> inspect.Signature:

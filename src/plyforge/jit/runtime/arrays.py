@@ -196,6 +196,24 @@ def _row(code: Emitter, items: Operand, dtype: Operand | None = None) -> Operand
     return made.operand
 
 
+def _padded_type(array: Any, pad_width: Any, constant_values: Any = None) -> Any:
+    return _like_type(array)
+
+
+@shortcut(np.pad, taking=[types.Array, types.Integer, NUMBER], result=if_plain(_padded_type))
+def _pad(
+    code: Emitter, array: Operand, pad_width: Operand, *, constant_values: Operand | None = None
+) -> Operand:
+    builder, source, width = code.builder, ArrayAccess(code, array), code.word(pad_width)
+    code.fail_if(builder.icmp_signed("<", width, I64(0)), ValueError, "the width is negative")
+    shape = [builder.add(length, builder.add(width, width)) for length in source.shape]
+    padded = ArrayAccess.new(code, code.result_type, shape)
+    fill(padded, [], lambda: constant_values or integer(I64(0)))
+    with source.indices() as indices:
+        padded[[builder.add(index, width) for index in indices]] = source[indices]
+    return padded.operand
+
+
 @shortcut(np.arange, taking=[types.Integer], result=types.Array(types.int64, 1, "C"))
 def _arange(code: Emitter, first: Operand, *others: Operand) -> Operand:
     return _row(code, code.call(range, *(integer(code.word(n)) for n in (first, *others))))

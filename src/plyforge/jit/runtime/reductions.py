@@ -105,6 +105,24 @@ def _contains(code: Emitter, array: Operand, wanted: Operand) -> Operand:
     return _Reduction(types.boolean, cgutils.false_bit, step).whole(code, array)
 
 
+def _product_type(a: Any, b: Any) -> Any:
+    """Numba multiplies only floats, and by way of SciPy."""
+    are_rows = is_plain(b) and a.ndim == b.ndim == 1
+    are_whole = are_rows and all(isinstance(x.dtype, types.Integer) for x in (a, b))
+    return types.int64 if are_whole and types.uint64 not in (a.dtype, b.dtype) else None
+
+
+@shortcut("dot", np.dot, operator.matmul, taking=[types.Array], result=if_plain(_product_type))
+def _dot(code: Emitter, a: Operand, b: Operand) -> Operand:
+    builder, first, second = code.builder, ArrayAccess(code, a), ArrayAccess(code, b)
+    is_uneven = builder.icmp_signed("!=", first.shape[0], second.shape[0])
+    code.fail_if(is_uneven, ValueError, "the arrays' shapes do not match")
+    total = code.variable(I64(0))
+    with first.indices() as indices:
+        code.increase(total, builder.mul(code.word(first[indices]), code.word(second[indices])))
+    return integer(builder.load(total))
+
+
 def _equality_type(a: Any, b: Any) -> Any:
     return types.boolean if is_plain(b) and a.ndim == b.ndim else None
 

@@ -49,7 +49,12 @@ class TableType(Collection):
 
 @register_collection
 class SetType(TableType):
-    python_class = set
+    python_class: type = set
+
+
+@register_collection
+class FrozenSetType(SetType):
+    python_class = frozenset
 
 
 @register_collection
@@ -175,7 +180,13 @@ def _set_type(iterable: Any = None) -> Any:
     return _display_type() if iterable is None else _display_type(item_type(iterable))
 
 
-@shortcut(set, frozenset, taking=[types.IterableType], result=_set_type)
+def _frozen_type(iterable: Any = None) -> Any:
+    thawed = _set_type(iterable)
+    return thawed and FrozenSetType(*thawed.members)
+
+
+@shortcut(set, taking=[types.IterableType], result=_set_type)
+@shortcut(frozenset, taking=[types.IterableType], result=_frozen_type)
 @shortcut("copy", taking=[SetType], result=_same_type)
 def _new_set(code: Emitter, iterable: Operand | None = None) -> Operand:
     made = TableAccess.new(code, code.result_type)
@@ -257,6 +268,7 @@ def _declare_algebra(change: Any, method: str, updater: str, binary: Any, in_pla
         change(code, items, other)
         return items
 
+    @shortcut(in_place, taking=[FrozenSetType, types.IterableType], result=_holding_all)
     @shortcut(method, binary, taking=taking, result=_holding_all)
     def changed_copy(code: Emitter, items: Operand, other: Operand) -> Operand:
         return changed(code, _new_set(code, items), other)
