@@ -110,7 +110,7 @@ def assert_blames_the_marked_line(error, body, cause, tmp_path):
         ("pos.n = Shifted(one).second", "arguments are not its fields in order"),
         (
             "match pos.board[one]:\n  case [1, *_]:  #\n    pos.n = 1",
-            "never matches a pattern of items",
+            "never matches a pattern",
         ),
     ],
 )
@@ -151,6 +151,13 @@ def test_a_mistake_in_a_helper_is_blamed_on_the_helper(tmp_path):
         with pytest.raises(pf.RulesError, match=r"mine.py:12: RecursionError: .* 10,000 deep"):
             kernel(module.subject)(module.Position(), 1)
     assert kernel(module.unannotated)(3) == 0
+
+
+def test_a_list_that_is_used_as_an_array_is_told_so(tmp_path):
+    module = module_with("return (LIST - one)[0], LIST[one:].sum()", tmp_path)
+    with pytest.raises(CompileError) as raised:
+        kernel(module.subject)(module.Position(), 1)
+    assert str(raised.value).count("Make it one with np.array()") == 2
 
 
 def test_a_constant_list_of_numbers_can_be_read_as_an_array(tmp_path):

@@ -1,9 +1,10 @@
 """Python to machine code. This is the only package that touches Numba.
 
 Start with `kernels` (what a kernel is) and `records` (what it works on). `compiler` turns one
-kernel into LLVM IR, with `lowering` if it is one of ours. `linker` joins a kernel and all it calls,
-and `codegen` makes one object file of them. `entry_points` caches that file under a `fingerprint`
-of everything that went into it. Numba itself is imported only when a kernel is first called.
+kernel into LLVM IR, with `lowering` if it is one of ours and otherwise with Numba's `pipeline`.
+`linker` joins a kernel and all it calls, and `codegen` makes one object file of them.
+`entry_points` caches that file under a `fingerprint` of everything that went into it. Numba itself
+is imported only when a kernel is first called.
 
 Only a user's kernels need the rest: `rewriting`, `adapting` and `inference` widen the Python that
 they may use, `safeguards` and `overflow` turn their mistakes into errors, and `diagnosis` reports
