@@ -238,6 +238,13 @@ def case_what_cannot_change_is_not_changed_in_place(pos, n):
     return out + [len(line), len(doubled), line[1:] == (1, 0), line[::-1] == (0, 1, 1)]
 
 
+def case_a_variable_grows_from_a_constant(pos, n):
+    items, seen = ROWS[0], frozenset()
+    for i in range(n):
+        items, seen = items + [i], seen | {i}
+    return [*items, len(seen), seen <= {0}]
+
+
 @dataclass
 class Meter:
     level: float = 0
@@ -269,6 +276,10 @@ def case_isinstance(pos, n):
     out = [isinstance(line, tuple), isinstance(line, list), isinstance(maybe, int)]
     out += [first_of(n), first_of((n, 5))]
     return out + [isinstance(ROWS[n % 2], (list, set)), max(x for x in line if x < 9)]
+
+
+def case_numpy_takes_a_field_beside_a_list(pos, n):
+    return [np.array_equal(pos.row, [7, 7, 7, 6 + n]), np.array_equal(pos.board, ROWS)]
 
 
 def case_dot_and_pad(pos, n):

@@ -163,6 +163,8 @@ def copied(constant: Any) -> "ResolvedCall":
     """A constant as a list, tuple, set or dict of the kind that is made at run time."""
     if isinstance(constant, Lookup):
         return converting(constant, _copy_type(constant))
+    if not isinstance(constant, Table):  # its variable has since been found to hold such a copy
+        return converting(constant, constant)
     kind = LongTuple if constant.is_tuple else types.List
     return converting(constant, kind(constant.dtype))
 
@@ -214,7 +216,8 @@ def can_be_array(kind: Any) -> bool:
 def as_array(items: Any) -> "ResolvedCall":
     """What NumPy would make of a sequence. A constant is not copied."""
     if isinstance(items, types.NestedArray):  # a field, which some of Numba's routines refuse
-        return converting(items, types.Array(items.dtype, items.ndim, "C"))
+        plain = types.Array(items.dtype, items.ndim, "C")
+        return emitting(plain, [items], lambda _, field: field.value)
     layout = _array_layout(items) if isinstance(items, Table) else None
     if layout is None:
         return _new_array(items)

@@ -247,6 +247,18 @@ class Inferer(typeinfer.TypeInferer):
         vague = [target for target in made if is_vague(self.type_of(target))]
         return min(vague, key=lambda v: (v.name in owners, v.name[0].isalpha()), default=None)
 
+    def widened_containers(self) -> dict[str, Any]:
+        """If types clash, that of each container which has two sources.
+
+        A loop over a constant that later turns out to be a list has the iterators of both.
+        """
+        if not any(isinstance(error, _Mismatch) for _, error in self.failures):
+            return {}
+        joined = (s.target for s in assignments(self.func_ir) if operation_in(s)[0] == "phi")
+        kinds = {variable.name: self.type_of(variable) for variable in joined}
+        containers = types.List | types.Array | Collection
+        return {n: k for n, k in kinds.items() if isinstance(k, containers) and k.is_precise()}
+
     def root_failures(self) -> list[_Untyped]:
         """Those that do not just follow from another."""
 

@@ -8,7 +8,8 @@ ways, and only what is left is reported, all of it at once:
 2. A recursive call is assumed to give what the function is annotated with, or else what its other
    paths return. If the result then turns out wider, everything is inferred again.
 3. The operands of a failing statement are converted, by `coercion`.
-4. A container that is still empty is guessed to hold integers, or pairs, and so on. A wrong guess
+4. A variable that a loop widens, as from a constant to a list, has the wider type from the start.
+5. A container that is still empty is guessed to hold integers, or pairs, and so on. A wrong guess
    cannot go unnoticed, since something then fails to be typed.
 """
 
@@ -88,6 +89,8 @@ class _Attempts:
         inferer = self._attempt(seeds)
         while self._attempts < _MAX_ATTEMPTS and self._coerce(inferer):
             inferer = self._attempt(seeds)
+        if (wider := inferer.widened_containers()).keys() - seeds.keys():
+            return self.solve(wider | seeds)
         if any(map(is_vague, self._state.args)):
             parameters = (s for s in assignments(inferer.func_ir) if isinstance(s.value, ir.Arg))
             found = {s.value.index: inferer.type_of(s.target) for s in parameters}
