@@ -147,8 +147,10 @@ class CompiledGame(Game):
         """Fetch a search's entries in this block. They are compiled side by side with the rules."""
         with announcing(f"{search} for {self.name}"):
             with collecting_seldom():  # so garbage is collected once, while LLVM is finishing
-                _ = self._kernels
+                # What takes LLVM the longest is lowered first: the game's `play`, then the search.
+                state_kernels.make_move.entry(self.Position, int)
                 yield
+                _ = self._kernels
             self.start()
 
     def move_text(self, code: int) -> str:
