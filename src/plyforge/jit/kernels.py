@@ -22,6 +22,7 @@ from plyforge.jit.records import Record
 
 if TYPE_CHECKING:
     from plyforge.jit.compiler import ResolvedCall
+    from plyforge.jit.entry_points import EntryPoint
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -207,10 +208,7 @@ class Kernel(Callee[P, R]):
         """
         signature = (kinds, variant())
         if signature not in self._entries:
-            with collecting_seldom():
-                from plyforge.jit import entry_points
-
-                entry_point = entry_points.entry_point(self, kinds, on_compile=_announce)
+            entry_point = _fetch(self, kinds)
             if not entry_point.is_ready and (batch := _batch.get()):
                 return _promised(entry_point.function, batch)
             self._entries[signature] = entry_point.function()
@@ -220,6 +218,19 @@ class Kernel(Callee[P, R]):
         from plyforge.jit.compiler import call_kernel
 
         return call_kernel(self, argument_types)
+
+
+def _fetch(kernel: Kernel[Any, Any], kinds: tuple[Kind, ...]) -> "EntryPoint":
+    with collecting_seldom():
+        from plyforge.jit import entry_points
+
+        return entry_points.entry_point(kernel, kinds, on_compile=_announce)
+
+
+# CPython keeps frames in chunks of 16 KB, and maps and unmaps a chunk each time that calls cross
+# into it. The compiler's deep recursion can spend a tenth of its time on that.
+# A frame of 256 KB gets a chunk of twice that size, which leaves room for all that it calls.
+_fetch.__code__ = _fetch.__code__.replace(co_stacksize=2**15)
 
 
 @overload
