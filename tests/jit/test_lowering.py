@@ -222,7 +222,7 @@ def test_a_narrow_sum_such_as_the_nnue_output_layer_is_vectorised():
         return _screlu_dot(accumulator, weights)
 
     row = ArrayOf(np.dtype(np.int16))
-    built = entry_points._build(dot, (row, row), "key")
+    built = entry_points._build(dot, (row, row), "key")["key"]
     built.wait()
     assert "x i32>" in str(built._module)
 
