@@ -25,11 +25,11 @@ _BUDGETS_KEPT = 4_000
 
 
 class CpuBudget:
-    """What one of some `rivals` has lately used. It never has to make way for its `junior`."""
+    """What one of some `rivals` has lately used. Its `sibling` alone never slows it."""
 
     def __init__(self, rivals: "Rivals") -> None:
         self._rivals = rivals
-        self.junior: CpuBudget | None = None
+        self.sibling: CpuBudget | None = None
         self._load, self._when = 0.0, time.monotonic()
 
     @property
@@ -46,9 +46,9 @@ class CpuBudget:
         """Whether it has more than an equal part, and leaves the rest under four times theirs."""
         if self.load <= _LEAST_PART:
             return False
-        active = self._rivals.active().values()
-        others = [other.load for other in active if other not in (self, self.junior)]
-        if not others or self.load + sum(others) <= _BUSY:
+        rivals = [other for other in self._rivals.active().values() if other is not self]
+        others = [rival.load for rival in rivals]
+        if rivals in ([], [self.sibling]) or self.load + sum(others) <= _BUSY:
             return False
         return self.load > max(sum(others) / len(others), 1 - 4 * sum(others))
 
@@ -128,7 +128,7 @@ class Pacer:
         own = self._turnstiles.setdefault(who.visitor, Turnstile())
         common = self._turnstiles.setdefault((who.client, operation), Turnstile())
         games, rest = (self._clients.budget((who.client, use)) for use in ("games", "rest"))
-        games.junior = rest
+        games.sibling = rest
         return (
             Share(own, self._visitors.budget(who.visitor)),
             Share(common, games if operation.startswith("game.") else rest),

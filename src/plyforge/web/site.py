@@ -53,7 +53,8 @@ class Site:
         """A game, whoever asks: it is for the caller to check that they may."""
 
         def open_session(saved: Json) -> GameSession:
-            return GameSession(self, id, CasualGame.from_json(saved, self.library))
+            known = self._sessions.get(id)  # which the friend's call may have made meanwhile
+            return known or GameSession(self, id, CasualGame.from_json(saved, self.library))
 
         while (session := self._sessions.get(id)) is None:
             saved = self.store.load(id, "game")
