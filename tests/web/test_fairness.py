@@ -6,12 +6,15 @@ import threading
 from contextlib import closing
 
 import pytest
+from inner_site import inner_visitor
+from numba.core.compiler_lock import global_compiler_lock
 from serving import RefusedError, Server, Visitor
 from sitting import Game
 from websockets.exceptions import ConnectionClosed
 
 import plyforge as pf
 from plyforge.errors import InputError
+from plyforge.games import catalog
 from plyforge.web import limits
 from plyforge.web.pacing import Pacer, Rivals
 from plyforge.web.players import PlayerPool
@@ -191,6 +194,23 @@ def test_a_class_keeps_playing_while_its_new_games_wait_for_a_compile():
         await asyncio.gather(*waiting)
 
     asyncio.run(asyncio.wait_for(scenario(), 300))
+
+
+def test_a_move_waits_neither_for_the_compiler_nor_for_a_game_that_is_loading(tmp_path):
+    def move(ply, text):
+        ann.call("game.move", id=id, ply=ply, move=text)
+
+    with inner_visitor(tmp_path / "web.sqlite") as ann:
+        id = ann.call("game.new", game="chess", first=None, second=None)
+        move(0, "e4")
+        mover = threading.Thread(target=move, args=(1, "e5"))
+        with catalog._cache_lock, global_compiler_lock:
+            mover.start()
+            mover.join(300)
+            is_waiting = mover.is_alive()
+        mover.join()
+        assert not is_waiting
+        assert len(ann.call("game.follow", id=id)["moves"]) == 2
 
 
 def test_a_full_pool_lends_one_games_player_to_another():

@@ -71,7 +71,7 @@ def test_a_file_of_several_games_in_an_old_encoding(visitor):
         ({"file": file(b"\x89PNG" + bytes(range(256)) * 9)}, "not a game record; .* PGN"),
         ({"file": file(b"Dear Ann,\nthank you.")}, "not a game record; .* PGN"),
         ({"file": "?"}, "did not arrive whole"),
-        ({"text": "8/8/8/8/8/8/8/8 w - - 0 1"}, "bad chess position"),
+        ({"text": "8/8/8/8/8/8/8/8 w - - 0 1"}, "bad position .*White has no king"),
         ({"text": '[Variant "examples/chomp.py"] 1. a2 *'}, "not built in"),
         ({"text": '[Variant "mnk:width=99"] 1. a2 *'}, "from 1 to 19"),
         ({"text": "(;SZ[9]" + "(;B[aa])" * limits.STUDY_MOVES + ")"}, "5,000 moves"),

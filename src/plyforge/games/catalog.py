@@ -20,8 +20,9 @@ BY_POPULARITY = ("chess", "go", "shogi", "checkers", "connect4", "tictactoe", "m
 """The same games, in the order in which the web app offers them."""
 ENTRY_POINT_GROUP = "plyforge.games"
 
+_Key = tuple[str, frozenset[tuple[str, str]]]
 # A user's game is kept with its loader, which knows whether its files have changed.
-_cache: dict[tuple[str, frozenset[tuple[str, str]]], tuple[Game, UserGameLoader | None]] = {}
+_cache: dict[_Key, tuple[Game, UserGameLoader | None]] = {}
 _cache_lock = threading.RLock()
 
 
@@ -42,10 +43,12 @@ def game(spec: str | os.PathLike[str], /, **options: object) -> Game:
     source = str(_users_file(parsed.kind)) if is_file else parsed.kind.lower()
     given = Options(Path(source).name, parsed.options | options)
     key = (source, frozenset(given.given.items()))
+    if (opened := _cached(key)) is not None:  # without waiting for another game to load
+        return opened
     with _cache_lock:
-        opened, loader = _cache.get(key, (None, None))
-        if opened is not None and (loader is None or loader.is_current):
+        if (opened := _cached(key)) is not None:
             return opened
+        loader = None
         if source in BUILT_IN:
             rules = load_built_in(_built_in_file(source), given)
             opened = CompiledGame(_origin(source, given, rules.DESCRIPTION), rules)
@@ -55,6 +58,11 @@ def game(spec: str | os.PathLike[str], /, **options: object) -> Game:
             opened = _open_users(source, given, loader)
         _cache[key] = opened, loader
         return opened
+
+
+def _cached(key: _Key) -> Game | None:
+    opened, loader = _cache.get(key, (None, None))
+    return opened if loader is None or loader.is_current else None
 
 
 def as_game(given: Game | str | os.PathLike[str]) -> Game:
