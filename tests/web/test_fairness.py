@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -15,13 +16,14 @@ from websockets.exceptions import ConnectionClosed
 import plyforge as pf
 from plyforge.errors import InputError
 from plyforge.games import catalog
+from plyforge.jit import compile_listener
 from plyforge.web import limits
 from plyforge.web.pacing import Pacer, Rivals
 from plyforge.web.players import PlayerPool
 from plyforge.web.quotas import Asker, asker, client_at
 from plyforge.web.scheduler import Scheduler
 from plyforge.web.store import DocumentStore
-from plyforge.web.threads import in_thread, thread_shares
+from plyforge.web.threads import detached, in_thread, thread_shares
 
 SUMMARY = {"game": {}, "names": ["", ""], "plies": 0, "outcome": None}
 
@@ -211,6 +213,24 @@ def test_a_move_waits_neither_for_the_compiler_nor_for_a_game_that_is_loading(tm
         mover.join()
         assert not is_waiting
         assert len(ann.call("game.follow", id=id)["moves"]) == 2
+
+
+def test_a_compile_is_charged_to_its_asker_even_after_the_request():
+    def compile_a_board():
+        compile_listener.get()("a board")
+        while time.thread_time() < 0.02:
+            pass
+
+    async def request():
+        compile_listener.set(lambda subject: None)
+        await in_thread(compile_a_board)
+
+    async def scenario():
+        thread_shares.set(shares := Pacer().shares(Asker("ann", "here"), "game.follow"))
+        await asyncio.create_task(request(), context=detached())
+        return [share.budget.load > 0 for share in shares]
+
+    assert asyncio.run(scenario()) == [True, True]
 
 
 def test_a_full_pool_lends_one_games_player_to_another():

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import weakref
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from plyforge.core.game import Game
@@ -23,7 +23,7 @@ class PlayerPool:
         self._idle: list[tuple[_Key, Player]] = []  # the longest unused first
         self._lock = threading.Lock()
         self._compiled: set[tuple[Game, str]] = set()
-        self._compiling = weakref.WeakValueDictionary[Hashable, asyncio.Lock]()
+        self._compiling = weakref.WeakValueDictionary[str, asyncio.Lock]()  # by client
 
     async def prepare(self, game: Game, spec: str, owner: str = "") -> None:
         """Compile a player if need be. That should neither hold a slot nor run a clock.
@@ -37,9 +37,7 @@ class PlayerPool:
 
         if (game, spec) in self._compiled:
             return
-        keys = asker.get().client, (game, spec)
-        clients_turn, players_turn = (self._compiling.setdefault(k, asyncio.Lock()) for k in keys)
-        async with clients_turn, players_turn:
+        async with self._compiling.setdefault(asker.get().client, asyncio.Lock()):
             if (game, spec) not in self._compiled:
                 await in_thread(make_one)
 

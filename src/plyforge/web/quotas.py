@@ -7,7 +7,7 @@ the *client*, which is the network address that the request came from.
 import ipaddress
 import threading
 from collections import Counter
-from contextvars import Context, ContextVar
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from plyforge.errors import InputError
@@ -24,13 +24,6 @@ class Asker(NamedTuple):
 SERVER = Asker("", "")
 asker = ContextVar("asker", default=SERVER)
 """Whom the current task or thread works for."""
-
-
-def detached() -> Context:
-    """A context for work that outlives its request, and is still the asker's."""
-    context = Context()
-    context.run(asker.set, asker.get())
-    return context
 
 
 def client_at(host: str) -> str:

@@ -24,11 +24,11 @@ from plyforge.web import limits, views
 from plyforge.web.documents import Json
 from plyforge.web.library import Library, OfferedPlayer, find_player
 from plyforge.web.players import PlayerPool
-from plyforge.web.quotas import asker, detached
+from plyforge.web.quotas import asker
 from plyforge.web.scheduler import Scheduler, SearchTicket
 from plyforge.web.store import DocumentStore
 from plyforge.web.studies import OpenStudies, StudySession
-from plyforge.web.threads import in_thread
+from plyforge.web.threads import detached, in_thread
 
 _SAVE_SECONDS = 3.0
 

@@ -21,10 +21,10 @@ from plyforge.web.documents import Json
 from plyforge.web.invitations import Step
 from plyforge.web.library import Library, OfferedPlayer, find_player
 from plyforge.web.players import PlayerPool
-from plyforge.web.quotas import asker, detached
+from plyforge.web.quotas import asker
 from plyforge.web.scheduler import Scheduler, SearchTicket
 from plyforge.web.store import DocumentStore
-from plyforge.web.threads import in_thread
+from plyforge.web.threads import detached, in_thread
 
 _TIME_SLICE = 1.5  # a bot that has thought this long moves at once if others are waiting
 _USUAL_SECONDS = 2.0  # for a bot with no limit of its own

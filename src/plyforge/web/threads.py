@@ -9,8 +9,8 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from typing import TypeVar
 
-from plyforge.jit import compile_listener
 from plyforge.web.pacing import Share
+from plyforge.web.quotas import asker
 
 T = TypeVar("T")
 
@@ -18,6 +18,14 @@ thread_quota = contextvars.ContextVar[asyncio.Semaphore]("quota")
 """One tab's threads. A thread cannot be cancelled, so it counts until it ends."""
 thread_shares = contextvars.ContextVar[Sequence[Share]]("shares", default=())
 """Those that pace a request's threads, and are charged for them."""
+
+
+def detached() -> contextvars.Context:
+    """A context for work that outlives its request, and is still the asker's."""
+    context = contextvars.Context()
+    context.run(asker.set, asker.get())
+    context.run(thread_shares.set, thread_shares.get())
+    return context
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -38,19 +46,11 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 def _charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
-    """Work that compiles is free, since what it makes serves everyone."""
-    listener, compiled = compile_listener.get(), []
-
-    def listen(subject: str) -> None:
-        compiled.append(subject)
-        if listener:
-            listener(subject)
-
-    compile_listener.set(listen)
+    """Compiling counts too, or one client could keep the interpreter busy with new boards."""
     try:
         return work()
     finally:
-        for share in () if compiled else shares:
+        for share in shares:
             share.budget.charge(time.thread_time())
 
 
