@@ -226,7 +226,8 @@ def club(app, server):
     yield ("a club's file",)
     app.page.locator(".games button").nth(1).click()
     app.press("First position")
-    app.page.locator(".file-moves tbody tr").nth(1).scroll_into_view_if_needed()
+    expect(app.page.locator(".file-moves tbody th")).to_have_text(["e4", "d4"])
+    app.page.locator(".file-moves").scroll_into_view_if_needed()
     yield "opening explorer", BOARD, ".evaluation", STEPPER
 
 
