@@ -86,7 +86,7 @@ class App:
         self.go(screen)
         if game is not None:
             self.page.locator("select[name=game]").select_option(game)
-        self.page.locator("textarea").fill(text)
+        self.page.locator("textarea[name=text]").fill(text)
         self.press(screen.capitalize())
 
     def click(self, *cells):

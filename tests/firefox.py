@@ -141,7 +141,7 @@ class FirefoxApp:
         self.go(screen)
         self.find("h1", screen.capitalize())
         self.tap(f"select[name=game] [value={game}]")
-        self.find("textarea").send_keys(text)
+        self.find("textarea[name=text]").send_keys(text)
         self.press(screen.capitalize())
 
     def drag(self, *cells, button=0, kind="mouse", mode="play"):

@@ -71,6 +71,7 @@ export class MoveList {
   /** @param {(node: number) => unknown} onChoose */
   constructor(onChoose) {
     this.onChoose = onChoose;
+    new ResizeObserver(() => this.#reveal()).observe(this.element);
   }
 
   /** @param {MoveNode[]} nodes @param {{ end?: number, glyphSides?: string[] }} [study] */
@@ -96,13 +97,18 @@ export class MoveList {
     fill(this.element, parts, this.#variations(beyond));
   }
 
-  /** Mark the move that is on the board, and scroll the list, but not the page, to it. @param {number} node */
+  /** Mark the move that is on the board. @param {number} node */
   mark(node) {
     for (const [id, button] of this.#buttons) {
       button.ariaCurrent = id === node ? "true" : null;
     }
-    const middle = (this.#buttons.get(node)?.offsetTop ?? 0) - this.element.clientHeight / 2;
-    this.element.scrollTop = middle + 16;
+    this.#reveal();
+  }
+
+  /** Scroll the list, but not the page, to the marked move. */
+  #reveal() {
+    const marked = [...this.#buttons.values()].find((button) => button.ariaCurrent);
+    this.element.scrollTop = (marked?.offsetTop ?? 0) - this.element.clientHeight / 2 + 16;
   }
 
   /** @param {number} id @param {string} text */
