@@ -29,6 +29,7 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from serving import RefusedError, Server
 
 GREEDY_ADDRESS = "198.51.100.1"
+SEARCHES_LEAD = 2.0  # seconds
 OPENING = "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. Ba4 Nf6 5. O-O Be7"
 
 
@@ -90,7 +91,9 @@ async def analyse(tab: Tab) -> None:
 
 
 async def grow_a_tree(tab: Tab) -> None:
-    await tab.call("explore.alphabeta", id=await open_study(tab), node=10, depth=limits.TREE_DEPTH)
+    id = await open_study(tab)
+    while True:
+        await tab.call("explore.alphabeta", id=id, node=10, depth=limits.TREE_DEPTH)
 
 
 async def review(tab: Tab) -> None:
@@ -118,16 +121,8 @@ async def chatter(tab: Tab) -> None:
     await tab.call("catalog")
 
 
-GREEDS: list[Callable[[Tab], Awaitable[None]]] = [
-    watch_the_top_level,
-    analyse,
-    grow_a_tree,
-    review,
-    save_a_large_record,
-    ask_for_a_komi,
-    ask_for_a_board,
-    chatter,
-]
+SEARCHES = [watch_the_top_level, analyse, grow_a_tree, review]
+GREEDS = [*SEARCHES, save_a_large_record, ask_for_a_komi, ask_for_a_board, chatter]
 
 
 def be_greedy(port: int, tabs: int) -> None:
@@ -137,14 +132,16 @@ def be_greedy(port: int, tabs: int) -> None:
                 with suppress(RefusedError):
                     await greed(tab)
 
-    async def keep_busy(greed: Callable[[Tab], Awaitable[None]]) -> None:
+    async def keep_busy(number: int, greed: Callable[[Tab], Awaitable[None]]) -> None:
+        if number >= len(SEARCHES):  # or its searches would queue behind its own flood
+            await asyncio.sleep(SEARCHES_LEAD)
         while True:
             tab = await Tab(port, GREEDY_ADDRESS).connect()
             await asyncio.gather(*(repeat(tab, greed) for _ in range(limits.CALLS)))
             await asyncio.sleep(0.25)
 
     async def take_all() -> None:
-        await asyncio.gather(*map(keep_busy, itertools.islice(itertools.cycle(GREEDS), tabs)))
+        await asyncio.gather(*map(keep_busy, range(tabs), itertools.cycle(GREEDS)))
 
     asyncio.run(take_all())
 

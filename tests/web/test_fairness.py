@@ -218,7 +218,8 @@ def test_a_move_waits_neither_for_the_compiler_nor_for_a_game_that_is_loading(tm
 def test_a_compile_is_charged_to_its_asker_even_after_the_request():
     def compile_a_board():
         compile_listener.get()("a board")
-        while time.thread_time() < 0.02:
+        until = time.thread_time() + 0.02
+        while time.thread_time() < until:
             pass
 
     async def request():

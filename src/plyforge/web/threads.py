@@ -2,6 +2,8 @@
 
 import asyncio
 import contextvars
+import functools
+import queue
 import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -14,10 +16,15 @@ from plyforge.web.quotas import asker
 
 T = TypeVar("T")
 
+_THREADS_KEPT = 64
+
 thread_quota = contextvars.ContextVar[asyncio.Semaphore]("quota")
 """One tab's threads. A thread cannot be cancelled, so it counts until it ends."""
 thread_shares = contextvars.ContextVar[Sequence[Share]]("shares", default=())
 """Those that pace a request's threads, and are charged for them."""
+
+_jobs = queue.SimpleQueue[Callable[[], None]]()
+_idle_threads = threading.Semaphore(0)
 
 
 def detached() -> contextvars.Context:
@@ -29,7 +36,7 @@ def detached() -> contextvars.Context:
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """Do work on a new thread. In a shared executor, a compile would hold up everybody else."""
+    """Do work on a thread of its own. In an executor, a compile would hold up everybody else."""
     quota, shares = thread_quota.get(asyncio.Semaphore()), thread_shares.get()
     with ExitStack() as if_cancelled:
         await quota.acquire()
@@ -47,11 +54,12 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 def _charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
     """Compiling counts too, or one client could keep the interpreter busy with new boards."""
+    started = time.thread_time()
     try:
         return work()
     finally:
         for share in shares:
-            share.budget.charge(time.thread_time())
+            share.budget.charge(time.thread_time() - started)
 
 
 def shielded(work: Awaitable[T]) -> asyncio.Future[T]:
@@ -71,5 +79,16 @@ def start_thread(work: Callable[[], T]) -> asyncio.Future[T]:
         except Exception as error:
             future.set_exception(error)
 
-    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
+    _jobs.put(functools.partial(contextvars.copy_context().run, run))
+    if not _idle_threads.acquire(blocking=False):
+        threading.Thread(target=_take_jobs, daemon=True).start()
     return asyncio.wrap_future(future)
+
+
+def _take_jobs() -> None:
+    """Threads are used again, since the event loop must wait while a new one starts."""
+    while True:
+        _jobs.get()()
+        _idle_threads.release()
+        if threading.active_count() > _THREADS_KEPT and _idle_threads.acquire(blocking=False):
+            return

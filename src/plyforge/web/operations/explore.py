@@ -57,4 +57,4 @@ async def _animate(
     def search(ticket: SearchTicket) -> Json:
         return animate(state, Meter(limits.TREE_NODES, limits.TREE_SECONDS, ticket.stop)).to_json()
 
-    return await call.site.scheduler.run(call.visitor, search)
+    return await call.site.scheduler.run(call.visitor, search, is_slow=True)

@@ -104,4 +104,4 @@ async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
         noise = view.get("noise", review.noise)
         return move_view(replace(review.moves[0], noise=noise)) if review.moves else {}
 
-    return await call.site.scheduler.run(call.visitor, work)
+    return await call.site.scheduler.run(call.visitor, work, is_slow=True)
