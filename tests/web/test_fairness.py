@@ -153,6 +153,25 @@ def test_a_clients_long_searches_leave_a_slot_for_its_quick_replies(monkeypatch)
     asyncio.run(asyncio.wait_for(scenario(), 300))
 
 
+def test_brief_replies_share_a_slot(monkeypatch):
+    monkeypatch.setattr("plyforge.web.scheduler._BRIEF_SECONDS", 600)
+
+    async def scenario():
+        scheduler, gate = Scheduler(1), threading.Event()
+        await scheduler.run("ann", lambda ticket: None, kind="level 3")
+        jobs = [
+            asyncio.create_task(scheduler.run(f"{n}", lambda ticket: gate.wait(), kind="level 3"))
+            for n in range(10)
+        ]
+        await asyncio.sleep(0)
+        counts = len(scheduler.running), len(scheduler.waiting)
+        gate.set()
+        await asyncio.gather(*jobs)
+        return counts
+
+    assert asyncio.run(scenario()) == (8, 2)
+
+
 def test_only_a_share_that_crowds_others_out_has_to_wait(monkeypatch):
     monkeypatch.setattr("plyforge.web.pacing._MEMORY_SECONDS", 5e6)  # so that nothing fades
     monkeypatch.setattr("plyforge.web.pacing._MAX_CHARGE_SECONDS", 5e6)
@@ -215,7 +234,8 @@ def test_a_move_waits_neither_for_the_compiler_nor_for_a_game_that_is_loading(tm
         assert len(ann.call("game.follow", id=id)["moves"]) == 2
 
 
-def test_a_compile_is_charged_to_its_asker_even_after_the_request():
+@pytest.mark.parametrize("in_a_slot", [False, True])
+def test_a_compile_is_charged_to_its_asker_even_after_the_request(in_a_slot):
     def compile_a_board():
         compile_listener.get()("a board")
         until = time.thread_time() + 0.02
@@ -224,7 +244,10 @@ def test_a_compile_is_charged_to_its_asker_even_after_the_request():
 
     async def request():
         compile_listener.set(lambda subject: None)
-        await in_thread(compile_a_board)
+        if in_a_slot:
+            await Scheduler(1).run("ann", lambda ticket: compile_a_board())
+        else:
+            await in_thread(compile_a_board)
 
     async def scenario():
         thread_shares.set(shares := Pacer().shares(Asker("ann", "here"), "game.follow"))

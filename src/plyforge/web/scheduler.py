@@ -15,13 +15,15 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from plyforge.web.quotas import asker
-from plyforge.web.threads import shielded, start_thread
+from plyforge.web.threads import charging, shielded, start_thread, thread_shares
 
 T = TypeVar("T")
 
 # Without a cap, a minute on an idle server would be held against a visitor once it was busy.
 _MAX_CHARGE_SECONDS = 1.0
 _QUICK_SECONDS = 0.5
+# A brief job spends most of its turn being handed to a thread and back, so a slot takes several.
+_BRIEF_SECONDS, _BRIEF_JOBS_A_SLOT = 0.1, 8
 _RECENT_SECONDS = 5.0
 
 
@@ -65,7 +67,7 @@ class SearchTicket:
     ) -> None:
         self.visitor, self.flow, self.time_slice, self.is_slow = visitor, flow, time_slice, is_slow
         self.stop = threading.Event()
-        self.started = 0.0
+        self.started, self.weight = 0.0, 1.0  # in slots
         self.granted = asyncio.Event()
         self._scheduler, self._loop = scheduler, asyncio.get_running_loop()
 
@@ -100,24 +102,31 @@ class Scheduler:
 
         It is also preempted if another job is waiting once it has run for `time_slice` seconds.
         Jobs that are slow to yield never hold all of several slots. A job counts as quick if the
-        others of its `kind` have been.
+        others of its `kind` have been. What it does in Python is paced, like any other request.
         """
-        is_quick = self._usual_seconds.get(kind, math.inf) < _QUICK_SECONDS
-        ticket = SearchTicket(
-            self, visitor, _Flow(asker.get().client, is_quick), time_slice, is_slow
-        )
+        for share in (shares := thread_shares.get()):
+            await share.pay(0.0)
+        usual = self._usual_seconds.get(kind, math.inf)
+        flow = _Flow(asker.get().client, usual < _QUICK_SECONDS)
+        ticket = SearchTicket(self, visitor, flow, time_slice, is_slow)
+        if usual < _BRIEF_SECONDS:
+            ticket.weight /= _BRIEF_JOBS_A_SLOT
+
+        def timed() -> tuple[T, float]:
+            started = time.monotonic()
+            return charging(shares, lambda: work(ticket)), time.monotonic() - started
+
         job = None
         try:
             await self._acquire(ticket)
-            job = start_thread(lambda: work(ticket))
+            job = start_thread(timed)
             job.add_done_callback(lambda _: self._release(ticket))
-            result = await shielded(job)
+            result, seconds = await shielded(job)
         finally:
             ticket.stop.set()
             if job is None or not ticket.granted.is_set():
                 self._release(ticket)
         if kind is not None:
-            seconds = time.monotonic() - ticket.started
             self._usual_seconds[kind] = (3 * self._usual_seconds.get(kind, seconds) + seconds) / 4
         return result
 
@@ -157,7 +166,7 @@ class Scheduler:
 
     def _dispatch(self) -> None:
         self._forget_idle_flows()
-        while len(self.running) < self.slots and (ticket := self._next()):
+        while sum(t.weight for t in self.running) < self.slots and (ticket := self._next()):
             backlog = self._backlogs[ticket.flow]
             backlog.tickets.remove(ticket)
             backlog.visitors.serve(ticket.visitor)

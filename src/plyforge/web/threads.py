@@ -45,15 +45,18 @@ async def in_thread(work: Callable[[], T]) -> T:
             await share.enter()
             if_cancelled.callback(share.turnstile.release)
         if_cancelled.pop_all()
-    job = start_thread(lambda: _charging(shares, work))
+    job = start_thread(lambda: charging(shares, work))
     job.add_done_callback(lambda _: quota.release())
     for share in shares:
         share.turnstile.release_after(job)
     return await shielded(job)
 
 
-def _charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
-    """Compiling counts too, or one client could keep the interpreter busy with new boards."""
+def charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
+    """Charge for this thread's time.
+
+    Compiling counts too, or one client could keep the interpreter busy with new boards.
+    """
     started = time.thread_time()
     try:
         return work()
