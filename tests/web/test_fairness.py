@@ -3,22 +3,27 @@
 import asyncio
 import contextvars
 import threading
+import time
 from contextlib import closing
 
 import pytest
+from inner_site import inner_visitor
+from numba.core.compiler_lock import global_compiler_lock
 from serving import RefusedError, Server, Visitor
 from sitting import Game
 from websockets.exceptions import ConnectionClosed
 
 import plyforge as pf
 from plyforge.errors import InputError
+from plyforge.games import catalog
+from plyforge.jit import compile_listener
 from plyforge.web import limits
 from plyforge.web.pacing import Pacer, Rivals
 from plyforge.web.players import PlayerPool
 from plyforge.web.quotas import Asker, asker, client_at
 from plyforge.web.scheduler import Scheduler
 from plyforge.web.store import DocumentStore
-from plyforge.web.threads import in_thread, thread_shares
+from plyforge.web.threads import detached, in_thread, thread_shares
 
 SUMMARY = {"game": {}, "names": ["", ""], "plies": 0, "outcome": None}
 
@@ -148,6 +153,25 @@ def test_a_clients_long_searches_leave_a_slot_for_its_quick_replies(monkeypatch)
     asyncio.run(asyncio.wait_for(scenario(), 300))
 
 
+def test_brief_replies_share_a_slot(monkeypatch):
+    monkeypatch.setattr("plyforge.web.scheduler._BRIEF_SECONDS", 600)
+
+    async def scenario():
+        scheduler, gate = Scheduler(1), threading.Event()
+        await scheduler.run("ann", lambda ticket: None, kind="level 3")
+        jobs = [
+            asyncio.create_task(scheduler.run(f"{n}", lambda ticket: gate.wait(), kind="level 3"))
+            for n in range(10)
+        ]
+        await asyncio.sleep(0)
+        counts = len(scheduler.running), len(scheduler.waiting)
+        gate.set()
+        await asyncio.gather(*jobs)
+        return counts
+
+    assert asyncio.run(scenario()) == (8, 2)
+
+
 def test_only_a_share_that_crowds_others_out_has_to_wait(monkeypatch):
     monkeypatch.setattr("plyforge.web.pacing._MEMORY_SECONDS", 5e6)  # so that nothing fades
     monkeypatch.setattr("plyforge.web.pacing._MAX_CHARGE_SECONDS", 5e6)
@@ -191,6 +215,46 @@ def test_a_class_keeps_playing_while_its_new_games_wait_for_a_compile():
         await asyncio.gather(*waiting)
 
     asyncio.run(asyncio.wait_for(scenario(), 300))
+
+
+def test_a_move_waits_neither_for_the_compiler_nor_for_a_game_that_is_loading(tmp_path):
+    def move(ply, text):
+        ann.call("game.move", id=id, ply=ply, move=text)
+
+    with inner_visitor(tmp_path / "web.sqlite") as ann:
+        id = ann.call("game.new", game="chess", first=None, second=None)
+        move(0, "e4")
+        mover = threading.Thread(target=move, args=(1, "e5"))
+        with catalog._cache_lock, global_compiler_lock:
+            mover.start()
+            mover.join(300)
+            is_waiting = mover.is_alive()
+        mover.join()
+        assert not is_waiting
+        assert len(ann.call("game.follow", id=id)["moves"]) == 2
+
+
+@pytest.mark.parametrize("in_a_slot", [False, True])
+def test_a_compile_is_charged_to_its_asker_even_after_the_request(in_a_slot):
+    def compile_a_board():
+        compile_listener.get()("a board")
+        until = time.thread_time() + 0.02
+        while time.thread_time() < until:
+            pass
+
+    async def request():
+        compile_listener.set(lambda subject: None)
+        if in_a_slot:
+            await Scheduler(1).run("ann", lambda ticket: compile_a_board())
+        else:
+            await in_thread(compile_a_board)
+
+    async def scenario():
+        thread_shares.set(shares := Pacer().shares(Asker("ann", "here"), "game.follow"))
+        await asyncio.create_task(request(), context=detached())
+        return [share.budget.load > 0 for share in shares]
+
+    assert asyncio.run(scenario()) == [True, True]
 
 
 def test_a_full_pool_lends_one_games_player_to_another():

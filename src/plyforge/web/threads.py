@@ -2,6 +2,8 @@
 
 import asyncio
 import contextvars
+import functools
+import queue
 import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -9,19 +11,32 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from typing import TypeVar
 
-from plyforge.jit import compile_listener
 from plyforge.web.pacing import Share
+from plyforge.web.quotas import asker
 
 T = TypeVar("T")
+
+_THREADS_KEPT = 64
 
 thread_quota = contextvars.ContextVar[asyncio.Semaphore]("quota")
 """One tab's threads. A thread cannot be cancelled, so it counts until it ends."""
 thread_shares = contextvars.ContextVar[Sequence[Share]]("shares", default=())
 """Those that pace a request's threads, and are charged for them."""
 
+_jobs = queue.SimpleQueue[Callable[[], None]]()
+_idle_threads = threading.Semaphore(0)
+
+
+def detached() -> contextvars.Context:
+    """A context for work that outlives its request, and is still the asker's."""
+    context = contextvars.Context()
+    context.run(asker.set, asker.get())
+    context.run(thread_shares.set, thread_shares.get())
+    return context
+
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """Do work on a new thread. In a shared executor, a compile would hold up everybody else."""
+    """Do work on a thread of its own. In an executor, a compile would hold up everybody else."""
     quota, shares = thread_quota.get(asyncio.Semaphore()), thread_shares.get()
     with ExitStack() as if_cancelled:
         await quota.acquire()
@@ -30,28 +45,24 @@ async def in_thread(work: Callable[[], T]) -> T:
             await share.enter()
             if_cancelled.callback(share.turnstile.release)
         if_cancelled.pop_all()
-    job = start_thread(lambda: _charging(shares, work))
+    job = start_thread(lambda: charging(shares, work))
     job.add_done_callback(lambda _: quota.release())
     for share in shares:
         share.turnstile.release_after(job)
     return await shielded(job)
 
 
-def _charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
-    """Work that compiles is free, since what it makes serves everyone."""
-    listener, compiled = compile_listener.get(), []
+def charging(shares: Sequence[Share], work: Callable[[], T]) -> T:
+    """Charge for this thread's time.
 
-    def listen(subject: str) -> None:
-        compiled.append(subject)
-        if listener:
-            listener(subject)
-
-    compile_listener.set(listen)
+    Compiling counts too, or one client could keep the interpreter busy with new boards.
+    """
+    started = time.thread_time()
     try:
         return work()
     finally:
-        for share in () if compiled else shares:
-            share.budget.charge(time.thread_time())
+        for share in shares:
+            share.budget.charge(time.thread_time() - started)
 
 
 def shielded(work: Awaitable[T]) -> asyncio.Future[T]:
@@ -71,5 +82,16 @@ def start_thread(work: Callable[[], T]) -> asyncio.Future[T]:
         except Exception as error:
             future.set_exception(error)
 
-    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
+    _jobs.put(functools.partial(contextvars.copy_context().run, run))
+    if not _idle_threads.acquire(blocking=False):
+        threading.Thread(target=_take_jobs, daemon=True).start()
     return asyncio.wrap_future(future)
+
+
+def _take_jobs() -> None:
+    """Threads are used again, since the event loop must wait while a new one starts."""
+    while True:
+        _jobs.get()()
+        _idle_threads.release()
+        if threading.active_count() > _THREADS_KEPT and _idle_threads.acquire(blocking=False):
+            return
