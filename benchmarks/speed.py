@@ -16,6 +16,7 @@ SCRIPTS = {
     "checkers_perft": [""],
     "uct": [""],
     "first_drafts": [""],
+    "dice": [""],
     "connect4_solver": ["speed", "empty"],
     "proof_search": ["--mates 20 --shots 5"],
     "checkers_tables": ["--positions 50"],
@@ -25,6 +26,8 @@ SCRIPTS = {
     "self_play_speed": ["rates"],
     "runner_overhead": [""],
     "web_visitors": [""],
+    "web_links": [""],
+    "club_file": [""],
     "engine_greeting": ["--starts 3"],
     "start_up": [""],
 }

@@ -69,7 +69,7 @@ def test_the_web_apps_first_database_opens_there_for_one_server(drive):
     with closing(DocumentStore(path)) as store:
         with pytest.raises(pf.InputError, match="another server"):
             DocumentStore(path)
-        store.save("ann", "game", "new", {}, {})
+        store.create("ann", "game", {}, {})
     assert not has_log(path)
 
 
