@@ -92,9 +92,9 @@ def main() -> None:
         closing(Visitor(server)) as owner,
         closing(Visitor(server)) as other,
     ):
-        moves_until_indexed(
-            owner, owner.upload("few.pgn", "".join(chosen).encode()), other, 0
-        )  # compiles
+        few = owner.upload("few.pgn", "".join(chosen).encode())  # so that all is compiled
+        moves_until_indexed(owner, few, other, 0)
+        owner.call("files.search", id=few, **positions[0])
         started = time.perf_counter()
         id = owner.upload("club.pgn", text.encode())
         page = owner.call("files.search", id=id)

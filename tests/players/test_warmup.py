@@ -28,8 +28,11 @@ def test_a_game_that_was_warmed_compiles_nothing(cache, tmp_path, monkeypatch):
         with warming_while_idle(["tictactoe"]) as process:
             assert process.wait(timeout=300) == 0
     command = [sys.executable, "-m", "plyforge", "analyze", "tictactoe", "--nodes", "9"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "Compiling" not in done.stderr
+    warmed = set(cache.rglob("*.kernel"))
+    for position in [], ["--position", "X...O...X"]:
+        done = subprocess.run(command + position, capture_output=True, text=True, check=True)
+        assert "Compiling" not in done.stderr
+    assert warmed and set(cache.rglob("*.kernel")) == warmed
 
 
 def test_the_warming_has_the_lowest_priority_and_ends_with_the_block(cache):

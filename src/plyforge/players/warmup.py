@@ -21,7 +21,9 @@ def warmup(game: Game | str) -> None:
     """Compile a game's rules and searches, so that later runs start at once."""
     game = as_game(game)
     start = game.start()
-    start.labels(start.legal_moves()[:1])
+    first = start.legal_moves()[:1]
+    start.labels(first)
+    game.position(start.play_all(first).position)
     perft(start, 1)
     specs = ["best", "alphabeta", "mcts", "level:1"]  # low levels may not search as `best` does
     specs += ["amateur"] if "amateur" in game.description.players else []
