@@ -49,7 +49,7 @@ class Visitor:
                     await self._play_a_game(replies)
             except ConnectionError:
                 self.waits.append(60.0)
-                self.seen = await (await self.tab.connect()).saved_games()
+                self.seen = await saved_games(self.tab)
         await self.tab.socket.close()
 
     async def _play_a_game(self, replies: int) -> None:
@@ -184,10 +184,14 @@ async def run(server: Server, given: argparse.Namespace) -> None:
     report(f"{games} games after a kill", f"{spoilt} lost or mixed up", "none", spoilt == 0)
 
 
-async def games_spoilt(visitor: Visitor) -> int:
+async def saved_games(tab: Tab) -> dict[str, list[str]]:
     while True:
         with suppress(ConnectionError):
-            return differing(await (await visitor.tab.connect()).saved_games(), visitor.seen)
+            return await (await tab.connect()).saved_games()
+
+
+async def games_spoilt(visitor: Visitor) -> int:
+    return differing(await saved_games(visitor.tab), visitor.seen)
 
 
 def main() -> None:

@@ -82,6 +82,17 @@ def test_a_client_that_takes_every_tab_keeps_nobody_out(crowded, visit):
         assert far.call("saved.list", kind="game") == []
 
 
+def test_a_player_keeps_a_tab_while_others_at_that_address_take_the_rest(crowded, visit):
+    ann = visit(crowded)
+    id = ann.call("game.new", game="tictactoe", first=None, second=None)
+    ann.call("game.move", id=id, ply=0, move="b2")
+    for number in range(limits.CONNECTIONS):
+        last = visit(crowded, {"plyforge-visitor": f"{number:032x}"})
+    last.call("catalog")
+    ann.call("game.move", id=id, ply=1, move="a1")
+    assert [game["plies"] for game in ann.call("saved.list", kind="game")] == [2]
+
+
 def test_no_number_of_cookies_fills_the_database(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "DATABASE_BYTES", 4_000_000)
     body = {"game": "go", "options": {}, "record": "x" * 50_000}

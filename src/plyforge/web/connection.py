@@ -9,6 +9,7 @@ learn whether the line is still up, the page sends `{ping: true}`, and gets `{id
 import asyncio
 import functools
 import json
+import math
 import threading
 import time
 from contextlib import suppress
@@ -28,12 +29,13 @@ from plyforge.web.views import error_message
 
 _UNSUPPORTED_DATA, _TRY_AGAIN_LATER = 1003, 1013  # a WebSocket's closing codes
 _CALL_SECONDS, _CONNECTION_SECONDS = 0.001, 0.005  # about what the event loop spends on one
+_THINKING_SECONDS = 600
 
 
 class TabConnection:
     def __init__(self, site: Site, who: Asker, socket: WebSocket, is_guest: bool = False) -> None:
         self._site, self.asker, self._socket, self._is_guest = site, who, socket, is_guest
-        self._called = time.monotonic()
+        self._called, self._moved = time.monotonic(), -math.inf
         self._shares = site.pacer.shares(who, "connect")  # and from then on, the latest call's
         self._deadline = asyncio.timeout(None)
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
@@ -60,6 +62,10 @@ class TabConnection:
         if closing:
             with suppress(WebSocketDisconnect, RuntimeError):  # it has gone meanwhile
                 await self._socket.close(*closing)
+
+    @property
+    def is_playing(self) -> bool:
+        return time.monotonic() - self._moved < _THINKING_SECONDS
 
     @property
     def idleness(self) -> tuple[bool, float]:
@@ -96,6 +102,8 @@ class TabConnection:
                     task.cancel()
             case {"id": int(id), "op": str(name), "args": dict(args)} if id not in self._calls:
                 self._called = time.monotonic()
+                if name == "game.move":
+                    self._moved = self._called
                 self._shares = self._site.pacer.shares(self.asker, name)
                 thread_shares.set(self._shares)  # which the task inherits
                 is_crowded = len(self._calls) >= limits.CALLS

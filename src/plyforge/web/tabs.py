@@ -13,6 +13,10 @@ class Tab(Protocol):
     asker: Asker
 
     @property
+    def is_playing(self) -> bool:
+        """Whether it has lately made a move."""
+
+    @property
     def idleness(self) -> tuple[bool, float]:
         """Whether it has no call open, and the seconds since it made one."""
 
@@ -38,10 +42,15 @@ class OpenTabs:
             self._tabs.discard(tab)
 
     def _most_dispensable(self) -> Tab:
-        """The idlest tab of the visitor who has the most, at the client that has the most."""
+        """At the client with the most tabs, the idlest one of the visitor who has the most there.
+
+        Those that are playing go last, since one address may be a whole class.
+        """
         clients = Counter(tab.asker.client for tab in self._tabs)
         visitors = Counter(tab.asker.visitor for tab in self._tabs)
-        return max(
-            self._tabs,
-            key=lambda tab: (clients[tab.asker.client], visitors[tab.asker.visitor], tab.idleness),
-        )
+
+        def dispensability(tab: Tab) -> tuple[int, bool, int, tuple[bool, float]]:
+            who = tab.asker
+            return clients[who.client], not tab.is_playing, visitors[who.visitor], tab.idleness
+
+        return max(self._tabs, key=dispensability)
