@@ -25,8 +25,8 @@ from harness import data, program, report, wilson
 
 import plyforge as pf
 
-CLUB_GAMES = {"tuning": range(66), "reporting": range(66, 156)}
-LEVEL_GAMES = {"tuning": range(100, 170), "reporting": range(200, 270)}
+CLUB_GAMES = {"tuning": range(66), "reporting": range(156, 211)}
+LEVEL_GAMES = {"tuning": range(100, 170), "reporting": range(300, 445)}
 WEAKER_PLAYER, LEVELS, MOST_PLIES = 2100, (2, 3), 80
 NODES, LEAST_GAP, TARGET = 1_000_000, 0.15, 0.95
 
