@@ -34,7 +34,7 @@ class AppendWithoutBranch(FunctionPass):
     def run_pass(self, state: Any) -> bool:
         blocks = state.func_ir.blocks
         graph = compute_cfg_from_blocks(blocks)
-        definitions = Counter(statement.target.name for _, statement in assignments(state.func_ir))
+        definitions = _count_definitions(state.func_ir)
         assigned = _surely_assigned(blocks, graph, definitions)
         for start, block in blocks.items():
             branch = block.terminator
@@ -107,8 +107,7 @@ class ReserveBeforeLoop(FunctionPass):
     def run_pass(self, state: Any) -> bool:
         blocks = state.func_ir.blocks
         graph = compute_cfg_from_blocks(blocks)
-        definitions = Counter(statement.target.name for _, statement in assignments(state.func_ir))
-        assigned = _surely_assigned(blocks, graph, definitions)
+        assigned = _surely_assigned(blocks, graph, _count_definitions(state.func_ir))
         loops = graph.loops()
         for head, loop in loops.items():
             is_innermost = loop.body & loops.keys() == {head}
@@ -179,6 +178,10 @@ def _is_append(expression: Any, typemap: Any) -> bool:
         return False
     method, item = typemap[expression.func.name], typemap[expression.args[0].name]
     return getattr(method, "typing_key", None) == "list.append" and _is_made_of_numbers(item)
+
+
+def _count_definitions(function: Any) -> Counter[str]:
+    return Counter(statement.target.name for _, statement in assignments(function))
 
 
 def _surely_assigned(blocks: Any, graph: Any, definitions: Counter[str]) -> dict[int, set[str]]:
