@@ -77,6 +77,17 @@ def test_an_inlined_generator_keeps_its_own_file_and_line(folder):
         kernel(module.run)(module.Position(), 3)
 
 
+@pytest.mark.parametrize("sides", ["(x for x in range(n)), (1, 2)", "(1, 2), map(abs, range(n))"])
+def test_a_strict_zip_refuses_a_lazy_side_of_another_length(folder, sides):
+    path = folder / "strict.py"
+    body = f"sum(a * b for a, b in zip({sides}, strict=True))"
+    path.write_text(f"from common import *\ndef run(pos, n): return {body}")
+    module = UserGameLoader(path, Options("strict", {})).module
+    assert kernel(module.run)(module.Position(), 2) == 2
+    with pytest.raises(pf.RulesError, match="unequal lengths"):
+        kernel(module.run)(module.Position(), 3)
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [("hex_first_draft", {"size": 4}), ("ultimate_first_draft", {}), ("enum_or_none", {})],

@@ -278,6 +278,14 @@ def case_isinstance(pos, n):
     return out + [isinstance(ROWS[n % 2], (list, set)), max(x for x in line if x < 9)]
 
 
+def case_a_bool_is_an_int(pos, n):
+    return [isinstance(n > 0, int), isinstance(n > 0, bool), isinstance(n > 0, float)]
+
+
+def case_a_strict_zip_of_a_generator(pos, n):
+    return [a * b for a, b in zip(multiples(n), (4, 5, 6), strict=True)]
+
+
 def case_numpy_takes_a_field_beside_a_list(pos, n):
     return [np.array_equal(pos.row, [7, 7, 7, 6 + n]), np.array_equal(pos.board, ROWS)]
 

@@ -97,6 +97,8 @@ def _instance_test_type(kind: Any, wanted: Any) -> Any:
         return types.boolean
     choices = wanted if isinstance(wanted, types.BaseTuple) else [wanted]
     cls, keys = _python_class(kind), [getattr(choice, "typing_key", None) for choice in choices]
+    if isinstance(kind, types.Boolean) and int in keys:  # Numba does not take a bool for an int
+        return types.BooleanLiteral(True)
     return cls and types.BooleanLiteral(cls in keys)
 
 

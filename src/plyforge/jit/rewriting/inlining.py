@@ -181,7 +181,7 @@ class _Inliner(Pass):
     def _iterable(self, items: ast.expr) -> Any:
         """Numba has a `zip` of its own, for sequences."""
         if isinstance(items, ast.Call) and is_call_of(items, zip):
-            is_strict = any(getattr(keyword.value, "value", True) for keyword in items.keywords)
+            is_strict = library.is_strict(items)
             items.keywords = []
             return self.visit(_strictly(items)) if is_strict else self.generic_visit(items)
         if isinstance(items, ast.Call) and library.is_lazy(items):

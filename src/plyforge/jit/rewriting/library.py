@@ -157,6 +157,10 @@ def _generator(source: str, origin: ast.expr, *arguments: ast.expr) -> ast.Call:
     )
 
 
+def is_strict(zipping: ast.Call) -> bool:
+    return any(getattr(keyword.value, "value", True) for keyword in zipping.keywords)
+
+
 def as_iterator(node: ast.expr) -> ast.expr | None:
     """For a call of one of the library's iterators, the call of a generator that does the same."""
     function: Any = _library_function(node)
@@ -178,6 +182,8 @@ def as_iterator(node: ast.expr) -> ast.expr | None:
             return _instead(prelude.map_, node)
         case [mapping, *lists] if function is map:
             return call(prelude.starmap, mapping, call(zip, *lists))
+        case _ if function is zip and is_strict(node):
+            return None
         case [first, second] if function is zip and is_lazy(first) and not is_endless(second):
             return call(prelude.zip_first_lazily, first, second)
         case [first, second] if function is zip and is_lazy(second):
