@@ -18,6 +18,12 @@ Records = Annotated[
 GameSpecs = Annotated[
     list[str] | None, Argument(metavar="[GAME]...", help="By default, all of them.")
 ]
+RecordFiles = Annotated[
+    list[Path], Argument(metavar="FILE...", help="Records, folders or archives.", readable=False)
+]
+FirstLookTime = Annotated[
+    float | None, Option(metavar="S", help="Seconds for a first look at each position.")
+]
 OnlyGame = Annotated[
     str | None,
     Option("--game", metavar="GAME", help="Read only this game. One of your own needs it."),

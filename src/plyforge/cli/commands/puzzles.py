@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 import plyforge as pf
 from plyforge.cli import arguments
@@ -15,10 +15,7 @@ from plyforge.core.text import counted, printable
 
 
 def command(
-    files: Annotated[
-        list[Path],
-        Argument(metavar="FILE...", help="Records, folders or archives.", readable=False),
-    ],
+    files: arguments.RecordFiles,
     out: Annotated[Path, Option(metavar="FILE", help="Write the puzzles here, as game records.")],
     name: Annotated[
         str | None, Option("--for", metavar="NAME", help="Only positions that this player faced.")
@@ -26,9 +23,7 @@ def command(
     game: arguments.OnlyGame = None,
     encoding: arguments.Encoding = None,
     player: arguments.PlayerSpec = "best",
-    time: Annotated[
-        float | None, Option(metavar="S", help="Seconds for a first look at each position.")
-    ] = None,
+    time: arguments.FirstLookTime = None,
     depth: arguments.Depth = None,
     nodes: arguments.Nodes = None,
     threads: arguments.Threads = None,

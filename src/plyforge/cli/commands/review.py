@@ -2,7 +2,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 import plyforge as pf
 from plyforge.cli import arguments
@@ -12,10 +12,7 @@ from plyforge.core.limits import Limits
 
 
 def command(
-    files: Annotated[
-        list[Path],
-        Argument(metavar="FILE...", help="Records, folders or archives.", readable=False),
-    ],
+    files: arguments.RecordFiles,
     name: Annotated[
         str | None, Option("--for", metavar="NAME", help="Only this player's games and mistakes.")
     ] = None,
@@ -25,9 +22,7 @@ def command(
     game: arguments.OnlyGame = None,
     encoding: arguments.Encoding = None,
     player: arguments.PlayerSpec = "best",
-    time: Annotated[
-        float | None, Option(metavar="S", help="Seconds for a first look at each position.")
-    ] = None,
+    time: arguments.FirstLookTime = None,
     depth: arguments.Depth = None,
     nodes: arguments.Nodes = None,
     threads: arguments.Threads = None,
