@@ -42,6 +42,14 @@ def node_module(relative):
     return path
 
 
+def katrain():
+    """The folder of KaTrain's package, which is installed apart, with what it imports beside it."""
+    folder = Path(os.environ.get("PLYFORGE_TEST_KATRAIN", "")) / "katrain"
+    if not (folder / "models").is_dir():
+        _missing("KaTrain in the folder PLYFORGE_TEST_KATRAIN names; see docs/test-data.md")
+    return folder.absolute()
+
+
 def run(*arguments, status=0, **settings):
     """Run `plyforge` in a new process, and check its exit status."""
     command = [sys.executable, "-m", "plyforge", *map(str, arguments)]
