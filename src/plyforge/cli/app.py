@@ -50,9 +50,9 @@ def _application() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    names = [found.name for found in pkgutil.iter_modules(commands.__path__)]
+    names = [found.name.replace("_", "-") for found in pkgutil.iter_modules(commands.__path__)]
     for name in set(sys.argv[1:2]).intersection(names) or names:  # only the one named, if any
-        module = importlib.import_module(f"{commands.__name__}.{name}")
+        module = importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
         app.command(name)(_flatten_option_groups(module.command))
     return app
 

@@ -30,6 +30,11 @@ class Console:
                 raise item
             yield item
 
+    @property
+    def has_input(self) -> bool:
+        """Whether the next line, or the end of them, can be read without waiting."""
+        return not self._inbox.empty()
+
     def send(self, *lines: str) -> None:
         try:
             with self._writing:

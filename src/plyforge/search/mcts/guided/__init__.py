@@ -8,6 +8,7 @@
     structs      the settings, nodes, cache entries and thread records that all of these share
     context      the memory of a playing search, and gathering a batch under virtual loss
     search       one request: batch sizes, the choice of a move by LCB, and the analysis
+    pool         many searches at once, whose leaves go to the network in one batch
 
 Start with `simulation`. A value runs from -1 to 1. Values and leads are the first side's, unless
 they are called the mover's.

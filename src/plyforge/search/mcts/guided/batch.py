@@ -9,7 +9,13 @@ import numpy as np
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.encoding import Encoding, encode, final_ownership, move_index
-from plyforge.core.inference import Floats, NetworkEvaluator, empty_inputs, recent_positions
+from plyforge.core.inference import (
+    Floats,
+    NetworkEvaluator,
+    NetworkOutput,
+    empty_inputs,
+    recent_positions,
+)
 from plyforge.core.rollouts import UniformPolicy
 from plyforge.errors import InputError
 from plyforge.jit import Array, ArrayOf, Record, bind, field, kernel, offers
@@ -105,6 +111,10 @@ class LeafBatch:
 
     def evaluate(self, network: NetworkEvaluator, rows: Any) -> None:
         """Evaluate the leaves of the threads with these numbers, and fill in each one's `entry`."""
+        self.decode(rows, network.evaluate(*self.encode(rows)))
+
+    def encode(self, rows: Any) -> tuple[Floats, Floats]:
+        """The network's inputs for some threads' leaves. The next call overwrites them."""
         planes, extras = self._planes[: len(rows)], self._extras[: len(rows)]
         planes.fill(0)
         extras.fill(0)
@@ -112,7 +122,9 @@ class LeafBatch:
         self._apply_symmetries(
             self.array, rows, self._flat_planes, self._cell_maps, self._spare_plane
         )
-        output = network.evaluate(planes, extras)
+        return planes, extras
+
+    def decode(self, rows: Any, output: NetworkOutput) -> None:
         heads = [
             _NO_HEAD if head is None else np.ascontiguousarray(head, np.float32)
             for head in (output.policy, output.value, output.score, output.ownership)

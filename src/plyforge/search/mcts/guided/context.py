@@ -104,14 +104,13 @@ class GuidedContext:
                 for _ in range(params.threads)
             ]
             self.threads = [thread for batch in self.batches for thread in batch.threads]
-            spare = (len(self.threads) + 1) * game.max_moves
+            self._spare = (len(self.threads) + 1) * game.max_moves
             cache_megabytes = params.megabytes // _CACHE_FRACTION
-            uses_score = self.threads[0].uses_score
-            self.tree = GuidedTree(params.megabytes - cache_megabytes, spare, uses_score)
+            self.new_tree(params.megabytes - cache_megabytes)
             for batch in self.batches:
-                self._cache = batch.new_cache(cache_megabytes)  # all share the last one
+                self.cache = batch.new_cache(cache_megabytes)  # all share the last one
 
-            arrays = (self.batches[0].array, self.tree.nodes, self._cache)
+            arrays = (self.batches[0].array, self.tree.nodes, self.cache)
             threads, nodes, cache = (ArrayOf(array.dtype) for array in arrays)
             self._gather = _gather_batch.entry(threads, nodes, cache)
             self._finish = _finish_batch.entry(threads, nodes, cache)
@@ -125,9 +124,11 @@ class GuidedContext:
         self._rows = np.arange(params.batch)
         self._pasts: list[Any] = []
         self.seconds_per_leaf = 0.0  # a recent measurement, or 0 before the first
-        shared_address = self.tree.shared.ctypes.data
-        for thread in self.threads:
-            thread.shared_address, thread.tree_limit = shared_address, self.tree.limit
+
+    def new_tree(self, megabytes: int) -> None:
+        self.tree = tree = GuidedTree(megabytes, self._spare, self.threads[0].uses_score)
+        for threads in (batch.array for batch in self.batches):
+            threads["shared_address"], threads["tree_limit"] = tree.shared.ctypes.data, tree.limit
 
     def clear(self, seed: int) -> None:
         """Empty the tree, invalidate the cache, and restart the random numbers."""
@@ -155,25 +156,34 @@ class GuidedContext:
         self, state: CompiledState, *, node_limit: int, depth_limit: int, multipv: int
     ) -> None:
         """Make `state` the root. Its subtree is reused unless only the raw policy is wanted."""
+        self.set_root(state, node_limit=node_limit, depth_limit=depth_limit, multipv=multipv)
+        if not (node_limit > 1 and self.tree.move_root(state, state.legal_codes())):
+            self._evaluate(self.batches[0], self.gather_root())
+        self.tree.state = None  # it cannot be reused until the search ends with no leaf in flight
+
+    def set_root(
+        self, state: CompiledState, *, node_limit: int, depth_limit: int, multipv: int
+    ) -> None:
+        """Give the threads their position and their limits. The tree is left as it is."""
         self._pasts = [batch.set_root(slice(None), state, MAX_DEPTH) for batch in self.batches]
         for threads in (batch.array for batch in self.batches):
             threads["node_limit"], threads["depth_limit"] = node_limit, depth_limit
             threads["multipv"], threads["simulations"], threads["max_depth"] = multipv, 0, 0
             threads["ownership_count"] = threads["ownership_sum"] = 0
         self.tree.multipv, self.tree.shared[SIMULATIONS_STARTED] = multipv, 0
-        if not (node_limit > 1 and self.tree.move_root(state, state.legal_codes())):
-            self._evaluate_new_root()
-        self.tree.state = None  # it cannot be reused until the search ends with no leaf in flight
 
-    def _evaluate_new_root(self) -> None:
-        """With no symmetry and no cache, so that the reported policy is the network's own."""
+    def gather_root(self) -> int:
+        """Empty the tree and gather its root as a leaf. Returns 1, or 0 if the game is over there.
+
+        It gets no symmetry and no cache, so that the reported policy is the network's own.
+        """
         self.tree.nodes[ROOT] = np.zeros((), structs.GuidedNode._dtype)
         self.tree.shared[NODES_USED] = ROOT + 1
         thread = self.threads[0]
         saved = thread.symmetry_count, thread.uses_cache
         thread.symmetry_count, thread.uses_cache = 1, False
         try:
-            self.run_batch(self.batches[0], 1)
+            return self.gather(self.batches[0], 1)[0]
         finally:
             thread.symmetry_count, thread.uses_cache = saved
 
@@ -186,11 +196,22 @@ class GuidedContext:
 
     def run_batch(self, batch: LeafBatch, size: int) -> tuple[int, bool]:
         """Evaluate up to `size` leaves. Returns how many, and whether the search is finished."""
-        count, is_finished = self._gather(batch.array[:size], self.tree.nodes, self._cache)
+        count, is_finished = self.gather(batch, size)
+        self._evaluate(batch, count)
+        return count, is_finished
+
+    def gather(self, batch: LeafBatch, size: int) -> tuple[int, bool]:
+        """The first half of `run_batch`. Its leaves wait in the first of the batch's threads."""
+        return self._gather(batch.array[:size], self.tree.nodes, self.cache)
+
+    def finish(self, batch: LeafBatch, count: int) -> None:
+        """Expand and back up the gathered leaves, once the network's output has been decoded."""
+        self._finish(batch.array[:count], self.tree.nodes, self.cache)
+
+    def _evaluate(self, batch: LeafBatch, count: int) -> None:
         if count:
             batch.evaluate(self.network, self._rows[:count])
-            self._finish(batch.array[:count], self.tree.nodes, self._cache)
-        return count, is_finished
+            self.finish(batch, count)
 
     def gumbel_winner(self) -> int:
         """The node that sequential halving has chosen, or ROOT if this search did no halving."""

@@ -9,7 +9,7 @@ from typing import Any
 from plyforge.core import contract, rollouts, state_kernels
 from plyforge.core.chance import chance_kernel, is_chance
 from plyforge.core.contract import CHANCE, ONGOING
-from plyforge.core.encoding import final_ownership
+from plyforge.core.encoding import final_ownership, move_index
 from plyforge.core.rng import below, mix
 from plyforge.jit import clone, copy_record, kernel, multiply_high, words_at
 from plyforge.search.mcts.guided import gumbel, puct, structs
@@ -170,6 +170,8 @@ def _apply_evaluation(thread: GuidedThread, nodes: Nodes, entry: CacheEntry) -> 
     leaf, pos = nodes[thread.path[thread.depth]], structs.leaf_position(thread)
     _expand(thread, nodes, leaf, entry)
     leaf.sign = sign_of(contract.to_move(pos))
+    if thread.avoided_address and thread.depth:
+        _exclude_avoided(thread, nodes[leaf.first_child : leaf.first_child + leaf.child_count])
 
     # Step 7: leaf evaluation. As in AlphaGo, the network's value may be mixed with a rollout's.
     value, lead = float(entry.value), float(entry.lead)
@@ -184,6 +186,8 @@ def _apply_evaluation(thread: GuidedThread, nodes: Nodes, entry: CacheEntry) -> 
     for cell in range(thread.ownership_cells):
         thread.ownership_sum[cell] += entry.ownership[cell]
     thread.ownership_count += 1
+    if thread.move_ownership_address:
+        _add_move_ownership(thread, nodes, entry)
 
     # Step 8: backup.
     _back_up(thread, nodes, value, lead, utility)
@@ -199,6 +203,32 @@ def _expand(thread: GuidedThread, nodes: Nodes, leaf: GuidedNode, entry: CacheEn
         clear_node(child)
         child.move = thread.move_list.moves[offset]
         child.prior = child.policy = entry.priors[offset]
+
+
+@kernel(inline=False)
+def _exclude_avoided(thread: GuidedThread, children: Nodes) -> None:
+    """Leave out the moves that are avoided at this depth. If all are, the likeliest one stays."""
+    pos, likeliest, total = structs.leaf_position(thread), 0, 0.0
+    for offset, child in enumerate(children):
+        index = 2 * move_index(thread.encoder, pos, child.move) + contract.to_move(pos)
+        child.is_excluded = thread.depth < words_at(thread.avoided_address, index + 1)[index]
+        total += 0.0 if child.is_excluded else child.policy
+        likeliest = offset if child.policy > children[likeliest].policy else likeliest
+    if total == 0:
+        children[likeliest].is_excluded, total = False, float(children[likeliest].policy)
+    for child in children:
+        child.prior = 0.0 if child.is_excluded else child.policy / total
+
+
+@kernel(inline=False)
+def _add_move_ownership(thread: GuidedThread, nodes: Nodes, entry: CacheEntry) -> None:
+    row = 1 + thread.path[1] - nodes[ROOT].first_child if thread.depth else 0
+    sums = structs.ownership_row(thread, row)
+    for cell in range(thread.ownership_cells):
+        owner = int(entry.ownership[cell])
+        sums[cell] += owner
+        sums[thread.cells + cell] += owner * owner
+    sums[2 * thread.cells] += 1
 
 
 @kernel(inline=False)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.jit import Array, Record, field, kernel
+from plyforge.jit import Array, Record, field, kernel, words_at
 from plyforge.search.mcts.nodes import MctsNode
 from plyforge.search.mcts.thread import MctsThread
 from plyforge.search.records import record_class
@@ -121,6 +121,10 @@ class GuidedThread(MctsThread):
     ownership_sum: Array[int] = field(int, 0)  # over the evaluated leaves
     ownership_count: int
 
+    # Arrays of words that only a pooled search has, by address; 0 means none
+    move_ownership_address: int  # a row for the root, then one for each move; see `ownership_row`
+    avoided_address: int  # [policy index, side]: the depth before which that move is not tried
+
     # The leaf
     leaf_history: Array[Any] = field(Record, 0)  # filled from its end, which is the leaf
     leaf_history_length: int
@@ -128,6 +132,13 @@ class GuidedThread(MctsThread):
     symmetry: int
     entry: CacheEntry = field(CacheEntry)
     final_owners: Array[float] = field(np.float32, 0)  # scratch space for `final_ownership`
+
+
+@kernel(inline=True)
+def ownership_row(thread: GuidedThread, row: int) -> Array[int]:
+    """Over some leaves: the sum of each cell's ownership, the sums of squares, and the count."""
+    length = 2 * thread.cells + 1
+    return words_at(thread.move_ownership_address, (row + 1) * length)[row * length :]
 
 
 @kernel(inline=True)
