@@ -90,6 +90,7 @@ class Options:
     def __init__(self, owner: str, given: Mapping[str, object]) -> None:
         self.owner = owner
         self.given = {name: str(value) for name, value in given.items()}
+        self._objects = dict(given)
         self.declared: dict[str, Option] = {}
         self.values: dict[str, Value] = {}
 
@@ -109,6 +110,11 @@ class Options:
         """Like `take`, for an option that has no default."""
         value = self.take(name, kind(), about, **bounds)
         return value if name in self.given else None
+
+    def take_object(self, name: str, about: str = "") -> object:
+        """An option as Python gave it, such as a function. It is None if it was not given."""
+        self.take(name, "", about)
+        return self._objects.get(name)
 
     def take_rest(self) -> dict[str, str]:
         """Take all that were given and not yet taken."""
