@@ -101,7 +101,11 @@ class GuidedSearch(MctsSearch):
             began = self.seconds
             if not (size := self._batch_size(self.max_seconds - began, context.seconds_per_leaf)):
                 return True
-            count, is_finished = context.run_batch(batch, size)
+            try:
+                count, is_finished = context.run_batch(batch, size)
+            except BaseException:
+                self.tree.shared[STOP] = 1  # or other threads would wait for this one's leaves
+                raise
             if is_finished:
                 return True
             if count:
