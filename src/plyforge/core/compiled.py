@@ -161,8 +161,8 @@ class CompiledGame(Game):
         return self._start
 
     def random_start(self, chance: Random) -> CompiledState:
-        text = self.description.random_start(chance)
-        return self.start() if text is None else self.position(text)
+        texts = self.description.random_starts()
+        return self.position(chance.choice(texts)) if texts else self.start()
 
     def position(self, text: str) -> CompiledState:
         pos = self.start().record

@@ -20,7 +20,6 @@ from plyforge.errors import RulesError
 
 if TYPE_CHECKING:
     from pathlib import Path
-    from random import Random
 
     from plyforge.core.analysis import Loss
     from plyforge.core.board_editor import BoardEditor
@@ -132,8 +131,11 @@ class FullDescription(GameDescription):
     """Takes a `Position`, and gives a fuller answer than the contract's `board_grid`."""
     board_editor: BoardEditor | None = None
     """What a person may place on the board to set up a position, and how that is read."""
-    random_start: Callable[[Random], str | None] = lambda rng: None
-    """The text of a position to begin from, if the rules choose one at random, as Chess960's do."""
+    piece_kinds: tuple[str, ...] = ()
+    """The kinds that `State.board` numbers from 1, if there are several. Each is what follows the
+    side's name in a piece's name on the board."""
+    random_starts: Callable[[], Sequence[str]] = tuple
+    """The texts of the positions to begin from, if the rules choose at random, as Chess960's do."""
     null_moves: Sequence[str] = ()
     """The spellings of a pass that game records may hold, though it is never a legal move."""
     fixed_board_size: int | None = None

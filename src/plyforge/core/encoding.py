@@ -117,6 +117,8 @@ class Encoding:
     cell_names: tuple[str, ...] = ()
     """What people call each cell, in a game whose cells can be owned."""
     version: int = 1
+    about: str = ""
+    """What was inferred, in words, for a game that does not declare its planes."""
 
     @property
     def cells(self) -> int:
@@ -125,6 +127,11 @@ class Encoding:
     @property
     def policy_size(self) -> int:
         return self.move_planes * self.cells + self.other_moves
+
+    @property
+    def observation_shape(self) -> tuple[int, int, int]:
+        """An observation is the planes, followed by a constant plane for each extra."""
+        return self.planes + self.extras, self.height, self.width
 
     def by_cell_name(self, values: NDArray[Any]) -> dict[str, float]:
         """A number for each cell, rounded for people to read."""

@@ -4,20 +4,35 @@ from __future__ import annotations
 
 import html
 import math
+import operator
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from random import Random
 from types import ModuleType
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex
 
+from plyforge.core.array_codec import ArrayCodec
 from plyforge.core.board_view import BoardView, Grid
 from plyforge.core.description import Constants, FullDescription
 from plyforge.core.limits import USUAL_MOVES_LEFT
 from plyforge.core.options import Option, Value, unknown
 from plyforge.core.specs import Spec
 from plyforge.core.state_hooks import StateHooks
-from plyforge.errors import GameOverError, InputError, MoveError, RulesError, brief
+from plyforge.errors import (
+    GameOverError,
+    IllegalMoveError,
+    InputError,
+    MoveError,
+    RulesError,
+    UnreadableMoveError,
+    brief,
+)
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 Side = Literal["first", "second"]
 SIDES: tuple[Side, Side] = ("first", "second")
@@ -41,7 +56,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a game came from. `reopen` and `svg` are passed in, as `core` cannot import them."""
+    """Where a game came from. Its functions are passed in, as `core` cannot import them."""
 
     name: str
     source: str
@@ -53,6 +68,9 @@ class Origin:
     """Opens a spec, as unpickling must."""
     svg: Callable[[State], str]
     """Draws a state, for notebooks."""
+    codec: Callable[[Game, str | None], ArrayCodec]
+    """Makes what turns states into arrays, with the named encoding or the default one."""
+    board: Callable[[State], NDArray[Any]]
     revision: str = ""
     """A hash of the source code of a game that is not built in."""
     has_chance: bool = False
@@ -90,6 +108,7 @@ class Game(ABC):
         self.options = {k: v for k, v in origin.options.items() if not declared[k].display}
         self.display = {k: changed.pop(k) for k in list(changed) if declared[k].display}
         self.spec = str(Spec(origin.source, None, changed))
+        self._codecs: dict[str | None, ArrayCodec] = {}
 
     @abstractmethod
     def start(self) -> State:
@@ -102,6 +121,21 @@ class Game(ABC):
     def random_start(self, chance: Random) -> State:
         """The state to begin a new game from: `start`, unless the rules choose one at random."""
         return self.start()
+
+    @property
+    def observation_shape(self) -> tuple[int, int, int]:
+        """The planes, rows and columns of `State.observation`."""
+        return self._codec().observation_shape
+
+    @property
+    def action_count(self) -> int:
+        """How many actions there are, which is the length of `State.legal_mask`."""
+        return self._codec().action_count
+
+    def _codec(self, encoding: str | None = None) -> ArrayCodec:
+        if encoding not in self._codecs:
+            self._codecs[encoding] = self.origin.codec(self, encoding)
+        return self._codecs[encoding]
 
     def is_null_move(self, text: str | None) -> bool:
         """Whether this is a pass that records may hold. `play` takes it, but it is never legal."""
@@ -220,6 +254,56 @@ class State(StateHooks, ABC):
     def label(self, move: str) -> str:
         """A legal move as people write it: SAN in chess."""
         return self.read_move(move)
+
+    def observation(self, encoding: str | None = None) -> NDArray[np.float32]:
+        """What a network sees, from the side to move, as planes, rows and columns.
+
+        `encoding` names one of a built-in game's other sets of planes, such as Go's "history".
+        """
+        return self._codec(encoding).observation(self)
+
+    def legal_mask(self) -> NDArray[np.bool_]:
+        """Which actions are legal. None is, once the game is over."""
+        return self._codec().actions(self)[1]
+
+    def board(self) -> NDArray[Any]:
+        """The board by rows from the top left, the same way up whichever side is to move.
+
+        In a built-in game the first side's pieces are positive, and the second side's negative.
+        """
+        return self.game.origin.board(self)
+
+    def action_of(self, move: str) -> int:
+        """A legal move as an integer, which no other legal move has. Raises MoveError."""
+        actions, _ = self._codec().actions(self)
+        return actions[self.legal_moves().index(self.read_move(move))]
+
+    def move_of(self, action: SupportsIndex) -> str:
+        """The legal move that an integer stands for here. Raises MoveError."""
+        return self._move_among(self._codec().actions(self)[0], action)
+
+    def _move_among(self, actions: list[int], action: SupportsIndex) -> str:
+        """As `move_of`, given the action of each legal move."""
+        try:
+            number = operator.index(action)
+        except TypeError:
+            raise UnreadableMoveError(f"an action is an integer, not {action!r}") from None
+        if number in actions:
+            return self.legal_moves()[actions.index(number)]
+        self._require_turn(f"action {number}")
+        where = f"in {brief(self.position)}" if self.position else "at the start"
+        legal = textwrap.shorten(", ".join(map(str, sorted(actions))), 80, placeholder=" ...")
+        raise IllegalMoveError(f"action {number} is illegal {where}; the legal ones are {legal}")
+
+    def _codec(self, encoding: str | None = None) -> ArrayCodec:
+        """The codec for this state's board, which in Go need not be the size of its game's."""
+        if self.is_chance:
+            self.require_choice()
+        game, board = self.game, self.board_options()
+        if not board.items() <= game.options.items():
+            options = {name: str(value) for name, value in board.items()}
+            game = game.origin.reopen(str(Spec(game.origin.source, None, options)))
+        return game._codec(encoding)
 
     def probabilities(self) -> dict[str, float]:
         """The probability of each outcome of the roll. It is empty unless `is_chance`."""

@@ -119,11 +119,11 @@ def _grid_view(state: State, grid: Grid) -> BoardView:
 
 @lru_cache(maxsize=64)
 def _marks_at_start(game: Game) -> frozenset[str]:
-    grid = _grid_of(game.start().after_rolls(0))
+    grid = grid_of(game.start().after_rolls(0))
     return frozenset(grid.marks.values() if grid else ())
 
 
-def _grid_of(state: State) -> Grid | None:
+def grid_of(state: State) -> Grid | None:
     if isinstance(given := state._board_view(), Grid):
         return given
     drawing = _text_board_of(state)
@@ -136,7 +136,7 @@ def _cells_of(state: State, grid: Grid, marks: Mapping[str, str], move: str) -> 
         return tuple(grid.moves[move])
     if named := _cells_named(move, marks):
         return named
-    after = _grid_of(state.play(move))
+    after = grid_of(state.play(move))
     return _cells_changed(marks, after.marks) if after else ()
 
 

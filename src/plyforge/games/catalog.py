@@ -5,7 +5,9 @@ import os
 import threading
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from plyforge.core.array_codec import ArrayCodec
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.description import FullDescription
 from plyforge.core.game import Game, Origin, State
@@ -83,6 +85,8 @@ def _origin(
         description=description,
         reopen=game,
         svg=_svg,
+        codec=_codec,
+        board=_board,
         revision=revision,
     )
 
@@ -91,6 +95,18 @@ def _svg(state: State) -> str:
     from plyforge.diagrams import svg  # only a notebook needs it
 
     return svg(state)
+
+
+def _codec(game: Game, encoding: str | None) -> ArrayCodec:
+    from plyforge.games.array_codecs import codec_of  # few programs need it
+
+    return codec_of(game, encoding)
+
+
+def _board(state: State) -> Any:
+    from plyforge.games.board_arrays import board_array  # few programs need it
+
+    return board_array(state)
 
 
 def _open_users(source: str, given: Options, loader: UserGameLoader) -> Game:

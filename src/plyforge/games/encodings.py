@@ -57,7 +57,7 @@ def encoding_of(game: Game, name: str | None = None) -> Encoding:
     return known[name or next(iter(known))]
 
 
-def _sample_positions(game: CompiledGame, count: int) -> list[CompiledState]:
+def sample_positions(game: CompiledGame, count: int) -> list[CompiledState]:
     """Positions from random games. Stored models need these to be the same in each release.
 
     Chance nodes are left out, since a network never sees one.
@@ -105,7 +105,7 @@ def _fingerprint(game: CompiledGame, declared: Encoding) -> int:
     """A hash of what the features do, so that a model made before they changed is refused."""
     states = [
         state
-        for state in _sample_positions(game, _POSITIONS_TO_FINGERPRINT)
+        for state in sample_positions(game, _POSITIONS_TO_FINGERPRINT)
         if state.outcome is None
     ]
     planes, _ = encode_states(declared, states)
@@ -166,6 +166,7 @@ def _move_index(encoder: _InferredEncoder, pos: Any, move: int) -> int:
 class _SampledField(NamedTuple):
     """A field of whole numbers, and what it held in each sampled position as unsigned bits."""
 
+    name: str
     offset: int
     size: int
     shape: tuple[int, ...]
@@ -189,11 +190,11 @@ class _SampledField(NamedTuple):
                 yield from ((offset + bit, 1, 1) for bit in range(self.size) if varying >> bit & 1)
 
 
-_NO_BOARD = _SampledField(0, 8, (1,), np.zeros((0, 1), np.int64))
+_NO_BOARD = _SampledField("", 0, 8, (1,), np.zeros((0, 1), np.int64))
 
 
 def _inferred_encoding(game: CompiledGame) -> Encoding:
-    states = _sample_positions(game, _POSITIONS_TO_INFER)
+    states = sample_positions(game, _POSITIONS_TO_INFER)
     memory = b"".join(state._memory for state in states)
     fields = list(_fields(np.frombuffer(memory, game.Position._dtype)))
     boards = filter(_SampledField.can_be_board, fields)
@@ -227,7 +228,46 @@ def _inferred_encoding(game: CompiledGame) -> Encoding:
         other_moves=indices - cells * moves_are_cells,
         extras=len(tests) + 1,
         version=zlib.crc32(bytes(encoder)),
+        about="; ".join(
+            (
+                *_inputs_in_words(game, board, fields, tests),
+                _moves_in_words(moves_are_cells, highest, indices),
+            )
+        ),
     )
+
+
+def _inputs_in_words(
+    game: CompiledGame,
+    board: _SampledField,
+    fields: list[_SampledField],
+    tests: list[tuple[int, int, int]],
+) -> Iterator[str]:
+    if board is _NO_BOARD:
+        yield "no field looks like a board"
+    else:
+        height, width = _rows_and_columns(board.shape)
+        values = len(np.unique(board.seen))
+        yield f"`{board.name}` is a board of {height} by {width} cells, with {values} values"
+    extras = [each.name for each in fields if set(each.tests()) & set(tests)]
+    if extras:
+        yield f"{len(tests)} extra inputs come from {_listed(extras)}"
+    declared = game.rules.Position._fields
+    used = (board.name, *extras)
+    if unused := [n for n in declared if n not in used and not declared[n].is_record]:
+        yield f"nothing comes from {_listed(unused)}"
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _moves_in_words(are_cells: bool, highest: int, indices: int) -> str:
+    if are_cells:
+        return "a move is a cell"
+    if highest < indices:
+        return f"a move's number is its place among {indices} in the policy"
+    return f"moves share {indices} places in the policy, by hash"
 
 
 def _fields(positions: NDArray[Any], offset: int = 0) -> Iterator[_SampledField]:
@@ -238,7 +278,7 @@ def _fields(positions: NDArray[Any], offset: int = 0) -> Iterator[_SampledField]
         elif base.kind in "biu" and dtype.itemsize:
             bits = np.ascontiguousarray(column).view(f"u{base.itemsize}").astype(np.int64)
             seen = bits.reshape(len(positions), -1)
-            yield _SampledField(8 * (offset + start), 8 * base.itemsize, dtype.shape, seen)
+            yield _SampledField(name, 8 * (offset + start), 8 * base.itemsize, dtype.shape, seen)
 
 
 def _rows_and_columns(shape: tuple[int, ...]) -> tuple[int, int]:

@@ -59,6 +59,7 @@ DESCRIPTION = FullDescription(
     piece_values={"man": 1, "king": 1.5},
     board_view=board_view,
     board_editor=BOARD_EDITOR,
+    piece_kinds=("man", "king"),
     fixed_board_size=8,
     record_format="pdn",
     appearance=Appearance(

@@ -1,10 +1,11 @@
 """Chess, by the FIDE laws. Threefold repetition and fifty moves end the game at once."""
 
+from functools import cache
 from pathlib import Path
-from random import Random
 
 from plyforge.core import appearance
 from plyforge.core.appearance import Appearance, Cover, OptionalField
+from plyforge.core.board_view import CHESSMEN
 from plyforge.core.description import FullDescription
 from plyforge.games.chess import chess960, fen
 from plyforge.games.chess.board import (
@@ -71,9 +72,10 @@ def start(pos: Position) -> None:
     read_position(pos, "startpos")
 
 
-def random_start(rng: Random) -> str | None:
+@cache
+def random_starts() -> list[str]:
     is_drawn = CHESS960 and START < 0
-    return chess960.start_fen(rng.randrange(chess960.STARTS)) if is_drawn else None
+    return list(map(chess960.start_fen, range(chess960.STARTS))) if is_drawn else []
 
 
 def read_position(pos: Position, text: str) -> None:
@@ -105,7 +107,8 @@ DESCRIPTION = FullDescription(
     state_class=ChessState,
     board_view=board_view,
     board_editor=BOARD_EDITOR,
-    random_start=random_start,
+    piece_kinds=CHESSMEN,
+    random_starts=random_starts,
     null_moves=NULL_MOVES,
     record_format="pgn",
     position_has_move_number=True,

@@ -18,6 +18,7 @@ from plyforge.games.shogi.nnue import (
     piece_features,
 )
 from plyforge.games.shogi.notations import NOTATIONS, ShogiState
+from plyforge.games.shogi.pieces import DRAGON, KIND_LETTERS, PAWN
 from plyforge.games.shogi.search_hooks import (
     can_pass,
     gains,
@@ -35,6 +36,7 @@ from plyforge.games.shogi.text import (
     counters,
     draw,
     move_text,
+    name_of,
     position_text,
     read_position,
     reason,
@@ -82,6 +84,7 @@ DESCRIPTION = FullDescription(
     state_class=ShogiState,
     board_view=board_view,
     board_editor=BOARD_EDITOR,
+    piece_kinds=tuple(map(name_of, KIND_LETTERS[PAWN : DRAGON + 1])),
     record_format="csa",
     position_has_move_number=True,
     appearance=Appearance(
