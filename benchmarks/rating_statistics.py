@@ -72,11 +72,8 @@ def coverage(setting: tuple, ratings: int, chance: random.Random) -> None:
         zero = elos["0"] if anchored else sum(elos.values()) / players
         anchor = Anchor("0", 0) if anchored else None
         results = Results(game("tictactoe"), schedule, TimeControl(), seed, anchor)
-        for round in range(1, schedule.rounds + 1):
-            fixtures = list(
-                schedule.round_games(round, results.games, OpeningSuite(iter([Opening()])), seed)
-            )
-            for played in simulated(fixtures, elos, draws, bias, chance):
+        for batch in schedule.batches(results.games, OpeningSuite(iter([Opening()])), seed):
+            for played in simulated(list(batch), elos, draws, bias, chance):
                 results._add(played)
         rated = [row for row in results.standings if row.name != "0"]
         covered += [row.elo_low <= elos[row.name] - zero <= row.elo_high for row in rated]

@@ -123,10 +123,16 @@ class Database:
         rows = self.execute(query, *values)
         return rows[0][0] if rows else None
 
-    def create_tables(self, *inserts: Sequence[Any]) -> None:
-        """Lay out an empty file in one transaction. Each insert is a statement and its values."""
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the block's statements take effect, or none."""
         with _translating_errors(self.path, self._schema), self.connection:
             self.execute("BEGIN IMMEDIATE")
+            yield
+
+    def create_tables(self, *inserts: Sequence[Any]) -> None:
+        """Lay out an empty file in one transaction. Each insert is a statement and its values."""
+        with self.transaction():
             for table in self._schema.tables:
                 self.execute(f"CREATE TABLE {table}")
             for insert in inserts:
@@ -137,8 +143,7 @@ class Database:
 
     def migrate(self) -> None:
         """Bring a file of an earlier version up to date, in one transaction."""
-        with _translating_errors(self.path, self._schema), self.connection:
-            self.execute("BEGIN IMMEDIATE")
+        with self.transaction():
             for version in range(self.value("PRAGMA user_version"), self._schema.version):
                 for statement in self._schema.migrations[version]:
                     self.execute(statement)

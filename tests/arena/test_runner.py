@@ -158,7 +158,7 @@ def test_a_swiss_event_resumes_in_the_middle_of_a_round(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"games": 4}, "games was 2 and is now 4"),
+        ({"games": 1}, "games was 2 and is now 1"),
         ({"game": "connect4"}, "game was tictactoe"),
         ({"players": ["random", "tactician"]}, "player: first"),
         ({"tc": "1+1"}, "time: base"),
@@ -193,8 +193,8 @@ def test_someone_elses_file_is_left_alone(tmp_path, name):
 def test_a_store_of_another_version_is_refused(tmp_path):
     tournament("tictactoe", ["random", "first"], out=tmp_path)
     with closing(sqlite3.connect(tmp_path / "results.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(pf.InputError, match="format 2"):
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(pf.InputError, match="format 3"):
         tournament("tictactoe", ["random", "first"], out=tmp_path)
 
 

@@ -17,8 +17,8 @@ def played(format, players, games, rounds=None, winner=lambda fixture: "first"):
     schedule = Schedule.of(format, [f"p{n:02}" for n in range(players)], games, rounds)
     book = OpeningSuite(Opening(None, (str(number),)) for number in itertools.count())
     done = []
-    for round in range(1, schedule.rounds + 1):
-        for f in list(schedule.round_games(round, done, book, seed=1)):
+    for batch in schedule.batches(done, book, seed=1):
+        for f in list(batch):
             who = (f.number, f.round, f.pair, f.first, f.second)
             done.append(PlayedGame(*who, winner(f), "", None, None, None, f.opening.moves, 1, []))
     assert [game.number for game in done] == list(range(1, schedule.total_games + 1))

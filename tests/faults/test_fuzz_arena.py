@@ -58,6 +58,8 @@ def test_a_page_of_the_database(out, page):
         "UPDATE event SET value = '[1]' WHERE setting = 'seed'",
         "UPDATE event SET value = '{' WHERE setting = 'player'",
         "DELETE FROM event",
+        "INSERT INTO event VALUES ('grown from', '[[3, 2, 1]]')",
+        """INSERT INTO event VALUES ('grown from', '[{"players": 4, "games": 2, "rounds": 1}]')""",
         "UPDATE games SET first = 'nobody' WHERE number = 2",
         "UPDATE games SET winner = 'third' WHERE number = 2",
         "UPDATE games SET pair = 0",

@@ -10,6 +10,7 @@ import pytest
 from inner_site import inner_visitor
 
 import plyforge as pf
+from plyforge.arena.store import read_store
 from plyforge.web.store import DocumentStore
 
 V1, V2 = (Path(__file__).parent / version for version in ("v1", "v2"))
@@ -71,6 +72,27 @@ def test_a_tournament_resumes(tmp_path):
     assert (opener.first, opener.second, opener.winner) == ("tactician", "random", "first")
     assert opener.moves == ["b1", "c1", "b2", "a2", "b3"]
     assert (its_pair.first, its_pair.moves[:2]) == (last_saved.second, last_saved.moves[:2])
+
+
+def test_a_tournament_of_version_1_grows(tmp_path):
+    unpacked("tournament.sqlite.xz", tmp_path / "results.sqlite")
+    saved = read_store(tmp_path)[1]
+    players = ["tactician", "random,name=late", "random", "first"]
+    results = pf.tournament("tictactoe", players, games=6, tc="600+1", out=tmp_path)
+    assert results.games[:7] == saved
+    assert {games for _, games in results.cross_table().values()} == {6}
+    with closing(sqlite3.connect(tmp_path / "results.sqlite")) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+
+
+def test_a_tournament_that_has_grown_resumes(tmp_path):
+    unpacked("tournament.sqlite.xz", tmp_path / "results.sqlite", V2)
+    saved = read_store(tmp_path)[1]
+    results = pf.tournament("tictactoe", ["tactician", "random", "first"], games=4, out=tmp_path)
+    assert (len(saved), results.games[:8], len(results.games)) == (8, saved, 12)
+    assert results.to_json()["grown_from"] == [{"players": 2, "games": 3, "rounds": 1}]
+    assert [game.pair for game in results.games] == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]
+    assert results.games[8].moves[:2] == results.games[9].moves[:2]
 
 
 def test_the_web_apps_games_go_on_and_its_analyses_open(tmp_path):

@@ -33,8 +33,28 @@ class OpeningSuite:
         self._drawn = [next(source)]
 
     def __getitem__(self, number: int) -> Opening:
+        return self._drawn[number % self._draw_up_to(number)]
+
+    def _draw_up_to(self, number: int) -> int:
+        """Returns how many have been drawn, which is no more than `number` if they have run out."""
         self._drawn += itertools.islice(self._source, max(number + 1 - len(self._drawn), 0))
-        return self._drawn[number % len(self._drawn)]
+        return len(self._drawn)
+
+    def unused(self, number: int, used: dict[int, None]) -> Opening:
+        """Opening `number` for two players, who repeat none until they have played them all.
+
+        `used` has the places in the suite of those that they have had, in order, and is updated.
+        """
+        count = self._draw_up_to(number)
+        place = number % count
+        if number >= count and used:
+            place = (next(reversed(used)) + 1) % count
+            if len(used) == count:
+                used.clear()
+            while place in used:
+                place = (place + 1) % count
+        used[place] = None
+        return self._drawn[place]
 
 
 @dataclass(frozen=True)
@@ -64,12 +84,14 @@ class OpeningConfig:
         shuffled = random.Random(seed).sample(self.listed, len(self.listed))
         return OpeningSuite(iter(shuffled if self.shuffle else self.listed))
 
-    def __str__(self) -> str:
+    def summary(self, pairs: int) -> str:
+        """What is stored to identify the openings of so many pairs."""
         if not self.listed:
             return "random" if self.plies is None else f"random, of {self.plies} plies"
-        digest = hashlib.sha256(repr([tuple(line) for line in self.listed]).encode()).hexdigest()
+        listed = self.listed if self.shuffle else self.listed[:pairs]
+        digest = hashlib.sha256(repr([tuple(line) for line in listed]).encode()).hexdigest()
         order = "shuffled" if self.shuffle else "in order"
-        return f"{len(self.listed)} from a file, {order} ({digest[:16]})"
+        return f"{len(listed)} from a file, {order} ({digest[:16]})"
 
 
 def random_openings(game: Game, seed: int, plies: int | None = None) -> Iterator[Opening]:

@@ -93,6 +93,7 @@ class Results:
         self.anchor = anchor
         self.sprt = sprt
         self.games = []
+        self._stages = schedule.stages
         self._pairs: dict[int, list[PlayedGame]] = defaultdict(list)
         self._tested_pairs = 0
         self._standings: list[Standing] | None = None
@@ -180,12 +181,14 @@ class Results:
             for game in self.games
             for name in game.forfeited_by
         ]
+        grown_from = [size._asdict() for size in self._stages[:-1]]
         return {
             "games": len(self.games),
             "standings": [asdict(row) for row in self.standings],
             "forfeits": forfeits,
             "repeats": self.repeats,
             "seed": self.seed,
+            **({"grown_from": grown_from} if grown_from else {}),
             **({"sprt": self.sprt.to_json()} if self.sprt else {}),
         }
 

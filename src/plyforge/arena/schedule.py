@@ -1,37 +1,53 @@
 """Pairings for round-robin, gauntlet and Swiss tournaments, with each game's colours and opening.
 
-The same settings and seed always give the same schedule.
+The same settings and seed always give the same schedule. An event that has grown is scheduled in
+stages. Each stage adds only the games that the earlier ones lack, and gives them new numbers, so no
+game that was played or planned ever changes.
 """
 
 import itertools
 import math
 import random
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from plyforge.arena.games import PlayedGame, ScheduledGame
 from plyforge.arena.openings import OpeningSuite
 from plyforge.core.options import unknown
 from plyforge.errors import OptionError
+from plyforge.records.openings import Opening
 
 FORMATS = ("round-robin", "gauntlet", "swiss")
 Pairing = tuple[str, str]
 
-# Two players play this many pairs in a row. That is enough that their processes seldom restart,
+# Two players play this many games in a row. That is enough that their processes seldom restart,
 # and few enough that a tournament which is stopped early has begun all its pairings.
-_PAIRS_PER_BLOCK = 5
+_GAMES_PER_BLOCK = 10
 _MAX_SWISS_STEPS = 100_000
+
+
+class EventSize(NamedTuple):
+    """How large an event is at one stage. Its players are the first so many of the names."""
+
+    players: int
+    games: int
+    rounds: int
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Each pairing plays `games` games. Only a Swiss tournament has more than one round."""
+    """Each pairing plays `games` games. Only a Swiss tournament has more than one round.
+
+    `earlier` has the sizes from which the event has grown, the first one first.
+    """
 
     format: str
     names: Sequence[str]
     games: int
     rounds: int = 1
+    earlier: Sequence[EventSize] = ()
 
     @classmethod
     def of(cls, format: str, names: Sequence[str], games: int, rounds: int | None) -> "Schedule":
@@ -45,7 +61,7 @@ class Schedule:
             if rounds is not None:
                 raise OptionError("only a Swiss event has rounds; for the others, give games")
             return cls(format, names, games)
-        most = len(names) - 1 + len(names) % 2
+        most = max_swiss_rounds(len(names))
         if rounds is None:
             rounds = min(math.ceil(math.log2(len(names))) + 2, most)
         if not 1 <= rounds <= most:
@@ -53,45 +69,114 @@ class Schedule:
         return cls(format, names, games, rounds)
 
     @property
-    def _pairings_per_round(self) -> int:
+    def stages(self) -> list[EventSize]:
+        return [*self.earlier, EventSize(len(self.names), self.games, self.rounds)]
+
+    @property
+    def _total_pairings(self) -> int:
         count = len(self.names)
-        return {"gauntlet": count - 1, "swiss": count // 2}.get(self.format, math.comb(count, 2))
+        if self.format != "swiss":
+            return count - 1 if self.format == "gauntlet" else math.comb(count, 2)
+        total = paired_rounds = 0
+        for stage in self.stages:
+            total += (stage.rounds - paired_rounds) * (stage.players // 2)
+            paired_rounds = stage.rounds
+        return total
 
     @property
     def total_games(self) -> int:
-        return self.rounds * self._pairings_per_round * self.games
+        return self._total_pairings * self.games
 
     @property
     def total_pairs(self) -> int:
-        return self.rounds * self._pairings_per_round * math.ceil(self.games / 2)
+        return self._total_pairings * _pairs_in(self.games)
 
-    def round_games(
-        self, round: int, played: Collection[PlayedGame], openings: OpeningSuite, seed: int
-    ) -> Iterator[ScheduledGame]:
-        """One round's games, given those of all earlier rounds. Each pair has its own opening."""
-        pairings = self._pairings(round, played, seed)
-        pairs = math.ceil(self.games / 2)
-        numbers = itertools.count((round - 1) * len(pairings) * self.games + 1)
-        for block in range(0, pairs, _PAIRS_PER_BLOCK):
-            for place, players in enumerate(pairings, (round - 1) * len(pairings)):
-                for game in range(2 * block, min(2 * (block + _PAIRS_PER_BLOCK), self.games)):
-                    pair = place * pairs + game // 2
-                    first, second = players[game % 2], players[1 - game % 2]
-                    yield ScheduledGame(next(numbers), round, pair, first, second, openings[pair])
+    def batches(
+        self, played: Collection[PlayedGame], openings: OpeningSuite, seed: int
+    ) -> Iterator[Iterator[ScheduledGame]]:
+        """Every game, in batches that may be played in any order: one for each stage and round.
 
-    def _pairings(self, round: int, played: Collection[PlayedGame], seed: int) -> list[Pairing]:
-        """A round's pairings, ordered to share out the first move of a last, unpaired game."""
-        if self.format == "swiss":
-            seeding = random.Random(seed).sample(self.names, len(self.names))
-            earlier = [game for game in played if game.round < round]
-            return _swiss_round(seeding, earlier)
-        combinations = itertools.combinations(enumerate(self.names), 2)
-        pairings = [(a, b) if (i + j) % 2 else (b, a) for (i, a), (j, b) in combinations]
-        return pairings[: self._pairings_per_round]  # a gauntlet's are the first player's
+        The caller takes all of a batch, and adds its games to `played`, before asking for the next.
+        """
+        scheduler = _Scheduler(openings)
+        for stage in self.stages:
+            names = self.names[: stage.players]
+            for round in range(1, stage.rounds + 1):
+                if self.format != "swiss":
+                    scheduler.add(round, _fixed_pairings(self.format, names))
+                elif round not in scheduler.matches:
+                    seeding = random.Random(seed).sample(names, len(names))
+                    so_far = [game for game in played if game.number <= scheduler.games]
+                    scheduler.add(round, _swiss_round(seeding, so_far))
+                yield scheduler.fill(round, stage.games)
+
+
+@dataclass(slots=True)
+class _Match:
+    """The games of one pairing in one round, as far as they have been scheduled."""
+
+    games: int = 0
+    next_pair: int = 0
+    pair: int = 0
+    opening: Opening = field(default_factory=Opening)
+    openings_used: dict[int, None] = field(default_factory=dict)
+
+
+class _Scheduler:
+    """Numbers the games and their pairs, and gives each pair an opening."""
+
+    def __init__(self, openings: OpeningSuite) -> None:
+        self.matches: dict[int, dict[Pairing, _Match]] = {}  # by round
+        self.games = 0
+        self._pairs = 0
+        self._openings = openings
+
+    def add(self, round: int, pairings: Iterable[Pairing]) -> None:
+        matches = self.matches.setdefault(round, {})
+        matches |= {players: _Match() for players in pairings if players not in matches}
+
+    def fill(self, round: int, games: int) -> Iterator[ScheduledGame]:
+        """Bring each of a round's matches up to so many games. A lone game gets its partner."""
+        matches = self.matches[round]
+        for match in matches.values():
+            match.next_pair = self._pairs
+            self._pairs += _pairs_in(games) - _pairs_in(match.games)
+        for block in range(0, games, _GAMES_PER_BLOCK):
+            for players, match in matches.items():
+                while match.games < min(block + _GAMES_PER_BLOCK, games):
+                    yield self._next_game(round, players, match)
+
+    def _next_game(self, round: int, players: Pairing, match: _Match) -> ScheduledGame:
+        if match.games % 2 == 0:
+            match.pair = match.next_pair
+            match.next_pair += 1
+            match.opening = self._openings.unused(match.pair, match.openings_used)
+        first, second = players[::-1] if match.games % 2 else players
+        match.games += 1
+        self.games += 1
+        return ScheduledGame(self.games, round, match.pair, first, second, match.opening)
+
+
+def _pairs_in(games: int) -> int:
+    return (games + 1) // 2
+
+
+def max_swiss_rounds(players: int) -> int:
+    return players - 1 + players % 2
+
+
+def _fixed_pairings(format: str, names: Sequence[str]) -> Iterator[Pairing]:
+    """Each is ordered to share out the first move of a last, unpaired game."""
+    combinations = itertools.combinations(enumerate(names), 2)
+    pairings = ((a, b) if (i + j) % 2 else (b, a) for (i, a), (j, b) in combinations)
+    return itertools.islice(pairings, len(names) - 1 if format == "gauntlet" else None)
 
 
 def _swiss_round(names: list[str], played: list[PlayedGame]) -> list[Pairing]:
-    """Pair neighbours in points who have not met. The lowest with no bye so far gets the bye."""
+    """Pair neighbours in points who have not met. The lowest with no bye so far gets the bye.
+
+    The rounds that a late entrant has missed count as byes.
+    """
     firsts = Counter(game.first for game in played)
     counts = firsts + Counter(game.second for game in played)
     most = max(counts.values(), default=0)
@@ -109,8 +194,8 @@ def _swiss_round(names: list[str], played: list[PlayedGame]) -> list[Pairing]:
     byes: Sequence[str | None] = without_bye if len(ranked) % 2 else [None]
     steps = iter(range(_MAX_SWISS_STEPS))
     found = (_without_rematches([n for n in ranked if n != bye], met, steps) for bye in byes)
-    field = [name for name in ranked if name != byes[0]]
-    pairings = next(filter(None, found), None) or zip(field[::2], field[1::2], strict=True)
+    playing = [name for name in ranked if name != byes[0]]
+    pairings = next(filter(None, found), None) or zip(playing[::2], playing[1::2], strict=True)
     return [(a, b) if firsts[a] <= firsts[b] else (b, a) for a, b in pairings]
 
 

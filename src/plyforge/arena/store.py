@@ -9,7 +9,7 @@ from typing import Any
 
 from plyforge.arena.games import PlayedGame
 from plyforge.arena.results import Results
-from plyforge.arena.schedule import Schedule
+from plyforge.arena.schedule import EventSize, Schedule
 from plyforge.arena.sprt import Sprt
 from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game
@@ -20,7 +20,7 @@ from plyforge.files import folder_lock
 FILE_NAME = "results.sqlite"
 _SCHEMA = Schema(
     application_id=int.from_bytes(b"PlyT"),
-    version=1,
+    version=2,
     tables=[
         "event (setting TEXT PRIMARY KEY, value TEXT NOT NULL)",
         """games (
@@ -30,6 +30,8 @@ _SCHEMA = Schema(
         opening_plies INTEGER NOT NULL, seconds TEXT NOT NULL)""",
     ],
     if_foreign="{path} is not a plyforge tournament",
+    # Version 2 adds the setting "grown from", without which the games' numbers would be misread.
+    migrations={1: []},
 )
 
 
@@ -58,23 +60,27 @@ class TournamentStore:
             raise InputError(f"{database.path} is damaged") from None
 
     def begin(self, settings: Mapping[str, object]) -> None:
-        """Start the tournament, or resume it if the stored settings are the same."""
-        wanted = json.loads(json.dumps(settings))
-        if self.settings and (changes := list(_changes(self.settings, wanted))):
-            raise InputError(
-                f"{self._database.path.parent} holds a different event ({'; '.join(changes[:3])}). "
-                "Repeat its command to resume it, or choose another folder."
-            )
-        self._database.use_wal()
-        if self._database.is_empty:
-            insert = "INSERT INTO event VALUES (?, ?)"
-            rows = [(insert, setting, json.dumps(value)) for setting, value in wanted.items()]
-            self._database.create_tables(*rows)
+        """Store the settings of a tournament that is new or has grown, in one transaction."""
+        database = self._database
+        rows = [(setting, json.dumps(value)) for setting, value in settings.items()]
+        write = "INSERT OR REPLACE INTO event VALUES (?, ?)"
+        database.use_wal()
+        if database.is_empty:
+            database.create_tables(*((write, *row) for row in rows))
+        elif changes(self.settings, settings):
+            database.migrate()
+            with database.transaction():
+                database.execute_many(write, rows)
 
     def add(self, game: PlayedGame) -> None:
         row = vars(game) | {"moves": " ".join(game.moves), "seconds": json.dumps(game.seconds)}
         columns, places = ", ".join(row), ", ".join("?" * len(row))
         self._database.execute(f"INSERT INTO games ({columns}) VALUES ({places})", *row.values())
+
+
+def changes(stored: dict[str, Any], wanted: Mapping[str, object]) -> list[str]:
+    """How settings differ from the stored ones, in words."""
+    return list(_changes(stored, json.loads(json.dumps(wanted))))
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any], within: str = "") -> Iterator[str]:
@@ -115,14 +121,18 @@ def read_store(folder: Path) -> tuple[dict[str, Any], list[PlayedGame]]:
 def read_results(folder: Path, open_game: Callable[[str, dict[str, Any]], Game]) -> Results:
     """The results so far of a stored tournament. `open_game` is given a name and its options."""
     settings, games = read_store(folder)
-    names, sprt = list(settings["player"]), settings["sprt"]
-    results = Results(
-        game=open_game(settings["game"], settings["options"]),
-        schedule=Schedule(settings["format"], names, settings["games"], settings["rounds"]),
-        control=TimeControl(**settings["time"]),
-        seed=settings["seed"],
-        sprt=Sprt(*sprt) if sprt else None,
-    )
+    return stored_results(open_game(settings["game"], settings["options"]), settings, games)
+
+
+def stored_results(game: Game, settings: dict[str, Any], games: list[PlayedGame]) -> Results:
+    sprt = Sprt(*settings["sprt"]) if settings["sprt"] else None
+    control = TimeControl(**settings["time"])
+    results = Results(game, stored_schedule(settings), control, settings["seed"], sprt=sprt)
     for played in games:
         results._add(played)
     return results
+
+
+def stored_schedule(settings: dict[str, Any]) -> Schedule:
+    names, earlier = list(settings["player"]), [EventSize(**s) for s in settings["grown from"]]
+    return Schedule(settings["format"], names, settings["games"], settings["rounds"], earlier)

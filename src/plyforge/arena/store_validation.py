@@ -4,7 +4,9 @@ Bad values raise ValueError. This is apart from `store` because pydantic is slow
 new tournament does not need it.
 """
 
+import itertools
 import json
+import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Annotated, Any
@@ -19,6 +21,12 @@ _Count = Annotated[int, Field(ge=1)]
 _GAME = TypeAdapter(PlayedGame)
 
 
+class _StoredSize(BaseModel, strict=True, extra="forbid"):
+    players: Annotated[int, Field(ge=2)]
+    games: _Count
+    rounds: _Count
+
+
 class _StoredSettings(BaseModel, strict=True):
     """The settings that a reader uses. The others are only compared when a tournament resumes."""
 
@@ -31,11 +39,18 @@ class _StoredSettings(BaseModel, strict=True):
     time: TimeControl
     sprt: tuple[float, float, float, float] | None
     seed: int
+    earlier: list[_StoredSize] = Field(alias="grown from")
 
 
 def read_settings(rows: Iterable[tuple[object, Any]]) -> dict[str, Any]:
     settings = {str(setting): json.loads(str(value)) for setting, value in rows}
-    _StoredSettings.model_validate_json(json.dumps(settings))
+    settings.setdefault("grown from", [])  # which version 1 lacks
+    stored = _StoredSettings.model_validate_json(json.dumps(settings))
+    sizes = [(size.players, size.games, size.rounds) for size in stored.earlier]
+    sizes.append((len(stored.player), stored.games, stored.rounds))
+    for before, after in itertools.pairwise(sizes):
+        if any(map(operator.gt, before, after)):
+            raise ValueError("the event has shrunk")
     return settings
 
 

@@ -115,6 +115,12 @@ def notes(results: Results, standings: Sequence[Standing]) -> list[str]:
         )
     if results.sprt is not None:
         lines.append(f"Testing {results.players[0]}. {results.sprt}.")
+    first, last = results._stages[0], results._stages[-1]
+    if results.sprt is None and (first.games, first.rounds) != (last.games, last.rounds):
+        lines.append(
+            "The event was extended after it began. Each interval holds for a length that is fixed "
+            "beforehand; to play until a lead is clear, use an SPRT."
+        )
     if repeats := results.repeats:
         lines.append(
             f"Games that repeat another move for move: {repeats:,}. "

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from plyforge.arena.adjudication import DEFAULT_MAX_PLIES, Adjudication
@@ -11,12 +12,13 @@ from plyforge.arena.cluster import RayPool
 from plyforge.arena.entrants import HUMAN, read_entrants, short_checksum
 from plyforge.arena.game_runner import MAX_PROCESSES, GameRunner, RunnerConfig
 from plyforge.arena.games import PlayedGame
+from plyforge.arena.growth import continued
 from plyforge.arena.openings import OpeningConfig, OpeningSuite
 from plyforge.arena.reports import check_folder, write_reports
 from plyforge.arena.results import Results, read_anchor
 from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
-from plyforge.arena.store import open_store
+from plyforge.arena.store import open_store, stored_results
 from plyforge.arena.time_control import TimeControl
 from plyforge.arena.workers import WorkerPool
 from plyforge.core.game import Game
@@ -59,8 +61,8 @@ def tournament(
     """Play a tournament and rate its players, who are specs, bot files or folders of bots.
 
     The keywords are the options of `plyforge tournament`. With `out`, each game is saved as it
-    ends, and the same call resumes the tournament. `on_update` is called before the first game and
-    after each.
+    ends, and the same call resumes the tournament. With more games, rounds or players, it extends
+    the tournament. `on_update` is called before the first game and after each.
     """
     game = as_game(game)
     entrants = {entrant.name: entrant for entrant in read_entrants(players)}
@@ -93,10 +95,14 @@ def tournament(
             seeds = _DICE_SEEDS if game.has_chance else _SEEDS
             seed = store.settings.get("seed", secrets.randbelow(seeds))
         runner = replace(runner, seed=seed, logs=folder and folder.absolute() / "logs")
+        describe = partial(_stored_settings, runner, opening_config, test)
+        if folder is not None and store.settings:
+            so_far = stored_results(game, store.settings, store.saved)
+            schedule = continued(folder, store.settings, so_far, schedule, describe)
         suite = opening_config.suite(game, seed)
         results = Results(game, schedule, control, seed, fixed, test)
-        with closing(_open_backend(runner, jobs, cluster)) as backend:
-            store.begin(_stored_settings(runner, schedule, opening_config, test))
+        with closing(open_backend(runner, jobs, cluster)) as backend:
+            store.begin(describe(schedule))
             for saved in store.saved:
                 results._add(saved)
             try:
@@ -113,28 +119,36 @@ def tournament(
 
 
 def _stored_settings(
-    runner: RunnerConfig, schedule: Schedule, openings: OpeningConfig, sprt: Sprt | None
+    runner: RunnerConfig, openings: OpeningConfig, sprt: Sprt | None, schedule: Schedule
 ) -> dict[str, object]:
-    """All that decides which games are played and how. It must be the same when resuming."""
+    """All that decides which games are played and how. Only the event's size may change later."""
+    return {
+        **playing_conditions(runner),
+        "player": {name: runner.entrants[name].identity for name in schedule.names},
+        "order of players": ", ".join(schedule.names),
+        "format": schedule.format,
+        "games": schedule.games,
+        "rounds": schedule.rounds,
+        "grown from": [size._asdict() for size in schedule.earlier],
+        "openings": openings.summary(schedule.total_pairs),
+        "sprt": sprt and [sprt.elo0, sprt.elo1, sprt.alpha, sprt.beta],
+    }
+
+
+def playing_conditions(runner: RunnerConfig) -> dict[str, object]:
+    """The stored settings that decide how any one game is played."""
     source = Path(runner.game.origin.source)
     return {
         "game": runner.game.name,
         "options": dict(runner.game.options),
         "rules": short_checksum(source) if source.suffix == ".py" else None,
-        "player": {name: entrant.identity for name, entrant in runner.entrants.items()},
-        "order of players": ", ".join(schedule.names),
-        "format": schedule.format,
-        "games": schedule.games,
-        "rounds": schedule.rounds,
         "time": asdict(runner.control),
         "adjudication": asdict(runner.adjudication),
-        "openings": str(openings),
-        "sprt": sprt and [sprt.elo0, sprt.elo1, sprt.alpha, sprt.beta],
         "seed": runner.seed,
     }
 
 
-def _open_backend(config: RunnerConfig, jobs: int | None, cluster: str | None) -> Backend:
+def open_backend(config: RunnerConfig, jobs: int | None, cluster: str | None) -> Backend:
     if cluster is not None:
         return RayPool(cluster, config, jobs)
     if jobs is None or jobs == 1:
@@ -148,10 +162,9 @@ def _play_remaining(
     """Play what `results` lacks. The caller adds each game to it before asking for the next."""
     saved = {played.number for played in results.games}
     double_forfeits = 0
-    for round in range(1, schedule.rounds + 1):
+    for planned in schedule.batches(results.games, openings, results.seed):
         if results._is_decided:
             return
-        planned = schedule.round_games(round, results.games, openings, results.seed)
         for played in backend.play_all(game for game in planned if game.number not in saved):
             yield played
             double_forfeits = double_forfeits + 1 if played.is_double_forfeit else 0
