@@ -1,37 +1,102 @@
 """The entrants of a tournament: the players that a user lists, each with a unique name."""
 
+import functools
 import hashlib
 import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 from plyforge.arena.submissions import OnSkip, submissions_in
+from plyforge.core.game import Game
+from plyforge.core.options import Options
+from plyforge.core.player import Player
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.text import printable
 from plyforge.errors import InputError
 from plyforge.files import checksum, os_errors_as, user_path
-from plyforge.players.bots.player import bot_file
-from plyforge.players.catalog import KINDS
+from plyforge.players.bots.digests import file_digest
+from plyforge.players.bots.player import BotPlayer, ObjectPlayer, bot_file
+from plyforge.players.catalog import KINDS, player
+
+if TYPE_CHECKING:
+    from plyforge.players.bots.packing import PackedCode
 
 HUMAN = "human"
+_PROCESS_KINDS = ("py", "uci", "usi", "gtp")
 _MAX_LOG_STEM = 60
+
+Entry = str | Path | Player | Callable[..., Any]
+"""A spec, a bot's file, a folder of them, a `Player` object, or a function such as `choose`."""
+Entries = Entry | Iterable[Entry] | Mapping[str, Entry]
+"""One entry, several, or several under their names."""
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """`identity` is the spec, with a bot's path replaced by a checksum of its code."""
+    """A player as it was entered, from which it can be made in any process.
+
+    `identity` is all that is stored of it: the spec, with the user's code replaced by a checksum.
+    """
 
     name: str
     spec: Spec
     identity: str
+    code: "PackedCode | None" = field(default=None, repr=False)
+    """A user's function or `Player`. It runs as a bot does, and `spec` holds only its options."""
+    keywords: "PackedCode | None" = field(default=None, repr=False)
+    """Those options of a built-in player that a spec cannot hold, such as a function."""
+    game: Game | None = None
+    """The game that a `Player` object was made for."""
+    sources: Mapping[Path, str] = field(default_factory=dict)
+    """The digest of each script that is read afresh whenever the player is made."""
 
     @property
     def is_bot(self) -> bool:
         return self.spec.kind == "py"
+
+    @property
+    def has_process(self) -> bool:
+        """Whether its player is slow to start, and so is worth keeping from game to game."""
+        return self.spec.kind in _PROCESS_KINDS
+
+    def with_options(self, options: Mapping[str, object]) -> Self:
+        texts = {name: str(value) for name, value in options.items()}
+        return replace(self, spec=replace(self.spec, options=self.spec.options | texts))
+
+    def make(self, game: Game, seed: int) -> Player:
+        """A new player, for the caller to close. It is never the user's own object."""
+        if self.game not in (None, game):
+            raise InputError(f"{self.name} plays {self.game and self.game.spec}, not {game.spec}")
+        for path, digest in self.sources.items():
+            if file_digest(path) != digest:
+                raise InputError(f"{path} has changed since {self.name} was entered")
+        made: Player
+        if self.code is None:
+            keywords = self.keywords.value if self.keywords else {}
+            made = player(str(self.spec), game, seed=seed, **keywords)
+        else:
+            made = (BotPlayer if self.code.caps is None else ObjectPlayer)(game, self.code, seed)
+            made.caps = self.code.caps or made.caps
+            self.renew(made, seed)
+        made.name = self.name
+        return made
+
+    def renew(self, made: Player, seed: int) -> None:
+        """Give a bot whose process has been kept the seed, and these options, for its next game."""
+        if not isinstance(made, BotPlayer):
+            return
+        made.seed = seed
+        given = Options(self.name, self.spec.options)
+        if self.code is not None:
+            made.take_options(given)
+            given.refuse_rest()
+        elif made.options:
+            made.take_options(given)
 
     @property
     def log_name(self) -> str:
@@ -46,22 +111,20 @@ def log_skip(path: Path, cause: str) -> None:
     logging.getLogger("plyforge").warning("%s", printable(f"Skipped {path}: {cause}"))
 
 
-def read_entrants(
-    players: Iterable[str | Path] | str | Path, on_skip: OnSkip = log_skip
-) -> list[Entrant]:
-    """One entrant for each spec or bot file, and one for each bot in a folder.
+def read_entrants(players: Entries, on_skip: OnSkip = log_skip) -> list[Entrant]:
+    """One entrant for each entry, and one for each bot in a folder.
 
     Whatever else a folder holds goes to `on_skip`, with the cause.
     """
     entrants: dict[str, Entrant] = {}
     uses: Counter[str] = Counter()
-    for given in [players] if isinstance(players, str | Path) else players:
-        for name, spec in _named_specs(given, on_skip):
-            unique = base = printable(name).strip() or "unnamed"
+    for name, given in _named_entries(players):
+        for entrant in _entrants_of(given, name, on_skip):
+            unique = base = printable(entrant.name).strip() or "unnamed"
             while unique.casefold() in entrants:  # file systems may ignore the case of log names
                 uses[base] += 1
                 unique = f"{base} #{uses[base] + 1}"
-            entrants[unique.casefold()] = _entrant(unique, spec)
+            entrants[unique.casefold()] = replace(entrant, name=unique)
     return list(entrants.values())
 
 
@@ -78,19 +141,80 @@ def folder_of(given: str | Path) -> Path | None:
     return path if path and path.is_dir() else None
 
 
-def _named_specs(given: str | Path, on_skip: OnSkip) -> Iterator[tuple[str, Spec]]:
+def _named_entries(players: Entries) -> Iterable[tuple[str, object]]:
+    if isinstance(players, Mapping):
+        return [(str(name), given) for name, given in players.items()]
+    if isinstance(players, str | Path) or not isinstance(players, Iterable) or callable(players):
+        return [("", players)]
+    return [("", given) for given in players]
+
+
+def _entrants_of(given: object, name: str, on_skip: OnSkip) -> Iterator[Entrant]:
+    """`name` is the one that the caller chose, if any."""
+    if not isinstance(given, str | Path):
+        yield _entrant_of_object(given, name)
+        return
     spec = _spec_of(given)
-    name = spec.options.pop("name", "")
+    own_name = spec.options.pop("name", "")
+    name = name or own_name
     if folder := folder_of(given):
         for student, path in submissions_in(folder, on_skip):
-            yield f"{name} {student}", replace(spec, value=str(path))
+            yield _entrant(f"{name} {student}", replace(spec, value=str(path)))
     else:
-        yield name or (Path(given).stem if _is_path(given) else str(given)), spec
+        yield _entrant(name or (Path(given).stem if _is_path(given) else str(given)), spec)
+
+
+def _entrant_of_object(given: object, name: str) -> Entrant:
+    from plyforge.players.bots.packing import pack  # only these entrants need cloudpickle
+
+    game = None
+    if isinstance(given, Player):
+        if not hasattr(given, "caps"):
+            raise InputError(f"{type(given).__name__}.__init__ must call super().__init__(game)")
+        if given._recipe is not None:
+            return _entrant_of_recipe(given, *given._recipe, name)
+        name, game = name or given.name, given.game
+    elif isinstance(given, type):
+        raise InputError(f"{given.__name__} is a class; enter one of its objects")
+    elif callable(given):
+        name = name or _function_name(given)
+    else:
+        raise InputError(
+            f"a player is given as text such as 'random', a function or a Player, not as {given!r}"
+        )
+    code = pack(given, name)
+    return Entrant(name, Spec("py", None, {}), f"code:{code.digest}", code, game=game)
+
+
+def _entrant_of_recipe(made: Player, spec: Spec, keywords: dict[str, object], name: str) -> Entrant:
+    """An object from `plyforge.player` enters as its spec, with the name and limits it has now."""
+    from plyforge.players.bots.packing import pack
+
+    options = {key: text for key, text in spec.options.items() if key != "name"}
+    spec = Spec(spec.kind.lower(), spec.value, options)
+    is_unnamed = re.split("[:,]", made.name)[0].strip().lower() == spec.kind
+    name = name or (str(spec) if is_unnamed else made.name)
+    caps = {key: getattr(made.caps, key) for key in ("time", "depth", "nodes")}
+    caps = {key: str(cap) for key, cap in caps.items() if cap is not None}
+    entrant = _entrant(name, replace(spec, options=options | caps))
+    if keywords:
+        packed = pack(keywords, name)
+        entrant = replace(entrant, identity=f"{entrant.identity} {packed.digest}", keywords=packed)
+    return replace(entrant, game=made.game)
+
+
+def _function_name(function: object) -> str:
+    if isinstance(function, functools.partial):
+        options = {key: str(value) for key, value in function.keywords.items() if _is_plain(value)}
+        return str(Spec(_function_name(function.func), None, options))
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, int | float | str)
 
 
 def _spec_of(given: str | Path) -> Spec:
-    if not isinstance(given, str | Path):
-        raise InputError(f"a player is given as text, such as 'random', not as {given!r}")
     spec = Spec("py", str(given), {}) if _is_path(given) else parse_spec(str(given))
     return replace(spec, kind=spec.kind.lower())
 
@@ -106,8 +230,14 @@ def _is_path(text: str | Path) -> bool:
 
 
 def _entrant(name: str, spec: Spec) -> Entrant:
-    if spec.kind != "py" or not spec.value:
+    if spec.kind == "py" and spec.value:
+        path = bot_file(spec.value)
+        identity = str(replace(spec, value=short_checksum(path)))
+        return Entrant(name, replace(spec, value=str(path)), identity)
+    if not spec.options.get("evaluation", "").lower().endswith(".py"):
         return Entrant(name, spec, str(spec))
-    path = bot_file(spec.value)
-    identity = str(replace(spec, value=short_checksum(path)))
-    return Entrant(name, replace(spec, value=str(path)), identity)
+    path = user_path(spec.options["evaluation"]).absolute()
+    digest = file_digest(path)
+    identity = str(replace(spec, options=spec.options | {"evaluation": digest}))
+    entrant = Entrant(name, spec, identity, sources={path: digest})
+    return entrant.with_options({"evaluation": path})

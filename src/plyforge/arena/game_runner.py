@@ -17,10 +17,8 @@ from plyforge.core.options import Options
 from plyforge.core.player import Player
 from plyforge.errors import PlayerFault
 from plyforge.players.bots.player import BotPlayer
-from plyforge.players.catalog import player
 
 MAX_PROCESSES = 64
-_PROCESS_KINDS = ("py", "uci", "usi", "gtp")
 _MAX_FAILED_STARTS = 2
 
 
@@ -75,7 +73,7 @@ class GameRunner:
         entrant = self._config.entrants[name]
         sources = (self._config.seed, entrant.spec.options.get("seed"), scheduled.number, name)
         seed = random.Random(repr(sources)).getrandbits(62)
-        if entrant.spec.kind in _PROCESS_KINDS:
+        if entrant.has_process:
             made = self._cached_player(entrant, seed, scheduled)
         else:
             made = cleanup.enter_context(self._make(entrant, seed))
@@ -92,8 +90,7 @@ class GameRunner:
             playing = (scheduled.first, scheduled.second)
             idle = [name for name in self._running if name not in playing]
             self._running.pop(idle[-1]).close()
-        if isinstance(made, BotPlayer):
-            made.seed = seed
+        entrant.renew(made, seed)
         return made
 
     def _hide_dice(self, name: str, pair: int) -> None:
@@ -124,7 +121,7 @@ class GameRunner:
             Options(HUMAN, given).refuse_rest()
             made: Player = HumanPlayer(game)
         else:
-            made = player(str(entrant.spec), game, seed=seed)
+            made = entrant.make(game, seed)
         made.name = entrant.name
         if isinstance(made, BotPlayer) and made.log is None and logs is not None:
             logs.mkdir(parents=True, exist_ok=True)

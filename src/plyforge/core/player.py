@@ -1,5 +1,7 @@
 """The interface of everything that chooses moves."""
 
+import math
+import reprlib
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -9,6 +11,7 @@ from typing import Self
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import Game, State, as_words, require_state
 from plyforge.core.limits import Clock, Limits
+from plyforge.core.specs import Spec
 from plyforge.errors import InputError, OptionError
 
 
@@ -35,6 +38,8 @@ class Player(ABC):
 
     review_nodes: int | None = None
     """The nodes of a review's shallow search, or None for a player that may not count nodes."""
+    _recipe: tuple[Spec, dict[str, object]] | None = None
+    """The spec and keywords with which `plyforge.player` can make it again, if that made it."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -107,13 +112,24 @@ class Player(ABC):
         state, on_update = request.state, request.on_update
         if request.is_watched:
             request = replace(request, on_update=lambda found: on_update(_recounted(state, found)))
-        claimed = self.search(request)
+        claimed = self._checked(self.search(request))
         found = _recounted(state, claimed)
         others = [move for move in request.moves if move != found.move]
         if len(found.lines) > 1 or not others or found.score.value >= min(claimed.score.value, 0):
             return found
         rest = self._search_and_recount(replace(request, moves=others, on_update=on_update))
         return rest if rest.score.value > found.score.value else found
+
+    def _checked(self, found: object) -> Analysis:
+        """Refuse what a user's `search` may return by mistake."""
+        if not (isinstance(found, Analysis) and found.lines and found.pv):
+            raise InputError(
+                f"{self.name}'s search() returned {reprlib.repr(found)}, "
+                "not an Analysis such as Analysis.of_move(move)"
+            )
+        if math.isnan(found.score.value):
+            raise InputError(f"{self.name}'s search() gave {found.move} a score of NaN")
+        return found
 
     @abstractmethod
     def search(self, request: SearchRequest) -> Analysis:

@@ -3,7 +3,9 @@
 import pkgutil
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Number
+from pathlib import PurePath
 
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
@@ -48,7 +50,7 @@ KINDS = {
     "tactician": PlayerKind(
         "takes a win, blocks a threat, else plays at random", "baselines:Tactician"
     ),
-    "py": PlayerKind("a Python bot", "bots.player:BotPlayer", value="FILE"),
+    "py": PlayerKind("a Python bot", "bots.player:make", value="FILE"),
     "uci": PlayerKind("a UCI chess engine", value="COMMAND"),
     "usi": PlayerKind("a USI shogi engine", value="COMMAND"),
     "gtp": PlayerKind("a GTP engine", "external:make_gtp", value="COMMAND"),
@@ -83,8 +85,16 @@ def player(spec: str, game: Game | str, /, **options: object) -> Player:
         from plyforge.players.books.library import open_book
         from plyforge.players.books.player import BookPlayer
 
-        return BookPlayer(made, open_book(game, None if book is True else book), seed)
+        made = BookPlayer(made, open_book(game, None if book is True else book), seed)
+    made._recipe = _recipe(parse_spec(spec), keywords)
     return made
+
+
+def _recipe(spec: Spec, keywords: dict[str, object]) -> tuple[Spec, dict[str, object]]:
+    """The spec with all the keywords that can be written in it, and the other keywords."""
+    texts = {k: str(v) for k, v in keywords.items() if isinstance(v, str | Number | PurePath)}
+    others = {name: value for name, value in keywords.items() if name not in texts}
+    return replace(spec, options=spec.options | texts), others
 
 
 def _take_book(given: Options, kind: PlayerKind) -> bool | str:

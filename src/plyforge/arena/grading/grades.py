@@ -1,11 +1,11 @@
 """Grading one bot or a whole class."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from plyforge.arena.entrants import Entrant, log_skip, read_entrants
+from plyforge.arena.entrants import Entrant, Entries, log_skip, read_entrants
 from plyforge.arena.grading.findings import Finding, Grade
 from plyforge.arena.grading.play import PlayGrader
 from plyforge.arena.grading.trees import TreeGrader
@@ -18,9 +18,8 @@ from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.games.catalog import as_game
 from plyforge.outputs import check_reports, has_checksums, writing_reports
-from plyforge.players.bots.player import DEFAULT_SECONDS, BotPlayer, bot_file, take_megabytes
+from plyforge.players.bots.player import DEFAULT_SECONDS, BotPlayer, take_bot_file
 from plyforge.players.bots.process import BotProcess
-from plyforge.players.catalog import player
 
 TREE = "tree"
 CSV_NAME = "grades.csv"
@@ -31,7 +30,7 @@ _RunChecks = Callable[[Entrant, Path | None], list[Finding]]
 
 def grade(
     game: Game | str,
-    players: Iterable[str | Path] | str | Path,
+    players: Entries,
     *,
     time: float | None = None,
     out: str | Path | None = None,
@@ -94,8 +93,8 @@ def _play_checks(game: Game | str, seconds: float | None, seed: int) -> _RunChec
     grader = PlayGrader(game, seconds, seed)
 
     def check(entrant: Entrant, log: Path | None) -> list[Finding]:
-        own_seed = entrant.spec.options.get("seed", seed)
-        with player(str(entrant.spec), grader.game, name=entrant.name, seed=own_seed) as bot:
+        own_seed = Options(entrant.spec.kind, entrant.spec.options).take("seed", seed)
+        with entrant.make(grader.game, own_seed) as bot:
             if isinstance(bot, BotPlayer):
                 bot.log = bot.log or log
             return grader.findings(bot)
@@ -107,12 +106,12 @@ def _tree_checks(seconds: float | None, seed: int) -> _RunChecks:
     grader = TreeGrader(seconds or DEFAULT_SECONDS, seed)
 
     def check(entrant: Entrant, log: Path | None) -> list[Finding]:
-        if not (entrant.is_bot and entrant.spec.value):
+        if not (entrant.is_bot and (entrant.spec.value or entrant.code)):
             raise OptionError(f"solve(tree) is graded from py:FILE, not from {entrant.spec}")
-        path, options = bot_file(entrant.spec.value), Options("py", entrant.spec.options)
-        megabytes = take_megabytes(options)
+        options = Options("py", entrant.spec.options)
+        code = entrant.code or take_bot_file(entrant.spec.value or "", options)
         options.refuse_rest()
-        return grader.findings(lambda: BotProcess(path, entrant.name, megabytes, log, seed))
+        return grader.findings(lambda: BotProcess(code, entrant.name, log, seed))
 
     return check
 

@@ -1,4 +1,4 @@
-"""The script that runs a bot's code: `python host.py BOT_FILE MEGABYTES PLYFORGE_HOME`.
+"""The script that runs a bot's code: `python host.py PLYFORGE_HOME`.
 
 Each line read is a JSON list: a `BotHost` method and its arguments. Each line written is
 `{"answer": ...}`, or `{"reason": ..., "what": ...}` if the bot failed. The bot's own output goes
@@ -25,6 +25,8 @@ import traceback
 from pathlib import Path
 from typing import Any, TextIO
 
+_FUNCTIONS = ("choose", "best_move", "solve")
+_COPIED_FILE = "<dynamic-code>"  # where cloudpickle says that copied code is from
 _MAX_TEXT_LENGTH = 200
 _IPYTHON_MAGIC = re.compile(r"^([ \t]*)(?:%%?[a-zA-Z]|![^=\n]).*", re.MULTILINE)
 _LEAF_OPERATORS = [f"__{use}__" for use in ("lt", "le", "gt", "ge", "neg", "mul", "rmul")]
@@ -35,27 +37,41 @@ TRACEBACK_SIGNAL = getattr(signal, "SIGUSR1", None)
 class BotHost:
     """Holds the loaded bot. Its methods are the requests that the parent may make."""
 
-    def __init__(self, path: Path, megabytes: int, plyforge_home: str) -> None:
-        self._path = path
-        self._megabytes = megabytes
+    def __init__(self, plyforge_home: str) -> None:
         self._plyforge_home = plyforge_home
+        self._megabytes: int | None = None
+        self._file = _COPIED_FILE
         self._names: dict[str, Any] = {}
+        self._keywords: dict[str, Any] = {}
+        self._player: Any = None
         self._state: Any = None
 
-    def load(self, functions: list[str]) -> dict[str, list[str]]:
-        """Run the bot's file. Returns the required parameters of those `functions` it defines."""
+    def load(self, file: str, megabytes: int) -> dict[str, Any]:
+        """Run the bot's file. Returns the `_signature` of each bot's function that it defines."""
+        self._file, self._megabytes = file, megabytes
         # Last, so that a classmate's `random.py` in the same folder does not hide Python's.
-        sys.path += [self._plyforge_home, str(self._path.parent)]
-        sys.argv = [str(self._path)]
-        loader = importlib.machinery.SourceFileLoader("__bot__", str(self._path))
-        spec = importlib.util.spec_from_file_location("__bot__", self._path, loader=loader)
+        sys.path += [self._plyforge_home, str(Path(file).parent)]
+        sys.argv = [file]
+        loader = importlib.machinery.SourceFileLoader("__bot__", file)
+        spec = importlib.util.spec_from_file_location("__bot__", file, loader=loader)
         assert spec is not None
         module = sys.modules["__bot__"] = importlib.util.module_from_spec(spec)
         _limit_memory(self._megabytes)
-        exec(compile(_source(self._path), self._path, "exec"), vars(module))
+        exec(compile(_source(Path(file)), file, "exec"), vars(module))
         self._names = vars(module)
-        defined = [name for name in functions if callable(self._names.get(name))]
-        return {name: _required_parameters(self._names[name]) for name in defined}
+        defined = [name for name in _FUNCTIONS if callable(self._names.get(name))]
+        return {name: _signature(self._names[name]) for name in defined}
+
+    def unpack(self, code: str, path: list[str], is_player: bool) -> Any:
+        """Load a pickled function, which may then be called in any form, or a pickled `Player`."""
+        sys.path[:] = [*path, self._plyforge_home]
+        bot = unpickled(code)
+        if is_player:
+            self._player = bot
+            bot.prepare()
+            return {}
+        self._names = dict.fromkeys(_FUNCTIONS, bot)
+        return dict.fromkeys(_FUNCTIONS, _signature(bot))
 
     def open_game(self, start: str) -> None:
         """Load the rules, on neither the bot's clock nor its memory."""
@@ -71,15 +87,29 @@ class BotHost:
         if hasattr(numpy := sys.modules.get("numpy"), "random"):
             numpy.random.seed(number % 2**32)  # type: ignore[union-attr]
 
+    def new_game(self, seed: int, options: dict[str, Any]) -> None:
+        """`options` become a function's keywords, or a `Player`'s attributes."""
+        self.seed(seed)
+        self._keywords = options
+        if self._player is not None:
+            vars(self._player).update(options)
+            self._player.new_game()
+
     def call(self, function: str, arguments: list[Any]) -> list[Any]:
         """What the function returns, as JSON can carry it and as Python shows it."""
-        value = self._names[function](*arguments)
+        value = self._names[function](*arguments, **self._keywords)
         return [_plain(value), reprlib.repr(value)]
 
     def choose(self, state: str | None, moves: list[str]) -> list[Any]:
-        """Call `choose` after `moves` from a pickled state, or else from the last one."""
+        return self.call("choose", [self._reached(state, moves)])
+
+    def analyze(self, state: str | None, moves: list[str], limits: str) -> str:
+        return pickled(self._player.analyze(self._reached(state, moves), **unpickled(limits)))
+
+    def _reached(self, state: str | None, moves: list[str]) -> Any:
+        """The state after `moves` from a pickled one, or else from the last one."""
         self._state = (self._state if state is None else unpickled(state)).play_all(moves)
-        return self.call("choose", [self._state])
+        return self._state
 
     def leaves_used(self, tree: Any) -> int:
         """Call `solve` on a tree whose watched leaves are given as text. Counts those it uses."""
@@ -94,10 +124,12 @@ class BotHost:
         report = traceback.TracebackException.from_exception(error)
         report.stack[:] = [frame for frame in report.stack if frame.filename != __file__]
         print(*report.format(), sep="", file=sys.__stderr__)
-        if isinstance(error, MemoryError):
+        if isinstance(error, MemoryError) and self._megabytes:
             return {"reason": "memory", "what": f"used more than {self._megabytes} MB of memory"}
-        lines = [frame.lineno for frame in report.stack if frame.filename == str(self._path)]
-        where = f" at line {lines[-1]}" if lines else ""
+        own = [frame for frame in report.stack if frame.filename == self._file]
+        where = f" at line {own[-1].lineno}" if own else ""
+        if own and self._file == _COPIED_FILE:
+            where += f", in {own[-1].name},"
         message = f": {report}"[:_MAX_TEXT_LENGTH] if str(report) else ""
         return {"reason": "crash", "what": f"crashed{where} with {type(error).__name__}{message}"}
 
@@ -131,9 +163,12 @@ def _watched(tree: Any, used: set[int]) -> Any:
     return built(tree)
 
 
-def _required_parameters(function: Any) -> list[str]:
+def _signature(function: Any) -> list[Any]:
+    """The required parameters, and the defaults of those others that can be given as options."""
     parameters = inspect.signature(function).parameters.values()
-    return [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_KEYWORD]
+    required = [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_KEYWORD]
+    options = {p.name: p.default for p in parameters if isinstance(p.default, int | float | str)}
+    return [required, options]
 
 
 def pickled(value: object) -> str:
@@ -185,7 +220,7 @@ def main() -> None:
     faulthandler.enable(2)
     if TRACEBACK_SIGNAL:
         faulthandler.register(TRACEBACK_SIGNAL, 2)
-    host = BotHost(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+    host = BotHost(sys.argv[1])
     for line in requests:
         method, *arguments = json.loads(line)
         try:

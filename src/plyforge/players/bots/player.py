@@ -1,25 +1,32 @@
-"""The player `py:FILE`."""
+"""The players that stand for a bot in its process: `py:FILE`, a function, and a `Player` object."""
 
+import reprlib
 import time
 from collections.abc import Callable
-from functools import partial
+from contextlib import closing
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.description import Classroom
 from plyforge.core.game import Game, State
-from plyforge.core.options import Options
+from plyforge.core.options import Options, Value
 from plyforge.core.player import Player, SearchRequest
-from plyforge.errors import InputError, MoveError, OptionError
+from plyforge.errors import InputError, MoveError, OptionError, PlayerFault
 from plyforge.files import user_path
 from plyforge.players.base import PlayerConfig
-from plyforge.players.bots.process import BotProcess
+from plyforge.players.bots.process import BotFile, BotProcess, BotResult
 from plyforge.protocols.client import seconds_allowed
+
+if TYPE_CHECKING:
+    from plyforge.players.bots.packing import PackedCode
 
 # Other players get a second by default, and stop when it is up. A bot forfeits, so it gets longer.
 DEFAULT_SECONDS = 5.0
 DEFAULT_MEGABYTES = 1024
+GENERAL_OPTIONS = ("name", "time", "seed", "threads", "book", "memory", "log")
+"""What a bot's file is never given, whatever its parameters are called."""
 _MARKS = {"first": "X", "second": "O"}
 
 # Asks a bot for its move in a state, within so many seconds.
@@ -29,28 +36,52 @@ AskMove = Callable[[BotProcess, State, float], str]
 class BotPlayer(Player):
     """One process serves game after game; after a fault, `prepare` starts another."""
 
-    def __init__(self, config: PlayerConfig) -> None:
-        super().__init__(config.game)
-        self.path = bot_file(config.value)
-        self.megabytes = take_megabytes(config.options)
-        log = config.options.take_if_given("log", str, "a file for what it prints")
-        self.log = user_path(log) if log else None
-        self.seed = config.seed
+    def __init__(self, game: Game, code: "BotFile | PackedCode", seed: int) -> None:
+        super().__init__(game)
+        self.code = code
+        self.log: Path | None = None
+        self.seed = seed
         """What the bot's `random` module is seeded with, at the start and by `new_game`."""
-        self._running: tuple[BotProcess, AskMove] | None = None
+        self.options: dict[str, Value] = {}
+        """The values of those of the bot's own options that were given, from the next game on."""
+        self._process: BotProcess | None = None
 
-    def _started(self) -> tuple[BotProcess, AskMove]:
-        if self._running is None or not self._running[0].child.alive:
+    def _started(self) -> BotProcess:
+        if self._process is None or not self._process.child.alive:
             self.close()
-            process = BotProcess(self.path, self.name, self.megabytes, self.log, self.seed)
-            self._running = process, _calling_convention(process, self.game)
-        return self._running
+            process = BotProcess(self.code, self.name, self.log, self.seed)
+            self._open(process)
+            if self.options:
+                process.new_game(self.seed, self.options)
+            self._process = process
+        return self._process
+
+    def _open(self, process: BotProcess) -> None:
+        self._ask_move = _calling_convention(process, self.game)
+
+    @cached_property
+    def defaults(self) -> dict[str, Value]:
+        """The bot's own options. A file is run to find them, which may raise a PlayerFault."""
+        if not isinstance(self.code, BotFile):
+            return self.code.options
+        with closing(BotProcess(self.code, self.name, None, self.seed)) as process:
+            functions = process.functions
+        classroom = self.game.description.classroom
+        found = functions.get("choose") or functions.get(classroom.function if classroom else "")
+        return found.options if found else {}
+
+    def take_options(self, given: Options) -> None:
+        """Declare the bot's own options, and take those that were given."""
+        general = GENERAL_OPTIONS if isinstance(self.code, BotFile) else ()
+        own = {name: default for name, default in self.defaults.items() if name not in general}
+        values = {name: given.take(name, default) for name, default in own.items()}
+        self.options = {name: value for name, value in values.items() if name in given.given}
 
     def prepare(self) -> None:
         self._started()
 
     def new_game(self) -> None:
-        self._started()[0].seed(self.seed)
+        self._started().new_game(self.seed, self.options)
         self.seed += 1
 
     def analyze(self, state: State, **limits: Any) -> Analysis:
@@ -59,22 +90,63 @@ class BotPlayer(Player):
         return super().analyze(state, **limits)
 
     def search(self, request: SearchRequest) -> Analysis:
-        process, ask_move = self._started()
-        started = time.perf_counter()
-        move = ask_move(process, request.state, seconds_allowed(request.limits))
+        process, started = self._started(), time.perf_counter()
+        move = self._ask_move(process, request.state, seconds_allowed(request.limits))
         if move not in request.moves:
             raise OptionError(f"{self.name} chose {move}: a bot cannot be held to certain moves")
         return Analysis.of_move(move, time.perf_counter() - started)
 
     def close(self) -> None:
-        if self._running is not None:
-            self._running[0].close()
-            self._running = None
+        if self._process is not None:
+            self._process.close()
+            self._process = None
+
+
+class ObjectPlayer(BotPlayer):
+    """A copy of a user's `Player`. It is given the limits of each search, and keeps to them."""
+
+    def _open(self, process: BotProcess) -> None:
+        process.open_game(self.game)
+
+    def analyze(self, state: State, **limits: Any) -> Analysis:
+        return Player.analyze(self, state, **limits)
+
+    def search(self, request: SearchRequest) -> Analysis:
+        process, limits = self._started(), request.limits
+        found: Analysis = process.analyze(
+            seconds_allowed(limits) + DEFAULT_SECONDS,  # the caller's clock judges a late answer
+            request.state,
+            time=limits.time,
+            depth=limits.depth,
+            nodes=limits.nodes,
+            clock=limits.clock,
+            mate=limits.mate,
+            multipv=request.multipv,
+            moves=request.moves,
+            playing=request.playing,
+        )
+        move = BotResult(found.move, reprlib.repr(found.move))
+        _legal_move(process, request.state, move)
+        return found
+
+
+def make(config: PlayerConfig) -> BotPlayer:
+    """The player `py:FILE`."""
+    options = config.options
+    made = BotPlayer(config.game, take_bot_file(config.value, options), config.seed)
+    log = options.take_if_given("log", str, "a file for what it prints")
+    made.log = user_path(log) if log else None
+    if options.given.keys() - set(GENERAL_OPTIONS):
+        try:
+            made.take_options(options)
+        except PlayerFault:  # `prepare` raises it again, and so one broken bot stops no event
+            options.take_rest()
+    return made
 
 
 def _calling_convention(process: BotProcess, game: Game) -> AskMove:
     """How to call the function that a loaded bot defines. Raises a fault if it has none."""
-    choose = process.functions.get("choose")
+    choose = process.functions["choose"].required if "choose" in process.functions else None
     takes_board = choose is not None and (len(choose) > 1 or choose == ["board"])
     if choose is not None and not takes_board:
         process.open_game(game)
@@ -84,13 +156,17 @@ def _calling_convention(process: BotProcess, game: Game) -> AskMove:
         if classroom.function in process.functions:
             return partial(_ask_with_board, classroom)
         wanted = f"{classroom.function}({classroom.parameters}) or {wanted}"
-    hint = "; `check tree` grades its solve(tree)" if "solve" in process.functions else ""
+    solves = "solve" in process.functions and "choose" not in process.functions
+    hint = "; `check tree` grades its solve(tree)" if solves else ""
     raise process.child.fault("protocol", f"defines no function {wanted}{hint}")
 
 
 def _ask_with_state(process: BotProcess, state: State, seconds: float) -> str:
     """`choose(state)` returns a move."""
-    result = process.choose(seconds, state)
+    return _legal_move(process, state, process.choose(seconds, state))
+
+
+def _legal_move(process: BotProcess, state: State, result: BotResult) -> str:
     if not isinstance(result.value, str):
         raise process.illegal(result, f"a legal move is text, such as {state.legal_moves()[0]!r}")
     try:
@@ -110,8 +186,9 @@ def _ask_with_board(classroom: Classroom, process: BotProcess, state: State, sec
     return moves[result.value]
 
 
-def take_megabytes(options: Options) -> int:
-    return options.take("memory", DEFAULT_MEGABYTES, "megabytes it may use", low=16, high=2**24)
+def take_bot_file(text: str, options: Options) -> BotFile:
+    path, about = bot_file(text), "megabytes it may use"
+    return BotFile(path, options.take("memory", DEFAULT_MEGABYTES, about, low=16, high=2**24))
 
 
 def bot_file(text: str) -> Path:

@@ -1,22 +1,28 @@
 """The parent's end of a bot's process. Every request has a deadline, and failures are faults."""
 
+import base64
 import contextlib
 import json
 import os
 import sys
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import plyforge
 from plyforge.core.game import Game, State
+from plyforge.core.options import Value
 from plyforge.errors import PlayerFault
 from plyforge.players.bots import host
 from plyforge.protocols.process.child import ChildProcess
+
+if TYPE_CHECKING:
+    from plyforge.players.bots.packing import PackedCode
 
 GRACE_SECONDS = 0.1
 LOAD_SECONDS = 20.0
 _COMPILE_SECONDS = 600.0
 _MAX_MOVES_TO_SEND = 4
+_QUESTIONS = ("call", "choose", "analyze", "leaves_used")
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # so that a bot which walks a set repeats under --seed
     "PYTHONUTF8": "1",
@@ -33,35 +39,65 @@ class BotResult(NamedTuple):
     shown: str
 
 
-class BotProcess:
-    """A bot's file, loaded. `functions` has the required parameters of each one it defines."""
+class BotFile(NamedTuple):
+    """A script or a notebook, and the memory that it may use."""
 
-    def __init__(self, path: Path, name: str, megabytes: int, log: Path | None, seed: int) -> None:
+    path: Path
+    megabytes: int
+
+
+class BotFunction(NamedTuple):
+    """The parameters of a bot's function: those that it needs, and its options' defaults."""
+
+    required: list[str]
+    options: dict[str, Value]
+
+
+class BotProcess:
+    """A bot's code, loaded. `functions` has each of the bot's functions that it defines."""
+
+    def __init__(
+        self, code: "BotFile | PackedCode", name: str, log: Path | None, seed: int
+    ) -> None:
         home = Path(plyforge.__file__).parent.parent
-        command = [sys.executable, "-P", "-B", host.__file__, str(path), str(megabytes), str(home)]
+        command = [sys.executable, "-P", "-B", host.__file__, str(home)]
         self.child = ChildProcess(command, name, log=log, env=os.environ | _ENVIRONMENT)
         self._known: State | None = None
         self._pid: int | None = None
         self._pid = self._ask(LOAD_SECONDS, "process_id")
-        self.seed(seed)
-        wanted = ["choose", "best_move", "solve"]
-        self.functions: dict[str, list[str]] = self._ask(LOAD_SECONDS, "load", wanted)
+        self._ask(LOAD_SECONDS, "seed", seed)
+        self.functions = {name: BotFunction(*found) for name, found in self._load(code).items()}
+
+    def _load(self, code: "BotFile | PackedCode") -> Any:
+        if isinstance(code, BotFile):
+            return self._ask(LOAD_SECONDS, "load", str(code.path), code.megabytes)
+        text, is_player = base64.b64encode(code.pickle).decode(), code.caps is not None
+        path = list(map(os.fspath, sys.path))
+        return self._ask(_COMPILE_SECONDS, "unpack", text, path, is_player)
 
     def open_game(self, game: Game) -> None:
         self._ask(_COMPILE_SECONDS, "open_game", host.pickled(game.start()))
 
-    def seed(self, number: int) -> None:
-        self._ask(LOAD_SECONDS, "seed", number)
+    def new_game(self, seed: int, options: dict[str, Value]) -> None:
+        self._ask(LOAD_SECONDS, "new_game", seed, options)
 
     def call(self, seconds: float, function: str, *arguments: object) -> BotResult:
         return BotResult(*self._ask(seconds, "call", function, arguments))
 
     def choose(self, seconds: float, state: State) -> BotResult:
-        """Call `choose(state)`. While a game goes on, only its new moves are sent."""
+        return BotResult(*self._ask(seconds, "choose", *self._way_to(state)))
+
+    def analyze(self, seconds: float, state: State, **limits: object) -> Any:
+        """What a `Player` object's `analyze` returns."""
+        answer = self._ask(seconds, "analyze", *self._way_to(state), host.pickled(limits))
+        return host.unpickled(answer)
+
+    def _way_to(self, state: State) -> tuple[str | None, list[str]]:
+        """While a game goes on, only its new moves are sent."""
         moves = _moves_between(self._known, state)
         whole = host.pickled(state) if moves is None else None
         self._known = state
-        return BotResult(*self._ask(seconds, "choose", whole, moves or []))
+        return whole, moves or []
 
     def leaves_used(self, seconds: float, tree: object) -> int:
         """How many of the leaves that are given as text `solve` makes use of."""
@@ -74,7 +110,7 @@ class BotProcess:
             self._log_traceback()
             line = self.child.poll(GRACE_SECONDS)
         if line is None:
-            task = "answer" if method in ("call", "choose", "leaves_used") else "start"
+            task = "answer" if method in _QUESTIONS else "start"
             raise self.child.fault("time", f"did not {task} within the time of {seconds:.3g} s")
         try:
             reply = json.loads(line)

@@ -1,0 +1,127 @@
+"""Copying a user's function or object, with all that it refers to, for another process.
+
+The user's own code is copied by value. So what runs is what the caller holds, even if it was typed
+into a notebook, or its file has since been edited. A copy lives only in memory and in pipes, and
+is never stored.
+"""
+
+import functools
+import inspect
+import io
+import numbers
+import pickle
+import random
+import sys
+from collections.abc import Iterator, Set
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+
+from plyforge.core.limits import Limits
+from plyforge.core.options import Value
+from plyforge.core.player import Player
+from plyforge.errors import InputError
+from plyforge.players.bots.digests import CodeDigest
+from plyforge.players.catalog import player
+
+_NOT_OPTIONS = ("name", "update_seconds", "review_nodes")
+
+
+@dataclass(frozen=True)
+class PackedCode:
+    """`digest` changes with the code and its data, and is otherwise alike in every session."""
+
+    pickle: bytes
+    digest: str
+    options: dict[str, Value]
+    """A function's parameters that have defaults, or a `Player`'s attributes, with their values."""
+    caps: Limits | None
+    """A `Player`'s own limits. It is None for anything else."""
+
+    @functools.cached_property
+    def value(self) -> Any:
+        """The original in the process that packed it, and a copy in any other."""
+        return pickle.loads(self.pickle)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: field for name, field in vars(self).items() if name != "value"}
+
+
+def pack(value: object, name: str) -> PackedCode:
+    """Copy a value as it is now. `name` is for the error if some part of it cannot be copied."""
+    file = io.BytesIO()
+    pickler = _CodePickler(file)
+    try:
+        digest = CodeDigest(value, pickler.reduce_object)
+        with _copying_by_value(digest.modules):
+            pickler.dump(value)
+    except Exception as error:  # what cannot be pickled may refuse in any way
+        raise InputError(
+            f"{name} cannot be copied to a process of its own: {error}. "
+            "Have it open such a thing when it is first called, or in its prepare()"
+        ) from error
+    caps = value.caps if isinstance(value, Player) else None
+    packed = PackedCode(file.getvalue(), digest.text, _options_of(value), caps)
+    vars(packed)["value"] = value  # unpickling a class where it was defined would redefine it
+    return packed
+
+
+def _options_of(value: object) -> dict[str, Value]:
+    found: dict[str, object] = {}
+    if isinstance(value, Player):
+        names = [name for name in dir(value) if name[0] != "_" and name not in _NOT_OPTIONS]
+        found = {name: inspect.getattr_static(value, name) for name in names}
+    elif callable(value):
+        found = {name: p.default for name, p in inspect.signature(value).parameters.items()}
+    options: dict[str, Value] = {}
+    for name, default in found.items():
+        if isinstance(default, bool | str):
+            options[name] = default
+        elif isinstance(default, numbers.Real):
+            is_whole = isinstance(default, numbers.Integral)
+            options[name] = int(float(default)) if is_whole else float(default)
+    return options
+
+
+class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: object) -> Any:
+        reduced = _reduce_specially(value)
+        return super().reducer_override(value) if reduced is NotImplemented else reduced
+
+    def reduce_object(self, value: object) -> Any:
+        """How it would pickle what is neither a function nor a class, or NotImplemented."""
+        reducer = self.dispatch_table.get(type(value), _reduce_specially)
+        return reducer(value)
+
+
+def _reduce_specially(value: object) -> Any:
+    """A built-in player is made again from its spec, and a memoised function starts empty."""
+    if isinstance(value, Player) and (recipe := getattr(value, "_recipe", None)):
+        return _remade, (*recipe, value.game, value.caps)
+    if isinstance(value, functools._lru_cache_wrapper):
+        return _memoised, (value.__wrapped__, value.cache_parameters())  # type: ignore[attr-defined]
+    return NotImplemented
+
+
+def _remade(spec: Any, keywords: dict[str, object], game: Any, caps: Limits) -> Player:
+    seed = {} if "seed" in spec.options else {"seed": random.getrandbits(62)}
+    made = player(str(spec), game, **seed, **keywords)
+    made.caps = caps
+    made.prepare()
+    return made
+
+
+def _memoised(function: Any, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+@contextmanager
+def _copying_by_value(modules: Set[str]) -> Iterator[None]:
+    wanted = (modules & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as undoing:
+        for module in map(sys.modules.__getitem__, wanted):
+            cloudpickle.register_pickle_by_value(module)
+            undoing.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
