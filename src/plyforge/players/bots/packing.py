@@ -101,7 +101,7 @@ def _reduce_specially(value: object) -> Any:
     if isinstance(value, Player) and (recipe := getattr(value, "_recipe", None)):
         return _remade, (*recipe, value.game, value.caps)
     if isinstance(value, functools._lru_cache_wrapper):
-        return _memoised, (value.__wrapped__, value.cache_parameters())  # type: ignore[attr-defined]
+        return _memoised, (value.__wrapped__, value.cache_parameters())
     return NotImplemented
 
 

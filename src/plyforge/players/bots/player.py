@@ -73,7 +73,7 @@ class BotPlayer(Player):
     def take_options(self, given: Options) -> None:
         """Declare the bot's own options, and take those that were given."""
         general = GENERAL_OPTIONS if isinstance(self.code, BotFile) else ()
-        own = {name: default for name, default in self.defaults.items() if name not in general}
+        own: dict[str, Any] = {k: value for k, value in self.defaults.items() if k not in general}
         values = {name: given.take(name, default) for name, default in own.items()}
         self.options = {name: value for name, value in values.items() if name in given.given}
 
