@@ -1,6 +1,7 @@
 """KataGo's raw output and ours, side by side. The tests and the benchmarks share this."""
 
 import contextlib
+import json
 import random
 import subprocess
 import tempfile
@@ -14,6 +15,7 @@ from plyforge.games.go import states
 from plyforge.games.go.settings import RULE_SETS
 
 G170 = "go/networks/g170-b6c96-s175395328-d26788732.bin.gz"
+TRANSFORMERS = ("b7c96h3tfrs-test5-cnorm", "b7c96h6kv3qk32v16tflrs-fson-bnh", "b10c384h6nbttflrs")
 # KataGo's plain `chinese` has no superko.
 RULES = {name: name for name in RULE_SETS} | {"chinese": "chinese-kgs"}
 CONFIG = {
@@ -86,6 +88,17 @@ def theirs(ask, state, symmetry=0):
     for command in commands_for(state):
         ask(command)
     return parse_raw(ask(f"kata-raw-nn {symmetry}"))
+
+
+def recorded(path, network):
+    """Yield each state that a file of references has for a network, and KataGo's output."""
+    for entry in map(json.loads, Path(path).read_text().splitlines()):
+        if entry["network"] == f"{network}.bin.gz":
+            game = pf.game("go", **{key: entry[key] for key in ("size", "rules", "komi")})
+            raw = entry["raw"]
+            raw["policy"].append(raw.pop("policyPass"))
+            state = game.start().play_all([move for _, move in entry["moves"]])
+            yield state, {key: np.array(numbers, float) for key, numbers in raw.items()}
 
 
 def ours(network, state):

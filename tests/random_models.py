@@ -66,16 +66,73 @@ class _KataGo:
             self.norm(inner)
         self.conv(1 if kind == "nested_bottleneck" else 3, inner, channels)
 
-    def trunk(self):
+    def token_norm(self, channels):
+        self.say("norm", channels, 0.01)
+        self.floats(self.chance.uniform(0.6, 1.4, channels))
+
+    def attention(self, channels, heads, groups, key_width, value_width, rope):
+        sizes = heads, groups, key_width, value_width
+        self.say("transformer_attention_block", "block", *sizes)
+        self.say(int(rope != "none"), int(rope == "learnt"))
+        self.token_norm(channels)
+        for outputs in heads * key_width, groups * key_width, groups * value_width:
+            self.matrix(channels, outputs, 1.5)
+        self.matrix(heads * value_width, channels)
+        if rope == "learnt":
+            self.say("frequencies", groups, key_width // 2, 2)
+            self.weights(1, groups * key_width, 0.5)
+        elif rope == "fixed":
+            self.say("theta", 50.0)
+
+    def feed_forward(self, channels, hidden):
+        self.say("transformer_ffn_block", "block", channels, hidden, 1)
+        self.token_norm(channels)
+        for shape in (channels, hidden), (channels, hidden), (hidden, channels):
+            self.matrix(*shape)
+
+    def transformer_blocks(self, channels):
+        """Four blocks, whose sizes fill whole vectors in some places and not in others."""
+        inner = channels * 3 // 4
+        self.attention(channels, 4, 2, 32, 16, "learnt")
+        self.feed_forward(channels, 72)
+        self.say("nested_bottleneck_block", "block", 3)
+        self.norm(channels)
+        self.conv(1, channels, inner)
+        self.attention(inner, 3, 3, 10, 7, "fixed")
+        self.feed_forward(inner, 20)
+        self.block("ordinary", inner)
+        self.norm(inner)
+        self.conv(1, inner, channels)
+        self.attention(channels, 2, 1, 40, 36, "none")
+
+    def metadata_encoder(self):
+        self.say("encoder", 192)
+        for inputs, outputs in (192, 24), (24, 20):
+            self.matrix(inputs, outputs, 2.0)
+            self.bias(outputs)
+            self.activate()
+        self.matrix(20, self.channels)
+
+    def trunk(self, is_human_style, is_transformer, last_norm):
         channels = self.channels
         kinds = ["ordinary", "gpool"] + ["nested_bottleneck"] * (self.version >= 11)
-        self.say("trunk", len(kinds), channels, *[channels * 3 // 4] * 2, 6, 6)
-        self.say(*[0] * 6 * (self.version >= 15))
+        self.say("trunk", len(kinds) + 4 * is_transformer, channels, *[channels * 3 // 4] * 2, 6, 6)
+        self.say(*[int(last_norm != "batch"), 0, 0, 0, 0, 0] * (self.version >= 15))
         self.conv(3 if self.version >= 11 else 5, 22, channels)
         self.matrix(19, channels)
+        if is_human_style:
+            self.metadata_encoder()
         for kind in kinds:
             self.block(kind, channels)
-        self.norm(channels)
+        if is_transformer:
+            self.transformer_blocks(channels)
+        if last_norm == "batch":
+            self.norm(channels)
+        else:
+            self.say("norm", channels, 0.01, int(last_norm == "board"), 0)
+            self.floats(self.chance.uniform(0.6, 1.4, channels))
+            self.weights(1, channels, 0.3)
+            self.activate()
 
     def heads(self):
         policies = 1 if self.version < 12 else 2 if self.version < 16 else 4
@@ -100,13 +157,22 @@ class _KataGo:
         self.conv(1, 8, 1)
 
 
-def katago_file(version, is_binary=True, activation="relu", channels=16, metadata=0):
+def katago_file(
+    version,
+    is_binary=True,
+    activation="relu",
+    channels=16,
+    metadata=0,
+    transformer=False,
+    last_norm="batch",
+):
+    """`last_norm` is batch, or RMS normalisation of each point or of the board."""
     file = _KataGo(min(version, 16), is_binary, activation, channels)  # the seed of its weights
     file.version = version
     file.say("random-test", version, 22, 19)
     file.say(*[20.0, 15.0, 25.0, 30.0, 40.0, 0.25, 150.0] * (version >= 13))
     file.say(*[metadata, 0, 0, 0, 0, 0, 0, 0] * (version >= 15))
-    file.trunk()
+    file.trunk(metadata, transformer, last_norm)
     file.heads()
     return b"".join(file.parts)
 

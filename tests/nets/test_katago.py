@@ -126,16 +126,10 @@ def test_version_17_adds_only_options_to_a_convolutional_model(tmp_path):
     assert read_model(tmp_path / "16").graph.graph == read_model(tmp_path / "17").graph.graph
 
 
-@pytest.mark.parametrize("name", ["b7c96h3tfrs-test5-cnorm", "b7c96h6kv3qk32v16tflrs-fson-bnh"])
-def test_transformers_are_refused(name):
-    with pytest.raises(ModelError, match=r"version 17 .* transformer"):
-        read_model(data(f"go/networks/{name}.bin.gz"))
-
-
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
-        (katago_file(15, metadata=1), "version 15 .* imitates people"),
+        (katago_file(15, metadata=2), "version 15 .* version 2 of the human metadata"),
         (katago_file(7), "version 7 .* 8 to 17"),
         (katago_file(18), "version 18 .* 8 to 17"),
         (katago_file(11, activation="swirl"), "version 11 .*SWIRL"),

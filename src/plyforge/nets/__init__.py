@@ -5,5 +5,6 @@ loading      reading such a file, or one of the formats in `go`
 network      running a model, through `runtime` (ONNX Runtime) or `native` (our own kernels)
 quantise     int8 quantisation for ONNX Runtime
 graph        building an ONNX graph from weights
+transformer  the definitions of attention and feed-forward blocks in such a graph
 nnue         the efficiently updatable networks that alpha-beta uses
 """

@@ -20,6 +20,8 @@ import onnx
 from numpy.typing import ArrayLike, NDArray
 from onnx import helper, numpy_helper
 
+from plyforge.nets import transformer
+
 OPSET, IR_VERSION = 18, 9
 
 Tensor = str
@@ -97,6 +99,10 @@ class Graph:
         self.nodes.append(helper.make_node(kind, names, [name], name, **attributes))
         return name
 
+    def block(self, kind: str, planes: Tensor, *weights: ArrayLike) -> Tensor:
+        """One of `transformer.BLOCKS`."""
+        return self.op(kind, planes, *weights, domain=transformer.DOMAIN)
+
     def conv(
         self,
         x: Tensor,
@@ -124,6 +130,11 @@ class Graph:
         """A normalisation that follows no convolution, and so cannot be folded into one."""
         scaled = self.op("Mul", planes, norm.scale.reshape(1, -1, 1, 1))
         return self.add(scaled, norm.shift.reshape(1, -1, 1, 1))
+
+    def over_rms(self, x: Tensor, axes: Sequence[int], epsilon: float) -> Tensor:
+        """Divide by the root of the mean square along some axes."""
+        mean = self.op("ReduceMean", self.op("Mul", x, x), axes)
+        return self.op("Div", x, self.op("Sqrt", self.add(mean, epsilon)))
 
     def relu(self, x: Tensor) -> Tensor:
         return self.op("Relu", x)
@@ -187,7 +198,15 @@ def assemble(
     used = [constant for constant in constants if constant.name in needed]
     graph = helper.make_graph(kept[::-1], "plyforge", list(inputs), outputs, used)
     opsets = [helper.make_opsetid("", OPSET)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+    model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+    if is_transformer(model):
+        model.opset_import.append(helper.make_opsetid(transformer.DOMAIN, 1))
+        model.functions.extend(transformer.functions())
+    return model
+
+
+def is_transformer(model: onnx.ModelProto) -> bool:
+    return any(node.domain == transformer.DOMAIN for node in model.graph.node)
 
 
 def attributes_of(node: onnx.NodeProto) -> dict[str, Any]:

@@ -2,11 +2,13 @@
 
 Every graph takes `planes` [batch, planes, height, width], and may take `extras` [batch, extras].
 Its outputs are the fields of NetworkOutput, of which only `policy` is required. All are float32,
-for a batch of any size.
+for a batch of any size. A human-style Go network also takes `metadata`, which is made here.
 """
 
+import copy
 import logging
 import random
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -17,6 +19,8 @@ from plyforge.core.game import Game
 from plyforge.core.inference import Floats, NetworkOutput, encode_states, move_indices
 from plyforge.core.options import unknown
 from plyforge.nets import runtime
+from plyforge.nets.go import human
+from plyforge.nets.graph import is_transformer
 from plyforge.nets.model_file import Model, cached
 from plyforge.nets.native import session as native
 from plyforge.nets.quantise import Inputs, is_int8_faster, quantise
@@ -36,6 +40,7 @@ class Network:
 
     `precision` is one of PRECISIONS, and `auto` takes integers where they are faster. Those are
     calibrated on the `samples`, or else on generated ones, in which case the result is cached.
+    `profile` says whom a human-style network imitates, and stays empty for any other.
     """
 
     def __init__(
@@ -45,11 +50,13 @@ class Network:
         threads: int = 1,
         precision: str = "float",
         samples: tuple[Floats, Floats] | None = None,
+        profile: str = "",
     ) -> None:
         if precision not in PRECISIONS:
             raise unknown("precision", precision, PRECISIONS)
         self.model, self._game = model, game
         self.encoding = model.encoding_for(game)
+        self.profile = human.profile_for(model, profile)
         self.heads = [head.name for head in model.graph.graph.output if head.name in HEADS]
         self._takes_extras = any(entry.name == "extras" for entry in model.graph.graph.input)
 
@@ -57,6 +64,8 @@ class Network:
         is_native = native.is_faster(graph, self.encoding.height, self.encoding.width)
         # ONNX Runtime's int8 has ten times the error of our int16, so `auto` prefers ours.
         uses_onnx_int8 = not is_native or (precision == "int8" and not native.beats_onnx_int8())
+        if precision == "auto" and is_transformer(graph):
+            precision = "float"
         if precision == "auto":
             is_faster = is_int8_faster if uses_onnx_int8 else native.is_int16_faster
             precision = "int8" if not has_gpu and is_faster() else "float"
@@ -74,12 +83,21 @@ class Network:
             norms = np.frombuffer(self._calibration(samples, for_onnx=False), np.float32)
             self._session = native.NativeSession(graph, threads, norms)
 
+    def with_profile(self, profile: str) -> "Network":
+        """The same network imitating other people. The two share their weights."""
+        other = copy.copy(self)
+        other.profile = human.profile_for(self.model, profile)
+        return other
+
     def evaluate(self, planes: Floats, extras: Floats) -> NetworkOutput:
-        outputs = self._session.run(self.heads, self._named(planes, extras))
+        outputs = self._session.run(self.heads, self._named(planes, extras, [self.profile]))
         return NetworkOutput(**dict(zip(self.heads, outputs, strict=True)))
 
-    def _named(self, planes: Floats, extras: Floats) -> Inputs:
-        return {"planes": planes, "extras": extras} if self._takes_extras else {"planes": planes}
+    def _named(self, planes: Floats, extras: Floats, profiles: Sequence[str]) -> Inputs:
+        inputs = {"planes": planes, "extras": extras} if self._takes_extras else {"planes": planes}
+        if self.profile:
+            inputs["metadata"] = human.metadata(profiles, extras, self.encoding.cells)
+        return inputs
 
     def _calibration(self, samples: tuple[Floats, Floats] | None, *, for_onnx: bool) -> bytes:
         """The quantised graph for ONNX Runtime, or else the norms for a NativeSession."""
@@ -88,7 +106,7 @@ class Network:
         def calibrate() -> bytes:
             if samples is None and graph.ByteSize() > _SLOW_BYTES:
                 _log.info(_CALIBRATING, self.model.name, self._game.spec)
-            inputs = self._named(*(samples or self._generate_samples()))
+            inputs = self._named(*(samples or self._generate_samples()), human.CALIBRATION_PROFILES)
             if for_onnx:
                 return bytes(quantise(graph, inputs).SerializeToString())
             return native.NativeSession(graph).calibrate(inputs).tobytes()

@@ -18,6 +18,7 @@ from plyforge.errors import OptionError
 from plyforge.files import user_path
 from plyforge.games.encodings import encoding_of, encodings_of
 from plyforge.jit import Record, announcing
+from plyforge.nets.go import human
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, ModelError
 from plyforge.nets.network import PRECISIONS, Network
@@ -59,10 +60,11 @@ class Zero(Player):
         params: GuidedParams,
         hooks: SearchHooks,
         seed: int,
+        profile: str = "",
     ) -> None:
         super().__init__(game)
         self.model, self.precision, self.params = model, precision, params
-        self.hooks, self.seed = hooks, seed
+        self.hooks, self.seed, self.profile = hooks, seed, profile
         self._networks: dict[Game, Network] = {}
         self._context: GuidedContext | None = None
         self.delegate: Callable[[CompiledGame], Player | None] = lambda board: None
@@ -86,7 +88,9 @@ class Zero(Player):
             return other.network_for(state)
         game = self.hooks.game_of(cast(CompiledState, state))
         if game not in self._networks:
-            self._networks[game] = Network(self.model, game, precision=self.precision)
+            self._networks[game] = Network(
+                self.model, game, precision=self.precision, profile=self.profile
+            )
         return self._networks[game]
 
     def _context_for(self, state: CompiledState) -> GuidedContext:
@@ -164,6 +168,7 @@ def _of_model(config: PlayerConfig, model: Model) -> Zero:
     hooks: SearchHooks = (game.description.search_hooks or SearchHooks)(game, options, is_imitator)
     take = options.take
     precision = take("precision", "auto", "the network's quantisation", choices=PRECISIONS)
+    profile = human.profile_for(model, take("profile", "", "whom a human-style network imitates"))
     batch, megabytes = _GPU_BATCH if gpu_providers() else GuidedParams.batch, GuidedParams.megabytes
     params = GuidedParams(
         puct=_take_puct(options, heads, hooks),
@@ -177,7 +182,7 @@ def _of_model(config: PlayerConfig, model: Model) -> Zero:
     )
     if params.threads * params.batch > _MAX_LEAVES:
         raise OptionError(f"zero: threads times batch must be at most {_MAX_LEAVES}")
-    return Zero(game, model, precision, params, hooks, config.seed)
+    return Zero(game, model, precision, params, hooks, config.seed, profile)
 
 
 def model_path(value: str, game: Game) -> Path:

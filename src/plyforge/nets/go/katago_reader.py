@@ -26,6 +26,13 @@ class Conv:
     dilation: tuple[int, int]
 
 
+@dataclass(frozen=True)
+class RmsNorm:
+    epsilon: float
+    spans_board: bool  # or else each point is normalised by itself
+    affine: Affine
+
+
 class KataGoReader:
     """Each method reads the next item, and raises DamagedWeightsError if it is wrong."""
 
@@ -44,16 +51,21 @@ class KataGoReader:
     def integer(self) -> int:
         word = self.word()
         if not re.fullmatch("[0-9]{1,9}", word):
-            raise self._damaged(f"has {word[:20]!r} where a whole number belongs")
+            raise self.damaged(f"has {word[:20]!r} where a whole number belongs")
         return int(word)
 
     def number(self) -> float:
         return float(parse_floats([self.word().encode()], self._layer)[0])
 
+    def positive_number(self) -> float:
+        if (found := self.number()) <= 0:
+            raise self.damaged(f"has {found} where a positive number belongs")
+        return found
+
     def size(self, wanted: int | None = None) -> int:
         found = self.integer()
         if found == 0 or wanted not in (None, found):
-            raise self._damaged(f"has a size of {found}" + (f", not {wanted}" if wanted else ""))
+            raise self.damaged(f"has a size of {found}" + (f", not {wanted}" if wanted else ""))
         return found
 
     def unused_options(self, count: int) -> None:
@@ -69,9 +81,9 @@ class KataGoReader:
         shape = self.size(), self.size(), self.size(inputs), self.size(outputs)
         dilation = self.size(), self.size()
         if shape[0] % 2 == 0 or shape[1] % 2 == 0:
-            raise self._damaged("is a convolution with no centre")
+            raise self.damaged("is a convolution with no centre")
         if max(dilation) > MAX_SIZE:
-            raise self._damaged("is a convolution wider than any board")
+            raise self.damaged("is a convolution wider than any board")
         return Conv(self._floats(*shape).transpose(3, 2, 0, 1), dilation)
 
     def matrix(self, inputs: int, outputs: int | None = None) -> Floats:
@@ -80,8 +92,30 @@ class KataGoReader:
         return self._floats(self.size(inputs), self.size(outputs)).T
 
     def bias(self, channels: int) -> Floats:
+        return self.table(channels)
+
+    def table(self, *shape: int) -> Floats:
         self._layer = self.word()
-        return self._floats(self.size(channels))
+        return self._floats(*map(self.size, shape))
+
+    def named_number(self) -> float:
+        self._layer = self.word()
+        return self.positive_number()
+
+    def token_norm(self, channels: int) -> tuple[float, Floats]:
+        """The epsilon and the gains of the RMS normalisation in a transformer block."""
+        self._layer = self.word()
+        self.size(channels)
+        return self.positive_number(), self._floats(channels)
+
+    def rms_norm(self, channels: int) -> RmsNorm:
+        self._layer = self.word()
+        self.size(channels)
+        epsilon, spans_board = self.positive_number(), self.integer()
+        if self.integer():
+            raise UnsupportedWeightsError("its RMS normalisation puts the channels in groups")
+        affine = Affine(self._floats(channels), self._floats(channels))
+        return RmsNorm(epsilon, bool(spans_board), affine)
 
     def norm(self, channels: int) -> Affine:
         self._layer = self.word()
@@ -89,7 +123,7 @@ class KataGoReader:
         epsilon, has_gain, has_bias = self.number(), self.integer(), self.integer()
         mean, variance = self._floats(channels), self._floats(channels)
         if (variance + epsilon <= 0).any():
-            raise self._damaged("has a negative variance")
+            raise self.damaged("has a negative variance")
         gain = self._floats(channels) if has_gain else 1.0
         bias = self._floats(channels) if has_bias else 0.0
         return Affine.of_batch_norm(mean, variance, gain, bias, epsilon)
@@ -105,7 +139,7 @@ class KataGoReader:
     def _floats(self, *shape: int) -> Floats:
         count = math.prod(shape)
         if count > len(self._contents) - self._offset:
-            raise self._damaged("is cut short")
+            raise self.damaged("is cut short")
         marker = _BINARY.match(self._contents, self._offset)
         values = self._binary(marker.end(), count) if marker else self._text(count)
         return values.reshape(shape)
@@ -113,16 +147,16 @@ class KataGoReader:
     def _binary(self, start: int, count: int) -> Floats:
         self._offset = start + 4 * count
         if self._offset > len(self._contents):
-            raise self._damaged("is cut short")
+            raise self.damaged("is cut short")
         return finite(np.frombuffer(self._contents, "<f4", count, start), self._layer)
 
     def _text(self, count: int) -> Floats:
         text = self._contents[self._offset : self._offset + (count + 1) * _LONGEST_NUMBER]
         words = text.split(None, count)
         if len(words) < count:
-            raise self._damaged("is cut short")
+            raise self.damaged("is cut short")
         self._offset += len(text) - (len(words.pop()) if len(words) > count else 0)
         return parse_floats(words, self._layer)
 
-    def _damaged(self, what: str) -> DamagedWeightsError:
+    def damaged(self, what: str) -> DamagedWeightsError:
         return DamagedWeightsError(f"{self._layer[:60]} {what}")

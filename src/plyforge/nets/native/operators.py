@@ -40,6 +40,7 @@ OPERATORS: dict[str, Callable[..., Values]] = {
     "Add": np.add,
     "Cast": lambda x, to: x.astype(helper.tensor_dtype_to_np_dtype(to)),
     "Concat": lambda *parts, axis: np.concatenate(parts, axis),
+    "Div": np.divide,
     "Flatten": lambda x, axis=1: x.reshape(math.prod(x.shape[:axis]), -1),
     "GlobalAveragePool": _reduction(0),
     "GlobalMaxPool": _reduction(1),

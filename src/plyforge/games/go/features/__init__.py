@@ -10,6 +10,7 @@ def encodings_for(size: int) -> list[Encoding]:
         chains.encoding(size),
         history.alphago_zero_encoding(size),
         katago.encoding(size),
+        katago.human_encoding(size),
         history.leela_encoding(size),
         *alphago.encodings(size),
         pattern_planes.encoding(size),

@@ -5,6 +5,7 @@ rules that we lack. They are zero in all of our games.
 """
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from plyforge.core.encoding import Encoding, Planes
@@ -20,7 +21,7 @@ from plyforge.games.go.settings import RULE_SETS
 from plyforge.games.go.tactics import two_liberties
 from plyforge.rules import Array, kernel, scratch
 
-NAME = "katago"
+NAME, HUMAN_NAME = "katago", "katago-human"
 RECENT_MOVES = 5
 
 # Planes 0 to 2 are the board, the mover's stones and the opponent's.
@@ -34,6 +35,7 @@ PLANES = 22
 PASSES = 0  # which of the recent moves were passes
 KOMI, SUPERKO, POSITIONAL, SUICIDE, TERRITORY, NO_POINTS_IN_SEKI = range(5, 11)
 PASS_ENDS_GAME, PARITY, EXTRAS = 14, 18, 19
+WHITE_MOVES, HUMAN_EXTRAS = 19, 20  # a human-style network must be told whose rank is whose
 
 _KOMI_UNIT = 20.0
 _TROMP_TAYLOR = list(RULE_SETS).index("tromp-taylor")
@@ -59,6 +61,8 @@ def _encode(
     if not pos.counts_territory:
         _mark_areas(pos, planes)
     _describe_rules(pos, extras)
+    if len(extras) == HUMAN_EXTRAS:
+        extras[WHITE_MOVES] = pos.mover == WHITE
 
 
 @kernel
@@ -138,3 +142,7 @@ def _parity_wave(surplus: float) -> float:
 
 def encoding(size: int) -> Encoding:
     return go_encoding(NAME, size, _encode, PLANES, EXTRAS, history=RECENT_MOVES + 1)
+
+
+def human_encoding(size: int) -> Encoding:
+    return replace(encoding(size), name=HUMAN_NAME, extras=HUMAN_EXTRAS)
