@@ -98,21 +98,21 @@ class Schedule:
 
         The caller takes all of a batch, and adds its games to `played`, before asking for the next.
         """
-        scheduler = _Scheduler(openings)
+        planner = _Planner(openings)
         for stage in self.stages:
             names = self.names[: stage.players]
             for round in range(1, stage.rounds + 1):
                 if self.format != "swiss":
-                    scheduler.add(round, _fixed_pairings(self.format, names))
-                elif round not in scheduler.matches:
+                    planner.add(round, _fixed_pairings(self.format, names))
+                elif round not in planner.meetings:
                     seeding = random.Random(seed).sample(names, len(names))
-                    so_far = [game for game in played if game.number <= scheduler.games]
-                    scheduler.add(round, _swiss_round(seeding, so_far))
-                yield scheduler.fill(round, stage.games)
+                    so_far = [game for game in played if game.number <= planner.games]
+                    planner.add(round, _swiss_round(seeding, so_far))
+                yield planner.fill(round, stage.games)
 
 
 @dataclass(slots=True)
-class _Match:
+class _Meeting:
     """The games of one pairing in one round, as far as they have been scheduled."""
 
     games: int = 0
@@ -122,39 +122,39 @@ class _Match:
     openings_used: dict[int, None] = field(default_factory=dict)
 
 
-class _Scheduler:
+class _Planner:
     """Numbers the games and their pairs, and gives each pair an opening."""
 
     def __init__(self, openings: OpeningSuite) -> None:
-        self.matches: dict[int, dict[Pairing, _Match]] = {}  # by round
+        self.meetings: dict[int, dict[Pairing, _Meeting]] = {}  # by round
         self.games = 0
         self._pairs = 0
         self._openings = openings
 
     def add(self, round: int, pairings: Iterable[Pairing]) -> None:
-        matches = self.matches.setdefault(round, {})
-        matches |= {players: _Match() for players in pairings if players not in matches}
+        meetings = self.meetings.setdefault(round, {})
+        meetings |= {players: _Meeting() for players in pairings if players not in meetings}
 
     def fill(self, round: int, games: int) -> Iterator[ScheduledGame]:
-        """Bring each of a round's matches up to so many games. A lone game gets its partner."""
-        matches = self.matches[round]
-        for match in matches.values():
-            match.next_pair = self._pairs
-            self._pairs += _pairs_in(games) - _pairs_in(match.games)
+        """Bring each of a round's meetings up to so many games. A lone game gets its partner."""
+        meetings = self.meetings[round]
+        for meeting in meetings.values():
+            meeting.next_pair = self._pairs
+            self._pairs += _pairs_in(games) - _pairs_in(meeting.games)
         for block in range(0, games, _GAMES_PER_BLOCK):
-            for players, match in matches.items():
-                while match.games < min(block + _GAMES_PER_BLOCK, games):
-                    yield self._next_game(round, players, match)
+            for players, meeting in meetings.items():
+                while meeting.games < min(block + _GAMES_PER_BLOCK, games):
+                    yield self._next_game(round, players, meeting)
 
-    def _next_game(self, round: int, players: Pairing, match: _Match) -> ScheduledGame:
-        if match.games % 2 == 0:
-            match.pair = match.next_pair
-            match.next_pair += 1
-            match.opening = self._openings.unused(match.pair, match.openings_used)
-        first, second = players[::-1] if match.games % 2 else players
-        match.games += 1
+    def _next_game(self, round: int, players: Pairing, meeting: _Meeting) -> ScheduledGame:
+        if meeting.games % 2 == 0:
+            meeting.pair = meeting.next_pair
+            meeting.next_pair += 1
+            meeting.opening = self._openings.unused(meeting.pair, meeting.openings_used)
+        first, second = players[::-1] if meeting.games % 2 else players
+        meeting.games += 1
         self.games += 1
-        return ScheduledGame(self.games, round, match.pair, first, second, match.opening)
+        return ScheduledGame(self.games, round, meeting.pair, first, second, meeting.opening)
 
 
 def _pairs_in(games: int) -> int:
