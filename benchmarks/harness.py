@@ -14,6 +14,9 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("PLYFORGE_TEST_DATA") or ROOT.parent / "shared" / "data").absolute()
 G170 = "go/networks/g170-b6c96-s175395328-d26788732.bin.gz"
 
+# `best` must be the player that ships, whatever networks are installed on this machine.
+os.environ["PLYFORGE_DATA"] = str(ROOT / "benchmarks" / "no-networks")
+
 
 def data(relative: str) -> Path:
     if not (DATA / relative).exists():

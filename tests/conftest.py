@@ -1,5 +1,6 @@
 import os
 import signal
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ settings.load_profile("seeded")
 
 # Tests must not see any endgame tables that their user has built.
 os.environ["PLYFORGE_ENDGAMES"] = str(Path(__file__).parent / "no-endgames")
+# Nor any installed networks. The mirror is no address, so only a test's own can be downloaded from.
+_DATA = tempfile.TemporaryDirectory(prefix="plyforge-data-")
+os.environ["PLYFORGE_DATA"], os.environ["PLYFORGE_MIRROR"] = _DATA.name, "none://"
 
 # A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)

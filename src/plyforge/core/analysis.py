@@ -169,6 +169,8 @@ class Analysis:
     hashfull: int | None = None
     table_hits: int = 0
     """Tablebase hits: how many positions were found in endgame tables."""
+    network: str | None = None
+    """The name of the installed network that searched, if one did."""
 
     @classmethod
     def of_move(cls, move: str, seconds: float = 0.0) -> "Analysis":
@@ -199,7 +201,7 @@ class Analysis:
             self.lines[0].to_json()
             | effort
             | _without_none(seldepth=self.seldepth, hashfull=self.hashfull)
-            | _without_none(table_hits=self.table_hits or None)
+            | _without_none(table_hits=self.table_hits or None, network=self.network)
             | network
             | {key: note for key, note in notes.items() if note}
         )

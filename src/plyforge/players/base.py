@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import Game, State
+from plyforge.core.limits import Limits
 from plyforge.core.options import Options
 from plyforge.core.player import Player, SearchRequest
 
@@ -21,6 +22,15 @@ class PlayerConfig:
     threads: int
     make_player: Callable[..., Player]
     """`plyforge.player`, for a player that is built on another."""
+
+
+def take_caps(options: Options) -> Limits:
+    """The limits that a spec may give any player."""
+    return Limits(
+        options.take_if_given("time", float, "most seconds a move"),
+        options.take_if_given("depth", int, "most plies deep"),
+        options.take_if_given("nodes", int, "most nodes a move"),
+    )
 
 
 class PlayerWrapper(Player):

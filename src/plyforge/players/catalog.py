@@ -16,7 +16,8 @@ from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import OptionError
 from plyforge.games.catalog import BUILT_IN, as_game
-from plyforge.players.base import PlayerConfig
+from plyforge.nets.installed import NO_NETWORK, rated_networks
+from plyforge.players.base import PlayerConfig, take_caps
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ KINDS = {
     "usi": PlayerKind("a USI shogi engine", value="COMMAND"),
     "gtp": PlayerKind("a GTP engine", "external:make_gtp", value="COMMAND"),
 }
+_STRONGEST = f"{__package__}.strongest:StrongestNetwork"
 
 
 def player(spec: str, game: Game | str, /, **options: object) -> Player:
@@ -63,21 +65,15 @@ def player(spec: str, game: Game | str, /, **options: object) -> Player:
     Keyword options override the spec's, and those that are None are left out.
     """
     game = as_game(game)
-    wanted = _resolved(parse_spec(spec), game)
-    kind = KINDS[wanted.kind]
     keywords = {name: value for name, value in options.items() if value is not None}
-    given = Options(wanted.kind, wanted.options | keywords)
+    kind, value, given = _read(parse_spec(spec), keywords, game)
     name = given.take("name", spec.strip(), "a label")
-    caps = Limits(
-        given.take_if_given("time", float, "most seconds a move"),
-        given.take_if_given("depth", int, "most plies deep"),
-        given.take_if_given("nodes", int, "most nodes a move"),
-    )
+    caps = take_caps(given)
     seed = given.take("seed", secrets.randbits(62), "repeats random choices")
     threads = given.take("threads", 1, "search threads", low=1, high=MAX_THREADS)
-    make: Callable[[PlayerConfig], Player] = pkgutil.resolve_name(_factory(wanted.kind, game))
+    make: Callable[[PlayerConfig], Player] = pkgutil.resolve_name(kind.factory)
     book = _take_book(given, kind)
-    made = make(PlayerConfig(game, wanted.value or "", given, seed, threads, player))
+    made = make(PlayerConfig(game, value, given, seed, threads, player))
     given.refuse_rest()
     made.name = name
     made.caps = caps if made.caps == Limits() else made.caps.within(caps)
@@ -88,6 +84,24 @@ def player(spec: str, game: Game | str, /, **options: object) -> Player:
         made = BookPlayer(made, open_book(game, None if book is True else book), seed)
     made._recipe = _recipe(parse_spec(spec), keywords)
     return made
+
+
+def _read(spec: Spec, keywords: dict[str, object], game: Game) -> tuple[PlayerKind, str, Options]:
+    """A spec's kind, with its whole `factory` for this game, and its value and options.
+
+    `best` is `zero` if it names an installed network, or names none and has some to choose from.
+    """
+    is_best = spec.kind.lower() == "best" and not spec.value
+    network = (spec.options | keywords).get("network")
+    chooses = is_best and network is None and bool(rated_networks(game.name))
+    if chooses or (is_best and network not in (None, NO_NETWORK)):
+        spec = replace(spec, kind="zero")
+    wanted = _resolved(spec, game)
+    given = Options(wanted.kind, wanted.options | keywords)
+    if is_best and network == NO_NETWORK:
+        given.take("network", NO_NETWORK)
+    factory = _STRONGEST if chooses else _factory(wanted.kind, game)
+    return replace(KINDS[wanted.kind], factory=factory), wanted.value or "", given
 
 
 def _recipe(spec: Spec, keywords: dict[str, object]) -> tuple[Spec, dict[str, object]]:

@@ -19,6 +19,7 @@ from plyforge.files import user_path
 from plyforge.games.encodings import encoding_of, encodings_of
 from plyforge.jit import Record, announcing
 from plyforge.nets.go import human
+from plyforge.nets.installed import NO_NETWORK, InstalledNetwork, find_installed
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, ModelError
 from plyforge.nets.network import PRECISIONS, Network
@@ -51,6 +52,8 @@ class Zero(Player):
 
     game: CompiledGame
     review_nodes = 20
+    installed: InstalledNetwork | None = None
+    """Its network, if that was named as an installed one."""
 
     def __init__(
         self,
@@ -125,7 +128,8 @@ class Zero(Player):
         context, started = self._context_for(state), time.perf_counter()
         mix = self.params.puct.mix
         view = self.hooks.view(state, context.network, playing=request.playing, mix=mix)
-        return GuidedSearch(context, request, view, started, self.update_seconds).run()
+        found = GuidedSearch(context, request, view, started, self.update_seconds).run()
+        return replace(found, network=self.installed and self.installed.name)
 
     def settle(self, state: State) -> State:
         if other := self._delegate_for(state):
@@ -137,11 +141,15 @@ class Zero(Player):
 def make(config: PlayerConfig) -> Player:
     game = cast(CompiledGame, config.game)
     encodings_of(game)  # refuses rules that are not compiled
+    if installed := _take_installed(config):
+        config = replace(config, value=str(installed.path))
     path = model_path(config.value, game)
     may_be_patterns = game.description.has_patterns or path.suffix == ".patterns"
     if may_be_patterns and pattern_module(game).is_model_file(path):
         return cast(Player, pattern_module(game).make(config, path))
-    zero = _of_model(config, read_model(path))
+    model = read_model(path)
+    zero = _of_model(config, replace(model, name=installed.name) if installed else model)
+    zero.installed = installed
     smallest = config.options.take("smallest", 0, "narrower boards use their best player", low=0)
     memory = zero.params.megabytes
 
@@ -158,6 +166,13 @@ def make(config: PlayerConfig) -> Player:
 
     zero.delegate = delegate
     return zero
+
+
+def _take_installed(config: PlayerConfig) -> InstalledNetwork | None:
+    name = config.options.take("network", NO_NETWORK, "the name of an installed network")
+    if name != NO_NETWORK and config.value:
+        raise OptionError("zero takes either a file or network=NAME, and not both")
+    return None if name == NO_NETWORK else find_installed(name)
 
 
 def _of_model(config: PlayerConfig, model: Model) -> Zero:
