@@ -11,6 +11,10 @@ from .core.game import State as State
 from .core.limits import Clock as Clock
 from .core.perft import perft as perft
 from .core.player import Player as Player
+from .envs.adapters import gymnasium_env as gymnasium_env
+from .envs.adapters import openspiel_game as openspiel_game
+from .envs.adapters import pettingzoo_env as pettingzoo_env
+from .envs.vector import VectorEnv as VectorEnv
 from .errors import AmbiguousMoveError as AmbiguousMoveError
 from .errors import GameOverError as GameOverError
 from .errors import IllegalMoveError as IllegalMoveError
