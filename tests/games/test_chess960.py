@@ -8,7 +8,7 @@ import plyforge as pf
 from plyforge.core.inference import move_indices
 from plyforge.diagrams.scenes import scene
 from plyforge.games.chess.chess960 import read_fen
-from plyforge.games.chess.encoding import encodings
+from plyforge.games.encodings import encoding_of
 
 CHESS, CHESS960 = pf.game("chess"), pf.game("chess:chess960=on")
 SHUFFLED = "nrbbqkrn/pppppppp/8/8/8/8/PPPPPPPP/NRBBQKRN w KQkq - 0 1"
@@ -105,7 +105,7 @@ def test_a_kings_step_is_not_taken_for_castling():
 
 
 def test_castling_has_one_place_in_the_policy():
-    [encoding] = encodings()
+    encoding = encoding_of(pf.game("chess"))
     position = "r3k2r/8/8/8/8/8/8/R3K2R b KQkq - 0 1"
     usual, shuffled = (move_indices(encoding, g.position(position)) for g in (CHESS, CHESS960))
     assert usual.tolist() == shuffled.tolist()

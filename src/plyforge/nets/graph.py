@@ -150,6 +150,10 @@ class Graph:
     def softmax(self, x: Tensor) -> Tensor:
         return self.op("Softmax", x, axis=1)
 
+    def outcomes(self, value: Tensor) -> Tensor:
+        """The probabilities of a win, a draw and a loss, from a value that knows of no draws."""
+        return self.dense(value, np.array([[0.5], [0], [-0.5]]), np.array([0.5, 0, 0.5]))
+
     def add(self, x: Tensor, y: Tensor | ArrayLike) -> Tensor:
         return self.op("Add", x, y)
 

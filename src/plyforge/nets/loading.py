@@ -9,8 +9,10 @@ import zlib
 from pathlib import Path
 
 from plyforge.files import os_errors_as
-from plyforge.nets.go import DamagedWeightsError, UnsupportedWeightsError, katago, leela
+from plyforge.nets.chess import lc0
+from plyforge.nets.go import katago, leela
 from plyforge.nets.model_file import MAX_BYTES, Model, ModelError, cached
+from plyforge.nets.weights import DamagedWeightsError, UnsupportedWeightsError
 
 _GZIP = b"\x1f\x8b"
 _FIRST_BYTES, _CHUNK_BYTES = 1000, 2**20
@@ -23,7 +25,7 @@ _log = logging.getLogger("plyforge")
 
 
 def read_model(path: Path) -> Model:
-    """Read one of our model files, or KataGo's or Leela Zero's. Raises ModelError."""
+    """Read one of our model files, or KataGo's, Leela Zero's or Lc0's. Raises ModelError."""
     with os_errors_as(f"cannot read the model {path}", kind=ModelError):
         if path.stat().st_size > MAX_BYTES or path.is_char_device():
             raise ModelError(f"{path} is too large to be a model")
@@ -41,6 +43,8 @@ def is_foreign(contents: bytes) -> bool:
 
 def _kind_of(contents: bytes) -> str | None:
     """What a file's first words say that it is."""
+    if contents.startswith(lc0.MAGIC):
+        return "Leela Chess Zero network"
     start = contents[:_FIRST_BYTES].removeprefix(codecs.BOM_UTF8)
     if found := _LEELA.match(start):
         return f"Leela Zero network of version {int(found[1] or found[2])}"
@@ -51,9 +55,10 @@ def _kind_of(contents: bytes) -> str | None:
 def _convert(contents: bytes, name: str) -> Model:
     text = _unzipped(contents, name) if contents.startswith(_GZIP) else contents
     text = text.removeprefix(codecs.BOM_UTF8)
-    convert, kind = leela.convert if _LEELA.match(text) else katago.convert, _kind_of(text)
+    reader = lc0 if text.startswith(lc0.MAGIC) else leela if _LEELA.match(text) else katago
+    kind = _kind_of(text)
     try:
-        model = convert(text, name)
+        model: Model = reader.convert(text, name)
     except DamagedWeightsError as error:
         raise ModelError(f"{name} is a damaged {kind}: {error}") from None
     except UnsupportedWeightsError as reason:

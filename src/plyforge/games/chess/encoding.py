@@ -28,13 +28,13 @@ EXTRAS = MATERIAL + KING - PAWN
 
 _RAYS = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
 _JUMPS = ((1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2))
-_STEPS = [(files * n, ranks * n) for files, ranks in _RAYS for n in range(1, 8)] + list(_JUMPS)
-_UNDERPROMOTIONS = len(_STEPS)
+STEPS = [(files * n, ranks * n) for files, ranks in _RAYS for n in range(1, 8)] + list(_JUMPS)
+_UNDERPROMOTIONS = len(STEPS)
 MOVE_PLANES = _UNDERPROMOTIONS + 9
 
 # [files + 7][ranks + 7]
-_PLANE_OF_STEP = table(
-    [[_STEPS.index((f, r)) if (f, r) in _STEPS else 0 for r in range(-7, 8)] for f in range(-7, 8)],
+PLANE_OF_STEP = table(
+    [[STEPS.index((f, r)) if (f, r) in STEPS else 0 for r in range(-7, 8)] for f in range(-7, 8)],
     np.int8,
 )
 
@@ -74,23 +74,20 @@ def _move_index(encoder: Any, pos: Position, move: int) -> int:
     files, ranks = target % 8 - origin % 8, origin // 8 - target // 8
     if board.wing_of(move):
         files = 2 if files > 0 else -2
-    plane: int = _PLANE_OF_STEP[files + 7][ranks + 7]
+    plane: int = PLANE_OF_STEP[files + 7][ranks + 7]
     if KNIGHT <= board.promotion_of(move) <= ROOK:
         plane = _UNDERPROMOTIONS + 3 * (files + 1) + board.promotion_of(move) - KNIGHT
     return plane * 64 + origin
 
 
-def encodings() -> list[Encoding]:
-    encoder = encoder_of(_encode, _move_index)
-    return [
-        Encoding(
-            "pieces",
-            encoder,
-            PLANES,
-            height=8,
-            width=8,
-            move_planes=MOVE_PLANES,
-            extras=EXTRAS,
-            free_options=("chess960", "start"),
-        )
-    ]
+def encoding() -> Encoding:
+    return Encoding(
+        "pieces",
+        encoder_of(_encode, _move_index),
+        PLANES,
+        height=8,
+        width=8,
+        move_planes=MOVE_PLANES,
+        extras=EXTRAS,
+        free_options=("chess960", "start"),
+    )

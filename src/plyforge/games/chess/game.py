@@ -7,7 +7,7 @@ from plyforge.core import appearance
 from plyforge.core.appearance import Appearance, Cover, OptionalField
 from plyforge.core.board_view import CHESSMEN
 from plyforge.core.description import FullDescription
-from plyforge.games.chess import chess960, fen
+from plyforge.games.chess import chess960, encoding, fen, lc0_encoding
 from plyforge.games.chess.board import (
     Position,
     cannot_possibly_win,
@@ -23,7 +23,6 @@ from plyforge.games.chess.board import (
 )
 from plyforge.games.chess.board_editor import BOARD_EDITOR
 from plyforge.games.chess.board_view import board_view
-from plyforge.games.chess.encoding import encodings
 from plyforge.games.chess.evaluation import evaluate, evaluate_with
 from plyforge.games.chess.fen import SIDES, counters, draw, reason
 from plyforge.games.chess.movegen import MAX_MOVES, moves, noisy_moves
@@ -134,7 +133,7 @@ DESCRIPTION = FullDescription(
     evaluate_with=evaluate_with,
     probe_tables=probe_tables,
     tablebase="plyforge.solve.tablebase.chess.tables:ChessEndgames",
-    encodings=encodings,
+    encodings=lambda: [encoding.encoding(), lc0_encoding.encoding()],
     players={
         "amateur": "plyforge.players.chess_amateur:Amateur",
         "uci": "plyforge.players.external:make_uci",

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from plyforge.games.go.features import katago as features
-from plyforge.nets.go import DamagedWeightsError, UnsupportedWeightsError, human, katago_transformer
+from plyforge.nets.go import human, katago_transformer
 from plyforge.nets.go.katago_reader import Conv, KataGoReader
 from plyforge.nets.graph import Affine, Graph, Tensor
 from plyforge.nets.model_file import Card, Model
+from plyforge.nets.weights import DamagedWeightsError, UnsupportedWeightsError
 
 OLDEST, NEWEST = 8, 17
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from plyforge.games.go.points import MAX_SIZE
-from plyforge.nets.go import DamagedWeightsError, UnsupportedWeightsError, finite, parse_floats
 from plyforge.nets.graph import Affine, Floats
+from plyforge.nets.weights import DamagedWeightsError, UnsupportedWeightsError, finite, parse_floats
 
 _WORD = re.compile(rb"\s*(\S{1,200})")
 _BINARY = re.compile(rb"\s*@BIN@")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from plyforge.nets.go import UnsupportedWeightsError
 from plyforge.nets.go.katago_reader import KataGoReader
 from plyforge.nets.graph import Floats, Graph, Tensor
+from plyforge.nets.weights import UnsupportedWeightsError
 
 
 def attention(read: KataGoReader, graph: Graph, trunk: Tensor, channels: int) -> Tensor:

@@ -10,9 +10,9 @@ import numpy as np
 
 from plyforge.games.go.features import history as features
 from plyforge.games.go.points import MIN_SIZE
-from plyforge.nets.go import DamagedWeightsError, UnsupportedWeightsError, parse_floats
 from plyforge.nets.graph import Affine, Floats, Graph, Tensor
 from plyforge.nets.model_file import Card, Model
+from plyforge.nets.weights import DamagedWeightsError, UnsupportedWeightsError, parse_floats
 
 _LINES_OUTSIDE_BLOCKS, _LINES_PER_BLOCK = 18, 8
 _LINES_AFTER_POLICY = 8
@@ -64,8 +64,7 @@ class _LeelaBuilder:
             colours = graph.channels(planes, features.BLACK_TO_MOVE, features.LEELA_PLANES)
             sign = graph.dense(graph.mean(colours), np.array([[1.0, -1.0]]))
             value = graph.op("Mul", value, sign)
-        outcome = graph.dense(value, np.array([[0.5], [0], [-0.5]]), np.array([0.5, 0, 0.5]))
-        graph.output("value", outcome, 3)
+        graph.output("value", graph.outcomes(value), 3)
         return graph
 
     def _conv(self, x: Tensor, outputs: int, inputs: int, side: int) -> Tensor:

@@ -42,6 +42,7 @@ OPERATORS: dict[str, Callable[..., Values]] = {
     "Concat": lambda *parts, axis: np.concatenate(parts, axis),
     "Div": np.divide,
     "Flatten": lambda x, axis=1: x.reshape(math.prod(x.shape[:axis]), -1),
+    "Gather": lambda x, indices, axis=0: np.take(x, indices, axis),
     "GlobalAveragePool": _reduction(0),
     "GlobalMaxPool": _reduction(1),
     "Identity": lambda x: x,
