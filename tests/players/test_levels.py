@@ -71,11 +71,11 @@ def test_a_seed_repeats_a_game_and_no_seed_varies_it(spec):
 
 
 @pytest.mark.parametrize("size", [7, 9, 19])
-def test_only_the_upper_levels_of_go_follow_best_to_a_network(size, monkeypatch):
+def test_only_the_upper_levels_of_go_search_with_the_shipped_network(size, monkeypatch):
     game = pf.game("go", size=size)
     monkeypatch.setattr(game, "best", "zero")
     assert "rollouts=game" in level_config(game, 5).spec
-    assert level_config(game, 6).spec == "best"
+    assert level_config(game, 6).spec == "zero"
 
 
 def test_plain_rules_with_an_evaluation(tmp_path):

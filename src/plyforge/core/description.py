@@ -195,6 +195,12 @@ class FullDescription(GameDescription):
     classroom: Classroom | None = None
     best_by_rollouts: str | None = None
     """The spec of the player that the low levels use, where `best` is too strong for them."""
+    candidate_player: str | None = None
+    """The wrapper that holds that player to moves that a person might play, as `module:attribute`.
+    It takes the player, a `PolicySampler` and a `Random`."""
+    level_ranks: Sequence[int] = ()
+    """The ranks of the levels from 1 up, as far as they have been measured, for `level:rank=R`.
+    A dan rank is its number, and a kyu rank is 1 less its number."""
 
     @property
     def has_patterns(self) -> bool:

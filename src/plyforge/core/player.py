@@ -38,6 +38,8 @@ class Player(ABC):
 
     review_nodes: int | None = None
     """The nodes of a review's shallow search, or None for a player that may not count nodes."""
+    about = ""
+    """What it plays with, where its spec leaves that open, such as "level 3" or a network."""
     _recipe: tuple[Spec, dict[str, object]] | None = None
     """The spec and keywords with which `plyforge.player` can make it again, if that made it."""
 

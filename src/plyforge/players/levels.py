@@ -1,14 +1,15 @@
 """Skill levels, `level:1` to `level:10`: the game's best search, held to a fixed amount of work.
 
 `level_config` says how much work each level does, and `LevelPlayer` samples among its best moves.
+For `level:elo=N` and `level:rank=R`, the module `strength` chooses what plays.
 """
 
+import logging
+import pkgutil
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
-
-import numpy as np
 
 from plyforge.core import contract
 from plyforge.core.analysis import Analysis
@@ -21,9 +22,12 @@ from plyforge.core.player import Player, SearchRequest
 from plyforge.core.specs import parse_spec
 from plyforge.errors import OptionError
 from plyforge.players.base import PlayerConfig, PlayerWrapper
-from plyforge.players.move_sampling import MoveSampler
+from plyforge.players.move_sampling import MoveSampler, PolicySampler
+from plyforge.players.strength import Opponent, take_opponent
 
 _OPENING_PLIES = 8
+
+_log = logging.getLogger("plyforge")
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,13 @@ class LevelConfig:
     options: Mapping[str, object] = field(default_factory=dict)
     sampler: MoveSampler = field(default_factory=MoveSampler)
     opening_sampler: MoveSampler | None = None  # if it differs in a game's first moves
+    candidates: PolicySampler | None = None  # draws the only moves that it searches
+    resigns_after: int | None = None  # so many nodes, of searches in a row that were all lost
 
     def sampler_in(self, state: State) -> MoveSampler:
         history = state.history()
         is_opening = len(history) <= _OPENING_PLIES and history[0] == state.game.start()
         return self.opening_sampler if self.opening_sampler and is_opening else self.sampler
-
-    @property
-    def resigns(self) -> bool:
-        return "resign" in parse_spec(self.spec).options
 
 
 class _LevelLimits(NamedTuple):
@@ -90,9 +92,26 @@ _SOLVER_NODES = 10_000_000
 _UNIFORM_ROLLOUTS = (10, 30, 90, 250, 700, 2_000, 6_000, 18_000, 60_000, 200_000)
 _PLAIN_ROLLOUTS = (5, 12, 30, 70, 150, 300, 700, 1_500, 3_500, 8_000)
 _GUIDED_ROLLOUTS = (4, 16, 50, 130, 320, 800, 2_000, 5_000, 12_000, 30_000)
-# A network's raw policy is already too strong for a beginner, and a network takes more memory.
-_FIRST_WITH_A_NETWORK = 6
+_FIRST_AS_BEST = 6  # the levels below search only candidates, in a game that can suggest some
 _VISITS = (12, 40, 120, 400, 1_200)
+# Where `best` plays by rollouts, they choose among more and more candidates.
+_CANDIDATES = (
+    PolicySampler(10, 3.0),
+    PolicySampler(10, 2.0, draws=2),
+    PolicySampler(10, 2.0, draws=4),
+    PolicySampler(10, 2.0, draws=8),
+    PolicySampler(10, 2.0, draws=16),
+)
+# Where it needs a network, a few rollouts cannot tell moves apart. There the policy chooses, more
+# and more strictly, and the rollouts only say how the game stands.
+_SOLE_CANDIDATE = (
+    PolicySampler(10, 3.0),
+    PolicySampler(8, 2.0),
+    PolicySampler(6, 1.5),
+    PolicySampler(5, 0.85),
+    PolicySampler(3, 0.25),
+)
+_SCORING_ROLLOUTS = (4, 5, 6, 7, 8)
 
 _TABLE_NODES_PER_MEGABYTE = 30_000
 _SIMULATIONS_PER_MEGABYTE = 100
@@ -101,10 +120,13 @@ _MAX_MEGABYTES = 256
 _RESIGN_VALUE = -0.92
 _MOVES_TO_RESIGN, _NODES_TO_RESIGN = 5, 80
 
+# At 1, a human-style network plays each move as often as its people do, and every rare slip too.
+_HUMAN_TEMPERATURE = 0.7
+_HUMAN_MOVES_TO_RESIGN = 12
+
 
 def level_config(game: Game, level: int) -> LevelConfig:
-    """A level from 1 to LEVELS. It searches as `best` does, with the same evaluation."""
-    by_rollouts = game.description.best_by_rollouts
+    """A level from 1 to LEVELS. It searches as `best` does when no network is installed."""
     match parse_spec(game.best).kind.lower():
         case "solver" if level == LEVELS:
             return LevelConfig("best", Limits(nodes=_SOLVER_NODES))
@@ -112,28 +134,39 @@ def level_config(game: Game, level: int) -> LevelConfig:
             return _alpha_beta_level("alphabeta", game, level)
         case "alphabeta":
             return _alpha_beta_level("best", game, level)
-        case "mcts" if level >= _FIRST_WITH_A_NETWORK or not by_rollouts:
+        case "mcts" | "zero" if level < _FIRST_AS_BEST and game.description.candidate_player:
+            return _candidate_level(game, level)
+        case "mcts":
             return _mcts_level(game.best, game, level)
-        case "zero" if level >= _FIRST_WITH_A_NETWORK:
-            return _network_level(level)
+        case "zero" if level >= _FIRST_AS_BEST:
+            return _network_level(game, level)
         case _:
-            return _mcts_level(by_rollouts or "mcts", game, level)
+            return _mcts_level("mcts", game, level)
 
 
-def level_for_elo(game: Game, options: Options) -> float:
-    """The level, which may lie between two, that has the rating given as `elo`."""
-    ratings = game.description.level_ratings
-    if not ratings:
-        remedy = f"choose level:1 to level:{LEVELS}"
-        raise OptionError(f"the levels of {game.name} have no ratings; {remedy}")
-    elo = options.take("elo", ratings[0], "a rating", low=ratings[0], high=ratings[-1])
-    return float(np.interp(elo, ratings, range(1, LEVELS + 1)))
+def _candidate_level(game: Game, level: int) -> LevelConfig:
+    config = _mcts_level(game.description.best_by_rollouts or "mcts", game, level)
+    if parse_spec(game.best).kind == "mcts":
+        return replace(config, candidates=_CANDIDATES[level - 1])
+    limits = Limits(nodes=_SCORING_ROLLOUTS[level - 1])
+    return replace(config, limits=limits, candidates=_SOLE_CANDIDATE[level - 1])
 
 
-def _network_level(level: int) -> LevelConfig:
-    visits = _VISITS[level - _FIRST_WITH_A_NETWORK]
+def _network_level(game: Game, level: int) -> LevelConfig:
+    visits = _VISITS[level - _FIRST_AS_BEST]
     options = {"memory": 8 + visits // 20, "temperature": 0.5, "temperature_plies": 10}
-    return LevelConfig("best", Limits(nodes=visits), options)
+    return LevelConfig(game.best, Limits(nodes=visits), options)
+
+
+def _human_level(game: Game, own_options: Mapping[str, object]) -> LevelConfig:
+    """The policy alone, since a search would play better than the people whom it imitates."""
+    options = {"memory": 8, "precision": "float", "temperature": _HUMAN_TEMPERATURE}
+    return LevelConfig(
+        "zero",
+        Limits(nodes=1),
+        {**options, **own_options},
+        resigns_after=level_config(game, 1).resigns_after and _HUMAN_MOVES_TO_RESIGN,
+    )
 
 
 def _alpha_beta_level(spec: str, game: Game, level: int) -> LevelConfig:
@@ -159,43 +192,46 @@ def _alpha_beta_level(spec: str, game: Game, level: int) -> LevelConfig:
 
 def _mcts_level(spec: str, game: Game, level: int) -> LevelConfig:
     """An MCTS level needs no `MoveSampler`, since its random rollouts already vary its moves."""
+    given = parse_spec(spec).options
+    patience = _NODES_TO_RESIGN if "resign" in given else None
     if not isinstance(game, CompiledGame):
-        return LevelConfig(spec, Limits(nodes=_PLAIN_ROLLOUTS[level - 1]))
-    is_guided = parse_spec(spec).options.get("rollouts") == "game"
+        return LevelConfig(spec, Limits(nodes=_PLAIN_ROLLOUTS[level - 1]), resigns_after=patience)
+    is_guided = given.get("rollouts") == "game"
     count = (_GUIDED_ROLLOUTS if is_guided else _UNIFORM_ROLLOUTS)[level - 1]
     megabytes = min(2 + count // _SIMULATIONS_PER_MEGABYTE, _MAX_MEGABYTES)
-    return LevelConfig(spec, Limits(nodes=count), {"memory": megabytes})
+    return LevelConfig(spec, Limits(nodes=count), {"memory": megabytes}, resigns_after=patience)
 
 
 def make(config: PlayerConfig) -> Player:
-    if bool(config.value) == ("elo" in config.options.given):
-        raise OptionError("the player level is written level:N or level:elo=RATING")
+    if bool(config.value) + len(config.options.given.keys() & {"elo", "rank"}) != 1:
+        raise OptionError(
+            "the player level is written level:N or level:elo=RATING or level:rank=RANK"
+        )
     if config.value:
         named = Options("level", {"the level": config.value})
-        return LevelPlayer(config, named.take("the level", 1, low=1, high=LEVELS))
+        number = named.take("the level", 1, low=1, high=LEVELS)
+        return LevelPlayer(config, level_config(config.game, number))
     config = replace(config, threads=1)  # as the ratings were measured
-    level, fraction = divmod(level_for_elo(config.game, config.options), 1)
-    lower = LevelPlayer(config, int(level))
-    if not fraction:
-        return lower
-    return BlendedLevels(lower, LevelPlayer(config, int(level) + 1), fraction, config.seed)
+    return PlayerByStrength(config, take_opponent(config.game, config.options))
 
 
 class LevelPlayer(PlayerWrapper):
-    """A level errs only as a short search does: it never plays a move that it sees to be bad."""
+    """A level errs only by overlooking things: it never plays a move that it sees to be bad."""
 
-    def __init__(self, config: PlayerConfig, number: int) -> None:
-        level = level_config(config.game, number)
-        options = {"seed": config.seed, "threads": config.threads, **level.options}
-        super().__init__(config.make_player(level.spec, config.game, **options))
-        self.caps = level.limits
+    def __init__(self, config: PlayerConfig, level: LevelConfig) -> None:
         self._level, self._random = level, random.Random(config.seed)
+        options = {"seed": config.seed, "threads": config.threads, **level.options}
+        searcher = self._own_search = config.make_player(level.spec, config.game, **options)
+        if level.candidates and (narrowing := config.game.description.candidate_player):
+            searcher = pkgutil.resolve_name(narrowing)(searcher, level.candidates, self._random)
+        super().__init__(searcher)
+        self.caps = level.limits
         self._losing_searches: list[int] = []  # the nodes of each search in a row that was lost
 
     def new_game(self) -> None:
         """MCTS starts each game from its seed, and with the same one would play the same game."""
-        if hasattr(self.searcher, "seed"):
-            self.searcher.seed = self._random.getrandbits(62)
+        if hasattr(self._own_search, "seed"):
+            self._own_search.seed = self._random.getrandbits(62)
         super().new_game()
         self._losing_searches = []
 
@@ -208,32 +244,47 @@ class LevelPlayer(PlayerWrapper):
 
     def _should_resign(self, state: State) -> bool:
         """One short search is too unsure to resign on, but several in a row are not."""
-        nodes = self._losing_searches
-        is_sure = len(nodes) >= _MOVES_TO_RESIGN and sum(nodes) >= _NODES_TO_RESIGN
-        return is_sure and self._level.resigns and self.game.description.may_resign(state)
+        nodes, enough = self._losing_searches, self._level.resigns_after
+        is_sure = enough is not None and len(nodes) >= _MOVES_TO_RESIGN and sum(nodes) >= enough
+        return is_sure and self.game.description.may_resign(state)
 
 
-class BlendedLevels(PlayerWrapper):
-    """A strength between two levels: the upper makes a `share` of the moves, drawn at random."""
+class PlayerByStrength(PlayerWrapper):
+    """A human-style network, a level, or two levels of which one is drawn for each move."""
 
-    def __init__(self, lower: LevelPlayer, upper: LevelPlayer, share: float, seed: int) -> None:
-        super().__init__(upper)
-        self.caps = Limits(nodes=upper.caps.nodes)
-        self._lower, self._share = lower, share
-        self._random = random.Random(f"blend {seed}")  # apart from the levels' own choices
+    def __init__(self, config: PlayerConfig, opponent: Opponent) -> None:
+        game, (lower, self._upper_share) = config.game, divmod(opponent.level, 1)
+        if opponent.network is not None:
+            levels = [_human_level(game, {"network": opponent.network.pin, **opponent.options})]
+        else:
+            numbers = [int(lower), int(lower) + 1] if self._upper_share else [int(lower)]
+            levels = [level_config(game, number) for number in numbers]
+        self._players = [LevelPlayer(config, level) for level in levels]
+        super().__init__(self._players[-1])
+        self.caps = self.searcher.caps if len(levels) == 1 else Limits(nodes=_most_nodes(levels))
+        self.about, self._is_announced = opponent.about, False
+        self._random = random.Random(f"blend {config.seed}")  # apart from the levels' own choices
 
     def prepare(self) -> None:
-        self._lower.prepare()
-        super().prepare()
+        if not self._is_announced:
+            self._is_announced = True
+            _log.info("%s uses %s.", self.name, self.about)
+        for player in self._players:
+            player.prepare()
 
     def new_game(self) -> None:
-        self._lower.new_game()
-        super().new_game()
+        for player in self._players:
+            player.new_game()
 
     def close(self) -> None:
-        self._lower.close()
-        super().close()
+        for player in self._players:
+            player.close()
 
     def search(self, request: SearchRequest) -> Analysis:
-        level = self.searcher if self._random.random() < self._share else self._lower
-        return level.search(replace(request, limits=request.limits.within(level.caps)))
+        player = self._players[-1 if self._random.random() < self._upper_share else 0]
+        player.update_seconds = self.update_seconds
+        return player.search(replace(request, limits=request.limits.within(player.caps)))
+
+
+def _most_nodes(levels: list[LevelConfig]) -> int:
+    return max(level.limits.nodes or 1 for level in levels)

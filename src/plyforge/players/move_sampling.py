@@ -1,8 +1,8 @@
-"""Choosing at random among moves that a search finds nearly equal."""
+"""Choosing at random among moves that a search finds nearly equal, or that a policy likes."""
 
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from plyforge.core.analysis import Analysis, Line, Score
@@ -10,6 +10,7 @@ from plyforge.core.player import SearchRequest
 
 # A forecast's value stops growing here, so it no longer says how much a move gives away.
 _SATURATED = Score(1.0).value
+_MAX_LOGIT_GAP = math.log(200)
 
 
 @dataclass(frozen=True)
@@ -62,3 +63,26 @@ class MoveSampler:
             return float(score == best and (score.plies, score.points) != (None, None))
         shortfall = abs(math.atanh(best.value) - math.atanh(score.value))
         return max(1 - shortfall / self.margin, 0.0) if self.margin else float(shortfall == 0)
+
+
+@dataclass(frozen=True)
+class PolicySampler:
+    """So many `draws`, with replacement, from a policy's plausible moves at a `temperature`.
+
+    A move is plausible if it is among the `choices` likeliest, and not far behind the first.
+    """
+
+    choices: int
+    temperature: float
+    draws: int = 1
+
+    def draw(self, logits: Mapping[str, float], rng: random.Random, at_least: int = 1) -> list[str]:
+        """The moves that were drawn, and the likeliest others if those are not `at_least`."""
+        if not logits:
+            return []
+        ranked = sorted(logits, key=logits.__getitem__, reverse=True)
+        gaps = [logits[ranked[0]] - logits[move] for move in ranked[: self.choices]]
+        weights = [math.exp(-gap / self.temperature) for gap in gaps if gap <= _MAX_LOGIT_GAP]
+        drawn = dict.fromkeys(rng.choices(ranked[: len(weights)], weights, k=self.draws))
+        others = [move for move in ranked if move not in drawn]
+        return [*drawn, *others][: max(len(drawn), at_least)]

@@ -113,4 +113,6 @@ DESCRIPTION = FullDescription(
     patterns="plyforge.players.go_patterns",
     gtp_client="plyforge.protocols.gtp.go.client:GoGtpPlayer",
     best_by_rollouts=_BY_ROLLOUTS,
+    candidate_player="plyforge.players.go_candidates:CandidatePlayer",
+    level_ranks=(-15, -12, -10, -7, -5, -1),
 )

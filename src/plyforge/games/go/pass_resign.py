@@ -4,6 +4,7 @@ A search scores two passes as the rules do, with every stone alive, so on its ow
 until nothing was left to capture. Under territory scoring that loses points.
 """
 
+import functools
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +26,12 @@ _MIN_MOVES_LEFT = 15
 
 def late_game_estimate(pos: Position) -> status.OwnershipEstimate | None:
     """The ownership estimate of playouts if the game may be nearly over, and otherwise None."""
+    return _late_game_estimate(type(pos), bytes(pos))
+
+
+@functools.lru_cache(maxsize=1)  # a low level asks first, and then its search does
+def _late_game_estimate(kind: type[Position], memory: bytes) -> status.OwnershipEstimate | None:
+    pos = kind(bytearray(memory))
     is_open = pos.empty_count > 0.7 * pos.size**2
     if not pos.passes and (is_open or _doubtful_points(pos) > 2 * pos.size):
         return None

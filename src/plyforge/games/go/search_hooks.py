@@ -47,7 +47,7 @@ class GoSearchHooks(SearchHooks):
 
     def game_of(self, state: CompiledState) -> CompiledGame:
         """Only the size is kept, so that one calibration serves any komi, handicap and rules."""
-        return _on_board(self.game, state.record.size)
+        return on_board(self.game, state.record.size)
 
     def view(
         self, state: CompiledState, network: NetworkEvaluator, *, playing: bool, mix: float
@@ -72,7 +72,7 @@ class GoSearchHooks(SearchHooks):
 
 
 @functools.cache
-def _on_board(game: CompiledGame, size: int) -> CompiledGame:
+def on_board(game: CompiledGame, size: int) -> CompiledGame:
     spec = Spec(game.origin.source, None, {"size": str(size)})
     return cast(CompiledGame, game.origin.reopen(str(spec)))
 

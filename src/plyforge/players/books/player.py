@@ -19,7 +19,7 @@ class BookPlayer(PlayerWrapper):
     def __init__(self, searcher: Player, book: Book, seed: int) -> None:
         super().__init__(searcher)
         self._book, self._random = book, random.Random(seed)
-        self.name, self.caps = searcher.name, searcher.caps
+        self.name, self.about, self.caps = searcher.name, searcher.about, searcher.caps
 
     def analyze(self, state: State, **request: Any) -> Analysis:
         """Out of book the request is passed on unchanged, since a bot has its own default time."""
