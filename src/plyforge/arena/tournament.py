@@ -13,6 +13,7 @@ from plyforge.arena.entrants import HUMAN, read_entrants, short_checksum
 from plyforge.arena.game_runner import MAX_PROCESSES, GameRunner, RunnerConfig
 from plyforge.arena.games import PlayedGame
 from plyforge.arena.growth import continued
+from plyforge.arena.networks import with_networks
 from plyforge.arena.openings import OpeningConfig, OpeningSuite
 from plyforge.arena.reports import check_folder, write_reports
 from plyforge.arena.results import Results, read_anchor
@@ -85,6 +86,7 @@ def tournament(
         raise OptionError("a human plays one game at a time, so leave out jobs and cluster")
     folder = None if out is None else user_path(out)
     on_update = on_update or (lambda results: None)
+    runner = replace(runner, entrants=with_networks(entrants, game, control, folder))
     GameRunner(runner).check_entrants()
 
     # Everything that can be refused is checked before `begin` stores the settings in the folder.

@@ -1,7 +1,7 @@
 """The parts of `plyforge networks`, and the offer of a download before a review."""
 
+import os
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -114,9 +114,8 @@ def _announce(network: InstalledNetwork, state: str, as_json: bool) -> None:
 def _uses(network: InstalledNetwork) -> str:
     by_name = f"The player zero:network={network.name} uses it."
     if network.elo is not None:
-        return f"In {network.game}, best, reviews, the count and the web app now choose it " + (
-            "where it is the strongest." if rated_networks(network.game)[1:] else "if time allows."
-        )
+        users = f"In {network.game}, best, reviews, the count and the web app"
+        return f"{users} now use it wherever it is the strongest in the time given."
     if network.is_human_style:
         return f"Opponents by strength in {network.game} can now play like people. {by_name}"
     if catalog.has_elo_scale(network.game):
@@ -124,28 +123,34 @@ def _uses(network: InstalledNetwork) -> str:
     return by_name
 
 
-def offer_networks(games: Iterable[pf.Game]) -> None:
+def offer_network(game: str) -> None:
     """Ask the person at the terminal whether to download a better judge. It asks only once."""
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+    published = catalog.recommended_for(game)
+    if published is None or rated_networks(game) or not (_may_ask() and _is_first_offer(published)):
         return
-    for name in dict.fromkeys(game.name for game in games):
-        published = catalog.recommended_for(name)
-        if published is None or rated_networks(name) or not _is_first_offer(published):
-            continue
-        terms = f"{size_text(published.size)}, licence {published.licence}"
-        print_status(f"The network {published.name} ({terms}) makes a far better review.")
-        print("Download it now? You will not be asked again. y or n [n] ", end="", file=sys.stderr)
-        sys.stderr.flush()
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            print_status(f"`plyforge networks get {published.name}` downloads it at any time.")
-            continue
-        try:
-            _download(published)
-        except pf.PlyforgeError as error:
-            report_error(error)
-            print_status(
-                f"Going on without it. To try again: plyforge networks get {published.name}"
-            )
+    terms = f"{size_text(published.size)}, licence {published.licence}"
+    later = f"`plyforge networks get {published.name}` downloads it at any time."
+    print_status(f"The network {published.name} ({terms}) makes a far better review.")
+    question = "Download it now? You will not be asked again. y or n [n] "
+    print(question, end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        print_status(later)
+        return
+    try:
+        _download(published)
+    except pf.PlyforgeError as error:
+        report_error(error)
+        print_status(f"The review goes on without it. {later}")
+
+
+def _may_ask() -> bool:
+    """A job in the background would be stopped as soon as it read from its terminal."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    if sys.platform != "win32":
+        with suppress(OSError):
+            return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    return True
 
 
 def _is_first_offer(published: PublishedNetwork) -> bool:

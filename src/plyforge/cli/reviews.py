@@ -12,12 +12,16 @@ from rich.console import Console
 from rich.progress import Progress
 
 import plyforge as pf
+from plyforge.cli.networks import offer_network
 from plyforge.cli.output import emit, print_status, table_text
+from plyforge.core.limits import Limits
 from plyforge.core.specs import parse_spec
 from plyforge.core.text import counted, printable
 from plyforge.diagrams.pages import TextTable
 from plyforge.files import user_path
+from plyforge.nets.installed import NO_NETWORK, is_available
 from plyforge.outputs import check_output, write_report
+from plyforge.players.network_choice import is_open, pin_for, with_pin
 from plyforge.records.reading import on_own_board
 from plyforge.records.writing import SUFFIXES, encoded, format_of
 from plyforge.review.journal import Journal
@@ -140,14 +144,48 @@ def resumed(
     return done
 
 
+def judges_for(
+    records: list[pf.GameRecord],
+    spec: str,
+    limits: Limits,
+    journal: Journal,
+    *,
+    effort: float = 1.0,
+    may_offer: bool = False,
+) -> dict[pf.Game, str]:
+    """The judge's spec for each game, held to one network. A resumed review keeps its own."""
+    parsed, specs = parse_spec(spec), {}
+    for game in dict.fromkeys(record.game for record in records):
+        earlier = journal.earlier_network(game)
+        if may_offer and earlier is None and is_open(parsed, game):
+            offer_network(game.name)
+        pin = pin_for(parsed, game, limits, effort)
+        if earlier is not None and earlier != pin:
+            pin = _resumed_network(earlier, pin)
+        journal.networks[game] = pin
+        specs[game] = str(with_pin(parsed, game, pin))
+    return specs
+
+
+def _resumed_network(earlier: str, preferred: str) -> str:
+    name = earlier.partition("@")[0]
+    if not is_available(earlier):
+        print_status(f"The network {name} has gone, so the games that it judged are done again.")
+        return preferred
+    judge = "no installed network" if earlier == NO_NETWORK else f"the network {name}"
+    anew = f"--player best:network={preferred.partition('@')[0]} starts again with that"
+    print_status(f"This review began with {judge}, and goes on so. {anew}.")
+    return earlier
+
+
 def players_for(
-    records: list[pf.GameRecord], spec: str, options: Mapping[str, object]
+    records: list[pf.GameRecord], specs: Mapping[pf.Game, str], options: Mapping[str, object]
 ) -> Generator[pf.Player]:
     """A player for each record in turn. Records in a row share one if they can."""
     for game in dict.fromkeys(record.game for record in records):
-        pf.player(spec, game, **options).close()  # refuses before the long work
+        pf.player(specs[game], game, **options).close()  # refuses before the long work
     for game, alike in itertools.groupby(records, lambda record: record.game):
-        with pf.player(spec, game, **options) as player:
+        with pf.player(specs[game], game, **options) as player:
             yield from (player for _ in alike)
 
 

@@ -11,6 +11,7 @@ from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.core.dice import Dice, chooser, throw_text
 from plyforge.core.game import SIDES, Side, other_side
 from plyforge.core.limits import Limits
+from plyforge.players.network_choice import settled
 
 _HELP = "Type a move, or: moves, hint, undo, resign, help, quit. Ctrl-C hurries your opponent."
 
@@ -64,11 +65,16 @@ class TerminalGame:
             self.state = self.dice.rolled(self.state)
             self._print_throw()
         if self.state.outcome is not None:
-            self.state = self.state.settle()
+            self._settle()
         self._save()
         before, self.opening = self.opening, opening_of(self.state, self.eco)
         if self.opening and self.opening != before:
             print(*opening_rows(self.opening))
+
+    def _settle(self) -> None:
+        self.state, network = settled(self.state)
+        if network:
+            print(f"The dead stones are judged with the network {network}.")
 
     def _print_throw(self) -> None:
         if text := throw_text(self.state):

@@ -124,6 +124,10 @@ def find_installed(wanted: str) -> InstalledNetwork:
     return found
 
 
+def is_available(pin: str) -> bool:
+    return pin in (NO_NETWORK, *(network.pin for network in installed_networks()))
+
+
 def _remedy(name: str) -> str:
     if name.lower() in (network.name for network in published_networks()):
         return f"`plyforge networks get {name.lower()}` downloads it"

@@ -87,7 +87,7 @@ class _WatchedFile:
 
 def _cause_of(error: BaseException) -> str:
     """The library's message is a chain of wrappers round the one cause that a person can use."""
-    if not isinstance(error, OSError):
+    if type(error) is ValueError:
         return "its checksum is wrong, so it was not kept"
     if (response := getattr(error, "response", None)) is not None:
         return f"the server answered {response.status_code} {response.reason}"

@@ -33,7 +33,7 @@ SHORTEST_SECONDS = 0.05
 """A shorter time counts as this, so that a quick network is kept even in time trouble."""
 
 _ELO_PER_DOUBLING = 200  # of the visits: a rule of thumb for searches of tens or hundreds
-_MIN_VISITS = 4  # with fewer, a search could not keep to its time
+_MIN_VISITS = 6  # the root and a first batch: with fewer, a search could not keep to its time
 
 # A review's usual work is 20 visits of a network of a million weights, and fewer of a larger one.
 _REVIEW_VISITS, _REVIEW_WEIGHTS, _MIN_REVIEW_VISITS = 20, 22_000_000, 2
@@ -66,6 +66,11 @@ def choose(
         return (network.elo or 0) + _ELO_PER_DOUBLING * doublings
 
     return max((each for each in networks if costs[each] <= longest), key=strength, default=None)
+
+
+def capped(limits: Limits, caps: Limits) -> Limits:
+    """Like `Limits.within`, except that no limit at all stays so, and means a review's work."""
+    return limits if limits == caps == Limits() else limits.within(caps)
 
 
 def review_visits(network: InstalledNetwork) -> float:
@@ -121,7 +126,7 @@ def board_of(state: State) -> CompiledGame:
 def counting_network(state: State) -> "Network | None":
     """The network that judges the dead stones in a count: the one that would review the game."""
     chosen = choose(rated_networks(state.game.name), state.game, Limits())
-    return chosen and _in_float(chosen, board_of(state))
+    return _in_float(chosen, board_of(state)) if chosen else None
 
 
 @functools.lru_cache(maxsize=2)
@@ -144,12 +149,19 @@ def is_open(spec: Spec, game: Game) -> bool:
     return is_best and "network" not in spec.options and has_elo_scale(game.name)
 
 
-def pin_for(spec: Spec, game: Game, limits: Limits, effort: float = 1.0) -> str:
-    """The `pin` of the network that a spec would use now, or else NO_NETWORK."""
+def takes_network(spec: Spec, game: Game) -> bool:
+    return "network" in spec.options or is_open(spec, game)
+
+
+def pin_for(spec: Spec, game: Game, limits: Limits, effort: float | None = None) -> str:
+    """The `pin` of the network that a spec would use now, or else NO_NETWORK.
+
+    An `effort` says that it is for a review.
+    """
     if is_open(spec, game):
         caps = take_caps(Options(spec.kind, spec.options))
-        limits = limits if limits == caps == Limits() else limits.within(caps)
-        chosen = choose(rated_networks(game.name), game, limits, effort)
+        limits = limits.within(caps) if effort is None else capped(limits, caps)
+        chosen = choose(rated_networks(game.name), game, limits, effort or 1.0)
         return chosen.pin if chosen else NO_NETWORK
     named = spec.options.get("network", NO_NETWORK)
     return named if named == NO_NETWORK else find_installed(named).pin
@@ -157,15 +169,15 @@ def pin_for(spec: Spec, game: Game, limits: Limits, effort: float = 1.0) -> str:
 
 def with_pin(spec: Spec, game: Game, pin: str) -> Spec:
     """The spec held to that network, whatever is installed later. One that uses none stays."""
-    if not is_open(spec, game) and "network" not in spec.options:
+    if not takes_network(spec, game):
         return spec
     return replace(spec, options=spec.options | {"network": pin})
 
 
-def pinned(spec: str, game: Game, limits: Limits, effort: float = 1.0) -> str:
-    """A spec with its network chosen once, for work whose limits are known. It keeps its name."""
+def pinned(spec: str, game: Game, limits: Limits) -> str:
+    """A spec with its network chosen once, for searches within these limits. It keeps its name."""
     parsed = parse_spec(spec)
     if not is_open(parsed, game):
         return spec
     named = replace(parsed, options={"name": spec.strip()} | parsed.options)
-    return str(with_pin(named, game, pin_for(parsed, game, limits, effort)))
+    return str(with_pin(named, game, pin_for(parsed, game, limits)))

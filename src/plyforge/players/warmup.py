@@ -25,7 +25,8 @@ def warmup(game: Game | str) -> None:
     start.labels(first)
     game.position(start.play_all(first).position)
     perft(start, 1)
-    specs = ["best", "alphabeta", "mcts", "level:1"]  # low levels may not search as `best` does
+    # The levels use no installed network, and the low ones may not search as the best player does.
+    specs = ["best", game.best, "alphabeta", "mcts", "level:1"]
     specs += ["amateur"] if "amateur" in game.description.players else []
     for spec in specs:
         with player(spec, game) as searcher:

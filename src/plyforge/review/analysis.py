@@ -100,7 +100,7 @@ def review_with(
     noise = engine.noise(unit, list(analysis.revisions.values()))
     moves = [replace(move, noise=noise) for move in moves]
     moves = [move if move.verdict else replace(move, loss=None) for move in moves]
-    return Review(record, engine.name, unit, moves, engine.is_measured)
+    return Review(record, engine.credit, unit, moves, engine.is_measured)
 
 
 class RecordedMove(NamedTuple):

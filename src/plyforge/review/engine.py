@@ -19,6 +19,7 @@ from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.core.specs import parse_spec
 from plyforge.players.books.player import BookPlayer
+from plyforge.players.network_choice import capped, review_visits
 from plyforge.review.moves import LEAST_COSTS, Unit
 
 USUAL_SECONDS = 0.25
@@ -37,7 +38,7 @@ _ROLLOUT_NOISE, _ROLLOUT_NOISE_PER_MOVE = 30.0, 0.37
 _NOISE_PER_REVISION = 1.5  # times their root mean square, since a few errors are huge
 _MIN_REVISIONS = 6
 _IGNORED_REVISIONS = 2  # the largest, since one deep trap surprises even a good engine twice
-_PLAIN_BEST = re.compile(r"best([:,](seed|threads|memory|book)=[^,]*)*")
+_PLAIN_BEST = re.compile(r"best([:,]((seed|threads|memory|book)=[^,]*|network=shipped))*")
 
 
 @dataclass(frozen=True)
@@ -50,15 +51,23 @@ class ReviewEngine:
     deep: Limits
     least_noise: dict[Unit, float]
     is_measured: bool
+    network: str | None = None
+    """The name of the installed network that it uses, if it uses one."""
 
     @classmethod
     def of(cls, player: Player, limits: Limits, effort: float = 1.0) -> Self:
         """Without `limits`, or any of the player's own, it does `effort` times the usual work."""
+        from plyforge.players.strongest import StrongestNetwork
+        from plyforge.players.zero import Zero
+
         name, caps = player.name, player.caps
         if isinstance(player, BookPlayer):  # a book gives no scores
             player = player.searcher
+        if isinstance(player, StrongestNetwork):  # one network must judge the whole game
+            player = player.player_for(capped(limits, caps), effort)
         player.prepare()
-        nodes = player.review_nodes
+        installed = player.installed if isinstance(player, Zero) else None
+        nodes = review_visits(installed) if installed else player.review_nodes
         effort *= _DICE_SHARE if player.game.has_chance else 1
         if limits != Limits() or caps != Limits():
             shallow = limits.within(caps)
@@ -69,7 +78,15 @@ class ReviewEngine:
         deep = deeper(shallow).within(caps)
         noise, is_measured = _known_noise(player)
         is_weakened = deep.time or deep.depth or (deep.nodes or 0) < _NODES_FACTOR * (nodes or 0)
-        return cls(name, player, shallow, deep, noise, is_measured and not is_weakened)
+        is_measured = is_measured and not is_weakened
+        network = installed.name if installed else None
+        return cls(name, player, shallow, deep, noise, is_measured, network)
+
+    @property
+    def credit(self) -> str:
+        """Its name, and that of its network unless the name says it."""
+        is_said = self.network is None or f"network={self.network}" in self.name
+        return self.name if is_said else f"{self.name} ({self.network})"
 
     def analyze(
         self, state: State, limits: Limits, stop: threading.Event, moves: list[str] | None = None

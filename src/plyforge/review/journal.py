@@ -15,7 +15,9 @@ from typing import Any
 
 import plyforge
 from plyforge.caches import cache_folder
+from plyforge.core.game import Game
 from plyforge.files import checksum
+from plyforge.nets.installed import NO_NETWORK
 from plyforge.records import GameRecord, RecordError, parse_records, record_text
 from plyforge.records.formats import lossless_format
 from plyforge.review.analysis import recorded_moves
@@ -28,42 +30,66 @@ _log = logging.getLogger("plyforge")
 
 
 class Journal:
-    """The journal of one review. `settings` must include all that its results depend on."""
+    """The journal of one review. `settings` must include all that its results depend on.
+
+    The exception is the installed network that judges each game. Its pin goes in `networks`, and
+    what another network found is not loaded.
+    """
 
     def __init__(self, *settings: object) -> None:
         name = _digest(plyforge.__version__, *settings)
         self.path = cache_folder() / "reviews" / f"{name}.jsonl"
-        self._entries: dict[str, Any] = {}
+        self.networks: dict[Game, str] = {}
+        self._entries: dict[str, Any] = {}  # the latest last
         self._is_writable = True
         with suppress(OSError), self.path.open("rb") as lines:
             for line in lines:
                 with suppress(ValueError, LookupError, TypeError):
                     if (entry := json.loads(line))["version"] == VERSION:
+                        self._entries.pop(entry["key"], None)
                         self._entries[entry["key"]] = entry
+
+    def earlier_network(self, game: Game) -> str | None:
+        """The pin of the network that judged this game's records, or None if none is done."""
+        for entry in reversed(self._entries.values()):
+            if ("moves" in entry or "puzzles" in entry) and entry.get(
+                "game", game.spec
+            ) == game.spec:
+                return str(entry.get("network", NO_NETWORK))
+        return None
+
+    def _entry_of(self, record: GameRecord) -> Any:
+        entry = self._entries[_key_of(record)]
+        is_ours = entry.get("network", NO_NETWORK) == self.networks.get(record.game, NO_NETWORK)
+        return entry if is_ours else {}
+
+    def _add_for(self, record: GameRecord, **facts: object) -> None:
+        network = self.networks.get(record.game, NO_NETWORK)
+        self._add(_key_of(record), game=record.game.spec, network=network, **facts)
 
     def load(self, record: GameRecord) -> Review | None:
         """The review of a game with the same moves. Its tags and notes may have changed since."""
         if not self._entries:
             return None
         with suppress(ValueError, LookupError):
-            review = review_from(record, self._entries[_key_of(record)])
+            review = review_from(record, self._entry_of(record))
             return review if review.complete else None
         return None
 
     def save(self, review: Review) -> None:
-        self._add(_key_of(review.record), **findings_of(review))
+        self._add_for(review.record, **findings_of(review))
 
     def load_puzzles(self, record: GameRecord) -> list[GameRecord] | None:
         if not self._entries:
             return None
         with suppress(RecordError, LookupError, TypeError):
-            texts = self._entries[_key_of(record)]["puzzles"]
+            texts = self._entry_of(record)["puzzles"]
             return [puzzle for text in texts for puzzle in parse_records(text, record.game)]
         return None
 
     def save_puzzles(self, record: GameRecord, puzzles: list[GameRecord]) -> None:
         texts = [record_text(puzzle, lossless_format(record.game)) for puzzle in puzzles]
-        self._add(_key_of(record), puzzles=texts)
+        self._add_for(record, puzzles=texts)
 
     def has_written(self, file: Path) -> bool:
         """Whether a file is still as `note_written` saw it."""

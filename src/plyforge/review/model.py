@@ -131,10 +131,13 @@ def caveat(review: Review) -> str:
         sentences.insert(0, "A move is judged before the dice fall, and what they do is luck.")
     if not review.measured:
         sentences += ["Its errors are estimated from its own deeper searches, and may be larger."]
-    advice = review.record.game.description.review_advice
-    if advice and unit == "points" and review.noise > LEAST_COSTS[unit]["mistake"]:
-        sentences += [advice]
-    return " ".join(sentences)
+    return " ".join(filter(None, [*sentences, advice_for(review)]))
+
+
+def advice_for(review: Review) -> str:
+    """The game's recommendation of a better judge, if this one is very noisy."""
+    is_noisy = review.unit == "points" and review.noise > LEAST_COSTS["points"]["mistake"]
+    return review.record.game.description.review_advice if is_noisy else ""
 
 
 def judge_notes(reviews: Iterable[Review]) -> list[str]:

@@ -32,7 +32,7 @@ _ANSWER_MARK, _MISTAKE_MARK = 1, 2  # PGN's numeric annotation glyphs for ! and 
 _TASK = "Find the only good move."
 _SOURCE_TAGS = ("Event", "Site", "Date", "Round")
 _SOLUTION_PLIES = 7  # the answer, and the play that is expected after it
-_EFFORT = 0.2  # of a review's usual work, since only large mistakes matter
+EFFORT = 0.2  # of a review's usual work, since only large mistakes matter
 _OVERLOOKED: dict[Unit, float] = {"chances": 0.08, "points": 2.0}  # beyond an inaccuracy
 # In winning chances, between the answer and any other move, at the first check and at the second.
 # Stronger engines find about two thirds of the gap, and less where it is small.
@@ -68,7 +68,7 @@ def require_puzzles(game: Game) -> None:
 
 def puzzle_engine(player: Player, limits: Limits) -> ReviewEngine:
     """An engine that overlooks small mistakes. It estimates no noise, since puzzles are checked."""
-    engine = ReviewEngine.of(player, limits, _EFFORT)
+    engine = ReviewEngine.of(player, limits, EFFORT)
     noise = {unit: max(engine.least_noise[unit], least) for unit, least in _OVERLOOKED.items()}
     return replace(engine, least_noise=noise, is_measured=True)
 

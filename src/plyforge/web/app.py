@@ -19,7 +19,7 @@ from starlette.types import ASGIApp
 from plyforge.diagrams.pieces import art
 from plyforge.web import invitations, limits, operations
 from plyforge.web.connection import TabConnection
-from plyforge.web.guard import COOKIE_SECONDS, Guard, digest, is_guest
+from plyforge.web.guard import COOKIE_SECONDS, Guard, digest, role_of
 from plyforge.web.quotas import Asker, client_at
 from plyforge.web.site import Site
 
@@ -64,7 +64,7 @@ def application(site: Site, names: Iterable[str] = (), token: str | None = None)
             return
         # Behind a proxy on this machine, uvicorn gives the address that the proxy forwards for.
         who = Asker(visitor, client_at(socket.client.host if socket.client else ""))
-        await TabConnection(site, who, socket, is_guest(socket)).serve()
+        await TabConnection(site, who, socket, role_of(socket, site.is_proxied)).serve()
 
     app.mount("/static", StaticFiles(directory=STATIC))
     return Guard(app, names, token, functools.partial(invitations.admits, site.store))

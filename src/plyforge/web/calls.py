@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import ConfigDict, Field, validate_call
 
 from plyforge.web import limits
+from plyforge.web.guard import Role
 from plyforge.web.site import Site
 
 F = TypeVar("F", bound=Callable[..., Awaitable[Any]])
@@ -30,13 +31,15 @@ _VALIDATION = ConfigDict(
 class RpcCall:
     """One call by a visitor. `post` sends a message of some kind to the page, from any thread.
 
-    A guest has come by an invitation to a server whose token they do not have.
+    A guest has come by an invitation to a server whose token they do not have. The owner is at the
+    server's own machine.
     """
 
     def __init__(
-        self, site: Site, visitor: str, post: Callable[[str, object], None], is_guest: bool
+        self, site: Site, visitor: str, post: Callable[[str, object], None], role: Role
     ) -> None:
-        self.site, self.visitor, self._post, self.is_guest = site, visitor, post, is_guest
+        self.site, self.visitor, self._post = site, visitor, post
+        self.is_guest, self.is_owner = role == "guest", role == "owner"
 
     def send(self, update: object) -> None:
         """An update replaces any that has not gone out yet. It must not be changed afterwards."""

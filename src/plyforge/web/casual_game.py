@@ -15,6 +15,7 @@ from plyforge.core.game import SIDES, Outcome, Side, State, other_side
 from plyforge.diagrams.scenes import pieces_taken
 from plyforge.diagrams.views import toggle_dead
 from plyforge.errors import InputError, MoveError
+from plyforge.players import network_choice
 from plyforge.records import GameRecord
 from plyforge.records.numbering import MoveNumber
 from plyforge.web import limits, views
@@ -83,6 +84,8 @@ class CasualGame:
     """Those of the `rows`."""
     free_moves: int = 2
     """How many sides' first moves take no time. In a game from version 1, only the first's does."""
+    counted_with: str | None = None
+    """The installed network that last proposed the dead stones, if one did."""
 
     @property
     def is_linked(self) -> bool:
@@ -185,9 +188,10 @@ class CasualGame:
 
     def _finished(self) -> CasualGame:
         """If the game ends in a count, people may dispute its dead stones before it is over."""
-        settled = self.state.settle()
+        settled, network = network_choice.settled(self.state)
         is_open = settled is not self.state and bool(self.human_sides)
-        return replace(self, state=settled, ending=None if is_open else settled.outcome, offer=None)
+        counted = replace(self, state=settled, counted_with=network)
+        return counted._ended(None if is_open else settled.outcome)
 
     def _ended(self, ending: Outcome | None) -> CasualGame:
         return replace(self, ending=ending, offer=None)
@@ -299,6 +303,7 @@ class CasualGame:
             "taken_back": list(self.taken_back),
             "rematch": self.rematch,
             "free_moves": self.free_moves,
+            **({"counted_with": self.counted_with} if self.counted_with else {}),
             **({"dice": self.dice.seed} if game.has_chance else {}),
         }
 
@@ -319,6 +324,7 @@ class CasualGame:
             rematch=saved.get("rematch"),
             dice=Dice(saved.get("dice") or ""),
             free_moves=saved.get("free_moves", 2 if "paused" in saved else 1),
+            counted_with=saved.get("counted_with"),
         )
         try:
             loaded = loaded._advanced(saved)

@@ -21,6 +21,7 @@ from plyforge.errors import InputError
 from plyforge.jit import compile_listener
 from plyforge.web import limits
 from plyforge.web.calls import FOR_GUESTS, ONE_GAME_ONLY, OPERATIONS, RpcCall
+from plyforge.web.guard import Role
 from plyforge.web.patches import patch_between
 from plyforge.web.quotas import Asker, asker
 from plyforge.web.site import Site
@@ -33,8 +34,8 @@ _THINKING_SECONDS = 600
 
 
 class TabConnection:
-    def __init__(self, site: Site, who: Asker, socket: WebSocket, is_guest: bool = False) -> None:
-        self._site, self.asker, self._socket, self._is_guest = site, who, socket, is_guest
+    def __init__(self, site: Site, who: Asker, socket: WebSocket, role: Role = "visitor") -> None:
+        self._site, self.asker, self._socket, self._role = site, who, socket, role
         self._called, self._moved = time.monotonic(), -math.inf
         self._shares = site.pacer.shares(who, "connect")  # and from then on, the latest call's
         self._deadline = asyncio.timeout(None)
@@ -114,14 +115,14 @@ class TabConnection:
 
     async def _answer(self, id: int, name: str, args: dict[str, Any], is_crowded: bool) -> None:
         post = functools.partial(self._post_threadsafe, id)
-        call = RpcCall(self._site, self.asker.visitor, post, self._is_guest)
+        call = RpcCall(self._site, self.asker.visitor, post, self._role)
         compile_listener.set(call.send_compiling)
         try:
             if is_crowded:
                 raise InputError(f"a tab may have {limits.CALLS} requests open at once")
             if name not in OPERATIONS:
                 raise InputError(f"there is no operation {name[:40]!r}")
-            if self._is_guest and name not in FOR_GUESTS:
+            if call.is_guest and name not in FOR_GUESTS:
                 raise InputError(ONE_GAME_ONLY)
             self._post(id, "result", await OPERATIONS[name](call, **args))
         except Exception as error:

@@ -79,6 +79,7 @@ class _GameDocument(_ProgressDocument):
     rematch: str | None = None
     dice: str | None = None
     free_moves: Literal[1, 2] = 2
+    counted_with: str | None = None
 
 
 class _StudyDocument(_Document):
@@ -138,6 +139,7 @@ class _ViewDocument(_Document, extra="allow"):
     analyst: str
     seconds: _Seconds
     moves: list[_MoveDocument]
+    network: str | None = None
 
 
 class _FileDocument(_Document):
@@ -165,6 +167,7 @@ class _RequestDocument(_Document):
     analyst: str
     seconds: _Seconds
     searched: Json
+    network: str | None = None
 
 
 class _PuzzlesDocument(_Document):

@@ -10,12 +10,15 @@ import ipaddress
 import re
 import secrets
 from collections.abc import Callable, Iterable
+from typing import Literal
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+Role = Literal["guest", "visitor", "owner"]
 
 COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
 _TOKEN_COOKIE = "plyforge-token"
@@ -52,8 +55,12 @@ def is_loopback(host: str) -> bool:
     return address.is_loopback if address else host == "localhost"
 
 
-def is_guest(request: HTTPConnection) -> bool:
-    return _IS_GUEST in request.scope
+def role_of(request: HTTPConnection, is_proxied: bool) -> Role:
+    """The owner is whoever is at this machine, which behind a proxy anyone could seem to be."""
+    if _IS_GUEST in request.scope:
+        return "guest"
+    hosts = request.client.host if request.client else "", request.url.hostname or ""
+    return "owner" if all(map(is_loopback, hosts)) and not is_proxied else "visitor"
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -3,15 +3,17 @@
 import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from plyforge.core.game import Game
+from plyforge.core.limits import Limits
 from plyforge.core.options import Option, Value, unknown
 from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError, OptionError
 from plyforge.games import catalog
 from plyforge.players.catalog import player
+from plyforge.players.network_choice import pinned
 from plyforge.web import limits, views
 from plyforge.web.documents import Json
 from plyforge.web.quotas import Quota
@@ -30,6 +32,10 @@ class OfferedPlayer:
     key: str
     name: str
     spec: str
+
+    def pinned(self, game: Game, seconds: float) -> "OfferedPlayer":
+        """With its network chosen now, so that a pool's idle players give way to a new one."""
+        return replace(self, spec=pinned(self.spec, game, Limits(time=seconds)))
 
     def to_json(self) -> Json:
         return {"key": self.key, "name": self.name}

@@ -12,12 +12,15 @@ from dataclasses import replace
 
 from plyforge.core.game import SIDES, Game
 from plyforge.core.limits import Limits
+from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError, PlyforgeError
+from plyforge.nets.installed import NO_NETWORK
 from plyforge.players.catalog import player
+from plyforge.players.network_choice import pin_for, with_pin
 from plyforge.records import GameRecord
 from plyforge.review.analysis import review_with
 from plyforge.review.engine import USUAL_SECONDS, ReviewEngine, seeded
-from plyforge.review.model import Review, caveat
+from plyforge.review.model import Review, advice_for, caveat
 from plyforge.review.moves import MoveReview, cost_text, luck_text, luckiest
 from plyforge.review.storage import findings_of
 from plyforge.web import limits, views
@@ -51,10 +54,12 @@ class ReviewQueue:
         self._turns = weakref.WeakValueDictionary[str, asyncio.Lock]()  # by visitor
         self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
 
-    async def analyst(self, visitor: str, game: Game, key: str) -> OfferedPlayer:
-        """A player that is seeded and compiled."""
-        bot = find_player(await in_thread(lambda: self._library.analysts(game)), key)
-        bot = replace(bot, spec=seeded(bot.spec))
+    async def analyst(self, visitor: str, game: Game, request: Json) -> OfferedPlayer:
+        """The player that a review began with, seeded and compiled. `request` may be its view."""
+        bots = await in_thread(lambda: self._library.analysts(game))
+        bot, pin = find_player(bots, request["analyst"]), request.get("network") or NO_NETWORK
+        spec = parse_spec(seeded(bot.spec))
+        bot = replace(bot, spec=str(with_pin(spec, game, pin)))
         await self._players.prepare(game, bot.spec, visitor)
         return bot
 
@@ -64,11 +69,14 @@ class ReviewQueue:
         if not 0 < (plies := len(study.tree.moves)) <= limits.REVIEW_PLIES:
             most = limits.REVIEW_PLIES
             raise InputError(f"a review takes from 1 to {most} moves, and this has {plies}")
-        find_player(await in_thread(lambda: self._library.analysts(study.game)), analyst)
+        bot = find_player(await in_thread(lambda: self._library.analysts(study.game)), analyst)
+        spec, effort = parse_spec(bot.spec), seconds / USUAL_SECONDS
+        pin = await in_thread(lambda: pin_for(spec, study.game, Limits(), effort))
         if key not in self._tasks:
             with self._store.transaction():
                 self._store.keep(*key)
                 request = {"analyst": analyst, "seconds": seconds, "searched": {}}
+                request |= {} if pin == NO_NETWORK else {"network": pin}
                 self._store.save_part(*key, "request", request)
             self._launch(session)
 
@@ -121,7 +129,7 @@ class ReviewQueue:
         study = await session.current()
         record = await in_thread(lambda: study.reviewed_record)
         _report(session, {"done": 0, "total": len(record.moves)})
-        bot = await self.analyst(session.visitor, study.game, request["analyst"])
+        bot = await self.analyst(session.visitor, study.game, request)
         loop, task = asyncio.get_running_loop(), asyncio.current_task()
 
         def note(progress: Json, request: Json | None) -> None:
@@ -171,6 +179,11 @@ def _stored(review: Review, record: GameRecord, request: Json) -> Json:
         "moves": [move_view(move) for move in review.moves],
         "mistakes": [move.ply for move in review.mistakes()],
     }
+    if pin := request.get("network"):
+        view["network"] = pin
+        view["sight"] = f"Judged with the network {pin.partition('@')[0]}. {view['sight']}"
+    elif advice_for(review):
+        view["wantsNetwork"] = True
     if record.game.has_chance:
         view["luck"] = [review.luck[side] for side in SIDES]
         view["swings"] = [roll.ply for roll in luckiest(review.moves)]

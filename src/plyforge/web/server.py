@@ -63,6 +63,7 @@ def serve(
         _listener(host, port) as listener,
         closing(Site(library, DocumentStore(path), searches or usable_cores(), folders)) as site,
     ):
+        site.is_proxied = not all(map(is_loopback, names))
         if not all(map(is_loopback, [listener.getsockname()[0], *names])):
             token = token or secrets.token_urlsafe(16)
             names.append(socket.gethostname())

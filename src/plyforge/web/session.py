@@ -264,6 +264,7 @@ def _game_view(game: CasualGame) -> Json:
         "terms": game.start.scoring_terms(),
         "points": state.point_totals(),
         "question": state.count_question(),
+        "countedWith": game.counted_with,
         "earlier": len(game.start.moves),
         "seats": {
             side: {"name": seat.name, "bot": seat.bot} for side, seat in game.players.items()

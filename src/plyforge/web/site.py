@@ -40,6 +40,8 @@ class Site:
         self.pacer = Pacer()
         self.outside_url: str | None = None
         """The address by which other machines can reach the server, if it is known."""
+        self.is_proxied = False
+        """Whether it answers to another name, and so may be reached through a proxy."""
         self.running_clocks: dict[str, float] = {}
         """When each game's running clock was started, by `time.monotonic`."""
         self.collections = CollectionStore(store.path, library.own_games)

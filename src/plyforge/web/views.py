@@ -134,12 +134,12 @@ def line(state: State, found: Line) -> Json:
 
 
 def analysis(state: State, found: Analysis) -> Json:
-    overlays = ("policy", "ownership", "dead", "ladders")
+    optional = ("policy", "ownership", "dead", "ladders", "network")
     return {
         "lines": [line(state, each) for each in found.lines],
         "depth": found.depth,
         "nodes": found.nodes,
-        **{name: value for name in overlays if (value := getattr(found, name))},
+        **{name: value for name in optional if (value := getattr(found, name))},
     }
 
 

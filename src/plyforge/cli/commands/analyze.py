@@ -37,8 +37,11 @@ def command(
     With no limit it thinks for a second. Ctrl-C stops it with the best move so far. If dice are
     to be rolled, it first rolls them, by --seed.
     """
+    from plyforge.players.network_choice import pinned
+
     rules = pf.game(game)
-    Limits(time, depth, nodes)  # refuses bad limits before anything is compiled or drawn
+    time = math.inf if infinite and time is None else time
+    limits = Limits(time, depth, nodes)  # refuses bad limits before anything is compiled or drawn
     if multipv is not None and multipv < 1:
         raise pf.OptionError(f"--multipv must be at least 1, not {multipv}")
 
@@ -57,7 +60,7 @@ def command(
         with stopping_on_interrupt() as stop:
             analysis = searcher.analyze(
                 state,
-                time=math.inf if infinite and time is None else time,
+                time=time,
                 depth=depth,
                 nodes=nodes,
                 multipv=multipv or 1,
@@ -70,7 +73,7 @@ def command(
         if stop.is_set() and batch is not None:
             raise KeyboardInterrupt
 
-    with pf.player(player, rules, threads=threads, seed=seed) as searcher:
+    with pf.player(pinned(player, rules, limits), rules, threads=threads, seed=seed) as searcher:
         if setup == PositionOptions() and batch is None:
             searcher.prepare()  # no position can be refused, so compile all side by side
         setup.for_each_state(rules, batch, as_json, respond)
@@ -103,6 +106,7 @@ def _result_text(state: pf.State, analysis: pf.Analysis) -> str:
         for rank, line in enumerate(analysis.lines, 1):
             rows.append(f"{rank:>2}. {line.score!s:>7}  {' '.join(state.labels(line.pv))}")
     rows += board_rows(state, analysis) + reason_rows(analysis)
+    rows += [f"Network: {analysis.network}"] if analysis.network else []
     if analysis.nodes and analysis.seconds:
         effort = f"{analysis.nodes:,} nodes in {analysis.seconds:.2f} s"
         speed = analysis.nodes / analysis.seconds

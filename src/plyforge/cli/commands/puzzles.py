@@ -37,7 +37,7 @@ def command(
     """
     from plyforge.cli import reviews as steps
     from plyforge.review.engine import seeded
-    from plyforge.review.puzzles import puzzle_engine, puzzles_in, require_puzzles
+    from plyforge.review.puzzles import EFFORT, puzzle_engine, puzzles_in, require_puzzles
 
     limits = Limits(time, depth, nodes)
     spec, options = seeded(player), {"threads": threads, "seed": seed}
@@ -51,9 +51,10 @@ def command(
         name, records = steps.games_of(name, records)
     steps.check_exports(records, files, out, None, force=force, own=own)
 
+    specs = steps.judges_for(records, spec, limits, journal, effort=EFFORT)
     found = steps.resumed(journal.load_puzzles, records)
     waiting = {index: record for index, record in enumerate(records) if index not in found}
-    players = steps.players_for(list(waiting.values()), spec, options)
+    players = steps.players_for(list(waiting.values()), specs, options)
     try:
         with exiting_on_termination(), closing(players), stopping_on_interrupt() as stop:
             for (index, record), judge in zip(waiting.items(), players, strict=True):

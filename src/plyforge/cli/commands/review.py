@@ -54,9 +54,10 @@ def command(
         name, records = steps.games_of(name, records)
     steps.check_exports(records, files, out, html, force=force, own=own)
 
+    specs = steps.judges_for(records, spec, limits, journal, may_offer=not as_json)
     reviews = steps.resumed(journal.load, records)
     waiting = [record for index, record in enumerate(records) if index not in reviews]
-    with exiting_on_termination(), closing(steps.players_for(waiting, spec, options)) as players:
+    with exiting_on_termination(), closing(steps.players_for(waiting, specs, options)) as players:
         try:
             with stopping_on_interrupt() as stop:
                 for index, record in enumerate(records):

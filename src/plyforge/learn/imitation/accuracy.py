@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from plyforge.core.game import Game
+from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.core.text import ProgressLog
 from plyforge.errors import InputError, OptionError
@@ -19,6 +20,7 @@ from plyforge.learn.imitation import games
 from plyforge.learn.imitation.examples import legal_softmax, move_batch
 from plyforge.learn.settings import Count, options_of
 from plyforge.players.catalog import player as make_player
+from plyforge.players.strongest import StrongestNetwork
 from plyforge.players.zero import Zero
 from plyforge.records import GameRecord
 from plyforge.search.mcts import Mcts
@@ -105,7 +107,11 @@ def _measure(
 
 
 def _hit_counter(player: Player, symmetries: bool) -> games.HitCounter:
+    if isinstance(player, StrongestNetwork):
+        player = player.player_for(Limits(nodes=1))
     if isinstance(player, Zero):
+        if player.installed:
+            _log.info("Testing the network %s.", player.installed.name)
         return partial(_network_hits, player, symmetries)
     if counter := games.imitation_hooks(player.game).hit_counter(player):
         return counter  # it is the same under every symmetry

@@ -17,6 +17,7 @@ from plyforge.web.threads import in_thread
 
 _SLICE_SECONDS = 0.25  # an analysis makes way for others this often
 _UPDATE_SECONDS = 0.15
+_WATCHED_SECONDS = 2.0  # for choosing a network: few people wait for the whole analysis
 
 
 @operation("study.analyse")
@@ -31,7 +32,8 @@ async def analyse(
     """Send ever better analysis, until it is complete or has had its time."""
     site = call.site
     state = (await site.study(call.visitor, id)).state(node)
-    spec = find_player(await in_thread(lambda: site.library.analysts(state.game)), analyst).spec
+    bot = find_player(await in_thread(lambda: site.library.analysts(state.game)), analyst)
+    spec = (await in_thread(lambda: bot.pinned(state.game, _WATCHED_SECONDS))).spec
     await site.players.prepare(state.game, spec, call.visitor)
     updates = _UpdateSender(call, state)
 

@@ -16,6 +16,7 @@ async def catalog(call: RpcCall) -> Json:
     return {
         "games": await in_thread(lambda: [library.describe(key) for key in keys]),
         "isGuest": call.is_guest,
+        "isOwner": call.is_owner,
         "outsideUrl": call.site.outside_url,
         "defaultGame": BY_POPULARITY[0],
         "uploadBytes": limits.UPLOAD_BYTES,

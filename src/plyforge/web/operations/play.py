@@ -253,7 +253,8 @@ async def hint(call: RpcCall, *, id: str) -> Json:
 
 async def _quick_analysis(call: RpcCall, state: State) -> Analysis:
     site = call.site
-    spec = (await in_thread(lambda: site.library.analysts(state.game)))[0].spec
+    bot = (await in_thread(lambda: site.library.analysts(state.game)))[0]
+    spec = (await in_thread(lambda: bot.pinned(state.game, limits.HINT_SECONDS))).spec
 
     def search(ticket: SearchTicket) -> Analysis:
         with site.players.borrow(state.game, spec) as player:

@@ -92,7 +92,7 @@ async def retry(call: RpcCall, *, id: str, ply: int, move: str) -> Json:
         return original
     if move == original["best"]["move"]:
         return original | {"move": move, "score": original["best"]["score"], "verdict": None}
-    bot = await call.site.reviews.analyst(call.visitor, study.game, view["analyst"])
+    bot = await call.site.reviews.analyst(call.visitor, study.game, view)
     effort = min(view["seconds"], limits.HINT_SECONDS) / USUAL_SECONDS
 
     def work(ticket: SearchTicket) -> Json:

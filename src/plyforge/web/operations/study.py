@@ -10,6 +10,7 @@ from pydantic import Field
 
 from plyforge.core.dice import plies_since
 from plyforge.core.game import SIDES, Game
+from plyforge.players import network_choice
 from plyforge.players.books.library import opening_name
 from plyforge.records import GameRecord, formats, markup
 from plyforge.records.model import Markup
@@ -125,10 +126,11 @@ async def position(call: RpcCall, *, id: str, node: int, moves: list[str] | None
 
     def describe() -> Json:
         state = study.state(node).play_all((moves or [])[: limits.GAME_PLIES])
-        settled = state.settle() if state.outcome else state
+        settled, network = network_choice.settled(state) if state.outcome else (state, None)
         outcome = views.outcome(state.game, settled.outcome)
         if outcome and settled is not state:
-            outcome["reason"] = "by an estimate of the dead stones"
+            estimate = f"{network}'s estimate" if network else "an estimate"
+            outcome["reason"] = f"by {estimate} of the dead stones"
         return {
             "scene": views.scene(settled),
             "text": settled.position,

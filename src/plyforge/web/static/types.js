@@ -39,7 +39,7 @@
  */
 
 /** @typedef {Description & { about: string, cover: Cover | null, canSetUp: boolean, options: GameOption[], opponents: Bot[] }} Offer */
-/** @typedef {{ games: Offer[], defaultGame: string, isGuest?: boolean, outsideUrl?: string | null, uploadBytes: number }} Catalog */
+/** @typedef {{ games: Offer[], defaultGame: string, isGuest?: boolean, isOwner?: boolean, outsideUrl?: string | null, uploadBytes: number }} Catalog */
 
 /**
  * A saved game or analysis.
@@ -86,6 +86,7 @@
  * @property {string | null} terms what the score depends on, such as a komi
  * @property {Record<Side, number> | null} points each side's total, in a game that ended in a count
  * @property {string | null} question what keeps the proposed count from being sure
+ * @property {string | null} countedWith the installed network that proposed the dead stones
  * @property {number} earlier the moves that led to the position where the game began
  * @property {Record<Side, { name: string, bot: string | null }>} seats
  * @property {(Omit<Move, "parent"> & { takes?: Piece[] })[]} moves
@@ -136,6 +137,7 @@
  * @property {Record<string, number>} [ownership]
  * @property {string[]} [dead]
  * @property {string[]} [ladders]
+ * @property {string} [network] the installed one that searched
  */
 
 /**
@@ -164,6 +166,7 @@
  * @property {number} seconds
  * @property {"chances" | "points"} unit
  * @property {string} [sight] what the engine can and cannot see
+ * @property {boolean} [wantsNetwork] whether one would have judged far better
  * @property {(number | null)[]} accuracy
  * @property {MoveReview[]} moves
  * @property {number[]} mistakes their plies, the costliest first

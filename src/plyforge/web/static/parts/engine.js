@@ -191,6 +191,7 @@ export class EnginePanel {
           score.proven ? "Proven" : "Forecast",
           !analysis.lines[0].visits && `depth ${analysis.depth}`,
           `${compact(analysis.nodes)} nodes`,
+          analysis.network,
         ];
         const chip = scoreChip(score, at.position.scene.toMove, this.study.game);
         fill(evaluation, chip, h("small", {}, effort.filter(Boolean).join(" · ")));

@@ -5,6 +5,7 @@
 
 import { capitalised, counted, h, icon, iconButton } from "../dom.js";
 import { percent, SIDES, sideMark, sideName, signed } from "../score.js";
+import { networksButton } from "./networks.js";
 
 export const GLYPHS = { blunder: "??", mistake: "?", inaccuracy: "?!" };
 const LUCK = "The winning chances that the dice gave, less those that they took";
@@ -60,7 +61,9 @@ function swingRow({ ply, label, luck = 0 }, onShow) {
  * @param {(ply: number) => unknown} onShow
  * @param {(ply: number) => unknown} onRetry
  */
-export function mistakeList({ moves, mistakes, swings = [], unit, sight }, onShow, onRetry) {
+export function mistakeList(review, onShow, onRetry) {
+  const { moves, mistakes, swings = [], unit, sight, wantsNetwork } = review;
+  const offer = wantsNetwork && networksButton("Get a network");
   const rows = mistakes.map((ply) => {
     const move = moves[ply - 1];
     const verdict = move.verdict ?? "inaccuracy";
@@ -82,5 +85,6 @@ export function mistakeList({ moves, mistakes, swings = [], unit, sight }, onSho
     rows.length ? rows : none,
     swings.map((ply) => swingRow(moves[ply - 1], onShow)),
     sight ? h("li", { class: "none" }, h("small", {}, sight)) : null,
+    offer ? h("li", { class: "none" }, offer) : null,
   );
 }

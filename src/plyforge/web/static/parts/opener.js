@@ -8,6 +8,7 @@ import { refusalText } from "../notices.js";
 import { call } from "../socket.js";
 import { app, preferences } from "../state.js";
 import { upload } from "./collections.js";
+import { networksButton } from "./networks.js";
 import { answersOf, checkOptions, optionFields, optionsIn } from "./options.js";
 import { editorAddress } from "./rules.js";
 
@@ -114,6 +115,7 @@ export function opener(screen, signal, ...settings) {
       button("upload", "Open a file", () => picker.click()),
       picker,
       setUp,
+      networksButton("Networks"),
     ]),
     h("small", {}, `A file may hold many games in ${FORMATS}, and may be zipped.`),
   );

@@ -22,7 +22,11 @@ export function statusOf(view) {
     return [view.mayJoin ? "You are invited to play" : "Waiting for a second player", ""];
   }
   if (view.phase === "counting") {
-    const advice = [view.question, mine.length > 0 && "Press a group to mark it dead or alive."];
+    const advice = [
+      view.countedWith && `Counted with the network ${view.countedWith}.`,
+      view.question,
+      mine.length > 0 && "Press a group to mark it dead or alive.",
+    ];
     return [`${outcome?.text}`, advice.filter(Boolean).join(" ")];
   }
   if (outcome) return [outcome.text, capitalised(outcome.reason)];
