@@ -25,15 +25,20 @@ def require_go(game: pf.Game, what: str) -> None:
 def print_score(given: pf.State, *, dead: str | None, may_ask: bool, as_json: bool) -> None:
     """Count a game, with these `dead` chains if they are given. It may ask about unclear ones."""
     from plyforge.games.go.counting import final_score
+    from plyforge.games.go.search_hooks import final_ownership, has_stones_to_agree
+    from plyforge.players.network_choice import counting_network
 
     state = cast("CompiledState", given if dead is None else given.agree(dead.replace(",", " ")))
-    count = final_score.count(state)
+    network = counting_network(state) if has_stones_to_agree(state) else None
+    count = final_score.count(state, final_ownership(state, network) if network else None)
     if may_ask and count.is_finished and count.unclear:
         count = ask_about_unclear(state, count)
     text = _score_text(count)
     if count.is_finished and count.unclear:
         text += '\nPlay on, or name every dead chain with --dead "A B".'
-    emit(as_json, count.to_json(), text)
+    if network:
+        text += f"\nCounted with the network {network.model.name}."
+    emit(as_json, count.to_json() | ({"network": network.model.name} if network else {}), text)
 
 
 def _score_text(count: FinalScore) -> str:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from http.client import IncompleteRead
 from pathlib import Path
 from typing import BinaryIO
 
@@ -93,6 +94,8 @@ def _cause_of(error: BaseException) -> str:
         return f"the server answered {response.status_code} {response.reason}"
     while (inner := error.__cause__ or error.__context__) is not None:
         error = inner
+    if isinstance(error, IncompleteRead):
+        return "it was cut short"
     return getattr(error, "strerror", None) or str(error)
 
 

@@ -24,6 +24,7 @@ from plyforge.core.search_hooks import SearchHooks
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.nets.catalog import has_elo_scale
 from plyforge.nets.installed import NO_NETWORK, InstalledNetwork, find_installed, rated_networks
+from plyforge.players import strength
 from plyforge.players.base import take_caps
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ SHORTEST_SECONDS = 0.05
 """A shorter time counts as this, so that a quick network is kept even in time trouble."""
 
 _ELO_PER_DOUBLING = 200  # of the visits: a rule of thumb for searches of tens or hundreds
-_MIN_VISITS = 6  # the root and a first batch: with fewer, a search could not keep to its time
+MIN_VISITS = 6  # the root and a first batch: with fewer, a search could not keep to its time
 
 # A review's usual work is 20 visits of a network of a million weights, and fewer of a larger one.
 _REVIEW_VISITS, _REVIEW_WEIGHTS, _MIN_REVIEW_VISITS = 20, 22_000_000, 2
@@ -59,7 +60,7 @@ def choose(
     if is_counted and seconds == math.inf:
         return networks[0]
     costs = {network: seconds_per_visit(network, game) for network in networks}
-    longest = max(seconds, SHORTEST_SECONDS) / _MIN_VISITS
+    longest = max(seconds, SHORTEST_SECONDS) / MIN_VISITS
 
     def strength(network: InstalledNetwork) -> float:
         doublings = 0 if is_counted else -math.log2(costs[network])
@@ -144,13 +145,15 @@ def settled(state: State) -> tuple[State, str | None]:
 
 
 def is_open(spec: Spec, game: Game) -> bool:
-    """Whether a spec leaves its network to be chosen, so that installing one could change it."""
+    """Whether a spec is `best`, and leaves its network to be chosen."""
     is_best = spec.kind.lower() == "best" and not spec.value
     return is_best and "network" not in spec.options and has_elo_scale(game.name)
 
 
 def takes_network(spec: Spec, game: Game) -> bool:
-    return "network" in spec.options or is_open(spec, game)
+    """Whether installing or replacing a network could change the player that a spec means."""
+    is_by_strength = spec.kind.lower() == "level" and not spec.value
+    return "network" in spec.options or is_by_strength or is_open(spec, game)
 
 
 def pin_for(spec: Spec, game: Game, limits: Limits, effort: float | None = None) -> str:
@@ -162,6 +165,9 @@ def pin_for(spec: Spec, game: Game, limits: Limits, effort: float | None = None)
         caps = take_caps(Options(spec.kind, spec.options))
         limits = limits.within(caps) if effort is None else capped(limits, caps)
         chosen = choose(rated_networks(game.name), game, limits, effort or 1.0)
+        return chosen.pin if chosen else NO_NETWORK
+    if spec.kind.lower() == "level":
+        chosen = strength.network_for(game, spec.options)
         return chosen.pin if chosen else NO_NETWORK
     named = spec.options.get("network", NO_NETWORK)
     return named if named == NO_NETWORK else find_installed(named).pin

@@ -56,19 +56,29 @@ class GoSearchHooks(SearchHooks):
         return _GoSearchView(state, komi, network, mix, self.is_imitator)
 
     def settle(self, state: CompiledState, network: NetworkEvaluator) -> CompiledState:
-        """Each side is given the move in turn, so that a threat to come is not taken as made."""
-        pos = state.record
-        if pos.agreed or not status.removes_dead_stones(pos):
+        if not has_stones_to_agree(state):
             return state
-        if self.is_imitator:
-            return state.settle()
-        ownership = np.zeros(POINTS)
-        for side in states.COLOURS:
-            resumed = _virtual_state(states.with_turn(state, side), 0)
-            if (owners := raw_ownership(network, resumed)) is None:
-                return state.settle()
-            ownership += _black_ownership(resumed.record, owners) / 2
+        ownership = None if self.is_imitator else final_ownership(state, network)
         return final_score.settle(state, ownership)
+
+
+def has_stones_to_agree(state: CompiledState) -> bool:
+    pos = state.record
+    return not pos.agreed and status.removes_dead_stones(pos)
+
+
+def final_ownership(state: CompiledState, network: NetworkEvaluator) -> Any:
+    """Black's ownership by point for a count, or None if the network predicts none.
+
+    Each side is given the move in turn, so that a threat to come is not taken as made.
+    """
+    ownership = np.zeros(POINTS)
+    for side in states.COLOURS:
+        resumed = _virtual_state(states.with_turn(state, side), 0)
+        if (owners := raw_ownership(network, resumed)) is None:
+            return None
+        ownership += _black_ownership(resumed.record, owners) / 2
+    return ownership
 
 
 @functools.cache
