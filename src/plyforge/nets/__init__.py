@@ -6,5 +6,6 @@ network      running a model, through `runtime` (ONNX Runtime) or `native` (our 
 quantise     int8 quantisation for ONNX Runtime
 graph        building an ONNX graph from weights
 transformer  the definitions of attention and feed-forward blocks in such a graph
+user         a user's own network: a Python function or an ONNX file
 nnue         the efficiently updatable networks that alpha-beta uses
 """

@@ -25,6 +25,8 @@ from plyforge.games.encodings import encodings_of
 FORMAT = 1
 MAX_BYTES = 2**31  # ONNX holds no more
 _CARD, _CHECKSUM = "plyforge.card", "plyforge.sha256"
+USERS_NETWORK = "users_network"
+"""The key of `Card.made` that names the network, if a user built the graph and not plyforge."""
 
 CACHE = DiskCache("networks", size_limit=2 * 2**30)
 _CACHE_VERSION = 1  # raise it when a conversion or a calibration changes
@@ -82,7 +84,16 @@ class Model:
                 f"{card.encoding!r}, which {game.name} does not have; it was made for other "
                 "features, or by a later plyforge"
             )
+        if USERS_NETWORK in card.made:
+            self._require_board(game, encoding)
         return encoding
+
+    def _require_board(self, game: Game, encoding: Encoding) -> None:
+        """A user's graph is for one size of board, even in a game whose own networks suit any."""
+        axes = self.graph.graph.input[0].type.tensor_type.shape.dim
+        height, width = (axis.dim_value for axis in axes[2:])
+        if (height, width) != (encoding.height, encoding.width):
+            raise ModelError(f"{self.name} is for a {width}x{height} board, not for {game.spec}")
 
     def to_bytes(self) -> bytes:
         graph = onnx.ModelProto()
@@ -102,13 +113,18 @@ class Model:
             )
         if _CARD.encode() not in contents:
             raise ModelError(
-                f"{name} is not a plyforge, KataGo or Leela Zero model, or has been cut short"
+                f"{name} is not a plyforge, KataGo or Leela Zero model, or has been cut short; "
+                "`plyforge import` makes a model of an ONNX file of your own"
             )
         body = contents[: -len(_checksum_entry(b""))]
         if contents[len(body) :] != _checksum_entry(body):
             raise ModelError(f"{name} is damaged: its checksum does not match")
         graph = onnx.ModelProto.FromString(body)
         return cls(graph, _card_of(graph, name), name)
+
+
+def has_card(graph: onnx.ModelProto) -> bool:
+    return any(entry.key == _CARD for entry in graph.metadata_props)
 
 
 def _card_of(graph: onnx.ModelProto, name: str) -> Card:

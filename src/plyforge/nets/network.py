@@ -6,6 +6,7 @@ for a batch of any size. A human-style Go network also takes `metadata`, which i
 """
 
 import copy
+import functools
 import logging
 import random
 from collections.abc import Sequence
@@ -21,9 +22,11 @@ from plyforge.core.options import unknown
 from plyforge.nets import runtime
 from plyforge.nets.go import human
 from plyforge.nets.graph import is_transformer
-from plyforge.nets.model_file import Model, cached
+from plyforge.nets.model_file import USERS_NETWORK, Model, cached
 from plyforge.nets.native import session as native
 from plyforge.nets.quantise import Inputs, is_int8_faster, quantise
+from plyforge.nets.user.contract import probe_of
+from plyforge.nets.user.session import CheckedSession
 
 HEADS = ("policy", "value", "score", "ownership", "selfplay")
 PRECISIONS = ("auto", "float", "int8")
@@ -71,17 +74,27 @@ class Network:
             precision = "int8" if not has_gpu and is_faster() else "float"
         self.precision = precision
 
+        is_plain = precision == "float" and (has_gpu or not is_native)
+        start_faster = functools.partial(self._faster_session, threads, samples, uses_onnx_int8)
         self._session: Any
-        if precision == "float" and is_native and not has_gpu:
-            self._session = native.NativeSession(graph, threads)
-        elif precision == "float":
-            self._session = runtime.start(graph, threads, gpu=True)
-        elif uses_onnx_int8:
-            quantised = onnx.load_from_string(self._calibration(samples, for_onnx=True))
-            self._session = runtime.start(quantised, threads)
+        if USERS_NETWORK in model.card.made:
+            self._session, probe = CheckedSession(model, threads), probe_of(game, self.encoding)
+            if is_plain or not self._session.try_faster(start_faster, precision, probe):
+                self.precision = "float"
         else:
-            norms = np.frombuffer(self._calibration(samples, for_onnx=False), np.float32)
-            self._session = native.NativeSession(graph, threads, norms)
+            self._session = runtime.start(graph, threads, gpu=True) if is_plain else start_faster()
+
+    def _faster_session(
+        self, threads: int, samples: tuple[Floats, Floats] | None, uses_onnx_int8: bool
+    ) -> Any:
+        """Our own kernels, or ONNX Runtime's int8."""
+        if self.precision == "float":
+            return native.NativeSession(self.model.graph, threads)
+        if uses_onnx_int8:
+            quantised = onnx.load_from_string(self._calibration(samples, for_onnx=True))
+            return runtime.start(quantised, threads)
+        norms = np.frombuffer(self._calibration(samples, for_onnx=False), np.float32)
+        return native.NativeSession(self.model.graph, threads, norms)
 
     def with_profile(self, profile: str) -> "Network":
         """The same network imitating other people. The two share their weights."""

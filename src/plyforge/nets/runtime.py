@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import tempfile
 from importlib.util import find_spec
 from typing import Any
 
@@ -52,15 +53,30 @@ def _loads(provider: str) -> bool:
 
 def start(model: onnx.ModelProto, threads: int = 1, gpu: bool = False) -> Any:
     """An inference session, on a GPU if one is asked for and ONNX Runtime can use one."""
-    if not IS_INSTALLED:
-        raise InputError("this network's layers need ONNX Runtime: pip install onnxruntime")
     return _session(model, threads, gpu_providers() if gpu else [])
 
 
-def _session(model: onnx.ModelProto, threads: int, gpus: list[str]) -> Any:
+def folded(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A graph after those of ONNX Runtime's optimisations that suit every machine."""
+    options = _options(threads=1)
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    with tempfile.TemporaryDirectory() as folder:
+        options.optimized_model_filepath = f"{folder}/folded.onnx"
+        onnxruntime.InferenceSession(model.SerializeToString(), options, providers=[_CPU])
+        return onnx.load(options.optimized_model_filepath)
+
+
+def _options(threads: int) -> Any:
+    if not IS_INSTALLED:
+        raise InputError("this network's layers need ONNX Runtime: pip install onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = _FATAL_ONLY
+    return options
+
+
+def _session(model: onnx.ModelProto, threads: int, gpus: list[str]) -> Any:
+    options = _options(threads)
     # Its own fallback would print to standard output, which an engine's protocol owns.
     return onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=[*gpus, _CPU], enable_fallback=False

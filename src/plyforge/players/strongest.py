@@ -5,10 +5,10 @@ from typing import cast
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import Game, State
+from plyforge.core.inference import NetworkEvaluator
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player, SearchRequest
 from plyforge.nets.installed import NO_NETWORK, InstalledNetwork, rated_networks
-from plyforge.nets.network import Network
 from plyforge.players.base import PlayerConfig
 from plyforge.players.network_choice import SHORTEST_SECONDS, board_of, choose
 from plyforge.players.zero import Zero
@@ -65,7 +65,7 @@ class StrongestNetwork(Player):
                 player.network_for(state)
         self._prepared.add(board)
 
-    def network_for(self, state: State) -> Network:
+    def network_for(self, state: State) -> NetworkEvaluator:
         """The installed network that searched last, on a state's own board."""
         self._prepare_for(state)
         return self._latest.network_for(state)

@@ -10,6 +10,7 @@ from typing import cast
 from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import Game, State
+from plyforge.core.inference import NetworkEvaluator
 from plyforge.core.options import Options
 from plyforge.core.player import Player, SearchRequest
 from plyforge.core.search_hooks import SearchHooks
@@ -17,6 +18,7 @@ from plyforge.core.specs import parse_spec
 from plyforge.errors import OptionError
 from plyforge.files import user_path
 from plyforge.games.encodings import encoding_of, encodings_of
+from plyforge.games.user.definitions import is_definition
 from plyforge.jit import Record, announcing
 from plyforge.nets.go import human
 from plyforge.nets.installed import NO_NETWORK, InstalledNetwork, find_installed
@@ -24,6 +26,7 @@ from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, ModelError
 from plyforge.nets.network import PRECISIONS, Network
 from plyforge.nets.runtime import gpu_providers
+from plyforge.nets.user.function import FunctionModel, FunctionNetwork
 from plyforge.players.base import PlayerConfig
 from plyforge.players.mcts import pattern_module
 from plyforge.search.mcts import PuctConfig
@@ -31,7 +34,7 @@ from plyforge.search.mcts.guided.context import GuidedContext, GuidedParams
 from plyforge.search.mcts.guided.search import GuidedSearch
 
 SHIPPED = Path(__file__).parent.parent / "nets" / "data"
-_GPU_BATCH, _MAX_LEAVES = 64, 4096
+_LARGE_BATCH, _MAX_LEAVES = 64, 4096
 _DEFAULT_PUCT = PuctConfig(exploration=1.5, exploration_growth=0.5, symmetries=True)
 # A network that knows the score has steadier values, and its search can be narrower.
 _PUCT_WITH_SCORE = replace(
@@ -58,7 +61,7 @@ class Zero(Player):
     def __init__(
         self,
         game: CompiledGame,
-        model: Model,
+        model: Model | FunctionModel,
         precision: str,
         params: GuidedParams,
         hooks: SearchHooks,
@@ -68,7 +71,7 @@ class Zero(Player):
         super().__init__(game)
         self.model, self.precision, self.params = model, precision, params
         self.hooks, self.seed, self.profile = hooks, seed, profile
-        self._networks: dict[Game, Network] = {}
+        self._networks: dict[Game, NetworkEvaluator] = {}
         self._context: GuidedContext | None = None
         self.delegate: Callable[[CompiledGame], Player | None] = lambda board: None
         self._delegates: set[Player] = set()
@@ -85,14 +88,16 @@ class Zero(Player):
             self._delegates.add(other)
         return other
 
-    def network_for(self, state: State) -> Network:
+    def network_for(self, state: State) -> NetworkEvaluator:
         """The network on a state's own board. The first call for a board may take seconds."""
         if isinstance(other := self._delegate_for(state), Zero):
             return other.network_for(state)
         game = self.hooks.game_of(cast(CompiledState, state))
         if game not in self._networks:
-            self._networks[game] = Network(
-                self.model, game, precision=self.precision, profile=self.profile
+            self._networks[game] = (
+                FunctionNetwork(self.model, game)
+                if isinstance(self.model, FunctionModel)
+                else Network(self.model, game, precision=self.precision, profile=self.profile)
             )
         return self._networks[game]
 
@@ -129,7 +134,7 @@ class Zero(Player):
         mix = self.params.puct.mix
         view = self.hooks.view(state, context.network, playing=request.playing, mix=mix)
         found = GuidedSearch(context, request, view, started, self.update_seconds).run()
-        return replace(found, network=self.installed and self.installed.name)
+        return replace(found, network=self.installed.name if self.installed else None)
 
     def settle(self, state: State) -> State:
         if other := self._delegate_for(state):
@@ -141,6 +146,8 @@ class Zero(Player):
 def make(config: PlayerConfig) -> Player:
     game = cast(CompiledGame, config.game)
     encodings_of(game)  # refuses rules that are not compiled
+    if (function := _take_function(config)) is not None:
+        return _of_function(config, function)
     if installed := _take_installed(config):
         config = replace(config, value=str(installed.path))
     path = model_path(config.value, game)
@@ -175,16 +182,45 @@ def _take_installed(config: PlayerConfig) -> InstalledNetwork | None:
     return None if name == NO_NETWORK else find_installed(name)
 
 
+def _take_function(config: PlayerConfig) -> object:
+    """The function to search with, or its `FILE:NAME`. It is None if the player has a model."""
+    network = config.options.take_object("network")
+    if network is None or (isinstance(network, str) and not is_definition(network)):
+        return config.value if network is None and is_definition(config.value) else None
+    if config.value:
+        raise OptionError("zero takes either a file or a network, and not both")
+    return network
+
+
+def _of_function(config: PlayerConfig, function: object) -> Zero:
+    game = config.game
+    name = config.options.take("encoding", encoding_of(game).name, "what the function is shown")
+    model = FunctionModel.of(function, game, encoding_of(game, name))
+    return _zero(config, model, set(FunctionNetwork.heads), _LARGE_BATCH)
+
+
 def _of_model(config: PlayerConfig, model: Model) -> Zero:
-    game, options = cast(CompiledGame, config.game), config.options
-    model.encoding_for(game)
+    model.encoding_for(config.game)
     heads = {output.name for output in model.graph.graph.output}
-    is_imitator = model.card.made.get("by") in ("imitate", "alphago")
-    hooks: SearchHooks = (game.description.search_hooks or SearchHooks)(game, options, is_imitator)
-    take = options.take
+    take = config.options.take
     precision = take("precision", "auto", "the network's quantisation", choices=PRECISIONS)
     profile = human.profile_for(model, take("profile", "", "whom a human-style network imitates"))
-    batch, megabytes = _GPU_BATCH if gpu_providers() else GuidedParams.batch, GuidedParams.megabytes
+    batch = _LARGE_BATCH if gpu_providers() else GuidedParams.batch
+    return _zero(config, model, heads, batch, precision, profile)
+
+
+def _zero(
+    config: PlayerConfig,
+    model: Model | FunctionModel,
+    heads: set[str],
+    batch: int,
+    precision: str = "float",
+    profile: str = "",
+) -> Zero:
+    game, options = cast(CompiledGame, config.game), config.options
+    is_imitator = model.card.made.get("by") in ("imitate", "alphago")
+    hooks: SearchHooks = (game.description.search_hooks or SearchHooks)(game, options, is_imitator)
+    take, megabytes = options.take, GuidedParams.megabytes
     params = GuidedParams(
         puct=_take_puct(options, heads, hooks),
         batch=take("batch", batch, "the largest batch of leaves", low=1, high=1024),
