@@ -21,8 +21,8 @@ from plyforge.learn.network.devices import using_threads
 from plyforge.learn.network.export import from_model
 from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.selfplay.actors import Actor, ActorJob, run_actor
+from plyforge.learn.selfplay.recipes import stored_recipe
 from plyforge.learn.selfplay.samples import SampleCodec
-from plyforge.learn.selfplay.train import stored_recipe
 from plyforge.nets.loading import read_model
 from plyforge.players.zero import model_path
 

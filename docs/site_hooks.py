@@ -23,6 +23,7 @@ OUTSIDE_PAGES = {
     "CONTRIBUTING.md": "contributing.md",
     "LICENSE": "licence.md",
     **{f"examples/{file.name}": f"example-{file.stem}.md" for file in ROOT.glob("examples/*.py")},
+    "examples/networks/transformer.py": "transformer.md",
 }
 
 
@@ -33,7 +34,8 @@ def on_config(config: MkDocsConfig) -> None:
         for section, links in re.findall(r"^\| (.+?) \| (\[.*) \|$", table, re.MULTILINE)
     ]
     examples = [page for page in OUTSIDE_PAGES.values() if page.startswith("example-")]
-    reference = [REFERENCE, {"Example games": sorted(examples)}, "changelog.md", "licence.md"]
+    reference = [REFERENCE, {"Example games": sorted(examples)}, "transformer.md"]
+    reference += ["changelog.md", "licence.md"]
     config.nav = [{"Home": "index.md"}, *sections, {"Reference": reference}]
 
 

@@ -40,7 +40,9 @@ from .learn.plots import plot as plot
 from .learn.runs import Run as Run
 from .learn.runs import read_run as read_run
 from .learn.selfplay.game_log import export_games as export_games
+from .learn.selfplay.sample_export import export_samples as export_samples
 from .learn.selfplay.train import train as train
+from .nets.user.importing import import_onnx as import_onnx
 from .players.bench import bench as bench
 from .players.books.book import Book as Book
 from .players.books.library import build_book as build_book

@@ -15,8 +15,8 @@ from plyforge.learn.imitation.dataset import GameDataset
 from plyforge.learn.imitation.examples import move_batch
 from plyforge.learn.migration import read_safetensors
 from plyforge.learn.plots import curves
+from plyforge.learn.selfplay.planning import SelfPlayOptions, plan_run
 from plyforge.learn.selfplay.recipes import read_changes, recipe_for
-from plyforge.learn.selfplay.train import SelfPlayOptions, plan_run
 from plyforge.nets import loading, model_file
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model

@@ -9,6 +9,7 @@ best.onnx          the model to play with, or else best.patterns, or an .evaluat
 models/            earlier networks, named by their iteration
 window/            self-play's replay buffer
 games.jsonl        self-play's games
+tensorboard/       the metrics again, if they were asked for in that form
 evaluation-run/    the first four files of `nnue` and `tune`, if they share the folder with others
 """
 
@@ -20,7 +21,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from plyforge.arrays import ArrayFormat
+from plyforge.arrays import ArrayFormat, Arrays
 from plyforge.core.specs import parse_spec
 from plyforge.errors import InputError
 from plyforge.files import replacing, seen_from, user_path
@@ -33,6 +34,7 @@ PLOT, MODELS, WINDOW, GAME_LOG = "progress.png", "models", "window", "games.json
 BEST, BEST_PATTERNS = "best.onnx", "best.patterns"
 EVALUATION_KIND, EVALUATION_SUBFOLDER = "evaluation", "evaluation-run"
 V1_CHECKPOINT = "checkpoint.safetensors"
+TENSORBOARD = "tensorboard"
 
 Metrics = dict[str, Any]
 
@@ -93,6 +95,12 @@ class Run:
             bests = [self.out / "nnue.evaluation", self.out / "tuned.evaluation"]
         return next(filter(Path.exists, [*bests, *reversed(self.models)]), None)
 
+    def weights(self) -> Arrays:
+        """The newest weights of a user's module, under the names that its `state_dict` has."""
+        if "network" not in self.settings:
+            raise RunError(f"{self.folder} does not train a network of yours")
+        return users_weights(CHECKPOINT_FORMAT.read(self.folder / CHECKPOINT)[1])
+
     def model_path(self, iteration: int) -> Path:
         return self.folder / MODELS / f"{iteration:06}.onnx"
 
@@ -106,6 +114,13 @@ class Run:
             stream.write(json.dumps(fields, indent=2).encode() + b"\n")
         if self.kind != EVALUATION_KIND:
             (self.folder / MODELS).mkdir(exist_ok=True)
+
+
+def users_weights(checkpoint: Arrays) -> Arrays:
+    """Their moving average, if the run keeps one."""
+    is_averaged = any(name.startswith("trainer/averaged/") for name in checkpoint)
+    prefix = f"trainer/{'averaged' if is_averaged else 'network'}/module."
+    return {n.removeprefix(prefix): a for n, a in checkpoint.items() if n.startswith(prefix)}
 
 
 def is_run(folder: Path) -> bool:

@@ -32,6 +32,12 @@ class TrainArguments:
     ] = None
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto"
     cluster: Cluster = None
+    network: Annotated[
+        str | None, Option(metavar="FILE:NAME", help="Train this PyTorch module of yours.")
+    ] = None
+    tensorboard: Annotated[
+        bool, Option("--tensorboard", help="Log the metrics to DIR/tensorboard too.")
+    ] = False
 
 
 def command(

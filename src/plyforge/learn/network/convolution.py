@@ -20,7 +20,7 @@ def convolved(planes: Tensor, layer: nn.Conv2d) -> Tensor:
     is_faster = layer.kernel_size == (3, 3) and speedup(*planes.shape[2:]) >= _MIN_SPEEDUP
     is_float = planes.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
     apply: Any = _WinogradFunction.apply
-    uses_winograd = is_faster and is_float and planes.is_cpu
+    uses_winograd = is_faster and is_float and planes.is_cpu and not torch.compiler.is_compiling()
     output: Tensor = apply(planes, layer.weight) if uses_winograd else layer(planes)
     return output
 

@@ -46,6 +46,14 @@ def keep_freed_memory() -> None:
 
 
 @contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed PyTorch's generator on the processor for a block, and then leave it as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+@contextmanager
 def using_threads(count: int) -> Iterator[None]:
     usual = torch.get_num_threads()
     torch.set_num_threads(count)

@@ -20,6 +20,7 @@ from torch.nn import functional
 
 from plyforge.core.encoding import Encoding
 from plyforge.learn.network.convolution import convolved
+from plyforge.learn.network.devices import seeded
 
 HEADS = ("policy", "value", "reply", "ownership", "score")
 HEAD_CHANNELS = 32
@@ -155,6 +156,15 @@ class ResNet(nn.Module):
     def train(self, mode: bool = True) -> Self:
         return super().train(mode and not self.freezes_batch_norm)
 
+    def hidden_weights(self) -> list[Tensor]:
+        """Those that Muon suits."""
+        convolutions = [m.conv.weight for m in self.modules() if isinstance(m, ConvNorm)]
+        return [*convolutions, self.summary.weight]
+
+    def weights_in_order(self) -> list[Tensor]:
+        """The order in which checkpoints keep the optimiser's state."""
+        return list(self.parameters())
+
     @torch.no_grad()
     def load_parent(self, parent: "ResNet") -> None:
         """Take the weights of a network that differs only in its heads."""
@@ -177,8 +187,7 @@ class ResNet(nn.Module):
 
 def new_network(shape: NetworkShape, seed: int) -> ResNet:
     """An untrained network. PyTorch's own generator is left as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         return ResNet(shape)
 
 

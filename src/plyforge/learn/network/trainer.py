@@ -4,12 +4,13 @@ import copy
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
+from contextlib import nullcontext
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from plyforge.errors import PlyforgeError
@@ -17,7 +18,10 @@ from plyforge.learn.network import devices
 from plyforge.learn.network.batches import Batch, Target
 from plyforge.learn.network.gradients import Gradients
 from plyforge.learn.network.muon import Muon
-from plyforge.learn.network.resnet import ConvNorm, ResNet, score_unit
+from plyforge.learn.network.resnet import ResNet, score_unit
+from plyforge.learn.network.user_module import UserNetwork
+from plyforge.nets.model_file import ModelError
+from plyforge.nets.user.contract import blaming
 
 LOSS_WEIGHTS = {"policy": 1.0, "value": 1.0, "reply": 0.15, "ownership": 3.0, "score": 0.5}
 _ILLEGAL_LOGIT = -1e4
@@ -26,17 +30,20 @@ _MAX_GRADIENT_NORM = 5.0
 _AVERAGED_SHARE = 0.05
 _STDEV_PER_MEAN_ERROR = math.sqrt(math.pi / 2)  # of a normal distribution
 
+NetworkT = TypeVar("NetworkT", bound=ResNet | UserNetwork)
 
-class Trainer:
+
+class Trainer(Generic[NetworkT]):
     """`optimiser` is muon, adamw or sgd. Good rates are near 0.005, 0.002 and 0.02.
 
     `averaged` is an exponential moving average (EMA) of the weights over about `averaging` steps.
     It is the network to play with, since averaging removes the noise of a high learning rate.
+    A user's module is trained as it was written: in float32, and in PyTorch's usual layout.
     """
 
     def __init__(
         self,
-        network: ResNet,
+        network: NetworkT,
         optimiser: str = "muon",
         weight_decay: float = 0.03,
         averaging: int = 0,
@@ -45,25 +52,34 @@ class Trainer:
     ) -> None:
         devices.keep_freed_memory()
         self.device = devices.choose_device(device)
-        self._layout = devices.memory_format(self.device)
-        self.network = network.to(self.device, memory_format=self._layout)  # type: ignore[call-overload]
-        self.averaged: ResNet = copy.deepcopy(network) if averaging else network
+        is_ours = isinstance(network, ResNet)
+        self._users_name = network.name if isinstance(network, UserNetwork) else None
+        self._layout = devices.memory_format(self.device) if is_ours else torch.contiguous_format
+        self.network = network
+        network.to(self.device, memory_format=self._layout)  # type: ignore[call-overload]
+        self.averaged: NetworkT = copy.deepcopy(network) if averaging else network
         self.steps = 0
         self._averaging = averaging
         self._loss_weights = loss_weights
         self._optimisers = _optimisers(network, optimiser, weight_decay)
-        self._in_bfloat16 = devices.is_quick_at_bfloat16(self.device)
+        self._in_bfloat16 = is_ours and devices.is_quick_at_bfloat16(self.device)
         self._gradients = Gradients(self.network, self._total_loss)
 
     def step(self, batch: Batch, rate: float) -> dict[str, float]:
         """Learn from one batch. Returns each head's loss, as a mean over all of the batch."""
-        losses = self._gradients.take(batch)
+        with blaming(self._users_name) if self._users_name else nullcontext():
+            losses = self._gradients.take(batch)
         with devices.using_threads(1):  # more would spin for a while afterwards, and hold the cores
             self._optimiser_step(rate)
         return losses
 
     def _optimiser_step(self, rate: float) -> None:
         norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
+        if not norm.isfinite() and self._users_name:
+            raise ModelError(
+                f"the network {self._users_name} has a NaN or an infinity in its gradients: look "
+                "for a root, a logarithm or a division at zero, or try a lower learning rate"
+            )
         if not norm.isfinite():
             raise PlyforgeError("training has diverged: try a lower learning rate")
         for optimiser in self._optimisers:
@@ -102,17 +118,17 @@ class Trainer:
         for number, optimiser in enumerate(self._optimisers):
             _restore_optimiser(optimiser, parts[f"optimiser{number}"])
 
-    def _networks(self) -> dict[str, ResNet]:
+    def _networks(self) -> dict[str, NetworkT]:
         return {"network": self.network} | ({"averaged": self.averaged} if self._averaging else {})
 
-    def _outputs(self, network: ResNet, batch: Batch) -> dict[str, Tensor]:
+    def _outputs(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         planes = self._tensor(batch.planes).contiguous(memory_format=self._layout)
         kind = self.device.type if self._in_bfloat16 else "cpu"
         with torch.autocast(kind, torch.bfloat16, enabled=self._in_bfloat16):
             outputs = network(planes, self._tensor(batch.extras))
         return {head: output.float() for head, output in outputs.items()}
 
-    def _total_loss(self, network: ResNet, batch: Batch) -> tuple[Tensor, dict[str, float]]:
+    def _total_loss(self, network: nn.Module, batch: Batch) -> tuple[Tensor, dict[str, float]]:
         losses = self._losses(self._outputs(network, batch), batch)
         total = torch.stack([self._loss_weights[head] * losses[head] for head in losses]).sum()
         return total, {head: loss.item() for head, loss in losses.items()}
@@ -133,6 +149,8 @@ class Trainer:
         if head == "ownership":  # (1 + tanh x) / 2 is the sigmoid of 2x
             cross_entropy = functional.binary_cross_entropy_with_logits
             return cross_entropy(2 * output, (1 + labels) / 2, reduction="none").mean(1)
+        if head == "value" and output.shape[1] == 1:  # the expected result, as in AlphaZero
+            return (output[:, 0] - (labels[:, 0] - labels[:, 2])).square()
         if target.legal is not None:
             output = output.masked_fill(~self._tensor(target.legal, torch.bool), _ILLEGAL_LOGIT)
         return -(labels * output.log_softmax(1)).sum(1)
@@ -141,12 +159,15 @@ class Trainer:
         array = np.require(array, requirements=["C", "A", "W"])
         return torch.from_numpy(array).to(self.device, kind)
 
+    @torch.no_grad()
     def _update_average(self) -> None:
         span = 1 + min(_AVERAGED_SHARE * self.steps, self._averaging)
-        newest = self.network.state_dict()
-        for name, average in self.averaged.state_dict().items():
+        newest = dict(self.network.named_parameters()) | dict(self.network.named_buffers())
+        for name, average in (*self.averaged.named_parameters(), *self.averaged.named_buffers()):
             if average.is_floating_point():
                 average.lerp_(newest[name], 1 / span)
+            else:
+                average.copy_(newest[name])
 
 
 def _score_losses(output: Tensor, leads: Tensor) -> Tensor:
@@ -157,16 +178,15 @@ def _score_losses(output: Tensor, leads: Tensor) -> Tensor:
     return huber(lead, leads, reduction="none") + 0.25 * huber(deviation, error, reduction="none")
 
 
-def _optimisers(network: ResNet, kind: str, decay: float) -> list[torch.optim.Optimizer]:
+def _optimisers(
+    network: ResNet | UserNetwork, kind: str, decay: float
+) -> list[torch.optim.Optimizer]:
     """Muon suits only hidden layers, and leaves the rest to AdamW. Biases and gains never decay."""
-    hidden: list[Tensor] = []
-    if kind == "muon":
-        hidden += [m.conv.weight for m in network.modules() if isinstance(m, ConvNorm)]
-        hidden.append(network.summary.weight)
-    rest = [p for p in network.parameters() if not any(p is layer for layer in hidden)]
+    hidden = network.hidden_weights() if kind == "muon" else []
+    rest = [p for p in network.weights_in_order() if not any(p is layer for layer in hidden)]
     groups = [
         {"params": [p for p in rest if p.ndim > 1], "weight_decay": decay},
-        {"params": [p for p in rest if p.ndim == 1], "weight_decay": 0.0},
+        {"params": [p for p in rest if p.ndim <= 1], "weight_decay": 0.0},
     ]
     if kind == "sgd":
         return [torch.optim.SGD(groups, momentum=0.9)]

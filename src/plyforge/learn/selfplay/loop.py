@@ -19,10 +19,23 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.games.encodings import encoding_of
 from plyforge.learn.budget import Stopped, TimeBudget
 from plyforge.learn.loop import Notes, TrainingLoop
+from plyforge.learn.network.devices import seeded
 from plyforge.learn.network.export import from_model, to_model
-from plyforge.learn.network.resnet import NetworkShape, new_network
+from plyforge.learn.network.resnet import NetworkShape, ResNet, new_network
+from plyforge.learn.network.tracing import TracedNetwork
 from plyforge.learn.network.trainer import Trainer
-from plyforge.learn.runs import BEST, CHECKPOINT, GAME_LOG, METRICS, WINDOW, Metrics, Run
+from plyforge.learn.network.user_module import UserNetwork
+from plyforge.learn.runs import (
+    BEST,
+    CHECKPOINT,
+    GAME_LOG,
+    METRICS,
+    WINDOW,
+    Metrics,
+    Run,
+    read_run,
+    users_weights,
+)
 from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult, ThreadBackend
 from plyforge.learn.selfplay.cluster import RayBackend
 from plyforge.learn.selfplay.rating import EloEvaluator
@@ -39,7 +52,7 @@ _PROBE_SAMPLES = 128  # for calibrating int8, and for the losses on unseen games
 _GATE_ACTOR, _GATE_RANDOM_PLIES = -1, 6
 _RATING_TIME_SHARE = 0.05
 _RATING_SPACING = 1.1  # the least ratio of one rated iteration's number to the last one's
-_CALIBRATION_STREAM, _TRAINING_STREAM = range(2)
+_CALIBRATION_STREAM, _TRAINING_STREAM, _DROPOUT_STREAM = range(3)
 
 _log = logging.getLogger("plyforge")
 
@@ -48,6 +61,7 @@ class SelfPlayLoop(TrainingLoop):
     """Iteration 0 only rates and saves the initial network.
 
     `_best` is the model that plays: the newest one, or with gating the last that passed.
+    `traced` is the user's network, if it is not ours that is trained.
     """
 
     counters = ("games", "positions", "steps", "evaluations")
@@ -64,11 +78,12 @@ class SelfPlayLoop(TrainingLoop):
         elo: EloEvaluator,
         device: str,
         iterations: int | None,
+        traced: TracedNetwork | None = None,
     ) -> None:
         super().__init__(run, budget)
         self._game, self._recipe, self._seed = game, recipe, run.settings["seed"]
         self._backend, self._elo, self._device = backend, elo, device
-        self._iterations = iterations or math.inf
+        self._iterations, self._traced = iterations or math.inf, traced
         self._encoding = encoding_of(game, recipe.encoding)
         self._codec = SampleCodec(self._encoding, recipe)
         self._buffer = ReplayBuffer(run.folder / WINDOW, [])
@@ -79,12 +94,16 @@ class SelfPlayLoop(TrainingLoop):
 
     def set_up(self, notes: Notes, arrays: Arrays) -> None:
         recipe = self._recipe
-        shape = NetworkShape.of(
-            self._encoding, recipe.blocks, recipe.channels, recipe.pooling, recipe.heads
-        )
-        network = new_network(shape, self._seed)
-        if not notes and (parent := self.run.settings["from"]) is not None:
-            network.load_parent(from_model(read_model(model_path(parent, self._game))))
+        parent = None if notes else self.run.settings["from"]
+        network: ResNet | UserNetwork
+        if self._traced is None:
+            network = self._new_resnet(parent)
+        else:
+            network = self._traced.network
+            if notes:
+                network.load_weights(users_weights(arrays), str(self.run.folder))
+            elif parent is not None:
+                network.load_weights(read_run(parent).weights(), parent)
         self._trainer = Trainer(
             network, recipe.optimiser, recipe.weight_decay, recipe.averaging, self._device
         )
@@ -92,6 +111,16 @@ class SelfPlayLoop(TrainingLoop):
             self._restore(notes, arrays)
         else:
             self._best = self._export()
+
+    def _new_resnet(self, parent: str | None) -> ResNet:
+        recipe = self._recipe
+        shape = NetworkShape.of(
+            self._encoding, recipe.blocks, recipe.channels, recipe.pooling, recipe.heads
+        )
+        network = new_network(shape, self._seed)
+        if parent is not None:
+            network.load_parent(from_model(read_model(model_path(parent, self._game))))
+        return network
 
     def iterate(self) -> Iterator[Metrics]:
         if self.totals["iteration"] == 0:
@@ -121,7 +150,9 @@ class SelfPlayLoop(TrainingLoop):
         samples = [sample for result in results for sample in result.samples]
         metrics = self._collect(results, games, samples)
         played = time.perf_counter()
-        metrics |= self._train_network(samples)
+        dropout = np.random.default_rng([self._seed, self.totals["iteration"], _DROPOUT_STREAM])
+        with seeded(int(dropout.integers(2**63))):
+            metrics |= self._train_network(samples)
         metrics |= {"play_seconds": played - began, "learn_seconds": time.perf_counter() - played}
         metrics |= self._promote()
         self.append_to_log(GAME_LOG, games)  # last, so that an abandoned iteration leaves none
@@ -232,7 +263,10 @@ class SelfPlayLoop(TrainingLoop):
     def _export(self) -> Model:
         counts = {name: self.totals[name] for name in ("iteration", *self.counters)}
         made = {"method": "self-play", **counts, "settings": self.run.settings}
-        return to_model(self._trainer.averaged, self._game, self._encoding, made)
+        if isinstance(network := self._trainer.averaged, ResNet):
+            return to_model(network, self._game, self._encoding, made)
+        assert self._traced is not None
+        return self._traced.to_model(network, made)
 
     def state(self) -> tuple[Notes, Arrays]:
         arrays = {f"trainer/{name}": array for name, array in self._trainer.state().items()}
@@ -249,6 +283,8 @@ class SelfPlayLoop(TrainingLoop):
     def after_checkpoint(self) -> None:
         write_model(self._best, self.run.folder / BEST)
         self._buffer.delete_unused_files()
+        if self._traced is not None:
+            self._traced.update_original(self._trainer.averaged)
 
     def _restore(self, notes: Notes, arrays: Arrays) -> None:
         self._best = Model.from_bytes(arrays["best"].tobytes(), str(self.run.folder / CHECKPOINT))
@@ -256,6 +292,9 @@ class SelfPlayLoop(TrainingLoop):
         self._trainer.restore(
             {n.removeprefix("trainer/"): a for n, a in arrays.items() if n.startswith("trainer/")}
         )
+        if self._traced and self._traced.fingerprint != self._best.card.made.get("graph"):
+            _log.info("The network's code has changed, and it goes on with the saved weights")
+            self._best = self._export()
         self._resignation = ResignationCheck(**notes["resigning"])
         self._buffer = ReplayBuffer(self.run.folder / WINDOW, *notes["window"])
         self._steps_owed = notes["steps_owed"]

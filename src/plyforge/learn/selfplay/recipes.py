@@ -6,7 +6,7 @@ networks, batches and replay buffers are cut down to what one machine can train.
 
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Annotated, Any, Literal
 
@@ -18,14 +18,18 @@ from plyforge.core.options import Option, unknown
 from plyforge.errors import OptionError
 from plyforge.files import user_path
 from plyforge.games.encodings import encoding_of, encodings_of
+from plyforge.learn.runs import RUN_FILE, Run
 from plyforge.learn.settings import validate
 from plyforge.search.mcts import PuctConfig
 from plyforge.search.mcts.selfplay import SelfPlayConfig
 
 Changes = Mapping[str, Any]
 
-NETWORK_SETTINGS = ("encoding", "blocks", "channels", "pooling", "reply", "ownership")
+RESNET_SETTINGS = ("blocks", "channels", "pooling")
+"""What means nothing to a user's network."""
+NETWORK_SETTINGS = ("encoding", *RESNET_SETTINGS, "reply", "ownership")
 """What cannot change in the course of a run."""
+_RUN_SETTINGS = ("recipe", "seed", "from", "network")  # in `run.json`, but no part of a recipe
 _WARM_UP_STEPS = 20
 _MAX = 10**9
 _ANY_CASE = BeforeValidator(str.lower)
@@ -111,6 +115,13 @@ class Recipe:
         extra = ("reply",) * self.reply + ("ownership", "score") * self.ownership
         return ("policy", "value", *extra)
 
+    def limited_to(self, heads: Collection[str]) -> "Recipe":
+        """This recipe, less whatever needs a head that is not among these."""
+        recipe = replace(self, reply=self.reply and "reply" in heads)
+        if "ownership" in heads and "score" in heads:
+            return recipe
+        return replace(recipe, ownership=False, score_weight=0.0, score_swing=0.0, settled=0.0)
+
     def selfplay_config(self) -> SelfPlayConfig:
         def shared_with(config: type) -> dict[str, Any]:
             names = {setting.name for setting in fields(config)}
@@ -168,6 +179,11 @@ def recipe_for(game: Game, name: str) -> Recipe:
     max_moves = max(Recipe.max_plies, 3 * encoding.cells)
     base = Recipe(encoding.name, max_plies=max_moves * (1 + game.has_chance))  # rolls are plies too
     return RECIPES[name](base, game, encoding)
+
+
+def stored_recipe(run: Run) -> Recipe:
+    settings = {name: value for name, value in run.settings.items() if name not in _RUN_SETTINGS}
+    return Recipe().changed(settings, str(run.folder / RUN_FILE))
 
 
 def read_changes(config: str | os.PathLike[str] | Changes | None) -> tuple[Changes, str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from plyforge.arrays import Arrays
 from plyforge.learn.runs import CHECKPOINT_FORMAT
 
 _EXPONENT, _FIRST_SLOPE = 0.75, 0.4
@@ -61,6 +62,10 @@ def _write(path: Path, samples: list[bytes]) -> None:
 
 
 def _read(path: Path) -> list[bytes]:
-    _, arrays = CHECKPOINT_FORMAT.read(path)
+    return samples_in(CHECKPOINT_FORMAT.read(path)[1])
+
+
+def samples_in(arrays: Arrays) -> list[bytes]:
+    """The samples of one of the buffer's files."""
     joined = arrays["bytes"].tobytes()
     return [joined[start:end] for start, end in itertools.pairwise(arrays["bounds"].tolist())]
