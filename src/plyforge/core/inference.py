@@ -54,6 +54,14 @@ def raw_score(network: NetworkEvaluator, state: CompiledState) -> Score:
     return Score(value, None if output.score is None else float(output.score[0, 0]))
 
 
+def raw_policy(network: NetworkEvaluator, state: CompiledState) -> dict[str, float]:
+    """The chance that the network gives each legal move."""
+    policy = network.evaluate(*encode_states(network.encoding, [state])).policy
+    logits = policy[0, move_indices(network.encoding, state)].astype(float)
+    weights = np.exp(logits - logits.max())
+    return dict(zip(state.legal_moves(), (weights / weights.sum()).round(6).tolist(), strict=True))
+
+
 def raw_ownership(network: NetworkEvaluator, state: CompiledState) -> dict[str, float] | None:
     """The network's ownership of each cell for the side to move, if it has that head."""
     ownership = network.evaluate(*encode_states(network.encoding, [state])).ownership

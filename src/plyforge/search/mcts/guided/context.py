@@ -71,10 +71,10 @@ class GuidedTree(MctsTree):
         numbers = (shown + parent["first_child"]).tolist()
         return zip(numbers, *(column[shown].tolist() for column in columns), strict=True)
 
-    def lcb_radius(self, move: MoveStats) -> float:
+    def lcb_radius(self, node: int, visits: int) -> float:
         """How far the lower confidence bound (LCB) of a move's value lies below the value."""
-        visits = max(move.visits, 1)
-        variance_sum = float(self.nodes["variance_sum"][move.node])
+        visits = max(visits, 1)
+        variance_sum = float(self.nodes["variance_sum"][node])
         return _LCB_STDEVS * math.sqrt(variance_sum + _LCB_PRIOR_VARIANCE / visits**2) / visits
 
     def best_by_lcb(self, moves: list[MoveStats]) -> MoveStats:
@@ -86,7 +86,7 @@ class GuidedTree(MctsTree):
         def lcb(move: MoveStats) -> float:
             node = self.nodes[move.node]
             utility = float(self.root["sign"] * (node["value"] + node["score_utility"]))
-            return utility - self.lcb_radius(move)
+            return utility - self.lcb_radius(move.node, move.visits)
 
         min_visits = max(_LCB_MIN_VISIT_SHARE * moves[0].visits, 2)
         candidates = [move for move in moves if move.result is None and move.visits >= min_visits]

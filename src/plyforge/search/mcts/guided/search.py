@@ -186,7 +186,7 @@ class GuidedSearch(MctsSearch):
             points = round(float(root["sign"] * evaluated["lead"]), 2)
             stdev = round(float(evaluated["lead_stdev"]), 2)
         score = Score.forecast(move.value, points)
-        lcb = round(max(score.value - self.tree.lcb_radius(move), -1.0), 4)
+        lcb = round(max(score.value - self.tree.lcb_radius(move.node, move.visits), -1.0), 4)
         pv = self.tree.pv(move, self.state)
         return Line(pv, score, move.visits, prior, floor=lcb, spread=stdev)
 
