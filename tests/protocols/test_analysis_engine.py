@@ -133,6 +133,8 @@ def test_positions_mean_what_they_mean_to_katago(tmp_path):
     variants = [
         {"analyzeTurns": [0, 2, 5]},
         {"rules": "japanese", "komi": -3},
+        {"rules": "new zealand", "komi": 7},
+        {"rules": "chinese-ogs"},
         {"rules": "korean", "overrideSettings": {"reportAnalysisWinratesAs": "WHITE"}},
         {"overrideSettings": {"ignorePreRootHistory": False}},
         {"overrideSettings": {"reportAnalysisWinratesAs": "SIDETOMOVE"}},
@@ -272,8 +274,8 @@ def test_a_finished_game_is_passed_and_can_be_analysed_after_two_passes(rules):
         ({"moves": [["B", "pass"]] * 10_001}, "moves", "at most 10000"),
         ({"initialStones": [["B", "A1"], ["W", "A2"], ["W", "B1"]]}, "initialStones", "no liberty"),
         ({"rules": "stone_scoring"}, "rules", "none of chinese"),
-        ({"rules": {"hasButton": True}}, "rules", "none of chinese"),
-        ({"rules": "{"}, "rules", "JSON"),
+        ({"rules": {"hasButton": True}}, "rules", "hasButton"),
+        ({"rules": {"tax": "SEKI"}}, "rules", "the tax must be NONE"),
         ({"komi": 7.3}, "komi", "half-integer"),
         ({"komi": float("nan")}, "komi", "finite"),
         ({"boardYSize": 13}, "boardYSize", "square"),
@@ -353,5 +355,5 @@ def test_katrain(tmp_path):
     assert found["errors"] == []
     assert np.argmax(found["points_lost"][1:]) + 1 == 4 and found["points_lost"][4] > 5
     assert found["scores"][-1] > 5 and found["ownership"][40] > 0.5
-    assert "Score: B+" in found["comment"]
+    assert "Predicted top move was" in found["comment"]
     assert len(set(found["moves"]) - {"pass"}) == 3

@@ -1,6 +1,5 @@
 """What a client may ask, and the positions that it means. Keys are KataGo's, in camel case."""
 
-import json
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -18,13 +17,20 @@ from plyforge.errors import InputError
 from plyforge.games.go import states
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE, name_of, point_at, read_point
 from plyforge.games.go.settings import RULE_SETS, GoSettings
-from plyforge.protocols.gtp.go.rules import kata_rules, presumed_handicap, read_kata_rules
+from plyforge.protocols.gtp.go.rules import ALIASES, KO_NAMES, kata_rules, presumed_handicap
 from plyforge.search.mcts import PuctConfig
 
 MAX_MOVES, _MAX_KOMI, _MAX_DEPTH = 10_000, 400, 10**9
 _SIDES: dict[str, Side] = {"b": "first", "black": "first", "w": "second", "white": "second"}
 _X_AND_Y = re.compile(r"\(\s*([0-9]{1,2})\s*,\s*([0-9]{1,2})\s*\)")
 _FREE_STONES = {"N": 0, "N-1": 1, "0": math.inf}  # those of a handicap that earn White no point
+_KO_RULES = {name: rule for rule, name in KO_NAMES.items()}
+_NEW_ZEALAND = {"ko": "SITUATIONAL", "friendlyPassOk": True}
+_UNLIKE_OURS: dict[str, dict[str, Any]] = {
+    "chinese": {"ko": "SIMPLE"},
+    "new-zealand": _NEW_ZEALAND,
+    "nz": _NEW_ZEALAND,
+}
 _TEMPERATURE_PER_NOISE = 4  # KataGo flattens the root's policy by so much for `wideRootNoise`
 
 
@@ -51,6 +57,7 @@ def _half_integer(komi: float) -> float:
 Colour = Annotated[Side, BeforeValidator(_side)]
 Placements = Annotated[list[tuple[Colour, str]], Field(max_length=MAX_MOVES)]
 BoardSize = Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
+Bonus = Annotated[Literal["0", "N", "N-1"], BeforeValidator(str)]
 Visits = Annotated[int, Field(ge=1)]
 Temperature = Annotated[float, Field(ge=0.01, le=100)]
 Reduction = Annotated[float, Field(ge=0, le=2)]
@@ -106,6 +113,40 @@ class SearchSettings(Message):
         return replace(puct, **changes)
 
 
+class KataRules(Message):
+    """KataGo's rules, as far as plyforge can play by them."""
+
+    ko: Literal["SIMPLE", "POSITIONAL", "SITUATIONAL"] = "POSITIONAL"
+    scoring: Literal["AREA", "TERRITORY"] = "AREA"
+    tax: Literal["NONE", "SEKI"] | None = None
+    suicide: bool = True
+    has_button: Literal[False] = False
+    friendly_pass_ok: bool = False
+    white_handicap_bonus: Bonus = "0"
+
+    @classmethod
+    def of(cls, rules: str | dict[str, Any]) -> Self:
+        """From a name or a JSON object."""
+        if isinstance(rules, str):
+            name = re.sub("[ _]", "-", rules.strip().lower())
+            if (ours := ALIASES.get(name, name)) not in RULE_SETS:
+                known = ", ".join([*RULE_SETS, *ALIASES])
+                raise QueryError("rules", f"the rules {rules!r} are none of {known}")
+            rules = kata_rules(ours) | _UNLIKE_OURS.get(name, {})
+        return cls.read(rules, "rules")
+
+    def empty_board(self, game: CompiledGame, size: int, komi: float | None) -> CompiledState:
+        """Under the nearest of our rule sets, but with this ko rule and this rule for suicide."""
+        by_area = "chinese" if self.friendly_pass_ok else "tromp-taylor"
+        name = by_area if self.scoring == "AREA" else "japanese"
+        if self.tax not in (None, tax := kata_rules(name)["tax"]):
+            raise QueryError("rules", f"with {self.scoring} scoring, the tax must be {tax}")
+        komi = RULE_SETS[name].komi if komi is None else komi
+        pos = states.empty_board(game, GoSettings(size, name, komi=komi)).record
+        pos.ko_rule, pos.allows_suicide = _KO_RULES[self.ko], self.suicide
+        return game.state_at(pos)
+
+
 class Restriction(Message):
     player: Colour
     moves: list[str]
@@ -128,7 +169,7 @@ class Query(Message):
     komi: (
         Annotated[float, Field(ge=-_MAX_KOMI, le=_MAX_KOMI), AfterValidator(_half_integer)] | None
     ) = None
-    white_handicap_bonus: Annotated[Literal["0", "N", "N-1"], BeforeValidator(str)] | None = None
+    white_handicap_bonus: Bonus | None = None
     board_x_size: BoardSize
     board_y_size: BoardSize
     analyze_turns: list[int] | None = None
@@ -185,14 +226,12 @@ class QueriedGame:
         self.query, self._size = query, query.board_x_size
         if query.board_y_size != self._size:
             raise QueryError("boardYSize", "the board must be square")
-        with _blaming("rules"):
-            rules, bonus = _read_rules(query.rules)
-            komi = RULE_SETS[rules].komi if query.komi is None else query.komi
-            self._free_stones = _FREE_STONES[query.white_handicap_bonus or bonus]
+        rules = KataRules.of(query.rules)
+        empty = rules.empty_board(game, self._size, query.komi)
+        self._free_stones = _FREE_STONES[query.white_handicap_bonus or rules.white_handicap_bonus]
         with _blaming("initialStones"):
             stones = [(side, self._point(text)) for side, text in query.initial_stones]
             black, white = ([point for owner, point in stones if owner == side] for side in SIDES)
-            empty = states.empty_board(game, GoSettings(self._size, rules, komi=komi))
             root = states.with_stones(empty, black, white)
         sides = [side for side, _ in query.moves]
         first: Side = sides[0] if sides else "second" if presumed_handicap([root]) else "first"
@@ -247,24 +286,6 @@ class QueriedGame:
         if max(x, y) >= self._size:
             raise InputError(f"{text} is off the {self._size}x{self._size} board")
         return name_of(point_at(self._size - y, x + 1))
-
-
-def _read_rules(rules: str | dict[str, Any]) -> tuple[str, str]:
-    """The name of a rule set, and its handicap bonus, which JSON may give to any rule set."""
-    if isinstance(rules, str) and rules.lstrip().startswith("{"):
-        try:
-            rules = dict(json.loads(rules))
-        except (ValueError, RecursionError):
-            raise InputError("the rules are neither a name nor a JSON object") from None
-    if isinstance(rules, str):
-        name, _ = read_kata_rules(rules.strip().replace(" ", "-"), "chinese", True)
-        if name not in RULE_SETS:
-            raise InputError(f"the rules {rules!r} are none of {', '.join(RULE_SETS)}")
-        return name, str(kata_rules(name)["whiteHandicapBonus"])
-    fields = dict(rules)
-    if (bonus := str(fields.pop("whiteHandicapBonus", "0"))) not in _FREE_STONES:
-        raise InputError(f"whiteHandicapBonus is 0, N or N-1, not {bonus!r}")
-    return read_kata_rules(json.dumps(fields), "tromp-taylor", False)[0], bonus
 
 
 @contextmanager

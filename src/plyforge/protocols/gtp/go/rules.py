@@ -12,9 +12,13 @@ from plyforge.games.go.rules import POSITIONAL_SUPERKO, SIMPLE_KO, SITUATIONAL_S
 from plyforge.games.go.settings import RULE_SETS
 from plyforge.protocols.gtp.board import GtpError
 
-_KO = {SIMPLE_KO: "SIMPLE", POSITIONAL_SUPERKO: "POSITIONAL", SITUATIONAL_SUPERKO: "SITUATIONAL"}
+KO_NAMES = {
+    SIMPLE_KO: "SIMPLE",
+    POSITIONAL_SUPERKO: "POSITIONAL",
+    SITUATIONAL_SUPERKO: "SITUATIONAL",
+}
 _BONUSES = {0: "N", 1: "N-1"}
-_ALIASES = {
+ALIASES = {
     "chinese-kgs": "chinese",
     "chinese-ogs": "chinese",
     "korean": "japanese",
@@ -31,7 +35,7 @@ def kata_rules(name: str, compensates: bool = True) -> dict[str, str | bool]:
     return {
         "friendlyPassOk": name in ("chinese", "aga"),
         "hasButton": False,
-        "ko": _KO[rules.ko_rule],
+        "ko": KO_NAMES[rules.ko_rule],
         "scoring": "TERRITORY" if rules.counts_territory else "AREA",
         "suicide": rules.allows_suicide,
         "tax": "SEKI" if rules.counts_territory else "NONE",
@@ -46,7 +50,7 @@ def read_kata_rules(text: str, present: str, compensates: bool) -> tuple[str, bo
     """
     if not text.startswith("{"):
         name = text.lower().replace("_", "-")
-        return _ALIASES.get(name, name), True
+        return ALIASES.get(name, name), True
     try:
         wanted = json.loads(text)
     except (ValueError, RecursionError):
