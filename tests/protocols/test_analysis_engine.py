@@ -161,7 +161,6 @@ def test_positions_mean_what_they_mean_to_katago(tmp_path):
     )
     assert ours.keys() == theirs.keys()
     for key in ours:
-        print(key)
         assert_same_network_output(ours[key], theirs[key])
 
 
