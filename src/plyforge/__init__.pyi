@@ -51,6 +51,7 @@ from .players.books.library import opening_name as opening_name
 from .players.catalog import player as player
 from .players.engine import run_engine as run_engine
 from .players.profiling import profile as profile
+from .players.trees import search_tree as search_tree
 from .players.warmup import warmup as warmup
 from .records import GameRecord as GameRecord
 from .records import RecordError as RecordError

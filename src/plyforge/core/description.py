@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from plyforge.core.board_view import BoardView
     from plyforge.core.encoding import Encoding
     from plyforge.core.evaluator import Terms
+    from plyforge.core.plain_board import PlainBoard
     from plyforge.jit import Kernel
 
 Numbering = Literal["pairs", "pairs-from-start", "plies"]
@@ -166,6 +167,8 @@ class FullDescription(GameDescription):
     """The named weights of the hand-written evaluation, which can be tuned."""
     evaluate_with: Kernel[Any, Any] | None = None
     """That evaluation, as a kernel of the weights and a position."""
+    plain_board: PlainBoard | None = None
+    """What a user's evaluation is given in place of the game's own `Position`."""
     probe_tables: Kernel[Any, Any] | None = None
     """The kernel through which alpha-beta probes the tablebases."""
     tablebase: str | None = None

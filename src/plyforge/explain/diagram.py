@@ -1,10 +1,13 @@
 """A searched tree, cut down to a size that can be read, and drawn as text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 from plyforge.textbook.nodes import Node, Tree
+from plyforge.textbook.refined import MAX_DEPTH
+
+_READABLE_BOXES = 70
 
 Kind = Literal["proof", "forecast", "bound", "table", "cut"]
 
@@ -44,6 +47,16 @@ class TreeDiagram:
 
     def __str__(self) -> str:
         return "\n".join([self.title, self.legend, "", *_lines(self.root, "", "")])
+
+
+def readable(draw: Callable[[int], TreeDiagram], levels: int | None) -> TreeDiagram:
+    """The diagram with so many levels, or with as many as stay readable."""
+    diagram = draw(levels or 1)
+    for deeper in () if levels else map(draw, range(2, MAX_DEPTH)):
+        if deeper == diagram or len(list(deeper.root.walk())) > _READABLE_BOXES:
+            break
+        diagram = deeper
+    return diagram
 
 
 def _lines(box: Box, lead: str, indent: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ from plyforge.core.limits import Limits
 from plyforge.core.options import unknown
 from plyforge.errors import InputError, OptionError
 from plyforge.explain import alphabeta, mcts
-from plyforge.explain.diagram import TreeDiagram, label
+from plyforge.explain.diagram import TreeDiagram, label, readable
 from plyforge.explain.svg import as_svg
 from plyforge.textbook import Answer, Meter, OutOfBudgetError, Search, Tree, uct
 from plyforge.textbook.nodes import Nested, Node, as_node
@@ -20,7 +20,6 @@ from plyforge.textbook.refined import MAX_DEPTH
 SEARCHES = ("alphabeta", "mcts")
 DEFAULT_DEPTH, WIDE_GAME_DEPTH, WIDE_GAME_MOVES = 4, 2, 16
 DEFAULT_NODES, DEFAULT_SIMULATIONS, DEFAULT_SECONDS = 1_000_000, 1000, 20.0
-_READABLE_BOXES = 70
 
 
 class Switches(NamedTuple):
@@ -165,7 +164,7 @@ class _AlphaBetaExplainer:
         if not drawn.deepening:
             search = alphabeta.RecordedSearch(**self._options(drawn))
             last = search.run(self.root, last.depth)
-        diagram = _readable(
+        diagram = readable(
             lambda plies: alphabeta.diagram(self.root, search.last, last.pv, last.depth, plies),
             levels,
         )
@@ -209,15 +208,5 @@ def _explain_uct(
     for tree in (*earlier, top):
         move, branch = tree.ranked()[0]
         stages.append(Stage(None, move, f"{branch.win_rate:.0%}", False, tree.visits))
-    diagram = _readable(lambda plies: mcts.diagram(top, plies), levels)
+    diagram = readable(lambda plies: mcts.diagram(top, plies), levels)
     return Explanation(root, diagram, stages, [])
-
-
-def _readable(draw: Callable[[int], TreeDiagram], levels: int | None) -> TreeDiagram:
-    """The diagram with so many levels, or with as many as stay readable."""
-    diagram = draw(levels or 1)
-    for deeper in () if levels else map(draw, range(2, MAX_DEPTH)):
-        if deeper == diagram or len(list(deeper.root.walk())) > _READABLE_BOXES:
-            break
-        diagram = deeper
-    return diagram

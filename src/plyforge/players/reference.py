@@ -13,10 +13,12 @@ from dataclasses import replace
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.game import State
 from plyforge.core.player import Player, SearchRequest
+from plyforge.errors import OptionError
 from plyforge.players.base import PlayerConfig
 from plyforge.players.baselines import winner
+from plyforge.players.evaluations import EvaluatingPlayer, UserEvaluation
 from plyforge.textbook import Answer, Meter, OutOfBudgetError, Search, star1, uct
-from plyforge.textbook.nodes import sign
+from plyforge.textbook.nodes import Evaluate, sign
 
 # Each simulation keeps a state, so an endless search stops here, at some hundreds of megabytes.
 _MAX_SIMULATIONS = 200_000
@@ -46,14 +48,15 @@ class _ReferencePlayer(Player):
 class ReferenceAlphaBeta(_ReferencePlayer):
     algorithm = "alpha-beta"
     review_nodes = 1_000
+    evaluate: Evaluate = None
 
     def search(self, request: SearchRequest) -> Analysis:
         if self.game.has_chance:
-            return _deepen_star1(request)
+            return _deepen_star1(request, self.evaluate)
         started, limits = time.perf_counter(), request.limits
         meter = Meter(limits.nodes, limits.budget()[0], request.stop)
         scale = self.game.constants.evaluation_scale
-        search = Search()  # no limit stops depth 1
+        search = Search(evaluate=self.evaluate)  # no limit stops depth 1
         # One iterative deepening finds the best move. To rank the moves, each needs its own.
         groups = [[move] for move in request.moves] if request.multipv > 1 else [request.moves]
         rounds = [search.deepen(request.state, limits.depth, group) for group in groups]
@@ -72,14 +75,25 @@ class ReferenceAlphaBeta(_ReferencePlayer):
         return Analysis(analysis.lines, analysis.depth, meter.nodes, time.perf_counter() - started)
 
 
-def _deepen_star1(request: SearchRequest) -> Analysis:
+def make_alphabeta(config: PlayerConfig) -> Player:
+    made = ReferenceAlphaBeta(config)
+    given = config.options.take_object("evaluation", "rules, or a script with evaluate(pos)")
+    if given in (None, "rules", "best"):
+        return made
+    if not (callable(given) or str(given).lower().endswith(".py")):
+        raise OptionError(f"{config.game.name} is plain Python: its evaluation is rules or FILE.py")
+    made.evaluate = UserEvaluation(config.game, given, config.options)
+    return EvaluatingPlayer(made)
+
+
+def _deepen_star1(request: SearchRequest, evaluate: Evaluate) -> Analysis:
     """Iterative deepening of expectiminimax. No limit stops depth 1."""
     started, limits, moves = time.perf_counter(), request.limits, request.moves
     meter, limited = Meter(), Meter(limits.nodes, limits.budget()[0], request.stop)
     analysis = Analysis.of_move(moves[0])
     with suppress(OutOfBudgetError):
         for depth in range(1, min(limits.depth or 10**6, _MAX_DEPTH_WITH_CHANCE) + 1):
-            lines = _lines_by_star1(request.state, moves, request.multipv, depth, meter)
+            lines = _lines_by_star1(request.state, moves, request.multipv, depth, meter, evaluate)
             moves, lines = [line.move for line in lines], lines[: request.multipv]
             analysis = Analysis(lines, depth, meter.nodes, time.perf_counter() - started)
             request.on_update(analysis)
@@ -90,7 +104,7 @@ def _deepen_star1(request: SearchRequest) -> Analysis:
 
 
 def _lines_by_star1(
-    state: State, moves: list[str], multipv: int, depth: int, meter: Meter
+    state: State, moves: list[str], multipv: int, depth: int, meter: Meter, evaluate: Evaluate
 ) -> list[Line]:
     """A line for each move, the best first. After the first `multipv`, scores are only bounds.
 
@@ -105,7 +119,7 @@ def _lines_by_star1(
         else:
             side = sign(state, child)
             window = (alpha, math.inf) if side > 0 else (-math.inf, -alpha)
-            value = side * star1(child, depth - 1, meter, *window)
+            value = side * star1(child, depth - 1, meter, *window, evaluate=evaluate)
             ranked.append((value, Line([move], Score(value))))
         ranked.sort(key=lambda entry: -entry[0])
     return [line for _, line in ranked]
@@ -119,7 +133,7 @@ def _ranked(answers: list[Answer], scale: float) -> list[Line]:
     return [Line(answer.pv, answer.score(scale)) for answer in (best, *others)]
 
 
-def _rank(answer: Answer) -> tuple[int, float]:
+def _rank(answer: Answer) -> tuple[float, float]:
     """Among wins the quickest is best, and among losses the slowest."""
     return answer.value, -math.copysign(answer.plies or 0, answer.value)
 

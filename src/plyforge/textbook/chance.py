@@ -9,28 +9,33 @@ import math
 
 from plyforge.core.game import State
 from plyforge.textbook.meter import Meter
-from plyforge.textbook.nodes import sign, static_value
+from plyforge.textbook.nodes import Evaluate, sign, static_value
 
 MAX_BREADTH = 6**4
 """Rolls in a row are expanded up to this many combinations. The rest of them are sampled once."""
 
 
 def expectiminimax(
-    state: State, depth: float, meter: Meter | None = None, breadth: int = 1
+    state: State,
+    depth: float,
+    meter: Meter | None = None,
+    breadth: int = 1,
+    *,
+    evaluate: Evaluate = None,
 ) -> float:
     """The value of a state. `breadth` counts the combinations of the rolls just before it."""
     meter = meter or Meter()
     meter.visit(is_leaf=_is_leaf(state, depth))
     if _is_leaf(state, depth):
-        return expected_result(state)
+        return expected_result(state, evaluate)
+
+    def value_of(child: State, depth: float, breadth: int) -> float:
+        return sign(state, child) * expectiminimax(child, depth, meter, breadth, evaluate=evaluate)
+
     if state.is_chance:
         outcomes, breadth = _outcomes(state, breadth)
-        return math.fsum(
-            probability * sign(state, child) * expectiminimax(child, depth, meter, breadth)
-            for child, probability in outcomes
-        )
-    children = map(state.play, state.legal_moves())
-    return max(sign(state, child) * expectiminimax(child, depth - 1, meter) for child in children)
+        return math.fsum(share * value_of(child, depth, breadth) for child, share in outcomes)
+    return max(value_of(state.play(move), depth - 1, 1) for move in state.legal_moves())
 
 
 def star1(
@@ -40,6 +45,8 @@ def star1(
     alpha: float = -math.inf,
     beta: float = math.inf,
     breadth: int = 1,
+    *,
+    evaluate: Evaluate = None,
 ) -> float:
     """Expectiminimax with alpha-beta pruning. A result outside the window is only a bound.
 
@@ -49,12 +56,12 @@ def star1(
     meter = meter or Meter()
     meter.visit(is_leaf=_is_leaf(state, depth))
     if _is_leaf(state, depth):
-        return expected_result(state)
+        return expected_result(state, evaluate)
 
     def value_of(child: State, depth: float, low: float, high: float, breadth: int) -> float:
         if child.to_move == state.to_move:
-            return star1(child, depth, meter, low, high, breadth)
-        return -star1(child, depth, meter, -high, -low, breadth)
+            return star1(child, depth, meter, low, high, breadth, evaluate=evaluate)
+        return -star1(child, depth, meter, -high, -low, breadth, evaluate=evaluate)
 
     if not state.is_chance:
         best = -math.inf
@@ -78,9 +85,9 @@ def star1(
     return total
 
 
-def expected_result(state: State) -> float:
+def expected_result(state: State, evaluate: Evaluate = None) -> float:
     """What a state is worth without looking ahead, from -1 to 1."""
-    value = static_value(state)
+    value = static_value(state, evaluate)
     if state.outcome is not None:
         return math.copysign(1.0, value) if value else 0.0
     return math.tanh(value / state.game.constants.evaluation_scale)

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import TypeGuard
 
 from plyforge.core.game import State
+from plyforge.errors import InputError
+from plyforge.textbook.chance import expected_result
 from plyforge.textbook.meter import Meter
-from plyforge.textbook.nodes import Nested, Node, as_node, sign, static_value
+from plyforge.textbook.nodes import Evaluate, Nested, Node, as_node, sign, static_value
 
 EXPLORATION = math.sqrt(2)
 ROLLOUT_PLIES = 1000  # a game that can go round in circles counts as drawn after this many
@@ -47,22 +49,26 @@ def uct(
     seed: int | None = None,
     meter: Meter | None = None,
     moves: Sequence[str] = (),
+    *,
+    evaluate: Evaluate = None,
 ) -> Branch:
     """Grow a tree by one node a simulation, and return its root; `line()[0]` is the move to play.
 
     It stops early when the meter, which counts simulations, is spent, but always makes one. If
-    `moves` are given, only those are tried at the root.
+    `moves` are given, only those are tried at the root. `evaluate` takes the rollouts' place.
     """
     node = root if isinstance(root, State) else as_node(root)
+    if evaluate is not None and not isinstance(node, State):
+        raise InputError("uct takes evaluate only for a game, whose scale makes it a win rate")
     meter, rng = meter or Meter(), random.Random(seed)
     top = Branch(node, list(moves or node.legal_moves()))
     while top.visits == 0 or (top.visits < simulations and not meter.is_spent):
-        simulate(top, rng)
+        simulate(top, rng, evaluate)
         meter.nodes += 1
     return top
 
 
-def simulate(top: Branch, rng: random.Random) -> list[Branch]:
+def simulate(top: Branch, rng: random.Random, evaluate: Evaluate = None) -> list[Branch]:
     """Make one simulation, and return the path that it took through the tree."""
     # 1. Select: go down while every move has been tried. Dice are simply rolled.
     path = [top]
@@ -77,15 +83,20 @@ def simulate(top: Branch, rng: random.Random) -> list[Branch]:
         path[-1].children[move] = Branch(node, node.legal_moves())
         path.append(path[-1].children[move])
 
-    # 3. Roll out: finish the game at random.
-    end = _rollout(path[-1].node, rng)
-    value = 0 if end.legal_moves() else static_value(end)
+    # 3. Roll out: finish the game at random, or else evaluate it. The result is from -1 to 1.
+    end = path[-1].node
+    if evaluate is not None and isinstance(end, State):
+        end = end.after_rolls(rng)
+        result = expected_result(end, evaluate)
+    else:
+        end = _rollout(end, rng)
+        value = 0 if end.legal_moves() else static_value(end)
+        result = (value > 0) - (value < 0)
 
     # 4. Back up: credit each move on the path to the side that made it.
     for parent, branch in zip([top, *path], path, strict=False):
-        gain = sign(parent.node, end) * value
         branch.visits += 1
-        branch.wins += 1.0 if gain > 0 else 0.0 if gain < 0 else 0.5
+        branch.wins += (1 + sign(parent.node, end) * result) / 2
     return path
 
 

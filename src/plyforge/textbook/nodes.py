@@ -4,10 +4,11 @@ Every value is for the side to move. A finished game is worth WIN, 0 or -WIN, an
 is an evaluation.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Integral
-from typing import TypeAlias
+from numbers import Integral, Real
+from typing import Any, TypeAlias
 
 from plyforge.core.game import Side, State
 from plyforge.errors import InputError
@@ -52,6 +53,8 @@ class Tree:
 
 
 Node: TypeAlias = State | Tree
+Evaluate: TypeAlias = Callable[[Any], float] | None
+"""A function that says how well the side to move stands, to use in place of the game's own."""
 
 
 def as_node(root: "Node | Nested") -> Node:
@@ -61,15 +64,31 @@ def as_node(root: "Node | Nested") -> Node:
     return root if isinstance(root, State | Tree) else Tree(root)
 
 
-def static_value(node: Node) -> int:
-    """What a node is worth without looking ahead: its outcome, or else its evaluation."""
+def static_value(node: Node, evaluate: Evaluate = None) -> float:
+    """What a node is worth without looking ahead: its outcome, or else its evaluation.
+
+    An evaluation is kept short of WIN, so that it is never taken for a result.
+    """
     if isinstance(node, Tree):
-        return node.evaluate()
+        return _evaluated(node, evaluate) if node.legal_moves() else node.evaluate()
     if node.outcome is None:
-        return max(1 - WIN, min(node.evaluate(), WIN - 1))
+        return max(1 - WIN, min(_evaluated(node, evaluate), WIN - 1))
     if node.outcome.winner is None:
         return 0
     return WIN if node.outcome.winner == node.to_move else -WIN
+
+
+def _evaluated(node: Node, evaluate: Evaluate) -> float:
+    if evaluate is None:
+        return node.evaluate()
+    try:
+        value: object = evaluate(node)
+    except Exception as error:
+        error.add_note(f"The search had called evaluate on {node!r}.")
+        raise
+    if not isinstance(value, Real) or math.isnan(value):
+        raise InputError(f"evaluate must return a number, but gave {value!r} for {node!r}")
+    return int(value) if isinstance(value, Integral) else float(value)
 
 
 def sign(node: Node, other: Node) -> int:

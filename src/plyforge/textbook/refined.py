@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from plyforge.core.analysis import Result, Score
 from plyforge.textbook.meter import Meter, OutOfBudgetError
-from plyforge.textbook.nodes import WIN, Nested, Node, Tree, as_node, sign, static_value
+from plyforge.textbook.nodes import WIN, Evaluate, Nested, Node, Tree, as_node, sign, static_value
 
 # Both keep the recursion within Python's limit.
 MAX_DEPTH = 150
@@ -43,7 +43,7 @@ class TextbookEntry(NamedTuple):
 class Answer:
     """A finished search. Its value is `proven` if looking deeper cannot change it."""
 
-    value: int
+    value: float
     pv: list[str]
     depth: int
     nodes: int
@@ -68,6 +68,7 @@ class Search:
     quiescence: bool = False
     bound_types: bool = True
     meter: Meter = field(default_factory=Meter)
+    evaluate: Evaluate = None
 
     def __post_init__(self) -> None:
         self._entries: dict[Node, TextbookEntry] = {}
@@ -80,7 +81,7 @@ class Search:
         value, line = self.value(node, depth, -math.inf, math.inf, moves)
         is_decided = abs(value) == WIN and not isinstance(node, Tree)
         proven = is_decided or self.guesses == guesses
-        return Answer(int(value), line, depth, self.meter.nodes, proven)
+        return Answer(value, line, depth, self.meter.nodes, proven)
 
     def deepen(
         self, root: "Node | Nested", depth: int | None = None, moves: Sequence[str] = ()
@@ -112,7 +113,7 @@ class Search:
         is_over = not node.legal_moves()
         self.meter.visit(is_leaf=is_over or depth <= 0)
         if is_over:
-            return static_value(node), []
+            return static_value(node, self.evaluate), []
         if depth <= 0:
             self.guesses += 1
             return self.quiesce(node, depth, alpha, beta)
@@ -134,10 +135,10 @@ class Search:
     def quiesce(self, node: Node, depth: float, alpha: float, beta: float) -> ValueAndPV:
         """Quiescence search: play out the captures and checks before trusting the evaluation."""
         if not self.quiescence or depth <= -QUIESCENCE_PLIES:
-            return static_value(node), []
+            return static_value(node, self.evaluate), []
         if node.threatened:
             return self._search_moves(node, self._ordered_moves(node), depth, alpha, beta)
-        stand_pat = static_value(node)  # a side that is not in check may decline to capture
+        stand_pat = static_value(node, self.evaluate)  # out of check, a side need not capture
         if stand_pat >= beta:
             return stand_pat, []
         moves = self._ordered_moves(node, node.noisy_moves())
@@ -190,6 +191,6 @@ class Search:
             if entry and move == entry.line[0]:
                 return math.inf
             child = node.play(move)
-            return sign(node, child) * static_value(child)
+            return sign(node, child) * static_value(child, self.evaluate)
 
         return sorted(moves, key=order_key, reverse=True)

@@ -3,10 +3,13 @@
 import re
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece
+from plyforge.core.plain_board import plain_board
 from plyforge.games.checkers.board import Position, pieces_by_colour, squares
 from plyforge.games.checkers.text import SIDES
+from plyforge.rules import kernel
 
 _PLACES = {str(n + 1): (n % 4 * 2 + 1 - n // 4 % 2, n // 4) for n in range(32)}
 _SQUARES = {place: name for name, place in _PLACES.items()}
@@ -37,3 +40,16 @@ def _gesture(pieces: dict[str, Piece], move: str) -> Gesture:
     jumped = tuple(_SQUARES[(x + to_x) // 2, (y + to_y) // 2] for (x, y), (to_x, to_y) in hops)
     words = f"{path[0]} jumps to {', then '.join(path[1:])}, taking {' and '.join(jumped)}"
     return Gesture(path, words, jumped=jumped, takes=tuple(pieces[cell] for cell in jumped))
+
+
+@kernel
+def _fill_plain(pos: Position, plain: Any) -> None:
+    black, white = pieces_by_colour(pos)
+    for number in range(32):
+        bit, row, pair = number + number // 8, number // 4, number % 4 * 2
+        piece = ((black >> bit & 1) - (white >> bit & 1)) * (1 + (pos.kings >> bit & 1))
+        plain.board[row][pair + 1 - row % 2], plain.board[row][pair + row % 2] = piece, 0
+    plain.me = 1 - 2 * pos.turn
+
+
+PLAIN_BOARD = plain_board(8, 8, _fill_plain)

@@ -15,7 +15,7 @@ from plyforge.games.checkers.board import (
     to_move,
 )
 from plyforge.games.checkers.board_editor import BOARD_EDITOR
-from plyforge.games.checkers.board_view import board_view
+from plyforge.games.checkers.board_view import PLAIN_BOARD, board_view
 from plyforge.games.checkers.encoding import encodings
 from plyforge.games.checkers.evaluation import evaluate, evaluate_with
 from plyforge.games.checkers.movegen import MAX_MOVES, moves
@@ -58,6 +58,7 @@ DESCRIPTION = FullDescription(
     phases=(16, 44),
     piece_values={"man": 1, "king": 1.5},
     board_view=board_view,
+    plain_board=PLAIN_BOARD,
     board_editor=BOARD_EDITOR,
     piece_kinds=("man", "king"),
     fixed_board_size=8,

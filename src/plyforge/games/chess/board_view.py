@@ -1,11 +1,14 @@
 """The chess board as people see it."""
 
 from functools import cache, partial
+from typing import Any
 
 from plyforge.core.board_view import CHESSMEN, BoardGeometry, BoardView, Gesture, Piece
+from plyforge.core.plain_board import plain_board
 from plyforge.games.chess.board import ROOK, Position
 from plyforge.games.chess.fen import PIECE_LETTERS, SIDES, SQUARE_NAMES
 from plyforge.games.chess.san import NULL_MOVES
+from plyforge.rules import kernel
 
 _BOARD = BoardGeometry.of("chess", "abcdefgh", "87654321")
 
@@ -54,3 +57,14 @@ def _gesture(pieces: dict[str, Piece], side: int, move: str) -> Gesture:
         return Gesture((origin, target), words, takes=takes)
     choice = _piece(PIECE_LETTERS.index(promotion.upper()), side)
     return Gesture((origin, target), f"{words}, promotes to {_kind(choice)}", choice, takes=takes)
+
+
+@kernel
+def _fill_plain(pos: Position, plain: Any) -> None:
+    for square in range(64):
+        sign = 1 - 2 * (pos.sides[1] >> square & 1)
+        plain.board[7 - (square >> 3)][square & 7] = sign * pos.board[square]
+    plain.me = 1 - 2 * pos.side
+
+
+PLAIN_BOARD = plain_board(8, 8, _fill_plain)

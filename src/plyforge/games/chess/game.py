@@ -22,7 +22,7 @@ from plyforge.games.chess.board import (
     to_move,
 )
 from plyforge.games.chess.board_editor import BOARD_EDITOR
-from plyforge.games.chess.board_view import board_view
+from plyforge.games.chess.board_view import PLAIN_BOARD, board_view
 from plyforge.games.chess.evaluation import evaluate, evaluate_with
 from plyforge.games.chess.fen import SIDES, counters, draw, reason
 from plyforge.games.chess.movegen import MAX_MOVES, moves, noisy_moves
@@ -105,6 +105,7 @@ DESCRIPTION = FullDescription(
     },
     state_class=ChessState,
     board_view=board_view,
+    plain_board=PLAIN_BOARD,
     board_editor=BOARD_EDITOR,
     piece_kinds=CHESSMEN,
     random_starts=random_starts,

@@ -1,5 +1,7 @@
 """The Connect Four rack as people see it: X has the red discs, and O the yellow."""
 
+from typing import Any
+
 from plyforge.core.board_view import (
     BoardGeometry,
     BoardView,
@@ -9,8 +11,10 @@ from plyforge.core.board_view import (
     descending_rows,
     winning_line,
 )
+from plyforge.core.plain_board import plain_board
+from plyforge.rules import kernel
 
-from .board import HEIGHT, WIDTH, Position
+from .board import HEIGHT, STRIDE, WIDTH, Position
 from .text import move_text, position_text
 
 BOARD = BoardGeometry.of(
@@ -30,3 +34,15 @@ def board_view(pos: Position) -> BoardView:
         return Gesture((landing,), f"{placing.words} in column {column}")
 
     return BoardView(BOARD, discs, gesture, placing=placing, winning=winning_line(BOARD, discs, 4))
+
+
+@kernel
+def _fill_plain(pos: Position, plain: Any) -> None:
+    plain.me = me = 1 - 2 * (pos.ply & 1)
+    for row in range(HEIGHT):
+        for column in range(WIDTH):
+            bit = column * STRIDE + HEIGHT - 1 - row
+            plain.board[row][column] = me * (2 * (pos.mine >> bit & 1) - (pos.filled >> bit & 1))
+
+
+PLAIN_BOARD = plain_board(HEIGHT, WIDTH, _fill_plain)

@@ -7,7 +7,7 @@ from plyforge.core.description import Classroom, FullDescription
 
 from .board import WIDTH, Position, key, moves, outcome, play, random_move, start, to_move
 from .board_editor import BOARD_EDITOR
-from .board_view import board_view
+from .board_view import PLAIN_BOARD, board_view
 from .encoding import encodings
 from .evaluation import evaluate
 from .search_hooks import move_bias, move_slot, noise, noisy_moves, threatened
@@ -41,6 +41,7 @@ DESCRIPTION = FullDescription(
         "opponents": ("random", "mcts:nodes=100", "mcts:nodes=1000"),
     },
     board_view=board_view,
+    plain_board=PLAIN_BOARD,
     board_editor=BOARD_EDITOR,
     appearance=Appearance(
         side_colours=(appearance.RED, appearance.YELLOW),

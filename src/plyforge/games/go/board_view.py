@@ -1,14 +1,18 @@
 """The Go board as people see it, with the dead stones and territory of a finished game."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from plyforge.core.board_view import BoardGeometry, BoardView, Gesture, Piece, descending_rows
+from plyforge.core.plain_board import PlainBoard, plain_board
+from plyforge.errors import RulesError
 from plyforge.games.go import rules, states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position
-from plyforge.games.go.points import COLUMNS, read_point
+from plyforge.games.go.points import COLUMNS, STRIDE, read_point
 from plyforge.games.go.scoring import IN_SEKI
+from plyforge.rules import field, kernel
 
 _COLOURS = (BLACK, WHITE)
 STONES = (Piece.named("black stone", 0), Piece.named("white stone", 1))
@@ -54,3 +58,21 @@ def _territory(pos: Position) -> dict[str, int]:
         for side, colour in enumerate(_COLOURS)
         for point in states.names_where((owners == colour) & is_open)
     }
+
+
+@kernel
+def _fill_plain(pos: Position, plain: Any) -> None:
+    size = len(plain.board)
+    if pos.size != size:
+        raise RulesError("this position is on another board: open the game with its size=")
+    for row in range(size):
+        for column in range(size):
+            colour = pos.colour[(size - row) * STRIDE + column + 1]
+            plain.board[row][column] = -1 if colour == WHITE else colour
+    plain.prisoners[0], plain.prisoners[1] = pos.prisoners[BLACK], pos.prisoners[WHITE]
+    plain.komi = pos.komi + pos.compensation
+    plain.me = 1 if pos.mover == BLACK else -1
+
+
+def plain_board_for(size: int) -> PlainBoard:
+    return plain_board(size, size, _fill_plain, prisoners=field(int, 2), komi=field(float))

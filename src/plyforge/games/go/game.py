@@ -5,7 +5,7 @@ from plyforge.core.appearance import Appearance, Cover, OptionalField
 from plyforge.core.description import FullDescription
 from plyforge.games.go.board import Position
 from plyforge.games.go.board_editor import BOARD_EDITOR
-from plyforge.games.go.board_view import board_view
+from plyforge.games.go.board_view import board_view, plain_board_for
 from plyforge.games.go.counting.final_score import agree
 from plyforge.games.go.features import encodings_for
 from plyforge.games.go.losses import ownership_loss
@@ -91,6 +91,7 @@ DESCRIPTION = FullDescription(
     may_resign=may_resign,
     state_class=GoState,
     board_view=board_view,
+    plain_board=plain_board_for(SIZE),
     board_editor=BOARD_EDITOR,
     record_format="sgf",
     review_advice="A KataGo network sees far more.",

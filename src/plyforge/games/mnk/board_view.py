@@ -1,6 +1,7 @@
 """An m,n,k board as people see it."""
 
 from string import ascii_lowercase
+from typing import Any
 
 from plyforge.core.board_view import (
     BoardGeometry,
@@ -10,6 +11,8 @@ from plyforge.core.board_view import (
     descending_rows,
     winning_line,
 )
+from plyforge.core.plain_board import plain_board
+from plyforge.rules import kernel
 
 from .board import HEIGHT, WIDTH, K, Position
 from .text import move_text
@@ -27,3 +30,15 @@ def board_view(pos: Position) -> BoardView:
         placing=MARKS[len(marks) % 2],
         winning=winning_line(_BOARD, marks, K),
     )
+
+
+@kernel
+def _fill_plain(pos: Position, plain: Any) -> None:
+    for row in range(HEIGHT):
+        for column in range(WIDTH):
+            mark = pos.marks[row * WIDTH + column]
+            plain.board[row][column] = -1 if mark == 2 else mark
+    plain.me = 1 - 2 * (pos.ply & 1)
+
+
+PLAIN_BOARD = plain_board(HEIGHT, WIDTH, _fill_plain)

@@ -5,7 +5,7 @@ from plyforge.core.description import FullDescription
 
 from .board import CELLS, K, Position, key, moves, outcome, play, start, to_move
 from .board_editor import BOARD_EDITOR
-from .board_view import board_view
+from .board_view import PLAIN_BOARD, board_view
 from .encoding import encodings
 from .evaluation import evaluate
 from .search_hooks import move_bias, noise, noisy_moves, threatened, threatens
@@ -31,6 +31,7 @@ DESCRIPTION = FullDescription(
     title="Gomoku",
     endings={"line": "a winning line"},
     board_view=board_view,
+    plain_board=PLAIN_BOARD,
     board_editor=BOARD_EDITOR,
     appearance=Appearance(cover=COVER, reasons={"line": f"{K} in a row"}),
     encodings=encodings,

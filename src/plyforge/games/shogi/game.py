@@ -5,7 +5,7 @@ from plyforge.core.appearance import Appearance, Cover
 from plyforge.core.description import FullDescription
 from plyforge.games.shogi.board import Position, key, outcome, pass_turn, play, repetition, to_move
 from plyforge.games.shogi.board_editor import BOARD_EDITOR
-from plyforge.games.shogi.board_view import board_view
+from plyforge.games.shogi.board_view import PLAIN_BOARD, board_view
 from plyforge.games.shogi.encoding import encodings
 from plyforge.games.shogi.evaluation import evaluate, evaluate_with
 from plyforge.games.shogi.movegen import MAX_MOVES, forcing_moves, moves
@@ -83,6 +83,7 @@ DESCRIPTION = FullDescription(
     },
     state_class=ShogiState,
     board_view=board_view,
+    plain_board=PLAIN_BOARD,
     board_editor=BOARD_EDITOR,
     piece_kinds=tuple(map(name_of, KIND_LETTERS[PAWN : DRAGON + 1])),
     record_format="csa",

@@ -26,7 +26,6 @@ from pathlib import Path
 from typing import Any, TextIO
 
 _FUNCTIONS = ("choose", "best_move", "solve")
-_COPIED_FILE = "<dynamic-code>"  # where cloudpickle says that copied code is from
 _MAX_TEXT_LENGTH = 200
 _IPYTHON_MAGIC = re.compile(r"^([ \t]*)(?:%%?[a-zA-Z]|![^=\n]).*", re.MULTILINE)
 _LEAF_OPERATORS = [f"__{use}__" for use in ("lt", "le", "gt", "ge", "neg", "mul", "rmul")]
@@ -40,7 +39,7 @@ class BotHost:
     def __init__(self, plyforge_home: str) -> None:
         self._plyforge_home = plyforge_home
         self._megabytes: int | None = None
-        self._file = _COPIED_FILE
+        self._files: list[str] = []  # those of the bot's own code
         self._names: dict[str, Any] = {}
         self._keywords: dict[str, Any] = {}
         self._player: Any = None
@@ -48,7 +47,7 @@ class BotHost:
 
     def load(self, file: str, megabytes: int) -> dict[str, Any]:
         """Run the bot's file. Returns the `_signature` of each bot's function that it defines."""
-        self._file, self._megabytes = file, megabytes
+        self._files, self._megabytes = [file], megabytes
         # Last, so that a classmate's `random.py` in the same folder does not hide Python's.
         sys.path += [self._plyforge_home, str(Path(file).parent)]
         sys.argv = [file]
@@ -62,8 +61,9 @@ class BotHost:
         defined = [name for name in _FUNCTIONS if callable(self._names.get(name))]
         return {name: _signature(self._names[name]) for name in defined}
 
-    def unpack(self, code: str, path: list[str], is_player: bool) -> Any:
+    def unpack(self, code: str, files: list[str], path: list[str], is_player: bool) -> Any:
         """Load a pickled function, which may then be called in any form, or a pickled `Player`."""
+        self._files = files
         sys.path[:] = [*path, self._plyforge_home]
         bot = unpickled(code)
         if is_player:
@@ -126,9 +126,9 @@ class BotHost:
         print(*report.format(), sep="", file=sys.__stderr__)
         if isinstance(error, MemoryError) and self._megabytes:
             return {"reason": "memory", "what": f"used more than {self._megabytes} MB of memory"}
-        own = [frame for frame in report.stack if frame.filename == self._file]
+        own = [frame for frame in report.stack if frame.filename in self._files]
         where = f" at line {own[-1].lineno}" if own else ""
-        if own and self._file == _COPIED_FILE:
+        if own and "__bot__" not in sys.modules:  # a copy's code may come from many places
             where += f", in {own[-1].name},"
         message = f": {report}"[:_MAX_TEXT_LENGTH] if str(report) else ""
         return {"reason": "crash", "what": f"crashed{where} with {type(error).__name__}{message}"}

@@ -8,6 +8,8 @@ is never stored.
 import functools
 import inspect
 import io
+import linecache
+import marshal
 import numbers
 import pickle
 import random
@@ -15,6 +17,7 @@ import sys
 from collections.abc import Iterator, Set
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -35,6 +38,8 @@ class PackedCode:
 
     pickle: bytes
     digest: str
+    files: frozenset[str]
+    """The files, or the cells of a notebook, from which code was copied."""
     options: dict[str, Value]
     """A function's parameters that have defaults, or a `Player`'s attributes, with their values."""
     caps: Limits | None
@@ -63,7 +68,8 @@ def pack(value: object, name: str) -> PackedCode:
             "Have it open such a thing when it is first called, or in its prepare()"
         ) from error
     caps = value.caps if isinstance(value, Player) else None
-    packed = PackedCode(file.getvalue(), digest.text, _options_of(value), caps)
+    options = _options_of(value)
+    packed = PackedCode(file.getvalue(), digest.text, frozenset(pickler.files), options, caps)
     vars(packed)["value"] = value  # unpickling a class where it was defined would redefine it
     return packed
 
@@ -86,7 +92,14 @@ def _options_of(value: object) -> dict[str, Value]:
 
 
 class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.files: set[str] = set()
+
     def reducer_override(self, value: object) -> Any:
+        if isinstance(value, CodeType):
+            self.files.add(value.co_filename)
+            return _code_with_source, (marshal.dumps(value), linecache.getlines(value.co_filename))
         reduced = _reduce_specially(value)
         return super().reducer_override(value) if reduced is NotImplemented else reduced
 
@@ -103,6 +116,14 @@ def _reduce_specially(value: object) -> Any:
     if isinstance(value, functools._lru_cache_wrapper):
         return _memoised, (value.__wrapped__, value.cache_parameters())
     return NotImplemented
+
+
+def _code_with_source(marshalled: bytes, lines: list[str]) -> Any:
+    """Tracebacks quote the source and the compiler rewrites it, but a notebook's has no file."""
+    code = marshal.loads(marshalled)
+    if lines:
+        linecache.cache[code.co_filename] = (sum(map(len, lines)), None, lines, code.co_filename)
+    return code
 
 
 def _remade(spec: Any, keywords: dict[str, object], game: Any, caps: Limits) -> Player:

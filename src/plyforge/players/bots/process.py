@@ -73,7 +73,7 @@ class BotProcess:
             return self._ask(LOAD_SECONDS, "load", str(code.path), code.megabytes)
         text, is_player = base64.b64encode(code.pickle).decode(), code.caps is not None
         path = list(map(os.fspath, sys.path))
-        return self._ask(_COMPILE_SECONDS, "unpack", text, path, is_player)
+        return self._ask(_COMPILE_SECONDS, "unpack", text, list(code.files), path, is_player)
 
     def open_game(self, game: Game) -> None:
         self._ask(_COMPILE_SECONDS, "open_game", host.pickled(game.start()))

@@ -5,6 +5,7 @@ A win counts as SURE_WIN in a mean, however soon it comes. So a chance node's va
 decisive, and nothing that depends on the dice is taken for a proof.
 """
 
+import functools
 import math
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from plyforge.core import contract, evaluator
 from plyforge.core.chance import draw_outcome, is_chance
 from plyforge.core.rng import mix
-from plyforge.jit import Record, bind, kernel
+from plyforge.jit import Record, bind, field, kernel
 from plyforge.search.alphabeta import node
 from plyforge.search.alphabeta.techniques import Techniques
 from plyforge.search.alphabeta.worker import CONTINUATION_ROWS, NOT_QUIET, Worker
@@ -23,6 +24,7 @@ SURE_WIN = contract.EVALUATION_LIMIT
 
 class _ExpectedResultEvaluator(Record):
     scale: float
+    inner: Any = field(Record)
 
 
 @kernel
@@ -30,14 +32,20 @@ def _expected_result(own: _ExpectedResultEvaluator, pos: Any, ply: int) -> int:
     """A chance node is evaluated only at the greatest ply. It has no side to ask the game about."""
     if is_chance(pos):
         return 0
-    return round((SURE_WIN - 1) * math.tanh(contract.evaluate(pos) / own.scale))
+    return round((SURE_WIN - 1) * math.tanh(evaluator.evaluate(own.inner, pos, ply) / own.scale))
 
 
-def expected_result_evaluator(scale: float) -> Record:
-    """The game's `evaluate` as an expected result, by its EVALUATION_SCALE."""
-    made = bind(_ExpectedResultEvaluator, {evaluator.evaluate: _expected_result})()
-    made.scale = scale
+def expected_result_evaluator(inner: Record, scale: float) -> Record:
+    """An evaluator that keeps no state, as an expected result by the game's EVALUATION_SCALE."""
+    made = _expected_result_class(type(inner))()
+    made.scale, made.inner = scale, inner
     return made
+
+
+@functools.cache
+def _expected_result_class(inner: type[Record]) -> type[_ExpectedResultEvaluator]:
+    sized = _ExpectedResultEvaluator._with_fields(inner=field(inner))
+    return bind(sized, {evaluator.evaluate: _expected_result})
 
 
 def with_chance(techniques: Techniques) -> Techniques:

@@ -12,6 +12,7 @@ import numpy as np
 from plyforge.core.analysis import Analysis, Line, Result, Score
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.contract import NO_MOVE
+from plyforge.core.evaluator import RulesEvaluator
 from plyforge.core.player import Player, SearchRequest
 from plyforge.core.threads import MAX_THREADS, run_threads
 from plyforge.errors import OptionError
@@ -61,7 +62,8 @@ class AlphaBeta(Player):
         self.scale = game.constants.evaluation_scale
         if game.has_chance:
             self.techniques = with_chance(self.techniques)
-            self.evaluator, self.scale = expected_result_evaluator(self.scale), SURE_WIN
+            self.evaluator = expected_result_evaluator(evaluator or RulesEvaluator(), self.scale)
+            self.scale = SURE_WIN
         self._resources: _AlphaBetaResources | None = None
 
     def prepare(self) -> None:

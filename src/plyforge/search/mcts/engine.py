@@ -9,7 +9,7 @@ import numpy as np
 
 from plyforge.core import rollouts
 from plyforge.core.analysis import Analysis, Line, Score
-from plyforge.core.compiled import CompiledGame
+from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.player import Player, SearchRequest
 from plyforge.jit import ArrayOf, Record
 from plyforge.search.mcts.driver import MctsSearch
@@ -76,6 +76,10 @@ class Mcts(Player):
 
     def close(self) -> None:
         self._context = None
+
+    def last_tree(self) -> tuple[MctsTree, CompiledState] | None:
+        tree = self._context and self._context.tree
+        return (tree, tree.state) if tree and tree.state else None
 
     def search(self, request: SearchRequest) -> Analysis:
         assert self._context is not None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -163,3 +163,11 @@ class MctsTree:
                 break
             codes.append(move.code)
         return list(map(state.game.move_text, codes))
+
+
+@runtime_checkable
+class GrowsTree(Protocol):
+    """A player whose tree can be looked at."""
+
+    def last_tree(self) -> tuple[MctsTree, CompiledState] | None:
+        """Its tree and the state that it was asked about, if it has searched in this game."""
