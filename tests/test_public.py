@@ -72,7 +72,7 @@ def entries(prefix, value):
         yield prefix
         for name in members(value):
             member = getattr(value, name, None)
-            yield f"{prefix}.{name}{signature(member) if inspect.isroutine(member) else ''}"
+            yield f"{prefix}.{name}{signature(member) if callable(member) else ''}"
     else:
         yield prefix + (signature(value) if inspect.isfunction(value) else "")
 
