@@ -179,6 +179,7 @@ def review(app, server):
     app.go("review")
     app.page.get_by_label("Effort").select_option("3")
     yield ("choosing a review",)
+    yield from dialog(app, "Networks", "networks")
     app.open(ANNOTATED, "review", "chess")
     expect(app.page.locator(".gate")).to_contain_text(" moves")
     yield ("reviewing",)

@@ -135,6 +135,12 @@ def test_an_opponent_by_strength_is_pinned_too():
     assert str(network_choice.with_pin(spec, chess, "shipped")) == "level:elo=1500,network=shipped"
 
 
+@pytest.mark.parametrize("text", ["py:bot.py,network=big", "zero:network=mine.py:f", "level:3"])
+def test_other_meanings_of_network_are_left_alone(text):
+    spec, game = parse_spec(text), pf.game(GO)
+    assert network_choice.with_pin(spec, game, network_choice.pin_for(spec, game, Limits())) == spec
+
+
 @pytest.fixture
 def games(tmp_path):
     (file := tmp_path / "games.sgf").write_text("(;SZ[9];B[ee];W[cc])(;SZ[9];B[dd];W[ff])")

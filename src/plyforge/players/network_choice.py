@@ -22,6 +22,7 @@ from plyforge.core.limits import Limits
 from plyforge.core.options import Options
 from plyforge.core.search_hooks import SearchHooks
 from plyforge.core.specs import Spec, parse_spec
+from plyforge.games.user.definitions import is_definition
 from plyforge.nets.catalog import has_elo_scale
 from plyforge.nets.installed import NO_NETWORK, InstalledNetwork, find_installed, rated_networks
 from plyforge.players import strength
@@ -152,8 +153,11 @@ def is_open(spec: Spec, game: Game) -> bool:
 
 def takes_network(spec: Spec, game: Game) -> bool:
     """Whether installing or replacing a network could change the player that a spec means."""
-    is_by_strength = spec.kind.lower() == "level" and not spec.value
-    return "network" in spec.options or is_by_strength or is_open(spec, game)
+    kind, named = spec.kind.lower(), spec.options.get("network")
+    if kind == "level":
+        return not spec.value
+    is_named = kind in ("best", "zero") and named is not None and not is_definition(named)
+    return is_named or is_open(spec, game)
 
 
 def pin_for(spec: Spec, game: Game, limits: Limits, effort: float | None = None) -> str:
@@ -161,6 +165,8 @@ def pin_for(spec: Spec, game: Game, limits: Limits, effort: float | None = None)
 
     An `effort` says that it is for a review.
     """
+    if not takes_network(spec, game):
+        return NO_NETWORK
     if is_open(spec, game):
         caps = take_caps(Options(spec.kind, spec.options))
         limits = limits.within(caps) if effort is None else capped(limits, caps)
@@ -169,7 +175,7 @@ def pin_for(spec: Spec, game: Game, limits: Limits, effort: float | None = None)
     if spec.kind.lower() == "level":
         chosen = strength.network_for(game, spec.options)
         return chosen.pin if chosen else NO_NETWORK
-    named = spec.options.get("network", NO_NETWORK)
+    named = spec.options["network"]
     return named if named == NO_NETWORK else find_installed(named).pin
 
 

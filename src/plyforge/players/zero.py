@@ -133,8 +133,14 @@ class Zero(Player):
         context, started = self._context_for(state), time.perf_counter()
         mix = self.params.puct.mix
         view = self.hooks.view(state, context.network, playing=request.playing, mix=mix)
+        if self.installed and request.is_watched:
+            on_update = request.on_update
+            request = replace(request, on_update=lambda found: on_update(self._credited(found)))
         found = GuidedSearch(context, request, view, started, self.update_seconds).run()
-        return replace(found, network=self.installed.name if self.installed else None)
+        return self._credited(found)
+
+    def _credited(self, found: Analysis) -> Analysis:
+        return replace(found, network=self.installed.name) if self.installed else found
 
     def settle(self, state: State) -> State:
         if other := self._delegate_for(state):
