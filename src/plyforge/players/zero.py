@@ -32,6 +32,7 @@ from plyforge.players.mcts import pattern_module
 from plyforge.search.mcts import PuctConfig
 from plyforge.search.mcts.guided.context import GuidedContext, GuidedParams
 from plyforge.search.mcts.guided.search import GuidedSearch
+from plyforge.search.mcts.tree import GrowsTree, MctsTree
 
 SHIPPED = Path(__file__).parent.parent / "nets" / "data"
 _LARGE_BATCH, _MAX_LEAVES = 64, 4096
@@ -75,6 +76,7 @@ class Zero(Player):
         self._context: GuidedContext | None = None
         self.delegate: Callable[[CompiledGame], Player | None] = lambda board: None
         self._delegates: set[Player] = set()
+        self._searched: CompiledState | None = None
 
     def _delegate_for(self, state: State) -> Player | None:
         """The delegate for a state's board, if it has one, prepared and ready to search."""
@@ -115,13 +117,14 @@ class Zero(Player):
                 self.hooks.prepare()
 
     def new_game(self) -> None:
+        self._searched = None
         if self._context is not None:
             self._context.clear(self.seed)
         for other in self._delegates:
             other.new_game()
 
     def close(self) -> None:
-        self._context = None
+        self._context = self._searched = None
         self._networks.clear()
         while self._delegates:
             self._delegates.pop().close()
@@ -129,8 +132,10 @@ class Zero(Player):
     def search(self, request: SearchRequest) -> Analysis:
         state = cast(CompiledState, request.state)
         if other := self._delegate_for(state):
+            self._searched = state
             return other.search(request)
         context, started = self._context_for(state), time.perf_counter()
+        self._searched = state
         mix = self.params.puct.mix
         view = self.hooks.view(state, context.network, playing=request.playing, mix=mix)
         if self.installed and request.is_watched:
@@ -141,6 +146,13 @@ class Zero(Player):
 
     def _credited(self, found: Analysis) -> Analysis:
         return replace(found, network=self.installed.name) if self.installed else found
+
+    def last_tree(self) -> tuple[MctsTree, CompiledState] | None:
+        if self._searched is None or self._context is None:
+            return None
+        if isinstance(other := self._delegate_for(self._searched), GrowsTree):
+            return other.last_tree()
+        return self._context.tree, self._searched
 
     def settle(self, state: State) -> State:
         if other := self._delegate_for(state):
