@@ -229,9 +229,11 @@ def test_restrictions_reach_as_deep_as_they_say():
 
 def test_each_move_has_its_own_ownership_whether_or_not_it_was_cached():
     allowed = [{"player": "W", "moves": ["C7", "G7"], "untilDepth": 1}]
+    widely = {"cpuctExploration": 100, "rootPolicyTemperature": 100, "maxVisits": 60}
     for _ in range(2):
-        found = ask(maxVisits=60, allowMoves=allowed, includeMovesOwnership=True,
-                    overrideSettings={"cpuctExploration": 100, "rootPolicyTemperature": 100})  # fmt: skip
+        (found,) = Client(
+            QUERY | {"allowMoves": allowed, "includeMovesOwnership": True}, **widely
+        ).rest()
         blacks = {
             each["move"]: np.reshape(each["ownership"], (9, 9)) for each in found["moveInfos"]
         }
@@ -256,11 +258,21 @@ def test_symmetrical_positions_share_one_of_their_hashes():
 
 
 @pytest.mark.parametrize("rules", ["chinese", "japanese"])
-def test_a_finished_game_is_passed_and_can_be_analysed_after_two_passes(rules):
+def test_a_game_can_be_analysed_after_two_passes(rules):
     walls = [[side, f"{column}{row}"] for row in range(1, 10) for side, column in ("BE", "WF")]
     query = QUERY | {"moves": [*walls, ["B", "pass"], ["W", "pass"]], "rules": rules}
     for response in Client(query | {"analyzeTurns": [19, 20]}, maxVisits=30).rest():
         assert response["moveInfos"] and abs(response["rootInfo"]["scoreLead"]) < 20
+
+
+@pytest.mark.parametrize("rules", ["chinese", "japanese"])
+def test_the_first_move_of_a_settled_game_is_the_pass(rules):
+    walls = [("B", "BD"), ("W", "EG")]
+    stones = [[side, f"{x}{y}"] for side, columns in walls for x in columns for y in range(1, 8)]
+    board = {"boardXSize": 7, "boardYSize": 7, "komi": 0.5, "rules": rules}
+    stones = [stone for stone in stones if stone[1] not in ("G2", "G6")] + [["W", "F4"]]
+    found = ask(moves=[], initialStones=stones, maxVisits=30, **board)
+    assert found["moveInfos"][0]["move"] == "pass"
 
 
 @pytest.mark.parametrize(
