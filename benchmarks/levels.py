@@ -1,14 +1,17 @@
 """Each level against the one below, and the chess levels against Stockfish's `UCI_Elo`.
 
 Levels are limited by work, so a busy machine gives the same results. The top levels cost far more,
-and so play fewer games. `elo` checks ratings between the levels.
+and so play fewer games. `elo` checks ratings between the levels, and `maia` rates Maia by them.
 With --out, a run resumes where it stopped.
 """
 
 import argparse
+import os
 import statistics
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from harness import data, program, report
 from pairs import PairedScore, elo_of, share_of
@@ -16,6 +19,7 @@ from scipy.optimize import brentq
 
 from plyforge.arena.results import Results
 from plyforge.arena.tournament import tournament
+from plyforge.nets.installing import install
 
 # The games that each level plays.
 GAMES = {
@@ -43,6 +47,7 @@ OPPONENTS = {
 }
 # Ratings for `level:elo=N` that lie midway between levels, and the games that each plays.
 BETWEEN, GAMES_BETWEEN = (1300, 1620), 60
+MAIAS, MAIA_GAMES = (1100, 1500, 1900), 100
 LEVELS = range(1, 11)
 FIRST_ADJUDICATED = 7  # lower levels may fail to win a won game, and that is part of their strength
 ADJUDICATION = {"chess": "win=0.8,draw=0.03", "shogi": "win=0.8", "checkers": "win=0.95,draw=0.1"}
@@ -109,9 +114,20 @@ def check(elo: int, given: argparse.Namespace) -> None:
     report(f"{name} against UCI_Elo {theirs}", measured, f"{elo} within it", low <= elo <= high)
 
 
+def rate_maia(elo: int, given: argparse.Namespace) -> None:
+    """From the start position, since its openings are part of its strength."""
+    network = install(data(f"chess/networks/maia-{elo}.pb.gz"))
+    players = f"level:elo={elo},network={network.name}", f"level:elo={elo},network=shipped"
+    settings = {"opening_plies": 0, "max_plies": 400, "seed": given.seed + elo}
+    games, out = given.games or MAIA_GAMES, given.out and given.out / network.name
+    score = PairedScore(players[0], tournament("chess", players, games=games, out=out, **settings))
+    rating, low, high = (elo + elo_of(share) for share in (score.share, score.low, score.high))
+    print(f"{network.name} | {rating:.0f} ({low:.0f} to {high:.0f}) | {score}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", metavar="GAME", help="a game, `stockfish` or `elo`")
+    parser.add_argument("only", nargs="*", metavar="GAME", help="a game, stockfish, elo or maia")
     parser.add_argument("--games", type=int, help="at every level: an even number, from 4")
     parser.add_argument("--levels", type=int, nargs="+", choices=LEVELS, default=LEVELS)
     parser.add_argument("--seed", type=int, default=100)
@@ -121,6 +137,10 @@ def main() -> None:
         if game == "elo":
             for elo in BETWEEN:
                 check(elo, given)
+        elif game == "maia":
+            with TemporaryDirectory() as folder, patch.dict(os.environ, PLYFORGE_DATA=folder):
+                for elo in MAIAS:
+                    rate_maia(elo, given)
         elif game == "stockfish":
             for level in given.levels:
                 rate(level, given)

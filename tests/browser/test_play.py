@@ -9,6 +9,19 @@ from sitting import WALLS
 import plyforge as pf
 
 
+def test_the_form_offers_ratings_and_says_what_plays_at_each(app):
+    page = app.page
+    app.press("Chess")
+    about = page.locator("form.setup small[role=status]")
+    expect(about).to_be_hidden()
+    page.get_by_label("Strength").select_option(label="Rated 1500")
+    expect(about).to_have_text("Rated 1500 uses a blend of levels 3 and 4.")
+    page.get_by_role("radio", name="Black").check()
+    app.press("Start the game")
+    expect(app.moves).to_have_count(1)
+    expect(page.locator(".player-bar.top")).to_contain_text("Rated 1500")
+
+
 def test_a_game_against_a_level_from_the_form_to_the_record(app):
     page = app.page
     app.press("Chess")

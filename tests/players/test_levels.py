@@ -8,7 +8,7 @@ from support import ROOT
 import plyforge as pf
 from plyforge.core.description import LEVELS
 from plyforge.players.levels import level_config
-from plyforge.players.move_sampling import MoveSampler
+from plyforge.players.move_sampling import MoveSampler, PolicySampler
 
 CHESS = pf.game("chess")
 OWN_GAMES = [str(ROOT / "examples" / name) for name in ("nim.py", "chomp.py")]
@@ -194,3 +194,39 @@ def test_a_low_level_resigns_a_hopeless_game_of_go_but_not_at_first_sight():
     verdicts = [player.analyze(lost, moves="C4 E4 G4").resign for _ in range(6)]
     assert (verdicts[0], verdicts[-1]) == (False, True)
     assert not player.analyze(game.start()).resign
+
+
+@pytest.mark.parametrize("size", [7, 19])
+def test_the_lowest_level_of_go_opens_away_from_the_edge(size):
+    for seed in range(3):
+        moves = played(pf.player("level:1", pf.game("go", size=size), seed=seed), size // 2).moves
+        columns = "A", "ABCDEFGHJKLMNOPQRST"[size - 1]
+        assert not [m for m in moves if m[0] in columns or int(m[1:]) in (1, size)]
+
+
+@pytest.mark.parametrize("size", [2, 3, 5])
+def test_a_low_level_finishes_a_game_on_a_tiny_board(size):
+    assert played(pf.player("level:1", pf.game("go", size=size), seed=1)).outcome is not None
+
+
+def test_a_low_level_of_go_keeps_its_eyes():
+    game = pf.game("go:size=7")
+    two_eyes = game.position("(;SZ[7]AB[ba:bg][aa][ac:ae][ag]AW[ca:cg][ea:eg]PL[B])")
+    assert not choices(1, two_eyes) & {"A6", "A2"}
+
+
+def test_a_low_level_of_go_keeps_to_the_moves_and_the_board_that_it_is_given():
+    game = pf.game("go:size=7")
+    player = pf.player("level:3", game, seed=1)
+    assert player.analyze(game.start(), moves="A1 A2").move in ("A1", "A2")
+    assert player.analyze(game.start(), moves="pass").move == "pass"
+    larger = game.position("(;SZ[9])")
+    assert player.analyze(larger).move in larger.legal_moves()
+
+
+def test_the_policy_is_sampled_only_among_plausible_moves():
+    logits, chance = {"a": 0.0, "b": -1.0, "c": -2.0, "d": -9.0}, random.Random(1)
+    assert set(PolicySampler(2, 3.0, draws=200).draw(logits, chance)) == {"a", "b"}
+    assert set(PolicySampler(9, 9.0, draws=200).draw(logits, chance)) == {"a", "b", "c"}
+    assert PolicySampler(9, 0.01).draw(logits, chance, at_least=2) == ["a", "b"]
+    assert PolicySampler(9, 1.0).draw({}, chance) == []

@@ -5,6 +5,8 @@ import re
 import pytest
 from support import ROOT, data
 
+from plyforge.nets.installing import install
+
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 CHESS960 = "rk5r/pppppppp/8/8/8/8/PPPPPPPP/RK5R w KQkq - 0 1"
 
@@ -102,6 +104,7 @@ def test_strength_is_limited_and_restored(session):
     assert engine.session.player.name == "best:seed=3"
     lines = engine.until("bestmove", *options(UCI_LimitStrength="true"), "go depth 9")
     assert engine.session.player.name == "level:elo=1135,seed=3"
+    assert lines[0] == "info string level:elo=1135,seed=3 uses level 2"
     assert lines[-2].startswith("info depth 2 ")
     ratings = engine.session.game.description.level_ratings
     assert declared.endswith(f"min {ratings[0]} max {ratings[-1]}")
@@ -109,6 +112,20 @@ def test_strength_is_limited_and_restored(session):
     assert engine.session.player.name == "level:elo=2000"
     engine.until("readyok", *options(UCI_LimitStrength="false"), "isready")
     assert engine.session.player.name == "first"
+
+
+def test_limited_strength_uses_maia_and_says_so_once(session, tmp_path, monkeypatch):
+    monkeypatch.setenv("PLYFORGE_DATA", str(tmp_path))
+    install(data("chess/networks/maia-1500.pb.gz"))
+    engine = session("chess", "best")
+    engine.send(*options(UCI_LimitStrength="true", UCI_ShowWDL="true"))
+    first, second = (engine.until("bestmove", "go wtime 9000 btime 9000") for _ in range(2))
+    assert first[0] == "info string level:elo=1500 uses the human-style network maia-1500"
+    report = second[0]
+    assert " score cp " in report
+    assert " wdl " not in report, "its score is not in the pawns that those chances were fitted to"
+    lines = engine.until("bestmove", *options(Player="best:network=shipped"), "go")
+    assert lines[0].endswith("uses a blend of levels 3 and 4")
 
 
 @pytest.mark.parametrize(

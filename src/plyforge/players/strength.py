@@ -6,7 +6,7 @@ of that strength. Nothing here makes a player, so a form can cheaply say what ea
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -28,6 +28,7 @@ _WEAKEST_KYU = 30  # a rank below RANKS is taken as the lowest of them
 _RANK = re.compile(r"([1-9][0-9]?)[ -]?(k|kyu|d|dan)", re.IGNORECASE)
 
 _MAX_RATING_GAP = 100  # between the rating that is asked for and that of a network's people
+_MAX_USUAL_RATINGS = 30
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,17 @@ def network_for(game: Game, options: Mapping[str, str]) -> InstalledNetwork | No
     if not options.keys() & {"elo", "rank"}:
         return None
     return take_opponent(game, Options("level", options)).network
+
+
+def usual_strengths(game: Game) -> Iterator[tuple[str, str, Opponent]]:
+    """For a menu: round ratings or every rank, each as an option, its value and what plays."""
+    networks = human_style_networks(game.name)
+    if ratings := game.description.level_ratings:
+        step = 100 * math.ceil((ratings[-1] - ratings[0]) / (100 * _MAX_USUAL_RATINGS))
+        for elo in range(step * math.ceil(ratings[0] / step), math.floor(ratings[-1]) + 1, step):
+            yield "elo", str(elo), by_rating(game, elo, networks)
+    for rank in RANKS if game.description.level_ranks else ():
+        yield "rank", rank_text(rank), by_rank(game, rank, networks)
 
 
 def _require_scale(game: Game, wanted: str) -> None:

@@ -2,18 +2,20 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from plyforge.core.game import Game
 from plyforge.core.limits import Limits
 from plyforge.core.options import Option, Value, unknown
-from plyforge.core.specs import parse_spec
+from plyforge.core.specs import Spec, parse_spec
 from plyforge.errors import InputError, OptionError
 from plyforge.games import catalog
+from plyforge.nets.installed import NO_NETWORK
 from plyforge.players.catalog import player
 from plyforge.players.network_choice import pinned
+from plyforge.players.strength import usual_strengths
 from plyforge.web import limits, views
 from plyforge.web.documents import Json
 from plyforge.web.quotas import Quota
@@ -32,13 +34,17 @@ class OfferedPlayer:
     key: str
     name: str
     spec: str
+    group: str = ""
+    """The heading that a menu lists it under."""
+    about: str = ""
 
     def pinned(self, game: Game, seconds: float) -> "OfferedPlayer":
         """With its network chosen now, so that a pool's idle players give way to a new one."""
         return replace(self, spec=pinned(self.spec, game, Limits(time=seconds)))
 
     def to_json(self) -> Json:
-        return {"key": self.key, "name": self.name}
+        details = {"group": self.group, "about": self.about}
+        return {"key": self.key, "name": self.name} | {k: v for k, v in details.items() if v}
 
 
 LEVELS = [OfferedPlayer(f"level-{n}", f"Level {n}", f"level:{n}") for n in range(1, 11)]
@@ -132,7 +138,8 @@ class Library:
         return -(-plies // 2) if is_paired else plies
 
     def opponents(self, game: Game) -> list[OfferedPlayer]:
-        return [*LEVELS, *self._named_for(game), *self.checkpoint_players(game)]
+        own = [*self._named_for(game), *self.checkpoint_players(game)]
+        return [*LEVELS, *own, *_by_strength(game)]
 
     def _named_for(self, game: Game) -> list[OfferedPlayer]:
         return [
@@ -156,6 +163,16 @@ class Library:
             "options": [_option_json(option, game) for option in _offered(game)],
             "opponents": [bot.to_json() for bot in self.opponents(game)],
         }
+
+
+def _by_strength(game: Game) -> Iterator[OfferedPlayer]:
+    """Each spec names its network, so that no idle player from before an install is reused."""
+    for scale, value, opponent in usual_strengths(game):
+        name, group = (f"Rated {value}", "By rating") if scale == "elo" else (value, "By rank")
+        network = opponent.network.pin if opponent.network else NO_NETWORK
+        spec = Spec("level", None, {scale: value, "network": network})
+        about = f"{name} uses {opponent.about}."
+        yield OfferedPlayer(f"{scale}-{value}", name, str(spec), group, about)
 
 
 def find_player(bots: list[OfferedPlayer], key: str) -> OfferedPlayer:

@@ -70,7 +70,10 @@ class EngineOptions:
         chosen = str(values["player"]) or self.declared["player"].default
         if not values.get("ucilimitstrength"):
             return chosen
-        kept = {k: v for k, v in parse_spec(chosen).options.items() if k in _KEPT_AT_ANY_STRENGTH}
+        spec = parse_spec(chosen)
+        kept = {k: v for k, v in spec.options.items() if k in _KEPT_AT_ANY_STRENGTH}
+        if spec.options.get("network") == "shipped":  # any other network has its own strength
+            kept["network"] = "shipped"
         return str(Spec("level", None, {"elo": str(values["ucielo"])} | kept))
 
     def _change_book(self) -> None:

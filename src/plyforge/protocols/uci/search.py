@@ -69,7 +69,8 @@ class SearchJob:
         wdl = partial(per_mille, phase=phase_of(state.position)) if options.shows_wdl else None
 
         def report(analysis: Analysis) -> None:
-            self._send(*info_lines(analysis, self._dialect, wdl))
+            is_in_pawns = analysis.score.points is not None or analysis.score.proven
+            self._send(*info_lines(analysis, self._dialect, wdl if is_in_pawns else None))
 
         def think(limits: Limits, stop: threading.Event) -> Analysis:
             return player.analyze(

@@ -38,6 +38,7 @@ class UciServer(EngineServer):
         self._searches: list[SearchJob] = []
         self._is_debugging = False
         self._has_searched = False
+        self._announced = ""  # what the player was last said to use
         self._setup: Words = ()  # the words of the last `position`, which led to `_state`
         self._state: State | None = None
         self._solver: ProofSearch | None = None
@@ -174,11 +175,19 @@ class UciServer(EngineServer):
             self._solver = ProofSearch(self.session.game, megabytes)
         return self._solver
 
+    def _announce_player(self) -> None:
+        player = self.session.player
+        news = player.about and f"{player.name} uses {player.about}"
+        if news and news != self._announced:
+            self._info_string(news)
+        self._announced = news
+
     def _run(self, search: SearchJob) -> None:
         """Whatever goes wrong, a `go` gets its answer."""
         no_move = f"bestmove {self._dialect.no_move}"
         answer = "checkmate timeout" if search.is_mate_search else no_move
         self._has_searched = True
+        self._announce_player()
         try:
             if self._state is None:
                 raise InputError("the last position could not be read, so there is none to search")

@@ -4,7 +4,7 @@
 /** @import { Notes } from "./study.js" */
 
 /** @typedef {string | number | boolean} Value */
-/** @typedef {{ key: string, name: string }} Bot */
+/** @typedef {{ key: string, name: string, group?: string, about?: string }} Bot */
 /** @typedef {{ winner: Side | null, text: string, reason: string }} Outcome */
 /** @typedef {{ name: string, base64: string }} Download */
 

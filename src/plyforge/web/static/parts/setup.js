@@ -59,6 +59,22 @@ function botChoices(bots) {
   return bots.map(({ key, name }) => [key, name + (notes[key] ?? "")]);
 }
 
+/**
+ * Fill a menu of opponents, with those of each `group` under its heading.
+ * @param {HTMLSelectElement} menu @param {Bot[]} bots @param {string} chosen
+ */
+function offerBots(menu, bots, chosen) {
+  /** @param {string | undefined} group */
+  function optionsOf(group) {
+    const members = bots.filter((bot) => bot.group === group);
+    return [...select({}, botChoices(members), chosen).options];
+  }
+  const headings = new Set(bots.flatMap(({ group }) => group ?? []));
+  const groups = [...headings].map((label) => h("optgroup", { label }, optionsOf(label)));
+  fill(menu, optionsOf(undefined), groups);
+  menu.value = bots.some(({ key }) => key === chosen) ? chosen : USUAL.bot;
+}
+
 /** The clock's part of the form. */
 class ClockFields {
   /** @param {Record<string, string>} given */
@@ -143,11 +159,15 @@ export async function setUpGame(key, preset = {}) {
   const suggested = preset.bot ? { mode: "bot", bot: preset.bot } : {};
   const given = { ...USUAL, ...preferences.now.setups[key], ...suggested };
   const sides = SIDES.map((side) => [side, sideName(game, side)]);
-  const menus = /** @type {const} */ (["bot", "rival"]).map((name) =>
-    select({ name }, botChoices(game.opponents), given[name]),
-  );
+  let { opponents } = game;
+  const menus = /** @type {const} */ (["bot", "rival"]).map((name) => {
+    const menu = h("select", { name });
+    offerBots(menu, opponents, given[name]);
+    return menu;
+  });
   const [bot, rival] = [field("", menus[0]), field(sideName(game, "second"), menus[1])];
   const bots = h("div", { class: "fields" }, bot, rival);
+  const about = h("small", { role: "status" });
   const side = segments("You play", "side", [...sides, ["random", "Random"]], given.side);
   const [names, ownName] = [nameFields(game, given), nameField(preferences.now.name)];
   const clock = new ClockFields(given);
@@ -158,6 +178,9 @@ export async function setUpGame(key, preset = {}) {
     fill(bot.children[0], mode === "bots" ? sideName(game, "first") : "Strength");
     bots.hidden = mode === "friend" || mode === "link";
     rival.hidden = mode !== "bots";
+    const keys = menus.filter((menu) => !menu.closest("[hidden]")).map((menu) => menu.value);
+    const sentences = opponents.flatMap((each) => (keys.includes(each.key) && each.about) || []);
+    fill(about, sentences.join(" ")).hidden = sentences.length === 0;
     side.hidden = mode !== "bot" && mode !== "link";
     names.hidden = mode !== "friend";
     ownName.hidden = mode !== "link";
@@ -165,11 +188,10 @@ export async function setUpGame(key, preset = {}) {
   }
 
   /** A network may play on only one size of board. @param {Offer} offer */
-  function offerOpponents({ opponents }) {
-    for (const menu of menus) {
-      const kept = opponents.some(({ key }) => key === menu.value) ? menu.value : USUAL.bot;
-      fill(menu, [...select({}, botChoices(opponents), kept).options]).value = kept;
-    }
+  function offerOpponents(offer) {
+    opponents = offer.opponents;
+    for (const menu of menus) offerBots(menu, opponents, menu.value);
+    showWhatApplies();
   }
 
   /** @param {SubmitEvent} event */
@@ -194,7 +216,7 @@ export async function setUpGame(key, preset = {}) {
     "form",
     { class: "stack setup", input: showWhatApplies, submit },
     segments("Opponent", "mode", MODES, given.mode),
-    [bots, side, names, ownName, options, fault, clock.kinds, clock.amounts],
+    [bots, about, side, names, ownName, options, fault, clock.kinds, clock.amounts],
     h("button", { class: "primary large", autofocus: true }, "Start the game"),
   );
   showWhatApplies();
