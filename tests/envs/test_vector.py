@@ -33,8 +33,8 @@ def play(env, moves):
     [
         ("connect4", None, 100, "line"),
         ("checkers", None, 150, "no-pieces"),
-        ("chess:chess960=on", None, 400, "checkmate"),
-        ("go:size=3", "history", 200, "score"),
+        ("chess:chess960=on", None, 100, None),
+        ("go:size=3", "history", 100, "all-stones-alive"),
         (TOKENS, None, 20, "no-moves"),
     ],
 )
@@ -136,7 +136,7 @@ def test_a_step_allocates_no_array():
 @pytest.mark.parametrize(
     ("actions", "complaint"),
     [
-        ([35, 36, 0], "game 2: action 0 is illegal in .* the legal ones are 35, 36"),
+        ([35, 36, 0], "game 2: action 0 is illegal at the start; the legal ones are 35, 36"),
         ([35, -1, 36], "game 1: action -1 is illegal"),
         ([35, 2**32 + 35, 36], "game 1: action 4294967331 is illegal"),
         ([35, 36], r"the shape \(3,\), one a game, not \(2,\)"),

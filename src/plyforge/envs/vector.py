@@ -88,9 +88,8 @@ class VectorEnv:
         sees_history = game.constants.repetitions > 0 or contract.drop_repeats in game.hooks
         keys = max_plies if sees_history else 0
         each = 4 * math.prod(shape) + codec.action_count + slot.itemsize + 8 * (max_plies + keys)
-        require_memory(
-            count * each / 2**20, f"an environment ({count:,} games, {max_plies:,} plies)"
-        )
+        what = f"an environment ({count:,} games, max_plies={max_plies})"
+        require_memory(count * each / 2**20, what)
 
         self.observation = np.zeros((count, *shape), np.float32)
         self.legal_mask = np.zeros((count, codec.action_count), np.bool_)
@@ -120,7 +119,7 @@ class VectorEnv:
         return len(self._slots)
 
     def reset(self, seed: int | None = None) -> None:
-        """Start every game again. Without a `seed`, the random numbers go on from where they are."""
+        """Start every game again. Without a `seed`, the random numbers go on as they were."""
         if seed is not None:
             first = mix(checked_number("VectorEnv", "seed", seed))
             self._slots["chance"]["seed"] = first + np.arange(len(self))

@@ -1,0 +1,145 @@
+"""Steps a second of `VectorEnv` beside Pgx, and of the PettingZoo adapter beside PettingZoo's own.
+
+    python benchmarks/environments.py pgx [GAME...]    # needs: pip install pgx
+    python benchmarks/environments.py pettingzoo       # needs: pip install pygame-ce
+    python benchmarks/environments.py threads
+
+The first two run on one core, and count CPU time. Moves are uniformly random, choosing them is not
+timed, and every step gives an observation and a legal mask. Pgx's step is jitted and vectorised,
+and it gets the better of two batch sizes. Unlike ours, it is not charged for starting games again.
+"""
+
+import argparse
+import importlib
+import os
+import random
+import time
+
+import numpy as np
+from harness import report
+
+import plyforge as pf
+
+BATCH = 1024
+PGX_SECONDS = 1.0
+# Our spec, Pgx's name and batch sizes, our steps (which span whole games), and the target ratio
+PGX_GAMES = {
+    "connect4": ("connect_four", (1024, 8192), 1000, 2),
+    "chess": ("chess", (32, 256), 400, 20),
+    "shogi": ("shogi", (16, 128), 400, 20),
+    "go:size=9": ("go_9x9", (64, 1024), 300, 20),
+    "go:size=19": ("go_19x19", (16, 128), 600, 20),
+}
+
+
+def random_actions(mask, rng):
+    """A uniformly random legal action for each row."""
+    legal = np.flatnonzero(mask)
+    bounds = np.searchsorted(legal, np.arange(len(mask) + 1) * mask.shape[1])
+    return legal[rng.integers(bounds[:-1], bounds[1:])] % mask.shape[1]
+
+
+def our_rate(spec, steps, clock=time.process_time, threads=1, encoding=None):
+    env = pf.VectorEnv(spec, BATCH, seed=0, threads=threads, encoding=encoding)
+    rng, seconds = np.random.default_rng(0), 0.0
+    for _ in range(steps):
+        actions = random_actions(env.legal_mask, rng)
+        began = clock()
+        env.step(actions)
+        seconds += clock() - began
+    return steps * BATCH / seconds
+
+
+def pgx_rate(name, batch):
+    import jax
+    import pgx
+
+    env, rng = pgx.make(name), np.random.default_rng(0)
+    start = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), batch))
+    step = jax.jit(jax.vmap(env.step)).lower(start, np.zeros(batch, np.int32)).compile()
+    state, steps, seconds = start, -1, 0.0  # the first step is a warm-up
+    while seconds < PGX_SECONDS:
+        state = start if np.asarray(state.terminated).mean() > 0.5 else state
+        actions = random_actions(np.asarray(state.legal_action_mask), rng).astype(np.int32)
+        actions = jax.block_until_ready(jax.device_put(actions))
+        began = time.process_time()
+        state = jax.block_until_ready(step(state, actions))
+        steps += 1
+        seconds += time.process_time() - began if steps else 0
+    return steps * batch / seconds
+
+
+def beside_pgx(spec):
+    name, batches, steps, target = PGX_GAMES[spec]
+    theirs, batch = max((pgx_rate(name, batch), batch) for batch in batches)
+    # Go's default planes read ladders. Pgx has AlphaGo Zero's, which we call "history".
+    for encoding in (None, "history") if spec.startswith("go") else (None,):
+        ours = our_rate(spec, steps, encoding=encoding)
+        measured = f"{ours:,.0f} steps/s, {ours / theirs:.1f}x Pgx's {theirs:,.0f} (batch {batch})"
+        work = f"VectorEnv, {spec}, {encoding or 'default'} planes"
+        report(work, measured, f"{target}x", ours >= target * theirs)
+
+
+def agent_loop_seconds(env, steps, rng):
+    """The time in `reset`, `last` and `step` over this many moves of PettingZoo's usual loop."""
+    choosing, began = 0.0, time.perf_counter()
+    cpu_began = time.process_time()
+    while steps:
+        env.reset()
+        for _ in env.agent_iter():
+            seen, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+                continue
+            paused = time.perf_counter()  # which is far cheaper to read than the CPU time
+            action = int(rng.choice(seen["action_mask"].nonzero()[0]))
+            choosing += time.perf_counter() - paused
+            env.step(action)
+            if not (steps := steps - 1):
+                break
+    return (time.process_time() - cpu_began) * (1 - choosing / (time.perf_counter() - began))
+
+
+def beside_pettingzoo(spec, module, steps, rounds=5):
+    peer = importlib.import_module(f"pettingzoo.classic.{module}.{module}")
+    envs = pf.pettingzoo_env(spec), peer.env(), peer.raw_env()
+    times = [
+        [agent_loop_seconds(env, steps, random.Random(seed)) for env in envs]
+        for seed in range(rounds)  # in turns, so that all meet the same machine
+    ]
+    ours, theirs, bare = steps / np.min(times, axis=0)
+    measured = (
+        f"{ours:,.0f} steps/s, {ours / theirs:.1f}x its env()'s {theirs:,.0f} "
+        f"and {ours / bare:.1f}x its raw_env()'s {bare:,.0f}"
+    )
+    report(f"PettingZoo, {spec}", measured, "5x env()", ours >= 5 * theirs)
+
+
+def on_threads():
+    cores = len(os.sched_getaffinity(0))
+    for spec in "connect4", "chess", "go:size=9":
+        one, many = (our_rate(spec, 300, time.perf_counter, threads) for threads in (1, cores))
+        print(f"{spec}: {many:,.0f} steps/s on {cores} threads, {many / one:.2f}x one thread's")
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("work", choices=("pgx", "pettingzoo", "threads"))
+    parser.add_argument("games", nargs="*", metavar="GAME", help=", ".join(PGX_GAMES))
+    given = parser.parse_args()
+    if given.work == "threads":
+        on_threads()
+        return
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before JAX starts its threads
+    if given.work == "pgx":
+        for spec in given.games or PGX_GAMES:
+            beside_pgx(spec)
+    else:
+        beside_pettingzoo("connect4", "connect_four", 10_000)
+        beside_pettingzoo("chess", "chess", 2000)
+
+
+if __name__ == "__main__":
+    main()
