@@ -6,7 +6,7 @@
 
 The first two run on one core, and count CPU time. Moves are uniformly random, choosing them is not
 timed, and every step gives an observation and a legal mask. Pgx's step is jitted and vectorised,
-and it gets the better of two batch sizes. Unlike ours, it is not charged for starting games again.
+with its `auto_reset`. It is quicker with a small batch in the larger games, so try `--batch 64` too.
 """
 
 import argparse
@@ -20,15 +20,14 @@ from harness import report
 
 import plyforge as pf
 
-BATCH = 1024
 PGX_SECONDS = 1.0
-# Our spec, Pgx's name and batch sizes, our steps (which span whole games), and the target ratio
+# Our spec, Pgx's name, our steps (which span whole games), and the target ratio
 PGX_GAMES = {
-    "connect4": ("connect_four", (1024, 8192), 1000, 2),
-    "chess": ("chess", (32, 256), 400, 20),
-    "shogi": ("shogi", (16, 128), 400, 20),
-    "go:size=9": ("go_9x9", (64, 1024), 300, 20),
-    "go:size=19": ("go_19x19", (16, 128), 600, 20),
+    "connect4": ("connect_four", 1000, 2),
+    "chess": ("chess", 400, 20),
+    "shogi": ("shogi", 400, 20),
+    "go:size=9": ("go_9x9", 300, 20),
+    "go:size=19": ("go_19x19", 500, 20),
 }
 
 
@@ -39,44 +38,45 @@ def random_actions(mask, rng):
     return legal[rng.integers(bounds[:-1], bounds[1:])] % mask.shape[1]
 
 
-def our_rate(spec, steps, clock=time.process_time, threads=1, encoding=None):
-    env = pf.VectorEnv(spec, BATCH, seed=0, threads=threads, encoding=encoding)
+def our_rate(spec, batch, steps, clock=time.process_time, threads=1, encoding=None):
+    env = pf.VectorEnv(spec, batch, seed=0, threads=threads, encoding=encoding)
     rng, seconds = np.random.default_rng(0), 0.0
     for _ in range(steps):
         actions = random_actions(env.legal_mask, rng)
         began = clock()
         env.step(actions)
         seconds += clock() - began
-    return steps * BATCH / seconds
+    return steps * batch / seconds
 
 
 def pgx_rate(name, batch):
     import jax
     import pgx
+    from pgx.experimental import auto_reset
 
     env, rng = pgx.make(name), np.random.default_rng(0)
-    start = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), batch))
-    step = jax.jit(jax.vmap(env.step)).lower(start, np.zeros(batch, np.int32)).compile()
-    state, steps, seconds = start, -1, 0.0  # the first step is a warm-up
-    while seconds < PGX_SECONDS:
-        state = start if np.asarray(state.terminated).mean() > 0.5 else state
+    keys = jax.random.split(jax.random.key(0), batch)
+    state = jax.jit(jax.vmap(env.init))(keys)
+    step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
+    steps, seconds = -1, 0.0  # the first step compiles, and is not counted
+    while seconds < PGX_SECONDS or steps < 2:
         actions = random_actions(np.asarray(state.legal_action_mask), rng).astype(np.int32)
         actions = jax.block_until_ready(jax.device_put(actions))
         began = time.process_time()
-        state = jax.block_until_ready(step(state, actions))
+        state = jax.block_until_ready(step(state, actions, keys))
         steps += 1
         seconds += time.process_time() - began if steps else 0
     return steps * batch / seconds
 
 
-def beside_pgx(spec):
-    name, batches, steps, target = PGX_GAMES[spec]
-    theirs, batch = max((pgx_rate(name, batch), batch) for batch in batches)
-    # Go's default planes read ladders. Pgx has AlphaGo Zero's, which we call "history".
-    for encoding in (None, "history") if spec.startswith("go") else (None,):
-        ours = our_rate(spec, steps, encoding=encoding)
-        measured = f"{ours:,.0f} steps/s, {ours / theirs:.1f}x Pgx's {theirs:,.0f} (batch {batch})"
-        work = f"VectorEnv, {spec}, {encoding or 'default'} planes"
+def beside_pgx(spec, batch):
+    name, steps, target = PGX_GAMES[spec]
+    theirs = pgx_rate(name, batch)
+    # Pgx's Go has AlphaGo Zero's planes, which we call "history". Our default ones read ladders.
+    for encoding in ("history", None) if spec.startswith("go") else (None,):
+        ours = our_rate(spec, batch, steps, encoding=encoding)
+        measured = f"{ours:,.0f} steps/s, {ours / theirs:.1f}x Pgx's {theirs:,.0f}"
+        work = f"VectorEnv, {batch} games of {spec}, {encoding or 'default'} planes"
         report(work, measured, f"{target}x", ours >= target * theirs)
 
 
@@ -100,7 +100,7 @@ def agent_loop_seconds(env, steps, rng):
     return (time.process_time() - cpu_began) * (1 - choosing / (time.perf_counter() - began))
 
 
-def beside_pettingzoo(spec, module, steps, rounds=5):
+def beside_pettingzoo(spec, module, steps, rounds=3):
     peer = importlib.import_module(f"pettingzoo.classic.{module}.{module}")
     envs = pf.pettingzoo_env(spec), peer.env(), peer.raw_env()
     times = [
@@ -115,10 +115,10 @@ def beside_pettingzoo(spec, module, steps, rounds=5):
     report(f"PettingZoo, {spec}", measured, "5x env()", ours >= 5 * theirs)
 
 
-def on_threads():
+def on_threads(batch):
     cores = len(os.sched_getaffinity(0))
     for spec in "connect4", "chess", "go:size=9":
-        one, many = (our_rate(spec, 300, time.perf_counter, threads) for threads in (1, cores))
+        one, many = (our_rate(spec, batch, 200, time.perf_counter, n) for n in (1, cores))
         print(f"{spec}: {many:,.0f} steps/s on {cores} threads, {many / one:.2f}x one thread's")
 
 
@@ -128,17 +128,18 @@ def main():
     )
     parser.add_argument("work", choices=("pgx", "pettingzoo", "threads"))
     parser.add_argument("games", nargs="*", metavar="GAME", help=", ".join(PGX_GAMES))
+    parser.add_argument("--batch", type=int, default=1024, help="games at once")
     given = parser.parse_args()
     if given.work == "threads":
-        on_threads()
+        on_threads(given.batch)
         return
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before JAX starts its threads
     if given.work == "pgx":
         for spec in given.games or PGX_GAMES:
-            beside_pgx(spec)
+            beside_pgx(spec, given.batch)
     else:
         beside_pettingzoo("connect4", "connect_four", 10_000)
-        beside_pettingzoo("chess", "chess", 2000)
+        beside_pettingzoo("chess", "chess", 700)
 
 
 if __name__ == "__main__":

@@ -117,6 +117,8 @@ class Encoding:
     cell_names: tuple[str, ...] = ()
     """What people call each cell, in a game whose cells can be owned."""
     version: int = 1
+    history_field: str | None = None
+    """The one field that `encode` reads in the earlier positions, so that no more need be kept."""
     about: str = ""
     """What was inferred, in words, for a game that does not declare its planes."""
 

@@ -4,6 +4,7 @@ So a game goes the same way whichever thread steps it. The kernels only write th
 sees and never read them, so nothing that is done to those can corrupt a game.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,12 @@ import numpy as np
 from plyforge.core import contract, state_kernels
 from plyforge.core.chance import draw_outcome, is_chance
 from plyforge.core.contract import DRAW, NO_MOVE, ONGOING
-from plyforge.core.encoding import Planes
+from plyforge.core.encoding import Encoding, Planes
 from plyforge.core.observer import Observer, assign_actions, observe
 from plyforge.core.rng import Chance, below
 from plyforge.envs.settings import MAX_RESTARTS, NO_TURN
 from plyforge.errors import InputError
-from plyforge.jit import Array, Record, atomic_add, copy_record, field, kernel
+from plyforge.jit import Array, Record, atomic_add, copy_record, field, kernel, words_of
 
 ALL_LEGAL = -1
 NEXT, CHUNK = range(2)  # in a queue: the first game that no thread has taken, and how many to take
@@ -29,19 +30,25 @@ class EnvSlot(Record):
     plies: int
     past_length: int  # how many of the latest repetition keys the rules can still see
     chosen: int  # the move to play in this step, or NO_MOVE to begin a new game
-    line_length: int
+    first_word: int  # the part of an earlier position that the encoder reads
+    end_word: int
     move_count: int
-    line: Array[Any] = field(int, 1)  # the positions that the encoder wants, the current one last
+    line: Array[Any] = field(int, 1)  # the latest positions, of which the last is the current one
     move_list: state_kernels.MoveList = field(state_kernels.MoveList)
     actions: Array[int] = field(np.int32, 1)  # of the moves in `move_list`
 
 
-def slot_class(position: type[Record], history: int, max_moves: int) -> type[EnvSlot]:
-    return EnvSlot._with_fields(
-        line=field(position, history),
+def empty_slot(position: type[Record], encoding: Encoding, max_moves: int) -> EnvSlot:
+    slot = EnvSlot._with_fields(
+        line=field(position, encoding.history),
         move_list=field(state_kernels.MoveList._with_fields(moves=field(int, max_moves))),
         actions=field(np.int32, max_moves),
-    )
+    )()
+    part, offset = position._dtype, 0
+    if encoding.history_field:
+        part, offset, *_ = (part.fields or {})[encoding.history_field]
+    slot.first_word, slot.end_word = offset // 8, math.ceil((offset + part.itemsize) / 8)
+    return slot
 
 
 class _PlyLog(NamedTuple):
@@ -90,7 +97,8 @@ def step_games(
             rewards[number], done[number] = reward, result != ONGOING
             truncated[number] = result == _MOVE_LIMIT
 
-            line, legal = slot.line[: slot.line_length], slot.move_list.moves[: slot.move_count]
+            line = slot.line[max(len(slot.line) - 1 - slot.plies, 0) :]
+            legal = slot.move_list.moves[: slot.move_count]
             observe(observer, line, legal, observation[number], flat_observation[number])
             assign_actions(observer, _position(slot), legal, slot.actions, legal_mask[number])
             to_move[number] = contract.to_move(_position(slot))
@@ -99,7 +107,7 @@ def step_games(
 
 @kernel(inline=True)
 def _position(slot: EnvSlot) -> Any:
-    return slot.line[slot.line_length - 1]
+    return slot.line[len(slot.line) - 1]
 
 
 @kernel
@@ -120,8 +128,8 @@ def _step(slot: EnvSlot, log: _PlyLog, starts: Array[Any]) -> tuple[int, int]:
 def _begin_game(slot: EnvSlot, log: _PlyLog, starts: Array[Any]) -> None:
     for _ in range(MAX_RESTARTS):  # the first rolls may end a game by themselves
         slot.start = below(slot.chance, len(starts))
-        slot.plies, slot.past_length, slot.line_length = 0, 0, 1
-        copy_record(starts[slot.start], slot.line[0])
+        slot.plies = slot.past_length = 0
+        copy_record(starts[slot.start], _position(slot))
         if _play_to_next_choice(slot, log, NO_MOVE) == ONGOING:
             return
     raise InputError(NO_TURN)
@@ -149,13 +157,10 @@ def _play_to_next_choice(slot: EnvSlot, log: _PlyLog, move: int) -> int:
 
 @kernel
 def _play(slot: EnvSlot, log: _PlyLog, move: int) -> None:
-    line = slot.line
-    if slot.line_length < len(line):
-        copy_record(line[slot.line_length - 1], line[slot.line_length])
-        slot.line_length += 1
-    else:
-        for index in range(len(line) - 1):
-            copy_record(line[index + 1], line[index])
+    for index in range(len(slot.line) - 1):
+        older, newer = words_of(slot.line[index]), words_of(slot.line[index + 1])
+        for word in range(slot.first_word, slot.end_word):
+            older[word] = newer[word]
     pos = _position(slot)
     if len(log.past):
         log.past[slot.plies] = contract.trace(pos)

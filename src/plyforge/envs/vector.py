@@ -84,10 +84,10 @@ class VectorEnv:
 
     def _allocate(self, codec: CompiledCodec, count: int, max_plies: int) -> None:
         game, shape = codec.game, codec.observation_shape
-        slot = slots.slot_class(game.Position, codec.encoding.history, game.max_moves)._dtype
+        slot = slots.empty_slot(game.Position, codec.encoding, game.max_moves)
         sees_history = game.constants.repetitions > 0 or contract.drop_repeats in game.hooks
         keys = max_plies if sees_history else 0
-        each = 4 * math.prod(shape) + codec.action_count + slot.itemsize + 8 * (max_plies + keys)
+        each = 4 * math.prod(shape) + codec.action_count + len(bytes(slot)) + 8 * (max_plies + keys)
         what = f"an environment ({count:,} games, max_plies={max_plies})"
         require_memory(count * each / 2**20, what)
 
@@ -97,7 +97,7 @@ class VectorEnv:
         self.truncated = np.zeros(count, np.bool_)
         self._rewards, self._done = np.zeros(count, np.float32), np.zeros(count, np.bool_)
         self._actions, self._queue = np.zeros(count, np.int64), np.zeros(2, np.int64)
-        self._slots: Any = np.zeros(count, slot)
+        self._slots: Any = np.frombuffer(bytes(slot), slot._dtype).repeat(count)
         self._moves = np.zeros((max_plies, count), np.int64)
         starts = bytearray().join(start._memory for start in self._starts)
         self._arguments: tuple[NDArray[Any], ...] = (

@@ -3,12 +3,15 @@
 from typing import Any
 
 from plyforge.core.encoding import Encoding, Planes, encoder_of
-from plyforge.rules import Array, kernel, lowest_bit, popcount, shift_right
+from plyforge.rules import Array, kernel, lowest_bit, popcount, shift_right, table
 
 from .board import COLUMN, HEIGHT, STRIDE, WIDTH, Position, playable, threats, to_move
 from .evaluation import rows_of
 
 MINE, THEIRS, PLAYABLE, MY_THREATS, THEIR_THREATS, MY_ROWS, THEIR_ROWS, PLANES = range(8)
+
+_ROW_OF = table([HEIGHT - 1 - bit % STRIDE for bit in range(64)])
+_COLUMN_OF = table([bit // STRIDE for bit in range(64)])
 
 
 @kernel
@@ -17,22 +20,27 @@ def _encode(
 ) -> None:
     pos = line[len(line) - 1]
     theirs, side = pos.mine ^ pos.filled, to_move(pos)
-    _fill_plane(planes[MINE], pos.mine)
-    _fill_plane(planes[THEIRS], theirs)
-    _fill_plane(planes[PLAYABLE], playable(pos.filled))
-    _fill_plane(planes[MY_THREATS], threats(pos.mine, pos.filled))
-    _fill_plane(planes[THEIR_THREATS], threats(theirs, pos.filled))
-    _fill_plane(planes[MY_ROWS], rows_of(side))
-    _fill_plane(planes[THEIR_ROWS], rows_of(1 - side))
+    _fill_planes(planes, MINE, pos.mine, theirs)
+    _fill_planes(planes, PLAYABLE, playable(pos.filled), 0)  # before the plane that follows it
+    _fill_planes(planes, MY_THREATS, threats(pos.mine, pos.filled), threats(theirs, pos.filled))
+    for row in range(HEIGHT):
+        is_mine = rows_of(side) >> (HEIGHT - 1 - row) & 1
+        cells = planes[MY_ROWS if is_mine else THEIR_ROWS][row]
+        for column in range(WIDTH):
+            cells[column] = 1
     extras[0] = side
 
 
-@kernel
-def _fill_plane(plane: Array[Array[float]], cells: int) -> None:
-    while cells:
-        bit = lowest_bit(cells)
-        plane[HEIGHT - 1 - bit % STRIDE][bit // STRIDE] = 1
-        cells &= cells - 1
+@kernel(inline=True)
+def _fill_planes(planes: Planes, first: int, cells: int, next_cells: int) -> None:
+    """Mark `cells` on one plane and `next_cells` on the next. One loop has one exit to predict."""
+    either = cells | next_cells
+    while either:
+        bit = lowest_bit(either)
+        row, column = _ROW_OF[bit], _COLUMN_OF[bit]
+        planes[first][row][column] = shift_right(cells, bit) & 1
+        planes[first + 1][row][column] = shift_right(next_cells, bit) & 1
+        either &= either - 1
 
 
 @kernel

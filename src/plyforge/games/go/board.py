@@ -220,6 +220,24 @@ def captures(pos: Position, point: int, colour: int) -> bool:
 
 
 @kernel
+def stones_key_after(pos: Position, point: int, colour: int) -> int:
+    """What `stones_key` would be after a stone on an empty point, with its captures or suicide."""
+    survives = has_liberty_after(pos, point, colour)
+    key = pos.stones_key ^ (_ZOBRIST[colour][point] if survives else 0)
+    dying = other(colour) if survives else colour
+    one = two = three = NOWHERE  # the chains that have been met, netwo first
+    for step in SIDEWAYS:
+        stone = head = pos.head[point + step]
+        dies = (pos.colour[point + step] == dying) & (pos.liberties[head] == 1)
+        if dies & (head != one) & (head != two) & (head != three):
+            for _ in range(pos.stones[head]):
+                key ^= _ZOBRIST[dying][stone]
+                stone = pos.next_stone[stone]
+        one, two, three = head, one, two
+    return key
+
+
+@kernel
 def keeps_two_liberties(pos: Position, point: int, colour: int) -> bool:
     """Whether a stone on an empty point would have at least two liberties, ignoring captures."""
     found = NOWHERE

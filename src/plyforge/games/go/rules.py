@@ -7,7 +7,7 @@ Most kernels here are the hooks of the rules contract. `moves` applies the simpl
 from plyforge.games.go import board
 from plyforge.games.go.board import BLACK, EDGE, EMPTY, Position, liberties_at, other
 from plyforge.games.go.points import NOWHERE, PASS, POINTS, SIDEWAYS, STRIDE
-from plyforge.rules import Array, Chance, below, clone, kernel, mix
+from plyforge.rules import Array, Chance, below, kernel, mix
 
 SIMPLE_KO, POSITIONAL_SUPERKO, SITUATIONAL_SUPERKO = range(3)
 LEGAL, OFF_BOARD, OCCUPIED, KO, SUICIDE, SUPERKO = range(6)
@@ -103,7 +103,12 @@ def _place(pos: Position, point: int) -> None:
 @kernel
 def trace(pos: Position) -> int:
     """The repetition key: the stones, and under situational superko the side to move too."""
-    return pos.stones_key + (pos.mover if pos.ko_rule == SITUATIONAL_SUPERKO else 0)
+    return _trace_of(pos, pos.stones_key, pos.mover)
+
+
+@kernel
+def _trace_of(pos: Position, stones_key: int, mover: int) -> int:
+    return stones_key + (mover if pos.ko_rule == SITUATIONAL_SUPERKO else 0)
 
 
 @kernel
@@ -133,9 +138,8 @@ def _breaks_superko(pos: Position, past: Array[int], move: int) -> bool:
 
 @kernel(inline=False)
 def _recreates_position(pos: Position, move: int, past: Array[int]) -> bool:
-    after = clone(pos)
-    play(after, move)
-    reached, matches = trace(after), 0
+    reached = _trace_of(pos, board.stones_key_after(pos, move, pos.mover), other(pos.mover))
+    matches = 0
     for index in range(len(past)):
         matches += past[index] == reached
     return matches > 0
