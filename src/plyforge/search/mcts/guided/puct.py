@@ -38,11 +38,17 @@ def select_child(thread: GuidedThread, nodes: Nodes, index: int) -> int:
     fpu = _first_play_urgency(thread, parent, is_root, visited_policy)
     # Progressive widening for MultiPV: the root tries another move as its visits grow.
     widens = is_root and visited < thread.multipv and visited * visited <= 2 * total
-    best, best_score = NO_CHILD, -math.inf
+    best, best_score, best_untried_prior = NO_CHILD, -math.inf, -1.0
     for number in range(parent.first_child, parent.first_child + parent.child_count):
         child = nodes[number]
+        # Most moves are untried, and those differ only in their priors.
+        is_untried = child.visits == 0 and child.proof == UNPROVEN
+        if is_untried and child.prior <= best_untried_prior:
+            continue
         if child.is_excluded or is_won_or_lost(thread, child):
             continue
+        if is_untried:
+            best_untried_prior = child.prior
         q = q_value(thread, child, parent.sign) if has_q_value(child) else fpu
         score = _with_virtual_loss(child, q) + exploration * child.prior / (1 + child.visits)
         if is_root and _is_forced(thread, child, total, widens):
