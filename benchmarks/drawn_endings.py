@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
-from harness import data, epd_operations, report
+from harness import data, report
 from pairs import PairedScore
 
 import plyforge as pf
 from plyforge.core.compiled import CompiledGame
+from plyforge.records.epd import parse_epd
 
 CHESS = pf.game("chess")
 ENDING_MEN = 14
@@ -40,7 +41,7 @@ def pawns(player: pf.Player, position: str, limit: dict[str, float]) -> float:
 def textbook(players: list[pf.Player], limit: dict[str, float]) -> None:
     right = {"draw": [], "win": []}
     for line in Path(__file__).with_name("textbook_endings.epd").read_text().splitlines():
-        operations = epd_operations(line)
+        operations = parse_epd(line).operations
         [result], [name] = operations["c0"], operations["id"]
         leads = [pawns(player, line, limit) for player in players]
         right[result].append([(lead < 1) == (result == "draw") for lead in leads])

@@ -2,8 +2,6 @@
 
 import math
 import os
-import re
-import shlex
 import shutil
 import sys
 import time
@@ -27,12 +25,6 @@ def data(relative: str) -> Path:
 def program(name: str) -> str:
     found = shutil.which(name) or shutil.which(name, path="/usr/games")
     return found or sys.exit(f"This benchmark needs the program {name}")
-
-
-def epd_operations(line: str) -> dict[str, list[str]]:
-    """The operations of an EPD line, such as `{"bm": ["Qg6"], "id": ["WAC.001"]}`."""
-    found = re.findall(r'([A-Za-z]\w*)((?:"[^"]*"|[^;])*)', line.split(maxsplit=4)[4])
-    return {opcode: shlex.split(operands) for opcode, operands in found}
 
 
 def seconds_of(work: Callable[[], object]) -> float:

@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing, suppress
 
 import pytest
-from fuzzing import fuzz
+from fuzzing import fuzz, fuzz_file
 from support import ROOT
 
 import plyforge as pf
@@ -14,6 +14,7 @@ from plyforge.arena.adjudication import Adjudication
 from plyforge.arena.results import read_anchor
 from plyforge.arena.sprt import Sprt
 from plyforge.arena.store import read_store
+from plyforge.arena.suite import read_suite
 from plyforge.arena.time_control import Clocks, TimeControl
 
 SAVED = lzma.decompress((ROOT / "tests/formats/v1/tournament.sqlite.xz").read_bytes())
@@ -90,3 +91,12 @@ def test_settings():
     fuzz(lambda text: read_anchor(text, ["a=b"]), ["a=b=1500"])
     with pytest.raises(pf.OptionError, match="cannot read the time control"):
         TimeControl.read("9" * 400 + "/60", None, None)
+
+
+def test_a_test_suite(tmp_path):
+    game, path = pf.game("chess"), tmp_path / "suite.epd"
+    path.write_text(
+        '7k/P7/8/8/8/8/8/K7 w - - bm a8=Q; am Kb1; dm 9; id "a"; c0 "a8=Q=10, Kb2=1"; hmvc 3;\n'
+        '7k/P7/8/8/8/8/8/K7 b - - acd 3; c8 "10 2"; c9 "h8g7 h8g8";\n'
+    )
+    fuzz_file(lambda damaged: read_suite(damaged, game), path, 100)

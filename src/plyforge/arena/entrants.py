@@ -128,6 +128,14 @@ def read_entrants(players: Entries, on_skip: OnSkip = log_skip) -> list[Entrant]
     return list(entrants.values())
 
 
+def read_entrant(player: Entry) -> Entrant:
+    """The one player that a suite scores, or that SPSA tunes."""
+    entrants = read_entrants(player)
+    if len(entrants) != 1:
+        raise InputError(f"this takes one player at a time, not {len(entrants)}")
+    return entrants[0]
+
+
 def short_checksum(path: Path) -> str:
     """What identifies a bot's or a game's source in a tournament's stored settings."""
     with os_errors_as(f"cannot read {path}"):

@@ -11,7 +11,7 @@ from plyforge.core.game import Game
 from plyforge.errors import InputError, OptionError, RulesError
 from plyforge.games import catalog
 from plyforge.records import decoding, formats, tags
-from plyforge.records.archives import OnError, input_files
+from plyforge.records.archives import InputFile, OnError, input_files
 from plyforge.records.errors import Place, RecordError
 from plyforge.records.model import GameRecord
 from plyforge.records.parsed import ParsedGame
@@ -51,7 +51,7 @@ def parse_records(
 ) -> Iterator[GameRecord]:
     """The games in a string, as `read_records` would read them from a file."""
     blocks = (text[start : start + 65536] for start in range(0, len(text), 65536))
-    games = _games_in_text(TextStream(blocks), "", _wanted_game(game), is_expected=True)
+    games = games_in_text(TextStream(blocks), "", _wanted_game(game), is_expected=True)
     return _records(lambda _: games, on_error)
 
 
@@ -122,11 +122,9 @@ def lazy_records(
         raise OptionError(f"unknown encoding {encoding!r}; try utf-8, cp1252, shift_jis or gbk")
     is_empty = True
     for file in input_files(path, on_error):
-        is_expected = not file.is_member or _suffix(file.name) in formats.READABLE
+        is_expected = not file.is_member or suffix_of(file.name) in formats.READABLE
         try:
-            blocks = decoding.decoded(file.read, codec, _COUNTRIES.get(_suffix(file.name)))
-            text = TextStream(blocks, is_decoded=True)
-            for resolve in _games_in_text(text, file.name, game, is_expected):
+            for resolve in games_in_text(text_of(file, codec), file.name, game, is_expected):
                 is_empty = False
                 yield resolve
         except RecordError as error:
@@ -138,19 +136,24 @@ def lazy_records(
         raise RecordError(cause, Place(str(path)))
 
 
-def _suffix(name: str) -> str:
+def text_of(file: InputFile, codec: str | None = None) -> TextStream:
+    blocks = decoding.decoded(file.read, codec, _COUNTRIES.get(suffix_of(file.name)))
+    return TextStream(blocks, is_decoded=True)
+
+
+def suffix_of(name: str) -> str:
     stem, _, suffix = name.lower().rpartition(".")
     return stem.rpartition(".")[2] if f".{suffix}" in _COMPRESSED else suffix
 
 
-def _games_in_text(
+def games_in_text(
     text: TextStream, name: str, game: Game | None, is_expected: bool
 ) -> Iterator[LazyRecord]:
     """A file that is not `is_expected` to be a record, such as a README, may hold none."""
     number = 0
     try:
         parse = formats.parser_for(text.head)
-        for number, parsed in enumerate(parse(text, game, _suffix(name)) if parse else (), 1):
+        for number, parsed in enumerate(parse(text, game, suffix_of(name)) if parse else (), 1):
             while text.warnings and text.warnings[0][0] <= parsed.last_line:
                 parsed.warn(*text.warnings.popleft())
             remarks = [Place(name, 0, line).say(words) for line, words in text.passed_over]

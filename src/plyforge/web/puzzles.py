@@ -6,12 +6,11 @@ from typing import Self
 from plyforge.core.game import State
 from plyforge.errors import InputError
 from plyforge.records import GameRecord, Node, markup
+from plyforge.records.solutions import solution_in
 from plyforge.review.puzzles import require_puzzles
 from plyforge.web import views
 from plyforge.web.documents import Json
 
-# PGN's numeric annotation glyphs for ! and !!, and for ?, ?? and ?!
-_GOOD_MARKS, _BAD_MARKS = {1, 3}, {2, 4, 6}
 _SHOWN_PLIES = 20
 
 
@@ -32,19 +31,10 @@ class RecordedPuzzle:
     def of(cls, record: GameRecord) -> Self:
         """The answers are the first moves that are marked good, or the only one not marked bad."""
         require_puzzles(record.game)
-        setting = [parent := record.root]
-        while len(parent.children) == 1 and parent.children[0].move is None:  # it sets up stones
-            setting.append(parent := parent.children[0])
-        state = record.states()[0].ready_for_move()
-        tries = [node for node in parent.children if node.move is not None]
-        answers = [node for node in tries if _GOOD_MARKS.intersection(node.marks)]
-        if not answers:
-            if state.key == record.game.start().key or not tries:
-                raise InputError("it is a whole game" if tries else "it has no answer")
-            answers = [node for node in tries if not _BAD_MARKS.intersection(node.marks)]
-            if len(answers) != 1:
-                raise InputError("it does not mark which of its first moves is the answer")
-        return cls(record, state, setting, tries, answers)
+        found = solution_in(record)
+        if not found.is_marked and len(found.answers) != 1:
+            raise InputError("it does not mark which of its first moves is the answer")
+        return cls(record, found.state, found.setting, found.tries, found.answers)
 
     def is_solved_by(self, move: str) -> bool:
         """A move that wins on the spot is right, whatever the record says."""
