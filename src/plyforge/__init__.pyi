@@ -1,6 +1,8 @@
 from . import rules as rules
 from . import textbook as textbook
 from .arena.grading.grades import grade as grade
+from .arena.spsa.tuning import spsa as spsa
+from .arena.suite import suite as suite
 from .arena.tournament import tournament as tournament
 from .core.analysis import Analysis as Analysis
 from .core.analysis import Line as Line

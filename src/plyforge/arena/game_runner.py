@@ -70,7 +70,7 @@ class GameRunner:
             return referee.play(lambda name: self._ready_player(name, scheduled, cleanup))
 
     def _ready_player(self, name: str, scheduled: ScheduledGame, cleanup: ExitStack) -> Player:
-        entrant = self._config.entrants[name]
+        entrant = self._config.entrants[name].with_options(scheduled.options.get(name, {}))
         sources = (self._config.seed, entrant.spec.options.get("seed"), scheduled.number, name)
         seed = random.Random(repr(sources)).getrandbits(62)
         if entrant.has_process:
@@ -83,6 +83,9 @@ class GameRunner:
     def _cached_player(self, entrant: Entrant, seed: int, scheduled: ScheduledGame) -> Player:
         if self._config.game.has_chance:
             self._hide_dice(entrant.name, scheduled.pair)
+        kept, options = self._running.get(entrant.name), scheduled.options.get(entrant.name)
+        if kept and options and not kept._change_options(options):
+            self._running.pop(entrant.name).close()
         made = self._running.pop(entrant.name, None) or self._make(entrant, seed)
         self._running[entrant.name] = made
         if len(self._running) > self._config.max_processes:

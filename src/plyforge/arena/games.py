@@ -1,6 +1,7 @@
 """One game of a tournament, as it is scheduled and as it was played."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from plyforge.core.game import Game, Side, State
 from plyforge.core.options import unknown
@@ -14,7 +15,10 @@ _SCORES = {"first": (1.0, 0.0), "second": (0.0, 1.0), None: (0.5, 0.5)}
 
 @dataclass(frozen=True)
 class ScheduledGame:
-    """`number` counts games from 1. The two games of one opening share a `pair` number."""
+    """`number` counts games from 1. The two games of one opening share a `pair` number.
+
+    `options` has, by a player's name, any that it is to have in this game alone.
+    """
 
     number: int
     round: int
@@ -22,6 +26,7 @@ class ScheduledGame:
     first: str
     second: str
     opening: Opening
+    options: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -20,25 +20,25 @@ _STANDING_COLUMNS = "name,games,points,wins,draws,losses,forfeits,elo,elo_low,el
 _GAME_COLUMNS = "number,round,first,second,winner,reason,margin,forfeit,position,opening_plies"
 
 
-def _names(game: Game) -> list[str]:
+def report_names(game: Game) -> list[str]:
     tables = ["standings.csv", "cross-table.csv", "games.csv"]
     return [*tables, "report.html", f"games{record_suffix(game)}"]
 
 
-def check_folder(folder: Path, game: Game, is_resumed: bool, force: bool) -> None:
+def check_folder(folder: Path, names: Iterable[str], is_resumed: bool, force: bool) -> None:
     """Refuse to replace a file that is someone else's, or a report that has been edited.
 
-    A tournament that is resumed in a folder with no list of checksums takes the reports as its own.
+    An event that is resumed in a folder with no list of checksums takes the reports as its own.
     """
     if has_checksums(folder) or not is_resumed:
-        check_reports(folder, _names(game), force=force)
+        check_reports(folder, names, force=force)
     if not is_resumed:
         with writing_reports(folder, []):  # starts the list of checksums
             pass
 
 
 def write_reports(results: Results, folder: Path) -> None:
-    names = _names(results.game)
+    names = report_names(results.game)
     standings_path, cross_path, games_path, page_path, records_path = map(folder.joinpath, names)
     columns = _STANDING_COLUMNS.split(",")
     with writing_reports(folder, names):

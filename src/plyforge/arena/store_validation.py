@@ -1,4 +1,4 @@
-"""Validation of what is read from a tournament's database, which has no checksums of its own.
+"""Validation of a stored tournament or SPSA run, since SQLite has no checksums of its own.
 
 Bad values raise ValueError. This is apart from `store` because pydantic is slow to import, and a
 new tournament does not need it.
@@ -8,17 +8,19 @@ import itertools
 import json
 import operator
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
 
 from plyforge.arena.games import PlayedGame
+from plyforge.arena.spsa.optimiser import SpsaStep
 from plyforge.arena.time_control import TimeControl
 from plyforge.core.options import Value
 
 _Count = Annotated[int, Field(ge=1)]
 _GAME = TypeAdapter(PlayedGame)
+_VALUES = TypeAdapter(dict[str, int | FiniteFloat])
 
 
 class _StoredSize(BaseModel, strict=True, extra="forbid"):
@@ -40,6 +42,13 @@ class _StoredSettings(BaseModel, strict=True):
     sprt: tuple[float, float, float, float] | None
     seed: int
     earlier: list[_StoredSize] = Field(alias="grown from")
+
+
+class _StoredSpsaSettings(BaseModel, strict=True):
+    player: tuple[str, dict[str, str]]
+    code: str
+    start: dict[str, FiniteFloat]
+    seed: int
 
 
 def read_settings(rows: Iterable[tuple[object, Any]]) -> dict[str, Any]:
@@ -67,3 +76,20 @@ def read_games(rows: Iterable[dict[str, Any]], players: Collection[str]) -> list
         others.append(sides)
         games.append(game)
     return games
+
+
+def read_spsa(
+    setting_rows: Iterable[tuple[object, Any]], step_rows: Iterable[Sequence[Any]]
+) -> tuple[dict[str, Any], list[SpsaStep]]:
+    settings = {str(setting): json.loads(str(value)) for setting, value in setting_rows}
+    names = _StoredSpsaSettings.model_validate_json(json.dumps(settings)).start.keys()
+    steps = []
+    for pair, plus, minus, points, time_losses, after in step_rows:
+        plus, minus, after = (_VALUES.validate_json(str(text)) for text in (plus, minus, after))
+        is_pair = (
+            isinstance(pair, int) and points in (0, 0.5, 1, 1.5, 2) and time_losses in (0, 1, 2)
+        )
+        if not is_pair or after.keys() != names:
+            raise ValueError(f"pair {pair} is not one of the run's")
+        steps.append(SpsaStep(pair, plus, minus, points, time_losses, after))
+    return settings, steps

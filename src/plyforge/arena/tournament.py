@@ -1,21 +1,22 @@
 """Running a tournament from start to finish."""
 
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from plyforge.arena.adjudication import DEFAULT_MAX_PLIES, Adjudication
 from plyforge.arena.cluster import RayPool
-from plyforge.arena.entrants import HUMAN, read_entrants, short_checksum
+from plyforge.arena.entrants import HUMAN, Entries, read_entrants, short_checksum
 from plyforge.arena.game_runner import MAX_PROCESSES, GameRunner, RunnerConfig
 from plyforge.arena.games import PlayedGame
 from plyforge.arena.growth import continued
 from plyforge.arena.networks import with_networks
 from plyforge.arena.openings import OpeningConfig, OpeningSuite
-from plyforge.arena.reports import check_folder, write_reports
+from plyforge.arena.reports import check_folder, report_names, write_reports
 from plyforge.arena.results import Results, read_anchor
 from plyforge.arena.schedule import Schedule
 from plyforge.arena.sprt import Sprt
@@ -37,7 +38,7 @@ Backend = GameRunner | WorkerPool | RayPool
 
 def tournament(
     game: Game | str,
-    players: Iterable[str | Path] | str | Path,
+    players: Entries,
     *,
     games: int | None = None,
     format: str = "round-robin",
@@ -59,7 +60,7 @@ def tournament(
     cluster: str | None = None,
     on_update: Callable[[Results], None] | None = None,
 ) -> Results:
-    """Play a tournament and rate its players, who are specs, bot files or folders of bots.
+    """Play a tournament and rate its players, who are specs, bots, functions or `Player` objects.
 
     The keywords are the options of `plyforge tournament`. With `out`, each game is saved as it
     ends, and the same call resumes the tournament. With more games, rounds or players, it extends
@@ -79,8 +80,7 @@ def tournament(
     fixed = None if anchor is None else read_anchor(anchor, names)
     if test is not None and (len(names) != 2 or games % 2):
         raise OptionError("SPRT needs exactly two players, and an even number of games")
-    if jobs is not None and jobs < 1:
-        raise OptionError(f"jobs must be at least 1, not {jobs}")
+    check_jobs(jobs)
     has_human = any(entrant.spec.kind == HUMAN for entrant in entrants.values())
     if has_human and (cluster or (jobs or 1) > 1):
         raise OptionError("a human plays one game at a time, so leave out jobs and cluster")
@@ -92,10 +92,8 @@ def tournament(
     # Everything that can be refused is checked before `begin` stores the settings in the folder.
     with open_store(folder) as store:
         if folder is not None:
-            check_folder(folder, game, is_resumed=bool(store.settings), force=force)
-        if seed is None:
-            seeds = _DICE_SEEDS if game.has_chance else _SEEDS
-            seed = store.settings.get("seed", secrets.randbelow(seeds))
+            check_folder(folder, report_names(game), is_resumed=bool(store.settings), force=force)
+        seed = choose_seed(seed, store.settings, game)
         runner = replace(runner, seed=seed, logs=folder and folder.absolute() / "logs")
         describe = partial(_stored_settings, runner, opening_config, test)
         if folder is not None and store.settings:
@@ -148,6 +146,17 @@ def playing_conditions(runner: RunnerConfig) -> dict[str, object]:
         "adjudication": asdict(runner.adjudication),
         "seed": runner.seed,
     }
+
+
+def choose_seed(given: int | None, stored: Mapping[str, Any], game: Game) -> int:
+    """The seed that was given, or else the stored one, or else a new one."""
+    fresh = secrets.randbelow(_DICE_SEEDS if game.has_chance else _SEEDS)
+    return int(stored.get("seed", fresh)) if given is None else given
+
+
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and jobs < 1:
+        raise OptionError(f"jobs must be at least 1, not {jobs}")
 
 
 def open_backend(config: RunnerConfig, jobs: int | None, cluster: str | None) -> Backend:

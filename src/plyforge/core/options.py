@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from plyforge.errors import OptionError
@@ -122,6 +122,15 @@ class Options:
         for name in rest:
             self.take(name, "")
         return rest
+
+    def numeric(self) -> dict[str, Option]:
+        """The declared options that are numbers, each with the value that it got as its default."""
+        numbers = {
+            name: value for name, value in self.values.items() if type(value) in (int, float)
+        }
+        return {
+            name: replace(self.declared[name], default=value) for name, value in numbers.items()
+        }
 
     def refuse_rest(self) -> None:
         """Raise an OptionError if any option was given and not taken."""

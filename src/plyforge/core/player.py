@@ -4,13 +4,14 @@ import math
 import reprlib
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import Game, State, as_words, require_state
 from plyforge.core.limits import Clock, Limits
+from plyforge.core.options import Option, Options
 from plyforge.core.specs import Spec
 from plyforge.errors import InputError, OptionError
 
@@ -42,6 +43,8 @@ class Player(ABC):
     """What it plays with, where its spec leaves that open, such as "level 3" or a network."""
     _recipe: tuple[Spec, dict[str, object]] | None = None
     """The spec and keywords with which `plyforge.player` can make it again, if that made it."""
+    _taken: Options | None = None
+    """The options that it declared and took, if `plyforge.player` made it."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -149,6 +152,14 @@ class Player(ABC):
 
     def new_game(self) -> None:
         """Forget what was learnt in earlier searches."""
+
+    def _numeric_options(self) -> dict[str, Option]:
+        """The options of a prepared player that can be tuned. Each default is the present value."""
+        return self._taken.numeric() if self._taken else {}
+
+    def _change_options(self, values: Mapping[str, float]) -> bool:
+        """Take these values from the next game on, or return False if that needs a new player."""
+        return False
 
     def close(self) -> None:
         """Release memory and end any process."""

@@ -36,7 +36,7 @@ class PlayerKind:
 
 
 KINDS = {
-    "alphabeta": PlayerKind("alpha-beta search", "alphabeta:make", "reference:ReferenceAlphaBeta"),
+    "alphabeta": PlayerKind("alpha-beta search", "alphabeta:make", "reference:make_alphabeta"),
     "mcts": PlayerKind("Monte Carlo tree search", "mcts:make", "reference:ReferenceMcts"),
     "zero": PlayerKind(
         "search guided by a network", "zero:make", value="MODEL", is_value_optional=True
@@ -75,7 +75,7 @@ def player(spec: str, game: Game | str, /, **options: object) -> Player:
     book = _take_book(given, kind)
     made = make(PlayerConfig(game, value, given, seed, threads, player))
     given.refuse_rest()
-    made.name = name
+    made.name, made._taken = name, given
     made.caps = caps if made.caps == Limits() else made.caps.within(caps)
     if book:
         from plyforge.players.books.library import open_book

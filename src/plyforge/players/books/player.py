@@ -8,6 +8,7 @@ from typing import Any
 
 from plyforge.core.analysis import Analysis
 from plyforge.core.game import State
+from plyforge.core.options import Option
 from plyforge.core.player import Player, SearchRequest
 from plyforge.players.base import PlayerWrapper
 from plyforge.players.books.book import Book
@@ -36,3 +37,6 @@ class BookPlayer(PlayerWrapper):
             return super().search(request)
         [move] = self._random.choices(moves, [known[move] for move in moves])
         return replace(Analysis.of_move(move, time.perf_counter() - started), from_book=True)
+
+    def _numeric_options(self) -> dict[str, Option]:
+        return self.searcher._numeric_options()

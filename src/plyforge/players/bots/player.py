@@ -2,7 +2,7 @@
 
 import reprlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from plyforge.core.analysis import Analysis
 from plyforge.core.description import Classroom
 from plyforge.core.game import Game, State
-from plyforge.core.options import Options, Value
+from plyforge.core.options import Option, Options, Value
 from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import InputError, MoveError, OptionError, PlayerFault
 from plyforge.files import user_path
@@ -70,12 +70,28 @@ class BotPlayer(Player):
         found = functions.get("choose") or functions.get(classroom.function if classroom else "")
         return found.options if found else {}
 
+    @property
+    def _own_defaults(self) -> dict[str, Value]:
+        """In a file's spec, a name such as `time` means what it does for any player."""
+        general = GENERAL_OPTIONS if isinstance(self.code, BotFile) else ()
+        return {name: default for name, default in self.defaults.items() if name not in general}
+
     def take_options(self, given: Options) -> None:
         """Declare the bot's own options, and take those that were given."""
-        general = GENERAL_OPTIONS if isinstance(self.code, BotFile) else ()
-        own: dict[str, Any] = {k: value for k, value in self.defaults.items() if k not in general}
-        values = {name: given.take(name, default) for name, default in own.items()}
+        values = {name: given.take(name, default) for name, default in self._own_defaults.items()}
         self.options = {name: value for name, value in values.items() if name in given.given}
+
+    def _numeric_options(self) -> dict[str, Option]:
+        own = Options(self.name, self.options)
+        for name, default in self._own_defaults.items():
+            own.take(name, default)
+        return super()._numeric_options() | own.numeric()
+
+    def _change_options(self, values: Mapping[str, float]) -> bool:
+        if not values.keys() <= self._own_defaults.keys():
+            return False
+        self.options |= values
+        return True
 
     def prepare(self) -> None:
         self._started()

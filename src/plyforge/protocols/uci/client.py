@@ -9,7 +9,7 @@ from dataclasses import replace
 from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.game import Game, State
 from plyforge.core.limits import Limits
-from plyforge.core.options import unknown
+from plyforge.core.options import Option, unknown
 from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError, MoveError
 from plyforge.protocols.client import EngineConfig, ExternalEngine, seconds_allowed
@@ -36,7 +36,8 @@ class UciPlayer(ExternalEngine):
     ) -> None:
         super().__init__(game, config)
         self._dialect = dialect
-        self._options = options
+        self._options = dict(options)
+        self._unsent: list[str] = []  # the commands that change options before the next game
         self._defaults = defaults
         self._declared: dict[str, UciOption] = {}
         self._multipv = 1
@@ -59,22 +60,43 @@ class UciPlayer(ExternalEngine):
                 self._declared.setdefault(standard.key, standard)
         self._set_options()
 
-    def _set_options(self) -> None:
+    def _wanted_options(self) -> dict[str, str]:
+        """The values that it is given, by `UciOption.key`."""
         wanted = {UciOption.key_of(name): value for name, value in self._defaults.items()}
         for name, value in self._options.items():
             if UciOption.key_of(name) not in self._declared:
                 names = [option.name for option in self._declared.values()]
                 raise unknown(f"{self.identity or self.name} option", name, names)
             wanted[UciOption.key_of(name)] = value
+        return wanted
+
+    def _set_options(self) -> None:
+        wanted = self._wanted_options()
         known = [key for key in wanted if key in self._declared]
         self._process.send(*(self._declared[key].command(wanted[key]) for key in known))
         self._is_chess960 = None if "ucichess960" in wanted else False
 
+    def _numeric_options(self) -> dict[str, Option]:
+        wanted, declared = self._wanted_options(), self._declared.items()
+        own = (option.as_number(wanted.get(key, option.default)) for key, option in declared)
+        return {option.name: option for option in own if option} | super()._numeric_options()
+
+    def _change_options(self, values: Mapping[str, float]) -> bool:
+        declared = {option.name: option for option in self._declared.values()}
+        if not values.keys() <= declared.keys():
+            return False
+        self._options |= {name: str(value) for name, value in values.items()}
+        self._unsent += [declared[name].command(str(value)) for name, value in values.items()]
+        return True
+
     def _begin_game(self) -> None:
-        if self._dialect.is_usi:
+        if self._dialect.is_usi and self._is_in_game:
             # Some engines answer `isready` only between games. A player is not told who won.
-            if self._is_in_game:
-                self._process.send("gameover draw")
+            self._process.send("gameover draw")
+        if self._unsent:
+            self._process.send(*self._unsent)
+            self._unsent = []
+        if self._dialect.is_usi:
             self._await_readiness()
             self._process.send("usinewgame")
         else:

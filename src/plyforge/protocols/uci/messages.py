@@ -82,7 +82,11 @@ class UciOption:
         name, kind, rest = found.groups()
         bounds = {word: int(n) for word, n in re.findall(r" (min|max) (-?\d{1,19})\b", rest)}
         choices = tuple(rest.split(" var ")[1:]) if kind == "combo" else ()
-        return cls(name, kind, "", bounds.get("min"), bounds.get("max"), choices)
+        default = re.search(r" default (\S+)", rest) if kind == "spin" else None
+        default = default or re.fullmatch(r" default (.*)", rest)
+        return cls(
+            name, kind, default[1] if default else "", bounds.get("min"), bounds.get("max"), choices
+        )
 
     def __str__(self) -> str:
         default = "" if self.kind == "button" else f" default {self.default or _EMPTY}"
@@ -98,6 +102,16 @@ class UciOption:
         if value is None or not text.isprintable():
             raise OptionError(f"{self.name} must be {option.accepts}, not {text!r}")
         return value
+
+    def as_number(self, text: str) -> Option | None:
+        """The option with this value as its default, if that is a number.
+
+        UCI has no type for fractions, so engines declare those as strings.
+        """
+        if self.kind not in ("spin", "string"):
+            return None
+        value = Option(self.name, 0 if self.kind == "spin" else 0.0).read(text)
+        return None if value is None else Option(self.name, value, low=self.low, high=self.high)
 
     def command(self, text: str) -> str:
         """The line that sets the option."""
