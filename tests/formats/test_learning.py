@@ -165,7 +165,7 @@ DIGESTS = {
     "tictactoe": {"moves": "7ed1c93c", "marks 1": "3eb490f8"},
     "connect4": {"moves": "744bf191", "threats 1": "7267b470"},
     "checkers": {"moves": "92c6a86f", "pieces 1": "7a841c64"},
-    "chess": {"moves": "8170d859", "pieces 1": "e2e086e3"},
+    "chess": {"moves": "8170d859", "pieces 1": "e2e086e3", "lc0 1": "b155cbf9"},
     "shogi": {"moves": "18696842", "pieces 1": "15fd2aea"},
     "go:size=5": {
         "moves": "e5558e78",

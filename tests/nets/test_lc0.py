@@ -160,6 +160,16 @@ def test_what_cannot_be_run_is_refused_by_name(contents, words, tmp_path):
         read_model(tmp_path / "net.pb.gz")
 
 
+def test_a_file_is_the_same_network_however_it_was_zipped(tmp_path):
+    plain = RandomLc0(planes_of(MIDDLE_GAME), channels=2).file
+    zipped, in_parts = gzip.compress(plain), gzip.compress(plain[:99]) + gzip.compress(plain[99:])
+    graphs = []
+    for contents in plain, zipped, zipped + bytes(512), in_parts:
+        (tmp_path / "weights (1).txt").write_bytes(contents)
+        graphs.append(read_model(tmp_path / "weights (1).txt").graph.graph)
+    assert all(graph == graphs[0] for graph in graphs)
+
+
 def test_it_plays_no_other_game():
     with pytest.raises(pf.InputError, match="is a model for chess, not for connect4"):
         pf.player(f"zero:{data('chess/networks/maia-1100.pb.gz')}", "connect4")

@@ -73,7 +73,8 @@ def _unzipped(zipped: bytes, name: str) -> bytes:
     try:
         kind = _kind_of(zlib.decompressobj(wbits=31).decompress(zipped, _FIRST_BYTES))
         if kind is None:
-            raise ModelError(f"{name} is not a plyforge, KataGo or Leela Zero model")
+            kinds = "a plyforge, KataGo or Leela Zero model, nor one of Leela Chess Zero's"
+            raise ModelError(f"{name} is not {kinds}")
         with gzip.open(io.BytesIO(zipped)) as stream, io.BytesIO() as text:
             while text.write(stream.read(_CHUNK_BYTES)):
                 if text.tell() > MAX_BYTES:
