@@ -187,4 +187,5 @@ def test_a_review_at_a_terminal_offers_a_network_once(tmp_path, games, capsys, m
     assert "Download it now?" in first and "Download it" not in second
     is_wanted = answer.startswith("Y")
     assert mirror.asked == [G170_PATH] * is_wanted
+    assert ("`plyforge networks get g170`" in second) != is_wanted
     assert ("Judged by best:memory=1 (g170)." in first) == is_wanted

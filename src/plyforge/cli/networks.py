@@ -123,24 +123,34 @@ def _uses(network: InstalledNetwork) -> str:
     return by_name
 
 
+def _lacking(game: str) -> PublishedNetwork | None:
+    return None if rated_networks(game) else catalog.recommended_for(game)
+
+
+def how_to_get(game: str) -> str | None:
+    """A sentence for someone who has no network for that game's `best`."""
+    if published := _lacking(game):
+        size = size_text(published.size)
+        return f"`plyforge networks get {published.name}` downloads a better judge ({size})."
+    return None
+
+
 def offer_network(game: str) -> None:
     """Ask the person at the terminal whether to download a better judge. It asks only once."""
-    published = catalog.recommended_for(game)
-    if published is None or rated_networks(game) or not (_may_ask() and _is_first_offer(published)):
+    published = _lacking(game)
+    if published is None or not (_may_ask() and _is_first_offer(published)):
         return
     terms = f"{size_text(published.size)}, licence {published.licence}"
-    later = f"`plyforge networks get {published.name}` downloads it at any time."
     print_status(f"The network {published.name} ({terms}) makes a far better review.")
     question = "Download it now? You will not be asked again. y or n [n] "
     print(question, end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        print_status(later)
         return
     try:
         _download(published)
     except pf.PlyforgeError as error:
         report_error(error)
-        print_status(f"The review goes on without it. {later}")
+        print_status("The review goes on without it.")
 
 
 def _may_ask() -> bool:

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 import plyforge as pf
-from plyforge.cli.networks import offer_network
+from plyforge.cli.networks import how_to_get, offer_network
 from plyforge.cli.output import emit, print_status, table_text
 from plyforge.core.limits import Limits
 from plyforge.core.specs import parse_spec
@@ -25,7 +25,7 @@ from plyforge.players.network_choice import is_open, pin_for, with_pin
 from plyforge.records.reading import on_own_board
 from plyforge.records.writing import SUFFIXES, encoded, format_of
 from plyforge.review.journal import Journal
-from plyforge.review.model import annotated_for, judge_notes, sides_table, title
+from plyforge.review.model import advice_for, annotated_for, judge_notes, sides_table, title
 from plyforge.review.moves import cost_text, lesson, luck_line, luckiest
 from plyforge.review.summary import (
     Summary,
@@ -224,7 +224,8 @@ def print_conclusions(reviews: list[pf.Review], summaries: list[Summary], as_jso
         for review, move in summary.worst:
             lines.append(f"{_source(review.record)}: {move.label} {cost_text(move)}.")
         emit(as_json, summary.to_json(), _paragraph(lines))
-    for note in judge_notes(reviews):
+    advised = dict.fromkeys(review.record.game.name for review in reviews if advice_for(review))
+    for note in [*judge_notes(reviews), *filter(None, map(how_to_get, advised))]:
         text = textwrap.fill(printable(note), _NOTE_WIDTH, break_long_words=False)
         print(text, file=sys.stderr if as_json else sys.stdout, flush=True)
 

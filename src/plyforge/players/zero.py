@@ -21,7 +21,7 @@ from plyforge.games.encodings import encoding_of, encodings_of
 from plyforge.games.user.definitions import is_definition
 from plyforge.jit import Record, announcing
 from plyforge.nets.go import human
-from plyforge.nets.installed import NO_NETWORK, InstalledNetwork, find_installed
+from plyforge.nets.installed import NO_NETWORK, InstalledNetwork, find_installed, installed_networks
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, ModelError
 from plyforge.nets.network import PRECISIONS, Network
@@ -259,6 +259,8 @@ def model_path(value: str, game: Game) -> Path:
     if not value:
         return _shipped(game)
     path = user_path(value)
+    if not path.exists() and value in (network.name for network in installed_networks()):
+        raise ModelError(f"there is no file {value}; the installed network is zero:network={value}")
     if not path.is_dir():
         return path
     models = [

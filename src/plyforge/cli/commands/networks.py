@@ -16,10 +16,10 @@ class Action(StrEnum):
 
 
 def command(
-    action: Annotated[Action, Argument(metavar="[get|add|remove]")] = Action.LIST,
+    action: Annotated[Action, Argument(metavar="ACTION", help="What to do.")] = Action.LIST,
     items: Annotated[
         list[str] | None,
-        Argument(metavar="[NAME|FILE]...", help="Names to get or remove, or files to add."),
+        Argument(metavar="NAME|FILE", help="Names to get or remove, or files to add."),
     ] = None,
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="With add: what to call the network.")
