@@ -2,6 +2,8 @@
 
 It looks in turn for a ko, a chain of three or more in a ladder, a handicap, any position at all and
 a game's last. Each game is given one of the four rule sets.
+
+A human-style network with random weights is then given each kind of profile.
 """
 
 import argparse
@@ -10,6 +12,7 @@ import functools
 import itertools
 import random
 import sys
+import tempfile
 from pathlib import Path
 from unittest import mock
 
@@ -18,12 +21,14 @@ from harness import data, program, report
 
 import plyforge as pf
 from plyforge.games.go import ladders, states
+from plyforge.nets.go.human import RANKS
 from plyforge.nets.loading import read_model
 from plyforge.nets.native import session
 from plyforge.nets.network import Network
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from katago_reference import G170, differences, katago, ours, real_games, theirs
+from random_models import katago_file
 
 # Of each 50 positions, how many come from each archive.
 ARCHIVES = {"pro-19x19/part-3": 30, "pro-9x9": 10, "pro-13x13": 5, "unusual-rules": 5}
@@ -65,8 +70,31 @@ def positions(archive, count):
 def network(size, form):
     """Either form of int8 can be checked on any chip, though it is not the faster there."""
     game, precision = pf.game("go", size=size), "float" if form == "float" else "int8"
-    with mock.patch.object(session, "beats_onnx_int8", lambda: form == "int8 by Winograd"):
+    with mock.patch.object(session, "beats_onnx_int8", lambda _: form == "int8 by Winograd"):
         return Network(read_model(data(G170)), game, precision=precision)
+
+
+def compare_human_style():
+    pairs = [f"preaz_{black}_{white}" for black, white in zip(RANKS, RANKS[::-1], strict=True)]
+    years = [f"proyear_{year}" for year in range(1803, 2024, 10)]
+    profiles, gaps = [*(f"rank_{rank}" for rank in RANKS), *pairs, *years], []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "human.bin"
+        path.write_bytes(katago_file(15, activation="mish", channels=48, metadata=1))
+        line = next(real_games(data("go/games/pro-19x19/part-3.tar.xz"), seed=0))
+        human = Network(read_model(path), pf.game("go"))
+        with katago(program("katago"), path, humanSLProfile=human.profile) as ask:
+            for profile, state in zip(profiles, itertools.cycle(line)):
+                ask(f"kata-set-param humanSLProfile {profile}")
+                gaps.append(
+                    differences(ours(human.with_profile(profile), state), theirs(ask, state))
+                )
+    for key, target in TARGETS.items():
+        report_gap(f"{key} with {len(gaps)} human profiles", [gap[key] for gap in gaps], target)
+
+
+def report_gap(work, gaps, target):
+    report(work, f"within {max(gaps):.1g}", f"{target}", max(gaps) <= (target or np.inf))
 
 
 def main():
@@ -88,11 +116,11 @@ def main():
 
     print(dict(census))
     for key, target in TARGETS.items():
-        worst = max(gaps["float", key])
-        report(f"{key} in float", f"within {worst:.1g}", f"{target}", worst <= (target or np.inf))
+        report_gap(f"{key} in float", gaps["float", key], target)
         for form in INTEGER_FORMS:
             rough = gaps[form, key]
             print(f"       | {key} in {form} | mean {np.mean(rough):.2g}, worst {max(rough):.2g}")
+    compare_human_style()
 
 
 if __name__ == "__main__":

@@ -11,8 +11,15 @@ from random_models import katago_file, leela_file
 import plyforge as pf
 from plyforge.nets import runtime
 from plyforge.nets.go import katago, leela
-from plyforge.nets.graph import Graph
+from plyforge.nets.graph import Affine, Graph
+from plyforge.nets.native import products
 from plyforge.nets.native.session import NativeSession, is_faster
+
+
+@pytest.fixture(params=["narrow", "wide"])
+def either_register_block(request, monkeypatch):
+    """Each is compiled for this processor, and so tests the best instructions that it has."""
+    monkeypatch.setattr(products, "has_wide_registers", lambda: request.param == "wide")
 
 
 def inputs_for(model, batch, height, width, seed=0):
@@ -34,6 +41,7 @@ def assert_close(model, session, inputs, tolerance):
         assert np.abs(found - expected).max() < tolerance * max(np.abs(expected).max(), 1)
 
 
+@pytest.mark.usefixtures("either_register_block")
 @pytest.mark.parametrize("activation", ["relu", "mish", "silu", "identity"])
 @pytest.mark.parametrize("shape", [(1, 2, 2), (3, 5, 11), (35, 6, 7), (3, 19, 19)])
 def test_every_block_and_activation_on_any_board(activation, shape):
@@ -43,6 +51,55 @@ def test_every_block_and_activation_on_any_board(activation, shape):
     assert_close(model, exact, inputs, 1e-4)
     norms = exact.calibrate(inputs_for(model, 16, *shape[1:], seed=1))
     assert_close(model, NativeSession(model, norms=norms), inputs, 0.02)
+
+
+@pytest.mark.usefixtures("either_register_block")
+@pytest.mark.parametrize("last_norm", ["point", "board"])
+@pytest.mark.parametrize("shape", [(1, 2, 2), (11, 5, 11), (2, 4, 8), (2, 19, 19)])
+def test_a_transformer_on_any_board(last_norm, shape):
+    contents = katago_file(17, True, "silu", channels=88, transformer=True, last_norm=last_norm)
+    model = katago.convert(contents, "test").graph
+    inputs = inputs_for(model, *shape)
+    exact = NativeSession(model, threads=2)
+    assert_close(model, exact, inputs, 1e-4)
+    assert_close(model, NativeSession(model, norms=exact.calibrate(inputs)), inputs, 0.02)
+
+
+@pytest.mark.usefixtures("either_register_block")
+@pytest.mark.parametrize("size", [0, 1e-6, 1, 1e12])
+def test_a_product_in_integers_neither_overflows_nor_loses_small_rows(size):
+    """Each row points the same way as one column of weights, which is the worst case."""
+    matrix = np.random.default_rng(0).normal(size=(50, 512)).astype(np.float32)
+    matrix[0], matrix[1] = 1, -np.eye(1, 512)
+    x = size * matrix * np.geomspace(1e-3, 1e3, 50, dtype=np.float32)[:, None]
+    found = products.Pointwise(matrix, in_integers=True)(x)[:, :50]
+    bounds = np.outer(np.linalg.norm(x, axis=1), np.linalg.norm(matrix, axis=1))
+    assert (np.abs(found - x @ matrix.T) <= 1e-3 * bounds).all()
+
+
+@pytest.mark.parametrize("gain", [0, 1000])
+def test_attention_whose_logits_are_all_alike_or_far_apart(gain):
+    chance, graph = np.random.default_rng(0), Graph()
+    query, key, value = chance.normal(size=(3, 1, 1, 4, 4))
+    weights = gain * query, key, value, np.zeros((1, 1, 2, 2)), np.eye(4)
+    graph.output(
+        "out", graph.block("Attention", graph.input("planes", 4, 3, 3), 1.0, *weights), 4, 3, 3
+    )
+    planes = chance.normal(size=(20, 4, 3, 3)).astype(np.float32)
+    planes[0] = planes[0, :, :1, :1]
+    assert_close(graph.model(), NativeSession(graph.model()), {"planes": planes}, 1e-3)
+
+
+@pytest.mark.parametrize("activation", ["silu", "mish"])
+def test_an_activation_is_exact_over_its_whole_range(activation):
+    graph, scale = Graph(), Affine(np.ones(2), np.zeros(2))
+    normalised = graph.normalise(graph.input("planes", 2, 1, "width"), scale)
+    graph.output("out", graph.activate(normalised, activation), 2, 1, "width")
+    x = np.outer([1, -1], np.geomspace(1e-3, 1e4, 500)).reshape(1, 2, 1, -1).astype(np.float32)
+    [found] = NativeSession(graph.model()).run(["out"], {"planes": x})
+    softplus = np.logaddexp(x.astype(float), 0)
+    expected = x * (np.tanh(softplus) if activation == "mish" else np.exp(x - softplus))
+    assert found == pytest.approx(expected, rel=5e-6, abs=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +152,7 @@ def test_a_narrow_network_plays_alike_without_onnx_runtime(monkeypatch, precisio
 
 def test_within_bounds_on_a_processor_with_no_wide_vectors():
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "PLYFORGE_BOUNDSCHECK": "1"}
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "shape1-mish"]
+    chosen = "(narrow and shape1-mish) or (wide and shape1-board)"
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", chosen]
     done = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
-    assert "1 passed" in done.stdout, done.stdout
+    assert "2 passed" in done.stdout, done.stdout

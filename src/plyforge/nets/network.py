@@ -21,7 +21,6 @@ from plyforge.core.inference import Floats, NetworkOutput, encode_states, move_i
 from plyforge.core.options import unknown
 from plyforge.nets import runtime
 from plyforge.nets.go import human
-from plyforge.nets.graph import is_transformer
 from plyforge.nets.model_file import USERS_NETWORK, Model, cached
 from plyforge.nets.native import session as native
 from plyforge.nets.quantise import Inputs, is_int8_faster, quantise
@@ -66,9 +65,9 @@ class Network:
         graph, has_gpu = model.graph, bool(runtime.gpu_providers())
         is_native = native.is_faster(graph, self.encoding.height, self.encoding.width)
         # ONNX Runtime's int8 has ten times the error of our int16, so `auto` prefers ours.
-        uses_onnx_int8 = not is_native or (precision == "int8" and not native.beats_onnx_int8())
-        if precision == "auto" and is_transformer(graph):
-            precision = "float"
+        uses_onnx_int8 = not is_native or (
+            precision == "int8" and not native.beats_onnx_int8(graph)
+        )
         if precision == "auto":
             is_faster = is_int8_faster if uses_onnx_int8 else native.is_int16_faster
             precision = "int8" if not has_gpu and is_faster() else "float"
@@ -93,7 +92,9 @@ class Network:
         if uses_onnx_int8:
             quantised = onnx.load_from_string(self._calibration(samples, for_onnx=True))
             return runtime.start(quantised, threads)
-        norms = np.frombuffer(self._calibration(samples, for_onnx=False), np.float32)
+        norms = np.empty(0, np.float32)
+        if native.needs_calibration(self.model.graph):
+            norms = np.frombuffer(self._calibration(samples, for_onnx=False), np.float32)
         return native.NativeSession(self.model.graph, threads, norms)
 
     def with_profile(self, profile: str) -> "Network":

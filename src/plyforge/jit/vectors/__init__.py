@@ -1,8 +1,9 @@
 """Sixteen numbers at a time, for kernels that must keep a processor's vector units busy.
 
 A `Vector` lives in registers, however many of them that takes on this processor. Those of floats
-take `+`, `-`, `*` and `/`, with each other or with a number. Those from an int32 array are only for
-`multiply_add`. An `index` counts through a contiguous array of any shape as if it were flat.
+take `+`, `-`, `*` and `/`, with each other or with a number. Those from an int16 array have a pair
+of numbers in each lane, and are only for `multiply_add`. An `index` counts through a contiguous
+array of any shape as if it were flat.
 """
 
 import functools
@@ -53,6 +54,12 @@ def processor_features() -> frozenset[str]:
 
 
 @_VectorPrimitive
+def per_lane(array: Any) -> int:
+    """How many of an array's elements one lane holds: one float32, or two int16s."""
+    raise NotImplementedError
+
+
+@_VectorPrimitive
 def zeros(array: Any) -> Vector:
     """Zeros, of the type that `load` would give."""
     raise NotImplementedError
@@ -65,7 +72,7 @@ def load(array: Any, index: int) -> Vector:
 
 @_VectorPrimitive
 def spread(array: Any, index: int) -> Vector:
-    """One element, in every lane."""
+    """What one lane holds, in every lane."""
     raise NotImplementedError
 
 
@@ -83,7 +90,7 @@ def fetch(array: Any, index: int) -> None:
 
 @_VectorPrimitive
 def multiply_add(total: Vector, a: Vector, b: Vector) -> Vector:
-    """`total + a * b`. An int32 of `a` or `b` is a pair of int16s, and both products are added."""
+    """`total + a * b`. Where lanes hold pairs, both products are added to a total of 32 bits."""
     raise NotImplementedError
 
 
@@ -99,4 +106,20 @@ def larger(floats: Vector, other: Vector | float) -> Vector:
 
 @_VectorPrimitive
 def smaller(floats: Vector, other: Vector | float) -> Vector:
+    raise NotImplementedError
+
+
+@_VectorPrimitive
+def sum_of(floats: Vector) -> float:
+    raise NotImplementedError
+
+
+@_VectorPrimitive
+def max_of(floats: Vector) -> float:
+    raise NotImplementedError
+
+
+@_VectorPrimitive
+def exp2(floats: Vector) -> Vector:
+    """Two to each power, to within three parts in ten million. Powers must be from -126 to 127."""
     raise NotImplementedError

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.datamodel import models, register_default
@@ -31,7 +32,15 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 register_default(_VectorType)(_VectorModel)
 _FLOATS, _PAIRS = _VectorType("floats", ir.FloatType()), _VectorType("pairs", _I32)
-_VECTOR_OF = {types.float32: _FLOATS, types.int32: _PAIRS}
+_VECTOR_OF = {types.float32: _FLOATS, types.int16: _PAIRS}
+_PER_LANE = {types.float32: 1, types.int16: 2}
+
+# A float this large has no fraction, so adding it rounds. The sum's low bits are then the exponent
+# field of two to that whole number.
+_ROUNDER = 1.5 * 2**23 + 127
+# Two to a power from -0.5 to 0.5, as a polynomial with its highest coefficient first.
+_CHEBYSHEV_NODES = np.cos(np.pi * np.arange(0.5, 6) / 6) / 2
+_EXP2_SERIES = np.polyfit(_CHEBYSHEV_NODES, np.exp2(_CHEBYSHEV_NODES), 5).round(10).tolist()
 
 
 def _pick(builder: Any, lanes: Sequence[int], first: Any, second: Any = None) -> Any:
@@ -72,6 +81,10 @@ def _at_element(
     return ResolvedCall(result, (array, types.int64, *operands), emit)
 
 
+def per_lane(array: Any) -> ResolvedCall:
+    return ResolvedCall(types.int64, (array,), lambda *_: _I64(_PER_LANE[array.dtype]))
+
+
 def zeros(array: Any) -> ResolvedCall:
     vector = _VECTOR_OF[array.dtype]
     return ResolvedCall(vector, (array,), lambda *_: vector.ir(None))
@@ -81,16 +94,19 @@ def load(array: Any, index: Any) -> ResolvedCall:
     vector = _VECTOR_OF[array.dtype]
 
     def operation(builder: Any, pointer: Any) -> Any:
-        return builder.load(builder.bitcast(pointer, vector.ir.as_pointer()), align=4)
+        return builder.load(builder.bitcast(pointer, vector.ir.as_pointer()), align=2)
 
-    return _at_element(array, LANES, vector, operation)
+    return _at_element(array, LANES * _PER_LANE[array.dtype], vector, operation)
 
 
 def spread(array: Any, index: Any) -> ResolvedCall:
-    def operation(builder: Any, pointer: Any) -> Any:
-        return _in_every_lane(builder, builder.load(pointer))
+    vector = _VECTOR_OF[array.dtype]
 
-    return _at_element(array, 1, _VECTOR_OF[array.dtype], operation)
+    def operation(builder: Any, pointer: Any) -> Any:
+        lane = builder.load(builder.bitcast(pointer, vector.ir.element.as_pointer()), align=2)
+        return _in_every_lane(builder, lane)
+
+    return _at_element(array, _PER_LANE[array.dtype], vector, operation)
 
 
 def store(array: Any, index: Any, floats: Any) -> ResolvedCall:
@@ -106,8 +122,7 @@ def fetch(array: Any, index: Any) -> ResolvedCall:
 
 
 def _rounded(builder: Any, floats: Any) -> Any:
-    whole = _intrinsic(builder, f"llvm.rint.v{LANES}f32", _FLOATS.ir, floats)
-    whole = builder.fptosi(whole, _PAIRS.ir)
+    whole = _intrinsic(builder, f"llvm.lrint.v{LANES}i32.v{LANES}f32", _PAIRS.ir, floats)
     for name, limit in ("smax", -(2**15)), ("smin", 2**15 - 1):
         limits = _PAIRS.ir([limit] * LANES)
         whole = _intrinsic(builder, f"llvm.{name}.v{LANES}i32", _PAIRS.ir, whole, limits)
@@ -133,7 +148,10 @@ def _paired(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _paired_by_avx2(builder: Any, a: Any, b: Any) -> Any:
-    """The same as `_paired`, in which LLVM does not find this instruction."""
+    """The same as `_paired`, in which LLVM does not find this instruction.
+
+    With AVX-512 LLVM joins the halves again, and with VNNI it merges the addition that follows.
+    """
     sums = []
     for lanes in range(LANES), range(LANES, 2 * LANES):
         parts = _pick(builder, lanes, a), _pick(builder, lanes, b)
@@ -160,6 +178,36 @@ def _choosing(comparison: str) -> Callable[..., ResolvedCall]:
 
 
 larger, smaller = _choosing(">"), _choosing("<")
+
+
+def _reducing(combine: Callable[[Any, Any, Any], Any]) -> Callable[[Any], ResolvedCall]:
+    def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
+        vector = values[0]
+        while (half := vector.type.count // 2) > 0:
+            halves = (_pick(builder, range(start, start + half), vector) for start in (0, half))
+            vector = combine(builder, *halves)
+        return builder.extract_element(vector, _I32(0))
+
+    return lambda floats: ResolvedCall(types.float32, (_FLOATS,), emit)
+
+
+sum_of = _reducing(lambda builder, a, b: builder.fadd(a, b))
+max_of = _reducing(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+def exp2(floats: Any) -> ResolvedCall:
+    def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
+        rounder = _FLOATS.ir([_ROUNDER] * LANES)
+        rounded = builder.fadd(values[0], rounder)
+        fraction = builder.fsub(values[0], builder.fsub(rounded, rounder))
+        power, *others = (_FLOATS.ir([coefficient] * LANES) for coefficient in _EXP2_SERIES)
+        for coefficient in others:
+            power = builder.fmul(power, fraction, flags=_FUSABLE)
+            power = builder.fadd(power, coefficient, flags=_FUSABLE)
+        exponent = builder.shl(builder.bitcast(rounded, _PAIRS.ir), _PAIRS.ir([23] * LANES))
+        return builder.fmul(power, builder.bitcast(exponent, _FLOATS.ir))
+
+    return ResolvedCall(_FLOATS, (_FLOATS,), emit)
 
 
 def _define(function: Callable[..., Any], instruction: str) -> None:

@@ -15,16 +15,27 @@ from onnx import numpy_helper
 
 from plyforge.jit import announcing
 from plyforge.jit.vectors import processor_features
-from plyforge.nets import runtime
-from plyforge.nets.graph import Tensor, attributes_of, batches_of, readers_in
-from plyforge.nets.native import layers, winograd
-from plyforge.nets.native.layers import Pointwise, SparseConv, Values, packed, padded, unpacked
+from plyforge.nets import runtime, transformer
+from plyforge.nets.graph import Tensor, attributes_of, batches_of, is_transformer, readers_in
+from plyforge.nets.native import blocks, layers
+from plyforge.nets.native.layers import (
+    FLOATS,
+    SparseConv,
+    Values,
+    aligned_empty,
+    packed,
+    padded,
+    unpacked,
+)
 from plyforge.nets.native.operators import OPERATORS
+from plyforge.nets.native.products import Pointwise
 from plyforge.nets.native.tiles import TILE_POINTS, speedup
 from plyforge.nets.native.winograd import Winograd, max_norms
 
 _ACTIVATIONS = {"Relu": layers.RELU, "Mish": layers.MISH}
 _MAX_BATCH = 32  # beyond this, the planes only fall out of the processor's caches
+_MAX_TOKENS = 512  # the same for a transformer's points, each of which has many more numbers
+_MIN_INT16_CHANNELS = 64  # a narrower 1x1 convolution would not repay the rounding of its inputs
 # Channels times the factor by which tiles cut the multiplications. Below this, the transforms cost
 # what they save: 64 channels on a 6x7 board, or 32 on 9x9.
 _BREAK_EVEN = 130
@@ -48,9 +59,13 @@ class _FusedLayer:
     shifts: Values
     activation: int = layers.IDENTITY
 
+    def __post_init__(self) -> None:
+        kinds = FLOATS[4], FLOATS[1], FLOATS[2], FLOATS[4], int, FLOATS[4]
+        self._epilogue = layers.epilogue.entry(*kinds)
+
     def __call__(self, planes: Values, *terms: Values) -> Values:
         if self.convolve is None:
-            out = np.empty_like(x := packed(planes))
+            out = aligned_empty((x := packed(planes)).shape)
         else:
             is_input_layer = isinstance(self.convolve, SparseConv)
             out = x = self.convolve(planes if is_input_layer else packed(planes))
@@ -62,7 +77,7 @@ class _FusedLayer:
             else:
                 more = packed(term).reshape(x.shape)
                 residual = residual + more if residual.size else more
-        layers.epilogue(x, self.scale, shifts, residual, self.activation, out)
+        self._epilogue(x, self.scale, shifts, residual, self.activation, out)
         return unpacked(out, self.channels)
 
 
@@ -82,20 +97,21 @@ class NativeSession:
         self._outputs = {entry.name for entry in graph.output}
         self._readers = readers_in(model)
         self._norms = iter(() if norms is None else norms.reshape(-1, TILE_POINTS))
+        self._in_integers, self._is_transformer = norms is not None, is_transformer(model)
         self._winograd_inputs: list[Tensor] = []
-        self._steps = list(self._plan(graph.node))
+        with announcing("the layers of a network"):
+            layers.pooling_entry()
+            self._steps = list(self._plan(graph.node))
 
         last_users = {name: step for step in self._steps for name in step.inputs}
         for name in last_users.keys() - self._outputs:
             last_users[name].last_uses.append(name)
         self._constants = {k: v for k, v in self._constants.items() if k in last_users}
-        with announcing("the layers of a network"):
-            winograd.prepare(in_integers=norms is not None)
-            layers.prepare()
 
     def run(self, wanted: Sequence[Tensor], inputs: Mapping[str, Values]) -> list[Values]:
-        batch = len(inputs["planes"])
-        size = min(-(-batch // self._threads), _MAX_BATCH)
+        batch, _, height, width = inputs["planes"].shape
+        most = max(_MAX_TOKENS // (height * width), 1) if self._is_transformer else _MAX_BATCH
+        size = min(-(-batch // self._threads), most)
         if size == batch:
             return self._run(wanted, inputs)
         mapper = map if self._threads == 1 else self._pool.map
@@ -132,6 +148,10 @@ class NativeSession:
                 yield step
 
     def _single(self, node: onnx.NodeProto) -> _GraphStep:
+        if node.domain == transformer.DOMAIN:
+            weights = (self._constants[name] for name in node.input[1:])
+            block = blocks.BLOCKS[node.op_type](*weights, in_integers=self._in_integers)
+            return _GraphStep(block, [node.input[0]], node.output[0])
         if node.op_type != "Gemm":
             function = functools.partial(OPERATORS[node.op_type], **attributes_of(node))
             return _GraphStep(function, list(node.input), node.output[0])
@@ -139,7 +159,7 @@ class NativeSession:
         multiply, outputs = Pointwise(matrix), len(matrix)
 
         def dense(x: Values) -> Values:
-            return np.asarray(multiply(np.ascontiguousarray(x))[:, :outputs] + bias)
+            return np.asarray(multiply(np.ascontiguousarray(x, np.float32))[:, :outputs] + bias)
 
         return _GraphStep(dense, [node.input[0]], node.output[0])
 
@@ -151,12 +171,22 @@ class NativeSession:
         layer, inputs, end = self._first_layer(first), [first.input[0]], first.output[0]
         while layer.activation == layers.IDENTITY and end not in self._outputs:
             node, *others = self._readers[end]
+            if self._is_silu(node, others):
+                layer.activation = layers.SILU
+                fused[end], fused[node.output[0]], end = None, None, others[0].output[0]
+                break
             if others or node.output[0] in fused or node.op_type not in ("Add", *_ACTIVATIONS):
                 break
             layer.activation = _ACTIVATIONS.get(node.op_type, layers.IDENTITY)
             inputs += [name for name in node.input if name != end]
             fused[end], end = None, node.output[0]
         fused[end] = _GraphStep(layer, inputs, end)
+
+    def _is_silu(self, first: onnx.NodeProto, others: list[onnx.NodeProto]) -> bool:
+        """Whether a tensor's readers only multiply it by its own sigmoid."""
+        kinds, sigmoid = [node.op_type for node in (first, *others)], first.output[0]
+        is_private = self._readers[sigmoid] == others and sigmoid not in self._outputs
+        return kinds == ["Sigmoid", "Mul"] and is_private
 
     def _first_layer(self, node: onnx.NodeProto) -> _FusedLayer:
         weights, bias = self._weights_of(node)
@@ -167,7 +197,8 @@ class NativeSession:
         if node.input[0] in self._inputs:
             convolve = SparseConv(weights)
         elif weights.shape[2] == 1:
-            convolve = Pointwise(weights[:, :, 0, 0])
+            is_wide = min(weights.shape[:2]) >= _MIN_INT16_CHANNELS
+            convolve = Pointwise(weights[:, :, 0, 0], self._in_integers and is_wide)
         else:
             convolve = Winograd(weights, next(self._norms, None))
             self._winograd_inputs.append(node.input[0])
@@ -183,8 +214,20 @@ def is_faster(model: onnx.ModelProto, height: int, width: int) -> bool:
     shapes = {constant.name: list(constant.dims) for constant in model.graph.initializer}
     if not all(_is_supported(node, shapes) for node in model.graph.node):
         return False
+    if is_transformer(model) or not runtime.IS_INSTALLED:
+        return True
     channels = max((min(shape[:2]) for shape in shapes.values() if shape[2:] == [3, 3]), default=0)
-    return not runtime.IS_INSTALLED or bool(channels * speedup(height, width) >= _BREAK_EVEN)
+    return bool(channels * speedup(height, width) >= _BREAK_EVEN)
+
+
+def needs_calibration(model: onnx.ModelProto) -> bool:
+    """Only Winograd layers do. The others find their scales as they run."""
+    inputs = {entry.name for entry in model.graph.input}
+    convolutions = (node for node in model.graph.node if node.op_type == "Conv")
+    return any(
+        node.input[0] not in inputs and attributes_of(node)["kernel_shape"] != [1, 1]
+        for node in convolutions
+    )
 
 
 def is_int16_faster() -> bool:
@@ -192,13 +235,14 @@ def is_int16_faster() -> bool:
     return "avx2" in processor_features()
 
 
-def beats_onnx_int8() -> bool:
-    """Whether our int16 also beats ONNX Runtime's int8, which VNNI makes twice as fast."""
-    has_vnni = bool(processor_features() & {"avx512vnni", "avxvnni"})
-    return not runtime.IS_INSTALLED or (is_int16_faster() and not has_vnni)
+def beats_onnx_int8(model: onnx.ModelProto) -> bool:
+    """Whether our int16 is the better form in integers. ONNX Runtime's has only convolutions."""
+    return is_int16_faster() or is_transformer(model) or not runtime.IS_INSTALLED
 
 
 def _is_supported(node: onnx.NodeProto, shapes: dict[str, list[int]]) -> bool:
+    if node.domain == transformer.DOMAIN:
+        return node.op_type in blocks.BLOCKS and all(name in shapes for name in node.input[1:])
     if node.op_type not in ("Conv", "Gemm"):
         return node.op_type in OPERATORS
     if not all(name in shapes for name in node.input[1:]):

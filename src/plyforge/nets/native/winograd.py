@@ -18,16 +18,17 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.jit import kernel
+from plyforge.jit import ArrayOf, kernel
 from plyforge.jit.vectors import LANES, load, multiply_add, spread, store, zeros
-from plyforge.nets.native import tiles
-from plyforge.nets.native.layers import ROWS, Values, aligned, aligned_empty, four_products, padded
+from plyforge.nets.native import products, tiles
+from plyforge.nets.native.layers import FLOATS, Values, aligned, aligned_empty, padded
+from plyforge.nets.native.products import RegisterBlock, block_rows, block_vectors
 from plyforge.nets.native.tiles import FILTER_TRANSFORM, TILE, TILE_POINTS
 
 _TILES_AT_ONCE = 32
-# A row of inputs and a column of weights are scaled to these norms. Then their product cannot
+# A row of inputs is scaled to at most this norm. Its product with a column of weights then cannot
 # overflow 32 bits unless the inputs are three times as large as any that calibration met.
-_INPUT_NORM, _WEIGHT_NORM = 21_000, 32_767
+_INPUT_NORM = 21_000
 
 _scratch = threading.local()
 
@@ -36,47 +37,37 @@ class Winograd:
     """One layer, on packed planes. Given the `max_norms` of typical inputs, it uses int16."""
 
     def __init__(self, weights: Values, norms: Values | None = None) -> None:
+        block = products.register_block()
         whole = padded(padded(weights, 0), 1)
         self._outputs, self._inputs = whole.shape[:2]
-        # As [block of outputs, point, input, output in the block].
-        kernels = whole.reshape(-1, LANES, self._inputs, 9).transpose(0, 3, 2, 1)
-        filters = _matmul(FILTER_TRANSFORM, kernels)
+        # As [panel of outputs, point, input, output in the panel].
+        kernels = padded(whole, 0, block.width).reshape(-1, block.width, self._inputs, 9)
+        self._weights = _matmul(FILTER_TRANSFORM, kernels.transpose(0, 3, 2, 1))
         self._gains = np.ones(TILE_POINTS, np.float32)
-        self._scales = np.ones((len(filters), TILE_POINTS, 1, LANES), np.float32)
-        self._input_type: type = np.float32
-        self._weights = filters if norms is None else aligned(self._quantised(filters, norms))
-
-    def _quantised(self, filters: Values, norms: Values) -> Values:
-        """The weights of each two inputs, as a pair of int16s in an int32."""
-        self._input_type = np.int16
-        self._gains = (_INPUT_NORM / np.maximum(norms, 1e-6)).astype(np.float32)
-        scales = np.maximum(np.linalg.norm(filters, axis=2, keepdims=True), 1e-12) / _WEIGHT_NORM
-        self._scales = (scales / self._gains[:, None, None]).astype(np.float32)
-        whole = np.rint(filters / scales).astype(np.int16)
-        pairs = whole.reshape(*whole.shape[:2], -1, 2, LANES).swapaxes(3, 4)
-        return np.ascontiguousarray(pairs).view(np.int32)[..., 0]
+        self._scales = aligned(np.ones_like(self._weights[:, :, 0]))
+        if norms is not None:
+            self._gains = (_INPUT_NORM / np.maximum(norms, 1e-6)).astype(np.float32)
+            self._weights, scales = products.quantised(self._weights)
+            self._scales = aligned(scales / self._gains[:, None])
+        points, panels = (ArrayOf(self._weights.dtype, dimensions) for dimensions in (3, 4))
+        kinds = FLOATS[4], FLOATS[1], points, panels, FLOATS[3], FLOATS[3], FLOATS[4]
+        self._convolve = products.entry_for(block, _convolve, *kinds)
 
     def __call__(self, x: Values) -> Values:
-        out = np.empty((*x.shape[:3], self._outputs), np.float32)
-        points, rows, spare = _buffers(self._inputs, self._input_type)
-        _convolve(x, self._gains, points, rows, self._weights, self._scales, spare, out)
+        out = aligned_empty((*x.shape[:3], self._outputs))
+        points, spare = _buffers(self._inputs, self._weights.dtype.type)
+        self._convolve(x, self._gains, points, self._weights, self._scales, spare, out)
         return out
 
 
 def weight_gradient(x: Values, gradients: Values) -> Values:
     """The gradient of a layer's weights, given its packed inputs and its outputs' gradient."""
     inputs, outputs = x.shape[3], gradients.shape[3]
-    points, _, spare = _buffers(inputs, np.float32)
+    points, spare = _buffers(inputs, np.float32)
     filters = aligned_empty((outputs // LANES, TILE_POINTS, inputs, LANES))
     filters.fill(0)
-    _backward(x, gradients, np.ones(TILE_POINTS, np.float32), points, spare, filters)
+    _backward(x, gradients, np.ones(TILE_POINTS, np.float32), points, spare[0], filters)
     return _matmul(FILTER_TRANSFORM.T, filters).transpose(0, 3, 2, 1).reshape(outputs, inputs, 3, 3)
-
-
-def prepare(in_integers: bool) -> None:
-    """Compile these kernels now, and not on a clock."""
-    layer = Winograd(np.zeros((1, 1, 3, 3)), np.ones(TILE_POINTS) if in_integers else None)
-    layer(np.zeros((1, 1, 1, LANES), np.float32))
 
 
 def max_norms(x: Values) -> Values:
@@ -95,44 +86,54 @@ def _matmul(matrix: Values, blocks: Values) -> Values:
     return out
 
 
-def _buffers(inputs: int, input_type: type) -> tuple[Values, Values, Values]:
-    """This thread's room for transformed inputs, the same in 32-bit units, and their products."""
-    made: dict[tuple[int, type], tuple[Values, Values, Values]] = vars(_scratch)  # type: ignore[assignment]
+def _buffers(inputs: int, input_type: type) -> tuple[Values, Values]:
+    """This thread's room for transformed inputs, and for their products."""
+    made: dict[tuple[int, type], tuple[Values, Values]] = vars(_scratch)  # type: ignore[assignment]
     if (inputs, input_type) not in made:
         # The odd row keeps the 49 matrices from competing for the same lines of the cache.
         points = aligned(np.zeros((TILE_POINTS, _TILES_AT_ONCE + 1, inputs), input_type))
-        rows = points.view(np.int32) if input_type == np.int16 else points
-        spare = aligned(np.zeros((_TILES_AT_ONCE + 1, TILE_POINTS * LANES), np.float32))
-        made[inputs, input_type] = points, rows, spare
+        shape = products.MAX_VECTORS, _TILES_AT_ONCE, TILE_POINTS * LANES
+        made[inputs, input_type] = points, aligned(np.zeros(shape, np.float32))
     return made[inputs, input_type]
 
 
 @kernel(release_gil=True)
 def _convolve(
-    x: Any, gains: Any, points: Any, rows: Any, weights: Any, scales: Any, spare: Any, out: Any
+    block: RegisterBlock,
+    x: Any,
+    gains: Any,
+    points: Any,
+    weights: Any,
+    scales: Any,
+    spare: Any,
+    out: Any,
 ) -> None:
     total = tiles.count_tiles(x)
     for first in range(0, total, _TILES_AT_ONCE):
         count = min(total - first, _TILES_AT_ONCE)
-        tiles.transform_inputs(x, first, count, gains, points, spare[_TILES_AT_ONCE])
-        for block in range(len(weights)):
-            _multiply(rows, count, weights[block], scales[block], spare)
+        tiles.transform_inputs(x, first, count, gains, points, spare[0][0])
+        for channel in range(0, out.shape[3], LANES):
+            panel = channel // LANES // block_vectors(block)
+            vector = channel // LANES % block_vectors(block)
+            if vector == 0:
+                _multiply(block, points, count, weights[panel], scales[panel], spare)
             for tile in range(count):
-                tiles.transform_output(spare[tile], first + tile, block * LANES, out)
+                tiles.transform_output(spare[vector][tile], first + tile, channel, out)
 
 
 @kernel(inline=False)
-def _multiply(rows: Any, count: int, weights: Any, scales: Any, products: Any) -> None:
-    """Step 2, for one vector of outputs. Rows past `count` are stale, and their products unused."""
-    _, height, depth = rows.shape
+def _multiply(
+    block: RegisterBlock, points: Any, count: int, weights: Any, scales: Any, out: Any
+) -> None:
+    """Step 2, for one panel of outputs. Rows past `count` are stale, and their products unused."""
     for point in range(TILE_POINTS):
-        for tile in range(0, count, ROWS):
-            at = (point * height + tile) * depth
-            starts = at, at + depth, at + 2 * depth, at + 3 * depth
-            found = four_products(rows, starts, weights, point * depth * LANES, depth)
-            for row in range(ROWS):
-                scaled = found[row] * load(scales, point * LANES)
-                store(products, ((tile + row) * TILE_POINTS + point) * LANES, scaled)
+        for tile in range(0, count, block_rows(block)):
+            sums = products.block_sums(block, points[point], tile, weights[point])
+            for vector in range(block_vectors(block)):
+                scale = load(scales[point], vector * LANES)
+                for row in range(block_rows(block)):
+                    scaled = products.sum_at(sums, row, vector) * scale
+                    store(out[vector], ((tile + row) * TILE_POINTS + point) * LANES, scaled)
 
 
 @kernel(release_gil=True)
@@ -140,7 +141,7 @@ def _backward(x: Any, gradients: Any, ones: Any, points: Any, spare: Any, totals
     total = tiles.count_tiles(x)
     for first in range(0, total, _TILES_AT_ONCE):
         count = min(total - first, _TILES_AT_ONCE)
-        tiles.transform_inputs(x, first, count, ones, points, spare[_TILES_AT_ONCE])
+        tiles.transform_inputs(x, first, count, ones, points, spare[0])
         for block in range(len(totals)):
             for tile in range(count):
                 tiles.transform_gradient(gradients, first + tile, block * LANES, spare[tile])
@@ -152,7 +153,7 @@ def _multiply_backward(points: Any, gradients: Any, count: int, totals: Any) -> 
     """Step 2 backwards: add up each transformed input times its product's gradient."""
     _, height, depth = points.shape
     for point in range(TILE_POINTS):
-        for channel in range(0, depth, ROWS):
+        for channel in range(0, depth, 4):
             at = (point * depth + channel) * LANES
             a, b = load(totals, at), load(totals, at + LANES)
             c, d = load(totals, at + 2 * LANES), load(totals, at + 3 * LANES)
