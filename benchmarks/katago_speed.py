@@ -15,12 +15,16 @@ from pathlib import Path
 from harness import data, program, report
 
 import plyforge as pf
+from plyforge.nets.native.products import has_wide_registers
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from katago_reference import G170, commands_for, katago, real_games
 
 ARCHIVES = {9: "pro-9x9", 19: "pro-19x19/part-3"}
-TARGETS = {"float": 1.2, "int8": 3.0}
+PRECISIONS = ("float", "int8")
+# With AVX2 the targets are the figures of the kernels that came before the wide ones.
+TARGETS = {9: (2.78, 3.63), 19: (2.53, 3.31)}
+AVX512_INT8_TARGET = 5.0
 
 
 def cpu_seconds(pid):
@@ -42,15 +46,15 @@ def our_speed(player, state, visits):
     return player.analyze(state, nodes=visits).nodes / (time.process_time() - started)
 
 
-def measure(size, options):
-    """Each engine's visits a second over all the positions."""
+def measure(katago_path, model, size, options):
+    """Visits a second over all the positions: KataGo's, and then ours in each precision."""
     games = real_games(data(f"go/games/{ARCHIVES[size]}.tar.xz"), seed=0)
     lines = (line for line in games if line[0].record.size == size and len(line) > 4 * size)
     game, best = pf.game("go", size=size), []
-    players = [pf.player(f"zero:{data(G170)}", game, precision=p, seed=1) for p in TARGETS]
+    players = [pf.player(f"zero:{model}", game, precision=p, seed=1) for p in PRECISIONS]
     for player in players:
-        player.analyze(game.start(), nodes=20)
-    with katago(program("katago"), data(G170), maxVisits=options.visits) as ask:
+        player.analyze(game.start(), nodes=min(options.visits // 10 + 1, 20))
+    with katago(katago_path, model, maxVisits=options.visits) as ask:
         for number, line in enumerate(itertools.islice(lines, options.positions), 1):
             state = game.position(line[len(line) * number // (options.positions + 1)].position)
             rounds = [
@@ -61,19 +65,24 @@ def measure(size, options):
     return [len(best) / sum(1 / speed for speed in each) for each in zip(*best, strict=True)]
 
 
+def report_speed(work, ours, theirs, target):
+    measured = f"{ours:.4g} visits/s, {ours / theirs:.2f}x KataGo's {theirs:.4g}"
+    report(work, measured, f"{target}x" if target else "None", ours >= (target or 0) * theirs)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--visits", type=int, default=600)
     parser.add_argument("--positions", type=int, default=4)
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
-    for size in ARCHIVES:
-        theirs, *ours = measure(size, options)
-        for (precision, target), speed in zip(TARGETS.items(), ours, strict=True):
-            measured = f"{speed:.0f} visits/s, {speed / theirs:.2f}x KataGo's {theirs:.0f}"
-            report(
-                f"{size}x{size} in {precision}", measured, f"{target}x", speed >= target * theirs
-            )
+    print(f"This processor {'has' if has_wide_registers() else 'lacks'} AVX-512.")
+    for size, targets in TARGETS.items():
+        theirs, *ours = measure(program("katago"), data(G170), size, options)
+        if has_wide_registers():
+            targets = targets[0], AVX512_INT8_TARGET
+        for precision, speed, target in zip(PRECISIONS, ours, targets, strict=True):
+            report_speed(f"{size}x{size} in {precision}", speed, theirs, target)
 
 
 if __name__ == "__main__":
