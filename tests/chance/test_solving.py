@@ -109,7 +109,6 @@ def test_analyze_rolls_first_and_says_so():
         ("a learnt evaluation", lambda game, file: pf.player("alphabeta", game, evaluation=file)),
         ("imitate", lambda game, file: pf.imitate(game, [file], file.parent / "run")),
         ("accuracy", lambda game, file: pf.accuracy(game, [file], "random")),
-        ("the grading of bots", lambda game, _: pf.grade(game, "random")),
         ("GTP", lambda game, _: pf.player("gtp:gnugo", game)),
         ("explain", lambda game, _: pf.explanation(game.start(), "mcts")),
         ("textbook minimax", lambda game, _: textbook.alphabeta(game.start(), 2)),

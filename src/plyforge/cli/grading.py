@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from plyforge.arena.entrants import folder_of
-from plyforge.arena.grading.findings import Grade
+from plyforge.arena.grading.findings import Finding, Grade
 from plyforge.arena.grading.grades import CSV_NAME, VERDICTS, grade
 from plyforge.cli.output import emit, print_status, table_text
 from plyforge.core.text import printable
@@ -27,7 +27,7 @@ def grade_bots(game: str, player: str, out: Path | None, as_json: bool, **settin
         if as_json or folder is None:
             emit(as_json, _as_json(graded, is_log_kept=out is not None), _detailed_text(graded))
         else:
-            print_status(f"{graded.name}: {VERDICTS[graded.passed]}")
+            print_status(f"{graded.name}: {VERDICTS[graded.passed]}, {graded.mark:g} of 100")
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         grades = grade(game, player, out=out or scratch, on_update=show, **settings)
@@ -41,7 +41,8 @@ def grade_bots(game: str, player: str, out: Path | None, as_json: bool, **settin
 def _as_json(graded: Grade, is_log_kept: bool) -> dict[str, object]:
     log = str(graded.log) if graded.log and is_log_kept else None
     checks = [asdict(finding) for finding in graded.findings]
-    return {"name": graded.name, "passed": graded.passed, "checks": checks, "log": log}
+    result = {"name": graded.name, "passed": graded.passed, "mark": graded.mark}
+    return result | {"checks": checks, "log": log}
 
 
 def _detailed_text(graded: Grade) -> str:
@@ -55,13 +56,18 @@ def _detailed_text(graded: Grade) -> str:
     if printed and not graded.passed:
         tail = printed.splitlines()[-_LOG_LINES_SHOWN:]
         lines += ["\nThe end of its log:", *(printable(line[:_LOG_WIDTH_SHOWN]) for line in tail)]
-    return "\n".join([*lines, f"\n{graded.name} {'passes' if graded.passed else 'fails'}."])
+    verdict = f"{graded.name} {'passes' if graded.passed else 'fails'}."
+    return "\n".join([*lines, f"\n{verdict} Its mark is {graded.mark:g} of 100."])
+
+
+def _cell(finding: Finding) -> str:
+    return VERDICTS[finding.passed] if finding.mark is None else f"{finding.mark:.0f}%"
 
 
 def _summary_text(grades: list[Grade]) -> str:
-    head = ["Bot", "Result", *(finding.check for finding in grades[0].findings)]
+    head = ["Bot", "Result", *(finding.check for finding in grades[0].findings), "Mark"]
     rows = [
-        [graded.name, VERDICTS[graded.passed], *(VERDICTS[f.passed] for f in graded.findings)]
+        [graded.name, VERDICTS[graded.passed], *map(_cell, graded.findings), f"{graded.mark:g}"]
         for graded in grades
     ]
     problems = [f"{g.name}, {p.check}: {p.detail}" for g in grades for p in g.problems]

@@ -2,28 +2,33 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from plyforge.arena.entrants import Entrant, Entries, log_skip, read_entrants
+from plyforge.arena.grading.assignments import DEFAULT_GAMES, DEFAULT_PASS_MARK, AssignmentGrader, Suites
 from plyforge.arena.grading.findings import Finding, Grade
 from plyforge.arena.grading.play import PlayGrader
 from plyforge.arena.grading.trees import TreeGrader
 from plyforge.arena.reports import Row, write_csv
 from plyforge.arena.time_control import TimeControl
 from plyforge.core.game import Game
+from plyforge.core.limits import Limits
 from plyforge.core.options import Options
+from plyforge.core.player import Player
 from plyforge.core.text import printable
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.games.catalog import as_game
 from plyforge.outputs import check_reports, has_checksums, writing_reports
-from plyforge.players.bots.player import DEFAULT_SECONDS, BotPlayer, take_bot_file
+from plyforge.players.bots.player import DEFAULT_SECONDS, BotPlayer, ObjectPlayer, take_bot_file
 from plyforge.players.bots.process import BotProcess
 
 TREE = "tree"
 CSV_NAME = "grades.csv"
 VERDICTS = {True: "pass", False: "FAIL", None: "not run"}
+_MARGIN_SECONDS = 1.0  # for a `Player` that uses all its time, and so ends a little late
 
 _RunChecks = Callable[[Entrant, Path | None], list[Finding]]
 
@@ -38,8 +43,15 @@ def grade(
     seed: int = 0,
     force: bool = False,
     on_update: Callable[[Grade], None] | None = None,
+    suite: Suites | None = None,
+    opponents: Entries | None = None,
+    games: int | None = None,
+    pass_mark: float | None = None,
 ) -> list[Grade]:
-    """Grade players, bot files or folders of bots; for the game "tree", their `solve(tree)`.
+    """Grade players, functions, bot files or folders of bots; for "tree", their `solve(tree)`.
+
+    The problems of a `suite`, and so many `games` against each of the `opponents`, take the place
+    of the usual checks. Each of them is passed with `pass_mark` percent of its points.
 
     `time` limits a move. `out` gets `grades.csv`, and a log for each bot under `logs`. Marks
     that someone else wrote or edited there are replaced only with `force`. `on_update` is called
@@ -50,7 +62,24 @@ def grade(
     seconds = TimeControl.read(None, time, None).per_move
     if jobs < 1:
         raise OptionError(f"jobs must be at least 1, not {jobs}")
-    check = _tree_checks(seconds, seed) if game == TREE else _play_checks(game, seconds, seed)
+    if opponents is None and games is not None:
+        raise OptionError("games are played against opponents, so name one")
+    if suite is None and opponents is None:
+        if pass_mark is not None:
+            raise OptionError("a pass mark is for a suite or opponents, so name one")
+        check = _tree_checks(seconds, seed) if game == TREE else _play_checks(game, seconds, seed)
+    elif game == TREE:
+        raise OptionError("solve(tree) is graded on trees, and not by a suite or opponents")
+    else:
+        grader = AssignmentGrader(
+            as_game(game),
+            () if suite is None else suite,
+            [] if opponents is None else read_entrants(opponents),
+            DEFAULT_GAMES if games is None else games,
+            DEFAULT_PASS_MARK if pass_mark is None else pass_mark,
+            seed,
+        )
+        check = _assignment_checks(grader, seconds, seed)
     folder = None if out is None else user_path(out)
     if folder is not None:
         logs = [f"logs/{entrant.log_name}" for entrant in entrants]
@@ -88,18 +117,28 @@ def _writing_in(folder: Path) -> Iterator[None]:
 
 
 def _play_checks(game: Game | str, seconds: float | None, seed: int) -> _RunChecks:
-    game = as_game(game)
-    game.require_no_chance("the grading of bots")
-    grader = PlayGrader(game, seconds, seed)
+    grader = PlayGrader(as_game(game), seconds, seed)
 
     def check(entrant: Entrant, log: Path | None) -> list[Finding]:
-        own_seed = Options(entrant.spec.kind, entrant.spec.options).take("seed", seed)
-        with entrant.make(grader.game, own_seed) as bot:
-            if isinstance(bot, BotPlayer):
-                bot.log = bot.log or log
+        with _bot(entrant, log, seconds, seed, grader.game) as bot:
             return grader.findings(bot)
 
     return check
+
+
+def _assignment_checks(grader: AssignmentGrader, seconds: float | None, seed: int) -> _RunChecks:
+    return lambda entrant, log: grader.findings(partial(_bot, entrant, log, seconds, seed))
+
+
+def _bot(entrant: Entrant, log: Path | None, seconds: float | None, seed: int, game: Game) -> Player:
+    bot = entrant.make(game, Options(entrant.spec.kind, entrant.spec.options).take("seed", seed))
+    if isinstance(bot, BotPlayer):
+        bot.log = bot.log or log
+    if seconds is not None:
+        bot.caps = Limits(time=seconds).within(bot.caps)
+        if isinstance(bot, ObjectPlayer):
+            bot.patience = _MARGIN_SECONDS
+    return bot
 
 
 def _tree_checks(seconds: float | None, seed: int) -> _RunChecks:
@@ -126,10 +165,11 @@ def _empty_log(folder: Path, entrant: Entrant) -> Path:
 
 def _rows(grades: list[Grade], skipped: list[tuple[Path, str]]) -> Iterator[Row]:
     checks = [finding.check for finding in grades[0].findings]
-    yield ["name", "result", *checks, "problems"]
+    yield ["name", "result", *checks, "mark", "problems"]
     for graded in grades:
-        verdicts = [VERDICTS[finding.passed] for finding in graded.findings]
+        cells = [VERDICTS[f.passed] if f.mark is None else f.mark for f in graded.findings]
         problems = "; ".join(problem.detail for problem in graded.problems)
-        yield [graded.name, VERDICTS[graded.passed], *verdicts, problems]
+        yield [graded.name, VERDICTS[graded.passed], *cells, graded.mark, problems]
     for path, cause in skipped:
-        yield [printable(path.name), "skipped", *(VERDICTS[None] for _ in checks), printable(cause)]
+        not_run = [VERDICTS[None]] * len(checks)
+        yield [printable(path.name), "skipped", *not_run, "", printable(cause)]

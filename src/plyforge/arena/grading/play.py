@@ -123,10 +123,11 @@ class _BotChecks:
         seed = self._grader.seed * _GAMES_WITH_TACTICIAN + number
         opponent = player(spec, self._game, seed=seed)
         self._bot.new_game()
-        state, plies = self._game.start(), 0
+        dice = random.Random(f"dice {seed}")
+        state, plies = self._game.start().after_rolls(dice), 0
         while state.outcome is None and plies != max_plies:
             move = self._move(state) if state.to_move == side else opponent.analyze(state).move
-            state, plies = state.play(move), plies + 1
+            state, plies = state.play(move).after_rolls(dice), plies + 1
         return state, side
 
     def _failure(self, end: State, side: Side, against: str) -> CheckFailed:
