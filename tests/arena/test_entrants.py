@@ -2,6 +2,7 @@
 
 import functools
 import os
+import random
 import sqlite3
 import subprocess
 import sys
@@ -74,6 +75,10 @@ class Fixed(pf.Player):
     def __init__(self, game, answer=None):
         super().__init__(game)
         self.answer, self.index, self.games = answer, 0, 0
+
+    @functools.cached_property
+    def table(self):
+        return {}
 
     def new_game(self):
         self.games += 1
@@ -158,6 +163,19 @@ def test_an_object_gets_its_limits_and_options_and_the_original_is_left_alone():
             assert found.move == start.legal_moves()[index]
         assert (found.nodes, found.score.value > 0) == (7, True)
     assert original.games == 0
+
+
+def test_a_copys_own_generators_are_seeded_for_each_game():
+    start, rng, choice = pf.game("tictactoe").start(), np.random.default_rng(), random.choice
+    for draw in rng.choice, lambda moves: choice(moves):
+        (entrant,) = read_entrants(lambda state, draw=draw: draw(state.legal_moves()))
+        games = []
+        with entrant.make(start.game, 0) as made:
+            for seed in 1, 1, 2:
+                entrant.renew(made, seed)
+                made.new_game()
+                games.append([made.analyze(start).move for _ in range(8)])
+        assert games[0] == games[1] != games[2]
 
 
 def test_a_bots_keywords_are_its_options(classroom):

@@ -7,7 +7,12 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from plyforge.arena.entrants import Entrant, Entries, log_skip, read_entrants
-from plyforge.arena.grading.assignments import DEFAULT_GAMES, DEFAULT_PASS_MARK, AssignmentGrader, Suites
+from plyforge.arena.grading.assignments import (
+    DEFAULT_GAMES,
+    DEFAULT_PASS_MARK,
+    AssignmentGrader,
+    Suites,
+)
 from plyforge.arena.grading.findings import Finding, Grade
 from plyforge.arena.grading.play import PlayGrader
 from plyforge.arena.grading.trees import TreeGrader
@@ -130,7 +135,9 @@ def _assignment_checks(grader: AssignmentGrader, seconds: float | None, seed: in
     return lambda entrant, log: grader.findings(partial(_bot, entrant, log, seconds, seed))
 
 
-def _bot(entrant: Entrant, log: Path | None, seconds: float | None, seed: int, game: Game) -> Player:
+def _bot(
+    entrant: Entrant, log: Path | None, seconds: float | None, seed: int, game: Game
+) -> Player:
     bot = entrant.make(game, Options(entrant.spec.kind, entrant.spec.options).take("seed", seed))
     if isinstance(bot, BotPlayer):
         bot.log = bot.log or log

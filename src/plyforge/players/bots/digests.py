@@ -79,6 +79,8 @@ class CodeDigest:
     def __init__(self, value: object, reduce: Callable[[Any], Any]) -> None:
         self.modules: set[str] = set()
         """The user's own modules that the value has code from."""
+        self.generators: list[Any] = []
+        """The generators of random numbers that it can reach. Their states are left out."""
         self._reduce = reduce
         self._seen: dict[int, tuple[int, object]] = {}  # a value is kept, so its id stays its own
         self._hash = hashlib.sha256()
@@ -160,7 +162,8 @@ class CodeDigest:
         return [code, defaults, enclosed, used, imported, vars(function)]
 
     def _object_parts(self, value: Any) -> list[Any]:
-        if isinstance(value, _GENERATORS):  # an unseeded one would never be the same twice
+        if isinstance(value, _GENERATORS):
+            self.generators.append(value)
             return []
         if hasattr(type(value), "untyped_storage"):  # a tensor's pickle holds its address
             return [value.detach().cpu().double().numpy()]

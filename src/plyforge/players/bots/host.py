@@ -43,6 +43,7 @@ class BotHost:
         self._names: dict[str, Any] = {}
         self._keywords: dict[str, Any] = {}
         self._player: Any = None
+        self._reseed: Any = None  # seeds the generators that came with a copy
         self._state: Any = None
 
     def load(self, file: str, megabytes: int) -> dict[str, Any]:
@@ -65,7 +66,7 @@ class BotHost:
         """Load a pickled function, which may then be called in any form, or a pickled `Player`."""
         self._files = files
         sys.path[:] = [*path, self._plyforge_home]
-        bot = unpickled(code)
+        bot, self._reseed = unpickled(code)
         if is_player:
             self._player = bot
             bot.prepare()
@@ -84,6 +85,8 @@ class BotHost:
 
     def seed(self, number: int) -> None:
         random.seed(number)
+        if self._reseed is not None:
+            self._reseed(number)
         if hasattr(numpy := sys.modules.get("numpy"), "random"):
             numpy.random.seed(number % 2**32)  # type: ignore[union-attr]
 

@@ -21,6 +21,7 @@ from types import CodeType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from plyforge.core.limits import Limits
 from plyforge.core.options import Value
@@ -37,6 +38,7 @@ class PackedCode:
     """`digest` changes with the code and its data, and is otherwise alike in every session."""
 
     pickle: bytes
+    """Of the value, and a function that seeds all the generators of random numbers in it."""
     digest: str
     files: frozenset[str]
     """The files, or the cells of a notebook, from which code was copied."""
@@ -48,7 +50,7 @@ class PackedCode:
     @functools.cached_property
     def value(self) -> Any:
         """The original in the process that packed it, and a copy in any other."""
-        return pickle.loads(self.pickle)
+        return pickle.loads(self.pickle)[0]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: field for name, field in vars(self).items() if name != "value"}
@@ -61,7 +63,7 @@ def pack(value: object, name: str) -> PackedCode:
     try:
         digest = CodeDigest(value, pickler.reduce_object)
         with _copying_by_value(digest.modules):
-            pickler.dump(value)
+            pickler.dump((value, functools.partial(_reseed, digest.generators)))
     except Exception as error:  # what cannot be pickled may refuse in any way
         raise InputError(
             f"{name} cannot be copied to a process of its own: {error}. "
@@ -72,6 +74,17 @@ def pack(value: object, name: str) -> PackedCode:
     packed = PackedCode(file.getvalue(), digest.text, frozenset(pickler.files), options, caps)
     vars(packed)["value"] = value  # unpickling a class where it was defined would redefine it
     return packed
+
+
+def _reseed(generators: list[Any], seed: int) -> None:
+    """Otherwise every copy would draw the same numbers, and games would repeat each other."""
+    seeds = random.Random(seed)
+    for generator in generators:
+        if isinstance(generator, np.random.Generator):
+            bits = generator.bit_generator
+            bits.state = type(bits)(seeds.getrandbits(64)).state
+        else:
+            generator.seed(seeds.getrandbits(32))
 
 
 def _options_of(value: object) -> dict[str, Value]:
@@ -115,6 +128,8 @@ def _reduce_specially(value: object) -> Any:
         return _remade, (*recipe, value.game, value.caps)
     if isinstance(value, functools._lru_cache_wrapper):
         return _memoised, (value.__wrapped__, value.cache_parameters())
+    if isinstance(value, functools.cached_property):  # in Python 3.11 it holds a lock
+        return functools.cached_property, (value.func,), {"attrname": value.attrname}
     return NotImplemented
 
 

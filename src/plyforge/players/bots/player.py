@@ -121,6 +121,9 @@ class BotPlayer(Player):
 class ObjectPlayer(BotPlayer):
     """A copy of a user's `Player`. It is given the limits of each search, and keeps to them."""
 
+    patience = DEFAULT_SECONDS
+    """How late it may be before it is stopped. Short of that, the caller's clock judges it."""
+
     def _open(self, process: BotProcess) -> None:
         process.open_game(self.game)
 
@@ -130,7 +133,7 @@ class ObjectPlayer(BotPlayer):
     def search(self, request: SearchRequest) -> Analysis:
         process, limits = self._started(), request.limits
         found: Analysis = process.analyze(
-            seconds_allowed(limits) + DEFAULT_SECONDS,  # the caller's clock judges a late answer
+            seconds_allowed(limits) + self.patience,
             request.state,
             time=limits.time,
             depth=limits.depth,
