@@ -68,7 +68,7 @@ def test_a_crash_costs_one_problem_and_a_hang_is_not_waited_for_for_ever(monkeyp
 
 
 def test_a_failing_opponent_gives_nobody_a_mark():
-    with pytest.raises(pf.InputError, match="an opponent failed.*lambda returned 'z9'"):
+    with pytest.raises(pf.InputError, match=r"an opponent failed.*lambda returned 'z9'"):
         pf.grade("tictactoe", "first", opponents=lambda state: "z9")
 
 

@@ -30,7 +30,7 @@ from plyforge.errors import InputError
 from plyforge.players.bots.digests import CodeDigest
 from plyforge.players.catalog import player
 
-_NOT_OPTIONS = ("name", "update_seconds", "review_nodes")
+_NOT_OPTIONS = ("name", "update_seconds", *vars(Player))
 
 
 @dataclass(frozen=True)
