@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from local_ray import SETTINGS, head
-from support import ROOT, run
+from support import ROOT, run, run_json
 
 from plyforge.arena.tournament import tournament
 from plyforge.caches import cache_folder
@@ -31,7 +31,7 @@ def address(tmp_path, monkeypatch):
         yield found
 
 
-def test_ray_plays_the_same_event_though_a_worker_is_killed_mid_game(address, classroom):
+def test_ray_plays_the_same_event_though_a_worker_is_killed_and_runs_spsa(address, classroom):
     bot = classroom.add_staller("bot", games=1)
     arguments = ["connect4", bot, "random", "--time", "600", "--seed", "1", "--cluster", address]
     command = [sys.executable, "-m", "plyforge", "tournament", *arguments, "--json"]
@@ -44,6 +44,11 @@ def test_ray_plays_the_same_event_though_a_worker_is_killed_mid_game(address, cl
     assert answer["games"] == 10
     assert answer == tournament("connect4", [bot, "random"], time=600, seed=1).to_json()
     classroom.assert_all_have_left()
+
+    tuning = ["spsa", "connect4", "mcts:nodes=8", "exploration=0.1..4", "--games", 12, "--seed", 1]
+    (tuned,) = run_json(*tuning, "--cluster", address, env=os.environ | SETTINGS)
+    assert tuned["games"] == 12
+    assert tuned["values"] != tuned["start"]
 
     for token in {"HOME": str(classroom.folder)}, {"RAY_AUTH_TOKEN": "another"}:
         refused = run("tournament", *arguments, env=os.environ | SETTINGS | token, status=2)

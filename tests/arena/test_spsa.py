@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 import sqlite3
 import sys
 from contextlib import closing, suppress
@@ -76,9 +77,28 @@ def careless(state, care=0.1):
 
 
 def test_a_function_is_tuned_towards_strength():
-    results = spsa("tictactoe", careless, {"care": (0, 1)}, games=400, rate=0.5, seed=1)
-    assert (results.start, results.games, results.player) == ({"care": 0.1}, 400, None)
+    results = spsa("tictactoe", careless, {"care": (0, 1)}, games=200, rate=0.5, seed=1)
+    assert (results.start, results.games, results.player) == ({"care": 0.1}, 200, None)
     assert results.values["care"] > 0.7
+
+
+class Lopsided(pf.Player):
+    """Stacks four discs in its column, unless it dawdles."""
+
+    def __init__(self, game):
+        super().__init__(game)
+        self.haste = 0.5
+
+    def search(self, request):
+        own = "1" if request.state.to_move == "first" else "7"
+        others = [move for move in request.moves if move not in "17"]
+        return pf.Analysis.of_move(own if random.random() < self.haste else random.choice(others))
+
+
+def test_an_objects_attribute_is_tuned_on_copies():
+    player = Lopsided(pf.game("connect4"))
+    results = spsa("connect4", player, "haste=0..1", games=60, rate=1, opening_plies=0, seed=1)
+    assert (results.values["haste"] > 0.7, player.haste) == (True, 0.5)
 
 
 def test_a_bot_gets_each_pairs_values_without_a_restart(classroom, tmp_path, no_plots):
@@ -121,6 +141,9 @@ def test_an_engine_is_sent_each_pairs_values_without_a_restart(classroom, tmp_pa
     sides = [side for step in results.steps for side in (step.plus, step.minus)]
     assert sent == {str(side["Razor Margin"]) for side in sides}
     assert len(list(classroom.pids.iterdir())) == 3  # one to learn its options, and one a side
+    results = spsa("chess", f"{engine},nodes=500", "nodes=10..9999", **settings | {"games": 4})
+    asked = set(re.findall(r"go .*nodes (\d+)", log.read_text()))  # which takes a restart
+    assert asked == {str(side["nodes"]) for s in results.steps for side in (s.plus, s.minus)}
     for wrong, words in ("Style=0..1", "Razor Margin, Scale"), ("Razor Margin=0..1000", "to 999"):
         with pytest.raises(pf.OptionError, match=words):
             spsa("chess", engine, wrong)
@@ -135,7 +158,7 @@ def test_an_interrupted_run_resumes_exactly_and_can_go_further(tmp_path, no_plot
         spsa(**MCTS, games=20, out=tmp_path, on_update=interrupt)
     resumed = spsa(**MCTS, games=20, out=tmp_path)
     assert resumed.steps == spsa(**MCTS, games=20, seed=resumed.seed).steps
-    longer = spsa(**MCTS | {"ranges": "exploration=0..9"}, games=24, rate=0.1, out=tmp_path)
+    longer = spsa(**MCTS | {"ranges": "exploration=0..0.9"}, games=24, rate=0.1, out=tmp_path)
     assert (longer.steps[:10], longer.games) == (resumed.steps, 24)
     assert spsa(**MCTS, games=2, out=tmp_path).steps == longer.steps
 
@@ -208,10 +231,10 @@ def test_a_damaged_or_later_store_is_refused(tmp_path, no_plots, change, words):
         ({"perturbation": 0.6}, "perturbation must"),
     ],
 )
-def test_bad_settings_are_refused_before_anything_is_stored(tmp_path, change, words):
+def test_bad_settings_are_refused_and_leave_the_folder_free(tmp_path, no_plots, change, words):
     with pytest.raises(pf.OptionError, match=words):
-        spsa(**MCTS | change, out=tmp_path / "out")
-    assert not (tmp_path / "out").exists()
+        spsa(**MCTS | change, out=tmp_path)
+    assert spsa(**MCTS | QUICK | {"games": 2}, out=tmp_path).games == 2
 
 
 def test_the_command_with_two_jobs_writes_a_table_and_a_plot(tmp_path):

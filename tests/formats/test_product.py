@@ -95,6 +95,21 @@ def test_a_tournament_that_has_grown_resumes(tmp_path):
     assert results.games[8].moves[:2] == results.games[9].moves[:2]
 
 
+def test_an_spsa_run_resumes(tmp_path):
+    unpacked("spsa.sqlite.xz", tmp_path / "spsa.sqlite", V2)
+    seen = []
+    results = pf.spsa(
+        "connect4",
+        "mcts:nodes=8",
+        ["exploration=0.1..4", "rave=0..50"],
+        games=10,
+        out=tmp_path,
+        on_update=lambda so_far: seen.append((so_far.games, so_far.values)),
+    )
+    assert [games for games, _ in seen] == [6, 8, 10]
+    assert (seen[0][1], results.seed) == ({"exploration": 1.58, "rave": 6}, 1)
+
+
 def test_the_web_apps_games_go_on_and_its_analyses_open(tmp_path):
     with inner_visitor(unpacked("web.sqlite.xz", tmp_path / "web.sqlite")) as ann:
         go, noughts = ann.call("saved.list", kind="game")

@@ -31,12 +31,14 @@ def with_networks(
         with suppress(InputError):  # it is new, or else will be refused when it is opened
             stored = read_store(folder)[0]["player"]
     return {
-        name: _pinned(entrant, game, control, stored.get(name, ""))
+        name: with_network(entrant, game, control, stored.get(name, ""))
         for name, entrant in entrants.items()
     }
 
 
-def _pinned(entrant: Entrant, game: Game, control: TimeControl, stored_identity: str) -> Entrant:
+def with_network(
+    entrant: Entrant, game: Game, control: TimeControl, stored_identity: str
+) -> Entrant:
     if not takes_network(entrant.spec, game):
         return entrant
     identity, _, pin = stored_identity.partition(_WITH)

@@ -58,7 +58,9 @@ class TunedOption:
         return min(max(value, self.low), self.high)
 
 
-def read_options(ranges: Ranges, entrant: Entrant, game: Game) -> list[TunedOption]:
+def read_options(
+    ranges: Ranges, entrant: Entrant, game: Game, is_resumed: bool
+) -> list[TunedOption]:
     """Check the ranges against the player's options. Each starts at the value that it has now."""
     wanted = list(_parsed(ranges))
     if not wanted:
@@ -69,9 +71,14 @@ def read_options(ranges: Ranges, entrant: Entrant, game: Game) -> list[TunedOpti
     declared.pop("seed", None)
     options: dict[str, TunedOption] = {}
     for name, low, high in wanted:
-        option = _tuned(_named(name, declared, entrant), low, high)
+        option = _tuned(_named(name, declared), low, high)
         if options.setdefault(option.name, option) is not option:
             raise OptionError(f"{option.name} is given two ranges")
+        if not (is_resumed or low <= option.start <= high):  # a run may have left its start behind
+            raise OptionError(
+                f"{option.name} starts at {option.start:g}, which is outside its range; "
+                f"widen that, or give the player another start, as in {option.name}={low:g}"
+            )
     for end in "low", "high":  # a player may have limits that it does not declare
         values = {name: each.rounded(getattr(each, end)) for name, each in options.items()}
         entrant.with_options(values).make(game, 0).close()
@@ -95,12 +102,12 @@ def _parsed(ranges: Ranges) -> Iterator[tuple[str, float, float]]:
         yield str(name).strip(), low, high
 
 
-def _named(name: str, declared: Mapping[str, Option], entrant: Entrant) -> Option:
+def _named(name: str, declared: Mapping[str, Option]) -> Option:
     """Case and spacing do not matter, as in UCI, unless they tell two options apart."""
     loose = {_loosely(known): option for known, option in declared.items()}
     if option := declared.get(name) or loose.get(_loosely(name)):
         return option
-    raise unknown(f"numeric option of {entrant.name}:", name, declared)
+    raise unknown("numeric option", name, declared)
 
 
 def _loosely(name: str) -> str:
@@ -112,9 +119,4 @@ def _tuned(option: Option, low: float, high: float) -> TunedOption:
     for end in low, high:
         if option.read(repr(end)) is None:
             raise OptionError(f"{name} is {option.accepts}, so its range cannot end at {end:g}")
-    if not low <= start <= high:
-        raise OptionError(
-            f"{name} starts at {start:g}, which is outside its range; "
-            f"widen that, or give the player another start, as in {name}={low:g}"
-        )
     return TunedOption(name, start, low, high, is_whole)

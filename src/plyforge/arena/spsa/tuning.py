@@ -18,6 +18,7 @@ from plyforge.arena.adjudication import DEFAULT_MAX_PLIES, Adjudication
 from plyforge.arena.entrants import Entrant, Entry, read_entrant
 from plyforge.arena.game_runner import RunnerConfig
 from plyforge.arena.games import PlayedGame, ScheduledGame
+from plyforge.arena.networks import with_network
 from plyforge.arena.openings import OpeningConfig, OpeningSuite
 from plyforge.arena.reports import check_folder
 from plyforge.arena.spsa.optimiser import (
@@ -88,24 +89,29 @@ def spsa(
         raise OptionError(f"SPSA plays game pairs, so games must be even and above 0, not {games}")
     check_gains(rate, perturbation)
     check_jobs(jobs)
-    names = f"{entrant.name} (plus)", f"{entrant.name} (minus)"
-    entrants = {name: replace(entrant, name=name) for name in names}
     control = TimeControl.read(tc, time, margin)
-    runner = RunnerConfig(game, entrants, control, Adjudication.read(adjudicate, max_plies))
+    adjudication = Adjudication.read(adjudicate, max_plies)
     file = None if openings is None else user_path(openings)
     opening_config = OpeningConfig.read(file, game, opening_plies, shuffle, games // 2)
-    optimiser = SpsaOptimiser(read_options(ranges, entrant, game), games // 2, rate, perturbation)
     folder = None if out is None else user_path(out)
     on_update = on_update or (lambda results: None)
 
+    # Everything that can be refused is checked before `begin` stores the settings in the folder.
     with open_spsa_store(folder) as store:
+        entrant = with_network(entrant, game, control, store.settings.get("code", ""))
+        options = read_options(ranges, entrant, game, is_resumed=bool(store.saved))
+        optimiser = SpsaOptimiser(options, games // 2, rate, perturbation)
         seed = choose_seed(seed, store.settings, game)
-        runner = replace(runner, seed=seed, logs=folder and folder.absolute() / "logs")
+        names = f"{entrant.name} (plus)", f"{entrant.name} (minus)"
+        entrants = {name: replace(entrant, name=name) for name in names}
+        logs = folder and folder.absolute() / "logs"
+        runner = RunnerConfig(game, entrants, control, adjudication, seed, logs)
         settings = _stored_settings(runner, entrant, optimiser, opening_config)
         if folder is not None:
-            _require_same_run(folder, store.settings, settings)
+            if store.saved:
+                _require_same_run(folder, store.settings, settings)
             check_folder(folder, REPORT_NAMES, is_resumed=bool(store.settings), force=force)
-        results = SpsaResults(entrant, optimiser.options, games, seed, store.saved)
+        results = SpsaResults(entrant, options, games, seed, store.saved)
         pairs = _PairPlayer(optimiser, results, opening_config.suite(game, seed), *names)
         with closing(open_backend(runner, jobs, cluster)) as backend:
             store.begin(settings)
@@ -143,8 +149,6 @@ def _stored_settings(
 
 def _require_same_run(folder: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
     """The player may have been renamed, or its code mended, but not both."""
-    if not stored:
-        return
     found = changes(stored, wanted | {name: stored.get(name) for name in _FREE_SETTINGS})
     is_edited = stored["code"] != wanted["code"]
     if is_edited and stored["player"] != wanted["player"]:

@@ -82,10 +82,9 @@ class BotPlayer(Player):
         self.options = {name: value for name, value in values.items() if name in given.given}
 
     def _numeric_options(self) -> dict[str, Option]:
-        own = Options(self.name, self.options)
-        for name, default in self._own_defaults.items():
-            own.take(name, default)
-        return super()._numeric_options() | own.numeric()
+        values = self._own_defaults | self.options
+        own = {name: Option(name, v) for name, v in values.items() if type(v) in (int, float)}
+        return super()._numeric_options() | own
 
     def _change_options(self, values: Mapping[str, float]) -> bool:
         if not values.keys() <= self._own_defaults.keys():
