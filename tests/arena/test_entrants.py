@@ -189,7 +189,7 @@ def test_a_bots_keywords_are_its_options(classroom):
         read_entrants(nth)[0].with_options({"index": 0.5}).make(start.game, 0)
 
 
-def test_mistakes_forfeit_a_game_and_are_named():
+def test_mistakes_forfeit_a_game_and_are_named(caplog):
     game = pf.game("tictactoe")
 
     def divides(state):
@@ -205,7 +205,7 @@ def test_mistakes_forfeit_a_game_and_are_named():
     results = pf.tournament(game, ["first", *faulty.values()], games=1, format="gauntlet")
     for cause, played in zip(faulty, results.games, strict=True):
         assert cause in played.forfeit
-    assert ", in divides, with" in results.games[0].forfeit
+    assert ", in divides, with ZeroDivisionError" in caplog.text
 
 
 def test_what_cannot_enter_is_refused_before_anything_is_stored(tmp_path):

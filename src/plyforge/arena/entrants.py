@@ -60,6 +60,11 @@ class Entrant:
         return self.spec.kind == "py"
 
     @property
+    def has_users_code(self) -> bool:
+        """Whether it holds a user's function, object or evaluation."""
+        return bool(self.code or self.keywords or self.sources)
+
+    @property
     def has_process(self) -> bool:
         """Whether its player is slow to start, and so is worth keeping from game to game."""
         return self.spec.kind in _PROCESS_KINDS

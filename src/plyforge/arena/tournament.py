@@ -1,5 +1,6 @@
 """Running a tournament from start to finish."""
 
+import logging
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -105,10 +106,12 @@ def tournament(
             store.begin(describe(schedule))
             for saved in store.saved:
                 results._add(saved)
+            unwarned = {name for name, each in runner.entrants.items() if each.has_users_code}
             try:
                 on_update(results)
                 for played in _play_remaining(schedule, results, suite, backend):
                     store.add(played)
+                    _log_first_forfeit(played, unwarned)
                     results._add(played)
                     on_update(results)
             finally:
@@ -116,6 +119,15 @@ def tournament(
                 if folder is not None and results.games:
                     write_reports(results, folder)
     return results
+
+
+def _log_first_forfeit(played: PlayedGame, unwarned: set[str]) -> None:
+    """The command line lists the forfeits at the end, but in a notebook they could go unseen."""
+    if unwarned.intersection(played.forfeited_by):
+        unwarned.difference_update(played.forfeited_by)
+        logging.getLogger("plyforge").warning(
+            "Game %d is forfeit: %s", played.number, played.forfeit
+        )
 
 
 def _stored_settings(
