@@ -22,6 +22,7 @@ IDENTITY, RELU, MISH, SILU = range(4)
 LOG2_E = math.log2(math.e)
 FLOATS = [ArrayOf(np.dtype(np.float32), dimensions) for dimensions in range(6)]
 NO_PLANES = np.empty((0, 0, 0, 0), np.float32)
+_KEPT_BYTES = 32 * 2**20
 
 
 def padded(array: Values, axis: int = -1, multiple: int = LANES) -> Values:
@@ -46,6 +47,15 @@ def aligned_empty(shape: tuple[int, ...], kind: DTypeLike = np.float32) -> Value
     memory = np.empty(math.prod(shape) + 64, kind)
     address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # `.ctypes` is slower
     return np.ndarray(shape, kind, memory, -address % 64)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing a layer's memory back to the system just before the next needs it.
+
+    It keeps twice as much free memory as the largest block that has been freed (see mallopt's
+    manual). Without this, page faults take a tenth of a transformer's time.
+    """
+    np.empty(_KEPT_BYTES // 2, np.uint8)
 
 
 def aligned(array: Values) -> Values:

@@ -99,6 +99,7 @@ class NativeSession:
         self._norms = iter(() if norms is None else norms.reshape(-1, TILE_POINTS))
         self._in_integers, self._is_transformer = norms is not None, is_transformer(model)
         self._winograd_inputs: list[Tensor] = []
+        layers.keep_freed_memory()
         with announcing("the layers of a network"):
             layers.pooling_entry()
             self._steps = list(self._plan(graph.node))
