@@ -97,7 +97,7 @@ class Zero(Player):
         game = self.hooks.game_of(cast(CompiledState, state))
         if game not in self._networks:
             self._networks[game] = (
-                FunctionNetwork(self.model, game)
+                FunctionNetwork(self.model, game, self.params.threads)
                 if isinstance(self.model, FunctionModel)
                 else Network(self.model, game, precision=self.precision, profile=self.profile)
             )

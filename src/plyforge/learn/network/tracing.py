@@ -109,18 +109,15 @@ class TracedNetwork:
         batch = {0: torch.export.Dim("batch")}
         try:
             with _quietly():
-                program = torch.onnx.export(
-                    self._playing,
-                    samples,
-                    input_names=list(self._inputs),
-                    output_names=self._playing.heads,
-                    dynamic_shapes=(batch, batch),
-                    opset_version=OPSET,
-                    dynamo=True,
-                    optimize=False,
-                    verbose=False,
-                )
-        except torch.onnx.OnnxExporterError as error:
+                model = self._as_onnx(self._playing, samples, batch)
+                # `len(x)` fixes the size of the batch, except in the strict way of tracing.
+                if model.graph.input[0].type.tensor_type.shape.dim[0].dim_value:
+                    strict = torch.export.export(
+                        self._playing, samples, dynamic_shapes=(batch, batch), strict=True
+                    )
+                    model = self._as_onnx(strict, samples, batch)
+                return model
+        except Exception as error:  # the exporter's errors have no common base
             cause: BaseException = error
             while cause.__cause__ is not None:
                 cause = cause.__cause__
@@ -129,6 +126,19 @@ class TracedNetwork:
                 "runs. It must take a batch of any size, and must not branch on a tensor's "
                 f"contents. PyTorch raised {exception_text(cause)}"
             ) from error
+
+    def _as_onnx(self, source: Any, samples: tuple[Tensor, ...], batch: Any) -> onnx.ModelProto:
+        program = torch.onnx.export(
+            source,
+            samples,
+            input_names=list(self._inputs),
+            output_names=self._playing.heads,
+            dynamic_shapes=(batch, batch),
+            opset_version=OPSET,
+            dynamo=True,
+            optimize=False,
+            verbose=False,
+        )
         assert program is not None
         return program.model_proto
 

@@ -75,7 +75,7 @@ class UserNetwork(nn.Module):
     def _checked(self, head: str, output: object, count: int) -> Tensor:
         if not isinstance(output, Tensor):
             kind = type(output).__name__
-            raise ModelError(f"the network {self.name} gave a {kind} as its {head}, not a tensor")
+            raise ModelError(f"the network {self.name} gave its {head} as {kind}, not as a tensor")
         contract.check_shape(self.name, head, output.shape, count, self._encoding)
         contract.check_numbers(self.name, head, output.float().numpy(force=True))
         return output.reshape(count, -1).float()
@@ -117,7 +117,7 @@ def _module_of(source: Any, name: str, encoding: Encoding) -> nn.Module:
     is_other_class = inspect.isclass(source) and not issubclass(source, nn.Module)
     if is_other_class or not callable(source):
         raise OptionError(f"the network {name} is not a torch.nn.Module")
-    # A class with no `__init__` of its own seems to take anything, so the empty call comes first.
+    # The empty call comes first: parameters that have defaults may be for other things.
     if accepts_arguments(source, 0):
         made = source()
     elif accepts_arguments(source, 2):
@@ -128,5 +128,5 @@ def _module_of(source: Any, name: str, encoding: Encoding) -> nn.Module:
             "from (observation_shape, action_count)"
         )
     if not isinstance(made, nn.Module):
-        raise OptionError(f"{name} made a {type(made).__name__}, not a torch.nn.Module")
+        raise OptionError(f"{name} must make a torch.nn.Module, not {type(made).__name__}")
     return copy.deepcopy(made)

@@ -67,8 +67,10 @@ class EloEvaluator:
             if matches[-1]["points"] < _SCORE_TO_ADVANCE * matches[-1]["games"]:
                 break
         if rated and (path := run.model_path(rated[-1]["iteration"])).exists():
-            name = _name(rated[-1]["iteration"])
-            matches.append(self._match(ours, name, self._raw_policy(read_model(path)), budget))
+            name, earlier = _name(rated[-1]["iteration"]), read_model(path)
+            # If a user's network has been mended since, the earlier model still has the fault.
+            if earlier.card.made.get("graph") == model.card.made.get("graph"):
+                matches.append(self._match(ours, name, self._raw_policy(earlier), budget))
         line = {"iteration": iteration, "matches": matches}
         return {"matches": matches, **_fit_elo([*rated, line], self._recipe.opponents[0])}
 

@@ -3,13 +3,14 @@
 import json
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plyforge.errors import OptionError
+from plyforge.errors import InputError, OptionError
 from plyforge.files import StrPath, replacing, user_path
 from plyforge.games import catalog
 from plyforge.learn import runs
@@ -108,12 +109,8 @@ def _replay_buffer(run: Run, last: int | None) -> tuple[Model, list[bytes], list
     A run that is training deletes old samples after each checkpoint, so this may have to try again.
     """
     for _ in range(_ATTEMPTS - 1):
-        before = len(run.metrics)
-        try:
+        with suppress(InputError):
             return _read_buffer(run, last)
-        except (RunError, ValueError):
-            if len(run.metrics) == before:
-                break
     return _read_buffer(run, last)
 
 

@@ -9,6 +9,7 @@ Whether a head gives probabilities is decided once, from what it gives for the `
 
 import functools
 import random
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ from plyforge.nets.model_file import ModelError
 
 MIN_PROBABILITY = 1e-30  # its logarithm is finite
 _PROBE_POSITIONS, _PROBE_STRIDE = 13, 5  # a count that no layer's size is likely to share
+_MAX_CAUSE_LENGTH = 500
 _ROUNDING = 1e-2  # enough for outputs in bfloat16
 
 
@@ -90,12 +92,12 @@ def running(network: str, advice: str = "") -> Iterator[None]:
     except (PlyforgeError, MemoryError):
         raise
     except Exception as error:
-        cause = f"{first_line(error).rstrip('.')}. {advice}".strip()
+        cause = f"{one_line(error).rstrip('.')}. {advice}".strip()
         raise ModelError(f"ONNX Runtime cannot run the network {network}: {cause}") from None
 
 
-def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]
+def one_line(error: Exception) -> str:
+    return textwrap.shorten(str(error), _MAX_CAUSE_LENGTH)
 
 
 def heads_of(network: str, returned: object) -> dict[str, Any]:

@@ -43,13 +43,17 @@ class FunctionModel:
 
 
 class FunctionNetwork:
-    """Checks every answer. The function need not be thread-safe, since calls take turns."""
+    """Checks every answer. The function need not be thread-safe, since calls take turns.
+
+    It may also use its arrays again, so an output holds only until the next call, unless several
+    `threads` are to call this.
+    """
 
     heads = ("policy", "value")
 
-    def __init__(self, model: FunctionModel, game: Game) -> None:
+    def __init__(self, model: FunctionModel, game: Game, threads: int = 1) -> None:
         self.model, self.encoding = model, encoding_of(game, model.card.encoding)
-        self._turn = threading.Lock()
+        self._turn, self._copies = threading.Lock(), threads > 1
         tried = self._call(contract.probe_of(game, self.encoding).observations)
         self._policy_is_logits, self._value_is_logits = (
             not contract.are_probabilities(output) for output in tried
@@ -73,22 +77,22 @@ class FunctionNetwork:
             with contract.blaming(name, observations.shape):
                 returned = self.model.function(observations)
             heads = contract.heads_of(name, returned)
-            outputs = [_copied(name, head, heads[head]) for head in self.heads]
+            outputs = [self._floats(head, heads[head]) for head in self.heads]
         for head, output in zip(self.heads, outputs, strict=True):
             contract.check_shape(name, head, output.shape, len(observations), self.encoding)
             contract.check_numbers(name, head, output)
         return [output.reshape(len(observations), -1) for output in outputs]
 
-
-def _copied(network: str, head: str, output: Any) -> Floats:
-    """The function may use its arrays again. A PyTorch tensor may be on a GPU, with gradients."""
-    try:
-        array = output.detach().float().cpu().numpy() if hasattr(output, "detach") else output
-        return np.asarray(array).astype(np.float32)
-    except (TypeError, ValueError) as error:
-        raise ModelError(
-            f"the network {network} gave a {head} that is not an array of numbers: {error}"
-        ) from None
+    def _floats(self, head: str, output: Any) -> Floats:
+        """A PyTorch tensor may be on a GPU, and have gradients."""
+        try:
+            array = output.detach().float().cpu().numpy() if hasattr(output, "detach") else output
+            return np.asarray(array).astype(np.float32, copy=self._copies)
+        except (TypeError, ValueError) as error:
+            raise ModelError(
+                f"the network {self.model.name} gave a {head} that is not an array of numbers: "
+                f"{error}"
+            ) from None
 
 
 def _call_module(torch: Any, module: Any, observations: Floats) -> object:

@@ -77,7 +77,7 @@ def _read(path: Path) -> onnx.ModelProto:
     try:
         onnx.load_external_data_for_model(model, str(path.parent))
     except (OSError, ValueError, onnx.checker.ValidationError) as error:
-        cause = contract.first_line(error)
+        cause = contract.one_line(error)
         raise ModelError(f"cannot read the weights that are beside {path}: {cause}") from None
     if opsets[0] >= OPSET:
         return model
@@ -86,7 +86,7 @@ def _read(path: Path) -> onnx.ModelProto:
     except Exception as error:  # its errors have no common base
         raise ModelError(
             f"{path} cannot be converted from opset {opsets[0]} to {OPSET}; export it with that "
-            f"opset or a later one. {contract.first_line(error)}"
+            f"opset or a later one. {contract.one_line(error)}"
         ) from None
 
 
