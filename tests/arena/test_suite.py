@@ -114,6 +114,13 @@ def test_a_line_keeps_its_squares_counters_and_strings():
     assert (epd.operations["bm"], epd.operations["id"]) == (["bxc6"], ['a "b"; c'])
 
 
+def test_a_line_from_a_word_processor(problems):
+    (problem,), _ = problems(
+        "4k3/8/8/8/8/8/8/4K2R w K – bm O–O; id “Réti – Lasker”;".encode("cp1252")
+    )
+    assert (problem.best, problem.name) == (["e1g1"], "Réti – Lasker")
+
+
 def test_a_direct_mate_is_solved_by_just_the_moves_that_force_it(problems):
     (problem,), _ = problems(f"{LADDER} dm 2;")
     board, right = chess.Board(LADDER), set()

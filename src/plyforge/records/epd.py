@@ -16,6 +16,7 @@ _KNOWN_OPCODE = r'(?<![^\s;])(?:(?:am|bm|dm|id|hmvc|fmvn)(?![^\s;"])|c\d(?=\s*+"
 _UP_TO_AN_OPCODE = re.compile(rf"(?:{_STRING}|(?!{_KNOWN_OPCODE})[^\"])*+")
 _TOKEN = re.compile(rf'({_KNOWN_OPCODE})|({_STRING})|;|[^\s;"]+')
 _PLAIN_QUOTES = str.maketrans("“”„", '"""')
+_PLAIN_DASHES = str.maketrans("–—‑", "---")  # for what a word processor has made of them
 _COUNTERS = ("hmvc", "fmvn")
 
 
@@ -49,8 +50,8 @@ def parse_epd(line: str) -> EpdLine:
         elif opcode or operands is None:
             operands = operations.setdefault(text, [])
         else:
-            operands.append(_unquoted(string) if string else text)
-    return EpdLine(head[0].strip(), operations)
+            operands.append(_unquoted(string) if string else text.translate(_PLAIN_DASHES))
+    return EpdLine(head[0].strip().translate(_PLAIN_DASHES), operations)
 
 
 def _unquoted(string: str) -> str:

@@ -120,7 +120,8 @@ def _from_epd(line: str, name: str, game: Game) -> SuiteProblem:
     points = _points(state, operations)
     win_plies = _mate_plies(operations["dm"], game) if "dm" in operations else None
     if points and not best:
-        best = [move for move, worth in points.items() if worth == max(points.values())]
+        most = max(points.values())
+        best = [move for move in reversed(points) if points[move] == most]
     if not (best or avoid or win_plies):
         raise InputError("it has no bm, am, dm or points to score a move by")
     name = " ".join(operations.get("id", [])).strip() or name
