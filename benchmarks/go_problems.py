@@ -1,48 +1,70 @@
 """`solve go --target` on life-and-death problems, beside the first moves of their solutions.
 
-python benchmarks/go_problems.py [NODES]
+    python benchmarks/go_problems.py [--seconds 5] [--half first|second]
+
+The solver was developed on the first half, which is every other file by name.
 """
 
-import sys
-from typing import cast
+import argparse
+from collections import Counter
+from pathlib import Path
 
 from harness import data, report
 
 import plyforge as pf
-from plyforge.cli.go import problem_in
-from plyforge.cli.positions import PositionOptions
-from plyforge.core.compiled import CompiledState
-from plyforge.games.go import states
-from plyforge.games.go.life.problems import solve_life
-from plyforge.records import read_record
+
+_TARGET = 0.85
 
 
-def _status_after(state: CompiledState, move: str | None, target: str, nodes: int) -> str | None:
-    return solve_life(state.play(str(move)), target, nodes=nodes).status
+def published_moves(record: pf.GameRecord) -> list[str]:
+    """A variation in which the other side starts is read as a pass, and is no answer."""
+    return [node.move for node in record.root.children if node.move and node.move != "pass"]
 
 
-def main(nodes: int) -> None:
-    right = other = wrong = 0
-    game, paths = pf.game("go"), sorted(data("go/problems").glob("*.sgf"))
-    for path in paths:
-        state, target = cast(
-            tuple[CompiledState, str], problem_in(PositionOptions(record=path), game, None)
+def judge(path: Path, seconds: float) -> tuple[str, pf.LifeAndDeath]:
+    """The verdict "other" is for a move that the solution leaves out, and is as good as its own."""
+    record = pf.read_record(path, "go")
+    life, answers = pf.life_and_death(record, time=seconds), published_moves(record)
+    as_good = {each.move for each in life.tries if each.works}
+    if life.status is None:
+        verdict = "unproven"
+    elif life.move in answers:
+        verdict = "right"
+    else:
+        verdict = "other" if as_good.intersection(answers) else "wrong"
+    if verdict != "right":
+        print(
+            f"{path.name}: {verdict}, {life.why or f'{life.status} by {life.move}, not {answers}'}"
         )
-        answers = [node.move for node in read_record(path, game).root.children]
-        life = solve_life(state, target, nodes=nodes)
-        failure = "dead" if target in states.stones(state, state.to_move) else "alive"
-        is_right = life.move in answers and life.status != failure
-        # A ko can often be started in more ways than the solution lists.
-        is_other_ko = not is_right and life.status == "ko" == _status_after(
-            state, answers[0], target, nodes
-        )
-        right, other = right + is_right, other + is_other_ko
-        wrong += life.status is not None and not is_right and not is_other_ko
-        if not is_right:
-            print(f"{path.name}: {life.why or f'{life.status} by {life.move}, not {answers}'}")
-    measured = f"{right} of {len(paths)} solved, {other} by another ko, {wrong} wrong"
-    report(f"life and death, {nodes:,} nodes a search", measured, "none wrong", not wrong)
+    return verdict, life
+
+
+def summary(results: list[tuple[str, pf.LifeAndDeath]]) -> str:
+    counts = Counter(verdict for verdict, _ in results)
+    whole = sum(bool(life.tries) and all(each.status for each in life.tries) for _, life in results)
+    return (
+        f"{counts['right']} of {len(results)} right, {counts['other']} by another move that is as "
+        f"good, {counts['unproven']} not proven, {counts['wrong']} wrong; "
+        f"{whole} with every try read"
+    )
+
+
+def main(seconds: float, only: str | None) -> None:
+    paths, results = sorted(data("go/problems").glob("*.sgf")), []
+    for half, chosen in ("first", paths[::2]), ("second", paths[1::2]):
+        if only in (None, half):
+            judged = [judge(path, seconds) for path in chosen]
+            print(f"The {half} half: {summary(judged)}")
+            results += judged
+    verdicts = [verdict for verdict, _ in results]
+    is_met = verdicts.count("right") >= _TARGET * len(verdicts) and "wrong" not in verdicts
+    target = f"{_TARGET:.0%} with a right first move, and none wrong"
+    report(f"life and death, {seconds:g} s each", summary(results), target, is_met)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--seconds", type=float, default=5.0)
+    parser.add_argument("--half", choices=["first", "second"])
+    given = parser.parse_args()
+    main(given.seconds, given.half)

@@ -33,6 +33,7 @@ from .explain import explanation as explanation
 from .games.catalog import game as game
 from .games.catalog import game_names as game_names
 from .games.conformance import check as check
+from .games.go.life.problems import LifeAndDeath as LifeAndDeath
 from .learn.alphago.pipeline import alphago as alphago
 from .learn.evaluation.rounds import train_nnue as train_nnue
 from .learn.evaluation.rounds import tune as tune
@@ -62,6 +63,7 @@ from .records import read_record as read_record
 from .records import read_records as read_records
 from .records import record_text as record_text
 from .records import write_records as write_records
+from .records.go.problems import life_and_death as life_and_death
 from .review.analysis import review_record as review_record
 from .review.model import Review as Review
 from .review.puzzles import find_puzzles as find_puzzles

@@ -47,3 +47,16 @@ def test_a_problem_starts_at_its_mark_and_not_at_its_answer():
     assert (
         "A2 with Black to move: dead\nMove: B1" in run("solve", "go", "--position", problem).stdout
     )
+
+
+def test_each_try_is_shown_with_its_refutation():
+    arguments = "solve", "go", "--record", CASES / "straight-three.sgf", "--target", "a2"
+    assert "Other tries:\n  pass  alive by B1\n    A1  alive by B1" in run(*arguments).stdout
+    [life] = run_json(*arguments)
+    refuted = {"move": "C1", "status": "alive", "works": False, "reply": "B1", "line": ["B1"]}
+    assert refuted in life["tries"]
+
+
+def test_an_open_position_is_not_proven():
+    arguments = "solve", "go:size=9", "--moves", "E5", "--target", "E5"
+    assert "not proven, as the position is open" in run(*arguments).stdout

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 import plyforge as pf
-from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
 from plyforge.cli.positions import PositionOptions
 
@@ -79,7 +78,7 @@ def ask_about_unclear(state: CompiledState, count: FinalScore) -> FinalScore:
 
 def problem_in(
     setup: PositionOptions, game: pf.Game, target: str | None
-) -> tuple[CompiledState, str] | None:
+) -> tuple[pf.State, str] | None:
     """A position and its target, if one is named or marked.
 
     A problem's moves are its answer, so unless told where, it starts at the mark.
@@ -88,14 +87,14 @@ def problem_in(
         require_go(game, "--target")
     elif game.origin.source != "go":
         return None
-    ply, marked = _mark_in(record) if (record := _record_of(setup, game)) else (0, None)
-    if not (target := target or marked):
-        return None
-    if record and marked and setup.record_move is None and setup.record_ply is None:
-        state = record.state_at(ply).play_all(setup.moves)
-    else:
-        state = setup.state(game)
-    return cast("CompiledState", state), target
+    from plyforge.records.go.problems import marked_problem
+
+    record = _record_of(setup, game)
+    if record is None or (marked := marked_problem(record)) is None:
+        return None if target is None else (setup.state(game), target)
+    is_told = setup.record_move is not None or setup.record_ply is not None
+    state = setup.state(game) if is_told else marked[0].play_all(setup.moves)
+    return state, marked[1] if target is None else target
 
 
 def _record_of(setup: PositionOptions, game: pf.Game) -> pf.GameRecord | None:
@@ -107,37 +106,25 @@ def _record_of(setup: PositionOptions, game: pf.Game) -> pf.GameRecord | None:
     return None
 
 
-def _mark_in(record: pf.GameRecord) -> tuple[int, str | None]:
-    """The first stone that the main line marks with MA, and after how many moves."""
-    from plyforge.games.go import states
-    from plyforge.games.go.points import read_sgf_points
-
-    ply = 0
-    for node in (record.root, *record.root.main_line()):
-        ply += node.move is not None
-        if marks := (node.extras or {}).get("MA"):
-            pos = cast("CompiledState", record.state_at(ply)).record
-            stones = states.names_where(pos.head)
-            if marked := [point for point in read_sgf_points(marks, pos.size) if point in stones]:
-                return ply, marked[0]
-    return 0, None
-
-
-def solve_problem(
-    state: CompiledState,
-    target: str,
-    *,
-    time: float | None,
-    nodes: int | None,
-    memory: int | None,
-    as_json: bool,
-) -> None:
-    from plyforge.games.go.life.problems import solve_life
-
-    with stopping_on_interrupt() as stop:
-        life = solve_life(state, target, time=time, nodes=nodes, memory=memory, stop=stop)
+def print_life(state: pf.State, life: pf.LifeAndDeath, as_json: bool) -> None:
     answer = life.status or f"not proven, as {life.why}"
     mover = state.game.side_name(state.to_move)
     rows = [state.draw(), "", f"{life.target} with {mover} to move: {answer}"]
-    rows += [f"Move: {life.move}"] if life.move else []
+    if life.move:
+        rows.append(f"Move: {life.move}")
+    elif life.status == "ko":
+        rows.append(f"{mover} must play a ko threat first.")
+    elif life.status:
+        rows.append(f"{mover} has no move that changes this.")
+    if len(life.line) > 1:
+        rows.append(f"Line: {' '.join(life.line)}")
+    if life.tries:
+        rows.append("Other tries:" if life.move else "Tries:")
+    for each in life.tries:
+        verdict: str | None = "a worse ko" if each.status == life.status == "ko" else each.status
+        if each.works:
+            verdict = f"{each.status}, as good"
+        refutation = f" by {' '.join(each.line)}" if each.reply not in (None, "pass") else ""
+        rows.append(f"{each.move:>6}  {verdict or 'not proven'}{refutation}")
+    rows.append(f"{life.nodes:,} nodes in {life.seconds:.2f} s")
     emit(as_json, life.to_json(), "\n".join(rows))

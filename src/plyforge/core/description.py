@@ -175,6 +175,8 @@ class FullDescription(GameDescription):
     """The class of the game's endgame tables, as `module:attribute`."""
     solver: str | None = None
     """The class of an exact solver that was written for this game, as `module:attribute`."""
+    solve_life: Callable[..., Any] | None = None
+    """Proves the life or death of the piece on a cell, as Go's `solve_life` does."""
 
     # MCTS and networks
     encodings: Callable[[], list[Encoding]] | None = None

@@ -64,7 +64,7 @@ def command(
     and what it knows. In Go, --target or a record's MA asks for life and death instead.
     In a game with dice it gives the exact expected result.
     """
-    from plyforge.cli.go import problem_in, solve_problem
+    from plyforge.cli.go import print_life, problem_in
     from plyforge.solve.methods import Solver
     from plyforge.solve.solution import Budget, best_of
 
@@ -79,7 +79,9 @@ def command(
             "--target goes with none of --method, --all-moves, --proof, --verify and --batch"
         )
     if is_plain and (problem := problem_in(setup, rules, target)):
-        solve_problem(*problem, time=time, nodes=nodes, memory=memory, as_json=as_json)
+        with stopping_on_interrupt() as stop, _reminding_if_slow(time is None and nodes is None):
+            life = pf.life_and_death(*problem, time=time, nodes=nodes, memory=memory, stop=stop)
+        print_life(problem[0], life, as_json)
         return
     solver = Solver(
         rules,

@@ -8,6 +8,7 @@ from plyforge.games.go.board_editor import BOARD_EDITOR
 from plyforge.games.go.board_view import board_view, plain_board_for
 from plyforge.games.go.counting.final_score import agree
 from plyforge.games.go.features import encodings_for
+from plyforge.games.go.life.problems import solve_life
 from plyforge.games.go.losses import ownership_loss
 from plyforge.games.go.pass_resign import may_resign, moves_left
 from plyforge.games.go.playouts.policy import Policy as rollout_policy
@@ -106,6 +107,7 @@ DESCRIPTION = FullDescription(
         optional_fields={"komi": OptionalField("Usual", is_derived=True, step=0.5, limit=150)},
         common_options=[{"size": size} for size in (19, 13, 9)],
     ),
+    solve_life=solve_life,
     encodings=lambda: encodings_for(SIZE),
     imitation_encoding="48-planes",
     imitation_hooks="plyforge.learn.imitation.go:GoImitationHooks",

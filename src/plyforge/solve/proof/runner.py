@@ -6,11 +6,11 @@ import numpy as np
 
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
+from plyforge.core.dfpn.nodes import DISPROOF, MAX_PLIES, PROOF, DfpnContext, DfpnNode
+from plyforge.core.dfpn.search import solve_node
+from plyforge.core.dfpn.transposition import DfpnEntry, new_table
 from plyforge.core.game import SIDES, Side
 from plyforge.jit import ArrayOf, Record, announcing, field, offers
-from plyforge.solve.proof.dfpn import solve_node
-from plyforge.solve.proof.nodes import DISPROOF, MAX_PLIES, PROOF, DfpnContext, DfpnNode
-from plyforge.solve.proof.transposition import DfpnEntry, new_table
 
 
 class ProofLimitReached(Exception):

@@ -9,6 +9,7 @@ from typing import Literal
 
 from plyforge.core import contract
 from plyforge.core.compiled import CompiledGame, CompiledState
+from plyforge.core.dfpn.nodes import FOREVER, MAX_PLIES
 from plyforge.core.evaluator import RulesEvaluator
 from plyforge.core.game import SIDES, Game, Side, State
 from plyforge.core.limits import Limits
@@ -17,7 +18,6 @@ from plyforge.errors import InputError, OptionError
 from plyforge.jit import Record, offers
 from plyforge.solve.proof.checker import checked_states
 from plyforge.solve.proof.extraction import PathDependence, extract_proof
-from plyforge.solve.proof.nodes import FOREVER, MAX_PLIES
 from plyforge.solve.proof.proofs import Proof, ProofError
 from plyforge.solve.proof.runner import DfpnRunner, ProofLimitReached
 

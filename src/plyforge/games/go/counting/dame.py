@@ -17,14 +17,14 @@ from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, other
 from plyforge.games.go.counting.territory import Stone, TerritoryBoard
 from plyforge.games.go.life import capturing
 from plyforge.games.go.life.capturing import nearby_points
-from plyforge.games.go.life.dfpn import ReadingQuery, read
+from plyforge.games.go.life.reading import ReadingQuery, read
 from plyforge.games.go.life.zones import ATTACKER, DEFENDER
 from plyforge.games.go.points import NOWHERE
 from plyforge.jit import announcing
 
 T = TypeVar("T")
 
-_NODES = 20_000
+_NODES = 4_000
 _FEW_LIBERTIES = 2
 _SMALL_GAIN = 2  # points; a move that encloses more is closing a border
 _MAX_DAME_PER_LINE, _MAX_DAME_ON_SMALL_BOARD = 2, 14
@@ -151,8 +151,8 @@ class _DameFiller:
         if (zone := capturing.zone_around(board, board.owners, head, empty, spared)) is None:
             return True
         if (fight := (bytes(zone), mover, prover)) not in self._winners:
-            reading = read(zone, ReadingQuery(mover, prover), _NODES)
-            self._winners[fight] = DEFENDER if reading is None else reading.winner
+            winner = read(zone, ReadingQuery(mover, prover), _NODES)
+            self._winners[fight] = DEFENDER if winner is None else winner
         return self._winners[fight] == DEFENDER
 
     def _classify_weak_chains(self) -> None:

@@ -13,22 +13,22 @@ from typing import Any
 import numpy as np
 
 from plyforge.games.go.board import BLACK, Position, other
-from plyforge.games.go.life import tsumego
+from plyforge.games.go.life import enclosures
 from plyforge.games.go.life.capturing import MAX_LIBERTIES, nearby_points, zone_around
 from plyforge.games.go.life.chains import Chains
-from plyforge.games.go.life.dfpn import ReadingQuery, read
+from plyforge.games.go.life.reading import KO_THREATS, ReadingQuery, read
 from plyforge.games.go.life.zones import ATTACKER, DEFENDER, Zone
 
 _CLEAR = 0.6  # playouts are trusted beyond this ownership
 _WEAK = 0.3  # a chain that can connect lives, unless the opponent's ownership is above this
 _FEW_STONES = 2  # the fate of this few is a matter of points, and not of status
 _MAX_EMPTY = 11  # the most empty points in an enclosure that is read
-_NODES = 40_000
-_NODES_IN_DOUBT = 700_000  # to show that a group survives, where playouts could not tell
+_NODES = 8_000
+_NODES_IN_DOUBT = 100_000  # to show that a group survives, where playouts could not tell
 
 _ATTACKED = ReadingQuery(mover=ATTACKER, prover=ATTACKER)
 _DEFENDED = ReadingQuery(mover=DEFENDER, prover=ATTACKER)
-_DEFENDED_WITH_THREATS = _DEFENDED._replace(ko_master=DEFENDER, threats=tsumego.KO_THREATS)
+_DEFENDED_WITH_THREATS = _DEFENDED._replace(ko_master=DEFENDER, threats=KO_THREATS)
 _LIVING = ReadingQuery(mover=DEFENDER, prover=DEFENDER)
 
 
@@ -47,8 +47,7 @@ def final_status(pos: Position, ownership: Any) -> FinalStatus:
 
 
 def _winner(zone: Zone, query: ReadingQuery, nodes: int = _NODES) -> int | None:
-    reading = read(zone, query, nodes)
-    return None if reading is None else reading.winner
+    return read(zone, query, nodes)
 
 
 class _StatusReader:
@@ -66,7 +65,7 @@ class _StatusReader:
     def run(self) -> FinalStatus:
         chains = self._chains
         # Outer groups come first. The stones in a dead group's eye live, though it can take them.
-        for region in sorted(tsumego.small_regions(chains, _MAX_EMPTY), key=len, reverse=True):
+        for region in sorted(enclosures.small_regions(chains, _MAX_EMPTY), key=len, reverse=True):
             main, *others = sorted(chains.on(region), key=lambda head: -len(chains.stones(head)))
             was_dead = main in chains.dead
             self._read_enclosure(main, is_group=len(chains.stones(main)) > _FEW_STONES)
@@ -99,7 +98,7 @@ class _StatusReader:
         enemies = chains.on(chains.beside(stones) - stones)
         if head in self._decided or chains.dead.issuperset(enemies):
             return
-        if (enclosure := tsumego.enclose(chains, head, _MAX_EMPTY)) is None:
+        if (enclosure := enclosures.enclose(chains, head, _MAX_EMPTY)) is None:
             return
         nodes = _NODES_IN_DOUBT if is_group and head in self._unclear else _NODES
         if _winner(enclosure.pessimistic, _ATTACKED, nodes) == DEFENDER:
@@ -123,7 +122,7 @@ class _StatusReader:
         ):
             self._decide(head, is_dead=False, is_clear=False)
 
-    def _seki_partners(self, enclosure: tsumego.Enclosure, enemies: list[int]) -> list[int]:
+    def _seki_partners(self, enclosure: enclosures.Enclosure, enemies: list[int]) -> list[int]:
         """The chains that alone keep a surviving group from two eyes. Taking them would kill it."""
         zone = enclosure.optimistic
         inner = [

@@ -1,40 +1,72 @@
 """Life-and-death problems as `solve --target` poses them: a state, a target chain and limits."""
 
+import itertools
+import math
 import threading
-import time as clock
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from time import perf_counter
+from typing import Any, NamedTuple
 
 from plyforge.core.compiled import CompiledState
 from plyforge.core.limits import Limits
-from plyforge.errors import OptionError
+from plyforge.core.memory import free_memory
+from plyforge.errors import MoveError, OptionError
 from plyforge.games.go import states
-from plyforge.games.go.life import status, tsumego
+from plyforge.games.go.life import enclosures, reading, status
 from plyforge.games.go.life.chains import Chains
-from plyforge.games.go.life.dfpn import BYTES_PER_NODE, ReadingQuery, read
-from plyforge.games.go.life.zones import DEFENDER, Zone
-from plyforge.games.go.points import name_of
+from plyforge.games.go.life.enclosures import Enclosure
+from plyforge.games.go.life.tsumego import Goal, ReadingLimitReached, Status, Tsumego
+from plyforge.games.go.points import POINT_NAMED, name_of
 
-MEGABYTES = 512
-_MAX_EMPTY = 24  # points in an enclosure; no more could be read in any case
-_FIRST_NODE_LIMIT, _GROWTH = 1 << 13, 4
+_MEGABYTES = 512
+_OPEN_NODES = 500_000  # for a chain whose wall has holes, if no limit is given
+_QUICK_TRY_NODES = 20_000
+_TRY_NODES, _TRY_FACTOR = 2_000_000, 4  # for each try: this many, or so many times the answer's
 _ROLLOUTS = 100
 _SURELY_DEAD = 0.5  # the opponent's ownership of a chain that is no wall
 
+_OPEN = "the position is open"
+_GAP = "it depends on what happens outside the enclosure"
+_LIMIT = "a limit was reached"
+
 
 @dataclass(frozen=True)
-class LifeResult:
-    """`status` is None if nothing was proven, and `why` then gives the reason.
+class LifeTry:
+    """A first move, and the `status` that it leads to, which is None if that was not proven.
 
-    `move` achieves the status, and is None if the side to move has no move that does.
+    It `works` if it is as good as the vital move. Otherwise `reply` refutes it, and `line` goes on
+    from that reply.
+    """
+
+    move: str
+    status: Status | None = None
+    works: bool | None = None
+    reply: str | None = None
+    line: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class LifeAndDeath:
+    """The `status` of the chain on `target`. It is None if not proven, and `why` gives the reason.
+
+    `move` achieves the status: it is "pass" if no move is needed, and None if the side to move
+    fails whatever it plays. `line` is a main line, and `tries` are all the other first moves. They
+    lie in the `enclosure`, which is the points that were read.
     """
 
     target: str
-    status: tsumego.Status | None
+    status: Status | None = None
     move: str | None = None
+    line: list[str] = field(default_factory=list)
+    tries: list[LifeTry] = field(default_factory=list)
+    enclosure: list[str] = field(default_factory=list)
     why: str | None = None
+    nodes: int = 0
+    seconds: float = 0.0
 
-    def to_json(self) -> dict[str, object]:
+    def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
 
@@ -46,83 +78,217 @@ def solve_life(
     nodes: int | None = None,
     memory: int | None = None,
     stop: threading.Event | None = None,
-) -> LifeResult:
+    on_update: Callable[[LifeAndDeath], object] = lambda _: None,
+) -> LifeAndDeath:
     """The status of the chain on a point, with the side to move playing first.
 
-    `nodes` and `memory`, in megabytes, limit each of the few searches that a status takes.
+    The tries get what the answer leaves of the limits. `on_update` hears of what is known so far,
+    many times a second.
     """
+    seconds = Limits(time=time, nodes=nodes).budget()[1]
     if memory is not None and memory < 1:
         raise OptionError(f"memory is at least 1 MB, not {memory}")
-    state = states.with_turn(state, state.to_move)
+    state = state.ready_for_move()
     [stone] = states.read_points([target], state.record.size)
     states.chains_at(state.record, [target])  # refuses an empty point
     status.prepare(state.game)
-    read(Zone(), ReadingQuery(DEFENDER, DEFENDER), nodes=1)  # compile before the clock starts
-    deadline = clock.perf_counter() + Limits(time=time, nodes=nodes).budget()[1]
-    capacity = (memory or MEGABYTES) * 2**20 // BYTES_PER_NODE
-    max_nodes, stopped = min(nodes or capacity, capacity), stop or threading.Event()
+    reading.prepare()
 
-    def solved(state: CompiledState, stone: int) -> tuple[LifeResult, int | None]:
-        return _solve(state, stone, _node_limits(max_nodes, deadline, stopped))
-
-    life, outer = solved(state, stone)
-    if life.status != "dead" or outer is None:
-        return life
-    # Stones inside an eye can always be taken. They are dead only if the taker then lives.
-    taker = solved(state.play(life.move) if life.move else state, outer)[0]
-    if taker.status == "alive":
-        return life
-    taker = solved(state, outer)[0] if life.move else taker
-    if taker.status == "seki" and _is_largest_beside(state, stone, outer):
-        return LifeResult(life.target, "seki", taker.move)
-    return LifeResult(life.target, None, why=f"it depends on the chain at {taker.target}")
+    reader = reading.Reader(min(memory or _MEGABYTES, 0.8 * free_memory() / 2**20))
+    progress = _Progress(name_of(stone), reader, seconds, nodes or math.inf, stop, on_update)
+    problem = _Problem(state, stone, progress)
+    if problem.is_open and time is None and nodes is None:
+        progress.allow(_OPEN_NODES)
+    try:
+        answer = problem.answer()
+    except ReadingLimitReached as known:
+        why = _OPEN if problem.is_open else _LIMIT
+        answer = _Answer(None, why=f"{_LIMIT}: {known}" if known.args else why)
+    _read_tries(problem, answer, progress)
+    return progress.so_far()
 
 
-def _solve(
-    state: CompiledState, stone: int, node_limits: Iterator[int]
-) -> tuple[LifeResult, int | None]:
-    """Whether a chain can be captured or live, and the group in whose eye it may lie."""
-    pos, target = state.record, name_of(stone)
-    chains = Chains(pos)
-    if stone in chains.pass_alive:
-        return LifeResult(target, "alive"), None
-    # The defender may rely on no doubtful stone. The attacker may rely on any not surely dead.
+class _Progress:
+    """One call of `solve_life`: what it knows, and how much more its reader may search."""
+
+    def __init__(
+        self,
+        target: str,
+        reader: reading.Reader,
+        seconds: float,
+        max_nodes: float,
+        stop: threading.Event | None,
+        on_update: Callable[[LifeAndDeath], object],
+    ) -> None:
+        self.known, self.reader = LifeAndDeath(target), reader
+        self._started, self._seconds = perf_counter(), seconds
+        self._max_nodes = self._limit = max_nodes
+        self._stop, self._on_update = stop or threading.Event(), on_update
+
+    def so_far(self) -> LifeAndDeath:
+        return replace(self.known, nodes=self.reader.nodes, seconds=perf_counter() - self._started)
+
+    def allow(self, nodes: int) -> None:
+        """Limit the next question."""
+        self._limit = min(self.reader.nodes + nodes, self._max_nodes)
+
+    def allowance(self, wanted: int) -> int:
+        self._on_update(known := self.so_far())
+        if known.nodes >= self._limit or known.seconds >= self._seconds or self._stop.is_set():
+            raise ReadingLimitReached
+        return int(min(wanted, self._limit - known.nodes))
+
+
+class _Answer(NamedTuple):
+    """`line` starts with the move that achieves the status if the mover `succeeds`."""
+
+    status: Status | None
+    succeeds: bool = False
+    line: Sequence[str] = ()
+    enclosure: Enclosure | None = None
+    goal: Goal | None = None
+    why: str | None = None
+
+    @property
+    def move(self) -> str | None:
+        return self.line[0] if self.succeeds and self.line else None
+
+
+def _read_tries(problem: "_Problem", answer: _Answer, progress: _Progress) -> None:
+    """Make the answer known, and then each other first move in its enclosure as it is read."""
+    inside = list(map(name_of, sorted(answer.enclosure.inside))) if answer.enclosure else []
+    legal = set(problem.state.legal_moves()) if inside else set()
+    tries = {move: LifeTry(move) for move in ("pass", *inside) if move in legal}
+    if answer.move is not None:
+        tries[answer.move] = LifeTry(answer.move, answer.status, works=True)
+
+    def publish() -> None:
+        # If a pass works, no move is vital. A ko that can wait still has a move that starts it.
+        preferred = [answer.move] if answer.status == "ko" else ["pass", answer.move]
+        working = {move for move, each in tries.items() if each.works}
+        best = next((move for move in (*preferred, *tries) if move in working), None)
+        progress.known = LifeAndDeath(
+            progress.known.target,
+            answer.status,
+            best,
+            line=[best] if best and best != answer.move else list(answer.line),
+            tries=[each for move, each in tries.items() if move != best],
+            enclosure=inside,
+            why=answer.why,
+        )
+
+    publish()
+    nodes = max(_TRY_NODES, _TRY_FACTOR * progress.reader.nodes)
+    # The first round is brief, so that a hard try cannot use up the time of the easy ones.
+    for allowed in (_QUICK_TRY_NODES, nodes):
+        for move in [move for move, each in tries.items() if each.status is None]:
+            progress.allow(allowed)
+            with suppress(ReadingLimitReached):
+                tries[move] = problem.attempt(move, answer)
+                publish()
+
+
+class _Problem:
+    """A chain in a position, with its enclosures as far as they have been needed."""
+
+    def __init__(self, state: CompiledState, stone: int, progress: _Progress) -> None:
+        self.state, self.stone, self._progress = state, stone, progress
+        self._chains = chains = Chains(state.record)
+        self._defender = chains.colours[stone]
+        self.is_open = enclosures.is_open(chains, stone)
+        chains.dead = _unreliable_stones(chains, stone)
+        self._enclosures = enclosures.widening(chains, chains.heads[stone])
+
+    def answer(self, after: Sequence[str] = ()) -> _Answer:
+        """The status, with the side to move `after` these moves playing first."""
+        if self.stone in self._chains.pass_alive and not after:
+            is_mover = self._chains.pos.mover == self._defender
+            return _Answer("alive", is_mover, ["pass"] if is_mover else [])
+        answer = self._read(after)
+        if answer.status == "dead" and answer.enclosure and answer.enclosure.outer is not None:
+            return self._inside_eye(self.state.play_all(after), answer, answer.enclosure.outer)
+        return answer
+
+    def attempt(self, move: str, best: _Answer) -> LifeTry:
+        """What becomes of a first move."""
+        answer = self.answer([move])
+        if answer.status is None:
+            return LifeTry(move)
+        works = best.succeeds and answer.status == best.status
+        if works and best.status == "ko" and best.enclosure and best.goal:
+            works = not self._tsumego(best.enclosure, [move]).is_won(best.goal)
+        if works:
+            return LifeTry(move, answer.status, works=True)
+        return LifeTry(move, answer.status, False, answer.move, list(answer.line))
+
+    def _tsumego(self, enclosure: Enclosure, after: Sequence[str]) -> Tsumego:
+        progress, points = self._progress, [POINT_NAMED[move] for move in after]
+        pos = self._chains.pos
+        return Tsumego(progress.reader, progress.allowance, pos, self._defender, enclosure, points)
+
+    def _read(self, after: Sequence[str]) -> _Answer:
+        """The status in the smallest enclosure in which no gap matters."""
+        state, why = self.state.play_all(after), _OPEN
+        self._enclosures, widening = itertools.tee(self._enclosures)
+        for enclosure in widening:
+            if any(POINT_NAMED[move] not in enclosure.points for move in after if move != "pass"):
+                continue
+            tsumego = self._tsumego(enclosure, after)
+            if (verdict := tsumego.verdict()) is None:
+                why = _OPEN if self.is_open else _GAP
+                continue
+            succeeds = verdict.status in ("ko", "seki") or tsumego.is_won(verdict.goal)
+            line = [name_of(move) for move in tsumego.line(verdict.goal)]
+            legal = _legal_part(state, line)
+            # In a ko, a move that is forbidden now follows a ko threat.
+            if succeeds and line and not legal and verdict.status != "ko":
+                return _Answer(None, why=f"{line[0]} would repeat an earlier position")
+            return _Answer(verdict.status, succeeds, legal, enclosure, verdict.goal)
+        return _Answer(None, why=why)
+
+    def _inside_eye(self, state: CompiledState, capture: _Answer, outer: int) -> _Answer:
+        """Stones inside an eye can always be taken. They are dead only if the taker then lives."""
+        after = state.ready_for_move().play(capture.move) if capture.move else state
+        taker = self._taker(after, outer)
+        if taker.status == "alive":
+            return capture
+        taker = self._taker(state, outer) if capture.move else taker
+        if taker.status == "seki" and _is_largest_inside(self._chains, self.stone, outer):
+            return taker._replace(enclosure=capture.enclosure)
+        return _Answer(None, why=f"it depends on the chain at {name_of(outer)}")
+
+    def _taker(self, state: CompiledState, outer: int) -> _Answer:
+        state = state.ready_for_move()
+        if state.record.colour[outer] != self._chains.colours[outer]:
+            return _Answer(None)
+        return _Problem(state, outer, self._progress)._read([])
+
+
+def _unreliable_stones(chains: Chains, stone: int) -> frozenset[int]:
+    """The defender may rely on no doubtful stone. The attacker may rely on any not surely dead."""
+    pos = chains.pos
     ownership = status.estimate_ownership(pos, _ROLLOUTS).ownership
     doubtful, surely_dead = (
         states.read_points(status.dead_by_ownership(pos, ownership, threshold), pos.size)
         for threshold in (-_SURELY_DEAD, _SURELY_DEAD)
     )
-    own = {point for point in doubtful if chains.colours[point] == chains.colours[stone]}
-    chains.dead = frozenset(own.union(surely_dead))
-    enclosure = tsumego.enclose(chains, chains.heads[stone], _MAX_EMPTY)
-    if enclosure is None:
-        return LifeResult(target, None, why="the chain is not enclosed in a small space"), None
-    result = tsumego.solve(chains, stone, enclosure, node_limits)
-    if result is None:
-        why = "a limit was reached, or a gap in the wall matters"
-        return LifeResult(target, None, why=why), None
-    move = None if result.move is None else name_of(result.move)
-    if move is None or move in state.legal_moves():
-        return LifeResult(target, result.status, move), enclosure.outer
-    if result.status == "ko":  # a ko threat must come first
-        return LifeResult(target, "ko"), None
-    return LifeResult(target, None, why=f"{move} would repeat an earlier position"), None
+    in_question = enclosures.region_of(chains, stone).union(doubtful) - chains.pass_alive
+    own = {point for point in in_question if chains.colours[point] == chains.colours[stone]}
+    return frozenset(own.union(surely_dead))
 
 
-def _is_largest_beside(state: CompiledState, stone: int, outer: int) -> bool:
+def _legal_part(state: CompiledState, line: Sequence[str]) -> list[str]:
+    """A line as far as it needs no ko threat."""
+    for count, move in enumerate(line):
+        try:
+            state = state.ready_for_move().play(move)
+        except MoveError:
+            return list(line[:count])
+    return list(line)
+
+
+def _is_largest_inside(chains: Chains, stone: int, outer: int) -> bool:
     """Whether a chain is the partner of a group in seki: the largest inside the group's region."""
-    chains = Chains(state.record)
-    region = tsumego.region_of(chains, outer)
+    region = enclosures.region_of(chains, outer)
     inner = [h for h in chains.on(chains.beside(region) - region) if chains.liberties(h) <= region]
     return chains.heads[stone] == max(inner, key=lambda h: len(chains.stones(h)), default=None)
-
-
-def _node_limits(max_nodes: int, deadline: float, stop: threading.Event) -> Iterator[int]:
-    """Growing node limits. A search cannot be interrupted, so the last is cut to the time left."""
-    before, nodes = 0, min(_FIRST_NODE_LIMIT, max_nodes)
-    while nodes > before and not stop.is_set():
-        started = clock.perf_counter()
-        yield nodes
-        ended = clock.perf_counter()
-        affordable = nodes * (deadline - ended) / (ended - started)
-        before, nodes = nodes, int(min(nodes * _GROWTH, max_nodes, affordable))

@@ -1,194 +1,195 @@
-"""Tsumego: the life or death of an enclosed chain, by reading its enclosure to the end.
+"""Tsumego: the status of an enclosed chain, from the fights that each side can win.
 
-A chain's *region* is everything that it can reach without crossing the opponent's stones. Those
-stones are its wall, and are assumed safe if they have space to live elsewhere. The *enclosure* is
-the region, together with the parts of the wall that lack such space or are short of liberties.
+    dead    The attacker captures it, though the defender has the ko threats.
+    ko      The attacker captures it if it has the ko threats, and not if the defender has them.
+    seki    The attacker cannot capture it even with them, but can keep it from two eyes.
+    alive   The defender makes two eyes, though the attacker has the ko threats.
+
+Whatever a status grants to one side is read in the zone in which the gaps favour the other.
 """
 
-from collections.abc import Iterable, Set
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple, TypeVar
 
-from plyforge.games.go.board import EMPTY, Position, other
-from plyforge.games.go.life.chains import Chains
-from plyforge.games.go.life.dfpn import NO_BIT, ReadingQuery, ReadingResult, read
-from plyforge.games.go.life.zones import ATTACKER, DEFENDER, NEUTRAL, Zone, cut_out
+from plyforge.games.go.board import Position
+from plyforge.games.go.life import fights
+from plyforge.games.go.life.enclosures import Enclosure
+from plyforge.games.go.life.fights import NO_BIT, Fight
+from plyforge.games.go.life.reading import KO_THREATS, Reader, ReadingQuery, static_winner
+from plyforge.games.go.life.zones import ATTACKER, DEFENDER, Zone
 from plyforge.games.go.points import PASS
+from plyforge.jit import clone
 
+T = TypeVar("T")
 Status = Literal["alive", "dead", "ko", "seki"]
 
-_SPACE_TO_LIVE = 8  # points; a smaller space may be a dead shape, or half of a seki
-_SAFE_WALL_LIBERTIES = 3  # liberties outside the enclosure
-KO_THREATS = 5  # enough for an approach ko, while a double ko uses up any number
+_FIRST_SLICE, _LONGEST_SLICE = 250, 16_000  # nodes
+_LINE_PLIES = 9
 
 
-class TsumegoResult(NamedTuple):
-    """`move` achieves the status. It is None if the mover loses whatever it plays."""
+class ReadingLimitReached(Exception):
+    """A limit was reached before the answer. Any message says what is known."""
+
+
+class Goal(NamedTuple):
+    """What the prover must achieve in a zone, and who has how many ko threats meanwhile."""
+
+    zone: Zone
+    prover: int
+    ko_master: int
+    threats: int = KO_THREATS
+    threats_lapse: bool = False
+
+
+class LifeVerdict(NamedTuple):
+    """The side to move achieves the status by winning the fight for `goal`, if it can."""
 
     status: Status
-    move: int | None
+    goal: Goal
 
 
-class Enclosure(NamedTuple):
-    """Two zones for the same points, since what lies beyond a gap in the wall is not read.
+class Tsumego:
+    """An enclosure in a position, after some `moves` inside it. All moves are points or PASS.
 
-    A defending stone that reaches a gap has escaped in `optimistic`, and has met the wall in
-    `pessimistic`.
+    `allowance` is asked before each slice of search. It takes the nodes that are wanted, and
+    returns those that may be spent or raises ReadingLimitReached.
     """
 
-    optimistic: Zone
-    pessimistic: Zone
-    points: list[int]  # by bit
-    outer: int | None  # if there is no wall, the group in whose eye the target may lie
-
-    def bits(self, points: Set[int]) -> int:
-        return sum(1 << bit for bit, point in enumerate(self.points) if point in points)
-
-
-def solve(
-    chains: Chains, target: int, enclosure: Enclosure, node_limits: Iterable[int]
-) -> TsumegoResult | None:
-    """The status of a chain with the position's mover to play, or None if it is not proven.
-
-    `node_limits` gives the limit of each search, for one attempt after another.
-    """
-    solver = _TsumegoSolver(chains.pos, enclosure, chains.pos.mover != chains.colours[target])
-    for nodes in node_limits:
-        solver.nodes, solver.ran_out = nodes, False
-        if (result := solver.result()) is not None or not solver.ran_out:
-            return result
-    return None
-
-
-class _TsumegoSolver:
-    def __init__(self, pos: Position, enclosure: Enclosure, is_attacker_to_move: bool) -> None:
-        self.nodes, self.ran_out = 0, False
-        self._enclosure, self._counts_territory = enclosure, pos.counts_territory
-        self._mover = ATTACKER if is_attacker_to_move else DEFENDER
+    def __init__(
+        self,
+        reader: Reader,
+        allowance: Callable[[int], int],
+        pos: Position,
+        defender: int,
+        enclosure: Enclosure,
+        moves: Sequence[int] = (),
+    ) -> None:
+        self._reader, self._allowance, self._enclosure = reader, allowance, enclosure
+        self._counts_territory = pos.counts_territory
+        self._first_mover = DEFENDER if pos.mover == defender else ATTACKER
+        self._mover = (self._first_mover + len(moves)) % 2
         self._ko = enclosure.points.index(pos.ko) if pos.ko in enclosure.points else NO_BIT
-        self._readings: dict[tuple[bytes, ReadingQuery], ReadingResult] = {}
+        self._moves = [NO_BIT if move == PASS else enclosure.points.index(move) for move in moves]
+        self._winners: dict[bytes, int] = {}
 
-    def result(self) -> TsumegoResult | None:
-        """A status stands only if it does not depend on what lies past a gap."""
-        optimistic = self._status(self._enclosure.optimistic)
-        if optimistic is None or optimistic.status == "dead":
-            return optimistic
-        pessimistic = self._status(self._enclosure.pessimistic)
-        if pessimistic is None or pessimistic.status != optimistic.status:
+    def verdict(self) -> LifeVerdict | None:
+        """None if the status depends on what lies beyond a gap."""
+        hopeful, grim = self._enclosure.optimistic, self._enclosure.pessimistic
+        kill, life = Goal(hopeful, ATTACKER, DEFENDER), Goal(grim, DEFENDER, ATTACKER)
+        kill_in_ko = Goal(hopeful, ATTACKER, ATTACKER)
+        if self._is_achieved(kill, unless=life):
+            return LifeVerdict("dead", kill)
+        if self._is_achieved(kill_in_ko, unless=life):
+            # Bent four: a ko that only the attacker can start waits until the game is over.
+            kill = kill._replace(threats_lapse=self._counts_territory)
+            if self._is_achieved(kill):
+                return LifeVerdict("dead", kill)
+            if self._is_achieved(kill._replace(zone=grim)):
+                return None
+            return LifeVerdict("ko", self._best_ko())
+        if self._is_achieved(life):
+            return LifeVerdict("alive", life)
+        life, kill_in_ko = life._replace(zone=hopeful), kill_in_ko._replace(zone=grim)
+        if self._is_achieved(life) or self._is_achieved(kill_in_ko):
             return None
-        return pessimistic if self._mover == DEFENDER else optimistic
+        return LifeVerdict("seki", kill_in_ko if self._mover == DEFENDER else life)
 
-    def _status(self, zone: Zone) -> TsumegoResult | None:
-        """Dead and alive must hold even if the other side has all the ko threats."""
-        kill = self._read(zone, ATTACKER, DEFENDER)
-        if kill and kill.winner == ATTACKER:
-            return self._result("dead", kill)
-        life = self._read(zone, DEFENDER, ATTACKER)
-        if life and life.winner == DEFENDER:
-            return self._result("alive", life)
-        if not (kill and life and (kill_in_ko := self._read(zone, ATTACKER, ATTACKER))):
-            return None
-        if kill_in_ko.winner == DEFENDER:
-            return self._result("seki", kill_in_ko if self._mover == DEFENDER else life)
-        return self._ko_status(zone, kill)
+    def is_won(self, goal: Goal) -> bool:
+        """Whether the side to move wins the fight for a goal."""
+        return self._is_achieved(goal) == (goal.prover == self._mover)
 
-    def _ko_status(self, zone: Zone, kill: ReadingResult) -> TsumegoResult | None:
-        if self._counts_territory:
-            # Bent four: the attacker can start the ko at leisure, and the defender never can.
-            at_leisure = self._answer(zone, ReadingQuery(DEFENDER, ATTACKER))
-            life_in_ko = self._answer(zone, ReadingQuery(DEFENDER, DEFENDER, DEFENDER, KO_THREATS))
-            if not (at_leisure and life_in_ko):
+    def line(self, goal: Goal) -> list[int]:
+        """The winner's quickest moves and the loser's hardest to answer, until the eyes decide.
+
+        A defence has no end, so if the prover loses, this is just the move that stops it.
+        """
+        is_achieved = self._is_achieved(goal)
+        winner = goal.prover if is_achieved else 1 - goal.prover
+        first = (
+            self._next_move(self._fight(goal), winner) if is_achieved or self.is_won(goal) else None
+        )
+        played = [] if first is None else [first]
+        with suppress(ReadingLimitReached):
+            while is_achieved and 0 < len(played) < _LINE_PLIES:
+                fight = self._fight(goal, played)
+                if static_winner(fight) is not None:
+                    break
+                if (move := self._next_move(fight, winner)) is None:
+                    break
+                played.append(move)
+        return [PASS if move == NO_BIT else self._enclosure.points[move] for move in played]
+
+    def _next_move(self, fight: Fight, winner: int) -> int | None:
+        if static_winner(fight) is not None:  # only a capture from atari still needs a move
+            passed = clone(fight)
+            fights.play(passed, NO_BIT)
+            if fight.mover != winner or static_winner(passed) == winner:
+                return NO_BIT if fight.mover == winner else None
+        moves = self._reader.moves(fight, 0)
+        while moves is None:
+            moves = self._slice(self._reader.moves, fight, _LONGEST_SLICE)
+        if fight.mover == winner:
+            wins = (each for each in moves if each.winner == winner)
+            return min(wins, key=lambda each: (each.plies, each.work)).move
+        defences = [each for each in moves if each.move not in (NO_BIT, fight.ko) and each.work]
+        return max(defences, key=lambda each: each.work).move if defences else None
+
+    def _best_ko(self) -> Goal:
+        """The goal that the mover wins with the fewest threats, or against the most.
+
+        Of equal kos, the defender prefers one for two eyes to one for seki.
+        """
+        mover, enclosure = self._mover, self._enclosure
+        zone = enclosure.pessimistic if mover == DEFENDER else enclosure.optimistic
+        goals = (Goal(zone, ATTACKER, mover, threats) for threats in range(KO_THREATS + 1))
+        try:
+            best = next(filter(self.is_won, goals))
+        except ReadingLimitReached:
+            raise ReadingLimitReached("it is a ko, but its best move was not found") from None
+        with suppress(ReadingLimitReached):
+            for threats in range(1, KO_THREATS) if best.threats == 0 else ():
+                if not self.is_won(harder := Goal(zone, ATTACKER, 1 - mover, threats)):
+                    break
+                best = harder
+            if self.is_won(harder := best._replace(prover=mover)):
+                best = harder
+        return best
+
+    def _is_achieved(self, goal: Goal, unless: Goal | None = None) -> bool:
+        """Whether the prover wins. `unless` is a goal that rules that out, and may be quicker."""
+        fight, rival = self._fight(goal), unless and self._fight(unless)
+        nodes = 0
+        while True:
+            if rival and self._winners.get(bytes(rival)) == rival.prover:
+                return False
+            nodes = min(nodes + _FIRST_SLICE, _LONGEST_SLICE)
+            if (winner := self._winner(fight, nodes)) is not None:
+                return winner == goal.prover
+            if rival:
+                self._winner(rival, nodes)
+
+    def _winner(self, fight: Fight, nodes: int) -> int | None:
+        if bytes(fight) not in self._winners:
+            if (winner := self._slice(self._reader.winner, fight, nodes)) is None:
                 return None
-            if at_leisure.winner == life_in_ko.winner == ATTACKER:
-                start = self._read(zone, ATTACKER, ATTACKER, 0)
-                return self._result("dead", start) if start else None
-        # The best ko is the one that the mover wins with the fewest threats.
-        for threats in range(KO_THREATS + 1):
-            if not (ko := self._read(zone, self._mover, self._mover, threats)):
-                return None
-            if ko.winner == self._mover:
-                return self._result("ko", ko)
-        return self._result("ko", kill)  # the defender can fight a ko only for seki
+            self._winners[bytes(fight)] = winner
+        return self._winners[bytes(fight)]
 
-    def _read(
-        self, zone: Zone, prover: int, ko_master: int, threats: int = KO_THREATS
-    ) -> ReadingResult | None:
-        return self._answer(zone, ReadingQuery(self._mover, prover, ko_master, threats, self._ko))
+    def _slice(self, read: Callable[[Fight, int], T | None], fight: Fight, nodes: int) -> T | None:
+        before = self._reader.nodes
+        found = read(fight, self._allowance(nodes))
+        if found is None and self._reader.nodes == before:  # the fight is deeper than a search goes
+            raise ReadingLimitReached
+        return found
 
-    def _answer(self, zone: Zone, query: ReadingQuery) -> ReadingResult | None:
-        if (key := (bytes(zone), query)) not in self._readings:
-            if (reading := read(zone, query, self.nodes)) is None:
-                self.ran_out = True
-                return None
-            self._readings[key] = reading
-        return self._readings[key]
-
-    def _result(self, status: Status, reading: ReadingResult) -> TsumegoResult:
-        if reading.winner != self._mover:
-            return TsumegoResult(status, None)
-        move = PASS if reading.move == NO_BIT else self._enclosure.points[reading.move]
-        return TsumegoResult(status, move)
-
-
-def small_regions(chains: Chains, max_empty: int) -> list[set[int]]:
-    """The region of each group, if it has at most `max_empty` empty points."""
-    found, seen = [], set[int]()
-    for head in chains.all():
-        if head not in seen:
-            found.append(region_of(chains, head))
-            seen |= found[-1]
-    return [region for region in found if len(chains.empty(region)) <= max_empty]
-
-
-def region_of(chains: Chains, stone: int) -> set[int]:
-    """All that a stone reaches without crossing the opponent's."""
-    enemy = other.function(chains.colours[stone])
-    return chains.flood([stone], lambda point: chains.colours[point] != enemy)
-
-
-def enclose(chains: Chains, target: int, max_empty: int) -> Enclosure | None:
-    """The enclosure of a chain, or None if it is open or has over `max_empty` empty points.
-
-    Dead stones make no wall, and nothing lives by reaching them.
-    """
-    colours, dead, defender = chains.colours, chains.dead, chains.colours[target]
-    attacker = other.function(defender)
-    region = region_of(chains, target)
-    if len(chains.empty(region)) > max_empty:
-        return None
-
-    inside, border, cramped = set(region), chains.on(chains.beside(region) - region), []
-
-    def is_outer_space(point: int) -> bool:
-        return point not in region and (colours[point] != defender or point in dead)
-
-    for head in sorted(set(border) - chains.pass_alive):
-        outer_space = chains.flood([head], is_outer_space)
-        eye_space = sum(colours[point] != attacker for point in outer_space)
-        if head in dead or eye_space < _SPACE_TO_LIVE:
-            inside |= outer_space
-            cramped.append(head)
-        elif len(outside := chains.liberties(head) - region) < _SAFE_WALL_LIBERTIES:
-            inside |= chains.stones(head) | outside
-    gaps: set[int] = set()
-    if len(chains.empty(inside)) > max_empty:  # then the weak parts of the wall are left unread
-        inner = [chains.stones(head) for head in border if chains.liberties(head) <= region]
-        gaps = inside.difference(region, *inner)
-        inside -= gaps
-
-    prizes = [
-        head
-        for head in chains.on(inside)
-        if colours[head] == attacker and len(chains.stones(head)) > _SPACE_TO_LIVE
-    ]
-    living = [
-        EMPTY if point in dead or point in gaps else colour for point, colour in enumerate(colours)
-    ]
-    optimistic, pessimistic = (
-        cut_out(chains, [beyond if c == EMPTY else c for c in living], inside, [target], prizes)
-        for beyond in (NEUTRAL, attacker)
-    )
-    if optimistic is None or pessimistic is None:
-        return None
-    has_wall = len(cramped) < len(border)
-    outer = max(border, key=lambda head: len(chains.stones(head)), default=None)
-    return Enclosure(optimistic[0], pessimistic[0], optimistic[1], None if has_wall else outer)
+    def _fight(self, goal: Goal, moves: Sequence[int] = ()) -> Fight:
+        query = ReadingQuery(
+            self._first_mover,
+            goal.prover,
+            goal.ko_master,
+            goal.threats,
+            self._ko,
+            goal.threats_lapse,
+        )
+        return self._reader.fight(goal.zone, query, [*self._moves, *moves])

@@ -16,11 +16,13 @@ import numpy as np
 from plyforge.games.go.board import EDGE, EMPTY, other
 from plyforge.games.go.life.chains import Chains
 from plyforge.games.go.points import SIDEWAYS
-from plyforge.jit import Array, Record, field, kernel, lowest_bit, popcount, scratch
+from plyforge.jit import Array, Record, field, kernel, lowest_bit, words_of
+from plyforge.rules import mix
 
 MAX_BITS = 63
 DEFENDER, ATTACKER = range(2)
 NEUTRAL = -1
+_BYTES = 8
 
 
 class Zone(Record):
@@ -35,6 +37,13 @@ class Zone(Record):
     anchors: Array[int] = field(int, 2)  # by side: where its stone is safe, by touching the outside
     neighbours: Array[int] = field(int, MAX_BITS)  # by bit
     allows_suicide: bool
+
+
+class PreparedZone(Zone):
+    """A zone with what a search needs of it, which is too large to make for every zone."""
+
+    key: int
+    beside: Array[int] = field(int, _BYTES << 8)  # `around`, for each value of each byte
 
 
 def cut_out(
@@ -80,18 +89,33 @@ def cut_out(
     return zone, points
 
 
+def prepared(zone: Zone) -> PreparedZone:
+    ready = PreparedZone(bytearray(bytes(zone).ljust(PreparedZone._dtype.itemsize, b"\0")))
+    _prepare(zone, ready)
+    return ready
+
+
 @kernel
-def around(zone: Zone, bits: int) -> int:
+def _prepare(zone: Zone, ready: PreparedZone) -> None:
+    for word in words_of(zone):
+        ready.key = mix(ready.key + word)
+    for byte in range(_BYTES):
+        beside = ready.beside[byte << 8 :]
+        for bits in range(1, (zone.points >> 8 * byte & 255) + 1):
+            beside[bits] = beside[bits & bits - 1] | zone.neighbours[8 * byte + lowest_bit(bits)]
+
+
+@kernel(inline=True)
+def around(zone: PreparedZone, bits: int) -> int:
     """The points beside any of these."""
     beside = 0
-    while bits:
-        beside |= zone.neighbours[lowest_bit(bits)]
-        bits &= bits - 1
+    for byte in range(_BYTES):
+        beside |= zone.beside[(byte << 8) + (bits >> 8 * byte & 255)]
     return beside
 
 
 @kernel
-def flood_bits(zone: Zone, seeds: int, within: int) -> int:
+def flood_bits(zone: PreparedZone, seeds: int, within: int) -> int:
     """The points of `within` that are connected, through it, to one of the `seeds` in it."""
     reached = fresh = seeds & within
     while fresh:
@@ -101,7 +125,7 @@ def flood_bits(zone: Zone, seeds: int, within: int) -> int:
 
 
 @kernel
-def without_liberties(zone: Zone, seeds: int, stones: int, empty: int, side: int) -> int:
+def without_liberties(zone: PreparedZone, seeds: int, stones: int, empty: int, side: int) -> int:
     """Those of a side's chains through `seeds` that have no liberty."""
     found, seeds = 0, seeds & stones
     while seeds:
@@ -115,45 +139,3 @@ def without_liberties(zone: Zone, seeds: int, stones: int, empty: int, side: int
         found |= 0 if fresh else chain
         seeds &= ~chain
     return found
-
-
-@kernel
-def is_safe(zone: Zone, defenders: int, attackers: int) -> bool:
-    """Whether each target is anchored or pass-alive. This is Benson's algorithm, as in `benson`."""
-    anchored = flood_bits(zone, zone.anchors[DEFENDER], defenders)
-    if not zone.targets & ~anchored:
-        return True
-    rest = zone.points & ~defenders
-    rest &= ~flood_bits(zone, zone.anchors[ATTACKER], rest)
-    needs_touch = rest if zone.allows_suicide else rest & ~attackers
-    eyes, count = scratch(MAX_BITS), 0
-    while rest:
-        eyes[count] = flood_bits(zone, rest & -rest, rest)
-        rest &= ~eyes[count]
-        count += 1
-
-    alive = defenders
-    while count >= 2 and not zone.targets & ~alive:
-        before, untried = alive, alive & ~anchored
-        while untried:
-            chain = flood_bits(zone, untried & -untried, defenders)
-            untried &= ~chain
-            touched, vital_regions = around(zone, chain), 0
-            for eye in eyes[:count]:
-                if eye & touched and not eye & needs_touch & ~touched:
-                    vital_regions += not around(zone, eye) & defenders & ~alive
-            alive &= ~chain if vital_regions < 2 else alive
-        if alive == before:
-            return True
-    return False
-
-
-@kernel
-def may_become_safe(zone: Zone, attackers: int) -> bool:
-    """False if the targets can reach no anchor and no prize, and have no room for two eyes."""
-    wall = flood_bits(zone, zone.anchors[ATTACKER], attackers)
-    room = flood_bits(zone, zone.targets, zone.points & ~wall)
-    if room & (zone.anchors[DEFENDER] | zone.prizes):
-        return True
-    eyes = room & ~zone.targets & ~zone.anchors[ATTACKER] & ~around(zone, wall)
-    return popcount(eyes) > 2 or (popcount(eyes) == 2 and not around(zone, eyes) & eyes)

@@ -8,12 +8,12 @@ moves) that can still be made, which no move can increase, and then the distance
 from typing import Any, cast
 
 from plyforge.core import evaluator
+from plyforge.core.dfpn.nodes import heuristic_value
 from plyforge.core.evaluator import NOT_KNOWN
 from plyforge.games.checkers.board import BITS, draw_distance, play, square_of
 from plyforge.games.checkers.evaluation import evaluate
 from plyforge.games.checkers.movegen import MAX_MOVES, moves, must_capture
 from plyforge.jit import Record, bind, clone, field, kernel, lowest_bit, popcount, scratch, table
-from plyforge.solve.proof.nodes import heuristic_value
 from plyforge.solve.tablebase.checkers.indexing import CheckersDirectory, probe_code
 from plyforge.solve.tablebase.retrograde import distance_of, sign_of
 

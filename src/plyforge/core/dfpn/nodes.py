@@ -1,4 +1,4 @@
-"""The nodes of proof-number search, the state that its kernels share, and its heuristic hook.
+"""The nodes of proof-number search, the state that its kernels share, and its hooks.
 
 The attacker is to move at an OR node, and the defender at an AND node. A node's proof number
 estimates the work that is left to show that the attacker wins from it, and its disproof number the
@@ -62,6 +62,21 @@ def heuristic_value(evaluator: Any, pos: Any) -> int:
     It only initialises the numbers of new leaves, so an error costs time and never correctness.
     """
     return 0
+
+
+@hook
+def assess_leaf(pos: Any, node: DfpnNode) -> None:
+    """Set the numbers of a new leaf, in place of counting its moves. It may also solve the leaf.
+
+    The result goes into the table, so this is the place for a static analysis that would be too
+    slow for `outcome`, which is asked at every visit to the parent.
+    """
+
+
+@hook
+def SIBLING_COST(pos: Any) -> int:
+    """What each further child adds to a weak proof number. Defining it switches those on."""
+    return 1
 
 
 @kernel

@@ -10,12 +10,12 @@ from typing import Any
 
 from plyforge.core import contract
 from plyforge.core.contract import ONGOING, win_for
+from plyforge.core.dfpn import nodes, transposition
+from plyforge.core.dfpn.nodes import DfpnContext, DfpnNode, Nodes, assess_leaf, heuristic_value
+from plyforge.core.dfpn.transposition import Entries
 from plyforge.core.evaluator import NOT_KNOWN, tablebase_value
 from plyforge.core.state_kernels import repetition_distance
 from plyforge.jit import Array, clone, kernel, offers, words_at
-from plyforge.solve.proof import nodes, transposition
-from plyforge.solve.proof.nodes import DfpnContext, DfpnNode, Nodes, heuristic_value
-from plyforge.solve.proof.transposition import Entries
 
 _WHOLE_PATH = 0  # as a `repetition_ply`
 # With a heuristic value, pn = replies * _LEVEL * 2 ** (-lead / _PROOF_HALVES), and
@@ -30,7 +30,8 @@ def expand(
 ) -> int:
     """Put the children of `pos` at the front of `stack`, and count them.
 
-    Once a child of an AND node is disproven, the remaining moves are left out.
+    Once a child of an AND node is disproven, the remaining moves are left out. So they are
+    after a win on the spot at an OR node, if leaves are costly to assess.
     """
     is_or_node = contract.to_move(pos) == ctx.attacker
     is_forcing = is_or_node and ctx.forcing
@@ -49,10 +50,13 @@ def expand(
         child = stack[index]
         if nodes.is_unsolved(child):
             is_new = not transposition.probe_entry(ctx, table, child, ply + 1)
-            needs_init = is_new and (offers(evaluator, heuristic_value) or not child.is_or_node)
+            has_heuristic = offers(evaluator, heuristic_value) or offers(pos, assess_leaf)
+            needs_init = is_new and (has_heuristic or not child.is_or_node)
             if nodes.is_unsolved(child) and (ply + 1 == ctx.horizon or needs_init):
                 _init_leaf(ctx, table, evaluator, pos, child, ply + 1)
         if nodes.is_disproven(child) and not is_or_node:
+            return index + 1
+        if offers(pos, assess_leaf) and is_or_node and nodes.is_proven(child) and child.plies == 0:
             return index + 1
     return count
 
@@ -170,6 +174,10 @@ def _init_leaf(
     """Initialise a new leaf by mobility: the fewer replies, the easier a proof should be."""
     pos = clone(before)
     contract.play(pos, node.move)
+    if offers(pos, assess_leaf) and ply < ctx.horizon:
+        assess_leaf(pos, node)
+        transposition.store_entry(ctx, table, node, ply, 0)
+        return
     count = _moves(ctx, pos, ply, 0)
     if count == 0:
         _set_result(ctx, node, contract.no_moves(pos), nodes.ANY_PATH)

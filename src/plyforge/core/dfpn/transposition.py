@@ -8,13 +8,13 @@ interaction (GHI) problem.
 
 import numpy as np
 
+from plyforge.core.dfpn import nodes
+from plyforge.core.dfpn.nodes import DfpnContext, DfpnNode
 from plyforge.core.memory import require_memory
 from plyforge.core.rng import mix
-from plyforge.jit import Array, Record, field, kernel, multiply_high, prefetch
-from plyforge.solve.proof import nodes
-from plyforge.solve.proof.nodes import DfpnContext, DfpnNode
+from plyforge.jit import Array, Record, copy_record, field, kernel, multiply_high, prefetch
 
-_BUCKET = 4
+BUCKET = 4
 _MISSING = -1
 _MAX_WORK = 1 << 30
 
@@ -35,27 +35,27 @@ Entries = Array[DfpnEntry]
 
 def new_table(megabytes: float) -> np.ndarray:
     require_memory(megabytes, "a table")
-    buckets = max(int(megabytes * 2**20) // (_BUCKET * DfpnEntry._dtype.itemsize), 1)
-    table = np.empty(buckets * _BUCKET, DfpnEntry._dtype)
+    buckets = max(int(megabytes * 2**20) // (BUCKET * DfpnEntry._dtype.itemsize), 1)
+    table = np.empty(buckets * BUCKET, DfpnEntry._dtype)
     table.view(np.int64).fill(0)  # unlike np.zeros, this takes the pages now and not on the clock
     return table
 
 
 @kernel
 def _bucket(table: Entries, key: int) -> int:
-    return multiply_high(key, len(table) // _BUCKET) * _BUCKET
+    return multiply_high(key, len(table) // BUCKET) * BUCKET
 
 
 @kernel
 def prefetch_entry(table: Entries, key: int) -> None:
     prefetch(table, _bucket(table, key))
-    prefetch(table, _bucket(table, key) + _BUCKET - 1)
+    prefetch(table, _bucket(table, key) + BUCKET - 1)
 
 
 @kernel
 def _find(ctx: DfpnContext, table: Entries, key: int) -> int:
     first = _bucket(table, key)
-    for index in range(first, first + _BUCKET):
+    for index in range(first, first + BUCKET):
         if table[index].key == key and table[index].generation == ctx.generation:
             return index
     return _MISSING
@@ -68,7 +68,7 @@ def _find_or_replace(ctx: DfpnContext, table: Entries, key: int) -> int:
     if found != _MISSING:
         return found
     first = found = _bucket(table, key)
-    for index in range(first + 1, first + _BUCKET):
+    for index in range(first + 1, first + BUCKET):
         if _priority(ctx, table[index]) < _priority(ctx, table[found]):
             found = index
     entry = table[found]
@@ -84,6 +84,21 @@ def _priority(ctx: DfpnContext, entry: DfpnEntry) -> int:
     """A proven entry counts extra, since it must be found again to extract the proof."""
     weight = 4 if entry.won_in < nodes.FOREVER else 1
     return weight * entry.work if entry.generation == ctx.generation else -1
+
+
+@kernel
+def work_below(ctx: DfpnContext, table: Entries, key: int) -> int:
+    index = _find(ctx, table, key)
+    return 0 if index == _MISSING else table[index].work
+
+
+@kernel(release_gil=True)
+def copy_entries(ctx: DfpnContext, source: Entries, target: Entries) -> None:
+    """Rehash a table into a larger one."""
+    for index in range(len(source)):
+        entry = source[index]
+        if entry.generation == ctx.generation:
+            copy_record(entry, target[_find_or_replace(ctx, target, entry.key)])
 
 
 @kernel

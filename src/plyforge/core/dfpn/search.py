@@ -6,16 +6,20 @@
 Below, a node's `own` number is the one that takes the minimum. The search descends into the child
 with the least such number, and returns when a threshold shows that the most-proving node now lies
 elsewhere.
+
+A sum counts a position once for each order of moves that leads to it. Where nearly all moves
+commute, a game may ask for weak proof numbers instead (Ueda et al., 2008): the greatest of the
+children's numbers, and a fixed cost for each other unsolved child.
 """
 
 from typing import Any
 
 from plyforge.core import contract
-from plyforge.jit import atomic_load, clone, kernel
-from plyforge.solve.proof import nodes
-from plyforge.solve.proof.expansion import end_without_children, expand, init_node, push_path
-from plyforge.solve.proof.nodes import DISPROOF, INFINITE, PROOF, DfpnContext, DfpnNode, Nodes
-from plyforge.solve.proof.transposition import Entries, store_entry
+from plyforge.core.dfpn import nodes
+from plyforge.core.dfpn.expansion import end_without_children, expand, init_node, push_path
+from plyforge.core.dfpn.nodes import DISPROOF, INFINITE, PROOF, DfpnContext, DfpnNode, Nodes
+from plyforge.core.dfpn.transposition import Entries, store_entry
+from plyforge.jit import atomic_load, clone, kernel, offers
 
 
 @kernel(release_gil=True)
@@ -54,7 +58,7 @@ def _search(
     if count == 0:
         end_without_children(ctx, pos, node, ply)
     else:
-        best, second_best = _update_numbers(node, children, own, ply)
+        best, second_best, others = _update_numbers(pos, node, children, own, ply)
         if node.expanded:
             # In a graph with cycles, numbers can feed each other and grow for ever with nothing
             # new being searched. So the thresholds are raised until the search reaches a leaf
@@ -67,9 +71,9 @@ def _search(
             child, after = children[best], clone(pos)
             contract.play(after, child.move)
             ctx.nodes += 1
-            allowed = _thresholds_for(child, node, own, second_best, thresholds)
+            allowed = _thresholds_for(own, second_best, others, thresholds)
             _search(ctx, table, evaluator, after, child, stack[count:], ply + 1, allowed)
-            best, second_best = _update_numbers(node, children, own, ply)
+            best, second_best, others = _update_numbers(pos, node, children, own, ply)
     node.expanded = True
     store_entry(ctx, table, node, ply, ctx.nodes - nodes_before + 1)
     return count
@@ -88,32 +92,42 @@ def _must_stop(ctx: DfpnContext) -> bool:
 
 @kernel(inline=True)
 def _thresholds_for(
-    child: DfpnNode, node: DfpnNode, own: int, second_best: int, thresholds: tuple[int, int]
+    own: int, second_best: int, others: int, thresholds: tuple[int, int]
 ) -> tuple[int, int]:
     """The child's thresholds, with the 1 + epsilon trick (Pawlewicz and Lew, 2006).
 
     The child may go a quarter past the second best, so that the search switches less often.
     """
     mine = min(thresholds[own], second_best + 1 + (second_best >> 2))
-    theirs = thresholds[1 - own] - node.numbers[1 - own] + child.numbers[1 - own]
+    theirs = thresholds[1 - own] - others
     return (mine, theirs) if own == PROOF else (theirs, mine)
 
 
 @kernel
-def _update_numbers(node: DfpnNode, children: Nodes, own: int, ply: int) -> tuple[int, int]:
-    """Set a node's numbers. Returns the best child's index, and the second best's own number."""
-    best, least, second_best, total = 0, INFINITE, INFINITE, 0
+def _update_numbers(
+    pos: Any, node: DfpnNode, children: Nodes, own: int, ply: int
+) -> tuple[int, int, int]:
+    """Set a node's numbers.
+
+    Returns the best child's index, the second best's own number, and how much the other children
+    add to the node's other number.
+    """
+    best, least, second_best = 0, INFINITE, INFINITE
+    total = greatest = unsolved = 0
     for index in range(len(children)):
-        number = children[index].numbers[own]
-        total += children[index].numbers[1 - own]
+        number, theirs = children[index].numbers[own], children[index].numbers[1 - own]
+        total, greatest, unsolved = total + theirs, max(greatest, theirs), unsolved + (theirs > 0)
         if number < least:
             best, least, second_best = index, number, least
         else:
             second_best = min(second_best, number)
+    share = children[best].numbers[1 - own]
+    if offers(pos, nodes.SIBLING_COST):
+        total, share = greatest + max(unsolved - 1, 0) * nodes.SIBLING_COST(pos), greatest
     node.numbers[own], node.numbers[1 - own] = least, min(total, INFINITE - 1)
     if least == 0 or total == 0:
         _mark_solved(node, children, ply)
-    return best, second_best
+    return best, second_best, node.numbers[1 - own] - share
 
 
 @kernel(inline=False)
