@@ -22,6 +22,7 @@ PUZZLES = ROOT / "tests" / "cases" / "verdicts" / "puzzles.pgn"
 ANNOTATED = """[White "Wilhelmina Featherstonehaugh"] [Black "Bo"] [Event "Club night"]
 1. e4 $1 {[%eval 0.3] [%cal Gg1f3] The centre.} e5 (1... c5 $6 2. Nf3 $2) 2. Nf3 Nc6 3. Nxe5 $4 a6
 4. Qh5 Nf6 5. Qxh7 Nxh7 6. Bxa6 Ke3 *"""
+LIFE_PROBLEM = "(;SZ[9]AB[ag:eg][eh][ei]AW[ah:dh][di]PL[B]MA[ah])"
 TOKEN = "open sesame"
 BOARD, STATUS, FINDING = ".frame", ".status", ".finding strong"
 PASS, TOOLS, STEPPER = '[data-move="pass"]', ".tools", ".stepper"
@@ -158,6 +159,11 @@ def analyse(app, server):
     expect(app.page.locator(".hand")).to_have_count(2)
     expect(app.page.locator(".verdict-line")).to_contain_text("to move")
     yield "setting up shogi", BOARD, ".verdict-line", TOOLS
+
+    app.open(LIFE_PROBLEM)
+    app.press("Life")
+    expect(app.page.locator(".life .lines")).to_contain_text("alive")
+    yield "life and death", BOARD, ".life-verdict", STEPPER
 
 
 def tree(app, server):

@@ -17,7 +17,7 @@ from plyforge.web.store import DocumentStore
 
 V1 = ROOT / "tests" / "formats" / "v1"
 # These do not apply to the games in the database.
-WRONG_TIME = ("game.toggle", "game.join", "game.rematch", "study.roll")
+WRONG_TIME = ("game.toggle", "game.join", "game.rematch", "study.roll", "study.life")
 PUZZLE = b'[FEN "7k/8/6K1/8/8/8/8/R7 w - - 0 1"] 1. Ra8# (1. Ra7? Kg8) *'
 PUZZLES = {"name": "mates.pgn", "game": "chess", "file": base64.b64encode(PUZZLE).decode()}
 ODD_VALUES = [None, True, -1, 0, 10**30, 0.5, 1e308, "", "\0", "\ud800", "²", [], [""], {"a": {}}]
@@ -84,6 +84,7 @@ def good_calls(ann):
         "study.position": {**node, "moves": ["a3"]},
         "study.record": {**study, "format": "pgn"},
         "study.analyse": {**node, "analyst": "alphabeta", "lines": 2},
+        "study.life": {**node, "target": "e4"},
         "explore.alphabeta": {**node, "depth": 2, "pruning": True},
         "explore.mcts": {**node, "simulations": 5, "seed": 1},
         "puzzles.open": PUZZLES | {"options": None},

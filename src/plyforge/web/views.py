@@ -82,6 +82,7 @@ def game_json(game: Game) -> Json:
         "scoreUnit": description.score_unit,
         "pieceValues": dict(description.piece_values),
         "hasChance": game.has_chance,
+        "hasLifeAndDeath": description.solve_life is not None,
     }
 
 

@@ -18,6 +18,7 @@
  * @property {"material" | "points"} scoreUnit what a score's `points` measure
  * @property {Record<string, number>} pieceValues by a piece's kind
  * @property {boolean} hasChance whether it has dice
+ * @property {boolean} hasLifeAndDeath whether the server can prove a piece alive or dead
  */
 
 /**

@@ -10,6 +10,7 @@ import { Annotator } from "../parts/annotator.js";
 import { filesList } from "../parts/collections.js";
 import { EnginePanel } from "../parts/engine.js";
 import { OpeningExplorer } from "../parts/explorer.js";
+import { LifePanel } from "../parts/life.js";
 import { MoveList } from "../parts/moves.js";
 import { opener } from "../parts/opener.js";
 import { offerExport, recordNotices } from "../parts/record.js";
@@ -55,11 +56,16 @@ class AnalyseScreen {
     this.signal = signal;
     this.nextPosition = succession(signal);
     const actions = h("div", { class: "board-actions" });
-    this.stage = new Stage(study.game, { onMove: (move) => this.play([move]), actions }, signal);
+    const onMove = (/** @type {string} */ move) => this.play([move]);
+    const onToggle = (/** @type {string} */ cell) => this.life.choose(cell);
+    this.stage = new Stage(study.game, { onMove, onToggle, actions }, signal);
     this.stage.faceVisitor(study.names);
     this.engine = new EnginePanel(study, this.stage, (moves) => this.play(moves), signal);
     this.explorer = new OpeningExplorer(study.game, study.options, (m) => this.play([m]), signal);
+    /** @type {LifePanel} */
+    this.life = new LifePanel(study, this.stage, (moves) => this.play(moves), signal);
     const record = [
+      this.life.element,
       this.explorer.element,
       this.makeFacts(),
       this.makeList(),
@@ -110,6 +116,7 @@ class AnalyseScreen {
     this.state.set({ shown: node, position });
     announce(position.scene.announcement || "The starting position.");
     this.engine.examine(node, position);
+    this.life.examine(node, position, this.tree.get(node).markup ?? []);
     this.explorer.examine(position.text);
   }
 
@@ -162,11 +169,12 @@ class AnalyseScreen {
     const sketch = new Sketch(this.stage, pensOf(this.study.palette), { drawn, onDraw });
     const show = () => {
       const [{ position }, { draft }] = [this.state.now, sketch.state.now];
-      if (position)
-        this.stage.board.drawOn(position.scene, [...drawn(), ...(draft ? [draft] : [])]);
+      const shown = [...drawn(), ...this.life.markup(), ...(draft ? [draft] : [])];
+      if (position) this.stage.board.drawOn(position.scene, shown);
     };
     this.watch(show);
     sketch.state.watch(["draft"], show);
+    this.life.state.watch(["target", "answer"], show);
     return sketch;
   }
 
@@ -250,6 +258,7 @@ class AnalyseScreen {
     const tools = {
       game: button("back", "Game", () => location.assign(`#/play/${id}`), "tool"),
       tree: button("tree", "Tree", explore, "tool"),
+      life: this.life.tool,
       play: button(
         "play",
         "Play on",
