@@ -133,6 +133,23 @@ def test_what_runs_is_the_module_as_it_was_imported(tmp_path, monkeypatch):
         assert made.analyze(start).move == start.legal_moves()[-1]
 
 
+def test_an_event_notices_an_edit_to_a_file_that_a_bot_imports(classroom, tmp_path, monkeypatch):
+    helper = classroom.add("_helper", "def pick(board): return board.index('.')")
+    bot = classroom.add("a", "import _helper\ndef best_move(board, me): return _helper.pick(board)")
+
+    def play(folder):
+        return pf.tournament("tictactoe", [bot, "first"], games=1, out=tmp_path / folder)
+
+    play("new")
+    with monkeypatch.context() as older_release:
+        older_release.setattr("plyforge.arena.entrants.imports_digest", lambda path: "")
+        play("old")
+    assert len(play("old").games) == 1
+    helper.write_text("def pick(board): return 8 - board[::-1].index('.')")
+    with pytest.raises(pf.InputError, match="with imports"):
+        play("new")
+
+
 def test_entrants_are_named_by_their_code_or_by_a_dict():
     game = pf.game("tictactoe")
     entries = [first, functools.partial(nth, index=1), Fixed(game), first]

@@ -19,7 +19,7 @@ from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.text import printable
 from plyforge.errors import InputError
 from plyforge.files import checksum, os_errors_as, user_path
-from plyforge.players.bots.digests import file_digest
+from plyforge.players.bots.digests import file_digest, imports_digest
 from plyforge.players.bots.player import BotPlayer, ObjectPlayer, bot_file
 from plyforge.players.catalog import KINDS, player
 
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from plyforge.players.bots.packing import PackedCode
 
 HUMAN = "human"
+WITH_IMPORTS = " with imports "
+"""In a bot's identity, it comes before the digest of the files beside it that it imports."""
 _PROCESS_KINDS = ("py", "uci", "usi", "gtp")
 _MAX_LOG_STEM = 60
 
@@ -246,6 +248,8 @@ def _entrant(name: str, spec: Spec) -> Entrant:
     if spec.kind == "py" and spec.value:
         path = bot_file(spec.value)
         identity = str(replace(spec, value=short_checksum(path)))
+        if imports := imports_digest(path):
+            identity += WITH_IMPORTS + imports
         return Entrant(name, replace(spec, value=str(path)), identity)
     if not spec.options.get("evaluation", "").lower().endswith(".py"):
         return Entrant(name, spec, str(spec))

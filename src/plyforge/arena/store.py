@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from plyforge.arena.entrants import WITH_IMPORTS
 from plyforge.arena.games import PlayedGame
 from plyforge.arena.results import Results
 from plyforge.arena.schedule import EventSize, Schedule
@@ -83,12 +84,17 @@ def changes(stored: dict[str, Any], wanted: Mapping[str, object]) -> list[str]:
     return list(_changes(stored, json.loads(json.dumps(wanted))))
 
 
+def _lacks_only_imports(before: object, now: object) -> bool:
+    """An older release stored nothing of what a bot imports, so that cannot be compared."""
+    return isinstance(now, str) and now.partition(WITH_IMPORTS)[0] == before
+
+
 def _changes(old: dict[str, Any], new: dict[str, Any], within: str = "") -> Iterator[str]:
     for name in old | new:
         before, now = old.get(name), new.get(name)
         if isinstance(before, dict) and isinstance(now, dict):
             yield from _changes(before, now, f"{name}: ")
-        elif before != now:
+        elif before != now and not _lacks_only_imports(before, now):
             shown = ["not given" if value is None else value for value in (before, now)]
             yield f"{within}{name} was {shown[0]} and is now {shown[1]}"
 

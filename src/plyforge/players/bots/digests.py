@@ -12,6 +12,7 @@ import random
 import site
 import sys
 import sysconfig
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -40,24 +41,43 @@ _INCIDENTAL = {
 
 def file_digest(path: Path) -> str:
     """A digest of a script, and of the files beside it that it may import."""
-    digest, files = hashlib.sha256(), [path]
+    return _digest_of(_sources(path))
+
+
+def imports_digest(path: Path) -> str:
+    """A digest of only those other files. It is empty if there are none."""
+    imported = _sources(path)[1:]
+    return _digest_of(imported) if imported else ""
+
+
+def _digest_of(sources: list[bytes]) -> str:
+    return hashlib.sha256(repr(sources).encode()).hexdigest()[:_LENGTH]
+
+
+def _sources(path: Path) -> list[bytes]:
+    files, sources = [path], []
     for file in files:
         with os_errors_as(f"cannot read {file}"):
-            source = file.read_bytes()
-        digest.update(hashlib.sha256(source).digest())
-        files += [other for other in _neighbours(source, path.parent) if other not in files]
-    return digest.hexdigest()[:_LENGTH]
+            sources.append(file.read_bytes())
+        files += [other for other in _neighbours(sources[-1], path.parent) if other not in files]
+    return sources
 
 
 def _neighbours(source: bytes, folder: Path) -> list[Path]:
     try:
-        code = compile(source, "", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError):  # running the script will report it
+        with warnings.catch_warnings(action="ignore"):
+            code = compile(source, "", "exec", dont_inherit=True)
+    except (
+        SyntaxError,
+        ValueError,
+        RecursionError,
+        MemoryError,
+    ):  # running the script will report it
         return []
     names = {*_operands(code, "IMPORT_NAME"), *_operands(code, "IMPORT_FROM")}
-    stems = {name.partition(".")[0] for name in names} - {"", "plyforge"}
+    stems = {name.partition(".")[0] for name in names} - {"", "plyforge", *sys.stdlib_module_names}
     patterns = [pattern for stem in stems for pattern in (f"{stem}.py", f"{stem}/**/*.py")]
-    return sorted(file for pattern in patterns for file in folder.glob(pattern))
+    return sorted(file for pattern in patterns for file in folder.glob(pattern) if file.is_file())
 
 
 def is_users_module(name: str | None) -> bool:

@@ -71,7 +71,7 @@ class BotPlayer(Player):
         return found.options if found else {}
 
     @property
-    def _own_defaults(self) -> dict[str, Value]:
+    def _own_defaults(self) -> dict[str, Any]:
         """In a file's spec, a name such as `time` means what it does for any player."""
         general = GENERAL_OPTIONS if isinstance(self.code, BotFile) else ()
         return {name: default for name, default in self.defaults.items() if name not in general}
