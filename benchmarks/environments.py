@@ -6,7 +6,7 @@
 
 The first two run on one core, and count CPU time. Moves are uniformly random, choosing them is not
 timed, and every step gives an observation and a legal mask. Pgx's step is jitted and vectorised,
-with its `auto_reset`. It is quicker with a small batch in the larger games, so try `--batch 64` too.
+with its `auto_reset`. A small batch suits it better in the larger games: try `--batch 64`.
 """
 
 import argparse

@@ -49,8 +49,10 @@ class GymnasiumEnv(gymnasium.Env[Observation, np.int64]):
         self.observation_space = self._live.observation_space()
         self.action_space = LegalActions(game.action_count)
 
-        def another(render_mode: str | None = None) -> GymnasiumEnv:
-            return GymnasiumEnv(game, opponent, side, max_plies, render_mode)
+        def another(**options: Any) -> GymnasiumEnv:
+            """Gymnasium's `make` would deep-copy the opponent if it were one of the options."""
+            settings = {"side": side, "max_plies": max_plies, "render_mode": render_mode}
+            return GymnasiumEnv(game, opponent, **(settings | options))
 
         # An opponent may search by the clock or keep a generator of its own, which no seed repeats.
         self.spec = EnvSpec("plyforge/Game-v0", another, nondeterministic=True)

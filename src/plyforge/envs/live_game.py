@@ -30,7 +30,7 @@ class LiveGame:
         self._max_plies, self._render_mode = max_plies, render_mode
         self.restart(Random())
 
-    def observation_space(self) -> spaces.Box:
+    def observation_space(self) -> spaces.Space[Any]:
         """No encoding states its range, so this takes in every finite number."""
         most = float(np.finfo(np.float32).max)
         return spaces.Box(-most, most, self._codec.observation_shape, np.float32)

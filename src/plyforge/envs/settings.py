@@ -1,5 +1,7 @@
 """What all the environments agree on: the move limit, rewards, and how a number is checked."""
 
+from typing import Any
+
 from plyforge.core.game import SIDES, Outcome
 from plyforge.core.options import Options
 
@@ -9,7 +11,7 @@ MAX_RESTARTS = 1000
 NO_TURN = "every new game ends, or reaches max_plies, before there is a move to choose"
 
 
-def checked_number(owner: str, name: str, value: object, **bounds: int) -> int:
+def checked_number(owner: str, name: str, value: object, **bounds: Any) -> int:
     """A whole number between `low` and `high`, or else an OptionError that names it."""
     return Options(owner, {name: value}).take(name, 0, **bounds)
 

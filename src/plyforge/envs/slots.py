@@ -44,9 +44,8 @@ def empty_slot(position: type[Record], encoding: Encoding, max_moves: int) -> En
         move_list=field(state_kernels.MoveList._with_fields(moves=field(int, max_moves))),
         actions=field(np.int32, max_moves),
     )()
-    part, offset = position._dtype, 0
-    if encoding.history_field:
-        part, offset, *_ = (part.fields or {})[encoding.history_field]
+    fields: Any = position._dtype.fields
+    part, offset = fields.get(encoding.history_field, (position._dtype, 0))
     slot.first_word, slot.end_word = offset // 8, math.ceil((offset + part.itemsize) / 8)
     return slot
 

@@ -20,7 +20,7 @@ from plyforge.envs.settings import MAX_PLIES, checked_number
 from plyforge.errors import IllegalMoveError, InputError, OptionError
 from plyforge.games.array_codecs import CompiledCodec
 from plyforge.games.catalog import as_game
-from plyforge.jit import ArrayOf
+from plyforge.jit import ArrayOf, signed
 
 # Waking a thread takes about as long as writing this much of the observations.
 _BYTES_WORTH_A_THREAD = 2**21
@@ -121,8 +121,9 @@ class VectorEnv:
     def reset(self, seed: int | None = None) -> None:
         """Start every game again. Without a `seed`, the random numbers go on as they were."""
         if seed is not None:
-            first = mix(checked_number("VectorEnv", "seed", seed))
-            self._slots["chance"]["seed"] = first + np.arange(len(self))
+            if not isinstance(seed, int | np.integer):
+                raise OptionError(f"VectorEnv: seed must be a whole number, not {seed!r}")
+            self._slots["chance"]["seed"] = mix(signed(int(seed))) + np.arange(len(self))
         self._slots["chosen"] = contract.NO_MOVE
         self._run()
 
@@ -154,7 +155,7 @@ class VectorEnv:
         self._require_whole()
         number = checked_number("VectorEnv", "a game's number", number, low=0, high=len(self) - 1)
         slot = self._slots[number]
-        state = self._starts[slot["start"]]
+        state = self._starts[int(slot["start"])]
         for code in self._moves[: slot["plies"], number].tolist():
             state = state.play_code(code)
         return state
