@@ -4,6 +4,7 @@ import dataclasses
 import importlib.util
 import pickle
 
+import cloudpickle
 import numpy as np
 import pyspiel
 import pytest
@@ -129,6 +130,14 @@ def test_an_illegal_move_by_either_side_changes_nothing():
 def test_bad_settings_are_refused(options, complaint):
     with pytest.raises(pf.InputError, match=complaint):
         pf.gymnasium_env("tictactoe", **options)
+
+
+def test_environments_can_be_sent_to_another_process():
+    for make in pf.pettingzoo_env, pf.gymnasium_env:
+        env = make("tictactoe")
+        env.reset(seed=0)
+        env.step(4)
+        assert pickle.loads(cloudpickle.dumps(env)).game_state == env.game_state
 
 
 def test_maskable_ppo_learns_to_beat_a_fixed_opponent():

@@ -26,14 +26,14 @@ class LiveGame:
     def __init__(self, game: Game, max_plies: int, render_mode: str | None) -> None:
         if render_mode not in (None, *RENDER_MODES):
             raise unknown("render mode", str(render_mode), RENDER_MODES)
-        self.game, self._codec = game, game._codec()
+        self.game = game
         self._max_plies, self._render_mode = max_plies, render_mode
         self.restart(Random())
 
     def observation_space(self) -> spaces.Space[Any]:
         """No encoding states its range, so this takes in every finite number."""
         most = float(np.finfo(np.float32).max)
-        return spaces.Box(-most, most, self._codec.observation_shape, np.float32)
+        return spaces.Box(-most, most, self.game.observation_shape, np.float32)
 
     def restart(self, rng: Random) -> None:
         self._rng = rng
@@ -51,13 +51,13 @@ class LiveGame:
         if self.game.has_chance:
             before, state = state, state.after_rolls(self._rng)
             plies += len(plies_since(before, state))
-        self._actions, self.mask = self._codec.actions(state)
+        self._actions, self.mask = self.game._codec().actions(state)
         self.state, self._plies = state, plies
         self.is_truncated = plies >= self._max_plies and bool(self._actions)
         self.is_over = self.is_truncated or not self._actions
 
     def observation(self) -> NDArray[np.float32]:
-        return self._codec.observation(self.state)
+        return self.game._codec().observation(self.state)
 
     def render(self) -> Any:
         """The board as text in the mode "ansi". In the mode "human" it is printed."""
