@@ -76,7 +76,7 @@ class AssignmentGrader:
         return run_checks(checks, self._pass_mark)
 
     def _solve(self, make_bot: MakeBot, problems: list[SuiteProblem]) -> Credit:
-        with closing(SuiteExaminer(lambda game: _Candidate(make_bot(game)), Limits())) as examiner:
+        with closing(SuiteExaminer(lambda game: _GradedBot(make_bot(game)), Limits())) as examiner:
             answers = list(map(examiner.answer, problems))
         detail = f"solved {sum(answer.solved for answer in answers)} of {len(answers)}"
         board = ""
@@ -90,7 +90,7 @@ class AssignmentGrader:
 
     def _play_match(self, make_bot: MakeBot, entrant: Entrant) -> Credit:
         game = self._game
-        with _Candidate(make_bot(game)) as bot, entrant.make(game, self._seed) as opponent:
+        with _GradedBot(make_bot(game)) as bot, entrant.make(game, self._seed) as opponent:
             players = {_STUDENT: bot, _OPPONENT: opponent}
             games = [self._play(scheduled, players) for scheduled in self._schedule]
         points = [played.points(_STUDENT) for played in games]
@@ -114,7 +114,7 @@ class AssignmentGrader:
         return played
 
 
-class _Candidate(PlayerWrapper):
+class _GradedBot(PlayerWrapper):
     """A bot under test. Only its move counts, and if it keeps hanging it is not waited for."""
 
     def __init__(self, bot: Player) -> None:
