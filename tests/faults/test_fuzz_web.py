@@ -122,7 +122,9 @@ def good_calls(ann):
 
 def test_odd_values_for_every_argument(ann):
     calls = good_calls(ann)
-    assert OPERATIONS.keys() - calls.keys() == {"catalog", "watch.list"}  # they take none
+    assert "owner" in ann.ask("networks.get", name="g170")["error"]
+    takes_none = {"catalog", "watch.list", "networks.list"}
+    assert OPERATIONS.keys() - calls.keys() == takes_none | {"networks.get"}
     for op, args in calls.items():
         for name, good in args.items():
             inner = [{key: odd} for key in good for odd in ODD_VALUES] if type(good) is dict else []
