@@ -21,9 +21,11 @@ from plyforge.games.go.life.tsumego import Goal, ReadingLimitReached, Status, Ts
 from plyforge.games.go.points import POINT_NAMED, name_of
 
 _MEGABYTES = 512
-_OPEN_NODES = 500_000  # for a chain whose wall has holes, if no limit is given
-_QUICK_TRY_NODES = 20_000
-_TRY_NODES, _TRY_FACTOR = 2_000_000, 4  # for each try: this many, or so many times the answer's
+# Without a limit, a chain whose wall has holes gets so many nodes. All the tries together get so
+# many, or so many times what the answer took.
+_OPEN_NODES = 500_000
+_TRIES_NODES, _TRIES_FACTOR = 3_000_000, 15
+_FIRST_TRY_NODES, _TRY_GROWTH = 10_000, 3
 _ROLLOUTS = 100
 _SURELY_DEAD = 0.5  # the opponent's ownership of a chain that is no wall
 
@@ -97,13 +99,15 @@ def solve_life(
     reader = reading.Reader(min(memory or _MEGABYTES, 0.8 * free_memory() / 2**20))
     progress = _Progress(name_of(stone), reader, seconds, nodes or math.inf, stop, on_update)
     problem = _Problem(state, stone, progress)
-    if problem.is_open and time is None and nodes is None:
-        progress.allow(_OPEN_NODES)
+    is_unlimited = time is None and nodes is None
+    progress.allow(_OPEN_NODES if is_unlimited and problem.is_open else math.inf)
     try:
         answer = problem.answer()
     except ReadingLimitReached as known:
         why = _OPEN if problem.is_open else _LIMIT
         answer = _Answer(None, why=f"{_LIMIT}: {known}" if known.args else why)
+    if is_unlimited:
+        progress.max_nodes = reader.nodes + max(_TRIES_NODES, _TRIES_FACTOR * reader.nodes)
     _read_tries(problem, answer, progress)
     return progress.so_far()
 
@@ -122,15 +126,15 @@ class _Progress:
     ) -> None:
         self.known, self.reader = LifeAndDeath(target), reader
         self._started, self._seconds = perf_counter(), seconds
-        self._max_nodes = self._limit = max_nodes
+        self.max_nodes = self._limit = max_nodes
         self._stop, self._on_update = stop or threading.Event(), on_update
 
     def so_far(self) -> LifeAndDeath:
         return replace(self.known, nodes=self.reader.nodes, seconds=perf_counter() - self._started)
 
-    def allow(self, nodes: int) -> None:
+    def allow(self, nodes: float) -> None:
         """Limit the next question."""
-        self._limit = min(self.reader.nodes + nodes, self._max_nodes)
+        self._limit = min(self.reader.nodes + nodes, self.max_nodes)
 
     def allowance(self, wanted: int) -> int:
         self._on_update(known := self.so_far())
@@ -178,14 +182,17 @@ def _read_tries(problem: "_Problem", answer: _Answer, progress: _Progress) -> No
         )
 
     publish()
-    nodes = max(_TRY_NODES, _TRY_FACTOR * progress.reader.nodes)
-    # The first round is brief, so that a hard try cannot use up the time of the easy ones.
-    for allowed in (_QUICK_TRY_NODES, nodes):
-        for move in [move for move, each in tries.items() if each.status is None]:
-            progress.allow(allowed)
+    # The rounds grow longer, so that a hard try cannot use up the time of the easy ones.
+    unread, nodes, spent = [move for move in tries if move != answer.move], _FIRST_TRY_NODES, -1
+    while unread and progress.reader.nodes > spent:
+        spent = progress.reader.nodes
+        for move in list(unread):
+            progress.allow(nodes)
             with suppress(ReadingLimitReached):
                 tries[move] = problem.attempt(move, answer)
+                unread.remove(move)
                 publish()
+        nodes *= _TRY_GROWTH
 
 
 class _Problem:
