@@ -2,7 +2,7 @@
 
     python benchmarks/go_problems.py [--seconds 5] [--half first|second]
 
-The solver was developed on the first half, which is every other file by name.
+The search was tuned on generated problems and on the first half, which is every other file by name.
 """
 
 import argparse
@@ -22,16 +22,19 @@ def published_moves(record: pf.GameRecord) -> list[str]:
 
 
 def judge(path: Path, seconds: float) -> tuple[str, pf.LifeAndDeath]:
-    """The verdict "other" is for a move that the solution leaves out, and is as good as its own."""
+    """A move that the solution leaves out is "other" if the solution's gives the same status.
+
+    It is then as good, or it starts a ko that needs fewer threats.
+    """
     record = pf.read_record(path, "go")
     life, answers = pf.life_and_death(record, time=seconds), published_moves(record)
-    as_good = {each.move for each in life.tries if each.works}
+    alike = {each.move for each in life.tries if each.status == life.status}
     if life.status is None:
         verdict = "unproven"
     elif life.move in answers:
         verdict = "right"
     else:
-        verdict = "other" if as_good.intersection(answers) else "wrong"
+        verdict = "other" if life.move and alike.intersection(answers) else "wrong"
     if verdict != "right":
         print(
             f"{path.name}: {verdict}, {life.why or f'{life.status} by {life.move}, not {answers}'}"
@@ -43,8 +46,8 @@ def summary(results: list[tuple[str, pf.LifeAndDeath]]) -> str:
     counts = Counter(verdict for verdict, _ in results)
     whole = sum(bool(life.tries) and all(each.status for each in life.tries) for _, life in results)
     return (
-        f"{counts['right']} of {len(results)} right, {counts['other']} by another move that is as "
-        f"good, {counts['unproven']} not proven, {counts['wrong']} wrong; "
+        f"{counts['right']} of {len(results)} right, {counts['other']} by another move of the same "
+        f"status, {counts['unproven']} not proven, {counts['wrong']} wrong; "
         f"{whole} with every try read"
     )
 

@@ -57,7 +57,8 @@ def chain(state, point):
 
 
 TEXTBOOK = {  # the status if the attacker starts, and if the defender does
-    "straight two": ("XXXX OOOX ..OX", "dead", "dead"),
+    "one eye": ("XXX OOX .OX", "dead A1", "dead"),
+    "straight two": ("XXXX OOOX ..OX", "dead pass", "dead"),
     "bent three": ("XXX OOXX .OOX ..OX", "dead A1", "alive A1"),
     "pyramid four": ("XXXXXXX XOOOOOX XOO.OOX XO...OX", "dead D1", "alive D1"),
     "bent four on the side": ("XXXXXXX XOOOOOX XO.OOOX XO...OX", "alive", "alive pass"),

@@ -166,9 +166,10 @@ def _read_tries(problem: "_Problem", answer: _Answer, progress: _Progress) -> No
     if answer.move is not None:
         tries[answer.move] = LifeTry(answer.move, answer.status, works=True)
 
+    # If a pass works no move is vital, but a capture or the start of a ko still says more.
+    preferred = [answer.move] if answer.status == "ko" else [problem.capture, "pass", answer.move]
+
     def publish() -> None:
-        # If a pass works, no move is vital. A ko that can wait still has a move that starts it.
-        preferred = [answer.move] if answer.status == "ko" else ["pass", answer.move]
         working = {move for move, each in tries.items() if each.works}
         best = next((move for move in (*preferred, *tries) if move in working), None)
         progress.known = LifeAndDeath(
@@ -205,6 +206,13 @@ class _Problem:
         self.is_open = enclosures.is_open(chains, stone)
         chains.dead = _unreliable_stones(chains, stone)
         self._enclosures = enclosures.widening(chains, chains.heads[stone])
+
+    @property
+    def capture(self) -> str | None:
+        """The move that takes the chain at once, if the side to move has one."""
+        liberties = self._chains.liberties(self._chains.heads[self.stone])
+        is_attacked = self._chains.pos.mover != self._defender
+        return name_of(min(liberties)) if is_attacked and len(liberties) == 1 else None
 
     def answer(self, after: Sequence[str] = ()) -> _Answer:
         """The status, with the side to move `after` these moves playing first."""
