@@ -68,7 +68,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--katago", type=Path, help="the program")
     parser.add_argument("--part", choices=("references", "boards", "speed"), action="append")
-    parser.add_argument("--visits", type=int, default=30)
+    parser.add_argument("--visits", type=int, default=24)
     parser.add_argument("--positions", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()

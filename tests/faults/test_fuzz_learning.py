@@ -59,7 +59,12 @@ def test_a_model_and_the_card_behind_its_checksum(stored):
 
 
 @pytest.mark.parametrize(
-    "make", [lambda: katago_file(8, False, channels=4), lambda: katago_file(16, channels=4)]
+    "make",
+    [
+        lambda: katago_file(8, False, channels=4),
+        lambda: katago_file(16, channels=4),
+        lambda: katago_file(17, channels=4, metadata=1, transformer=True, last_norm="board"),
+    ],
 )
 def test_katagos_models(make):
     fuzz(convert, [make()])

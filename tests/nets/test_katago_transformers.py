@@ -85,6 +85,11 @@ def test_random_weights_of_the_shapes_that_no_trained_network_has(last_norm, met
         assert found["whiteWin"] == pytest.approx(expected, abs=2e-5)
 
 
+def test_a_text_file_gives_the_same_network_as_a_binary_one():
+    text = katago_file(17, False, transformer=True, last_norm="board").replace(b"\n", b"\r\n")
+    assert katago.convert(text, "test") == katago.convert(RANDOM, "test")
+
+
 def test_a_transformer_plays_without_being_calibrated(monkeypatch):
     monkeypatch.delattr(Network, "_generate_samples")
     game = pf.game("go:size=9")

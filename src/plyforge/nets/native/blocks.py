@@ -83,9 +83,8 @@ class Attention:
         self._frequencies = padded(frequencies[:, 0])
         self._heads = groups, heads, by_head.shape[1]
         self._panel_width = block.width
-        self._attend = products.entry_for(
-            block, _attend, *(FLOATS[n] for n in (4, 3, 3, 3, 2, 2, 5))
-        )
+        kinds = FLOATS[4], FLOATS[3], FLOATS[3], FLOATS[3], FLOATS[2], FLOATS[2], FLOATS[5]
+        self._attend = products.entry_for(block, _attend, *kinds)
         self._turns: dict[tuple[int, int], Values] = {}
 
     def __call__(self, planes: Values) -> Values:

@@ -163,7 +163,7 @@ class Pointwise:
         )
         weights, residual = (self._panels, self._scales), residual.reshape(-1, self._outputs)
         self._multiply(rows, self._floor, operands, factors, *weights, residual, out)
-        return out.reshape(*x.shape[:-1], -1)
+        return out.reshape(*x.shape[:-1], self._outputs)
 
 
 @kernel(release_gil=True)

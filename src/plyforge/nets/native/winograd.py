@@ -8,7 +8,7 @@ Seven points each way make 49 for a tile, so 49 multiplications do the work of 2
     2. for each of the 49 points, multiply a matrix [tile, input] by a matrix [input, output]
     3. output transform, from each tile's 49 products to its outputs
 
-Step 2 takes most of the time, and runs twice as fast on integers. They have 16 bits, because step 3
+Step 2 takes most of the time, and runs faster on integers. They have 16 bits, because step 3
 magnifies their rounding errors too much for 8. Each step is linear, so training gets the gradient
 of the weights by taking steps 3 and 2 backwards.
 """
