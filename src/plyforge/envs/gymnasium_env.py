@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from plyforge.core.game import SIDES, Game, Outcome, Side, State
 from plyforge.envs.live_game import RENDER_MODES, LiveGame
-from plyforge.envs.opponent import Opponent, OpponentSource
+from plyforge.envs.opponent import EnvOpponent, OpponentSource
 from plyforge.envs.settings import MAX_RESTARTS, NO_TURN, rewards_of
 from plyforge.errors import GameOverError, InputError
 
@@ -42,7 +42,7 @@ class GymnasiumEnv(gymnasium.Env[Observation, np.int64]):
     ) -> None:
         """With no `side`, the agent's is drawn for each game."""
         self._live = LiveGame(game, max_plies, render_mode)
-        self._opponent = Opponent(opponent, game)
+        self._opponent = EnvOpponent(opponent, game)
         self._wanted_side, self._is_playing = side, False
         self.side: Side = side or "first"
         self.render_mode = render_mode
@@ -51,7 +51,7 @@ class GymnasiumEnv(gymnasium.Env[Observation, np.int64]):
 
         def another(**options: Any) -> GymnasiumEnv:
             """Gymnasium's `make` would deep-copy the opponent if it were one of the options."""
-            settings = {"side": side, "max_plies": max_plies, "render_mode": render_mode}
+            settings: Any = {"side": side, "max_plies": max_plies, "render_mode": render_mode}
             return GymnasiumEnv(game, opponent, **(settings | options))
 
         # An opponent may search by the clock or keep a generator of its own, which no seed repeats.

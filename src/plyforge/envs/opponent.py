@@ -12,7 +12,7 @@ from plyforge.players.catalog import player
 OpponentSource = str | Player | Callable[[State], str | SupportsIndex]
 
 
-class Opponent:
+class EnvOpponent:
     """It seeds and closes a player that it made from a spec, and never one that it was given."""
 
     def __init__(self, source: OpponentSource, game: Game) -> None:
