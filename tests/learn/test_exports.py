@@ -99,6 +99,6 @@ def test_tensorboard_gets_each_iteration_of_a_resumed_run_once(done, tmp_path):
 
 def test_train_says_which_encoding_it_inferred(tmp_path, caplog):
     with caplog.at_level(logging.INFO, "plyforge"), pytest.raises(pf.OptionError, match="device"):
-        pf.train(str(ROOT / "examples" / "chomp.py"), tmp_path, device="none")
+        pf.train(str(ROOT / "examples" / "pig.py"), tmp_path, device="none")
     assert "Encoding 'inferred': observations of the shape" in caplog.text
-    assert "board" in caplog.text
+    assert "actions; no field looks like a board; " in caplog.text

@@ -45,9 +45,10 @@ class Mine(nn.Module):
         self.hidden = nn.Sequential(nn.Dropout(0.1), nn.Linear(32, 32), nn.ReLU())
         self.policy, self.value = nn.Linear(32, action_count), nn.Linear(32, 1)
         self.gain = nn.Parameter(torch.tensor(1.0))
+        self.register_buffer("floor", torch.tensor(-np.inf))
 
     def forward(self, x):
-        x = self.norm(self.conv(x)).relu()
+        x = self.norm(self.conv(x)).relu().maximum(self.floor)
         x = self.hidden(self.frozen(x.view(len(x), -1)))
         x = self.fault(x) if self.training else x
         return (self.gain * self.policy(x)).softmax(1), self.value(x).tanh().squeeze()

@@ -162,12 +162,14 @@ class Trainer(Generic[NetworkT]):
     @torch.no_grad()
     def _update_average(self) -> None:
         span = 1 + min(_AVERAGED_SHARE * self.steps, self._averaging)
-        newest = dict(self.network.named_parameters()) | dict(self.network.named_buffers())
-        for name, average in (*self.averaged.named_parameters(), *self.averaged.named_buffers()):
-            if average.is_floating_point():
-                average.lerp_(newest[name], 1 / span)
+        averaged, network = self.averaged, self.network
+        for average, newest in zip(averaged.parameters(), network.parameters(), strict=True):
+            average.lerp_(newest, 1 / span)
+        for average, newest in zip(averaged.buffers(), network.buffers(), strict=True):
+            if average.is_floating_point():  # an attention mask holds infinities
+                average.copy_(average.lerp(newest, 1 / span).where(newest.isfinite(), newest))
             else:
-                average.copy_(newest[name])
+                average.copy_(newest)
 
 
 def _score_losses(output: Tensor, leads: Tensor) -> Tensor:

@@ -43,6 +43,7 @@ class SelfPlayOptions(RunOptions):
     config: Any = None  # a file or a mapping, whose settings `Recipe` validates
     start_from: PathText | None = None
     network: Any = None  # `UserNetwork` validates it
+    tensorboard: bool = False
 
 
 class SelfPlayPlan(NamedTuple):

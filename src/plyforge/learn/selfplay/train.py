@@ -65,7 +65,7 @@ def train(
     from plyforge.learn.network.devices import using_threads
     from plyforge.learn.selfplay.loop import SelfPlayLoop
 
-    if tensorboard:
+    if options.tensorboard:
         require_tensorboard()
     default_threads = min(usable_cores(), _MAX_DEFAULT_THREADS)
     local_threads = default_threads if cluster else options.threads or default_threads
@@ -81,11 +81,11 @@ def train(
         elo = EloEvaluator(game, chosen, run.settings["seed"], stack)
         backend = RayBackend(cluster, options.threads) if cluster else ThreadBackend(local_threads)
         stack.enter_context(closing(backend))
-        board = stack.enter_context(closing(TensorBoardLog(run))) if tensorboard else None
+        events = stack.enter_context(closing(TensorBoardLog(run)))
 
         def report(metrics: Metrics) -> None:
-            if board is not None:
-                board.add(metrics)
+            if options.tensorboard:
+                events.add(metrics)
             on_update(metrics)
 
         limit = options.iterations
