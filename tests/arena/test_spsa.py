@@ -135,7 +135,10 @@ def test_an_engine_is_sent_each_pairs_values_without_a_restart(classroom, tmp_pa
     engine = f"uci:{sys.executable} {classroom.add('engine', ENGINE)},log={log},scale=2"
     settings = QUICK | {"max_plies": 2, "opening_plies": 0, "time": 60}
     results = spsa("chess", engine, ["razor_margin=50..400", "Scale=1..3"], **settings)
-    assert results.start == {"Razor Margin": 200, "Scale": 2}
+    assert results.start == {"Razor Margin": 200, "scale": 2}
+    assert results.player.endswith(
+        ",scale={scale},Razor Margin={Razor Margin}".format(**results.values)
+    )
     lines = log.read_text().splitlines()
     sent = {line.rpartition(" ")[2] for line in lines if "setoption name Razor Margin" in line}
     sides = [side for step in results.steps for side in (step.plus, step.minus)]
@@ -144,7 +147,7 @@ def test_an_engine_is_sent_each_pairs_values_without_a_restart(classroom, tmp_pa
     results = spsa("chess", f"{engine},nodes=500", "nodes=10..9999", **settings | {"games": 4})
     asked = set(re.findall(r"go .*nodes (\d+)", log.read_text()))  # which takes a restart
     assert asked == {str(side["nodes"]) for s in results.steps for side in (s.plus, s.minus)}
-    for wrong, words in ("Style=0..1", "Razor Margin, Scale"), ("Razor Margin=0..1000", "to 999"):
+    for wrong, words in ("Style=0..1", "Razor Margin, scale"), ("Razor Margin=0..1000", "to 999"):
         with pytest.raises(pf.OptionError, match=words):
             spsa("chess", engine, wrong)
 

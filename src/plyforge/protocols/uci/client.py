@@ -77,16 +77,23 @@ class UciPlayer(ExternalEngine):
         self._is_chess960 = None if "ucichess960" in wanted else False
 
     def _numeric_options(self) -> dict[str, Option]:
-        wanted, declared = self._wanted_options(), self._declared.items()
-        own = (option.as_number(wanted.get(key, option.default)) for key, option in declared)
-        return {option.name: option for option in own if option} | super()._numeric_options()
+        """One that the spec names keeps the spelling that it has there."""
+        wanted, found = self._wanted_options(), {}
+        spellings = {UciOption.key_of(name): name for name in self._options}
+        for key, declared in self._declared.items():
+            if option := declared.as_number(wanted.get(key, declared.default)):
+                name = spellings.get(key, declared.name)
+                found[name] = replace(option, name=name)
+        return found | super()._numeric_options()
 
     def _change_options(self, values: Mapping[str, float]) -> bool:
-        declared = {option.name: option for option in self._declared.values()}
-        if not values.keys() <= declared.keys():
+        keys = {name: UciOption.key_of(name) for name in values}
+        general = super()._numeric_options()
+        if any(name in general or key not in self._declared for name, key in keys.items()):
             return False
-        self._options |= {name: str(value) for name, value in values.items()}
-        self._unsent += [declared[name].command(str(value)) for name, value in values.items()]
+        for name, value in values.items():
+            self._options[name] = str(value)
+            self._unsent.append(self._declared[keys[name]].command(str(value)))
         return True
 
     def _begin_game(self) -> None:
