@@ -132,6 +132,29 @@ def test_a_direct_mate_is_solved_by_just_the_moves_that_force_it(problems):
     assert solvers(problem) == right == {"Ra7", "Rb7"}
 
 
+STICKS = """
+from plyforge import rules
+class Position:
+    def __init__(self):
+        self.sticks, self.side = 10, 0
+    def moves(self):
+        return range(1, min(self.sticks, 3) + 1)
+    def play(self, move):
+        self.sticks, self.side = self.sticks - move, 1 - self.side
+    def to_move(self):
+        return self.side
+    def outcome(self):
+        return rules.ONGOING if self.sticks else rules.win_for(1 - self.side)
+"""
+
+
+def test_a_mate_is_checked_in_a_game_that_is_not_compiled(problems, tmp_path):
+    (tmp_path / "sticks.py").write_text(STICKS)
+    (enough, too_few), _ = problems("dm 3\ndm 2", tmp_path / "sticks.py")
+    assert (solvers(enough), solvers(too_few)) == ({"2"}, set())
+    assert answer(too_few, "2").note is None
+
+
 def test_a_claim_of_mate_counts_only_where_it_cannot_be_checked(problems, monkeypatch):
     (short, long), _ = problems(f"{LADDER} dm 2;\n{LADDER} dm 9;")
     assert not answer(short, "e1e2", pf.Score.proof("win", 3)).solved
