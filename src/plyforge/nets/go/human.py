@@ -40,7 +40,7 @@ _LAST_YEAR_OF_GOGOD = 2020
 
 
 @dataclass(frozen=True)
-class _Profile:
+class _HumanProfile:
     ranks: tuple[str, str]  # Black's and White's
     played: date
     source: int
@@ -71,14 +71,14 @@ def metadata(
     return np.array(rows)
 
 
-def _parse(name: str) -> _Profile:
+def _parse(name: str) -> _HumanProfile:
     kind, *words = name.lower().split("_")
     if kind in _AMATEUR_DATES and len(words) in (1, 2) and set(words) <= set(RANKS):
-        return _Profile((words[0], words[-1]), _AMATEUR_DATES[kind], _KGS)
+        return _HumanProfile((words[0], words[-1]), _AMATEUR_DATES[kind], _KGS)
     found = re.fullmatch("proyear_([0-9]{4})", name.lower())
     if found and (year := int(found[1])) in _YEARS:
         source = _GOGOD if year <= _LAST_YEAR_OF_GOGOD else _GO4GO
-        return _Profile((RANKS[0], RANKS[0]), date(year, 6, 1), source)
+        return _HumanProfile((RANKS[0], RANKS[0]), date(year, 6, 1), source)
     raise OptionError(
         f"unknown profile {name!r}; write rank_R or preaz_R with a rank from {RANKS[-1]} to "
         f"{RANKS[0]} (or Black's and White's, as in rank_2d_1k), or proyear_Y with a year from "

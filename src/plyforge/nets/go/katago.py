@@ -38,26 +38,26 @@ def convert(contents: bytes, name: str) -> Model:
     return Model(graph.model(), Card("go", {}, encoding, 1, made), name)
 
 
-class _Header(NamedTuple):
+class _KataGoHeader(NamedTuple):
     score_units: list[float]  # of the score's mean, its deviation and the lead
     is_human_style: bool
 
 
-def _read_header(read: KataGoReader) -> _Header:
+def _read_header(read: KataGoReader) -> _KataGoHeader:
     if not OLDEST <= read.version <= NEWEST:
         raise UnsupportedWeightsError(f"it reads versions {OLDEST} to {NEWEST}")
     read.size(features.PLANES)
     read.size(features.EXTRAS)
     units = [read.number() for _ in range(7)][1:4] if read.version >= 13 else [20.0] * 3
     if read.version < 15:
-        return _Header(units, is_human_style=False)
+        return _KataGoHeader(units, is_human_style=False)
     metadata_version = read.integer()
     if metadata_version > 1:
         raise UnsupportedWeightsError(f"it takes version {metadata_version} of the human metadata")
     if read.integer():
         raise UnsupportedWeightsError("it wants pass-alive areas as if suicide were always legal")
     read.unused_options(6)
-    return _Header(units, is_human_style=metadata_version == 1)
+    return _KataGoHeader(units, is_human_style=metadata_version == 1)
 
 
 class _Layer(NamedTuple):
@@ -68,7 +68,7 @@ class _Layer(NamedTuple):
 
 
 class _KataGoBuilder:
-    def __init__(self, reader: KataGoReader, header: _Header) -> None:
+    def __init__(self, reader: KataGoReader, header: _KataGoHeader) -> None:
         self._read, self._version, self._header = reader, reader.version, header
         self._graph = graph = Graph()
         self._planes = graph.input("planes", features.PLANES, "height", "width")
