@@ -163,8 +163,8 @@ class Trainer(Generic[NetworkT]):
     def _update_average(self) -> None:
         span = 1 + min(_AVERAGED_SHARE * self.steps, self._averaging)
         averaged, network = self.averaged, self.network
-        for average, newest in zip(averaged.parameters(), network.parameters(), strict=True):
-            average.lerp_(newest, 1 / span)
+        for weight, stepped in zip(averaged.parameters(), network.parameters(), strict=True):
+            weight.lerp_(stepped, 1 / span)
         for average, newest in zip(averaged.buffers(), network.buffers(), strict=True):
             if average.is_floating_point():  # an attention mask holds infinities
                 average.copy_(average.lerp(newest, 1 / span).where(newest.isfinite(), newest))
