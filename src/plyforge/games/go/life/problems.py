@@ -97,22 +97,22 @@ def solve_life(
     reading.prepare()
 
     reader = reading.Reader(min(memory or _MEGABYTES, 0.8 * free_memory() / 2**20))
-    progress = _Progress(name_of(stone), reader, seconds, nodes or math.inf, stop, on_update)
-    problem = _Problem(state, stone, progress)
+    progress = _LifeProgress(name_of(stone), reader, seconds, nodes or math.inf, stop, on_update)
+    problem = _LifeProblem(state, stone, progress)
     is_unlimited = time is None and nodes is None
     progress.allow(_OPEN_NODES if is_unlimited and problem.is_open else math.inf)
     try:
         answer = problem.answer()
     except ReadingLimitReached as known:
         why = _OPEN if problem.is_open else _LIMIT
-        answer = _Answer(None, why=f"{_LIMIT}: {known}" if known.args else why)
+        answer = _LifeAnswer(None, why=f"{_LIMIT}: {known}" if known.args else why)
     if is_unlimited:
         progress.max_nodes = reader.nodes + max(_TRIES_NODES, _TRIES_FACTOR * reader.nodes)
     _read_tries(problem, answer, progress)
     return progress.so_far()
 
 
-class _Progress:
+class _LifeProgress:
     """One call of `solve_life`: what it knows, and how much more its reader may search."""
 
     def __init__(
@@ -143,7 +143,7 @@ class _Progress:
         return int(min(wanted, self._limit - known.nodes))
 
 
-class _Answer(NamedTuple):
+class _LifeAnswer(NamedTuple):
     """`line` starts with the move that achieves the status if the mover `succeeds`."""
 
     status: Status | None
@@ -158,7 +158,7 @@ class _Answer(NamedTuple):
         return self.line[0] if self.succeeds and self.line else None
 
 
-def _read_tries(problem: "_Problem", answer: _Answer, progress: _Progress) -> None:
+def _read_tries(problem: "_LifeProblem", answer: _LifeAnswer, progress: _LifeProgress) -> None:
     """Make the answer known, and then each other first move in its enclosure as it is read."""
     inside = list(map(name_of, sorted(answer.enclosure.inside))) if answer.enclosure else []
     legal = set(problem.state.legal_moves()) if inside else set()
@@ -196,10 +196,10 @@ def _read_tries(problem: "_Problem", answer: _Answer, progress: _Progress) -> No
         nodes *= _TRY_GROWTH
 
 
-class _Problem:
+class _LifeProblem:
     """A chain in a position, with its enclosures as far as they have been needed."""
 
-    def __init__(self, state: CompiledState, stone: int, progress: _Progress) -> None:
+    def __init__(self, state: CompiledState, stone: int, progress: _LifeProgress) -> None:
         self.state, self.stone, self._progress = state, stone, progress
         self._chains = chains = Chains(state.record)
         self._defender = chains.colours[stone]
@@ -214,17 +214,17 @@ class _Problem:
         is_attacked = self._chains.pos.mover != self._defender
         return name_of(min(liberties)) if is_attacked and len(liberties) == 1 else None
 
-    def answer(self, after: Sequence[str] = ()) -> _Answer:
+    def answer(self, after: Sequence[str] = ()) -> _LifeAnswer:
         """The status, with the side to move `after` these moves playing first."""
         if self.stone in self._chains.pass_alive and not after:
             is_mover = self._chains.pos.mover == self._defender
-            return _Answer("alive", is_mover, ["pass"] if is_mover else [])
+            return _LifeAnswer("alive", is_mover, ["pass"] if is_mover else [])
         answer = self._read(after)
         if answer.status == "dead" and answer.enclosure and answer.enclosure.outer is not None:
             return self._inside_eye(self.state.play_all(after), answer, answer.enclosure.outer)
         return answer
 
-    def attempt(self, move: str, best: _Answer) -> LifeTry:
+    def attempt(self, move: str, best: _LifeAnswer) -> LifeTry:
         """What becomes of a first move."""
         answer = self.answer([move])
         if answer.status is None:
@@ -241,7 +241,7 @@ class _Problem:
         pos = self._chains.pos
         return Tsumego(progress.reader, progress.allowance, pos, self._defender, enclosure, points)
 
-    def _read(self, after: Sequence[str]) -> _Answer:
+    def _read(self, after: Sequence[str]) -> _LifeAnswer:
         """The status in the smallest enclosure in which no gap matters."""
         state, why = self.state.play_all(after), _OPEN
         self._enclosures, widening = itertools.tee(self._enclosures)
@@ -257,11 +257,11 @@ class _Problem:
             legal = _legal_part(state, line)
             # In a ko, a move that is forbidden now follows a ko threat.
             if succeeds and line and not legal and verdict.status != "ko":
-                return _Answer(None, why=f"{line[0]} would repeat an earlier position")
-            return _Answer(verdict.status, succeeds, legal, enclosure, verdict.goal)
-        return _Answer(None, why=why)
+                return _LifeAnswer(None, why=f"{line[0]} would repeat an earlier position")
+            return _LifeAnswer(verdict.status, succeeds, legal, enclosure, verdict.goal)
+        return _LifeAnswer(None, why=why)
 
-    def _inside_eye(self, state: CompiledState, capture: _Answer, outer: int) -> _Answer:
+    def _inside_eye(self, state: CompiledState, capture: _LifeAnswer, outer: int) -> _LifeAnswer:
         """Stones inside an eye can always be taken. They are dead only if the taker then lives."""
         after = state.ready_for_move().play(capture.move) if capture.move else state
         taker = self._taker(after, outer)
@@ -270,13 +270,13 @@ class _Problem:
         taker = self._taker(state, outer) if capture.move else taker
         if taker.status == "seki" and _is_largest_inside(self._chains, self.stone, outer):
             return taker._replace(enclosure=capture.enclosure)
-        return _Answer(None, why=f"it depends on the chain at {name_of(outer)}")
+        return _LifeAnswer(None, why=f"it depends on the chain at {name_of(outer)}")
 
-    def _taker(self, state: CompiledState, outer: int) -> _Answer:
+    def _taker(self, state: CompiledState, outer: int) -> _LifeAnswer:
         state = state.ready_for_move()
         if state.record.colour[outer] != self._chains.colours[outer]:
-            return _Answer(None)
-        return _Problem(state, outer, self._progress)._read([])
+            return _LifeAnswer(None)
+        return _LifeProblem(state, outer, self._progress)._read([])
 
 
 def _unreliable_stones(chains: Chains, stone: int) -> frozenset[int]:
