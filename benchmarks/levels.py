@@ -47,7 +47,7 @@ OPPONENTS = {
 }
 # Ratings for `level:elo=N` that lie midway between levels, and the games that each plays.
 BETWEEN, GAMES_BETWEEN = (1300, 1620), 60
-MAIAS, MAIA_GAMES = (1100, 1500, 1900), 100
+MAIAS, MAIA_GAMES, MAIAS_OPPONENT = (1100, 1500, 1900), 60, 1465  # which is level 3
 LEVELS = range(1, 11)
 FIRST_ADJUDICATED = 7  # lower levels may fail to win a won game, and that is part of their strength
 ADJUDICATION = {"chess": "win=0.8,draw=0.03", "shogi": "win=0.8", "checkers": "win=0.95,draw=0.1"}
@@ -115,14 +115,20 @@ def check(elo: int, given: argparse.Namespace) -> None:
 
 
 def rate_maia(elo: int, given: argparse.Namespace) -> None:
-    """From the start position, since its openings are part of its strength."""
+    """Against a common opponent, and against the levels that it replaces.
+
+    Games begin at the start position, since its openings are part of its strength.
+    """
     network = install(data(f"chess/networks/maia-{elo}.pb.gz"))
-    players = f"level:elo={elo},network={network.name}", f"level:elo={elo},network=shipped"
-    settings = {"opening_plies": 0, "max_plies": 400, "seed": given.seed + elo}
-    games, out = given.games or MAIA_GAMES, given.out and given.out / network.name
-    score = PairedScore(players[0], tournament("chess", players, games=games, out=out, **settings))
-    rating, low, high = (elo + elo_of(share) for share in (score.share, score.low, score.high))
-    print(f"{network.name} | {rating:.0f} ({low:.0f} to {high:.0f}) | {score}", flush=True)
+    name, games = f"level:elo={elo},network={network.name}", given.games or MAIA_GAMES
+    settings = {"opening_plies": 0, "max_plies": 400, "seed": given.seed + 2 * elo}
+    for theirs in MAIAS_OPPONENT, elo:
+        out = given.out and given.out / f"{network.name}-{theirs}"
+        players = name, f"level:elo={theirs},network=shipped"
+        score = PairedScore(name, tournament("chess", players, games=games, out=out, **settings))
+        ours, low, high = (theirs + elo_of(share) for share in (score.share, score.low, score.high))
+        rating = f"{ours:.0f} ({low:.0f} to {high:.0f})"
+        print(f"{network.name} against {theirs} | {rating} | {score}", flush=True)
 
 
 def main() -> None:

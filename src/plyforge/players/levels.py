@@ -119,9 +119,6 @@ _MAX_MEGABYTES = 256
 
 _RESIGN_VALUE = -0.92
 _MOVES_TO_RESIGN, _NODES_TO_RESIGN = 5, 80
-
-# At 1, a human-style network plays each move as often as its people do, and every rare slip too.
-_HUMAN_TEMPERATURE = 0.7
 _HUMAN_MOVES_TO_RESIGN = 12
 
 
@@ -160,11 +157,10 @@ def _network_level(game: Game, level: int) -> LevelConfig:
 
 def _human_level(game: Game, own_options: Mapping[str, object]) -> LevelConfig:
     """The policy alone, since a search would play better than the people whom it imitates."""
-    options = {"memory": 8, "precision": "float", "temperature": _HUMAN_TEMPERATURE}
     return LevelConfig(
         "zero",
         Limits(nodes=1),
-        {**options, **own_options},
+        {"memory": 8, "precision": "float", **own_options},
         resigns_after=level_config(game, 1).resigns_after and _HUMAN_MOVES_TO_RESIGN,
     )
 

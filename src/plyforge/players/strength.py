@@ -30,6 +30,12 @@ _RANK = re.compile(r"([1-9][0-9]?)[ -]?(k|kyu|d|dan)", re.IGNORECASE)
 _MAX_RATING_GAP = 100  # between the rating that is asked for and that of a network's people
 _MAX_USUAL_RATINGS = 30
 
+# At a temperature of 1, a network plays each move as often as its people do, every rare slip
+# included. Networks of different ratings differ far less in strength than their people, so the
+# temperature widens the gaps.
+_RATINGS, _TEMPERATURES_BY_RATING = (1100, 1900), (0.9, 0.2)
+_TEMPERATURE_BY_RANK = 0.7
+
 
 @dataclass(frozen=True)
 class Opponent:
@@ -104,9 +110,13 @@ def _require_scale(game: Game, wanted: str) -> None:
 def by_rating(game: Game, elo: float, networks: list[InstalledNetwork]) -> Opponent:
     """Each network learnt from people of one rating, and the nearest plays if it is near enough."""
     level = float(np.interp(elo, game.description.level_ratings, range(1, LEVELS + 1)))
-    gaps = {each: abs(each.rating - elo) for each in networks if each.rating and _plays(each, game)}
-    near = [each for each, gap in gaps.items() if gap <= _MAX_RATING_GAP]
-    return Opponent(level, min(near, key=gaps.__getitem__, default=None))
+    rated = [each for each in networks if each.rating and _plays(each, game)]
+    gaps = {each: abs((each.rating or 0) - elo) for each in rated}
+    near = [each for each in rated if gaps[each] <= _MAX_RATING_GAP]
+    if not near:
+        return Opponent(level)
+    temperature = float(np.interp(elo, _RATINGS, _TEMPERATURES_BY_RATING))
+    return Opponent(level, min(near, key=gaps.__getitem__), {"temperature": round(temperature, 3)})
 
 
 def by_rank(game: Game, rank: int, networks: list[InstalledNetwork]) -> Opponent:
@@ -116,8 +126,11 @@ def by_rank(game: Game, rank: int, networks: list[InstalledNetwork]) -> Opponent
     if fitting := [each for each in networks if not each.rating and _plays(each, game)]:
         imitated = max(rank, RANKS[0])
         caveat = f", as a {rank_text(imitated)}" if imitated != rank else ""
-        # Its people played handicap games at their true komi.
-        options = {"profile": f"rank_{rank_text(imitated)}", "virtual_komi": False}
+        options = {
+            "profile": f"rank_{rank_text(imitated)}",
+            "temperature": _TEMPERATURE_BY_RANK,
+            "virtual_komi": False,  # its people played handicap games at their true komi
+        }
         return Opponent(level, max(fitting, key=lambda each: each.weights), options, caveat)
     if rank < ranks[0]:
         return Opponent(level, caveat=f", the weakest, which is about {rank_text(ranks[0])}")
