@@ -59,7 +59,7 @@ def simulated(
         for f, points in zip(pair, (as_first, 1 - as_second), strict=True):
             winner = {1.0: "first", 0.5: None, 0.0: "second"}[points]
             players = (f.number, f.round, f.pair, f.first, f.second)
-            yield PlayedGame(*players, winner, "", None, None, None, [], 0, [])
+            yield PlayedGame(*players, winner, "", None, None, None, [str(f.pair)], 1, [])
 
 
 def coverage(setting: tuple, ratings: int, chance: random.Random) -> None:

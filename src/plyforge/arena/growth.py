@@ -96,6 +96,8 @@ def _why_not(grown: Schedule, so_far: Results) -> str | None:
             "after it is decided does not keep its error rates. For a second test, choose "
             "another folder"
         )
+    if so_far._is_test_over:
+        return "more games would only repeat those of its SPRT. Begin another, with more openings"
     if grown.format == "swiss" and grown.earlier:
         players, _, rounds = grown.earlier[-1]
         if len(grown.names) > players and grown.rounds == rounds:

@@ -34,12 +34,16 @@ _SIMULATIONS = 256
 
 
 class PairResult(NamedTuple):
-    """One independent sample: the two games of a pair, or a lone game. `points` are `player`'s."""
+    """One sample: the two games of a pair, or a lone game. `points` are `player`'s.
+
+    It is worth `weight` independent samples, which is less than one if others repeat it.
+    """
 
     player: int
     opponent: int
     games: int
     points: float
+    weight: float = 1.0
 
 
 class Rating(NamedTuple):
@@ -77,12 +81,13 @@ def rate(
 ) -> list[Rating]:
     """Each player's rating, relative to the anchor's, or else to the mean of those who played."""
     # Sum the samples by pairing.
-    player, opponent, sizes, scores = np.array(samples, dtype=float).reshape(-1, 4).T
+    player, opponent, sizes, scores, weights = np.array(samples, dtype=float).reshape(-1, 5).T
     scores = np.where(player < opponent, scores, sizes - scores)  # as the lower number sees it
     codes = np.minimum(player, opponent) * players + np.maximum(player, opponent)
     met, pairing = np.unique(codes.astype(np.intp), return_inverse=True)
     pairings = _Pairings(players, met // players, met % players)
-    games, points = _sums(pairing, sizes), _sums(pairing, scores)
+    games, points = _sums(pairing, weights * sizes), _sums(pairing, weights * scores)
+    count = float(weights.sum())
 
     # Fit the strengths by maximum likelihood.
     if not _has_maximum(pairings, games, points):
@@ -90,12 +95,12 @@ def rate(
         games, points = games + draws, points + draws / 2
     strengths = _fit(pairings, games, points)
     expected = pairings.expected(strengths)
-    squares = _sums(pairing, (scores - sizes * expected[pairing]) ** 2)
+    squares = _sums(pairing, weights * (scores - sizes * expected[pairing]) ** 2)
 
     # Estimate their standard errors from the residuals.
     has_played = pairings.totals(games, games) > 0
     modelled = games * expected * (1 - expected)
-    measured = _empirical_variances(modelled, squares, int(has_played.sum()), len(samples))
+    measured = _empirical_variances(modelled, squares, int(has_played.sum()), count)
     in_baseline = has_played | (not samples) if anchor is None else np.arange(players) == anchor
     baseline = in_baseline / in_baseline.sum()
     find_errors = _exact_errors if players <= _MAX_EXACT_PLAYERS else _simulated_errors
@@ -103,7 +108,7 @@ def rate(
     errors = find_errors(information, _InformationMatrix(pairings, measured), baseline)
 
     elos = (strengths - baseline @ strengths) * ELO_PER_LOGIT + anchor_elo
-    margins = errors * ELO_PER_LOGIT * _student_95(2 * len(samples) / players + _PRIOR_SAMPLES)
+    margins = errors * ELO_PER_LOGIT * _student_95(2 * count / players + _PRIOR_SAMPLES)
     return [Rating(*row) for row in np.stack([elos, elos - margins, elos + margins], 1).tolist()]
 
 
@@ -189,7 +194,7 @@ def _fit(pairings: _Pairings, games: Floats, points: Floats) -> Floats:
     return strengths
 
 
-def _empirical_variances(modelled: Floats, squares: Floats, players: int, samples: int) -> Floats:
+def _empirical_variances(modelled: Floats, squares: Floats, players: int, samples: float) -> Floats:
     """Each pairing's empirical variance, from its squared residuals.
 
     Few results can agree by luck, so a pairing's dispersion is shrunk towards the whole

@@ -1,10 +1,11 @@
 """A tournament's results: the standings, the cross-table and the games' records."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
+from plyforge.arena.effective_pairs import EffectivePairs
 from plyforge.arena.games import DOUBLE_FORFEIT, PlayedGame
 from plyforge.arena.ratings import PairResult, rate
 from plyforge.arena.schedule import Schedule
@@ -95,25 +96,30 @@ class Results:
         self.games = []
         self._stages = schedule.stages
         self._pairs: dict[int, list[PlayedGame]] = defaultdict(list)
-        self._tested_pairs = 0
+        self._tested = EffectivePairs(self.players[0])
+        self._next_to_test = 0
         self._standings: list[Standing] | None = None
+        self._samples: list[PairResult] | None = None
 
     def _add(self, game: PlayedGame) -> None:
         self.games.append(game)
         self._pairs[game.pair].append(game)
-        self._standings = None
+        self._standings = self._samples = None
         # SPRT takes pairs in their scheduled order, since those that end first are a biased sample.
-        while self.sprt is not None and not self._is_decided:
-            pair = self._pairs.get(self._tested_pairs, [])
+        while self.sprt is not None and not self._is_test_over:
+            pair = self._pairs.get(self._next_to_test, [])
             if len(pair) < 2:
                 break
-            self._tested_pairs += 1
+            self._next_to_test += 1
             if not any(game.is_double_forfeit for game in pair):
-                self.sprt.add(sum(game.points(self.players[0]) for game in pair))
+                self._tested.add(pair)
+                points = sum(game.points(self.players[0]) for game in pair)
+                self.sprt.add(points, self._tested.weight, self._tested.repeats_in_a_row > 0)
 
     @property
-    def _is_decided(self) -> bool:
-        return self.sprt is not None and self.sprt.accepted is not None
+    def _is_test_over(self) -> bool:
+        """Whether an SPRT is decided, or else cannot be, because its pairs only repeat."""
+        return self.sprt is not None and bool(self.sprt.accepted or self._tested.is_exhausted)
 
     @property
     def standings(self) -> list[Standing]:
@@ -130,19 +136,21 @@ class Results:
         forfeits = Counter(name for game in self.games for name in game.forfeited_by)
         doubles = Counter(n for g in self.games if g.is_double_forfeit for n in g.forfeited_by)
         anchor = (names.index(self.anchor.name), self.anchor.elo) if self.anchor else (None, 0.0)
-        ratings = rate(len(names), list(self._pair_results()), *anchor)
+        ratings = rate(len(names), self._pair_results(), *anchor)
         for name, rating in zip(names, ratings, strict=True):
             wins, draws, losses = (scores[name, points] for points in (1.0, 0.5, 0.0))
             elo, low, high = (round(each, 1) + 0.0 for each in rating)  # -0.0 + 0.0 is 0.0
             yield Standing(name, wins, draws, losses, forfeits[name], elo, low, high, doubles[name])
 
-    def _pair_results(self) -> Iterator[PairResult]:
-        places = {name: place for place, name in enumerate(self.players)}
-        for pair in self._pairs.values():
-            if rated := [game for game in pair if not game.is_double_forfeit]:
-                name, opponent = rated[0].first, rated[0].second
-                points = sum(game.points(name) for game in rated)
-                yield PairResult(places[name], places[opponent], len(rated), points)
+    def _pair_results(self) -> list[PairResult]:
+        if self._samples is None:
+            self._samples = list(_weighted(self._pairs.values(), self.players))
+        return self._samples
+
+    @property
+    def effective_games(self) -> float:
+        """How many independent games the rated ones are worth."""
+        return round(sum(pair.weight * pair.games for pair in self._pair_results()), 1)
 
     def cross_table(self) -> dict[tuple[str, str], tuple[float, int]]:
         """The points and games of each player against each opponent that it has met."""
@@ -187,10 +195,28 @@ class Results:
             "standings": [asdict(row) for row in self.standings],
             "forfeits": forfeits,
             "repeats": self.repeats,
+            "effective_games": self.effective_games,
             "seed": self.seed,
             **({"grown_from": grown_from} if grown_from else {}),
             **({"sprt": self.sprt.to_json()} if self.sprt else {}),
         }
+
+
+def _weighted(pairs: Iterable[list[PlayedGame]], names: Sequence[str]) -> Iterator[PairResult]:
+    """The samples for the ratings. Those of one pairing all have the same weight."""
+    places = {name: place for place, name in enumerate(names)}
+    pairings: dict[frozenset[str], list[list[PlayedGame]]] = defaultdict(list)
+    for pair in pairs:
+        if rated := [game for game in pair if not game.is_double_forfeit]:
+            pairings[frozenset((rated[0].first, rated[0].second))].append(rated)
+    for players, played in pairings.items():
+        name, opponent = sorted(players)
+        effective = EffectivePairs(name)
+        for pair in played:
+            effective.add(pair)
+        for pair in played:
+            points = sum(game.points(name) for game in pair)
+            yield PairResult(places[name], places[opponent], len(pair), points, effective.weight)
 
 
 def _rank(row: Standing) -> tuple[bool, float, float]:

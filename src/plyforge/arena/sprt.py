@@ -67,10 +67,15 @@ class Sprt:
     def accepted(self) -> Literal["H0", "H1"] | None:
         return "H0" if self.llr <= self.lower else "H1" if self.llr >= self.upper else None
 
-    def add(self, points: float) -> None:
-        """Count a pair in which the tested player scored so many points."""
+    def add(self, points: float, weight: float = 1.0, is_repeat: bool = False) -> None:
+        """Count a pair in which the tested player scored so many points.
+
+        Each pair so far is worth `weight` independent ones. A repeat of one leaves the LLR as it is.
+        """
         self.pairs[round(2 * points)] += 1
-        counts = [count + _PSEUDOCOUNT for count in self.pairs]
+        if is_repeat:
+            return
+        counts = [weight * count + _PSEUDOCOUNT for count in self.pairs]
         self.llr = _log_likelihood(counts, self.elo1) - _log_likelihood(counts, self.elo0)
 
     def to_json(self) -> dict[str, object]:

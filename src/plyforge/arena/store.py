@@ -52,8 +52,9 @@ class TournamentStore:
         database = self._database
         database.check_integrity()
         database.connection.row_factory = sqlite3.Row
-        settings = database.execute("SELECT setting, value FROM event")
+        # The games come first, so that the settings know every player even if the event is growing.
         games = database.execute("SELECT * FROM games ORDER BY number")
+        settings = database.execute("SELECT setting, value FROM event")
         try:
             self.settings = read_settings(settings)
             self.saved = read_games(map(dict, games), self.settings["player"])
@@ -61,7 +62,7 @@ class TournamentStore:
             raise InputError(f"{database.path} is damaged") from None
 
     def begin(self, settings: Mapping[str, object]) -> None:
-        """Store the settings of a tournament that is new or has grown, in one transaction."""
+        """Store the settings of a tournament that is new or has grown: all of them, or none."""
         database = self._database
         rows = [(setting, json.dumps(value)) for setting, value in settings.items()]
         write = "INSERT OR REPLACE INTO event VALUES (?, ?)"

@@ -115,6 +115,8 @@ def notes(results: Results, standings: Sequence[Standing]) -> list[str]:
         )
     if results.sprt is not None:
         lines.append(f"Testing {results.players[0]}. {results.sprt}.")
+        if results._is_test_over and not results.sprt.accepted:
+            lines.append("The test has stopped, since more games would only repeat these.")
     first, last = results._stages[0], results._stages[-1]
     if results.sprt is None and (first.games, first.rounds) != (last.games, last.rounds):
         lines.append(
@@ -122,8 +124,10 @@ def notes(results: Results, standings: Sequence[Standing]) -> list[str]:
             "beforehand; to play until a lead is clear, use an SPRT."
         )
     if repeats := results.repeats:
+        lines.append(f"Games that repeat another move for move: {repeats:,}.")
+    if (worth := round(results.effective_games)) < (rated := len(results.games) - doubles):
         lines.append(
-            f"Games that repeat another move for move: {repeats:,}. "
-            "They tell nothing new, so the intervals may be too narrow."
+            f"Openings were played more than once, so the statistics count {rated:,} games as "
+            f"{worth:,} independent ones. To learn more, give more openings."
         )
     return lines

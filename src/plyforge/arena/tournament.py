@@ -186,10 +186,10 @@ def _play_remaining(
     saved = {played.number for played in results.games}
     double_forfeits = 0
     for planned in schedule.batches(results.games, openings, results.seed):
-        if results._is_decided:
+        if results._is_test_over:
             return
         for played in backend.play_all(game for game in planned if game.number not in saved):
             yield played
             double_forfeits = double_forfeits + 1 if played.is_double_forfeit else 0
-            if results._is_decided or (results.sprt and double_forfeits == _MAX_DOUBLE_FORFEITS):
+            if results._is_test_over or (results.sprt and double_forfeits == _MAX_DOUBLE_FORFEITS):
                 return

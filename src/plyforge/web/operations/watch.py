@@ -156,7 +156,7 @@ def _tournament(found: Watched, library: Library, wanted: _GameFilter) -> Json:
         "facts": [tables.kind(results), results.control],
         "played": len(results.games),
         "planned": None if results.sprt else results.planned,
-        "isFinished": results._is_decided or len(results.games) >= results.planned,
+        "isFinished": results._is_test_over or len(results.games) >= results.planned,
         "standings": tables.standings_table(standings)._asdict(),
         "ratings": [asdict(row) for row in standings],
         "cross": tables.cross_table(results, standings)._asdict(),
