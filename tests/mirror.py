@@ -21,7 +21,13 @@ class _Handler(BaseHTTPRequestHandler):
         if (contents := self.server.files.get(self.path)) is None:
             self.send_error(404)
             return
+        if isinstance(contents, str):
+            self.send_response(302)
+            self.send_header("Location", contents)
+            self.end_headers()
+            return
         self.send_response(200)
+        self.send_header("Content-Encoding", "gzip")  # as some servers do for any .gz file
         self.send_header("Content-Length", len(contents) + self.server.missing_bytes)
         self.end_headers()
         self.wfile.write(contents)
@@ -32,7 +38,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def mirror_in(folder, monkeypatch):
-    """It serves its `files`, at first only g170, and networks are installed in `folder`."""
+    """It serves its `files`, at first only g170, and networks are installed in `folder`.
+
+    A string in place of a file's bytes redirects to that path.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.files, server.asked = {G170_PATH: data(G170).read_bytes()}, []
         server.missing_bytes, server.handle_error = 0, lambda *_: None

@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import os
 import shutil
+import threading
 
 import pytest
 from mirror import G170, G170_PATH, install_random, mirror_in
@@ -61,6 +63,8 @@ def test_the_catalogue_agrees_with_the_files_that_we_have():
         ("kata1-b28c512nbt-s8209287936-d4596492266", 14_160),
         ("g170e-b10c128-s1141046784-d204142634", 11_520),
         ("kata9x9-b18c384nbt-20231025", None),
+        ("b6c96-s500000-d120000", None),
+        ("b10c384h6nbttflrs-s500000-d120000", None),
         ("b7c96h3tfrs-test5-cnorm", None),
     ],
 )
@@ -80,7 +84,7 @@ def test_listing_downloads_nothing_and_getting_downloads_once(mirror, capsys):
     assert mirror.asked == [G170_PATH]
     assert [listed(capsys)["g170"][key] for key in ("installed", "elo")] == [True, 9_960]
 
-    find_installed("g170").path.write_bytes(b"damaged")
+    find_installed("g170").path.write_bytes(bytes(rows["g170"]["size"]))
     command(Action.GET, ["g170"])
     assert find_installed("g170").path.read_bytes() == data(G170).read_bytes()
 
@@ -97,6 +101,7 @@ def test_progress_is_told_and_can_stop_a_download(mirror):
     with pytest.raises(KeyboardInterrupt):
         download(published, interrupt)
     assert files_kept() == []
+    mirror.files = {G170_PATH: "/moved", "/moved": mirror.files[G170_PATH]}
     download(published, seen.append)
     assert len(seen) > 10 and seen == sorted(seen) and seen[-1] == published.size
 
@@ -108,7 +113,7 @@ def test_progress_is_told_and_can_stop_a_download(mirror):
         (lambda good: good[:-1] + b"x", 0, "checksum is wrong"),
         (lambda good: b"<html>Sign in to this network</html>", 0, "checksum is wrong"),
         (lambda good: good * 2, 0, "longer than"),
-        (lambda good: good[:1000], 1000, "cut short"),
+        (lambda good: good[:1000], 1000, "received 1000 bytes, expected 2000"),
     ],
 )
 def test_a_bad_download_keeps_nothing(mirror, change, missing_bytes, cause):
@@ -139,6 +144,13 @@ def test_a_published_file_is_known_however_it_was_saved(tmp_path):
     maia = install(shutil.copy(data("chess/networks/maia-1500.pb.gz"), tmp_path / "weights"))
     assert human_style_networks("chess") == [maia] and rated_networks("chess") == []
     assert (maia.name, maia.rating) == ("maia-1500", 1500)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
+def test_a_network_can_come_through_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "piped")
+    threading.Thread(target=pipe.write_bytes, args=[katago_file(8)], daemon=True).start()
+    assert install(pipe).path.read_bytes() == katago_file(8)
 
 
 def test_an_added_network_replaces_no_other_unasked(tmp_path):
@@ -177,6 +189,7 @@ def test_only_a_network_is_installed_and_only_a_judge_is_rated(tmp_path):
         (lambda text: text.replace('"format": 1', '"format": 2'), "upgrade plyforge"),
         (lambda text: text.replace('"elo": 5', '"elo": "5"'), "is damaged"),
         (lambda text: text.replace("model.bin", "../../../mine.bin"), "is damaged"),
+        (lambda text: text.replace('"size": ', '"size": 1'), "model.bin is damaged"),
         (lambda text: text.replace("model.bin", "other.bin"), "is missing"),
     ],
 )

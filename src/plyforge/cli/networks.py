@@ -148,7 +148,7 @@ def offer_network(game: str) -> None:
         return
     try:
         _download(published)
-    except pf.PlyforgeError as error:
+    except (pf.PlyforgeError, OSError) as error:
         report_error(error)
         print_status("The review goes on without it.")
 

@@ -103,8 +103,12 @@ def read_manifest(manifest: Path) -> InstalledNetwork:
         raise InputError(f"{manifest} is damaged; install {name} again") from None
     if network is None:
         raise InputError(f"{manifest} is of format {version}, not {FORMAT}; upgrade plyforge")
-    if not os.path.isfile(network.path):  # noqa: PTH113 (Path's raises for an impossible name)
-        raise InputError(f"{network.path} is missing; install {name} again")
+    try:
+        is_whole = network.path.stat().st_size == network.size
+    except (OSError, ValueError):
+        raise InputError(f"{network.path} is missing; install {name} again") from None
+    if not is_whole:
+        raise InputError(f"{network.path} is damaged; install {name} again")
     return network
 
 

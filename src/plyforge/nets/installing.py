@@ -3,13 +3,10 @@
 import hashlib
 import math
 import re
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from http.client import IncompleteRead
 from pathlib import Path
-from typing import BinaryIO
 
 from plyforge.errors import InputError, OptionError, PlyforgeError
 from plyforge.files import checksum, os_errors_as, replacing
@@ -17,6 +14,7 @@ from plyforge.nets import catalog
 from plyforge.nets.catalog import PublishedNetwork
 from plyforge.nets.go import human
 from plyforge.nets.installed import (
+    MANIFEST,
     NO_NETWORK,
     InstalledNetwork,
     installed_networks,
@@ -24,7 +22,7 @@ from plyforge.nets.installed import (
     networks_folder,
     read_manifest,
 )
-from plyforge.nets.loading import read_model
+from plyforge.nets.loading import model_bytes, parse_model
 from plyforge.nets.model_file import Model
 
 OnProgress = Callable[[int], None]
@@ -46,57 +44,39 @@ def is_intact(published: PublishedNetwork) -> bool:
 
 
 def download(published: PublishedNetwork, on_progress: OnProgress) -> InstalledNetwork:
-    """Download a network and install it. Nothing is kept unless its checksum is right."""
-    import pooch
-
-    pooch.get_logger().disabled = True
-    address = published.address
+    """Download a network and install it. Nothing is written unless its checksum is right."""
     _make_folder(networks_folder())  # refuses before the long work
-    # The header keeps a server from compressing a file that is compressed already.
-    fetch = pooch.HTTPDownloader(
-        chunk_size=_CHUNK_BYTES, timeout=_TIMEOUT_SECONDS, headers={"Accept-Encoding": "identity"}
-    )
-
-    def watched_fetch(url: str, target: str, _: object) -> None:
-        with Path(target).open("wb") as stream:
-            fetch(url, _WatchedFile(stream, published.size, on_progress), None)
-
-    with tempfile.TemporaryDirectory(prefix="plyforge-") as scratch:
-        try:
-            file = pooch.retrieve(
-                address, published.sha256, published.file_name, scratch, downloader=watched_fetch
-            )
-        except (OSError, ValueError) as error:
-            cause = f"cannot download {published.name} from {address}: {_cause_of(error)}"
-            raise DownloadError(cause) from None
-        return install(Path(file), force=True)
+    return _install(_fetch(published, on_progress), Path(published.file_name), force=True)
 
 
-class _WatchedFile:
-    """It reports each write, and refuses an answer that is too long before it fills the disk."""
+def _fetch(published: PublishedNetwork, on_progress: OnProgress) -> bytes:
+    import httpx2
 
-    def __init__(self, stream: BinaryIO, size: int, on_progress: OnProgress) -> None:
-        self._stream, self._size, self._on_progress = stream, size, on_progress
-        self.flush = stream.flush
+    def failure(cause: object) -> DownloadError:
+        return DownloadError(f"cannot download {published.name} from {address}: {cause}")
 
-    def write(self, chunk: bytes) -> None:
-        if self._stream.tell() + len(chunk) > self._size:
-            raise OSError(f"what came is longer than the network's {self._size:,} bytes")
-        self._stream.write(chunk)
-        self._on_progress(self._stream.tell())
-
-
-def _cause_of(error: BaseException) -> str:
-    """The library's message is a chain of wrappers round the one cause that a person can use."""
-    if type(error) is ValueError:
-        return "its checksum is wrong, so it was not kept"
-    if (response := getattr(error, "response", None)) is not None:
-        return f"the server answered {response.status_code} {response.reason}"
-    while (inner := error.__cause__ or error.__context__) is not None:
-        error = inner
-    if isinstance(error, IncompleteRead):
-        return "it was cut short"
-    return getattr(error, "strerror", None) or str(error)
+    address, contents = published.address, bytearray()
+    # The file is compressed already, and some servers say so. It is wanted just as it is stored.
+    headers = {"Accept-Encoding": "identity"}
+    try:
+        with httpx2.stream(
+            "GET", address, headers=headers, timeout=_TIMEOUT_SECONDS, follow_redirects=True
+        ) as response:
+            if not response.is_success:
+                raise failure(
+                    f"the server answered {response.status_code} {response.reason_phrase}"
+                )
+            for chunk in response.iter_raw(_CHUNK_BYTES):
+                contents += chunk
+                if len(contents) > published.size:
+                    raise failure(f"what came is longer than its {published.size:,} bytes")
+                on_progress(len(contents))
+    # The last three come from the environment's settings for proxies and certificates.
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError) as error:
+        raise failure(error) from None
+    if hashlib.sha256(contents).hexdigest() != published.sha256:
+        raise failure("its checksum is wrong, so it was not kept")
+    return bytes(contents)
 
 
 def install(
@@ -107,8 +87,17 @@ def install(
     The catalogue's files are known by their checksums, whatever they are called. `force` lets it
     replace another network of the same name.
     """
-    model = read_model(file)
-    contents = file.read_bytes()
+    return _install(model_bytes(file), file, name, elo, force)
+
+
+def _install(
+    contents: bytes,
+    file: Path,
+    name: str | None = None,
+    elo: int | None = None,
+    force: bool = False,
+) -> InstalledNetwork:
+    model = parse_model(contents, str(file))
     network = _described(model, file, contents, name)
     if elo is not None:
         _require_ratable(model, network)
@@ -124,6 +113,7 @@ def install(
     _make_folder(network.path.parent)
     with replacing(network.path) as stream:
         stream.write(contents)
+        network.path.with_name(MANIFEST).unlink(missing_ok=True)  # it describes the old file
     network.write_manifest()
     if present is not None and not present.path.samefile(network.path):
         present.path.unlink()

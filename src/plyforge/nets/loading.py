@@ -26,11 +26,17 @@ _log = logging.getLogger("plyforge")
 
 def read_model(path: Path) -> Model:
     """Read one of our model files, or KataGo's, Leela Zero's or Lc0's. Raises ModelError."""
+    return parse_model(model_bytes(path), str(path))
+
+
+def model_bytes(path: Path) -> bytes:
     with os_errors_as(f"cannot read the model {path}", kind=ModelError):
         if path.stat().st_size > MAX_BYTES or path.is_char_device():
             raise ModelError(f"{path} is too large to be a model")
-        contents = path.read_bytes()
-    name = str(path)
+        return path.read_bytes()
+
+
+def parse_model(contents: bytes, name: str) -> Model:
     if not is_foreign(contents):
         return Model.from_bytes(contents, name)
     ours = cached("conversion", contents, lambda: _convert(contents, name).to_bytes())
