@@ -101,16 +101,15 @@ class Visitor:
     `address` is where it comes from, as a proxy on the server's machine would report it.
     """
 
-    def __init__(self, server, cookies=None, address="127.0.0.1"):
+    def __init__(self, server, cookies=None, address=None):
         if not cookies:
             with http() as client:
                 cookies = dict(client.get(server.url).cookies)
         self.cookies = cookies
         cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
+        headers = {"Cookie": cookie} | ({"X-Forwarded-For": address} if address else {})
         self._closing = ExitStack()
-        self.socket = self._closing.enter_context(
-            socket(server, additional_headers={"Cookie": cookie, "X-Forwarded-For": address})
-        )
+        self.socket = self._closing.enter_context(socket(server, additional_headers=headers))
         self._ids = itertools.count(1)
         self._unread, self._last_updates = [], {}
 

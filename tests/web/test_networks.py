@@ -29,6 +29,13 @@ def test_the_owner_is_at_the_servers_machine(client, host, is_proxied, role):
     assert role_of(HTTPConnection(scope | {"path": "/"}), is_proxied) == role
 
 
+@pytest.mark.parametrize("header", [b"x-forwarded-for", b"x-forwarded-proto", b"forwarded", b"via"])
+def test_nobody_behind_a_proxy_is_the_owner(header):
+    headers = [(b"host", b"127.0.0.1:8000"), (header, b"127.0.0.1")]
+    scope = {"type": "websocket", "client": ("127.0.0.1", 1), "headers": headers, "path": "/"}
+    assert role_of(HTTPConnection(scope), is_proxied=False) == "visitor"
+
+
 def test_the_owners_download_serves_everyone_at_once(tmp_path, monkeypatch):
     with mirror_in(tmp_path / "data", monkeypatch) as mirror, Server(tmp_path) as server:
         owner, other = Visitor(server), Visitor(server, address="192.0.2.7")

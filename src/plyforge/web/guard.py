@@ -29,6 +29,7 @@ _INVITATION_CODE = re.compile("([0-9a-f]{1,64})-([0-9a-f]{1,64})")
 _NO_SUCH_INVITATION = (
     "This invitation leads to no game. Its link may be cut short, or the game deleted."
 )
+_PROXY_HEADERS = re.compile("forwarded|via|x-real-ip|x-forwarded-.*")
 _OPEN_PATHS = ("/static/css/base.css", "/static/icon.svg")
 _CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -60,7 +61,8 @@ def role_of(request: HTTPConnection, is_proxied: bool) -> Role:
     if _IS_GUEST in request.scope:
         return "guest"
     hosts = request.client.host if request.client else "", request.url.hostname or ""
-    return "owner" if all(map(is_loopback, hosts)) and not is_proxied else "visitor"
+    is_forwarded = is_proxied or any(map(_PROXY_HEADERS.fullmatch, request.headers))
+    return "owner" if all(map(is_loopback, hosts)) and not is_forwarded else "visitor"
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
