@@ -7,6 +7,7 @@ import math
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from mirror import G170, G170_PATH, install_random, mirror_in
 from support import ROOT, data
@@ -17,6 +18,8 @@ from plyforge.cli.commands.review import command as review_command
 from plyforge.cli.go import print_score
 from plyforge.core.limits import Clock, Limits
 from plyforge.core.specs import parse_spec
+from plyforge.games.go import search_hooks
+from plyforge.games.go.points import POINTS
 from plyforge.nets.installed import InstalledNetwork
 from plyforge.nets.installing import install, remove
 from plyforge.players import network_choice
@@ -80,6 +83,7 @@ def test_best_chooses_for_each_search_and_says_which(tmp_path, known_speeds, cap
         updates = []
         found = best.analyze(start, nodes=3, on_update=updates.append)
         assert {each.network for each in (found, *updates)} == {"slow"}
+        assert pf.search_tree(best).visits == 3
     assert "best:memory=1 uses the network quick." in caplog.text
 
     for spec, network in ("best:network=shipped", None), ("zero:network=Unrated", "unrated"):
@@ -106,6 +110,21 @@ def test_the_count_uses_a_network_and_says_so(capsys):
     print_score(state, dead=None, may_ask=False, as_json=True)
     counted = json.loads(capsys.readouterr().out)
     assert [counted[key] for key in ("network", "margin", "sure")] == ["g170", 29.5, True]
+
+
+def test_a_review_counts_the_last_position_with_its_network(monkeypatch):
+    def as_whites(state, network):
+        return np.full(POINTS, -1.0)
+
+    def last_lead(judge):
+        return pf.review_record(record, judge, nodes=2).moves[-1].score.points
+
+    record = pf.read_record(ROOT / "tests/cases/verdicts/nakade.sgf")
+    install(data(G170))
+    by_playouts = last_lead("best:memory=1,network=shipped")
+    assert abs(by_playouts) == 29.5 and last_lead("best:memory=1") == by_playouts
+    monkeypatch.setattr(search_hooks, "final_ownership", as_whites)
+    assert last_lead("best:memory=1") == last_lead(f"zero:{data(G170)},memory=1") != by_playouts
 
 
 def event(folder, games):

@@ -4,6 +4,7 @@ import logging
 from typing import cast
 
 from plyforge.core.analysis import Analysis
+from plyforge.core.compiled import CompiledState
 from plyforge.core.game import Game, State
 from plyforge.core.inference import NetworkEvaluator
 from plyforge.core.limits import Limits
@@ -12,6 +13,7 @@ from plyforge.nets.installed import NO_NETWORK, InstalledNetwork, rated_networks
 from plyforge.players.base import PlayerConfig
 from plyforge.players.network_choice import SHORTEST_SECONDS, board_of, choose
 from plyforge.players.zero import Zero
+from plyforge.search.mcts.tree import GrowsTree, MctsTree
 
 _log = logging.getLogger("plyforge")
 
@@ -29,6 +31,7 @@ class StrongestNetwork(Player):
         self._players: dict[InstalledNetwork | None, Player] = {}
         self._prepared: set[Game] = set()
         self._announced = ""
+        self._searcher: Player | None = None
         self._latest = cast(Zero, self.player_for(Limits()))  # refuses any bad option now
 
     def player_for(self, limits: Limits, effort: float = 1.0) -> Player:
@@ -75,7 +78,7 @@ class StrongestNetwork(Player):
         self._announce(
             f"the network {chosen.name}" if chosen else "no installed network, for speed"
         )
-        player = self._player(chosen)
+        player = self._searcher = self._player(chosen)
         if chosen is not None:
             self._latest = cast(Zero, player)
         player.update_seconds = self.update_seconds
@@ -86,6 +89,9 @@ class StrongestNetwork(Player):
         if choice != self._announced:
             self._announced = choice
             _log.info("%s uses %s.", self.name, choice)
+
+    def last_tree(self) -> tuple[MctsTree, CompiledState] | None:
+        return self._searcher.last_tree() if isinstance(self._searcher, GrowsTree) else None
 
     def settle(self, state: State) -> State:
         return self.player_for(Limits()).settle(state)

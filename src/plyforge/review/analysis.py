@@ -178,7 +178,7 @@ class _GameAnalysis:
         """Rolls that follow each other are one throw, and the last of them has all its luck."""
         score = expected = self._search_shallow(before_rolls(recorded.state)).score
         if not recorded.state.play(recorded.move).is_chance:
-            score, _ = _score_move(recorded.state, recorded.move, self._search_shallow)
+            score, _ = self._score_move(recorded.state, recorded.move, self._search_shallow)
         best = Line([recorded.move], expected)
         return MoveReview(**recorded._asdict(), score=score, reply=[], best=best, unit=self.unit)
 
@@ -204,7 +204,7 @@ class _GameAnalysis:
 
     def _compare(self, recorded: RecordedMove, search: Callable[[State], Line]) -> MoveReview:
         best = search(recorded.state)
-        score, reply = _score_move(recorded.state, recorded.move, search)
+        score, reply = self._score_move(recorded.state, recorded.move, search)
         return MoveReview(**recorded._asdict(), score=score, reply=reply, best=best, unit=self.unit)
 
     def _verify_best(self, move: MoveReview, search: Callable[[State], Line]) -> MoveReview:
@@ -212,7 +212,7 @@ class _GameAnalysis:
         best = move.best
         if best.score.proven or move.cost < LEAST_COSTS[self.unit]["inaccuracy"]:
             return move
-        score, reply = _score_move(move.state, best.move, search)
+        score, reply = self._score_move(move.state, best.move, search)
         self._note_revision(best.score, score)
         if not score.proven and gap(best.score, score, self.unit) <= 0:
             return move
@@ -221,7 +221,7 @@ class _GameAnalysis:
     def _verify_refutation(self, move: MoveReview) -> MoveReview:
         """The move, with the score that it has once the expected reply has been played."""
         after = move.state.play(move.move)
-        score, _ = _score_move(after, move.reply[0], self._search_deep)
+        score, _ = self._score_move(after, move.reply[0], self._search_deep)
         forecast = Score(score.value, score.points)  # one reply proves nothing of the others
         return replace(move, score=back_up(forecast, moves_again=after.to_move == move.side))
 
@@ -251,7 +251,7 @@ class _GameAnalysis:
     def _search(self, state: State, limits: Limits, cached: Callable[[State], Line]) -> Line:
         """At a chance node the line is empty, and the score is the first side's."""
         if state.is_chance:
-            return Line([], expected_score(state, lambda end: _first_sides_score(end, cached)))
+            return Line([], expected_score(state, partial(self._first_sides_score, search=cached)))
         found = self._analyze(state, limits)
         score = found.score
         score = score if score.proven else Score.forecast(score.value, score.points)
@@ -271,37 +271,34 @@ class _GameAnalysis:
         pv, score, ownership = self.searched[key]
         return Analysis([Line(pv, Score(**score))], ownership=ownership)
 
+    def _score_move(
+        self, state: State, move: str, search: Callable[[State], Line]
+    ) -> tuple[Score, list[str]]:
+        """A move's score for its mover, and the best line after it."""
+        after = state.play(move)
+        if after.outcome is not None:
+            return self._final_score(state.to_move, after), []
+        reply = search(after)
+        return back_up(reply.score, moves_again=after.to_move == state.to_move), reply.pv
+
+    def _first_sides_score(self, state: State, search: Callable[[State], Line]) -> Score:
+        if state.outcome is not None:
+            return self._final_score("first", state)
+        return back_up(search(state).score, moves_again=state.to_move == "first")
+
+    def _final_score(self, side: Side, end: State) -> Score:
+        """A finished game's result. If it rests on a guess at the dead stones, it is no proof."""
+        settled = self.engine.settle(end)
+        outcome = settled.outcome
+        assert outcome is not None
+        sign = 0 if outcome.winner is None else 1 if outcome.winner == side else -1
+        points = None if outcome.margin is None else sign * outcome.margin
+        if outcome != end.outcome:
+            return Score(sign, points)
+        return replace(Score.proof(result_of(sign), 1), points=points)
+
 
 def _unit_of(state: State, best: Line) -> Unit:
     """Costs are in points if the game is won by a margin of them and the engine estimates it."""
     has_margin = state.game.description.score_unit == "points" and best.score.points is not None
     return "points" if has_margin else "chances"
-
-
-def _score_move(
-    state: State, move: str, search: Callable[[State], Line]
-) -> tuple[Score, list[str]]:
-    """A move's score for its mover, and the best line after it."""
-    after = state.play(move)
-    if after.outcome is not None:
-        return _final_score(state.to_move, after), []
-    reply = search(after)
-    return back_up(reply.score, moves_again=after.to_move == state.to_move), reply.pv
-
-
-def _first_sides_score(state: State, search: Callable[[State], Line]) -> Score:
-    if state.outcome is not None:
-        return _final_score("first", state)
-    return back_up(search(state).score, moves_again=state.to_move == "first")
-
-
-def _final_score(side: Side, end: State) -> Score:
-    """The result of a finished game. If it rests on a guess at the dead stones, it is no proof."""
-    settled = end.settle()
-    outcome = settled.outcome
-    assert outcome is not None
-    sign = 0 if outcome.winner is None else 1 if outcome.winner == side else -1
-    points = None if outcome.margin is None else sign * outcome.margin
-    if outcome != end.outcome:
-        return Score(sign, points)
-    return replace(Score.proof(result_of(sign), 1), points=points)

@@ -98,6 +98,11 @@ class ReviewEngine:
             state, time=time, depth=depth, nodes=nodes, moves=moves, stop=stop
         )
 
+    def settle(self, state: State) -> State:
+        """A finished game's count. A strong network tells dead stones better than playouts do."""
+        is_strong = self.network is not None or _katago_network(self.player) is not None
+        return self.player.settle(state) if is_strong else state.settle()
+
     def noise(self, unit: Unit, revisions: list[float]) -> float:
         """Its noise in one game, given the changes that deeper searches made to its scores."""
         revisions = sorted(revisions)[:-_IGNORED_REVISIONS]
@@ -125,15 +130,20 @@ def seeded(spec: str) -> str:
     return str(replace(parsed, options={"name": spec.strip(), "seed": "0"} | parsed.options))
 
 
-def _known_noise(player: Player) -> tuple[dict[Unit, float], bool]:
-    """The least noise that a player can be granted, and whether that was measured for it."""
+def _katago_network(player: Player) -> str | None:
+    """The name that a player's network has in its file, if it is one of KataGo's."""
     from plyforge.players.zero import Zero
-    from plyforge.search.mcts import Mcts
 
     made = player.model.card.made if isinstance(player, Zero) else {}
-    if made.get("program") == "KataGo":
-        is_measured = str(made.get("network")).startswith(_MEASURED_NETWORK)
-        return _MIN_NOISE | {"points": _KATAGO_NOISE}, is_measured
+    return str(made.get("network")) if made.get("program") == "KataGo" else None
+
+
+def _known_noise(player: Player) -> tuple[dict[Unit, float], bool]:
+    """The least noise that a player can be granted, and whether that was measured for it."""
+    from plyforge.search.mcts import Mcts
+
+    if (network := _katago_network(player)) is not None:
+        return _MIN_NOISE | {"points": _KATAGO_NOISE}, network.startswith(_MEASURED_NETWORK)
     measured = player.game.constants.best_noise
     if measured and _PLAIN_BEST.fullmatch(player.name):
         return dict.fromkeys(_MIN_NOISE, measured), True

@@ -52,9 +52,8 @@ class Journal:
     def earlier_network(self, game: Game) -> str | None:
         """The pin of the network that judged this game's records, or None if none is done."""
         for entry in reversed(self._entries.values()):
-            if ("moves" in entry or "puzzles" in entry) and entry.get(
-                "game", game.spec
-            ) == game.spec:
+            is_of_record = "moves" in entry or "puzzles" in entry
+            if is_of_record and entry.get("game", game.spec) == game.spec:
                 return str(entry.get("network", NO_NETWORK))
         return None
 
