@@ -9,17 +9,23 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from katago_reference import G170
+from mirror import install_random
 from random_models import katago_file
 from support import data, katrain, program, run
 
 from plyforge.nets.installing import install
+from plyforge.players import network_choice
 from plyforge.players.analysis_engine import ZeroJudges
 from plyforge.protocols.console import Console
+from plyforge.protocols.katago import server
 from plyforge.protocols.katago.server import AnalysisServer
+from plyforge.search.mcts import driver
+from plyforge.search.mcts.guided import pool
 
 PATIENCE = 600  # long enough to compile
 GAME = [["B", "E5"], ["W", "C4"], ["B", "G4"], ["W", "E3"], ["B", "D6"]]
@@ -205,6 +211,30 @@ def test_a_time_limit_ends_a_search():
     assert ask(maxVisits=10**9, overrideSettings={"maxTime": 0})["rootInfo"]["visits"] == 1
 
 
+def test_a_search_does_not_spend_its_time_waiting(monkeypatch):
+    """A batch takes one second and holds two leaves, which the urgent positions both take."""
+    now, sent = [0], []
+    for module in (driver, pool, server):
+        monkeypatch.setattr(module, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+    evaluate = pool.SearchPool.evaluate
+
+    def slowly(searches):
+        now[0] += 1
+        evaluate(searches)
+
+    monkeypatch.setattr(pool.SearchPool, "evaluate", slowly)
+    judges = ZeroJudges("zero:memory=8", threads=1, size=9)
+    engine = AnalysisServer(SimpleNamespace(send=sent.append), judges.game, judges, {}, seed=0)
+    engine._take(json.dumps(QUERY | {"overrideSettings": {"maxTime": 4}}))
+    engine._run_batch()
+    urgent = {"id": "urgent", "priority": 1, "maxVisits": 6, "analyzeTurns": [1, 2]}
+    engine._take(json.dumps(QUERY | urgent))
+    while engine._queue:
+        engine._run_batch()
+    last = json.loads(sent[-1])
+    assert last["id"] == "q" and last["rootInfo"]["visits"] >= 4
+
+
 def test_other_actions():
     actions = ("query_version", "query_models", "clear_cache")
     version, models, cleared = Client(*({"id": "a", "action": each} for each in actions)).rest()
@@ -223,6 +253,10 @@ def test_restrictions_reach_as_deep_as_they_say():
     best = ask(maxVisits=20)["moveInfos"][0]["move"]
     avoided = [{"player": "W", "moves": [best], "untilDepth": 1}]
     assert best not in [each["move"] for each in ask(maxVisits=20, avoidMoves=avoided)["moveInfos"]]
+    hopeless = [{"player": "W", "moves": ["A1"], "untilDepth": 1}]
+    coldly = {"rootPolicyTemperature": 0.1, "overrideSettings": {"wideRootNoise": 0}}
+    found = ask(maxVisits=5, allowMoves=hopeless, **coldly)["moveInfos"]
+    assert [(each["move"], each["visits"]) for each in found] == [("A1", 4)]
     nothing = [{"player": "W", "moves": [], "untilDepth": 1}]
     assert ask(maxVisits=20, allowMoves=nothing)["moveInfos"] == []
 
@@ -294,6 +328,8 @@ def test_the_first_move_of_a_settled_game_is_the_pass(rules):
         ({"analyzeTurns": [6]}, "analyzeTurns", "no turn 6"),
         ({"priorities": [1]}, "priorities", "one for each"),
         ({"maxVisits": 0}, "maxVisits", "1"),
+        ({"maxVisits": 10**400}, "maxVisits", "less than"),
+        ({"rootPolicyTemperature": 0.01}, "rootPolicyTemperature", "0.1"),
         ({"overrideSettings": {"maxTime": "soon"}}, "overrideSettings", "maxTime"),
         ({"avoidMoves": [{"player": "B", "moves": ["Z9"], "untilDepth": 1}]}, "avoidMoves", "Z9"),
         ({"action": "explode"}, "action", "explode"),
@@ -336,9 +372,19 @@ def test_a_human_policy_comes_from_the_installed_network(tmp_path, monkeypatch):
     assert "rank_99k" in ask_as("rank_99k")["error"]
 
 
+def test_best_is_an_installed_network_however_slow(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLYFORGE_DATA", str(tmp_path))
+    monkeypatch.setattr(network_choice, "seconds_per_visit", lambda *_: 60)
+    install_random(tmp_path, "slow", elo=1)
+    for spec, name in ("best:memory=8", "slow"), ("best:memory=8,network=shipped", "go-9.onnx"):
+        judges = ZeroJudges(spec, threads=1, size=9)
+        assert judges.judge_of(judges.game.start()).name == name
+
+
 def test_the_command_with_what_ships():
     query = json.dumps(QUERY) + "\r\n"
-    done = run("analysis-engine", "--set", "maxVisits=5", "--threads", 1, input="\ufeff" + query)
+    options = "--set", "maxVisits=5", "--threads", 1, "--size", 9
+    done = run("analysis-engine", *options, input="\ufeff" + query)
     assert json.loads(done.stdout)["rootInfo"]["visits"] == 5
     assert "go-9.onnx" in done.stderr and "ready" in done.stderr
     assert "no setting 'visits'" in run("analysis-engine", "--set", "visits=5", status=2).stderr

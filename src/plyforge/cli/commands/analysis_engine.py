@@ -14,6 +14,9 @@ def command(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A setting for every query: maxVisits=100."),
     ] = None,
+    size: Annotated[
+        int, Option(metavar="N", min=2, max=19, help="The board to make ready at the start.")
+    ] = 19,
     threads: Annotated[
         int | None, Option(metavar="N", min=1, max=256, help="For the network.  [default: all]")
     ] = None,
@@ -26,4 +29,4 @@ def command(
     if lone := [key for key, sign, _ in pairs if not sign]:
         raise OptionError(f"--set takes KEY=VALUE, not {lone[0]!r}")
     given = {key.strip(): value.strip() for key, _, value in pairs}
-    run_analysis_engine(player, given, threads=threads, seed=seed)
+    run_analysis_engine(player, given, size=size, threads=threads, seed=seed)

@@ -58,8 +58,8 @@ Colour = Annotated[Side, BeforeValidator(_side)]
 Placements = Annotated[list[tuple[Colour, str]], Field(max_length=MAX_MOVES)]
 BoardSize = Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
 Bonus = Annotated[Literal["0", "N", "N-1"], BeforeValidator(str)]
-Visits = Annotated[int, Field(ge=1)]
-Temperature = Annotated[float, Field(ge=0.01, le=100)]
+Visits = Annotated[int, Field(ge=1, le=2**63)]
+Temperature = Annotated[float, Field(ge=0.1, le=100)]  # any colder, and every prior may underflow
 Reduction = Annotated[float, Field(ge=0, le=2)]
 
 

@@ -194,14 +194,19 @@ class AnalysisServer:
         turns = self._queue[:_MAX_SEARCHES]
         if len(self._running) >= _MAX_SEARCHES:
             turns = sorted(self._running, key=lambda each: -each.priority)
+        left_out = {search for _, search in self._running.values()}
         for turn in turns:
             if room and (turn in self._running or self._start(turn)):
                 _, search = self._running[turn]
+                left_out.discard(search)
                 room -= search.gather(room if turn is turns[-1] else math.ceil(room / 2))
         for judge in self._in_use:
             judge.pool.evaluate()
+        seconds = time.perf_counter() - began
         if leaves := size - room:
-            self._seconds_per_leaf = max((time.perf_counter() - began) / leaves, _MIN_SECONDS)
+            self._seconds_per_leaf = max(seconds / leaves, _MIN_SECONDS)
+        for search in left_out:  # or its `maxTime` could run out before it has a move to report
+            search.started += seconds
         self._report()
 
     def _max_batch(self, judge: Judge) -> int:

@@ -26,6 +26,7 @@ _BATCH_GROWTH_BY_NODES, _BATCH_GROWTH_BY_TIME = (1, 12), (4, 8)
 _MAX_BATCH_SECONDS = 0.05
 _COLLISION_SLEEP_SECONDS = 1e-4
 _MIN_VISITS_TO_RESIGN = 16
+_MIN_PRIOR = 1e-30  # the priors of all the wanted moves may have underflowed to zero
 
 
 class GuidedSearch(MctsSearch):
@@ -74,6 +75,7 @@ class GuidedSearch(MctsSearch):
         children = self.tree.child_nodes()
         is_wanted = np.isin(children["move"], list(map(self.state.code_of, moves)))
         children["is_excluded"] = ~is_wanted
+        children["prior"] = np.maximum(children["prior"], _MIN_PRIOR)
         children["prior"] *= is_wanted / children["prior"][is_wanted].sum()
 
     def _prune_symmetric_moves(self) -> None:
