@@ -160,3 +160,12 @@ def test_professional_games_get_their_recorded_results():
 def test_no_chain_is_defended_by_invading_the_opponents_territory():
     wanted = {"Oza69S08": 3.5, "Oteai1968307": 3.0}
     assert professional_leads(3, wanted) == wanted
+
+
+def test_a_large_group_is_not_surely_dead_by_the_points_near_it():
+    """White won this game by a point and a half, so its group in the lower left is not dead."""
+    with tarfile.open(data("go/games/pro-19x19/part-8.tar.xz")) as archive:
+        member = next(each for each in archive if each.name.endswith("/Gosei20T13.sgf"))
+        text = archive.extractfile(member).read().decode("latin-1")
+    counted = count(next(parse_records(text)).state_at())
+    assert counted.winner == "second" or not counted.sure

@@ -22,6 +22,7 @@ from plyforge.games.go.life.zones import ATTACKER, DEFENDER, Zone
 _CLEAR = 0.6  # playouts are trusted beyond this ownership
 _WEAK = 0.3  # a chain that can connect lives, unless the opponent's ownership is above this
 _FEW_STONES = 2  # the fate of this few is a matter of points, and not of status
+_MANY_STONES = 8
 _MAX_EMPTY = 11  # the most empty points in an enclosure that is read
 _NODES = 8_000
 _NODES_IN_DOUBT = 100_000  # to show that a group survives, where playouts could not tell
@@ -152,7 +153,8 @@ class _StatusReader:
         if attacked == DEFENDER:
             self._decide(head, is_dead=False)
         elif defended == ATTACKER and safety < 0:
-            self._decide(head, is_dead=True)
+            # A large group may have eyes, or a capturing race to win, beyond the points near it.
+            self._decide(head, is_dead=True, is_clear=len(chains.stones(head)) <= _MANY_STONES)
         elif defended == DEFENDER and safety > -_WEAK:
             is_few = len(chains.stones(head)) <= _FEW_STONES
             self._decide(head, is_dead=False, is_clear=is_few)
