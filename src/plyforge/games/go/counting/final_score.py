@@ -17,7 +17,7 @@ from plyforge.games.go import states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position
 from plyforge.games.go.counting import dame
 from plyforge.games.go.counting.final_status import FinalStatus, final_status
-from plyforge.games.go.life import status
+from plyforge.games.go.life import reading, status
 from plyforge.games.go.life.chains import Chains
 from plyforge.games.go.points import name_of
 from plyforge.games.go.settings import GoSettings
@@ -160,5 +160,6 @@ def _filling(memory: bytes) -> dame.DameFilling | None:
 def prepare(game: CompiledGame) -> None:
     """Compile now what counting needs."""
     status.prepare(game)
+    reading.prepare()
     board = states.empty_board(game, GoSettings(3))
     count(states.with_stones(board, ["A1", "A2", "A3"], ["C1", "C2", "C3"]))
