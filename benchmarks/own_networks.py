@@ -124,7 +124,7 @@ def search(spec, moves):
         player.analyze(state, nodes=NODES)  # compiles, and touches the tree's memory
         sizes.clear()
         bridge = player.network_for(state)
-        bridge.evaluate = timed(bridge.evaluate, around)
+        bridge.evaluate_observations = timed(bridge.evaluate_observations, around)
         inside.clear()
         began = time.process_time()
         for _ in range(3):

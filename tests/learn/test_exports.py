@@ -21,8 +21,8 @@ SMALL |= {"first_window": 250, "window": 300, "random_plies": 0, "result_share":
 SMALL |= {"rating_games": 2, "opponents": ["random"], "precision": "float"}
 
 
-def train(folder, iterations, **keywords):
-    keywords |= {"seed": 1, "threads": 1, "config": SMALL}
+def train(folder, iterations, config=SMALL, **keywords):
+    keywords |= {"seed": 1, "threads": 1, "config": config}
     return pf.train(GAME, folder, iterations=iterations, **keywords)
 
 
@@ -48,6 +48,17 @@ def test_samples_are_the_positions_of_the_newest_games_with_their_results(done, 
     assert not samples["policy"][~samples["legal_mask"]].any()
     card = json.loads(zipfile.ZipFile(tmp_path / "samples.npz").comment)
     assert (card["format"], card["game"]) == (1, GAME.name)
+
+
+def test_a_run_may_keep_all_of_its_samples_and_else_says_what_is_gone(done, tmp_path, caplog):
+    kept = train(tmp_path / "run", 3, SMALL | {"keep_samples": True})
+    count = pf.export_samples(kept, tmp_path / "all.npz")
+    assert count == kept.metrics[-1]["positions"] and not caplog.text
+    window = pf.export_samples(done, tmp_path / "window.npz")
+    assert f"has only the newest {window} of its {count} samples" in caplog.text
+    whole, newest = np.load(tmp_path / "all.npz"), np.load(tmp_path / "window.npz")
+    np.testing.assert_equal(dict(newest), {name: array[-window:] for name, array in whole.items()})
+    assert set(whole["iteration"]) == {1, 2, 3}
 
 
 def test_the_command_writes_the_last_samples_and_replaces_nothing(done, tmp_path, capsys):

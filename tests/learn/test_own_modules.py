@@ -17,6 +17,7 @@ from plyforge.games.encodings import encoding_of
 from plyforge.learn.network.export import to_model
 from plyforge.learn.network.resnet import HEADS, NetworkShape, new_network
 from plyforge.learn.network.tracing import TracedNetwork
+from plyforge.learn.network.user_module import UserNetwork
 from plyforge.learn.runs import CHECKPOINT_FORMAT
 from plyforge.learn.selfplay.actors import Actor, ActorJob
 from plyforge.learn.selfplay.cluster import pickled
@@ -36,6 +37,7 @@ class Mine(nn.Module):
     """As people write them: `len`, `view`, dropout, a frozen layer, a softmax and one value."""
 
     fault = staticmethod(lambda x: x)  # it strikes only in training
+    scale, annealing = 1.0, 1.0
 
     def __init__(self, observation_shape, action_count):
         super().__init__()
@@ -50,7 +52,9 @@ class Mine(nn.Module):
     def forward(self, x):
         x = self.norm(self.conv(x)).relu().maximum(self.floor)
         x = self.hidden(self.frozen(x.view(len(x), -1)))
-        x = self.fault(x) if self.training else x
+        if self.training:
+            x, self.scale = self.fault(x), self.scale * self.annealing
+        x = x * self.scale
         return (self.gain * self.policy(x)).softmax(1), self.value(x).tanh().squeeze()
 
 
@@ -127,6 +131,34 @@ def test_a_fault_in_training_is_named_and_loses_nothing(fault, message, folder, 
     np.testing.assert_equal(saved(train(folder).folder), saved(two))
 
 
+def test_what_training_changes_outside_the_state_dict_is_not_left_out_of_play(folder, monkeypatch):
+    monkeypatch.setattr(Mine, "annealing", 1.05)
+    with pytest.raises(pf.InputError, match="another policy than a copy with its state_dict"):
+        train(folder)
+
+
+@pytest.mark.parametrize(
+    ("finish", "as_logits"),
+    [
+        (lambda p: p.softmax(1) * (torch.arange(9) > 2), lambda p: p.clamp(min=1e-30).log()),
+        (torch.sigmoid, torch.log),
+        (lambda p: p.relu() / 8, lambda p: p),
+        (lambda p: p.log_softmax(1), lambda p: p),
+    ],
+)
+def test_a_head_gives_probabilities_only_if_it_would_with_any_weights(finish, as_logits):
+    class Finishing(nn.Linear):
+        def forward(self, x):
+            sums = super().forward(x.flatten(1))
+            return finish(sums[:, 1:]), sums[:, 0]
+
+    encoding = encoding_of(GAME)
+    probe = probe_of(GAME, encoding)
+    network = UserNetwork(lambda: Finishing(probe.observations[0].size, 10), GAME, encoding, 1)
+    found = network(torch.tensor(probe.planes), torch.tensor(probe.extras))["policy"]
+    assert found.equal(as_logits(network.module(torch.tensor(probe.observations))[0]))
+
+
 def test_a_nan_in_self_play_is_named_and_a_mended_module_goes_on(tmp_path, caplog):
     class Brittle(nn.Linear):
         guard = 0.0
@@ -150,6 +182,7 @@ def test_a_nan_in_self_play_is_named_and_a_mended_module_goes_on(tmp_path, caplo
 class Returning(nn.Linear):
     def __init__(self, answer):
         super().__init__(1, 1)
+        nn.init.constant_(self.bias, -0.5)
         self.answer = answer
 
     def forward(self, x):
@@ -165,6 +198,7 @@ class Returning(nn.Linear):
         (Returning(lambda p: (p, 0.0)), {}, "gave its value as float, not as a tensor"),
         (Returning(lambda p: (p, p[:, 0])).requires_grad_(False), {}, "no parameters to train"),
         (Returning(lambda p: (p, p[:, 0] if p.sum() > 0 else p[:, 1])), {}, "cannot be exported"),
+        (Returning(lambda p: (p, p.cumsum(0)[:, 0].sin())), {}, "value for a position in a batch"),
         (nn.Conv2d(99, 1, 1), {}, "Conv2d, given observations of the shape (13, "),
         (Returning, {}, "from no arguments or from (observation_shape, action_count)"),
         (lambda: 3, {}, "must make a torch.nn.Module, not int"),

@@ -49,6 +49,8 @@ def assert_plays_as_linear(player, has_draws=False):
     [
         (linear, False),
         (lambda x: (softmax(linear(x)[0]), linear(x)[1][:, None]), False),
+        (lambda x: (softmax(linear(x)[0]) * (np.arange(ACTIONS) >= 14), linear(x)[1]), False),
+        (lambda x: (softmax(linear(x)[0]) * 3, softmax(three_results(x)) / 2), True),
         (lambda x: {"value": linear(x)[1].squeeze(), "policy": linear(x)[0].tolist()}, False),
         (lambda x: [linear(x)[0].astype(float), three_results(x)], True),
         (lambda x: (linear(x)[0], softmax(three_results(x))), True),
@@ -56,6 +58,43 @@ def assert_plays_as_linear(player, has_draws=False):
 )
 def test_a_function_may_give_logits_or_probabilities(function, has_draws):
     assert_plays_as_linear(pf.player("zero", GAME, network=function, memory=8), has_draws)
+
+
+def test_probabilities_that_turn_negative_are_refused():
+    calls = itertools.count()
+
+    def fickle(observations):
+        logits, values = linear(observations)
+        return logits if next(calls) else softmax(logits), values
+
+    with pytest.raises(pf.InputError, match=r"gave -.* in its policy, which was taken for prob"):
+        pf.player("zero", GAME, network=fickle, memory=8).analyze(STATE, nodes=1)
+
+
+def test_a_value_that_looks_like_a_winning_chance_gets_a_warning(caplog):
+    def chances(observations):
+        logits, values = linear(observations)
+        return logits, (1 + values) / 2
+
+    for function in (linear, chances):
+        pf.player("zero", GAME, network=function, memory=8).prepare()
+    assert [record.args for record in caplog.records if "2p - 1" in record.msg] == [("chances",)]
+
+
+def test_a_function_sees_the_observations_of_its_leaves_as_they_are_or_mirrored():
+    seen = set()
+
+    def recording(observations):
+        seen.update(each.tobytes() for each in observations)
+        return np.zeros((len(observations), ACTIONS)), np.zeros(len(observations))
+
+    player = pf.player("zero", GAME, network=recording, seed=1, memory=8)
+    player.prepare()
+    seen.clear()
+    player.analyze(STATE, nodes=8)
+    leaves = [state.observation() for state in (STATE, *map(STATE.play, STATE.legal_moves()))]
+    plain, mirrored = ({leaf[..., ::step].tobytes() for leaf in leaves} for step in (1, -1))
+    assert len(seen) == 8 and seen <= plain | mirrored and seen - plain
 
 
 def test_a_function_gets_batches_one_at_a_time_that_it_may_keep():
@@ -181,6 +220,7 @@ PLAIN = "policy = Identity (logits) value = Identity (result)"
         (PLAIN, {"opset": 21, "save_as_external_data": True, "location": "mine.data"}, False),
         ("", {"outputs": "result, logits"}, False),
         ("pi = Softmax (logits)", {"outputs": "pi, sums"}, True),
+        ("p = Softmax (logits) pi = Add (p, p)", {"outputs": "pi, result"}, False),
         (
             "policy = LogSoftmax (logits) value = Softmax (sums)",
             {"outputs": "flat, value, policy"},

@@ -3,6 +3,7 @@
 Searches encode their leaves in kernels of their own.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -45,6 +46,26 @@ class NetworkEvaluator(Protocol):
         """The fields of NetworkOutput that it fills."""
 
     def evaluate(self, planes: Floats, extras: Floats) -> NetworkOutput: ...
+
+
+class ObservationNetwork(ABC):
+    """A network whose one input is observations. A search writes those for it without a copy."""
+
+    @abstractmethod
+    def evaluate_observations(self, observations: Floats) -> NetworkOutput:
+        """The array is the network's to keep."""
+
+    def evaluate(self, planes: Floats, extras: Floats) -> NetworkOutput:
+        return self.evaluate_observations(observations_of(planes, extras))
+
+
+def observations_of(planes: Floats, extras: Floats) -> Floats:
+    """A new array of the planes, followed by a constant plane for each extra."""
+    count, channels, *board = planes.shape
+    observations = np.empty((count, channels + extras.shape[1], *board), np.float32)
+    observations[:, :channels] = planes
+    observations[:, channels:] = extras[:, :, None, None]
+    return observations
 
 
 def raw_score(network: NetworkEvaluator, state: CompiledState) -> Score:

@@ -50,18 +50,18 @@ def observe(
     """
     extras, cells = observer.extras, len(flat) // len(observation)
     planes = len(observation) - len(extras)
-    _fill(flat[: planes * cells], 0.0)
-    _fill(extras, 0.0)
+    fill(flat[: planes * cells], 0.0)
+    fill(extras, 0.0)
     encode(observer.encoder, line, legal, observation[:planes], extras)
     for index in range(len(extras)):
         first = (planes + index) * cells
-        _fill(flat[first : first + cells], extras[index])
+        fill(flat[first : first + cells], extras[index])
     if observer.is_declared and not _is_finite(flat):
         raise RulesError(_NOT_FINITE)
 
 
 @kernel(inline=True)
-def _fill(values: Array[Any], value: float) -> None:
+def fill(values: Array[Any], value: float) -> None:
     for index in range(len(values)):
         values[index] = value
 
@@ -81,7 +81,7 @@ def assign_actions(
     """Write the action of each legal move to `actions`, and set just those in `mask`."""
     if len(legal) > len(mask):
         raise RulesError(TOO_FEW_ACTIONS)
-    _fill(mask, False)
+    fill(mask, False)
     displaced = 0
     for number in range(len(legal)):
         index = move_index(observer.indexer, pos, legal[number])

@@ -23,6 +23,7 @@ from torch import Tensor, nn
 from plyforge import __version__
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
+from plyforge.core.inference import Floats
 from plyforge.errors import InputError
 from plyforge.games.user.definitions import exception_text
 from plyforge.learn.network.resnet import score_unit
@@ -34,7 +35,13 @@ from plyforge.nets.user import contract
 from plyforge.nets.user.simplify import simplified
 
 _TRACED_BATCH = 3  # PyTorch would take a size of 1 for a constant
-_TOLERANCE = 0.01
+_TOLERANCE, _GPU_TOLERANCE = 1e-3, 0.02  # a GPU may multiply with fewer bits
+_MAX_UPSET_ROWS = 2  # of the probe's. Rounding can tip a choice, as that of a layer's expert.
+_BATCH_OF_ONE = "That was a batch of one, whose axis a squeeze() without arguments would remove."
+_MUST_BE_PURE = (
+    "After eval(), an answer must depend on nothing but its own observation and the state_dict: "
+    "look for dropout that stays on, a sum over the batch, or an attribute that training changes"
+)
 
 
 class TracedNetwork:
@@ -78,6 +85,16 @@ class TracedNetwork:
             self._require_agreement(graph)
         made = {"plyforge": __version__, **made, USERS_NETWORK: name, "graph": self.fingerprint}
         return Model(graph, Card.of(self._game, self._encoding, made))
+
+    def require_whole_state(self, trained: UserNetwork) -> None:
+        """Refuse a module in which training changes more than a model or a checkpoint would get."""
+        self._playing.network.load_state_dict(trained.state_dict())
+        device, cells = next(trained.parameters()).device, self._encoding.cells
+        found = self._outputs(_PlayingNetwork(trained, self._playing.heads, cells), device)
+        tolerance = _TOLERANCE if device.type == "cpu" else _GPU_TOLERANCE
+        self._require_same(
+            found, self._outputs(self._playing), "than a copy with its state_dict does", tolerance
+        )
 
     def update_original(self, trained: nn.Module) -> None:
         if self._original is not None:
@@ -142,18 +159,32 @@ class TracedNetwork:
         assert program is not None
         return program.model_proto
 
-    @torch.no_grad()
     def _require_agreement(self, graph: onnx.ModelProto) -> None:
-        """Self-play must run the network that is being trained. Rounding may upset a few rows."""
-        expected = self._playing(*map(torch.tensor, self._inputs.values()))
-        found = runtime.start(graph).run(self._playing.heads, self._inputs)
-        for head, ours, theirs in zip(self._playing.heads, found, expected, strict=True):
-            rows = np.isclose(ours.clip(-1e3), theirs.numpy().clip(-1e3), _TOLERANCE, _TOLERANCE)
-            if rows.all(axis=1).mean() < 0.5:
+        """Self-play must run the network that is being trained, in a batch of any size."""
+        session, heads = runtime.start(graph), self._playing.heads
+        together = session.run(heads, self._inputs)
+        self._require_same(together, self._outputs(self._playing), "once it is exported to ONNX")
+        with contract.running(self.network.name, _BATCH_OF_ONE):
+            rows = [
+                session.run(heads, {name: array[[row]] for name, array in self._inputs.items()})
+                for row in range(len(together[0]))
+            ]
+        alone = [np.concatenate(each) for each in zip(*rows, strict=True)]
+        self._require_same(together, alone, "for a position in a batch than alone")
+
+    @torch.no_grad()
+    def _outputs(self, playing: nn.Module, device: torch.device | None = None) -> list[Floats]:
+        inputs = (torch.tensor(array, device=device) for array in self._inputs.values())
+        return [output.numpy(force=True) for output in playing.eval()(*inputs)]
+
+    def _require_same(
+        self, found: list[Floats], expected: list[Floats], when: str, tolerance: float = _TOLERANCE
+    ) -> None:
+        for head, one, other in zip(self._playing.heads, found, expected, strict=True):
+            is_close = np.isclose(one.clip(-1e3), other.clip(-1e3), tolerance, tolerance)
+            if (~is_close.all(axis=1)).sum() > _MAX_UPSET_ROWS:
                 raise ModelError(
-                    f"the network {self.network.name} gives another {head} once it is exported to "
-                    "ONNX. After eval(), it must depend on nothing but the observations, its "
-                    "parameters and its buffers"
+                    f"the network {self.network.name} gives another {head} {when}. {_MUST_BE_PURE}"
                 )
 
 

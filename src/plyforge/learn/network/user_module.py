@@ -36,21 +36,39 @@ class UserNetwork(nn.Module):
         source = load_definition(given) if isinstance(given, str) else given
         with seeded(seed), contract.blaming(self.name):
             self.module = _module_of(source, self.name, encoding).cpu().float()
+            probe = contract.probe_of(game, encoding)
             with torch.no_grad():  # this also gives lazy layers their weights
-                tried = self.eval()._call(
-                    torch.tensor(contract.probe_of(game, encoding).observations)
-                )
+                tried = self.eval()._call(torch.tensor(probe.observations))
         if not any(weight.requires_grad for weight in self.parameters()):
             raise ModelError(f"the network {self.name} has no parameters to train")
         for name, kept in self.module.state_dict().items():
             if not isinstance(kept, Tensor):
                 raise ModelError(f"the network {self.name} has {name}, and only tensors are saved")
         self.heads = tuple(tried)
-        self._as_probabilities: list[str] = [
+        self._as_probabilities = self._heads_of_probabilities(tried, probe)
+        contract.warn_of_winning_chances(self.name, tried["value"].numpy())
+
+    @torch.no_grad()
+    def _heads_of_probabilities(self, tried: dict[str, Tensor], probe: contract.Probe) -> list[str]:
+        """Those that stay between 0 and 1 with other weights too, as after a softmax.
+
+        New logits may lie there by chance, and a run must be read alike when it is resumed.
+        """
+        heads = [
             head
             for head in ("policy", "value", "reply")
             if head in tried and contract.are_probabilities(tried[head].numpy())
         ]
+        if not heads:
+            return heads
+        with seeded(0), contract.blaming(self.name):
+            shaken = copy.deepcopy(self.module)
+            for weight in shaken.parameters():
+                if weight.requires_grad:
+                    weight.add_(torch.randn_like(weight))
+            outputs = contract.heads_of(self.name, shaken(torch.tensor(probe.observations)))
+        # A NaN, which such weights may well cause, counts for nothing.
+        return [head for head in heads if not ((outputs[head] - 0.5).abs() > 0.51).any()]
 
     def forward(self, planes: Tensor, extras: Tensor) -> dict[str, Tensor]:
         constant_planes = extras[:, :, None, None].expand(-1, -1, *planes.shape[2:])

@@ -205,6 +205,8 @@ class SelfPlayLoop(TrainingLoop):
                 batch = batch.augmented(self._encoding.symmetries, rng)
             for head, loss in trainer.step(batch, recipe.rate_at(trainer.steps)).items():
                 losses[f"{head}_loss"] += loss / steps
+        if self._traced is not None and isinstance(trainer.network, UserNetwork):
+            self._traced.require_whole_state(trainer.network)
         self.totals["steps"] = trainer.steps
         losses |= {f"unseen_{head}_loss": unseen[head] for head in ("policy", "value")}
         return {**losses, "rate": recipe.rate_at(trainer.steps)}
@@ -282,7 +284,7 @@ class SelfPlayLoop(TrainingLoop):
 
     def after_checkpoint(self) -> None:
         write_model(self._best, self.run.folder / BEST)
-        self._buffer.delete_unused_files()
+        self._buffer.delete_unused_files(keeps_old=self._recipe.keep_samples)
         if self._traced is not None:
             self._traced.update_original(self._trainer.averaged)
 

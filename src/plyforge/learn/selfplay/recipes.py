@@ -87,6 +87,7 @@ class Recipe:
     symmetries: bool = True
     window: Annotated[int, Field(ge=1, le=_MAX)] = 250_000
     first_window: Annotated[int, Field(ge=1, le=_MAX)] = 8000
+    keep_samples: bool = False
     # The training
     reuse: Annotated[float, Field(ge=0, le=1000)] = 2.0
     batch: Annotated[int, Field(ge=2, le=65_536)] = 128

@@ -45,9 +45,11 @@ class ReplayBuffer:
         """Draw uniformly from the window, with replacement."""
         return [self._samples[-age] for age in rng.integers(1, self.size + 1, count)]
 
-    def delete_unused_files(self) -> None:
+    def delete_unused_files(self, *, keeps_old: bool = False) -> None:
         """Delete the other files. Only safe once a checkpoint has recorded `parts`."""
         kept = {self._path(number) for number, _ in self.parts}
+        if keeps_old and self.parts:
+            kept.update(map(self._path, range(self.parts[0][0])))
         for path in set(self._folder.glob("*.arrays")) - kept:
             path.unlink()
 

@@ -1,6 +1,8 @@
-"""A run's replay buffer as a NumPy `.npz` file."""
+"""A run's samples as a NumPy `.npz` file."""
 
 import json
+import logging
+import sys
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -10,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from plyforge.core.inference import observations_of
 from plyforge.errors import InputError, OptionError
 from plyforge.files import StrPath, replacing, user_path
 from plyforge.games import catalog
@@ -21,12 +24,13 @@ from plyforge.learn.selfplay.recipes import stored_recipe
 from plyforge.learn.selfplay.replay_buffer import samples_in
 from plyforge.learn.selfplay.samples import SampleCodec
 from plyforge.nets.model_file import Model
-from plyforge.nets.user.contract import observations_of
 from plyforge.outputs import check_output
 
 FORMAT = 1
 _CHUNK = 256  # samples are small only while they are compressed, so few are unpacked at once
 _ATTEMPTS = 5
+
+_log = logging.getLogger("plyforge")
 
 Column = Callable[[Batch], Any]
 
@@ -34,15 +38,16 @@ Column = Callable[[Batch], Any]
 def export_samples(
     run: StrPath, path: StrPath, last: int | None = None, *, force: bool = False
 ) -> int:
-    """Write the samples in a run's replay buffer, or the `last` of them. Returns their number.
+    """Write a run's samples, or the `last` of them. Returns their number.
 
-    A file that exists is replaced only with `force`.
+    They are those of its replay buffer, unless the run has `keep_samples`. A file that exists is
+    replaced only with `force`.
     """
     if last is not None and last < 1:
         raise OptionError(f"last must be at least 1, not {last}")
     found = read_run(run)
     check_output(path := user_path(path), (".npz",), force=force)
-    model, samples, iterations = _replay_buffer(found, last)
+    model, samples, iterations = _newest_samples(found, last)
     game, recipe = catalog.game(found.game), stored_recipe(found)
     encoding = model.encoding_for(game)  # refuses a game whose encoding has changed since
     codec = SampleCodec(encoding, recipe)
@@ -103,18 +108,18 @@ def _write_array(
             member.write(chunk.tobytes())
 
 
-def _replay_buffer(run: Run, last: int | None) -> tuple[Model, list[bytes], list[int]]:
+def _newest_samples(run: Run, last: int | None) -> tuple[Model, list[bytes], list[int]]:
     """The checkpoint's model, and its samples with the iteration of each, oldest first.
 
     A run that is training deletes old samples after each checkpoint, so this may have to try again.
     """
     for _ in range(_ATTEMPTS - 1):
         with suppress(InputError):
-            return _read_buffer(run, last)
-    return _read_buffer(run, last)
+            return _read_samples(run, last)
+    return _read_samples(run, last)
 
 
-def _read_buffer(run: Run, last: int | None) -> tuple[Model, list[bytes], list[int]]:
+def _read_samples(run: Run, last: int | None) -> tuple[Model, list[bytes], list[int]]:
     checkpoint = run.folder / runs.CHECKPOINT
     is_version_1 = not checkpoint.exists() and (run.folder / runs.V1_CHECKPOINT).exists()
     if run.kind != "self-play" or not (is_version_1 or checkpoint.exists()):
@@ -127,15 +132,27 @@ def _read_buffer(run: Run, last: int | None) -> tuple[Model, list[bytes], list[i
 
     notes, arrays = read(checkpoint)
     parts, size = notes["window"]
-    wanted = min(size, last or size)
-    if not wanted:
+    if not size:
         raise RunError(f"{run.folder} has no self-play samples yet")
+    window, numbers = run.folder / runs.WINDOW, [number for number, _ in parts]
+    wanted = min(last or sys.maxsize, notes["tally"]["positions"])
+    if keeps_all := stored_recipe(run).keep_samples:
+        numbers[:0] = [n for n in range(numbers[0]) if (window / f"{n:06}.arrays").exists()]
+    limit = wanted if keeps_all else min(wanted, size)
     samples: list[bytes] = []  # newest first, for now
     iterations: list[int] = []
-    for iteration, count in reversed(parts):
-        if len(samples) < wanted:
-            _, stored = read(run.folder / runs.WINDOW / f"{iteration:06}.arrays")
-            samples += reversed(samples_in(stored))
-            iterations += [iteration] * count
+    while numbers and len(samples) < limit:
+        number = numbers.pop()
+        part = samples_in(read(window / f"{number:06}.arrays")[1])
+        samples += reversed(part)
+        iterations += [number] * len(part)
+    del samples[limit:], iterations[limit:]
     model = Model.from_bytes(arrays["best"].tobytes(), str(checkpoint))
-    return model, samples[:wanted][::-1], iterations[:wanted][::-1]
+    if len(samples) < wanted:
+        _log.warning(
+            "%s has only the newest %s of its %s samples; the setting keep_samples keeps them all",
+            run.folder,
+            f"{len(samples):,}",
+            f"{notes['tally']['positions']:,}",
+        )
+    return model, samples[::-1], iterations[::-1]

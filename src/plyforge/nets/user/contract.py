@@ -1,6 +1,6 @@
 """What a user's network must give for a batch of observations, all for the side to move.
 
-    policy   [batch, actions]          logits, or probabilities
+    policy   [batch, actions]          logits, or probabilities, which need not sum to 1
     value    [batch] or [batch, 1]     the expected result, from -1 to 1
              [batch, 3]                a win, a draw and a loss, as logits or probabilities
 
@@ -8,6 +8,7 @@ Whether a head gives probabilities is decided once, from what it gives for the `
 """
 
 import functools
+import logging
 import random
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -21,7 +22,7 @@ from numpy.typing import NDArray
 from plyforge.core.compiled import CompiledState
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
-from plyforge.core.inference import Floats, encode_states, move_indices
+from plyforge.core.inference import Floats, encode_states, move_indices, observations_of
 from plyforge.errors import OptionError, PlyforgeError
 from plyforge.games.user.definitions import exception_text
 from plyforge.nets.model_file import ModelError
@@ -30,6 +31,9 @@ MIN_PROBABILITY = 1e-30  # its logarithm is finite
 _PROBE_POSITIONS, _PROBE_STRIDE = 13, 5  # a count that no layer's size is likely to share
 _MAX_CAUSE_LENGTH = 500
 _ROUNDING = 1e-2  # enough for outputs in bfloat16
+_MAX_LIKELY_MEAN = 0.25  # of values that are never negative, if they do run from -1 to 1
+
+_log = logging.getLogger("plyforge")
 
 
 @dataclass(frozen=True)
@@ -61,15 +65,6 @@ def probe_of(game: Game, encoding: Encoding) -> Probe:
     for row, state in zip(legal, states, strict=True):
         row[move_indices(encoding, state)] = True
     return Probe(*encode_states(encoding, states), legal)
-
-
-def observations_of(planes: Floats, extras: Floats) -> Floats:
-    """A new array of the planes, followed by a constant plane for each extra."""
-    count, channels, *board = planes.shape
-    observations = np.empty((count, channels + extras.shape[1], *board), np.float32)
-    observations[:, :channels] = planes
-    observations[:, channels:] = extras[:, :, None, None]
-    return observations
 
 
 @contextmanager
@@ -116,20 +111,22 @@ def heads_of(network: str, returned: object) -> dict[str, Any]:
 
 def check_shape(network: str, head: str, shape: Any, count: int, encoding: Encoding) -> None:
     """Refuse an output of the wrong shape for `count` observations."""
-    rows: dict[str, list[tuple[int, ...]]] = {
-        "policy": [(encoding.policy_size,)],
-        "reply": [(encoding.policy_size,)],
-        "value": [(), (1,), (3,)],
-        "ownership": [(encoding.cells,)],
-        "score": [(2,)],
-    }
-    wanted = [(count, *row) for row in rows[head]]
-    is_squeezed = count == 1 and tuple(shape) in rows[head]
-    if tuple(shape) not in wanted and not is_squeezed:
+    rows = _row_shapes(head, encoding)
+    is_squeezed = count == 1 and shape in rows
+    if not (is_squeezed or (shape[:1] == (count,) and shape[1:] in rows)):
+        wanted = " or ".join(str((count, *row)) for row in rows)
         raise ModelError(
             f"the network {network} gave {head} the shape {tuple(shape)} for a batch of {count}; "
-            f"it must be {' or '.join(map(str, wanted))}"
+            f"it must be {wanted}"
         )
+
+
+def _row_shapes(head: str, encoding: Encoding) -> list[tuple[int, ...]]:
+    if head == "value":
+        return [(), (1,), (3,)]
+    if head == "score":
+        return [(2,)]
+    return [(encoding.cells if head == "ownership" else encoding.policy_size,)]
 
 
 def check_numbers(network: str, head: str, output: Floats) -> None:
@@ -149,10 +146,23 @@ def check_range(network: str, values: Floats) -> None:
         )
 
 
+def warn_of_winning_chances(network: str, values: Floats) -> None:
+    """Only a warning, since a network may really favour the side to move all over the probe."""
+    if values.shape[1] == 1 and values.min() >= 0 and values.mean() > _MAX_LIKELY_MEAN:
+        _log.warning(
+            "The network %s gave no value below 0 when it was tried. A value runs from -1, a loss "
+            "for the side to move, to 1; if it gives the probability p of a win, give 2p - 1",
+            network,
+        )
+
+
 def are_probabilities(rows: Floats) -> bool:
-    """Whether each row is a distribution. A head with one column is not one."""
-    sums_to_one = np.allclose(rows.sum(axis=1), 1, atol=_ROUNDING)
-    return bool(rows.shape[1] > 1 and rows.min() >= 0 and sums_to_one)
+    """Whether a head lies between 0 and 1, where logits could express almost no preference.
+
+    The rows need not sum to 1, which they do not after a sigmoid or a mask. Zeros alone are taken
+    for logits, and a head with one column is neither.
+    """
+    return bool(rows.shape[1] > 1 and rows.min() >= 0 and 0 < rows.max() <= 1 + _ROUNDING)
 
 
 def softmax(logits: Floats) -> Floats:

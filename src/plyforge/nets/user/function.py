@@ -4,20 +4,24 @@ import functools
 import inspect
 import sys
 import threading
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
-from plyforge.core.inference import Floats, NetworkOutput
+from plyforge.core.inference import Floats, NetworkOutput, ObservationNetwork
 from plyforge.errors import OptionError
 from plyforge.games.encodings import encoding_of
 from plyforge.games.user.definitions import load_definition, name_of
 from plyforge.nets.model_file import Card, ModelError
 from plyforge.nets.user import contract
+
+# Players may share a module, and one must not put it back in training mode under another.
+_MODULE_LOCKS = weakref.WeakKeyDictionary[Any, threading.Lock]()
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class FunctionModel:
         return cls(function, Card.of(game, encoding, {}), name)
 
 
-class FunctionNetwork:
+class FunctionNetwork(ObservationNetwork):
     """Checks every answer. The function need not be thread-safe, since calls take turns.
 
     It may also use its arrays again, so an output holds only until the next call, unless several
@@ -55,21 +59,37 @@ class FunctionNetwork:
         self.model, self.encoding = model, encoding_of(game, model.card.encoding)
         self._turn, self._copies = threading.Lock(), threads > 1
         tried = self._call(contract.probe_of(game, self.encoding).observations)
-        self._policy_is_logits, self._value_is_logits = (
-            not contract.are_probabilities(output) for output in tried
-        )
+        self._are_probabilities = [contract.are_probabilities(output) for output in tried]
+        contract.warn_of_winning_chances(model.name, tried[1])
 
-    def evaluate(self, planes: Floats, extras: Floats) -> NetworkOutput:
-        policy, value = self._call(contract.observations_of(planes, extras))
-        if not self._policy_is_logits:
-            policy = np.log(np.maximum(policy, contract.MIN_PROBABILITY))
+    def evaluate_observations(self, observations: Floats) -> NetworkOutput:
+        policy, value = self._call(observations)
+        if self._are_probabilities[0]:
+            policy = self._logits("policy", policy)
         if value.shape[1] == 1:
-            contract.check_range(self.model.name, value)
-            wins = (1 + value.clip(-1, 1)) / 2
-            value = np.concatenate([wins, np.zeros_like(wins), 1 - wins], axis=1)
-        elif self._value_is_logits:
-            value = contract.softmax(value)
-        return NetworkOutput(policy, value)
+            return NetworkOutput(policy, self._results(value))
+        if self._are_probabilities[1]:
+            value = self._logits("value", value)
+        return NetworkOutput(policy, contract.softmax(value))
+
+    def _logits(self, head: str, probabilities: Floats) -> Floats:
+        if (least := probabilities.min()) < 0:
+            raise ModelError(
+                f"the network {self.model.name} gave {least:.4g} in its {head}, which was taken "
+                "for probabilities because it lay between 0 and 1 when it was tried"
+            )
+        logits = probabilities + contract.MIN_PROBABILITY
+        return cast(Floats, np.log(logits, out=logits))
+
+    def _results(self, values: Floats) -> Floats:
+        """The probabilities of a win, a draw and a loss that have these expected results."""
+        if np.abs(values).max() > 1:
+            contract.check_range(self.model.name, values)
+            values = values.clip(-1, 1)
+        results = np.zeros((len(values), 3), np.float32)
+        results[:, 0] = wins = (1 + values[:, 0]) / 2
+        results[:, 2] = 1 - wins
+        return results
 
     def _call(self, observations: Floats) -> list[Floats]:
         name = self.model.name
@@ -97,13 +117,13 @@ class FunctionNetwork:
 
 def _call_module(torch: Any, module: Any, observations: Floats) -> object:
     """Without dropout or changes to batch statistics, and leaving each layer's mode as it was."""
-    training = [layer for layer in module.modules() if layer.training]
-    like = next(module.parameters(), torch.empty(0))
-    try:
-        if training:
-            module.eval()
-        with torch.no_grad():
+    with _MODULE_LOCKS.setdefault(module, threading.Lock()), torch.no_grad():
+        training = [layer for layer in module.modules() if layer.training]
+        like = next(module.parameters(), torch.empty(0))
+        try:
+            if training:
+                module.eval()
             return module(torch.from_numpy(observations).to(like))
-    finally:
-        for layer in training:
-            layer.training = True
+        finally:
+            for layer in training:
+                layer.training = True

@@ -184,6 +184,7 @@ class _Importer:
             heads[head] = tensors[index], rows
         if heads["value"][1].shape[1] == 1:
             contract.check_range(name, heads["value"][1])
+        contract.warn_of_winning_chances(name, heads["value"][1])
         return heads
 
     def _find_heads(self, tensors: list[Tensor], outputs: list[Floats]) -> dict[str, int]:
@@ -204,13 +205,12 @@ class _Importer:
         for head, (tensor, rows) in heads.items():
             floats = back.op("Cast", tensor, to=TensorProto.FLOAT)
             x = back.op("Reshape", floats, [-1, rows.shape[1]])
-            is_probabilities = contract.are_probabilities(rows)
-            if head == "policy" and is_probabilities:
+            if contract.are_probabilities(rows):
                 x = back.op("Log", back.add(x, contract.MIN_PROBABILITY))
-            elif head == "value" and rows.shape[1] == 1:
+            if head == "value" and rows.shape[1] == 1:
                 shares = back.op("Mul", back.op("Clip", x, -1.0, 1.0), [0.5, 0.0, -0.5])
                 x = back.add(shares, [0.5, 0.0, 0.5])
-            elif head == "value" and not is_probabilities:
+            elif head == "value":
                 x = back.softmax(x)
             back.output(head, x, rows.shape[1] if head == "policy" else 3)
         graph = self._model.graph

@@ -13,9 +13,11 @@ from plyforge.core.inference import (
     Floats,
     NetworkEvaluator,
     NetworkOutput,
+    ObservationNetwork,
     empty_inputs,
     recent_positions,
 )
+from plyforge.core.observer import fill
 from plyforge.core.rollouts import UniformPolicy
 from plyforge.errors import InputError
 from plyforge.jit import Array, ArrayOf, Record, bind, field, kernel, offers
@@ -77,15 +79,15 @@ class LeafBatch:
             thread.ownership_cells = encoding.cells if has_score and tracks_ownership else 0
 
         self._planes, self._extras = empty_inputs(encoding, size)
-        self._flat_planes = self._planes.reshape(size, encoding.planes, -1)
         self._spare_plane = np.zeros(encoding.cells, np.float32)
         self._cell_maps = np.array([each.cells for each in encoding.symmetries], np.int64)
         self._move_maps = np.array([each.inverse().moves for each in encoding.symmetries], np.int64)
 
         threads, rows, maps = ArrayOf(cls._dtype), ArrayOf(), ArrayOf(dimensions=2)
         floats = [ArrayOf(np.dtype(np.float32), dimensions) for dimensions in range(5)]
-        self._encode = _encode_leaves.entry(threads, rows, floats[4], floats[2])
-        self._apply_symmetries = _apply_symmetries.entry(threads, rows, floats[3], maps, floats[1])
+        self._encode = _encode_leaves.entry(
+            threads, rows, floats[4], floats[3], int, floats[2], maps, floats[1]
+        )
         self._decode = _decode_outputs.entry(threads, rows, *[floats[2]] * 4, maps, maps)
 
     def new_cache(self, megabytes: int) -> Any:
@@ -111,18 +113,23 @@ class LeafBatch:
 
     def evaluate(self, network: NetworkEvaluator, rows: Any) -> None:
         """Evaluate the leaves of the threads with these numbers, and fill in each one's `entry`."""
-        self.decode(rows, network.evaluate(*self.encode(rows)))
+        if isinstance(network, ObservationNetwork):
+            observations = np.empty((len(rows), *self.encoding.observation_shape), np.float32)
+            self._write_inputs(rows, observations)
+            self.decode(rows, network.evaluate_observations(observations))
+        else:
+            self.decode(rows, network.evaluate(*self.encode(rows)))
 
     def encode(self, rows: Any) -> tuple[Floats, Floats]:
         """The network's inputs for some threads' leaves. The next call overwrites them."""
-        planes, extras = self._planes[: len(rows)], self._extras[: len(rows)]
-        planes.fill(0)
-        extras.fill(0)
-        self._encode(self.array, rows, planes, extras)
-        self._apply_symmetries(
-            self.array, rows, self._flat_planes, self._cell_maps, self._spare_plane
+        self._write_inputs(rows, self._planes)
+        return self._planes[: len(rows)], self._extras[: len(rows)]
+
+    def _write_inputs(self, rows: Any, planes: Floats) -> None:
+        flat, count = planes.reshape(*planes.shape[:2], -1), self.encoding.planes
+        self._encode(
+            self.array, rows, planes, flat, count, self._extras, self._cell_maps, self._spare_plane
         )
-        return planes, extras
 
     def decode(self, rows: Any, output: NetworkOutput) -> None:
         heads = [
@@ -170,27 +177,42 @@ def _thread_class(
 
 @kernel(release_gil=True)
 def _encode_leaves(
-    threads: Array[GuidedThread], rows: Array[int], planes: Any, extras: Any
+    threads: Array[GuidedThread],
+    rows: Array[int],
+    planes: Any,
+    flat_planes: Any,
+    plane_count: int,
+    extras: Any,
+    cell_maps: Any,
+    spare: Array[float],
 ) -> None:
+    """Each leaf is cleared, encoded and turned while its planes are in the processor's cache.
+
+    `flat_planes` is the same memory as `planes`, with one axis for the cells. Any planes beyond
+    the encoding's `plane_count` are filled with its extras, which makes an observation.
+    """
     for row in range(len(rows)):
-        thread = threads[rows[row]]
+        thread, flat = threads[rows[row]], flat_planes[row]
+        for number in range(plane_count):
+            fill(flat[number], 0.0)
+        fill(extras[row], 0.0)
         history = thread.leaf_history[len(thread.leaf_history) - thread.leaf_history_length :]
         legal = thread.move_list.moves[: thread.move_count]
-        encode(thread.encoder, history, legal, planes[row], extras[row])
+        encode(thread.encoder, history, legal, planes[row][:plane_count], extras[row])
+        for number in range(plane_count if thread.symmetry else 0):
+            _permute(flat[number], cell_maps[thread.symmetry], spare)
+        for number in range(plane_count, len(flat)):
+            fill(flat[number], extras[row][number - plane_count])
 
 
 @kernel
-def _apply_symmetries(
-    threads: Array[GuidedThread], rows: Array[int], planes: Any, cell_maps: Any, spare: Any
-) -> None:
-    for row in range(len(rows)):
-        symmetry = threads[rows[row]].symmetry
-        for number in range(len(planes[row]) if symmetry else 0):
-            plane, sources = planes[row][number], cell_maps[symmetry]
-            for cell in range(len(spare)):
-                spare[cell] = plane[cell]
-            for cell in range(len(spare)):
-                plane[cell] = spare[sources[cell]]
+def _permute(plane: Array[float], sources: Array[int], spare: Array[float]) -> None:
+    first, is_varied = plane[0], False
+    for cell in range(len(plane)):
+        spare[cell] = plane[cell]
+        is_varied |= plane[cell] != first
+    for cell in range(len(plane) if is_varied else 0):  # many planes are empty
+        plane[cell] = spare[sources[cell]]
 
 
 @kernel(release_gil=True)

@@ -100,7 +100,14 @@ class GuidedContext:
         self.network, self.params, self.rng = network, params, random.Random()
         with announcing(f"network-guided search for {game.name}"):
             self.batches = [
-                LeafBatch(game, network.encoding, params.puct, params.batch, params.rollout_policy)
+                LeafBatch(
+                    game,
+                    network.encoding,
+                    params.puct,
+                    params.batch,
+                    params.rollout_policy,
+                    tracks_ownership="ownership" in network.heads,
+                )
                 for _ in range(params.threads)
             ]
             self.threads = [thread for batch in self.batches for thread in batch.threads]

@@ -28,27 +28,31 @@ _STATIC_SCALE, DYNAMIC_SCALE = 2.0, 0.75
 def select_child(thread: GuidedThread, nodes: Nodes, index: int) -> int:
     """Proven wins and losses are skipped. A proven draw competes, but costs no evaluation."""
     parent, is_root = nodes[index], index == ROOT
-    total, visited, visited_policy = 0, 0, 0.0
-    for child in nodes[parent.first_child : parent.first_child + parent.child_count]:
-        if child.visits:
-            total += child.visits
-            visited += 1
-            visited_policy += child.prior
-    exploration = exploration_factor(thread, parent, total)
-    fpu = _first_play_urgency(thread, parent, is_root, visited_policy)
-    # Progressive widening for MultiPV: the root tries another move as its visits grow.
-    widens = is_root and visited < thread.multipv and visited * visited <= 2 * total
-    best, best_score, best_untried_prior = NO_CHILD, -math.inf, -1.0
+    total, visited, visited_policy, best_untried_prior = 0, 0, 0.0, -1.0
+    candidates, count = thread.move_list.moves, 0  # that list is free until the leaf is reached
     for number in range(parent.first_child, parent.first_child + parent.child_count):
         child = nodes[number]
         # Most moves are untried, and those differ only in their priors.
         is_untried = child.visits == 0 and child.proof == UNPROVEN
         if is_untried and child.prior <= best_untried_prior:
             continue
+        if child.visits:
+            total += child.visits
+            visited += 1
+            visited_policy += child.prior
         if child.is_excluded or is_won_or_lost(thread, child):
             continue
         if is_untried:
             best_untried_prior = child.prior
+        candidates[count] = number
+        count += 1
+    exploration = exploration_factor(thread, parent, total)
+    fpu = _first_play_urgency(thread, parent, is_root, visited_policy)
+    # Progressive widening for MultiPV: the root tries another move as its visits grow.
+    widens = is_root and visited < thread.multipv and visited * visited <= 2 * total
+    best, best_score = NO_CHILD, -math.inf
+    for number in candidates[:count]:
+        child = nodes[number]
         q = q_value(thread, child, parent.sign) if has_q_value(child) else fpu
         score = _with_virtual_loss(child, q) + exploration * child.prior / (1 + child.visits)
         if is_root and _is_forced(thread, child, total, widens):

@@ -10,7 +10,7 @@ from plyforge.search.mcts.guided.gumbel import gumbel_variate, uniform
 from plyforge.search.mcts.guided.simulation import wins_at_once
 from plyforge.search.mcts.guided.structs import GuidedNode, GuidedThread, Nodes, root_position
 from plyforge.search.mcts.nodes import ROOT
-from plyforge.search.mcts.proofs import prove
+from plyforge.search.mcts.proofs import UNPROVEN, prove
 from plyforge.search.mcts.thread import NODES_USED, SHARED_WORDS
 
 _CENTRE_SHRINKAGE = 0.2  # how far the expected lead is moved towards zero, to favour the win itself
@@ -117,6 +117,8 @@ def is_solved(thread: GuidedThread, nodes: Nodes) -> bool:
     for child in nodes[root.first_child : root.first_child + root.child_count]:
         if not child.is_excluded:
             is_exact = puct.is_exact(thread, child)
+            if not is_exact and root.proof == UNPROVEN:  # a single win would have proven the root
+                return False
             unproven += not is_exact
             wins += is_exact and puct.q_value(thread, child, root.sign) > 0
     return wins >= thread.multipv or unproven == 0
