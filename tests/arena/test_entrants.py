@@ -1,6 +1,7 @@
 """Functions and `Player` objects as entrants, as they are written in a notebook."""
 
 import functools
+import json
 import os
 import random
 import sqlite3
@@ -122,6 +123,60 @@ def test_an_identity_follows_the_code_and_all_the_data_that_it_reaches():
     assert identity(functools.partial(nth, index=1)) != identity(functools.partial(nth, index=2))
 
 
+def test_an_identity_leaves_out_addresses_random_names_and_machine_code():
+    pytest.importorskip("torch")
+    source = """
+import enum, numba, torch, typing
+from plyforge.rules import Record, kernel, mix
+T = typing.TypeVar("T")
+class Box(typing.Generic[T]): pass
+class Lines(enum.Flag):
+    ROW, COLUMN = 1, 2
+class Position(Record):
+    turn: int
+fast, compiled = numba.njit(lambda x: x + 1), kernel(lambda x: x + 2)
+WEIGHTS = torch.tensor([2**60 + 3]), torch.tensor(4j), torch.eye(5).to_sparse()
+def bot(state): return Box, Lines, Position, fast, compiled, mix, WEIGHTS
+"""
+
+    def defined(source):
+        exec(source, names := {"__name__": "__main__"})
+        return identity(names["bot"])
+
+    assert defined(source) == defined(f"{source}compiled(mix(1)), Lines.ROW | Lines.COLUMN")
+    edits = ["+ 1", "+ 2", "+ 3", "4", "5"]
+    edited = [source.replace(text, text[:-1] + "9") for text in edits]
+    assert len(set(map(defined, [source, source.replace("int", "float"), *edited]))) == 7
+
+
+def test_an_identity_follows_the_users_packages(tmp_path, monkeypatch):
+    (tmp_path / "bare_package").mkdir()
+    path = tmp_path / "bare_package" / "weights.py"
+    path.write_text("INDEX = 0")
+    monkeypatch.syspath_prepend(tmp_path)
+    package = __import__("bare_package.weights")
+
+    def holds(state):
+        return package.weights.INDEX
+
+    def imports(state):
+        import bare_package.weights  # noqa: F401
+
+    before = {identity(holds), identity(imports)}
+    package.weights.INDEX = 1
+    path.write_text("INDEX = 1")
+    assert before.isdisjoint([identity(holds), identity(imports)])
+
+
+def test_an_identity_follows_what_a_notebooks_file_imports(classroom):
+    helper, notebook = classroom.add("_helper", "A = 1"), classroom.folder / "a.ipynb"
+    cell = {"cell_type": "code", "source": ["%time\n", "import _helper"]}
+    notebook.write_text(json.dumps({"cells": [cell]}))
+    before = identity(notebook)
+    helper.write_text("A = 2")
+    assert identity(notebook) != before
+
+
 def test_what_runs_is_the_module_as_it_was_imported(tmp_path, monkeypatch):
     path = tmp_path / "edited_bots.py"
     path.write_text("INDEX = -1\ndef last(state): return state.legal_moves()[INDEX]")
@@ -153,8 +208,8 @@ def test_an_event_notices_an_edit_to_a_file_that_a_bot_imports(classroom, tmp_pa
 def test_entrants_are_named_by_their_code_or_by_a_dict():
     game = pf.game("tictactoe")
     entries = [first, functools.partial(nth, index=1), Fixed(game), first]
-    entries += [pf.player("mcts", game, nodes=9), pf.player("random", game, name="Ada")]
-    names = ["first", "nth:index=1", "Fixed", "first #2", "mcts:nodes=9", "Ada"]
+    entries += [pf.player("mcts", game, nodes=9), pf.player("random", game, name="Ada"), max]
+    names = ["first", "nth:index=1", "Fixed", "first #2", "mcts:nodes=9", "Ada", "max"]
     assert [entrant.name for entrant in read_entrants(entries)] == names
     assert [entrant.name for entrant in read_entrants({"a": first, "b": "random"})] == ["a", "b"]
 
@@ -193,6 +248,40 @@ def test_a_copys_own_generators_are_seeded_for_each_game():
                 made.new_game()
                 games.append([made.analyze(start).move for _ in range(8)])
         assert games[0] == games[1] != games[2]
+
+
+def test_an_object_with_a_network_repeats_gives_plain_numbers_and_is_closed(tmp_path):
+    torch = pytest.importorskip("torch")
+
+    class Neural(pf.Player):
+        def __init__(self, game):
+            super().__init__(game)
+            self.net, self.generator = torch.nn.Linear(1, 1), torch.Generator()
+
+        def search(self, request):
+            noise = torch.rand(1) + torch.rand(1, generator=self.generator)
+            value = (self.net(noise)[0] / 9).detach()
+            return pf.Analysis([pf.Line(request.moves[:1], pf.Score(value))])
+
+        def close(self):
+            (tmp_path / "closed").touch()
+
+    start, values = pf.game("tictactoe").start(), []
+    (entrant,) = read_entrants(Neural(start.game))
+    with entrant.make(start.game, 0) as made:
+        for seed in 1, 1, 2:
+            entrant.renew(made, seed)
+            made.new_game()
+            values.append(json.dumps(made.analyze(start).score.value))
+    assert values[0] == values[1] != values[2]
+    assert (tmp_path / "closed").exists()
+
+
+def test_a_function_of_one_parameter_gets_the_state_in_a_game_with_no_classroom_form():
+    bots = [lambda board: board.legal_moves()[0], lambda state, depth: None]
+    named, mistaken = pf.grade("checkers", bots)
+    assert named.passed
+    assert "the one that it has takes (state, depth)" in mistaken.problems[0].detail
 
 
 def test_a_bots_keywords_are_its_options(classroom):

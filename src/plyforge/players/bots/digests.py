@@ -8,20 +8,22 @@ import copyreg
 import dis
 import hashlib
 import importlib.util
+import inspect
 import random
 import site
 import sys
 import sysconfig
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from plyforge.files import os_errors_as
+from plyforge.players.bots.host import read_source
 
 _LENGTH = 16
 _ATOMS = (type(None), bool, int, float, complex, str, bytes)
@@ -36,45 +38,54 @@ _INCIDENTAL = {
     *("__module__", "__doc__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__"),
     *("__name__", "__file__", "__cached__", "__loader__", "__spec__", "__package__", "__path__"),
     *("__builtins__", "__annotations__", "__warningregistry__", "_abc_impl"),
+    "_value2member_map_",
 }
 
 
 def file_digest(path: Path) -> str:
     """A digest of a script, and of the files beside it that it may import."""
-    return _digest_of(_sources(path))
+    return _digest_of([path, *_imported_by(path)])
 
 
 def imports_digest(path: Path) -> str:
     """A digest of only those other files. It is empty if there are none."""
-    imported = _sources(path)[1:]
+    imported = _imported_by(path)
     return _digest_of(imported) if imported else ""
 
 
-def _digest_of(sources: list[bytes]) -> str:
-    return hashlib.sha256(repr(sources).encode()).hexdigest()[:_LENGTH]
-
-
-def _sources(path: Path) -> list[bytes]:
-    files, sources = [path], []
+def _digest_of(files: list[Path]) -> str:
+    sources = []
     for file in files:
         with os_errors_as(f"cannot read {file}"):
             sources.append(file.read_bytes())
-        files += [other for other in _neighbours(sources[-1], path.parent) if other not in files]
-    return sources
+    return hashlib.sha256(repr(sources).encode()).hexdigest()[:_LENGTH]
 
 
-def _neighbours(source: bytes, folder: Path) -> list[Path]:
+def _imported_by(script: Path) -> list[Path]:
+    return _with_imports([script], script.parent)[1:]
+
+
+def _with_imports(files: list[Path], folder: Path) -> list[Path]:
+    """The files, and then those in a folder that they may import, directly or not."""
+    files, known = list(files), set[str]()
+    for file in files:
+        names = _imported_names(file) - known
+        known |= names
+        files += [other for other in _files_of(names, folder) if other not in files]
+    return files
+
+
+def _imported_names(file: Path) -> set[str]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            code = compile(source, "", "exec", dont_inherit=True)
-    except (
-        SyntaxError,
-        ValueError,
-        RecursionError,
-        MemoryError,
-    ):  # running the script will report it
-        return []
-    names = {*_operands(code, "IMPORT_NAME"), *_operands(code, "IMPORT_FROM")}
+            code = compile(read_source(file), "", "exec", dont_inherit=True)
+    except Exception:  # a file may be broken in any way, which running it will report
+        return set()
+    return {*_operands(code, "IMPORT_NAME"), *_operands(code, "IMPORT_FROM")}
+
+
+def _files_of(names: Iterable[str], folder: Path) -> list[Path]:
+    """The sources in a folder of the modules with these names, and of their whole packages."""
     stems = {name.partition(".")[0] for name in names} - {"", "plyforge", *sys.stdlib_module_names}
     patterns = [pattern for stem in stems for pattern in (f"{stem}.py", f"{stem}/**/*.py")]
     return sorted(file for pattern in patterns for file in folder.glob(pattern) if file.is_file())
@@ -85,9 +96,17 @@ def is_users_module(name: str | None) -> bool:
     name = name or "__main__"
     if name == "__main__" or name not in sys.modules:
         return True
-    file = getattr(sys.modules[name], "__file__", None) or ""
-    is_ours = name.partition(".")[0] == "plyforge"
-    return file.endswith(".py") and not is_ours and not file.startswith(_INSTALLED)
+    members = getattr(sys.modules[name], "__dict__", {})
+    return bool(_users_place(name, members.get("__file__"), members.get("__path__")))
+
+
+def _users_place(name: str, file: str | None, folders: Iterable[str] | None) -> str:
+    """A module's source, or the folder of a package with no `__init__`, if it is the user's own."""
+    if file is not None and not file.endswith(".py"):
+        return ""
+    place = file or next(iter(folders or ()), "")
+    is_installed = name.partition(".")[0] == "plyforge" or place.startswith(_INSTALLED)
+    return "" if is_installed else place
 
 
 class CodeDigest:
@@ -177,22 +196,34 @@ class CodeDigest:
         if not self._is_users(names.get("__name__")):
             return [names["__name__"], code.co_qualname, enclosed]
         used = {name: names[name] for name in _operands(code, "LOAD_GLOBAL") if name in names}
-        imported = [file_digest(path) for path in _users_files(_operands(code, "IMPORT_NAME"))]
+        imported = [_digest_of(_users_files(name)) for name in _operands(code, "IMPORT_NAME")]
         defaults = function.__defaults__, function.__kwdefaults__
         return [code, defaults, enclosed, used, imported, vars(function)]
 
     def _object_parts(self, value: Any) -> list[Any]:
-        if isinstance(value, _GENERATORS):
+        if isinstance(value, _GENERATORS) or _is_torchs(value, "Generator"):
             self.generators.append(value)
             return []
-        if hasattr(type(value), "untyped_storage"):  # a tensor's pickle holds its address
-            return [value.detach().cpu().double().numpy()]
+        # The pickles of these three hold an address or a random name.
+        if _is_torchs(value, "Tensor"):
+            dense = value.dequantize() if value.is_quantized else value.detach().to_dense()
+            items = dense.cpu().flatten().contiguous().view(sys.modules["torch"].uint8)
+            return [str(value.dtype), tuple(value.shape), items.numpy().tobytes()]
+        if isinstance(value, TypeVar):
+            return [value.__name__]
+        if compiled_by_numba := inspect.getattr_static(value, "py_func", None):
+            return [compiled_by_numba]
         reduced = self._reduce(value)
         if reduced is NotImplemented:
             reduced = copyreg.dispatch_table.get(type(value), lambda it: it.__reduce_ex__(4))(value)
         if isinstance(reduced, str):
             return [reduced]
         return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+
+
+def _is_torchs(value: object, kind: str) -> bool:
+    """Whether it is of one of PyTorch's classes. That is never imported just to ask."""
+    return isinstance(value, getattr(sys.modules.get("torch"), kind, ()))
 
 
 def _members(owner: type | ModuleType) -> dict[str, Any]:
@@ -207,12 +238,12 @@ def _operands(code: CodeType, operation: str) -> Iterator[str]:
             yield from _operands(constant, operation)
 
 
-def _users_files(modules: Iterator[str]) -> Iterator[Path]:
-    """The sources of those modules that are the user's own. Nothing is imported."""
-    for name in modules:
-        with suppress(ImportError, ValueError):
-            package = name.partition(".")[0]
-            found = importlib.util.find_spec(package) if package != "plyforge" else None
-            file = (found and found.origin) or ""
-            if file.endswith(".py") and not file.startswith(_INSTALLED):
-                yield Path(file)
+def _users_files(module: str) -> list[Path]:
+    """The sources that importing a module may run, if it is the user's own. Nothing is imported."""
+    package = module.partition(".")[0]
+    with suppress(ImportError, ValueError):
+        spec = importlib.util.find_spec(package)
+        if spec and (place := _users_place(package, spec.origin, spec.submodule_search_locations)):
+            folder = Path(place.removesuffix("__init__.py")).parent
+            return _with_imports(_files_of([package], folder), folder)
+    return []

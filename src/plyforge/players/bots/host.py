@@ -57,7 +57,7 @@ class BotHost:
         assert spec is not None
         module = sys.modules["__bot__"] = importlib.util.module_from_spec(spec)
         _limit_memory(self._megabytes)
-        exec(compile(_source(Path(file)), file, "exec"), vars(module))
+        exec(compile(read_source(Path(file)), file, "exec"), vars(module))
         self._names = vars(module)
         defined = [name for name in _FUNCTIONS if callable(self._names.get(name))]
         return {name: _signature(self._names[name]) for name in defined}
@@ -89,6 +89,8 @@ class BotHost:
             self._reseed(number)
         if hasattr(numpy := sys.modules.get("numpy"), "random"):
             numpy.random.seed(number % 2**32)  # type: ignore[union-attr]
+        if generator := getattr(sys.modules.get("torch"), "default_generator", None):
+            generator.manual_seed(number % 2**63)
 
     def new_game(self, seed: int, options: dict[str, Any]) -> None:
         """`options` become a function's keywords, or a `Player`'s attributes."""
@@ -97,6 +99,11 @@ class BotHost:
         if self._player is not None:
             vars(self._player).update(options)
             self._player.new_game()
+
+    def close_player(self) -> None:
+        """Let a `Player` finish with its files, and exit."""
+        self._player.close()
+        os._exit(0)
 
     def call(self, function: str, arguments: list[Any]) -> list[Any]:
         """What the function returns, as JSON can carry it and as Python shows it."""
@@ -107,7 +114,8 @@ class BotHost:
         return self.call("choose", [self._reached(state, moves)])
 
     def analyze(self, state: str | None, moves: list[str], limits: str) -> str:
-        return pickled(self._player.analyze(self._reached(state, moves), **unpickled(limits)))
+        found = self._player.analyze(self._reached(state, moves), **unpickled(limits))
+        return pickled(_with_plain_numbers(found))
 
     def _reached(self, state: str | None, moves: list[str]) -> Any:
         """The state after `moves` from a pickled one, or else from the last one."""
@@ -137,7 +145,7 @@ class BotHost:
         return {"reason": "crash", "what": f"crashed{where} with {type(error).__name__}{message}"}
 
 
-def _source(path: Path) -> bytes | str:
+def read_source(path: Path) -> bytes | str:
     """A script, or the code cells of a notebook without the lines that only IPython reads."""
     if path.suffix.lower() != ".ipynb":
         return path.read_bytes()
@@ -168,10 +176,17 @@ def _watched(tree: Any, used: set[int]) -> Any:
 
 def _signature(function: Any) -> list[Any]:
     """The required parameters, and the defaults of those others that can be given as options."""
-    parameters = inspect.signature(function).parameters.values()
+    parameters = parameters_of(function)
     required = [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_KEYWORD]
     options = {p.name: p.default for p in parameters if isinstance(p.default, int | float | str)}
     return [required, options]
+
+
+def parameters_of(function: Any) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:  # a function of an extension module may not say
+        return []
 
 
 def pickled(value: object) -> str:
@@ -191,6 +206,17 @@ def _plain(value: object, is_nested: bool = False) -> Any:
     if isinstance(value, tuple | list) and len(value) == 2 and not is_nested:
         return [_plain(item, is_nested=True) for item in value]
     return None
+
+
+def _with_plain_numbers(analysis: Any) -> Any:
+    """A network's value may be a tensor or a NumPy number, which no report could hold."""
+    from dataclasses import replace
+
+    lines = [
+        replace(line, score=replace(line.score, value=float(line.score.value)))
+        for line in analysis.lines
+    ]
+    return replace(analysis, lines=lines, nodes=int(analysis.nodes))
 
 
 def _limit_memory(megabytes: int | None) -> None:

@@ -13,6 +13,7 @@ import marshal
 import numbers
 import pickle
 import random
+import struct
 import sys
 from collections.abc import Iterator, Set
 from contextlib import ExitStack, contextmanager
@@ -27,7 +28,9 @@ from plyforge.core.limits import Limits
 from plyforge.core.options import Value
 from plyforge.core.player import Player
 from plyforge.errors import InputError
-from plyforge.players.bots.digests import CodeDigest
+from plyforge.jit.kernels import Callee, Kernel
+from plyforge.players.bots.digests import CodeDigest, is_users_module
+from plyforge.players.bots.host import parameters_of
 from plyforge.players.catalog import player
 
 _NOT_OPTIONS = ("name", "update_seconds", *vars(Player))
@@ -83,6 +86,8 @@ def _reseed(generators: list[Any], seed: int) -> None:
         if isinstance(generator, np.random.Generator):
             bits = generator.bit_generator
             bits.state = type(bits)(seeds.getrandbits(64)).state
+        elif hasattr(generator, "manual_seed"):  # PyTorch's
+            generator.manual_seed(seeds.getrandbits(63))
         else:
             generator.seed(seeds.getrandbits(32))
 
@@ -93,14 +98,15 @@ def _options_of(value: object) -> dict[str, Value]:
         names = [name for name in dir(value) if name[0] != "_" and name not in _NOT_OPTIONS]
         found = {name: inspect.getattr_static(value, name) for name in names}
     elif callable(value):
-        found = {name: p.default for name, p in inspect.signature(value).parameters.items()}
+        found = {parameter.name: parameter.default for parameter in parameters_of(value)}
     options: dict[str, Value] = {}
     for name, default in found.items():
         if isinstance(default, bool | str):
             options[name] = default
+        elif isinstance(default, numbers.Integral):
+            options[name] = int(default)
         elif isinstance(default, numbers.Real):
-            is_whole = isinstance(default, numbers.Integral)
-            options[name] = int(float(default)) if is_whole else float(default)
+            options[name] = float(default)
     return options
 
 
@@ -123,9 +129,15 @@ class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def _reduce_specially(value: object) -> Any:
-    """A built-in player is made again from its spec, and a memoised function starts empty."""
+    """A built-in player is made again from its spec, and caches and machine code stay behind."""
     if isinstance(value, Player) and (recipe := getattr(value, "_recipe", None)):
         return _remade, (*recipe, value.game, value.caps)
+    if isinstance(value, Kernel) and is_users_module(value.__module__):
+        return type(value), (value.function, value.inline, value.release_gil)
+    if isinstance(value, Callee):
+        return value.name
+    if isinstance(value, struct.Struct):  # a `Record` class reads its fields with these
+        return struct.Struct, (value.format,)
     if isinstance(value, functools._lru_cache_wrapper):
         return _memoised, (value.__wrapped__, value.cache_parameters())
     if isinstance(value, functools.cached_property):  # in Python 3.11 it holds a lock

@@ -165,17 +165,19 @@ def make(config: PlayerConfig) -> BotPlayer:
 def _calling_convention(process: BotProcess, game: Game) -> AskMove:
     """How to call the function that a loaded bot defines. Raises a fault if it has none."""
     choose = process.functions["choose"].required if "choose" in process.functions else None
-    takes_board = choose is not None and (len(choose) > 1 or choose == ["board"])
-    if choose is not None and not takes_board:
+    classroom = game.description.classroom
+    if choose is not None and len(choose) <= 1 and not (classroom and choose == ["board"]):
         process.open_game(game)
         return _ask_with_state
-    wanted = "choose(state)"
-    if (classroom := game.description.classroom) is not None:
+    wanted, hint = "choose(state)", ""
+    if classroom is not None:
         if classroom.function in process.functions:
             return partial(_ask_with_board, classroom)
         wanted = f"{classroom.function}({classroom.parameters}) or {wanted}"
-    solves = "solve" in process.functions and "choose" not in process.functions
-    hint = "; `check tree` grades its solve(tree)" if solves else ""
+    if choose is not None:
+        hint = f"; the one that it has takes ({', '.join(choose)})"
+    elif "solve" in process.functions:
+        hint = "; `check tree` grades its solve(tree)"
     raise process.child.fault("protocol", f"defines no function {wanted}{hint}")
 
 

@@ -64,6 +64,7 @@ class BotProcess:
         self.child = ChildProcess(command, name, log=log, env=os.environ | _ENVIRONMENT)
         self._known: State | None = None
         self._pid: int | None = None
+        self._quit_command: str | None = None
         self._pid = self._ask(LOAD_SECONDS, "process_id")
         self._ask(LOAD_SECONDS, "seed", seed)
         self.functions = {name: BotFunction(*found) for name, found in self._load(code).items()}
@@ -72,6 +73,7 @@ class BotProcess:
         if isinstance(code, BotFile):
             return self._ask(LOAD_SECONDS, "load", str(code.path), code.megabytes)
         text, is_player = base64.b64encode(code.pickle).decode(), code.caps is not None
+        self._quit_command = json.dumps(["close_player"]) if is_player else None
         path = list(map(os.fspath, sys.path))
         return self._ask(_COMPILE_SECONDS, "unpack", text, list(code.files), path, is_player)
 
@@ -129,7 +131,7 @@ class BotProcess:
         return self.child.fault("illegal-move", f"returned {returned.shown}, but {cause}")
 
     def close(self) -> None:
-        self.child.close()
+        self.child.close(self._quit_command)
 
 
 def _moves_between(earlier: State | None, state: State) -> list[str] | None:
