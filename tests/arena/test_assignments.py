@@ -79,6 +79,7 @@ def test_a_failing_opponent_gives_nobody_a_mark():
         ({"suite": {"1212121": "1"}}, "position 1: the game is over"),
         ({"suite": {"11": []}}, "no right move"),
         ({"suite": "typo.epd"}, "typo.epd.*line 2"),
+        ({"suite": [("11", "1")]}, "a dict from positions to moves"),
         ({"suite": []}, "no positions and no opponents"),
         ({"opponents": "randm"}, "did you mean 'random'"),
         ({"opponents": "random", "games": 3}, "both colours"),

@@ -22,7 +22,7 @@ def test_the_tree_agrees_with_the_analysis_and_outlives_the_next_search(spec, ga
     state = state.play(state.legal_moves()[1])
     player, analysis, root = searched(spec, state, nodes=60, multipv=3)
     player.analyze(state.play(analysis.move), nodes=20)
-    assert root.state is state
+    assert root.state is state and analysis.move in root
     for line in analysis.lines:
         child = root[line.move.lower()]
         assert (child.visits, [child.move, *child.pv]) == (line.visits, line.pv)

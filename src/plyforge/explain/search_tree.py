@@ -143,6 +143,9 @@ class TreeNode:
             raise InputError(f"the search has not reached {move} here")
         return child
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.children)
+
     @property
     def pv(self) -> list[str]:
         """The first child's move at each step from here, as far as the search went or to a roll."""

@@ -165,7 +165,10 @@ def _read_suites(suites: Suites, game: Game) -> dict[str, list[SuiteProblem]]:
         numbered = enumerate(suites.items(), 1)
         problems = [_problem(f"position {n}", *given, game) for n, given in numbered]
         return {"positions": problems} if problems else {}
-    paths = list(map(user_path, [suites] if isinstance(suites, str | os.PathLike) else suites))
+    files = [suites] if isinstance(suites, str | os.PathLike) else list(suites)
+    if not all(isinstance(file, str | os.PathLike) for file in files):
+        raise InputError("a suite is a file, several files, or a dict from positions to moves")
+    paths = list(map(user_path, files))
     are_distinct = len({path.name for path in paths}) == len(paths)
     return {printable(p.name if are_distinct else str(p)): _read_file(p, game) for p in paths}
 
