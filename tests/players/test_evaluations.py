@@ -2,6 +2,7 @@
 
 import math
 import random
+import runpy
 import textwrap
 
 import numpy as np
@@ -10,14 +11,16 @@ from support import ROOT
 
 import plyforge as pf
 from plyforge import textbook
+from plyforge.arena.entrants import read_entrant
+from plyforge.cli.reviews import open_journal
 
 CENTRE = """
 import numpy as np
 WEIGHTS = np.array([[2, 1, 2], [1, 5, 1], [2, 1, 2]])
-def evaluate(pos, scale=10, fails_at=99):
+def evaluate(pos, scale=10.0, fails_at=99):
     stones = np.abs(pos.board).sum()
     if stones >= fails_at:
-        return WEIGHTS[stones][0]
+        return WEIGHTS[stones][0] if fails_at else np.nan
     value = scale * pos.me * (WEIGHTS * pos.board).sum()
     pos.board[:] = 0
     return value
@@ -68,12 +71,12 @@ def test_an_evaluation_sees_the_board_that_a_state_gives(spec):
 def test_the_compiled_search_gives_the_value_of_minimax_with_that_evaluation(script):
     game = pf.game("tictactoe")
     state = game.start().play("a1")
-    for scale in 10, -7:
+    for scale in 10, -7.3:
         player = pf.player("alphabeta", game, evaluation=script, scale=scale, **EXACT)
         for depth in 1, 2, 3:
             player.new_game()
             wanted = textbook.minimax(state, depth, evaluate=lambda s, k=scale: centre(s, k))
-            assert value_in(player.analyze(state, depth=depth), game) == wanted
+            assert value_in(player.analyze(state, depth=depth), game) == round(wanted)
 
 
 @pytest.mark.parametrize("scale", [10**17, -(10**17)])
@@ -89,10 +92,10 @@ def test_two_evaluations_meet_and_an_edited_one_does_not_resume(script, tmp_path
     written(tmp_path, "SIGN = -1", "helper.py")
     other = written(
         tmp_path,
-        "from helper import SIGN\ndef evaluate(pos): return SIGN * pos.me * pos.board[1][1]",
+        "from helper import SIGN\ndef shy(pos): return SIGN * pos.me * pos.board[1][1]",
     )
     game = pf.game("tictactoe")
-    specs = [f"alphabeta:evaluation={path},depth=1,memory=1" for path in (script, other)]
+    specs = [f"alphabeta:evaluation={path},depth=1,memory=1" for path in (script, f"{other}:shy")]
     assert [pf.player(s, game).analyze(game.start()).move == "b2" for s in specs] == [True, False]
     pf.tournament(game, specs, games=2, out=tmp_path / "event")
     written(tmp_path, "SIGN = -1  # edited", "helper.py")
@@ -100,16 +103,29 @@ def test_two_evaluations_meet_and_an_edited_one_does_not_resume(script, tmp_path
         pf.tournament(game, specs, games=2, out=tmp_path / "event")
 
 
-def test_an_exception_names_its_line_and_costs_only_the_game(script):
-    spec = f"alphabeta:evaluation={script},fails_at=3,depth=2,memory=1"
+@pytest.mark.parametrize("spec", ["best:evaluation={}", "zero:{}:net", "zero:network={}:net"])
+def test_every_script_in_a_spec_counts_for_resuming(spec, tmp_path):
+    def keys(source):
+        named = spec.format(written(tmp_path, source))
+        return read_entrant(named).identity, open_journal([], named).path
+
+    before, after = keys("A = 1"), keys("A = 2")
+    assert before[0] != after[0] and before[1] != after[1]
+    assert keys("A = 1")[0] == before[0]
+
+
+@pytest.mark.parametrize(("stones", "cause"), [(3, "centre.py:7: IndexError"), (0, "returned NaN")])
+def test_an_exception_or_a_nan_is_named_and_costs_only_the_game(script, stones, cause):
+    spec = f"alphabeta:evaluation={script},fails_at={stones},depth=2,memory=1"
     results = pf.tournament("tictactoe", [spec, "first"], games=2, seed=0)
-    assert [f"{script}:7: IndexError" in played.forfeit for played in results.games] == [True] * 2
+    assert [cause in played.forfeit for played in results.games] == [True] * 2
 
 
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        ("def evaluate(pos): return float('nan')", r"mine.py:1.*\n?.*fraction"),
+        ("def evaluate(pos): return pos.me / 4", "mine.py:1.* small fractions, typically 0.25"),
+        ("def evaluate(pos): return pos.legal_moves()", "only fields are board, me"),
         ("def evaluate(pos): return pos.bord[0][0]", "mine.py:1.*bord"),
         ("def evaluate(board, me): return 0", r"mine.py:1: .* evaluate\(pos\)"),
         ("def evalute(pos): return 0", "defines no function evaluate"),
@@ -161,8 +177,11 @@ def test_a_users_game_with_dice_gives_it_a_copy_of_its_own_position(tmp_path):
     assert player.analyze(game.start(), depth=3).score.value == pytest.approx(wanted, abs=1e-3)
     assert textbook.star1(game.start(), 3, evaluate=lead) == pytest.approx(wanted)
     assert abs(wanted) > 0.01
-    alone = written(tmp_path, "def evaluate(pos): return pos.lead()", "alone.py")
-    pf.player("alphabeta", game, evaluation=alone)  # it finds the method without an import
+    source = "def lead(pos): return pos.lead()\ndef evaluate(pos): return lead(pos) + pos.lead()"
+    alone = written(tmp_path, source, "alone.py")
+    importing = written(tmp_path, "import alone\ndef evaluate(pos): return alone.lead(pos)", "b.py")
+    for evaluation in importing, runpy.run_path(alone)["evaluate"]:
+        pf.player("alphabeta", game, evaluation=evaluation)  # it finds the method without an import
 
 
 def test_rules_in_plain_python_take_one_too():

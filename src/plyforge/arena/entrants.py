@@ -19,6 +19,7 @@ from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.text import printable
 from plyforge.errors import InputError
 from plyforge.files import checksum, os_errors_as, user_path
+from plyforge.games.user.definitions import is_definition, split_definition
 from plyforge.players.bots.digests import file_digest, imports_digest
 from plyforge.players.bots.player import BotPlayer, ObjectPlayer, bot_file
 from plyforge.players.catalog import KINDS, player
@@ -30,6 +31,7 @@ HUMAN = "human"
 WITH_IMPORTS = " with imports "
 """In a bot's identity, it comes before the digest of the files beside it that it imports."""
 _PROCESS_KINDS = ("py", "uci", "usi", "gtp")
+_SCRIPT_OPTIONS = ("evaluation", "network")
 _MAX_LOG_STEM = 60
 
 Entry = str | Path | Player | Callable[..., Any]
@@ -251,10 +253,25 @@ def _entrant(name: str, spec: Spec) -> Entrant:
         if imports := imports_digest(path):
             identity += WITH_IMPORTS + imports
         return Entrant(name, replace(spec, value=str(path)), identity)
-    if not spec.options.get("evaluation", "").lower().endswith(".py"):
-        return Entrant(name, spec, str(spec))
-    path = user_path(spec.options["evaluation"]).absolute()
-    digest = file_digest(path)
-    identity = str(replace(spec, options=spec.options | {"evaluation": digest}))
-    entrant = Entrant(name, spec, identity, sources={path: digest})
-    return entrant.with_options({"evaluation": path})
+    sources: dict[Path, str] = {}
+
+    def digest(script: Path) -> str:
+        return sources.setdefault(script, file_digest(script))
+
+    identity = str(_with_scripts_as(digest, spec))
+    return Entrant(name, _with_scripts_as(str, spec), identity, sources=sources)
+
+
+def _with_scripts_as(text_of: Callable[[Path], str], spec: Spec) -> Spec:
+    """Rewrite the file in each `FILE.py` or `FILE.py:NAME` that a built-in player is to run."""
+
+    def rewritten(text: str) -> str:
+        if not is_definition(text):
+            return text
+        file, _ = split_definition(text)
+        return text_of(user_path(file).absolute()) + text.removeprefix(file)
+
+    if spec.kind in _PROCESS_KINDS:
+        return spec
+    scripts = {key: rewritten(text) for key, text in spec.options.items() if key in _SCRIPT_OPTIONS}
+    return Spec(spec.kind, spec.value and rewritten(spec.value), spec.options | scripts)

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 import plyforge as pf
+from plyforge.arena.entrants import read_entrant
 from plyforge.cli.networks import how_to_get, offer_network
 from plyforge.cli.output import emit, print_status, table_text
 from plyforge.core.limits import Limits
@@ -49,12 +50,13 @@ def _print_safely(text: str) -> None:
 
 
 def open_journal(paths: Sequence[Path], spec: str, *settings: object) -> Journal:
-    """The journal from which a review resumes. It is a new one if the engine's file has changed."""
-    revision = None
-    if value := parse_spec(spec).value:
-        with suppress(OSError, pf.InputError):
+    """The journal from which a review resumes. It is new if the engine's files have changed."""
+    revision, scripts = None, []
+    with suppress(OSError, pf.InputError):
+        scripts = list(read_entrant(spec).sources.values())
+        if value := parse_spec(spec).value:
             revision = user_path(value).stat().st_mtime_ns
-    return Journal([path.resolve() for path in paths], spec, revision, *settings)
+    return Journal([path.resolve() for path in paths], spec, revision, *scripts, *settings)
 
 
 def read_games(

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.player import Player
+from plyforge.games.user.definitions import is_definition
 from plyforge.nets.nnue.evaluation import find_evaluation
 from plyforge.players.base import PlayerConfig
 from plyforge.search.alphabeta import AlphaBeta, Techniques
@@ -30,7 +31,7 @@ def make(config: PlayerConfig) -> Player:
         "techniques": Techniques(**switches),
     }
     search = _search_maker(config, is_selective)
-    if callable(given) or name.lower().endswith(".py"):
+    if callable(given) or is_definition(name):
         from plyforge.players import evaluations  # slow to import
 
         own = evaluations.UserEvaluation(game, given, config.options)

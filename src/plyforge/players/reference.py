@@ -14,6 +14,7 @@ from plyforge.core.analysis import Analysis, Line, Score
 from plyforge.core.game import State
 from plyforge.core.player import Player, SearchRequest
 from plyforge.errors import OptionError
+from plyforge.games.user.definitions import is_definition
 from plyforge.players.base import PlayerConfig
 from plyforge.players.baselines import winner
 from plyforge.players.evaluations import EvaluatingPlayer, UserEvaluation
@@ -80,7 +81,7 @@ def make_alphabeta(config: PlayerConfig) -> Player:
     given = config.options.take_object("evaluation", "rules, or a script with evaluate(pos)")
     if given in (None, "rules", "best"):
         return made
-    if not (callable(given) or str(given).lower().endswith(".py")):
+    if not (callable(given) or is_definition(str(given))):
         raise OptionError(f"{config.game.name} is plain Python: its evaluation is rules or FILE.py")
     made.evaluate = UserEvaluation(config.game, given, config.options)
     return EvaluatingPlayer(made)

@@ -19,14 +19,20 @@ def is_definition(text: str) -> bool:
     return _DEFINITION.fullmatch(text) is not None
 
 
-def load_definition(text: str) -> Any:
-    """Run the file afresh, as a game's file is run, and give what it defines under the name."""
+def split_definition(text: str) -> tuple[str, str]:
+    """The file and the name, which may be empty."""
     if (found := _DEFINITION.fullmatch(text)) is None:
         raise OptionError(f"{text!r} is not of the form FILE:NAME, such as mine.py:Network")
-    path, name = user_path(found[1]).absolute(), found[2]
-    with os_errors_as(f"cannot read {found[1]}", OptionError):
+    return found[1], found[2] or ""
+
+
+def load_definition(text: str) -> Any:
+    """Run the file afresh, as a game's file is run, and give what it defines under the name."""
+    file, name = split_definition(text)
+    path = user_path(file).absolute()
+    with os_errors_as(f"cannot read {file}", OptionError):
         path.open("rb").close()
-    module = UserGameLoader(path, Options(found[1], {})).module
+    module = UserGameLoader(path, Options(file, {})).module
     if name in vars(module):
         return vars(module)[name]
     own = [
@@ -35,8 +41,8 @@ def load_definition(text: str) -> Any:
         if callable(value) and getattr(value, "__module__", None) == module.__name__
     ]
     if not name:
-        raise OptionError(f"write {found[1]}:NAME; the file defines {', '.join(own) or 'nothing'}")
-    raise OptionError(f"{found[1]}: {unknown('name', name, own)}")
+        raise OptionError(f"write {file}:NAME; the file defines {', '.join(own) or 'nothing'}")
+    raise OptionError(f"{file}: {unknown('name', name, own)}")
 
 
 def name_of(given: object) -> str:
