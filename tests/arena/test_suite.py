@@ -1,6 +1,7 @@
 """Scoring a player on EPD and on problem records."""
 
 import json
+import sys
 import zipfile
 
 import chess
@@ -229,6 +230,60 @@ def test_a_problem_in_sgf_is_on_its_own_board(problems, tree, right):
     (problem,), _ = problems(f"(;SZ[9];AB[aa][bb]{tree})", "go", "a.sgf")
     assert (problem.best, problem.state.to_move) == (right, "second")
     assert problem.state.game == pf.game("go:size=9")
+
+
+@pytest.mark.parametrize(("attacker", "defender"), [("B", "W"), ("W", "B")])
+def test_a_surrounded_group_is_framed_so_that_it_decides_the_game(problems, attacker, defender):
+    stones = f"A{defender}[ar:dr][ds]A{attacker}[aq:eq][er:es]"  # a straight three
+    (problem,), _ = problems(f"(;SZ[19]RU[Japanese]{stones};{attacker}[bs])", "go", "a.sgf")
+    mover = problem.state.to_move
+    killed = problem.state.play_all("B1 pass pass").agree(["A2"])
+    lived = problem.state.play_all("pass B1 pass pass").agree([])
+    assert (killed.outcome.winner == mover, lived.outcome.winner == mover) == (True, False)
+    assert max(killed.outcome.margin, lived.outcome.margin) < 20
+    assert problem.state.conditions()[1] in ("komi 6.5", "komi 7.5", "komi 8.5")
+    assert {"A1", "B1", "C1", "pass"} < set(problem.area)
+    assert len(problem.area) < 20
+
+
+@pytest.mark.parametrize(
+    ("setup", "near", "far"),
+    [
+        ("AB[dp][cp][eq]AW[cq][dq][br]", "E2", "Q16"),  # a joseki
+        ("AB[dp][pd]AW[dd][pp]VW[ao:fs]", "F5", "G5"),
+        ("AB[dp][pd][cn]AW[dd][pp][fq]", "Q17", None),
+    ],
+)
+def test_an_open_problem_gets_no_frame_and_is_local_only_if_it_looks_so(problems, setup, near, far):
+    (problem,), _ = problems(f"(;SZ[19]{setup};B[er])", "go", "a.sgf")
+    assert problem.state.position.count("[") < 12
+    assert (answer(problem, "E2").solved, problem.area is None) == (True, far is None)
+    assert far is None or (near in problem.area and far not in problem.area)
+
+
+def test_a_player_is_kept_to_a_local_problem_if_it_can_be(tmp_path):
+    (tmp_path / "a.sgf").write_text("(;SZ[19]AB[gc][gd][fd]AW[hc][hd][ge];B[he])")
+    (kept,) = pf.suite("go", tmp_path / "a.sgf", "first").answers
+    (free,) = pf.suite("go", tmp_path / "a.sgf", lambda state: "T1").answers
+    assert (int(kept.move[1:]) > 10, free.move) == (True, "T1")
+
+
+def test_an_unlisted_move_that_is_proven_to_save_the_marked_group_is_right(problems):
+    (problem,), _ = problems("(;SZ[9]AW[ah:eh]AB[ag:fg][fh][gi]MA[ah];W[bi])", "go", "a.sgf")
+    found = [answer(problem, move) for move in ("B1", "E1", "A1")]
+    assert [each.solved for each in found] == [True, True, False]
+    assert found[1].note == "it does as well for the stones on A2"
+
+
+def test_an_engine_that_resigns_solves_nothing(tmp_path):
+    engine = tmp_path / "engine.py"
+    engine.write_text(
+        "import sys\nfor line in sys.stdin: print('= resign' if 'genmove' in line else '=', "
+        "end='\\n\\n', flush=True)"
+    )
+    (tmp_path / "a.sgf").write_text("(;SZ[9]AB[aa];W[ba]BM[1])")
+    (found,) = pf.suite("go", tmp_path / "a.sgf", f"gtp:{sys.executable} {engine}").answers
+    assert (found.solved, found.move, found.note) == (False, None, "it resigned")
 
 
 def test_each_branch_that_sets_up_a_position_is_a_problem(problems):

@@ -70,7 +70,7 @@ class Sprt:
     def add(self, points: float, weight: float = 1.0, is_repeat: bool = False) -> None:
         """Count a pair in which the tested player scored so many points.
 
-        Each pair so far is worth `weight` independent ones. A repeat of one leaves the LLR as it is.
+        Each pair so far is worth `weight` independent ones. A repeat leaves the LLR as it is.
         """
         self.pairs[round(2 * points)] += 1
         if is_repeat:

@@ -4,11 +4,12 @@ import logging
 import os
 import random
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 
 from plyforge.arena.entrants import Entry, read_entrant
-from plyforge.core.analysis import Score
+from plyforge.core.analysis import Analysis, Score
 from plyforge.core.game import Game, State
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
@@ -17,11 +18,13 @@ from plyforge.errors import InputError, PlayerFault
 from plyforge.files import StrPath, user_path
 from plyforge.games.catalog import as_game
 from plyforge.players import catalog
+from plyforge.protocols.client import ExternalEngine
 from plyforge.records.errors import RecordError
 from plyforge.records.problems import SuiteProblem, read_problems
 
 # The mate search that checks a move gets this many times the nodes of a review's shallow search.
 _MATE_CHECK_EFFORT = 20
+_LIFE_CHECK_NODES = 300_000
 _MAX_WARNINGS = 20
 
 _log = logging.getLogger("plyforge")
@@ -142,15 +145,16 @@ class SuiteExaminer:
         self._mate_searchers: dict[Game, Player] = {}
 
     def answer(self, problem: SuiteProblem) -> SuiteAnswer:
-        state, limits = problem.state, self._limits
+        state = problem.state
         max_points = max(problem.points.values(), default=0)
         blank = SuiteAnswer(problem.name, state.position, _expected(problem), max_points=max_points)
         player = self._player(state.game)
         try:
-            player.new_game()
-            found = player.analyze(state, time=limits.time, depth=limits.depth, nodes=limits.nodes)
+            found = self._ask(player, problem)
         except PlayerFault as fault:
             return replace(blank, note=printable(str(fault)))
+        if found.resign and isinstance(player, ExternalEngine):  # which then names no move
+            return replace(blank, note="it resigned")
         move = state.read_move(found.move)
         solved, note = self._mark(problem, move, found.score)
         return replace(
@@ -166,6 +170,15 @@ class SuiteExaminer:
             note=note,
         )
 
+    def _ask(self, player: Player, problem: SuiteProblem) -> Analysis:
+        limits = self._limits
+        analyze = partial(player.analyze, time=limits.time, depth=limits.depth, nodes=limits.nodes)
+        player.new_game()
+        if problem.area is not None:
+            with suppress(InputError):  # bots and GTP engines cannot be kept to some moves
+                return analyze(problem.state, moves=problem.area)
+        return analyze(problem.state)
+
     def _player(self, game: Game) -> Player:
         """A player that cannot even start raises its fault, since it would fail every problem."""
         if game not in self._players:
@@ -180,6 +193,8 @@ class SuiteExaminer:
             return False, None
         if move in problem.best or not (problem.best or plies):
             return True, None
+        if _is_as_good_for_target(problem, move):
+            return True, f"it does as well for the stones on {problem.target}"
         if plies is None:
             return False, None
         wins = self._forces_win(problem.state, move, plies)
@@ -214,6 +229,20 @@ class SuiteExaminer:
 
     def close(self) -> None:
         self._cleanup.close()
+
+
+def _is_as_good_for_target(problem: SuiteProblem, move: str) -> bool:
+    """If a pass works too, or the listed moves fail, the marked stones are not the question."""
+    solve_life = problem.state.game.description.solve_life
+    if solve_life is None or problem.target is None:
+        return False
+    life = solve_life(problem.state, problem.target, nodes=_LIFE_CHECK_NODES)
+    working = {life.move, *(each.move for each in life.tries if each.works)}
+    unrefuted = {
+        life.move,
+        *(each.move for each in life.tries if each.status in (life.status, None)),
+    }
+    return move in working and "pass" not in working and not unrefuted.isdisjoint(problem.best)
 
 
 def _is_win_within(score: Score, plies: int) -> bool:

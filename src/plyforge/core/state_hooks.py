@@ -4,10 +4,21 @@ The defaults suit most games, and every user's game. A built-in game overrides t
 `CompiledState`, which its description names as `state_class`. They may change in any release.
 """
 
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple, Self
 
 from plyforge.core.analysis import Line
+
+
+class LocalProblem(NamedTuple):
+    """A problem about a part of the board: the state to ask about, and the moves in that part.
+
+    `target` is the cell of the piece whose life is at stake, if the record marks one.
+    """
+
+    state: Any
+    moves: list[str]
+    target: str | None
 
 
 class StateHooks:
@@ -41,6 +52,12 @@ class StateHooks:
         Each comes with the moves here that its own moves stand for, where they differ.
         """
         return [(self, {})]
+
+    def local_problem(
+        self, extras: Mapping[str, list[str]], solution: Collection[str]
+    ) -> LocalProblem | None:
+        """How to pose a problem with these `extras` and moves, unless it is of the whole board."""
+        return None
 
     # Games that end with a count, as Go does
 

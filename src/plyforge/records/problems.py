@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from plyforge.core.game import Game, State
@@ -43,6 +43,10 @@ class SuiteProblem:
     win_plies: int | None = None
     points: dict[str, int] = field(default_factory=dict)
     """What moves are worth, as in the Strategic Test Suite (STS). Other moves are worth nothing."""
+    area: list[str] | None = None
+    """The moves to choose from, if the problem is about only a part of the board."""
+    target: str | None = None
+    """The cell of a piece whose life or death is the question."""
 
 
 def read_problems(path: Path, game: Game, on_error: OnError) -> Iterator[SuiteProblem]:
@@ -190,7 +194,12 @@ def _from_record(record: GameRecord, name: str) -> SuiteProblem:
     best = [str(node.move) for node in answers]
     avoid = [str(node.move) for node in solution.refuted if node.move not in best]
     win_plies = _plies_to_win(record, solution.setting, answers[0]) if answers else None
-    return SuiteProblem(printable(name), solution.state, best, avoid, win_plies)
+    problem = SuiteProblem(printable(name), solution.state, best, avoid, win_plies)
+    extras = {key: value for node in solution.setting for key, value in (node.extras or {}).items()}
+    moves = {node.move for first in solution.tries for node in first.walk() if node.move}
+    if local := solution.state.local_problem(extras, moves):
+        return replace(problem, state=local.state, area=local.moves, target=local.target)
+    return problem
 
 
 def _plies_to_win(record: GameRecord, setting: list[Node], answer: Node) -> int | None:

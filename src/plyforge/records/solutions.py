@@ -37,7 +37,9 @@ def problems_in(record: GameRecord) -> list[GameRecord]:
         return [record]
     return [
         replace(
-            record, start=state_after(record.start, branch), root=Node(children=branch.children)
+            record,
+            start=state_after(record.start, branch),
+            root=Node(children=branch.children, extras=branch.extras),
         )
         for branch in branches
     ]

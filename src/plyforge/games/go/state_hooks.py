@@ -1,6 +1,6 @@
 """Go's subclass of `CompiledState`: what it adds to game records, counting, books and MCTS."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -11,11 +11,12 @@ import numpy as np
 from plyforge.core.analysis import Line
 from plyforge.core.compiled import CompiledState
 from plyforge.core.game import SIDES
+from plyforge.core.state_hooks import LocalProblem
 from plyforge.errors import PositionError
 from plyforge.games.go import pass_resign, states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE
 from plyforge.games.go.counting import final_score
-from plyforge.games.go.life import status
+from plyforge.games.go.life import frames, status
 from plyforge.games.go.points import board_points, name_of
 from plyforge.games.go.scoring import IN_SEKI
 from plyforge.games.go.settings import RULE_SETS
@@ -61,6 +62,11 @@ class GoState(CompiledState):
             turned = states.with_stones(self, black, white, empty=names)
             found.append((cast(Self, turned), {there: here for here, there in moved.items()}))
         return found
+
+    def local_problem(
+        self, extras: Mapping[str, list[str]], solution: Collection[str]
+    ) -> LocalProblem | None:
+        return frames.local_problem(self, extras, solution)
 
     def conditions(self) -> list[str]:
         settings = states.settings_of(self)
