@@ -54,7 +54,7 @@ class UserNetwork(nn.Module):
 
         New logits may lie there by chance, and a run must be read alike when it is resumed.
         """
-        heads = [
+        heads: list[str] = [
             head
             for head in ("policy", "value", "reply")
             if head in tried and contract.are_probabilities(tried[head].numpy())
