@@ -78,6 +78,13 @@ def test_a_late_entrant_may_be_listed_anywhere(tmp_path):
     assert not any("extended" in note for note in tables.notes(grown, grown.standings))
 
 
+def test_a_size_that_is_written_as_a_float_spoils_no_event(tmp_path):
+    event(tmp_path, 2, games=2)
+    with pytest.raises(pf.OptionError, match="games must be a whole number"):
+        event(tmp_path, 2, games=4.5)
+    assert_is_fair(event(tmp_path, 2, games=1e1), 10)
+
+
 def test_an_extended_event_says_so(tmp_path):
     event(tmp_path, 2, games=2)
     assert event(tmp_path, 2, games=4).to_json()["grown_from"] == [

@@ -230,6 +230,7 @@ def test_a_damaged_or_later_store_is_refused(tmp_path, no_plots, change, words):
         ({"ranges": "exploration=3..4"}, "outside its range"),
         ({"ranges": ["rave=0..4", "Rave=0..5"]}, "two ranges"),
         ({"games": 7}, "even"),
+        ({"seed": 0.5}, "whole number"),
         ({"rate": float("nan")}, "rate must"),
         ({"perturbation": 0.6}, "perturbation must"),
     ],

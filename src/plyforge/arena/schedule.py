@@ -55,6 +55,7 @@ class Schedule:
             raise unknown("format", format, FORMATS)
         if len(names) < 2:
             raise OptionError(f"a tournament needs at least two players, not {len(names)}")
+        games = whole_number("games", games)
         if games < 1:
             raise OptionError(f"games must be at least 1, not {games}")
         if format != "swiss":
@@ -64,6 +65,7 @@ class Schedule:
         most = max_swiss_rounds(len(names))
         if rounds is None:
             rounds = min(math.ceil(math.log2(len(names))) + 2, most)
+        rounds = whole_number("rounds", rounds)
         if not 1 <= rounds <= most:
             raise OptionError(f"{len(names)} players can play 1 to {most} rounds, not {rounds}")
         return cls(format, names, games, rounds)
@@ -155,6 +157,13 @@ class _Planner:
         meeting.games += 1
         self.games += 1
         return ScheduledGame(self.games, round, meeting.pair, first, second, meeting.opening)
+
+
+def whole_number(name: str, given: float) -> int:
+    """Python's users write 1e4, or pass NumPy's numbers, but a store takes only an `int`."""
+    if given % 1 != 0:
+        raise OptionError(f"{name} must be a whole number, not {given!r}")
+    return int(given)
 
 
 def _pairs_in(games: int) -> int:

@@ -19,7 +19,7 @@ from plyforge.arena.networks import with_networks
 from plyforge.arena.openings import OpeningConfig, OpeningSuite
 from plyforge.arena.reports import check_folder, report_names, write_reports
 from plyforge.arena.results import Results, read_anchor
-from plyforge.arena.schedule import Schedule
+from plyforge.arena.schedule import Schedule, whole_number
 from plyforge.arena.sprt import Sprt
 from plyforge.arena.store import open_store, stored_results
 from plyforge.arena.time_control import TimeControl
@@ -79,7 +79,7 @@ def tournament(
     opening_config = OpeningConfig.read(file, game, opening_plies, shuffle, schedule.total_pairs)
     test = None if sprt is None else Sprt.read(sprt)
     fixed = None if anchor is None else read_anchor(anchor, names)
-    if test is not None and (len(names) != 2 or games % 2):
+    if test is not None and (len(names) != 2 or schedule.games % 2):
         raise OptionError("SPRT needs exactly two players, and an even number of games")
     check_jobs(jobs)
     has_human = any(entrant.spec.kind == HUMAN for entrant in entrants.values())
@@ -163,7 +163,7 @@ def playing_conditions(runner: RunnerConfig) -> dict[str, object]:
 def choose_seed(given: int | None, stored: Mapping[str, Any], game: Game) -> int:
     """The seed that was given, or else the stored one, or else a new one."""
     fresh = secrets.randbelow(_DICE_SEEDS if game.has_chance else _SEEDS)
-    return int(stored.get("seed", fresh)) if given is None else given
+    return int(stored.get("seed", fresh)) if given is None else whole_number("seed", given)
 
 
 def check_jobs(jobs: int | None) -> None:

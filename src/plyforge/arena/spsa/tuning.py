@@ -21,6 +21,7 @@ from plyforge.arena.games import PlayedGame, ScheduledGame
 from plyforge.arena.networks import with_network
 from plyforge.arena.openings import OpeningConfig, OpeningSuite
 from plyforge.arena.reports import check_folder
+from plyforge.arena.schedule import whole_number
 from plyforge.arena.spsa.optimiser import (
     DEFAULT_PERTURBATION,
     DEFAULT_RATE,
@@ -85,6 +86,7 @@ def spsa(
     run. `on_update` is called before the first pair and after each.
     """
     game, entrant = as_game(game), read_entrant(player)
+    games = whole_number("games", games)
     if games < 2 or games % 2:
         raise OptionError(f"SPSA plays game pairs, so games must be even and above 0, not {games}")
     check_gains(rate, perturbation)

@@ -61,7 +61,7 @@ def _marked(chains: Chains, extras: Mapping[str, list[str]], name: str) -> list[
 
 def _box_area(points: Iterable[int]) -> int:
     rows, columns = zip(*(divmod(point, STRIDE) for point in points), strict=True)
-    return (max(rows) - min(rows) + 1) * (max(columns) - min(columns) + 1)
+    return int((max(rows) - min(rows) + 1) * (max(columns) - min(columns) + 1))
 
 
 def _steps_from(chains: Chains, seeds: Set[int], most: int | None = None) -> dict[int, int]:
