@@ -153,6 +153,74 @@ def test_a_line_that_is_cut_off_in_an_exchange_is_searched_to_its_end():
         assert finder.explained(MoveReview(**vars(move) | {"reply": line[1:]})).loss is None
 
 
+def scripted_miss(position, played, better, fall, second_look=None, earlier=""):
+    """New searches follow `second_look`, or else the two lines, and then make quiet moves."""
+    start = pf.game("chess").position(position).play_on().play_all(earlier)
+    answers = {}
+    for line in played, better, *([second_look] if second_look else []):
+        state = start
+        for move in line.split():
+            answers[state.position] = state.read_move(move)
+            state = state.play(move)
+
+    def search(state):
+        quiet = (move for move in state.legal_moves() if not set("x+=") & set(state.label(move)))
+        move = answers.get(state.position) or next(quiet)
+        return pf.Analysis([pf.Line([move], pf.Score(0.0))])
+
+    done = len(start.moves)
+    (move, *reply), best = (start.play_all(line).moves[done:] for line in (played, better))
+    best = pf.Line(best[:10], pf.Score(0.0, 0.0))
+    review = MoveReview(1, "1.", start, move, pf.Score(-0.6, -fall), reply, best, "chances")
+    loss = LossFinder(search, search).explained(review).loss
+    return loss and loss.text.removeprefix("It misses the chance to ")
+
+
+HANGING_ROOK = "6k1/5ppp/8/3r3b/1p6/2N2N2/5PPP/6K1 w - - 0 1"
+TWO_PIECES = "Nxd5 Kf8 Kf1 Bg4 Ke1 Bh3 gxh3"
+TWO_PAWNS = "6k1/5ppp/8/8/1p1R1p2/8/6PP/6K1 w - - 0 1"
+
+
+@pytest.mark.parametrize(
+    ("played", "better", "fall", "second_look", "text"),
+    [
+        ("Ne4 Kf8", "Nxd5", 5, None, "win a rook."),
+        ("Ne4 Kf8", "Nxd5", 2, None, None),
+        ("Ne4 Kf8", TWO_PIECES, 8, None, "win a rook and a bishop."),
+        ("Ne4 Kf8", TWO_PIECES, 8, "Nxd5 Kf8 Kf1 Bg6", "win a rook."),
+        ("Ne4 Kf8", "Nxd5 Kf8", 5, "Ne4 Rd6 Nxd6", None),
+        ("Ne4 Kf8", "Nxd5 Kf8", 5, "Nxd5 Bxf3 Kf1", None),
+    ],
+    ids=[
+        "a rook",
+        "a rook that the score does not bear out",
+        "two pieces",
+        "a second piece that need not be given up",
+        "a rook that the move wins too, on a second look",
+        "a rook that costs a knight, on a second look",
+    ],
+)
+def test_a_missed_win_is_named_only_as_far_as_it_holds(played, better, fall, second_look, text):
+    assert scripted_miss(HANGING_ROOK, played, better, fall, second_look) == text
+
+
+def test_a_move_that_wins_a_pawn_misses_none_even_if_it_loses_one_later():
+    assert scripted_miss(TWO_PAWNS, "Kf2", "Rxb4", 1) == "win a pawn."
+    assert scripted_miss(TWO_PAWNS, "Rxf4 h5 Kf2 h4 g3 hxg3+ Kg2", "Rxb4", 1) is None
+
+
+def test_a_win_is_not_named_if_a_piece_is_given_back_after_the_line_that_is_shown():
+    position = HANGING_ROOK.replace("3r", "3q")
+    line = "Nxd5 Kf8 Kf1 Ke8 Ke1 Kd8 Kd2 Kc8 Kc2 Kb8 Kb2"
+    assert scripted_miss(position, "Ne4 Kf8", line, 9) == "win a queen."
+    assert scripted_miss(position, "Ne4 Kf8", f"{line} Bxf3 Kb3", 9) is None
+
+
+def test_to_take_back_is_not_to_win_even_if_another_capture_is_made():
+    position = "3r2k1/5ppp/8/3R4/4p3/2N5/5PPP/6K1 b - - 0 1"
+    assert scripted_miss(position, "Nxe4", "Nxd5", 4, earlier="Rxd5") == "take a rook."
+
+
 def test_a_promotion_is_no_lost_pawn_even_if_a_queen_falls_too():
     start = pf.game("chess").position("1q5k/P7/8/8/8/8/8/K7 w - - 0 1")
     trade = Trade.between(start, start.play("axb8=Q+"), 1)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from plyforge.core.analysis import Analysis, Loss, Result, Score
+from plyforge.core.analysis import Analysis, Line, Loss, Result, Score
 from plyforge.core.game import State
 from plyforge.core.text import counted
 from plyforge.review.material import Trade, pieces_of, pieces_text, quiet_plies
@@ -19,8 +19,9 @@ from plyforge.review.moves import MAX_PV_LENGTH, MoveReview
 _LEAST_PLIES, _MOST_PLIES = MAX_PV_LENGTH + 2, 2 * MAX_PV_LENGTH
 _SOON = 6  # plies. After that the smallest loss, such as a pawn, may be the line's own choice
 _MAIN_SHARE = 0.7  # of a line's whole loss: what falls after that is not mentioned
-_LASTING_SHARE = 2 / 3  # of a loss, that must remain after the line that is shown
 _LEAST_SHARE_OF_COST = 0.25
+_LEAST_SHARE_IN_SCORE = 0.5  # of a missed win: if the score falls by less, it was not free
+_MOST_SHARE_INSTEAD = 1 / 3  # of a missed win, that the move which was played may win
 
 
 @dataclass(frozen=True)
@@ -81,33 +82,53 @@ class LossFinder:
         return name + distance if score.plies else name
 
     def _material(self, move: MoveReview) -> Loss | None:
-        played = self._trades(move.state, [move.move, *move.reply])
-        better = self._trades(move.state, move.best.pv)
-        least = min(move.state.game.description.piece_values.values())
-        lost = _lasting_loss(played, least)
-        missed = _lasting_loss([trade.reversed() for trade in better], least)
+        played = _trades(move.state, [move.move, *move.reply], self.search)
+        better = _trades(move.state, move.best.pv, self.search)
+        lost = _main_loss(_lasting_losses(played, move.state))
         claims = []
         is_avoidable = lost and (not better or better[-1].gain >= lost.gain / 2)
         if lost and is_avoidable and (text := _loss_text(lost)):
             claims.append((-lost.gain, Loss("material", text, plies=lost.plies - 1)))
-        won = missed and missed.reversed()
-        if won and played and _is_missing(won, played[-1]) and (text := _miss_text(won, move)):
+        won = self._missed_win(move, played, better)
+        if won and (text := _miss_text(won, move)):
             claims.append((won.gain, Loss("material", text)))
         amount, claim = max(claims, key=lambda each: each[0], default=(0.0, None))
-        before, after = move.best.score.points, move.score.points
-        fall = 0.0 if before is None or after is None else before - after
-        return claim if amount >= _LEAST_SHARE_OF_COST * fall else None
+        return claim if amount >= _LEAST_SHARE_OF_COST * (_fall(move) or 0.0) else None
 
-    def _trades(self, start: State, pv: list[str]) -> list[Trade]:
-        """The balance at each quiet place of a line, if it calms down and nobody wins in it."""
-        for length in _LEAST_PLIES, _MOST_PLIES:
-            states = _states(start, extended(start, pv, length, self.search))
-            if states[-1].outcome and states[-1].outcome.winner:
-                break
-            quiet = quiet_plies(states)
-            if quiet and pieces_of(states[quiet[-1]]) == pieces_of(states[-1]):
-                return [Trade.between(start, states[ply], ply) for ply in quiet]
-        return []
+    def _missed_win(
+        self, move: MoveReview, played: list[Trade], better: list[Trade]
+    ) -> Trade | None:
+        """What the better line wins and the move does not, as far as a second look confirms it."""
+
+        def lasting_wins(trades: list[Trade]) -> list[Trade]:
+            """As the opponent's losses."""
+            return _lasting_losses([trade.reversed() for trade in trades], move.state)
+
+        wins = lasting_wins(better)
+        if not (wins and played) or _wins_as_much(played, wins[-1].reversed()):
+            return None
+        confirmed = lasting_wins(self._played_out(move.state, move.best.move))
+        main = _main_loss([win for win in wins if confirmed and win.gain >= confirmed[-1].gain])
+        if main is None:
+            return None
+        won, fall = main.reversed(), _fall(move)
+        is_paid_for = fall is not None and fall < _LEAST_SHARE_IN_SCORE * won.gain
+        if is_paid_for or won.won & played[-1].won:
+            return None
+        return None if _wins_as_much(played + self._played_out(move.state, move.move), won) else won
+
+    def _played_out(self, start: State, move: str) -> list[Trade]:
+        """The trades after a move, with a new search at every ply.
+
+        The later moves of a search's own line have had little thought. There a side may give up a
+        piece that it could keep, or put off taking one.
+        """
+
+        def one_move(state: State) -> Analysis:
+            found = self.search(state)
+            return Analysis([Line([found.move], found.score)])
+
+        return _trades(start, [move], one_move)
 
     def _lost_ground(self, move: MoveReview) -> Loss | None:
         explain = move.state.game.description.ownership_loss
@@ -151,21 +172,52 @@ def _states(start: State, line: list[str]) -> list[State]:
     return list(accumulate(line, lambda state, move: state.play(move), initial=start))
 
 
-def _lasting_loss(trades: list[Trade], least_value: float) -> Trade | None:
-    """The first trade, within the line that is shown, that loses what is never won back."""
+def _fall(move: MoveReview) -> float | None:
+    """By how much the score falls, in the unit of the pieces' values."""
+    before, after = move.best.score.points, move.score.points
+    return None if before is None or after is None else before - after
+
+
+def _trades(start: State, pv: list[str], search: Callable[[State], Analysis]) -> list[Trade]:
+    """The balance at each quiet place of a line, if it calms down and nobody wins in it."""
+    for length in range(_LEAST_PLIES, _MOST_PLIES + 1, 2):
+        states = _states(start, extended(start, pv, length, search))
+        if states[-1].outcome and states[-1].outcome.winner:
+            break
+        quiet = quiet_plies(states)
+        if quiet and pieces_of(states[quiet[-1]]) == pieces_of(states[-1]):
+            return [Trade.between(start, states[ply], ply) for ply in quiet]
+    return []
+
+
+def _lasting_losses(trades: list[Trade], start: State) -> list[Trade]:
+    """The trades, within the line that is shown, that lose what is not won back.
+
+    After that line a larger loss may shrink by the least of the pieces, such as a pawn.
+    """
+    least_value = min(start.game.description.piece_values.values())
     shown = [trade for trade in trades if trade.plies <= MAX_PV_LENGTH]
-    lasting = [
+
+    def lasts(trade: Trade, later: Trade) -> bool:
+        may_shrink = later.plies > MAX_PV_LENGTH and trade.gain < -2 * least_value
+        return later.gain <= trade.gain + (least_value if may_shrink else 0)
+
+    return [
         trade
         for index, trade in enumerate(shown)
         if trade.gain < (0 if trade.plies <= _SOON else -least_value)
-        and all(later.gain <= trade.gain for later in shown[index:])
-        and all(later.gain <= _LASTING_SHARE * trade.gain for later in trades[index:])
+        and all(lasts(trade, later) for later in trades[index:])
     ]
+
+
+def _main_loss(lasting: list[Trade]) -> Trade | None:
+    """The first that makes up most of the last."""
     return next((trade for trade in lasting if trade.gain <= _MAIN_SHARE * lasting[-1].gain), None)
 
 
-def _is_missing(trade: Trade, instead: Trade) -> bool:
-    return instead.gain <= trade.gain / 2 and not instead.won & trade.won
+def _wins_as_much(trades: list[Trade], missed: Trade) -> bool:
+    """Whether much the same is won at any quiet place, even if it is lost again afterwards."""
+    return any(trade.gain > _MOST_SHARE_INSTEAD * missed.gain for trade in trades)
 
 
 def _loss_text(trade: Trade) -> str | None:
@@ -184,18 +236,19 @@ def _miss_text(trade: Trade, move: MoveReview) -> str | None:
         return None
     parts = []
     if trade.captures > 0:
-        verb = "take" if _declines_recapture(move) else "win"
+        verb = "take" if _is_behind_in_an_exchange(move.state) else "win"
         parts.append(f"{verb} {pieces_text(trade.won)}{_in_return(trade.reversed())}")
     if trade.promoted:
         parts.append(f"get {pieces_text(trade.promoted)}")
     return f"It misses the chance to {', and to '.join(parts)}."
 
 
-def _declines_recapture(move: MoveReview) -> bool:
-    """Whether it ignores a capture. To take back would not have been to win anything."""
-    state = move.state
-    before, now, after = map(pieces_of, (state.previous or state, state, state.play(move.move)))
-    return before != now == after
+def _is_behind_in_an_exchange(state: State) -> bool:
+    """Whether the mover has lost material since play was last quiet. To take back wins nothing."""
+    lately = state.history()[-MAX_PV_LENGTH:]
+    start = lately[max(quiet_plies(lately), default=0)]
+    trade = Trade.between(start, state, 0)
+    return (trade if start.to_move == state.to_move else trade.reversed()).gain < 0
 
 
 def _in_return(trade: Trade) -> str:
