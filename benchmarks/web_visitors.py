@@ -125,7 +125,7 @@ SEARCHES = [watch_the_top_level, analyse, grow_a_tree, review]
 GREEDS = [*SEARCHES, save_a_large_record, ask_for_a_komi, ask_for_a_board, chatter]
 
 
-def be_greedy(port: int, tabs: int) -> None:
+def be_greedy(port: int, tabs: int, calls: int) -> None:
     async def repeat(tab: Tab, greed: Callable[[Tab], Awaitable[None]]) -> None:
         with suppress(ConnectionError):
             while True:
@@ -137,7 +137,7 @@ def be_greedy(port: int, tabs: int) -> None:
             await asyncio.sleep(SEARCHES_LEAD)
         while True:
             tab = await Tab(port, GREEDY_ADDRESS).connect()
-            await asyncio.gather(*(repeat(tab, greed) for _ in range(limits.CALLS)))
+            await asyncio.gather(*(repeat(tab, greed) for _ in range(calls)))
             await asyncio.sleep(0.25)
 
     async def take_all() -> None:
@@ -159,7 +159,7 @@ async def run(server: Server, given: argparse.Namespace) -> None:
     await analysing.next("update")
     await tab.socket.close()
 
-    arguments = server.port, given.greedy_tabs
+    arguments = server.port, given.greedy_tabs, given.greedy_calls
     greedy = multiprocessing.get_context("spawn").Process(target=be_greedy, args=arguments)
     greedy.start()
     try:
@@ -200,6 +200,7 @@ def main() -> None:
     parser.add_argument("--replies", type=int, default=30, help="for each visitor")
     parser.add_argument("--think", type=float, default=1.0, help="seconds a move, on average")
     parser.add_argument("--greedy-tabs", type=int, default=limits.CONNECTIONS)
+    parser.add_argument("--greedy-calls", type=int, default=limits.CALLS, help="open in each tab")
     parser.add_argument("--head-start", type=float, default=5, help="the greedy client's, in s")
     parser.add_argument("--one-address", action="store_true", help="the greedy client's for all")
     given = parser.parse_args()

@@ -198,7 +198,9 @@ def test_a_class_is_slowed_neither_by_itself_nor_on_an_idle_server(monkeypatch):
     monkeypatch.setattr("plyforge.web.pacing._MAX_CHARGE_SECONDS", 1e6)
 
     def charged(pacer, client, operation, cores):
-        budget = pacer.shares(Asker("", client), operation)[1].budget
+        player = Asker("", client)
+        player.conduct.note_move()
+        budget = pacer.shares(player, operation)[1].budget
         budget.charge(cores * 1e6)
         return budget
 

@@ -63,7 +63,8 @@ def application(site: Site, names: Iterable[str] = (), token: str | None = None)
             await socket.close(_POLICY_VIOLATION, refusal)
             return
         # Behind a proxy on this machine, uvicorn gives the address that the proxy forwards for.
-        who = Asker(visitor, client_at(socket.client.host if socket.client else ""))
+        client = client_at(socket.client.host if socket.client else "")
+        who = Asker(visitor, client, site.visitors.conduct_of(visitor))
         await TabConnection(site, who, socket, role_of(socket, site.is_proxied)).serve()
 
     app.mount("/static", StaticFiles(directory=STATIC))

@@ -9,7 +9,6 @@ learn whether the line is still up, the page sends `{ping: true}`, and gets `{id
 import asyncio
 import functools
 import json
-import math
 import threading
 import time
 from contextlib import suppress
@@ -30,13 +29,17 @@ from plyforge.web.views import error_message
 
 _UNSUPPORTED_DATA, _TRY_AGAIN_LATER = 1003, 1013  # a WebSocket's closing codes
 _CALL_SECONDS, _CONNECTION_SECONDS = 0.001, 0.005  # about what the event loop spends on one
-_THINKING_SECONDS = 600
+# A tab's first messages are read on credit, so that a flood is seen as one and charged as one.
+_CREDIT_SECONDS = limits.CALLS * _CALL_SECONDS
+_PROBATION_SECONDS = 0.25
 
 
 class TabConnection:
     def __init__(self, site: Site, who: Asker, socket: WebSocket, role: Role = "visitor") -> None:
         self._site, self.asker, self._socket, self._role = site, who, socket, role
-        self._called, self._moved = time.monotonic(), -math.inf
+        self._called = time.monotonic()
+        self._debt = 0.0  # seconds
+        self._is_new, self._probation = True, asyncio.Lock()
         self._shares = site.pacer.shares(who, "connect")  # and from then on, the latest call's
         self._deadline = asyncio.timeout(None)
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
@@ -60,13 +63,13 @@ class TabConnection:
         finally:
             for task in (writer, *self._calls.values()):
                 task.cancel()
+            for share in self._shares:
+                share.budget.charge(self._debt)
+            self.asker.conduct.note_open_calls(self, 0)
+            self._site.visitors.note_departure(self.asker.conduct)
         if closing:
             with suppress(WebSocketDisconnect, RuntimeError):  # it has gone meanwhile
                 await self._socket.close(*closing)
-
-    @property
-    def is_playing(self) -> bool:
-        return time.monotonic() - self._moved < _THINKING_SECONDS
 
     @property
     def idleness(self) -> tuple[bool, float]:
@@ -77,11 +80,15 @@ class TabConnection:
 
     async def _read(self) -> tuple[int, str] | None:
         """Returns the code and the reason with which to close the socket, if it is still open."""
+        credit = _CREDIT_SECONDS
         while (message := await self._socket.receive())["type"] == "websocket.receive":
             started = time.thread_time()
             if not self._handle(message.get("text")):
                 return _UNSUPPORTED_DATA, "That was not a call."
-            await self._pay(time.thread_time() - started + _CALL_SECONDS)
+            self._debt += time.thread_time() - started + _CALL_SECONDS
+            if self._debt > credit:
+                due, self._debt, credit = self._debt, 0.0, 0.0
+                await self._pay(due)
         return None
 
     async def _pay(self, seconds: float) -> None:
@@ -104,16 +111,18 @@ class TabConnection:
             case {"id": int(id), "op": str(name), "args": dict(args)} if id not in self._calls:
                 self._called = time.monotonic()
                 if name == "game.move":
-                    self._moved = self._called
-                self._shares = self._site.pacer.shares(self.asker, name)
-                thread_shares.set(self._shares)  # which the task inherits
+                    self.asker.conduct.note_move()
                 is_crowded = len(self._calls) >= limits.CALLS
                 self._calls[id] = asyncio.create_task(self._answer(id, name, args, is_crowded))
+                self.asker.conduct.note_open_calls(self, len(self._calls))
+                self._shares = self._site.pacer.shares(self.asker, name)
             case _:
                 return False
         return len(self._outbox) < 100 * limits.CALLS
 
     async def _answer(self, id: int, name: str, args: dict[str, Any], is_crowded: bool) -> None:
+        await self._pass_probation()
+        thread_shares.set(self._site.pacer.shares(self.asker, name))
         post = functools.partial(self._post_threadsafe, id)
         call = RpcCall(self._site, self.asker.visitor, post, self._role)
         compile_listener.set(call.send_compiling)
@@ -129,9 +138,21 @@ class TabConnection:
             self._post(id, "error", error_message(error))
         self._end_call(id)
 
+    async def _pass_probation(self) -> None:
+        """At an address that is flooding the server, see how a new tab behaves before serving it.
+
+        Otherwise the first call of each of the flood's new cookies would queue with the modest.
+        """
+        async with self._probation:  # which keeps the calls in order
+            if self._is_new and self._site.tabs.is_flooded_from(self.asker.client):
+                await asyncio.sleep(_PROBATION_SECONDS)
+            self._is_new = False
+
     def _end_call(self, id: int) -> asyncio.Task[None] | None:
         self._last_updates.pop(id, None)
-        return self._calls.pop(id, None)
+        task = self._calls.pop(id, None)
+        self.asker.conduct.note_open_calls(self, len(self._calls))
+        return task
 
     def _post_threadsafe(self, id: int, kind: str, contents: object) -> None:
         if threading.get_ident() == self._thread:

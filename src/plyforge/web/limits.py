@@ -24,6 +24,7 @@ PAGE_GAMES = 50  # in a list
 CONNECTIONS = 500
 TABS = 12  # for each visitor
 CALLS = 16  # at once, for each tab
+USUAL_CALLS = 10  # a tab that has more open is taken to be flooding the server
 VARIANTS = 256  # sets of rules; most need machine code of their own, which is never unloaded
 
 MOVE_SECONDS = 5.0

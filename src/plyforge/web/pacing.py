@@ -12,6 +12,7 @@ import weakref
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
+from plyforge.web.conduct import Tier
 from plyforge.web.quotas import Asker
 
 _MEMORY_SECONDS = 5.0  # over which use is averaged
@@ -25,11 +26,11 @@ _BUDGETS_KEPT = 4_000
 
 
 class CpuBudget:
-    """What one of some `rivals` has lately used. Its `sibling` alone never slows it."""
+    """What one of some `rivals` has lately used. It is never slowed for its `juniors`."""
 
     def __init__(self, rivals: "Rivals") -> None:
         self._rivals = rivals
-        self.sibling: CpuBudget | None = None
+        self.juniors: set[CpuBudget] = set()
         self._load, self._when = 0.0, time.monotonic()
 
     @property
@@ -46,9 +47,9 @@ class CpuBudget:
         """Whether it has more than an equal part, and leaves the rest under four times theirs."""
         if self.load <= _LEAST_PART:
             return False
-        rivals = [other for other in self._rivals.active().values() if other is not self]
+        rivals = set(self._rivals.active().values()) - self.juniors - {self}
         others = [rival.load for rival in rivals]
-        if rivals in ([], [self.sibling]) or self.load + sum(others) <= _BUSY:
+        if not others or self.load + sum(others) <= _BUSY:
             return False
         return self.load > max(sum(others) / len(others), 1 - 4 * sum(others))
 
@@ -123,13 +124,18 @@ class Pacer:
         self._turnstiles = weakref.WeakValueDictionary[Hashable, Turnstile]()
 
     def shares(self, who: Asker, operation: str) -> tuple[Share, Share]:
-        """Many people may be one client, as a class is. So each operation has a queue of its own,
-        and their games have a budget that nothing else can use."""
+        """The visitor's share, and the client's.
+
+        Many people may be one client, as a class is. So there each tier has a queue for each
+        operation. The players' games have a budget to themselves, and so have those who flood.
+        """
+        tier = who.conduct.tier
         own = self._turnstiles.setdefault(who.visitor, Turnstile())
-        common = self._turnstiles.setdefault((who.client, operation), Turnstile())
-        games, rest = (self._clients.budget((who.client, use)) for use in ("games", "rest"))
-        games.sibling = rest
-        return (
-            Share(own, self._visitors.budget(who.visitor)),
-            Share(common, games if operation.startswith("game.") else rest),
-        )
+        common = self._turnstiles.setdefault((who.client, tier, operation), Turnstile())
+        games, rest, flood = (self._clients.budget((who.client, each)) for each in Tier)
+        games.juniors, rest.juniors = {rest, flood}, {flood}
+        if tier is Tier.PLAYING and operation.startswith("game."):
+            budget = games
+        else:
+            budget = flood if tier is Tier.FLOODING else rest
+        return Share(own, self._visitors.budget(who.visitor)), Share(common, budget)

@@ -23,12 +23,13 @@ class PlayerPool:
         self._idle: list[tuple[_Key, Player]] = []  # the longest unused first
         self._lock = threading.Lock()
         self._compiled: set[tuple[Game, str]] = set()
-        self._compiling = weakref.WeakValueDictionary[str, asyncio.Lock]()  # by client
+        self._compiling = weakref.WeakValueDictionary[tuple[str, bool], asyncio.Lock]()
 
     async def prepare(self, game: Game, spec: str, owner: str = "") -> None:
         """Compile a player if need be. That should neither hold a slot nor run a clock.
 
-        There is one compiler, so a client has one place in the queue for it.
+        There is one compiler, so a client has one place in the queue for it. Those who flood the
+        server from there have another, so that the rest do not wait behind them all.
         """
 
         def make_one() -> None:
@@ -37,7 +38,9 @@ class PlayerPool:
 
         if (game, spec) in self._compiled:
             return
-        async with self._compiling.setdefault(asker.get().client, asyncio.Lock()):
+        who = asker.get()
+        place = who.client, who.conduct.is_flooding
+        async with self._compiling.setdefault(place, asyncio.Lock()):
             if (game, spec) not in self._compiled:
                 await in_thread(make_one)
 

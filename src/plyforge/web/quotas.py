@@ -8,17 +8,20 @@ import ipaddress
 import threading
 from collections import Counter
 from contextvars import ContextVar
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from plyforge.errors import InputError
+from plyforge.web.conduct import Conduct
 
 _VISITORS_PART, _CLIENTS_PART = 1 / 4, 1 / 2
 _SITE_BITS = 64  # one machine may use any IPv6 address that begins with these
 
 
-class Asker(NamedTuple):
+@dataclass(frozen=True)
+class Asker:
     visitor: str
     client: str
+    conduct: Conduct = field(default_factory=Conduct, compare=False)
 
 
 SERVER = Asker("", "")
@@ -49,11 +52,11 @@ class Quota:
 
     def take(self, amount: int) -> None:
         """Charge the `asker`, or refuse. A negative amount is given back."""
-        visitor, client = who = asker.get()
+        who = asker.get()
         with self._lock:
             holdings = (
-                (self._visitors[visitor], _VISITORS_PART),
-                (self._clients[client], _CLIENTS_PART),
+                (self._visitors[who.visitor], _VISITORS_PART),
+                (self._clients[who.client], _CLIENTS_PART),
             )
             is_much = any(held + amount > part * (held + self._left) for held, part in holdings)
             if is_much and amount > 0 and who != SERVER:
@@ -66,7 +69,7 @@ class Quota:
             self._count(-amount)
 
     def _count(self, amount: int) -> None:
-        visitor, client = asker.get()
+        who = asker.get()
         self._left -= amount
-        self._visitors[visitor] += amount
-        self._clients[client] += amount
+        self._visitors[who.visitor] += amount
+        self._clients[who.client] += amount

@@ -4,6 +4,9 @@ A search needs one of the scheduler's slots, which are shared by start-time fair
 levels. The next free slot goes to the *flow* that has had the least time, and within that flow to
 the visitor who has. Each client has two flows, one for bots' quick replies and one for all else. So
 more cookies bring a client no more time, and a reply overtakes an endless analysis.
+
+A flow may be a class with a flood in its midst. So its players have at least every second turn, and
+those who flood have the turns that nobody else wants.
 """
 
 import asyncio
@@ -14,6 +17,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
+from plyforge.web.conduct import Tier
 from plyforge.web.quotas import asker
 from plyforge.web.threads import charging, shielded, start_thread, thread_shares
 
@@ -56,6 +60,7 @@ class _Backlog:
     def __init__(self) -> None:
         self.tickets: list[SearchTicket] = []
         self.visitors = _FairQueue()
+        self.is_players_turn = True
         self.asked = time.monotonic()
 
 
@@ -66,6 +71,7 @@ class SearchTicket:
         self, scheduler: "Scheduler", visitor: str, flow: _Flow, time_slice: float, is_slow: bool
     ) -> None:
         self.visitor, self.flow, self.time_slice, self.is_slow = visitor, flow, time_slice, is_slow
+        self.conduct = asker.get().conduct
         self.stop = threading.Event()
         self.started, self.weight = 0.0, 1.0  # in slots
         self.granted = asyncio.Event()
@@ -170,6 +176,7 @@ class Scheduler:
             backlog = self._backlogs[ticket.flow]
             backlog.tickets.remove(ticket)
             backlog.visitors.serve(ticket.visitor)
+            backlog.is_players_turn = ticket.conduct.tier is not Tier.PLAYING
             self._flows.serve(ticket.flow)
             self.running.append(ticket)
             ticket.started = time.monotonic()
@@ -207,9 +214,12 @@ class Scheduler:
         has_room = sum(ticket.is_slow for ticket in self.running) < max(self.slots - 1, 1)
         return [ticket for ticket in self._backlogs[flow].tickets if has_room or not ticket.is_slow]
 
-    def _priority(self, ticket: SearchTicket) -> tuple[int, float]:
+    def _priority(self, ticket: SearchTicket) -> tuple[Tier, int, float]:
+        backlog, tier = self._backlogs[ticket.flow], ticket.conduct.tier
+        if not backlog.is_players_turn:
+            tier = max(tier, Tier.ORDINARY)
         held = sum(other.visitor == ticket.visitor for other in self.running)
-        return held, self._backlogs[ticket.flow].visitors.time_of(ticket.visitor)
+        return tier, held, backlog.visitors.time_of(ticket.visitor)
 
     def _preempt(self) -> None:
         """Stop an overdue job for each that waits. A flow with no room can stop only its own."""

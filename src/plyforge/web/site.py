@@ -10,6 +10,7 @@ from plyforge.errors import InputError
 from plyforge.web.casual_game import CasualGame
 from plyforge.web.collections.indexer import Indexer
 from plyforge.web.collections.store import CollectionStore
+from plyforge.web.conduct import KnownVisitors
 from plyforge.web.documents import Json
 from plyforge.web.invitations import abandoned
 from plyforge.web.library import Library
@@ -37,6 +38,7 @@ class Site:
         self.scheduler = Scheduler(searches)
         self.players = PlayerPool(capacity=4 * searches + 4)
         self.tabs = OpenTabs()
+        self.visitors = KnownVisitors()
         self.pacer = Pacer()
         self.outside_url: str | None = None
         """The address by which other machines can reach the server, if it is known."""

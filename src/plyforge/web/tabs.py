@@ -13,10 +13,6 @@ class Tab(Protocol):
     asker: Asker
 
     @property
-    def is_playing(self) -> bool:
-        """Whether it has lately made a move."""
-
-    @property
     def idleness(self) -> tuple[bool, float]:
         """Whether it has no call open, and the seconds since it made one."""
 
@@ -29,6 +25,10 @@ class OpenTabs:
 
     def count(self, visitor: str) -> int:
         return sum(tab.asker.visitor == visitor for tab in self._tabs)
+
+    def is_flooded_from(self, client: str) -> bool:
+        askers = (tab.asker for tab in self._tabs)
+        return any(who.client == client and who.conduct.is_flooding for who in askers)
 
     @contextmanager
     def holding(self, tab: Tab) -> Iterator[None]:
@@ -44,13 +44,13 @@ class OpenTabs:
     def _most_dispensable(self) -> Tab:
         """At the client with the most tabs, the idlest one of the visitor who has the most there.
 
-        Those that are playing go last, since one address may be a whole class.
+        One address may be a whole class, so there those who flood go first, and players last.
         """
         clients = Counter(tab.asker.client for tab in self._tabs)
         visitors = Counter(tab.asker.visitor for tab in self._tabs)
 
-        def dispensability(tab: Tab) -> tuple[int, bool, int, tuple[bool, float]]:
+        def dispensability(tab: Tab) -> tuple[int, int, int, tuple[bool, float]]:
             who = tab.asker
-            return clients[who.client], not tab.is_playing, visitors[who.visitor], tab.idleness
+            return clients[who.client], who.conduct.tier, visitors[who.visitor], tab.idleness
 
         return max(self._tabs, key=dispensability)
