@@ -110,14 +110,21 @@ def test_other_first_layers_and_heads(model):
     assert_close(model, NativeSession(model), inputs_for(model, 2, 19, 19), 1e-4)
 
 
-def test_inputs_twice_as_large_as_in_calibration_do_not_overflow():
+@pytest.mark.usefixtures("either_register_block")
+@pytest.mark.parametrize("channels", [1, 64])
+@pytest.mark.parametrize("factor", [2, 5, 1000])
+def test_inputs_larger_than_in_calibration_do_not_overflow(channels, factor):
+    """One channel alone would pass 16 bits, and the sum over many would pass 32."""
     graph = Graph()
-    x = graph.conv(graph.input("planes", 1, 9, 9), np.ones((64, 1, 1, 1)))
-    graph.output("out", graph.conv(x, np.ones((16, 64, 3, 3))), 16, 9, 9)
+    x = graph.conv(graph.input("planes", 1, 9, 9), np.ones((channels, 1, 1, 1)))
+    graph.output("out", graph.conv(x, np.ones((48, channels, 3, 3))), 48, 9, 9)
     model = graph.model()
     inputs = inputs_for(model, 4, 9, 9)
     session = NativeSession(model, norms=NativeSession(model).calibrate(inputs))
-    assert_close(model, session, {"planes": 2 * inputs["planes"]}, 0.01)
+    usual = session.run(["out"], inputs)[0]
+    inputs["planes"][1:] *= factor
+    assert_close(model, session, inputs, 0.01)
+    assert np.array_equal(session.run(["out"], inputs)[0][0], usual[0]), "the rest of the batch"
 
 
 def test_only_wide_networks_of_plain_layers_are_taken_from_onnx_runtime():

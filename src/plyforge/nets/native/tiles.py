@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.jit import kernel
+from plyforge.jit import kernel, vectors
 from plyforge.jit.vectors import LANES, Vector, load, spread, store, zeros
 
 TILE, SPAN = 5, 7
@@ -45,21 +45,39 @@ def _corner(tile: int, height: int, width: int) -> tuple[int, int, int]:
 
 @kernel(inline=False)
 def transform_inputs(x: Any, first: int, count: int, gains: Any, out: Any, half: Any) -> None:
-    """The input transform: down the columns into `half`, and then along its rows into `out`."""
+    """Some tiles in float, where nothing can overflow."""
+    for slot in range(count):
+        transform_input(x, first + slot, gains, out, slot, half)
+
+
+@kernel(inline=False)
+def transform_input(
+    x: Any, tile: int, gains: Any, out: Any, slot: int, half: Any
+) -> tuple[float, float]:
+    """The input transform: down the columns into `half`, and then along its rows into `out`.
+
+    If `out` holds integers, it returns the largest size of a value before it was rounded, and a
+    bound on the norm of any one point's values.
+    """
     _, height, width, channels = x.shape
-    for tile in range(count):
-        number, top, left = _corner(first + tile, height, width)
-        for channel in range(0, channels, LANES):
-            for column in range(SPAN):
-                values = _input_1d(_column(x[number], top - 1, left - 1 + column, channel))
-                for row in range(SPAN):
-                    store(half, (row * SPAN + column) * LANES, values[row])
+    number, top, left = _corner(tile, height, width)
+    largest = total = zeros(x)
+    for channel in range(0, channels, LANES):
+        for column in range(SPAN):
+            values = _input_1d(_column(x[number], top - 1, left - 1 + column, channel))
             for row in range(SPAN):
-                values = _input_1d(_seven(half, row * SPAN, 1))
-                for column in range(SPAN):
-                    point = row * SPAN + column
-                    at = (point * out.shape[1] + tile) * channels + channel
-                    store(out, at, values[column] * spread(gains, point))
+                store(half, (row * SPAN + column) * LANES, values[row])
+        squares = zeros(x)  # each channel's largest
+        for row in range(SPAN):
+            values = _input_1d(_seven(half, row * SPAN, 1))
+            for column in range(SPAN):
+                point = row * SPAN + column
+                value = values[column] * spread(gains, point)
+                store(out, (point * out.shape[1] + slot) * channels + channel, value)
+                if vectors.per_lane(out) > 1:
+                    squares = vectors.larger(squares, value * value)
+        largest, total = vectors.larger(largest, squares), total + squares
+    return math.sqrt(vectors.max_of(largest)), math.sqrt(vectors.sum_of(total))
 
 
 @kernel(inline=True)
@@ -84,16 +102,16 @@ def _point(board: Any, row: int, column: int, channel: int) -> Vector:
 
 
 @kernel(inline=True)
-def _seven(vectors: Any, first: int, gap: int) -> tuple[Vector, ...]:
+def _seven(array: Any, first: int, gap: int) -> tuple[Vector, ...]:
     at, step = first * LANES, gap * LANES
     return (
-        load(vectors, at),
-        load(vectors, at + step),
-        load(vectors, at + 2 * step),
-        load(vectors, at + 3 * step),
-        load(vectors, at + 4 * step),
-        load(vectors, at + 5 * step),
-        load(vectors, at + 6 * step),
+        load(array, at),
+        load(array, at + step),
+        load(array, at + 2 * step),
+        load(array, at + 3 * step),
+        load(array, at + 4 * step),
+        load(array, at + 5 * step),
+        load(array, at + 6 * step),
     )
 
 

@@ -26,9 +26,10 @@ from plyforge.nets.native.products import RegisterBlock, block_rows, block_vecto
 from plyforge.nets.native.tiles import FILTER_TRANSFORM, TILE, TILE_POINTS
 
 _TILES_AT_ONCE = 32
-# A row of inputs is scaled to at most this norm. Its product with a column of weights then cannot
-# overflow 32 bits unless the inputs are three times as large as any that calibration met.
+# The largest row of inputs that calibration met is scaled to this norm. That leaves room for nearly
+# all others below the limits: of 16 bits for a value, and of 32 for a row's product with weights.
 _INPUT_NORM = 21_000
+_MAX_VALUE, _MAX_NORM = 32_767, 65_000
 
 _scratch = threading.local()
 
@@ -50,13 +51,14 @@ class Winograd:
             self._weights, scales = products.quantised(self._weights)
             self._scales = aligned(scales / self._gains[:, None])
         points, panels = (ArrayOf(self._weights.dtype, dimensions) for dimensions in (3, 4))
-        kinds = FLOATS[4], FLOATS[1], points, panels, FLOATS[3], FLOATS[3], FLOATS[4]
+        kinds = FLOATS[4], FLOATS[1], points, panels, FLOATS[3], FLOATS[3], FLOATS[1], FLOATS[4]
         self._convolve = products.entry_for(block, _convolve, *kinds)
 
     def __call__(self, x: Values) -> Values:
         out = aligned_empty((*x.shape[:3], self._outputs))
         points, spare = _buffers(self._inputs, self._weights.dtype.type)
-        self._convolve(x, self._gains, points, self._weights, self._scales, spare, out)
+        excesses = np.empty(_TILES_AT_ONCE, np.float32)
+        self._convolve(x, self._gains, points, self._weights, self._scales, spare, excesses, out)
         return out
 
 
@@ -106,19 +108,37 @@ def _convolve(
     weights: Any,
     scales: Any,
     spare: Any,
+    excesses: Any,
     out: Any,
 ) -> None:
     total = tiles.count_tiles(x)
     for first in range(0, total, _TILES_AT_ONCE):
         count = min(total - first, _TILES_AT_ONCE)
-        tiles.transform_inputs(x, first, count, gains, points, spare[0][0])
+        for tile in range(count):
+            excesses[tile] = _transform_to_fit(x, first + tile, gains, points, tile, spare[0])
         for channel in range(0, out.shape[3], LANES):
             panel = channel // LANES // block_vectors(block)
             vector = channel // LANES % block_vectors(block)
             if vector == 0:
                 _multiply(block, points, count, weights[panel], scales[panel], spare)
             for tile in range(count):
+                if excesses[tile] > 1:
+                    for at in range(TILE_POINTS * LANES):
+                        spare[vector][tile][at] *= excesses[tile]
                 tiles.transform_output(spare[vector][tile], first + tile, channel, out)
+
+
+@kernel(inline=True)
+def _transform_to_fit(x: Any, tile: int, gains: Any, points: Any, slot: int, spare: Any) -> float:
+    """Step 1. A tile that is too large for integers is divided by the *excess* that it returns."""
+    largest, norm = tiles.transform_input(x, tile, gains, points, slot, spare[0])
+    excess = max(largest / _MAX_VALUE, norm / _MAX_NORM)
+    if excess > 1:
+        lower_gains = spare[1]
+        for point in range(TILE_POINTS):
+            lower_gains[point] = gains[point] / excess
+        tiles.transform_input(x, tile, lower_gains, points, slot, spare[0])
+    return excess
 
 
 @kernel(inline=False)
