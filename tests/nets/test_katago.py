@@ -139,10 +139,10 @@ def test_version_17_adds_only_options_to_a_convolutional_model(tmp_path):
         (katago_file(8)[:-5] + np.float32("nan").tobytes(), "not finite"),
         (katago_file(8, False).replace(b" -0.1", b" -O.1", 1), "not a number"),
         (katago_file(8).replace(b"matrix\n19", b"matrix\n18"), "size of 18, not 19"),
-        (gzip.compress(b"a letter"), "not a plyforge, KataGo or Leela Zero model"),
+        (gzip.compress(b"a letter"), "not a plyforge, KataGo, Leela Zero or Lc0 model"),
         (b"1 2 3\n", "version 2"),
         (b"PK\3\4 and so on", "zip archive"),
-        (b"", "not a plyforge, KataGo or Leela Zero model"),
+        (b"", "not a plyforge, KataGo, Leela Zero or Lc0 model"),
     ],
     ids=itertools.count(),
 )

@@ -105,6 +105,7 @@ def test_a_transformer_plays_without_being_calibrated(monkeypatch):
         (b"block\n3\n3\n10", b"block\n3\n3\n11", "cannot run: .* odd width"),
         (b"block\n16\n72\n1", b"block\n16\n72\n0", "cannot run: .* not SwiGLU"),
         (b"frequencies\n2\n16", b"frequencies\n2\n15", "frequencies has a size of 15, not 16"),
+        (b"theta\n50.0", b"\0\x1b\n50.0", r"followed by '.*\\x00\\x1b' where a layer's name"),
         (b"theta\n50.0", b"theta\n0", "theta has 0.0 where a positive number belongs"),
         (b"norm\n16\n0.01\n@", b"norm\n16\n-1\n@", "where a positive number belongs"),
         (b"0.01\n1\n0\n", b"0.01\n1\n4\n", "cannot run: .* channels in groups"),

@@ -151,6 +151,7 @@ def test_a_repetition_is_seen_from_beyond_the_eight_positions():
         (lc0_file(activation=2), "neither ReLU nor Mish"),
         (lc0_file(field(1, field(1, field(4, 9)))), "numbers of an unknown type"),
         (lc0_file(), "damaged Leela Chess Zero network: the input has a layer of 0 weights"),
+        (2 * lc0_file(), "damaged Leela Chess Zero network: another network follows it"),
         (lc0_file(b"weights")[:-3], "damaged Leela Chess Zero network: it is cut short"),
     ],
 )

@@ -11,7 +11,7 @@ from pathlib import Path
 from plyforge.files import os_errors_as
 from plyforge.nets.chess import lc0
 from plyforge.nets.go import katago, leela
-from plyforge.nets.model_file import MAX_BYTES, Model, ModelError, cached
+from plyforge.nets.model_file import ANY_MODEL, MAX_BYTES, Model, ModelError, cached
 from plyforge.nets.weights import DamagedWeightsError, UnsupportedWeightsError
 
 _GZIP = b"\x1f\x8b"
@@ -79,8 +79,7 @@ def _unzipped(zipped: bytes, name: str) -> bytes:
     try:
         kind = _kind_of(zlib.decompressobj(wbits=31).decompress(zipped, _FIRST_BYTES))
         if kind is None:
-            kinds = "a plyforge, KataGo or Leela Zero model, nor one of Leela Chess Zero's"
-            raise ModelError(f"{name} is not {kinds}")
+            raise ModelError(f"{name} is not {ANY_MODEL}")
         with gzip.open(io.BytesIO(zipped)) as stream, io.BytesIO() as text:
             while text.write(stream.read(_CHUNK_BYTES)):
                 if text.tell() > MAX_BYTES:

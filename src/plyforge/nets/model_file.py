@@ -24,6 +24,7 @@ from plyforge.games.encodings import encodings_of
 
 FORMAT = 1
 MAX_BYTES = 2**31  # ONNX holds no more
+ANY_MODEL = "a plyforge, KataGo, Leela Zero or Lc0 model"
 _CARD, _CHECKSUM = "plyforge.card", "plyforge.sha256"
 USERS_NETWORK = "users_network"
 """The key of `Card.made` that names the network, if a user built the graph and not plyforge."""
@@ -113,7 +114,7 @@ class Model:
             )
         if _CARD.encode() not in contents:
             raise ModelError(
-                f"{name} is not a plyforge, KataGo or Leela Zero model, or has been cut short; "
+                f"{name} is not {ANY_MODEL}, or has been cut short; "
                 "`plyforge import` makes a model of an ONNX file of your own"
             )
         body = contents[: -len(_checksum_entry(b""))]

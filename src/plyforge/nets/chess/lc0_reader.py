@@ -14,7 +14,12 @@ Message = Any
 
 # The fields that we read, each with its number and its type. A star marks one that is repeated.
 _SCHEMA = {
-    "Net": {"format": (4, "Format"), "weights": (10, "Weights"), "onnx_model": (11, "Unread")},
+    "Net": {
+        "magic": (1, "fixed32*"),
+        "format": (4, "Format"),
+        "weights": (10, "Weights"),
+        "onnx_model": (11, "Unread"),
+    },
     "Format": {"network_format": (2, "NetworkFormat")},
     "NetworkFormat": {
         "input": (1, "uint32"),
@@ -83,6 +88,8 @@ def read_net(contents: bytes) -> Message:
         net = _net_class().FromString(contents)
     except message.DecodeError:
         raise DamagedWeightsError("it is cut short, or its bytes have been changed") from None
+    if len(net.magic) > 1:  # protocol buffers would merge the two into one taller tower
+        raise DamagedWeightsError("another network follows it in the same file")
     if reason := _why_unsupported(net):
         raise UnsupportedWeightsError(reason)
     return net
@@ -135,10 +142,10 @@ def _net_class() -> Any:
         for field_name, (number, kind) in fields.items():
             field = described.field.add(name=field_name, number=number)
             field.label = field.LABEL_REPEATED if kind.endswith("*") else field.LABEL_OPTIONAL
-            if kind.islower():
-                field.type = FieldDescriptorProto.Type.Value(f"TYPE_{kind.upper()}")
+            if (type_name := kind.removesuffix("*")) in _SCHEMA:
+                field.type, field.type_name = field.TYPE_MESSAGE, type_name
             else:
-                field.type, field.type_name = field.TYPE_MESSAGE, kind.removesuffix("*")
+                field.type = FieldDescriptorProto.Type.Value(f"TYPE_{type_name.upper()}")
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("Net"))

@@ -77,7 +77,7 @@ class KataGoReader:
             raise DamagedWeightsError("it goes on after its last layer")
 
     def conv(self, inputs: int, outputs: int | None = None) -> Conv:
-        self._layer = self.word()
+        self._start_layer()
         shape = self.size(), self.size(), self.size(inputs), self.size(outputs)
         dilation = self.size(), self.size()
         if shape[0] % 2 == 0 or shape[1] % 2 == 0:
@@ -88,28 +88,28 @@ class KataGoReader:
 
     def matrix(self, inputs: int, outputs: int | None = None) -> Floats:
         """[output, input]."""
-        self._layer = self.word()
+        self._start_layer()
         return self._floats(self.size(inputs), self.size(outputs)).T
 
     def bias(self, channels: int) -> Floats:
         return self.table(channels)
 
     def table(self, *shape: int) -> Floats:
-        self._layer = self.word()
+        self._start_layer()
         return self._floats(*map(self.size, shape))
 
     def named_number(self) -> float:
-        self._layer = self.word()
+        self._start_layer()
         return self.positive_number()
 
     def token_norm(self, channels: int) -> tuple[float, Floats]:
         """The epsilon and the gains of the RMS normalisation in a transformer block."""
-        self._layer = self.word()
+        self._start_layer()
         self.size(channels)
         return self.positive_number(), self._floats(channels)
 
     def rms_norm(self, channels: int) -> RmsNorm:
-        self._layer = self.word()
+        self._start_layer()
         self.size(channels)
         epsilon, spans_board = self.positive_number(), self.integer()
         if self.integer():
@@ -118,7 +118,7 @@ class KataGoReader:
         return RmsNorm(epsilon, bool(spans_board), affine)
 
     def norm(self, channels: int) -> Affine:
-        self._layer = self.word()
+        self._start_layer()
         self.size(channels)
         epsilon, has_gain, has_bias = self.number(), self.integer(), self.integer()
         mean, variance = self._floats(channels), self._floats(channels)
@@ -129,12 +129,17 @@ class KataGoReader:
         return Affine.of_batch_norm(mean, variance, gain, bias, epsilon)
 
     def activation(self) -> str:
-        self._layer = self.word()
+        self._start_layer()
         word = self.word() if self.version >= 11 else "relu"
         kind = word.removeprefix("ACTIVATION_").lower()
         if kind not in _ACTIVATIONS:
             raise UnsupportedWeightsError(f"it has an unknown activation, {word[:40]!r}")
         return kind
+
+    def _start_layer(self) -> None:
+        if not (name := self.word()).isprintable():
+            raise self.damaged(f"is followed by {name[:20]!r} where a layer's name belongs")
+        self._layer = name
 
     def _floats(self, *shape: int) -> Floats:
         count = math.prod(shape)
