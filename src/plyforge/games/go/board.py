@@ -225,7 +225,7 @@ def stones_key_after(pos: Position, point: int, colour: int) -> int:
     survives = has_liberty_after(pos, point, colour)
     key = pos.stones_key ^ (_ZOBRIST[colour][point] if survives else 0)
     dying = other(colour) if survives else colour
-    one = two = three = NOWHERE  # the chains that have been met, netwo first
+    one = two = three = NOWHERE  # the chains that have been met, newest first
     for step in SIDEWAYS:
         stone = head = pos.head[point + step]
         dies = (pos.colour[point + step] == dying) & (pos.liberties[head] == 1)

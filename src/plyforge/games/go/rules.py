@@ -29,15 +29,19 @@ def key(pos: Position) -> int:
 
 @kernel
 def is_playable(pos: Position, point: int) -> bool:
-    """Whether the mover may play on an empty point, superko aside.
+    """Whether the mover may play on an empty point, superko aside."""
+    return point != pos.ko and can_place(pos, point, pos.mover)
+
+
+@kernel
+def can_place(pos: Position, point: int, colour: int) -> bool:
+    """Whether the rule on suicide allows a stone on an empty point.
 
     A lone stone's suicide would change nothing, so no rule set allows it.
     """
-    if point == pos.ko:
-        return False
-    if board.has_liberty_after(pos, point, pos.mover):
+    if board.has_liberty_after(pos, point, colour):
         return True
-    return pos.allows_suicide and board.count_beside(pos, point, pos.mover) > 0
+    return pos.allows_suicide and board.count_beside(pos, point, colour) > 0
 
 
 @kernel

@@ -6,12 +6,12 @@ The idea is KataGo's (Wu, 2019). Komi and the rules are extras, so one model pla
 from typing import Any
 
 from plyforge.core.encoding import Encoding, Planes
-from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position, is_stone
+from plyforge.games.go.board import BLACK, Position, is_stone
 from plyforge.games.go.features import layout
 from plyforge.games.go.features.layout import go_encoding, mark
 from plyforge.games.go.ladders import is_ladder_captured
-from plyforge.games.go.points import PASS, POINTS
-from plyforge.games.go.scoring import find_owners
+from plyforge.games.go.points import PASS, POINTS, STRIDE
+from plyforge.games.go.scoring import black_minus_white, find_owners
 from plyforge.games.go.tactics import is_self_atari
 from plyforge.rules import Array, kernel, scratch
 
@@ -29,10 +29,7 @@ def _encode(
 ) -> None:
     pos = line[len(line) - 1]
     layout.mark_stones(pos, planes, MY_LIBERTIES, THEIR_LIBERTIES)
-    for head in range(POINTS):
-        is_head = pos.head[head] == head and is_stone(pos.colour[head])
-        if is_head and pos.liberties[head] <= 2 and is_ladder_captured(pos, head):
-            layout.mark_chain(planes[IN_LADDER], pos, head)
+    _mark_ladders(pos, planes[IN_LADDER])
     _mark_moves(pos, legal, planes)
     area_lead = _mark_areas(pos, planes)
     komi = layout.movers_komi(pos)
@@ -40,6 +37,18 @@ def _encode(
     extras[PASSED] = pos.passes > 0
     extras[WINS_BY_PASSING] = pos.passes > 0 and area_lead + komi > 0
     extras[COUNTS_TERRITORY] = pos.counts_territory
+
+
+@kernel
+def _mark_ladders(pos: Position, plane: Array[Array[float]]) -> None:
+    heads, count = scratch(POINTS), 0
+    for row in range(STRIDE, (pos.size + 1) * STRIDE, STRIDE):
+        for point in range(row + 1, row + pos.size + 1):
+            heads[count] = point
+            count += (pos.head[point] == point) & (pos.liberties[point] <= 2)
+    for head in heads[:count]:
+        if is_ladder_captured(pos, head):
+            layout.mark_chain(plane, pos, head)
 
 
 @kernel
@@ -61,17 +70,13 @@ def _mark_moves(pos: Position, legal: Array[int], planes: Planes) -> None:
 @kernel
 def _mark_areas(pos: Position, planes: Planes) -> int:
     """Mark the empty points that only one side surrounds. Returns the mover's lead in area."""
-    owners, lead = scratch(POINTS), 0
+    owners = scratch(POINTS)
     find_owners(pos, owners)
-    for row in range(pos.size):
-        for column in range(pos.size):
-            point = layout.point_of(pos, row, column)
-            if owners[point] == BLACK or owners[point] == WHITE:
-                is_mine = owners[point] == pos.mover
-                lead += 1 if is_mine else -1
-                if pos.colour[point] == EMPTY:
-                    planes[MY_AREA if is_mine else THEIR_AREA][row][column] = 1
-    return lead
+    for point in pos.empties[: pos.empty_count]:
+        if is_stone(owners[point]):
+            mark(planes[MY_AREA if owners[point] == pos.mover else THEIR_AREA], pos, point)
+    lead = black_minus_white(owners)
+    return lead if pos.mover == BLACK else -lead
 
 
 def encoding(size: int) -> Encoding:
