@@ -6,7 +6,8 @@
 
 The first two run on one core, and count CPU time. Moves are uniformly random, choosing them is not
 timed, and every step gives an observation and a legal mask. Pgx's step is jitted and vectorised,
-with its `auto_reset`. A small batch suits it better in the larger games: try `--batch 64`.
+with its `auto_reset`, and may reuse its buffers. Its rate depends much on the batch, which for the
+larger games is best small, so the two are compared at each of several.
 """
 
 import argparse
@@ -20,14 +21,14 @@ from harness import report
 
 import plyforge as pf
 
-PGX_SECONDS = 1.0
-# Our spec, Pgx's name, our steps (which span whole games), and the target ratio
+PGX_SECONDS = 0.5
+# Our spec, Pgx's name, our steps (which span whole games), the target ratio, and the batches
 PGX_GAMES = {
-    "connect4": ("connect_four", 1000, 2),
-    "chess": ("chess", 400, 20),
-    "shogi": ("shogi", 400, 20),
-    "go:size=9": ("go_9x9", 300, 20),
-    "go:size=19": ("go_19x19", 500, 20),
+    "connect4": ("connect_four", 300, 2, (1024, 8192)),
+    "chess": ("chess", 400, 20, (64, 1024)),
+    "shogi": ("shogi", 400, 20, (64, 1024)),
+    "go:size=9": ("go_9x9", 300, 20, (64, 1024)),
+    "go:size=19": ("go_19x19", 500, 20, (16, 256)),
 }
 
 
@@ -57,10 +58,10 @@ def pgx_rate(name, batch):
     env, rng = pgx.make(name), np.random.default_rng(0)
     keys = jax.random.split(jax.random.key(0), batch)
     state = jax.jit(jax.vmap(env.init))(keys)
-    step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
+    step = jax.jit(jax.vmap(auto_reset(env.step, env.init)), donate_argnums=0)
     steps, seconds = -1, 0.0  # the first step compiles, and is not counted
     while seconds < PGX_SECONDS or steps < 2:
-        actions = random_actions(np.asarray(state.legal_action_mask), rng).astype(np.int32)
+        actions = random_actions(np.array(state.legal_action_mask), rng).astype(np.int32)
         actions = jax.block_until_ready(jax.device_put(actions))
         began = time.process_time()
         state = jax.block_until_ready(step(state, actions, keys))
@@ -70,7 +71,7 @@ def pgx_rate(name, batch):
 
 
 def beside_pgx(spec, batch):
-    name, steps, target = PGX_GAMES[spec]
+    name, steps, target, _ = PGX_GAMES[spec]
     theirs = pgx_rate(name, batch)
     # Pgx's Go has AlphaGo Zero's planes, which we call "history". Our default ones read ladders.
     for encoding in ("history", None) if spec.startswith("go") else (None,):
@@ -128,15 +129,17 @@ def main():
     )
     parser.add_argument("work", choices=("pgx", "pettingzoo", "threads"))
     parser.add_argument("games", nargs="*", metavar="GAME", help=", ".join(PGX_GAMES))
-    parser.add_argument("--batch", type=int, default=1024, help="games at once")
+    parser.add_argument("--batch", type=int, nargs="+", help="how many games at once")
     given = parser.parse_args()
     if given.work == "threads":
-        on_threads(given.batch)
+        for batch in given.batch or [1024]:
+            on_threads(batch)
         return
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before JAX starts its threads
     if given.work == "pgx":
         for spec in given.games or PGX_GAMES:
-            beside_pgx(spec, given.batch)
+            for batch in given.batch or PGX_GAMES[spec][-1]:
+                beside_pgx(spec, batch)
     else:
         beside_pettingzoo("connect4", "connect_four", 10_000)
         beside_pettingzoo("chess", "chess", 700)
