@@ -1,6 +1,7 @@
 """What networks see of each game, beside the same thing worked out from its text."""
 
 import itertools
+import zlib
 
 import chess
 import numpy as np
@@ -123,6 +124,16 @@ def test_go_planes_show_liberties_ladders_and_areas():
     assert np.argwhere(planes[chains.IN_LADDER]).tolist() == [[4, 4]]
     assert np.argwhere(planes[chains.THEIR_LIBERTIES + 1]).tolist() == [[4, 4]]
     assert extras[chains.KOMI] == pytest.approx(-0.4)
+
+
+@pytest.mark.parametrize(
+    ("rules", "checksum"), [("chinese", 2537828796), ("tromp-taylor", 79082965)]
+)
+def test_go_planes_are_those_that_models_were_trained_on(rules, checksum):
+    game = pf.game(f"go:size=9,rules={rules}")
+    states = [state for seed in range(8) for state in random_game(game.start(), seed, 150)]
+    planes, _ = encode_states(encoding_of(game), states)
+    assert zlib.crc32(np.packbits(planes > 0)) == checksum
 
 
 def test_go_history_planes_go_back_eight_positions():
