@@ -122,6 +122,7 @@ def test_an_illegal_move_by_either_side_changes_nothing():
     [
         ({"opponent": "nobody"}, "unknown player 'nobody'"),
         ({"opponent": 3}, "an opponent is a spec"),
+        ({"opponent": pf.Player}, "an opponent is a spec"),
         ({"side": "third"}, "unknown side 'third'"),
         ({"render_mode": "rgb_array"}, "unknown render mode"),
         ({"max_plies": 0}, "max_plies must be"),

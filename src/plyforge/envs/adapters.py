@@ -20,7 +20,7 @@ def pettingzoo_env(
     render_mode: str | None = None,
 ) -> Any:
     """A game as a `pettingzoo.AECEnv`, whose agents are `player_0` and `player_1`."""
-    _require("pettingzoo", extra="pettingzoo")
+    _require("pettingzoo", "PettingZoo")
     from plyforge.envs.pettingzoo_env import PettingZooEnv
 
     return PettingZooEnv(as_game(game), _limit("pettingzoo_env", max_plies), render_mode)
@@ -38,7 +38,7 @@ def gymnasium_env(
 
     The `opponent` is a player's spec, a `Player`, or a function from a state to a move or action.
     """
-    _require("gymnasium", extra="gymnasium")
+    _require("gymnasium", "Gymnasium")
     from plyforge.envs.gymnasium_env import GymnasiumEnv
 
     game = as_game(game)
@@ -48,7 +48,7 @@ def gymnasium_env(
 
 def openspiel_game(game: Game | str | os.PathLike[str], *, max_plies: int = MAX_PLIES) -> Any:
     """Register a game with OpenSpiel, under a name such as `plyforge_go_size_9`, and load it."""
-    _require("pyspiel", extra="openspiel")
+    _require("pyspiel", "OpenSpiel")
     import pyspiel
 
     from plyforge.envs.openspiel_game import register
@@ -60,6 +60,7 @@ def _limit(owner: str, max_plies: int) -> int:
     return checked_number(owner, "max_plies", max_plies, low=1, high=_MOST_PLIES)
 
 
-def _require(module: str, extra: str) -> None:
+def _require(module: str, library: str) -> None:
     if importlib.util.find_spec(module) is None:
-        raise InputError(f'this adapter needs {extra}: in a clone, pip install ".[{extra}]"')
+        extra = library.lower()
+        raise InputError(f'this adapter needs {library}: in a clone, pip install ".[{extra}]"')

@@ -16,7 +16,7 @@ class EnvOpponent:
     """It seeds and closes a player that it made from a spec, and never one that it was given."""
 
     def __init__(self, source: OpponentSource, game: Game) -> None:
-        if not (isinstance(source, str | Player) or callable(source)):
+        if isinstance(source, type) or not (isinstance(source, str | Player) or callable(source)):
             raise InputError(f"an opponent is a spec, a Player or a function, not {source!r}")
         if isinstance(source, Player) and source.game != game:
             raise InputError(f"{source.name} plays {source.game.spec}, not {game.spec}")

@@ -29,7 +29,7 @@ class PettingZooEnv(AECEnv):
         self.action_spaces, self.observation_spaces = {}, {}
         for agent in self.possible_agents:
             mask = spaces.Box(0, 1, (game.action_count,), np.int8)
-            self.action_spaces[agent] = spaces.Discrete[np.int64](game.action_count)
+            self.action_spaces[agent] = spaces.Discrete(game.action_count)
             self.observation_spaces[agent] = spaces.Dict(
                 observation=self._live.observation_space(), action_mask=mask
             )
@@ -43,7 +43,7 @@ class PettingZooEnv(AECEnv):
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
+    def action_space(self, agent: str) -> spaces.Space[np.int64]:
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
