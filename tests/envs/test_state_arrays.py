@@ -14,12 +14,12 @@ TOKENS = ROOT / "tests" / "envs" / "tokens.py"
 BREAKTHROUGH = ROOT / "benchmarks" / "drafts" / "breakthrough.py"
 
 
-def require_round_trips(state):
-    moves, mask = state.legal_moves(), state.legal_mask()
-    actions = [state.action_of(move) for move in moves]
+def require_round_trips(state, encoding=None):
+    moves, mask = state.legal_moves(), state.legal_mask(encoding)
+    actions = [state.action_of(move, encoding) for move in moves]
     assert (mask.shape, mask.dtype) == ((state.game.action_count,), bool)
     assert np.flatnonzero(mask).tolist() == sorted(actions)
-    assert [state.move_of(action) for action in actions] == moves
+    assert [state.move_of(action, encoding) for action in actions] == moves
     return actions
 
 
@@ -55,6 +55,20 @@ def test_the_arrays_are_what_a_network_has(spec):
         assert np.array_equal(observation[: len(planes)], planes)
         assert (observation[len(planes) :] == extras[:, None, None]).all()
         assert require_round_trips(state) == move_indices(encoding, state).tolist()
+
+
+def test_a_search_reads_a_policy_by_the_actions_of_its_encoding():
+    game = pf.game("chess")
+    state = game.start()
+    assert require_round_trips(state, "lc0") != require_round_trips(state)
+
+    def evaluate(observations):
+        policy = np.zeros((len(observations), game.action_count))
+        policy[:, state.action_of("b1a3", "lc0")] = 20
+        return policy, np.zeros(len(observations))
+
+    player = pf.player("zero", game, network=evaluate, encoding="lc0")
+    assert player.analyze(state, nodes=4).move == "b1a3"
 
 
 def test_jumps_that_part_late_share_a_prior_but_not_an_action():

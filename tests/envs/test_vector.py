@@ -34,6 +34,7 @@ def play(env, moves):
         ("connect4", None, 100, "line"),
         ("checkers", None, 150, "no-pieces"),
         ("chess:chess960=on", None, 100, None),
+        ("chess:chess960=on", "lc0", 10, None),
         ("go:size=3", "history", 100, "all-stones-alive"),
         (TOKENS, None, 20, "no-moves"),
     ],
@@ -43,12 +44,12 @@ def test_the_games_are_those_of_states(spec, encoding, steps, ending):
     states, endings = [env.state(number) for number in range(len(env))], set()
     for _ in range(steps):
         assert np.array_equal(env.observation, [state.observation(encoding) for state in states])
-        assert np.array_equal(env.legal_mask, [state.legal_mask() for state in states])
+        assert np.array_equal(env.legal_mask, [state.legal_mask(encoding) for state in states])
         assert env.to_move.tolist() == [state.to_move == "second" for state in states]
         actions = random_actions(env, rng)
         rewards, done = env.step(actions)
         for number, state in enumerate(states):
-            after = state.play(state.move_of(actions[number]))
+            after = state.play(state.move_of(actions[number], encoding))
             winner = after.outcome and after.outcome.winner
             assert rewards[number] == (0 if not winner else 1 if winner == state.to_move else -1)
             assert done[number] == (after.outcome is not None)
@@ -97,6 +98,16 @@ def test_dice_are_fair_and_are_rolled_inside_a_step():
     assert 900 < min(faces.values()) <= max(faces.values()) < 1100
     assert env.to_move.tolist() == [state.last_move == "1" for state in states]
     assert np.array_equal(env.observation[:50], [state.observation() for state in states[:50]])
+
+
+def test_the_reward_goes_to_the_mover_when_a_side_moves_again():
+    env, rng, winners = pf.VectorEnv(PIG, 100, seed=0), np.random.default_rng(0), set()
+    for _ in range(300):
+        movers = env.to_move.copy()
+        rewards, done = env.step(random_actions(env, rng))
+        assert np.array_equal(rewards, done)  # in Pig, only the mover can end the game, by winning
+        winners.update(movers[done].tolist())
+    assert winners == {0, 1}
 
 
 def test_a_seed_gives_the_same_games_on_any_number_of_threads():

@@ -259,12 +259,13 @@ class State(StateHooks, ABC):
         """What a network sees, from the side to move, as planes, rows and columns.
 
         `encoding` names one of a built-in game's other sets of planes, such as Go's "history".
+        It may number the actions in its own way, so give the same one to the methods for those.
         """
         return self._codec(encoding).observation(self)
 
-    def legal_mask(self) -> NDArray[np.bool_]:
+    def legal_mask(self, encoding: str | None = None) -> NDArray[np.bool_]:
         """Which actions are legal. None is, once the game is over."""
-        return self._codec().actions(self)[1]
+        return self._codec(encoding).actions(self)[1]
 
     def board(self) -> NDArray[Any]:
         """The board by rows from the top left, the same way up whichever side is to move.
@@ -273,14 +274,14 @@ class State(StateHooks, ABC):
         """
         return self.game.origin.board(self)
 
-    def action_of(self, move: str) -> int:
+    def action_of(self, move: str, encoding: str | None = None) -> int:
         """A legal move as an integer, which no other legal move has. Raises MoveError."""
-        actions, _ = self._codec().actions(self)
+        actions, _ = self._codec(encoding).actions(self)
         return actions[self.legal_moves().index(self.read_move(move))]
 
-    def move_of(self, action: SupportsIndex) -> str:
+    def move_of(self, action: SupportsIndex, encoding: str | None = None) -> str:
         """The legal move that an integer stands for here. Raises MoveError."""
-        return self._move_among(self._codec().actions(self)[0], action)
+        return self._move_among(self._codec(encoding).actions(self)[0], action)
 
     def _move_among(self, actions: list[int], action: SupportsIndex) -> str:
         """As `move_of`, given the action of each legal move."""

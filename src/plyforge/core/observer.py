@@ -21,22 +21,19 @@ _NOT_FINITE = "the game's features() writes a NaN or an infinity; `plyforge chec
 
 
 class Observer(Record):
-    """One thread's encoders. `observer_of` makes a subclass that has room for them."""
+    """One thread's encoder. `observer_of` makes a subclass that has room for it."""
 
     encoder: Any = field(int)
-    indexer: Any = field(int)  # the default encoder, so that actions never depend on the planes
     extras: Array[float] = field(np.float32, 1)
     is_declared: bool  # whether the planes come from a user's `features`
 
 
-def observer_of(encoding: Encoding, default: Encoding, is_declared: bool) -> Observer:
-    encoder, indexer = encoding.encoder(), default.encoder()
+def observer_of(encoding: Encoding, is_declared: bool) -> Observer:
+    encoder = encoding.encoder()
     observer = Observer._with_fields(
-        encoder=field(type(encoder)),
-        indexer=field(type(indexer)),
-        extras=field(np.float32, encoding.extras),
+        encoder=field(type(encoder)), extras=field(np.float32, encoding.extras)
     )()
-    observer.encoder, observer.indexer, observer.is_declared = encoder, indexer, is_declared
+    observer.encoder, observer.is_declared = encoder, is_declared
     return observer
 
 
@@ -84,7 +81,7 @@ def assign_actions(
     fill(mask, False)
     displaced = 0
     for number in range(len(legal)):
-        index = move_index(observer.indexer, pos, legal[number])
+        index = move_index(observer.encoder, pos, legal[number])
         actions[number] = ~index if mask[index] else index  # negative until it is placed
         displaced += mask[index]
         mask[index] = True

@@ -33,7 +33,7 @@ class VectorEnv:
     The arrays have a row for each game. Every step writes over them, and over the two that it
     returns, so copy what you keep. Dice are rolled inside a step, so a side is always to move. The
     same `seed` and actions give the same games, whatever the number of `threads`. A game that
-    reaches `max_plies` is drawn, and `encoding` is as in `State.observation`.
+    reaches `max_plies` is drawn, and `encoding` chooses the planes and actions, as for a state.
     """
 
     observation: NDArray[np.float32]
@@ -63,7 +63,7 @@ class VectorEnv:
             )
         count = checked_number("VectorEnv", "count", count, low=1)
         max_plies = checked_number("VectorEnv", "max_plies", max_plies, low=1)
-        codec = game._codec(encoding)
+        codec, self._encoding = game._codec(encoding), encoding
         assert isinstance(codec, CompiledCodec)
         self._starts = list(map(game.position, game.description.random_starts())) or [game.start()]
         self._allocate(codec, count, max_plies)
@@ -144,7 +144,7 @@ class VectorEnv:
         self._actions[:] = given
         if (number := self._choose_moves(self._slots, self._actions)) != slots.ALL_LEGAL:
             try:
-                self.state(number).move_of(given[number])
+                self.state(number).move_of(given[number], self._encoding)
             except IllegalMoveError as error:
                 raise IllegalMoveError(f"game {number}: {error}") from None
         self._run()

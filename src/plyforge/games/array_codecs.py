@@ -32,10 +32,10 @@ class CompiledCodec(ArrayCodec):
         assert isinstance(game, CompiledGame)
         self.game = game
         self.observation_shape = self.encoding.observation_shape
-        self.action_count = _action_count(game)
+        self.action_count = _action_count(game, self.encoding.policy_size)
 
     def new_observer(self) -> Observer:
-        return observer_of(self.encoding, encoding_of(self.game), self.game.planes is not None)
+        return observer_of(self.encoding, self.game.planes is not None)
 
     @cached_property
     def _kernels(self) -> tuple[Any, Any, Any]:
@@ -67,9 +67,8 @@ class CompiledCodec(ArrayCodec):
         return codes.tolist(), mask
 
 
-def _action_count(game: CompiledGame) -> int:
-    """The size of the policy, unless a user's moves share its indices so freely that it is full."""
-    size = encoding_of(game).policy_size
+def _action_count(game: CompiledGame, size: int) -> int:
+    """The policy's `size`, unless a user's moves share its indices so freely that it is full."""
     if game.description.encodings or size >= game.max_moves:
         return size
     states = sample_positions(game, _POSITIONS_TO_COUNT_MOVES)
