@@ -18,7 +18,7 @@ from plyforge.errors import GameOverError, InputError
 Observation = NDArray[np.float32]
 
 
-class LegalActions(gymnasium.spaces.Discrete):  # type: ignore[type-arg]  # not generic in 1.2
+class LegalActions(gymnasium.spaces.Discrete):  # which in Gymnasium 1.2 is not generic
     """An action space whose `sample`, unless it is given a mask, is one of the legal actions."""
 
     legal: NDArray[np.int8] | None = None
