@@ -22,7 +22,7 @@ from plyforge.nets.network import Network
 from plyforge.players.strength import rank_text, read_rank
 
 # The games that each level plays against the one below, and that ANCHORED plays against GNU Go.
-GAMES, ANCHOR_GAMES = {2: 40, 3: 40, 4: 40, 5: 40, 6: 20, 7: 8}, 8
+GAMES, ANCHOR_GAMES = {2: 50, 3: 40, 4: 40, 5: 40, 6: 20, 7: 8}, 8
 ANCHORED, GNU_GO_RANK, POINTS_PER_RANK = 5, "6k", 14
 LOW_LEVELS, LIKELIEST, MOVES_JUDGED, TARGET = range(1, 6), 20, 15, 0.8
 
@@ -86,8 +86,11 @@ def climb(game, levels, given):
             for number, states in zip((level, level - 1), sides, strict=True):
                 if number in LOW_LEVELS:
                     shares[number].append(share_of_likely(judge, states, rng))
-        is_above = wilson(sum(margin > 0 for margin in margins), games)[0] > 0.5
-        report(" against ".join(specs), score(margins), "clearly over 50%", is_above)
+        if level - 1 in LOW_LEVELS:
+            is_above = wilson(sum(margin > 0 for margin in margins), games)[0] > 0.5
+            report(" against ".join(specs), score(margins), "clearly over 50%", is_above)
+        else:  # too few games for more than a rank
+            print(f"       | {' against '.join(specs)} | {score(margins)}", flush=True)
     for level, by_game in sorted(shares.items()):
         mean, radius = mean_and_radius(by_game)
         measured = f"{mean:.1%} (±{radius:.1%}) of {MOVES_JUDGED * len(by_game)} moves"

@@ -105,7 +105,7 @@ _CANDIDATES = (
 # Where it needs a network, a few rollouts cannot tell moves apart. There the policy chooses, more
 # and more strictly, and the rollouts only say how the game stands.
 _SOLE_CANDIDATE = (
-    PolicySampler(10, 3.0),
+    PolicySampler(8, 3.5),
     PolicySampler(8, 2.0),
     PolicySampler(6, 1.5),
     PolicySampler(5, 0.85),

@@ -117,5 +117,6 @@ DESCRIPTION = FullDescription(
     gtp_client="plyforge.protocols.gtp.go.client:GoGtpPlayer",
     best_by_rollouts=_BY_ROLLOUTS,
     candidate_player="plyforge.players.go_candidates:CandidatePlayer",
-    level_ranks=(-15, -12, -10, -7, -5, -1),
+    # From 14k to 2k on 19x19, as benchmarks/go_levels.py measures them.
+    level_ranks=(-13, -10, -9, -7, -4, -3, -1),
 )
