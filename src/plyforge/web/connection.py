@@ -122,7 +122,10 @@ class TabConnection:
 
     async def _answer(self, id: int, name: str, args: dict[str, Any], is_crowded: bool) -> None:
         await self._pass_probation()
-        thread_shares.set(self._site.pacer.shares(self.asker, name))
+        thread_shares.set(shares := self._site.pacer.shares(self.asker, name))
+        if self.asker.conduct.is_flooding:  # what it has asked for on credit must wait its turn
+            for share in shares:
+                await share.pay(0.0)
         post = functools.partial(self._post_threadsafe, id)
         call = RpcCall(self._site, self.asker.visitor, post, self._role)
         compile_listener.set(call.send_compiling)
