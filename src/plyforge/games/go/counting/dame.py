@@ -166,6 +166,8 @@ class _DameFiller:
                 self._in_seki |= stones
                 if not self._survives(board, head, DEFENDER):
                     self._capturable |= stones
+                elif not self._survives(board, head):
+                    self._exempt |= stones  # a move to complete a seki would only take a dame
             elif not is_short and nearby_points(board, head).isdisjoint(self._frontier()):
                 self._exempt |= stones
         if self._in_seki or self._exempt:
