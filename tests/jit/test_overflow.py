@@ -1,6 +1,8 @@
 """A number that does not fit a narrow type is an error with the line, and one that fits is not."""
 # ruff: noqa: E701, E702
 
+import math
+
 import numpy as np
 import pytest
 
@@ -93,3 +95,21 @@ def test_conversions_masks_and_wide_intermediates_are_not_overflows():
     stay_in_range(pos, 300)
     assert pos.bits.tolist() == [44, 211, 211, 44]
     assert (pos.byte, pos.other[0], pos.share) == (-67, 2, np.inf)
+
+
+def made_whole(way, x):
+    if way == 0:
+        return round(x)
+    if way == 1:
+        return math.floor(x)
+    return math.ceil(x) if way == 2 else math.trunc(x) + int(10 * round(x, 1))
+
+
+def test_rounding_is_pythons_and_refuses_what_has_no_whole_number():
+    compiled = kernel(made_whole)
+    for way in range(4):
+        for x in -2.5, -0.4, 0.5, 1.5, 2.5, 7.0:
+            assert compiled(way, x) == made_whole(way, x)
+        for x in math.nan, -math.inf, 1e30:
+            with pytest.raises(RulesError, match="OverflowError: the number is NaN or infinite"):
+                compiled(way, x)

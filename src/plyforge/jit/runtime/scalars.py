@@ -1,11 +1,21 @@
 """Shortcuts for the built-ins of whole numbers, which nearly every line of a game uses."""
 
+import math
 import operator
 from typing import Any
 
 from numba.core import cgutils, types
 
-from plyforge.jit.runtime.emitter import I64, WHOLE, Emitter, Operand, boolean, integer, shortcut
+from plyforge.jit.runtime.emitter import (
+    I64,
+    WHOLE,
+    Emitter,
+    Operand,
+    boolean,
+    call_native,
+    integer,
+    shortcut,
+)
 
 
 def _word_type(*given: Any) -> Any:
@@ -22,14 +32,37 @@ def _int(code: Emitter, number: Operand) -> Operand:
     return integer(code.word(number))
 
 
-@shortcut(int, taking=[types.Float], result=types.int64)
+@shortcut(int, math.trunc, taking=[types.Float], result=types.int64)
 def _truncated(code: Emitter, number: Operand) -> Operand:
-    """LLVM leaves it undefined for an infinity."""
+    """LLVM leaves it undefined for an infinity and for NaN."""
     builder, real = code.builder, code.converted(number, types.float64)
     size = code.call(abs, real).value
     is_unfit = builder.fcmp_unordered(">=", size, size.type(2.0**63))
-    code.fail_if(is_unfit, OverflowError, "the number is infinite, or does not fit in 64 bits")
+    code.fail_if(
+        is_unfit, OverflowError, "the number is NaN or infinite, or does not fit in 64 bits"
+    )
     return integer(code.word(real))
+
+
+def _made_whole(code: Emitter, number: Operand, intrinsic: str) -> Operand:
+    real = code.converted(number, types.float64).value
+    whole = call_native(code.builder, f"llvm.{intrinsic}.f64", real.type, real)
+    return _truncated(code, Operand(types.float64, whole))
+
+
+@shortcut(round, taking=[types.Float], result=types.int64)
+def _round(code: Emitter, number: Operand) -> Operand:
+    return _made_whole(code, number, "rint")  # a half goes to the even side, as in Python
+
+
+@shortcut(math.floor, taking=[types.Float], result=types.int64)
+def _floor(code: Emitter, number: Operand) -> Operand:
+    return _made_whole(code, number, "floor")
+
+
+@shortcut(math.ceil, taking=[types.Float], result=types.int64)
+def _ceil(code: Emitter, number: Operand) -> Operand:
+    return _made_whole(code, number, "ceil")
 
 
 def _extreme(code: Emitter, comparison: str, numbers: tuple[Operand, ...]) -> Operand:
