@@ -89,6 +89,23 @@ def test_a_strict_zip_refuses_a_lazy_side_of_another_length(folder, sides):
 
 
 @pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("g = either(n); return sum(g) + sum(g)", "may be read twice"),
+        ("gs = [map(abs, range(n))]; return sum(sum(g) + sum(g) for g in gs)", "may be read twice"),
+        ("g = map(abs, range(n)) if n else [1]; return sum(g) + sum(g)", "an iterator in another"),
+        ("g = map(abs, range(n)); return 1 if g else 0", "whether an iterator is true"),
+    ],
+)
+def test_a_generator_that_would_act_as_a_list_is_refused(tmp_path, body, cause):
+    path = tmp_path / "again.py"
+    either = "def either(n): return (x for x in range(n)) if n else (x for x in range(2))"
+    path.write_text(f"{either}\ndef run(n): {body}")
+    with pytest.raises(CompileError, match=rf"again.py:2: .*{cause}"):
+        kernel(UserGameLoader(path, Options("again", {})).module.run)(3)
+
+
+@pytest.mark.parametrize(
     ("name", "options"),
     [("hex_first_draft", {"size": 4}), ("ultimate_first_draft", {}), ("enum_or_none", {})],
 )

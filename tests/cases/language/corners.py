@@ -127,6 +127,45 @@ def case_a_generator_is_used_up_by_the_first_round_of_a_loop(pos, n):
     return [sum(numbers) for _ in range(2)]
 
 
+def case_a_generator_that_was_chosen_is_used_up(pos, n):
+    chosen = (x for x in pos.board[0]) if n else (y + 1 for y in range(3))
+    if n == 1:
+        branched = multiples(2)
+    else:
+        branched = map(abs, range(3))
+    return [sum(chosen), sum(chosen), sum(branched), sum(branched)]
+
+
+def both_sums(numbers):
+    return [sum(numbers), sum(numbers)]
+
+
+def case_a_generator_is_used_up_wherever_it_goes(pos, n):
+    first = multiples(n + 1)
+    alias = first
+    one, other = multiples(1), multiples(2)
+    out = [sum(named := multiples(3)), sum(named), sum(alias), sum(alias)]
+    return out + [sum(one), sum(one), sum(other)] + both_sums(x + n for x in range(3))
+
+
+def rays(n):
+    for step in range(1, 3):
+        yield step, (step * x + n for x in range(3))
+
+
+def case_a_generator_that_is_read_once_may_share_a_variable_or_lie_in_a_list(pos, n):
+    out = []
+    for k in range(3):
+        numbers = multiples(k + 1) if k != n else [7]
+        out.append(sum(numbers))
+    cells = range(5)
+    if n:
+        cells = (cell for cell in cells if cell != n)
+    lines = [(x for x in range(k + 3)) for k in range(2)]
+    out += [k * k + sum(line) for k, line in enumerate(lines)]
+    return out + [len(lines), sum(cells)] + [step * step + sum(ray) for step, ray in rays(n)]
+
+
 def careful(n):
     try:
         yield n

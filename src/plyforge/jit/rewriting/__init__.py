@@ -9,6 +9,7 @@ Each pass is a module that changes a syntax tree, and `syntax` has the nodes tha
     conditions   a variable loses None from its type after a test
     closures     inner functions are put where they are used, or lifted out
     choices      a choice between functions becomes a choice between calls
+    rereading    a generator that may be read twice becomes an iterator
     unpacking    stars, and generators that are unpacked
     inlining     generators, comprehensions, lambdas and the `library` become loops
     fusion       NumPy's reductions of a comparison become loops

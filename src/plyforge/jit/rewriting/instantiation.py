@@ -10,6 +10,7 @@ from plyforge.jit.rewriting import library, prelude
 from plyforge.jit.rewriting.arguments import bound_arguments, save_defaults
 from plyforge.jit.rewriting.folding import assigned_once, folded
 from plyforge.jit.rewriting.members import resolve_known_callees
+from plyforge.jit.rewriting.rereading import use_up_generators
 from plyforge.jit.rewriting.syntax import (
     Function,
     Known,
@@ -118,6 +119,7 @@ def _started(iterator: Any, before: Statements) -> Any:
 def make_ready(tree: Function) -> None:
     """The steps before inlining that need to know what is lazy."""
     _move_lazy_variables(tree)
+    use_up_generators(tree)
     lower_unpacking(tree)
 
 
