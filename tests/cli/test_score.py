@@ -49,6 +49,11 @@ def test_a_problem_starts_at_its_mark_and_not_at_its_answer():
     )
 
 
+def test_a_mark_on_an_empty_point_is_said_to_be_no_target():
+    ended = "(;SZ[2]AB[aa]MA[bb];W[];B[])"
+    assert "No MA mark is on a stone" in run("solve", "go", "--position", ended).stderr
+
+
 def test_each_try_is_shown_with_its_refutation():
     arguments = "solve", "go", "--record", CASES / "straight-three.sgf", "--target", "a2"
     assert "Other tries:\n  pass  alive by B1\n    A1  alive by B1" in run(*arguments).stdout

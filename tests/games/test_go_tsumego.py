@@ -75,6 +75,12 @@ TEXTBOOK = {  # the status if the attacker starts, and if the defender does
     "six die": ("XXXXXXXXXX X.OOOOOO.X X........X", "dead", "dead"),
     "seven are unsettled": ("XXXXXXXXXXX X.OOOOOOO.X X.........X", "dead", "alive"),
     "a false eye": ("XXXXXX OOOXXX .O.OXX", "dead", "dead"),
+    "life by double ko": ("XXXXXXXXXX OOOOOOOOOX OOXXXOO.OX OX.XO.OOOX", "alive", "alive pass"),
+    "seki by double ko": (
+        "XXXXX OOOOXXXXXXX O.OOOOOOOOX OOXXXXXOOOX OX.X.XO.OOX",
+        "seki pass",
+        "seki pass",
+    ),
     "seki around three stones": ("XXXXXXX OOOOOOX .XXX.OX", "seki", "seki pass"),
 }
 
@@ -191,6 +197,35 @@ def test_a_wall_is_not_safe_just_because_it_touches_what_is_unread():
     """Black's two stones have one liberty, behind which is open space."""
     life = pf.life_and_death(*corner("XXXXOOO OOOOXO .X.OX", "second"), nodes=100_000)
     assert life.status in ("alive", None)
+
+
+def test_a_wall_that_is_shut_in_is_not_safe_whatever_its_liberties():
+    """Black's wall has three liberties and a way out, but White blocks that and wins the race."""
+    rows = "XXXXXXXXX XOOOOOOOX OOOOOOO XXXXXXO OOOOOX O..OOX.O O.X.OX.O"
+    life = pf.life_and_death(corner(rows, "second", size=13)[0], "A3", nodes=20_000)
+    assert (life.status, life.move) in [("alive", "G3"), (None, None)]
+
+
+def test_stones_in_the_eye_of_a_doomed_group_are_not_dead():
+    """White can take the two, but gets one eye. Black's wall is in a fight of its own."""
+    rows = "OOOOOOOOO XXXXX...O OOXXX...O .O.XX...O XOOXX...O X.O.X...O"
+    life = pf.life_and_death(corner(rows)[0], "A2", nodes=20_000)
+    assert (life.status, life.why) == (None, "it depends on the chain at B2")
+
+
+def test_capturing_nine_stones_need_not_make_two_eyes():
+    life = pf.life_and_death(corner("XXXXXX OOOOOX XXXOOX XXXOOX XXX.OX", "second")[0], "A4")
+    assert (life.status, life.move) == ("seki", "D1")
+
+
+def test_an_approach_ko_of_many_moves_is_a_ko():
+    rows = "XXXXXXXXXXXXXXX .X.X.X.X.X.X.XX OOOOOOOOOOOOOXX XXXXXOOXXXXXXXX .XXX.XOX"
+    assert pf.life_and_death(*corner(rows, size=19), nodes=90_000).status == "ko"
+
+
+def test_eternal_life_is_no_seki():
+    life = pf.life_and_death(*corner("XXXXX OOOOXX .OOOOX XXXOOXXX X.O.XO.X", "second"))
+    assert (life.status, life.why) == (None, "it turns on an endless cycle of captures")
 
 
 def test_reading_agrees_with_a_plain_fixed_point():

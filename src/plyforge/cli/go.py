@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 import plyforge as pf
-from plyforge.cli.output import emit
+from plyforge.cli.output import emit, print_status
 from plyforge.cli.positions import PositionOptions
 
 if TYPE_CHECKING:
@@ -91,7 +91,11 @@ def problem_in(
 
     record = _record_of(setup, game)
     if record is None or (marked := marked_problem(record)) is None:
-        return None if target is None else (setup.state(game), target)
+        if target is not None:
+            return setup.state(game), target
+        if record is not None and "MA" in (record.root.extras or {}):
+            print_status("No MA mark is on a stone, so this solves the whole game. See --target.")
+        return None
     is_told = setup.record_move is not None or setup.record_ply is not None
     state = setup.state(game) if is_told else marked[0].play_all(setup.moves)
     return state, marked[1] if target is None else target

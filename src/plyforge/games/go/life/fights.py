@@ -1,8 +1,9 @@
 """A fight in a zone, as a game of its own that the proof-number search can play.
 
 One side is the *prover* and has a goal: the attacker must capture a target, or the defender must
-make them all safe. The prover therefore loses a fight that goes on for ever, and a seki is a fight
-that neither side can win as the prover. The other side may always pass.
+make them all safe. The prover therefore loses a fight that goes on for ever. The other side may
+always pass. In a fight `for_seki` the prover also wins when both sides pass, so a seki is a fight
+that either side wins as the prover, and an endless cycle is one that neither does.
 
 The ko rule is the simple one. One side, the ko master, may have ko threats, each of which lets it
 retake a ko at once. They are part of the position, so the winner never depends on the path.
@@ -48,7 +49,8 @@ class Fight(Record):
     ko: int = field(np.int8)  # the bit that the mover may not retake, or NO_BIT
     threats: int = field(np.int8)  # the defender's, or if negative the attacker's
     threats_lapse: bool  # two passes end the game, and with it the defender's threats
-    follows_pass: bool  # kept only while that matters
+    for_seki: bool
+    passes: int = field(np.int8)  # in a row, counted only while that matters
     is_captured: bool  # a target is lost for good
 
 
@@ -59,8 +61,8 @@ def to_move(fight: Fight) -> int:
 
 @kernel
 def key(fight: Fight) -> int:
-    turn = fight.mover | fight.prover << 1 | fight.threats_lapse << 2 | fight.follows_pass << 3
-    terms = turn | fight.ko << 4 | fight.threats << 10
+    turn = fight.mover | fight.prover << 1 | fight.threats_lapse << 2 | fight.for_seki << 3
+    terms = turn | fight.passes << 4 | fight.ko << 6 | fight.threats << 12
     stones = mix(_zone_at(fight.zone_address).key + fight.defenders) + fight.attackers
     return mix(mix(stones) + terms)
 
@@ -69,6 +71,8 @@ def key(fight: Fight) -> int:
 def outcome(fight: Fight) -> int:
     if fight.is_captured:
         return win_for(ATTACKER)
+    if fight.passes == 2:
+        return win_for(fight.prover)
     return win_for(DEFENDER) if _zone_at(fight.zone_address).prizes & ~fight.attackers else ONGOING
 
 
@@ -91,7 +95,8 @@ def moves(fight: Fight, out: Array[int]) -> int:
         out[count] = lowest_bit(bit)
         count += 1
     # The prover's pass would only be answered by a pass, unless that changes the position.
-    if not lost and (fight.mover != fight.prover or fight.ko != NO_BIT or fight.threats_lapse):
+    pass_matters = fight.ko != NO_BIT or fight.threats_lapse or fight.for_seki
+    if not lost and (fight.mover != fight.prover or pass_matters):
         out[count] = NO_BIT
         count += 1
     return count
@@ -125,11 +130,12 @@ def _removed_by(zone: PreparedZone, fight: Fight, bit: int) -> tuple[int, int]:
 def play(fight: Fight, move: int) -> None:
     if move != NO_BIT:
         _place(_zone_at(fight.zone_address), fight, move)
+        fight.passes = 0
     else:
+        fight.passes += fight.threats_lapse or fight.for_seki
         fight.ko = NO_BIT
-        if fight.follows_pass:
-            fight.threats, fight.threats_lapse = 0, False
-    fight.follows_pass = move == NO_BIT and fight.threats_lapse
+        if fight.threats_lapse and fight.passes == 2:
+            fight.threats, fight.threats_lapse, fight.passes = 0, False, 0
     fight.mover = 1 - fight.mover
 
 
@@ -159,7 +165,7 @@ def assess(fight: Fight, node: DfpnNode) -> None:
     if eyes.is_safe(zone, defenders, attackers):
         _set_winner(fight, node, DEFENDER)
         return
-    must_capture = fight.prover == ATTACKER
+    must_capture = (fight.prover == ATTACKER) != fight.for_seki
     group = eyes.group_in(zone, defenders, attackers, must_capture)
     may_capture = fight.mover == ATTACKER and group.liberties != 1 << fight.ko
     if eyes.is_lost(zone, group, must_capture, may_capture):
@@ -169,7 +175,7 @@ def assess(fight: Fight, node: DfpnNode) -> None:
     lead = eyes.health(zone, group) + (_TEMPO if fight.mover == DEFENDER else -_TEMPO)
     lead, size = max(-_MAX_LEAD, min(lead, _MAX_LEAD)), _MAX_LEAD + popcount(group.empty)
     to_live, to_kill = _WORK[size - lead], _WORK[size + lead]
-    if must_capture:
+    if fight.prover == ATTACKER:
         nodes.set_numbers(node, to_kill, to_live)
     else:
         nodes.set_numbers(node, to_live, to_kill)

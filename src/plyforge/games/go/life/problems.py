@@ -17,7 +17,7 @@ from plyforge.games.go import states
 from plyforge.games.go.life import enclosures, reading, status
 from plyforge.games.go.life.chains import Chains
 from plyforge.games.go.life.enclosures import Enclosure
-from plyforge.games.go.life.tsumego import Goal, ReadingLimitReached, Status, Tsumego
+from plyforge.games.go.life.tsumego import EndlessCycle, Goal, ReadingLimitReached, Status, Tsumego
 from plyforge.games.go.points import POINT_NAMED, name_of
 
 _MEGABYTES = 512
@@ -26,11 +26,10 @@ _MEGABYTES = 512
 _OPEN_NODES = 500_000
 _TRIES_NODES, _TRIES_FACTOR = 3_000_000, 15
 _FIRST_TRY_NODES, _TRY_GROWTH = 10_000, 3
-_ROLLOUTS = 100
-_SURELY_DEAD = 0.5  # the opponent's ownership of a chain that is no wall
 
 _OPEN = "the position is open"
 _GAP = "it depends on what happens outside the enclosure"
+_CYCLE = "it turns on an endless cycle of captures"
 _LIMIT = "a limit was reached"
 
 
@@ -204,7 +203,6 @@ class _LifeProblem:
         self._chains = chains = Chains(state.record)
         self._defender = chains.colours[stone]
         self.is_open = enclosures.is_open(chains, stone)
-        chains.dead = _unreliable_stones(chains, stone)
         self._enclosures = enclosures.widening(chains, chains.heads[stone])
 
     @property
@@ -249,7 +247,11 @@ class _LifeProblem:
             if any(POINT_NAMED[move] not in enclosure.points for move in after if move != "pass"):
                 continue
             tsumego = self._tsumego(enclosure, after)
-            if (verdict := tsumego.verdict()) is None:
+            try:
+                verdict = tsumego.verdict()
+            except EndlessCycle:
+                return _LifeAnswer(None, why=_CYCLE)
+            if verdict is None:
                 why = _OPEN if self.is_open else _GAP
                 continue
             succeeds = verdict.status in ("ko", "seki") or tsumego.is_won(verdict.goal)
@@ -277,19 +279,6 @@ class _LifeProblem:
         if state.record.colour[outer] != self._chains.colours[outer]:
             return _LifeAnswer(None)
         return _LifeProblem(state, outer, self._progress)._read([])
-
-
-def _unreliable_stones(chains: Chains, stone: int) -> frozenset[int]:
-    """The defender may rely on no doubtful stone. The attacker may rely on any not surely dead."""
-    pos = chains.pos
-    ownership = status.estimate_ownership(pos, _ROLLOUTS).ownership
-    doubtful, surely_dead = (
-        states.read_points(status.dead_by_ownership(pos, ownership, threshold), pos.size)
-        for threshold in (-_SURELY_DEAD, _SURELY_DEAD)
-    )
-    in_question = enclosures.region_of(chains, stone).union(doubtful) - chains.pass_alive
-    own = {point for point in in_question if chains.colours[point] == chains.colours[stone]}
-    return frozenset(own.union(surely_dead))
 
 
 def _legal_part(state: CompiledState, line: Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ from plyforge.games.go.life.fights import MAX_MOVES, NO_BIT, Fight, SearchedFigh
 from plyforge.games.go.life.zones import ATTACKER, DEFENDER, PreparedZone, Zone
 from plyforge.jit import announcing, field, kernel
 
-KO_THREATS = 5  # enough for an approach ko, while a double ko uses up any number
+KO_THREATS = 5  # enough for the usual approach kos, while a double ko uses up any number
 
 _MAX_PLIES = 400
 _SMALLEST_TABLE, _GROWTH = 1 << 10, 4
@@ -28,6 +28,7 @@ class ReadingQuery(NamedTuple):
     """The first three are each DEFENDER or ATTACKER. `ko` is a bit that may not be retaken.
 
     With `threats_lapse` they are lost at two passes, as in the hypothetical play of Japanese rules.
+    In a fight `for_seki`, the prover is content with two passes.
     """
 
     mover: int
@@ -36,6 +37,7 @@ class ReadingQuery(NamedTuple):
     threats: int = 0
     ko: int = NO_BIT
     threats_lapse: bool = False
+    for_seki: bool = False
 
 
 class ReadMove(NamedTuple):
@@ -93,7 +95,7 @@ class Reader:
         fight.defenders, fight.attackers = zone.defenders, zone.attackers
         fight.mover, fight.prover, fight.ko = query.mover, query.prover, query.ko
         fight.threats = query.threats if query.ko_master == DEFENDER else -query.threats
-        fight.threats_lapse = query.threats_lapse
+        fight.threats_lapse, fight.for_seki = query.threats_lapse, query.for_seki
         for move in moves:
             fights.play(fight, move)
         return fight

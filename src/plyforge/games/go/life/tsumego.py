@@ -2,10 +2,14 @@
 
     dead    The attacker captures it, though the defender has the ko threats.
     ko      The attacker captures it if it has the ko threats, and not if the defender has them.
-    seki    The attacker cannot capture it even with them, but can keep it from two eyes.
+    seki    The attacker cannot capture it even with them, but can keep it from two eyes, and
+            either side can bring play to rest.
     alive   The defender makes two eyes, though the attacker has the ko threats.
 
 Whatever a status grants to one side is read in the zone in which the gaps favour the other.
+
+The side that "has the ko threats" has one for each empty point of the enclosure, which is where its
+opponent must find every approach move and every local threat.
 """
 
 from collections.abc import Callable, Sequence
@@ -32,14 +36,19 @@ class ReadingLimitReached(Exception):
     """A limit was reached before the answer. Any message says what is known."""
 
 
+class EndlessCycle(Exception):
+    """The chain neither lives nor is captured, and one side can keep play from coming to rest."""
+
+
 class Goal(NamedTuple):
     """What the prover must achieve in a zone, and who has how many ko threats meanwhile."""
 
     zone: Zone
     prover: int
     ko_master: int
-    threats: int = KO_THREATS
+    threats: int
     threats_lapse: bool = False
+    for_seki: bool = False
 
 
 class LifeVerdict(NamedTuple):
@@ -71,13 +80,16 @@ class Tsumego:
         self._mover = (self._first_mover + len(moves)) % 2
         self._ko = enclosure.points.index(pos.ko) if pos.ko in enclosure.points else NO_BIT
         self._moves = [NO_BIT if move == PASS else enclosure.points.index(move) for move in moves]
+        zone = enclosure.optimistic
+        self._threats = max((zone.points ^ zone.defenders ^ zone.attackers).bit_count(), KO_THREATS)
         self._winners: dict[bytes, int] = {}
 
     def verdict(self) -> LifeVerdict | None:
-        """None if the status depends on what lies beyond a gap."""
+        """None if the status depends on what lies beyond a gap. It may raise EndlessCycle."""
         hopeful, grim = self._enclosure.optimistic, self._enclosure.pessimistic
-        kill, life = Goal(hopeful, ATTACKER, DEFENDER), Goal(grim, DEFENDER, ATTACKER)
-        kill_in_ko = Goal(hopeful, ATTACKER, ATTACKER)
+        kill = Goal(hopeful, ATTACKER, DEFENDER, self._threats)
+        kill_in_ko = Goal(hopeful, ATTACKER, ATTACKER, self._threats)
+        life = Goal(grim, DEFENDER, ATTACKER, self._threats)
         if self._is_achieved(kill, unless=life):
             return LifeVerdict("dead", kill)
         if self._is_achieved(kill_in_ko, unless=life):
@@ -90,10 +102,12 @@ class Tsumego:
             return LifeVerdict("ko", self._best_ko())
         if self._is_achieved(life):
             return LifeVerdict("alive", life)
-        life, kill_in_ko = life._replace(zone=hopeful), kill_in_ko._replace(zone=grim)
-        if self._is_achieved(life) or self._is_achieved(kill_in_ko):
+        best_life, best_kill = life._replace(zone=hopeful), kill_in_ko._replace(zone=grim)
+        if self._is_achieved(best_life) or self._is_achieved(best_kill):
             return None
-        return LifeVerdict("seki", kill_in_ko if self._mover == DEFENDER else life)
+        if not all(self._is_achieved(goal._replace(for_seki=True)) for goal in (life, kill_in_ko)):
+            raise EndlessCycle
+        return LifeVerdict("seki", best_kill if self._mover == DEFENDER else best_life)
 
     def is_won(self, goal: Goal) -> bool:
         """Whether the side to move wins the fight for a goal."""
@@ -142,7 +156,7 @@ class Tsumego:
         """
         mover, enclosure = self._mover, self._enclosure
         zone = enclosure.pessimistic if mover == DEFENDER else enclosure.optimistic
-        goals = (Goal(zone, ATTACKER, mover, threats) for threats in range(KO_THREATS + 1))
+        goals = (Goal(zone, ATTACKER, mover, threats) for threats in range(self._threats + 1))
         try:
             best = next(filter(self.is_won, goals))
         except ReadingLimitReached:
@@ -191,5 +205,6 @@ class Tsumego:
             goal.threats,
             self._ko,
             goal.threats_lapse,
+            goal.for_seki,
         )
         return self._reader.fight(goal.zone, query, [*self._moves, *moves])
