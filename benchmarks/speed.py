@@ -24,6 +24,7 @@ SCRIPTS = {
     "katago_speed": [""],
     "go_planes": [""],
     "self_play_speed": ["rates"],
+    "own_networks": [""],
     "runner_overhead": [""],
     "web_visitors": [""],
     "web_links": [""],
