@@ -63,21 +63,26 @@ class TournamentStore:
 
     def begin(self, settings: Mapping[str, object]) -> None:
         """Store the settings of a tournament that is new or has grown: all of them, or none."""
-        database = self._database
-        rows = [(setting, json.dumps(value)) for setting, value in settings.items()]
-        write = "INSERT OR REPLACE INTO event VALUES (?, ?)"
-        database.use_wal()
-        if database.is_empty:
-            database.create_tables(*((write, *row) for row in rows))
-        elif changes(self.settings, settings):
-            database.migrate()
-            with database.transaction():
-                database.execute_many(write, rows)
+        self._database.use_wal()
+        if self._database.is_empty or changes(self.settings, settings):
+            write_settings(self._database, "event", settings)
 
     def add(self, game: PlayedGame) -> None:
         row = vars(game) | {"moves": " ".join(game.moves), "seconds": json.dumps(game.seconds)}
         columns, places = ", ".join(row), ", ".join("?" * len(row))
         self._database.execute(f"INSERT INTO games ({columns}) VALUES ({places})", *row.values())
+
+
+def write_settings(database: Database, table: str, settings: Mapping[str, object]) -> None:
+    """Store each setting as JSON. An empty file is laid out, and an old one brought up to date."""
+    write = f"INSERT OR REPLACE INTO {table} VALUES (?, ?)"
+    rows = [(setting, json.dumps(value)) for setting, value in settings.items()]
+    if database.is_empty:
+        database.create_tables(*((write, *row) for row in rows))
+    else:
+        database.migrate()
+        with database.transaction():
+            database.execute_many(write, rows)
 
 
 def changes(stored: dict[str, Any], wanted: Mapping[str, object]) -> list[str]:

@@ -18,6 +18,7 @@ from plyforge.arena.grading.play import PlayGrader
 from plyforge.arena.grading.trees import TreeGrader
 from plyforge.arena.reports import Row, write_csv
 from plyforge.arena.time_control import TimeControl
+from plyforge.arena.tournament import check_jobs
 from plyforge.core.game import Game
 from plyforge.core.limits import Limits
 from plyforge.core.options import Options
@@ -65,8 +66,7 @@ def grade(
     skipped: list[tuple[Path, str]] = []
     entrants = read_entrants(players, lambda path, cause: skipped.append((path, cause)))
     seconds = TimeControl.read(None, time, None).per_move
-    if jobs < 1:
-        raise OptionError(f"jobs must be at least 1, not {jobs}")
+    check_jobs(jobs)
     if opponents is None and games is not None:
         raise OptionError("games are played against opponents, so name one")
     if suite is None and opponents is None:

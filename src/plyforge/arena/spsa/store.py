@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from plyforge.arena.spsa.optimiser import SpsaStep
+from plyforge.arena.store import write_settings
 from plyforge.databases import Database, Schema
 from plyforge.files import folder_lock
 
@@ -51,15 +52,8 @@ class SpsaStore:
 
     def begin(self, settings: Mapping[str, object]) -> None:
         """Store the settings with which the run starts or goes on."""
-        database = self._database
-        write = "INSERT OR REPLACE INTO run VALUES (?, ?)"
-        rows = [(setting, json.dumps(value)) for setting, value in settings.items()]
-        database.use_wal()
-        if database.is_empty:
-            database.create_tables(*((write, *row) for row in rows))
-        else:
-            with database.transaction():
-                database.execute_many(write, rows)
+        self._database.use_wal()
+        write_settings(self._database, "run", settings)
 
     def add(self, step: SpsaStep) -> None:
         row = [json.dumps(cell) if isinstance(cell, dict) else cell for cell in astuple(step)]
