@@ -16,6 +16,10 @@ from plyforge.core.specs import Spec
 from plyforge.errors import InputError, OptionError
 
 
+def _ignore(analysis: Analysis) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class SearchRequest:
     """The validated arguments of `analyze`. The game is not over, and `moves` are all legal."""
@@ -25,7 +29,7 @@ class SearchRequest:
     moves: list[str]
     multipv: int
     stop: threading.Event
-    on_update: Callable[[Analysis], None]
+    on_update: Callable[[Analysis], None] = _ignore
     playing: bool = False
 
     @property
@@ -181,7 +185,3 @@ def _recounted(state: State, found: Analysis) -> Analysis:
     if lines[0].score.value < found.score.value:
         lines.sort(key=lambda line: -line.score.value)
     return replace(found, lines=lines, resign=found.resign and lines[0].score.value < 0)
-
-
-def _ignore(analysis: Analysis) -> None:
-    pass

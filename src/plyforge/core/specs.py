@@ -21,6 +21,11 @@ class Spec:
     value: str | None
     options: dict[str, str]
 
+    @property
+    def is_best(self) -> bool:
+        """Whether it is the player `best`, with any options."""
+        return self.kind.lower() == "best" and not self.value
+
     def __str__(self) -> str:
         items = [] if self.value is None else [_quoted(self.value)]
         items += [f"{name}={_quoted(value)}" for name, value in self.options.items()]

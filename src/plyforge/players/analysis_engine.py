@@ -52,7 +52,7 @@ class ZeroJudges:
 
     def __init__(self, spec: str, threads: int, size: int = 19) -> None:
         self.game, self._threads = cast(CompiledGame, game("go", size=size)), threads
-        if (parsed := parse_spec(spec)).kind.lower() == "best" and not parsed.value:
+        if (parsed := parse_spec(spec)).is_best:
             network = {"network": self._strongest()} if is_open(parsed, self.game) else {}
             spec = str(replace(parsed, kind="zero", options=parsed.options | network))
         if not isinstance(zero := player(spec, self.game), Zero):

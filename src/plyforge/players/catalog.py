@@ -91,14 +91,13 @@ def _read(spec: Spec, keywords: dict[str, object], game: Game) -> tuple[PlayerKi
 
     `best` is `zero` if it names an installed network, or names none and has some to choose from.
     """
-    is_best = spec.kind.lower() == "best" and not spec.value
     network = (spec.options | keywords).get("network")
-    chooses = is_best and network is None and bool(rated_networks(game.name))
-    if chooses or (is_best and network not in (None, NO_NETWORK)):
+    chooses = spec.is_best and network is None and bool(rated_networks(game.name))
+    if chooses or (spec.is_best and network not in (None, NO_NETWORK)):
         spec = replace(spec, kind="zero")
     wanted = _resolved(spec, game)
     given = Options(wanted.kind, wanted.options | keywords)
-    if is_best and network == NO_NETWORK:
+    if spec.is_best and network == NO_NETWORK:
         given.take("network", NO_NETWORK)
     factory = _STRONGEST if chooses else _factory(wanted.kind, game)
     return replace(KINDS[wanted.kind], factory=factory), wanted.value or "", given

@@ -147,8 +147,7 @@ def settled(state: State) -> tuple[State, str | None]:
 
 def is_open(spec: Spec, game: Game) -> bool:
     """Whether a spec is `best`, and leaves its network to be chosen."""
-    is_best = spec.kind.lower() == "best" and not spec.value
-    return is_best and "network" not in spec.options and has_elo_scale(game.name)
+    return spec.is_best and "network" not in spec.options and has_elo_scale(game.name)
 
 
 def takes_network(spec: Spec, game: Game) -> bool:

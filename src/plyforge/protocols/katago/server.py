@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -234,7 +234,7 @@ class AnalysisServer:
         moves = [move for move in legal if move not in turn.game.avoided[state.to_move]]
         seconds = None if settings.max_time is None else max(settings.max_time, _MIN_SECONDS)
         limits = Limits(time=seconds, nodes=settings.visits if moves else 1)
-        request = SearchRequest(state, limits, moves or legal, len(legal), turn.stop, _unwatched)
+        request = SearchRequest(state, limits, moves or legal, len(legal), turn.stop)
         avoided = _avoided_depths(turn.game, network.encoding.cell_names)
         search = judge.pool.start(request, view, puct, self._rng.getrandbits(62), avoided)
         self._running[turn] = judge, search
@@ -259,7 +259,3 @@ def _avoided_depths(game: QueriedGame, points: tuple[str, ...]) -> NDArray[np.in
         return None
     depths = [[game.avoided[side].get(move, 0) for side in SIDES] for move in (*points, "pass")]
     return np.array(depths, np.int64)
-
-
-def _unwatched(analysis: Any) -> None:
-    pass
