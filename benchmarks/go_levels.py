@@ -16,7 +16,7 @@ from harness import G170, data, interval, program, report, wilson
 from scipy import stats
 
 import plyforge as pf
-from plyforge.core.inference import encode_states, move_indices
+from plyforge.core.inference import raw_logits
 from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 from plyforge.players.strength import rank_text, read_rank
@@ -55,8 +55,7 @@ def share_of_likely(judge, states, rng):
     hits = []
     for after in rng.sample(states, min(MOVES_JUDGED, len(states))):
         before = after.previous
-        policy = judge.evaluate(*encode_states(judge.encoding, [before])).policy[0]
-        logits = policy[move_indices(judge.encoding, before)]
+        logits = raw_logits(judge, before)
         played = logits[before.legal_moves().index(after.last_move)]
         hits.append((logits > played).sum() < LIKELIEST)
     return statistics.mean(map(float, hits))

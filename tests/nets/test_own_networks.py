@@ -11,11 +11,12 @@ from onnx import TensorProto, helper, numpy_helper
 from support import ROOT, run
 
 import plyforge as pf
+from plyforge.core.inference import softmax
 from plyforge.games.encodings import encoding_of
 from plyforge.nets.loading import read_model
 from plyforge.nets.native.session import NativeSession
 from plyforge.nets.network import Network
-from plyforge.nets.user.contract import probe_of, softmax
+from plyforge.nets.user.contract import probe_of
 
 GAME = pf.game("connect4")
 STATE = GAME.position("4453")

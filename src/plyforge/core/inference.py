@@ -75,12 +75,23 @@ def raw_score(network: NetworkEvaluator, state: CompiledState) -> Score:
     return Score(value, None if output.score is None else float(output.score[0, 0]))
 
 
+def softmax(logits: NDArray[Any], axis: int = -1) -> NDArray[Any]:
+    """Probabilities, in the precision of the logits."""
+    weights = np.exp(logits - logits.max(axis, keepdims=True))
+    return np.asarray(weights / weights.sum(axis, keepdims=True))
+
+
+def raw_logits(network: NetworkEvaluator, state: CompiledState) -> Floats:
+    """The policy's logit for each of `state.legal_moves()`."""
+    policy = network.evaluate(*encode_states(network.encoding, [state])).policy
+    logits: Floats = policy[0, move_indices(network.encoding, state)]
+    return logits
+
+
 def raw_policy(network: NetworkEvaluator, state: CompiledState) -> dict[str, float]:
     """The chance that the network gives each legal move."""
-    policy = network.evaluate(*encode_states(network.encoding, [state])).policy
-    logits = policy[0, move_indices(network.encoding, state)].astype(float)
-    weights = np.exp(logits - logits.max())
-    return dict(zip(state.legal_moves(), (weights / weights.sum()).round(6).tolist(), strict=True))
+    chances = softmax(raw_logits(network, state).astype(float))
+    return dict(zip(state.legal_moves(), chances.round(6).tolist(), strict=True))
 
 
 def raw_ownership(network: NetworkEvaluator, state: CompiledState) -> dict[str, float] | None:

@@ -14,7 +14,7 @@ import numpy as np
 
 from plyforge.core.analysis import Analysis, Score
 from plyforge.core.compiled import CompiledGame, CompiledState
-from plyforge.core.inference import encode_states, move_indices
+from plyforge.core.inference import raw_logits
 from plyforge.core.player import Player, SearchRequest
 from plyforge.games.go import pass_resign
 from plyforge.games.go.board import Position
@@ -82,8 +82,7 @@ def _reasonable_logits(state: CompiledState) -> dict[str, float]:
     """The policy's logit for each stone that neither fills an eye nor is thrown away."""
     pos = state.record
     network = _network_for(on_board(state.game, pos.size))
-    policy = network.evaluate(*encode_states(network.encoding, [state])).policy[0]
-    logits = policy[move_indices(network.encoding, state)].tolist()
+    logits = raw_logits(network, state).tolist()
     codes = np.array(state.legal_codes(), np.int64)
     _pass_for_unreasonable(pos, codes)
     moves = zip(state.legal_moves(), codes.tolist(), logits, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from plyforge.core import contract
 from plyforge.core.encoding import Encoding, Planes, encode, move_index
-from plyforge.core.inference import empty_inputs
+from plyforge.core.inference import empty_inputs, softmax
 from plyforge.jit import Array, ArrayOf, announcing, copy_record, kernel
 from plyforge.learn.imitation.games import TrainingGame, imitation_hooks
 from plyforge.learn.network.batches import Batch, Target
@@ -74,9 +74,7 @@ def move_batch(encoding: Encoding, examples: Sequence[Example]) -> Batch:
 
 def legal_softmax(logits: Any, legal: Any) -> Any:
     """Turn a batch of policy logits into probabilities over the legal moves."""
-    logits = np.where(legal, logits, -np.inf)
-    weights = np.exp(logits - logits.max(1, keepdims=True))
-    return weights / weights.sum(1, keepdims=True)
+    return softmax(np.where(legal, logits, -np.inf), axis=1)
 
 
 def _one_hot(indices: Any, size: int) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import helper
 
+from plyforge.core.inference import softmax
 from plyforge.nets.native.layers import Values, pooled
 
 
@@ -30,11 +31,6 @@ def _slice(x: Values, starts: Values, ends: Values, axes: Values, steps: Any = N
 def _reshape(x: Values, shape: Values, allowzero: int = 0) -> Values:
     sizes = [size if size or allowzero else x.shape[n] for n, size in enumerate(shape.tolist())]
     return x.reshape(sizes)
-
-
-def _softmax(x: Values, axis: int = -1) -> Values:
-    exps = np.exp(x - x.max(axis, keepdims=True))
-    return np.asarray(exps / exps.sum(axis, keepdims=True))
 
 
 def _softplus(x: Values) -> Values:
@@ -66,7 +62,7 @@ OPERATORS: dict[str, Callable[..., Values]] = {
     "Shape": lambda x, start=0, end=None: np.array(x.shape[start:end]),
     "Sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),
     "Slice": _slice,
-    "Softmax": _softmax,
+    "Softmax": softmax,
     "Softplus": _softplus,
     "Sqrt": np.sqrt,
     "Squeeze": lambda x, axes=None: np.squeeze(x, None if axes is None else tuple(axes.tolist())),

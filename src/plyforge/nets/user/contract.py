@@ -163,8 +163,3 @@ def are_probabilities(rows: Floats) -> bool:
     for logits, and a head with one column is neither.
     """
     return bool(rows.shape[1] > 1 and rows.min() >= 0 and 0 < rows.max() <= 1 + _ROUNDING)
-
-
-def softmax(logits: Floats) -> Floats:
-    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return cast(Floats, weights / weights.sum(axis=1, keepdims=True))

@@ -13,7 +13,7 @@ import numpy as np
 
 from plyforge.core.encoding import Encoding
 from plyforge.core.game import Game
-from plyforge.core.inference import Floats, NetworkOutput, ObservationNetwork
+from plyforge.core.inference import Floats, NetworkOutput, ObservationNetwork, softmax
 from plyforge.errors import OptionError
 from plyforge.games.encodings import encoding_of
 from plyforge.games.user.definitions import load_definition, name_of
@@ -70,7 +70,7 @@ class FunctionNetwork(ObservationNetwork):
             return NetworkOutput(policy, self._results(value))
         if self._are_probabilities[1]:
             value = self._logits("value", value)
-        return NetworkOutput(policy, contract.softmax(value))
+        return NetworkOutput(policy, softmax(value))
 
     def _logits(self, head: str, probabilities: Floats) -> Floats:
         if (least := probabilities.min()) < 0:

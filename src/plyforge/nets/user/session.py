@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.core.inference import Floats
+from plyforge.core.inference import Floats, softmax
 from plyforge.nets import runtime
 from plyforge.nets.model_file import USERS_NETWORK, Model
 from plyforge.nets.user import contract
@@ -58,7 +58,7 @@ class CheckedSession:
 def _shift(exact: list[Floats], fast: list[Floats], probe: contract.Probe) -> float:
     """The mean total variation distance of the policy or of the value, whichever is greater."""
     priors = [
-        contract.softmax(np.where(probe.legal, np.maximum(policy, -1e9), -np.inf))
+        softmax(np.where(probe.legal, np.maximum(policy, -1e9), -np.inf))
         for policy, _ in (exact, fast)
     ]
     gaps = [priors[0] - priors[1], exact[1] - fast[1]]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.core.compiled import CompiledState
-from plyforge.core.inference import Floats, NetworkOutput, encode_states, move_indices
+from plyforge.core.inference import Floats, NetworkOutput, encode_states, move_indices, softmax
 from plyforge.nets.network import Network
 
 # KataGo's symmetries flip top and bottom (1), flip left and right (2) and transpose (4).
@@ -46,8 +46,7 @@ def _value_lines(output: NetworkOutput, sign: int) -> Iterator[str]:
 
 def _legal_softmax(logits: Floats, legal: NDArray[np.int64]) -> Floats:
     probabilities = np.full_like(logits, np.nan)
-    weights = np.exp(logits[legal] - logits[legal].max())
-    probabilities[legal] = weights / weights.sum()
+    probabilities[legal] = softmax(logits[legal])
     return probabilities
 
 
