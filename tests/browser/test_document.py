@@ -71,6 +71,7 @@ def test_every_edit_is_undone_and_redone_even_after_a_reload(app):
     page.get_by_role("button", name="Delete").dblclick(delay=100)
     expect(app.moves).to_have_text(["e4", "e5"])
     app.play("f2", "f4")
+    expect(current(app)).to_have_text("f4")
     page.reload()
     expect(current(app)).to_have_text("f4")
     page.keyboard.press("u")

@@ -15,6 +15,7 @@ def test_a_chosen_chain_is_solved_and_followed_through_a_refutation(app):
     expect(page.locator('[data-shape="cross"]')).to_have_count(2)
     page.locator(".life .line", has_text="C1 alive B1").click()
     expect(app.moves).to_have_count(2)
+    expect(verdict).to_contain_text("A2: aliveBlack cannot change it")
     page.reload()
     expect(verdict).to_contain_text("A2: aliveBlack cannot change it")
     app.press("Choose another stone")

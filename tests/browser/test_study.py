@@ -24,6 +24,7 @@ def test_a_record_is_walked_and_added_to_and_its_markup_stays_text(app):
     expect(current).to_have_text("1… c5")
     expect(page.locator('[data-piece="c5"]')).to_be_attached()
     app.play("c2", "c3")
+    expect(current).to_have_text("2. c3")
     page.reload()
     expect(current).to_have_text("2. c3")
     twin = App(page.context.new_page(), page.url)
