@@ -1,18 +1,23 @@
 """Alpha-beta's matches: against other engines, and against itself with another evaluation.
 
-One thread each, one game at a time, and each opening once with each colour. With --out, a match
-resumes where it stopped. The openings are never trained on: the engine learns from random ones.
+One thread each, and each opening once with each colour. With --out, a match resumes where it
+stopped. The openings are never trained on: the engine learns from random ones.
+
+    git worktree add ../old REVISION
+    python benchmarks/strength.py --revision ../old/src --revision-game chess
 """
 
 import argparse
 import math
+import shlex
 import statistics
+import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import data, program, report
+from harness import ROOT, data, program, report
 from pairs import PairedScore, elo_of, share_of
 
 import plyforge as pf
@@ -37,6 +42,22 @@ def engine(protocol: str, name: str, options: str = "") -> str:
     return f"{protocol}:{program(name)},Hash=64{options},name={name}"
 
 
+def against_revision(game: str, source: Path) -> Match:
+    """Both sides run as engines, so that neither is spared the protocol's cost."""
+
+    def spec(folder: Path) -> str:
+        command = [
+            program("env"),
+            f"PYTHONPATH={folder.resolve()}",
+            sys.executable,
+            "-m",
+            "plyforge",
+        ]
+        return f"{'uci' if game == 'chess' else 'usi'}:{shlex.join(command)} engine {game},Hash=64"
+
+    return Match(game, f"{spec(source)},name=revision", None, spec(ROOT / "src"))
+
+
 def against(game: str, ours: str, theirs: str, target: float | None = None) -> Match:
     opponent = f"alphabeta:evaluation={theirs},name={theirs}"
     return Match(game, opponent, target, f"alphabeta:evaluation={ours}")
@@ -47,6 +68,7 @@ MATCHES: dict[str, Callable[[], Match]] = {
     "toga": lambda: Match("chess", engine("uci", "toga2", ",OwnBook=false"), 0.6),
     "ethereal": lambda: Match("chess", engine("uci", "ethereal-chess"), None),
     "stockfish": lambda: Match("chess", engine("uci", "stockfish"), None),
+    "threads": lambda: Match("chess", "best:threads=1,name=one-thread", None, "best:threads=2"),
     "chess-nnue": lambda: against("chess", "nnue", "tuned", share_of(80)),
     "fairy-stockfish": lambda: Match("shogi", engine("usi", "fairy-stockfish"), 0.5),
     # The opponent has the same evaluation, and any endgame tables.
@@ -81,7 +103,7 @@ def play(name: str, match: Match, given: argparse.Namespace) -> Results:
         adjudicate=None if match.game == "checkers" else ADJUDICATION,
         max_plies=400,
         seed=1,
-        jobs=1,
+        jobs=given.jobs,
         out=given.out and given.out / name,
         **control,
         **openings(match.game),
@@ -125,11 +147,17 @@ def main() -> None:
     parser.add_argument(
         "--odds", type=float, nargs="+", default=[None], help="our time over the opponent's"
     )
+    parser.add_argument("--jobs", type=int, default=1, help="games at a time, with a core for each")
+    parser.add_argument("--revision", type=Path, help="play the src folder of another revision")
+    parser.add_argument("--revision-game", choices=["chess", "shogi"], default="chess")
     parser.add_argument("--out", type=Path, help="a folder to keep the games in")
     given = parser.parse_args()
     if stray := set(given.matches) - set(MATCHES):
         parser.error(f"there is no match {stray.pop()}")
-    for name in given.matches or MATCHES:
+    if given.revision:
+        match = against_revision(given.revision_game, given.revision)
+        summarise(match, play(f"revision-{match.game}", match, given))
+    for name in given.matches or ([] if given.revision else MATCHES):
         matches = [replace(MATCHES[name](), odds=odds) for odds in given.odds]
         leads = [summarise(match, play(name, match, given)) for match in matches]
         if len(set(leads)) > 1 and all(map(math.isfinite, leads)):

@@ -31,7 +31,9 @@ def address(tmp_path, monkeypatch):
         yield found
 
 
-def test_ray_plays_the_same_event_though_a_worker_is_killed_and_runs_spsa(address, classroom):
+def test_ray_plays_the_same_event_though_a_worker_is_killed_and_runs_spsa_and_tune(
+    address, classroom
+):
     bot = classroom.add_staller("bot", games=1)
     arguments = ["connect4", bot, "random", "--time", "600", "--seed", "1", "--cluster", address]
     command = [sys.executable, "-m", "plyforge", "tournament", *arguments, "--json"]
@@ -49,6 +51,12 @@ def test_ray_plays_the_same_event_though_a_worker_is_killed_and_runs_spsa(addres
     (tuned,) = run_json(*tuning, "--cluster", address, env=os.environ | SETTINGS)
     assert tuned["games"] == 12
     assert tuned["values"] != tuned["start"]
+
+    learning = ["tune", "checkers", "--games", 300, "--rounds", 1, "--nodes", 5, "--out"]
+    here, there = classroom.folder / "here", classroom.folder / "there"
+    run(*learning, here)
+    run(*learning, there, "--cluster", address, env=os.environ | SETTINGS)
+    assert (there / "tuned.evaluation").read_bytes() == (here / "tuned.evaluation").read_bytes()
 
     for token in {"HOME": str(classroom.folder)}, {"RAY_AUTH_TOKEN": "another"}:
         refused = run("tournament", *arguments, env=os.environ | SETTINGS | token, status=2)

@@ -11,11 +11,12 @@ from plyforge.rules import (
     option,
 )
 
-FAULTS = range(23)
+FAULTS = range(24)
 (
     NONE, BAD_SIDE, BAD_RESULT, TOO_MANY, MISCOUNTED, TWICE, NEGATIVE, OUT_OF_BOUNDS, SAME_TEXT,
     STALE_KEY, BLIND_KEY, MEDDLING, WILD_VALUE, BAD_SLOT, ILLEGAL_NOISE, ENDLESS_NOISE, BIASED,
     IDLE_PASS, FORGETFUL, CARELESS_READER, BAD_FEATURE, BAD_INPUT, FICKLE_INPUT,
+    TOO_SURE,
 ) = FAULTS  # fmt: skip
 
 FAULT = option("fault", NONE)
@@ -49,7 +50,7 @@ def moves(pos, out):
         out[3] = 4
     if shows(pos, TWICE) or shows(pos, NEGATIVE) or shows(pos, SAME_TEXT):
         out[2] = 1 if pos.fault == TWICE else -3 if pos.fault == NEGATIVE else 11
-    return 4 if shows(pos, MISCOUNTED) else 3
+    return 4 if shows(pos, MISCOUNTED) else 2 if shows(pos, TOO_SURE) else 3
 
 
 def play(pos, move):
@@ -94,6 +95,10 @@ def feature_input(pos, view, feature):
 
 def move_slot(pos, move):
     return 5000 if shows(pos, BAD_SLOT) else move
+
+
+def surely_legal(pos, move):
+    return move == 1 or (pos.fault == TOO_SURE and move == 3)
 
 
 def noisy_moves(pos):

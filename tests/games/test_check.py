@@ -36,6 +36,7 @@ def test_the_game_passes_without_its_faults():
         ("MEDDLING", 3, "evaluate() changes the position"),
         ("WILD_VALUE", 3, "evaluate() returns 1000000"),
         ("BAD_SLOT", 4, "move_slot() must return 0 to 4095"),
+        ("TOO_SURE", 3, "it is true of 3"),
         ("ILLEGAL_NOISE", 3, "it lists [9]"),
         ("ENDLESS_NOISE", 0, "still noisy moves"),
         ("BIASED", 0, "the move 3 0 times"),

@@ -4,6 +4,7 @@ import itertools
 import logging
 import math
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -31,7 +32,7 @@ from plyforge.jit import (
 )
 from plyforge.jit.lowering.values import Unsupported
 from plyforge.jit.vectors import processor_features
-from plyforge.nets.nnue.evaluator import _screlu_dot
+from plyforge.nets.nnue.evaluator import screlu_dot
 
 SQUARES = table([[n * n, -n] for n in range(8)], np.int16)
 STEPS = (3, -1, 4)
@@ -216,15 +217,15 @@ def test_an_error_passes_through_callers_and_bounds_are_checked_on_request(left_
 
 
 @pytest.mark.skipif("avx2" not in processor_features(), reason="it depends on the processor")
-def test_a_narrow_sum_such_as_the_nnue_output_layer_is_vectorised():
+def test_the_nnue_output_layer_multiplies_and_adds_whole_vectors():
     @ours
     def dot(accumulator, weights):
-        return _screlu_dot(accumulator, weights)
+        return screlu_dot(accumulator, weights, len(weights))
 
     row = ArrayOf(np.dtype(np.int16))
     built = entry_points._build(dot, (row, row), "key")["key"]
     built.wait()
-    assert "x i32>" in str(built._module)
+    assert re.search(r"vpmaddwd\s.*%[yz]mm|vpdpwssd", built._machine.emit_assembly(built._module))
 
 
 def test_a_branch_on_a_constant_is_not_compiled(left_to_numba):

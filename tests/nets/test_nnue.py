@@ -9,7 +9,7 @@ from support import ROOT, random_game
 
 import plyforge as pf
 from plyforge.core import contract
-from plyforge.core.evaluator import evaluate
+from plyforge.core.evaluator import evaluate, update
 from plyforge.jit import kernel
 from plyforge.nets.nnue.evaluation import (
     FORMAT,
@@ -18,7 +18,7 @@ from plyforge.nets.nnue.evaluation import (
     find_evaluation,
     terms_of,
 )
-from plyforge.nets.nnue.evaluator import Layers
+from plyforge.nets.nnue.layers import Layers
 
 BUILT_IN = ["chess", "shogi", "checkers"]
 OTHELLO = str(ROOT / "examples" / "othello.py")
@@ -31,35 +31,51 @@ def evaluated(evaluator, pos):
 
 
 @kernel
-def count_inputs(pos, words, counts):
+def visited(evaluator, before, pos, ply, evaluates):
+    """As the search does, which does not evaluate every position that it passes through."""
+    update(evaluator, before, 0, pos, ply - 1)
+    return evaluate(evaluator, pos, ply) if evaluates else 0
+
+
+@kernel
+def count_inputs(pos, words, counts, buckets):
     """How many features feed each input: in the mover's view, and in the other's."""
     contract.piece_features(pos, words)
     for side in range(2):
         view = contract.feature_view(pos, contract.to_move(pos) ^ side)
+        buckets[side] = contract.king_bucket(pos, contract.to_move(pos) ^ side)
         for feature in range(64 * len(words)):
             if words[feature // 64] >> feature % 64 & 1:
                 counts[side, contract.feature_input(pos, view, feature)] += 1
+    buckets[2] = contract.output_bucket(pos)
     return contract.needs_network(pos)
 
 
-def inputs_of(state):
+def inputs_and_buckets(state):
     features, inputs = feature_counts(state.game)
-    counts = np.zeros((2, inputs), np.int64)
-    return counts * count_inputs(state.record, np.zeros(-(-features // 64), np.int64), counts)
+    counts, buckets = np.zeros((2, inputs), np.int64), np.zeros(3, np.int64)
+    words = np.zeros(-(-features // 64), np.int64)
+    return counts * count_inputs(state.record, words, counts, buckets), buckets
 
 
-def random_network(game):
-    draw = functools.partial(np.random.default_rng(1).integers, dtype=np.int16)
-    rows = draw(-60, 60, (feature_counts(game)[1], 64))
-    bias, output = draw(200, size=64), draw(-127, 128, (2, 64))
-    layers = Layers(rows, bias, output, offset=np.int64(7), multiplier=np.int64(40_000))
-    return Evaluation(game, None, layers)
+def inputs_of(state):
+    return inputs_and_buckets(state)[0]
+
+
+def random_network(game, width=64, **settings):
+    draw, own = functools.partial(np.random.default_rng(1).integers, dtype=np.int16), game.constants
+    rows = draw(-60, 60, (own.king_buckets * own.feature_inputs, width))
+    bias, output = draw(200, size=width), draw(-127, 128, (own.output_buckets, 2, width))
+    layers = Layers(rows, bias, output, 7 + np.arange(own.output_buckets), np.int64(40_000))
+    return Evaluation(game, None, layers, **settings)
 
 
 def plain_forward(layers, state):
-    inputs = inputs_of(state)
-    accumulators = np.clip(layers.bias + inputs @ layers.rows.astype(np.int64), 0, 255)
-    return layers.offset + ((accumulators**2 * layers.output).sum() * layers.multiplier >> 32)
+    inputs, (*kings, bucket) = inputs_and_buckets(state)
+    rows = layers.rows.reshape(-1, inputs.shape[1], len(layers.bias))
+    sums = [own[own > 0] @ rows[king, own > 0] for king, own in zip(kings, inputs, strict=True)]
+    total = (np.clip(layers.bias + np.array(sums), 0, 255) ** 2 * layers.output[bucket]).sum()
+    return layers.offset[bucket] + (total * layers.multiplier >> 32)
 
 
 def states_of(game):
@@ -77,6 +93,38 @@ def test_updates_in_any_order_agree_with_a_plain_network(name):
         assert evaluated(evaluator, state.record) == state.evaluate() + correction, state.position
         corrections.add(correction)
     assert len(corrections) > 50
+
+
+@pytest.mark.parametrize(("name", "width"), [("chess", 1024), ("shogi", 72), ("checkers", 8)])
+def test_lazy_updates_along_a_deep_tree_agree_with_a_plain_network(name, width):
+    network, chance = random_network(pf.game(name), width), random.Random(0)
+    evaluator, line, checked = network.evaluator(), [network.game.start()], set()
+    for _ in range(700):
+        if line[-1].outcome is not None or chance.random() < 0.15:
+            del line[max(len(line) - chance.choice([1, 1, 2, 9]), 1) :]
+        line.append(state := line[-1].play(chance.choice(line[-1].legal_moves())))
+        evaluates = state.outcome is None and inputs_of(state).any() and chance.random() < 0.6
+        value = visited(evaluator, line[-2].record, state.record, len(line) - 1, evaluates)
+        if evaluates and (name != "chess" or inputs_of(state).sum() > 40):  # clear of any scaling
+            assert value == state.evaluate() + plain_forward(network.layers, state), state.position
+            checked.add(len(line))
+    assert len(checked) > 30
+
+
+def test_the_widest_network_sums_past_32_bits_and_can_stand_alone():
+    layers, start = random_network(CHECKERS, 1024).layers, CHECKERS.position("B:W21-28:B1-12")
+    layers.rows[:], layers.bias[:], layers.output[:] = 0, 255, 127
+    evaluator = Evaluation(CHECKERS, None, layers, stands_alone=True).evaluator()
+    assert evaluated(evaluator, start.record) == 7 + (2048 * 255**2 * 127 * 40_000 >> 32)
+
+
+def test_players_and_their_threads_share_one_copy_of_the_weights():
+    players = [pf.player("alphabeta:memory=1,threads=2", CHECKERS) for _ in range(2)]
+    for player in players:
+        player.analyze(CHECKERS.start(), depth=2)
+    workers = [worker for player in players for worker in player._resources.workers]
+    assert len({worker.evaluator.stack.rows_address for worker in workers}) == 1
+    assert {worker.evaluator.stack.units.ctypes.data % 64 for worker in workers} == {0}
 
 
 @pytest.mark.parametrize(
@@ -136,8 +184,8 @@ def test_a_player_searches_with_the_file_that_it_is_given(tmp_path):
     [
         (lambda data: data[:-9], "is damaged: its checksum is wrong"),
         (lambda data: data.replace(b"checkers", b"chequers"), "is damaged"),
-        (lambda data: data.replace(b"evaluation 1", b"evaluation 2"), "has format 2"),
-        (lambda data: data.replace(b"evaluation 1", b"games 1"), "not a plyforge evaluation"),
+        (lambda data: data.replace(b"evaluation 2", b"evaluation 3"), "has format 3"),
+        (lambda data: data.replace(b"evaluation 2", b"games 2"), "not a plyforge evaluation"),
         (lambda data: b"", "not a plyforge evaluation"),
     ],
 )
@@ -156,7 +204,9 @@ def test_a_bad_file_is_refused_by_name(tmp_path, spoil, problem):
         ({"features": 3}, {}, "trained on 3 features"),
         ({}, {"bias": np.zeros(8, np.int16)}, "layers do not fit"),
         ({}, {"bias": np.zeros(64)}, "not whole numbers"),
-        ({}, {"output": np.full((2, 64), 128)}, "too large"),
+        ({}, {"output": np.full((1, 2, 64), 128)}, "too large"),
+        ({}, {"output": np.full((1, 2, 64), -(2**15), np.int16)}, "too large"),
+        ({}, {"rows": np.zeros((280, 64), np.int16)}, "has 2 king buckets"),
         ({}, {"term.king": np.zeros(2, np.int32)}, "in its term 'first_king'"),
     ],
 )

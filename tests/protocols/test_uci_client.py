@@ -39,6 +39,22 @@ def test_the_whole_conversation(mock):
     assert (analysis.score.points, analysis.depth, analysis.nodes) == (0.09, 2, 77)
 
 
+def test_a_teacher_at_depth_one_values_several_moves_in_one_search(mock):
+    reply = (
+        "go:info depth 1 multipv 1 score cp 400 nodes 2 pv h1h7 a8b8"
+        "|info depth 1 multipv 2 score cp 50 lowerbound pv c6c7|bestmove h1h7"
+        "/info depth 1 multipv 1 score cp 1 pv h1h2|bestmove h1h2"
+        "/info depth 1 score cp -400 pv a8b8|bestmove a8b8"
+    )
+    player = mock("uci", "chess", reply, depth=1)
+    state = player.game.position(MATE_IN_TWO)
+    assert player._values_after(state, ["h1h7", "c6c7"]) == {"h1h7": math.tanh(1)}
+    # It ignores `searchmoves` this time, so it is asked about the position after the move.
+    assert player._values_after(state, ["h1h7"]) == {"h1h7": math.tanh(1)}
+    player.close()
+    assert mock.heard()[-3:-1] == [f"position fen {MATE_IN_TWO} moves h1h7", "go depth 1"]
+
+
 @pytest.mark.parametrize(
     ("script", "reason", "words"),
     [

@@ -3,12 +3,14 @@ import math
 import threading
 from dataclasses import fields
 
+import numpy as np
 import pytest
 from support import ROOT, data, random_game
 
 import plyforge as pf
-from plyforge.core import memory
-from plyforge.search.alphabeta import Techniques
+from plyforge.core import contract, memory
+from plyforge.jit import kernel
+from plyforge.search.alphabeta import Margins, Techniques
 
 CHESS, CONNECT4, TICTACTOE = pf.game("chess"), pf.game("connect4"), pf.game("tictactoe")
 MATE_IN_TWO = "k7/8/2K5/8/8/8/8/7R w - - {} 1"
@@ -103,9 +105,36 @@ def test_each_safe_technique_changes_the_work_and_not_the_value(name):
 
 @pytest.mark.parametrize("name", [f.name for f in fields(Techniques) if f.metadata["selective"]])
 def test_each_selective_technique_can_be_switched_off(name):
-    state = CHESS.position("8/5pk1/6p1/R6p/5P1P/r5P1/5K2/8 w")
-    nodes = [alphabeta(CHESS, f"{name}={on}").analyze(state, depth=10).nodes for on in (1, 0)]
+    states = KIWIPETE, CHESS.position("8/5pk1/6p1/R6p/5P1P/r5P1/5K2/8 w")
+    players = [alphabeta(CHESS, f"{name}={on}") for on in (1, 0)]
+    nodes = [[player.analyze(state, depth=10).nodes for state in states] for player in players]
     assert nodes[0] != nodes[1]
+
+
+@pytest.mark.parametrize("name", [f.name for f in fields(Margins) if f.name != "time_share"])
+def test_each_margin_is_an_option_that_changes_the_search(name):
+    players = [alphabeta(CHESS), alphabeta(CHESS, f"{name}={getattr(Margins(), name) // 3}")]
+    assert len({player.analyze(KIWIPETE, depth=11).nodes for player in players}) == 2
+
+
+@kernel
+def count_sure_moves(pos, sure):
+    count = 0
+    for move in range(2**15):
+        if contract.surely_legal(pos, move):
+            sure[count] = move
+            count += 1
+    return count
+
+
+@pytest.mark.parametrize("spec", ["chess", "chess:start=77", "shogi"])
+def test_of_all_codes_a_game_is_sure_only_of_legal_moves_and_of_nearly_all(spec):
+    sure, found, legal = np.zeros(2**15, np.int64), 0, 0
+    for state in ongoing(pf.game(spec), 4, 2):
+        moves = set(sure[: count_sure_moves(state.record, sure)].tolist())
+        assert moves <= set(state.legal_codes()), state.position
+        found, legal = found + len(moves), legal + len(state.legal_codes())
+    assert found > 0.97 * legal
 
 
 @pytest.mark.parametrize("threads", [1, 2])

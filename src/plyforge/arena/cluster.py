@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from plyforge.arena.game_runner import GameRunner, RunnerConfig
@@ -16,6 +16,8 @@ from plyforge.arena.games import PlayedGame, ScheduledGame
 from plyforge.arena.workers import MAX_ATTEMPTS, in_parallel
 from plyforge.errors import InputError, PlyforgeError
 from plyforge.players.bots.host import pickled, unpickled
+
+T = TypeVar("T")
 
 _CONNECT_SECONDS = 10
 _PROCESSES_PER_WORKER = 8
@@ -35,6 +37,21 @@ class RayConnection:
     def cores(self) -> int:
         return int(self.ray.cluster_resources().get("CPU", 0))
 
+    def result(self, future: Future[T]) -> T:
+        """What a task returned."""
+        with self.reporting_errors():
+            return future.result()
+
+    @contextmanager
+    def reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except self.ray.exceptions.RayError as error:
+            cause = getattr(error, "cause", None)
+            if isinstance(cause, PlyforgeError):
+                raise cause from None
+            raise PlyforgeError(f"the cluster could not play a game: {error}") from None
+
     def close(self, running: Iterable[Any]) -> None:
         for task in list(running):
             self.ray.cancel(task, force=True)
@@ -50,20 +67,15 @@ class RayPool:
 
     def __init__(self, address: str, config: RunnerConfig, jobs: int | None) -> None:
         self._connection = RayConnection(address)
-        self._ray = ray = self._connection.ray
+        ray = self._connection.ray
         self._jobs = jobs or max(self._connection.cores(), 1)
         self._config = pickled(replace(config, max_processes=_PROCESSES_PER_WORKER))
         self._task = ray.remote(num_cpus=1, max_retries=MAX_ATTEMPTS - 1)(_play)
         self._running: set[Any] = set()
 
     def play_all(self, games: Iterable[ScheduledGame]) -> Iterator[PlayedGame]:
-        try:
+        with self._connection.reporting_errors():
             yield from in_parallel(self._submit, self._jobs, games)
-        except self._ray.exceptions.RayError as error:
-            cause = getattr(error, "cause", None)
-            if isinstance(cause, PlyforgeError):
-                raise cause from None
-            raise PlyforgeError(f"the cluster could not play a game: {error}") from None
 
     def _submit(self, scheduled: ScheduledGame) -> Future[PlayedGame]:
         task = self._task.remote(self._config, scheduled, self._connection.is_ours)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from plyforge.cli.arguments import Json, Seed
+from plyforge.cli.arguments import Cluster, Json, Seed
 from plyforge.cli.output import emit, print_status
 
 if TYPE_CHECKING:
@@ -35,16 +35,27 @@ class EvaluationArguments:
         str | None,
         Option("--from", metavar="EVALUATION", help="Plays the first round; best by default."),
     ] = None
+    teacher: Annotated[
+        str | None, Option(metavar="PLAYER", help="Labels the positions of the new games.")
+    ] = None
+    teacher_moves: Annotated[
+        int | None, Option(metavar="N", help="Moves that it labels in a position; 12 by default.")
+    ] = None
+    records: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Learn from these games. It may be repeated.", readable=False),
+    ] = None
     minutes: Annotated[
         float | None, Option(metavar="M", help="Time limit of this call.  [default: none]")
     ] = None
     threads: Annotated[
-        int | None, Option(metavar="N", help="Games at a time; by default, one a core.")
+        int | None, Option(metavar="N", help="For playing and training; by default, one a core.")
     ] = None
+    cluster: Cluster = None
     seed: Seed = None
     as_json: Json = False
 
-    def run(self, learn: Callable[..., Learned], game: str, **more: int | None) -> None:
+    def run(self, learn: Callable[..., Learned], game: str, **more: object) -> None:
         given = {k: v for k, v in (dataclasses.asdict(self) | more).items() if v is not None}
         del given["as_json"]
         try:

@@ -19,6 +19,8 @@ ONGOING, FIRST_WINS, SECOND_WINS, DRAW = 0, 1, 2, 3
 NO_MOVE = -1
 DEFAULT_MAX_MOVES = 512
 MOVE_SLOTS = 4096
+THREAT_SLOTS = 4 * MOVE_SLOTS
+MAX_BUCKETS = 32
 EVALUATION_LIMIT = 20_000
 
 
@@ -194,6 +196,27 @@ def move_slot(pos: Any, move: int) -> int:
 
 
 @hook
+def attacked_squares(pos: Any) -> int:
+    """What the opponent attacks, as a bitboard or any other number that `threat_slot` can read."""
+    return 0
+
+
+@hook
+def threat_slot(pos: Any, move: int, attacked: int) -> int:
+    """An index below THREAT_SLOTS for a quiet move, and for whether its squares are attacked."""
+    return 0
+
+
+@hook
+def surely_legal(pos: Any, move: int) -> bool:
+    """True only for a legal move, and False if in doubt. `move` may be any number below 2**15.
+
+    It lets the search try the TT move before it generates any.
+    """
+    return False
+
+
+@hook
 def can_pass(pos: Any) -> bool:
     """Whether a null move is safe to try, because zugzwang is very unlikely."""
     return False
@@ -219,6 +242,12 @@ def REDUCTIONS(pos: Any) -> int:
 @hook
 def skeleton(pos: Any) -> int:
     """The pawn key, or another hash of what changes slowly. It switches correction history on."""
+    return 0
+
+
+@hook
+def non_pawn_key(pos: Any, side: int) -> int:
+    """A hash of what one side has besides the `skeleton`, for more correction histories."""
     return 0
 
 
@@ -250,7 +279,7 @@ def FEATURE_INPUTS(pos: Any) -> int:
 
 @hook
 def feature_view(pos: Any, side: int) -> int:
-    """The perspective of `side`, with its king bucket if it has one, as a number from zero."""
+    """The perspective of `side`, such as how it turns the board, as a number from zero."""
     return side
 
 
@@ -258,6 +287,30 @@ def feature_view(pos: Any, side: int) -> int:
 def feature_input(pos: Any, view: int, feature: int) -> int:
     """The input that a feature feeds in a view. It must not depend on `pos`."""
     return (view & 1) * PIECE_FEATURES(pos) + feature
+
+
+@hook
+def KING_BUCKETS(pos: Any) -> int:
+    """How many sets of weights the inputs have, up to MAX_BUCKETS."""
+    return 1
+
+
+@hook
+def king_bucket(pos: Any, side: int) -> int:
+    """Which of them `side` uses. It should seldom change, as the region of its king does."""
+    return 0
+
+
+@hook
+def OUTPUT_BUCKETS(pos: Any) -> int:
+    """How many output layers there are, up to MAX_BUCKETS."""
+    return 1
+
+
+@hook
+def output_bucket(pos: Any) -> int:
+    """Which of them evaluates `pos`, by its stage of the game."""
+    return 0
 
 
 @hook

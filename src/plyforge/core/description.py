@@ -224,6 +224,8 @@ class Constants:
     best_noise: float | None
     piece_features: int
     feature_inputs: int
+    king_buckets: int
+    output_buckets: int
 
     @classmethod
     def of(cls, rules: ModuleType) -> Constants:
@@ -238,4 +240,6 @@ class Constants:
             best_noise=defined.get("BEST_NOISE"),
             piece_features=features,
             feature_inputs=int(defined.get("FEATURE_INPUTS", 2 * features)),
+            king_buckets=int(defined.get("KING_BUCKETS", 1)),
+            output_buckets=int(defined.get("OUTPUT_BUCKETS", 1)),
         )

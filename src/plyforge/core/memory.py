@@ -1,4 +1,4 @@
-"""How much memory this machine can spare.
+"""How much memory this machine can spare, and arrays that are aligned for vector instructions.
 
 An allocation may succeed and the process still be killed once it uses the pages, so whatever is
 large asks here first.
@@ -6,14 +6,35 @@ large asks here first.
 
 import contextlib
 import ctypes
+import math
 import os
 import re
 import sys
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from plyforge.errors import OptionError
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_CACHE_LINE = 64
+
+
+def aligned_empty(shape: tuple[int, ...], kind: DTypeLike = np.float32) -> NDArray[Any]:
+    """An array in which no vector straddles two of the cache's lines."""
+    return _aligned_part(np.empty(math.prod(shape) + _CACHE_LINE, kind), shape)
+
+
+def aligned_zeros(shape: tuple[int, ...], kind: DTypeLike) -> NDArray[Any]:
+    """As `aligned_empty`. The system gives it memory only as it is used."""
+    return _aligned_part(np.zeros(math.prod(shape) + _CACHE_LINE, kind), shape)
+
+
+def _aligned_part(memory: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # `.ctypes` is slower
+    return np.ndarray(shape, memory.dtype, memory, -address % _CACHE_LINE)
 
 
 def require_memory(megabytes: float, what: str) -> None:

@@ -157,6 +157,15 @@ class Player(ABC):
     def new_game(self) -> None:
         """Forget what was learnt in earlier searches."""
 
+    def _values_after(self, state: State, moves: list[str]) -> dict[str, float]:
+        """What legal moves are worth to the side to move, from -1 to 1. Some may be left out."""
+        values = {}
+        for move in moves:
+            if (after := state.play(move)).outcome is None:
+                sign = 1 if after.to_move == state.to_move else -1
+                values[move] = sign * self.analyze(after).score.value
+        return values
+
     def _numeric_options(self) -> dict[str, Option]:
         """The options of a prepared player that can be tuned. Each default is the present value."""
         return self._taken.numeric() if self._taken else {}

@@ -41,7 +41,7 @@ def run_threads(
     # Threads that were already at work would starve this one of the time to start the rest.
     all_started = threading.Event()
     try:
-        futures.extend(_start(job, all_started) for job in jobs)
+        futures.extend(start_thread(job, all_started) for job in jobs)
         all_started.set()
         while not (stop is not None and stop.is_set()):
             timeout = min(deadline - time.perf_counter(), _POLL_SECONDS)
@@ -55,11 +55,13 @@ def run_threads(
     return [future.result() for future in futures]
 
 
-def _start(job: Callable[[], T], go: threading.Event) -> Future[T]:
+def start_thread(job: Callable[[], T], go: threading.Event | None = None) -> Future[T]:
+    """Run a job on a thread whose stack is large enough for a search, once `go` is set."""
     future: Future[T] = Future()
 
     def run() -> None:
-        go.wait()
+        if go is not None:
+            go.wait()
         try:
             future.set_result(job())
         except BaseException as error:

@@ -10,7 +10,7 @@ from plyforge.core.player import Player
 from plyforge.games.user.definitions import is_definition
 from plyforge.nets.nnue.evaluation import find_evaluation
 from plyforge.players.base import PlayerConfig
-from plyforge.search.alphabeta import AlphaBeta, Techniques
+from plyforge.search.alphabeta import AlphaBeta, Margins, Techniques
 from plyforge.search.alphabeta.engine import DEFAULT_MEGABYTES
 
 
@@ -22,6 +22,8 @@ def make(config: PlayerConfig) -> Player:
     switches = {
         f.name: take(f.name, defaults[f.name], f.metadata["about"]) for f in fields(Techniques)
     }
+    usual = asdict(Margins())
+    margins = {f.name: take(f.name, usual[f.name], **f.metadata) for f in fields(Margins)}
     about = "best, nnue, tuned, rules, a file or folder, or a script with evaluate(pos)"
     given = config.options.take_object("evaluation")
     name = take("evaluation", "best" if is_selective else "rules", about)
@@ -29,6 +31,7 @@ def make(config: PlayerConfig) -> Player:
         "threads": config.threads,
         "megabytes": megabytes,
         "techniques": Techniques(**switches),
+        "margins": Margins(**margins),
     }
     search = _search_maker(config, is_selective)
     if callable(given) or is_definition(name):

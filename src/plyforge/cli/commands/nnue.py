@@ -16,6 +16,10 @@ def command(
     epochs: Annotated[
         int | None, Option(metavar="N", help="Passes over the positions; 4 by default.")
     ] = None,
+    alone: Annotated[
+        bool, Option("--alone", help="Replace the hand-written evaluation, and do not add to it.")
+    ] = False,
+    device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
 ) -> None:
-    """Train a neural evaluation for alpha-beta on its own games."""
-    arguments.run(pf.train_nnue, game, width=width, epochs=epochs)
+    """Train a neural evaluation for alpha-beta, on its own games or from a teacher."""
+    arguments.run(pf.train_nnue, game, width=width, epochs=epochs, alone=alone, device=device)

@@ -1,7 +1,8 @@
 """Chess positions as text: FEN, with X-FEN and Shredder-FEN for Chess960, EPD and diagrams."""
 
 import re
-from itertools import groupby
+
+import numpy as np
 
 from plyforge.games.chess.board import Position, finish_setup, is_insufficient_material
 from plyforge.games.grid import draw_grid
@@ -12,6 +13,7 @@ SIDES = ("White", "Black")
 PIECE_LETTERS = ".PNBRQK"
 SQUARE_NAMES = [file + rank for rank in "12345678" for file in "abcdefgh"]
 
+_LETTERS = np.array([list(PIECE_LETTERS), list(PIECE_LETTERS.lower())], "S1")  # [side][piece]
 _STANDARD_ROOKS = {"K": 7, "Q": 0, "k": 63, "q": 56}
 _FIGURINES = str.maketrans(".PNBRQKpnbrqk", "·♙♘♗♖♕♔♟♞♝♜♛♚")
 _MAX_COUNTER = 10**6
@@ -126,18 +128,16 @@ def _read_operations(text: str) -> dict[str, str]:
 
 def _ranks(pos: Position) -> list[str]:
     """The board's ranks from the eighth, a letter or a dot for each square."""
-    black = int(pos.sides[1])
-    letters = "".join(
-        PIECE_LETTERS[piece].lower() if black >> square & 1 else PIECE_LETTERS[piece]
-        for square, piece in enumerate(pos.board)
-    )
+    black = np.unpackbits(np.array([pos.sides[1]], "<i8").view(np.uint8), bitorder="little")
+    letters = _LETTERS[black, np.asarray(pos.board)].tobytes().decode()
     return [letters[first : first + 8] for first in range(56, -1, -8)]
 
 
 def position_text(pos: Position, chess960: bool = False) -> str:
     """FEN that `read_position` reads back with the same `chess960`."""
-    runs = (("".join(run) for _, run in groupby(rank)) for rank in _ranks(pos))
-    placement = "/".join("".join(str(len(r)) if "." in r else r for r in rank) for rank in runs)
+    placement = "/".join(_ranks(pos))
+    for empty in range(8, 0, -1):
+        placement = placement.replace("." * empty, str(empty))
     castling = _castling_text(pos, chess960) or "-"
     en_passant = SQUARE_NAMES[pos.en_passant] if pos.en_passant else "-"
     return f"{placement} {'wb'[pos.side]} {castling} {en_passant} {pos.clock} {pos.ply // 2 + 1}"

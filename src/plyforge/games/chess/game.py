@@ -28,21 +28,29 @@ from plyforge.games.chess.fen import SIDES, counters, draw, reason
 from plyforge.games.chess.movegen import MAX_MOVES, moves, noisy_moves
 from plyforge.games.chess.nnue import (
     FEATURE_INPUTS,
+    KING_BUCKETS,
+    OUTPUT_BUCKETS,
     PIECE_FEATURES,
     feature_input,
     feature_view,
+    king_bucket,
     needs_network,
+    output_bucket,
     piece_features,
 )
 from plyforge.games.chess.san import NULL_MOVES, move_label, move_text, read_move
 from plyforge.games.chess.scaling import discounted_lead, staleness
 from plyforge.games.chess.search_hooks import (
+    attacked_squares,
     can_pass,
     gains,
     move_bias,
     move_slot,
     noise,
+    non_pawn_key,
     skeleton,
+    surely_legal,
+    threat_slot,
     threatened,
     threatens,
 )

@@ -3,16 +3,19 @@
     bit  9     7    6    5    3 2    0
         | piece | side | rank | file |
 
-These are the usual 768 piece-square features, with horizontal mirroring and no king buckets. Each
-side's perspective has its own end at the bottom and its king on files a to d. A perspective
-(`feature_view`) is the mask of the bits that it flips in a feature.
+These are the usual 768 piece-square features, with horizontal mirroring. Each side's perspective
+has its own end at the bottom and its king on files a to d. A perspective (`feature_view`) is the
+mask of the bits that it flips in a feature. Output buckets go by the number of pieces.
 """
 
 from plyforge.games.chess.bitboards import BLACK, WHITE, more_than_one
 from plyforge.games.chess.board import KING, PAWN, Position, king_square, occupied
-from plyforge.rules import Array, kernel, popcount
+from plyforge.rules import Array, kernel, popcount, table
 
 PIECE_FEATURES = FEATURE_INPUTS = 6 * 2 * 64
+KING_BUCKETS, OUTPUT_BUCKETS = 4, 8
+# By the king's square in its perspective, four to a rank from a1: castled, central, advanced, out.
+_KING_BUCKETS = table([0, 0, 0, 1, 0, 0, 1, 1] + [2] * 8 + [3] * 16)
 _BLACK_PERSPECTIVE, _MIRRORED = 0b1_111_000, 0b111
 _FEW_PIECES = 5
 
@@ -32,6 +35,17 @@ def feature_view(pos: Position, side: int) -> int:
 @kernel(inline=True)
 def feature_input(pos: Position, view: int, feature: int) -> int:
     return feature ^ view
+
+
+@kernel(inline=True)
+def king_bucket(pos: Position, side: int) -> int:
+    square = (king_square(pos, side) ^ feature_view(pos, side)) & 63
+    return int(_KING_BUCKETS[4 * (square >> 3) + (square & 3)])
+
+
+@kernel(inline=True)
+def output_bucket(pos: Position) -> int:
+    return min((popcount(occupied(pos)) - 1) // 4, OUTPUT_BUCKETS - 1)
 
 
 @kernel(inline=True)

@@ -1,10 +1,19 @@
-"""Chess's search hooks: in check, gives check, MVV-LVA, SEE, history slots and the pawn key."""
+"""Chess's search hooks: in check, gives check, MVV-LVA, SEE, history slots and partial keys."""
 
 from plyforge.games.chess import board
-from plyforge.games.chess.bitboards import PAWN_ATTACKS, bishop_attacks, rook_attacks
-from plyforge.games.chess.board import BISHOP, KING, PAWN, QUEEN, ROOK, Position
+from plyforge.games.chess.bitboards import (
+    BACK_RANKS,
+    KING_ATTACKS,
+    PAWN_ATTACKS,
+    RANKS,
+    ahead,
+    bishop_attacks,
+    pawn_attacks,
+    rook_attacks,
+)
+from plyforge.games.chess.board import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, Position
 from plyforge.games.chess.weights import MIDDLEGAME_PSQT
-from plyforge.rules import kernel, mix, table
+from plyforge.rules import kernel, lowest_bit, mix, table
 
 _SEE_VALUES = table([0, 100, 330, 330, 520, 1000, 0])
 
@@ -89,6 +98,47 @@ def move_slot(pos: Position, move: int) -> int:
 
 
 @kernel
+def attacked_squares(pos: Position) -> int:
+    """Those that the waiting side attacks."""
+    other, blockers = 1 - pos.side, board.occupied(pos)
+    attacked = pawn_attacks(pos.pieces[PAWN] & pos.sides[other], other)
+    attacked |= KING_ATTACKS[board.king_square(pos, other)]
+    for piece in (KNIGHT, BISHOP, ROOK, QUEEN):
+        pieces = pos.pieces[piece] & pos.sides[other]
+        while pieces:
+            attacked |= board.attacks(piece, lowest_bit(pieces), blockers)
+            pieces &= pieces - 1
+    return int(attacked)
+
+
+@kernel
+def threat_slot(pos: Position, move: int, attacked: int) -> int:
+    """Both squares of the move, and whether each is attacked."""
+    origin, target = board.origin_of(move), board.target_of(move)
+    return 4 * (64 * origin + target) + 2 * (attacked >> origin & 1) + (attacked >> target & 1)
+
+
+@kernel(inline=False)
+def surely_legal(pos: Position, move: int) -> bool:
+    """Castling, en passant and promotions are left to the move generator."""
+    piece, origin, target = board.piece_of(move), board.origin_of(move), board.target_of(move)
+    side, blockers = pos.side, board.occupied(pos)
+    if pos.board[origin] != piece or not pos.sides[side] >> origin & 1:
+        return False
+    if piece == PAWN:
+        step = ahead(1 << origin, side) & ~blockers
+        reach = step | ahead(step & RANKS[2 + 3 * side], side) & ~blockers
+        reach = (reach | PAWN_ATTACKS[side][origin] & pos.sides[1 - side]) & ~BACK_RANKS
+    else:
+        reach = KING_ATTACKS[origin] if piece == KING else board.attacks(piece, origin, blockers)
+    if not (reach & ~pos.sides[side]) >> target & 1:
+        return False
+    king = target if piece == KING else board.king_square(pos, side)
+    checkers = board.attackers(pos, king, 1 - side, blockers ^ 1 << origin | 1 << target)
+    return checkers & ~(1 << target) == 0
+
+
+@kernel
 def move_bias(pos: Position, move: int) -> int:
     """What a quiet move gains in the piece-square table."""
     psqt, flip = MIDDLEGAME_PSQT[board.piece_of(move)], 56 * pos.side
@@ -99,6 +149,11 @@ def move_bias(pos: Position, move: int) -> int:
 def skeleton(pos: Position) -> int:
     """The pawn key, which indexes correction history."""
     return mix(mix(pos.pieces[PAWN]) + (pos.pieces[PAWN] & pos.sides[0]))
+
+
+@kernel
+def non_pawn_key(pos: Position, side: int) -> int:
+    return mix(pos.sides[side] & ~pos.pieces[PAWN])
 
 
 @kernel

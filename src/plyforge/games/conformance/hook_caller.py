@@ -19,7 +19,7 @@ _HOOKS: list[Hook[Any, Any]] = [
     contract.key, contract.trace, contract.lookback, contract.claimable, contract.draw_distance,
     contract.evaluate, contract.threatened, contract.can_pass, contract.rollout_limit,
     contract.skeleton, contract.noise, contract.move_bias, contract.move_slot, contract.gains,
-    contract.threatens, contract.pass_turn,
+    contract.threatens, contract.pass_turn, contract.surely_legal,
 ]  # fmt: skip
 _KINDS: dict[str, Any] = {"move": int, "threshold": int, "chance": Chance, "out": ArrayOf()}
 

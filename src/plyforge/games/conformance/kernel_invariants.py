@@ -51,6 +51,8 @@ class KernelInvariants:
         ]
         if game.constants.mover_wins and not game.has_chance:
             self.further.append(self.only_the_mover_wins)
+        if contract.surely_legal in game.hooks and not game.has_chance:
+            self.further.append(self.only_legal_moves_are_sure)
         if game.planes:
             planes = PlaneInvariants(game)
             self.further.append(planes.features_are_numbers)
@@ -160,6 +162,15 @@ class KernelInvariants:
             self._call(contract.threatens, pos, move)
         gains = [self._call(contract.gains, pos, move, threshold) for threshold in _THRESHOLDS]
         require(gains == sorted(gains, reverse=True), "the last move gains much but not a little")
+
+    def only_legal_moves_are_sure(self, state: CompiledState) -> None:
+        """surely_legal() is true of no move from the last few plies that is illegal now."""
+        if has_choice(state):
+            pos = state.record
+            earlier = {move for each in state.history()[-3:] for move in each.legal_codes()}
+            for move in earlier.difference(self._moves(pos)):
+                is_sure = move < 2**15 and self._call(contract.surely_legal, pos, move)
+                require(not is_sure, f"it is true of {move}, which moves() does not list")
 
     def _noisy_moves(self, state: CompiledState) -> list[int]:
         pos = state.record

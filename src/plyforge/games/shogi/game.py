@@ -27,6 +27,7 @@ from plyforge.games.shogi.search_hooks import (
     noise,
     noisy_moves,
     skeleton,
+    surely_legal,
     threatened,
     threatens,
 )

@@ -35,6 +35,15 @@ def board_moves(pos: Position, targets: Bitboard, out: Array[int]) -> int:
     return _king_moves(pos, targets, out, count)
 
 
+@kernel(inline=True)
+def moves_to(pos: Position, square: int, dropped: int, out: Array[int]) -> int:
+    """The legal drop of a kind on a square, or if `dropped` is 0, the other moves to it."""
+    if not dropped:
+        return board_moves(pos, bb.square_bb(square), out)
+    targets = bb.both(bb.without(_check_mask(pos), board.occupied(pos)), bb.square_bb(square))
+    return _drops(pos, dropped, targets, out, 0) if pos.hands[pos.turn][dropped] else 0
+
+
 @kernel
 def forcing_moves(pos: Position, out: Array[int]) -> int:
     """The legal moves that give check."""

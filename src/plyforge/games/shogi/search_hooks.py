@@ -5,10 +5,10 @@ from plyforge.games.shogi import board, pieces
 from plyforge.games.shogi.bitboards import Bitboard
 from plyforge.games.shogi.board import Position
 from plyforge.games.shogi.evaluation import piece_value
-from plyforge.games.shogi.movegen import board_moves
+from plyforge.games.shogi.movegen import board_moves, moves_to
 from plyforge.games.shogi.pieces import DECLARE, KING, PROMOTED, kind_of, origin_of, target_of
 from plyforge.games.shogi.weights import DEFAULT_WEIGHTS, IN_HAND, ON_BOARD
-from plyforge.rules import Array, kernel, mix, table
+from plyforge.rules import Array, kernel, mix, scratch, table
 
 _KING_VALUE = 20_000
 # By kind. A capture counts twice: one side loses the piece, and the other gets it in hand.
@@ -18,6 +18,7 @@ _CAPTURE_VALUES = table(
 # By kind: whether it keeps all its moves when it promotes, so that there is no reason not to.
 _ALWAYS_PROMOTES = table([kind in (pieces.PAWN, pieces.BISHOP, pieces.ROOK) for kind in range(16)])
 _MAX_MVV_LVA = 30_000
+_MAX_MOVES_TO_A_SQUARE = 32  # ten pieces can reach it, each with promotion or without
 _DECLINED_PROMOTION_BIAS = -100_000
 _CHECK_BIAS, _DROP_BIAS = 3000, -1500
 
@@ -116,6 +117,18 @@ def _least_valuable(pos: Position, squares: Bitboard) -> int:
         if value < _CAPTURE_VALUES[kind_of(pos.board[cheapest])]:
             cheapest = square
     return cheapest
+
+
+@kernel(inline=False)
+def surely_legal(pos: Position, move: int) -> bool:
+    """Only the moves to its square are generated, or only the drops of its kind there."""
+    if target_of(move) >= bb.NO_SQUARE or origin_of(move) >= bb.NO_SQUARE + KING:
+        return False
+    found = scratch(_MAX_MOVES_TO_A_SQUARE)
+    for index in range(moves_to(pos, target_of(move), pieces.dropped_kind(move), found)):
+        if found[index] == move:
+            return True
+    return False
 
 
 @kernel

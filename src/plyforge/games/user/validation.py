@@ -94,6 +94,8 @@ _CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "REPETITIONS": (lambda value: _is_whole(value, 0, 100) and value != 1, "0, or from 2 to 100"),
     "PIECE_FEATURES": _count_up_to(16_000),
     "FEATURE_INPUTS": _count_up_to(32_000),
+    "KING_BUCKETS": _count_up_to(contract.MAX_BUCKETS),
+    "OUTPUT_BUCKETS": _count_up_to(contract.MAX_BUCKETS),
     "SIDES": (_are_two_names, 'two names, such as ("Black", "White"); there is no third player'),
     "BEST": (lambda value: isinstance(value, str), 'a player, such as "mcts"'),
     "BEST_NOISE": (_is_positive, "a number above zero"),
@@ -175,6 +177,8 @@ def _require_parts(rules: ModuleType) -> None:
     _require_pair(rules, ("can_pass",), ("pass_turn",))
     _require_pair(rules, ("piece_features",), ("PIECE_FEATURES",))
     _require_pair(rules, ("feature_input",), ("FEATURE_INPUTS",))
+    _require_pair(rules, ("king_bucket",), ("KING_BUCKETS",))
+    _require_pair(rules, ("output_bucket",), ("OUTPUT_BUCKETS",))
 
 
 def _problem_with_record(record: Any) -> str | None:
@@ -222,6 +226,10 @@ def _guarded_kernel(rules: ModuleType, hook: Hook[Any, Any]) -> Kernel[Any, Any]
         return guarded_features(function, int(rules.PIECE_FEATURES))
     if hook is contract.feature_input:
         return guarded_index(function, hook.name, 3, int(rules.FEATURE_INPUTS))
+    if hook is contract.king_bucket:
+        return guarded_index(function, hook.name, 2, int(rules.KING_BUCKETS))
+    if hook is contract.output_bucket:
+        return guarded_index(function, hook.name, 1, int(rules.OUTPUT_BUCKETS))
     return guarded(hook, function, int(getattr(rules, "MAX_MOVES", contract.DEFAULT_MAX_MOVES)))
 
 

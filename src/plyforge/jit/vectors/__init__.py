@@ -2,8 +2,8 @@
 
 A `Vector` lives in registers, however many of them that takes on this processor. Those of floats
 take `+`, `-`, `*` and `/`, with each other or with a number. Those from an int16 array have a pair
-of numbers in each lane, and are only for `multiply_add`. An `index` counts through a contiguous
-array of any shape as if it were flat.
+of numbers in each lane. They take `+`, `-` and `*`, which wrap around at 16 bits. An `index` counts
+through a contiguous array of any shape as if it were flat.
 """
 
 import functools
@@ -77,8 +77,8 @@ def spread(array: Any, index: int) -> Vector:
 
 
 @_VectorPrimitive
-def store(array: Any, index: int, floats: Vector) -> None:
-    """Into float32, or rounded to the nearest int16."""
+def store(array: Any, index: int, vector: Vector) -> None:
+    """Floats that go into an int16 array are rounded to the nearest."""
     raise NotImplementedError
 
 
@@ -100,17 +100,23 @@ def as_floats(vector: Vector) -> Vector:
 
 
 @_VectorPrimitive
-def larger(floats: Vector, other: Vector | float) -> Vector:
+def larger(vector: Vector, other: Vector | float) -> Vector:
     raise NotImplementedError
 
 
 @_VectorPrimitive
-def smaller(floats: Vector, other: Vector | float) -> Vector:
+def smaller(vector: Vector, other: Vector | float) -> Vector:
     raise NotImplementedError
 
 
 @_VectorPrimitive
 def sum_of(floats: Vector) -> float:
+    raise NotImplementedError
+
+
+@_VectorPrimitive
+def whole_sum(total: Vector) -> int:
+    """The exact sum of the 32-bit totals that `multiply_add` has made of pairs."""
     raise NotImplementedError
 
 

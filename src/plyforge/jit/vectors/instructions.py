@@ -32,6 +32,7 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 register_default(_VectorType)(_VectorModel)
 _FLOATS, _PAIRS = _VectorType("floats", ir.FloatType()), _VectorType("pairs", _I32)
+_HALVES = ir.VectorType(_I16, 2 * LANES)  # the numbers of _PAIRS, one by one
 _VECTOR_OF = {types.float32: _FLOATS, types.int16: _PAIRS}
 _PER_LANE = {types.float32: 1, types.int16: 2}
 
@@ -49,15 +50,18 @@ def _pick(builder: Any, lanes: Sequence[int], first: Any, second: Any = None) ->
     return builder.shuffle_vector(first, first if second is None else second, mask)
 
 
-def _in_every_lane(builder: Any, number: Any) -> Any:
-    empty = ir.VectorType(number.type, LANES)(ir.Undefined)
-    return _pick(builder, [0] * LANES, builder.insert_element(empty, number, _I32(0)))
+def _in_every_lane(builder: Any, number: Any, lanes: int = LANES) -> Any:
+    empty = ir.VectorType(number.type, lanes)(ir.Undefined)
+    return _pick(builder, [0] * lanes, builder.insert_element(empty, number, _I32(0)))
 
 
-def _floats(context: Any, builder: Any, value: Any, given: Any) -> Any:
-    if given == _FLOATS:
-        return value
-    return _in_every_lane(builder, context.cast(builder, value, given, types.float32))
+def _operands(context: Any, builder: Any, values: Sequence[Any], given: Sequence[Any]) -> Any:
+    """A vector and a vector or a number, as two vectors of floats or two of int16s."""
+    (a, b), is_float = values, given[0] == _FLOATS
+    if not isinstance(given[1], _VectorType):
+        number = context.cast(builder, b, given[1], types.float32 if is_float else types.int16)
+        b = _in_every_lane(builder, number, LANES if is_float else 2 * LANES)
+    return (a, b) if is_float else (builder.bitcast(a, _HALVES), builder.bitcast(b, _HALVES))
 
 
 def _intrinsic(builder: Any, name: str, result: Any, *values: Any) -> Any:
@@ -109,12 +113,12 @@ def spread(array: Any, index: Any) -> ResolvedCall:
     return _at_element(array, _PER_LANE[array.dtype], vector, operation)
 
 
-def store(array: Any, index: Any, floats: Any) -> ResolvedCall:
+def store(array: Any, index: Any, given: Any) -> ResolvedCall:
     def operation(builder: Any, pointer: Any, vector: Any) -> None:
-        vector = _rounded(builder, vector) if array.dtype == types.int16 else vector
+        vector = vector if given == _VECTOR_OF[array.dtype] else _rounded(builder, vector)
         builder.store(vector, builder.bitcast(pointer, vector.type.as_pointer()), align=2)
 
-    return _at_element(array, LANES, types.none, operation, _FLOATS)
+    return _at_element(array, 2 * LANES if given == _PAIRS else LANES, types.none, operation, given)
 
 
 def fetch(array: Any, index: Any) -> ResolvedCall:
@@ -134,9 +138,8 @@ def multiply_add(vector: Any, a: Any, b: Any) -> ResolvedCall:
         total, a, b = values
         if vector == _FLOATS:
             return builder.fadd(total, builder.fmul(a, b, flags=_FUSABLE), flags=_FUSABLE)
-        halves = ir.VectorType(_I16, 2 * LANES)
         pair_up = _paired_by_avx2 if "avx2" in processor_features() else _paired
-        return builder.add(total, pair_up(builder, *(builder.bitcast(x, halves) for x in (a, b))))
+        return builder.add(total, pair_up(builder, *(builder.bitcast(x, _HALVES) for x in (a, b))))
 
     return ResolvedCall(vector, (vector,) * 3, emit)
 
@@ -167,12 +170,13 @@ def as_floats(vector: Any) -> ResolvedCall:
 
 
 def _choosing(comparison: str) -> Callable[..., ResolvedCall]:
-    def typed(floats: Any, other: Any) -> ResolvedCall:
+    def typed(vector: Any, other: Any) -> ResolvedCall:
         def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
-            a, b = values[0], _floats(context, builder, values[1], other)
-            return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+            a, b = _operands(context, builder, values, (vector, other))
+            compare = builder.fcmp_ordered if vector == _FLOATS else builder.icmp_signed
+            return builder.bitcast(builder.select(compare(comparison, a, b), a, b), vector.ir)
 
-        return ResolvedCall(_FLOATS, (_FLOATS, other), emit)
+        return ResolvedCall(vector, (vector, other), emit)
 
     return typed
 
@@ -195,6 +199,14 @@ sum_of = _reducing(lambda builder, a, b: builder.fadd(a, b))
 max_of = _reducing(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
+def whole_sum(total: Any) -> ResolvedCall:
+    def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
+        wide = builder.sext(values[0], ir.VectorType(_I64, LANES))
+        return _intrinsic(builder, f"llvm.vector.reduce.add.v{LANES}i64", _I64, wide)
+
+    return ResolvedCall(types.int64, (_PAIRS,), emit)
+
+
 def exp2(floats: Any) -> ResolvedCall:
     def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
         rounder = _FLOATS.ir([_ROUNDER] * LANES)
@@ -210,21 +222,24 @@ def exp2(floats: Any) -> ResolvedCall:
     return ResolvedCall(_FLOATS, (_FLOATS,), emit)
 
 
-def _define(function: Callable[..., Any], instruction: str) -> None:
+def _define(function: Callable[..., Any], on_floats: str, on_pairs: str | None = None) -> None:
     def typer(a: Any, b: Any) -> Any:
-        return _FLOATS if a == _FLOATS and (b == _FLOATS or isinstance(b, types.Number)) else None
+        is_defined = a == _FLOATS or (a == _PAIRS and on_pairs)
+        return a if is_defined and (b == a or isinstance(b, types.Number)) else None
 
     def emit(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-        other = _floats(context, builder, values[1], signature.args[1])
-        return getattr(builder, instruction)(values[0], other, flags=_FUSABLE)
+        a, b = _operands(context, builder, values, signature.args)
+        if on_pairs and signature.return_type == _PAIRS:
+            return builder.bitcast(getattr(builder, on_pairs)(a, b), _PAIRS.ir)
+        return getattr(builder, on_floats)(a, b, flags=_FUSABLE)
 
     type_callable(function)(lambda context: typer)
     for other in _VectorType, types.Number:
         lower_builtin(function, _VectorType, other)(emit)
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
+_define(operator.add, "fadd", "add")
+_define(operator.sub, "fsub", "sub")
+_define(operator.mul, "fmul", "mul")
 _define(operator.truediv, "fdiv")
 cpu_target.target_context.refresh()

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plyforge.core import contract
-from plyforge.core.compiled import CompiledGame
+from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.contract import DRAW, FIRST, NO_MOVE, ONGOING, win_for
 from plyforge.core.rng import Chance, below
 from plyforge.jit import Array, Record, clone, field, kernel
-from plyforge.search.alphabeta import Techniques, node
+from plyforge.nets.nnue.evaluation import Evaluation
+from plyforge.search.alphabeta import Margins, Techniques, node
 from plyforge.search.alphabeta.search import search
 from plyforge.search.alphabeta.transposition import GENERATIONS, TranspositionTable
 from plyforge.search.alphabeta.values import INFINITY, LIKELY_WIN
-from plyforge.search.alphabeta.worker import Worker, worker_class
+from plyforge.search.alphabeta.worker import Worker, new_worker
 from plyforge.search.records import as_record
 
 UNSEARCHED = -32_768
@@ -30,13 +31,24 @@ _WIN_PLIES, _WIN_SCALES = 4, 2.0
 _DRAW_PLIES, _DRAW_SCALES, _DRAW_FROM_PLY = 16, 0.08, 70
 
 
-class PackedGames(NamedTuple):
-    """Games from the start position, with their arrays concatenated."""
+class TeacherLabels(NamedTuple):
+    """A teacher's values for the first side, each after a move from a ply of a game."""
 
-    lengths: Any  # int32, per game
-    results: Any  # int8, per game: as in the rules contract, ONGOING if it was cut short
-    moves: Any  # int64, per ply
-    values: Any  # int16, per ply: the search's value for the first side, or UNSEARCHED
+    plies: Any  # int16, in order
+    moves: Any  # int64
+    values: Any  # int16, in the teacher's own unit
+
+
+class SearchedGame(NamedTuple):
+    moves: Any  # int64
+    values: Any  # int16, for each ply: the search's value for the first side, or UNSEARCHED
+    result: int  # as in the rules contract, and ONGOING if it was cut short
+    start: str = ""  # a position, unless it is the game's usual start
+    taught: TeacherLabels | None = None
+
+
+def start_of(game: CompiledGame, played: SearchedGame) -> CompiledState:
+    return game.position(played.start) if played.start else game.start()
 
 
 class _GameBuffer(Record):
@@ -51,33 +63,52 @@ class _GameBuffer(Record):
     values: Array[int] = field(np.int16, MAX_PLIES)
 
 
-def play_games(
-    game: CompiledGame, evaluator: Record, count: int, nodes: int, seed: int, halt: Any
-) -> PackedGames:
-    """Play `count` games, or fewer if `halt[0]` becomes 1. The same seed gives the same games.
+class QuickPlayer:
+    """The same seed gives the same games. Once `halt[0]` is 1, what it returns is meaningless.
 
     `nodes` is a soft limit: each move's search deepens by a ply until it has used that many.
     """
-    table, worker = TranspositionTable(1), worker_class(type(evaluator), game.max_moves)()
-    worker.tt, worker.evaluator = table.view, evaluator
-    worker.halt_address, worker.node_limit = halt.ctypes.data, 1 << 62
-    worker.use = as_record(Techniques())
-    scale = game.constants.evaluation_scale
-    buffer, start = _GameBuffer(), game.start().record
-    buffer.rng.seed, buffer.nodes = seed, nodes
-    buffer.win_margin, buffer.draw_margin = round(_WIN_SCALES * scale), round(_DRAW_SCALES * scale)
-    results, moves, values = [], [np.zeros(0, np.int64)], [np.zeros(0, np.int16)]
-    for _ in range(count):
-        result = _play_game(worker, start, buffer)
-        if worker.stopped:
-            break
-        results.append(result)
-        moves.append(np.array(buffer.moves[: buffer.length]))
-        values.append(np.array(buffer.values[: buffer.length]))
-    lengths = np.array([len(line) for line in moves[1:]], np.int32)
-    return PackedGames(
-        lengths, np.array(results, np.int8), np.concatenate(moves), np.concatenate(values)
-    )
+
+    def __init__(self, evaluation: Evaluation, nodes: int, seed: int, halt: Any) -> None:
+        self._game, self._evaluator = evaluation.game, evaluation.evaluator()
+        self._table, self._halt = TranspositionTable(1), halt
+        worker = self._worker = new_worker(self._evaluator, self._game.max_moves)
+        worker.tt, worker.use = self._table.view, as_record(Techniques())
+        worker.margins = as_record(Margins())
+        worker.halt_address, worker.node_limit = halt.ctypes.data, 1 << 62
+        buffer, scale = _GameBuffer(), self._game.constants.evaluation_scale
+        buffer.rng.seed, buffer.nodes = seed, nodes
+        buffer.win_margin = round(_WIN_SCALES * scale)
+        buffer.draw_margin = round(_DRAW_SCALES * scale)
+        self._buffer = buffer
+
+    def play(self) -> SearchedGame:
+        buffer = self._buffer
+        result = _play_game(self._worker, self._game.start().record, buffer)
+        moves, values = (np.array(each[: buffer.length]) for each in (buffer.moves, buffer.values))
+        return SearchedGame(moves, values, result)
+
+    def annotate(self, recorded: SearchedGame) -> SearchedGame:
+        """A game that others played, with the search's value at each ply."""
+        values = np.empty(len(recorded.moves), np.int16)
+        start, moves = start_of(self._game, recorded).record, recorded.moves.copy()
+        _annotate(self._worker, start, self._buffer.nodes, moves, values)
+        return recorded._replace(values=values)
+
+
+@kernel(release_gil=True)
+def _annotate(
+    worker: Worker, start: Any, nodes: int, moves: Array[int], values: Array[int]
+) -> None:
+    pos, root = clone(start), worker.stack[0]
+    root.path_key = 0
+    for ply in range(len(moves)):
+        worker.root_index = root.plies_from_null = ply
+        worker.past[ply] = contract.trace(pos)
+        _, value = _best_move(worker, pos, nodes)
+        values[ply] = value if contract.to_move(pos) == FIRST else -value
+        root.path_key += contract.trace(pos)
+        contract.play(pos, moves[ply])
 
 
 @kernel(release_gil=True)

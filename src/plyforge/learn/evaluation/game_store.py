@@ -1,129 +1,145 @@
 """A run's training games. They are kept as moves and values, so the features may change later."""
 
 import itertools
-import threading
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from plyforge.arrays import ArrayFormat, damaged
+from plyforge.arrays import ArrayFormat, Arrays, damaged
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.contract import DRAW
-from plyforge.core.threads import run_threads
 from plyforge.errors import InputError
-from plyforge.jit import Record
-from plyforge.learn.evaluation.datagen import MAX_PLIES, PackedGames, play_games
+from plyforge.learn.evaluation.datagen import MAX_PLIES, SearchedGame, TeacherLabels
 
-_FORMAT = ArrayFormat("games", version=1)
-_GAMES_PER_FILE = 250
-_TYPES = PackedGames(np.int32, np.int8, np.int64, np.int16)
+Card = dict[str, Any]
+"""Says who played and labelled a file's games, and how."""
+
+_FORMAT = ArrayFormat("games", version=2)
+# A file has its games' arrays end to end. The first array of each group has their lengths.
+_PLAYED = {"lengths": np.int32, "moves": np.int64, "values": np.int16}
+_TAUGHT = {
+    "taught_lengths": np.int32,
+    "taught_plies": np.int16,
+    "taught_moves": np.int64,
+    "taught_values": np.int16,
+}
+_SOURCE_KEYS = ("player", "nodes", "seed", "records", "teacher", "teacher_name", "teacher_moves")
+
+
+class StoredFile(NamedTuple):
+    """What is remembered of a file. `positions` counts its plies, or else its teacher's labels."""
+
+    card: Card
+    games: int
+    positions: int
 
 
 class GameStore:
-    """The files `games/NUMBER.games`. Each one's card says who played its games, and how."""
+    """The files `games/NUMBER.games`. Their games are read only when they are wanted."""
 
     def __init__(self, game: CompiledGame, folder: Path) -> None:
-        self._game, self._folder = game, folder / "games"
+        self.game, self._folder = game, folder / "games"
         self._identity = {"game": game.name, "options": dict(game.options)}
-        paths = [path for path in self._folder.glob("*.games") if path.stem.isdecimal()]
-        self._files = {int(path.stem): self._read(path) for path in paths}
+        numbers = [int(path.stem) for path in self._folder.glob("*.games") if path.stem.isdecimal()]
+        self.files = {number: _summary(*self._read(number)) for number in sorted(numbers)}
 
     def __len__(self) -> int:
-        return sum(len(games.lengths) for _, games in list(self._files.values()))
+        return sum(file.games for file in self.files.values())
 
     @property
     def positions(self) -> int:
-        return sum(len(games.moves) for _, games in self._files.values())
+        return sum(file.positions for file in self.files.values())
 
-    def games(self) -> PackedGames:
-        parts = [self._files[number][1] for number in sorted(self._files)]
-        return PackedGames(*map(np.concatenate, zip(*parts, strict=True)))
+    def free_numbers(self) -> Iterator[int]:
+        return itertools.filterfalse(set(self.files).__contains__, itertools.count())
 
-    def sources(self) -> list[dict[str, Any]]:
-        """How many games each evaluation played, with its nodes per move and its seed."""
+    def sources(self) -> list[Card]:
+        """How many games were made in each way."""
         counts: Counter[tuple[Any, ...]] = Counter()
-        for number in sorted(self._files):
-            card, games = self._files[number]
-            counts[card.get("player"), card.get("nodes"), card.get("seed")] += len(games.lengths)
-        keys = ("player", "nodes", "seed", "games")
-        return [dict(zip(keys, (*source, count), strict=True)) for source, count in counts.items()]
+        for _, (card, games, _) in sorted(self.files.items()):
+            counts[tuple((key, card[key]) for key in _SOURCE_KEYS if key in card)] += games
+        return [dict(source, games=count) for source, count in counts.items()]
 
-    def play(
-        self,
-        total: int,
-        evaluator: Record,
-        card: dict[str, Any],
-        threads: int,
-        deadline: float,
-        on_poll: Callable[[], None],
-    ) -> None:
-        """Play until there are `total` games, with the card's `nodes` and `seed`.
-
-        A partly filled file is saved only at the deadline, so an interrupted run that resumes
-        ends with the same games.
-        """
-        halt, finished = np.zeros(1, np.int64), threading.Semaphore(0)
-        plan = iter(list(self._plan(total)))
-
-        def work() -> None:
-            try:
-                for number, count in plan:
-                    seed = int(np.random.default_rng([card["seed"], number]).integers(1 << 62))
-                    games = play_games(self._game, evaluator, count, card["nodes"], seed, halt)
-                    is_late = time.perf_counter() >= deadline
-                    if len(games.lengths) == count or (is_late and len(games.lengths)):
-                        self.add(number, card, games)
-                    if halt[0]:
-                        return
-            finally:
-                finished.release()
-
-        def wait_for_all() -> None:
-            for _ in range(threads):
-                finished.acquire()
-
-        run_threads([wait_for_all, *[work] * threads], halt, deadline=deadline, on_poll=on_poll)
-
-    def add(self, number: int, card: dict[str, Any], games: PackedGames) -> None:
+    def add(self, number: int, card: Card, games: Sequence[SearchedGame]) -> None:
+        arrays = _joined(_PLAYED, [(game.moves, game.values) for game in games])
+        arrays["results"] = np.array([game.result for game in games], np.int8)
+        if taught := [game.taught for game in games if game.taught is not None]:
+            arrays |= _joined(_TAUGHT, taught)
+        if any(game.start for game in games):
+            arrays["starts"] = np.array([game.start for game in games], np.str_)
         self._folder.mkdir(exist_ok=True)
-        path = self._folder / f"{number:06}.games"
-        _FORMAT.write(path, self._identity | card, games._asdict())
-        self._files[number] = card, games
+        _FORMAT.write(self._path(number), self._identity | card, arrays)
+        self.files[number] = _summary(card, arrays)
 
-    def _plan(self, total: int) -> Iterator[tuple[int, int]]:
-        """The number of each file that is still to be played, and its count of games."""
-        free = (number for number in itertools.count() if number not in self._files)
-        for missing in range(total - len(self), 0, -_GAMES_PER_FILE):
-            yield next(free), min(missing, _GAMES_PER_FILE)
+    def games(self, number: int) -> list[SearchedGame]:
+        _, arrays = self._read(number)
+        count = len(arrays["results"])
+        starts = arrays["starts"].tolist() if "starts" in arrays else [""] * count
+        taught: list[Any] = [None] * count
+        if "taught_lengths" in arrays:
+            taught = list(itertools.starmap(TeacherLabels, _split(_TAUGHT, arrays)))
+        rest = zip(arrays["results"].tolist(), starts, taught, strict=True)
+        return [SearchedGame(*a + b) for a, b in zip(_split(_PLAYED, arrays), rest, strict=True)]
 
-    def _read(self, path: Path) -> tuple[dict[str, Any], PackedGames]:
+    def _path(self, number: int) -> Path:
+        return self._folder / f"{number:06}.games"
+
+    def _read(self, number: int) -> tuple[Card, Arrays]:
+        path = self._path(number)
         try:
             card, arrays = _FORMAT.read(path)
         except InputError as error:
             raise InputError(f"{error}. Delete it to have its games played again") from None
         # An option that the card lacks was added later, and its default keeps the earlier rules.
-        defaults = {option.name: option.default for option in self._game.origin.declared}
+        declared = self.game.origin.declared
+        defaults = {each.name: each.default for each in declared if each.name in self.game.options}
         stated = card.get("options")
         options = defaults | stated if isinstance(stated, dict) else None
         if {"game": card.get("game"), "options": options} != self._identity:
             raise InputError(
                 f"{path} holds games of {card.get('game')} with the options {card.get('options')}, "
-                f"not of {self._game.spec}; use another folder"
+                f"not of {self.game.spec}; use another folder"
             )
-        games = PackedGames(*(arrays.get(name, np.zeros(())) for name in PackedGames._fields))
-        if not _is_consistent(games):
+        if not _is_consistent(arrays):
             raise damaged(path, "its games do not add up")
-        return card, games
+        return card, arrays
 
 
-def _is_consistent(games: PackedGames) -> bool:
-    if [(part.dtype, part.ndim) for part in games] != [(kind, 1) for kind in _TYPES]:
+def _summary(card: Card, arrays: Arrays) -> StoredFile:
+    positions = len(arrays.get("taught_plies", arrays["moves"]))
+    return StoredFile(card, len(arrays["results"]), positions)
+
+
+def _joined(group: dict[str, Any], games: Sequence[tuple[Any, ...]]) -> Arrays:
+    columns = [[len(game[0]) for game in games], *map(np.concatenate, zip(*games, strict=True))]
+    named = zip(group.items(), columns, strict=True)
+    return {name: np.asarray(column, kind) for (name, kind), column in named}
+
+
+def _split(group: dict[str, Any], arrays: Arrays) -> Iterator[tuple[Any, ...]]:
+    lengths, *columns = (arrays[name] for name in group)
+    for first, end in itertools.pairwise([0, *np.cumsum(lengths).tolist()]):
+        yield tuple(column[first:end] for column in columns)
+
+
+def _is_consistent(arrays: Arrays) -> bool:
+    results = arrays.get("results", np.zeros(()))
+    if results.dtype != np.int8 or results.ndim != 1 or not np.isin(results, range(DRAW + 1)).all():
         return False
-    in_range = np.isin(games.lengths, range(MAX_PLIES + 1)).all()
-    in_range &= np.isin(games.results, range(DRAW + 1)).all()
-    plies = {int(games.lengths.sum()), len(games.moves), len(games.values)}
-    return bool(in_range) and len(plies) == 1 and len(games.lengths) == len(games.results)
+    starts = arrays.get("starts", np.full(len(results), ""))
+    if (starts.dtype.kind, starts.shape) != ("U", results.shape):
+        return False
+    groups = [_PLAYED, _TAUGHT] if "taught_lengths" in arrays else [_PLAYED]
+    is_whole = all(_adds_up(group, arrays, len(results)) for group in groups)
+    return is_whole and bool((arrays["lengths"] <= MAX_PLIES).all())
+
+
+def _adds_up(group: dict[str, Any], arrays: Arrays, games: int) -> bool:
+    lengths, *columns = found = [arrays.get(name, np.zeros(())) for name in group]
+    if [(array.dtype, array.ndim) for array in found] != [(kind, 1) for kind in group.values()]:
+        return False
+    fits = len(lengths) == games and bool((lengths >= 0).all())
+    return fits and {len(column) for column in columns} == {lengths.sum()}

@@ -1,42 +1,44 @@
-"""Labelling the positions of games with TD(lambda) returns (Sutton, 1988).
+"""The labelled positions of a run's games. A label is an expected result from -1 to 1.
 
-A label is an expected result from -1 to 1. It is a weighted average of the search values from that
-ply on and of the final result, in which each ply counts LAMBDA times as much as the one before.
-That is far less noisy than the result alone, and sees farther than a quick search.
+Without a teacher, labels are TD(lambda) returns (Sutton, 1988). Each is a weighted average of the
+search values from that ply on and of the final result, in which each ply counts LAMBDA times as
+much as the one before. That is far less noisy than the result alone, and sees farther than a quick
+search.
+
+A teacher's values are its labels. Engines differ in what they call a pawn, so those values are
+first stretched to the size that our own search's have in the same games.
 """
 
+import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from plyforge.core import contract
-from plyforge.core.compiled import CompiledGame
-from plyforge.core.contract import DRAW, FIRST, FIRST_WINS, ONGOING, SECOND_WINS
-from plyforge.core.state_kernels import MoveList
+from plyforge.core.contract import DRAW, FIRST, FIRST_WINS, NO_MOVE, ONGOING, SECOND_WINS
 from plyforge.errors import InputError
-from plyforge.jit import Array, Record, clone, field, hook, kernel
-from plyforge.learn.evaluation.datagen import UNSEARCHED, PackedGames
+from plyforge.jit import Array, Record, clone, hook, kernel
+from plyforge.learn.evaluation.datagen import UNSEARCHED, SearchedGame, start_of
+from plyforge.learn.evaluation.game_store import GameStore
 
 LAMBDA = 0.8
+MAX_COLLECTED = 512
+"""The most positions that a collector is given before `replay` yields."""
 _HELD_OUT_EVERY = 20
 _SCALE_FACTORS = 2 ** np.linspace(-1, 2, 37)
-_PLIES_TO_FIT_SCALE = 100_000
+_FILES_TO_FIT_SCALE, _PLIES_APART = 24, 5
+_OUTCOMES = {ONGOING: math.nan, FIRST_WINS: 1.0, SECOND_WINS: -1.0, DRAW: 0.0}
 
 
-class LabelledGames(NamedTuple):
-    """There is a label for each ply, from the first side's view. Value v means tanh(v / scale)."""
+class Labels(NamedTuple):
+    """Each is for the first side, after a move from a ply, or at that ply if it is NO_MOVE."""
 
-    games: PackedGames
-    labels: Any
-    scale: float
-
-    def split(self) -> tuple[Any, Any]:
-        """The numbers of the training games, and of the held-out games."""
-        numbers = np.arange(len(self.games.lengths))
-        is_held_out = numbers % _HELD_OUT_EVERY == _HELD_OUT_EVERY - 1
-        return numbers[~is_held_out], numbers[is_held_out]
+    plies: Any  # int16, in order
+    moves: Any  # int64
+    labels: Any  # float32; NaN where there is none
 
 
 @hook
@@ -44,86 +46,135 @@ def collect(collector: Any, pos: Any, label: float) -> None:
     """Take in a quiet position, with its label for the side to move."""
 
 
-def label_games(game: CompiledGame, games: PackedGames) -> LabelledGames:
-    outcomes = np.zeros(DRAW + 1, np.float32)
-    outcomes[[ONGOING, FIRST_WINS, SECOND_WINS]] = math.nan, 1, -1
-    results = outcomes[games.results]
-    default = float(game.constants.evaluation_scale)
-    scale = _fitted_scale(games.values, np.repeat(results, games.lengths), default)
-    labels = np.tanh(games.values / np.float32(scale))
-    labels[games.values == UNSEARCHED] = math.nan
-    _td_returns(labels, games.lengths, results, LAMBDA)
-    return LabelledGames(games, labels, scale)
+class LabelledGames:
+    """A store's games with their labels. A value v of ours means the label tanh(v / scale)."""
+
+    def __init__(self, store: GameStore) -> None:
+        self.game, self.store = store.game, store
+        self.numbers = sorted(store.files)
+        counts = [store.files[number].games for number in self.numbers]
+        self._games_before = dict(
+            zip(self.numbers, itertools.accumulate([0, *counts]), strict=False)
+        )
+        self.scale = self._fitted_scale()
+        by_teacher = defaultdict(list)
+        for number in self.numbers:
+            if teacher := store.files[number].card.get("teacher"):
+                by_teacher[teacher].append(number)
+        self._stretches = {name: self._stretch(numbers) for name, numbers in by_teacher.items()}
+
+    def _sampled_games(self, numbers: list[int]) -> Iterator[SearchedGame]:
+        for number in spread_out(numbers, _FILES_TO_FIT_SCALE):
+            yield from self.store.games(number)
+
+    def _fitted_scale(self) -> float:
+        """The scale at which values best predict results, so that training keeps their unit."""
+        games = [game for game in self._sampled_games(self.numbers) if game.result != ONGOING]
+        parts = [game.values[game.values != UNSEARCHED][::_PLIES_APART] for game in games]
+        results = np.repeat([_OUTCOMES[game.result] for game in games], list(map(len, parts)))
+        default = float(self.game.constants.evaluation_scale)
+        values = np.concatenate([[], *parts]) / default
+
+        def cost(factor: float) -> tuple[float, float]:
+            return float(np.sum((np.tanh(values / factor) - results) ** 2)), abs(factor - 1)
+
+        return default * float(min(_SCALE_FACTORS, key=cost))
+
+    def _stretch(self, numbers: list[int]) -> float:
+        """What a teacher's values are multiplied by. It is 1 if we have none to compare with."""
+        sizes = np.zeros(2)
+        for game in self._sampled_games(numbers):
+            if game.taught is not None:
+                both = np.array(
+                    [game.values.take(game.taught.plies, mode="clip"), game.taught.values]
+                )
+                sizes += np.minimum(np.abs(both / self.scale), 1).sum(1)
+        return float(sizes[0] / sizes[1]) if sizes.all() else 1.0
+
+    def labels_of(self, game: SearchedGame, teacher: str | None = None) -> Labels:
+        if game.taught is not None:
+            unit = np.float32(self._stretches.get(teacher, 1.0) / self.scale)
+            return Labels(game.taught.plies, game.taught.moves, np.tanh(unit * game.taught.values))
+        count = len(game.moves)
+        labels = np.empty(count, np.float32)
+        _td_returns(game.values, _OUTCOMES[game.result], self.scale, labels)
+        return Labels(np.arange(count, dtype=np.int16), np.full(count, NO_MOVE, np.int64), labels)
+
+    def replay(
+        self, number: int, collectors: tuple[Record | None, Record | None]
+    ) -> Iterator[None]:
+        """Pass a file's quiet positions to `collect`, and yield after every few.
+
+        The first collector is given the training games, and the second the held-out ones.
+        """
+        teacher = self.store.files[number].card.get("teacher")
+        legal = np.zeros(self.game.max_moves, np.int64)
+        for count, game in enumerate(self.store.games(number), self._games_before[number] + 1):
+            if (collector := collectors[count % _HELD_OUT_EVERY == 0]) is None:
+                continue
+            start, labels = start_of(self.game, game).record, self.labels_of(game, teacher)
+            for first in range(0, len(labels.plies), MAX_COLLECTED):
+                some = (column[first : first + MAX_COLLECTED] for column in labels)
+                if not _replay(start, game.moves, legal, collector, *some):
+                    raise InputError(
+                        f"the saved games break the rules of {self.game.spec}; have they changed?"
+                    )
+                yield
 
 
-def _fitted_scale(values: Any, results: Any, default: float) -> float:
-    """The scale at which the values best predict the results, so that training keeps their unit."""
-    known = np.flatnonzero((values != UNSEARCHED) & ~np.isnan(results))
-    known = known[:: len(known) // _PLIES_TO_FIT_SCALE + 1]
-    values, results = values[known], results[known]
-
-    def cost(factor: float) -> tuple[float, float]:
-        return float(np.sum((np.tanh(values / (default * factor)) - results) ** 2)), abs(factor - 1)
-
-    return default * float(min(_SCALE_FACTORS, key=cost))
+def spread_out(numbers: list[int], count: int) -> list[int]:
+    """At most `count` of the numbers, evenly spaced."""
+    return numbers[:: math.ceil(len(numbers) / count) or 1]
 
 
 @kernel
-def _td_returns(
-    labels: Array[float], lengths: Array[int], results: Array[float], decay: float
-) -> None:
-    """Work back from each result. A value of 0 is skipped, as it may mean no evaluation at all."""
-    end = 0
-    for number in range(len(lengths)):
-        first, end = end, end + lengths[number]
-        later = float(results[number])
-        for ply in range(end - 1, first - 1, -1):
-            if not math.isnan(later):
-                labels[ply] = (1 - decay) * labels[ply] + decay * later if labels[ply] else later
-            later = labels[ply]
-
-
-def replay(
-    game: CompiledGame, data: LabelledGames, numbers: Any, collector: Record, batch: int = 200
-) -> Iterator[None]:
-    """Pass the quiet positions of the numbered games to `collect`, and yield after each batch."""
-    games, start = data.games, game.start().record
-    ends = np.cumsum(games.lengths)
-    spans = np.column_stack([ends - games.lengths, ends])[numbers]
-    legal = MoveList._with_fields(moves=field(int, game.max_moves))()
-    for first in range(0, len(spans), batch):
-        some = spans[first : first + batch]
-        if not _replay(start, some, games.moves, data.labels, legal, collector):
-            raise InputError(f"the saved games break the rules of {game.spec}; have they changed?")
-        yield
+def _td_returns(values: Array[int], result: float, scale: float, labels: Array[float]) -> None:
+    """Work back from the result. A value of 0 is skipped, as it may mean no evaluation at all."""
+    later = result
+    for ply in range(len(values) - 1, -1, -1):
+        label = math.nan if values[ply] == UNSEARCHED else math.tanh(values[ply] / scale)
+        if not math.isnan(later):
+            label = (1 - LAMBDA) * label + LAMBDA * later if values[ply] else later
+        labels[ply] = later = label
 
 
 @kernel(release_gil=True)
 def _replay(
     start: Any,
-    spans: Array[Array[int]],
+    line: Array[int],
+    legal: Array[int],
+    collector: Any,
+    plies: Array[int],
     moves: Array[int],
     labels: Array[float],
-    legal: MoveList,
-    collector: Any,
 ) -> bool:
-    """Returns whether every move was legal."""
-    for number in range(len(spans)):
-        pos = clone(start)
-        for ply in range(spans[number][0], spans[number][1]):
-            move, label = moves[ply], labels[ply]
-            if not _is_legal(pos, move, legal):
+    """Returns whether every move was legal, and every label's ply was in the game."""
+    pos, index = clone(start), 0
+    for ply in range(len(line)):
+        count = contract.moves(pos, legal) if contract.outcome(pos) == ONGOING else 0
+        if not _is_among(line[ply], legal[:count]):
+            return False
+        while index < len(plies) and plies[index] == ply:
+            after, move, is_quiet = clone(pos), moves[index], True
+            if move == NO_MOVE:
+                is_quiet = not (contract.threatened(pos) or contract.noise(pos, line[ply]))
+            elif _is_among(move, legal[:count]):
+                contract.play(after, move)
+            else:
                 return False
-            if not (math.isnan(label) or contract.threatened(pos) or contract.noise(pos, move)):
-                collect(collector, pos, label if contract.to_move(pos) == FIRST else -label)
-            contract.play(pos, move)
-    return True
-
-
-@kernel
-def _is_legal(pos: Any, move: int, legal: MoveList) -> bool:
-    if contract.outcome(pos) == ONGOING:
-        for index in range(contract.moves(pos, legal.moves)):
-            if legal.moves[index] == move:
-                return True
+            if is_quiet and not math.isnan(labels[index]):
+                sign = 1 if contract.to_move(after) == FIRST else -1
+                collect(collector, after, sign * labels[index])
+            index += 1
+        if index == len(plies):
+            return True
+        contract.play(pos, line[ply])
     return False
+
+
+@kernel(inline=True)
+def _is_among(move: int, moves: Array[int]) -> bool:
+    found = False
+    for index in range(len(moves)):
+        found |= moves[index] == move
+    return found

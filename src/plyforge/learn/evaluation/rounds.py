@@ -3,8 +3,9 @@
 import logging
 import math
 import time
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from pydantic import Field
 
 import plyforge
+from plyforge.arena.cluster import RayConnection
 from plyforge.arrays import Arrays
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
@@ -21,16 +23,20 @@ from plyforge.files import StrPath, user_path
 from plyforge.games.catalog import as_game
 from plyforge.jit import announcing
 from plyforge.learn.budget import TimeBudget
-from plyforge.learn.evaluation import nnue, tuning
-from plyforge.learn.evaluation.datagen import play_games
-from plyforge.learn.evaluation.game_store import GameStore
-from plyforge.learn.evaluation.labels import LabelledGames, label_games
+from plyforge.learn.evaluation import tuning
+from plyforge.learn.evaluation.datagen import QuickPlayer
+from plyforge.learn.evaluation.game_store import Card, GameStore
+from plyforge.learn.evaluation.jobs import FileJob, Producer, record_jobs, self_play_jobs
+from plyforge.learn.evaluation.labels import LabelledGames
+from plyforge.learn.evaluation.network import NetworkShape
+from plyforge.learn.evaluation.teacher import make_teacher
+from plyforge.learn.evaluation.trainer import CHECKPOINT, NnueTrainer, gpu_named
+from plyforge.learn.imitation.games import Paths, checked_paths
 from plyforge.learn.loop import Notes, TrainingLoop
 from plyforge.learn.resume import lock_evaluation_run
 from plyforge.learn.runs import EVALUATION_KIND, Metrics, Run
 from plyforge.learn.settings import Count, PathText, RunOptions, Seed, options_of
 from plyforge.nets.nnue.evaluation import (
-    DEFAULT_WIDTH,
     FILE_NAMES,
     Evaluation,
     feature_counts,
@@ -38,10 +44,12 @@ from plyforge.nets.nnue.evaluation import (
     load_evaluation,
     terms_of,
 )
-from plyforge.nets.nnue.evaluator import MAX_WIDTH
+from plyforge.nets.nnue.layers import MAX_WEIGHTS, MAX_WIDTH
+from plyforge.protocols.client import ExternalEngine
 
-# Learning from a position takes about as long as a search with this node limit, in chess.
-_LEARNING_COST_IN_NODES = 20
+_DEFAULT_GAMES = {"nnue": 40_000, "tune": 10_000}
+# A core's time for a position, until it has been measured: once, and for each unit and epoch.
+_SECONDS_TO_LABEL, _SECONDS_TO_TRAIN = 6e-6, 1e-8
 _MIN_PLAYING_SECONDS = 1.0
 
 _log = logging.getLogger("plyforge")
@@ -52,15 +60,21 @@ _Width = Annotated[int, Field(ge=8, le=MAX_WIDTH, multiple_of=8, description=_WI
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationOptions(RunOptions):
-    """Only `nnue` has a `width` and `epochs`."""
+    """Only `nnue` has those from `width` on."""
 
-    games: Annotated[int, Field(ge=1, le=10**8)]
+    games: Annotated[int, Field(ge=1, le=10**8)] | None
     rounds: Annotated[int, Field(ge=1, le=1000)]
     nodes: Annotated[int, Field(ge=1, le=2**62)]
     start_from: PathText
+    teacher: str | None
+    teacher_moves: Annotated[int, Field(ge=1, le=256)]
+    records: list[PathText]
+    cluster: str | None
     seed: Seed
     width: _Width | None = None
     epochs: Count | None = None
+    alone: bool = False
+    device: str = "cpu"
 
 
 @dataclass(frozen=True)
@@ -81,73 +95,128 @@ def train_nnue(
     game: Game | str,
     out: StrPath,
     *,
-    games: int = 40_000,
+    games: int | None = None,
     rounds: int = 2,
     nodes: int = 120,
     start_from: StrPath = "best",
-    width: int = DEFAULT_WIDTH,
+    teacher: str | None = None,
+    teacher_moves: int = 12,
+    records: Paths | None = None,
+    width: int = 64,
     epochs: int = 4,
+    alone: bool = False,
     minutes: float | None = None,
     threads: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
     seed: int = 0,
 ) -> Learned:
     """Play until the folder `out` has so many games, and train a network on them.
 
     Each round's games are played with the last round's network, and the first's with `start_from`.
+    Without `games` there are 40,000, or just those of the `records` if any are given.
     """
-    return _train("nnue", game, out, options_of(EvaluationOptions, locals(), "nnue"))
+    return _train("nnue", game, out, locals())
 
 
 def tune(
     game: Game | str,
     out: StrPath,
     *,
-    games: int = 10_000,
+    games: int | None = None,
     rounds: int = 2,
     nodes: int = 120,
     start_from: StrPath = "best",
+    teacher: str | None = None,
+    teacher_moves: int = 12,
+    records: Paths | None = None,
     minutes: float | None = None,
     threads: int | None = None,
+    cluster: str | None = None,
     seed: int = 0,
 ) -> Learned:
-    """Fit the hand-written evaluation to the games in `out`, first playing any that it lacks."""
-    return _train("tune", game, out, options_of(EvaluationOptions, locals(), "tune"))
+    """Fit the hand-written evaluation to the games in `out`, first playing any that it lacks.
+
+    Without `games` there are 10,000, or just those of the `records` if any are given.
+    """
+    return _train("tune", game, out, locals())
 
 
-def _train(command: str, game: Game | str, out: StrPath, options: EvaluationOptions) -> Learned:
+def _train(command: str, game: Game | str, out: StrPath, given: dict[str, Any]) -> Learned:
+    paths = [] if given["records"] is None else checked_paths(given["records"])
+    options = options_of(EvaluationOptions, given | {"records": paths}, command)
+    if options.games is None and not paths:
+        options = replace(options, games=_DEFAULT_GAMES[command])
     budget, game, out = TimeBudget(options.minutes), as_game(game), user_path(out)
     game.require_no_chance(command)
     if not isinstance(game, CompiledGame):
         raise InputError(
             f"only a compiled game can learn an evaluation; {game.name} is plain Python"
         )
-    if command == "nnue" and not feature_counts(game)[0]:
-        raise InputError(f"{game.name} lists no features: a network needs piece_features()")
-    if command == "tune" and not terms_of(game):
+    if command == "nnue":
+        _require_trainable(game, options)
+    elif not terms_of(game):
         raise InputError(f"{game.name} has no weights to tune; chess, shogi and checkers have")
     initial = find_evaluation(game, options.start_from)
-    with lock_evaluation_run(out) as folder, announcing(f"learning for {game.name}"):
+    with ExitStack() as stack:
+        card, cluster = _card_of(game, options), None
+        if options.cluster:
+            cluster = RayConnection(options.cluster)
+            stack.callback(cluster.close, [])
+        folder = stack.enter_context(lock_evaluation_run(out))
+        stack.enter_context(announcing(f"learning for {game.name}"))
         # Every setting may change. Each file of games says what game it holds, and is checked.
         run = Run(folder, EVALUATION_KIND, game.spec, {"command": command, **asdict(options)})
-        loop = EvaluationLoop(run, budget, options, initial)
+        loop = EvaluationLoop(run, budget, options, initial, card, cluster)
         loop.train()
         return loop.result()
 
 
-class EvaluationLoop(TrainingLoop):
-    """An iteration is a round, which plays games and then learns from all the games so far.
+def _require_trainable(game: CompiledGame, options: EvaluationOptions) -> None:
+    """Refuse now what would fail only after the games were played."""
+    if not feature_counts(game)[0]:
+        raise InputError(f"{game.name} lists no features: a network needs piece_features()")
+    shape = NetworkShape.of(game, options.width or 0)
+    if (weights := shape.bias * shape.width) > MAX_WEIGHTS:
+        raise OptionError(f"a network may have {MAX_WEIGHTS:,} weights, not {weights:,}")
+    shape.require_memory()
+    if options.device != "auto":
+        gpu_named(options.device)
 
-    The games and the latest evaluation are files of their own, so the checkpoint has little else
-    than the totals.
+
+def _card_of(game: CompiledGame, options: EvaluationOptions) -> Card:
+    """How new games are made. A teacher is started once, to see that it can be."""
+    card: Card = {"nodes": options.nodes, "seed": options.seed}
+    if options.teacher is not None:
+        with make_teacher(options.teacher, game, options.seed) as teacher:
+            teacher.prepare()
+            name = teacher.identity if isinstance(teacher, ExternalEngine) else teacher.name
+        card |= {"teacher": options.teacher, "teacher_name": name}
+        card["teacher_moves"] = options.teacher_moves
+    return card
+
+
+class EvaluationLoop(TrainingLoop):
+    """An iteration is a round, which gets more games and then learns from all the games so far.
+
+    The games, the latest evaluation and a network in training are files of their own, so the
+    checkpoint has little else than the totals.
     """
 
     counters = ("games", "positions")
 
     def __init__(
-        self, run: Run, budget: TimeBudget, options: EvaluationOptions, initial: Evaluation
+        self,
+        run: Run,
+        budget: TimeBudget,
+        options: EvaluationOptions,
+        initial: Evaluation,
+        card: Card,
+        cluster: RayConnection | None,
     ) -> None:
         super().__init__(run, budget)
         self._game, self._options, self._initial = initial.game, options, initial
+        self._card, self._cluster = card, cluster
         self._threads = options.threads or min(usable_cores(), MAX_THREADS)
         self._kind = "nnue" if run.settings["command"] == "nnue" else "tuned"
         self._path = run.out / FILE_NAMES[self._kind]
@@ -168,24 +237,34 @@ class EvaluationLoop(TrainingLoop):
         return {"learn_seconds": self._learn_seconds}, {}
 
     def iterate(self) -> Iterator[Metrics]:
-        games, rounds = self._options.games, self._options.rounds
+        store, rounds, metrics = self._store, self._options.rounds, {}
+        if paths := list(map(Path, self._options.records)):
+            before, jobs = len(store), record_jobs(store, paths, self._card_now())
+            seconds = self._produce(jobs, 1 if self._options.games is None else 1 / (rounds + 1))
+            metrics = {"play_seconds": seconds} if len(store) > before else {}
+        games = self._options.games or len(store)
         for number in range(1, rounds + 1):
-            target, metrics = math.ceil(games * number / rounds), {}
-            if target < min(len(self._store), games):
+            target = math.ceil(games * number / rounds)
+            if target < min(len(store), games):
                 continue  # an earlier call finished this round
-            if len(self._store) < target:
-                metrics["play_seconds"] = self._play(target, 1 / (rounds - number + 1))
+            if len(store) < target:
+                jobs = self_play_jobs(store, target, self._card_now())
+                seconds = self._produce(jobs, 1 / (rounds - number + 1))
+                metrics["play_seconds"] = metrics.get("play_seconds", 0.0) + seconds
             if not self._is_up_to_date():
                 began = time.perf_counter()
                 self._latest = self._learn()
                 self._latest.save(self._path)
                 metrics["learn_seconds"] = self._learn_seconds = time.perf_counter() - began
+                if self._kind == "nnue":
+                    (self.run.folder / CHECKPOINT).unlink(missing_ok=True)
             # The totals lag behind an evaluation that was saved just before a kill.
-            if metrics or self.totals["games"] != len(self._store):
+            if metrics or self.totals["games"] != len(store):
                 yield (metrics := metrics | self._count_and_measure())
                 self.log_progress("Learning", number / rounds, metrics)
                 if self.budget.should_stop():
                     return
+            metrics = {}
 
     def result(self) -> Learned:
         assert self._latest is not None
@@ -193,9 +272,10 @@ class EvaluationLoop(TrainingLoop):
         return Learned(self._path, len(self._store), made["error_before"], made["error"])
 
     def _is_up_to_date(self) -> bool:
+        if self._latest is None or self._latest.stands_alone != self._options.alone:
+            return False
         wanted = {"games": len(self._store), "sources": self._store.sources()}
-        wanted |= self._network_settings
-        return self._latest is not None and wanted.items() <= self._latest.made.items()
+        return (wanted | self._network_settings).items() <= self._latest.made.items()
 
     def _count_and_measure(self) -> Metrics:
         result = self.result()
@@ -203,42 +283,50 @@ class EvaluationLoop(TrainingLoop):
         losses = {"baseline_loss": result.error_before, "held_out_loss": result.error}
         return losses if result.error is not None else {}
 
-    def _play(self, target: int, time_share: float) -> float:
-        """Play until there are `target` games or it is time to learn. Returns the seconds used."""
-        store, options, latest = self._store, self._options, self._latest
-        evaluator, reported = (latest or self._initial).evaluator(), -1
-        player = Path(options.start_from).name
-        if latest:
-            player = f"{self._kind} from {latest.made.get('games')} games"
-        play_games(self._game, evaluator, 1, 1, 0, np.zeros(1, np.int64))  # compiles the search
+    def _card_now(self) -> Card:
+        if self._latest is None:
+            return {"player": Path(self._options.start_from).name} | self._card
+        return {"player": f"{self._kind} from {self._latest.made.get('games')} games"} | self._card
 
-        def report() -> None:
-            nonlocal reported
+    def _produce(self, jobs: Iterable[FileJob], time_share: float) -> float:
+        """Run the jobs, but leave time to learn from their games. Returns the seconds used."""
+        store, evaluation = self._store, self._latest or self._initial
+        QuickPlayer(evaluation, 1, 0, np.zeros(1, np.int64)).play()  # compiles the search
+        began, budget = time.perf_counter(), self.budget.share(time_share)
+        reported, pace = len(store), self._seconds_per_position()
+        seconds_to_learn = pace * store.positions
+
+        def is_late() -> bool:
+            nonlocal reported, seconds_to_learn
             if reported != (reported := len(store)):
-                _log.info(f"Played {reported:,} of {options.games:,} games")
+                seconds_to_learn = pace * store.positions
+                wanted = self._options.games
+                _log.info(
+                    f"Played {reported:,} of {wanted:,} games"
+                    if wanted
+                    else f"Read {reported:,} games"
+                )
+            has_begun = time.perf_counter() > began + min(budget.seconds, _MIN_PLAYING_SECONDS)
+            return has_begun and budget.seconds_left <= seconds_to_learn
 
-        card = {"player": player, "nodes": options.nodes, "seed": options.seed}
-        began = time.perf_counter()
-        deadline = began + self._playing_seconds(self.budget.share(time_share))
-        store.play(target, evaluator, card, self._threads, deadline, report)
-        report()
+        Producer(evaluation, self._threads, self._cluster).fill(store, jobs, is_late)
         if not len(store):
             raise OptionError("no game was finished in the time; allow more minutes or fewer nodes")
         return time.perf_counter() - began
 
-    def _playing_seconds(self, budget: TimeBudget) -> float:
-        """Leave time to learn from the old games, as last measured, and from the new ones."""
-        learning_per_second = self._threads * _LEARNING_COST_IN_NODES / self._options.nodes
-        seconds = (budget.seconds_left - self._learn_seconds) / (1 + learning_per_second)
-        return max(seconds, min(budget.seconds, _MIN_PLAYING_SECONDS))
+    def _seconds_per_position(self) -> float:
+        """How long learning takes, as last measured."""
+        if self._learn_seconds and self.totals["positions"]:
+            return float(self._learn_seconds / self.totals["positions"])
+        units = (self._options.width or 0) * (self._options.epochs or 0)
+        return (_SECONDS_TO_LABEL + _SECONDS_TO_TRAIN * units) / self._threads
 
     def _learn(self) -> Evaluation:
-        game, store = self._game, self._store
-        data = label_games(game, store.games())
+        game, store, options = self._game, self._store, self._options
+        data = LabelledGames(store)
         made: dict[str, Any] = {
             "by": f"plyforge {plyforge.__version__}",
             "games": len(store),
-            "plies": len(data.labels),
             "sources": store.sources(),
             "scale": round(data.scale),
         }
@@ -246,24 +334,15 @@ class EvaluationLoop(TrainingLoop):
         if terms := terms_of(game):
             _log.info(f"Tuning {len(terms):,} weights on {len(store):,} games")
             before = (self._latest or self._initial).weights
-            weights = tuning.tune_weights(game, data, terms.table() if before is None else before)
+            weights = tuning.tune_weights(data, terms.table() if before is None else before)
         if self._kind == "nnue":
-            return self._train_network(Evaluation(game, weights, None, made), data)
-        made["error_before"] = tuning.held_out_error(game, data, terms.table())
-        made["error"] = tuning.held_out_error(game, data, weights)
+            settings = self._network_settings
+            trainer = NnueTrainer(
+                self.run.folder, threads=self._threads, device=options.device, **settings
+            )
+            return trainer.train(
+                data, Evaluation(game, weights, None, made | settings, options.alone)
+            )
+        made["error_before"] = tuning.held_out_error(data, terms.table())
+        made["error"] = tuning.held_out_error(data, weights)
         return Evaluation(game, weights, None, made)
-
-    def _train_network(self, base: Evaluation, data: LabelledGames) -> Evaluation:
-        training, held_out = (nnue.samples_of(base, data, numbers) for numbers in data.split())
-        if not len(training.starts):
-            raise InputError("the games have no quiet position after their random openings")
-
-        def on_epoch(epoch: int) -> None:
-            _log.info(f"Training on {len(training.starts):,} positions: epoch {epoch}")
-
-        inputs = feature_counts(self._game)[1]
-        net = nnue.train_network(training, inputs, data.scale, on_epoch, **self._network_settings)
-        made = base.made | self._network_settings | {"positions": len(training.starts)}
-        made["error_before"] = nnue.mean_error(type(net)(), held_out, data.scale)
-        made["error"] = nnue.mean_error(net, held_out, data.scale)
-        return Evaluation(self._game, base.weights, nnue.quantise(net, data.scale), made)

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from plyforge.core.compiled import CompiledGame
 from plyforge.core.evaluator import evaluate_with, weight
 from plyforge.jit import Array, Record, bind, field, kernel
-from plyforge.learn.evaluation.labels import LabelledGames, collect, replay
+from plyforge.learn.evaluation.labels import LabelledGames, collect, spread_out
 from plyforge.nets.nnue.evaluation import terms_of
 
 _NUDGE = 12
@@ -21,8 +20,8 @@ _NUDGE = 12
 _PRIOR_SPREAD = 0.04
 # This many consecutive positions are so correlated that they count as one against the prior.
 _CORRELATED_PLIES = 10
-# Neighbouring positions add little, so a large set is thinned to about this many plies.
-_ENOUGH_PLIES = 1_200_000
+# Neighbouring positions add little, so a large set is thinned to about these numbers.
+_ENOUGH_POSITIONS, _ENOUGH_FILES = 1_200_000, 200
 
 
 class _Tuner(Record):
@@ -46,12 +45,14 @@ class _Tuner(Record):
     curvature: Array[Array[float]] = field(float, 0, 0)  # JᵀJ, with each pair on one side
 
 
-def tune_weights(game: CompiledGame, data: LabelledGames, weights: Any) -> Any:
+def tune_weights(data: LabelledGames, weights: Any) -> Any:
     """Improve the weights by one step, which is enough because an evaluation is nearly linear."""
-    own, numbers = terms_of(game).table(), data.split()[0]
-    tuner = _tuner(game, data, weights)
-    tuner.wants_slopes, tuner.stride = True, len(data.labels) // _ENOUGH_PLIES + 1
-    list(replay(game, data, numbers, tuner))
+    own, numbers = terms_of(data.game).table(), spread_out(data.numbers, _ENOUGH_FILES)
+    positions = sum(data.store.files[number].positions for number in numbers)
+    tuner = _tuner(data, weights)
+    tuner.wants_slopes, tuner.stride = True, positions // _ENOUGH_POSITIONS + 1
+    for number in numbers:
+        list(data.replay(number, (tuner, None)))
     noise = tuner.error / max(tuner.used, 1) * max(_CORRELATED_PLIES / tuner.stride, 1)
     penalty = max(noise, 1e-6) / (_PRIOR_SPREAD * data.scale) ** 2
     half = np.asarray(tuner.curvature)
@@ -60,21 +61,22 @@ def tune_weights(game: CompiledGame, data: LabelledGames, weights: Any) -> Any:
     return np.rint(weights + step).astype(np.int32)
 
 
-def held_out_error(game: CompiledGame, data: LabelledGames, weights: Any) -> float | None:
+def held_out_error(data: LabelledGames, weights: Any) -> float | None:
     """The mean squared error on the held-out games, if there are any."""
-    tuner = _tuner(game, data, weights)
-    list(replay(game, data, data.split()[1], tuner))
+    tuner = _tuner(data, weights)
+    for number in data.numbers:
+        list(data.replay(number, (None, tuner)))
     return tuner.error / tuner.used if tuner.used else None
 
 
-def _tuner(game: CompiledGame, data: LabelledGames, weights: Any) -> _Tuner:
+def _tuner(data: LabelledGames, weights: Any) -> _Tuner:
     size = len(weights)
     sized = _Tuner._with_fields(
         **dict.fromkeys(("read", "last_read", "weights"), field(int, size)),
         **dict.fromkeys(("slopes", "gradient"), field(float, size)),
         curvature=field(float, size, size),
     )
-    hooks: Any = {weight: _weight, evaluate_with: game.description.evaluate_with}
+    hooks: Any = {weight: _weight, evaluate_with: data.game.description.evaluate_with}
     tuner = bind(sized, hooks | {collect: _collect})()
     tuner.weights[:], tuner.scale, tuner.stride = weights, data.scale, 1
     return tuner

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from plyforge.core.memory import aligned_empty
 from plyforge.jit import kernel, vectors
 from plyforge.jit.vectors import LANES, load, spread, store, zeros
 from plyforge.nets.native import products
@@ -17,7 +18,6 @@ from plyforge.nets.native.layers import (
     LOG2_E,
     Values,
     aligned,
-    aligned_empty,
     packed,
     padded,
     silu,

@@ -5,14 +5,14 @@ padded to whole vectors. Between steps, planes are views of such arrays with the
 order. A layer fetches its machine code as it is made, so that nothing is compiled on a clock.
 """
 
-import ctypes
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
+from plyforge.core.memory import aligned_empty
 from plyforge.jit import ArrayOf, kernel, vectors
 from plyforge.jit.vectors import LANES, Vector, load, store, zeros
 
@@ -40,13 +40,6 @@ def packed(planes: Values) -> Values:
 
 def unpacked(planes: Values, channels: int) -> Values:
     return planes[..., :channels].transpose(0, 3, 1, 2)
-
-
-def aligned_empty(shape: tuple[int, ...], kind: DTypeLike = np.float32) -> Values:
-    """An array in which no vector straddles two of the cache's lines."""
-    memory = np.empty(math.prod(shape) + 64, kind)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # `.ctypes` is slower
-    return np.ndarray(shape, kind, memory, -address % 64)
 
 
 def keep_freed_memory() -> None:

@@ -18,10 +18,11 @@ from typing import Any
 
 import numpy as np
 
+from plyforge.core.memory import aligned_empty
 from plyforge.jit import ArrayOf, Kernel, Record, bind, field, hook, kernel, vectors
 from plyforge.jit.kernels import Kind
 from plyforge.jit.vectors import LANES, Vector, load, multiply_add, spread, store, zeros
-from plyforge.nets.native.layers import FLOATS, Values, aligned, aligned_empty, padded
+from plyforge.nets.native.layers import FLOATS, Values, aligned, padded
 
 Four = tuple[Vector, Vector, Vector, Vector]
 Sums = tuple[Four, Four, Four, Four]

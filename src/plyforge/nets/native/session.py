@@ -13,6 +13,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
+from plyforge.core.memory import aligned_empty
 from plyforge.jit import announcing
 from plyforge.jit.vectors import processor_features
 from plyforge.nets import runtime, transformer
@@ -22,7 +23,6 @@ from plyforge.nets.native.layers import (
     FLOATS,
     SparseConv,
     Values,
-    aligned_empty,
     packed,
     padded,
     unpacked,

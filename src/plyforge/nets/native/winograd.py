@@ -18,10 +18,11 @@ from typing import Any
 
 import numpy as np
 
+from plyforge.core.memory import aligned_empty
 from plyforge.jit import ArrayOf, kernel
 from plyforge.jit.vectors import LANES, load, multiply_add, spread, store, zeros
 from plyforge.nets.native import products, tiles
-from plyforge.nets.native.layers import FLOATS, Values, aligned, aligned_empty, padded
+from plyforge.nets.native.layers import FLOATS, Values, aligned, padded
 from plyforge.nets.native.products import RegisterBlock, block_rows, block_vectors
 from plyforge.nets.native.tiles import FILTER_TRANSFORM, TILE, TILE_POINTS
 

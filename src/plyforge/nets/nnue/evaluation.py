@@ -1,5 +1,6 @@
-"""An evaluation and its file: tuned weights, perhaps an NNUE on top, and how they were made."""
+"""An evaluation and its file: tuned weights, perhaps an NNUE, and how they were made."""
 
+import functools
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,16 @@ from plyforge.core.options import unknown
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.jit import Record
-from plyforge.nets.nnue.evaluator import MAX_OUTPUT_WEIGHT, MAX_WIDTH, Layers, evaluator_class
+from plyforge.nets.nnue.evaluator import evaluator_class
+from plyforge.nets.nnue.layers import (
+    MAX_OUTPUT_WEIGHT,
+    MAX_WEIGHTS,
+    MAX_WIDTH,
+    Layers,
+    SharedWeights,
+)
 
-DEFAULT_WIDTH = 64
-FORMAT = ArrayFormat("evaluation", version=1)
+FORMAT = ArrayFormat("evaluation", version=2)
 FILE_NAMES = {"nnue": "nnue.evaluation", "tuned": "tuned.evaluation"}
 """The files in a run's folder, the stronger first. Those that ship start with the game's name."""
 _SHIPPED = Path(__file__).parent / "data"
@@ -25,35 +32,44 @@ _TERM = "term."  # starts the key of each array of tuned weights
 
 @dataclass(frozen=True)
 class Evaluation:
-    """With no `weights` the game's own are used. `made` records how it was made."""
+    """With no `weights` the game's own are used. `made` records how it was made.
+
+    A network that `stands_alone` replaces the hand-written evaluation. Any other is added to it.
+    """
 
     game: CompiledGame
     weights: Any = None
     layers: Layers | None = None
     made: dict[str, Any] = field(default_factory=dict)
+    stands_alone: bool = False
 
     def evaluator(self) -> Record:
         """All of a game's evaluators have one class, so that its search is compiled just once."""
         description, terms = self.game.description, terms_of(self.game)
-        features, inputs = feature_counts(self.game)
+        features = self.game.constants.piece_features
         if not (features or terms):
             return (self.game.evaluator or RulesEvaluator)()
-        width = len(self.layers.bias) if self.layers else DEFAULT_WIDTH
         hand_written, probe = description.evaluate_with, description.probe_tables
-        evaluator = evaluator_class(hand_written, probe, len(terms), features, inputs, width)()
+        evaluator = evaluator_class(hand_written, probe, len(terms), features)()
         if terms:
             evaluator.weights[:] = terms.table() if self.weights is None else self.weights
         if self.layers:
-            evaluator.load(self.layers)
+            evaluator.load(self._shared_weights, self.stands_alone)
         return evaluator
+
+    @functools.cached_property
+    def _shared_weights(self) -> SharedWeights:
+        assert self.layers is not None
+        return SharedWeights(self.layers, self.game.constants.feature_inputs)
 
     def save(self, path: Path) -> None:
         arrays = self.layers._asdict() if self.layers else {}
         if self.weights is not None:
             named = terms_of(self.game).split(self.weights)
             arrays |= {_TERM + name: values for name, values in named.items()}
-        card = {"game": self.game.name, "features": feature_counts(self.game)[0], "made": self.made}
-        FORMAT.write(path, card, arrays)
+        features, inputs = feature_counts(self.game)
+        card = {"game": self.game.name, "features": features, "inputs": inputs}
+        FORMAT.write(path, card | {"stands_alone": self.stands_alone, "made": self.made}, arrays)
 
 
 def terms_of(game: CompiledGame) -> Terms:
@@ -81,6 +97,12 @@ def find_evaluation(game: CompiledGame, name: str | Path) -> Evaluation:
         path = found[0]
     if not path.exists():
         raise unknown(f"{game.name} evaluation or file", str(name), ["best", *files, "rules"])
+    return _load_shipped(game, path) if path in files.values() else load_evaluation(game, path)
+
+
+@functools.lru_cache(maxsize=8)
+def _load_shipped(game: CompiledGame, path: Path) -> Evaluation:
+    """All players share the weights of a network that ships."""
     return load_evaluation(game, path)
 
 
@@ -94,7 +116,7 @@ def load_evaluation(game: CompiledGame, path: Path) -> Evaluation:
     named = {n.removeprefix(_TERM): v for n, v in arrays.items() if n.startswith(_TERM)}
     weights = _weights(game, path, named) if named else None
     layers = _layers(game, path, card, arrays) if len(arrays) > len(named) else None
-    return Evaluation(game, weights, layers, card.get("made", {}))
+    return Evaluation(game, weights, layers, card.get("made", {}), card.get("stands_alone") is True)
 
 
 def _weights(game: CompiledGame, path: Path, named: dict[str, Any]) -> Any:
@@ -109,15 +131,25 @@ def _layers(game: CompiledGame, path: Path, card: dict[str, Any], arrays: dict[s
     if missing := [name for name in Layers._fields if name not in arrays]:
         raise damaged(path, f"its network has no {missing[0]}")
     layers = Layers(**{name: arrays[name] for name in Layers._fields})
-    width, inputs = layers.bias.size, len(np.atleast_1d(layers.rows))
-    shapes = [(inputs, width), (width,), (2, width), (), ()]
-    if [values.shape for values in layers] != shapes or not 0 < width <= MAX_WIDTH:
+    if layers.offset.ndim == 0:  # version 1 has no buckets
+        layers = layers._replace(output=layers.output[None], offset=layers.offset[None])
+    width, rows, outputs = layers.bias.size, len(np.atleast_1d(layers.rows)), layers.offset.size
+    shapes = [(rows, width), (width,), (outputs, 2, width), (outputs,), ()]
+    is_in_range = 0 < width <= MAX_WIDTH and layers.rows.size <= MAX_WEIGHTS
+    if [values.shape for values in layers] != shapes or not is_in_range:
         raise damaged(path, "its layers do not fit each other")
-    if abs(layers.output).max() > MAX_OUTPUT_WEIGHT:
+    if not np.isin(layers.output, range(-MAX_OUTPUT_WEIGHT, MAX_OUTPUT_WEIGHT + 1)).all():
         raise damaged(path, "its output weights are too large")
-    if (card.get("features"), inputs) != (now := feature_counts(game)):
+    features, inputs = card.get("features"), card.get("inputs", rows)
+    if (features, inputs) != (now := feature_counts(game)):
         raise InputError(
-            f"{path} was trained on {card.get('features')} features and {inputs} inputs, "
+            f"{path} was trained on {features} features and {inputs} inputs, "
             f"but {game.spec} has {now[0]} and {now[1]}"
+        )
+    kings, own = rows / max(now[1], 1), game.constants
+    if kings not in (1, own.king_buckets) or outputs not in (1, own.output_buckets):
+        raise InputError(
+            f"{path} has {kings:g} king buckets and {outputs} output buckets, "
+            f"but {game.spec} has {own.king_buckets} and {own.output_buckets}"
         )
     return layers

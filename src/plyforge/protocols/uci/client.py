@@ -2,6 +2,7 @@
 
 import math
 import re
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -13,11 +14,19 @@ from plyforge.core.options import Option, unknown
 from plyforge.core.player import SearchRequest
 from plyforge.errors import InputError, MoveError
 from plyforge.protocols.client import EngineConfig, ExternalEngine, seconds_allowed
-from plyforge.protocols.uci.messages import Dialect, GoCommand, Info, UciOption, read_info
+from plyforge.protocols.uci.messages import (
+    Dialect,
+    GoCommand,
+    Info,
+    UciOption,
+    read_info,
+    read_move_value,
+)
 from plyforge.protocols.uci.workarounds import depth_by_depth, move_by_move
 
 _UPDATE_SECONDS = 0.05
 _POLL_SECONDS = 0.02
+_NEVER = threading.Event()
 _LATE_SECONDS = 0.1  # after its time, an engine is told to stop
 
 
@@ -153,6 +162,33 @@ class UciPlayer(ExternalEngine):
         else:
             return analysis
         return self._search(request)
+
+    def _values_after(self, state: State, moves: list[str]) -> dict[str, float]:
+        """At depth 1, a single search with a line for each move gives all their evaluations.
+
+        A deeper search may prune just below its root, so then each move gets a search of its own.
+        """
+        self.prepare()
+        is_able = "multipv" in self._declared and not (self._ignored or state.is_variant())
+        if is_able and self.caps == Limits(depth=1):
+            with self._killing_on_error():
+                values = self._search_each(state, moves)
+            if values.keys() <= set(moves):
+                return values
+            self._ignored.add("searchmoves")
+        return super()._values_after(state, moves)
+
+    def _search_each(self, state: State, moves: list[str]) -> dict[str, float]:
+        self._set_multipv(max(len(moves), self._multipv))
+        self._set_variant(state)
+        request = SearchRequest(state, self.caps, moves, len(moves), _NEVER)
+        position = f"position {self._dialect.fen} {state.position}"
+        self._process.send(position, str(self._go_command(request)))
+        values, deadline = {}, time.perf_counter() + self._untimed_timeout
+        while "bestmove" not in (line := self._process.receive(deadline, "move")):
+            if found := read_move_value(line):
+                values[found[0]] = found[1]
+        return values
 
     def _set_multipv(self, count: int) -> None:
         option = self._declared.get("multipv")

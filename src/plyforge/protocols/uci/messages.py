@@ -29,6 +29,7 @@ _MAX_CENTIPAWNS = 10_000
 _WIN_OF_UNKNOWN_LENGTH = 20_000
 _COUNT = re.compile(r"\b(depth|seldepth|nodes|hashfull|multipv) (\d{1,19})\b")
 _SCORE = re.compile(r"\bscore (?:cp ([+-]?\d{1,19})|mate ([+-]?)(\d{0,9}))(?= |$)")
+_MOVE_VALUE = re.compile(r" score cp ([+-]?\d{1,19}) (?!\w+bound)(?:.* )?pv (\S+)")
 
 Wdl = Callable[[Score], tuple[int, int, int]]
 
@@ -244,6 +245,12 @@ def read_info(line: str, dialect: Dialect) -> Info:
     fields = " ".join(line.split()).partition(" string")[0]
     counts = {name: int(number) for name, number in _COUNT.findall(fields)}
     return Info(counts, _read_score(fields, dialect), fields.partition(" pv ")[2].split())
+
+
+def read_move_value(line: str) -> tuple[str, float] | None:
+    """Just the first move and the value of an exact score in centipawns. It is quick."""
+    found = _MOVE_VALUE.search(line)
+    return (found[2], math.tanh(int(found[1]) / _CENTIPAWN_SCALE)) if found else None
 
 
 def _read_score(fields: str, dialect: Dialect) -> Score | None:

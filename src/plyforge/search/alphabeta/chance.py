@@ -60,6 +60,7 @@ def with_chance(techniques: Techniques) -> Techniques:
         reductions=False,
         null_move=False,
         futility=False,
+        probcut=False,
         cycles=False,
     )
 

@@ -53,6 +53,11 @@ class IterativeDeepening:
             by_move.setdefault(line.move, line)
         self.lines = self.proofs.ranked(list(by_move.values())[: self.multipv])
         self.depth = self.depth if self.worker.stopped else depth
+        if self.worker.use.ordering:  # a move that took many nodes to refute is the likeliest rival
+            others = self.moves[self.multipv :]
+            self.moves[self.multipv :] = sorted(
+                others, key=self._nodes_by_move.__getitem__, reverse=True
+            )
 
     def _aspiration_search(
         self, depth: int, pv_index: int, previous: Variation | None

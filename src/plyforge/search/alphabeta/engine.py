@@ -20,13 +20,21 @@ from plyforge.jit import Record
 from plyforge.nets.nnue.evaluation import Evaluation
 from plyforge.search.alphabeta.chance import SURE_WIN, expected_result_evaluator, with_chance
 from plyforge.search.alphabeta.deepening import MAX_DEPTH, IterativeDeepening
+from plyforge.search.alphabeta.margins import PERCENT, Margins
 from plyforge.search.alphabeta.mate_search import MateSearch
 from plyforge.search.alphabeta.proofs import MateQuery, Variation
 from plyforge.search.alphabeta.search import search_root_move
 from plyforge.search.alphabeta.techniques import Techniques
 from plyforge.search.alphabeta.transposition import TranspositionTable
 from plyforge.search.alphabeta.values import TABLEBASE_WIN, WIN
-from plyforge.search.alphabeta.worker import MAX_PAST, Worker, clear_history, set_root, worker_class
+from plyforge.search.alphabeta.worker import (
+    MAX_PAST,
+    Worker,
+    clear_history,
+    new_worker,
+    set_root,
+    worker_class,
+)
 from plyforge.search.records import as_record
 
 DEFAULT_MEGABYTES = 64
@@ -51,13 +59,14 @@ class AlphaBeta(Player):
         threads: int = 1,
         megabytes: int = DEFAULT_MEGABYTES,
         techniques: Techniques | None = None,
+        margins: Margins | None = None,
         evaluator: Record | None = None,
     ) -> None:
         super().__init__(game)
         if not 1 <= threads <= MAX_THREADS:
             raise OptionError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
         self.threads, self.megabytes = threads, megabytes
-        self.techniques = techniques or Techniques()
+        self.techniques, self.margins = techniques or Techniques(), margins or Margins()
         self.evaluator = evaluator or Evaluation(game).evaluator()
         self.scale = game.constants.evaluation_scale
         if game.has_chance:
@@ -84,6 +93,7 @@ class AlphaBeta(Player):
         assert self._resources is not None
         if request.limits.mate is not None:
             self.game.require_no_chance("the mate search")
+        self._resources.use_evaluator(self.evaluator)
         return _AlphaBetaSearch(self, self._resources, request).run()
 
 
@@ -96,9 +106,19 @@ class _AlphaBetaResources:
         with game.compiling("alpha-beta"):
             self.entry = search_root_move.entry(worker, game.Position, int, int, int, int, int)
             self.mate_search = MateSearch(game)
-        self.workers = [worker() for _ in range(player.threads)]
+        self.evaluator = player.evaluator
+        self.workers = [new_worker(self.evaluator, game.max_moves) for _ in range(player.threads)]
+        for each in (*self.workers, self.mate_search.worker):
+            each.margins = as_record(player.margins)
         self.tt = TranspositionTable(player.megabytes)
         self.proven_mate_plies = 0  # of the win that the last search proved, if it did
+
+    def use_evaluator(self, evaluator: Record) -> None:
+        """Workers keep their copies, and so their accumulators, unless it is another."""
+        if evaluator is not self.evaluator:
+            self.evaluator = evaluator
+            for worker in self.workers:
+                worker.evaluator = evaluator
 
 
 class _AlphaBetaSearch:
@@ -151,7 +171,6 @@ class _AlphaBetaSearch:
 
     def _new_deepening(self, worker: Worker) -> IterativeDeepening:
         self._set_up(worker, self.player.techniques)
-        worker.evaluator = self.player.evaluator
         constants = self.player.game.constants
         return IterativeDeepening(
             worker=worker,
@@ -239,7 +258,8 @@ class _AlphaBetaSearch:
         """Time management: think longer if the best move changes, falls in value or has rivals."""
         if self.limits.clock is not None and len(self.moves) == 1:
             return True
-        factor = 0.7 * self.instability * (2.1 - 1.4 * self.main.best_move_effort)
+        factor = self.instability * (2.1 - 1.4 * self.main.best_move_effort)
+        factor *= self.player.margins.time_share / PERCENT
         is_flexible = self.optimum_seconds < self.maximum_seconds
         return is_flexible and time.perf_counter() - self.started > factor * self.optimum_seconds
 

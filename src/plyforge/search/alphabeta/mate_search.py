@@ -97,7 +97,7 @@ def wins_within(worker: Worker, pos: Any, attacker: int, plies: int, ply: int) -
     # 4. The TT store. A result that rests on a repetition is left out: it holds only on this path.
     if uses_tt and worker.guesses == guesses:
         no_win_in, win_in = (no_win_in, plies) if is_won else (plies, win_in)
-        tt_move = tt_move if move == NO_MOVE else tt.move_hash(move)
+        tt_move = tt_move if move == NO_MOVE else tt.move_code(move)
         entry = tt.pack(no_win_in, win_in, tt_move, plies, EXACT, False)
         tt.store(worker.tt, key, entry)
     return is_won
@@ -111,11 +111,11 @@ def _first_success(
     attacks = contract.to_move(pos) == attacker
     first, end = worker.stack[ply].moves_start, worker.stack[ply + 1].moves_start
     if plies > 1:
-        unscored = first + (tt_move and ordering.tt_move_to_front(worker, first, end, tt_move))
-        ordering.score_moves(worker, pos, ply, unscored, end)
+        history.note_threats(worker, pos, ply)
+        ordering.begin_generated(worker, ply, tt_move)
     for index in range(first, end):
         if plies > 1:
-            ordering.pick_best(worker, index, end)
+            ordering.pick(worker, pos, ply, index, skips_quiets=False)
         move, child = worker.moves[index], clone(pos)
         node.make_move(worker, pos, move, child, ply)
         is_won = plies > 1 or _may_be_won(child, attacker)

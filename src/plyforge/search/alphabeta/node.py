@@ -43,6 +43,12 @@ def generate_moves(worker: Worker, pos: Any, ply: int, only_noisy: bool = False)
 
 
 @kernel(inline=True)
+def depends_on_past(pos: Any) -> bool:
+    """Whether earlier positions can forbid a move, as under superko."""
+    return offers(pos, contract.drop_repeats)
+
+
+@kernel(inline=True)
 def make_move(worker: Worker, pos: Any, move: int, child: Any, ply: int) -> None:
     """Copy-make: play a move on `child`, a copy of `pos`, and set up the next ply's frame."""
     contract.play(child, move)
@@ -100,7 +106,7 @@ def terminal_value(worker: Worker, pos: Any, ply: int) -> int:
         return _result_value(pos, result, WIN - ply)
     if contract.claimable(pos):
         return 0 if generate_moves(worker, pos, ply) else no_moves_value(pos, ply)
-    if offers(pos, contract.REPETITIONS) or offers(pos, contract.drop_repeats):
+    if offers(pos, contract.REPETITIONS) or depends_on_past(pos):
         now, repetition_key = worker.root_index + ply, contract.trace(pos)
         worker.past[now] = repetition_key
         lookback = min(contract.lookback(pos), worker.stack[ply].plies_from_null)
@@ -147,7 +153,7 @@ def depends_on_path(pos: Any) -> bool:
     They can under superko, and where positions with different keys count as repetitions.
     """
     repeats_loosely = offers(pos, contract.trace) and offers(pos, contract.REPETITIONS)
-    return offers(pos, contract.drop_repeats) or repeats_loosely
+    return depends_on_past(pos) or repeats_loosely
 
 
 @kernel(inline=True)

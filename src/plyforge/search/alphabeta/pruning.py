@@ -1,7 +1,7 @@
 """The conditions and margins of forward pruning, reductions and extensions.
 
-Margins are multiples of the game's QUIET_MARGIN, so that one set of formulas suits every game.
-`tried` is the move count: how many of the node's moves came before this one.
+The numbers are in `margins`. `tried` is the move count: how many of the node's moves came before
+this one.
 """
 
 import math
@@ -10,27 +10,37 @@ from typing import Any
 import numpy as np
 
 from plyforge.core import contract
+from plyforge.core.contract import EVALUATION_LIMIT
 from plyforge.jit import kernel, offers, table
 from plyforge.search.alphabeta import transposition as tt
 from plyforge.search.alphabeta.history import history_score
+from plyforge.search.alphabeta.margins import PERCENT
 from plyforge.search.alphabeta.ordering import GOOD_NOISY
 from plyforge.search.alphabeta.values import INFINITY, LIKELY_WIN
 from plyforge.search.alphabeta.worker import Worker
 
-NO_SINGULAR_SEARCH = -INFINITY
+NOT_TRIED = -INFINITY
+PROBCUT_REDUCTION = 4
 _MAX_PRUNING_DEPTH = 7
+_MAX_RAZORING_DEPTH = 4
 _MIN_SINGULAR_DEPTH = 5
-_HISTORY_THRESHOLD = -4000  # for each ply of depth
 _QUIESCENCE_EXTRA_PLIES = 4
-_PLY = 64  # reductions are computed in 64ths of a ply
-# [depth][moves tried]
-_LMR_TABLE = table(
+_MANY_CUTOFFS = 3
+_PLY = 100  # reductions are computed in hundredths of a ply
+# [depth][moves tried], in 256ths
+_LOG_PRODUCTS = table(
     [
-        [_PLY * (0.7 + math.log(depth or 1) * math.log(tried + 1) / 2.3) for tried in range(48)]
+        [256 * math.log(depth or 1) * math.log(tried + 1) for tried in range(48)]
         for depth in range(48)
     ],
     np.int16,
 )
+
+
+@kernel(inline=True)
+def margin(pos: Any, percent: int) -> int:
+    """A percentage of the game's QUIET_MARGIN, in the units of its evaluation."""
+    return contract.QUIET_MARGIN(pos) * percent // PERCENT
 
 
 @kernel(inline=True)
@@ -58,9 +68,42 @@ def is_reverse_futile(
     worker: Worker, pos: Any, depth: int, ply: int, beta: int, estimate: int
 ) -> bool:
     """Reverse futility pruning (RFP): the evaluation beats beta by a margin for each ply left."""
-    margin = contract.QUIET_MARGIN(pos) * (2 * depth - _is_improving(worker, ply)) // 2
+    lead = worker.margins.rfp_margin * depth
+    lead -= worker.margins.rfp_improving * _is_improving(worker, ply)
     is_shallow = uses_futility(worker, pos) and depth <= _MAX_PRUNING_DEPTH
-    return is_shallow and estimate - beta >= margin and beta > -LIKELY_WIN
+    return is_shallow and estimate - beta >= margin(pos, max(lead, 0)) and beta > -LIKELY_WIN
+
+
+@kernel(inline=True)
+def is_razored(worker: Worker, pos: Any, depth: int, alpha: int, estimate: int) -> bool:
+    """Razoring: so far below alpha, only a capture is likely to help."""
+    is_wanted = (
+        uses_futility(worker, pos) and _has_captures(worker, pos) and alpha < EVALUATION_LIMIT
+    )
+    deficit = margin(pos, worker.margins.razor_margin * depth)
+    return is_wanted and depth <= _MAX_RAZORING_DEPTH and estimate + deficit < alpha
+
+
+@kernel(inline=True)
+def _has_captures(worker: Worker, pos: Any) -> bool:
+    return offers(pos, contract.noisy_moves) and worker.use.quiescence
+
+
+@kernel(inline=True)
+def probcut_beta(worker: Worker, pos: Any, entry: int, depth: int, beta: int) -> int:
+    """What a capture must reach in a shallow search, for ProbCut (Buro, 1995). Or NOT_TRIED."""
+    raised = beta + margin(pos, worker.margins.probcut_margin)
+    is_wanted = (
+        offers(pos, contract.QUIET_MARGIN) and worker.use.probcut and _has_captures(worker, pos)
+    )
+    if not (
+        is_wanted
+        and depth > PROBCUT_REDUCTION
+        and -EVALUATION_LIMIT < beta <= raised < EVALUATION_LIMIT
+    ):
+        return NOT_TRIED
+    is_refuted = tt.depth_of(entry) > depth - PROBCUT_REDUCTION and tt.value_of(entry) < raised
+    return NOT_TRIED if is_refuted else raised
 
 
 @kernel(inline=True)
@@ -76,17 +119,24 @@ def null_move_depth(
     if worker.stack[ply].plies_from_null == 0 or not contract.can_pass(pos):
         return -1
     lead = (estimate - beta) // max(3 * contract.QUIET_MARGIN(pos), 200)
-    return max(depth - 4 - depth // 4 - min(lead, 2), 0)
+    reduction = (worker.margins.null_reduction + worker.margins.null_slope * depth) // _PLY
+    return max(depth - reduction - min(lead, 2), 0)
 
 
 # Pruning moves
 
 
 @kernel(inline=True)
+def _base_reduction(worker: Worker, depth: int, tried: int) -> int:
+    product: int = _LOG_PRODUCTS[min(depth, 47)][min(tried, 47)]
+    return worker.margins.lmr_base + (worker.margins.lmr_slope * product >> 8)
+
+
+@kernel(inline=True)
 def _lmr_depth(worker: Worker, pos: Any, depth: int, tried: int) -> int:
     """The depth that is left for a quiet move after its base reduction."""
-    base = _LMR_TABLE[min(depth, 47)][min(tried, 47)] // _PLY if uses_reductions(worker, pos) else 0
-    return int(max(depth - base, 1))
+    base = _base_reduction(worker, depth, tried) // _PLY if uses_reductions(worker, pos) else 0
+    return max(depth - base, 1)
 
 
 @kernel(inline=True)
@@ -96,12 +146,13 @@ def skips_quiets(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, tri
     Move-count pruning (late move pruning, LMP) does so once enough better moves have failed.
     Futility pruning does so when no quiet move is likely to lift the evaluation to alpha.
     """
-    max_move_count = (4 + depth * depth) >> (not _is_improving(worker, ply))
+    max_move_count = 4 + worker.margins.move_count * depth * depth // PERCENT
+    max_move_count >>= not _is_improving(worker, ply)
     depth = _lmr_depth(worker, pos, depth, tried)
     if depth > _MAX_PRUNING_DEPTH:
         return False
-    futility_value = worker.stack[ply].static_eval + contract.QUIET_MARGIN(pos) * (depth + 1)
-    return tried > max_move_count or futility_value <= alpha
+    gain = margin(pos, worker.margins.futility_base + worker.margins.futility_margin * depth)
+    return tried > max_move_count or worker.stack[ply].static_eval + gain <= alpha
 
 
 @kernel(inline=True)
@@ -112,14 +163,14 @@ def has_bad_history_or_see(
 
     SEE pruning drops any move whose static exchange loses more than the depth left could win back.
     """
-    see_margin = contract.QUIET_MARGIN(pos) * depth
+    loss = worker.margins.noisy_see_margin * depth
     if not contract.noise(pos, move):
         depth = _lmr_depth(worker, pos, depth, tried)
-        threshold = _HISTORY_THRESHOLD * depth
+        threshold = -worker.margins.history_pruning * depth
         if depth <= _MAX_PRUNING_DEPTH and history_score(worker, pos, ply, move) < threshold:
             return True
-        see_margin = contract.QUIET_MARGIN(pos) * depth * depth // 3
-    return depth <= _MAX_PRUNING_DEPTH and not contract.gains(pos, move, -see_margin)
+        loss = worker.margins.quiet_see_margin * depth * depth
+    return depth <= _MAX_PRUNING_DEPTH and not contract.gains(pos, move, -margin(pos, loss))
 
 
 @kernel(inline=True)
@@ -149,16 +200,31 @@ def check_extension(worker: Worker, pos: Any, move: int, child: Any, ply: int) -
 
 @kernel(inline=True)
 def singular_beta(worker: Worker, pos: Any, entry: int, depth: int, ply: int) -> int:
-    """The TT move is singular if all others fall short of this value. Or NO_SINGULAR_SEARCH."""
+    """The TT move is singular if all others fall short of this value. Or NOT_TRIED."""
     is_wanted = offers(pos, contract.QUIET_MARGIN) and worker.use.singular
     is_wanted = is_wanted and not worker.stack[ply].excludes_tt_move
     if not (is_wanted and depth >= _MIN_SINGULAR_DEPTH and 0 < ply < 2 * worker.root_depth):
-        return NO_SINGULAR_SEARCH
+        return NOT_TRIED
     is_lower_bound = tt.move_of(entry) != tt.NO_TT_MOVE and tt.bound_of(entry) & tt.LOWER
     is_trusted = is_lower_bound and tt.depth_of(entry) >= depth - 3
-    beta = tt.value_of(entry) - contract.QUIET_MARGIN(pos) * depth // 40
+    beta = tt.value_of(entry) - margin(pos, worker.margins.singular_margin * depth) // 10
     is_usable = is_trusted and max(abs(beta), tt.value_of(entry)) < LIKELY_WIN
-    return beta if is_usable else NO_SINGULAR_SEARCH
+    return beta if is_usable else NOT_TRIED
+
+
+@kernel(inline=True)
+def tt_move_extension(
+    worker: Worker, pos: Any, ply: int, shortfall: int, reached_beta: bool, is_pv: bool
+) -> int:
+    """The plies to add, given by how much the other moves fell short of the singular beta.
+
+    A singular move gets one, and a double extension if no other is near. A move that is not
+    singular gets a negative extension if it reached beta before, or if this is a cut node.
+    """
+    if shortfall > 0:
+        is_far = not is_pv and shortfall > margin(pos, worker.margins.double_margin)
+        return 1 + (is_far and ply < worker.root_depth)
+    return -2 if reached_beta else -int(worker.stack[ply].cut_node)
 
 
 @kernel(inline=True)
@@ -166,7 +232,7 @@ def late_move_reduction(
     worker: Worker, pos: Any, child: Any, index: int, depth: int, ply: int, is_pv: bool
 ) -> int:
     """Late move reductions (LMR): how many plies less to give the move at `index`."""
-    frame = worker.stack[ply]
+    frame, margins = worker.stack[ply], worker.margins
     tried = index - frame.moves_start
     if not uses_reductions(worker, pos) or depth < 3 or tried <= is_pv + (ply == 0):
         return 0
@@ -174,9 +240,17 @@ def late_move_reduction(
         return 0
     if worker.move_scores[index] >= GOOD_NOISY:
         return int(frame.cut_node and not is_pv)
-    amount: int = _LMR_TABLE[min(depth, 47)][min(tried, 47)]
-    amount += _PLY * (frame.cut_node + frame.tt_move_is_noisy)
-    amount -= _PLY * (is_pv + contract.threatened(child))
-    amount += _PLY // 2 * (not _is_improving(worker, ply))
-    amount -= history_score(worker, pos, ply, worker.moves[index]) // 160
+    amount = _base_reduction(worker, depth, tried)
+    amount += margins.lmr_cut_node * frame.cut_node - margins.lmr_pv * frame.was_pv
+    amount += _PLY * (frame.tt_move_is_noisy - contract.threatened(child))
+    amount += margins.lmr_worsening * (not _is_improving(worker, ply))
+    amount += margins.lmr_cutoffs * (worker.stack[ply + 1].cutoffs >= _MANY_CUTOFFS)
+    amount -= margins.lmr_history * history_score(worker, pos, ply, worker.moves[index]) // 10_000
     return max(0, min(amount // _PLY, depth - 2))
+
+
+@kernel(inline=True)
+def surprise_extension(worker: Worker, pos: Any, ply: int, gain: int) -> int:
+    """A reduced move that beats alpha by far is searched again a ply deeper than usual."""
+    is_wanted = offers(pos, contract.QUIET_MARGIN) and 0 < ply < worker.root_depth
+    return int(is_wanted and gain > margin(pos, worker.margins.deeper_margin))

@@ -70,7 +70,7 @@ def _move_loop(
         # Move-count pruning, then delta and SEE pruning: the exchange must not lose material, and
         # must bring the evaluation within a margin of alpha. They wait until a loss is avoided.
         if pruning.uses_futility(worker, pos) and best > -DECISIVE:
-            margin = 2 * contract.QUIET_MARGIN(pos)
+            margin = pruning.margin(pos, worker.margins.delta_margin)
             needed = 0 if stand_pat == -INFINITY else max(alpha - stand_pat - margin, 0)
             is_late = pruning.is_late_in_quiescence(worker, pos, index, ply)
             if is_late or not contract.gains(pos, move, needed):

@@ -15,6 +15,7 @@ from plyforge.jit import clone, kernel
 from plyforge.search.alphabeta import chance, history, node, ordering, pruning
 from plyforge.search.alphabeta import transposition as tt
 from plyforge.search.alphabeta.chance import SURE_WIN
+from plyforge.search.alphabeta.pruning import NOT_TRIED, PROBCUT_REDUCTION
 from plyforge.search.alphabeta.quiescence import quiescence
 from plyforge.search.alphabeta.transposition import EXACT, LOWER, MISS, NO_EVAL, NO_TT_MOVE, UPPER
 from plyforge.search.alphabeta.values import DECISIVE, INFINITY, LIKELY_WIN, WIN, is_decisive
@@ -47,42 +48,40 @@ def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int
         worker.guesses += not tt.is_certain(entry)
         return tt.value_from_tt(entry, ply)
 
-    # 4. Static evaluation, with correction history. In check, steps 4 to 6 are skipped.
-    raw_eval = frame.static_eval = NO_EVAL
+    # 4. Static evaluation, with correction history. In check, steps 4 and 5 are skipped.
+    is_pv, raw_eval = beta - alpha > 1, NO_EVAL
+    frame.static_eval, frame.was_pv = NO_EVAL, is_pv or tt.was_pv(entry)
+    worker.stack[ply + 2].cutoffs = 0
     if not contract.threatened(pos):
         raw_eval = tt.eval_of(entry) if entry else node.static_eval(worker, pos, ply)
         frame.static_eval = history.corrected_eval(worker, pos, ply, raw_eval)
-        if beta - alpha == 1 and not is_partial:  # never at a PV node
-            estimate = tt.refined_eval(entry, frame.static_eval)
-            # 5. Reverse futility pruning. A shallow search seldom loses so big a lead over beta.
-            if pruning.is_reverse_futile(worker, pos, depth, ply, beta, estimate):
-                value = (estimate + beta + 1) >> 1
-            # 6. Null-move pruning. Outside zugzwang, some move is at least as good as passing.
-            else:
-                value = _null_move_search(worker, pos, depth, ply, beta, estimate)
-            if value >= beta:
+
+        # 5. Forward pruning of the whole node, but never of a PV node.
+        if not (is_pv or is_partial):
+            value = _pruned_value(worker, pos, entry, depth, ply, beta)
+            if value != NOT_TRIED:
                 worker.guesses += 1
                 return value
 
-    # 7. Internal iterative reduction (IIR). A node with no TT move is ordered badly and seldom
+    # 6. Internal iterative reduction (IIR). A node with no TT move is ordered badly and seldom
     # matters. If it does, the next iteration finds a TT move here and searches it in full.
     tt_move = tt.move_of(entry)
     if depth >= 4 and tt_move == NO_TT_MOVE and pruning.uses_reductions(worker, pos):
         depth -= worker.use.table
 
-    # 8. Singular extension. If no other move comes near the TT move, the value rests on that one,
-    # so it gets a ply more. Multi-cut: if another move also reaches beta, one of the two will hold.
+    # 7. Singular extension. If no other move comes near the TT move, the value rests on that one,
+    # so it gets more depth. Multi-cut: if another move also reaches beta, one of the two will hold.
     extension, singular_beta = 0, pruning.singular_beta(worker, pos, entry, depth, ply)
-    if singular_beta != pruning.NO_SINGULAR_SEARCH:
+    if singular_beta != NOT_TRIED:
         others = _singular_search(worker, pos, (depth - 1) >> 1, ply, singular_beta)
         if others >= singular_beta >= beta:
             worker.guesses += 1
             return singular_beta
-        # Otherwise it gets a negative extension if it reached beta, or if this is a cut node.
-        extension = 1 if others < singular_beta else -(tt.value_of(entry) >= beta or frame.cut_node)
+        shortfall, reached_beta = singular_beta - others, tt.value_of(entry) >= beta
+        extension = pruning.tt_move_extension(worker, pos, ply, shortfall, reached_beta, is_pv)
     frame.tt_move_extension = extension
 
-    # 9. The move loop. A proven win or loss needs no guess. But where TT keys are about to include
+    # 8. The move loop. A proven win or loss needs no guess. But where TT keys are about to include
     # the draw counter, any other result may depend on that counter, so it is never certain.
     guesses = worker.guesses
     value, best_move = _move_loop(worker, pos, depth, ply, alpha, beta, tt_move)
@@ -91,18 +90,46 @@ def search(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int
     if is_decisive(value) and bound & (LOWER if value > 0 else UPPER):
         worker.guesses = guesses
 
-    # 10. History updates and the TT store. A search of only some of the moves records nothing.
+    # 9. History updates and the TT store. A search of only some of the moves records nothing.
     if is_partial or worker.stopped:
         return value
     if bound == UPPER and frame.cut_node:
         history.reward_previous_move(worker, ply, depth)
     history.update_correction(worker, pos, ply, depth, value, bound, best_move)
     if worker.use.table:
-        tt_move = tt_move if best_move == NO_MOVE else tt.move_hash(best_move)
+        tt_move = tt_move if best_move == NO_MOVE else tt.move_code(best_move)
         certain, stored = worker.guesses == guesses, tt.value_to_tt(value, ply)
-        entry = tt.pack(stored, raw_eval, tt_move, min(depth, 255), bound, certain)
-        tt.store(worker.tt, key, entry)
+        new_entry = tt.pack(stored, raw_eval, tt_move, min(depth, 255), bound, certain)
+        tt.store(worker.tt, key, tt.marked_as_pv(new_entry, is_pv or tt.was_pv(entry)))
     return value
+
+
+@kernel(inline=True)
+def _pruned_value(worker: Worker, pos: Any, entry: int, depth: int, ply: int, beta: int) -> int:
+    """A guess at a value outside the null window, which is never decisive. Or NOT_TRIED."""
+    estimate = tt.refined_eval(entry, worker.stack[ply].static_eval)
+
+    # a. Reverse futility pruning. A shallow search seldom loses so big a lead over beta.
+    if pruning.is_reverse_futile(worker, pos, depth, ply, beta, estimate):
+        return (estimate + beta + 1) >> 1
+
+    # b. Razoring. Far below alpha, quiescence search decides whether to search at all.
+    guesses = worker.guesses
+    if pruning.is_razored(worker, pos, depth, beta - 1, estimate):
+        value = quiescence(worker, pos, ply, beta - 1, beta)
+        if -LIKELY_WIN < value < beta:
+            return value
+
+    # c. Null-move pruning. Outside zugzwang, some move is at least as good as passing.
+    value = _null_move_search(worker, pos, depth, ply, beta, estimate)
+
+    # d. ProbCut. A capture that is far above beta in a shallow search is likely to stay above it.
+    if value < beta:
+        raised_beta = pruning.probcut_beta(worker, pos, entry, depth, beta)
+        if raised_beta != NOT_TRIED:
+            value = _probcut_search(worker, pos, depth, ply, raised_beta) - (raised_beta - beta)
+    worker.guesses = guesses
+    return value if value >= beta else NOT_TRIED
 
 
 @chance_kernel
@@ -155,12 +182,34 @@ def _null_move_search(
         next_frame.path_key = frame.path_key + mix(worker.past[worker.root_index + ply])
     next_frame.continuation_row, next_frame.quiet_slot = history.NULL_MOVE_ROW, NOT_QUIET
     next_frame.plies_from_null, next_frame.cut_node = 0, False
-    guesses = worker.guesses
     worker.key_salt += worker.null_move_salt
     value = -search(worker, child, null_depth, ply + 1, -beta, 1 - beta)
     worker.key_salt -= worker.null_move_salt
-    worker.guesses = guesses
     return beta if value >= LIKELY_WIN else value  # a win after passing proves nothing
+
+
+@kernel(inline=False)
+def _probcut_search(worker: Worker, pos: Any, depth: int, ply: int, raised_beta: int) -> int:
+    """The value of a noisy move that reaches `raised_beta` in a shallow search, or -INFINITY."""
+    frame, next_frame = worker.stack[ply], worker.stack[ply + 1]
+    first = frame.moves_start
+    end = next_frame.moves_start = first + node.generate_moves(worker, pos, ply, only_noisy=True)
+    ordering.score_by_mvv_lva(worker, pos, first, end)
+    for index in range(first, end):
+        ordering.pick_best(worker, index, end)
+        move = worker.moves[index]
+        if not contract.gains(pos, move, raised_beta - frame.static_eval):
+            continue
+        child = clone(pos)
+        node.make_move(worker, pos, move, child, ply)
+        next_frame.cut_node = not frame.cut_node
+        sign, low, high = node.child_window(pos, child, raised_beta - 1, raised_beta)
+        value = sign * quiescence(worker, child, ply + 1, low, high)
+        if value >= raised_beta:
+            value = sign * search(worker, child, depth - PROBCUT_REDUCTION, ply + 1, low, high)
+        if value >= raised_beta:
+            return contract.clamped(value)
+    return -INFINITY
 
 
 @kernel(inline=True)
@@ -178,38 +227,34 @@ def _move_loop(
     worker: Worker, pos: Any, depth: int, ply: int, alpha: int, beta: int, tt_move: int
 ) -> tuple[int, int]:
     """The node's value, and its best move or NO_MOVE if none beat alpha."""
-    # a. Move generation. The TT move so often cuts off that the rest are scored only if it fails.
-    first = worker.stack[ply].moves_start
-    end = worker.stack[ply + 1].moves_start = first + node.generate_moves(worker, pos, ply)
-    if first == end:
+    # a. Staged move generation. A singular search leaves out the TT move.
+    if not ordering.begin(worker, pos, ply, tt_move):
         return node.no_moves_value(pos, ply), NO_MOVE
-    worker.stack[ply + 1].killer = worker.stack[ply + 1].second_killer = NO_MOVE
-    unscored = first + (tt_move and ordering.tt_move_to_front(worker, first, end, tt_move))
-    is_noisy = unscored > first and contract.noise(pos, worker.moves[first]) != 0
-    worker.stack[ply].tt_move_is_noisy = is_noisy
+    frame, next_frame = worker.stack[ply], worker.stack[ply + 1]
+    next_frame.killer = next_frame.second_killer = NO_MOVE
+    history.note_threats(worker, pos, ply)
+    first, has_tt_move = frame.moves_start, ordering.starts_with_tt_move(worker, ply)
+    frame.tt_move_is_noisy = has_tt_move and contract.noise(pos, worker.moves[first]) != 0
+    excluded = worker.moves[first] if has_tt_move and frame.excludes_tt_move else NO_MOVE
     may_prune = pruning.uses_futility(worker, pos) and not contract.threatened(pos)
-    best, best_move, guesses, skip_quiets = -INFINITY, NO_MOVE, worker.guesses, False
+    best, best_move, guesses, skips_quiets = -INFINITY, NO_MOVE, worker.guesses, False
 
-    excluded = unscored > first and worker.stack[ply].excludes_tt_move
-    if excluded:
-        worker.moves[first] = NO_MOVE
-    for index in range(first + excluded, end):
-        if index == unscored:
-            ordering.score_moves(worker, pos, ply, index, end)
-        if index >= unscored and not skip_quiets:
-            ordering.pick_best(worker, index, end)
-        move = worker.moves[index]
-
+    for index in range(first, first + contract.MAX_MOVES(pos)):
         # b. Move-count and futility pruning of quiet moves, then history and SEE pruning. They wait
         # until some move has avoided a loss, so a loss is always proven.
-        if may_prune and best > -LIKELY_WIN and worker.move_scores[index] < ordering.GOOD_NOISY:
-            tried = index - first
-            skip_quiets = skip_quiets or pruning.skips_quiets(worker, pos, depth, ply, alpha, tried)
-            skip = skip_quiets and not (contract.noise(pos, move) or contract.threatens(pos, move))
-            if skip or pruning.has_bad_history_or_see(worker, pos, move, depth, ply, tried):
-                worker.moves[index] = NO_MOVE
-                worker.guesses += 1
-                continue
+        tried, prunes = index - first, may_prune and best > -LIKELY_WIN
+        if prunes and not skips_quiets:
+            skips_quiets = pruning.skips_quiets(worker, pos, depth, ply, alpha, tried)
+        if not ordering.pick(worker, pos, ply, index, skips_quiets):
+            break
+        move = worker.moves[index]
+        if move == excluded:
+            continue
+        is_doubtful = prunes and worker.move_scores[index] < ordering.GOOD_NOISY
+        if is_doubtful and pruning.has_bad_history_or_see(worker, pos, move, depth, ply, tried):
+            worker.moves[index] = NO_MOVE
+            worker.guesses += 1
+            continue
 
         guesses_before = worker.guesses
         value = _search_move(worker, pos, index, depth, ply, alpha, beta)
@@ -220,7 +265,8 @@ def _move_loop(
         # c. Beta cutoff. It rests on this move alone, so guesses about the others do not count.
         if value >= beta:
             worker.guesses = guesses + worker.guesses - guesses_before
-            history.update_on_cutoff(worker, pos, ply, depth, first, index)
+            frame.cutoffs += 1
+            history.update_on_cutoff(worker, pos, ply, depth, first + (excluded != NO_MOVE), index)
             return best, move
         if value > alpha:
             alpha, best_move = value, move
@@ -256,6 +302,7 @@ def _search_move(
             return value
         if reduction:
             reduction = 0
+            full_depth += pruning.surprise_extension(worker, pos, ply, value - alpha)
         elif null_window and (value < beta or ply == 0 or value >= DECISIVE):
             null_window = False
         else:
@@ -269,7 +316,8 @@ def search_root_move(
     """The value of the root's move that comes `index`-th. Its PV is left in `worker.pv[0]`."""
     frame = worker.stack[0]
     frame.static_eval = NO_EVAL if contract.threatened(root) else node.static_eval(worker, root, 0)
-    worker.stack[1].moves_start = index + 1
+    frame.was_pv, worker.stack[1].moves_start, worker.stack[1].cutoffs = True, index + 1, 0
+    history.note_threats(worker, root, 0)
     worker.past[worker.root_index] = contract.trace(root)
     worker.root_depth = depth
     worker.moves[index] = move

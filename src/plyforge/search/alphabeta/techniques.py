@@ -33,7 +33,8 @@ class Techniques:
     fading: bool = _selective("fifty-move damping: shrink a lead that makes no progress")
     reductions: bool = _selective("LMR and IIR: reduce late moves, and nodes with no TT move")
     null_move: bool = _selective("null-move pruning: cut off where even passing holds")
-    futility: bool = _selective("futility, reverse futility, move-count, history and SEE pruning")
+    futility: bool = _selective("futility pruning, razoring, move-count, history and SEE pruning")
+    probcut: bool = _selective("ProbCut: cut off where a capture wins a shallow search by far")
     cycles: bool = _selective("twofold repetition: end a line at a position's first return")
     deeper_hits: bool = _selective("allow TT cutoffs by the results of deeper searches")
 

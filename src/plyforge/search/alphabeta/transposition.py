@@ -3,17 +3,18 @@
 A slot is two words: `key ^ entry`, then `entry`. A slot torn by two writers no longer yields its
 key, and so is a miss (Hyatt and Mann, 2002). Four slots fill a cache line and form a bucket.
 
-    bit  63        59    58    57 56 55   48 47     32 31         16 15     0
-        | generation | certain | bound | depth | TT move | static eval | value |
+    bit  63        60    59       58    57 56 55   48 47     32 31         16 15     0
+        | generation | was PV | certain | bound | depth | TT move | static eval | value |
 
-A move may take 63 bits, so the TT move is a 16-bit hash of the best move. It is only ever compared
-with the hashes of legal moves, so a collision cannot cause an illegal move. `certain` says that no
-guess went into the result.
+A move may take 63 bits, so the TT move is a code: a small move itself, and a hash of any other. It
+is played only once it is known to be legal, so a collision cannot cause an illegal move. `certain`
+says that no guess went into the result, and `was PV` that the position has been a PV node.
 """
 
 import numpy as np
 
 from plyforge import jit
+from plyforge.core.contract import NO_MOVE
 from plyforge.core.memory import require_memory
 from plyforge.errors import OptionError
 from plyforge.jit import Record, kernel, multiply_high, shift_right, words_at
@@ -24,7 +25,9 @@ MISS = 0
 NO_TT_MOVE = 0
 NO_EVAL = -32_768
 
-GENERATIONS = 32
+GENERATIONS = 16
+_GENERATION_SHIFT, _PV_BIT = 60, 1 << 59
+_HASHED = 0x8000  # the codes from here up are hashes
 _BUCKET_WORDS = 8
 _BUCKET_BYTES = 8 * _BUCKET_WORDS
 
@@ -68,13 +71,20 @@ class TranspositionTable:
         """The thousandths of the entries that the present search has written, by a sample."""
         first = (self.view.address - self._words.ctypes.data) // 8
         entries = self._words[first + 1 :: 2][:1000]
-        is_current = (entries >> 59) % GENERATIONS == self.view.generation
+        is_current = (entries >> _GENERATION_SHIFT) % GENERATIONS == self.view.generation
         return int(np.count_nonzero((entries != MISS) & is_current))
 
 
 @kernel(inline=True)
-def move_hash(move: int) -> int:
-    return shift_right((move + 1) * 0x1E3779B97F4A7C15, 48) or 1
+def move_code(move: int) -> int:
+    """The code of NO_MOVE is NO_TT_MOVE."""
+    return move + 1 if move < _HASHED - 1 else _HASHED | shift_right(move * 0x1E3779B97F4A7C15, 49)
+
+
+@kernel(inline=True)
+def move_in_code(code: int) -> int:
+    """The move, or NO_MOVE if the code is only a hash."""
+    return code - 1 if code < _HASHED else NO_MOVE
 
 
 @kernel(inline=True)
@@ -111,6 +121,16 @@ def bound_of(entry: int) -> int:
 @kernel(inline=True)
 def is_certain(entry: int) -> bool:
     return entry >> 58 & 1 != 0
+
+
+@kernel(inline=True)
+def was_pv(entry: int) -> bool:
+    return entry & _PV_BIT != 0
+
+
+@kernel(inline=True)
+def marked_as_pv(entry: int, is_pv: bool) -> int:
+    return entry | _PV_BIT * is_pv
 
 
 @kernel(inline=True)
@@ -162,7 +182,9 @@ def store(tt: TTView, key: int, entry: int) -> None:
     chosen, lowest = 0, 1 << 30
     for slot in range(0, _BUCKET_WORDS, 2):
         old = bucket[slot + 1]
-        priority = depth_of(old) - 8 * ((tt.generation - shift_right(old, 59)) % GENERATIONS)
+        priority = depth_of(old) - 8 * (
+            (tt.generation - shift_right(old, _GENERATION_SHIFT)) % GENERATIONS
+        )
         if bucket[slot] ^ old == key:
             is_far_deeper = priority > depth_of(entry) + 3
             if is_far_deeper and bound_of(entry) != EXACT and not is_certain(entry):
@@ -173,5 +195,5 @@ def store(tt: TTView, key: int, entry: int) -> None:
             priority = -(1 << 20)
         if priority < lowest:
             chosen, lowest = slot, priority
-    entry |= tt.generation << 59
+    entry |= tt.generation << _GENERATION_SHIFT
     bucket[chosen], bucket[chosen + 1] = key ^ entry, entry

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from plyforge.core.compiled import CompiledState
-from plyforge.core.contract import MOVE_SLOTS
+from plyforge.core.contract import MOVE_SLOTS, THREAT_SLOTS
+from plyforge.core.memory import aligned_zeros
 from plyforge.core.rng import Chance
 from plyforge.jit import Array, Record, atomic_load, field, kernel, signed, words_at
+from plyforge.search.alphabeta.margins import Margins
 from plyforge.search.alphabeta.techniques import Techniques
 from plyforge.search.alphabeta.transposition import TTView
 from plyforge.search.alphabeta.values import MAX_PLY
@@ -29,18 +31,30 @@ class Frame(Record):
     quiet_slot: int  # the `move_slot` of that move, or NOT_QUIET
     plies_from_null: int  # nothing from before the last null move can repeat
     path_key: int  # the sum of the repetition keys of all earlier positions, if `depends_on_path`
+    attacked: int  # the game's `attacked_squares`
     killer: int
     second_killer: int
     pv_length: int
+    cutoffs: int  # at this ply, since the last visit to the ply two above it
+    was_pv: bool  # it is a PV node, or the TT says that it has been one
     cut_node: bool  # a cut node is one that is expected to fail high
     excludes_tt_move: bool  # during a singular search
     tt_move_is_noisy: bool  # then a quiet move is unlikely to be best
     tt_move_extension: int
     breadth: int  # the combinations of the rolls that led straight here, or 0 after a move
 
+    # The move picker's state
+    stage: int
+    is_generated: bool
+    has_quiets: bool
+    noisy_end: int  # where the quiet moves begin
+
 
 class Worker(Record):
+    # It is first, so that it starts a cache line. `worker_class` gives it its true type.
+    evaluator: Any = field(Record)
     use: Techniques = field(record_class(Techniques))
+    margins: Margins = field(record_class(Margins))
     tt: TTView = field(TTView)
     halt_address: int  # of a word that becomes 1 when all threads must stop
     stopped: bool
@@ -57,17 +71,17 @@ class Worker(Record):
     root_index: int  # in `past`
     dice: Chance = field(Chance)
 
-    stack: Array[Frame] = field(Frame, MAX_PLY + 2)
+    stack: Array[Frame] = field(Frame, MAX_PLY + 3)
     # The repetition keys (`trace`) of the game so far, and then of the line being searched.
     past: Array[int] = field(int, MAX_PAST + MAX_PLY + 2)
     pv: Array[Array[int]] = field(int, MAX_PLY + 2, MAX_PLY + 2)  # a triangular PV table
     butterfly_history: Array[Array[int]] = field(np.int16, 2, MOVE_SLOTS)  # [side][move's slot]
+    threat_history: Array[Array[int]] = field(np.int16, 2, THREAT_SLOTS)
     # [row + move's slot]. It also holds the capture history.
     continuation_history: Array[int] = field(np.int16, CONTINUATION_ROWS + MOVE_SLOTS)
-    correction_history: Array[int] = field(np.int32, 2 * CORRECTION_SIZE)
+    correction_history: Array[int] = field(np.int32, 4 * CORRECTION_SIZE)
 
-    # `worker_class` gives these their true types.
-    evaluator: Any = field(Record)
+    # `worker_class` gives these their sizes.
     moves: Array[int] = field(int, 0)  # the move lists of the line being searched, end to end
     move_scores: Array[int] = field(np.int32, 0)  # a move with a higher score is tried earlier
 
@@ -80,6 +94,14 @@ def worker_class(evaluator: type[Record], max_moves: int) -> type[Worker]:
     )
 
 
+def new_worker(evaluator: Record, max_moves: int) -> Worker:
+    """A worker with a copy of `evaluator`, which must be kept for as long as the worker is."""
+    sized = worker_class(type(evaluator), max_moves)
+    worker = sized(aligned_zeros((sized._dtype.itemsize,), np.uint8).data)
+    worker.evaluator = evaluator
+    return worker
+
+
 def set_root(worker: Worker, root: CompiledState) -> None:
     """Tell a worker what came before the position that it is to search."""
     past, frame = root.past[-MAX_PAST:], np.asarray(worker.stack)[0]
@@ -89,7 +111,8 @@ def set_root(worker: Worker, root: CompiledState) -> None:
 
 
 def clear_history(worker: Worker) -> None:
-    worker.butterfly_history[:] = worker.continuation_history[:] = worker.correction_history[:] = 0
+    worker.butterfly_history[:] = worker.threat_history[:] = 0
+    worker.continuation_history[:] = worker.correction_history[:] = 0
 
 
 @kernel(inline=True)

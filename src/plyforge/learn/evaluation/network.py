@@ -1,0 +1,265 @@
+"""The network of `nets/nnue` in floating point: a step of training it, and quantising it.
+
+A position has only a few dozen active inputs, so kernels that touch just their rows are far quicker
+than a dense library. The optimiser is Adam (Kingma and Ba, 2015), with an L2 penalty.
+
+All the weights are one table, with a column for each hidden unit and these rows:
+
+    the feature transformer, for each king bucket | its bias | the output layer, two for each bucket
+    | the output's biases, a column for each bucket | the factoriser, if there are king buckets
+
+The factoriser is added to every king bucket, so that a rare bucket gains from what all learn.
+
+The table is cut into tiles of a few columns. A tile's busiest rows fit in the processor's nearest
+cache. Threads take whole tiles, so they share nothing, and their number cannot change the result.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from plyforge.core.compiled import CompiledGame
+from plyforge.core.memory import aligned_zeros, require_memory
+from plyforge.jit import Array, kernel
+from plyforge.jit.vectors import LANES, Vector, larger, load, smaller, store, sum_of
+from plyforge.learn.evaluation.packing import (
+    BASE,
+    BUCKET,
+    END,
+    FIRST,
+    LABEL,
+    LABEL_UNIT,
+    Mapper,
+    SparseBatch,
+)
+from plyforge.nets.nnue.layers import MAX_ACTIVATION, MAX_OUTPUT_WEIGHT, Layers
+
+TILE = 2 * LANES
+BETA1, BETA2, EPSILON = 0.9, 0.99, 1e-5
+_MIN_WEIGHT = np.float32(1e-6)  # keeps clear of subnormal numbers, which are slow
+_STEEP = 1e6
+_TABLES = 5  # the weights, those in effect, the gradient and Adam's two moments
+
+
+@dataclass(frozen=True)
+class NetworkShape:
+    """The sizes of a network, and where each part of its table begins."""
+
+    inputs: int
+    king_buckets: int
+    output_buckets: int
+    width: int
+    stands_alone: bool
+
+    @classmethod
+    def of(cls, game: CompiledGame, width: int, stands_alone: bool = False) -> "NetworkShape":
+        own = game.constants
+        return cls(own.feature_inputs, own.king_buckets, own.output_buckets, width, stands_alone)
+
+    @property
+    def bias(self) -> int:
+        return self.king_buckets * self.inputs
+
+    @property
+    def offsets(self) -> int:
+        return self.bias + 1 + 2 * self.output_buckets
+
+    @property
+    def factoriser(self) -> int:
+        return self.offsets + 1
+
+    @property
+    def rows(self) -> int:
+        return self.factoriser + self.inputs * (self.king_buckets > 1)
+
+    @property
+    def tiles(self) -> int:
+        return -(-self.width // TILE)
+
+    def require_memory(self) -> None:
+        require_memory(_TABLES * self.rows * self.tiles * TILE * 4 / 2**20, "training a network")
+
+
+class FloatNetwork:
+    """Its output is in units of `scale`. `state` has its weights and Adam's two moments."""
+
+    def __init__(self, shape: NetworkShape, scale: float, seed: int, each: Mapper = map) -> None:
+        self.shape, self.scale, self._each = shape, scale, each
+        tables = aligned_zeros((_TABLES, shape.tiles, shape.rows, TILE), np.float32)
+        self.state, self._effective, self.gradient = tables[:3], tables[3], tables[4]
+        self._active = aligned_zeros((shape.tiles, 0), np.float32)
+        rng, table = np.random.default_rng(seed), np.zeros((shape.rows, shape.tiles * TILE))
+        used, first = table[:, : shape.width], shape.factoriser if shape.king_buckets > 1 else 0
+        used[first : first + shape.inputs] = rng.normal(0, 0.05, (shape.inputs, shape.width))
+        output = rng.normal(0, 0.16 / shape.width**0.5, (2, shape.width))
+        used[shape.bias + 1 : shape.offsets] = np.tile(output, (shape.output_buckets, 1))
+        used[shape.bias] = 0.3
+        self.state[0] = table.reshape(shape.rows, shape.tiles, TILE).swapaxes(0, 1)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take up a change that was made to `state` from outside."""
+        for tile in range(self.shape.tiles):
+            self._put_into_effect(tile)
+
+    def _put_into_effect(self, tile: int) -> None:
+        shape, weights, effective = self.shape, self.state[0, tile], self._effective[tile]
+        weights[: shape.offsets, shape.width - tile * TILE :] = (
+            0  # the units that pad the last tile
+        )
+        effective[shape.bias : shape.factoriser] = weights[shape.bias : shape.factoriser]
+        factoriser = weights[shape.factoriser :] if shape.king_buckets > 1 else np.float32(0)
+        np.add(self._by_bucket(weights), factoriser, out=self._by_bucket(effective))
+
+    def _by_bucket(self, tile: Any) -> Any:
+        return tile[: self.shape.bias].reshape(self.shape.king_buckets, self.shape.inputs, TILE)
+
+    def predict(self, batch: SparseBatch) -> Any:
+        """The forward pass, which keeps its activations. Gives expected results from -1 to 1."""
+        shape, count = self.shape, len(batch.heads)
+        if self._active.shape[1] < 2 * TILE * count:
+            self._active = aligned_zeros((shape.tiles, 4 * TILE * count), np.float32)
+        sums = np.empty((shape.tiles, count), np.float32)
+
+        def forward(tile: int) -> None:
+            weights, active = self._effective[tile].ravel(), self._active[tile]
+            _forward(weights, shape.bias, shape.offsets, *batch, active, sums[tile])
+
+        list(self._each(forward, range(shape.tiles)))
+        base = 0 if shape.stands_alone else batch.heads[:, BASE] / self.scale
+        return np.tanh(sums.sum(0) + base, dtype=np.float32)
+
+    def step(self, batch: SparseBatch, rate: float, penalty: float) -> None:
+        """One step of Adam on half the sum of the squared errors, with an L2 `penalty`."""
+        predictions, shape = self.predict(batch), self.shape
+        slopes = ((predictions - labels_of(batch)) * (1 - predictions**2)).astype(np.float32)
+
+        def learn(tile: int) -> None:
+            gradient, weights = self.gradient[tile], self._effective[tile].ravel()
+            gradient.fill(0)
+            active = self._active[tile]
+            _backward(weights, shape.bias, shape.offsets, *batch, active, slopes, gradient.ravel())
+            if shape.king_buckets > 1:
+                self._by_bucket(gradient).sum(0, out=gradient[shape.factoriser :])
+            own, mean, square = (table[tile].ravel() for table in self.state)
+            _adam(gradient.ravel(), own, mean, square, rate, penalty)
+            self._put_into_effect(tile)
+
+        list(self._each(learn, range(shape.tiles)))
+
+    def quantised(self) -> Layers:
+        shape = self.shape
+        table = self._effective.swapaxes(0, 1).reshape(shape.rows, -1)[:, : shape.width]
+        output = table[shape.bias + 1 : shape.offsets].reshape(-1, 2, shape.width)
+        offsets = self._effective[:, shape.offsets, : shape.output_buckets].sum(0)
+        step = max(float(abs(output).max()), 1e-6) / MAX_OUTPUT_WEIGHT
+        return Layers(
+            rows=np.rint(table[: shape.bias] * MAX_ACTIVATION).astype(np.int16),
+            bias=np.rint(table[shape.bias] * MAX_ACTIVATION).astype(np.int16),
+            output=np.rint(output / step).astype(np.int16),
+            offset=np.rint(offsets * self.scale).astype(np.int64),
+            multiplier=np.int64(round(step * self.scale / MAX_ACTIVATION**2 * 2**32)),
+        )
+
+
+def labels_of(batch: SparseBatch) -> Any:
+    return batch.heads[:, LABEL] / LABEL_UNIT
+
+
+# Each kernel works on one tile, as a flat array. A row of it is two vectors, `low` and `high`.
+
+
+@kernel(release_gil=True)
+def _forward(
+    weights: Any,
+    bias: int,
+    offsets: int,
+    heads: Array[Array[int]],
+    rows: Array[int],
+    active: Any,
+    sums: Array[float],
+) -> None:
+    """Write each position's clipped accumulators, and the tile's share of its output."""
+    for number in range(len(heads)):
+        head = heads[number]
+        us_low = them_low = load(weights, TILE * bias)
+        us_high = them_high = load(weights, TILE * bias + LANES)
+        for index in range(head[FIRST], head[END], 2):
+            us, them = TILE * rows[index], TILE * rows[index + 1]
+            us_low, us_high = us_low + load(weights, us), us_high + load(weights, us + LANES)
+            them_low = them_low + load(weights, them)
+            them_high = them_high + load(weights, them + LANES)
+        kept, output = 2 * TILE * number, TILE * (bias + 1 + 2 * head[BUCKET])
+        total = _activate(us_low, active, kept) * load(weights, output)
+        total += _activate(us_high, active, kept + LANES) * load(weights, output + LANES)
+        kept, output = kept + TILE, output + TILE
+        total += _activate(them_low, active, kept) * load(weights, output)
+        total += _activate(them_high, active, kept + LANES) * load(weights, output + LANES)
+        sums[number] = sum_of(total) + weights[TILE * offsets + head[BUCKET]]
+
+
+@kernel(inline=True)
+def _activate(accumulator: Vector, active: Any, index: int) -> Vector:
+    """SCReLU. The value before it is squared is kept for the backward pass."""
+    clipped = smaller(larger(accumulator, 0.0), 1.0)
+    store(active, index, clipped)
+    return clipped * clipped
+
+
+@kernel(release_gil=True)
+def _backward(
+    weights: Any,
+    bias: int,
+    offsets: int,
+    heads: Array[Array[int]],
+    rows: Array[int],
+    active: Any,
+    slopes: Array[float],
+    gradient: Any,
+) -> None:
+    """Add to the gradient. `slopes` has the derivative of each position's loss by its output."""
+    for number in range(len(heads)):
+        head, slope = heads[number], slopes[number]
+        gradient[TILE * offsets + head[BUCKET]] += slope
+        kept, output = 2 * TILE * number, TILE * (bias + 1 + 2 * head[BUCKET])
+        us_low = _through_output(weights, gradient, output, load(active, kept), slope)
+        us_high = _through_output(
+            weights, gradient, output + LANES, load(active, kept + LANES), slope
+        )
+        kept, output = kept + TILE, output + TILE
+        them_low = _through_output(weights, gradient, output, load(active, kept), slope)
+        them_high = _through_output(
+            weights, gradient, output + LANES, load(active, kept + LANES), slope
+        )
+        _add_to_row(gradient, bias, us_low + them_low, us_high + them_high)
+        for index in range(head[FIRST], head[END], 2):
+            _add_to_row(gradient, rows[index], us_low, us_high)
+            _add_to_row(gradient, rows[index + 1], them_low, them_high)
+
+
+@kernel(inline=True)
+def _through_output(
+    weights: Any, gradient: Any, index: int, active: Vector, slope: float
+) -> Vector:
+    """Add to the gradient of some output weights, and give that of their accumulators."""
+    store(gradient, index, load(gradient, index) + active * active * slope)
+    unsaturated = smaller(active, (active - 1.0) * -_STEEP)  # zero where it was clipped to 1
+    return unsaturated * load(weights, index) * (2 * slope)
+
+
+@kernel(inline=True)
+def _add_to_row(gradient: Any, row: int, low: Vector, high: Vector) -> None:
+    store(gradient, TILE * row, load(gradient, TILE * row) + low)
+    store(gradient, TILE * row + LANES, load(gradient, TILE * row + LANES) + high)
+
+
+@kernel(release_gil=True)
+def _adam(gradient: Any, weights: Any, mean: Any, square: Any, rate: float, penalty: float) -> None:
+    for index in range(len(weights)):
+        slope = gradient[index] + np.float32(penalty) * weights[index]
+        mean[index] += np.float32(1 - BETA1) * (slope - mean[index])
+        square[index] += np.float32(1 - BETA2) * (slope * slope - square[index])
+        step = np.float32(rate) * mean[index] / (np.sqrt(square[index]) + np.float32(EPSILON))
+        weight = weights[index] - step
+        weights[index] = weight if abs(weight) > _MIN_WEIGHT else _MIN_WEIGHT
