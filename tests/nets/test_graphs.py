@@ -6,7 +6,7 @@ import pytest
 
 from plyforge.nets import runtime
 from plyforge.nets.graph import Affine, Graph
-from plyforge.nets.quantise import quantise
+from plyforge.nets.quantise import Int8Session, quantise
 
 
 def plain_conv(planes, weights):
@@ -77,3 +77,27 @@ def test_the_largest_products_do_not_saturate(inputs):
     planes = np.ones((1, inputs, 5, 5), np.float32)
     small = quantise(graph.model(), {"planes": planes})
     assert run(small, planes) == pytest.approx(run(graph.model(), planes), rel=0.02)
+
+
+def stack(chance):
+    graph = Graph()
+    x = graph.input("planes", 3, "height", "width")
+    for inputs in (3, 16, 16):
+        x = graph.relu(graph.conv(x, chance.uniform(0, 1 / inputs, (16, inputs, 3, 3))))
+    graph.output("trunk", x, 16, "height", "width")
+    return graph.model()
+
+
+@pytest.mark.parametrize(
+    ("make", "odd"), [(tower, 5.0), (tower, -1.0), (stack, 5.0), (stack, -1.0), (stack, 1.0)]
+)
+def test_a_position_far_beyond_the_calibration_is_evaluated_in_float(make, odd):
+    chance = np.random.default_rng(3)
+    model, samples = make(chance), (chance.random((64, 3, 6, 7)) < 0.2).astype(np.float32)
+    small, planes = quantise(model, {"planes": samples}), samples[:3].copy()
+    planes[1, 1:] = odd
+    (found,) = Int8Session(model, small, 1).run(["trunk"], {"planes": planes})
+    exact, clipped = run(model, planes), run(small, planes)
+    assert clipped[1] != pytest.approx(exact[1], abs=0.2 * float(exact[0].max()))
+    assert found[1] == pytest.approx(exact[1], abs=1e-3)
+    assert (found[::2] == clipped[::2]).all()

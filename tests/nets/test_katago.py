@@ -178,6 +178,17 @@ def test_int8_stays_close_to_float_in_a_real_game():
     assert np.mean([gap["policy"] for gap in gaps]) < 0.03
 
 
+def test_8_bits_give_the_policy_at_a_huge_komi(monkeypatch):
+    monkeypatch.setattr("plyforge.nets.native.session.beats_onnx_int8", lambda graph: False)
+    game, exact = pf.game("go:size=9"), g170(9)
+    line = list(random_game(game.start(), 0, plies=16))
+    rough = Network(
+        exact.model, game, precision="int8", samples=encode_states(exact.encoding, line)
+    )
+    inputs = encode_states(exact.encoding, [state.add_komi(150) for state in line[::4]])
+    assert rough.evaluate(*inputs).policy == pytest.approx(exact.evaluate(*inputs).policy, abs=0.01)
+
+
 def test_a_calibration_is_cached_unless_samples_are_given(tmp_path):
     (tmp_path / "net").write_bytes(katago_file(8))
     model, game = read_model(tmp_path / "net"), pf.game("go:size=5")

@@ -76,10 +76,10 @@ class Graph:
         return assemble(self.nodes, self.constants, self._inputs, self._outputs)
 
     def rewriting(self, model: onnx.ModelProto) -> onnx.ModelProto:
-        """This graph with the inputs, outputs and constants of another."""
+        """This graph with the inputs, outputs and constants of another, and its own outputs."""
         old = model.graph
         constants = [*old.initializer, *self.constants]
-        new = assemble(self.nodes, constants, old.input, old.output)
+        new = assemble(self.nodes, constants, old.input, [*old.output, *self._outputs])
         del new.opset_import[:]
         new.opset_import.extend(model.opset_import)
         return new

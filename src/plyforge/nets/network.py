@@ -23,7 +23,7 @@ from plyforge.nets import runtime
 from plyforge.nets.go import human
 from plyforge.nets.model_file import USERS_NETWORK, Model, cached
 from plyforge.nets.native import session as native
-from plyforge.nets.quantise import Inputs, is_int8_faster, quantise
+from plyforge.nets.quantise import Inputs, Int8Session, is_int8_faster, quantise
 from plyforge.nets.user.contract import probe_of
 from plyforge.nets.user.session import CheckedSession
 
@@ -91,7 +91,7 @@ class Network:
             return native.NativeSession(self.model.graph, threads)
         if uses_onnx_int8:
             quantised = onnx.load_from_string(self._calibration(samples, for_onnx=True))
-            return runtime.start(quantised, threads)
+            return Int8Session(self.model.graph, quantised, threads)
         norms = np.empty(0, np.float32)
         if native.needs_calibration(self.model.graph):
             norms = np.frombuffer(self._calibration(samples, for_onnx=False), np.float32)
@@ -127,7 +127,7 @@ class Network:
 
         if samples is not None:
             return calibrate()
-        kind = "int8" if for_onnx else "reaches"
+        kind = "watched int8" if for_onnx else "reaches"
         purpose = f"{kind} {self._game.spec} {self.encoding.name} {self.encoding.version}"
         return cached(purpose, graph.SerializeToString(), calibrate)
 

@@ -4,11 +4,15 @@ An activation is stored as a byte: `value = scale * (byte - zero_point)`. The sc
 on the range that each channel shows on sample inputs, and are folded into the weights on either
 side. A convolution that feeds another through a ReLU passes its bytes on directly. Residual sums,
 pooling and the heads stay in float, where errors would pile up and little time is spent.
+
+A value beyond its range is clipped to the last byte. That befalls a few values in many ordinary
+positions, and costs no more than the rounding. The graph marks the positions in which it is worse,
+and `Int8Session` evaluates those again in float.
 """
 
 import functools
 import timeit
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,8 +26,11 @@ from plyforge.nets.graph import Floats, Graph, Tensor
 
 Inputs = Mapping[str, NDArray[np.float32]]
 
+_CLIPPED = "int8/clipped"  # an output that is 1 for a position that is badly clipped, and else 0
 _LARGE_POINTWISE = 8192  # a 1x1 convolution with fewer weights is a head's
 _HEADROOM = 1.2  # positions in play go a little beyond the samples
+# Clipping is bad if a value is this many times its range, or if this share of a layer is clipped.
+_MAX_OVERSHOOT, _MAX_CLIPPED_SHARE = 1.75, 0.01
 _MIN_RANGE_SHARE = 1 / 4  # no channel gets less than this share of the widest range
 _PER_CHANNEL_WIDTH = 64  # from this many channels, a scale for each pays for its extra pass
 _MIN_SPEEDUP = 1.25
@@ -32,6 +39,21 @@ _MIN_SPEEDUP = 1.25
 def quantise(model: onnx.ModelProto, samples: Inputs) -> onnx.ModelProto:
     """The int8 version of a float graph, given a batch of typical inputs: a few hundred will do."""
     return _Quantiser(model, samples).rewrite()
+
+
+class Int8Session:
+    """Runs like an ONNX Runtime session: in int8, but in float for a badly clipped position."""
+
+    def __init__(self, model: onnx.ModelProto, quantised: onnx.ModelProto, threads: int) -> None:
+        self._int8, self._float = runtime.start(quantised, threads), runtime.start(model, threads)
+
+    def run(self, wanted: Sequence[str], inputs: Inputs) -> list[Floats]:
+        *outputs, clipped = self._int8.run([*wanted, _CLIPPED], inputs)
+        if (is_clipped := clipped > 0).any():
+            again = {name: values[is_clipped] for name, values in inputs.items()}
+            for output, exact in zip(outputs, self._float.run(wanted, again), strict=True):
+                output[is_clipped] = exact
+        return list(outputs)
 
 
 @functools.cache
@@ -78,6 +100,7 @@ class _QuantisedTensor:
     name: Tensor
     scales: Floats
     zero_point: int
+    is_from_conv: bool = False
 
 
 class _Quantiser:
@@ -88,6 +111,8 @@ class _Quantiser:
         self._producers = {output: node for node in nodes for output in node.output}
         self._readers = graph.readers_in(model)
         self._quantised: dict[Tensor, _QuantisedTensor] = {}
+        self._clipped: list[Tensor] = []
+        self._watch("ReduceMax", "planes", "Greater", np.inf)  # so that there is always an answer
         convs = [node for node in nodes if self._is_quantised(node)]
         measured = {name for conv in convs for name in (conv.input[0], self._result(conv))}
         self._ranges = _calibrate(model, sorted(measured), samples)
@@ -98,6 +123,8 @@ class _Quantiser:
                 self._convolve(node)
             elif node.output[0] not in self._quantised:
                 self._new.nodes.append(node)
+        is_clipped = functools.reduce(functools.partial(self._new.op, "Or"), self._clipped)
+        self._new.output(_CLIPPED, self._new.op("Cast", is_clipped, to=onnx.TensorProto.FLOAT))
         return self._new.rewriting(self._model)
 
     def _is_quantised(self, node: onnx.NodeProto) -> bool:
@@ -144,14 +171,20 @@ class _Quantiser:
             np.rint(bias / weight_scales).clip(-(2**30), 2**30).astype(np.int32),
             **graph.attributes_of(conv),
         )
-        self._quantised[result] = _QuantisedTensor(name, scales, zero_point)
+        # A residual sum comes back through `_quantise_tensor`, but a plain stack stays in bytes.
+        if source.is_from_conv and result != conv.output[0]:
+            is_top = self._new.op("Equal", name, np.uint8(255))
+            tops = self._new.op("Cast", is_top, to=onnx.TensorProto.FLOAT)
+            self._watch("ReduceMean", tops, "Greater", _MAX_CLIPPED_SHARE)
+        self._quantised[result] = _QuantisedTensor(name, scales, zero_point, is_from_conv=True)
         floats = self._new.op("DequantizeLinear", name, scales[0], np.uint8(zero_point))
         if by_channel:
             floats = self._new.op("Mul", floats, (scales / scales[0]).reshape(1, -1, 1, 1))
         self._new.nodes.append(helper.make_node("Identity", [floats], [result]))
 
     def _quantise_tensor(self, name: Tensor, extent: _ActivationRange) -> _QuantisedTensor:
-        name = self._operand(name, "Relu") or name
+        unrectified = self._operand(name, "Relu")
+        name = unrectified or name
         scaled = self._operand(name, "Add")
         unscaled = scaled and self._operand(scaled, "Mul")
         scales = extent.scales(by_channel=bool(unscaled))
@@ -161,7 +194,16 @@ class _Quantiser:
             gain, shift = (self._constants[self._producers[x].input[1]] for x in (scaled, name))
             name = self._new.add(self._new.op("Mul", unscaled, gain * stretch), shift * stretch)
         quantised = self._new.op("QuantizeLinear", name, scales[0], np.uint8(extent.zero_point))
+        step = _MAX_OVERSHOOT * scales[0]
+        self._watch("ReduceMax", name, "Greater", (255 - extent.zero_point) * step)
+        if not unrectified:
+            self._watch("ReduceMin", name, "Less", -(extent.zero_point + 1) * step)
         return _QuantisedTensor(quantised, scales, extent.zero_point)
+
+    def _watch(self, reduction: str, name: Tensor, comparison: str, limit: float) -> None:
+        """Mark each position in which a figure for the whole of a tensor passes a limit."""
+        figure = self._new.op(reduction, name, [1, 2, 3], keepdims=0)
+        self._clipped.append(self._new.op(comparison, figure, limit))
 
     def _operand(self, name: Tensor, kind: str) -> Tensor | None:
         """The one variable from which an operator of this kind makes a tensor, if it does."""
