@@ -113,12 +113,29 @@ def test_the_recorded_queries():
         assert (ours["id"], ours["turnNumber"]) == (theirs["id"], theirs["turnNumber"])
         assert ours["rootInfo"]["visits"] == theirs["rootInfo"]["visits"]
         assert_same_network_output(ours, theirs)
-        if warnings:  # there KataGo's search finds a cycle that voids the game
-            continue
         assert ours["moveInfos"][0]["move"] == theirs["moveInfos"][0]["move"]
         assert ours["rootInfo"]["winrate"] == pytest.approx(theirs["rootInfo"]["winrate"], abs=0.1)
         for key in {"ownership", "ownershipStdev"} & theirs.keys():
             assert np.mean(np.abs(np.subtract(ours[key], theirs[key]))) < 0.1
+
+
+def test_a_third_repetition_with_no_pass_between_voids_a_game_under_simple_ko():
+    (query,) = (query for query, _ in recorded("basic") if query.pop("includeNoResultValue", False))
+    moves, passes = query["moves"], [["B", "pass"], ["W", "pass"]]
+
+    def is_void(moves, rules="japanese"):
+        only = [{"player": "B", "moves": ["D1"], "untilDepth": 1}]
+        fields = {"moves": moves, "rules": rules, "allowMoves": only}
+        (response,) = Client(query | fields | {"overrideSettings": {"maxVisits": 2}}).rest()
+        found = [(i["move"], i["winrate"], i["scoreLead"]) for i in response["moveInfos"]]
+        assert len(found) == (rules != "aga")  # whose superko forbids the move
+        return found == [("D1", 0.5, 0)]
+
+    assert is_void(moves)
+    assert is_void(moves, "chinese")
+    assert not is_void(moves, "aga")
+    assert not is_void(moves[:-4])
+    assert not is_void([*moves[:-4], *passes, *moves[-4:]])
 
 
 def test_the_recorded_long_searches():

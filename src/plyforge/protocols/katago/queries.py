@@ -16,6 +16,7 @@ from plyforge.core.game import SIDES, Side
 from plyforge.errors import InputError
 from plyforge.games.go import states
 from plyforge.games.go.points import MAX_SIZE, MIN_SIZE, name_of, point_at, read_point
+from plyforge.games.go.rules import SIMPLE_KO
 from plyforge.games.go.settings import RULE_SETS, GoSettings
 from plyforge.protocols.gtp.go.rules import ALIASES, KO_NAMES, kata_rules, presumed_handicap
 from plyforge.search.mcts import PuctConfig
@@ -251,6 +252,21 @@ class QueriedGame:
         pos = state.record
         pos.komi += max(presumed_handicap(self._line[: turn + 1]) - self._free_stones, 0)
         return states.with_turn(state.edited(pos), state.to_move)
+
+    def cycle_keys(self, turn: int) -> list[int] | None:
+        """The boards before a turn to which a long cycle can return, or None under superko.
+
+        A move out of turn is as good as a pass, which a cycle that voids the game cannot hold.
+        """
+        if self._root.record.ko_rule != SIMPLE_KO:
+            return None
+        sides = [side for side, _ in self.query.moves]
+        start = next((n for n in range(turn - 1, 0, -1) if sides[n] == sides[n - 1]), 0)
+        return self._board_keys[start:turn]
+
+    @cached_property
+    def _board_keys(self) -> list[int]:
+        return [int(state.record.stones_key) for state in self._line]
 
     @cached_property
     def _line(self) -> list[CompiledState]:

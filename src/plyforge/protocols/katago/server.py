@@ -236,7 +236,8 @@ class AnalysisServer:
         limits = Limits(time=seconds, nodes=settings.visits if moves else 1)
         request = SearchRequest(state, limits, moves or legal, len(legal), turn.stop)
         avoided = _avoided_depths(turn.game, network.encoding.cell_names)
-        search = judge.pool.start(request, view, puct, self._rng.getrandbits(62), avoided)
+        seed, cycle_keys = self._rng.getrandbits(62), turn.game.cycle_keys(turn.number)
+        search = judge.pool.start(request, view, puct, seed, avoided, cycle_keys)
         self._running[turn] = judge, search
         return True
 

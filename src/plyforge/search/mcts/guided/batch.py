@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -97,17 +98,22 @@ class LeafBatch:
         entry = self.array.dtype["entry"]
         return np.zeros(min(megabytes * 2**20 // entry.itemsize + 1, _MAX_CACHE_ENTRIES), entry)
 
-    def set_root(self, which: slice, state: CompiledState, room: int) -> Any:
+    def set_root(
+        self, which: slice, state: CompiledState, room: int, cycle_keys: Sequence[int] | None = None
+    ) -> Any:
         """Make `state` the root of some threads, each with `room` for more repetition keys.
 
-        Returns the array of those keys, which the caller must keep alive.
+        Returns the array of those keys, which the caller must keep alive. `cycle_keys` are those
+        of a `PooledSearch`.
         """
+        past = state.past if cycle_keys is None else cycle_keys
         recent, threads = recent_positions(state, self.encoding.history), self.array[which]
         as_bytes = np.dtype((np.void, recent.itemsize))  # far quicker than field by field
         threads["root_history"].view(as_bytes)[:, : len(recent)] = recent.view(as_bytes)
-        threads["root_history_length"], threads["past_length"] = len(recent), len(state.past)
-        pasts = np.empty((len(threads), len(state.past) + room), np.int64)
-        pasts[:, : len(state.past)] = state.past
+        threads["root_history_length"], threads["past_length"] = len(recent), len(past)
+        threads["voids_cycles"] = cycle_keys is not None
+        pasts = np.empty((len(threads), len(past) + room), np.int64)
+        pasts[:, : len(past)] = past
         threads["past_address"] = pasts.ctypes.data + np.arange(len(pasts)) * pasts.strides[0]
         return pasts
 

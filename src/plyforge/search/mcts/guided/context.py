@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -169,10 +169,18 @@ class GuidedContext:
         self.tree.state = None  # it cannot be reused until the search ends with no leaf in flight
 
     def set_root(
-        self, state: CompiledState, *, node_limit: int, depth_limit: int, multipv: int
+        self,
+        state: CompiledState,
+        *,
+        node_limit: int,
+        depth_limit: int,
+        multipv: int,
+        cycle_keys: Sequence[int] | None = None,
     ) -> None:
         """Give the threads their position and their limits. The tree is left as it is."""
-        self._pasts = [batch.set_root(slice(None), state, MAX_DEPTH) for batch in self.batches]
+        self._pasts = [
+            batch.set_root(slice(None), state, MAX_DEPTH, cycle_keys) for batch in self.batches
+        ]
         for threads in (batch.array for batch in self.batches):
             threads["node_limit"], threads["depth_limit"] = node_limit, depth_limit
             threads["multipv"], threads["simulations"], threads["max_depth"] = multipv, 0, 0

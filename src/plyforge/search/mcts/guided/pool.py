@@ -34,6 +34,9 @@ class PooledSearch(GuidedSearch):
 
     `avoided[index, side]` is the depth before which a side may not make the move with that index in
     the policy. The root's moves are those of the request.
+
+    With `cycle_keys`, a position that arises for the third time with no pass between voids the
+    game. They are the repetition keys of the line that leads to the root, with the sides in turn.
     """
 
     def __init__(
@@ -42,6 +45,7 @@ class PooledSearch(GuidedSearch):
         request: SearchRequest,
         view: SearchView,
         avoided: NDArray[np.int64] | None,
+        cycle_keys: Sequence[int] | None,
     ) -> None:
         super().__init__(context, request, view, time.perf_counter(), None)
         self.root_output: NetworkOutput | None = None
@@ -54,7 +58,11 @@ class PooledSearch(GuidedSearch):
         self._batch.array["move_ownership_address"] = self._ownership.ctypes.data
         self._batch.array["avoided_address"] = 0 if avoided is None else avoided.ctypes.data
         context.set_root(
-            self.state, node_limit=self.node_limit, depth_limit=self.depth_limit, multipv=1
+            self.state,
+            node_limit=self.node_limit,
+            depth_limit=self.depth_limit,
+            multipv=1,
+            cycle_keys=cycle_keys,
         )
 
     @property
@@ -132,6 +140,7 @@ class SearchPool:
         puct: PuctConfig,
         seed: int,
         avoided: NDArray[np.int64] | None = None,
+        cycle_keys: Sequence[int] | None = None,
     ) -> PooledSearch:
         """A new search, with a tree of its own. It must be given back by `release`."""
         context = self._idle.pop() if self._idle else self._new_context()
@@ -140,7 +149,7 @@ class SearchPool:
             thread.puct, thread.generation = as_record(puct), self._generation
         megabytes = self._tree_megabytes(request.limits.nodes or math.inf)
         context.new_tree(megabytes)
-        search = PooledSearch(context, request, view, avoided)
+        search = PooledSearch(context, request, view, avoided, cycle_keys)
         self._megabytes[search] = megabytes
         return search
 

@@ -11,7 +11,7 @@ from plyforge.core.chance import chance_kernel, is_chance
 from plyforge.core.contract import CHANCE, ONGOING
 from plyforge.core.encoding import final_ownership, move_index
 from plyforge.core.rng import below, mix
-from plyforge.jit import clone, copy_record, kernel, multiply_high, words_at
+from plyforge.jit import clone, copy_record, kernel, multiply_high, offers, words_at
 from plyforge.search.mcts.guided import gumbel, puct, structs
 from plyforge.search.mcts.guided.puct import score_utility, sign_of, value_of
 from plyforge.search.mcts.guided.structs import Cache, CacheEntry, GuidedNode, GuidedThread, Nodes
@@ -49,7 +49,11 @@ def select_leaf(thread: GuidedThread, nodes: Nodes, cache: Cache) -> int:
         _add_in_flight(thread, nodes, 1)
         return COLLISION
 
-    # Step 3: terminal node. The rules give its value exactly.
+    # Step 3: terminal node. The rules give its value exactly. A void game is even, with no lead.
+    if offers(pos, contract.drop_repeats):  # noqa: SIM102 (other games compile none of this)
+        if thread.voids_cycles and thread.depth and _closes_cycle(thread, pos):
+            _back_up(thread, nodes, 0.0, 0.0, score_utility(thread, 0.0, 0.0))
+            return DONE
     if thread.depth == MAX_DEPTH or _is_terminal(thread, leaf, pos):
         _back_up_terminal(thread, nodes, leaf, pos)
         return DONE
@@ -106,6 +110,24 @@ def _is_terminal(thread: GuidedThread, leaf: GuidedNode, pos: Any) -> bool:
             if wins_at_once(pos, move):
                 leaf.proof = ONE_PLY | contract.win_for(contract.to_move(pos))
     return leaf.proof != UNPROVEN
+
+
+@kernel(inline=False)
+def _closes_cycle(thread: GuidedThread, pos: Any) -> bool:
+    """Whether the leaf has arisen twice before with this side to move, and no pass since.
+
+    The sides take turns, and a pass is a move that leaves the repetition key as it was.
+    """
+    past = words_at(thread.past_address, thread.past_length + thread.depth)
+    key = later = contract.trace(pos)
+    repeats = 0
+    for span in range(1, len(past) + 1):
+        earlier = past[len(past) - span]
+        if earlier == later:
+            break
+        repeats += span % 2 == 0 and earlier == key
+        later = earlier
+    return repeats >= 2
 
 
 @kernel(inline=False)

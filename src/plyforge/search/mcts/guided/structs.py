@@ -109,6 +109,7 @@ class GuidedThread(MctsThread):
     generation: int
     uses_cache: bool
     checks_wins: bool  # whether it looks for a win in one move before it asks the network
+    voids_cycles: bool  # whether a long cycle ends the game with no result
 
     # The search
     root_history: Array[Any] = field(Record, 0)  # the game's last positions, the root last
