@@ -1,4 +1,5 @@
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -74,6 +75,58 @@ def test_a_declaration_holds_for_its_own_game_alone(encodings, saved):
     games = zip(encodings, [f"CA[{encodings[0]}]", ""], strict=True)
     joined = b"".join(SGF.format(*NAMES[e], declared).encode(e) for e, declared in games)
     assert [r.players for r in read_records(saved(joined))] == [NAMES[e] for e in encodings]
+
+
+JOINABLE = {
+    "pgn": PGN,
+    "pgn with no last line end": PGN.rstrip(),
+    "pgn after a remark": "% {0}\n" + PGN,
+    "sgf": SGF.replace("{2}", "").rstrip(),
+    "csa": "V2.2\nN+{0}\nN-{1}\nPI\n+\n+7776FU\n%TORYO\n/\n",
+}
+
+
+@pytest.mark.parametrize("form", JOINABLE)
+@pytest.mark.parametrize("utf_8", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("is_utf_8_first", [True, False])
+def test_utf_8_and_latin_1_files_that_are_joined_read_as_they_did(
+    form, utf_8, is_utf_8_first, saved
+):
+    encodings = ([utf_8, "latin-1"] if is_utf_8_first else ["latin-1", utf_8]) * 2
+    joined = b"".join(JOINABLE[form].format(*NAMES[e]).encode(e) for e in encodings)
+    found = [(r.players, r.warnings) for r in read_records(saved(joined))]
+    assert found == [(NAMES[e], []) for e in encodings]
+
+
+@pytest.mark.skipif(not find_spec("chardetng_py"), reason="chardet is less sure of a few names")
+@pytest.mark.parametrize("other", ["cp1250", "cp1251", "cp932", "iso2022_jp", "gb18030", "euc_kr"])
+def test_utf_8_may_be_joined_to_any_encoding(other, saved):
+    encodings = ["utf-8", other, other, "utf-8"]
+    joined = b"".join(PGN.format(*NAMES[e]).encode(e) for e in encodings)
+    assert [r.players for r in read_records(saved(joined))] == [NAMES[e] for e in encodings]
+
+
+def test_kif_files_in_two_encodings_may_be_joined(saved):
+    kif = "先手：羽生善治\n後手：藤井聡太\n"
+    kif += "手数----指手--\n1 ７六歩(77)\n2 投了\nまで1手で先手の勝ち\n"
+    joined = b"".join(kif.encode(e) for e in ("utf-8", "cp932", "utf-8"))
+    found = [(r.players, r.moves) for r in read_records(saved(joined, "a.kif"))]
+    assert found == [(("羽生善治", "藤井聡太"), ["7g7f"])] * 3
+
+
+def test_a_name_that_is_utf_8_by_chance_is_read_with_its_game(saved):
+    names = ("陆元", "聂卫平")
+    assert names[0].encode("gbk").decode("utf-8")
+    joined = "".join(SGF.format(*each, "") for each in (NAMES["gb2312"], names)).encode("gbk")
+    assert [r.players for r in read_records(saved(joined))] == [NAMES["gb2312"], names]
+
+
+def test_damage_after_a_byte_order_mark_is_not_taken_for_another_encoding(saved):
+    whole = PGN.format("Réti", "Hübner").encode()
+    path = saved(codecs.BOM_UTF8 + whole + whole.replace(b"\xbc", b""))
+    _, damaged = read_records(path)
+    assert damaged.players == ("Réti", "H\ufffdbner")
+    assert "not text" in damaged.warnings[0]
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "utf-8", "utf-16"])

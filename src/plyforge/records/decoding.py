@@ -1,6 +1,7 @@
 """Bytes to text, in the encoding that the caller, a byte-order mark or the file itself names.
 
-Failing those, a library says what it is.
+Failing those, a game that is valid UTF-8 is that, and a library says what the others are. Files are
+often joined, so each game is tried by itself.
 """
 
 import codecs
@@ -19,6 +20,17 @@ _HEADING = re.compile(rb"(?:#KI[F2] version=\S+ |'(?:CSA )?)encoding=([\w-]{2,30
 _OF_A_ROOT = re.compile(rb"(?:FF|GM|SZ)\[\d+\]|PB\[|CA(?<![A-Z]CA)\s*\[\s*([\w-]{2,30})\s*\]")
 _SGF_OR_OTHER = re.compile(
     rb"""(\(\s*;?\s*[A-Za-z]+\s*\[)|^[ \t]*\[\w+ *"|^#KI|^[*']""", re.MULTILINE
+)
+# Where two files may have been joined, in a format other than SGF. One line is too little to try
+# as UTF-8, since a short Chinese or Korean name can be valid by chance.
+_JOINT = re.compile(
+    rb"""(?:\[\w+\ *"[^\r\n]*\s*)+              # the tags of PGN or PDN
+    | \s(?:1-0|0-1|1/2-1/2|\*)(?=[\r\n%;])       # their result
+    | ^(?:\w+/){7}                               # a position of EPD
+    | ^(?:/|V\d)                                 # CSA's separator or version
+    | ^(?:\#|.{1,40}(?:\xef\xbc\x9a|\x81\x46))   # KIF's title, or a header with its wide colon
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
 # Programs write the name of a standard, and then use their system's extension of it.
 _EXTENSIONS = {
@@ -67,26 +79,57 @@ def decoded(
     """
     chunks = iter(lambda: read(_BLOCK_SIZE), b"")
     first = next(chunks, b"")
+    is_marked, first = first.startswith(codecs.BOM_UTF8), first.removeprefix(codecs.BOM_UTF8)
     chunks = itertools.chain([first], chunks)
-    if first.startswith(codecs.BOM_UTF8):
-        encoding = "utf-8-sig"
-    encoding = next(
-        (name for mark, name in _WIDE_MARKS.items() if first.startswith(mark)), encoding
-    )
-    if encoding is not None:
-        yield from codecs.iterdecode(chunks, encoding, "replace")
+    wide = next((name for mark, name in _WIDE_MARKS.items() if first.startswith(mark)), None)
+    if not is_marked and (codec := wide or encoding):
+        yield from codecs.iterdecode(chunks, codec, "replace")
         return
-    sign = _SGF_OR_OTHER.search(first)
-    declarations_in = _sgf_roots if sign and sign[1] else _headings
+    sign, declared = _SGF_OR_OTHER.search(first), None
+    is_sgf = bool(sign and sign[1])
     for block in _whole_characters(chunks):
-        parts = _by_declaration(block, declarations_in(block), encoding)
-        for part, encoding in parts:
-            yield part.decode(encoding or _undeclared(part, country), "replace")
+        parts = _by_declaration(block, (_sgf_roots if is_sgf else _headings)(block), declared)
+        for part, declared in parts:
+            if declared and not is_marked:
+                yield part.decode(declared, "replace")
+                continue
+            runs = _by_utf_8(part, is_sgf, is_marked)
+            others = b"\n".join(run for is_utf_8, run in runs if not is_utf_8)
+            other = encoding or declared or _undeclared(others, country)
+            yield "".join(
+                run.decode("utf-8" if is_utf_8 else other, "replace") for is_utf_8, run in runs
+            )
+
+
+def _by_utf_8(raw: bytes, is_sgf: bool, is_marked: bool) -> list[tuple[bool, bytes]]:
+    """The runs of games that are UTF-8, and of those that are not.
+
+    In a file that `is_marked` as UTF-8, a game with both UTF-8 and bad bytes is taken as damaged.
+    """
+    if b"\x1b" not in raw and _is_utf_8(raw):
+        return [(True, raw)]
+    joints = dict(_sgf_roots(raw)) if is_sgf else map(re.Match.start, _JOINT.finditer(raw))
+    marks = map(re.Match.start, re.finditer(codecs.BOM_UTF8, raw))
+    cuts = sorted({0, *joints, *marks, len(raw)})
+    games = (raw[start:end] for start, end in itertools.pairwise(cuts))
+
+    def is_utf_8(game: bytes) -> bool:
+        return _is_utf_8(game) or (is_marked and not game.decode("utf-8", "ignore").isascii())
+
+    return [(verdict, b"".join(run)) for verdict, run in itertools.groupby(games, is_utf_8)]
+
+
+def _is_utf_8(raw: bytes) -> bool:
+    """An escape may shift to ISO-2022-JP, which is all ASCII bytes."""
+    try:
+        return not (raw.decode("utf-8").isascii() and b"\x1b" in raw)
+    except UnicodeDecodeError:
+        return False
 
 
 def _undeclared(raw: bytes, country: bytes | None) -> str:
-    """The library is not made to read the moves. An escape may shift to ISO-2022-JP."""
-    if raw.isascii() and b"\x1b" not in raw:
+    """The library is not made to read the moves."""
+    if not raw:
         return "ascii"
     lines = (line for line in raw.splitlines(True) if not line.isascii() or b"\x1b" in line)
     return codec_named(_detected(b"".join(lines), country)) or "ascii"
@@ -137,7 +180,8 @@ def _sgf_roots(raw: bytes) -> Iterable[tuple[int, str | None]]:
     for match in _OF_A_ROOT.finditer(raw):
         if (opening := raw.rfind(b"(;", before, match.start())) >= 0:
             root = opening
-            if raw[max(root - 99, 0) : root].rstrip()[-1:] in (b"", b")"):  # not in a comment
+            lead = raw[max(root - 99, 0) : root].removesuffix(codecs.BOM_UTF8)
+            if lead.rstrip()[-1:] in (b"", b")"):  # not in a comment
                 roots[root] = None
         if match[1] and (codec := _declared(match[1])):
             roots[root] = codec
