@@ -3,6 +3,9 @@
 The recipe lists its opponents from weak to strong, and a model plays only those near its level. It
 also plays the last model that was rated, so the curve goes on beyond the strongest opponent. One
 fit to all of a run's matches gives the rating, with the first opponent at 0.
+
+That fit takes the matches to be independent. Successive models play much alike, so each rating
+draws its own openings and dice. Within a match, repeats are discounted as in a tournament.
 """
 
 import functools
@@ -15,6 +18,8 @@ from typing import cast
 
 import numpy as np
 
+from plyforge.arena.effective_pairs import EffectivePairs
+from plyforge.arena.games import PlayedGame
 from plyforge.arena.openings import OpeningSuite, random_openings
 from plyforge.arena.ratings import PairResult, rate
 from plyforge.core.compiled import CompiledGame, CompiledState
@@ -44,11 +49,10 @@ class EloEvaluator:
         }
         self.seconds = 0.0
 
-    @functools.cached_property
-    def _openings(self) -> list[CompiledState]:
+    def _draw_openings(self, seed: int) -> list[CompiledState]:
         if self._game.has_chance:  # the dice make the games differ
             return [self._game.start()] * self._recipe.rating_games
-        book = OpeningSuite(random_openings(self._game, self._seed))
+        book = OpeningSuite(random_openings(self._game, seed))
         states = [book[n // 2].state(self._game) for n in range(self._recipe.rating_games)]
         return cast("list[CompiledState]", states)
 
@@ -58,19 +62,19 @@ class EloEvaluator:
             line for line in run.metrics if "matches" in line and line["iteration"] < iteration
         ]
         ours, matches = self._raw_policy(model), []
+        seed = random.Random(f"rating {self._seed} {iteration}").getrandbits(62)
+        play = functools.partial(self._match, self._draw_openings(seed), seed, budget, ours)
         self.seconds = 0.0
         for spec in itertools.dropwhile(lambda s: self._is_skipped(s, rated), self._opponents):
             self._opponents[spec].prepare()
-            matches.append(
-                self._match(ours, spec, functools.partial(self._opponent_moves, spec), budget)
-            )
+            matches.append(play(spec, functools.partial(self._opponent_moves, spec)))
             if matches[-1]["points"] < _SCORE_TO_ADVANCE * matches[-1]["games"]:
                 break
         if rated and (path := run.model_path(rated[-1]["iteration"])).exists():
             name, earlier = _name(rated[-1]["iteration"]), read_model(path)
             # If a user's network has been mended since, the earlier model still has the fault.
             if earlier.card.made.get("graph") == model.card.made.get("graph"):
-                matches.append(self._match(ours, name, self._raw_policy(earlier), budget))
+                matches.append(play(name, self._raw_policy(earlier)))
         line = {"iteration": iteration, "matches": matches}
         return {"matches": matches, **_fit_elo([*rated, line], self._recipe.opponents[0])}
 
@@ -87,14 +91,20 @@ class EloEvaluator:
         return [self._opponents[spec].analyze(state).move for state in states]
 
     def _match(
-        self, ours: BatchPlayer, name: str, theirs: BatchPlayer, budget: TimeBudget
+        self,
+        openings: list[CompiledState],
+        seed: int,
+        budget: TimeBudget,
+        ours: BatchPlayer,
+        name: str,
+        theirs: BatchPlayer,
     ) -> Metrics:
         """The games advance together, to batch the network. We are first in the even ones.
 
         Both games of a pair get the same dice.
         """
-        states = list(self._openings)
-        dice = [random.Random(f"{self._seed} {number // 2}") for number in range(len(states))]
+        states = list(openings)
+        dice = [random.Random(f"{seed} {number // 2}") for number in range(len(states))]
         began = time.perf_counter()
         for _, turn in itertools.product(range(self._recipe.max_plies), (0, 1)):
             budget.check()
@@ -111,7 +121,35 @@ class EloEvaluator:
         winners = [state.outcome and state.outcome.winner for state in states]
         wins = sum(winner == SIDES[number % 2] for number, winner in enumerate(winners))
         draws = winners.count(None)
-        return {"opponent": name, "games": len(states), "points": wins + draws / 2, "draws": draws}
+        score = {"games": len(states), "points": wins + draws / 2, "draws": draws}
+        return {"opponent": name, **score, "effective_games": _effective_games(openings, states)}
+
+
+def _effective_games(openings: list[CompiledState], endings: list[CompiledState]) -> float:
+    """How many independent games those of a match are worth."""
+    names, games = ("ours", "theirs"), []
+    for number, (opening, end) in enumerate(zip(openings, endings, strict=True)):
+        games.append(
+            PlayedGame(
+                number + 1,
+                round=1,
+                pair=number // 2,
+                first=names[number % 2],
+                second=names[1 - number % 2],
+                winner=end.outcome.winner if end.outcome else None,
+                reason="",
+                margin=None,
+                forfeit=None,
+                position=opening.history()[0].position,
+                moves=end.moves,
+                opening_plies=len(opening.moves),
+                seconds=[],
+            )
+        )
+    pairs = EffectivePairs(names[0])
+    for first in range(0, len(games), 2):
+        pairs.add(games[first : first + 2])
+    return round(pairs.weight * len(games), 1)
 
 
 def greedy_moves(network: Network, states: Sequence[CompiledState]) -> list[str]:
@@ -136,7 +174,8 @@ def _fit_elo(lines: list[Metrics], anchor: str) -> Metrics:
             theirs = numbers.setdefault(match["opponent"], len(numbers))
             wins = round(match["points"] - match["draws"] / 2)
             counts = {1: wins, 0.5: match["draws"], 0: match["games"] - wins - match["draws"]}
+            weight = match.get("effective_games", match["games"]) / match["games"]
             for points, count in counts.items():
-                samples += [PairResult(ours, theirs, 1, points)] * count
+                samples += [PairResult(ours, theirs, 1, points, weight)] * count
     elo, low, high = rate(len(numbers), samples, anchor=0)[ours]
     return {"elo": round(elo, 1), "elo_low": round(low, 1), "elo_high": round(high, 1)}
