@@ -11,6 +11,7 @@ import plyforge as pf
 from plyforge.arena.openings import random_openings
 from plyforge.learn.selfplay import rating
 from plyforge.learn.selfplay.recipes import Recipe
+from plyforge.players.revisions import REVISIONS
 
 GAME = pf.game("tictactoe")
 NO_LIMIT = SimpleNamespace(check=lambda: None)
@@ -53,3 +54,16 @@ def test_each_rating_has_openings_of_its_own_and_repeats_from_its_seed(seen, tmp
         return set(seen)
 
     assert lines_of(1) == lines_of(1) != lines_of(2)
+
+
+def test_a_revised_opponent_is_not_rated_with_its_old_games(seen, monkeypatch, tmp_path):
+    def elo_after(points):
+        match = {"opponent": "first", "games": 40, "points": 20, "draws": 0}
+        old = [match | {"opponent": "random"}, match | {"points": points}]
+        earlier = [{"iteration": 1, "matches": old}]
+        monkeypatch.setattr(rating, "_SCORE_TO_ADVANCE", 0)
+        return rated(tmp_path, 10, 2, earlier, ("random", "first"))["elo"]
+
+    assert abs(elo_after(5) - elo_after(30)) > 50
+    monkeypatch.setitem(REVISIONS, "first", 2)
+    assert elo_after(5) == pytest.approx(elo_after(30), abs=1)

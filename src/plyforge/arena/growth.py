@@ -5,11 +5,12 @@ samples of one experiment.
 """
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from plyforge.arena.games import PlayedGame
 from plyforge.arena.results import Results
 from plyforge.arena.schedule import EventSize, Schedule, max_swiss_rounds
 from plyforge.arena.store import changes, stored_schedule
@@ -60,7 +61,7 @@ def continued(
 def _require_same(
     folder: Path, stored: dict[str, Any], settings: Mapping[str, object], is_smaller: bool
 ) -> None:
-    found = changes(stored, settings)
+    found = changes(stored, {**settings, "revisions": stored["revisions"]})
     if is_smaller:
         found = [change for change in found if not change.startswith(_SIZED_SETTINGS)] or found
     if not found:
@@ -72,6 +73,14 @@ def _require_same(
         f"{folder} holds a different event ({'; '.join(found[:_MAX_CHANGES_SHOWN])}). {rule} "
         "Repeat its command to resume it, or choose another folder."
     )
+
+
+def revised_players(
+    stored: dict[str, Any], saved: Iterable[PlayedGame], revisions: Mapping[str, object]
+) -> list[str]:
+    """The built-in players that no longer play as they did in the saved games."""
+    names = {name for game in saved for name in (game.first, game.second)}
+    return sorted(name for name in names if stored["revisions"].get(name) != revisions.get(name))
 
 
 def _begun_stages(schedule: Schedule, so_far: Results) -> list[EventSize]:

@@ -42,18 +42,21 @@ class _StoredSettings(BaseModel, strict=True):
     sprt: tuple[float, float, float, float] | None
     seed: int
     earlier: list[_StoredSize] = Field(alias="grown from")
+    revisions: dict[str, dict[str, int]]
 
 
 class _StoredSpsaSettings(BaseModel, strict=True):
     player: tuple[str, dict[str, str]]
     code: str
     start: dict[str, FiniteFloat]
+    revisions: dict[str, int]
     seed: int
 
 
 def read_settings(rows: Iterable[tuple[object, Any]]) -> dict[str, Any]:
     settings = {str(setting): json.loads(str(value)) for setting, value in rows}
     settings.setdefault("grown from", [])  # which version 1 lacks
+    settings.setdefault("revisions", {})
     stored = _StoredSettings.model_validate_json(json.dumps(settings))
     sizes = [(size.players, size.games, size.rounds) for size in stored.earlier]
     sizes.append((len(stored.player), stored.games, stored.rounds))
@@ -82,6 +85,7 @@ def read_spsa(
     setting_rows: Iterable[tuple[object, Any]], step_rows: Iterable[Sequence[Any]]
 ) -> tuple[dict[str, Any], list[SpsaStep]]:
     settings = {str(setting): json.loads(str(value)) for setting, value in setting_rows}
+    settings.setdefault("revisions", {})
     names = _StoredSpsaSettings.model_validate_json(json.dumps(settings)).start.keys()
     steps = []
     for pair, plus, minus, points, time_losses, after in step_rows:

@@ -14,7 +14,7 @@ from plyforge.arena.cluster import RayPool
 from plyforge.arena.entrants import HUMAN, Entries, read_entrants, short_checksum
 from plyforge.arena.game_runner import MAX_PROCESSES, GameRunner, RunnerConfig
 from plyforge.arena.games import PlayedGame
-from plyforge.arena.growth import continued
+from plyforge.arena.growth import continued, revised_players
 from plyforge.arena.networks import with_networks
 from plyforge.arena.openings import OpeningConfig, OpeningSuite
 from plyforge.arena.reports import check_folder, report_names, write_reports
@@ -25,9 +25,10 @@ from plyforge.arena.store import open_store, stored_results
 from plyforge.arena.time_control import TimeControl
 from plyforge.arena.workers import WorkerPool
 from plyforge.core.game import Game
-from plyforge.errors import OptionError
+from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.games.catalog import as_game
+from plyforge.players.revisions import revisions_of
 
 DEFAULT_GAMES = 10
 MAX_SPRT_GAMES = 100_000
@@ -102,10 +103,14 @@ def tournament(
             schedule = continued(folder, store.settings, so_far, schedule, describe)
         suite = opening_config.suite(game, seed)
         results = Results(game, schedule, control, seed, fixed, test)
+        for saved in store.saved:
+            results._add(saved)
+        revisions = _revisions(runner)
+        if folder and (revised := revised_players(store.settings, store.saved, revisions)):
+            _require_finished(folder, revised, results, so_far.planned)
+            revisions = store.settings["revisions"]
         with closing(open_backend(runner, jobs, cluster)) as backend:
-            store.begin(describe(schedule))
-            for saved in store.saved:
-                results._add(saved)
+            store.begin(describe(schedule) | {"revisions": revisions})
             unwarned = {name for name, each in runner.entrants.items() if each.has_users_code}
             try:
                 on_update(results)
@@ -119,6 +124,26 @@ def tournament(
                 if folder is not None and results.games:
                     write_reports(results, folder)
     return results
+
+
+def _revisions(runner: RunnerConfig) -> dict[str, dict[str, int]]:
+    found = {name: revisions_of(each.spec, runner.game) for name, each in runner.entrants.items()}
+    return {name: revisions for name, revisions in found.items() if revisions}
+
+
+def _require_finished(
+    folder: Path, revised: list[str], results: Results, planned_before: int
+) -> None:
+    """An event whose players have been revised can be read, but can play no more games."""
+    if results.planned == planned_before:
+        if results._is_test_over or len(results.games) == results.planned:
+            return
+        write_reports(results, folder)  # which a run that was killed has not written
+    raise InputError(
+        f"the event in {folder} cannot go on: it was begun by another version of plyforge, in "
+        f"which {', '.join(revised)} played differently, and one rating cannot stand for both. Its "
+        "games are kept. Choose another folder to begin again, or use the version that began it."
+    )
 
 
 def _log_first_forfeit(played: PlayedGame, unwarned: set[str]) -> None:

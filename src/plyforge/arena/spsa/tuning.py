@@ -47,6 +47,7 @@ from plyforge.core.game import Game
 from plyforge.errors import FaultReason, InputError, OptionError, PlayerFault
 from plyforge.files import user_path
 from plyforge.games.catalog import as_game
+from plyforge.players.revisions import revisions_of
 
 DEFAULT_GAMES = 1000
 _SECONDS_A_REPORT = 120.0
@@ -114,6 +115,9 @@ def spsa(
                 _require_same_run(folder, store.settings, settings)
             check_folder(folder, REPORT_NAMES, is_resumed=bool(store.settings), force=force)
         results = SpsaResults(entrant, options, games, seed, store.saved)
+        if store.saved and store.settings["revisions"] != settings["revisions"]:
+            _require_finished(folder, results)
+            settings["revisions"] = store.settings["revisions"]
         pairs = _PairPlayer(optimiser, results, opening_config.suite(game, seed), *names)
         with closing(open_backend(runner, jobs, cluster)) as backend:
             store.begin(settings)
@@ -140,6 +144,7 @@ def _stored_settings(
         **playing_conditions(runner),
         "player": [entrant.name, entrant.spec.options],
         "code": entrant.identity,
+        "revisions": revisions_of(entrant.spec, runner.game),
         "start": {option.name: option.start for option in optimiser.options},
         "ranges": {option.name: [option.low, option.high] for option in optimiser.options},
         "games": 2 * optimiser.pairs,
@@ -151,7 +156,8 @@ def _stored_settings(
 
 def _require_same_run(folder: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
     """The player may have been renamed, or its code mended, but not both."""
-    found = changes(stored, wanted | {name: stored.get(name) for name in _FREE_SETTINGS})
+    uncompared = (*_FREE_SETTINGS, "revisions")
+    found = changes(stored, wanted | {name: stored.get(name) for name in uncompared})
     is_edited = stored["code"] != wanted["code"]
     if is_edited and stored["player"] != wanted["player"]:
         found.insert(0, f"the player was {stored['player'][0]} and is now {wanted['player'][0]}")
@@ -162,6 +168,17 @@ def _require_same_run(folder: Path, stored: dict[str, Any], wanted: dict[str, An
         )
     if is_edited:
         _log.warning("The player's code has changed. The run goes on from the values that it had.")
+
+
+def _require_finished(folder: Path | None, results: SpsaResults) -> None:
+    """A run whose built-in player has been revised can be read, but can play no more games."""
+    if results.games < results.planned:
+        values = ",".join(f"{name}={value}" for name, value in results.values.items())
+        raise InputError(
+            f"the SPSA run in {folder} cannot go on: it was begun by another version of plyforge, "
+            "in which its player played differently. Begin a run in another folder, and give the "
+            f"player the values that this one reached: {values}"
+        )
 
 
 class _PairPlayer:

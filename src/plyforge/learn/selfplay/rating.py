@@ -25,6 +25,7 @@ from plyforge.arena.ratings import PairResult, rate
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import SIDES
 from plyforge.core.inference import encode_states, move_indices
+from plyforge.core.specs import parse_spec
 from plyforge.learn.budget import TimeBudget
 from plyforge.learn.runs import Metrics, Run
 from plyforge.learn.selfplay.recipes import Recipe
@@ -32,6 +33,7 @@ from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model
 from plyforge.nets.network import Network
 from plyforge.players.catalog import player
+from plyforge.players.revisions import revisions_of
 
 BatchPlayer = Callable[[Sequence[CompiledState]], list[str]]
 
@@ -47,6 +49,7 @@ class EloEvaluator:
         self._opponents = {
             spec: closing.enter_context(player(spec, game, seed=seed)) for spec in recipe.opponents
         }
+        self._revisions = {spec: revisions_of(parse_spec(spec), game) for spec in recipe.opponents}
         self.seconds = 0.0
 
     def _draw_openings(self, seed: int) -> list[CompiledState]:
@@ -68,6 +71,8 @@ class EloEvaluator:
         for spec in itertools.dropwhile(lambda s: self._is_skipped(s, rated), self._opponents):
             self._opponents[spec].prepare()
             matches.append(play(spec, functools.partial(self._opponent_moves, spec)))
+            if revisions := self._revisions[spec]:
+                matches[-1]["revisions"] = revisions
             if matches[-1]["points"] < _SCORE_TO_ADVANCE * matches[-1]["games"]:
                 break
         if rated and (path := run.model_path(rated[-1]["iteration"])).exists():
@@ -76,13 +81,18 @@ class EloEvaluator:
             if earlier.card.made.get("graph") == model.card.made.get("graph"):
                 matches.append(play(name, self._raw_policy(earlier)))
         line = {"iteration": iteration, "matches": matches}
-        return {"matches": matches, **_fit_elo([*rated, line], self._recipe.opponents[0])}
+        anchor = self._rated_name(self._recipe.opponents[0])
+        return {"matches": matches, **_fit_elo([*rated, line], anchor)}
 
     def _is_skipped(self, spec: str, rated: list[Metrics]) -> bool:
         """The strongest opponent is never skipped, so every rating has a fixed reference."""
-        played = [match for line in rated for match in line["matches"] if match["opponent"] == spec]
+        name = self._rated_name(spec)
+        played = [match for line in rated for match in line["matches"] if _opponent(match) == name]
         is_beaten = bool(played) and played[-1]["points"] >= _SCORE_TO_SKIP * played[-1]["games"]
         return is_beaten and spec != self._recipe.opponents[-1]
+
+    def _rated_name(self, spec: str) -> str:
+        return _opponent({"opponent": spec, "revisions": self._revisions[spec]})
 
     def _raw_policy(self, model: Model) -> BatchPlayer:
         return functools.partial(greedy_moves, Network(model, self._game))
@@ -165,13 +175,18 @@ def _name(iteration: int) -> str:
     return f"iteration {iteration}"
 
 
+def _opponent(match: Metrics) -> str:
+    """Each revision of a built-in opponent is a player of its own in the fit."""
+    return " ".join([match["opponent"], *map(str, sorted(match.get("revisions", {}).items()))])
+
+
 def _fit_elo(lines: list[Metrics], anchor: str) -> Metrics:
     """The rating of the last line's model."""
     numbers, samples = {anchor: 0}, []
     for line in lines:
         ours = numbers.setdefault(_name(line["iteration"]), len(numbers))
         for match in line["matches"]:
-            theirs = numbers.setdefault(match["opponent"], len(numbers))
+            theirs = numbers.setdefault(_opponent(match), len(numbers))
             wins = round(match["points"] - match["draws"] / 2)
             counts = {1: wins, 0.5: match["draws"], 0: match["games"] - wins - match["draws"]}
             weight = match.get("effective_games", match["games"]) / match["games"]
