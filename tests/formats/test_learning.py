@@ -147,10 +147,33 @@ def test_the_alphago_recipe_is_read_and_its_imitations_go_on(stored):
         assert (run.games, run.positions >= more) == (40, True)
 
 
+def minimax_points(evaluation, state):
+    player = pf.player("alphabeta:selective=off,memory=1", state.game, evaluation=evaluation)
+    return player.analyze(state, depth=2).score.points
+
+
+def test_a_taught_network_with_buckets_and_a_half_trained_one_open(tmp_path, monkeypatch, caplog):
+    shutil.unpack_archive(ROOT / "tests/formats/v2/evaluations.tar.xz", tmp_path, filter="data")
+    state = pf.game("chess").position(
+        "N1r4r/2p2p1p/3k2p1/p2pN3/P3Pn1P/R5P1/1Pp2P2/1R3K2 w - - 5 16"
+    )
+    assert minimax_points(tmp_path / "chess", state) == -0.03
+    made = find_evaluation(state.game, tmp_path / "chess").made
+    again = pf.train_nnue(state.game, tmp_path / "chess", games=4, width=16)
+    remade = find_evaluation(state.game, again.path).made
+    assert (remade["sources"], remade["positions"]) == (made["sources"], made["positions"])
+
+    monkeypatch.setattr(pf, "__version__", "0.1.0")  # only the same version takes up a checkpoint
+    caplog.set_level("INFO", "plyforge")
+    pf.train_nnue("checkers", tmp_path / "checkers", games=4, start_from="rules", width=8)
+    assert ("epoch 2" in caplog.text, "epoch 3" in caplog.text) == (False, True)
+
+
 def test_evaluations_are_read_and_their_games_are_learnt_from_again(stored):
     game, folder = pf.game("checkers"), stored / "nnue"
     before = find_evaluation(game, folder)
     assert (before.made["games"], before.layers.rows.shape[1]) == (40, 64)
+    assert minimax_points(folder, game.start()) == 0.03
     assert find_evaluation(game, folder / "tuned.evaluation").weights is not None
     kept = (folder / "tuned.evaluation").read_bytes()
     pf.tune(game, folder, games=40)

@@ -144,8 +144,9 @@ def test_our_step_is_the_one_that_pytorch_takes(taught, tmp_path, stands_alone):
             twin.step(batch, 1e-3, 0.1)
     twin.copy_back()
     assert abs(ours.state[1]).max() > 0.1
-    assert np.allclose(ours.state[1:], theirs.state[1:], rtol=0.01, atol=0.003)
-    assert np.allclose(ours.predict(batch), theirs.predict(batch), atol=1e-3)
+    for own, other in zip(ours.state, theirs.state, strict=True):  # ours rounds in its forward pass
+        assert np.linalg.norm(own - other) < 0.02 * np.linalg.norm(other)
+    assert np.allclose(ours.predict(batch), theirs.predict(batch), atol=0.01)
 
 
 @pytest.mark.parametrize("alone", [False, True])

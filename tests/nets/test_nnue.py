@@ -8,6 +8,7 @@ import pytest
 from support import ROOT, random_game
 
 import plyforge as pf
+from plyforge.arrays import ArrayFormat
 from plyforge.core import contract
 from plyforge.core.evaluator import evaluate, update
 from plyforge.jit import kernel
@@ -116,6 +117,23 @@ def test_the_widest_network_sums_past_32_bits_and_can_stand_alone():
     layers.rows[:], layers.bias[:], layers.output[:] = 0, 255, 127
     evaluator = Evaluation(CHECKERS, None, layers, stands_alone=True).evaluator()
     assert evaluated(evaluator, start.record) == 7 + (2048 * 255**2 * 127 * 40_000 >> 32)
+
+
+def test_a_network_of_version_1_ignores_the_buckets_that_its_game_has_now(tmp_path):
+    layers = random_network(chess := pf.game("chess")).layers
+    rows, output = layers.rows[:768], layers.output[0]
+    arrays = layers._replace(rows=rows, output=output, offset=np.int64(7))._asdict()
+    card = {"game": "chess", "features": 768}
+    ArrayFormat("evaluation", version=1).write(tmp_path / "old", card, arrays)
+    alike = Layers(
+        np.tile(rows, (4, 1)), layers.bias, np.tile(output, (8, 1, 1)), np.full(8, 7), 40_000
+    )
+    old, new = (
+        find_evaluation(chess, tmp_path / "old").evaluator(),
+        Evaluation(chess, None, alike).evaluator(),
+    )
+    for state in states_of(chess):
+        assert evaluated(old, state.record) == evaluated(new, state.record)
 
 
 def test_players_and_their_threads_share_one_copy_of_the_weights():

@@ -19,7 +19,7 @@ from plyforge.players.catalog import KINDS
 # Raise a number when that part, or what ships for it, plays differently from the last release.
 # A part that is not listed is at 1, as is every part in a file that names no revisions.
 REVISIONS = {
-    "alphabeta": 1,
+    "alphabeta": 2,
     "candidates": 2,
 }
 _BUILT_ON = {"solver": ["alphabeta"], "amateur": ["alphabeta"]}

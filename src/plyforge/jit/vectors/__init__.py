@@ -100,6 +100,12 @@ def as_floats(vector: Vector) -> Vector:
 
 
 @_VectorPrimitive
+def half_as_floats(pairs: Vector, is_second: bool) -> Vector:
+    """The first sixteen int16s, in the order that they had in their array, or else the others."""
+    raise NotImplementedError
+
+
+@_VectorPrimitive
 def larger(vector: Vector, other: Vector | float) -> Vector:
     raise NotImplementedError
 

@@ -169,6 +169,15 @@ def as_floats(vector: Any) -> ResolvedCall:
     return ResolvedCall(_FLOATS, (vector,), emit)
 
 
+def half_as_floats(pairs: Any, is_second: Any) -> ResolvedCall:
+    def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:
+        numbers = builder.bitcast(values[0], _HALVES)
+        first, second = (_pick(builder, range(at, at + LANES), numbers) for at in (0, LANES))
+        return builder.sitofp(builder.select(values[1], second, first), _FLOATS.ir)
+
+    return ResolvedCall(_FLOATS, (_PAIRS, types.boolean), emit)
+
+
 def _choosing(comparison: str) -> Callable[..., ResolvedCall]:
     def typed(vector: Any, other: Any) -> ResolvedCall:
         def emit(context: Any, builder: Any, values: Sequence[Any]) -> Any:

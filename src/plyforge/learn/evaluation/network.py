@@ -10,8 +10,9 @@ All the weights are one table, with a column for each hidden unit and these rows
 
 The factoriser is added to every king bucket, so that a rare bucket gains from what all learn.
 
-The table is cut into tiles of a few columns. A tile's busiest rows fit in the processor's nearest
-cache. Threads take whole tiles, so they share nothing, and their number cannot change the result.
+The table is cut into tiles of a few columns, so that a tile's rows stay in the processor's cache.
+Threads take whole tiles, so they share nothing, and their number cannot change the result. Reading
+rows is most of the work, so the forward pass sums a copy of them in 16-bit integers.
 """
 
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ import numpy as np
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.memory import aligned_zeros, require_memory
 from plyforge.jit import Array, kernel
-from plyforge.jit.vectors import LANES, Vector, larger, load, smaller, store, sum_of
+from plyforge.jit.vectors import LANES, Vector, half_as_floats, larger, load, smaller, store, sum_of
 from plyforge.learn.evaluation.packing import (
     BASE,
     BUCKET,
@@ -39,7 +40,8 @@ TILE = 2 * LANES
 BETA1, BETA2, EPSILON = 0.9, 0.99, 1e-5
 _MIN_WEIGHT = np.float32(1e-6)  # keeps clear of subnormal numbers, which are slow
 _STEEP = 1e6
-_TABLES = 5  # the weights, those in effect, the gradient and Adam's two moments
+_FIXED_ONE = 1024  # in that copy, whose sums may then be up to 32
+_TABLES = 4  # the weights, Adam's two moments and the gradient
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,9 @@ class NetworkShape:
         return -(-self.width // TILE)
 
     def require_memory(self) -> None:
-        require_memory(_TABLES * self.rows * self.tiles * TILE * 4 / 2**20, "training a network")
+        require_memory(
+            (4 * _TABLES + 2) * self.rows * self.tiles * TILE / 2**20, "training a network"
+        )
 
 
 class FloatNetwork:
@@ -87,14 +91,15 @@ class FloatNetwork:
     def __init__(self, shape: NetworkShape, scale: float, seed: int, each: Mapper = map) -> None:
         self.shape, self.scale, self._each = shape, scale, each
         tables = aligned_zeros((_TABLES, shape.tiles, shape.rows, TILE), np.float32)
-        self.state, self._effective, self.gradient = tables[:3], tables[3], tables[4]
-        self._active = aligned_zeros((shape.tiles, 0), np.float32)
+        self.state, self._gradient = tables[:3], tables[3]
+        self._fixed = aligned_zeros((shape.tiles, (shape.bias + 1) * TILE), np.int16)
+        self._active = aligned_zeros((shape.tiles, 0), np.int16)
         rng, table = np.random.default_rng(seed), np.zeros((shape.rows, shape.tiles * TILE))
         used, first = table[:, : shape.width], shape.factoriser if shape.king_buckets > 1 else 0
-        used[first : first + shape.inputs] = rng.normal(0, 0.05, (shape.inputs, shape.width))
+        used[first : first + shape.inputs] = rng.normal(0, 0.025, (shape.inputs, shape.width))
         output = rng.normal(0, 0.16 / shape.width**0.5, (2, shape.width))
         used[shape.bias + 1 : shape.offsets] = np.tile(output, (shape.output_buckets, 1))
-        used[shape.bias] = 0.3
+        used[shape.bias] = 0.2
         self.state[0] = table.reshape(shape.rows, shape.tiles, TILE).swapaxes(0, 1)
         self.refresh()
 
@@ -104,27 +109,21 @@ class FloatNetwork:
             self._put_into_effect(tile)
 
     def _put_into_effect(self, tile: int) -> None:
-        shape, weights, effective = self.shape, self.state[0, tile], self._effective[tile]
-        weights[: shape.offsets, shape.width - tile * TILE :] = (
-            0  # the units that pad the last tile
-        )
-        effective[shape.bias : shape.factoriser] = weights[shape.bias : shape.factoriser]
-        factoriser = weights[shape.factoriser :] if shape.king_buckets > 1 else np.float32(0)
-        np.add(self._by_bucket(weights), factoriser, out=self._by_bucket(effective))
-
-    def _by_bucket(self, tile: Any) -> Any:
-        return tile[: self.shape.bias].reshape(self.shape.king_buckets, self.shape.inputs, TILE)
+        shape, weights = self.shape, self.state[0, tile]
+        weights[: shape.offsets, shape.width - tile * TILE :] = 0  # the units that pad a tile
+        shared = weights[shape.factoriser :].ravel()
+        _to_fixed_point(weights[: shape.bias + 1].ravel(), shared, self._fixed[tile])
 
     def predict(self, batch: SparseBatch) -> Any:
         """The forward pass, which keeps its activations. Gives expected results from -1 to 1."""
         shape, count = self.shape, len(batch.heads)
         if self._active.shape[1] < 2 * TILE * count:
-            self._active = aligned_zeros((shape.tiles, 4 * TILE * count), np.float32)
+            self._active = aligned_zeros((shape.tiles, 4 * TILE * count), np.int16)
         sums = np.empty((shape.tiles, count), np.float32)
 
         def forward(tile: int) -> None:
-            weights, active = self._effective[tile].ravel(), self._active[tile]
-            _forward(weights, shape.bias, shape.offsets, *batch, active, sums[tile])
+            weights, active = self.state[0, tile].ravel(), self._active[tile]
+            _forward(weights, self._fixed[tile], shape.offsets, *batch, active, sums[tile])
 
         list(self._each(forward, range(shape.tiles)))
         base = 0 if shape.stands_alone else batch.heads[:, BASE] / self.scale
@@ -136,26 +135,28 @@ class FloatNetwork:
         slopes = ((predictions - labels_of(batch)) * (1 - predictions**2)).astype(np.float32)
 
         def learn(tile: int) -> None:
-            gradient, weights = self.gradient[tile], self._effective[tile].ravel()
-            gradient.fill(0)
-            active = self._active[tile]
+            gradient, active = self._gradient[tile], self._active[tile]
+            weights, mean, square = (table[tile].ravel() for table in self.state)
             _backward(weights, shape.bias, shape.offsets, *batch, active, slopes, gradient.ravel())
             if shape.king_buckets > 1:
-                self._by_bucket(gradient).sum(0, out=gradient[shape.factoriser :])
-            own, mean, square = (table[tile].ravel() for table in self.state)
-            _adam(gradient.ravel(), own, mean, square, rate, penalty)
+                by_bucket = gradient[: shape.bias].reshape(shape.king_buckets, -1, TILE)
+                by_bucket.sum(0, out=gradient[shape.factoriser :])
+            _adam(gradient.ravel(), weights, mean, square, rate, penalty)
             self._put_into_effect(tile)
 
         list(self._each(learn, range(shape.tiles)))
 
     def quantised(self) -> Layers:
         shape = self.shape
-        table = self._effective.swapaxes(0, 1).reshape(shape.rows, -1)[:, : shape.width]
+        table = self.state[0].swapaxes(0, 1).reshape(shape.rows, -1)[:, : shape.width]
+        rows = table[: shape.bias]
+        if shape.king_buckets > 1:
+            rows = rows + np.tile(table[shape.factoriser :], (shape.king_buckets, 1))
         output = table[shape.bias + 1 : shape.offsets].reshape(-1, 2, shape.width)
-        offsets = self._effective[:, shape.offsets, : shape.output_buckets].sum(0)
+        offsets = self.state[0, :, shape.offsets, : shape.output_buckets].sum(0)
         step = max(float(abs(output).max()), 1e-6) / MAX_OUTPUT_WEIGHT
         return Layers(
-            rows=np.rint(table[: shape.bias] * MAX_ACTIVATION).astype(np.int16),
+            rows=np.rint(rows * MAX_ACTIVATION).astype(np.int16),
             bias=np.rint(table[shape.bias] * MAX_ACTIVATION).astype(np.int16),
             output=np.rint(output / step).astype(np.int16),
             offset=np.rint(offsets * self.scale).astype(np.int64),
@@ -171,9 +172,21 @@ def labels_of(batch: SparseBatch) -> Any:
 
 
 @kernel(release_gil=True)
+def _to_fixed_point(weights: Any, factoriser: Any, fixed: Any) -> None:
+    """Round the feature transformer, with any factoriser added, and its bias in the last row."""
+    shared = 0
+    for index in range(0, len(weights), LANES):
+        row = load(weights, index)
+        if len(factoriser) and index < len(weights) - TILE:
+            row = row + load(factoriser, shared)
+            shared = shared + LANES if shared + LANES < len(factoriser) else 0
+        store(fixed, index, row * _FIXED_ONE)
+
+
+@kernel(release_gil=True)
 def _forward(
     weights: Any,
-    bias: int,
+    fixed: Any,
     offsets: int,
     heads: Array[Array[int]],
     rows: Array[int],
@@ -183,28 +196,28 @@ def _forward(
     """Write each position's clipped accumulators, and the tile's share of its output."""
     for number in range(len(heads)):
         head = heads[number]
-        us_low = them_low = load(weights, TILE * bias)
-        us_high = them_high = load(weights, TILE * bias + LANES)
+        us = them = load(fixed, len(fixed) - TILE)
         for index in range(head[FIRST], head[END], 2):
-            us, them = TILE * rows[index], TILE * rows[index + 1]
-            us_low, us_high = us_low + load(weights, us), us_high + load(weights, us + LANES)
-            them_low = them_low + load(weights, them)
-            them_high = them_high + load(weights, them + LANES)
-        kept, output = 2 * TILE * number, TILE * (bias + 1 + 2 * head[BUCKET])
-        total = _activate(us_low, active, kept) * load(weights, output)
-        total += _activate(us_high, active, kept + LANES) * load(weights, output + LANES)
-        kept, output = kept + TILE, output + TILE
-        total += _activate(them_low, active, kept) * load(weights, output)
-        total += _activate(them_high, active, kept + LANES) * load(weights, output + LANES)
+            us = us + load(fixed, TILE * rows[index])
+            them = them + load(fixed, TILE * rows[index + 1])
+        kept, output = 2 * TILE * number, len(fixed) + 2 * TILE * head[BUCKET]
+        total = _activate(us, active, kept, weights, output)
+        total += _activate(them, active, kept + TILE, weights, output + TILE)
         sums[number] = sum_of(total) + weights[TILE * offsets + head[BUCKET]]
 
 
 @kernel(inline=True)
-def _activate(accumulator: Vector, active: Any, index: int) -> Vector:
-    """SCReLU. The value before it is squared is kept for the backward pass."""
-    clipped = smaller(larger(accumulator, 0.0), 1.0)
-    store(active, index, clipped)
-    return clipped * clipped
+def _activate(accumulator: Vector, active: Any, kept: int, weights: Any, output: int) -> Vector:
+    """SCReLU times the output weights. The values before squaring are kept for `_backward`."""
+    clipped = smaller(larger(accumulator, 0), _FIXED_ONE)
+    store(active, kept, clipped)
+    low, high = _half(clipped, False), _half(clipped, True)
+    return low * low * load(weights, output) + high * high * load(weights, output + LANES)
+
+
+@kernel(inline=True)
+def _half(fixed: Vector, is_high: bool) -> Vector:
+    return half_as_floats(fixed, is_high) * (1 / _FIXED_ONE)
 
 
 @kernel(release_gil=True)
@@ -223,15 +236,12 @@ def _backward(
         head, slope = heads[number], slopes[number]
         gradient[TILE * offsets + head[BUCKET]] += slope
         kept, output = 2 * TILE * number, TILE * (bias + 1 + 2 * head[BUCKET])
-        us_low = _through_output(weights, gradient, output, load(active, kept), slope)
-        us_high = _through_output(
-            weights, gradient, output + LANES, load(active, kept + LANES), slope
-        )
-        kept, output = kept + TILE, output + TILE
-        them_low = _through_output(weights, gradient, output, load(active, kept), slope)
-        them_high = _through_output(
-            weights, gradient, output + LANES, load(active, kept + LANES), slope
-        )
+        us, them = load(active, kept), load(active, kept + TILE)
+        us_low = _through_output(weights, gradient, output, _half(us, False), slope)
+        us_high = _through_output(weights, gradient, output + LANES, _half(us, True), slope)
+        output += TILE
+        them_low = _through_output(weights, gradient, output, _half(them, False), slope)
+        them_high = _through_output(weights, gradient, output + LANES, _half(them, True), slope)
         _add_to_row(gradient, bias, us_low + them_low, us_high + them_high)
         for index in range(head[FIRST], head[END], 2):
             _add_to_row(gradient, rows[index], us_low, us_high)
@@ -256,8 +266,9 @@ def _add_to_row(gradient: Any, row: int, low: Vector, high: Vector) -> None:
 
 @kernel(release_gil=True)
 def _adam(gradient: Any, weights: Any, mean: Any, square: Any, rate: float, penalty: float) -> None:
+    """Take a step, and clear the gradient."""
     for index in range(len(weights)):
-        slope = gradient[index] + np.float32(penalty) * weights[index]
+        slope, gradient[index] = gradient[index] + np.float32(penalty) * weights[index], 0
         mean[index] += np.float32(1 - BETA1) * (slope - mean[index])
         square[index] += np.float32(1 - BETA2) * (slope * slope - square[index])
         step = np.float32(rate) * mean[index] / (np.sqrt(square[index]) + np.float32(EPSILON))

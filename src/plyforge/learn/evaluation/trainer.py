@@ -28,12 +28,12 @@ CHECKPOINT = "nnue.arrays"
 _FORMAT = ArrayFormat("nnue-checkpoint", version=1, compressed=False)
 _CHECKPOINT_SECONDS = 60.0
 
-_RATE = 4e-3
+_RATE = 2.5e-3
+_WARM_UP = 300  # steps. Without it, the first few would switch many units off for good
 # L2 regularisation. It is weighed against the sum of the squared errors, so more games weaken it.
 _L2_PENALTY = 30.0
-# Adam's step costs as much as about a position for each row of weights, whatever the batch is.
-_BATCH_PER_ROW, _MIN_BATCH, _MAX_BATCH = 4, 4096, 16_384
-_MIN_BATCHES = 100  # in an epoch
+# Small batches learn more from an epoch, but a step of Adam costs as much as hundreds of positions.
+_BATCH_SIZE, _MIN_BATCHES = 4096, 250
 # Below so many positions times epochs times width, a GPU would not repay starting PyTorch.
 _WORK_FOR_A_GPU = 2e9
 
@@ -76,8 +76,7 @@ class NnueTrainer:
         self, net: FloatNetwork, positions: PackedPositions, identity: dict[str, Any], each: Mapper
     ) -> None:
         count = len(positions)
-        size = min(max(_BATCH_PER_ROW * net.shape.rows, _MIN_BATCH), _MAX_BATCH)
-        size = min(size, math.ceil(count / _MIN_BATCHES))
+        size = min(_BATCH_SIZE, math.ceil(count / _MIN_BATCHES))
         progress, saved_at = self._resume(net, identity), time.perf_counter()
         step, copy_back = self._stepper(net, count)
         for epoch, number, blocks in self._buffers(positions):
@@ -92,6 +91,7 @@ class NnueTrainer:
                 steps = progress["steps"] = progress["steps"] + 1
                 progress["positions"] += len(batch.heads)
                 rate = _RATE * (1 - progress["positions"] / (self.epochs * count))
+                rate *= min(steps / _WARM_UP, 1)
                 unbiased = rate * math.sqrt(1 - BETA2**steps) / (1 - BETA1**steps)
                 step(batch, unbiased, _L2_PENALTY * len(batch.heads) / count)
             progress["buffers"] += 1
@@ -162,7 +162,7 @@ def mean_errors(
     """The mean squared errors of the hand-written evaluation and of the network, or None."""
     sums, rng = np.zeros(2), np.random.default_rng(0)
     for blocks in positions.buffers(rng):
-        for batch in positions.batches(blocks, _MIN_BATCH, rng, each):
+        for batch in positions.batches(blocks, _BATCH_SIZE, rng, each):
             predictions = np.tanh(batch.heads[:, BASE] / net.scale), net.predict(batch)
             sums += np.square(predictions - labels_of(batch)).sum(1)
     before, after = (sums / len(positions)).tolist() if len(positions) else (None, None)
