@@ -171,7 +171,6 @@ def test_what_ships_is_best_says_how_it_was_made_and_fits_the_game(name):
     game = pf.game(name)
     best, tuned = (find_evaluation(game, each) for each in ("best", "tuned"))
     assert (best.layers is None, tuned.layers is None) == (False, True)
-    assert best.made["sources"] == tuned.made["sources"]
     assert np.abs(best.weights - tuned.weights).mean() < 2
     assert sum(source["games"] for source in best.made["sources"]) == best.made["games"]
     evaluator = best.evaluator()

@@ -203,6 +203,8 @@ class FullDescription(GameDescription):
     candidate_player: str | None = None
     """The wrapper that holds that player to moves that a person might play, as `module:attribute`.
     It takes the player, a `PolicySampler` and a `Random`."""
+    level_limits: Sequence[tuple[int | None, int, int, float]] = ()
+    """For each alpha-beta level: its depth, nodes, lines and margin, if they are not the usual."""
     level_ranks: Sequence[int] = ()
     """The ranks of the levels from 1 up, as far as they have been measured, for `level:rank=R`.
     A dan rank is its number, and a kyu rank is 1 less its number."""

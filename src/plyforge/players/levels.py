@@ -168,7 +168,7 @@ def _human_level(game: Game, own_options: Mapping[str, object]) -> LevelConfig:
 def _alpha_beta_level(spec: str, game: Game, level: int) -> LevelConfig:
     has_see = isinstance(game, CompiledGame) and contract.gains in game.hooks
     table = _ALPHA_BETA_WITH_SEE if has_see else _ALPHA_BETA
-    depth, nodes, choices, margin = table[level - 1]
+    depth, nodes, choices, margin = (game.description.level_limits or table)[level - 1]
     config = LevelConfig(
         spec,
         Limits(depth=depth, nodes=nodes),

@@ -101,6 +101,19 @@ DESCRIPTION = FullDescription(
     endings={"checkmate": "mate", "stalemate": "stalemate"},
     # On the scale of Stockfish's UCI_Elo, as benchmarks/levels.py measures them.
     level_ratings=(914, 1135, 1465, 1776, 1832, 1922, 2028, 2218, 2311, 2461),
+    # The usual limits would be too strong with this network. These keep the ratings above.
+    level_limits=(
+        (1, 5_000, 6, 0.35),
+        (2, 5_500, 7, 0.42),
+        (1, 6_000, 6, 0.29),
+        (2, 6_500, 5, 0.23),
+        (3, 7_000, 5, 0.2),
+        (4, 7_500, 4, 0.15),
+        (6, 8_000, 3, 0.09),
+        (None, 8_500, 1, 0.0),
+        (None, 42_000, 1, 0.0),
+        (None, 280_000, 1, 0.0),
+    ),
     training={
         "simulations": 16,
         "random_plies": 40,

@@ -330,11 +330,12 @@ class EvaluationLoop(TrainingLoop):
             "sources": store.sources(),
             "scale": round(data.scale),
         }
-        weights = None
-        if terms := terms_of(game):
+        terms, weights = terms_of(game), (self._latest or self._initial).weights
+        # A teacher's positions have no hanging piece, so tuning would spoil the terms for threats.
+        is_taught = any("teacher" in source for source in made["sources"])
+        if terms and not (is_taught and self._kind == "nnue"):
             _log.info(f"Tuning {len(terms):,} weights on {len(store):,} games")
-            before = (self._latest or self._initial).weights
-            weights = tuning.tune_weights(data, terms.table() if before is None else before)
+            weights = tuning.tune_weights(data, terms.table() if weights is None else weights)
         if self._kind == "nnue":
             settings = self._network_settings
             trainer = NnueTrainer(

@@ -93,7 +93,6 @@ class AlphaBeta(Player):
         assert self._resources is not None
         if request.limits.mate is not None:
             self.game.require_no_chance("the mate search")
-        self._resources.use_evaluator(self.evaluator)
         return _AlphaBetaSearch(self, self._resources, request).run()
 
 
@@ -106,19 +105,11 @@ class _AlphaBetaResources:
         with game.compiling("alpha-beta"):
             self.entry = search_root_move.entry(worker, game.Position, int, int, int, int, int)
             self.mate_search = MateSearch(game)
-        self.evaluator = player.evaluator
-        self.workers = [new_worker(self.evaluator, game.max_moves) for _ in range(player.threads)]
+        self.workers = [new_worker(player.evaluator, game.max_moves) for _ in range(player.threads)]
         for each in (*self.workers, self.mate_search.worker):
             each.margins = as_record(player.margins)
         self.tt = TranspositionTable(player.megabytes)
         self.proven_mate_plies = 0  # of the win that the last search proved, if it did
-
-    def use_evaluator(self, evaluator: Record) -> None:
-        """Workers keep their copies, and so their accumulators, unless it is another."""
-        if evaluator is not self.evaluator:
-            self.evaluator = evaluator
-            for worker in self.workers:
-                worker.evaluator = evaluator
 
 
 class _AlphaBetaSearch:
@@ -171,6 +162,7 @@ class _AlphaBetaSearch:
 
     def _new_deepening(self, worker: Worker) -> IterativeDeepening:
         self._set_up(worker, self.player.techniques)
+        worker.evaluator = self.player.evaluator
         constants = self.player.game.constants
         return IterativeDeepening(
             worker=worker,
