@@ -57,6 +57,9 @@ def test_ray_plays_the_same_event_though_a_worker_is_killed_and_runs_spsa_and_tu
     run(*learning, here)
     run(*learning, there, "--cluster", address, env=os.environ | SETTINGS)
     assert (there / "tuned.evaluation").read_bytes() == (here / "tuned.evaluation").read_bytes()
+    slow = ["--games", 550, "--nodes", 20_000, "--minutes", 0.15, "--cluster", address]
+    (cut_short,) = run_json(*learning, there, *slow, env=os.environ | SETTINGS)
+    assert 300 < cut_short["games"] < 550
 
     for token in {"HOME": str(classroom.folder)}, {"RAY_AUTH_TOKEN": "another"}:
         refused = run("tournament", *arguments, env=os.environ | SETTINGS | token, status=2)

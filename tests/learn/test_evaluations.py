@@ -14,6 +14,7 @@ from plyforge.learn.evaluation import labels, packing, trainer, tuning
 from plyforge.learn.evaluation.datagen import UNSEARCHED, SearchedGame, TeacherLabels
 from plyforge.learn.evaluation.game_store import GameStore
 from plyforge.learn.evaluation.gpu import DeviceNetwork
+from plyforge.learn.evaluation.jobs import record_jobs
 from plyforge.learn.evaluation.labels import LabelledGames
 from plyforge.learn.evaluation.network import FloatNetwork, NetworkShape
 from plyforge.learn.evaluation.packing import PackedPositions, pack_file
@@ -144,7 +145,7 @@ def test_our_step_is_the_one_that_pytorch_takes(taught, tmp_path, stands_alone):
             twin.step(batch, 1e-3, 0.1)
     twin.copy_back()
     assert abs(ours.state[1]).max() > 0.1
-    for own, other in zip(ours.state, theirs.state, strict=True):  # ours rounds in its forward pass
+    for own, other in zip(ours.state, theirs.state, strict=True):
         assert np.linalg.norm(own - other) < 0.02 * np.linalg.norm(other)
     assert np.allclose(ours.predict(batch), theirs.predict(batch), atol=0.01)
 
@@ -199,7 +200,7 @@ def test_an_engines_labels_are_for_the_first_side_and_it_is_credited(taught):
 
 def test_any_player_can_teach(tmp_path):
     teacher = "alphabeta:depth=2,selective=off,memory=1"
-    pf.tune(CHECKERS, tmp_path, games=4, rounds=1, teacher=teacher, teacher_moves=2, **QUICK)
+    pf.train_nnue(CHECKERS, tmp_path, games=4, rounds=1, teacher=teacher, teacher_moves=2, **QUICK)
     played, judge = GameStore(CHECKERS, tmp_path).games(0)[0], pf.player(teacher, CHECKERS)
     states, scale = list(states_before_each_ply(CHECKERS, played)), CHECKERS.rules.EVALUATION_SCALE
     assert max(np.bincount(played.taught.plies)) == 2
@@ -225,6 +226,35 @@ def test_records_are_learnt_from_once_with_their_own_starts(tmp_path):
     file.write_text("Nothing here")
     with pytest.raises(pf.InputError, match="none of the games can be used"):
         pf.tune(CHECKERS, out, records=file)
+
+
+def test_a_teacher_without_scores_is_refused_before_its_games_are_stored(tmp_path):
+    with pytest.raises(pf.OptionError, match="random:nodes=1 gave no score"):
+        pf.train_nnue(CHECKERS, tmp_path, games=20, teacher="random:nodes=1", **QUICK)
+    assert len(GameStore(CHECKERS, tmp_path)) == 0
+
+
+def test_tuning_ignores_a_teachers_labels(taught):
+    store = GameStore(CHESS, taught)
+    played, data = store.games(0)[0], LabelledGames(store, uses_teachers=False)
+    assert len(data.labels_of(played).labels) == len(played.moves) != len(played.taught.moves)
+
+
+def test_records_go_on_after_the_games_that_a_time_limit_left(tmp_path):
+    ends = [list(random_game(CHESS.start(), seed, plies=10))[-1] for seed in range(5)]
+    pf.write_records(file := tmp_path / "games.pgn", map(pf.GameRecord.of, ends))
+    hidden_variant = """[Variant "Chess960"]
+[FEN "rbbnknqr/pppppppp/8/8/8/8/PPPPPPPP/RBBNKNQR w KQkq - 0 1"]
+
+1. e4 *"""
+    file.write_text(f"{file.read_text()}\n{hidden_variant}")
+    store = GameStore(CHESS, tmp_path)
+    (whole,) = record_jobs(store, [file], {})
+    begun = [game._replace(values=np.zeros(10)) for game in whole.recorded[:2]]
+    store.add(whole.number, whole.card, begun)
+    (rest,) = record_jobs(store, [file], {})
+    assert (whole.games, rest.games) == (5, 3)
+    assert np.array_equal(rest.recorded[0].moves, whole.recorded[2].moves)
 
 
 def test_a_game_with_an_option_for_display_resumes(tmp_path):
@@ -292,7 +322,7 @@ def test_damaged_or_foreign_games_are_refused(folder, tmp_path):
     for ply, move in (0, 12345), (len(played.moves), played.moves[0]):
         archive.add(0, {}, [played._replace(taught=TeacherLabels([ply], [move], [0]))])
         with pytest.raises(pf.InputError, match="break the rules of checkers"):
-            pf.tune(CHECKERS, tmp_path, games=1)
+            pf.train_nnue(CHECKERS, tmp_path, games=1)
     archive.add(0, {}, [played._replace(moves=played.moves[1:])])
     with pytest.raises(pf.InputError, match=r"000000\.games is damaged"):
         pf.tune(CHECKERS, tmp_path, games=1)

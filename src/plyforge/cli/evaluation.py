@@ -35,12 +35,6 @@ class EvaluationArguments:
         str | None,
         Option("--from", metavar="EVALUATION", help="Plays the first round; best by default."),
     ] = None
-    teacher: Annotated[
-        str | None, Option(metavar="PLAYER", help="Labels the positions of the new games.")
-    ] = None
-    teacher_moves: Annotated[
-        int | None, Option(metavar="N", help="Moves that it labels in a position; 12 by default.")
-    ] = None
     records: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="Learn from these games. It may be repeated.", readable=False),

@@ -203,7 +203,7 @@ def attacked_squares(pos: Any) -> int:
 
 @hook
 def threat_slot(pos: Any, move: int, attacked: int) -> int:
-    """An index below THREAT_SLOTS for a quiet move, and for whether its squares are attacked."""
+    """An index below THREAT_SLOTS for any legal move, and for whether its squares are attacked."""
     return 0
 
 

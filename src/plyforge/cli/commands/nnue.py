@@ -10,6 +10,12 @@ from plyforge.cli.evaluation import EvaluationArguments
 def command(
     game: GameSpec,
     arguments: EvaluationArguments,
+    teacher: Annotated[
+        str | None, Option(metavar="PLAYER", help="Labels the positions of the new games.")
+    ] = None,
+    teacher_moves: Annotated[
+        int | None, Option(metavar="N", help="Moves that it labels in a position; 12 by default.")
+    ] = None,
     width: Annotated[
         int | None, Option(metavar="N", help="Hidden units for each side; 64 by default.")
     ] = None,
@@ -22,4 +28,5 @@ def command(
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
 ) -> None:
     """Train a neural evaluation for alpha-beta, on its own games or from a teacher."""
-    arguments.run(pf.train_nnue, game, width=width, epochs=epochs, alone=alone, device=device)
+    network = {"width": width, "epochs": epochs, "alone": alone, "device": device}
+    arguments.run(pf.train_nnue, game, teacher=teacher, teacher_moves=teacher_moves, **network)

@@ -33,7 +33,7 @@ RANGES: dict[Hook[Any, Any], tuple[int, int, str]] = {
     contract.noise: (0, 30_000, "0 to 30,000"),
     contract.move_slot: (0, contract.MOVE_SLOTS - 1, f"0 to {contract.MOVE_SLOTS - 1}"),
     contract.threat_slot: (0, contract.THREAT_SLOTS - 1, f"0 to {contract.THREAT_SLOTS - 1}"),
-    contract.feature_view: (0, 2**56, "0 to 2**56"),
+    contract.feature_view: (0, 2**62, "zero or more"),
 }
 """The least and the most that a hook may return, and that range in words."""
 

@@ -226,6 +226,8 @@ def _guarded_kernel(rules: ModuleType, hook: Hook[Any, Any]) -> Kernel[Any, Any]
         return guarded_features(function, int(rules.PIECE_FEATURES))
     if hook is contract.feature_input:
         return guarded_index(function, hook.name, 3, int(rules.FEATURE_INPUTS))
+    if hook is contract.feature_view and hasattr(rules, "KING_BUCKETS"):  # they share a number
+        return guarded_index(function, hook.name, 2, 2**62 // contract.MAX_BUCKETS)
     if hook is contract.king_bucket:
         return guarded_index(function, hook.name, 2, int(rules.KING_BUCKETS))
     if hook is contract.output_bucket:

@@ -71,7 +71,7 @@ class GameStore:
         if any(game.start for game in games):
             arrays["starts"] = np.array([game.start for game in games], np.str_)
         self._folder.mkdir(exist_ok=True)
-        _FORMAT.write(self._path(number), self._identity | card, arrays)
+        _FORMAT.write(self.path(number), self._identity | card, arrays)
         self.files[number] = _summary(card, arrays)
 
     def games(self, number: int) -> list[SearchedGame]:
@@ -84,11 +84,11 @@ class GameStore:
         rest = zip(arrays["results"].tolist(), starts, taught, strict=True)
         return [SearchedGame(*a + b) for a, b in zip(_split(_PLAYED, arrays), rest, strict=True)]
 
-    def _path(self, number: int) -> Path:
+    def path(self, number: int) -> Path:
         return self._folder / f"{number:06}.games"
 
     def _read(self, number: int) -> tuple[Card, Arrays]:
-        path = self._path(number)
+        path = self.path(number)
         try:
             card, arrays = _FORMAT.read(path)
         except InputError as error:

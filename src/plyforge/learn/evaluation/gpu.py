@@ -2,9 +2,17 @@
 
 import numpy as np
 import torch
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, hardtanh
 
-from plyforge.learn.evaluation.network import BETA1, BETA2, EPSILON, TILE, FloatNetwork, labels_of
+from plyforge.learn.evaluation.network import (
+    BETA1,
+    BETA2,
+    EPSILON,
+    FIXED_ONE,
+    TILE,
+    FloatNetwork,
+    labels_of,
+)
 from plyforge.learn.evaluation.packing import BASE, BUCKET, END, FIRST, SparseBatch
 
 
@@ -43,9 +51,15 @@ class DeviceNetwork:
         transformer = table[: shape.bias]
         if shape.king_buckets > 1:
             transformer = transformer + table[shape.factoriser :].repeat(shape.king_buckets, 1)
+        transformer, bias = _rounded(transformer), _rounded(table[shape.bias])
         sums = [embedding_bag(side, transformer, firsts // 2, mode="sum") for side in pairs.T]
-        active = (torch.stack(sums, 1) + table[shape.bias]).clamp(0, 1).square().flatten(1)
+        active = hardtanh(torch.stack(sums, 1) + bias, 0, 1).square().flatten(1)
         outputs = active @ table[shape.bias + 1 : shape.offsets].view(shape.output_buckets, -1).T
         outputs = outputs + table[shape.offsets].view(-1, TILE).sum(0)[: shape.output_buckets]
         chosen = outputs.gather(1, heads[:, BUCKET, None])[:, 0]
         return torch.tanh(chosen + (0 if shape.stands_alone else heads[:, BASE] / self._net.scale))
+
+
+def _rounded(weights: torch.Tensor) -> torch.Tensor:
+    """Rounded as the evaluator will have them. The gradient passes straight through."""
+    return weights + ((weights * FIXED_ONE).round() / FIXED_ONE - weights).detach()

@@ -49,8 +49,9 @@ def collect(collector: Any, pos: Any, label: float) -> None:
 class LabelledGames:
     """A store's games with their labels. A value v of ours means the label tanh(v / scale)."""
 
-    def __init__(self, store: GameStore) -> None:
+    def __init__(self, store: GameStore, uses_teachers: bool = True) -> None:
         self.game, self.store = store.game, store
+        self._uses_teachers = uses_teachers
         self.numbers = sorted(store.files)
         counts = [store.files[number].games for number in self.numbers]
         self._games_before = dict(
@@ -59,9 +60,10 @@ class LabelledGames:
         self.scale = self._fitted_scale()
         by_teacher = defaultdict(list)
         for number in self.numbers:
-            if teacher := store.files[number].card.get("teacher"):
+            if uses_teachers and (teacher := store.files[number].card.get("teacher")):
                 by_teacher[teacher].append(number)
         self._stretches = {name: self._stretch(numbers) for name, numbers in by_teacher.items()}
+        self.is_taught = bool(by_teacher)
 
     def _sampled_games(self, numbers: list[int]) -> Iterator[SearchedGame]:
         for number in spread_out(numbers, _FILES_TO_FIT_SCALE):
@@ -92,7 +94,7 @@ class LabelledGames:
         return float(sizes[0] / sizes[1]) if sizes.all() else 1.0
 
     def labels_of(self, game: SearchedGame, teacher: str | None = None) -> Labels:
-        if game.taught is not None:
+        if game.taught is not None and self._uses_teachers:
             unit = np.float32(self._stretches.get(teacher, 1.0) / self.scale)
             return Labels(game.taught.plies, game.taught.moves, np.tanh(unit * game.taught.values))
         count = len(game.moves)
@@ -117,7 +119,8 @@ class LabelledGames:
                 some = (column[first : first + MAX_COLLECTED] for column in labels)
                 if not _replay(start, game.moves, legal, collector, *some):
                     raise InputError(
-                        f"the saved games break the rules of {self.game.spec}; have they changed?"
+                        f"the games in {self.store.path(number)} break the rules of "
+                        f"{self.game.spec}; have those changed?"
                     )
                 yield
 

@@ -40,7 +40,7 @@ TILE = 2 * LANES
 BETA1, BETA2, EPSILON = 0.9, 0.99, 1e-5
 _MIN_WEIGHT = np.float32(1e-6)  # keeps clear of subnormal numbers, which are slow
 _STEEP = 1e6
-_FIXED_ONE = 1024  # in that copy, whose sums may then be up to 32
+FIXED_ONE = 256  # in that copy, which then has the range and the precision of the evaluator's
 _TABLES = 4  # the weights, Adam's two moments and the gradient
 
 
@@ -180,7 +180,7 @@ def _to_fixed_point(weights: Any, factoriser: Any, fixed: Any) -> None:
         if len(factoriser) and index < len(weights) - TILE:
             row = row + load(factoriser, shared)
             shared = shared + LANES if shared + LANES < len(factoriser) else 0
-        store(fixed, index, row * _FIXED_ONE)
+        store(fixed, index, row * FIXED_ONE)
 
 
 @kernel(release_gil=True)
@@ -209,7 +209,7 @@ def _forward(
 @kernel(inline=True)
 def _activate(accumulator: Vector, active: Any, kept: int, weights: Any, output: int) -> Vector:
     """SCReLU times the output weights. The values before squaring are kept for `_backward`."""
-    clipped = smaller(larger(accumulator, 0), _FIXED_ONE)
+    clipped = smaller(larger(accumulator, 0), FIXED_ONE)
     store(active, kept, clipped)
     low, high = _half(clipped, False), _half(clipped, True)
     return low * low * load(weights, output) + high * high * load(weights, output + LANES)
@@ -217,7 +217,7 @@ def _activate(accumulator: Vector, active: Any, kept: int, weights: Any, output:
 
 @kernel(inline=True)
 def _half(fixed: Vector, is_high: bool) -> Vector:
-    return half_as_floats(fixed, is_high) * (1 / _FIXED_ONE)
+    return half_as_floats(fixed, is_high) * (1 / FIXED_ONE)
 
 
 @kernel(release_gil=True)

@@ -66,13 +66,13 @@ class EvaluationOptions(RunOptions):
     rounds: Annotated[int, Field(ge=1, le=1000)]
     nodes: Annotated[int, Field(ge=1, le=2**62)]
     start_from: PathText
-    teacher: str | None
-    teacher_moves: Annotated[int, Field(ge=1, le=256)]
     records: list[PathText]
     cluster: str | None
     seed: Seed
     width: _Width | None = None
     epochs: Count | None = None
+    teacher: str | None = None
+    teacher_moves: Annotated[int, Field(ge=1, le=256)] | None = None
     alone: bool = False
     device: str = "cpu"
 
@@ -127,8 +127,6 @@ def tune(
     rounds: int = 2,
     nodes: int = 120,
     start_from: StrPath = "best",
-    teacher: str | None = None,
-    teacher_moves: int = 12,
     records: Paths | None = None,
     minutes: float | None = None,
     threads: int | None = None,
@@ -296,7 +294,7 @@ class EvaluationLoop(TrainingLoop):
         reported, pace = len(store), self._seconds_per_position()
         seconds_to_learn = pace * store.positions
 
-        def is_late() -> bool:
+        def seconds_left() -> float:
             nonlocal reported, seconds_to_learn
             if reported != (reported := len(store)):
                 seconds_to_learn = pace * store.positions
@@ -306,12 +304,12 @@ class EvaluationLoop(TrainingLoop):
                     if wanted
                     else f"Read {reported:,} games"
                 )
-            has_begun = time.perf_counter() > began + min(budget.seconds, _MIN_PLAYING_SECONDS)
-            return has_begun and budget.seconds_left <= seconds_to_learn
+            at_least = began + min(budget.seconds, _MIN_PLAYING_SECONDS) - time.perf_counter()
+            return max(budget.seconds_left - seconds_to_learn, at_least)
 
-        Producer(evaluation, self._threads, self._cluster).fill(store, jobs, is_late)
+        Producer(evaluation, self._threads, self._cluster).fill(store, jobs, seconds_left)
         if not len(store):
-            raise OptionError("no game was finished in the time; allow more minutes or fewer nodes")
+            raise OptionError("no game was finished in the time; allow more minutes or less search")
         return time.perf_counter() - began
 
     def _seconds_per_position(self) -> float:
@@ -323,7 +321,8 @@ class EvaluationLoop(TrainingLoop):
 
     def _learn(self) -> Evaluation:
         game, store, options = self._game, self._store, self._options
-        data = LabelledGames(store)
+        # A teacher's positions have no hanging piece, so they would spoil the terms for threats.
+        data = LabelledGames(store, uses_teachers=self._kind == "nnue")
         made: dict[str, Any] = {
             "by": f"plyforge {plyforge.__version__}",
             "games": len(store),
@@ -331,9 +330,7 @@ class EvaluationLoop(TrainingLoop):
             "scale": round(data.scale),
         }
         terms, weights = terms_of(game), (self._latest or self._initial).weights
-        # A teacher's positions have no hanging piece, so tuning would spoil the terms for threats.
-        is_taught = any("teacher" in source for source in made["sources"])
-        if terms and not (is_taught and self._kind == "nnue"):
+        if terms and not data.is_taught:
             _log.info(f"Tuning {len(terms):,} weights on {len(store):,} games")
             weights = tuning.tune_weights(data, terms.table() if weights is None else weights)
         if self._kind == "nnue":

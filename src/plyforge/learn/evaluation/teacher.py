@@ -7,19 +7,19 @@ too.
 """
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from plyforge.core import contract
-from plyforge.core.compiled import CompiledGame, CompiledState
+from plyforge.core.compiled import CompiledGame
 from plyforge.core.contract import ONGOING
 from plyforge.core.limits import Limits
 from plyforge.core.player import Player
 from plyforge.core.rng import Chance, below
 from plyforge.errors import OptionError
 from plyforge.jit import Array, clone, kernel
-from plyforge.learn.evaluation.datagen import UNSEARCHED, SearchedGame, TeacherLabels
+from plyforge.learn.evaluation.datagen import UNSEARCHED, SearchedGame, TeacherLabels, start_of
 from plyforge.players.catalog import player
 
 _PLIES_APART = 5  # neighbouring positions would teach much the same
@@ -34,13 +34,16 @@ def make_teacher(spec: str, game: CompiledGame, seed: int) -> Player:
 
 
 def ask_teacher(
-    teacher: Player, state: CompiledState, played: SearchedGame, moves: int, rng: Chance
+    teacher: Player, played: SearchedGame, moves: int, rng: Chance, halt: Any
 ) -> TeacherLabels:
-    """Labels for up to so many `moves` from every few quiet positions of a game from `state`."""
-    game = state.game
+    """Labels for up to so many `moves` from every few quiet positions of a game, until `halt`."""
+    game = cast(CompiledGame, teacher.game)
+    state = start_of(game, played)
     scale, room = game.constants.evaluation_scale, np.zeros((2, game.max_moves), np.int64)
     labels, next_ply = [], 0
     for ply, (move, value) in enumerate(zip(played.moves.tolist(), played.values, strict=True)):
+        if halt[0]:
+            break
         if ply >= next_ply and value != UNSEARCHED and (legal := state.legal_codes()):
             room[0, : len(legal)] = legal
             count = _draw_moves(state.record, move, room[0, : len(legal)], room[1], moves, rng)
