@@ -11,7 +11,7 @@ import plyforge as pf
 
 GAME = pf.game("chess")
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
-TARGETS = {"tuned": 1.5, "nnue": 1.0}  # times Stockfish's nodes a second, by evaluation
+TARGETS = {"tuned": 1.5, "nnue": 1.3}  # times Stockfish's nodes a second, by evaluation
 
 
 def perft() -> None:

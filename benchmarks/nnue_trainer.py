@@ -18,7 +18,7 @@ from harness import report
 import plyforge as pf
 from plyforge.learn.evaluation.game_store import GameStore
 from plyforge.learn.evaluation.labels import LabelledGames
-from plyforge.learn.evaluation.network import FloatNetwork, NetworkShape
+from plyforge.learn.evaluation.network import FloatNetwork, NnueShape
 from plyforge.learn.evaluation.packing import PackedPositions, pack_file
 from plyforge.learn.evaluation.trainer import NnueTrainer, thread_pool
 from plyforge.nets.nnue.evaluation import Evaluation
@@ -36,7 +36,7 @@ def speed(store: GameStore, folder: Path) -> None:
         report(f"a packed position of {game.name}", f"{size:.1f} bytes", "40", size <= 40)
         for width, threads in (32, 1), (WIDTH, 1), (WIDTH, 2):  # the first also compiles
             with thread_pool(threads) as each:
-                net = FloatNetwork(NetworkShape.of(game, width), data.scale, 0, each)
+                net = FloatNetwork(NnueShape.of(game, width), data.scale, 0, each)
                 began = time.perf_counter()
                 NnueTrainer(folder, width, 1, 0, threads, "cpu").fit(net, positions, {}, each)
                 rate = len(positions) / (time.perf_counter() - began)

@@ -16,7 +16,7 @@ from plyforge.learn.evaluation.game_store import GameStore
 from plyforge.learn.evaluation.gpu import DeviceNetwork
 from plyforge.learn.evaluation.jobs import record_jobs
 from plyforge.learn.evaluation.labels import LabelledGames
-from plyforge.learn.evaluation.network import FloatNetwork, NetworkShape
+from plyforge.learn.evaluation.network import FloatNetwork, NnueShape
 from plyforge.learn.evaluation.packing import PackedPositions, pack_file
 from plyforge.nets.nnue.evaluation import Evaluation, find_evaluation, terms_of
 
@@ -135,7 +135,7 @@ def test_an_epoch_has_each_position_once_in_a_new_order(taught, tmp_path, monkey
 @pytest.mark.parametrize("stands_alone", [False, True])
 def test_our_step_is_the_one_that_pytorch_takes(taught, tmp_path, stands_alone):
     data, rng = LabelledGames(GameStore(CHESS, taught)), np.random.default_rng(0)
-    shape = NetworkShape.of(CHESS, 40, stands_alone)
+    shape = NnueShape.of(CHESS, 40, stands_alone)
     ours, theirs = (FloatNetwork(shape, data.scale, seed=1) for _ in range(2))
     twin = DeviceNetwork(theirs, torch.device("cuda" if torch.cuda.is_available() else "cpu"))
     positions, held_out = packed(data, Evaluation(CHESS), tmp_path)
@@ -157,7 +157,7 @@ def test_the_quantised_network_plays_as_it_was_trained(folder, tmp_path, alone):
     played, data = find_evaluation(CHECKERS, tmp_path), LabelledGames(GameStore(CHECKERS, tmp_path))
     positions, held_out = packed(data, played, tmp_path)
     with positions, held_out:
-        any_network = FloatNetwork(NetworkShape.of(CHECKERS, 8), data.scale, 0)
+        any_network = FloatNetwork(NnueShape.of(CHECKERS, 8), data.scale, 0)
         in_play, _ = trainer.mean_errors(any_network, held_out)
     assert played.stands_alone == alone
     assert learned.error < learned.error_before * (1.5 if alone else 1)

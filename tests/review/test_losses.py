@@ -89,7 +89,7 @@ def last_move(spec, position, moves, **limits):
     ],
 )
 def test_each_game_supplies_its_words(game, position, moves, text):
-    assert last_move(game, position, moves, nodes=NODES).loss.text == text
+    assert last_move(game, position, moves).loss.text == text
 
 
 def scripted_loss(position, played, better, fall=3.0):
@@ -308,7 +308,7 @@ def test_an_area_is_named_only_if_the_loss_lies_there():
 def test_the_terminal_the_record_and_the_report_say_the_same(tmp_path, capsys):
     (source := tmp_path / "game.pgn").write_text(HUNG_KNIGHT)
     out, page = tmp_path / "marked.pgn", tmp_path / "report.html"
-    command([source], nodes=NODES, out=out, html=page)
+    command([source], out=out, html=page)
     game = chess.pgn.read_game(io.StringIO(out.read_text()))
     nodes = list(game.mainline())
     report = html.unescape(page.read_text()).partition("<details>")[0]

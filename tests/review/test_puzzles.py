@@ -48,9 +48,9 @@ def test_the_answer_is_the_only_move_that_minimax_allows(spec, tmp_path):
 
 def test_chess_puzzles_open_in_python_chess_with_the_answer_first(tmp_path):
     games = [
-        "1. f3 e5 2. g4 a6 *",
+        "1. e4 e5 2. Qh5 Nc6 3. Bc4 Nf6 4. Qf3 *",
         "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. Bxc6 dxc6 *",
-        "1. f3 e5 2. g4 Qh4# 0-1",
+        "1. e4 e5 2. Qh5 Nc6 3. Bc4 Nf6 4. Qxf7# 1-0",
     ]
     (source := tmp_path / "games.pgn").write_text("\n\n".join(games))
     done = run("puzzles", source, "--out", tmp_path / "out.pgn", "--nodes", 500, "--json")
@@ -58,8 +58,8 @@ def test_chess_puzzles_open_in_python_chess_with_the_answer_first(tmp_path):
     with (tmp_path / "out.pgn").open() as stream:
         puzzle = chess.pgn.read_game(stream)
     answer, mistake = puzzle.variations
-    assert (answer.san(), answer.nags, mistake.san(), mistake.nags) == ("Qh4#", {1}, "a6", {2})
-    assert "punishes 2. g4" in answer.comments[0]
+    assert (answer.san(), answer.nags, mistake.san(), mistake.nags) == ("Qxf7#", {1}, "Qf3", {2})
+    assert "punishes 3... Nf6" in answer.comments[0]
     assert "It misses mate in 1 move." in mistake.comments[0]
     assert puzzle.comments == ["Find the only good move."]
 

@@ -127,7 +127,7 @@ class Network:
 
         if samples is not None:
             return calibrate()
-        kind = "watched int8" if for_onnx else "reaches"
+        kind = "checked int8" if for_onnx else "reaches"
         purpose = f"{kind} {self._game.spec} {self.encoding.name} {self.encoding.version}"
         return cached(purpose, graph.SerializeToString(), calibrate)
 

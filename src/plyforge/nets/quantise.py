@@ -28,6 +28,7 @@ Inputs = Mapping[str, NDArray[np.float32]]
 
 _CLIPPED = "int8/clipped"  # an output that is 1 for a position that is badly clipped, and else 0
 _LARGE_POINTWISE = 8192  # a 1x1 convolution with fewer weights is a head's
+_AXES_AS_INPUT = 18  # the first opset in which a reduction takes them so
 _HEADROOM = 1.2  # positions in play go a little beyond the samples
 # Clipping is bad if a value is this many times its range, or if this share of a layer is clipped.
 _MAX_OVERSHOOT, _MAX_CLIPPED_SHARE = 1.75, 0.01
@@ -202,7 +203,13 @@ class _Quantiser:
 
     def _watch(self, reduction: str, name: Tensor, comparison: str, limit: float) -> None:
         """Mark each position in which a figure for the whole of a tensor passes a limit."""
-        figure = self._new.op(reduction, name, [1, 2, 3], keepdims=0)
+        opset = max(
+            each.version for each in self._model.opset_import if each.domain in ("", "ai.onnx")
+        )
+        if opset >= _AXES_AS_INPUT:
+            figure = self._new.op(reduction, name, [1, 2, 3], keepdims=0)
+        else:
+            figure = self._new.op(reduction, name, axes=[1, 2, 3], keepdims=0)
         self._clipped.append(self._new.op(comparison, figure, limit))
 
     def _operand(self, name: Tensor, kind: str) -> Tensor | None:

@@ -9,7 +9,7 @@ mask of the bits that it flips in a feature. Output buckets go by the number of 
 """
 
 from plyforge.games.chess.bitboards import BLACK, WHITE, more_than_one
-from plyforge.games.chess.board import KING, PAWN, Position, king_square, occupied
+from plyforge.games.chess.board import KING, PAWN, QUEEN, Position, king_square, occupied
 from plyforge.rules import Array, kernel, popcount, table
 
 PIECE_FEATURES = FEATURE_INPUTS = 6 * 2 * 64
@@ -50,7 +50,13 @@ def output_bucket(pos: Position) -> int:
 
 @kernel(inline=True)
 def needs_network(pos: Position) -> bool:
-    """The hand-written evaluation knows how to mate a bare king, and which few pieces cannot."""
+    """The hand-written evaluation knows how to mate a bare king, and which few pieces cannot.
+
+    It also counts material in a queen's ending against pawns, which training games stop short of.
+    """
+    pieces = occupied(pos) & ~(pos.pieces[PAWN] | pos.pieces[KING])
+    if pos.pieces[QUEEN] and not (pieces & pos.sides[WHITE] and pieces & pos.sides[BLACK]):
+        return False
     no_bare_king = more_than_one(pos.sides[WHITE]) and more_than_one(pos.sides[BLACK])
     if pos.pieces[PAWN]:
         return no_bare_king or occupied(pos) == pos.pieces[PAWN] | pos.pieces[KING]

@@ -45,7 +45,7 @@ _TABLES = 4  # the weights, Adam's two moments and the gradient
 
 
 @dataclass(frozen=True)
-class NetworkShape:
+class NnueShape:
     """The sizes of a network, and where each part of its table begins."""
 
     inputs: int
@@ -55,7 +55,7 @@ class NetworkShape:
     stands_alone: bool
 
     @classmethod
-    def of(cls, game: CompiledGame, width: int, stands_alone: bool = False) -> "NetworkShape":
+    def of(cls, game: CompiledGame, width: int, stands_alone: bool = False) -> "NnueShape":
         own = game.constants
         return cls(own.feature_inputs, own.king_buckets, own.output_buckets, width, stands_alone)
 
@@ -88,7 +88,7 @@ class NetworkShape:
 class FloatNetwork:
     """Its output is in units of `scale`. `state` has its weights and Adam's two moments."""
 
-    def __init__(self, shape: NetworkShape, scale: float, seed: int, each: Mapper = map) -> None:
+    def __init__(self, shape: NnueShape, scale: float, seed: int, each: Mapper = map) -> None:
         self.shape, self.scale, self._each = shape, scale, each
         tables = aligned_zeros((_TABLES, shape.tiles, shape.rows, TILE), np.float32)
         self.state, self._gradient = tables[:3], tables[3]

@@ -50,7 +50,7 @@ class SparseBatch(NamedTuple):
     rows: Any
 
 
-class _Block(NamedTuple):
+class _PackedBlock(NamedTuple):
     positions: int
     data: bytes
 
@@ -76,7 +76,7 @@ class PackedPositions:
     def bytes_used(self) -> int:
         return self._offsets[-1]
 
-    def extend(self, blocks: Iterable[_Block]) -> None:
+    def extend(self, blocks: Iterable[_PackedBlock]) -> None:
         self._file.seek(self.bytes_used)
         for block in blocks:
             self._offsets.append(self.bytes_used + self._file.write(block.data))
@@ -124,7 +124,7 @@ class _Packer(Record):
     stream: Array[int] = field(np.uint8, 0)
 
 
-def pack_file(data: LabelledGames, base: Evaluation, number: int) -> list[list[_Block]]:
+def pack_file(data: LabelledGames, base: Evaluation, number: int) -> list[list[_PackedBlock]]:
     """The blocks of a file's training games, and those of its held-out games."""
     evaluator, rng = base.evaluator(), np.random.default_rng(number)
     sized = _packer_class(type(evaluator), base.game.constants.piece_features)
@@ -149,12 +149,12 @@ def _packer_class(evaluator: type[Record], features: int) -> type[_Packer]:
     return bind(sized, {collect: _pack})
 
 
-def _blocks(stream: bytes, rng: np.random.Generator) -> Iterator[_Block]:
+def _blocks(stream: bytes, rng: np.random.Generator) -> Iterator[_PackedBlock]:
     positions = rng.permutation(np.array(stream.split(b"\0")[:-1], object))
     for first in range(0, len(positions), _POSITIONS_PER_BLOCK):
         some = positions[first : first + _POSITIONS_PER_BLOCK].tolist()
         coder = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
-        yield _Block(len(some), coder.compress(b"\0".join([*some, b""])) + coder.flush())
+        yield _PackedBlock(len(some), coder.compress(b"\0".join([*some, b""])) + coder.flush())
 
 
 @kernel

@@ -28,7 +28,7 @@ from plyforge.learn.evaluation.datagen import QuickPlayer
 from plyforge.learn.evaluation.game_store import Card, GameStore
 from plyforge.learn.evaluation.jobs import FileJob, Producer, record_jobs, self_play_jobs
 from plyforge.learn.evaluation.labels import LabelledGames
-from plyforge.learn.evaluation.network import NetworkShape
+from plyforge.learn.evaluation.network import NnueShape
 from plyforge.learn.evaluation.teacher import make_teacher
 from plyforge.learn.evaluation.trainer import CHECKPOINT, NnueTrainer, gpu_named
 from plyforge.learn.imitation.games import Paths, checked_paths
@@ -174,7 +174,7 @@ def _require_trainable(game: CompiledGame, options: EvaluationOptions) -> None:
     """Refuse now what would fail only after the games were played."""
     if not feature_counts(game)[0]:
         raise InputError(f"{game.name} lists no features: a network needs piece_features()")
-    shape = NetworkShape.of(game, options.width or 0)
+    shape = NnueShape.of(game, options.width or 0)
     if (weights := shape.bias * shape.width) > MAX_WEIGHTS:
         raise OptionError(f"a network may have {MAX_WEIGHTS:,} weights, not {weights:,}")
     shape.require_memory()

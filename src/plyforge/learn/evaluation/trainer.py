@@ -17,7 +17,7 @@ import numpy as np
 from plyforge.arrays import ArrayFormat
 from plyforge.errors import InputError, OptionError
 from plyforge.learn.evaluation.labels import LabelledGames
-from plyforge.learn.evaluation.network import BETA1, BETA2, FloatNetwork, NetworkShape, labels_of
+from plyforge.learn.evaluation.network import BETA1, BETA2, FloatNetwork, NnueShape, labels_of
 from plyforge.learn.evaluation.packing import BASE, Mapper, PackedPositions, pack_file
 from plyforge.nets.nnue.evaluation import Evaluation
 
@@ -65,7 +65,7 @@ class NnueTrainer:
                 held_out.extend(blocks[1])
             if not len(training):
                 raise InputError("the games have no quiet position after their random openings")
-            shape = NetworkShape.of(game, self.width, base.stands_alone)
+            shape = NnueShape.of(game, self.width, base.stands_alone)
             net = FloatNetwork(shape, data.scale, self.seed, each)
             made = base.made | {"positions": len(training)}
             self.fit(net, training, made | {"stands_alone": base.stands_alone}, each)
