@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -97,6 +98,13 @@ def test_a_file_reads_back(small_file):
     np.testing.assert_array_equal(read.full, words)
     assert read.made == {"by": "a test"}
     assert storage.is_pattern_file(path)
+
+
+def test_threads_that_load_a_model_together_get_the_one_copy_that_is_kept(tmp_path):
+    (path := tmp_path / "copy.patterns").write_bytes(storage.SHIPPED.read_bytes())
+    with ThreadPoolExecutor(4) as pool:
+        models = list(pool.map(storage.read_patterns, [path] * 4))
+    assert all(each is storage.read_patterns(path) for each in models)
 
 
 def test_a_file_whose_arrays_do_not_fit_is_refused(small_file):

@@ -8,6 +8,7 @@ features and then of the patterns (int16).
 import functools
 import io
 import json
+import threading
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -64,9 +65,13 @@ def is_pattern_file(path: Path) -> bool:
         return False
 
 
+_loading = threading.Lock()
+
+
 def read_patterns(path: Path) -> PatternModel:
     """Kernels hold the addresses of a model's tables, so each stays loaded. Raises InputError."""
-    with os_errors_as(f"cannot read the pattern model {path}"):
+    # Without the lock two threads could each load it, and the cache would keep only one copy alive.
+    with _loading, os_errors_as(f"cannot read the pattern model {path}"):
         return _loaded(path, path.read_bytes())
 
 
