@@ -53,7 +53,8 @@ def against_revision(game: str, source: Path) -> Match:
             "-m",
             "plyforge",
         ]
-        return f"{'uci' if game == 'chess' else 'usi'}:{shlex.join(command)} engine {game},Hash=64"
+        protocol = "uci" if game == "chess" else "usi"
+        return f'{protocol}:"{shlex.join([*command, "engine", game])}",Hash=64'
 
     return Match(game, f"{spec(source)},name=revision", None, spec(ROOT / "src"))
 

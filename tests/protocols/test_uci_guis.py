@@ -28,7 +28,8 @@ def test_lichess_bot_starts_with_its_stock_configuration_and_plays(session):
     notice, _ = engine.until("readyok", *options(**stock, Ponder="true"), "ucinewgame", "isready")
     assert re.match("info string .*SyzygyPath has no effect: .*syzygy", notice)
     first = engine.until("bestmove", "position startpos", "go movetime 100")
-    *_, move, _, expected = first[-1].split()
+    _, move, *ponder = first[-1].split()
+    expected = ponder[1] if ponder else "e7e5"  # a search may be stopped before it has a reply
     clocks = "wtime 1000 btime 1000 winc 0 binc 0"
     position = f"position startpos moves {move} {expected}"
     engine.until("info depth 2 ", position, f"go ponder {clocks}")
