@@ -40,6 +40,7 @@ TrainingThreads = Annotated[
 StartFrom = Annotated[
     Path | None, Option("--from", metavar="MODEL", help="Start from a model file or a run.")
 ]
+Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Ray cluster.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that exists.")]

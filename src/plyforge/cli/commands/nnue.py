@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 import plyforge as pf
-from plyforge.cli.arguments import GameSpec
+from plyforge.cli.arguments import Device, GameSpec
 from plyforge.cli.evaluation import EvaluationArguments
 
 
@@ -25,7 +25,7 @@ def command(
     alone: Annotated[
         bool, Option("--alone", help="Replace the hand-written evaluation, and do not add to it.")
     ] = False,
-    device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
+    device: Device = "auto",
 ) -> None:
     """Train a neural evaluation for alpha-beta, on its own games or from a teacher."""
     network = {"width": width, "epochs": epochs, "alone": alone, "device": device}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from plyforge.cli.arguments import Cluster, GameSpec, Json, Seed, StartFrom
+from plyforge.cli.arguments import Cluster, Device, GameSpec, Json, Seed, StartFrom
 from plyforge.cli.interrupts import stopping_on_interrupt
 from plyforge.cli.output import emit
 
@@ -30,7 +30,7 @@ class TrainArguments:
     threads: Annotated[
         int | None, Option(metavar="N", help="Cores to play with.  [default: all, up to 8]")
     ] = None
-    device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto"
+    device: Device = "auto"
     cluster: Cluster = None
     network: Annotated[
         str | None, Option(metavar="FILE:NAME", help="Train this PyTorch module of yours.")

@@ -63,7 +63,10 @@ class LabelledGames:
             if uses_teachers and (teacher := store.files[number].card.get("teacher")):
                 by_teacher[teacher].append(number)
         self._stretches = {name: self._stretch(numbers) for name, numbers in by_teacher.items()}
-        self.is_taught = bool(by_teacher)
+
+    @property
+    def is_taught(self) -> bool:
+        return bool(self._stretches)
 
     def _sampled_games(self, numbers: list[int]) -> Iterator[SearchedGame]:
         for number in spread_out(numbers, _FILES_TO_FIT_SCALE):

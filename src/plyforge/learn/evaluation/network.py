@@ -40,7 +40,7 @@ TILE = 2 * LANES
 BETA1, BETA2, EPSILON = 0.9, 0.99, 1e-5
 _MIN_WEIGHT = np.float32(1e-6)  # keeps clear of subnormal numbers, which are slow
 _STEEP = 1e6
-FIXED_ONE = 256  # in that copy, which then has the range and the precision of the evaluator's
+FIXED_ONE = 256  # 1.0 in the 16-bit copy of the rows, which so has the evaluator's range
 _TABLES = 4  # the weights, Adam's two moments and the gradient
 
 

@@ -6,8 +6,8 @@ from typing import Any
 PERCENT = 100
 
 
-def _number(default: int, about: str, low: int = 0, high: int = 0) -> Any:
-    return field(default=default, metadata={"about": about, "low": low, "high": high or 1000})
+def _number(default: int, about: str, low: int = 0, high: int = 1000) -> Any:
+    return field(default=default, metadata={"about": about, "low": low, "high": high})
 
 
 @dataclass(frozen=True)
