@@ -15,7 +15,7 @@ from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import Side
 from plyforge.games.go import states
 from plyforge.games.go.board import BLACK, EMPTY, WHITE, Position
-from plyforge.games.go.counting import dame
+from plyforge.games.go.counting import dame, territory
 from plyforge.games.go.counting.final_status import FinalStatus, final_status
 from plyforge.games.go.life import reading, status
 from plyforge.games.go.life.chains import Chains
@@ -163,3 +163,4 @@ def prepare(game: CompiledGame) -> None:
     reading.prepare()
     board = states.empty_board(game, GoSettings(3))
     count(states.with_stones(board, ["A1", "A2", "A3"], ["C1", "C2", "C3"]))
+    territory.prepare()

@@ -45,6 +45,11 @@ def _place(pos: Position, point: int, colour: int) -> bool:
     return True
 
 
+def prepare() -> None:
+    """Compile now what only some positions need."""
+    _place.entry(Position, int, int)
+
+
 class TerritoryBoard(Chains):
     """`owners` has a colour or NEUTRAL for each point, as if the dead stones were gone."""
 
