@@ -75,6 +75,14 @@ def test_depth_one_always_finishes():
         assert analysis.seldepth >= analysis.depth >= 1
 
 
+@pytest.mark.parametrize("depth", range(1, 6))
+def test_a_piece_that_is_attacked_may_run_however_late_its_move_is_ordered(depth):
+    state = CHESS.start().play_all("e4 e5 Nf3 Qh4")
+    best, *others = player().analyze(state, multipv=3, depth=depth).lines
+    assert state.label(best.move) == "Nxh4"
+    assert all(line.score.points < best.score.points - 3 for line in others)
+
+
 def test_the_table_is_as_full_as_this_search_has_made_it():
     searcher = player()
     assert 100 < searcher.analyze(CHESS.start(), nodes=100_000).hashfull < 500

@@ -143,8 +143,9 @@ def _lmr_depth(worker: Worker, pos: Any, depth: int, tried: int) -> int:
 def skips_quiets(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, tried: int) -> bool:
     """Whether the remaining quiet moves are pruned, apart from checks.
 
-    Move-count pruning (late move pruning, LMP) does so once enough better moves have failed.
     Futility pruning does so when no quiet move is likely to lift the evaluation to alpha.
+    Move-count pruning (late move pruning, LMP) does so once enough better moves have failed. But
+    if they all fell far below the evaluation, there is a threat, which a late move may parry.
     """
     max_move_count = 4 + worker.margins.move_count * depth * depth // PERCENT
     max_move_count >>= not _is_improving(worker, ply)
@@ -152,7 +153,8 @@ def skips_quiets(worker: Worker, pos: Any, depth: int, ply: int, alpha: int, tri
     if depth > _MAX_PRUNING_DEPTH:
         return False
     gain = margin(pos, worker.margins.futility_base + worker.margins.futility_margin * depth)
-    return tried > max_move_count or worker.stack[ply].static_eval + gain <= alpha
+    shortfall = alpha - worker.stack[ply].static_eval
+    return shortfall >= gain or (tried > max_move_count and shortfall >= -gain)
 
 
 @kernel(inline=True)

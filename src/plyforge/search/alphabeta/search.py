@@ -216,9 +216,10 @@ def _probcut_search(worker: Worker, pos: Any, depth: int, ply: int, raised_beta:
 def _singular_search(worker: Worker, pos: Any, depth: int, ply: int, singular_beta: int) -> int:
     """Search every move but the TT move. The result only steers the search, so it is no guess."""
     frame, guesses = worker.stack[ply], worker.guesses
-    frame.excludes_tt_move = True
+    frame.excludes_tt_move, was_pv = True, frame.was_pv
     value = search(worker, pos, depth, ply, singular_beta - 1, singular_beta)
-    frame.excludes_tt_move, frame.pv_length, worker.guesses = False, 0, guesses
+    frame.excludes_tt_move, frame.was_pv, frame.pv_length = False, was_pv, 0
+    worker.guesses = guesses
     return value
 
 
