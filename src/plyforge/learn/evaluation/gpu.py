@@ -41,7 +41,7 @@ class DeviceNetwork:
     def _predict(self, table: torch.Tensor, batch: SparseBatch) -> torch.Tensor:
         shape = self._net.shape
         heads = torch.tensor(batch.heads, dtype=torch.int64, device=self._device)
-        rows = torch.tensor(batch.rows, device=self._device)
+        rows = torch.tensor(batch.rows.astype(np.int32), device=self._device)
         # The rows of all positions, without the unused room between them.
         sizes = heads[:, END] - heads[:, FIRST]
         firsts, total = sizes.cumsum(0) - sizes, int(np.diff(batch.heads[:, [FIRST, END]]).sum())

@@ -135,13 +135,10 @@ class FloatNetwork:
         slopes = ((predictions - labels_of(batch)) * (1 - predictions**2)).astype(np.float32)
 
         def learn(tile: int) -> None:
-            gradient, active = self._gradient[tile], self._active[tile]
+            gradient, active = self._gradient[tile].ravel(), self._active[tile]
             weights, mean, square = (table[tile].ravel() for table in self.state)
-            _backward(weights, shape.bias, shape.offsets, *batch, active, slopes, gradient.ravel())
-            if shape.king_buckets > 1:
-                by_bucket = gradient[: shape.bias].reshape(shape.king_buckets, -1, TILE)
-                by_bucket.sum(0, out=gradient[shape.factoriser :])
-            _adam(gradient.ravel(), weights, mean, square, rate, penalty)
+            _backward(weights, shape.bias, shape.offsets, *batch, active, slopes, gradient)
+            _adam(gradient, weights, mean, square, rate, penalty)
             self._put_into_effect(tile)
 
         list(self._each(learn, range(shape.tiles)))
@@ -246,6 +243,17 @@ def _backward(
         for index in range(head[FIRST], head[END], 2):
             _add_to_row(gradient, rows[index], us_low, us_high)
             _add_to_row(gradient, rows[index + 1], them_low, them_high)
+    _sum_king_buckets(gradient[: TILE * bias], gradient[TILE * (offsets + 1) :])
+
+
+@kernel(inline=True)
+def _sum_king_buckets(buckets: Any, factoriser: Any) -> None:
+    """The factoriser's gradient, if there is one, is the sum of the king buckets'."""
+    for index in range(0, len(factoriser), LANES):
+        total = load(buckets, index)
+        for same_input in range(index + len(factoriser), len(buckets), len(factoriser)):
+            total = total + load(buckets, same_input)
+        store(factoriser, index, total)
 
 
 @kernel(inline=True)

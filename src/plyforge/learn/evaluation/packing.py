@@ -2,12 +2,12 @@
 
 A position is a run of positive numbers, in the variable-length code LEB128, and then a zero byte:
 
-    label | base | output bucket | the mover's perspective | the other's | gap, gap, ... | 0
+    the mover's perspective | the other's | label | base | output bucket | gap, gap, ... | 0
 
 `base` is the hand-written evaluation, and the gaps are those from each feature to the next.
 No other byte is zero, so a position can be found without reading those before it.
 
-Each file of games is shuffled, and cut into blocks that are Huffman-coded. An epoch draws all the
+Each file of games is shuffled, and cut into blocks that are compressed. An epoch draws all the
 blocks in a random order, and shuffles the positions again in a buffer of many blocks.
 """
 
@@ -46,7 +46,7 @@ class SparseBatch(NamedTuple):
 
     # int32 [position][FIRST, END, BUCKET, BASE, LABEL]. A label is in units of 1 / LABEL_UNIT.
     heads: Any
-    # int32. From FIRST to END a position has two rows for each feature: the mover's, the other's.
+    # From FIRST to END a position has two rows for each feature: the mover's, the other's.
     rows: Any
 
 
@@ -60,6 +60,8 @@ class PackedPositions:
 
     def __init__(self, game: CompiledGame, folder: Path) -> None:
         self._any_position = game.start().record
+        inputs = game.constants.feature_inputs * game.constants.king_buckets
+        self._row_type = np.uint16 if inputs <= 1 << 16 else np.int32
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (closed on exit)
         self._offsets, self._counts = array("q", [0]), array("i")
 
@@ -90,11 +92,17 @@ class PackedPositions:
     def batches(
         self, blocks: Any, size: int, rng: np.random.Generator, each: Mapper = map
     ) -> Iterator[SparseBatch]:
-        """The positions of one buffer, in batches of about `size`."""
+        """The positions of one buffer, in batches of about `size`.
+
+        A batch is in the order of its king buckets, so that the rows in use stay in the cache.
+        """
         stream = np.frombuffer(b"".join(each(zlib.decompress, map(self._read, blocks))), np.uint8)
         bounds = np.append(0, np.flatnonzero(stream == 0) + 1)
         order = rng.permutation(len(bounds) - 1)
-        for chosen in np.array_split(order, max(round(len(order) / size), 1)):
+        king_buckets = np.empty(len(order), np.uint16)
+        _read_king_buckets(self._any_position, stream, bounds, king_buckets)
+        for drawn in np.array_split(order, max(round(len(order) / size), 1)):
+            chosen = drawn[king_buckets[drawn].argsort(kind="stable")]
             starts = bounds[chosen]
             yield self._decode(stream, starts, bounds[chosen + 1] - starts, each)
 
@@ -104,7 +112,8 @@ class PackedPositions:
 
     def _decode(self, stream: Any, starts: Any, sizes: Any, each: Mapper) -> SparseBatch:
         """A position has fewer features than bytes, so its rows have room without counting them."""
-        heads, rows = np.empty((len(starts), 5), np.int32), np.empty(2 * sizes.sum(), np.int32)
+        heads = np.empty((len(starts), 5), np.int32)
+        rows = np.empty(2 * sizes.sum(), self._row_type)
         heads[:, FIRST] = 2 * (np.cumsum(sizes) - sizes)
 
         def decode(first: int) -> None:
@@ -153,21 +162,19 @@ def _blocks(stream: bytes, rng: np.random.Generator) -> Iterator[_PackedBlock]:
     positions = rng.permutation(np.array(stream.split(b"\0")[:-1], object))
     for first in range(0, len(positions), _POSITIONS_PER_BLOCK):
         some = positions[first : first + _POSITIONS_PER_BLOCK].tolist()
-        coder = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
-        yield _PackedBlock(len(some), coder.compress(b"\0".join([*some, b""])) + coder.flush())
+        yield _PackedBlock(len(some), zlib.compress(b"\0".join([*some, b""]), zlib.Z_BEST_SPEED))
 
 
 @kernel
 def _pack(packer: _Packer, pos: Any, label: float) -> None:
     if not contract.needs_network(pos):
         return
-    base = contract.clamped(evaluate(packer.evaluator, pos, 0))
-    _write(packer, _from_signed(round(label * LABEL_UNIT)))
-    _write(packer, _from_signed(base))
-    _write(packer, contract.output_bucket(pos) + 1)
     mover = contract.to_move(pos)
     for side in (mover, 1 - mover):
         _write(packer, perspective_of(pos, side, contract.king_bucket(pos, side)) + 1)
+    _write(packer, _from_signed(round(label * LABEL_UNIT)))
+    _write(packer, _from_signed(contract.clamped(evaluate(packer.evaluator, pos, 0))))
+    _write(packer, contract.output_bucket(pos) + 1)
     list_features(pos, packer.features)
     last = -1
     for word in range(len(packer.features)):
@@ -209,6 +216,16 @@ def _to_signed(code: int) -> int:
     return (code - 1) >> 1 ^ -((code - 1) & 1)
 
 
+@kernel
+def _read_king_buckets(pos: Any, stream: Array[int], starts: Array[int], out: Array[int]) -> None:
+    """Both sides' king buckets, as one number for each position."""
+    buckets = contract.KING_BUCKETS(pos)
+    for number in range(len(out)):
+        us, at = _read(stream, starts[number])
+        them, _ = _read(stream, at)
+        out[number] = (us - 1) % buckets * buckets + (them - 1) % buckets
+
+
 @kernel(release_gil=True)
 def _decode(
     pos: Any, stream: Array[int], starts: Array[int], heads: Array[Array[int]], rows: Array[int]
@@ -217,11 +234,11 @@ def _decode(
     inputs = contract.FEATURE_INPUTS(pos)
     for number in range(len(starts)):
         prefetch(stream, starts[min(number + _PREFETCH_DISTANCE, len(starts) - 1)])
-        label, at = _read(stream, starts[number])
+        us, at = _read(stream, starts[number])
+        them, at = _read(stream, at)
+        label, at = _read(stream, at)
         base, at = _read(stream, at)
         bucket, at = _read(stream, at)
-        us, at = _read(stream, at)
-        them, at = _read(stream, at)
         head, feature = heads[number], -1
         end = int(head[FIRST])
         while stream[at]:
