@@ -2,6 +2,7 @@
 
 Levels are limited by work, so a busy machine gives the same results. The top levels cost far more,
 and so play fewer games. `elo` checks ratings between the levels, and `maia` rates Maia by them.
+With --revision, each level meets the same level of another revision, which it should equal.
 With --out, a run resumes where it stopped.
 """
 
@@ -16,6 +17,7 @@ from unittest.mock import patch
 from harness import data, program, report
 from pairs import PairedScore, elo_of, share_of
 from scipy.optimize import brentq
+from strength import engine_of
 
 from plyforge.arena.results import Results
 from plyforge.arena.tournament import tournament
@@ -74,6 +76,13 @@ def climb(game: str, level: int, given: argparse.Namespace) -> None:
     work = f"{game}, level {level} against {below} ({time.process_time() - started:.0f} s)"
     is_met = score.low > 0.5 or (game == "tictactoe" and set(score.points) == {0.5})
     report(work, str(score), "clearly over 50%, unless both are perfect", is_met)
+
+
+def compare(game: str, level: int, given: argparse.Namespace) -> None:
+    theirs = engine_of(given.revision, game, f"level:{level}") + ",name=revision"
+    score = PairedScore(f"level:{level}", play(game, level, theirs, f"{game}-revision", given))
+    work = f"{game}, level {level} against the revision's"
+    report(work, str(score), "50% within the interval", score.low <= 0.5 <= score.high)
 
 
 def stockfish(elo: int) -> str:
@@ -137,6 +146,7 @@ def main() -> None:
     parser.add_argument("--games", type=int, help="at every level: an even number, from 4")
     parser.add_argument("--levels", type=int, nargs="+", choices=LEVELS, default=LEVELS)
     parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--revision", type=Path, help="the src folder of another revision")
     parser.add_argument("--out", type=Path, help="a folder to keep the games in")
     given = parser.parse_args()
     for game in given.only or GAMES:
@@ -152,7 +162,7 @@ def main() -> None:
                 rate(level, given)
         else:
             for level in given.levels:
-                climb(game, level, given)
+                (compare if given.revision else climb)(game, level, given)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,9 @@ stopped. The openings are never trained on: the engine learns from random ones.
 
     git worktree add ../old REVISION
     python benchmarks/strength.py --revision ../old/src --revision-game chess
+
+    plyforge nnue examples/othello.py --out runs/othello --minutes 10 --threads 1
+    python benchmarks/strength.py --othello runs/othello
 """
 
 import argparse
@@ -22,11 +25,15 @@ from pairs import PairedScore, elo_of, share_of
 
 import plyforge as pf
 from plyforge.arena.results import Results
+from plyforge.protocols.uci.client import LATE_SECONDS
 
 OURS = "plyforge"
 FULL_GAMES, FULL_CLOCK, FULL_TIME = 200, "5+0.05", 0.1
 # Both engines must agree, so neither's optimism decides a game.
 ADJUDICATION = "win=0.9,draw=0.03,plies=8,after=70"
+PROTOCOLS = {"chess": "uci", "shogi": "usi"}
+REVISION_TARGETS = {"chess": share_of(200), "shogi": share_of(250)}
+OTHELLO = str(ROOT / "examples" / "othello.py")
 
 
 @dataclass(frozen=True)
@@ -36,27 +43,24 @@ class Match:
     target: float | None  # our share of the points
     ours: str = "best:threads=1"
     odds: float | None = None  # we get this many times the opponent's time
+    keeps_time: bool = True  # if not, the opponent thinks until it is told to stop
 
 
 def engine(protocol: str, name: str, options: str = "") -> str:
     return f"{protocol}:{program(name)},Hash=64{options},name={name}"
 
 
+def engine_of(source: Path, game: str, player: str = "best") -> str:
+    """A player of the revision whose src folder is given."""
+    python = [program("env"), f"PYTHONPATH={source.resolve()}", sys.executable]
+    command = shlex.join([*python, "-m", "plyforge", "engine", game, "--player", player])
+    return f'{PROTOCOLS.get(game, "gtp")}:"{command}"'
+
+
 def against_revision(game: str, source: Path) -> Match:
     """Both sides run as engines, so that neither is spared the protocol's cost."""
-
-    def spec(folder: Path) -> str:
-        command = [
-            program("env"),
-            f"PYTHONPATH={folder.resolve()}",
-            sys.executable,
-            "-m",
-            "plyforge",
-        ]
-        protocol = "uci" if game == "chess" else "usi"
-        return f'{protocol}:"{shlex.join([*command, "engine", game])}",Hash=64'
-
-    return Match(game, f"{spec(source)},name=revision", None, spec(ROOT / "src"))
+    theirs, ours = (f"{engine_of(folder, game)},Hash=64" for folder in (source, ROOT / "src"))
+    return Match(game, f"{theirs},name=revision", REVISION_TARGETS[game], ours)
 
 
 def against(game: str, ours: str, theirs: str, target: float | None = None) -> Match:
@@ -67,11 +71,17 @@ def against(game: str, ours: str, theirs: str, target: float | None = None) -> M
 MATCHES: dict[str, Callable[[], Match]] = {
     "glaurung": lambda: Match("chess", engine("uci", "glaurung", ",OwnBook=false,Threads=1"), 0.6),
     "toga": lambda: Match("chess", engine("uci", "toga2", ",OwnBook=false"), 0.6),
-    "ethereal": lambda: Match("chess", engine("uci", "ethereal-chess"), None),
-    "stockfish": lambda: Match("chess", engine("uci", "stockfish"), None),
-    "threads": lambda: Match("chess", "best:threads=1,name=one-thread", None, "best:threads=2"),
+    "ethereal": lambda: Match("chess", engine("uci", "ethereal-chess"), 0.85),
+    "stockfish": lambda: Match("chess", engine("uci", "stockfish"), 0.2),
+    "threads": lambda: Match(
+        "chess", "best:threads=1,name=one-thread", share_of(50), "best:threads=2"
+    ),
     "chess-nnue": lambda: against("chess", "nnue", "tuned", share_of(80)),
     "fairy-stockfish": lambda: Match("shogi", engine("usi", "fairy-stockfish"), 0.5),
+    # It thinks for a second however little it is given.
+    "gps": lambda: Match(
+        "shogi", f'usi:"{program("gpsusi")} -N 1",name=gps', 0.6, keeps_time=False
+    ),
     # The opponent has the same evaluation, and any endgame tables.
     "depth-8": lambda: Match("checkers", "alphabeta:depth=8,name=depth-8", 0.6),
     "chess-tuned": lambda: against("chess", "tuned", "rules"),
@@ -81,7 +91,7 @@ MATCHES: dict[str, Callable[[], Match]] = {
 
 
 def openings(game: str) -> dict[str, object]:
-    if game == "shogi":
+    if game in ("shogi", OTHELLO):
         return {"opening_plies": 4}
     file = "openings/balanced-8moves.epd" if game == "chess" else "three-move-ballots.tsv"
     return {"openings": data(f"{game}/{file}"), "shuffle": True}
@@ -97,11 +107,13 @@ def play(name: str, match: Match, given: argparse.Namespace) -> Results:
         ours, opponent = f"{ours},time={given.time}", f"{opponent},time={theirs}"
         control["time"] = max(given.time, theirs)
         name += f"-odds-{match.odds:g}"
+    if not match.keeps_time:
+        opponent += f",time={max(given.time - LATE_SECONDS, 0.001)}"
     return pf.tournament(
         match.game,
         [ours, opponent],
         games=given.games,
-        adjudicate=None if match.game == "checkers" else ADJUDICATION,
+        adjudicate=ADJUDICATION if match.game in PROTOCOLS else None,
         max_plies=400,
         seed=1,
         jobs=given.jobs,
@@ -150,7 +162,8 @@ def main() -> None:
     )
     parser.add_argument("--jobs", type=int, default=1, help="games at a time, with a core for each")
     parser.add_argument("--revision", type=Path, help="play the src folder of another revision")
-    parser.add_argument("--revision-game", choices=["chess", "shogi"], default="chess")
+    parser.add_argument("--revision-game", choices=REVISION_TARGETS, default="chess")
+    parser.add_argument("--othello", type=Path, help="play this run of nnue against plain MCTS")
     parser.add_argument("--out", type=Path, help="a folder to keep the games in")
     given = parser.parse_args()
     if stray := set(given.matches) - set(MATCHES):
@@ -158,7 +171,11 @@ def main() -> None:
     if given.revision:
         match = against_revision(given.revision_game, given.revision)
         summarise(match, play(f"revision-{match.game}", match, given))
-    for name in given.matches or ([] if given.revision else MATCHES):
+    if given.othello:
+        ours = f"alphabeta:evaluation={given.othello},threads=1"
+        match = Match(OTHELLO, "mcts:threads=1,name=mcts", 0.95, ours)
+        summarise(match, play("othello", match, given))
+    for name in given.matches or ([] if given.revision or given.othello else MATCHES):
         matches = [replace(MATCHES[name](), odds=odds) for odds in given.odds]
         leads = [summarise(match, play(name, match, given)) for match in matches]
         if len(set(leads)) > 1 and all(map(math.isfinite, leads)):

@@ -27,7 +27,7 @@ from plyforge.protocols.uci.workarounds import depth_by_depth, move_by_move
 _UPDATE_SECONDS = 0.05
 _POLL_SECONDS = 0.02
 _NEVER = threading.Event()
-_LATE_SECONDS = 0.1  # after its time, an engine is told to stop
+LATE_SECONDS = 0.1  # after its time, an engine is told to stop
 
 
 class UciPlayer(ExternalEngine):
@@ -227,7 +227,7 @@ class UciPlayer(ExternalEngine):
         """Read until `bestmove`. A late engine is sent `stop`, and is killed if it ignores that."""
         allowed = seconds_allowed(request.limits)
         max_nodes = 2 * (request.limits.nodes or math.inf)
-        stop_at = time.perf_counter() + allowed + _LATE_SECONDS
+        stop_at = time.perf_counter() + allowed + LATE_SECONDS
         max_silence = self._untimed_timeout if allowed == math.inf else math.inf
         if request.limits.time == math.inf:
             max_silence = math.inf
