@@ -72,6 +72,19 @@ DESCRIPTION = FullDescription(
         "rook": 10,
     },
     endings={"checkmate": "mate"},
+    # The usual limits would be too strong with this network.
+    level_limits=(
+        (1, 5_000, 14, 0.8),
+        (2, 5_500, 8, 0.5),
+        (1, 6_000, 7, 0.4),
+        (2, 6_300, 7, 0.38),
+        (2, 6_600, 5, 0.22),
+        (3, 7_000, 6, 0.25),
+        (5, 7_500, 4, 0.13),
+        (None, 9_000, 1, 0.0),
+        (None, 42_000, 1, 0.0),
+        (None, 270_000, 1, 0.0),
+    ),
     training={
         "simulations": 16,
         "random_plies": 40,
