@@ -44,6 +44,7 @@ class Match:
     ours: str = "best:threads=1"
     odds: float | None = None  # we get this many times the opponent's time
     keeps_time: bool = True  # if not, the opponent thinks until it is told to stop
+    slack: float = 0.0  # seconds a move that are allowed, but that neither side will use
 
 
 def engine(protocol: str, name: str, options: str = "") -> str:
@@ -57,10 +58,14 @@ def engine_of(source: Path, game: str, player: str = "best") -> str:
     return f'{PROTOCOLS.get(game, "gtp")}:"{command}"'
 
 
-def against_revision(game: str, source: Path) -> Match:
-    """Both sides run as engines, so that neither is spared the protocol's cost."""
-    theirs, ours = (f"{engine_of(folder, game)},Hash=64" for folder in (source, ROOT / "src"))
-    return Match(game, f"{theirs},name=revision", REVISION_TARGETS[game], ours)
+def against_revision(game: str, source: Path, seconds: float) -> Match:
+    """Both sides run as engines, so that neither is spared the protocol's cost.
+
+    An engine keeps most of a short byoyomi back for lag, so in shogi each limits its own time.
+    """
+    player, slack = ("best", 0.0) if game == "chess" else (f"best:time={seconds}", 1.0)
+    theirs, ours = (f"{engine_of(src, game, player)},Hash=64" for src in (source, ROOT / "src"))
+    return Match(game, f"{theirs},name=revision", REVISION_TARGETS[game], ours, slack=slack)
 
 
 def against(game: str, ours: str, theirs: str, target: float | None = None) -> Match:
@@ -101,7 +106,8 @@ def play(name: str, match: Match, given: argparse.Namespace) -> Results:
     """With odds, each move has a fixed time, since a tournament has one clock for both sides."""
     ours, opponent = f"{match.ours},name={OURS}", match.opponent
     on_clock = match.game == "chess" and match.odds is None
-    control = {"tc": given.tc, "margin": given.margin} if on_clock else {"time": given.time}
+    per_move = {"time": given.time + match.slack}
+    control = {"tc": given.tc, "margin": given.margin} if on_clock else per_move
     if match.odds is not None:
         theirs = given.time / match.odds
         ours, opponent = f"{ours},time={given.time}", f"{opponent},time={theirs}"
@@ -169,7 +175,7 @@ def main() -> None:
     if stray := set(given.matches) - set(MATCHES):
         parser.error(f"there is no match {stray.pop()}")
     if given.revision:
-        match = against_revision(given.revision_game, given.revision)
+        match = against_revision(given.revision_game, given.revision, given.time)
         summarise(match, play(f"revision-{match.game}", match, given))
     if given.othello:
         ours = f"alphabeta:evaluation={given.othello},threads=1"

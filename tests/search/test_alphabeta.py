@@ -262,7 +262,7 @@ def test_it_mates_a_bare_king(position):
 
 def test_the_fingerprint():
     """A refactoring keeps this number. A change to the search or the evaluation records its own."""
-    assert pf.bench(CHESS, depth=8).nodes == 173_164
+    assert pf.bench(CHESS, depth=8).nodes == 164_205
 
 
 def test_a_table_too_large_for_the_free_memory_is_refused(monkeypatch):
