@@ -136,6 +136,7 @@ def summarise(match: Match, results: Results) -> float:
     print(f"  forfeits: {dict(forfeits)}; seconds a move: {seconds_a_move(results)}")
     games, lost_pairs = len(score.points), sum(pair < 0.5 for pair in score.pairs)
     control = f"{results.control}" + (f", with odds of {match.odds:g}" if match.odds else "")
+    control += f", less {match.slack:g} s of slack" if match.slack else ""
     work = f"{games} games of {match.game} against {results.players[1]}, {control}"
     is_met = score.share >= (match.target or 0) and games >= FULL_GAMES
     if match.game == "checkers" and match.target:
