@@ -72,4 +72,4 @@ def test_a_lead_fades_without_progress_whatever_the_table_holds(player):
     walled_off = "8/4k3/8/p1p1p1p1/P1P1P1P1/8/4K3/1B1B4 w - - {} 90"
     fresh, stale, nearly_drawn = (pawns(player, walled_off.format(n)) for n in (0, 40, 60))
     assert nearly_drawn < stale < 0.7 * fresh
-    assert pawns(player, walled_off.format(0)) > 0.75 * fresh
+    assert pawns(player, walled_off.format(0)) > 0.8 * fresh
