@@ -24,6 +24,9 @@ class ImitateArguments:
     teacher: Annotated[
         Path | None, Option(metavar="FILE", help="A network to label value, score and ownership.")
     ] = None
+    distil: Annotated[
+        bool, Option("--distil", help="Learn the teacher's policy too, not the recorded moves.")
+    ] = False
     start_from: arguments.StartFrom = None
     blocks: Annotated[
         int | None, Option(metavar="N", help="Residual blocks.  [default: by the budget]")

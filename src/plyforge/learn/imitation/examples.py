@@ -25,10 +25,14 @@ _MAX_BLUNDER_RATE = 0.4  # the fraction of a side's moves that are random
 
 @dataclass(frozen=True)
 class BatchMaker:
-    """Turns examples into batches. A `teacher` labels each head that it has, except the policy."""
+    """Turns examples into batches. A `teacher` labels each head that it has, except the policy.
+
+    If it `distils`, the teacher labels the policy too, and every example (Hinton et al., 2015).
+    """
 
     encoding: Encoding
     teacher: Network | None = None
+    distils: bool = False
 
     @property
     def heads(self) -> set[str]:
@@ -36,16 +40,18 @@ class BatchMaker:
         return {"policy", "reply", "value", *counted}
 
     def batch(self, examples: Sequence[Example], rng: np.random.Generator) -> Batch:
-        """Half of the teacher's examples get random moves, and so have no policy target."""
+        """Some of the teacher's examples get random moves, and so have no recorded move."""
         labelled = 0 if self.teacher is None else -(-len(examples) // _TEACHER_LABELS_EVERY)
-        randomised = labelled // 2
+        labelled, randomised = (
+            (len(examples), labelled) if self.distils else (labelled, labelled // 2)
+        )
         examples = list(examples)
         examples[:randomised] = [with_random_moves(each, rng) for each in examples[:randomised]]
         batch = move_batch(self.encoding, examples)
         is_recorded = np.arange(len(examples)) >= randomised
         targets = {head: each.restricted_to(is_recorded) for head, each in batch.targets.items()}
         if self.teacher is not None:
-            targets |= teacher_targets(self.teacher, examples, labelled)
+            targets |= teacher_targets(self.teacher, examples, labelled, with_policy=self.distils)
         if self.heads - targets.keys():
             targets = result_targets(self.encoding, examples) | targets
         return Batch(batch.planes, batch.extras, targets)
@@ -147,18 +153,24 @@ def result_targets(encoding: Encoding, examples: Sequence[Example]) -> dict[str,
     }
 
 
-def teacher_targets(teacher: Network, examples: Sequence[Example], count: int) -> dict[str, Target]:
+def teacher_targets(
+    teacher: Network, examples: Sequence[Example], count: int, *, with_policy: bool = False
+) -> dict[str, Target]:
     """The teacher's labels for the first `count` examples, weighted up to stand for all."""
     inputs = move_batch(teacher.encoding, examples[:count])
     output = teacher.evaluate(inputs.planes, inputs.extras)
     lead = None if output.score is None else output.score[:, 0]
     labels = {"value": output.value, "score": lead, "ownership": output.ownership}
     weights = (np.arange(len(examples)) < count) * np.float32(len(examples) / count)
-    return {
+    targets = {
         head: Target(np.resize(label, (len(examples), *label.shape[1:])), weights)
         for head, label in labels.items()
         if label is not None
     }
+    if with_policy:
+        legal = inputs.targets["policy"].legal
+        targets["policy"] = Target(legal_softmax(output.policy, legal), legal=legal)
+    return targets
 
 
 def with_random_moves(example: Example, rng: np.random.Generator) -> Example:

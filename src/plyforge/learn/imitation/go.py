@@ -41,7 +41,7 @@ _VISITS_PER_STEP = 64
 _VALIDATION_GAMES = 300
 
 
-class _PatternTable:
+class PatternTable:
     """Weights for up to `capacity` patterns, to be trained on about so many `positions`."""
 
     def __init__(self, capacity: int, positions: int, is_quick: bool) -> None:
@@ -59,12 +59,14 @@ class _PatternTable:
                 trainer, self.evidence, self.sightings, game.start.record, game.moves, plies
             )
 
-    def pruned(self) -> WeightTable:
+    def pruned(self, gain: float = 1.0) -> WeightTable:
         """Keep the patterns with the most evidence. None has more than those nested inside it."""
         keys, values = keys_and_weights(self.weights)
         slots = np.flatnonzero(keys)
         slots = np.sort(slots[np.argsort(-self.evidence[slots])[:_MAX_SAVED]])
-        return build_table(keys[slots], np.concatenate((values[:FEATURE_SLOTS], values[slots])))
+        return build_table(
+            keys[slots], gain * np.concatenate((values[:FEATURE_SLOTS], values[slots]))
+        )
 
     def state(self, name: str) -> Arrays:
         parts = self.weights, self.evidence, self.sightings, np.array(self.trainer.free_slots)
@@ -75,6 +77,10 @@ class _PatternTable:
             state[f"{name}/{number}"].copy() for number in range(4)
         )
         self.trainer.free_slots = capacity.item()
+
+
+def quick_table() -> PatternTable:
+    return PatternTable(_MAX_QUICK_PATTERNS, 200_000, is_quick=True)
 
 
 def _hits(weights: WeightTable, game: TrainingGame, plies: Sequence[int]) -> Any:
@@ -91,8 +97,8 @@ class PatternLearner:
         self._seed, self._visits = run.settings["seed"], 0
         positions = dataset.training.positions + 200_000  # more may be read later
         self._tables = {
-            "full": _PatternTable(min(positions // 2, _MAX_PATTERNS), positions, is_quick=False),
-            "quick": _PatternTable(_MAX_QUICK_PATTERNS, 200_000, is_quick=True),
+            "full": PatternTable(min(positions // 2, _MAX_PATTERNS), positions, is_quick=False),
+            "quick": quick_table(),
         }
 
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:

@@ -53,6 +53,7 @@ class ImitationOptions(RunOptions):
     positions: Count | None = None
     model: str | None = None
     teacher: PathText | None = None
+    distil: bool = False
     start_from: PathText | None = None
     blocks: Annotated[int, Field(ge=1, le=100)] | None = None
     channels: Annotated[int, Field(ge=1, le=1024)] | None = None
@@ -96,12 +97,14 @@ def imitate(
     device: str = "auto",
     seed: int | None = None,
     stop: threading.Event | None = None,
+    distil: bool = False,
 ) -> Imitation:
     """Learn to predict the moves in `files`, or resume the run that is in the folder `out`.
 
     `minutes` limits this call, and `positions` the whole run. `model` is one of the game's
     encodings, or in Go "patterns". A `teacher` is a model whose outputs replace the games' results
-    as labels. `start_from` is a model or a run whose weights a new run begins with.
+    as labels, and with `distil` their moves too. `start_from` is a model or a run whose weights a
+    new run begins with.
     """
     options = options_of(ImitationOptions, locals(), "imitate")
     budget = TimeBudget(options.minutes, stop or threading.Event())
@@ -128,6 +131,8 @@ def open_imitation(
     default_model = game.description.imitation_encoding or encoding_of(game).name
     threads = options.threads or usable_cores()
     with lock_run(folder) as stored, using_threads(threads):
+        if options.distil and stored is not None and "distil" not in stored.settings:
+            raise RunError(f"{folder} holds a run without distil; choose another folder")
         run = scheduled_run(requested, stored, options.minutes, options.positions)
         run = replace(run, settings={"model": default_model, **run.settings})
         with closing(GameDataset(folder / DATASET, game)) as dataset:
@@ -146,11 +151,14 @@ def _requested(
         "files": [seen_from(folder, path) for path in paths],
         "model": options.model,
         "teacher": options.teacher and seen_from(folder, options.teacher),
+        "distil": options.distil or None,
         "from": parent and seen_from(folder, parent),
         "blocks": options.blocks,
         "channels": options.channels,
         "seed": options.seed,
     }
+    if options.distil and not (options.teacher or has_network_run(folder)):
+        raise OptionError("distil needs a teacher, whose outputs the network is to learn")
     for_network = options.teacher or options.blocks or options.channels or parent
     if options.model == PATTERNS and for_network:
         raise OptionError(
@@ -192,6 +200,7 @@ class ImitationLoop(ScheduledLoop):
         super().__init__(run, budget, "Learning", self._choose_learner)
         self._game, self._dataset, self._paths = dataset.game, dataset, paths
         self._threads, self._device = threads, device
+        self._distils = "distil" in run.settings
 
     def _choose_learner(self) -> Learner:
         if self.run.settings["model"] != PATTERNS:
@@ -241,16 +250,21 @@ class ImitationLoop(ScheduledLoop):
         self.run = replace(self.run, settings=settings)
         depth = counted(settings["blocks"], "block")
         _log.info("The network has %s of %d channels.", depth, settings["channels"])
-        batches, made = BatchMaker(encoding, teacher), self._provenance(teacher)
-        return NetworkLearner(self.run, dataset, batches, made, self._device)
+        batches = BatchMaker(encoding, teacher, distils=self._distils)
+        return NetworkLearner(self.run, dataset, batches, self._provenance(teacher), self._device)
 
     def _load_teacher(self) -> Network | None:
         if (path := self.run.settings.get("teacher")) is None:
             return None
         model = read_model(self.run.folder / path)
         teacher = Network(model, self._game, self._threads, precision="auto")
-        if set(teacher.heads).isdisjoint(_TEACHER_HEADS):
-            raise OptionError(f"the teacher {path} has only a policy, which is learnt from people")
+        if set(teacher.heads).isdisjoint(_TEACHER_HEADS) and not self._distils:
+            raise OptionError(f"the teacher {path} has only a policy, which only distil learns")
+        ours = encoding_of(self._game, self.run.settings["model"])
+        if self._distils and teacher.encoding.policy_size != ours.policy_size:
+            raise OptionError(
+                f"the teacher {path} numbers its moves in another way than {ours.name}"
+            )
         return teacher
 
     def _read_records(self, any_size: bool) -> None:
@@ -284,12 +298,12 @@ class ImitationLoop(ScheduledLoop):
             "files": [Path(file).name for file in settings["files"]],
             "games": self._dataset.training.games,
             "seed": settings["seed"],
-            "policy_labels": "the recorded moves",
+            "policy_labels": "the teacher's policy" if self._distils else "the recorded moves",
         }
         if "parent" in settings:
             made["from"] = settings["parent"]
         if teacher is not None:
-            heads = [head for head in _TEACHER_HEADS if head in teacher.heads]
+            heads = ["policy"] * self._distils + [h for h in _TEACHER_HEADS if h in teacher.heads]
             credit = {"file": Path(settings["teacher"]).name, "made": teacher.model.card.made}
             made |= {"model_labelled": heads, "teacher": credit}
         return made

@@ -14,13 +14,16 @@ from plyforge.learn.imitation.examples import BatchMaker, legal_softmax, move_ba
 from plyforge.learn.network.devices import is_quick_at_bfloat16
 from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.resnet import NetworkShape, new_network
-from plyforge.learn.network.trainer import Trainer
+from plyforge.learn.network.trainer import Losses, Trainer
 from plyforge.learn.runs import BEST, CHECKPOINT, Metrics, Run
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import write_model
 
 # The policy matters most. The value head soon overfits, since a game has only one result.
 LOSS_WEIGHTS = {"policy": 1.0, "reply": 0.15, "value": 0.3, "ownership": 2.0, "score": 0.5}
+# A teacher's labels have no such noise, so the lead's loss is its absolute error beyond a point.
+_DISTILLATION_WEIGHTS = {"policy": 1.0, "reply": 0.05, "value": 2.0, "ownership": 8.0, "score": 60}
+_DISTILLATION_HUBER_DELTA = 0.04
 AVERAGED_STEPS = 200
 _RATE, _WARM_UP_STEPS, _DECAY_SHARE, _FINAL_RATE_SHARE = 0.004, 30, 0.7, 0.03
 _VALIDATION_BATCHES, _MIN_VALIDATION_POSITIONS = 32, 500
@@ -62,7 +65,10 @@ def default_size(
 
 
 class NetworkLearner:
-    """Keeps the network with the lowest policy loss on the held-out games as `best.onnx`."""
+    """Keeps the network with the lowest policy loss on the held-out games as `best.onnx`.
+
+    In distillation the recorded moves are not the aim, and it keeps the newest network.
+    """
 
     def __init__(
         self, run: Run, dataset: GameDataset, batches: BatchMaker, made: Metrics, device: str
@@ -71,14 +77,15 @@ class NetworkLearner:
         settings, self._encoding = run.settings, batches.encoding
         blocks, channels = settings["blocks"], settings["channels"]
         self._seed = settings["seed"]
-        self._batch_size = 32 if _weights_in(blocks, channels) < 100_000 else 64
+        self._batch_size = 32 if _weights_in(blocks, channels) < 100_000 or batches.distils else 64
         shape = NetworkShape.of(self._encoding, blocks, channels, pooling=True, heads=batches.heads)
         network = new_network(shape, self._seed)
         if "from" in settings and not (run.folder / CHECKPOINT).exists():
             network.load_parent(from_model(read_model(run.folder / settings["from"])))
-        self._trainer = Trainer(
-            network, averaging=AVERAGED_STEPS, device=device, loss_weights=LOSS_WEIGHTS
-        )
+        losses = Losses(LOSS_WEIGHTS)
+        if batches.distils:
+            losses = Losses(_DISTILLATION_WEIGHTS, _DISTILLATION_HUBER_DELTA)
+        self._trainer = Trainer(network, averaging=AVERAGED_STEPS, device=device, losses=losses)
         self._best_loss, self._best_accuracy = math.inf, math.nan
 
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:
@@ -94,7 +101,7 @@ class NetworkLearner:
         metrics = self._validate()
         loss = metrics.get("held_out_policy_loss", math.inf)
         can_compare = self._dataset.held_out.positions >= _MIN_VALIDATION_POSITIONS
-        if loss <= self._best_loss or not can_compare:
+        if loss <= self._best_loss or not can_compare or self._batches.distils:
             self._best_loss = loss
             self._best_accuracy = metrics.get("held_out_accuracy", math.nan)
             notes = {**self._made, **totals, **metrics}

@@ -1,11 +1,12 @@
 """Gradient steps: the losses, the optimiser, and a moving average of the weights."""
 
 import copy
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import nullcontext
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -33,6 +34,13 @@ _STDEV_PER_MEAN_ERROR = math.sqrt(math.pi / 2)  # of a normal distribution
 NetworkT = TypeVar("NetworkT", bound=ResNet | UserNetwork)
 
 
+class Losses(NamedTuple):
+    """Each head's weight, and the error in `score_unit`s at which the score's loss turns linear."""
+
+    weights: Mapping[str, float] = LOSS_WEIGHTS
+    huber_delta: float = 1.0
+
+
 class Trainer(Generic[NetworkT]):
     """`optimiser` is muon, adamw or sgd. Good rates are near 0.005, 0.002 and 0.02.
 
@@ -48,7 +56,7 @@ class Trainer(Generic[NetworkT]):
         weight_decay: float = 0.03,
         averaging: int = 0,
         device: str = "auto",
-        loss_weights: Mapping[str, float] = LOSS_WEIGHTS,
+        losses: Losses = Losses(),  # noqa: B008
     ) -> None:
         devices.keep_freed_memory()
         self.device = devices.choose_device(device)
@@ -60,7 +68,7 @@ class Trainer(Generic[NetworkT]):
         self.averaged: NetworkT = copy.deepcopy(network) if averaging else network
         self.steps = 0
         self._averaging = averaging
-        self._loss_weights = loss_weights
+        self._loss_weights, self._huber_delta = losses
         self._optimisers = _optimisers(network, optimiser, weight_decay)
         self._in_bfloat16 = is_ours and devices.is_quick_at_bfloat16(self.device)
         self._gradients = Gradients(self.network, self._total_loss)
@@ -145,7 +153,7 @@ class Trainer(Generic[NetworkT]):
     def _sample_losses(self, head: str, output: Tensor, target: Target, cells: int) -> Tensor:
         labels = self._tensor(target.labels)
         if head == "score":
-            return _score_losses(output, labels / score_unit(cells))
+            return _score_losses(output, labels / score_unit(cells), self._huber_delta)
         if head == "ownership":  # (1 + tanh x) / 2 is the sigmoid of 2x
             cross_entropy = functional.binary_cross_entropy_with_logits
             return cross_entropy(2 * output, (1 + labels) / 2, reduction="none").mean(1)
@@ -172,12 +180,12 @@ class Trainer(Generic[NetworkT]):
                 average.copy_(newest)
 
 
-def _score_losses(output: Tensor, leads: Tensor) -> Tensor:
+def _score_losses(output: Tensor, leads: Tensor, delta: float) -> Tensor:
     """The deviation learns the size of the lead's error, and sends no gradient to the lead."""
     lead, deviation = output.unbind(1)
     error = (lead.detach() - leads).abs() * _STDEV_PER_MEAN_ERROR
-    huber = functional.huber_loss
-    return huber(lead, leads, reduction="none") + 0.25 * huber(deviation, error, reduction="none")
+    huber = functools.partial(functional.huber_loss, reduction="none", delta=delta)
+    return huber(lead, leads) + 0.25 * huber(deviation, error)
 
 
 def _optimisers(
