@@ -23,12 +23,17 @@ def games_between(count, network_for):
 
 
 def test_reinforcement_alone_teaches_a_policy_to_beat_random_play(tmp_path):
-    blank = to_model(new_network(NetworkShape.of(ENCODING, 1, 16), seed=0), GAME, ENCODING, {})
+    blank = to_model(
+        new_network(NetworkShape.of(ENCODING, 1, 16, heads=["ownership"]), seed=0),
+        GAME,
+        ENCODING,
+        {},
+    )
     run = Run(tmp_path, "reinforcement", GAME.spec, {"seed": 0})
     run.save_settings()
-    learner = ReinforceLearner(run, GAME, blank, rate=0.01)
+    learner = ReinforceLearner(run, GAME, blank)
     for _ in range(21):
-        learner.step(0.0)
+        learner.step(0.3)
     learner.evaluate_and_save({})
     assert len(run.models) == 3
     improved = Network(read_model(run.model), GAME)
@@ -44,7 +49,14 @@ def test_the_recipe_makes_a_player_and_repeats_its_report(tmp_path):
     )
     pf.write_records(records, map(pf.GameRecord.of, ends))
     result = pf.alphago(GAME, records, out, minutes=0.03, nodes=4, threads=1, seed=1)
-    assert list(result.stages) == ["policy", "rollouts", "reinforcement", "value", "matches"]
+    assert list(result.stages) == [
+        "policy",
+        "rollouts",
+        "reinforcement",
+        "rollout-policy",
+        "value",
+        "matches",
+    ]
     assert sum(match["games"] for match in result.stages["matches"]["matches"]) > 0
     assert str(pf.alphago(GAME, records, out)) == str(result)
 

@@ -1,8 +1,9 @@
 """`plyforge alphago`: the stages, in order. Each is a run of its own, in a subfolder.
 
 policy          a network learns human moves from the 48 planes
-rollouts        the pattern model learns them too, for its fast rollout policy
-reinforcement   the policy improves by playing its earlier snapshots
+rollouts        the pattern model learns them too
+reinforcement   the policy improves by playing itself and its earlier snapshots
+rollout-policy  the pattern model's fast rollout policy learns from those games too
 value           a network learns to predict the winner of the improved policy's games
 matches         the search, which mixes that value with rollouts, is measured
 """
@@ -27,8 +28,10 @@ from plyforge.core.threads import usable_cores
 from plyforge.errors import InputError, OptionError
 from plyforge.files import replacing, seen_from, user_path
 from plyforge.games.catalog import as_game
+from plyforge.games.go.patterns.storage import read_patterns
 from plyforge.learn.alphago.matches import Ablation, AblationMatches
 from plyforge.learn.budget import TimeBudget
+from plyforge.learn.imitation.dataset import GameDataset
 from plyforge.learn.imitation.games import Paths, checked_paths
 from plyforge.learn.imitation.imitate import DATASET, PATTERNS, ImitationOptions, open_imitation
 from plyforge.learn.loop import Notes, TrainingLoop
@@ -40,7 +43,14 @@ from plyforge.learn.settings import Count, FiniteMinutes, RunOptions, options_of
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, write_model
 
-_SHARES = {"policy": 0.35, "rollouts": 0.05, "reinforcement": 0.15, "value": 0.2, "matches": 0.25}
+_SHARES = {
+    "policy": 0.15,
+    "rollouts": 0.02,
+    "reinforcement": 0.45,
+    "rollout-policy": 0.08,
+    "value": 0.1,
+    "matches": 0.2,
+}
 _IMITATED_MODELS = {"policy": "48-planes", "rollouts": PATTERNS}
 _TOTALS = ("seconds", "cpu_seconds", "steps", "positions")
 
@@ -77,7 +87,9 @@ def _report(stage: str, figures: Metrics) -> list[str]:
             top1 = "" if figures["top1"] is None else f", {figures['top1']:.1%} held-out top-1"
             return [f"{what}: {figures['positions']:,} positions{top1}"]
         case "reinforcement":
-            return [f"The improved policy: {figures['games']:,} games against earlier selves"]
+            return [f"The improved policy: {figures['games']:,} games against itself"]
+        case "rollout-policy":
+            return [f"The rollout policy: {figures['games']:,} of the improved policy's games"]
         case "value":
             return [
                 "The value network: {games:,} games; it names the winner of {held_out_accuracy:.0%}"
@@ -140,11 +152,14 @@ class AlphaGoLoop(TrainingLoop):
         super().__init__(run, budget)
         self._game, self._paths, self._threads = game, paths, threads
         self._folder, self._settings = run.folder, {"nodes": 100, "mix": 0.5, **run.settings}
+        self._shares = dict(_SHARES)
+        if is_run(self._folder / "value") and not is_run(self._folder / "rollout-policy"):
+            del self._shares["rollout-policy"]  # a run of format 1 went on without this stage
         self.figures: dict[str, Metrics] = {}
         self.player: str | None = None
 
     def set_up(self, notes: Notes, arrays: Arrays) -> None:
-        self._copied: dict[str, int] = notes.get("copied", dict.fromkeys(_SHARES, 0))
+        self._copied: dict[str, int] = dict.fromkeys(self._shares, 0) | notes.get("copied", {})
 
     def state(self) -> tuple[Notes, Arrays]:
         return {"copied": self._copied}, {}
@@ -152,7 +167,7 @@ class AlphaGoLoop(TrainingLoop):
     def iterate(self) -> Iterator[Metrics]:
         earlier = dict.fromkeys(_TOTALS, 0)  # the totals of the stages before this one
         for number, (stage, budget) in enumerate(self._stage_budgets(), 1):
-            _log.info("Stage %d of %d: %s", number, len(_SHARES), stage)
+            _log.info("Stage %d of %d: %s", number, len(self._shares), stage)
             with ExitStack() as stack:
                 loop = self._open_stage(stage, budget, stack)
                 for _ in loop.run_iterations():
@@ -168,12 +183,14 @@ class AlphaGoLoop(TrainingLoop):
 
     def _stage_budgets(self) -> Iterator[tuple[str, TimeBudget]]:
         """Share the time among the unfinished stages. What one leaves goes to the later ones."""
-        left = {s: share * (1 - saved_progress(self._folder / s)) for s, share in _SHARES.items()}
+        left = {
+            s: share * (1 - saved_progress(self._folder / s)) for s, share in self._shares.items()
+        }
         budget = self.budget
         if budget.minutes is None:  # finish what an earlier call was given
             minutes = self._settings["budget"]["minutes"] * sum(left.values())
             budget = replace(budget, minutes=minutes)
-        for stage in _SHARES:
+        for stage in self._shares:
             total, share = sum(left.values()), left.pop(stage)
             # A finished stage stays finished as long as it is given no minutes.
             yield stage, budget.share(share / total) if share else TimeBudget(stop=budget.stop)
@@ -202,12 +219,18 @@ class AlphaGoLoop(TrainingLoop):
 
     def _learner(self, run: Run, stack: ExitStack) -> Learner:
         from plyforge.learn.alphago.reinforcement import ReinforceLearner
+        from plyforge.learn.alphago.rollout_policy import RolloutLearner
         from plyforge.learn.alphago.value_network import ValueLearner
 
         supervised = self._model("policy")
         if run.kind == "reinforcement":
             run.save_settings()  # which also makes the folder for its pool of snapshots
             return ReinforceLearner(run, self._game, supervised)
+        if run.kind == "rollout-policy":
+            records = GameDataset(self._folder / "rollouts" / DATASET, self._game)
+            stack.callback(records.close)
+            imitated = read_patterns(self._folder / "rollouts" / BEST_PATTERNS)
+            return RolloutLearner(run, records, imitated, self._model("reinforcement"))
         if run.kind == "value":
             return ValueLearner(run, self._game, supervised, self._model("reinforcement"))
         matches = AblationMatches(self._game, self._ablations(), self._settings["seed"])
@@ -237,7 +260,8 @@ class AlphaGoLoop(TrainingLoop):
         ]
 
     def _search_spec(self, mix: float, **options: Any) -> str:
-        rollouts = {"rollouts": self._folder / "rollouts" / BEST_PATTERNS} if mix else {}
+        stage = "rollout-policy" if "rollout-policy" in self._shares else "rollouts"
+        rollouts = {"rollouts": self._folder / stage / BEST_PATTERNS} if mix else {}
         return _zero(self._folder / BEST, **{"mix": mix, **rollouts, **options})
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from plyforge.arrays import Arrays
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.encoding import Encoding
 from plyforge.core.inference import encode_states, final_count
@@ -29,7 +30,9 @@ def play_games(
     count: int,
     network_for: NetworkFor,
     rng: np.random.Generator,
+    temperature: float = 1.0,
 ) -> list[TrainingGame]:
+    """The `temperature` applies once the opening is over, so that the games still differ."""
     states = [game.start()] * count
     for ply in range(_MAX_PLIES_PER_CELL * encoding.cells):
         to_move: dict[Network | None, list[int]] = {}
@@ -37,10 +40,25 @@ def play_games(
             if state.outcome is None:
                 to_move.setdefault(network_for(number, ply), []).append(number)
         for network, numbers in to_move.items():
-            moves = _sample_moves(network, encoding, [states[number] for number in numbers], rng)
+            noise = temperature if network and ply >= encoding.height else 1.0
+            moves = _sample_moves(network, encoding, [states[n] for n in numbers], rng, noise)
             for number, move in zip(numbers, moves, strict=True):
                 states[number] = states[number].play_code(move)
     return [_training_game(encoding, state) for state in states]
+
+
+def packed(games: Sequence[TrainingGame]) -> Arrays:
+    """Games from the usual start, for a checkpoint."""
+    facts = np.array([(len(game.moves), game.result) for game in games])
+    moves = np.concatenate([game.moves for game in games]).astype(np.int16)
+    return {"games/facts": facts, "games/moves": moves}
+
+
+def unpacked(state: Arrays, game: CompiledGame) -> list[TrainingGame]:
+    lengths, results = state["games/facts"].T
+    lines = np.split(state["games/moves"].astype(np.int64), np.cumsum(lengths)[:-1])
+    pairs = zip(lines, results.tolist(), strict=True)
+    return [TrainingGame(game.start(), moves, result) for moves, result in pairs]
 
 
 def sensible_moves(planes: Any) -> Any:
@@ -54,12 +72,13 @@ def _sample_moves(
     encoding: Encoding,
     states: Sequence[CompiledState],
     rng: np.random.Generator,
+    temperature: float,
 ) -> list[int]:
     planes, extras = encode_states(encoding, states)
     mask = sensible_moves(planes)
     logits = np.zeros(mask.shape) if network is None else network.evaluate(planes, extras).policy
     # The Gumbel-max trick samples from the softmax.
-    indices = legal_softmax(logits + rng.gumbel(size=mask.shape), mask).argmax(1)
+    indices = legal_softmax(logits + temperature * rng.gumbel(size=mask.shape), mask).argmax(1)
     return [POINT_NAMED[encoding.cell_names[i]] if i < encoding.cells else PASS for i in indices]
 
 

@@ -13,7 +13,7 @@ import onnx.compose
 
 from plyforge.arrays import Arrays
 from plyforge.core.compiled import CompiledGame
-from plyforge.learn.alphago.policy_games import play_games
+from plyforge.learn.alphago.policy_games import packed, play_games, unpacked
 from plyforge.learn.imitation.examples import move_batch, result_targets
 from plyforge.learn.imitation.games import TrainingGame
 from plyforge.learn.imitation.network import AVERAGED_STEPS, rate_at
@@ -26,7 +26,7 @@ from plyforge.nets.network import Network
 
 _GAMES_PER_STEP, _BATCHES_PER_STEP, _BATCH = 32, 4, 32
 _HELD_OUT_EVERY, _MAX_VALIDATION_GAMES = 8, 1024
-_RATE_SHARE = 0.25  # of the supervised learning rate, since this only fine-tunes that network
+_RATE_SHARE = 0.25  # of the supervised learning rate, since this only fine-tunes the critic
 
 
 class ValueLearner:
@@ -35,7 +35,7 @@ class ValueLearner:
     def __init__(self, run: Run, game: CompiledGame, supervised: Model, improved: Model) -> None:
         self._run, self._game, self._encoding = run, game, supervised.encoding_for(game)
         self._supervised, self._improved = Network(supervised, game), Network(improved, game)
-        self._trainer = Trainer(from_model(supervised), averaging=AVERAGED_STEPS)
+        self._trainer = Trainer(from_model(improved), averaging=AVERAGED_STEPS)
         self._games: list[TrainingGame] = []
 
     def step(self, progress: float) -> tuple[int, Mapping[str, float]]:
@@ -82,15 +82,10 @@ class ValueLearner:
         return metrics | {"games": len(self._games), "held_out_games": len(held_out)}
 
     def state(self) -> Arrays:
-        facts = np.array([(len(game.moves), game.result) for game in self._games])
-        moves = np.concatenate([game.moves for game in self._games]).astype(np.int16)
-        return self._trainer.state() | {"games/facts": facts, "games/moves": moves}
+        return self._trainer.state() | packed(self._games)
 
     def restore(self, state: Arrays) -> None:
-        lengths, results = state["games/facts"].T
-        lines = np.split(state["games/moves"].astype(np.int64), np.cumsum(lengths)[:-1])
-        pairs = zip(lines, results.tolist(), strict=True)
-        self._games = [TrainingGame(self._game.start(), moves, result) for moves, result in pairs]
+        self._games = unpacked(state, self._game)
         self._trainer.restore(state)
 
 
