@@ -89,6 +89,8 @@ class Game(ABC):
     """What the game says of itself: its title, how its moves are numbered, and so on."""
     constants: Constants
     """The constants of the rules contract, such as `evaluation_scale`."""
+    can_evaluate: bool
+    """Whether its rules have an evaluation."""
     has_chance: bool
     """Whether dice, or the like, choose some of its moves."""
     display: dict[str, str]
@@ -100,7 +102,7 @@ class Game(ABC):
         self.best = vars(rules).get("BEST", "alphabeta" if can_evaluate else "mcts")
         self.description = origin.description
         self.constants = Constants.of(rules)
-        self.has_chance = origin.has_chance
+        self.can_evaluate, self.has_chance = can_evaluate, origin.has_chance
         self.origin = origin
         self.name = origin.name
         declared = {option.name: option for option in origin.declared}

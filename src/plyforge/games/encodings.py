@@ -163,7 +163,7 @@ def _move_index(encoder: _InferredEncoder, pos: Any, move: int) -> int:
     return move if move < encoder.indices else shift_right(mix(move), 1) % encoder.indices
 
 
-class _SampledField(NamedTuple):
+class SampledField(NamedTuple):
     """A field of whole numbers, and what it held in each sampled position as unsigned bits."""
 
     name: str
@@ -190,14 +190,18 @@ class _SampledField(NamedTuple):
                 yield from ((offset + bit, 1, 1) for bit in range(self.size) if varying >> bit & 1)
 
 
-_NO_BOARD = _SampledField("", 0, 8, (1,), np.zeros((0, 1), np.int64))
+_NO_BOARD = SampledField("", 0, 8, (1,), np.zeros((0, 1), np.int64))
+
+
+def sampled_fields(game: CompiledGame) -> list[SampledField]:
+    memory = b"".join(state._memory for state in sample_positions(game, _POSITIONS_TO_INFER))
+    return list(_fields(np.frombuffer(memory, game.Position._dtype)))
 
 
 def _inferred_encoding(game: CompiledGame) -> Encoding:
     states = sample_positions(game, _POSITIONS_TO_INFER)
-    memory = b"".join(state._memory for state in states)
-    fields = list(_fields(np.frombuffer(memory, game.Position._dtype)))
-    boards = filter(_SampledField.can_be_board, fields)
+    fields = sampled_fields(game)
+    boards = filter(SampledField.can_be_board, fields)
     board = max(boards, key=lambda candidate: candidate.seen.shape[1], default=_NO_BOARD)
     height, width = _rows_and_columns(board.shape)
     values = np.unique(board.seen)
@@ -239,8 +243,8 @@ def _inferred_encoding(game: CompiledGame) -> Encoding:
 
 def _inputs_in_words(
     game: CompiledGame,
-    board: _SampledField,
-    fields: list[_SampledField],
+    board: SampledField,
+    fields: list[SampledField],
     tests: list[tuple[int, int, int]],
 ) -> Iterator[str]:
     if board is _NO_BOARD:
@@ -270,7 +274,7 @@ def _moves_in_words(are_cells: bool, highest: int, indices: int) -> str:
     return f"moves share {indices} places in the policy, by hash"
 
 
-def _fields(positions: NDArray[Any], offset: int = 0) -> Iterator[_SampledField]:
+def _fields(positions: NDArray[Any], offset: int = 0) -> Iterator[SampledField]:
     for name, (dtype, start, *_) in (positions.dtype.fields or {}).items():
         column, base = positions[name], dtype.base
         if base.fields and not dtype.shape:
@@ -278,7 +282,7 @@ def _fields(positions: NDArray[Any], offset: int = 0) -> Iterator[_SampledField]
         elif base.kind in "biu" and dtype.itemsize:
             bits = np.ascontiguousarray(column).view(f"u{base.itemsize}").astype(np.int64)
             seen = bits.reshape(len(positions), -1)
-            yield _SampledField(name, 8 * (offset + start), 8 * base.itemsize, dtype.shape, seen)
+            yield SampledField(name, 8 * (offset + start), 8 * base.itemsize, dtype.shape, seen)
 
 
 def _rows_and_columns(shape: tuple[int, ...]) -> tuple[int, int]:

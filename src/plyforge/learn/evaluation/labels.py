@@ -27,6 +27,8 @@ from plyforge.learn.evaluation.game_store import GameStore
 LAMBDA = 0.8
 MAX_COLLECTED = 512
 """The most positions that a collector is given before `replay` yields."""
+UNTRAINED = "untrained"
+"""The player on the card of games whose values mean nothing, and whose labels are their results."""
 _HELD_OUT_EVERY = 20
 _SCALE_FACTORS = 2 ** np.linspace(-1, 2, 37)
 _FILES_TO_FIT_SCALE, _PLIES_APART = 24, 5
@@ -96,13 +98,15 @@ class LabelledGames:
                 sizes += np.minimum(np.abs(both / self.scale), 1).sum(1)
         return float(sizes[0] / sizes[1]) if sizes.all() else 1.0
 
-    def labels_of(self, game: SearchedGame, teacher: str | None = None) -> Labels:
+    def labels_of(
+        self, game: SearchedGame, teacher: str | None = None, decay: float = LAMBDA
+    ) -> Labels:
         if game.taught is not None and self._uses_teachers:
             unit = np.float32(self._stretches.get(teacher, 1.0) / self.scale)
             return Labels(game.taught.plies, game.taught.moves, np.tanh(unit * game.taught.values))
         count = len(game.moves)
         labels = np.empty(count, np.float32)
-        _td_returns(game.values, _OUTCOMES[game.result], self.scale, labels)
+        _td_returns(game.values, _OUTCOMES[game.result], self.scale, decay, labels)
         return Labels(np.arange(count, dtype=np.int16), np.full(count, NO_MOVE, np.int64), labels)
 
     def replay(
@@ -112,12 +116,13 @@ class LabelledGames:
 
         The first collector is given the training games, and the second the held-out ones.
         """
-        teacher = self.store.files[number].card.get("teacher")
+        card = self.store.files[number].card
+        teacher, decay = card.get("teacher"), 1.0 if card.get("player") == UNTRAINED else LAMBDA
         legal = np.zeros(self.game.max_moves, np.int64)
         for count, game in enumerate(self.store.games(number), self._games_before[number] + 1):
             if (collector := collectors[count % _HELD_OUT_EVERY == 0]) is None:
                 continue
-            start, labels = start_of(self.game, game).record, self.labels_of(game, teacher)
+            start, labels = start_of(self.game, game).record, self.labels_of(game, teacher, decay)
             for first in range(0, len(labels.plies), MAX_COLLECTED):
                 some = (column[first : first + MAX_COLLECTED] for column in labels)
                 if not _replay(start, game.moves, legal, collector, *some):
@@ -134,13 +139,15 @@ def spread_out(numbers: list[int], count: int) -> list[int]:
 
 
 @kernel
-def _td_returns(values: Array[int], result: float, scale: float, labels: Array[float]) -> None:
+def _td_returns(
+    values: Array[int], result: float, scale: float, decay: float, labels: Array[float]
+) -> None:
     """Work back from the result. A value of 0 is skipped, as it may mean no evaluation at all."""
     later = result
     for ply in range(len(values) - 1, -1, -1):
         label = math.nan if values[ply] == UNSEARCHED else math.tanh(values[ply] / scale)
         if not math.isnan(later):
-            label = (1 - LAMBDA) * label + LAMBDA * later if values[ply] else later
+            label = (1 - decay) * label + decay * later if values[ply] else later
         labels[ply] = later = label
 
 

@@ -34,6 +34,7 @@ from plyforge.learn.evaluation.packing import (
     Mapper,
     SparseBatch,
 )
+from plyforge.nets.nnue.evaluation import feature_counts
 from plyforge.nets.nnue.layers import MAX_ACTIVATION, MAX_OUTPUT_WEIGHT, Layers
 
 TILE = 2 * LANES
@@ -57,7 +58,9 @@ class NnueShape:
     @classmethod
     def of(cls, game: CompiledGame, width: int, stands_alone: bool = False) -> "NnueShape":
         own = game.constants
-        return cls(own.feature_inputs, own.king_buckets, own.output_buckets, width, stands_alone)
+        return cls(
+            feature_counts(game)[1], own.king_buckets, own.output_buckets, width, stands_alone
+        )
 
     @property
     def bias(self) -> int:

@@ -27,7 +27,7 @@ from plyforge.core.evaluator import evaluate
 from plyforge.jit import Array, Record, bind, field, kernel, lowest_bit, prefetch
 from plyforge.learn.evaluation.labels import MAX_COLLECTED, LabelledGames, collect
 from plyforge.nets.nnue.accumulators import input_row, list_features, perspective_of
-from plyforge.nets.nnue.evaluation import Evaluation
+from plyforge.nets.nnue.evaluation import Evaluation, feature_counts
 
 Mapper = Callable[..., Iterable[Any]]
 """`map`, or that of a pool of threads."""
@@ -60,8 +60,10 @@ class PackedPositions:
 
     def __init__(self, game: CompiledGame, folder: Path) -> None:
         self._any_position = game.start().record
-        inputs = game.constants.feature_inputs * game.constants.king_buckets
-        self._row_type = np.uint16 if inputs <= 1 << 16 else np.int32
+        self._inputs = feature_counts(game)[1]
+        self._row_type = (
+            np.uint16 if self._inputs * game.constants.king_buckets <= 1 << 16 else np.int32
+        )
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (closed on exit)
         self._offsets, self._counts = array("q", [0]), array("i")
 
@@ -118,7 +120,7 @@ class PackedPositions:
 
         def decode(first: int) -> None:
             some = slice(first, first + _POSITIONS_PER_TASK)
-            _decode(self._any_position, stream, starts[some], heads[some], rows)
+            _decode(self._any_position, self._inputs, stream, starts[some], heads[some], rows)
 
         list(each(decode, range(0, len(starts), _POSITIONS_PER_TASK)))
         return SparseBatch(heads, rows)
@@ -135,8 +137,8 @@ class _Packer(Record):
 
 def pack_file(data: LabelledGames, base: Evaluation, number: int) -> list[list[_PackedBlock]]:
     """The blocks of a file's training games, and those of its held-out games."""
-    evaluator, rng = base.evaluator(), np.random.default_rng(number)
-    sized = _packer_class(type(evaluator), base.game.constants.piece_features)
+    evaluator, rng = base.nnue_evaluator(), np.random.default_rng(number)
+    sized = _packer_class(type(evaluator), feature_counts(base.game)[0])
     packers = sized(), sized()
     packers[0].evaluator = packers[1].evaluator = evaluator
     streams = bytearray(), bytearray()
@@ -175,7 +177,7 @@ def _pack(packer: _Packer, pos: Any, label: float) -> None:
     _write(packer, _from_signed(round(label * LABEL_UNIT)))
     _write(packer, _from_signed(contract.clamped(evaluate(packer.evaluator, pos, 0))))
     _write(packer, contract.output_bucket(pos) + 1)
-    list_features(pos, packer.features)
+    list_features(packer.evaluator.stack, pos, packer.features)
     last = -1
     for word in range(len(packer.features)):
         bits = packer.features[word]
@@ -228,10 +230,14 @@ def _read_king_buckets(pos: Any, stream: Array[int], starts: Array[int], out: Ar
 
 @kernel(release_gil=True)
 def _decode(
-    pos: Any, stream: Array[int], starts: Array[int], heads: Array[Array[int]], rows: Array[int]
+    pos: Any,
+    inputs: int,
+    stream: Array[int],
+    starts: Array[int],
+    heads: Array[Array[int]],
+    rows: Array[int],
 ) -> None:
     """Fill in the rows from each head's FIRST, and the rest of that head. `pos` is any position."""
-    inputs = contract.FEATURE_INPUTS(pos)
     for number in range(len(starts)):
         prefetch(stream, starts[min(number + _PREFETCH_DISTANCE, len(starts) - 1)])
         us, at = _read(stream, starts[number])

@@ -27,8 +27,8 @@ from plyforge.learn.evaluation import tuning
 from plyforge.learn.evaluation.datagen import QuickPlayer
 from plyforge.learn.evaluation.game_store import Card, GameStore
 from plyforge.learn.evaluation.jobs import FileJob, Producer, record_jobs, self_play_jobs
-from plyforge.learn.evaluation.labels import LabelledGames
-from plyforge.learn.evaluation.network import NnueShape
+from plyforge.learn.evaluation.labels import UNTRAINED, LabelledGames
+from plyforge.learn.evaluation.network import FloatNetwork, NnueShape
 from plyforge.learn.evaluation.teacher import make_teacher
 from plyforge.learn.evaluation.trainer import CHECKPOINT, NnueTrainer, gpu_named
 from plyforge.learn.imitation.games import Paths, checked_paths
@@ -51,6 +51,7 @@ _DEFAULT_GAMES = {"nnue": 40_000, "tune": 10_000}
 # A core's time for a position, until it has been measured: once, and for each unit and epoch.
 _SECONDS_TO_LABEL, _SECONDS_TO_TRAIN = 6e-6, 1e-8
 _MIN_PLAYING_SECONDS = 1.0
+_UNTRAINED_WIDTH = 32
 
 _log = logging.getLogger("plyforge")
 
@@ -156,6 +157,12 @@ def _train(command: str, game: Game | str, out: StrPath, given: dict[str, Any]) 
     elif not terms_of(game):
         raise InputError(f"{game.name} has no weights to tune; chess, shogi and checkers have")
     initial = find_evaluation(game, options.start_from)
+    if command == "nnue" and not (initial.layers or game.can_evaluate):
+        # With no evaluation at all, each side would play the first move in its list over and over.
+        untrained = FloatNetwork(
+            NnueShape.of(game, _UNTRAINED_WIDTH), game.constants.evaluation_scale, options.seed
+        )
+        initial = replace(initial, layers=untrained.quantised(), made={UNTRAINED: True})
     with ExitStack() as stack:
         card, cluster = _card_of(game, options), None
         if options.cluster:
@@ -173,7 +180,9 @@ def _train(command: str, game: Game | str, out: StrPath, given: dict[str, Any]) 
 def _require_trainable(game: CompiledGame, options: EvaluationOptions) -> None:
     """Refuse now what would fail only after the games were played."""
     if not feature_counts(game)[0]:
-        raise InputError(f"{game.name} lists no features: a network needs piece_features()")
+        raise InputError(
+            f"no features could be inferred for {game.name}; list them in piece_features()"
+        )
     shape = NnueShape.of(game, options.width or 0)
     if (weights := shape.bias * shape.width) > MAX_WEIGHTS:
         raise OptionError(f"a network may have {MAX_WEIGHTS:,} weights, not {weights:,}")
@@ -283,7 +292,9 @@ class EvaluationLoop(TrainingLoop):
 
     def _card_now(self) -> Card:
         if self._latest is None:
-            return {"player": Path(self._options.start_from).name} | self._card
+            is_untrained = UNTRAINED in self._initial.made
+            name = UNTRAINED if is_untrained else Path(self._options.start_from).name
+            return {"player": name} | self._card
         return {"player": f"{self._kind} from {self._latest.made.get('games')} games"} | self._card
 
     def _produce(self, jobs: Iterable[FileJob], time_share: float) -> float:

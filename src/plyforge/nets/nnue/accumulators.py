@@ -18,7 +18,8 @@ from typing import Any
 import numpy as np
 
 from plyforge.core import contract
-from plyforge.jit import Array, Record, field, kernel, lowest_bit, vectors
+from plyforge.jit import Array, Record, field, kernel, lowest_bit, offers, vectors
+from plyforge.nets.nnue.inferred import FeatureItem, set_features
 from plyforge.nets.nnue.layers import (
     BIAS_ROW,
     FIRST_INPUT_ROW,
@@ -41,6 +42,8 @@ class AccumulatorStack(Record):
     width: int
     rows_address: int
     bucket_rows: int
+    has_king_buckets: bool
+    items: Array[FeatureItem] = field(FeatureItem, 0)  # in a game that lists no features
 
     # For each ply
     states: Array[int] = field(np.int8, _PLIES)
@@ -59,14 +62,16 @@ class AccumulatorStack(Record):
 
     def load(self, shared: SharedWeights) -> None:
         self.width, self.bucket_rows = shared.width, shared.bucket_rows
+        self.has_king_buckets = len(shared.layers.rows) > shared.bucket_rows
         self.rows_address = shared.rows.ctypes.data
 
 
 @functools.cache
-def stack_class(features: int) -> type[AccumulatorStack]:
+def stack_class(features: int, items: int) -> type[AccumulatorStack]:
     words = -(-features // 64)
     return AccumulatorStack._with_fields(
         units=field(np.int16, (2 * _PLIES + _CACHE_SLOTS) * MAX_WIDTH),
+        items=field(FeatureItem, items),
         features=field(int, _PLIES, words),
         cached_features=field(int, _CACHE_SLOTS, words),
         added=field(np.int16, features + 1),
@@ -75,10 +80,13 @@ def stack_class(features: int) -> type[AccumulatorStack]:
 
 
 @kernel(inline=True)
-def list_features(pos: Any, words: Array[int]) -> None:
+def list_features(stack: AccumulatorStack, pos: Any, words: Array[int]) -> None:
     for word in range(len(words)):
         words[word] = 0
-    contract.piece_features(pos, words)
+    if offers(pos, contract.piece_features):
+        contract.piece_features(pos, words)
+    else:
+        set_features(stack.items, pos, words)
 
 
 @kernel(inline=True)
@@ -110,9 +118,9 @@ def bring_up_to_date(stack: AccumulatorStack, pos: Any, ply: int) -> None:
 
 @kernel(inline=False)
 def _note_position(stack: AccumulatorStack, pos: Any, ply: int) -> None:
-    list_features(pos, stack.features[ply])
+    list_features(stack, pos, stack.features[ply])
     for side in range(2):
-        bucket = contract.king_bucket(pos, side) if stack.bucket_rows else 0
+        bucket = contract.king_bucket(pos, side) if stack.has_king_buckets else 0
         stack.perspectives[ply][side] = perspective_of(pos, side, bucket)
     stack.states[ply] = _LISTED
 
@@ -126,6 +134,8 @@ def perspective_of(pos: Any, side: int, bucket: int) -> int:
 @kernel(inline=True)
 def input_row(pos: Any, perspective: int, feature: int, bucket_rows: int) -> int:
     """The row of the feature transformer that a feature adds. `pos` may be any position."""
+    if not offers(pos, contract.piece_features):  # each side has half of the rows
+        return perspective * (bucket_rows // 2) + feature
     view, bucket = (
         perspective // contract.KING_BUCKETS(pos),
         perspective % contract.KING_BUCKETS(pos),

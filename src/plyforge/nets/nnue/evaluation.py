@@ -14,7 +14,8 @@ from plyforge.core.options import unknown
 from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.jit import Record
-from plyforge.nets.nnue.evaluator import evaluator_class
+from plyforge.nets.nnue.evaluator import NnueEvaluator, evaluator_class
+from plyforge.nets.nnue.inferred import InferredFeatures, inferred_features
 from plyforge.nets.nnue.layers import (
     MAX_OUTPUT_WEIGHT,
     MAX_WEIGHTS,
@@ -44,13 +45,22 @@ class Evaluation:
     stands_alone: bool = False
 
     def evaluator(self) -> Record:
-        """All of a game's evaluators have one class, so that its search is compiled just once."""
-        description, terms = self.game.description, terms_of(self.game)
-        features = self.game.constants.piece_features
-        if not (features or terms):
-            return (self.game.evaluator or RulesEvaluator)()
+        """All of a game's evaluators have one class, so that its search is compiled just once.
+
+        The exception is a game that lists no features, which pays for them only with a network.
+        """
+        if self.game.constants.piece_features or self.layers or terms_of(self.game):
+            return self.nnue_evaluator()
+        return (self.game.evaluator or RulesEvaluator)()
+
+    def nnue_evaluator(self) -> NnueEvaluator:
+        game = self.game
+        description, terms, inferred = game.description, terms_of(game), _inferred(game)
         hand_written, probe = description.evaluate_with, description.probe_tables
-        evaluator = evaluator_class(hand_written, probe, len(terms), features)()
+        sizes = len(terms), feature_counts(game)[0], len(inferred.items) if inferred else 0
+        evaluator = evaluator_class(hand_written, probe, *sizes)()
+        if inferred:
+            np.asarray(evaluator.stack.items)[:] = inferred.items
         if terms:
             evaluator.weights[:] = terms.table() if self.weights is None else self.weights
         if self.layers:
@@ -60,7 +70,7 @@ class Evaluation:
     @functools.cached_property
     def _shared_weights(self) -> SharedWeights:
         assert self.layers is not None
-        return SharedWeights(self.layers, self.game.constants.feature_inputs)
+        return SharedWeights(self.layers, feature_counts(self.game)[1])
 
     def save(self, path: Path) -> None:
         arrays = self.layers._asdict() if self.layers else {}
@@ -69,6 +79,8 @@ class Evaluation:
             arrays |= {_TERM + name: values for name, values in named.items()}
         features, inputs = feature_counts(self.game)
         card = {"game": self.game.name, "features": features, "inputs": inputs}
+        if inferred := _inferred(self.game):
+            card["inferred"] = inferred.checksum
         FORMAT.write(path, card | {"stands_alone": self.stands_alone, "made": self.made}, arrays)
 
 
@@ -78,7 +90,13 @@ def terms_of(game: CompiledGame) -> Terms:
 
 def feature_counts(game: CompiledGame) -> tuple[int, int]:
     """How many features a game has, and how many inputs they feed."""
+    if inferred := _inferred(game):
+        return inferred.total, 2 * inferred.total
     return game.constants.piece_features, game.constants.feature_inputs
+
+
+def _inferred(game: CompiledGame) -> InferredFeatures | None:
+    return None if game.constants.piece_features else inferred_features(game)
 
 
 def find_evaluation(game: CompiledGame, name: str | Path) -> Evaluation:
@@ -145,6 +163,11 @@ def _layers(game: CompiledGame, path: Path, card: dict[str, Any], arrays: dict[s
         raise InputError(
             f"{path} was trained on {features} features and {inputs} inputs, "
             f"but {game.spec} has {now[0]} and {now[1]}"
+        )
+    if card.get("inferred") != ((inferred := _inferred(game)) and inferred.checksum):
+        raise InputError(
+            f"{path} was trained on other features than {game.spec} has now: its rules, options "
+            "or Position have changed since"
         )
     kings, own = rows / max(now[1], 1), game.constants
     if kings not in (1, own.king_buckets) or outputs not in (1, own.output_buckets):

@@ -57,9 +57,10 @@ def evaluator_class(
     probe_tables: Kernel[Any, Any] | None,
     weights: int,
     features: int,
+    items: int,
 ) -> type[NnueEvaluator]:
     sized = NnueEvaluator._with_fields(
-        stack=field(stack_class(features)), weights=field(np.int32, weights)
+        stack=field(stack_class(features, items)), weights=field(np.int32, weights)
     )
     kernels: dict[Any, Any] = {evaluate: _evaluate, update: _update, weight: _weight}
     kernels |= {evaluate_with: hand_written, probe_tablebase: probe_tables}

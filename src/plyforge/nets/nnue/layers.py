@@ -33,9 +33,7 @@ class SharedWeights:
     """Layers as kernels read them. Each row starts a cache line, and is padded to whole vectors."""
 
     def __init__(self, layers: Layers, inputs: int) -> None:
-        self.layers = layers
-        self.bucket_rows = inputs if len(layers.rows) > inputs else 0
-        """The rows from one king bucket to the next, or 0 if there is only one."""
+        self.layers, self.bucket_rows = layers, inputs
         used = len(layers.bias)
         self.width = -(-used // UNITS_PER_VECTOR) * UNITS_PER_VECTOR
         self.rows = aligned_zeros((FIRST_INPUT_ROW + len(layers.rows), self.width), np.int16)
