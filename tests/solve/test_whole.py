@@ -8,7 +8,7 @@ from plyforge import textbook
 from plyforge.solve.methods import Solver, solution
 from plyforge.solve.solution import Budget
 from plyforge.solve.whole.compiled import WholeGameSolver
-from plyforge.solve.whole.plain import score_of, solve_whole
+from plyforge.solve.whole.plain import PlainWholeSolver, score_of
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_small_games_have_their_known_counts(spec, positions):
 def test_the_graph_agrees_with_its_plain_twin_and_with_minimax():
     game = pf.game("tictactoe")
     whole = WholeGameSolver(game, 16)
-    assert whole.solve(game.start(), Budget()) == solve_whole(game.start(), Budget(), 64)
+    assert whole.solve(game.start(), Budget()) == PlainWholeSolver(64).solve(game.start(), Budget())
     for seed in range(20):
         for state in list(random_game(game.start(), seed))[2:-1]:
             *_, answer = textbook.Search().deepen(state)
@@ -42,7 +42,9 @@ def test_cycles_counters_and_history_agree_with_a_search_of_every_path():
         for state in list(random_game(game.start(), seed))[:-1]:
             found = solver.solve(state)
             *_, answer = textbook.Search(table=False).deepen(state)
-            assert found.score == answer.score() == solve_whole(state, Budget(), 64).score
+            assert (
+                found.score == answer.score() == PlainWholeSolver(64).solve(state, Budget()).score
+            )
             results.add(found.score.result)
     assert results == {"win", "draw", "loss"}
 

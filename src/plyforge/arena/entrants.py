@@ -22,7 +22,7 @@ from plyforge.files import checksum, os_errors_as, user_path
 from plyforge.games.user.definitions import is_definition, split_definition
 from plyforge.players.bots.digests import file_digest, imports_digest
 from plyforge.players.bots.player import BotPlayer, ObjectPlayer, bot_file
-from plyforge.players.catalog import KINDS, player
+from plyforge.players.catalog import FORGED_MANIFEST, KINDS, forged_folder, player
 
 if TYPE_CHECKING:
     from plyforge.players.bots.packing import PackedCode
@@ -258,6 +258,9 @@ def _entrant(name: str, spec: Spec) -> Entrant:
     def digest(script: Path) -> str:
         return sources.setdefault(script, file_digest(script))
 
+    if folder := forged_folder(spec):  # more forging makes it another player
+        identity = str(replace(spec, value=digest(folder.absolute() / FORGED_MANIFEST)))
+        return Entrant(name, replace(spec, value=str(folder.absolute())), identity, sources=sources)
     identity = str(_with_scripts_as(digest, spec))
     return Entrant(name, _with_scripts_as(str, spec), identity, sources=sources)
 

@@ -60,12 +60,12 @@ def summary(run: Run) -> str:
         parts.append(f"Elo {ratings[0]:+.0f} to {ratings[-1]:+.0f}: {_sparkline(ratings)}")
     if run.settings["gate"] and not any(line.get("promoted") for line in lines):
         parts.append("No network has passed the gate yet, so the model is still the first one.")
-    game, player = _quoted(run.game), _quoted(f"zero:{run.folder}")
+    game, player = quoted(run.game), quoted(f"zero:{run.folder}")
     parts.append(f"Curves: {run.folder / PLOT}. The same command trains it further.")
     return "\n".join([*parts, f"Play it: plyforge play {game} --vs {player}"])
 
 
-def _quoted(word: str) -> str:
+def quoted(word: str) -> str:
     """Quote a word for the shell. Windows' command prompt does not know single quotes."""
     return subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)
 

@@ -7,6 +7,8 @@ _UNSEEN = (
 _MEANINGS = {
     "elo": "How strong the network is when it plays its first choice, with the run's weakest "
     "opponent at 0. Higher is better. The band is a 95% interval.",
+    "champion_elo": "How strong the best player so far is, with plain MCTS at 0 and the same time "
+    "for each move. Higher is better. The band is a 95% interval.",
     "policy_loss": "How far the network's choice of moves is from the moves that it learns from. "
     "Lower is better.",
     "value_loss": "How badly the network predicts who will win. Lower is better, but it can rise "

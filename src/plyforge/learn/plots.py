@@ -70,7 +70,7 @@ def curves(lines: Iterable[Metrics]) -> list[str]:
     """The names of the metrics that are worth a plot."""
     present = dict.fromkeys(key for line in lines for key in line)
     measures = [key for key in present if key.endswith(("_loss", "_accuracy", "_share"))]
-    return [k for k in ("elo", *measures, "game_length") if k in present] or ["elo"]
+    return [k for k in ("elo", "champion_elo", *measures, "game_length") if k in present] or ["elo"]
 
 
 def _draw(axes: "Axes", histories: dict[str, list[Metrics]], key: str, x: str) -> None:
@@ -79,11 +79,13 @@ def _draw(axes: "Axes", histories: dict[str, list[Metrics]], key: str, x: str) -
         lines = [line for line in lines if key in line and x_key in line]
         xs = [line[x_key] / unit for line in lines]
         label = " " + name.replace("$", r"\$")  # matplotlib gives meanings to $ and a leading _
-        marker = "." if key == "elo" or len(lines) == 1 else ""
+        marker = "." if key.endswith("elo") or len(lines) == 1 else ""
         (curve,) = axes.plot(xs, [line[key] for line in lines], label=label, marker=marker)
-        if key == "elo":
-            lows = [line["elo_low" if "elo_low" in line else key] for line in lines]
-            highs = [line["elo_high" if "elo_high" in line else key] for line in lines]
+        if key.endswith("elo"):
+            lows, highs = (
+                [line[end if end in line else key] for line in lines]
+                for end in (f"{key}_low", f"{key}_high")
+            )
             axes.fill_between(xs, lows, highs, color=curve.get_color(), alpha=0.15, linewidth=0)
     axes.set(title="Elo, without search" if key == "elo" else key.replace("_", " "), xlabel=x)
     axes.grid(alpha=0.3)

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Number
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
@@ -15,6 +15,7 @@ from plyforge.core.player import Player
 from plyforge.core.specs import Spec, parse_spec
 from plyforge.core.threads import MAX_THREADS
 from plyforge.errors import OptionError
+from plyforge.files import user_path
 from plyforge.games.catalog import BUILT_IN, as_game
 from plyforge.nets.installed import NO_NETWORK, rated_networks
 from plyforge.players.base import PlayerConfig, take_caps
@@ -57,6 +58,8 @@ KINDS = {
     "gtp": PlayerKind("a GTP engine", "external:make_gtp", value="COMMAND"),
 }
 _STRONGEST = f"{__package__}.strongest:StrongestNetwork"
+_FORGED = PlayerKind("the champion of a folder that `forge` made", f"{__package__}.forged:make")
+FORGED_MANIFEST = "forged.json"
 
 
 def player(spec: str, game: Game | str, /, **options: object) -> Player:
@@ -91,6 +94,8 @@ def _read(spec: Spec, keywords: dict[str, object], game: Game) -> tuple[PlayerKi
 
     `best` is `zero` if it names an installed network, or names none and has some to choose from.
     """
+    if forged_folder(spec):
+        return _FORGED, spec.value or "", Options("best", spec.options | keywords)
     network = (spec.options | keywords).get("network")
     chooses = spec.is_best and network is None and bool(rated_networks(game.name))
     if chooses or (spec.is_best and network not in (None, NO_NETWORK)):
@@ -101,6 +106,12 @@ def _read(spec: Spec, keywords: dict[str, object], game: Game) -> tuple[PlayerKi
         given.take("network", NO_NETWORK)
     factory = _STRONGEST if chooses else _factory(wanted.kind, game)
     return replace(KINDS[wanted.kind], factory=factory), wanted.value or "", given
+
+
+def forged_folder(spec: Spec) -> Path | None:
+    """The folder of `best:DIR`, if it is one that `forge` has made."""
+    folder = user_path(spec.value) if spec.kind.lower() == "best" and spec.value else None
+    return folder if folder and (folder / FORGED_MANIFEST).exists() else None
 
 
 def _recipe(spec: Spec, keywords: dict[str, object]) -> tuple[Spec, dict[str, object]]:
@@ -140,6 +151,10 @@ def _resolved(spec: Spec, game: Game) -> Spec:
     if name == "best":
         best = parse_spec(game.best)
         name = best.kind
+        if spec.value and name in KINDS and not KINDS[name].value:
+            raise OptionError(
+                f"best:DIR needs a folder that forge has made, and {spec.value} is not"
+            )
         spec = Spec(name, spec.value or best.value, best.options | spec.options)
     if name not in KINDS:
         raise unknown("player", spec.kind, player_kinds(game))

@@ -123,8 +123,9 @@ _HUMAN_MOVES_TO_RESIGN = 12
 
 
 def level_config(game: Game, level: int) -> LevelConfig:
-    """A level from 1 to LEVELS. It searches as `best` does when no network is installed."""
-    match parse_spec(game.best).kind.lower():
+    """A level from 1 to LEVELS. It never uses an installed network."""
+    spec = game.description.level_player or game.best
+    match parse_spec(spec).kind.lower():
         case "solver" if level == LEVELS:
             return LevelConfig("best", Limits(nodes=_SOLVER_NODES))
         case "solver":
@@ -132,27 +133,27 @@ def level_config(game: Game, level: int) -> LevelConfig:
         case "alphabeta":
             return _alpha_beta_level("best", game, level)
         case "mcts" | "zero" if level < _FIRST_AS_BEST and game.description.candidate_player:
-            return _candidate_level(game, level)
+            return _candidate_level(spec, game, level)
         case "mcts":
-            return _mcts_level(game.best, game, level)
+            return mcts_level(spec, game, level)
         case "zero" if level >= _FIRST_AS_BEST:
-            return _network_level(game, level)
+            return _network_level(spec, level)
         case _:
-            return _mcts_level("mcts", game, level)
+            return mcts_level("mcts", game, level)
 
 
-def _candidate_level(game: Game, level: int) -> LevelConfig:
-    config = _mcts_level(game.description.best_by_rollouts or "mcts", game, level)
-    if parse_spec(game.best).kind == "mcts":
+def _candidate_level(spec: str, game: Game, level: int) -> LevelConfig:
+    config = mcts_level(game.description.best_by_rollouts or "mcts", game, level)
+    if parse_spec(spec).kind == "mcts":
         return replace(config, candidates=_CANDIDATES[level - 1])
     limits = Limits(nodes=_SCORING_ROLLOUTS[level - 1])
     return replace(config, limits=limits, candidates=_SOLE_CANDIDATE[level - 1])
 
 
-def _network_level(game: Game, level: int) -> LevelConfig:
+def _network_level(spec: str, level: int) -> LevelConfig:
     visits = _VISITS[level - _FIRST_AS_BEST]
     options = {"memory": 8 + visits // 20, "temperature": 0.5, "temperature_plies": 10}
-    return LevelConfig(game.best, Limits(nodes=visits), options)
+    return LevelConfig(spec, Limits(nodes=visits), options)
 
 
 def _human_level(game: Game, own_options: Mapping[str, object]) -> LevelConfig:
@@ -186,7 +187,7 @@ def _alpha_beta_level(spec: str, game: Game, level: int) -> LevelConfig:
     return replace(config, options=options)
 
 
-def _mcts_level(spec: str, game: Game, level: int) -> LevelConfig:
+def mcts_level(spec: str, game: Game, level: int) -> LevelConfig:
     """An MCTS level needs no `MoveSampler`, since its random rollouts already vary its moves."""
     given = parse_spec(spec).options
     patience = _NODES_TO_RESIGN if "resign" in given else None
@@ -245,26 +246,17 @@ class LevelPlayer(PlayerWrapper):
         return is_sure and self.game.description.may_resign(state)
 
 
-class PlayerByStrength(PlayerWrapper):
-    """A human-style network, a level, or two levels of which one is drawn for each move."""
+class BlendedLevels(PlayerWrapper):
+    """One level, or two of which the upper is drawn for a share of the moves."""
 
-    def __init__(self, config: PlayerConfig, opponent: Opponent) -> None:
-        game, (lower, self._upper_share) = config.game, divmod(opponent.level, 1)
-        if opponent.network is not None:
-            levels = [_human_level(game, {"network": opponent.network.pin, **opponent.options})]
-        else:
-            numbers = [int(lower), int(lower) + 1] if self._upper_share else [int(lower)]
-            levels = [level_config(game, number) for number in numbers]
+    def __init__(self, config: PlayerConfig, levels: list[LevelConfig], upper_share: float) -> None:
         self._players = [LevelPlayer(config, level) for level in levels]
         super().__init__(self._players[-1])
         self.caps = self.searcher.caps if len(levels) == 1 else Limits(nodes=_most_nodes(levels))
-        self.about, self._is_announced = opponent.about, False
+        self._upper_share = upper_share
         self._random = random.Random(f"blend {config.seed}")  # apart from the levels' own choices
 
     def prepare(self) -> None:
-        if not self._is_announced:
-            self._is_announced = True
-            _log.info("%s uses %s.", self.name, self.about)
         for player in self._players:
             player.prepare()
 
@@ -280,6 +272,26 @@ class PlayerByStrength(PlayerWrapper):
         player = self._players[-1 if self._random.random() < self._upper_share else 0]
         player.update_seconds = self.update_seconds
         return player.search(replace(request, limits=request.limits.within(player.caps)))
+
+
+class PlayerByStrength(BlendedLevels):
+    """A human-style network, a level, or a blend of two neighbouring levels."""
+
+    def __init__(self, config: PlayerConfig, opponent: Opponent) -> None:
+        game, (lower, upper_share) = config.game, divmod(opponent.level, 1)
+        if opponent.network is not None:
+            levels = [_human_level(game, {"network": opponent.network.pin, **opponent.options})]
+        else:
+            numbers = [int(lower), int(lower) + 1] if upper_share else [int(lower)]
+            levels = [level_config(game, number) for number in numbers]
+        super().__init__(config, levels, upper_share)
+        self.about, self._is_announced = opponent.about, False
+
+    def prepare(self) -> None:
+        if not self._is_announced:
+            self._is_announced = True
+            _log.info("%s uses %s.", self.name, self.about)
+        super().prepare()
 
 
 def _most_nodes(levels: list[LevelConfig]) -> int:

@@ -27,7 +27,7 @@ from plyforge.solve.tablebase import Endgames, open_endgames
 from plyforge.solve.tablebase.catalog import require_endgames
 from plyforge.solve.whole.compiled import WholeGameSolver, has_graph
 from plyforge.solve.whole.expected import ExpectedValueSolver
-from plyforge.solve.whole.plain import solve_whole
+from plyforge.solve.whole.plain import PlainWholeSolver
 
 METHODS = ("auto", "alphabeta", "whole", "proof", "checks")
 _USUAL_MEGABYTES = {"special": 256, "alphabeta": 256, "proof": 256, "whole": 1024}
@@ -212,7 +212,7 @@ class Solver:
         if game.has_chance:
             return ExpectedValueSolver(game, megabytes).solve
         if not isinstance(game, CompiledGame):
-            return partial(solve_whole, megabytes=megabytes) if name == "whole" else solve_plainly
+            return PlainWholeSolver(megabytes).solve if name == "whole" else solve_plainly
         match name:
             case "special":
                 solver_class = pkgutil.resolve_name(cast(str, game.description.solver))

@@ -13,7 +13,7 @@ from plyforge.core.specs import Spec, parse_spec
 from plyforge.errors import InputError, OptionError
 from plyforge.games import catalog
 from plyforge.nets.installed import NO_NETWORK
-from plyforge.players.catalog import player
+from plyforge.players.catalog import forged_folder, player
 from plyforge.players.network_choice import pinned
 from plyforge.players.strength import usual_strengths
 from plyforge.web import limits, views
@@ -75,6 +75,7 @@ class Library:
         self._impossible: dict[_Variant, str] = {}
         self._variant_quota = Quota(limits.VARIANTS, _TOO_MANY_VARIANTS)
         self._named: dict[str, list[OfferedPlayer]] = {}
+        self._forged: dict[str, list[Spec]] = {}
         for name, specs in players.items():
             key = name if name in self.keys else f"{name}.py"
             self._require_key(key if key in self.keys else name)
@@ -94,6 +95,9 @@ class Library:
         if all(refusals):
             raise OptionError(refusals[0])
         parsed = parse_spec(spec)
+        if forged_folder(parsed) and not parsed.options:
+            self._forged.setdefault(key, []).append(parsed)
+            return
         value = PurePath((parsed.value or "").partition(" -")[0]).name
         name = parsed.options.get("name") or f"{parsed.kind} {value}".strip()
         bots = self._named.setdefault(key, [])
@@ -139,7 +143,17 @@ class Library:
 
     def opponents(self, game: Game) -> list[OfferedPlayer]:
         own = [*self._named_for(game), *self.checkpoint_players(game)]
+        if best := self._forged_for(game):
+            levels = [
+                replace(bot, spec=f"{best.spec},level={n}") for n, bot in enumerate(LEVELS, 1)
+            ]
+            return [*levels, best, *own]
         return [*LEVELS, *own, *_by_strength(game)]
+
+    def _forged_for(self, game: Game) -> OfferedPlayer | None:
+        """The champion of a folder from `forge`, which takes the place of `best` and the levels."""
+        specs = map(str, self._forged.get(game.name, []))
+        return next((replace(BEST, spec=s) for s in specs if not _why_unplayable(s, game)), None)
 
     def _named_for(self, game: Game) -> list[OfferedPlayer]:
         return [
@@ -151,7 +165,12 @@ class Library:
         is_other = parse_spec(game.best).kind != NETWORK.spec and not _why_unplayable(
             NETWORK.spec, game
         )
-        return [*self._named_for(game), BEST, *[NETWORK] * is_other, *_SEARCHES]
+        return [
+            *self._named_for(game),
+            self._forged_for(game) or BEST,
+            *[NETWORK] * is_other,
+            *_SEARCHES,
+        ]
 
     def describe(self, key: str, options: Mapping[str, Value] | None = None) -> Json:
         game = self.game(key, options)

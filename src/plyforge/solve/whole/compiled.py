@@ -18,7 +18,7 @@ from plyforge.core.game import SIDES, State
 from plyforge.jit import ArrayOf, Kernel, Record, announcing, offers
 from plyforge.solve.solution import Budget, Solution
 from plyforge.solve.whole import graph
-from plyforge.solve.whole.plain import Win, solution_from, too_many
+from plyforge.solve.whole.plain import Win, best_play, solution_from, too_many
 
 _NODES, _EDGES = ArrayOf(graph.GraphNode._dtype), ArrayOf(graph.GraphEdge._dtype)
 _NUMBERS = ArrayOf(np.dtype(np.int32))
@@ -112,7 +112,9 @@ class WholeGameSolver:
     """Solves positions of a game that `has_graph`. It keeps the graph of the last one."""
 
     def __init__(self, game: CompiledGame, megabytes: int) -> None:
-        self.game = game
+        self.game, self._is_solved = game, False
+        has_counter = offers(game.Position, contract.draw_distance)
+        self.ignores_history = not (game.constants.repetitions or has_counter)
         with announcing(f"the listing of all positions of {game.name}"):
             place_in_queue = _NUMBERS.dtype.itemsize
             self._graph = GraphBuilder(
@@ -122,7 +124,7 @@ class WholeGameSolver:
             self._draw_distance = graph.draw_distance.entry(game.Position)
 
     def solve(self, state: State, budget: Budget) -> Solution:
-        root = cast(CompiledState, state)
+        root, self._is_solved = cast(CompiledState, state), False
         for with_counter in (False, True):
             if not self._graph.build(root, budget, with_counter):
                 return too_many(self._graph.found)
@@ -131,6 +133,7 @@ class WholeGameSolver:
             win = self.win_in(root)
             if win is None or win[1] <= self._draw_distance(root.record._memory):
                 break
+        self._is_solved = True
         results = np.bincount(self._graph.nodes["result"], minlength=contract.DRAW)
         won = results[contract.FIRST_WINS : contract.DRAW].tolist()
         solution = solution_from(root, self.win_in, len(self._graph.nodes), won)
@@ -141,6 +144,12 @@ class WholeGameSolver:
             known = "only the repetition rule could give either side a win"
             return Solution(method="whole", known=known, nodes=solution.nodes)
         return replace(solution, score=replace(solution.score, plies=None), tally=None)
+
+    def look_up(self, state: State, budget: Budget) -> Solution:
+        """As `solve`, but at no cost and with no tally if the last graph has the answer."""
+        if self._is_solved and self.ignores_history and self._graph.find(state) >= 0:
+            return best_play(state, self.win_in)
+        return self.solve(state, budget)
 
     def win_in(self, state: State) -> Win | None:
         """The value of a position that can be reached from the last one solved; None if drawn."""
