@@ -91,7 +91,8 @@ def connect4_errors(run, given):
         after = solver.solve(state.play(player.analyze(state).move)).score
         return after.result != ("loss" if score > 0 else "draw")
 
-    for name, most in MOST_ERRORS.items():
+    for name in given.sets:
+        most = MOST_ERRORS[name]
         rows = [line.split() for line in data(f"connect4/Test_{name}").read_text().splitlines()]
         few = random.Random(1).sample(rows, given.untrained_games or len(rows))
         ours, untrained = (
@@ -116,7 +117,7 @@ def go_rollouts(run, given):
     limit = f"time={given.seconds}"
     players = zero(given.model, limit), f"{pf.game(run.game).description.best_by_rollouts},{limit}"
     share, ours = match(run.game, *players, given.games or 100, given)
-    report(f"Go 9x9, against rollouts at {given.seconds} s a move", ours, "over 50%", share > 0.5)
+    report(f"Go 9x9, against rollouts at {given.seconds} s a move", ours, "85%", share >= 0.85)
 
 
 def against_untrained(run, given):
@@ -151,9 +152,11 @@ def train(game, minutes, given):
 
     if given.core_minutes:
         if so_far.get("cpu_seconds", 0) < 60 * given.core_minutes:
-            pf.train(game, given.run, seed=1, threads=1, stop=stop, on_update=count_cpu)
+            pf.train(game, given.run, seed=given.seed, threads=1, stop=stop, on_update=count_cpu)
     elif (left := minutes - so_far.get("seconds", 0) / 60) > 0:
-        pf.train(game, given.run, seed=1, threads=2, minutes=left, on_update=progress.update)
+        pf.train(
+            game, given.run, seed=given.seed, threads=2, minutes=left, on_update=progress.update
+        )
 
 
 def main():
@@ -164,8 +167,10 @@ def main():
     parser.add_argument("run", type=Path, metavar="DIR")
     parser.add_argument("--train", action="store_true")
     parser.add_argument("--core-minutes", type=float)
+    parser.add_argument("--seed", type=int, default=1, help="of a new run")
     parser.add_argument("--model", type=Path, help="measure this one of the run's models")
     parser.add_argument("--games", type=int)
+    parser.add_argument("--sets", nargs="+", choices=MOST_ERRORS, default=list(MOST_ERRORS))
     parser.add_argument("--untrained-games", type=int, help="or positions; to save time on it")
     parser.add_argument("--seconds", type=float, default=1.0, help="a move, against rollouts")
     parser.add_argument("--jobs", type=int, default=1, help="games at once")

@@ -2,9 +2,10 @@
 
     python benchmarks/self_play_speed.py rates DIR...   # with each run's model and settings
     python benchmarks/self_play_speed.py rates          # with the models that ship
+    python benchmarks/self_play_speed.py threads        # whole runs, on two cores against one
     python benchmarks/self_play_speed.py memory
 
-Rates are for one thread, by CPU time. Self-play includes making the training samples.
+Rates of play are for one thread, by CPU time. Self-play includes making the training samples.
 """
 
 import argparse
@@ -14,14 +15,14 @@ import time
 from dataclasses import replace
 
 import numpy as np
-from harness import report
+from harness import report, seconds_of
 
 import plyforge as pf
 from plyforge.learn.network.devices import using_threads
 from plyforge.learn.network.export import from_model
 from plyforge.learn.network.trainer import Trainer
 from plyforge.learn.selfplay.actors import Actor, ActorJob, run_actor
-from plyforge.learn.selfplay.recipes import stored_recipe
+from plyforge.learn.selfplay.recipes import recipe_for, stored_recipe
 from plyforge.learn.selfplay.samples import SampleCodec
 from plyforge.nets.loading import read_model
 from plyforge.players.zero import model_path
@@ -64,13 +65,15 @@ def rates(folder):
         for _ in range(steps):
             trainer.step(codec.batch(samples).augmented(network.encoding.symmetries, rng), 1e-4)
 
-    with using_threads(1):
-        learn(2)
-        learned, played = 15 * recipe.batch / timed(learn, 15)[1], positions / playing
-    print(
-        f"A core plays {played:,.0f} positions/s; the trainer takes {learned:,.0f} samples/s on "
-        f"{trainer.device}, and so keeps up with {learned / recipe.reuse / played:.1f} cores"
-    )
+    print(f"A core plays {(played := positions / playing):,.0f} positions/s")
+    for cores in 1, 2:
+        with using_threads(cores):
+            learn(2)
+            learned = 15 * recipe.batch / seconds_of(lambda: learn(15))
+        print(
+            f"On {cores} cores the trainer takes {learned:,.0f} samples/s: the full reuse for "
+            f"{learned / recipe.reuse / played:.1f} workers, and {learned / 8 / played:.2f} for 8"
+        )
 
 
 def shipped_rates():
@@ -79,6 +82,27 @@ def shipped_rates():
             start = {"start_from": model_path("", game), "config": {"rating_games": 0}}
             pf.train(game, folder, iterations=1, threads=1, seed=1, **start)
             rates(folder)
+
+
+def threads():
+    """By wall time, from the fifth iteration of a run that starts from the shipped network."""
+    for game in map(pf.game, ("connect4", "go:size=9")):
+        speeds = []
+        for count in 1, 2:
+            with tempfile.TemporaryDirectory() as folder:
+                start = {"start_from": model_path("", game), "config": {"rating_games": 0}}
+                lines = pf.train(
+                    game, folder, iterations=11, threads=count, seed=1, **start
+                ).metrics
+            steps, seconds = (lines[-1][key] - lines[4][key] for key in ("steps", "seconds"))
+            recipe = recipe_for(game, "default")
+            speeds.append(steps * recipe.batch / recipe.reuse / seconds)
+        measured = (
+            f"{speeds[1]:,.0f} positions/s against {speeds[0]:,.0f}: {speeds[1] / speeds[0]:.2f}x"
+        )
+        report(
+            f"{game.name}, two cores against one", measured, "1.7x", speeds[1] >= 1.7 * speeds[0]
+        )
 
 
 def memory():
@@ -101,11 +125,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("work", choices=("rates", "memory"))
+    parser.add_argument("work", choices=("rates", "threads", "memory"))
     parser.add_argument("runs", nargs="*", metavar="DIR")
     given = parser.parse_args()
     if given.work == "memory":
         memory()
+    elif given.work == "threads":
+        threads()
     elif not given.runs:
         shipped_rates()
     for folder in given.runs:

@@ -37,6 +37,7 @@ from .games.go.life.problems import LifeAndDeath as LifeAndDeath
 from .learn.alphago.pipeline import alphago as alphago
 from .learn.evaluation.rounds import train_nnue as train_nnue
 from .learn.evaluation.rounds import tune as tune
+from .learn.forge.loop import forge as forge
 from .learn.imitation.accuracy import accuracy as accuracy
 from .learn.imitation.imitate import imitate as imitate
 from .learn.plots import plot as plot
@@ -45,6 +46,10 @@ from .learn.runs import read_run as read_run
 from .learn.selfplay.game_log import export_games as export_games
 from .learn.selfplay.sample_export import export_samples as export_samples
 from .learn.selfplay.train import train as train
+from .learn.volunteers.client import contribute as contribute
+from .learn.volunteers.roll import invite_volunteer as invite_volunteer
+from .learn.volunteers.roll import read_volunteers as read_volunteers
+from .learn.volunteers.roll import withdraw_volunteer as withdraw_volunteer
 from .nets.user.importing import import_onnx as import_onnx
 from .players.bench import bench as bench
 from .players.books.book import Book as Book

@@ -20,6 +20,7 @@ from plyforge.games.go.patterns.storage import SHIPPED
 from plyforge.learn.migration import migrate, read_safetensors
 from plyforge.learn.runs import CHECKPOINT_FORMAT
 from plyforge.learn.schedule import saved_progress
+from plyforge.learn.volunteers.roll import Roll
 from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
 from plyforge.nets.nnue.evaluation import find_evaluation
@@ -125,6 +126,19 @@ def test_runs_of_version_2_are_read_and_resumed(tmp_path):
     for name, metrics in before.items():
         *earlier, newest = pf.read_run(tmp_path / name).metrics
         assert earlier == metrics and newest["positions"] > metrics[-1]["positions"]
+
+
+def test_a_forged_folder_with_inferred_features_and_a_roll_of_volunteers_open(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/formats/v2/forge.tar.xz", tmp_path, filter="data")
+    game = pf.game(ROOT / "examples" / "hex.py", size=5)
+    state, best = game.start().play_all("c2 d2"), f"best:{tmp_path / 'hex'}"
+    score = pf.player(best, game, selective=False).analyze(state, depth=2).score
+    assert score.value == pytest.approx(0.09, abs=0.005)
+    assert pf.player(best, game, level=10).analyze(state, nodes=50).move in state.legal_moves()
+    roll = Roll(tmp_path / "run")
+    ada = roll.bearer_of("d07c69a534c5d77abb84e1e55f3e875a")
+    assert (ada.name, ada.games, ada.positions, ada.first_iteration) == ("ada", 8, 60, 3)
+    assert [(each.name, each.refused) for each in roll.withdrawn()] == [("bob", 1)]
 
 
 def test_a_model_says_what_it_said(stored):

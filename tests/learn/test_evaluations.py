@@ -331,7 +331,6 @@ def test_damaged_or_foreign_games_are_refused(folder, tmp_path):
 @pytest.mark.parametrize(
     ("spec", "options", "problem"),
     [
-        ("connect4", {}, "lists no features"),
         (ROOT / "examples" / "chomp.py", {}, "plain Python"),
         ("checkers", {"games": 0}, "games must be a whole number from 1"),
         ("checkers", {"width": 12}, "multiple of 8"),

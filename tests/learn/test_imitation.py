@@ -19,6 +19,7 @@ from plyforge.learn.imitation.games import TrainingGame
 from plyforge.learn.runs import CHECKPOINT_FORMAT, read_run
 from plyforge.nets.loading import read_model
 from plyforge.nets.network import Network
+from plyforge.players.zero import model_path
 
 CONNECT4, GO = pf.game("connect4"), pf.game("go", size=9)
 SMALL = {"blocks": 1, "channels": 16, "threads": 1, "seed": 1}
@@ -207,6 +208,27 @@ def test_a_teacher_labels_the_value_and_is_credited(copycats, tmp_path):
     assert targets.keys() == {"value"}
     np.testing.assert_allclose(targets["value"].labels[:2], expected)
     assert targets["value"].weights.tolist() == [2, 2, 0, 0]
+
+
+def test_distilling_learns_the_teachers_policy_in_every_position(copycats, tmp_path):
+    teacher = model_path("", CONNECT4)
+    network, record = Network(read_model(teacher), CONNECT4), copycat_game(0)
+    maker = examples.BatchMaker(network.encoding, network, distils=True)
+    batch = maker.batch(
+        [(TrainingGame.of(record), ply) for ply in range(4)], np.random.default_rng(0)
+    )
+    policy = batch.targets["policy"]
+    expected = examples.legal_softmax(
+        network.evaluate(batch.planes, batch.extras).policy, policy.legal
+    )
+    np.testing.assert_allclose(policy.labels, expected, atol=1e-6)
+    assert batch.targets["value"].weights.tolist() == [1] * 4
+
+    with pytest.raises(pf.OptionError, match="distil needs a teacher"):
+        pf.imitate(CONNECT4, copycats, tmp_path, distil=True)
+    pf.imitate(CONNECT4, copycats, tmp_path, positions=32, teacher=teacher, distil=True, **SMALL)
+    resumed = pf.imitate(CONNECT4, copycats, tmp_path, positions=64, threads=1)
+    assert read_model(resumed.model).card.made["model_labelled"] == ["policy", "value"]
 
 
 def test_a_game_with_random_moves_is_legal_and_teaches_no_move(copycats, tmp_path):

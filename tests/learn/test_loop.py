@@ -171,7 +171,7 @@ def test_a_stopped_alphago_run_shares_the_next_calls_minutes_among_the_stages_le
     stop = threading.Event()
 
     def stop_in_value(record):
-        if record.getMessage() == "Stage 4 of 5: value":
+        if record.getMessage() == "Stage 5 of 6: value":
             stop.set()
 
     def minutes_of(stage):
@@ -181,11 +181,11 @@ def test_a_stopped_alphago_run_shares_the_next_calls_minutes_among_the_stages_le
     options = {"nodes": 2, "threads": 1}
     with caplog.filtering(stop_in_value):
         first = pf.alphago(GO, records, tmp_path, minutes=0.01, stop=stop, **options)
-    assert (first.player, len(first.stages)) == (None, 4)
+    assert (first.player, len(first.stages)) == (None, 5)
     second = pf.alphago(GO, records, tmp_path, minutes=0.03, **options)
     assert second.player and second.stages["policy"] == first.stages["policy"]
     assert second.stages["value"]["games"] > first.stages["value"]["games"]
-    assert 0.2 / 0.45 * 0.015 * 0.9 < minutes_of("value") <= 0.2 / 0.45 * 0.03
+    assert 0.1 / 0.3 * 0.015 * 0.9 < minutes_of("value") <= 0.1 / 0.3 * 0.03
     stages = [line["stage"] for line in pf.read_run(tmp_path).metrics]
     assert stages.count("value") == len(pf.read_run(tmp_path / "value").metrics)
 

@@ -16,11 +16,12 @@ from support import ROOT, run
 import plyforge as pf
 from plyforge.core.inference import encode_states
 from plyforge.games.encodings import encoding_of
-from plyforge.learn.network.export import to_model
+from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.resnet import NetworkShape, new_network
 from plyforge.learn.resume import lock_run
 from plyforge.learn.runs import CHECKPOINT_FORMAT, read_lines
 from plyforge.learn.selfplay import loop
+from plyforge.learn.selfplay.actors import ThreadBackend
 from plyforge.learn.selfplay.rating import greedy_moves
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import write_model
@@ -110,6 +111,52 @@ def test_go_resumes_exactly_on_two_threads_with_varied_komi(tmp_path):
     assert len({record.start.record.komi for record in records}) > 1
     winners = [game["winner"] for game in read_lines(tmp_path / "whole" / "games.jsonl")]
     assert [record.outcome.winner for record in records] == winners
+
+
+def test_a_run_that_grows_restarts_games_and_trains_as_it_plays_resumes_exactly(tmp_path):
+    config = {
+        "blocks": 3,
+        "growth_steps": 3,
+        "restart_share": 0.9,
+        "window": 2000,
+        "first_window": 2000,
+    }
+    whole = train(tmp_path / "whole", 6, config=config, threads=2)
+    for iterations in 3, 3:
+        parts = train(tmp_path / "parts", iterations, config=config, threads=2)
+    np.testing.assert_equal(essence(parts.folder), essence(whole.folder))
+    depths = [read_model(path).card.made["network"]["blocks"] for path in whole.models]
+    assert (depths[0], depths[-1]) == (1, 3)
+    last = whole.metrics[-1]
+    assert last["steps"] == pytest.approx(last["positions"] / 64, abs=2)
+    games = [game["moves"][:8] for game in read_lines(whole.folder / "games.jsonl")]
+    assert len(set(games)) < 0.8 * len(games)  # their first three moves
+
+
+def test_a_new_block_changes_nothing_and_a_run_may_be_given_more(folder):
+    game = pf.game("tictactoe")
+    network, encoding = from_model(read_model(folder / "best.onnx")), encoding_of(game)
+    inputs, outputs = encode_states(encoding, [game.start().play("b2")]), []
+    for seed in range(3):
+        outputs.append(
+            Network(to_model(network, game, encoding, {}), game).evaluate(*inputs).policy
+        )
+        network.add_block(seed)
+    np.testing.assert_allclose(outputs[1:], outputs[:1] * 2, atol=1e-5)
+    deeper = train(folder, 1, config={"blocks": 2})
+    assert read_model(deeper.model).card.made["network"]["blocks"] == 2
+    with pytest.raises(pf.OptionError, match="has blocks = 2, which cannot be changed to 1"):
+        train(folder, 1)
+
+
+def test_a_trainer_that_falls_behind_its_workers_takes_only_a_usual_iterations_steps(
+    tmp_path, monkeypatch
+):
+    play = ThreadBackend.play
+    monkeypatch.setattr(ThreadBackend, "play", lambda *arguments: 4 * play(*arguments))
+    monkeypatch.setattr(ThreadBackend, "is_ahead", lambda self: True)
+    last = train(tmp_path, 2).metrics[-1]
+    assert last["positions"] > 800 and last["steps"] == 2 * 3  # 150 moves in batches of 64
 
 
 def test_a_disk_that_fills_at_any_write_loses_nothing(two, four, tmp_path, monkeypatch):
@@ -224,7 +271,7 @@ def test_a_run_starts_from_a_model_of_another_size_with_fewer_heads(tmp_path):
         ({"game": "connect4"}, "with game tictactoe, not connect4"),
         ({"recipe": "katago"}, "with recipe default, not katago"),
         ({"seed": 2}, "with seed 1, not 2"),
-        ({"config": {"blocks": 2}}, "has blocks = 1, which cannot be changed to 2"),
+        ({"config": {"channels": 32}}, "has channels = 16, which cannot be changed to 32"),
         ({"config": {"opponents": ["nobody"]}}, "unknown player 'nobody'"),
         ({"minutes": -1}, "minutes must be a number above 0"),
         ({"threads": 0}, "threads must be a whole number from 1"),

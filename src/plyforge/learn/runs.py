@@ -9,6 +9,7 @@ best.onnx          the model to play with, or else best.patterns, or an .evaluat
 models/            earlier networks, named by their iteration
 window/            self-play's replay buffer
 games.jsonl        self-play's games
+volunteers.sqlite  those who may send it games, and what they have sent
 tensorboard/       the metrics again, if they were asked for in that form
 evaluation-run/    the first four files of `nnue` and `tune`, if they share the folder with others
 """
@@ -34,12 +35,12 @@ PLOT, MODELS, WINDOW, GAME_LOG = "progress.png", "models", "window", "games.json
 BEST, BEST_PATTERNS = "best.onnx", "best.patterns"
 EVALUATION_KIND, EVALUATION_SUBFOLDER = "evaluation", "evaluation-run"
 V1_CHECKPOINT = "checkpoint.safetensors"
-TENSORBOARD = "tensorboard"
+TENSORBOARD, VOLUNTEERS = "tensorboard", "volunteers.sqlite"
 
 Metrics = dict[str, Any]
 
 _NUMERIC_METRIC = re.compile(
-    r"iteration|games|positions|steps|game_length|elo.*|.*(seconds|_loss|_accuracy|_share)"
+    r"iteration|games|positions|steps|game_length|.*(elo.*|seconds|_loss|_accuracy|_share)"
 )
 
 
@@ -49,7 +50,7 @@ class RunError(InputError):
 
 @dataclass(frozen=True)
 class Run:
-    """A training run. `kind` is "self-play", "imitation", "alphago" or "evaluation".
+    """A training run. `kind` is "self-play", "imitation", "alphago", "evaluation" or "forge".
 
     The later stages of `alphago` have their own names as kinds. `game` is a game's spec.
     """

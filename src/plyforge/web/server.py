@@ -1,6 +1,5 @@
 """Starting the web app."""
 
-import errno
 import os
 import secrets
 import socket
@@ -18,6 +17,7 @@ import uvicorn
 from plyforge.core.threads import MAX_THREADS, usable_cores
 from plyforge.errors import InputError, OptionError
 from plyforge.files import StrPath, user_path
+from plyforge.sockets import listen
 from plyforge.web import limits
 from plyforge.web.app import application
 from plyforge.web.guard import is_loopback
@@ -60,7 +60,7 @@ def serve(
     library = Library([os.fspath(game) for game in games], players or {})
     path = user_path(database or platformdirs.user_data_path("plyforge") / "web.sqlite")
     with (
-        _listener(host, port) as listener,
+        listen(host, _USUAL_PORTS if port is None else [port]) as listener,
         closing(Site(library, DocumentStore(path), searches or usable_cores(), folders)) as site,
     ):
         site.is_proxied = not all(map(is_loopback, names))
@@ -99,26 +99,6 @@ def _folders(given: Iterable[StrPath]) -> list[Path]:
         if not folder.is_dir():
             raise InputError(f"cannot watch {folder}: it is not a folder")
     return [folder.resolve() for folder in folders]
-
-
-def _listener(host: str, port: int | None) -> socket.socket:
-    if port is not None and not 0 <= port < 2**16:
-        raise OptionError(f"the port must be from 0 to 65535, not {port}")
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    ports = _USUAL_PORTS if port is None else [port]
-    for candidate in ports:
-        try:
-            listener = socket.create_server((host, candidate), family=family)
-        except OSError as error:
-            is_taken = error.errno == errno.EADDRINUSE
-            if not is_taken or candidate == ports[-1]:
-                said = (error.strerror or str(error)).partition(" (")[0].lower()
-                cause = "it is already in use" if is_taken else said
-                raise InputError(f"cannot listen on {host}, port {candidate}: {cause}") from None
-        else:
-            break
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # connections inherit it
-    return listener
 
 
 def _outside_url(listener: socket.socket) -> str | None:

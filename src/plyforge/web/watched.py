@@ -22,7 +22,15 @@ from plyforge.learn import runs
 from plyforge.web import limits
 from plyforge.web.library import Library, OfferedPlayer
 
-_CHANGING = (FILE_NAME, f"{FILE_NAME}-wal", runs.RUN_FILE, runs.METRICS, runs.BEST, runs.MODELS)
+_CHANGING = (
+    FILE_NAME,
+    f"{FILE_NAME}-wal",
+    runs.RUN_FILE,
+    runs.METRICS,
+    runs.BEST,
+    runs.MODELS,
+    runs.VOLUNTEERS,
+)
 _FREE_OPTIONS = ("komi", "handicap", "rules")  # a network can play whatever these are
 
 

@@ -32,6 +32,13 @@ class TrainArguments:
     ] = None
     device: Device = "auto"
     cluster: Cluster = None
+    volunteers: Annotated[
+        bool, Option("--volunteers", help="Take games from `plyforge contribute` too.")
+    ] = False
+    host: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Listen for them here.  [default: 127.0.0.1]")
+    ] = None
+    port: Annotated[int | None, Option(metavar="N", help="On this port.  [default: 8100]")] = None
     network: Annotated[
         str | None, Option(metavar="FILE:NAME", help="Train this PyTorch module of yours.")
     ] = None

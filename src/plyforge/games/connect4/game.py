@@ -38,6 +38,13 @@ DESCRIPTION = FullDescription(
         "first_window": 8000,
         "random_plies": 14,
         "horizon": 6.0,
+        # What `benchmarks/self_play_recipes.py` finds to give more strength for each core-minute
+        "growth_steps": 1500,
+        "restart_share": 0.5,
+        "simulations": 24,
+        "reuse": 3.0,
+        "halving_steps": 3000,
+        "least_rate": 0.001,
         "opponents": ("random", "mcts:nodes=100", "mcts:nodes=1000"),
     },
     board_view=board_view,

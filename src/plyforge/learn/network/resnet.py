@@ -11,8 +11,7 @@ move, and `summary` is the hidden layer that the heads without a board share.
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -117,7 +116,6 @@ class ResNet(nn.Module):
     def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
         self.shape = shape
-        self.freezes_batch_norm = False  # if set, training keeps the running statistics
         channels, heads = shape.channels, shape.heads
         self.stem = ConvNorm(shape.planes, channels, 3)
         self.stem_extras = nn.Linear(shape.extras, channels)
@@ -153,9 +151,6 @@ class ResNet(nn.Module):
             outputs["score"] = torch.stack([lead, functional.softplus(spread)], 1)
         return outputs
 
-    def train(self, mode: bool = True) -> Self:
-        return super().train(mode and not self.freezes_batch_norm)
-
     def hidden_weights(self) -> list[Tensor]:
         """Those that Muon suits."""
         convolutions = [m.conv.weight for m in self.modules() if isinstance(m, ConvNorm)]
@@ -173,6 +168,18 @@ class ResNet(nn.Module):
         inputs = min(self.summary.in_features, parent.summary.in_features)
         ours["summary.weight"].zero_()[:, :inputs] = theirs.pop("summary.weight")[:, :inputs]
         self.load_state_dict(theirs, strict=False)
+
+    @torch.no_grad()
+    def add_block(self, seed: int) -> None:
+        """Grow deeper by a block that changes nothing yet, as in Net2Net (Chen et al., 2016)."""
+        shape = self.shape
+        with seeded(seed):
+            block = ResidualBlock(shape.channels, shape.pooling and shape.blocks % 2 == 1)
+        block.second.norm.weight.zero_()
+        for weight in block.broadcast.parameters() if block.broadcast else ():
+            weight.zero_()
+        self.blocks.append(block)
+        self.shape = replace(shape, blocks=shape.blocks + 1)
 
     def _summarise(self, trunk: Tensor, extras: Tensor, ownership: Tensor | None) -> Tensor:
         features = self.summary_features(trunk).relu_()

@@ -8,16 +8,17 @@ import functools
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.inference import Floats
-from plyforge.core.threads import run_threads
+from plyforge.core.threads import start_thread
 from plyforge.learn.budget import TimeBudget
 from plyforge.learn.runs import Metrics
 from plyforge.learn.selfplay.game_log import line_of, log_entry, state_of
@@ -26,6 +27,8 @@ from plyforge.learn.selfplay.samples import SampleCodec
 from plyforge.nets.model_file import Model
 from plyforge.nets.network import Network
 from plyforge.search.mcts.selfplay import Episode, SelfPlay
+
+_TURN_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -59,13 +62,17 @@ class Actor:
 
 @dataclass(frozen=True)
 class ActorJob:
-    """What every actor is to play now. Without `calibration_inputs` the network runs in float."""
+    """What every actor is to play now. Without `calibration_inputs` the network runs in float.
+
+    `archive` has some recent entries of the game log, from which new games may branch off.
+    """
 
     game: CompiledGame
     recipe: Recipe
     seed: int
     model: Model
     calibration_inputs: tuple[Floats, Floats] | None = None
+    archive: Sequence[Metrics] = ()
 
     def network(self) -> Network:
         precision = "float" if self.calibration_inputs is None else self.recipe.precision
@@ -77,6 +84,9 @@ class ActorJob:
     def start(self, actor: int, number: int) -> CompiledState:
         """Where one of an actor's games begins: with a random komi, after a few random moves."""
         rng = random.Random(f"{self.seed} {actor} {number}")
+        if self.archive and rng.random() < self.recipe.restart_share:
+            line = state_of(rng.choice(self.archive), self.game).history()
+            return cast(CompiledState, rng.choice(line[: max(2 * len(line) // 3, 1)]))
         state = self.game.random_start(rng)
         if self.recipe.komi_spread and self.game.description.has_komi:
             state = state.add_komi(round(2 * rng.gauss(0, self.recipe.komi_spread)) / 2)
@@ -91,13 +101,21 @@ class ActorJob:
 
 @dataclass(frozen=True)
 class ActorResult:
-    """The `actor` as it now stands, and its finished `games` as entries of the game log."""
+    """The `actor` as it now stands, and its finished `games` as entries of the game log.
 
-    actor: Actor
+    Games from a `volunteer` have no actor. `remote_seconds` is CPU time on another machine.
+    """
+
+    actor: Actor | None
     games: list[Metrics]
     samples: list[bytes]
     evaluations: int
-    cpu_seconds: float
+    remote_seconds: float = 0.0
+    volunteer: int = 0
+
+
+def actors_of(results: list[ActorResult]) -> dict[int, Actor]:
+    return {result.actor.number: result.actor for result in results if result.actor}
 
 
 def run_actor(
@@ -107,7 +125,7 @@ def run_actor(
     moves: int,
     stop: Callable[[], bool] | None = None,
 ) -> ActorResult:
-    began, recipe = time.thread_time(), job.recipe
+    recipe = job.recipe
     engine = SelfPlay(
         job.game,
         network.encoding,
@@ -124,34 +142,82 @@ def run_actor(
         games.append(log_entry(episode))
         samples += codec.samples(episode)
     after = Actor(actor.number, engine.started, engine.unfinished)
-    return ActorResult(after, games, samples, engine.leaves.evaluations, time.thread_time() - began)
+    return ActorResult(after, games, samples, engine.leaves.evaluations)
+
+
+class Backend(Protocol):
+    """Where the games are played."""
+
+    def play(
+        self, job: ActorJob, actors: dict[int, Actor], budget: TimeBudget, learn: Callable[[], None]
+    ) -> list[ActorResult]:
+        """The games of one iteration. It may call `learn` while they are played. Raises Stopped."""
+
+    def is_ahead(self) -> bool:
+        """Whether the next iteration's games are all waiting. It is asked after each step."""
+
+    def close(self) -> None: ...
+
+
+def learning_threads(threads: int) -> int:
+    """How many of a machine's threads train while the rest play."""
+    return (threads + 1) // 2
 
 
 class ThreadBackend:
-    """Runs an actor on each of some threads. The search and the network release the GIL."""
+    """Runs an actor for each of some threads. The search and the network release the GIL.
 
-    is_remote = False
+    A small network trains poorly on many threads, so training and play overlap. The actors take
+    turns on the cores that the learner leaves them, and have all of them once it is done. Who runs
+    when changes no result.
+    """
 
     def __init__(self, threads: int) -> None:
         self._threads = threads
 
     def play(
-        self, job: ActorJob, actors: dict[int, Actor], budget: TimeBudget
+        self, job: ActorJob, actors: dict[int, Actor], budget: TimeBudget, learn: Callable[[], None]
     ) -> list[ActorResult]:
-        """Play the moves of one iteration. Raises Stopped."""
         moves = max(job.recipe.moves // self._threads, job.recipe.width)
-        network, stop_flag, barrier = job.network(), [0], threading.Barrier(self._threads)
+        network, halt, lent = job.network(), threading.Event(), learning_threads(self._threads)
+        cores = threading.Semaphore(self._threads - lent)
 
         def run(actor: Actor) -> ActorResult:
-            try:
-                return run_actor(job, network, actor, moves, lambda: bool(stop_flag[0]))
-            finally:
-                barrier.wait()  # `run_threads` stops the others as soon as one returns
+            turn_ends = time.perf_counter() + _TURN_SECONDS
 
-        tasks = [functools.partial(run, actors.get(n, Actor(n))) for n in range(self._threads)]
-        results = run_threads(tasks, stop_flag, deadline=budget.deadline, stop=budget.stop)
+            def should_stop() -> bool:
+                nonlocal turn_ends
+                if time.perf_counter() > turn_ends and self._threads > 1:
+                    cores.release()
+                    time.sleep(0.0001)  # or this thread would take the core straight back
+                    cores.acquire()
+                    turn_ends = time.perf_counter() + _TURN_SECONDS
+                return halt.is_set() or budget.should_stop()
+
+            with cores:
+                return run_actor(job, network, actor, moves, should_stop)
+
+        chosen = [actors.get(number, Actor(number)) for number in range(self._threads)]
+        running = [start_thread(functools.partial(run, actor)) for actor in chosen]
+        try:
+            try:
+                if self._threads > 1:
+                    learn()
+            finally:
+                cores.release(lent)
+            while wait(running, _TURN_SECONDS).not_done:  # a wait without end would not hear Ctrl-C
+                pass
+        finally:
+            halt.set()
+            wait(running)
+        results = [future.result() for future in running]
         budget.check()
-        return results
+        # An actor from a call with more threads keeps its count of games, but drops its games.
+        idle = [Actor(n, actor.started) for n, actor in actors.items() if n >= self._threads]
+        return results + [ActorResult(actor, [], [], 0) for actor in idle]
+
+    def is_ahead(self) -> bool:
+        return False
 
     def close(self) -> None:
         pass

@@ -6,13 +6,15 @@ with the newest network and sends back games. So a worker that vanishes costs on
 
 import logging
 import time
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from plyforge.arena.cluster import RayConnection
 from plyforge.arena.workers import MAX_ATTEMPTS
 from plyforge.errors import PlyforgeError
 from plyforge.learn.budget import TimeBudget
-from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult, run_actor
+from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult, actors_of, run_actor
 from plyforge.players.bots.host import pickled, unpickled
 
 _POLL_SECONDS = 0.2
@@ -20,9 +22,7 @@ _log = logging.getLogger("plyforge")
 
 
 class RayBackend:
-    """Actors play on while the learner trains, and wait if it falls more than a task behind."""
-
-    is_remote = True
+    """Actors play on while the learner trains, and wait only if it falls two tasks behind."""
 
     def __init__(self, address: str, max_actors: int | None) -> None:
         self._connection = RayConnection(address)
@@ -32,21 +32,35 @@ class RayBackend:
         self._running: dict[Any, int] = {}  # each task's actor
         self._cores = -1
         self._losses_in_a_row = 0
+        self._job: Any = None
+        self._actors: dict[int, Actor] = {}
+        self._results: list[ActorResult] = []
 
     def play(
-        self, job: ActorJob, actors: dict[int, Actor], budget: TimeBudget
+        self, job: ActorJob, actors: dict[int, Actor], budget: TimeBudget, learn: Callable[[], None]
     ) -> list[ActorResult]:
         """The results of the finished tasks, after waiting for one if need be. Raises Stopped."""
-        shared = self._ray.put(pickled(job))
-        results: list[ActorResult] = []
-        while not results:
+        self._job, self._actors = self._ray.put(pickled(job)), actors | self._actors
+        while not self._results:
             budget.check()
-            self._launch(shared, actors)
-            results = self._collect()
-        self._launch(shared, actors | {result.actor.number: result.actor for result in results})
+            self._launch()
+            self._take_results(_POLL_SECONDS)
+        results, self._results = self._results, []
+        self._launch()
         return results
 
-    def _launch(self, job: Any, actors: dict[int, Actor]) -> None:
+    def is_ahead(self) -> bool:
+        if self._take_results(0) and len(self._results) < 2 * self._cores:
+            self._launch()
+        return len(self._results) >= max(self._cores, 1)
+
+    def _take_results(self, timeout: float) -> bool:
+        results = self._collect(timeout)
+        self._results += results
+        self._actors |= actors_of(results)
+        return bool(results)
+
+    def _launch(self) -> None:
         """Start a task for each core that has none."""
         cores = min(self._connection.cores(), self._max_actors or 10**9)
         if cores != self._cores:
@@ -54,15 +68,15 @@ class RayBackend:
             self._cores = cores
         idle = sorted(set(range(cores)) - set(self._running.values()))
         for number in idle[: max(cores - len(self._running), 0)]:
-            task = self._task.remote(job, pickled(actors.get(number, Actor(number))))
+            task = self._task.remote(self._job, pickled(self._actors.get(number, Actor(number))))
             self._running[task] = number
 
-    def _collect(self) -> list[ActorResult]:
+    def _collect(self, timeout: float) -> list[ActorResult]:
         tasks, errors = list(self._running), self._ray.exceptions
         if not tasks:
-            time.sleep(_POLL_SECONDS)
+            time.sleep(timeout)
             return []
-        self._ray.wait(tasks, timeout=_POLL_SECONDS)
+        self._ray.wait(tasks, timeout=timeout)
         results = []
         for task in self._ray.wait(tasks, num_returns=len(tasks), timeout=0)[0]:
             del self._running[task]
@@ -89,5 +103,6 @@ class RayBackend:
 
 def _run_task(pickled_job: str, pickled_actor: str) -> str:
     """Unpickling opens the game, so it is done here, where an error reaches the learner."""
-    job: ActorJob = unpickled(pickled_job)
-    return pickled(run_actor(job, job.network(), unpickled(pickled_actor), job.recipe.moves))
+    began, job = time.thread_time(), unpickled(pickled_job)
+    result = run_actor(job, job.network(), unpickled(pickled_actor), job.recipe.moves)
+    return pickled(replace(result, remote_seconds=time.thread_time() - began))

@@ -11,6 +11,7 @@ from plyforge.errors import InputError, OptionError
 from plyforge.files import user_path
 from plyforge.games import catalog
 from plyforge.learn.runs import GAME_LOG, Run, RunError, read_lines, read_run
+from plyforge.learn.volunteers.roll import Roll
 from plyforge.outputs import check_output
 from plyforge.records import GameRecord, write_records
 from plyforge.records.writing import SUFFIXES
@@ -56,7 +57,9 @@ def export_games(
         raise OptionError(f"last must be at least 1, not {last}")
     found = read_run(run)
     check_output(path := user_path(path), SUFFIXES, force=force)
-    entries: Iterable[dict[str, Any]] = read_lines(found.folder / GAME_LOG)
+    withdrawn = [each.name for each in Roll(found.folder).withdrawn()]
+    logged = read_lines(found.folder / GAME_LOG)
+    entries = (entry for entry in logged if entry.get("volunteer") not in withdrawn)
     if next(read_lines(found.folder / GAME_LOG), None) is None:
         raise RunError(f"{found.folder} has no self-play games")
     return write_records(path, _records(found, entries if last is None else deque(entries, last)))

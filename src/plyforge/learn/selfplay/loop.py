@@ -6,20 +6,23 @@ as it would have without the interruption.
 
 import logging
 import math
+import re
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
+from statistics import fmean
+from typing import Any
 
 import numpy as np
+import torch
 
 from plyforge.arrays import Arrays
 from plyforge.core.compiled import CompiledGame
 from plyforge.games.encodings import encoding_of
 from plyforge.learn.budget import Stopped, TimeBudget
 from plyforge.learn.loop import Notes, TrainingLoop
-from plyforge.learn.network.devices import seeded
+from plyforge.learn.network.devices import seeded, using_threads
 from plyforge.learn.network.export import from_model, to_model
 from plyforge.learn.network.resnet import NetworkShape, ResNet, new_network
 from plyforge.learn.network.tracing import TracedNetwork
@@ -36,13 +39,20 @@ from plyforge.learn.runs import (
     read_run,
     users_weights,
 )
-from plyforge.learn.selfplay.actors import Actor, ActorJob, ActorResult, ThreadBackend
-from plyforge.learn.selfplay.cluster import RayBackend
+from plyforge.learn.selfplay.actors import (
+    Actor,
+    ActorJob,
+    ActorResult,
+    Backend,
+    actors_of,
+    learning_threads,
+)
 from plyforge.learn.selfplay.rating import EloEvaluator
 from plyforge.learn.selfplay.recipes import Recipe
 from plyforge.learn.selfplay.replay_buffer import ReplayBuffer, window_size
 from plyforge.learn.selfplay.resignation import ResignationCheck
 from plyforge.learn.selfplay.samples import SampleCodec
+from plyforge.learn.volunteers.roll import Roll
 from plyforge.nets.loading import read_model
 from plyforge.nets.model_file import Model, write_model
 from plyforge.players.zero import model_path
@@ -52,6 +62,8 @@ _PROBE_SAMPLES = 128  # for calibrating int8, and for the losses on unseen games
 _GATE_ACTOR, _GATE_RANDOM_PLIES = -1, 6
 _RATING_TIME_SHARE = 0.05
 _RATING_SPACING = 1.1  # the least ratio of one rated iteration's number to the last one's
+_ARCHIVED_GAMES = 256
+_BLOCK_IN_CHECKPOINT = re.compile(r"trainer/network/blocks\.\d+\.first\.conv\.weight")
 _CALIBRATION_STREAM, _TRAINING_STREAM, _DROPOUT_STREAM = range(3)
 
 _log = logging.getLogger("plyforge")
@@ -74,7 +86,7 @@ class SelfPlayLoop(TrainingLoop):
         budget: TimeBudget,
         game: CompiledGame,
         recipe: Recipe,
-        backend: ThreadBackend | RayBackend,
+        backend: Backend,
         elo: EloEvaluator,
         device: str,
         iterations: int | None,
@@ -90,36 +102,54 @@ class SelfPlayLoop(TrainingLoop):
         self._resignation = ResignationCheck()
         self._actors: dict[int, Actor] = {}
         self._steps_owed = 0.0
+        self._archive: list[Metrics] = []
+        self._roll = Roll(run.folder)
+        self._uncredited: list[ActorResult] = []
         self._next_rating = (0.0, 0.0)  # an iteration and a time, which must both be reached
 
     def set_up(self, notes: Notes, arrays: Arrays) -> None:
-        recipe = self._recipe
         parent = None if notes else self.run.settings["from"]
         network: ResNet | UserNetwork
         if self._traced is None:
-            network = self._new_resnet(parent)
+            network = self._new_resnet(arrays, parent)
         else:
             network = self._traced.network
             if notes:
                 network.load_weights(users_weights(arrays), str(self.run.folder))
             elif parent is not None:
                 network.load_weights(read_run(parent).weights(), parent)
-        self._trainer = Trainer(
-            network, recipe.optimiser, recipe.weight_decay, recipe.averaging, self._device
-        )
+        self._trainer = self._new_trainer(network)
         if notes:
             self._restore(notes, arrays)
         else:
             self._best = self._export()
 
-    def _new_resnet(self, parent: str | None) -> ResNet:
+    def _new_trainer(self, network: ResNet | UserNetwork) -> Trainer[Any]:
         recipe = self._recipe
+        return Trainer(
+            network, recipe.optimiser, recipe.weight_decay, recipe.averaging, self._device
+        )
+
+    def _grow_if_due(self) -> None:
+        """The deeper network starts from the averaged weights, with a new optimiser."""
+        network, steps = self._trainer.averaged, self._trainer.steps
+        if isinstance(network, ResNet) and network.shape.blocks < self._recipe.blocks_at(steps):
+            network.add_block(self._seed + steps)
+            self._trainer = self._new_trainer(network)
+            self._trainer.steps = steps
+
+    def _new_resnet(self, checkpoint: Arrays, parent: str | None) -> ResNet:
+        """It is as deep as the checkpoint's or the parent's, which may still have to grow."""
+        recipe = self._recipe
+        source = None if parent is None else from_model(read_model(model_path(parent, self._game)))
+        saved = sum(bool(_BLOCK_IN_CHECKPOINT.fullmatch(name)) for name in checkpoint)
+        blocks = saved or (source.shape.blocks if source else recipe.blocks_at(0))
         shape = NetworkShape.of(
-            self._encoding, recipe.blocks, recipe.channels, recipe.pooling, recipe.heads
+            self._encoding, blocks, recipe.channels, recipe.pooling, recipe.heads
         )
         network = new_network(shape, self._seed)
-        if parent is not None:
-            network.load_parent(from_model(read_model(model_path(parent, self._game))))
+        if source is not None:
+            network.load_parent(source)
         return network
 
     def iterate(self) -> Iterator[Metrics]:
@@ -142,17 +172,34 @@ class SelfPlayLoop(TrainingLoop):
                 _log.warning("The time ran out before an iteration was done; give it more minutes")
 
     def _play_and_train(self) -> Metrics:
+        """The backend may have the network trained while the games are played. Those steps are an
+        advance on what the games will owe, and any rest is paid once they are in the buffer.
+        """
         self.budget.check()
-        began = time.perf_counter()
-        results = self._backend.play(self._next_job(), self._actors, self.budget)
-        iteration = {"iteration": self.totals["iteration"]}
-        games = [iteration | game for result in results for game in result.games]
-        samples = [sample for result in results for sample in result.samples]
-        metrics = self._collect(results, games, samples)
-        played = time.perf_counter()
-        dropout = np.random.default_rng([self._seed, self.totals["iteration"], _DROPOUT_STREAM])
+        began, iteration = time.perf_counter(), self.totals["iteration"]
+        self._grow_if_due()
+        self._buffer.withdraw({each.number for each in self._roll.withdrawn()})
+        rng = np.random.default_rng([self._seed, iteration, _TRAINING_STREAM])
+        losses: list[dict[str, float]] = []
+
+        def learn_in_advance() -> None:
+            expected = self._buffer.parts[-1][1] if len(self._buffer.parts) > 1 else 0
+            with using_threads(learning_threads(torch.get_num_threads())):
+                losses.extend(self._take_steps(rng, self._steps_for(expected)))
+
+        dropout = np.random.default_rng([self._seed, iteration, _DROPOUT_STREAM])
         with seeded(int(dropout.integers(2**63))):
-            metrics |= self._train_network(samples)
+            job = self._next_job()
+            results = self._backend.play(job, self._actors, self.budget, learn_in_advance)
+            games = [{"iteration": iteration} | game for result in results for game in result.games]
+            fresh = [sample for result in results for sample in result.samples]
+            metrics = self._collect(results, games, fresh)
+            played = time.perf_counter()
+            self._steps_owed += self._steps_for(len(fresh))
+            if fresh and (losses or self._steps_owed >= 1):
+                metrics |= self._unseen_losses(fresh)
+            losses += self._take_steps(rng)
+        metrics |= self._mean_losses(losses)
         metrics |= {"play_seconds": played - began, "learn_seconds": time.perf_counter() - played}
         metrics |= self._promote()
         self.append_to_log(GAME_LOG, games)  # last, so that an abandoned iteration leaves none
@@ -160,8 +207,8 @@ class SelfPlayLoop(TrainingLoop):
 
     def _next_job(self) -> ActorJob:
         recipe = replace(self._recipe, resign=self._recipe.resign * self._resignation.trust)
-        job = ActorJob(self._game, recipe, self._seed, self._best)
-        if self._buffer.size < _PROBE_SAMPLES:
+        job = ActorJob(self._game, recipe, self._seed, self._best, archive=self._archive)
+        if len(self._buffer) < _PROBE_SAMPLES:
             return job
         rng = np.random.default_rng([self._seed, self.totals["iteration"] - 1, _CALIBRATION_STREAM])
         batch = self._codec.batch(self._buffer.sample(_PROBE_SAMPLES, rng))
@@ -172,44 +219,57 @@ class SelfPlayLoop(TrainingLoop):
     ) -> Metrics:
         """Add what the actors played to the totals and to the replay buffer."""
         totals, recipe = self.totals, self._recipe
-        if self._backend.is_remote:
-            totals["cpu_seconds"] += sum(result.cpu_seconds for result in results)
-        else:  # an actor from a call with more threads keeps its game count, but drops its games
-            self._actors = {n: Actor(n, actor.started) for n, actor in self._actors.items()}
-        self._actors |= {result.actor.number: result.actor for result in results}
+        totals["cpu_seconds"] += sum(result.remote_seconds for result in results)
+        self._actors |= actors_of(results)
+        self._uncredited = [result for result in results if result.volunteer]
+        own = [game for game in games if "volunteer" not in game]
+        self._archive = [*self._archive, *own][-_ARCHIVED_GAMES:] if recipe.restart_share else []
         totals["games"] += len(games)
         totals["positions"] += len(samples)
         totals["evaluations"] += sum(result.evaluations for result in results)
         size = window_size(totals["positions"], recipe.first_window, recipe.window)
-        self._buffer.add(totals["iteration"], samples, size)
+        sources = [result.volunteer for result in results for _ in result.samples]
+        self._buffer.add(totals["iteration"], samples, size, sources)
         return {
             "window": self._buffer.size,
             **_game_statistics(games),
             **self._resignation.update(games),
         }
 
-    def _train_network(self, fresh: list[bytes]) -> Metrics:
-        """Train on `reuse` samples from the replay buffer for each one that has just entered it."""
-        recipe, trainer = self._recipe, self._trainer
-        owed = self._steps_owed + recipe.reuse * len(fresh) / recipe.batch
-        steps, self._steps_owed = divmod(owed, 1)
-        if not steps:
-            return {}
-        unseen, _ = trainer.evaluate(self._codec.batch(fresh[:: len(fresh) // _PROBE_SAMPLES + 1]))
-        rng = np.random.default_rng([self._seed, self.totals["iteration"], _TRAINING_STREAM])
-        losses: dict[str, float] = defaultdict(float)
-        for _ in range(int(steps)):
+    def _steps_for(self, positions: int) -> float:
+        return self._recipe.reuse * positions / self._recipe.batch
+
+    def _take_steps(self, rng: np.random.Generator, advance: float = 0) -> list[dict[str, float]]:
+        """Take the gradient steps that are owed, and so many more. Returns the losses of each.
+
+        Beyond those of a usual iteration, steps are dropped if that keeps workers from waiting.
+        """
+        recipe, trainer, losses = self._recipe, self._trainer, []
+        while self._steps_owed + advance >= 1 and len(self._buffer):
             self.budget.check()
+            if self._backend.is_ahead() and len(losses) >= self._steps_for(recipe.moves):
+                self._steps_owed = 0
+                break
             batch = self._codec.batch(self._buffer.sample(recipe.batch, rng))
             if recipe.symmetries:
                 batch = batch.augmented(self._encoding.symmetries, rng)
-            for head, loss in trainer.step(batch, recipe.rate_at(trainer.steps)).items():
-                losses[f"{head}_loss"] += loss / steps
-        if self._traced is not None and isinstance(trainer.network, UserNetwork):
+            losses.append(trainer.step(batch, recipe.rate_at(trainer.steps)))
+            self._steps_owed -= 1
+        if losses and self._traced is not None and isinstance(trainer.network, UserNetwork):
             self._traced.require_whole_state(trainer.network)
         self.totals["steps"] = trainer.steps
-        losses |= {f"unseen_{head}_loss": unseen[head] for head in ("policy", "value")}
-        return {**losses, "rate": recipe.rate_at(trainer.steps)}
+        return losses
+
+    def _unseen_losses(self, fresh: list[bytes]) -> Metrics:
+        probe = self._codec.batch(fresh[:: len(fresh) // _PROBE_SAMPLES + 1])
+        losses, _ = self._trainer.evaluate(probe)
+        return {f"unseen_{head}_loss": losses[head] for head in ("policy", "value")}
+
+    def _mean_losses(self, steps: list[dict[str, float]]) -> Metrics:
+        if not steps:
+            return {}
+        means = {f"{head}_loss": fmean(step[head] for step in steps) for head in steps[0]}
+        return means | {"rate": self._recipe.rate_at(self._trainer.steps)}
 
     def _promote(self) -> Metrics:
         """Let the new network play. With AlphaGo Zero's gating, it must first win a match."""
@@ -278,12 +338,17 @@ class SelfPlayLoop(TrainingLoop):
             "window": [self._buffer.parts, self._buffer.size],
             "lanes": [actor.to_json(arrays) for actor in self._actors.values()],
             "steps_owed": self._steps_owed,
+            "archive": self._archive,
             "rules": self._game.origin.revision,
         }
         return notes, arrays
 
     def after_checkpoint(self) -> None:
         write_model(self._best, self.run.folder / BEST)
+        while self._uncredited:
+            given = self._uncredited.pop()
+            counts = len(given.games), len(given.samples)
+            self._roll.credit(given.volunteer, *counts, self.totals["iteration"])
         self._buffer.delete_unused_files(keeps_old=self._recipe.keep_samples)
         if self._traced is not None:
             self._traced.update_original(self._trainer.averaged)
@@ -300,8 +365,10 @@ class SelfPlayLoop(TrainingLoop):
         self._resignation = ResignationCheck(**notes["resigning"])
         self._buffer = ReplayBuffer(self.run.folder / WINDOW, *notes["window"])
         self._steps_owed = notes["steps_owed"]
+        has_same_rules = notes["rules"] == self._game.origin.revision  # or a move may be illegal
+        self._archive = notes.get("archive", []) if has_same_rules else []
         for actor in notes["lanes"]:
-            if notes["rules"] != self._game.origin.revision:  # its moves may no longer be legal
+            if not has_same_rules:
                 actor["unfinished"] = []
             self._actors[actor["number"]] = Actor.from_json(actor, arrays, self._game)
         for path in self.run.models:

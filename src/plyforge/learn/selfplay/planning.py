@@ -87,7 +87,7 @@ def plan_run(
     recipe = base.changed(changes, source)
     before, after = base.to_json(), recipe.to_json()
     for name in fixed:
-        if before[name] != after[name]:
+        if before[name] != after[name] and not (name == "blocks" and after[name] > before[name]):
             raise OptionError(
                 f"{owner} has {name} = {before[name]}, which cannot be changed to {after[name]}"
             )
@@ -151,7 +151,7 @@ def _fitted_to_parent(recipe: Recipe, game: Game, parent: str, is_users: bool) -
     return replace(
         recipe,
         encoding=encoding.name,
-        blocks=shape.blocks,
+        blocks=max(shape.blocks, recipe.blocks) if recipe.growth_steps else shape.blocks,
         channels=shape.channels,
         pooling=shape.pooling,
     )

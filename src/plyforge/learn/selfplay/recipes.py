@@ -28,7 +28,7 @@ Changes = Mapping[str, Any]
 RESNET_SETTINGS = ("blocks", "channels", "pooling")
 """What means nothing to a user's network."""
 NETWORK_SETTINGS = ("encoding", *RESNET_SETTINGS, "reply", "ownership")
-"""What cannot change in the course of a run."""
+"""What cannot change in the course of a run, except that `blocks` may rise."""
 _RUN_SETTINGS = ("recipe", "seed", "from", "network")  # in `run.json`, but no part of a recipe
 _WARM_UP_STEPS = 20
 _MAX = 10**9
@@ -53,6 +53,7 @@ class Recipe:
     encoding: str = ""
     blocks: Annotated[int, Field(ge=1, le=80)] = 4
     channels: Annotated[int, Field(ge=8, le=1024)] = 32
+    growth_steps: Annotated[int, Field(ge=0, le=_MAX)] = 0
     pooling: bool = True
     reply: bool = False
     ownership: bool = False
@@ -74,6 +75,7 @@ class Recipe:
     width: Annotated[int, Field(ge=1, le=4096)] = 32
     precision: Annotated[Literal["auto", "float", "int8"], _ANY_CASE] = "auto"
     random_plies: Annotated[int, Field(ge=0, le=1000)] = 8
+    restart_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
     opening_plies: Annotated[int, Field(ge=0, le=1000)] = 0
     temperature_plies: Annotated[int, Field(ge=0, le=_MAX)] = 10
     komi_spread: Annotated[float, Field(ge=0, le=100)] = 0.0
@@ -135,6 +137,12 @@ class Recipe:
         decay: float = 0.5 ** (steps / self.halving_steps if self.halving_steps else 0)
         warm_up = min((steps + 1) / _WARM_UP_STEPS, 1)
         return warm_up * max(self.rate * decay, min(self.least_rate, self.rate))
+
+    def blocks_at(self, steps: int) -> int:
+        """The depth of a network that grows. A shallow one learns the basics far more cheaply."""
+        if not self.growth_steps:
+            return self.blocks
+        return min(1 + steps // self.growth_steps, self.blocks)
 
     def changed(self, changes: Changes, source: str) -> "Recipe":
         """This recipe with some settings replaced. `source` names them in an error."""

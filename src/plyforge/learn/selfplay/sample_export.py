@@ -21,8 +21,9 @@ from plyforge.learn.migration import read_safetensors
 from plyforge.learn.network.batches import Batch
 from plyforge.learn.runs import Run, RunError, read_run
 from plyforge.learn.selfplay.recipes import stored_recipe
-from plyforge.learn.selfplay.replay_buffer import samples_in
+from plyforge.learn.selfplay.replay_buffer import samples_in, sources_in
 from plyforge.learn.selfplay.samples import SampleCodec
+from plyforge.learn.volunteers.roll import Roll
 from plyforge.nets.model_file import Model
 from plyforge.outputs import check_output
 
@@ -141,14 +142,19 @@ def _read_samples(run: Run, last: int | None) -> tuple[Model, list[bytes], list[
     limit = wanted if keeps_all else min(wanted, size)
     samples: list[bytes] = []  # newest first, for now
     iterations: list[int] = []
+    withdrawn = {each.number for each in Roll(run.folder).withdrawn()}
     while numbers and len(samples) < limit:
         number = numbers.pop()
-        part = samples_in(read(window / f"{number:06}.arrays")[1])
+        stored = read(window / f"{number:06}.arrays")[1]
+        pairs = zip(samples_in(stored), sources_in(stored).tolist(), strict=True)
+        part = [sample for sample, source in pairs if source not in withdrawn]
         samples += reversed(part)
         iterations += [number] * len(part)
     del samples[limit:], iterations[limit:]
     model = Model.from_bytes(arrays["best"].tobytes(), str(checkpoint))
-    if len(samples) < wanted:
+    if not samples:
+        raise RunError(f"{run.folder} has only samples that have been withdrawn")
+    if len(samples) < wanted and not (withdrawn and keeps_all):
         _log.warning(
             "%s has only the newest %s of its %s samples; the setting keep_samples keeps them all",
             run.folder,

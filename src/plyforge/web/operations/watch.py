@@ -19,6 +19,7 @@ from plyforge.core.game import Game, Outcome
 from plyforge.errors import InputError
 from plyforge.learn import plots, runs
 from plyforge.learn.measures import meaning_of
+from plyforge.learn.volunteers.roll import Roll, volunteers_table
 from plyforge.records import GameRecord
 from plyforge.web import limits, views, watched
 from plyforge.web.calls import RpcCall, operation
@@ -207,6 +208,7 @@ def _run(found: Watched, library: Library) -> Json:
         "totals": {key: latest[key] for key in totals if _is_number(latest.get(key))},
         "curves": [curve for key in plots.curves(metrics) if (curve := _curve(key, metrics))],
         "checkpoints": [bot.to_json() for bot in found.checkpoints(run)],
+        "volunteers": volunteers_table(Roll(run.folder).everyone())._asdict(),
     }
 
 

@@ -148,7 +148,7 @@ def _begin_turn(slot: GameSlot, thread: GuidedThread) -> None:
     if result != ONGOING:
         _end_game(slot, result, _BY_RULES)
     elif slot.ply >= slot.config.max_plies:
-        _end_game(slot, contract.unfinished(pos), _BY_LENGTH)
+        _end_game(slot, result_if_cut_short(pos), _BY_LENGTH)
     else:
         # Playout cap randomisation (Wu, 2019). Fast searches finish more games for the value head,
         # and cannot blur the policy, because only full searches are trained on.
@@ -159,6 +159,11 @@ def _begin_turn(slot: GameSlot, thread: GuidedThread) -> None:
         for cell in range(thread.ownership_cells):
             thread.ownership_sum[cell] = 0
         slot.stage, thread.generation = NEW_ROOT, slot.generations[contract.to_move(pos)]
+
+
+@kernel
+def result_if_cut_short(pos: Any) -> int:
+    return contract.unfinished(pos)
 
 
 @kernel

@@ -1,11 +1,13 @@
-// A training run's totals and curves, and a way to play its checkpoints.
+// A training run's totals, curves and volunteers, and a way to play its checkpoints.
 
 /** @import { Bot, Description, Value } from "../types.js" */
 /** @import { Curve } from "./curve.js" */
+/** @import { Table } from "./tournament.js" */
 
 import { button, field, fill, h } from "../dom.js";
 import { curve } from "./curve.js";
 import { setUpGame } from "./setup.js";
+import { table } from "./tournament.js";
 
 /**
  * @typedef {object} Run
@@ -14,6 +16,7 @@ import { setUpGame } from "./setup.js";
  * @property {Record<string, number>} totals
  * @property {Curve[]} curves
  * @property {Bot[]} checkpoints
+ * @property {Table} volunteers
  */
 
 const SEARCH_NOTE =
@@ -28,6 +31,8 @@ export function runView() {
   const play = h("div", { class: "row beneath" }, field("Checkpoint", checkpoint));
   play.append(button("play", "Play against it", start, "primary"), h("small", {}, SEARCH_NOTE));
   const summary = h("div", { class: "card padded summary" }, totals, play);
+  const gifts = h("div", { class: "card scroller", role: "region", "aria-label": "Volunteers", tabindex: 0 });
+  const volunteers = h("section", {}, h("h2", {}, "Volunteers"), gifts);
 
   /** @param {Run} now */
   function show(now) {
@@ -42,9 +47,11 @@ export function runView() {
     fill(totals, Object.entries(run.totals).map(total));
     summary.hidden = play.hidden && !totals.children.length;
     fill(curves, run.curves.length ? run.curves.map(curve) : "Nothing has been measured yet.");
+    fill(gifts, table(run.volunteers));
+    volunteers.hidden = !run.volunteers.rows.length;
   }
 
-  return { element: h("div", { class: "sections" }, summary, curves), show };
+  return { element: h("div", { class: "sections" }, summary, curves, volunteers), show };
 }
 
 /** @param {[string, number]} entry */

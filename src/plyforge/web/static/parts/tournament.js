@@ -172,7 +172,7 @@ function filterFields(narrow) {
 }
 
 /** @param {Table} contents @param {Node[]} [pictures] one more column */
-function table({ head, rows, text_columns }, pictures) {
+export function table({ head, rows, text_columns }, pictures) {
   /** @param {"th" | "td"} tag @param {string[]} cells */
   const cellsOf = (tag, cells) =>
     cells.map((cell, column) => {
