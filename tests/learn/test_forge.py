@@ -89,8 +89,10 @@ def test_nothing_of_the_users_is_overwritten(nim, tmp_path):
         pf.forge(NIM, tmp_path, minutes=0.01)
     with pytest.raises(pf.InputError, match="forge has made"):
         pf.player(f"best:{tmp_path}", NIM)
-    with pytest.raises(pf.InputError, match=r"time 0\.001, not 0\.5"):
-        pf.forge(NIM, nim.report.parent, minutes=0.01, time=0.5)
+    with pytest.raises(pf.InputError, match=r"time 0\.001, not 0\.002"):
+        pf.forge(NIM, nim.report.parent, minutes=0.01, time=0.002)
+    with pytest.raises(pf.OptionError, match="would leave little time to learn"):
+        pf.forge(NIM, tmp_path / "slow", minutes=1, time=10)
 
 
 def test_a_call_that_changes_nothing_keeps_the_levels(nim):

@@ -118,6 +118,17 @@ def test_late_games_are_taken_until_the_replay_buffer_has_moved_on(venue):
     assert venue.roll.named("ada").refused == 0
 
 
+def test_games_wait_with_their_sender_while_the_trainer_is_behind(tmp_path):
+    with ExitStack() as stack:
+        venue = Venue(tmp_path, stack, replace(JOB, recipe=replace(JOB.recipe, moves=1)))
+        http = venue.volunteer()
+        first, second = honest_upload(http), honest_upload(http)
+        assert http.post("/games", json=first).is_success
+        assert http.post("/games", json=second).status_code == http.post("/task").status_code == 429
+        venue.collect()
+        assert http.post("/games", json=second).json()["accepted"] == 4
+
+
 def test_one_who_vanishes_in_mid_upload_holds_nobody_up(venue):
     token = venue.roll.invite("ada")
     head = f"POST /games HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\nContent-Length: 99"
@@ -139,6 +150,7 @@ def first_turn(**changes):
         (first_turn(move=7), "not a legal move"),
         (first_turn(indices=[0], weights=[1.0]), "not a distribution over the legal moves"),
         (first_turn(weights=[1.0] * 7), "not a distribution over the legal moves"),
+        (first_turn(indices=[], weights=[]), "has no policy"),
         (first_turn(value=float("nan")), "finite number"),
         (lambda game: game["turns"].pop(), "stops before its end"),
         (lambda game: game["turns"].append(game["turns"][0]), "not a legal move"),

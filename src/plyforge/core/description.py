@@ -198,6 +198,10 @@ class FullDescription(GameDescription):
     gtp_client: str | None = None
     """The subclass of `GtpPlayer` that sets up the game's positions, as `module:attribute`."""
     classroom: Classroom | None = None
+    level_player: str | None = None
+    """The spec that the levels search with in place of `best`, so that they keep their strength."""
+    network_revision: int = 1
+    """Raised when a network that ships for the game is replaced. See `players.revisions`."""
     best_by_rollouts: str | None = None
     """The spec of the player that the low levels use, where `best` is too strong for them."""
     candidate_player: str | None = None

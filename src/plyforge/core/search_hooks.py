@@ -41,7 +41,13 @@ class SearchHooks:
     exploration: float | None = None
     """The default cpuct, if the search's own would not suit."""
 
-    def __init__(self, game: CompiledGame, options: Options, is_imitator: bool = False) -> None:
+    def __init__(
+        self,
+        game: CompiledGame,
+        options: Options,
+        is_imitator: bool = False,
+        is_distilled: bool = False,
+    ) -> None:
         self.game = game
 
     def prepare(self) -> None:

@@ -1,6 +1,6 @@
 """Go's low levels: a search of only those moves that a person might think of.
 
-The candidates are drawn from the policy of the shipped network, which learnt professionals' moves.
+The candidates are drawn from the policy of the shipped network that learnt professionals' moves.
 So a low level errs by overlooking the best move, and not by playing where nobody would.
 """
 
@@ -28,8 +28,8 @@ from plyforge.players.base import PlayerWrapper
 from plyforge.players.move_sampling import PolicySampler
 from plyforge.players.zero import SHIPPED
 
-# It serves every size of board, since the network for small ones did not learn from people.
-_IMITATOR = SHIPPED / "go-19.onnx"
+# It serves every size of board, since the other networks did not learn from people.
+_IMITATOR = SHIPPED / "go.professional.onnx"
 
 
 class CandidatePlayer(PlayerWrapper):

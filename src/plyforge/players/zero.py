@@ -11,7 +11,7 @@ from plyforge.core.analysis import Analysis
 from plyforge.core.compiled import CompiledGame, CompiledState
 from plyforge.core.game import Game, State
 from plyforge.core.inference import NetworkEvaluator
-from plyforge.core.options import Options
+from plyforge.core.options import Options, unknown
 from plyforge.core.player import Player, SearchRequest
 from plyforge.core.search_hooks import SearchHooks
 from plyforge.core.specs import parse_spec
@@ -168,6 +168,8 @@ def make(config: PlayerConfig) -> Player:
         return _of_function(config, function)
     if installed := _take_installed(config):
         config = replace(config, value=str(installed.path))
+    if other := config.options.take("shipped", "", "names another of the networks that ship"):
+        config = replace(config, value=str(_other_shipped(other, config)))
     path = model_path(config.value, game)
     may_be_patterns = game.description.has_patterns or path.suffix == ".patterns"
     if may_be_patterns and pattern_module(game).is_model_file(path):
@@ -181,9 +183,10 @@ def make(config: PlayerConfig) -> Player:
     # It must not refer to `zero`: in a cycle, a dropped player would hold on to its memory.
     @functools.cache
     def delegate(board: CompiledGame) -> Player | None:
-        if encoding_of(board).width < smallest and parse_spec(board.best).kind != "zero":
+        own = (other and board.description.level_player) or board.best
+        if encoding_of(board).width < smallest and (config.value or parse_spec(own).kind != "zero"):
             return config.make_player(
-                board.best, game, seed=config.seed, threads=config.threads, memory=memory
+                own, game, seed=config.seed, threads=config.threads, memory=memory
             )
         if not config.value and _shipped(board) != path:
             return _of_model(config, read_model(_shipped(board)))
@@ -237,7 +240,10 @@ def _zero(
 ) -> Zero:
     game, options = cast(CompiledGame, config.game), config.options
     is_imitator = model.card.made.get("by") in ("imitate", "alphago")
-    hooks: SearchHooks = (game.description.search_hooks or SearchHooks)(game, options, is_imitator)
+    is_distilled = "policy" in str(model.card.made.get("model_labelled"))
+    hooks: SearchHooks = (game.description.search_hooks or SearchHooks)(
+        game, options, is_imitator, is_distilled
+    )
     take, megabytes = options.take, GuidedParams.megabytes
     params = GuidedParams(
         puct=_take_puct(options, heads, hooks),
@@ -286,6 +292,16 @@ def _shipped(game: Game) -> Path:
             f"or make one with `plyforge train {game.spec} --out DIR` and write zero:DIR"
         )
     return path
+
+
+def _other_shipped(name: str, config: PlayerConfig) -> Path:
+    """`GAME.NAME.onnx` ships beside the game's strongest networks."""
+    found = {path.suffixes[0][1:]: path for path in SHIPPED.glob(f"{config.game.name}.*.onnx")}
+    if config.value:
+        raise OptionError("zero takes either a network of yours or shipped=NAME, and not both")
+    if name not in found:
+        raise unknown(f"shipped network of {config.game.name}", name, found)
+    return found[name]
 
 
 def _take_puct(options: Options, heads: set[str], hooks: SearchHooks) -> PuctConfig:

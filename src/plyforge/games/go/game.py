@@ -42,7 +42,7 @@ KOMI = option(
 
 SIDES = ("Black", "White")
 _BY_ROLLOUTS = "mcts:rollouts=game,rave=3000,priors=30,expand=4,exploration=0,resign=0.05"
-BEST = "zero:smallest=13" if SIZE >= 13 else _BY_ROLLOUTS
+BEST = "zero:smallest=13" if SIZE >= 13 or SIZE == 9 else _BY_ROLLOUTS
 BEST_NOISE = {9: 30.0, 19: 7.0}.get(SIZE)  # in a review, as benchmarks/reviews.py measures it
 EVALUATION_SCALE = 20 * POINT
 MAX_MOVES = MAX_SIZE**2 + 1
@@ -115,6 +115,8 @@ DESCRIPTION = FullDescription(
     has_komi=True,
     patterns="plyforge.players.go_patterns",
     gtp_client="plyforge.protocols.gtp.go.client:GoGtpPlayer",
+    level_player="zero:shipped=professional,smallest=13" if SIZE >= 13 else _BY_ROLLOUTS,
+    network_revision=2,
     best_by_rollouts=_BY_ROLLOUTS,
     candidate_player="plyforge.players.go_candidates:CandidatePlayer",
     # From 14k to 2k on 19x19, as benchmarks/go_levels.py measures them.

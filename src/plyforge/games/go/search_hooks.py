@@ -31,10 +31,18 @@ _MIN_DEFICIT_TO_RESIGN = 2.0  # a smaller deficit is within a network's error, a
 class GoSearchHooks(SearchHooks):
     resign = 0.02
 
-    def __init__(self, game: CompiledGame, options: Options, is_imitator: bool = False) -> None:
+    def __init__(
+        self,
+        game: CompiledGame,
+        options: Options,
+        is_imitator: bool = False,
+        is_distilled: bool = False,
+    ) -> None:
         super().__init__(game, options)
         self.is_imitator = is_imitator
-        if is_imitator:  # its policy is far better than its value, so rollouts are mixed in
+        if is_distilled:
+            self.exploration = 1.2
+        elif is_imitator:  # its policy is far better than its value, so rollouts are mixed in
             self.mix, self.exploration = 0.2, 3.0
         self.uses_virtual_komi = options.take(
             "virtual_komi", True, "play a handicap game as if it were nearly even"

@@ -78,6 +78,10 @@ class EvaluationOptions(RunOptions):
     device: str = "cpu"
 
 
+class NoTimeForAGame(OptionError):
+    """The time ran out before there was anything to learn from."""
+
+
 @dataclass(frozen=True)
 class Learned:
     """The evaluation file that a run made, and the number of games that it learned from.
@@ -320,7 +324,9 @@ class EvaluationLoop(TrainingLoop):
 
         Producer(evaluation, self._threads, self._cluster).fill(store, jobs, seconds_left)
         if not len(store):
-            raise OptionError("no game was finished in the time; allow more minutes or less search")
+            raise NoTimeForAGame(
+                "no game was finished in the time; allow more minutes or less search"
+            )
         return time.perf_counter() - began
 
     def _seconds_per_position(self) -> float:

@@ -3,12 +3,12 @@
 import importlib.util
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from plyforge.core.compiled import CompiledGame
 from plyforge.core.game import Game
-from plyforge.learn.evaluation.rounds import train_nnue
+from plyforge.learn.evaluation.rounds import NoTimeForAGame, train_nnue
 from plyforge.learn.runs import Run, is_run, read_run
 from plyforge.learn.selfplay.train import train
 from plyforge.nets.nnue.evaluation import feature_counts
@@ -40,9 +40,21 @@ def learn(method: Method, game: Game, out: Path, minutes: float, threads: int, s
         if method == "self-play":
             unrated = {"rating_games": 0}  # the ladder rates it, with its search
             return train(game, folder, minutes=minutes, threads=threads, seed=seed, config=unrated)
-        rounds = _LATER_ROUNDS if is_run(folder) else _FIRST_ROUNDS
-        settings = {"games": _ENDLESS_GAMES, "rounds": rounds, "nodes": _NODES}
-        train_nnue(game, folder, minutes=minutes, threads=threads, seed=seed, **settings)  # type: ignore[arg-type]
+        has_begun = is_run(folder) and read_run(folder).model is not None
+        # Games that are too slow for several rounds may still be quick enough for one.
+        for rounds in _LATER_ROUNDS if has_begun else _FIRST_ROUNDS, 1:
+            with suppress(NoTimeForAGame):
+                train_nnue(
+                    game,
+                    folder,
+                    games=_ENDLESS_GAMES,
+                    rounds=rounds,
+                    nodes=_NODES,
+                    minutes=minutes,
+                    threads=threads,
+                    seed=seed,
+                )
+                break
         return read_run(folder)
 
 

@@ -5,6 +5,7 @@ except that a rival which has fallen far behind in time gets another, in case it
 """
 
 import logging
+import math
 import os
 import secrets
 import shutil
@@ -24,7 +25,7 @@ from plyforge.core.game import Game
 from plyforge.core.player import Player
 from plyforge.core.specs import Spec
 from plyforge.core.threads import usable_cores
-from plyforge.errors import InputError, RulesError
+from plyforge.errors import InputError, OptionError, RulesError
 from plyforge.files import replacing, user_path
 from plyforge.games.catalog import as_game
 from plyforge.games.conformance import check
@@ -97,6 +98,7 @@ def forge(
     if not (report := check(game)).passed:
         raise RulesError(str(report))
     _log.info("%s", report)
+    _require_time_for_matches(options, plies=report.positions / max(report.games, 1))
     for name in () if is_run(folder) else (FORGED_MANIFEST, PLAYERS, REPORT, *LEARNERS):
         if os.path.lexists(folder / name):
             raise RunError(f"{folder} holds no run of forge, and forging would overwrite {name}")
@@ -110,6 +112,17 @@ def forge(
         loop = ForgeLoop(run, budget, game, options.threads or usable_cores())
         loop.train()
         return loop.finish()
+
+
+def _require_time_for_matches(options: ForgeOptions, plies: float) -> None:
+    """A new player meets two others in two games each, however long that takes."""
+    if options.time is not None and options.time > _DEFAULT_SECONDS_A_MOVE:
+        needed = 4 * plies * options.time / 60 / (_FIRST_TURN_SHARE * 2)
+        if options.minutes < needed:
+            raise OptionError(
+                f"at {options.time:g} s a move the matches would leave little time to learn; "
+                f"give at least {math.ceil(needed)} minutes, or a shorter time"
+            )
 
 
 class ForgeLoop(TrainingLoop):
@@ -177,7 +190,7 @@ class ForgeLoop(TrainingLoop):
         able = [method for method in LEARNERS if method not in self._obstacles]
         rated = {each.contender.method: each.rating.elo for each in self._leaders()}
         if not able or (untried := [method for method in able if method not in rated]):
-            return untried[0] if able else None
+            return min(untried, key=lambda m: self._seconds.get(m, 0)) if able else None
         leader, neglected = (
             max(able, key=rated.__getitem__),
             min(able, key=self._seconds.__getitem__),

@@ -184,6 +184,7 @@ class SelfPlayLoop(TrainingLoop):
 
         def learn_in_advance() -> None:
             expected = self._buffer.parts[-1][1] if len(self._buffer.parts) > 1 else 0
+            expected = min(expected, 2 * self._recipe.moves)  # a burst from volunteers won't recur
             with using_threads(learning_threads(torch.get_num_threads())):
                 losses.extend(self._take_steps(rng, self._steps_for(expected)))
 
@@ -222,6 +223,8 @@ class SelfPlayLoop(TrainingLoop):
         totals["cpu_seconds"] += sum(result.remote_seconds for result in results)
         self._actors |= actors_of(results)
         self._uncredited = [result for result in results if result.volunteer]
+        for given in self._uncredited:  # now, so that no model is ever wrongly said to predate them
+            self._roll.credit(given.volunteer, 0, 0, totals["iteration"])
         own = [game for game in games if "volunteer" not in game]
         self._archive = [*self._archive, *own][-_ARCHIVED_GAMES:] if recipe.restart_share else []
         totals["games"] += len(games)

@@ -151,7 +151,7 @@ def _fitted_to_parent(recipe: Recipe, game: Game, parent: str, is_users: bool) -
     return replace(
         recipe,
         encoding=encoding.name,
-        blocks=max(shape.blocks, recipe.blocks) if recipe.growth_steps else shape.blocks,
+        blocks=shape.blocks,
         channels=shape.channels,
         pooling=shape.pooling,
     )

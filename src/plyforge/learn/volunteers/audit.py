@@ -58,6 +58,9 @@ def replayed(sent: SentGame, job: ActorJob, network: Network) -> tuple[Episode, 
         is_whole = abs(sum(turn.weights) - bool(legal)) <= _ROUNDING
         if sorted(turn.indices) != sorted(legal) or len(turn.weights) != len(legal) or not is_whole:
             raise FalseGame(f"{where} has a policy that is not a distribution over the legal moves")
+        is_always_full = recipe.full_share == 1 and not recipe.settled
+        if is_always_full and ply >= recipe.opening_plies and not (legal or state.is_chance):
+            raise FalseGame(f"{where} has no policy")
         movers.append(contract.CHANCE if state.is_chance else SIDES.index(state.to_move))
         if not state.is_chance:
             is_greedy = bool(legal) and ply >= max(recipe.temperature_plies, recipe.opening_plies)
@@ -68,8 +71,7 @@ def replayed(sent: SentGame, job: ActorJob, network: Network) -> tuple[Episode, 
     if ending == "resignation":
         claims.append(Claim(state, 2 * recipe.resign - 1, is_upper_bound=True))
     episode = _episode(Episode(sent.number, start), sent.turns, movers)
-    would_resign = sent.would_resign if recipe.resign else episode.would_resign
-    return replace(episode, result=result, ending=ending, would_resign=would_resign), claims
+    return replace(episode, result=result, ending=ending), claims
 
 
 def _ending(sent: SentGame, end: CompiledState, job: ActorJob) -> tuple[int, Termination]:

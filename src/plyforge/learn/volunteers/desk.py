@@ -47,6 +47,11 @@ class HttpRefusal(InputError):
         self.status = status
 
 
+def require_welcome(volunteer: Volunteer) -> None:
+    if volunteer.standing != "welcome":
+        raise HttpRefusal(HTTPStatus.FORBIDDEN, f"{volunteer.name} has been {volunteer.standing}")
+
+
 class _Edition:
     """One iteration's job, as it is given out. `positions` were collected before it."""
 
@@ -120,10 +125,7 @@ class VolunteerDesk:
     def task_for(self, volunteer: Volunteer) -> Task:
         seed = secrets.randbits(53)  # as much as every reader of JSON keeps
         with self._lock:
-            waiting = sum(len(r.samples) for r in self._waiting if r.volunteer == volunteer.number)
-            edition = self._edition
-            if edition is None or waiting > _MAX_WAITING_ITERATIONS * edition.job.recipe.moves:
-                raise HttpRefusal(HTTPStatus.TOO_MANY_REQUESTS, "the trainer is not ready for more")
+            edition = self._require_room(volunteer)
             game, recipe = edition.job.game, edition.job.recipe
             tasks = self._tasks[volunteer.number]
             tasks[seed] = _OpenTask(edition, min(2 * recipe.width, protocol.MAX_GAMES))
@@ -141,6 +143,14 @@ class VolunteerDesk:
             network=edition.digest,
         )
 
+    def _require_room(self, volunteer: Volunteer) -> _Edition:
+        """The newest edition, unless the trainer has too much of the volunteer's still to take."""
+        own = [result for result in self._waiting if result.volunteer == volunteer.number]
+        waiting, edition = sum(len(r.samples) + len(r.games) for r in own), self._edition
+        if edition is None or waiting > _MAX_WAITING_ITERATIONS * edition.job.recipe.moves:
+            raise HttpRefusal(HTTPStatus.TOO_MANY_REQUESTS, "the trainer is not ready for more")
+        return edition
+
     def network_for(self, volunteer: Volunteer, digest: str) -> bytes:
         with self._lock:
             editions = [task.edition for task in self._tasks[volunteer.number].values()]
@@ -152,13 +162,15 @@ class VolunteerDesk:
     def receive(self, volunteer: Volunteer, upload: Upload) -> Receipt:
         """Either all of an upload's new games are taken, or none."""
         with self._auditing:
+            require_welcome(volunteer := self.roll.named(volunteer.name))  # after any wait
             with self._lock:
+                self._require_room(volunteer)
                 task = self._tasks[volunteer.number].get(upload.seed)
             if task is None:
                 raise HttpRefusal(HTTPStatus.GONE, "that task has lapsed, or was never yours")
             new = {sent.number: sent for sent in upload.games if sent.number not in task.received}
             try:
-                result = self._checked(self.roll.named(volunteer.name), task, upload.seed, new)
+                result = self._checked(volunteer, task, upload.seed, new)
             except FalseGame as error:
                 raise self.refuse(volunteer, str(error)) from None
             task.received.update(new)

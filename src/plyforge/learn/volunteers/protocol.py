@@ -18,7 +18,6 @@ from plyforge.core.compiled import CompiledGame
 from plyforge.core.options import Value
 from plyforge.games.encodings import sample_positions
 from plyforge.search.mcts.selfplay import Episode
-from plyforge.search.mcts.selfplay.slots import NOBODY
 
 VERSION = 1
 MAX_UPLOAD_BYTES = 16 * 2**20
@@ -60,7 +59,6 @@ class SentGame(_StrictModel):
 
     number: _Index
     turns: list[SentMove]
-    would_resign: Annotated[int, Field(ge=NOBODY, le=1)] = NOBODY
 
     @classmethod
     def of(cls, episode: Episode) -> "SentGame":
@@ -76,7 +74,7 @@ class SentGame(_StrictModel):
         turns = [
             SentMove(move=m, value=v, indices=i.tolist(), weights=w.tolist()) for m, v, i, w in rows
         ]
-        return cls(number=episode.number, turns=turns, would_resign=episode.would_resign)
+        return cls(number=episode.number, turns=turns)
 
 
 class Upload(_StrictModel):

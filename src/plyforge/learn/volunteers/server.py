@@ -17,7 +17,7 @@ from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
-from plyforge.learn.volunteers.desk import HttpRefusal, VolunteerDesk
+from plyforge.learn.volunteers.desk import HttpRefusal, VolunteerDesk, require_welcome
 from plyforge.learn.volunteers.protocol import MAX_UPLOAD_BYTES, Receipt, Task, Upload
 from plyforge.learn.volunteers.roll import Volunteer
 
@@ -64,10 +64,7 @@ def application(desk: VolunteerDesk) -> FastAPI:
         token = request.headers.get("authorization", "").removeprefix("Bearer ")
         if (volunteer := desk.roll.bearer_of(token)) is None:
             raise HttpRefusal(HTTPStatus.UNAUTHORIZED, "it does not know that token")
-        if volunteer.standing != "welcome":
-            raise HttpRefusal(
-                HTTPStatus.FORBIDDEN, f"{volunteer.name} has been {volunteer.standing}"
-            )
+        require_welcome(volunteer)
         limits[volunteer.number].spend(_REQUEST_BYTES)
         return volunteer
 
