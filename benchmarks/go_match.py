@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness import interval, program, report
 
+import plyforge as pf
 from plyforge.arena.tournament import tournament
 
 TARGETS = {9: (0.6, 1), 19: (0.8, 0.5)}  # by size: the score, and our seconds a move
@@ -22,6 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=100)
     parser.add_argument("--size", type=int, default=9, choices=TARGETS)
+    parser.add_argument("--player", default="best", help="ours: a spec, or rollouts")
     parser.add_argument("--limit", help="ours: time=S or nodes=N a move")
     parser.add_argument("--jobs", type=int, default=1, help="games at once")
     parser.add_argument("--seed", type=int, default=1)
@@ -29,9 +31,11 @@ def main() -> None:
     arguments = parser.parse_args()
     target, seconds = TARGETS[arguments.size]
     limit = arguments.limit or f"time={seconds}"
+    rollouts = pf.game("go").description.best_by_rollouts
+    ours = rollouts if arguments.player == "rollouts" else arguments.player
     results = tournament(
         f"go:size={arguments.size}",
-        [f"best:{limit},name=plyforge", f"gtp:{program('gnugo')} {GNU_GO},name=gnugo"],
+        [f"{ours},{limit},name=plyforge", f"gtp:{program('gnugo')} {GNU_GO},name=gnugo"],
         games=arguments.games,
         jobs=arguments.jobs,
         seed=arguments.seed,
@@ -43,7 +47,7 @@ def main() -> None:
     points, games = sum(game.points("plyforge") for game in results.games), len(results.games)
     forfeits = sum(game.forfeit is not None for game in results.games)
     report(
-        f"Go {arguments.size}x{arguments.size}, best ({limit}) against GNU Go level 10",
+        f"Go {arguments.size}x{arguments.size}, {arguments.player} ({limit}) against GNU Go level 10",
         f"{interval(points, games)}, {forfeits} forfeited",
         f"at least {target:.0%} at {seconds} s a move",
         points / games >= target and not forfeits,

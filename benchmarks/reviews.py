@@ -43,7 +43,6 @@ TRIALS = {
     "g170-amateur": Trial("g170", "amateur", 1, with_recall=True),
     "g170-professional": Trial("g170", "pro-19x19/part-8", 1),
     "9x9": Trial("best", "pro-9x9"),
-    "9x9-network": Trial("zero", "pro-9x9"),
 }
 
 

@@ -38,7 +38,8 @@ def event(out, players=PLAYERS, games=4, stop_at=None, game="tictactoe", **setti
         ("go", "alphabeta", "alphabeta", "best level:1 level:9 gtp:gnugo human"),
         ("go", "candidates", "level:1 level:5 level:rank=12k", "level:6 level:rank=1d best mcts"),
         ("go", "zero", "best level:6", "level:5"),
-        ("go:size=9", "zero", "zero best:network=g170", "best level:6 best:network=shipped"),
+        ("go:size=7", "zero", "zero best:network=g170", "best level:6 best:network=shipped"),
+        ("go:size=9", "zero", "best best:network=shipped", "level:6"),
     ],
 )
 def test_the_players_that_a_revision_changes(game, part, changed, unchanged, revise):
@@ -49,6 +50,15 @@ def test_the_players_that_a_revision_changes(game, part, changed, unchanged, rev
     before = revisions()
     revise(part)
     assert [spec for spec, now in revisions().items() if now != before[spec]] == changed.split()
+
+
+def test_a_new_shipped_network_revises_only_those_who_play_with_it():
+    def is_revised(spec, game="go"):
+        return "shipped network" in revisions_of(parse_spec(spec), pf.game(game))
+
+    assert all(map(is_revised, ["best", "best:network=shipped", "zero", "zero:network=shipped"]))
+    assert not any(map(is_revised, ["level:9", "zero:net.onnx", "zero:network=g170"]))
+    assert not is_revised("zero", "connect4")
 
 
 def test_an_unfinished_event_stops_but_is_reported(tmp_path, revise):

@@ -134,7 +134,8 @@ def test_best_passes_when_the_game_is_over(best, rules):
     assert (moves[0], len(set(moves))) == ("pass", 3)
 
 
-def test_best_ends_a_won_game_when_the_opponent_passes(best):
+def test_the_rollout_player_ends_a_won_game_when_the_opponent_passes():
+    best = pf.player(GO.description.best_by_rollouts, GO, nodes=1500, seed=1)
     analysis = best.analyze(GO.position("(;SZ[9];B[ee];W[])"))
     assert (analysis.move, analysis.score.result) == ("pass", "win")
 

@@ -176,7 +176,7 @@ def test_the_shipped_19x19_network_credits_its_teacher_and_knows_a_large_lead():
     game = pf.game("go")
     best = pf.player("best", game, seed=1, memory=32, mix=0)
     made = best.model.card.made
-    assert made["model_labelled"] == ["value", "score", "ownership"]
+    assert made["model_labelled"] == ["policy", "value", "score", "ownership"]
     assert not [name for name in made["files"] if "8" in name]
     state = game.start().play_all("Q16 A1 D4 T1 Q4 A19 D16 T19 K16 B1 K4 S1")
     assert best.analyze(state, nodes=1).score.points > 15

@@ -12,7 +12,8 @@ from plyforge.players.zero import model_path
 def test_a_shipped_network_beats_chance_without_search_and_can_be_trained_further(spec):
     game = pf.game(spec)
     model = read_model(model_path("", game))
-    assert (model.card.made["method"], model.card.made["settings"]["from"]) == ("self-play", None)
+    first = model.card.made.get("from", model.card.made)
+    assert (first["method"], first["settings"]["from"]) == ("self-play", None)
     assert from_model(model).shape.blocks == model.card.made["settings"]["blocks"]
     network, chance = Network(model, game), pf.player("random", game, seed=1)
     for side in ["first", "second"] * 3:

@@ -71,11 +71,17 @@ def test_a_seed_repeats_a_game_and_no_seed_varies_it(spec):
 
 
 @pytest.mark.parametrize("size", [7, 9, 19])
-def test_only_the_upper_levels_of_go_search_with_the_shipped_network(size, monkeypatch):
+def test_only_the_upper_levels_of_large_boards_search_with_a_network_and_it_is_not_bests(size):
     game = pf.game("go", size=size)
-    monkeypatch.setattr(game, "best", "zero")
     assert "rollouts=game" in level_config(game, 5).spec
-    assert level_config(game, 6).spec == "zero"
+    assert ("shipped=professional" if size >= 13 else "rollouts=game") in level_config(game, 6).spec
+
+
+@pytest.mark.parametrize(
+    ("options", "kind"), [({}, "zero"), ({"komi": -20}, "mcts"), ({"handicap": 3}, "mcts")]
+)
+def test_best_uses_the_9x9_network_only_in_games_like_those_that_it_learnt_from(options, kind):
+    assert pf.game("go", size=9, **options).best.startswith(kind)
 
 
 def test_plain_rules_with_an_evaluation(tmp_path):

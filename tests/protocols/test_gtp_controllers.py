@@ -29,7 +29,7 @@ def test_sabaki_sets_up_a_position_that_is_no_handicap(session):
 
 
 def test_sabaki_analyses_and_plays(session):
-    engine = session("go:size=9", "best:nodes=3000,seed=1")
+    engine = session("go:size=9", "mcts:rollouts=game,rave=3000,nodes=3000,seed=1")
     listed = engine.ask("name", "version", "protocol_version", "list_commands").split()
     assert {"kata-analyze", "kata-genmove_analyze", "set_free_handicap", "undo"} <= set(listed)
     engine.ask("komi 7.5", "boardsize 9", "clear_board", "play B E5", "play W C3", "undo")

@@ -34,7 +34,7 @@ class StateHooks:
         """This state, ready for a record's next move, which may come even after two passes."""
         return self
 
-    def board_options(self) -> dict[str, int]:
+    def board_options(self) -> dict[str, float]:
         """The options of the game that has this board, if one record format holds several."""
         return {}
 

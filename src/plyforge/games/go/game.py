@@ -26,7 +26,14 @@ from plyforge.games.go.rules import (
 )
 from plyforge.games.go.scoring import POINT, evaluate, outcome, unfinished
 from plyforge.games.go.search_hooks import GoSearchHooks
-from plyforge.games.go.settings import MAX_KOMI, RULE_SETS, GoSettings, fixed_handicap, usual_komi
+from plyforge.games.go.settings import (
+    MAX_KOMI,
+    RULE_SETS,
+    GoSettings,
+    fixed_handicap,
+    is_even_game,
+    usual_komi,
+)
 from plyforge.games.go.sgf.positions import path_text, read_state
 from plyforge.games.go.state_hooks import GoState
 from plyforge.games.go.states import place_handicap
@@ -42,8 +49,11 @@ KOMI = option(
 
 SIDES = ("Black", "White")
 _BY_ROLLOUTS = "mcts:rollouts=game,rave=3000,priors=30,expand=4,exploration=0,resign=0.05"
-BEST = "zero:smallest=13" if SIZE >= 13 or SIZE == 9 else _BY_ROLLOUTS
-BEST_NOISE = {9: 30.0, 19: 7.0}.get(SIZE)  # in a review, as benchmarks/reviews.py measures it
+# The network for 9x9 has played only even games, and misjudges others.
+_SUITS_SMALL_NETWORK = SIZE == 9 and is_even_game(HANDICAP, KOMI)
+BEST = "zero:smallest=13" if SIZE >= 13 or _SUITS_SMALL_NETWORK else _BY_ROLLOUTS
+# In a review, as benchmarks/reviews.py measures it
+BEST_NOISE = {9: 18.0 if _SUITS_SMALL_NETWORK else 30.0, 19: 7.0}.get(SIZE)
 EVALUATION_SCALE = 20 * POINT
 MAX_MOVES = MAX_SIZE**2 + 1
 

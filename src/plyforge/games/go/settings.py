@@ -34,6 +34,11 @@ RULE_SETS = {
 }
 
 
+def is_even_game(handicap: int, komi: float) -> bool:
+    """Whether there are no handicap stones, and the komi is within a move's worth of the usual."""
+    return handicap < 2 and 0 <= komi <= 14
+
+
 def usual_komi(rules: str, handicap: int) -> float:
     return HANDICAP_KOMI if handicap else RULE_SETS[rules].komi
 

@@ -19,7 +19,7 @@ from plyforge.games.go.counting import final_score
 from plyforge.games.go.life import frames, status
 from plyforge.games.go.points import board_points, name_of
 from plyforge.games.go.scoring import IN_SEKI
-from plyforge.games.go.settings import RULE_SETS
+from plyforge.games.go.settings import RULE_SETS, is_even_game
 from plyforge.games.go.sgf import positions
 
 _OWNERSHIP_PLAYOUTS = 100
@@ -34,8 +34,14 @@ class GoState(CompiledState):
     def ready_for_move(self) -> Self:
         return cast(Self, states.with_turn(self, self.to_move))
 
-    def board_options(self) -> dict[str, int]:
-        return {"size": int(self.record.size)}
+    def board_options(self) -> dict[str, float]:
+        """On 9x9 a handicap or an unusual komi changes the best player, and so counts too."""
+        pos = self.record
+        if pos.size != 9 or is_even_game(pos.handicap, pos.komi):
+            return {"size": int(pos.size)}
+        if pos.handicap > 1:
+            return {"size": 9, "handicap": min(int(pos.handicap), 9)}
+        return {"size": 9, "komi": round(2 * pos.komi) / 2}
 
     def with_settings_of(self, start: Self) -> Self | None:
         recorded, wanted = states.settings_of(self), states.settings_of(start)
