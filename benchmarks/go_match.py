@@ -47,7 +47,7 @@ def main() -> None:
     points, games = sum(game.points("plyforge") for game in results.games), len(results.games)
     forfeits = sum(game.forfeit is not None for game in results.games)
     report(
-        f"Go {arguments.size}x{arguments.size}, {arguments.player} ({limit}) against GNU Go level 10",
+        f"Go {arguments.size}x{arguments.size}, {arguments.player} ({limit}) against GNU Go",
         f"{interval(points, games)}, {forfeits} forfeited",
         f"at least {target:.0%} at {seconds} s a move",
         points / games >= target and not forfeits,

@@ -31,7 +31,12 @@ export function runView() {
   const play = h("div", { class: "row beneath" }, field("Checkpoint", checkpoint));
   play.append(button("play", "Play against it", start, "primary"), h("small", {}, SEARCH_NOTE));
   const summary = h("div", { class: "card padded summary" }, totals, play);
-  const gifts = h("div", { class: "card scroller", role: "region", "aria-label": "Volunteers", tabindex: 0 });
+  const gifts = h("div", {
+    class: "card scroller",
+    role: "region",
+    "aria-label": "Volunteers",
+    tabindex: 0,
+  });
   const volunteers = h("section", {}, h("h2", {}, "Volunteers"), gifts);
 
   /** @param {Run} now */
