@@ -247,7 +247,8 @@ class SelfPlayLoop(TrainingLoop):
 
         Beyond those of a usual iteration, steps are dropped if that keeps workers from waiting.
         """
-        recipe, trainer, losses = self._recipe, self._trainer, []
+        recipe, trainer = self._recipe, self._trainer
+        losses: list[dict[str, float]] = []
         while self._steps_owed + advance >= 1 and len(self._buffer):
             self.budget.check()
             if self._backend.is_ahead() and len(losses) >= self._steps_for(recipe.moves):

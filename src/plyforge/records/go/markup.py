@@ -21,7 +21,7 @@ def read(properties: _Properties, start: State) -> list[Markup]:
     for shape, name in PROPERTIES.items():
         for value in properties.get(name, ()):
             with suppress(PositionError):
-                found += _read_value(shape, value, start.board_options()["size"])
+                found += _read_value(shape, value, int(start.board_options()["size"]))
     return list(dict.fromkeys(found))
 
 
@@ -38,7 +38,7 @@ def _read_value(shape: str, value: str, size: int) -> list[Markup]:
 
 def replaced(properties: _Properties, start: State, markup: list[Markup]) -> dict[str, list[str]]:
     """A node's properties with other markup."""
-    values = sgf_values(start.board_options()["size"])
+    values = sgf_values(int(start.board_options()["size"]))
     written = {name: given for name, given in properties.items() if name not in PROPERTIES.values()}
     for each in markup:
         parts = [values[cell] for cell in each.cells] + [each.text] * (each.shape == "label")
