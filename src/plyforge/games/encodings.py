@@ -194,13 +194,17 @@ _NO_BOARD = SampledField("", 0, 8, (1,), np.zeros((0, 1), np.int64))
 
 
 def sampled_fields(game: CompiledGame) -> list[SampledField]:
-    memory = b"".join(state._memory for state in sample_positions(game, _POSITIONS_TO_INFER))
+    return _fields_in(game, sample_positions(game, _POSITIONS_TO_INFER))
+
+
+def _fields_in(game: CompiledGame, states: list[CompiledState]) -> list[SampledField]:
+    memory = b"".join(state._memory for state in states)
     return list(_fields(np.frombuffer(memory, game.Position._dtype)))
 
 
 def _inferred_encoding(game: CompiledGame) -> Encoding:
     states = sample_positions(game, _POSITIONS_TO_INFER)
-    fields = sampled_fields(game)
+    fields = _fields_in(game, states)
     boards = filter(SampledField.can_be_board, fields)
     board = max(boards, key=lambda candidate: candidate.seen.shape[1], default=_NO_BOARD)
     height, width = _rows_and_columns(board.shape)

@@ -3,7 +3,6 @@
 import functools
 import threading
 import time
-from dataclasses import replace
 
 from plyforge.core.analysis import Analysis, Line
 from plyforge.core.compiled import CompiledGame
@@ -78,6 +77,6 @@ class ExactPlayer(PlayerWrapper):
             solutions = [solution_of_move(state, m, solved.solution(state.play(m))) for m in moves]
             solutions.sort(key=sort_key, reverse=True)
         lines = [Line(each.pv, each.score) for each in solutions[: request.multipv]]
-        found = replace(Analysis(lines, len(lines[0].pv), 1), seconds=time.perf_counter() - began)
+        found = Analysis(lines, len(lines[0].pv), nodes=1, seconds=time.perf_counter() - began)
         request.on_update(found)
         return found

@@ -186,10 +186,10 @@ class _Helper:
         """When it is stopped, it gives the games that have ended."""
         with self._lock:
             game = self._game_of(task)
-            network = self._network_of(task, game)
+            recipe = Recipe().changed(task.settings, "the run's settings")
+            network = self._network_of(task, game, recipe.precision)
             count = min(task.games, (self._max_games or self._begun + task.games) - self._begun)
             self._begun += count
-        recipe = Recipe().changed(task.settings, "the run's settings")
         job, width = ActorJob(game, recipe, task.seed, network.model), min(recipe.width, count)
         if not count:
             return []
@@ -213,7 +213,7 @@ class _Helper:
             raise InputError(f"the run's rules of {game.name} differ from those on this machine")
         return game
 
-    def _network_of(self, task: Task, game: CompiledGame) -> Network:
+    def _network_of(self, task: Task, game: CompiledGame, precision: str) -> Network:
         if self._loaded is None or self._loaded[0] != task.network:
             file = self._run.request("GET", f"/network/{task.network}", b"", _MAX_NETWORK_BYTES)
             if hashlib.sha256(file).hexdigest() != task.network:
@@ -222,7 +222,6 @@ class _Helper:
             require_plain_graph(model)
             # Each network is used only briefly, so it is calibrated on the same few positions.
             samples = _calibration_inputs(game, model.encoding_for(game).name)
-            precision = Recipe().changed(task.settings, "the run's settings").precision
             self._loaded = task.network, Network(model, game, precision=precision, samples=samples)
         return self._loaded[1]
 
